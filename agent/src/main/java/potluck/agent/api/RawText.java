@@ -1,0 +1,41 @@
+package potluck.agent.api;
+
+/**
+ * Arguments and variables are bytes, which need not be UTF-8. This turns them into strings and back with no
+ * loss: a stray byte becomes a lone surrogate.
+ */
+public final class RawText {
+    private static final int ESCAPE = 0xdc00;
+
+    private RawText() {}
+
+    public static String decode(byte[] bytes, int offset, int length) {
+        CharsetDecoder decoder = UTF_8.newDecoder();
+        ByteBuffer in = ByteBuffer.wrap(bytes, offset, length);
+        CharBuffer out = CharBuffer.allocate(length);
+        while (decoder.decode(in, out, true).isError()) out.put((char) (ESCAPE + (in.get() & 0xff)));
+        return out.flip().toString();
+    }
+
+    public static byte[] encode(String text) {
+        ByteArrayOutputStream out = new ByteArrayOutputStream(text.length());
+        text.codePoints().forEach(c -> {
+            if (c < 0x80) out.write(c);
+            else if (c >= ESCAPE + 0x80 && c <= ESCAPE + 0xff) out.write(c - ESCAPE);
+            else out.writeBytes(Character.toString(c).getBytes(UTF_8));
+        });
+        return out.toByteArray();
+    }
+
+    /** Splits words that each end in a zero byte, as in {@code /proc/self/cmdline}. */
+    public static List<String> words(byte[] bytes) {
+        List<String> words = new ArrayList<>();
+        int start = 0;
+        for (int i = 0; i < bytes.length; i++) {
+            if (bytes[i] != 0) continue;
+            words.add(decode(bytes, start, i - start));
+            start = i + 1;
+        }
+        return words;
+    }
+}

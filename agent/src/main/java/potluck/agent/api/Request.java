@@ -1,0 +1,52 @@
+package potluck.agent.api;
+
+/** What a command asks of its agent. Each names the type of its result, if it has one. */
+public sealed interface Request {
+    /** Gives {@link Status}. */
+    record GetStatus() implements Request {}
+
+    /** Gives an array of {@link NodeSummary}. */
+    record ListNodes() implements Request {}
+
+    /** Gives an array of {@link JobSummary}. */
+    record ListJobs(boolean all) implements Request {}
+
+    /** Gives an array of {@link Guest}. */
+    record ListGuests() implements Request {}
+
+    /** Gives the invite as a string. {@code retire} first retires the one in use. */
+    record GetInvite(boolean retire) implements Request {}
+
+    /** Gives a string that says whether {@code invite} is for this agent's pool, or fails. */
+    record CheckInvite(String invite) implements Request {}
+
+    /** Ends the agent. The connection closes when its process has gone. */
+    record Stop() implements Request {}
+
+    /** Replays the job's output. */
+    record Logs(String job, boolean follow) implements Request {}
+
+    /** Exits as the job's {@code run} would have. */
+    record Wait(String job) implements Request {}
+
+    /** Gives the {@link JobSummary} as it was before. */
+    record Cancel(String job) implements Request {}
+
+    /** Gives a {@link JobSummary}. */
+    record Why(String job) implements Request {}
+
+    /** Gives the number of jobs that were running here. */
+    record Pause(boolean now) implements Request {}
+
+    /** Gives {@link Status}. */
+    record Resume() implements Request {}
+
+    /** Changes the limits that are not null, where 0 means none. Gives {@link PolicySummary}. */
+    record SetPolicy(@Nullable Integer maxRanks, @Nullable Integer maxSlots, @Nullable Long maxTimeMillis) implements Request {}
+
+    /** Gives the node's name. */
+    record Evict(String node) implements Request {}
+
+    /** Gives an array of {@link ShareReach}. */
+    record ShareStatus() implements Request {}
+}

@@ -1,0 +1,22 @@
+package potluck.agent.api;
+
+/**
+ * A running agent, as it describes itself.
+ *
+ * @param nodes how many it sees, itself included
+ * @param network the CIDR block on which it meets its peers
+ * @param notices what its user should know
+ */
+public record Status(
+        String pool,
+        String name,
+        String address,
+        int port,
+        String network,
+        String state,
+        int slots,
+        int nodes,
+        int poolSlots,
+        boolean owner,
+        long pid,
+        List<String> notices) {}

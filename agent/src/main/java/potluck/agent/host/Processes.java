@@ -1,0 +1,27 @@
+package potluck.agent.host;
+
+/** Facts about processes, from {@code /proc}. */
+public final class Processes {
+    private Processes() {}
+
+    /** The letter that {@code ps} shows, or 'X' if there is no such process. */
+    public static char state(long pid) {
+        String stat = SystemFiles.read("/proc/" + pid + "/stat");
+        int end = stat.lastIndexOf(") ");
+        return end < 0 ? 'X' : stat.charAt(end + 2);
+    }
+
+    /** False for a zombie, unless other threads of it still run. */
+    public static boolean isAlive(long pid) {
+        char state = state(pid);
+        return state != 'X' && (state != 'Z' || SystemFiles.list(Path.of("/proc/" + pid + "/task")).size() > 1);
+    }
+
+    public static List<Long> all() {
+        List<Long> pids = new ArrayList<>();
+        for (String name : Objects.requireNonNullElse(new File("/proc").list(), new String[0])) {
+            if (Character.isDigit(name.charAt(0))) pids.add(Long.parseLong(name));
+        }
+        return pids;
+    }
+}

@@ -1,0 +1,69 @@
+package potluck.agent.mpi;
+
+/** The launcher of MPICH and MVAPICH. */
+class Hydra extends Launcher {
+    final Installation mpi;
+
+    Hydra(Installation mpi) {
+        this.mpi = mpi;
+    }
+
+    List<String> stubFlags(String stub) {
+        return List.of("-launcher", "rsh", "-launcher-exec", stub);
+    }
+
+    @Override
+    public List<String> command(Launch launch, String hostfile, String stub) {
+        List<String> words = new ArrayList<>(List.of(mpi.launcher().toString()));
+        words.addAll(stubFlags(stub));
+        // Hydra would otherwise lay the submitter's environment over each worker's, and have them look up its name.
+        words.addAll(List.of("-genvnone", "-localhost", launch.origin().address(), hostfileFlag(), hostfile));
+        words.addAll(launch.extraArguments());
+        words.addAll(List.of("-wdir", "/", "-n", Integer.toString(launch.ranks())));
+        words.addAll(Cell.RANK_COMMAND);
+        return words;
+    }
+
+    String hostfileFlag() {
+        return "-f";
+    }
+
+    @Override
+    void addPlugIns(MpiRuntime.Builder runtime) {
+        runtime.beside("libfabric.so.1", "libfabric").ifPresent(providers -> {
+            runtime.add("lib/libfabric", providers);
+            runtime.set("FI_PROVIDER_PATH", "lib/libfabric");
+        });
+    }
+
+    @Override
+    public Map<String, String> daemonSettings(Launch launch, Launch.Site site) {
+        PortRange ports = site.ports();
+        return ports == null ? Map.of() : Map.of("MPIEXEC_PORT_RANGE", ports.forLaunchers().low() + ":" + ports.high());
+    }
+
+    /** A build may use UCX or libfabric, so both are told. */
+    @Override
+    public Map<String, String> rankSettings(Launch launch, Launch.Site site) {
+        Map<String, String> settings = new TreeMap<>();
+        if (launch.fabric()) {
+            settings.put("UCX_NET_DEVICES", site.rdmaPort() + "," + site.nic().name());
+        } else {
+            String device = launch.isOnOneHost() ? Nic.LOOPBACK.name() : site.nic().name();
+            settings.putAll(Map.of("UCX_TLS", "self,sm,tcp", "UCX_NET_DEVICES", device, "FI_PROVIDER", "tcp", "FI_TCP_IFACE", device));
+        }
+        site.rankPorts().ifPresent(ports -> settings.putAll(Map.of(
+                "UCX_TCP_PORT_RANGE", ports.toString(),
+                "FI_TCP_PORT_LOW_RANGE", Integer.toString(ports.low()),
+                "FI_TCP_PORT_HIGH_RANGE", Integer.toString(ports.high()))));
+        if (site.crowded()) settings.put("MPIR_CVAR_CH4_PROGRESS_THROTTLE", "1");
+        // An Open MPI program that a script starts would run as rank 0 of 1. This makes it fail instead.
+        settings.put("OMPI_MCA_pml", MISMATCH_TOKEN);
+        return settings;
+    }
+
+    @Override
+    public String remoteCommand(String line, String runDaemon, String stub) {
+        return "exec " + runDaemon + argumentsOf(line, mpi.daemon()).replace(stub, "/bin/false");
+    }
+}

@@ -1,0 +1,27 @@
+package potluck.agent.mpi;
+
+/**
+ * What a job needs, learned from its program and arguments.
+ *
+ * @param binaries the compiled files that will run, with their libraries
+ * @param mpi null if the job runs without a launcher of MPI's
+ * @param library the MPI library that its ranks will load, if that is known
+ * @param mpi4py the name of the MPI library that mpi4py asks for, if the job uses mpi4py
+ * @param libraryPath the {@code LD_LIBRARY_PATH} of ranks on this machine
+ */
+public record Inspection(
+        Program program,
+        Map<Path, Libraries> binaries,
+        @Nullable Installation mpi,
+        @Nullable Path library,
+        @Nullable String mpi4py,
+        String libraryPath) {
+
+    /** The architecture that nodes must be able to run, or empty if any will do. */
+    public Optional<String> arch() {
+        return Stream.concat(binaries.keySet().stream(), Stream.ofNullable(mpi).map(Installation::daemon))
+                .flatMap(file -> Elf.read(file).stream())
+                .map(Elf::arch)
+                .findFirst();
+    }
+}

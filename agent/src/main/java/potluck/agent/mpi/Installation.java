@@ -1,0 +1,101 @@
+package potluck.agent.mpi;
+
+/**
+ * One MPI on this machine.
+ *
+ * @param daemon what its launcher starts on each other host
+ */
+public record Installation(Family family, Path launcher, Path daemon) {
+    /** The launchers that differ enough to need an adapter each. */
+    public enum Family {
+        HYDRA(Lineage.MPICH, "MPICH or MVAPICH"),
+        INTEL(Lineage.MPICH, "Intel MPI"),
+        OPEN_MPI_4(Lineage.OPEN_MPI, "Open MPI 4"),
+        OPEN_MPI_5(Lineage.OPEN_MPI, "Open MPI 5");
+
+        final Lineage lineage;
+        final String title;
+
+        Family(Lineage lineage, String title) {
+            this.lineage = lineage;
+            this.title = title;
+        }
+    }
+
+    /** Those in one directory of programs: Debian keeps both kinds in {@code /usr/bin}. Its default is first. */
+    static List<Installation> in(Path bin) {
+        List<Installation> found = new ArrayList<>();
+        at(bin, Family.OPEN_MPI_4, "orterun", "orted")
+                .or(() -> at(bin, Family.OPEN_MPI_5, "mpirun.openmpi", "prted"))
+                .or(() -> at(bin, Family.OPEN_MPI_5, "mpirun", "prted").filter(mpi -> Files.exists(bin.resolve("ompi_info"))))
+                .ifPresent(found::add);
+        at(bin, Family.INTEL, "mpiexec.hydra", "hydra_bstrap_proxy")
+                .or(() -> at(bin, Family.HYDRA, "mpiexec.hydra", "hydra_pmi_proxy"))
+                .ifPresent(found::add);
+        found.sort(Comparator.comparing(mpi -> !mpi.isStartedBy(bin.resolve("mpiexec"))));
+        return found;
+    }
+
+    private static Optional<Installation> at(Path bin, Family family, String launcher, String daemon) {
+        boolean there = Files.isExecutable(bin.resolve(launcher)) && Files.isExecutable(bin.resolve(daemon));
+        return there ? Optional.of(new Installation(family, real(bin).resolve(launcher), real(bin).resolve(daemon))) : Optional.empty();
+    }
+
+    /** The installation that a library belongs to: the nearest {@code bin} above it with a launcher of its kind. */
+    static Optional<Installation> owning(Path library, Lineage lineage) {
+        for (Path above = real(library).getParent(); above != null; above = above.getParent()) {
+            Optional<Installation> found = in(above.resolve("bin")).stream().filter(mpi -> mpi.family.lineage == lineage).findFirst();
+            if (found.isPresent()) return found;
+        }
+        return Optional.empty();
+    }
+
+    /** Every installation on a search path, in its order. */
+    public static List<Installation> onPath(String searchPath) {
+        return Arrays.stream(searchPath.split(":"))
+                .filter(directory -> directory.startsWith("/"))
+                .map(directory -> Path.of(directory, "mpiexec"))
+                .flatMap(launcher -> Stream.of(launcher, real(launcher)))
+                .flatMap(launcher -> in(Objects.requireNonNull(launcher.getParent())).stream())
+                .distinct()
+                .toList();
+    }
+
+    boolean isStartedBy(Path program) {
+        return real(program).equals(real(launcher));
+    }
+
+    static Path real(Path path) {
+        try {
+            return path.toRealPath();
+        } catch (IOException e) {
+            return path;
+        }
+    }
+
+    Path bin() {
+        return Objects.requireNonNull(launcher.getParent());
+    }
+
+    Path prefix() {
+        return Objects.requireNonNullElse(bin().getParent(), bin());
+    }
+
+    /** Its directories of libraries, unless it is the system's own, whose the loader knows. */
+    List<Path> libraryDirectories() {
+        if (prefix().equals(Path.of("/usr"))) return List.of();
+        return Stream.of("lib", "lib64", "lib/release").map(prefix()::resolve).filter(Files::isDirectory).toList();
+    }
+
+    /** Its MPI library, for a program that does not say which file it will load. */
+    Optional<Path> library() {
+        List<String> names = family.lineage == Lineage.MPICH ? List.of("libmpich.so.12", "libmpi.so.12") : List.of("libmpi.so.40");
+        Path libc = Libraries.of(daemon, "").libc().get("libc.so.6");
+        List<Path> directories = libraryDirectories().isEmpty() && libc != null ? List.of(Objects.requireNonNull(libc.getParent())) : libraryDirectories();
+        return names.stream().flatMap(name -> directories.stream().map(directory -> directory.resolve(name))).filter(Files::exists).findFirst();
+    }
+
+    public String describe() {
+        return family.title + " (" + launcher + ")";
+    }
+}

@@ -1,0 +1,70 @@
+package potluck.agent.mpi;
+
+/** Intel MPI's launcher: a Hydra with other flags, and a small program that starts its proxy. */
+final class IntelMpi extends Hydra {
+    private static final String PROXY = "hydra_pmi_proxy";
+
+    IntelMpi(Installation mpi) {
+        super(mpi);
+    }
+
+    @Override
+    List<String> stubFlags(String stub) {
+        // With no branching every proxy is started from here; otherwise workers would start each other.
+        return List.of("-bootstrap", "rsh", "-bootstrap-exec", stub, "-branch-count", "0");
+    }
+
+    /** With {@code -f}, Intel's launcher would place ranks by the number of cores. */
+    @Override
+    String hostfileFlag() {
+        return "-machinefile";
+    }
+
+    @Override
+    void addPlugIns(MpiRuntime.Builder runtime) {
+        runtime.add("bin/" + PROXY, mpi.bin().resolve(PROXY));
+        runtime.set("I_MPI_ROOT", ".");
+        for (String tuning : List.of("etc", "opt/mpi/etc")) {
+            SystemFiles.list(mpi.prefix().resolve(tuning)).stream()
+                    .filter(file -> file.getFileName().toString().startsWith("tuning"))
+                    .forEach(file -> runtime.add(tuning + "/" + file.getFileName(), file));
+        }
+        fabricDirectory().ifPresent(directory -> {
+            runtime.add("lib/libfabric.so.1", directory.resolve("libfabric.so.1"));
+            runtime.add("lib/prov", directory.resolve("prov"));
+            runtime.set("FI_PROVIDER_PATH", "lib/prov");
+        });
+    }
+
+    /** The library loads Intel's own libfabric by name, so {@code ldd} does not show it. */
+    private Optional<Path> fabricDirectory() {
+        return Stream.of("opt/mpi/libfabric/lib", "libfabric/lib", "lib/libfabric", "lib")
+                .map(mpi.prefix()::resolve)
+                .filter(directory -> Files.exists(directory.resolve("libfabric.so.1")))
+                .findFirst();
+    }
+
+    @Override
+    public Map<String, String> daemonSettings(Launch launch, Launch.Site site) {
+        Map<String, String> settings = new TreeMap<>(Map.of("I_MPI_PIN", "0", "I_MPI_HYDRA_TOPOLIB", "ipl"));
+        PortRange ports = site.ports();
+        if (ports != null) settings.put("I_MPI_PORT_RANGE", ports.forLaunchers().low() + ":" + ports.high());
+        return settings;
+    }
+
+    @Override
+    public Map<String, String> rankSettings(Launch launch, Launch.Site site) {
+        Map<String, String> settings = new TreeMap<>(super.rankSettings(launch, site));
+        settings.put("I_MPI_ROOT", mpi.prefix().toString());
+        fabricDirectory().ifPresent(directory -> settings.put("FI_PROVIDER_PATH", directory.resolve("prov").toString()));
+        if (launch.isOnOneHost()) settings.put("I_MPI_FABRICS", "shm");
+        if (site.crowded()) settings.put("I_MPI_THREAD_YIELD", "2");
+        return settings;
+    }
+
+    @Override
+    public String remoteCommand(String line, String runDaemon, String stub) {
+        String runProxy = runDaemon.replace(mpi.daemon().getFileName().toString(), PROXY);
+        return super.remoteCommand(line, runDaemon, stub).replaceFirst("\\S*/" + PROXY + "\\S*", Matcher.quoteReplacement(runProxy));
+    }
+}

@@ -1,0 +1,27 @@
+package potluck.agent.mpi;
+
+/** Remembers what was learned from a file, until that file changes. */
+final class Memo<T> {
+    private static final int MAX_ENTRIES = 512;
+
+    private final Map<List<Object>, T> known = new ConcurrentHashMap<>();
+
+    /** {@code context} is whatever else the answer depends on. */
+    T get(Path file, Object context, Predicate<T> stillHolds, Supplier<T> learn) {
+        List<Object> key = List.of(file, stamp(file), context);
+        if (known.size() >= MAX_ENTRIES) known.clear();
+        T value = known.get(key);
+        if (value != null && stillHolds.test(value)) return value;
+        T learned = learn.get();
+        known.put(key, learned);
+        return learned;
+    }
+
+    private static Object stamp(Path file) {
+        try {
+            return Files.readAttributes(file, "unix:ino,size,ctime");
+        } catch (IOException e) {
+            return "missing";
+        }
+    }
+}

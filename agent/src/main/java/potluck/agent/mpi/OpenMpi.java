@@ -1,0 +1,93 @@
+package potluck.agent.mpi;
+
+/** What versions 4 and 5 of Open MPI have in common. */
+abstract class OpenMpi extends Launcher {
+    final Installation mpi;
+
+    OpenMpi(Installation mpi) {
+        this.mpi = mpi;
+    }
+
+    /** The flags that put {@code stub} in place of ssh, and have every daemon started from here. */
+    abstract List<String> stubFlags(String stub);
+
+    /** The name of the transport through shared memory. */
+    abstract String sharedMemory();
+
+    @Override
+    String hostfileLine(Launch.Site host) {
+        return host.address() + " slots=" + host.ranks();
+    }
+
+    @Override
+    public List<String> command(Launch launch, String hostfile, String stub) {
+        List<String> words = new ArrayList<>(List.of(mpi.launcher().toString()));
+        if (Home.uid() == 0) words.add("--allow-run-as-root");
+        words.addAll(stubFlags(stub));
+        // The agent gives the job its cores. Two jobs that each bound their ranks would both begin at core 0.
+        if (launch.extraArguments().stream().noneMatch(word -> word.contains("bind-to"))) words.addAll(List.of("--bind-to", "none"));
+        if (launch.extraArguments().stream().noneMatch(word -> word.contains("map-by"))) words.addAll(List.of("--map-by", "slot"));
+        words.addAll(List.of("--hostfile", hostfile));
+        words.addAll(launch.extraArguments());
+        words.addAll(List.of("--wdir", "/", "-n", Integer.toString(launch.ranks())));
+        words.addAll(Cell.RANK_COMMAND);
+        return words;
+    }
+
+    @Override
+    public Map<String, String> rankSettings(Launch launch, Launch.Site site) {
+        Map<String, String> settings = new TreeMap<>();
+        if (launch.fabric()) {
+            settings.put("UCX_NET_DEVICES", site.rdmaPort() + "," + site.nic().name());
+        } else {
+            // Probing for fabrics that are not there takes most of MPI_Init's time.
+            settings.put("OMPI_MCA_pml", "ob1");
+            settings.put("OMPI_MCA_btl", "self," + sharedMemory() + (launch.isOnOneHost() ? "" : ",tcp"));
+            settings.put("OMPI_MCA_osc", "^ucx");
+        }
+        settings.put("OMPI_MCA_btl_tcp_if_include", launch.isOnOneHost() ? Nic.LOOPBACK.name() : only(site));
+        site.rankPorts().ifPresent(ports -> settings.putAll(Map.of(
+                "OMPI_MCA_btl_tcp_port_min_v4", Integer.toString(ports.low()),
+                "OMPI_MCA_btl_tcp_port_range_v4", Integer.toString(ports.size()),
+                "UCX_TCP_PORT_RANGE", ports.toString())));
+        // An MPICH program that a script starts would run as rank 0 of 1. This makes it fail instead.
+        settings.put("PMI_PORT", MISMATCH_TOKEN);
+        return settings;
+    }
+
+    /** Open MPI cannot read a block of one address, and a name would bring in the interface's other addresses. */
+    static String only(Launch.Site site) {
+        return site.nic().prefix() < 32 ? site.nic().block() : site.nic().name();
+    }
+
+    /** {@code ompi_info} knows where a distribution has put each part. */
+    Map<String, Path> directories() {
+        Map<String, Path> directories = new HashMap<>();
+        Commands.run(mpi.bin().resolve("ompi_info").toString(), "--path", "all", "--parsable").output().lines()
+                .map(line -> line.split(":", 3))
+                .filter(parts -> parts.length == 3 && parts[0].equals("path"))
+                .forEach(parts -> directories.put(parts[1], Path.of(parts[2])));
+        return directories;
+    }
+
+    @Override
+    void addPlugIns(MpiRuntime.Builder runtime) {
+        Map<String, Path> directories = directories();
+        relocate(runtime, "OPAL_PKGLIBDIR", "lib/openmpi", Optional.ofNullable(directories.get("pkglibdir")));
+        relocate(runtime, "OPAL_PKGDATADIR", "share/openmpi", Optional.ofNullable(directories.get("pkgdatadir")));
+        relocate(runtime, "OPAL_SYSCONFDIR", "etc/openmpi-mca-params.conf", Optional.ofNullable(directories.get("sysconfdir")).map(etc -> etc.resolve("openmpi-mca-params.conf")));
+        runtime.set("OPAL_SYSCONFDIR", "etc");
+        relocate(runtime, "PMIX_PKGLIBDIR", "lib/pmix", runtime.beside("libpmix.so.2", "pmix"));
+        relocate(runtime, "PMIX_PKGDATADIR", "share/pmix", runtime.beside("libpmix.so.2", "../share/pmix").or(() -> Optional.of(mpi.prefix().resolve("share/pmix"))));
+    }
+
+    static void relocate(MpiRuntime.Builder runtime, String variable, String path, Optional<Path> source) {
+        source.ifPresent(found -> runtime.add(path, found));
+        runtime.set(variable, path);
+    }
+
+    @Override
+    public String remoteCommand(String line, String runDaemon, String stub) {
+        return "exec " + runDaemon + argumentsOf(line, mpi.daemon()).replace(stub, "/bin/false");
+    }
+}

@@ -1,0 +1,45 @@
+package potluck.agent.mpi;
+
+/** Open MPI up to version 4, whose daemon is {@code orted}. */
+final class OpenMpi4 extends OpenMpi {
+    OpenMpi4(Installation mpi) {
+        super(mpi);
+    }
+
+    @Override
+    List<String> stubFlags(String stub) {
+        return List.of("--mca", "plm_rsh_agent", stub, "--mca", "plm_rsh_no_tree_spawn", "1", "--leave-session-attached");
+    }
+
+    @Override
+    String sharedMemory() {
+        return "vader";
+    }
+
+    @Override
+    public Map<String, String> daemonSettings(Launch launch, Launch.Site site) {
+        Map<String, String> settings = new TreeMap<>();
+        // Each daemon gets its own interface and port from its own environment.
+        settings.put("OMPI_MCA_plm_rsh_pass_environ_mca_params", "0");
+        settings.put("OMPI_MCA_oob_tcp_if_include", launch.staysAtOrigin() ? Nic.LOOPBACK.name() : only(site));
+        if (site.ports() != null) settings.put("OMPI_MCA_oob_tcp_dynamic_ipv4_ports", FREE_PORT);
+        settings.put("OMPI_MCA_routed", "direct");
+        settings.put("OMPI_MCA_if_base_do_not_resolve", "1");
+        settings.put("OMPI_MCA_odls_base_sigkill_timeout", "0");
+        // The submitter's agent decides what a rank's status means, as it does for every launcher.
+        settings.put("OMPI_MCA_orte_abort_on_non_zero_status", "0");
+        settings.put("OMPI_MCA_mpi_yield_when_idle", site.crowded() ? "1" : "0");
+        settings.put("HWLOC_COMPONENTS", "-gl,-opencl,-pci,-linuxio,-x86");
+        settings.put("HWLOC_PLUGINS_PATH", "/nonexistent");
+        if (launch.fabric()) settings.keySet().removeIf(name -> name.startsWith("HWLOC_"));
+        return settings;
+    }
+
+    @Override
+    public Map<String, String> rankSettings(Launch launch, Launch.Site site) {
+        Map<String, String> settings = new TreeMap<>(super.rankSettings(launch, site));
+        // Open MPI counts on a terminal to flush each line, and here a rank writes to a pipe.
+        settings.put("OMPI_MCA_ess_base_stream_buffering", "1");
+        return settings;
+    }
+}

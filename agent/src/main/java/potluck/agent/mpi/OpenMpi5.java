@@ -1,0 +1,46 @@
+package potluck.agent.mpi;
+
+/** Open MPI from version 5, whose launcher is PRRTE. */
+final class OpenMpi5 extends OpenMpi {
+    OpenMpi5(Installation mpi) {
+        super(mpi);
+    }
+
+    @Override
+    List<String> stubFlags(String stub) {
+        return List.of("--prtemca", "plm_ssh_agent", stub, "--prtemca", "plm_ssh_no_tree_spawn", "1", "--leave-session-attached");
+    }
+
+    @Override
+    String sharedMemory() {
+        return "sm";
+    }
+
+    @Override
+    void addPlugIns(MpiRuntime.Builder runtime) {
+        super.addPlugIns(runtime);
+        relocate(runtime, "PRTE_PKGLIBDIR", "lib/prte", runtime.beside("libprrte.so.3", "prte"));
+        relocate(runtime, "PRTE_PKGDATADIR", "share/prte", runtime.beside("libprrte.so.3", "../share/prte"));
+        Stream.of("OPAL_PREFIX", "PMIX_PREFIX", "PRTE_PREFIX").forEach(variable -> runtime.set(variable, "."));
+    }
+
+    @Override
+    public Map<String, String> daemonSettings(Launch launch, Launch.Site site) {
+        Map<String, String> settings = new TreeMap<>();
+        // Each daemon gets its own interface and port from its own environment.
+        settings.put("PRTE_MCA_plm_ssh_pass_environ_mca_params", "0");
+        settings.put("PRTE_MCA_prte_if_include", launch.staysAtOrigin() ? Nic.LOOPBACK.name() : only(site));
+        if (site.ports() != null) settings.put("PRTE_MCA_prte_dynamic_ipv4_ports", FREE_PORT);
+        if (site.ports() != null) settings.put("PRTE_MCA_oob_tcp_dynamic_ipv4_ports", FREE_PORT);
+        settings.put("OMPI_MCA_mpi_yield_when_idle", site.crowded() ? "1" : "0");
+        return settings;
+    }
+
+    @Override
+    public Map<String, String> rankSettings(Launch launch, Launch.Site site) {
+        Map<String, String> settings = new TreeMap<>(super.rankSettings(launch, site));
+        // Open MPI counts on a terminal to flush each line, and here a rank writes to a pipe.
+        settings.put("OMPI_MCA_ompi_stream_buffering", "1");
+        return settings;
+    }
+}

@@ -1,0 +1,20 @@
+package potluck.agent.mpi;
+
+/** What a Python interpreter's mpi4py is built on. */
+public final class Python {
+    private static final String FIND_MODULE =
+            "import importlib.util as u; s = u.find_spec('mpi4py') and u.find_spec('mpi4py.MPI'); print(s.origin if s else '')";
+    private static final Memo<Optional<Path>> MODULES = new Memo<>();
+
+    private Python() {}
+
+    /** The compiled part of mpi4py, which is linked to an MPI library. */
+    public static Optional<Path> mpiModule(Path interpreter, Map<String, String> environment) {
+        Map<String, String> relevant = new TreeMap<>(environment);
+        relevant.keySet().removeIf(name -> !name.matches("PYTHON.*|HOME|PATH|PYENV.*|MPI4PY.*|LD_LIBRARY_PATH"));
+        return MODULES.get(interpreter, relevant, module -> module.filter(Files::exists).isPresent(), () -> {
+            Commands.Result result = Commands.run(List.of(interpreter.toString(), "-c", FIND_MODULE), relevant);
+            return result.output().lines().reduce((earlier, last) -> last).filter(line -> result.succeeded() && line.startsWith("/")).map(Path::of);
+        });
+    }
+}

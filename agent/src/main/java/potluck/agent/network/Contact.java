@@ -1,0 +1,4 @@
+package potluck.agent.network;
+
+/** A member, and where it was last known to listen. */
+public record Contact(NodeId id, String name, String invite, List<Endpoint> endpoints) {}

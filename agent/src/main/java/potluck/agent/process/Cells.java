@@ -1,0 +1,34 @@
+package potluck.agent.process;
+
+/** Makes the {@link Cell}s of one agent. */
+public final class Cells {
+    private final Path directory;
+    private final Mark mark;
+    private final Pipes pipes;
+    private final Watchdog watchdog;
+    private final AtomicInteger made = new AtomicInteger();
+
+    /** First ends whatever an earlier run of this node's agent left. */
+    public Cells(Home home, NodeId node, Consumer<Runnable> loop, Runnable onStall) {
+        directory = home.runtimeDir().resolve("jobs");
+        mark = Mark.of(node);
+        mark.endProcesses(Duration.ZERO);
+        Quietly.deleteTree(directory);
+        pipes = new Pipes(directory.resolve("pipes"));
+        watchdog = new Watchdog(mark, loop, onStall);
+        Background.run(pipes::refill);
+    }
+
+    /** A cell for {@code ranks} ranks, each of which ends its set-up by running {@code rankScript}. */
+    public Cell open(int ranks, String rankScript, RankEvents events) throws IOException {
+        int number = made.incrementAndGet();
+        Cell cell = new Cell(directory.resolve(Integer.toString(number)), mark.forJob(number), pipes, watchdog, events);
+        try {
+            cell.furnish(ranks, rankScript);
+            return cell;
+        } catch (IOException e) {
+            cell.close();
+            throw e;
+        }
+    }
+}

@@ -1,0 +1,43 @@
+package potluck.agent.process;
+
+/** A launcher or its daemon. What it prints is its own: the ranks' output goes another way. */
+public final class Supervised {
+    private static final int MAX_KEPT = 8000;
+    private static final Duration LAST_WORDS_PATIENCE = Duration.ofMillis(200);
+
+    /** How it ended, with the first of what it printed. */
+    public record Ending(int status, String words) {}
+
+    private final Process process;
+    private final StringBuffer words = new StringBuffer();
+    private final CompletableFuture<Boolean> silent;
+
+    Supervised(Process process, Consumer<String> onWords) {
+        this.process = process;
+        silent = Background.call(() -> {
+            try (InputStreamReader in = new InputStreamReader(process.getInputStream(), UTF_8)) {
+                char[] buffer = new char[1024];
+                for (int count = in.read(buffer); count >= 0; count = in.read(buffer)) {
+                    words.append(buffer, 0, Math.min(count, Math.max(0, MAX_KEPT - words.length())));
+                    onWords.accept(new String(buffer, 0, count));
+                }
+            }
+            return true;
+        });
+    }
+
+    public long pid() {
+        return process.pid();
+    }
+
+    public Ending await() throws InterruptedException {
+        int status = process.waitFor();
+        // A descendant may hold the pipe open for good.
+        if (status != 0) Background.within(LAST_WORDS_PATIENCE, silent);
+        return new Ending(status, words());
+    }
+
+    public String words() {
+        return words.toString().strip();
+    }
+}

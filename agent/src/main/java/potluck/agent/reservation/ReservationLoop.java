@@ -1,0 +1,112 @@
+package potluck.agent.reservation;
+
+import potluck.core.reservation.Effect;
+import potluck.core.reservation.Event;
+import potluck.core.reservation.Message;
+
+/** The one thread that owns the reservation state. Everything else hands it events, and none of it blocks. */
+public final class ReservationLoop {
+    private static final Logger LOG = LoggerFactory.getLogger(ReservationLoop.class);
+    private static final Messenger.Topic<Message> TOPIC = new Messenger.Topic<>("slots", Message.class);
+
+    // Peers repeat what is dropped. Local events are bounded by the number of jobs.
+    private static final int MAX_WAITING_MESSAGES = 10_000;
+
+    // The wait uses a clock that stands still during suspend, so a deadline must not be trusted to it for long.
+    private static final long MAX_SLEEP_MILLIS = 1000;
+
+    private final Reservations machine;
+    private final Roster roster;
+    private final PolicyStore policy;
+    private final Messenger messenger;
+    private final BlockingQueue<Runnable> inbox = new LinkedBlockingQueue<>();
+    private final List<Consumer<Effect>> performers = new CopyOnWriteArrayList<>();
+    private volatile int freeSlots;
+    private volatile long counter;
+
+    public ReservationLoop(Roster roster, PolicyStore policy, Messenger messenger) {
+        this.roster = roster;
+        this.policy = policy;
+        this.messenger = messenger;
+        machine = new Reservations(peer(roster.self(), 0), Timing.DEFAULT);
+        freeSlots = machine.freeSlots();
+    }
+
+    private static Peer peer(NodeInfo node, long counter) {
+        return new Peer(node.id(), node.incarnation(), node.slots(), node.isReady(), counter);
+    }
+
+    public void start() {
+        messenger.listen(TOPIC, (from, message) -> {
+            if (inbox.size() < MAX_WAITING_MESSAGES) post(new Event.Received(from, message));
+        });
+        roster.watch(new Roster.Watcher() {
+            @Override
+            public void present(NodeInfo node, long theirCounter) {
+                if (node.id().equals(roster.self().id())) configure();
+                else post(new Event.PeerUp(peer(node, theirCounter)));
+            }
+
+            @Override
+            public void absent(NodeId node) {
+                post(new Event.PeerDown(node));
+            }
+        });
+        policy.onChange(changed -> configure());
+        configure();
+        Background.daemons("reservations").newThread(this::loop).start();
+    }
+
+    private void configure() {
+        execute(() -> step(new Event.Configure(roster.self().slots(), roster.self().isReady(), policy.current().limits())));
+    }
+
+    /** {@code performer} sees every effect but {@code Send}, on the loop's thread, and must not block. */
+    public void perform(Consumer<Effect> performer) {
+        performers.add(performer);
+    }
+
+    public void post(Event event) {
+        execute(() -> step(event));
+    }
+
+    /** Runs {@code task} on the loop, after any lease that has run out is dealt with. */
+    public void execute(Runnable task) {
+        inbox.add(task);
+    }
+
+    public int freeSlots() {
+        return freeSlots;
+    }
+
+    public long counter() {
+        return counter;
+    }
+
+    private void loop() {
+        while (true) {
+            try {
+                long deadline = machine.nextDeadlineMillis();
+                Runnable task = deadline == Long.MAX_VALUE
+                        ? inbox.take()
+                        : inbox.poll(Math.min(deadline - Uptime.millis(), MAX_SLEEP_MILLIS), TimeUnit.MILLISECONDS);
+                if (deadline <= Uptime.millis()) step(new Event.Tick());
+                if (task != null) task.run();
+            } catch (InterruptedException e) {
+                return;
+            } catch (RuntimeException | AssertionError e) {
+                LOG.error("a reservation step failed", e);
+            }
+        }
+    }
+
+    private void step(Event event) {
+        List<Effect> effects = machine.step(event, Uptime.millis());
+        freeSlots = machine.freeSlots();
+        counter = machine.counter();
+        for (Effect effect : effects) {
+            if (effect instanceof Effect.Send send) messenger.send(send.to(), TOPIC, send.message());
+            else performers.forEach(performer -> performer.accept(effect));
+        }
+    }
+}

@@ -1,0 +1,79 @@
+package potluck.agent.reservation;
+
+import potluck.core.reservation.Effect;
+import potluck.core.reservation.Event;
+
+/** The jobs to which this node has committed slots. Slots are freed only after their processes are gone. */
+public final class Tenancies {
+    private final ReservationLoop loop;
+    private final Map<Attempt, Tenancy> current = new ConcurrentHashMap<>();
+
+    /** One job's committed slots. */
+    public static final class Tenancy {
+        private final Attempt attempt;
+        private final NodeId submitter;
+        private final List<Integer> slots;
+        private Runnable eviction = () -> {};
+        private boolean ended;
+
+        private Tenancy(Effect.Committed commit) {
+            attempt = commit.attempt();
+            submitter = commit.submitter();
+            slots = commit.slotIndexes();
+        }
+
+        public NodeId submitter() {
+            return submitter;
+        }
+
+        public List<Integer> slots() {
+            return slots;
+        }
+
+        /** {@code endProcesses} must return only when they are gone. False if the tenancy is over already. */
+        public synchronized boolean onEnd(Runnable endProcesses) {
+            eviction = endProcesses;
+            return !ended;
+        }
+
+        private synchronized Runnable end() {
+            ended = true;
+            return eviction;
+        }
+    }
+
+    public Tenancies(ReservationLoop loop) {
+        this.loop = loop;
+        loop.perform(effect -> {
+            if (effect instanceof Effect.Committed commit) current.put(commit.attempt(), new Tenancy(commit));
+            if (effect instanceof Effect.Kill kill) Background.run(() -> end(kill.attempt()));
+        });
+    }
+
+    private void end(Attempt attempt) {
+        find(attempt).ifPresent(tenancy -> tenancy.end().run());
+        current.remove(attempt);
+        loop.post(new Event.ProcessesEnded(attempt));
+    }
+
+    public Optional<Tenancy> find(Attempt attempt) {
+        return Optional.ofNullable(current.get(attempt));
+    }
+
+    public long count(Predicate<NodeId> submitters) {
+        return current.values().stream().map(Tenancy::submitter).filter(submitters).count();
+    }
+
+    /** Ends the jobs of some submitters, who are told {@code reason}. */
+    public void revoke(Predicate<NodeId> submitters, String reason) {
+        for (Tenancy tenancy : current.values()) {
+            if (submitters.test(tenancy.submitter)) loop.post(new Event.Revoke(tenancy.attempt, reason));
+        }
+    }
+
+    /** Waits, up to {@code patience}, until those submitters have no processes here. */
+    public void awaitNone(Predicate<NodeId> submitters, Duration patience) {
+        long deadline = Uptime.millis() + patience.toMillis();
+        while (count(submitters) > 0 && Uptime.millis() < deadline) LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
+    }
+}
