@@ -1,0 +1,41 @@
+package potluck.core.reservation;
+
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import potluck.core.NodeId;
+
+/**
+ * What a job needs. Its sets are only ever searched, so their order decides nothing.
+ *
+ * @param ranksPerNode the most ranks on one node, or 0 for any number
+ * @param cpusPerRank slots for each rank
+ * @param eachNode one rank on every eligible, accepting node with room for it; the rank counts are then ignored
+ * @param home the node whose slot rank 0 must have; ignored while it is paused, ineligible or too small for a rank
+ * @param near a node to fill first, without waiting for it
+ * @param preferredGroups the job stays inside the first of these that it fits in now, if any
+ * @param waitMillis how long to wait for a start: negative for ever, 0 for one round of asking
+ */
+public record Demand(
+        int minRanks,
+        int maxRanks,
+        int ranksPerNode,
+        int cpusPerRank,
+        boolean eachNode,
+        @Nullable NodeId home,
+        @Nullable NodeId near,
+        Set<NodeId> eligible,
+        List<Set<NodeId>> preferredGroups,
+        long waitMillis) {
+    public Demand {
+        if (!eachNode) {
+            Bounds.require("minRanks", minRanks, 1, Integer.MAX_VALUE);
+            Bounds.require("maxRanks", maxRanks, minRanks, Integer.MAX_VALUE);
+        }
+        Bounds.require("ranksPerNode", ranksPerNode, 0, Integer.MAX_VALUE);
+        Bounds.require("cpusPerRank", cpusPerRank, 1, Integer.MAX_VALUE);
+        eligible = Set.copyOf(eligible);
+        preferredGroups = preferredGroups.stream().map(Set::copyOf).toList();
+        waitMillis = Math.min(waitMillis, Bounds.DURATION_MILLIS);
+    }
+}

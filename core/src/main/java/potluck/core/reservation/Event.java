@@ -1,0 +1,46 @@
+package potluck.core.reservation;
+
+import potluck.core.JobId;
+import potluck.core.NodeId;
+
+/** What a node's reservations are told. An event about a job or attempt that is not known is ignored. */
+public sealed interface Event {
+    record Received(NodeId from, Message message) implements Event {}
+
+    /** The time given by {@link Reservations#nextDeadlineMillis} has come. An early or extra tick is harmless. */
+    record Tick() implements Event {}
+
+    /** A node has appeared, changed or restarted. */
+    record PeerUp(Peer peer) implements Event {}
+
+    /** A hint that stops new jobs from counting on the node. For running jobs, leases decide. */
+    record PeerDown(NodeId node) implements Event {}
+
+    record Submit(JobId job, Demand demand) implements Event {}
+
+    /** Changes what a job needs. It keeps its stamp, and its wait goes on. */
+    record Reconsider(JobId job, Demand demand) implements Event {}
+
+    /** The job has ended or was cancelled, in any state: release everything and forget it. */
+    record Finish(JobId job) implements Event {}
+
+    /**
+     * Gives up a started attempt and waits again with the same stamp.
+     *
+     * @param clean no process was started, so the next attempt need not wait for this one to be gone
+     */
+    record Retry(JobId job, Demand demand, boolean clean) implements Event {}
+
+    /** The answer to {@link Effect.Kill}. */
+    record ProcessesEnded(Attempt attempt) implements Event {}
+
+    /** A node that is not accepting holds nothing for anyone, and keeps its commits. */
+    record Configure(int slots, boolean accepting, Limits limits) implements Event {
+        public Configure {
+            Bounds.require("slots", slots, 0, Bounds.NODE_SLOTS);
+        }
+    }
+
+    /** This worker ends a committed attempt. Its submitter gets {@link Effect.Lost} with the reason. */
+    record Revoke(Attempt attempt, String reason) implements Event {}
+}

@@ -1,0 +1,254 @@
+package potluck.core.reservation;
+
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import potluck.core.NodeId;
+
+/** The worker's side: the only authority over this node's slots. */
+final class Ledger {
+    private final Timing timing;
+    private final LogicalClock clock;
+    private final Outbox outbox;
+    private final Map<Attempt, Reservation> reservations = new LinkedHashMap<>();
+    private final BitSet taken = new BitSet();
+    private Event.Configure settings;
+    private int spareSlots;
+    private long tickets;
+    private long reports;
+    private long submittingUntilMillis = Long.MIN_VALUE;
+    private long nextDeadlineMillis = Long.MAX_VALUE;
+
+    Ledger(Peer self, Timing timing, LogicalClock clock, Outbox outbox) {
+        this.timing = timing;
+        this.clock = clock;
+        this.outbox = outbox;
+        settings = new Event.Configure(self.slots(), self.accepting(), Limits.NONE);
+        spareSlots = self.accepting() ? self.slots() : 0;
+    }
+
+    int freeSlots() {
+        return Math.max(0, settings.slots() - taken.cardinality());
+    }
+
+    long nextDeadlineMillis() {
+        return nextDeadlineMillis;
+    }
+
+    void noteOwnUser(long nowMillis) {
+        submittingUntilMillis = nowMillis + Member.SUBMITTING_MILLIS;
+    }
+
+    void configure(Event.Configure newSettings, long nowMillis) {
+        settings = newSettings;
+        settle(nowMillis);
+        expire(nowMillis);
+    }
+
+    void onHold(NodeId from, Message.Hold hold, long nowMillis) {
+        Reservation reservation = reservations.get(hold.header().attempt());
+        if (reservation == null && reservations.size() < Bounds.RESERVATIONS) {
+            reservation = new Reservation(from, new Message.Ticket(outbox.incarnation(), ++tickets), hold);
+            reservation.reportDue = true;
+            reservations.put(reservation.attempt(), reservation);
+        } else if (reservation == null || !reservation.belongsTo(from, hold.header())) {
+            reportNothing(from, hold.header(), nowMillis);
+            return;
+        } else if (!reservation.isQueued() || !reservation.accept(hold.header())) {
+            return;
+        }
+        if (hold.home()) noteOwnUser(nowMillis);
+        reservation.hold = hold;
+        reservation.expiresAtMillis = nowMillis + timing.holdLeaseMillis();
+        settle(nowMillis);
+    }
+
+    void onCommit(NodeId from, Message.Commit commit, long nowMillis) {
+        Reservation reservation = find(from, commit.header());
+        // The ticket keeps a late commit from reviving an attempt through an equally late hold.
+        if (reservation == null || !reservation.ticket.equals(commit.ticket())) {
+            reportNothing(from, commit.header(), nowMillis);
+            return;
+        }
+        if (!reservation.accept(commit.header())) return;
+        long leaseEndMillis = Math.min(commit.seenClockMillis(), nowMillis) + timing.leaseMillis();
+        if (reservation.state == Message.State.COMMITTED) {
+            reservation.expiresAtMillis = Math.max(reservation.expiresAtMillis, leaseEndMillis);
+        } else if (reservation.isQueued()) {
+            String refusal = refusal(commit.usage());
+            if (refusal.isEmpty() && reservation.slots >= commit.slots() && leaseEndMillis > nowMillis) {
+                grant(reservation, commit.slots(), leaseEndMillis, nowMillis);
+            } else {
+                reservation.become(Message.State.GONE, 0, refusal);
+            }
+        }
+        settle(nowMillis);
+    }
+
+    void onRelease(NodeId from, Message.Release release, long nowMillis) {
+        Reservation reservation = find(from, release.header());
+        if (reservation == null) {
+            reportNothing(from, release.header(), nowMillis);
+            return;
+        }
+        if (!reservation.accept(release.header())) return;
+        reservation.released = true;
+        if (reservation.state == Message.State.COMMITTED) end(reservation, "");
+        else if (reservation.isQueued()) reservation.become(Message.State.GONE, 0, "");
+        settle(nowMillis);
+    }
+
+    void revoke(Attempt attempt, String reason, long nowMillis) {
+        Reservation reservation = reservations.get(attempt);
+        if (reservation == null || reservation.state != Message.State.COMMITTED) return;
+        end(reservation, reason.substring(0, Math.min(reason.length(), Bounds.REASON_CHARS)));
+        settle(nowMillis);
+    }
+
+    void onProcessesEnded(Attempt attempt, long nowMillis) {
+        Reservation reservation = reservations.get(attempt);
+        if (reservation == null || reservation.state != Message.State.ENDING) return;
+        reservation.slotIndexes.forEach(taken::clear);
+        reservation.become(Message.State.GONE, 0, reservation.reason);
+        settle(nowMillis);
+    }
+
+    /** Safe on a mere hint: a submitter that is alive asks again, and its stamp gives it its place back. */
+    void dropHoldsOf(NodeId submitter, long nowMillis) {
+        if (reservations.values().removeIf(r -> r.isQueued() && r.submitter.equals(submitter))) settle(nowMillis);
+    }
+
+    void expire(long nowMillis) {
+        if (nowMillis < nextDeadlineMillis) return;
+        reservations.values().removeIf(r -> r.isQueued() && r.expiresAtMillis <= nowMillis);
+        for (Reservation reservation : reservations.values()) {
+            if (reservation.state != Message.State.COMMITTED) continue;
+            if (reservation.expiresAtMillis <= nowMillis) {
+                end(reservation, "its lease was not renewed for " + timing.leaseMillis() / 1000 + " s");
+            } else if (runEndMillis(reservation) <= nowMillis) {
+                end(
+                        reservation,
+                        "the pool allows a job to run for only "
+                                + settings.limits().maxRunMillis() / 1000 + " s");
+            }
+        }
+        settle(nowMillis);
+    }
+
+    private @Nullable Reservation find(NodeId from, Message.Header header) {
+        Reservation reservation = reservations.get(header.attempt());
+        return reservation != null && reservation.belongsTo(from, header) ? reservation : null;
+    }
+
+    private void grant(Reservation reservation, int slots, long leaseEndMillis, long nowMillis) {
+        List<Integer> indexes = new ArrayList<>(slots);
+        for (int index = taken.nextClearBit(0); indexes.size() < slots; index = taken.nextClearBit(index)) {
+            taken.set(index);
+            indexes.add(index);
+        }
+        reservation.slotIndexes = indexes;
+        reservation.committedAtMillis = nowMillis;
+        reservation.expiresAtMillis = leaseEndMillis;
+        reservation.become(Message.State.COMMITTED, slots, "");
+        outbox.emit(new Effect.Committed(reservation.attempt(), reservation.submitter, indexes));
+    }
+
+    private void end(Reservation reservation, String reason) {
+        reservation.become(Message.State.ENDING, reservation.slots, reason);
+        // A submitter that asked for this cares only for the report that it is over.
+        reservation.reportDue = !reservation.released;
+        outbox.emit(new Effect.Kill(reservation.attempt()));
+    }
+
+    private long runEndMillis(Reservation reservation) {
+        long limit = settings.limits().maxRunMillis();
+        return limit == 0 ? Long.MAX_VALUE : reservation.committedAtMillis + limit + timing.runGraceMillis();
+    }
+
+    /** Why this node gives such a job nothing, or empty if it may have slots. */
+    private String refusal(Message.Usage usage) {
+        if (!settings.accepting()) return "it takes no new jobs";
+        if (usage.ranks() > settings.limits().rankCeiling()) return "the job has more ranks than the pool allows";
+        if (usage.submitterSlots() > settings.limits().slotCeiling()) {
+            return "the submitter would have more slots than the pool allows";
+        }
+        return "";
+    }
+
+    /** Follows every change: shares out the free slots, and tells each submitter whose part has changed. */
+    private void settle(long nowMillis) {
+        shareFreeSlots();
+        nextDeadlineMillis = Long.MAX_VALUE;
+        for (Iterator<Reservation> each = reservations.values().iterator(); each.hasNext(); ) {
+            Reservation reservation = each.next();
+            if (reservation.reportDue) report(reservation, nowMillis);
+            // An entry that this node ended stays for its lease, in case the report with the reason is lost.
+            boolean needless = reservation.released || reservation.expiresAtMillis <= nowMillis;
+            if (reservation.state == Message.State.GONE && needless) {
+                each.remove();
+            } else if (reservation.state != Message.State.ENDING) {
+                nextDeadlineMillis = Math.min(nextDeadlineMillis, reservation.expiresAtMillis);
+            }
+            if (reservation.state == Message.State.COMMITTED) {
+                nextDeadlineMillis = Math.min(nextDeadlineMillis, runEndMillis(reservation));
+            }
+        }
+    }
+
+    private void shareFreeSlots() {
+        List<Reservation> queue = new ArrayList<>();
+        for (Reservation reservation : reservations.values()) {
+            if (reservation.isQueued()) queue.add(reservation);
+        }
+        queue.sort(Reservation.BY_TURN);
+        spareSlots = settings.accepting() ? freeSlots() : 0;
+        for (Reservation reservation : queue) {
+            String refusal = refusal(reservation.hold.usage());
+            if (!refusal.isEmpty()) {
+                reservation.become(Message.State.REFUSED, 0, refusal);
+                continue;
+            }
+            int slots = Math.min(reservation.hold.slots(), spareSlots);
+            if (slots > 0) slots = Math.min(slots, allowance(reservation.submitter));
+            reservation.become(Message.State.HOLDING, slots, "");
+            if (!reservation.hold.yielding()) spareSlots -= slots;
+        }
+    }
+
+    /** What the policy leaves the submitter, counting only what this node can see for itself. */
+    private int allowance(NodeId submitter) {
+        int left = settings.limits().slotCeiling();
+        for (Reservation other : reservations.values()) {
+            if (other.state == Message.State.COMMITTED && other.submitter.equals(submitter)) left -= other.slots;
+        }
+        return Math.max(0, left);
+    }
+
+    private void report(Reservation reservation, long nowMillis) {
+        reservation.reportDue = false;
+        outbox.send(
+                reservation.submitter,
+                new Message.Report(
+                        reservation.latest,
+                        reservation.ticket,
+                        ++reports,
+                        reservation.state,
+                        reservation.slots,
+                        Math.max(0, reservation.expiresAtMillis - nowMillis),
+                        reservation.reason,
+                        status(nowMillis)));
+    }
+
+    private void reportNothing(NodeId to, Message.Header header, long nowMillis) {
+        Message.Ticket none = new Message.Ticket(outbox.incarnation(), 0);
+        outbox.send(to, new Message.Report(header, none, ++reports, Message.State.GONE, 0, 0, "", status(nowMillis)));
+    }
+
+    private Message.Status status(long nowMillis) {
+        return new Message.Status(clock.counter(), nowMillis, spareSlots, nowMillis < submittingUntilMillis);
+    }
+}

@@ -1,0 +1,21 @@
+package potluck.core.reservation;
+
+/** The owner's policy. 0 means no limit. */
+public record Limits(int maxRanks, int maxSlotsPerSubmitter, long maxRunMillis) {
+    public static final Limits NONE = new Limits(0, 0, 0);
+
+    public Limits {
+        Bounds.require("maxRanks", maxRanks, 0, Integer.MAX_VALUE);
+        Bounds.require("maxSlotsPerSubmitter", maxSlotsPerSubmitter, 0, Integer.MAX_VALUE);
+        Bounds.require("maxRunMillis", maxRunMillis, 0, Long.MAX_VALUE);
+        maxRunMillis = Math.min(maxRunMillis, Bounds.DURATION_MILLIS);
+    }
+
+    int rankCeiling() {
+        return maxRanks == 0 ? Integer.MAX_VALUE : maxRanks;
+    }
+
+    int slotCeiling() {
+        return maxSlotsPerSubmitter == 0 ? Integer.MAX_VALUE : maxSlotsPerSubmitter;
+    }
+}

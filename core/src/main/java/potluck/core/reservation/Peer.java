@@ -1,0 +1,18 @@
+package potluck.core.reservation;
+
+import java.util.Objects;
+import potluck.core.NodeId;
+
+/**
+ * What a node says about itself.
+ *
+ * @param incarnation random and unordered, new at each start of its agent
+ * @param counter its logical clock
+ */
+public record Peer(NodeId id, long incarnation, int slots, boolean accepting, long counter) {
+    public Peer {
+        Objects.requireNonNull(id, "id");
+        Bounds.require("slots", slots, 0, Bounds.NODE_SLOTS);
+        Bounds.require("counter", counter, 0, Bounds.COUNTER);
+    }
+}

@@ -1,0 +1,8 @@
+package potluck.core.reservation;
+
+/** What the parts of one node's {@link Coordinator} share. */
+record Submitter(Timing timing, LogicalClock clock, Outbox outbox, Alarm alarm, PoolView pool, Releases releases) {
+    long nowMillis() {
+        return alarm.nowMillis();
+    }
+}

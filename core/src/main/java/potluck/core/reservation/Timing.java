@@ -1,0 +1,67 @@
+package potluck.core.reservation;
+
+/**
+ * The protocol's durations. Every node of a pool must use the same.
+ *
+ * @param retransmitMillis a request unanswered for this long is repeated, and the job looks elsewhere too
+ * @param renewMillis between renewals of a hold or a commit
+ * @param holdLeaseMillis a hold lapses after this long without a renewal
+ * @param silenceMillis a submitter gives a node up after this long without an answer
+ * @param leaseMillis a commit lapses this long after the last report that its submitter is known to have seen
+ * @param killMillis allowed for ending processes, when a lease is waited out
+ * @param stuckMillis a job that has gained no slot for this long lets others pass
+ * @param runGraceMillis added to the policy's longest run time, so that the submitter can end the job first
+ */
+public record Timing(
+        long retransmitMillis,
+        long renewMillis,
+        long holdLeaseMillis,
+        long silenceMillis,
+        long leaseMillis,
+        long killMillis,
+        long stuckMillis,
+        long runGraceMillis) {
+    public static final Timing DEFAULT = new Timing(200, 1_000, 4_000, 8_000, 10_000, 1_000, 60_000, 5_000);
+
+    /** The rates of two nodes' clocks may differ by one part in this many. */
+    private static final int DRIFT_PARTS = 20;
+
+    public Timing {
+        Bounds.require("retransmit", retransmitMillis, 2, Bounds.DURATION_MILLIS);
+        requireLonger("renew", renewMillis, "retransmit", retransmitMillis);
+        requireLonger("hold-lease", holdLeaseMillis, "renew", renewMillis);
+        requireLonger("silence", silenceMillis, "renew", renewMillis);
+        requireLonger("lease", leaseMillis, "silence", silenceMillis);
+        requireLonger("stuck", stuckMillis, "renew", renewMillis);
+        Bounds.require("kill", killMillis, 0, Bounds.DURATION_MILLIS);
+        Bounds.require("run-grace", runGraceMillis, 0, Bounds.DURATION_MILLIS);
+    }
+
+    private static void requireLonger(String name, long value, String otherName, long other) {
+        Bounds.require(name, value, 1, Bounds.DURATION_MILLIS);
+        if (value <= other) {
+            throw new IllegalArgumentException(
+                    name + "=" + value + "ms must be longer than " + otherName + "=" + other + "ms");
+        }
+    }
+
+    /** The least that passes here while {@code millis} pass on another node. */
+    static long atLeast(long millis) {
+        return millis - millis / DRIFT_PARTS - 1;
+    }
+
+    /** From a node's last report until its lease has surely lapsed and its processes have been ended. */
+    long waitOutMillis() {
+        return leaseMillis + leaseMillis / DRIFT_PARTS + killMillis;
+    }
+
+    /** The pause before a request that has been sent {@code sends} times is sent again. */
+    long backoffMillis(int sends) {
+        return Math.min(retransmitMillis << Math.min(sends - 1, 4), Math.max(retransmitMillis, renewMillis / 2));
+    }
+
+    /** How long to wait for commits. It grows with each timeout, so that a slow link still gets its jobs started. */
+    long commitMillis(int timeouts) {
+        return Math.min((3 * retransmitMillis) << Math.min(timeouts, 8), silenceMillis);
+    }
+}

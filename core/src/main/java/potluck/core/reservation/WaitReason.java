@@ -1,0 +1,57 @@
+package potluck.core.reservation;
+
+import potluck.core.Text;
+
+/**
+ * Why a job has not started.
+ *
+ * @param wantedSlots the least that it can start with
+ * @param heldSlots what it holds toward that; for {@link Kind#POOL_TOO_SMALL}, what it could get
+ * @param eligibleSlots all the slots of the accepting nodes that it may use
+ * @param poolSlots all the slots of all accepting nodes
+ * @param limit the policy's number, for the kinds that are about one; else 0
+ */
+public record WaitReason(Kind kind, int wantedSlots, int heldSlots, int eligibleSlots, int poolSlots, int limit) {
+    public enum Kind {
+        POOL_TOO_SMALL,
+        SLOTS_BUSY,
+        /** It lacks only the slot for rank 0. */
+        HOME_BUSY,
+        /** It cannot do without a node that is silent, or that turns it away. */
+        NODE_UNAVAILABLE,
+        BEHIND_OWN_JOBS,
+        /** The submitter's running jobs leave too little of its allowance. */
+        SUBMITTER_LIMIT,
+        OVER_RANK_LIMIT,
+        OVER_SLOT_LIMIT,
+        OLD_ATTEMPT,
+        TOO_MANY_JOBS
+    }
+
+    /** A fragment that follows "the job". */
+    public String describe() {
+        String has = "has " + heldSlots + " of " + Text.count(wantedSlots, "slot");
+        String needs = "needs " + Text.count(wantedSlots, "slot");
+        return switch (kind) {
+            case POOL_TOO_SMALL -> has + "; " + shortage() + ", so it starts when a volunteer joins";
+            case SLOTS_BUSY -> has + "; other jobs have the rest of the " + eligibleSlots + " that it may use";
+            case HOME_BUSY ->
+                has + "; it waits only for a slot on this machine, for rank 0, which --anywhere does without";
+            case NODE_UNAVAILABLE -> has + "; a node that it needs does not answer or turns it away";
+            case BEHIND_OWN_JOBS -> has + "; an earlier job from this machine goes first";
+            case SUBMITTER_LIMIT ->
+                has + "; the pool allows one submitter " + Text.count(limit, "slot")
+                        + ", so it starts when another job from this machine ends";
+            case OVER_RANK_LIMIT -> needs + ", but the pool allows one job only " + Text.count(limit, "rank");
+            case OVER_SLOT_LIMIT -> needs + ", but the pool allows one submitter only " + limit;
+            case OLD_ATTEMPT -> has + "; it starts again once its last attempt has surely ended on every node";
+            case TOO_MANY_JOBS -> needs + ", but this machine already has " + Text.count(limit, "unfinished job");
+        };
+    }
+
+    private String shortage() {
+        String owner = eligibleSlots == poolSlots ? "the pool has " : "the nodes that it may use have ";
+        if (eligibleSlots < wantedSlots) return owner + "only " + eligibleSlots;
+        return owner + eligibleSlots + ", but only " + heldSlots + " fit its ranks per node and CPUs per rank";
+    }
+}
