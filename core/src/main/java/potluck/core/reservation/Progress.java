@@ -7,7 +7,7 @@ import potluck.core.NodeId;
 
 /** Tells whether a waiting job still gains slots, or is stuck, perhaps behind a job that hangs. */
 final class Progress {
-    /** The last that each node held. While stuck, the most: slots that it lent out and got back are no gain. */
+    /** What each node last held. Frozen while the job is stuck: slots that it lent out and got back are no gain. */
     private final Map<NodeId, Integer> marks = new HashMap<>();
 
     private final Submitter submitter;

@@ -1,0 +1,48 @@
+package potluck.core.reservation;
+
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import potluck.core.JobId;
+import potluck.core.simulator.DemandBuilder;
+
+class BadValuesTest {
+    private static final Attempt ATTEMPT = new Attempt(new JobId("job"), 1);
+    private static final Message.Header HEADER = new Message.Header(ATTEMPT, 1, 1, 0);
+    private static final Message.Usage USAGE = new Message.Usage(1, 1);
+    private static final Message.Ticket TICKET = new Message.Ticket(1, 1);
+
+    @Test
+    void messagesRefuseNumbersOutOfRange() {
+        assertThatThrownBy(() -> new Message.Hold(HEADER, 1, 0, false, false, USAGE))
+                .hasMessage("slots=0 must be from 1 to 16384");
+        assertThatThrownBy(() -> new Message.Hold(HEADER, Long.MAX_VALUE, 1, false, false, USAGE))
+                .hasMessageStartingWith("stamp=");
+        assertThatThrownBy(() -> new Message.Commit(HEADER, TICKET, -1, USAGE, 0))
+                .hasMessageStartingWith("slots=");
+        assertThatThrownBy(() -> new Message.Status(-1, 0, 0, false)).hasMessageStartingWith("counter=");
+        assertThatThrownBy(() -> new Message.Header(ATTEMPT, 1, 0, 0)).hasMessageStartingWith("sequence=");
+    }
+
+    @Test
+    void messagesRefuseMissingPartsAndLongText() {
+        Message.Status status = new Message.Status(0, 0, 0, false);
+
+        assertThatThrownBy(() -> new Message.Release(null)).hasMessage("header");
+        assertThatThrownBy(
+                        () -> new Message.Report(HEADER, TICKET, 1, Message.State.GONE, 0, 0, "x".repeat(501), status))
+                .hasMessageStartingWith("length of reason=501");
+    }
+
+    @Test
+    void demandRefusesAnEmptyRange() {
+        assertThatThrownBy(() -> new DemandBuilder(4, Set.of()).upTo(2).build()).hasMessageStartingWith("maxRanks=2");
+    }
+
+    @Test
+    void timingNamesBothSettingsThatClash() {
+        assertThatThrownBy(() -> new Timing(200, 1_000, 4_000, 8_000, 5_000, 1_000, 60_000, 5_000))
+                .hasMessage("lease=5000ms must be longer than silence=8000ms");
+    }
+}

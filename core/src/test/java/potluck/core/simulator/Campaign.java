@@ -1,0 +1,33 @@
+package potluck.core.simulator;
+
+import java.util.EnumMap;
+import java.util.Map;
+import potluck.core.Text;
+
+/** Runs many seeds for {@code scripts/simulate}, and counts what became of their jobs. */
+final class Campaign {
+    private static final int PROGRESS_SEEDS = 10_000;
+
+    private Campaign() {}
+
+    /** Takes the first seed and the number of seeds. */
+    public static void main(String[] args) {
+        long first = Long.parseLong(args[0]);
+        long count = Long.parseLong(args[1]);
+        Map<SimulatedJob.State, Integer> outcomes = new EnumMap<>(SimulatedJob.State.class);
+        for (long done = 0; done < count; done += PROGRESS_SEEDS) {
+            long batch = Math.min(PROGRESS_SEEDS, count - done);
+            run(first + done, batch, Stepper.FAITHFUL)
+                    .forEach((state, jobs) -> outcomes.merge(state, jobs, Integer::sum));
+            System.out.println(Text.count(done + batch, "seed") + " passed; jobs: " + outcomes);
+        }
+    }
+
+    static Map<SimulatedJob.State, Integer> run(long firstSeed, long count, Stepper stepper) {
+        Map<SimulatedJob.State, Integer> outcomes = new EnumMap<>(SimulatedJob.State.class);
+        for (long seed = firstSeed; seed < firstSeed + count; seed++) {
+            for (SimulatedJob job : Scenario.run(seed, stepper).jobs()) outcomes.merge(job.state, 1, Integer::sum);
+        }
+        return outcomes;
+    }
+}

@@ -1,0 +1,35 @@
+package potluck.core.simulator;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+
+class CampaignTest {
+    private static final int SEEDS = Boolean.getBoolean("potluck.full") ? 30_000 : 2_000;
+
+    @Test
+    void everyInvariantHoldsUnderFaultsThatEndJobsInEveryWay() {
+        assertThat(Campaign.run(1, SEEDS, Stepper.FAITHFUL))
+                .containsKeys(
+                        SimulatedJob.State.DONE,
+                        SimulatedJob.State.LOST,
+                        SimulatedJob.State.GAVE_UP,
+                        SimulatedJob.State.CANCELLED,
+                        SimulatedJob.State.ABANDONED);
+    }
+
+    @Test
+    void seedReplaysExactly() {
+        assertThat(Scenario.run(7, Stepper.FAITHFUL).trace.toString())
+                .isEqualTo(Scenario.run(7, Stepper.FAITHFUL).trace.toString())
+                .isNotEqualTo(Scenario.run(8, Stepper.FAITHFUL).trace.toString());
+    }
+
+    @Test
+    void jobCostsNoMoreInALargerPool() {
+        Scale.Result small = Scale.measure(50, 0.6, false, 400);
+        Scale.Result large = Scale.measure(200, 0.6, false, 400);
+
+        assertThat(large.messagesPerJob()).isLessThan(small.messagesPerJob() * 1.25);
+    }
+}

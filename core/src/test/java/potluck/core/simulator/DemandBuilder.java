@@ -1,0 +1,105 @@
+package potluck.core.simulator;
+
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import potluck.core.NodeId;
+import potluck.core.reservation.Demand;
+
+/** Lets a test name only the parts of a {@link Demand} that it is about. */
+public final class DemandBuilder {
+    private final int minRanks;
+    private final List<Set<NodeId>> groups = new ArrayList<>();
+    private final Set<NodeId> eligible;
+    private int maxRanks;
+    private int ranksPerNode;
+    private int cpusPerRank = 1;
+    private boolean eachNode;
+    private @Nullable NodeId home;
+    private @Nullable NodeId near;
+    private long waitMillis = -1;
+
+    public DemandBuilder(int ranks, Set<NodeId> eligible) {
+        this.minRanks = ranks;
+        this.maxRanks = ranks;
+        this.eligible = new HashSet<>(eligible);
+    }
+
+    public static Set<NodeId> ids(String... names) {
+        return Set.copyOf(Stream.of(names).map(NodeId::new).toList());
+    }
+
+    public DemandBuilder upTo(int ranks) {
+        maxRanks = ranks;
+        return this;
+    }
+
+    public DemandBuilder ranksPerNode(int ranks) {
+        ranksPerNode = ranks;
+        return this;
+    }
+
+    public DemandBuilder cpusPerRank(int cpus) {
+        cpusPerRank = cpus;
+        return this;
+    }
+
+    public DemandBuilder eachNode() {
+        eachNode = true;
+        return this;
+    }
+
+    public DemandBuilder home(String name) {
+        home = new NodeId(name);
+        return this;
+    }
+
+    public DemandBuilder near(String name) {
+        near = new NodeId(name);
+        return this;
+    }
+
+    public DemandBuilder on(String... names) {
+        eligible.clear();
+        eligible.addAll(ids(names));
+        return this;
+    }
+
+    public DemandBuilder excluding(String... names) {
+        eligible.removeAll(ids(names));
+        return this;
+    }
+
+    public DemandBuilder group(String... names) {
+        groups.add(ids(names));
+        return this;
+    }
+
+    public DemandBuilder waitMillis(long millis) {
+        waitMillis = millis;
+        return this;
+    }
+
+    public Demand build() {
+        return new Demand(
+                minRanks, maxRanks, ranksPerNode, cpusPerRank, eachNode, home, near, eligible, groups, waitMillis);
+    }
+
+    /** The other demand, on this one's eligible nodes. */
+    Demand like(Demand other) {
+        return new Demand(
+                other.minRanks(),
+                other.maxRanks(),
+                other.ranksPerNode(),
+                other.cpusPerRank(),
+                other.eachNode(),
+                other.home(),
+                other.near(),
+                eligible,
+                other.preferredGroups(),
+                other.waitMillis());
+    }
+}

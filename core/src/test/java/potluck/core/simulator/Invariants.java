@@ -1,0 +1,215 @@
+package potluck.core.simulator;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import potluck.core.NodeId;
+import potluck.core.reservation.Allotment;
+import potluck.core.reservation.Attempt;
+import potluck.core.reservation.Demand;
+import potluck.core.reservation.Effect;
+import potluck.core.reservation.Event;
+
+/** Checks every step against what is truly the case on all nodes, known only from events and effects. */
+final class Invariants {
+    private static final long NOTICE_LOSS_MILLIS = 10_000;
+    private static final long FREE_SLOTS_MILLIS = 12_000;
+
+    private record Place(NodeId node, Attempt attempt) {}
+
+    private static final class Commit {
+        final Effect.Committed effect;
+        boolean killed;
+
+        /** Ended by a crash or a revocation, which a submitter cannot know of at once. */
+        boolean cutShort;
+
+        /** Its agent has slept, which leaves the processes to a watchdog outside it. */
+        boolean watched;
+
+        Commit(Effect.Committed effect) {
+            this.effect = effect;
+        }
+    }
+
+    private final SimulatedPool pool;
+    private final Map<Place, Commit> commits = new HashMap<>();
+
+    /** For each node, the commits whose processes may live. */
+    private final Map<NodeId, List<Commit>> live = new HashMap<>();
+
+    private final Set<Attempt> started = new HashSet<>();
+    private final Set<Attempt> lost = new HashSet<>();
+
+    Invariants(SimulatedPool pool) {
+        this.pool = pool;
+    }
+
+    static void require(boolean holds, String violation) {
+        if (!holds) throw new IllegalStateException(violation);
+    }
+
+    List<Attempt> liveAttempts(SimulatedNode node) {
+        return liveOn(node.id).stream().map(commit -> commit.effect.attempt()).toList();
+    }
+
+    private List<Commit> liveOn(NodeId node) {
+        return live.computeIfAbsent(node, unused -> new ArrayList<>());
+    }
+
+    void check(SimulatedNode node, Event event, List<Effect> effects) {
+        List<Commit> here = liveOn(node.id);
+        if (event instanceof Event.ProcessesEnded ended) {
+            here.removeIf(commit -> commit.effect.attempt().equals(ended.attempt()));
+        }
+        for (Effect effect : effects) {
+            if (effect instanceof Effect.Send send) {
+                require(!send.to().equals(node.id), "a node sends a message to itself");
+            } else if (effect instanceof Effect.Committed committed) {
+                onCommitted(node, committed, here);
+            } else if (effect instanceof Effect.Kill kill) {
+                onKill(node, kill.attempt(), event);
+            } else if (effect instanceof Effect.Start start) {
+                onStart(start);
+            } else if (effect instanceof Effect.Lost loss) {
+                require(started.contains(loss.attempt()), "an attempt is lost that never started");
+                require(lost.add(loss.attempt()), "an attempt is lost twice");
+            } else if (effect instanceof Effect.GaveUp gaveUp) {
+                SimulatedJob job = pool.job(gaveUp.job());
+                require(
+                        job.state == SimulatedJob.State.WAITING && job.demand.waitMillis() >= 0,
+                        "a job gives up unasked");
+            }
+        }
+    }
+
+    private void onCommitted(SimulatedNode node, Effect.Committed committed, List<Commit> here) {
+        Commit commit = new Commit(committed);
+        require(commits.put(new Place(node.id, committed.attempt()), commit) == null, "an attempt is committed twice");
+        require(node.settings().accepting(), "a paused node commits slots");
+        int previous = -1;
+        for (int index : committed.slotIndexes()) {
+            require(index > previous && index < node.settings().slots(), "a slot is promised that the node lacks");
+            previous = index;
+        }
+        for (Commit other : here) {
+            if (Collections.disjoint(other.effect.slotIndexes(), committed.slotIndexes())) continue;
+            require(other.killed, "a slot is promised twice");
+            require(false, "a slot is reused while processes may live there");
+        }
+        here.add(commit);
+    }
+
+    private void onKill(SimulatedNode node, Attempt attempt, Event cause) {
+        Commit commit = commits.get(new Place(node.id, attempt));
+        require(commit != null && !commit.killed, "a kill has no commit of its own");
+        commit.killed = true;
+        commit.cutShort =
+                cause instanceof Event.Revoke || node.settings().limits().maxRunMillis() > 0;
+        SimulatedJob job = pool.job(attempt.job());
+        if (commit.cutShort || !job.runs(attempt)) return;
+        // A submitter that has just woken may learn of it later in the same millisecond.
+        pool.timeline.after(
+                0,
+                () -> require(
+                        !job.runs(attempt) || lost.contains(attempt) || !job.submitter.isAwake(),
+                        "a lease ends while its submitter still relies on it"));
+    }
+
+    private void onStart(Effect.Start start) {
+        SimulatedJob job = pool.job(start.attempt().job());
+        Demand demand = job.demand;
+        require(job.state == SimulatedJob.State.WAITING && started.add(start.attempt()), "a job starts twice");
+        int ranks = 0;
+        for (Allotment allotment : start.allotments()) {
+            Commit commit = commits.get(new Place(allotment.node(), start.attempt()));
+            require(
+                    commit != null
+                            && (!commit.killed || commit.cutShort)
+                            && commit.effect.slotIndexes().size() == allotment.ranks() * demand.cpusPerRank(),
+                    "a job starts short of slots");
+            require(demand.eligible().contains(allotment.node()), "a job starts on a node that it may not use");
+            int most = demand.eachNode() ? 1 : demand.ranksPerNode();
+            require(most == 0 || allotment.ranks() <= most, "a node has too many of a job's ranks");
+            ranks += allotment.ranks();
+        }
+        require(
+                demand.eachNode() || (ranks >= demand.minRanks() && ranks <= demand.maxRanks()),
+                "a job starts with the wrong ranks");
+
+        SimulatedNode self = job.submitter;
+        boolean needsHome = self.id.equals(demand.home())
+                && self.disturbedAtMillis < job.submittedAtMillis
+                && self.settings().accepting()
+                && self.settings().slots() >= demand.cpusPerRank()
+                && demand.eligible().contains(self.id);
+        require(!needsHome || start.allotments().get(0).node().equals(self.id), "rank 0 is not at home");
+
+        for (Attempt old : job.abandonedAttempts) {
+            for (SimulatedNode node : pool.nodes()) {
+                Commit commit = commits.get(new Place(node.id, old));
+                require(
+                        commit == null || commit.watched || !liveOn(node.id).contains(commit),
+                        "a retry starts while the old attempt may live");
+            }
+        }
+    }
+
+    void onSleep(SimulatedNode node) {
+        liveOn(node.id).forEach(commit -> commit.watched = true);
+    }
+
+    void onCrash(SimulatedNode crashed) {
+        long nowMillis = pool.nowMillis();
+        for (Commit commit : liveOn(crashed.id)) {
+            commit.cutShort = true;
+            Attempt attempt = commit.effect.attempt();
+            SimulatedJob job = pool.job(attempt.job());
+            pool.timeline.after(
+                    NOTICE_LOSS_MILLIS,
+                    () -> require(
+                            !job.runs(attempt) || lost.contains(attempt) || !job.submitter.isAwake(),
+                            "a dead node goes unnoticed for 10 s"));
+        }
+        // An agent kills what its last incarnation left before it lends anything.
+        liveOn(crashed.id).clear();
+        for (SimulatedNode node : pool.nodes()) {
+            for (Commit commit : liveOn(node.id)) {
+                if (!commit.effect.submitter().equals(crashed.id)) continue;
+                pool.timeline.after(
+                        FREE_SLOTS_MILLIS,
+                        () -> require(
+                                !liveOn(node.id).contains(commit)
+                                        || commit.watched
+                                        || node.disturbedAtMillis >= nowMillis,
+                                "a dead submitter's processes outlive it by 12 s"));
+            }
+        }
+    }
+
+    /** For when the faults have stopped and nothing more is due to happen. */
+    void checkAtRest() {
+        for (SimulatedNode node : pool.nodes()) {
+            require(liveOn(node.id).isEmpty(), "processes are left at rest");
+            require(node.reservations().freeSlots() == node.settings().slots(), "a slot is not free at rest");
+            require(node.reservations().nextDeadlineMillis() == Long.MAX_VALUE, "an idle node has a timer");
+        }
+        for (SimulatedJob job : pool.jobs()) {
+            require(job.hasEnded() || (job.demand.waitMillis() < 0 && !fits(job.demand)), "a job that fits never ends");
+        }
+    }
+
+    private boolean fits(Demand demand) {
+        int ranks = 0;
+        for (SimulatedNode node : pool.nodes()) {
+            if (!demand.eligible().contains(node.id)) continue;
+            int room = node.settings().slots() / demand.cpusPerRank();
+            ranks += demand.ranksPerNode() == 0 ? room : Math.min(room, demand.ranksPerNode());
+        }
+        return ranks >= (demand.eachNode() ? 1 : demand.minRanks());
+    }
+}

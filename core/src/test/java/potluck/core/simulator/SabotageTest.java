@@ -1,0 +1,117 @@
+package potluck.core.simulator;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import potluck.core.reservation.Effect;
+import potluck.core.reservation.Event;
+import potluck.core.reservation.Message;
+
+/** Breaks the protocol at its boundary, to show that the simulator's checks can fail. */
+class SabotageTest {
+    private static final int SEEDS = 5_000;
+
+    @Test
+    void catchesASubmitterThatTakesARefusalForAConfirmation() {
+        assertCaught(
+                "a job starts short of slots",
+                rewritingMessages(message -> message instanceof Message.Report report
+                                && report.state() == Message.State.GONE
+                                && report.leaseLeftMillis() > 0
+                        ? new Message.Report(
+                                report.header(),
+                                report.ticket(),
+                                report.version(),
+                                Message.State.COMMITTED,
+                                1,
+                                report.leaseLeftMillis(),
+                                "",
+                                report.worker())
+                        : message));
+    }
+
+    @Test
+    void catchesAWorkerThatFreesSlotsBeforeTheProcessesHaveEnded() {
+        assertCaught("a slot is reused while processes may live there", (reservations, event, nowMillis) -> {
+            List<Effect> effects = new ArrayList<>(reservations.step(event, nowMillis));
+            for (int i = 0; i < effects.size(); i++) {
+                if (effects.get(i) instanceof Effect.Kill kill) {
+                    effects.addAll(reservations.step(new Event.ProcessesEnded(kill.attempt()), nowMillis));
+                }
+            }
+            return effects;
+        });
+    }
+
+    @Test
+    void catchesARetryThatDoesNotWaitOutTheOldLeases() {
+        assertCaught(
+                "a retry starts while the old attempt may live",
+                rewritingEvents(event -> event instanceof Event.Retry retry
+                        ? new Event.Retry(retry.job(), retry.demand(), true)
+                        : event));
+    }
+
+    @Test
+    void catchesALeaseThatRunsFromTheArrivalOfALateRenewal() {
+        assertCaught(
+                "a dead submitter's processes outlive it by 12 s",
+                rewritingMessages(message -> message instanceof Message.Commit commit
+                        ? new Message.Commit(
+                                commit.header(), commit.ticket(), commit.slots(), commit.usage(), Long.MAX_VALUE)
+                        : message));
+    }
+
+    @Test
+    void catchesAWorkerThatGivesEveryJobItsFirstSlots() {
+        assertCaught(
+                "a slot is promised twice",
+                (reservations, event, nowMillis) -> reservations.step(event, nowMillis).stream()
+                        .map(effect -> effect instanceof Effect.Committed committed
+                                ? new Effect.Committed(
+                                        committed.attempt(),
+                                        committed.submitter(),
+                                        IntStream.range(
+                                                        0,
+                                                        committed.slotIndexes().size())
+                                                .boxed()
+                                                .toList())
+                                : effect)
+                        .toList());
+    }
+
+    @Test
+    void catchesAWorkerThatNeverFreesItsSlots() {
+        assertCaught(
+                "a slot is not free at rest",
+                rewritingEvents(event -> event instanceof Event.ProcessesEnded ? new Event.Tick() : event));
+    }
+
+    private static Stepper rewritingEvents(UnaryOperator<Event> rewrite) {
+        return (reservations, event, nowMillis) -> reservations.step(rewrite.apply(event), nowMillis);
+    }
+
+    private static Stepper rewritingMessages(UnaryOperator<Message> rewrite) {
+        return rewritingEvents(event -> event instanceof Event.Received received
+                ? new Event.Received(received.from(), rewrite.apply(received.message()))
+                : event);
+    }
+
+    /** One fault can break several invariants, so this looks for a seed on which it breaks the one named. */
+    private static void assertCaught(String violation, Stepper broken) {
+        for (long seed = 1; seed <= SEEDS; seed++) {
+            try {
+                Scenario.run(seed, broken);
+            } catch (AssertionError caught) {
+                if (!caught.getMessage().startsWith("seed " + seed + ": " + violation)) continue;
+                assertThat(caught).hasMessageContaining("last steps:").hasMessageContaining("-> ");
+                return;
+            }
+        }
+        throw new AssertionError("no seed showed that " + violation);
+    }
+}

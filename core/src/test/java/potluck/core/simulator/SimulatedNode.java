@@ -1,0 +1,222 @@
+package potluck.core.simulator;
+
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Objects;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+import potluck.core.NodeId;
+import potluck.core.reservation.Attempt;
+import potluck.core.reservation.Effect;
+import potluck.core.reservation.Event;
+import potluck.core.reservation.Limits;
+import potluck.core.reservation.Peer;
+import potluck.core.reservation.Reservations;
+
+/** Plays the agent around one node's {@link Reservations}, on a clock of its own. */
+final class SimulatedNode {
+    private static final Event TICK = new Event.Tick();
+    private static final int STORM_STEPS_PER_SECOND = 10_000;
+
+    final NodeId id;
+    private final SimulatedPool pool;
+    private final long clockOffsetMillis;
+    private final int clockPerMille;
+    private final Queue<Runnable> backlog = new ArrayDeque<>();
+    private Event.Configure settings;
+    private @Nullable Reservations reservations;
+    private long incarnation;
+    private long tickAtMillis = Long.MAX_VALUE;
+    private boolean paused;
+    private long second;
+    private int stepsThisSecond;
+
+    /** When it last crashed, slept or was reconfigured, which excuses it from what is promised of a steady node. */
+    long disturbedAtMillis = -1;
+
+    SimulatedNode(SimulatedPool pool, NodeId id, int slots) {
+        this.pool = pool;
+        this.id = id;
+        settings = new Event.Configure(slots, true, Limits.NONE);
+        clockOffsetMillis = pool.random.nextLong(-1_000_000_000L, 1_000_000_000L);
+        clockPerMille = pool.random.nextInt(980, 1021);
+    }
+
+    boolean isUp() {
+        return reservations != null;
+    }
+
+    boolean isAwake() {
+        return isUp() && !paused;
+    }
+
+    Event.Configure settings() {
+        return settings;
+    }
+
+    Reservations reservations() {
+        return Objects.requireNonNull(reservations);
+    }
+
+    Peer peer() {
+        return new Peer(
+                id,
+                incarnation,
+                settings.slots(),
+                settings.accepting(),
+                reservations().counter());
+    }
+
+    void boot() {
+        incarnation = pool.random.nextLong();
+        reservations =
+                new Reservations(new Peer(id, incarnation, settings.slots(), settings.accepting(), 0), pool.timing);
+        deliver(settings);
+    }
+
+    void crash() {
+        pool.note(id, "crashes");
+        reservations = null;
+        paused = false;
+        backlog.clear();
+        tickAtMillis = Long.MAX_VALUE;
+        disturbedAtMillis = pool.nowMillis();
+        for (SimulatedJob job : pool.jobs()) {
+            if (job.submitter.equals(this) && !job.hasEnded()) job.state = SimulatedJob.State.ABANDONED;
+        }
+        pool.invariants.onCrash(this);
+    }
+
+    /** The agent stops, its clock goes on, and messages queue up. */
+    void sleep() {
+        pool.note(id, "sleeps");
+        paused = true;
+        disturbedAtMillis = pool.nowMillis();
+        pool.invariants.onSleep(this);
+    }
+
+    void wake() {
+        if (!paused) return;
+        pool.note(id, "wakes");
+        paused = false;
+        disturbedAtMillis = pool.nowMillis();
+        while (!backlog.isEmpty()) backlog.remove().run();
+    }
+
+    void configure(Event.Configure newSettings) {
+        whenAwake(() -> {
+            settings = newSettings;
+            disturbedAtMillis = pool.nowMillis();
+            deliver(newSettings);
+            pool.announce(this);
+        });
+    }
+
+    void deliver(Event event) {
+        if (paused) backlog.add(() -> deliver(event));
+        else if (isUp()) step(event);
+    }
+
+    void whenAwake(Runnable action) {
+        if (paused) backlog.add(action);
+        else if (isUp()) action.run();
+    }
+
+    /** Ends the job, unless it has ended already. */
+    void end(SimulatedJob job, SimulatedJob.State state) {
+        if (job.hasEnded()) return;
+        job.state = state;
+        job.endedAtMillis = pool.nowMillis();
+        deliver(new Event.Finish(job.id));
+    }
+
+    private void later(long millis, Runnable action) {
+        long asked = incarnation;
+        pool.timeline.after(millis, () -> {
+            if (incarnation == asked) whenAwake(action);
+        });
+    }
+
+    private long clockMillis() {
+        return clockOffsetMillis + pool.nowMillis() * clockPerMille / 1000;
+    }
+
+    private void step(Event event) {
+        stepsThisSecond = second == pool.nowMillis() / 1000 ? stepsThisSecond + 1 : 1;
+        second = pool.nowMillis() / 1000;
+        Invariants.require(stepsThisSecond < STORM_STEPS_PER_SECOND, "messages breed without end");
+        List<Effect> effects = pool.stepper.step(reservations(), event, clockMillis());
+        pool.trace.add(pool.nowMillis(), id, event, effects);
+        pool.invariants.check(this, event, effects);
+        Invariants.require(reservations().nextDeadlineMillis() > clockMillis(), "a deadline lies in the past");
+        for (Effect effect : effects) perform(effect);
+        scheduleTick();
+    }
+
+    /** Ticks come only when asked for, so that a deadline that the machines forget to name is missed. */
+    private void scheduleTick() {
+        long deadline = reservations().nextDeadlineMillis();
+        if (deadline == Long.MAX_VALUE) return;
+        long atMillis = ((deadline - clockOffsetMillis) * 1000 + clockPerMille - 1) / clockPerMille;
+        if (atMillis >= tickAtMillis) return;
+        tickAtMillis = atMillis;
+        later(atMillis - pool.nowMillis(), () -> {
+            if (tickAtMillis != atMillis) return;
+            tickAtMillis = Long.MAX_VALUE;
+            if (reservations().nextDeadlineMillis() <= clockMillis()) step(TICK);
+            else scheduleTick();
+        });
+    }
+
+    private void perform(Effect effect) {
+        if (effect instanceof Effect.Send send) {
+            pool.job(send.message().header().attempt().job()).messages++;
+            SimulatedNode to = pool.node(send.to());
+            Event received = new Event.Received(id, send.message());
+            pool.network.carry(id, to.id, () -> to.deliver(received));
+        } else if (effect instanceof Effect.Kill kill) {
+            later(pool.random.nextInt(1, pool.killMillis + 1), () -> deliver(new Event.ProcessesEnded(kill.attempt())));
+        } else if (effect instanceof Effect.Start start) {
+            launch(pool.job(start.attempt().job()), start);
+        } else if (effect instanceof Effect.Lost lost) {
+            onLost(pool.job(lost.attempt().job()), lost);
+        } else if (effect instanceof Effect.Waiting waiting) {
+            pool.job(waiting.job()).told.add(waiting.reason());
+        } else if (effect instanceof Effect.GaveUp gaveUp) {
+            SimulatedJob job = pool.job(gaveUp.job());
+            job.told.add(gaveUp.reason());
+            job.state = SimulatedJob.State.GAVE_UP;
+            job.endedAtMillis = pool.nowMillis();
+        }
+    }
+
+    private void launch(SimulatedJob job, Effect.Start start) {
+        job.state = SimulatedJob.State.RUNNING;
+        job.start = start;
+        job.startedAtMillis = pool.nowMillis();
+        if (job.failedLaunchesLeft > 0) {
+            job.failedLaunchesLeft--;
+            later(pool.random.nextInt(50), () -> retry(job, start.attempt(), true));
+        } else if (job.runMillis != SimulatedJob.HANGS) {
+            later(job.runMillis, () -> {
+                if (job.runs(start.attempt())) end(job, SimulatedJob.State.DONE);
+            });
+        }
+    }
+
+    private void onLost(SimulatedJob job, Effect.Lost lost) {
+        job.lost = lost;
+        later(pool.random.nextInt(20), () -> {
+            if (!job.runs(lost.attempt())) return;
+            if (job.retriesLeft-- > 0) retry(job, lost.attempt(), false);
+            else end(job, SimulatedJob.State.LOST);
+        });
+    }
+
+    private void retry(SimulatedJob job, Attempt attempt, boolean clean) {
+        if (!job.runs(attempt)) return;
+        job.state = SimulatedJob.State.WAITING;
+        if (!clean) job.abandonedAttempts.add(attempt);
+        deliver(new Event.Retry(job.id, job.demand, clean));
+    }
+}
