@@ -2,7 +2,6 @@ package potluck.core.reservation;
 
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Set;
 import potluck.core.NodeId;
 
 /** All the leases of one attempt. It starts when every one is confirmed, and is lost when any one fails. */
@@ -52,8 +51,10 @@ final class Commitment {
         return started;
     }
 
-    boolean isWithin(Set<NodeId> nodes) {
-        return nodes.containsAll(leases.keySet());
+    /** Whether the job may use all these nodes, and has rank 0 where it must. */
+    boolean suits(Fit fit) {
+        NodeId first = leases.keySet().iterator().next();
+        return fit.demand.eligible().containsAll(leases.keySet()) && (fit.home == null || fit.home.id.equals(first));
     }
 
     /** Returns whether the attempt has a lease at that node. */

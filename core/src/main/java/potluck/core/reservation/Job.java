@@ -1,7 +1,6 @@
 package potluck.core.reservation;
 
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -62,9 +61,8 @@ final class Job {
     }
 
     void reconsider(Demand demand, long nowMillis) {
-        boolean sameHome = Objects.equals(demand.home(), fit.demand.home());
         fit = new Fit(demand, submitter.pool());
-        if (commitment != null && !commitment.hasStarted() && !(sameHome && commitment.isWithin(demand.eligible()))) {
+        if (commitment != null && !commitment.hasStarted() && !commitment.suits(fit)) {
             release(false, nowMillis);
         }
     }

@@ -175,6 +175,14 @@ class SubmitterTest {
     }
 
     @Test
+    void homeThatBecomesEligibleDuringTheCommitGetsRankZero() {
+        roundTrip(submit(ranks(1).on("birch")));
+
+        assertThat(step(new Event.Reconsider(JOB, ranks(1).build())))
+                .contains(new Effect.Start(FIRST.next(), List.of(new Allotment(ASH.id(), 1, 1))));
+    }
+
+    @Test
     void jobThatMayNotWaitGivesUpAfterOneRoundAndReleasesItsHolds() {
         birch.step(new Event.Submit(new JobId("theirs"), ranks(1).on("birch").build()), now);
         roundTrip(submit(ranks(3).waitMillis(0)));
