@@ -32,7 +32,7 @@ final class Scale {
         System.out.println(
                 "rank 0    load  nodes   jobs  messages/job  nodes/job  reserve: median      p95  slots in use");
         for (boolean home : new boolean[] {false, true}) {
-            for (double load : home ? new double[] {0.3, 0.6} : new double[] {0.3, 0.6, 0.85}) {
+            for (double load : new double[] {0.3, 0.6, 0.85}) {
                 for (int nodes : new int[] {10, 100, 1_000}) {
                     Result result = measure(nodes, load, home, 5_000);
                     System.out.printf(
