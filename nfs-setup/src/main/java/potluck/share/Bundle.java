@@ -1,0 +1,17 @@
+package potluck.share;
+
+import java.io.Closeable;
+import java.util.List;
+
+/** A snapshot of some files, made by {@link Share#pack}. It stays in the cache at least until it is closed. */
+public interface Bundle extends Closeable {
+    long bytes();
+
+    int fileCount();
+
+    /** Of its files, sorted. */
+    List<String> paths();
+
+    @Override
+    void close();
+}

@@ -1,0 +1,12 @@
+package potluck.share;
+
+import java.io.Closeable;
+import java.io.InputStream;
+import java.io.OutputStream;
+
+/** An authenticated stream to a peer. Closing it, from any thread, must end a read that is blocked. */
+public interface Connection extends Closeable {
+    InputStream in();
+
+    OutputStream out();
+}

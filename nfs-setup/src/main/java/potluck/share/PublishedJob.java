@@ -1,0 +1,85 @@
+package potluck.share;
+
+import java.io.Closeable;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import potluck.core.JobId;
+import potluck.share.content.Manifest;
+import potluck.share.content.Moment;
+import potluck.share.mount.Area;
+import potluck.share.mount.JobDirectory;
+import potluck.share.results.Collector;
+import potluck.share.results.SharedDirResults;
+import potluck.share.store.Snapshot;
+import potluck.share.store.Store;
+
+/** One attempt of a job, on the submitter's side, from when workers can get its files until it is closed. */
+public final class PublishedJob implements Closeable {
+    /** Where the job was written. {@code directory} is the one whose hostfile is used. */
+    record Placement(Path directory, List<Area.Posting> postings, List<String> warnings) {}
+
+    private final JobId job;
+    private final JobTicket ticket;
+    private final Placement placement;
+    private final @Nullable Snapshot work;
+    private final Moment submittedAt;
+    private final Store.Pins pins;
+    private final AtomicBoolean closed = new AtomicBoolean();
+    private volatile @Nullable SharedDirResults sharedResults;
+
+    PublishedJob(JobId job, JobTicket ticket, Placement placement, Map<String, Snapshot> bundles, Store.Pins pins) {
+        this.job = job;
+        this.ticket = ticket;
+        this.placement = placement;
+        this.work = bundles.get(Share.WORK);
+        this.submittedAt = bundles.values().stream()
+                .map(Snapshot::takenAt)
+                .reduce(Moment.now(), (a, b) -> a.monotonicNanos() - b.monotonicNanos() < 0 ? a : b);
+        this.pins = pins;
+    }
+
+    public JobTicket ticket() {
+        return ticket;
+    }
+
+    /** It stays readable until {@link Share#forget}. */
+    public Path hostfile() {
+        return placement.directory().resolve(JobDirectory.HOSTFILE);
+    }
+
+    /** Where all ranks work, the submitter's too, if the job asked for one directory. */
+    public @Nullable Path sharedDir() {
+        return ticket.sharedDir() ? placement.postings().get(0).sharedDir() : null;
+    }
+
+    /** Why the job is not on a share that this node has. It runs all the same, by staging. */
+    public List<String> warnings() {
+        return placement.warnings();
+    }
+
+    /** Brings results to {@code cwd}. The older files that they replace go to {@code replacedDir}, made when needed. */
+    public ResultMerger results(Path cwd, Path replacedDir) {
+        Collector collector = work == null
+                ? new Collector(job, cwd, replacedDir, Map.of(), submittedAt)
+                : new Collector(job, cwd, replacedDir, work.originals(), work.takenAt());
+        if (!ticket.sharedDir()) return collector;
+        SharedDirResults results = new SharedDirResults(
+                collector, placement.postings().get(0), work == null ? Manifest.EMPTY : work.manifest());
+        sharedResults = results;
+        return results;
+    }
+
+    /** Lets the job's files go. A shared directory stays if its results were asked for and did not all come back. */
+    @Override
+    public void close() {
+        if (closed.getAndSet(true)) return;
+        SharedDirResults results = sharedResults;
+        boolean interrupted = Thread.interrupted();
+        placement.postings().forEach(posting -> posting.withdraw(results != null && !results.isEmptied()));
+        pins.close();
+        if (interrupted) Thread.currentThread().interrupt();
+    }
+}

@@ -1,0 +1,74 @@
+package potluck.share;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import potluck.share.results.ChangeSink;
+import potluck.share.results.ResultStream;
+
+/** A job's files on a worker. They stay until it is closed. */
+public final class ReceivedJob implements Closeable {
+    /** The trees of the job, on a mount or else in the cache. */
+    record Bundles(boolean mounted, Map<String, Path> roots, long fetchedBytes) {}
+
+    interface Changes {
+        void reportTo(ChangeSink sink) throws IOException;
+    }
+
+    record Workplace(Path directory, Changes changes) {}
+
+    private final Bundles bundles;
+    private final Workplace workplace;
+    private final Path tempDir;
+    private final Runnable release;
+    private final AtomicBoolean closed = new AtomicBoolean();
+
+    ReceivedJob(Bundles bundles, Workplace workplace, Path tempDir, Runnable release) {
+        this.bundles = bundles;
+        this.workplace = workplace;
+        this.tempDir = tempDir;
+        this.release = release;
+    }
+
+    /** "nfs" or "staged". */
+    public String files() {
+        return bundles.mounted() ? "nfs" : "staged";
+    }
+
+    /** That bundle's tree, which other jobs use too and which must only be read. */
+    public Path root(String bundle) {
+        Path root = bundles.roots().get(bundle);
+        if (root == null) throw new IllegalArgumentException("the job has no bundle named " + bundle);
+        return root;
+    }
+
+    /** This job's own copy of the bundle named "work", or its shared directory. */
+    public Path workDir() {
+        return workplace.directory();
+    }
+
+    /** Empty at first, on the local disk. Nothing in it comes back. */
+    public Path tempDir() {
+        return tempDir;
+    }
+
+    /** What was fetched from sources for this job. */
+    public long fetchedBytes() {
+        return bundles.fetchedBytes();
+    }
+
+    /** Writes what the ranks, which must have ended, created or changed. It flushes {@code out} and leaves it open. */
+    public void sendResults(OutputStream out) throws IOException {
+        ResultStream stream = new ResultStream(out);
+        workplace.changes().reportTo(stream);
+        stream.end();
+    }
+
+    @Override
+    public void close() {
+        if (!closed.getAndSet(true)) release.run();
+    }
+}

@@ -1,0 +1,146 @@
+package potluck.share.mount;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import potluck.share.content.Failures;
+import potluck.share.content.Patience;
+import potluck.share.content.Pulse;
+
+/**
+ * Runs work on a mount on another thread, and stops waiting when that work stops moving. A call into a dead NFS server
+ * cannot be interrupted, so its thread is left behind; no more are sent after it until it returns.
+ */
+public final class MountGuard {
+    private static final int MAX_STUCK_MOUNTS = 16;
+
+    public interface Work<T> {
+        T run(Pulse pulse) throws IOException;
+    }
+
+    /** The mount did not answer in time, now or a moment ago. */
+    public static final class Hung extends IOException {
+        Hung(String message) {
+            super(message);
+        }
+    }
+
+    private final Executor threads;
+    private final Patience patience;
+    private final Map<Path, Integer> stuckThreads = new HashMap<>();
+    private final Map<Path, Long> hungAtNanos = new HashMap<>();
+
+    public MountGuard(Executor threads, Patience patience) {
+        this.threads = threads;
+        this.patience = patience;
+    }
+
+    public Patience patience() {
+        return patience;
+    }
+
+    /** {@code step} is the longest that the work may go without a beat. */
+    public <T> T run(Path mount, Duration step, Work<T> work) throws IOException {
+        admit(mount);
+        Watch watch = new Watch(mount, step);
+        CompletableFuture<T> result = new CompletableFuture<>();
+        threads.execute(() -> {
+            try {
+                result.complete(work.run(watch));
+            } catch (IOException | RuntimeException | Error e) {
+                result.completeExceptionally(e);
+            }
+        });
+        try {
+            while (true) {
+                try {
+                    return result.get(Math.min(watch.leftNanos(), step.toNanos()), TimeUnit.NANOSECONDS);
+                } catch (TimeoutException e) {
+                    if (watch.leftNanos() <= 0) break;
+                }
+            }
+            markHung(mount);
+            leaveBehind(mount, watch, result);
+            throw new Hung(mount + " does not answer");
+        } catch (InterruptedException e) {
+            watch.abandoned = true;
+            throw Failures.interrupted();
+        } catch (ExecutionException e) {
+            if (e.getCause() instanceof IOException cause) throw cause;
+            if (e.getCause() instanceof RuntimeException cause) throw cause;
+            throw new IllegalStateException(e);
+        }
+    }
+
+    private synchronized void admit(Path mount) throws Hung {
+        long now = System.nanoTime();
+        hungAtNanos
+                .values()
+                .removeIf(since -> now - since > patience.hungMount().toNanos());
+        if (hungAtNanos.containsKey(mount) || stuckThreads.containsKey(mount)) {
+            throw new Hung(mount + " did not answer a moment ago");
+        }
+        if (stuckThreads.size() >= MAX_STUCK_MOUNTS) {
+            throw new Hung(mount + " was not tried, because " + MAX_STUCK_MOUNTS + " other mounts hang");
+        }
+    }
+
+    private synchronized boolean isStuck(Path mount) {
+        return stuckThreads.containsKey(mount);
+    }
+
+    private synchronized void markHung(Path mount) {
+        hungAtNanos.put(mount, System.nanoTime());
+        stuckThreads.merge(mount, 1, Integer::sum);
+    }
+
+    private void leaveBehind(Path mount, Watch watch, CompletableFuture<?> result) {
+        watch.abandoned = true;
+        var unused = result.whenComplete((value, error) -> threadReturned(mount));
+    }
+
+    private synchronized void threadReturned(Path mount) {
+        stuckThreads.computeIfPresent(mount, (key, count) -> count == 1 ? null : count - 1);
+    }
+
+    private final class Watch implements Pulse {
+        private final Path mount;
+        private final Duration step;
+        private volatile long deadlineNanos;
+        private volatile boolean abandoned;
+
+        Watch(Path mount, Duration step) {
+            this.mount = mount;
+            this.step = step;
+            this.deadlineNanos = System.nanoTime() + step.toNanos();
+        }
+
+        @Override
+        public void beat() throws IOException {
+            extend(step);
+        }
+
+        @Override
+        public void beatBeforeBulk() throws IOException {
+            extend(patience.bulk());
+        }
+
+        private void extend(Duration time) throws IOException {
+            if (abandoned) throw new IOException("nobody waits for this any more");
+            // Work that beats while it waits for other work must not outlast that work's hang.
+            if (isStuck(mount)) throw new Hung(mount + " does not answer");
+            deadlineNanos = System.nanoTime() + time.toNanos();
+        }
+
+        long leftNanos() {
+            return deadlineNanos - System.nanoTime();
+        }
+    }
+}

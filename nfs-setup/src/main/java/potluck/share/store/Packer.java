@@ -1,0 +1,148 @@
+package potluck.share.store;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import potluck.core.Failure;
+import potluck.core.FailureException;
+import potluck.share.Item;
+import potluck.share.content.Content;
+import potluck.share.content.Disk;
+import potluck.share.content.Limits;
+import potluck.share.content.Manifest;
+import potluck.share.content.Moment;
+import potluck.share.content.Names;
+import potluck.share.content.RecentMap;
+import potluck.share.content.Stamp;
+import potluck.share.content.SystemFiles;
+import potluck.share.store.Snapshot.Original;
+
+/** Copies a user's files into the store, reading only those that changed since it last saw them. */
+public final class Packer {
+    private final Store store;
+    private final Path temporary;
+    private final RecentMap<Path, Original> hashed = new RecentMap<>(Limits.MAX_FILES);
+
+    /** {@code temporary} must be on the store's file system. */
+    public Packer(Store store, Path temporary) {
+        this.store = store;
+        this.temporary = temporary;
+    }
+
+    public Snapshot pack(List<Item> items) throws IOException {
+        Moment start = Moment.now();
+        Inventory inventory = Inventory.of(items);
+        Store.Pins pins = store.pins();
+        try {
+            List<Manifest.Entry> entries = new ArrayList<>();
+            Map<String, Original> originals = new HashMap<>();
+            for (Map.Entry<String, Path> file : inventory.files.entrySet()) {
+                Original original = snapshot(file.getValue(), pins);
+                originals.put(file.getKey(), original);
+                entries.add(new Manifest.Entry(
+                        file.getKey(),
+                        original.content(),
+                        original.stamp().isExecutable(),
+                        SystemFiles.originOf(original.source())));
+            }
+            Manifest manifest = new Manifest(List.copyOf(inventory.directories), entries);
+            return new Snapshot(save(manifest, pins), manifest, originals, start, pins);
+        } catch (IOException | RuntimeException e) {
+            pins.close();
+            throw e;
+        }
+    }
+
+    private Original snapshot(Path source, Store.Pins pins) throws IOException {
+        // Opened before it is stamped: opening makes an NFS client ask the server instead of its cache.
+        try (InputStream in = open(source)) {
+            long startNanos = Stamp.nowNanos();
+            Stamp stamp = stamp(source);
+            Original known = hashed.get(source);
+            if (known != null
+                    && known.stamp().equals(stamp)
+                    && store.isIntact(pins.pin(known.content(), stamp.isExecutable()))) {
+                return known;
+            }
+            Original original = new Original(source, stamp, copyIn(source, in, stamp, pins));
+            if (stamp.settledBefore(startNanos)) hashed.put(source, original);
+            return original;
+        }
+    }
+
+    private Content copyIn(Path source, InputStream in, Stamp stamp, Store.Pins pins) throws IOException {
+        if (stamp.size() > Content.PIECE_BYTES) store.makeRoom(stamp.size());
+        Path copy = temporary.resolve(Names.unique());
+        try {
+            Content content;
+            try (OutputStream out = Disk.create(copy)) {
+                content = Content.copy(in, out, stamp.size());
+            }
+            if (content.size() != stamp.size() || !stamp.equals(stamp(source))) throw changed(source);
+            adopt(copy, pins.pin(content, stamp.isExecutable()), content);
+            return content;
+        } finally {
+            Files.deleteIfExists(copy);
+        }
+    }
+
+    private Content save(Manifest manifest, Store.Pins pins) throws IOException {
+        byte[] bytes = manifest.encode();
+        if (bytes.length > Limits.MAX_MANIFEST_BYTES) {
+            throw Limits.tooLarge("the names of its files are too long in all").exception();
+        }
+        Content id = Content.of(bytes);
+        Blob blob = pins.pin(id, false);
+        if (store.isIntact(blob)) return id;
+        Path copy = temporary.resolve(Names.unique());
+        try {
+            adopt(Files.write(copy, bytes), blob, id);
+            return id;
+        } finally {
+            Files.deleteIfExists(copy);
+        }
+    }
+
+    private void adopt(Path copy, Blob blob, Content content) throws IOException {
+        while (true) {
+            long seen = store.releases();
+            Store.Claim claim = store.claim(blob, new Transfer());
+            if (claim == Store.Claim.INTACT) return;
+            if (claim == Store.Claim.GRANTED) break;
+            store.awaitRelease(seen);
+        }
+        try (Filling filling = new Filling(store, blob, content)) {
+            filling.adopt(copy);
+        }
+    }
+
+    private static InputStream open(Path source) {
+        try {
+            return Files.newInputStream(source);
+        } catch (IOException e) {
+            throw Inventory.unreadable(source, e);
+        }
+    }
+
+    private static Stamp stamp(Path source) {
+        try {
+            return Stamp.ofTarget(source);
+        } catch (IOException e) {
+            throw changed(source);
+        }
+    }
+
+    private static FailureException changed(Path source) {
+        return Failure.tryAgain(
+                        "cannot send " + source,
+                        "it changed while it was being read",
+                        "wait until whatever writes it has finished, and run the job again")
+                .exception();
+    }
+}
