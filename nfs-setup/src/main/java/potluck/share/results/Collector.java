@@ -20,6 +20,7 @@ import potluck.share.ResultMerger;
 import potluck.share.content.Content;
 import potluck.share.content.Disk;
 import potluck.share.content.Failures;
+import potluck.share.content.Limits;
 import potluck.share.content.Moment;
 import potluck.share.content.Names;
 import potluck.share.content.Pulse;
@@ -34,6 +35,7 @@ public final class Collector implements ResultMerger {
     private final Notices notices = new Notices();
     private final Delivery delivery;
     private final SortedMap<String, List<Arrival>> arrivals = new TreeMap<>();
+    private int count;
     private boolean finished;
     private volatile boolean complete = true;
 
@@ -131,6 +133,9 @@ public final class Collector implements ResultMerger {
 
     private synchronized void add(Arrival arrival) throws IOException {
         if (finished) throw new IOException("they came after the job had ended");
+        if (++count > Limits.MAX_RESULTS) {
+            throw new IOException("a job's nodes send back at most " + Limits.MAX_RESULTS + " files in all");
+        }
         arrivals.computeIfAbsent(arrival.path(), path -> new ArrayList<>(1)).add(arrival);
     }
 
