@@ -28,6 +28,9 @@ public final class Content {
     private final long size;
     private final byte[] hashes;
 
+    /** Computed on first use. Threads that race compute the same string. */
+    private @Nullable String id;
+
     private Content(long size, byte[] hashes) {
         this.size = size;
         this.hashes = hashes;
@@ -122,9 +125,14 @@ public final class Content {
 
     /** One hash for the whole, in hexadecimal. */
     public String id() {
-        MessageDigest whole = sha256();
-        whole.update(ByteBuffer.allocate(Long.BYTES).putLong(size).array());
-        return HexFormat.of().formatHex(whole.digest(hashes));
+        String known = id;
+        if (known == null) {
+            MessageDigest whole = sha256();
+            whole.update(ByteBuffer.allocate(Long.BYTES).putLong(size).array());
+            known = HexFormat.of().formatHex(whole.digest(hashes));
+            id = known;
+        }
+        return known;
     }
 
     @Override

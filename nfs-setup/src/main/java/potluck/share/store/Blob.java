@@ -29,11 +29,7 @@ public final class Blob {
 
     /** Hard links share their mode, so an executable is kept apart from a plain file with the same bytes. */
     public static String keyOf(Content content, boolean executable) {
-        return keyOf(content.id(), executable);
-    }
-
-    public static String keyOf(String contentId, boolean executable) {
-        return executable ? contentId + "x" : contentId;
+        return executable ? content.id() + "x" : content.id();
     }
 
     int mode() {

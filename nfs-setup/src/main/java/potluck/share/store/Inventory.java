@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SortedMap;
@@ -46,13 +47,13 @@ final class Inventory {
     private void add(String path, Path source, List<Path> ancestors) throws IOException {
         Failures.stopIfInterrupted();
         try {
-            Stamp stamp = Stamp.ofTarget(source);
-            if (stamp.isFile()) addFile(path, source, stamp.size());
-            else if (stamp.isDirectory()) addTree(path, source, ancestors);
+            BasicFileAttributes found = Files.readAttributes(source, BasicFileAttributes.class);
+            if (found.isRegularFile()) addFile(path, source, found.size());
+            else if (found.isDirectory()) addTree(path, source, ancestors);
             else {
                 throw refuse(
                         source,
-                        "it is " + stamp.specialKind() + ", and only files and directories travel",
+                        "it is " + Stamp.ofTarget(source).specialKind() + ", and only files and directories travel",
                         "move it away, or name the files to send one by one");
             }
         } catch (FileSystemException e) {
