@@ -1,18 +1,18 @@
 package potluck.share.nfs;
 
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.commons.exec.CommandLine;
 import org.apache.commons.exec.DefaultExecutor;
 import org.apache.commons.exec.ExecuteWatchdog;
-import org.apache.commons.exec.PumpStreamHandler;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
+import potluck.share.content.Disk;
 import potluck.share.content.Failures;
 
 /** The system that is being configured: its files beneath {@code root}, and its commands. */
@@ -22,7 +22,7 @@ record Machine(Path root, Runner runner) {
             List.of("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin");
 
     private static final Duration COMMAND_TIMEOUT = Duration.ofMinutes(2);
-    private static final Duration OUTPUT_TIMEOUT = Duration.ofSeconds(1);
+    private static final int MAX_OUTPUT_BYTES = 8192;
 
     record Result(int status, String output) {}
 
@@ -91,28 +91,27 @@ record Machine(Path root, Runner runner) {
     }
 
     static Result execute(Path program, List<String> arguments) throws IOException {
-        CommandLine command = new CommandLine(program);
-        arguments.forEach(argument -> command.addArgument(argument, false));
-        ByteArrayOutputStream output = new ByteArrayOutputStream();
-        PumpStreamHandler streams = new PumpStreamHandler(output) {
-            @Override
-            public void stop() {
-                try {
-                    super.stop();
-                } catch (IOException stillOpen) {
-                    // A daemon that an init script starts may keep the script's output open for good.
-                }
-            }
-        };
-        streams.setStopTimeout(OUTPUT_TIMEOUT);
-        DefaultExecutor executor =
-                DefaultExecutor.builder().setExecuteStreamHandler(streams).get();
+        // Not a pipe: a daemon that an init script starts may keep the script's output open for good.
+        Path output = Files.createTempFile("potluck-share", ".log");
+        try {
+            List<String> words = new ArrayList<>(
+                    List.of("-c", "exec \"$@\" </dev/null >\"$0\" 2>&1", output.toString(), program.toString()));
+            words.addAll(arguments);
+            int status = runToEnd(new CommandLine("/bin/sh").addArguments(words.toArray(String[]::new), false));
+            return new Result(status, new String(Disk.readAtMost(output, MAX_OUTPUT_BYTES), StandardCharsets.UTF_8));
+        } finally {
+            Files.delete(output);
+        }
+    }
+
+    private static int runToEnd(CommandLine command) throws IOException {
+        DefaultExecutor executor = DefaultExecutor.builder().get();
         ExecuteWatchdog watchdog =
                 ExecuteWatchdog.builder().setTimeout(COMMAND_TIMEOUT).get();
         executor.setWatchdog(watchdog);
         executor.setExitValues(null);
         int status = executor.execute(command);
         if (watchdog.killedProcess()) throw new IOException("it did not end in " + COMMAND_TIMEOUT.toSeconds() + " s");
-        return new Result(status, output.toString(StandardCharsets.UTF_8));
+        return status;
     }
 }
