@@ -1,0 +1,89 @@
+package potluck.share;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.channels.Channels;
+import java.nio.channels.Pipe;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.UnaryOperator;
+import potluck.core.JobId;
+import potluck.share.content.Patience;
+
+/** One agent's share, with directories of its own, that other nodes reach through pipes. */
+final class TestNode implements Source {
+    static final String ADDRESS = "192.0.2.1";
+    static final String HOSTFILE = "192.0.2.1:2\n192.0.2.2:2\n";
+    static final Patience BRIEF = new Patience(
+            Duration.ofSeconds(1),
+            Duration.ofSeconds(5),
+            Duration.ofSeconds(30),
+            Duration.ofMillis(300),
+            Duration.ofSeconds(1));
+
+    final Share.Settings settings;
+    final Share share;
+    final AtomicInteger connections = new AtomicInteger();
+
+    /** Put between this node's server and each new connection. */
+    volatile UnaryOperator<OutputStream> uplink = UnaryOperator.identity();
+
+    private final String name;
+
+    TestNode(Path home, long cacheLimit, Path shareDir, Patience patience) {
+        name = home.getFileName().toString();
+        settings = new Share.Settings(
+                home.resolve("cache"), cacheLimit, shareDir, home.resolve("export"), home.resolve("automount"));
+        share = Share.open(settings, patience);
+    }
+
+    /** Publishes the whole of {@code directory} as the job's working directory. */
+    PublishedJob submit(Path directory) {
+        return submit(directory, false);
+    }
+
+    PublishedJob submit(Path directory, boolean sharedDir) {
+        try (Bundle work = share.pack(List.of(new Item(".", directory)))) {
+            return share.publish(new JobId("j1"), 1, Map.of("work", work), HOSTFILE, sharedDir);
+        }
+    }
+
+    ReceivedJob receive(PublishedJob job, Source... sources) {
+        return share.receive(job.ticket(), ADDRESS, List.of(sources), (done, total) -> {});
+    }
+
+    @Override
+    public String name() {
+        return name;
+    }
+
+    @Override
+    public Connection open() throws IOException {
+        connections.incrementAndGet();
+        Pipe requests = Pipe.open();
+        Pipe answers = Pipe.open();
+        Thread server = new Thread(() -> {
+            try (InputStream in = Channels.newInputStream(requests.source());
+                    OutputStream out = Channels.newOutputStream(answers.sink())) {
+                share.serve(in, uplink.apply(out));
+            } catch (IOException e) {
+                // The client sees the connection close, as it would over a network.
+            }
+        });
+        server.setDaemon(true);
+        server.start();
+        return new Streams(Channels.newInputStream(answers.source()), Channels.newOutputStream(requests.sink()));
+    }
+
+    record Streams(InputStream in, OutputStream out) implements Connection {
+        @Override
+        public void close() throws IOException {
+            in.close();
+            out.close();
+        }
+    }
+}
