@@ -1,5 +1,9 @@
 package potluck.agent.api;
 
+import potluck.core.Failure;
+import java.io.IOException;
+import java.io.PrintStream;
+
 /** Calls the local agent. What the agent prints goes to this process's stdout and stderr. */
 public final class AgentClient {
     /** The agent has already printed why the request failed, or the request has a status of its own. */

@@ -1,5 +1,8 @@
 package potluck.agent.api;
 
+import potluck.core.Failure;
+import java.io.IOException;
+
 /** Waits for the agent's first frame. The kernel accepts connections for a stalled agent, too. */
 public final class AgentGreeting extends Thread {
     private static final long PATIENCE_MILLIS = 15_000;

@@ -1,5 +1,15 @@
 package potluck.agent.api;
 
+import java.nio.ByteBuffer;
+import potluck.core.Failure;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 /** Keeps a home to one agent. The kernel drops the lock when the process ends, so a crash leaves nothing stale. */
 public final class AgentLock {
     private AgentLock() {}

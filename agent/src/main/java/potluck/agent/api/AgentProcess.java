@@ -1,5 +1,23 @@
 package potluck.agent.api;
 
+import potluck.agent.AgentMain;
+import java.io.BufferedReader;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.time.Duration;
+import potluck.core.Failure;
+import java.io.File;
+import java.io.IOException;
+import java.util.concurrent.locks.LockSupport;
+import java.util.Objects;
+import java.util.Optional;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import potluck.agent.host.Processes;
+import java.util.concurrent.TimeUnit;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 /** Starts and stops the agent's process. */
 public final class AgentProcess {
     private static final Duration START_DEADLINE = Duration.ofSeconds(90);

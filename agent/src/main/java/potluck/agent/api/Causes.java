@@ -1,5 +1,14 @@
 package potluck.agent.api;
 
+import java.nio.file.AccessDeniedException;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import potluck.core.Failure;
+import potluck.core.FailureException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.NoSuchFileException;
+import java.io.UncheckedIOException;
+
 /** Puts an exception into words for the "cause" line of a failure. */
 public final class Causes {
     private Causes() {}

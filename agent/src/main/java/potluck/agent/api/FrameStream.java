@@ -1,5 +1,13 @@
 package potluck.agent.api;
 
+import java.nio.ByteBuffer;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.ProtocolException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 /** Frames over a byte stream: a kind, a length, the payload. One thread reads; any may write. */
 public final class FrameStream {
     /** Room for the longest command line and environment that Linux allows by default. */

@@ -1,5 +1,15 @@
 package potluck.agent.api;
 
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.nio.file.Files;
+import java.util.HexFormat;
+import java.util.List;
+import java.net.NetworkInterface;
+import java.nio.file.Path;
+import java.net.SocketException;
+
 /** Names this machine by a network adapter, since hostnames and machine ids repeat in a cloned lab. */
 final class HardwareAddress {
     private HardwareAddress() {}

@@ -1,5 +1,17 @@
 package potluck.agent.api;
 
+import potluck.core.Failure;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.nio.file.LinkOption;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Set;
+
 /**
  * Where one agent keeps its files: under {@code $POTLUCK_HOME}, or else in the XDG directories.
  *

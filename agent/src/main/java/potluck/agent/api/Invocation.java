@@ -1,5 +1,20 @@
 package potluck.agent.api;
 
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.FileInputStream;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import java.net.ProtocolException;
+
 /**
  * One call of {@code potluck run}: what a local program would have inherited.
  *
@@ -30,6 +45,10 @@ public record Invocation(
             }
         }
         return bytes.toByteArray();
+    }
+
+    public Invocation withoutTerminal() {
+        return new Invocation(arguments, directory, environment, umask, stackLimit, false);
     }
 
     public static boolean isTerminal(int descriptor) {

@@ -1,5 +1,10 @@
 package potluck.agent.api;
 
+import potluck.core.Failure;
+import potluck.core.JobId;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /**
  * A row of {@code jobs}, and the record that a job leaves.
  *

@@ -1,5 +1,17 @@
 package potluck.agent.api;
 
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.function.Function;
+import java.io.IOException;
+import potluck.core.JobId;
+import java.util.List;
+import java.util.Map;
+import potluck.core.NodeId;
+import org.jspecify.annotations.Nullable;
+import java.net.ProtocolException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import com.fasterxml.jackson.annotation.JsonValue;
 import com.fasterxml.jackson.core.JsonGenerator;

@@ -1,5 +1,14 @@
 package potluck.agent.api;
 
+import java.nio.ByteBuffer;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import org.jspecify.annotations.Nullable;
+import java.io.OutputStream;
+import java.nio.channels.SocketChannel;
+import java.net.UnixDomainSocketAddress;
+
 /** A connection on the agent's Unix socket, and the kinds of frame that cross it. */
 public final class LocalSocket implements Closeable {
     /** The command's first frame: its major version of this API. */

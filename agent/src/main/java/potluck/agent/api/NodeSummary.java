@@ -1,5 +1,8 @@
 package potluck.agent.api;
 
+import java.util.List;
+import potluck.core.NodeId;
+
 /** A row of {@code nodes}. {@code state} is ready, paused or in-use. */
 public record NodeSummary(
         String name,

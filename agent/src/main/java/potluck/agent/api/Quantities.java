@@ -1,5 +1,10 @@
 package potluck.agent.api;
 
+import java.time.Duration;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
 /** Durations and sizes as people type them. Bad text is an {@link IllegalArgumentException} that says why. */
 public final class Quantities {
     private static final Pattern DURATION =

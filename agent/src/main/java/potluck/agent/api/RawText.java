@@ -1,5 +1,13 @@
 package potluck.agent.api;
 
+import java.util.ArrayList;
+import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.CharsetDecoder;
+import java.util.List;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 /**
  * Arguments and variables are bytes, which need not be UTF-8. This turns them into strings and back with no
  * loss: a stray byte becomes a lone surrogate.

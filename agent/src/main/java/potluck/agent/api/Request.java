@@ -1,5 +1,7 @@
 package potluck.agent.api;
 
+import org.jspecify.annotations.Nullable;
+
 /** What a command asks of its agent. Each names the type of its result, if it has one. */
 public sealed interface Request {
     /** Gives {@link Status}. */
@@ -17,16 +19,12 @@ public sealed interface Request {
     /** Gives the invite as a string. {@code retire} first retires the one in use. */
     record GetInvite(boolean retire) implements Request {}
 
-    /** Gives a string that says whether {@code invite} is for this agent's pool, or fails. */
-    record CheckInvite(String invite) implements Request {}
-
-    /** Ends the agent. The connection closes when its process has gone. */
-    record Stop() implements Request {}
+    
 
     /** Replays the job's output. */
     record Logs(String job, boolean follow) implements Request {}
 
-    /** Exits as the job's {@code run} would have. */
+    /** Gives the {@link JobSummary} once the job has ended. */
     record Wait(String job) implements Request {}
 
     /** Gives the {@link JobSummary} as it was before. */

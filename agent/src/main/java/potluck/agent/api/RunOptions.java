@@ -1,5 +1,14 @@
 package potluck.agent.api;
 
+import java.util.ArrayList;
+import picocli.CommandLine.Command;
+import picocli.CommandLine;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.TypeConversionException;

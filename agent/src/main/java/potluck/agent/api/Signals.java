@@ -1,5 +1,7 @@
 package potluck.agent.api;
 
+import potluck.core.ExitStatus;
+
 /** The signals that end processes on Linux. */
 public final class Signals {
     public static final int ILLEGAL_INSTRUCTION = 4;

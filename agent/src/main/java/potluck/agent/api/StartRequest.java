@@ -1,5 +1,10 @@
 package potluck.agent.api;
 
+import potluck.core.Failure;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
 /**
  * What an agent is started with.
  *

@@ -1,5 +1,20 @@
 package potluck.agent.api;
 
+import potluck.core.Failure;
+import potluck.core.FailureException;
+import java.io.FileOutputStream;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.util.Objects;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.nio.file.StandardCopyOption;
+import java.util.concurrent.ThreadLocalRandom;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 /** A versioned JSON file that only its owner can read, and that a crash leaves either old or new. */
 public final class StateFile {
     private static final int VERSION = 1;

@@ -1,5 +1,7 @@
 package potluck.agent.api;
 
+import java.util.List;
+
 /**
  * A running agent, as it describes itself.
  *

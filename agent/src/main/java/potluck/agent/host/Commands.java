@@ -1,5 +1,19 @@
 package potluck.agent.host;
 
+import java.util.Arrays;
+import java.io.ByteArrayOutputStream;
+import potluck.agent.api.Causes;
+import java.time.Duration;
+import potluck.core.ExitStatus;
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.nio.file.Path;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import org.apache.commons.exec.CommandLine;
 import org.apache.commons.exec.DefaultExecutor;
 import org.apache.commons.exec.ExecuteWatchdog;

@@ -1,5 +1,17 @@
 package potluck.agent.host;
 
+import java.util.ArrayList;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.Set;
+import java.util.TreeSet;
+
 /** The physical cores that this process may use, each with its hardware threads. */
 public record Cores(List<List<Integer>> threadsByCore) {
     public static Cores ofThisProcess() {

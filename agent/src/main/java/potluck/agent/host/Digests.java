@@ -1,5 +1,11 @@
 package potluck.agent.host;
 
+import java.security.GeneralSecurityException;
+import java.util.HexFormat;
+import java.security.MessageDigest;
+import java.security.SecureRandom;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 /** Hashes and random tokens. */
 public final class Digests {
     private static final SecureRandom RANDOM = new SecureRandom();

@@ -1,5 +1,11 @@
 package potluck.agent.host;
 
+import java.nio.ByteBuffer;
+import java.net.InetAddress;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.net.UnknownHostException;
+
 /** IPv4 addresses in dotted form. Nothing here asks a name server. */
 public final class Ipv4 {
     private static final Pattern DOTTED = Pattern.compile("(\\d{1,3})\\.(\\d{1,3})\\.(\\d{1,3})\\.(\\d{1,3})");

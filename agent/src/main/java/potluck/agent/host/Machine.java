@@ -1,5 +1,12 @@
 package potluck.agent.host;
 
+import java.util.Arrays;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.List;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+
 /**
  * What a node's machine is, as its agent tells the pool.
  *

@@ -1,5 +1,16 @@
 package potluck.agent.host;
 
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.nio.file.Files;
+import java.net.Inet4Address;
+import java.net.InterfaceAddress;
+import java.util.List;
+import java.net.NetworkInterface;
+import java.nio.file.Path;
+import java.net.SocketException;
+
 /**
  * One IPv4 address of a network interface that is up.
  *

@@ -1,5 +1,11 @@
 package potluck.agent.host;
 
+import java.util.ArrayList;
+import java.io.File;
+import java.util.List;
+import java.util.Objects;
+import java.nio.file.Path;
+
 /** Facts about processes, from {@code /proc}. */
 public final class Processes {
     private Processes() {}

@@ -1,5 +1,13 @@
 package potluck.agent.host;
 
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import java.util.TreeMap;
+
 /**
  * A port of an InfiniBand or RoCE adapter, as sysfs describes it.
  *

@@ -1,5 +1,15 @@
 package potluck.agent.host;
 
+import java.io.FileInputStream;
+import java.nio.file.Files;
+import java.io.IOException;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import java.io.InputStream;
+import java.util.List;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import java.io.UncheckedIOException;
+
 /** Reads the small files of {@code /proc} and {@code /sys}, any of which may be missing or vanish. */
 public final class SystemFiles {
     private SystemFiles() {}

@@ -1,5 +1,7 @@
 package potluck.agent.host;
 
+import java.util.concurrent.TimeUnit;
+
 /** The clock of leases. It never jumps back, and unlike {@code System.nanoTime} it counts suspend. */
 public final class Uptime {
     private static final long CHECK_EVERY_MILLIS = 50;

@@ -1,5 +1,12 @@
 package potluck.agent.identity;
 
+import java.util.Arrays;
+import java.io.ByteArrayInputStream;
+import java.security.cert.CertificateException;
+import java.security.cert.CertificateFactory;
+import java.io.IOException;
+import java.security.cert.X509Certificate;
+
 import java.util.Date;
 import org.bouncycastle.asn1.ASN1Encodable;
 import org.bouncycastle.asn1.ASN1Encoding;

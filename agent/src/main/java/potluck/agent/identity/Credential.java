@@ -1,5 +1,8 @@
 package potluck.agent.identity;
 
+import potluck.agent.host.Digests;
+import potluck.core.NodeId;
+
 /** What a chain proves: a node's id, and the id of the invite that let it in. */
 public record Credential(NodeId node, String invite) {
     static Credential of(byte[] nodeKey, byte[] inviteKey) {

@@ -1,5 +1,15 @@
 package potluck.agent.identity;
 
+import java.security.cert.CertificateException;
+import potluck.agent.host.Digests;
+import potluck.core.Failure;
+import java.util.HexFormat;
+import potluck.agent.api.Home;
+import java.util.Optional;
+import potluck.agent.api.StateFile;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.security.cert.X509Certificate;
+
 /** This node's key and its chain to the owner, as kept on disk. Keys and signatures are hexadecimal. */
 public record Identity(
         String pool, String ownerKey, String inviteKey, String inviteSignature, String nodeSecret, String nodeSignature) {

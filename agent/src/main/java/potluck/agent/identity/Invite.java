@@ -1,5 +1,21 @@
 package potluck.agent.identity;
 
+import java.util.ArrayList;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.util.zip.CRC32;
+import potluck.agent.network.Endpoint;
+import potluck.core.Failure;
+import potluck.core.FailureException;
+import potluck.agent.host.Ipv4;
+import potluck.agent.settings.Labels;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import potluck.core.Text;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import org.bouncycastle.util.encoders.Base32;
 import org.bouncycastle.util.encoders.DecoderException;
 

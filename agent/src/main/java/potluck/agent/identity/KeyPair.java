@@ -1,5 +1,10 @@
 package potluck.agent.identity;
 
+import potluck.agent.host.Digests;
+import java.security.GeneralSecurityException;
+import java.security.KeyFactory;
+import java.security.PrivateKey;
+
 import org.bouncycastle.math.ec.rfc8032.Ed25519;
 import java.security.spec.EdECPrivateKeySpec;
 import java.security.spec.NamedParameterSpec;

@@ -1,5 +1,14 @@
 package potluck.agent.identity;
 
+import potluck.agent.host.Digests;
+import potluck.agent.network.Endpoint;
+import potluck.agent.api.Home;
+import potluck.agent.api.Json;
+import java.util.List;
+import java.util.Optional;
+import potluck.agent.api.StateFile;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 /** The owner's key, and the key of the invite in use. Only the node that created the pool has this. */
 public record Owner(String pool, String secret, String inviteSecret) {
     public static Owner create(String pool) {

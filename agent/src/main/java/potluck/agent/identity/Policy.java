@@ -1,5 +1,13 @@
 package potluck.agent.identity;
 
+import potluck.core.Failure;
+import potluck.core.reservation.Limits;
+import java.util.List;
+import java.util.Map;
+import potluck.core.NodeId;
+import org.jspecify.annotations.Nullable;
+import java.util.TreeMap;
+
 /**
  * The owner's rules. The highest serial wins.
  *

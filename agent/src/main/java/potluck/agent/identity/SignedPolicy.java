@@ -1,5 +1,10 @@
 package potluck.agent.identity;
 
+import java.io.IOException;
+import potluck.agent.api.Json;
+import java.util.Optional;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 /** A policy as it travels and is stored: the very text that was signed, so that newer keys in it survive. */
 public record SignedPolicy(String text, String signature) {
     static byte[] statement(String text) {

@@ -1,5 +1,24 @@
 package potluck.agent.identity;
 
+import java.util.Arrays;
+import potluck.agent.api.Causes;
+import java.security.cert.CertificateException;
+import java.util.concurrent.ConcurrentHashMap;
+import potluck.core.Failure;
+import java.security.GeneralSecurityException;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.security.Principal;
+import java.security.PrivateKey;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLException;
+import javax.net.ssl.SSLSocket;
+import java.net.Socket;
+import java.security.cert.X509Certificate;
+
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLSocketFactory;
 import javax.net.ssl.TrustManager;

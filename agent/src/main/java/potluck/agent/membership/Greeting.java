@@ -1,5 +1,11 @@
 package potluck.agent.membership;
 
+import potluck.agent.network.Contact;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.identity.SignedPolicy;
+import java.util.stream.Stream;
+
 /**
  * What two nodes tell each other when they meet.
  *

@@ -1,5 +1,20 @@
 package potluck.agent.membership;
 
+import java.util.Arrays;
+import potluck.agent.host.Background;
+import java.util.function.BiConsumer;
+import java.io.Closeable;
+import java.util.stream.Collectors;
+import potluck.agent.network.Dialer;
+import java.time.Duration;
+import potluck.agent.network.Links;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import potluck.agent.network.Mesh;
+import potluck.core.NodeId;
+import java.util.function.Supplier;
+
 import org.jgroups.BytesMessage;
 import org.jgroups.JChannel;
 import org.jgroups.Message;

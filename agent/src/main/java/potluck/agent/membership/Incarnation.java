@@ -1,5 +1,11 @@
 package potluck.agent.membership;
 
+import java.nio.ByteBuffer;
+import java.util.HexFormat;
+import java.net.InetAddress;
+import potluck.core.NodeId;
+import java.net.UnknownHostException;
+
 import org.jgroups.Address;
 import org.jgroups.stack.IpAddress;
 import org.jgroups.util.UUID;

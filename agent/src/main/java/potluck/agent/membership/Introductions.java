@@ -1,5 +1,24 @@
 package potluck.agent.membership;
 
+import potluck.agent.network.AddressBook;
+import java.util.ArrayList;
+import potluck.agent.host.Background;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import potluck.agent.network.Contact;
+import potluck.agent.identity.Credential;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.LongSupplier;
+import java.util.Map;
+import potluck.core.NodeId;
+import java.util.Optional;
+import potluck.agent.identity.PolicyStore;
+import java.util.concurrent.TimeUnit;
+import potluck.agent.host.Uptime;
+
 /** Tells members about this node and learns about them, by id, so that the roster and the policy spread. */
 final class Introductions {
     private static final Messenger.Question<Greeting, Greeting> HELLO = new Messenger.Question<>("hello", Greeting.class, Greeting.class);

@@ -1,5 +1,44 @@
 package potluck.agent.membership;
 
+import java.util.ArrayList;
+import java.util.concurrent.atomic.AtomicLong;
+import potluck.agent.host.Background;
+import potluck.agent.network.Beacon;
+import java.io.Closeable;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.stream.Collectors;
+import java.util.Comparator;
+import java.util.concurrent.CompletableFuture;
+import potluck.agent.network.Contact;
+import potluck.agent.identity.Credential;
+import java.time.Duration;
+import potluck.agent.network.Endpoint;
+import potluck.core.Failure;
+import java.io.IOException;
+import potluck.agent.identity.Identity;
+import java.util.stream.IntStream;
+import potluck.agent.api.Json;
+import java.util.List;
+import potluck.agent.network.Listener;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.function.LongSupplier;
+import potluck.agent.host.Nic;
+import potluck.core.NodeId;
+import java.util.Optional;
+import potluck.agent.settings.PeerAddress;
+import potluck.agent.identity.Policy;
+import potluck.agent.identity.PolicyStore;
+import potluck.agent.network.Purpose;
+import potluck.agent.host.RdmaPort;
+import potluck.agent.network.Scope;
+import java.util.Set;
+import potluck.agent.settings.Settings;
+import java.util.stream.Stream;
+import potluck.agent.network.Transport;
+import potluck.agent.host.Uptime;
+
 /** This node's place in the pool: finds it, enters it, stays in touch with it, and leaves. */
 public final class Membership implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
@@ -11,6 +50,10 @@ public final class Membership implements Closeable {
 
     /** What the first member that answered says of the pool. */
     public record Survey(List<String> names, long seniority, boolean machineLendsAlready) {}
+
+    private record Contacts(List<Contact> contacts) {}
+
+    private static final Messenger.Question<Messenger.Nothing, Contacts> CONTACTS = new Messenger.Question<>("contacts", Messenger.Nothing.class, Contacts.class);
 
     private final Identity identity;
     private final Transport transport;
@@ -40,6 +83,7 @@ public final class Membership implements Closeable {
         scout = new Scout(transport.dialer(), transport.scope(), this::met, transport.book()::worked);
         beacon = new Beacon(identity.beaconKey(), transport.scope(), transport.port());
         policy.onChange(this::enforce);
+        messenger.answer(CONTACTS, (from, nothing) -> new Contacts(transport.book().all()));
     }
 
     public Messenger messenger() {
@@ -62,7 +106,7 @@ public final class Membership implements Closeable {
     public Survey survey(List<Endpoint> addresses, boolean invited) {
         transport.start();
         beacon.start(this::heardBeacon);
-        beacon.pulse(transport.scope().forAgents(), true);
+        announce();
         List<CompletableFuture<Boolean>> visits = new ArrayList<>();
         Stream.of(addresses, agentsOfThisMachine(), remembered())
                 .flatMap(List::stream)
@@ -88,8 +132,12 @@ public final class Membership implements Closeable {
             Optional<Failure> refusal = scout.refusal();
             if (refusal.isPresent()) throw refusal.get().exception();
             if (Uptime.millis() > deadline) throw scout.unreachable(identity.pool()).exception();
-            beacon.pulse(transport.scope().forAgents(), true);
+            announce();
         }
+    }
+
+    private void announce() {
+        beacon.pulse(transport.scope().forAgents(Nic.all()), true);
     }
 
     /** The pool may list this id because the agent has just restarted, or because its disk was cloned. */
@@ -141,9 +189,9 @@ public final class Membership implements Closeable {
         long now = Uptime.millis();
         if (introductions.isActive() && now - beaconAnsweredAt.get() > 1000) {
             beaconAnsweredAt.set(now);
-            beacon.pulse(transport.scope().forAgents(), true);
+            announce();
         }
-        if (!introductions.isActive() || group.isCoordinator()) scout.visit(endpoint).thenRun(() -> {}).isDone();
+        if (!introductions.isActive() || group.isCoordinator()) scout.explore(new PeerAddress(endpoint.address(), endpoint.port()));
     }
 
     private List<NodeId> likelyMembers() {
@@ -215,6 +263,11 @@ public final class Membership implements Closeable {
             transport.book().forget(contact.id());
             roster.remove(contact.id());
         }
+    }
+
+    /** Every member that any other member remembers, whether or not it is on. */
+    public List<Contact> contactsKnownToOthers() {
+        return messenger.askAll(roster.others(), CONTACTS, new Messenger.Nothing(), START_PATIENCE.multipliedBy(2)).values().stream().flatMap(known -> known.contacts().stream()).toList();
     }
 
     /** The address by which a node is best known: the one that this node last reached it on. */

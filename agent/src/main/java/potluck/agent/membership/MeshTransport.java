@@ -1,5 +1,18 @@
 package potluck.agent.membership;
 
+import java.util.Arrays;
+import java.util.function.BiConsumer;
+import java.util.concurrent.CompletableFuture;
+import potluck.agent.identity.Credential;
+import java.io.IOException;
+import potluck.agent.host.Ipv4;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import potluck.agent.host.Nic;
+import potluck.core.NodeId;
+import java.net.ProtocolException;
+
 import org.jgroups.Address;
 import org.jgroups.Message;
 import org.jgroups.PhysicalAddress;

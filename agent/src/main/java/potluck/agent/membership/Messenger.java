@@ -1,5 +1,29 @@
 package potluck.agent.membership;
 
+import java.util.Arrays;
+import potluck.agent.host.Background;
+import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
+import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.time.Duration;
+import java.io.IOException;
+import potluck.agent.api.Json;
+import java.util.LinkedHashMap;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.Map;
+import potluck.core.NodeId;
+import java.util.Optional;
+import java.net.ProtocolException;
+import java.util.Set;
+import potluck.core.Text;
+import java.util.concurrent.ThreadLocalRandom;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import potluck.agent.host.Uptime;
+
 /** Typed messages between agents. Each feature declares its own topics and questions. */
 public final class Messenger {
     private static final Logger LOG = LoggerFactory.getLogger(Messenger.class);

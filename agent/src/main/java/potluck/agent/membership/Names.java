@@ -1,5 +1,8 @@
 package potluck.agent.membership;
 
+import java.util.Collection;
+import java.util.Comparator;
+
 /** Keeps node names unique with nobody to hand them out. */
 final class Names {
     private static final int MAX_STEM = 56;

@@ -1,5 +1,16 @@
 package potluck.agent.membership;
 
+import potluck.agent.network.Contact;
+import potluck.agent.network.Endpoint;
+import potluck.agent.settings.Labels;
+import java.util.List;
+import potluck.agent.host.Machine;
+import potluck.agent.host.Nic;
+import potluck.core.NodeId;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.settings.PortRange;
+import potluck.agent.host.RdmaPort;
+
 /**
  * What a node says of itself.
  *

@@ -1,5 +1,12 @@
 package potluck.agent.membership;
 
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import potluck.core.NodeId;
+import org.jspecify.annotations.Nullable;
+import java.util.function.Supplier;
+
 import org.jgroups.Address;
 import org.jgroups.BytesMessage;
 import org.jgroups.Message;

@@ -1,5 +1,17 @@
 package potluck.agent.membership;
 
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import potluck.core.NodeId;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import java.util.function.UnaryOperator;
+import potluck.agent.host.Uptime;
+
 /**
  * The pool as this node sees it. A node is present while JGroups' view has it, or while it keeps answering
  * greetings. So a newcomer counts at once, even if the view's coordinator has just vanished.

@@ -1,5 +1,40 @@
 package potluck.agent.membership;
 
+import potluck.agent.host.Background;
+import java.util.function.BiConsumer;
+import potluck.agent.api.Causes;
+import java.util.stream.Collectors;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.net.ConnectException;
+import java.util.function.Consumer;
+import potluck.agent.network.Dialer;
+import java.io.EOFException;
+import potluck.agent.network.Endpoint;
+import potluck.core.Failure;
+import java.io.IOException;
+import java.net.InetAddress;
+import potluck.agent.host.Ipv4;
+import potluck.agent.api.Json;
+import potluck.agent.network.Link;
+import potluck.agent.network.Links;
+import java.util.Map;
+import potluck.agent.host.Nic;
+import java.net.NoRouteToHostException;
+import potluck.core.NodeId;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import potluck.agent.settings.PeerAddress;
+import java.net.ProtocolException;
+import potluck.agent.network.Purpose;
+import javax.net.ssl.SSLException;
+import potluck.agent.network.Scope;
+import java.util.Set;
+import java.net.SocketTimeoutException;
+import potluck.agent.identity.Tls;
+import java.util.TreeMap;
+import java.net.UnknownHostException;
+
 /** Finds members by address: from an invite, {@code --peer}, the beacon, or the agents of this machine. */
 final class Scout {
     private static final int MAX_VISITS = 32;
@@ -27,6 +62,11 @@ final class Scout {
 
     CompletableFuture<Boolean> visit(PeerAddress peer) {
         return Background.call(() -> resolve(peer).map(endpoint -> visit(endpoint).join()).orElse(false));
+    }
+
+    /** A visit that nobody waits for. */
+    void explore(PeerAddress peer) {
+        Background.run(() -> visit(peer).join());
     }
 
     private Optional<Endpoint> resolve(PeerAddress peer) {

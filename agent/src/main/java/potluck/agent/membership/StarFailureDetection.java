@@ -1,5 +1,14 @@
 package potluck.agent.membership;
 
+import java.util.ArrayList;
+import potluck.agent.host.Background;
+import java.util.concurrent.ConcurrentHashMap;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.host.Uptime;
+
 import org.jgroups.Address;
 import org.jgroups.BytesMessage;
 import org.jgroups.Event;

@@ -1,5 +1,8 @@
 package potluck.agent.mpi;
 
+import potluck.agent.process.Cell;
+import java.util.List;
+
 /** Starts a program that uses no MPI, with nothing but the shell. No runtime travels, and no port is opened. */
 final class DirectLauncher extends Launcher {
     @Override

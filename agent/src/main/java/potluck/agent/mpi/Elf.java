@@ -1,5 +1,13 @@
 package potluck.agent.mpi;
 
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Optional;
+import java.nio.file.Path;
+
 /** What the header of a program or library says. */
 public record Elf(String arch) {
     private static final int HEADER = 20;

@@ -1,5 +1,19 @@
 package potluck.agent.mpi;
 
+import potluck.agent.host.Commands;
+import potluck.agent.host.Digests;
+import potluck.core.Failure;
+import java.nio.file.Files;
+import potluck.agent.api.Home;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import java.nio.file.StandardCopyOption;
+import java.util.stream.Stream;
+
 /** Builds the library that keeps MPICH 4.0 over UCX from hanging in {@code MPI_Finalize}; see its source. */
 public final class FinalizeShim {
     public static final String NAME = "finalize-shim.so";

@@ -1,5 +1,13 @@
 package potluck.agent.mpi;
 
+import java.util.ArrayList;
+import potluck.agent.process.Cell;
+import java.util.List;
+import java.util.Map;
+import potluck.agent.host.Nic;
+import potluck.agent.settings.PortRange;
+import java.util.TreeMap;
+
 /** The launcher of MPICH and MVAPICH. */
 class Hydra extends Launcher {
     final Installation mpi;

@@ -1,5 +1,11 @@
 package potluck.agent.mpi;
 
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+
 /**
  * What a job needs, learned from its program and arguments.
  *
@@ -16,6 +22,11 @@ public record Inspection(
         @Nullable Path library,
         @Nullable String mpi4py,
         String libraryPath) {
+
+    /** The architecture of the launcher's daemon, which may be wider than the program's. */
+    public Optional<String> daemonArch() {
+        return Optional.ofNullable(mpi).flatMap(each -> Elf.read(each.daemon())).map(Elf::arch);
+    }
 
     /** The architecture that nodes must be able to run, or empty if any will do. */
     public Optional<String> arch() {

@@ -1,5 +1,29 @@
 package potluck.agent.mpi;
 
+import java.util.Arrays;
+import potluck.agent.api.Causes;
+import java.util.stream.Collectors;
+import potluck.agent.host.Commands;
+import potluck.core.Failure;
+import potluck.core.FailureException;
+import java.nio.file.Files;
+import java.util.HashSet;
+import java.io.IOException;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import java.io.InputStream;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import java.util.Set;
+import java.util.stream.Stream;
+import potluck.agent.host.SystemFiles;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 /** Works out which MPI a job needs, from the libraries of the program and of the programs that it names. */
 public final class Inspector {
     private static final int MAX_SCRIPT_BYTES = 1 << 16;

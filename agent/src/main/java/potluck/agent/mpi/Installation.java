@@ -1,5 +1,16 @@
 package potluck.agent.mpi;
 
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+
 /**
  * One MPI on this machine.
  *

@@ -1,5 +1,16 @@
 package potluck.agent.mpi;
 
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.Optional;
+import java.nio.file.Path;
+import potluck.agent.settings.PortRange;
+import java.util.stream.Stream;
+import potluck.agent.host.SystemFiles;
+import java.util.TreeMap;
+
 /** Intel MPI's launcher: a Hydra with other flags, and a small program that starts its proxy. */
 final class IntelMpi extends Hydra {
     private static final String PROXY = "hydra_pmi_proxy";

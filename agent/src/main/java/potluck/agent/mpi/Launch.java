@@ -1,5 +1,11 @@
 package potluck.agent.mpi;
 
+import java.util.List;
+import potluck.agent.host.Nic;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import potluck.agent.settings.PortRange;
+
 /**
  * What a launcher needs to know of one attempt.
  *

@@ -1,5 +1,15 @@
 package potluck.agent.mpi;
 
+import java.util.stream.Collectors;
+import potluck.core.Failure;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+
 /** The flags, hostfile and quirks of one family of {@code mpiexec}. */
 public abstract class Launcher {
     /** Appears in the error of a program whose MPI is not the launcher's. */

@@ -1,5 +1,18 @@
 package potluck.agent.mpi;
 
+import potluck.agent.host.Commands;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import java.util.Set;
+import java.util.stream.Stream;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
 /**
  * The shared libraries that some files need, as the dynamic loader resolves them.
  *

@@ -1,5 +1,7 @@
 package potluck.agent.mpi;
 
+import java.util.Optional;
+
 /** The two kinds of MPI library. A launcher of one kind cannot start programs of the other. */
 public enum Lineage {
     /** Also MVAPICH and Intel MPI. */

@@ -1,5 +1,14 @@
 package potluck.agent.mpi;
 
+import java.util.concurrent.ConcurrentHashMap;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.nio.file.Path;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+
 /** Remembers what was learned from a file, until that file changes. */
 final class Memo<T> {
     private static final int MAX_ENTRIES = 512;

@@ -1,5 +1,15 @@
 package potluck.agent.mpi;
 
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import potluck.agent.host.SystemFiles;
+import java.util.TreeMap;
+
 /**
  * The part of an MPI installation that travels: the launcher's daemon, the library, their plug-ins and help
  * files, and every library that those need but the C library.

@@ -1,5 +1,17 @@
 package potluck.agent.mpi;
 
+import java.util.ArrayList;
+import potluck.agent.process.Cell;
+import potluck.agent.host.Commands;
+import java.util.HashMap;
+import potluck.agent.api.Home;
+import java.util.List;
+import java.util.Map;
+import potluck.agent.host.Nic;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.util.TreeMap;
+
 /** What versions 4 and 5 of Open MPI have in common. */
 abstract class OpenMpi extends Launcher {
     final Installation mpi;

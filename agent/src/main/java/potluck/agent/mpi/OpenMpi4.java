@@ -1,5 +1,10 @@
 package potluck.agent.mpi;
 
+import java.util.List;
+import java.util.Map;
+import potluck.agent.host.Nic;
+import java.util.TreeMap;
+
 /** Open MPI up to version 4, whose daemon is {@code orted}. */
 final class OpenMpi4 extends OpenMpi {
     OpenMpi4(Installation mpi) {

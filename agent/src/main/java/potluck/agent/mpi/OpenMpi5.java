@@ -1,5 +1,11 @@
 package potluck.agent.mpi;
 
+import java.util.List;
+import java.util.Map;
+import potluck.agent.host.Nic;
+import java.util.stream.Stream;
+import java.util.TreeMap;
+
 /** Open MPI from version 5, whose launcher is PRRTE. */
 final class OpenMpi5 extends OpenMpi {
     OpenMpi5(Installation mpi) {

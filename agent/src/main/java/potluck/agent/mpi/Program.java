@@ -1,5 +1,20 @@
 package potluck.agent.mpi;
 
+import potluck.agent.host.Commands;
+import potluck.core.ExitStatus;
+import potluck.core.Failure;
+import potluck.core.FailureException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import potluck.core.Text;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 /**
  * The program of a job, as the submitter finds it.
  *

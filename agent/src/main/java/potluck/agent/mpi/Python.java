@@ -1,5 +1,13 @@
 package potluck.agent.mpi;
 
+import potluck.agent.host.Commands;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.util.TreeMap;
+
 /** What a Python interpreter's mpi4py is built on. */
 public final class Python {
     private static final String FIND_MODULE =

@@ -1,5 +1,12 @@
 package potluck.agent.mpi;
 
+import java.util.stream.Collectors;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.Set;
+import potluck.core.Text;
+
 /** Writes a script for {@code sh}. Every value is quoted, so text from users stays text. */
 public final class Shell {
     private static final Pattern NAME = Pattern.compile("[A-Za-z_][A-Za-z0-9_]*");

@@ -1,5 +1,16 @@
 package potluck.agent.network;
 
+import java.util.HashMap;
+import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import potluck.core.NodeId;
+import java.util.Optional;
+import java.nio.file.Path;
+import potluck.agent.api.StateFile;
+import java.util.stream.Stream;
+
 /** The members that this node has heard of. It is kept on disk, so that a restart finds them again. */
 public final class AddressBook {
     private static final int MAX_CONTACTS = 2048;

@@ -1,5 +1,12 @@
 package potluck.agent.network;
 
+import java.util.Arrays;
+import java.nio.ByteBuffer;
+import java.security.GeneralSecurityException;
+import potluck.agent.host.Ipv4;
+import java.security.MessageDigest;
+import java.util.Optional;
+
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 

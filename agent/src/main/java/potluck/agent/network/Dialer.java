@@ -1,5 +1,20 @@
 package potluck.agent.network;
 
+import java.util.concurrent.atomic.AtomicInteger;
+import potluck.agent.host.Background;
+import java.util.function.BooleanSupplier;
+import potluck.agent.api.Causes;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.time.Duration;
+import java.util.concurrent.ExecutionException;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.util.List;
+import potluck.core.NodeId;
+import org.jspecify.annotations.Nullable;
+import java.net.Socket;
+
 /** Opens links. A node may have many addresses, of which any can be dead or lead to some other machine. */
 public final class Dialer {
     private static final Duration CONNECT_TIMEOUT = Duration.ofMillis(2500);

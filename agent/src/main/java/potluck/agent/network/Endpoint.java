@@ -1,5 +1,8 @@
 package potluck.agent.network;
 
+import java.net.InetSocketAddress;
+import potluck.agent.host.Ipv4;
+
 /** Where an agent may be listening. */
 public record Endpoint(String address, int port) {
     public Endpoint {

@@ -1,5 +1,23 @@
 package potluck.agent.network;
 
+import potluck.agent.host.Background;
+import java.io.Closeable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.time.Duration;
+import potluck.core.Failure;
+import potluck.agent.api.Frame;
+import java.io.IOException;
+import potluck.agent.api.Json;
+import java.util.Map;
+import potluck.core.NodeId;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import potluck.agent.identity.PolicyStore;
+import java.util.Set;
+import potluck.agent.identity.SignedPolicy;
+import java.net.Socket;
+import potluck.agent.identity.Tls;
+
 /** Makes links out of sockets, in both directions, and cuts those of nodes that the policy puts out. */
 public final class Links implements Closeable {
     static final Duration HANDSHAKE_TIMEOUT = Duration.ofSeconds(8);
@@ -30,6 +48,7 @@ public final class Links implements Closeable {
     private final Set<Link> open = ConcurrentHashMap.newKeySet();
     private final Map<Character, Handler> handlers = new ConcurrentHashMap<>();
     private volatile boolean everDialled;
+    private volatile @Nullable String latestLocalAddress;
 
     public Links(Tls tls, PolicyStore policy) {
         this.tls = tls;
@@ -48,6 +67,10 @@ public final class Links implements Closeable {
         return everDialled;
     }
 
+    Optional<String> latestLocalAddress() {
+        return Optional.ofNullable(latestLocalAddress);
+    }
+
     private boolean admits(Link link) {
         return policy.current().admits(link.peer());
     }
@@ -58,6 +81,7 @@ public final class Links implements Closeable {
         socket.setSoTimeout((int) HANDSHAKE_TIMEOUT.toMillis());
         Link link = new Link(socket, tls.secure(socket, client), open::remove);
         open.add(link);
+        if (!link.localAddress().equals(link.remoteAddress())) latestLocalAddress = link.localAddress();
         return link;
     }
 

@@ -1,5 +1,32 @@
 package potluck.agent.network;
 
+import potluck.agent.host.Background;
+import potluck.agent.api.Causes;
+import java.io.Closeable;
+import java.util.Collections;
+import java.util.stream.Collectors;
+import java.util.Comparator;
+import java.util.concurrent.ConcurrentHashMap;
+import potluck.core.Failure;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.util.stream.IntStream;
+import potluck.agent.host.Ipv4;
+import java.util.LinkedHashSet;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.Map;
+import potluck.agent.host.Nic;
+import java.util.Optional;
+import potluck.agent.api.Quietly;
+import java.util.concurrent.Semaphore;
+import java.net.ServerSocket;
+import java.util.Set;
+import potluck.agent.settings.Settings;
+import java.net.Socket;
+import java.util.stream.Stream;
+
 /**
  * The agent's one port. Each handshake has its own thread and deadline, and when strangers fill the places
  * for handshakes, the busiest address loses its oldest: garbage and idle connections delay no member.
@@ -23,15 +50,18 @@ public final class Listener implements Closeable {
     /** Takes the port that the user chose, or else the first free one, trying the one it had before first. */
     public Listener(Scope scope, Optional<Integer> chosen, Optional<Integer> before) {
         this.scope = scope;
+        port = bindFirstFree(chosen, before);
+    }
+
+    private int bindFirstFree(Optional<Integer> chosen, Optional<Integer> before) {
         List<Integer> candidates = chosen.map(List::of)
                 .orElseGet(() -> Stream.concat(before.stream(), IntStream.range(0, PORT_SEARCH).mapToObj(i -> Settings.DEFAULT_PORT + i))
                         .toList());
         String cause = "";
         for (int candidate : candidates) {
             try {
-                for (String address : addresses()) bind(address, candidate);
-                port = candidate;
-                return;
+                for (String address : addresses(Nic.all())) bind(address, candidate);
+                return candidate;
             } catch (IOException e) {
                 close();
                 cause = Causes.of(e);
@@ -44,10 +74,10 @@ public final class Listener implements Closeable {
                 .exception();
     }
 
-    private Set<String> addresses() {
+    private Set<String> addresses(List<Nic> nics) {
         if (scope.listensEverywhere()) return Set.of(EVERYWHERE);
         Set<String> addresses = new LinkedHashSet<>();
-        scope.forAgents().forEach(nic -> addresses.add(nic.address()));
+        scope.forAgents(nics).forEach(nic -> addresses.add(nic.address()));
         // Agents of one machine find each other here.
         if (!scope.loopbackOnly()) addresses.add(Nic.LOOPBACK.address());
         return addresses;
@@ -67,9 +97,8 @@ public final class Listener implements Closeable {
         sockets.values().forEach(socket -> Background.run(() -> accept(socket, links)));
     }
 
-    /** Also listens on addresses that the machine has gained. */
-    public void refresh(Links links) throws IOException {
-        for (String address : addresses()) {
+    void refresh(Links links, List<Nic> nics) throws IOException {
+        for (String address : addresses(nics)) {
             if (sockets.containsKey(address)) continue;
             ServerSocket socket = bind(address, port);
             Background.run(() -> accept(socket, links));

@@ -1,5 +1,25 @@
 package potluck.agent.network;
 
+import java.util.ArrayDeque;
+import potluck.agent.host.Background;
+import java.util.function.BiConsumer;
+import java.util.concurrent.ConcurrentHashMap;
+import potluck.agent.identity.Credential;
+import java.util.Deque;
+import java.time.Duration;
+import potluck.agent.api.Frame;
+import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.Map;
+import potluck.core.NodeId;
+import org.jspecify.annotations.Nullable;
+import java.util.concurrent.TimeUnit;
+import potluck.agent.host.Uptime;
+
 /**
  * Carries small messages between agents, with no promise of delivery. Each peer has its own queue and sender,
  * so a dead one delays nobody. A link serves both directions, so a node behind NAT can still be told things.
@@ -20,13 +40,17 @@ public final class Mesh {
 
     private final Links links;
     private final Dialer dialer;
-    private final BiConsumer<Credential, byte[]> receiver;
+    private volatile BiConsumer<Credential, byte[]> receiver = (sender, message) -> {};
     private final Map<NodeId, Route> routes = new ConcurrentHashMap<>();
 
-    public Mesh(Links links, Dialer dialer, BiConsumer<Credential, byte[]> receiver) {
+    public Mesh(Links links, Dialer dialer) {
         this.links = links;
         this.dialer = dialer;
-        this.receiver = receiver;
+    }
+
+    /** Starts taking messages. {@code handler} runs on each link's own thread. */
+    public void deliverTo(BiConsumer<Credential, byte[]> handler) {
+        receiver = handler;
         links.handle(Purpose.MESSAGES, link -> {
             Route route = route(link.peer().node());
             route.adopt(link, false);

@@ -1,5 +1,15 @@
 package potluck.agent.network;
 
+import java.util.stream.Collectors;
+import potluck.core.Failure;
+import potluck.core.FailureException;
+import potluck.agent.host.Ipv4;
+import java.util.List;
+import potluck.agent.settings.NetworkChoice;
+import potluck.agent.host.Nic;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.settings.Settings;
+
 /** The networks that this agent may use. On loopback, no packet leaves it. */
 public final class Scope {
     private final @Nullable NetworkChoice listen;
@@ -12,8 +22,9 @@ public final class Scope {
 
     /** Fails if an option names a network that this machine is not on. */
     public void check() {
-        if (listen != null && forAgents().isEmpty()) throw notOn("--listen", listen);
-        if (mpiNetwork != null && forRanks().isEmpty()) throw notOn("--mpi-network", mpiNetwork);
+        List<Nic> nics = Nic.all();
+        if (listen != null && forAgents(nics).isEmpty()) throw notOn("--listen", listen);
+        if (mpiNetwork != null && mpiNetwork.loopback().isEmpty() && matching(nics, mpiNetwork).isEmpty()) throw notOn("--mpi-network", mpiNetwork);
     }
 
     private static FailureException notOn(String option, NetworkChoice choice) {
@@ -37,18 +48,18 @@ public final class Scope {
         return !loopbackOnly() || Ipv4.isLoopback(address);
     }
 
-    /** The interfaces on which peers may reach this agent, as they are now. */
-    public List<Nic> forAgents() {
+    /** Those of {@code nics} on which peers may reach this agent. */
+    public List<Nic> forAgents(List<Nic> nics) {
         if (listen != null && loopbackOnly()) return List.of(new Nic("lo", listen.loopback().orElseThrow(), 8, Nic.LOOPBACK.mtu(), 0));
-        return matching(listen);
+        return matching(nics, listen);
     }
 
     /** The interfaces that ranks may use to reach other machines. */
-    public List<Nic> forRanks() {
-        return loopbackOnly() ? List.of() : matching(mpiNetwork);
+    public List<Nic> forRanks(List<Nic> nics) {
+        return loopbackOnly() ? List.of() : matching(nics, mpiNetwork);
     }
 
-    private static List<Nic> matching(@Nullable NetworkChoice choice) {
-        return Nic.all().stream().filter(nic -> choice == null || choice.matches(nic)).toList();
+    private static List<Nic> matching(List<Nic> nics, @Nullable NetworkChoice choice) {
+        return nics.stream().filter(nic -> choice == null || choice.matches(nic)).toList();
     }
 }

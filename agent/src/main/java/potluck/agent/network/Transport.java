@@ -1,5 +1,11 @@
 package potluck.agent.network;
 
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.List;
+import potluck.agent.host.Nic;
+import java.util.Optional;
+
 /** The parts of the network layer, put together. */
 public final class Transport implements Closeable {
     private final Scope scope;

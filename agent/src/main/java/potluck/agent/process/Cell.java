@@ -1,5 +1,37 @@
 package potluck.agent.process;
 
+import java.util.ArrayList;
+import potluck.agent.host.Background;
+import java.util.function.BiConsumer;
+import java.io.BufferedInputStream;
+import java.io.Closeable;
+import java.util.Collection;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.time.Duration;
+import java.io.File;
+import java.nio.file.Files;
+import potluck.agent.api.Home;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.Optional;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import potluck.agent.api.Quietly;
+import java.io.RandomAccessFile;
+import potluck.agent.api.RawText;
+import java.nio.file.StandardOpenOption;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import potluck.agent.host.Uptime;
+
 /**
  * One job's processes on this node, which die together. Its directory has the wrapper that each rank starts in,
  * and the pipes that carry the ranks' streams and reports past the launcher.
@@ -25,6 +57,7 @@ public final class Cell implements Closeable {
     private final Object stdinLock = new Object();
     private volatile BiConsumer<String, String> onStubCall = (host, command) -> {};
     private @Nullable OutputStream stdin;
+    private final long madeAt = Uptime.millis();
     private boolean watched;
     private volatile boolean stopped;
 
@@ -137,9 +170,9 @@ public final class Cell implements Closeable {
         return mark.processes();
     }
 
-    /** Whether the watchdog may have ended the processes, because this agent stalled. */
-    public boolean mayHaveBeenStruck() {
-        return watchdog.isOverdue();
+    /** Whether the processes were ended from outside: by {@link #stop}, or by the watchdog while the agent stalled. */
+    public boolean wasStopped() {
+        return stopped || watchdog.mayHaveStruckSince(madeAt);
     }
 
     /** Ends every process, and returns when they are gone. Their last output may still be on its way. */

@@ -1,5 +1,15 @@
 package potluck.agent.process;
 
+import java.util.concurrent.atomic.AtomicInteger;
+import potluck.agent.host.Background;
+import java.util.function.Consumer;
+import java.time.Duration;
+import potluck.agent.api.Home;
+import java.io.IOException;
+import potluck.core.NodeId;
+import java.nio.file.Path;
+import potluck.agent.api.Quietly;
+
 /** Makes the {@link Cell}s of one agent. */
 public final class Cells {
     private final Path directory;

@@ -1,5 +1,14 @@
 package potluck.agent.process;
 
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import potluck.core.NodeId;
+import potluck.agent.host.Processes;
+import potluck.agent.host.SystemFiles;
+import java.util.concurrent.TimeUnit;
+import potluck.agent.host.Uptime;
+
 /**
  * Tells a job's processes from all others. The mark is their limit on file locks: the kernel has not used that
  * limit since 2003, every descendant inherits it whatever it does to its session or environment, and

@@ -1,5 +1,12 @@
 package potluck.agent.process;
 
+import java.util.Arrays;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.concurrent.locks.LockSupport;
+import potluck.agent.api.RunOptions;
+import java.util.concurrent.TimeUnit;
+
 /**
  * Passes on one stream of one rank. A line that is written in parts goes on in one piece if the rest follows
  * soon, so that the lines of different ranks do not cut into each other.

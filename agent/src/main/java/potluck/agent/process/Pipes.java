@@ -1,5 +1,20 @@
 package potluck.agent.process;
 
+import potluck.agent.host.Background;
+import potluck.agent.host.Commands;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.nio.file.Files;
+import potluck.agent.api.Home;
+import java.io.IOException;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Map;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Queue;
+import java.nio.file.StandardCopyOption;
+import java.util.stream.Stream;
+
 /** A stock of named pipes. Java cannot make one, and running {@code mkfifo} for each job would slow its start. */
 final class Pipes {
     private static final int BATCH = 96;

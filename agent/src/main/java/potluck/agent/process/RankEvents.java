@@ -1,5 +1,7 @@
 package potluck.agent.process;
 
+import java.io.IOException;
+
 /** What a job's processes on one node report. Calls come from several threads. */
 public interface RankEvents {
     /** May block, which holds the rank back. {@code bytes} is reused afterwards. */

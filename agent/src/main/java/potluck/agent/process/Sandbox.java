@@ -1,5 +1,19 @@
 package potluck.agent.process;
 
+import java.util.ArrayList;
+import potluck.agent.host.Commands;
+import potluck.core.Failure;
+import java.nio.file.Files;
+import potluck.agent.api.Home;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import potluck.agent.host.SystemFiles;
+
 /**
  * Confines other people's jobs with bubblewrap. A job sees the system's programs, its own files and its own
  * processes, and can write only to its scratch space. It shares the machine's network, which MPI needs.
@@ -77,6 +91,11 @@ public final class Sandbox {
                         : "as root, set the sysctls user.max_user_namespaces above 0 and, if it exists, kernel.unprivileged_userns_clone to 1");
     }
 
+    /** Whether jobs see {@code directory}. */
+    public static boolean shows(Path directory) {
+        return SYSTEM.stream().anyMatch(directory::startsWith);
+    }
+
     /** Why there can be no sandbox here. */
     public Optional<Failure> problem() {
         return Optional.ofNullable(problem);
@@ -88,10 +107,10 @@ public final class Sandbox {
     }
 
     /** {@code command}, to be run inside. */
-    public List<String> wrap(List<String> command, List<Mount> mounts, Path temp, Path sharedMemory, String hostname) {
+    public List<String> wrap(List<String> command, List<Mount> mounts, Path temp, String hostname) {
         List<String> words = concat(socketGuard, base);
         words.addAll(List.of("--hostname", hostname, "--bind", temp.toString(), "/tmp", "--symlink", "/tmp", "/var/tmp"));
-        words.addAll(List.of("--bind", sharedMemory.toString(), "/dev/shm"));
+        words.addAll(List.of("--tmpfs", "/dev/shm"));
         for (Mount mount : mounts) {
             words.addAll(List.of(mount.writable() ? "--bind" : "--ro-bind", mount.directory().toString(), ROOT + "/" + mount.name()));
         }

@@ -1,5 +1,16 @@
 package potluck.agent.process;
 
+import potluck.agent.host.Background;
+import java.util.function.Consumer;
+import java.time.Duration;
+import potluck.agent.api.Home;
+import java.io.IOException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.jspecify.annotations.Nullable;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import potluck.agent.host.Uptime;
+
 /** The process outside the JVM that ends the agent's jobs when the agent dies or stalls. */
 final class Watchdog {
     private static final Logger LOG = LoggerFactory.getLogger(Watchdog.class);
@@ -15,6 +26,7 @@ final class Watchdog {
     private Background.@Nullable Alarm beats;
     private int jobs;
     private long beatAt;
+    private long stalledAt = -1;
 
     /** Beats pass through {@code loop}, the thread that enforces leases: if that one is stuck, they stop. */
     Watchdog(Mark mark, Consumer<Runnable> loop, Runnable onStall) {
@@ -39,13 +51,20 @@ final class Watchdog {
     }
 
     /** Whether the watchdog may have struck, because this agent was silent for too long. */
-    synchronized boolean isOverdue() {
+    synchronized boolean mayHaveStruckSince(long time) {
+        return isOverdue() || stalledAt >= time;
+    }
+
+    private boolean isOverdue() {
         return jobs > 0 && Uptime.millis() - beatAt > PATIENCE.toMillis() - 200;
     }
 
     private synchronized void beat() {
         if (jobs == 0) return;
-        if (isOverdue()) onStall.run();
+        if (isOverdue()) {
+            stalledAt = Uptime.millis();
+            onStall.run();
+        }
         beatAt = Uptime.millis();
         tellOrLog("busy");
     }

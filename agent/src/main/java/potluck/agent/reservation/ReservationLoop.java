@@ -1,5 +1,24 @@
 package potluck.agent.reservation;
 
+import potluck.agent.host.Background;
+import java.util.concurrent.BlockingQueue;
+import java.util.function.Consumer;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import potluck.agent.membership.Messenger;
+import potluck.core.NodeId;
+import potluck.agent.membership.NodeInfo;
+import potluck.core.reservation.Peer;
+import potluck.agent.identity.PolicyStore;
+import potluck.core.reservation.Reservations;
+import potluck.agent.membership.Roster;
+import java.util.concurrent.TimeUnit;
+import potluck.core.reservation.Timing;
+import potluck.agent.host.Uptime;
+
 import potluck.core.reservation.Effect;
 import potluck.core.reservation.Event;
 import potluck.core.reservation.Message;
@@ -32,7 +51,7 @@ public final class ReservationLoop {
         freeSlots = machine.freeSlots();
     }
 
-    private static Peer peer(NodeInfo node, long counter) {
+    public static Peer peer(NodeInfo node, long counter) {
         return new Peer(node.id(), node.incarnation(), node.slots(), node.isReady(), counter);
     }
 

@@ -1,5 +1,18 @@
 package potluck.agent.reservation;
 
+import potluck.core.reservation.Attempt;
+import potluck.agent.host.Background;
+import java.util.concurrent.ConcurrentHashMap;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.Map;
+import potluck.core.NodeId;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.concurrent.TimeUnit;
+import potluck.agent.host.Uptime;
+
 import potluck.core.reservation.Effect;
 import potluck.core.reservation.Event;
 

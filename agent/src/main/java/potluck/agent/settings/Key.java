@@ -1,5 +1,11 @@
 package potluck.agent.settings;
 
+import java.util.Arrays;
+import java.util.function.Function;
+import java.util.Optional;
+import java.nio.file.Path;
+import potluck.agent.api.Quantities;
+
 /** A key of the settings file, which is also the name of a node option. */
 enum Key {
     SLOTS("slots", Shape.NUMBER, "4", text -> number(text, 0, 4096)),

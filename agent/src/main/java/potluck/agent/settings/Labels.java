@@ -1,5 +1,7 @@
 package potluck.agent.settings;
 
+import java.util.regex.Pattern;
+
 /** The names of pools, nodes and tags. They show up in terminals, paths and lists with commas. */
 public final class Labels {
     public static final String RULE =

@@ -1,5 +1,12 @@
 package potluck.agent.settings;
 
+import potluck.agent.host.Ipv4;
+import java.util.regex.Matcher;
+import potluck.agent.host.Nic;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
 /** A network as people name it: an address, a CIDR block, {@code 192.168.0.*} or an interface. */
 public record NetworkChoice(String text, @Nullable String base, int prefix) {
     public static NetworkChoice parse(String text) {

@@ -1,5 +1,9 @@
 package potluck.agent.settings;
 
+import potluck.agent.host.Ipv4;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
 /** An address to try, as the user gave it. The host may be a name. */
 public record PeerAddress(String host, int port) {
     public static PeerAddress parse(String text) {

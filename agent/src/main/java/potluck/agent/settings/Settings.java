@@ -1,5 +1,10 @@
 package potluck.agent.settings;
 
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.nio.file.Path;
+
 /** The node options in force. Every value has been checked. */
 public final class Settings {
     public static final int DEFAULT_PORT = 7800;

@@ -1,5 +1,26 @@
 package potluck.agent.settings;
 
+import java.util.ArrayList;
+import java.util.Arrays;
+import potluck.agent.api.Causes;
+import java.util.Comparator;
+import potluck.core.Failure;
+import potluck.core.FailureException;
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.Objects;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import java.nio.charset.StandardCharsets;
+import potluck.agent.api.StateFile;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import org.tomlj.Toml;
 import org.tomlj.TomlArray;
 import org.tomlj.TomlParseError;

@@ -1,5 +1,11 @@
 package potluck.agent.settings;
 
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.stream.IntStream;
+import java.util.Locale;
+
 /** Guesses what a mistyped word was meant to be. */
 public final class Spelling {
     private Spelling() {}

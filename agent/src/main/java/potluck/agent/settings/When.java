@@ -1,5 +1,9 @@
 package potluck.agent.settings;
 
+import java.time.LocalTime;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
 /** When a volunteer lends the machine: always, while it is idle, or between two times of day. */
 public record When(boolean onlyIdle, LocalTime from, LocalTime until) {
     public static final When ALWAYS = new When(false, LocalTime.MIDNIGHT, LocalTime.MIDNIGHT);

@@ -1,0 +1,66 @@
+package potluck.agent;
+
+import potluck.agent.api.AgentLock;
+import potluck.agent.host.Background;
+import potluck.agent.api.Causes;
+import java.util.function.Consumer;
+import potluck.core.ExitStatus;
+import potluck.core.Failure;
+import potluck.core.FailureException;
+import java.nio.channels.FileChannel;
+import potluck.agent.api.Home;
+import java.io.IOException;
+import potluck.agent.api.Json;
+import org.slf4j.LoggerFactory;
+import potluck.agent.identity.Policy;
+import potluck.agent.api.StartRequest;
+import potluck.agent.api.StateFile;
+import potluck.agent.api.Status;
+
+/** The agent's process. */
+public final class AgentMain {
+    private AgentMain() {}
+
+    /** Reads a {@link StartRequest} on stdin, and answers with one line on stdout. */
+    public static void main(String[] arguments) throws IOException {
+        StartRequest request = Json.read(System.in.readAllBytes(), StartRequest.class);
+        int status;
+        try {
+            status = serve(Home.current(), request, ready -> answer(new StartRequest.Outcome(ready, null)));
+        } catch (FailureException e) {
+            answer(new StartRequest.Outcome(null, e.failure()));
+            status = e.failure().status();
+        }
+        Runtime.getRuntime().halt(status);
+    }
+
+    private static void answer(StartRequest.Outcome outcome) {
+        byte[] line = Json.write(outcome);
+        System.out.write(line, 0, line.length);
+        System.out.println();
+    }
+
+    /** Returns when the agent has stopped. Fails if it cannot start, or is put out of the pool. */
+    public static int serve(Home home, StartRequest request, Consumer<Status> onReady) {
+        AgentLog log = AgentLog.install();
+        // The JSON library takes a while to load, which can pass while the keys are made.
+        Background.run(() -> Json.write(Policy.NONE));
+        try (FileChannel lock = AgentLock.acquire(home)) {
+            Agent agent = new Agent(home, request);
+            log.writeTo(home.logFile());
+            Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+                agent.stop();
+                Runtime.getRuntime().halt(agent.ousted().isDone() ? ExitStatus.CANNOT : 0);
+            }));
+            onReady.accept(agent.status());
+            Failure failure = agent.ousted().join();
+            StateFile.write(home.lastFailureFile(), failure);
+            agent.stop();
+            throw failure.exception();
+        } catch (IOException | RuntimeException e) {
+            if (e instanceof RuntimeException && !(e instanceof FailureException)) LoggerFactory.getLogger(AgentMain.class).error("cannot start", e);
+            if (home.hasPool()) log.writeTo(home.logFile());
+            throw Causes.asFailure("cannot start the agent", e).exception();
+        }
+    }
+}

@@ -1,0 +1,48 @@
+package potluck.agent.control;
+
+import potluck.agent.volunteer.Availability;
+import potluck.agent.api.Guest;
+import potluck.agent.worker.GuestBook;
+import java.util.List;
+import potluck.agent.membership.Roster;
+import potluck.agent.api.Status;
+import java.util.function.Supplier;
+import potluck.agent.reservation.Tenancies;
+
+/** What a volunteer asks of their own node. */
+public final class NodeControls {
+    private final Roster roster;
+    private final Availability availability;
+    private final Tenancies tenancies;
+    private final GuestBook guests;
+    private final Supplier<Status> status;
+
+    public NodeControls(Roster roster, Availability availability, Tenancies tenancies, GuestBook guests, Supplier<Status> status) {
+        this.roster = roster;
+        this.availability = availability;
+        this.tenancies = tenancies;
+        this.guests = guests;
+        this.status = status;
+    }
+
+    Status status() {
+        return status.get();
+    }
+
+    List<Guest> guests() {
+        return guests.all();
+    }
+
+    /** Gives the number of other people's jobs that were running. */
+    long pause(boolean now) {
+        availability.setPaused(true);
+        long running = tenancies.count(submitter -> !submitter.equals(roster.self().id()));
+        if (now) availability.reclaim(tenancies);
+        return running;
+    }
+
+    Status resume() {
+        availability.setPaused(false);
+        return status();
+    }
+}

@@ -1,0 +1,54 @@
+package potluck.agent.control;
+
+import potluck.agent.api.Frame;
+import potluck.agent.api.FrameStream;
+import java.io.IOException;
+import potluck.agent.api.Invocation;
+import potluck.agent.job.Jobs;
+import potluck.agent.api.Json;
+import potluck.agent.api.LocalSocket;
+import potluck.agent.api.Request;
+
+/** Hands each command to the part of the agent that answers it. */
+public final class Requests implements LocalServer.Handler {
+    private final Jobs jobs;
+    private final PoolReport report;
+    private final OwnerControls owner;
+    private final NodeControls node;
+
+    public Requests(Jobs jobs, PoolReport report, OwnerControls owner, NodeControls node) {
+        this.jobs = jobs;
+        this.report = report;
+        this.owner = owner;
+        this.node = node;
+    }
+
+    @Override
+    public int handle(Frame frame, FrameStream frames) throws IOException, InterruptedException {
+        if (frame.kind() == LocalSocket.RUN) return RunSession.serve(jobs, Invocation.parse(frame.payload()), frames);
+        Request request = Json.read(frame.payload(), Request.class);
+        if (request instanceof Request.Logs logs) {
+            jobs.replay(logs.job(), logs.follow(), frames);
+            return 0;
+        }
+        frames.write(LocalSocket.RESULT, Json.write(answer(request)));
+        return 0;
+    }
+
+    private Object answer(Request request) throws IOException {
+        if (request instanceof Request.GetStatus) return node.status();
+        if (request instanceof Request.ListNodes) return report.nodes();
+        if (request instanceof Request.ShareStatus) return report.shareReach();
+        if (request instanceof Request.ListJobs list) return jobs.list(list.all());
+        if (request instanceof Request.Wait wait) return jobs.await(wait.job());
+        if (request instanceof Request.Cancel cancel) return jobs.cancel(cancel.job());
+        if (request instanceof Request.Why why) return jobs.describe(why.job());
+        if (request instanceof Request.ListGuests) return node.guests();
+        if (request instanceof Request.Pause pause) return node.pause(pause.now());
+        if (request instanceof Request.Resume) return node.resume();
+        if (request instanceof Request.GetInvite invite) return owner.invite(invite.retire());
+        if (request instanceof Request.SetPolicy policy) return owner.setLimits(policy);
+        if (request instanceof Request.Evict evict) return owner.evict(evict.node());
+        throw new AssertionError("unhandled request: " + request);
+    }
+}

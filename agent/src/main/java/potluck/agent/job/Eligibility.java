@@ -1,0 +1,150 @@
+package potluck.agent.job;
+
+import java.util.stream.Collectors;
+import potluck.core.reservation.Demand;
+import java.time.Duration;
+import potluck.core.Failure;
+import potluck.core.FailureException;
+import java.util.HashSet;
+import potluck.agent.mpi.Inspection;
+import potluck.core.reservation.Limits;
+import java.util.LinkedHashMap;
+import java.util.List;
+import potluck.agent.host.Machine;
+import java.util.Map;
+import potluck.core.NodeId;
+import potluck.agent.membership.NodeInfo;
+import java.util.Objects;
+import java.util.Optional;
+import potluck.agent.api.Quantities;
+import potluck.agent.api.RunOptions;
+import java.util.Set;
+import potluck.agent.settings.Spelling;
+import java.util.stream.Stream;
+import java.util.TreeMap;
+
+/** Which nodes a job may use, and why not the others. */
+final class Eligibility {
+    private final RunOptions options;
+    private final Inspection inspection;
+    private final Optional<String> arch;
+    private final Desk desk;
+
+    // Nodes that failed this job, as they were then: one that restarts gets another chance.
+    private final Map<NodeId, LeftOut> leftOut = new LinkedHashMap<>();
+
+    private record LeftOut(NodeInfo node, Failure failure) {}
+
+    Eligibility(Desk desk, RunOptions options, Inspection inspection) {
+        this.desk = desk;
+        this.options = options;
+        this.inspection = inspection;
+        this.arch = inspection.arch();
+    }
+
+    /** Refuses a job that the policy will never let run. */
+    void checkPolicy() {
+        Limits limits = desk.policy().current().limits();
+        int ranks = options.ranks == null ? (int) candidates().stream().filter(node -> capacity(node) > 0).count() : options.ranks.min();
+        String ask = ", or ask the pool's owner to change `potluck policy`";
+        if (limits.maxRanks() > 0 && ranks > limits.maxRanks()) {
+            throw refusal("it has " + ranks + " ranks, and the most for one job is " + limits.maxRanks(), "lower -n" + ask);
+        }
+        int slots = ranks * options.slotsPerRank();
+        if (limits.maxSlotsPerSubmitter() > 0 && slots > limits.maxSlotsPerSubmitter()) {
+            throw refusal("it needs " + slots + " slots, and the most for one submitter is " + limits.maxSlotsPerSubmitter(), "lower -n" + ask);
+        }
+        if (limits.maxRunMillis() > 0 && options.time != null && options.time.toMillis() > limits.maxRunMillis()) {
+            throw refusal("it asks for " + Quantities.format(options.time) + ", and the longest run is " + Quantities.format(Duration.ofMillis(limits.maxRunMillis())), "lower --time" + ask);
+        }
+    }
+
+    private static FailureException refusal(String cause, String remedy) {
+        return Failure.cannot("the pool's policy does not allow this job", cause, remedy).exception();
+    }
+
+    /** Names in the options that no node has now. Such a node may yet join, so this is no error. */
+    List<String> unknownNames() {
+        List<String> names = desk.roster().all().stream().map(NodeInfo::name).toList();
+        return Stream.concat(options.on.stream(), options.exclude.stream())
+                .filter(name -> !names.contains(name))
+                .map(name -> "no node is named " + name + " now; the nearest is " + Spelling.nearest(name, names))
+                .toList();
+    }
+
+    void leaveOut(NodeInfo node, Failure failure) {
+        leftOut.put(node.id(), new LeftOut(node, failure));
+    }
+
+    private boolean isChosen(NodeInfo node) {
+        return (options.on.isEmpty() || options.on.contains(node.name())) && !options.exclude.contains(node.name()) && node.tags().containsAll(options.tags);
+    }
+
+    /** Why a node that the user allows cannot run the program. */
+    private Optional<String> unfitness(NodeInfo node) {
+        NodeInfo self = desk.roster().self();
+        for (LeftOut failed : leftOut.values()) {
+            if (failed.node().sharesMachineWith(node) && (!failed.node().id().equals(node.id()) || failed.node().incarnation() == node.incarnation())) {
+                return Optional.of(failed.failure().problem());
+            }
+        }
+        if (node.sharesMachineWith(self)) return Optional.empty();
+        Machine machine = node.machine();
+        if (arch.isPresent() && !machine.canRun(arch.get())) {
+            return Optional.of(node.name() + " is " + machine.arch() + (machine.arch().equals("x86_64") && arch.get().equals("i686") ? " with no 32-bit support" : "") + ", and the program is for " + arch.get());
+        }
+        Optional<String> daemonArch = inspection.daemonArch();
+        if (daemonArch.isPresent() && !machine.canRun(daemonArch.get())) {
+            return Optional.of(node.name() + " is " + machine.arch() + ", and the MPI's launcher is for " + daemonArch.get());
+        }
+        if (inspection.mpi4py() != null && !machine.hasLibcOf(self.machine())) {
+            return Optional.of(node.name() + " has an older C library (" + machine.glibc() + ") than this MPI needs, which its own Python cannot replace");
+        }
+        return Optional.empty();
+    }
+
+    private List<NodeInfo> candidates() {
+        return desk.roster().all().stream().filter(node -> isChosen(node) && unfitness(node).isEmpty()).toList();
+    }
+
+    /** For {@code why}: the nodes that are passed over although the user allows them. */
+    List<String> skipped() {
+        return desk.roster().all().stream().filter(node -> isChosen(node) && node.slots() > 0).flatMap(node -> unfitness(node).stream()).distinct().toList();
+    }
+
+    private int capacity(NodeInfo node) {
+        int ranks = node.isReady() ? node.slots() / options.slotsPerRank() : 0;
+        return options.ranksPerNode > 0 ? Math.min(ranks, options.ranksPerNode) : ranks;
+    }
+
+    private boolean suffice(List<NodeInfo> nodes) {
+        return nodes.stream().mapToLong(this::capacity).sum() >= (options.ranks == null ? 1 : options.ranks.min());
+    }
+
+    /** Whether the job fits in the pool without the nodes that have failed it. */
+    boolean othersCanServe() {
+        return suffice(candidates());
+    }
+
+    Demand demand() {
+        NodeInfo self = desk.roster().self();
+        List<NodeInfo> candidates = candidates();
+        List<NodeInfo> trusted = candidates.stream().filter(node -> inspection.mpi() == null || desk.planner().suspicion(node).isEmpty() || node.sharesMachineWith(self)).toList();
+        List<NodeInfo> eligible = !options.eachNode && suffice(trusted) ? trusted : candidates;
+        // On a lab's machine the slots belong to the system's agent, beside this one.
+        NodeId near = eligible.stream().filter(node -> node.sharesMachineWith(self) && capacity(node) > 0).map(NodeInfo::id).findFirst().orElse(null);
+        RunOptions.Ranks ranks = Objects.requireNonNullElse(options.ranks, new RunOptions.Ranks(1, 1));
+        return new Demand(
+                ranks.min(), ranks.max(), options.ranksPerNode, options.slotsPerRank(), options.eachNode,
+                options.anywhere ? null : near, near,
+                eligible.stream().map(NodeInfo::id).collect(Collectors.toSet()),
+                fabrics(eligible),
+                options.wait == null ? -1 : options.wait.toMillis());
+    }
+
+    private static List<Set<NodeId>> fabrics(List<NodeInfo> nodes) {
+        Map<String, Set<NodeId>> members = new TreeMap<>();
+        nodes.forEach(node -> node.fabrics().forEach(fabric -> members.computeIfAbsent(fabric, key -> new HashSet<>()).add(node.id())));
+        return List.copyOf(members.values());
+    }
+}

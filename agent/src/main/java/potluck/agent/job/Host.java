@@ -1,0 +1,64 @@
+package potluck.agent.job;
+
+import potluck.core.reservation.Allotment;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import potluck.core.NodeId;
+import potluck.agent.membership.NodeInfo;
+import potluck.agent.membership.Roster;
+
+/**
+ * One machine's part of a job. Launchers cannot tell two agents of one machine apart, so their slots become one
+ * entry of the hostfile, and one agent starts all its ranks.
+ *
+ * @param runner that agent: the submitter's own on its machine
+ */
+record Host(NodeInfo runner, boolean local, int firstRank, List<Part> parts) {
+    record Part(NodeInfo node, int ranks, int slots) {}
+
+    /** The submitter's machine comes first, so that rank 0 is there. Empty if a node has just left the pool. */
+    static List<Host> of(Roster roster, List<Allotment> allotments) {
+        List<Part> parts = allotments.stream().flatMap(each -> roster.find(each.node()).map(node -> new Part(node, each.ranks(), each.slots())).stream()).toList();
+        return parts.size() < allotments.size() ? List.of() : group(roster.self(), parts);
+    }
+
+    /** The node of the job with this id. Only the submitter can be missing from its hosts. */
+    static NodeInfo find(NodeInfo self, List<Host> hosts, NodeId id) {
+        return hosts.stream().flatMap(host -> host.parts.stream()).map(Part::node).filter(node -> node.id().equals(id)).findFirst().orElse(self);
+    }
+
+    static List<Host> group(NodeInfo self, List<Part> parts) {
+        Map<String, List<Part>> byMachine = new LinkedHashMap<>(Map.of(self.machine().key(), new ArrayList<>()));
+        parts.forEach(part -> byMachine.computeIfAbsent(part.node().machine().key(), key -> new ArrayList<>()).add(part));
+        List<Host> hosts = new ArrayList<>();
+        int rank = 0;
+        for (List<Part> its : byMachine.values()) {
+            if (its.isEmpty()) continue;
+            boolean local = its.get(0).node().sharesMachineWith(self);
+            Host host = new Host(local ? self : its.get(0).node(), local, rank, its);
+            hosts.add(host);
+            rank += host.ranks();
+        }
+        return hosts;
+    }
+
+    int ranks() {
+        return parts.stream().mapToInt(Part::ranks).sum();
+    }
+
+    boolean hasRank(int rank) {
+        return rank >= firstRank && rank < firstRank + ranks();
+    }
+
+    /** The node whose slot a rank of this host has. */
+    NodeInfo nodeOf(int rank) {
+        int end = firstRank;
+        for (Part part : parts) {
+            end += part.ranks();
+            if (rank < end) return part.node();
+        }
+        return runner;
+    }
+}

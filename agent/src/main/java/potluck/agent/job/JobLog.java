@@ -1,0 +1,128 @@
+package potluck.agent.job;
+
+import java.io.BufferedInputStream;
+import java.io.Closeable;
+import java.io.EOFException;
+import java.io.FileOutputStream;
+import java.nio.file.Files;
+import potluck.agent.api.Frame;
+import potluck.agent.api.FrameStream;
+import potluck.agent.api.Home;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import potluck.agent.api.LocalSocket;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.nio.file.NoSuchFileException;
+import org.jspecify.annotations.Nullable;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.net.ProtocolException;
+import potluck.agent.api.Quietly;
+import potluck.agent.host.SystemFiles;
+
+/** A job's output on disk: the latest {@value #KEPT_SEGMENTS} segments, of 4 MiB each. */
+final class JobLog implements Closeable {
+    private static final Logger LOG = LoggerFactory.getLogger(JobLog.class);
+    private static final int SEGMENT_BYTES = 4 << 20;
+    private static final int KEPT_SEGMENTS = 4;
+    private static final String PREFIX = "output.";
+    private static final int FRAME_HEADER = 5;
+
+    private final Path directory;
+    private @Nullable OutputStream file;
+    private int segment = -1;
+    private int filled = SEGMENT_BYTES;
+    private long appended;
+    private boolean closed;
+
+    JobLog(Path directory) {
+        this.directory = directory;
+    }
+
+    /** A full disk costs the log, never the job. */
+    synchronized void append(char kind, byte[] bytes, int offset, int length) {
+        if (closed) return;
+        try {
+            if (file == null || filled >= SEGMENT_BYTES) file = nextSegment();
+            new FrameStream(InputStream.nullInputStream(), file).write(kind, bytes, offset, length);
+            filled += length + FRAME_HEADER;
+        } catch (IOException e) {
+            LOG.warn("cannot log to {}: {}", directory, e.toString());
+            Quietly.close(file);
+            closed = true;
+        }
+        appended++;
+        notifyAll();
+    }
+
+    private OutputStream nextSegment() throws IOException {
+        Quietly.close(file);
+        Home.makePrivate(directory);
+        segment++;
+        filled = 0;
+        Files.deleteIfExists(directory.resolve(PREFIX + (segment - KEPT_SEGMENTS)));
+        return new FileOutputStream(directory.resolve(PREFIX + segment).toFile());
+    }
+
+    @Override
+    public synchronized void close() {
+        Quietly.close(file);
+        closed = true;
+        notifyAll();
+    }
+
+    /** Sends the log to {@code out}, and with {@code follow} goes on until it is closed. */
+    void replay(FrameStream out, boolean follow) throws IOException, InterruptedException {
+        int reading = 0;
+        long position = 0;
+        while (true) {
+            long seen;
+            boolean last;
+            synchronized (this) {
+                seen = appended;
+                last = closed || !follow;
+            }
+            for (int next : segments()) {
+                if (next < reading) continue;
+                if (next > reading + 1 || (next > reading && position == 0)) {
+                    out.write(LocalSocket.STDERR, "potluck: some output is missing here; a job's log keeps its latest 12 to 16 MiB\n");
+                }
+                position = copy(directory.resolve(PREFIX + next), next == reading ? position : 0, out);
+                reading = next;
+            }
+            if (last) return;
+            awaitMoreThan(seen);
+        }
+    }
+
+    private synchronized void awaitMoreThan(long seen) throws InterruptedException {
+        while (appended == seen && !closed) wait();
+    }
+
+    private List<Integer> segments() {
+        return SystemFiles.list(directory).stream()
+                .map(entry -> entry.getFileName().toString())
+                .filter(name -> name.matches(PREFIX + "\\d{1,9}"))
+                .map(name -> Integer.parseInt(name.substring(PREFIX.length())))
+                .sorted()
+                .toList();
+    }
+
+    /** Gives the position after the last whole frame. */
+    private static long copy(Path segment, long start, FrameStream out) throws IOException {
+        long position = start;
+        try (InputStream in = new BufferedInputStream(Files.newInputStream(segment))) {
+            in.skipNBytes(start);
+            FrameStream frames = new FrameStream(in, OutputStream.nullOutputStream());
+            while (true) {
+                Frame frame = frames.read();
+                out.write(frame.kind(), frame.payload());
+                position += FRAME_HEADER + frame.payload().length;
+            }
+        } catch (EOFException | NoSuchFileException | ProtocolException e) {
+            return position;
+        }
+    }
+}

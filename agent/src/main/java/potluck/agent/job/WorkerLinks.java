@@ -1,0 +1,77 @@
+package potluck.agent.job;
+
+import java.util.ArrayDeque;
+import potluck.agent.host.Background;
+import java.util.Deque;
+import potluck.agent.network.Dialer;
+import java.time.Duration;
+import java.io.IOException;
+import potluck.agent.network.Link;
+import java.util.List;
+import potluck.core.NodeId;
+import potluck.agent.membership.NodeInfo;
+import java.util.function.Predicate;
+import potluck.agent.network.Purpose;
+import potluck.agent.membership.Roster;
+import potluck.agent.host.Uptime;
+
+/** Keeps links to workers open for a minute after a job, since a student's next job follows soon. */
+public final class WorkerLinks {
+    private static final Duration KEPT_FOR = Duration.ofSeconds(60);
+    private static final int MAX_KEPT_FOR_A_NODE = 4;
+
+    private record Idle(NodeId node, int incarnation, Link link, long since) {}
+
+    private final Dialer dialer;
+    private final Deque<Idle> idle = new ArrayDeque<>();
+
+    public WorkerLinks(Dialer dialer, Roster roster) {
+        this.dialer = dialer;
+        roster.watch(new Roster.Watcher() {
+            @Override
+            public void present(NodeInfo node, long counter) {
+                // Its addresses may have changed.
+                absent(node.id());
+            }
+
+            @Override
+            public void absent(NodeId node) {
+                closeIf(kept -> kept.node().equals(node));
+            }
+        });
+    }
+
+    Link take(NodeInfo node) throws IOException {
+        synchronized (this) {
+            for (Idle kept : idle) {
+                if (kept.node().equals(node.id()) && kept.incarnation() == node.incarnation() && !kept.link().isClosed() && !isOld(kept)) {
+                    idle.remove(kept);
+                    return kept.link();
+                }
+            }
+        }
+        Link link = dialer.dial(node.id(), Purpose.JOB);
+        // Leases tell when a worker is lost.
+        link.readTimeout(Duration.ZERO);
+        return link;
+    }
+
+    synchronized void giveBack(NodeInfo node, Link link) {
+        if (idle.stream().filter(kept -> kept.node().equals(node.id())).count() >= MAX_KEPT_FOR_A_NODE) {
+            link.close();
+            return;
+        }
+        idle.addFirst(new Idle(node.id(), node.incarnation(), link, Uptime.millis()));
+        Background.after(KEPT_FOR.plusSeconds(1), () -> closeIf(WorkerLinks::isOld));
+    }
+
+    private static boolean isOld(Idle kept) {
+        return Uptime.millis() - kept.since() > KEPT_FOR.toMillis();
+    }
+
+    private synchronized void closeIf(Predicate<Idle> stale) {
+        List<Idle> closing = idle.stream().filter(stale).toList();
+        idle.removeAll(closing);
+        closing.forEach(kept -> kept.link().close());
+    }
+}

@@ -1,0 +1,150 @@
+package potluck.agent.paths;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.stream.Collectors;
+import java.util.Comparator;
+import java.util.concurrent.ConcurrentHashMap;
+import java.time.Duration;
+import potluck.core.Failure;
+import java.util.function.Function;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import potluck.agent.host.Nic;
+import potluck.core.NodeId;
+import potluck.agent.membership.NodeInfo;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import potluck.agent.host.Uptime;
+
+/** Chooses the network of a job's ranks by testing. What it learns is kept, so a healthy pool pays once. */
+public final class NetworkPlanner {
+    private static final long GOOD_FOR_MILLIS = TimeUnit.MINUTES.toMillis(10);
+    private static final long SUSPECT_FOR_MILLIS = TimeUnit.MINUTES.toMillis(1);
+    private static final Duration RATE_TEST = Duration.ofMillis(90);
+    private static final int MAX_RATE_TESTS = 3;
+
+    // A short test is noisy, so only a clear lead overrules the order of the interfaces.
+    private static final double CLEAR_LEAD = 1.5;
+
+    /** Either an interface for each node, with the reason for {@code --verbose}, or obstacles. */
+    public record Plan(Map<NodeId, Nic> nics, String reason, List<Survey.Obstacle> obstacles) {}
+
+    /** A result holds only while both nodes are as they were. */
+    private record Known<T>(T value, List<Object> circumstances, long at) {
+        boolean holds(long forMillis, NodeInfo... nodes) {
+            return Uptime.millis() - at < forMillis && circumstances.equals(circumstancesOf(nodes));
+        }
+    }
+
+    private final Probes probes;
+    private final Map<Probes.Pair, Known<List<Reach>>> paths = new ConcurrentHashMap<>();
+    private final Map<String, Known<Double>> rates = new ConcurrentHashMap<>();
+    private final Map<NodeId, Known<Failure>> suspects = new ConcurrentHashMap<>();
+
+    public NetworkPlanner(Probes probes) {
+        this.probes = probes;
+    }
+
+    private static <T> Known<T> known(T value, NodeInfo... nodes) {
+        return new Known<>(value, circumstancesOf(nodes), Uptime.millis());
+    }
+
+    private static List<Object> circumstancesOf(NodeInfo... nodes) {
+        return Arrays.stream(nodes).<Object>map(node -> List.of(node.incarnation(), node.rankNics())).toList();
+    }
+
+    /** Why {@code node} recently kept a job from running, if it did. */
+    public Optional<Failure> suspicion(NodeInfo node) {
+        return Optional.ofNullable(suspects.get(node.id())).filter(known -> known.holds(SUSPECT_FOR_MILLIS, node)).map(Known::value);
+    }
+
+    /** Has the next plan test these machines afresh. */
+    public void doubt(List<NodeInfo> machines) {
+        Survey.pairsOf(machines).forEach(paths::remove);
+    }
+
+    /** {@code machines} has one node of each machine, the submitter first. Blocks while it tests. */
+    public Plan plan(List<NodeInfo> machines) {
+        Survey survey = survey(machines);
+        List<Survey.Obstacle> obstacles = survey.obstacles();
+        if (obstacles.isEmpty()) {
+            machines.forEach(node -> suspects.remove(node.id()));
+            return choose(survey);
+        }
+        doubt(machines);
+        obstacles.forEach(obstacle -> suspects.put(obstacle.node().id(), known(obstacle.failure(), obstacle.node())));
+        return new Plan(Map.of(), "", obstacles);
+    }
+
+    private Survey survey(List<NodeInfo> machines) {
+        Map<NodeId, NodeInfo> byId = machines.stream().collect(Collectors.toMap(NodeInfo::id, node -> node));
+        Function<Probes.Pair, NodeInfo[]> ends = pair -> new NodeInfo[] {byId.get(pair.from()), byId.get(pair.to())};
+        Map<Probes.Pair, List<Reach>> results = new HashMap<>();
+        List<Probes.Pair> untested = new ArrayList<>();
+        for (Probes.Pair pair : Survey.pairsOf(machines)) {
+            Known<List<Reach>> known = paths.get(pair);
+            if (known != null && known.holds(GOOD_FOR_MILLIS, ends.apply(pair))) results.put(pair, known.value());
+            else untested.add(pair);
+        }
+        if (!untested.isEmpty()) paths.values().removeIf(known -> Uptime.millis() - known.at() > GOOD_FOR_MILLIS);
+        probes.test(untested).forEach((pair, reaches) -> {
+            results.put(pair, reaches);
+            paths.put(pair, known(reaches, ends.apply(pair)));
+        });
+        return new Survey(machines, results);
+    }
+
+    private Plan choose(Survey survey) {
+        List<NodeInfo> nodes = survey.nodes();
+        Map<NodeId, List<Nic>> usable = nodes.stream().collect(Collectors.toMap(NodeInfo::id, survey::usable));
+        List<Nic> own = survey.usable(nodes.get(0));
+        List<Nic> common = own.stream()
+                .filter(nic -> usable.values().stream().allMatch(nics -> nics.stream().anyMatch(other -> nic.contains(other.address()))))
+                .sorted(Comparator.comparingInt(Nic::megabits).reversed())
+                .limit(MAX_RATE_TESTS)
+                .toList();
+        if (common.isEmpty()) {
+            Map<NodeId, Nic> nics = new HashMap<>();
+            usable.forEach((node, its) -> nics.put(node, its.get(0)));
+            return new Plan(nics, "routed addresses, since the nodes reach each other but share no subnet", List.of());
+        }
+        if (common.size() == 1) return on(common.get(0), usable, "the only one on which all nodes reach each other");
+        Map<Nic, Double> measured = new LinkedHashMap<>();
+        common.forEach(nic -> measured.put(nic, rate(nodes, nic, usable)));
+        double best = Collections.max(measured.values());
+        Nic fastest = common.stream().filter(nic -> measured.getOrDefault(nic, 0.0) * CLEAR_LEAD >= best).findFirst().orElseThrow();
+        return on(fastest, usable, "the fastest of " + measured.entrySet().stream()
+                .map(each -> each.getKey().block() + " at " + Math.round(each.getValue()) + " Mbit/s")
+                .collect(Collectors.joining(" and ")));
+    }
+
+    /** The slowest of a few nodes, which stand for the rest. */
+    private double rate(List<NodeInfo> nodes, Nic network, Map<NodeId, List<Nic>> usable) {
+        NodeInfo self = nodes.get(0);
+        double slowest = Double.MAX_VALUE;
+        for (NodeInfo node : nodes.subList(1, Math.min(nodes.size(), 1 + MAX_RATE_TESTS))) {
+            String address = within(network, usable.getOrDefault(node.id(), List.of())).address();
+            Known<Double> known = rates.get(address);
+            if (known == null || !known.holds(GOOD_FOR_MILLIS, self, node)) {
+                known = known(probes.megabits(node.id(), address, self.id(), RATE_TEST), self, node);
+                rates.put(address, known);
+            }
+            slowest = Math.min(slowest, known.value());
+        }
+        return slowest;
+    }
+
+    private static Plan on(Nic network, Map<NodeId, List<Nic>> usable, String why) {
+        Map<NodeId, Nic> nics = new HashMap<>();
+        usable.forEach((node, its) -> nics.put(node, within(network, its)));
+        return new Plan(nics, network.block() + ", " + why, List.of());
+    }
+
+    private static Nic within(Nic network, List<Nic> nics) {
+        return nics.stream().filter(nic -> network.contains(nic.address())).findFirst().orElseThrow();
+    }
+}

@@ -1,0 +1,88 @@
+package potluck.agent.paths;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import potluck.core.Failure;
+import java.util.List;
+import java.util.Map;
+import potluck.agent.host.Nic;
+import potluck.agent.membership.NodeInfo;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** What is known of the paths between some machines, one node of each. The first is the submitter's. */
+public record Survey(List<NodeInfo> nodes, Map<Probes.Pair, List<Reach>> results) {
+    /** A node that keeps a job from running, and why. */
+    public record Obstacle(NodeInfo node, Failure failure) {}
+
+    public static List<Probes.Pair> pairsOf(List<NodeInfo> nodes) {
+        return nodes.stream()
+                .flatMap(from -> nodes.stream().filter(to -> !to.equals(from)).map(to -> new Probes.Pair(from.id(), to.id())))
+                .toList();
+    }
+
+    private List<Reach> between(NodeInfo from, NodeInfo to) {
+        return results.getOrDefault(new Probes.Pair(from.id(), to.id()), List.of());
+    }
+
+    private boolean connects(NodeInfo from, NodeInfo to) {
+        return between(from, to).stream().anyMatch(Reach::works);
+    }
+
+    /** The interfaces of {@code node} that every other machine reaches. */
+    public List<Nic> usable(NodeInfo node) {
+        return node.rankNics().stream()
+                .filter(nic -> nodes.stream()
+                        .filter(other -> !other.equals(node))
+                        .allMatch(other -> between(other, node).stream().anyMatch(reach -> reach.works() && reach.address().equals(nic.address()))))
+                .toList();
+    }
+
+    /** The nodes without which the rest all reach each other, the most to blame first. */
+    public List<Obstacle> obstacles() {
+        List<Obstacle> obstacles = new ArrayList<>();
+        Survey rest = this;
+        for (Optional<Obstacle> next = worst(); next.isPresent(); next = rest.worst()) {
+            NodeInfo blamed = next.get().node();
+            obstacles.add(next.get());
+            rest = new Survey(rest.nodes.stream().filter(node -> !node.equals(blamed)).toList(), results);
+        }
+        return obstacles;
+    }
+
+    private Optional<Obstacle> worst() {
+        if (nodes.size() < 2 || nodes.stream().noneMatch(node -> usable(node).isEmpty())) return Optional.empty();
+        // Of two equally faulty nodes the later is blamed, since no job can do without its submitter.
+        NodeInfo blamed = nodes.get(0);
+        for (NodeInfo node : nodes) {
+            if (faults(node) >= faults(blamed)) blamed = node;
+        }
+        if (faults(blamed) > 0) return Optional.of(new Obstacle(blamed, explain(blamed)));
+        NodeInfo split = nodes.stream().filter(node -> usable(node).isEmpty()).findFirst().orElseThrow();
+        NodeInfo last = nodes.get(nodes.size() - 1);
+        return Optional.of(new Obstacle(last, Failure.cannot(
+                "no one network connects " + last.name() + " and the job's other nodes",
+                "each of them reaches " + split.name() + ", but not on the same address",
+                "put them on one network, or choose nodes that share one with --on")));
+    }
+
+    private long faults(NodeInfo node) {
+        return nodes.stream().filter(other -> !other.equals(node)).mapToLong(other -> (connects(other, node) ? 0 : 1) + (connects(node, other) ? 0 : 1)).sum();
+    }
+
+    private Failure explain(NodeInfo blamed) {
+        Stream<List<NodeInfo>> broken = nodes.stream()
+                .filter(other -> !other.equals(blamed))
+                .flatMap(other -> Stream.of(List.of(other, blamed), List.of(blamed, other)))
+                .filter(pair -> !connects(pair.get(0), pair.get(1)));
+        List<NodeInfo> telling = broken.min(Comparator.comparing(pair -> mostTelling(pair.get(0), pair.get(1)).map(reach -> reach.outcome().ordinal()).orElse(Integer.MAX_VALUE)))
+                .orElseThrow();
+        NodeInfo from = telling.get(0);
+        NodeInfo to = telling.get(1);
+        return mostTelling(from, to).map(reach -> Diagnosis.of(from, to, reach)).orElseGet(() -> Diagnosis.untested(blamed, from, to));
+    }
+
+    private Optional<Reach> mostTelling(NodeInfo from, NodeInfo to) {
+        return between(from, to).stream().min(Comparator.comparing(Reach::outcome));
+    }
+}

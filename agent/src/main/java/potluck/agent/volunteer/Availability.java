@@ -1,0 +1,63 @@
+package potluck.agent.volunteer;
+
+import potluck.agent.host.Background;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalTime;
+import potluck.core.NodeId;
+import potluck.agent.membership.NodeInfo;
+import java.nio.file.Path;
+import java.util.function.Predicate;
+import potluck.agent.membership.Roster;
+import potluck.agent.reservation.Tenancies;
+import potluck.agent.host.Uptime;
+import potluck.agent.settings.When;
+import java.time.ZoneId;
+
+/** Keeps the node's state in step with {@code pause}, {@code resume} and {@code --when}. */
+public final class Availability {
+    private static final Duration INTERVAL = Duration.ofSeconds(2);
+    private static final Duration HAND_BACK_PATIENCE = Duration.ofSeconds(5);
+
+    private final Roster roster;
+    private final When when;
+    private final IdleSensor sensor = new IdleSensor(Path.of("/"));
+    private volatile boolean paused;
+    private volatile String reason = "";
+
+    public Availability(Roster roster, When when, boolean paused) {
+        this.roster = roster;
+        this.when = when;
+        this.paused = paused;
+        update();
+        if (!when.equals(When.ALWAYS)) Background.every(INTERVAL, this::update);
+    }
+
+    public boolean isPaused() {
+        return paused;
+    }
+
+    /** Why the node takes no jobs although it is not paused, or "". */
+    public String reason() {
+        return reason;
+    }
+
+    public void setPaused(boolean wanted) {
+        paused = wanted;
+        update();
+    }
+
+    /** Ends other people's jobs, and returns once they are gone. */
+    public void reclaim(Tenancies tenancies) {
+        Predicate<NodeId> others = submitter -> !submitter.equals(roster.self().id());
+        tenancies.revoke(others, "its volunteer took the machine back (potluck pause --now)");
+        tenancies.awaitNone(others, HAND_BACK_PATIENCE);
+    }
+
+    private synchronized void update() {
+        if (when.onlyIdle()) reason = sensor.whyInUse(Uptime.millis(), Instant.now()).orElse("");
+        else reason = when.includes(LocalTime.now(ZoneId.systemDefault())) ? "" : "it is lent only from " + when.from() + " to " + when.until();
+        String state = paused ? NodeInfo.PAUSED : reason.isEmpty() ? NodeInfo.READY : when.onlyIdle() ? NodeInfo.IN_USE : NodeInfo.PAUSED;
+        roster.changeSelf(self -> self.lending(self.slots(), state));
+    }
+}

@@ -1,0 +1,66 @@
+package potluck.agent.worker;
+
+import potluck.share.Connection;
+import potluck.agent.network.Dialer;
+import java.time.Duration;
+import java.io.IOException;
+import java.io.InputStream;
+import potluck.agent.network.Link;
+import potluck.core.NodeId;
+import potluck.agent.membership.NodeInfo;
+import java.io.OutputStream;
+import potluck.agent.network.Purpose;
+import potluck.agent.membership.Roster;
+import potluck.share.Share;
+import potluck.share.Source;
+import potluck.agent.network.Transport;
+
+/** Connects the share to the network: pieces of files travel on links of their own. */
+public final class Staging {
+    private static final Duration READ_TIMEOUT = Duration.ofSeconds(10);
+
+    private final Dialer dialer;
+    private final Roster roster;
+
+    public Staging(Transport transport, Roster roster, Share share) {
+        this.dialer = transport.dialer();
+        this.roster = roster;
+        transport.links().handle(Purpose.STAGING, link -> {
+            link.readTimeout(Duration.ofMinutes(5));
+            share.serve(link.in(), link.out());
+        });
+    }
+
+    Source sourceAt(NodeId node) {
+        return new Source() {
+            @Override
+            public String name() {
+                return roster.find(node).map(NodeInfo::name).orElse(node.value());
+            }
+
+            @Override
+            public Connection open() throws IOException {
+                Link link = dialer.dial(node, Purpose.STAGING);
+                link.readTimeout(READ_TIMEOUT);
+                return new LinkConnection(link);
+            }
+        };
+    }
+
+    private record LinkConnection(Link link) implements Connection {
+        @Override
+        public InputStream in() {
+            return link.in();
+        }
+
+        @Override
+        public OutputStream out() {
+            return link.out();
+        }
+
+        @Override
+        public void close() {
+            link.close();
+        }
+    }
+}

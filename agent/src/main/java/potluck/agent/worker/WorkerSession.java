@@ -1,0 +1,263 @@
+package potluck.agent.worker;
+
+import java.util.ArrayDeque;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import potluck.agent.host.Background;
+import java.io.BufferedOutputStream;
+import java.nio.ByteBuffer;
+import potluck.agent.api.Causes;
+import potluck.agent.process.Cell;
+import java.io.Closeable;
+import java.util.concurrent.CompletableFuture;
+import java.util.Deque;
+import java.time.Duration;
+import potluck.core.Failure;
+import potluck.core.FailureException;
+import potluck.agent.api.Frame;
+import potluck.agent.api.Guest;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import potluck.agent.api.Json;
+import potluck.agent.network.Link;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import potluck.agent.membership.NodeInfo;
+import org.jspecify.annotations.Nullable;
+import java.io.OutputStream;
+import potluck.agent.paths.PortLeases;
+import java.net.ProtocolException;
+import potluck.agent.api.Quietly;
+import potluck.agent.process.RankEvents;
+import potluck.share.ReceivedJob;
+import potluck.share.Source;
+import potluck.agent.process.Supervised;
+import potluck.agent.reservation.Tenancies;
+import potluck.core.Text;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.io.UncheckedIOException;
+import potluck.agent.host.Uptime;
+
+/** One job of another node, from its order to its results. */
+public final class WorkerSession implements RankEvents {
+    private static final Logger LOG = LoggerFactory.getLogger(WorkerSession.class);
+    private static final Duration IDLE_LINK = Duration.ofSeconds(90);
+    private static final Duration KEEP_ALIVE = Duration.ofSeconds(1);
+
+    // The release of the slots may overtake the request for the results, which comes by another way.
+    private static final Duration END_PATIENCE = Duration.ofSeconds(10);
+
+    private static final long MAX_GRACE_MILLIS = 2000;
+    private static final int RESULTS_CHUNK = 1 << 16;
+
+    private final Workshop workshop;
+    private final Link link;
+    private final Order order;
+    private final Object sending = new Object();
+    private final AtomicBoolean failed = new AtomicBoolean();
+    private final CompletableFuture<Duration> endRequested = new CompletableFuture<>();
+    private final Deque<Closeable> resources = new ArrayDeque<>();
+    private @Nullable Thread preparer;
+    private volatile @Nullable Cell cell;
+    private volatile Allowance.@Nullable Watch watch;
+    private boolean evicted;
+    private boolean done;
+
+    private WorkerSession(Workshop workshop, Link link, Order order) {
+        this.workshop = workshop;
+        this.link = link;
+        this.order = order;
+    }
+
+    /** Serves one job after another, until the link closes or stays idle. */
+    public static void serve(Workshop workshop, Link link) throws IOException {
+        while (true) {
+            link.readTimeout(IDLE_LINK);
+            Frame frame = link.frames().read();
+            // Anything else is late input for the job before.
+            if (frame.kind() != JobWire.ORDER) continue;
+            link.readTimeout(Duration.ZERO);
+            new WorkerSession(workshop, link, Json.read(frame.payload(), Order.class)).run();
+        }
+    }
+
+    private void run() throws IOException {
+        Background.Alarm keepAlive = Background.every(KEEP_ALIVE, () -> send(JobWire.ALIVE, ""));
+        try {
+            Tenancies.Tenancy tenancy = admit();
+            ReceivedJob files = prepare();
+            Cell opened = open();
+            send(JobWire.READY, files.files() + " " + files.fetchedBytes());
+            obey(opened, new Lodging(workshop, order, files), tenancy);
+            opened.stop(endRequested.join());
+            opened.drain();
+            sendResults(files);
+        } catch (IOException | UncheckedIOException | FailureException e) {
+            LOG.info("job {} failed here: {}", order.attempt().job(), Text.printable(Causes.of(e)));
+            fail(Causes.asFailure("it cannot run the job", e));
+            throw new IOException(e);
+        } finally {
+            keepAlive.cancel();
+            resources.forEach(Quietly::close);
+        }
+    }
+
+    private Tenancies.Tenancy admit() {
+        NodeInfo self = workshop.roster().self();
+        int besideThis = workshop.roster().others().stream().filter(self::sharesMachineWith).mapToInt(NodeInfo::slots).sum();
+        Tenancies.Tenancy tenancy = workshop.tenancies().find(order.attempt())
+                .filter(found -> found.submitter().equals(link.peer().node()) && order.ranks() <= found.slots().size() + besideThis)
+                .filter(found -> found.onEnd(this::evict))
+                .orElseThrow(() -> Failure.tryAgain("it holds no slots for the job", "their lease ran out before the job arrived", "try again").exception());
+        Guest guest = workshop.guests().arrive(order, workshop.roster().find(tenancy.submitter()).map(NodeInfo::name).orElse(tenancy.submitter().value()));
+        resources.push(() -> workshop.guests().depart(guest));
+        return tenancy;
+    }
+
+    private ReceivedJob prepare() throws IOException {
+        Lodging.checkInterpreter(order, workshop.sandbox() != null);
+        setPreparer(Thread.currentThread());
+        try {
+            AtomicLong reportedAt = new AtomicLong(Uptime.millis());
+            List<Source> sources = order.sources().stream().map(workshop.staging()::sourceAt).toList();
+            ReceivedJob files = workshop.share().receive(order.ticket(), link.remoteAddress(), sources, (fetched, total) -> {
+                if (Uptime.millis() - reportedAt.get() < 100) return;
+                reportedAt.set(Uptime.millis());
+                Background.run(() -> send(JobWire.PROGRESS, fetched + " " + total));
+            });
+            resources.push(files::close);
+            return files;
+        } finally {
+            setPreparer(null);
+        }
+    }
+
+    private synchronized void setPreparer(@Nullable Thread thread) throws IOException {
+        preparer = evicted ? null : thread;
+        if (Thread.interrupted() || evicted) throw new InterruptedIOException("the job has lost its slots");
+    }
+
+    private synchronized Cell open() throws IOException {
+        if (evicted) throw new InterruptedIOException("the job has lost its slots");
+        Cell opened = workshop.cells().open(order.ranks(), order.rankScript(), this);
+        cell = opened;
+        resources.push(opened);
+        return opened;
+    }
+
+    /** Follows the submitter until it asks for the end. */
+    private void obey(Cell opened, Lodging lodging, Tenancies.Tenancy tenancy) throws IOException {
+        while (!endRequested.isDone()) {
+            Frame frame = link.frames().read();
+            switch (frame.kind()) {
+                case JobWire.EXECUTE -> execute(opened, lodging, tenancy, frame.text());
+                case JobWire.STDIN -> Background.run(() -> {
+                    opened.feed(frame.payload());
+                    send(JobWire.STDIN_TAKEN, "");
+                });
+                case JobWire.END -> endRequested.complete(Duration.ofMillis(frame.text().equals("0") ? 0 : MAX_GRACE_MILLIS / 2));
+                default -> LOG.debug("ignored a frame of kind {}", (int) frame.kind());
+            }
+        }
+    }
+
+    private void execute(Cell opened, Lodging lodging, Tenancies.Tenancy tenancy, String script) throws IOException {
+        if (watch != null) throw new ProtocolException("the launcher asked for a second daemon");
+        PortLeases.Lease port = workshop.ports().take();
+        resources.push(port);
+        Allowance.Watch started = workshop.allowance().watch(opened, lodging.scratch(), workshop.sandbox() != null, failure -> {
+            // Killing comes first: the report may have to wait behind the job's own output.
+            if (failed.getAndSet(true)) return;
+            opened.stop(Duration.ZERO);
+            Background.run(() -> send(JobWire.FAILED, Json.write(failure)));
+        });
+        watch = started;
+        resources.addLast(started);
+        Supervised daemon = lodging.start(opened, script, started.commandPrefix(), tenancy.slots(), port.port());
+        Background.run(() -> {
+            Supervised.Ending ending = daemon.await();
+            if (endedByItself(ending.status())) send(JobWire.DAEMON_ENDED, Json.write(ending));
+        });
+    }
+
+    /** False if this node ended the process, for a reason that the submitter learns in another way. */
+    private boolean endedByItself(int status) {
+        Allowance.Watch current = watch;
+        Cell opened = cell;
+        if (status != 0 && current != null) current.explainDeath();
+        return status == 0 || !(failed.get() || opened == null || opened.wasStopped());
+    }
+
+    /** The slots are gone: released, revoked, or their lease has run out. */
+    private void evict() {
+        synchronized (this) {
+            evicted = true;
+            if (preparer != null) preparer.interrupt();
+        }
+        Cell opened = cell;
+        if (opened != null) opened.stop(endRequested.getNow(Duration.ZERO));
+        if (!endRequested.isDone()) {
+            Background.after(END_PATIENCE, () -> {
+                if (!endRequested.isDone()) link.close();
+            });
+        }
+    }
+
+    private void sendResults(ReceivedJob files) throws IOException {
+        OutputStream frames = new OutputStream() {
+            @Override
+            public void write(int b) throws IOException {
+                write(new byte[] {(byte) b}, 0, 1);
+            }
+
+            @Override
+            public void write(byte[] bytes, int offset, int length) throws IOException {
+                link.frames().write(JobWire.RESULTS, bytes, offset, length);
+            }
+        };
+        synchronized (sending) {
+            // Nothing but signs of life may come between the results.
+            failed.set(true);
+        }
+        BufferedOutputStream out = new BufferedOutputStream(frames, RESULTS_CHUNK);
+        files.sendResults(out);
+        out.flush();
+        synchronized (sending) {
+            link.frames().write(JobWire.DONE);
+            done = true;
+        }
+    }
+
+    private void fail(Failure failure) throws IOException {
+        Cell opened = cell;
+        if (opened != null) opened.stop(Duration.ZERO);
+        send(JobWire.FAILED, Json.write(failure));
+    }
+
+    private void send(char kind, String text) throws IOException {
+        send(kind, text.getBytes(UTF_8));
+    }
+
+    /** Nothing of this job may follow its last frame, since the link goes on to serve another. */
+    private void send(char kind, byte[] payload) throws IOException {
+        synchronized (sending) {
+            if (!done) link.frames().write(kind, payload);
+        }
+    }
+
+    @Override
+    public void output(int rank, boolean stderr, byte[] bytes, int length) throws IOException {
+        send(stderr ? JobWire.STDERR : JobWire.STDOUT, ByteBuffer.allocate(Integer.BYTES + length).putInt(rank).put(bytes, 0, length).array());
+    }
+
+    @Override
+    public void started(int rank) throws IOException {
+        send(JobWire.RANK_STARTED, Integer.toString(rank));
+    }
+
+    @Override
+    public void ended(int rank, int status) throws IOException {
+        if (endedByItself(status)) send(JobWire.RANK_ENDED, rank + " " + status);
+    }
+}

@@ -1,0 +1,23 @@
+package potluck.agent.worker;
+
+import potluck.agent.process.Cells;
+import potluck.agent.host.Cores;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.paths.PortLeases;
+import potluck.agent.membership.Roster;
+import potluck.agent.process.Sandbox;
+import potluck.share.Share;
+import potluck.agent.reservation.Tenancies;
+
+/** What this node has for running other people's jobs. {@code sandbox} is null with {@code --no-sandbox}. */
+public record Workshop(
+        Roster roster,
+        Tenancies tenancies,
+        Cells cells,
+        Cores cores,
+        PortLeases ports,
+        Share share,
+        Staging staging,
+        @Nullable Sandbox sandbox,
+        Allowance allowance,
+        GuestBook guests) {}

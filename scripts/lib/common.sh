@@ -1,0 +1,60 @@
+# shellcheck shell=bash
+# What the scripts of this folder share. They set $checkout first.
+
+fail() { # STATUS PROBLEM CAUSE REMEDY
+  printf 'potluck: %s\n  cause:  %s\n  remedy: %s\n' "$2" "$3" "$4" >&2
+  exit "$1"
+}
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# Installs those of the Debian packages that are missing, and says so first.
+need_packages() {
+  local package missing=()
+  command -v dpkg-query >/dev/null ||
+    fail 125 "cannot install what is missing" "this is not Debian or Ubuntu" "install these, or their like, by hand: $*"
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "Installing missing packages with apt-get: ${missing[*]}" >&2
+  ((EUID == 0)) || command -v sudo >/dev/null ||
+    fail 125 "cannot install packages" "you are not root, and there is no sudo" "have root run: apt-get install ${missing[*]}"
+  as_root apt-get update -qq >&2 || true # one broken source should not stop the others from serving
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+has_jdk() {
+  [[ $("${JAVA_HOME:+$JAVA_HOME/bin/}javac" -version 2>&1) =~ javac\ ([0-9]+) ]] && ((BASH_REMATCH[1] >= 17))
+}
+
+need_build_tools() {
+  if ! has_jdk; then
+    # Newer releases have dropped 17, and older ones have a default below it.
+    if [[ $(apt-cache policy openjdk-17-jdk-headless 2>/dev/null) == *Candidate:\ [0-9]* ]] || grep -qE '"(11|22.04)"' /etc/os-release; then
+      need_packages openjdk-17-jdk-headless
+    else
+      need_packages default-jdk-headless
+    fi
+  fi
+  command -v mvn >/dev/null || need_packages maven
+}
+
+build_jar() {
+  { has_jdk && command -v mvn >/dev/null; } ||
+    fail 125 "cannot build potluck" "it needs a JDK of version 17 or later, and Maven" "run: sudo apt install default-jdk-headless maven"
+  echo "Building potluck..." >&2
+  (cd "${checkout:?}" && mvn -B -q -Dquick -Dmaven.test.skip -pl submit -am package) >&2
+}
+
+# Lays out an installation in the new directory DIR.
+assemble() {
+  mkdir -p "$1/lib"
+  cp -R "$checkout/submit/src/main/dist/." "$1"
+  cp "$checkout/submit/target/potluck.jar" "$1/lib/"
+  cp -R "$checkout/examples" "$1/"
+  rm -rf "$1/examples/bin"
+  chmod -R u+w,go-w,a+rX "$1"
+}

@@ -1,0 +1,69 @@
+package potluck.submit;
+
+import picocli.CommandLine.Command;
+import potluck.agent.api.JobSummary;
+import java.util.Objects;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import potluck.agent.api.Request;
+import potluck.core.Text;
+
+/** The commands that take one job. */
+final class JobCommands {
+    private JobCommands() {}
+
+    abstract static class OnOneJob extends Subcommand {
+        @Parameters(paramLabel = "JOB", description = "A job's id, or its beginning.")
+        String job = "";
+    }
+
+    @Command(name = "logs", description = "Print the output of one of this node's jobs.", footerHeading = "%nExample:%n", footer = "  potluck logs -f \"$(potluck run --detach -n 8 ./simulate)\"")
+    static final class Logs extends OnOneJob {
+        @Option(names = {"-f", "--follow"}, description = "Go on until the job ends.")
+        boolean follow;
+
+        @Override
+        public Integer call() {
+            agent.send(new Request.Logs(job, follow));
+            return 0;
+        }
+    }
+
+    @Command(name = "wait", description = "Wait for a job, and exit as its run would have.", footerHeading = "%nExample:%n", footer = "  potluck wait 3fa8 && echo done")
+    static final class Wait extends OnOneJob {
+        @Override
+        public Integer call() {
+            JobSummary summary = agent.call(new Request.Wait(job), JobSummary.class);
+            if (summary.failure() != null) System.err.print(summary.failure().render());
+            return Objects.requireNonNull(summary.exitCode());
+        }
+    }
+
+    @Command(name = "cancel", description = "End a job of yours; the owner may end anyone's.", footerHeading = "%nExample:%n", footer = "  potluck cancel 3fa8")
+    static final class Cancel extends OnOneJob {
+        @Override
+        public Integer call() {
+            JobSummary was = agent.call(new Request.Cancel(job), JobSummary.class);
+            tell(was.hasEnded() ? "Job " + was.id() + " had already ended." : "Cancelled job " + was.id() + ".");
+            return 0;
+        }
+    }
+
+    @Command(name = "why", description = "Say what a job waits for, or why it failed.", footerHeading = "%nExample:%n", footer = "  potluck why 3fa8")
+    static final class Why extends OnOneJob {
+        @Override
+        public Integer call() {
+            JobSummary summary = agent.call(new Request.Why(job), JobSummary.class);
+            String state = switch (summary.state()) {
+                case "waiting" -> "is waiting: it " + Objects.requireNonNullElse(summary.reason(), "is asking for slots");
+                case "running" -> "is running on " + JobsCommand.places(summary);
+                case "done" -> "is done, with status 0";
+                case "cancelled" -> "was cancelled";
+                default -> "failed, with status " + summary.exitCode();
+            };
+            System.out.println(Text.printable("Job " + summary.id() + " " + state + "."));
+            if (summary.failure() != null) System.out.print(summary.failure().render());
+            return 0;
+        }
+    }
+}

@@ -1,0 +1,140 @@
+package potluck.submit;
+
+import potluck.agent.api.AgentClient;
+import potluck.agent.api.AgentProcess;
+import java.util.ArrayList;
+import java.io.BufferedReader;
+import picocli.CommandLine.Command;
+import potluck.agent.api.Enrolments;
+import potluck.core.Failure;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import potluck.agent.api.Invocation;
+import java.util.List;
+import java.util.Objects;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import potluck.agent.api.Request;
+import potluck.agent.api.Status;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/** The commands that bring a machine into a pool and out of it. */
+final class PoolCommands {
+    private static final int MAX_INVITE_BYTES = 1 << 16;
+
+    private PoolCommands() {}
+
+    @Command(name = "create", sortOptions = false, description = {"Make a pool, and start this node's agent.", StartingCommand.REMEMBERED},
+            footerHeading = "%nExample:%n", footer = "  potluck create physics --slots 2")
+    static final class Create extends StartingCommand {
+        @Parameters(arity = "0..1", paramLabel = "NAME", description = "The pool's name (default: potluck).")
+        String name = "potluck";
+
+        @Override
+        public Integer call() {
+            if (agent.isRunning()) throw Enrolments.alreadyIn(agent.call(new Request.GetStatus(), Status.class).pool()).exception();
+            return start(name, null);
+        }
+
+        @Override
+        void announce(Status status) {
+            tell("Created the pool " + describe(status) + "\nOn every other machine, run this. Keep it secret: it lets anyone in.");
+            System.out.println("potluck join " + agent.call(new Request.GetInvite(false), String.class));
+        }
+    }
+
+    @Command(name = "invite", description = "Print an invite, on the owner's node.", footerHeading = "%nExample:%n", footer = "  potluck invite > invite.txt")
+    static final class Invite extends Subcommand {
+        @Option(names = "--retire", description = "First make the invite in use worthless. Those who joined with it stay.")
+        boolean retire;
+
+        @Override
+        public Integer call() {
+            String invite = agent.call(new Request.GetInvite(retire), String.class);
+            if (retire) tell("The old invite no longer lets anyone in. This is the new one:");
+            System.out.println(invite);
+            return 0;
+        }
+    }
+
+    @Command(name = "join", sortOptions = false, description = {"Join a pool, and start this node's agent.", StartingCommand.REMEMBERED},
+            footerHeading = "%nExamples:%n", footer = {"  potluck join potluck1-...", "  potluck join - --slots 2 --when idle < invite.txt"})
+    static final class Join extends StartingCommand {
+        // An invite that mail has broken into lines arrives as several words.
+        @Parameters(paramLabel = "INVITE", description = "The invite, or - to read it from stdin (default: $POTLUCK_INVITE).")
+        List<String> words = new ArrayList<>();
+
+        @Override
+        public Integer call() throws IOException {
+            String invite = words.isEmpty() ? System.getenv().getOrDefault("POTLUCK_INVITE", "") : String.join("", words);
+            if (invite.equals("-")) invite = new String(System.in.readNBytes(MAX_INVITE_BYTES), UTF_8);
+            if (invite.isBlank()) {
+                throw Failure.usage("there is no invite to join with", "none was given, and POTLUCK_INVITE is not set", "ask the pool's owner for the output of `potluck invite`").exception();
+            }
+            if (home.hasPool()) Enrolments.requireFitting(home, invite);
+            return start(null, invite);
+        }
+
+        @Override
+        void announce(Status status) {
+            tell("Joined the pool " + describe(status));
+        }
+    }
+
+    @Command(name = "start", sortOptions = false, description = {"Start the agent of the pool already joined.", StartingCommand.REMEMBERED},
+            footerHeading = "%nExample:%n", footer = "  potluck start --slots 4 --when 18:00-07:30")
+    static final class Start extends StartingCommand {
+        @Override
+        public Integer call() {
+            if (!home.hasPool()) throw AgentClient.notRunning(home).exception();
+            return start(null, null);
+        }
+
+        @Override
+        void announce(Status status) {
+            tell("Back in the pool " + describe(status));
+        }
+    }
+
+    @Command(name = "stop", description = "Stop the agent, and the jobs that use this node.", footerHeading = "%nExample:%n", footer = "  potluck stop && potluck start --slots 2")
+    static final class Stop extends Subcommand {
+        @Override
+        public Integer call() {
+            tell(new AgentProcess(home).stop() ? "Stopped. `potluck start` brings this node back." : "The agent was not running.");
+            return 0;
+        }
+    }
+
+    @Command(name = "leave", description = "Stop the agent, and forget the pool and its jobs.", footerHeading = "%nExample:%n", footer = "  potluck leave")
+    static final class Leave extends Subcommand {
+        private static final String LOSS = "this node has the owner's key; without it nobody can invite, evict or set the policy again";
+
+        @Option(names = "--force", description = "Do not ask, even on the owner's node.")
+        boolean force;
+
+        @Override
+        public Integer call() {
+            boolean owner = Files.exists(home.ownerFile());
+            if (!home.hasPool() && !owner) {
+                tell("This machine is in no pool.");
+                return 0;
+            }
+            if (owner && !force && !confirmed()) throw Failure.usage("did not leave the pool", LOSS, "if that is what you want, run `potluck leave --force`").exception();
+            new AgentProcess(home).stop();
+            home.forgetPool();
+            tell("Left the pool.");
+            return 0;
+        }
+
+        private static boolean confirmed() {
+            if (!Invocation.isTerminal(0)) return false;
+            System.err.print("Careful: " + LOSS + ".\nLeave anyway? [y/N] ");
+            try {
+                return Objects.toString(new BufferedReader(new InputStreamReader(System.in, UTF_8)).readLine()).strip().matches("(?i)y|yes");
+            } catch (IOException e) {
+                return false;
+            }
+        }
+    }
+}

@@ -1,0 +1,23 @@
+package potluck.submit;
+
+import potluck.core.Failure;
+import java.util.List;
+import potluck.agent.api.RunOptions;
+
+import picocli.CommandLine.ParameterException;
+
+/** Explains the usage of {@code run}, which comes before any other complaint. */
+final class RunUsage {
+    private RunUsage() {}
+
+    /** Reports {@code otherwise} if the arguments are sound and ask for no help. */
+    static int explain(String[] arguments, Failure otherwise) {
+        try {
+            if (!RunOptions.parse(List.of(arguments)).help) return Potluck.report(otherwise);
+            RunOptions.parser(new RunOptions()).setUsageHelpAutoWidth(true).usage(System.out);
+            return 0;
+        } catch (ParameterException e) {
+            return Potluck.report(Potluck.wrongUsage(e, "potluck run"));
+        }
+    }
+}

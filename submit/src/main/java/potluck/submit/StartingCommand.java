@@ -1,0 +1,72 @@
+package potluck.submit;
+
+import potluck.agent.api.AgentProcess;
+import java.util.function.Consumer;
+import potluck.agent.api.Enrolments;
+import potluck.core.Failure;
+import potluck.core.FailureException;
+import picocli.CommandLine.Mixin;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import potluck.agent.api.Request;
+import potluck.agent.api.StartRequest;
+import potluck.agent.api.Status;
+import potluck.core.Text;
+
+/** A command that ends with the agent running. */
+abstract class StartingCommand extends Subcommand {
+    static final String REMEMBERED = "Options are remembered in settings.toml; an empty value, as in --listen '', forgets one.";
+
+    @Mixin
+    NodeOptions options;
+
+    /** Says that the agent is ready. */
+    abstract void announce(Status status);
+
+    final int start(@Nullable String poolName, @Nullable String invite) {
+        StartRequest request = new StartRequest(poolName, invite, options.given());
+        boolean changes = Enrolments.wouldChange(home, options.given());
+        AgentProcess process = new AgentProcess(home);
+        Optional<Status> running = poolName == null ? running(process) : Optional.empty();
+        if (running.isPresent() && !options.foreground) {
+            if (changes) {
+                throw Failure.cannot("the agent is already running, with other options", "options take effect when it starts, and a restart would end its jobs",
+                                "run `potluck stop`, then this command again")
+                        .exception();
+            }
+            tell("Already in the pool " + describe(running.get()));
+            notices(running.get());
+            return 0;
+        }
+        Consumer<Status> onReady = status -> {
+            announce(status);
+            notices(status);
+        };
+        if (options.foreground) return process.runHere(request, onReady);
+        onReady.accept(process.startInBackground(request));
+        return 0;
+    }
+
+    /** An agent that has stalled is ended, so that a new one can take its place. */
+    private Optional<Status> running(AgentProcess process) {
+        if (!process.isSuspended()) {
+            if (!agent.isRunning()) return Optional.empty();
+            try {
+                return Optional.of(agent.call(new Request.GetStatus(), Status.class));
+            } catch (FailureException e) {
+                tell("potluck: " + e.failure().problem());
+            }
+        }
+        if (process.stop()) tell("Ended the agent that had stalled.");
+        return Optional.empty();
+    }
+
+    static String describe(Status status) {
+        return status.pool() + " as " + status.name() + " (" + status.address() + ":" + status.port() + "), lending " + Text.count(status.slots(), "slot")
+                + ". The pool has " + Text.count(status.nodes(), "node") + " and " + Text.count(status.poolSlots(), "slot") + ".";
+    }
+
+    private static void notices(Status status) {
+        status.notices().forEach(notice -> tell("potluck: " + notice));
+    }
+}

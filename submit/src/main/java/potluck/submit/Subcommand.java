@@ -1,0 +1,27 @@
+package potluck.submit;
+
+import potluck.agent.api.AgentClient;
+import java.util.concurrent.Callable;
+import potluck.agent.api.Home;
+import potluck.agent.api.Json;
+import picocli.CommandLine.Option;
+import potluck.core.Text;
+
+/** What every command has: its help, its home, and its agent. */
+abstract class Subcommand implements Callable<Integer> {
+    @Option(names = {"-h", "--help"}, usageHelp = true, order = 1000, description = "Show this help.")
+    boolean help;
+
+    final Home home = Home.current();
+    final AgentClient agent = new AgentClient(home);
+
+    /** Says something to the person, apart from the command's result. */
+    static void tell(String text) {
+        text.lines().forEach(line -> System.err.println(Text.printable(line)));
+    }
+
+    static int printJson(Object value) {
+        System.out.println(Json.pretty(value));
+        return 0;
+    }
+}

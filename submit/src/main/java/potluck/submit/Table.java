@@ -1,0 +1,36 @@
+package potluck.submit;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.time.Duration;
+import java.util.stream.IntStream;
+import java.util.List;
+import potluck.agent.api.Quantities;
+import potluck.core.Text;
+
+/** Columns of text for a terminal. What peers wrote stays text. */
+final class Table {
+    private final List<List<String>> rows = new ArrayList<>();
+
+    Table(String... headings) {
+        row((Object[]) headings);
+    }
+
+    void row(Object... cells) {
+        rows.add(Arrays.stream(cells).map(cell -> Text.printable(cell.toString())).toList());
+    }
+
+    void print() {
+        int[] widths = IntStream.range(0, rows.get(0).size()).map(column -> rows.stream().mapToInt(row -> row.get(column).length()).max().orElse(0)).toArray();
+        for (List<String> row : rows) {
+            StringBuilder line = new StringBuilder();
+            for (int column = 0; column < widths.length; column++) line.append(row.get(column)).append(" ".repeat(widths[column] - row.get(column).length() + 2));
+            System.out.println(line.toString().stripTrailing());
+        }
+    }
+
+    /** How long something ran, to the second. */
+    static String span(long fromMillis, long untilMillis) {
+        return Quantities.format(Duration.ofSeconds(Math.max(0, untilMillis - fromMillis + 500) / 1000));
+    }
+}
