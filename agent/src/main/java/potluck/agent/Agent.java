@@ -1,54 +1,54 @@
 package potluck.agent;
 
-import potluck.agent.worker.Allowance;
-import java.util.ArrayList;
-import potluck.agent.volunteer.Availability;
-import potluck.agent.host.Background;
-import potluck.agent.process.Cells;
 import java.io.Closeable;
-import java.util.concurrent.CompletableFuture;
-import potluck.agent.job.Desk;
-import java.time.Duration;
-import potluck.agent.network.Endpoint;
-import potluck.core.Failure;
-import java.nio.file.Files;
-import potluck.agent.worker.GuestBook;
-import potluck.agent.api.Home;
 import java.io.IOException;
-import potluck.agent.job.Jobs;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
-import potluck.agent.control.LocalServer;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import potluck.agent.membership.Membership;
-import potluck.agent.membership.Messenger;
-import potluck.agent.paths.NetworkPlanner;
-import potluck.agent.host.Nic;
-import potluck.agent.control.NodeControls;
-import potluck.core.NodeId;
-import potluck.agent.membership.NodeInfo;
-import org.jspecify.annotations.Nullable;
-import potluck.agent.control.OwnerControls;
-import potluck.agent.identity.PolicyStore;
-import potluck.agent.control.PoolReport;
-import potluck.agent.paths.PortLeases;
-import potluck.agent.paths.Probes;
-import potluck.agent.network.Purpose;
+import potluck.agent.api.Home;
 import potluck.agent.api.Quietly;
-import potluck.agent.control.Requests;
-import potluck.agent.reservation.ReservationLoop;
-import potluck.agent.membership.Roster;
-import potluck.agent.settings.Settings;
-import potluck.share.Share;
-import potluck.agent.worker.Staging;
 import potluck.agent.api.StartRequest;
 import potluck.agent.api.StateFile;
 import potluck.agent.api.Status;
-import potluck.agent.reservation.Tenancies;
-import potluck.agent.network.Transport;
+import potluck.agent.control.LocalServer;
+import potluck.agent.control.NodeControls;
+import potluck.agent.control.OwnerControls;
+import potluck.agent.control.PoolReport;
+import potluck.agent.control.Requests;
+import potluck.agent.host.Background;
+import potluck.agent.host.Nic;
+import potluck.agent.identity.PolicyStore;
+import potluck.agent.job.Desk;
+import potluck.agent.job.Jobs;
 import potluck.agent.job.WorkerLinks;
+import potluck.agent.membership.Membership;
+import potluck.agent.membership.Messenger;
+import potluck.agent.membership.NodeInfo;
+import potluck.agent.membership.Roster;
+import potluck.agent.network.Endpoint;
+import potluck.agent.network.Purpose;
+import potluck.agent.network.Transport;
+import potluck.agent.paths.NetworkPlanner;
+import potluck.agent.paths.PortLeases;
+import potluck.agent.paths.Probes;
+import potluck.agent.process.Cells;
+import potluck.agent.reservation.ReservationLoop;
+import potluck.agent.reservation.Tenancies;
+import potluck.agent.settings.Settings;
+import potluck.agent.volunteer.Availability;
+import potluck.agent.worker.Allowance;
+import potluck.agent.worker.GuestBook;
+import potluck.agent.worker.Staging;
 import potluck.agent.worker.WorkerSession;
 import potluck.agent.worker.Workshop;
+import potluck.core.Failure;
+import potluck.core.NodeId;
+import potluck.share.Share;
 
 /** A running agent: the second half of its start, and its stop. */
 final class Agent {
@@ -80,7 +80,8 @@ final class Agent {
 
         arrival.settingsFile.save();
         Home.makePrivate(home.cacheDir());
-        share = Share.open(Share.Settings.withDefaults(home.cacheDir(), settings.cacheBytes(), settings.share().orElse(null)));
+        share = Share.open(Share.Settings.withDefaults(
+                home.cacheDir(), settings.cacheBytes(), settings.share().orElse(null)));
         if (arrival.enrolment.isNew()) policy.save(home.policyFile());
         arrival.enrolment.save(home);
         Files.deleteIfExists(home.lastFailureFile());
@@ -90,24 +91,61 @@ final class Agent {
         availability = new Availability(roster, settings.when(), arrival.wasPaused);
         ReservationLoop loop = new ReservationLoop(roster, policy, messenger);
         tenancies = new Tenancies(loop);
-        Cells cells = new Cells(home, roster.self().id(), loop::execute, () -> tenancies.revoke(anyone -> true, "its agent stalled, so its watchdog ended the ranks"));
-        policy.onChange(changed -> tenancies.revoke(submitter -> changed.evicted().containsKey(submitter.value()), "the submitter was evicted"));
+        Cells cells = new Cells(
+                home,
+                roster.self().id(),
+                loop::execute,
+                () -> tenancies.revoke(anyone -> true, "its agent stalled, so its watchdog ended the ranks"));
+        policy.onChange(changed -> tenancies.revoke(
+                submitter -> changed.evicted().containsKey(submitter.value()), "the submitter was evicted"));
         PortLeases ports = new PortLeases(settings.ports().orElse(null));
         guests = new GuestBook(home.guestsFile());
         Workshop workshop = new Workshop(
-                roster, tenancies, cells, arrival.cores, ports, share, new Staging(transport, roster, share), arrival.sandbox, new Allowance(settings, roster.self().machine()), guests);
+                roster,
+                tenancies,
+                cells,
+                arrival.cores,
+                ports,
+                share,
+                new Staging(transport, roster, share),
+                arrival.sandbox,
+                new Allowance(settings, roster.self().machine()),
+                guests);
         transport.links().handle(Purpose.JOB, link -> WorkerSession.serve(workshop, link));
         Probes probes = new Probes(roster, messenger, transport.scope());
         jobs = new Jobs(
-                new Desk(home, roster, policy, loop, tenancies, new NetworkPlanner(probes), share, settings.share().isPresent(), new WorkerLinks(transport.dialer(), roster), cells, arrival.cores, ports), messenger);
+                new Desk(
+                        home,
+                        roster,
+                        policy,
+                        loop,
+                        tenancies,
+                        new NetworkPlanner(probes),
+                        share,
+                        settings.share().isPresent(),
+                        new WorkerLinks(transport.dialer(), roster),
+                        cells,
+                        arrival.cores,
+                        ports),
+                messenger);
         PoolReport report = new PoolReport(roster, membership, policy, loop, share);
         rememberChanges();
 
         loop.start();
         membership.enter(arrival.wantedName, loop::counter);
-        server = new LocalServer(home.socket(), new Requests(
-                jobs, report, new OwnerControls(home, roster, membership, policy, transport.book()), new NodeControls(roster, availability, tenancies, guests, this::status)));
-        LOG.info("{} is in the pool {} as {}, on port {}", roster.self().id(), arrival.enrolment.identity().pool(), roster.self().name(), transport.port());
+        server = new LocalServer(
+                home.socket(),
+                new Requests(
+                        jobs,
+                        report,
+                        new OwnerControls(home, roster, membership, policy, transport.book()),
+                        new NodeControls(roster, availability, tenancies, guests, this::status)));
+        LOG.info(
+                "{} is in the pool {} as {}, on port {}",
+                roster.self().id(),
+                arrival.enrolment.identity().pool(),
+                roster.self().name(),
+                transport.port());
         Background.run(this::remember);
     }
 
@@ -126,7 +164,12 @@ final class Agent {
     private void remember() throws IOException {
         synchronized (saving) {
             NodeInfo self = roster.self();
-            NodeMemory memory = new NodeMemory(arrival.wantedName, self.name(), self.seniority(), arrival.transport.port(), availability.isPaused());
+            NodeMemory memory = new NodeMemory(
+                    arrival.wantedName,
+                    self.name(),
+                    self.seniority(),
+                    arrival.transport.port(),
+                    availability.isPaused());
             if (!memory.equals(saved)) StateFile.writeLazily(home.nodeFile(), memory);
             saved = memory;
             arrival.transport.book().saveIfChanged(home.peersFile());
@@ -143,11 +186,26 @@ final class Agent {
         List<NodeInfo> nodes = roster.all();
         List<String> notices = new ArrayList<>(arrival.notices);
         if (availability.isPaused()) notices.add("this node is paused; `potluck resume` lets it take jobs again");
-        else if (!availability.reason().isEmpty()) notices.add("this node takes no jobs now, since " + availability.reason());
-        String network = Nic.all().stream().filter(nic -> nic.address().equals(endpoint.address())).map(Nic::block).findFirst().orElse(Nic.LOOPBACK.block());
+        else if (!availability.reason().isEmpty())
+            notices.add("this node takes no jobs now, since " + availability.reason());
+        String network = Nic.all().stream()
+                .filter(nic -> nic.address().equals(endpoint.address()))
+                .map(Nic::block)
+                .findFirst()
+                .orElse(Nic.LOOPBACK.block());
         return new Status(
-                arrival.enrolment.identity().pool(), self.name(), endpoint.address(), endpoint.port(), network, self.state(), self.slots(), nodes.size(),
-                nodes.stream().mapToInt(NodeInfo::slots).sum(), Files.exists(home.ownerFile()), ProcessHandle.current().pid(), notices);
+                arrival.enrolment.identity().pool(),
+                self.name(),
+                endpoint.address(),
+                endpoint.port(),
+                network,
+                self.state(),
+                self.slots(),
+                nodes.size(),
+                nodes.stream().mapToInt(NodeInfo::slots).sum(),
+                Files.exists(home.ownerFile()),
+                ProcessHandle.current().pid(),
+                notices);
     }
 
     /** Ends this node's jobs and those that run here, tells the pool, and saves what is unsaved. */
@@ -157,12 +215,18 @@ final class Agent {
         LOG.info("stopping");
         roster.changeSelf(self -> self.lending(self.slots(), NodeInfo.PAUSED));
         tenancies.revoke(submitter -> !submitter.equals(roster.self().id()), "its agent was stopped");
-        jobs.stopAll(ousted().getNow(Failure.tryAgain("the job ended with its agent", "the agent on this machine was stopped", "run `potluck start`, then the job again")), STOP_PATIENCE);
+        jobs.stopAll(
+                ousted().getNow(Failure.tryAgain(
+                        "the job ended with its agent",
+                        "the agent on this machine was stopped",
+                        "run `potluck start`, then the job again")),
+                STOP_PATIENCE);
         tenancies.awaitNone(anyone -> true, STOP_PATIENCE);
         Quietly.close(server);
         arrival.membership.close();
         arrival.transport.close();
-        List.<Closeable>of(guests::save, this::remember, () -> arrival.policy.save(home.policyFile()), share).forEach(Quietly::close);
+        List.<Closeable>of(guests::save, this::remember, () -> arrival.policy.save(home.policyFile()), share)
+                .forEach(Quietly::close);
         Quietly.deleteTree(home.runtimeDir().resolve("jobs"));
     }
 }

@@ -1,19 +1,18 @@
 package potluck.agent;
 
-import java.nio.file.Files;
 import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
 import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
-import java.io.StringWriter;
-import potluck.core.Text;
-
 import java.util.logging.Handler;
 import java.util.logging.Level;
 import java.util.logging.LogManager;
 import java.util.logging.LogRecord;
+import org.jspecify.annotations.Nullable;
+import potluck.core.Text;
 
 /** The agent's log: at most 1 MiB, and one older file beside it. Until a start has worked, it stays in memory. */
 final class AgentLog extends Handler {
@@ -44,11 +43,20 @@ final class AgentLog extends Handler {
     @Override
     public synchronized void publish(LogRecord entry) {
         if (pending.length() > MAX_BYTES) return;
-        pending.append(entry.getInstant()).append(' ').append(entry.getLevel()).append(' ').append(Text.printable(String.valueOf(entry.getMessage()))).append('\n');
+        pending.append(entry.getInstant())
+                .append(' ')
+                .append(entry.getLevel())
+                .append(' ')
+                .append(Text.printable(String.valueOf(entry.getMessage())))
+                .append('\n');
         if (entry.getThrown() != null) {
             StringWriter trace = new StringWriter();
             entry.getThrown().printStackTrace(new PrintWriter(trace));
-            trace.toString().lines().forEach(line -> pending.append("  ").append(Text.printable(line.strip())).append('\n'));
+            trace.toString()
+                    .lines()
+                    .forEach(line -> pending.append("  ")
+                            .append(Text.printable(line.strip()))
+                            .append('\n'));
         }
         flush();
     }
@@ -58,7 +66,8 @@ final class AgentLog extends Handler {
         if (file == null) return;
         try {
             Files.writeString(file, pending, StandardOpenOption.CREATE, StandardOpenOption.APPEND);
-            if (Files.size(file) > MAX_BYTES) Files.move(file, Path.of(file + ".old"), StandardCopyOption.REPLACE_EXISTING);
+            if (Files.size(file) > MAX_BYTES)
+                Files.move(file, Path.of(file + ".old"), StandardCopyOption.REPLACE_EXISTING);
         } catch (IOException e) {
             // There is nowhere else to say it, and a full disk must not stop the agent.
         }

@@ -1,21 +1,21 @@
 package potluck.agent;
 
-import potluck.agent.api.AgentLock;
-import potluck.agent.host.Background;
-import potluck.agent.api.Causes;
-import java.util.function.Consumer;
-import potluck.core.ExitStatus;
-import potluck.core.Failure;
-import potluck.core.FailureException;
-import java.nio.channels.FileChannel;
-import potluck.agent.api.Home;
 import java.io.IOException;
-import potluck.agent.api.Json;
+import java.nio.channels.FileChannel;
+import java.util.function.Consumer;
 import org.slf4j.LoggerFactory;
-import potluck.agent.identity.Policy;
+import potluck.agent.api.AgentLock;
+import potluck.agent.api.Causes;
+import potluck.agent.api.Home;
+import potluck.agent.api.Json;
 import potluck.agent.api.StartRequest;
 import potluck.agent.api.StateFile;
 import potluck.agent.api.Status;
+import potluck.agent.host.Background;
+import potluck.agent.identity.Policy;
+import potluck.core.ExitStatus;
+import potluck.core.Failure;
+import potluck.core.FailureException;
 
 /** The agent's process. */
 public final class AgentMain {
@@ -58,7 +58,8 @@ public final class AgentMain {
             agent.stop();
             throw failure.exception();
         } catch (IOException | RuntimeException e) {
-            if (e instanceof RuntimeException && !(e instanceof FailureException)) LoggerFactory.getLogger(AgentMain.class).error("cannot start", e);
+            if (e instanceof RuntimeException && !(e instanceof FailureException))
+                LoggerFactory.getLogger(AgentMain.class).error("cannot start", e);
             if (home.hasPool()) log.writeTo(home.logFile());
             throw Causes.asFailure("cannot start the agent", e).exception();
         }

@@ -1,41 +1,41 @@
 package potluck.agent;
 
-import java.util.ArrayList;
-import potluck.agent.host.Background;
-import java.util.concurrent.CompletableFuture;
-import potluck.agent.host.Cores;
-import potluck.agent.identity.Credential;
-import potluck.core.Failure;
 import java.nio.file.Files;
-import potluck.agent.api.Home;
-import potluck.agent.identity.Identity;
-import potluck.agent.settings.Labels;
-import potluck.agent.network.Links;
-import java.util.List;
-import potluck.agent.network.Listener;
-import potluck.agent.host.Machine;
-import potluck.agent.membership.Membership;
-import potluck.agent.host.Nic;
-import potluck.agent.membership.NodeInfo;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import potluck.agent.identity.Owner;
 import java.nio.file.Path;
-import potluck.agent.identity.Policy;
-import potluck.agent.identity.PolicyStore;
-import potluck.agent.host.RdmaPort;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.api.Home;
 import potluck.agent.api.Release;
-import potluck.agent.membership.Roster;
-import potluck.agent.process.Sandbox;
-import potluck.agent.network.Scope;
-import potluck.agent.settings.Settings;
-import potluck.agent.settings.SettingsFile;
-import potluck.agent.identity.SignedPolicy;
 import potluck.agent.api.StartRequest;
 import potluck.agent.api.StateFile;
-import java.util.concurrent.ThreadLocalRandom;
+import potluck.agent.host.Background;
+import potluck.agent.host.Cores;
+import potluck.agent.host.Machine;
+import potluck.agent.host.Nic;
+import potluck.agent.host.RdmaPort;
+import potluck.agent.identity.Credential;
+import potluck.agent.identity.Identity;
+import potluck.agent.identity.Owner;
+import potluck.agent.identity.Policy;
+import potluck.agent.identity.PolicyStore;
+import potluck.agent.identity.SignedPolicy;
 import potluck.agent.identity.Tls;
+import potluck.agent.membership.Membership;
+import potluck.agent.membership.NodeInfo;
+import potluck.agent.membership.Roster;
+import potluck.agent.network.Links;
+import potluck.agent.network.Listener;
+import potluck.agent.network.Scope;
 import potluck.agent.network.Transport;
+import potluck.agent.process.Sandbox;
+import potluck.agent.settings.Labels;
+import potluck.agent.settings.Settings;
+import potluck.agent.settings.SettingsFile;
+import potluck.core.Failure;
 
 /**
  * The first half of an agent's start: checks the settings, takes a port and finds the pool. All that can fail on
@@ -59,22 +59,37 @@ final class Arrival {
         settingsFile = SettingsFile.read(home.settingsFile());
         settingsFile.apply(request.options());
         settings = settingsFile.settings();
-        settings.share().filter(share -> request.options().containsKey("share") && !Files.isDirectory(share)).ifPresent(share -> {
-            throw Failure.cannot("cannot use --share " + share, "there is no such directory", "mount or make it first, or pass --share '' to do without").exception();
-        });
+        settings.share()
+                .filter(share -> request.options().containsKey("share") && !Files.isDirectory(share))
+                .ifPresent(share -> {
+                    throw Failure.cannot(
+                                    "cannot use --share " + share,
+                                    "there is no such directory",
+                                    "mount or make it first, or pass --share '' to do without")
+                            .exception();
+                });
         CompletableFuture<Machine> machine = Background.call(() -> Machine.ofThisProcess(cores));
-        CompletableFuture<Optional<Sandbox>> trial = Background.call(() -> settings.sandbox() && settings.slots().orElse(1) > 0
-                ? Optional.of(new Sandbox(List.of(Path.of(System.getenv().getOrDefault("HOME", "/root")), home.stateDir(), home.cacheDir(), home.runtimeDir())))
-                : Optional.empty());
+        CompletableFuture<Optional<Sandbox>> trial =
+                Background.call(() -> settings.sandbox() && settings.slots().orElse(1) > 0
+                        ? Optional.of(new Sandbox(List.of(
+                                Path.of(System.getenv().getOrDefault("HOME", "/root")),
+                                home.stateDir(),
+                                home.cacheDir(),
+                                home.runtimeDir())))
+                        : Optional.empty());
         enrolment = Enrolment.of(home, request);
         Identity identity = enrolment.identity();
         policy = loadPolicy(home);
-        Optional<NodeMemory> memory = enrolment.isNew() ? Optional.empty() : StateFile.readIfSound(home.nodeFile(), NodeMemory.class);
+        Optional<NodeMemory> memory =
+                enrolment.isNew() ? Optional.empty() : StateFile.readIfSound(home.nodeFile(), NodeMemory.class);
         wasPaused = memory.map(NodeMemory::paused).orElse(false);
 
         Scope scope = new Scope(settings);
         scope.check();
-        transport = new Transport(scope, new Listener(scope, settings.port(), memory.map(NodeMemory::port)), new Links(new Tls(identity), policy));
+        transport = new Transport(
+                scope,
+                new Listener(scope, settings.port(), memory.map(NodeMemory::port)),
+                new Links(new Tls(identity), policy));
         if (!enrolment.isNew()) transport.book().load(home.peersFile());
         sandbox = trial.join().orElse(null);
         wantedName = settings.name().orElse(Labels.from(machine.join().hostname()));
@@ -82,10 +97,13 @@ final class Arrival {
         membership = new Membership(identity, transport, roster, policy, settings.peers());
 
         Membership.Survey survey = membership.survey(enrolment.addresses(), enrolment.isJoining());
-        Optional<NodeMemory> named = memory.filter(each -> each.wantedName().equals(wantedName) && Labels.isValid(each.name()));
+        Optional<NodeMemory> named =
+                memory.filter(each -> each.wantedName().equals(wantedName) && Labels.isValid(each.name()));
         String name = named.map(NodeMemory::name).orElseGet(() -> Membership.uniqueName(wantedName, survey.names()));
         int slots = slots(survey);
-        roster.changeSelf(self -> self.named(name, named.map(NodeMemory::seniority).orElse(survey.seniority())).lending(slots, NodeInfo.READY));
+        roster.changeSelf(
+                self -> self.named(name, named.map(NodeMemory::seniority).orElse(survey.seniority()))
+                        .lending(slots, NodeInfo.READY));
         if (!name.equals(wantedName)) notices.add("the name " + wantedName + " is taken, so this node is " + name);
     }
 
@@ -93,10 +111,17 @@ final class Arrival {
         Identity identity = enrolment.identity();
         PolicyStore store = new PolicyStore(identity);
         Owner newOwner = enrolment.newOwner();
-        if (newOwner != null) store.offer(newOwner.sign(Policy.first(identity.credential().node())));
+        if (newOwner != null)
+            store.offer(newOwner.sign(Policy.first(identity.credential().node())));
         // Starting without it would let evicted nodes back in until a peer is met, so the user decides that.
-        if (!enrolment.isNew()) StateFile.read(home.policyFile(), SignedPolicy.class, "delete it, and this node fetches the policy from its peers").ifPresent(store::offer);
-        if (!store.current().admits(identity.credential())) throw store.current().refusal(identity.credential()).exception();
+        if (!enrolment.isNew())
+            StateFile.read(
+                            home.policyFile(),
+                            SignedPolicy.class,
+                            "delete it, and this node fetches the policy from its peers")
+                    .ifPresent(store::offer);
+        if (!store.current().admits(identity.credential()))
+            throw store.current().refusal(identity.credential()).exception();
         return store;
     }
 
@@ -104,17 +129,33 @@ final class Arrival {
         List<Nic> nics = Nic.all();
         Credential credential = identity.credential();
         return new NodeInfo(
-                credential.node(), ThreadLocalRandom.current().nextInt(), 0, wantedName, 0, credential.invite(), Release.version(),
-                transport.endpoints(nics), transport.scope().forRanks(nics), settings.ports().orElse(null), RdmaPort.readAll(RdmaPort.SYSFS, nics),
-                machine, settings.tags(), settings.sandbox() && (sandbox == null || sandbox.problem().isEmpty()), settings.memory(machine.memory()), 0, NodeInfo.READY);
+                credential.node(),
+                ThreadLocalRandom.current().nextInt(),
+                0,
+                wantedName,
+                0,
+                credential.invite(),
+                Release.version(),
+                transport.endpoints(nics),
+                transport.scope().forRanks(nics),
+                settings.ports().orElse(null),
+                RdmaPort.readAll(RdmaPort.SYSFS, nics),
+                machine,
+                settings.tags(),
+                settings.sandbox() && (sandbox == null || sandbox.problem().isEmpty()),
+                settings.memory(machine.memory()),
+                0,
+                NodeInfo.READY);
     }
 
     private int slots(Membership.Survey survey) {
         Optional<Failure> noSandbox = Optional.ofNullable(sandbox).flatMap(Sandbox::problem);
         if (noSandbox.isPresent()) {
             Failure problem = noSandbox.get();
-            notices.add("this node lends no slots, since " + problem.problem() + "\n  cause:  " + problem.cause() + "\n  remedy: "
-                    + problem.remedy().replace("\n", "\n          ") + ";\n          or let jobs read and change your files: `potluck stop`, then `potluck start --no-sandbox`");
+            notices.add(
+                    "this node lends no slots, since " + problem.problem() + "\n  cause:  " + problem.cause()
+                            + "\n  remedy: " + problem.remedy().replace("\n", "\n          ")
+                            + ";\n          or let jobs read and change your files: `potluck stop`, then `potluck start --no-sandbox`");
             return 0;
         }
         if (settings.slots().isEmpty() && survey.machineLendsAlready()) {

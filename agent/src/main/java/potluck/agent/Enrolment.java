@@ -1,21 +1,21 @@
 package potluck.agent;
 
-import potluck.agent.api.AgentClient;
-import potluck.agent.network.Endpoint;
-import potluck.agent.api.Enrolments;
-import potluck.core.Failure;
-import java.nio.file.Files;
-import potluck.agent.api.Home;
 import java.io.IOException;
-import potluck.agent.identity.Identity;
-import potluck.agent.identity.Invite;
-import potluck.agent.settings.Labels;
+import java.nio.file.Files;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import potluck.agent.identity.Owner;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.api.AgentClient;
+import potluck.agent.api.Enrolments;
+import potluck.agent.api.Home;
 import potluck.agent.api.StartRequest;
 import potluck.agent.api.StateFile;
+import potluck.agent.identity.Identity;
+import potluck.agent.identity.Invite;
+import potluck.agent.identity.Owner;
+import potluck.agent.network.Endpoint;
+import potluck.agent.settings.Labels;
+import potluck.core.Failure;
 
 /** The keys that an agent starts with. New ones reach the disk only once the start has worked. */
 record Enrolment(Identity identity, @Nullable Owner newOwner, List<Endpoint> addresses, boolean isNew) {
@@ -26,18 +26,29 @@ record Enrolment(Identity identity, @Nullable Owner newOwner, List<Endpoint> add
                 throw Enrolments.alreadyIn(identity.pool()).exception();
             });
             if (!Labels.isValid(request.poolName())) {
-                throw Failure.usage("cannot create that pool", "'" + request.poolName() + "' " + Labels.RULE, "choose another name").exception();
+                throw Failure.usage(
+                                "cannot create that pool",
+                                "'" + request.poolName() + "' " + Labels.RULE,
+                                "choose another name")
+                        .exception();
             }
             if (Files.exists(home.ownerFile())) {
-                throw Failure.cannot("cannot create a pool here", home.ownerFile() + " holds the key of another pool's owner", "move it away, or run `potluck leave --force`").exception();
+                throw Failure.cannot(
+                                "cannot create a pool here",
+                                home.ownerFile() + " holds the key of another pool's owner",
+                                "move it away, or run `potluck leave --force`")
+                        .exception();
             }
             Owner owner = Owner.create(request.poolName());
             // An invite of its own, so that retiring the class's never touches the owner's node.
             return new Enrolment(Identity.enrol(owner.withNewInvite().invite(List.of())), owner, List.of(), true);
         }
-        if (request.invite() == null) return new Enrolment(existing.orElseThrow(() -> AgentClient.notRunning(home).exception()), null, List.of(), false);
+        if (request.invite() == null)
+            return new Enrolment(
+                    existing.orElseThrow(() -> AgentClient.notRunning(home).exception()), null, List.of(), false);
         Invite invite = Enrolments.check(home, request.invite());
-        return new Enrolment(existing.orElseGet(() -> Identity.enrol(invite)), null, invite.addresses(), existing.isEmpty());
+        return new Enrolment(
+                existing.orElseGet(() -> Identity.enrol(invite)), null, invite.addresses(), existing.isEmpty());
     }
 
     /** Whether the start must fail if no member answers. */

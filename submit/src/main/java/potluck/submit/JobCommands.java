@@ -1,10 +1,10 @@
 package potluck.submit;
 
-import picocli.CommandLine.Command;
-import potluck.agent.api.JobSummary;
 import java.util.Objects;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import potluck.agent.api.JobSummary;
 import potluck.agent.api.Request;
 import potluck.core.Text;
 
@@ -17,9 +17,15 @@ final class JobCommands {
         String job = "";
     }
 
-    @Command(name = "logs", description = "Print the output of one of this node's jobs.", footerHeading = "%nExample:%n", footer = "  potluck logs -f \"$(potluck run --detach -n 8 ./simulate)\"")
+    @Command(
+            name = "logs",
+            description = "Print the output of one of this node's jobs.",
+            footerHeading = "%nExample:%n",
+            footer = "  potluck logs -f \"$(potluck run --detach -n 8 ./simulate)\"")
     static final class Logs extends OnOneJob {
-        @Option(names = {"-f", "--follow"}, description = "Go on until the job ends.")
+        @Option(
+                names = {"-f", "--follow"},
+                description = "Go on until the job ends.")
         boolean follow;
 
         @Override
@@ -29,7 +35,11 @@ final class JobCommands {
         }
     }
 
-    @Command(name = "wait", description = "Wait for a job, and exit as its run would have.", footerHeading = "%nExample:%n", footer = "  potluck wait 3fa8 && echo done")
+    @Command(
+            name = "wait",
+            description = "Wait for a job, and exit as its run would have.",
+            footerHeading = "%nExample:%n",
+            footer = "  potluck wait 3fa8 && echo done")
     static final class Wait extends OnOneJob {
         @Override
         public Integer call() {
@@ -39,7 +49,11 @@ final class JobCommands {
         }
     }
 
-    @Command(name = "cancel", description = "End a job of yours; the owner may end anyone's.", footerHeading = "%nExample:%n", footer = "  potluck cancel 3fa8")
+    @Command(
+            name = "cancel",
+            description = "End a job of yours; the owner may end anyone's.",
+            footerHeading = "%nExample:%n",
+            footer = "  potluck cancel 3fa8")
     static final class Cancel extends OnOneJob {
         @Override
         public Integer call() {
@@ -49,13 +63,18 @@ final class JobCommands {
         }
     }
 
-    @Command(name = "why", description = "Say what a job waits for, or why it failed.", footerHeading = "%nExample:%n", footer = "  potluck why 3fa8")
+    @Command(
+            name = "why",
+            description = "Say what a job waits for, or why it failed.",
+            footerHeading = "%nExample:%n",
+            footer = "  potluck why 3fa8")
     static final class Why extends OnOneJob {
         @Override
         public Integer call() {
             JobSummary summary = agent.call(new Request.Why(job), JobSummary.class);
             String state = switch (summary.state()) {
-                case "waiting" -> "is waiting: it " + Objects.requireNonNullElse(summary.reason(), "is asking for slots");
+                case "waiting" ->
+                    "is waiting: it " + Objects.requireNonNullElse(summary.reason(), "is asking for slots");
                 case "running" -> "is running on " + JobsCommand.places(summary);
                 case "done" -> "is done, with status 0";
                 case "cancelled" -> "was cancelled";

@@ -1,15 +1,21 @@
 package potluck.submit;
 
+import java.util.Objects;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
-import potluck.agent.api.JobSummary;
-import java.util.Objects;
 import picocli.CommandLine.Option;
+import potluck.agent.api.JobSummary;
 import potluck.agent.api.Request;
 
-@Command(name = "jobs", description = "List the pool's waiting and running jobs, oldest first.", footerHeading = "%nExample:%n", footer = "  potluck jobs --all")
+@Command(
+        name = "jobs",
+        description = "List the pool's waiting and running jobs, oldest first.",
+        footerHeading = "%nExample:%n",
+        footer = "  potluck jobs --all")
 final class JobsCommand extends Subcommand {
-    @Option(names = {"-a", "--all"}, description = "Also this node's finished jobs.")
+    @Option(
+            names = {"-a", "--all"},
+            description = "Also this node's finished jobs.")
     boolean all;
 
     @Option(names = "--json", description = "Print JSON.")
@@ -26,13 +32,23 @@ final class JobsCommand extends Subcommand {
         Table table = new Table("JOB", "STATE", "RANKS", "SUBMITTER", "TIME", "EXIT", "PROGRAM", "NODES");
         for (JobSummary job : jobs) {
             long until = Objects.requireNonNullElseGet(job.ended(), System::currentTimeMillis);
-            table.row(job.id(), job.state(), job.n(), job.submitter(), job.started() == null ? "" : Table.span(job.started(), until), Objects.toString(job.exitCode(), ""), job.command(), places(job));
+            table.row(
+                    job.id(),
+                    job.state(),
+                    job.n(),
+                    job.submitter(),
+                    job.started() == null ? "" : Table.span(job.started(), until),
+                    Objects.toString(job.exitCode(), ""),
+                    job.command(),
+                    places(job));
         }
         table.print();
         return 0;
     }
 
     static String places(JobSummary job) {
-        return job.nodes().stream().map(place -> place.name() + ":" + place.slots()).collect(Collectors.joining(" "));
+        return job.nodes().stream()
+                .map(place -> place.name() + ":" + place.slots())
+                .collect(Collectors.joining(" "));
     }
 }

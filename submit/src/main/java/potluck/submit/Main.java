@@ -8,7 +8,8 @@ public final class Main {
 
     public static void main(String[] arguments) {
         boolean run = arguments.length > 0 && arguments[0].equals("run");
-        int status = run ? RunClient.run(Arrays.copyOfRange(arguments, 1, arguments.length)) : Potluck.execute(arguments);
+        int status =
+                run ? RunClient.run(Arrays.copyOfRange(arguments, 1, arguments.length)) : Potluck.execute(arguments);
         System.out.flush();
         // A normal exit waits 300 ms for any thread that is blocked in a read.
         if (run) Runtime.getRuntime().halt(status);

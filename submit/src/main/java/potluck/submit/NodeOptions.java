@@ -1,11 +1,11 @@
 package potluck.submit;
 
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
-import java.nio.file.Path;
 
 /** The options of {@code create}, {@code join} and {@code start}. The agent checks and remembers them. */
 final class NodeOptions {
@@ -27,7 +27,11 @@ final class NodeOptions {
         if (values != null && !values.isEmpty()) given.put(key, List.copyOf(values));
     }
 
-    @Option(names = "--slots", order = 1, paramLabel = "N", description = "Ranks that may run here; 0 only submits (default: the physical cores).")
+    @Option(
+            names = "--slots",
+            order = 1,
+            paramLabel = "N",
+            description = "Ranks that may run here; 0 only submits (default: the physical cores).")
     void slots(@Nullable String value) {
         put("slots", value);
     }
@@ -37,17 +41,29 @@ final class NodeOptions {
         put("name", value);
     }
 
-    @Option(names = "--listen", order = 3, paramLabel = "NET", description = "The network for agents' traffic: an address, CIDR block, 192.168.0.* or interface.")
+    @Option(
+            names = "--listen",
+            order = 3,
+            paramLabel = "NET",
+            description = "The network for agents' traffic: an address, CIDR block, 192.168.0.* or interface.")
     void listen(@Nullable String value) {
         put("listen", value);
     }
 
-    @Option(names = "--port", order = 4, paramLabel = "P", description = "The agent's TCP port (default: 7800 or the next free).")
+    @Option(
+            names = "--port",
+            order = 4,
+            paramLabel = "P",
+            description = "The agent's TCP port (default: 7800 or the next free).")
     void port(@Nullable String value) {
         put("port", value);
     }
 
-    @Option(names = "--mpi-network", order = 5, paramLabel = "NET", description = "The network for ranks' traffic (default: the fastest that works).")
+    @Option(
+            names = "--mpi-network",
+            order = 5,
+            paramLabel = "NET",
+            description = "The network for ranks' traffic (default: the fastest that works).")
     void mpiNetwork(@Nullable String value) {
         put("mpi-network", value);
     }
@@ -57,14 +73,22 @@ final class NodeOptions {
         put("ports", value);
     }
 
-    @Option(names = "--peer", order = 7, paramLabel = "HOST[:PORT]", description = "An address at which to look for the pool; repeatable.")
+    @Option(
+            names = "--peer",
+            order = 7,
+            paramLabel = "HOST[:PORT]",
+            description = "An address at which to look for the pool; repeatable.")
     void peers(@Nullable List<String> values) {
         putAll("peer", values);
     }
 
     @Option(names = "--share", order = 8, paramLabel = "DIR", description = "A directory that other nodes mount too.")
     void share(@Nullable String value) {
-        put("share", value == null || value.isEmpty() ? value : Path.of(value).toAbsolutePath().normalize().toString());
+        put(
+                "share",
+                value == null || value.isEmpty()
+                        ? value
+                        : Path.of(value).toAbsolutePath().normalize().toString());
     }
 
     @Option(names = "--tag", order = 9, paramLabel = "TAG", description = "A label that jobs can ask for; repeatable.")
@@ -72,32 +96,55 @@ final class NodeOptions {
         putAll("tag", values);
     }
 
-    @Option(names = "--when", order = 10, paramLabel = "WHEN", description = "When to take jobs: always (the default), idle, or HH:MM-HH:MM.")
+    @Option(
+            names = "--when",
+            order = 10,
+            paramLabel = "WHEN",
+            description = "When to take jobs: always (the default), idle, or HH:MM-HH:MM.")
     void when(@Nullable String value) {
         put("when", value);
     }
 
-    @Option(names = "--memory", order = 11, paramLabel = "SIZE", description = "Memory for other people's jobs, such as 4G (default: three quarters).")
+    @Option(
+            names = "--memory",
+            order = 11,
+            paramLabel = "SIZE",
+            description = "Memory for other people's jobs, such as 4G (default: three quarters).")
     void memory(@Nullable String value) {
         put("memory", value);
     }
 
-    @Option(names = "--scratch", order = 12, paramLabel = "SIZE", description = "Disk space for each such job (default: 20G).")
+    @Option(
+            names = "--scratch",
+            order = 12,
+            paramLabel = "SIZE",
+            description = "Disk space for each such job (default: 20G).")
     void scratch(@Nullable String value) {
         put("scratch", value);
     }
 
-    @Option(names = "--processes", order = 13, paramLabel = "N", description = "Processes for each such job (default: 1024).")
+    @Option(
+            names = "--processes",
+            order = 13,
+            paramLabel = "N",
+            description = "Processes for each such job (default: 1024).")
     void processes(@Nullable String value) {
         put("processes", value);
     }
 
-    @Option(names = "--cache", order = 14, paramLabel = "SIZE", description = "Disk space for files kept between jobs (default: 10G).")
+    @Option(
+            names = "--cache",
+            order = 14,
+            paramLabel = "SIZE",
+            description = "Disk space for files kept between jobs (default: 10G).")
     void cache(@Nullable String value) {
         put("cache", value);
     }
 
-    @Option(names = "--no-sandbox", order = 15, description = "Let other people's jobs run as you, with your files. Needed where no sandbox can be made.")
+    @Option(
+            names = "--no-sandbox",
+            order = 15,
+            description = "Let other people's jobs run as you, with your files. Needed where no sandbox can be made.")
     void noSandbox(boolean wanted) {
         if (wanted) put("sandbox", "false");
     }

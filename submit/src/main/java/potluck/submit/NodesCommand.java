@@ -1,13 +1,17 @@
 package potluck.submit;
 
 import java.util.ArrayList;
-import picocli.CommandLine.Command;
 import java.util.List;
-import potluck.agent.api.NodeSummary;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
+import potluck.agent.api.NodeSummary;
 import potluck.agent.api.Request;
 
-@Command(name = "nodes", description = "List the pool's nodes, as this one sees them.", footerHeading = "%nExample:%n", footer = "  potluck nodes --json")
+@Command(
+        name = "nodes",
+        description = "List the pool's nodes, as this one sees them.",
+        footerHeading = "%nExample:%n",
+        footer = "  potluck nodes --json")
 final class NodesCommand extends Subcommand {
     @Option(names = "--json", description = "Print JSON.")
     boolean json;
@@ -17,7 +21,8 @@ final class NodesCommand extends Subcommand {
         NodeSummary[] nodes = agent.call(new Request.ListNodes(), NodeSummary[].class);
         if (json) return printJson(nodes);
         Table table = new Table("NAME", "ADDRESS", "STATE", "SLOTS", "FREE", "ARCH", "NOTES");
-        for (NodeSummary node : nodes) table.row(node.name(), node.address(), node.state(), node.slots(), node.free(), node.arch(), notes(node));
+        for (NodeSummary node : nodes)
+            table.row(node.name(), node.address(), node.state(), node.slots(), node.free(), node.arch(), notes(node));
         table.print();
         return 0;
     }

@@ -1,18 +1,18 @@
 package potluck.submit;
 
-import potluck.agent.api.Causes;
-import picocli.CommandLine.Command;
-import picocli.CommandLine;
 import java.time.Duration;
-import potluck.core.Failure;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import potluck.agent.api.Causes;
 import potluck.agent.api.PolicySummary;
 import potluck.agent.api.Quantities;
 import potluck.agent.api.Request;
 import potluck.agent.api.RunOptions;
+import potluck.core.Failure;
 
 /** The commands of whoever created the pool. */
 final class OwnerCommands {
@@ -20,17 +20,24 @@ final class OwnerCommands {
 
     private OwnerCommands() {}
 
-    @Command(name = "policy", sortOptions = false, description = {"Show the pool's limits, or as its owner change them.", "The value `none` lifts a limit."},
-            footerHeading = "%nExample:%n", footer = "  potluck policy --max-ranks 16 --max-slots 16 --max-time 10m")
+    @Command(
+            name = "policy",
+            sortOptions = false,
+            description = {"Show the pool's limits, or as its owner change them.", "The value `none` lifts a limit."},
+            footerHeading = "%nExample:%n",
+            footer = "  potluck policy --max-ranks 16 --max-slots 16 --max-time 10m")
     static final class Policy extends Subcommand {
         @Option(names = "--max-ranks", paramLabel = "N", description = "The most ranks for one job.")
-        @Nullable String maxRanks;
+        @Nullable
+        String maxRanks;
 
         @Option(names = "--max-slots", paramLabel = "N", description = "The most slots for one submitter at a time.")
-        @Nullable String maxSlots;
+        @Nullable
+        String maxSlots;
 
         @Option(names = "--max-time", paramLabel = "DURATION", description = "The longest that a job may run.")
-        @Nullable String maxTime;
+        @Nullable
+        String maxTime;
 
         @Option(names = "--json", description = "Print JSON.")
         boolean json;
@@ -39,13 +46,20 @@ final class OwnerCommands {
         public Integer call() {
             RunOptions.CountConverter count = new RunOptions.CountConverter();
             PolicySummary policy = agent.call(
-                    new Request.SetPolicy(limit("--max-ranks", maxRanks, 0, count::convert), limit("--max-slots", maxSlots, 0, count::convert), limit("--max-time", maxTime, 0L, Policy::millis)),
+                    new Request.SetPolicy(
+                            limit("--max-ranks", maxRanks, 0, count::convert),
+                            limit("--max-slots", maxSlots, 0, count::convert),
+                            limit("--max-time", maxTime, 0L, Policy::millis)),
                     PolicySummary.class);
             if (json) return printJson(policy);
             Table table = new Table("LIMIT", "VALUE");
             table.row("max-ranks", policy.maxRanks() == 0 ? NONE : policy.maxRanks());
             table.row("max-slots", policy.maxSlots() == 0 ? NONE : policy.maxSlots());
-            table.row("max-time", policy.maxTimeSeconds() == 0 ? NONE : Quantities.format(Duration.ofSeconds(policy.maxTimeSeconds())));
+            table.row(
+                    "max-time",
+                    policy.maxTimeSeconds() == 0
+                            ? NONE
+                            : Quantities.format(Duration.ofSeconds(policy.maxTimeSeconds())));
             table.row("evicted", policy.evicted().isEmpty() ? NONE : String.join(", ", policy.evicted()));
             table.print();
             return 0;
@@ -53,7 +67,8 @@ final class OwnerCommands {
 
         private static long millis(String text) {
             Duration duration = Quantities.duration(text);
-            if (duration.toSeconds() < 1 || duration.toDays() > 365) throw new IllegalArgumentException("'" + text + "' is not between 1s and 365d");
+            if (duration.toSeconds() < 1 || duration.toDays() > 365)
+                throw new IllegalArgumentException("'" + text + "' is not between 1s and 365d");
             return duration.toMillis();
         }
 
@@ -61,19 +76,28 @@ final class OwnerCommands {
             try {
                 return text == null ? null : text.equals(NONE) || text.equals("0") ? none : parse.apply(text);
             } catch (IllegalArgumentException | CommandLine.TypeConversionException e) {
-                throw Failure.usage("bad value for " + option, Causes.of(e), "give such a value, or `none` to lift the limit").exception();
+                throw Failure.usage(
+                                "bad value for " + option,
+                                Causes.of(e),
+                                "give such a value, or `none` to lift the limit")
+                        .exception();
             }
         }
     }
 
-    @Command(name = "evict", description = "Put a node out of the pool for good, and retire its invite.", footerHeading = "%nExample:%n", footer = "  potluck evict birch")
+    @Command(
+            name = "evict",
+            description = "Put a node out of the pool for good, and retire its invite.",
+            footerHeading = "%nExample:%n",
+            footer = "  potluck evict birch")
     static final class Evict extends Subcommand {
         @Parameters(paramLabel = "NODE", description = "Its name or id.")
         String node = "";
 
         @Override
         public Integer call() {
-            tell("Evicted " + agent.call(new Request.Evict(node), String.class) + ". Its invite no longer works; `potluck invite` prints one that does. The other members stay.");
+            tell("Evicted " + agent.call(new Request.Evict(node), String.class)
+                    + ". Its invite no longer works; `potluck invite` prints one that does. The other members stay.");
             return 0;
         }
     }

@@ -1,23 +1,24 @@
 package potluck.submit;
 
-import potluck.agent.api.AgentClient;
-import potluck.agent.api.AgentProcess;
-import java.util.ArrayList;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.BufferedReader;
-import picocli.CommandLine.Command;
-import potluck.agent.api.Enrolments;
-import potluck.core.Failure;
-import java.nio.file.Files;
 import java.io.IOException;
 import java.io.InputStreamReader;
-import potluck.agent.api.Invocation;
+import java.nio.file.Files;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import potluck.agent.api.AgentClient;
+import potluck.agent.api.AgentProcess;
+import potluck.agent.api.Enrolments;
+import potluck.agent.api.Invocation;
 import potluck.agent.api.Request;
 import potluck.agent.api.Status;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import potluck.core.Failure;
 
 /** The commands that bring a machine into a pool and out of it. */
 final class PoolCommands {
@@ -25,28 +26,42 @@ final class PoolCommands {
 
     private PoolCommands() {}
 
-    @Command(name = "create", sortOptions = false, description = {"Make a pool, and start this node's agent.", StartingCommand.REMEMBERED},
-            footerHeading = "%nExample:%n", footer = "  potluck create physics --slots 2")
+    @Command(
+            name = "create",
+            sortOptions = false,
+            description = {"Make a pool, and start this node's agent.", StartingCommand.REMEMBERED},
+            footerHeading = "%nExample:%n",
+            footer = "  potluck create physics --slots 2")
     static final class Create extends StartingCommand {
         @Parameters(arity = "0..1", paramLabel = "NAME", description = "The pool's name (default: potluck).")
         String name = "potluck";
 
         @Override
         public Integer call() {
-            if (agent.isRunning()) throw Enrolments.alreadyIn(agent.call(new Request.GetStatus(), Status.class).pool()).exception();
+            if (agent.isRunning())
+                throw Enrolments.alreadyIn(agent.call(new Request.GetStatus(), Status.class)
+                                .pool())
+                        .exception();
             return start(name, null);
         }
 
         @Override
         void announce(Status status) {
-            tell("Created the pool " + describe(status) + "\nOn every other machine, run this. Keep it secret: it lets anyone in.");
+            tell("Created the pool " + describe(status)
+                    + "\nOn every other machine, run this. Keep it secret: it lets anyone in.");
             System.out.println("potluck join " + agent.call(new Request.GetInvite(false), String.class));
         }
     }
 
-    @Command(name = "invite", description = "Print an invite, on the owner's node.", footerHeading = "%nExample:%n", footer = "  potluck invite > invite.txt")
+    @Command(
+            name = "invite",
+            description = "Print an invite, on the owner's node.",
+            footerHeading = "%nExample:%n",
+            footer = "  potluck invite > invite.txt")
     static final class Invite extends Subcommand {
-        @Option(names = "--retire", description = "First make the invite in use worthless. Those who joined with it stay.")
+        @Option(
+                names = "--retire",
+                description = "First make the invite in use worthless. Those who joined with it stay.")
         boolean retire;
 
         @Override
@@ -58,19 +73,30 @@ final class PoolCommands {
         }
     }
 
-    @Command(name = "join", sortOptions = false, description = {"Join a pool, and start this node's agent.", StartingCommand.REMEMBERED},
-            footerHeading = "%nExamples:%n", footer = {"  potluck join potluck1-...", "  potluck join - --slots 2 --when idle < invite.txt"})
+    @Command(
+            name = "join",
+            sortOptions = false,
+            description = {"Join a pool, and start this node's agent.", StartingCommand.REMEMBERED},
+            footerHeading = "%nExamples:%n",
+            footer = {"  potluck join potluck1-...", "  potluck join - --slots 2 --when idle < invite.txt"})
     static final class Join extends StartingCommand {
         // An invite that mail has broken into lines arrives as several words.
-        @Parameters(paramLabel = "INVITE", description = "The invite, or - to read it from stdin (default: $POTLUCK_INVITE).")
+        @Parameters(
+                paramLabel = "INVITE",
+                description = "The invite, or - to read it from stdin (default: $POTLUCK_INVITE).")
         List<String> words = new ArrayList<>();
 
         @Override
         public Integer call() throws IOException {
-            String invite = words.isEmpty() ? System.getenv().getOrDefault("POTLUCK_INVITE", "") : String.join("", words);
+            String invite =
+                    words.isEmpty() ? System.getenv().getOrDefault("POTLUCK_INVITE", "") : String.join("", words);
             if (invite.equals("-")) invite = new String(System.in.readNBytes(MAX_INVITE_BYTES), UTF_8);
             if (invite.isBlank()) {
-                throw Failure.usage("there is no invite to join with", "none was given, and POTLUCK_INVITE is not set", "ask the pool's owner for the output of `potluck invite`").exception();
+                throw Failure.usage(
+                                "there is no invite to join with",
+                                "none was given, and POTLUCK_INVITE is not set",
+                                "ask the pool's owner for the output of `potluck invite`")
+                        .exception();
             }
             if (home.hasPool()) Enrolments.requireFitting(home, invite);
             return start(null, invite);
@@ -82,8 +108,12 @@ final class PoolCommands {
         }
     }
 
-    @Command(name = "start", sortOptions = false, description = {"Start the agent of the pool already joined.", StartingCommand.REMEMBERED},
-            footerHeading = "%nExample:%n", footer = "  potluck start --slots 4 --when 18:00-07:30")
+    @Command(
+            name = "start",
+            sortOptions = false,
+            description = {"Start the agent of the pool already joined.", StartingCommand.REMEMBERED},
+            footerHeading = "%nExample:%n",
+            footer = "  potluck start --slots 4 --when 18:00-07:30")
     static final class Start extends StartingCommand {
         @Override
         public Integer call() {
@@ -97,18 +127,30 @@ final class PoolCommands {
         }
     }
 
-    @Command(name = "stop", description = "Stop the agent, and the jobs that use this node.", footerHeading = "%nExample:%n", footer = "  potluck stop && potluck start --slots 2")
+    @Command(
+            name = "stop",
+            description = "Stop the agent, and the jobs that use this node.",
+            footerHeading = "%nExample:%n",
+            footer = "  potluck stop && potluck start --slots 2")
     static final class Stop extends Subcommand {
         @Override
         public Integer call() {
-            tell(new AgentProcess(home).stop() ? "Stopped. `potluck start` brings this node back." : "The agent was not running.");
+            tell(
+                    new AgentProcess(home).stop()
+                            ? "Stopped. `potluck start` brings this node back."
+                            : "The agent was not running.");
             return 0;
         }
     }
 
-    @Command(name = "leave", description = "Stop the agent, and forget the pool and its jobs.", footerHeading = "%nExample:%n", footer = "  potluck leave")
+    @Command(
+            name = "leave",
+            description = "Stop the agent, and forget the pool and its jobs.",
+            footerHeading = "%nExample:%n",
+            footer = "  potluck leave")
     static final class Leave extends Subcommand {
-        private static final String LOSS = "this node has the owner's key; without it nobody can invite, evict or set the policy again";
+        private static final String LOSS =
+                "this node has the owner's key; without it nobody can invite, evict or set the policy again";
 
         @Option(names = "--force", description = "Do not ask, even on the owner's node.")
         boolean force;
@@ -120,7 +162,10 @@ final class PoolCommands {
                 tell("This machine is in no pool.");
                 return 0;
             }
-            if (owner && !force && !confirmed()) throw Failure.usage("did not leave the pool", LOSS, "if that is what you want, run `potluck leave --force`").exception();
+            if (owner && !force && !confirmed())
+                throw Failure.usage(
+                                "did not leave the pool", LOSS, "if that is what you want, run `potluck leave --force`")
+                        .exception();
             new AgentProcess(home).stop();
             home.forgetPool();
             tell("Left the pool.");
@@ -131,7 +176,9 @@ final class PoolCommands {
             if (!Invocation.isTerminal(0)) return false;
             System.err.print("Careful: " + LOSS + ".\nLeave anyway? [y/N] ");
             try {
-                return Objects.toString(new BufferedReader(new InputStreamReader(System.in, UTF_8)).readLine()).strip().matches("(?i)y|yes");
+                return Objects.toString(new BufferedReader(new InputStreamReader(System.in, UTF_8)).readLine())
+                        .strip()
+                        .matches("(?i)y|yes");
             } catch (IOException e) {
                 return false;
             }

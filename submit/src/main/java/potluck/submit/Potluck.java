@@ -1,20 +1,19 @@
 package potluck.submit;
 
-import potluck.agent.api.AgentClient;
 import java.util.Arrays;
-import potluck.agent.api.Causes;
-import picocli.CommandLine.Command;
-import picocli.CommandLine;
-import potluck.core.ExitStatus;
-import potluck.core.Failure;
 import java.util.List;
-import potluck.agent.api.Release;
-import potluck.agent.api.RunOptions;
 import java.util.stream.Stream;
-
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.IVersionProvider;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.UnmatchedArgumentException;
+import potluck.agent.api.AgentClient;
+import potluck.agent.api.Causes;
+import potluck.agent.api.Release;
+import potluck.agent.api.RunOptions;
+import potluck.core.ExitStatus;
+import potluck.core.Failure;
 
 /** The {@code potluck} command, and how it reports what goes wrong. */
 @Command(
@@ -34,10 +33,26 @@ import picocli.CommandLine.UnmatchedArgumentException;
 public final class Potluck {
     /** In the order of the help. */
     private static final List<Class<?>> COMMANDS = List.of(
-            PoolCommands.Create.class, PoolCommands.Invite.class, PoolCommands.Join.class, PoolCommands.Start.class, PoolCommands.Stop.class, PoolCommands.Leave.class,
-            NodesCommand.class, RunOptions.class, JobsCommand.class, JobCommands.Logs.class, JobCommands.Wait.class, JobCommands.Cancel.class, JobCommands.Why.class,
-            VolunteerCommands.Pause.class, VolunteerCommands.Resume.class, VolunteerCommands.Guests.class,
-            OwnerCommands.Policy.class, OwnerCommands.Evict.class, ShareCommand.class, DemoCommand.class);
+            PoolCommands.Create.class,
+            PoolCommands.Invite.class,
+            PoolCommands.Join.class,
+            PoolCommands.Start.class,
+            PoolCommands.Stop.class,
+            PoolCommands.Leave.class,
+            NodesCommand.class,
+            RunOptions.class,
+            JobsCommand.class,
+            JobCommands.Logs.class,
+            JobCommands.Wait.class,
+            JobCommands.Cancel.class,
+            JobCommands.Why.class,
+            VolunteerCommands.Pause.class,
+            VolunteerCommands.Resume.class,
+            VolunteerCommands.Guests.class,
+            OwnerCommands.Policy.class,
+            OwnerCommands.Evict.class,
+            ShareCommand.class,
+            DemoCommand.class);
 
     static final class Version implements IVersionProvider {
         @Override
@@ -56,9 +71,11 @@ public final class Potluck {
         commands.forEach(parser::addSubcommand);
         return parser.setExpandAtFiles(false)
                 .setUsageHelpAutoWidth(true)
-                .setParameterExceptionHandler((error, arguments) -> report(wrongUsage(error, error.getCommandLine().getCommandSpec().qualifiedName())))
-                .setExecutionExceptionHandler((error, command, parsed) ->
-                        error instanceof AgentClient.Exit exit ? exit.status() : report(Causes.asFailure("`" + command.getCommandSpec().qualifiedName() + "` failed", error)));
+                .setParameterExceptionHandler((error, arguments) -> report(wrongUsage(
+                        error, error.getCommandLine().getCommandSpec().qualifiedName())))
+                .setExecutionExceptionHandler((error, command, parsed) -> error instanceof AgentClient.Exit exit
+                        ? exit.status()
+                        : report(Causes.asFailure("`" + command.getCommandSpec().qualifiedName() + "` failed", error)));
     }
 
     static int execute(String... arguments) {
@@ -66,16 +83,25 @@ public final class Potluck {
             parser().usage(System.err);
             return ExitStatus.USAGE;
         }
-        if (arguments[0].equals("help")) return execute(Stream.concat(Arrays.stream(arguments).skip(1), Stream.of("--help")).toArray(String[]::new));
+        if (arguments[0].equals("help"))
+            return execute(Stream.concat(Arrays.stream(arguments).skip(1), Stream.of("--help"))
+                    .toArray(String[]::new));
         // Reading every command's options would take longer than most commands do.
-        List<Class<?>> named = COMMANDS.stream().filter(command -> command.getAnnotation(Command.class).name().equals(arguments[0])).toList();
+        List<Class<?>> named = COMMANDS.stream()
+                .filter(command -> command.getAnnotation(Command.class).name().equals(arguments[0]))
+                .toList();
         return parser(named.isEmpty() ? COMMANDS : named).execute(arguments);
     }
 
     static Failure wrongUsage(ParameterException error, String command) {
-        List<String> suggestions = error instanceof UnmatchedArgumentException unmatched ? unmatched.getSuggestions() : List.of();
-        String guess = suggestions.isEmpty() ? "" : "did you mean " + String.join(" or ", suggestions.subList(0, Math.min(2, suggestions.size()))) + "? Otherwise ";
-        return Failure.usage("wrong usage of `" + command + "`", Causes.of(error), guess + "see `" + command + " --help`");
+        List<String> suggestions =
+                error instanceof UnmatchedArgumentException unmatched ? unmatched.getSuggestions() : List.of();
+        String guess = suggestions.isEmpty()
+                ? ""
+                : "did you mean " + String.join(" or ", suggestions.subList(0, Math.min(2, suggestions.size())))
+                        + "? Otherwise ";
+        return Failure.usage(
+                "wrong usage of `" + command + "`", Causes.of(error), guess + "see `" + command + " --help`");
     }
 
     static int report(Failure failure) {

@@ -1,24 +1,24 @@
 package potluck.submit;
 
-import potluck.agent.api.AgentClient;
-import potluck.agent.api.AgentGreeting;
-import potluck.agent.api.Causes;
-import potluck.core.ExitStatus;
-import potluck.core.Failure;
-import potluck.core.FailureException;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
-import potluck.agent.api.Frame;
-import potluck.agent.api.FrameStream;
-import potluck.agent.api.Home;
 import java.io.IOException;
-import potluck.agent.api.Invocation;
-import potluck.agent.api.LocalSocket;
-import java.util.concurrent.locks.LockSupport;
-import org.jspecify.annotations.Nullable;
 import java.io.OutputStream;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.api.AgentClient;
+import potluck.agent.api.AgentGreeting;
+import potluck.agent.api.Causes;
+import potluck.agent.api.Frame;
+import potluck.agent.api.FrameStream;
+import potluck.agent.api.Home;
+import potluck.agent.api.Invocation;
+import potluck.agent.api.LocalSocket;
+import potluck.core.ExitStatus;
+import potluck.core.Failure;
+import potluck.core.FailureException;
 
 /**
  * {@code potluck run}: hands its invocation to the agent, and carries the three streams. It is on the path of
@@ -89,7 +89,11 @@ final class RunClient {
         } catch (IOException e) {
             stdoutBroken = true;
             String cause = Causes.of(e);
-            if (!cause.contains("Broken pipe")) outputFailure = Failure.cannot("cannot write the job's output, so the job was ended", cause, "send stdout elsewhere, or free some space");
+            if (!cause.contains("Broken pipe"))
+                outputFailure = Failure.cannot(
+                        "cannot write the job's output, so the job was ended",
+                        cause,
+                        "send stdout elsewhere, or free some space");
             tell(LocalSocket.STDOUT_CLOSED);
         } finally {
             printing = false;

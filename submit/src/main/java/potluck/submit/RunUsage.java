@@ -1,10 +1,9 @@
 package potluck.submit;
 
-import potluck.core.Failure;
 import java.util.List;
-import potluck.agent.api.RunOptions;
-
 import picocli.CommandLine.ParameterException;
+import potluck.agent.api.RunOptions;
+import potluck.core.Failure;
 
 /** Explains the usage of {@code run}, which comes before any other complaint. */
 final class RunUsage {

@@ -1,30 +1,49 @@
 package potluck.submit;
 
-import picocli.CommandLine.Command;
-import potluck.core.Failure;
-import potluck.agent.api.NfsShare;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
+import potluck.agent.api.NfsShare;
 import potluck.agent.api.Request;
 import potluck.agent.api.ShareReach;
+import potluck.core.Failure;
 
-@Command(name = "share", description = "Set up, check or remove the NFS share.", synopsisSubcommandLabel = "COMMAND",
+@Command(
+        name = "share",
+        description = "Set up, check or remove the NFS share.",
+        synopsisSubcommandLabel = "COMMAND",
         subcommands = {ShareCommand.Setup.class, ShareCommand.Check.class, ShareCommand.Remove.class},
-        footerHeading = "%nExample:%n", footer = {"  sudo potluck share setup", "  potluck share status"})
+        footerHeading = "%nExample:%n",
+        footer = {"  sudo potluck share setup", "  potluck share status"})
 final class ShareCommand extends Subcommand {
     @Override
     public Integer call() {
-        throw Failure.usage("wrong usage of `potluck share`", "it needs one of setup, status and remove", "see `potluck share --help`").exception();
+        throw Failure.usage(
+                        "wrong usage of `potluck share`",
+                        "it needs one of setup, status and remove",
+                        "see `potluck share --help`")
+                .exception();
     }
 
-    @Command(name = "setup", description = "As root: export this node's share over NFS, and mount peers' on demand.",
-            footerHeading = "%nExample:%n", footer = "  sudo potluck share setup --network 192.168.0.0/24")
+    @Command(
+            name = "setup",
+            description = "As root: export this node's share over NFS, and mount peers' on demand.",
+            footerHeading = "%nExample:%n",
+            footer = "  sudo potluck share setup --network 192.168.0.0/24")
     static final class Setup extends Subcommand {
-        @Option(names = "--network", paramLabel = "CIDR", description = "Who may read the export (default: the pool's network).")
-        @Nullable String network;
+        @Option(
+                names = "--network",
+                paramLabel = "CIDR",
+                description = "Who may read the export (default: the pool's network).")
+        @Nullable
+        String network;
 
-        @Option(names = "--user", paramLabel = "USER", description = "Whose agent writes the share (default: who ran sudo).")
-        @Nullable String user;
+        @Option(
+                names = "--user",
+                paramLabel = "USER",
+                description = "Whose agent writes the share (default: who ran sudo).")
+        @Nullable
+        String user;
 
         @Option(names = "--dry-run", description = "Show what would be done.")
         boolean dryRun;
@@ -36,7 +55,11 @@ final class ShareCommand extends Subcommand {
         }
     }
 
-    @Command(name = "remove", description = "As root: undo `share setup`.", footerHeading = "%nExample:%n", footer = "  sudo potluck share remove")
+    @Command(
+            name = "remove",
+            description = "As root: undo `share setup`.",
+            footerHeading = "%nExample:%n",
+            footer = "  sudo potluck share remove")
     static final class Remove extends Subcommand {
         @Option(names = "--dry-run", description = "Show what would be done.")
         boolean dryRun;
@@ -48,7 +71,11 @@ final class ShareCommand extends Subcommand {
         }
     }
 
-    @Command(name = "status", description = "Show which nodes can really read this node's share.", footerHeading = "%nExample:%n", footer = "  potluck share status")
+    @Command(
+            name = "status",
+            description = "Show which nodes can really read this node's share.",
+            footerHeading = "%nExample:%n",
+            footer = "  potluck share status")
     static final class Check extends Subcommand {
         @Option(names = "--json", description = "Print JSON.")
         boolean json;

@@ -1,21 +1,22 @@
 package potluck.submit;
 
-import potluck.agent.api.AgentProcess;
-import java.util.function.Consumer;
-import potluck.agent.api.Enrolments;
-import potluck.core.Failure;
-import potluck.core.FailureException;
-import picocli.CommandLine.Mixin;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import potluck.agent.api.AgentProcess;
+import potluck.agent.api.Enrolments;
 import potluck.agent.api.Request;
 import potluck.agent.api.StartRequest;
 import potluck.agent.api.Status;
+import potluck.core.Failure;
+import potluck.core.FailureException;
 import potluck.core.Text;
 
 /** A command that ends with the agent running. */
 abstract class StartingCommand extends Subcommand {
-    static final String REMEMBERED = "Options are remembered in settings.toml; an empty value, as in --listen '', forgets one.";
+    static final String REMEMBERED =
+            "Options are remembered in settings.toml; an empty value, as in --listen '', forgets one.";
 
     @Mixin
     NodeOptions options;
@@ -30,7 +31,9 @@ abstract class StartingCommand extends Subcommand {
         Optional<Status> running = poolName == null ? running(process) : Optional.empty();
         if (running.isPresent() && !options.foreground) {
             if (changes) {
-                throw Failure.cannot("the agent is already running, with other options", "options take effect when it starts, and a restart would end its jobs",
+                throw Failure.cannot(
+                                "the agent is already running, with other options",
+                                "options take effect when it starts, and a restart would end its jobs",
                                 "run `potluck stop`, then this command again")
                         .exception();
             }
@@ -62,8 +65,9 @@ abstract class StartingCommand extends Subcommand {
     }
 
     static String describe(Status status) {
-        return status.pool() + " as " + status.name() + " (" + status.address() + ":" + status.port() + "), lending " + Text.count(status.slots(), "slot")
-                + ". The pool has " + Text.count(status.nodes(), "node") + " and " + Text.count(status.poolSlots(), "slot") + ".";
+        return status.pool() + " as " + status.name() + " (" + status.address() + ":" + status.port() + "), lending "
+                + Text.count(status.slots(), "slot") + ". The pool has " + Text.count(status.nodes(), "node") + " and "
+                + Text.count(status.poolSlots(), "slot") + ".";
     }
 
     private static void notices(Status status) {

@@ -1,13 +1,14 @@
 package potluck.submit;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
-import java.nio.file.Files;
 import java.io.IOException;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import java.io.InputStream;
-import potluck.agent.api.Invocation;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import potluck.agent.api.Invocation;
 
 /** Reads stdin for rank 0, in a way that neither stops a background job nor delays the command's exit. */
 final class Stdin {

@@ -1,15 +1,19 @@
 package potluck.submit;
 
-import potluck.agent.api.AgentClient;
 import java.util.concurrent.Callable;
+import picocli.CommandLine.Option;
+import potluck.agent.api.AgentClient;
 import potluck.agent.api.Home;
 import potluck.agent.api.Json;
-import picocli.CommandLine.Option;
 import potluck.core.Text;
 
 /** What every command has: its help, its home, and its agent. */
 abstract class Subcommand implements Callable<Integer> {
-    @Option(names = {"-h", "--help"}, usageHelp = true, order = 1000, description = "Show this help.")
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            order = 1000,
+            description = "Show this help.")
     boolean help;
 
     final Home home = Home.current();

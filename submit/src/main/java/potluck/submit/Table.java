@@ -1,10 +1,10 @@
 package potluck.submit;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.time.Duration;
-import java.util.stream.IntStream;
 import java.util.List;
+import java.util.stream.IntStream;
 import potluck.agent.api.Quantities;
 import potluck.core.Text;
 
@@ -17,14 +17,23 @@ final class Table {
     }
 
     void row(Object... cells) {
-        rows.add(Arrays.stream(cells).map(cell -> Text.printable(cell.toString())).toList());
+        rows.add(Arrays.stream(cells)
+                .map(cell -> Text.printable(cell.toString()))
+                .toList());
     }
 
     void print() {
-        int[] widths = IntStream.range(0, rows.get(0).size()).map(column -> rows.stream().mapToInt(row -> row.get(column).length()).max().orElse(0)).toArray();
+        int[] widths = IntStream.range(0, rows.get(0).size())
+                .map(column -> rows.stream()
+                        .mapToInt(row -> row.get(column).length())
+                        .max()
+                        .orElse(0))
+                .toArray();
         for (List<String> row : rows) {
             StringBuilder line = new StringBuilder();
-            for (int column = 0; column < widths.length; column++) line.append(row.get(column)).append(" ".repeat(widths[column] - row.get(column).length() + 2));
+            for (int column = 0; column < widths.length; column++)
+                line.append(row.get(column))
+                        .append(" ".repeat(widths[column] - row.get(column).length() + 2));
             System.out.println(line.toString().stripTrailing());
         }
     }

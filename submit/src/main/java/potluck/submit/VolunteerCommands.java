@@ -1,22 +1,25 @@
 package potluck.submit;
 
-import picocli.CommandLine.Command;
-import potluck.agent.api.Guest;
 import java.time.Instant;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
 import java.util.Locale;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
+import potluck.agent.api.Guest;
 import potluck.agent.api.Request;
 import potluck.agent.api.Status;
 import potluck.core.Text;
-import java.time.ZoneId;
-
-import java.time.format.DateTimeFormatter;
 
 /** The commands of whoever lends this machine. */
 final class VolunteerCommands {
     private VolunteerCommands() {}
 
-    @Command(name = "pause", description = "Take no new jobs, until `potluck resume`.", footerHeading = "%nExample:%n", footer = "  potluck pause --now")
+    @Command(
+            name = "pause",
+            description = "Take no new jobs, until `potluck resume`.",
+            footerHeading = "%nExample:%n",
+            footer = "  potluck pause --now")
     static final class Pause extends Subcommand {
         @Option(names = "--now", description = "Also end other people's jobs that are running here.")
         boolean now;
@@ -25,12 +28,19 @@ final class VolunteerCommands {
         public Integer call() {
             long running = agent.call(new Request.Pause(now), Long.class);
             String jobs = Text.count(running, "job");
-            tell("Paused. " + (running == 0 ? "No job of anyone else's is running here." : now ? "Ended " + jobs + "." : jobs + " will finish first; --now ends that too."));
+            tell("Paused. "
+                    + (running == 0
+                            ? "No job of anyone else's is running here."
+                            : now ? "Ended " + jobs + "." : jobs + " will finish first; --now ends that too."));
             return 0;
         }
     }
 
-    @Command(name = "resume", description = "Take jobs again.", footerHeading = "%nExample:%n", footer = "  potluck resume")
+    @Command(
+            name = "resume",
+            description = "Take jobs again.",
+            footerHeading = "%nExample:%n",
+            footer = "  potluck resume")
     static final class Resume extends Subcommand {
         @Override
         public Integer call() {
@@ -41,7 +51,11 @@ final class VolunteerCommands {
         }
     }
 
-    @Command(name = "guests", description = "List who ran what on this machine.", footerHeading = "%nExample:%n", footer = "  potluck guests")
+    @Command(
+            name = "guests",
+            description = "List who ran what on this machine.",
+            footerHeading = "%nExample:%n",
+            footer = "  potluck guests")
     static final class Guests extends Subcommand {
         @Option(names = "--json", description = "Print JSON.")
         boolean json;
@@ -50,11 +64,18 @@ final class VolunteerCommands {
         public Integer call() {
             Guest[] guests = agent.call(new Request.ListGuests(), Guest[].class);
             if (json) return printJson(guests);
-            DateTimeFormatter clock = DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm", Locale.ROOT).withZone(ZoneId.systemDefault());
+            DateTimeFormatter clock =
+                    DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm", Locale.ROOT).withZone(ZoneId.systemDefault());
             Table table = new Table("STARTED", "TIME", "JOB", "USER", "FROM", "RANKS", "PROGRAM");
             for (Guest guest : guests) {
-                table.row(clock.format(Instant.ofEpochMilli(guest.started())), guest.ended() == null ? "running" : Table.span(guest.started(), guest.ended()),
-                        guest.job(), guest.user(), guest.submitter(), guest.ranks(), guest.command());
+                table.row(
+                        clock.format(Instant.ofEpochMilli(guest.started())),
+                        guest.ended() == null ? "running" : Table.span(guest.started(), guest.ended()),
+                        guest.job(),
+                        guest.user(),
+                        guest.submitter(),
+                        guest.ranks(),
+                        guest.command());
             }
             table.print();
             return 0;

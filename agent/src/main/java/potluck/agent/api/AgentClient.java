@@ -1,8 +1,8 @@
 package potluck.agent.api;
 
-import potluck.core.Failure;
 import java.io.IOException;
 import java.io.PrintStream;
+import potluck.core.Failure;
 
 /** Calls the local agent. What the agent prints goes to this process's stdout and stderr. */
 public final class AgentClient {

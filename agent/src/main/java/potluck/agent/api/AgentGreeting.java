@@ -1,7 +1,7 @@
 package potluck.agent.api;
 
-import potluck.core.Failure;
 import java.io.IOException;
+import potluck.core.Failure;
 
 /** Waits for the agent's first frame. The kernel accepts connections for a stalled agent, too. */
 public final class AgentGreeting extends Thread {

@@ -1,14 +1,15 @@
 package potluck.agent.api;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
 import java.nio.ByteBuffer;
-import potluck.core.Failure;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
-import java.io.IOException;
-import java.util.Optional;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.Optional;
+import potluck.core.Failure;
 
 /** Keeps a home to one agent. The kernel drops the lock when the process ends, so a crash leaves nothing stale. */
 public final class AgentLock {
@@ -30,7 +31,9 @@ public final class AgentLock {
                             "use that one, or end it with `potluck stop`")
                     .exception();
         }
-        channel.truncate(0).write(ByteBuffer.wrap(Long.toString(ProcessHandle.current().pid()).getBytes(UTF_8)));
+        channel.truncate(0)
+                .write(ByteBuffer.wrap(
+                        Long.toString(ProcessHandle.current().pid()).getBytes(UTF_8)));
         return channel;
     }
 

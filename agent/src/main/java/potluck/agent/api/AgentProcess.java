@@ -1,22 +1,23 @@
 package potluck.agent.api;
 
-import potluck.agent.AgentMain;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.BufferedReader;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
-import java.time.Duration;
-import potluck.core.Failure;
 import java.io.File;
 import java.io.IOException;
-import java.util.concurrent.locks.LockSupport;
-import java.util.Objects;
-import java.util.Optional;
 import java.io.OutputStream;
 import java.nio.file.Path;
-import java.util.regex.Pattern;
-import potluck.agent.host.Processes;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import potluck.agent.AgentMain;
+import potluck.agent.host.Processes;
+import potluck.core.Failure;
 
 /** Starts and stops the agent's process. */
 public final class AgentProcess {
@@ -33,12 +34,19 @@ public final class AgentProcess {
 
     /** Starts the agent in a session of its own, and returns once it is ready. */
     public Status startInBackground(StartRequest request) {
-        ProcessBuilder builder = new ProcessBuilder("setsid", Home.installation().resolve("libexec/agent").toString());
+        ProcessBuilder builder = new ProcessBuilder(
+                "setsid", Home.installation().resolve("libexec/agent").toString());
         builder.environment().keySet().removeIf(name -> !INHERITED.matcher(name).matches());
         // The agent leaves this directory, and a relative home would then mean another place.
-        builder.environment().computeIfPresent("POTLUCK_HOME", (name, value) -> value.isEmpty() ? value : Path.of(value).toAbsolutePath().toString());
+        builder.environment()
+                .computeIfPresent(
+                        "POTLUCK_HOME",
+                        (name, value) -> value.isEmpty()
+                                ? value
+                                : Path.of(value).toAbsolutePath().toString());
         try {
-            Process agent = builder.directory(new File("/")).redirectErrorStream(true).start();
+            Process agent =
+                    builder.directory(new File("/")).redirectErrorStream(true).start();
             try (OutputStream in = agent.getOutputStream()) {
                 in.write(Json.write(request));
             }
@@ -50,7 +58,8 @@ public final class AgentProcess {
 
     private Status awaitOutcome(Process agent) throws IOException {
         CompletableFuture<Void> deadline = CompletableFuture.runAsync(
-                agent::destroyForcibly, CompletableFuture.delayedExecutor(START_DEADLINE.toSeconds(), TimeUnit.SECONDS));
+                agent::destroyForcibly,
+                CompletableFuture.delayedExecutor(START_DEADLINE.toSeconds(), TimeUnit.SECONDS));
         StringBuilder noise = new StringBuilder();
         BufferedReader lines = agent.inputReader(UTF_8);
         for (String line = lines.readLine(); line != null; line = lines.readLine()) {

@@ -1,13 +1,13 @@
 package potluck.agent.api;
 
+import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.NoSuchFileException;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import potluck.core.Failure;
 import potluck.core.FailureException;
-import java.nio.file.FileAlreadyExistsException;
-import java.nio.file.NoSuchFileException;
-import java.io.UncheckedIOException;
 
 /** Puts an exception into words for the "cause" line of a failure. */
 public final class Causes {
@@ -35,6 +35,8 @@ public final class Causes {
         String cause = of(error);
         boolean full = cause.contains("No space left") || cause.contains("quota");
         return Failure.cannot(
-                problem, cause, full ? "free some disk space" : "try again; if it persists, see the agent's log (agent.log)");
+                problem,
+                cause,
+                full ? "free some disk space" : "try again; if it persists, see the agent's log (agent.log)");
     }
 }

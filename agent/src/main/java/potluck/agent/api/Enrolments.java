@@ -1,11 +1,11 @@
 package potluck.agent.api;
 
-import potluck.core.Failure;
-import potluck.agent.identity.Identity;
-import potluck.agent.identity.Invite;
 import java.util.List;
 import java.util.Map;
+import potluck.agent.identity.Identity;
+import potluck.agent.identity.Invite;
 import potluck.agent.settings.SettingsFile;
+import potluck.core.Failure;
 
 /** Checks that a command can make before it starts an agent. */
 public final class Enrolments {
@@ -26,7 +26,9 @@ public final class Enrolments {
     }
 
     public static Failure alreadyIn(String pool) {
-        return Failure.cannot("this machine is already in the pool " + pool, "a user's agent belongs to one pool at a time",
+        return Failure.cannot(
+                "this machine is already in the pool " + pool,
+                "a user's agent belongs to one pool at a time",
                 "run `potluck leave` first, or set POTLUCK_HOME to another directory for a second pool");
     }
 

@@ -1,12 +1,13 @@
 package potluck.agent.api;
 
-import java.nio.ByteBuffer;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.ProtocolException;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.nio.ByteBuffer;
 
 /** Frames over a byte stream: a kind, a length, the payload. One thread reads; any may write. */
 public final class FrameStream {

@@ -1,14 +1,14 @@
 package potluck.agent.api;
 
+import java.net.NetworkInterface;
+import java.net.SocketException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
-import java.nio.file.Files;
 import java.util.HexFormat;
 import java.util.List;
-import java.net.NetworkInterface;
-import java.nio.file.Path;
-import java.net.SocketException;
 
 /** Names this machine by a network adapter, since hostnames and machine ids repeat in a cloned lab. */
 final class HardwareAddress {
@@ -18,7 +18,8 @@ final class HardwareAddress {
     static String folderUnder(Path root) {
         List<String> folders = new ArrayList<>();
         try {
-            List<NetworkInterface> adapters = new ArrayList<>(Collections.list(NetworkInterface.getNetworkInterfaces()));
+            List<NetworkInterface> adapters =
+                    new ArrayList<>(Collections.list(NetworkInterface.getNetworkInterfaces()));
             // Bridges for containers and virtual machines may have one address in every copy of an image.
             adapters.removeIf(adapter -> adapter.getName().matches("(docker|virbr|veth|br-|lxc|lxd|vbox|vmnet).*"));
             adapters.sort(Comparator.comparingInt(NetworkInterface::getIndex));

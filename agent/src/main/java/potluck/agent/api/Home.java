@@ -1,16 +1,16 @@
 package potluck.agent.api;
 
-import potluck.core.Failure;
-import java.nio.file.Files;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.LinkOption;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import potluck.core.Failure;
 
 /**
  * Where one agent keeps its files: under {@code $POTLUCK_HOME}, or else in the XDG directories.
@@ -18,8 +18,8 @@ import java.util.Set;
  * <p>Finding the socket is on the path of every {@code run}, so it reads as little as it can.
  */
 public final class Home {
-    private static final Set<String> NETWORK_FILE_SYSTEMS =
-            Set.of("nfs", "nfs4", "cifs", "smb3", "afs", "ceph", "lustre", "gpfs", "beegfs", "fuse.sshfs", "fuse.glusterfs");
+    private static final Set<String> NETWORK_FILE_SYSTEMS = Set.of(
+            "nfs", "nfs4", "cifs", "smb3", "afs", "ceph", "lustre", "gpfs", "beegfs", "fuse.sshfs", "fuse.glusterfs");
 
     private final Path configRoot;
     private final Path stateRoot;
@@ -42,7 +42,8 @@ public final class Home {
         // Not XDG_RUNTIME_DIR: it goes away at logout, and the agent stays.
         String runtime = environment.getOrDefault("POTLUCK_RUNTIME_DIR", "");
         runtimeParent = Path.of(runtime.isEmpty() ? "/tmp/potluck-" + uid() : runtime);
-        runtimeDir = runtimeParent.resolve(Integer.toHexString(real(stateRoot).toString().hashCode()));
+        runtimeDir = runtimeParent.resolve(
+                Integer.toHexString(real(stateRoot).toString().hashCode()));
     }
 
     public static Home current() {

@@ -3,17 +3,17 @@ package potluck.agent.api;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.FileInputStream;
-import java.nio.file.Files;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.ProtocolException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
-import java.io.OutputStream;
-import java.nio.file.Path;
 import java.util.regex.Pattern;
-import java.net.ProtocolException;
 
 /**
  * One call of {@code potluck run}: what a local program would have inherited.
@@ -53,7 +53,8 @@ public record Invocation(
 
     public static boolean isTerminal(int descriptor) {
         try {
-            String target = Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor)).toString();
+            String target = Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor))
+                    .toString();
             return target.startsWith("/dev/pts/") || target.startsWith("/dev/tty");
         } catch (IOException e) {
             return false;
@@ -68,13 +69,21 @@ public record Invocation(
             Path directory = Path.of(parts.read().text());
             boolean terminal = parts.read().text().equals("yes");
             List<String> words = RawText.words(parts.read().payload());
-            if (count < 0 || count > words.size() || !directory.isAbsolute()) throw new ProtocolException("a garbled invocation");
-            Map<String, String> environment = environment(RawText.words(parts.read().payload()));
+            if (count < 0 || count > words.size() || !directory.isAbsolute())
+                throw new ProtocolException("a garbled invocation");
+            Map<String, String> environment =
+                    environment(RawText.words(parts.read().payload()));
             String umask = find("Umask:\\s*([0-7]+)", parts.read().text(), "022");
-            String stackBytes = find("Max stack size\\s+(\\d{1,18})\\s", parts.read().text(), "");
+            String stackBytes =
+                    find("Max stack size\\s+(\\d{1,18})\\s", parts.read().text(), "");
             String stack = stackBytes.isEmpty() ? "unlimited" : Long.toString(Long.parseLong(stackBytes) / 1024);
             return new Invocation(
-                    List.copyOf(words.subList(words.size() - count, words.size())), directory, environment, umask, stack, terminal);
+                    List.copyOf(words.subList(words.size() - count, words.size())),
+                    directory,
+                    environment,
+                    umask,
+                    stack,
+                    terminal);
         } catch (IllegalArgumentException e) {
             throw new ProtocolException("a garbled invocation: " + e.getMessage());
         }

@@ -1,9 +1,9 @@
 package potluck.agent.api;
 
-import potluck.core.Failure;
-import potluck.core.JobId;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import potluck.core.Failure;
+import potluck.core.JobId;
 
 /**
  * A row of {@code jobs}, and the record that a job leaves.

@@ -1,43 +1,39 @@
 package potluck.agent.api;
 
-import java.util.Arrays;
-import java.util.Collection;
-import java.util.function.Function;
-import java.io.IOException;
-import potluck.core.JobId;
-import java.util.List;
-import java.util.Map;
-import potluck.core.NodeId;
-import org.jspecify.annotations.Nullable;
-import java.net.ProtocolException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
-import com.fasterxml.jackson.annotation.JsonValue;
-import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.annotation.Nulls;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationContext;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonDeserializer;
-import com.fasterxml.jackson.databind.JsonSerializer;
 import com.fasterxml.jackson.databind.MapperFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.SerializationFeature;
-import com.fasterxml.jackson.databind.SerializerProvider;
 import com.fasterxml.jackson.databind.cfg.MapperConfig;
 import com.fasterxml.jackson.databind.introspect.Annotated;
 import com.fasterxml.jackson.databind.introspect.AnnotatedClass;
+import com.fasterxml.jackson.databind.introspect.AnnotatedParameter;
 import com.fasterxml.jackson.databind.introspect.JacksonAnnotationIntrospector;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.jsontype.NamedType;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.databind.ser.std.ToStringSerializer;
-import com.fasterxml.jackson.annotation.JsonSetter;
-import com.fasterxml.jackson.annotation.Nulls;
-import com.fasterxml.jackson.databind.introspect.AnnotatedParameter;
+import java.io.IOException;
 import java.lang.reflect.RecordComponent;
+import java.net.ProtocolException;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import potluck.core.JobId;
+import potluck.core.NodeId;
 
 /**
  * The JSON of messages, files and {@code --json}: records with snake_case keys.
@@ -107,7 +103,7 @@ public final class Json {
         public JsonTypeInfo.@Nullable Value findPolymorphicTypeInfo(MapperConfig<?> config, Annotated annotated) {
             if (!(annotated instanceof AnnotatedClass) || !belongsToSealedFamily(annotated.getRawType())) return null;
             return JsonTypeInfo.Value.construct(
-                    JsonTypeInfo.Id.SIMPLE_NAME, JsonTypeInfo.As.PROPERTY, "type", null, false, true);
+                    JsonTypeInfo.Id.SIMPLE_NAME, JsonTypeInfo.As.PROPERTY, "type", null, false, true, true);
         }
 
         private static boolean belongsToSealedFamily(Class<?> type) {
@@ -119,7 +115,9 @@ public final class Json {
         public @Nullable List<NamedType> findSubtypes(Annotated annotated) {
             Class<?> type = annotated.getRawType();
             if (!type.isInterface() || !type.isSealed()) return null;
-            return Arrays.stream(type.getPermittedSubclasses()).map(NamedType::new).toList();
+            return Arrays.stream(type.getPermittedSubclasses())
+                    .map(NamedType::new)
+                    .toList();
         }
 
         @Override

@@ -1,13 +1,13 @@
 package potluck.agent.api;
 
-import java.nio.ByteBuffer;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
-import org.jspecify.annotations.Nullable;
 import java.io.OutputStream;
-import java.nio.channels.SocketChannel;
 import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+import org.jspecify.annotations.Nullable;
 
 /** A connection on the agent's Unix socket, and the kinds of frame that cross it. */
 public final class LocalSocket implements Closeable {

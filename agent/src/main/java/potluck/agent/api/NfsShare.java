@@ -1,17 +1,17 @@
 package potluck.agent.api;
 
-import potluck.agent.network.AddressBook;
-import java.util.stream.Collectors;
-import potluck.agent.host.Commands;
-import java.util.function.Consumer;
-import potluck.agent.network.Endpoint;
-import potluck.core.Failure;
 import java.util.List;
 import java.util.Map;
-import potluck.share.nfs.NfsSetup;
-import potluck.agent.host.Nic;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.host.Commands;
+import potluck.agent.host.Nic;
+import potluck.agent.network.AddressBook;
+import potluck.agent.network.Endpoint;
+import potluck.core.Failure;
+import potluck.share.nfs.NfsSetup;
 
 /** Sets up or removes the NFS share. It runs in the command's own process, as root, where there is no agent. */
 public final class NfsShare {
@@ -19,24 +19,38 @@ public final class NfsShare {
 
     /** By default the export is for the pool's network, and for the user who ran {@code sudo}. */
     public NfsShare(Home home, @Nullable String network, @Nullable String user) {
-        String owner = Objects.requireNonNullElse(user, System.getenv().getOrDefault("SUDO_USER", System.getProperty("user.name")));
+        String owner = Objects.requireNonNullElse(
+                user, System.getenv().getOrDefault("SUDO_USER", System.getProperty("user.name")));
         setup = new NfsSetup(network == null ? poolNetwork(home, owner) : network, owner);
     }
 
     private static String poolNetwork(Home home, String user) {
         AgentClient agent = new AgentClient(home);
-        if (agent.isRunning()) return agent.call(new Request.GetStatus(), Status.class).network();
+        if (agent.isRunning())
+            return agent.call(new Request.GetStatus(), Status.class).network();
         // Under sudo the agent is another user's, whose remembered peers show which network the pool is on.
         String[] account = Commands.run("getent", "passwd", user).output().split(":", -1);
         AddressBook book = new AddressBook();
         if (account.length > 5) book.load(new Home(Map.of("HOME", account[5])).peersFile());
         List<Nic> nics = Nic.all();
-        List<String> peers = book.all().stream().flatMap(contact -> contact.endpoints().stream()).map(Endpoint::address)
-                .filter(address -> nics.stream().noneMatch(nic -> nic.address().equals(address))).toList();
-        List<String> blocks = nics.stream().filter(nic -> peers.isEmpty() || peers.stream().anyMatch(nic::contains)).map(Nic::block).distinct().toList();
+        List<String> peers = book.all().stream()
+                .flatMap(contact -> contact.endpoints().stream())
+                .map(Endpoint::address)
+                .filter(address -> nics.stream().noneMatch(nic -> nic.address().equals(address)))
+                .toList();
+        List<String> blocks = nics.stream()
+                .filter(nic -> peers.isEmpty() || peers.stream().anyMatch(nic::contains))
+                .map(Nic::block)
+                .distinct()
+                .toList();
         if (blocks.size() == 1) return blocks.get(0);
-        throw Failure.usage("cannot tell which network may read the share",
-                        "this machine is on " + (nics.isEmpty() ? "none" : nics.stream().map(Nic::block).collect(Collectors.joining(", "))), "name the pool's with --network CIDR")
+        throw Failure.usage(
+                        "cannot tell which network may read the share",
+                        "this machine is on "
+                                + (nics.isEmpty()
+                                        ? "none"
+                                        : nics.stream().map(Nic::block).collect(Collectors.joining(", "))),
+                        "name the pool's with --network CIDR")
                 .exception();
     }
 

@@ -20,7 +20,8 @@ public final class Quantities {
         if (text.equals("0")) return Duration.ZERO;
         Matcher matcher = DURATION.matcher(text);
         if (text.isEmpty() || !matcher.matches()) {
-            throw new IllegalArgumentException("'" + text + "' is not a duration with a unit, such as 90s, 5m or 1h30m");
+            throw new IllegalArgumentException(
+                    "'" + text + "' is not a duration with a unit, such as 90s, 5m or 1h30m");
         }
         long millis = 0;
         for (int unit = 0; unit < UNIT_MILLIS.length; unit++) {

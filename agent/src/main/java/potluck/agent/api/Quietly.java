@@ -1,14 +1,14 @@
 package potluck.agent.api;
 
 import java.io.Closeable;
-import java.nio.file.Files;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.LinkOption;
-import org.jspecify.annotations.Nullable;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.stream.Stream;
-import java.io.UncheckedIOException;
+import org.jspecify.annotations.Nullable;
 
 /** Clean-up whose failure changes nothing for the caller. */
 public final class Quietly {

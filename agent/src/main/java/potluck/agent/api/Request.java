@@ -19,8 +19,6 @@ public sealed interface Request {
     /** Gives the invite as a string. {@code retire} first retires the one in use. */
     record GetInvite(boolean retire) implements Request {}
 
-    
-
     /** Replays the job's output. */
     record Logs(String job, boolean follow) implements Request {}
 
@@ -40,7 +38,10 @@ public sealed interface Request {
     record Resume() implements Request {}
 
     /** Changes the limits that are not null, where 0 means none. Gives {@link PolicySummary}. */
-    record SetPolicy(@Nullable Integer maxRanks, @Nullable Integer maxSlots, @Nullable Long maxTimeMillis) implements Request {}
+    record SetPolicy(
+            @Nullable Integer maxRanks,
+            @Nullable Integer maxSlots,
+            @Nullable Long maxTimeMillis) implements Request {}
 
     /** Gives the node's name. */
     record Evict(String node) implements Request {}

@@ -1,16 +1,15 @@
 package potluck.agent.api;
 
-import java.util.ArrayList;
-import picocli.CommandLine.Command;
-import picocli.CommandLine;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
-
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
 import picocli.CommandLine.TypeConversionException;
 
 /**
@@ -38,17 +37,27 @@ public final class RunOptions {
     /** From {@code min} to {@code max} ranks. */
     public record Ranks(int min, int max) {}
 
-    @Option(names = {"-n", "-np", "--np"}, paramLabel = "N", converter = RanksConverter.class,
+    @Option(
+            names = {"-n", "-np", "--np"},
+            paramLabel = "N",
+            converter = RanksConverter.class,
             description = "Ranks, this node's included. MIN:MAX starts with as many as are free.")
     public @Nullable Ranks ranks;
 
     @Option(names = "--each-node", description = "One rank on every ready node; needs no -n.")
     public boolean eachNode;
 
-    @Option(names = "--ranks-per-node", paramLabel = "N", converter = CountConverter.class, description = "At most this many ranks on a node.")
+    @Option(
+            names = "--ranks-per-node",
+            paramLabel = "N",
+            converter = CountConverter.class,
+            description = "At most this many ranks on a node.")
     public int ranksPerNode;
 
-    @Option(names = "--cpus-per-rank", paramLabel = "N", converter = CountConverter.class,
+    @Option(
+            names = "--cpus-per-rank",
+            paramLabel = "N",
+            converter = CountConverter.class,
             description = "Slots for each rank. Sets OMP_NUM_THREADS unless you did.")
     public @Nullable Integer cpusPerRank;
 
@@ -61,14 +70,23 @@ public final class RunOptions {
     @Option(names = "--tag", paramLabel = "TAG", description = "Use only nodes with this tag; repeatable.")
     public List<String> tags = new ArrayList<>();
 
-    @Option(names = "--anywhere", description = "Do not wait for a slot on this machine. Rank 0 may then see only the files that travel.")
+    @Option(
+            names = "--anywhere",
+            description = "Do not wait for a slot on this machine. Rank 0 may then see only the files that travel.")
     public boolean anywhere;
 
-    @Option(names = "--wait", paramLabel = "DURATION", converter = DurationConverter.class,
+    @Option(
+            names = "--wait",
+            paramLabel = "DURATION",
+            converter = DurationConverter.class,
             description = "Give up waiting for slots after 90s, 5m, 1h30m... (default: never).")
     public @Nullable Duration wait;
 
-    @Option(names = "--time", paramLabel = "DURATION", converter = DurationConverter.class, description = "End the job after this long.")
+    @Option(
+            names = "--time",
+            paramLabel = "DURATION",
+            converter = DurationConverter.class,
+            description = "End the job after this long.")
     public @Nullable Duration time;
 
     @Option(names = "--retries", paramLabel = "N", description = "Run again, up to N times, when a node is lost.")
@@ -83,7 +101,10 @@ public final class RunOptions {
     @Option(names = "--env", paramLabel = "NAME[=VALUE]", description = "Pass a variable to every rank; repeatable.")
     public List<String> environment = new ArrayList<>();
 
-    @Option(names = "--mpi", paramLabel = "PREFIX", description = "The MPI installation to use (default: the one PROGRAM is linked to).")
+    @Option(
+            names = "--mpi",
+            paramLabel = "PREFIX",
+            description = "The MPI installation to use (default: the one PROGRAM is linked to).")
     public @Nullable String mpi;
 
     @Option(names = "--mpiexec-arg", paramLabel = "ARG", description = "Pass one argument to mpiexec; repeatable.")
@@ -98,16 +119,23 @@ public final class RunOptions {
     @Option(names = "--dry-run", description = "Show the placement, hostfile, files and launcher command; run nothing.")
     public boolean dryRun;
 
-    @Option(names = {"-q", "--quiet"}, description = "Print no progress.")
+    @Option(
+            names = {"-q", "--quiet"},
+            description = "Print no progress.")
     public boolean quiet;
 
-    @Option(names = {"-v", "--verbose"}, description = "Say what is chosen and how long each phase takes.")
+    @Option(
+            names = {"-v", "--verbose"},
+            description = "Say what is chosen and how long each phase takes.")
     public boolean verbose;
 
     @Option(names = "--no-stdin", description = "Leave stdin unread; rank 0 gets an empty one.")
     public boolean noStdin;
 
-    @Option(names = {"-h", "--help"}, usageHelp = true, description = "Show this help.")
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Show this help.")
     public boolean help;
 
     @Parameters(paramLabel = "PROGRAM", hidden = true)
@@ -137,14 +165,17 @@ public final class RunOptions {
         if (command.isEmpty() || command.get(0).isEmpty()) return "there is no PROGRAM to run";
         if (ranks == null && !eachNode) return "say how many ranks with -n N, or use --each-node";
         if (eachNode && ranks != null) return "--each-node sets the number of ranks, so it cannot go with -n";
-        if (eachNode && ranksPerNode > 1) return "--each-node is one rank a node, so it cannot go with --ranks-per-node";
+        if (eachNode && ranksPerNode > 1)
+            return "--each-node is one rank a node, so it cannot go with --ranks-per-node";
         if (quiet && verbose) return "--quiet and --verbose contradict each other";
         if (detach && dryRun) return "--dry-run starts no job, so it cannot go with --detach";
         if (retries < 0 || retries > MAX_RETRIES) return "--retries takes a number from 0 to " + MAX_RETRIES;
         if (time != null && time.isZero()) return "--time must be longer than 0s";
-        if (ranks != null && (long) ranks.max() * slotsPerRank() > MAX_RANKS) return "a job can have at most " + MAX_RANKS + " slots";
+        if (ranks != null && (long) ranks.max() * slotsPerRank() > MAX_RANKS)
+            return "a job can have at most " + MAX_RANKS + " slots";
         for (String variable : environment) {
-            if (!variable.matches("(?s)[A-Za-z_][A-Za-z0-9_]*(=.*)?")) return "--env takes NAME or NAME=VALUE, not '" + variable + "'";
+            if (!variable.matches("(?s)[A-Za-z_][A-Za-z0-9_]*(=.*)?"))
+                return "--env takes NAME or NAME=VALUE, not '" + variable + "'";
         }
         return null;
     }

@@ -1,9 +1,9 @@
 package potluck.agent.api;
 
-import potluck.core.Failure;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import potluck.core.Failure;
 
 /**
  * What an agent is started with.
@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param invite set to join one
  * @param options node options to apply and remember, by their keys in the settings file
  */
-public record StartRequest(@Nullable String poolName, @Nullable String invite, Map<String, List<String>> options) {
+public record StartRequest(
+        @Nullable String poolName, @Nullable String invite, Map<String, List<String>> options) {
     /** The agent's one line of answer: exactly one of the two is set. */
     public record Outcome(@Nullable Status status, @Nullable Failure failure) {}
 }

@@ -1,19 +1,20 @@
 package potluck.agent.api;
 
-import potluck.core.Failure;
-import potluck.core.FailureException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.FileOutputStream;
+import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
-import java.io.IOException;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Objects;
 import java.util.Optional;
-import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.nio.file.StandardCopyOption;
 import java.util.concurrent.ThreadLocalRandom;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import potluck.core.Failure;
+import potluck.core.FailureException;
 
 /** A versioned JSON file that only its owner can read, and that a crash leaves either old or new. */
 public final class StateFile {
@@ -39,9 +40,11 @@ public final class StateFile {
         } catch (NoSuchFileException e) {
             return Optional.empty();
         } catch (FileSystemException e) {
-            throw Failure.cannot("cannot read " + file, Causes.of(e), "check its owner and permissions").exception();
+            throw Failure.cannot("cannot read " + file, Causes.of(e), "check its owner and permissions")
+                    .exception();
         } catch (IOException e) {
-            throw Failure.cannot("cannot read " + file, "it is damaged or cut short", remedy).exception();
+            throw Failure.cannot("cannot read " + file, "it is damaged or cut short", remedy)
+                    .exception();
         }
     }
 
@@ -72,7 +75,8 @@ public final class StateFile {
     public static void replace(Path file, byte[] content, boolean durable) throws IOException {
         Path directory = Objects.requireNonNull(file.getParent());
         Home.makePrivate(directory);
-        Path draft = directory.resolve("." + file.getFileName() + "." + Long.toHexString(ThreadLocalRandom.current().nextLong()));
+        Path draft = directory.resolve("." + file.getFileName() + "."
+                + Long.toHexString(ThreadLocalRandom.current().nextLong()));
         try {
             Files.createFile(draft, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
             try (FileOutputStream out = new FileOutputStream(draft.toFile())) {

@@ -1,27 +1,27 @@
 package potluck.agent.control;
 
-import potluck.agent.host.Background;
-import potluck.agent.api.Causes;
 import java.io.Closeable;
-import java.time.Duration;
-import potluck.core.Failure;
-import potluck.core.FailureException;
-import java.nio.file.Files;
-import potluck.agent.api.Frame;
-import potluck.agent.api.FrameStream;
 import java.io.IOException;
-import potluck.agent.api.LocalSocket;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.util.concurrent.Semaphore;
-import java.nio.channels.ServerSocketChannel;
-import java.net.StandardProtocolFamily;
-import java.util.concurrent.TimeUnit;
-import java.net.UnixDomainSocketAddress;
+import potluck.agent.api.Causes;
+import potluck.agent.api.Frame;
+import potluck.agent.api.FrameStream;
+import potluck.agent.api.LocalSocket;
+import potluck.agent.host.Background;
 import potluck.agent.host.Uptime;
+import potluck.core.Failure;
+import potluck.core.FailureException;
 
 /** The Unix socket. Its directory and its mode keep other users out. */
 public final class LocalServer implements Closeable {
@@ -64,7 +64,8 @@ public final class LocalServer implements Closeable {
         }
     }
 
-    static void converse(FrameStream frames, Handler handler, Runnable onRequest) throws IOException, InterruptedException {
+    static void converse(FrameStream frames, Handler handler, Runnable onRequest)
+            throws IOException, InterruptedException {
         String version = frames.read().text();
         Frame request = frames.read();
         onRequest.run();
@@ -72,8 +73,10 @@ public final class LocalServer implements Closeable {
         int status;
         try {
             if (!version.equals(LocalSocket.CURRENT_VERSION)) {
-                throw Failure.cannot("this command and the running agent are of different versions",
-                                "the command speaks version " + version + ", and the agent " + LocalSocket.CURRENT_VERSION,
+                throw Failure.cannot(
+                                "this command and the running agent are of different versions",
+                                "the command speaks version " + version + ", and the agent "
+                                        + LocalSocket.CURRENT_VERSION,
                                 "run `potluck stop` and `potluck start` with the newer potluck")
                         .exception();
             }
@@ -93,6 +96,7 @@ public final class LocalServer implements Closeable {
         server.close();
         Files.deleteIfExists(path);
         long deadline = Uptime.millis() + 500;
-        while (room.availablePermits() < MAX_CONNECTIONS - 1 && Uptime.millis() < deadline) LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(5));
+        while (room.availablePermits() < MAX_CONNECTIONS - 1 && Uptime.millis() < deadline)
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(5));
     }
 }

@@ -1,13 +1,13 @@
 package potluck.agent.control;
 
-import potluck.agent.volunteer.Availability;
-import potluck.agent.api.Guest;
-import potluck.agent.worker.GuestBook;
 import java.util.List;
-import potluck.agent.membership.Roster;
-import potluck.agent.api.Status;
 import java.util.function.Supplier;
+import potluck.agent.api.Guest;
+import potluck.agent.api.Status;
+import potluck.agent.membership.Roster;
 import potluck.agent.reservation.Tenancies;
+import potluck.agent.volunteer.Availability;
+import potluck.agent.worker.GuestBook;
 
 /** What a volunteer asks of their own node. */
 public final class NodeControls {
@@ -17,7 +17,8 @@ public final class NodeControls {
     private final GuestBook guests;
     private final Supplier<Status> status;
 
-    public NodeControls(Roster roster, Availability availability, Tenancies tenancies, GuestBook guests, Supplier<Status> status) {
+    public NodeControls(
+            Roster roster, Availability availability, Tenancies tenancies, GuestBook guests, Supplier<Status> status) {
         this.roster = roster;
         this.availability = availability;
         this.tenancies = tenancies;
@@ -36,7 +37,8 @@ public final class NodeControls {
     /** Gives the number of other people's jobs that were running. */
     long pause(boolean now) {
         availability.setPaused(true);
-        long running = tenancies.count(submitter -> !submitter.equals(roster.self().id()));
+        long running =
+                tenancies.count(submitter -> !submitter.equals(roster.self().id()));
         if (now) availability.reclaim(tenancies);
         return running;
     }

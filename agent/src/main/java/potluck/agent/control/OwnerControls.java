@@ -1,27 +1,27 @@
 package potluck.agent.control;
 
+import java.io.IOException;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import potluck.agent.api.Home;
+import potluck.agent.api.PolicySummary;
+import potluck.agent.api.Request;
+import potluck.agent.api.StateFile;
+import potluck.agent.identity.Owner;
+import potluck.agent.identity.Policy;
+import potluck.agent.identity.PolicyStore;
+import potluck.agent.identity.SignedPolicy;
+import potluck.agent.membership.Membership;
+import potluck.agent.membership.NodeInfo;
+import potluck.agent.membership.Roster;
 import potluck.agent.network.AddressBook;
 import potluck.agent.network.Contact;
 import potluck.agent.network.Endpoint;
 import potluck.core.Failure;
-import potluck.agent.api.Home;
-import java.io.IOException;
-import potluck.core.reservation.Limits;
-import java.util.List;
-import potluck.agent.membership.Membership;
 import potluck.core.NodeId;
-import potluck.agent.membership.NodeInfo;
-import java.util.Objects;
-import java.util.Optional;
-import potluck.agent.identity.Owner;
-import potluck.agent.identity.Policy;
-import potluck.agent.identity.PolicyStore;
-import potluck.agent.api.PolicySummary;
-import potluck.agent.api.Request;
-import potluck.agent.membership.Roster;
-import potluck.agent.identity.SignedPolicy;
-import potluck.agent.api.StateFile;
-import java.util.stream.Stream;
+import potluck.core.reservation.Limits;
 
 /** Invites, limits and evictions. They need the owner's key, which only one node has. */
 public final class OwnerControls {
@@ -43,8 +43,16 @@ public final class OwnerControls {
     }
 
     private Owner owner(String action) {
-        String name = Optional.ofNullable(policy.current().owner()).flatMap(book::find).map(Contact::name).orElse("the node that created the pool");
-        return Owner.load(home).orElseThrow(() -> Failure.cannot("only the pool's owner can " + action, "this node does not have the owner's key", "run the command on " + name).exception());
+        String name = Optional.ofNullable(policy.current().owner())
+                .flatMap(book::find)
+                .map(Contact::name)
+                .orElse("the node that created the pool");
+        return Owner.load(home)
+                .orElseThrow(() -> Failure.cannot(
+                                "only the pool's owner can " + action,
+                                "this node does not have the owner's key",
+                                "run the command on " + name)
+                        .exception());
     }
 
     public synchronized String invite(boolean retire) throws IOException {
@@ -59,13 +67,22 @@ public final class OwnerControls {
 
     /** Other members' too, so that the invite works while this node is off. */
     private List<Endpoint> addresses() {
-        Stream<Endpoint> own = Stream.concat(Stream.of(membership.endpointOf(roster.self())), roster.self().endpoints().stream()).distinct().limit(OWN_ADDRESSES_IN_INVITE);
-        return Stream.concat(own, roster.others().stream().map(membership::endpointOf)).distinct().limit(ADDRESSES_IN_INVITE).toList();
+        Stream<Endpoint> own = Stream.concat(
+                        Stream.of(membership.endpointOf(roster.self())), roster.self().endpoints().stream())
+                .distinct()
+                .limit(OWN_ADDRESSES_IN_INVITE);
+        return Stream.concat(own, roster.others().stream().map(membership::endpointOf))
+                .distinct()
+                .limit(ADDRESSES_IN_INVITE)
+                .toList();
     }
 
     /** Those that joined while this node was off are known to the others, and would be cut off if left out. */
     private Policy retiring(Policy current, String invite) {
-        List<NodeId> staying = Stream.of(Stream.of(roster.self().contact()), book.all().stream(), membership.contactsKnownToOthers().stream())
+        List<NodeId> staying = Stream.of(
+                        Stream.of(roster.self().contact()),
+                        book.all().stream(),
+                        membership.contactsKnownToOthers().stream())
                 .flatMap(contacts -> contacts)
                 .filter(contact -> contact.invite().equals(invite))
                 .map(Contact::id)
@@ -77,27 +94,44 @@ public final class OwnerControls {
     public synchronized PolicySummary setLimits(Request.SetPolicy change) throws IOException {
         Limits was = policy.current().limits();
         if (change.maxRanks() != null || change.maxSlots() != null || change.maxTimeMillis() != null) {
-            publish(owner("set the policy"), policy.current().withLimits(new Limits(
-                    Objects.requireNonNullElse(change.maxRanks(), was.maxRanks()),
-                    Objects.requireNonNullElse(change.maxSlots(), was.maxSlotsPerSubmitter()),
-                    Objects.requireNonNullElse(change.maxTimeMillis(), was.maxRunMillis()))));
+            publish(
+                    owner("set the policy"),
+                    policy.current()
+                            .withLimits(new Limits(
+                                    Objects.requireNonNullElse(change.maxRanks(), was.maxRanks()),
+                                    Objects.requireNonNullElse(change.maxSlots(), was.maxSlotsPerSubmitter()),
+                                    Objects.requireNonNullElse(change.maxTimeMillis(), was.maxRunMillis()))));
         }
         Policy now = policy.current();
         Limits limits = now.limits();
-        return new PolicySummary(now.serial(), limits.maxRanks(), limits.maxSlotsPerSubmitter(), limits.maxRunMillis() / 1000, List.copyOf(now.evicted().values()), now.retired().size());
+        return new PolicySummary(
+                now.serial(),
+                limits.maxRanks(),
+                limits.maxSlotsPerSubmitter(),
+                limits.maxRunMillis() / 1000,
+                List.copyOf(now.evicted().values()),
+                now.retired().size());
     }
 
     /** {@code word} is a name, or an id. The node need not be on. */
     public synchronized String evict(String word) throws IOException {
         Owner owner = owner("evict a node");
         if (word.equals(roster.self().name()) || word.equals(roster.self().id().value())) {
-            throw Failure.usage("cannot evict " + word, "that is the owner's own node", "to end the pool here, run `potluck leave`").exception();
+            throw Failure.usage(
+                            "cannot evict " + word,
+                            "that is the owner's own node",
+                            "to end the pool here, run `potluck leave`")
+                    .exception();
         }
         // A name may have passed from a node that is gone to one that is here.
         Contact contact = Stream.concat(roster.others().stream().map(NodeInfo::contact), book.all().stream())
                 .filter(each -> each.name().equals(word) || each.id().value().equals(word))
                 .findFirst()
-                .orElseThrow(() -> Failure.cannot("cannot evict " + word, "no node that this one has met has that name or id", "see `potluck nodes`").exception());
+                .orElseThrow(() -> Failure.cannot(
+                                "cannot evict " + word,
+                                "no node that this one has met has that name or id",
+                                "see `potluck nodes`")
+                        .exception());
         publish(owner, retiring(policy.current(), contact.invite()).evicting(contact.id(), contact.name()));
         return contact.name();
     }

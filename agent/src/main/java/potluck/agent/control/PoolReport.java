@@ -1,22 +1,22 @@
 package potluck.agent.control;
 
-import potluck.share.Access;
-import java.util.Comparator;
 import java.time.Duration;
-import potluck.agent.network.Endpoint;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import potluck.agent.api.NodeSummary;
+import potluck.agent.api.ShareReach;
+import potluck.agent.identity.PolicyStore;
 import potluck.agent.membership.Membership;
 import potluck.agent.membership.Messenger;
-import potluck.core.NodeId;
 import potluck.agent.membership.NodeInfo;
-import potluck.agent.api.NodeSummary;
-import potluck.agent.identity.PolicyStore;
-import potluck.agent.reservation.ReservationLoop;
 import potluck.agent.membership.Roster;
+import potluck.agent.network.Endpoint;
+import potluck.agent.reservation.ReservationLoop;
+import potluck.core.NodeId;
+import potluck.share.Access;
 import potluck.share.Share;
 import potluck.share.ShareOffer;
-import potluck.agent.api.ShareReach;
 
 /** Asks the pool's nodes for what changes too often to be announced. */
 public final class PoolReport {
@@ -25,8 +25,10 @@ public final class PoolReport {
 
     private record ShareQuestion(ShareOffer offer) {}
 
-    private static final Messenger.Question<Messenger.Nothing, Integer> FREE = new Messenger.Question<>("free", Messenger.Nothing.class, Integer.class);
-    private static final Messenger.Question<ShareQuestion, Access> READ_SHARE = new Messenger.Question<>("read-share", ShareQuestion.class, Access.class);
+    private static final Messenger.Question<Messenger.Nothing, Integer> FREE =
+            new Messenger.Question<>("free", Messenger.Nothing.class, Integer.class);
+    private static final Messenger.Question<ShareQuestion, Access> READ_SHARE =
+            new Messenger.Question<>("read-share", ShareQuestion.class, Access.class);
 
     private final Roster roster;
     private final Membership membership;
@@ -39,9 +41,15 @@ public final class PoolReport {
         this.policy = policy;
         this.share = share;
         membership.messenger().answer(FREE, (from, nothing) -> loop.freeSlots());
-        membership.messenger().answer(READ_SHARE, (from, question) -> roster.find(from)
-                .map(node -> share.probe(question.offer(), membership.endpointOf(node).address()))
-                .orElse(new Access(false, "it does not know this node yet")));
+        membership
+                .messenger()
+                .answer(
+                        READ_SHARE,
+                        (from, question) -> roster.find(from)
+                                .map(node -> share.probe(
+                                        question.offer(),
+                                        membership.endpointOf(node).address()))
+                                .orElse(new Access(false, "it does not know this node yet")));
     }
 
     /** In the order of their names. */
@@ -53,9 +61,20 @@ public final class PoolReport {
                 .map(node -> {
                     Endpoint endpoint = membership.endpointOf(node);
                     return new NodeSummary(
-                            node.name(), node.id(), endpoint.address(), endpoint.port(), node.state(), node.slots(), free.getOrDefault(node.id(), 0),
-                            node.machine().arch(), node.sandbox(), node.tags(), node.lentMemory(), node.id().equals(roster.self().id()),
-                            node.id().equals(policy.current().owner()), free.containsKey(node.id()));
+                            node.name(),
+                            node.id(),
+                            endpoint.address(),
+                            endpoint.port(),
+                            node.state(),
+                            node.slots(),
+                            free.getOrDefault(node.id(), 0),
+                            node.machine().arch(),
+                            node.sandbox(),
+                            node.tags(),
+                            node.lentMemory(),
+                            node.id().equals(roster.self().id()),
+                            node.id().equals(policy.current().owner()),
+                            free.containsKey(node.id()));
                 })
                 .toList();
     }
@@ -63,7 +82,8 @@ public final class PoolReport {
     /** Has every other node try to read this node's share. */
     public List<ShareReach> shareReach() {
         List<NodeInfo> nodes = roster.others();
-        Map<NodeId, Access> answers = membership.messenger().askAll(nodes, READ_SHARE, new ShareQuestion(share.offer()), PROBE_PATIENCE);
+        Map<NodeId, Access> answers =
+                membership.messenger().askAll(nodes, READ_SHARE, new ShareQuestion(share.offer()), PROBE_PATIENCE);
         return nodes.stream()
                 .sorted(Comparator.comparing(NodeInfo::name))
                 .map(node -> {

@@ -1,13 +1,13 @@
 package potluck.agent.control;
 
+import java.io.IOException;
 import potluck.agent.api.Frame;
 import potluck.agent.api.FrameStream;
-import java.io.IOException;
 import potluck.agent.api.Invocation;
-import potluck.agent.job.Jobs;
 import potluck.agent.api.Json;
 import potluck.agent.api.LocalSocket;
 import potluck.agent.api.Request;
+import potluck.agent.job.Jobs;
 
 /** Hands each command to the part of the agent that answers it. */
 public final class Requests implements LocalServer.Handler {

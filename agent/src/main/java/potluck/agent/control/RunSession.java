@@ -1,20 +1,19 @@
 package potluck.agent.control;
 
-import potluck.agent.host.Background;
-import potluck.agent.job.Caller;
+import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
-import potluck.core.ExitStatus;
+import picocli.CommandLine.ParameterException;
 import potluck.agent.api.Frame;
 import potluck.agent.api.FrameStream;
-import java.io.IOException;
 import potluck.agent.api.Invocation;
+import potluck.agent.api.LocalSocket;
+import potluck.agent.api.RunOptions;
+import potluck.agent.host.Background;
+import potluck.agent.job.Caller;
 import potluck.agent.job.Job;
 import potluck.agent.job.Jobs;
-import potluck.agent.api.LocalSocket;
 import potluck.agent.job.Outcome;
-import potluck.agent.api.RunOptions;
-
-import picocli.CommandLine.ParameterException;
+import potluck.core.ExitStatus;
 
 /** One {@code potluck run}: ties a job to the command that waits for it. */
 final class RunSession {
@@ -41,10 +40,12 @@ final class RunSession {
         }
     }
 
-    private static int detach(Jobs jobs, RunOptions options, Invocation invocation, Caller caller, FrameStream frames) throws IOException {
+    private static int detach(Jobs jobs, RunOptions options, Invocation invocation, Caller caller, FrameStream frames)
+            throws IOException {
         caller.leave();
         CompletableFuture<Job> accepted = new CompletableFuture<>();
-        CompletableFuture<Integer> run = Background.call(() -> jobs.run(options, invocation.withoutTerminal(), caller, accepted::complete));
+        CompletableFuture<Integer> run =
+                Background.call(() -> jobs.run(options, invocation.withoutTerminal(), caller, accepted::complete));
         // Bad input fails the run before there is a job.
         CompletableFuture.anyOf(accepted, run).join();
         frames.write(LocalSocket.STDOUT, accepted.join().summary().id() + "\n");

@@ -1,24 +1,24 @@
 package potluck.agent.host;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.Callable;
-import java.util.Collection;
-import java.util.concurrent.CompletableFuture;
+import java.io.IOException;
 import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
-import java.util.function.Function;
 import java.util.concurrent.Future;
-import java.io.IOException;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.Optional;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The agent's shared threads. A task that throws is logged, and a repeating one goes on. */
 public final class Background {
@@ -27,7 +27,12 @@ public final class Background {
 
     // Its size is bounded by its callers: connections, running ranks and jobs each have a limit.
     private static final ExecutorService WORKERS = new java.util.concurrent.ThreadPoolExecutor(
-            0, Integer.MAX_VALUE, IDLE_THREAD_SECONDS, TimeUnit.SECONDS, new java.util.concurrent.SynchronousQueue<>(), daemons("worker"));
+            0,
+            Integer.MAX_VALUE,
+            IDLE_THREAD_SECONDS,
+            TimeUnit.SECONDS,
+            new java.util.concurrent.SynchronousQueue<>(),
+            daemons("worker"));
 
     private static final ScheduledThreadPoolExecutor TIMER = new ScheduledThreadPoolExecutor(1, daemons("timer"));
 
@@ -73,7 +78,8 @@ public final class Background {
 
     /** Applies {@code task} to all items at once, and gives the results in their order. */
     public static <T, R> List<R> map(Collection<T> items, Function<T, R> task) {
-        List<CompletableFuture<R>> results = items.stream().map(item -> call(() -> task.apply(item))).toList();
+        List<CompletableFuture<R>> results =
+                items.stream().map(item -> call(() -> task.apply(item))).toList();
         return results.stream().map(CompletableFuture::join).toList();
     }
 
@@ -92,7 +98,8 @@ public final class Background {
                 busy.set(false);
             });
         };
-        ScheduledFuture<?> timer = TIMER.scheduleWithFixedDelay(turn, period.toMillis(), period.toMillis(), TimeUnit.MILLISECONDS);
+        ScheduledFuture<?> timer =
+                TIMER.scheduleWithFixedDelay(turn, period.toMillis(), period.toMillis(), TimeUnit.MILLISECONDS);
         return () -> timer.cancel(false);
     }
 

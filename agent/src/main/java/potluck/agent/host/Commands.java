@@ -1,23 +1,23 @@
 package potluck.agent.host;
 
-import java.util.Arrays;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.ByteArrayOutputStream;
-import potluck.agent.api.Causes;
-import java.time.Duration;
-import potluck.core.ExitStatus;
-import java.nio.file.Files;
-import java.util.HashMap;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.nio.file.Path;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import org.apache.commons.exec.CommandLine;
 import org.apache.commons.exec.DefaultExecutor;
 import org.apache.commons.exec.ExecuteWatchdog;
 import org.apache.commons.exec.PumpStreamHandler;
+import potluck.agent.api.Causes;
+import potluck.core.ExitStatus;
 
 /** Runs short helper programs, such as {@code ldd}, under a deadline and with no shell. */
 public final class Commands {

@@ -1,25 +1,27 @@
 package potluck.agent.host;
 
 import java.util.ArrayList;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** The physical cores that this process may use, each with its hardware threads. */
 public record Cores(List<List<Integer>> threadsByCore) {
     public static Cores ofThisProcess() {
-        Set<Integer> allowed = parseList(SystemFiles.field(SystemFiles.read("/proc/self/status"), "Cpus_allowed_list:"));
+        Set<Integer> allowed =
+                parseList(SystemFiles.field(SystemFiles.read("/proc/self/status"), "Cpus_allowed_list:"));
         Map<String, List<Integer>> cores = new LinkedHashMap<>();
         for (int cpu : allowed) {
             String siblings = SystemFiles.read("/sys/devices/system/cpu/cpu" + cpu + "/topology/thread_siblings_list");
-            cores.computeIfAbsent(siblings.isEmpty() ? "" + cpu : siblings, key -> new ArrayList<>()).add(cpu);
+            cores.computeIfAbsent(siblings.isEmpty() ? "" + cpu : siblings, key -> new ArrayList<>())
+                    .add(cpu);
         }
         return new Cores(cores.isEmpty() ? List.of(List.of(0)) : List.copyOf(cores.values()));
     }
@@ -29,7 +31,8 @@ public record Cores(List<List<Integer>> threadsByCore) {
         Matcher range = Pattern.compile("(\\d+)(?:-(\\d+))?").matcher(list);
         while (range.find()) {
             int first = Integer.parseInt(range.group(1));
-            IntStream.rangeClosed(first, range.group(2) == null ? first : Integer.parseInt(range.group(2))).forEach(cpus::add);
+            IntStream.rangeClosed(first, range.group(2) == null ? first : Integer.parseInt(range.group(2)))
+                    .forEach(cpus::add);
         }
         return cpus;
     }
@@ -48,7 +51,9 @@ public record Cores(List<List<Integer>> threadsByCore) {
         Set<Integer> chosen = new TreeSet<>();
         for (int index : indexes) {
             if (slots > cores) chosen.add(index % cores);
-            else IntStream.range(index * cores / slots, (index + 1) * cores / slots).forEach(chosen::add);
+            else
+                IntStream.range(index * cores / slots, (index + 1) * cores / slots)
+                        .forEach(chosen::add);
         }
         if (chosen.isEmpty() || chosen.size() == cores) return Optional.empty();
         return Optional.of(chosen.stream()

@@ -1,10 +1,11 @@
 package potluck.agent.host;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.security.GeneralSecurityException;
-import java.util.HexFormat;
 import java.security.MessageDigest;
 import java.security.SecureRandom;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.HexFormat;
 
 /** Hashes and random tokens. */
 public final class Digests {

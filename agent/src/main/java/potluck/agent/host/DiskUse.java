@@ -1,10 +1,10 @@
 package potluck.agent.host;
 
-import java.nio.file.attribute.BasicFileAttributes;
-import java.nio.file.Files;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
 
 /** How much a tree of files holds. */
@@ -21,11 +21,16 @@ public final class DiskUse {
 
     private static long of(Path path, int depth) {
         try {
-            BasicFileAttributes attributes = Files.readAttributes(path, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
+            BasicFileAttributes attributes =
+                    Files.readAttributes(path, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
             if (!attributes.isDirectory() || depth == MAX_DEPTH) return Math.max(attributes.size(), LEAST_PER_ENTRY);
             // A job could otherwise hide its files in a directory that it makes unreadable.
-            if (!Files.isReadable(path) || !Files.isExecutable(path)) Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwx------"));
-            return LEAST_PER_ENTRY + SystemFiles.list(path).stream().mapToLong(child -> of(child, depth + 1)).sum();
+            if (!Files.isReadable(path) || !Files.isExecutable(path))
+                Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwx------"));
+            return LEAST_PER_ENTRY
+                    + SystemFiles.list(path).stream()
+                            .mapToLong(child -> of(child, depth + 1))
+                            .sum();
         } catch (IOException e) {
             return 0;
         }

@@ -1,10 +1,10 @@
 package potluck.agent.host;
 
-import java.nio.ByteBuffer;
 import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.nio.ByteBuffer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.net.UnknownHostException;
 
 /** IPv4 addresses in dotted form. Nothing here asks a name server. */
 public final class Ipv4 {
@@ -47,7 +47,8 @@ public final class Ipv4 {
 
     public static InetAddress toInet(String address) {
         try {
-            return InetAddress.getByAddress(ByteBuffer.allocate(4).putInt(parse(address)).array());
+            return InetAddress.getByAddress(
+                    ByteBuffer.allocate(4).putInt(parse(address)).array());
         } catch (UnknownHostException e) {
             throw new AssertionError("four bytes are an address", e);
         }

@@ -1,10 +1,10 @@
 package potluck.agent.host;
 
-import java.util.Arrays;
-import java.nio.file.Files;
 import java.io.IOException;
-import java.util.List;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
 import java.util.regex.Pattern;
 
 /**
@@ -27,7 +27,8 @@ public record Machine(
         int cores,
         long memory) {
 
-    private static final List<String> NOTABLE_FEATURES = List.of("sse4_2", "avx", "avx2", "fma", "bmi2", "avx512f", "asimd", "sve");
+    private static final List<String> NOTABLE_FEATURES =
+            List.of("sse4_2", "avx", "avx2", "fma", "bmi2", "avx512f", "asimd", "sve");
 
     public static Machine ofThisProcess(Cores cores) {
         String boot = SystemFiles.read("/proc/sys/kernel/random/boot_id");
@@ -42,7 +43,9 @@ public record Machine(
                 arch,
                 runs32Bit(arch),
                 libc.succeeded() ? libc.output().replace("glibc ", "") : "",
-                NOTABLE_FEATURES.stream().filter(feature -> flags.contains(" " + feature + " ")).toList(),
+                NOTABLE_FEATURES.stream()
+                        .filter(feature -> flags.contains(" " + feature + " "))
+                        .toList(),
                 cores.count(),
                 SystemFiles.numberField(SystemFiles.read("/proc/meminfo"), "MemTotal:") * 1024);
     }
@@ -84,6 +87,10 @@ public record Machine(
     }
 
     private static int[] numbers(String version) {
-        return Pattern.compile("\\d{1,6}").matcher(version).results().mapToInt(part -> Integer.parseInt(part.group())).toArray();
+        return Pattern.compile("\\d{1,6}")
+                .matcher(version)
+                .results()
+                .mapToInt(part -> Integer.parseInt(part.group()))
+                .toArray();
     }
 }

@@ -1,15 +1,15 @@
 package potluck.agent.host;
 
+import java.net.Inet4Address;
+import java.net.InterfaceAddress;
+import java.net.NetworkInterface;
+import java.net.SocketException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
-import java.nio.file.Files;
-import java.net.Inet4Address;
-import java.net.InterfaceAddress;
 import java.util.List;
-import java.net.NetworkInterface;
-import java.nio.file.Path;
-import java.net.SocketException;
 
 /**
  * One IPv4 address of a network interface that is up.
@@ -23,7 +23,8 @@ public record Nic(String name, String address, int prefix, int mtu, int megabits
 
     public Nic {
         Ipv4.parse(address);
-        if (prefix < 0 || prefix > 32 || !name.matches("[^\\s/,]{1,32}")) throw new IllegalArgumentException("not an interface");
+        if (prefix < 0 || prefix > 32 || !name.matches("[^\\s/,]{1,32}"))
+            throw new IllegalArgumentException("not an interface");
     }
 
     /** All but loopback, those with a device behind them first. */
@@ -32,18 +33,25 @@ public record Nic(String name, String address, int prefix, int mtu, int megabits
         try {
             for (NetworkInterface adapter : Collections.list(NetworkInterface.getNetworkInterfaces())) {
                 if (adapter.isLoopback() || !adapter.isUp()) continue;
-                int megabits = (int) Math.max(0, SystemFiles.number(Path.of("/sys/class/net", adapter.getName(), "speed"), 0));
+                int megabits =
+                        (int) Math.max(0, SystemFiles.number(Path.of("/sys/class/net", adapter.getName(), "speed"), 0));
                 for (InterfaceAddress address : adapter.getInterfaceAddresses()) {
                     if (!(address.getAddress() instanceof Inet4Address)) continue;
                     nics.add(new Nic(
-                            adapter.getName(), address.getAddress().getHostAddress(), address.getNetworkPrefixLength(), adapter.getMTU(), megabits));
+                            adapter.getName(),
+                            address.getAddress().getHostAddress(),
+                            address.getNetworkPrefixLength(),
+                            adapter.getMTU(),
+                            megabits));
                 }
             }
         } catch (SocketException e) {
             // An interface vanished meanwhile, or there is none; the next look will tell.
         }
         return nics.stream()
-                .sorted(Comparator.comparing(Nic::isVirtual).thenComparing(Nic::isBridge).thenComparing(Nic::name))
+                .sorted(Comparator.comparing(Nic::isVirtual)
+                        .thenComparing(Nic::isBridge)
+                        .thenComparing(Nic::name))
                 .limit(MAX_NICS)
                 .toList();
     }

@@ -1,10 +1,10 @@
 package potluck.agent.host;
 
-import java.util.ArrayList;
 import java.io.File;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.nio.file.Path;
 
 /** Facts about processes, from {@code /proc}. */
 public final class Processes {
@@ -20,7 +20,9 @@ public final class Processes {
     /** False for a zombie, unless other threads of it still run. */
     public static boolean isAlive(long pid) {
         char state = state(pid);
-        return state != 'X' && (state != 'Z' || SystemFiles.list(Path.of("/proc/" + pid + "/task")).size() > 1);
+        return state != 'X'
+                && (state != 'Z'
+                        || SystemFiles.list(Path.of("/proc/" + pid + "/task")).size() > 1);
     }
 
     public static List<Long> all() {

@@ -1,12 +1,12 @@
 package potluck.agent.host;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
 import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * A port of an InfiniBand or RoCE adapter, as sysfs describes it.
@@ -19,8 +19,13 @@ public record RdmaPort(String device, int port, String linkLayer, String state, 
     public static final Path SYSFS = Path.of("/sys/class/infiniband");
 
     private static final List<String> ERROR_COUNTERS = List.of(
-            "symbol_error", "link_downed", "link_error_recovery", "local_link_integrity_errors",
-            "port_rcv_errors", "port_xmit_discards", "excessive_buffer_overrun_errors");
+            "symbol_error",
+            "link_downed",
+            "link_error_recovery",
+            "local_link_integrity_errors",
+            "port_rcv_errors",
+            "port_xmit_discards",
+            "excessive_buffer_overrun_errors");
 
     public static List<RdmaPort> readAll(Path root, List<Nic> nics) {
         List<RdmaPort> ports = new ArrayList<>();
@@ -47,13 +52,18 @@ public record RdmaPort(String device, int port, String linkLayer, String state, 
     /** Most subnets keep the default prefix, so the subnet manager's address helps to tell them apart. */
     private static String infiniBandFabric(Path port) {
         String gid = SystemFiles.read(port.resolve("gids/0"));
-        return "InfiniBand " + gid.substring(0, Math.min(gid.length(), 19)) + " manager " + SystemFiles.read(port.resolve("sm_lid"));
+        return "InfiniBand " + gid.substring(0, Math.min(gid.length(), 19)) + " manager "
+                + SystemFiles.read(port.resolve("sm_lid"));
     }
 
     /** RoCE runs over an Ethernet interface, and reaches as far as that one's subnet. */
     private static String roceFabric(Path port, List<Nic> nics) {
         String name = SystemFiles.read(port.resolve("gid_attrs/ndevs/0"));
-        return nics.stream().filter(nic -> nic.name().equals(name)).findFirst().map(nic -> "RoCE " + nic.block()).orElse("");
+        return nics.stream()
+                .filter(nic -> nic.name().equals(name))
+                .findFirst()
+                .map(nic -> "RoCE " + nic.block())
+                .orElse("");
     }
 
     /** The error counters that are above zero. */

@@ -1,14 +1,15 @@
 package potluck.agent.host;
 
-import java.io.FileInputStream;
-import java.nio.file.Files;
-import java.io.IOException;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.FileInputStream;
+import java.io.IOException;
 import java.io.InputStream;
-import java.util.List;
-import java.nio.file.Path;
-import java.util.stream.Stream;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
 
 /** Reads the small files of {@code /proc} and {@code /sys}, any of which may be missing or vanish. */
 public final class SystemFiles {
@@ -40,7 +41,8 @@ public final class SystemFiles {
         int start = text.startsWith(key) ? 0 : text.indexOf("\n" + key) + 1;
         if (!text.startsWith(key, start)) return "";
         int end = text.indexOf('\n', start);
-        return text.substring(start + key.length(), end < 0 ? text.length() : end).strip();
+        return text.substring(start + key.length(), end < 0 ? text.length() : end)
+                .strip();
     }
 
     /** The first word of {@link #field} as a number, or 0. */

@@ -1,13 +1,11 @@
 package potluck.agent.identity;
 
-import java.util.Arrays;
 import java.io.ByteArrayInputStream;
+import java.io.IOException;
 import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
-import java.io.IOException;
 import java.security.cert.X509Certificate;
-
-import java.util.Date;
+import java.util.Arrays;
 import org.bouncycastle.asn1.ASN1Encodable;
 import org.bouncycastle.asn1.ASN1Encoding;
 import org.bouncycastle.asn1.ASN1Integer;
@@ -45,8 +43,10 @@ enum Certificates {
     }
 
     X509Certificate assemble(byte[] publicKey, byte[] signature) throws CertificateException {
-        byte[] der = encode(new DERSequence(new ASN1Encodable[] {unsigned(publicKey), ED25519, new DERBitString(signature)}));
-        return (X509Certificate) CertificateFactory.getInstance("X.509").generateCertificate(new ByteArrayInputStream(der));
+        byte[] der = encode(
+                new DERSequence(new ASN1Encodable[] {unsigned(publicKey), ED25519, new DERBitString(signature)}));
+        return (X509Certificate)
+                CertificateFactory.getInstance("X.509").generateCertificate(new ByteArrayInputStream(der));
     }
 
     static byte[] keyOf(X509Certificate certificate) {

@@ -1,18 +1,24 @@
 package potluck.agent.identity;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.security.cert.CertificateException;
+import java.security.cert.X509Certificate;
+import java.util.HexFormat;
+import java.util.Optional;
+import potluck.agent.api.Home;
+import potluck.agent.api.StateFile;
 import potluck.agent.host.Digests;
 import potluck.core.Failure;
-import java.util.HexFormat;
-import potluck.agent.api.Home;
-import java.util.Optional;
-import potluck.agent.api.StateFile;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.security.cert.X509Certificate;
 
 /** This node's key and its chain to the owner, as kept on disk. Keys and signatures are hexadecimal. */
 public record Identity(
-        String pool, String ownerKey, String inviteKey, String inviteSignature, String nodeSecret, String nodeSignature) {
+        String pool,
+        String ownerKey,
+        String inviteKey,
+        String inviteSignature,
+        String nodeSecret,
+        String nodeSignature) {
     static final HexFormat HEX = HexFormat.of();
 
     /** Makes a key for this node and certifies it. The invite's own secret is not kept. */
@@ -32,7 +38,9 @@ public record Identity(
         String remedy = "restore it from a backup, or run `potluck leave` and join again with an invite";
         Optional<Identity> identity = StateFile.read(home.identityFile(), Identity.class, remedy);
         if (identity.isPresent() && !identity.get().isSound()) {
-            throw Failure.cannot("cannot read " + home.identityFile(), "it is damaged: its keys do not fit together", remedy).exception();
+            throw Failure.cannot(
+                            "cannot read " + home.identityFile(), "it is damaged: its keys do not fit together", remedy)
+                    .exception();
         }
         return identity;
     }
@@ -40,8 +48,12 @@ public record Identity(
     private boolean isSound() {
         try {
             byte[] invite = HEX.parseHex(inviteKey);
-            return KeyPair.verify(HEX.parseHex(ownerKey), Certificates.INVITE.statement(invite), HEX.parseHex(inviteSignature))
-                    && KeyPair.verify(invite, Certificates.NODE.statement(key().publicKey()), HEX.parseHex(nodeSignature));
+            return KeyPair.verify(
+                            HEX.parseHex(ownerKey),
+                            Certificates.INVITE.statement(invite),
+                            HEX.parseHex(inviteSignature))
+                    && KeyPair.verify(
+                            invite, Certificates.NODE.statement(key().publicKey()), HEX.parseHex(nodeSignature));
         } catch (IllegalArgumentException e) {
             return false;
         }

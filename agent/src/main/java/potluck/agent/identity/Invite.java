@@ -1,23 +1,22 @@
 package potluck.agent.identity;
 
-import java.util.ArrayList;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
-import java.util.zip.CRC32;
-import potluck.agent.network.Endpoint;
-import potluck.core.Failure;
-import potluck.core.FailureException;
-import potluck.agent.host.Ipv4;
-import potluck.agent.settings.Labels;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import potluck.core.Text;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import java.util.zip.CRC32;
 import org.bouncycastle.util.encoders.Base32;
-import org.bouncycastle.util.encoders.DecoderException;
+import potluck.agent.host.Ipv4;
+import potluck.agent.network.Endpoint;
+import potluck.agent.settings.Labels;
+import potluck.core.Failure;
+import potluck.core.FailureException;
+import potluck.core.Text;
 
 /**
  * What a new node needs to find and join a pool. It is a secret, and so has no {@code toString}.
@@ -58,11 +57,17 @@ public final class Invite {
 
     public String encode() {
         byte[] name = pool.getBytes(UTF_8);
-        int length = 2 + 2 * KeyPair.KEY_BYTES + KeyPair.SIGNATURE_BYTES + 1 + name.length + 1 + 6 * addresses.size() + 4;
+        int length =
+                2 + 2 * KeyPair.KEY_BYTES + KeyPair.SIGNATURE_BYTES + 1 + name.length + 1 + 6 * addresses.size() + 4;
         // Base 32 takes five bytes at a time; a whole number of them needs no padding signs.
         length = (length + 4) / 5 * 5;
         ByteBuffer out = ByteBuffer.allocate(length).putShort((short) length);
-        out.put(ownerKey).put(key.seed()).put(ownerSignature).put((byte) name.length).put(name).put((byte) addresses.size());
+        out.put(ownerKey)
+                .put(key.seed())
+                .put(ownerSignature)
+                .put((byte) name.length)
+                .put(name)
+                .put((byte) addresses.size());
         addresses.forEach(address -> out.putInt(Ipv4.parse(address.address())).putShort((short) address.port()));
         out.putInt(length - 4, checksum(out.array()));
         return PREFIX + Base32.toBase32String(out.array()).toLowerCase(Locale.ROOT);
@@ -77,17 +82,22 @@ public final class Invite {
         Matcher start = START.matcher(text);
         if (!start.find()) throw bad("it does not begin with " + PREFIX);
         if (!start.group().equals(PREFIX)) {
-            throw Failure.cannot("cannot use this invite", "it has format " + start.group(1) + ", and this potluck reads format 1",
+            throw Failure.cannot(
+                            "cannot use this invite",
+                            "it has format " + start.group(1) + ", and this potluck reads format 1",
                             "upgrade potluck on this machine")
                     .exception();
         }
         String digits = text.substring(start.end()).replace("-", "");
         if (digits.length() < 2 * LENGTH_DIGITS) throw bad("it is cut short");
-        int expected = (ByteBuffer.wrap(decode(digits.substring(0, 2 * LENGTH_DIGITS))).getShort() & 0xffff) / 5 * 8;
+        int expected =
+                (ByteBuffer.wrap(decode(digits.substring(0, 2 * LENGTH_DIGITS))).getShort() & 0xffff) / 5 * 8;
         if (expected == 0 || expected > 1000) throw bad("it is mistyped near its beginning");
-        if (digits.length() < expected) throw bad("it is cut short: " + Text.count(expected - digits.length(), "character") + " missing");
+        if (digits.length() < expected)
+            throw bad("it is cut short: " + Text.count(expected - digits.length(), "character") + " missing");
         byte[] bytes = decode(digits.substring(0, expected));
-        if (ByteBuffer.wrap(bytes).getInt(bytes.length - 4) != checksum(bytes)) throw bad("it is mistyped: its checksum is wrong");
+        if (ByteBuffer.wrap(bytes).getInt(bytes.length - 4) != checksum(bytes))
+            throw bad("it is mistyped: its checksum is wrong");
         try {
             return read(ByteBuffer.wrap(bytes, 2, bytes.length - 2));
         } catch (BufferUnderflowException | IllegalArgumentException e) {
@@ -101,8 +111,10 @@ public final class Invite {
         byte[] signature = take(in, KeyPair.SIGNATURE_BYTES);
         String pool = new String(take(in, in.get() & 0xff), UTF_8);
         List<Endpoint> addresses = new ArrayList<>();
-        for (int left = in.get() & 0xff; left > 0; left--) addresses.add(new Endpoint(Ipv4.format(in.getInt()), in.getShort() & 0xffff));
-        if (!Labels.isValid(pool) || !KeyPair.verify(ownerKey, Certificates.INVITE.statement(key.publicKey()), signature)) {
+        for (int left = in.get() & 0xff; left > 0; left--)
+            addresses.add(new Endpoint(Ipv4.format(in.getInt()), in.getShort() & 0xffff));
+        if (!Labels.isValid(pool)
+                || !KeyPair.verify(ownerKey, Certificates.INVITE.statement(key.publicKey()), signature)) {
             throw bad("the pool's owner did not sign it");
         }
         return new Invite(pool, ownerKey, key, signature, addresses);

@@ -1,13 +1,12 @@
 package potluck.agent.identity;
 
-import potluck.agent.host.Digests;
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
 import java.security.PrivateKey;
-
-import org.bouncycastle.math.ec.rfc8032.Ed25519;
 import java.security.spec.EdECPrivateKeySpec;
 import java.security.spec.NamedParameterSpec;
+import org.bouncycastle.math.ec.rfc8032.Ed25519;
+import potluck.agent.host.Digests;
 
 /** An Ed25519 key, which its 32-byte seed defines. */
 final class KeyPair {
@@ -36,7 +35,8 @@ final class KeyPair {
     }
 
     PrivateKey privateKey() throws GeneralSecurityException {
-        return KeyFactory.getInstance("Ed25519").generatePrivate(new EdECPrivateKeySpec(NamedParameterSpec.ED25519, seed));
+        return KeyFactory.getInstance("Ed25519")
+                .generatePrivate(new EdECPrivateKeySpec(NamedParameterSpec.ED25519, seed));
     }
 
     byte[] sign(byte[] message) {

@@ -1,13 +1,14 @@
 package potluck.agent.identity;
 
-import potluck.agent.host.Digests;
-import potluck.agent.network.Endpoint;
-import potluck.agent.api.Home;
-import potluck.agent.api.Json;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.List;
 import java.util.Optional;
+import potluck.agent.api.Home;
+import potluck.agent.api.Json;
 import potluck.agent.api.StateFile;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import potluck.agent.host.Digests;
+import potluck.agent.network.Endpoint;
 
 /** The owner's key, and the key of the invite in use. Only the node that created the pool has this. */
 public record Owner(String pool, String secret, String inviteSecret) {
@@ -17,7 +18,9 @@ public record Owner(String pool, String secret, String inviteSecret) {
 
     public static Optional<Owner> load(Home home) {
         return StateFile.read(
-                home.ownerFile(), Owner.class, "restore it from a backup; the pool runs without it, but nobody can invite or evict");
+                home.ownerFile(),
+                Owner.class,
+                "restore it from a backup; the pool runs without it, but nobody can invite or evict");
     }
 
     /** The same owner with another invite. The one before stays valid until the policy retires it. */
@@ -27,7 +30,12 @@ public record Owner(String pool, String secret, String inviteSecret) {
 
     public Invite invite(List<Endpoint> addresses) {
         KeyPair invite = inviteKey();
-        return new Invite(pool, key().publicKey(), invite, key().sign(Certificates.INVITE.statement(invite.publicKey())), addresses);
+        return new Invite(
+                pool,
+                key().publicKey(),
+                invite,
+                key().sign(Certificates.INVITE.statement(invite.publicKey())),
+                addresses);
     }
 
     /** As in {@link Credential#invite}. */

@@ -1,12 +1,12 @@
 package potluck.agent.identity;
 
-import potluck.core.Failure;
-import potluck.core.reservation.Limits;
 import java.util.List;
 import java.util.Map;
-import potluck.core.NodeId;
-import org.jspecify.annotations.Nullable;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import potluck.core.Failure;
+import potluck.core.NodeId;
+import potluck.core.reservation.Limits;
 
 /**
  * The owner's rules. The highest serial wins.
@@ -16,7 +16,11 @@ import java.util.TreeMap;
  * @param retired for each retired invite, the nodes that it let in and that stay
  */
 public record Policy(
-        long serial, @Nullable NodeId owner, Limits limits, Map<String, String> evicted, Map<String, List<NodeId>> retired) {
+        long serial,
+        @Nullable NodeId owner,
+        Limits limits,
+        Map<String, String> evicted,
+        Map<String, List<NodeId>> retired) {
     public static final Policy NONE = new Policy(0, null, Limits.NONE, Map.of(), Map.of());
 
     public static Policy first(NodeId owner) {
@@ -25,15 +29,20 @@ public record Policy(
 
     public boolean admits(Credential credential) {
         List<NodeId> staying = retired.get(credential.invite());
-        return !evicted.containsKey(credential.node().value()) && (staying == null || staying.contains(credential.node()));
+        return !evicted.containsKey(credential.node().value())
+                && (staying == null || staying.contains(credential.node()));
     }
 
     /** Why {@code credential} is not admitted, for that node's user. */
     public Failure refusal(Credential credential) {
         return evicted.containsKey(credential.node().value())
-                ? Failure.cannot("this node is no longer in the pool", "the pool's owner evicted it",
+                ? Failure.cannot(
+                        "this node is no longer in the pool",
+                        "the pool's owner evicted it",
                         "run `potluck leave`, and ask the owner for a new invite")
-                : Failure.cannot("the pool does not accept this node's invite", "the pool's owner has retired it",
+                : Failure.cannot(
+                        "the pool does not accept this node's invite",
+                        "the pool's owner has retired it",
                         "ask the owner for a new invite; if this node had joined, run `potluck leave` first");
     }
 

@@ -1,9 +1,10 @@
 package potluck.agent.identity;
 
-import java.io.IOException;
-import potluck.agent.api.Json;
-import java.util.Optional;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.util.Optional;
+import potluck.agent.api.Json;
 
 /** A policy as it travels and is stored: the very text that was signed, so that newer keys in it survive. */
 public record SignedPolicy(String text, String signature) {
@@ -14,7 +15,8 @@ public record SignedPolicy(String text, String signature) {
     /** Empty unless the owner of this node's pool signed it. */
     Optional<Policy> open(Identity identity) {
         try {
-            if (!KeyPair.verify(Identity.HEX.parseHex(identity.ownerKey()), statement(text), Identity.HEX.parseHex(signature))) {
+            if (!KeyPair.verify(
+                    Identity.HEX.parseHex(identity.ownerKey()), statement(text), Identity.HEX.parseHex(signature))) {
                 return Optional.empty();
             }
             return Optional.of(Json.read(text.getBytes(UTF_8), Policy.class));

@@ -1,29 +1,28 @@
 package potluck.agent.identity;
 
-import java.util.Arrays;
-import potluck.agent.api.Causes;
-import java.security.cert.CertificateException;
-import java.util.concurrent.ConcurrentHashMap;
-import potluck.core.Failure;
-import java.security.GeneralSecurityException;
 import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import java.net.Socket;
+import java.security.GeneralSecurityException;
 import java.security.Principal;
 import java.security.PrivateKey;
+import java.security.cert.CertificateException;
+import java.security.cert.X509Certificate;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLSocket;
-import java.net.Socket;
-import java.security.cert.X509Certificate;
-
-import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLSocketFactory;
 import javax.net.ssl.TrustManager;
 import javax.net.ssl.X509ExtendedKeyManager;
 import javax.net.ssl.X509ExtendedTrustManager;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.api.Causes;
+import potluck.core.Failure;
 
 /** TLS 1.3 in which both sides present a chain of exactly node and invite, and the owner signed the invite. */
 public final class Tls {
@@ -41,18 +40,22 @@ public final class Tls {
         try {
             SSLContext context = SSLContext.getInstance("TLSv1.3");
             context.init(
-                    new KeyManager[] {new OwnKey(identity.key().privateKey(), identity.chain())}, new TrustManager[] {new PoolTrust()}, null);
+                    new KeyManager[] {new OwnKey(identity.key().privateKey(), identity.chain())},
+                    new TrustManager[] {new PoolTrust()},
+                    null);
             context.getClientSessionContext().setSessionCacheSize(256);
             context.getServerSessionContext().setSessionCacheSize(256);
             sockets = context.getSocketFactory();
         } catch (GeneralSecurityException e) {
-            throw Failure.cannot("cannot set up TLS", Causes.of(e), "use a complete Java 17 or later").exception();
+            throw Failure.cannot("cannot set up TLS", Causes.of(e), "use a complete Java 17 or later")
+                    .exception();
         }
     }
 
     /** Shakes hands over {@code plain}, under that socket's timeout. */
     public Secured secure(Socket plain, boolean client) throws IOException {
-        SSLSocket socket = (SSLSocket) sockets.createSocket(plain, plain.getInetAddress().getHostAddress(), plain.getPort(), true);
+        SSLSocket socket =
+                (SSLSocket) sockets.createSocket(plain, plain.getInetAddress().getHostAddress(), plain.getPort(), true);
         socket.setUseClientMode(client);
         if (!client) socket.setNeedClientAuth(true);
         socket.setEnabledProtocols(new String[] {"TLSv1.3"});
@@ -86,7 +89,8 @@ public final class Tls {
         return credential;
     }
 
-    private static boolean certifies(byte[] issuerKey, Certificates role, X509Certificate certificate) throws CertificateException {
+    private static boolean certifies(byte[] issuerKey, Certificates role, X509Certificate certificate)
+            throws CertificateException {
         byte[] statement = certificate.getTBSCertificate();
         return Arrays.equals(statement, role.statement(Certificates.keyOf(certificate)))
                 && KeyPair.verify(issuerKey, statement, certificate.getSignature());
@@ -99,12 +103,14 @@ public final class Tls {
         }
 
         @Override
-        public void checkClientTrusted(X509Certificate[] chain, String authType, Socket socket) throws CertificateException {
+        public void checkClientTrusted(X509Certificate[] chain, String authType, Socket socket)
+                throws CertificateException {
             check(chain);
         }
 
         @Override
-        public void checkClientTrusted(X509Certificate[] chain, String authType, SSLEngine engine) throws CertificateException {
+        public void checkClientTrusted(X509Certificate[] chain, String authType, SSLEngine engine)
+                throws CertificateException {
             check(chain);
         }
 
@@ -114,12 +120,14 @@ public final class Tls {
         }
 
         @Override
-        public void checkServerTrusted(X509Certificate[] chain, String authType, Socket socket) throws CertificateException {
+        public void checkServerTrusted(X509Certificate[] chain, String authType, Socket socket)
+                throws CertificateException {
             check(chain);
         }
 
         @Override
-        public void checkServerTrusted(X509Certificate[] chain, String authType, SSLEngine engine) throws CertificateException {
+        public void checkServerTrusted(X509Certificate[] chain, String authType, SSLEngine engine)
+                throws CertificateException {
             check(chain);
         }
 

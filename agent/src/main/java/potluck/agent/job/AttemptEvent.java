@@ -1,10 +1,10 @@
 package potluck.agent.job;
 
-import potluck.core.Failure;
 import potluck.agent.paths.NetworkPlanner;
+import potluck.agent.process.Supervised;
+import potluck.core.Failure;
 import potluck.core.NodeId;
 import potluck.share.PublishedJob;
-import potluck.agent.process.Supervised;
 
 /** What happens in one attempt at a job. */
 sealed interface AttemptEvent {

@@ -1,10 +1,10 @@
 package potluck.agent.job;
 
-import potluck.core.reservation.Attempt;
-import potluck.agent.host.Background;
 import java.util.concurrent.Callable;
-import potluck.agent.api.Causes;
 import org.jspecify.annotations.Nullable;
+import potluck.agent.api.Causes;
+import potluck.agent.host.Background;
+import potluck.core.reservation.Attempt;
 
 /** One attempt's view of its job's events. */
 final class AttemptInbox {
@@ -34,11 +34,14 @@ final class AttemptInbox {
 
     /** Does slow work elsewhere, so that the job still hears of cancellations and losses. */
     void postWhenDone(Callable<AttemptEvent> work) {
-        Background.run(() -> post(Background.call(work).exceptionally(error -> new AttemptEvent.Broken(Causes.asFailure("cannot prepare the job", error))).join()));
+        Background.run(() -> post(Background.call(work)
+                .exceptionally(error -> new AttemptEvent.Broken(Causes.asFailure("cannot prepare the job", error)))
+                .join()));
     }
 
     /** Null if nothing comes by {@code deadline}. */
-    @Nullable AttemptEvent next(long deadline) throws InterruptedException, Stopped {
+    @Nullable
+    AttemptEvent next(long deadline) throws InterruptedException, Stopped {
         for (JobEvent event = job.next(deadline); event != null; event = job.next(deadline)) {
             if (event instanceof JobEvent.Stop stop) throw new Stopped(stop.outcome());
             if (event instanceof JobEvent.During during && during.attempt().equals(attempt)) return during.event();

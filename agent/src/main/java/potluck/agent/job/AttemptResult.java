@@ -1,9 +1,9 @@
 package potluck.agent.job;
 
-import potluck.core.Failure;
 import java.util.List;
 import potluck.agent.membership.NodeInfo;
 import potluck.agent.paths.Survey;
+import potluck.core.Failure;
 
 /** How an attempt ended. */
 sealed interface AttemptResult {

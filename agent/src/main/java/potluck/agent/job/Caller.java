@@ -1,14 +1,15 @@
 package potluck.agent.job;
 
-import java.util.concurrent.ArrayBlockingQueue;
-import java.util.ArrayList;
-import java.util.concurrent.BlockingQueue;
-import potluck.agent.api.FrameStream;
-import java.io.IOException;
-import java.util.List;
-import potluck.agent.api.LocalSocket;
-import org.jspecify.annotations.Nullable;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.api.FrameStream;
+import potluck.agent.api.LocalSocket;
 
 /** Whoever waits for a job: the {@code run} command, or nobody. After it has gone, what it is sent is dropped. */
 public final class Caller {

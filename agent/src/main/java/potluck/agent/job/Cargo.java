@@ -1,29 +1,29 @@
 package potluck.agent.job;
 
-import java.util.ArrayList;
-import potluck.agent.mpi.Elf;
-import potluck.core.Failure;
-import java.nio.file.Files;
-import potluck.agent.mpi.FinalizeShim;
 import java.io.IOException;
-import potluck.agent.mpi.Inspection;
-import potluck.share.Item;
-import potluck.agent.mpi.Libraries;
+import java.nio.file.Files;
 import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import potluck.agent.mpi.MpiRuntime;
 import java.util.Objects;
 import java.util.Optional;
-import java.nio.file.Path;
-import potluck.agent.mpi.Program;
-import potluck.agent.api.RunOptions;
-import potluck.share.Share;
-import java.util.stream.Stream;
-import potluck.agent.host.SystemFiles;
-import potluck.core.Text;
 import java.util.TreeMap;
+import java.util.stream.Stream;
+import potluck.agent.api.RunOptions;
+import potluck.agent.host.SystemFiles;
+import potluck.agent.mpi.Elf;
+import potluck.agent.mpi.FinalizeShim;
+import potluck.agent.mpi.Inspection;
+import potluck.agent.mpi.Libraries;
+import potluck.agent.mpi.MpiRuntime;
+import potluck.agent.mpi.Program;
+import potluck.core.Failure;
+import potluck.core.Text;
+import potluck.share.Item;
+import potluck.share.Share;
 
 /** The files that travel with a job, and where a worker finds each. */
 final class Cargo {
@@ -52,23 +52,34 @@ final class Cargo {
         if (program.elf() == null) addNear(program.file());
         else if (!program.isInterpreter()) addBeside(program.file());
         pythonModules.forEach(this::addNear);
-        inspection.binaries().keySet().stream().filter(file -> !file.equals(program.file())).forEach(this::addNear);
-        options.command.stream().skip(1).flatMap(argument -> pathsIn(argument).stream()).distinct().forEach(this::addNamed);
+        inspection.binaries().keySet().stream()
+                .filter(file -> !file.equals(program.file()))
+                .forEach(this::addNear);
+        options.command.stream()
+                .skip(1)
+                .flatMap(argument -> pathsIn(argument).stream())
+                .distinct()
+                .forEach(this::addNamed);
     }
 
     /** An argument may be a path, or end in one, as {@code --file=data.txt} does. */
     private static List<String> pathsIn(String argument) {
         if (argument.length() > MAX_PATH) return List.of();
-        return argument.contains("=") ? List.of(argument, argument.substring(argument.indexOf('=') + 1)) : List.of(argument);
+        return argument.contains("=")
+                ? List.of(argument, argument.substring(argument.indexOf('=') + 1))
+                : List.of(argument);
     }
 
     private Optional<String> beneath(Path path) {
         Path normal = path.normalize();
         // The shell's $PWD may lead here through a link.
         for (Path above = normal; above != null && !normal.startsWith(directory); above = above.getParent()) {
-            if (isCurrentDirectory(above)) return Optional.of(above.relativize(normal).toString());
+            if (isCurrentDirectory(above))
+                return Optional.of(above.relativize(normal).toString());
         }
-        return normal.startsWith(directory) ? Optional.of(directory.relativize(normal).toString()) : Optional.empty();
+        return normal.startsWith(directory)
+                ? Optional.of(directory.relativize(normal).toString())
+                : Optional.empty();
     }
 
     private boolean isCurrentDirectory(Path path) {
@@ -80,17 +91,28 @@ final class Cargo {
     }
 
     private void addInput(String word) {
-        Path path = Program.resolve(directory, word).filter(each -> Files.exists(each, LinkOption.NOFOLLOW_LINKS))
-                .orElseThrow(() -> Failure.cannot("cannot send --input " + word, "there is no such file or directory", "check the path, which starts from " + directory).exception());
+        Path path = Program.resolve(directory, word)
+                .filter(each -> Files.exists(each, LinkOption.NOFOLLOW_LINKS))
+                .orElseThrow(() -> Failure.cannot(
+                                "cannot send --input " + word,
+                                "there is no such file or directory",
+                                "check the path, which starts from " + directory)
+                        .exception());
         Optional<String> relative = beneath(path);
         if (relative.filter(String::isEmpty).isPresent()) {
-            SystemFiles.list(directory).forEach(entry -> work.put(entry.getFileName().toString(), new Item(entry.getFileName().toString(), entry)));
+            SystemFiles.list(directory)
+                    .forEach(entry -> work.put(
+                            entry.getFileName().toString(),
+                            new Item(entry.getFileName().toString(), entry)));
         } else if (relative.isPresent()) {
             work.put(relative.get(), new Item(relative.get(), path));
         } else {
             String name = Objects.toString(path.normalize().getFileName(), "");
             if (name.isEmpty() || Files.exists(directory.resolve(name)) || moved.containsValue(WORK + "/" + name)) {
-                throw Failure.usage("cannot send --input " + word, "it is outside the current directory, so it would arrive as '" + name + "', and that name is taken",
+                throw Failure.usage(
+                                "cannot send --input " + word,
+                                "it is outside the current directory, so it would arrive as '" + name
+                                        + "', and that name is taken",
                                 "link to it from the current directory under another name, and send the link")
                         .exception();
             }
@@ -105,7 +127,8 @@ final class Cargo {
 
     private void addBeside(Path path) {
         String place = "bin/" + path.getFileName();
-        if (beside.putIfAbsent(place, new Item(place, path)) == null) moved.put(path.normalize(), PROGRAM + "/" + place);
+        if (beside.putIfAbsent(place, new Item(place, path)) == null)
+            moved.put(path.normalize(), PROGRAM + "/" + place);
     }
 
     private void addNamed(String word) {
@@ -116,23 +139,29 @@ final class Cargo {
             work.put(relative.get(), new Item(relative.get(), path.get()));
             return;
         }
-        boolean travels = relative.map(this::isInWork).orElse(false) || movedPlace(path.get()).isPresent();
+        boolean travels = relative.map(this::isInWork).orElse(false)
+                || movedPlace(path.get()).isPresent();
         if (Files.exists(path.get()) && !travels && !path.get().startsWith("/dev")) stayBehind.add(word);
         // A rank that writes to out/result.txt needs out/ to exist.
-        relative.filter(place -> !travels).map(Path::of).map(place -> Files.isDirectory(path.get()) ? place : place.getParent())
+        relative.filter(place -> !travels)
+                .map(Path::of)
+                .map(place -> Files.isDirectory(path.get()) ? place : place.getParent())
                 .filter(place -> !place.toString().isEmpty() && Files.isDirectory(directory.resolve(place)))
                 .ifPresent(place -> work.putIfAbsent(place + "/", Item.directory(place.toString())));
     }
 
     private boolean isInWork(String relative) {
-        return work.keySet().stream().anyMatch(place -> !place.endsWith("/") && Path.of(relative).startsWith(place));
+        return work.keySet().stream()
+                .anyMatch(place -> !place.endsWith("/") && Path.of(relative).startsWith(place));
     }
 
     private Optional<String> movedPlace(Path path) {
         Path normal = path.normalize();
         return moved.entrySet().stream()
                 .filter(each -> normal.startsWith(each.getKey()))
-                .map(each -> Path.of(each.getValue()).resolve(each.getKey().relativize(normal)).toString())
+                .map(each -> Path.of(each.getValue())
+                        .resolve(each.getKey().relativize(normal))
+                        .toString())
                 .findFirst();
     }
 
@@ -154,7 +183,8 @@ final class Cargo {
             if (path.isEmpty() || !(word.startsWith("/") || word.contains(".."))) continue;
             Optional<String> place = beneath(path.get())
                     .filter(relative -> !directory.equals(directory.getRoot()) || isInWork(relative))
-                    .filter(relative -> Files.exists(Objects.requireNonNullElse(path.get().getParent(), directory)))
+                    .filter(relative ->
+                            Files.exists(Objects.requireNonNullElse(path.get().getParent(), directory)))
                     .map(relative -> WORK + "/" + relative)
                     .or(() -> movedPlace(path.get()));
             if (place.isPresent()) {
@@ -168,7 +198,8 @@ final class Cargo {
     List<Item> workItems() {
         // What lies within a directory that travels whole is not listed again.
         return work.entrySet().stream()
-                .filter(each -> Path.of(each.getKey()).getParent() == null || !isInWork(Path.of(each.getKey()).getParent().toString()))
+                .filter(each -> Path.of(each.getKey()).getParent() == null
+                        || !isInWork(Path.of(each.getKey()).getParent().toString()))
                 .filter(each -> !each.getKey().endsWith("/") || !isInWork(each.getKey()))
                 .map(Map.Entry::getValue)
                 .toList();
@@ -178,10 +209,15 @@ final class Cargo {
     List<Item> programItems(Optional<MpiRuntime> runtime, Optional<Path> shim) {
         Map<String, Item> items = new TreeMap<>(beside);
         Map<String, Path> brought = runtime.map(MpiRuntime::files).orElse(Map.of());
-        inspection.binaries().values().forEach(libraries -> libraries.found().forEach((name, file) -> {
-            boolean there = Stream.of("lib/", MpiRuntime.RDMA_DIRECTORY + "/").map(folder -> brought.get(folder + name)).anyMatch(other -> other != null && isSame(other, file));
-            if (!there) items.put("lib/" + name, new Item("lib/" + name, file));
-        }));
+        inspection
+                .binaries()
+                .values()
+                .forEach(libraries -> libraries.found().forEach((name, file) -> {
+                    boolean there = Stream.of("lib/", MpiRuntime.RDMA_DIRECTORY + "/")
+                            .map(folder -> brought.get(folder + name))
+                            .anyMatch(other -> other != null && isSame(other, file));
+                    if (!there) items.put("lib/" + name, new Item("lib/" + name, file));
+                }));
         shim.ifPresent(file -> items.put(FinalizeShim.NAME, new Item(FinalizeShim.NAME, file)));
         return List.copyOf(items.values());
     }
@@ -195,15 +231,21 @@ final class Cargo {
     }
 
     static List<Item> runtimeItems(MpiRuntime runtime) {
-        return runtime.files().entrySet().stream().map(each -> new Item(each.getKey(), each.getValue())).toList();
+        return runtime.files().entrySet().stream()
+                .map(each -> new Item(each.getKey(), each.getValue()))
+                .toList();
     }
 
     /** This machine's C library and loader, in a folder for each architecture, for nodes whose own will not do. */
     List<Item> libcItems(Optional<MpiRuntime> runtime) {
         Map<String, Item> items = new TreeMap<>();
-        Stream.concat(inspection.binaries().values().stream().map(Libraries::libc), runtime.stream().map(MpiRuntime::libc))
+        Stream.concat(
+                        inspection.binaries().values().stream().map(Libraries::libc),
+                        runtime.stream().map(MpiRuntime::libc))
                 .flatMap(files -> files.entrySet().stream())
-                .forEach(each -> Elf.read(each.getValue()).map(elf -> elf.arch() + "/" + each.getKey()).ifPresent(place -> items.put(place, new Item(place, each.getValue()))));
+                .forEach(each -> Elf.read(each.getValue())
+                        .map(elf -> elf.arch() + "/" + each.getKey())
+                        .ifPresent(place -> items.put(place, new Item(place, each.getValue()))));
         return List.copyOf(items.values());
     }
 }

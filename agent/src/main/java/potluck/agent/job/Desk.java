@@ -1,15 +1,15 @@
 package potluck.agent.job;
 
-import potluck.agent.process.Cells;
-import potluck.agent.host.Cores;
 import potluck.agent.api.Home;
-import potluck.agent.paths.NetworkPlanner;
+import potluck.agent.host.Cores;
 import potluck.agent.identity.PolicyStore;
-import potluck.agent.paths.PortLeases;
-import potluck.agent.reservation.ReservationLoop;
 import potluck.agent.membership.Roster;
-import potluck.share.Share;
+import potluck.agent.paths.NetworkPlanner;
+import potluck.agent.paths.PortLeases;
+import potluck.agent.process.Cells;
+import potluck.agent.reservation.ReservationLoop;
 import potluck.agent.reservation.Tenancies;
+import potluck.share.Share;
 
 /** What this node has for running its own jobs. */
 public record Desk(
@@ -19,7 +19,8 @@ public record Desk(
         ReservationLoop loop,
         Tenancies tenancies,
         NetworkPlanner planner,
-        Share share, boolean hasShareDirectory,
+        Share share,
+        boolean hasShareDirectory,
         WorkerLinks links,
         Cells cells,
         Cores cores,

@@ -1,32 +1,31 @@
 package potluck.agent.job;
 
-import potluck.core.reservation.Allotment;
+import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import potluck.agent.api.Causes;
-import java.util.stream.Collectors;
-import potluck.core.reservation.Demand;
-import potluck.core.reservation.Effect;
-import potluck.core.Failure;
-import potluck.core.FailureException;
 import java.util.HashMap;
-import java.io.IOException;
-import potluck.agent.mpi.Installation;
 import java.util.List;
 import java.util.Map;
-import potluck.agent.paths.NetworkPlanner;
-import potluck.core.NodeId;
-import potluck.agent.membership.NodeInfo;
 import java.util.Objects;
 import java.util.Queue;
-import potluck.agent.reservation.ReservationLoop;
-import potluck.core.reservation.Reservations;
+import java.util.stream.Collectors;
+import potluck.agent.api.Causes;
+import potluck.agent.membership.NodeInfo;
+import potluck.agent.mpi.Installation;
 import potluck.agent.mpi.Shell;
+import potluck.agent.paths.NetworkPlanner;
+import potluck.agent.reservation.ReservationLoop;
+import potluck.core.Failure;
+import potluck.core.FailureException;
+import potluck.core.NodeId;
 import potluck.core.Text;
+import potluck.core.reservation.Allotment;
+import potluck.core.reservation.Demand;
+import potluck.core.reservation.Effect;
+import potluck.core.reservation.Event;
+import potluck.core.reservation.Reservations;
 import potluck.core.reservation.Timing;
 import potluck.core.reservation.WaitReason;
-
-import potluck.core.reservation.Event;
 
 /** Shows what a job would do if the pool were idle. It reserves nothing and starts nothing. */
 final class DryRun {
@@ -46,19 +45,28 @@ final class DryRun {
     String report(Demand demand) {
         List<NodeInfo> pool = desk.roster().all();
         List<Host> hosts = Host.of(desk.roster(), place(pool, demand));
-        if (hosts.isEmpty()) throw Failure.tryAgain("cannot place the job", "the pool changed meanwhile", "try again").exception();
+        if (hosts.isEmpty())
+            throw Failure.tryAgain("cannot place the job", "the pool changed meanwhile", "try again")
+                    .exception();
         List<NodeInfo> machines = Layout.machines(pool.get(0), hosts);
         Installation mpi = submission.inspection().mpi();
-        NetworkPlanner.Plan plan = mpi != null && machines.size() > 1 ? desk.planner().plan(machines) : new NetworkPlanner.Plan(Map.of(), "none needed", List.of());
+        NetworkPlanner.Plan plan = mpi != null && machines.size() > 1
+                ? desk.planner().plan(machines)
+                : new NetworkPlanner.Plan(Map.of(), "none needed", List.of());
         if (!plan.obstacles().isEmpty()) throw plan.obstacles().get(0).failure().exception();
         Layout layout = Layout.of(pool, hosts, plan.nics(), submission.job().options.launcherArguments);
         List<String> lines = new ArrayList<>(List.of(
-                "placement: " + layout.describe(), "mpi: " + (mpi == null ? "none" : mpi.describe()), "network: " + layout.fabric().orElse(plan.reason()), "hostfile:"));
+                "placement: " + layout.describe(),
+                "mpi: " + (mpi == null ? "none" : mpi.describe()),
+                "network: " + layout.fabric().orElse(plan.reason()),
+                "hostfile:"));
         submission.launcher().hostfile(layout.launch()).lines().forEach(line -> lines.add("  " + line));
         lines.add("files:");
         lines.addAll(files(hosts));
         submission.cargo().stayBehind().forEach(path -> lines.add("  does not travel: " + path));
-        lines.add("launcher: " + Shell.words(submission.launcher().command(layout.launch(), "HOSTFILE", "STUB")).replace('\n', ' '));
+        lines.add("launcher: "
+                + Shell.words(submission.launcher().command(layout.launch(), "HOSTFILE", "STUB"))
+                        .replace('\n', ' '));
         lines.add("each rank: " + Shell.words(submission.job().options.command));
         return lines.stream().map(line -> Text.printable(line) + "\n").collect(Collectors.joining());
     }
@@ -67,8 +75,10 @@ final class DryRun {
         List<String> lines = new ArrayList<>();
         try (Shipment shipment = new Shipment(desk, submission, hosts)) {
             shipment.bundles().forEach((name, bundle) -> {
-                lines.add("  " + name + ": " + Text.count(bundle.fileCount(), "file") + ", " + Text.size(bundle.bytes()));
-                if (!name.equals(Cargo.RUNTIME)) bundle.paths().stream().limit(MAX_FILES_SHOWN).forEach(path -> lines.add("    " + path));
+                lines.add(
+                        "  " + name + ": " + Text.count(bundle.fileCount(), "file") + ", " + Text.size(bundle.bytes()));
+                if (!name.equals(Cargo.RUNTIME))
+                    bundle.paths().stream().limit(MAX_FILES_SHOWN).forEach(path -> lines.add("    " + path));
                 if (!name.equals(Cargo.RUNTIME) && bundle.paths().size() > MAX_FILES_SHOWN) lines.add("    ...");
             });
         } catch (IOException e) {
@@ -93,8 +103,10 @@ final class DryRun {
         for (int step = 0; step < MAX_STEPS; step++) {
             if (queue.isEmpty()) now += Timing.DEFAULT.retransmitMillis();
             Delivery delivery = Objects.requireNonNullElse(queue.poll(), new Delivery(self, new Event.Tick()));
-            for (Effect effect : Objects.requireNonNull(machines.get(delivery.to())).step(delivery.event(), now)) {
-                if (effect instanceof Effect.Send send) queue.add(new Delivery(send.to(), new Event.Received(delivery.to(), send.message())));
+            for (Effect effect :
+                    Objects.requireNonNull(machines.get(delivery.to())).step(delivery.event(), now)) {
+                if (effect instanceof Effect.Send send)
+                    queue.add(new Delivery(send.to(), new Event.Received(delivery.to(), send.message())));
                 if (effect instanceof Effect.Start start) return start.allotments();
                 if (effect instanceof Effect.Waiting waiting) throw wouldWait(waiting.reason());
                 if (effect instanceof Effect.GaveUp gaveUp) throw wouldWait(gaveUp.reason());
@@ -104,6 +116,10 @@ final class DryRun {
     }
 
     private static FailureException wouldWait(WaitReason reason) {
-        return Failure.tryAgain("the job would wait", "it " + reason.describe(), "lower -n, or have another machine join the pool").exception();
+        return Failure.tryAgain(
+                        "the job would wait",
+                        "it " + reason.describe(),
+                        "lower -n, or have another machine join the pool")
+                .exception();
     }
 }

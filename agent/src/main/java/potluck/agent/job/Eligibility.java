@@ -1,27 +1,27 @@
 package potluck.agent.job;
 
-import java.util.stream.Collectors;
-import potluck.core.reservation.Demand;
 import java.time.Duration;
-import potluck.core.Failure;
-import potluck.core.FailureException;
 import java.util.HashSet;
-import potluck.agent.mpi.Inspection;
-import potluck.core.reservation.Limits;
 import java.util.LinkedHashMap;
 import java.util.List;
-import potluck.agent.host.Machine;
 import java.util.Map;
-import potluck.core.NodeId;
-import potluck.agent.membership.NodeInfo;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import potluck.agent.api.Quantities;
 import potluck.agent.api.RunOptions;
-import java.util.Set;
+import potluck.agent.host.Machine;
+import potluck.agent.membership.NodeInfo;
+import potluck.agent.mpi.Inspection;
 import potluck.agent.settings.Spelling;
-import java.util.stream.Stream;
-import java.util.TreeMap;
+import potluck.core.Failure;
+import potluck.core.FailureException;
+import potluck.core.NodeId;
+import potluck.core.reservation.Demand;
+import potluck.core.reservation.Limits;
 
 /** Which nodes a job may use, and why not the others. */
 final class Eligibility {
@@ -45,22 +45,31 @@ final class Eligibility {
     /** Refuses a job that the policy will never let run. */
     void checkPolicy() {
         Limits limits = desk.policy().current().limits();
-        int ranks = options.ranks == null ? (int) candidates().stream().filter(node -> capacity(node) > 0).count() : options.ranks.min();
+        int ranks = options.ranks == null
+                ? (int) candidates().stream().filter(node -> capacity(node) > 0).count()
+                : options.ranks.min();
         String ask = ", or ask the pool's owner to change `potluck policy`";
         if (limits.maxRanks() > 0 && ranks > limits.maxRanks()) {
-            throw refusal("it has " + ranks + " ranks, and the most for one job is " + limits.maxRanks(), "lower -n" + ask);
+            throw refusal(
+                    "it has " + ranks + " ranks, and the most for one job is " + limits.maxRanks(), "lower -n" + ask);
         }
         int slots = ranks * options.slotsPerRank();
         if (limits.maxSlotsPerSubmitter() > 0 && slots > limits.maxSlotsPerSubmitter()) {
-            throw refusal("it needs " + slots + " slots, and the most for one submitter is " + limits.maxSlotsPerSubmitter(), "lower -n" + ask);
+            throw refusal(
+                    "it needs " + slots + " slots, and the most for one submitter is " + limits.maxSlotsPerSubmitter(),
+                    "lower -n" + ask);
         }
         if (limits.maxRunMillis() > 0 && options.time != null && options.time.toMillis() > limits.maxRunMillis()) {
-            throw refusal("it asks for " + Quantities.format(options.time) + ", and the longest run is " + Quantities.format(Duration.ofMillis(limits.maxRunMillis())), "lower --time" + ask);
+            throw refusal(
+                    "it asks for " + Quantities.format(options.time) + ", and the longest run is "
+                            + Quantities.format(Duration.ofMillis(limits.maxRunMillis())),
+                    "lower --time" + ask);
         }
     }
 
     private static FailureException refusal(String cause, String remedy) {
-        return Failure.cannot("the pool's policy does not allow this job", cause, remedy).exception();
+        return Failure.cannot("the pool's policy does not allow this job", cause, remedy)
+                .exception();
     }
 
     /** Names in the options that no node has now. Such a node may yet join, so this is no error. */
@@ -77,39 +86,52 @@ final class Eligibility {
     }
 
     private boolean isChosen(NodeInfo node) {
-        return (options.on.isEmpty() || options.on.contains(node.name())) && !options.exclude.contains(node.name()) && node.tags().containsAll(options.tags);
+        return (options.on.isEmpty() || options.on.contains(node.name()))
+                && !options.exclude.contains(node.name())
+                && node.tags().containsAll(options.tags);
     }
 
     /** Why a node that the user allows cannot run the program. */
     private Optional<String> unfitness(NodeInfo node) {
         NodeInfo self = desk.roster().self();
         for (LeftOut failed : leftOut.values()) {
-            if (failed.node().sharesMachineWith(node) && (!failed.node().id().equals(node.id()) || failed.node().incarnation() == node.incarnation())) {
+            if (failed.node().sharesMachineWith(node)
+                    && (!failed.node().id().equals(node.id()) || failed.node().incarnation() == node.incarnation())) {
                 return Optional.of(failed.failure().problem());
             }
         }
         if (node.sharesMachineWith(self)) return Optional.empty();
         Machine machine = node.machine();
         if (arch.isPresent() && !machine.canRun(arch.get())) {
-            return Optional.of(node.name() + " is " + machine.arch() + (machine.arch().equals("x86_64") && arch.get().equals("i686") ? " with no 32-bit support" : "") + ", and the program is for " + arch.get());
+            return Optional.of(node.name() + " is " + machine.arch()
+                    + (machine.arch().equals("x86_64") && arch.get().equals("i686") ? " with no 32-bit support" : "")
+                    + ", and the program is for " + arch.get());
         }
         Optional<String> daemonArch = inspection.daemonArch();
         if (daemonArch.isPresent() && !machine.canRun(daemonArch.get())) {
-            return Optional.of(node.name() + " is " + machine.arch() + ", and the MPI's launcher is for " + daemonArch.get());
+            return Optional.of(
+                    node.name() + " is " + machine.arch() + ", and the MPI's launcher is for " + daemonArch.get());
         }
         if (inspection.mpi4py() != null && !machine.hasLibcOf(self.machine())) {
-            return Optional.of(node.name() + " has an older C library (" + machine.glibc() + ") than this MPI needs, which its own Python cannot replace");
+            return Optional.of(node.name() + " has an older C library (" + machine.glibc()
+                    + ") than this MPI needs, which its own Python cannot replace");
         }
         return Optional.empty();
     }
 
     private List<NodeInfo> candidates() {
-        return desk.roster().all().stream().filter(node -> isChosen(node) && unfitness(node).isEmpty()).toList();
+        return desk.roster().all().stream()
+                .filter(node -> isChosen(node) && unfitness(node).isEmpty())
+                .toList();
     }
 
     /** For {@code why}: the nodes that are passed over although the user allows them. */
     List<String> skipped() {
-        return desk.roster().all().stream().filter(node -> isChosen(node) && node.slots() > 0).flatMap(node -> unfitness(node).stream()).distinct().toList();
+        return desk.roster().all().stream()
+                .filter(node -> isChosen(node) && node.slots() > 0)
+                .flatMap(node -> unfitness(node).stream())
+                .distinct()
+                .toList();
     }
 
     private int capacity(NodeInfo node) {
@@ -129,14 +151,27 @@ final class Eligibility {
     Demand demand() {
         NodeInfo self = desk.roster().self();
         List<NodeInfo> candidates = candidates();
-        List<NodeInfo> trusted = candidates.stream().filter(node -> inspection.mpi() == null || desk.planner().suspicion(node).isEmpty() || node.sharesMachineWith(self)).toList();
+        List<NodeInfo> trusted = candidates.stream()
+                .filter(node -> inspection.mpi() == null
+                        || desk.planner().suspicion(node).isEmpty()
+                        || node.sharesMachineWith(self))
+                .toList();
         List<NodeInfo> eligible = !options.eachNode && suffice(trusted) ? trusted : candidates;
         // On a lab's machine the slots belong to the system's agent, beside this one.
-        NodeId near = eligible.stream().filter(node -> node.sharesMachineWith(self) && capacity(node) > 0).map(NodeInfo::id).findFirst().orElse(null);
+        NodeId near = eligible.stream()
+                .filter(node -> node.sharesMachineWith(self) && capacity(node) > 0)
+                .map(NodeInfo::id)
+                .findFirst()
+                .orElse(null);
         RunOptions.Ranks ranks = Objects.requireNonNullElse(options.ranks, new RunOptions.Ranks(1, 1));
         return new Demand(
-                ranks.min(), ranks.max(), options.ranksPerNode, options.slotsPerRank(), options.eachNode,
-                options.anywhere ? null : near, near,
+                ranks.min(),
+                ranks.max(),
+                options.ranksPerNode,
+                options.slotsPerRank(),
+                options.eachNode,
+                options.anywhere ? null : near,
+                near,
                 eligible.stream().map(NodeInfo::id).collect(Collectors.toSet()),
                 fabrics(eligible),
                 options.wait == null ? -1 : options.wait.toMillis());
@@ -144,7 +179,9 @@ final class Eligibility {
 
     private static List<Set<NodeId>> fabrics(List<NodeInfo> nodes) {
         Map<String, Set<NodeId>> members = new TreeMap<>();
-        nodes.forEach(node -> node.fabrics().forEach(fabric -> members.computeIfAbsent(fabric, key -> new HashSet<>()).add(node.id())));
+        nodes.forEach(node -> node.fabrics()
+                .forEach(fabric ->
+                        members.computeIfAbsent(fabric, key -> new HashSet<>()).add(node.id())));
         return List.copyOf(members.values());
     }
 }

@@ -1,35 +1,35 @@
 package potluck.agent.job;
 
-import potluck.core.reservation.Attempt;
-import potluck.agent.host.Background;
-import potluck.agent.process.Cell;
-import java.util.Collections;
-import java.util.stream.Collectors;
-import java.util.Comparator;
-import java.util.concurrent.ConcurrentHashMap;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.api.Quantities;
+import potluck.agent.api.Signals;
+import potluck.agent.host.Background;
+import potluck.agent.host.Uptime;
+import potluck.agent.membership.NodeInfo;
+import potluck.agent.mpi.FinalizeShim;
+import potluck.agent.mpi.Shell;
+import potluck.agent.paths.PortLeases;
+import potluck.agent.process.Cell;
+import potluck.agent.process.Supervised;
+import potluck.agent.reservation.Tenancies;
 import potluck.core.ExitStatus;
 import potluck.core.Failure;
 import potluck.core.FailureException;
-import java.nio.file.Files;
-import potluck.agent.mpi.FinalizeShim;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
 import potluck.core.NodeId;
-import potluck.agent.membership.NodeInfo;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.Optional;
-import java.nio.file.Path;
-import potluck.agent.paths.PortLeases;
-import potluck.agent.api.Quantities;
-import potluck.agent.mpi.Shell;
-import potluck.agent.api.Signals;
-import java.util.stream.Stream;
-import potluck.agent.process.Supervised;
-import potluck.agent.reservation.Tenancies;
-import potluck.agent.host.Uptime;
+import potluck.core.reservation.Attempt;
 
 /** The second half of an attempt: starts the launcher, watches the job, ends it everywhere, and collects. */
 final class Execution {
@@ -75,7 +75,11 @@ final class Execution {
     AttemptResult run(boolean mayRetry, Runnable onOver) throws IOException, InterruptedException {
         Host first = layout.hosts().get(0);
         Path directory = Objects.requireNonNullElse(ready.published().sharedDir(), job.invocation.directory());
-        try (Cell cell = desk.cells().open(first.local() ? first.ranks() : 0, first.local() ? ready.scripts().localRank(first, directory) : "", ready.ranks());
+        try (Cell cell = desk.cells()
+                        .open(
+                                first.local() ? first.ranks() : 0,
+                                first.local() ? ready.scripts().localRank(first, directory) : "",
+                                ready.ranks());
                 PortLeases.Lease port = desk.ports().take()) {
             launch(cell, port.port());
             watch(cell);
@@ -84,39 +88,53 @@ final class Execution {
             ready.workers().forEach(worker -> worker.end(grace));
             cell.stop(grace);
             // Freed slots are killed at once, so a job that has a grace keeps them a little longer.
-            if (grace.isZero() && (!mayRetry || (interruption == null && verdict.outcome().status() == 0))) onOver.run();
+            if (grace.isZero()
+                    && (!mayRetry || (interruption == null && verdict.outcome().status() == 0))) onOver.run();
             cell.drain();
         }
         collect();
         job.timeline.mark("collect");
         if (interruption != null) return interruption;
-        if (!job.options.verbose && job.options.launcherArguments.isEmpty() && !verdict.warnings().isEmpty()) job.output.fromLauncher(verdict.warnings() + "\n");
+        if (!job.options.verbose
+                && job.options.launcherArguments.isEmpty()
+                && !verdict.warnings().isEmpty()) job.output.fromLauncher(verdict.warnings() + "\n");
         Outcome outcome = verdict.outcome();
         if (outcome.status() == ExitStatus.CANNOT) desk.planner().doubt(Layout.machines(layout.self(), layout.hosts()));
         return new AttemptResult.Final(outcome);
     }
 
     private void launch(Cell cell, int port) throws IOException {
-        Map<String, RemoteHost> byAddress = ready.workers().stream().collect(Collectors.toMap(worker -> layout.siteOf(worker.host()).address(), worker -> worker));
+        Map<String, RemoteHost> byAddress = ready.workers().stream()
+                .collect(Collectors.toMap(worker -> layout.siteOf(worker.host()).address(), worker -> worker));
         String stub = cell.directory().resolve("stub").toString();
-        cell.offerStub(byAddress.keySet(), (address, line) -> Background.run(() -> {
-            RemoteHost worker = Objects.requireNonNull(byAddress.get(address));
-            try {
-                worker.execute(ready.scripts().daemon(worker.host(), line, stub));
-            } catch (FailureException e) {
-                inbox.post(new AttemptEvent.Broken(e.failure()));
-            }
-        }));
-        if (ready.shipment().shim().isPresent()) Files.createSymbolicLink(cell.directory().resolve(FinalizeShim.NAME), ready.shipment().shim().get());
+        cell.offerStub(
+                byAddress.keySet(),
+                (address, line) -> Background.run(() -> {
+                    RemoteHost worker = Objects.requireNonNull(byAddress.get(address));
+                    try {
+                        worker.execute(ready.scripts().daemon(worker.host(), line, stub));
+                    } catch (FailureException e) {
+                        inbox.post(new AttemptEvent.Broken(e.failure()));
+                    }
+                }));
+        if (ready.shipment().shim().isPresent())
+            Files.createSymbolicLink(
+                    cell.directory().resolve(FinalizeShim.NAME),
+                    ready.shipment().shim().get());
         Optional<Tenancies.Tenancy> tenancy = desk.tenancies().find(attempt);
         if (tenancy.isPresent() && !tenancy.get().onEnd(() -> cell.stop(Duration.ZERO))) cell.stop(Duration.ZERO);
-        Optional<String> processors = tenancy.filter(own -> layout.hosts().get(0).parts().size() == 1).flatMap(own -> desk.cores().forSlots(own.slots(), layout.self().slots()));
-        List<String> command = submission.launcher().command(layout.launch(), ready.published().hostfile().toString(), stub);
+        Optional<String> processors = tenancy.filter(
+                        own -> layout.hosts().get(0).parts().size() == 1)
+                .flatMap(own -> desk.cores().forSlots(own.slots(), layout.self().slots()));
+        List<String> command = submission
+                .launcher()
+                .command(layout.launch(), ready.published().hostfile().toString(), stub);
         job.output.detail("launcher: " + Shell.words(command));
         boolean live = job.options.verbose || !job.options.launcherArguments.isEmpty();
-        Supervised launcher = cell.start(command, ready.scripts().launcherEnvironment(cell.directory(), port), processors, words -> {
-            if (live) job.output.fromLauncher(words);
-        });
+        Supervised launcher =
+                cell.start(command, ready.scripts().launcherEnvironment(cell.directory(), port), processors, words -> {
+                    if (live) job.output.fromLauncher(words);
+                });
         inbox.postWhenDone(() -> new AttemptEvent.LauncherEnded(launcher.await()));
     }
 
@@ -124,22 +142,28 @@ final class Execution {
         long start = Uptime.millis();
         Optional<Duration> limit = timeLimit();
         long timeUp = limit.map(each -> start + each.toMillis()).orElse(AttemptInbox.NEVER);
-        long retestAt = ready.workers().isEmpty() || submission.inspection().mpi() == null ? AttemptInbox.NEVER : start + SLOW_LAUNCH_MILLIS;
+        long retestAt = ready.workers().isEmpty() || submission.inspection().mpi() == null
+                ? AttemptInbox.NEVER
+                : start + SLOW_LAUNCH_MILLIS;
         while (interruption == null && !launcherEnded && Uptime.millis() < endAt) {
             long launchDeadline = verdict.allStarted() ? AttemptInbox.NEVER : start + LAUNCH_DEADLINE_MILLIS;
             AttemptEvent event = next(Collections.min(List.of(endAt, timeUp, retestAt, launchDeadline)));
-            if (event instanceof AttemptEvent.RankStarted started && started.rank() == 0) Background.run(() -> feedStdin(cell));
+            if (event instanceof AttemptEvent.RankStarted started && started.rank() == 0)
+                Background.run(() -> feedStdin(cell));
             if (event instanceof AttemptEvent.DaemonEnded ended) releaseStub(cell, ended);
             if (event != null) note(event);
             long now = Uptime.millis();
             if (now >= timeUp) interrupt(Outcome.failed(timedOut(limit.orElseThrow())));
-            if (now >= launchDeadline) interrupt(Outcome.failed(Failure.cannot("mpiexec did not start every rank", "it was given two minutes", "run `potluck doctor`")));
+            if (now >= launchDeadline)
+                interrupt(Outcome.failed(Failure.cannot(
+                        "mpiexec did not start every rank", "it was given two minutes", "run `potluck doctor`")));
             if (now >= retestAt) {
                 retestAt = AttemptInbox.NEVER;
                 retestNetwork();
             }
         }
-        if (interruption == null && cell.wasStopped()) note(new AttemptEvent.NodeLost(layout.self().id(), "its agent stalled for longer than the job's lease"));
+        if (interruption == null && cell.wasStopped())
+            note(new AttemptEvent.NodeLost(layout.self().id(), "its agent stalled for longer than the job's lease"));
     }
 
     /** The network was trusted from an earlier test, and a firewall may have closed since. */
@@ -164,34 +188,46 @@ final class Execution {
             if (verdict.rankStarted(started.rank())) job.timeline.mark("launch");
         } else if (event instanceof AttemptEvent.RankEnded ended) {
             verdict.rankEnded(ended.rank(), ended.status());
-            if (ended.status() != 0) endWithin(Signals.of(ended.status()) == 0 ? AFTER_EXIT_MILLIS : AFTER_CRASH_MILLIS);
+            if (ended.status() != 0)
+                endWithin(Signals.of(ended.status()) == 0 ? AFTER_EXIT_MILLIS : AFTER_CRASH_MILLIS);
             if (verdict.allEnded()) endWithin(AFTER_ALL_MILLIS);
         } else if (event instanceof AttemptEvent.DaemonEnded ended) {
             // Hydra would wait for ever.
-            if (verdict.daemonEnded(workerOf(ended.node()).host(), ended.ending())) endWithin(verdict.allStarted() ? AFTER_EXIT_MILLIS : AFTER_CRASH_MILLIS);
+            if (verdict.daemonEnded(workerOf(ended.node()).host(), ended.ending()))
+                endWithin(verdict.allStarted() ? AFTER_EXIT_MILLIS : AFTER_CRASH_MILLIS);
         } else if (event instanceof AttemptEvent.LauncherEnded ended) {
             verdict.launcherEnded(ended.ending());
             launcherEnded = true;
         } else if (event instanceof AttemptEvent.NetworkPlanned planned) {
-            if (!verdict.allStarted()) planned.plan().obstacles().stream().findFirst().ifPresent(obstacle -> interrupt(Outcome.failed(obstacle.failure())));
+            if (!verdict.allStarted())
+                planned.plan().obstacles().stream()
+                        .findFirst()
+                        .ifPresent(obstacle -> interrupt(Outcome.failed(obstacle.failure())));
         } else if (event instanceof AttemptEvent.WorkerFailed failed) {
-            interrupt(Outcome.failed(Preparation.failureOn(Host.find(layout.self(), layout.hosts(), failed.node()), failed.failure())));
+            interrupt(Outcome.failed(
+                    Preparation.failureOn(Host.find(layout.self(), layout.hosts(), failed.node()), failed.failure())));
         } else if (event instanceof AttemptEvent.Broken broken) {
             interrupt(Outcome.failed(broken.failure()));
         } else if (event instanceof AttemptEvent.NodeLost lost) {
             NodeInfo node = Host.find(layout.self(), layout.hosts(), lost.node());
-            if (interruption == null) interruption = new AttemptResult.Lost(node, Preparation.lossOf(node, lost.reason()));
+            if (interruption == null)
+                interruption = new AttemptResult.Lost(node, Preparation.lossOf(node, lost.reason()));
         } else if (event instanceof AttemptEvent.WorkerDone done) {
             unfinished.remove(done.node());
         }
     }
 
     private RemoteHost workerOf(NodeId node) {
-        return ready.workers().stream().filter(worker -> worker.host().runner().id().equals(node)).findFirst().orElseThrow();
+        return ready.workers().stream()
+                .filter(worker -> worker.host().runner().id().equals(node))
+                .findFirst()
+                .orElseThrow();
     }
 
     private void releaseStub(Cell cell, AttemptEvent.DaemonEnded ended) {
-        Background.run(() -> cell.releaseStub(layout.siteOf(workerOf(ended.node()).host()).address(), ended.ending().status()));
+        Background.run(() -> cell.releaseStub(
+                layout.siteOf(workerOf(ended.node()).host()).address(),
+                ended.ending().status()));
     }
 
     private void endWithin(long millis) {
@@ -204,7 +240,10 @@ final class Execution {
 
     private Optional<Duration> timeLimit() {
         long policy = desk.policy().current().limits().maxRunMillis();
-        return Stream.concat(Stream.ofNullable(job.options.time), Stream.of(Duration.ofMillis(policy)).filter(each -> policy > 0)).min(Comparator.naturalOrder());
+        return Stream.concat(
+                        Stream.ofNullable(job.options.time),
+                        Stream.of(Duration.ofMillis(policy)).filter(each -> policy > 0))
+                .min(Comparator.naturalOrder());
     }
 
     private Failure timedOut(Duration limit) {
@@ -212,7 +251,9 @@ final class Execution {
         return new Failure(
                 "the job ran out of time",
                 (own ? "--time allows " : "the pool's policy allows ") + Quantities.format(limit),
-                own ? "raise --time, or use more ranks" : "use more ranks, or ask the pool's owner to change `potluck policy`",
+                own
+                        ? "raise --time, or use more ranks"
+                        : "use more ranks, or ask the pool's owner to change `potluck policy`",
                 ExitStatus.TIMED_OUT);
     }
 
@@ -241,7 +282,6 @@ final class Execution {
                     worker.close();
                     unfinished.remove(node);
                 }
-                
             }
         }
         ready.results().finish().forEach(job.output::warn);

@@ -1,13 +1,13 @@
 package potluck.agent.job;
 
-import potluck.core.reservation.Allotment;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import potluck.core.NodeId;
 import potluck.agent.membership.NodeInfo;
 import potluck.agent.membership.Roster;
+import potluck.core.NodeId;
+import potluck.core.reservation.Allotment;
 
 /**
  * One machine's part of a job. Launchers cannot tell two agents of one machine apart, so their slots become one
@@ -20,18 +20,29 @@ record Host(NodeInfo runner, boolean local, int firstRank, List<Part> parts) {
 
     /** The submitter's machine comes first, so that rank 0 is there. Empty if a node has just left the pool. */
     static List<Host> of(Roster roster, List<Allotment> allotments) {
-        List<Part> parts = allotments.stream().flatMap(each -> roster.find(each.node()).map(node -> new Part(node, each.ranks(), each.slots())).stream()).toList();
+        List<Part> parts = allotments.stream()
+                .flatMap(each ->
+                        roster.find(each.node()).map(node -> new Part(node, each.ranks(), each.slots())).stream())
+                .toList();
         return parts.size() < allotments.size() ? List.of() : group(roster.self(), parts);
     }
 
     /** The node of the job with this id. Only the submitter can be missing from its hosts. */
     static NodeInfo find(NodeInfo self, List<Host> hosts, NodeId id) {
-        return hosts.stream().flatMap(host -> host.parts.stream()).map(Part::node).filter(node -> node.id().equals(id)).findFirst().orElse(self);
+        return hosts.stream()
+                .flatMap(host -> host.parts.stream())
+                .map(Part::node)
+                .filter(node -> node.id().equals(id))
+                .findFirst()
+                .orElse(self);
     }
 
     static List<Host> group(NodeInfo self, List<Part> parts) {
-        Map<String, List<Part>> byMachine = new LinkedHashMap<>(Map.of(self.machine().key(), new ArrayList<>()));
-        parts.forEach(part -> byMachine.computeIfAbsent(part.node().machine().key(), key -> new ArrayList<>()).add(part));
+        Map<String, List<Part>> byMachine =
+                new LinkedHashMap<>(Map.of(self.machine().key(), new ArrayList<>()));
+        parts.forEach(part -> byMachine
+                .computeIfAbsent(part.node().machine().key(), key -> new ArrayList<>())
+                .add(part));
         List<Host> hosts = new ArrayList<>();
         int rank = 0;
         for (List<Part> its : byMachine.values()) {

@@ -1,20 +1,20 @@
 package potluck.agent.job;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.CompletableFuture;
-import potluck.agent.api.Invocation;
-import potluck.core.JobId;
-import potluck.agent.api.JobSummary;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Optional;
-import potluck.agent.api.RunOptions;
-import potluck.core.Text;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.api.Invocation;
+import potluck.agent.api.JobSummary;
+import potluck.agent.api.RunOptions;
 import potluck.agent.host.Uptime;
+import potluck.core.JobId;
+import potluck.core.Text;
 
 /** One of this node's unfinished jobs. Its own thread runs it; others only read it and post events to it. */
 public final class Job {
@@ -35,7 +35,14 @@ public final class Job {
     private volatile JobSummary summary;
     private volatile @Nullable Outcome stop;
 
-    Job(JobId id, RunOptions options, Invocation invocation, Caller caller, JobLog log, String submitter, long submitted) {
+    Job(
+            JobId id,
+            RunOptions options,
+            Invocation invocation,
+            Caller caller,
+            JobLog log,
+            String submitter,
+            long submitted) {
         this.id = id;
         this.options = options;
         this.invocation = invocation;
@@ -45,10 +52,20 @@ public final class Job {
         // Arguments may be secret, and every member sees this. They travel only to the job's own nodes.
         String command = Text.printable(options.command.get(0));
         summary = new JobSummary(
-                id, "waiting", options.ranks == null ? 0 : options.ranks.min(), submitter,
+                id,
+                "waiting",
+                options.ranks == null ? 0 : options.ranks.min(),
+                submitter,
                 invocation.environment().getOrDefault("USER", System.getProperty("user.name")),
                 command.substring(0, Math.min(command.length(), MAX_COMMAND_SHOWN)),
-                null, null, List.of(), null, null, submitted, null, null);
+                null,
+                null,
+                List.of(),
+                null,
+                null,
+                submitted,
+                null,
+                null);
     }
 
     public JobSummary summary() {
@@ -71,7 +88,8 @@ public final class Job {
     }
 
     /** Null if nothing comes by {@code deadline}, on the clock of {@link Uptime}. */
-    @Nullable JobEvent next(long deadline) throws InterruptedException {
+    @Nullable
+    JobEvent next(long deadline) throws InterruptedException {
         JobEvent event = inbox.poll(Math.max(0, deadline - Uptime.millis()), TimeUnit.MILLISECONDS);
         if (event instanceof JobEvent.PoolChanged) poolChanged.set(false);
         return event;
@@ -79,13 +97,41 @@ public final class Job {
 
     void markWaiting(int ranks, @Nullable String reason) {
         JobSummary was = summary;
-        summary = new JobSummary(id, "waiting", ranks, was.submitter(), was.user(), was.command(), null, was.hostfile(), List.of(), reason, null, was.submitted(), null, null);
+        summary = new JobSummary(
+                id,
+                "waiting",
+                ranks,
+                was.submitter(),
+                was.user(),
+                was.command(),
+                null,
+                was.hostfile(),
+                List.of(),
+                reason,
+                null,
+                was.submitted(),
+                null,
+                null);
     }
 
     void markRunning(int ranks, @Nullable String hostfile, List<JobSummary.Place> places) {
         JobSummary was = summary;
         long started = Objects.requireNonNullElseGet(was.started(), System::currentTimeMillis);
-        summary = new JobSummary(id, "running", ranks, was.submitter(), was.user(), was.command(), null, hostfile, places, null, null, was.submitted(), started, null);
+        summary = new JobSummary(
+                id,
+                "running",
+                ranks,
+                was.submitter(),
+                was.user(),
+                was.command(),
+                null,
+                hostfile,
+                places,
+                null,
+                null,
+                was.submitted(),
+                started,
+                null);
     }
 
     void markEnded(Outcome outcome) {
@@ -93,7 +139,20 @@ public final class Job {
     }
 
     static JobSummary ended(JobSummary was, Outcome outcome) {
-        return new JobSummary(was.id(), outcome.state(), was.n(), was.submitter(), was.user(), was.command(), outcome.status(), was.hostfile(), was.nodes(),
-                null, outcome.failure(), was.submitted(), was.started(), System.currentTimeMillis());
+        return new JobSummary(
+                was.id(),
+                outcome.state(),
+                was.n(),
+                was.submitter(),
+                was.user(),
+                was.command(),
+                outcome.status(),
+                was.hostfile(),
+                was.nodes(),
+                null,
+                outcome.failure(),
+                was.submitted(),
+                was.started(),
+                System.currentTimeMillis());
     }
 }

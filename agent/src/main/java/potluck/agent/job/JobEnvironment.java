@@ -1,15 +1,16 @@
 package potluck.agent.job;
 
-import potluck.core.Failure;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.regex.Pattern;
 import potluck.agent.api.RunOptions;
-import java.util.TreeMap;
+import potluck.core.Failure;
 
 /** Which of the user's variables go where. */
 final class JobEnvironment {
     private static final Pattern LOCALE = Pattern.compile("LANG|LANGUAGE|LC_.*|TZ|OMP_.*");
-    private static final Pattern MPI_SETTING = Pattern.compile("(OMPI_MCA|PRTE_MCA|PMIX_MCA|MPIR_CVAR|MPICH|HYDRA|I_MPI|MV2|MVP|UCX|FI|MPI4PY)_.*");
+    private static final Pattern MPI_SETTING =
+            Pattern.compile("(OMPI_MCA|PRTE_MCA|PMIX_MCA|MPIR_CVAR|MPICH|HYDRA|I_MPI|MV2|MVP|UCX|FI|MPI4PY)_.*");
 
     // A launcher or rank that saw these would believe that it is part of another job.
     private static final Pattern FOREIGN = Pattern.compile(
@@ -30,7 +31,11 @@ final class JobEnvironment {
             String[] parts = variable.split("=", 2);
             String value = parts.length == 2 ? parts[1] : inherited.get(parts[0]);
             if (value == null) {
-                throw Failure.usage("cannot pass " + parts[0], "--env names it, but it is not set here", "export it, or give its value: --env " + parts[0] + "=VALUE").exception();
+                throw Failure.usage(
+                                "cannot pass " + parts[0],
+                                "--env names it, but it is not set here",
+                                "export it, or give its value: --env " + parts[0] + "=VALUE")
+                        .exception();
             }
             passed.put(parts[0], value);
         }

@@ -1,8 +1,8 @@
 package potluck.agent.job;
 
+import java.util.List;
 import potluck.core.reservation.Allotment;
 import potluck.core.reservation.Attempt;
-import java.util.List;
 import potluck.core.reservation.WaitReason;
 
 /** What a job's thread waits for. */

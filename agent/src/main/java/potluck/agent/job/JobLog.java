@@ -4,21 +4,21 @@ import java.io.BufferedInputStream;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.ProtocolException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import potluck.agent.api.Frame;
 import potluck.agent.api.FrameStream;
 import potluck.agent.api.Home;
-import java.io.IOException;
-import java.io.InputStream;
-import java.util.List;
 import potluck.agent.api.LocalSocket;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.nio.file.NoSuchFileException;
-import org.jspecify.annotations.Nullable;
-import java.io.OutputStream;
-import java.nio.file.Path;
-import java.net.ProtocolException;
 import potluck.agent.api.Quietly;
 import potluck.agent.host.SystemFiles;
 
@@ -87,7 +87,9 @@ final class JobLog implements Closeable {
             for (int next : segments()) {
                 if (next < reading) continue;
                 if (next > reading + 1 || (next > reading && position == 0)) {
-                    out.write(LocalSocket.STDERR, "potluck: some output is missing here; a job's log keeps its latest 12 to 16 MiB\n");
+                    out.write(
+                            LocalSocket.STDERR,
+                            "potluck: some output is missing here; a job's log keeps its latest 12 to 16 MiB\n");
                 }
                 position = copy(directory.resolve(PREFIX + next), next == reading ? position : 0, out);
                 reading = next;

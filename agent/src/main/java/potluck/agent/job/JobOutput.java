@@ -1,12 +1,13 @@
 package potluck.agent.job;
 
-import java.util.Arrays;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.ByteArrayOutputStream;
+import java.util.Arrays;
 import java.util.stream.Collectors;
 import potluck.agent.api.LocalSocket;
 import potluck.agent.api.RunOptions;
 import potluck.core.Text;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** All that a job shows: the ranks' streams, and potluck's own lines on stderr. It goes to the caller and the log. */
 final class JobOutput {
@@ -73,7 +74,9 @@ final class JobOutput {
 
     /** What a launcher printed, in which a peer may have had a say. */
     void fromLauncher(String words) {
-        say(Arrays.stream(words.split("\n", -1)).map(line -> Text.printable(line.replace('\t', ' '))).collect(Collectors.joining("\n")));
+        say(Arrays.stream(words.split("\n", -1))
+                .map(line -> Text.printable(line.replace('\t', ' ')))
+                .collect(Collectors.joining("\n")));
     }
 
     synchronized void say(String text) {

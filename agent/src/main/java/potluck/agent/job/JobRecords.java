@@ -1,24 +1,24 @@
 package potluck.agent.job;
 
-import java.util.ArrayList;
-import potluck.agent.host.Background;
-import java.util.Comparator;
-import potluck.agent.host.DiskUse;
-import potluck.core.Failure;
 import java.io.IOException;
-import potluck.core.JobId;
-import potluck.agent.api.JobSummary;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import java.util.Map;
 import java.util.Optional;
-import java.nio.file.Path;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import potluck.agent.api.JobSummary;
 import potluck.agent.api.Quietly;
-import potluck.share.Share;
 import potluck.agent.api.StateFile;
+import potluck.agent.host.Background;
+import potluck.agent.host.DiskUse;
 import potluck.agent.host.SystemFiles;
+import potluck.core.Failure;
+import potluck.core.JobId;
+import potluck.share.Share;
 
 /** The records and logs of this node's jobs. The oldest go when there are too many or they are too large. */
 final class JobRecords {
@@ -49,8 +49,13 @@ final class JobRecords {
         found.sort(Comparator.comparingLong(JobSummary::submitted));
         for (JobSummary summary : found) {
             if (summary.hasEnded()) keep(summary);
-            else finish(Job.ended(summary, Outcome.failed(Failure.tryAgain(
-                    "the job ended with its agent", "the agent on " + summary.submitter() + " crashed, or the machine went off", "run the job again"))));
+            else
+                finish(Job.ended(
+                        summary,
+                        Outcome.failed(Failure.tryAgain(
+                                "the job ended with its agent",
+                                "the agent on " + summary.submitter() + " crashed, or the machine went off",
+                                "run the job again"))));
         }
     }
 
@@ -74,7 +79,9 @@ final class JobRecords {
 
     private synchronized void keep(JobSummary summary) {
         finished.put(summary.id(), new Kept(summary, DiskUse.of(directory(summary.id()))));
-        while (finished.size() > MAX_RECORDS || (finished.size() > ALWAYS_KEPT && finished.values().stream().mapToLong(Kept::bytes).sum() > MAX_BYTES)) {
+        while (finished.size() > MAX_RECORDS
+                || (finished.size() > ALWAYS_KEPT
+                        && finished.values().stream().mapToLong(Kept::bytes).sum() > MAX_BYTES)) {
             JobSummary oldest = finished.values().iterator().next().summary();
             finished.remove(oldest.id());
             Background.run(() -> {

@@ -1,27 +1,26 @@
 package potluck.agent.job;
 
-import potluck.agent.host.Background;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import potluck.agent.api.Causes;
+import potluck.agent.api.LocalSocket;
+import potluck.agent.api.Quantities;
+import potluck.agent.api.Quietly;
+import potluck.agent.host.Background;
+import potluck.agent.membership.NodeInfo;
+import potluck.agent.mpi.Installation;
+import potluck.agent.paths.Survey;
 import potluck.core.ExitStatus;
 import potluck.core.Failure;
 import potluck.core.FailureException;
-import java.io.IOException;
-import potluck.agent.mpi.Installation;
-import java.util.List;
-import potluck.agent.api.LocalSocket;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import potluck.agent.membership.NodeInfo;
-import java.util.Objects;
-import java.util.Optional;
-import java.nio.file.Path;
-import potluck.agent.api.Quantities;
-import potluck.agent.api.Quietly;
-import potluck.agent.paths.Survey;
 import potluck.core.Text;
-import potluck.core.reservation.WaitReason;
-
 import potluck.core.reservation.Event;
+import potluck.core.reservation.WaitReason;
 
 /** Takes one job from its submission to its outcome, through as many attempts as it needs. */
 final class JobRunner {
@@ -45,11 +44,14 @@ final class JobRunner {
         eligibility = new Eligibility(desk, job.options, submission.inspection());
         eligibility.checkPolicy();
         if (job.options.sharedDir && !desk.hasShareDirectory()) {
-            throw Failure.cannot("cannot use --shared-dir", "it needs a directory that every node mounts and can write, and this node has none",
+            throw Failure.cannot(
+                            "cannot use --shared-dir",
+                            "it needs a directory that every node mounts and can write, and this node has none",
                             "on each node, run `potluck stop`, then `potluck start --share DIR`")
                     .exception();
         }
-        if (!job.options.inputs.isEmpty()) Quietly.close(desk.share().pack(submission.cargo().workItems()));
+        if (!job.options.inputs.isEmpty())
+            Quietly.close(desk.share().pack(submission.cargo().workItems()));
         retriesLeft = job.options.retries;
         job.timeline.mark("inspect");
     }
@@ -79,7 +81,8 @@ final class JobRunner {
     /** A plain non-zero exit is the program's business, and Ctrl-C the user's own doing: one line says enough. */
     private String render(Outcome outcome) {
         Failure failure = Objects.requireNonNull(outcome.failure());
-        if (outcome.isCancellation()) return "potluck: " + failure.problem() + ": " + Text.printable(failure.cause()) + "\n";
+        if (outcome.isCancellation())
+            return "potluck: " + failure.problem() + ": " + Text.printable(failure.cause()) + "\n";
         if (!Verdict.isProgramsOwn(failure)) return failure.render();
         return job.options.quiet ? "" : "potluck: " + failure.problem() + "\n";
     }
@@ -107,11 +110,13 @@ final class JobRunner {
             } else if (result instanceof AttemptResult.Lost lost) {
                 if (retriesLeft == 0) return Outcome.failed(lost.failure());
                 if (!job.caller.canReplayStdin()) {
-                    job.output.warn("not trying again, since the job has read more of stdin than can be given to it twice");
+                    job.output.warn(
+                            "not trying again, since the job has read more of stdin than can be given to it twice");
                     return Outcome.failed(lost.failure());
                 }
                 retriesLeft--;
-                job.output.inform(lost.failure().problem() + " (" + lost.failure().cause() + "); running the job again");
+                job.output.inform(
+                        lost.failure().problem() + " (" + lost.failure().cause() + "); running the job again");
             }
             Optional<Outcome> stop = job.stopRequest();
             if (stop.isPresent()) return stop.get();
@@ -123,13 +128,19 @@ final class JobRunner {
     /** Leaves the nodes out. Gives the failure to end with if the job cannot do without them. */
     private Optional<Failure> avoid(List<Survey.Obstacle> obstacles, int obstructions) {
         NodeInfo self = desk.roster().self();
-        Survey.Obstacle first = obstacles.stream().filter(obstacle -> obstacle.node().id().equals(self.id())).findFirst().orElse(obstacles.get(0));
+        Survey.Obstacle first = obstacles.stream()
+                .filter(obstacle -> obstacle.node().id().equals(self.id()))
+                .findFirst()
+                .orElse(obstacles.get(0));
         obstacles.forEach(obstacle -> eligibility.leaveOut(obstacle.node(), obstacle.failure()));
         boolean mayWait = first.failure().status() == ExitStatus.TRY_AGAIN && retriesLeft > 0;
-        boolean hopeless = first.node().id().equals(self.id()) || obstructions > MAX_OBSTRUCTED_ATTEMPTS || (!mayWait && !eligibility.othersCanServe());
+        boolean hopeless = first.node().id().equals(self.id())
+                || obstructions > MAX_OBSTRUCTED_ATTEMPTS
+                || (!mayWait && !eligibility.othersCanServe());
         for (Survey.Obstacle obstacle : obstacles) {
             if (hopeless && obstacle.equals(first)) continue;
-            job.output.inform("leaving out " + obstacle.node().name() + ": " + obstacle.failure().problem() + " (" + obstacle.failure().cause() + ")");
+            job.output.inform("leaving out " + obstacle.node().name() + ": "
+                    + obstacle.failure().problem() + " (" + obstacle.failure().cause() + ")");
         }
         return hopeless ? Optional.of(first.failure()) : Optional.empty();
     }
@@ -143,8 +154,13 @@ final class JobRunner {
             if (event instanceof JobEvent.Reserved reserved) return reserved;
             if (event instanceof JobEvent.Stop stop) throw new AttemptInbox.Stopped(stop.outcome());
             if (event instanceof JobEvent.GaveUp gaveUp) {
-                throw Failure.tryAgain("gave up waiting for slots" + (job.options.wait == null ? "" : " after " + Quantities.format(job.options.wait)),
-                                "the job " + describe(gaveUp.reason()), "lower -n, wait longer, or have another machine join the pool")
+                throw Failure.tryAgain(
+                                "gave up waiting for slots"
+                                        + (job.options.wait == null
+                                                ? ""
+                                                : " after " + Quantities.format(job.options.wait)),
+                                "the job " + describe(gaveUp.reason()),
+                                "lower -n, wait longer, or have another machine join the pool")
                         .exception();
             }
             if (event instanceof JobEvent.PoolChanged) {
@@ -153,7 +169,11 @@ final class JobRunner {
             }
             if (event instanceof JobEvent.Waiting waiting) reason = waiting.reason();
             if (reason == null) continue;
-            job.markWaiting(job.options.eachNode ? reason.wantedSlots() / job.options.slotsPerRank() : job.summary().n(), describe(reason));
+            job.markWaiting(
+                    job.options.eachNode
+                            ? reason.wantedSlots() / job.options.slotsPerRank()
+                            : job.summary().n(),
+                    describe(reason));
             job.output.progress("waiting: job " + job.id + " " + describe(reason));
         }
     }
@@ -163,7 +183,8 @@ final class JobRunner {
         return reason.describe() + (skipped.isEmpty() ? "" : "; left out: " + String.join("; ", skipped));
     }
 
-    private AttemptResult attempt(JobEvent.Reserved reserved) throws IOException, InterruptedException, AttemptInbox.Stopped {
+    private AttemptResult attempt(JobEvent.Reserved reserved)
+            throws IOException, InterruptedException, AttemptInbox.Stopped {
         job.timeline.mark("reserve");
         job.output.clearProgress();
         List<Host> hosts = Host.of(desk.roster(), reserved.allotments());
@@ -194,7 +215,8 @@ final class JobRunner {
         if (warned || layout.remoteHosts().isEmpty()) return;
         warned = true;
         for (String path : submission.cargo().stayBehind()) {
-            job.output.warn("warning: " + path + " does not travel to other nodes; if ranks there need it, add --input " + Text.shellWord(path));
+            job.output.warn("warning: " + path + " does not travel to other nodes; if ranks there need it, add --input "
+                    + Text.shellWord(path));
         }
     }
 }

@@ -1,30 +1,30 @@
 package potluck.agent.job;
 
-import java.util.concurrent.atomic.AtomicLong;
-import potluck.agent.host.Background;
-import java.util.stream.Collectors;
-import java.util.Comparator;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
-import potluck.agent.host.Digests;
-import java.time.Duration;
-import potluck.core.reservation.Effect;
-import potluck.core.Failure;
-import potluck.agent.api.FrameStream;
 import java.io.IOException;
-import potluck.agent.api.Invocation;
-import potluck.core.JobId;
-import potluck.agent.api.JobSummary;
+import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import potluck.agent.api.FrameStream;
+import potluck.agent.api.Invocation;
+import potluck.agent.api.JobSummary;
+import potluck.agent.api.RunOptions;
+import potluck.agent.host.Background;
+import potluck.agent.host.Digests;
 import potluck.agent.membership.Messenger;
-import potluck.core.NodeId;
 import potluck.agent.membership.NodeInfo;
 import potluck.agent.membership.Roster;
-import potluck.agent.api.RunOptions;
-import java.util.stream.Stream;
-import java.util.TreeMap;
+import potluck.core.Failure;
+import potluck.core.JobId;
+import potluck.core.NodeId;
+import potluck.core.reservation.Effect;
 
 /** This node's jobs, running and finished, and the way to the rest of the pool's. */
 public final class Jobs {
@@ -35,8 +35,10 @@ public final class Jobs {
 
     private record Cancellation(JobId job) {}
 
-    private static final Messenger.Question<Messenger.Nothing, Listing> LIST = new Messenger.Question<>("jobs", Messenger.Nothing.class, Listing.class);
-    private static final Messenger.Question<Cancellation, Boolean> CANCEL = new Messenger.Question<>("cancel", Cancellation.class, Boolean.class);
+    private static final Messenger.Question<Messenger.Nothing, Listing> LIST =
+            new Messenger.Question<>("jobs", Messenger.Nothing.class, Listing.class);
+    private static final Messenger.Question<Cancellation, Boolean> CANCEL =
+            new Messenger.Question<>("cancel", Cancellation.class, Boolean.class);
 
     /** A job, and the node whose it is. */
     private record Found(NodeId node, JobSummary summary) {}
@@ -65,7 +67,12 @@ public final class Jobs {
                 poolChanged();
             }
         });
-        messenger.answer(LIST, (from, nothing) -> new Listing(unfinished.values().stream().map(Job::summary).filter(summary -> !summary.hasEnded()).toList()));
+        messenger.answer(
+                LIST,
+                (from, nothing) -> new Listing(unfinished.values().stream()
+                        .map(Job::summary)
+                        .filter(summary -> !summary.hasEnded())
+                        .toList()));
         messenger.answer(CANCEL, (from, cancellation) -> {
             if (!from.equals(desk.policy().current().owner())) return false;
             post(cancellation.job(), job -> job.stop(Outcome.cancelled("the pool's owner cancelled it")));
@@ -78,11 +85,17 @@ public final class Jobs {
     }
 
     private void route(Effect effect) {
-        if (effect instanceof Effect.Waiting waiting) post(waiting.job(), job -> job.post(new JobEvent.Waiting(waiting.reason())));
-        if (effect instanceof Effect.GaveUp gaveUp) post(gaveUp.job(), job -> job.post(new JobEvent.GaveUp(gaveUp.reason())));
-        if (effect instanceof Effect.Start start) post(start.attempt().job(), job -> job.post(new JobEvent.Reserved(start.attempt(), start.allotments())));
+        if (effect instanceof Effect.Waiting waiting)
+            post(waiting.job(), job -> job.post(new JobEvent.Waiting(waiting.reason())));
+        if (effect instanceof Effect.GaveUp gaveUp)
+            post(gaveUp.job(), job -> job.post(new JobEvent.GaveUp(gaveUp.reason())));
+        if (effect instanceof Effect.Start start)
+            post(start.attempt().job(), job -> job.post(new JobEvent.Reserved(start.attempt(), start.allotments())));
         if (effect instanceof Effect.Lost lost) {
-            post(lost.attempt().job(), job -> job.post(new JobEvent.During(lost.attempt(), new AttemptEvent.NodeLost(lost.node(), lost.reason()))));
+            post(
+                    lost.attempt().job(),
+                    job -> job.post(new JobEvent.During(
+                            lost.attempt(), new AttemptEvent.NodeLost(lost.node(), lost.reason()))));
         }
     }
 
@@ -101,9 +114,14 @@ public final class Jobs {
         // The order of the list must hold even if the clock is set back.
         long submitted = latestSubmission.updateAndGet(latest -> Math.max(latest + 1, System.currentTimeMillis()));
         JobLog log = new JobLog(records.directory(id));
-        Job job = new Job(id, options, invocation, caller, log, desk.roster().self().name(), submitted);
+        Job job = new Job(
+                id, options, invocation, caller, log, desk.roster().self().name(), submitted);
         if (unfinished.size() >= MAX_UNFINISHED) {
-            throw Failure.tryAgain("cannot take another job", "this node has " + MAX_UNFINISHED + " that are not finished", "wait for some to end").exception();
+            throw Failure.tryAgain(
+                            "cannot take another job",
+                            "this node has " + MAX_UNFINISHED + " that are not finished",
+                            "wait for some to end")
+                    .exception();
         }
         JobRunner runner = new JobRunner(desk, job, records);
         if (options.dryRun) {
@@ -134,21 +152,35 @@ public final class Jobs {
 
     private Stream<Found> ofThePool() {
         return messenger.askAll(desk.roster().all(), LIST, new Messenger.Nothing(), PEER_PATIENCE).entrySet().stream()
-                .flatMap(answer -> answer.getValue().jobs().stream().map(summary -> new Found(answer.getKey(), summary)));
+                .flatMap(answer ->
+                        answer.getValue().jobs().stream().map(summary -> new Found(answer.getKey(), summary)));
     }
 
     private Found find(String prefix) {
         NodeId self = desk.roster().self().id();
         Map<JobId, Found> matches = new TreeMap<>();
         Consumer<Found> consider = found -> {
-            if (!prefix.isEmpty() && found.summary().id().value().startsWith(prefix)) matches.put(found.summary().id(), found);
+            if (!prefix.isEmpty() && found.summary().id().value().startsWith(prefix))
+                matches.put(found.summary().id(), found);
         };
-        Stream.concat(unfinished.values().stream().map(Job::summary), records.all().stream()).map(summary -> new Found(self, summary)).forEach(consider);
-        if (matches.keySet().stream().noneMatch(id -> id.value().equals(prefix))) ofThePool().forEach(consider);
+        Stream.concat(unfinished.values().stream().map(Job::summary), records.all().stream())
+                .map(summary -> new Found(self, summary))
+                .forEach(consider);
+        if (matches.keySet().stream().noneMatch(id -> id.value().equals(prefix)))
+            ofThePool().forEach(consider);
         if (matches.isEmpty()) {
-            throw Failure.cannot("there is no job " + prefix, "no unfinished job of the pool, and no finished job of this node, has such an id", "see `potluck jobs --all`").exception();
+            throw Failure.cannot(
+                            "there is no job " + prefix,
+                            "no unfinished job of the pool, and no finished job of this node, has such an id",
+                            "see `potluck jobs --all`")
+                    .exception();
         }
-        if (matches.size() > 1) throw Failure.usage(prefix + " could be several jobs", "it is the beginning of " + matches.keySet(), "give more of the id").exception();
+        if (matches.size() > 1)
+            throw Failure.usage(
+                            prefix + " could be several jobs",
+                            "it is the beginning of " + matches.keySet(),
+                            "give more of the id")
+                    .exception();
         return matches.values().iterator().next();
     }
 
@@ -156,7 +188,11 @@ public final class Jobs {
         Found found = find(prefix);
         if (found.node().equals(desk.roster().self().id())) return found.summary();
         String submitter = found.summary().submitter();
-        throw Failure.cannot("job " + found.summary().id() + " is not this node's", "its output and status stay on " + submitter, "run this command on " + submitter).exception();
+        throw Failure.cannot(
+                        "job " + found.summary().id() + " is not this node's",
+                        "its output and status stay on " + submitter,
+                        "run this command on " + submitter)
+                .exception();
     }
 
     public JobSummary describe(String prefix) {
@@ -187,16 +223,27 @@ public final class Jobs {
             });
             return summary;
         }
-        boolean allowed = messenger.ask(found.node(), CANCEL, new Cancellation(summary.id()), PEER_PATIENCE.multipliedBy(3))
-                .orElseThrow(() -> Failure.tryAgain("cannot cancel job " + summary.id(), summary.submitter() + " does not answer", "try again; if that node is gone, its job ends by itself").exception());
+        boolean allowed = messenger
+                .ask(found.node(), CANCEL, new Cancellation(summary.id()), PEER_PATIENCE.multipliedBy(3))
+                .orElseThrow(() -> Failure.tryAgain(
+                                "cannot cancel job " + summary.id(),
+                                summary.submitter() + " does not answer",
+                                "try again; if that node is gone, its job ends by itself")
+                        .exception());
         if (allowed) return summary;
-        throw Failure.cannot("cannot cancel job " + summary.id(), "only its submitter, " + summary.submitter() + ", or the pool's owner may", "ask one of them").exception();
+        throw Failure.cannot(
+                        "cannot cancel job " + summary.id(),
+                        "only its submitter, " + summary.submitter() + ", or the pool's owner may",
+                        "ask one of them")
+                .exception();
     }
 
     /** Ends every job, and waits for them up to {@code patience}. */
     public void stopAll(Failure why, Duration patience) {
         List<Job> jobs = List.copyOf(unfinished.values());
         jobs.forEach(job -> job.stop(Outcome.failed(why)));
-        Background.within(patience, CompletableFuture.allOf(jobs.stream().map(job -> job.ended).toArray(CompletableFuture<?>[]::new)));
+        Background.within(
+                patience,
+                CompletableFuture.allOf(jobs.stream().map(job -> job.ended).toArray(CompletableFuture<?>[]::new)));
     }
 }

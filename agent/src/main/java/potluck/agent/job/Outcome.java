@@ -1,9 +1,9 @@
 package potluck.agent.job;
 
-import potluck.core.ExitStatus;
-import potluck.core.Failure;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.api.Signals;
+import potluck.core.ExitStatus;
+import potluck.core.Failure;
 
 /** How a job ended. {@code state} is as in {@link JobSummary}. */
 public record Outcome(String state, int status, @Nullable Failure failure) {
@@ -17,7 +17,11 @@ public record Outcome(String state, int status, @Nullable Failure failure) {
     }
 
     public static Outcome cancelled(String cause) {
-        return new Outcome("cancelled", ExitStatus.INTERRUPTED, new Failure("the job was cancelled", cause, "run it again if it is still wanted", ExitStatus.INTERRUPTED));
+        return new Outcome(
+                "cancelled",
+                ExitStatus.INTERRUPTED,
+                new Failure(
+                        "the job was cancelled", cause, "run it again if it is still wanted", ExitStatus.INTERRUPTED));
     }
 
     boolean isCancellation() {

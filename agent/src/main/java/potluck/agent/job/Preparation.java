@@ -1,34 +1,34 @@
 package potluck.agent.job;
 
+import java.io.Closeable;
+import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
-import potluck.core.reservation.Attempt;
-import potluck.agent.host.Background;
-import java.io.Closeable;
-import java.util.concurrent.CompletableFuture;
 import java.util.Deque;
-import potluck.core.ExitStatus;
-import potluck.core.Failure;
-import java.util.function.Function;
 import java.util.HashMap;
-import potluck.agent.api.JobSummary;
 import java.util.List;
 import java.util.Map;
-import potluck.agent.paths.NetworkPlanner;
-import potluck.agent.host.Nic;
-import potluck.core.NodeId;
-import potluck.agent.membership.NodeInfo;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.worker.Order;
-import java.nio.file.Path;
-import potluck.share.PublishedJob;
+import potluck.agent.api.JobSummary;
 import potluck.agent.api.Quietly;
-import potluck.agent.process.RankEvents;
-import potluck.share.ResultMerger;
-import potluck.agent.paths.Survey;
-import potluck.core.Text;
+import potluck.agent.host.Background;
+import potluck.agent.host.Nic;
 import potluck.agent.host.Uptime;
+import potluck.agent.membership.NodeInfo;
+import potluck.agent.paths.NetworkPlanner;
+import potluck.agent.paths.Survey;
+import potluck.agent.process.RankEvents;
+import potluck.agent.worker.Order;
+import potluck.core.ExitStatus;
+import potluck.core.Failure;
+import potluck.core.NodeId;
+import potluck.core.Text;
+import potluck.core.reservation.Attempt;
+import potluck.share.PublishedJob;
+import potluck.share.ResultMerger;
 
 /** The first half of an attempt: tests the network, publishes the files, and has every worker ready. */
 final class Preparation implements Closeable {
@@ -47,7 +47,15 @@ final class Preparation implements Closeable {
     }
 
     /** All that the second half needs. */
-    record Ready(Layout layout, Shipment shipment, PublishedJob published, LaunchScripts scripts, Verdict verdict, RankEvents ranks, ResultMerger results, List<RemoteHost> workers) {}
+    record Ready(
+            Layout layout,
+            Shipment shipment,
+            PublishedJob published,
+            LaunchScripts scripts,
+            Verdict verdict,
+            RankEvents ranks,
+            ResultMerger results,
+            List<RemoteHost> workers) {}
 
     private final Desk desk;
     private final Submission submission;
@@ -75,7 +83,13 @@ final class Preparation implements Closeable {
         Layout layout = chooseNetwork();
         job.timeline.mark("network");
         inbox.postWhenDone(() -> {
-            PublishedJob published = desk.share().publish(job.id, attempt.number(), packing.join().bundles(), submission.launcher().hostfile(layout.launch()), job.options.sharedDir);
+            PublishedJob published = desk.share()
+                    .publish(
+                            job.id,
+                            attempt.number(),
+                            packing.join().bundles(),
+                            submission.launcher().hostfile(layout.launch()),
+                            job.options.sharedDir);
             own(published::close);
             return new AttemptEvent.Published(published);
         });
@@ -84,8 +98,15 @@ final class Preparation implements Closeable {
         published.warnings().forEach(job.output::warn);
         Shipment shipment = packing.join();
         Verdict verdict = new Verdict(layout);
-        Ready ready = new Ready(layout, shipment, published, new LaunchScripts(submission, layout, shipment), verdict, new Reports(verdict),
-                published.results(job.invocation.directory(), replaced), new ArrayList<>());
+        Ready ready = new Ready(
+                layout,
+                shipment,
+                published,
+                new LaunchScripts(submission, layout, shipment),
+                verdict,
+                new Reports(verdict),
+                published.results(job.invocation.directory(), replaced),
+                new ArrayList<>());
         layout.remoteHosts().forEach(host -> ready.workers().add(order(host, ready)));
         awaitWorkers(ready.workers());
         job.timeline.mark("stage");
@@ -104,7 +125,8 @@ final class Preparation implements Closeable {
         List<NodeInfo> machines = Layout.machines(desk.roster().self(), hosts);
         Map<NodeId, Nic> nics = Map.of();
         if (machines.size() > 1 && submission.inspection().mpi() != null) {
-            inbox.postWhenDone(() -> new AttemptEvent.NetworkPlanned(desk.planner().plan(machines)));
+            inbox.postWhenDone(
+                    () -> new AttemptEvent.NetworkPlanned(desk.planner().plan(machines)));
             NetworkPlanner.Plan plan = await(AttemptEvent.NetworkPlanned.class).plan();
             if (!plan.obstacles().isEmpty()) throw new Abandoned(new AttemptResult.Obstructed(plan.obstacles()));
             job.output.detail("network: " + plan.reason());
@@ -112,7 +134,8 @@ final class Preparation implements Closeable {
         }
         Layout layout = Layout.of(desk.roster().all(), hosts, nics, job.options.launcherArguments);
         if (submission.inspection().mpi() != null) {
-            layout.fabric().ifPresent(fabric -> job.output.detail("fabric: " + fabric + ", which all the job's nodes are on"));
+            layout.fabric()
+                    .ifPresent(fabric -> job.output.detail("fabric: " + fabric + ", which all the job's nodes are on"));
             layout.fallbackNotice().ifPresent(job.output::inform);
         }
         return layout;
@@ -122,15 +145,25 @@ final class Preparation implements Closeable {
         // A chain: each worker fetches from the one before it, so every link carries about one copy.
         List<NodeId> sources = new ArrayList<>();
         List<RemoteHost> earlier = ready.workers();
-        for (int i = earlier.size() - 1; i >= 0 && sources.size() < SOURCES_IN_CHAIN; i--) sources.add(earlier.get(i).host().runner().id());
+        for (int i = earlier.size() - 1; i >= 0 && sources.size() < SOURCES_IN_CHAIN; i--)
+            sources.add(earlier.get(i).host().runner().id());
         sources.add(ready.layout().self().id());
         RemoteHost worker = own(new RemoteHost(host, desk.links(), ready.ranks(), inbox::post, ready.results()));
         JobSummary summary = job.summary();
         worker.start(new Order(
-                attempt, host.ranks(), ready.published().ticket(),
-                ready.shipment().bundles().keySet().stream().filter(name -> !name.equals(Cargo.WORK)).toList(),
-                sources, ready.scripts().remoteRank(host), ready.layout().hostnameOf(host),
-                submission.interpreter().orElse(null), submission.inspection().mpi4py(), summary.user(), summary.command()));
+                attempt,
+                host.ranks(),
+                ready.published().ticket(),
+                ready.shipment().bundles().keySet().stream()
+                        .filter(name -> !name.equals(Cargo.WORK))
+                        .toList(),
+                sources,
+                ready.scripts().remoteRank(host),
+                ready.layout().hostnameOf(host),
+                submission.interpreter().orElse(null),
+                submission.inspection().mpi4py(),
+                summary.user(),
+                summary.command()));
         return worker;
     }
 
@@ -144,23 +177,36 @@ final class Preparation implements Closeable {
                 fractions.put(ready.node(), 1.0);
                 fetched += ready.fetchedBytes();
             } else if (event instanceof AttemptEvent.Fetching fetching && !files.containsKey(fetching.node())) {
-                fractions.put(fetching.node(), Math.min(1, fetching.bytes() / (double) Math.max(1, fetching.totalBytes())));
-                showProgress(fractions.values().stream().mapToDouble(Double::doubleValue).sum() / workers.size(), fetching.totalBytes(), workers.size());
+                fractions.put(
+                        fetching.node(), Math.min(1, fetching.bytes() / (double) Math.max(1, fetching.totalBytes())));
+                showProgress(
+                        fractions.values().stream()
+                                        .mapToDouble(Double::doubleValue)
+                                        .sum()
+                                / workers.size(),
+                        fetching.totalBytes(),
+                        workers.size());
             }
             for (RemoteHost worker : workers) {
-                if (worker.silenceMillis() > SILENCE_MILLIS) throw obstructed(worker.host().runner().id(), node -> lossOf(node, "it does not answer on the job's connection"));
+                if (worker.silenceMillis() > SILENCE_MILLIS)
+                    throw obstructed(
+                            worker.host().runner().id(),
+                            node -> lossOf(node, "it does not answer on the job's connection"));
             }
         }
         job.output.clearProgress();
-        if (!workers.isEmpty()) job.output.detail("files: " + Text.size(fetched) + " sent to " + Text.count(workers.size(), "worker"));
+        if (!workers.isEmpty())
+            job.output.detail("files: " + Text.size(fetched) + " sent to " + Text.count(workers.size(), "worker"));
     }
 
     private void showProgress(double fraction, long bytes, int workers) {
         int filled = (int) Math.round(Math.max(0, fraction) * BAR_WIDTH);
-        job.output.liveProgress("sending " + Text.size(bytes) + " to " + Text.count(workers, "node") + " [" + "#".repeat(filled) + "-".repeat(BAR_WIDTH - filled) + "] " + Math.round(fraction * 100) + "%");
+        job.output.liveProgress("sending " + Text.size(bytes) + " to " + Text.count(workers, "node") + " ["
+                + "#".repeat(filled) + "-".repeat(BAR_WIDTH - filled) + "] " + Math.round(fraction * 100) + "%");
     }
 
-    private <T extends AttemptEvent> T await(Class<T> type) throws InterruptedException, AttemptInbox.Stopped, Abandoned {
+    private <T extends AttemptEvent> T await(Class<T> type)
+            throws InterruptedException, AttemptInbox.Stopped, Abandoned {
         while (true) {
             AttemptEvent event = next(AttemptInbox.NEVER);
             if (type.isInstance(event)) return type.cast(event);
@@ -169,9 +215,12 @@ final class Preparation implements Closeable {
 
     private @Nullable AttemptEvent next(long deadline) throws InterruptedException, AttemptInbox.Stopped, Abandoned {
         AttemptEvent event = inbox.next(deadline);
-        if (event instanceof AttemptEvent.Broken broken) throw new Abandoned(new AttemptResult.Final(Outcome.failed(broken.failure())));
-        if (event instanceof AttemptEvent.NodeLost lost) throw obstructed(lost.node(), node -> lossOf(node, lost.reason()));
-        if (event instanceof AttemptEvent.WorkerFailed failed) throw obstructed(failed.node(), node -> failureOn(node, failed.failure()));
+        if (event instanceof AttemptEvent.Broken broken)
+            throw new Abandoned(new AttemptResult.Final(Outcome.failed(broken.failure())));
+        if (event instanceof AttemptEvent.NodeLost lost)
+            throw obstructed(lost.node(), node -> lossOf(node, lost.reason()));
+        if (event instanceof AttemptEvent.WorkerFailed failed)
+            throw obstructed(failed.node(), node -> failureOn(node, failed.failure()));
         return event;
     }
 
@@ -181,7 +230,10 @@ final class Preparation implements Closeable {
     }
 
     static Failure lossOf(NodeInfo node, String reason) {
-        return Failure.tryAgain("lost the node " + node.name(), reason, "run the job again; with --retries N, potluck does that by itself");
+        return Failure.tryAgain(
+                "lost the node " + node.name(),
+                reason,
+                "run the job again; with --retries N, potluck does that by itself");
     }
 
     /** A worker's own words, with its name. It does not get to choose the exit status. */
@@ -192,7 +244,13 @@ final class Preparation implements Closeable {
 
     private void markRunning(@Nullable String hostfile) {
         List<JobSummary.Place> places = hosts.stream()
-                .flatMap(host -> host.parts().stream().map(part -> new JobSummary.Place(part.node().name(), part.slots(), host.local() ? "local" : files.getOrDefault(host.runner().id(), "staged"))))
+                .flatMap(host -> host.parts().stream()
+                        .map(part -> new JobSummary.Place(
+                                part.node().name(),
+                                part.slots(),
+                                host.local()
+                                        ? "local"
+                                        : files.getOrDefault(host.runner().id(), "staged"))))
                 .toList();
         job.markRunning(hosts.stream().mapToInt(Host::ranks).sum(), hostfile, places);
     }
@@ -200,7 +258,8 @@ final class Preparation implements Closeable {
     /** Carries the ranks' output to the user, and their reports to the job's thread. */
     private final class Reports implements RankEvents {
         private final Verdict verdict;
-        private final AtomicInteger allowed = new AtomicInteger(4 * hosts.stream().mapToInt(Host::ranks).sum());
+        private final AtomicInteger allowed =
+                new AtomicInteger(4 * hosts.stream().mapToInt(Host::ranks).sum());
 
         Reports(Verdict verdict) {
             this.verdict = verdict;

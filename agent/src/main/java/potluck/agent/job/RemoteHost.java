@@ -1,31 +1,32 @@
 package potluck.agent.job;
 
-import java.util.Arrays;
-import potluck.agent.host.Background;
-import java.nio.ByteBuffer;
-import potluck.agent.api.Causes;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.Closeable;
-import java.util.function.Consumer;
-import java.time.Duration;
-import potluck.core.Failure;
-import potluck.core.FailureException;
-import potluck.agent.api.Frame;
 import java.io.IOException;
 import java.io.InputStream;
-import potluck.agent.worker.JobWire;
-import potluck.agent.api.Json;
-import potluck.agent.network.Link;
-import potluck.core.NodeId;
-import org.jspecify.annotations.Nullable;
-import potluck.agent.worker.Order;
 import java.io.OutputStream;
-import potluck.agent.api.Quietly;
-import potluck.agent.process.RankEvents;
-import potluck.share.ResultMerger;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Arrays;
 import java.util.concurrent.Semaphore;
-import potluck.agent.process.Supervised;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.api.Causes;
+import potluck.agent.api.Frame;
+import potluck.agent.api.Json;
+import potluck.agent.api.Quietly;
+import potluck.agent.host.Background;
 import potluck.agent.host.Uptime;
+import potluck.agent.network.Link;
+import potluck.agent.process.RankEvents;
+import potluck.agent.process.Supervised;
+import potluck.agent.worker.JobWire;
+import potluck.agent.worker.Order;
+import potluck.core.Failure;
+import potluck.core.FailureException;
+import potluck.core.NodeId;
+import potluck.share.ResultMerger;
 
 /** The submitter's end of one worker's link. It turns what the worker says into events. */
 final class RemoteHost implements Closeable {
@@ -36,7 +37,7 @@ final class RemoteHost implements Closeable {
     private final Consumer<AttemptEvent> events;
     private final ResultMerger results;
     private final Semaphore stdinTaken = new Semaphore(0);
-    
+
     private @Nullable Link link;
     private boolean closed;
 
@@ -70,7 +71,7 @@ final class RemoteHost implements Closeable {
                 events.accept(explain(e));
             } finally {
                 close();
-                
+
                 events.accept(new AttemptEvent.WorkerDone(node));
             }
         });
@@ -78,7 +79,9 @@ final class RemoteHost implements Closeable {
 
     private AttemptEvent explain(Exception error) {
         if (error instanceof FailureException failed && !linkBroke) return new AttemptEvent.Broken(failed.failure());
-        return new AttemptEvent.NodeLost(node, linkBroke ? "its agent closed the connection" : "cannot connect to its agent: " + Causes.of(error));
+        return new AttemptEvent.NodeLost(
+                node,
+                linkBroke ? "its agent closed the connection" : "cannot connect to its agent: " + Causes.of(error));
     }
 
     private synchronized boolean adopt(Link opened) {
@@ -124,8 +127,6 @@ final class RemoteHost implements Closeable {
             return !done;
         }
 
-        
-
         @Override
         public int read() throws IOException {
             return refill() ? chunk.get() & 0xff : -1;
@@ -144,14 +145,22 @@ final class RemoteHost implements Closeable {
     private void handle(Frame frame) throws IOException {
         byte[] payload = frame.payload();
         switch (frame.kind()) {
-            case JobWire.STDOUT, JobWire.STDERR -> ranks.output(
-                    ByteBuffer.wrap(payload).getInt(), frame.kind() == JobWire.STDERR, Arrays.copyOfRange(payload, Integer.BYTES, payload.length), payload.length - Integer.BYTES);
+            case JobWire.STDOUT, JobWire.STDERR ->
+                ranks.output(
+                        ByteBuffer.wrap(payload).getInt(),
+                        frame.kind() == JobWire.STDERR,
+                        Arrays.copyOfRange(payload, Integer.BYTES, payload.length),
+                        payload.length - Integer.BYTES);
             case JobWire.RANK_STARTED -> ranks.started((int) number(frame, 0));
             case JobWire.RANK_ENDED -> ranks.ended((int) number(frame, 0), (int) number(frame, 1));
             case JobWire.PROGRESS -> events.accept(new AttemptEvent.Fetching(node, number(frame, 0), number(frame, 1)));
-            case JobWire.READY -> events.accept(new AttemptEvent.WorkerReady(node, frame.text().startsWith("nfs") ? "nfs" : "staged", number(frame, 1)));
-            case JobWire.FAILED -> events.accept(new AttemptEvent.WorkerFailed(node, Json.read(payload, Failure.class)));
-            case JobWire.DAEMON_ENDED -> events.accept(new AttemptEvent.DaemonEnded(node, Json.read(payload, Supervised.Ending.class)));
+            case JobWire.READY ->
+                events.accept(new AttemptEvent.WorkerReady(
+                        node, frame.text().startsWith("nfs") ? "nfs" : "staged", number(frame, 1)));
+            case JobWire.FAILED ->
+                events.accept(new AttemptEvent.WorkerFailed(node, Json.read(payload, Failure.class)));
+            case JobWire.DAEMON_ENDED ->
+                events.accept(new AttemptEvent.DaemonEnded(node, Json.read(payload, Supervised.Ending.class)));
             case JobWire.STDIN_TAKEN -> stdinTaken.release();
             default -> {
                 // A sign of life, or something that a newer worker says.
@@ -190,8 +199,6 @@ final class RemoteHost implements Closeable {
         if (current == null) throw new IOException("the job has ended");
         current.frames().write(kind, payload);
     }
-
-    
 
     @Override
     public synchronized void close() {

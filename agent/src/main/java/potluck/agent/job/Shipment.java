@@ -1,20 +1,20 @@
 package potluck.agent.job;
 
-import potluck.share.Bundle;
 import java.io.Closeable;
-import potluck.agent.host.Commands;
-import potluck.agent.mpi.FinalizeShim;
 import java.io.IOException;
-import potluck.agent.mpi.Inspection;
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
-import potluck.agent.host.Machine;
 import java.util.Map;
-import potluck.agent.mpi.MpiRuntime;
-import potluck.agent.membership.NodeInfo;
 import java.util.Optional;
-import java.nio.file.Path;
 import potluck.agent.api.Quietly;
+import potluck.agent.host.Commands;
+import potluck.agent.host.Machine;
+import potluck.agent.membership.NodeInfo;
+import potluck.agent.mpi.FinalizeShim;
+import potluck.agent.mpi.Inspection;
+import potluck.agent.mpi.MpiRuntime;
+import potluck.share.Bundle;
 import potluck.share.Share;
 
 /** The bundles of one attempt: a snapshot of the files, taken when the slots are there. */
@@ -30,7 +30,10 @@ final class Shipment implements Closeable {
         boolean travels = hosts.stream().anyMatch(host -> !host.local());
         runtime = travels ? submission.launcher().runtime(inspection) : Optional.empty();
         shim = hosts.size() > 1 && FinalizeShim.isNeededBy(inspection)
-                ? Optional.of(FinalizeShim.build(inspection, desk.home().cacheDir(), submission.environment().local().getOrDefault("PATH", Commands.SYSTEM_PATH)))
+                ? Optional.of(FinalizeShim.build(
+                        inspection,
+                        desk.home().cacheDir(),
+                        submission.environment().local().getOrDefault("PATH", Commands.SYSTEM_PATH)))
                 : Optional.empty();
         Share share = desk.share();
         try {
@@ -38,7 +41,9 @@ final class Shipment implements Closeable {
             if (travels) bundles.put(Cargo.PROGRAM, share.pack(cargo.programItems(runtime, shim)));
             runtime.ifPresent(files -> bundles.put(Cargo.RUNTIME, share.pack(Cargo.runtimeItems(files))));
             NodeInfo self = desk.roster().self();
-            if (hosts.stream().anyMatch(host -> needsLoader(self, host, inspection.arch()) || needsLoader(self, host, inspection.daemonArch()))) {
+            if (hosts.stream()
+                    .anyMatch(host -> needsLoader(self, host, inspection.arch())
+                            || needsLoader(self, host, inspection.daemonArch()))) {
                 bundles.put(Cargo.LIBC, share.pack(cargo.libcItems(runtime)));
             }
         } catch (RuntimeException e) {
@@ -50,7 +55,9 @@ final class Shipment implements Closeable {
     /** Whether a binary for {@code arch} must run there with the submitter's C library. */
     static boolean needsLoader(NodeInfo self, Host host, Optional<String> arch) {
         Machine machine = host.runner().machine();
-        return !host.local() && arch.isPresent() && (!machine.hasLibcOf(self.machine()) || !machine.arch().equals(arch.get()));
+        return !host.local()
+                && arch.isPresent()
+                && (!machine.hasLibcOf(self.machine()) || !machine.arch().equals(arch.get()));
     }
 
     Optional<MpiRuntime> runtime() {

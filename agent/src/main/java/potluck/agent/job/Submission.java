@@ -1,31 +1,42 @@
 package potluck.agent.job;
 
-import potluck.core.Failure;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
 import potluck.agent.mpi.Inspection;
 import potluck.agent.mpi.Inspector;
 import potluck.agent.mpi.Launcher;
-import java.util.List;
-import java.util.Optional;
-import java.nio.file.Path;
+import potluck.core.Failure;
 
 /** What is known of a job before it has slots. Making one checks the user's input. */
 record Submission(Job job, Inspection inspection, Launcher launcher, JobEnvironment environment, Cargo cargo) {
     static Submission of(Job job) {
         Path directory = job.invocation.directory();
         if (!Files.isDirectory(directory)) {
-            throw Failure.cannot("cannot work in " + directory, "it has been removed, or its name is not UTF-8", "change to another directory").exception();
+            throw Failure.cannot(
+                            "cannot work in " + directory,
+                            "it has been removed, or its name is not UTF-8",
+                            "change to another directory")
+                    .exception();
         }
         List<String> command = job.options.command;
         JobEnvironment environment = new JobEnvironment(job.options, job.invocation.environment());
         Inspector inspector = new Inspector(directory, environment.local());
         Inspection inspection = inspector.inspect(command, job.options.mpi);
         List<Path> modules = inspector.pythonModules(inspection.program(), command.subList(1, command.size()));
-        return new Submission(job, inspection, Launcher.of(inspection.mpi()), environment, new Cargo(job.options, directory, inspection, modules));
+        return new Submission(
+                job,
+                inspection,
+                Launcher.of(inspection.mpi()),
+                environment,
+                new Cargo(job.options, directory, inspection, modules));
     }
 
     /** The interpreter that a worker must have of its own. */
     Optional<String> interpreter() {
-        return Optional.ofNullable(inspection.program().interpreter()).map(path -> path.getFileName().toString()).map(name -> name.equals("python") ? "python3" : name);
+        return Optional.ofNullable(inspection.program().interpreter())
+                .map(path -> path.getFileName().toString())
+                .map(name -> name.equals("python") ? "python3" : name);
     }
 }

@@ -1,9 +1,9 @@
 package potluck.agent.job;
 
-import java.util.stream.Collectors;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 
 /** How long each phase of a job took, for {@code --verbose}. */
 final class Timeline {
@@ -19,6 +19,8 @@ final class Timeline {
 
     @Override
     public String toString() {
-        return nanos.entrySet().stream().map(phase -> phase.getKey() + " " + TimeUnit.NANOSECONDS.toMillis(phase.getValue()) + " ms").collect(Collectors.joining(", "));
+        return nanos.entrySet().stream()
+                .map(phase -> phase.getKey() + " " + TimeUnit.NANOSECONDS.toMillis(phase.getValue()) + " ms")
+                .collect(Collectors.joining(", "));
     }
 }

@@ -1,19 +1,19 @@
 package potluck.agent.job;
 
-import java.util.ArrayDeque;
-import potluck.agent.host.Background;
-import java.util.Deque;
-import potluck.agent.network.Dialer;
-import java.time.Duration;
 import java.io.IOException;
-import potluck.agent.network.Link;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
-import potluck.core.NodeId;
-import potluck.agent.membership.NodeInfo;
 import java.util.function.Predicate;
-import potluck.agent.network.Purpose;
-import potluck.agent.membership.Roster;
+import potluck.agent.host.Background;
 import potluck.agent.host.Uptime;
+import potluck.agent.membership.NodeInfo;
+import potluck.agent.membership.Roster;
+import potluck.agent.network.Dialer;
+import potluck.agent.network.Link;
+import potluck.agent.network.Purpose;
+import potluck.core.NodeId;
 
 /** Keeps links to workers open for a minute after a job, since a student's next job follows soon. */
 public final class WorkerLinks {
@@ -44,7 +44,10 @@ public final class WorkerLinks {
     Link take(NodeInfo node) throws IOException {
         synchronized (this) {
             for (Idle kept : idle) {
-                if (kept.node().equals(node.id()) && kept.incarnation() == node.incarnation() && !kept.link().isClosed() && !isOld(kept)) {
+                if (kept.node().equals(node.id())
+                        && kept.incarnation() == node.incarnation()
+                        && !kept.link().isClosed()
+                        && !isOld(kept)) {
                     idle.remove(kept);
                     return kept.link();
                 }

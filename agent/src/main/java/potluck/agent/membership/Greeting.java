@@ -1,10 +1,10 @@
 package potluck.agent.membership;
 
-import potluck.agent.network.Contact;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.identity.SignedPolicy;
-import java.util.stream.Stream;
+import potluck.agent.network.Contact;
 
 /**
  * What two nodes tell each other when they meet.
@@ -15,11 +15,19 @@ import java.util.stream.Stream;
  * @param members the other nodes that the sender sees, if they were asked for
  */
 record Greeting(
-        NodeInfo node, long counter, long ageMillis, @Nullable SignedPolicy policy, boolean wantsMembers, List<Member> members) {
+        NodeInfo node,
+        long counter,
+        long ageMillis,
+        @Nullable SignedPolicy policy,
+        boolean wantsMembers,
+        List<Member> members) {
     /** {@code lendsOn} is the key of its machine if it lends slots, and otherwise empty. */
     record Member(Contact contact, long seniority, String lendsOn) {
         static Member of(NodeInfo node) {
-            return new Member(node.contact(), node.seniority(), node.slots() > 0 ? node.machine().key() : "");
+            return new Member(
+                    node.contact(),
+                    node.seniority(),
+                    node.slots() > 0 ? node.machine().key() : "");
         }
     }
 

@@ -1,20 +1,12 @@
 package potluck.agent.membership;
 
-import java.util.Arrays;
-import potluck.agent.host.Background;
-import java.util.function.BiConsumer;
 import java.io.Closeable;
-import java.util.stream.Collectors;
-import potluck.agent.network.Dialer;
 import java.time.Duration;
-import potluck.agent.network.Links;
+import java.util.Arrays;
 import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import potluck.agent.network.Mesh;
-import potluck.core.NodeId;
+import java.util.function.BiConsumer;
 import java.util.function.Supplier;
-
+import java.util.stream.Collectors;
 import org.jgroups.BytesMessage;
 import org.jgroups.JChannel;
 import org.jgroups.Message;
@@ -27,6 +19,13 @@ import org.jgroups.protocols.pbcast.GMS;
 import org.jgroups.protocols.pbcast.NAKACK2;
 import org.jgroups.protocols.pbcast.STABLE;
 import org.jgroups.util.UUID;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import potluck.agent.host.Background;
+import potluck.agent.network.Dialer;
+import potluck.agent.network.Links;
+import potluck.agent.network.Mesh;
+import potluck.core.NodeId;
 
 /** The JGroups channel. No protocol in its stack opens a socket: all go through the agent's TLS links. */
 final class Group implements Closeable {
@@ -37,7 +36,12 @@ final class Group implements Closeable {
     private final Mesh mesh;
     private final JChannel channel;
 
-    Group(Roster roster, Links links, Dialer dialer, Supplier<List<NodeId>> candidates, BiConsumer<NodeId, byte[]> receiver) {
+    Group(
+            Roster roster,
+            Links links,
+            Dialer dialer,
+            Supplier<List<NodeId>> candidates,
+            BiConsumer<NodeId, byte[]> receiver) {
         NodeInfo self = roster.self();
         mesh = new Mesh(links, dialer);
         transport = new MeshTransport(self.id(), mesh::send);
@@ -52,23 +56,32 @@ final class Group implements Closeable {
                     new NAKACK2().useMcastXmit(false).setXmitInterval(2000).logDiscardMessages(false),
                     new UNICAST3().setXmitInterval(1000),
                     new STABLE().setDesiredAverageGossip(300_000),
-                    new GMS().setJoinTimeout(2000).setMaxJoinAttempts(4).setLeaveTimeout(1000).printLocalAddress(false));
+                    new GMS()
+                            .setJoinTimeout(2000)
+                            .setMaxJoinAttempts(4)
+                            .setLeaveTimeout(1000)
+                            .printLocalAddress(false));
         } catch (Exception e) {
             throw new IllegalStateException("the JGroups stack is wrong", e);
         }
         // With no name of its own, JGroups would ask a name server for one.
-        channel.name(self.id().value()).addAddressGenerator(() -> Incarnation.of(self).logical());
+        channel.name(self.id().value())
+                .addAddressGenerator(() -> Incarnation.of(self).logical());
         channel.setReceiver(new Receiver() {
             @Override
             public void receive(Message message) {
                 int start = message.getOffset();
-                receiver.accept(Incarnation.nodeOf(message.src()), Arrays.copyOfRange(message.getArray(), start, start + message.getLength()));
+                receiver.accept(
+                        Incarnation.nodeOf(message.src()),
+                        Arrays.copyOfRange(message.getArray(), start, start + message.getLength()));
             }
 
             @Override
             public void viewAccepted(View view) {
                 LOG.info("view {} has {} members", view.getViewId(), view.size());
-                roster.viewChanged(view.getMembers().stream().map(member -> Incarnation.of((UUID) member)).collect(Collectors.toSet()));
+                roster.viewChanged(view.getMembers().stream()
+                        .map(member -> Incarnation.of((UUID) member))
+                        .collect(Collectors.toSet()));
             }
         });
     }
@@ -89,7 +102,8 @@ final class Group implements Closeable {
     /** To any node, in the view or not. Nothing is sent again: those who use this repeat what matters. */
     void send(NodeId node, byte[] payload) {
         if (!transport.whenOpen().isDone()) return;
-        channel.down(new BytesMessage(Incarnation.physical(node), payload).setFlag(Message.Flag.OOB, Message.Flag.NO_RELIABILITY));
+        channel.down(new BytesMessage(Incarnation.physical(node), payload)
+                .setFlag(Message.Flag.OOB, Message.Flag.NO_RELIABILITY));
     }
 
     boolean isCoordinator() {

@@ -1,14 +1,13 @@
 package potluck.agent.membership;
 
+import java.net.InetAddress;
+import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 import java.util.HexFormat;
-import java.net.InetAddress;
-import potluck.core.NodeId;
-import java.net.UnknownHostException;
-
 import org.jgroups.Address;
 import org.jgroups.stack.IpAddress;
 import org.jgroups.util.UUID;
+import potluck.core.NodeId;
 
 /**
  * One run of a node's agent, and its addresses in JGroups. The logical one is the node's id and the number.
@@ -23,18 +22,25 @@ record Incarnation(NodeId node, int number) {
     }
 
     static Incarnation of(UUID address) {
-        ByteBuffer bytes = ByteBuffer.allocate(16).putLong(address.getMostSignificantBits()).putLong(address.getLeastSignificantBits());
-        return new Incarnation(new NodeId(HexFormat.of().formatHex(bytes.array(), 0, ID_BYTES)), bytes.getInt(ID_BYTES));
+        ByteBuffer bytes = ByteBuffer.allocate(16)
+                .putLong(address.getMostSignificantBits())
+                .putLong(address.getLeastSignificantBits());
+        return new Incarnation(
+                new NodeId(HexFormat.of().formatHex(bytes.array(), 0, ID_BYTES)), bytes.getInt(ID_BYTES));
     }
 
     static NodeId nodeOf(Address address) {
         if (address instanceof UUID logical) return of(logical).node();
-        return new NodeId(HexFormat.of().formatHex(((IpAddress) address).getIpAddress().getAddress(), 4, 4 + ID_BYTES));
+        return new NodeId(
+                HexFormat.of().formatHex(((IpAddress) address).getIpAddress().getAddress(), 4, 4 + ID_BYTES));
     }
 
     static IpAddress physical(NodeId node) {
         try {
-            byte[] bytes = ByteBuffer.allocate(16).putInt(PRIVATE_PREFIX).put(HexFormat.of().parseHex(node.value())).array();
+            byte[] bytes = ByteBuffer.allocate(16)
+                    .putInt(PRIVATE_PREFIX)
+                    .put(HexFormat.of().parseHex(node.value()))
+                    .array();
             return new IpAddress(InetAddress.getByAddress(bytes), 1);
         } catch (UnknownHostException e) {
             throw new AssertionError("sixteen bytes are an address", e);
@@ -42,7 +48,9 @@ record Incarnation(NodeId node, int number) {
     }
 
     UUID logical() {
-        ByteBuffer bytes = ByteBuffer.allocate(16).put(HexFormat.of().parseHex(node.value())).putInt(number);
+        ByteBuffer bytes = ByteBuffer.allocate(16)
+                .put(HexFormat.of().parseHex(node.value()))
+                .putInt(number);
         return new UUID(bytes.getLong(0), bytes.getLong(8));
     }
 }

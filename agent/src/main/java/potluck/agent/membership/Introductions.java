@@ -1,27 +1,28 @@
 package potluck.agent.membership;
 
-import potluck.agent.network.AddressBook;
+import java.time.Duration;
 import java.util.ArrayList;
-import potluck.agent.host.Background;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import potluck.agent.network.Contact;
-import potluck.agent.identity.Credential;
-import java.time.Duration;
-import java.util.List;
-import java.util.function.LongSupplier;
-import java.util.Map;
-import potluck.core.NodeId;
-import java.util.Optional;
-import potluck.agent.identity.PolicyStore;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
+import potluck.agent.host.Background;
 import potluck.agent.host.Uptime;
+import potluck.agent.identity.Credential;
+import potluck.agent.identity.PolicyStore;
+import potluck.agent.network.AddressBook;
+import potluck.agent.network.Contact;
+import potluck.core.NodeId;
 
 /** Tells members about this node and learns about them, by id, so that the roster and the policy spread. */
 final class Introductions {
-    private static final Messenger.Question<Greeting, Greeting> HELLO = new Messenger.Question<>("hello", Greeting.class, Greeting.class);
+    private static final Messenger.Question<Greeting, Greeting> HELLO =
+            new Messenger.Question<>("hello", Greeting.class, Greeting.class);
     private static final Messenger.Topic<Goodbye> GOODBYE = new Messenger.Topic<>("goodbye", Goodbye.class);
     private static final Duration PATIENCE = Duration.ofMillis(1900);
     private static final long RECENTLY_LOST_MILLIS = TimeUnit.MINUTES.toMillis(10);
@@ -55,12 +56,15 @@ final class Introductions {
         active = true;
         messenger.answer(HELLO, (from, greeting) -> {
             boolean stranger = roster.find(from).isEmpty();
-            if (from.equals(greeting.node().id()) && learn(greeting) && stranger) told.put(from, roster.self().serial());
+            if (from.equals(greeting.node().id()) && learn(greeting) && stranger)
+                told.put(from, roster.self().serial());
             return greeting(false, greeting.wantsMembers());
         });
-        messenger.listen(GOODBYE, (from, goodbye) -> roster.find(from)
-                .filter(node -> node.incarnation() == goodbye.incarnation())
-                .ifPresent(node -> roster.remove(from)));
+        messenger.listen(
+                GOODBYE,
+                (from, goodbye) -> roster.find(from)
+                        .filter(node -> node.incarnation() == goodbye.incarnation())
+                        .ifPresent(node -> roster.remove(from)));
     }
 
     boolean isActive() {
@@ -72,7 +76,8 @@ final class Introductions {
     }
 
     Greeting greeting(boolean wantsMembers, boolean withMembers) {
-        List<Greeting.Member> members = withMembers ? roster.others().stream().map(Greeting.Member::of).toList() : List.of();
+        List<Greeting.Member> members =
+                withMembers ? roster.others().stream().map(Greeting.Member::of).toList() : List.of();
         return new Greeting(roster.self(), counter.getAsLong(), ageMillis(), policy.signed(), wantsMembers, members);
     }
 
@@ -93,7 +98,8 @@ final class Introductions {
     }
 
     private boolean isWelcome(Contact contact) {
-        return !contact.id().equals(roster.self().id()) && policy.current().admits(new Credential(contact.id(), contact.invite()));
+        return !contact.id().equals(roster.self().id())
+                && policy.current().admits(new Credential(contact.id(), contact.invite()));
     }
 
     /** Greets {@code nodes}, and waits for their answers no longer than {@code patience}. */
@@ -108,8 +114,11 @@ final class Introductions {
         Background.run(() -> {
             try {
                 Greeting ours = greeting(wantsMembers, false);
-                Optional<Greeting> answer = messenger.ask(node, HELLO, ours, PATIENCE).filter(theirs -> theirs.node().id().equals(node));
-                if (answer.isPresent() && learn(answer.get())) told.put(node, ours.node().serial());
+                Optional<Greeting> answer = messenger
+                        .ask(node, HELLO, ours, PATIENCE)
+                        .filter(theirs -> theirs.node().id().equals(node));
+                if (answer.isPresent() && learn(answer.get()))
+                    told.put(node, ours.node().serial());
             } finally {
                 underway.remove(node);
                 done.complete(true);
@@ -145,8 +154,14 @@ final class Introductions {
         // Any member can say where the strangers are.
         if (!strangers.isEmpty()) sample(roster.others(), 1).forEach(node -> greet(node.id(), true));
         lostAt.values().removeIf(time -> Uptime.millis() - time > RECENTLY_LOST_MILLIS);
-        List<NodeId> absent = book.all().stream().filter(this::isWelcome).map(Contact::id).filter(node -> roster.find(node).isEmpty()).toList();
-        List<NodeId> sought = alsoTheLongLost ? absent : absent.stream().filter(lostAt::containsKey).toList();
+        List<NodeId> absent = book.all().stream()
+                .filter(this::isWelcome)
+                .map(Contact::id)
+                .filter(node -> roster.find(node).isEmpty())
+                .toList();
+        List<NodeId> sought = alsoTheLongLost
+                ? absent
+                : absent.stream().filter(lostAt::containsKey).toList();
         sample(sought, LOST_SOUGHT_EACH_ROUND).forEach(node -> greet(node, true));
     }
 
@@ -158,6 +173,8 @@ final class Introductions {
 
     void stop() {
         active = false;
-        roster.others().forEach(node -> messenger.send(node.id(), GOODBYE, new Goodbye(roster.self().incarnation())));
+        roster.others()
+                .forEach(node -> messenger.send(
+                        node.id(), GOODBYE, new Goodbye(roster.self().incarnation())));
     }
 }

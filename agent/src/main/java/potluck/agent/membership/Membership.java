@@ -1,43 +1,43 @@
 package potluck.agent.membership;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicLong;
-import potluck.agent.host.Background;
-import potluck.agent.network.Beacon;
 import java.io.Closeable;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.stream.Collectors;
 import java.util.Comparator;
-import java.util.concurrent.CompletableFuture;
-import potluck.agent.network.Contact;
-import potluck.agent.identity.Credential;
-import java.time.Duration;
-import potluck.agent.network.Endpoint;
-import potluck.core.Failure;
-import java.io.IOException;
-import potluck.agent.identity.Identity;
-import java.util.stream.IntStream;
-import potluck.agent.api.Json;
 import java.util.List;
-import potluck.agent.network.Listener;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.util.function.LongSupplier;
+import potluck.agent.api.Json;
+import potluck.agent.host.Background;
 import potluck.agent.host.Nic;
-import potluck.core.NodeId;
-import java.util.Optional;
-import potluck.agent.settings.PeerAddress;
+import potluck.agent.host.RdmaPort;
+import potluck.agent.host.Uptime;
+import potluck.agent.identity.Credential;
+import potluck.agent.identity.Identity;
 import potluck.agent.identity.Policy;
 import potluck.agent.identity.PolicyStore;
+import potluck.agent.network.Beacon;
+import potluck.agent.network.Contact;
+import potluck.agent.network.Endpoint;
+import potluck.agent.network.Listener;
 import potluck.agent.network.Purpose;
-import potluck.agent.host.RdmaPort;
 import potluck.agent.network.Scope;
-import java.util.Set;
-import potluck.agent.settings.Settings;
-import java.util.stream.Stream;
 import potluck.agent.network.Transport;
-import potluck.agent.host.Uptime;
+import potluck.agent.settings.PeerAddress;
+import potluck.agent.settings.Settings;
+import potluck.core.Failure;
+import potluck.core.NodeId;
 
 /** This node's place in the pool: finds it, enters it, stays in touch with it, and leaves. */
 public final class Membership implements Closeable {
@@ -53,7 +53,8 @@ public final class Membership implements Closeable {
 
     private record Contacts(List<Contact> contacts) {}
 
-    private static final Messenger.Question<Messenger.Nothing, Contacts> CONTACTS = new Messenger.Question<>("contacts", Messenger.Nothing.class, Contacts.class);
+    private static final Messenger.Question<Messenger.Nothing, Contacts> CONTACTS =
+            new Messenger.Question<>("contacts", Messenger.Nothing.class, Contacts.class);
 
     private final Identity identity;
     private final Transport transport;
@@ -71,7 +72,8 @@ public final class Membership implements Closeable {
     private volatile LongSupplier counter = () -> 0;
     private int round;
 
-    public Membership(Identity identity, Transport transport, Roster roster, PolicyStore policy, List<PeerAddress> peers) {
+    public Membership(
+            Identity identity, Transport transport, Roster roster, PolicyStore policy, List<PeerAddress> peers) {
         this.identity = identity;
         this.transport = transport;
         this.roster = roster;
@@ -83,7 +85,8 @@ public final class Membership implements Closeable {
         scout = new Scout(transport.dialer(), transport.scope(), this::met, transport.book()::worked);
         beacon = new Beacon(identity.beaconKey(), transport.scope(), transport.port());
         policy.onChange(this::enforce);
-        messenger.answer(CONTACTS, (from, nothing) -> new Contacts(transport.book().all()));
+        messenger.answer(
+                CONTACTS, (from, nothing) -> new Contacts(transport.book().all()));
     }
 
     public Messenger messenger() {
@@ -115,15 +118,24 @@ public final class Membership implements Closeable {
                 .forEach(endpoint -> visits.add(scout.visit(endpoint)));
         peers.forEach(peer -> visits.add(scout.visit(peer)));
         if (invited) awaitMember();
-        else Background.within(START_PATIENCE, CompletableFuture.anyOf(firstGreeting, CompletableFuture.allOf(visits.toArray(CompletableFuture<?>[]::new))));
-        List<Greeting.Member> members = firstGreeting.isDone() ? firstGreeting.join().everyone() : List.of();
+        else
+            Background.within(
+                    START_PATIENCE,
+                    CompletableFuture.anyOf(
+                            firstGreeting, CompletableFuture.allOf(visits.toArray(CompletableFuture<?>[]::new))));
+        List<Greeting.Member> members =
+                firstGreeting.isDone() ? firstGreeting.join().everyone() : List.of();
         lookForOriginal(members);
         if (ousted.isDone()) throw ousted.join().exception();
-        List<Greeting.Member> others = members.stream().filter(member -> !member.contact().id().equals(roster.self().id())).toList();
+        List<Greeting.Member> others = members.stream()
+                .filter(member -> !member.contact().id().equals(roster.self().id()))
+                .toList();
         return new Survey(
                 others.stream().map(member -> member.contact().name()).toList(),
                 others.stream().mapToLong(Greeting.Member::seniority).max().orElse(0) + 1,
-                others.stream().anyMatch(member -> member.lendsOn().equals(roster.self().machine().key())));
+                others.stream()
+                        .anyMatch(member ->
+                                member.lendsOn().equals(roster.self().machine().key())));
     }
 
     private void awaitMember() {
@@ -131,7 +143,8 @@ public final class Membership implements Closeable {
         while (Background.within(Duration.ofMillis(500), firstGreeting).isEmpty()) {
             Optional<Failure> refusal = scout.refusal();
             if (refusal.isPresent()) throw refusal.get().exception();
-            if (Uptime.millis() > deadline) throw scout.unreachable(identity.pool()).exception();
+            if (Uptime.millis() > deadline)
+                throw scout.unreachable(identity.pool()).exception();
             announce();
         }
     }
@@ -154,13 +167,19 @@ public final class Membership implements Closeable {
     /** Each agent takes the first free port, so the earlier ones of this machine are below this one's. */
     private List<Endpoint> agentsOfThisMachine() {
         int end = transport.port() < Settings.DEFAULT_PORT + Listener.PORT_SEARCH ? transport.port() : 0;
-        return IntStream.range(Settings.DEFAULT_PORT, end).limit(4).mapToObj(port -> new Endpoint(Nic.LOOPBACK.address(), port)).toList();
+        return IntStream.range(Settings.DEFAULT_PORT, end)
+                .limit(4)
+                .mapToObj(port -> new Endpoint(Nic.LOOPBACK.address(), port))
+                .toList();
     }
 
     private List<Endpoint> remembered() {
         List<Contact> contacts = new ArrayList<>(transport.book().all());
         Collections.reverse(contacts);
-        return contacts.stream().flatMap(contact -> contact.endpoints().stream()).limit(REMEMBERED_TRIED_AT_START).toList();
+        return contacts.stream()
+                .flatMap(contact -> contact.endpoints().stream())
+                .limit(REMEMBERED_TRIED_AT_START)
+                .toList();
     }
 
     private boolean isOwn(Endpoint endpoint) {
@@ -172,13 +191,17 @@ public final class Membership implements Closeable {
         if (!greeting.node().id().equals(self.id())) {
             if (introductions.learn(greeting)) firstGreeting.complete(greeting);
             if (introductions.isActive()) introductions.tellTheUninformed();
-        } else if (greeting.node().incarnation() != self.incarnation() && greeting.ageMillis() > introductions.ageMillis()) {
-            ousted.complete(Failure.cannot(
-                    "this node is a copy of " + greeting.node().name() + ", which is running at "
-                            + greeting.node().endpoints().stream().map(Endpoint::toString).collect(Collectors.joining(", ")),
-                    "both have the same key, as when a disk image is cloned after `potluck join`",
-                    "on this machine, run `potluck leave` and join again;\n"
-                            + "to prepare an image, run `potluck leave` before cloning it and let each machine join at its first boot"));
+        } else if (greeting.node().incarnation() != self.incarnation()
+                && greeting.ageMillis() > introductions.ageMillis()) {
+            ousted.complete(
+                    Failure.cannot(
+                            "this node is a copy of " + greeting.node().name() + ", which is running at "
+                                    + greeting.node().endpoints().stream()
+                                            .map(Endpoint::toString)
+                                            .collect(Collectors.joining(", ")),
+                            "both have the same key, as when a disk image is cloned after `potluck join`",
+                            "on this machine, run `potluck leave` and join again;\n"
+                                    + "to prepare an image, run `potluck leave` before cloning it and let each machine join at its first boot"));
         }
     }
 
@@ -191,12 +214,19 @@ public final class Membership implements Closeable {
             beaconAnsweredAt.set(now);
             announce();
         }
-        if (!introductions.isActive() || group.isCoordinator()) scout.explore(new PeerAddress(endpoint.address(), endpoint.port()));
+        if (!introductions.isActive() || group.isCoordinator())
+            scout.explore(new PeerAddress(endpoint.address(), endpoint.port()));
     }
 
     private List<NodeId> likelyMembers() {
-        Stream<NodeId> named = firstGreeting.isDone() ? firstGreeting.join().members().stream().map(member -> member.contact().id()) : Stream.of();
-        return Stream.concat(roster.others().stream().map(NodeInfo::id), named).filter(node -> !node.equals(roster.self().id())).distinct().toList();
+        Stream<NodeId> named = firstGreeting.isDone()
+                ? firstGreeting.join().members().stream()
+                        .map(member -> member.contact().id())
+                : Stream.of();
+        return Stream.concat(roster.others().stream().map(NodeInfo::id), named)
+                .filter(node -> !node.equals(roster.self().id()))
+                .distinct()
+                .toList();
     }
 
     /** Introduces this node, as {@code wantedName} or the like, and returns once the members have answered. */
@@ -216,7 +246,11 @@ public final class Membership implements Closeable {
             }
         });
         rename(wantedName);
-        transport.links().handle(Purpose.GREETING, link -> link.frames().write('g', Json.write(introductions.greeting(false, true))));
+        transport
+                .links()
+                .handle(
+                        Purpose.GREETING,
+                        link -> link.frames().write('g', Json.write(introductions.greeting(false, true))));
         group.connect();
         introductions.start();
         introductions.greetAll(likelyMembers(), Duration.ofSeconds(1));
@@ -227,8 +261,10 @@ public final class Membership implements Closeable {
         roster.changeSelf(self -> {
             List<NodeInfo> others = roster.others();
             if (others.stream().noneMatch(other -> Names.mustYield(self, other))) return self;
-            long seniority = others.stream().mapToLong(NodeInfo::seniority).max().orElse(0) + 1;
-            return self.named(Names.unique(wantedName, others.stream().map(NodeInfo::name).toList()), seniority);
+            long seniority =
+                    others.stream().mapToLong(NodeInfo::seniority).max().orElse(0) + 1;
+            return self.named(
+                    Names.unique(wantedName, others.stream().map(NodeInfo::name).toList()), seniority);
         });
     }
 
@@ -245,11 +281,14 @@ public final class Membership implements Closeable {
         group.closeIdleLinks();
         List<Nic> nics = Nic.all();
         Scope scope = transport.scope();
-        roster.changeSelf(self -> self.on(transport.endpoints(nics), scope.forRanks(nics), RdmaPort.readAll(RdmaPort.SYSFS, nics)));
+        roster.changeSelf(self ->
+                self.on(transport.endpoints(nics), scope.forRanks(nics), RdmaPort.readAll(RdmaPort.SYSFS, nics)));
         beacon.pulse(scope.forAgents(nics), group.isCoordinator());
         for (PeerAddress peer : peers) {
-            boolean met = roster.all().stream().flatMap(node -> node.endpoints().stream())
-                    .anyMatch(endpoint -> endpoint.port() == peer.port() && endpoint.address().equals(peer.host()));
+            boolean met = roster.all().stream()
+                    .flatMap(node -> node.endpoints().stream())
+                    .anyMatch(endpoint ->
+                            endpoint.port() == peer.port() && endpoint.address().equals(peer.host()));
             if (!met) scout.explore(peer);
         }
         transport.listenOn(nics);
@@ -267,7 +306,12 @@ public final class Membership implements Closeable {
 
     /** Every member that any other member remembers, whether or not it is on. */
     public List<Contact> contactsKnownToOthers() {
-        return messenger.askAll(roster.others(), CONTACTS, new Messenger.Nothing(), START_PATIENCE.multipliedBy(2)).values().stream().flatMap(known -> known.contacts().stream()).toList();
+        return messenger
+                .askAll(roster.others(), CONTACTS, new Messenger.Nothing(), START_PATIENCE.multipliedBy(2))
+                .values()
+                .stream()
+                .flatMap(known -> known.contacts().stream())
+                .toList();
     }
 
     /** The address by which a node is best known: the one that this node last reached it on. */
@@ -276,7 +320,12 @@ public final class Membership implements Closeable {
                 .filter(other -> !other.sharesMachineWith(node))
                 .flatMap(other -> other.endpoints().stream())
                 .collect(Collectors.toSet());
-        return Stream.of(transport.book().endpoints(node.id()), transport.reachedOn().stream().filter(node.endpoints()::contains).toList(), node.endpoints())
+        return Stream.of(
+                        transport.book().endpoints(node.id()),
+                        transport.reachedOn().stream()
+                                .filter(node.endpoints()::contains)
+                                .toList(),
+                        node.endpoints())
                 .flatMap(List::stream)
                 .filter(node.endpoints()::contains)
                 .min(Comparator.comparing(repeated::contains))

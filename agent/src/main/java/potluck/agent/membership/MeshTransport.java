@@ -1,24 +1,23 @@
 package potluck.agent.membership;
 
-import java.util.Arrays;
-import java.util.function.BiConsumer;
-import java.util.concurrent.CompletableFuture;
-import potluck.agent.identity.Credential;
 import java.io.IOException;
-import potluck.agent.host.Ipv4;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import potluck.agent.host.Nic;
-import potluck.core.NodeId;
 import java.net.ProtocolException;
-
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
 import org.jgroups.Address;
 import org.jgroups.Message;
 import org.jgroups.PhysicalAddress;
 import org.jgroups.protocols.TP;
 import org.jgroups.util.ByteArrayDataInputStream;
 import org.jgroups.util.Util;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import potluck.agent.host.Ipv4;
+import potluck.agent.host.Nic;
+import potluck.agent.identity.Credential;
+import potluck.core.NodeId;
 
 /**
  * JGroups' transport, over the agent's {@link Mesh}. Unlike JGroups' own TCP it shares one port with jobs and
@@ -91,8 +90,10 @@ final class MeshTransport extends TP {
         if (!open.isDone() || data.length < PREAMBLE) return;
         try {
             Message message = Util.readMessage(new ByteArrayDataInputStream(data, PREAMBLE, data.length - PREAMBLE));
-            if (!Incarnation.nodeOf(message.src()).equals(sender.node())) throw new ProtocolException("it names another source");
-            if (!unicastDestMismatch(message.dest())) msg_processing_policy.process(message, message.isFlagSet(Message.Flag.OOB));
+            if (!Incarnation.nodeOf(message.src()).equals(sender.node()))
+                throw new ProtocolException("it names another source");
+            if (!unicastDestMismatch(message.dest()))
+                msg_processing_policy.process(message, message.isFlagSet(Message.Flag.OOB));
         } catch (IOException | ClassNotFoundException | RuntimeException e) {
             LOG.warn("dropped a message from {}: {}", sender.node(), e.toString());
         }

@@ -1,28 +1,29 @@
 package potluck.agent.membership;
 
-import java.util.Arrays;
-import potluck.agent.host.Background;
-import java.util.function.BiConsumer;
-import java.util.function.BiFunction;
-import java.nio.ByteBuffer;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.time.Duration;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
-import potluck.agent.api.Json;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.util.Map;
-import potluck.core.NodeId;
-import java.util.Optional;
-import java.net.ProtocolException;
-import java.util.Set;
-import potluck.core.Text;
-import java.util.concurrent.ThreadLocalRandom;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import potluck.agent.api.Json;
+import potluck.agent.host.Background;
 import potluck.agent.host.Uptime;
+import potluck.core.NodeId;
+import potluck.core.Text;
 
 /** Typed messages between agents. Each feature declares its own topics and questions. */
 public final class Messenger {
@@ -45,7 +46,12 @@ public final class Messenger {
     record Envelope(String topic, long call, byte[] body) {
         byte[] encode() {
             byte[] name = topic.getBytes(UTF_8);
-            return ByteBuffer.allocate(1 + name.length + Long.BYTES + body.length).put((byte) name.length).put(name).putLong(call).put(body).array();
+            return ByteBuffer.allocate(1 + name.length + Long.BYTES + body.length)
+                    .put((byte) name.length)
+                    .put(name)
+                    .putLong(call)
+                    .put(body)
+                    .array();
         }
 
         static Envelope decode(byte[] bytes) throws ProtocolException {
@@ -53,7 +59,9 @@ public final class Messenger {
             int bodyStart = 1 + nameLength + Long.BYTES;
             if (bytes.length < bodyStart) throw new ProtocolException("a message is cut short");
             return new Envelope(
-                    new String(bytes, 1, nameLength, UTF_8), ByteBuffer.wrap(bytes).getLong(1 + nameLength), Arrays.copyOfRange(bytes, bodyStart, bytes.length));
+                    new String(bytes, 1, nameLength, UTF_8),
+                    ByteBuffer.wrap(bytes).getLong(1 + nameLength),
+                    Arrays.copyOfRange(bytes, bodyStart, bytes.length));
         }
     }
 
@@ -111,9 +119,12 @@ public final class Messenger {
         asked.put(call, answer);
         try {
             long deadline = Uptime.millis() + patience.toMillis();
-            for (long left = patience.toMillis(); left > 0 && !Thread.currentThread().isInterrupted(); left = deadline - Uptime.millis()) {
+            for (long left = patience.toMillis();
+                    left > 0 && !Thread.currentThread().isInterrupted();
+                    left = deadline - Uptime.millis()) {
                 post(node, envelope);
-                Optional<byte[]> body = Background.within(Duration.ofMillis(Math.min(left, REPEAT_AFTER.toMillis())), answer);
+                Optional<byte[]> body =
+                        Background.within(Duration.ofMillis(Math.min(left, REPEAT_AFTER.toMillis())), answer);
                 if (body.isPresent()) return Optional.of(Json.read(body.get(), question.answerType()));
             }
         } catch (IOException e) {

@@ -20,6 +20,9 @@ final class Names {
     /** Both sides of a clash reach the same answer. */
     static boolean mustYield(NodeInfo self, NodeInfo other) {
         return self.name().equals(other.name())
-                && Comparator.comparingLong(NodeInfo::seniority).thenComparing(NodeInfo::id).compare(self, other) > 0;
+                && Comparator.comparingLong(NodeInfo::seniority)
+                                .thenComparing(NodeInfo::id)
+                                .compare(self, other)
+                        > 0;
     }
 }

@@ -1,15 +1,15 @@
 package potluck.agent.membership;
 
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.host.Machine;
+import potluck.agent.host.Nic;
+import potluck.agent.host.RdmaPort;
 import potluck.agent.network.Contact;
 import potluck.agent.network.Endpoint;
 import potluck.agent.settings.Labels;
-import java.util.List;
-import potluck.agent.host.Machine;
-import potluck.agent.host.Nic;
-import potluck.core.NodeId;
-import org.jspecify.annotations.Nullable;
 import potluck.agent.settings.PortRange;
-import potluck.agent.host.RdmaPort;
+import potluck.core.NodeId;
 
 /**
  * What a node says of itself.
@@ -60,20 +60,75 @@ public record NodeInfo(
     }
 
     public List<String> fabrics() {
-        return rdma.stream().filter(RdmaPort::isUsable).map(RdmaPort::fabric).distinct().toList();
+        return rdma.stream()
+                .filter(RdmaPort::isUsable)
+                .map(RdmaPort::fabric)
+                .distinct()
+                .toList();
     }
 
     public NodeInfo named(String newName, long newSeniority) {
-        return new NodeInfo(id, incarnation, serial + 1, newName, newSeniority, invite, release, endpoints, rankNics, ports, rdma, machine, tags, sandbox, lentMemory, slots, state);
+        return new NodeInfo(
+                id,
+                incarnation,
+                serial + 1,
+                newName,
+                newSeniority,
+                invite,
+                release,
+                endpoints,
+                rankNics,
+                ports,
+                rdma,
+                machine,
+                tags,
+                sandbox,
+                lentMemory,
+                slots,
+                state);
     }
 
     public NodeInfo lending(int newSlots, String newState) {
         if (slots == newSlots && state.equals(newState)) return this;
-        return new NodeInfo(id, incarnation, serial + 1, name, seniority, invite, release, endpoints, rankNics, ports, rdma, machine, tags, sandbox, lentMemory, newSlots, newState);
+        return new NodeInfo(
+                id,
+                incarnation,
+                serial + 1,
+                name,
+                seniority,
+                invite,
+                release,
+                endpoints,
+                rankNics,
+                ports,
+                rdma,
+                machine,
+                tags,
+                sandbox,
+                lentMemory,
+                newSlots,
+                newState);
     }
 
     public NodeInfo on(List<Endpoint> newEndpoints, List<Nic> newRankNics, List<RdmaPort> newRdma) {
         if (endpoints.equals(newEndpoints) && rankNics.equals(newRankNics) && rdma.equals(newRdma)) return this;
-        return new NodeInfo(id, incarnation, serial + 1, name, seniority, invite, release, newEndpoints, newRankNics, ports, newRdma, machine, tags, sandbox, lentMemory, slots, state);
+        return new NodeInfo(
+                id,
+                incarnation,
+                serial + 1,
+                name,
+                seniority,
+                invite,
+                release,
+                newEndpoints,
+                newRankNics,
+                ports,
+                newRdma,
+                machine,
+                tags,
+                sandbox,
+                lentMemory,
+                slots,
+                state);
     }
 }

@@ -3,10 +3,7 @@ package potluck.agent.membership;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import potluck.core.NodeId;
-import org.jspecify.annotations.Nullable;
 import java.util.function.Supplier;
-
 import org.jgroups.Address;
 import org.jgroups.BytesMessage;
 import org.jgroups.Message;
@@ -14,6 +11,8 @@ import org.jgroups.protocols.Discovery;
 import org.jgroups.protocols.PingData;
 import org.jgroups.protocols.PingHeader;
 import org.jgroups.util.Responses;
+import org.jspecify.annotations.Nullable;
+import potluck.core.NodeId;
 
 /** JGroups' discovery, fed with the nodes that {@link Introductions} has found. */
 final class PoolDiscovery extends Discovery {
@@ -44,7 +43,11 @@ final class PoolDiscovery extends Discovery {
         for (NodeId node : asked) {
             down_prot.down(new BytesMessage(Incarnation.physical(node), marshal(data))
                     .setFlag(Message.Flag.OOB)
-                    .putHeader(id, new PingHeader(PingHeader.GET_MBRS_REQ).clusterName(cluster_name).initialDiscovery(initial)));
+                    .putHeader(
+                            id,
+                            new PingHeader(PingHeader.GET_MBRS_REQ)
+                                    .clusterName(cluster_name)
+                                    .initialDiscovery(initial)));
         }
     }
 

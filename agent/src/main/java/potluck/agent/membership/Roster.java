@@ -1,16 +1,16 @@
 package potluck.agent.membership;
 
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import potluck.core.NodeId;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import potluck.agent.host.Uptime;
+import potluck.core.NodeId;
 
 /**
  * The pool as this node sees it. A node is present while JGroups' view has it, or while it keeps answering
@@ -75,7 +75,9 @@ public final class Roster {
     }
 
     synchronized void viewChanged(Set<Incarnation> members) {
-        List<NodeInfo> dropped = others().stream().filter(node -> isInView(node) && !members.contains(Incarnation.of(node))).toList();
+        List<NodeInfo> dropped = others().stream()
+                .filter(node -> isInView(node) && !members.contains(Incarnation.of(node)))
+                .toList();
         view = members;
         dropped.forEach(node -> remove(node.id()));
     }
@@ -102,7 +104,9 @@ public final class Roster {
     /** Members of the view that have not introduced themselves. */
     synchronized List<NodeId> strangers() {
         return view.stream()
-                .filter(member -> !find(member.node()).map(known -> known.id().equals(self.id()) || isInView(known)).orElse(false))
+                .filter(member -> !find(member.node())
+                        .map(known -> known.id().equals(self.id()) || isInView(known))
+                        .orElse(false))
                 .map(Incarnation::node)
                 .toList();
     }

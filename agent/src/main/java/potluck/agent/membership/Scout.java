@@ -1,39 +1,39 @@
 package potluck.agent.membership;
 
-import potluck.agent.host.Background;
-import java.util.function.BiConsumer;
-import potluck.agent.api.Causes;
-import java.util.stream.Collectors;
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.InetAddress;
+import java.net.NoRouteToHostException;
+import java.net.ProtocolException;
+import java.net.SocketTimeoutException;
+import java.net.UnknownHostException;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.net.ConnectException;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
-import potluck.agent.network.Dialer;
-import java.io.EOFException;
-import potluck.agent.network.Endpoint;
-import potluck.core.Failure;
-import java.io.IOException;
-import java.net.InetAddress;
-import potluck.agent.host.Ipv4;
+import java.util.stream.Collectors;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.api.Causes;
 import potluck.agent.api.Json;
+import potluck.agent.host.Background;
+import potluck.agent.host.Ipv4;
+import potluck.agent.host.Nic;
+import potluck.agent.identity.Tls;
+import potluck.agent.network.Dialer;
+import potluck.agent.network.Endpoint;
 import potluck.agent.network.Link;
 import potluck.agent.network.Links;
-import java.util.Map;
-import potluck.agent.host.Nic;
-import java.net.NoRouteToHostException;
-import potluck.core.NodeId;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import potluck.agent.settings.PeerAddress;
-import java.net.ProtocolException;
 import potluck.agent.network.Purpose;
-import javax.net.ssl.SSLException;
 import potluck.agent.network.Scope;
-import java.util.Set;
-import java.net.SocketTimeoutException;
-import potluck.agent.identity.Tls;
-import java.util.TreeMap;
-import java.net.UnknownHostException;
+import potluck.agent.settings.PeerAddress;
+import potluck.core.Failure;
+import potluck.core.NodeId;
 
 /** Finds members by address: from an invite, {@code --peer}, the beacon, or the agents of this machine. */
 final class Scout {
@@ -61,7 +61,8 @@ final class Scout {
     }
 
     CompletableFuture<Boolean> visit(PeerAddress peer) {
-        return Background.call(() -> resolve(peer).map(endpoint -> visit(endpoint).join()).orElse(false));
+        return Background.call(
+                () -> resolve(peer).map(endpoint -> visit(endpoint).join()).orElse(false));
     }
 
     /** A visit that nobody waits for. */
@@ -74,7 +75,8 @@ final class Scout {
         if (Ipv4.looksLike(host)) return Optional.of(new Endpoint(host, peer.port()));
         try {
             // Asking a name server would send a packet.
-            if (!scope.loopbackOnly()) return Optional.of(new Endpoint(InetAddress.getByName(host).getHostAddress(), peer.port()));
+            if (!scope.loopbackOnly())
+                return Optional.of(new Endpoint(InetAddress.getByName(host).getHostAddress(), peer.port()));
         } catch (UnknownHostException | IllegalArgumentException e) {
             problems.put(host, "that name has no IPv4 address");
         }
@@ -84,7 +86,8 @@ final class Scout {
     private boolean greet(Endpoint endpoint) {
         try (Link link = dialer.dial(endpoint, Purpose.GREETING)) {
             Greeting greeting = Json.read(link.frames().read().payload(), Greeting.class);
-            if (!greeting.node().id().equals(link.peer().node())) throw new ProtocolException("it gave another node's name");
+            if (!greeting.node().id().equals(link.peer().node()))
+                throw new ProtocolException("it gave another node's name");
             onMet.accept(greeting);
             onReached.accept(greeting.node().id(), endpoint);
             return true;
@@ -101,7 +104,8 @@ final class Scout {
         if (error instanceof SocketTimeoutException) return "no answer";
         if (error instanceof NoRouteToHostException) return "no such host on the network, or a firewall";
         if (error instanceof ConnectException && Causes.of(error).contains("refused")) return "no agent listens there";
-        if (error instanceof SSLException || error instanceof EOFException) return "something answers, but no agent of this pool";
+        if (error instanceof SSLException || error instanceof EOFException)
+            return "something answers, but no agent of this pool";
         return Causes.of(error);
     }
 
@@ -111,10 +115,14 @@ final class Scout {
     }
 
     Failure unreachable(String pool) {
-        String tried = new TreeMap<>(problems).entrySet().stream().map(each -> each.getKey() + ": " + each.getValue()).collect(Collectors.joining("\n"));
+        String tried = new TreeMap<>(problems)
+                .entrySet().stream()
+                        .map(each -> each.getKey() + ": " + each.getValue())
+                        .collect(Collectors.joining("\n"));
         return Failure.cannot(
                 "cannot reach the pool " + pool,
-                (tried.isEmpty() ? "no address answered" : tried) + (scope.loopbackOnly() ? "" : "\nand no member answered the beacon"),
+                (tried.isEmpty() ? "no address answered" : tried)
+                        + (scope.loopbackOnly() ? "" : "\nand no member answered the beacon"),
                 "check that a member's agent is running and that its firewall lets its port in;\n"
                         + "or name a member with --peer HOST[:PORT], or get a fresh invite");
     }

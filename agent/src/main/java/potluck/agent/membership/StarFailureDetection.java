@@ -1,14 +1,10 @@
 package potluck.agent.membership;
 
-import java.util.ArrayList;
-import potluck.agent.host.Background;
-import java.util.concurrent.ConcurrentHashMap;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import potluck.agent.host.Uptime;
-
+import java.util.concurrent.ConcurrentHashMap;
 import org.jgroups.Address;
 import org.jgroups.BytesMessage;
 import org.jgroups.Event;
@@ -17,6 +13,9 @@ import org.jgroups.View;
 import org.jgroups.protocols.FailureDetection;
 import org.jgroups.stack.Protocol;
 import org.jgroups.util.MessageBatch;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.host.Background;
+import potluck.agent.host.Uptime;
 
 /**
  * Finds dead members with two messages for each member, where FD_ALL3 sends one for each pair. The
@@ -86,7 +85,8 @@ final class StarFailureDetection extends Protocol {
         if (now - tickedAt > 2 * INTERVAL.toMillis()) pingedAt.clear();
         tickedAt = now;
         List<Address> current = members;
-        if (current.isEmpty() || (!current.get(0).equals(local_addr) && now - coordinatorHeardAt < UNEASY_MILLIS)) return;
+        if (current.isEmpty() || (!current.get(0).equals(local_addr) && now - coordinatorHeardAt < UNEASY_MILLIS))
+            return;
         List<Address> dead = new ArrayList<>();
         for (Address member : current) {
             if (member.equals(local_addr)) continue;

@@ -1,12 +1,12 @@
 package potluck.agent.mpi;
 
+import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
-import java.io.IOException;
-import java.io.InputStream;
-import java.util.Optional;
 import java.nio.file.Path;
+import java.util.Optional;
 
 /** What the header of a program or library says. */
 public record Elf(String arch) {
@@ -17,17 +17,21 @@ public record Elf(String arch) {
     public static Optional<Elf> read(Path file) {
         byte[] header = head(file, HEADER);
         if (header.length < HEADER || ByteBuffer.wrap(header).getInt() != MAGIC) return Optional.empty();
-        int machine = ByteBuffer.wrap(header).order(header[5] == 2 ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN).getShort(18) & 0xffff;
-        return Optional.of(new Elf(switch (machine) {
-            case 3 -> "i686";
-            case 21 -> "ppc64le";
-            case 22 -> "s390x";
-            case 40 -> "arm";
-            case 62 -> "x86_64";
-            case 183 -> "aarch64";
-            case 243 -> "riscv64";
-            default -> "machine " + machine;
-        }));
+        int machine = ByteBuffer.wrap(header)
+                        .order(header[5] == 2 ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN)
+                        .getShort(18)
+                & 0xffff;
+        return Optional.of(new Elf(
+                switch (machine) {
+                    case 3 -> "i686";
+                    case 21 -> "ppc64le";
+                    case 22 -> "s390x";
+                    case 40 -> "arm";
+                    case 62 -> "x86_64";
+                    case 183 -> "aarch64";
+                    case 243 -> "riscv64";
+                    default -> "machine " + machine;
+                }));
     }
 
     /** The first bytes of a regular file; none of anything else, since reading a pipe could block. */

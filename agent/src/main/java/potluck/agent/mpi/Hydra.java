@@ -1,12 +1,12 @@
 package potluck.agent.mpi;
 
 import java.util.ArrayList;
-import potluck.agent.process.Cell;
 import java.util.List;
 import java.util.Map;
-import potluck.agent.host.Nic;
-import potluck.agent.settings.PortRange;
 import java.util.TreeMap;
+import potluck.agent.host.Nic;
+import potluck.agent.process.Cell;
+import potluck.agent.settings.PortRange;
 
 /** The launcher of MPICH and MVAPICH. */
 class Hydra extends Launcher {
@@ -47,7 +47,9 @@ class Hydra extends Launcher {
     @Override
     public Map<String, String> daemonSettings(Launch launch, Launch.Site site) {
         PortRange ports = site.ports();
-        return ports == null ? Map.of() : Map.of("MPIEXEC_PORT_RANGE", ports.forLaunchers().low() + ":" + ports.high());
+        return ports == null
+                ? Map.of()
+                : Map.of("MPIEXEC_PORT_RANGE", ports.forLaunchers().low() + ":" + ports.high());
     }
 
     /** A build may use UCX or libfabric, so both are told. */
@@ -57,13 +59,16 @@ class Hydra extends Launcher {
         if (launch.fabric()) {
             settings.put("UCX_NET_DEVICES", site.rdmaPort() + "," + site.nic().name());
         } else {
-            String device = launch.isOnOneHost() ? Nic.LOOPBACK.name() : site.nic().name();
-            settings.putAll(Map.of("UCX_TLS", "self,sm,tcp", "UCX_NET_DEVICES", device, "FI_PROVIDER", "tcp", "FI_TCP_IFACE", device));
+            String device =
+                    launch.isOnOneHost() ? Nic.LOOPBACK.name() : site.nic().name();
+            settings.putAll(Map.of(
+                    "UCX_TLS", "self,sm,tcp", "UCX_NET_DEVICES", device, "FI_PROVIDER", "tcp", "FI_TCP_IFACE", device));
         }
-        site.rankPorts().ifPresent(ports -> settings.putAll(Map.of(
-                "UCX_TCP_PORT_RANGE", ports.toString(),
-                "FI_TCP_PORT_LOW_RANGE", Integer.toString(ports.low()),
-                "FI_TCP_PORT_HIGH_RANGE", Integer.toString(ports.high()))));
+        site.rankPorts()
+                .ifPresent(ports -> settings.putAll(Map.of(
+                        "UCX_TCP_PORT_RANGE", ports.toString(),
+                        "FI_TCP_PORT_LOW_RANGE", Integer.toString(ports.low()),
+                        "FI_TCP_PORT_HIGH_RANGE", Integer.toString(ports.high()))));
         if (site.crowded()) settings.put("MPIR_CVAR_CH4_PROGRESS_THROTTLE", "1");
         // An Open MPI program that a script starts would run as rank 0 of 1. This makes it fail instead.
         settings.put("OMPI_MCA_pml", MISMATCH_TOKEN);

@@ -1,28 +1,29 @@
 package potluck.agent.mpi;
 
-import java.util.Arrays;
-import potluck.agent.api.Causes;
-import java.util.stream.Collectors;
-import potluck.agent.host.Commands;
-import potluck.core.Failure;
-import potluck.core.FailureException;
-import java.nio.file.Files;
-import java.util.HashSet;
-import java.io.IOException;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Optional;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
 import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.api.Causes;
+import potluck.agent.host.Commands;
 import potluck.agent.host.SystemFiles;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import potluck.core.Failure;
+import potluck.core.FailureException;
 
 /** Works out which MPI a job needs, from the libraries of the program and of the programs that it names. */
 public final class Inspector {
@@ -53,21 +54,29 @@ public final class Inspector {
         String libraryPath = libraryPath(offered.stream().flatMap(mpi -> mpi.libraryDirectories().stream()));
 
         Map<Path, Libraries> binaries = new LinkedHashMap<>();
-        if (program.elf() != null && !program.isInterpreter()) binaries.put(program.file(), Libraries.of(program.file(), libraryPath));
-        boolean linked = binaries.values().stream().anyMatch(libraries -> libraries.mpiName().isPresent());
+        if (program.elf() != null && !program.isInterpreter())
+            binaries.put(program.file(), Libraries.of(program.file(), libraryPath));
+        boolean linked = binaries.values().stream()
+                .anyMatch(libraries -> libraries.mpiName().isPresent());
         List<Path> named = linked ? List.of() : namedPrograms(program, arguments);
         for (Path file : named) {
             if (Elf.read(file).isPresent()) binaries.put(file, Libraries.of(file, libraryPath));
         }
         Optional<Libraries> python = mpi4py(program, arguments, libraryPath);
-        Optional<Libraries> user = Stream.concat(binaries.values().stream(), python.stream()).filter(each -> each.mpiName().isPresent()).findFirst();
+        Optional<Libraries> user = Stream.concat(binaries.values().stream(), python.stream())
+                .filter(each -> each.mpiName().isPresent())
+                .findFirst();
 
         Installation mpi;
         Path library = null;
         if (user.isPresent()) {
             String name = user.get().mpiName().orElseThrow();
             library = user.get().found().get(name);
-            if (library == null) throw noMpi(program, "it needs " + name + ", which was not found", Lineage.of(name).orElseThrow());
+            if (library == null)
+                throw noMpi(
+                        program,
+                        "it needs " + name + ", which was not found",
+                        Lineage.of(name).orElseThrow());
             mpi = choose(program, Lineage.of(name).orElseThrow(), library, offered);
         } else {
             mpi = chooseWithoutLibrary(program, offered, program.interpreter() != null || !named.isEmpty());
@@ -75,24 +84,43 @@ public final class Inspector {
         }
         Libraries own = binaries.getOrDefault(program.file(), Libraries.NONE);
         if (!own.missing().isEmpty()) {
-            throw Program.cannotRun(program.word(), "it needs " + String.join(", ", own.missing()) + ", which cannot be found", "install that, or add its directory to LD_LIBRARY_PATH");
+            throw Program.cannotRun(
+                    program.word(),
+                    "it needs " + String.join(", ", own.missing()) + ", which cannot be found",
+                    "install that, or add its directory to LD_LIBRARY_PATH");
         }
-        return new Inspection(program, binaries, mpi, library, python.flatMap(Libraries::mpiName).orElse(null), libraryPath);
+        return new Inspection(
+                program,
+                binaries,
+                mpi,
+                library,
+                python.flatMap(Libraries::mpiName).orElse(null),
+                libraryPath);
     }
 
     /** Relative entries mean the user's directory, which is not the agent's. */
     private String libraryPath(Stream<Path> first) {
-        Stream<Path> own = Arrays.stream(environment.getOrDefault("LD_LIBRARY_PATH", "").split(":")).flatMap(entry -> Program.resolve(directory, entry).stream());
+        Stream<Path> own = Arrays.stream(
+                        environment.getOrDefault("LD_LIBRARY_PATH", "").split(":"))
+                .flatMap(entry -> Program.resolve(directory, entry).stream());
         return Stream.concat(first, own).map(Path::toString).distinct().collect(Collectors.joining(":"));
     }
 
     private List<Installation> installationsAt(String chosen) {
         Path path = Program.resolve(directory, chosen).orElse(directory);
         List<Installation> found = Files.isRegularFile(path)
-                ? Installation.in(Objects.requireNonNull(Installation.real(path).getParent())).stream().filter(mpi -> mpi.isStartedBy(path)).toList()
-                : Stream.of(path.resolve("bin"), path).flatMap(bin -> Installation.in(bin).stream()).toList();
+                ? Installation.in(Objects.requireNonNull(Installation.real(path).getParent())).stream()
+                        .filter(mpi -> mpi.isStartedBy(path))
+                        .toList()
+                : Stream.of(path.resolve("bin"), path)
+                        .flatMap(bin -> Installation.in(bin).stream())
+                        .toList();
         if (found.isEmpty()) {
-            throw Failure.cannot("there is no MPI in " + chosen, Files.exists(path) ? "it has no bin/mpiexec that potluck knows" : "there is no such directory",
+            throw Failure.cannot(
+                            "there is no MPI in " + chosen,
+                            Files.exists(path)
+                                    ? "it has no bin/mpiexec that potluck knows"
+                                    : "there is no such directory",
                             "give --mpi the directory that holds the MPI's bin and lib, or leave it out")
                     .exception();
         }
@@ -103,26 +131,37 @@ public final class Inspector {
         Optional<Installation> owner = Optional.ofNullable(library).flatMap(file -> Installation.owning(file, lineage));
         if (offered.isEmpty()) {
             return owner.or(() -> firstOf(lineage, Installation.onPath(searchPath)))
-                    .orElseThrow(() -> noMpi(program, "it is built with " + lineage.title + ", and no mpiexec of that kind was found", lineage));
+                    .orElseThrow(() -> noMpi(
+                            program,
+                            "it is built with " + lineage.title + ", and no mpiexec of that kind was found",
+                            lineage));
         }
         // Open MPI's launcher and library must be of one major version; MPICH's family all speak one protocol.
         return firstOf(lineage, offered)
-                .filter(mpi -> lineage == Lineage.MPICH || owner.isEmpty() || owner.get().family() == mpi.family())
+                .filter(mpi -> lineage == Lineage.MPICH
+                        || owner.isEmpty()
+                        || owner.get().family() == mpi.family())
                 .orElseThrow(() -> Failure.cannot(
                                 "--mpi does not fit " + program.word(),
-                                "it is built with " + owner.map(Installation::describe).orElse(lineage.title) + "; under "
+                                "it is built with "
+                                        + owner.map(Installation::describe).orElse(lineage.title) + "; under "
                                         + offered.get(0).describe() + " every rank would be rank 0 of 1",
                                 "leave out --mpi, or compile the program with that MPI's mpicc")
                         .exception());
     }
 
     /** A static program shows its MPI only in its bytes, and a script may go on to start any program. */
-    private @Nullable Installation chooseWithoutLibrary(Program program, List<Installation> offered, boolean mayStartOthers) {
-        Set<String> traces = program.interpreter() == null ? TRACES.get(program.file(), "", any -> true, () -> traces(program.file())) : Set.of();
+    private @Nullable Installation chooseWithoutLibrary(
+            Program program, List<Installation> offered, boolean mayStartOthers) {
+        Set<String> traces = program.interpreter() == null
+                ? TRACES.get(program.file(), "", any -> true, () -> traces(program.file()))
+                : Set.of();
         if (traces.contains(OPEN_MPI_TRACE)) return choose(program, Lineage.OPEN_MPI, null, offered);
         if (traces.contains(MPICH_TRACE)) return choose(program, Lineage.MPICH, null, offered);
         if (!offered.isEmpty()) return offered.get(0);
-        return mayStartOthers || !traces.isEmpty() ? Installation.onPath(searchPath).stream().findFirst().orElse(null) : null;
+        return mayStartOthers || !traces.isEmpty()
+                ? Installation.onPath(searchPath).stream().findFirst().orElse(null)
+                : null;
     }
 
     private static Set<String> traces(Path file) {
@@ -132,7 +171,9 @@ public final class Inspector {
             for (int read = 0; read < MAX_SCANNED_BYTES; read += MAX_SCRIPT_BYTES) {
                 String text = overlap + new String(in.readNBytes(MAX_SCRIPT_BYTES), ISO_8859_1);
                 if (text.length() == overlap.length()) break;
-                Stream.of(OPEN_MPI_TRACE, MPICH_TRACE, ANY_MPI_TRACE).filter(text::contains).forEach(found::add);
+                Stream.of(OPEN_MPI_TRACE, MPICH_TRACE, ANY_MPI_TRACE)
+                        .filter(text::contains)
+                        .forEach(found::add);
                 overlap = text.substring(Math.max(0, text.length() - OPEN_MPI_TRACE.length()));
             }
         } catch (IOException e) {
@@ -142,7 +183,9 @@ public final class Inspector {
     }
 
     private static Optional<Installation> firstOf(Lineage lineage, List<Installation> installations) {
-        return installations.stream().filter(mpi -> mpi.family().lineage == lineage).findFirst();
+        return installations.stream()
+                .filter(mpi -> mpi.family().lineage == lineage)
+                .findFirst();
     }
 
     /** The user's own programs that the arguments, or the scripts among them, mention. */
@@ -154,8 +197,11 @@ public final class Inspector {
                 .limit(MAX_WORDS)
                 .flatMap(word -> Program.resolve(directory, word).stream())
                 .map(Path::normalize)
-                .filter(file -> Files.isRegularFile(file) && Files.isExecutable(file) && !file.equals(program.file().normalize()))
-                .filter(file -> !isSystems(file) || Libraries.of(file, "").mpiName().isPresent())
+                .filter(file -> Files.isRegularFile(file)
+                        && Files.isExecutable(file)
+                        && !file.equals(program.file().normalize()))
+                .filter(file ->
+                        !isSystems(file) || Libraries.of(file, "").mpiName().isPresent())
                 .distinct()
                 .toList();
     }
@@ -166,8 +212,12 @@ public final class Inspector {
 
     private Stream<String> scripts(Program program, List<String> arguments) {
         if (program.interpreter() == null) return Stream.of();
-        Stream<Path> files = program.isInterpreter() ? arguments.stream().flatMap(word -> Program.resolve(directory, word).stream()) : Stream.of(program.file());
-        return files.filter(file -> Files.isRegularFile(file) && Elf.read(file).isEmpty()).limit(1).map(file -> new String(Elf.head(file, MAX_SCRIPT_BYTES), UTF_8));
+        Stream<Path> files = program.isInterpreter()
+                ? arguments.stream().flatMap(word -> Program.resolve(directory, word).stream())
+                : Stream.of(program.file());
+        return files.filter(file -> Files.isRegularFile(file) && Elf.read(file).isEmpty())
+                .limit(1)
+                .map(file -> new String(Elf.head(file, MAX_SCRIPT_BYTES), UTF_8));
     }
 
     /** The libraries of mpi4py, if the job is Python that uses it. */
@@ -176,29 +226,41 @@ public final class Inspector {
         Stream<String> modules = pythonModules(program, arguments).stream()
                 .filter(Files::isRegularFile)
                 .map(file -> new String(Elf.head(file, MAX_SCRIPT_BYTES), UTF_8));
-        if (Stream.of(arguments.stream(), scripts(program, arguments), modules).flatMap(texts -> texts).noneMatch(text -> text.contains("mpi4py"))) {
+        if (Stream.of(arguments.stream(), scripts(program, arguments), modules)
+                .flatMap(texts -> texts)
+                .noneMatch(text -> text.contains("mpi4py"))) {
             return Optional.empty();
         }
-        return Python.mpiModule(Objects.requireNonNull(program.interpreter()), environment).map(module -> Libraries.of(module, libraryPath));
+        return Python.mpiModule(Objects.requireNonNull(program.interpreter()), environment)
+                .map(module -> Libraries.of(module, libraryPath));
     }
 
     /** The modules and packages beside a Python script, which it can import. */
     public List<Path> pythonModules(Program program, List<String> arguments) {
         if (!program.isPython()) return List.of();
-        Stream<Path> scripts = program.isInterpreter() ? arguments.stream().flatMap(word -> Program.resolve(directory, word).stream()) : Stream.of(program.file());
-        Optional<Path> beside = scripts.filter(Files::isRegularFile).findFirst().map(script -> script.normalize().getParent());
-        return beside.or(() -> Optional.of(directory).filter(here -> arguments.contains("-m") || arguments.contains("-c")))
+        Stream<Path> scripts = program.isInterpreter()
+                ? arguments.stream().flatMap(word -> Program.resolve(directory, word).stream())
+                : Stream.of(program.file());
+        Optional<Path> beside = scripts.filter(Files::isRegularFile)
+                .findFirst()
+                .map(script -> script.normalize().getParent());
+        return beside
+                .or(() -> Optional.of(directory).filter(here -> arguments.contains("-m") || arguments.contains("-c")))
                 .filter(folder -> !isSystems(folder))
                 .map(SystemFiles::list)
                 .orElse(List.of())
                 .stream()
-                .filter(entry -> (entry.toString().endsWith(".py") && Files.isRegularFile(entry)) || Files.exists(entry.resolve("__init__.py")))
+                .filter(entry -> (entry.toString().endsWith(".py") && Files.isRegularFile(entry))
+                        || Files.exists(entry.resolve("__init__.py")))
                 .toList();
     }
 
     private static FailureException noMpi(Program program, String cause, Lineage lineage) {
-        return Failure.cannot("no MPI on this machine can run " + program.word(), cause,
-                        "install it here (sudo apt install " + lineage.debianPackage + "), or name it with --mpi PREFIX; other nodes need none")
+        return Failure.cannot(
+                        "no MPI on this machine can run " + program.word(),
+                        cause,
+                        "install it here (sudo apt install " + lineage.debianPackage
+                                + "), or name it with --mpi PREFIX; other nodes need none")
                 .exception();
     }
 }

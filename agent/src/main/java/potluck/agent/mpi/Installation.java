@@ -1,14 +1,14 @@
 package potluck.agent.mpi;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
-import java.nio.file.Files;
-import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.nio.file.Path;
 import java.util.stream.Stream;
 
 /**
@@ -38,7 +38,8 @@ public record Installation(Family family, Path launcher, Path daemon) {
         List<Installation> found = new ArrayList<>();
         at(bin, Family.OPEN_MPI_4, "orterun", "orted")
                 .or(() -> at(bin, Family.OPEN_MPI_5, "mpirun.openmpi", "prted"))
-                .or(() -> at(bin, Family.OPEN_MPI_5, "mpirun", "prted").filter(mpi -> Files.exists(bin.resolve("ompi_info"))))
+                .or(() -> at(bin, Family.OPEN_MPI_5, "mpirun", "prted")
+                        .filter(mpi -> Files.exists(bin.resolve("ompi_info"))))
                 .ifPresent(found::add);
         at(bin, Family.INTEL, "mpiexec.hydra", "hydra_bstrap_proxy")
                 .or(() -> at(bin, Family.HYDRA, "mpiexec.hydra", "hydra_pmi_proxy"))
@@ -49,13 +50,18 @@ public record Installation(Family family, Path launcher, Path daemon) {
 
     private static Optional<Installation> at(Path bin, Family family, String launcher, String daemon) {
         boolean there = Files.isExecutable(bin.resolve(launcher)) && Files.isExecutable(bin.resolve(daemon));
-        return there ? Optional.of(new Installation(family, real(bin).resolve(launcher), real(bin).resolve(daemon))) : Optional.empty();
+        return there
+                ? Optional.of(new Installation(
+                        family, real(bin).resolve(launcher), real(bin).resolve(daemon)))
+                : Optional.empty();
     }
 
     /** The installation that a library belongs to: the nearest {@code bin} above it with a launcher of its kind. */
     static Optional<Installation> owning(Path library, Lineage lineage) {
         for (Path above = real(library).getParent(); above != null; above = above.getParent()) {
-            Optional<Installation> found = in(above.resolve("bin")).stream().filter(mpi -> mpi.family.lineage == lineage).findFirst();
+            Optional<Installation> found = in(above.resolve("bin")).stream()
+                    .filter(mpi -> mpi.family.lineage == lineage)
+                    .findFirst();
             if (found.isPresent()) return found;
         }
         return Optional.empty();
@@ -95,15 +101,24 @@ public record Installation(Family family, Path launcher, Path daemon) {
     /** Its directories of libraries, unless it is the system's own, whose the loader knows. */
     List<Path> libraryDirectories() {
         if (prefix().equals(Path.of("/usr"))) return List.of();
-        return Stream.of("lib", "lib64", "lib/release").map(prefix()::resolve).filter(Files::isDirectory).toList();
+        return Stream.of("lib", "lib64", "lib/release")
+                .map(prefix()::resolve)
+                .filter(Files::isDirectory)
+                .toList();
     }
 
     /** Its MPI library, for a program that does not say which file it will load. */
     Optional<Path> library() {
-        List<String> names = family.lineage == Lineage.MPICH ? List.of("libmpich.so.12", "libmpi.so.12") : List.of("libmpi.so.40");
+        List<String> names =
+                family.lineage == Lineage.MPICH ? List.of("libmpich.so.12", "libmpi.so.12") : List.of("libmpi.so.40");
         Path libc = Libraries.of(daemon, "").libc().get("libc.so.6");
-        List<Path> directories = libraryDirectories().isEmpty() && libc != null ? List.of(Objects.requireNonNull(libc.getParent())) : libraryDirectories();
-        return names.stream().flatMap(name -> directories.stream().map(directory -> directory.resolve(name))).filter(Files::exists).findFirst();
+        List<Path> directories = libraryDirectories().isEmpty() && libc != null
+                ? List.of(Objects.requireNonNull(libc.getParent()))
+                : libraryDirectories();
+        return names.stream()
+                .flatMap(name -> directories.stream().map(directory -> directory.resolve(name)))
+                .filter(Files::exists)
+                .findFirst();
     }
 
     public String describe() {

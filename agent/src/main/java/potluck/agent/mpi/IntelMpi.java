@@ -1,15 +1,15 @@
 package potluck.agent.mpi;
 
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
 import java.util.Optional;
-import java.nio.file.Path;
-import potluck.agent.settings.PortRange;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
 import java.util.stream.Stream;
 import potluck.agent.host.SystemFiles;
-import java.util.TreeMap;
+import potluck.agent.settings.PortRange;
 
 /** Intel MPI's launcher: a Hydra with other flags, and a small program that starts its proxy. */
 final class IntelMpi extends Hydra {
@@ -67,7 +67,9 @@ final class IntelMpi extends Hydra {
     public Map<String, String> rankSettings(Launch launch, Launch.Site site) {
         Map<String, String> settings = new TreeMap<>(super.rankSettings(launch, site));
         settings.put("I_MPI_ROOT", mpi.prefix().toString());
-        fabricDirectory().ifPresent(directory -> settings.put("FI_PROVIDER_PATH", directory.resolve("prov").toString()));
+        fabricDirectory()
+                .ifPresent(directory -> settings.put(
+                        "FI_PROVIDER_PATH", directory.resolve("prov").toString()));
         if (launch.isOnOneHost()) settings.put("I_MPI_FABRICS", "shm");
         if (site.crowded()) settings.put("I_MPI_THREAD_YIELD", "2");
         return settings;
@@ -76,6 +78,7 @@ final class IntelMpi extends Hydra {
     @Override
     public String remoteCommand(String line, String runDaemon, String stub) {
         String runProxy = runDaemon.replace(mpi.daemon().getFileName().toString(), PROXY);
-        return super.remoteCommand(line, runDaemon, stub).replaceFirst("\\S*/" + PROXY + "\\S*", Matcher.quoteReplacement(runProxy));
+        return super.remoteCommand(line, runDaemon, stub)
+                .replaceFirst("\\S*/" + PROXY + "\\S*", Matcher.quoteReplacement(runProxy));
     }
 }

@@ -1,9 +1,9 @@
 package potluck.agent.mpi;
 
 import java.util.List;
-import potluck.agent.host.Nic;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.host.Nic;
 import potluck.agent.settings.PortRange;
 
 /**
@@ -23,7 +23,8 @@ public record Launch(List<Site> hosts, Site origin, boolean fabric, List<String>
      * @param ports the only ports that the job may listen on there
      * @param crowded whether ranks may outnumber its cores, so that waiting ones should yield
      */
-    public record Site(Nic nic, @Nullable String rdmaPort, @Nullable PortRange ports, int firstRank, int ranks, boolean crowded) {
+    public record Site(
+            Nic nic, @Nullable String rdmaPort, @Nullable PortRange ports, int firstRank, int ranks, boolean crowded) {
         public String address() {
             return nic.address();
         }

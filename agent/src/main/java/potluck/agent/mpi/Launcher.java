@@ -1,14 +1,14 @@
 package potluck.agent.mpi;
 
-import java.util.stream.Collectors;
-import potluck.core.Failure;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import java.nio.file.Path;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import potluck.core.Failure;
 
 /** The flags, hostfile and quirks of one family of {@code mpiexec}. */
 public abstract class Launcher {
@@ -67,9 +67,13 @@ public abstract class Launcher {
 
     /** What follows the daemon's name. Anything before it only sets paths that the worker does not have. */
     static String argumentsOf(String line, Path daemon) {
-        Matcher name = Pattern.compile("(?:^|[\\s/\"'])" + Pattern.quote(daemon.getFileName().toString()) + "[\"']?(?=\\s)").matcher(line);
+        Matcher name = Pattern.compile(
+                        "(?:^|[\\s/\"'])" + Pattern.quote(daemon.getFileName().toString()) + "[\"']?(?=\\s)")
+                .matcher(line);
         if (!name.find()) {
-            throw Failure.cannot("cannot start the job on other nodes", "mpiexec asked for something other than " + daemon.getFileName() + ": " + line,
+            throw Failure.cannot(
+                            "cannot start the job on other nodes",
+                            "mpiexec asked for something other than " + daemon.getFileName() + ": " + line,
                             "remove any --mpiexec-arg or setting that changes how mpiexec starts its daemons")
                     .exception();
         }

@@ -1,17 +1,17 @@
 package potluck.agent.mpi;
 
-import potluck.agent.host.Commands;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
 import java.util.Optional;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
 import java.util.Set;
-import java.util.stream.Stream;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import potluck.agent.host.Commands;
 
 /**
  * The shared libraries that some files need, as the dynamic loader resolves them.
@@ -24,7 +24,8 @@ public record Libraries(Map<String, Path> found, Map<String, Path> libc, List<St
     public static final Libraries NONE = new Libraries(Map.of(), Map.of(), List.of());
 
     private static final Pattern LINE = Pattern.compile("\\t(?:(\\S+) => )?(not found|/.*?)(?: \\(0x[0-9a-f]+\\))?");
-    private static final Pattern LIBC = Pattern.compile("lib(c|m|mvec|dl|pthread|rt|util|resolv|anl)\\.so\\..*|libnsl\\.so\\.1");
+    private static final Pattern LIBC =
+            Pattern.compile("lib(c|m|mvec|dl|pthread|rt|util|resolv|anl)\\.so\\..*|libnsl\\.so\\.1");
     private static final Pattern LOADER_NAME = Pattern.compile("(.*/)?ld(-linux[^/]*|64)\\.so\\.\\d+");
     private static final Memo<Libraries> KNOWN = new Memo<>();
 
@@ -33,8 +34,11 @@ public record Libraries(Map<String, Path> found, Map<String, Path> libc, List<St
     }
 
     static Libraries of(List<Path> files, String libraryPath) {
-        List<String> command = Stream.concat(Stream.of("ldd"), files.stream().map(Path::toString)).toList();
-        return parse("\t" + Commands.run(command, libraryPath.isEmpty() ? Map.of() : Map.of("LD_LIBRARY_PATH", libraryPath)).output());
+        List<String> command = Stream.concat(Stream.of("ldd"), files.stream().map(Path::toString))
+                .toList();
+        return parse("\t"
+                + Commands.run(command, libraryPath.isEmpty() ? Map.of() : Map.of("LD_LIBRARY_PATH", libraryPath))
+                        .output());
     }
 
     static Libraries parse(String listing) {
@@ -60,6 +64,8 @@ public record Libraries(Map<String, Path> found, Map<String, Path> libc, List<St
 
     /** The name of the MPI library among them, found or not. */
     public Optional<String> mpiName() {
-        return Stream.concat(found.keySet().stream(), missing.stream()).filter(name -> Lineage.of(name).isPresent()).findFirst();
+        return Stream.concat(found.keySet().stream(), missing.stream())
+                .filter(name -> Lineage.of(name).isPresent())
+                .findFirst();
     }
 }

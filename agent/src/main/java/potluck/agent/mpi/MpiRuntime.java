@@ -1,14 +1,14 @@
 package potluck.agent.mpi;
 
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import potluck.agent.host.SystemFiles;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.host.SystemFiles;
 
 /**
  * The part of an MPI installation that travels: the launcher's daemon, the library, their plug-ins and help
@@ -34,7 +34,8 @@ public record MpiRuntime(Map<String, Path> files, Map<String, String> variables,
                     Builder builder = new Builder(libraryPath);
                     builder.add("bin/" + mpi.daemon().getFileName(), mpi.daemon());
                     // A 32-bit program brings its own, and only the daemon is taken from here.
-                    if (library != null && Elf.read(library).equals(Elf.read(mpi.daemon()))) builder.add("lib/" + library.getFileName(), library);
+                    if (library != null && Elf.read(library).equals(Elf.read(mpi.daemon())))
+                        builder.add("lib/" + library.getFileName(), library);
                     launcher.addPlugIns(builder);
                     builder.beside("libucs.so.0", "ucx").ifPresent(modules -> builder.add("lib/ucx", modules));
                     return builder.build();
@@ -57,18 +58,26 @@ public record MpiRuntime(Map<String, Path> files, Map<String, String> variables,
             Map<String, Path> added = new TreeMap<>();
             collect(path, source, added, 0);
             files.putAll(added);
-            List<Path> binaries = added.values().stream().filter(file -> Elf.read(file).isPresent()).toList();
+            List<Path> binaries = added.values().stream()
+                    .filter(file -> Elf.read(file).isPresent())
+                    .toList();
             if (binaries.isEmpty()) return;
             Libraries needed = Libraries.of(binaries, libraryPath);
-            needed.found().forEach((name, file) -> files.putIfAbsent((RDMA.matcher(name).matches() ? RDMA_DIRECTORY : "lib") + "/" + name, file));
+            needed.found()
+                    .forEach((name, file) -> files.putIfAbsent(
+                            (RDMA.matcher(name).matches() ? RDMA_DIRECTORY : "lib") + "/" + name, file));
             libc.putAll(needed.libc());
         }
 
         private static void collect(String path, Path source, Map<String, Path> into, int depth) {
             // Besides what only a compiler reads: modules for GPUs, and the longer names of versioned modules.
-            if (path.matches(".*(\\.(a|la|h|mod|pc|html)|\\.so\\.\\d+\\.[\\d.]+|/lib(uc[tm]|ucx_perftest)_[^/]*\\.so|_(cuda|rocm)[^/]*)")) return;
+            if (path.matches(
+                    ".*(\\.(a|la|h|mod|pc|html)|\\.so\\.\\d+\\.[\\d.]+|/lib(uc[tm]|ucx_perftest)_[^/]*\\.so|_(cuda|rocm)[^/]*)"))
+                return;
             if (Files.isRegularFile(source) && Files.isReadable(source)) into.put(path, source);
-            if (depth < 3) SystemFiles.list(source).forEach(child -> collect(path + "/" + child.getFileName(), child, into, depth + 1));
+            if (depth < 3)
+                SystemFiles.list(source)
+                        .forEach(child -> collect(path + "/" + child.getFileName(), child, into, depth + 1));
         }
 
         void set(String variable, String path) {
@@ -77,7 +86,10 @@ public record MpiRuntime(Map<String, Path> files, Map<String, String> variables,
 
         /** A path relative to the directory of a library that has been gathered. */
         Optional<Path> beside(String library, String relative) {
-            return Optional.ofNullable(files.get("lib/" + library)).map(file -> Installation.real(file).resolveSibling(relative).normalize()).filter(Files::exists);
+            return Optional.ofNullable(files.get("lib/" + library))
+                    .map(file ->
+                            Installation.real(file).resolveSibling(relative).normalize())
+                    .filter(Files::exists);
         }
 
         private MpiRuntime build() {

@@ -1,16 +1,16 @@
 package potluck.agent.mpi;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
-import potluck.agent.process.Cell;
-import potluck.agent.host.Commands;
 import java.util.HashMap;
-import potluck.agent.api.Home;
 import java.util.List;
 import java.util.Map;
-import potluck.agent.host.Nic;
 import java.util.Optional;
-import java.nio.file.Path;
 import java.util.TreeMap;
+import potluck.agent.api.Home;
+import potluck.agent.host.Commands;
+import potluck.agent.host.Nic;
+import potluck.agent.process.Cell;
 
 /** What versions 4 and 5 of Open MPI have in common. */
 abstract class OpenMpi extends Launcher {
@@ -37,8 +37,10 @@ abstract class OpenMpi extends Launcher {
         if (Home.uid() == 0) words.add("--allow-run-as-root");
         words.addAll(stubFlags(stub));
         // The agent gives the job its cores. Two jobs that each bound their ranks would both begin at core 0.
-        if (launch.extraArguments().stream().noneMatch(word -> word.contains("bind-to"))) words.addAll(List.of("--bind-to", "none"));
-        if (launch.extraArguments().stream().noneMatch(word -> word.contains("map-by"))) words.addAll(List.of("--map-by", "slot"));
+        if (launch.extraArguments().stream().noneMatch(word -> word.contains("bind-to")))
+            words.addAll(List.of("--bind-to", "none"));
+        if (launch.extraArguments().stream().noneMatch(word -> word.contains("map-by")))
+            words.addAll(List.of("--map-by", "slot"));
         words.addAll(List.of("--hostfile", hostfile));
         words.addAll(launch.extraArguments());
         words.addAll(List.of("--wdir", "/", "-n", Integer.toString(launch.ranks())));
@@ -58,10 +60,11 @@ abstract class OpenMpi extends Launcher {
             settings.put("OMPI_MCA_osc", "^ucx");
         }
         settings.put("OMPI_MCA_btl_tcp_if_include", launch.isOnOneHost() ? Nic.LOOPBACK.name() : only(site));
-        site.rankPorts().ifPresent(ports -> settings.putAll(Map.of(
-                "OMPI_MCA_btl_tcp_port_min_v4", Integer.toString(ports.low()),
-                "OMPI_MCA_btl_tcp_port_range_v4", Integer.toString(ports.size()),
-                "UCX_TCP_PORT_RANGE", ports.toString())));
+        site.rankPorts()
+                .ifPresent(ports -> settings.putAll(Map.of(
+                        "OMPI_MCA_btl_tcp_port_min_v4", Integer.toString(ports.low()),
+                        "OMPI_MCA_btl_tcp_port_range_v4", Integer.toString(ports.size()),
+                        "UCX_TCP_PORT_RANGE", ports.toString())));
         // An MPICH program that a script starts would run as rank 0 of 1. This makes it fail instead.
         settings.put("PMI_PORT", MISMATCH_TOKEN);
         return settings;
@@ -75,7 +78,9 @@ abstract class OpenMpi extends Launcher {
     /** {@code ompi_info} knows where a distribution has put each part. */
     Map<String, Path> directories() {
         Map<String, Path> directories = new HashMap<>();
-        Commands.run(mpi.bin().resolve("ompi_info").toString(), "--path", "all", "--parsable").output().lines()
+        Commands.run(mpi.bin().resolve("ompi_info").toString(), "--path", "all", "--parsable")
+                .output()
+                .lines()
                 .map(line -> line.split(":", 3))
                 .filter(parts -> parts.length == 3 && parts[0].equals("path"))
                 .forEach(parts -> directories.put(parts[1], Path.of(parts[2])));
@@ -87,10 +92,19 @@ abstract class OpenMpi extends Launcher {
         Map<String, Path> directories = directories();
         relocate(runtime, "OPAL_PKGLIBDIR", "lib/openmpi", Optional.ofNullable(directories.get("pkglibdir")));
         relocate(runtime, "OPAL_PKGDATADIR", "share/openmpi", Optional.ofNullable(directories.get("pkgdatadir")));
-        relocate(runtime, "OPAL_SYSCONFDIR", "etc/openmpi-mca-params.conf", Optional.ofNullable(directories.get("sysconfdir")).map(etc -> etc.resolve("openmpi-mca-params.conf")));
+        relocate(
+                runtime,
+                "OPAL_SYSCONFDIR",
+                "etc/openmpi-mca-params.conf",
+                Optional.ofNullable(directories.get("sysconfdir")).map(etc -> etc.resolve("openmpi-mca-params.conf")));
         runtime.set("OPAL_SYSCONFDIR", "etc");
         relocate(runtime, "PMIX_PKGLIBDIR", "lib/pmix", runtime.beside("libpmix.so.2", "pmix"));
-        relocate(runtime, "PMIX_PKGDATADIR", "share/pmix", runtime.beside("libpmix.so.2", "../share/pmix").or(() -> Optional.of(mpi.prefix().resolve("share/pmix"))));
+        relocate(
+                runtime,
+                "PMIX_PKGDATADIR",
+                "share/pmix",
+                runtime.beside("libpmix.so.2", "../share/pmix")
+                        .or(() -> Optional.of(mpi.prefix().resolve("share/pmix"))));
     }
 
     static void relocate(MpiRuntime.Builder runtime, String variable, String path, Optional<Path> source) {

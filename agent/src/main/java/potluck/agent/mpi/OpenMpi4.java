@@ -2,8 +2,8 @@ package potluck.agent.mpi;
 
 import java.util.List;
 import java.util.Map;
-import potluck.agent.host.Nic;
 import java.util.TreeMap;
+import potluck.agent.host.Nic;
 
 /** Open MPI up to version 4, whose daemon is {@code orted}. */
 final class OpenMpi4 extends OpenMpi {
@@ -13,7 +13,8 @@ final class OpenMpi4 extends OpenMpi {
 
     @Override
     List<String> stubFlags(String stub) {
-        return List.of("--mca", "plm_rsh_agent", stub, "--mca", "plm_rsh_no_tree_spawn", "1", "--leave-session-attached");
+        return List.of(
+                "--mca", "plm_rsh_agent", stub, "--mca", "plm_rsh_no_tree_spawn", "1", "--leave-session-attached");
     }
 
     @Override

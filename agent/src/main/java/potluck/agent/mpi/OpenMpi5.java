@@ -2,9 +2,9 @@ package potluck.agent.mpi;
 
 import java.util.List;
 import java.util.Map;
-import potluck.agent.host.Nic;
-import java.util.stream.Stream;
 import java.util.TreeMap;
+import java.util.stream.Stream;
+import potluck.agent.host.Nic;
 
 /** Open MPI from version 5, whose launcher is PRRTE. */
 final class OpenMpi5 extends OpenMpi {
@@ -14,7 +14,14 @@ final class OpenMpi5 extends OpenMpi {
 
     @Override
     List<String> stubFlags(String stub) {
-        return List.of("--prtemca", "plm_ssh_agent", stub, "--prtemca", "plm_ssh_no_tree_spawn", "1", "--leave-session-attached");
+        return List.of(
+                "--prtemca",
+                "plm_ssh_agent",
+                stub,
+                "--prtemca",
+                "plm_ssh_no_tree_spawn",
+                "1",
+                "--leave-session-attached");
     }
 
     @Override

@@ -1,19 +1,20 @@
 package potluck.agent.mpi;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import potluck.agent.host.Commands;
 import potluck.core.ExitStatus;
 import potluck.core.Failure;
 import potluck.core.FailureException;
-import java.nio.file.Files;
-import java.nio.file.InvalidPathException;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.Optional;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
 import potluck.core.Text;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
  * The program of a job, as the submitter finds it.
@@ -22,13 +23,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
  * @param elf null for a script
  * @param interpreter the program itself if it is one, or the one that its first line names
  */
-public record Program(String word, Path file, @Nullable Elf elf, @Nullable Path interpreter) {
-    private static final Pattern INTERPRETER =
-            Pattern.compile("(python|pypy|perl|ruby|lua|tclsh|php)[\\d.]*|(ba|da|z|k|c|tc|fi)?sh|Rscript|R|java|julia|node|octave|[gm]?awk");
+public record Program(
+        String word, Path file, @Nullable Elf elf, @Nullable Path interpreter) {
+    private static final Pattern INTERPRETER = Pattern.compile(
+            "(python|pypy|perl|ruby|lua|tclsh|php)[\\d.]*|(ba|da|z|k|c|tc|fi)?sh|Rscript|R|java|julia|node|octave|[gm]?awk");
 
     /** A bare name is looked up in {@code directory}, then in {@code searchPath}. */
     public static Program find(String name, Path directory, String searchPath) {
-        Path here = resolve(directory, name).orElseThrow(() -> notFound(name, "that is not a name that a file can have"));
+        Path here =
+                resolve(directory, name).orElseThrow(() -> notFound(name, "that is not a name that a file can have"));
         if (name.contains("/")) return checked(name, name, here, searchPath);
         Optional<Path> onPath = Commands.find(name, searchPath);
         if ((Files.isRegularFile(here) && Files.isExecutable(here)) || (onPath.isEmpty() && Files.exists(here))) {
@@ -48,35 +51,69 @@ public record Program(String word, Path file, @Nullable Elf elf, @Nullable Path 
     }
 
     private static Program checked(String name, String word, Path file, String searchPath) {
-        if (!Files.exists(file)) throw notFound(name, "there is no such file in " + Installation.real(Objects.requireNonNull(file.getParent())));
-        if (!Files.isRegularFile(file)) throw cannotRun(name, Files.isDirectory(file) ? "it is a directory" : "it is not a regular file", "name a program");
+        if (!Files.exists(file))
+            throw notFound(
+                    name, "there is no such file in " + Installation.real(Objects.requireNonNull(file.getParent())));
+        if (!Files.isRegularFile(file))
+            throw cannotRun(
+                    name, Files.isDirectory(file) ? "it is a directory" : "it is not a regular file", "name a program");
         if (!Files.isExecutable(file)) {
             boolean source = name.matches(".*\\.(c|cc|cpp|cxx|f|f90|F90)");
-            throw cannotRun(name, source ? "it is source code" : "it is not executable",
-                    source ? "compile it first, as in: mpicc -o program " + Text.shellWord(name) : "run: chmod +x " + Text.shellWord(name));
+            throw cannotRun(
+                    name,
+                    source ? "it is source code" : "it is not executable",
+                    source
+                            ? "compile it first, as in: mpicc -o program " + Text.shellWord(name)
+                            : "run: chmod +x " + Text.shellWord(name));
         }
-        if (!Files.isReadable(file)) throw cannotRun(name, "it cannot be read, so it cannot be sent to other nodes", "run: chmod +r " + Text.shellWord(name));
+        if (!Files.isReadable(file))
+            throw cannotRun(
+                    name,
+                    "it cannot be read, so it cannot be sent to other nodes",
+                    "run: chmod +r " + Text.shellWord(name));
         Optional<Elf> elf = Elf.read(file);
         if (elf.isEmpty()) return new Program(word, file, null, interpreterOf(name, file, searchPath));
-        return new Program(word, file, elf.get(), INTERPRETER.matcher(file.getFileName().toString()).matches() ? file : null);
+        return new Program(
+                word,
+                file,
+                elf.get(),
+                INTERPRETER.matcher(file.getFileName().toString()).matches() ? file : null);
     }
 
     private static Path interpreterOf(String name, Path script, String searchPath) {
         String head = new String(Elf.head(script, 256), UTF_8);
         if (!head.startsWith("#!")) {
-            if (head.contains("\0")) throw cannotRun(name, "it is not a program for Linux", "compile it on this machine");
+            if (head.contains("\0"))
+                throw cannotRun(name, "it is not a program for Linux", "compile it on this machine");
             return Path.of("/bin/sh");
         }
         String line = head.substring(2).split("[\n\0]", 2)[0];
-        if (line.endsWith("\r")) throw cannotRun(name, "its first line ends in a carriage return, as on Windows", "run: sed -i 's/\\r$//' " + Text.shellWord(name));
+        if (line.endsWith("\r"))
+            throw cannotRun(
+                    name,
+                    "its first line ends in a carriage return, as on Windows",
+                    "run: sed -i 's/\\r$//' " + Text.shellWord(name));
         List<String> words = List.of(line.strip().split("\\s+"));
-        Optional<String> viaEnv = words.stream().skip(1).filter(word -> words.get(0).endsWith("/env") && !word.matches("-.*|.*=.*")).findFirst();
-        Optional<Path> interpreter = viaEnv.isPresent() ? Commands.find(viaEnv.get(), searchPath) : Optional.of(Path.of(words.get(0))).filter(Files::isExecutable);
-        return interpreter.orElseThrow(() -> cannotRun(name, "its interpreter " + viaEnv.orElse(words.get(0)) + " was not found", "install it, or mend the script's first line"));
+        Optional<String> viaEnv = words.stream()
+                .skip(1)
+                .filter(word -> words.get(0).endsWith("/env") && !word.matches("-.*|.*=.*"))
+                .findFirst();
+        Optional<Path> interpreter = viaEnv.isPresent()
+                ? Commands.find(viaEnv.get(), searchPath)
+                : Optional.of(Path.of(words.get(0))).filter(Files::isExecutable);
+        return interpreter.orElseThrow(() -> cannotRun(
+                name,
+                "its interpreter " + viaEnv.orElse(words.get(0)) + " was not found",
+                "install it, or mend the script's first line"));
     }
 
     private static FailureException notFound(String name, String cause) {
-        return new Failure("cannot find the program " + name, cause, "check its name, and that it has been compiled", ExitStatus.NOT_FOUND).exception();
+        return new Failure(
+                        "cannot find the program " + name,
+                        cause,
+                        "check its name, and that it has been compiled",
+                        ExitStatus.NOT_FOUND)
+                .exception();
     }
 
     static FailureException cannotRun(String name, String cause, String remedy) {

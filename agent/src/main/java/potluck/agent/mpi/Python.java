@@ -1,12 +1,12 @@
 package potluck.agent.mpi;
 
-import potluck.agent.host.Commands;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.nio.file.Path;
 import java.util.TreeMap;
+import potluck.agent.host.Commands;
 
 /** What a Python interpreter's mpi4py is built on. */
 public final class Python {
@@ -20,9 +20,14 @@ public final class Python {
     public static Optional<Path> mpiModule(Path interpreter, Map<String, String> environment) {
         Map<String, String> relevant = new TreeMap<>(environment);
         relevant.keySet().removeIf(name -> !name.matches("PYTHON.*|HOME|PATH|PYENV.*|MPI4PY.*|LD_LIBRARY_PATH"));
-        return MODULES.get(interpreter, relevant, module -> module.filter(Files::exists).isPresent(), () -> {
-            Commands.Result result = Commands.run(List.of(interpreter.toString(), "-c", FIND_MODULE), relevant);
-            return result.output().lines().reduce((earlier, last) -> last).filter(line -> result.succeeded() && line.startsWith("/")).map(Path::of);
-        });
+        return MODULES.get(
+                interpreter, relevant, module -> module.filter(Files::exists).isPresent(), () -> {
+                    Commands.Result result = Commands.run(List.of(interpreter.toString(), "-c", FIND_MODULE), relevant);
+                    return result.output()
+                            .lines()
+                            .reduce((earlier, last) -> last)
+                            .filter(line -> result.succeeded() && line.startsWith("/"))
+                            .map(Path::of);
+                });
     }
 }

@@ -1,10 +1,10 @@
 package potluck.agent.mpi;
 
-import java.util.stream.Collectors;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
 import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import potluck.core.Text;
 
 /** Writes a script for {@code sh}. Every value is quoted, so text from users stays text. */
@@ -12,8 +12,8 @@ public final class Shell {
     private static final Pattern NAME = Pattern.compile("[A-Za-z_][A-Za-z0-9_]*");
 
     // Shells keep these for themselves, and some stop if they are set.
-    private static final Set<String> RESERVED =
-            Set.of("_", "PWD", "OLDPWD", "IFS", "OPTIND", "PPID", "UID", "EUID", "SHELLOPTS", "BASHOPTS", "BASH_VERSINFO");
+    private static final Set<String> RESERVED = Set.of(
+            "_", "PWD", "OLDPWD", "IFS", "OPTIND", "PPID", "UID", "EUID", "SHELLOPTS", "BASHOPTS", "BASH_VERSINFO");
 
     private final StringBuilder script = new StringBuilder();
 
@@ -30,14 +30,16 @@ public final class Shell {
     /** Leaves out variables that a shell cannot set. */
     public Shell export(Map<String, String> variables) {
         variables.forEach((name, value) -> {
-            if (NAME.matcher(name).matches() && !RESERVED.contains(name)) line("export " + name + "=" + Text.shellWord(value));
+            if (NAME.matcher(name).matches() && !RESERVED.contains(name))
+                line("export " + name + "=" + Text.shellWord(value));
         });
         return this;
     }
 
     /** Sets each variable only if it has no value yet, as it has after an option of {@code mpiexec}. */
     public Shell exportDefaults(Map<String, String> variables) {
-        variables.forEach((name, value) -> line("[ -n \"${" + name + "+set}\" ] || export " + name + "=" + Text.shellWord(value)));
+        variables.forEach((name, value) ->
+                line("[ -n \"${" + name + "+set}\" ] || export " + name + "=" + Text.shellWord(value)));
         return this;
     }
 

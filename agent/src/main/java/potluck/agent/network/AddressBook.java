@@ -1,15 +1,15 @@
 package potluck.agent.network;
 
-import java.util.HashMap;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import potluck.core.NodeId;
 import java.util.Optional;
-import java.nio.file.Path;
-import potluck.agent.api.StateFile;
 import java.util.stream.Stream;
+import potluck.agent.api.StateFile;
+import potluck.core.NodeId;
 
 /** The members that this node has heard of. It is kept on disk, so that a restart finds them again. */
 public final class AddressBook {
@@ -24,7 +24,8 @@ public final class AddressBook {
     private boolean unsaved;
 
     public synchronized void load(Path file) {
-        StateFile.readIfSound(file, Saved.class).ifPresent(saved -> saved.contacts().forEach(this::put));
+        StateFile.readIfSound(file, Saved.class)
+                .ifPresent(saved -> saved.contacts().forEach(this::put));
         unsaved = false;
     }
 

@@ -1,21 +1,21 @@
 package potluck.agent.network;
 
-import java.util.Arrays;
-import potluck.agent.host.Background;
 import java.io.Closeable;
-import java.util.function.Consumer;
-import java.net.DatagramPacket;
-import java.util.HashSet;
 import java.io.IOException;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.net.DatagramPacket;
 import java.net.MulticastSocket;
 import java.net.NetworkInterface;
-import potluck.agent.host.Nic;
-import org.jspecify.annotations.Nullable;
-import potluck.agent.api.Quietly;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import potluck.agent.api.Quietly;
+import potluck.agent.host.Background;
+import potluck.agent.host.Nic;
 
 /** Finds members on the local network by multicast. A beacon only ever yields an address to try over TLS. */
 public final class Beacon implements Closeable {

@@ -1,14 +1,13 @@
 package potluck.agent.network;
 
-import java.util.Arrays;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
-import potluck.agent.host.Ipv4;
 import java.security.MessageDigest;
+import java.util.Arrays;
 import java.util.Optional;
-
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
+import potluck.agent.host.Ipv4;
 
 /** A beacon's bytes: a version, an address, a port, and a MAC that only this pool can make or check. */
 final class BeaconPacket {
@@ -25,7 +24,10 @@ final class BeaconPacket {
     }
 
     byte[] encode(Endpoint endpoint) {
-        ByteBuffer packet = ByteBuffer.allocate(LENGTH).put(VERSION).putInt(Ipv4.parse(endpoint.address())).putShort((short) endpoint.port());
+        ByteBuffer packet = ByteBuffer.allocate(LENGTH)
+                .put(VERSION)
+                .putInt(Ipv4.parse(endpoint.address()))
+                .putShort((short) endpoint.port());
         return packet.put(mac(packet.array())).array();
     }
 

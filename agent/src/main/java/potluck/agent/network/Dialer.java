@@ -1,19 +1,19 @@
 package potluck.agent.network;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import potluck.agent.host.Background;
-import java.util.function.BooleanSupplier;
-import potluck.agent.api.Causes;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.time.Duration;
-import java.util.concurrent.ExecutionException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import java.util.List;
-import potluck.core.NodeId;
-import org.jspecify.annotations.Nullable;
 import java.net.Socket;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.api.Causes;
+import potluck.agent.host.Background;
+import potluck.core.NodeId;
 
 /** Opens links. A node may have many addresses, of which any can be dead or lead to some other machine. */
 public final class Dialer {
@@ -37,7 +37,9 @@ public final class Dialer {
 
     /** Tries the address that worked last, and soon after all others at once. */
     public Link dial(NodeId node, Purpose purpose) throws IOException {
-        List<Endpoint> endpoints = book.endpoints(node).stream().filter(each -> scope.permits(each.address())).toList();
+        List<Endpoint> endpoints = book.endpoints(node).stream()
+                .filter(each -> scope.permits(each.address()))
+                .toList();
         if (endpoints.isEmpty()) throw new IOException("no address of it is known");
         CompletableFuture<Link> winner = new CompletableFuture<>();
         CompletableFuture<Boolean> firstAnswered = new CompletableFuture<>();
@@ -70,14 +72,17 @@ public final class Dialer {
         } catch (ExecutionException e) {
             throw new IOException(String.join("; ", errors), e);
         } catch (InterruptedException e) {
-            if (!winner.cancel(false) && !winner.isCompletedExceptionally()) winner.join().close();
+            if (!winner.cancel(false) && !winner.isCompletedExceptionally())
+                winner.join().close();
             Thread.currentThread().interrupt();
             throw new InterruptedIOException();
         }
     }
 
-    private Link open(Endpoint endpoint, Purpose purpose, @Nullable NodeId expected, BooleanSupplier stillWanted) throws IOException {
-        if (!scope.permits(endpoint.address())) throw new IOException("this agent listens on loopback only, and sends nothing elsewhere");
+    private Link open(Endpoint endpoint, Purpose purpose, @Nullable NodeId expected, BooleanSupplier stillWanted)
+            throws IOException {
+        if (!scope.permits(endpoint.address()))
+            throw new IOException("this agent listens on loopback only, and sends nothing elsewhere");
         Socket socket = new Socket(java.net.Proxy.NO_PROXY);
         try {
             socket.connect(endpoint.socketAddress(), (int) CONNECT_TIMEOUT.toMillis());

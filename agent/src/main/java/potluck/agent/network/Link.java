@@ -1,15 +1,15 @@
 package potluck.agent.network;
 
 import java.io.Closeable;
-import java.util.function.Consumer;
-import potluck.agent.identity.Credential;
-import java.time.Duration;
-import potluck.agent.api.FrameStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import potluck.agent.api.Quietly;
 import java.net.Socket;
+import java.time.Duration;
+import java.util.function.Consumer;
+import potluck.agent.api.FrameStream;
+import potluck.agent.api.Quietly;
+import potluck.agent.identity.Credential;
 import potluck.agent.identity.Tls;
 
 /** A TLS connection to a known member of the pool. */

@@ -1,22 +1,22 @@
 package potluck.agent.network;
 
-import potluck.agent.host.Background;
 import java.io.Closeable;
-import java.util.concurrent.ConcurrentHashMap;
-import java.time.Duration;
-import potluck.core.Failure;
-import potluck.agent.api.Frame;
 import java.io.IOException;
-import potluck.agent.api.Json;
-import java.util.Map;
-import potluck.core.NodeId;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import potluck.agent.identity.PolicyStore;
-import java.util.Set;
-import potluck.agent.identity.SignedPolicy;
 import java.net.Socket;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.api.Frame;
+import potluck.agent.api.Json;
+import potluck.agent.host.Background;
+import potluck.agent.identity.PolicyStore;
+import potluck.agent.identity.SignedPolicy;
 import potluck.agent.identity.Tls;
+import potluck.core.Failure;
+import potluck.core.NodeId;
 
 /** Makes links out of sockets, in both directions, and cuts those of nodes that the policy puts out. */
 public final class Links implements Closeable {
@@ -55,7 +55,8 @@ public final class Links implements Closeable {
         this.policy = policy;
         // The moment's grace lets the new policy reach the evicted node, which can then tell its user.
         policy.onChange(changed -> Background.after(
-                Duration.ofMillis(500), () -> open.stream().filter(link -> !admits(link)).forEach(Link::close)));
+                Duration.ofMillis(500),
+                () -> open.stream().filter(link -> !admits(link)).forEach(Link::close)));
     }
 
     public void handle(Purpose purpose, Handler handler) {
@@ -89,7 +90,8 @@ public final class Links implements Closeable {
     Link initiate(Socket socket, Purpose purpose, @Nullable NodeId expected) throws IOException {
         Link link = secure(socket, true);
         try {
-            if (expected != null && !expected.equals(link.peer().node())) throw new IOException("another node answers there");
+            if (expected != null && !expected.equals(link.peer().node()))
+                throw new IOException("another node answers there");
             if (!admits(link)) {
                 refuse(link, policy.current().refusal(link.peer()));
                 throw new IOException("the node there was put out of the pool");

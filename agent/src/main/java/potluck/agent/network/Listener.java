@@ -1,31 +1,31 @@
 package potluck.agent.network;
 
-import potluck.agent.host.Background;
-import potluck.agent.api.Causes;
 import java.io.Closeable;
-import java.util.Collections;
-import java.util.stream.Collectors;
-import java.util.Comparator;
-import java.util.concurrent.ConcurrentHashMap;
-import potluck.core.Failure;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.util.stream.IntStream;
-import potluck.agent.host.Ipv4;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.util.Map;
-import potluck.agent.host.Nic;
-import java.util.Optional;
+import potluck.agent.api.Causes;
 import potluck.agent.api.Quietly;
-import java.util.concurrent.Semaphore;
-import java.net.ServerSocket;
-import java.util.Set;
+import potluck.agent.host.Background;
+import potluck.agent.host.Ipv4;
+import potluck.agent.host.Nic;
 import potluck.agent.settings.Settings;
-import java.net.Socket;
-import java.util.stream.Stream;
+import potluck.core.Failure;
 
 /**
  * The agent's one port. Each handshake has its own thread and deadline, and when strangers fill the places
@@ -55,7 +55,9 @@ public final class Listener implements Closeable {
 
     private int bindFirstFree(Optional<Integer> chosen, Optional<Integer> before) {
         List<Integer> candidates = chosen.map(List::of)
-                .orElseGet(() -> Stream.concat(before.stream(), IntStream.range(0, PORT_SEARCH).mapToObj(i -> Settings.DEFAULT_PORT + i))
+                .orElseGet(() -> Stream.concat(
+                                before.stream(),
+                                IntStream.range(0, PORT_SEARCH).mapToObj(i -> Settings.DEFAULT_PORT + i))
                         .toList());
         String cause = "";
         for (int candidate : candidates) {
@@ -141,8 +143,10 @@ public final class Listener implements Closeable {
 
     private synchronized void admit(Socket socket) {
         if (shaking.size() >= MAX_HANDSHAKES) {
-            Map<InetAddress, Long> counts = shaking.stream().collect(Collectors.groupingBy(Socket::getInetAddress, Collectors.counting()));
-            Socket oldestOfBusiest = Collections.max(shaking, Comparator.comparing(each -> counts.getOrDefault(each.getInetAddress(), 0L)));
+            Map<InetAddress, Long> counts =
+                    shaking.stream().collect(Collectors.groupingBy(Socket::getInetAddress, Collectors.counting()));
+            Socket oldestOfBusiest = Collections.max(
+                    shaking, Comparator.comparing(each -> counts.getOrDefault(each.getInetAddress(), 0L)));
             shaking.remove(oldestOfBusiest);
             Quietly.close(oldestOfBusiest);
         }

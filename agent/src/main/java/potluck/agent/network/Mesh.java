@@ -1,24 +1,24 @@
 package potluck.agent.network;
 
-import java.util.ArrayDeque;
-import potluck.agent.host.Background;
-import java.util.function.BiConsumer;
-import java.util.concurrent.ConcurrentHashMap;
-import potluck.agent.identity.Credential;
-import java.util.Deque;
-import java.time.Duration;
-import potluck.agent.api.Frame;
 import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.util.Map;
-import potluck.core.NodeId;
-import org.jspecify.annotations.Nullable;
-import java.util.concurrent.TimeUnit;
+import potluck.agent.api.Frame;
+import potluck.agent.host.Background;
 import potluck.agent.host.Uptime;
+import potluck.agent.identity.Credential;
+import potluck.core.NodeId;
 
 /**
  * Carries small messages between agents, with no promise of delivery. Each peer has its own queue and sender,

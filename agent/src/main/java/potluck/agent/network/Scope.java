@@ -1,14 +1,14 @@
 package potluck.agent.network;
 
+import java.util.List;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.host.Ipv4;
+import potluck.agent.host.Nic;
+import potluck.agent.settings.NetworkChoice;
+import potluck.agent.settings.Settings;
 import potluck.core.Failure;
 import potluck.core.FailureException;
-import potluck.agent.host.Ipv4;
-import java.util.List;
-import potluck.agent.settings.NetworkChoice;
-import potluck.agent.host.Nic;
-import org.jspecify.annotations.Nullable;
-import potluck.agent.settings.Settings;
 
 /** The networks that this agent may use. On loopback, no packet leaves it. */
 public final class Scope {
@@ -24,14 +24,18 @@ public final class Scope {
     public void check() {
         List<Nic> nics = Nic.all();
         if (listen != null && forAgents(nics).isEmpty()) throw notOn("--listen", listen);
-        if (mpiNetwork != null && mpiNetwork.loopback().isEmpty() && matching(nics, mpiNetwork).isEmpty()) throw notOn("--mpi-network", mpiNetwork);
+        if (mpiNetwork != null
+                && mpiNetwork.loopback().isEmpty()
+                && matching(nics, mpiNetwork).isEmpty()) throw notOn("--mpi-network", mpiNetwork);
     }
 
     private static FailureException notOn(String option, NetworkChoice choice) {
-        String found = Nic.all().stream().map(nic -> nic.name() + " " + nic.address()).collect(Collectors.joining(", "));
+        String found =
+                Nic.all().stream().map(nic -> nic.name() + " " + nic.address()).collect(Collectors.joining(", "));
         return Failure.cannot(
                         "cannot use " + option + " " + choice.text(),
-                        "no interface that is up matches it; this machine has " + (found.isEmpty() ? "only loopback" : found),
+                        "no interface that is up matches it; this machine has "
+                                + (found.isEmpty() ? "only loopback" : found),
                         "name one of those, or pass " + option + " '' to let potluck choose")
                 .exception();
     }
@@ -50,7 +54,8 @@ public final class Scope {
 
     /** Those of {@code nics} on which peers may reach this agent. */
     public List<Nic> forAgents(List<Nic> nics) {
-        if (listen != null && loopbackOnly()) return List.of(new Nic("lo", listen.loopback().orElseThrow(), 8, Nic.LOOPBACK.mtu(), 0));
+        if (listen != null && loopbackOnly())
+            return List.of(new Nic("lo", listen.loopback().orElseThrow(), 8, Nic.LOOPBACK.mtu(), 0));
         return matching(nics, listen);
     }
 
@@ -60,6 +65,8 @@ public final class Scope {
     }
 
     private static List<Nic> matching(List<Nic> nics, @Nullable NetworkChoice choice) {
-        return nics.stream().filter(nic -> choice == null || choice.matches(nic)).toList();
+        return nics.stream()
+                .filter(nic -> choice == null || choice.matches(nic))
+                .toList();
     }
 }

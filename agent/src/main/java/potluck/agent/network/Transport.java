@@ -3,8 +3,8 @@ package potluck.agent.network;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
-import potluck.agent.host.Nic;
 import java.util.Optional;
+import potluck.agent.host.Nic;
 
 /** The parts of the network layer, put together. */
 public final class Transport implements Closeable {
@@ -44,7 +44,8 @@ public final class Transport implements Closeable {
     /** Where peers may reach this agent, on a machine that has {@code nics}. */
     public List<Endpoint> endpoints(List<Nic> nics) {
         List<Nic> usable = scope.forAgents(nics);
-        return (usable.isEmpty() ? List.of(Nic.LOOPBACK) : usable).stream().map(nic -> new Endpoint(nic.address(), port())).toList();
+        return (usable.isEmpty() ? List.of(Nic.LOOPBACK) : usable)
+                .stream().map(nic -> new Endpoint(nic.address(), port())).toList();
     }
 
     /** This agent's end of its latest link to another machine. */

@@ -1,24 +1,24 @@
 package potluck.agent.paths;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
-import java.util.stream.Collectors;
 import java.util.Comparator;
-import java.util.concurrent.ConcurrentHashMap;
-import java.time.Duration;
-import potluck.core.Failure;
-import java.util.function.Function;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import potluck.agent.host.Nic;
-import potluck.core.NodeId;
-import potluck.agent.membership.NodeInfo;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import potluck.agent.host.Nic;
 import potluck.agent.host.Uptime;
+import potluck.agent.membership.NodeInfo;
+import potluck.core.Failure;
+import potluck.core.NodeId;
 
 /** Chooses the network of a job's ranks by testing. What it learns is kept, so a healthy pool pays once. */
 public final class NetworkPlanner {
@@ -54,12 +54,16 @@ public final class NetworkPlanner {
     }
 
     private static List<Object> circumstancesOf(NodeInfo... nodes) {
-        return Arrays.stream(nodes).<Object>map(node -> List.of(node.incarnation(), node.rankNics())).toList();
+        return Arrays.stream(nodes)
+                .<Object>map(node -> List.of(node.incarnation(), node.rankNics()))
+                .toList();
     }
 
     /** Why {@code node} recently kept a job from running, if it did. */
     public Optional<Failure> suspicion(NodeInfo node) {
-        return Optional.ofNullable(suspects.get(node.id())).filter(known -> known.holds(SUSPECT_FOR_MILLIS, node)).map(Known::value);
+        return Optional.ofNullable(suspects.get(node.id()))
+                .filter(known -> known.holds(SUSPECT_FOR_MILLIS, node))
+                .map(Known::value);
     }
 
     /** Has the next plan test these machines afresh. */
@@ -103,7 +107,8 @@ public final class NetworkPlanner {
         Map<NodeId, List<Nic>> usable = nodes.stream().collect(Collectors.toMap(NodeInfo::id, survey::usable));
         List<Nic> own = survey.usable(nodes.get(0));
         List<Nic> common = own.stream()
-                .filter(nic -> usable.values().stream().allMatch(nics -> nics.stream().anyMatch(other -> nic.contains(other.address()))))
+                .filter(nic -> usable.values().stream()
+                        .allMatch(nics -> nics.stream().anyMatch(other -> nic.contains(other.address()))))
                 .sorted(Comparator.comparingInt(Nic::megabits).reversed())
                 .limit(MAX_RATE_TESTS)
                 .toList();
@@ -116,10 +121,17 @@ public final class NetworkPlanner {
         Map<Nic, Double> measured = new LinkedHashMap<>();
         common.forEach(nic -> measured.put(nic, rate(nodes, nic, usable)));
         double best = Collections.max(measured.values());
-        Nic fastest = common.stream().filter(nic -> measured.getOrDefault(nic, 0.0) * CLEAR_LEAD >= best).findFirst().orElseThrow();
-        return on(fastest, usable, "the fastest of " + measured.entrySet().stream()
-                .map(each -> each.getKey().block() + " at " + Math.round(each.getValue()) + " Mbit/s")
-                .collect(Collectors.joining(" and ")));
+        Nic fastest = common.stream()
+                .filter(nic -> measured.getOrDefault(nic, 0.0) * CLEAR_LEAD >= best)
+                .findFirst()
+                .orElseThrow();
+        return on(
+                fastest,
+                usable,
+                "the fastest of "
+                        + measured.entrySet().stream()
+                                .map(each -> each.getKey().block() + " at " + Math.round(each.getValue()) + " Mbit/s")
+                                .collect(Collectors.joining(" and ")));
     }
 
     /** The slowest of a few nodes, which stand for the rest. */
@@ -127,7 +139,8 @@ public final class NetworkPlanner {
         NodeInfo self = nodes.get(0);
         double slowest = Double.MAX_VALUE;
         for (NodeInfo node : nodes.subList(1, Math.min(nodes.size(), 1 + MAX_RATE_TESTS))) {
-            String address = within(network, usable.getOrDefault(node.id(), List.of())).address();
+            String address =
+                    within(network, usable.getOrDefault(node.id(), List.of())).address();
             Known<Double> known = rates.get(address);
             if (known == null || !known.holds(GOOD_FOR_MILLIS, self, node)) {
                 known = known(probes.megabits(node.id(), address, self.id(), RATE_TEST), self, node);
@@ -145,6 +158,9 @@ public final class NetworkPlanner {
     }
 
     private static Nic within(Nic network, List<Nic> nics) {
-        return nics.stream().filter(nic -> network.contains(nic.address())).findFirst().orElseThrow();
+        return nics.stream()
+                .filter(nic -> network.contains(nic.address()))
+                .findFirst()
+                .orElseThrow();
     }
 }

@@ -1,15 +1,15 @@
 package potluck.agent.paths;
 
-import java.net.BindException;
 import java.io.Closeable;
-import java.util.concurrent.ConcurrentHashMap;
-import potluck.core.Failure;
 import java.io.IOException;
+import java.net.BindException;
 import java.net.InetAddress;
-import org.jspecify.annotations.Nullable;
-import potluck.agent.settings.PortRange;
 import java.net.ServerSocket;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.settings.PortRange;
+import potluck.core.Failure;
 
 /** Hands out ports within {@code --ports}, so that two jobs that start together never pick the same. */
 public final class PortLeases {
@@ -49,6 +49,10 @@ public final class PortLeases {
                 leased.remove(port);
             }
         }
-        throw Failure.tryAgain("no port is free for the job", "all of " + range.forLaunchers() + " are in use", "widen --ports on that node").exception();
+        throw Failure.tryAgain(
+                        "no port is free for the job",
+                        "all of " + range.forLaunchers() + " are in use",
+                        "widen --ports on that node")
+                .exception();
     }
 }

@@ -1,25 +1,26 @@
 package potluck.agent.paths;
 
-import potluck.agent.host.Background;
-import java.nio.ByteBuffer;
-import potluck.agent.host.Digests;
-import java.time.Duration;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.List;
-import java.security.MessageDigest;
-import potluck.agent.host.Nic;
-import potluck.agent.membership.NodeInfo;
-import org.jspecify.annotations.Nullable;
 import java.io.OutputStream;
-import potluck.agent.settings.PortRange;
-import potluck.agent.api.Quietly;
-import potluck.agent.membership.Roster;
-import java.util.concurrent.Semaphore;
 import java.net.ServerSocket;
 import java.net.Socket;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.api.Quietly;
+import potluck.agent.host.Background;
+import potluck.agent.host.Digests;
+import potluck.agent.host.Nic;
 import potluck.agent.host.Uptime;
+import potluck.agent.membership.NodeInfo;
+import potluck.agent.membership.Roster;
+import potluck.agent.settings.PortRange;
 
 /** Answers probes for a while after it is asked to. Strangers get nothing from it. */
 final class ProbeListener {
@@ -56,7 +57,8 @@ final class ProbeListener {
         }
         wantedUntil = Uptime.millis() + LIFETIME.toMillis();
         Background.after(LIFETIME.plusMillis(100), this::closeIfUnwanted);
-        return new ProbeTarget(self.id(), addresses, socket == null ? 0 : socket.getLocalPort(), callToken, answerToken);
+        return new ProbeTarget(
+                self.id(), addresses, socket == null ? 0 : socket.getLocalPort(), callToken, answerToken);
     }
 
     private static @Nullable ServerSocket bind(@Nullable PortRange range) {
@@ -94,7 +96,10 @@ final class ProbeListener {
             OutputStream out = call.getOutputStream();
             if (!MessageDigest.isEqual(in.readNBytes(TOKEN_CHARS), callToken.getBytes(UTF_8))) return;
             int wish = in.read();
-            out.write(ByteBuffer.allocate(TOKEN_CHARS + 4).put(answerToken.getBytes(UTF_8)).put(call.getInetAddress().getAddress(), 0, 4).array());
+            out.write(ByteBuffer.allocate(TOKEN_CHARS + 4)
+                    .put(answerToken.getBytes(UTF_8))
+                    .put(call.getInetAddress().getAddress(), 0, 4)
+                    .array());
             byte[] large = new byte[LARGE];
             while (wish == FLOOD) out.write(large);
             in.skipNBytes(LARGE);

@@ -1,23 +1,24 @@
 package potluck.agent.paths;
 
-import potluck.agent.host.Background;
-import java.nio.ByteBuffer;
-import potluck.agent.api.Causes;
-import java.util.concurrent.CompletableFuture;
-import java.net.ConnectException;
-import java.time.Duration;
-import java.io.EOFException;
-import potluck.agent.network.Endpoint;
-import java.io.IOException;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.util.stream.IntStream;
-import potluck.agent.host.Ipv4;
-import java.util.List;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.ConnectException;
 import java.net.ProtocolException;
-import java.util.Set;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import potluck.agent.api.Causes;
+import potluck.agent.host.Background;
+import potluck.agent.host.Ipv4;
+import potluck.agent.network.Endpoint;
 
 /** The calling side of a probe. */
 final class Prober {
@@ -54,7 +55,8 @@ final class Prober {
         try (Socket socket = connect(target, address)) {
             ifSilent = Reach.Outcome.STRANGER;
             String seenAs = introduce(socket, target, ProbeListener.REACH);
-            if (!seenAs.equals(socket.getLocalAddress().getHostAddress())) return new Reach(address, Reach.Outcome.NAT, seenAs);
+            if (!seenAs.equals(socket.getLocalAddress().getHostAddress()))
+                return new Reach(address, Reach.Outcome.NAT, seenAs);
             ifSilent = Reach.Outcome.LARGE_PACKETS_LOST;
             socket.getOutputStream().write(new byte[ProbeListener.LARGE]);
             socket.getInputStream().skipNBytes(1);
@@ -64,8 +66,12 @@ final class Prober {
             return new Reach(address, Reach.Outcome.OK, "");
         } catch (IOException e) {
             String cause = Causes.of(e);
-            if (ifSilent != Reach.Outcome.NO_ANSWER || e instanceof SocketTimeoutException) return new Reach(address, ifSilent, "");
-            return new Reach(address, cause.contains("Network is unreachable") ? Reach.Outcome.NO_ROUTE : Reach.Outcome.REFUSED, cause);
+            if (ifSilent != Reach.Outcome.NO_ANSWER || e instanceof SocketTimeoutException)
+                return new Reach(address, ifSilent, "");
+            return new Reach(
+                    address,
+                    cause.contains("Network is unreachable") ? Reach.Outcome.NO_ROUTE : Reach.Outcome.REFUSED,
+                    cause);
         }
     }
 
@@ -112,7 +118,8 @@ final class Prober {
     private static String introduce(Socket socket, ProbeTarget target, int wish) throws IOException {
         socket.getOutputStream().write((target.callToken() + (char) wish).getBytes(UTF_8));
         byte[] answer = socket.getInputStream().readNBytes(ProbeListener.TOKEN_CHARS + 4);
-        if (answer.length < ProbeListener.TOKEN_CHARS + 4 || !new String(answer, ISO_8859_1).startsWith(target.answerToken())) {
+        if (answer.length < ProbeListener.TOKEN_CHARS + 4
+                || !new String(answer, ISO_8859_1).startsWith(target.answerToken())) {
             throw new ProtocolException("a stranger answers");
         }
         return Ipv4.format(ByteBuffer.wrap(answer).getInt(ProbeListener.TOKEN_CHARS));

@@ -2,13 +2,13 @@ package potluck.agent.paths;
 
 import java.util.ArrayList;
 import java.util.Comparator;
-import potluck.core.Failure;
 import java.util.List;
 import java.util.Map;
-import potluck.agent.host.Nic;
-import potluck.agent.membership.NodeInfo;
 import java.util.Optional;
 import java.util.stream.Stream;
+import potluck.agent.host.Nic;
+import potluck.agent.membership.NodeInfo;
+import potluck.core.Failure;
 
 /** What is known of the paths between some machines, one node of each. The first is the submitter's. */
 public record Survey(List<NodeInfo> nodes, Map<Probes.Pair, List<Reach>> results) {
@@ -17,7 +17,8 @@ public record Survey(List<NodeInfo> nodes, Map<Probes.Pair, List<Reach>> results
 
     public static List<Probes.Pair> pairsOf(List<NodeInfo> nodes) {
         return nodes.stream()
-                .flatMap(from -> nodes.stream().filter(to -> !to.equals(from)).map(to -> new Probes.Pair(from.id(), to.id())))
+                .flatMap(from ->
+                        nodes.stream().filter(to -> !to.equals(from)).map(to -> new Probes.Pair(from.id(), to.id())))
                 .toList();
     }
 
@@ -34,7 +35,9 @@ public record Survey(List<NodeInfo> nodes, Map<Probes.Pair, List<Reach>> results
         return node.rankNics().stream()
                 .filter(nic -> nodes.stream()
                         .filter(other -> !other.equals(node))
-                        .allMatch(other -> between(other, node).stream().anyMatch(reach -> reach.works() && reach.address().equals(nic.address()))))
+                        .allMatch(other -> between(other, node).stream()
+                                .anyMatch(reach ->
+                                        reach.works() && reach.address().equals(nic.address()))))
                 .toList();
     }
 
@@ -45,7 +48,8 @@ public record Survey(List<NodeInfo> nodes, Map<Probes.Pair, List<Reach>> results
         for (Optional<Obstacle> next = worst(); next.isPresent(); next = rest.worst()) {
             NodeInfo blamed = next.get().node();
             obstacles.add(next.get());
-            rest = new Survey(rest.nodes.stream().filter(node -> !node.equals(blamed)).toList(), results);
+            rest = new Survey(
+                    rest.nodes.stream().filter(node -> !node.equals(blamed)).toList(), results);
         }
         return obstacles;
     }
@@ -58,16 +62,24 @@ public record Survey(List<NodeInfo> nodes, Map<Probes.Pair, List<Reach>> results
             if (faults(node) >= faults(blamed)) blamed = node;
         }
         if (faults(blamed) > 0) return Optional.of(new Obstacle(blamed, explain(blamed)));
-        NodeInfo split = nodes.stream().filter(node -> usable(node).isEmpty()).findFirst().orElseThrow();
+        NodeInfo split = nodes.stream()
+                .filter(node -> usable(node).isEmpty())
+                .findFirst()
+                .orElseThrow();
         NodeInfo last = nodes.get(nodes.size() - 1);
-        return Optional.of(new Obstacle(last, Failure.cannot(
-                "no one network connects " + last.name() + " and the job's other nodes",
-                "each of them reaches " + split.name() + ", but not on the same address",
-                "put them on one network, or choose nodes that share one with --on")));
+        return Optional.of(new Obstacle(
+                last,
+                Failure.cannot(
+                        "no one network connects " + last.name() + " and the job's other nodes",
+                        "each of them reaches " + split.name() + ", but not on the same address",
+                        "put them on one network, or choose nodes that share one with --on")));
     }
 
     private long faults(NodeInfo node) {
-        return nodes.stream().filter(other -> !other.equals(node)).mapToLong(other -> (connects(other, node) ? 0 : 1) + (connects(node, other) ? 0 : 1)).sum();
+        return nodes.stream()
+                .filter(other -> !other.equals(node))
+                .mapToLong(other -> (connects(other, node) ? 0 : 1) + (connects(node, other) ? 0 : 1))
+                .sum();
     }
 
     private Failure explain(NodeInfo blamed) {
@@ -75,11 +87,15 @@ public record Survey(List<NodeInfo> nodes, Map<Probes.Pair, List<Reach>> results
                 .filter(other -> !other.equals(blamed))
                 .flatMap(other -> Stream.of(List.of(other, blamed), List.of(blamed, other)))
                 .filter(pair -> !connects(pair.get(0), pair.get(1)));
-        List<NodeInfo> telling = broken.min(Comparator.comparing(pair -> mostTelling(pair.get(0), pair.get(1)).map(reach -> reach.outcome().ordinal()).orElse(Integer.MAX_VALUE)))
+        List<NodeInfo> telling = broken.min(Comparator.comparing(pair -> mostTelling(pair.get(0), pair.get(1))
+                        .map(reach -> reach.outcome().ordinal())
+                        .orElse(Integer.MAX_VALUE)))
                 .orElseThrow();
         NodeInfo from = telling.get(0);
         NodeInfo to = telling.get(1);
-        return mostTelling(from, to).map(reach -> Diagnosis.of(from, to, reach)).orElseGet(() -> Diagnosis.untested(blamed, from, to));
+        return mostTelling(from, to)
+                .map(reach -> Diagnosis.of(from, to, reach))
+                .orElseGet(() -> Diagnosis.untested(blamed, from, to));
     }
 
     private Optional<Reach> mostTelling(NodeInfo from, NodeInfo to) {

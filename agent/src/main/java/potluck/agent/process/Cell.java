@@ -1,35 +1,36 @@
 package potluck.agent.process;
 
-import java.util.ArrayList;
-import potluck.agent.host.Background;
-import java.util.function.BiConsumer;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.BufferedInputStream;
 import java.io.Closeable;
-import java.util.Collection;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.time.Duration;
 import java.io.File;
-import java.nio.file.Files;
-import potluck.agent.api.Home;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.RandomAccessFile;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Optional;
-import java.io.OutputStream;
-import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.api.Home;
 import potluck.agent.api.Quietly;
-import java.io.RandomAccessFile;
 import potluck.agent.api.RawText;
-import java.nio.file.StandardOpenOption;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import potluck.agent.host.Background;
 import potluck.agent.host.Uptime;
 
 /**
@@ -71,7 +72,9 @@ public final class Cell implements Closeable {
 
     synchronized void furnish(int ranks, String rankScript) throws IOException {
         Home.makePrivate(directory);
-        Files.write(directory.resolve("rank"), Files.readAllBytes(Home.installation().resolve("libexec/rank")));
+        Files.write(
+                directory.resolve("rank"),
+                Files.readAllBytes(Home.installation().resolve("libexec/rank")));
         Files.write(directory.resolve("job"), RawText.encode(rankScript));
         pipes.place(directory.resolve("in"));
         InputStream reports = listen("events");
@@ -126,9 +129,14 @@ public final class Cell implements Closeable {
     /** Makes the stand-in for ssh. {@code onCall} gets the host and the command line of each use. */
     public Path offerStub(Collection<String> hosts, BiConsumer<String, String> onCall) throws IOException {
         onStubCall = onCall;
-        for (String host : hosts) stubReplies.put(host, new RandomAccessFile(pipes.place(directory.resolve("reply." + host)).toFile(), "rw"));
+        for (String host : hosts)
+            stubReplies.put(
+                    host,
+                    new RandomAccessFile(
+                            pipes.place(directory.resolve("reply." + host)).toFile(), "rw"));
         // A link, since this directory may be on a file system that runs no programs.
-        return Files.createSymbolicLink(directory.resolve("stub"), Home.installation().resolve("libexec/stub"));
+        return Files.createSymbolicLink(
+                directory.resolve("stub"), Home.installation().resolve("libexec/stub"));
     }
 
     /** Lets the stub that was called for {@code host} exit with {@code status}. */
@@ -141,7 +149,11 @@ public final class Cell implements Closeable {
      *
      * @param processors as {@code taskset} takes them
      */
-    public synchronized Supervised start(List<String> command, Map<String, String> environment, Optional<String> processors, Consumer<String> onWords)
+    public synchronized Supervised start(
+            List<String> command,
+            Map<String, String> environment,
+            Optional<String> processors,
+            Consumer<String> onWords)
             throws IOException {
         if (stopped) throw new IOException("the job has ended");
         if (!watched) watchdog.jobStarts();
@@ -149,7 +161,10 @@ public final class Cell implements Closeable {
         List<String> words = new ArrayList<>(mark.commandPrefix());
         processors.ifPresent(list -> words.addAll(List.of("taskset", "-c", list)));
         words.addAll(command);
-        ProcessBuilder builder = new ProcessBuilder(words).directory(new File("/")).redirectErrorStream(true).redirectInput(new File("/dev/null"));
+        ProcessBuilder builder = new ProcessBuilder(words)
+                .directory(new File("/"))
+                .redirectErrorStream(true)
+                .redirectInput(new File("/dev/null"));
         builder.environment().clear();
         builder.environment().put(DIRECTORY_VARIABLE, directory.toString());
         builder.environment().putAll(environment);
@@ -185,7 +200,8 @@ public final class Cell implements Closeable {
         }
         incoming.forEach(Pipe::seal);
         // Opening the other end frees a feeder that still waits for rank 0.
-        try (RandomAccessFile unblocker = new RandomAccessFile(directory.resolve("in").toFile(), "rw")) {
+        try (RandomAccessFile unblocker =
+                new RandomAccessFile(directory.resolve("in").toFile(), "rw")) {
             stubReplies.values().forEach(Quietly::close);
         } catch (IOException e) {
             // There is no pipe, so nobody waits on it.

@@ -1,14 +1,14 @@
 package potluck.agent.process;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import potluck.agent.host.Background;
-import java.util.function.Consumer;
-import java.time.Duration;
-import potluck.agent.api.Home;
 import java.io.IOException;
-import potluck.core.NodeId;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import potluck.agent.api.Home;
 import potluck.agent.api.Quietly;
+import potluck.agent.host.Background;
+import potluck.core.NodeId;
 
 /** Makes the {@link Cell}s of one agent. */
 public final class Cells {

@@ -2,12 +2,12 @@ package potluck.agent.process;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import potluck.core.NodeId;
 import potluck.agent.host.Processes;
 import potluck.agent.host.SystemFiles;
-import java.util.concurrent.TimeUnit;
 import potluck.agent.host.Uptime;
+import potluck.core.NodeId;
 
 /**
  * Tells a job's processes from all others. The mark is their limit on file locks: the kernel has not used that
@@ -34,7 +34,9 @@ record Mark(String agent, String job) {
     }
 
     List<Long> processes() {
-        return Processes.all().stream().filter(pid -> isOn(pid) && Processes.isAlive(pid)).toList();
+        return Processes.all().stream()
+                .filter(pid -> isOn(pid) && Processes.isAlive(pid))
+                .toList();
     }
 
     private boolean isOn(long pid) {
@@ -49,7 +51,9 @@ record Mark(String agent, String job) {
         List<Long> alive = processes();
         if (!grace.isZero()) alive.forEach(pid -> ProcessHandle.of(pid).ifPresent(ProcessHandle::destroy));
         // A process that waits for a dead disk cannot die, but with SIGKILL pending it will never run again.
-        for (long pause = 1; !alive.isEmpty() && Uptime.millis() - start < KILL_PATIENCE_MILLIS; pause = Math.min(2 * pause, 50)) {
+        for (long pause = 1;
+                !alive.isEmpty() && Uptime.millis() - start < KILL_PATIENCE_MILLIS;
+                pause = Math.min(2 * pause, 50)) {
             if (Uptime.millis() - start >= grace.toMillis()) {
                 alive.forEach(pid -> ProcessHandle.of(pid).ifPresent(ProcessHandle::destroyForcibly));
             }

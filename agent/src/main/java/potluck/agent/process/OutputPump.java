@@ -1,11 +1,11 @@
 package potluck.agent.process;
 
-import java.util.Arrays;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.Arrays;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import potluck.agent.api.RunOptions;
-import java.util.concurrent.TimeUnit;
 
 /**
  * Passes on one stream of one rank. A line that is written in parts goes on in one piece if the rest follows
@@ -50,7 +50,8 @@ final class OutputPump {
     /** The rank's wrapper begins each stream with a line that has its number. */
     private int readRank() throws IOException {
         int rank = 0;
-        for (int c = in.read(); c >= '0' && c <= '9' && rank < RunOptions.MAX_RANKS; c = in.read()) rank = rank * 10 + (c - '0');
+        for (int c = in.read(); c >= '0' && c <= '9' && rank < RunOptions.MAX_RANKS; c = in.read())
+            rank = rank * 10 + (c - '0');
         return rank;
     }
 
@@ -72,7 +73,9 @@ final class OutputPump {
     }
 
     private boolean moreComes(long heldSince) throws IOException {
-        for (long pause = GLANCE_NANOS / 16; System.nanoTime() - heldSince < LINE_PATIENCE_NANOS; pause = Math.min(2 * pause, GLANCE_NANOS)) {
+        for (long pause = GLANCE_NANOS / 16;
+                System.nanoTime() - heldSince < LINE_PATIENCE_NANOS;
+                pause = Math.min(2 * pause, GLANCE_NANOS)) {
             if (in.available() > 0) return true;
             LockSupport.parkNanos(pause);
         }

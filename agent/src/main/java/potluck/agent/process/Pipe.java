@@ -3,9 +3,9 @@ package potluck.agent.process;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.RandomAccessFile;
 import java.nio.file.Path;
 import potluck.agent.api.Quietly;
-import java.io.RandomAccessFile;
 
 /**
  * The reading end of a named pipe whose writers come and go. It is also held open for writing, so opening never

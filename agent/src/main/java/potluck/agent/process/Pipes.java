@@ -1,19 +1,19 @@
 package potluck.agent.process;
 
-import potluck.agent.host.Background;
-import potluck.agent.host.Commands;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.nio.file.Files;
-import potluck.agent.api.Home;
 import java.io.IOException;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.Queue;
 import java.nio.file.StandardCopyOption;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import potluck.agent.api.Home;
+import potluck.agent.host.Background;
+import potluck.agent.host.Commands;
 
 /** A stock of named pipes. Java cannot make one, and running {@code mkfifo} for each job would slow its start. */
 final class Pipes {
@@ -47,10 +47,16 @@ final class Pipes {
     synchronized void refill() throws IOException {
         if (stock.size() > LOW_WATER) return;
         Home.makePrivate(directory);
-        List<Path> batch = IntStream.range(0, BATCH).mapToObj(i -> directory.resolve(Long.toString(made + i))).toList();
+        List<Path> batch = IntStream.range(0, BATCH)
+                .mapToObj(i -> directory.resolve(Long.toString(made + i)))
+                .toList();
         made += BATCH;
-        Commands.Result result = Commands.run(Stream.concat(Stream.of("mkfifo", "-m", "600"), batch.stream().map(Path::toString)).toList(), Map.of());
-        if (!result.succeeded()) throw new IOException(result.output().lines().findFirst().orElse("mkfifo failed"));
+        Commands.Result result = Commands.run(
+                Stream.concat(Stream.of("mkfifo", "-m", "600"), batch.stream().map(Path::toString))
+                        .toList(),
+                Map.of());
+        if (!result.succeeded())
+            throw new IOException(result.output().lines().findFirst().orElse("mkfifo failed"));
         stock.addAll(batch);
     }
 }

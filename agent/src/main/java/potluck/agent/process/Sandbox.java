@@ -1,18 +1,18 @@
 package potluck.agent.process;
 
-import java.util.ArrayList;
-import potluck.agent.host.Commands;
-import potluck.core.Failure;
-import java.nio.file.Files;
-import potluck.agent.api.Home;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import java.nio.file.Path;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.api.Home;
+import potluck.agent.host.Commands;
 import potluck.agent.host.SystemFiles;
+import potluck.core.Failure;
 
 /**
  * Confines other people's jobs with bubblewrap. A job sees the system's programs, its own files and its own
@@ -22,11 +22,21 @@ public final class Sandbox {
     /** Where a job finds its directories. */
     public static final String ROOT = "/potluck";
 
-    private static final List<String> SYSTEM = List.of("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/opt", "/sys");
+    private static final List<String> SYSTEM =
+            List.of("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/opt", "/sys");
 
     // Root's agent could read all of /etc, secrets included, so its jobs get only these.
     private static final List<String> HARMLESS_IN_ETC = List.of(
-            "alternatives", "group", "hosts", "ld.so.cache", "libibverbs.d", "localtime", "nsswitch.conf", "passwd", "protocols", "services");
+            "alternatives",
+            "group",
+            "hosts",
+            "ld.so.cache",
+            "libibverbs.d",
+            "localtime",
+            "nsswitch.conf",
+            "passwd",
+            "protocols",
+            "services");
 
     /** A directory of the job, and its name under {@link #ROOT}. */
     public record Mount(String name, Path directory, boolean writable) {}
@@ -38,22 +48,35 @@ public final class Sandbox {
     /** Tries it out. Jobs will not see {@code secrets}, even where those lie among the system's directories. */
     public Sandbox(List<Path> secrets) {
         Optional<Path> bubblewrap = Commands.find("bwrap");
-        base.addAll(List.of(bubblewrap.map(Path::toString).orElse("bwrap"), "--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts"));
+        base.addAll(List.of(
+                bubblewrap.map(Path::toString).orElse("bwrap"),
+                "--unshare-user",
+                "--unshare-pid",
+                "--unshare-ipc",
+                "--unshare-uts"));
         base.addAll(List.of("--unshare-cgroup-try", "--new-session", "--cap-drop", "ALL"));
         SYSTEM.forEach(this::show);
         if (Home.uid() == 0) HARMLESS_IN_ETC.forEach(name -> show("/etc/" + name));
         else show("/etc");
         secrets.forEach(this::hide);
-        base.addAll(List.of("--proc", "/proc", "--dev", "/dev", "--dev-bind-try", "/dev/infiniband", "/dev/infiniband"));
-        List<String> guard = List.of("/usr/bin/perl", Home.installation().resolve("libexec/close-sockets").toString());
+        base.addAll(
+                List.of("--proc", "/proc", "--dev", "/dev", "--dev-bind-try", "/dev/infiniband", "/dev/infiniband"));
+        List<String> guard = List.of(
+                "/usr/bin/perl",
+                Home.installation().resolve("libexec/close-sockets").toString());
         problem = bubblewrap.isEmpty() ? missing() : tryOut();
-        socketGuard = problem == null && Commands.run(concat(guard, List.of("true")), Map.of()).succeeded() ? guard : List.of();
+        socketGuard = problem == null
+                        && Commands.run(concat(guard, List.of("true")), Map.of())
+                                .succeeded()
+                ? guard
+                : List.of();
     }
 
     private void show(String name) {
         Path path = Path.of(name);
         try {
-            if (Files.isSymbolicLink(path) && path.getNameCount() == 1) base.addAll(List.of("--symlink", Files.readSymbolicLink(path).toString(), name));
+            if (Files.isSymbolicLink(path) && path.getNameCount() == 1)
+                base.addAll(List.of("--symlink", Files.readSymbolicLink(path).toString(), name));
             else if (Files.exists(path)) base.addAll(List.of("--ro-bind", name, name));
         } catch (IOException e) {
             // It has just gone, so there is nothing to show.
@@ -63,7 +86,8 @@ public final class Sandbox {
     private void hide(Path secret) {
         try {
             Path real = secret.toRealPath();
-            if (real.getNameCount() > 1 && Stream.concat(SYSTEM.stream(), Stream.of("/etc")).anyMatch(real::startsWith)) {
+            if (real.getNameCount() > 1
+                    && Stream.concat(SYSTEM.stream(), Stream.of("/etc")).anyMatch(real::startsWith)) {
                 base.addAll(List.of("--tmpfs", real.toString(), "--remount-ro", real.toString()));
             }
         } catch (IOException e) {
@@ -81,13 +105,18 @@ public final class Sandbox {
     private @Nullable Failure tryOut() {
         Commands.Result trial = Commands.run(concat(base, List.of("/bin/sh", "-c", ":")), Map.of());
         if (trial.succeeded()) return null;
-        boolean appArmor = SystemFiles.read("/proc/sys/kernel/apparmor_restrict_unprivileged_userns").equals("1");
+        boolean appArmor = SystemFiles.read("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+                .equals("1");
         return Failure.cannot(
                 "no sandbox can be made on this machine",
-                (appArmor ? "AppArmor restricts user namespaces, as on Ubuntu 24.04: " : "the kernel does not let this user make namespaces: ") + trial.output(),
+                (appArmor
+                                ? "AppArmor restricts user namespaces, as on Ubuntu 24.04: "
+                                : "the kernel does not let this user make namespaces: ")
+                        + trial.output(),
                 appArmor
                         ? "install potluck's Debian package, which has the AppArmor profile; or, as root, copy\n"
-                                + Home.installation().resolve("apparmor/potluck") + " to /etc/apparmor.d/ and run `apparmor_parser -r` on it"
+                                + Home.installation().resolve("apparmor/potluck")
+                                + " to /etc/apparmor.d/ and run `apparmor_parser -r` on it"
                         : "as root, set the sysctls user.max_user_namespaces above 0 and, if it exists, kernel.unprivileged_userns_clone to 1");
     }
 
@@ -109,10 +138,14 @@ public final class Sandbox {
     /** {@code command}, to be run inside. */
     public List<String> wrap(List<String> command, List<Mount> mounts, Path temp, String hostname) {
         List<String> words = concat(socketGuard, base);
-        words.addAll(List.of("--hostname", hostname, "--bind", temp.toString(), "/tmp", "--symlink", "/tmp", "/var/tmp"));
+        words.addAll(
+                List.of("--hostname", hostname, "--bind", temp.toString(), "/tmp", "--symlink", "/tmp", "/var/tmp"));
         words.addAll(List.of("--tmpfs", "/dev/shm"));
         for (Mount mount : mounts) {
-            words.addAll(List.of(mount.writable() ? "--bind" : "--ro-bind", mount.directory().toString(), ROOT + "/" + mount.name()));
+            words.addAll(List.of(
+                    mount.writable() ? "--bind" : "--ro-bind",
+                    mount.directory().toString(),
+                    ROOT + "/" + mount.name()));
         }
         words.addAll(List.of("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"));
         return concat(words, command);

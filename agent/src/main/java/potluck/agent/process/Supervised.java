@@ -1,11 +1,12 @@
 package potluck.agent.process;
 
-import potluck.agent.host.Background;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.InputStreamReader;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.time.Duration;
-import java.io.InputStreamReader;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import potluck.agent.host.Background;
 
 /** A launcher or its daemon. What it prints is its own: the ranks' output goes another way. */
 public final class Supervised {

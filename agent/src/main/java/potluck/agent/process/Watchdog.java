@@ -1,14 +1,15 @@
 package potluck.agent.process;
 
-import potluck.agent.host.Background;
-import java.util.function.Consumer;
-import java.time.Duration;
-import potluck.agent.api.Home;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
+import java.time.Duration;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import potluck.agent.api.Home;
+import potluck.agent.host.Background;
 import potluck.agent.host.Uptime;
 
 /** The process outside the JVM that ends the agent's jobs when the agent dies or stalls. */
@@ -79,7 +80,10 @@ final class Watchdog {
 
     private void tell(String word) throws IOException {
         if (process == null || !process.isAlive()) {
-            process = new ProcessBuilder(Home.installation().resolve("libexec/watchdog").toString(), mark.agent(), "" + PATIENCE.toSeconds())
+            process = new ProcessBuilder(
+                            Home.installation().resolve("libexec/watchdog").toString(),
+                            mark.agent(),
+                            "" + PATIENCE.toSeconds())
                     .redirectOutput(ProcessBuilder.Redirect.DISCARD)
                     .redirectError(ProcessBuilder.Redirect.DISCARD)
                     .start();

@@ -1,27 +1,26 @@
 package potluck.agent.reservation;
 
-import potluck.agent.host.Background;
+import java.util.List;
 import java.util.concurrent.BlockingQueue;
-import java.util.function.Consumer;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import potluck.agent.membership.Messenger;
-import potluck.core.NodeId;
-import potluck.agent.membership.NodeInfo;
-import potluck.core.reservation.Peer;
-import potluck.agent.identity.PolicyStore;
-import potluck.core.reservation.Reservations;
-import potluck.agent.membership.Roster;
-import java.util.concurrent.TimeUnit;
-import potluck.core.reservation.Timing;
+import potluck.agent.host.Background;
 import potluck.agent.host.Uptime;
-
+import potluck.agent.identity.PolicyStore;
+import potluck.agent.membership.Messenger;
+import potluck.agent.membership.NodeInfo;
+import potluck.agent.membership.Roster;
+import potluck.core.NodeId;
 import potluck.core.reservation.Effect;
 import potluck.core.reservation.Event;
 import potluck.core.reservation.Message;
+import potluck.core.reservation.Peer;
+import potluck.core.reservation.Reservations;
+import potluck.core.reservation.Timing;
 
 /** The one thread that owns the reservation state. Everything else hands it events, and none of it blocks. */
 public final class ReservationLoop {
@@ -77,7 +76,8 @@ public final class ReservationLoop {
     }
 
     private void configure() {
-        execute(() -> step(new Event.Configure(roster.self().slots(), roster.self().isReady(), policy.current().limits())));
+        execute(() -> step(new Event.Configure(
+                roster.self().slots(), roster.self().isReady(), policy.current().limits())));
     }
 
     /** {@code performer} sees every effect but {@code Send}, on the loop's thread, and must not block. */

@@ -1,18 +1,17 @@
 package potluck.agent.reservation;
 
-import potluck.core.reservation.Attempt;
-import potluck.agent.host.Background;
-import java.util.concurrent.ConcurrentHashMap;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
 import java.util.Map;
-import potluck.core.NodeId;
 import java.util.Optional;
-import java.util.function.Predicate;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Predicate;
+import potluck.agent.host.Background;
 import potluck.agent.host.Uptime;
-
+import potluck.core.NodeId;
+import potluck.core.reservation.Attempt;
 import potluck.core.reservation.Effect;
 import potluck.core.reservation.Event;
 
@@ -74,7 +73,10 @@ public final class Tenancies {
     }
 
     public long count(Predicate<NodeId> submitters) {
-        return current.values().stream().map(Tenancy::submitter).filter(submitters).count();
+        return current.values().stream()
+                .map(Tenancy::submitter)
+                .filter(submitters)
+                .count();
     }
 
     /** Ends the jobs of some submitters, who are told {@code reason}. */
@@ -87,6 +89,7 @@ public final class Tenancies {
     /** Waits, up to {@code patience}, until those submitters have no processes here. */
     public void awaitNone(Predicate<NodeId> submitters, Duration patience) {
         long deadline = Uptime.millis() + patience.toMillis();
-        while (count(submitters) > 0 && Uptime.millis() < deadline) LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
+        while (count(submitters) > 0 && Uptime.millis() < deadline)
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
     }
 }

@@ -1,9 +1,9 @@
 package potluck.agent.settings;
 
-import java.util.Arrays;
-import java.util.function.Function;
-import java.util.Optional;
 import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Optional;
+import java.util.function.Function;
 import potluck.agent.api.Quantities;
 
 /** A key of the settings file, which is also the name of a node option. */
@@ -24,7 +24,12 @@ enum Key {
     CACHE("cache", Shape.TEXT, "\"10G\"", Quantities::size),
     SANDBOX("sandbox", Shape.FLAG, "true", Key::flag);
 
-    enum Shape { NUMBER, TEXT, LIST, FLAG }
+    enum Shape {
+        NUMBER,
+        TEXT,
+        LIST,
+        FLAG
+    }
 
     final String word;
     final Shape shape;

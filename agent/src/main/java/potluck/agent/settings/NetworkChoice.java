@@ -1,11 +1,11 @@
 package potluck.agent.settings;
 
-import potluck.agent.host.Ipv4;
-import java.util.regex.Matcher;
-import potluck.agent.host.Nic;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.host.Ipv4;
+import potluck.agent.host.Nic;
 
 /** A network as people name it: an address, a CIDR block, {@code 192.168.0.*} or an interface. */
 public record NetworkChoice(String text, @Nullable String base, int prefix) {
@@ -15,9 +15,11 @@ public record NetworkChoice(String text, @Nullable String base, int prefix) {
         Matcher block = Pattern.compile("([\\d.]+)(?:/(\\d|[12]\\d|3[0-2]))?").matcher(text);
         if (block.matches()) {
             Ipv4.parse(block.group(1));
-            return new NetworkChoice(text, block.group(1), block.group(2) == null ? 32 : Integer.parseInt(block.group(2)));
+            return new NetworkChoice(
+                    text, block.group(1), block.group(2) == null ? 32 : Integer.parseInt(block.group(2)));
         }
-        Matcher starred = Pattern.compile("((?:\\d{1,3}\\.){1,3})\\*(?:\\.\\*){0,2}").matcher(text);
+        Matcher starred =
+                Pattern.compile("((?:\\d{1,3}\\.){1,3})\\*(?:\\.\\*){0,2}").matcher(text);
         if (starred.matches()) {
             int known = (int) starred.group(1).chars().filter(c -> c == '.').count();
             String base = starred.group(1) + "0" + ".0".repeat(3 - known);
@@ -25,8 +27,8 @@ public record NetworkChoice(String text, @Nullable String base, int prefix) {
             return new NetworkChoice(text, base, 8 * known);
         }
         if (text.matches("[A-Za-z][\\w.:@-]{0,31}") && !text.contains("::")) return new NetworkChoice(text, null, 0);
-        throw new IllegalArgumentException(
-                "'" + text + "' is not an IPv4 address, a block such as 192.168.0.0/24 or 192.168.0.*, or an interface");
+        throw new IllegalArgumentException("'" + text
+                + "' is not an IPv4 address, a block such as 192.168.0.0/24 or 192.168.0.*, or an interface");
     }
 
     /** The address to use if this names loopback. */

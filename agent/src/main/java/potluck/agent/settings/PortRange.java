@@ -17,7 +17,9 @@ public record PortRange(int low, int high) {
         Matcher ends = Pattern.compile("(\\d{1,5})\\s*[-:]\\s*(\\d{1,5})").matcher(text);
         if (!ends.matches()) throw new IllegalArgumentException("'" + text + "' is not a range such as 50000-50100");
         PortRange range = new PortRange(Integer.parseInt(ends.group(1)), Integer.parseInt(ends.group(2)));
-        if (range.size() < LEAST_PORTS) throw new IllegalArgumentException(range + " is too narrow: jobs need at least " + LEAST_PORTS + " ports, and better three for each slot");
+        if (range.size() < LEAST_PORTS)
+            throw new IllegalArgumentException(range + " is too narrow: jobs need at least " + LEAST_PORTS
+                    + " ports, and better three for each slot");
         return range;
     }
 

@@ -1,9 +1,9 @@
 package potluck.agent.settings;
 
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.nio.file.Path;
 
 /** The node options in force. Every value has been checked. */
 public final class Settings {
@@ -20,7 +20,10 @@ public final class Settings {
     }
 
     private <T> List<T> all(Key key, Class<T> type) {
-        return values.getOrDefault(key, List.of()).stream().map(key::parse).map(type::cast).toList();
+        return values.getOrDefault(key, List.of()).stream()
+                .map(key::parse)
+                .map(type::cast)
+                .toList();
     }
 
     private <T> Optional<T> one(Key key, Class<T> type) {

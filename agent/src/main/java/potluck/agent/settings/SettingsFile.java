@@ -1,31 +1,31 @@
 package potluck.agent.settings;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
-import potluck.agent.api.Causes;
 import java.util.Comparator;
-import potluck.core.Failure;
-import potluck.core.FailureException;
-import java.nio.file.Files;
 import java.util.HashMap;
-import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
 import java.util.Objects;
 import java.util.Optional;
-import java.nio.file.Path;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.nio.charset.StandardCharsets;
-import potluck.agent.api.StateFile;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import org.tomlj.Toml;
 import org.tomlj.TomlArray;
 import org.tomlj.TomlParseError;
 import org.tomlj.TomlParseResult;
 import org.tomlj.TomlPosition;
+import potluck.agent.api.Causes;
+import potluck.agent.api.StateFile;
+import potluck.core.Failure;
+import potluck.core.FailureException;
 
 /** The TOML file of node options. People edit it, so saving keeps their comments and their order. */
 public final class SettingsFile {
@@ -74,10 +74,16 @@ public final class SettingsFile {
             Object value = Objects.requireNonNull(toml.get(List.of(word)));
             if (word.equals("version")) {
                 if (value instanceof Long version && version <= VERSION) continue;
-                throw error(line, "this potluck reads version " + VERSION + " of the file, not " + value, "upgrade potluck on this machine");
+                throw error(
+                        line,
+                        "this potluck reads version " + VERSION + " of the file, not " + value,
+                        "upgrade potluck on this machine");
             }
             Key key = Key.named(word)
-                    .orElseThrow(() -> error(line, "there is no setting '" + word + "'", "did you mean '" + nearestKey(word).word + "'?"));
+                    .orElseThrow(() -> error(
+                            line,
+                            "there is no setting '" + word + "'",
+                            "did you mean '" + nearestKey(word).word + "'?"));
             values.put(key, checked(key, value, line));
             lineOf.put(key, line);
         }
@@ -85,7 +91,8 @@ public final class SettingsFile {
 
     private List<String> checked(Key key, Object value, int line) {
         String example = "write it like this: " + key.word + " = " + key.example;
-        if (value instanceof TomlArray && key.shape != Key.Shape.LIST) throw error(line, key.word + " takes one value, not a list", example);
+        if (value instanceof TomlArray && key.shape != Key.Shape.LIST)
+            throw error(line, key.word + " takes one value, not a list", example);
         List<?> items = value instanceof TomlArray array ? array.toList() : List.of(value);
         List<String> texts = new ArrayList<>();
         for (Object item : items) {
@@ -96,7 +103,12 @@ public final class SettingsFile {
             try {
                 key.parse(text);
             } catch (IllegalArgumentException e) {
-                throw error(line, key.word + ": " + e.getMessage(), nearestWord(key, text).map(word -> "did you mean " + word + "?").orElse(example));
+                throw error(
+                        line,
+                        key.word + ": " + e.getMessage(),
+                        nearestWord(key, text)
+                                .map(word -> "did you mean " + word + "?")
+                                .orElse(example));
             }
             texts.add(text);
         }
@@ -104,12 +116,16 @@ public final class SettingsFile {
     }
 
     private static Key nearestKey(String word) {
-        return Key.named(Spelling.nearest(word, Arrays.stream(Key.values()).map(key -> key.word).toList())).orElseThrow();
+        return Key.named(Spelling.nearest(
+                        word, Arrays.stream(Key.values()).map(key -> key.word).toList()))
+                .orElseThrow();
     }
 
     private static Optional<String> nearestWord(Key key, String text) {
-        if (key == Key.WHEN && text.matches("\\p{Alpha}+")) return Optional.of('"' + Spelling.nearest(text, List.of("always", "idle")) + '"');
-        if (key == Key.SANDBOX && text.matches("(?i)[tf].*")) return Optional.of(Spelling.nearest(text, List.of("true", "false")));
+        if (key == Key.WHEN && text.matches("\\p{Alpha}+"))
+            return Optional.of('"' + Spelling.nearest(text, List.of("always", "idle")) + '"');
+        if (key == Key.SANDBOX && text.matches("(?i)[tf].*"))
+            return Optional.of(Spelling.nearest(text, List.of("true", "false")));
         return Optional.empty();
     }
 
@@ -121,7 +137,8 @@ public final class SettingsFile {
     }
 
     private FailureException error(int line, String cause, String remedy) {
-        return Failure.cannot("bad setting in " + file + ", line " + line, cause, remedy).exception();
+        return Failure.cannot("bad setting in " + file + ", line " + line, cause, remedy)
+                .exception();
     }
 
     /** Lays command-line options over the file's. An empty value removes the setting. */
@@ -132,7 +149,8 @@ public final class SettingsFile {
             try {
                 texts.forEach(key::parse);
             } catch (IllegalArgumentException e) {
-                throw Failure.usage("bad value for --" + word, Causes.of(e), "see `potluck start --help`").exception();
+                throw Failure.usage("bad value for --" + word, Causes.of(e), "see `potluck start --help`")
+                        .exception();
             }
             if (!texts.equals(values.getOrDefault(key, List.of()))) changes.put(key, texts);
             values.put(key, texts);
@@ -176,11 +194,14 @@ public final class SettingsFile {
     }
 
     private static String assignment(Key key, List<String> texts) {
-        List<String> quoted = texts.stream().map(text -> '"' + Toml.tomlEscape(text).toString().replace("\\'", "'") + '"').toList();
-        return key.word + " = " + switch (key.shape) {
-            case NUMBER, FLAG -> key.parse(texts.get(0)).toString();
-            case TEXT -> quoted.get(0);
-            case LIST -> "[" + String.join(", ", quoted) + "]";
-        };
+        List<String> quoted = texts.stream()
+                .map(text -> '"' + Toml.tomlEscape(text).toString().replace("\\'", "'") + '"')
+                .toList();
+        return key.word + " = "
+                + switch (key.shape) {
+                    case NUMBER, FLAG -> key.parse(texts.get(0)).toString();
+                    case TEXT -> quoted.get(0);
+                    case LIST -> "[" + String.join(", ", quoted) + "]";
+                };
     }
 }

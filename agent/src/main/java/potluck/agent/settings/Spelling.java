@@ -3,8 +3,8 @@ package potluck.agent.settings;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.stream.IntStream;
 import java.util.Locale;
+import java.util.stream.IntStream;
 
 /** Guesses what a mistyped word was meant to be. */
 public final class Spelling {

@@ -13,7 +13,8 @@ public record When(boolean onlyIdle, LocalTime from, LocalTime until) {
         if (text.equalsIgnoreCase("idle")) return new When(true, LocalTime.MIDNIGHT, LocalTime.MIDNIGHT);
         String time = "([01]?\\d|2[0-3]|24(?=:00)):([0-5]\\d)";
         Matcher hours = Pattern.compile(time + "\\s*-\\s*" + time).matcher(text);
-        if (!hours.matches()) throw new IllegalArgumentException("'" + text + "' is not always, idle, or hours such as 18:00-07:30");
+        if (!hours.matches())
+            throw new IllegalArgumentException("'" + text + "' is not always, idle, or hours such as 18:00-07:30");
         return new When(false, time(hours, 1), time(hours, 3));
     }
 

@@ -1,18 +1,18 @@
 package potluck.agent.volunteer;
 
-import potluck.agent.host.Background;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalTime;
-import potluck.core.NodeId;
-import potluck.agent.membership.NodeInfo;
-import java.nio.file.Path;
+import java.time.ZoneId;
 import java.util.function.Predicate;
+import potluck.agent.host.Background;
+import potluck.agent.host.Uptime;
+import potluck.agent.membership.NodeInfo;
 import potluck.agent.membership.Roster;
 import potluck.agent.reservation.Tenancies;
-import potluck.agent.host.Uptime;
 import potluck.agent.settings.When;
-import java.time.ZoneId;
+import potluck.core.NodeId;
 
 /** Keeps the node's state in step with {@code pause}, {@code resume} and {@code --when}. */
 public final class Availability {
@@ -55,9 +55,15 @@ public final class Availability {
     }
 
     private synchronized void update() {
-        if (when.onlyIdle()) reason = sensor.whyInUse(Uptime.millis(), Instant.now()).orElse("");
-        else reason = when.includes(LocalTime.now(ZoneId.systemDefault())) ? "" : "it is lent only from " + when.from() + " to " + when.until();
-        String state = paused ? NodeInfo.PAUSED : reason.isEmpty() ? NodeInfo.READY : when.onlyIdle() ? NodeInfo.IN_USE : NodeInfo.PAUSED;
+        if (when.onlyIdle())
+            reason = sensor.whyInUse(Uptime.millis(), Instant.now()).orElse("");
+        else
+            reason = when.includes(LocalTime.now(ZoneId.systemDefault()))
+                    ? ""
+                    : "it is lent only from " + when.from() + " to " + when.until();
+        String state = paused
+                ? NodeInfo.PAUSED
+                : reason.isEmpty() ? NodeInfo.READY : when.onlyIdle() ? NodeInfo.IN_USE : NodeInfo.PAUSED;
         roster.changeSelf(self -> self.lending(self.slots(), state));
     }
 }

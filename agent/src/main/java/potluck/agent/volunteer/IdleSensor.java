@@ -1,20 +1,20 @@
 package potluck.agent.volunteer;
 
-import java.util.Arrays;
-import java.nio.file.attribute.BasicFileAttributes;
-import potluck.agent.host.Commands;
-import java.time.Duration;
-import java.nio.file.Files;
 import java.io.IOException;
-import java.time.Instant;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.regex.Matcher;
-import java.util.Optional;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import potluck.agent.api.Quantities;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import potluck.agent.api.Quantities;
+import potluck.agent.host.Commands;
 import potluck.agent.host.SystemFiles;
 
 /** Tells whether the machine's own user is at it: recent input, other load, or running on battery. */
@@ -46,7 +46,8 @@ final class IdleSensor {
         askDesktop(uptimeMillis);
         watchLoad(uptimeMillis);
         if (isOnBattery()) return Optional.of("it is on battery");
-        if (uptimeMillis - inputAt < QUIET.toMillis() || terminalsWereUsed(now)) return Optional.of("somebody has used it in the last " + Quantities.format(QUIET));
+        if (uptimeMillis - inputAt < QUIET.toMillis() || terminalsWereUsed(now))
+            return Optional.of("somebody has used it in the last " + Quantities.format(QUIET));
         return load > BUSY_CORES ? Optional.of("other programs keep it busy") : Optional.empty();
     }
 
@@ -59,11 +60,15 @@ final class IdleSensor {
 
     /** Typing on a terminal, local or remote, moves its time of access, as {@code w} shows. */
     private boolean terminalsWereUsed(Instant now) {
-        return Stream.concat(SystemFiles.list(root.resolve("dev/pts")).stream(), IntStream.rangeClosed(1, 8).mapToObj(i -> root.resolve("dev/tty" + i)))
+        return Stream.concat(
+                        SystemFiles.list(root.resolve("dev/pts")).stream(),
+                        IntStream.rangeClosed(1, 8).mapToObj(i -> root.resolve("dev/tty" + i)))
                 .filter(terminal -> terminal.getFileName().toString().matches("(tty)?\\d+"))
                 .anyMatch(terminal -> {
                     try {
-                        Instant typed = Files.readAttributes(terminal, BasicFileAttributes.class).lastAccessTime().toInstant();
+                        Instant typed = Files.readAttributes(terminal, BasicFileAttributes.class)
+                                .lastAccessTime()
+                                .toInstant();
                         return Duration.between(typed, now).abs().compareTo(QUIET) < 0;
                     } catch (IOException e) {
                         return false;
@@ -73,9 +78,11 @@ final class IdleSensor {
 
     /** A laptop's own keyboard and touchpad can be seen whoever is logged in. */
     private void watchInterrupts(long now) {
-        long count = SystemFiles.read(root.resolve("proc/interrupts")).lines()
+        long count = SystemFiles.read(root.resolve("proc/interrupts"))
+                .lines()
                 .filter(line -> INPUT_INTERRUPT.matcher(line).find())
-                .flatMap(line -> Arrays.stream(line.strip().split("\\s+")).skip(1).takeWhile(word -> word.matches("\\d{1,18}")))
+                .flatMap(line ->
+                        Arrays.stream(line.strip().split("\\s+")).skip(1).takeWhile(word -> word.matches("\\d{1,18}")))
                 .mapToLong(Long::parseLong)
                 .sum();
         if (interrupts >= 0 && count != interrupts) inputAt = now;
@@ -86,7 +93,17 @@ final class IdleSensor {
     private void askDesktop(long now) {
         if (now - desktopAskedAt < DESKTOP_EVERY_MILLIS || root.getNameCount() > 0) return;
         desktopAskedAt = now;
-        Optional<Long> idleMillis = ask("DBUS_SESSION_BUS_ADDRESS", "gdbus", "call", "--session", "--dest", MUTTER, "--object-path", "/org/gnome/Mutter/IdleMonitor/Core", "--method", MUTTER + ".GetIdletime")
+        Optional<Long> idleMillis = ask(
+                        "DBUS_SESSION_BUS_ADDRESS",
+                        "gdbus",
+                        "call",
+                        "--session",
+                        "--dest",
+                        MUTTER,
+                        "--object-path",
+                        "/org/gnome/Mutter/IdleMonitor/Core",
+                        "--method",
+                        MUTTER + ".GetIdletime")
                 .or(() -> ask("DISPLAY", "xprintidle"));
         if (idleMillis.isPresent()) inputAt = Math.max(inputAt, now - idleMillis.get());
         else if (seatIsActive()) inputAt = now;
@@ -103,7 +120,8 @@ final class IdleSensor {
         String seat = SystemFiles.read("/run/systemd/seats/seat0");
         String session = SystemFiles.field(seat, "ACTIVE=");
         if (!session.matches("\\w+")) return false;
-        String properties = Commands.run("loginctl", "show-session", session, "-p", "IdleHint", "-p", "Class").output();
+        String properties = Commands.run("loginctl", "show-session", session, "-p", "IdleHint", "-p", "Class")
+                .output();
         return properties.contains("Class=user") && properties.contains("IdleHint=no");
     }
 

@@ -1,24 +1,24 @@
 package potluck.agent.worker;
 
-import potluck.agent.host.Background;
-import potluck.agent.process.Cell;
 import java.io.Closeable;
+import java.io.File;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import potluck.agent.host.Background;
 import potluck.agent.host.DiskUse;
-import java.time.Duration;
-import potluck.core.Failure;
-import java.io.File;
-import java.util.List;
 import potluck.agent.host.Machine;
-import java.util.Optional;
-import java.nio.file.Path;
-import potluck.agent.process.Sandbox;
-import java.util.Set;
-import potluck.agent.settings.Settings;
 import potluck.agent.host.SystemFiles;
-import potluck.core.Text;
 import potluck.agent.host.Uptime;
+import potluck.agent.process.Cell;
+import potluck.agent.process.Sandbox;
+import potluck.agent.settings.Settings;
+import potluck.core.Failure;
+import potluck.core.Text;
 
 /**
  * Holds other people's jobs to what the volunteer gives. Memory is shared by all of them, and the largest goes
@@ -86,16 +86,26 @@ public final class Allowance {
         private Optional<Failure> excess() {
             explainDeath();
             List<Long> pids = cell.processes();
-            if (pids.size() > processes) return over("processes", "it had " + pids.size() + ", and a job may have " + processes + " there", "processes");
+            if (pids.size() > processes)
+                return over(
+                        "processes",
+                        "it had " + pids.size() + ", and a job may have " + processes + " there",
+                        "processes");
             memory = memoryOf(pids);
             boolean largest = watches.stream().allMatch(other -> other.memory <= memory);
-            if (largest && watches.stream().mapToLong(each -> each.memory).sum() > memoryBytes) return Optional.of(tooMuchMemory());
+            if (largest && watches.stream().mapToLong(each -> each.memory).sum() > memoryBytes)
+                return Optional.of(tooMuchMemory());
             long start = Uptime.millis();
             if (start < nextWalkAt) return Optional.empty();
             long used = scratch.stream().mapToLong(DiskUse::of).sum();
             nextWalkAt = start + (Uptime.millis() - start) * PAUSE_PER_WALK_TIME;
-            return used <= scratchBytes ? Optional.empty()
-                    : over("scratch space", "its files took " + Text.size(used) + ", and a job may have " + Text.size(scratchBytes) + " there", "scratch");
+            return used <= scratchBytes
+                    ? Optional.empty()
+                    : over(
+                            "scratch space",
+                            "its files took " + Text.size(used) + ", and a job may have " + Text.size(scratchBytes)
+                                    + " there",
+                            "scratch");
         }
 
         /** What only the job's end would free. Pages that its processes share are counted once. */
@@ -111,7 +121,9 @@ public final class Allowance {
                         : SystemFiles.numberField(pages, "Pss_Anon:") + SystemFiles.numberField(pages, "SwapPss:");
                 shared += SystemFiles.numberField(pages, "Pss_Shmem:");
                 File sharedFiles = new File("/proc/" + pid + "/root/dev/shm");
-                if (sandboxed && inSharedFiles == 0 && new File("/proc/" + pid + "/root" + Sandbox.ROOT + "/cell").exists()) {
+                if (sandboxed
+                        && inSharedFiles == 0
+                        && new File("/proc/" + pid + "/root" + Sandbox.ROOT + "/cell").exists()) {
                     inSharedFiles = sharedFiles.getTotalSpace() - sharedFiles.getFreeSpace();
                 }
             }
@@ -119,11 +131,14 @@ public final class Allowance {
         }
 
         private Failure tooMuchMemory() {
-            return over("memory", "jobs may use " + Text.size(memoryBytes) + " there", "memory").orElseThrow();
+            return over("memory", "jobs may use " + Text.size(memoryBytes) + " there", "memory")
+                    .orElseThrow();
         }
 
         private Optional<Failure> over(String what, String cause, String option) {
-            return Optional.of(Failure.cannot("the job went over the limit on " + what, cause,
+            return Optional.of(Failure.cannot(
+                    "the job went over the limit on " + what,
+                    cause,
                     "spread the job over more nodes, or ask that node's volunteer to raise --" + option));
         }
 

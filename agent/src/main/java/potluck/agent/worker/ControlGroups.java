@@ -1,15 +1,15 @@
 package potluck.agent.worker;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import java.nio.file.Files;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.nio.file.Path;
-import java.util.Set;
 import potluck.agent.host.SystemFiles;
 
 /**
@@ -43,18 +43,24 @@ final class ControlGroups {
     }
 
     static ControlGroups ofThisProcess(long memoryBytes) {
-        String name = SystemFiles.field(SystemFiles.read("/proc/self/cgroup"), "0::").replaceFirst("/" + AGENT_LEAF + "$", "");
+        String name = SystemFiles.field(SystemFiles.read("/proc/self/cgroup"), "0::")
+                .replaceFirst("/" + AGENT_LEAF + "$", "");
         Path own = Path.of("/sys/fs/cgroup", name);
         boolean delegated = name.length() > 1
                 && SystemFiles.read(own.resolve("cgroup.controllers")).contains("memory")
                 && Files.isWritable(own.resolve("cgroup.subtree_control"));
         // A terminal's group is writable too, but the shell is in it, and controllers need an empty parent.
         String self = Long.toString(ProcessHandle.current().pid());
-        List<String> members = SystemFiles.read(own.resolve("cgroup.procs")).lines().filter(pid -> !isDescendant(pid)).toList();
+        List<String> members = SystemFiles.read(own.resolve("cgroup.procs"))
+                .lines()
+                .filter(pid -> !isDescendant(pid))
+                .toList();
         if (!delegated || !Set.of(self).containsAll(members)) return new ControlGroups(null);
         try {
             Path leaf = Files.createDirectories(own.resolve(AGENT_LEAF));
-            for (String pid : SystemFiles.read(own.resolve("cgroup.procs")).lines().toList()) Files.writeString(leaf.resolve("cgroup.procs"), pid);
+            for (String pid :
+                    SystemFiles.read(own.resolve("cgroup.procs")).lines().toList())
+                Files.writeString(leaf.resolve("cgroup.procs"), pid);
             Files.writeString(own.resolve("cgroup.subtree_control"), "+memory");
             Path jobs = Files.createDirectories(own.resolve("potluck-jobs"));
             Files.writeString(jobs.resolve("cgroup.subtree_control"), "+memory");
@@ -69,13 +75,16 @@ final class ControlGroups {
     }
 
     private static boolean isDescendant(String pid) {
-        return ProcessHandle.current().descendants().anyMatch(child -> Long.toString(child.pid()).equals(pid));
+        return ProcessHandle.current()
+                .descendants()
+                .anyMatch(child -> Long.toString(child.pid()).equals(pid));
     }
 
     Optional<Group> create() {
         if (jobs == null) return Optional.empty();
         try {
-            return Optional.of(new Group(Files.createDirectories(jobs.resolve(ProcessHandle.current().pid() + "-" + made.incrementAndGet()))));
+            return Optional.of(new Group(Files.createDirectories(
+                    jobs.resolve(ProcessHandle.current().pid() + "-" + made.incrementAndGet()))));
         } catch (IOException e) {
             LOG.warn("no control group for this job: {}", e.toString());
             return Optional.empty();

@@ -1,13 +1,13 @@
 package potluck.agent.worker;
 
-import java.util.ArrayList;
-import potluck.agent.host.Background;
-import java.time.Duration;
-import potluck.agent.api.Guest;
 import java.io.IOException;
-import java.util.List;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import potluck.agent.api.Guest;
 import potluck.agent.api.StateFile;
+import potluck.agent.host.Background;
 
 /** Who ran what on this machine, for its volunteer. It keeps the latest {@value #MAX_ENTRIES}. */
 public final class GuestBook {
@@ -23,11 +23,20 @@ public final class GuestBook {
     public GuestBook(Path file) {
         this.file = file;
         // One that never ended did so when the agent died.
-        StateFile.readIfSound(file, Saved.class).ifPresent(saved -> saved.guests().forEach(guest -> guests.add(guest.ended() == null ? endedAt(guest, guest.started()) : guest)));
+        StateFile.readIfSound(file, Saved.class)
+                .ifPresent(saved -> saved.guests()
+                        .forEach(guest -> guests.add(guest.ended() == null ? endedAt(guest, guest.started()) : guest)));
     }
 
     synchronized Guest arrive(Order order, String submitter) {
-        Guest guest = new Guest(order.attempt().job(), submitter, order.user(), order.command(), order.ranks(), System.currentTimeMillis(), null);
+        Guest guest = new Guest(
+                order.attempt().job(),
+                submitter,
+                order.user(),
+                order.command(),
+                order.ranks(),
+                System.currentTimeMillis(),
+                null);
         guests.add(guest);
         if (guests.size() > MAX_ENTRIES) guests.remove(0);
         saveSoon();
@@ -41,7 +50,8 @@ public final class GuestBook {
     }
 
     private static Guest endedAt(Guest guest, long time) {
-        return new Guest(guest.job(), guest.submitter(), guest.user(), guest.command(), guest.ranks(), guest.started(), time);
+        return new Guest(
+                guest.job(), guest.submitter(), guest.user(), guest.command(), guest.ranks(), guest.started(), time);
     }
 
     public synchronized List<Guest> all() {

@@ -1,25 +1,25 @@
 package potluck.agent.worker;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
-import potluck.agent.process.Cell;
-import java.util.stream.Collectors;
-import potluck.agent.host.Commands;
-import potluck.core.Failure;
-import java.nio.file.Files;
 import java.util.HashMap;
-import java.io.IOException;
-import potluck.agent.mpi.Libraries;
 import java.util.List;
 import java.util.Map;
-import potluck.agent.membership.NodeInfo;
 import java.util.Optional;
-import java.nio.file.Path;
-import potluck.agent.mpi.Python;
-import potluck.share.ReceivedJob;
-import potluck.agent.process.Sandbox;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import potluck.agent.host.Commands;
+import potluck.agent.membership.NodeInfo;
+import potluck.agent.mpi.Libraries;
+import potluck.agent.mpi.Python;
+import potluck.agent.process.Cell;
+import potluck.agent.process.Sandbox;
 import potluck.agent.process.Supervised;
+import potluck.core.Failure;
+import potluck.share.ReceivedJob;
 
 /** Where and how one job of another node runs here: its files, its sandbox, its priority and its environment. */
 final class Lodging {
@@ -40,13 +40,20 @@ final class Lodging {
         String name = order.interpreter();
         if (name == null) return;
         Path found = Commands.find(name, searchPath(sandboxed))
-                .orElseThrow(() -> Failure.cannot("it has no " + name, "interpreters do not travel with a job", "install " + name + " there").exception());
+                .orElseThrow(() -> Failure.cannot(
+                                "it has no " + name,
+                                "interpreters do not travel with a job",
+                                "install " + name + " there")
+                        .exception());
         if (order.mpi4py() == null) return;
-        Optional<String> own = Python.mpiModule(found, Map.of()).flatMap(module -> Libraries.of(module, "").mpiName());
+        Optional<String> own = Python.mpiModule(found, Map.of())
+                .flatMap(module -> Libraries.of(module, "").mpiName());
         if (!own.equals(Optional.of(order.mpi4py()))) {
             throw Failure.cannot(
                             "its " + name + " has no fitting mpi4py",
-                            own.map(library -> "its mpi4py is built for " + library + ", and the submitter's for " + order.mpi4py()).orElse("mpi4py is not installed for " + found),
+                            own.map(library -> "its mpi4py is built for " + library + ", and the submitter's for "
+                                            + order.mpi4py())
+                                    .orElse("mpi4py is not installed for " + found),
                             "install the same mpi4py there (sudo apt install python3-mpi4py)")
                     .exception();
         }
@@ -68,33 +75,58 @@ final class Lodging {
         List<Sandbox.Mount> mounts = new ArrayList<>(List.of(new Sandbox.Mount("work", files.workDir(), true)));
         order.bundles().forEach(bundle -> mounts.add(new Sandbox.Mount(bundle, files.root(bundle), false)));
         Sandbox sandbox = workshop.sandbox();
-        Map<String, String> environment = new HashMap<>(Map.of("PATH", searchPath(sandbox != null), JobWire.PORT_VARIABLE, Integer.toString(port)));
+        Map<String, String> environment = new HashMap<>(
+                Map.of("PATH", searchPath(sandbox != null), JobWire.PORT_VARIABLE, Integer.toString(port)));
         List<String> command = List.of("/bin/sh", "-c", script);
         String temp = "/tmp";
         if (sandbox == null) {
-            for (Sandbox.Mount mount : mounts) Files.createSymbolicLink(cell.directory().resolve(mount.name()), mount.directory());
+            for (Sandbox.Mount mount : mounts)
+                Files.createSymbolicLink(cell.directory().resolve(mount.name()), mount.directory());
             // By a short path: MPI puts sockets there, whose names are limited.
-            temp = Files.createSymbolicLink(cell.directory().resolve("tmp"), files.tempDir()).toString();
+            temp = Files.createSymbolicLink(cell.directory().resolve("tmp"), files.tempDir())
+                    .toString();
             environment.put(JobWire.ROOT_VARIABLE, cell.directory().toString());
             command = renamed(command);
         } else {
             mounts.add(new Sandbox.Mount("cell", cell.directory(), false));
-            environment.putAll(Map.of(JobWire.ROOT_VARIABLE, Sandbox.ROOT, Cell.DIRECTORY_VARIABLE, Sandbox.ROOT + "/cell"));
+            environment.putAll(
+                    Map.of(JobWire.ROOT_VARIABLE, Sandbox.ROOT, Cell.DIRECTORY_VARIABLE, Sandbox.ROOT + "/cell"));
             // In its own namespace the limit counts only the job's processes, so it stops a fork bomb at once.
-            List<String> bounded = Stream.concat(Stream.of("prlimit", "--core=0", "--nproc=" + workshop.allowance().taskLimit(), "--"), command.stream()).toList();
+            List<String> bounded = Stream.concat(
+                            Stream.of(
+                                    "prlimit",
+                                    "--core=0",
+                                    "--nproc=" + workshop.allowance().taskLimit(),
+                                    "--"),
+                            command.stream())
+                    .toList();
             command = sandbox.wrap(bounded, mounts, files.tempDir(), order.hostname());
         }
         environment.putAll(Map.of("HOME", temp, "TMPDIR", temp));
         NodeInfo self = workshop.roster().self();
-        Optional<String> processors = order.ranks() > slots.size() ? Optional.empty() : workshop.cores().forSlots(slots, self.slots());
-        return cell.start(Stream.of(prefix, List.of("nice", "-n", NICENESS), command).flatMap(List::stream).toList(), environment, processors, words -> {});
+        Optional<String> processors = order.ranks() > slots.size()
+                ? Optional.empty()
+                : workshop.cores().forSlots(slots, self.slots());
+        return cell.start(
+                Stream.of(prefix, List.of("nice", "-n", NICENESS), command)
+                        .flatMap(List::stream)
+                        .toList(),
+                environment,
+                processors,
+                words -> {});
     }
 
     /** Without a sandbox, a namespace for the hostname alone can still tell two machines apart. */
     private List<String> renamed(List<String> command) {
         if (order.hostname().equals(workshop.roster().self().machine().hostname())) return command;
         List<String> unshare = List.of("unshare", "--user", "--map-current-user", "--keep-caps", "--uts");
-        if (!Commands.run(Stream.concat(unshare.stream(), Stream.of("hostname", order.hostname())).toList(), Map.of()).succeeded()) return command;
-        return Stream.of(unshare, List.of("/bin/sh", "-c", "hostname \"$0\" && exec \"$@\"", order.hostname()), command).flatMap(List::stream).toList();
+        if (!Commands.run(
+                        Stream.concat(unshare.stream(), Stream.of("hostname", order.hostname()))
+                                .toList(),
+                        Map.of())
+                .succeeded()) return command;
+        return Stream.of(unshare, List.of("/bin/sh", "-c", "hostname \"$0\" && exec \"$@\"", order.hostname()), command)
+                .flatMap(List::stream)
+                .toList();
     }
 }

@@ -1,10 +1,10 @@
 package potluck.agent.worker;
 
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import potluck.core.NodeId;
 import potluck.core.reservation.Attempt;
 import potluck.share.JobTicket;
-import java.util.List;
-import potluck.core.NodeId;
-import org.jspecify.annotations.Nullable;
 
 /**
  * What a submitter asks of one worker.
@@ -30,7 +30,10 @@ public record Order(
         String command) {
     public Order {
         boolean plainNames = bundles.stream().allMatch(name -> name.matches("[a-z]{1,16}"));
-        if (ranks < 1 || !plainNames || !hostname.matches("[\\w.-]{1,64}") || (interpreter != null && interpreter.contains("/"))) {
+        if (ranks < 1
+                || !plainNames
+                || !hostname.matches("[\\w.-]{1,64}")
+                || (interpreter != null && interpreter.contains("/"))) {
             throw new IllegalArgumentException("not an order");
         }
     }

@@ -1,19 +1,19 @@
 package potluck.agent.worker;
 
-import potluck.share.Connection;
-import potluck.agent.network.Dialer;
-import java.time.Duration;
 import java.io.IOException;
 import java.io.InputStream;
-import potluck.agent.network.Link;
-import potluck.core.NodeId;
-import potluck.agent.membership.NodeInfo;
 import java.io.OutputStream;
-import potluck.agent.network.Purpose;
+import java.time.Duration;
+import potluck.agent.membership.NodeInfo;
 import potluck.agent.membership.Roster;
+import potluck.agent.network.Dialer;
+import potluck.agent.network.Link;
+import potluck.agent.network.Purpose;
+import potluck.agent.network.Transport;
+import potluck.core.NodeId;
+import potluck.share.Connection;
 import potluck.share.Share;
 import potluck.share.Source;
-import potluck.agent.network.Transport;
 
 /** Connects the share to the network: pieces of files travel on links of their own. */
 public final class Staging {

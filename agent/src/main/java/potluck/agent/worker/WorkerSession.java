@@ -1,43 +1,44 @@
 package potluck.agent.worker;
 
-import java.util.ArrayDeque;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicLong;
-import potluck.agent.host.Background;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.BufferedOutputStream;
-import java.nio.ByteBuffer;
-import potluck.agent.api.Causes;
-import potluck.agent.process.Cell;
 import java.io.Closeable;
-import java.util.concurrent.CompletableFuture;
-import java.util.Deque;
-import java.time.Duration;
-import potluck.core.Failure;
-import potluck.core.FailureException;
-import potluck.agent.api.Frame;
-import potluck.agent.api.Guest;
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import potluck.agent.api.Json;
-import potluck.agent.network.Link;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import potluck.agent.membership.NodeInfo;
-import org.jspecify.annotations.Nullable;
-import java.io.OutputStream;
-import potluck.agent.paths.PortLeases;
-import java.net.ProtocolException;
+import potluck.agent.api.Causes;
+import potluck.agent.api.Frame;
+import potluck.agent.api.Guest;
+import potluck.agent.api.Json;
 import potluck.agent.api.Quietly;
+import potluck.agent.host.Background;
+import potluck.agent.host.Uptime;
+import potluck.agent.membership.NodeInfo;
+import potluck.agent.network.Link;
+import potluck.agent.paths.PortLeases;
+import potluck.agent.process.Cell;
 import potluck.agent.process.RankEvents;
-import potluck.share.ReceivedJob;
-import potluck.share.Source;
 import potluck.agent.process.Supervised;
 import potluck.agent.reservation.Tenancies;
+import potluck.core.Failure;
+import potluck.core.FailureException;
 import potluck.core.Text;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.io.UncheckedIOException;
-import potluck.agent.host.Uptime;
+import potluck.share.ReceivedJob;
+import potluck.share.Source;
 
 /** One job of another node, from its order to its results. */
 public final class WorkerSession implements RankEvents {
@@ -105,12 +106,27 @@ public final class WorkerSession implements RankEvents {
 
     private Tenancies.Tenancy admit() {
         NodeInfo self = workshop.roster().self();
-        int besideThis = workshop.roster().others().stream().filter(self::sharesMachineWith).mapToInt(NodeInfo::slots).sum();
-        Tenancies.Tenancy tenancy = workshop.tenancies().find(order.attempt())
-                .filter(found -> found.submitter().equals(link.peer().node()) && order.ranks() <= found.slots().size() + besideThis)
+        int besideThis = workshop.roster().others().stream()
+                .filter(self::sharesMachineWith)
+                .mapToInt(NodeInfo::slots)
+                .sum();
+        Tenancies.Tenancy tenancy = workshop.tenancies()
+                .find(order.attempt())
+                .filter(found -> found.submitter().equals(link.peer().node())
+                        && order.ranks() <= found.slots().size() + besideThis)
                 .filter(found -> found.onEnd(this::evict))
-                .orElseThrow(() -> Failure.tryAgain("it holds no slots for the job", "their lease ran out before the job arrived", "try again").exception());
-        Guest guest = workshop.guests().arrive(order, workshop.roster().find(tenancy.submitter()).map(NodeInfo::name).orElse(tenancy.submitter().value()));
+                .orElseThrow(() -> Failure.tryAgain(
+                                "it holds no slots for the job",
+                                "their lease ran out before the job arrived",
+                                "try again")
+                        .exception());
+        Guest guest = workshop.guests()
+                .arrive(
+                        order,
+                        workshop.roster()
+                                .find(tenancy.submitter())
+                                .map(NodeInfo::name)
+                                .orElse(tenancy.submitter().value()));
         resources.push(() -> workshop.guests().depart(guest));
         return tenancy;
     }
@@ -120,12 +136,14 @@ public final class WorkerSession implements RankEvents {
         setPreparer(Thread.currentThread());
         try {
             AtomicLong reportedAt = new AtomicLong(Uptime.millis());
-            List<Source> sources = order.sources().stream().map(workshop.staging()::sourceAt).toList();
-            ReceivedJob files = workshop.share().receive(order.ticket(), link.remoteAddress(), sources, (fetched, total) -> {
-                if (Uptime.millis() - reportedAt.get() < 100) return;
-                reportedAt.set(Uptime.millis());
-                Background.run(() -> send(JobWire.PROGRESS, fetched + " " + total));
-            });
+            List<Source> sources =
+                    order.sources().stream().map(workshop.staging()::sourceAt).toList();
+            ReceivedJob files = workshop.share()
+                    .receive(order.ticket(), link.remoteAddress(), sources, (fetched, total) -> {
+                        if (Uptime.millis() - reportedAt.get() < 100) return;
+                        reportedAt.set(Uptime.millis());
+                        Background.run(() -> send(JobWire.PROGRESS, fetched + " " + total));
+                    });
             resources.push(files::close);
             return files;
         } finally {
@@ -152,11 +170,13 @@ public final class WorkerSession implements RankEvents {
             Frame frame = link.frames().read();
             switch (frame.kind()) {
                 case JobWire.EXECUTE -> execute(opened, lodging, tenancy, frame.text());
-                case JobWire.STDIN -> Background.run(() -> {
-                    opened.feed(frame.payload());
-                    send(JobWire.STDIN_TAKEN, "");
-                });
-                case JobWire.END -> endRequested.complete(Duration.ofMillis(frame.text().equals("0") ? 0 : MAX_GRACE_MILLIS / 2));
+                case JobWire.STDIN ->
+                    Background.run(() -> {
+                        opened.feed(frame.payload());
+                        send(JobWire.STDIN_TAKEN, "");
+                    });
+                case JobWire.END ->
+                    endRequested.complete(Duration.ofMillis(frame.text().equals("0") ? 0 : MAX_GRACE_MILLIS / 2));
                 default -> LOG.debug("ignored a frame of kind {}", (int) frame.kind());
             }
         }
@@ -166,12 +186,13 @@ public final class WorkerSession implements RankEvents {
         if (watch != null) throw new ProtocolException("the launcher asked for a second daemon");
         PortLeases.Lease port = workshop.ports().take();
         resources.push(port);
-        Allowance.Watch started = workshop.allowance().watch(opened, lodging.scratch(), workshop.sandbox() != null, failure -> {
-            // Killing comes first: the report may have to wait behind the job's own output.
-            if (failed.getAndSet(true)) return;
-            opened.stop(Duration.ZERO);
-            Background.run(() -> send(JobWire.FAILED, Json.write(failure)));
-        });
+        Allowance.Watch started = workshop.allowance()
+                .watch(opened, lodging.scratch(), workshop.sandbox() != null, failure -> {
+                    // Killing comes first: the report may have to wait behind the job's own output.
+                    if (failed.getAndSet(true)) return;
+                    opened.stop(Duration.ZERO);
+                    Background.run(() -> send(JobWire.FAILED, Json.write(failure)));
+                });
         watch = started;
         resources.addLast(started);
         Supervised daemon = lodging.start(opened, script, started.commandPrefix(), tenancy.slots(), port.port());
@@ -248,7 +269,12 @@ public final class WorkerSession implements RankEvents {
 
     @Override
     public void output(int rank, boolean stderr, byte[] bytes, int length) throws IOException {
-        send(stderr ? JobWire.STDERR : JobWire.STDOUT, ByteBuffer.allocate(Integer.BYTES + length).putInt(rank).put(bytes, 0, length).array());
+        send(
+                stderr ? JobWire.STDERR : JobWire.STDOUT,
+                ByteBuffer.allocate(Integer.BYTES + length)
+                        .putInt(rank)
+                        .put(bytes, 0, length)
+                        .array());
     }
 
     @Override

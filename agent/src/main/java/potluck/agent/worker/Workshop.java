@@ -1,13 +1,13 @@
 package potluck.agent.worker;
 
-import potluck.agent.process.Cells;
-import potluck.agent.host.Cores;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.paths.PortLeases;
+import potluck.agent.host.Cores;
 import potluck.agent.membership.Roster;
+import potluck.agent.paths.PortLeases;
+import potluck.agent.process.Cells;
 import potluck.agent.process.Sandbox;
-import potluck.share.Share;
 import potluck.agent.reservation.Tenancies;
+import potluck.share.Share;
 
 /** What this node has for running other people's jobs. {@code sandbox} is null with {@code --no-sandbox}. */
 public record Workshop(
