@@ -151,8 +151,10 @@ final class Cargo {
     }
 
     private boolean isInWork(String relative) {
-        return work.keySet().stream()
-                .anyMatch(place -> !place.endsWith("/") && Path.of(relative).startsWith(place));
+        for (Path above = Path.of(relative); above != null; above = above.getParent()) {
+            if (work.containsKey(above.toString())) return true;
+        }
+        return false;
     }
 
     private Optional<String> movedPlace(Path path) {
@@ -198,8 +200,8 @@ final class Cargo {
     List<Item> workItems() {
         // What lies within a directory that travels whole is not listed again.
         return work.entrySet().stream()
-                .filter(each -> Path.of(each.getKey()).getParent() == null
-                        || !isInWork(Path.of(each.getKey()).getParent().toString()))
+                .filter(each ->
+                        !isInWork(Objects.toString(Path.of(each.getKey()).getParent(), "")))
                 .filter(each -> !each.getKey().endsWith("/") || !isInWork(each.getKey()))
                 .map(Map.Entry::getValue)
                 .toList();

@@ -275,7 +275,7 @@ final class Execution {
             if (event == null && !waiting) break;
             // A launcher that potluck itself has killed says nothing about the job.
             if (event != null && !(event instanceof AttemptEvent.LauncherEnded)) note(event);
-            for (RemoteHost worker : unfinished.values()) {
+            for (RemoteHost worker : List.copyOf(unfinished.values())) {
                 NodeId node = worker.host().runner().id();
                 if (worker.silenceMillis() > (interruption == null ? SILENCE_MILLIS : SILENCE_AFTER_LOSS_MILLIS)) {
                     note(new AttemptEvent.NodeLost(node, "it stopped answering before it had sent its results"));

@@ -90,7 +90,7 @@ final class Preparation implements Closeable {
                             packing.join().bundles(),
                             submission.launcher().hostfile(layout.launch()),
                             job.options.sharedDir);
-            own(published::close);
+            own(published);
             return new AttemptEvent.Published(published);
         });
         PublishedJob published = await(AttemptEvent.Published.class).job();

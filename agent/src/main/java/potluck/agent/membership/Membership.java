@@ -59,7 +59,7 @@ public final class Membership implements Closeable {
     private final Identity identity;
     private final Transport transport;
     private final Roster roster;
-    private final PolicyStore policy;
+
     private final List<PeerAddress> peers;
     private final Messenger messenger;
     private final Group group;
@@ -77,7 +77,7 @@ public final class Membership implements Closeable {
         this.identity = identity;
         this.transport = transport;
         this.roster = roster;
-        this.policy = policy;
+
         this.peers = peers;
         messenger = new Messenger(roster.self().id(), this::send);
         group = new Group(roster, transport.links(), transport.dialer(), this::likelyMembers, messenger::receive);

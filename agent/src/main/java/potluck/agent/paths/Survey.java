@@ -87,9 +87,11 @@ public record Survey(List<NodeInfo> nodes, Map<Probes.Pair, List<Reach>> results
                 .filter(other -> !other.equals(blamed))
                 .flatMap(other -> Stream.of(List.of(other, blamed), List.of(blamed, other)))
                 .filter(pair -> !connects(pair.get(0), pair.get(1)));
-        List<NodeInfo> telling = broken.min(Comparator.comparing(pair -> mostTelling(pair.get(0), pair.get(1))
-                        .map(reach -> reach.outcome().ordinal())
-                        .orElse(Integer.MAX_VALUE)))
+        List<NodeInfo> telling = broken.min(Comparator.comparing(
+                        pair -> mostTelling(pair.get(0), pair.get(1))
+                                .map(Reach::outcome)
+                                .orElse(null),
+                        Comparator.nullsLast(Comparator.naturalOrder())))
                 .orElseThrow();
         NodeInfo from = telling.get(0);
         NodeInfo to = telling.get(1);

@@ -17,7 +17,7 @@ public final class Supervised {
     public record Ending(int status, String words) {}
 
     private final Process process;
-    private final StringBuffer words = new StringBuffer();
+    private final StringBuilder words = new StringBuilder();
     private final CompletableFuture<Boolean> silent;
 
     Supervised(Process process, Consumer<String> onWords) {
@@ -26,7 +26,7 @@ public final class Supervised {
             try (InputStreamReader in = new InputStreamReader(process.getInputStream(), UTF_8)) {
                 char[] buffer = new char[1024];
                 for (int count = in.read(buffer); count >= 0; count = in.read(buffer)) {
-                    words.append(buffer, 0, Math.min(count, Math.max(0, MAX_KEPT - words.length())));
+                    keep(buffer, count);
                     onWords.accept(new String(buffer, 0, count));
                 }
             }
@@ -34,8 +34,8 @@ public final class Supervised {
         });
     }
 
-    public long pid() {
-        return process.pid();
+    private synchronized void keep(char[] buffer, int count) {
+        words.append(buffer, 0, Math.min(count, MAX_KEPT - words.length()));
     }
 
     public Ending await() throws InterruptedException {
@@ -45,7 +45,7 @@ public final class Supervised {
         return new Ending(status, words());
     }
 
-    public String words() {
+    private synchronized String words() {
         return words.toString().strip();
     }
 }

@@ -144,7 +144,7 @@ public final class WorkerSession implements RankEvents {
                         reportedAt.set(Uptime.millis());
                         Background.run(() -> send(JobWire.PROGRESS, fetched + " " + total));
                     });
-            resources.push(files::close);
+            resources.push(files);
             return files;
         } finally {
             setPreparer(null);
