@@ -40,7 +40,7 @@ final class MeshTransport extends TP {
         setId(PROTOCOL_ID);
         setBindAddress(Ipv4.toInet(Nic.LOOPBACK.address()));
         setBundlerType("no-bundler");
-        getDiagnosticsHandler().setEnabled(false);
+        
         getThreadPool().setMinThreads(0).setKeepAliveTime(20_000);
         time_service_interval = 5000;
         use_vthreads = false;
@@ -50,6 +50,10 @@ final class MeshTransport extends TP {
     CompletableFuture<Boolean> whenOpen() {
         return open;
     }
+
+    /** Diagnostics would listen on a socket of their own, around TLS. */
+    @Override
+    protected void startDiagnostics() {}
 
     @Override
     protected void handleConnect() {
