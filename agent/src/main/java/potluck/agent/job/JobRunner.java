@@ -1,5 +1,7 @@
 package potluck.agent.job;
 
+import potluck.agent.host.Uptime;
+
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -27,12 +29,16 @@ final class JobRunner {
     private static final Logger LOG = LoggerFactory.getLogger(JobRunner.class);
     private static final int MAX_OBSTRUCTED_ATTEMPTS = 64;
 
+    // Slots that are about to come are not worth a line.
+    private static final long BRIEF_WAIT_MILLIS = 700;
+
     private final Desk desk;
     private final Job job;
     private final JobRecords records;
     private final Submission submission;
     private final Eligibility eligibility;
     private int retriesLeft;
+    private boolean saidWaiting;
     private boolean warned;
 
     /** Fails on bad input, before anything is reserved or recorded. */
@@ -149,8 +155,9 @@ final class JobRunner {
         // The pool may have changed while the last attempt ran.
         job.post(new JobEvent.PoolChanged());
         WaitReason reason = null;
+        long speakAt = Uptime.millis() + BRIEF_WAIT_MILLIS;
         while (true) {
-            JobEvent event = job.next(AttemptInbox.NEVER);
+            JobEvent event = job.next(reason == null || Uptime.millis() >= speakAt ? AttemptInbox.NEVER : speakAt);
             if (event instanceof JobEvent.Reserved reserved) return reserved;
             if (event instanceof JobEvent.Stop stop) throw new AttemptInbox.Stopped(stop.outcome());
             if (event instanceof JobEvent.GaveUp gaveUp) {
@@ -174,7 +181,10 @@ final class JobRunner {
                             ? reason.wantedSlots() / job.options.slotsPerRank()
                             : job.summary().n(),
                     describe(reason));
+            if (reason.kind() == WaitReason.Kind.POOL_TOO_SMALL) speakAt = 0;
+            if (Uptime.millis() < speakAt) continue;
             job.output.progress("waiting: job " + job.id + " " + describe(reason));
+            saidWaiting = true;
         }
     }
 
@@ -191,12 +201,12 @@ final class JobRunner {
         // A node left the pool just as its slots were committed.
         if (hosts.isEmpty()) return new AttemptResult.Obstructed(List.of());
         AttemptInbox inbox = new AttemptInbox(job, reserved.attempt());
-        boolean waited = job.summary().reason() != null;
+        
         forgetHostfile();
         try (Preparation preparation = new Preparation(desk, submission, reserved.attempt(), hosts, inbox)) {
             Preparation.Ready ready = preparation.run(records.directory(job.id).resolve("replaced"));
             records.save(job.summary());
-            announce(ready.layout(), waited);
+            announce(ready.layout());
             return new Execution(desk, submission, reserved.attempt(), inbox, ready).run(retriesLeft > 0, this::finish);
         } catch (Preparation.Abandoned abandoned) {
             return abandoned.result;
@@ -208,9 +218,9 @@ final class JobRunner {
         if (earlier != null) Background.run(() -> desk.share().forget(Path.of(earlier)));
     }
 
-    private void announce(Layout layout, boolean waited) {
+    private void announce(Layout layout) {
         String line = "running " + Text.count(layout.launch().ranks(), "rank") + " on " + layout.describe();
-        if (waited) job.output.inform(line);
+        if (saidWaiting) job.output.inform(line);
         else job.output.detail(line);
         if (warned || layout.remoteHosts().isEmpty()) return;
         warned = true;

@@ -102,6 +102,8 @@ final class LaunchScripts {
                 .export(submission.environment().passed());
         common(shell, host, underRoot(Cargo.PROGRAM + "/" + FinalizeShim.NAME));
         relocate(shell, host, List.of(Cargo.PROGRAM + "/lib"));
+        // Where the kernel shares the processors out by session, a process's own niceness counts only within it.
+        shell.line("{ echo 15 >/proc/self/autogroup; } 2>/dev/null");
         shell.line("cd " + underRoot(Cargo.WORK) + " || exit " + ExitStatus.CANNOT);
         return shell.line("exec " + remoteProgram(host) + arguments(submission.cargo()::remoteWord))
                 .toString();

@@ -31,6 +31,7 @@ public final class Roster {
     private final Map<NodeId, Long> heardAt = new HashMap<>();
     private final List<Watcher> watchers = new CopyOnWriteArrayList<>();
     private Set<Incarnation> view = Set.of();
+    private long highestCounter;
     private volatile NodeInfo self;
 
     public Roster(NodeInfo self) {
@@ -41,8 +42,10 @@ public final class Roster {
         return self;
     }
 
-    public void watch(Watcher watcher) {
+    /** {@code watcher} first hears of the nodes that are here already. */
+    public synchronized void watch(Watcher watcher) {
         watchers.add(watcher);
+        others.values().forEach(node -> watcher.present(node, highestCounter));
     }
 
     /** This node first. */
@@ -68,6 +71,7 @@ public final class Roster {
     /** {@code node} has itself said this. */
     synchronized void heard(NodeInfo node, long counter) {
         heardAt.put(node.id(), Uptime.millis());
+        highestCounter = Math.max(highestCounter, counter);
         NodeInfo known = others.get(node.id());
         if (known != null && known.incarnation() == node.incarnation() && known.serial() >= node.serial()) return;
         others.put(node.id(), node);

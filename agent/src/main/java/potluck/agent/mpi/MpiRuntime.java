@@ -31,7 +31,7 @@ public record MpiRuntime(Map<String, Path> files, Map<String, String> variables,
                 List.of(mpi, libraryPath),
                 runtime -> runtime.files.values().stream().allMatch(Files::exists),
                 () -> {
-                    Builder builder = new Builder(libraryPath);
+                    Builder builder = new Builder(mpi.daemon(), libraryPath);
                     builder.add("bin/" + mpi.daemon().getFileName(), mpi.daemon());
                     // A 32-bit program brings its own, and only the daemon is taken from here.
                     if (library != null && Elf.read(library).equals(Elf.read(mpi.daemon())))
@@ -49,7 +49,10 @@ public record MpiRuntime(Map<String, Path> files, Map<String, String> variables,
         private final Map<String, String> variables = new TreeMap<>();
         private final Map<String, Path> libc = new TreeMap<>();
 
-        private Builder(String libraryPath) {
+        private final Path daemon;
+
+        private Builder(Path daemon, String libraryPath) {
+            this.daemon = daemon;
             this.libraryPath = libraryPath;
         }
 
@@ -62,7 +65,7 @@ public record MpiRuntime(Map<String, Path> files, Map<String, String> variables,
                     .filter(file -> Elf.read(file).isPresent())
                     .toList();
             if (binaries.isEmpty()) return;
-            Libraries needed = Libraries.of(binaries, libraryPath);
+            Libraries needed = binaries.size() == 1 ? Libraries.of(binaries.get(0), libraryPath) : Libraries.ofPlugIns(daemon, binaries, libraryPath);
             needed.found()
                     .forEach((name, file) -> files.putIfAbsent(
                             (RDMA.matcher(name).matches() ? RDMA_DIRECTORY : "lib") + "/" + name, file));
