@@ -21,4 +21,22 @@
       <artifactId>awaitility</artifactId>
     </dependency>
   </dependencies>
+  <properties>
+    <!-- These need test hosts and a kit of programs, which scripts/test provides. -->
+    <skipTests>true</skipTests>
+  </properties>
+
+  <profiles>
+    <profile>
+      <id>test-hosts</id>
+      <activation>
+        <property>
+          <name>potluck.kit</name>
+        </property>
+      </activation>
+      <properties>
+        <skipTests>false</skipTests>
+      </properties>
+    </profile>
+  </profiles>
 </project>

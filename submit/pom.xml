@@ -23,7 +23,7 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
-<build>
+  <build>
     <plugins>
       <plugin>
         <!-- One jar starts faster than many, and a class-data archive skips signed ones. -->

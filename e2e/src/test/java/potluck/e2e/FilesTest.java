@@ -1,0 +1,90 @@
+package potluck.e2e;
+
+/** Staging at size, a directory that all hosts mount, and workers that differ from the submitter. */
+class FilesTest {
+    @Test
+    void aMountedShareIsUsedWhereItCanBeReadAndTakesMpiIo() {
+        try (Lab lab = Lab.up(3)) {
+            lab.host(1).root("rm -rf /srv/lab/mounted; mkdir -m 1777 /srv/lab/mounted");
+            lab.host(3).root("mount -t tmpfs tmpfs /srv/lab/mounted");
+            lab.form("--slots 1 --share /srv/lab/mounted");
+            Host submitter = lab.host(2);
+            Lab.talk(submitter, "mpich", "", lab.hosts);
+            JsonNode job = submitter.lastJob();
+            assertThat(job.get("nodes").valueStream().map(node -> node.get("name").asText() + " " + node.get("files").asText())).containsExactlyInAnyOrder("h2 local", "h1 nfs", "h3 staged");
+            assertThat(job.get("hostfile").asText()).startsWith("/srv/lab/mounted/");
+            assertThat(submitter.ok("potluck share status")).containsPattern("h1 +nfs").containsPattern("h3 +staged");
+            assertThat(submitter.ok("potluck run -n 2 --exclude h3 --shared-dir /srv/lab/act.openmpi together >/dev/null; cat together.txt")).isEqualTo("ab");
+            submitter.run("potluck run -n 3 --shared-dir true").exited(125).said("on h3", "--share");
+        }
+    }
+
+    @Test
+    void manySmallFilesArriveIntactAndAreNotSentTwice() {
+        int workers = Lab.FULL ? 8 : 2;
+        try (Lab lab = Lab.pool(workers + 1)) {
+            Host submitter = lab.host(1);
+            submitter.ok("mkdir data; cd data; head -c 5000000 /dev/urandom | split -b 1000 -a 4");
+            String run = "potluck run -v --each-node --input data sh -c 'cd data; ls | wc -l; cat * | sha256sum'";
+            String sum = submitter.ok("cat data/* | sha256sum");
+            assertThat(submitter.ok(run).lines()).hasSize(2 * (workers + 1)).containsOnly("5000", sum);
+            submitter.run(run).succeeded().said("files: 0 B sent");
+            // Of the same size and date, so only its content tells.
+            String changed = submitter.ok("cp -p data/xaaaa was; head -c 1000 /dev/zero >data/xaaaa; touch -r was data/xaaaa; cat data/* | sha256sum");
+            assertThat(submitter.ok(run).lines()).containsOnly("5000", changed);
+        }
+    }
+
+    @Test
+    void aLargeFileGoesThroughASmallHeapAndComesBack() {
+        try (Lab lab = Lab.up(2)) {
+            String heap = "POTLUCK_JAVA_OPTIONS=-Xmx64m ";
+            lab.host(1).ok(heap + "potluck create --slots 0");
+            lab.host(2).ok(heap + "potluck join --slots 1 " + lab.host(1).ok("potluck invite"));
+            String sum = lab.host(1).ok("head -c %dM /dev/zero | openssl enc -aes-128-ctr -K 00 -iv 00 2>/dev/null | tee big | cksum".formatted(Lab.FULL ? 2100 : 200));
+            assertThat(lab.host(1).ok("potluck run -n 1 --input big sh -c 'cksum <big; mkdir -p out/deep; mv big out/deep/back'")).isEqualTo(sum);
+            assertThat(lab.host(1).ok("cksum <out/deep/back")).isEqualTo(sum);
+        }
+    }
+
+    @Test
+    void aTerminalShowsAProgressBar() {
+        try (Lab lab = Lab.pool(2)) {
+            lab.host(1).limitRate("eth0", "40mbit");
+            assertThat(lab.host(1).ok("head -c 8000000 /dev/urandom >data; script -qec 'potluck run -n 2 true data' /dev/null")).containsPattern("sending .* \\[#+-+\\] \\d+%");
+        }
+    }
+
+    @Test
+    void aWorkerWithAnOlderLibcIsServed() {
+        try (Lab lab = Lab.up(2)) {
+            lab.host(1).overlay("/usr");
+            lab.host(1).root("cp -a --remove-destination /opt/potluck-test/newer-libc/usr/lib/x86_64-linux-gnu/*.so* /usr/lib/x86_64-linux-gnu/");
+            lab.form("--slots 1");
+            lab.host(2).run("/srv/lab/act.newer-libc").exited(1).said("GLIBC_2.38");
+            Lab.talk(lab.host(1), "newer-libc", "", lab.hosts);
+        }
+    }
+
+    @Test
+    void mpi4pyUsesTheNodesThatHaveItAndNamesTheOthers() {
+        try (Lab lab = Lab.up(3)) {
+            lab.host(3).removeMpi();
+            Host submitter = lab.form("--slots 1").host(1);
+            submitter.write("helper.py", "FACTOR = 21\n");
+            submitter.write("main.py", "from mpi4py import MPI\nimport helper\nprint(MPI.COMM_WORLD.allreduce(helper.FACTOR))\n");
+            assertThat(submitter.run("potluck run --each-node python3 main.py").succeeded().said("leaving out h3", "mpi4py").lines()).containsExactly("42", "42");
+            submitter.run("potluck run -n 3 python3 main.py").exited(125).said("on h3", "python3-mpi4py");
+        }
+    }
+
+    @Test
+    void aProgramForAnotherArchitectureSkipsTheNodesAndWhySaysSo() {
+        try (Lab lab = Lab.pool(2)) {
+            Host submitter = lab.host(1);
+            // Byte 18 of the header is the machine: 183 is 64-bit Arm.
+            String id = submitter.ok("cp /bin/true arm; printf '\\267' | dd of=arm bs=1 seek=18 conv=notrunc 2>/dev/null; potluck run --detach -n 2 ./arm");
+            Lab.eventually(10, () -> assertThat(submitter.ok("potluck why " + id)).contains("h2 is x86_64, and the program is for aarch64"));
+        }
+    }
+}

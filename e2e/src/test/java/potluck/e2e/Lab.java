@@ -1,0 +1,108 @@
+package potluck.e2e;
+
+import org.awaitility.core.ThrowingRunnable;
+
+/**
+ * Test hosts in network namespaces, one set at a time. The kit that {@code scripts/test} builds, with potluck's
+ * installation and the test programs, is at /srv/lab on each.
+ */
+final class Lab implements AutoCloseable {
+    static final String NAME = "h";
+    static final boolean FULL = Boolean.getBoolean("potluck.full");
+    static final Path CHECKOUT = Path.of("..").toAbsolutePath().normalize();
+
+    /** Debian's two. */
+    static final List<String> MPIS = List.of("mpich", "openmpi");
+
+    private static final String KIT = Objects.requireNonNull(System.getProperty("potluck.kit"), "run these tests with scripts/test");
+
+    final List<Host> hosts;
+    private String invite = "";
+
+    private Lab(int size) {
+        hosts = IntStream.rangeClosed(1, size).mapToObj(Host::new).toList();
+    }
+
+    static Lab up(int size) {
+        command("down", "down").finish().succeeded();
+        command("up", "up", "" + size).finish().succeeded();
+        return new Lab(size);
+    }
+
+    /** Hosts that are all in one pool, with one slot each. */
+    static Lab pool(int size) {
+        return up(size).form("--slots 1");
+    }
+
+    static Running command(String description, String verb, String... arguments) {
+        Stream<String> start = Stream.of("env", "LAB_SHARE=" + KIT, CHECKOUT.resolve("scripts/lab").toString(), verb, NAME);
+        return new Running(description, Stream.concat(start, Stream.of(arguments)).toList());
+    }
+
+    Host host(int number) {
+        return hosts.get(number - 1);
+    }
+
+    Lab form(String options) {
+        return form(options, hosts.size());
+    }
+
+    /** The first host creates a pool, and those up to {@code last} join it. */
+    Lab form(String options, int last) {
+        create(options);
+        for (Host host : hosts.subList(1, last)) join(host, options);
+        awaitPool(last, hosts.subList(0, last));
+        return this;
+    }
+
+    void create(String options) {
+        host(1).ok("potluck create physics " + options);
+        invite = host(1).ok("potluck invite");
+    }
+
+    String invite() {
+        return invite;
+    }
+
+    Result join(Host host, String options) {
+        return host.run("potluck join " + invite + " " + options).succeeded();
+    }
+
+    static void awaitPool(int size, List<Host> members) {
+        eventually(30, () -> members.forEach(host -> assertThat(host.nodeNames()).as("the pool of %s", host.name()).hasSize(size)));
+    }
+
+    /** No process of any job is left on {@code members}, and the first of them sees every slot free. */
+    static void assertIdle(int seconds, List<Host> members) {
+        eventually(seconds, () -> members.forEach(host -> assertThat(host.strays()).as("processes on %s", host.name()).isEmpty()));
+        eventually(seconds, () -> assertThat(members.get(0).nodes()).allSatisfy(node -> assertThat(node.get("free")).as("free slots of %s", node).isEqualTo(node.get("slots"))));
+    }
+
+    void assertIdle() {
+        assertIdle(3, hosts);
+    }
+
+    /** Runs an all-to-all exchange with one rank on each of {@code expected}. */
+    static Result talk(Host from, String mpi, String options, List<Host> expected) {
+        Result result = from.run("potluck run --time 60s --wait 60s -n %d %s /srv/lab/act.%s".formatted(expected.size(), options, mpi)).succeeded();
+        assertThat(nodesIn(result)).as("%s", result).containsExactlyInAnyOrderElementsOf(expected.stream().map(Host::name).toList());
+        return result;
+    }
+
+    /** The node of each rank that {@code act} reported. */
+    static List<String> nodesIn(Result result) {
+        return result.lines().stream().map(line -> line.replaceFirst("rank \\d+ of \\d+ on (\\S+), \\d+-bit", "$1")).toList();
+    }
+
+    static void eventually(int seconds, ThrowingRunnable assertion) {
+        await().pollInSameThread().pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(150)).atMost(Duration.ofSeconds(seconds)).untilAsserted(assertion);
+    }
+
+    /** A bug that an agent survived fails the test too. */
+    @Override
+    public void close() {
+        String errors = new Running("errors", List.of("bash", "-c", "grep -rs -A12 ' SEVERE ' --include=agent.log /var/tmp/lab-" + NAME)).finish().out();
+        command("down", "down").finish().succeeded();
+        assertThat(errors).as("errors in the agents' logs").isEmpty();
+    }
+}

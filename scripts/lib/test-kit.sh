@@ -1,0 +1,69 @@
+# shellcheck shell=bash
+# What the end-to-end tests and the benchmark need. Downloads are kept in $tools; the kit is made afresh.
+
+tools=/opt/potluck-test
+
+need_test_tools() {
+  need_build_tools
+  need_packages gcc g++ gfortran make libc6-dev gcc-multilib patchelf mpich libmpich-dev openmpi-bin libopenmpi-dev python3-mpi4py \
+    bubblewrap iproute2 nftables procps perl socat openssl bsdutils libfaketime shellcheck git chromium chromium-driver \
+    user-mode-linux kmod nfs-common nfs-kernel-server autofs
+  need_conda mpich5 mpich=5.0.2
+  need_conda openmpi5 openmpi=5.0.11
+  need_conda mvapich mvapich=4.1
+  need_conda intel impi_rt=2021.17 impi-devel=2021.17
+  [[ -x $tools/m32/bin/mpicc ]] || as_root "${checkout:?}/scripts/setup.sh" -m32 -f --prefix "$tools/m32"
+  [[ -d $tools/newer-libc ]] || unpack_debian_13 "$tools/newer-libc" download libc6
+}
+
+need_conda() { # NAME PACKAGE...
+  [[ ! -e $tools/$1/.complete ]] || return 0
+  local conda
+  conda=$(command -v micromamba || command -v mamba || command -v conda) ||
+    fail 125 "cannot install ${*:2}" "it comes from conda-forge, and there is no micromamba, mamba or conda in PATH" "install one of them"
+  echo "Installing ${*:2} from conda-forge into $tools/$1" >&2
+  as_root "$conda" create -q -y -p "$tools/$1" --override-channels -c conda-forge "${@:2}" >/dev/null
+  as_root touch "$tools/$1/.complete"
+}
+
+# Unpacks packages of Debian 13 into DIR, with apt's state kept apart so that nothing is installed.
+unpack_debian_13() { # DIR APT-ARGUMENT...
+  local apt=(apt-get -qq -y) work mirror package
+  echo "Unpacking Debian 13's ${*: -1} into $1" >&2
+  [[ -e /usr/share/keyrings/debian-archive-keyring.gpg ]] || need_packages debian-archive-keyring
+  work=$(mktemp -d)
+  mkdir -p "$work"/{lists/partial,archives/partial,tree}
+  : >"$work/status"
+  # shellcheck disable=SC2016 # apt's own placeholder
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | head -1)
+  [[ $mirror ]] || mirror=${DEBIAN_MIRROR:?this machine has no source of Debian packages, so set DEBIAN_MIRROR to one}
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror trixie main" >"$work/sources.list"
+  apt+=(-o "Dir::Etc::SourceList=$work/sources.list" -o Dir::Etc::SourceParts=/dev/null -o "Dir::Cache=$work"
+    -o "Dir::State::Lists=$work/lists" -o "Dir::State::status=$work/status" -o APT::Sandbox::User=root)
+  "${apt[@]}" update
+  (cd "$work/archives" && "${apt[@]}" "${@:2}")
+  for package in "$work"/archives/*.deb; do dpkg -x "$package" "$work/tree"; done
+  as_root mv "$work/tree" "$1"
+  rm -r "$work"
+}
+
+# Compiles SOURCE as OUTPUT.MPI for each MPI.
+compile_for_every_mpi() { # SOURCE OUTPUT
+  local mpi
+  for mpi in mpich openmpi; do "mpicc.$mpi" -O1 -o "$2.$mpi" "$1"; done
+  for mpi in mpich5 openmpi5 mvapich intel; do
+    cc -O1 -o "$2.$mpi" "$1" "-I$tools/$mpi/include" "-L$tools/$mpi/lib" "-Wl,-rpath,$tools/$mpi/lib" -lmpi
+  done
+}
+
+make_kit() { # DIR
+  local act=$checkout/e2e/src/test/programs/act.c libc=$tools/newer-libc/usr/lib/x86_64-linux-gnu
+  chmod 755 "$1"
+  "$checkout/scripts/install" --no-build "$1" >/dev/null
+  compile_for_every_mpi "$act" "$1/act"
+  "$tools/m32/bin/mpicc" -O1 -o "$1/act.m32" "$act"
+  # It asks for a function that the C library has had only since 2.38.
+  mpicc.openmpi -O1 -o "$1/act.newer-libc" "$act" -Wl,-u,strlcpy,--no-as-needed "$libc/libc.so.6" "-Wl,-rpath-link,$libc"
+  cp "$checkout"/e2e/src/test/programs/guest-* "$1/"
+  chmod -R a+rX "$1"
+}
