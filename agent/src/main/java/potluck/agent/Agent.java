@@ -20,6 +20,7 @@ import potluck.agent.control.NodeControls;
 import potluck.agent.control.OwnerControls;
 import potluck.agent.control.PoolReport;
 import potluck.agent.control.Requests;
+import potluck.agent.doctor.Doctor;
 import potluck.agent.host.Background;
 import potluck.agent.host.Nic;
 import potluck.agent.identity.PolicyStore;
@@ -80,8 +81,9 @@ final class Agent {
 
         arrival.settingsFile.save();
         Home.makePrivate(home.cacheDir());
-        share = Share.open(Share.Settings.withDefaults(
-                home.cacheDir(), settings.cacheBytes(), settings.share().orElse(null)));
+        Share.Settings shareSettings = Share.Settings.withDefaults(
+                home.cacheDir(), settings.cacheBytes(), settings.share().orElse(null));
+        share = Share.open(shareSettings);
         if (arrival.enrolment.isNew()) policy.save(home.policyFile());
         arrival.enrolment.save(home);
         Files.deleteIfExists(home.lastFailureFile());
@@ -129,6 +131,7 @@ final class Agent {
                         ports),
                 messenger);
         PoolReport report = new PoolReport(roster, membership, policy, loop, share);
+        Doctor doctor = new Doctor(roster, messenger, probes, arrival.sandbox, shareSettings, report::shareReach);
         rememberChanges();
 
         loop.start();
@@ -139,7 +142,8 @@ final class Agent {
                         jobs,
                         report,
                         new OwnerControls(home, roster, membership, policy, transport.book()),
-                        new NodeControls(roster, availability, tenancies, guests, this::status)));
+                        new NodeControls(roster, availability, tenancies, guests, this::status),
+                        doctor));
         LOG.info(
                 "{} is in the pool {} as {}, on port {}",
                 roster.self().id(),

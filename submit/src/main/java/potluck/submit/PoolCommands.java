@@ -6,10 +6,9 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.file.Files;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Objects;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import potluck.agent.api.AgentClient;
@@ -22,8 +21,6 @@ import potluck.core.Failure;
 
 /** The commands that bring a machine into a pool and out of it. */
 final class PoolCommands {
-    private static final int MAX_INVITE_BYTES = 1 << 16;
-
     private PoolCommands() {}
 
     @Command(
@@ -80,17 +77,12 @@ final class PoolCommands {
             footerHeading = "%nExamples:%n",
             footer = {"  potluck join potluck1-...", "  potluck join - --slots 2 --when idle < invite.txt"})
     static final class Join extends StartingCommand {
-        // An invite that mail has broken into lines arrives as several words.
-        @Parameters(
-                paramLabel = "INVITE",
-                description = "The invite, or - to read it from stdin (default: $POTLUCK_INVITE).")
-        List<String> words = new ArrayList<>();
+        @Mixin
+        InviteArgument argument;
 
         @Override
         public Integer call() throws IOException {
-            String invite =
-                    words.isEmpty() ? System.getenv().getOrDefault("POTLUCK_INVITE", "") : String.join("", words);
-            if (invite.equals("-")) invite = new String(System.in.readNBytes(MAX_INVITE_BYTES), UTF_8);
+            String invite = argument.read();
             if (invite.isBlank()) {
                 throw Failure.usage(
                                 "there is no invite to join with",

@@ -48,4 +48,7 @@ public sealed interface Request {
 
     /** Gives an array of {@link ShareReach}. */
     record ShareStatus() implements Request {}
+
+    /** Gives a {@link DoctorReport}. {@code searchPath} is the command's PATH, in which to look for MPI. */
+    record Examine(String searchPath, boolean bandwidth, boolean speed) implements Request {}
 }

@@ -7,6 +7,7 @@ import potluck.agent.api.Invocation;
 import potluck.agent.api.Json;
 import potluck.agent.api.LocalSocket;
 import potluck.agent.api.Request;
+import potluck.agent.doctor.Doctor;
 import potluck.agent.job.Jobs;
 
 /** Hands each command to the part of the agent that answers it. */
@@ -15,12 +16,14 @@ public final class Requests implements LocalServer.Handler {
     private final PoolReport report;
     private final OwnerControls owner;
     private final NodeControls node;
+    private final Doctor doctor;
 
-    public Requests(Jobs jobs, PoolReport report, OwnerControls owner, NodeControls node) {
+    public Requests(Jobs jobs, PoolReport report, OwnerControls owner, NodeControls node, Doctor doctor) {
         this.jobs = jobs;
         this.report = report;
         this.owner = owner;
         this.node = node;
+        this.doctor = doctor;
     }
 
     @Override
@@ -49,6 +52,7 @@ public final class Requests implements LocalServer.Handler {
         if (request instanceof Request.GetInvite invite) return owner.invite(invite.retire());
         if (request instanceof Request.SetPolicy policy) return owner.setLimits(policy);
         if (request instanceof Request.Evict evict) return owner.evict(evict.node());
+        if (request instanceof Request.Examine examine) return doctor.examine(examine);
         throw new AssertionError("unhandled request: " + request);
     }
 }

@@ -3,9 +3,7 @@ package potluck.agent.host;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.List;
-import java.util.regex.Pattern;
 
 /**
  * What a node's machine is, as its agent tells the pool.
@@ -83,14 +81,6 @@ public record Machine(
 
     /** Whether this machine's C library serves whatever that of {@code other} does. */
     public boolean hasLibcOf(Machine other) {
-        return other.glibc.isEmpty() || (!glibc.isEmpty() && Arrays.compare(numbers(glibc), numbers(other.glibc)) >= 0);
-    }
-
-    private static int[] numbers(String version) {
-        return Pattern.compile("\\d{1,6}")
-                .matcher(version)
-                .results()
-                .mapToInt(part -> Integer.parseInt(part.group()))
-                .toArray();
+        return other.glibc.isEmpty() || (!glibc.isEmpty() && Versions.compare(glibc, other.glibc) >= 0);
     }
 }

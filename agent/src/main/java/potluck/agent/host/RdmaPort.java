@@ -76,8 +76,12 @@ public record RdmaPort(String device, int port, String linkLayer, String state, 
         return errors;
     }
 
+    public boolean isActive() {
+        return state.equals("ACTIVE");
+    }
+
     public boolean isUsable() {
-        return state.equals("ACTIVE") && !fabric.isEmpty();
+        return isActive() && !fabric.isEmpty();
     }
 
     /** As UCX and Open MPI name it. */

@@ -1,0 +1,187 @@
+package potluck.agent.doctor;
+
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.api.Bandwidth;
+import potluck.agent.api.DoctorReport;
+import potluck.agent.api.Finding;
+import potluck.agent.api.Request;
+import potluck.agent.api.ShareReach;
+import potluck.agent.host.Nic;
+import potluck.agent.membership.Messenger;
+import potluck.agent.membership.NodeInfo;
+import potluck.agent.membership.Roster;
+import potluck.agent.mpi.Installation;
+import potluck.agent.paths.NetworkPlanner;
+import potluck.agent.paths.Probes;
+import potluck.agent.paths.Survey;
+import potluck.agent.process.Sandbox;
+import potluck.core.FailureException;
+import potluck.core.NodeId;
+import potluck.share.Share;
+
+/** Examines the pool from this node, and does this node's part when another examines it. */
+public final class Doctor {
+    private static final Duration PATIENCE = Duration.ofSeconds(4);
+    private static final Messenger.Question<Messenger.Nothing, SelfReport> REPORT =
+            new Messenger.Question<>("doctor-report", Messenger.Nothing.class, SelfReport.class);
+    private static final Messenger.Question<Messenger.Nothing, Double> COMPUTE =
+            new Messenger.Question<>("doctor-compute", Messenger.Nothing.class, Double.class);
+
+    private final Roster roster;
+    private final Messenger messenger;
+    private final Probes probes;
+    private final Share.Settings share;
+    private final Supplier<List<ShareReach>> shareReach;
+    private volatile @Nullable DoctorReport latest;
+
+    public Doctor(
+            Roster roster,
+            Messenger messenger,
+            Probes probes,
+            @Nullable Sandbox sandbox,
+            Share.Settings share,
+            Supplier<List<ShareReach>> shareReach) {
+        this.roster = roster;
+        this.messenger = messenger;
+        this.probes = probes;
+        this.share = share;
+        this.shareReach = shareReach;
+        messenger.answer(REPORT, (from, nothing) -> {
+            NodeInfo self = roster.self();
+            return SelfReport.ofThisMachine(sandbox, share.cacheDir(), self.rankNics(), self.rdma());
+        });
+        messenger.answer(COMPUTE, (from, nothing) -> Workload.megaflops());
+    }
+
+    /** The last report, with the last rates that any run has measured. */
+    public Optional<DoctorReport> latest() {
+        return Optional.ofNullable(latest);
+    }
+
+    /** Blocks. Runs take turns, since each would spoil the other's measurements. */
+    public synchronized DoctorReport examine(Request.Examine request) {
+        NodeInfo self = roster.self();
+        List<NodeInfo> all = roster.all().stream()
+                .sorted(Comparator.comparing(NodeInfo::name))
+                .toList();
+        Map<NodeId, SelfReport> reports = messenger.askAll(all, REPORT, new Messenger.Nothing(), PATIENCE);
+        List<NodeInfo> nodes =
+                all.stream().filter(node -> reports.containsKey(node.id())).toList();
+
+        List<Finding> findings = new ArrayList<>();
+        findings.add(MachineChecks.mpi(self.name(), Installation.onPath(request.searchPath())));
+        findings.addAll(PoolChecks.answers(all, reports.keySet()));
+        findings.addAll(PoolChecks.versions(self, all));
+        findings.addAll(checkMachines(nodes, reports));
+
+        List<NodeInfo> machines = oneOfEachMachine(nodes);
+        PathChecks paths = PathChecks.of(new Survey(machines, probes.test(Survey.pairsOf(machines))));
+        List<Station> stations = stations(paths.sound());
+        findings.addAll(paths.findings());
+        findings.addAll(LinkChecks.packetSizes(stations));
+        if (!stations.isEmpty()
+                && findings.stream().noneMatch(each -> each.check().equals(Check.PACKET_SIZE.label())))
+            findings.add(Check.PACKET_SIZE.ok("full-size packets pass between " + stations.size() + " machines"));
+        findings.addAll(LinkChecks.linkRates(stations, machines));
+        findings.addAll(checkShare(self, nodes, paths.sound().nodes()));
+
+        Bandwidth matrix = request.bandwidth() ? measureBandwidth(stations, findings) : null;
+        if (request.speed()) findings.addAll(SpeedTrial.run(nodes, this::megaflops));
+
+        DoctorReport report = new DoctorReport(Check.inOrder(findings), matrix, System.currentTimeMillis());
+        latest = new DoctorReport(
+                report.findings(),
+                matrix != null ? matrix : latest().map(DoctorReport::bandwidth).orElse(null),
+                report.at());
+        return report;
+    }
+
+    private static List<Finding> checkMachines(List<NodeInfo> nodes, Map<NodeId, SelfReport> reports) {
+        Map<String, SelfReport> byName = new LinkedHashMap<>();
+        nodes.forEach(node -> byName.put(node.name(), Objects.requireNonNull(reports.get(node.id()))));
+        return MachineChecks.all(
+                byName,
+                nodes.stream()
+                        .filter(node -> !node.sandbox() && node.slots() > 0)
+                        .map(NodeInfo::name)
+                        .toList());
+    }
+
+    private static List<NodeInfo> oneOfEachMachine(List<NodeInfo> nodes) {
+        Map<String, NodeInfo> machines = new LinkedHashMap<>();
+        for (NodeInfo node : nodes)
+            machines.merge(
+                    node.machine().key(),
+                    node,
+                    (first, next) -> first.rankNics().isEmpty() ? next : first);
+        return List.copyOf(machines.values());
+    }
+
+    /** The interfaces that a job on all these machines would use. */
+    private List<Station> stations(Survey sound) {
+        if (sound.nodes().size() < 2) return List.of();
+        Map<NodeId, Nic> planned =
+                new NetworkPlanner(probes).plan(sound.nodes()).nics();
+        return sound.nodes().stream()
+                .map(node -> new Station(
+                        node, planned.getOrDefault(node.id(), sound.usable(node).get(0))))
+                .toList();
+    }
+
+    private List<Finding> checkShare(NodeInfo self, List<NodeInfo> nodes, List<NodeInfo> soundMachines) {
+        if (share.shareDir() == null && !Files.isDirectory(share.exportDir()))
+            return List.of(Check.SHARE.ok(self.name() + " has no share, so its jobs' files are sent over the network"));
+        // A machine that is cut off cannot read a share either, and is blamed already.
+        Set<String> sound = nodes.stream()
+                .filter(node -> soundMachines.stream().anyMatch(node::sharesMachineWith))
+                .map(NodeInfo::name)
+                .collect(Collectors.toSet());
+        if (!sound.contains(self.name())) return List.of();
+        try {
+            return PoolChecks.share(
+                    self.name(),
+                    shareReach.get().stream()
+                            .filter(each -> sound.contains(each.node()))
+                            .toList());
+        } catch (FailureException e) {
+            return List.of(Check.SHARE.error(self.name(), e.failure()));
+        }
+    }
+
+    private @Nullable Bandwidth measureBandwidth(List<Station> stations, List<Finding> findings) {
+        if (stations.isEmpty()) {
+            findings.add(Check.BANDWIDTH.warning(
+                    List.of(),
+                    "nothing was measured, since no two machines reach each other",
+                    "mend any errors above, or have another machine join the pool"));
+            return null;
+        }
+        BandwidthTrial.Result result = BandwidthTrial.run(
+                stations,
+                (sender, receiver, time) -> probes.megabits(
+                        sender.node().id(),
+                        sender.nic().address(),
+                        receiver.node().id(),
+                        time));
+        findings.addAll(result.findings());
+        return result.matrix();
+    }
+
+    private double megaflops(NodeInfo node) {
+        return messenger
+                .ask(node.id(), COMPUTE, new Messenger.Nothing(), PATIENCE)
+                .orElse(0.0);
+    }
+}

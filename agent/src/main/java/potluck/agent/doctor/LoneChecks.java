@@ -1,0 +1,129 @@
+package potluck.agent.doctor;
+
+import java.io.IOException;
+import java.net.Proxy;
+import java.net.Socket;
+import java.net.SocketTimeoutException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.api.AgentClient;
+import potluck.agent.api.Causes;
+import potluck.agent.api.Enrolments;
+import potluck.agent.api.Finding;
+import potluck.agent.api.Home;
+import potluck.agent.api.Request;
+import potluck.agent.host.Background;
+import potluck.agent.host.Nic;
+import potluck.agent.host.RdmaPort;
+import potluck.agent.host.SystemFiles;
+import potluck.agent.identity.Invite;
+import potluck.agent.mpi.Installation;
+import potluck.agent.network.Endpoint;
+import potluck.agent.network.Scope;
+import potluck.agent.process.Sandbox;
+import potluck.agent.settings.Labels;
+import potluck.agent.settings.Settings;
+import potluck.agent.settings.SettingsFile;
+import potluck.core.Failure;
+import potluck.core.FailureException;
+
+/** The checks that need no agent. They run in the command's own process, and write nothing. */
+public final class LoneChecks {
+    private static final int CONNECT_MILLIS = 3000;
+
+    private final Home home;
+    private final Finding settingsFinding;
+    private final @Nullable Settings settings;
+    private final String name;
+
+    public LoneChecks(Home home) {
+        this.home = home;
+        String hostname = Labels.from(SystemFiles.read("/proc/sys/kernel/hostname"));
+        Settings read = null;
+        Finding finding = Check.SETTINGS.ok("nothing is wrong with " + home.settingsFile());
+        try {
+            read = SettingsFile.read(home.settingsFile()).settings();
+            new Scope(read).check();
+        } catch (FailureException e) {
+            finding = Check.SETTINGS.error(hostname, e.failure());
+        }
+        settings = read;
+        settingsFinding = finding;
+        name = read == null ? hostname : read.name().orElse(hostname);
+    }
+
+    /** What can be said of this machine while its agent is not running. */
+    public List<Finding> ofMachine(Request.Examine request) {
+        boolean lends = settings == null || settings.slots().orElse(1) > 0;
+        boolean confines = settings == null || settings.sandbox();
+        List<Nic> nics = Nic.all();
+        SelfReport report = SelfReport.ofThisMachine(
+                lends && confines ? new Sandbox(List.of()) : null,
+                home.cacheDir(),
+                nics,
+                RdmaPort.readAll(RdmaPort.SYSFS, nics));
+
+        List<Finding> findings = new ArrayList<>();
+        findings.add(settingsFinding);
+        findings.add(MachineChecks.mpi(name, Installation.onPath(request.searchPath())));
+        findings.addAll(MachineChecks.all(Map.of(name, report), lends && !confines ? List.of(name) : List.of()));
+        Failure noAgent = AgentClient.notRunning(home);
+        findings.add(
+                home.hasPool()
+                        ? Check.POOL.error(name, noAgent)
+                        : Check.POOL.warning(
+                                List.of(name),
+                                noAgent.problem() + ", so nothing else was checked or measured",
+                                noAgent.remedy()));
+        return findings;
+    }
+
+    /** {@code findings}, with one on the invite if there is one, causes before symptoms. */
+    public List<Finding> withInvite(List<Finding> findings, @Nullable String invite) {
+        return Check.inOrder(
+                Stream.concat(findings.stream(), Stream.ofNullable(invite).map(this::ofInvite))
+                        .toList());
+    }
+
+    private Finding ofInvite(String text) {
+        Invite invite;
+        try {
+            invite = Enrolments.check(home, text);
+        } catch (FailureException e) {
+            return Check.INVITE.error(name, e.failure());
+        }
+        List<Endpoint> addresses = invite.addresses();
+        List<Optional<String>> refusals = Background.map(addresses, this::knock);
+        String sound = "the invite to the pool " + invite.pool() + " is whole";
+        int open = refusals.indexOf(Optional.<String>empty());
+        if (open >= 0) return Check.INVITE.ok(sound + ", and " + addresses.get(open) + " accepts a connection");
+        return Check.INVITE.error(
+                List.of(name),
+                sound + ", but none of its addresses accepts a connection"
+                        + refusals.stream()
+                                .flatMap(Optional::stream)
+                                .map(why -> "\n" + why)
+                                .collect(Collectors.joining()),
+                "check that one of those machines is on, runs its agent and lets that port through its firewall;\n"
+                        + "or ask for a new invite, or name any member with `potluck join --peer HOST`");
+    }
+
+    /** Why no connection can be made, if none can. */
+    private Optional<String> knock(Endpoint endpoint) {
+        if (settings != null && !new Scope(settings).permits(endpoint.address()))
+            return Optional.of(endpoint + ": not tried, since this node is set to listen on loopback only");
+        try (Socket socket = new Socket(Proxy.NO_PROXY)) {
+            socket.connect(endpoint.socketAddress(), CONNECT_MILLIS);
+            return Optional.empty();
+        } catch (SocketTimeoutException e) {
+            return Optional.of(endpoint + ": no answer, as when the machine is off or a firewall drops connections");
+        } catch (IOException e) {
+            return Optional.of(endpoint + ": " + Causes.of(e));
+        }
+    }
+}

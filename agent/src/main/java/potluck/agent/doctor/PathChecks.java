@@ -1,0 +1,76 @@
+package potluck.agent.doctor;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import potluck.agent.api.Finding;
+import potluck.agent.membership.NodeInfo;
+import potluck.agent.paths.Probes;
+import potluck.agent.paths.Reach;
+import potluck.agent.paths.Survey;
+
+/**
+ * Judges the probes between machines.
+ *
+ * @param sound the machines that are left when those to blame are taken away
+ */
+record PathChecks(List<Finding> findings, Survey sound) {
+    static PathChecks of(Survey probed) {
+        List<Finding> findings = new ArrayList<>();
+        Map<Probes.Pair, List<Reach>> results = probed.results();
+        // Of two nodes that fail equally a survey blames the later.
+        List<NodeInfo> left = new ArrayList<>(probed.nodes());
+        left.sort(Comparator.comparingLong(node -> suspicion(node, results)));
+
+        blame(Check.REACHABILITY, left, withSmallPackets(results), findings);
+        if (findings.isEmpty()) {
+            findings.add(Check.REACHABILITY.ok(
+                    left.size() == 1
+                            ? "all nodes are on one machine, so ranks need no network"
+                            : "all " + left.size() + " machines reach each other on the ports that ranks use"));
+        }
+        blame(Check.PACKET_SIZE, left, results, findings);
+        return new PathChecks(
+                findings,
+                new Survey(probed.nodes().stream().filter(left::contains).toList(), results));
+    }
+
+    private static void blame(
+            Check check, List<NodeInfo> left, Map<Probes.Pair, List<Reach>> results, List<Finding> findings) {
+        for (Survey.Obstacle obstacle : new Survey(List.copyOf(left), results).obstacles()) {
+            findings.add(check.error(obstacle.node().name(), obstacle.failure()));
+            left.remove(obstacle.node());
+        }
+    }
+
+    /** A firewall is at the end that is called, and NAT at the end that calls. */
+    private static long suspicion(NodeInfo node, Map<Probes.Pair, List<Reach>> results) {
+        if (node.rankNics().isEmpty()) return Long.MAX_VALUE;
+        return results.entrySet().stream()
+                .filter(path ->
+                        !path.getValue().isEmpty() && path.getValue().stream().noneMatch(Reach::works))
+                .filter(path -> {
+                    boolean nat = path.getValue().stream().anyMatch(reach -> reach.outcome() == Reach.Outcome.NAT);
+                    return node.id()
+                            .equals(nat ? path.getKey().from() : path.getKey().to());
+                })
+                .count();
+    }
+
+    /** The results as they would be if no packet were large. */
+    private static Map<Probes.Pair, List<Reach>> withSmallPackets(Map<Probes.Pair, List<Reach>> results) {
+        Set<Reach.Outcome> bySize = Set.of(Reach.Outcome.LARGE_PACKETS_LOST, Reach.Outcome.LARGE_REPLIES_LOST);
+        Map<Probes.Pair, List<Reach>> small = new HashMap<>();
+        results.forEach((pair, reaches) -> small.put(
+                pair,
+                reaches.stream()
+                        .map(reach -> bySize.contains(reach.outcome())
+                                ? new Reach(reach.address(), Reach.Outcome.OK, "")
+                                : reach)
+                        .toList()));
+        return small;
+    }
+}

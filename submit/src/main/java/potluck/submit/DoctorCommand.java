@@ -1,0 +1,78 @@
+package potluck.submit;
+
+import java.io.IOException;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import potluck.agent.api.Bandwidth;
+import potluck.agent.api.Checkup;
+import potluck.agent.api.DoctorReport;
+import potluck.agent.api.Finding;
+import potluck.agent.api.Request;
+import potluck.core.Text;
+
+@Command(
+        name = "doctor",
+        description = {
+            "Find what would break or slow a job, and say how to mend it.",
+            "With no pool it checks this machine, and the invite if one is given."
+        },
+        footerHeading = "%nExamples:%n",
+        footer = {"  potluck doctor --bandwidth", "  potluck doctor - < invite.txt"})
+final class DoctorCommand extends Subcommand {
+    private static final String INDENT = " ".repeat(25);
+
+    @Option(names = "--json", description = "Print JSON.")
+    boolean json;
+
+    @Option(names = "--bandwidth", description = "Also measure the rate between machines, and find the slow ones.")
+    boolean bandwidth;
+
+    @Option(names = "--speed", description = "Also time a short computation on every node, and find the slow ones.")
+    boolean speed;
+
+    @Mixin
+    InviteArgument invite;
+
+    @Override
+    public Integer call() throws IOException {
+        String text = invite.read();
+        if (bandwidth && !json && agent.isRunning()) tell("Measuring; each pair of machines takes about a second.");
+        DoctorReport report = Checkup.run(
+                home,
+                new Request.Examine(System.getenv().getOrDefault("PATH", ""), bandwidth, speed),
+                text.isBlank() && invite.words.isEmpty() ? null : text);
+        if (json) {
+            printJson(report.findings());
+        } else {
+            report.findings().forEach(finding -> System.out.print(render(finding)));
+            if (report.bandwidth() != null) print(report.bandwidth());
+        }
+        return report.findings().stream().anyMatch(finding -> finding.status().equals("error")) ? 1 : 0;
+    }
+
+    static String render(Finding finding) {
+        String text = finding.problem() + (finding.remedy().isEmpty() ? "" : "\nremedy: " + finding.remedy());
+        return "%-9s%-16s%s\n"
+                .formatted(
+                        finding.status(),
+                        finding.check(),
+                        text.lines().map(Text::printable).collect(Collectors.joining("\n" + INDENT)));
+    }
+
+    private static void print(Bandwidth matrix) {
+        System.out.println("\nMbit/s, from the machine on the left to the one above:");
+        Table table =
+                new Table(Stream.concat(Stream.of(""), matrix.nodes().stream()).toArray(String[]::new));
+        for (int row = 0; row < matrix.nodes().size(); row++) {
+            table.row(Stream.concat(
+                            Stream.of(matrix.nodes().get(row)),
+                            matrix.megabits().get(row).stream()
+                                    .map(rate -> rate == 0 ? "-" : Long.toString(Math.round(rate))))
+                    .toArray());
+        }
+        table.print();
+    }
+}
