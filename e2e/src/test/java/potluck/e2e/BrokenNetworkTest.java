@@ -1,5 +1,10 @@
 package potluck.e2e;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
 /** A node that ranks cannot use is left out, or else named within seconds. */
 class BrokenNetworkTest {
     private static void assertHostThreeIsLeftOutOrNamed(Lab lab, String... words) {

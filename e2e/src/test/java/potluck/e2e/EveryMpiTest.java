@@ -1,5 +1,10 @@
 package potluck.e2e;
 
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.provider.ValueSource;
+import static org.assertj.core.api.Assertions.assertThat;
+
 /** Each MPI and language, on workers that have no MPI and no compiler. */
 class EveryMpiTest extends SharedPool {
     @Override

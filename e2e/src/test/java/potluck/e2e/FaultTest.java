@@ -1,5 +1,13 @@
 package potluck.e2e;
 
+import org.junit.jupiter.params.provider.CsvSource;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.provider.ValueSource;
+import static org.assertj.core.api.Assertions.assertThat;
+
 /** What is promised when machines and agents fail under a running MPI job. */
 class FaultTest {
     private static Running stay(Host from, String options, int ranks) {

@@ -1,5 +1,9 @@
 package potluck.e2e;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
 /** Staging at size, a directory that all hosts mount, and workers that differ from the submitter. */
 class FilesTest {
     @Test

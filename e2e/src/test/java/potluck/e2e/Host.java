@@ -1,5 +1,13 @@
 package potluck.e2e;
 
+import java.util.Base64;
+import java.io.IOException;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+import java.util.stream.Stream;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.io.UncheckedIOException;
+
 import com.fasterxml.jackson.databind.ObjectMapper;
 
 /** One test host. Commands are bash, run as its unprivileged user in that user's home. */

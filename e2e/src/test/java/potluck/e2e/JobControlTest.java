@@ -1,5 +1,9 @@
 package potluck.e2e;
 
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
 /** Detached jobs, their records, the options that shape a job, and jobs that compete. */
 class JobControlTest extends SharedPool {
     private static final String NODE = " sh -c 'echo $POTLUCK_NODE'";

@@ -1,5 +1,14 @@
 package potluck.e2e;
 
+import java.time.Duration;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Objects;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import org.awaitility.core.ThrowingRunnable;
 
 /**

@@ -1,5 +1,8 @@
 package potluck.e2e;
 
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
 /** When a machine lends its slots, and when it does not. */
 class LendingTest {
     @Test

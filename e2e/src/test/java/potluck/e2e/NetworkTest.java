@@ -1,5 +1,11 @@
 package potluck.e2e;
 
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
 /** Networks as people have them. Each works with no option, under both of Debian's MPIs. */
 class NetworkTest {
     private static void assertBothMpisWork(Lab lab) {

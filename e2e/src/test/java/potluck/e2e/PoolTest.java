@@ -1,5 +1,9 @@
 package potluck.e2e;
 
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
 /** Forming a pool, finding it again, and leaving it. */
 class PoolTest {
     @Test

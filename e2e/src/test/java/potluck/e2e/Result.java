@@ -1,5 +1,9 @@
 package potluck.e2e;
 
+import java.time.Duration;
+import java.util.List;
+import static org.assertj.core.api.Assertions.assertThat;
+
 /** How a command ended. */
 record Result(String command, int status, String out, String err, Duration took) {
     Result succeeded() {

@@ -1,5 +1,13 @@
 package potluck.e2e;
 
+import org.junit.jupiter.params.provider.CsvSource;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.provider.ValueSource;
+import static org.assertj.core.api.Assertions.assertThat;
+
 /** {@code run} on four hosts, as a student uses it. */
 class RunTest extends SharedPool {
     @Override

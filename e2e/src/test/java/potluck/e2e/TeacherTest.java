@@ -1,5 +1,9 @@
 package potluck.e2e;
 
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
 /** The owner's controls, and fairness in a class. */
 class TeacherTest {
     @Test

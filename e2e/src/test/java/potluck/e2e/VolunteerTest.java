@@ -1,5 +1,8 @@
 package potluck.e2e;
 
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
 /** What other people's jobs can and cannot do on a volunteer's machine, which is host 1. */
 class VolunteerTest extends SharedPool {
     private Host volunteer;

@@ -26,11 +26,11 @@ abstract class StartingCommand extends Subcommand {
 
     final int start(@Nullable String poolName, @Nullable String invite) {
         StartRequest request = new StartRequest(poolName, invite, options.given());
-        boolean changes = Enrolments.wouldChange(home, options.given());
+        
         AgentProcess process = new AgentProcess(home);
         Optional<Status> running = poolName == null ? running(process) : Optional.empty();
         if (running.isPresent() && !options.foreground) {
-            if (changes) {
+            if (Enrolments.wouldChange(home, options.given())) {
                 throw Failure.cannot(
                                 "the agent is already running, with other options",
                                 "options take effect when it starts, and a restart would end its jobs",

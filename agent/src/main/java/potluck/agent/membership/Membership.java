@@ -45,7 +45,7 @@ public final class Membership implements Closeable {
     private static final Duration ROUND = Duration.ofSeconds(2);
     private static final int ROUNDS_BETWEEN_CHORES = 3;
     private static final Duration JOIN_PATIENCE = Duration.ofSeconds(5);
-    private static final Duration START_PATIENCE = Duration.ofMillis(1500);
+    private static final Duration START_PATIENCE = Duration.ofSeconds(3);
     private static final int REMEMBERED_TRIED_AT_START = 12;
 
     /** What the first member that answered says of the pool. */
@@ -307,7 +307,7 @@ public final class Membership implements Closeable {
     /** Every member that any other member remembers, whether or not it is on. */
     public List<Contact> contactsKnownToOthers() {
         return messenger
-                .askAll(roster.others(), CONTACTS, new Messenger.Nothing(), START_PATIENCE.multipliedBy(2))
+                .askAll(roster.others(), CONTACTS, new Messenger.Nothing(), START_PATIENCE)
                 .values()
                 .stream()
                 .flatMap(known -> known.contacts().stream())

@@ -43,7 +43,7 @@ final class Scout {
     private final Scope scope;
     private final Consumer<Greeting> onMet;
     private final BiConsumer<NodeId, Endpoint> onReached;
-    private final Set<Endpoint> visiting = ConcurrentHashMap.newKeySet();
+    private final Map<Endpoint, CompletableFuture<Boolean>> visiting = new ConcurrentHashMap<>();
     private final Map<String, String> problems = new ConcurrentHashMap<>();
     private volatile @Nullable Failure refusal;
 
@@ -56,8 +56,14 @@ final class Scout {
 
     /** Completes when the visit is over, however it went. */
     CompletableFuture<Boolean> visit(Endpoint endpoint) {
-        if (visiting.size() >= MAX_VISITS || !visiting.add(endpoint)) return CompletableFuture.completedFuture(false);
-        return Background.call(() -> greet(endpoint)).whenComplete((met, error) -> visiting.remove(endpoint));
+        if (visiting.size() >= MAX_VISITS) return CompletableFuture.completedFuture(false);
+        return visiting.computeIfAbsent(endpoint, key -> Background.call(() -> {
+            try {
+                return greet(endpoint);
+            } finally {
+                visiting.remove(endpoint);
+            }
+        }));
     }
 
     CompletableFuture<Boolean> visit(PeerAddress peer) {
