@@ -11,7 +11,7 @@ need_test_tools() {
   need_conda mpich5 mpich=5.0.2
   need_conda openmpi5 openmpi=5.0.11
   need_conda mvapich mvapich=4.1
-  need_conda intel impi_rt=2021.17 impi-devel=2021.17
+  need_conda intel impi_rt=2021.17
   [[ -x $tools/m32/bin/mpicc ]] || as_root "${checkout:?}/scripts/setup.sh" -m32 -f --prefix "$tools/m32"
   [[ -d $tools/newer-libc ]] || unpack_debian_13 "$tools/newer-libc" download libc6
 }
@@ -47,23 +47,24 @@ unpack_debian_13() { # DIR APT-ARGUMENT...
   rm -r "$work"
 }
 
-# Compiles SOURCE as OUTPUT.MPI for each MPI.
-compile_for_every_mpi() { # SOURCE OUTPUT
-  local mpi
-  for mpi in mpich openmpi; do "mpicc.$mpi" -O1 -o "$2.$mpi" "$1"; done
-  for mpi in mpich5 openmpi5 mvapich intel; do
-    cc -O1 -o "$2.$mpi" "$1" "-I$tools/$mpi/include" "-L$tools/$mpi/lib" "-Wl,-rpath,$tools/$mpi/lib" -lmpi
-  done
+compile_with() { # MPI SOURCE OUTPUT: makes OUTPUT.MPI
+  local conda=(cc "-L$tools/$1/lib" "-Wl,-rpath,$tools/$1/lib" -O1 -o "$3.$1" "$2")
+  case $1 in
+    mpich | openmpi) "mpicc.$1" -O1 -o "$3.$1" "$2" ;;
+    m32) "$tools/m32/bin/mpicc" -O1 -o "$3.$1" "$2" ;;
+    # Intel's runtime has no headers, and it keeps to MPICH's binary interface.
+    intel) "${conda[@]}" -I/usr/include/x86_64-linux-gnu/mpich -l:libmpi.so.12 ;;
+    *) "${conda[@]}" "-I$tools/$1/include" -lmpi ;;
+  esac
 }
 
 make_kit() { # DIR
-  local act=$checkout/e2e/src/test/programs/act.c libc=$tools/newer-libc/usr/lib/x86_64-linux-gnu
+  local mpi act=$checkout/e2e/src/test/programs/act.c libc=$tools/newer-libc/usr/lib/x86_64-linux-gnu
   chmod 755 "$1"
   "$checkout/scripts/install" --no-build "$1" >/dev/null
-  compile_for_every_mpi "$act" "$1/act"
-  "$tools/m32/bin/mpicc" -O1 -o "$1/act.m32" "$act"
+  for mpi in mpich openmpi mpich5 openmpi5 mvapich intel m32; do compile_with "$mpi" "$act" "$1/act"; done
   # It asks for a function that the C library has had only since 2.38.
-  mpicc.openmpi -O1 -o "$1/act.newer-libc" "$act" -Wl,-u,strlcpy,--no-as-needed "$libc/libc.so.6" "-Wl,-rpath-link,$libc"
+  mpicc.openmpi -O1 -o "$1/act.newer-libc" "$act" -Wl,-u,strlcpy,--no-as-needed "$libc/libc.so.6" "$libc/ld-linux-x86-64.so.2"
   cp "$checkout"/e2e/src/test/programs/guest-* "$1/"
   chmod -R a+rX "$1"
 }

@@ -42,9 +42,15 @@ final class IntelMpi extends Hydra {
         }
         fabricDirectory().ifPresent(directory -> {
             runtime.add("lib/libfabric.so.1", directory.resolve("libfabric.so.1"));
-            runtime.add("lib/prov", directory.resolve("prov"));
+            SystemFiles.list(providersIn(directory)).stream()
+                    .filter(file -> file.toString().endsWith("-fi.so"))
+                    .forEach(file -> runtime.add("lib/prov/" + file.getFileName(), file));
             runtime.set("FI_PROVIDER_PATH", "lib/prov");
         });
+    }
+
+    private static Path providersIn(Path directory) {
+        return Files.isDirectory(directory.resolve("prov")) ? directory.resolve("prov") : directory;
     }
 
     /** The library loads Intel's own libfabric by name, so {@code ldd} does not show it. */
@@ -69,7 +75,7 @@ final class IntelMpi extends Hydra {
         settings.put("I_MPI_ROOT", mpi.prefix().toString());
         fabricDirectory()
                 .ifPresent(directory -> settings.put(
-                        "FI_PROVIDER_PATH", directory.resolve("prov").toString()));
+                        "FI_PROVIDER_PATH", providersIn(directory).toString()));
         if (launch.isOnOneHost()) settings.put("I_MPI_FABRICS", "shm");
         if (site.crowded()) settings.put("I_MPI_THREAD_YIELD", "2");
         return settings;

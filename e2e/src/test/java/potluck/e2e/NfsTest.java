@@ -1,0 +1,50 @@
+package potluck.e2e;
+
+/** The kernel's NFS server and autofs, as {@code share setup} configures them. */
+class NfsTest {
+    private static final String BUILD = "echo 'int puts(const char *); int main(void) { puts(\"%s\"); }' | cc -xc - -o program";
+    private static final String ETC = "find /etc -type f -exec cksum {} + | sort | cksum";
+
+    @Test
+    void jobsRunFromTheMountAndFallBackWhenTheServerStops() {
+        try (Lab lab = Lab.up(2)) {
+            List<Guest> guests = lab.hosts.stream().map(Guest::new).toList();
+            guests.forEach(Guest::boot);
+            guests.forEach(Guest::awaitBoot);
+            Guest server = guests.get(0);
+            Guest client = guests.get(1);
+            server.ok("potluck create --slots 1");
+            client.ok("potluck join --slots 1 " + server.ok("potluck invite"));
+
+            String before = server.root(ETC);
+            assertThat(server.root("SUDO_USER=student potluck share setup --dry-run")).contains("198.18.0.0/24", "/etc/exports.d/potluck.exports");
+            assertThat(server.root(ETC)).isEqualTo(before);
+            guests.forEach(guest -> guest.root("export SUDO_USER=student; potluck share setup; potluck share setup"));
+            assertThat(server.root("exportfs -v | grep -A1 /srv/potluck")).contains("198.18.0.0/24", ",ro,", ",all_squash");
+            Lab.eventually(60, () -> assertThat(server.ok("potluck share status")).containsPattern("g2 +nfs"));
+
+            for (String version : List.of("old", "new")) {
+                assertThat(server.ok(BUILD.formatted(version) + "; potluck run -q -n 2 ./program").lines()).containsExactly(version, version);
+                assertThat(filesOfLastJob(server)).containsExactly("local", "nfs");
+            }
+            assertThat(server.ok("potluck run -v -n 2 /srv/lab/act.openmpi")).contains("rank 1 of 2 on g2", "files: 0 B sent", "--hostfile /srv/potluck/");
+            assertThat(filesOfLastJob(server)).containsExactly("local", "nfs");
+
+            server.root("rpc.nfsd 0");
+            String fallback = server.ok("potluck run -v -n 2 ./program");
+            Matcher staging = Pattern.compile("stage (\\d+) ms").matcher(fallback);
+            assertThat(staging.find()).as(fallback).isTrue();
+            assertThat(Integer.parseInt(staging.group(1))).isLessThan(5000);
+            assertThat(filesOfLastJob(server)).containsExactly("local", "staged");
+
+            server.root("potluck share remove");
+            assertThat(server.root(ETC)).isEqualTo(before);
+            assertThat(server.root("exportfs")).doesNotContain("potluck");
+        }
+    }
+
+    private static List<String> filesOfLastJob(Guest guest) {
+        List<JsonNode> jobs = Host.parse(guest.ok("potluck jobs --all --json"));
+        return jobs.get(jobs.size() - 1).get("nodes").findValuesAsText("files");
+    }
+}
