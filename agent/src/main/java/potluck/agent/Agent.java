@@ -6,6 +6,7 @@ import java.nio.file.Files;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -20,6 +21,7 @@ import potluck.agent.control.NodeControls;
 import potluck.agent.control.OwnerControls;
 import potluck.agent.control.PoolReport;
 import potluck.agent.control.Requests;
+import potluck.agent.dashboard.Dashboard;
 import potluck.agent.host.Background;
 import potluck.agent.host.Nic;
 import potluck.agent.identity.PolicyStore;
@@ -63,6 +65,7 @@ final class Agent {
     private final GuestBook guests;
     private final Share share;
     private final Jobs jobs;
+    private final Dashboard dashboard;
     private final LocalServer server;
     private final Object saving = new Object();
     private @Nullable NodeMemory saved;
@@ -129,6 +132,8 @@ final class Agent {
                         ports),
                 messenger);
         PoolReport report = new PoolReport(roster, membership, policy, loop, share);
+        dashboard = new Dashboard(
+                arrival.enrolment.identity().pool(), report::nodes, () -> jobs.list(true), Optional::empty);
         rememberChanges();
 
         loop.start();
@@ -139,7 +144,8 @@ final class Agent {
                         jobs,
                         report,
                         new OwnerControls(home, roster, membership, policy, transport.book()),
-                        new NodeControls(roster, availability, tenancies, guests, this::status)));
+                        new NodeControls(roster, availability, tenancies, guests, this::status),
+                        dashboard));
         LOG.info(
                 "{} is in the pool {} as {}, on port {}",
                 roster.self().id(),
@@ -223,6 +229,7 @@ final class Agent {
                 STOP_PATIENCE);
         tenancies.awaitNone(anyone -> true, STOP_PATIENCE);
         Quietly.close(server);
+        dashboard.close();
         arrival.membership.close();
         arrival.transport.close();
         List.<Closeable>of(guests::save, this::remember, () -> arrival.policy.save(home.policyFile()), share)

@@ -52,6 +52,7 @@ public final class Potluck {
             OwnerCommands.Policy.class,
             OwnerCommands.Evict.class,
             ShareCommand.class,
+            DashboardCommand.class,
             DemoCommand.class);
 
     static final class Version implements IVersionProvider {

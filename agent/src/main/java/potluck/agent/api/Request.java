@@ -43,6 +43,9 @@ public sealed interface Request {
             @Nullable Integer maxSlots,
             @Nullable Long maxTimeMillis) implements Request {}
 
+    /** Gives the page's address as a string. Port 0 means any. */
+    record OpenDashboard(int port) implements Request {}
+
     /** Gives the node's name. */
     record Evict(String node) implements Request {}
 

@@ -7,6 +7,7 @@ import potluck.agent.api.Invocation;
 import potluck.agent.api.Json;
 import potluck.agent.api.LocalSocket;
 import potluck.agent.api.Request;
+import potluck.agent.dashboard.Dashboard;
 import potluck.agent.job.Jobs;
 
 /** Hands each command to the part of the agent that answers it. */
@@ -15,12 +16,14 @@ public final class Requests implements LocalServer.Handler {
     private final PoolReport report;
     private final OwnerControls owner;
     private final NodeControls node;
+    private final Dashboard dashboard;
 
-    public Requests(Jobs jobs, PoolReport report, OwnerControls owner, NodeControls node) {
+    public Requests(Jobs jobs, PoolReport report, OwnerControls owner, NodeControls node, Dashboard dashboard) {
         this.jobs = jobs;
         this.report = report;
         this.owner = owner;
         this.node = node;
+        this.dashboard = dashboard;
     }
 
     @Override
@@ -44,6 +47,7 @@ public final class Requests implements LocalServer.Handler {
         if (request instanceof Request.Cancel cancel) return jobs.cancel(cancel.job());
         if (request instanceof Request.Why why) return jobs.describe(why.job());
         if (request instanceof Request.ListGuests) return node.guests();
+        if (request instanceof Request.OpenDashboard open) return dashboard.open(open.port());
         if (request instanceof Request.Pause pause) return node.pause(pause.now());
         if (request instanceof Request.Resume) return node.resume();
         if (request instanceof Request.GetInvite invite) return owner.invite(invite.retire());

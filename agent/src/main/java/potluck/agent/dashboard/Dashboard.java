@@ -1,0 +1,75 @@
+package potluck.agent.dashboard;
+
+import com.sun.net.httpserver.HttpServer;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.BindException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.api.Causes;
+import potluck.agent.api.DoctorReport;
+import potluck.agent.api.JobSummary;
+import potluck.agent.api.NodeSummary;
+import potluck.agent.host.Background;
+import potluck.agent.host.Digests;
+import potluck.core.Failure;
+
+/** The web server. It has no socket or thread until it is opened, and asks the pool only while someone looks. */
+public final class Dashboard implements Closeable {
+    private static final byte[] LOOPBACK = {127, 0, 0, 1};
+
+    private final String token = Digests.randomHex(16);
+    private final Observer observer;
+    private @Nullable HttpServer server;
+
+    /** {@code jobs} gives the pool's unfinished jobs and this node's finished ones, the oldest first. */
+    public Dashboard(
+            String pool,
+            Supplier<List<NodeSummary>> nodes,
+            Supplier<List<JobSummary>> jobs,
+            Supplier<Optional<DoctorReport>> doctor) {
+        observer = new Observer(pool, nodes, jobs, doctor);
+    }
+
+    /** Gives the page's address. Port 0 keeps the port in use, or takes any; another port moves the page there. */
+    public synchronized String open(int port) throws IOException {
+        HttpServer serving = server;
+        if (serving == null || (port != 0 && port != serving.getAddress().getPort())) {
+            serving = listen(port);
+            close();
+            server = serving;
+        }
+        return "http://127.0.0.1:" + serving.getAddress().getPort() + "/" + token + "/";
+    }
+
+    private HttpServer listen(int port) throws IOException {
+        // Any user of this machine can connect, and each connection holds a thread while its request arrives.
+        System.setProperty("jdk.httpserver.maxConnections", "64");
+        System.setProperty("sun.net.httpserver.maxReqTime", "10");
+        System.setProperty("sun.net.httpserver.maxRspTime", "30");
+        HttpServer created;
+        try {
+            created = HttpServer.create(new InetSocketAddress(InetAddress.getByAddress(LOOPBACK), port), 0);
+        } catch (BindException e) {
+            throw Failure.cannot(
+                            "cannot serve the dashboard on port " + port,
+                            Causes.of(e),
+                            "give another --port above 1023, or leave it out")
+                    .exception();
+        }
+        created.createContext("/", new Site(token, observer));
+        created.setExecutor(exchange -> Background.run(exchange::run));
+        created.start();
+        return created;
+    }
+
+    @Override
+    public synchronized void close() {
+        if (server != null) server.stop(0);
+        server = null;
+    }
+}

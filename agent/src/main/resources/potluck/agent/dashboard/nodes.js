@@ -1,0 +1,67 @@
+import { byId, colour, element, letter } from "./dom.js";
+
+// Beyond this a square stands for several slots.
+const MAX_SQUARES = 256;
+
+// The columns that let `items` boxes of the given shape be largest, and the height of such a box.
+function arrange(items, width, height, aspect) {
+  let best = { columns: 1, rows: 1, size: 0 };
+  for (let columns = 1; columns <= items; columns++) {
+    const rows = Math.ceil(items / columns);
+    const size = Math.min(width / columns / aspect, height / rows);
+    if (size > best.size) best = { columns, rows, size };
+  }
+  return best;
+}
+
+function condition(node) {
+  if (!node.answering) return "no answer";
+  if (node.state !== "ready") return node.state.replace("-", " ");
+  return node.slots ? "" : "submits only";
+}
+
+function squares(node, guests) {
+  const parts = guests.map(({ job, slots }) => [slots, `slot ${colour(job)}`, letter(job)]);
+  const used = guests.reduce((sum, guest) => sum + guest.slots, 0);
+  if (node.answering) parts.push([node.slots - node.free - used, "slot held", ""]);
+  parts.push([node.slots, "slot free", ""]);
+
+  const scale = Math.min(1, MAX_SQUARES / node.slots);
+  const room = Math.min(node.slots, MAX_SQUARES);
+  const made = [];
+  for (const [slots, classes, text] of parts) {
+    for (let i = 0; i < slots * scale && made.length < room; i++) made.push(element("span", classes, text));
+  }
+  return made;
+}
+
+function tile(node, guests) {
+  const note = condition(node);
+  const slots = element("div", "slots", ...squares(node, guests));
+  const made = element("div", note ? "node away" : "node", element("div", "name", node.name), slots);
+  if (note) made.append(element("div", node.answering ? "note" : "note error", note));
+  made.title = `${node.name}: ${node.free} of ${node.slots} slots free, ${node.address}, ${node.arch}`;
+  return made;
+}
+
+export function showNodes(nodes, running) {
+  const guests = new Map(nodes.map((node) => [node.name, []]));
+  for (const job of running) {
+    for (const place of job.nodes) guests.get(place.name)?.push({ job, slots: place.slots });
+  }
+  const ordered = [...nodes].sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
+  const area = byId("nodes");
+  const grid = arrange(nodes.length, area.clientWidth, area.clientHeight, nodes.length > 4 ? 1.6 : 0.8);
+  area.style.setProperty("--columns", grid.columns);
+  area.style.setProperty("--rows", grid.rows);
+  area.style.setProperty("--tile", `${grid.size}px`);
+  area.replaceChildren(...ordered.map((node) => tile(node, guests.get(node.name))));
+
+  // All measuring comes before any change, or the browser would lay the page out once for each node.
+  const boxes = [...area.querySelectorAll(".slots")];
+  const fits = boxes.map((box) => arrange(box.children.length, box.clientWidth, box.clientHeight, 1));
+  boxes.forEach((box, i) => {
+    box.style.setProperty("--across", fits[i].columns);
+    box.style.setProperty("--slot", `${Math.min(fits[i].size, grid.size * 0.4)}px`);
+  });
+}

@@ -1,0 +1,142 @@
+package potluck.agent.dashboard;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import potluck.agent.api.Bandwidth;
+import potluck.agent.api.DoctorReport;
+import potluck.agent.api.Finding;
+import potluck.agent.api.JobSummary;
+import potluck.agent.api.JobSummary.Place;
+import potluck.agent.api.NodeSummary;
+import potluck.core.JobId;
+import potluck.core.NodeId;
+
+/** What an agent would tell its dashboard. The first node is the agent's own. */
+final class MadeUpPool {
+    static final String REASON = "it has 2 of 16 slots; the others are busy with earlier jobs";
+
+    final List<NodeSummary> nodes = new CopyOnWriteArrayList<>();
+    final List<JobSummary> jobs = new CopyOnWriteArrayList<>();
+    final AtomicInteger looks = new AtomicInteger();
+    volatile DoctorReport doctor;
+
+    Dashboard dashboard(String name) {
+        return new Dashboard(
+                name,
+                () -> {
+                    looks.incrementAndGet();
+                    return List.copyOf(nodes);
+                },
+                () -> List.copyOf(jobs),
+                () -> Optional.ofNullable(doctor));
+    }
+
+    void addNode(String name, String state, int slots, int free) {
+        NodeId id = new NodeId("n" + nodes.size());
+        boolean self = nodes.isEmpty();
+        nodes.add(new NodeSummary(
+                name, id, "192.0.2.1", 7800, state, slots, free, "x86_64", true, List.of(), 0, self, self, true));
+    }
+
+    static JobSummary waiting(String id, String submitter, String command, String reason) {
+        return new JobSummary(
+                new JobId(id),
+                "waiting",
+                16,
+                submitter,
+                "ada",
+                command,
+                null,
+                null,
+                List.of(),
+                reason,
+                null,
+                System.currentTimeMillis(),
+                null,
+                null);
+    }
+
+    static JobSummary running(String id, String submitter, String command, long started, List<Place> places) {
+        int ranks = places.stream().mapToInt(Place::slots).sum();
+        return new JobSummary(
+                new JobId(id),
+                "running",
+                ranks,
+                submitter,
+                "ada",
+                command,
+                null,
+                null,
+                places,
+                null,
+                null,
+                started,
+                started,
+                null);
+    }
+
+    static JobSummary finished(String id, String submitter, int status, long started, long ended) {
+        String state = status == 0 ? "done" : "failed";
+        return new JobSummary(
+                new JobId(id),
+                state,
+                4,
+                submitter,
+                "ada",
+                "./pi",
+                status,
+                null,
+                List.of(),
+                null,
+                null,
+                started,
+                started,
+                ended);
+    }
+
+    /** Every node runs a job on all but two slots, of which one is held, except that each eleventh is paused. */
+    static MadeUpPool busy(int size) {
+        MadeUpPool pool = new MadeUpPool();
+        long now = System.currentTimeMillis();
+        List<String> names =
+                IntStream.rangeClosed(1, size).mapToObj(i -> "lab-" + i).toList();
+        List<String> programs = List.of("./heat", "bin/mandelbrot", "./pi", "python3", "./samplesort");
+        List<Place> places = new ArrayList<>();
+        for (int i = 0; i < size; i++) {
+            int slots = i % 3 == 1 ? 8 : 4;
+            boolean paused = i % 11 == 10;
+            pool.addNode(names.get(i), paused ? "paused" : "ready", slots, paused ? slots : 1);
+            if (!paused) places.add(new Place(names.get(i), slots - 2, "staged"));
+            if (places.size() > size / 12 || (i == size - 1 && !places.isEmpty())) {
+                pool.jobs.add(running(
+                        "r" + i,
+                        names.get(i % 2 * i),
+                        programs.get(i % 5),
+                        now - 20_000 - 900L * i,
+                        List.copyOf(places)));
+                places.clear();
+            }
+        }
+        for (int i = 0; i <= size / 5; i++) pool.jobs.add(waiting("w" + i, names.get(i), programs.get(i % 5), REASON));
+        for (int i = 0; i < 8; i++)
+            pool.jobs.add(finished(
+                    "f" + i, names.get(0), i % 4 / 3, now - 230_000 + 19_000L * i, now - 190_000 + 20_000L * i));
+        List<List<Double>> rates = IntStream.range(0, size)
+                .mapToObj(from -> IntStream.range(0, size)
+                        .mapToObj(to -> from == to ? 0 : from == 2 ? 94.0 : 941.0)
+                        .toList())
+                .toList();
+        Finding slow = new Finding(
+                "bandwidth",
+                "warning",
+                List.of(names.get(2)),
+                "it sends at 94 Mbit/s, a tenth of the others' rate",
+                "check its cable, or leave it out with --exclude");
+        pool.doctor = new DoctorReport(List.of(slow), new Bandwidth(names, rates), now - 300_000);
+        return pool;
+    }
+}
