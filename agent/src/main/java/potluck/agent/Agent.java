@@ -6,7 +6,6 @@ import java.nio.file.Files;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -22,6 +21,7 @@ import potluck.agent.control.OwnerControls;
 import potluck.agent.control.PoolReport;
 import potluck.agent.control.Requests;
 import potluck.agent.dashboard.Dashboard;
+import potluck.agent.doctor.Doctor;
 import potluck.agent.host.Background;
 import potluck.agent.host.Nic;
 import potluck.agent.identity.PolicyStore;
@@ -83,8 +83,9 @@ final class Agent {
 
         arrival.settingsFile.save();
         Home.makePrivate(home.cacheDir());
-        share = Share.open(Share.Settings.withDefaults(
-                home.cacheDir(), settings.cacheBytes(), settings.share().orElse(null)));
+        Share.Settings shareSettings = Share.Settings.withDefaults(
+                home.cacheDir(), settings.cacheBytes(), settings.share().orElse(null));
+        share = Share.open(shareSettings);
         if (arrival.enrolment.isNew()) policy.save(home.policyFile());
         arrival.enrolment.save(home);
         Files.deleteIfExists(home.lastFailureFile());
@@ -132,8 +133,9 @@ final class Agent {
                         ports),
                 messenger);
         PoolReport report = new PoolReport(roster, membership, policy, loop, share);
+        Doctor doctor = new Doctor(roster, messenger, probes, arrival.sandbox, shareSettings, report::shareReach);
         dashboard = new Dashboard(
-                arrival.enrolment.identity().pool(), report::nodes, () -> jobs.list(true), Optional::empty);
+                arrival.enrolment.identity().pool(), report::nodes, () -> jobs.list(true), doctor::latest);
         rememberChanges();
 
         loop.start();
@@ -145,6 +147,7 @@ final class Agent {
                         report,
                         new OwnerControls(home, roster, membership, policy, transport.book()),
                         new NodeControls(roster, availability, tenancies, guests, this::status),
+                        doctor,
                         dashboard));
         LOG.info(
                 "{} is in the pool {} as {}, on port {}",

@@ -8,6 +8,7 @@ import potluck.agent.api.Json;
 import potluck.agent.api.LocalSocket;
 import potluck.agent.api.Request;
 import potluck.agent.dashboard.Dashboard;
+import potluck.agent.doctor.Doctor;
 import potluck.agent.job.Jobs;
 
 /** Hands each command to the part of the agent that answers it. */
@@ -16,13 +17,15 @@ public final class Requests implements LocalServer.Handler {
     private final PoolReport report;
     private final OwnerControls owner;
     private final NodeControls node;
+    private final Doctor doctor;
     private final Dashboard dashboard;
 
-    public Requests(Jobs jobs, PoolReport report, OwnerControls owner, NodeControls node, Dashboard dashboard) {
+    public Requests(Jobs jobs, PoolReport report, OwnerControls owner, NodeControls node, Doctor doctor, Dashboard dashboard) {
         this.jobs = jobs;
         this.report = report;
         this.owner = owner;
         this.node = node;
+        this.doctor = doctor;
         this.dashboard = dashboard;
     }
 
@@ -53,6 +56,7 @@ public final class Requests implements LocalServer.Handler {
         if (request instanceof Request.GetInvite invite) return owner.invite(invite.retire());
         if (request instanceof Request.SetPolicy policy) return owner.setLimits(policy);
         if (request instanceof Request.Evict evict) return owner.evict(evict.node());
+        if (request instanceof Request.Examine examine) return doctor.examine(examine);
         throw new AssertionError("unhandled request: " + request);
     }
 }
