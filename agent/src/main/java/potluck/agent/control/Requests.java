@@ -20,7 +20,8 @@ public final class Requests implements LocalServer.Handler {
     private final Doctor doctor;
     private final Dashboard dashboard;
 
-    public Requests(Jobs jobs, PoolReport report, OwnerControls owner, NodeControls node, Doctor doctor, Dashboard dashboard) {
+    public Requests(
+            Jobs jobs, PoolReport report, OwnerControls owner, NodeControls node, Doctor doctor, Dashboard dashboard) {
         this.jobs = jobs;
         this.report = report;
         this.owner = owner;

@@ -3,6 +3,7 @@ package potluck.agent.dashboard;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -16,13 +17,15 @@ import potluck.core.JobId;
 final class JobHistory {
     static final Duration MEMORY = Duration.ofHours(1);
     static final int MAX_FINISHED = 200;
+    private static final long WATCHING_MILLIS = 5000;
 
     // The page has a letter for each mark, and half as many colours.
     private static final int MARKS = 26;
     private static final int COLOURS = 13;
 
-    private final Map<JobId, Job> known = new HashMap<>();
+    private final Map<JobId, Job> known = new LinkedHashMap<>();
     private int nextMark;
+    private @Nullable Long lastUpdate;
 
     /** Gives all that are remembered, the oldest first. {@code self} is this node's name. */
     List<Job> update(List<JobSummary> listed, String self, long now) {
@@ -36,6 +39,7 @@ final class JobHistory {
                     summary.id(),
                     sighting(summary, summary.hasEnded() || summary.submitter().equals(self), now));
         }
+        lastUpdate = now;
         known.values().removeIf(job -> job.lastSeen() < horizon);
         known.values().stream()
                 .filter(job -> !job.isUnfinished())
@@ -44,7 +48,7 @@ final class JobHistory {
                 .toList()
                 .forEach(job -> known.remove(job.id()));
         return known.values().stream()
-                .sorted(Comparator.comparingLong(Job::submitted).thenComparing(Job::id))
+                .sorted(Comparator.comparingLong(Job::submitted))
                 .toList();
     }
 
@@ -52,11 +56,15 @@ final class JobHistory {
         Job before = known.get(summary.id());
         long submitted = before == null ? now : before.submitted();
         Long started = before == null ? null : before.started();
+        boolean changed = before == null || !before.state().equals(summary.state());
+        boolean watching = lastUpdate != null && now - lastUpdate <= WATCHING_MILLIS;
+        boolean seenLate = !own && ((before != null && before.seenLate()) || (changed && !watching));
         if (own) {
             submitted = summary.submitted();
             started = summary.started();
         } else if (started == null && summary.state().equals("running")) {
             started = now;
+            seenLate = !watching;
         }
         return new Job(
                 summary.id(),
@@ -69,7 +77,8 @@ final class JobHistory {
                 started == null ? null : markFor(before),
                 submitted,
                 started,
-                own ? Objects.requireNonNullElse(summary.ended(), now) : now);
+                own ? Objects.requireNonNullElse(summary.ended(), now) : now,
+                seenLate);
     }
 
     /** Takes turns through the marks, passing over the letters, and then the colours, that are on the nodes now. */

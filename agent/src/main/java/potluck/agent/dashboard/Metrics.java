@@ -42,7 +42,7 @@ final class Metrics {
             // Two nodes may have one name for a moment, until the later one gives way.
             String[] labels = {"node", node.name(), "id", node.id().value()};
             add("node_slots", "Slots that the node lends.", node.slots(), labels);
-            add("node_free_slots", "Slots that no job holds.", node.free(), labels);
+            add("node_free_slots", "Slots that are not committed to a job.", node.free(), labels);
             add("node_up", "1 if the node's agent answers.", node.answering() ? 1 : 0, labels);
         }
     }

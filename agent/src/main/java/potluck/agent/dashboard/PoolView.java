@@ -18,6 +18,7 @@ record PoolView(
      * @param state as in {@link JobSummary}, or ended for another node's job, whose outcome stays on that node
      * @param mark picks its letter and colour, once it has started
      * @param lastSeen when it ended, or now
+     * @param seenLate whether it came to its state while nobody was looking, and so may be older than it seems
      */
     record Job(
             JobId id,
@@ -30,14 +31,16 @@ record PoolView(
             @Nullable Integer mark,
             long submitted,
             @Nullable Long started,
-            long lastSeen) {
+            long lastSeen,
+            boolean seenLate) {
 
         boolean isUnfinished() {
             return state.equals("waiting") || state.equals("running");
         }
 
         Job vanished() {
-            return new Job(id, "ended", n, submitter, command, nodes, null, mark, submitted, started, lastSeen);
+            return new Job(
+                    id, "ended", n, submitter, command, nodes, null, mark, submitted, started, lastSeen, seenLate);
         }
     }
 }

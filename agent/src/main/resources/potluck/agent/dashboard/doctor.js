@@ -6,7 +6,8 @@ const MAX_NUMBERED = 6;
 const rate = (megabits) => (megabits >= 1000 ? `${+(megabits / 1000).toPrecision(2)}k` : `${+megabits.toPrecision(3)}`);
 
 function finding({ status, nodes, problem, remedy }) {
-  const blamed = nodes.length > 3 ? count(nodes.length, "node") : nodes.join(", ");
+  const named = nodes.length === 1 && problem.startsWith(`${nodes[0]} `);
+  const blamed = named ? "" : nodes.length > 3 ? count(nodes.length, "node") : nodes.join(", ");
   const kind = status === "error" ? "error" : "warning";
   const headline = element("p", "problem", element("b", kind, blamed ? `${kind}, ${blamed}: ` : `${kind}: `), problem);
   const made = element("div", "finding", headline, element("p", "reason", remedy));

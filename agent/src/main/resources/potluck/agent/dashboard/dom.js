@@ -20,16 +20,18 @@ export function duration(millis) {
 export const letter = (job) => String.fromCharCode(65 + job.mark);
 export const colour = (job) => `marked colour-${job.mark % 13}`;
 
+const MAX_ROWS = 40;
+
 // Nobody scrolls a projector, so rows that do not fit give way to their number.
 export function fillList(list, rows, whenEmpty) {
-  list.replaceChildren(...(rows.length ? rows.slice(0, 40) : [element("p", "quiet", whenEmpty)]));
+  list.replaceChildren(...(rows.length ? rows.slice(0, MAX_ROWS) : [element("p", "quiet", whenEmpty)]));
   const more = element("p", "quiet more");
   const hide = (shown) => {
     rows[shown].remove();
     more.textContent = `and ${rows.length - shown} more`;
     list.append(more);
   };
-  let shown = Math.min(rows.length, 40);
+  let shown = Math.min(rows.length, MAX_ROWS);
   if (shown < rows.length) hide(shown);
   while (shown > 1 && list.scrollHeight > list.clientHeight + 1) hide(--shown);
 }

@@ -12,7 +12,7 @@ function row(job, millis, ...before) {
     ...before,
     element("b", "", program(job)),
     element("span", "who", job.submitter),
-    element("span", "figures", `${count(job.n, "rank")} · ${duration(millis)}`),
+    element("span", "figures", `${count(job.n, "rank")} · ${job.seen_late ? "≥ " : ""}${duration(millis)}`),
   );
   made.title = `${job.id} ${job.command}`;
   return made;
@@ -23,8 +23,6 @@ export function showQueue(running, waiting, now) {
   const waits = waiting.map((job) =>
     element("div", "", row(job, now - job.submitted), element("p", "reason", job.reason ?? "asking for slots")),
   );
-  // The two lists share a column, so both must have their rows before either is cut.
-  byId("waiting").replaceChildren(...waits.slice(0, 40));
   fillList(byId("running"), runs, "No job is running.");
   fillList(byId("waiting"), waits, "No job is waiting.");
 }
@@ -44,20 +42,21 @@ export function showTimeline(jobs, now) {
     laneEnds[lane] = right;
 
     const outcome = job.state === "failed" || job.state === "cancelled" ? ` ${job.state}` : "";
-    const label = element("span", "", `${letter(job)} ${program(job)}${outcome} · ${job.submitter}`);
+    const label = element("span", "", `${outcome ? "✕" : letter(job)} ${program(job)} · ${job.submitter}`);
     const bar = element("div", `bar ${colour(job)}${outcome}`, label);
     bar.title = `${job.id} ${job.command} from ${job.submitter}: ${job.state}`;
+    bar.classList.toggle("narrow", right - left < 3);
     bar.style.left = `${left}%`;
     bar.style.width = `${right - left}%`;
     bar.style.setProperty("--lane", lane);
     return bar;
   });
 
+  const ticks = [`${duration(span)} ago`, `${duration(span / 2)} ago`, "now"];
+  byId("axis").replaceChildren(...ticks.map((tick) => element("span", "", tick)));
   const area = byId("timeline");
   const laneHeight = area.clientHeight / Math.max(4, laneEnds.length);
   area.style.setProperty("--lane-height", `${laneHeight}px`);
   area.classList.toggle("crowded", laneHeight < 14);
   area.replaceChildren(...(bars.length ? bars : [element("p", "quiet", "No job has run lately.")]));
-  const ticks = [`${duration(span)} ago`, `${duration(span / 2)} ago`, "now"];
-  byId("axis").replaceChildren(...ticks.map((tick) => element("span", "", tick)));
 }

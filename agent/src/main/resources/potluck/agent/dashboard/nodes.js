@@ -59,7 +59,11 @@ export function showNodes(nodes, running) {
 
   // All measuring comes before any change, or the browser would lay the page out once for each node.
   const boxes = [...area.querySelectorAll(".slots")];
-  const fits = boxes.map((box) => arrange(box.children.length, box.clientWidth, box.clientHeight, 1));
+  const fits = boxes.map(({ children, clientWidth, clientHeight }) => {
+    // Treating squares as a little narrow favours a block over a tower.
+    const { columns, rows } = arrange(children.length, clientWidth, clientHeight, 0.8);
+    return { columns, size: Math.min(clientWidth / columns, clientHeight / rows) };
+  });
   boxes.forEach((box, i) => {
     box.style.setProperty("--across", fits[i].columns);
     box.style.setProperty("--slot", `${Math.min(fits[i].size, grid.size * 0.4)}px`);

@@ -34,6 +34,14 @@ class JobHistoryTest {
     }
 
     @Test
+    void ageIsOnlyALowerBoundForJobsThatBeganUnwatched() {
+        see(1000, ofPeer("early"));
+        assertThat(see(2000, ofPeer("early"), ofPeer("watched")))
+                .extracting(Job::seenLate)
+                .containsExactly(true, false);
+    }
+
+    @Test
     void ownJobKeepsItsRecordedTimesAndOutcome() {
         assertThat(see(9000, finished("a", "ash", 1, 100, 200)))
                 .singleElement()

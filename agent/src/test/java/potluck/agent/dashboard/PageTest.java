@@ -129,6 +129,7 @@ class PageTest {
         assertThat(each(".name", "parseFloat(getComputedStyle(e).fontSize) >= 16"))
                 .containsOnly("true");
         assertThat(texts("#waiting .reason")).contains(MadeUpPool.REASON);
+        assertThat(texts("#running .job")).hasSizeGreaterThanOrEqualTo(Math.min(size / 2, 7));
         assertThat(texts(".bar.failed")).hasSize(2);
         assertThat(texts(".finding")).singleElement().asString().contains("lab-3", "94 Mbit/s", "check its cable");
         assertThat(texts("#rates")).containsExactly("94 to 941");
