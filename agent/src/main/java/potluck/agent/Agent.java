@@ -20,6 +20,7 @@ import potluck.agent.control.NodeControls;
 import potluck.agent.control.OwnerControls;
 import potluck.agent.control.PoolReport;
 import potluck.agent.control.Requests;
+import potluck.agent.dashboard.Dashboard;
 import potluck.agent.doctor.Doctor;
 import potluck.agent.host.Background;
 import potluck.agent.host.Nic;
@@ -64,6 +65,7 @@ final class Agent {
     private final GuestBook guests;
     private final Share share;
     private final Jobs jobs;
+    private final Dashboard dashboard;
     private final LocalServer server;
     private final Object saving = new Object();
     private @Nullable NodeMemory saved;
@@ -132,6 +134,8 @@ final class Agent {
                 messenger);
         PoolReport report = new PoolReport(roster, membership, policy, loop, share);
         Doctor doctor = new Doctor(roster, messenger, probes, arrival.sandbox, shareSettings, report::shareReach);
+        dashboard = new Dashboard(
+                arrival.enrolment.identity().pool(), report::nodes, () -> jobs.list(true), doctor::latest);
         rememberChanges();
 
         loop.start();
@@ -143,7 +147,8 @@ final class Agent {
                         report,
                         new OwnerControls(home, roster, membership, policy, transport.book()),
                         new NodeControls(roster, availability, tenancies, guests, this::status),
-                        doctor));
+                        doctor,
+                        dashboard));
         LOG.info(
                 "{} is in the pool {} as {}, on port {}",
                 roster.self().id(),
@@ -227,6 +232,7 @@ final class Agent {
                 STOP_PATIENCE);
         tenancies.awaitNone(anyone -> true, STOP_PATIENCE);
         Quietly.close(server);
+        dashboard.close();
         arrival.membership.close();
         arrival.transport.close();
         List.<Closeable>of(guests::save, this::remember, () -> arrival.policy.save(home.policyFile()), share)

@@ -53,6 +53,7 @@ public final class Potluck {
             OwnerCommands.Evict.class,
             ShareCommand.class,
             DoctorCommand.class,
+            DashboardCommand.class,
             DemoCommand.class);
 
     static final class Version implements IVersionProvider {
