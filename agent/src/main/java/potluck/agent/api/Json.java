@@ -39,8 +39,8 @@ import potluck.core.NodeId;
  * The JSON of messages, files and {@code --json}: records with snake_case keys.
  *
  * <p>A member of a sealed interface carries its simple name as {@code type}. Unknown keys are ignored. A
- * component that is not {@code @Nullable} is never null: a missing collection is empty, and anything else
- * that is missing is an error.
+ * component that is not {@code @Nullable} is never null: a missing collection is empty, a missing number or
+ * flag is zero or false, and anything else that is missing is an error.
  */
 public final class Json {
     private static final ObjectMapper MAPPER = JsonMapper.builder()

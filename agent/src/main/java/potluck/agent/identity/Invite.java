@@ -31,6 +31,7 @@ public final class Invite {
     private static final Pattern START = Pattern.compile("potluck(\\d{1,3})-");
     private static final int LENGTH_DIGITS = 4;
     private static final int MAX_TEXT = 1 << 16;
+    private static final int MAX_STARTS = 16;
     private static final String REMEDY = "copy the whole invite again; the pool's owner gets it from `potluck invite`";
 
     final byte[] ownerKey;
@@ -79,8 +80,20 @@ public final class Invite {
                 .toLowerCase(Locale.ROOT)
                 .replaceAll("\\p{Pd}", "-")
                 .replaceAll("[^a-z0-9-]", "");
+        FailureException failure = bad("it does not begin with " + PREFIX);
+        // Words before the invite may look like its start, as the name of a pool can.
         Matcher start = START.matcher(text);
-        if (!start.find()) throw bad("it does not begin with " + PREFIX);
+        for (int tries = 0; tries < MAX_STARTS && start.find(); tries++) {
+            try {
+                return parseFrom(start, text);
+            } catch (FailureException e) {
+                failure = e;
+            }
+        }
+        throw failure;
+    }
+
+    private static Invite parseFrom(Matcher start, String text) {
         if (!start.group().equals(PREFIX)) {
             throw Failure.cannot(
                             "cannot use this invite",

@@ -12,6 +12,11 @@ import potluck.agent.network.Endpoint;
 
 /** The owner's key, and the key of the invite in use. Only the node that created the pool has this. */
 public record Owner(String pool, String secret, String inviteSecret) {
+    public Owner {
+        if (!secret.matches("[0-9a-f]{64}") || !inviteSecret.matches("[0-9a-f]{64}"))
+            throw new IllegalArgumentException("not an owner's keys");
+    }
+
     public static Owner create(String pool) {
         return new Owner(pool, Digests.randomHex(KeyPair.KEY_BYTES), Digests.randomHex(KeyPair.KEY_BYTES));
     }

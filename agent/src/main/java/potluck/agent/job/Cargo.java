@@ -93,7 +93,9 @@ final class Cargo {
     private void addInput(String word) {
         Path path = Program.resolve(directory, word)
                 .filter(each -> Files.exists(each, LinkOption.NOFOLLOW_LINKS))
-                .orElseThrow(() -> Failure.usage("cannot send --input " + word, "there is no such file or directory",
+                .orElseThrow(() -> Failure.usage(
+                                "cannot send --input " + word,
+                                "there is no such file or directory",
                                 "check the path, which starts from " + directory)
                         .exception());
         Optional<String> relative = beneath(path);

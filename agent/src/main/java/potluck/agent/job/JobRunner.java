@@ -1,7 +1,5 @@
 package potluck.agent.job;
 
-import potluck.agent.host.Uptime;
-
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -14,6 +12,7 @@ import potluck.agent.api.LocalSocket;
 import potluck.agent.api.Quantities;
 import potluck.agent.api.Quietly;
 import potluck.agent.host.Background;
+import potluck.agent.host.Uptime;
 import potluck.agent.membership.NodeInfo;
 import potluck.agent.mpi.Installation;
 import potluck.agent.paths.Survey;
@@ -201,7 +200,7 @@ final class JobRunner {
         // A node left the pool just as its slots were committed.
         if (hosts.isEmpty()) return new AttemptResult.Obstructed(List.of());
         AttemptInbox inbox = new AttemptInbox(job, reserved.attempt());
-        
+
         forgetHostfile();
         try (Preparation preparation = new Preparation(desk, submission, reserved.attempt(), hosts, inbox)) {
             Preparation.Ready ready = preparation.run(records.directory(job.id).resolve("replaced"));

@@ -40,7 +40,7 @@ final class MeshTransport extends TP {
         setId(PROTOCOL_ID);
         setBindAddress(Ipv4.toInet(Nic.LOOPBACK.address()));
         setBundlerType("no-bundler");
-        
+
         getThreadPool().setMinThreads(0).setKeepAliveTime(20_000);
         time_service_interval = 5000;
         use_vthreads = false;

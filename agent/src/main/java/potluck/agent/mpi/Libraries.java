@@ -1,10 +1,8 @@
 package potluck.agent.mpi;
 
-import java.util.stream.Collectors;
-import java.util.HashMap;
-
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -13,6 +11,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import potluck.agent.host.Commands;
 
@@ -47,8 +46,13 @@ public record Libraries(Map<String, Path> found, Map<String, Path> libc, List<St
     /** As {@link #of}, for plug-ins that {@code host} loads. One pass of the loader does what takes ldd seconds. */
     static Libraries ofPlugIns(Path host, List<Path> plugIns, String libraryPath) {
         // The loader splits its list at these.
-        if (plugIns.stream().anyMatch(file -> file.toString().matches("(?s).*[\\s:].*"))) return of(plugIns, libraryPath);
-        Map<String, String> variables = new HashMap<>(Map.of("LD_TRACE_LOADED_OBJECTS", "1", "LD_PRELOAD", plugIns.stream().map(Path::toString).collect(Collectors.joining(":"))));
+        if (plugIns.stream().anyMatch(file -> file.toString().matches("(?s).*[\\s:].*")))
+            return of(plugIns, libraryPath);
+        Map<String, String> variables = new HashMap<>(Map.of(
+                "LD_TRACE_LOADED_OBJECTS",
+                "1",
+                "LD_PRELOAD",
+                plugIns.stream().map(Path::toString).collect(Collectors.joining(":"))));
         if (!libraryPath.isEmpty()) variables.put("LD_LIBRARY_PATH", libraryPath);
         return parse("\t" + Commands.run(List.of(host.toString()), variables).output());
     }

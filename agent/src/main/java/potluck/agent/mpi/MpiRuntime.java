@@ -65,7 +65,9 @@ public record MpiRuntime(Map<String, Path> files, Map<String, String> variables,
                     .filter(file -> Elf.read(file).isPresent())
                     .toList();
             if (binaries.isEmpty()) return;
-            Libraries needed = binaries.size() == 1 ? Libraries.of(binaries.get(0), libraryPath) : Libraries.ofPlugIns(daemon, binaries, libraryPath);
+            Libraries needed = binaries.size() == 1
+                    ? Libraries.of(binaries.get(0), libraryPath)
+                    : Libraries.ofPlugIns(daemon, binaries, libraryPath);
             needed.found()
                     .forEach((name, file) -> files.putIfAbsent(
                             (RDMA.matcher(name).matches() ? RDMA_DIRECTORY : "lib") + "/" + name, file));

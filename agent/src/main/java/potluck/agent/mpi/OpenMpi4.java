@@ -30,7 +30,7 @@ final class OpenMpi4 extends OpenMpi {
         settings.put("OMPI_MCA_oob_tcp_if_include", launch.staysAtOrigin() ? Nic.LOOPBACK.name() : only(site));
         if (site.ports() != null) settings.put("OMPI_MCA_oob_tcp_dynamic_ipv4_ports", FREE_PORT);
         settings.put("OMPI_MCA_routed", "direct");
-        
+
         settings.put("OMPI_MCA_odls_base_sigkill_timeout", "0");
         // The submitter's agent decides what a rank's status means, as it does for every launcher.
         settings.put("OMPI_MCA_orte_abort_on_non_zero_status", "0");

@@ -30,6 +30,7 @@ import potluck.core.FailureException;
 /** The TOML file of node options. People edit it, so saving keeps their comments and their order. */
 public final class SettingsFile {
     private static final int VERSION = 1;
+    private static final Pattern STRING_OR_COMMENT = Pattern.compile("\"(?:\\\\.|[^\"\\\\])*+\"|'[^']*'|(\\s*#.*)");
     private static final String FRESH = """
             # potluck's node options. Run `potluck stop` and `potluck start` after a change.
             # The keys are the options of `potluck start --help`, without their dashes.
@@ -73,7 +74,10 @@ public final class SettingsFile {
             int line = position == null ? 1 : position.line();
             Object value = Objects.requireNonNull(toml.get(List.of(word)));
             if (word.equals("version")) {
-                if (value instanceof Long version && version <= VERSION) continue;
+                if (!(value instanceof Long version))
+                    throw error(
+                            line, "version has a value of the wrong kind", "write it like this: version = " + VERSION);
+                if (version <= VERSION) continue;
                 throw error(
                         line,
                         "this potluck reads version " + VERSION + " of the file, not " + value,
@@ -186,11 +190,25 @@ public final class SettingsFile {
         int end = first + 1;
         // A list may go on over several lines.
         while (Toml.parse(String.join("\n", result.subList(first, end))).hasErrors()) end++;
-        Matcher comment = Pattern.compile("\\s+#[^\"']*$").matcher(result.get(end - 1));
-        String kept = comment.find() ? comment.group() : "";
-        result.subList(first, end).clear();
+        List<String> old = result.subList(first, end);
         List<String> texts = Objects.requireNonNull(changes.get(key));
-        if (!texts.isEmpty()) result.add(first, assignment(key, texts) + kept);
+        List<String> fresh = new ArrayList<>();
+        for (int i = 0; i < old.size(); i++) {
+            String comment = commentOf(old.get(i));
+            if (i == old.size() - 1 && !texts.isEmpty()) fresh.add(assignment(key, texts) + comment);
+            else if (!comment.isEmpty()) fresh.add(comment.strip());
+        }
+        old.clear();
+        result.addAll(first, fresh);
+    }
+
+    /** With the space before it; empty if there is none. */
+    private static String commentOf(String line) {
+        Matcher token = STRING_OR_COMMENT.matcher(line);
+        while (token.find()) {
+            if (token.group(1) != null) return token.group(1);
+        }
+        return "";
     }
 
     private static String assignment(Key key, List<String> texts) {
