@@ -1,0 +1,62 @@
+package potluck.agent.control;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.ProtocolException;
+import java.util.List;
+import potluck.agent.Fixtures;
+import potluck.agent.api.CapturedInvocation;
+import potluck.agent.api.Frame;
+import potluck.agent.api.FrameStream;
+import potluck.agent.api.Invocation;
+import potluck.agent.api.Json;
+import potluck.agent.api.LocalSocket;
+import potluck.agent.api.Request;
+
+/** Whatever a command sends, the agent hangs up or ends its answer with a status, and no parser crashes. */
+public final class LocalSocketFuzzer {
+    private LocalSocketFuzzer() {}
+
+    public static List<byte[]> seeds() throws IOException {
+        return List.of(
+                command(LocalSocket.RUN, CapturedInvocation.of("2", "/home/ada", "A=b\0")),
+                command(LocalSocket.REQUEST, Json.write(new Request.Logs("a1", true))),
+                command(LocalSocket.REQUEST, Json.write(new Request.SetPolicy(1, null, 3L))));
+    }
+
+    private static byte[] command(char kind, byte[] payload) throws IOException {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        FrameStream frames = new FrameStream(InputStream.nullInputStream(), bytes);
+        frames.write(LocalSocket.VERSION, LocalSocket.CURRENT_VERSION);
+        frames.write(kind, payload);
+        return bytes.toByteArray();
+    }
+
+    public static void fuzzerTestOneInput(byte[] input) throws IOException, InterruptedException {
+        ByteArrayOutputStream answer = new ByteArrayOutputStream();
+        try {
+            LocalServer.converse(
+                    new FrameStream(new ByteArrayInputStream(input), answer), LocalSocketFuzzer::parse, () -> {});
+        } catch (EOFException | ProtocolException garbled) {
+            assertThat(answer.size()).isZero();
+            return;
+        }
+        assertThat(Fixtures.frames(answer.toByteArray())).last().isIn("x0", "x125");
+    }
+
+    private static int parse(Frame request, FrameStream frames) throws IOException {
+        try {
+            if (request.kind() == LocalSocket.RUN) Invocation.parse(request.payload());
+            else Json.read(request.payload(), Request.class);
+            return 0;
+        } catch (RuntimeException e) {
+            // The server would turn it into a polite failure, and hide it from the fuzzer.
+            throw new AssertionError(e);
+        }
+    }
+}

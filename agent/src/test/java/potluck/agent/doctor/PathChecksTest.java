@@ -1,0 +1,60 @@
+package potluck.agent.doctor;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.function.BiFunction;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import potluck.agent.TestNode;
+import potluck.agent.TestPaths;
+import potluck.agent.membership.NodeInfo;
+import potluck.agent.paths.Reach.Outcome;
+
+class PathChecksTest {
+    private static final List<NodeInfo> FOUR = List.of(
+            TestNode.node("ash", 1), TestNode.node("birch", 2), TestNode.node("cedar", 3), TestNode.node("elm", 4));
+
+    private static List<String> verdicts(List<NodeInfo> nodes, BiFunction<String, String, Outcome> outcome) {
+        return PathChecks.of(TestPaths.survey(nodes, outcome)).findings().stream()
+                .map(finding -> finding.status() + " " + finding.check() + " " + finding.nodes())
+                .toList();
+    }
+
+    @Test
+    void aSoundPoolBlamesNobody() {
+        assertThat(verdicts(FOUR, TestPaths.firewallOn())).containsExactly("ok reachability []");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"2, ash", "2, birch", "4, ash", "4, cedar"})
+    void firewallAndNatAreBlamedOnTheirNodeWhoeverAsks(int size, String name) {
+        String expected = "error reachability [" + name + "]";
+
+        assertThat(verdicts(FOUR.subList(0, size), TestPaths.firewallOn(name))).containsExactly(expected);
+        assertThat(verdicts(FOUR.subList(0, size), TestPaths.natOn(name))).containsExactly(expected);
+    }
+
+    @Test
+    void theOneOpenNodeIsNotBlamedForTheOthersFirewalls() {
+        assertThat(verdicts(FOUR, TestPaths.firewallOn("ash", "birch", "cedar")))
+                .containsExactlyInAnyOrder(
+                        "error reachability [ash]", "error reachability [birch]", "error reachability [cedar]");
+    }
+
+    @Test
+    void lostLargePacketsAreAMatterOfSize() {
+        assertThat(verdicts(FOUR, TestPaths.largePacketsLostTo("birch")))
+                .containsExactly("ok reachability []", "error packet-size [birch]");
+    }
+
+    @Test
+    void aNodeIsBlamedOnceAndLeftOutOfWhatFollows() {
+        BiFunction<String, String, Outcome> both = (from, to) ->
+                to.equals("elm") ? Outcome.REFUSED : from.equals("elm") ? Outcome.LARGE_PACKETS_LOST : Outcome.OK;
+
+        assertThat(verdicts(FOUR, both)).containsExactly("error reachability [elm]");
+        assertThat(PathChecks.of(TestPaths.survey(FOUR, both)).sound().nodes()).isEqualTo(FOUR.subList(0, 3));
+    }
+}

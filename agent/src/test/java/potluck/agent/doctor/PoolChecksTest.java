@@ -1,0 +1,47 @@
+package potluck.agent.doctor;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import potluck.agent.TestNode;
+import potluck.agent.api.Finding;
+import potluck.agent.api.ShareReach;
+import potluck.agent.membership.NodeInfo;
+
+class PoolChecksTest {
+    private final NodeInfo ash = TestNode.node("ash", 1);
+
+    @Test
+    void aSilentAgentIsAnError() {
+        assertThat(PoolChecks.answers(List.of(ash, TestNode.node("birch", 2)), Set.of(ash.id())))
+                .extracting(Finding::status, Finding::nodes)
+                .containsExactly(tuple("error", List.of("birch")));
+    }
+
+    @Test
+    void theOlderVersionIsBlamedByNumberNotByText() {
+        var nodes = List.of(
+                new TestNode("birch", 2).release("0.9.0").build(),
+                new TestNode("cedar", 3).release("0.10.0").glibc("2.40").build(),
+                new TestNode("elm", 4).release("0.10.0").glibc("2.9").build());
+
+        assertThat(PoolChecks.versions(ash, nodes))
+                .flatExtracting(Finding::nodes)
+                .containsExactly("birch", "elm");
+    }
+
+    @Test
+    void aShareThatNobodyReadsIsItsOwnNodesFault() {
+        var birch = new ShareReach("birch", false, "no such directory");
+
+        assertThat(PoolChecks.share("ash", List.of(birch, new ShareReach("cedar", true, ""))))
+                .flatExtracting(Finding::nodes)
+                .containsExactly("birch");
+        assertThat(PoolChecks.share("ash", List.of(birch, new ShareReach("cedar", false, ""))))
+                .flatExtracting(Finding::nodes)
+                .containsExactly("ash");
+    }
+}

@@ -1,0 +1,79 @@
+package potluck.agent.doctor;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import potluck.agent.TestNode;
+import potluck.agent.api.Finding;
+import potluck.agent.membership.NodeInfo;
+
+class SpeedTrialTest {
+    private final List<NodeInfo> nodes =
+            List.of(TestNode.node("ash", 1), TestNode.node("birch", 2), TestNode.node("cedar", 3));
+
+    private static ToDoubleFunction<NodeInfo> speeds(double ash, double birch, double cedar) {
+        return node -> Map.of("ash", ash, "birch", birch, "cedar", cedar).get(node.name());
+    }
+
+    @Test
+    void theSlowNodeIsBlamed() {
+        assertThat(SpeedTrial.run(nodes, speeds(1000, 400, 1000)))
+                .singleElement()
+                .satisfies(finding -> {
+                    assertThat(finding.nodes()).containsExactly("birch");
+                    assertThat(finding.problem()).startsWith("birch computes at 40% of the usual speed");
+                });
+    }
+
+    @Test
+    void oneFastNodeDoesNotMakeTheRestSlow() {
+        assertThat(SpeedTrial.run(nodes, speeds(5000, 900, 1000)))
+                .extracting(Finding::status)
+                .containsExactly("ok");
+    }
+
+    @Test
+    void aSilentNodeIsNamed() {
+        assertThat(SpeedTrial.run(nodes, speeds(1000, 1000, 0)))
+                .extracting(Finding::problem)
+                .containsExactly("cedar did not finish the computation in time");
+    }
+
+    @Test
+    void aBriefStallIsForgiven() {
+        AtomicInteger tries = new AtomicInteger();
+        var findings =
+                SpeedTrial.run(nodes, node -> node.name().equals("ash") && tries.incrementAndGet() < 3 ? 100 : 1000);
+
+        assertThat(findings).extracting(Finding::status).containsExactly("ok");
+    }
+
+    @Test
+    void aNodeThatLendsNothingHoldsNobodyBack() {
+        var pool = List.of(nodes.get(0), new TestNode("birch", 2).slots(0).build());
+
+        assertThat(SpeedTrial.run(pool, speeds(1000, 100, 0)))
+                .extracting(Finding::status)
+                .containsExactly("ok");
+    }
+
+    @Test
+    void nodesOfOneKernelTakeTurns() {
+        var containers = IntStream.range(0, 6)
+                .mapToObj(i -> new TestNode("n" + i, i).kernel("one").build())
+                .toList();
+        List<Thread> threads = new CopyOnWriteArrayList<>();
+        SpeedTrial.run(containers, node -> {
+            threads.add(Thread.currentThread());
+            return 1000;
+        });
+
+        assertThat(threads).hasSize(6).containsOnly(threads.get(0));
+    }
+}

@@ -1,0 +1,107 @@
+package potluck.agent.job;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static potluck.agent.Fixtures.failureOf;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import potluck.agent.TestNode;
+import potluck.agent.api.RunOptions;
+import potluck.agent.identity.Identity;
+import potluck.agent.identity.Owner;
+import potluck.agent.identity.Policy;
+import potluck.agent.identity.PolicyStore;
+import potluck.agent.membership.NodeInfo;
+import potluck.agent.membership.Roster;
+import potluck.agent.membership.Rosters;
+import potluck.agent.mpi.Elf;
+import potluck.agent.mpi.Inspection;
+import potluck.agent.mpi.Libraries;
+import potluck.agent.mpi.Program;
+import potluck.core.Failure;
+import potluck.core.reservation.Limits;
+
+class EligibilityTest {
+    private final Owner owner = Owner.create("physics");
+    private final PolicyStore policy = new PolicyStore(Identity.enrol(owner.invite(List.of())));
+    private final NodeInfo birch = new TestNode("birch", 2).tags("fast").build();
+    private final Roster roster = Rosters.of(
+            TestNode.node("ash", 1),
+            birch,
+            new TestNode("pi", 3).arch("aarch64").build());
+
+    @TempDir
+    Path temp;
+
+    private Eligibility of(String options) throws IOException {
+        Path file = Files.write(
+                temp.resolve("prog"), HexFormat.of().parseHex("7f454c46020101" + "00".repeat(9) + "03003e00"));
+        Inspection inspection = new Inspection(
+                new Program("./prog", file, new Elf("x86_64"), null),
+                Map.of(file, Libraries.NONE),
+                null,
+                null,
+                null,
+                "");
+        return new Eligibility(
+                new Desk(null, roster, policy, null, null, null, null, false, null, null, null, null),
+                RunOptions.parse(List.of((options + " prog").split(" "))),
+                inspection);
+    }
+
+    @Test
+    void aNodeOfAnotherArchitectureIsSkippedAndSaysWhy() throws IOException {
+        assertThat(of("-n 4").skipped()).containsExactly("pi is aarch64, and the program is for x86_64");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "-n 4, true",
+        "-n 5, false",
+        "-n 3 --ranks-per-node 1, false",
+        "-n 2 --cpus-per-rank 2, true",
+        "-n 3 --cpus-per-rank 2, false",
+        "-n 2 --tag fast, true",
+        "-n 3 --tag fast, false",
+        "-n 3 --exclude ash, false",
+        "-n 1 --on pi, false"
+    })
+    void onlyFitAndChosenNodesCount(String options, boolean enough) throws IOException {
+        assertThat(of(options).othersCanServe()).isEqualTo(enough);
+    }
+
+    @Test
+    void aNodeThatFailedTheJobIsLeftOut() throws IOException {
+        Eligibility eligibility = of("-n 3");
+        eligibility.leaveOut(birch, Failure.cannot("birch is behind NAT", "", ""));
+
+        assertThat(eligibility.othersCanServe()).isFalse();
+        assertThat(eligibility.skipped()).contains("birch is behind NAT");
+    }
+
+    @Test
+    void aMistypedNameGetsTheNearest() throws IOException {
+        assertThat(of("-n 1 --on ash,brich").unknownNames())
+                .containsExactly("no node is named brich now; the nearest is birch");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "-n 5, it has 5 ranks",
+        "-n 4 --cpus-per-rank 2, it needs 8 slots",
+        "-n 1 --time 2m, the longest run is 1m"
+    })
+    void whatThePolicyForbidsIsRefusedAtOnce(String options, String cause) throws IOException {
+        policy.offer(owner.sign(Policy.first(birch.id()).withLimits(new Limits(4, 6, 60_000))));
+
+        assertThat(failureOf(of(options)::checkPolicy).cause()).contains(cause);
+    }
+}

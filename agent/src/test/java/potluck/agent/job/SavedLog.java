@@ -1,0 +1,20 @@
+package potluck.agent.job;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.util.List;
+import potluck.agent.Fixtures;
+import potluck.agent.api.FrameStream;
+
+/** Reads a job's log as {@code potluck logs} does. */
+public final class SavedLog {
+    private SavedLog() {}
+
+    public static List<String> replay(Path directory) throws IOException, InterruptedException {
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        new JobLog(directory).replay(new FrameStream(InputStream.nullInputStream(), out), false);
+        return Fixtures.frames(out.toByteArray());
+    }
+}
