@@ -1,6 +1,5 @@
 package potluck.agent;
 
-import java.util.stream.Collectors;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -23,7 +23,8 @@ class FuzzTest {
     private static final boolean FULL = Boolean.getBoolean("potluck.full");
     private static final int RUNS = FULL ? 1_000_000 : 10_000;
     /** These rewrite classes of the JDK, which takes longer than a brief run does. */
-    private static final String SLOW_SANITIZERS = Stream.of("RegexRoadblocks", "ServerSideRequestForgery", "OsCommandInjection", "FilePathTraversal")
+    private static final String SLOW_SANITIZERS = Stream.of(
+                    "RegexRoadblocks", "ServerSideRequestForgery", "OsCommandInjection", "FilePathTraversal")
             .map(name -> "com.code_intelligence.jazzer.sanitizers." + name)
             .collect(Collectors.joining(":"));
 
@@ -53,7 +54,7 @@ class FuzzTest {
                         "--instrumentation_includes=potluck.**",
                         "--custom_hook_includes=potluck.**",
                         "--disabled_hooks=" + (FULL ? "" : SLOW_SANITIZERS),
-"-seed=1",
+                        "-seed=1",
                         "-runs=" + RUNS,
                         "-max_total_time=120",
                         corpus.toString())

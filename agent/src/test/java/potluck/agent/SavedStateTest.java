@@ -47,7 +47,7 @@ class SavedStateTest {
         assertThat(invite.addresses()).containsExactly(new Endpoint("127.0.0.1", 17811));
         assertThat(identity.isFor(invite)).isTrue();
         assertThat(identity.credential()).isEqualTo(new Credential(ASH, "3df848fd84a19bd8067f6669"));
-assertThat(Identity.enrol(invite).credential().invite()).isEqualTo("6d44d67578ca43e341a05f2b");
+        assertThat(Identity.enrol(invite).credential().invite()).isEqualTo("6d44d67578ca43e341a05f2b");
         assertThat(Owner.load(home).orElseThrow().invite(invite.addresses()).encode())
                 .isEqualTo(text.strip());
     }

@@ -1,6 +1,5 @@
 package potluck.agent.doctor;
 
-import org.junit.jupiter.api.BeforeAll;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -8,6 +7,7 @@ import java.io.IOException;
 import java.net.ServerSocket;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import potluck.agent.Fixtures;
@@ -22,10 +22,12 @@ class LoneChecksTest {
     @TempDir
     Path temp;
 
-@BeforeAll
-static void install() {
-System.setProperty("potluck.installation", Path.of("../submit/src/main/dist").toAbsolutePath().toString());
-}
+    @BeforeAll
+    static void install() {
+        System.setProperty(
+                "potluck.installation",
+                Path.of("../submit/src/main/dist").toAbsolutePath().toString());
+    }
 
     private Finding of(String invite) {
         return new LoneChecks(Fixtures.homeIn(temp))
