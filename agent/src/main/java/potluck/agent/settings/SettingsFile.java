@@ -74,10 +74,10 @@ public final class SettingsFile {
             int line = position == null ? 1 : position.line();
             Object value = Objects.requireNonNull(toml.get(List.of(word)));
             if (word.equals("version")) {
-                if (!(value instanceof Long version))
+                if (!value.toString().matches("\\d{1,9}"))
                     throw error(
                             line, "version has a value of the wrong kind", "write it like this: version = " + VERSION);
-                if (version <= VERSION) continue;
+                if (Integer.parseInt(value.toString()) <= VERSION) continue;
                 throw error(
                         line,
                         "this potluck reads version " + VERSION + " of the file, not " + value,

@@ -40,6 +40,7 @@ class SettingsFileTest {
                                 PLAIN.replace("\n", " \t\n\n  "),
                                 PLAIN.replace(' ', '\u00a0'),
                                 PLAIN.replace("\"ash\"", "\" ash \""),
+                                "version = \"1\"\n" + PLAIN.replace("3", "\"3\""),
                                 PLAIN.strip())
                         .map(text -> text.getBytes(UTF_8)),
                 Stream.of(("\ufeff" + PLAIN).getBytes(StandardCharsets.UTF_16LE)));
