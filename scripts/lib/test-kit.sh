@@ -5,7 +5,7 @@ tools=/opt/potluck-test
 
 need_test_tools() {
   need_build_tools
-  need_packages gcc g++ gfortran make libc6-dev gcc-multilib patchelf mpich libmpich-dev openmpi-bin libopenmpi-dev python3-mpi4py \
+  need_packages gcc g++ gfortran make libc6-dev gcc-multilib fonts-dejavu-core mpich libmpich-dev openmpi-bin libopenmpi-dev python3-mpi4py \
     bubblewrap iproute2 nftables procps perl socat openssl bsdutils libfaketime shellcheck git chromium chromium-driver \
     user-mode-linux kmod nfs-common nfs-kernel-server autofs
   need_conda mpich5 mpich=5.0.2

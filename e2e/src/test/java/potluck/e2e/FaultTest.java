@@ -150,7 +150,7 @@ class FaultTest {
     void aFullDiskSendsTheJobElsewhereAndADamagedKeyIsNeverReplaced() {
         try (Lab lab = Lab.up(3)) {
             Host full = lab.host(3);
-            full.root("mount -t tmpfs -o size=4m,uid=2003 tmpfs /home/student");
+            full.root("mount -t tmpfs -o size=60m,uid=2003 tmpfs /home/student");
             lab.form("--slots 1");
             String id = full.node("h3").get("id").asText();
             full.run("cat /dev/zero >filler").exited(1);

@@ -1,5 +1,9 @@
 package potluck.e2e;
 
+import java.util.Base64;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
 /** A User-Mode Linux guest inside a test host. Its commands' stdout and stderr come as one. */
 record Guest(Host host) {
     void boot() {

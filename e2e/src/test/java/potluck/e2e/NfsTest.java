@@ -1,5 +1,12 @@
 package potluck.e2e;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
 /** The kernel's NFS server and autofs, as {@code share setup} configures them. */
 class NfsTest {
     private static final String BUILD = "echo 'int puts(const char *); int main(void) { puts(\"%s\"); }' | cc -xc - -o program";

@@ -63,7 +63,7 @@ final class IntelMpi extends Hydra {
 
     @Override
     public Map<String, String> daemonSettings(Launch launch, Launch.Site site) {
-        Map<String, String> settings = new TreeMap<>(Map.of("I_MPI_PIN", "0", "I_MPI_HYDRA_TOPOLIB", "ipl"));
+        Map<String, String> settings = new TreeMap<>(Map.of("I_MPI_PIN", "0"));
         PortRange ports = site.ports();
         if (ports != null) settings.put("I_MPI_PORT_RANGE", ports.forLaunchers().low() + ":" + ports.high());
         return settings;

@@ -42,11 +42,18 @@ final class OpenMpi5 extends OpenMpi {
         Map<String, String> settings = new TreeMap<>();
         // Each daemon gets its own interface and port from its own environment.
         settings.put("PRTE_MCA_plm_ssh_pass_environ_mca_params", "0");
-        settings.put("PRTE_MCA_prte_if_include", launch.staysAtOrigin() ? Nic.LOOPBACK.name() : only(site));
+        // PRRTE refuses loopback here, and with no daemon elsewhere it sends nothing.
+        if (!launch.staysAtOrigin()) settings.put("PRTE_MCA_prte_if_include", only(site));
         if (site.ports() != null) settings.put("PRTE_MCA_prte_dynamic_ipv4_ports", FREE_PORT);
         if (site.ports() != null) settings.put("PRTE_MCA_oob_tcp_dynamic_ipv4_ports", FREE_PORT);
         settings.put("OMPI_MCA_mpi_yield_when_idle", site.crowded() ? "1" : "0");
         return settings;
+    }
+
+    /** Some versions copy the launcher's settings to the daemons' command line whatever they are told. */
+    @Override
+    public String remoteCommand(String line, String runDaemon, String stub) {
+        return super.remoteCommand(line.replaceAll("--prtemca \"?\\w+(_if_include|_dynamic_ipv4_ports)\"? \\S+", ""), runDaemon, stub);
     }
 
     @Override
