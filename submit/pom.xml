@@ -35,6 +35,7 @@
               <goal>shade</goal>
             </goals>
             <configuration>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
               <outputFile>${project.build.directory}/potluck.jar</outputFile>
               <filters>
                 <filter>

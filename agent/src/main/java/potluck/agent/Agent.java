@@ -159,6 +159,7 @@ final class Agent {
     }
 
     private void rememberChanges() {
+        availability.onPauseChange(() -> Background.run(this::remember));
         roster.watch(new Roster.Watcher() {
             @Override
             public void present(NodeInfo node, long counter) {

@@ -62,6 +62,22 @@ class JobControlTest extends SharedPool {
     }
 
     @Test
+    void aJobThatIsOutOfTimeFreesItsSlotsThoughNobodyReadsIt() {
+        Running stuck = submitter.start("potluck run -n 8 --time 1s yes | sh -c 'head -c 2; echo $$ >pid; exec sleep 200'").awaitLines(1);
+        lab.host(3).ok("potluck run -n 8 --wait 15s true");
+        submitter.ok("kill $(cat pid)");
+        stuck.finish();
+    }
+
+    @Test
+    void aFileEditedWhileTheJobWaitsIsNotReplaced() {
+        String first = submitter.ok("echo old >notes; potluck run --detach -n 2 --on h3 sleep 200");
+        String second = submitter.ok("potluck run --detach -n 1 --on h3 sh -c 'echo remote >notes'");
+        submitter.ok("sleep 0.1; echo edited >notes; potluck cancel " + first + "; potluck wait " + second);
+        assertThat(submitter.ok("cat notes potluck-" + second + "/h3/notes")).isEqualTo("edited\nremote");
+    }
+
+    @Test
     void jobsOnOneNodeGetDifferentCores() {
         String job = "potluck run -n 1 --on h3 sh -c 'grep Cpus_allowed_list /proc/self/status; sleep 200'";
         List<String> ids = List.of(submitter.ok(job.replace(" run ", " run --detach ")), submitter.ok(job.replace(" run ", " run --detach ")));

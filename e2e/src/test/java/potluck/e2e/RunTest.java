@@ -42,7 +42,7 @@ class RunTest extends SharedPool {
     @Test
     void argumentsArriveByteForByte() {
         submitter.write("args.sh", "#!/bin/sh\nprintf '%s|' \"$@\" | od -An -tx1 | tr -d ' \\n'; echo\n");
-        String arguments = "'a b' '' '$HOME' '*' \"it's\" $'\\xff\\n' é @file -n ';'";
+        String arguments = "1..10 'a b' '' '$HOME' '*' \"it's\" $'\\xff\\n' é @file -n ';'";
         String local = submitter.ok("chmod +x args.sh; ./args.sh " + arguments);
         assertThat(submitter.run("LC_ALL=C potluck run -n 4 ./args.sh " + arguments).succeeded().lines()).containsExactly(local, local, local, local);
     }
@@ -52,6 +52,19 @@ class RunTest extends SharedPool {
     void stdinReachesRankZeroAndStdoutIsUntouched(String job) {
         submitter.ok("head -c 5000000 /dev/urandom >blob; potluck run " + job + " <blob >copy; cmp blob copy");
         assertThat(submitter.ok("echo kept | { potluck run --no-stdin " + job + "; cat; }")).isEqualTo("kept");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "--exclude h2"})
+    void aJobDoesNotWaitForInputThatItNeverReads(String where) {
+        assertThat(submitter.ok("mkfifo quiet; exec 5<>quiet; rm quiet; timeout 20 potluck run -n 1 " + where + " echo hi <&5")).isEqualTo("hi");
+        assertThat(submitter.ok("timeout 20 script -qec 'potluck run -n 1 " + where + " echo hi' /dev/null")).contains("hi");
+    }
+
+    @Test
+    void aScriptThatKillsItsProcessGroupLeavesTheAgentAlone() {
+        
+        submitter.run("potluck run -n 1 kill -- 0").exited(143);
     }
 
     @Test

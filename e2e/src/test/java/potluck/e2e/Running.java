@@ -16,7 +16,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 /** A command under way. Every wait for it has a deadline. */
 final class Running {
-    private static final Duration DEADLINE = Duration.ofSeconds(240);
+    private static final Duration DEADLINE = Duration.ofSeconds(150);
 
     private final String command;
     private final Process process;

@@ -38,7 +38,8 @@ class VolunteerTest extends SharedPool {
         Running desktop = volunteer.start("echo $$ >pid; exec socat ABSTRACT-LISTEN:/tmp/.X11-unix/X0,fork SYSTEM:'echo screen'");
         String connect = "socat -u ABSTRACT-CONNECT:/tmp/.X11-unix/X0 -";
         Lab.eventually(5, () -> assertThat(volunteer.run(connect).text()).isEqualTo("screen"));
-        boolean kernelCan = volunteer.run("perl /srv/lab/lib/potluck/libexec/close-sockets true").status() == 0;
+        boolean kernelCan = // Landlock has had scopes since its sixth version.
+                Integer.parseInt(volunteer.ok("perl -e 'print syscall(444, 0, 0, 1)'")) >= 6;
         assertThat(job(connect).text()).isEqualTo(kernelCan ? "" : "screen");
         volunteer.ok("kill $(cat pid)");
         desktop.finish();
@@ -62,7 +63,7 @@ class VolunteerTest extends SharedPool {
 
     @Test
     void aJobOverALimitIsEndedAndToldWhich() {
-        job("python3 -c 'import time; a = b\"x\" * 400_000_000; time.sleep(50)'").exited(125).said("on h1", "limit on memory", "--memory");
+        job("ulimit -x 1; python3 -c 'import time; a = b\"x\" * 400_000_000; time.sleep(50)'").exited(125).said("on h1", "limit on memory", "--memory");
         job("head -c 300M /dev/zero >/dev/shm/x; sleep 50").exited(125).said("limit on memory");
         job("for i in {1..60}; do sleep 50 & done; wait").exited(125).said("limit on processes");
         job("head -c 60M /dev/zero >/tmp/x; sleep 50").exited(125).said("limit on scratch space");

@@ -62,9 +62,12 @@ public final class PublishedJob implements Closeable {
 
     /** Brings results to {@code cwd}. The older files that they replace go to {@code replacedDir}, made when needed. */
     public ResultMerger results(Path cwd, Path replacedDir) {
-        Collector collector = work == null
-                ? new Collector(job, cwd, replacedDir, Map.of(), submittedAt)
-                : new Collector(job, cwd, replacedDir, work.originals(), work.takenAt());
+        return results(cwd, replacedDir, work == null ? submittedAt : work.takenAt());
+    }
+
+    /** For a job that was {@code submitted} before its files were packed, as one is that had to wait. */
+    public ResultMerger results(Path cwd, Path replacedDir, Moment submitted) {
+        Collector collector = new Collector(job, cwd, replacedDir, work == null ? Map.of() : work.originals(), submitted);
         if (!ticket.sharedDir()) return collector;
         SharedDirResults results = new SharedDirResults(
                 collector, placement.postings().get(0), work == null ? Manifest.EMPTY : work.manifest());

@@ -1,5 +1,7 @@
 package potluck.agent.api;
 
+import potluck.agent.host.SystemFiles;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -175,8 +177,15 @@ public final class Home {
     public void forgetPool() {
         List.of(ownerFile(), identityFile(), peersFile(), policyFile(), nodeFile(), lastFailureFile(), guestsFile())
                 .forEach(Quietly::deleteTree);
-        List.of(jobsDir(), cacheDir(), logFile(), Path.of(logFile() + ".old"), runtimeDir)
-                .forEach(Quietly::deleteTree);
+        List.of(logFile(), Path.of(logFile() + ".old"), runtimeDir).forEach(Quietly::deleteTree);
+        // POTLUCK_HOME may be a directory in which the user has folders of these names.
+        deleteOurs(jobsDir(), "[0-9a-f]{8}");
+        deleteOurs(cacheDir(), "v\\d+|shims");
+    }
+
+    private static void deleteOurs(Path directory, String names) {
+        SystemFiles.list(directory).stream().filter(entry -> entry.getFileName().toString().matches(names)).forEach(Quietly::deleteTree);
+        if (SystemFiles.list(directory).isEmpty()) Quietly.deleteTree(directory);
     }
 
     /** A home that many machines mount holds one node for each of them. */

@@ -6,6 +6,7 @@ import potluck.core.ExitStatus;
 public final class Signals {
     public static final int ILLEGAL_INSTRUCTION = 4;
     public static final int KILL = 9;
+    public static final int TERMINATE = 15;
     public static final int BROKEN_PIPE_STATUS = ExitStatus.SIGNAL_BASE + 13;
 
     private static final int LAST = 64;

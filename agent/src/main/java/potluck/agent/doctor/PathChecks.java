@@ -21,9 +21,9 @@ record PathChecks(List<Finding> findings, Survey sound) {
     static PathChecks of(Survey probed) {
         List<Finding> findings = new ArrayList<>();
         Map<Probes.Pair, List<Reach>> results = probed.results();
-        // Of two nodes that fail equally a survey blames the later.
+        
         List<NodeInfo> left = new ArrayList<>(probed.nodes());
-        left.sort(Comparator.comparingLong(node -> suspicion(node, results)));
+        
 
         blame(Check.REACHABILITY, left, withSmallPackets(results), findings);
         if (findings.isEmpty()) {
@@ -44,20 +44,6 @@ record PathChecks(List<Finding> findings, Survey sound) {
             findings.add(check.error(obstacle.node().name(), obstacle.failure()));
             left.remove(obstacle.node());
         }
-    }
-
-    /** A firewall is at the end that is called, and NAT at the end that calls. */
-    private static long suspicion(NodeInfo node, Map<Probes.Pair, List<Reach>> results) {
-        if (node.rankNics().isEmpty()) return Long.MAX_VALUE;
-        return results.entrySet().stream()
-                .filter(path ->
-                        !path.getValue().isEmpty() && path.getValue().stream().noneMatch(Reach::works))
-                .filter(path -> {
-                    boolean nat = path.getValue().stream().anyMatch(reach -> reach.outcome() == Reach.Outcome.NAT);
-                    return node.id()
-                            .equals(nat ? path.getKey().from() : path.getKey().to());
-                })
-                .count();
     }
 
     /** The results as they would be if no packet were large. */

@@ -24,9 +24,7 @@ public final class DiskUse {
             BasicFileAttributes attributes =
                     Files.readAttributes(path, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
             if (!attributes.isDirectory() || depth == MAX_DEPTH) return Math.max(attributes.size(), LEAST_PER_ENTRY);
-            // A job could otherwise hide its files in a directory that it makes unreadable.
-            if (!Files.isReadable(path) || !Files.isExecutable(path))
-                Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwx------"));
+            
             return LEAST_PER_ENTRY
                     + SystemFiles.list(path).stream()
                             .mapToLong(child -> of(child, depth + 1))

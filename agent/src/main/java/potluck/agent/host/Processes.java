@@ -17,6 +17,13 @@ public final class Processes {
         return end < 0 ? 'X' : stat.charAt(end + 2);
     }
 
+    /** 0 if there is no such process. */
+    public static long parent(long pid) {
+        String stat = SystemFiles.read("/proc/" + pid + "/stat");
+        int end = stat.lastIndexOf(") ");
+        return end < 0 ? 0 : SystemFiles.numberField(stat.substring(end + 4), "");
+    }
+
     /** False for a zombie, unless other threads of it still run. */
     public static boolean isAlive(long pid) {
         char state = state(pid);

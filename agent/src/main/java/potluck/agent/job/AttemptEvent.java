@@ -10,6 +10,9 @@ import potluck.share.PublishedJob;
 sealed interface AttemptEvent {
     record NetworkPlanned(NetworkPlanner.Plan plan) implements AttemptEvent {}
 
+    /** Ranks cannot connect to each other after all. */
+    record PathClosed(Failure failure) implements AttemptEvent {}
+
     record Published(PublishedJob job) implements AttemptEvent {}
 
     record WorkerReady(NodeId node, String files, long fetchedBytes) implements AttemptEvent {}

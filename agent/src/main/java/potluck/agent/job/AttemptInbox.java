@@ -1,5 +1,7 @@
 package potluck.agent.job;
 
+import potluck.agent.host.Uptime;
+
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.api.Causes;
@@ -19,6 +21,9 @@ final class AttemptInbox {
             this.outcome = outcome;
         }
     }
+
+    /** When the slots were committed. */
+    final long openedAt = Uptime.millis();
 
     private final Job job;
     private final Attempt attempt;

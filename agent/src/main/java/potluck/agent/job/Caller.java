@@ -55,8 +55,12 @@ public final class Caller {
      * before. With {@code keep}, it is kept so that another attempt can have it too.
      */
     byte[] stdin(int index, boolean keep) throws InterruptedException {
+        // An earlier attempt may hold the lock, waiting for more.
+        byte[] kept = kept(index);
+        if (kept != null) return kept;
         synchronized (stdinLock) {
-            if (index < replay.size()) return replay.get(index);
+            kept = kept(index);
+            if (kept != null) return kept;
             if (frames == null) return new byte[0];
             send(LocalSocket.WANT_STDIN, "");
             byte[] chunk = arriving.take();
@@ -67,6 +71,10 @@ public final class Caller {
             }
             return chunk;
         }
+    }
+
+    private synchronized byte @Nullable [] kept(int index) {
+        return index < replay.size() ? replay.get(index) : null;
     }
 
     /** Whether another attempt can be given all the input that has been read. */

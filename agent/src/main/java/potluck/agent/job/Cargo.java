@@ -182,7 +182,7 @@ final class Cargo {
     String remoteWord(String argument) {
         for (String word : pathsIn(argument)) {
             Optional<Path> path = Program.resolve(directory, word);
-            if (path.isEmpty() || !(word.startsWith("/") || word.contains(".."))) continue;
+            if (path.isEmpty() || !(word.startsWith("/") || word.matches("(?s)(.*/)?\\.\\.(/.*)?"))) continue;
             Optional<String> place = beneath(path.get())
                     .filter(relative -> !directory.equals(directory.getRoot()) || isInWork(relative))
                     .filter(relative ->

@@ -1,5 +1,7 @@
 package potluck.agent.job;
 
+import potluck.core.ExitStatus;
+
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -91,15 +93,24 @@ final class Eligibility {
                 && node.tags().containsAll(options.tags);
     }
 
+    private Optional<Failure> failureOf(NodeInfo node) {
+        return leftOut.values().stream()
+                .filter(failed -> failed.node().sharesMachineWith(node))
+                .filter(failed -> !failed.node().id().equals(node.id()) || failed.node().incarnation() == node.incarnation())
+                .map(LeftOut::failure)
+                .findFirst();
+    }
+
+    /** A node that was lost may come back, so it is avoided only while the others suffice. */
+    private List<NodeInfo> neverLost(List<NodeInfo> nodes) {
+        return nodes.stream().filter(node -> failureOf(node).isEmpty()).toList();
+    }
+
     /** Why a node that the user allows cannot run the program. */
     private Optional<String> unfitness(NodeInfo node) {
         NodeInfo self = desk.roster().self();
-        for (LeftOut failed : leftOut.values()) {
-            if (failed.node().sharesMachineWith(node)
-                    && (!failed.node().id().equals(node.id()) || failed.node().incarnation() == node.incarnation())) {
-                return Optional.of(failed.failure().problem());
-            }
-        }
+        Optional<Failure> lasting = failureOf(node).filter(failure -> failure.status() != ExitStatus.TRY_AGAIN);
+        if (lasting.isPresent()) return lasting.map(Failure::problem);
         if (node.sharesMachineWith(self)) return Optional.empty();
         Machine machine = node.machine();
         if (arch.isPresent() && !machine.canRun(arch.get())) {
@@ -145,12 +156,13 @@ final class Eligibility {
 
     /** Whether the job fits in the pool without the nodes that have failed it. */
     boolean othersCanServe() {
-        return suffice(candidates());
+        return suffice(neverLost(candidates()));
     }
 
     Demand demand() {
         NodeInfo self = desk.roster().self();
-        List<NodeInfo> candidates = candidates();
+        List<NodeInfo> all = candidates();
+        List<NodeInfo> candidates = suffice(neverLost(all)) ? neverLost(all) : all;
         List<NodeInfo> trusted = candidates.stream()
                 .filter(node -> inspection.mpi() == null
                         || desk.planner().suspicion(node).isEmpty()

@@ -40,7 +40,7 @@ final class Execution {
     // A launcher can hang after its last rank has gone.
     private static final long AFTER_ALL_MILLIS = 3000;
 
-    private static final long SLOW_LAUNCH_MILLIS = 3500;
+    private static final long SLOW_LAUNCH_MILLIS = 3000;
     private static final long LAUNCH_DEADLINE_MILLIS = 120_000;
     private static final Duration GRACE = Duration.ofSeconds(1);
     private static final long SILENCE_MILLIS = 9000;
@@ -87,9 +87,9 @@ final class Execution {
             Duration grace = interruption instanceof AttemptResult.Final ? GRACE : Duration.ZERO;
             ready.workers().forEach(worker -> worker.end(grace));
             cell.stop(grace);
-            // Freed slots are killed at once, so a job that has a grace keeps them a little longer.
-            if (grace.isZero()
-                    && (!mayRetry || (interruption == null && verdict.outcome().status() == 0))) onOver.run();
+            // The slots must not wait for a reader of the output. Freeing them kills at once, so a grace goes first.
+            if (!grace.isZero()) Background.after(grace, onOver::run);
+            else if (!mayRetry) onOver.run();
             cell.drain();
         }
         collect();
@@ -140,20 +140,26 @@ final class Execution {
 
     private void watch(Cell cell) throws InterruptedException {
         long start = Uptime.millis();
-        Optional<Duration> limit = timeLimit();
-        long timeUp = limit.map(each -> start + each.toMillis()).orElse(AttemptInbox.NEVER);
+        long ownTimeUp = job.options.time == null ? AttemptInbox.NEVER : start + job.options.time.toMillis();
+        // Workers enforce the policy too, and count from the commit.
+        Duration allowed = Duration.ofMillis(desk.policy().current().limits().maxRunMillis());
+        long timeUp = allowed.isZero() ? ownTimeUp : Math.min(ownTimeUp, inbox.openedAt + allowed.toMillis());
+        long launchBy = start + LAUNCH_DEADLINE_MILLIS;
         long retestAt = ready.workers().isEmpty() || submission.inspection().mpi() == null
                 ? AttemptInbox.NEVER
                 : start + SLOW_LAUNCH_MILLIS;
         while (interruption == null && !launcherEnded && Uptime.millis() < endAt) {
-            long launchDeadline = verdict.allStarted() ? AttemptInbox.NEVER : start + LAUNCH_DEADLINE_MILLIS;
+            long launchDeadline = verdict.allStarted() ? AttemptInbox.NEVER : launchBy;
             AttemptEvent event = next(Collections.min(List.of(endAt, timeUp, retestAt, launchDeadline)));
             if (event instanceof AttemptEvent.RankStarted started && started.rank() == 0)
                 Background.run(() -> feedStdin(cell));
             if (event instanceof AttemptEvent.DaemonEnded ended) releaseStub(cell, ended);
             if (event != null) note(event);
             long now = Uptime.millis();
-            if (now >= timeUp) interrupt(Outcome.failed(timedOut(limit.orElseThrow())));
+            if (now >= timeUp) interrupt(Outcome.failed(timeUp == ownTimeUp ? timedOut(true, Objects.requireNonNull(job.options.time)) : timedOut(false, allowed)));
+            // Reports queue behind output that nobody reads.
+            if (now >= launchDeadline && ready.workers().stream().anyMatch(RemoteHost::isHeldBack)) launchBy = now + LAUNCH_DEADLINE_MILLIS;
+            else
             if (now >= launchDeadline)
                 interrupt(Outcome.failed(Failure.cannot(
                         "mpiexec did not start every rank", "it was given two minutes", "run `potluck doctor`")));
@@ -168,10 +174,8 @@ final class Execution {
 
     /** The network was trusted from an earlier test, and a firewall may have closed since. */
     private void retestNetwork() {
-        if (verdict.allStarted()) return;
         List<NodeInfo> machines = Layout.machines(layout.self(), layout.hosts());
-        desk.planner().doubt(machines);
-        inbox.postWhenDone(() -> new AttemptEvent.NetworkPlanned(desk.planner().plan(machines)));
+        Background.run(() -> desk.planner().newlyClosed(machines, inbox.openedAt).ifPresent(failure -> inbox.post(new AttemptEvent.PathClosed(failure))));
     }
 
     private @Nullable AttemptEvent next(long deadline) throws InterruptedException {
@@ -198,11 +202,8 @@ final class Execution {
         } else if (event instanceof AttemptEvent.LauncherEnded ended) {
             verdict.launcherEnded(ended.ending());
             launcherEnded = true;
-        } else if (event instanceof AttemptEvent.NetworkPlanned planned) {
-            if (!verdict.allStarted())
-                planned.plan().obstacles().stream()
-                        .findFirst()
-                        .ifPresent(obstacle -> interrupt(Outcome.failed(obstacle.failure())));
+        } else if (event instanceof AttemptEvent.PathClosed closed) {
+            if (!launcherEnded) interrupt(Outcome.failed(closed.failure()));
         } else if (event instanceof AttemptEvent.WorkerFailed failed) {
             interrupt(Outcome.failed(
                     Preparation.failureOn(Host.find(layout.self(), layout.hosts(), failed.node()), failed.failure())));
@@ -238,16 +239,7 @@ final class Execution {
         if (interruption == null) interruption = new AttemptResult.Final(outcome);
     }
 
-    private Optional<Duration> timeLimit() {
-        long policy = desk.policy().current().limits().maxRunMillis();
-        return Stream.concat(
-                        Stream.ofNullable(job.options.time),
-                        Stream.of(Duration.ofMillis(policy)).filter(each -> policy > 0))
-                .min(Comparator.naturalOrder());
-    }
-
-    private Failure timedOut(Duration limit) {
-        boolean own = limit.equals(job.options.time);
+    private static Failure timedOut(boolean own, Duration limit) {
         return new Failure(
                 "the job ran out of time",
                 (own ? "--time allows " : "the pool's policy allows ") + Quantities.format(limit),

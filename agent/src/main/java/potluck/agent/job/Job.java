@@ -1,5 +1,7 @@
 package potluck.agent.job;
 
+import potluck.share.content.Moment;
+
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -27,6 +29,9 @@ public final class Job {
     final JobLog log;
     final JobOutput output;
     final Timeline timeline = new Timeline();
+
+    /** A local file that changes after this is never replaced by a result. */
+    Moment editsCountFrom = Moment.now();
     final CompletableFuture<JobSummary> ended = new CompletableFuture<>();
 
     // Bounded by what is posted: a few events for each rank, and one notice of the pool's changes.
@@ -77,6 +82,11 @@ public final class Job {
         if (stop != null) return;
         stop = outcome;
         post(new JobEvent.Stop(outcome));
+    }
+
+    /** What the lost attempt wrote is no edit of the user's. */
+    void restartClock() {
+        editsCountFrom = Moment.now();
     }
 
     Optional<Outcome> stopRequest() {

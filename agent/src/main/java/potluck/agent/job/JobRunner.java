@@ -120,6 +120,8 @@ final class JobRunner {
                     return Outcome.failed(lost.failure());
                 }
                 retriesLeft--;
+                if (!lost.node().id().equals(desk.roster().self().id())) eligibility.leaveOut(lost.node(), lost.failure());
+                job.restartClock();
                 job.output.inform(
                         lost.failure().problem() + " (" + lost.failure().cause() + "); running the job again");
             }
@@ -132,13 +134,15 @@ final class JobRunner {
 
     /** Leaves the nodes out. Gives the failure to end with if the job cannot do without them. */
     private Optional<Failure> avoid(List<Survey.Obstacle> obstacles, int obstructions) {
+        if (obstacles.isEmpty()) return Optional.empty();
         NodeInfo self = desk.roster().self();
         Survey.Obstacle first = obstacles.stream()
                 .filter(obstacle -> obstacle.node().id().equals(self.id()))
                 .findFirst()
                 .orElse(obstacles.get(0));
         obstacles.forEach(obstacle -> eligibility.leaveOut(obstacle.node(), obstacle.failure()));
-        boolean mayWait = first.failure().status() == ExitStatus.TRY_AGAIN && retriesLeft > 0;
+        boolean mayWait = first.failure().status() == ExitStatus.TRY_AGAIN && retriesLeft > 0 && !eligibility.othersCanServe();
+        if (mayWait) retriesLeft--;
         boolean hopeless = first.node().id().equals(self.id())
                 || obstructions > MAX_OBSTRUCTED_ATTEMPTS
                 || (!mayWait && !eligibility.othersCanServe());

@@ -152,6 +152,8 @@ final class LaunchScripts {
             first += part.ranks();
         }
         if (shipment.shim().isPresent()) shell.line("export LD_PRELOAD=\"${LD_PRELOAD:+$LD_PRELOAD:}\"" + shim);
+        // Open MPI's lock file for shared file pointers can be written only by rank 0's user, and the rest would hang.
+        if (job.options.sharedDir) shell.exportDefaults(Map.of("OMPI_MCA_sharedfp", "^lockedfile"));
         // In a shared directory, ranks of other users must be able to write each other's files.
         shell.line("umask " + (job.options.sharedDir ? "0" : job.invocation.umask()))
                 .line("ulimit -S -s " + job.invocation.stackLimit() + " 2>/dev/null");

@@ -105,7 +105,7 @@ final class Preparation implements Closeable {
                 new LaunchScripts(submission, layout, shipment),
                 verdict,
                 new Reports(verdict),
-                published.results(job.invocation.directory(), replaced),
+                published.results(job.invocation.directory(), replaced, job.editsCountFrom),
                 new ArrayList<>());
         layout.remoteHosts().forEach(host -> ready.workers().add(order(host, ready)));
         awaitWorkers(ready.workers());

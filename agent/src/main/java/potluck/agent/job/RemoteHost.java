@@ -177,6 +177,11 @@ final class RemoteHost implements Closeable {
         return reading ? Uptime.millis() - waitingSince : 0;
     }
 
+    /** Whether what the worker says is waiting for the job's own reader. */
+    boolean isHeldBack() {
+        return !reading;
+    }
+
     void execute(String script) throws IOException {
         send(JobWire.EXECUTE, script.getBytes(UTF_8));
     }

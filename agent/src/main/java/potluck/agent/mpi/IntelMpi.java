@@ -15,6 +15,9 @@ import potluck.agent.settings.PortRange;
 final class IntelMpi extends Hydra {
     private static final String PROXY = "hydra_pmi_proxy";
 
+    // With no rank on its own machine, the launcher tells the proxies its hostname in spite of -localhost.
+    private static final String ORIGIN = "POTLUCK_ORIGIN";
+
     IntelMpi(Installation mpi) {
         super(mpi);
     }
@@ -64,6 +67,7 @@ final class IntelMpi extends Hydra {
     @Override
     public Map<String, String> daemonSettings(Launch launch, Launch.Site site) {
         Map<String, String> settings = new TreeMap<>(Map.of("I_MPI_PIN", "0"));
+        settings.put(ORIGIN, launch.origin().address());
         PortRange ports = site.ports();
         if (ports != null) settings.put("I_MPI_PORT_RANGE", ports.forLaunchers().low() + ":" + ports.high());
         return settings;
@@ -84,7 +88,7 @@ final class IntelMpi extends Hydra {
     @Override
     public String remoteCommand(String line, String runDaemon, String stub) {
         String runProxy = runDaemon.replace(mpi.daemon().getFileName().toString(), PROXY);
-        return super.remoteCommand(line, runDaemon, stub)
+        return super.remoteCommand(line, runDaemon, stub).replaceFirst("--upstream-host \\S+", "--upstream-host \\$" + ORIGIN)
                 .replaceFirst("\\S*/" + PROXY + "\\S*", Matcher.quoteReplacement(runProxy));
     }
 }

@@ -1,5 +1,7 @@
 package potluck.agent.paths;
 
+import java.util.stream.IntStream;
+
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -82,6 +84,30 @@ public final class NetworkPlanner {
         doubt(machines);
         obstacles.forEach(obstacle -> suspects.put(obstacle.node().id(), known(obstacle.failure(), obstacle.node())));
         return new Plan(Map.of(), "", obstacles);
+    }
+
+    /**
+     * Checks that machines whose paths were last tested before {@code since} still take connections. To stay
+     * cheap, each calls only the next. A busy network can lose a probe, so only a second, full test counts.
+     */
+    public Optional<Failure> newlyClosed(List<NodeInfo> machines, long since) {
+        List<Probes.Pair> ring = IntStream.range(0, machines.size())
+                .mapToObj(i -> new Probes.Pair(machines.get(i).id(), machines.get((i + 1) % machines.size()).id()))
+                .filter(pair -> Optional.ofNullable(paths.get(pair)).filter(known -> known.at() >= since).isEmpty())
+                .toList();
+        if (probes.test(ring).values().stream().noneMatch(NetworkPlanner::isClosed)) return Optional.empty();
+        doubt(machines);
+        Survey survey = survey(machines);
+        doubt(machines);
+        // An agent that says nothing is the leases' business.
+        boolean allAnswered = survey.results().size() == Survey.pairsOf(machines).size();
+        if (!allAnswered || survey.results().values().stream().noneMatch(NetworkPlanner::isClosed)) return Optional.empty();
+        return survey.obstacles().stream().findFirst().map(Survey.Obstacle::failure);
+    }
+
+    private static boolean isClosed(List<Reach> reaches) {
+        Reach.Outcome best = reaches.stream().map(Reach::outcome).min(Comparator.naturalOrder()).orElse(Reach.Outcome.OK);
+        return best == Reach.Outcome.REFUSED || best == Reach.Outcome.NO_ANSWER;
     }
 
     private Survey survey(List<NodeInfo> machines) {

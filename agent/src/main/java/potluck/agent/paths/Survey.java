@@ -56,10 +56,11 @@ public record Survey(List<NodeInfo> nodes, Map<Probes.Pair, List<Reach>> results
 
     private Optional<Obstacle> worst() {
         if (nodes.size() < 2 || nodes.stream().noneMatch(node -> usable(node).isEmpty())) return Optional.empty();
-        // Of two equally faulty nodes the later is blamed, since no job can do without its submitter.
+        // If nothing tells two nodes apart the later is blamed, since no job can do without its submitter.
+        Comparator<NodeInfo> guilt = Comparator.comparingLong(this::faults).thenComparingLong(this::suspicion);
         NodeInfo blamed = nodes.get(0);
         for (NodeInfo node : nodes) {
-            if (faults(node) >= faults(blamed)) blamed = node;
+            if (guilt.compare(node, blamed) >= 0) blamed = node;
         }
         if (faults(blamed) > 0) return Optional.of(new Obstacle(blamed, explain(blamed)));
         NodeInfo split = nodes.stream()
@@ -80,6 +81,20 @@ public record Survey(List<NodeInfo> nodes, Map<Probes.Pair, List<Reach>> results
                 .filter(other -> !other.equals(node))
                 .mapToLong(other -> (connects(other, node) ? 0 : 1) + (connects(node, other) ? 0 : 1))
                 .sum();
+    }
+
+    /** A firewall is at the end that is called, and NAT at the end that calls. */
+    private long suspicion(NodeInfo node) {
+        if (node.rankNics().isEmpty()) return Long.MAX_VALUE;
+        return nodes.stream().filter(other -> !other.equals(node)).filter(other -> {
+                    boolean unreached = !between(other, node).isEmpty() && !connects(other, node) && !isBehindNat(other, node);
+                    return unreached || isBehindNat(node, other);
+                })
+                .count();
+    }
+
+    private boolean isBehindNat(NodeInfo from, NodeInfo to) {
+        return mostTelling(from, to).filter(reach -> reach.outcome() == Reach.Outcome.NAT).isPresent();
     }
 
     private Failure explain(NodeInfo blamed) {

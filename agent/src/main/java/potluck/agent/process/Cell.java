@@ -114,6 +114,8 @@ public final class Cell implements Closeable {
         Matcher report = REPORT.matcher(line);
         if (report.matches()) {
             int rank = Integer.parseInt(report.group(2));
+            // Rank 0 cannot open its input until this end is open, and it may never be given any.
+            if (report.group(3) == null && rank == 0) Background.run(this::openStdin);
             if (report.group(3) == null) events.started(rank);
             else events.ended(rank, Integer.parseInt(report.group(3)));
         } else if (line.startsWith("call ") && stubReplies.containsKey(line.substring(5))) {
@@ -174,10 +176,16 @@ public final class Cell implements Closeable {
     /** Feeds rank 0, once it has started; an empty chunk ends its input. Blocks while the rank does not read. */
     public void feed(byte[] chunk) throws IOException {
         synchronized (stdinLock) {
+            if (chunk.length == 0) openStdin().close();
+            else openStdin().write(chunk);
+        }
+    }
+
+    private OutputStream openStdin() throws IOException {
+        synchronized (stdinLock) {
             if (stopped) throw new IOException("the job has ended");
             if (stdin == null) stdin = Files.newOutputStream(directory.resolve("in"), StandardOpenOption.WRITE);
-            if (chunk.length == 0) stdin.close();
-            else stdin.write(chunk);
+            return stdin;
         }
     }
 

@@ -1,5 +1,12 @@
 package potluck.agent.process;
 
+import java.util.ArrayDeque;
+import java.util.stream.Collectors;
+import java.util.Deque;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -30,13 +37,19 @@ record Mark(String agent, String job) {
 
     /** Words that go before a command to mark it. */
     List<String> commandPrefix() {
-        return List.of("prlimit", "--locks=" + agent + job, "--");
+        // In the agent's own session, a script's `kill 0` would reach the agent.
+        return List.of("setsid", "prlimit", "--locks=" + agent + job, "--");
     }
 
+    /** With their descendants, since a process can lower its own limit. A sandbox's first process adopts its orphans. */
     List<Long> processes() {
-        return Processes.all().stream()
-                .filter(pid -> isOn(pid) && Processes.isAlive(pid))
-                .toList();
+        List<Long> all = Processes.all();
+        Set<Long> found = all.stream().filter(this::isOn).collect(Collectors.toCollection(LinkedHashSet::new));
+        if (found.isEmpty()) return List.of();
+        Map<Long, List<Long>> children = all.stream().filter(pid -> !found.contains(pid)).collect(Collectors.groupingBy(Processes::parent));
+        Deque<Long> parents = new ArrayDeque<>(found);
+        while (!parents.isEmpty()) children.getOrDefault(parents.pop(), List.of()).stream().filter(found::add).forEach(parents::add);
+        return found.stream().filter(Processes::isAlive).toList();
     }
 
     private boolean isOn(long pid) {

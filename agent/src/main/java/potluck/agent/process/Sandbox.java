@@ -38,6 +38,8 @@ public final class Sandbox {
             "protocols",
             "services");
 
+    private static final List<String> NOTHING = List.of("/bin/sh", "-c", ":");
+
     /** A directory of the job, and its name under {@link #ROOT}. */
     public record Mount(String name, Path directory, boolean writable) {}
 
@@ -61,12 +63,11 @@ public final class Sandbox {
         secrets.forEach(this::hide);
         base.addAll(
                 List.of("--proc", "/proc", "--dev", "/dev", "--dev-bind-try", "/dev/infiniband", "/dev/infiniband"));
-        List<String> guard = List.of(
-                "/usr/bin/perl",
+        List<String> guard = List.of("setpriv", "--no-new-privs", "/usr/bin/perl",
                 Home.installation().resolve("libexec/close-sockets").toString());
         problem = bubblewrap.isEmpty() ? missing() : tryOut();
         socketGuard = problem == null
-                        && Commands.run(concat(guard, List.of("true")), Map.of())
+                        && Commands.run(concat(concat(guard, base), NOTHING), Map.of())
                                 .succeeded()
                 ? guard
                 : List.of();
@@ -103,7 +104,7 @@ public final class Sandbox {
     }
 
     private @Nullable Failure tryOut() {
-        Commands.Result trial = Commands.run(concat(base, List.of("/bin/sh", "-c", ":")), Map.of());
+        Commands.Result trial = Commands.run(concat(base, NOTHING), Map.of());
         if (trial.succeeded()) return null;
         boolean appArmor = SystemFiles.read("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
                 .equals("1");
@@ -114,7 +115,7 @@ public final class Sandbox {
                                 : "the kernel does not let this user make namespaces: ")
                         + trial.output(),
                 appArmor
-                        ? "install potluck's Debian package, which has the AppArmor profile; or, as root, copy\n"
+                        ? "as root, copy "
                                 + Home.installation().resolve("apparmor/potluck")
                                 + " to /etc/apparmor.d/ and run `apparmor_parser -r` on it"
                         : "as root, set the sysctls user.max_user_namespaces above 0 and, if it exists, kernel.unprivileged_userns_clone to 1");

@@ -22,6 +22,7 @@ public final class Availability {
     private final Roster roster;
     private final When when;
     private final IdleSensor sensor = new IdleSensor(Path.of("/"));
+    private volatile Runnable onPauseChange = () -> {};
     private volatile boolean paused;
     private volatile String reason = "";
 
@@ -45,6 +46,12 @@ public final class Availability {
     public void setPaused(boolean wanted) {
         paused = wanted;
         update();
+        onPauseChange.run();
+    }
+
+    /** Outside the node's hours, pausing changes nothing that the roster would report. */
+    public void onPauseChange(Runnable listener) {
+        onPauseChange = listener;
     }
 
     /** Ends other people's jobs, and returns once they are gone. */

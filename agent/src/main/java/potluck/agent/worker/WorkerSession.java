@@ -1,5 +1,7 @@
 package potluck.agent.worker;
 
+import potluck.agent.api.Signals;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedOutputStream;
@@ -207,7 +209,8 @@ public final class WorkerSession implements RankEvents {
         Allowance.Watch current = watch;
         Cell opened = cell;
         if (status != 0 && current != null) current.explainDeath();
-        return status == 0 || !(failed.get() || opened == null || opened.wasStopped());
+        boolean killed = Signals.of(status) == Signals.KILL || Signals.of(status) == Signals.TERMINATE;
+        return !killed || !(failed.get() || opened == null || opened.wasStopped());
     }
 
     /** The slots are gone: released, revoked, or their lease has run out. */
