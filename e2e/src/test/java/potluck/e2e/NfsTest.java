@@ -21,7 +21,9 @@ class NfsTest {
             Guest server = guests.get(0);
             Guest client = guests.get(1);
             server.ok("potluck create --slots 1");
-            client.ok("potluck join --slots 1 " + server.ok("potluck invite"));
+            joinInAControlGroup(client, server.ok("potluck invite"));
+            Lab.eventually(60, () -> assertThat(server.ok("potluck nodes")).contains("g2"));
+            assertThatTheKernelLimitsMemory(server, client);
 
             String before = server.root(ETC);
             assertThat(server.root("SUDO_USER=student potluck share setup --dry-run")).contains("198.18.0.0/24", "/etc/exports.d/potluck.exports");
@@ -37,6 +39,8 @@ class NfsTest {
             assertThat(server.ok("potluck run -v -n 2 /srv/lab/act.openmpi")).contains("rank 1 of 2 on g2", "files: 0 B sent", "--hostfile /srv/potluck/");
             assertThat(filesOfLastJob(server)).containsExactly("local", "nfs");
 
+            assertThatOneHomeServesTwoMachines(server, client);
+
             server.root("rpc.nfsd 0");
             String fallback = server.ok("potluck run -v -n 2 ./program");
             Matcher staging = Pattern.compile("stage (\\d+) ms").matcher(fallback);
@@ -48,6 +52,30 @@ class NfsTest {
             assertThat(server.root(ETC)).isEqualTo(before);
             assertThat(server.root("exportfs")).doesNotContain("potluck");
         }
+    }
+
+    /** As systemd would start it with Delegate=yes. Unlike the test machine's, a guest's kernel can do that. */
+    private static void joinInAControlGroup(Guest guest, String invite) {
+        guest.root("""
+                cd /sys/fs/cgroup; echo +memory >cgroup.subtree_control; mkdir agent; chown -R student agent
+                HOME=/home/student setsid -f sh -c 'echo $$ >agent/cgroup.procs; exec setpriv --reuid student --regid 65534 --clear-groups \\
+                  potluck join %s --foreground --slots 1 --memory 150M' >/tmp/agent.out 2>&1
+                """.formatted(invite));
+    }
+
+    private static void assertThatTheKernelLimitsMemory(Guest submitter, Guest worker) {
+        assertThat(submitter.ok("potluck run -n 1 --on g2 tail /dev/zero || echo exit $?")).contains("limit on memory", "exit 125");
+        assertThat(worker.root("cat /sys/fs/cgroup/agent/potluck-jobs/memory.events")).containsPattern("oom_kill [1-9]");
+    }
+
+    private static void assertThatOneHomeServesTwoMachines(Guest server, Guest client) {
+        server.root("mkdir /srv/home; exportfs -o rw,no_root_squash,fsid=7 198.18.0.0/24:/srv/home");
+        List<Guest> both = List.of(server, client);
+        both.forEach(guest -> guest.root("mkdir /nfs; mount -t nfs4 198.18.0.101:/srv/home /nfs"));
+        String invite = server.root("export HOME=/nfs; potluck create --slots 0 >/dev/null 2>&1; potluck invite");
+        assertThat(client.root("export HOME=/nfs; potluck join --slots 0 " + invite)).contains("The pool has 2 nodes");
+        assertThat(server.root("ls /srv/home/.local/state/potluck").lines()).containsExactly("machine-020000000101", "machine-020000000102");
+        both.forEach(guest -> guest.root("HOME=/nfs potluck stop; umount -l /nfs"));
     }
 
     private static List<String> filesOfLastJob(Guest guest) {

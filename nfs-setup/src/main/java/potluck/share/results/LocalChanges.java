@@ -28,7 +28,8 @@ final class LocalChanges {
         Path file = cwd.resolve(path);
         Original original = originals.get(path);
         if (original == null || !cameFrom(original, file)) return found != null && !found.settledBefore(submission());
-        if (!original.stamp().equals(found)) return true;
+        // It may have been edited while the job waited, before it was packed.
+        if (!original.stamp().equals(found) || original.stamp().changedNanos() > submission()) return true;
         return !original.stamp().settledBefore(submission())
                 && !original.content().isIn(file);
     }
