@@ -1,5 +1,7 @@
 package potluck.agent;
 
+import java.time.Duration;
+
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.util.function.Consumer;
@@ -53,6 +55,8 @@ public final class AgentMain {
                 Runtime.getRuntime().halt(agent.ousted().isDone() ? ExitStatus.CANNOT : 0);
             }));
             onReady.accept(agent.status());
+            // Not at once: a job may be waiting for this very node.
+            Background.after(Duration.ofSeconds(2), WarmUp::run);
             Failure failure = agent.ousted().join();
             StateFile.write(home.lastFailureFile(), failure);
             agent.stop();

@@ -69,7 +69,7 @@ class NfsTest {
     }
 
     private static void assertThatOneHomeServesTwoMachines(Guest server, Guest client) {
-        server.root("mkdir /srv/home; exportfs -o rw,no_root_squash,fsid=7 198.18.0.0/24:/srv/home");
+        server.root("mkdir /srv/home; mount -t tmpfs home /srv/home; exportfs -o rw,no_root_squash,fsid=7 198.18.0.0/24:/srv/home");
         List<Guest> both = List.of(server, client);
         both.forEach(guest -> guest.root("mkdir /nfs; mount -t nfs4 198.18.0.101:/srv/home /nfs"));
         String invite = server.root("export HOME=/nfs; potluck create --slots 0 >/dev/null 2>&1; potluck invite");

@@ -49,6 +49,8 @@ public final class AgentProcess {
                     builder.directory(new File("/")).redirectErrorStream(true).start();
             try (OutputStream in = agent.getOutputStream()) {
                 in.write(Json.write(request));
+            } catch (IOException e) {
+                // It has ended already, and its own words say why.
             }
             return awaitOutcome(agent);
         } catch (IOException e) {
