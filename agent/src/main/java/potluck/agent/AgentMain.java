@@ -1,9 +1,8 @@
 package potluck.agent;
 
-import java.time.Duration;
-
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.time.Duration;
 import java.util.function.Consumer;
 import org.slf4j.LoggerFactory;
 import potluck.agent.api.AgentLock;

@@ -1,13 +1,12 @@
 package potluck.agent;
 
 import java.nio.ByteBuffer;
-import potluck.agent.host.Digests;
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
-
 import javax.crypto.Cipher;
 import javax.crypto.spec.GCMParameterSpec;
 import javax.crypto.spec.SecretKeySpec;
+import potluck.agent.host.Digests;
 
 /**
  * Has the JVM compile its encryption and hashing before the first jobs need them. Until it does, each small
@@ -26,7 +25,8 @@ final class WarmUp {
             MessageDigest digest = MessageDigest.getInstance("SHA-256");
             byte[] message = new byte[MESSAGE_BYTES];
             for (int round = 0; round < ROUNDS; round++) {
-                GCMParameterSpec nonce = new GCMParameterSpec(128, ByteBuffer.allocate(12).putInt(round).array());
+                GCMParameterSpec nonce = new GCMParameterSpec(
+                        128, ByteBuffer.allocate(12).putInt(round).array());
                 cipher.init(Cipher.ENCRYPT_MODE, key, nonce);
                 byte[] sealed = cipher.doFinal(message);
                 cipher.init(Cipher.DECRYPT_MODE, key, nonce);

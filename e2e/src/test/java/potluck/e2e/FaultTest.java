@@ -1,23 +1,27 @@
 package potluck.e2e;
 
-import org.junit.jupiter.params.provider.CsvSource;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** What is promised when machines and agents fail under a running MPI job. */
 class FaultTest {
     private static Running stay(Host from, String options, int ranks) {
-        return from.start("exec potluck run -n %d %s /srv/lab/act.openmpi stay 200".formatted(ranks, options)).awaitLines(ranks);
+        return from.start("exec potluck run -n %d %s /srv/lab/act.openmpi stay 200".formatted(ranks, options))
+                .awaitLines(ranks);
     }
 
     @Test
     void aPulledCableEndsTheJobAndNamesTheNode() {
         try (Lab lab = Lab.pool(3)) {
-            Running run = lab.host(2).start("potluck run -n 3 /srv/lab/act.mpich stay 200").awaitLines(3);
+            Running run = lab.host(2)
+                    .start("potluck run -n 3 /srv/lab/act.mpich stay 200")
+                    .awaitLines(3);
             lab.host(3).control("unplug");
             run.restartClock().finish().exited(75).within(10).said("lost the node h3");
             Lab.assertIdle(4, List.of(lab.host(3)));
@@ -31,11 +35,15 @@ class FaultTest {
     void withRetriesTheJobRunsElsewhereAndARestartedMachineIsListedOnce() {
         try (Lab lab = Lab.pool(3)) {
             Host submitter = lab.host(2);
-            Running run = submitter.start("potluck run -n 2 --retries 1 /srv/lab/act.openmpi stay 4").awaitLines(2);
-            Host lost = lab.host(Integer.parseInt(submitter.lastJob().get("nodes").get(1).get("name").asText().substring(1)));
+            Running run = submitter
+                    .start("potluck run -n 2 --retries 1 /srv/lab/act.openmpi stay 4")
+                    .awaitLines(2);
+            Host lost = lab.host(Integer.parseInt(
+                    submitter.lastJob().get("nodes").get(1).get("name").asText().substring(1)));
             lost.control("poweroff");
             Result result = run.finish().succeeded().said("lost the node " + lost.name(), "running the job again");
-            assertThat(Lab.nodesIn(result).subList(2, 4)).containsExactlyInAnyOrder("h2", lost.number() == 1 ? "h3" : "h1");
+            assertThat(Lab.nodesIn(result).subList(2, 4))
+                    .containsExactlyInAnyOrder("h2", lost.number() == 1 ? "h3" : "h1");
             lost.control("boot");
             lost.ok("potluck start");
             Lab.awaitPool(3, lab.hosts);
@@ -49,7 +57,8 @@ class FaultTest {
             stay(lab.host(2), "", 3);
             lab.host(2).control("poweroff");
             List<Host> workers = List.of(lab.host(1), lab.host(3));
-            Lab.eventually(12, () -> workers.forEach(host -> assertThat(host.strays()).isEmpty()));
+            Lab.eventually(
+                    12, () -> workers.forEach(host -> assertThat(host.strays()).isEmpty()));
             Lab.assertIdle(2, workers);
         }
     }
@@ -73,7 +82,9 @@ class FaultTest {
     void losingTheCreatorAndCoordinatorDisturbsNoOtherJob() {
         try (Lab lab = Lab.up(3).form("--slots 2")) {
             Lab.talk(lab.host(3), "openmpi", "--on h2,h3 --ranks-per-node 1", lab.hosts.subList(1, 3));
-            Running run = lab.host(2).start("potluck run -n 2 --on h2,h3 --ranks-per-node 1 /srv/lab/act.openmpi stay 12").awaitLines(2);
+            Running run = lab.host(2)
+                    .start("potluck run -n 2 --on h2,h3 --ranks-per-node 1 /srv/lab/act.openmpi stay 12")
+                    .awaitLines(2);
             lab.host(1).control("poweroff");
             Lab.talk(lab.host(3), "openmpi", "", lab.hosts.subList(1, 3)).within(4);
             run.finish().succeeded();
@@ -90,9 +101,14 @@ class FaultTest {
             Lab.talk(lab.host(2), "openmpi", "", lab.hosts.subList(0, 2));
             Lab.talk(lab.host(4), "mpich", "", moved);
             moved.forEach(host -> host.control("plug"));
-            Lab.eventually(15, () -> lab.hosts.forEach(host -> assertThat(host.nodeNames()).hasSize(4)));
+            Lab.eventually(
+                    15,
+                    () -> lab.hosts.forEach(host -> assertThat(host.nodeNames()).hasSize(4)));
             Lab.talk(lab.host(3), "openmpi", "", lab.hosts);
-            Lab.eventually(20, () -> assertThat(lab.host(4).ok("grep ' view ' " + Host.STATE + "/agent.log | tail -1")).endsWith("has 4 members"));
+            Lab.eventually(
+                    20,
+                    () -> assertThat(lab.host(4).ok("grep ' view ' " + Host.STATE + "/agent.log | tail -1"))
+                            .endsWith("has 4 members"));
         }
     }
 
@@ -128,7 +144,11 @@ class FaultTest {
             // The C library does not travel, and only the daemons need this part of it.
             lab.form("--slots 1").host(2).overlay("/usr");
             lab.host(2).root("rm /usr/lib/x86_64-linux-gnu/libm.so.6");
-            lab.host(1).run("potluck run -n 2 /srv/lab/act." + mpi).exited(125).within(10).said("daemon failed to start on h2", "libm.so.6");
+            lab.host(1)
+                    .run("potluck run -n 2 /srv/lab/act." + mpi)
+                    .exited(125)
+                    .within(10)
+                    .said("daemon failed to start on h2", "libm.so.6");
             lab.assertIdle();
         }
     }
@@ -138,11 +158,17 @@ class FaultTest {
         int seconds = Lab.FULL ? 60 : 12;
         try (Lab lab = Lab.pool(3)) {
             lab.hosts.forEach(host -> host.limitRate("eth0", "20mbit"));
-            Running run = lab.host(2).start("potluck run -n 3 /srv/lab/act.openmpi flood " + seconds).awaitLines(3);
-            List<Running> burners = lab.hosts.stream().map(host -> host.start("for i in 1 2 3; do timeout %d sh -c 'while :; do :; done' & done; wait".formatted(seconds))).toList();
+            Running run = lab.host(2)
+                    .start("potluck run -n 3 /srv/lab/act.openmpi flood " + seconds)
+                    .awaitLines(3);
+            List<Running> burners = lab.hosts.stream()
+                    .map(host -> host.start("for i in 1 2 3; do timeout %d sh -c 'while :; do :; done' & done; wait"
+                            .formatted(seconds)))
+                    .toList();
             run.finish().succeeded();
             burners.forEach(Running::finish);
-            lab.hosts.forEach(host -> assertThat(host.ok("cat " + Host.STATE + "/agent.log")).doesNotContain("is gone"));
+            lab.hosts.forEach(host ->
+                    assertThat(host.ok("cat " + Host.STATE + "/agent.log")).doesNotContain("is gone"));
         }
     }
 
@@ -154,13 +180,22 @@ class FaultTest {
             lab.form("--slots 1");
             String id = full.node("h3").get("id").asText();
             full.run("cat /dev/zero >filler").exited(1);
-            lab.host(2).run("potluck run -n 2 --on h2,h3 /srv/lab/act.openmpi").exited(125).said("on h3", "disk");
-            assertThat(Lab.nodesIn(lab.host(2).run("potluck run --each-node /srv/lab/act.openmpi").succeeded().said("leaving out h3"))).containsExactlyInAnyOrder("h1", "h2");
+            lab.host(2)
+                    .run("potluck run -n 2 --on h2,h3 /srv/lab/act.openmpi")
+                    .exited(125)
+                    .said("on h3", "disk");
+            assertThat(Lab.nodesIn(lab.host(2)
+                            .run("potluck run --each-node /srv/lab/act.openmpi")
+                            .succeeded()
+                            .said("leaving out h3")))
+                    .containsExactlyInAnyOrder("h1", "h2");
 
-            full.ok("potluck stop; rm filler; cd " + Host.STATE + "; cp identity.json whole; truncate -s 100 identity.json; truncate -s 20 peers.json node.json");
+            full.ok("potluck stop; rm filler; cd " + Host.STATE
+                    + "; cp identity.json whole; truncate -s 100 identity.json; truncate -s 20 peers.json node.json");
             full.run("potluck start").refused(125, "identity.json", "cut short");
             full.run("potluck join " + lab.invite()).refused(125, "identity.json");
-            full.ok("cd " + Host.STATE + "; cmp identity.json <(head -c 100 whole); mv whole identity.json; potluck start");
+            full.ok("cd " + Host.STATE
+                    + "; cmp identity.json <(head -c 100 whole); mv whole identity.json; potluck start");
             assertThat(full.node("h3").get("id").asText()).isEqualTo(id);
             Lab.talk(lab.host(2), "openmpi", "", lab.hosts);
         }

@@ -1,8 +1,9 @@
 package potluck.e2e;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Staging at size, a directory that all hosts mount, and workers that differ from the submitter. */
 class FilesTest {
@@ -15,10 +16,19 @@ class FilesTest {
             Host submitter = lab.host(2);
             Lab.talk(submitter, "mpich", "", lab.hosts);
             JsonNode job = submitter.lastJob();
-            assertThat(job.get("nodes").valueStream().map(node -> node.get("name").asText() + " " + node.get("files").asText())).containsExactlyInAnyOrder("h2 local", "h1 nfs", "h3 staged");
+            assertThat(job.get("nodes")
+                            .valueStream()
+                            .map(node -> node.get("name").asText() + " "
+                                    + node.get("files").asText()))
+                    .containsExactlyInAnyOrder("h2 local", "h1 nfs", "h3 staged");
             assertThat(job.get("hostfile").asText()).startsWith("/srv/lab/mounted/");
-            assertThat(submitter.ok("potluck share status")).containsPattern("h1 +nfs").containsPattern("h3 +staged");
-            assertThat(submitter.ok("potluck run -n 2 --exclude h3 --shared-dir /srv/lab/act.openmpi together >/dev/null; cat together.txt")).isEqualTo("ab");
+            assertThat(submitter.ok("potluck share status"))
+                    .containsPattern("h1 +nfs")
+                    .containsPattern("h3 +staged");
+            assertThat(
+                            submitter.ok(
+                                    "potluck run -n 2 --exclude h3 --shared-dir /srv/lab/act.openmpi together >/dev/null; cat together.txt"))
+                    .isEqualTo("ab");
             submitter.run("potluck run -n 3 --shared-dir true").exited(125).said("on h3", "--share");
         }
     }
@@ -34,7 +44,8 @@ class FilesTest {
             assertThat(submitter.ok(run).lines()).hasSize(2 * (workers + 1)).containsOnly("5000", sum);
             submitter.run(run).succeeded().said("files: 0 B sent");
             // Of the same size and date, so only its content tells.
-            String changed = submitter.ok("cp -p data/xaaaa was; head -c 1000 /dev/zero >data/xaaaa; touch -r was data/xaaaa; cat data/* | sha256sum");
+            String changed = submitter.ok(
+                    "cp -p data/xaaaa was; head -c 1000 /dev/zero >data/xaaaa; touch -r was data/xaaaa; cat data/* | sha256sum");
             assertThat(submitter.ok(run).lines()).containsOnly("5000", changed);
         }
     }
@@ -45,8 +56,14 @@ class FilesTest {
             String heap = "POTLUCK_JAVA_OPTIONS=-Xmx64m ";
             lab.host(1).ok(heap + "potluck create --slots 0");
             lab.host(2).ok(heap + "potluck join --slots 1 " + lab.host(1).ok("potluck invite"));
-            String sum = lab.host(1).ok("head -c %dM /dev/zero | openssl enc -aes-128-ctr -K 00 -iv 00 2>/dev/null | tee big | cksum".formatted(Lab.FULL ? 2100 : 200));
-            assertThat(lab.host(1).ok("potluck run -n 1 --input big sh -c 'cksum <big; mkdir -p out/deep; mv big out/deep/back'")).isEqualTo(sum);
+            String sum = lab.host(1)
+                    .ok("head -c %dM /dev/zero | openssl enc -aes-128-ctr -K 00 -iv 00 2>/dev/null | tee big | cksum"
+                            .formatted(Lab.FULL ? 2100 : 200));
+            assertThat(
+                            lab.host(1)
+                                    .ok(
+                                            "potluck run -n 1 --input big sh -c 'cksum <big; mkdir -p out/deep; mv big out/deep/back'"))
+                    .isEqualTo(sum);
             assertThat(lab.host(1).ok("cksum <out/deep/back")).isEqualTo(sum);
         }
     }
@@ -55,7 +72,11 @@ class FilesTest {
     void aTerminalShowsAProgressBar() {
         try (Lab lab = Lab.pool(2)) {
             lab.host(1).limitRate("eth0", "40mbit");
-            assertThat(lab.host(1).ok("head -c 8000000 /dev/urandom >data; script -qec 'potluck run -n 2 true data' /dev/null")).containsPattern("sending .* \\[#+-+\\] \\d+%");
+            assertThat(
+                            lab.host(1)
+                                    .ok(
+                                            "head -c 8000000 /dev/urandom >data; script -qec 'potluck run -n 2 true data' /dev/null"))
+                    .containsPattern("sending .* \\[#+-+\\] \\d+%");
         }
     }
 
@@ -63,7 +84,9 @@ class FilesTest {
     void aWorkerWithAnOlderLibcIsServed() {
         try (Lab lab = Lab.up(2)) {
             lab.host(1).overlay("/usr");
-            lab.host(1).root("cp -a --remove-destination /opt/potluck-test/newer-libc/usr/lib/x86_64-linux-gnu/*.so* /usr/lib/x86_64-linux-gnu/");
+            lab.host(1)
+                    .root(
+                            "cp -a --remove-destination /opt/potluck-test/newer-libc/usr/lib/x86_64-linux-gnu/*.so* /usr/lib/x86_64-linux-gnu/");
             lab.form("--slots 1");
             lab.host(2).run("/srv/lab/act.newer-libc").exited(1).said("GLIBC_2.38");
             Lab.talk(lab.host(1), "newer-libc", "", lab.hosts);
@@ -76,8 +99,15 @@ class FilesTest {
             lab.host(3).removeMpi();
             Host submitter = lab.form("--slots 1").host(1);
             submitter.write("helper.py", "FACTOR = 21\n");
-            submitter.write("main.py", "from mpi4py import MPI\nimport helper\nprint(MPI.COMM_WORLD.allreduce(helper.FACTOR))\n");
-            assertThat(submitter.run("potluck run --each-node python3 main.py").succeeded().said("leaving out h3", "mpi4py").lines()).containsExactly("42", "42");
+            submitter.write(
+                    "main.py",
+                    "from mpi4py import MPI\nimport helper\nprint(MPI.COMM_WORLD.allreduce(helper.FACTOR))\n");
+            assertThat(submitter
+                            .run("potluck run --each-node python3 main.py")
+                            .succeeded()
+                            .said("leaving out h3", "mpi4py")
+                            .lines())
+                    .containsExactly("42", "42");
             submitter.run("potluck run -n 3 python3 main.py").exited(125).said("on h3", "python3-mpi4py");
         }
     }
@@ -87,8 +117,12 @@ class FilesTest {
         try (Lab lab = Lab.pool(2)) {
             Host submitter = lab.host(1);
             // Byte 18 of the header is the machine: 183 is 64-bit Arm.
-            String id = submitter.ok("cp /bin/true arm; printf '\\267' | dd of=arm bs=1 seek=18 conv=notrunc 2>/dev/null; potluck run --detach -n 2 ./arm");
-            Lab.eventually(10, () -> assertThat(submitter.ok("potluck why " + id)).contains("h2 is x86_64, and the program is for aarch64"));
+            String id = submitter.ok(
+                    "cp /bin/true arm; printf '\\267' | dd of=arm bs=1 seek=18 conv=notrunc 2>/dev/null; potluck run --detach -n 2 ./arm");
+            Lab.eventually(
+                    10,
+                    () -> assertThat(submitter.ok("potluck why " + id))
+                            .contains("h2 is x86_64, and the program is for aarch64"));
         }
     }
 }

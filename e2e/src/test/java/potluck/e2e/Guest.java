@@ -1,8 +1,9 @@
 package potluck.e2e;
 
-import java.util.Base64;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.Base64;
 
 /** A User-Mode Linux guest inside a test host. Its commands' stdout and stderr come as one. */
 record Guest(Host host) {
@@ -16,8 +17,9 @@ record Guest(Host host) {
 
     private Result send(String script) {
         String encoded = Base64.getEncoder().encodeToString(script.getBytes(UTF_8));
-        return host.run("echo 'bash -ec \"$(echo %s | base64 -d)\" </dev/null >/tmp/out.$$ 2>&1; s=$?; cat /tmp/out.$$; echo status=$s' | socat -t 200 - TCP:198.18.0.10%d:2222,connect-timeout=2"
-                .formatted(encoded, host.number()));
+        return host.run(
+                "echo 'bash -ec \"$(echo %s | base64 -d)\" </dev/null >/tmp/out.$$ 2>&1; s=$?; cat /tmp/out.$$; echo status=$s' | socat -t 200 - TCP:198.18.0.10%d:2222,connect-timeout=2"
+                        .formatted(encoded, host.number()));
     }
 
     String root(String script) {
@@ -27,6 +29,8 @@ record Guest(Host host) {
     }
 
     String ok(String script) {
-        return root("cd /home/student; setpriv --reuid student --regid 65534 --clear-groups env HOME=$PWD USER=student bash -ec '" + script.replace("'", "'\\''") + "'");
+        return root(
+                "cd /home/student; setpriv --reuid student --regid 65534 --clear-groups env HOME=$PWD USER=student bash -ec '"
+                        + script.replace("'", "'\\''") + "'");
     }
 }

@@ -1,14 +1,14 @@
 package potluck.e2e;
 
-import java.util.Base64;
-import java.io.IOException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Base64;
 import java.util.List;
 import java.util.stream.Stream;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.io.UncheckedIOException;
-
-import com.fasterxml.jackson.databind.ObjectMapper;
 
 /** One test host. Commands are bash, run as its unprivileged user in that user's home. */
 record Host(int number) {
@@ -36,12 +36,21 @@ record Host(int number) {
     }
 
     String root(String script) {
-        return Lab.command(name() + "# " + script, "on", "" + number, "bash", "-ec", script).finish().succeeded().text();
+        return Lab.command(name() + "# " + script, "on", "" + number, "bash", "-ec", script)
+                .finish()
+                .succeeded()
+                .text();
     }
 
     /** {@code verb} is one of the lab's that takes a host. */
     void control(String verb, String... arguments) {
-        Lab.command(verb + " " + name(), verb, Stream.concat(Stream.of("" + number), Stream.of(arguments)).toArray(String[]::new)).finish().succeeded();
+        Lab.command(
+                        verb + " " + name(),
+                        verb,
+                        Stream.concat(Stream.of("" + number), Stream.of(arguments))
+                                .toArray(String[]::new))
+                .finish()
+                .succeeded();
     }
 
     List<JsonNode> json(String script) {
@@ -65,7 +74,10 @@ record Host(int number) {
     }
 
     JsonNode node(String name) {
-        return nodes().stream().filter(node -> node.get("name").asText().equals(name)).findFirst().orElseThrow();
+        return nodes().stream()
+                .filter(node -> node.get("name").asText().equals(name))
+                .findFirst()
+                .orElseThrow();
     }
 
     JsonNode lastJob() {
@@ -84,14 +96,18 @@ record Host(int number) {
 
     /** All that runs here but the host's init, agents, their watchdogs, and this look itself. */
     List<String> strays() {
-        return root("exec ps -eo stat=,args=").lines()
-                .filter(line -> !line.matches("Z.*|\\S+ +(perl -e .*|ps -eo .*|.*potluck.agent.AgentMain|.*/libexec/watchdog .*|mkfifo .*)"))
+        return root("exec ps -eo stat=,args=")
+                .lines()
+                .filter(line -> !line.matches(
+                        "Z.*|\\S+ +(perl -e .*|ps -eo .*|.*potluck.agent.AgentMain|.*/libexec/watchdog .*|mkfifo .*)"))
                 .toList();
     }
 
     /** Makes a directory of the system this host's own, to change freely. */
     void overlay(String directory) {
-        root("d=$(mktemp -d /run/overlay.XXXX); mkdir $d/upper $d/work; mount -t overlay overlay -o lowerdir=%1$s,upperdir=$d/upper,workdir=$d/work %1$s".formatted(directory));
+        root(
+                "d=$(mktemp -d /run/overlay.XXXX); mkdir $d/upper $d/work; mount -t overlay overlay -o lowerdir=%1$s,upperdir=$d/upper,workdir=$d/work %1$s"
+                        .formatted(directory));
     }
 
     /** Leaves no file of any MPI to be seen here. */
@@ -113,6 +129,7 @@ record Host(int number) {
     /** Drops what comes in, except replies and what the nftables rules {@code allowed} accept. */
     void firewall(String allowed) {
         root("nft 'add table inet wall; add chain inet wall in { type filter hook input priority 0; policy drop; };"
-                + " add rule inet wall in iif lo accept; add rule inet wall in ct state established accept; add rule inet wall in " + allowed + " accept'");
+                + " add rule inet wall in iif lo accept; add rule inet wall in ct state established accept; add rule inet wall in "
+                + allowed + " accept'");
     }
 }

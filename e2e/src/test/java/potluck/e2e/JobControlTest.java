@@ -1,8 +1,9 @@
 package potluck.e2e;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Detached jobs, their records, the options that shape a job, and jobs that compete. */
 class JobControlTest extends SharedPool {
@@ -17,7 +18,10 @@ class JobControlTest extends SharedPool {
     }
 
     private List<String> nodesOf(String options) {
-        return submitter.run("potluck run --wait 20s " + options + NODE).succeeded().lines();
+        return submitter
+                .run("potluck run --wait 20s " + options + NODE)
+                .succeeded()
+                .lines();
     }
 
     @Test
@@ -33,7 +37,8 @@ class JobControlTest extends SharedPool {
 
     @Test
     void aDetachedJobsRecordAndLogSurviveARestart() {
-        String id = submitter.ok("potluck run --detach -n 1 --on h3 sh -c 'echo first; sleep 2; echo second; echo note >&2; exit 4'");
+        String id = submitter.ok(
+                "potluck run --detach -n 1 --on h3 sh -c 'echo first; sleep 2; echo second; echo note >&2; exit 4'");
         assertThat(id).matches("[0-9a-f]{8}");
         assertThat(submitter.ok("potluck logs -f " + id.substring(0, 6))).isEqualTo("first\nsecond");
         submitter.ok("potluck stop; potluck start");
@@ -48,7 +53,8 @@ class JobControlTest extends SharedPool {
     void whySaysWhatAJobWaitsForAndAnywhereGoesRound() {
         String first = submitter.ok("potluck run --detach -n 2 sleep 200");
         String second = submitter.ok("potluck run --detach -n 1 true");
-        Lab.eventually(10, () -> assertThat(lab.host(3).ok("potluck why " + second)).contains("is waiting", "--anywhere"));
+        Lab.eventually(
+                10, () -> assertThat(lab.host(3).ok("potluck why " + second)).contains("is waiting", "--anywhere"));
         submitter.ok("potluck cancel " + second);
         assertThat(nodesOf("-n 1 --anywhere")).hasSize(1).doesNotContain("h2");
         lab.host(3).run("potluck cancel " + first).refused(125, "only its submitter");
@@ -58,12 +64,17 @@ class JobControlTest extends SharedPool {
 
     @Test
     void timeEndsAJobThatIgnoresSignalsAndDetaches() {
-        submitter.run("potluck run -n 3 --time 2s sh -c 'trap \"\" TERM; env -i setsid sleep 300 & sleep 300'").exited(124).said("--time allows 2s");
+        submitter
+                .run("potluck run -n 3 --time 2s sh -c 'trap \"\" TERM; env -i setsid sleep 300 & sleep 300'")
+                .exited(124)
+                .said("--time allows 2s");
     }
 
     @Test
     void aJobThatIsOutOfTimeFreesItsSlotsThoughNobodyReadsIt() {
-        Running stuck = submitter.start("potluck run -n 8 --time 1s yes | sh -c 'head -c 2; echo $$ >pid; exec sleep 200'").awaitLines(1);
+        Running stuck = submitter
+                .start("potluck run -n 8 --time 1s yes | sh -c 'head -c 2; echo $$ >pid; exec sleep 200'")
+                .awaitLines(1);
         lab.host(3).ok("potluck run -n 8 --wait 15s true");
         submitter.ok("kill $(cat pid)");
         stuck.finish();
@@ -80,8 +91,14 @@ class JobControlTest extends SharedPool {
     @Test
     void jobsOnOneNodeGetDifferentCores() {
         String job = "potluck run -n 1 --on h3 sh -c 'grep Cpus_allowed_list /proc/self/status; sleep 200'";
-        List<String> ids = List.of(submitter.ok(job.replace(" run ", " run --detach ")), submitter.ok(job.replace(" run ", " run --detach ")));
-        Lab.eventually(20, () -> assertThat(ids.stream().map(id -> submitter.ok("potluck logs " + id))).allMatch(line -> line.startsWith("Cpus")).doesNotHaveDuplicates());
+        List<String> ids = List.of(
+                submitter.ok(job.replace(" run ", " run --detach ")),
+                submitter.ok(job.replace(" run ", " run --detach ")));
+        Lab.eventually(
+                20,
+                () -> assertThat(ids.stream().map(id -> submitter.ok("potluck logs " + id)))
+                        .allMatch(line -> line.startsWith("Cpus"))
+                        .doesNotHaveDuplicates());
         ids.forEach(id -> submitter.ok("potluck cancel " + id));
     }
 
@@ -90,27 +107,40 @@ class JobControlTest extends SharedPool {
         // Each rank notes when it began and ended, by a clock that all test hosts share.
         String rank = "sh -c 'a=$(date +%s%N); sleep 0.2; echo $POTLUCK_NODE $a $(date +%s%N)'";
         List<Running> students = lab.hosts.stream()
-                .map(host -> host.start("for n in 1 2 3 8 1 4 2 6 1 5; do potluck run -q -n $n " + rank + " & pids+=($!); done; for p in ${pids[@]}; do wait $p || exit; done"))
+                .map(host -> host.start("for n in 1 2 3 8 1 4 2 6 1 5; do potluck run -q -n $n " + rank
+                        + " & pids+=($!); done; for p in ${pids[@]}; do wait $p || exit; done"))
                 .toList();
-        List<String[]> ranks = students.stream().flatMap(student -> student.finish().succeeded().lines().stream()).map(line -> line.split(" ", -1)).toList();
+        List<String[]> ranks = students.stream()
+                .flatMap(student -> student.finish().succeeded().lines().stream())
+                .map(line -> line.split(" ", -1))
+                .toList();
         assertThat(ranks).hasSize(4 * 33);
         for (String[] one : ranks) {
             long begun = Long.parseLong(one[1]);
-            assertThat(ranks.stream().filter(other -> other[0].equals(one[0]) && Long.parseLong(other[1]) <= begun && begun < Long.parseLong(other[2]))).hasSizeLessThanOrEqualTo(2);
+            assertThat(ranks.stream()
+                            .filter(other -> other[0].equals(one[0])
+                                    && Long.parseLong(other[1]) <= begun
+                                    && begun < Long.parseLong(other[2])))
+                    .hasSizeLessThanOrEqualTo(2);
         }
     }
 
     @Test
     void aClosedOrStalledReaderEndsOrHoldsTheJob() {
-        Result closed = submitter.run("set -o pipefail; potluck run -n 3 yes | head -1").exited(141);
+        Result closed =
+                submitter.run("set -o pipefail; potluck run -n 3 yes | head -1").exited(141);
         assertThat(closed.text()).isEqualTo("y");
         assertThat(closed.err()).isEmpty();
         List<Host> carriers = List.of(submitter, lab.host(3));
-        List<Long> before = carriers.stream().map(JobControlTest::residentMegabytes).toList();
+        List<Long> before =
+                carriers.stream().map(JobControlTest::residentMegabytes).toList();
         // The stall outlasts a lease.
-        assertThat(submitter.ok("potluck run -n 1 --on h3 head -c 1000000000 /dev/zero | { sleep 12; wc -c; }")).isEqualTo("1000000000");
-        for (int i = 0; i < carriers.size(); i++) assertThat(residentMegabytes(carriers.get(i))).isLessThan(before.get(i) + 100);
-        assertThat(Long.parseLong(submitter.ok("du -sm " + Host.STATE + "/jobs | cut -f1"))).isLessThan(50);
+        assertThat(submitter.ok("potluck run -n 1 --on h3 head -c 1000000000 /dev/zero | { sleep 12; wc -c; }"))
+                .isEqualTo("1000000000");
+        for (int i = 0; i < carriers.size(); i++)
+            assertThat(residentMegabytes(carriers.get(i))).isLessThan(before.get(i) + 100);
+        assertThat(Long.parseLong(submitter.ok("du -sm " + Host.STATE + "/jobs | cut -f1")))
+                .isLessThan(50);
     }
 
     private static long residentMegabytes(Host host) {

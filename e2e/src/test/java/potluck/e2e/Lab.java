@@ -1,14 +1,14 @@
 package potluck.e2e;
 
-import java.time.Duration;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Objects;
-import java.nio.file.Path;
-import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.awaitility.core.ThrowingRunnable;
 
 /**
@@ -23,7 +23,8 @@ final class Lab implements AutoCloseable {
     /** Debian's two. */
     static final List<String> MPIS = List.of("mpich", "openmpi");
 
-    private static final String KIT = Objects.requireNonNull(System.getProperty("potluck.kit"), "run these tests with scripts/test");
+    private static final String KIT =
+            Objects.requireNonNull(System.getProperty("potluck.kit"), "run these tests with scripts/test");
 
     final List<Host> hosts;
     private String invite = "";
@@ -44,8 +45,10 @@ final class Lab implements AutoCloseable {
     }
 
     static Running command(String description, String verb, String... arguments) {
-        Stream<String> start = Stream.of("env", "LAB_SHARE=" + KIT, CHECKOUT.resolve("scripts/lab").toString(), verb, NAME);
-        return new Running(description, Stream.concat(start, Stream.of(arguments)).toList());
+        Stream<String> start = Stream.of(
+                "env", "LAB_SHARE=" + KIT, CHECKOUT.resolve("scripts/lab").toString(), verb, NAME);
+        return new Running(
+                description, Stream.concat(start, Stream.of(arguments)).toList());
     }
 
     Host host(int number) {
@@ -78,13 +81,26 @@ final class Lab implements AutoCloseable {
     }
 
     static void awaitPool(int size, List<Host> members) {
-        eventually(30, () -> members.forEach(host -> assertThat(host.nodeNames()).as("the pool of %s", host.name()).hasSize(size)));
+        eventually(
+                30,
+                () -> members.forEach(host -> assertThat(host.nodeNames())
+                        .as("the pool of %s", host.name())
+                        .hasSize(size)));
     }
 
     /** No process of any job is left on {@code members}, and the first of them sees every slot free. */
     static void assertIdle(int seconds, List<Host> members) {
-        eventually(seconds, () -> members.forEach(host -> assertThat(host.strays()).as("processes on %s", host.name()).isEmpty()));
-        eventually(seconds, () -> assertThat(members.get(0).nodes()).allSatisfy(node -> assertThat(node.get("free")).as("free slots of %s", node).isEqualTo(node.get("slots"))));
+        eventually(
+                seconds,
+                () -> members.forEach(host -> assertThat(host.strays())
+                        .as("processes on %s", host.name())
+                        .isEmpty()));
+        eventually(
+                seconds,
+                () -> assertThat(members.get(0).nodes())
+                        .allSatisfy(node -> assertThat(node.get("free"))
+                                .as("free slots of %s", node)
+                                .isEqualTo(node.get("slots"))));
     }
 
     void assertIdle() {
@@ -93,24 +109,39 @@ final class Lab implements AutoCloseable {
 
     /** Runs an all-to-all exchange with one rank on each of {@code expected}. */
     static Result talk(Host from, String mpi, String options, List<Host> expected) {
-        Result result = from.run("potluck run --time 60s --wait 60s -n %d %s /srv/lab/act.%s".formatted(expected.size(), options, mpi)).succeeded();
-        assertThat(nodesIn(result)).as("%s", result).containsExactlyInAnyOrderElementsOf(expected.stream().map(Host::name).toList());
+        Result result = from.run("potluck run --time 60s --wait 60s -n %d %s /srv/lab/act.%s"
+                        .formatted(expected.size(), options, mpi))
+                .succeeded();
+        assertThat(nodesIn(result))
+                .as("%s", result)
+                .containsExactlyInAnyOrderElementsOf(
+                        expected.stream().map(Host::name).toList());
         return result;
     }
 
     /** The node of each rank that {@code act} reported. */
     static List<String> nodesIn(Result result) {
-        return result.lines().stream().map(line -> line.replaceFirst("rank \\d+ of \\d+ on (\\S+), \\d+-bit", "$1")).toList();
+        return result.lines().stream()
+                .map(line -> line.replaceFirst("rank \\d+ of \\d+ on (\\S+), \\d+-bit", "$1"))
+                .toList();
     }
 
     static void eventually(int seconds, ThrowingRunnable assertion) {
-        await().pollInSameThread().pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(150)).atMost(Duration.ofSeconds(seconds)).untilAsserted(assertion);
+        await().pollInSameThread()
+                .pollDelay(Duration.ZERO)
+                .pollInterval(Duration.ofMillis(150))
+                .atMost(Duration.ofSeconds(seconds))
+                .untilAsserted(assertion);
     }
 
     /** A bug that an agent survived fails the test too. */
     @Override
     public void close() {
-        String errors = new Running("errors", List.of("bash", "-c", "grep -rs -A12 ' SEVERE ' --include=agent.log /var/tmp/lab-" + NAME)).finish().out();
+        String errors = new Running(
+                        "errors",
+                        List.of("bash", "-c", "grep -rs -A12 ' SEVERE ' --include=agent.log /var/tmp/lab-" + NAME))
+                .finish()
+                .out();
         command("down", "down").finish().succeeded();
         assertThat(errors).as("errors in the agents' logs").isEmpty();
     }

@@ -1,7 +1,8 @@
 package potluck.e2e;
 
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
 
 /** When a machine lends its slots, and when it does not. */
 class LendingTest {
@@ -14,7 +15,9 @@ class LendingTest {
             lab.join(host, "--slots 1").said("lends no slots", "bubblewrap is not installed", "--no-sandbox");
             assertThat(lab.host(1).node("h2").get("slots").asInt()).isZero();
             host.ok("potluck stop; potluck start --no-sandbox");
-            assertThat(lab.host(1).ok("potluck nodes")).containsPattern("h2 .*no sandbox").containsOnlyOnce("no sandbox");
+            assertThat(lab.host(1).ok("potluck nodes"))
+                    .containsPattern("h2 .*no sandbox")
+                    .containsOnlyOnce("no sandbox");
             Lab.MPIS.forEach(mpi -> Lab.talk(lab.host(1), mpi, "", lab.hosts));
             lab.host(1).ok("potluck run -n 2 sh -c 'env -i setsid sleep 300 >/dev/null 2>&1 &'");
             lab.assertIdle();
@@ -25,11 +28,14 @@ class LendingTest {
     void aMachineInUseOrOutsideItsHoursTakesNoJobs() {
         try (Lab lab = Lab.up(2).form("--slots 1", 1)) {
             Host laptop = lab.host(2);
-            laptop.root("mount -t tmpfs tmpfs /sys/class; mkdir -p /sys/class/power_supply/BAT0; echo Discharging >/sys/class/power_supply/BAT0/status");
+            laptop.root(
+                    "mount -t tmpfs tmpfs /sys/class; mkdir -p /sys/class/power_supply/BAT0; echo Discharging >/sys/class/power_supply/BAT0/status");
             lab.join(laptop, "--slots 1 --when idle").said("on battery");
             assertThat(lab.host(1).node("h2").get("state").asText()).isEqualTo("in-use");
             lab.host(1).run("potluck run -n 2 --wait 1s true").exited(75);
-            laptop.run("potluck stop; potluck start --when $(date -d '2 hours' +%H:%M)-$(date -d '3 hours' +%H:%M)").succeeded().said("lent only from");
+            laptop.run("potluck stop; potluck start --when $(date -d '2 hours' +%H:%M)-$(date -d '3 hours' +%H:%M)")
+                    .succeeded()
+                    .said("lent only from");
             lab.host(1).run("potluck run -n 2 --wait 1s true").exited(75);
             laptop.ok("potluck stop; potluck start --when $(date -d '1 hour ago' +%H:%M)-$(date -d '1 hour' +%H:%M)");
             lab.host(1).ok("potluck run -n 2 --wait 10s true");
@@ -40,9 +46,13 @@ class LendingTest {
     void onALabMachineTheSystemLendsAndRankZeroRunsAsTheStudent() {
         try (Lab lab = Lab.up(2).form("--slots 1", 1)) {
             Host machine = lab.host(2);
-            machine.root("install -d -o nobody /run/system; setpriv --reuid 65534 --regid 65534 --clear-groups env POTLUCK_HOME=/run/system /srv/lab/bin/potluck join --slots 1 " + lab.invite());
+            machine.root(
+                    "install -d -o nobody /run/system; setpriv --reuid 65534 --regid 65534 --clear-groups env POTLUCK_HOME=/run/system /srv/lab/bin/potluck join --slots 1 "
+                            + lab.invite());
             lab.join(machine, "").said("lending 0 slots", "another agent lends");
-            assertThat(machine.ok("mkdir work; cd work; potluck run -n 2 sh -c 'echo $POTLUCK_RANK $POTLUCK_NODE $(id -u) $PWD'").lines())
+            assertThat(machine.ok(
+                                    "mkdir work; cd work; potluck run -n 2 sh -c 'echo $POTLUCK_RANK $POTLUCK_NODE $(id -u) $PWD'")
+                            .lines())
                     .containsExactlyInAnyOrder("0 h2 2002 /home/student/work", "1 h1 2001 /potluck/work");
             Lab.talk(machine, "openmpi", "", lab.hosts);
             assertThat(lab.host(1).ok("potluck run -n 1 --on h2 id -u")).isEqualTo("65534");

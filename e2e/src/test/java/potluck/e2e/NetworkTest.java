@@ -1,10 +1,11 @@
 package potluck.e2e;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Networks as people have them. Each works with no option, under both of Debian's MPIs. */
 class NetworkTest {
@@ -32,8 +33,12 @@ class NetworkTest {
                         """.formatted(host.number()));
             }
             assertBothMpisWork(lab.form("--slots 1"));
-            assertThat(lab.host(2).nodes().stream().map(node -> node.get("address").asText())).containsExactly("198.18.0.1", "198.18.0.2", "198.18.0.3");
-            if (Lab.FULL) List.of("mpich5", "openmpi5", "mvapich", "intel").forEach(mpi -> Lab.talk(lab.host(2), mpi, "", lab.hosts));
+            assertThat(lab.host(2).nodes().stream()
+                            .map(node -> node.get("address").asText()))
+                    .containsExactly("198.18.0.1", "198.18.0.2", "198.18.0.3");
+            if (Lab.FULL)
+                List.of("mpich5", "openmpi5", "mvapich", "intel")
+                        .forEach(mpi -> Lab.talk(lab.host(2), mpi, "", lab.hosts));
         }
     }
 
@@ -46,9 +51,13 @@ class NetworkTest {
                 host.limitRate("eth0", "20mbit");
             }
             lab.form("--slots 1 --listen eth0");
-            for (String mpi : Lab.MPIS) assertThat(megabytesOver("eth1", lab, mpi, "network: 198.19.0.0/24, the fastest")).isGreaterThan(1);
+            for (String mpi : Lab.MPIS)
+                assertThat(megabytesOver("eth1", lab, mpi, "network: 198.19.0.0/24, the fastest"))
+                        .isGreaterThan(1);
             lab.host(1).ok("potluck stop; potluck start --mpi-network '198.18.0.*'");
-            for (String mpi : Lab.MPIS) assertThat(megabytesOver("eth0", lab, mpi, "network: 198.18.0.0/24")).isGreaterThan(1);
+            for (String mpi : Lab.MPIS)
+                assertThat(megabytesOver("eth0", lab, mpi, "network: 198.18.0.0/24"))
+                        .isGreaterThan(1);
         }
     }
 
@@ -63,16 +72,23 @@ class NetworkTest {
     @Test
     void equalHostnamesNoMulticastAndAClockThatIsAYearOffDoNoHarm() {
         try (Lab lab = Lab.up(3)) {
-            lab.hosts.forEach(host -> host.root("hostname pc; echo 127.0.1.1 pc >>/etc/hosts; ip link set eth0 multicast off"));
+            lab.hosts.forEach(
+                    host -> host.root("hostname pc; echo 127.0.1.1 pc >>/etc/hosts; ip link set eth0 multicast off"));
             lab.form("--slots 1", 2);
-            
+
             // The agent is started with few variables, so its script is where its clock can be changed.
-            lab.host(3).root("sed -i '2i export LD_PRELOAD=/usr/lib/x86_64-linux-gnu/faketime/libfaketimeMT.so.1 FAKETIME=-1y DONT_FAKE_MONOTONIC=1 FAKETIME_FORCE_MONOTONIC_FIX=0' "
-                    + "$(cp /srv/lab/lib/potluck/libexec/agent /run/agent; echo /run/agent); mount --bind /run/agent /srv/lab/lib/potluck/libexec/agent");
+            lab.host(3)
+                    .root(
+                            "sed -i '2i export LD_PRELOAD=/usr/lib/x86_64-linux-gnu/faketime/libfaketimeMT.so.1 FAKETIME=-1y DONT_FAKE_MONOTONIC=1 FAKETIME_FORCE_MONOTONIC_FIX=0' "
+                                    + "$(cp /srv/lab/lib/potluck/libexec/agent /run/agent; echo /run/agent); mount --bind /run/agent /srv/lab/lib/potluck/libexec/agent");
             lab.join(lab.host(3), "--slots 1").said("this node is pc-3");
-            assertThat(Instant.parse(lab.host(3).ok("head -1 " + Host.STATE + "/agent.log | cut -d' ' -f1"))).isBefore(Instant.now().minus(Duration.ofDays(360)));
+            assertThat(Instant.parse(lab.host(3).ok("head -1 " + Host.STATE + "/agent.log | cut -d' ' -f1")))
+                    .isBefore(Instant.now().minus(Duration.ofDays(360)));
             for (String mpi : List.of("mpich", "openmpi", "openmpi5")) {
-                assertThat(Lab.nodesIn(lab.host(3).run("potluck run -n 3 --time 60s /srv/lab/act." + mpi).succeeded())).containsExactlyInAnyOrder("pc", "pc-2", "pc-3");
+                assertThat(Lab.nodesIn(lab.host(3)
+                                .run("potluck run -n 3 --time 60s /srv/lab/act." + mpi)
+                                .succeeded()))
+                        .containsExactlyInAnyOrder("pc", "pc-2", "pc-3");
             }
         }
     }
@@ -83,14 +99,17 @@ class NetworkTest {
             routeThroughHostFour(lab);
             lab.hosts.subList(0, 2).forEach(host -> host.root("ip route add default via 198.18.0.4"));
             lab.form("--slots 1", 3);
-            Lab.MPIS.forEach(mpi -> Lab.talk(lab.host(2), mpi, "--verbose", lab.hosts.subList(0, 3)).said("routed"));
+            Lab.MPIS.forEach(mpi -> Lab.talk(lab.host(2), mpi, "--verbose", lab.hosts.subList(0, 3))
+                    .said("routed"));
         }
     }
 
     @Test
     void aRoutedVpnWithAddressesOfTheirOwnWorks() {
         try (Lab lab = Lab.up(3)) {
-            lab.hosts.forEach(host -> host.root("ip addr flush eth0; ip addr add 100.64.%1$d.%1$d/32 dev eth0; ip route add 100.64.0.0/10 dev eth0".formatted(host.number())));
+            lab.hosts.forEach(host -> host.root(
+                    "ip addr flush eth0; ip addr add 100.64.%1$d.%1$d/32 dev eth0; ip route add 100.64.0.0/10 dev eth0"
+                            .formatted(host.number())));
             assertBothMpisWork(lab.form("--slots 1"));
         }
     }
@@ -100,9 +119,11 @@ class NetworkTest {
         try (Lab lab = Lab.up(2)) {
             lab.hosts.forEach(host -> host.firewall("tcp dport { 7800, 50000-50019 }"));
             lab.form("--slots 2 --ports 50000-50019");
-            for (String mpi : Lab.FULL ? List.of("mpich", "openmpi", "mpich5", "openmpi5", "mvapich", "intel") : Lab.MPIS) {
+            for (String mpi :
+                    Lab.FULL ? List.of("mpich", "openmpi", "mpich5", "openmpi5", "mvapich", "intel") : Lab.MPIS) {
                 String run = "exec potluck run -n 2 --ranks-per-node 1 --time 60s /srv/lab/act." + mpi;
-                Running first = lab.host(1).start("echo $$ >pid; " + run + " stay 200").awaitLines(2);
+                Running first =
+                        lab.host(1).start("echo $$ >pid; " + run + " stay 200").awaitLines(2);
                 assertThat(lab.host(1).ok(run).lines()).hasSize(2);
                 assertThat(first.isAlive()).isTrue();
                 lab.host(1).ok("kill $(cat pid)");

@@ -1,15 +1,17 @@
 package potluck.e2e;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** The kernel's NFS server and autofs, as {@code share setup} configures them. */
 class NfsTest {
-    private static final String BUILD = "echo 'int puts(const char *); int main(void) { puts(\"%s\"); }' | cc -xc - -o program";
+    private static final String BUILD =
+            "echo 'int puts(const char *); int main(void) { puts(\"%s\"); }' | cc -xc - -o program";
     private static final String ETC = "find /etc -type f -exec cksum {} + | sort | cksum";
 
     @Test
@@ -26,17 +28,23 @@ class NfsTest {
             assertThatTheKernelLimitsMemory(server, client);
 
             String before = server.root(ETC);
-            assertThat(server.root("SUDO_USER=student potluck share setup --dry-run")).contains("198.18.0.0/24", "/etc/exports.d/potluck.exports");
+            assertThat(server.root("SUDO_USER=student potluck share setup --dry-run"))
+                    .contains("198.18.0.0/24", "/etc/exports.d/potluck.exports");
             assertThat(server.root(ETC)).isEqualTo(before);
             guests.forEach(guest -> guest.root("export SUDO_USER=student; potluck share setup; potluck share setup"));
-            assertThat(server.root("exportfs -v | grep -A1 /srv/potluck")).contains("198.18.0.0/24", ",ro,", ",all_squash");
-            Lab.eventually(60, () -> assertThat(server.ok("potluck share status")).containsPattern("g2 +nfs"));
+            assertThat(server.root("exportfs -v | grep -A1 /srv/potluck"))
+                    .contains("198.18.0.0/24", ",ro,", ",all_squash");
+            Lab.eventually(
+                    60, () -> assertThat(server.ok("potluck share status")).containsPattern("g2 +nfs"));
 
             for (String version : List.of("old", "new")) {
-                assertThat(server.ok(BUILD.formatted(version) + "; potluck run -q -n 2 ./program").lines()).containsExactly(version, version);
+                assertThat(server.ok(BUILD.formatted(version) + "; potluck run -q -n 2 ./program")
+                                .lines())
+                        .containsExactly(version, version);
                 assertThat(filesOfLastJob(server)).containsExactly("local", "nfs");
             }
-            assertThat(server.ok("potluck run -v -n 2 /srv/lab/act.openmpi")).contains("rank 1 of 2 on g2", "files: 0 B sent", "--hostfile /srv/potluck/");
+            assertThat(server.ok("potluck run -v -n 2 /srv/lab/act.openmpi"))
+                    .contains("rank 1 of 2 on g2", "files: 0 B sent", "--hostfile /srv/potluck/");
             assertThat(filesOfLastJob(server)).containsExactly("local", "nfs");
 
             assertThatOneHomeServesTwoMachines(server, client);
@@ -64,17 +72,22 @@ class NfsTest {
     }
 
     private static void assertThatTheKernelLimitsMemory(Guest submitter, Guest worker) {
-        assertThat(submitter.ok("potluck run -n 1 --on g2 tail /dev/zero || echo exit $?")).contains("limit on memory", "exit 125");
-        assertThat(worker.root("cat /sys/fs/cgroup/agent/potluck-jobs/memory.events")).containsPattern("oom_kill [1-9]");
+        assertThat(submitter.ok("potluck run -n 1 --on g2 tail /dev/zero || echo exit $?"))
+                .contains("limit on memory", "exit 125");
+        assertThat(worker.root("cat /sys/fs/cgroup/agent/potluck-jobs/memory.events"))
+                .containsPattern("oom_kill [1-9]");
     }
 
     private static void assertThatOneHomeServesTwoMachines(Guest server, Guest client) {
-        server.root("mkdir /srv/home; mount -t tmpfs home /srv/home; exportfs -o rw,no_root_squash,fsid=7 198.18.0.0/24:/srv/home");
+        server.root(
+                "mkdir /srv/home; mount -t tmpfs home /srv/home; exportfs -o rw,no_root_squash,fsid=7 198.18.0.0/24:/srv/home");
         List<Guest> both = List.of(server, client);
         both.forEach(guest -> guest.root("mkdir /nfs; mount -t nfs4 198.18.0.101:/srv/home /nfs"));
         String invite = server.root("export HOME=/nfs; potluck create --slots 0 >/dev/null 2>&1; potluck invite");
-        assertThat(client.root("export HOME=/nfs; potluck join --slots 0 " + invite)).contains("The pool has 2 nodes");
-        assertThat(server.root("ls /srv/home/.local/state/potluck").lines()).containsExactly("machine-020000000101", "machine-020000000102");
+        assertThat(client.root("export HOME=/nfs; potluck join --slots 0 " + invite))
+                .contains("The pool has 2 nodes");
+        assertThat(server.root("ls /srv/home/.local/state/potluck").lines())
+                .containsExactly("machine-020000000101", "machine-020000000102");
         both.forEach(guest -> guest.root("HOME=/nfs potluck stop; umount -l /nfs"));
     }
 

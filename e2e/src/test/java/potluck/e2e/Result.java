@@ -1,8 +1,9 @@
 package potluck.e2e;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.time.Duration;
 import java.util.List;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** How a command ended. */
 record Result(String command, int status, String out, String err, Duration took) {
@@ -23,7 +24,10 @@ record Result(String command, int status, String out, String err, Duration took)
     /** One message, with a cause and a remedy, and nothing on stdout. */
     Result refused(int expected, String... words) {
         exited(expected).said(words);
-        assertThat(err).containsOnlyOnce("  cause:  ").containsOnlyOnce("  remedy: ").doesNotContain("Exception", "\tat ");
+        assertThat(err)
+                .containsOnlyOnce("  cause:  ")
+                .containsOnlyOnce("  remedy: ")
+                .doesNotContain("Exception", "\tat ");
         assertThat(out).isEmpty();
         return this;
     }

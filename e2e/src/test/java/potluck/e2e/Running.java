@@ -1,18 +1,19 @@
 package potluck.e2e;
 
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import java.util.concurrent.ExecutionException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.File;
-import java.nio.file.Files;
 import java.io.IOException;
-import java.util.List;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.io.UncheckedIOException;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** A command under way. Every wait for it has a deadline. */
 final class Running {
@@ -31,7 +32,11 @@ final class Running {
             out = Files.createTempFile("e2e", ".out");
             err = Files.createTempFile("e2e", ".err");
             List.of(out, err).forEach(file -> file.toFile().deleteOnExit());
-            process = new ProcessBuilder(words).redirectInput(new File("/dev/null")).redirectOutput(out.toFile()).redirectError(err.toFile()).start();
+            process = new ProcessBuilder(words)
+                    .redirectInput(new File("/dev/null"))
+                    .redirectOutput(out.toFile())
+                    .redirectError(err.toFile())
+                    .start();
             endedAt = process.onExit().thenApply(ended -> System.nanoTime());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -49,7 +54,11 @@ final class Running {
     }
 
     Running awaitLines(int count) {
-        Lab.eventually(60, () -> assertThat(read(out).lines()).as("stdout of %s; stderr: %s", command, read(err)).hasSizeGreaterThanOrEqualTo(count));
+        Lab.eventually(
+                60,
+                () -> assertThat(read(out).lines())
+                        .as("stdout of %s; stderr: %s", command, read(err))
+                        .hasSizeGreaterThanOrEqualTo(count));
         return this;
     }
 

@@ -3,7 +3,6 @@ package potluck.e2e;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
-
 import org.junit.jupiter.api.TestInstance;
 
 /** Tests that share one pool, and must each leave it idle. */

@@ -1,8 +1,9 @@
 package potluck.e2e;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** The owner's controls, and fairness in a class. */
 class TeacherTest {
@@ -16,7 +17,8 @@ class TeacherTest {
             student.run("potluck run -n 3 true").refused(125, "the most for one job is 2");
             student.run("potluck run -n 2 --cpus-per-rank 2 true").refused(125, "the most for one submitter is 3");
             student.run("potluck run -n 1 --time 1m true").refused(125, "the longest run is 4s");
-            Running first = student.start("potluck run -n 2 sh -c 'echo up; sleep 200'").awaitLines(2);
+            Running first =
+                    student.start("potluck run -n 2 sh -c 'echo up; sleep 200'").awaitLines(2);
             student.run("potluck run -n 2 --anywhere true").succeeded().said("allows one submitter 3 slots");
             first.finish().exited(124).said("policy allows 4s");
         }
@@ -31,9 +33,16 @@ class TeacherTest {
             Running single = lab.host(2).start("potluck run -n 2 true").awaitSaying("waiting");
             greedy.ok("potluck cancel " + gate);
             single.finish().succeeded();
-            long started = lab.host(2).json("potluck jobs --all --json").stream().filter(job -> job.get("submitter").asText().equals("h2")).findFirst().orElseThrow().get("started").asLong();
+            long started = lab.host(2).json("potluck jobs --all --json").stream()
+                    .filter(job -> job.get("submitter").asText().equals("h2"))
+                    .findFirst()
+                    .orElseThrow()
+                    .get("started")
+                    .asLong();
             assertThat(greedy.json("potluck jobs --all --json").stream()
-                            .filter(job -> !job.get("id").asText().equals(gate) && job.get("submitter").asText().equals("h1") && job.get("started").asLong(Long.MAX_VALUE) < started))
+                            .filter(job -> !job.get("id").asText().equals(gate)
+                                    && job.get("submitter").asText().equals("h1")
+                                    && job.get("started").asLong(Long.MAX_VALUE) < started))
                     .hasSizeLessThanOrEqualTo(2);
         }
     }
@@ -44,14 +53,17 @@ class TeacherTest {
             Host owner = lab.host(1);
             Host evicted = lab.host(3);
             List<Host> members = lab.hosts.subList(0, 2);
-            Running job = evicted.start("potluck run -n 3 /srv/lab/act.openmpi stay 200").awaitLines(3);
+            Running job = evicted.start("potluck run -n 3 /srv/lab/act.openmpi stay 200")
+                    .awaitLines(3);
             lab.host(2).run("potluck evict h3").refused(125, "owner");
             lab.host(2).run("potluck invite --retire").refused(125, "owner");
             owner.ok("potluck evict h3");
-            Lab.eventually(10, () -> members.forEach(host -> {
-                assertThat(host.nodeNames()).containsExactly("h1", "h2");
-                assertThat(host.strays()).isEmpty();
-            }));
+            Lab.eventually(
+                    10,
+                    () -> members.forEach(host -> {
+                        assertThat(host.nodeNames()).containsExactly("h1", "h2");
+                        assertThat(host.strays()).isEmpty();
+                    }));
             assertThat(job.finish().status()).isIn(75, 125);
             Lab.eventually(10, () -> evicted.run("potluck nodes").refused(125, "evicted"));
 
@@ -59,7 +71,8 @@ class TeacherTest {
             owner.ok("potluck stop");
             lab.host(2).ok("potluck stop; potluck start");
             evicted.run("rm " + Host.STATE + "/policy.json; potluck start").refused(125, "evicted");
-            evicted.run("potluck leave 2>/dev/null; potluck join " + lab.invite()).refused(125, "retired");
+            evicted.run("potluck leave 2>/dev/null; potluck join " + lab.invite())
+                    .refused(125, "retired");
 
             String second = owner.ok("potluck start; potluck invite");
             lab.host(4).ok("potluck join --slots 1 " + second);

@@ -1,7 +1,8 @@
 package potluck.e2e;
 
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
 
 /** What other people's jobs can and cannot do on a volunteer's machine, which is host 1. */
 class VolunteerTest extends SharedPool {
@@ -11,7 +12,8 @@ class VolunteerTest extends SharedPool {
     Lab form() {
         Lab fresh = Lab.up(2);
         volunteer = fresh.host(1);
-        volunteer.ok("echo private >secret; TOKEN=private potluck create --slots 2 --memory 200M --scratch 30M --processes 40");
+        volunteer.ok(
+                "echo private >secret; TOKEN=private potluck create --slots 2 --memory 200M --scratch 30M --processes 40");
         fresh.host(2).ok("potluck join --slots 0 " + volunteer.ok("potluck invite"));
         return fresh;
     }
@@ -28,14 +30,21 @@ class VolunteerTest extends SharedPool {
         job("cat /home/student/secret").exited(1).said("No such file");
         job("cat /home/student/.local/state/potluck/identity.json").exited(1).said("No such file");
         job("socat -u /dev/null UNIX:" + socket).exited(1).said("No such file");
-        assertThat(job("cat /proc/*/environ /proc/*/cmdline | tr '\\0' '\\n'").succeeded().out()).doesNotContain("private", "AgentMain");
+        assertThat(job("cat /proc/*/environ /proc/*/cmdline | tr '\\0' '\\n'")
+                        .succeeded()
+                        .out())
+                .doesNotContain("private", "AgentMain");
         job("kill -0 " + volunteer.agent()).exited(1);
-        assertThat(job("for d in / /usr /etc /dev /potluck/program /potluck/runtime /potluck/cell /tmp .; do touch $d/x 2>/dev/null && echo $d; done; rm x").lines()).containsExactly("/tmp", ".");
+        assertThat(
+                        job("for d in / /usr /etc /dev /potluck/program /potluck/runtime /potluck/cell /tmp .; do touch $d/x 2>/dev/null && echo $d; done; rm x")
+                                .lines())
+                .containsExactly("/tmp", ".");
     }
 
     @Test
     void aJobCannotReachTheDesktopsAbstractSocketWhereTheKernelCanStopIt() {
-        Running desktop = volunteer.start("echo $$ >pid; exec socat ABSTRACT-LISTEN:/tmp/.X11-unix/X0,fork SYSTEM:'echo screen'");
+        Running desktop =
+                volunteer.start("echo $$ >pid; exec socat ABSTRACT-LISTEN:/tmp/.X11-unix/X0,fork SYSTEM:'echo screen'");
         String connect = "socat -u ABSTRACT-CONNECT:/tmp/.X11-unix/X0 -";
         Lab.eventually(5, () -> assertThat(volunteer.run(connect).text()).isEqualTo("screen"));
         boolean kernelCan = // Landlock has had scopes since its sixth version.
@@ -47,23 +56,35 @@ class VolunteerTest extends SharedPool {
 
     @Test
     void aJobSeesNothingOfAnotherAndDoesNotOutliveItsEnd() {
-        String other = submitter.ok("potluck run --detach -n 1 sh -c 'echo theirs | tee /tmp/t /dev/shm/t mine; sleep 200'");
-        Lab.eventually(20, () -> assertThat(submitter.ok("potluck logs " + other)).isEqualTo("theirs"));
-        assertThat(job("grep -rls theirs --exclude=job.sh -D skip /tmp /dev/shm /potluck/work; pgrep sleep; ls /home").out()).isEmpty();
+        String other =
+                submitter.ok("potluck run --detach -n 1 sh -c 'echo theirs | tee /tmp/t /dev/shm/t mine; sleep 200'");
+        Lab.eventually(
+                20, () -> assertThat(submitter.ok("potluck logs " + other)).isEqualTo("theirs"));
+        assertThat(job("grep -rls theirs --exclude=job.sh -D skip /tmp /dev/shm /potluck/work; pgrep sleep; ls /home")
+                        .out())
+                .isEmpty();
         submitter.ok("potluck cancel " + other);
-        job("(prlimit --locks=1 env -i setsid nohup sleep 300 >/dev/null 2>&1 &); sleep 0.3; pgrep sleep").succeeded();
+        job("(prlimit --locks=1 env -i setsid nohup sleep 300 >/dev/null 2>&1 &); sleep 0.3; pgrep sleep")
+                .succeeded();
         assertThat(volunteer.strays()).isEmpty();
     }
 
     @Test
     void ranksShareMemoryAndRunAtLowPriority() {
-        assertThat(submitter.ok("OMPI_MCA_btl=self,vader potluck run -n 2 /srv/lab/act.openmpi").lines()).hasSize(2);
+        assertThat(submitter
+                        .ok("OMPI_MCA_btl=self,vader potluck run -n 2 /srv/lab/act.openmpi")
+                        .lines())
+                .hasSize(2);
         assertThat(job("nice").text()).isEqualTo("15");
+        job("[ ! -e /proc/self/autogroup ] || until grep -q 'nice 15' /proc/self/autogroup; do sleep 0.1; done")
+                .succeeded();
     }
 
     @Test
     void aJobOverALimitIsEndedAndToldWhich() {
-        job("ulimit -x 1; python3 -c 'import time; a = b\"x\" * 400_000_000; time.sleep(50)'").exited(125).said("on h1", "limit on memory", "--memory");
+        job("ulimit -x 1; python3 -c 'import time; a = b\"x\" * 400_000_000; time.sleep(50)'")
+                .exited(125)
+                .said("on h1", "limit on memory", "--memory");
         job("head -c 300M /dev/zero >/dev/shm/x; sleep 50").exited(125).said("limit on memory");
         job("for i in {1..60}; do sleep 50 & done; wait").exited(125).said("limit on processes");
         job("head -c 60M /dev/zero >/tmp/x; sleep 50").exited(125).said("limit on scratch space");
@@ -71,9 +92,12 @@ class VolunteerTest extends SharedPool {
 
     @Test
     void pauseTakesNoNewJobsAndPauseNowGivesTheMachineBack() {
-        Running run = submitter.start("potluck run -n 2 /srv/lab/act.openmpi stay 200").awaitLines(2);
+        Running run = submitter
+                .start("potluck run -n 2 /srv/lab/act.openmpi stay 200")
+                .awaitLines(2);
         volunteer.run("potluck pause").succeeded().said("1 job will finish first");
-        Lab.eventually(3, () -> assertThat(submitter.node("h1").get("state").asText()).isEqualTo("paused"));
+        Lab.eventually(
+                3, () -> assertThat(submitter.node("h1").get("state").asText()).isEqualTo("paused"));
         assertThat(run.isAlive()).isTrue();
         volunteer.run("potluck pause --now").succeeded().within(2);
         assertThat(volunteer.strays()).isEmpty();

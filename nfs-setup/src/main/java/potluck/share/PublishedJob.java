@@ -67,7 +67,8 @@ public final class PublishedJob implements Closeable {
 
     /** For a job that was {@code submitted} before its files were packed, as one is that had to wait. */
     public ResultMerger results(Path cwd, Path replacedDir, Moment submitted) {
-        Collector collector = new Collector(job, cwd, replacedDir, work == null ? Map.of() : work.originals(), submitted);
+        Collector collector =
+                new Collector(job, cwd, replacedDir, work == null ? Map.of() : work.originals(), submitted);
         if (!ticket.sharedDir()) return collector;
         SharedDirResults results = new SharedDirResults(
                 collector, placement.postings().get(0), work == null ? Manifest.EMPTY : work.manifest());

@@ -26,7 +26,7 @@ abstract class StartingCommand extends Subcommand {
 
     final int start(@Nullable String poolName, @Nullable String invite) {
         StartRequest request = new StartRequest(poolName, invite, options.given());
-        
+
         AgentProcess process = new AgentProcess(home);
         Optional<Status> running = poolName == null ? running(process) : Optional.empty();
         if (running.isPresent() && !options.foreground) {

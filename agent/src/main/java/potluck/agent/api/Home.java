@@ -1,7 +1,5 @@
 package potluck.agent.api;
 
-import potluck.agent.host.SystemFiles;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -12,6 +10,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import potluck.agent.host.SystemFiles;
 import potluck.core.Failure;
 
 /**
@@ -184,7 +183,9 @@ public final class Home {
     }
 
     private static void deleteOurs(Path directory, String names) {
-        SystemFiles.list(directory).stream().filter(entry -> entry.getFileName().toString().matches(names)).forEach(Quietly::deleteTree);
+        SystemFiles.list(directory).stream()
+                .filter(entry -> entry.getFileName().toString().matches(names))
+                .forEach(Quietly::deleteTree);
         if (SystemFiles.list(directory).isEmpty()) Quietly.deleteTree(directory);
     }
 

@@ -1,7 +1,6 @@
 package potluck.agent.doctor;
 
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,9 +20,8 @@ record PathChecks(List<Finding> findings, Survey sound) {
     static PathChecks of(Survey probed) {
         List<Finding> findings = new ArrayList<>();
         Map<Probes.Pair, List<Reach>> results = probed.results();
-        
+
         List<NodeInfo> left = new ArrayList<>(probed.nodes());
-        
 
         blame(Check.REACHABILITY, left, withSmallPackets(results), findings);
         if (findings.isEmpty()) {

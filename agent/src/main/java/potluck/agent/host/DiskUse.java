@@ -5,7 +5,6 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
-import java.nio.file.attribute.PosixFilePermissions;
 
 /** How much a tree of files holds. */
 public final class DiskUse {
@@ -24,7 +23,7 @@ public final class DiskUse {
             BasicFileAttributes attributes =
                     Files.readAttributes(path, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
             if (!attributes.isDirectory() || depth == MAX_DEPTH) return Math.max(attributes.size(), LEAST_PER_ENTRY);
-            
+
             return LEAST_PER_ENTRY
                     + SystemFiles.list(path).stream()
                             .mapToLong(child -> of(child, depth + 1))

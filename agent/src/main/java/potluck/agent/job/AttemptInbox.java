@@ -1,11 +1,10 @@
 package potluck.agent.job;
 
-import potluck.agent.host.Uptime;
-
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.api.Causes;
 import potluck.agent.host.Background;
+import potluck.agent.host.Uptime;
 import potluck.core.reservation.Attempt;
 
 /** One attempt's view of its job's events. */

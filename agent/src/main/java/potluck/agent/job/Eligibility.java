@@ -1,7 +1,5 @@
 package potluck.agent.job;
 
-import potluck.core.ExitStatus;
-
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -19,6 +17,7 @@ import potluck.agent.host.Machine;
 import potluck.agent.membership.NodeInfo;
 import potluck.agent.mpi.Inspection;
 import potluck.agent.settings.Spelling;
+import potluck.core.ExitStatus;
 import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.core.NodeId;
@@ -96,7 +95,8 @@ final class Eligibility {
     private Optional<Failure> failureOf(NodeInfo node) {
         return leftOut.values().stream()
                 .filter(failed -> failed.node().sharesMachineWith(node))
-                .filter(failed -> !failed.node().id().equals(node.id()) || failed.node().incarnation() == node.incarnation())
+                .filter(failed ->
+                        !failed.node().id().equals(node.id()) || failed.node().incarnation() == node.incarnation())
                 .map(LeftOut::failure)
                 .findFirst();
     }

@@ -5,14 +5,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.api.Quantities;
 import potluck.agent.api.Signals;
@@ -156,11 +154,15 @@ final class Execution {
             if (event instanceof AttemptEvent.DaemonEnded ended) releaseStub(cell, ended);
             if (event != null) note(event);
             long now = Uptime.millis();
-            if (now >= timeUp) interrupt(Outcome.failed(timeUp == ownTimeUp ? timedOut(true, Objects.requireNonNull(job.options.time)) : timedOut(false, allowed)));
+            if (now >= timeUp)
+                interrupt(Outcome.failed(
+                        timeUp == ownTimeUp
+                                ? timedOut(true, Objects.requireNonNull(job.options.time))
+                                : timedOut(false, allowed)));
             // Reports queue behind output that nobody reads.
-            if (now >= launchDeadline && ready.workers().stream().anyMatch(RemoteHost::isHeldBack)) launchBy = now + LAUNCH_DEADLINE_MILLIS;
-            else
-            if (now >= launchDeadline)
+            if (now >= launchDeadline && ready.workers().stream().anyMatch(RemoteHost::isHeldBack))
+                launchBy = now + LAUNCH_DEADLINE_MILLIS;
+            else if (now >= launchDeadline)
                 interrupt(Outcome.failed(Failure.cannot(
                         "mpiexec did not start every rank", "it was given two minutes", "run `potluck doctor`")));
             if (now >= retestAt) {
@@ -175,7 +177,9 @@ final class Execution {
     /** The network was trusted from an earlier test, and a firewall may have closed since. */
     private void retestNetwork() {
         List<NodeInfo> machines = Layout.machines(layout.self(), layout.hosts());
-        Background.run(() -> desk.planner().newlyClosed(machines, inbox.openedAt).ifPresent(failure -> inbox.post(new AttemptEvent.PathClosed(failure))));
+        Background.run(() -> desk.planner()
+                .newlyClosed(machines, inbox.openedAt)
+                .ifPresent(failure -> inbox.post(new AttemptEvent.PathClosed(failure))));
     }
 
     private @Nullable AttemptEvent next(long deadline) throws InterruptedException {

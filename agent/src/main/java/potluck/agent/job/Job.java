@@ -1,7 +1,5 @@
 package potluck.agent.job;
 
-import potluck.share.content.Moment;
-
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -17,6 +15,7 @@ import potluck.agent.api.RunOptions;
 import potluck.agent.host.Uptime;
 import potluck.core.JobId;
 import potluck.core.Text;
+import potluck.share.content.Moment;
 
 /** One of this node's unfinished jobs. Its own thread runs it; others only read it and post events to it. */
 public final class Job {
@@ -32,6 +31,7 @@ public final class Job {
 
     /** A local file that changes after this is never replaced by a result. */
     Moment editsCountFrom = Moment.now();
+
     final CompletableFuture<JobSummary> ended = new CompletableFuture<>();
 
     // Bounded by what is posted: a few events for each rank, and one notice of the pool's changes.

@@ -120,7 +120,8 @@ final class JobRunner {
                     return Outcome.failed(lost.failure());
                 }
                 retriesLeft--;
-                if (!lost.node().id().equals(desk.roster().self().id())) eligibility.leaveOut(lost.node(), lost.failure());
+                if (!lost.node().id().equals(desk.roster().self().id()))
+                    eligibility.leaveOut(lost.node(), lost.failure());
                 job.restartClock();
                 job.output.inform(
                         lost.failure().problem() + " (" + lost.failure().cause() + "); running the job again");
@@ -141,7 +142,8 @@ final class JobRunner {
                 .findFirst()
                 .orElse(obstacles.get(0));
         obstacles.forEach(obstacle -> eligibility.leaveOut(obstacle.node(), obstacle.failure()));
-        boolean mayWait = first.failure().status() == ExitStatus.TRY_AGAIN && retriesLeft > 0 && !eligibility.othersCanServe();
+        boolean mayWait =
+                first.failure().status() == ExitStatus.TRY_AGAIN && retriesLeft > 0 && !eligibility.othersCanServe();
         if (mayWait) retriesLeft--;
         boolean hopeless = first.node().id().equals(self.id())
                 || obstructions > MAX_OBSTRUCTED_ATTEMPTS

@@ -25,6 +25,11 @@ import potluck.core.Text;
 
 /** The shell scripts that start a launcher's daemons and the ranks. The submitter writes them for every host. */
 final class LaunchScripts {
+    // Where the kernel shares the processors out by session, a process's own niceness counts only within it. It lets
+    // users lower one session every 100 ms, so this keeps trying, apart from the rank.
+    private static final String LOWER_SESSION =
+            "[ ! -e /proc/self/autogroup ] || (for i in $(seq 100); do echo 15 >/proc/self/autogroup && break; sleep 0.1; done >/dev/null 2>&1 &)";
+
     private final Submission submission;
     private final Layout layout;
     private final Shipment shipment;
@@ -102,8 +107,7 @@ final class LaunchScripts {
                 .export(submission.environment().passed());
         common(shell, host, underRoot(Cargo.PROGRAM + "/" + FinalizeShim.NAME));
         relocate(shell, host, List.of(Cargo.PROGRAM + "/lib"));
-        // Where the kernel shares the processors out by session, a process's own niceness counts only within it.
-        shell.line("{ echo 15 >/proc/self/autogroup; } 2>/dev/null");
+        if (!layout.sharesCores(host)) shell.line(LOWER_SESSION);
         shell.line("cd " + underRoot(Cargo.WORK) + " || exit " + ExitStatus.CANNOT);
         return shell.line("exec " + remoteProgram(host) + arguments(submission.cargo()::remoteWord))
                 .toString();

@@ -116,6 +116,17 @@ record Layout(NodeInfo self, List<Host> hosts, Launch launch) {
                 + some.get().split(" ", 2)[0] + " fabric; outside it: " + others);
     }
 
+    /** Whether another host of the job runs on the same kernel, where ranks of unequal priority would starve each other. */
+    boolean sharesCores(Host host) {
+        return hosts.stream()
+                        .filter(other -> other.runner()
+                                .machine()
+                                .kernel()
+                                .equals(host.runner().machine().kernel()))
+                        .count()
+                > 1;
+    }
+
     List<Host> remoteHosts() {
         return hosts.stream().filter(host -> !host.local()).toList();
     }

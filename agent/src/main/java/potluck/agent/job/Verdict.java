@@ -106,7 +106,10 @@ final class Verdict {
                     "check any --mpiexec-arg and MPI settings; `potluck doctor` checks the rest"));
         }
         if (launcher == null) {
-            return Outcome.failed(Failure.cannot("the job ended before all its ranks had", "a daemon of the launcher went away, and the launcher did not end", "run `potluck doctor`, and the job with --verbose"));
+            return Outcome.failed(Failure.cannot(
+                    "the job ended before all its ranks had",
+                    "a daemon of the launcher went away, and the launcher did not end",
+                    "run `potluck doctor`, and the job with --verbose"));
         }
         // As after MPI_Abort with 0.
         if (launcherStatus == 0) return Outcome.SUCCESS;

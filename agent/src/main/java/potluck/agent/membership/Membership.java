@@ -306,10 +306,7 @@ public final class Membership implements Closeable {
 
     /** Every member that any other member remembers, whether or not it is on. */
     public List<Contact> contactsKnownToOthers() {
-        return messenger
-                .askAll(roster.others(), CONTACTS, new Messenger.Nothing(), START_PATIENCE)
-                .values()
-                .stream()
+        return messenger.askAll(roster.others(), CONTACTS, new Messenger.Nothing(), START_PATIENCE).values().stream()
                 .flatMap(known -> known.contacts().stream())
                 .toList();
     }

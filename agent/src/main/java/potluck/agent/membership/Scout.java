@@ -10,7 +10,6 @@ import java.net.SocketTimeoutException;
 import java.net.UnknownHostException;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -57,13 +56,15 @@ final class Scout {
     /** Completes when the visit is over, however it went. */
     CompletableFuture<Boolean> visit(Endpoint endpoint) {
         if (visiting.size() >= MAX_VISITS) return CompletableFuture.completedFuture(false);
-        return visiting.computeIfAbsent(endpoint, key -> Background.call(() -> {
-            try {
-                return greet(endpoint);
-            } finally {
-                visiting.remove(endpoint);
-            }
-        }));
+        return visiting.computeIfAbsent(
+                endpoint,
+                key -> Background.call(() -> {
+                    try {
+                        return greet(endpoint);
+                    } finally {
+                        visiting.remove(endpoint);
+                    }
+                }));
     }
 
     CompletableFuture<Boolean> visit(PeerAddress peer) {

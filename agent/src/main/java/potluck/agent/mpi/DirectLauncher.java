@@ -7,6 +7,7 @@ import potluck.agent.process.Cell;
 final class DirectLauncher extends Launcher {
     // A plain wait would succeed whatever became of them.
     private static final String WAIT_FOR_ALL = "s=0; for i in $p; do wait $i || s=$?; done; exit $s";
+
     @Override
     public List<String> command(Launch launch, String hostfile, String stub) {
         StringBuilder script = new StringBuilder();

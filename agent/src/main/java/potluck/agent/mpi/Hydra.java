@@ -59,6 +59,8 @@ class Hydra extends Launcher {
         if (launch.fabric()) {
             settings.put("UCX_NET_DEVICES", site.rdmaPort() + "," + site.nic().name());
         } else {
+            // UCX patches the C library to watch memory for RDMA, and spins 50 ms after each of eight patches.
+            settings.putAll(Map.of("UCX_MEM_MMAP_HOOK_MODE", "none", "UCX_MEM_EVENTS", "no"));
             String device =
                     launch.isOnOneHost() ? Nic.LOOPBACK.name() : site.nic().name();
             settings.putAll(Map.of(

@@ -78,8 +78,8 @@ final class IntelMpi extends Hydra {
         Map<String, String> settings = new TreeMap<>(super.rankSettings(launch, site));
         settings.put("I_MPI_ROOT", mpi.prefix().toString());
         fabricDirectory()
-                .ifPresent(directory -> settings.put(
-                        "FI_PROVIDER_PATH", providersIn(directory).toString()));
+                .ifPresent(directory ->
+                        settings.put("FI_PROVIDER_PATH", providersIn(directory).toString()));
         if (launch.isOnOneHost()) settings.put("I_MPI_FABRICS", "shm");
         if (site.crowded()) settings.put("I_MPI_THREAD_YIELD", "2");
         return settings;
@@ -88,7 +88,8 @@ final class IntelMpi extends Hydra {
     @Override
     public String remoteCommand(String line, String runDaemon, String stub) {
         String runProxy = runDaemon.replace(mpi.daemon().getFileName().toString(), PROXY);
-        return super.remoteCommand(line, runDaemon, stub).replaceFirst("--upstream-host \\S+", "--upstream-host \\$" + ORIGIN)
+        return super.remoteCommand(line, runDaemon, stub)
+                .replaceFirst("--upstream-host \\S+", "--upstream-host \\$" + ORIGIN)
                 .replaceFirst("\\S*/" + PROXY + "\\S*", Matcher.quoteReplacement(runProxy));
     }
 }

@@ -4,7 +4,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
-import potluck.agent.host.Nic;
 
 /** Open MPI from version 5, whose launcher is PRRTE. */
 final class OpenMpi5 extends OpenMpi {
@@ -53,7 +52,8 @@ final class OpenMpi5 extends OpenMpi {
     /** Some versions copy the launcher's settings to the daemons' command line whatever they are told. */
     @Override
     public String remoteCommand(String line, String runDaemon, String stub) {
-        return super.remoteCommand(line.replaceAll("--prtemca \"?\\w+(_if_include|_dynamic_ipv4_ports)\"? \\S+", ""), runDaemon, stub);
+        return super.remoteCommand(
+                line.replaceAll("--prtemca \"?\\w+(_if_include|_dynamic_ipv4_ports)\"? \\S+", ""), runDaemon, stub);
     }
 
     @Override

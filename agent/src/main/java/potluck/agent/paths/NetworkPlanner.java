@@ -1,7 +1,5 @@
 package potluck.agent.paths;
 
-import java.util.stream.IntStream;
-
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -16,6 +14,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import potluck.agent.host.Nic;
 import potluck.agent.host.Uptime;
 import potluck.agent.membership.NodeInfo;
@@ -92,21 +91,30 @@ public final class NetworkPlanner {
      */
     public Optional<Failure> newlyClosed(List<NodeInfo> machines, long since) {
         List<Probes.Pair> ring = IntStream.range(0, machines.size())
-                .mapToObj(i -> new Probes.Pair(machines.get(i).id(), machines.get((i + 1) % machines.size()).id()))
-                .filter(pair -> Optional.ofNullable(paths.get(pair)).filter(known -> known.at() >= since).isEmpty())
+                .mapToObj(i -> new Probes.Pair(
+                        machines.get(i).id(),
+                        machines.get((i + 1) % machines.size()).id()))
+                .filter(pair -> Optional.ofNullable(paths.get(pair))
+                        .filter(known -> known.at() >= since)
+                        .isEmpty())
                 .toList();
         if (probes.test(ring).values().stream().noneMatch(NetworkPlanner::isClosed)) return Optional.empty();
         doubt(machines);
         Survey survey = survey(machines);
         doubt(machines);
         // An agent that says nothing is the leases' business.
-        boolean allAnswered = survey.results().size() == Survey.pairsOf(machines).size();
-        if (!allAnswered || survey.results().values().stream().noneMatch(NetworkPlanner::isClosed)) return Optional.empty();
+        boolean allAnswered =
+                survey.results().size() == Survey.pairsOf(machines).size();
+        if (!allAnswered || survey.results().values().stream().noneMatch(NetworkPlanner::isClosed))
+            return Optional.empty();
         return survey.obstacles().stream().findFirst().map(Survey.Obstacle::failure);
     }
 
     private static boolean isClosed(List<Reach> reaches) {
-        Reach.Outcome best = reaches.stream().map(Reach::outcome).min(Comparator.naturalOrder()).orElse(Reach.Outcome.OK);
+        Reach.Outcome best = reaches.stream()
+                .map(Reach::outcome)
+                .min(Comparator.naturalOrder())
+                .orElse(Reach.Outcome.OK);
         return best == Reach.Outcome.REFUSED || best == Reach.Outcome.NO_ANSWER;
     }
 

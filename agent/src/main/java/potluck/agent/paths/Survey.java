@@ -86,15 +86,20 @@ public record Survey(List<NodeInfo> nodes, Map<Probes.Pair, List<Reach>> results
     /** A firewall is at the end that is called, and NAT at the end that calls. */
     private long suspicion(NodeInfo node) {
         if (node.rankNics().isEmpty()) return Long.MAX_VALUE;
-        return nodes.stream().filter(other -> !other.equals(node)).filter(other -> {
-                    boolean unreached = !between(other, node).isEmpty() && !connects(other, node) && !isBehindNat(other, node);
+        return nodes.stream()
+                .filter(other -> !other.equals(node))
+                .filter(other -> {
+                    boolean unreached =
+                            !between(other, node).isEmpty() && !connects(other, node) && !isBehindNat(other, node);
                     return unreached || isBehindNat(node, other);
                 })
                 .count();
     }
 
     private boolean isBehindNat(NodeInfo from, NodeInfo to) {
-        return mostTelling(from, to).filter(reach -> reach.outcome() == Reach.Outcome.NAT).isPresent();
+        return mostTelling(from, to)
+                .filter(reach -> reach.outcome() == Reach.Outcome.NAT)
+                .isPresent();
     }
 
     private Failure explain(NodeInfo blamed) {

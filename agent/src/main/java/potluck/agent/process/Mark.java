@@ -1,16 +1,15 @@
 package potluck.agent.process;
 
+import java.time.Duration;
 import java.util.ArrayDeque;
-import java.util.stream.Collectors;
 import java.util.Deque;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
-
-import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
 import potluck.agent.host.Processes;
 import potluck.agent.host.SystemFiles;
 import potluck.agent.host.Uptime;
@@ -46,9 +45,13 @@ record Mark(String agent, String job) {
         List<Long> all = Processes.all();
         Set<Long> found = all.stream().filter(this::isOn).collect(Collectors.toCollection(LinkedHashSet::new));
         if (found.isEmpty()) return List.of();
-        Map<Long, List<Long>> children = all.stream().filter(pid -> !found.contains(pid)).collect(Collectors.groupingBy(Processes::parent));
+        Map<Long, List<Long>> children =
+                all.stream().filter(pid -> !found.contains(pid)).collect(Collectors.groupingBy(Processes::parent));
         Deque<Long> parents = new ArrayDeque<>(found);
-        while (!parents.isEmpty()) children.getOrDefault(parents.pop(), List.of()).stream().filter(found::add).forEach(parents::add);
+        while (!parents.isEmpty())
+            children.getOrDefault(parents.pop(), List.of()).stream()
+                    .filter(found::add)
+                    .forEach(parents::add);
         return found.stream().filter(Processes::isAlive).toList();
     }
 

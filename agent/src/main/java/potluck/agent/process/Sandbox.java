@@ -63,7 +63,10 @@ public final class Sandbox {
         secrets.forEach(this::hide);
         base.addAll(
                 List.of("--proc", "/proc", "--dev", "/dev", "--dev-bind-try", "/dev/infiniband", "/dev/infiniband"));
-        List<String> guard = List.of("setpriv", "--no-new-privs", "/usr/bin/perl",
+        List<String> guard = List.of(
+                "setpriv",
+                "--no-new-privs",
+                "/usr/bin/perl",
                 Home.installation().resolve("libexec/close-sockets").toString());
         problem = bubblewrap.isEmpty() ? missing() : tryOut();
         socketGuard = problem == null

@@ -1,7 +1,5 @@
 package potluck.agent.worker;
 
-import potluck.agent.api.Signals;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedOutputStream;
@@ -27,6 +25,7 @@ import potluck.agent.api.Frame;
 import potluck.agent.api.Guest;
 import potluck.agent.api.Json;
 import potluck.agent.api.Quietly;
+import potluck.agent.api.Signals;
 import potluck.agent.host.Background;
 import potluck.agent.host.Uptime;
 import potluck.agent.membership.NodeInfo;
