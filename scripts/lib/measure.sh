@@ -14,8 +14,8 @@ fresh_hosts() { lab down && lab up "$1"; }
 
 # The first host creates a pool, and hosts FROM to TO join it.
 create_pool() { user 1 "potluck create --slots 1" &>/dev/null && invite=$(user 1 'potluck invite'); }
-join_pool() { # FROM TO [OPTION...]
-  seq "$1" "$2" | LAB_SHARE=$kit xargs -P 2 -I{} "$checkout/scripts/lab" as b {} potluck join "$invite" --slots 1 "${@:3}" 2>/dev/null
+join_pool() { # FROM TO [SLOTS]
+  seq "$1" "$2" | LAB_SHARE=$kit xargs -P 2 -I{} "$checkout/scripts/lab" as b {} potluck join "$invite" --slots "${3:-1}" 2>/dev/null
 }
 
 # Seconds that SCRIPT takes, by a clock on the host itself. It must succeed, and print LINES lines if that is given.
