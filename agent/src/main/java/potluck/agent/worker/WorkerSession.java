@@ -15,8 +15,8 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -57,7 +57,7 @@ public final class WorkerSession implements RankEvents {
     private final Link link;
     private final Order order;
     private final Object sending = new Object();
-    private final AtomicBoolean failed = new AtomicBoolean();
+    private final AtomicReference<@Nullable Failure> excess = new AtomicReference<>();
     private final CompletableFuture<Duration> endRequested = new CompletableFuture<>();
     private final Deque<Closeable> resources = new ArrayDeque<>();
     private @Nullable Thread preparer;
@@ -94,6 +94,8 @@ public final class WorkerSession implements RankEvents {
             obey(opened, new Lodging(workshop, order, files), tenancy);
             opened.stop(endRequested.join());
             opened.drain();
+            // The launcher may notice the kill first, and its request for the end overtake the report.
+            reportExcess();
             sendResults(files);
         } catch (IOException | UncheckedIOException | FailureException e) {
             LOG.info("job {} failed here: {}", order.attempt().job(), Text.printable(Causes.of(e)));
@@ -190,9 +192,9 @@ public final class WorkerSession implements RankEvents {
         Allowance.Watch started = workshop.allowance()
                 .watch(opened, lodging.scratch(), workshop.sandbox() != null, failure -> {
                     // Killing comes first: the report may have to wait behind the job's own output.
-                    if (failed.getAndSet(true)) return;
+                    if (!excess.compareAndSet(null, failure)) return;
                     opened.stop(Duration.ZERO);
-                    Background.run(() -> send(JobWire.FAILED, Json.write(failure)));
+                    Background.run(this::reportExcess);
                 });
         watch = started;
         resources.addLast(started);
@@ -209,7 +211,7 @@ public final class WorkerSession implements RankEvents {
         Cell opened = cell;
         if (status != 0 && current != null) current.explainDeath();
         boolean killed = Signals.of(status) == Signals.KILL || Signals.of(status) == Signals.TERMINATE;
-        return !killed || !(failed.get() || opened == null || opened.wasStopped());
+        return !killed || !(excess.get() != null || opened == null || opened.wasStopped());
     }
 
     /** The slots are gone: released, revoked, or their lease has run out. */
@@ -239,10 +241,7 @@ public final class WorkerSession implements RankEvents {
                 link.frames().write(JobWire.RESULTS, bytes, offset, length);
             }
         };
-        synchronized (sending) {
-            // Nothing but signs of life may come between the results.
-            failed.set(true);
-        }
+
         BufferedOutputStream out = new BufferedOutputStream(frames, RESULTS_CHUNK);
         files.sendResults(out);
         out.flush();
@@ -250,6 +249,11 @@ public final class WorkerSession implements RankEvents {
             link.frames().write(JobWire.DONE);
             done = true;
         }
+    }
+
+    private void reportExcess() throws IOException {
+        Failure failure = excess.get();
+        if (failure != null) send(JobWire.FAILED, Json.write(failure));
     }
 
     private void fail(Failure failure) throws IOException {
