@@ -88,16 +88,20 @@ final class Lab implements AutoCloseable {
                         .hasSize(size)));
     }
 
-    /** No process of any job is left on {@code members}, and the first of them sees every slot free. */
+    /** No process of any job is left on {@code members}, and the first of them sees all their slots free. */
     static void assertIdle(int seconds, List<Host> members) {
         eventually(
                 seconds,
                 () -> members.forEach(host -> assertThat(host.strays())
                         .as("processes on %s", host.name())
                         .isEmpty()));
+        // A node that has just vanished may still be listed, and `nodes` waits for its answer.
+        List<String> names = members.stream().map(Host::name).toList();
         eventually(
-                seconds,
+                seconds + 2,
                 () -> assertThat(members.get(0).nodes())
+                        .filteredOn(node -> names.contains(node.get("name").asText()))
+                        .hasSameSizeAs(names)
                         .allSatisfy(node -> assertThat(node.get("free"))
                                 .as("free slots of %s", node)
                                 .isEqualTo(node.get("slots"))));
