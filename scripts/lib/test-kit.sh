@@ -7,13 +7,28 @@ need_test_tools() {
   need_build_tools
   need_packages gcc g++ gfortran make libc6-dev gcc-multilib fonts-dejavu-core mpich libmpich-dev openmpi-bin libopenmpi-dev python3-mpi4py \
     bubblewrap iproute2 nftables procps perl socat openssl bsdutils libfaketime shellcheck git chromium chromium-driver \
-    user-mode-linux kmod nfs-common nfs-kernel-server autofs
+    user-mode-linux kmod nfs-common nfs-kernel-server autofs slurmd slurmctld slurm-client munge patchelf
   need_conda mpich5 mpich=5.0.2
   need_conda openmpi5 openmpi=5.0.11
   need_conda mvapich mvapich=4.1
   need_conda intel impi_rt=2021.17
   [[ -x $tools/m32/bin/mpicc ]] || as_root "${checkout:?}/scripts/setup.sh" -m32 -f --prefix "$tools/m32"
   [[ -d $tools/newer-libc ]] || unpack_debian_13 "$tools/newer-libc" download libc6
+  need_condor
+}
+
+# Debian 12 has no HTCondor, and conda-forge's has no daemons. Debian 13's runs here with its own C library.
+need_condor() {
+  local root=$tools/condor file
+  local libraries=$root/usr/lib/x86_64-linux-gnu
+  [[ ! -e $root/.complete ]] || return 0
+  as_root rm -rf "$root"
+  unpack_debian_13 "$root" --download-only --no-install-recommends install condor
+  for file in "$root"/usr/{bin,sbin,libexec/condor}/condor_*; do
+    if [[ -L $file ]] || ! patchelf --print-interpreter "$file" &>/dev/null; then continue; fi
+    as_root patchelf --set-interpreter "$libraries/ld-linux-x86-64.so.2" --force-rpath --set-rpath "$libraries:$root/usr/lib" "$file"
+  done
+  as_root touch "$root/.complete"
 }
 
 need_conda() { # NAME PACKAGE...

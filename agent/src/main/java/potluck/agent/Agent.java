@@ -39,6 +39,8 @@ import potluck.agent.paths.NetworkPlanner;
 import potluck.agent.paths.PortLeases;
 import potluck.agent.paths.Probes;
 import potluck.agent.process.Cells;
+import potluck.agent.recruit.Departure;
+import potluck.agent.recruit.Recruiter;
 import potluck.agent.reservation.ReservationLoop;
 import potluck.agent.reservation.Tenancies;
 import potluck.agent.settings.Settings;
@@ -65,6 +67,8 @@ final class Agent {
     private final GuestBook guests;
     private final Share share;
     private final Jobs jobs;
+    private final Recruiter recruiter;
+    private final CompletableFuture<String> departure;
     private final Dashboard dashboard;
     private final LocalServer server;
     private final Object saving = new Object();
@@ -117,6 +121,8 @@ final class Agent {
                 guests);
         transport.links().handle(Purpose.JOB, link -> WorkerSession.serve(workshop, link));
         Probes probes = new Probes(roster, messenger, transport.scope());
+        OwnerControls owner = new OwnerControls(home, roster, membership, policy, transport.book());
+        recruiter = new Recruiter(home, roster, owner);
         jobs = new Jobs(
                 new Desk(
                         home,
@@ -130,7 +136,8 @@ final class Agent {
                         new WorkerLinks(transport.dialer(), roster),
                         cells,
                         arrival.cores,
-                        ports),
+                        ports,
+                        recruiter),
                 messenger);
         PoolReport report = new PoolReport(roster, membership, policy, loop, share);
         Doctor doctor = new Doctor(roster, messenger, probes, arrival.sandbox, shareSettings, report::shareReach);
@@ -145,10 +152,13 @@ final class Agent {
                 new Requests(
                         jobs,
                         report,
-                        new OwnerControls(home, roster, membership, policy, transport.book()),
+                        owner,
                         new NodeControls(roster, availability, tenancies, guests, this::status),
                         doctor,
-                        dashboard));
+                        dashboard,
+                        recruiter));
+        recruiter.start();
+        departure = Departure.watch(request.tenure(), roster, policy, tenancies);
         LOG.info(
                 "{} is in the pool {} as {}, on port {}",
                 roster.self().id(),
@@ -190,6 +200,11 @@ final class Agent {
         return arrival.membership.ousted();
     }
 
+    /** Completes, with the reason, when this agent's tenure is over. */
+    CompletableFuture<String> departure() {
+        return departure;
+    }
+
     Status status() {
         NodeInfo self = roster.self();
         Endpoint endpoint = arrival.membership.endpointOf(self);
@@ -224,7 +239,7 @@ final class Agent {
         stopped = true;
         LOG.info("stopping");
         roster.changeSelf(self -> self.lending(self.slots(), NodeInfo.PAUSED));
-        tenancies.revoke(submitter -> !submitter.equals(roster.self().id()), "its agent was stopped");
+        tenancies.revoke(submitter -> !submitter.equals(roster.self().id()), departure.getNow("its agent was stopped"));
         jobs.stopAll(
                 ousted().getNow(Failure.tryAgain(
                         "the job ended with its agent",
@@ -232,6 +247,7 @@ final class Agent {
                         "run `potluck start`, then the job again")),
                 STOP_PATIENCE);
         tenancies.awaitNone(anyone -> true, STOP_PATIENCE);
+        recruiter.close();
         Quietly.close(server);
         dashboard.close();
         arrival.membership.close();

@@ -3,12 +3,14 @@ package potluck.agent;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.slf4j.LoggerFactory;
 import potluck.agent.api.AgentLock;
 import potluck.agent.api.Causes;
 import potluck.agent.api.Home;
 import potluck.agent.api.Json;
+import potluck.agent.api.PassingPool;
 import potluck.agent.api.StartRequest;
 import potluck.agent.api.StateFile;
 import potluck.agent.api.Status;
@@ -51,11 +53,18 @@ public final class AgentMain {
             log.writeTo(home.logFile());
             Runtime.getRuntime().addShutdownHook(new Thread(() -> {
                 agent.stop();
+                if (request.tenure().needsProcess() != 0) PassingPool.remove(home);
                 Runtime.getRuntime().halt(agent.ousted().isDone() ? ExitStatus.CANNOT : 0);
             }));
             onReady.accept(agent.status());
             // Not at once: a job may be waiting for this very node.
             Background.after(Duration.ofSeconds(2), WarmUp::run);
+            CompletableFuture.anyOf(agent.ousted(), agent.departure()).join();
+            if (!agent.ousted().isDone()) {
+                System.err.println("potluck: " + agent.departure().join());
+                // The hook stops the agent, as it does on a signal.
+                Runtime.getRuntime().exit(0);
+            }
             Failure failure = agent.ousted().join();
             StateFile.write(home.lastFailureFile(), failure);
             agent.stop();

@@ -99,7 +99,7 @@ final class Arrival {
         Membership.Survey survey = membership.survey(enrolment.addresses(), enrolment.isJoining());
         Optional<NodeMemory> named =
                 memory.filter(each -> each.wantedName().equals(wantedName) && Labels.isValid(each.name()));
-        String name = named.map(NodeMemory::name).orElseGet(() -> Membership.uniqueName(wantedName, survey.names()));
+        String name = named.map(NodeMemory::name).orElseGet(() -> survey.freeName(wantedName));
         int slots = slots(survey);
         roster.changeSelf(
                 self -> self.named(name, named.map(NodeMemory::seniority).orElse(survey.seniority()))

@@ -23,6 +23,7 @@ import potluck.share.content.Limits;
 import potluck.share.content.Manifest;
 import potluck.share.content.Names;
 import potluck.share.content.Pulse;
+import potluck.share.content.RecentMap;
 import potluck.share.content.TreeCopy;
 import potluck.share.mount.MountFinder;
 import potluck.share.mount.MountGuard;
@@ -39,8 +40,16 @@ import potluck.share.store.TreeCache;
 final class Reception {
     private static final Logger LOG = LoggerFactory.getLogger(Reception.class);
 
+    private static final int MAX_REMEMBERED_BYTES = 256 << 10;
+
     /** What all jobs on this node have in common. */
-    record Node(Store store, TreeCache trees, MountFinder finder, MountGuard guard, Path scratch) {}
+    record Node(
+            Store store,
+            TreeCache trees,
+            MountFinder finder,
+            MountGuard guard,
+            Path scratch,
+            RecentMap<Content, Manifest> manifests) {}
 
     private final Node node;
     private final JobTicket ticket;
@@ -152,9 +161,13 @@ final class Reception {
     }
 
     private Manifest decode(Content id) throws IOException {
+        Manifest known = node.manifests().get(id);
+        if (known != null) return known;
         byte[] bytes = Files.readAllBytes(node.store().path(Blob.keyOf(id, false)));
         try {
-            return Manifest.decode(bytes);
+            Manifest manifest = Manifest.decode(bytes);
+            if (bytes.length <= MAX_REMEMBERED_BYTES) node.manifests().put(id, manifest);
+            return manifest;
         } catch (IOException e) {
             throw Failure.cannot(
                             "the list of the job's files is not valid",

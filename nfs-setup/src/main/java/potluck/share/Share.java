@@ -19,6 +19,7 @@ import potluck.core.JobId;
 import potluck.share.content.Failures;
 import potluck.share.content.Names;
 import potluck.share.content.Patience;
+import potluck.share.content.RecentMap;
 import potluck.share.mount.Area;
 import potluck.share.mount.MountFinder;
 import potluck.share.mount.MountGuard;
@@ -41,6 +42,7 @@ public final class Share implements Closeable {
     public static final String WORK = "work";
 
     private static final long IDLE_THREAD_SECONDS = 10;
+    private static final int REMEMBERED_MANIFESTS = 12;
 
     /**
      * Where this node keeps and finds files.
@@ -99,7 +101,8 @@ public final class Share implements Closeable {
                 TreeCache.open(store, cache.trees()),
                 new MountFinder(shareDir, settings.automountRoot(), guard),
                 guard,
-                cache.scratch());
+                cache.scratch(),
+                new RecentMap<>(REMEMBERED_MANIFESTS));
     }
 
     /** Also removes what a crash left behind. Only one share may be open on a cache directory. */

@@ -1,11 +1,14 @@
 package potluck.submit;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
+import potluck.agent.api.RunOptions;
+import potluck.agent.api.Tenure;
 
 /** The options of {@code create}, {@code join} and {@code start}. The agent checks and remembers them. */
 final class NodeOptions {
@@ -13,6 +16,20 @@ final class NodeOptions {
 
     @Option(names = "--foreground", order = 90, description = "Run the agent in this process, until it is stopped.")
     boolean foreground;
+
+    // These three are for the script of a recruit.
+    @Option(names = "--idle-limit", hidden = true, converter = RunOptions.DurationConverter.class)
+    Duration idleLimit = Duration.ZERO;
+
+    @Option(names = "--lifetime", hidden = true, converter = RunOptions.DurationConverter.class)
+    Duration lifetime = Duration.ZERO;
+
+    @Option(names = "--needs-owner", hidden = true)
+    boolean needsOwner;
+
+    Tenure tenure() {
+        return new Tenure(idleLimit.toMillis(), lifetime.toMillis(), needsOwner, 0);
+    }
 
     Map<String, List<String>> given() {
         return given;

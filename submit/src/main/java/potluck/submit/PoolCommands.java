@@ -6,6 +6,7 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.file.Files;
+import java.util.List;
 import java.util.Objects;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -18,6 +19,7 @@ import potluck.agent.api.Invocation;
 import potluck.agent.api.Request;
 import potluck.agent.api.Status;
 import potluck.core.Failure;
+import potluck.core.FailureException;
 
 /** The commands that bring a machine into a pool and out of it. */
 final class PoolCommands {
@@ -158,10 +160,19 @@ final class PoolCommands {
                 throw Failure.usage(
                                 "did not leave the pool", LOSS, "if that is what you want, run `potluck leave --force`")
                         .exception();
+            if (owner && agent.isRunning() && Files.exists(home.recruitsDir())) dismissRecruits();
             new AgentProcess(home).stop();
             home.forgetPool();
             tell("Left the pool.");
             return 0;
+        }
+
+        private void dismissRecruits() {
+            try {
+                agent.send(new Request.Dismiss(List.of()));
+            } catch (AgentClient.Exit | FailureException e) {
+                tell("Some recruits may be left in their batch system; they end once they are idle.");
+            }
         }
 
         private static boolean confirmed() {

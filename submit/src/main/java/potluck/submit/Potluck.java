@@ -51,6 +51,7 @@ public final class Potluck {
             VolunteerCommands.Guests.class,
             OwnerCommands.Policy.class,
             OwnerCommands.Evict.class,
+            RecruitCommand.class,
             ShareCommand.class,
             DoctorCommand.class,
             DashboardCommand.class,

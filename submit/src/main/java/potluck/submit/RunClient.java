@@ -42,7 +42,13 @@ final class RunClient {
     }
 
     static int run(String[] arguments) {
-        Home home = Home.current();
+        for (String argument : arguments) {
+            if (argument.equals("--condor") || argument.equals("--slurm")) return BatchRun.run(arguments);
+        }
+        return run(Home.current(), arguments);
+    }
+
+    static int run(Home home, String[] arguments) {
         LocalSocket socket = LocalSocket.connect(home);
         if (socket == null) return RunUsage.explain(arguments, AgentClient.notRunning(home));
         try {

@@ -25,8 +25,7 @@ abstract class StartingCommand extends Subcommand {
     abstract void announce(Status status);
 
     final int start(@Nullable String poolName, @Nullable String invite) {
-        StartRequest request = new StartRequest(poolName, invite, options.given());
-
+        StartRequest request = new StartRequest(poolName, invite, options.given(), options.tenure());
         AgentProcess process = new AgentProcess(home);
         Optional<Status> running = poolName == null ? running(process) : Optional.empty();
         if (running.isPresent() && !options.foreground) {

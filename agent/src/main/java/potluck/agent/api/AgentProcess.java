@@ -6,7 +6,6 @@ import java.io.BufferedReader;
 import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
@@ -38,12 +37,7 @@ public final class AgentProcess {
                 "setsid", Home.installation().resolve("libexec/agent").toString());
         builder.environment().keySet().removeIf(name -> !INHERITED.matcher(name).matches());
         // The agent leaves this directory, and a relative home would then mean another place.
-        builder.environment()
-                .computeIfPresent(
-                        "POTLUCK_HOME",
-                        (name, value) -> value.isEmpty()
-                                ? value
-                                : Path.of(value).toAbsolutePath().toString());
+        home.ownDirectory().ifPresent(directory -> builder.environment().put("POTLUCK_HOME", directory.toString()));
         try {
             Process agent =
                     builder.directory(new File("/")).redirectErrorStream(true).start();

@@ -5,9 +5,11 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.host.SystemFiles;
@@ -22,6 +24,7 @@ public final class Home {
     private static final Set<String> NETWORK_FILE_SYSTEMS = Set.of(
             "nfs", "nfs4", "cifs", "smb3", "afs", "ceph", "lustre", "gpfs", "beegfs", "fuse.sshfs", "fuse.glusterfs");
 
+    private final Map<String, String> environment;
     private final Path configRoot;
     private final Path stateRoot;
     private final Path cacheRoot;
@@ -30,6 +33,7 @@ public final class Home {
     private @Nullable String machineFolder;
 
     public Home(Map<String, String> environment) {
+        this.environment = environment;
         String own = environment.getOrDefault("POTLUCK_HOME", "");
         if (own.isEmpty()) {
             configRoot = xdg(environment, "XDG_CONFIG_HOME", ".config");
@@ -49,6 +53,18 @@ public final class Home {
 
     public static Home current() {
         return new Home(System.getenv());
+    }
+
+    /** The home that the same user would have with {@code $POTLUCK_HOME} set to {@code directory}. */
+    Home at(Path directory) {
+        Map<String, String> changed = new HashMap<>(environment);
+        changed.put("POTLUCK_HOME", directory.toString());
+        return new Home(changed);
+    }
+
+    /** {@code $POTLUCK_HOME} as an absolute path, if it is set. */
+    public Optional<Path> ownDirectory() {
+        return environment.getOrDefault("POTLUCK_HOME", "").isEmpty() ? Optional.empty() : Optional.of(stateRoot);
     }
 
     /** The directory that holds {@code libexec/} and {@code examples/}; the launcher script names it. */
@@ -127,6 +143,14 @@ public final class Home {
         return stateDir().resolve("jobs");
     }
 
+    public Path recruitsDir() {
+        return stateDir().resolve("recruits");
+    }
+
+    public Path recruitKitDir() {
+        return cacheDir().resolve("recruit-kit");
+    }
+
     public Path guestsFile() {
         return stateDir().resolve("guests.json");
     }
@@ -179,7 +203,8 @@ public final class Home {
         List.of(logFile(), Path.of(logFile() + ".old"), runtimeDir).forEach(Quietly::deleteTree);
         // POTLUCK_HOME may be a directory in which the user has folders of these names.
         deleteOurs(jobsDir(), "[0-9a-f]{8}");
-        deleteOurs(cacheDir(), "v\\d+|shims");
+        deleteOurs(recruitsDir(), "[0-9a-f]{16}");
+        deleteOurs(cacheDir(), "v\\d+|shims|recruit-kit");
     }
 
     private static void deleteOurs(Path directory, String names) {

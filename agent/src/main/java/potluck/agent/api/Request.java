@@ -1,5 +1,6 @@
 package potluck.agent.api;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What a command asks of its agent. Each names the type of its result, if it has one. */
@@ -48,6 +49,15 @@ public sealed interface Request {
 
     /** Gives the node's name. */
     record Evict(String node) implements Request {}
+
+    /** Gives the new {@link Recruit}s, as an array. */
+    record Enlist(RecruitOrder order) implements Request {}
+
+    /** Gives an array of {@link Recruit}. {@code fresh} first asks the batch systems. */
+    record ListRecruits(boolean fresh) implements Request {}
+
+    /** Takes names or batch ids, or none for all. Gives the number whose jobs were removed. */
+    record Dismiss(List<String> recruits) implements Request {}
 
     /** Gives an array of {@link ShareReach}. */
     record ShareStatus() implements Request {}

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
@@ -110,6 +111,15 @@ public final class RunOptions {
     @Option(names = "--mpiexec-arg", paramLabel = "ARG", description = "Pass one argument to mpiexec; repeatable.")
     public List<String> launcherArguments = new ArrayList<>();
 
+    @Option(names = "--condor", description = "Borrow the slots that the pool lacks from HTCondor; needs no pool.")
+    public boolean condor;
+
+    @Option(names = "--slurm", description = "The same, from Slurm.")
+    public boolean slurm;
+
+    @Mixin
+    public BatchOptions batch = new BatchOptions();
+
     @Option(names = "--label", description = "Prefix each output line with its rank.")
     public boolean label;
 
@@ -169,6 +179,10 @@ public final class RunOptions {
             return "--each-node is one rank a node, so it cannot go with --ranks-per-node";
         if (quiet && verbose) return "--quiet and --verbose contradict each other";
         if (detach && dryRun) return "--dry-run starts no job, so it cannot go with --detach";
+        if (condor && slurm) return "choose one of --condor and --slurm";
+        if (!recruits() && !batch.isEmpty()) return "--batch-option and --node-option need --condor or --slurm";
+        if (recruits() && (eachNode || !on.isEmpty()))
+            return "the batch system chooses the nodes, so --each-node and --on cannot go with it";
         if (retries < 0 || retries > MAX_RETRIES) return "--retries takes a number from 0 to " + MAX_RETRIES;
         if (time != null && time.isZero()) return "--time must be longer than 0s";
         if (ranks != null && (long) ranks.max() * slotsPerRank() > MAX_RANKS)
@@ -178,6 +192,10 @@ public final class RunOptions {
                 return "--env takes NAME or NAME=VALUE, not '" + variable + "'";
         }
         return null;
+    }
+
+    public boolean recruits() {
+        return condor || slurm;
     }
 
     public int slotsPerRank() {

@@ -13,7 +13,7 @@ import potluck.core.Failure;
  * @param options node options to apply and remember, by their keys in the settings file
  */
 public record StartRequest(
-        @Nullable String poolName, @Nullable String invite, Map<String, List<String>> options) {
+        @Nullable String poolName, @Nullable String invite, Map<String, List<String>> options, Tenure tenure) {
     /** The agent's one line of answer: exactly one of the two is set. */
     public record Outcome(@Nullable Status status, @Nullable Failure failure) {}
 }

@@ -19,12 +19,13 @@ import potluck.agent.membership.Roster;
 import potluck.agent.network.AddressBook;
 import potluck.agent.network.Contact;
 import potluck.agent.network.Endpoint;
+import potluck.agent.recruit.Invites;
 import potluck.core.Failure;
 import potluck.core.NodeId;
 import potluck.core.reservation.Limits;
 
 /** Invites, limits and evictions. They need the owner's key, which only one node has. */
-public final class OwnerControls {
+public final class OwnerControls implements Invites {
     private static final int OWN_ADDRESSES_IN_INVITE = 3;
     private static final int ADDRESSES_IN_INVITE = 6;
 
@@ -63,6 +64,18 @@ public final class OwnerControls {
             StateFile.write(home.ownerFile(), owner);
         }
         return owner.invite(addresses()).encode();
+    }
+
+    @Override
+    public Issued issueForRecruits() {
+        Owner owner = owner("recruit").withNewInvite();
+        return new Issued(owner.inviteId(), owner.invite(addresses()).encode());
+    }
+
+    @Override
+    public synchronized void retire(String id, List<NodeId> staying) throws IOException {
+        if (!staying.equals(policy.current().retired().get(id)))
+            publish(owner("recruit"), policy.current().keepingOnly(id, staying));
     }
 
     /** Other members' too, so that the invite works while this node is off. */

@@ -1,6 +1,7 @@
 package potluck.agent.control;
 
 import java.io.IOException;
+import java.util.List;
 import potluck.agent.api.Frame;
 import potluck.agent.api.FrameStream;
 import potluck.agent.api.Invocation;
@@ -10,6 +11,7 @@ import potluck.agent.api.Request;
 import potluck.agent.dashboard.Dashboard;
 import potluck.agent.doctor.Doctor;
 import potluck.agent.job.Jobs;
+import potluck.agent.recruit.Recruiter;
 
 /** Hands each command to the part of the agent that answers it. */
 public final class Requests implements LocalServer.Handler {
@@ -19,9 +21,17 @@ public final class Requests implements LocalServer.Handler {
     private final NodeControls node;
     private final Doctor doctor;
     private final Dashboard dashboard;
+    private final Recruiter recruiter;
 
     public Requests(
-            Jobs jobs, PoolReport report, OwnerControls owner, NodeControls node, Doctor doctor, Dashboard dashboard) {
+            Jobs jobs,
+            PoolReport report,
+            OwnerControls owner,
+            NodeControls node,
+            Doctor doctor,
+            Dashboard dashboard,
+            Recruiter recruiter) {
+        this.recruiter = recruiter;
         this.jobs = jobs;
         this.report = report;
         this.owner = owner;
@@ -57,6 +67,9 @@ public final class Requests implements LocalServer.Handler {
         if (request instanceof Request.GetInvite invite) return owner.invite(invite.retire());
         if (request instanceof Request.SetPolicy policy) return owner.setLimits(policy);
         if (request instanceof Request.Evict evict) return owner.evict(evict.node());
+        if (request instanceof Request.Enlist enlist) return recruiter.enlist(enlist.order(), null, List.of());
+        if (request instanceof Request.ListRecruits list) return recruiter.list(list.fresh());
+        if (request instanceof Request.Dismiss dismiss) return recruiter.dismiss(dismiss.recruits());
         if (request instanceof Request.Examine examine) return doctor.examine(examine);
         throw new AssertionError("unhandled request: " + request);
     }

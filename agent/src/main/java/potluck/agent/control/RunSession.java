@@ -1,7 +1,10 @@
 package potluck.agent.control;
 
 import java.io.IOException;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ParameterException;
 import potluck.agent.api.Frame;
 import potluck.agent.api.FrameStream;
@@ -17,12 +20,25 @@ import potluck.core.ExitStatus;
 
 /** One {@code potluck run}: ties a job to the command that waits for it. */
 final class RunSession {
+    private record Parsed(List<String> arguments, RunOptions options) {}
+
+    // Making a parser is a tenth of a small job's work here, and people run one command again and again.
+    private static final AtomicReference<@Nullable Parsed> LATEST = new AtomicReference<>();
+
     private RunSession() {}
+
+    private static RunOptions parse(List<String> arguments) {
+        Parsed parsed = LATEST.get();
+        if (parsed == null || !parsed.arguments().equals(arguments))
+            parsed = new Parsed(arguments, RunOptions.parse(arguments));
+        LATEST.set(parsed);
+        return parsed.options();
+    }
 
     static int serve(Jobs jobs, Invocation invocation, FrameStream frames) throws IOException {
         RunOptions options;
         try {
-            options = RunOptions.parse(invocation.arguments());
+            options = parse(invocation.arguments());
         } catch (ParameterException e) {
             frames.write(LocalSocket.EXPLAIN_USAGE);
             return ExitStatus.USAGE;

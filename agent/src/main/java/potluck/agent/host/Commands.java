@@ -40,6 +40,14 @@ public final class Commands {
 
     /** The program sees only {@code variables}, over a plain locale and search path. */
     public static Result run(List<String> words, Map<String, String> variables) {
+        return run(words, variables, Path.of("."));
+    }
+
+    public static Result run(List<String> words, Map<String, String> variables, Path directory) {
+        return run(words, variables, directory, DEADLINE);
+    }
+
+    public static Result run(List<String> words, Map<String, String> variables, Path directory, Duration deadline) {
         CommandLine line = new CommandLine(words.get(0));
         words.subList(1, words.size()).forEach(word -> line.addArgument(word, false));
         Map<String, String> environment = new HashMap<>(Map.of("PATH", searchPath(), "LC_ALL", "C"));
@@ -47,9 +55,10 @@ public final class Commands {
         ByteArrayOutputStream output = new ByteArrayOutputStream();
         DefaultExecutor executor = DefaultExecutor.builder()
                 .setExecuteStreamHandler(new PumpStreamHandler(output))
+                .setWorkingDirectory(directory.toFile())
                 .get();
         executor.setExitValues(null);
-        executor.setWatchdog(ExecuteWatchdog.builder().setTimeout(DEADLINE).get());
+        executor.setWatchdog(ExecuteWatchdog.builder().setTimeout(deadline).get());
         try {
             int status = executor.execute(line, environment);
             return new Result(status, output.toString(UTF_8).strip());

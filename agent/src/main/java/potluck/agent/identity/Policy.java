@@ -56,6 +56,13 @@ public record Policy(
         return new Policy(serial + 1, owner, limits, evicted, changed);
     }
 
+    /** As {@link #retiring}, also if the invite was retired before with others staying. */
+    public Policy keepingOnly(String invite, List<NodeId> staying) {
+        Map<String, List<NodeId>> changed = new TreeMap<>(retired);
+        changed.put(invite, staying);
+        return new Policy(serial + 1, owner, limits, evicted, changed);
+    }
+
     public Policy evicting(NodeId node, String name) {
         Map<String, String> changed = new TreeMap<>(evicted);
         changed.put(node.value(), name);

@@ -74,20 +74,12 @@ final class Cargo {
         Path normal = path.normalize();
         // The shell's $PWD may lead here through a link.
         for (Path above = normal; above != null && !normal.startsWith(directory); above = above.getParent()) {
-            if (isCurrentDirectory(above))
+            if (isSame(above, directory))
                 return Optional.of(above.relativize(normal).toString());
         }
         return normal.startsWith(directory)
                 ? Optional.of(directory.relativize(normal).toString())
                 : Optional.empty();
-    }
-
-    private boolean isCurrentDirectory(Path path) {
-        try {
-            return Files.isSameFile(path, directory);
-        } catch (IOException e) {
-            return false;
-        }
     }
 
     private void addInput(String word) {

@@ -7,6 +7,7 @@ import potluck.agent.membership.Roster;
 import potluck.agent.paths.NetworkPlanner;
 import potluck.agent.paths.PortLeases;
 import potluck.agent.process.Cells;
+import potluck.agent.recruit.Recruiter;
 import potluck.agent.reservation.ReservationLoop;
 import potluck.agent.reservation.Tenancies;
 import potluck.share.Share;
@@ -24,4 +25,5 @@ public record Desk(
         WorkerLinks links,
         Cells cells,
         Cores cores,
-        PortLeases ports) {}
+        PortLeases ports,
+        Recruiter recruiter) {}

@@ -9,6 +9,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import potluck.agent.api.Quantities;
@@ -16,16 +17,19 @@ import potluck.agent.api.RunOptions;
 import potluck.agent.host.Machine;
 import potluck.agent.membership.NodeInfo;
 import potluck.agent.mpi.Inspection;
+import potluck.agent.recruit.Recruiter;
 import potluck.agent.settings.Spelling;
 import potluck.core.ExitStatus;
 import potluck.core.Failure;
 import potluck.core.FailureException;
+import potluck.core.JobId;
 import potluck.core.NodeId;
 import potluck.core.reservation.Demand;
 import potluck.core.reservation.Limits;
 
 /** Which nodes a job may use, and why not the others. */
 final class Eligibility {
+    private final JobId job;
     private final RunOptions options;
     private final Inspection inspection;
     private final Optional<String> arch;
@@ -36,8 +40,9 @@ final class Eligibility {
 
     private record LeftOut(NodeInfo node, Failure failure) {}
 
-    Eligibility(Desk desk, RunOptions options, Inspection inspection) {
+    Eligibility(Desk desk, JobId job, RunOptions options, Inspection inspection) {
         this.desk = desk;
+        this.job = job;
         this.options = options;
         this.inspection = inspection;
         this.arch = inspection.arch();
@@ -89,7 +94,8 @@ final class Eligibility {
     private boolean isChosen(NodeInfo node) {
         return (options.on.isEmpty() || options.on.contains(node.name()))
                 && !options.exclude.contains(node.name())
-                && node.tags().containsAll(options.tags);
+                && node.tags().containsAll(options.tags)
+                && Recruiter.mayServe(node, job);
     }
 
     private Optional<Failure> failureOf(NodeInfo node) {
@@ -152,6 +158,12 @@ final class Eligibility {
 
     private boolean suffice(List<NodeInfo> nodes) {
         return nodes.stream().mapToLong(this::capacity).sum() >= (options.ranks == null ? 1 : options.ranks.min());
+    }
+
+    /** How many of the job's ranks have no room on the nodes that {@code counts} accepts. */
+    long ranksLacking(Predicate<NodeInfo> counts) {
+        return Objects.requireNonNull(options.ranks).min()
+                - candidates().stream().filter(counts).mapToLong(this::capacity).sum();
     }
 
     /** Whether the job fits in the pool without the nodes that have failed it. */

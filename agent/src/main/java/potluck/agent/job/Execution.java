@@ -129,11 +129,18 @@ final class Execution {
                 .command(layout.launch(), ready.published().hostfile().toString(), stub);
         job.output.detail("launcher: " + Shell.words(command));
         boolean live = job.options.verbose || !job.options.launcherArguments.isEmpty();
-        Supervised launcher =
-                cell.start(command, ready.scripts().launcherEnvironment(cell.directory(), port), processors, words -> {
-                    if (live) job.output.fromLauncher(words);
+        Supervised launcher = cell.start(
+                ready.scripts().withFewFiles(command),
+                ready.scripts().launcherEnvironment(cell.directory(), port),
+                processors,
+                words -> {
+                    if (live) job.output.fromLauncher(submission.launcher().withoutNoise(words));
                 });
-        inbox.postWhenDone(() -> new AttemptEvent.LauncherEnded(launcher.await()));
+        inbox.postWhenDone(() -> {
+            Supervised.Ending ending = launcher.await();
+            String words = submission.launcher().withoutNoise(ending.words()).strip();
+            return new AttemptEvent.LauncherEnded(new Supervised.Ending(ending.status(), words));
+        });
     }
 
     private void watch(Cell cell) throws InterruptedException {

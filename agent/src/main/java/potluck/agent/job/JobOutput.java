@@ -74,6 +74,7 @@ final class JobOutput {
 
     /** What a launcher printed, in which a peer may have had a say. */
     void fromLauncher(String words) {
+        if (words.isEmpty()) return;
         say(Arrays.stream(words.split("\n", -1))
                 .map(line -> Text.printable(line.replace('\t', ' ')))
                 .collect(Collectors.joining("\n")));

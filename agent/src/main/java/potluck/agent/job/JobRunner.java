@@ -36,6 +36,7 @@ final class JobRunner {
     private final JobRecords records;
     private final Submission submission;
     private final Eligibility eligibility;
+    private final JobRecruits recruits;
     private int retriesLeft;
     private boolean saidWaiting;
     private boolean warned;
@@ -46,8 +47,9 @@ final class JobRunner {
         this.job = job;
         this.records = records;
         submission = Submission.of(job);
-        eligibility = new Eligibility(desk, job.options, submission.inspection());
+        eligibility = new Eligibility(desk, job.id, job.options, submission.inspection());
         eligibility.checkPolicy();
+        recruits = new JobRecruits(desk.recruiter(), job, eligibility);
         if (job.options.sharedDir && !desk.hasShareDirectory()) {
             throw Failure.cannot(
                             "cannot use --shared-dir",
@@ -64,7 +66,9 @@ final class JobRunner {
     int dryRun() {
         eligibility.unknownNames().forEach(job.output::inform);
         eligibility.skipped().forEach(reason -> job.output.inform("left out: " + reason));
-        job.caller.send(LocalSocket.STDOUT, new DryRun(desk, submission).report(eligibility.demand()));
+        job.caller.send(
+                LocalSocket.STDOUT,
+                recruits.plan().orElseGet(() -> new DryRun(desk, submission).report(eligibility.demand())));
         return 0;
     }
 
@@ -78,6 +82,7 @@ final class JobRunner {
         }
         finish();
         job.output.clearProgress();
+        recruits.dismiss(outcome);
         job.output.detail("time: " + job.timeline);
         if (outcome.failure() != null) job.output.say(render(outcome));
         return outcome;
@@ -156,7 +161,7 @@ final class JobRunner {
         return hopeless ? Optional.of(first.failure()) : Optional.empty();
     }
 
-    private JobEvent.Reserved awaitSlots() throws InterruptedException, AttemptInbox.Stopped {
+    private JobEvent.Reserved awaitSlots() throws IOException, InterruptedException, AttemptInbox.Stopped {
         // The pool may have changed while the last attempt ran.
         job.post(new JobEvent.PoolChanged());
         WaitReason reason = null;
@@ -177,6 +182,7 @@ final class JobRunner {
             }
             if (event instanceof JobEvent.PoolChanged) {
                 eligibility.checkPolicy();
+                recruits.topUp();
                 desk.loop().post(new Event.Reconsider(job.id, eligibility.demand()));
             }
             if (event instanceof JobEvent.Waiting waiting) reason = waiting.reason();
@@ -195,7 +201,9 @@ final class JobRunner {
 
     private String describe(WaitReason reason) {
         List<String> skipped = eligibility.skipped();
-        return reason.describe() + (skipped.isEmpty() ? "" : "; left out: " + String.join("; ", skipped));
+        return reason.describe()
+                + recruits.describe()
+                + (skipped.isEmpty() ? "" : "; left out: " + String.join("; ", skipped));
     }
 
     private AttemptResult attempt(JobEvent.Reserved reserved)

@@ -56,6 +56,7 @@ public final class Jobs {
         latestSubmission = new AtomicLong(records.latestSubmission());
         desk.loop().perform(this::route);
         desk.policy().onChange(changed -> poolChanged());
+        desk.recruiter().onChange(this::poolChanged);
         desk.roster().watch(new Roster.Watcher() {
             @Override
             public void present(NodeInfo node, long counter) {

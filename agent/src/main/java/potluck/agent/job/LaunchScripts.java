@@ -8,7 +8,9 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import potluck.agent.host.Commands;
+import potluck.agent.host.Processes;
 import potluck.agent.mpi.FinalizeShim;
 import potluck.agent.mpi.Inspection;
 import potluck.agent.mpi.Inspector;
@@ -29,6 +31,9 @@ final class LaunchScripts {
     // users lower one session every 100 ms, so this keeps trying, apart from the rank.
     private static final String LOWER_SESSION =
             "[ ! -e /proc/self/autogroup ] || (for i in $(seq 100); do echo 15 >/proc/self/autogroup && break; sleep 0.1; done >/dev/null 2>&1 &)";
+
+    private static final long SPARE_FILES = 256;
+    private static final long FILES_PER_HOST_OR_RANK = 12;
 
     private final Submission submission;
     private final Layout layout;
@@ -65,6 +70,17 @@ final class LaunchScripts {
         return environment;
     }
 
+    /**
+     * Open MPI closes every descriptor up to its limit, one by one, for each host. The JVM has raised that limit as
+     * far as it goes, which is half a million under systemd.
+     */
+    List<String> withFewFiles(List<String> launcher) {
+        int users = layout.hosts().size() + layout.hosts().get(0).ranks();
+        long limit = Math.min(Processes.OPEN_FILE_LIMIT, SPARE_FILES + FILES_PER_HOST_OR_RANK * users);
+        return Stream.concat(Stream.of("prlimit", "--nofile=" + limit + ":", "--"), launcher.stream())
+                .toList();
+    }
+
     /** {@code line} is what the launcher would have given ssh. */
     String daemon(Host host, String line, String stub) {
         Shell shell = new Shell();
@@ -87,6 +103,7 @@ final class LaunchScripts {
     String localRank(Host host, Path workDirectory) {
         Shell shell = new Shell()
                 .line("unset TMPDIR HOME LD_LIBRARY_PATH")
+                .line("ulimit -S -n " + Processes.OPEN_FILE_LIMIT)
                 .export(submission.environment().local());
         if (!inspection.libraryPath().isEmpty()) shell.export(Map.of("LD_LIBRARY_PATH", inspection.libraryPath()));
         common(shell, host, "\"$" + Cell.DIRECTORY_VARIABLE + "\"/" + FinalizeShim.NAME);

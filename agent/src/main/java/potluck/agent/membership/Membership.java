@@ -4,7 +4,6 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -49,7 +48,11 @@ public final class Membership implements Closeable {
     private static final int REMEMBERED_TRIED_AT_START = 12;
 
     /** What the first member that answered says of the pool. */
-    public record Survey(List<String> names, long seniority, boolean machineLendsAlready) {}
+    public record Survey(List<String> names, long seniority, boolean machineLendsAlready) {
+        public String freeName(String wanted) {
+            return Names.unique(wanted, names);
+        }
+    }
 
     private record Contacts(List<Contact> contacts) {}
 
@@ -266,10 +269,6 @@ public final class Membership implements Closeable {
             return self.named(
                     Names.unique(wantedName, others.stream().map(NodeInfo::name).toList()), seniority);
         });
-    }
-
-    public static String uniqueName(String wanted, Collection<String> taken) {
-        return Names.unique(wanted, taken);
     }
 
     private void keepInTouch() throws IOException {

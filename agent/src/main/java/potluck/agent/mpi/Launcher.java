@@ -43,6 +43,11 @@ public abstract class Launcher {
         return host.address() + ":" + host.ranks();
     }
 
+    /** What the launcher printed, less the warnings that mean nothing. */
+    public String withoutNoise(String words) {
+        return words;
+    }
+
     void addPlugIns(MpiRuntime.Builder runtime) {}
 
     /** The command that starts the job, with {@code stub} in place of ssh. */

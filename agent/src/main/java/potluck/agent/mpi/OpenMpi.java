@@ -70,6 +70,12 @@ abstract class OpenMpi extends Launcher {
         return settings;
     }
 
+    /** The launcher and its child both set the stub's process group, and it warns when the child was quicker. */
+    @Override
+    public String withoutNoise(String words) {
+        return words.replaceAll("(?m)^\\S+ plm:[rs]sh: Warning: setpgid\\(.*\\(13\\)$\\n?", "");
+    }
+
     /** Open MPI cannot read a block of one address, and a name would bring in the interface's other addresses. */
     static String only(Launch.Site site) {
         return site.nic().prefix() < 32 ? site.nic().block() : site.nic().name();

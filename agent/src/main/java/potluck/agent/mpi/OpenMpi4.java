@@ -7,6 +7,19 @@ import potluck.agent.host.Nic;
 
 /** Open MPI up to version 4, whose daemon is {@code orted}. */
 final class OpenMpi4 extends OpenMpi {
+    // Every daemon and rank loads each plug-in that is not ruled out. These serve other ways of launching, and
+    // PMIx's store in shared memory costs each host megabytes of zeroed files.
+    private static final Map<String, String> LEAN_START = Map.of(
+            "PMIX_MCA_gds", "hash",
+            "PMIX_MCA_psec", "^munge",
+            "OMPI_MCA_pmix", "^flux,s1,s2,cray",
+            "OMPI_MCA_schizo", "^slurm,jsm,flux,moab,alps",
+            "OMPI_MCA_ras", "^slurm,gridengine,simulator,tm,lsf,alps",
+            "OMPI_MCA_odls", "^pspawn",
+            "OMPI_MCA_state", "^tool,novm",
+            "OMPI_MCA_errmgr", "^default_tool",
+            "OMPI_MCA_reachable", "^netlink");
+
     OpenMpi4(Installation mpi) {
         super(mpi);
     }
@@ -24,7 +37,7 @@ final class OpenMpi4 extends OpenMpi {
 
     @Override
     public Map<String, String> daemonSettings(Launch launch, Launch.Site site) {
-        Map<String, String> settings = new TreeMap<>();
+        Map<String, String> settings = new TreeMap<>(LEAN_START);
         // Each daemon gets its own interface and port from its own environment.
         settings.put("OMPI_MCA_plm_rsh_pass_environ_mca_params", "0");
         settings.put("OMPI_MCA_oob_tcp_if_include", launch.staysAtOrigin() ? Nic.LOOPBACK.name() : only(site));

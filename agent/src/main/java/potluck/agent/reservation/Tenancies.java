@@ -19,6 +19,7 @@ import potluck.core.reservation.Event;
 public final class Tenancies {
     private final ReservationLoop loop;
     private final Map<Attempt, Tenancy> current = new ConcurrentHashMap<>();
+    private volatile long lastEndedAt = Uptime.millis();
 
     /** One job's committed slots. */
     public static final class Tenancy {
@@ -64,12 +65,18 @@ public final class Tenancies {
 
     private void end(Attempt attempt) {
         find(attempt).ifPresent(tenancy -> tenancy.end().run());
+        lastEndedAt = Uptime.millis();
         current.remove(attempt);
         loop.post(new Event.ProcessesEnded(attempt));
     }
 
     public Optional<Tenancy> find(Attempt attempt) {
         return Optional.ofNullable(current.get(attempt));
+    }
+
+    /** How long no job has had a slot here. */
+    public long idleMillis() {
+        return current.isEmpty() ? Uptime.millis() - lastEndedAt : 0;
     }
 
     public long count(Predicate<NodeId> submitters) {

@@ -58,6 +58,13 @@ public final class SettingsFile {
         }
     }
 
+    /** The text of a file that has just these options. Fails on a bad one. */
+    public static String textOf(Map<String, List<String>> options) {
+        SettingsFile fresh = new SettingsFile(Path.of(""), "version = " + VERSION);
+        fresh.apply(options);
+        return fresh.text();
+    }
+
     /** Takes what Windows editors and web pages leave behind: byte-order marks, UTF-16 and odd spaces. */
     private static String decode(byte[] bytes) {
         boolean utf16 = bytes.length >= 2 && (bytes[0] & 0xfe) == 0xfe && (bytes[1] & 0xfe) == 0xfe;
@@ -148,7 +155,12 @@ public final class SettingsFile {
     /** Lays command-line options over the file's. An empty value removes the setting. */
     public void apply(Map<String, List<String>> options) {
         options.forEach((word, given) -> {
-            Key key = Key.named(word).orElseThrow();
+            Key key = Key.named(word)
+                    .orElseThrow(() -> Failure.usage(
+                                    "bad node option",
+                                    "there is no setting '" + word + "'",
+                                    "did you mean '" + nearestKey(word).word + "'?")
+                            .exception());
             List<String> texts = given.stream().filter(text -> !text.isEmpty()).toList();
             try {
                 texts.forEach(key::parse);
@@ -172,6 +184,11 @@ public final class SettingsFile {
 
     public void save() throws IOException {
         if (!isChanged() && Files.exists(file)) return;
+        Path target = Files.exists(file) ? file.toRealPath() : file;
+        StateFile.replace(target, text().getBytes(UTF_8), true);
+    }
+
+    private String text() {
         List<String> result = new ArrayList<>(lines);
         changes.forEach((key, texts) -> {
             if (!lineOf.containsKey(key) && !texts.isEmpty()) result.add(assignment(key, texts));
@@ -181,8 +198,7 @@ public final class SettingsFile {
                 .filter(lineOf::containsKey)
                 .sorted(Comparator.comparing(lineOf::get, Comparator.reverseOrder()))
                 .forEach(key -> rewrite(result, key));
-        Path target = Files.exists(file) ? file.toRealPath() : file;
-        StateFile.replace(target, (String.join("\n", result) + "\n").getBytes(UTF_8), true);
+        return String.join("\n", result) + "\n";
     }
 
     private void rewrite(List<String> result, Key key) {

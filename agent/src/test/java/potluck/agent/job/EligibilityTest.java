@@ -27,6 +27,7 @@ import potluck.agent.mpi.Inspection;
 import potluck.agent.mpi.Libraries;
 import potluck.agent.mpi.Program;
 import potluck.core.Failure;
+import potluck.core.JobId;
 import potluck.core.reservation.Limits;
 
 class EligibilityTest {
@@ -52,7 +53,8 @@ class EligibilityTest {
                 null,
                 "");
         return new Eligibility(
-                new Desk(null, roster, policy, null, null, null, null, false, null, null, null, null),
+                new Desk(null, roster, policy, null, null, null, null, false, null, null, null, null, null),
+                new JobId("0a1b2c3d"),
                 RunOptions.parse(List.of((options + " prog").split(" "))),
                 inspection);
     }

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.share.Item;
@@ -25,9 +26,15 @@ import potluck.share.store.Snapshot.Original;
 
 /** Copies a user's files into the store, reading only those that changed since it last saw them. */
 public final class Packer {
+    private static final int REMEMBERED_BUNDLES = 8;
+    private static final int MAX_REMEMBERED_FILES = 2000;
+
     private final Store store;
     private final Path temporary;
     private final RecentMap<Path, Original> hashed = new RecentMap<>(Limits.MAX_FILES);
+
+    // A runtime is hundreds of files, and the same for job after job.
+    private final RecentMap<List<Item>, Snapshot> packed = new RecentMap<>(REMEMBERED_BUNDLES);
 
     /** {@code temporary} must be on the store's file system. */
     public Packer(Store store, Path temporary) {
@@ -36,6 +43,46 @@ public final class Packer {
     }
 
     public Snapshot pack(List<Item> items) throws IOException {
+        Snapshot earlier = packed.get(items);
+        Snapshot again = earlier == null ? null : renew(earlier);
+        if (again != null) return again;
+        Snapshot fresh = packAfresh(items);
+        // What a directory holds can change while each of its files stays as it was.
+        boolean onlyFiles = items.stream().allMatch(item -> fresh.originals().containsKey(item.path()));
+        if (onlyFiles && items.size() <= MAX_REMEMBERED_FILES) packed.put(List.copyOf(items), fresh);
+        return fresh;
+    }
+
+    /** Null unless every file, and its copy in the store, is as it was. */
+    private @Nullable Snapshot renew(Snapshot earlier) {
+        Moment start = Moment.now();
+        Store.Pins pins = store.pins();
+        if (store.isIntact(pins.pin(earlier.id(), false))
+                && earlier.originals().values().stream().allMatch(original -> isUnchanged(original, pins)))
+            return new Snapshot(earlier.id(), earlier.manifest(), earlier.originals(), start, pins);
+        pins.close();
+        return null;
+    }
+
+    private boolean isUnchanged(Original original, Store.Pins pins) {
+        // Opening a named pipe that has taken its place would block.
+        if (!Files.isRegularFile(original.source())) return false;
+        try (InputStream opened = Files.newInputStream(original.source())) {
+            return original.equals(known(original.source(), Stamp.ofTarget(original.source()), pins));
+        } catch (IOException e) {
+            return false;
+        }
+    }
+
+    private @Nullable Original known(Path source, Stamp stamp, Store.Pins pins) {
+        Original known = hashed.get(source);
+        boolean holds = known != null
+                && known.stamp().equals(stamp)
+                && store.isIntact(pins.pin(known.content(), stamp.isExecutable()));
+        return holds ? known : null;
+    }
+
+    private Snapshot packAfresh(List<Item> items) throws IOException {
         Moment start = Moment.now();
         Inventory inventory = Inventory.of(items);
         Store.Pins pins = store.pins();
@@ -64,12 +111,8 @@ public final class Packer {
         try (InputStream in = open(source)) {
             long startNanos = Stamp.nowNanos();
             Stamp stamp = stamp(source);
-            Original known = hashed.get(source);
-            if (known != null
-                    && known.stamp().equals(stamp)
-                    && store.isIntact(pins.pin(known.content(), stamp.isExecutable()))) {
-                return known;
-            }
+            Original known = known(source, stamp, pins);
+            if (known != null) return known;
             Original original = new Original(source, stamp, copyIn(source, in, stamp, pins));
             if (stamp.settledBefore(startNanos)) hashed.put(source, original);
             return original;

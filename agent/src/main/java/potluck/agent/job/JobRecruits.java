@@ -1,0 +1,159 @@
+package potluck.agent.job;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import potluck.agent.api.Recruit;
+import potluck.agent.api.RecruitOrder;
+import potluck.agent.api.RunOptions;
+import potluck.agent.api.Tenure;
+import potluck.agent.recruit.Recruiter;
+import potluck.agent.settings.Labels;
+import potluck.core.ExitStatus;
+import potluck.core.Failure;
+import potluck.core.FailureException;
+import potluck.core.Text;
+
+/** The batch jobs of one job that has {@code --condor} or {@code --slurm}. For any other job it does nothing. */
+final class JobRecruits {
+    // A batch system that keeps evicting them must not be fed for ever.
+    private static final int SPARE_SUBMISSIONS = 5;
+
+    private final Recruiter recruiter;
+    private final Job job;
+    private final RunOptions options;
+    private final Eligibility eligibility;
+    private final int ranksEach;
+    private int submissions;
+    private int enlisted;
+
+    /** Fails if the batch system cannot be used from here. */
+    JobRecruits(Recruiter recruiter, Job job, Eligibility eligibility) {
+        this.recruiter = recruiter;
+        this.job = job;
+        this.options = job.options;
+        this.eligibility = eligibility;
+        ranksEach = options.ranks == null ? 1 : Math.min(Math.max(1, options.ranksPerNode), options.ranks.min());
+        if (!options.recruits()) return;
+        recruiter.check(order(1));
+        options.tags.stream().filter(tag -> !Labels.isValid(tag)).findFirst().ifPresent(tag -> {
+            throw Failure.usage("bad value for --tag", "'" + tag + "' " + Labels.RULE, "choose another")
+                    .exception();
+        });
+        if (lacking(List.of()) > RecruitOrder.MAX_COUNT) {
+            throw Failure.usage(
+                            "cannot recruit " + lacking(List.of()) + " batch jobs",
+                            "the most at a time is " + RecruitOrder.MAX_COUNT,
+                            "lower -n, or ask for larger ones with --ranks-per-node")
+                    .exception();
+        }
+    }
+
+    private RecruitOrder order(int count) {
+        return new RecruitOrder(
+                options.condor ? RecruitOrder.CONDOR : RecruitOrder.SLURM,
+                count,
+                ranksEach * options.slotsPerRank(),
+                new Tenure(0, 0, true, 0),
+                options.batch.batch,
+                options.batch.node,
+                job.invocation.environment());
+    }
+
+    private List<Recruit> own() {
+        if (submissions == 0) return List.of();
+        return recruiter.list(false).stream().filter(this::isOwn).toList();
+    }
+
+    private boolean isOwn(Recruit recruit) {
+        return job.id.equals(recruit.job());
+    }
+
+    /** Its own count as what was asked for, so that one which cannot run the program is not replaced by its like. */
+    private int lacking(List<Recruit> own) {
+        long promised =
+                own.stream().filter(each -> each.isComing() || each.hasJoined()).count() * ranksEach;
+        long ranks = eligibility.ranksLacking(node -> !Recruiter.isBoundToAJob(node)) - promised;
+        return (int) Math.max(0, (ranks + ranksEach - 1) / ranksEach);
+    }
+
+    private String words(int count) {
+        return Text.count(count, "batch job") + " of " + Text.count(order(count).slots(), "slot") + " from "
+                + (options.condor ? "HTCondor" : "Slurm");
+    }
+
+    /** For {@code --dry-run}, if the job cannot be placed before it has recruits. */
+    Optional<String> plan() {
+        int count = options.recruits() ? lacking(List.of()) : 0;
+        return count == 0 ? Optional.empty() : Optional.of("recruits: " + words(count) + "\n");
+    }
+
+    /** Recruits what the pool lacks for the job. Fails if those recruited before will not do. */
+    void topUp() throws IOException {
+        if (!options.recruits() || job.stopRequest().isPresent()) return;
+        List<Recruit> own = own();
+        int count = lacking(own);
+        if (count == 0) {
+            boolean allHere = own.stream().noneMatch(Recruit::isComing);
+            if (allHere
+                    && eligibility.ranksLacking(node -> true) > 0
+                    && !eligibility.skipped().isEmpty()) {
+                throw Failure.cannot(
+                                "the recruits cannot run the job",
+                                String.join("\n", eligibility.skipped()),
+                                "ask for other machines with --batch-option")
+                        .exception();
+            }
+            return;
+        }
+        if (own.size() < enlisted || own.stream().anyMatch(each -> each.reason().equals(Recruit.DISMISSED))) {
+            job.stop(Outcome.cancelled("its recruits were dismissed"));
+            return;
+        }
+        Optional<Failure> stuck = Recruit.failureAmong(own);
+        if (stuck.isPresent()) throw stuck.get().exception();
+        if (submissions > options.retries + SPARE_SUBMISSIONS) {
+            throw Failure.tryAgain(
+                            "the recruits keep leaving before the job can start",
+                            Recruit.tally(own),
+                            "try again later, or ask for machines that are less in demand with --batch-option")
+                    .exception();
+        }
+        if (recruiter.mustPack()) job.output.inform("packing potluck and Java for the recruits; this is done once");
+        submissions++;
+        List<Recruit> fresh = recruiter.enlist(order(count), job.id, options.tags);
+        enlisted += count;
+        job.output.inform("recruiting " + words(count) + ": " + fresh.get(0).batchId()
+                + (count > 1 ? " to " + fresh.get(count - 1).batchId() : ""));
+    }
+
+    /** What to add to the reason why the job waits. */
+    String describe() {
+        List<Recruit> own = own();
+        return own.isEmpty() ? "" : "; recruits: " + Recruit.tally(own);
+    }
+
+    /** Removes the batch jobs. If the job lost a node, the batch system may first say why. */
+    void dismiss(Outcome outcome) {
+        if (submissions == 0) return;
+        try {
+            if (outcome.status() == ExitStatus.TRY_AGAIN) explainLosses();
+        } catch (FailureException e) {
+            job.output.detail(e.failure().problem() + ": " + e.failure().cause());
+        }
+        try {
+            recruiter.dismiss(this::isOwn);
+        } catch (FailureException e) {
+            job.output.say(e.failure().render());
+        }
+        job.timeline.mark("dismiss");
+    }
+
+    private void explainLosses() {
+        recruiter.list(true).stream()
+                .filter(each ->
+                        isOwn(each) && !each.isComing() && !each.reason().isEmpty())
+                .forEach(each -> job.output.warn(
+                        each.name() + " is " + (each.isStuck() ? each.state() : "gone") + ": " + each.reason()));
+    }
+}

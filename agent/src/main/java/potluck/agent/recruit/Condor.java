@@ -1,0 +1,159 @@
+package potluck.agent.recruit;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.IntFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import potluck.agent.api.RecruitOrder;
+import potluck.agent.host.SystemFiles;
+import potluck.core.Failure;
+
+/** HTCondor. Each recruit is an ordinary job of the vanilla universe, whose files HTCondor itself carries. */
+final class Condor extends BatchSystem {
+    private static final String SUBMIT_FILE = "recruits.sub";
+    private static final String LOG = "events.log";
+    private static final int AGENT_MEGABYTES = 256;
+    private static final int MEGABYTES_PER_SLOT = 768;
+    private static final Pattern OPTION = Pattern.compile("\\s*\\+?[A-Za-z_][\\w.]*\\s*=(.*[^\\\\\\s])?[ \\t]*");
+    private static final Pattern SUBMISSION = Pattern.compile("(?m)^(\\d+)\\.\\d+ - ");
+    private static final Pattern ROW = Pattern.compile("(?m)^(\\d{1,6})\t(\\d)\t([^\t]*)\t([^\t]*)\t(.*)$");
+    private static final Pattern NO_SUCH_JOB = Pattern.compile("Couldn't find|not found|already marked");
+
+    Condor(Path directory, Map<String, String> environment) {
+        super(directory, environment);
+    }
+
+    @Override
+    String title() {
+        return "HTCondor";
+    }
+
+    @Override
+    List<String> commands() {
+        return List.of("condor_submit", "condor_q", "condor_rm");
+    }
+
+    @Override
+    void check(RecruitOrder order) {
+        for (String option : order.batchOptions()) {
+            if (OPTION.matcher(option).matches()) continue;
+            throw Failure.usage(
+                            "bad value for --batch-option",
+                            "'" + option + "' is not one line of a submit file",
+                            "write it like this: --batch-option 'request_memory = 4G'")
+                    .exception();
+        }
+        super.check(order);
+    }
+
+    /** The user's lines come last, so that they win. */
+    static String description(RecruitOrder order) {
+        return """
+                universe = vanilla
+                batch_name = potluck
+                executable = %s
+                arguments = $(ClusterId).$(ProcId)
+                should_transfer_files = yes
+                transfer_input_files = %s, %s
+                encrypt_input_files = %3$s
+                transfer_output_files = ""
+                error = $(ProcId).err
+                log = %s
+                notification = never
+                request_cpus = %d
+                request_memory = %d
+                request_disk = 1G
+                # If the recruiting agent is gone, nobody else would remove a job that is held.
+                periodic_remove = JobStatus == 5 && time() - EnteredCurrentStatus > 3600
+                %squeue %d
+                """.formatted(
+                        SCRIPT,
+                        KIT,
+                        INVITE,
+                        LOG,
+                        order.slots(),
+                        AGENT_MEGABYTES + MEGABYTES_PER_SLOT * order.slots(),
+                        order.batchOptions().stream().map(line -> line + "\n").collect(Collectors.joining()),
+                        order.count());
+    }
+
+    @Override
+    String submit(RecruitOrder order) throws IOException {
+        Files.writeString(directory.resolve(SUBMIT_FILE), description(order));
+        return submissionIn(run(List.of("condor_submit", "-terse", SUBMIT_FILE), null), SUBMISSION);
+    }
+
+    @Override
+    String idOf(String submission, int index) {
+        return submission + "." + index;
+    }
+
+    @Override
+    IntFunction<BatchJob> query(String submission) throws IOException {
+        Map<Integer, BatchJob> queued = parse(run(
+                List.of(
+                        "condor_q",
+                        submission,
+                        "-af:t",
+                        "ProcId",
+                        "JobStatus",
+                        "RemoteHost",
+                        "LastRejMatchReason",
+                        "HoldReason"),
+                null));
+        String events = SystemFiles.read(directory.resolve(LOG));
+        return index -> Optional.ofNullable(queued.get(index)).orElseGet(() -> gone(index, events));
+    }
+
+    static Map<Integer, BatchJob> parse(String rows) {
+        Map<Integer, BatchJob> jobs = new HashMap<>();
+        for (Matcher row = ROW.matcher(rows); row.find(); ) {
+            String machine = defined(row.group(3)).replaceFirst(".*@", "");
+            jobs.put(
+                    Integer.parseInt(row.group(1)),
+                    switch (row.group(2)) {
+                        case "1" -> new BatchJob(BatchJob.Phase.WAITING, "", defined(row.group(4)), "");
+                        case "3", "4", "6" -> new BatchJob(BatchJob.Phase.ENDING, machine, "", "");
+                        case "5" -> new BatchJob(BatchJob.Phase.HELD, machine, defined(row.group(5)), "");
+                        default -> new BatchJob(BatchJob.Phase.RUNNING, machine, "", "");
+                    });
+        }
+        return jobs;
+    }
+
+    private static String defined(String value) {
+        return value.equals("undefined") ? "" : value.strip();
+    }
+
+    /** The log says if the job was evicted or removed. Otherwise its stderr has come back, with its last words. */
+    private BatchJob gone(int index, String events) {
+        String job = " \\(\\d+\\.0*" + index + "\\.\\d+\\) .*";
+        String machine = lastIn(events, "^001" + job + "[&?]alias=([^&>]*)");
+        String removal = lastIn(events, "^009" + job + "\\n\\s*(.*)");
+        String words = SystemFiles.read(directory.resolve(index + ".err"));
+        String reason = !removal.isEmpty()
+                ? "HTCondor removed it: " + removal
+                : words.isEmpty() ? lastIn(events, "^005" + job + "\\n\\s*\\(\\d\\) (.*)") : words;
+        return new BatchJob(BatchJob.Phase.GONE, machine, reason, "");
+    }
+
+    private static String lastIn(String events, String pattern) {
+        return Pattern.compile(pattern, Pattern.MULTILINE)
+                .matcher(events)
+                .results()
+                .map(found -> found.group(1))
+                .reduce("", (earlier, later) -> later);
+    }
+
+    @Override
+    void remove(String id) throws IOException {
+        run(List.of("condor_rm", id), NO_SUCH_JOB);
+    }
+}

@@ -1,0 +1,56 @@
+package potluck.agent.recruit;
+
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import potluck.agent.api.Quantities;
+import potluck.agent.api.Tenure;
+import potluck.agent.host.Background;
+import potluck.agent.host.Processes;
+import potluck.agent.host.Uptime;
+import potluck.agent.identity.PolicyStore;
+import potluck.agent.membership.Roster;
+import potluck.agent.reservation.Tenancies;
+
+/** Tells when an agent that is in the pool only for a while has had its time. */
+public final class Departure {
+    private static final Duration INTERVAL = Duration.ofMillis(500);
+    private static final Duration OWNER_PATIENCE = Duration.ofMinutes(1);
+
+    private Departure() {}
+
+    /** Completes with the reason, in words for those whose jobs it ends. */
+    public static CompletableFuture<String> watch(
+            Tenure tenure, Roster roster, PolicyStore policy, Tenancies tenancies) {
+        CompletableFuture<String> due = new CompletableFuture<>();
+        if (tenure.equals(Tenure.UNLIMITED)) return due;
+        long start = Uptime.millis();
+        AtomicLong ownerSeenAt = new AtomicLong(start);
+        Background.every(INTERVAL, () -> {
+            long now = Uptime.millis();
+            if (Optional.ofNullable(policy.current().owner())
+                    .flatMap(roster::find)
+                    .isPresent()) ownerSeenAt.set(now);
+            reason(tenure, now - start, tenancies.idleMillis(), now - ownerSeenAt.get())
+                    .ifPresent(due::complete);
+        });
+        return due;
+    }
+
+    static Optional<String> reason(Tenure tenure, long ageMillis, long idleMillis, long ownerAbsentMillis) {
+        if (tenure.lifetimeMillis() > 0 && ageMillis >= tenure.lifetimeMillis())
+            return Optional.of("it reached its lifetime of " + format(tenure.lifetimeMillis()));
+        if (tenure.idleMillis() > 0 && idleMillis >= tenure.idleMillis())
+            return Optional.of("it was idle for " + format(tenure.idleMillis()));
+        if (tenure.needsOwner() && ownerAbsentMillis >= OWNER_PATIENCE.toMillis())
+            return Optional.of("the node that recruited it is gone");
+        if (tenure.needsProcess() != 0 && !Processes.isAlive(tenure.needsProcess()))
+            return Optional.of("the command that started it has ended");
+        return Optional.empty();
+    }
+
+    private static String format(long millis) {
+        return Quantities.format(Duration.ofMillis(millis));
+    }
+}
