@@ -14,6 +14,7 @@
     <module>nfs-setup</module>
     <module>agent</module>
     <module>submit</module>
+    <module>packaging</module>
     <module>e2e</module>
   </modules>
 

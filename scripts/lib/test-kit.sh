@@ -7,7 +7,9 @@ need_test_tools() {
   need_build_tools
   need_packages gcc g++ gfortran make libc6-dev gcc-multilib fonts-dejavu-core mpich libmpich-dev openmpi-bin libopenmpi-dev python3-mpi4py \
     bubblewrap iproute2 nftables procps perl socat openssl bsdutils libfaketime shellcheck git chromium chromium-driver \
-    user-mode-linux kmod nfs-common nfs-kernel-server autofs slurmd slurmctld slurm-client munge patchelf
+    user-mode-linux kmod nfs-common nfs-kernel-server autofs slurmd slurmctld slurm-client munge patchelf \
+    asciidoctor man-db zsh systemd libpam-systemd dbus default-jre-headless hpcc lammps
+  need_conda java25 openjdk=25
   need_conda mpich5 mpich=5.0.2
   need_conda openmpi5 openmpi=5.0.11
   need_conda mvapich mvapich=4.1
@@ -80,6 +82,6 @@ make_kit() { # DIR
   for mpi in mpich openmpi mpich5 openmpi5 mvapich intel m32; do compile_with "$mpi" "$act" "$1/act"; done
   # It asks for a function that the C library has had only since 2.38.
   mpicc.openmpi -O1 -o "$1/act.newer-libc" "$act" -Wl,-u,strlcpy,--no-as-needed "$libc/libc.so.6" "$libc/ld-linux-x86-64.so.2"
-  cp "$checkout"/e2e/src/test/programs/guest-* "$1/"
+  cp "$checkout"/e2e/src/test/programs/{guest-*,press-tab} "$1/"
   chmod -R a+rX "$1"
 }

@@ -29,8 +29,15 @@ record Guest(Host host) {
     }
 
     String ok(String script) {
-        return root(
-                "cd /home/student; setpriv --reuid student --regid 65534 --clear-groups env HOME=$PWD USER=student bash -ec '"
-                        + script.replace("'", "'\\''") + "'");
+        return root(asStudent(script));
+    }
+
+    static String asStudent(String script) {
+        return "cd /home/student; setpriv --reuid student --regid 65534 --clear-groups env HOME=$PWD USER=student bash -ec "
+                + quoted(script);
+    }
+
+    static String quoted(String script) {
+        return "'" + script.replace("'", "'\\''") + "'";
     }
 }

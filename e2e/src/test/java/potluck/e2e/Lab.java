@@ -23,7 +23,7 @@ final class Lab implements AutoCloseable {
     /** Debian's two. */
     static final List<String> MPIS = List.of("mpich", "openmpi");
 
-    private static final String KIT =
+    static final String KIT =
             Objects.requireNonNull(System.getProperty("potluck.kit"), "run these tests with scripts/test");
 
     final List<Host> hosts;
@@ -49,6 +49,14 @@ final class Lab implements AutoCloseable {
                 "env", "LAB_SHARE=" + KIT, CHECKOUT.resolve("scripts/lab").toString(), verb, NAME);
         return new Running(
                 description, Stream.concat(start, Stream.of(arguments)).toList());
+    }
+
+    /** Starts a real batch system, whose workers have {@code cores} each. Its submit host is the first. */
+    Lab with(String system, int cores) {
+        List<String> words = List.of(
+                CHECKOUT.resolve("scripts/lab-daemons").toString(), NAME, system, "" + hosts.size(), "" + cores);
+        new Running(system, words).finish().succeeded();
+        return this;
     }
 
     Host host(int number) {

@@ -18,6 +18,7 @@ import potluck.agent.api.Enrolments;
 import potluck.agent.api.Invocation;
 import potluck.agent.api.Request;
 import potluck.agent.api.Status;
+import potluck.agent.api.UserService;
 import potluck.core.Failure;
 import potluck.core.FailureException;
 
@@ -150,7 +151,7 @@ final class PoolCommands {
         boolean force;
 
         @Override
-        public Integer call() {
+        public Integer call() throws IOException {
             boolean owner = Files.exists(home.ownerFile());
             if (!home.hasPool() && !owner) {
                 tell("This machine is in no pool.");
@@ -162,6 +163,7 @@ final class PoolCommands {
                         .exception();
             if (owner && agent.isRunning() && Files.exists(home.recruitsDir())) dismissRecruits();
             new AgentProcess(home).stop();
+            new UserService(home).remove();
             home.forgetPool();
             tell("Left the pool.");
             return 0;

@@ -39,6 +39,7 @@ public final class Potluck {
             PoolCommands.Start.class,
             PoolCommands.Stop.class,
             PoolCommands.Leave.class,
+            ServiceCommand.class,
             NodesCommand.class,
             RunOptions.class,
             JobsCommand.class,

@@ -102,6 +102,12 @@ public final class Home {
         }
     }
 
+    /** Where other programs, such as systemd, keep this user's settings. */
+    Path userConfigDir() {
+        return Objects.requireNonNull(
+                xdg(environment, "XDG_CONFIG_HOME", ".config").getParent());
+    }
+
     public Path settingsFile() {
         return configRoot.resolve(machineFolder()).resolve("settings.toml");
     }

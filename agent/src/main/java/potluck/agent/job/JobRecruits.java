@@ -2,6 +2,7 @@ package potluck.agent.job;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import potluck.agent.api.Recruit;
 import potluck.agent.api.RecruitOrder;
@@ -127,10 +128,14 @@ final class JobRecruits {
                 + (count > 1 ? " to " + fresh.get(count - 1).batchId() : ""));
     }
 
-    /** What to add to the reason why the job waits. */
-    String describe() {
+    /** Why the job waits, if that is only for its recruits. */
+    Optional<String> awaited() {
         List<Recruit> own = own();
-        return own.isEmpty() ? "" : "; recruits: " + Recruit.tally(own);
+        if (own.isEmpty()) return Optional.empty();
+        boolean needsOthers =
+                enlisted * ranksEach < Objects.requireNonNull(options.ranks).min();
+        if (needsOthers && own.stream().noneMatch(Recruit::isComing)) return Optional.empty();
+        return Optional.of("has " + Text.count(own.size(), "recruit") + ": " + Recruit.tally(own));
     }
 
     /** Removes the batch jobs. If the job lost a node, the batch system may first say why. */

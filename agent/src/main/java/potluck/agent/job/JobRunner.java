@@ -201,8 +201,7 @@ final class JobRunner {
 
     private String describe(WaitReason reason) {
         List<String> skipped = eligibility.skipped();
-        return reason.describe()
-                + recruits.describe()
+        return recruits.awaited().orElseGet(reason::describe)
                 + (skipped.isEmpty() ? "" : "; left out: " + String.join("; ", skipped));
     }
 

@@ -18,7 +18,8 @@ final class OpenMpi4 extends OpenMpi {
             "OMPI_MCA_odls", "^pspawn",
             "OMPI_MCA_state", "^tool,novm",
             "OMPI_MCA_errmgr", "^default_tool",
-            "OMPI_MCA_reachable", "^netlink");
+            "OMPI_MCA_reachable", "^netlink",
+            "OMPI_MCA_shmem", "^sysv,posix");
 
     OpenMpi4(Installation mpi) {
         super(mpi);
@@ -42,6 +43,7 @@ final class OpenMpi4 extends OpenMpi {
         settings.put("OMPI_MCA_plm_rsh_pass_environ_mca_params", "0");
         settings.put("OMPI_MCA_oob_tcp_if_include", launch.staysAtOrigin() ? Nic.LOOPBACK.name() : only(site));
         if (site.ports() != null) settings.put("OMPI_MCA_oob_tcp_dynamic_ipv4_ports", FREE_PORT);
+        if (launch.extraArguments().isEmpty()) settings.put("OMPI_MCA_rmaps", "round_robin");
         settings.put("OMPI_MCA_routed", "direct");
 
         settings.put("OMPI_MCA_odls_base_sigkill_timeout", "0");

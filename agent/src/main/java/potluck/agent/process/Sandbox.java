@@ -118,7 +118,7 @@ public final class Sandbox {
                                 : "the kernel does not let this user make namespaces: ")
                         + trial.output(),
                 appArmor
-                        ? "as root, copy "
+                        ? "install potluck's Debian package; or as root, copy "
                                 + Home.installation().resolve("apparmor/potluck")
                                 + " to /etc/apparmor.d/ and run `apparmor_parser -r` on it"
                         : "as root, set the sysctls user.max_user_namespaces above 0 and, if it exists, kernel.unprivileged_userns_clone to 1");

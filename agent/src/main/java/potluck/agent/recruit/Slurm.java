@@ -19,6 +19,8 @@ import potluck.agent.api.RecruitOrder;
 final class Slurm extends BatchSystem {
     // Slurm's limit counts from before the agent's start, and the agent should be the one that ends first.
     private static final long SPARE_MINUTES = 3;
+    private static final String FORGOTTEN =
+            "Slurm no longer lists it: it was cancelled before it began, or ended long ago";
     private static final Pattern SUBMISSION = Pattern.compile("(?m)^(\\d+)(;.*)?$");
     private static final Pattern ROW = Pattern.compile("(?m)^(\\d{1,6})\\|(\\d+)\\|(\\w+)\\|([^|]*)\\|([^|]*)\\|(.*)$");
     private static final Pattern NO_SUCH_JOB = Pattern.compile("Invalid job id|already completing");
@@ -85,7 +87,7 @@ final class Slurm extends BatchSystem {
                         "--jobs=" + submission,
                         "--format=%K|%A|%T|%N|%r|%k"),
                 NO_SUCH_JOB));
-        return index -> known.getOrDefault(index, new BatchJob(BatchJob.Phase.GONE, "", "", ""));
+        return index -> known.getOrDefault(index, new BatchJob(BatchJob.Phase.GONE, "", FORGOTTEN, ""));
     }
 
     static Map<Integer, BatchJob> parse(String rows) {

@@ -92,15 +92,11 @@ final class Lodging {
             environment.putAll(
                     Map.of(JobWire.ROOT_VARIABLE, Sandbox.ROOT, Cell.DIRECTORY_VARIABLE, Sandbox.ROOT + "/cell"));
             // In its own namespace the limit counts only the job's processes, so it stops a fork bomb at once.
-            List<String> bounded = Stream.concat(
-                            Stream.of(
-                                    "prlimit",
-                                    "--core=0",
-                                    "--nproc=" + workshop.allowance().taskLimit(),
-                                    "--"),
-                            command.stream())
-                    .toList();
-            command = sandbox.wrap(bounded, mounts, files.tempDir(), order.hostname());
+            // bash has it under -u, and dash under -p.
+            int tasks = workshop.allowance().taskLimit();
+            String bounds = "ulimit -c 0; ulimit -u " + tasks + " 2>/dev/null || ulimit -p " + tasks + " || exit\n";
+            command =
+                    sandbox.wrap(List.of("/bin/sh", "-c", bounds + script), mounts, files.tempDir(), order.hostname());
         }
         environment.putAll(Map.of("HOME", temp, "TMPDIR", temp));
         NodeInfo self = workshop.roster().self();

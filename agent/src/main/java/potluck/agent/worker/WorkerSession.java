@@ -15,8 +15,10 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -29,6 +31,7 @@ import potluck.agent.api.Signals;
 import potluck.agent.host.Background;
 import potluck.agent.host.Uptime;
 import potluck.agent.membership.NodeInfo;
+import potluck.agent.membership.Roster;
 import potluck.agent.network.Link;
 import potluck.agent.paths.PortLeases;
 import potluck.agent.process.Cell;
@@ -50,6 +53,7 @@ public final class WorkerSession implements RankEvents {
     // The release of the slots may overtake the request for the results, which comes by another way.
     private static final Duration END_PATIENCE = Duration.ofSeconds(10);
 
+    private static final Duration NEIGHBOUR_PATIENCE = Duration.ofSeconds(15);
     private static final long MAX_GRACE_MILLIS = 2000;
     private static final int RESULTS_CHUNK = 1 << 16;
 
@@ -108,15 +112,10 @@ public final class WorkerSession implements RankEvents {
     }
 
     private Tenancies.Tenancy admit() {
-        NodeInfo self = workshop.roster().self();
-        int besideThis = workshop.roster().others().stream()
-                .filter(self::sharesMachineWith)
-                .mapToInt(NodeInfo::slots)
-                .sum();
         Tenancies.Tenancy tenancy = workshop.tenancies()
                 .find(order.attempt())
                 .filter(found -> found.submitter().equals(link.peer().node())
-                        && order.ranks() <= found.slots().size() + besideThis)
+                        && areSlotsBeside(order.ranks() - found.slots().size()))
                 .filter(found -> found.onEnd(this::evict))
                 .orElseThrow(() -> Failure.tryAgain(
                                 "it holds no slots for the job",
@@ -132,6 +131,22 @@ public final class WorkerSession implements RankEvents {
                                 .orElse(tenancy.submitter().value()));
         resources.push(() -> workshop.guests().depart(guest));
         return tenancy;
+    }
+
+    /** Whether this machine's other agents lend so many. One that has just joined may not have said hello here yet. */
+    private boolean areSlotsBeside(int wanted) {
+        Roster roster = workshop.roster();
+        long deadline = Uptime.millis() + NEIGHBOUR_PATIENCE.toMillis();
+        while (wanted > 0
+                && roster.others().stream()
+                                .filter(roster.self()::sharesMachineWith)
+                                .mapToInt(NodeInfo::slots)
+                                .sum()
+                        < wanted) {
+            if (Uptime.millis() > deadline) return false;
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(50));
+        }
+        return true;
     }
 
     private ReceivedJob prepare() throws IOException {

@@ -1,0 +1,48 @@
+package potluck.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+
+/** Programs as Debian ships them, across hosts of which only the submitter has an MPI. */
+class RealProgramsTest extends SharedPool {
+    @Override
+    Lab form() {
+        Lab made = Lab.up(2);
+        made.host(1).removeMpi();
+        made.host(1).root("rm /usr/bin/hpcc /usr/bin/lmp /usr/lib/x86_64-linux-gnu/liblammps*");
+        return made.form("--slots 1");
+    }
+
+    @Test
+    void hpccPassesItsOwnChecks() {
+        // Its input has one value a line: here a matrix of 200, in blocks of 40, on a grid of 1 by 2.
+        submitter.write(
+                "hpccinf.txt",
+                "- - HPL.out 8 1 200 1 40 0 1 1 2 16.0 1 2 1 4 1 2 1 1 1 1 1 1 2 64 0 0 1 8 - 0 200 0 40 "
+                        .replace(' ', '\n'));
+        assertThat(submitter.ok("potluck run -n 2 --time 120s --input hpccinf.txt hpcc; cat hpccoutf.txt"))
+                .contains("Success=1", "CommWorldProcs=2", "HPL_N=200");
+    }
+
+    @Test
+    void lammpsGivesTheSameEnergyAsOnOneRank() {
+        submitter.write("melt.in", """
+                lattice fcc 0.8
+                region box block 0 6 0 6 0 6
+                create_box 1 box
+                create_atoms 1 box
+                mass 1 1.0
+                velocity all create 2.0 1234 loop geom
+                pair_style lj/cut 2.5
+                pair_coeff 1 1 1.0 1.0
+                fix 1 all nve
+                run 40
+                print "energy $(etotal:%.6f)"
+                write_dump all atom melt.%.dump
+                """);
+        String alone = submitter.ok("lmp -in melt.in | grep '^energy'; rm melt.0.dump");
+        assertThat(submitter.ok("potluck run -n 2 --time 120s lmp -in melt.in")).contains(alone, "on 2 procs");
+        assertThat(submitter.ok("ls melt.*.dump").lines()).containsExactly("melt.0.dump", "melt.1.dump");
+    }
+}
