@@ -39,6 +39,11 @@ done
 
 share_directory() {
   local settings=${POTLUCK_HOME:-${XDG_CONFIG_HOME:-$HOME/.config}/potluck}/settings.toml line=''
+  # A home that several machines mount has a folder for each, named after one of its adapters.
+  local address
+  for address in $(cat /sys/class/net/*/address 2>/dev/null | tr -d :); do
+    [[ ! -r ${settings%/*}/machine-$address/settings.toml ]] || { settings=${settings%/*}/machine-$address/settings.toml && break; }
+  done
   local basic='=[[:space:]]*"(/[^"\\]*)"' literal="=[[:space:]]*'(/[^']*)'"
   [[ ! -r $settings ]] || line=$(grep -m1 -E '^[[:space:]]*share[[:space:]]*=' "$settings") || true
   if [[ $line =~ $basic || $line =~ $literal ]]; then

@@ -26,6 +26,7 @@ import potluck.agent.host.Background;
 import potluck.agent.host.Nic;
 import potluck.agent.identity.PolicyStore;
 import potluck.agent.job.Desk;
+import potluck.agent.job.JobQueries;
 import potluck.agent.job.Jobs;
 import potluck.agent.job.WorkerLinks;
 import potluck.agent.membership.Membership;
@@ -99,6 +100,8 @@ final class Agent {
         availability = new Availability(roster, settings.when(), arrival.wasPaused);
         ReservationLoop loop = new ReservationLoop(roster, policy, messenger);
         tenancies = new Tenancies(loop);
+        // Before any helper runs: one that starts while the agent changes its control group would stay behind.
+        Allowance allowance = new Allowance(settings, roster.self().machine());
         Cells cells = new Cells(
                 home,
                 roster.self().id(),
@@ -117,32 +120,32 @@ final class Agent {
                 share,
                 new Staging(transport, roster, share),
                 arrival.sandbox,
-                new Allowance(settings, roster.self().machine()),
+                allowance,
                 guests);
         transport.links().handle(Purpose.JOB, link -> WorkerSession.serve(workshop, link));
         Probes probes = new Probes(roster, messenger, transport.scope());
         OwnerControls owner = new OwnerControls(home, roster, membership, policy, transport.book());
         recruiter = new Recruiter(home, roster, owner);
-        jobs = new Jobs(
-                new Desk(
-                        home,
-                        roster,
-                        policy,
-                        loop,
-                        tenancies,
-                        new NetworkPlanner(probes),
-                        share,
-                        settings.share().isPresent(),
-                        new WorkerLinks(transport.dialer(), roster),
-                        cells,
-                        arrival.cores,
-                        ports,
-                        recruiter),
-                messenger);
+        Desk desk = new Desk(
+                home,
+                roster,
+                policy,
+                loop,
+                tenancies,
+                new NetworkPlanner(probes),
+                share,
+                settings.share().isPresent(),
+                new WorkerLinks(transport.dialer(), roster),
+                cells,
+                arrival.cores,
+                ports,
+                recruiter);
+        jobs = new Jobs(desk);
+        JobQueries queries = new JobQueries(desk, jobs, messenger);
         PoolReport report = new PoolReport(roster, membership, policy, loop, share);
         Doctor doctor = new Doctor(roster, messenger, probes, arrival.sandbox, shareSettings, report::shareReach);
         dashboard = new Dashboard(
-                arrival.enrolment.identity().pool(), report::nodes, () -> jobs.list(true), doctor::latest);
+                arrival.enrolment.identity().pool(), report::nodes, () -> queries.list(true), doctor::latest);
         rememberChanges();
 
         loop.start();
@@ -151,6 +154,7 @@ final class Agent {
                 home.socket(),
                 new Requests(
                         jobs,
+                        queries,
                         report,
                         owner,
                         new NodeControls(roster, availability, tenancies, guests, this::status),
@@ -158,7 +162,7 @@ final class Agent {
                         dashboard,
                         recruiter));
         recruiter.start();
-        departure = Departure.watch(request.tenure(), roster, policy, tenancies);
+        departure = Departure.watch(request.tenure(), roster, policy, tenancies, jobs::hasUnfinished);
         LOG.info(
                 "{} is in the pool {} as {}, on port {}",
                 roster.self().id(),
@@ -224,12 +228,9 @@ final class Agent {
                 endpoint.address(),
                 endpoint.port(),
                 network,
-                self.state(),
                 self.slots(),
                 nodes.size(),
                 nodes.stream().mapToInt(NodeInfo::slots).sum(),
-                Files.exists(home.ownerFile()),
-                ProcessHandle.current().pid(),
                 notices);
     }
 
@@ -239,7 +240,7 @@ final class Agent {
         stopped = true;
         LOG.info("stopping");
         roster.changeSelf(self -> self.lending(self.slots(), NodeInfo.PAUSED));
-        tenancies.revoke(submitter -> !submitter.equals(roster.self().id()), departure.getNow("its agent was stopped"));
+        tenancies.revoke(roster::isOther, departure.getNow("its agent was stopped"));
         jobs.stopAll(
                 ousted().getNow(Failure.tryAgain(
                         "the job ended with its agent",

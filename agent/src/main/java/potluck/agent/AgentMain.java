@@ -10,6 +10,7 @@ import potluck.agent.api.AgentLock;
 import potluck.agent.api.Causes;
 import potluck.agent.api.Home;
 import potluck.agent.api.Json;
+import potluck.agent.api.LeftRecruits;
 import potluck.agent.api.PassingPool;
 import potluck.agent.api.StartRequest;
 import potluck.agent.api.StateFile;
@@ -27,14 +28,12 @@ public final class AgentMain {
     /** Reads a {@link StartRequest} on stdin, and answers with one line on stdout. */
     public static void main(String[] arguments) throws IOException {
         StartRequest request = Json.read(System.in.readAllBytes(), StartRequest.class);
-        int status;
         try {
-            status = serve(Home.current(), request, ready -> answer(new StartRequest.Outcome(ready, null)));
+            serve(Home.current(), request, ready -> answer(new StartRequest.Outcome(ready, null)));
         } catch (FailureException e) {
             answer(new StartRequest.Outcome(null, e.failure()));
-            status = e.failure().status();
+            Runtime.getRuntime().halt(e.failure().status());
         }
-        Runtime.getRuntime().halt(status);
     }
 
     private static void answer(StartRequest.Outcome outcome) {
@@ -43,8 +42,8 @@ public final class AgentMain {
         System.out.println();
     }
 
-    /** Returns when the agent has stopped. Fails if it cannot start, or is put out of the pool. */
-    public static int serve(Home home, StartRequest request, Consumer<Status> onReady) {
+    /** Never returns: the process ends with the agent. Fails if it cannot start, or is put out of the pool. */
+    public static void serve(Home home, StartRequest request, Consumer<Status> onReady) {
         AgentLog log = AgentLog.install();
         // The JSON library takes a while to load, which can pass while the keys are made.
         Background.run(() -> Json.write(Policy.NONE));
@@ -53,7 +52,10 @@ public final class AgentMain {
             log.writeTo(home.logFile());
             Runtime.getRuntime().addShutdownHook(new Thread(() -> {
                 agent.stop();
-                if (request.tenure().needsProcess() != 0) PassingPool.remove(home);
+                if (request.tenure().needsProcess() != 0) {
+                    LeftRecruits.remove(home);
+                    PassingPool.remove(home);
+                }
                 Runtime.getRuntime().halt(agent.ousted().isDone() ? ExitStatus.CANNOT : 0);
             }));
             onReady.accept(agent.status());

@@ -37,6 +37,9 @@ abstract class BatchPool {
     /** Options that keep the recruits off the submit host. */
     abstract String onWorkers();
 
+    /** The batch option that keeps jobs in the queue. */
+    abstract String hold();
+
     /** Has the batch system take the recruit's machine back. */
     abstract void evict(JsonNode recruit);
 
@@ -165,7 +168,7 @@ abstract class BatchPool {
     @Tag("full")
     void recruitsLeaveWhenIdleOrOld() {
         lab.create("--slots 1");
-        recruit("1 --idle 3s").succeeded();
+        recruit("1 --idle 3s --lifetime 30d").succeeded();
         awaitRecruit("left", "it was idle for 3s");
         recruit("1 --lifetime 8s --idle 0").succeeded();
         submitter.run("potluck run -n 2 sleep 100").exited(75).said("it reached its lifetime of 8s");
@@ -205,11 +208,28 @@ abstract class BatchPool {
                 30,
                 () -> assertThat(submitter.ok("ls " + Host.STATE + "/passing")).isEmpty());
 
+        Running bereft = submit("-n 1 /srv/lab/act.openmpi stay 200").awaitLines(1);
+        submitter.ok("kill -KILL " + submitter.agent());
+        bereft.finish().exited(75).said("lost the agent of this job's pool");
+        Lab.eventually(30, () -> assertThat(queue()).isEmpty());
+
         lab.create("--slots 0");
         Running orphaned = submit("-n 1 /srv/lab/act.openmpi stay 200").awaitLines(1);
         submitter.ok("kill -KILL " + submitter.agent());
         orphaned.finish().exited(75);
         submitter.ok("potluck start");
+        Lab.eventually(30, () -> assertThat(queue()).isEmpty());
+
+        // The agent dies between submitting and learning the jobs' id.
+        recruit("2 --wait 0 --batch-option=" + hold()).succeeded();
+        submitter.ok("potluck stop; sed -i -E 's/\"submission\":\"[0-9]+\"/\"submission\":\"\"/' " + Host.STATE
+                + "/recruits/*/record.json");
+        assertThat(queue()).hasSize(2);
+        submitter.ok("potluck start");
+        Lab.eventually(30, () -> assertThat(queue()).isEmpty());
+
+        recruit("2 --wait 0 --lifetime 30d --batch-option=" + hold()).succeeded();
+        submitter.ok("potluck stop; potluck leave --force");
         Lab.eventually(30, () -> assertThat(queue()).isEmpty());
     }
 }

@@ -35,6 +35,11 @@ class CondorTest extends BatchPool {
     }
 
     @Override
+    String hold() {
+        return "hold=true";
+    }
+
+    @Override
     void evict(JsonNode recruit) {
         submitter.ok(ENV + "condor_vacate_job " + recruit.get("batch_id").asText());
     }
@@ -69,6 +74,15 @@ class CondorTest extends BatchPool {
                                 + "/passing/*")
                         .lines())
                 .containsExactly("new", "old");
+    }
+
+    @Test
+    @Tag("full")
+    void recruitsThatAreTooSmallFailTheJob() {
+        submit("-n 1 --cpus-per-rank 2 --batch-option request_cpus=1 true")
+                .finish()
+                .exited(125)
+                .said("lends 1 of the 2 slots asked for");
     }
 
     @Test

@@ -31,7 +31,9 @@ class NfsTest {
             assertThat(server.root("SUDO_USER=student potluck share setup --dry-run"))
                     .contains("198.18.0.0/24", "/etc/exports.d/potluck.exports");
             assertThat(server.root(ETC)).isEqualTo(before);
-            guests.forEach(guest -> guest.root("export SUDO_USER=student; potluck share setup; potluck share setup"));
+            server.root("export SUDO_USER=student; potluck share setup; potluck share setup");
+            assertThat(client.root("potluck share setup --client-only; exportfs"))
+                    .doesNotContain("198.18.0.0/24(", "potluck.exports");
             assertThat(server.root("exportfs -v | grep -A1 /srv/potluck"))
                     .contains("198.18.0.0/24", ",ro,", ",all_squash");
             Lab.eventually(

@@ -108,7 +108,7 @@ class PackageTest {
     }
 
     private static void assertThatRecruitsCanBePackedWithoutAJdk(Host host) {
-        host.root("rm /usr/lib/jvm/*/bin/jlink");
+        host.root("rm -f /usr/lib/jvm/*/bin/jlink");
         host.ok(
                 "/usr/lib/potluck/libexec/pack-kit $(dirname $(dirname $(readlink -f /usr/bin/java))) /tmp/kit.tar.gz; tar -C /tmp -xzf /tmp/kit.tar.gz");
         assertThat(host.root("""

@@ -32,6 +32,11 @@ class SlurmTest extends BatchPool {
     }
 
     @Override
+    String hold() {
+        return "--hold";
+    }
+
+    @Override
     void evict(JsonNode recruit) {
         submitter.ok(ENV + "scancel " + recruit.get("batch_id").asText());
     }

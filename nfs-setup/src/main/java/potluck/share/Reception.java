@@ -1,6 +1,7 @@
 package potluck.share;
 
 import java.io.IOException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -24,12 +25,12 @@ import potluck.share.content.Manifest;
 import potluck.share.content.Names;
 import potluck.share.content.Pulse;
 import potluck.share.content.RecentMap;
+import potluck.share.content.Stamp;
 import potluck.share.content.TreeCopy;
 import potluck.share.mount.MountFinder;
 import potluck.share.mount.MountGuard;
 import potluck.share.mount.MountedJob;
 import potluck.share.results.Baseline;
-import potluck.share.results.SharedDirResults;
 import potluck.share.staging.Fetcher;
 import potluck.share.store.Blob;
 import potluck.share.store.Store;
@@ -83,13 +84,31 @@ final class Reception {
         return new Workplace(found.directory(), sink -> {
             try {
                 node.guard().run(found.mount(), node.guard().patience().bulk(), pulse -> {
-                    SharedDirResults.openToAll(found.directory(), pulse);
+                    openToAll(found.directory(), pulse);
                     return true;
                 });
             } catch (IOException e) {
                 LOG.warn("cannot open {} to the submitter: {}", found.directory(), Failures.describe(e));
             }
         });
+    }
+
+    /** Lets the submitter, who is another user, read and delete what this node's ranks made. */
+    private static void openToAll(Path path, Pulse pulse) throws IOException {
+        pulse.beat();
+        try {
+            Stamp stamp = Stamp.of(path);
+            int wanted = stamp.isDirectory() ? 0777 : stamp.isFile() ? 0444 : 0;
+            try {
+                if ((stamp.mode() & wanted) != wanted) Disk.chmod(path, (stamp.mode() & 0777) | wanted);
+            } catch (FileSystemException e) {
+                LOG.trace("{} belongs to another node's user, who opens it", path, e);
+            }
+            if (!stamp.isDirectory()) return;
+            for (Path child : Disk.list(path)) openToAll(child, pulse);
+        } catch (FileSystemException e) {
+            LOG.debug("cannot look into {}", path, e);
+        }
     }
 
     private @Nullable ReceivedJob fromMount(String address) throws IOException {

@@ -91,6 +91,29 @@ class PackTest extends ShareFixture {
         assertThat(bytesRead(io) - before).isLessThan(PIECE);
     }
 
+    @Test
+    void packingTheSameItemsAgainSeesEveryChange() throws IOException {
+        Path file = Files.writeString(cwd.resolve("a"), "one");
+        List<Item> items = List.of(new Item("a", file));
+        settle(file);
+        for (int round = 0; round < 2; round++) {
+            try (Bundle bundle = ash.share.pack(items)) {
+                assertThat(bundle.bytes()).isEqualTo(3);
+            }
+        }
+        Files.writeString(file, "three");
+        try (Bundle bundle = ash.share.pack(items)) {
+            assertThat(bundle.bytes()).isEqualTo(5);
+        }
+        Files.delete(file);
+        for (String name : List.of("b", "c")) {
+            settle(Files.writeString(Files.createDirectories(file).resolve(name), name));
+            try (Bundle bundle = ash.share.pack(items)) {
+                assertThat(bundle.paths()).contains("a/" + name);
+            }
+        }
+    }
+
     private static long bytesRead(Path io) throws IOException {
         return Long.parseLong(Files.readAllLines(io).get(0).replace("rchar: ", ""));
     }

@@ -8,6 +8,7 @@ import potluck.agent.api.AgentClient;
 import potluck.agent.api.AgentProcess;
 import potluck.agent.api.Causes;
 import potluck.agent.api.Home;
+import potluck.agent.api.LeftRecruits;
 import potluck.agent.api.PassingPool;
 import potluck.agent.api.RunOptions;
 import potluck.core.Failure;
@@ -47,6 +48,7 @@ final class BatchRun {
             return RunClient.run(home, arguments);
         } finally {
             new AgentProcess(home).stop();
+            LeftRecruits.remove(home).ifPresent(Potluck::report);
             PassingPool.remove(home)
                     .forEach(kept ->
                             Subcommand.tell("potluck: the older files that the results replaced are in " + kept));

@@ -16,6 +16,7 @@ import potluck.agent.api.AgentClient;
 import potluck.agent.api.AgentProcess;
 import potluck.agent.api.Enrolments;
 import potluck.agent.api.Invocation;
+import potluck.agent.api.LeftRecruits;
 import potluck.agent.api.Request;
 import potluck.agent.api.Status;
 import potluck.agent.api.UserService;
@@ -163,6 +164,7 @@ final class PoolCommands {
                         .exception();
             if (owner && agent.isRunning() && Files.exists(home.recruitsDir())) dismissRecruits();
             new AgentProcess(home).stop();
+            LeftRecruits.remove(home).ifPresent(Potluck::report);
             new UserService(home).remove();
             home.forgetPool();
             tell("Left the pool.");
@@ -173,7 +175,7 @@ final class PoolCommands {
             try {
                 agent.send(new Request.Dismiss(List.of()));
             } catch (AgentClient.Exit | FailureException e) {
-                tell("Some recruits may be left in their batch system; they end once they are idle.");
+                // Once the agent has stopped, they are tried again without it.
             }
         }
 

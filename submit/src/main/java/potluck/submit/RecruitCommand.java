@@ -45,7 +45,6 @@ final class RecruitCommand extends Subcommand {
     private static final Duration DEFAULT_IDLE = Duration.ofMinutes(10);
     private static final Duration DEFAULT_WAIT = Duration.ofMinutes(2);
     private static final Duration GLANCE = Duration.ofMillis(400);
-    private static final int MAX_SLOTS = 4096;
 
     @Option(
             names = "--condor",
@@ -137,8 +136,10 @@ final class RecruitCommand extends Subcommand {
         if (!named.isEmpty() && !dismiss) return "only --dismiss takes names, and '" + named.get(0) + "' is no option";
         if ((list || dismiss) && (slots > 0 || idle != null || lifetime != null || wait != null || !batch.isEmpty()))
             return "--list and --dismiss take none of the options that shape new recruits";
+        if (Stream.of(idle, lifetime, wait).anyMatch(given -> given != null && given.toDays() > 365))
+            return "the longest duration is 365d";
         if (condor + slurm > RecruitOrder.MAX_COUNT) return "the most recruits at a time is " + RecruitOrder.MAX_COUNT;
-        return slots > MAX_SLOTS ? "a node has at most " + MAX_SLOTS + " slots" : null;
+        return slots > Quantities.MAX_SLOTS ? "a node has at most " + Quantities.MAX_SLOTS + " slots" : null;
     }
 
     private int list() {
@@ -176,10 +177,11 @@ final class RecruitCommand extends Subcommand {
         List<Recruit> recruits = watch(names);
         Optional<Failure> failure = Recruit.failureAmong(recruits);
         if (failure.isPresent()) throw failure.get().exception();
+        if (recruits.size() < names.size() || recruits.stream().anyMatch(Recruit::wasDismissed))
+            throw Failure.cannot("not all the recruits are there", "some were dismissed meanwhile", "recruit again")
+                    .exception();
         if (recruits.stream().noneMatch(Recruit::isComing)) {
-            Status status = agent.call(new Request.GetStatus(), Status.class);
-            tell("The pool has " + Text.count(status.nodes(), "node") + " and " + Text.count(status.poolSlots(), "slot")
-                    + ".");
+            tell(StartingCommand.poolSize(agent.call(new Request.GetStatus(), Status.class)));
             return 0;
         }
         String advice = "they stay queued; follow them with `potluck recruit --list`, or remove them with --dismiss";

@@ -45,12 +45,23 @@ final class ShareCommand extends Subcommand {
         @Nullable
         String user;
 
+        @Option(names = "--client-only", description = "Only mount peers' exports; needs no NFS server here.")
+        boolean clientOnly;
+
         @Option(names = "--dry-run", description = "Show what would be done.")
         boolean dryRun;
 
         @Override
         public Integer call() {
-            new NfsShare(home, network, user).setUp(dryRun, System.out::println);
+            if (clientOnly && (network != null || user != null)) {
+                throw Failure.usage(
+                                "wrong usage of `potluck share setup`",
+                                "--network and --user are for the export, which --client-only leaves out",
+                                "give one or the other")
+                        .exception();
+            }
+            (clientOnly ? NfsShare.clientOnly() : NfsShare.exporting(home, network, user))
+                    .setUp(dryRun, System.out::println);
             return 0;
         }
     }

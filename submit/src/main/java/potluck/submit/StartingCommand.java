@@ -44,8 +44,8 @@ abstract class StartingCommand extends Subcommand {
             announce(status);
             notices(status);
         };
-        if (options.foreground) return process.runHere(request, onReady);
-        onReady.accept(process.startInBackground(request));
+        if (options.foreground) process.runHere(request, onReady);
+        else onReady.accept(process.startInBackground(request));
         return 0;
     }
 
@@ -65,11 +65,15 @@ abstract class StartingCommand extends Subcommand {
 
     static String describe(Status status) {
         return status.pool() + " as " + status.name() + " (" + status.address() + ":" + status.port() + "), lending "
-                + Text.count(status.slots(), "slot") + ". The pool has " + Text.count(status.nodes(), "node") + " and "
-                + Text.count(status.poolSlots(), "slot") + ".";
+                + Text.count(status.slots(), "slot") + ". " + poolSize(status);
     }
 
-    private static void notices(Status status) {
+    static String poolSize(Status status) {
+        return "The pool has " + Text.count(status.nodes(), "node") + " and " + Text.count(status.poolSlots(), "slot")
+                + ".";
+    }
+
+    static void notices(Status status) {
         status.notices().forEach(notice -> tell("potluck: " + notice));
     }
 }

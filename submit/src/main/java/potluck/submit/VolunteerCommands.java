@@ -46,7 +46,7 @@ final class VolunteerCommands {
         public Integer call() {
             Status status = agent.call(new Request.Resume(), Status.class);
             tell("Resumed, lending " + Text.count(status.slots(), "slot") + ".");
-            status.notices().forEach(notice -> tell("potluck: " + notice));
+            StartingCommand.notices(status);
             return 0;
         }
     }

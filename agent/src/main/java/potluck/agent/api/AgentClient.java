@@ -86,6 +86,9 @@ public final class AgentClient {
     }
 
     public static Failure vanished(Home home) {
+        if (PassingPool.owns(home))
+            return Failure.tryAgain(
+                    "lost the agent of this job's pool", "it was killed, or it crashed", "run the job again");
         return Failure.tryAgain(
                 "lost the agent on this machine",
                 "it was stopped or it crashed; its jobs end with it",

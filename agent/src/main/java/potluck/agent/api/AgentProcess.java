@@ -76,9 +76,9 @@ public final class AgentProcess {
                 .exception();
     }
 
-    /** Runs the agent in this process until it is stopped. Gives the status to exit with. */
-    public int runHere(StartRequest request, Consumer<Status> onReady) {
-        return AgentMain.serve(home, request, onReady);
+    /** Runs the agent in this process, which ends with it. */
+    public void runHere(StartRequest request, Consumer<Status> onReady) {
+        AgentMain.serve(home, request, onReady);
     }
 
     /** Ends the agent, by force if it has stalled. False if none was running. */

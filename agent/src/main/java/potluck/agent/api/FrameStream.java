@@ -14,7 +14,7 @@ public final class FrameStream {
     /** Room for the longest command line and environment that Linux allows by default. */
     public static final int MAX_PAYLOAD = 4 << 20;
 
-    private static final int HEADER = 5;
+    public static final int HEADER = 5;
     private static final byte[] EMPTY = new byte[0];
 
     private final InputStream in;

@@ -220,6 +220,10 @@ public final class Home {
         if (SystemFiles.list(directory).isEmpty()) Quietly.deleteTree(directory);
     }
 
+    boolean isShared() {
+        return !machineFolder().isEmpty();
+    }
+
     /** A home that many machines mount holds one node for each of them. */
     private String machineFolder() {
         if (machineFolder == null) {

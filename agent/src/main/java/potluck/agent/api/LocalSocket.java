@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A connection on the agent's Unix socket, and the kinds of frame that cross it. */
 public final class LocalSocket implements Closeable {
-    /** The command's first frame: its major version of this API. */
+    /** Each side's first frame: its major version of this API. */
     public static final char VERSION = 'V';
 
     public static final String CURRENT_VERSION = "1";

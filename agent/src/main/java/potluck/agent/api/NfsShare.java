@@ -17,11 +17,19 @@ import potluck.share.nfs.NfsSetup;
 public final class NfsShare {
     private final NfsSetup setup;
 
+    private NfsShare(NfsSetup setup) {
+        this.setup = setup;
+    }
+
+    public static NfsShare clientOnly() {
+        return new NfsShare(NfsSetup.clientOnly());
+    }
+
     /** By default the export is for the pool's network, and for the user who ran {@code sudo}. */
-    public NfsShare(Home home, @Nullable String network, @Nullable String user) {
+    public static NfsShare exporting(Home home, @Nullable String network, @Nullable String user) {
         String owner = Objects.requireNonNullElse(
                 user, System.getenv().getOrDefault("SUDO_USER", System.getProperty("user.name")));
-        setup = new NfsSetup(network == null ? poolNetwork(home, owner) : network, owner);
+        return new NfsShare(new NfsSetup(network == null ? poolNetwork(home, owner) : network, owner));
     }
 
     private static String poolNetwork(Home home, String user) {

@@ -3,20 +3,54 @@ package potluck.agent.api;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import potluck.agent.host.Digests;
 import potluck.agent.host.SystemFiles;
 import potluck.agent.settings.SettingsFile;
 
 /** A pool that is made for one job of {@code run --condor} or {@code --slurm}, and removed with it. */
 public final class PassingPool {
+    private static final String DIRECTORY = "passing";
+    private static final int KEPT = 20;
+    // One that is younger may still be starting its agent.
+    private static final Duration ABANDONED_AFTER = Duration.ofMinutes(2);
+
     private PassingPool() {}
+
+    /** Clears up after agents that were killed, and bounds what finished ones have left. */
+    private static void sweep(Home own, Path parent) {
+        long now = System.currentTimeMillis();
+        List<Path> ended = SystemFiles.list(parent).stream()
+                .filter(directory -> now - directory.toFile().lastModified() > ABANDONED_AFTER.toMillis())
+                .filter(directory -> AgentLock.holder(own.at(directory)).isEmpty())
+                .sorted(Comparator.comparingLong(
+                        directory -> -directory.toFile().lastModified()))
+                .toList();
+        int kept = 0;
+        for (Path directory : ended) {
+            Home home = own.at(directory);
+            if (LeftRecruits.remove(home).isPresent() || remove(home).isEmpty()) continue;
+            if (++kept > KEPT) Quietly.deleteTree(directory);
+        }
+    }
+
+    static boolean owns(Home home) {
+        return home.ownDirectory()
+                .map(Path::getParent)
+                .filter(parent -> parent.endsWith(DIRECTORY))
+                .isPresent();
+    }
 
     /** Starts its agent beside the user's own, lending no slots. The agent ends when this process does. */
     public static Home start(Home own) throws IOException {
-        Home home = own.at(own.stateDir().resolve("passing").resolve(Digests.randomHex(4)));
+        Path parent = own.stateDir().resolve(DIRECTORY);
+        sweep(own, parent);
+        Home home = own.at(parent.resolve(Digests.randomHex(4)));
         try {
             // A bad setting is reported in the user's own file. Those of the network apply to this agent too.
             SettingsFile.read(own.settingsFile());
@@ -42,8 +76,13 @@ public final class PassingPool {
                 .map(job -> job.resolve("replaced"))
                 .filter(replaced -> !SystemFiles.list(replaced).isEmpty())
                 .toList();
+        // Records that are still there name batch jobs for a later sweep to remove.
+        Stream<Path> records =
+                SystemFiles.list(home.recruitsDir()).stream().filter(each -> Files.exists(each.resolve("record.json")));
         Quietly.deleteTree(home.runtimeDir());
-        deleteAllBut(home.ownDirectory().orElseThrow(), kept);
+        deleteAllBut(
+                home.ownDirectory().orElseThrow(),
+                Stream.concat(kept.stream(), records).toList());
         return kept;
     }
 

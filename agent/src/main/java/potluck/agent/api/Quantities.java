@@ -7,6 +7,9 @@ import java.util.regex.Pattern;
 
 /** Durations and sizes as people type them. Bad text is an {@link IllegalArgumentException} that says why. */
 public final class Quantities {
+    /** Of one node. */
+    public static final int MAX_SLOTS = 4096;
+
     private static final Pattern DURATION =
             Pattern.compile("(?:(\\d{1,5})d)?(?:(\\d{1,6})h)?(?:(\\d{1,8})m)?(?:(\\d{1,9})s)?(?:(\\d{1,9})ms)?");
     private static final long[] UNIT_MILLIS = {86_400_000, 3_600_000, 60_000, 1000, 1};

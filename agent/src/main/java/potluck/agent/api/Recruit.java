@@ -44,6 +44,10 @@ public record Recruit(
         return state.equals(JOINED);
     }
 
+    public boolean wasDismissed() {
+        return reason.equals(DISMISSED);
+    }
+
     public boolean isStuck() {
         return state.equals(HELD) || state.equals(FAILED);
     }

@@ -32,7 +32,7 @@ public sealed interface Request {
     /** Gives a {@link JobSummary}. */
     record Why(String job) implements Request {}
 
-    /** Gives the number of jobs that were running here. */
+    /** Gives the number of other people's jobs that were running here. */
     record Pause(boolean now) implements Request {}
 
     /** Gives {@link Status}. */

@@ -15,10 +15,9 @@ public record Status(
         String address,
         int port,
         String network,
-        String state,
+
         int slots,
         int nodes,
         int poolSlots,
-        boolean owner,
-        long pid,
+
         List<String> notices) {}

@@ -13,6 +13,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import potluck.agent.host.Commands;
 import potluck.agent.host.Digests;
+import potluck.agent.host.SystemFiles;
 import potluck.core.Failure;
 import potluck.core.Text;
 
@@ -29,12 +30,10 @@ public final class UserService {
         this.home = home;
     }
 
-    /** A second pool has a unit of its own. */
+    /** A second pool has a unit of its own, and so has each machine that mounts one home. */
     public String name() {
-        return "potluck"
-                + home.ownDirectory()
-                        .map(own -> "-" + Digests.shortHex(own.toString()).substring(0, 8))
-                        .orElse("") + ".service";
+        if (home.ownDirectory().isEmpty() && !home.isShared()) return "potluck.service";
+        return "potluck-" + Digests.shortHex(home.stateDir().toString()).substring(0, 8) + ".service";
     }
 
     public Path file() {
@@ -87,8 +86,12 @@ public final class UserService {
         variables.keySet().removeIf(KEPT.asMatchPredicate().negate());
         home.ownDirectory().ifPresent(own -> variables.put("POTLUCK_HOME", own.toString()));
         String packaged = Files.readString(Home.installation().resolve("systemd/potluck.service"));
+        if (home.isShared())
+            packaged = packaged.replace(
+                    "[Unit]\n", "[Unit]\nConditionHost=" + SystemFiles.read("/proc/sys/kernel/hostname") + "\n");
         StateFile.replace(file(), unit(packaged, Home.installation(), variables).getBytes(UTF_8), true);
-        systemctl("enable", name());
+        // By its path, since systemd may not know of an XDG_CONFIG_HOME that only the shell sets.
+        systemctl("enable", file().toString());
     }
 
     public boolean isActive() {

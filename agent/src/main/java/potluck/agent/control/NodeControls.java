@@ -37,8 +37,7 @@ public final class NodeControls {
     /** Gives the number of other people's jobs that were running. */
     long pause(boolean now) {
         availability.setPaused(true);
-        long running =
-                tenancies.count(submitter -> !submitter.equals(roster.self().id()));
+        long running = tenancies.count(roster::isOther);
         if (now) availability.reclaim(tenancies);
         return running;
     }

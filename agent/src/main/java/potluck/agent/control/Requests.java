@@ -10,12 +10,14 @@ import potluck.agent.api.LocalSocket;
 import potluck.agent.api.Request;
 import potluck.agent.dashboard.Dashboard;
 import potluck.agent.doctor.Doctor;
+import potluck.agent.job.JobQueries;
 import potluck.agent.job.Jobs;
 import potluck.agent.recruit.Recruiter;
 
 /** Hands each command to the part of the agent that answers it. */
 public final class Requests implements LocalServer.Handler {
     private final Jobs jobs;
+    private final JobQueries queries;
     private final PoolReport report;
     private final OwnerControls owner;
     private final NodeControls node;
@@ -25,6 +27,7 @@ public final class Requests implements LocalServer.Handler {
 
     public Requests(
             Jobs jobs,
+            JobQueries queries,
             PoolReport report,
             OwnerControls owner,
             NodeControls node,
@@ -33,6 +36,7 @@ public final class Requests implements LocalServer.Handler {
             Recruiter recruiter) {
         this.recruiter = recruiter;
         this.jobs = jobs;
+        this.queries = queries;
         this.report = report;
         this.owner = owner;
         this.node = node;
@@ -45,7 +49,7 @@ public final class Requests implements LocalServer.Handler {
         if (frame.kind() == LocalSocket.RUN) return RunSession.serve(jobs, Invocation.parse(frame.payload()), frames);
         Request request = Json.read(frame.payload(), Request.class);
         if (request instanceof Request.Logs logs) {
-            jobs.replay(logs.job(), logs.follow(), frames);
+            queries.replay(logs.job(), logs.follow(), frames);
             return 0;
         }
         frames.write(LocalSocket.RESULT, Json.write(answer(request)));
@@ -56,10 +60,10 @@ public final class Requests implements LocalServer.Handler {
         if (request instanceof Request.GetStatus) return node.status();
         if (request instanceof Request.ListNodes) return report.nodes();
         if (request instanceof Request.ShareStatus) return report.shareReach();
-        if (request instanceof Request.ListJobs list) return jobs.list(list.all());
-        if (request instanceof Request.Wait wait) return jobs.await(wait.job());
-        if (request instanceof Request.Cancel cancel) return jobs.cancel(cancel.job());
-        if (request instanceof Request.Why why) return jobs.describe(why.job());
+        if (request instanceof Request.ListJobs list) return queries.list(list.all());
+        if (request instanceof Request.Wait wait) return queries.await(wait.job());
+        if (request instanceof Request.Cancel cancel) return queries.cancel(cancel.job());
+        if (request instanceof Request.Why why) return queries.describe(why.job());
         if (request instanceof Request.ListGuests) return node.guests();
         if (request instanceof Request.OpenDashboard open) return dashboard.open(open.port());
         if (request instanceof Request.Pause pause) return node.pause(pause.now());

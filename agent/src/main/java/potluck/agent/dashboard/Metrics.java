@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import potluck.agent.api.DoctorReport;
 import potluck.agent.api.NodeSummary;
+import potluck.agent.membership.NodeInfo;
 
 /** A view of the pool in Prometheus' text format. */
 final class Metrics {
@@ -33,7 +34,7 @@ final class Metrics {
     }
 
     private void addNodes(List<NodeSummary> nodes) {
-        for (String state : List.of("ready", "paused", "in-use")) {
+        for (String state : List.of(NodeInfo.READY, NodeInfo.PAUSED, NodeInfo.IN_USE)) {
             long count =
                     nodes.stream().filter(node -> node.state().equals(state)).count();
             add("nodes", "Nodes in the pool.", count, "state", state);

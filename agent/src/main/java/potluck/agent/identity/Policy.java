@@ -51,9 +51,7 @@ public record Policy(
     }
 
     public Policy retiring(String invite, List<NodeId> staying) {
-        Map<String, List<NodeId>> changed = new TreeMap<>(retired);
-        changed.putIfAbsent(invite, staying);
-        return new Policy(serial + 1, owner, limits, evicted, changed);
+        return keepingOnly(invite, retired.getOrDefault(invite, staying));
     }
 
     /** As {@link #retiring}, also if the invite was retired before with others staying. */

@@ -14,10 +14,8 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import potluck.agent.api.RunOptions;
 import potluck.agent.host.SystemFiles;
-import potluck.agent.mpi.Elf;
 import potluck.agent.mpi.FinalizeShim;
 import potluck.agent.mpi.Inspection;
-import potluck.agent.mpi.Libraries;
 import potluck.agent.mpi.MpiRuntime;
 import potluck.agent.mpi.Program;
 import potluck.core.Failure;
@@ -222,24 +220,5 @@ final class Cargo {
         } catch (IOException e) {
             return false;
         }
-    }
-
-    static List<Item> runtimeItems(MpiRuntime runtime) {
-        return runtime.files().entrySet().stream()
-                .map(each -> new Item(each.getKey(), each.getValue()))
-                .toList();
-    }
-
-    /** This machine's C library and loader, in a folder for each architecture, for nodes whose own will not do. */
-    List<Item> libcItems(Optional<MpiRuntime> runtime) {
-        Map<String, Item> items = new TreeMap<>();
-        Stream.concat(
-                        inspection.binaries().values().stream().map(Libraries::libc),
-                        runtime.stream().map(MpiRuntime::libc))
-                .flatMap(files -> files.entrySet().stream())
-                .forEach(each -> Elf.read(each.getValue())
-                        .map(elf -> elf.arch() + "/" + each.getKey())
-                        .ifPresent(place -> items.put(place, new Item(place, each.getValue()))));
-        return List.copyOf(items.values());
     }
 }

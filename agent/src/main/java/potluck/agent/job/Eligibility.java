@@ -113,7 +113,7 @@ final class Eligibility {
     }
 
     /** Why a node that the user allows cannot run the program. */
-    private Optional<String> unfitness(NodeInfo node) {
+    Optional<String> unfitness(NodeInfo node) {
         NodeInfo self = desk.roster().self();
         Optional<Failure> lasting = failureOf(node).filter(failure -> failure.status() != ExitStatus.TRY_AGAIN);
         if (lasting.isPresent()) return lasting.map(Failure::problem);
@@ -176,9 +176,8 @@ final class Eligibility {
         List<NodeInfo> all = candidates();
         List<NodeInfo> candidates = suffice(neverLost(all)) ? neverLost(all) : all;
         List<NodeInfo> trusted = candidates.stream()
-                .filter(node -> inspection.mpi() == null
-                        || desk.planner().suspicion(node).isEmpty()
-                        || node.sharesMachineWith(self))
+                .filter(node ->
+                        inspection.mpi() == null || !desk.planner().isSuspect(node) || node.sharesMachineWith(self))
                 .toList();
         List<NodeInfo> eligible = !options.eachNode && suffice(trusted) ? trusted : candidates;
         // On a lab's machine the slots belong to the system's agent, beside this one.

@@ -41,7 +41,7 @@ final class Execution {
     private static final long SLOW_LAUNCH_MILLIS = 3000;
     private static final long LAUNCH_DEADLINE_MILLIS = 120_000;
     private static final Duration GRACE = Duration.ofSeconds(1);
-    private static final long SILENCE_MILLIS = 9000;
+
     private static final long SILENCE_AFTER_LOSS_MILLIS = 2500;
 
     private final Desk desk;
@@ -104,7 +104,7 @@ final class Execution {
     private void launch(Cell cell, int port) throws IOException {
         Map<String, RemoteHost> byAddress = ready.workers().stream()
                 .collect(Collectors.toMap(worker -> layout.siteOf(worker.host()).address(), worker -> worker));
-        String stub = cell.directory().resolve("stub").toString();
+        String stub = cell.stub().toString();
         cell.offerStub(
                 byAddress.keySet(),
                 (address, line) -> Background.run(() -> {
@@ -280,7 +280,8 @@ final class Execution {
             if (event != null && !(event instanceof AttemptEvent.LauncherEnded)) note(event);
             for (RemoteHost worker : List.copyOf(unfinished.values())) {
                 NodeId node = worker.host().runner().id();
-                if (worker.silenceMillis() > (interruption == null ? SILENCE_MILLIS : SILENCE_AFTER_LOSS_MILLIS)) {
+                if (worker.silenceMillis()
+                        > (interruption == null ? RemoteHost.MAX_SILENCE_MILLIS : SILENCE_AFTER_LOSS_MILLIS)) {
                     note(new AttemptEvent.NodeLost(node, "it stopped answering before it had sent its results"));
                     worker.close();
                     unfinished.remove(node);

@@ -28,7 +28,6 @@ final class JobLog implements Closeable {
     private static final int SEGMENT_BYTES = 4 << 20;
     private static final int KEPT_SEGMENTS = 4;
     private static final String PREFIX = "output.";
-    private static final int FRAME_HEADER = 5;
 
     private final Path directory;
     private @Nullable OutputStream file;
@@ -47,7 +46,7 @@ final class JobLog implements Closeable {
         try {
             if (file == null || filled >= SEGMENT_BYTES) file = nextSegment();
             new FrameStream(InputStream.nullInputStream(), file).write(kind, bytes, offset, length);
-            filled += length + FRAME_HEADER;
+            filled += length + FrameStream.HEADER;
         } catch (IOException e) {
             LOG.warn("cannot log to {}: {}", directory, e.toString());
             Quietly.close(file);
@@ -121,7 +120,7 @@ final class JobLog implements Closeable {
             while (true) {
                 Frame frame = frames.read();
                 out.write(frame.kind(), frame.payload());
-                position += FRAME_HEADER + frame.payload().length;
+                position += FrameStream.HEADER + frame.payload().length;
             }
         } catch (EOFException | NoSuchFileException | ProtocolException e) {
             return position;

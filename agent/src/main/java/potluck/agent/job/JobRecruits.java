@@ -4,10 +4,13 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import potluck.agent.api.Recruit;
 import potluck.agent.api.RecruitOrder;
 import potluck.agent.api.RunOptions;
 import potluck.agent.api.Tenure;
+import potluck.agent.membership.Roster;
 import potluck.agent.recruit.Recruiter;
 import potluck.agent.settings.Labels;
 import potluck.core.ExitStatus;
@@ -21,6 +24,7 @@ final class JobRecruits {
     private static final int SPARE_SUBMISSIONS = 5;
 
     private final Recruiter recruiter;
+    private final Roster roster;
     private final Job job;
     private final RunOptions options;
     private final Eligibility eligibility;
@@ -29,8 +33,9 @@ final class JobRecruits {
     private int enlisted;
 
     /** Fails if the batch system cannot be used from here. */
-    JobRecruits(Recruiter recruiter, Job job, Eligibility eligibility) {
-        this.recruiter = recruiter;
+    JobRecruits(Desk desk, Job job, Eligibility eligibility) {
+        this.recruiter = desk.recruiter();
+        this.roster = desk.roster();
         this.job = job;
         this.options = job.options;
         this.eligibility = eligibility;
@@ -95,19 +100,10 @@ final class JobRecruits {
         List<Recruit> own = own();
         int count = lacking(own);
         if (count == 0) {
-            boolean allHere = own.stream().noneMatch(Recruit::isComing);
-            if (allHere
-                    && eligibility.ranksLacking(node -> true) > 0
-                    && !eligibility.skipped().isEmpty()) {
-                throw Failure.cannot(
-                                "the recruits cannot run the job",
-                                String.join("\n", eligibility.skipped()),
-                                "ask for other machines with --batch-option")
-                        .exception();
-            }
+            if (own.stream().noneMatch(Recruit::isComing) && eligibility.ranksLacking(node -> true) > 0) requireFit();
             return;
         }
-        if (own.size() < enlisted || own.stream().anyMatch(each -> each.reason().equals(Recruit.DISMISSED))) {
+        if (own.size() < enlisted || own.stream().anyMatch(Recruit::wasDismissed)) {
             job.stop(Outcome.cancelled("its recruits were dismissed"));
             return;
         }
@@ -126,6 +122,20 @@ final class JobRecruits {
         enlisted += count;
         job.output.inform("recruiting " + words(count) + ": " + fresh.get(0).batchId()
                 + (count > 1 ? " to " + fresh.get(count - 1).batchId() : ""));
+    }
+
+    private void requireFit() {
+        int asked = order(1).slots();
+        String faults = roster.others().stream()
+                .filter(node -> Recruiter.isBoundToAJob(node) && Recruiter.mayServe(node, job.id))
+                .flatMap(node -> node.slots() < asked
+                        ? Stream.of(node.name() + " lends " + node.slots() + " of the " + Text.count(asked, "slot")
+                                + " asked for" + (node.slots() == 0 ? ", since it can make no sandbox" : ""))
+                        : eligibility.unfitness(node).stream())
+                .collect(Collectors.joining("\n"));
+        if (faults.isEmpty()) return;
+        throw Failure.cannot("the recruits cannot run the job", faults, "change --batch-option or --node-option")
+                .exception();
     }
 
     /** Why the job waits, if that is only for its recruits. */

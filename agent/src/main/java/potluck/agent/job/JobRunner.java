@@ -49,7 +49,7 @@ final class JobRunner {
         submission = Submission.of(job);
         eligibility = new Eligibility(desk, job.id, job.options, submission.inspection());
         eligibility.checkPolicy();
-        recruits = new JobRecruits(desk.recruiter(), job, eligibility);
+        recruits = new JobRecruits(desk, job, eligibility);
         if (job.options.sharedDir && !desk.hasShareDirectory()) {
             throw Failure.cannot(
                             "cannot use --shared-dir",

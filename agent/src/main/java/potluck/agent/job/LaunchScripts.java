@@ -13,12 +13,12 @@ import potluck.agent.host.Commands;
 import potluck.agent.host.Processes;
 import potluck.agent.mpi.FinalizeShim;
 import potluck.agent.mpi.Inspection;
-import potluck.agent.mpi.Inspector;
 import potluck.agent.mpi.Installation;
 import potluck.agent.mpi.Launcher;
 import potluck.agent.mpi.Libraries;
 import potluck.agent.mpi.MpiRuntime;
 import potluck.agent.mpi.Program;
+import potluck.agent.mpi.Scripts;
 import potluck.agent.mpi.Shell;
 import potluck.agent.process.Cell;
 import potluck.agent.worker.JobWire;
@@ -138,7 +138,7 @@ final class LaunchScripts {
         Path interpreter = program.interpreter();
         // A script's first line may lead into the submitter's home, as with a virtual environment.
         if (interpreter != null)
-            return Inspector.isSystems(interpreter)
+            return Scripts.isSystems(interpreter)
                     ? file
                     : Text.shellWord(submission.interpreter().orElseThrow()) + " " + file;
         boolean dynamic = inspection

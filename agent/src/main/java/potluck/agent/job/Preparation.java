@@ -34,7 +34,6 @@ import potluck.share.ResultMerger;
 final class Preparation implements Closeable {
     private static final int BAR_WIDTH = 24;
     private static final int SOURCES_IN_CHAIN = 2;
-    private static final long SILENCE_MILLIS = 9000;
 
     /** The attempt ends before any rank has started. */
     static final class Abandoned extends Exception {
@@ -188,7 +187,7 @@ final class Preparation implements Closeable {
                         workers.size());
             }
             for (RemoteHost worker : workers) {
-                if (worker.silenceMillis() > SILENCE_MILLIS)
+                if (worker.silenceMillis() > RemoteHost.MAX_SILENCE_MILLIS)
                     throw obstructed(
                             worker.host().runner().id(),
                             node -> lossOf(node, "it does not answer on the job's connection"));

@@ -30,6 +30,8 @@ import potluck.share.ResultMerger;
 
 /** The submitter's end of one worker's link. It turns what the worker says into events. */
 final class RemoteHost implements Closeable {
+    static final long MAX_SILENCE_MILLIS = 9000;
+
     private final Host host;
     private final NodeId node;
     private final WorkerLinks links;

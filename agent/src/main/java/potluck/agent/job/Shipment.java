@@ -7,14 +7,19 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
 import potluck.agent.api.Quietly;
 import potluck.agent.host.Commands;
 import potluck.agent.host.Machine;
 import potluck.agent.membership.NodeInfo;
+import potluck.agent.mpi.Elf;
 import potluck.agent.mpi.FinalizeShim;
 import potluck.agent.mpi.Inspection;
+import potluck.agent.mpi.Libraries;
 import potluck.agent.mpi.MpiRuntime;
 import potluck.share.Bundle;
+import potluck.share.Item;
 import potluck.share.Share;
 
 /** The bundles of one attempt: a snapshot of the files, taken when the slots are there. */
@@ -39,17 +44,36 @@ final class Shipment implements Closeable {
         try {
             if (travels || submission.job().options.sharedDir) bundles.put(Cargo.WORK, share.pack(cargo.workItems()));
             if (travels) bundles.put(Cargo.PROGRAM, share.pack(cargo.programItems(runtime, shim)));
-            runtime.ifPresent(files -> bundles.put(Cargo.RUNTIME, share.pack(Cargo.runtimeItems(files))));
+            runtime.ifPresent(files -> bundles.put(Cargo.RUNTIME, share.pack(runtimeItems(files))));
             NodeInfo self = desk.roster().self();
             if (hosts.stream()
                     .anyMatch(host -> needsLoader(self, host, inspection.arch())
                             || needsLoader(self, host, inspection.daemonArch()))) {
-                bundles.put(Cargo.LIBC, share.pack(cargo.libcItems(runtime)));
+                bundles.put(Cargo.LIBC, share.pack(libcItems(inspection)));
             }
         } catch (RuntimeException e) {
             close();
             throw e;
         }
+    }
+
+    private static List<Item> runtimeItems(MpiRuntime runtime) {
+        return runtime.files().entrySet().stream()
+                .map(each -> new Item(each.getKey(), each.getValue()))
+                .toList();
+    }
+
+    /** This machine's C library and loader, in a folder for each architecture, for nodes whose own will not do. */
+    private List<Item> libcItems(Inspection inspection) {
+        Map<String, Item> items = new TreeMap<>();
+        Stream.concat(
+                        inspection.binaries().values().stream().map(Libraries::libc),
+                        runtime.stream().map(MpiRuntime::libc))
+                .flatMap(files -> files.entrySet().stream())
+                .forEach(each -> Elf.read(each.getValue())
+                        .map(elf -> elf.arch() + "/" + each.getKey())
+                        .ifPresent(place -> items.put(place, new Item(place, each.getValue()))));
+        return List.copyOf(items.values());
     }
 
     /** Whether a binary for {@code arch} must run there with the submitter's C library. */

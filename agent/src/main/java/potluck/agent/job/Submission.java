@@ -7,6 +7,7 @@ import java.util.Optional;
 import potluck.agent.mpi.Inspection;
 import potluck.agent.mpi.Inspector;
 import potluck.agent.mpi.Launcher;
+import potluck.agent.mpi.Scripts;
 import potluck.core.Failure;
 
 /** What is known of a job before it has slots. Making one checks the user's input. */
@@ -22,9 +23,8 @@ record Submission(Job job, Inspection inspection, Launcher launcher, JobEnvironm
         }
         List<String> command = job.options.command;
         JobEnvironment environment = new JobEnvironment(job.options, job.invocation.environment());
-        Inspector inspector = new Inspector(directory, environment.local());
-        Inspection inspection = inspector.inspect(command, job.options.mpi);
-        List<Path> modules = inspector.pythonModules(inspection.program(), command.subList(1, command.size()));
+        Inspection inspection = new Inspector(directory, environment.local()).inspect(command, job.options.mpi);
+        List<Path> modules = new Scripts(directory, inspection.program(), command).pythonModules();
         return new Submission(
                 job,
                 inspection,

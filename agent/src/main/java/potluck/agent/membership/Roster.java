@@ -61,6 +61,15 @@ public final class Roster {
         return node.equals(self.id()) ? Optional.of(self) : Optional.ofNullable(others.get(node));
     }
 
+    public boolean isOther(NodeId node) {
+        return !node.equals(self.id());
+    }
+
+    /** Its id, if it is not here. */
+    public String nameOf(NodeId node) {
+        return find(node).map(NodeInfo::name).orElse(node.value());
+    }
+
     public synchronized void changeSelf(UnaryOperator<NodeInfo> change) {
         NodeInfo changed = change.apply(self);
         if (changed.equals(self)) return;

@@ -14,7 +14,7 @@ import potluck.agent.host.Commands;
 import potluck.agent.host.Digests;
 import potluck.core.Failure;
 
-/** Builds the library that keeps MPICH 4.0 over UCX from hanging in {@code MPI_Finalize}; see its source. */
+/** Builds the library that keeps MPICH 3.4 to 4.2 over UCX from hanging in {@code MPI_Finalize}; see its source. */
 public final class FinalizeShim {
     public static final String NAME = "finalize-shim.so";
 

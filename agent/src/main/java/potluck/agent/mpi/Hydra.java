@@ -79,6 +79,6 @@ class Hydra extends Launcher {
 
     @Override
     public String remoteCommand(String line, String runDaemon, String stub) {
-        return "exec " + runDaemon + argumentsOf(line, mpi.daemon()).replace(stub, "/bin/false");
+        return execDaemon(mpi.daemon(), line, runDaemon, stub);
     }
 }

@@ -1,7 +1,6 @@
 package potluck.agent.mpi;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -15,22 +14,18 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.api.Causes;
 import potluck.agent.host.Commands;
-import potluck.agent.host.SystemFiles;
 import potluck.core.Failure;
 import potluck.core.FailureException;
 
 /** Works out which MPI a job needs, from the libraries of the program and of the programs that it names. */
 public final class Inspector {
-    private static final int MAX_SCRIPT_BYTES = 1 << 16;
-    private static final int MAX_WORDS = 500;
+    private static final int SCAN_CHUNK = 1 << 16;
     private static final int MAX_SCANNED_BYTES = 1 << 28;
-    private static final Pattern WORD_BREAK = Pattern.compile("[\\s;&|()<>'\"`=,\\[\\]]+");
     private static final Memo<Set<String>> TRACES = new Memo<>();
     private static final String OPEN_MPI_TRACE = "ompi_mpi_comm_world";
     private static final String MPICH_TRACE = "MPIR_CVAR_";
@@ -49,7 +44,7 @@ public final class Inspector {
     /** {@code chosen} is the value of {@code --mpi}. */
     public Inspection inspect(List<String> command, @Nullable String chosen) {
         Program program = Program.find(command.get(0), directory, searchPath);
-        List<String> arguments = command.subList(1, command.size());
+        Scripts scripts = new Scripts(directory, program, command);
         List<Installation> offered = chosen == null ? List.of() : installationsAt(chosen);
         String libraryPath = libraryPath(offered.stream().flatMap(mpi -> mpi.libraryDirectories().stream()));
 
@@ -58,11 +53,14 @@ public final class Inspector {
             binaries.put(program.file(), Libraries.of(program.file(), libraryPath));
         boolean linked = binaries.values().stream()
                 .anyMatch(libraries -> libraries.mpiName().isPresent());
-        List<Path> named = linked ? List.of() : namedPrograms(program, arguments);
+        List<Path> named = linked ? List.of() : scripts.namedPrograms();
         for (Path file : named) {
             if (Elf.read(file).isPresent()) binaries.put(file, Libraries.of(file, libraryPath));
         }
-        Optional<Libraries> python = mpi4py(program, arguments, libraryPath);
+        Optional<Libraries> python = scripts.usesMpi4py()
+                ? Python.mpiModule(Objects.requireNonNull(program.interpreter()), environment)
+                        .map(module -> Libraries.of(module, libraryPath))
+                : Optional.empty();
         Optional<Libraries> user = Stream.concat(binaries.values().stream(), python.stream())
                 .filter(each -> each.mpiName().isPresent())
                 .findFirst();
@@ -130,14 +128,14 @@ public final class Inspector {
     private Installation choose(Program program, Lineage lineage, @Nullable Path library, List<Installation> offered) {
         Optional<Installation> owner = Optional.ofNullable(library).flatMap(file -> Installation.owning(file, lineage));
         if (offered.isEmpty()) {
-            return owner.or(() -> firstOf(lineage, Installation.onPath(searchPath)))
+            return owner.or(() -> Installation.firstOf(lineage, Installation.onPath(searchPath)))
                     .orElseThrow(() -> noMpi(
                             program,
                             "it is built with " + lineage.title + ", and no mpiexec of that kind was found",
                             lineage));
         }
         // Open MPI's launcher and library must be of one major version; MPICH's family all speak one protocol.
-        return firstOf(lineage, offered)
+        return Installation.firstOf(lineage, offered)
                 .filter(mpi -> lineage == Lineage.MPICH
                         || owner.isEmpty()
                         || owner.get().family() == mpi.family())
@@ -168,8 +166,8 @@ public final class Inspector {
         Set<String> found = new HashSet<>();
         try (InputStream in = Files.newInputStream(file)) {
             String overlap = "";
-            for (int read = 0; read < MAX_SCANNED_BYTES; read += MAX_SCRIPT_BYTES) {
-                String text = overlap + new String(in.readNBytes(MAX_SCRIPT_BYTES), ISO_8859_1);
+            for (int read = 0; read < MAX_SCANNED_BYTES; read += SCAN_CHUNK) {
+                String text = overlap + new String(in.readNBytes(SCAN_CHUNK), ISO_8859_1);
                 if (text.length() == overlap.length()) break;
                 Stream.of(OPEN_MPI_TRACE, MPICH_TRACE, ANY_MPI_TRACE)
                         .filter(text::contains)
@@ -180,79 +178,6 @@ public final class Inspector {
             throw Causes.asFailure("cannot read " + file, e).exception();
         }
         return found;
-    }
-
-    private static Optional<Installation> firstOf(Lineage lineage, List<Installation> installations) {
-        return installations.stream()
-                .filter(mpi -> mpi.family().lineage == lineage)
-                .findFirst();
-    }
-
-    /** The user's own programs that the arguments, or the scripts among them, mention. */
-    private List<Path> namedPrograms(Program program, List<String> arguments) {
-        return Stream.concat(arguments.stream(), scripts(program, arguments))
-                .flatMap(text -> Stream.concat(Stream.of(text), WORD_BREAK.splitAsStream(text)))
-                .filter(word -> word.length() < 1024 && !word.startsWith("-"))
-                .distinct()
-                .limit(MAX_WORDS)
-                .flatMap(word -> Program.resolve(directory, word).stream())
-                .map(Path::normalize)
-                .filter(file -> Files.isRegularFile(file)
-                        && Files.isExecutable(file)
-                        && !file.equals(program.file().normalize()))
-                .filter(file ->
-                        !isSystems(file) || Libraries.of(file, "").mpiName().isPresent())
-                .distinct()
-                .toList();
-    }
-
-    public static boolean isSystems(Path file) {
-        return Stream.of("/usr/bin", "/usr/sbin", "/bin", "/sbin").anyMatch(file::startsWith);
-    }
-
-    private Stream<String> scripts(Program program, List<String> arguments) {
-        if (program.interpreter() == null) return Stream.of();
-        Stream<Path> files = program.isInterpreter()
-                ? arguments.stream().flatMap(word -> Program.resolve(directory, word).stream())
-                : Stream.of(program.file());
-        return files.filter(file -> Files.isRegularFile(file) && Elf.read(file).isEmpty())
-                .limit(1)
-                .map(file -> new String(Elf.head(file, MAX_SCRIPT_BYTES), UTF_8));
-    }
-
-    /** The libraries of mpi4py, if the job is Python that uses it. */
-    private Optional<Libraries> mpi4py(Program program, List<String> arguments, String libraryPath) {
-        if (!program.isPython()) return Optional.empty();
-        Stream<String> modules = pythonModules(program, arguments).stream()
-                .filter(Files::isRegularFile)
-                .map(file -> new String(Elf.head(file, MAX_SCRIPT_BYTES), UTF_8));
-        if (Stream.of(arguments.stream(), scripts(program, arguments), modules)
-                .flatMap(texts -> texts)
-                .noneMatch(text -> text.contains("mpi4py"))) {
-            return Optional.empty();
-        }
-        return Python.mpiModule(Objects.requireNonNull(program.interpreter()), environment)
-                .map(module -> Libraries.of(module, libraryPath));
-    }
-
-    /** The modules and packages beside a Python script, which it can import. */
-    public List<Path> pythonModules(Program program, List<String> arguments) {
-        if (!program.isPython()) return List.of();
-        Stream<Path> scripts = program.isInterpreter()
-                ? arguments.stream().flatMap(word -> Program.resolve(directory, word).stream())
-                : Stream.of(program.file());
-        Optional<Path> beside = scripts.filter(Files::isRegularFile)
-                .findFirst()
-                .map(script -> script.normalize().getParent());
-        return beside
-                .or(() -> Optional.of(directory).filter(here -> arguments.contains("-m") || arguments.contains("-c")))
-                .filter(folder -> !isSystems(folder))
-                .map(SystemFiles::list)
-                .orElse(List.of())
-                .stream()
-                .filter(entry -> (entry.toString().endsWith(".py") && Files.isRegularFile(entry))
-                        || Files.exists(entry.resolve("__init__.py")))
-                .toList();
     }
 
     private static FailureException noMpi(Program program, String cause, Lineage lineage) {

@@ -56,12 +56,16 @@ public record Installation(Family family, Path launcher, Path daemon) {
                 : Optional.empty();
     }
 
+    static Optional<Installation> firstOf(Lineage lineage, List<Installation> installations) {
+        return installations.stream()
+                .filter(mpi -> mpi.family.lineage == lineage)
+                .findFirst();
+    }
+
     /** The installation that a library belongs to: the nearest {@code bin} above it with a launcher of its kind. */
     static Optional<Installation> owning(Path library, Lineage lineage) {
         for (Path above = real(library).getParent(); above != null; above = above.getParent()) {
-            Optional<Installation> found = in(above.resolve("bin")).stream()
-                    .filter(mpi -> mpi.family.lineage == lineage)
-                    .findFirst();
+            Optional<Installation> found = firstOf(lineage, in(above.resolve("bin")));
             if (found.isPresent()) return found;
         }
         return Optional.empty();

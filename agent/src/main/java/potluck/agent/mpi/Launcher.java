@@ -70,8 +70,8 @@ public abstract class Launcher {
      */
     public abstract String remoteCommand(String line, String runDaemon, String stub);
 
-    /** What follows the daemon's name. Anything before it only sets paths that the worker does not have. */
-    static String argumentsOf(String line, Path daemon) {
+    /** Keeps what follows the daemon's name. Anything before it only sets paths that the worker does not have. */
+    static String execDaemon(Path daemon, String line, String runDaemon, String stub) {
         Matcher name = Pattern.compile(
                         "(?:^|[\\s/\"'])" + Pattern.quote(daemon.getFileName().toString()) + "[\"']?(?=\\s)")
                 .matcher(line);
@@ -82,6 +82,6 @@ public abstract class Launcher {
                             "remove any --mpiexec-arg or setting that changes how mpiexec starts its daemons")
                     .exception();
         }
-        return line.substring(name.end());
+        return "exec " + runDaemon + line.substring(name.end()).replace(stub, "/bin/false");
     }
 }

@@ -32,7 +32,7 @@ import potluck.core.Failure;
  * for handshakes, the busiest address loses its oldest: garbage and idle connections delay no member.
  */
 public final class Listener implements Closeable {
-    /** How many ports from the default on are tried, and searched for other agents of this machine. */
+    /** How many ports from the default on are tried. */
     public static final int PORT_SEARCH = 64;
 
     private static final Logger LOG = LoggerFactory.getLogger(Listener.class);

@@ -44,7 +44,7 @@ public final class NetworkPlanner {
     private final Probes probes;
     private final Map<Probes.Pair, Known<List<Reach>>> paths = new ConcurrentHashMap<>();
     private final Map<String, Known<Double>> rates = new ConcurrentHashMap<>();
-    private final Map<NodeId, Known<Failure>> suspects = new ConcurrentHashMap<>();
+    private final Map<NodeId, Known<Boolean>> suspects = new ConcurrentHashMap<>();
 
     public NetworkPlanner(Probes probes) {
         this.probes = probes;
@@ -60,11 +60,11 @@ public final class NetworkPlanner {
                 .toList();
     }
 
-    /** Why {@code node} recently kept a job from running, if it did. */
-    public Optional<Failure> suspicion(NodeInfo node) {
+    /** Whether {@code node} recently kept a job from running. */
+    public boolean isSuspect(NodeInfo node) {
         return Optional.ofNullable(suspects.get(node.id()))
                 .filter(known -> known.holds(SUSPECT_FOR_MILLIS, node))
-                .map(Known::value);
+                .isPresent();
     }
 
     /** Has the next plan test these machines afresh. */
@@ -81,7 +81,7 @@ public final class NetworkPlanner {
             return choose(survey);
         }
         doubt(machines);
-        obstacles.forEach(obstacle -> suspects.put(obstacle.node().id(), known(obstacle.failure(), obstacle.node())));
+        obstacles.forEach(obstacle -> suspects.put(obstacle.node().id(), known(true, obstacle.node())));
         return new Plan(Map.of(), "", obstacles);
     }
 

@@ -128,8 +128,12 @@ public final class Cell implements Closeable {
         return directory;
     }
 
+    public Path stub() {
+        return directory.resolve("stub");
+    }
+
     /** Makes the stand-in for ssh. {@code onCall} gets the host and the command line of each use. */
-    public Path offerStub(Collection<String> hosts, BiConsumer<String, String> onCall) throws IOException {
+    public void offerStub(Collection<String> hosts, BiConsumer<String, String> onCall) throws IOException {
         onStubCall = onCall;
         for (String host : hosts)
             stubReplies.put(
@@ -137,8 +141,7 @@ public final class Cell implements Closeable {
                     new RandomAccessFile(
                             pipes.place(directory.resolve("reply." + host)).toFile(), "rw"));
         // A link, since this directory may be on a file system that runs no programs.
-        return Files.createSymbolicLink(
-                directory.resolve("stub"), Home.installation().resolve("libexec/stub"));
+        Files.createSymbolicLink(stub(), Home.installation().resolve("libexec/stub"));
     }
 
     /** Lets the stub that was called for {@code host} exit with {@code status}. */

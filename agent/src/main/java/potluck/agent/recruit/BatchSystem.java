@@ -13,7 +13,9 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.api.RecruitOrder;
 import potluck.agent.host.Commands;
+import potluck.agent.host.Digests;
 import potluck.core.Failure;
+import potluck.core.FailureException;
 
 /** The commands of a batch system, for the jobs of one submission. They run in that submission's directory. */
 abstract class BatchSystem {
@@ -24,7 +26,7 @@ abstract class BatchSystem {
     // What the commands need to find their system and prove who the user is. sbatch passes it all on to the jobs.
     private static final Pattern SETTING = Pattern.compile(
             "PATH|HOME|USER|LOGNAME|LD_LIBRARY_PATH|XDG_RUNTIME_DIR|KRB5CCNAME|X509_.*|BEARER_TOKEN_FILE"
-                    + "|CONDOR_CONFIG|(?i:_CONDOR_).*|SLURM_(CONF|CONF_SERVER|CLUSTERS)|SBATCH_.*");
+                    + "|CONDOR_CONFIG|(?i:_CONDOR_).*|SLURM_CONF(_SERVER)?|SBATCH_.*");
 
     final Path directory;
     private final Map<String, String> environment;
@@ -62,6 +64,24 @@ abstract class BatchSystem {
 
     /** Takes the id of a submission or of one job. One that has gone already is no error. */
     abstract void remove(String id) throws IOException;
+
+    abstract void removeLabelled() throws IOException;
+
+    /** What the submission's jobs are called in the queue, by which they can be found before their id is known. */
+    final String label() {
+        return "potluck-"
+                + Digests.shortHex(String.valueOf(directory.getFileName())).substring(0, 8);
+    }
+
+    /** {@code submission} is "" if the submit command never gave one. */
+    final void removeAll(String submission) throws IOException {
+        if (submission.isEmpty()) removeLabelled();
+        else remove(submission);
+    }
+
+    static FailureException badOption(String cause, String remedy) {
+        return Failure.usage("bad value for --batch-option", cause, remedy).exception();
+    }
 
     /** Brings the kit and the invite to a job that is running, where the system does not do that by itself. */
     void deliver(BatchJob job) throws IOException {}

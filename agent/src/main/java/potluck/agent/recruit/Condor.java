@@ -13,7 +13,6 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import potluck.agent.api.RecruitOrder;
 import potluck.agent.host.SystemFiles;
-import potluck.core.Failure;
 
 /** HTCondor. Each recruit is an ordinary job of the vanilla universe, whose files HTCondor itself carries. */
 final class Condor extends BatchSystem {
@@ -43,21 +42,23 @@ final class Condor extends BatchSystem {
     @Override
     void check(RecruitOrder order) {
         for (String option : order.batchOptions()) {
-            if (OPTION.matcher(option).matches()) continue;
-            throw Failure.usage(
-                            "bad value for --batch-option",
-                            "'" + option + "' is not one line of a submit file",
-                            "write it like this: --batch-option 'request_memory = 4G'")
-                    .exception();
+            if (!OPTION.matcher(option).matches())
+                throw badOption(
+                        "'" + option + "' is not one line of a submit file",
+                        "write it like this: --batch-option 'request_memory = 4G'");
+            if (option.matches("(?is)\\s*(max_idle|max_materialize|materialize_max_idle)\\s*=.*"))
+                throw badOption(
+                        "with '" + option + "', potluck could not see all its jobs in the queue",
+                        "leave it out, and recruit fewer");
         }
         super.check(order);
     }
 
     /** The user's lines come last, so that they win. */
-    static String description(RecruitOrder order) {
+    String description(RecruitOrder order) {
         return """
                 universe = vanilla
-                batch_name = potluck
+                batch_name = %7$s
                 executable = %s
                 arguments = $(ClusterId).$(ProcId)
                 should_transfer_files = yes
@@ -67,12 +68,12 @@ final class Condor extends BatchSystem {
                 error = $(ProcId).err
                 log = %s
                 notification = never
-                request_cpus = %d
-                request_memory = %d
+                request_cpus = %5$d
+                request_memory = %6$d
                 request_disk = 1G
                 # If the recruiting agent is gone, nobody else would remove a job that is held.
                 periodic_remove = JobStatus == 5 && time() - EnteredCurrentStatus > 3600
-                %squeue %d
+                %8$squeue %9$d
                 """.formatted(
                         SCRIPT,
                         KIT,
@@ -80,6 +81,7 @@ final class Condor extends BatchSystem {
                         LOG,
                         order.slots(),
                         AGENT_MEGABYTES + MEGABYTES_PER_SLOT * order.slots(),
+                        label(),
                         order.batchOptions().stream().map(line -> line + "\n").collect(Collectors.joining()),
                         order.count());
     }
@@ -150,6 +152,11 @@ final class Condor extends BatchSystem {
                 .results()
                 .map(found -> found.group(1))
                 .reduce("", (earlier, later) -> later);
+    }
+
+    @Override
+    void removeLabelled() throws IOException {
+        run(List.of("condor_rm", "-constraint", "JobBatchName == \"" + label() + "\""), NO_SUCH_JOB);
     }
 
     @Override

@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
 import potluck.agent.api.Quantities;
 import potluck.agent.api.Tenure;
 import potluck.agent.host.Background;
@@ -22,12 +23,14 @@ public final class Departure {
 
     /** Completes with the reason, in words for those whose jobs it ends. */
     public static CompletableFuture<String> watch(
-            Tenure tenure, Roster roster, PolicyStore policy, Tenancies tenancies) {
+            Tenure tenure, Roster roster, PolicyStore policy, Tenancies tenancies, BooleanSupplier hasOwnJobs) {
         CompletableFuture<String> due = new CompletableFuture<>();
         if (tenure.equals(Tenure.UNLIMITED)) return due;
         long start = Uptime.millis();
         AtomicLong ownerSeenAt = new AtomicLong(start);
         Background.every(INTERVAL, () -> {
+            // A job whose command has gone is still bringing back its files, and removing its batch jobs.
+            if (tenure.needsProcess() != 0 && hasOwnJobs.getAsBoolean()) return;
             long now = Uptime.millis();
             if (Optional.ofNullable(policy.current().owner())
                     .flatMap(roster::find)

@@ -3,12 +3,14 @@ package potluck.agent.recruit;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import potluck.agent.api.Home;
+import potluck.agent.api.Quantities;
 import potluck.agent.api.RecruitOrder;
 import potluck.agent.api.Tenure;
 import potluck.agent.mpi.Shell;
@@ -24,8 +26,9 @@ final class RecruitScript {
     /** Fails on a bad node option. */
     static String of(RecruitOrder order, Path directory, List<String> tags) throws IOException {
         Tenure tenure = order.tenure();
-        List<String> limits = new ArrayList<>(
-                List.of("--idle-limit=" + tenure.idleMillis() + "ms", "--lifetime=" + tenure.lifetimeMillis() + "ms"));
+        List<String> limits = new ArrayList<>(List.of(
+                "--idle-limit=" + Quantities.format(Duration.ofMillis(tenure.idleMillis())),
+                "--lifetime=" + Quantities.format(Duration.ofMillis(tenure.lifetimeMillis()))));
         if (tenure.needsOwner()) limits.add("--needs-owner");
         return "#!/bin/bash\n"
                 + "system=" + order.system() + "\n"

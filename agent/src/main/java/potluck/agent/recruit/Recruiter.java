@@ -50,6 +50,8 @@ public final class Recruiter {
     private final Invites invites;
     private final Kit kit;
     private final List<Recruitment> recruitments = new CopyOnWriteArrayList<>();
+    private final Object submitting = new Object();
+    private boolean closed;
     private volatile Runnable onChange = () -> {};
     private Background.@Nullable Alarm ticker;
     private List<Recruit> announced = List.of();
@@ -59,13 +61,13 @@ public final class Recruiter {
         this.roster = roster;
         this.invites = invites;
         kit = new Kit(home.recruitKitDir());
-        SystemFiles.list(home.recruitsDir()).stream()
-                .flatMap(directory ->
-                        Recruitment.load(directory)
-                                .map(saved -> new Recruitment(directory, saved, roster, invites))
-                                .stream())
-                .sorted(Comparator.comparingLong(recruitment -> recruitment.terms.submitted()))
-                .forEach(recruitments::add);
+        for (Path directory : SystemFiles.list(home.recruitsDir())) {
+            Recruitment.load(directory).ifPresent(saved -> {
+                if (saved.terms().submission().isEmpty()) Background.run(() -> abandon(directory, saved.terms()));
+                else recruitments.add(new Recruitment(directory, saved, roster, invites));
+            });
+        }
+        recruitments.sort(Comparator.comparingLong(recruitment -> recruitment.terms.submitted()));
     }
 
     /** A node that was recruited for one job goes with that job, so no other may count on it. */
@@ -126,30 +128,21 @@ public final class Recruiter {
         Map<String, String> environment = BatchSystem.settingsIn(order.environment());
         BatchSystem system = BatchSystem.of(order.system(), directory, environment);
         Invites.Issued invite = invites.issueForRecruits();
-        String submission;
+        Recruitment.Saved draft = new Recruitment.Saved(
+                new Recruitment.Terms(order.system(), "", invite.id(), job, System.currentTimeMillis(), environment),
+                Collections.nCopies(order.count(), new Recruitment.Member(BatchJob.SUBMITTED, null, "")));
+        List<String> allTags = Stream.concat(
+                        tags.stream(), Stream.ofNullable(job).map(Recruiter::tagOf))
+                .toList();
         try {
-            List<String> allTags = Stream.concat(
-                            tags.stream(), Stream.ofNullable(job).map(Recruiter::tagOf))
-                    .toList();
             furnish(directory, RecruitScript.of(order, directory, allTags), invite);
-            submission = submit(system, order, invite);
+            // Before the jobs exist, so that they are found again if the agent dies meanwhile.
+            Recruitment.save(directory, draft);
         } catch (IOException | RuntimeException e) {
             Quietly.deleteTree(directory);
             throw e;
         }
-        Recruitment recruitment = new Recruitment(
-                directory,
-                new Recruitment.Saved(
-                        new Recruitment.Terms(
-                                order.system(), submission, invite.id(), job, System.currentTimeMillis(), environment),
-                        Collections.nCopies(order.count(), new Recruitment.Member(BatchJob.SUBMITTED, null, ""))),
-                roster,
-                invites);
-        recruitments.add(recruitment);
-        follow();
-        LOG.info("submitted {} to {} as {}", Text.count(order.count(), "recruit"), system.title(), submission);
-        recruitment.save();
-        return recruitment.recruits();
+        return submit(system, order, draft).recruits();
     }
 
     private void furnish(Path directory, String script, Invites.Issued invite) throws IOException {
@@ -165,17 +158,42 @@ public final class Recruiter {
         StateFile.replace(directory.resolve(BatchSystem.INVITE), invite.text().getBytes(UTF_8), false);
     }
 
-    private String submit(BatchSystem system, RecruitOrder order, Invites.Issued invite) throws IOException {
+    private Recruitment submit(BatchSystem system, RecruitOrder order, Recruitment.Saved draft) throws IOException {
+        synchronized (submitting) {
+            Recruitment.Saved saved;
+            try {
+                if (closed) throw new IOException("the agent is stopping");
+                saved = draft.submittedAs(system.submit(order));
+            } catch (IOException e) {
+                abandon(system.directory, draft.terms());
+                throw Failure.cannot(
+                                system.title() + " refused the recruits",
+                                Causes.of(e),
+                                "check that you can submit a job from here, and any --batch-option")
+                        .exception();
+            }
+            LOG.info(
+                    "submitted {} to {} as {}",
+                    Text.count(order.count(), "recruit"),
+                    system.title(),
+                    saved.terms().submission());
+            Recruitment recruitment = new Recruitment(system.directory, saved, roster, invites);
+            recruitments.add(recruitment);
+            follow();
+            Recruitment.save(system.directory, saved);
+            return recruitment;
+        }
+    }
+
+    /** A submit command that gave no id may have queued the jobs all the same. What fails is tried at the next start. */
+    private void abandon(Path directory, Recruitment.Terms terms) {
         try {
-            return system.submit(order);
+            invites.retire(terms.invite(), List.of());
+            Files.deleteIfExists(directory.resolve(BatchSystem.KIT));
+            BatchSystem.of(terms.system(), directory, terms.environment()).removeLabelled();
+            Quietly.deleteTree(directory);
         } catch (IOException e) {
-            // A command that timed out may have queued them all the same.
-            invites.retire(invite.id(), List.of());
-            throw Failure.cannot(
-                            system.title() + " refused the recruits",
-                            Causes.of(e),
-                            "check that you can submit a job from here, and any --batch-option")
-                    .exception();
+            LOG.warn("cannot look for the batch jobs of {}: {}", directory, Causes.of(e));
         }
     }
 
@@ -287,6 +305,9 @@ public final class Recruiter {
 
     /** The recruits of jobs go with the agent. The others serve the rest of the pool until they are idle. */
     public void close() {
+        synchronized (submitting) {
+            closed = true;
+        }
         dismissAtOnce(boundToJobs());
     }
 }

@@ -4,11 +4,12 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import java.util.function.IntFunction;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -20,6 +21,7 @@ import potluck.agent.api.Causes;
 import potluck.agent.api.Quietly;
 import potluck.agent.api.Recruit;
 import potluck.agent.api.StateFile;
+import potluck.agent.host.Background;
 import potluck.agent.host.Uptime;
 import potluck.agent.membership.NodeInfo;
 import potluck.agent.membership.Roster;
@@ -31,6 +33,7 @@ final class Recruitment {
     private static final Logger LOG = LoggerFactory.getLogger(Recruitment.class);
     private static final String RECORD = "record.json";
 
+    private static final int DELIVERIES_AT_ONCE = 8;
     private static final int MAX_REASON = 1000;
     // The queue is asked less often the longer nothing has changed, since a batch system serves many people.
     private static final long MIN_PAUSE_MILLIS = 900;
@@ -57,14 +60,22 @@ final class Recruitment {
         }
     }
 
-    record Saved(Terms terms, List<Member> members) {}
+    record Saved(Terms terms, List<Member> members) {
+        Saved submittedAs(String submission) {
+            return new Saved(
+                    new Terms(terms.system, submission, terms.invite, terms.job, terms.submitted, terms.environment),
+                    members);
+        }
+    }
 
     final Terms terms;
     private final Path directory;
     private final BatchSystem system;
     private final Roster roster;
     private final Invites invites;
-    private final Set<Integer> supplied = new HashSet<>();
+    // For each job that is being sent its files, or has been: what went wrong, or "".
+    private final Map<Integer, CompletableFuture<String>> deliveries = new HashMap<>();
+    private final Semaphore deliveryRoom = new Semaphore(DELIVERIES_AT_ONCE);
     private volatile List<Member> members;
     private volatile long changedAt = Uptime.millis();
     private volatile long askedAt;
@@ -82,8 +93,8 @@ final class Recruitment {
         return StateFile.readIfSound(directory.resolve(RECORD), Saved.class);
     }
 
-    void save() throws IOException {
-        StateFile.write(directory.resolve(RECORD), new Saved(terms, members));
+    static void save(Path directory, Saved saved) throws IOException {
+        StateFile.write(directory.resolve(RECORD), saved);
     }
 
     private String nameOf(int index) {
@@ -182,12 +193,21 @@ final class Recruitment {
 
     /** Gives what went wrong, or "". The job may not have made its directory yet, so this is tried again. */
     private String supply(int index, BatchJob job) {
+        CompletableFuture<String> last = deliveries.get(index);
+        String trouble = last == null ? "" : last.getNow("");
+        if (last == null || !trouble.isEmpty()) deliveries.put(index, Background.call(() -> deliver(job)));
+        return trouble;
+    }
+
+    private String deliver(BatchJob job) throws InterruptedException {
+        deliveryRoom.acquire();
         try {
-            if (!supplied.contains(index)) system.deliver(job);
-            supplied.add(index);
+            system.deliver(job);
             return "";
         } catch (IOException e) {
             return "its files have not reached it: " + Causes.of(e);
+        } finally {
+            deliveryRoom.release();
         }
     }
 
@@ -203,18 +223,19 @@ final class Recruitment {
 
     private void change(List<Member> updated) throws IOException {
         if (updated.equals(members)) return;
+        // First, so that the next refresh tries again if this fails.
+        if (updated.stream().allMatch(member -> member.node() != null || member.isRemoved() || member.isGone()))
+            retire(updated);
         members = List.copyOf(updated);
         expectChange();
-        if (members.stream().allMatch(member -> member.node() != null || member.isRemoved() || member.isGone()))
-            retire();
-        save();
+        save(directory, new Saved(terms, members));
     }
 
     /** Nobody else is to come. Those that have left are shut out too, since their keys stayed on borrowed disks. */
-    void retire() throws IOException {
+    private void retire(List<Member> updated) throws IOException {
         invites.retire(
                 terms.invite(),
-                members.stream()
+                updated.stream()
                         .filter(member -> !member.isGone())
                         .flatMap(member -> Stream.ofNullable(member.node()))
                         .toList());
@@ -241,7 +262,7 @@ final class Recruitment {
         }
     }
 
-    /** The batch jobs that were dismissed and are still in the queue. */
+    /** The batch jobs that potluck is removing and that are still in the queue. */
     List<String> lingering() {
         List<Member> now = members;
         return IntStream.range(0, now.size())

@@ -10,6 +10,8 @@ import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import potluck.agent.api.Home;
 import potluck.agent.api.RecruitOrder;
 
 /**
@@ -23,6 +25,8 @@ final class Slurm extends BatchSystem {
             "Slurm no longer lists it: it was cancelled before it began, or ended long ago";
     private static final Pattern SUBMISSION = Pattern.compile("(?m)^(\\d+)(;.*)?$");
     private static final Pattern ROW = Pattern.compile("(?m)^(\\d{1,6})\\|(\\d+)\\|(\\w+)\\|([^|]*)\\|([^|]*)\\|(.*)$");
+    private static final Pattern UNFOLLOWABLE = Pattern.compile(
+            "(?s)--(clusters?|array|wrap|wait|test-only)(=.*)?|-[MaW].*|SBATCH_(CLUSTERS|WAIT)|SLURM_CLUSTERS");
     private static final Pattern NO_SUCH_JOB = Pattern.compile("Invalid job id|already completing");
     private static final Pattern LASTING_REASON = Pattern.compile(
             "(?i).*(held|PerJob|PerNode|NeverSatisfied).*|Partition(Config|\\w+Limit)|Invalid(Account|QOS)|BadConstraints|\\w+NotAllowed");
@@ -46,12 +50,25 @@ final class Slurm extends BatchSystem {
         return List.of("sbatch", "squeue", "scancel", "sbcast");
     }
 
+    @Override
+    void check(RecruitOrder order) {
+        Stream.concat(order.batchOptions().stream(), order.environment().keySet().stream())
+                .filter(UNFOLLOWABLE.asMatchPredicate())
+                .findFirst()
+                .ifPresent(option -> {
+                    throw badOption(
+                            "with " + option + ", potluck could not follow or remove its jobs",
+                            "leave it out; to use another cluster, recruit from a machine of that one");
+                });
+        super.check(order);
+    }
+
     /** The user's arguments come last, so that they win. */
-    static List<String> submitCommand(RecruitOrder order) {
+    List<String> submitCommand(RecruitOrder order) {
         List<String> words = new ArrayList<>(List.of(
                 "sbatch",
                 "--parsable",
-                "--job-name=potluck",
+                "--job-name=" + label(),
                 "--array=0-" + (order.count() - 1),
                 "--nodes=1",
                 "--ntasks=1",
@@ -124,6 +141,11 @@ final class Slurm extends BatchSystem {
                     List.of("sbcast", "--preserve", "--jobid=" + job.allocation(), file, target),
                     Pattern.compile("File exists"));
         }
+    }
+
+    @Override
+    void removeLabelled() throws IOException {
+        run(List.of("scancel", "--name=" + label(), "--user=" + Home.uid()), NO_SUCH_JOB);
     }
 
     @Override

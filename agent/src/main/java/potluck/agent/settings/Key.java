@@ -8,7 +8,7 @@ import potluck.agent.api.Quantities;
 
 /** A key of the settings file, which is also the name of a node option. */
 enum Key {
-    SLOTS("slots", Shape.NUMBER, "4", text -> number(text, 0, 4096)),
+    SLOTS("slots", Shape.NUMBER, "4", text -> number(text, 0, Quantities.MAX_SLOTS)),
     NAME("name", Shape.TEXT, "\"ash\"", Key::label),
     LISTEN("listen", Shape.TEXT, "\"192.168.0.0/24\"", NetworkChoice::parse),
     PORT("port", Shape.NUMBER, "7800", text -> number(text, 1, 65535)),

@@ -5,14 +5,12 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalTime;
 import java.time.ZoneId;
-import java.util.function.Predicate;
 import potluck.agent.host.Background;
 import potluck.agent.host.Uptime;
 import potluck.agent.membership.NodeInfo;
 import potluck.agent.membership.Roster;
 import potluck.agent.reservation.Tenancies;
 import potluck.agent.settings.When;
-import potluck.core.NodeId;
 
 /** Keeps the node's state in step with {@code pause}, {@code resume} and {@code --when}. */
 public final class Availability {
@@ -56,9 +54,8 @@ public final class Availability {
 
     /** Ends other people's jobs, and returns once they are gone. */
     public void reclaim(Tenancies tenancies) {
-        Predicate<NodeId> others = submitter -> !submitter.equals(roster.self().id());
-        tenancies.revoke(others, "its volunteer took the machine back (potluck pause --now)");
-        tenancies.awaitNone(others, HAND_BACK_PATIENCE);
+        tenancies.revoke(roster::isOther, "its volunteer took the machine back (potluck pause --now)");
+        tenancies.awaitNone(roster::isOther, HAND_BACK_PATIENCE);
     }
 
     private synchronized void update() {

@@ -10,6 +10,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import potluck.agent.host.Processes;
 import potluck.agent.host.SystemFiles;
 
 /**
@@ -53,14 +54,14 @@ final class ControlGroups {
         String self = Long.toString(ProcessHandle.current().pid());
         List<String> members = SystemFiles.read(own.resolve("cgroup.procs"))
                 .lines()
-                .filter(pid -> !isDescendant(pid))
+                // In this order, since a helper of the agent's may end at any moment.
+                .filter(pid -> !isDescendant(pid) && Processes.isAlive(Long.parseLong(pid)))
                 .toList();
         if (!delegated || !Set.of(self).containsAll(members)) return new ControlGroups(null);
         try {
             Path leaf = Files.createDirectories(own.resolve(AGENT_LEAF));
             for (String pid :
-                    SystemFiles.read(own.resolve("cgroup.procs")).lines().toList())
-                Files.writeString(leaf.resolve("cgroup.procs"), pid);
+                    SystemFiles.read(own.resolve("cgroup.procs")).lines().toList()) move(pid, leaf);
             Files.writeString(own.resolve("cgroup.subtree_control"), "+memory");
             Path jobs = Files.createDirectories(own.resolve("potluck-jobs"));
             Files.writeString(jobs.resolve("cgroup.subtree_control"), "+memory");
@@ -71,6 +72,14 @@ final class ControlGroups {
         } catch (IOException e) {
             LOG.info("no control group, so memory is limited by watching: {}", e.toString());
             return new ControlGroups(null);
+        }
+    }
+
+    private static void move(String pid, Path group) throws IOException {
+        try {
+            Files.writeString(group.resolve("cgroup.procs"), pid);
+        } catch (IOException e) {
+            if (Processes.isAlive(Long.parseLong(pid))) throw e;
         }
     }
 

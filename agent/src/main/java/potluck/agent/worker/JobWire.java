@@ -11,7 +11,7 @@ public final class JobWire {
     /** To the worker: input for rank 0, empty at its end. The next is sent after {@link #STDIN_TAKEN}. */
     public static final char STDIN = '0';
 
-    /** To the worker: end the processes within so many milliseconds, then send the results. */
+    /** To the worker: end the processes, at once if the text is 0 and otherwise within a second, then send the results. */
     public static final char END = 'E';
 
     /** From the worker: bytes fetched and bytes to fetch, with a space between. */

@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.time.Duration;
-import potluck.agent.membership.NodeInfo;
 import potluck.agent.membership.Roster;
 import potluck.agent.network.Dialer;
 import potluck.agent.network.Link;
@@ -35,7 +34,7 @@ public final class Staging {
         return new Source() {
             @Override
             public String name() {
-                return roster.find(node).map(NodeInfo::name).orElse(node.value());
+                return roster.nameOf(node);
             }
 
             @Override

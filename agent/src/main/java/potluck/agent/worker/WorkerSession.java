@@ -54,7 +54,7 @@ public final class WorkerSession implements RankEvents {
     private static final Duration END_PATIENCE = Duration.ofSeconds(10);
 
     private static final Duration NEIGHBOUR_PATIENCE = Duration.ofSeconds(15);
-    private static final long MAX_GRACE_MILLIS = 2000;
+    private static final Duration GRACE = Duration.ofSeconds(1);
     private static final int RESULTS_CHUNK = 1 << 16;
 
     private final Workshop workshop;
@@ -122,13 +122,7 @@ public final class WorkerSession implements RankEvents {
                                 "their lease ran out before the job arrived",
                                 "try again")
                         .exception());
-        Guest guest = workshop.guests()
-                .arrive(
-                        order,
-                        workshop.roster()
-                                .find(tenancy.submitter())
-                                .map(NodeInfo::name)
-                                .orElse(tenancy.submitter().value()));
+        Guest guest = workshop.guests().arrive(order, workshop.roster().nameOf(tenancy.submitter()));
         resources.push(() -> workshop.guests().depart(guest));
         return tenancy;
     }
@@ -193,8 +187,7 @@ public final class WorkerSession implements RankEvents {
                         opened.feed(frame.payload());
                         send(JobWire.STDIN_TAKEN, "");
                     });
-                case JobWire.END ->
-                    endRequested.complete(Duration.ofMillis(frame.text().equals("0") ? 0 : MAX_GRACE_MILLIS / 2));
+                case JobWire.END -> endRequested.complete(frame.text().equals("0") ? Duration.ZERO : GRACE);
                 default -> LOG.debug("ignored a frame of kind {}", (int) frame.kind());
             }
         }

@@ -9,7 +9,7 @@ import potluck.agent.process.Sandbox;
 import potluck.agent.reservation.Tenancies;
 import potluck.share.Share;
 
-/** What this node has for running other people's jobs. {@code sandbox} is null with {@code --no-sandbox}. */
+/** What this node has for running other people's jobs. {@code sandbox} is null with {@code --no-sandbox} or no slots. */
 public record Workshop(
         Roster roster,
         Tenancies tenancies,

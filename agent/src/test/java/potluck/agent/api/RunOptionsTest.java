@@ -49,6 +49,9 @@ class RunOptionsTest {
             -n 2 --retries -1 p              | from 0 to 100
             -n 2 --env 1A=b p                | NAME=VALUE
             -n 999999 --cpus-per-rank 9999 p | at most
+            -n 2 --condor --slurm p          | choose one
+            --each-node --condor p           | chooses the nodes
+            -n 2 --batch-option a=b p        | need --condor or --slurm
             -n 2 --lable p                   | Unknown option
             """)
     void wrongUsageSaysWhy(String line, String why) {

@@ -68,6 +68,13 @@ class LauncherTest {
     }
 
     @Test
+    void openMpisWarningAboutItsOwnRaceIsDropped() {
+        String race =
+                "[m1:06613] plm:rsh: Warning: setpgid(6620,6620) failed in parent with errno=Permission denied(13)";
+        assertThat(of(Family.OPEN_MPI_4).withoutNoise(race + "\nreal\n" + race)).isEqualTo("real\n");
+    }
+
+    @Test
     void ranksArePinnedToTheirOwnInterfaceAndPorts() {
         assertThat(of(Family.HYDRA).rankSettings(TCP, BIRCH))
                 .contains(

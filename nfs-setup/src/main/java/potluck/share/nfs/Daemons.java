@@ -5,7 +5,7 @@ import java.nio.file.Files;
 /** Starts and reloads the NFS server and the automounter, under systemd or without it. Neither is ever restarted. */
 final class Daemons {
     private static final String SERVER_REMEDY =
-            "check that this kernel has an NFS server (`modprobe nfsd`), or set this node up as a client only";
+            "check that this kernel has an NFS server (`modprobe nfsd`), or add --client-only";
     private static final String AUTOFS_REMEDY = "check that this kernel has autofs (`modprobe autofs4`)";
 
     private final Machine machine;

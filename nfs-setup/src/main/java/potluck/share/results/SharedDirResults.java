@@ -2,22 +2,15 @@ package potluck.share.results;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import potluck.share.ResultMerger;
-import potluck.share.content.Disk;
 import potluck.share.content.Failures;
 import potluck.share.content.Manifest;
-import potluck.share.content.Pulse;
-import potluck.share.content.Stamp;
 import potluck.share.mount.Area;
 
 /** The results of a job whose ranks all worked in one directory on the share. */
 public final class SharedDirResults implements ResultMerger {
-    private static final Logger LOG = LoggerFactory.getLogger(SharedDirResults.class);
 
     /** Stands for a node's name, since nobody can tell which node wrote a file there. */
     private static final String WRITER = "shared";
@@ -32,24 +25,6 @@ public final class SharedDirResults implements ResultMerger {
         this.collector = collector;
         this.posting = posting;
         this.start = start;
-    }
-
-    /** On a worker: lets the submitter, who is another user, read and delete what this node's ranks made. */
-    public static void openToAll(Path path, Pulse pulse) throws IOException {
-        pulse.beat();
-        try {
-            Stamp stamp = Stamp.of(path);
-            int wanted = stamp.isDirectory() ? 0777 : stamp.isFile() ? 0444 : 0;
-            try {
-                if ((stamp.mode() & wanted) != wanted) Disk.chmod(path, (stamp.mode() & 0777) | wanted);
-            } catch (FileSystemException e) {
-                LOG.trace("{} belongs to another node's user, who opens it", path, e);
-            }
-            if (!stamp.isDirectory()) return;
-            for (Path child : Disk.list(path)) openToAll(child, pulse);
-        } catch (FileSystemException e) {
-            LOG.debug("cannot look into {}", path, e);
-        }
     }
 
     @Override

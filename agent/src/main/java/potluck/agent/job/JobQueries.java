@@ -1,0 +1,154 @@
+package potluck.agent.job;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import potluck.agent.api.FrameStream;
+import potluck.agent.api.JobSummary;
+import potluck.agent.host.Background;
+import potluck.agent.membership.Messenger;
+import potluck.core.Failure;
+import potluck.core.JobId;
+import potluck.core.NodeId;
+
+/** Answers the commands that ask about, wait for or cancel jobs, this node's or the pool's. */
+public final class JobQueries {
+    private static final Duration PEER_PATIENCE = Duration.ofMillis(1500);
+
+    private record Listing(List<JobSummary> jobs) {}
+
+    private record Cancellation(JobId job) {}
+
+    private static final Messenger.Question<Messenger.Nothing, Listing> LIST =
+            new Messenger.Question<>("jobs", Messenger.Nothing.class, Listing.class);
+    private static final Messenger.Question<Cancellation, Boolean> CANCEL =
+            new Messenger.Question<>("cancel", Cancellation.class, Boolean.class);
+
+    /** A job, and the node whose it is. */
+    private record Found(NodeId node, JobSummary summary) {}
+
+    private final Desk desk;
+    private final Jobs own;
+    private final Messenger messenger;
+
+    public JobQueries(Desk desk, Jobs own, Messenger messenger) {
+        this.desk = desk;
+        this.own = own;
+        this.messenger = messenger;
+        messenger.answer(
+                LIST,
+                (from, nothing) -> new Listing(own.unfinished.values().stream()
+                        .map(Job::summary)
+                        .filter(summary -> !summary.hasEnded())
+                        .toList()));
+        messenger.answer(CANCEL, (from, cancellation) -> {
+            if (!from.equals(desk.policy().current().owner())) return false;
+            own.post(cancellation.job(), job -> job.stop(Outcome.cancelled("the pool's owner cancelled it")));
+            return true;
+        });
+    }
+
+    /** The pool's unfinished jobs, and with {@code all} this node's finished ones; the oldest first. */
+    public List<JobSummary> list(boolean all) {
+        return Stream.concat(ofThePool().map(Found::summary), all ? own.records.all().stream() : Stream.of())
+                .collect(Collectors.toMap(JobSummary::id, summary -> summary, (earlier, later) -> later))
+                .values()
+                .stream()
+                .sorted(Comparator.comparingLong(JobSummary::submitted).thenComparing(JobSummary::id))
+                .toList();
+    }
+
+    private Stream<Found> ofThePool() {
+        return messenger.askAll(desk.roster().all(), LIST, new Messenger.Nothing(), PEER_PATIENCE).entrySet().stream()
+                .flatMap(answer ->
+                        answer.getValue().jobs().stream().map(summary -> new Found(answer.getKey(), summary)));
+    }
+
+    private Found find(String prefix) {
+        NodeId self = desk.roster().self().id();
+        Map<JobId, Found> matches = new TreeMap<>();
+        Consumer<Found> consider = found -> {
+            if (!prefix.isEmpty() && found.summary().id().value().startsWith(prefix))
+                matches.put(found.summary().id(), found);
+        };
+        Stream.concat(own.unfinished.values().stream().map(Job::summary), own.records.all().stream())
+                .map(summary -> new Found(self, summary))
+                .forEach(consider);
+        if (matches.keySet().stream().noneMatch(id -> id.value().equals(prefix)))
+            ofThePool().forEach(consider);
+        if (matches.isEmpty()) {
+            throw Failure.cannot(
+                            "there is no job " + prefix,
+                            "no unfinished job of the pool, and no finished job of this node, has such an id",
+                            "see `potluck jobs --all`")
+                    .exception();
+        }
+        if (matches.size() > 1)
+            throw Failure.usage(
+                            prefix + " could be several jobs",
+                            "it is the beginning of " + matches.keySet(),
+                            "give more of the id")
+                    .exception();
+        return matches.values().iterator().next();
+    }
+
+    private JobSummary findOwn(String prefix) {
+        Found found = find(prefix);
+        if (found.node().equals(desk.roster().self().id())) return found.summary();
+        String submitter = found.summary().submitter();
+        throw Failure.cannot(
+                        "job " + found.summary().id() + " is not this node's",
+                        "its output and status stay on " + submitter,
+                        "run this command on " + submitter)
+                .exception();
+    }
+
+    public JobSummary describe(String prefix) {
+        return find(prefix).summary();
+    }
+
+    public JobSummary await(String prefix) {
+        JobSummary summary = findOwn(prefix);
+        Job job = own.unfinished.get(summary.id());
+        return job == null ? findOwn(summary.id().value()) : job.ended.join();
+    }
+
+    public void replay(String prefix, boolean follow, FrameStream out) throws IOException, InterruptedException {
+        JobId id = findOwn(prefix).id();
+        Job job = own.unfinished.get(id);
+        if (job == null) new JobLog(own.records.directory(id)).replay(out, false);
+        else job.log.replay(out, follow);
+    }
+
+    /** Gives the job as it was. One of this node's own has ended by the time this returns, if it can. */
+    public JobSummary cancel(String prefix) {
+        Found found = find(prefix);
+        JobSummary summary = found.summary();
+        if (found.node().equals(desk.roster().self().id())) {
+            own.post(summary.id(), job -> {
+                job.stop(Outcome.cancelled("`potluck cancel` was run on " + summary.submitter()));
+                Background.within(Duration.ofSeconds(10), job.ended);
+            });
+            return summary;
+        }
+        boolean allowed = messenger
+                .ask(found.node(), CANCEL, new Cancellation(summary.id()), PEER_PATIENCE.multipliedBy(3))
+                .orElseThrow(() -> Failure.tryAgain(
+                                "cannot cancel job " + summary.id(),
+                                summary.submitter() + " does not answer",
+                                "try again; if that node is gone, its job ends by itself")
+                        .exception());
+        if (allowed) return summary;
+        throw Failure.cannot(
+                        "cannot cancel job " + summary.id(),
+                        "only its submitter, " + summary.submitter() + ", or the pool's owner may",
+                        "ask one of them")
+                .exception();
+    }
+}

@@ -1,0 +1,95 @@
+package potluck.agent.mpi;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import potluck.agent.host.SystemFiles;
+
+/** Finds what a job's script, or its arguments, name: other programs, and Python's modules. */
+public final class Scripts {
+    private static final int MAX_SCRIPT_BYTES = 1 << 16;
+    private static final int MAX_WORDS = 500;
+    private static final Pattern WORD_BREAK = Pattern.compile("[\\s;&|()<>'\"`=,\\[\\]]+");
+
+    private final Path directory;
+    private final Program program;
+    private final List<String> arguments;
+
+    public Scripts(Path directory, Program program, List<String> command) {
+        this.directory = directory;
+        this.program = program;
+        this.arguments = command.subList(1, command.size());
+    }
+
+    public static boolean isSystems(Path file) {
+        return Stream.of("/usr/bin", "/usr/sbin", "/bin", "/sbin").anyMatch(file::startsWith);
+    }
+
+    /** The user's own programs that the arguments, or the script among them, mention. */
+    List<Path> namedPrograms() {
+        return Stream.concat(arguments.stream(), text())
+                .flatMap(text -> Stream.concat(Stream.of(text), WORD_BREAK.splitAsStream(text)))
+                .filter(word -> word.length() < 1024 && !word.startsWith("-"))
+                .distinct()
+                .limit(MAX_WORDS)
+                .flatMap(word -> Program.resolve(directory, word).stream())
+                .map(Path::normalize)
+                .filter(file -> Files.isRegularFile(file)
+                        && Files.isExecutable(file)
+                        && !file.equals(program.file().normalize()))
+                .filter(file ->
+                        !isSystems(file) || Libraries.of(file, "").mpiName().isPresent())
+                .distinct()
+                .toList();
+    }
+
+    /** The files of which the first may be the script. */
+    private Stream<Path> files() {
+        Stream<Path> files = program.isInterpreter()
+                ? arguments.stream().flatMap(word -> Program.resolve(directory, word).stream())
+                : Stream.of(program.file());
+        return files.filter(Files::isRegularFile);
+    }
+
+    private Stream<String> text() {
+        if (program.interpreter() == null) return Stream.of();
+        return files().filter(file -> Elf.read(file).isEmpty()).limit(1).map(Scripts::head);
+    }
+
+    private static String head(Path file) {
+        return new String(Elf.head(file, MAX_SCRIPT_BYTES), UTF_8);
+    }
+
+    boolean usesMpi4py() {
+        return program.isPython()
+                && Stream.of(
+                                arguments.stream(),
+                                text(),
+                                pythonModules().stream()
+                                        .filter(Files::isRegularFile)
+                                        .map(Scripts::head))
+                        .flatMap(texts -> texts)
+                        .anyMatch(text -> text.contains("mpi4py"));
+    }
+
+    /** The modules and packages beside a Python script, which it can import. */
+    public List<Path> pythonModules() {
+        if (!program.isPython()) return List.of();
+        return files()
+                .findFirst()
+                .map(script -> script.normalize().getParent())
+                .or(() -> Optional.of(directory).filter(here -> arguments.contains("-m") || arguments.contains("-c")))
+                .filter(folder -> !isSystems(folder))
+                .map(SystemFiles::list)
+                .orElse(List.of())
+                .stream()
+                .filter(entry -> (entry.toString().endsWith(".py") && Files.isRegularFile(entry))
+                        || Files.exists(entry.resolve("__init__.py")))
+                .toList();
+    }
+}
