@@ -10,6 +10,7 @@ import org.junit.jupiter.api.Test;
 import potluck.agent.api.Guest;
 import potluck.agent.api.Home;
 import potluck.agent.api.JobSummary;
+import potluck.agent.api.Recruit;
 import potluck.agent.api.StateFile;
 import potluck.agent.identity.Credential;
 import potluck.agent.identity.Identity;
@@ -19,9 +20,11 @@ import potluck.agent.identity.Policy;
 import potluck.agent.identity.PolicyStore;
 import potluck.agent.identity.SignedPolicy;
 import potluck.agent.job.SavedLog;
+import potluck.agent.membership.Roster;
 import potluck.agent.network.AddressBook;
 import potluck.agent.network.Contact;
 import potluck.agent.network.Endpoint;
+import potluck.agent.recruit.Recruiter;
 import potluck.agent.settings.NetworkChoice;
 import potluck.agent.settings.Settings;
 import potluck.agent.settings.SettingsFile;
@@ -87,6 +90,14 @@ class SavedStateTest {
         assertThat(new GuestBook(home.guestsFile()).all())
                 .containsExactly(
                         new Guest(new JobId("5c01e7aa"), "birch", "ada", "hello", 2, 1798203261000L, 1798203262000L));
+    }
+
+    @Test
+    void recruits() {
+        // Until it is started, it asks no batch system and retires no invite.
+        Recruiter recruiter = new Recruiter(home, new Roster(TestNode.node("ash", 1)), null);
+        assertThat(recruiter.list(false))
+                .containsExactly(new Recruit("slurm-7_0", "slurm", "7_0", "left", "h2", "", new JobId("34823d48")));
     }
 
     @Test

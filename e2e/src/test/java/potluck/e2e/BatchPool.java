@@ -151,10 +151,10 @@ abstract class BatchPool {
     }
 
     @Test
+    @Tag("full")
     void aRecruitThatCannotReachThePoolSaysSo() {
         lab.create("--slots 1");
         recruit("1 --node-option listen=eth7").exited(125).said("failed on h", "no interface that is up matches it");
-        if (!Lab.FULL) return;
         submitter.root(
                 "nft 'add table inet wall; add chain inet wall in { type filter hook input priority 0; }; add rule inet wall in iifname eth0 tcp dport 7800 drop'");
         try {
@@ -193,12 +193,13 @@ abstract class BatchPool {
     }
 
     @Test
+    @Tag("full")
     void theBatchJobsGoHoweverTheCommandEnds() {
         Running interrupted = submit("-n 2 /srv/lab/act.openmpi").awaitSaying("recruiting 2 batch jobs");
         submitter.ok("kill $(cat pid)");
         interrupted.finish().exited(130);
         assertThat(queue()).isEmpty();
-        if (!Lab.FULL) return;
+        
 
         Running killed = submit("-n 2 /srv/lab/act.openmpi stay 200").awaitLines(2);
         submitter.ok("kill -KILL $(cat pid)");

@@ -1,5 +1,7 @@
 package potluck.e2e;
 
+import org.junit.jupiter.api.Tag;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
@@ -18,6 +20,7 @@ class ServiceTest {
     }
 
     @Test
+    @Tag("full")
     void bothUnitsLendSlotsAndComeBackAfterAReboot() {
         String deb = Packages.deb();
         try (Lab lab = Lab.up(2)) {

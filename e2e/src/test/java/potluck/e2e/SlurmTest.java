@@ -1,5 +1,7 @@
 package potluck.e2e;
 
+import org.junit.jupiter.api.Tag;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -42,6 +44,7 @@ class SlurmTest extends BatchPool {
     }
 
     @Test
+    @Tag("full")
     void aJobRunsInOneStepWithNoPool() {
         Result result = submit("-n 4 --ranks-per-node 2 --time 60s /srv/lab/act.openmpi")
                 .finish()

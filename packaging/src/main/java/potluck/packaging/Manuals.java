@@ -3,6 +3,8 @@ package potluck.packaging;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.stream.Collectors;
 import picocli.AutoComplete;
 import picocli.CommandLine;
 import picocli.codegen.docgen.manpage.ManPageGenerator;
@@ -20,9 +22,20 @@ public final class Manuals {
         int status = ManPageGenerator.generateManPage(
                 directory.toFile(), null, new boolean[0], false, potluck.getCommandSpec());
         if (status != 0) throw new IOException("cannot write the manual pages: status " + status);
-        Files.writeString(directory.resolve("potluck.bash"), AutoComplete.bash("potluck", potluck));
+        String pages = potluck.getSubcommands().keySet().stream()
+                .map(name -> "*potluck-" + name + "*(1)")
+                .collect(Collectors.joining(", "));
         Files.writeString(
-                directory.resolve("mpi_submit.bash"),
-                AutoComplete.bash("mpi_submit", RunOptions.parser(new RunOptions())));
+                directory.resolve("potluck.adoc"),
+                "\n== See also\n\n" + pages + "\n\nThe manual is in /usr/share/doc/potluck.\n",
+                StandardOpenOption.APPEND);
+        writeCompletion(directory, "potluck", potluck);
+        writeCompletion(directory, "mpi_submit", RunOptions.parser(new RunOptions()));
+    }
+
+    /** The script is read, not run. Where it has nothing to offer, as for a program, the shell offers files. */
+    private static void writeCompletion(Path directory, String command, CommandLine parser) throws IOException {
+        String script = AutoComplete.bash(command, parser).replaceAll("(?m)^#!.*\\n|^.*compopt \\+o default.*\\n", "");
+        Files.writeString(directory.resolve(command + ".bash"), script);
     }
 }
