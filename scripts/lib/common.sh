@@ -42,11 +42,11 @@ need_build_tools() {
   command -v mvn >/dev/null || need_packages maven
 }
 
-build_jar() { # [MODULE]: submit, or packaging for all that the packages need too
+build_jar() { # MODULE: submit, or packaging for all that the packages need too
   { has_jdk && command -v mvn >/dev/null; } ||
     fail 125 "cannot build potluck" "it needs a JDK of version 17 or later, and Maven" "run: sudo apt install default-jdk-headless maven"
   echo "Building potluck..." >&2
-  (cd "${checkout:?}" && mvn -B -q -Dquick -Dmaven.test.skip -pl "${1:-submit}" -am package) >&2
+  (cd "${checkout:?}" && mvn -B -q -Dquick -Dmaven.test.skip -pl "$1" -am package) >&2
 }
 
 # Lays out an installation in the new directory DIR.

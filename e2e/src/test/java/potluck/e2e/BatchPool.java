@@ -199,7 +199,6 @@ abstract class BatchPool {
         submitter.ok("kill $(cat pid)");
         interrupted.finish().exited(130);
         assertThat(queue()).isEmpty();
-        
 
         Running killed = submit("-n 2 /srv/lab/act.openmpi stay 200").awaitLines(2);
         submitter.ok("kill -KILL $(cat pid)");

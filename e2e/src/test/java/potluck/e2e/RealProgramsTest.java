@@ -26,6 +26,22 @@ class RealProgramsTest extends SharedPool {
     }
 
     @Test
+    void aNewcomersSlipsAreExplained() {
+        submitter.ok("echo 'import mpi4py' >pi.py; chmod +x pi.py");
+        submitter.run("potluck run -n 2 pi.py").refused(126, "python3 pi.py");
+        submitter.run("potluck run -n 2 mpirun hpcc").refused(2, "leave out mpirun");
+        submitter.run("potluck status").refused(2, "there is no command 'status'");
+        assertThat(submitter.ok("mpi_submit --version")).isEqualTo(submitter.ok("potluck --version"));
+    }
+
+    @Test
+    void theLaunchersLowLimitOnOpenFilesDoesNotReachTheRanks() {
+        assertThat(submitter.ok("potluck run -n 2 sh -c 'ulimit -n'").lines())
+                .hasSize(2)
+                .containsOnly(submitter.ok("ulimit -Hn"));
+    }
+
+    @Test
     void lammpsGivesTheSameEnergyAsOnOneRank() {
         submitter.write("melt.in", """
                 lattice fcc 0.8

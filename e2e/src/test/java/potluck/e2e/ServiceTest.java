@@ -1,10 +1,9 @@
 package potluck.e2e;
 
-import org.junit.jupiter.api.Tag;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The Debian package's units under a real systemd, in a guest whose control groups are its own. */

@@ -1,10 +1,9 @@
 package potluck.e2e;
 
-import org.junit.jupiter.api.Tag;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A Slurm cluster with no shared disk. */
@@ -55,6 +54,9 @@ class SlurmTest extends BatchPool {
 
     @Test
     void heldAndRefusedJobsComeWithSlurmsReason() {
+        submitter
+                .run("SLURM_CONF=/dev/null mpi_submit -q -n 1 --slurm true")
+                .refused(125, "Slurm refused the recruits");
         lab.create("--slots 0");
         recruit("1 --batch-option=-pnone").refused(125, "Slurm refused the recruits", "invalid partition");
         recruit("2 --batch-option=--hold").exited(125).said("is held, and 1 more will not join", "JobHeldUser");

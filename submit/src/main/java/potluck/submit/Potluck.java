@@ -104,8 +104,14 @@ public final class Potluck {
                 ? ""
                 : "did you mean " + String.join(" or ", suggestions.subList(0, Math.min(2, suggestions.size())))
                         + "? Otherwise ";
-        return Failure.usage(
-                "wrong usage of `" + command + "`", Causes.of(error), guess + "see `" + command + " --help`");
+        boolean unknownCommand = error instanceof UnmatchedArgumentException unmatched
+                && !unmatched.isUnknownOption()
+                && !error.getCommandLine().getSubcommands().isEmpty();
+        String cause = unknownCommand
+                ? "there is no command '"
+                        + ((UnmatchedArgumentException) error).getUnmatched().get(0) + "'"
+                : Causes.of(error);
+        return Failure.usage("wrong usage of `" + command + "`", cause, guess + "see `" + command + " --help`");
     }
 
     static int report(Failure failure) {

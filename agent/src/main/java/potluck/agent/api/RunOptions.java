@@ -3,6 +3,7 @@ package potluck.agent.api;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -34,6 +35,8 @@ import picocli.CommandLine.TypeConversionException;
 public final class RunOptions {
     public static final int MAX_RANKS = 1_000_000;
     private static final int MAX_RETRIES = 100;
+    private static final Pattern LAUNCHER =
+            Pattern.compile("(.*/)?((mpirun|mpiexec)(\\.(openmpi|mpich|hydra))?|orterun|prterun)");
 
     /** From {@code min} to {@code max} ranks. */
     public record Ranks(int min, int max) {}
@@ -144,6 +147,7 @@ public final class RunOptions {
 
     @Option(
             names = {"-h", "--help"},
+            order = 1000,
             usageHelp = true,
             description = "Show this help.")
     public boolean help;
@@ -173,7 +177,11 @@ public final class RunOptions {
 
     private @Nullable String conflict() {
         if (command.isEmpty() || command.get(0).isEmpty()) return "there is no PROGRAM to run";
-        if (ranks == null && !eachNode) return "say how many ranks with -n N, or use --each-node";
+        if (ranks == null && !eachNode)
+            return "say how many ranks with -n N, or use --each-node"
+                    + (command.contains("-n") || command.contains("-np") ? "; options go before PROGRAM" : "");
+        if (LAUNCHER.matcher(command.get(0)).matches() && !command.contains("--version"))
+            return "potluck starts the launcher itself, so leave out " + command.get(0) + " and its options";
         if (eachNode && ranks != null) return "--each-node sets the number of ranks, so it cannot go with -n";
         if (eachNode && ranksPerNode > 1)
             return "--each-node is one rank a node, so it cannot go with --ranks-per-node";

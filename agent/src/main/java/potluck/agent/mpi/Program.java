@@ -57,6 +57,12 @@ public record Program(
         if (!Files.isRegularFile(file))
             throw cannotRun(
                     name, Files.isDirectory(file) ? "it is a directory" : "it is not a regular file", "name a program");
+        // Made executable, it would be read by the shell.
+        if (name.endsWith(".py") && Files.isReadable(file) && !new String(Elf.head(file, 2), UTF_8).equals("#!"))
+            throw cannotRun(
+                    name,
+                    "it has no #! line that names its Python",
+                    "name it yourself, as in: potluck run -n 4 python3 " + Text.shellWord(name));
         if (!Files.isExecutable(file)) {
             boolean source = name.matches(".*\\.(c|cc|cpp|cxx|f|f90|F90)");
             throw cannotRun(

@@ -11,7 +11,9 @@ import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import potluck.agent.api.Causes;
 import potluck.agent.api.RecruitOrder;
+import potluck.agent.api.Signals;
 import potluck.agent.host.Commands;
 import potluck.agent.host.Digests;
 import potluck.core.Failure;
@@ -109,8 +111,14 @@ abstract class BatchSystem {
         Commands.Result result = Commands.run(command, environment, directory);
         if (result.succeeded()) return result.output();
         if (harmless != null && harmless.matcher(result.output()).find()) return "";
+        if (Signals.of(result.status()) != 0) throw new IOException(words.get(0) + " timed out, or was killed");
         throw new IOException(
                 result.output().isEmpty() ? words.get(0) + " ended with status " + result.status() : result.output());
+    }
+
+    /** Whether a submit command that failed in this way may have queued the jobs all the same. */
+    static boolean mayHaveQueued(IOException failure) {
+        return Causes.of(failure).matches("(?is).*(timed out|timeout|gave no job id).*");
     }
 
     /** The first group of {@code id} in what a submit command printed. */

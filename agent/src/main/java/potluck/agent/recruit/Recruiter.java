@@ -63,7 +63,7 @@ public final class Recruiter {
         kit = new Kit(home.recruitKitDir());
         for (Path directory : SystemFiles.list(home.recruitsDir())) {
             Recruitment.load(directory).ifPresent(saved -> {
-                if (saved.terms().submission().isEmpty()) Background.run(() -> abandon(directory, saved.terms()));
+                if (saved.terms().submission().isEmpty()) Background.run(() -> abandon(directory, saved.terms(), true));
                 else recruitments.add(new Recruitment(directory, saved, roster, invites));
             });
         }
@@ -165,7 +165,7 @@ public final class Recruiter {
                 if (closed) throw new IOException("the agent is stopping");
                 saved = draft.submittedAs(system.submit(order));
             } catch (IOException e) {
-                abandon(system.directory, draft.terms());
+                abandon(system.directory, draft.terms(), BatchSystem.mayHaveQueued(e));
                 throw Failure.cannot(
                                 system.title() + " refused the recruits",
                                 Causes.of(e),
@@ -185,12 +185,13 @@ public final class Recruiter {
         }
     }
 
-    /** A submit command that gave no id may have queued the jobs all the same. What fails is tried at the next start. */
-    private void abandon(Path directory, Recruitment.Terms terms) {
+    /** Undoes a submission that gave no id. What fails is tried again at the next start. */
+    private void abandon(Path directory, Recruitment.Terms terms, boolean mayBeQueued) {
         try {
             invites.retire(terms.invite(), List.of());
             Files.deleteIfExists(directory.resolve(BatchSystem.KIT));
-            BatchSystem.of(terms.system(), directory, terms.environment()).removeLabelled();
+            if (mayBeQueued)
+                BatchSystem.of(terms.system(), directory, terms.environment()).removeLabelled();
             Quietly.deleteTree(directory);
         } catch (IOException e) {
             LOG.warn("cannot look for the batch jobs of {}: {}", directory, Causes.of(e));

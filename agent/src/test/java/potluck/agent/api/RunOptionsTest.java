@@ -52,6 +52,8 @@ class RunOptionsTest {
             -n 2 --condor --slurm p          | choose one
             --each-node --condor p           | chooses the nodes
             -n 2 --batch-option a=b p        | need --condor or --slurm
+            p -n 2                           | options go before PROGRAM
+            -n 2 /usr/bin/mpirun -np 2 p     | leave out /usr/bin/mpirun
             -n 2 --lable p                   | Unknown option
             """)
     void wrongUsageSaysWhy(String line, String why) {
