@@ -52,7 +52,6 @@ import potluck.agent.worker.Staging;
 import potluck.agent.worker.WorkerSession;
 import potluck.agent.worker.Workshop;
 import potluck.core.Failure;
-import potluck.core.NodeId;
 import potluck.share.Share;
 
 /** A running agent: the second half of its start, and its stop. */
@@ -72,9 +71,9 @@ final class Agent {
     private final CompletableFuture<String> departure;
     private final Dashboard dashboard;
     private final LocalServer server;
+    private final CompletableFuture<String> stopping = new CompletableFuture<>();
     private final Object saving = new Object();
     private @Nullable NodeMemory saved;
-    private boolean stopped;
 
     Agent(Home home, StartRequest request) throws IOException {
         this.home = home;
@@ -121,7 +120,8 @@ final class Agent {
                 new Staging(transport, roster, share),
                 arrival.sandbox,
                 allowance,
-                guests);
+                guests,
+                stopping);
         transport.links().handle(Purpose.JOB, link -> WorkerSession.serve(workshop, link));
         Probes probes = new Probes(roster, messenger, transport.scope());
         OwnerControls owner = new OwnerControls(home, roster, membership, policy, transport.book());
@@ -174,15 +174,7 @@ final class Agent {
 
     private void rememberChanges() {
         availability.onPauseChange(() -> Background.run(this::remember));
-        roster.watch(new Roster.Watcher() {
-            @Override
-            public void present(NodeInfo node, long counter) {
-                Background.run(Agent.this::remember);
-            }
-
-            @Override
-            public void absent(NodeId node) {}
-        });
+        roster.onChange(node -> Background.run(this::remember));
     }
 
     private void remember() throws IOException {
@@ -236,11 +228,10 @@ final class Agent {
 
     /** Ends this node's jobs and those that run here, tells the pool, and saves what is unsaved. */
     synchronized void stop() {
-        if (stopped) return;
-        stopped = true;
+        if (!stopping.complete(departure.getNow("its agent was stopped"))) return;
         LOG.info("stopping");
         roster.changeSelf(self -> self.lending(self.slots(), NodeInfo.PAUSED));
-        tenancies.revoke(roster::isOther, departure.getNow("its agent was stopped"));
+        tenancies.revoke(roster::isOther, stopping.join());
         jobs.stopAll(
                 ousted().getNow(Failure.tryAgain(
                         "the job ended with its agent",

@@ -79,6 +79,16 @@ class FaultTest {
     }
 
     @Test
+    void aShutdownThatSignalsTheRanksFirstIsStillALostNode() {
+        try (Lab lab = Lab.pool(2)) {
+            Host victim = lab.host(1);
+            Running run = stay(lab.host(2), "", 2);
+            victim.ok("kill $(pgrep '^(orted|sh|act.openmpi)$'); sleep 0.05; kill " + victim.agent());
+            run.finish().exited(75).said("lost the node h1", "its agent was stopped");
+        }
+    }
+
+    @Test
     void losingTheCreatorAndCoordinatorDisturbsNoOtherJob() {
         try (Lab lab = Lab.up(3).form("--slots 2")) {
             Lab.talk(lab.host(3), "openmpi", "--on h2,h3 --ranks-per-node 1", lab.hosts.subList(1, 3));

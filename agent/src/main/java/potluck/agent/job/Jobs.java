@@ -11,11 +11,8 @@ import potluck.agent.api.Invocation;
 import potluck.agent.api.RunOptions;
 import potluck.agent.host.Background;
 import potluck.agent.host.Digests;
-import potluck.agent.membership.NodeInfo;
-import potluck.agent.membership.Roster;
 import potluck.core.Failure;
 import potluck.core.JobId;
-import potluck.core.NodeId;
 import potluck.core.reservation.Effect;
 
 /** This node's jobs, running and finished. */
@@ -34,17 +31,7 @@ public final class Jobs {
         desk.loop().perform(this::route);
         desk.policy().onChange(changed -> poolChanged());
         desk.recruiter().onChange(this::poolChanged);
-        desk.roster().watch(new Roster.Watcher() {
-            @Override
-            public void present(NodeInfo node, long counter) {
-                poolChanged();
-            }
-
-            @Override
-            public void absent(NodeId node) {
-                poolChanged();
-            }
-        });
+        desk.roster().onChange(node -> poolChanged());
     }
 
     private void poolChanged() {

@@ -163,6 +163,7 @@ final class RemoteHost implements Closeable {
                 events.accept(new AttemptEvent.WorkerFailed(node, Json.read(payload, Failure.class)));
             case JobWire.DAEMON_ENDED ->
                 events.accept(new AttemptEvent.DaemonEnded(node, Json.read(payload, Supervised.Ending.class)));
+            case JobWire.LEAVING -> events.accept(new AttemptEvent.NodeLost(node, frame.text()));
             case JobWire.STDIN_TAKEN -> stdinTaken.release();
             default -> {
                 // A sign of life, or something that a newer worker says.

@@ -27,18 +27,8 @@ public final class WorkerLinks {
 
     public WorkerLinks(Dialer dialer, Roster roster) {
         this.dialer = dialer;
-        roster.watch(new Roster.Watcher() {
-            @Override
-            public void present(NodeInfo node, long counter) {
-                // Its addresses may have changed.
-                absent(node.id());
-            }
-
-            @Override
-            public void absent(NodeId node) {
-                closeIf(kept -> kept.node().equals(node));
-            }
-        });
+        // A node that has changed may have other addresses.
+        roster.onChange(node -> closeIf(kept -> kept.node().equals(node)));
     }
 
     Link take(NodeInfo node) throws IOException {

@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import potluck.agent.host.Uptime;
@@ -46,6 +47,21 @@ public final class Roster {
     public synchronized void watch(Watcher watcher) {
         watchers.add(watcher);
         others.values().forEach(node -> watcher.present(node, highestCounter));
+    }
+
+    /** As {@link #watch}, for a listener to whom it is all the same whether a node came, changed or went. */
+    public void onChange(Consumer<NodeId> listener) {
+        watch(new Watcher() {
+            @Override
+            public void present(NodeInfo node, long counter) {
+                listener.accept(node.id());
+            }
+
+            @Override
+            public void absent(NodeId node) {
+                listener.accept(node);
+            }
+        });
     }
 
     /** This node first. */

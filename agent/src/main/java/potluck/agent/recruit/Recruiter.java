@@ -33,7 +33,6 @@ import potluck.agent.membership.NodeInfo;
 import potluck.agent.membership.Roster;
 import potluck.core.Failure;
 import potluck.core.JobId;
-import potluck.core.NodeId;
 import potluck.core.Text;
 
 /** The owner's recruits. It follows their batch jobs while any is in a queue, also after a restart. */
@@ -89,17 +88,7 @@ public final class Recruiter {
 
     /** Takes up what an earlier run of the agent left. Its jobs ended with it, so their recruits go. */
     public void start() {
-        roster.watch(new Roster.Watcher() {
-            @Override
-            public void present(NodeInfo node, long counter) {
-                absent(node.id());
-            }
-
-            @Override
-            public void absent(NodeId node) {
-                recruitments.forEach(Recruitment::expectChange);
-            }
-        });
+        roster.onChange(node -> recruitments.forEach(Recruitment::expectChange));
         List<Recruitment> orphans = boundToJobs();
         if (!orphans.isEmpty()) Background.run(() -> dismissAtOnce(orphans));
         follow();

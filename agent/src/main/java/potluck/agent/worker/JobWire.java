@@ -42,6 +42,9 @@ public final class JobWire {
     /** From the worker: a part of the stream of results. */
     public static final char RESULTS = 'r';
 
+    /** From the worker: why its agent is stopping. */
+    public static final char LEAVING = 'l';
+
     /** From the worker, every second. */
     public static final char ALIVE = 'k';
 

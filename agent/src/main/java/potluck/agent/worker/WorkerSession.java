@@ -14,8 +14,10 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
@@ -54,12 +56,14 @@ public final class WorkerSession implements RankEvents {
     private static final Duration END_PATIENCE = Duration.ofSeconds(10);
 
     private static final Duration NEIGHBOUR_PATIENCE = Duration.ofSeconds(15);
+    private static final Duration SIGNAL_PATIENCE = Duration.ofMillis(300);
     private static final Duration GRACE = Duration.ofSeconds(1);
     private static final int RESULTS_CHUNK = 1 << 16;
 
     private final Workshop workshop;
     private final Link link;
     private final Order order;
+    private final AtomicInteger unsignalledRanks = new AtomicInteger();
     private final Object sending = new Object();
     private final AtomicReference<@Nullable Failure> excess = new AtomicReference<>();
     private final CompletableFuture<Duration> endRequested = new CompletableFuture<>();
@@ -100,6 +104,7 @@ public final class WorkerSession implements RankEvents {
             opened.drain();
             // The launcher may notice the kill first, and its request for the end overtake the report.
             reportExcess();
+            reportLeaving();
             sendResults(files);
         } catch (IOException | UncheckedIOException | FailureException e) {
             LOG.info("job {} failed here: {}", order.attempt().job(), Text.printable(Causes.of(e)));
@@ -264,6 +269,16 @@ public final class WorkerSession implements RankEvents {
         if (failure != null) send(JobWire.FAILED, Json.write(failure));
     }
 
+    /**
+     * A batch system or a shutdown signals the ranks and the agent at once. The launcher may notice first, and the job
+     * would then count as failed, not as one to run again.
+     */
+    private void reportLeaving() throws IOException {
+        if (unsignalledRanks.get() >= order.ranks() || !endRequested.join().isZero()) return;
+        Optional<String> reason = Background.within(SIGNAL_PATIENCE, workshop.stopping());
+        if (reason.isPresent()) send(JobWire.LEAVING, reason.get());
+    }
+
     private void fail(Failure failure) throws IOException {
         Cell opened = cell;
         if (opened != null) opened.stop(Duration.ZERO);
@@ -298,6 +313,7 @@ public final class WorkerSession implements RankEvents {
 
     @Override
     public void ended(int rank, int status) throws IOException {
+        if (Signals.of(status) != Signals.TERMINATE) unsignalledRanks.incrementAndGet();
         if (endedByItself(status)) send(JobWire.RANK_ENDED, rank + " " + status);
     }
 }

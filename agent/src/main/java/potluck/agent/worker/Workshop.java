@@ -1,5 +1,6 @@
 package potluck.agent.worker;
 
+import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.host.Cores;
 import potluck.agent.membership.Roster;
@@ -9,7 +10,7 @@ import potluck.agent.process.Sandbox;
 import potluck.agent.reservation.Tenancies;
 import potluck.share.Share;
 
-/** What this node has for running other people's jobs. {@code sandbox} is null with {@code --no-sandbox} or no slots. */
+/** What this node has for running other people's jobs. {@code sandbox} is null with {@code --no-sandbox} or no slots. {@code stopping} gives the reason once the agent stops. */
 public record Workshop(
         Roster roster,
         Tenancies tenancies,
@@ -20,4 +21,5 @@ public record Workshop(
         Staging staging,
         @Nullable Sandbox sandbox,
         Allowance allowance,
-        GuestBook guests) {}
+        GuestBook guests,
+        Future<String> stopping) {}
