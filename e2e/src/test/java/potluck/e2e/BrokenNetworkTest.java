@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A node that ranks cannot use is left out, or else named within seconds. */
@@ -79,6 +80,7 @@ class BrokenNetworkTest {
     }
 
     @Test
+    @Tag("full")
     void doctorPicksOutTheOneSlowHostInSix() {
         try (Lab lab = Lab.pool(6)) {
             lab.hosts.forEach(host -> host.limitRate("eth0", host.number() == 4 ? "50mbit" : "100mbit"));

@@ -44,6 +44,14 @@ class CondorTest extends BatchPool {
         submitter.ok(ENV + "condor_vacate_job " + recruit.get("batch_id").asText());
     }
 
+    /** The everyday run has this case under Slurm, where it is quicker to set up. */
+    @Test
+    @Tag("full")
+    @Override
+    void recruitsServeThePoolUntilTheyAreEvictedOrDismissed() {
+        super.recruitsServeThePoolUntilTheyAreEvictedOrDismissed();
+    }
+
     @Test
     void aJobRunsInOneStepWithNoPool() {
         assertThat(submitter.ok(ENV + "condor_status -af DedicatedScheduler").lines())

@@ -10,8 +10,9 @@ class PackageTest {
     private static final String JAVA_25 = "/opt/potluck-test/java25/lib/jvm";
 
     private static void hideOtherCopies(Host host) {
-        host.root("for tree in /srv/lab/bin /srv/lab/lib %s; do mount -t tmpfs tmpfs $tree; done"
-                .formatted(Guest.quoted(Lab.CHECKOUT.toString())));
+        host.root(
+                "for tree in /srv/lab/bin /srv/lab/lib %s; do [ ! -d \"$tree\" ] || mount -t tmpfs tmpfs \"$tree\"; done"
+                        .formatted(Guest.quoted(Lab.CHECKOUT.toString())));
         host.overlay("/usr");
     }
 

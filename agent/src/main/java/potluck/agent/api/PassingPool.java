@@ -23,9 +23,11 @@ public final class PassingPool {
     private PassingPool() {}
 
     /** Clears up after agents that were killed, and bounds what finished ones have left. */
-    private static void sweep(Home own, Path parent) {
+    static void sweep(Home own, Path parent) {
         long now = System.currentTimeMillis();
         List<Path> ended = SystemFiles.list(parent).stream()
+                // POTLUCK_HOME may be a directory in which the user has a folder of this name.
+                .filter(directory -> directory.getFileName().toString().matches("[0-9a-f]{8}"))
                 .filter(directory -> now - directory.toFile().lastModified() > ABANDONED_AFTER.toMillis())
                 .filter(directory -> AgentLock.holder(own.at(directory)).isEmpty())
                 .sorted(Comparator.comparingLong(

@@ -279,7 +279,8 @@ final class Recruitment {
         }
     }
 
-    void delete() {
+    /** Under the lock, or a refresh that has just seen the end would write the record again. */
+    synchronized void delete() {
         Quietly.deleteTree(directory);
     }
 }
