@@ -54,6 +54,7 @@ class BrokenNetworkTest {
     }
 
     @Test
+    @Tag("full")
     void onAPathThatDropsFullSizePackets() {
         try (Lab lab = Lab.up(3)) {
             // Offloading would pass a burst of packets as one, whatever their size.

@@ -103,6 +103,7 @@ class FaultTest {
     }
 
     @Test
+    @Tag("full")
     void eachSideOfASplitRunsJobsAndThePoolHeals() {
         try (Lab lab = Lab.pool(4)) {
             List<Host> moved = lab.hosts.subList(2, 4);
