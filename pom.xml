@@ -11,6 +11,10 @@
 
   <modules>
     <module>core</module>
+    <module>protocol</module>
+    <module>platform</module>
+    <module>mesh</module>
+    <module>share</module>
     <module>nfs-setup</module>
     <module>agent</module>
     <module>submit</module>
@@ -107,6 +111,19 @@
           <version>3.8.1</version>
         </plugin>
         <plugin>
+          <!-- A module's src/fixtures has helpers that the tests of later modules compile too. -->
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>build-helper-maven-plugin</artifactId>
+          <version>3.6.0</version>
+          <executions>
+            <execution>
+              <goals>
+                <goal>add-test-source</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.14.0</version>
           <configuration>
@@ -121,6 +138,9 @@
           <version>3.5.3</version>
           <configuration>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+            <environmentVariables>
+              <LC_ALL>C.UTF-8</LC_ALL>
+            </environmentVariables>
             <systemPropertyVariables>
               <potluck.full>${potluck.full}</potluck.full>
             </systemPropertyVariables>
@@ -213,6 +233,9 @@
             <version>3.11.0</version>
             <configuration>
               <java>
+                <includes>
+                  <include>src/*/java/**/*.java</include>
+                </includes>
                 <palantirJavaFormat>
                   <version>2.103.0</version>
                 </palantirJavaFormat>

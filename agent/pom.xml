@@ -13,28 +13,13 @@
   <dependencies>
     <dependency>
       <groupId>potluck</groupId>
-      <artifactId>potluck-nfs-setup</artifactId>
+      <artifactId>potluck-mesh</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
-      <groupId>org.jgroups</groupId>
-      <artifactId>jgroups</artifactId>
-      <version>5.5.7.Final</version>
-    </dependency>
-    <dependency>
-      <groupId>info.picocli</groupId>
-      <artifactId>picocli</artifactId>
-      <version>4.7.7</version>
-    </dependency>
-    <dependency>
-      <groupId>org.bouncycastle</groupId>
-      <artifactId>bcprov-jdk18on</artifactId>
-      <version>1.87</version>
-    </dependency>
-    <dependency>
-      <groupId>org.tomlj</groupId>
-      <artifactId>tomlj</artifactId>
-      <version>1.1.1</version>
+      <groupId>potluck</groupId>
+      <artifactId>potluck-share</artifactId>
+      <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
@@ -60,4 +45,20 @@
       <artifactId>jazzer-junit</artifactId>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>build-helper-maven-plugin</artifactId>
+        <configuration>
+          <sources>
+            <source>../platform/src/fixtures/java</source>
+            <source>../protocol/src/fixtures/java</source>
+            <source>../mesh/src/fixtures/java</source>
+          </sources>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -8,29 +8,13 @@
   </parent>
 
   <artifactId>potluck-nfs-setup</artifactId>
-  <description>The share: job directories, the content store, staging, and NFS set-up.</description>
+  <description>Sets up and removes the NFS export and the automounter.</description>
 
   <dependencies>
     <dependency>
       <groupId>potluck</groupId>
-      <artifactId>potluck-core</artifactId>
+      <artifactId>potluck-platform</artifactId>
       <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>com.fasterxml.jackson.core</groupId>
-      <artifactId>jackson-databind</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.commons</groupId>
-      <artifactId>commons-exec</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.slf4j</groupId>
-      <artifactId>slf4j-api</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.awaitility</groupId>
-      <artifactId>awaitility</artifactId>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
@@ -38,19 +22,4 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
-
-  <build>
-    <plugins>
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <!-- The agent's heap: no test may need more, however large its files. -->
-          <argLine>-Xmx64m -XX:+UseSerialGC</argLine>
-          <environmentVariables>
-            <LC_ALL>C.UTF-8</LC_ALL>
-          </environmentVariables>
-        </configuration>
-      </plugin>
-    </plugins>
-  </build>
 </project>

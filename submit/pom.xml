@@ -13,8 +13,20 @@
   <dependencies>
     <dependency>
       <groupId>potluck</groupId>
+      <artifactId>potluck-mesh</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>potluck</groupId>
+      <artifactId>potluck-nfs-setup</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <!-- In the same jar, but out of the compiler's sight. -->
+      <groupId>potluck</groupId>
       <artifactId>potluck-agent</artifactId>
       <version>${project.version}</version>
+      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>com.tngtech.archunit</groupId>
@@ -25,6 +37,15 @@
   </dependencies>
   <build>
     <plugins>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>build-helper-maven-plugin</artifactId>
+        <configuration>
+          <sources>
+            <source>../platform/src/fixtures/java</source>
+          </sources>
+        </configuration>
+      </plugin>
       <plugin>
         <!-- One jar starts faster than many, and a class-data archive skips signed ones. -->
         <artifactId>maven-shade-plugin</artifactId>

@@ -6,20 +6,20 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.slf4j.LoggerFactory;
-import potluck.agent.api.AgentLock;
-import potluck.agent.api.Causes;
-import potluck.agent.api.Home;
-import potluck.agent.api.Json;
-import potluck.agent.api.LeftRecruits;
-import potluck.agent.api.PassingPool;
-import potluck.agent.api.StartRequest;
-import potluck.agent.api.StateFile;
-import potluck.agent.api.Status;
-import potluck.agent.host.Background;
-import potluck.agent.identity.Policy;
+import potluck.agent.recruit.Leftovers;
 import potluck.core.ExitStatus;
 import potluck.core.Failure;
 import potluck.core.FailureException;
+import potluck.mesh.identity.Policy;
+import potluck.platform.Causes;
+import potluck.platform.Json;
+import potluck.platform.state.AgentLock;
+import potluck.platform.state.Home;
+import potluck.platform.state.PassingHome;
+import potluck.platform.state.StateFile;
+import potluck.platform.time.Scheduler;
+import potluck.protocol.local.StartRequest;
+import potluck.protocol.local.Status;
 
 /** The agent's process. */
 public final class AgentMain {
@@ -45,22 +45,23 @@ public final class AgentMain {
     /** Never returns: the process ends with the agent. Fails if it cannot start, or is put out of the pool. */
     public static void serve(Home home, StartRequest request, Consumer<Status> onReady) {
         AgentLog log = AgentLog.install();
+        Scheduler scheduler = Scheduler.ofThisMachine();
         // The JSON library takes a while to load, which can pass while the keys are made.
-        Background.run(() -> Json.write(Policy.NONE));
+        scheduler.run(() -> Json.write(Policy.NONE));
         try (FileChannel lock = AgentLock.acquire(home)) {
-            Agent agent = new Agent(home, request);
+            Agent agent = new Agent(home, request, scheduler);
             log.writeTo(home.logFile());
             Runtime.getRuntime().addShutdownHook(new Thread(() -> {
                 agent.stop();
                 if (request.tenure().needsProcess() != 0) {
-                    LeftRecruits.remove(home);
-                    PassingPool.remove(home);
+                    Leftovers.remove(home);
+                    PassingHome.remove(home);
                 }
                 Runtime.getRuntime().halt(agent.ousted().isDone() ? ExitStatus.CANNOT : 0);
             }));
             onReady.accept(agent.status());
             // Not at once: a job may be waiting for this very node.
-            Background.after(Duration.ofSeconds(2), WarmUp::run);
+            scheduler.after(Duration.ofSeconds(2), WarmUp::run);
             CompletableFuture.anyOf(agent.ousted(), agent.departure()).join();
             if (!agent.ousted().isDone()) {
                 System.err.println("potluck: " + agent.departure().join());

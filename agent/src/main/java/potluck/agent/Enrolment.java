@@ -5,17 +5,16 @@ import java.nio.file.Files;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.api.AgentClient;
-import potluck.agent.api.Enrolments;
-import potluck.agent.api.Home;
-import potluck.agent.api.StartRequest;
-import potluck.agent.api.StateFile;
-import potluck.agent.identity.Identity;
-import potluck.agent.identity.Invite;
-import potluck.agent.identity.Owner;
-import potluck.agent.network.Endpoint;
-import potluck.agent.settings.Labels;
 import potluck.core.Failure;
+import potluck.mesh.identity.Enrolments;
+import potluck.mesh.identity.Identity;
+import potluck.mesh.identity.Invite;
+import potluck.mesh.identity.Owner;
+import potluck.platform.host.Endpoint;
+import potluck.platform.settings.Labels;
+import potluck.platform.state.Home;
+import potluck.platform.state.StateFile;
+import potluck.protocol.local.StartRequest;
 
 /** The keys that an agent starts with. New ones reach the disk only once the start has worked. */
 record Enrolment(Identity identity, @Nullable Owner newOwner, List<Endpoint> addresses, boolean isNew) {
@@ -44,8 +43,7 @@ record Enrolment(Identity identity, @Nullable Owner newOwner, List<Endpoint> add
             return new Enrolment(Identity.enrol(owner.withNewInvite().invite(List.of())), owner, List.of(), true);
         }
         if (request.invite() == null)
-            return new Enrolment(
-                    existing.orElseThrow(() -> AgentClient.notRunning(home).exception()), null, List.of(), false);
+            return new Enrolment(existing.orElseThrow(() -> home.whyNoAgent().exception()), null, List.of(), false);
         Invite invite = Enrolments.check(home, request.invite());
         return new Enrolment(
                 existing.orElseGet(() -> Identity.enrol(invite)), null, invite.addresses(), existing.isEmpty());

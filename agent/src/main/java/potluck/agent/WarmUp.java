@@ -6,7 +6,7 @@ import java.security.MessageDigest;
 import javax.crypto.Cipher;
 import javax.crypto.spec.GCMParameterSpec;
 import javax.crypto.spec.SecretKeySpec;
-import potluck.agent.host.Digests;
+import potluck.platform.Digests;
 
 /**
  * Has the JVM compile its encryption and hashing before the first jobs need them. Until it does, each small

@@ -7,31 +7,33 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import potluck.agent.api.Guest;
-import potluck.agent.api.Home;
-import potluck.agent.api.JobSummary;
-import potluck.agent.api.Recruit;
-import potluck.agent.api.StateFile;
-import potluck.agent.identity.Credential;
-import potluck.agent.identity.Identity;
-import potluck.agent.identity.Invite;
-import potluck.agent.identity.Owner;
-import potluck.agent.identity.Policy;
-import potluck.agent.identity.PolicyStore;
-import potluck.agent.identity.SignedPolicy;
 import potluck.agent.job.SavedLog;
-import potluck.agent.membership.Roster;
-import potluck.agent.network.AddressBook;
-import potluck.agent.network.Contact;
-import potluck.agent.network.Endpoint;
 import potluck.agent.recruit.Recruiter;
-import potluck.agent.settings.NetworkChoice;
-import potluck.agent.settings.Settings;
-import potluck.agent.settings.SettingsFile;
-import potluck.agent.worker.GuestBook;
+import potluck.agent.worker.GuestLog;
 import potluck.core.JobId;
 import potluck.core.NodeId;
 import potluck.core.reservation.Limits;
+import potluck.mesh.TestNodeInfo;
+import potluck.mesh.identity.Credential;
+import potluck.mesh.identity.Identity;
+import potluck.mesh.identity.Invite;
+import potluck.mesh.identity.Owner;
+import potluck.mesh.identity.Policy;
+import potluck.mesh.identity.PolicyStore;
+import potluck.mesh.identity.SignedPolicy;
+import potluck.mesh.membership.Roster;
+import potluck.mesh.network.AddressBook;
+import potluck.mesh.network.Contact;
+import potluck.platform.Fixtures;
+import potluck.platform.host.Endpoint;
+import potluck.platform.settings.NetworkChoice;
+import potluck.platform.settings.Settings;
+import potluck.platform.settings.SettingsFile;
+import potluck.platform.state.Home;
+import potluck.platform.state.StateFile;
+import potluck.protocol.local.Guest;
+import potluck.protocol.local.JobSummary;
+import potluck.protocol.local.Recruit;
 
 /** Every later version must open what this one saved. Add fixtures for new formats; never change these. */
 class SavedStateTest {
@@ -87,7 +89,7 @@ class SavedStateTest {
                         "birch",
                         "6d44d67578ca43e341a05f2b",
                         List.of(new Endpoint("127.0.0.1", 17812))));
-        assertThat(new GuestBook(home.guestsFile()).all())
+        assertThat(new GuestLog(home.guestsFile()).all())
                 .containsExactly(
                         new Guest(new JobId("5c01e7aa"), "birch", "ada", "hello", 2, 1798203261000L, 1798203262000L));
     }
@@ -95,7 +97,7 @@ class SavedStateTest {
     @Test
     void recruits() {
         // Until it is started, it asks no batch system and retires no invite.
-        Recruiter recruiter = new Recruiter(home, new Roster(TestNode.node("ash", 1)), null);
+        Recruiter recruiter = new Recruiter(home, new Roster(TestNodeInfo.node("ash", 1)), null);
         assertThat(recruiter.list(false))
                 .containsExactly(new Recruit("slurm-7_0", "slurm", "7_0", "left", "h2", "", new JobId("34823d48")));
     }

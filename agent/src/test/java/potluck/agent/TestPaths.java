@@ -4,11 +4,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
-import potluck.agent.membership.NodeInfo;
-import potluck.agent.paths.Probes;
-import potluck.agent.paths.Reach;
-import potluck.agent.paths.Reach.Outcome;
-import potluck.agent.paths.Survey;
+import potluck.agent.jobnet.Probes;
+import potluck.agent.jobnet.Reach;
+import potluck.agent.jobnet.Reach.Outcome;
+import potluck.agent.jobnet.Survey;
+import potluck.mesh.membership.NodeInfo;
 
 /** Makes up the results of probes. */
 public final class TestPaths {

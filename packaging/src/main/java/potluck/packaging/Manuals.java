@@ -8,7 +8,7 @@ import java.util.stream.Collectors;
 import picocli.AutoComplete;
 import picocli.CommandLine;
 import picocli.codegen.docgen.manpage.ManPageGenerator;
-import potluck.agent.api.RunOptions;
+import potluck.protocol.local.RunOptions;
 import potluck.submit.Potluck;
 
 /** Writes the commands' manual pages, as AsciiDoc, and their completion for bash, from their own help. */

@@ -4,15 +4,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
 import picocli.CommandLine.ParameterException;
-import potluck.agent.api.AgentClient;
-import potluck.agent.api.AgentProcess;
-import potluck.agent.api.Causes;
-import potluck.agent.api.Home;
-import potluck.agent.api.LeftRecruits;
-import potluck.agent.api.PassingPool;
-import potluck.agent.api.RunOptions;
 import potluck.core.Failure;
 import potluck.core.FailureException;
+import potluck.platform.Causes;
+import potluck.platform.state.Home;
+import potluck.protocol.local.RunOptions;
 
 /** {@code run} with {@code --condor} or {@code --slurm}. Only an owner can recruit, so it may need a pool of its own. */
 final class BatchRun {
@@ -47,11 +43,7 @@ final class BatchRun {
         try {
             return RunClient.run(home, arguments);
         } finally {
-            new AgentProcess(home).stop();
-            LeftRecruits.remove(home).ifPresent(Potluck::report);
-            PassingPool.remove(home)
-                    .forEach(kept ->
-                            Subcommand.tell("potluck: the older files that the results replaced are in " + kept));
+            PassingPool.end(home);
         }
     }
 }

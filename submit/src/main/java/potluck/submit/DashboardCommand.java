@@ -2,8 +2,8 @@ package potluck.submit;
 
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import potluck.agent.api.Request;
 import potluck.core.Failure;
+import potluck.protocol.local.Request;
 
 @Command(
         name = "dashboard",

@@ -2,7 +2,7 @@ package potluck.submit;
 
 import java.io.IOException;
 import picocli.CommandLine.Command;
-import potluck.agent.api.Home;
+import potluck.platform.state.Home;
 
 @Command(
         name = "demo",

@@ -6,12 +6,11 @@ import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import potluck.agent.api.Bandwidth;
-import potluck.agent.api.Checkup;
-import potluck.agent.api.DoctorReport;
-import potluck.agent.api.Finding;
-import potluck.agent.api.Request;
 import potluck.core.Text;
+import potluck.protocol.local.Bandwidth;
+import potluck.protocol.local.DoctorReport;
+import potluck.protocol.local.Finding;
+import potluck.protocol.local.Request;
 
 @Command(
         name = "doctor",
@@ -40,10 +39,12 @@ final class DoctorCommand extends Subcommand {
     public Integer call() throws IOException {
         String text = invite.read();
         if (bandwidth && !json && agent.isRunning()) tell("Measuring; each pair of machines takes about a second.");
-        DoctorReport report = Checkup.run(
-                home,
-                new Request.Examine(System.getenv().getOrDefault("PATH", ""), bandwidth, speed),
-                text.isBlank() && invite.words.isEmpty() ? null : text);
+        Request.Examine request = new Request.Examine(System.getenv().getOrDefault("PATH", ""), bandwidth, speed);
+        String given = text.isBlank() && invite.words.isEmpty() ? null : text;
+        DoctorReport pool = agent.isRunning() ? agent.call(request, DoctorReport.class) : null;
+        DoctorReport report = pool != null && given == null
+                ? pool
+                : AgentClient.embedded().examine(home.environment(), request, pool, given);
         if (json) {
             printJson(report.findings());
         } else {

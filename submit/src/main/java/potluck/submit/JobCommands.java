@@ -4,9 +4,9 @@ import java.util.Objects;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import potluck.agent.api.JobSummary;
-import potluck.agent.api.Request;
 import potluck.core.Text;
+import potluck.protocol.local.JobSummary;
+import potluck.protocol.local.Request;
 
 /** The commands that take one job. */
 final class JobCommands {

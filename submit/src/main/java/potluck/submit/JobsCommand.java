@@ -4,8 +4,8 @@ import java.util.Objects;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import potluck.agent.api.JobSummary;
-import potluck.agent.api.Request;
+import potluck.protocol.local.JobSummary;
+import potluck.protocol.local.Request;
 
 @Command(
         name = "jobs",

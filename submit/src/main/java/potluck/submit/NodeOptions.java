@@ -7,8 +7,8 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
-import potluck.agent.api.RunOptions;
-import potluck.agent.api.Tenure;
+import potluck.protocol.local.RunOptions;
+import potluck.protocol.local.Tenure;
 
 /** The options of {@code create}, {@code join} and {@code start}. The agent checks and remembers them. */
 final class NodeOptions {

@@ -4,8 +4,8 @@ import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import potluck.agent.api.NodeSummary;
-import potluck.agent.api.Request;
+import potluck.protocol.local.NodeSummary;
+import potluck.protocol.local.Request;
 
 @Command(
         name = "nodes",

@@ -7,12 +7,12 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import potluck.agent.api.Causes;
-import potluck.agent.api.PolicySummary;
-import potluck.agent.api.Quantities;
-import potluck.agent.api.Request;
-import potluck.agent.api.RunOptions;
 import potluck.core.Failure;
+import potluck.core.Quantities;
+import potluck.platform.Causes;
+import potluck.protocol.local.PolicySummary;
+import potluck.protocol.local.Request;
+import potluck.protocol.local.RunOptions;
 
 /** The commands of whoever created the pool. */
 final class OwnerCommands {

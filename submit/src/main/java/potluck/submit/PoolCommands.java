@@ -12,16 +12,12 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import potluck.agent.api.AgentClient;
-import potluck.agent.api.AgentProcess;
-import potluck.agent.api.Enrolments;
-import potluck.agent.api.Invocation;
-import potluck.agent.api.LeftRecruits;
-import potluck.agent.api.Request;
-import potluck.agent.api.Status;
-import potluck.agent.api.UserService;
 import potluck.core.Failure;
 import potluck.core.FailureException;
+import potluck.mesh.identity.Enrolments;
+import potluck.protocol.local.Invocation;
+import potluck.protocol.local.Request;
+import potluck.protocol.local.Status;
 
 /** The commands that bring a machine into a pool and out of it. */
 final class PoolCommands {
@@ -94,7 +90,7 @@ final class PoolCommands {
                                 "ask the pool's owner for the output of `potluck invite`")
                         .exception();
             }
-            if (home.hasPool()) Enrolments.requireFitting(home, invite);
+            if (home.hasPool()) Enrolments.check(home, invite);
             return start(null, invite);
         }
 
@@ -113,7 +109,7 @@ final class PoolCommands {
     static final class Start extends StartingCommand {
         @Override
         public Integer call() {
-            if (!home.hasPool()) throw AgentClient.notRunning(home).exception();
+            if (!home.hasPool()) throw home.whyNoAgent().exception();
             return start(null, null);
         }
 
@@ -164,7 +160,7 @@ final class PoolCommands {
                         .exception();
             if (owner && agent.isRunning() && Files.exists(home.recruitsDir())) dismissRecruits();
             new AgentProcess(home).stop();
-            LeftRecruits.remove(home).ifPresent(Potluck::report);
+            AgentClient.embedded().removeRecruits(home.environment()).ifPresent(Potluck::report);
             new UserService(home).remove();
             home.forgetPool();
             tell("Left the pool.");

@@ -8,12 +8,11 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.IVersionProvider;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.UnmatchedArgumentException;
-import potluck.agent.api.AgentClient;
-import potluck.agent.api.Causes;
-import potluck.agent.api.Release;
-import potluck.agent.api.RunOptions;
 import potluck.core.ExitStatus;
 import potluck.core.Failure;
+import potluck.platform.Causes;
+import potluck.platform.Release;
+import potluck.protocol.local.RunOptions;
 
 /** The {@code potluck} command, and how it reports what goes wrong. */
 @Command(

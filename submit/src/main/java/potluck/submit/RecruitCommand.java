@@ -12,16 +12,16 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import potluck.agent.api.BatchOptions;
-import potluck.agent.api.Quantities;
-import potluck.agent.api.Recruit;
-import potluck.agent.api.RecruitOrder;
-import potluck.agent.api.Request;
-import potluck.agent.api.RunOptions;
-import potluck.agent.api.Status;
-import potluck.agent.api.Tenure;
 import potluck.core.Failure;
+import potluck.core.Quantities;
 import potluck.core.Text;
+import potluck.protocol.local.BatchOptions;
+import potluck.protocol.local.Recruit;
+import potluck.protocol.local.RecruitOrder;
+import potluck.protocol.local.Request;
+import potluck.protocol.local.RunOptions;
+import potluck.protocol.local.Status;
+import potluck.protocol.local.Tenure;
 
 @Command(
         name = "recruit",

@@ -8,17 +8,15 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.api.AgentClient;
-import potluck.agent.api.AgentGreeting;
-import potluck.agent.api.Causes;
-import potluck.agent.api.Frame;
-import potluck.agent.api.FrameStream;
-import potluck.agent.api.Home;
-import potluck.agent.api.Invocation;
-import potluck.agent.api.LocalSocket;
 import potluck.core.ExitStatus;
 import potluck.core.Failure;
 import potluck.core.FailureException;
+import potluck.platform.Causes;
+import potluck.platform.state.Home;
+import potluck.protocol.Frame;
+import potluck.protocol.FrameStream;
+import potluck.protocol.local.Invocation;
+import potluck.protocol.local.LocalSocket;
 
 /**
  * {@code potluck run}: hands its invocation to the agent, and carries the three streams. It is on the path of
@@ -49,8 +47,8 @@ final class RunClient {
     }
 
     static int run(Home home, String[] arguments) {
-        LocalSocket socket = LocalSocket.connect(home);
-        if (socket == null) return RunUsage.explain(arguments, AgentClient.notRunning(home));
+        LocalSocket socket = AgentClient.connect(home);
+        if (socket == null) return RunUsage.explain(arguments, home.whyNoAgent());
         try {
             socket.frames().write(LocalSocket.RUN, Invocation.capture(arguments.length));
             AgentGreeting.await(socket, home);

@@ -2,8 +2,8 @@ package potluck.submit;
 
 import java.util.List;
 import picocli.CommandLine.ParameterException;
-import potluck.agent.api.RunOptions;
 import potluck.core.Failure;
+import potluck.protocol.local.RunOptions;
 
 /** Explains the usage of {@code run}, which comes before any other complaint. */
 final class RunUsage {

@@ -7,15 +7,12 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
-import potluck.agent.api.AgentClient;
-import potluck.agent.api.AgentProcess;
-import potluck.agent.api.Enrolments;
-import potluck.agent.api.JobSummary;
-import potluck.agent.api.Request;
-import potluck.agent.api.Status;
-import potluck.agent.api.UserService;
 import potluck.core.Failure;
 import potluck.core.Text;
+import potluck.platform.settings.SettingsFile;
+import potluck.protocol.local.JobSummary;
+import potluck.protocol.local.Request;
+import potluck.protocol.local.Status;
 
 @Command(
         name = "service",
@@ -44,9 +41,9 @@ final class ServiceCommand extends Subcommand {
 
         @Override
         public Integer call() throws IOException {
-            if (!home.hasPool()) throw AgentClient.notRunning(home).exception();
+            if (!home.hasPool()) throw home.whyNoAgent().exception();
             // A bad settings file is better reported now than at the next boot.
-            Enrolments.wouldChange(home, Map.of());
+            SettingsFile.wouldChange(home.settingsFile(), Map.of());
             UserService service = new UserService(home);
             boolean lingers = service.linger();
             service.enable();

@@ -3,10 +3,9 @@ package potluck.submit;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import potluck.agent.api.NfsShare;
-import potluck.agent.api.Request;
-import potluck.agent.api.ShareReach;
 import potluck.core.Failure;
+import potluck.protocol.local.Request;
+import potluck.protocol.local.ShareReach;
 
 @Command(
         name = "share",

@@ -4,14 +4,13 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
-import potluck.agent.api.AgentProcess;
-import potluck.agent.api.Enrolments;
-import potluck.agent.api.Request;
-import potluck.agent.api.StartRequest;
-import potluck.agent.api.Status;
 import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.core.Text;
+import potluck.platform.settings.SettingsFile;
+import potluck.protocol.local.Request;
+import potluck.protocol.local.StartRequest;
+import potluck.protocol.local.Status;
 
 /** A command that ends with the agent running. */
 abstract class StartingCommand extends Subcommand {
@@ -29,7 +28,7 @@ abstract class StartingCommand extends Subcommand {
         AgentProcess process = new AgentProcess(home);
         Optional<Status> running = poolName == null ? running(process) : Optional.empty();
         if (running.isPresent() && !options.foreground) {
-            if (Enrolments.wouldChange(home, options.given())) {
+            if (SettingsFile.wouldChange(home.settingsFile(), options.given())) {
                 throw Failure.cannot(
                                 "the agent is already running, with other options",
                                 "options take effect when it starts, and a restart would end its jobs",
@@ -44,7 +43,7 @@ abstract class StartingCommand extends Subcommand {
             announce(status);
             notices(status);
         };
-        if (options.foreground) process.runHere(request, onReady);
+        if (options.foreground) AgentClient.embedded().serve(home.environment(), request, onReady);
         else onReady.accept(process.startInBackground(request));
         return 0;
     }

@@ -8,7 +8,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import potluck.agent.api.Invocation;
+import potluck.protocol.local.Invocation;
 
 /** Reads stdin for rank 0, in a way that neither stops a background job nor delays the command's exit. */
 final class Stdin {

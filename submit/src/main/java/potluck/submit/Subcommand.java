@@ -2,10 +2,9 @@ package potluck.submit;
 
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Option;
-import potluck.agent.api.AgentClient;
-import potluck.agent.api.Home;
-import potluck.agent.api.Json;
 import potluck.core.Text;
+import potluck.platform.Json;
+import potluck.platform.state.Home;
 
 /** What every command has: its help, its home, and its agent. */
 abstract class Subcommand implements Callable<Integer> {

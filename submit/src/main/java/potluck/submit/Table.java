@@ -5,7 +5,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
-import potluck.agent.api.Quantities;
+import potluck.core.Quantities;
 import potluck.core.Text;
 
 /** Columns of text for a terminal. What peers wrote stays text. */

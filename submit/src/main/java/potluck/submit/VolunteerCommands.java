@@ -6,10 +6,10 @@ import java.time.format.DateTimeFormatter;
 import java.util.Locale;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import potluck.agent.api.Guest;
-import potluck.agent.api.Request;
-import potluck.agent.api.Status;
 import potluck.core.Text;
+import potluck.protocol.local.Guest;
+import potluck.protocol.local.Request;
+import potluck.protocol.local.Status;
 
 /** The commands of whoever lends this machine. */
 final class VolunteerCommands {

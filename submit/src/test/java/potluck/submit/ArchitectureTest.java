@@ -9,7 +9,10 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What each module may use. */
 class ArchitectureTest {
@@ -50,25 +53,26 @@ class ArchitectureTest {
                 .check(PRODUCT);
     }
 
-    @Test
-    void theShareUsesOnlyCore() {
+    @ParameterizedTest
+    @CsvSource({
+        "protocol, core",
+        "platform, core",
+        "mesh, core protocol platform",
+        "share, core protocol platform",
+        "nfs, core platform",
+        "agent, core protocol platform mesh share",
+        // Checking an invite and setting up the export need no agent.
+        "submit, core protocol platform nfs mesh.identity mesh.network"
+    })
+    void aModuleUsesOnlyThoseBelowIt(String module, String below) {
+        String[] allowed = Stream.of((module + " " + below).split(" "))
+                .map(name -> "potluck." + name + "..")
+                .toArray(String[]::new);
         noClasses()
                 .that()
-                .resideInAPackage("potluck.share..")
+                .resideInAPackage(allowed[0])
                 .should()
-                .dependOnClassesThat(
-                        resideInAPackage("potluck..").and(not(resideInAnyPackage("potluck.share..", "potluck.core.."))))
-                .check(PRODUCT);
-    }
-
-    @Test
-    void theCommandsUseOnlyTheAgentsApiAndCoresValues() {
-        noClasses()
-                .that()
-                .resideInAPackage("potluck.submit..")
-                .should()
-                .dependOnClassesThat(resideInAPackage("potluck..")
-                        .and(not(resideInAnyPackage("potluck.submit..", "potluck.agent.api", "potluck.core"))))
+                .dependOnClassesThat(resideInAPackage("potluck..").and(not(resideInAnyPackage(allowed))))
                 .check(PRODUCT);
     }
 
@@ -76,7 +80,7 @@ class ArchitectureTest {
     void onlyMembershipKnowsJGroups() {
         noClasses()
                 .that()
-                .resideOutsideOfPackage("potluck.agent.membership")
+                .resideOutsideOfPackage("potluck.mesh.membership")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("org.jgroups..")

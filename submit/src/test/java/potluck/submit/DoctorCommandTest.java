@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import potluck.agent.api.Finding;
+import potluck.protocol.local.Finding;
 
 class DoctorCommandTest {
     @Test

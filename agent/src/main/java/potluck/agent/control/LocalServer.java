@@ -14,14 +14,14 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import potluck.agent.api.Causes;
-import potluck.agent.api.Frame;
-import potluck.agent.api.FrameStream;
-import potluck.agent.api.LocalSocket;
-import potluck.agent.host.Background;
-import potluck.agent.host.Uptime;
 import potluck.core.Failure;
 import potluck.core.FailureException;
+import potluck.platform.Causes;
+import potluck.platform.time.Background;
+import potluck.platform.time.Uptime;
+import potluck.protocol.Frame;
+import potluck.protocol.FrameStream;
+import potluck.protocol.local.LocalSocket;
 
 /** The Unix socket. Its directory and its mode keep other users out. */
 public final class LocalServer implements Closeable {

@@ -5,24 +5,24 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
-import potluck.agent.api.Home;
-import potluck.agent.api.PolicySummary;
-import potluck.agent.api.Request;
-import potluck.agent.api.StateFile;
-import potluck.agent.identity.Owner;
-import potluck.agent.identity.Policy;
-import potluck.agent.identity.PolicyStore;
-import potluck.agent.identity.SignedPolicy;
-import potluck.agent.membership.Membership;
-import potluck.agent.membership.NodeInfo;
-import potluck.agent.membership.Roster;
-import potluck.agent.network.AddressBook;
-import potluck.agent.network.Contact;
-import potluck.agent.network.Endpoint;
 import potluck.agent.recruit.Invites;
 import potluck.core.Failure;
 import potluck.core.NodeId;
 import potluck.core.reservation.Limits;
+import potluck.mesh.identity.Owner;
+import potluck.mesh.identity.Policy;
+import potluck.mesh.identity.PolicyStore;
+import potluck.mesh.identity.SignedPolicy;
+import potluck.mesh.membership.Membership;
+import potluck.mesh.membership.NodeInfo;
+import potluck.mesh.membership.Roster;
+import potluck.mesh.network.AddressBook;
+import potluck.mesh.network.Contact;
+import potluck.platform.host.Endpoint;
+import potluck.platform.state.Home;
+import potluck.platform.state.StateFile;
+import potluck.protocol.local.PolicySummary;
+import potluck.protocol.local.Request;
 
 /** Invites, limits and evictions. They need the owner's key, which only one node has. */
 public final class OwnerControls implements Invites {

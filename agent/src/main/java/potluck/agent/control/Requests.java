@@ -2,17 +2,17 @@ package potluck.agent.control;
 
 import java.io.IOException;
 import java.util.List;
-import potluck.agent.api.Frame;
-import potluck.agent.api.FrameStream;
-import potluck.agent.api.Invocation;
-import potluck.agent.api.Json;
-import potluck.agent.api.LocalSocket;
-import potluck.agent.api.Request;
 import potluck.agent.dashboard.Dashboard;
 import potluck.agent.doctor.Doctor;
 import potluck.agent.job.JobQueries;
 import potluck.agent.job.Jobs;
 import potluck.agent.recruit.Recruiter;
+import potluck.platform.Json;
+import potluck.protocol.Frame;
+import potluck.protocol.FrameStream;
+import potluck.protocol.local.Invocation;
+import potluck.protocol.local.LocalSocket;
+import potluck.protocol.local.Request;
 
 /** Hands each command to the part of the agent that answers it. */
 public final class Requests implements LocalServer.Handler {

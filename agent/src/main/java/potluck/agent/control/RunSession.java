@@ -6,17 +6,17 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ParameterException;
-import potluck.agent.api.Frame;
-import potluck.agent.api.FrameStream;
-import potluck.agent.api.Invocation;
-import potluck.agent.api.LocalSocket;
-import potluck.agent.api.RunOptions;
-import potluck.agent.host.Background;
 import potluck.agent.job.Caller;
 import potluck.agent.job.Job;
 import potluck.agent.job.Jobs;
 import potluck.agent.job.Outcome;
 import potluck.core.ExitStatus;
+import potluck.platform.time.Background;
+import potluck.protocol.Frame;
+import potluck.protocol.FrameStream;
+import potluck.protocol.local.Invocation;
+import potluck.protocol.local.LocalSocket;
+import potluck.protocol.local.RunOptions;
 
 /** One {@code potluck run}: ties a job to the command that waits for it. */
 final class RunSession {

@@ -10,20 +10,20 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.api.Causes;
-import potluck.agent.api.DoctorReport;
-import potluck.agent.api.JobSummary;
-import potluck.agent.api.NodeSummary;
-import potluck.agent.host.Background;
-import potluck.agent.host.Digests;
 import potluck.core.Failure;
+import potluck.platform.Causes;
+import potluck.platform.Digests;
+import potluck.platform.time.Background;
+import potluck.protocol.local.DoctorReport;
+import potluck.protocol.local.JobSummary;
+import potluck.protocol.local.NodeSummary;
 
 /** The web server. It has no socket or thread until it is opened, and asks the pool only while someone looks. */
 public final class Dashboard implements Closeable {
     private static final byte[] LOOPBACK = {127, 0, 0, 1};
 
     private final String token = Digests.randomHex(16);
-    private final Observer observer;
+    private final PoolSampler sampler;
     private @Nullable HttpServer server;
 
     /** {@code jobs} gives the pool's unfinished jobs and this node's finished ones, the oldest first. */
@@ -32,7 +32,7 @@ public final class Dashboard implements Closeable {
             Supplier<List<NodeSummary>> nodes,
             Supplier<List<JobSummary>> jobs,
             Supplier<Optional<DoctorReport>> doctor) {
-        observer = new Observer(pool, nodes, jobs, doctor);
+        sampler = new PoolSampler(pool, nodes, jobs, doctor);
     }
 
     /** Gives the page's address. Port 0 keeps the port in use, or takes any; another port moves the page there. */
@@ -61,7 +61,7 @@ public final class Dashboard implements Closeable {
                             "give another --port above 1023, or leave it out")
                     .exception();
         }
-        created.createContext("/", new Site(token, observer));
+        created.createContext("/", new Site(token, sampler));
         created.setExecutor(exchange -> Background.run(exchange::run));
         created.start();
         return created;

@@ -9,9 +9,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.api.JobSummary;
 import potluck.agent.dashboard.PoolView.Job;
 import potluck.core.JobId;
+import potluck.protocol.local.JobSummary;
 
 /** Remembers the jobs it has been shown. Peers' clocks may be wrong, so their jobs are timed by when they were seen. */
 final class JobHistory {

@@ -11,9 +11,9 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import potluck.agent.api.DoctorReport;
-import potluck.agent.api.NodeSummary;
-import potluck.agent.membership.NodeInfo;
+import potluck.mesh.membership.NodeInfo;
+import potluck.protocol.local.DoctorReport;
+import potluck.protocol.local.NodeSummary;
 
 /** A view of the pool in Prometheus' text format. */
 final class Metrics {

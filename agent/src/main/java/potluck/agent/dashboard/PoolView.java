@@ -2,10 +2,10 @@ package potluck.agent.dashboard;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.api.DoctorReport;
-import potluck.agent.api.JobSummary;
-import potluck.agent.api.NodeSummary;
 import potluck.core.JobId;
+import potluck.protocol.local.DoctorReport;
+import potluck.protocol.local.JobSummary;
+import potluck.protocol.local.NodeSummary;
 
 /** All that the page shows. Every time is by this node's clock, in milliseconds since 1970. */
 record PoolView(

@@ -12,7 +12,7 @@ import java.util.Objects;
 import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import potluck.agent.api.Json;
+import potluck.platform.Json;
 
 /**
  * Answers requests for {@code /TOKEN/NAME}. The token is in the path, since a browser would send a cookie to
@@ -40,11 +40,11 @@ final class Site implements HttpHandler {
     }
 
     private final byte[] token;
-    private final Observer observer;
+    private final PoolSampler sampler;
 
-    Site(String token, Observer observer) {
+    Site(String token, PoolSampler sampler) {
         this.token = token.getBytes(UTF_8);
-        this.observer = observer;
+        this.sampler = sampler;
     }
 
     @Override
@@ -84,8 +84,8 @@ final class Site implements HttpHandler {
             case "page.css" -> resource("page.css", "text/css");
             case "icon.svg" -> resource("icon.svg", "image/svg+xml");
             case "page.js", "dom.js", "nodes.js", "jobs.js", "doctor.js" -> resource(path[2], "text/javascript");
-            case "pool.json" -> new Reply(200, "application/json", Json.write(observer.view()));
-            case "metrics" -> new Reply(200, "text/plain; version=0.0.4", Metrics.of(observer.view()));
+            case "pool.json" -> new Reply(200, "application/json", Json.write(sampler.view()));
+            case "metrics" -> new Reply(200, "text/plain; version=0.0.4", Metrics.of(sampler.view()));
             default -> text(404, "There is no such page.");
         };
     }

@@ -8,9 +8,9 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
-import potluck.agent.api.Bandwidth;
-import potluck.agent.api.Finding;
 import potluck.agent.doctor.Rates.Route;
+import potluck.protocol.local.Bandwidth;
+import potluck.protocol.local.Finding;
 
 /** Measures rates between machines, one at a time so that no measurement takes from another. */
 final class BandwidthTrial {
@@ -26,45 +26,46 @@ final class BandwidthTrial {
 
     interface Meter {
         /** 0 if the measurement fails. */
-        double megabits(Station sender, Station receiver, Duration time);
+        double megabits(TestedMachine sender, TestedMachine receiver, Duration time);
     }
 
     record Result(List<Finding> findings, Bandwidth matrix) {}
 
-    private final List<Station> stations;
+    private final List<TestedMachine> testedMachines;
     private final Meter meter;
     private final Rates rates;
 
-    private BandwidthTrial(List<Station> stations, Meter meter) {
-        this.stations = stations;
+    private BandwidthTrial(List<TestedMachine> testedMachines, Meter meter) {
+        this.testedMachines = testedMachines;
         this.meter = meter;
-        rates = new Rates(stations.size());
+        rates = new Rates(testedMachines.size());
     }
 
-    /** Blocks. There must be two stations or more. */
-    static Result run(List<Station> all, Meter meter) {
-        List<Station> stations = all.stream().limit(MAX_MACHINES).toList();
-        BandwidthTrial trial = new BandwidthTrial(stations, meter);
+    /** Blocks. There must be two testedMachines or more. */
+    static Result run(List<TestedMachine> all, Meter meter) {
+        List<TestedMachine> testedMachines = all.stream().limit(MAX_MACHINES).toList();
+        BandwidthTrial trial = new BandwidthTrial(testedMachines, meter);
         trial.measure(trial.firstRoutes(), GLANCE);
         for (int look = 0; look < SECOND_LOOKS; look++) trial.measure(trial.doubtfulRoutes(), CLOSE_LOOK);
-        List<Finding> findings = new ArrayList<>(new RateBlame(stations, trial.rates).findings());
-        if (all.size() > stations.size()) {
+        List<Finding> findings = new ArrayList<>(new RateBlame(testedMachines, trial.rates).findings());
+        if (all.size() > testedMachines.size()) {
             findings.add(Check.BANDWIDTH.warning(
                     List.of(),
                     "only " + MAX_MACHINES + " of " + all.size() + " machines were measured",
                     "measure the others with a tool such as iperf3"));
         }
         return new Result(
-                findings, new Bandwidth(stations.stream().map(Station::name).toList(), trial.rates.matrix()));
+                findings,
+                new Bandwidth(testedMachines.stream().map(TestedMachine::name).toList(), trial.rates.matrix()));
     }
 
     private void measure(Collection<Route> routes, Duration time) {
         for (Route route : routes)
-            rates.add(route, meter.megabits(stations.get(route.from()), stations.get(route.to()), time));
+            rates.add(route, meter.megabits(testedMachines.get(route.from()), testedMachines.get(route.to()), time));
     }
 
     private Set<Route> firstRoutes() {
-        int size = stations.size();
+        int size = testedMachines.size();
         int furthest = size * (size - 1) / 2 <= PAIRS ? size / 2 : Math.max(1, PAIRS / size);
         Set<Route> routes = new LinkedHashSet<>();
         for (int step = 1; step <= furthest; step++) {
@@ -78,7 +79,7 @@ final class BandwidthTrial {
 
     /** A suspect meets the fastest machines, since its partners so far may have been the slow ones. */
     private List<Route> doubtfulRoutes() {
-        RateBlame blame = new RateBlame(stations, rates);
+        RateBlame blame = new RateBlame(testedMachines, rates);
         Stream<Route> ofSuspects = blame.slowSides().stream().flatMap(slow -> {
             Rates.Side opposite = slow.side() == Rates.Side.SENDS ? Rates.Side.RECEIVES : Rates.Side.SENDS;
             return rates.machines()

@@ -3,8 +3,8 @@ package potluck.agent.doctor;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
-import potluck.agent.api.Finding;
 import potluck.core.Failure;
+import potluck.protocol.local.Finding;
 
 /** What a finding is about. The order is that of a report: causes before symptoms. */
 enum Check {

@@ -13,22 +13,22 @@ import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.api.Bandwidth;
-import potluck.agent.api.DoctorReport;
-import potluck.agent.api.Finding;
-import potluck.agent.api.Request;
-import potluck.agent.api.ShareReach;
-import potluck.agent.host.Nic;
-import potluck.agent.membership.Messenger;
-import potluck.agent.membership.NodeInfo;
-import potluck.agent.membership.Roster;
+import potluck.agent.jobnet.NetworkPlanner;
+import potluck.agent.jobnet.Probes;
+import potluck.agent.jobnet.Survey;
 import potluck.agent.mpi.Installation;
-import potluck.agent.paths.NetworkPlanner;
-import potluck.agent.paths.Probes;
-import potluck.agent.paths.Survey;
 import potluck.agent.process.Sandbox;
 import potluck.core.FailureException;
 import potluck.core.NodeId;
+import potluck.mesh.membership.Messenger;
+import potluck.mesh.membership.NodeInfo;
+import potluck.mesh.membership.Roster;
+import potluck.platform.host.Nic;
+import potluck.protocol.local.Bandwidth;
+import potluck.protocol.local.DoctorReport;
+import potluck.protocol.local.Finding;
+import potluck.protocol.local.Request;
+import potluck.protocol.local.ShareReach;
 import potluck.share.Share;
 
 /** Examines the pool from this node, and does this node's part when another examines it. */
@@ -88,16 +88,16 @@ public final class Doctor {
 
         List<NodeInfo> machines = oneOfEachMachine(nodes);
         PathChecks paths = PathChecks.of(new Survey(machines, probes.test(Survey.pairsOf(machines))));
-        List<Station> stations = stations(paths.sound());
+        List<TestedMachine> testedMachines = testedMachines(paths.sound());
         findings.addAll(paths.findings());
-        findings.addAll(LinkChecks.packetSizes(stations));
-        if (!stations.isEmpty()
+        findings.addAll(LinkChecks.packetSizes(testedMachines));
+        if (!testedMachines.isEmpty()
                 && findings.stream().noneMatch(each -> each.check().equals(Check.PACKET_SIZE.label())))
-            findings.add(Check.PACKET_SIZE.ok("full-size packets pass between " + stations.size() + " machines"));
-        findings.addAll(LinkChecks.linkRates(stations, machines));
+            findings.add(Check.PACKET_SIZE.ok("full-size packets pass between " + testedMachines.size() + " machines"));
+        findings.addAll(LinkChecks.linkRates(testedMachines, machines));
         findings.addAll(checkShare(self, nodes, paths.sound().nodes()));
 
-        Bandwidth matrix = request.bandwidth() ? measureBandwidth(stations, findings) : null;
+        Bandwidth matrix = request.bandwidth() ? measureBandwidth(testedMachines, findings) : null;
         if (request.speed()) findings.addAll(SpeedTrial.run(nodes, this::megaflops));
 
         DoctorReport report = new DoctorReport(Check.inOrder(findings), matrix, System.currentTimeMillis());
@@ -130,12 +130,12 @@ public final class Doctor {
     }
 
     /** The interfaces that a job on all these machines would use. */
-    private List<Station> stations(Survey sound) {
+    private List<TestedMachine> testedMachines(Survey sound) {
         if (sound.nodes().size() < 2) return List.of();
         Map<NodeId, Nic> planned =
                 new NetworkPlanner(probes).plan(sound.nodes()).nics();
         return sound.nodes().stream()
-                .map(node -> new Station(
+                .map(node -> new TestedMachine(
                         node, planned.getOrDefault(node.id(), sound.usable(node).get(0))))
                 .toList();
     }
@@ -160,8 +160,8 @@ public final class Doctor {
         }
     }
 
-    private @Nullable Bandwidth measureBandwidth(List<Station> stations, List<Finding> findings) {
-        if (stations.isEmpty()) {
+    private @Nullable Bandwidth measureBandwidth(List<TestedMachine> testedMachines, List<Finding> findings) {
+        if (testedMachines.isEmpty()) {
             findings.add(Check.BANDWIDTH.warning(
                     List.of(),
                     "nothing was measured, since no two machines reach each other",
@@ -169,7 +169,7 @@ public final class Doctor {
             return null;
         }
         BandwidthTrial.Result result = BandwidthTrial.run(
-                stations,
+                testedMachines,
                 (sender, receiver, time) -> probes.megabits(
                         sender.node().id(),
                         sender.nic().address(),

@@ -5,21 +5,21 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import potluck.agent.api.Finding;
-import potluck.agent.host.Nic;
-import potluck.agent.host.RdmaPort;
-import potluck.agent.membership.NodeInfo;
+import potluck.mesh.membership.NodeInfo;
+import potluck.platform.host.Nic;
+import potluck.platform.host.RdmaPort;
+import potluck.protocol.local.Finding;
 
 /** Judges how the machines' network devices are set. */
 final class LinkChecks {
     private LinkChecks() {}
 
     /** Blames those whose MTU is not the most common one of their subnet, or of two such the smaller. */
-    static List<Finding> packetSizes(List<Station> stations) {
+    static List<Finding> packetSizes(List<TestedMachine> testedMachines) {
         List<Finding> findings = new ArrayList<>();
-        for (Station station : stations) {
-            Nic nic = station.nic();
-            List<Integer> sizes = stations.stream()
+        for (TestedMachine tested : testedMachines) {
+            Nic nic = tested.nic();
+            List<Integer> sizes = testedMachines.stream()
                     .filter(other -> other.nic().block().equals(nic.block()))
                     .map(other -> other.nic().mtu())
                     .toList();
@@ -29,30 +29,30 @@ final class LinkChecks {
                             .thenComparing(Comparator.reverseOrder()));
             if (nic.mtu() == common) continue;
             findings.add(Check.PACKET_SIZE.warning(
-                    List.of(station.name()),
-                    nic.name() + " on " + station.name() + " has an MTU of " + nic.mtu() + ", where others on "
+                    List.of(tested.name()),
+                    nic.name() + " on " + tested.name() + " has an MTU of " + nic.mtu() + ", where others on "
                             + nic.block() + " have " + common,
-                    "on " + station.name() + ", run `sudo ip link set " + nic.name() + " mtu " + common + "`"));
+                    "on " + tested.name() + ", run `sudo ip link set " + nic.name() + " mtu " + common + "`"));
         }
         return findings;
     }
 
-    static List<Finding> linkRates(List<Station> stations, List<NodeInfo> machines) {
+    static List<Finding> linkRates(List<TestedMachine> testedMachines, List<NodeInfo> machines) {
         // Wi-Fi and many virtual devices report no rate.
-        List<Station> rated = stations.stream()
-                .filter(station -> station.nic().megabits() > 0)
+        List<TestedMachine> rated = testedMachines.stream()
+                .filter(tested -> tested.nic().megabits() > 0)
                 .toList();
-        double usual = Fellows.usual(
-                rated.stream().mapToDouble(station -> station.nic().megabits()));
+        double usual = PeerComparison.usual(
+                rated.stream().mapToDouble(tested -> tested.nic().megabits()));
         List<Finding> findings = new ArrayList<>();
-        for (Station station : rated) {
-            if (!Fellows.lags(station.nic().megabits(), usual)) continue;
+        for (TestedMachine tested : rated) {
+            if (!PeerComparison.lags(tested.nic().megabits(), usual)) continue;
             findings.add(Check.LINK_RATE.warning(
-                    List.of(station.name()),
-                    station.nic().name() + " on " + station.name() + " runs at "
-                            + station.nic().megabits() + " Mbit/s, where others run at " + Math.round(usual),
+                    List.of(tested.name()),
+                    tested.nic().name() + " on " + tested.name() + " runs at "
+                            + tested.nic().megabits() + " Mbit/s, where others run at " + Math.round(usual),
                     "check its cable and its port of the switch, or keep it out of jobs with --exclude "
-                            + station.name()));
+                            + tested.name()));
         }
         for (NodeInfo machine : machines) {
             for (RdmaPort port : machine.rdma()) rdma(machine, port, machines).ifPresent(findings::add);
@@ -76,11 +76,11 @@ final class LinkChecks {
                             ? "start a subnet manager, such as opensm, on one machine of the fabric"
                             : "check its cable and its port of the switch"));
         }
-        double usual = Fellows.usual(machines.stream()
+        double usual = PeerComparison.usual(machines.stream()
                 .flatMap(other -> other.rdma().stream())
                 .filter(other -> other.isUsable() && other.fabric().equals(port.fabric()))
                 .mapToDouble(RdmaPort::gigabits));
-        if (!Fellows.lags(port.gigabits(), usual)) return Optional.empty();
+        if (!PeerComparison.lags(port.gigabits(), usual)) return Optional.empty();
         return Optional.of(Check.LINK_RATE.warning(
                 List.of(machine.name()),
                 "the RDMA port " + where + " runs at " + port.gigabits() + " Gbit/s, where others of its fabric run at "

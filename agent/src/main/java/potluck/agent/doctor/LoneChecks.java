@@ -11,26 +11,25 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.api.AgentClient;
-import potluck.agent.api.Causes;
-import potluck.agent.api.Enrolments;
-import potluck.agent.api.Finding;
-import potluck.agent.api.Home;
-import potluck.agent.api.Request;
-import potluck.agent.host.Background;
-import potluck.agent.host.Nic;
-import potluck.agent.host.RdmaPort;
-import potluck.agent.host.SystemFiles;
-import potluck.agent.identity.Invite;
 import potluck.agent.mpi.Installation;
-import potluck.agent.network.Endpoint;
-import potluck.agent.network.Scope;
 import potluck.agent.process.Sandbox;
-import potluck.agent.settings.Labels;
-import potluck.agent.settings.Settings;
-import potluck.agent.settings.SettingsFile;
 import potluck.core.Failure;
 import potluck.core.FailureException;
+import potluck.mesh.identity.Enrolments;
+import potluck.mesh.identity.Invite;
+import potluck.mesh.network.Scope;
+import potluck.platform.Causes;
+import potluck.platform.host.Endpoint;
+import potluck.platform.host.Nic;
+import potluck.platform.host.RdmaPort;
+import potluck.platform.host.SystemFiles;
+import potluck.platform.settings.Labels;
+import potluck.platform.settings.Settings;
+import potluck.platform.settings.SettingsFile;
+import potluck.platform.state.Home;
+import potluck.platform.time.Background;
+import potluck.protocol.local.Finding;
+import potluck.protocol.local.Request;
 
 /** The checks that need no agent. They run in the command's own process, and write nothing. */
 public final class LoneChecks {
@@ -72,7 +71,7 @@ public final class LoneChecks {
         findings.add(settingsFinding);
         findings.add(MachineChecks.mpi(name, Installation.onPath(request.searchPath())));
         findings.addAll(MachineChecks.all(Map.of(name, report), lends && !confines ? List.of(name) : List.of()));
-        Failure noAgent = AgentClient.notRunning(home);
+        Failure noAgent = home.whyNoAgent();
         findings.add(
                 home.hasPool()
                         ? Check.POOL.error(name, noAgent)

@@ -5,11 +5,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import potluck.agent.api.Finding;
-import potluck.agent.membership.NodeInfo;
-import potluck.agent.paths.Probes;
-import potluck.agent.paths.Reach;
-import potluck.agent.paths.Survey;
+import potluck.agent.jobnet.Probes;
+import potluck.agent.jobnet.Reach;
+import potluck.agent.jobnet.Survey;
+import potluck.mesh.membership.NodeInfo;
+import potluck.protocol.local.Finding;
 
 /**
  * Judges the probes between machines.

@@ -3,12 +3,12 @@ package potluck.agent.doctor;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import potluck.agent.api.Finding;
-import potluck.agent.api.ShareReach;
-import potluck.agent.host.Versions;
-import potluck.agent.membership.NodeInfo;
 import potluck.core.NodeId;
 import potluck.core.Text;
+import potluck.mesh.membership.NodeInfo;
+import potluck.platform.Versions;
+import potluck.protocol.local.Finding;
+import potluck.protocol.local.ShareReach;
 
 /** Judges whether the nodes fit together: their agents, their versions, and the share. */
 final class PoolChecks {

@@ -8,10 +8,10 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import potluck.agent.api.Finding;
 import potluck.agent.doctor.Rates.Route;
 import potluck.agent.doctor.Rates.Side;
 import potluck.core.Text;
+import potluck.protocol.local.Finding;
 
 /**
  * Picks out the machines and paths that are slow. A link rate is only a ceiling, since virtual devices report any
@@ -23,26 +23,26 @@ final class RateBlame {
     /** A machine that is slow with every partner. */
     record SlowSide(int machine, Side side) {}
 
-    private final List<Station> stations;
+    private final List<TestedMachine> testedMachines;
     private final Rates rates;
     private final double usual;
     private final List<Integer> ceilings;
 
-    RateBlame(List<Station> stations, Rates rates) {
-        this.stations = stations;
+    RateBlame(List<TestedMachine> testedMachines, Rates rates) {
+        this.testedMachines = testedMachines;
         this.rates = rates;
         usual = usualAmong(rates.machines());
         ceilings = rates.machines().mapToObj(this::ceiling).toList();
     }
 
     private double usualAmong(IntStream machines) {
-        return Fellows.usual(machines.boxed()
+        return PeerComparison.usual(machines.boxed()
                 .flatMapToDouble(
                         machine -> Arrays.stream(Side.values()).mapToDouble(side -> rates.peak(machine, side))));
     }
 
     private int linkRate(int machine) {
-        int megabits = stations.get(machine).nic().megabits();
+        int megabits = testedMachines.get(machine).nic().megabits();
         return megabits > 0 ? megabits : Integer.MAX_VALUE;
     }
 
@@ -65,11 +65,11 @@ final class RateBlame {
 
     List<SlowSide> slowSides() {
         // Between two machines, a slow sender and a slow receiver look the same.
-        if (stations.size() < 3) return List.of();
+        if (testedMachines.size() < 3) return List.of();
         return rates.machines()
                 .boxed()
                 .flatMap(machine -> Arrays.stream(Side.values()).map(side -> new SlowSide(machine, side)))
-                .filter(each -> Fellows.lags(rates.peak(each.machine(), each.side()), expected(each.machine())))
+                .filter(each -> PeerComparison.lags(rates.peak(each.machine(), each.side()), expected(each.machine())))
                 .toList();
     }
 
@@ -79,13 +79,13 @@ final class RateBlame {
         return rates.measured().stream()
                 .filter(route -> !explained.contains(new SlowSide(route.from(), Side.SENDS))
                         && !explained.contains(new SlowSide(route.to(), Side.RECEIVES)))
-                .filter(route -> rates.of(route) == 0 || Fellows.lags(rates.of(route), expected(route)))
+                .filter(route -> rates.of(route) == 0 || PeerComparison.lags(rates.of(route), expected(route)))
                 .toList();
     }
 
     private double expected(Route route) {
         double links = Math.min(usual, Math.min(linkRate(route.from()), linkRate(route.to())));
-        if (stations.size() < 3) return links;
+        if (testedMachines.size() < 3) return links;
         return Math.min(links, Math.min(rates.peak(route.from(), Side.SENDS), rates.peak(route.to(), Side.RECEIVES)));
     }
 
@@ -104,7 +104,8 @@ final class RateBlame {
         List<Route> routes = slowRoutes();
         if (!routes.isEmpty()) findings.add(slowPaths(routes));
         boolean allBelow = rates.machines()
-                .allMatch(machine -> linkRate(machine) < Integer.MAX_VALUE && Fellows.lags(usual, linkRate(machine)));
+                .allMatch(machine ->
+                        linkRate(machine) < Integer.MAX_VALUE && PeerComparison.lags(usual, linkRate(machine)));
         return Check.BANDWIDTH.orOk(
                 findings,
                 "about " + Math.round(usual) + " Mbit/s between machines, and none lags behind its like"
@@ -112,30 +113,30 @@ final class RateBlame {
     }
 
     private Finding slowMachine(int machine, List<Side> sides) {
-        Station station = stations.get(machine);
+        TestedMachine tested = testedMachines.get(machine);
         String does = sides.stream()
                 .map(side -> side.name().toLowerCase(Locale.ROOT) + " at " + Math.round(rates.peak(machine, side)))
                 .collect(Collectors.joining(" and "));
         return Check.BANDWIDTH.warning(
-                List.of(station.name()),
-                station.name() + " " + does + " Mbit/s, where " + Math.round(expected(machine)) + " is to be expected",
+                List.of(tested.name()),
+                tested.name() + " " + does + " Mbit/s, where " + Math.round(expected(machine)) + " is to be expected",
                 "check the cable, switch port, traffic shaping and other traffic of "
-                        + station.nic().name() + " on " + station.name() + ", or keep it out of jobs with --exclude "
-                        + station.name());
+                        + tested.nic().name() + " on " + tested.name() + ", or keep it out of jobs with --exclude "
+                        + tested.name());
     }
 
     private Finding slowPaths(List<Route> routes) {
         String named = routes.stream()
                 .limit(MAX_PATHS_NAMED)
-                .map(route -> "from " + stations.get(route.from()).name() + " to "
-                        + stations.get(route.to()).name() + " " + Math.round(rates.of(route)) + " Mbit/s")
+                .map(route -> "from " + testedMachines.get(route.from()).name() + " to "
+                        + testedMachines.get(route.to()).name() + " " + Math.round(rates.of(route)) + " Mbit/s")
                 .collect(Collectors.joining(", "));
         return Check.BANDWIDTH.warning(
                 routes.stream()
                         .flatMap(route -> Stream.of(route.from(), route.to()))
                         .distinct()
                         .sorted()
-                        .map(machine -> stations.get(machine).name())
+                        .map(machine -> testedMachines.get(machine).name())
                         .toList(),
                 Text.count(routes.size(), "path") + " below the usual " + Math.round(usual) + " Mbit/s: " + named
                         + (routes.size() > MAX_PATHS_NAMED ? ", and more" : ""),

@@ -7,11 +7,11 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.host.Nic;
-import potluck.agent.host.RdmaPort;
-import potluck.agent.host.SystemFiles;
 import potluck.agent.process.Sandbox;
 import potluck.core.Failure;
+import potluck.platform.host.Nic;
+import potluck.platform.host.RdmaPort;
+import potluck.platform.host.SystemFiles;
 
 /**
  * What only a node itself can see.

@@ -6,10 +6,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import potluck.agent.api.Finding;
-import potluck.agent.host.Background;
-import potluck.agent.membership.NodeInfo;
 import potluck.core.NodeId;
+import potluck.mesh.membership.NodeInfo;
+import potluck.platform.time.Background;
+import potluck.protocol.local.Finding;
 
 /** Times one computation on every node, and picks out those that would hold a job back. */
 final class SpeedTrial {
@@ -59,13 +59,13 @@ final class SpeedTrial {
     }
 
     private double usual() {
-        return Fellows.usual(lenders().mapToDouble(this::speed).filter(speed -> speed > 0));
+        return PeerComparison.usual(lenders().mapToDouble(this::speed).filter(speed -> speed > 0));
     }
 
     private List<NodeInfo> slow() {
         double usual = usual();
         return lenders()
-                .filter(node -> speed(node) <= 0 || Fellows.lags(speed(node), usual))
+                .filter(node -> speed(node) <= 0 || PeerComparison.lags(speed(node), usual))
                 .toList();
     }
 

@@ -1,6 +1,6 @@
 package potluck.agent.job;
 
-import potluck.agent.paths.NetworkPlanner;
+import potluck.agent.jobnet.NetworkPlanner;
 import potluck.agent.process.Supervised;
 import potluck.core.Failure;
 import potluck.core.NodeId;

@@ -2,10 +2,10 @@ package potluck.agent.job;
 
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.api.Causes;
-import potluck.agent.host.Background;
-import potluck.agent.host.Uptime;
 import potluck.core.reservation.Attempt;
+import potluck.platform.Causes;
+import potluck.platform.time.Background;
+import potluck.platform.time.Uptime;
 
 /** One attempt's view of its job's events. */
 final class AttemptInbox {

@@ -1,9 +1,9 @@
 package potluck.agent.job;
 
 import java.util.List;
-import potluck.agent.membership.NodeInfo;
-import potluck.agent.paths.Survey;
+import potluck.agent.jobnet.Survey;
 import potluck.core.Failure;
+import potluck.mesh.membership.NodeInfo;
 
 /** How an attempt ended. */
 sealed interface AttemptResult {

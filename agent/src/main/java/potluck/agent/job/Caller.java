@@ -8,8 +8,8 @@ import java.util.List;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.api.FrameStream;
-import potluck.agent.api.LocalSocket;
+import potluck.protocol.FrameStream;
+import potluck.protocol.local.LocalSocket;
 
 /** Whoever waits for a job: the {@code run} command, or nobody. After it has gone, what it is sent is dropped. */
 public final class Caller {

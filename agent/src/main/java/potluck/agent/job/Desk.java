@@ -1,15 +1,16 @@
 package potluck.agent.job;
 
-import potluck.agent.api.Home;
-import potluck.agent.host.Cores;
-import potluck.agent.identity.PolicyStore;
-import potluck.agent.membership.Roster;
-import potluck.agent.paths.NetworkPlanner;
-import potluck.agent.paths.PortLeases;
+import potluck.agent.jobnet.NetworkPlanner;
+import potluck.agent.jobnet.PortLeases;
 import potluck.agent.process.Cells;
 import potluck.agent.recruit.Recruiter;
 import potluck.agent.reservation.ReservationLoop;
-import potluck.agent.reservation.Tenancies;
+import potluck.agent.reservation.SlotGrants;
+import potluck.mesh.identity.PolicyStore;
+import potluck.mesh.membership.Roster;
+import potluck.mesh.network.PeerStreams;
+import potluck.platform.host.Cores;
+import potluck.platform.state.Home;
 import potluck.share.Share;
 
 /** What this node has for running its own jobs. */
@@ -18,11 +19,11 @@ public record Desk(
         Roster roster,
         PolicyStore policy,
         ReservationLoop loop,
-        Tenancies tenancies,
+        SlotGrants tenancies,
         NetworkPlanner planner,
         Share share,
         boolean hasShareDirectory,
-        WorkerLinks links,
+        PeerStreams links,
         Cells cells,
         Cores cores,
         PortLeases ports,

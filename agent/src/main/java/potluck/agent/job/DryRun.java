@@ -9,11 +9,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.stream.Collectors;
-import potluck.agent.api.Causes;
-import potluck.agent.membership.NodeInfo;
+import potluck.agent.jobnet.NetworkPlanner;
 import potluck.agent.mpi.Installation;
 import potluck.agent.mpi.Shell;
-import potluck.agent.paths.NetworkPlanner;
 import potluck.agent.reservation.ReservationLoop;
 import potluck.core.Failure;
 import potluck.core.FailureException;
@@ -26,6 +24,8 @@ import potluck.core.reservation.Event;
 import potluck.core.reservation.Reservations;
 import potluck.core.reservation.Timing;
 import potluck.core.reservation.WaitReason;
+import potluck.mesh.membership.NodeInfo;
+import potluck.platform.Causes;
 
 /** Shows what a job would do if the pool were idle. It reserves nothing and starts nothing. */
 final class DryRun {
@@ -73,13 +73,13 @@ final class DryRun {
 
     private List<String> files(List<Host> hosts) {
         List<String> lines = new ArrayList<>();
-        try (Shipment shipment = new Shipment(desk, submission, hosts)) {
+        try (JobBundles shipment = new JobBundles(desk, submission, hosts)) {
             shipment.bundles().forEach((name, bundle) -> {
                 lines.add(
                         "  " + name + ": " + Text.count(bundle.fileCount(), "file") + ", " + Text.size(bundle.bytes()));
-                if (!name.equals(Cargo.RUNTIME))
+                if (!name.equals(JobFiles.RUNTIME))
                     bundle.paths().stream().limit(MAX_FILES_SHOWN).forEach(path -> lines.add("    " + path));
-                if (!name.equals(Cargo.RUNTIME) && bundle.paths().size() > MAX_FILES_SHOWN) lines.add("    ...");
+                if (!name.equals(JobFiles.RUNTIME) && bundle.paths().size() > MAX_FILES_SHOWN) lines.add("    ...");
             });
         } catch (IOException e) {
             throw Causes.asFailure("cannot gather the job's files", e).exception();

@@ -12,20 +12,20 @@ import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import potluck.agent.api.Quantities;
-import potluck.agent.api.RunOptions;
-import potluck.agent.host.Machine;
-import potluck.agent.membership.NodeInfo;
 import potluck.agent.mpi.Inspection;
 import potluck.agent.recruit.Recruiter;
-import potluck.agent.settings.Spelling;
 import potluck.core.ExitStatus;
 import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.core.JobId;
 import potluck.core.NodeId;
+import potluck.core.Quantities;
 import potluck.core.reservation.Demand;
 import potluck.core.reservation.Limits;
+import potluck.mesh.membership.NodeInfo;
+import potluck.platform.host.Machine;
+import potluck.platform.settings.Spelling;
+import potluck.protocol.local.RunOptions;
 
 /** Which nodes a job may use, and why not the others. */
 final class Eligibility {

@@ -12,22 +12,22 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.api.Quantities;
-import potluck.agent.api.Signals;
-import potluck.agent.host.Background;
-import potluck.agent.host.Uptime;
-import potluck.agent.membership.NodeInfo;
+import potluck.agent.jobnet.PortLeases;
 import potluck.agent.mpi.FinalizeShim;
 import potluck.agent.mpi.Shell;
-import potluck.agent.paths.PortLeases;
 import potluck.agent.process.Cell;
 import potluck.agent.process.Supervised;
-import potluck.agent.reservation.Tenancies;
+import potluck.agent.reservation.SlotGrants;
 import potluck.core.ExitStatus;
 import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.core.NodeId;
+import potluck.core.Quantities;
+import potluck.core.Signals;
 import potluck.core.reservation.Attempt;
+import potluck.mesh.membership.NodeInfo;
+import potluck.platform.time.Background;
+import potluck.platform.time.Uptime;
 
 /** The second half of an attempt: starts the launcher, watches the job, ends it everywhere, and collects. */
 final class Execution {
@@ -119,7 +119,7 @@ final class Execution {
             Files.createSymbolicLink(
                     cell.directory().resolve(FinalizeShim.NAME),
                     ready.shipment().shim().get());
-        Optional<Tenancies.Tenancy> tenancy = desk.tenancies().find(attempt);
+        Optional<SlotGrants.Grant> tenancy = desk.tenancies().find(attempt);
         if (tenancy.isPresent() && !tenancy.get().onEnd(() -> cell.stop(Duration.ZERO))) cell.stop(Duration.ZERO);
         Optional<String> processors = tenancy.filter(
                         own -> layout.hosts().get(0).parts().size() == 1)

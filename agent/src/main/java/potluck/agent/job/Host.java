@@ -4,10 +4,10 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import potluck.agent.membership.NodeInfo;
-import potluck.agent.membership.Roster;
 import potluck.core.NodeId;
 import potluck.core.reservation.Allotment;
+import potluck.mesh.membership.NodeInfo;
+import potluck.mesh.membership.Roster;
 
 /**
  * One machine's part of a job. Launchers cannot tell two agents of one machine apart, so their slots become one

@@ -9,12 +9,12 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.api.Invocation;
-import potluck.agent.api.JobSummary;
-import potluck.agent.api.RunOptions;
-import potluck.agent.host.Uptime;
 import potluck.core.JobId;
 import potluck.core.Text;
+import potluck.platform.time.Uptime;
+import potluck.protocol.local.Invocation;
+import potluck.protocol.local.JobSummary;
+import potluck.protocol.local.RunOptions;
 import potluck.share.content.Moment;
 
 /** One of this node's unfinished jobs. Its own thread runs it; others only read it and post events to it. */

@@ -3,8 +3,8 @@ package potluck.agent.job;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
-import potluck.agent.api.RunOptions;
 import potluck.core.Failure;
+import potluck.protocol.local.RunOptions;
 
 /** Which of the user's variables go where. */
 final class JobEnvironment {

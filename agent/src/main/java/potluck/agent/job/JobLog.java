@@ -15,12 +15,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import potluck.agent.api.Frame;
-import potluck.agent.api.FrameStream;
-import potluck.agent.api.Home;
-import potluck.agent.api.LocalSocket;
-import potluck.agent.api.Quietly;
-import potluck.agent.host.SystemFiles;
+import potluck.platform.Quietly;
+import potluck.platform.host.SystemFiles;
+import potluck.platform.state.Home;
+import potluck.protocol.Frame;
+import potluck.protocol.FrameStream;
+import potluck.protocol.local.LocalSocket;
 
 /** A job's output on disk: the latest {@value #KEPT_SEGMENTS} segments, of 4 MiB each. */
 final class JobLog implements Closeable {

@@ -5,9 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.ByteArrayOutputStream;
 import java.util.Arrays;
 import java.util.stream.Collectors;
-import potluck.agent.api.LocalSocket;
-import potluck.agent.api.RunOptions;
 import potluck.core.Text;
+import potluck.protocol.local.LocalSocket;
+import potluck.protocol.local.RunOptions;
 
 /** All that a job shows: the ranks' streams, and potluck's own lines on stderr. It goes to the caller and the log. */
 final class JobOutput {

@@ -9,13 +9,13 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import potluck.agent.api.FrameStream;
-import potluck.agent.api.JobSummary;
-import potluck.agent.host.Background;
-import potluck.agent.membership.Messenger;
 import potluck.core.Failure;
 import potluck.core.JobId;
 import potluck.core.NodeId;
+import potluck.mesh.membership.Messenger;
+import potluck.platform.time.Futures;
+import potluck.protocol.FrameStream;
+import potluck.protocol.local.JobSummary;
 
 /** Answers the commands that ask about, wait for or cancel jobs, this node's or the pool's. */
 public final class JobQueries {
@@ -133,7 +133,7 @@ public final class JobQueries {
         if (found.node().equals(desk.roster().self().id())) {
             own.post(summary.id(), job -> {
                 job.stop(Outcome.cancelled("`potluck cancel` was run on " + summary.submitter()));
-                Background.within(Duration.ofSeconds(10), job.ended);
+                Futures.within(Duration.ofSeconds(10), job.ended);
             });
             return summary;
         }

@@ -10,14 +10,14 @@ import java.util.Map;
 import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import potluck.agent.api.JobSummary;
-import potluck.agent.api.Quietly;
-import potluck.agent.api.StateFile;
-import potluck.agent.host.Background;
-import potluck.agent.host.DiskUse;
-import potluck.agent.host.SystemFiles;
 import potluck.core.Failure;
 import potluck.core.JobId;
+import potluck.platform.Quietly;
+import potluck.platform.host.DiskUse;
+import potluck.platform.host.SystemFiles;
+import potluck.platform.state.StateFile;
+import potluck.platform.time.Background;
+import potluck.protocol.local.JobSummary;
 import potluck.share.Share;
 
 /** The records and logs of this node's jobs. The oldest go when there are too many or they are too large. */

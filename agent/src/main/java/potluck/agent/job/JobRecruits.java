@@ -6,17 +6,17 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import potluck.agent.api.Recruit;
-import potluck.agent.api.RecruitOrder;
-import potluck.agent.api.RunOptions;
-import potluck.agent.api.Tenure;
-import potluck.agent.membership.Roster;
 import potluck.agent.recruit.Recruiter;
-import potluck.agent.settings.Labels;
 import potluck.core.ExitStatus;
 import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.core.Text;
+import potluck.mesh.membership.Roster;
+import potluck.platform.settings.Labels;
+import potluck.protocol.local.Recruit;
+import potluck.protocol.local.RecruitOrder;
+import potluck.protocol.local.RunOptions;
+import potluck.protocol.local.Tenure;
 
 /** The batch jobs of one job that has {@code --condor} or {@code --slurm}. For any other job it does nothing. */
 final class JobRecruits {

@@ -7,21 +7,21 @@ import java.util.Objects;
 import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import potluck.agent.api.Causes;
-import potluck.agent.api.LocalSocket;
-import potluck.agent.api.Quantities;
-import potluck.agent.api.Quietly;
-import potluck.agent.host.Background;
-import potluck.agent.host.Uptime;
-import potluck.agent.membership.NodeInfo;
+import potluck.agent.jobnet.Survey;
 import potluck.agent.mpi.Installation;
-import potluck.agent.paths.Survey;
 import potluck.core.ExitStatus;
 import potluck.core.Failure;
 import potluck.core.FailureException;
+import potluck.core.Quantities;
 import potluck.core.Text;
 import potluck.core.reservation.Event;
 import potluck.core.reservation.WaitReason;
+import potluck.mesh.membership.NodeInfo;
+import potluck.platform.Causes;
+import potluck.platform.Quietly;
+import potluck.platform.time.Background;
+import potluck.platform.time.Uptime;
+import potluck.protocol.local.LocalSocket;
 
 /** Takes one job from its submission to its outcome, through as many attempts as it needs. */
 final class JobRunner {

@@ -7,13 +7,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
-import potluck.agent.api.Invocation;
-import potluck.agent.api.RunOptions;
-import potluck.agent.host.Background;
-import potluck.agent.host.Digests;
 import potluck.core.Failure;
 import potluck.core.JobId;
 import potluck.core.reservation.Effect;
+import potluck.platform.Digests;
+import potluck.platform.time.Futures;
+import potluck.protocol.local.Invocation;
+import potluck.protocol.local.RunOptions;
 
 /** This node's jobs, running and finished. */
 public final class Jobs {
@@ -102,7 +102,7 @@ public final class Jobs {
     public void stopAll(Failure why, Duration patience) {
         List<Job> jobs = List.copyOf(unfinished.values());
         jobs.forEach(job -> job.stop(Outcome.failed(why)));
-        Background.within(
+        Futures.within(
                 patience,
                 CompletableFuture.allOf(jobs.stream().map(job -> job.ended).toArray(CompletableFuture<?>[]::new)));
     }

@@ -9,8 +9,6 @@ import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import potluck.agent.host.Commands;
-import potluck.agent.host.Processes;
 import potluck.agent.mpi.FinalizeShim;
 import potluck.agent.mpi.Inspection;
 import potluck.agent.mpi.Installation;
@@ -24,6 +22,8 @@ import potluck.agent.process.Cell;
 import potluck.agent.worker.JobWire;
 import potluck.core.ExitStatus;
 import potluck.core.Text;
+import potluck.platform.host.Commands;
+import potluck.platform.host.Processes;
 
 /** The shell scripts that start a launcher's daemons and the ranks. The submitter writes them for every host. */
 final class LaunchScripts {
@@ -37,11 +37,11 @@ final class LaunchScripts {
 
     private final Submission submission;
     private final Layout layout;
-    private final Shipment shipment;
+    private final JobBundles shipment;
     private final Inspection inspection;
     private final Job job;
 
-    LaunchScripts(Submission submission, Layout layout, Shipment shipment) {
+    LaunchScripts(Submission submission, Layout layout, JobBundles shipment) {
         this.submission = submission;
         this.layout = layout;
         this.shipment = shipment;
@@ -95,7 +95,7 @@ final class LaunchScripts {
         String runDaemon = mpi == null
                 ? ""
                 : loader(host, inspection.daemonArch())
-                        + underRoot(Cargo.RUNTIME + "/bin/" + mpi.daemon().getFileName());
+                        + underRoot(JobFiles.RUNTIME + "/bin/" + mpi.daemon().getFileName());
         return shell.line(submission.launcher().remoteCommand(line, runDaemon, stub))
                 .toString();
     }
@@ -122,10 +122,10 @@ final class LaunchScripts {
                 .export(Map.of("PYTHONDONTWRITEBYTECODE", "1"))
                 .line("unset LD_LIBRARY_PATH")
                 .export(submission.environment().passed());
-        common(shell, host, underRoot(Cargo.PROGRAM + "/" + FinalizeShim.NAME));
-        relocate(shell, host, List.of(Cargo.PROGRAM + "/lib"));
+        common(shell, host, underRoot(JobFiles.PROGRAM + "/" + FinalizeShim.NAME));
+        relocate(shell, host, List.of(JobFiles.PROGRAM + "/lib"));
         if (!layout.sharesCores(host)) shell.line(LOWER_SESSION);
-        shell.line("cd " + underRoot(Cargo.WORK) + " || exit " + ExitStatus.CANNOT);
+        shell.line("cd " + underRoot(JobFiles.WORK) + " || exit " + ExitStatus.CANNOT);
         return shell.line("exec " + remoteProgram(host) + arguments(submission.cargo()::remoteWord))
                 .toString();
     }
@@ -185,10 +185,10 @@ final class LaunchScripts {
         List<String> folders = new ArrayList<>(libraryFolders);
         shipment.runtime().ifPresent(runtime -> {
             runtime.variables()
-                    .forEach(
-                            (name, path) -> shell.line("export " + name + "=" + underRoot(Cargo.RUNTIME + "/" + path)));
-            folders.add(Cargo.RUNTIME + "/lib");
-            if (host.runner().rdma().isEmpty()) folders.add(Cargo.RUNTIME + "/" + MpiRuntime.RDMA_DIRECTORY);
+                    .forEach((name, path) ->
+                            shell.line("export " + name + "=" + underRoot(JobFiles.RUNTIME + "/" + path)));
+            folders.add(JobFiles.RUNTIME + "/lib");
+            if (host.runner().rdma().isEmpty()) folders.add(JobFiles.RUNTIME + "/" + MpiRuntime.RDMA_DIRECTORY);
         });
         if (folders.isEmpty()) return;
         shell.line("export LD_LIBRARY_PATH="
@@ -198,8 +198,8 @@ final class LaunchScripts {
 
     /** The C library stays out of {@code LD_LIBRARY_PATH}, where it would break the worker's own shell. */
     private String loader(Host host, Optional<String> arch) {
-        if (!Shipment.needsLoader(layout.self(), host, arch)) return "";
-        String folder = Cargo.LIBC + "/" + arch.orElseThrow();
+        if (!JobBundles.needsLoader(layout.self(), host, arch)) return "";
+        String folder = JobFiles.LIBC + "/" + arch.orElseThrow();
         return underRoot(folder + "/" + Libraries.LOADER) + " --library-path " + underRoot(folder)
                 + ":\"$LD_LIBRARY_PATH\" ";
     }

@@ -12,13 +12,13 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import potluck.agent.host.Ipv4;
-import potluck.agent.host.Nic;
-import potluck.agent.host.RdmaPort;
-import potluck.agent.membership.NodeInfo;
 import potluck.agent.mpi.Launch;
-import potluck.agent.settings.Labels;
 import potluck.core.NodeId;
+import potluck.mesh.membership.NodeInfo;
+import potluck.platform.host.Ipv4;
+import potluck.platform.host.Nic;
+import potluck.platform.host.RdmaPort;
+import potluck.platform.settings.Labels;
 
 /** Where one attempt's ranks run, and how they reach each other. */
 record Layout(NodeInfo self, List<Host> hosts, Launch launch) {

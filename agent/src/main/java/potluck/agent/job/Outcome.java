@@ -1,9 +1,9 @@
 package potluck.agent.job;
 
 import org.jspecify.annotations.Nullable;
-import potluck.agent.api.Signals;
 import potluck.core.ExitStatus;
 import potluck.core.Failure;
+import potluck.core.Signals;
 
 /** How a job ended. {@code state} is as in {@link JobSummary}. */
 public record Outcome(String state, int status, @Nullable Failure failure) {

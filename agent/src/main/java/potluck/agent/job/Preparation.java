@@ -12,14 +12,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.api.JobSummary;
-import potluck.agent.api.Quietly;
-import potluck.agent.host.Background;
-import potluck.agent.host.Nic;
-import potluck.agent.host.Uptime;
-import potluck.agent.membership.NodeInfo;
-import potluck.agent.paths.NetworkPlanner;
-import potluck.agent.paths.Survey;
+import potluck.agent.jobnet.NetworkPlanner;
+import potluck.agent.jobnet.Survey;
 import potluck.agent.process.RankEvents;
 import potluck.agent.worker.Order;
 import potluck.core.ExitStatus;
@@ -27,6 +21,12 @@ import potluck.core.Failure;
 import potluck.core.NodeId;
 import potluck.core.Text;
 import potluck.core.reservation.Attempt;
+import potluck.mesh.membership.NodeInfo;
+import potluck.platform.Quietly;
+import potluck.platform.host.Nic;
+import potluck.platform.time.Background;
+import potluck.platform.time.Uptime;
+import potluck.protocol.local.JobSummary;
 import potluck.share.PublishedJob;
 import potluck.share.ResultMerger;
 
@@ -48,7 +48,7 @@ final class Preparation implements Closeable {
     /** All that the second half needs. */
     record Ready(
             Layout layout,
-            Shipment shipment,
+            JobBundles shipment,
             PublishedJob published,
             LaunchScripts scripts,
             Verdict verdict,
@@ -78,7 +78,7 @@ final class Preparation implements Closeable {
     /** {@code replaced} is where files that results replace are kept. */
     Ready run(Path replaced) throws InterruptedException, AttemptInbox.Stopped, Abandoned {
         markRunning(null);
-        CompletableFuture<Shipment> packing = Background.call(() -> own(new Shipment(desk, submission, hosts)));
+        CompletableFuture<JobBundles> packing = Background.call(() -> own(new JobBundles(desk, submission, hosts)));
         Layout layout = chooseNetwork();
         job.timeline.mark("network");
         inbox.postWhenDone(() -> {
@@ -95,7 +95,7 @@ final class Preparation implements Closeable {
         PublishedJob published = await(AttemptEvent.Published.class).job();
         job.timeline.mark("publish");
         published.warnings().forEach(job.output::warn);
-        Shipment shipment = packing.join();
+        JobBundles shipment = packing.join();
         Verdict verdict = new Verdict(layout);
         Ready ready = new Ready(
                 layout,
@@ -154,7 +154,7 @@ final class Preparation implements Closeable {
                 host.ranks(),
                 ready.published().ticket(),
                 ready.shipment().bundles().keySet().stream()
-                        .filter(name -> !name.equals(Cargo.WORK))
+                        .filter(name -> !name.equals(JobFiles.WORK))
                         .toList(),
                 sources,
                 ready.scripts().remoteRank(host),

@@ -12,13 +12,6 @@ import java.util.Arrays;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.api.Causes;
-import potluck.agent.api.Frame;
-import potluck.agent.api.Json;
-import potluck.agent.api.Quietly;
-import potluck.agent.host.Background;
-import potluck.agent.host.Uptime;
-import potluck.agent.network.Link;
 import potluck.agent.process.RankEvents;
 import potluck.agent.process.Supervised;
 import potluck.agent.worker.JobWire;
@@ -26,6 +19,15 @@ import potluck.agent.worker.Order;
 import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.core.NodeId;
+import potluck.mesh.network.PeerStream;
+import potluck.mesh.network.PeerStreams;
+import potluck.mesh.network.Purpose;
+import potluck.platform.Causes;
+import potluck.platform.Json;
+import potluck.platform.Quietly;
+import potluck.platform.time.Background;
+import potluck.platform.time.Uptime;
+import potluck.protocol.Frame;
 import potluck.share.ResultMerger;
 
 /** The submitter's end of one worker's link. It turns what the worker says into events. */
@@ -34,13 +36,13 @@ final class RemoteHost implements Closeable {
 
     private final Host host;
     private final NodeId node;
-    private final WorkerLinks links;
+    private final PeerStreams links;
     private final RankEvents ranks;
     private final Consumer<AttemptEvent> events;
     private final ResultMerger results;
     private final Semaphore stdinTaken = new Semaphore(0);
 
-    private @Nullable Link link;
+    private @Nullable PeerStream link;
     private boolean closed;
 
     // Stays set if a read throws.
@@ -48,7 +50,7 @@ final class RemoteHost implements Closeable {
     private volatile long waitingSince = Uptime.millis();
     private volatile boolean reading = true;
 
-    RemoteHost(Host host, WorkerLinks links, RankEvents ranks, Consumer<AttemptEvent> events, ResultMerger results) {
+    RemoteHost(Host host, PeerStreams links, RankEvents ranks, Consumer<AttemptEvent> events, ResultMerger results) {
         this.host = host;
         this.node = host.runner().id();
         this.links = links;
@@ -64,11 +66,11 @@ final class RemoteHost implements Closeable {
     void start(Order order) {
         Background.run(() -> {
             try {
-                Link opened = links.take(host.runner());
+                PeerStream opened = links.open(node, Purpose.JOB);
                 if (!adopt(opened)) return;
                 opened.frames().write(JobWire.ORDER, Json.write(order));
                 listen(opened);
-                if (release()) links.giveBack(host.runner(), opened);
+
             } catch (IOException | RuntimeException e) {
                 events.accept(explain(e));
             } finally {
@@ -86,18 +88,13 @@ final class RemoteHost implements Closeable {
                 linkBroke ? "its agent closed the connection" : "cannot connect to its agent: " + Causes.of(error));
     }
 
-    private synchronized boolean adopt(Link opened) {
+    private synchronized boolean adopt(PeerStream opened) {
         if (closed) opened.close();
         else link = opened;
         return !closed;
     }
 
-    private synchronized boolean release() {
-        link = null;
-        return !closed;
-    }
-
-    private void listen(Link opened) throws IOException {
+    private void listen(PeerStream opened) throws IOException {
         Results stream = new Results(opened);
         if (stream.refill()) results.accept(host.runner().name(), stream);
         stream.transferTo(OutputStream.nullOutputStream());
@@ -105,11 +102,11 @@ final class RemoteHost implements Closeable {
 
     /** The results as a stream. Every other frame is dealt with on the way to them. */
     private final class Results extends InputStream {
-        private final Link source;
+        private final PeerStream source;
         private ByteBuffer chunk = ByteBuffer.allocate(0);
         private boolean done;
 
-        Results(Link source) {
+        Results(PeerStream source) {
             this.source = source;
         }
 
@@ -200,7 +197,7 @@ final class RemoteHost implements Closeable {
     }
 
     private void send(char kind, byte[] payload) throws IOException {
-        Link current;
+        PeerStream current;
         synchronized (this) {
             current = link;
         }

@@ -11,7 +11,7 @@ import potluck.agent.mpi.Scripts;
 import potluck.core.Failure;
 
 /** What is known of a job before it has slots. Making one checks the user's input. */
-record Submission(Job job, Inspection inspection, Launcher launcher, JobEnvironment environment, Cargo cargo) {
+record Submission(Job job, Inspection inspection, Launcher launcher, JobEnvironment environment, JobFiles cargo) {
     static Submission of(Job job) {
         Path directory = job.invocation.directory();
         if (!Files.isDirectory(directory)) {
@@ -30,7 +30,7 @@ record Submission(Job job, Inspection inspection, Launcher launcher, JobEnvironm
                 inspection,
                 Launcher.of(inspection.mpi()),
                 environment,
-                new Cargo(job.options, directory, inspection, modules));
+                new JobFiles(job.options, directory, inspection, modules));
     }
 
     /** The interpreter that a worker must have of its own. */

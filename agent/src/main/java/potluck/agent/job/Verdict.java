@@ -11,11 +11,11 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.api.Signals;
-import potluck.agent.membership.NodeInfo;
 import potluck.agent.mpi.Launcher;
 import potluck.agent.process.Supervised;
 import potluck.core.Failure;
+import potluck.core.Signals;
+import potluck.mesh.membership.NodeInfo;
 
 /** Weighs what ranks, daemons and the launcher report, and finds what ended the job. */
 final class Verdict {

@@ -9,10 +9,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import potluck.agent.api.Home;
-import potluck.agent.host.Commands;
-import potluck.agent.host.Digests;
 import potluck.core.Failure;
+import potluck.platform.Digests;
+import potluck.platform.host.Commands;
+import potluck.platform.state.Home;
 
 /** Builds the library that keeps MPICH 3.4 to 4.2 over UCX from hanging in {@code MPI_Finalize}; see its source. */
 public final class FinalizeShim {

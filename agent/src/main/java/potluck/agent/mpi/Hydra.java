@@ -4,9 +4,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import potluck.agent.host.Nic;
 import potluck.agent.process.Cell;
-import potluck.agent.settings.PortRange;
+import potluck.platform.host.Nic;
+import potluck.platform.settings.PortRange;
 
 /** The launcher of MPICH and MVAPICH. */
 class Hydra extends Launcher {

@@ -17,10 +17,10 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.api.Causes;
-import potluck.agent.host.Commands;
 import potluck.core.Failure;
 import potluck.core.FailureException;
+import potluck.platform.Causes;
+import potluck.platform.host.Commands;
 
 /** Works out which MPI a job needs, from the libraries of the program and of the programs that it names. */
 public final class Inspector {

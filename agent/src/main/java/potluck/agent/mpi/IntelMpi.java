@@ -8,8 +8,8 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.stream.Stream;
-import potluck.agent.host.SystemFiles;
-import potluck.agent.settings.PortRange;
+import potluck.platform.host.SystemFiles;
+import potluck.platform.settings.PortRange;
 
 /** Intel MPI's launcher: a Hydra with other flags, and a small program that starts its proxy. */
 final class IntelMpi extends Hydra {

@@ -3,8 +3,8 @@ package potluck.agent.mpi;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.host.Nic;
-import potluck.agent.settings.PortRange;
+import potluck.platform.host.Nic;
+import potluck.platform.settings.PortRange;
 
 /**
  * What a launcher needs to know of one attempt.

@@ -13,7 +13,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import potluck.agent.host.Commands;
+import potluck.platform.host.Commands;
 
 /**
  * The shared libraries that some files need, as the dynamic loader resolves them.

@@ -8,7 +8,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.host.SystemFiles;
+import potluck.platform.host.SystemFiles;
 
 /**
  * The part of an MPI installation that travels: the launcher's daemon, the library, their plug-ins and help

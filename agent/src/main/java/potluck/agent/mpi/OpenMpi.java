@@ -7,10 +7,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import potluck.agent.api.Home;
-import potluck.agent.host.Commands;
-import potluck.agent.host.Nic;
 import potluck.agent.process.Cell;
+import potluck.platform.host.Commands;
+import potluck.platform.host.Nic;
+import potluck.platform.state.Home;
 
 /** What versions 4 and 5 of Open MPI have in common. */
 abstract class OpenMpi extends Launcher {

@@ -3,7 +3,7 @@ package potluck.agent.mpi;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import potluck.agent.host.Nic;
+import potluck.platform.host.Nic;
 
 /** Open MPI up to version 4, whose daemon is {@code orted}. */
 final class OpenMpi4 extends OpenMpi {

@@ -10,11 +10,11 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.host.Commands;
 import potluck.core.ExitStatus;
 import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.core.Text;
+import potluck.platform.host.Commands;
 
 /**
  * The program of a job, as the submitter finds it.

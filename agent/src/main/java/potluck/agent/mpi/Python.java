@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import potluck.agent.host.Commands;
+import potluck.platform.host.Commands;
 
 /** What a Python interpreter's mpi4py is built on. */
 public final class Python {

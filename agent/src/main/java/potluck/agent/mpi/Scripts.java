@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import potluck.agent.host.SystemFiles;
+import potluck.platform.host.SystemFiles;
 
 /** Finds what a job's script, or its arguments, name: other programs, and Python's modules. */
 public final class Scripts {

@@ -27,11 +27,11 @@ import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.api.Home;
-import potluck.agent.api.Quietly;
-import potluck.agent.api.RawText;
-import potluck.agent.host.Background;
-import potluck.agent.host.Uptime;
+import potluck.core.RawText;
+import potluck.platform.Quietly;
+import potluck.platform.state.Home;
+import potluck.platform.time.Background;
+import potluck.platform.time.Uptime;
 
 /**
  * One job's processes on this node, which die together. Its directory has the wrapper that each rank starts in,

@@ -5,10 +5,10 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import potluck.agent.api.Home;
-import potluck.agent.api.Quietly;
-import potluck.agent.host.Background;
 import potluck.core.NodeId;
+import potluck.platform.Quietly;
+import potluck.platform.state.Home;
+import potluck.platform.time.Background;
 
 /** Makes the {@link Cell}s of one agent. */
 public final class Cells {

@@ -10,10 +10,10 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
-import potluck.agent.host.Processes;
-import potluck.agent.host.SystemFiles;
-import potluck.agent.host.Uptime;
 import potluck.core.NodeId;
+import potluck.platform.host.Processes;
+import potluck.platform.host.SystemFiles;
+import potluck.platform.time.Uptime;
 
 /**
  * Tells a job's processes from all others. The mark is their limit on file locks: the kernel has not used that

@@ -5,7 +5,7 @@ import java.io.InputStream;
 import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import potluck.agent.api.RunOptions;
+import potluck.protocol.local.RunOptions;
 
 /**
  * Passes on one stream of one rank. A line that is written in parts goes on in one piece if the rest follows

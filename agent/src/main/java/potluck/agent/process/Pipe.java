@@ -5,7 +5,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.RandomAccessFile;
 import java.nio.file.Path;
-import potluck.agent.api.Quietly;
+import potluck.platform.Quietly;
 
 /**
  * The reading end of a named pipe whose writers come and go. It is also held open for writing, so opening never

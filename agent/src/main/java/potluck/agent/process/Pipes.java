@@ -11,9 +11,9 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import potluck.agent.api.Home;
-import potluck.agent.host.Background;
-import potluck.agent.host.Commands;
+import potluck.platform.host.Commands;
+import potluck.platform.state.Home;
+import potluck.platform.time.Background;
 
 /** A stock of named pipes. Java cannot make one, and running {@code mkfifo} for each job would slow its start. */
 final class Pipes {

@@ -9,10 +9,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.api.Home;
-import potluck.agent.host.Commands;
-import potluck.agent.host.SystemFiles;
 import potluck.core.Failure;
+import potluck.platform.host.Commands;
+import potluck.platform.host.SystemFiles;
+import potluck.platform.state.Home;
 
 /**
  * Confines other people's jobs with bubblewrap. A job sees the system's programs, its own files and its own

@@ -6,7 +6,8 @@ import java.io.InputStreamReader;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import potluck.agent.host.Background;
+import potluck.platform.time.Background;
+import potluck.platform.time.Futures;
 
 /** A launcher or its daemon. What it prints is its own: the ranks' output goes another way. */
 public final class Supervised {
@@ -41,7 +42,7 @@ public final class Supervised {
     public Ending await() throws InterruptedException {
         int status = process.waitFor();
         // A descendant may hold the pipe open for good.
-        if (status != 0) Background.within(LAST_WORDS_PATIENCE, silent);
+        if (status != 0) Futures.within(LAST_WORDS_PATIENCE, silent);
         return new Ending(status, words());
     }
 

@@ -8,9 +8,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import potluck.agent.api.Home;
-import potluck.agent.host.Background;
-import potluck.agent.host.Uptime;
+import potluck.platform.state.Home;
+import potluck.platform.time.Background;
+import potluck.platform.time.Uptime;
 
 /** The process outside the JVM that ends the agent's jobs when the agent dies or stalls. */
 final class Watchdog {

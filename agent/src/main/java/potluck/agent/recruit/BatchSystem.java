@@ -11,13 +11,13 @@ import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.api.Causes;
-import potluck.agent.api.RecruitOrder;
-import potluck.agent.api.Signals;
-import potluck.agent.host.Commands;
-import potluck.agent.host.Digests;
 import potluck.core.Failure;
 import potluck.core.FailureException;
+import potluck.core.Signals;
+import potluck.platform.Causes;
+import potluck.platform.Digests;
+import potluck.platform.host.Commands;
+import potluck.protocol.local.RecruitOrder;
 
 /** The commands of a batch system, for the jobs of one submission. They run in that submission's directory. */
 abstract class BatchSystem {

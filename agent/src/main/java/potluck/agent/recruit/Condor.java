@@ -11,8 +11,8 @@ import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import potluck.agent.api.RecruitOrder;
-import potluck.agent.host.SystemFiles;
+import potluck.platform.host.SystemFiles;
+import potluck.protocol.local.RecruitOrder;
 
 /** HTCondor. Each recruit is an ordinary job of the vanilla universe, whose files HTCondor itself carries. */
 final class Condor extends BatchSystem {

@@ -5,14 +5,14 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
-import potluck.agent.api.Quantities;
-import potluck.agent.api.Tenure;
-import potluck.agent.host.Background;
-import potluck.agent.host.Processes;
-import potluck.agent.host.Uptime;
-import potluck.agent.identity.PolicyStore;
-import potluck.agent.membership.Roster;
-import potluck.agent.reservation.Tenancies;
+import potluck.agent.reservation.SlotGrants;
+import potluck.core.Quantities;
+import potluck.mesh.identity.PolicyStore;
+import potluck.mesh.membership.Roster;
+import potluck.platform.host.Processes;
+import potluck.platform.time.Background;
+import potluck.platform.time.Uptime;
+import potluck.protocol.local.Tenure;
 
 /** Tells when an agent that is in the pool only for a while has had its time. */
 public final class Departure {
@@ -23,7 +23,7 @@ public final class Departure {
 
     /** Completes with the reason, in words for those whose jobs it ends. */
     public static CompletableFuture<String> watch(
-            Tenure tenure, Roster roster, PolicyStore policy, Tenancies tenancies, BooleanSupplier hasOwnJobs) {
+            Tenure tenure, Roster roster, PolicyStore policy, SlotGrants grants, BooleanSupplier hasOwnJobs) {
         CompletableFuture<String> due = new CompletableFuture<>();
         if (tenure.equals(Tenure.UNLIMITED)) return due;
         long start = Uptime.millis();
@@ -35,7 +35,7 @@ public final class Departure {
             if (Optional.ofNullable(policy.current().owner())
                     .flatMap(roster::find)
                     .isPresent()) ownerSeenAt.set(now);
-            reason(tenure, now - start, tenancies.idleMillis(), now - ownerSeenAt.get())
+            reason(tenure, now - start, grants.idleMillis(), now - ownerSeenAt.get())
                     .ifPresent(due::complete);
         });
         return due;

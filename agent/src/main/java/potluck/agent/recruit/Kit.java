@@ -8,11 +8,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import potluck.agent.api.Home;
-import potluck.agent.api.Quietly;
-import potluck.agent.host.Commands;
-import potluck.agent.host.Digests;
-import potluck.agent.host.SystemFiles;
+import potluck.platform.Digests;
+import potluck.platform.Quietly;
+import potluck.platform.host.Commands;
+import potluck.platform.host.SystemFiles;
+import potluck.platform.state.Home;
 
 /** The archive that recruits carry: this installation, and a Java runtime. It is made once for each of both. */
 final class Kit {

@@ -5,17 +5,18 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import potluck.agent.api.Causes;
-import potluck.agent.api.Home;
-import potluck.agent.api.Quietly;
-import potluck.agent.host.SystemFiles;
+import potluck.core.Failure;
+import potluck.platform.Causes;
+import potluck.platform.Quietly;
+import potluck.platform.host.SystemFiles;
+import potluck.platform.state.Home;
 
 /** Removes the batch jobs of a home whose agent is not running to do that. */
 public final class Leftovers {
     private Leftovers() {}
 
-    /** Gives a line for each submission that may still be in its queue. The records of the others are deleted. */
-    public static List<String> remove(Home home) {
+    /** Says which may still be in their queue. The records of the others are deleted. */
+    public static Optional<Failure> remove(Home home) {
         List<String> trouble = new ArrayList<>();
         for (Path directory : SystemFiles.list(home.recruitsDir())) {
             Optional<Recruitment.Saved> saved = Recruitment.load(directory);
@@ -31,6 +32,10 @@ public final class Leftovers {
                         + (terms.submission().isEmpty() ? system.label() : terms.submission()) + ": " + Causes.of(e));
             }
         }
-        return trouble;
+        if (trouble.isEmpty()) return Optional.empty();
+        return Optional.of(Failure.tryAgain(
+                "some batch jobs may still be in the queue",
+                String.join("\n", trouble),
+                "remove them with condor_rm or scancel"));
     }
 }

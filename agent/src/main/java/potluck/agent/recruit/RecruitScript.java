@@ -9,15 +9,15 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import potluck.agent.api.Home;
-import potluck.agent.api.Quantities;
-import potluck.agent.api.RecruitOrder;
-import potluck.agent.api.Tenure;
 import potluck.agent.mpi.Shell;
-import potluck.agent.settings.SettingsFile;
 import potluck.core.Failure;
 import potluck.core.FailureException;
+import potluck.core.Quantities;
 import potluck.core.Text;
+import potluck.platform.settings.SettingsFile;
+import potluck.platform.state.Home;
+import potluck.protocol.local.RecruitOrder;
+import potluck.protocol.local.Tenure;
 
 /** Writes the script of a submission's jobs. The batch system shows it to others, so it holds no secret. */
 final class RecruitScript {

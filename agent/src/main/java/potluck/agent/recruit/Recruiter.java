@@ -19,21 +19,21 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import potluck.agent.api.Causes;
-import potluck.agent.api.Home;
-import potluck.agent.api.Quietly;
-import potluck.agent.api.Recruit;
-import potluck.agent.api.RecruitOrder;
-import potluck.agent.api.StateFile;
-import potluck.agent.host.Background;
-import potluck.agent.host.Digests;
-import potluck.agent.host.SystemFiles;
-import potluck.agent.host.Uptime;
-import potluck.agent.membership.NodeInfo;
-import potluck.agent.membership.Roster;
 import potluck.core.Failure;
 import potluck.core.JobId;
 import potluck.core.Text;
+import potluck.mesh.membership.NodeInfo;
+import potluck.mesh.membership.Roster;
+import potluck.platform.Causes;
+import potluck.platform.Digests;
+import potluck.platform.Quietly;
+import potluck.platform.host.SystemFiles;
+import potluck.platform.state.Home;
+import potluck.platform.state.StateFile;
+import potluck.platform.time.Background;
+import potluck.platform.time.Uptime;
+import potluck.protocol.local.Recruit;
+import potluck.protocol.local.RecruitOrder;
 
 /** The owner's recruits. It follows their batch jobs while any is in a queue, also after a restart. */
 public final class Recruiter {

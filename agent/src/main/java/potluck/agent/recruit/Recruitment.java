@@ -17,16 +17,16 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import potluck.agent.api.Causes;
-import potluck.agent.api.Quietly;
-import potluck.agent.api.Recruit;
-import potluck.agent.api.StateFile;
-import potluck.agent.host.Background;
-import potluck.agent.host.Uptime;
-import potluck.agent.membership.NodeInfo;
-import potluck.agent.membership.Roster;
 import potluck.core.JobId;
 import potluck.core.NodeId;
+import potluck.mesh.membership.NodeInfo;
+import potluck.mesh.membership.Roster;
+import potluck.platform.Causes;
+import potluck.platform.Quietly;
+import potluck.platform.state.StateFile;
+import potluck.platform.time.Background;
+import potluck.platform.time.Uptime;
+import potluck.protocol.local.Recruit;
 
 /** One submission of batch jobs with an invite of its own, until the last of them has left the queue. */
 final class Recruitment {

@@ -11,8 +11,8 @@ import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import potluck.agent.api.Home;
-import potluck.agent.api.RecruitOrder;
+import potluck.platform.state.Home;
+import potluck.protocol.local.RecruitOrder;
 
 /**
  * Slurm. The recruits are the tasks of a job array. sbatch carries only a script, so the kit and the invite follow

@@ -8,12 +8,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import potluck.agent.host.Background;
-import potluck.agent.host.Uptime;
-import potluck.agent.identity.PolicyStore;
-import potluck.agent.membership.Messenger;
-import potluck.agent.membership.NodeInfo;
-import potluck.agent.membership.Roster;
 import potluck.core.NodeId;
 import potluck.core.reservation.Effect;
 import potluck.core.reservation.Event;
@@ -21,6 +15,12 @@ import potluck.core.reservation.Message;
 import potluck.core.reservation.Peer;
 import potluck.core.reservation.Reservations;
 import potluck.core.reservation.Timing;
+import potluck.mesh.identity.PolicyStore;
+import potluck.mesh.membership.Messenger;
+import potluck.mesh.membership.NodeInfo;
+import potluck.mesh.membership.Roster;
+import potluck.platform.time.Background;
+import potluck.platform.time.Uptime;
 
 /** The one thread that owns the reservation state. Everything else hands it events, and none of it blocks. */
 public final class ReservationLoop {

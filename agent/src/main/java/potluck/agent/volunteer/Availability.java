@@ -5,12 +5,12 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalTime;
 import java.time.ZoneId;
-import potluck.agent.host.Background;
-import potluck.agent.host.Uptime;
-import potluck.agent.membership.NodeInfo;
-import potluck.agent.membership.Roster;
-import potluck.agent.reservation.Tenancies;
-import potluck.agent.settings.When;
+import potluck.agent.reservation.SlotGrants;
+import potluck.mesh.membership.NodeInfo;
+import potluck.mesh.membership.Roster;
+import potluck.platform.settings.When;
+import potluck.platform.time.Background;
+import potluck.platform.time.Uptime;
 
 /** Keeps the node's state in step with {@code pause}, {@code resume} and {@code --when}. */
 public final class Availability {
@@ -53,9 +53,9 @@ public final class Availability {
     }
 
     /** Ends other people's jobs, and returns once they are gone. */
-    public void reclaim(Tenancies tenancies) {
-        tenancies.revoke(roster::isOther, "its volunteer took the machine back (potluck pause --now)");
-        tenancies.awaitNone(roster::isOther, HAND_BACK_PATIENCE);
+    public void reclaim(SlotGrants grants) {
+        grants.revoke(roster::isOther, "its volunteer took the machine back (potluck pause --now)");
+        grants.awaitNone(roster::isOther, HAND_BACK_PATIENCE);
     }
 
     private synchronized void update() {

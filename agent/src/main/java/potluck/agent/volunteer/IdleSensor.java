@@ -13,9 +13,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import potluck.agent.api.Quantities;
-import potluck.agent.host.Commands;
-import potluck.agent.host.SystemFiles;
+import potluck.core.Quantities;
+import potluck.platform.host.Commands;
+import potluck.platform.host.SystemFiles;
 
 /** Tells whether the machine's own user is at it: recent input, other load, or running on battery. */
 final class IdleSensor {

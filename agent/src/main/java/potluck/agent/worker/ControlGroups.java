@@ -10,8 +10,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import potluck.agent.host.Processes;
-import potluck.agent.host.SystemFiles;
+import potluck.platform.host.Processes;
+import potluck.platform.host.SystemFiles;
 
 /**
  * Has the kernel enforce the memory limit, where a version 2 control group with the memory controller is

@@ -4,12 +4,11 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.time.Duration;
-import potluck.agent.membership.Roster;
-import potluck.agent.network.Dialer;
-import potluck.agent.network.Link;
-import potluck.agent.network.Purpose;
-import potluck.agent.network.Transport;
 import potluck.core.NodeId;
+import potluck.mesh.membership.Roster;
+import potluck.mesh.network.PeerStream;
+import potluck.mesh.network.PeerStreams;
+import potluck.mesh.network.Purpose;
 import potluck.share.Connection;
 import potluck.share.Share;
 import potluck.share.Source;
@@ -18,13 +17,13 @@ import potluck.share.Source;
 public final class Staging {
     private static final Duration READ_TIMEOUT = Duration.ofSeconds(10);
 
-    private final Dialer dialer;
+    private final PeerStreams streams;
     private final Roster roster;
 
-    public Staging(Transport transport, Roster roster, Share share) {
-        this.dialer = transport.dialer();
+    public Staging(PeerStreams streams, Roster roster, Share share) {
+        this.streams = streams;
         this.roster = roster;
-        transport.links().handle(Purpose.STAGING, link -> {
+        streams.serve(Purpose.STAGING, link -> {
             link.readTimeout(Duration.ofMinutes(5));
             share.serve(link.in(), link.out());
         });
@@ -39,14 +38,14 @@ public final class Staging {
 
             @Override
             public Connection open() throws IOException {
-                Link link = dialer.dial(node, Purpose.STAGING);
+                PeerStream link = streams.open(node, Purpose.STAGING);
                 link.readTimeout(READ_TIMEOUT);
                 return new LinkConnection(link);
             }
         };
     }
 
-    private record LinkConnection(Link link) implements Connection {
+    private record LinkConnection(PeerStream link) implements Connection {
         @Override
         public InputStream in() {
             return link.in();

@@ -24,25 +24,26 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import potluck.agent.api.Causes;
-import potluck.agent.api.Frame;
-import potluck.agent.api.Guest;
-import potluck.agent.api.Json;
-import potluck.agent.api.Quietly;
-import potluck.agent.api.Signals;
-import potluck.agent.host.Background;
-import potluck.agent.host.Uptime;
-import potluck.agent.membership.NodeInfo;
-import potluck.agent.membership.Roster;
-import potluck.agent.network.Link;
-import potluck.agent.paths.PortLeases;
+import potluck.agent.jobnet.PortLeases;
 import potluck.agent.process.Cell;
 import potluck.agent.process.RankEvents;
 import potluck.agent.process.Supervised;
-import potluck.agent.reservation.Tenancies;
+import potluck.agent.reservation.SlotGrants;
 import potluck.core.Failure;
 import potluck.core.FailureException;
+import potluck.core.Signals;
 import potluck.core.Text;
+import potluck.mesh.membership.NodeInfo;
+import potluck.mesh.membership.Roster;
+import potluck.mesh.network.PeerStream;
+import potluck.platform.Causes;
+import potluck.platform.Json;
+import potluck.platform.Quietly;
+import potluck.platform.time.Background;
+import potluck.platform.time.Futures;
+import potluck.platform.time.Uptime;
+import potluck.protocol.Frame;
+import potluck.protocol.local.Guest;
 import potluck.share.ReceivedJob;
 import potluck.share.Source;
 
@@ -61,7 +62,7 @@ public final class WorkerSession implements RankEvents {
     private static final int RESULTS_CHUNK = 1 << 16;
 
     private final Workshop workshop;
-    private final Link link;
+    private final PeerStream link;
     private final Order order;
     private final AtomicInteger unsignalledRanks = new AtomicInteger();
     private final Object sending = new Object();
@@ -70,18 +71,18 @@ public final class WorkerSession implements RankEvents {
     private final Deque<Closeable> resources = new ArrayDeque<>();
     private @Nullable Thread preparer;
     private volatile @Nullable Cell cell;
-    private volatile Allowance.@Nullable Watch watch;
+    private volatile ResourceLimiter.@Nullable Watch watch;
     private boolean evicted;
     private boolean done;
 
-    private WorkerSession(Workshop workshop, Link link, Order order) {
+    private WorkerSession(Workshop workshop, PeerStream link, Order order) {
         this.workshop = workshop;
         this.link = link;
         this.order = order;
     }
 
     /** Serves one job after another, until the link closes or stays idle. */
-    public static void serve(Workshop workshop, Link link) throws IOException {
+    public static void serve(Workshop workshop, PeerStream link) throws IOException {
         while (true) {
             link.readTimeout(IDLE_LINK);
             Frame frame = link.frames().read();
@@ -95,11 +96,11 @@ public final class WorkerSession implements RankEvents {
     private void run() throws IOException {
         Background.Alarm keepAlive = Background.every(KEEP_ALIVE, () -> send(JobWire.ALIVE, ""));
         try {
-            Tenancies.Tenancy tenancy = admit();
+            SlotGrants.Grant tenancy = admit();
             ReceivedJob files = prepare();
             Cell opened = open();
             send(JobWire.READY, files.files() + " " + files.fetchedBytes());
-            obey(opened, new Lodging(workshop, order, files), tenancy);
+            obey(opened, new WorkerLauncher(workshop, order, files), tenancy);
             opened.stop(endRequested.join());
             opened.drain();
             // The launcher may notice the kill first, and its request for the end overtake the report.
@@ -116,8 +117,8 @@ public final class WorkerSession implements RankEvents {
         }
     }
 
-    private Tenancies.Tenancy admit() {
-        Tenancies.Tenancy tenancy = workshop.tenancies()
+    private SlotGrants.Grant admit() {
+        SlotGrants.Grant tenancy = workshop.tenancies()
                 .find(order.attempt())
                 .filter(found -> found.submitter().equals(link.peer().node())
                         && areSlotsBeside(order.ranks() - found.slots().size()))
@@ -149,7 +150,7 @@ public final class WorkerSession implements RankEvents {
     }
 
     private ReceivedJob prepare() throws IOException {
-        Lodging.checkInterpreter(order, workshop.sandbox() != null);
+        WorkerLauncher.checkInterpreter(order, workshop.sandbox() != null);
         setPreparer(Thread.currentThread());
         try {
             AtomicLong reportedAt = new AtomicLong(Uptime.millis());
@@ -182,7 +183,7 @@ public final class WorkerSession implements RankEvents {
     }
 
     /** Follows the submitter until it asks for the end. */
-    private void obey(Cell opened, Lodging lodging, Tenancies.Tenancy tenancy) throws IOException {
+    private void obey(Cell opened, WorkerLauncher lodging, SlotGrants.Grant tenancy) throws IOException {
         while (!endRequested.isDone()) {
             Frame frame = link.frames().read();
             switch (frame.kind()) {
@@ -198,11 +199,12 @@ public final class WorkerSession implements RankEvents {
         }
     }
 
-    private void execute(Cell opened, Lodging lodging, Tenancies.Tenancy tenancy, String script) throws IOException {
+    private void execute(Cell opened, WorkerLauncher lodging, SlotGrants.Grant tenancy, String script)
+            throws IOException {
         if (watch != null) throw new ProtocolException("the launcher asked for a second daemon");
         PortLeases.Lease port = workshop.ports().take();
         resources.push(port);
-        Allowance.Watch started = workshop.allowance()
+        ResourceLimiter.Watch started = workshop.allowance()
                 .watch(opened, lodging.scratch(), workshop.sandbox() != null, failure -> {
                     // Killing comes first: the report may have to wait behind the job's own output.
                     if (!excess.compareAndSet(null, failure)) return;
@@ -220,7 +222,7 @@ public final class WorkerSession implements RankEvents {
 
     /** False if this node ended the process, for a reason that the submitter learns in another way. */
     private boolean endedByItself(int status) {
-        Allowance.Watch current = watch;
+        ResourceLimiter.Watch current = watch;
         Cell opened = cell;
         if (status != 0 && current != null) current.explainDeath();
         boolean killed = Signals.of(status) == Signals.KILL || Signals.of(status) == Signals.TERMINATE;
@@ -275,7 +277,7 @@ public final class WorkerSession implements RankEvents {
      */
     private void reportLeaving() throws IOException {
         if (unsignalledRanks.get() >= order.ranks() || !endRequested.join().isZero()) return;
-        Optional<String> reason = Background.within(SIGNAL_PATIENCE, workshop.stopping());
+        Optional<String> reason = Futures.within(SIGNAL_PATIENCE, workshop.stopping());
         if (reason.isPresent()) send(JobWire.LEAVING, reason.get());
     }
 

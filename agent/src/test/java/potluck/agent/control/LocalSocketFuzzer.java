@@ -9,14 +9,14 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.ProtocolException;
 import java.util.List;
-import potluck.agent.Fixtures;
-import potluck.agent.api.CapturedInvocation;
-import potluck.agent.api.Frame;
-import potluck.agent.api.FrameStream;
-import potluck.agent.api.Invocation;
-import potluck.agent.api.Json;
-import potluck.agent.api.LocalSocket;
-import potluck.agent.api.Request;
+import potluck.platform.Json;
+import potluck.protocol.Frame;
+import potluck.protocol.FrameStream;
+import potluck.protocol.Frames;
+import potluck.protocol.local.CapturedInvocation;
+import potluck.protocol.local.Invocation;
+import potluck.protocol.local.LocalSocket;
+import potluck.protocol.local.Request;
 
 /** Whatever a command sends, the agent hangs up or ends its answer with a status, and no parser crashes. */
 public final class LocalSocketFuzzer {
@@ -46,7 +46,7 @@ public final class LocalSocketFuzzer {
             assertThat(answer.size()).isZero();
             return;
         }
-        assertThat(Fixtures.frames(answer.toByteArray())).last().isIn("x0", "x125");
+        assertThat(Frames.in(answer.toByteArray())).last().isIn("x0", "x125");
     }
 
     private static int parse(Frame request, FrameStream frames) throws IOException {

@@ -8,8 +8,8 @@ import static potluck.agent.dashboard.MadeUpPool.waiting;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import potluck.agent.api.JobSummary;
 import potluck.agent.dashboard.PoolView.Job;
+import potluck.protocol.local.JobSummary;
 
 class JobHistoryTest {
     private final JobHistory history = new JobHistory();

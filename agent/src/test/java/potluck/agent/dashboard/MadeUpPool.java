@@ -6,14 +6,14 @@ import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
-import potluck.agent.api.Bandwidth;
-import potluck.agent.api.DoctorReport;
-import potluck.agent.api.Finding;
-import potluck.agent.api.JobSummary;
-import potluck.agent.api.JobSummary.Place;
-import potluck.agent.api.NodeSummary;
 import potluck.core.JobId;
 import potluck.core.NodeId;
+import potluck.protocol.local.Bandwidth;
+import potluck.protocol.local.DoctorReport;
+import potluck.protocol.local.Finding;
+import potluck.protocol.local.JobSummary;
+import potluck.protocol.local.JobSummary.Place;
+import potluck.protocol.local.NodeSummary;
 
 /** What an agent would tell its dashboard. The first node is the agent's own. */
 final class MadeUpPool {

@@ -23,10 +23,10 @@ import org.openqa.selenium.chrome.ChromeDriver;
 import org.openqa.selenium.chrome.ChromeDriverService;
 import org.openqa.selenium.chrome.ChromeOptions;
 import org.openqa.selenium.logging.LogType;
-import potluck.agent.api.Bandwidth;
-import potluck.agent.api.DoctorReport;
-import potluck.agent.api.Finding;
-import potluck.agent.api.JobSummary.Place;
+import potluck.protocol.local.Bandwidth;
+import potluck.protocol.local.DoctorReport;
+import potluck.protocol.local.Finding;
+import potluck.protocol.local.JobSummary.Place;
 
 /** The page in headless Chromium. It leaves screenshots in {@code target/dashboard}. */
 class PageTest {

@@ -13,29 +13,29 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import potluck.agent.TestNode;
-import potluck.agent.api.Bandwidth;
-import potluck.agent.api.Finding;
-import potluck.agent.host.Nic;
+import potluck.mesh.TestNodeInfo;
+import potluck.platform.host.Nic;
+import potluck.protocol.local.Bandwidth;
+import potluck.protocol.local.Finding;
 
 class BandwidthTrialTest {
     private int measurements;
 
-    private static List<Station> stations(int... linkRates) {
+    private static List<TestedMachine> testedMachines(int... linkRates) {
         return IntStream.range(0, linkRates.length)
-                .mapToObj(i ->
-                        new Station(TestNode.node("n" + i, i), new Nic("eth0", "192.0.2." + i, 24, 1500, linkRates[i])))
+                .mapToObj(i -> new TestedMachine(
+                        TestNodeInfo.node("n" + i, i), new Nic("eth0", "192.0.2." + i, 24, 1500, linkRates[i])))
                 .toList();
     }
 
-    private static List<Station> virtual(int count) {
-        return stations(IntStream.range(0, count).map(i -> 10_000).toArray());
+    private static List<TestedMachine> virtual(int count) {
+        return testedMachines(IntStream.range(0, count).map(i -> 10_000).toArray());
     }
 
-    private BandwidthTrial.Result run(List<Station> stations, ToDoubleBiFunction<Integer, Integer> rate) {
-        return BandwidthTrial.run(stations, (from, to, time) -> {
+    private BandwidthTrial.Result run(List<TestedMachine> testedMachines, ToDoubleBiFunction<Integer, Integer> rate) {
+        return BandwidthTrial.run(testedMachines, (from, to, time) -> {
             measurements++;
-            return rate.applyAsDouble(stations.indexOf(from), stations.indexOf(to));
+            return rate.applyAsDouble(testedMachines.indexOf(from), testedMachines.indexOf(to));
         });
     }
 
@@ -114,14 +114,14 @@ class BandwidthTrialTest {
 
     @Test
     void aMachineThatFillsItsSlowerLinkIsLeftToTheLinkRateCheck() {
-        assertThat(blamed(run(stations(1000, 1000, 1000, 100), (from, to) -> from == 3 || to == 3 ? 94 : 940)))
+        assertThat(blamed(run(testedMachines(1000, 1000, 1000, 100), (from, to) -> from == 3 || to == 3 ? 94 : 940)))
                 .isEmpty();
     }
 
     @Test
     void aFastLinkIsHeldToTheStandardOfItsLike() {
         var result = run(
-                stations(10_000, 10_000, 10_000, 1000, 1000, 1000, 1000, 1000),
+                testedMachines(10_000, 10_000, 10_000, 1000, 1000, 1000, 1000, 1000),
                 (from, to) -> from > 2 || to > 2 ? 940 : from == 2 || to == 2 ? 2000 : 9400);
 
         assertThat(blamed(result)).containsExactly("n2");
@@ -129,7 +129,7 @@ class BandwidthTrialTest {
 
     @Test
     void oneFastLinkAmongSlowOnesBlamesNobody() {
-        assertThat(blamed(run(stations(10_000, 1000, 1000, 0), (from, to) -> 940)))
+        assertThat(blamed(run(testedMachines(10_000, 1000, 1000, 0), (from, to) -> 940)))
                 .isEmpty();
     }
 

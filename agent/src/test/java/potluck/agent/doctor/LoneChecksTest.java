@@ -10,13 +10,13 @@ import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import potluck.agent.Fixtures;
-import potluck.agent.api.Finding;
-import potluck.agent.api.Request;
-import potluck.agent.host.Ipv4;
-import potluck.agent.host.SystemFiles;
-import potluck.agent.identity.Owner;
-import potluck.agent.network.Endpoint;
+import potluck.mesh.identity.Owner;
+import potluck.platform.Fixtures;
+import potluck.platform.host.Endpoint;
+import potluck.platform.host.Ipv4;
+import potluck.platform.host.SystemFiles;
+import potluck.protocol.local.Finding;
+import potluck.protocol.local.Request;
 
 class LoneChecksTest {
     @TempDir

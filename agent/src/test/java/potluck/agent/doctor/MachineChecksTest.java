@@ -12,9 +12,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import potluck.agent.Fixtures;
-import potluck.agent.api.Finding;
 import potluck.core.Failure;
+import potluck.platform.Fixtures;
+import potluck.protocol.local.Finding;
 
 class MachineChecksTest {
     private static SelfReport report(Failure sandbox, boolean exposes, long free, SelfReport.Counters... counters) {

@@ -7,14 +7,17 @@ import java.util.function.BiFunction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import potluck.agent.TestNode;
 import potluck.agent.TestPaths;
-import potluck.agent.membership.NodeInfo;
-import potluck.agent.paths.Reach.Outcome;
+import potluck.agent.jobnet.Reach.Outcome;
+import potluck.mesh.TestNodeInfo;
+import potluck.mesh.membership.NodeInfo;
 
 class PathChecksTest {
     private static final List<NodeInfo> FOUR = List.of(
-            TestNode.node("ash", 1), TestNode.node("birch", 2), TestNode.node("cedar", 3), TestNode.node("elm", 4));
+            TestNodeInfo.node("ash", 1),
+            TestNodeInfo.node("birch", 2),
+            TestNodeInfo.node("cedar", 3),
+            TestNodeInfo.node("elm", 4));
 
     private static List<String> verdicts(List<NodeInfo> nodes, BiFunction<String, String, Outcome> outcome) {
         return PathChecks.of(TestPaths.survey(nodes, outcome)).findings().stream()

@@ -6,17 +6,17 @@ import static org.assertj.core.api.Assertions.tuple;
 import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
-import potluck.agent.TestNode;
-import potluck.agent.api.Finding;
-import potluck.agent.api.ShareReach;
-import potluck.agent.membership.NodeInfo;
+import potluck.mesh.TestNodeInfo;
+import potluck.mesh.membership.NodeInfo;
+import potluck.protocol.local.Finding;
+import potluck.protocol.local.ShareReach;
 
 class PoolChecksTest {
-    private final NodeInfo ash = TestNode.node("ash", 1);
+    private final NodeInfo ash = TestNodeInfo.node("ash", 1);
 
     @Test
     void aSilentAgentIsAnError() {
-        assertThat(PoolChecks.answers(List.of(ash, TestNode.node("birch", 2)), Set.of(ash.id())))
+        assertThat(PoolChecks.answers(List.of(ash, TestNodeInfo.node("birch", 2)), Set.of(ash.id())))
                 .extracting(Finding::status, Finding::nodes)
                 .containsExactly(tuple("error", List.of("birch")));
     }
@@ -24,9 +24,9 @@ class PoolChecksTest {
     @Test
     void theOlderVersionIsBlamedByNumberNotByText() {
         var nodes = List.of(
-                new TestNode("birch", 2).release("0.9.0").build(),
-                new TestNode("cedar", 3).release("0.10.0").glibc("2.40").build(),
-                new TestNode("elm", 4).release("0.10.0").glibc("2.9").build());
+                new TestNodeInfo("birch", 2).release("0.9.0").build(),
+                new TestNodeInfo("cedar", 3).release("0.10.0").glibc("2.40").build(),
+                new TestNodeInfo("elm", 4).release("0.10.0").glibc("2.9").build());
 
         assertThat(PoolChecks.versions(ash, nodes))
                 .flatExtracting(Finding::nodes)

@@ -9,13 +9,13 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import potluck.agent.TestNode;
-import potluck.agent.api.Finding;
-import potluck.agent.membership.NodeInfo;
+import potluck.mesh.TestNodeInfo;
+import potluck.mesh.membership.NodeInfo;
+import potluck.protocol.local.Finding;
 
 class SpeedTrialTest {
     private final List<NodeInfo> nodes =
-            List.of(TestNode.node("ash", 1), TestNode.node("birch", 2), TestNode.node("cedar", 3));
+            List.of(TestNodeInfo.node("ash", 1), TestNodeInfo.node("birch", 2), TestNodeInfo.node("cedar", 3));
 
     private static ToDoubleFunction<NodeInfo> speeds(double ash, double birch, double cedar) {
         return node -> Map.of("ash", ash, "birch", birch, "cedar", cedar).get(node.name());
@@ -56,7 +56,7 @@ class SpeedTrialTest {
 
     @Test
     void aNodeThatLendsNothingHoldsNobodyBack() {
-        var pool = List.of(nodes.get(0), new TestNode("birch", 2).slots(0).build());
+        var pool = List.of(nodes.get(0), new TestNodeInfo("birch", 2).slots(0).build());
 
         assertThat(SpeedTrial.run(pool, speeds(1000, 100, 0)))
                 .extracting(Finding::status)
@@ -66,7 +66,7 @@ class SpeedTrialTest {
     @Test
     void nodesOfOneKernelTakeTurns() {
         var containers = IntStream.range(0, 6)
-                .mapToObj(i -> new TestNode("n" + i, i).kernel("one").build())
+                .mapToObj(i -> new TestNodeInfo("n" + i, i).kernel("one").build())
                 .toList();
         List<Thread> threads = new CopyOnWriteArrayList<>();
         SpeedTrial.run(containers, node -> {

@@ -1,7 +1,7 @@
 package potluck.agent.job;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static potluck.agent.Fixtures.failureOf;
+import static potluck.platform.Fixtures.failureOf;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -13,15 +13,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import potluck.agent.TestNode;
-import potluck.agent.api.RunOptions;
-import potluck.agent.identity.Identity;
-import potluck.agent.identity.Owner;
-import potluck.agent.identity.Policy;
-import potluck.agent.identity.PolicyStore;
-import potluck.agent.membership.NodeInfo;
-import potluck.agent.membership.Roster;
-import potluck.agent.membership.Rosters;
 import potluck.agent.mpi.Elf;
 import potluck.agent.mpi.Inspection;
 import potluck.agent.mpi.Libraries;
@@ -29,15 +20,24 @@ import potluck.agent.mpi.Program;
 import potluck.core.Failure;
 import potluck.core.JobId;
 import potluck.core.reservation.Limits;
+import potluck.mesh.TestNodeInfo;
+import potluck.mesh.identity.Identity;
+import potluck.mesh.identity.Owner;
+import potluck.mesh.identity.Policy;
+import potluck.mesh.identity.PolicyStore;
+import potluck.mesh.membership.NodeInfo;
+import potluck.mesh.membership.Roster;
+import potluck.mesh.membership.Rosters;
+import potluck.protocol.local.RunOptions;
 
 class EligibilityTest {
     private final Owner owner = Owner.create("physics");
     private final PolicyStore policy = new PolicyStore(Identity.enrol(owner.invite(List.of())));
-    private final NodeInfo birch = new TestNode("birch", 2).tags("fast").build();
+    private final NodeInfo birch = new TestNodeInfo("birch", 2).tags("fast").build();
     private final Roster roster = Rosters.of(
-            TestNode.node("ash", 1),
+            TestNodeInfo.node("ash", 1),
             birch,
-            new TestNode("pi", 3).arch("aarch64").build());
+            new TestNodeInfo("pi", 3).arch("aarch64").build());
 
     @TempDir
     Path temp;

@@ -15,9 +15,10 @@ import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
-import potluck.agent.Fixtures;
-import potluck.agent.api.FrameStream;
-import potluck.agent.host.Background;
+import potluck.platform.Fixtures;
+import potluck.platform.time.Background;
+import potluck.protocol.FrameStream;
+import potluck.protocol.Frames;
 
 @Timeout(30)
 class JobLogTest {
@@ -66,7 +67,7 @@ class JobLogTest {
         log.close();
         follower.get();
 
-        assertThat(Fixtures.frames(out.toByteArray())).containsExactly("1before", "1after");
+        assertThat(Frames.in(out.toByteArray())).containsExactly("1before", "1after");
     }
 
     @Test

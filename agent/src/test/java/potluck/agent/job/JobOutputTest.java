@@ -11,9 +11,9 @@ import java.util.List;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import potluck.agent.Fixtures;
-import potluck.agent.api.FrameStream;
-import potluck.agent.api.RunOptions;
+import potluck.protocol.FrameStream;
+import potluck.protocol.Frames;
+import potluck.protocol.local.RunOptions;
 
 class JobOutputTest {
     private final ByteArrayOutputStream sent = new ByteArrayOutputStream();
@@ -34,7 +34,7 @@ class JobOutputTest {
     }
 
     private String stream(char kind) throws IOException {
-        return Fixtures.frames(sent.toByteArray()).stream()
+        return Frames.in(sent.toByteArray()).stream()
                 .filter(frame -> frame.charAt(0) == kind)
                 .map(frame -> frame.substring(1))
                 .collect(Collectors.joining());
@@ -64,6 +64,6 @@ class JobOutputTest {
 
         assertThat(stream('1')).isEqualTo("a\033b");
         assertThat(stream('2')).isEqualTo("unfinished\npotluck: evil\\x1b[2J\n");
-        assertThat(SavedLog.replay(temp)).isEqualTo(Fixtures.frames(sent.toByteArray()));
+        assertThat(SavedLog.replay(temp)).isEqualTo(Frames.in(sent.toByteArray()));
     }
 }

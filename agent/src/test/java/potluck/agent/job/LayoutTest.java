@@ -7,14 +7,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import potluck.agent.TestNode;
-import potluck.agent.membership.NodeInfo;
 import potluck.agent.mpi.Launch;
+import potluck.mesh.TestNodeInfo;
+import potluck.mesh.membership.NodeInfo;
 
 class LayoutTest {
     private static NodeInfo withInfiniBand(String name, int number, String state, double gigabits) {
-        return new TestNode(name, number)
-                .rdma(TestNode.infiniBand(state, gigabits))
+        return new TestNodeInfo(name, number)
+                .rdma(TestNodeInfo.infiniBand(state, gigabits))
                 .build();
     }
 
@@ -31,7 +31,7 @@ class LayoutTest {
     void oneNodeOutsideTheFabricPutsAllOnTcpWithANotice() {
         Layout layout = Layouts.on(
                 withInfiniBand("ash", 1, "ACTIVE", 100),
-                TestNode.node("birch", 2),
+                TestNodeInfo.node("birch", 2),
                 withInfiniBand("cedar", 3, "DOWN", 10));
 
         assertThat(layout.launch().fabric()).isFalse();
@@ -43,7 +43,7 @@ class LayoutTest {
 
     @Test
     void plainEthernetNeedsNoNotice() {
-        assertThat(Layouts.on(TestNode.node("ash", 1), TestNode.node("birch", 2))
+        assertThat(Layouts.on(TestNodeInfo.node("ash", 1), TestNodeInfo.node("birch", 2))
                         .fallbackNotice())
                 .isEmpty();
     }
@@ -51,9 +51,9 @@ class LayoutTest {
     @Test
     void equalHostnamesAreMadeDifferent() {
         Layout layout = Layouts.on(
-                new TestNode("aaaaaa1", 1).hostname("debian").build(),
-                new TestNode("bbbbbb2", 2).hostname("debian.lab").build(),
-                new TestNode("cccccc3", 3).hostname("own").build());
+                new TestNodeInfo("aaaaaa1", 1).hostname("debian").build(),
+                new TestNodeInfo("bbbbbb2", 2).hostname("debian.lab").build(),
+                new TestNodeInfo("cccccc3", 3).hostname("own").build());
 
         assertThat(layout.hosts()).extracting(layout::hostnameOf).containsExactly("debian", "debian-bbbbbb", "own");
     }
@@ -61,9 +61,9 @@ class LayoutTest {
     @Test
     void twoAgentsOfOneMachineBecomeOneCrowdedHost() {
         Layout layout = Layouts.on(
-                TestNode.node("ash", 1),
-                TestNode.node("birch", 2),
-                new TestNode("twin", 1).machine("ash").kernel("ash").build());
+                TestNodeInfo.node("ash", 1),
+                TestNodeInfo.node("birch", 2),
+                new TestNodeInfo("twin", 1).machine("ash").kernel("ash").build());
 
         assertThat(layout.launch().hosts())
                 .extracting(Launch.Site::address, Launch.Site::firstRank, Launch.Site::ranks, Launch.Site::crowded)
@@ -74,7 +74,8 @@ class LayoutTest {
 
     @Test
     void untestedMachinesWithOneAddressAreStillToldApart() {
-        List<NodeInfo> pool = List.of(TestNode.node("ash", 1), TestNode.node("birch", 1), TestNode.node("cedar", 1));
+        List<NodeInfo> pool =
+                List.of(TestNodeInfo.node("ash", 1), TestNodeInfo.node("birch", 1), TestNodeInfo.node("cedar", 1));
         List<Host> hosts = Host.group(
                 pool.get(0),
                 pool.stream().map(node -> new Host.Part(node, 1, 1)).toList());

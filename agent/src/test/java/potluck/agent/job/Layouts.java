@@ -2,7 +2,7 @@ package potluck.agent.job;
 
 import java.util.List;
 import java.util.stream.Collectors;
-import potluck.agent.membership.NodeInfo;
+import potluck.mesh.membership.NodeInfo;
 
 /** Lays jobs out for tests. */
 final class Layouts {

@@ -5,8 +5,8 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.List;
-import potluck.agent.Fixtures;
-import potluck.agent.api.FrameStream;
+import potluck.protocol.FrameStream;
+import potluck.protocol.Frames;
 
 /** Reads a job's log as {@code potluck logs} does. */
 public final class SavedLog {
@@ -15,6 +15,6 @@ public final class SavedLog {
     public static List<String> replay(Path directory) throws IOException, InterruptedException {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         new JobLog(directory).replay(new FrameStream(InputStream.nullInputStream(), out), false);
-        return Fixtures.frames(out.toByteArray());
+        return Frames.in(out.toByteArray());
     }
 }

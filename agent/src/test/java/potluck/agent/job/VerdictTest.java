@@ -5,13 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import potluck.agent.TestNode;
 import potluck.agent.mpi.Launcher;
 import potluck.agent.process.Supervised;
+import potluck.mesh.TestNodeInfo;
 
 class VerdictTest {
     private final Layout layout = Layouts.on(
-            TestNode.node("ash", 1), new TestNode("birch", 2).features().build());
+            TestNodeInfo.node("ash", 1), new TestNodeInfo("birch", 2).features().build());
     private final Verdict verdict = new Verdict(layout);
 
     private Outcome after(int launcherStatus, int... rankStatuses) {

@@ -2,7 +2,7 @@ package potluck.agent.mpi;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.entry;
-import static potluck.agent.Fixtures.failureOf;
+import static potluck.platform.Fixtures.failureOf;
 
 import java.nio.file.Path;
 import java.util.List;
@@ -10,9 +10,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
-import potluck.agent.host.Nic;
 import potluck.agent.mpi.Installation.Family;
-import potluck.agent.settings.PortRange;
+import potluck.platform.host.Nic;
+import potluck.platform.settings.PortRange;
 
 class LauncherTest {
     private static final String STUB = "/run/stub";

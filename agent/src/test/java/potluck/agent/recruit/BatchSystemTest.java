@@ -10,9 +10,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import potluck.agent.api.RecruitOrder;
-import potluck.agent.api.Tenure;
 import potluck.agent.recruit.BatchJob.Phase;
+import potluck.protocol.local.RecruitOrder;
+import potluck.protocol.local.Tenure;
 
 /** The states and options that the test daemons do not produce. */
 class BatchSystemTest {

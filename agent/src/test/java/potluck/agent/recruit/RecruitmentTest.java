@@ -5,14 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import potluck.agent.TestNode;
-import potluck.agent.api.Recruit;
-import potluck.agent.api.Tenure;
-import potluck.agent.membership.NodeInfo;
 import potluck.agent.recruit.BatchJob.Phase;
 import potluck.core.Failure;
 import potluck.core.JobId;
 import potluck.core.NodeId;
+import potluck.mesh.TestNodeInfo;
+import potluck.mesh.membership.NodeInfo;
+import potluck.protocol.local.Recruit;
+import potluck.protocol.local.Tenure;
 
 class RecruitmentTest {
     @ParameterizedTest
@@ -59,10 +59,12 @@ class RecruitmentTest {
 
     @Test
     void aNodeRecruitedForOneJobServesNoOther() {
-        NodeInfo bound = new TestNode("ash", 1).tags("condor", "job-0a1b2c3d").build();
+        NodeInfo bound =
+                new TestNodeInfo("ash", 1).tags("condor", "job-0a1b2c3d").build();
         assertThat(Recruiter.mayServe(bound, new JobId("0a1b2c3d"))).isTrue();
         assertThat(Recruiter.mayServe(bound, new JobId("ffffffff"))).isFalse();
-        assertThat(Recruiter.mayServe(new TestNode("birch", 2).tags("job-shop").build(), new JobId("ffffffff")))
+        assertThat(Recruiter.mayServe(
+                        new TestNodeInfo("birch", 2).tags("job-shop").build(), new JobId("ffffffff")))
                 .isTrue();
     }
 

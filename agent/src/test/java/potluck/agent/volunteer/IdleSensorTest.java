@@ -10,7 +10,7 @@ import java.time.Instant;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import potluck.agent.Fixtures;
+import potluck.platform.Fixtures;
 
 class IdleSensorTest {
     private static final Instant NOW = Instant.parse("2030-01-01T12:00:00Z");

@@ -10,13 +10,13 @@ import potluck.core.NodeId;
 /** The submitter's side: this node's own jobs, oldest first, of which one at a time competes for slots. */
 final class Coordinator {
     private final Submitter submitter;
-    private final PoolView pool;
-    private final Map<JobId, Job> jobs = new LinkedHashMap<>();
+    private final KnownPool pool;
+    private final Map<JobId, SubmittedJob> jobs = new LinkedHashMap<>();
     private boolean changed;
 
     Coordinator(Peer self, Timing timing, LogicalClock clock, Outbox outbox) {
         Alarm alarm = new Alarm();
-        pool = new PoolView(self);
+        pool = new KnownPool(self);
         submitter = new Submitter(timing, clock, outbox, alarm, pool, new Releases(timing, outbox, alarm));
     }
 
@@ -25,7 +25,7 @@ final class Coordinator {
     }
 
     Optional<WaitReason> waitReason(JobId id) {
-        return Optional.ofNullable(jobs.get(id)).flatMap(Job::waitReason);
+        return Optional.ofNullable(jobs.get(id)).flatMap(SubmittedJob::waitReason);
     }
 
     void submit(JobId id, Demand demand, long nowMillis) {
@@ -35,24 +35,24 @@ final class Coordinator {
             submitter.outbox().emit(new Effect.GaveUp(id, reason));
             return;
         }
-        jobs.put(id, new Job(submitter, id, demand, nowMillis));
+        jobs.put(id, new SubmittedJob(submitter, id, demand, nowMillis));
         changed = true;
     }
 
     void reconsider(JobId id, Demand demand, long nowMillis) {
-        Job job = jobs.get(id);
+        SubmittedJob job = jobs.get(id);
         if (job != null) job.reconsider(demand, nowMillis);
         changed = true;
     }
 
     void retry(JobId id, Demand demand, boolean clean, long nowMillis) {
-        Job job = jobs.get(id);
+        SubmittedJob job = jobs.get(id);
         if (job != null) job.retry(demand, clean, nowMillis);
         changed = true;
     }
 
     void finish(JobId id, long nowMillis) {
-        Job job = jobs.remove(id);
+        SubmittedJob job = jobs.remove(id);
         if (job != null) job.release(false, nowMillis);
         changed = true;
     }
@@ -66,7 +66,7 @@ final class Coordinator {
 
     void onPeerUp(Peer peer) {
         if (!pool.update(peer)) return;
-        for (Job job : jobs.values()) job.onPeerChanged(peer.id());
+        for (SubmittedJob job : jobs.values()) job.onPeerChanged(peer.id());
         changed = true;
     }
 
@@ -88,7 +88,7 @@ final class Coordinator {
         if (member != null) member.heard(report.worker(), nowMillis);
 
         Attempt attempt = report.header().attempt();
-        Job job = jobs.get(attempt.job());
+        SubmittedJob job = jobs.get(attempt.job());
         boolean releasing = submitter.releases().onReport(from, report);
         if (job != null && job.onReport(from, report, nowMillis)) return;
         if (report.state() == Message.State.GONE) {
@@ -105,13 +105,13 @@ final class Coordinator {
         changed = false;
         submitter.alarm().reset(nowMillis);
         int usedSlots = 0;
-        for (Job job : jobs.values()) {
+        for (SubmittedJob job : jobs.values()) {
             job.advanceCommitment();
             usedSlots += job.committedSlots();
         }
-        Job ahead = null;
-        for (Iterator<Job> each = jobs.values().iterator(); each.hasNext(); ) {
-            Job job = each.next();
+        SubmittedJob ahead = null;
+        for (Iterator<SubmittedJob> each = jobs.values().iterator(); each.hasNext(); ) {
+            SubmittedJob job = each.next();
             int before = job.committedSlots();
             if (!job.advanceWait(ahead, usedSlots)) each.remove();
             usedSlots += job.committedSlots() - before;

@@ -15,7 +15,7 @@ final class Fit {
     private final int eligibleSlots;
     private final int poolSlots;
 
-    Fit(Demand demand, PoolView pool) {
+    Fit(Demand demand, KnownPool pool) {
         this.demand = demand;
         this.poolVersion = pool.version();
         int all = 0;

@@ -1,0 +1,167 @@
+package potluck.agent;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.process.Sandbox;
+import potluck.core.Failure;
+import potluck.mesh.identity.Credential;
+import potluck.mesh.identity.Identity;
+import potluck.mesh.identity.Owner;
+import potluck.mesh.identity.Policy;
+import potluck.mesh.identity.PolicyStore;
+import potluck.mesh.identity.SignedPolicy;
+import potluck.mesh.identity.Tls;
+import potluck.mesh.membership.Membership;
+import potluck.mesh.membership.NodeInfo;
+import potluck.mesh.membership.Roster;
+import potluck.mesh.network.Links;
+import potluck.mesh.network.Listener;
+import potluck.mesh.network.Scope;
+import potluck.mesh.network.Transport;
+import potluck.platform.Release;
+import potluck.platform.host.Cores;
+import potluck.platform.host.Machine;
+import potluck.platform.host.Nic;
+import potluck.platform.host.RdmaPort;
+import potluck.platform.settings.Labels;
+import potluck.platform.settings.Settings;
+import potluck.platform.settings.SettingsFile;
+import potluck.platform.state.Home;
+import potluck.platform.state.StateFile;
+import potluck.platform.time.Scheduler;
+import potluck.protocol.local.StartRequest;
+
+/**
+ * The first half of an agent's start: checks the settings, takes a port and finds the pool. All that can fail on
+ * bad input happens here, before anything is written.
+ */
+final class Startup {
+    final SettingsFile settingsFile;
+    final Settings settings;
+    final Enrolment enrolment;
+    final Cores cores = Cores.ofThisProcess();
+    final PolicyStore policy;
+    final Transport transport;
+    final Roster roster;
+    final Membership membership;
+    final String wantedName;
+    final boolean wasPaused;
+    final @Nullable Sandbox sandbox;
+    final List<String> notices = new ArrayList<>();
+
+    Startup(Home home, StartRequest request, Scheduler scheduler) {
+        settingsFile = SettingsFile.read(home.settingsFile());
+        settingsFile.apply(request.options());
+        settings = settingsFile.settings();
+        settings.share()
+                .filter(share -> request.options().containsKey("share") && !Files.isDirectory(share))
+                .ifPresent(share -> {
+                    throw Failure.cannot(
+                                    "cannot use --share " + share,
+                                    "there is no such directory",
+                                    "mount or make it first, or pass --share '' to do without")
+                            .exception();
+                });
+        CompletableFuture<Machine> machine = scheduler.call(() -> Machine.ofThisProcess(cores));
+        CompletableFuture<Optional<Sandbox>> trial =
+                scheduler.call(() -> settings.sandbox() && settings.slots().orElse(1) > 0
+                        ? Optional.of(new Sandbox(List.of(
+                                Path.of(System.getenv().getOrDefault("HOME", "/root")),
+                                home.stateDir(),
+                                home.cacheDir(),
+                                home.runtimeDir())))
+                        : Optional.empty());
+        enrolment = Enrolment.of(home, request);
+        Identity identity = enrolment.identity();
+        policy = loadPolicy(home);
+        Optional<NodeMemory> memory =
+                enrolment.isNew() ? Optional.empty() : StateFile.readIfSound(home.nodeFile(), NodeMemory.class);
+        wasPaused = memory.map(NodeMemory::paused).orElse(false);
+
+        Scope scope = new Scope(settings);
+        scope.check();
+        transport = new Transport(
+                scope,
+                new Listener(scope, settings.port(), memory.map(NodeMemory::port)),
+                new Links(new Tls(identity), policy));
+        if (!enrolment.isNew()) transport.book().load(home.peersFile());
+        sandbox = trial.join().orElse(null);
+        wantedName = settings.name().orElse(Labels.from(machine.join().hostname()));
+        roster = new Roster(describe(identity, machine.join()));
+        membership = new Membership(identity, transport, roster, policy, settings.peers());
+
+        Membership.Survey survey = membership.survey(enrolment.addresses(), enrolment.isJoining());
+        Optional<NodeMemory> named =
+                memory.filter(each -> each.wantedName().equals(wantedName) && Labels.isValid(each.name()));
+        String name = named.map(NodeMemory::name).orElseGet(() -> survey.freeName(wantedName));
+        int slots = slots(survey);
+        roster.changeSelf(
+                self -> self.named(name, named.map(NodeMemory::seniority).orElse(survey.seniority()))
+                        .lending(slots, NodeInfo.READY));
+        if (!name.equals(wantedName)) notices.add("the name " + wantedName + " is taken, so this node is " + name);
+    }
+
+    private PolicyStore loadPolicy(Home home) {
+        Identity identity = enrolment.identity();
+        PolicyStore store = new PolicyStore(identity);
+        Owner newOwner = enrolment.newOwner();
+        if (newOwner != null)
+            store.offer(newOwner.sign(Policy.first(identity.credential().node())));
+        // Starting without it would let evicted nodes back in until a peer is met, so the user decides that.
+        if (!enrolment.isNew())
+            StateFile.read(
+                            home.policyFile(),
+                            SignedPolicy.class,
+                            "delete it, and this node fetches the policy from its peers")
+                    .ifPresent(store::offer);
+        if (!store.current().admits(identity.credential()))
+            throw store.current().refusal(identity.credential()).exception();
+        return store;
+    }
+
+    private NodeInfo describe(Identity identity, Machine machine) {
+        List<Nic> nics = Nic.all();
+        Credential credential = identity.credential();
+        return new NodeInfo(
+                credential.node(),
+                ThreadLocalRandom.current().nextInt(),
+                0,
+                wantedName,
+                0,
+                credential.invite(),
+                Release.version(),
+                transport.endpoints(nics),
+                transport.scope().forRanks(nics),
+                settings.ports().orElse(null),
+                RdmaPort.readAll(RdmaPort.SYSFS, nics),
+                machine,
+                settings.tags(),
+                settings.sandbox() && (sandbox == null || sandbox.problem().isEmpty()),
+                settings.memory(machine.memory()),
+                0,
+                NodeInfo.READY);
+    }
+
+    private int slots(Membership.Survey survey) {
+        Optional<Failure> noSandbox = Optional.ofNullable(sandbox).flatMap(Sandbox::problem);
+        if (noSandbox.isPresent()) {
+            Failure problem = noSandbox.get();
+            notices.add(
+                    "this node lends no slots, since " + problem.problem() + "\n  cause:  " + problem.cause()
+                            + "\n  remedy: " + problem.remedy().replace("\n", "\n          ")
+                            + ";\n          or let jobs read and change your files: `potluck stop`, then `potluck start --no-sandbox`");
+            return 0;
+        }
+        if (settings.slots().isEmpty() && survey.machineLendsAlready()) {
+            notices.add("another agent lends this machine's cores, so this one lends none; --slots N changes that");
+            return 0;
+        }
+        return settings.slots().orElse(cores.count());
+    }
+}

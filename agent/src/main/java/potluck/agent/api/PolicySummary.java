@@ -1,7 +1,0 @@
-package potluck.agent.api;
-
-import java.util.List;
-
-/** The pool's policy. A limit of 0 means none. */
-public record PolicySummary(
-        long serial, int maxRanks, int maxSlots, long maxTimeSeconds, List<String> evicted, int retiredInvites) {}

@@ -1,0 +1,55 @@
+package potluck.agent.dashboard;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import potluck.platform.time.Uptime;
+import potluck.protocol.local.DoctorReport;
+import potluck.protocol.local.JobSummary;
+import potluck.protocol.local.NodeSummary;
+
+/** Looks at the pool. A look costs every node two messages, so all open pages share it. */
+final class PoolSampler {
+    private static final long FRESH_MILLIS = 900;
+
+    private final String pool;
+    private final Supplier<List<NodeSummary>> nodes;
+    private final Supplier<List<JobSummary>> jobs;
+    private final Supplier<Optional<DoctorReport>> doctor;
+    private final JobHistory history = new JobHistory();
+    private @Nullable PoolView latest;
+    private long staleAtMillis;
+
+    PoolSampler(
+            String pool,
+            Supplier<List<NodeSummary>> nodes,
+            Supplier<List<JobSummary>> jobs,
+            Supplier<Optional<DoctorReport>> doctor) {
+        this.pool = pool;
+        this.nodes = nodes;
+        this.jobs = jobs;
+        this.doctor = doctor;
+    }
+
+    synchronized PoolView view() {
+        if (latest == null || Uptime.millis() >= staleAtMillis) {
+            List<NodeSummary> members = nodes.get();
+            List<JobSummary> listed = jobs.get();
+            String self = members.stream()
+                    .filter(NodeSummary::self)
+                    .map(NodeSummary::name)
+                    .findFirst()
+                    .orElse("");
+            long now = System.currentTimeMillis();
+            latest = new PoolView(
+                    pool,
+                    now,
+                    members,
+                    history.update(listed, self, now),
+                    doctor.get().orElse(null));
+            staleAtMillis = Uptime.millis() + FRESH_MILLIS;
+        }
+        return latest;
+    }
+}

@@ -1,0 +1,126 @@
+package potluck.agent.jobnet;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import potluck.core.Failure;
+import potluck.mesh.membership.NodeInfo;
+import potluck.platform.host.Nic;
+
+/** What is known of the paths between some machines, one node of each. The first is the submitter's. */
+public record Survey(List<NodeInfo> nodes, Map<Probes.Pair, List<Reach>> results) {
+    /** A node that keeps a job from running, and why. */
+    public record Obstacle(NodeInfo node, Failure failure) {}
+
+    public static List<Probes.Pair> pairsOf(List<NodeInfo> nodes) {
+        return nodes.stream()
+                .flatMap(from ->
+                        nodes.stream().filter(to -> !to.equals(from)).map(to -> new Probes.Pair(from.id(), to.id())))
+                .toList();
+    }
+
+    private List<Reach> between(NodeInfo from, NodeInfo to) {
+        return results.getOrDefault(new Probes.Pair(from.id(), to.id()), List.of());
+    }
+
+    private boolean connects(NodeInfo from, NodeInfo to) {
+        return between(from, to).stream().anyMatch(Reach::works);
+    }
+
+    /** The interfaces of {@code node} that every other machine reaches. */
+    public List<Nic> usable(NodeInfo node) {
+        return node.rankNics().stream()
+                .filter(nic -> nodes.stream()
+                        .filter(other -> !other.equals(node))
+                        .allMatch(other -> between(other, node).stream()
+                                .anyMatch(reach ->
+                                        reach.works() && reach.address().equals(nic.address()))))
+                .toList();
+    }
+
+    /** The nodes without which the rest all reach each other, the most to blame first. */
+    public List<Obstacle> obstacles() {
+        List<Obstacle> obstacles = new ArrayList<>();
+        Survey rest = this;
+        for (Optional<Obstacle> next = worst(); next.isPresent(); next = rest.worst()) {
+            NodeInfo blamed = next.get().node();
+            obstacles.add(next.get());
+            rest = new Survey(
+                    rest.nodes.stream().filter(node -> !node.equals(blamed)).toList(), results);
+        }
+        return obstacles;
+    }
+
+    private Optional<Obstacle> worst() {
+        if (nodes.size() < 2 || nodes.stream().noneMatch(node -> usable(node).isEmpty())) return Optional.empty();
+        // If nothing tells two nodes apart the later is blamed, since no job can do without its submitter.
+        Comparator<NodeInfo> guilt = Comparator.comparingLong(this::faults).thenComparingLong(this::suspicion);
+        NodeInfo blamed = nodes.get(0);
+        for (NodeInfo node : nodes) {
+            if (guilt.compare(node, blamed) >= 0) blamed = node;
+        }
+        if (faults(blamed) > 0) return Optional.of(new Obstacle(blamed, explain(blamed)));
+        NodeInfo split = nodes.stream()
+                .filter(node -> usable(node).isEmpty())
+                .findFirst()
+                .orElseThrow();
+        NodeInfo last = nodes.get(nodes.size() - 1);
+        return Optional.of(new Obstacle(
+                last,
+                Failure.cannot(
+                        "no one network connects " + last.name() + " and the job's other nodes",
+                        "each of them reaches " + split.name() + ", but not on the same address",
+                        "put them on one network, or choose nodes that share one with --on")));
+    }
+
+    private long faults(NodeInfo node) {
+        return nodes.stream()
+                .filter(other -> !other.equals(node))
+                .mapToLong(other -> (connects(other, node) ? 0 : 1) + (connects(node, other) ? 0 : 1))
+                .sum();
+    }
+
+    /** A firewall is at the end that is called, and NAT at the end that calls. */
+    private long suspicion(NodeInfo node) {
+        if (node.rankNics().isEmpty()) return Long.MAX_VALUE;
+        return nodes.stream()
+                .filter(other -> !other.equals(node))
+                .filter(other -> {
+                    boolean unreached =
+                            !between(other, node).isEmpty() && !connects(other, node) && !isBehindNat(other, node);
+                    return unreached || isBehindNat(node, other);
+                })
+                .count();
+    }
+
+    private boolean isBehindNat(NodeInfo from, NodeInfo to) {
+        return mostTelling(from, to)
+                .filter(reach -> reach.outcome() == Reach.Outcome.NAT)
+                .isPresent();
+    }
+
+    private Failure explain(NodeInfo blamed) {
+        Stream<List<NodeInfo>> broken = nodes.stream()
+                .filter(other -> !other.equals(blamed))
+                .flatMap(other -> Stream.of(List.of(other, blamed), List.of(blamed, other)))
+                .filter(pair -> !connects(pair.get(0), pair.get(1)));
+        List<NodeInfo> telling = broken.min(Comparator.comparing(
+                        pair -> mostTelling(pair.get(0), pair.get(1))
+                                .map(Reach::outcome)
+                                .orElse(null),
+                        Comparator.nullsLast(Comparator.naturalOrder())))
+                .orElseThrow();
+        NodeInfo from = telling.get(0);
+        NodeInfo to = telling.get(1);
+        return mostTelling(from, to)
+                .map(reach -> Diagnosis.of(from, to, reach))
+                .orElseGet(() -> Diagnosis.untested(blamed, from, to));
+    }
+
+    private Optional<Reach> mostTelling(NodeInfo from, NodeInfo to) {
+        return between(from, to).stream().min(Comparator.comparing(Reach::outcome));
+    }
+}

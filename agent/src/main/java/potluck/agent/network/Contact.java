@@ -1,7 +1,0 @@
-package potluck.agent.network;
-
-import java.util.List;
-import potluck.core.NodeId;
-
-/** A member, and where it was last known to listen. */
-public record Contact(NodeId id, String name, String invite, List<Endpoint> endpoints) {}

@@ -1,0 +1,70 @@
+package potluck.agent.process;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import potluck.core.Ending;
+import potluck.core.WaitStatus;
+import potluck.protocol.process.ProcessSpec;
+
+/** The processes of one step of a job on this node, which die together. Any thread may call it. */
+public interface JobProcesses extends AutoCloseable {
+    /** What a launcher is given to run. It is the same on every host, and holds nothing of the user's. */
+    List<String> RANK_COMMAND = List.of("potluck-rank");
+
+    /** What the processes do. Only {@link #output} may block. */
+    interface Listener {
+        /** Whole lines where the rank writes them soon enough. Blocking holds the ranks back. {@code bytes} is reused. */
+        void output(int rank, boolean stderr, byte[] bytes, int length) throws IOException;
+
+        /** At most once for each rank, as is {@link #ended}. */
+        void started(int rank);
+
+        void ended(int rank, WaitStatus status);
+
+        /** The launcher has called the stub as it would ssh; {@code line} is the words after the host, with spaces between. */
+        default void stubCalled(String host, String line) {}
+    }
+
+    /** In place of a launcher's daemon, for {@link #start}: starts these ranks of a program that has no MPI. */
+    static List<String> directCommand(int first, int count) {
+        return List.of("potluck-ranks", Integer.toString(first), Integer.toString(count));
+    }
+
+    /** The stand-in for ssh. A call for any host but {@code hosts} fails, saying so. */
+    Path offerStub(Collection<String> hosts) throws IOException;
+
+    /** Lets the stub that was called for {@code host} exit with {@code status}. Never blocks. */
+    void releaseStub(String host, int status);
+
+    /**
+     * Starts a launcher or its daemon. Its stdin is empty, and {@code onWords}, which must not block, gets what it prints.
+     * The result completes after the reports of all ranks that ended before the process did.
+     */
+    CompletableFuture<Ending> start(ProcessSpec spec, Consumer<String> onWords) throws IOException;
+
+    /** Feeds rank 0; an empty chunk ends its input. Blocks while the rank does not read, and fails once it has ended. */
+    void feed(byte[] chunk) throws IOException, InterruptedException;
+
+    /** Sends a signal to each rank's program. Never blocks. */
+    void signal(int number);
+
+    /** The ids of all that run, the supervisor apart. */
+    List<Long> processes();
+
+    /** Whether the processes were ended from outside: by {@link #stop}, or by the watchdog while the agent stalled. */
+    boolean wasStopped();
+
+    /** Ends every process, and returns when they are gone, also if it was called before. Output may still be on its way. */
+    void stop(Duration grace);
+
+    /** After {@link #stop}: waits until all output and reports have been passed on. */
+    void drain();
+
+    @Override
+    void close();
+}

@@ -1,0 +1,18 @@
+package potluck.agent.process;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import potluck.protocol.process.ProcessSpec;
+
+/** Starts the supervisors of one agent's jobs. */
+public interface Supervisors {
+    /** Ranks that all run {@code spec}. */
+    record RankGroup(int first, int count, ProcessSpec spec) {}
+
+    /** A new private directory for one step. It is deleted when that step's processes are closed. */
+    Path newDirectory() throws IOException;
+
+    /** {@code ranks} may be empty, where only the launcher runs. */
+    JobProcesses open(Path directory, List<RankGroup> ranks, JobProcesses.Listener listener) throws IOException;
+}

@@ -1,0 +1,102 @@
+package potluck.agent.reservation;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Predicate;
+import potluck.core.NodeId;
+import potluck.core.reservation.Attempt;
+import potluck.core.reservation.Effect;
+import potluck.core.reservation.Event;
+import potluck.platform.time.Background;
+import potluck.platform.time.Uptime;
+
+/** The jobs to which this node has committed slots. Slots are freed only after their processes are gone. */
+public final class SlotGrants {
+    private final ReservationLoop loop;
+    private final Map<Attempt, Grant> current = new ConcurrentHashMap<>();
+    private volatile long lastEndedAt = Uptime.millis();
+
+    /** One job's committed slots. */
+    public static final class Grant {
+        private final Attempt attempt;
+        private final NodeId submitter;
+        private final List<Integer> slots;
+        private Runnable eviction = () -> {};
+        private boolean ended;
+
+        private Grant(Effect.Committed commit) {
+            attempt = commit.attempt();
+            submitter = commit.submitter();
+            slots = commit.slotIndexes();
+        }
+
+        public NodeId submitter() {
+            return submitter;
+        }
+
+        public List<Integer> slots() {
+            return slots;
+        }
+
+        /** {@code endProcesses} must return only when they are gone. False if the grant is over already. */
+        public synchronized boolean onEnd(Runnable endProcesses) {
+            eviction = endProcesses;
+            return !ended;
+        }
+
+        private synchronized Runnable end() {
+            ended = true;
+            return eviction;
+        }
+    }
+
+    public SlotGrants(ReservationLoop loop) {
+        this.loop = loop;
+        loop.perform(effect -> {
+            if (effect instanceof Effect.Committed commit) current.put(commit.attempt(), new Grant(commit));
+            if (effect instanceof Effect.Kill kill) Background.run(() -> end(kill.attempt()));
+        });
+    }
+
+    private void end(Attempt attempt) {
+        find(attempt).ifPresent(grant -> grant.end().run());
+        lastEndedAt = Uptime.millis();
+        current.remove(attempt);
+        loop.post(new Event.ProcessesEnded(attempt));
+    }
+
+    public Optional<Grant> find(Attempt attempt) {
+        return Optional.ofNullable(current.get(attempt));
+    }
+
+    /** How long no job has had a slot here. */
+    public long idleMillis() {
+        return current.isEmpty() ? Uptime.millis() - lastEndedAt : 0;
+    }
+
+    public long count(Predicate<NodeId> submitters) {
+        return current.values().stream()
+                .map(Grant::submitter)
+                .filter(submitters)
+                .count();
+    }
+
+    /** Ends the jobs of some submitters, who are told {@code reason}. */
+    public void revoke(Predicate<NodeId> submitters, String reason) {
+        for (Grant grant : current.values()) {
+            if (submitters.test(grant.submitter)) loop.post(new Event.Revoke(grant.attempt, reason));
+        }
+    }
+
+    /** Waits, up to {@code patience}, until those submitters have no processes here. */
+    public void awaitNone(Predicate<NodeId> submitters, Duration patience) {
+        long deadline = Uptime.millis() + patience.toMillis();
+        while (count(submitters) > 0 && Uptime.millis() < deadline)
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
+    }
+}

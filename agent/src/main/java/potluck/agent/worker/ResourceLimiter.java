@@ -1,0 +1,152 @@
+package potluck.agent.worker;
+
+import java.io.Closeable;
+import java.io.File;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import potluck.agent.process.Cell;
+import potluck.agent.process.Sandbox;
+import potluck.core.Failure;
+import potluck.core.Text;
+import potluck.platform.host.DiskUse;
+import potluck.platform.host.Machine;
+import potluck.platform.host.SystemFiles;
+import potluck.platform.settings.Settings;
+import potluck.platform.time.Background;
+import potluck.platform.time.Uptime;
+
+/**
+ * Holds other people's jobs to what the volunteer gives. Memory is shared by all of them, and the largest goes
+ * first; processes and scratch space are counted for each job.
+ */
+public final class ResourceLimiter {
+    private static final Duration INTERVAL = Duration.ofMillis(500);
+    private static final int THREADS_PER_PROCESS = 4;
+
+    // A walk through many files is repeated less often, so that watching stays cheap.
+    private static final int PAUSE_PER_WALK_TIME = 20;
+
+    private final long memoryBytes;
+    private final long scratchBytes;
+    private final int processes;
+    private final ControlGroups controlGroups;
+    private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
+
+    public ResourceLimiter(Settings settings, Machine machine) {
+        memoryBytes = settings.memory(machine.memory());
+        scratchBytes = settings.scratchBytes();
+        processes = settings.processes();
+        controlGroups = ControlGroups.ofThisProcess(memoryBytes);
+    }
+
+    /** What the kernel holds a sandboxed job to, threads included. */
+    int taskLimit() {
+        return processes * THREADS_PER_PROCESS;
+    }
+
+    Watch watch(Cell cell, List<Path> scratch, boolean sandboxed, Consumer<Failure> onExcess) {
+        return new Watch(cell, scratch, sandboxed, onExcess);
+    }
+
+    /** One job under watch. */
+    final class Watch implements Closeable {
+        private final Cell cell;
+        private final List<Path> scratch;
+        private final boolean sandboxed;
+        private final Consumer<Failure> onExcess;
+        private final Optional<ControlGroups.Group> group = controlGroups.create();
+        private final Background.Alarm ticker;
+        private volatile long memory;
+        private long nextWalkAt;
+
+        private Watch(Cell cell, List<Path> scratch, boolean sandboxed, Consumer<Failure> onExcess) {
+            this.cell = cell;
+            this.scratch = scratch;
+            this.sandboxed = sandboxed;
+            this.onExcess = onExcess;
+            watches.add(this);
+            ticker = Background.every(INTERVAL, () -> excess().ifPresent(onExcess));
+        }
+
+        /** Words that go before the job's command. */
+        List<String> commandPrefix() {
+            return group.map(ControlGroups.Group::commandPrefix).orElse(List.of());
+        }
+
+        /** Call this before reporting that a rank died: the kernel may have enforced the limit itself. */
+        void explainDeath() {
+            if (group.filter(ControlGroups.Group::ranOutOfMemory).isPresent()) onExcess.accept(tooMuchMemory());
+        }
+
+        private Optional<Failure> excess() {
+            explainDeath();
+            List<Long> pids = cell.processes();
+            if (pids.size() > processes)
+                return over(
+                        "processes",
+                        "it had " + pids.size() + ", and a job may have " + processes + " there",
+                        "processes");
+            memory = memoryOf(pids);
+            boolean largest = watches.stream().allMatch(other -> other.memory <= memory);
+            if (largest && watches.stream().mapToLong(each -> each.memory).sum() > memoryBytes)
+                return Optional.of(tooMuchMemory());
+            long start = Uptime.millis();
+            if (start < nextWalkAt) return Optional.empty();
+            long used = scratch.stream().mapToLong(DiskUse::of).sum();
+            nextWalkAt = start + (Uptime.millis() - start) * PAUSE_PER_WALK_TIME;
+            return used <= scratchBytes
+                    ? Optional.empty()
+                    : over(
+                            "scratch space",
+                            "its files took " + Text.size(used) + ", and a job may have " + Text.size(scratchBytes)
+                                    + " there",
+                            "scratch");
+        }
+
+        /** What only the job's end would free. Pages that its processes share are counted once. */
+        private long memoryOf(List<Long> pids) {
+            long own = 0;
+            long shared = 0;
+            long inSharedFiles = 0;
+            for (long pid : pids) {
+                String pages = SystemFiles.read("/proc/" + pid + "/smaps_rollup");
+                // A process can hide that file, but not its status.
+                own += pages.isEmpty()
+                        ? SystemFiles.numberField(SystemFiles.read("/proc/" + pid + "/status"), "RssAnon:")
+                        : SystemFiles.numberField(pages, "Pss_Anon:") + SystemFiles.numberField(pages, "SwapPss:");
+                shared += SystemFiles.numberField(pages, "Pss_Shmem:");
+                File sharedFiles = new File("/proc/" + pid + "/root/dev/shm");
+                if (sandboxed
+                        && inSharedFiles == 0
+                        && new File("/proc/" + pid + "/root" + Sandbox.ROOT + "/cell").exists()) {
+                    inSharedFiles = sharedFiles.getTotalSpace() - sharedFiles.getFreeSpace();
+                }
+            }
+            return own * 1024 + Math.max(shared * 1024, inSharedFiles);
+        }
+
+        private Failure tooMuchMemory() {
+            return over("memory", "jobs may use " + Text.size(memoryBytes) + " there", "memory")
+                    .orElseThrow();
+        }
+
+        private Optional<Failure> over(String what, String cause, String option) {
+            return Optional.of(Failure.cannot(
+                    "the job went over the limit on " + what,
+                    cause,
+                    "spread the job over more nodes, or ask that node's volunteer to raise --" + option));
+        }
+
+        @Override
+        public void close() {
+            ticker.cancel();
+            watches.remove(this);
+            group.ifPresent(ControlGroups.Group::remove);
+        }
+    }
+}

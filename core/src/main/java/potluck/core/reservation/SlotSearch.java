@@ -1,0 +1,265 @@
+package potluck.core.reservation;
+
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import potluck.core.NodeId;
+
+/** One attempt's search for slots: it queues at the nodes that it expects to use, and at a few more when they are full. */
+final class SlotSearch {
+    /** How many full nodes a job queues at, beyond the number of nodes that it needs. */
+    private static final int SPARE_CLAIMS = 12;
+
+    /** How many of those it swaps for untried ones at each renewal, in a pool too large to queue everywhere. */
+    private static final int SWAPPED_CLAIMS = 4;
+
+    private final Submitter submitter;
+    private final Attempt attempt;
+    private final long stamp;
+    private final long startedAtMillis;
+    private final Progress progress;
+    private final Map<NodeId, Claim> claims = new LinkedHashMap<>();
+
+    /** Nodes that have just joined or come free. They are asked however many claims there are. */
+    private final Set<NodeId> tips = new LinkedHashSet<>();
+
+    private Fit fit;
+    private Set<NodeId> scope;
+    private long swapAtMillis;
+    private long stopGatheringAtMillis = Long.MAX_VALUE;
+    private boolean disappointed;
+    private boolean yielding;
+
+    SlotSearch(Submitter submitter, Attempt attempt, long stamp, Fit fit) {
+        this.submitter = submitter;
+        this.attempt = attempt;
+        this.stamp = stamp;
+        this.fit = fit;
+        this.scope = fit.demand.eligible();
+        this.startedAtMillis = submitter.nowMillis();
+        this.swapAtMillis = startedAtMillis + submitter.timing().renewMillis();
+        this.progress = new Progress(submitter);
+    }
+
+    /** Returns whether the job has a claim at that node. */
+    boolean onReport(NodeId from, Message.Report report, long nowMillis) {
+        Claim claim = claims.get(from);
+        if (claim != null) claim.exchange.accept(report, nowMillis);
+        return claim != null;
+    }
+
+    void tip(NodeId node) {
+        tips.add(node);
+    }
+
+    void askAgain(NodeId node) {
+        Claim claim = claims.get(node);
+        if (claim != null) claim.exchange.change();
+    }
+
+    /** Whether the job lets other jobs have its holds. */
+    boolean isYielding() {
+        return yielding;
+    }
+
+    /** Whether a whole round of asking is over, with time for slots that were just released to come back. */
+    boolean isSettled() {
+        return submitter.alarm().reached(startedAtMillis + submitter.timing().retransmitMillis())
+                && stopGatheringAtMillis == Long.MAX_VALUE
+                && claims.values().stream().noneMatch(Claim::isPending);
+    }
+
+    /**
+     * Returns the ranks for each claim if the job can start, and leaves those claims to the caller. Otherwise goes on
+     * asking, and returns nothing.
+     */
+    Map<Claim, Integer> advance(Fit newFit, int ranks, int usedSlots, boolean mayStart) {
+        fit = newFit;
+        Placement placement = new Placement(fit, submitter.nowMillis());
+        dropIf(claim -> fit.room(claim.member) == 0
+                || !claim.member.equals(submitter.pool().member(claim.member.id)));
+        claimFirst(fit.home);
+        claimFirst(fit.near);
+        scope = chooseScope(placement, ranks);
+
+        int remoteRanks = lacksHome() ? ranks - 1 : ranks;
+        widen(placement, remoteRanks);
+        if (mayStart && isReady(ranks)) {
+            Map<Claim, Integer> chosen = placement.spread(claimsInScope(), ranks);
+            claims.values().removeIf(chosen::containsKey);
+            return chosen;
+        }
+
+        Map<Claim, Integer> kept = Map.of();
+        if (heldRanks() >= remoteRanks && (lacksHome() || !mayStart)) {
+            // More holds would not start it sooner, and would keep other jobs waiting.
+            Map<Claim, Integer> needed = placement.spread(claimsInScope(), remoteRanks);
+            dropIf(claim -> fit.distance(claim.member) > 1 && !needed.containsKey(claim));
+            kept = needed;
+        }
+        yielding = progress.isStuck(claims.values(), fit, lacksHome()) || needsHopelessNode();
+        Message.Usage usage = new Message.Usage(ranks, usedSlots + fit.slotsFor(ranks));
+        for (Claim claim : claims.values()) {
+            int most = Math.min(fit.room(claim.member), ranks);
+            int wanted = fit.distance(claim.member) > 1 ? kept.getOrDefault(claim, most) : most;
+            claim.ask(stamp, fit.slotsFor(wanted), yielding, claim.member.equals(fit.home), usage);
+        }
+        return Map.of();
+    }
+
+    WaitReason reason() {
+        int held = Math.min(heldRanks(), lacksHome() ? fit.minRanks - 1 : fit.minRanks);
+        if (needsHopelessNode()) return fit.reason(WaitReason.Kind.NODE_UNAVAILABLE, held, 0);
+        boolean onlyHome = fit.home != null
+                && lacksHome()
+                && held == fit.minRanks - 1
+                && fit.capacityRanks - fit.room(fit.home) >= fit.minRanks;
+        return fit.reason(onlyHome ? WaitReason.Kind.HOME_BUSY : WaitReason.Kind.SLOTS_BUSY, held, 0);
+    }
+
+    void release(long nowMillis) {
+        for (NodeId node : claims.keySet()) submitter.releases().releaseHold(attempt, node, nowMillis);
+        claims.clear();
+    }
+
+    private boolean isReady(int ranks) {
+        int held = heldRanks();
+        if (held < fit.minRanks || (fit.home != null && heldRanks(fit.home) == 0)) {
+            stopGatheringAtMillis = Long.MAX_VALUE;
+            return false;
+        }
+        for (Claim claim : claims.values()) {
+            if (claim.isPending() && (held < ranks || fit.distance(claim.member) < 2)) return false;
+        }
+        if (held >= ranks) return true;
+        // A job that ends frees its nodes a few milliseconds apart, and a range should get them all.
+        long gatherMillis = submitter.timing().retransmitMillis() / 2;
+        stopGatheringAtMillis = Math.min(stopGatheringAtMillis, submitter.nowMillis() + gatherMillis);
+        return submitter.alarm().reached(stopGatheringAtMillis);
+    }
+
+    /** The first preferred group that seems to have room, or else every eligible node. */
+    private Set<NodeId> chooseScope(Placement placement, int ranks) {
+        for (Set<NodeId> group : fit.demand.preferredGroups()) {
+            if (fit.home != null && (lacksHome() || !group.contains(fit.home.id))) continue;
+            int expected = 0;
+            for (Member member : submitter.pool().members()) {
+                if (!group.contains(member.id) || fit.room(member) == 0) continue;
+                Claim claim = claims.get(member.id);
+                expected += claim == null ? placement.expectedRanks(member) : expectedRanks(claim);
+            }
+            if (expected >= ranks) return group;
+        }
+        return fit.demand.eligible();
+    }
+
+    private void widen(Placement placement, int ranks) {
+        int lacking = ranks;
+        int empty = 0;
+        for (Claim claim : claimsInScope()) {
+            lacking -= expectedRanks(claim);
+            if (fit.ranksIn(claim.heldSlots()) == 0) empty++;
+            disappointed |= fit.distance(claim.member) > 1 && expectedRanks(claim) < claim.guessedRanks;
+        }
+        for (NodeId node : tips) {
+            Member member = submitter.pool().member(node);
+            if (lacking > 0 && member != null && isCandidate(member)) {
+                lacking -= claim(member, placement.expectedRanks(member));
+            }
+        }
+        tips.clear();
+        if (lacking <= 0 || claims.size() >= fit.nodeCount) return;
+
+        int window = SPARE_CLAIMS + (int) (((long) ranks * fit.nodeCount + fit.capacityRanks - 1) / fit.capacityRanks);
+        if (empty >= window && submitter.alarm().reached(swapAtMillis)) {
+            swapAtMillis = submitter.nowMillis() + submitter.timing().renewMillis();
+            empty -= dropNewestEmpty(empty - window + Math.min(SWAPPED_CLAIMS, fit.nodeCount - claims.size()));
+        }
+        for (; lacking > 0 && empty < window; empty++) {
+            // Every job likes large nodes, so in a busy pool size is a poor guide to free slots.
+            Member member = placement.best(submitter.pool().members(), this::isCandidate, disappointed ? 1 : lacking);
+            if (member == null) return;
+            lacking -= claim(member, placement.expectedRanks(member));
+        }
+    }
+
+    /** The oldest claims stay, so that the job is in the queue when those nodes' jobs end. */
+    private int dropNewestEmpty(int count) {
+        List<Claim> empty = claimsInScope();
+        empty.removeIf(
+                claim -> claim.isPending() || fit.distance(claim.member) < 2 || fit.ranksIn(claim.heldSlots()) > 0);
+        List<Claim> newest = empty.subList(Math.max(0, empty.size() - count), empty.size());
+        dropIf(newest::contains);
+        return newest.size();
+    }
+
+    private boolean isCandidate(Member member) {
+        return !claims.containsKey(member.id) && scope.contains(member.id) && fit.room(member) > 0;
+    }
+
+    private void claimFirst(@Nullable Member member) {
+        if (member != null && !claims.containsKey(member.id)) claim(member, fit.room(member));
+    }
+
+    private int claim(Member member, int guessedRanks) {
+        claims.put(member.id, new Claim(submitter, attempt, member, guessedRanks));
+        return guessedRanks;
+    }
+
+    private void dropIf(Predicate<Claim> unwanted) {
+        for (Iterator<Claim> each = claims.values().iterator(); each.hasNext(); ) {
+            Claim claim = each.next();
+            if (!unwanted.test(claim)) continue;
+            each.remove();
+            submitter.releases().releaseHold(attempt, claim.member.id, submitter.nowMillis());
+        }
+    }
+
+    private List<Claim> claimsInScope() {
+        List<Claim> inScope = new ArrayList<>(claims.size());
+        for (Claim claim : claims.values()) {
+            if (scope.contains(claim.member.id)) inScope.add(claim);
+        }
+        return inScope;
+    }
+
+    private int expectedRanks(Claim claim) {
+        return claim.exchange.report() == null && claim.isPending()
+                ? claim.guessedRanks
+                : fit.ranksIn(claim.heldSlots());
+    }
+
+    private int heldRanks() {
+        int held = 0;
+        for (Claim claim : claims.values()) {
+            if (scope.contains(claim.member.id)) held += fit.ranksIn(claim.heldSlots());
+        }
+        return held;
+    }
+
+    private int heldRanks(Member member) {
+        Claim claim = claims.get(member.id);
+        return claim == null ? 0 : fit.ranksIn(claim.heldSlots());
+    }
+
+    private boolean lacksHome() {
+        Claim claim = fit.home == null ? null : claims.get(fit.home.id);
+        return claim != null && expectedRanks(claim) == 0;
+    }
+
+    private boolean needsHopelessNode() {
+        int reachable = fit.capacityRanks;
+        for (Claim claim : claims.values()) {
+            if (!claim.isHopeless()) continue;
+            if (claim.member.equals(fit.home)) return true;
+            reachable -= fit.room(claim.member);
+        }
+        return reachable < fit.minRanks;
+    }
+}

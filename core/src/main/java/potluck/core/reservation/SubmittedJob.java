@@ -1,0 +1,165 @@
+package potluck.core.reservation;
+
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import potluck.core.JobId;
+import potluck.core.NodeId;
+
+/** One of this node's own jobs. It is parked, searching for slots, or has a commitment. */
+final class SubmittedJob {
+    private static final long UNSTAMPED = 0;
+
+    private final Submitter submitter;
+    private Attempt attempt;
+    private Fit fit;
+    private Wait wait;
+    private long stamp = UNSTAMPED;
+    private boolean retried;
+    private boolean fenced;
+    private int commitTimeouts;
+    private @Nullable SlotSearch search;
+    private @Nullable Commitment commitment;
+
+    SubmittedJob(Submitter submitter, JobId id, Demand demand, long nowMillis) {
+        this.submitter = submitter;
+        this.attempt = new Attempt(id, 1);
+        this.fit = new Fit(demand, submitter.pool());
+        this.wait = new Wait(submitter, id, nowMillis);
+    }
+
+    int committedSlots() {
+        return commitment == null ? 0 : commitment.slots();
+    }
+
+    /** Whether the submitter's later jobs must wait for this one. */
+    boolean hasTheTurn() {
+        return search != null ? !search.isYielding() : commitment != null && !commitment.hasStarted();
+    }
+
+    Optional<WaitReason> waitReason() {
+        return commitment != null && commitment.hasStarted() ? Optional.empty() : wait.reason();
+    }
+
+    /** Returns whether the report is about a claim or lease that the job still wants. */
+    boolean onReport(NodeId from, Message.Report report, long nowMillis) {
+        if (!report.header().attempt().equals(attempt)) return false;
+        if (commitment != null) return commitment.onReport(from, report, nowMillis);
+        return search != null && search.onReport(from, report, nowMillis);
+    }
+
+    void onSlotsFreed(NodeId node) {
+        if (search != null) search.tip(node);
+    }
+
+    /** Only the node's own answer can say what became of the job's slots there. */
+    void onPeerChanged(NodeId node) {
+        onSlotsFreed(node);
+        if (search != null) search.askAgain(node);
+        if (commitment != null) commitment.askAgain(node);
+    }
+
+    void reconsider(Demand demand, long nowMillis) {
+        fit = new Fit(demand, submitter.pool());
+        if (commitment != null && !commitment.hasStarted() && !commitment.suits(fit)) {
+            release(false, nowMillis);
+        }
+    }
+
+    void retry(Demand demand, boolean clean, long nowMillis) {
+        if (commitment == null || !commitment.hasStarted()) {
+            reconsider(demand, nowMillis);
+            return;
+        }
+        release(!clean, nowMillis);
+        fit = new Fit(demand, submitter.pool());
+        wait = new Wait(submitter, attempt.job(), nowMillis);
+        retried = true;
+        fenced = !clean;
+        commitTimeouts = 0;
+    }
+
+    /** Gives up every hold and commit. What follows is a new attempt if any commit was asked for. */
+    void release(boolean fences, long nowMillis) {
+        if (search != null) search.release(nowMillis);
+        search = null;
+        if (commitment == null) return;
+        commitment.release(fences, nowMillis);
+        commitment = null;
+        attempt = attempt.next();
+    }
+
+    void advanceCommitment() {
+        if (commitment == null) return;
+        Commitment.Outcome outcome = commitment.advance();
+        if (outcome == Commitment.Outcome.TIMED_OUT) commitTimeouts++;
+        if (outcome == Commitment.Outcome.TIMED_OUT || outcome == Commitment.Outcome.REFUSED) {
+            release(false, submitter.nowMillis());
+        }
+    }
+
+    /**
+     * Looks for slots, if the job needs any and may. Returns false if it has given up.
+     *
+     * @param ahead the submitter's earlier job that has the turn, if any
+     * @param usedSlots committed to the submitter's other jobs
+     */
+    boolean advanceWait(@Nullable SubmittedJob ahead, int usedSlots) {
+        if (commitment != null) return true;
+        if (fit.poolVersion != submitter.pool().version()) fit = new Fit(fit.demand, submitter.pool());
+        if (fenced) {
+            // The time spent on the old attempt is not the pool's doing, so it does not count as waiting.
+            wait.restart();
+            fenced = submitter.releases().isFenced(attempt.job());
+        }
+        WaitReason obstacle = fit.obstacle(submitter.pool().limits(), usedSlots);
+        if (obstacle != null) {
+            park();
+            return keepWaiting(obstacle, true, () -> true);
+        }
+        if (ahead != null) {
+            park();
+            return keepWaiting(fit.reason(WaitReason.Kind.BEHIND_OWN_JOBS, 0, 0), false, ahead::isSettled);
+        }
+        return seekSlots(usedSlots);
+    }
+
+    private boolean seekSlots(int usedSlots) {
+        if (stamp == UNSTAMPED) stamp = submitter.clock().stamp();
+        if (search == null) search = new SlotSearch(submitter, attempt, stamp, fit);
+        int ranks = fit.allowedRanks(submitter.pool().limits(), usedSlots);
+        Map<Claim, Integer> chosen = search.advance(fit, ranks, usedSlots, !fenced);
+        if (chosen.isEmpty()) {
+            WaitReason reason = search.reason();
+            if (fenced)
+                reason = fit.reason(WaitReason.Kind.OLD_ATTEMPT, reason.heldSlots() / fit.demand.cpusPerRank(), 0);
+            return keepWaiting(reason, false, this::isSettled);
+        }
+        release(false, submitter.nowMillis());
+        commitment = new Commitment(
+                submitter, attempt, fit, chosen, usedSlots, submitter.timing().commitMillis(commitTimeouts));
+        advanceCommitment();
+        return true;
+    }
+
+    /** A job that is not its submitter's next keeps no place in the pool's order, or a long queue would hog it. */
+    private void park() {
+        release(false, submitter.nowMillis());
+        if (!retried) stamp = UNSTAMPED;
+    }
+
+    private boolean isSettled() {
+        return search != null && search.isSettled();
+    }
+
+    private boolean keepWaiting(WaitReason reason, boolean certain, BooleanSupplier settled) {
+        if (!fenced && wait.isOver(fit.demand.waitMillis(), settled)) {
+            release(false, submitter.nowMillis());
+            submitter.outbox().emit(new Effect.GaveUp(attempt.job(), reason));
+            return false;
+        }
+        wait.explain(reason, certain);
+        return true;
+    }
+}

@@ -1,0 +1,35 @@
+package potluck.core;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import java.time.Duration;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class QuantitiesTest {
+    @ParameterizedTest
+    @CsvSource({"90s, 90000, 1m30s", "1h30m, 5400000, 1h30m", "5ms, 5, 5ms", "2d1s, 172801000, 2d1s", "0, 0, 0s"})
+    void durations(String text, long millis, String formatted) {
+        assertThat(Quantities.duration(text)).hasMillis(millis);
+        assertThat(Quantities.format(Duration.ofMillis(millis))).isEqualTo(formatted);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"512M, 536870912", "4g, 4294967296", "1.5 GiB, 1610612736", "1KB, 1024"})
+    void sizes(String text, long bytes) {
+        assertThat(Quantities.size(text)).isEqualTo(bytes);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "10", "-5s", "1.5h", "30s1m", "0G", "99999999999999999999s"})
+    void neitherIsGuessedAt(String text) {
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> Quantities.duration(text))
+                .withMessageContaining("with a unit");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> Quantities.size(text))
+                .withMessageContaining("with a unit");
+    }
+}

@@ -1,0 +1,90 @@
+package potluck.mesh.identity;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.security.cert.CertificateException;
+import java.security.cert.X509Certificate;
+import java.util.HexFormat;
+import java.util.Optional;
+import potluck.core.Failure;
+import potluck.platform.Digests;
+import potluck.platform.state.Home;
+import potluck.platform.state.StateFile;
+
+/** This node's key and its chain to the owner, as kept on disk. Keys and signatures are hexadecimal. */
+public record Identity(
+        String pool,
+        String ownerKey,
+        String inviteKey,
+        String inviteSignature,
+        String nodeSecret,
+        String nodeSignature) {
+    static final HexFormat HEX = HexFormat.of();
+
+    /** Makes a key for this node and certifies it. The invite's own secret is not kept. */
+    public static Identity enrol(Invite invite) {
+        KeyPair node = KeyPair.generate();
+        return new Identity(
+                invite.pool(),
+                HEX.formatHex(invite.ownerKey),
+                HEX.formatHex(invite.key.publicKey()),
+                HEX.formatHex(invite.ownerSignature),
+                HEX.formatHex(node.seed()),
+                HEX.formatHex(invite.key.sign(Certificates.NODE.statement(node.publicKey()))));
+    }
+
+    /** Empty if this machine is in no pool. A damaged file is a failure, and is left as it is. */
+    public static Optional<Identity> load(Home home) {
+        String remedy = "restore it from a backup, or run `potluck leave` and join again with an invite";
+        Optional<Identity> identity = StateFile.read(home.identityFile(), Identity.class, remedy);
+        if (identity.isPresent() && !identity.get().isSound()) {
+            throw Failure.cannot(
+                            "cannot read " + home.identityFile(), "it is damaged: its keys do not fit together", remedy)
+                    .exception();
+        }
+        return identity;
+    }
+
+    private boolean isSound() {
+        try {
+            byte[] invite = HEX.parseHex(inviteKey);
+            return KeyPair.verify(
+                            HEX.parseHex(ownerKey),
+                            Certificates.INVITE.statement(invite),
+                            HEX.parseHex(inviteSignature))
+                    && KeyPair.verify(
+                            invite, Certificates.NODE.statement(key().publicKey()), HEX.parseHex(nodeSignature));
+        } catch (IllegalArgumentException e) {
+            return false;
+        }
+    }
+
+    KeyPair key() {
+        return new KeyPair(HEX.parseHex(nodeSecret));
+    }
+
+    X509Certificate[] chain() throws CertificateException {
+        return new X509Certificate[] {
+            Certificates.NODE.assemble(key().publicKey(), HEX.parseHex(nodeSignature)),
+            Certificates.INVITE.assemble(HEX.parseHex(inviteKey), HEX.parseHex(inviteSignature))
+        };
+    }
+
+    public Credential credential() {
+        return Credential.of(key().publicKey(), HEX.parseHex(inviteKey));
+    }
+
+    public boolean isFor(Invite invite) {
+        return ownerKey.equals(HEX.formatHex(invite.ownerKey));
+    }
+
+    /** A key that only members and the invited know, since the owner's key never crosses the network. */
+    public byte[] beaconKey() {
+        return Digests.sha256(("potluck beacon " + ownerKey).getBytes(UTF_8));
+    }
+
+    @Override
+    public String toString() {
+        return "a node of " + pool;
+    }
+}

@@ -1,0 +1,136 @@
+package potluck.mesh.membership;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.InetAddress;
+import java.net.NoRouteToHostException;
+import java.net.ProtocolException;
+import java.net.SocketTimeoutException;
+import java.net.UnknownHostException;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
+import potluck.core.Failure;
+import potluck.core.NodeId;
+import potluck.mesh.identity.Tls;
+import potluck.mesh.network.Dialer;
+import potluck.mesh.network.Link;
+import potluck.mesh.network.Links;
+import potluck.mesh.network.Purpose;
+import potluck.mesh.network.Scope;
+import potluck.platform.Causes;
+import potluck.platform.Json;
+import potluck.platform.host.Endpoint;
+import potluck.platform.host.Ipv4;
+import potluck.platform.host.Nic;
+import potluck.platform.settings.PeerAddress;
+import potluck.platform.time.Background;
+
+/** Finds members by address: from an invite, {@code --peer}, the beacon, or the agents of this machine. */
+final class MemberFinder {
+    private static final int MAX_VISITS = 32;
+
+    private final Dialer dialer;
+    private final Scope scope;
+    private final Consumer<Greeting> onMet;
+    private final BiConsumer<NodeId, Endpoint> onReached;
+    private final Map<Endpoint, CompletableFuture<Boolean>> visiting = new ConcurrentHashMap<>();
+    private final Map<String, String> problems = new ConcurrentHashMap<>();
+    private volatile @Nullable Failure refusal;
+
+    MemberFinder(Dialer dialer, Scope scope, Consumer<Greeting> onMet, BiConsumer<NodeId, Endpoint> onReached) {
+        this.dialer = dialer;
+        this.scope = scope;
+        this.onMet = onMet;
+        this.onReached = onReached;
+    }
+
+    /** Completes when the visit is over, however it went. */
+    CompletableFuture<Boolean> visit(Endpoint endpoint) {
+        if (visiting.size() >= MAX_VISITS) return CompletableFuture.completedFuture(false);
+        return visiting.computeIfAbsent(
+                endpoint,
+                key -> Background.call(() -> {
+                    try {
+                        return greet(endpoint);
+                    } finally {
+                        visiting.remove(endpoint);
+                    }
+                }));
+    }
+
+    CompletableFuture<Boolean> visit(PeerAddress peer) {
+        return Background.call(
+                () -> resolve(peer).map(endpoint -> visit(endpoint).join()).orElse(false));
+    }
+
+    /** A visit that nobody waits for. */
+    void explore(PeerAddress peer) {
+        Background.run(() -> visit(peer).join());
+    }
+
+    private Optional<Endpoint> resolve(PeerAddress peer) {
+        String host = peer.host().equals("localhost") ? Nic.LOOPBACK.address() : peer.host();
+        if (Ipv4.looksLike(host)) return Optional.of(new Endpoint(host, peer.port()));
+        try {
+            // Asking a name server would send a packet.
+            if (!scope.loopbackOnly())
+                return Optional.of(new Endpoint(InetAddress.getByName(host).getHostAddress(), peer.port()));
+        } catch (UnknownHostException | IllegalArgumentException e) {
+            problems.put(host, "that name has no IPv4 address");
+        }
+        return Optional.empty();
+    }
+
+    private boolean greet(Endpoint endpoint) {
+        try (Link link = dialer.dial(endpoint, Purpose.GREETING)) {
+            Greeting greeting = Json.read(link.frames().read().payload(), Greeting.class);
+            if (!greeting.node().id().equals(link.peer().node()))
+                throw new ProtocolException("it gave another node's name");
+            onMet.accept(greeting);
+            onReached.accept(greeting.node().id(), endpoint);
+            return true;
+        } catch (Links.RefusedException e) {
+            refusal = e.failure();
+        } catch (IOException e) {
+            if (problems.size() < MAX_VISITS) problems.put(endpoint.toString(), explain(e));
+        }
+        return false;
+    }
+
+    private static String explain(IOException error) {
+        if (Tls.isForeign(error)) return "an agent of another pool answers";
+        if (error instanceof SocketTimeoutException) return "no answer";
+        if (error instanceof NoRouteToHostException) return "no such host on the network, or a firewall";
+        if (error instanceof ConnectException && Causes.of(error).contains("refused")) return "no agent listens there";
+        if (error instanceof SSLException || error instanceof EOFException)
+            return "something answers, but no agent of this pool";
+        return Causes.of(error);
+    }
+
+    /** What a member said when it turned this node away. */
+    Optional<Failure> refusal() {
+        return Optional.ofNullable(refusal);
+    }
+
+    Failure unreachable(String pool) {
+        String tried = new TreeMap<>(problems)
+                .entrySet().stream()
+                        .map(each -> each.getKey() + ": " + each.getValue())
+                        .collect(Collectors.joining("\n"));
+        return Failure.cannot(
+                "cannot reach the pool " + pool,
+                (tried.isEmpty() ? "no address answered" : tried)
+                        + (scope.loopbackOnly() ? "" : "\nand no member answered the beacon"),
+                "check that a member's agent is running and that its firewall lets its port in;\n"
+                        + "or name a member with --peer HOST[:PORT], or get a fresh invite");
+    }
+}

@@ -1,0 +1,77 @@
+package potluck.mesh.network;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import potluck.core.NodeId;
+import potluck.platform.host.Endpoint;
+import potluck.platform.state.StateFile;
+
+/** The members that this node has heard of. It is kept on disk, so that a restart finds them again. */
+public final class AddressBook {
+    private static final int MAX_CONTACTS = 2048;
+    private static final int MAX_ENDPOINTS = 16;
+
+    private record Saved(List<Contact> contacts) {}
+
+    // Least recently heard of first.
+    private final Map<NodeId, Contact> contacts = new LinkedHashMap<>();
+    private final Map<NodeId, Endpoint> lastGood = new HashMap<>();
+    private boolean unsaved;
+
+    public synchronized void load(Path file) {
+        StateFile.readIfSound(file, Saved.class)
+                .ifPresent(saved -> saved.contacts().forEach(this::put));
+        unsaved = false;
+    }
+
+    public void saveIfChanged(Path file) throws IOException {
+        Saved saved;
+        synchronized (this) {
+            if (!unsaved) return;
+            unsaved = false;
+            saved = new Saved(all());
+        }
+        StateFile.writeLazily(file, saved);
+    }
+
+    /** What a node says of itself replaces what was known. */
+    public synchronized void put(Contact contact) {
+        unsaved |= !contact.equals(contacts.remove(contact.id()));
+        contacts.put(contact.id(), contact);
+        if (contacts.size() > MAX_CONTACTS) forget(contacts.keySet().iterator().next());
+    }
+
+    public synchronized void forget(NodeId node) {
+        unsaved |= contacts.remove(node) != null;
+        lastGood.remove(node);
+    }
+
+    /** Puts {@code endpoint} first. The node need not know of it, as behind a forwarded port. */
+    public synchronized void worked(NodeId node, Endpoint endpoint) {
+        if (contacts.containsKey(node)) lastGood.put(node, endpoint);
+    }
+
+    public synchronized List<Endpoint> endpoints(NodeId node) {
+        Contact contact = contacts.get(node);
+        if (contact == null) return List.of();
+        return Stream.concat(Stream.ofNullable(lastGood.get(node)), contact.endpoints().stream())
+                .distinct()
+                .limit(MAX_ENDPOINTS)
+                .toList();
+    }
+
+    public synchronized Optional<Contact> find(NodeId node) {
+        return Optional.ofNullable(contacts.get(node));
+    }
+
+    /** The most recently heard of last. */
+    public synchronized List<Contact> all() {
+        return List.copyOf(contacts.values());
+    }
+}

@@ -1,0 +1,32 @@
+package potluck.mesh.network;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.time.Duration;
+import potluck.mesh.identity.Credential;
+import potluck.protocol.FrameStream;
+
+/** A two-way stream of bytes to one member. It has its own flow control, so a reader that stalls holds up no other. */
+public interface PeerStream extends Closeable {
+    Credential peer();
+
+    /** The address that the peer's packets come from. */
+    String remoteAddress();
+
+    /** A read ends with -1 once the peer has closed and all its bytes are read, and fails if the stream was cut. */
+    InputStream in();
+
+    OutputStream out();
+
+    /** The same bytes as frames. */
+    FrameStream frames();
+
+    /** How long a read may wait; zero, the default, means for ever. */
+    void readTimeout(Duration timeout) throws IOException;
+
+    /** Never blocks. What was written still arrives; a read or write that is blocked at either end fails. */
+    @Override
+    void close();
+}

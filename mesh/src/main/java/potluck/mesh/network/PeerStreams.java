@@ -1,0 +1,17 @@
+package potluck.mesh.network;
+
+import java.io.IOException;
+import potluck.core.NodeId;
+
+/** Opens and accepts streams between this node and the other members. */
+public interface PeerStreams {
+    /** Serves a stream on a thread of its own. The stream is closed afterwards, and an {@link IOException} is expected. */
+    interface Handler {
+        void serve(PeerStream stream) throws IOException, InterruptedException;
+    }
+
+    /** Blocks only if there is no circuit to {@code node} yet. */
+    PeerStream open(NodeId node, Purpose purpose) throws IOException;
+
+    void serve(Purpose purpose, Handler handler);
+}

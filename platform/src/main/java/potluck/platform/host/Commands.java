@@ -1,0 +1,87 @@
+package potluck.platform.host;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.commons.exec.CommandLine;
+import org.apache.commons.exec.DefaultExecutor;
+import org.apache.commons.exec.ExecuteWatchdog;
+import org.apache.commons.exec.PumpStreamHandler;
+import potluck.core.ExitStatus;
+import potluck.platform.Causes;
+
+/** Runs short helper programs, such as {@code ldd}, under a deadline and with no shell. */
+public final class Commands {
+    public static final String SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin";
+
+    private static final Duration DEADLINE = Duration.ofSeconds(60);
+
+    /** {@code output} has stdout and stderr together. */
+    public record Result(int status, String output) {
+        public boolean succeeded() {
+            return status == 0;
+        }
+    }
+
+    private Commands() {}
+
+    public static Result run(String... words) {
+        return run(List.of(words), Map.of());
+    }
+
+    /** The program sees only {@code variables}, over a plain locale and search path. */
+    public static Result run(List<String> words, Map<String, String> variables) {
+        return run(words, variables, Path.of("."));
+    }
+
+    public static Result run(List<String> words, Map<String, String> variables, Path directory) {
+        return run(words, variables, directory, DEADLINE);
+    }
+
+    public static Result run(List<String> words, Map<String, String> variables, Path directory, Duration deadline) {
+        CommandLine line = new CommandLine(words.get(0));
+        words.subList(1, words.size()).forEach(word -> line.addArgument(word, false));
+        Map<String, String> environment = new HashMap<>(Map.of("PATH", searchPath(), "LC_ALL", "C"));
+        environment.putAll(variables);
+        ByteArrayOutputStream output = new ByteArrayOutputStream();
+        DefaultExecutor executor = DefaultExecutor.builder()
+                .setExecuteStreamHandler(new PumpStreamHandler(output))
+                .setWorkingDirectory(directory.toFile())
+                .get();
+        executor.setExitValues(null);
+        executor.setWatchdog(ExecuteWatchdog.builder().setTimeout(deadline).get());
+        try {
+            int status = executor.execute(line, environment);
+            return new Result(status, output.toString(UTF_8).strip());
+        } catch (IOException e) {
+            return new Result(ExitStatus.NOT_FOUND, Causes.of(e));
+        }
+    }
+
+    /** The agent's own {@code PATH}, then the system's directories. */
+    public static String searchPath() {
+        return System.getenv().getOrDefault("PATH", "") + ":" + SYSTEM_PATH;
+    }
+
+    public static Optional<Path> find(String name) {
+        return find(name, searchPath());
+    }
+
+    /** Looks only in the absolute directories of {@code searchPath}. */
+    public static Optional<Path> find(String name, String searchPath) {
+        return Arrays.stream(searchPath.split(":"))
+                .filter(directory -> directory.startsWith("/"))
+                .map(directory -> Path.of(directory, name))
+                .filter(file -> Files.isRegularFile(file) && Files.isExecutable(file))
+                .findFirst();
+    }
+}

@@ -1,0 +1,93 @@
+package potluck.platform.settings;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** The node options in force. Every value has been checked. */
+public final class Settings {
+    public static final int DEFAULT_PORT = 7800;
+
+    private static final long DEFAULT_CACHE_BYTES = 10L << 30;
+    private static final long DEFAULT_SCRATCH_BYTES = 20L << 30;
+    private static final int DEFAULT_PROCESSES = 1024;
+
+    private final Map<Key, List<String>> values;
+
+    Settings(Map<Key, List<String>> values) {
+        this.values = Map.copyOf(values);
+    }
+
+    private <T> List<T> all(Key key, Class<T> type) {
+        return values.getOrDefault(key, List.of()).stream()
+                .map(key::parse)
+                .map(type::cast)
+                .toList();
+    }
+
+    private <T> Optional<T> one(Key key, Class<T> type) {
+        return all(key, type).stream().findFirst();
+    }
+
+    public Optional<Integer> slots() {
+        return one(Key.SLOTS, Integer.class);
+    }
+
+    public Optional<String> name() {
+        return one(Key.NAME, String.class);
+    }
+
+    public Optional<NetworkChoice> listen() {
+        return one(Key.LISTEN, NetworkChoice.class);
+    }
+
+    public Optional<Integer> port() {
+        return one(Key.PORT, Integer.class);
+    }
+
+    public Optional<NetworkChoice> mpiNetwork() {
+        return one(Key.MPI_NETWORK, NetworkChoice.class);
+    }
+
+    public Optional<PortRange> ports() {
+        return one(Key.PORTS, PortRange.class);
+    }
+
+    public List<PeerAddress> peers() {
+        return all(Key.PEER, PeerAddress.class);
+    }
+
+    public Optional<Path> share() {
+        return one(Key.SHARE, Path.class);
+    }
+
+    public List<String> tags() {
+        return all(Key.TAG, String.class);
+    }
+
+    public When when() {
+        return one(Key.WHEN, When.class).orElse(When.ALWAYS);
+    }
+
+    /** What other people's jobs may use together, on a machine that has {@code machineBytes}. */
+    public long memory(long machineBytes) {
+        return one(Key.MEMORY, Long.class).orElse(machineBytes / 4 * 3);
+    }
+
+    public long scratchBytes() {
+        return one(Key.SCRATCH, Long.class).orElse(DEFAULT_SCRATCH_BYTES);
+    }
+
+    public int processes() {
+        return one(Key.PROCESSES, Integer.class).orElse(DEFAULT_PROCESSES);
+    }
+
+    public long cacheBytes() {
+        return one(Key.CACHE, Long.class).orElse(DEFAULT_CACHE_BYTES);
+    }
+
+    public boolean sandbox() {
+        return one(Key.SANDBOX, Boolean.class).orElse(true);
+    }
+}

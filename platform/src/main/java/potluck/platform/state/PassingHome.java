@@ -1,0 +1,48 @@
+package potluck.platform.state;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import potluck.platform.Quietly;
+import potluck.platform.host.SystemFiles;
+
+/** The home of a pool that is made for one job of {@code run --condor} or {@code --slurm}. */
+public final class PassingHome {
+    private static final String DIRECTORY = "passing";
+
+    private PassingHome() {}
+
+    /** Where the user's own home keeps them. */
+    public static Path parent(Home own) {
+        return own.stateDir().resolve(DIRECTORY);
+    }
+
+    public static boolean is(Home home) {
+        return home.ownDirectory()
+                .map(Path::getParent)
+                .filter(parent -> parent.endsWith(DIRECTORY))
+                .isPresent();
+    }
+
+    /** Deletes it, except the older files that results replaced. Gives the directories that have those. */
+    public static List<Path> remove(Home home) {
+        List<Path> kept = SystemFiles.list(home.jobsDir()).stream()
+                .map(job -> job.resolve("replaced"))
+                .filter(replaced -> !SystemFiles.list(replaced).isEmpty())
+                .toList();
+        // Records that are still there name batch jobs for a later sweep to remove.
+        Stream<Path> records =
+                SystemFiles.list(home.recruitsDir()).stream().filter(each -> Files.exists(each.resolve(Home.RECORD)));
+        Quietly.deleteTree(home.runtimeDir());
+        deleteAllBut(
+                home.ownDirectory().orElseThrow(),
+                Stream.concat(kept.stream(), records).toList());
+        return kept;
+    }
+
+    private static void deleteAllBut(Path path, List<Path> kept) {
+        if (kept.stream().noneMatch(each -> each.startsWith(path))) Quietly.deleteTree(path);
+        else if (!kept.contains(path)) SystemFiles.list(path).forEach(entry -> deleteAllBut(entry, kept));
+    }
+}

@@ -1,0 +1,38 @@
+package potluck.protocol.local;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import potluck.core.Failure;
+import potluck.core.JobId;
+
+/**
+ * A row of {@code jobs}, and the record that a job leaves.
+ *
+ * @param state waiting, running, done, failed or cancelled
+ * @param command shortened, since every member may see it
+ * @param reason what the job waits for
+ * @param submitted when, by the submitter's clock, in milliseconds since 1970; for display only
+ */
+public record JobSummary(
+        JobId id,
+        String state,
+        int n,
+        String submitter,
+        String user,
+        String command,
+        @Nullable Integer exitCode,
+        @Nullable String hostfile,
+        List<Place> nodes,
+        @Nullable String reason,
+        @Nullable Failure failure,
+        long submitted,
+        @Nullable Long started,
+        @Nullable Long ended) {
+
+    /** The job's part on one node. {@code files} is local, nfs or staged. */
+    public record Place(String name, int slots, String files) {}
+
+    public boolean hasEnded() {
+        return exitCode != null;
+    }
+}

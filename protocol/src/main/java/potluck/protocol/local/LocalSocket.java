@@ -1,0 +1,96 @@
+package potluck.protocol.local;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+import potluck.protocol.FrameStream;
+
+/** A connection on the agent's Unix socket, and the kinds of frame that cross it. */
+public final class LocalSocket implements Closeable {
+    /** Each side's first frame: its major version of this API. */
+    public static final char VERSION = 'V';
+
+    public static final String CURRENT_VERSION = "1";
+
+    /** From the command: a {@link Request} as JSON. */
+    public static final char REQUEST = 'Q';
+
+    /** From the command: an {@link Invocation} of {@code run}. */
+    public static final char RUN = 'R';
+
+    /** From the command, in answer to {@link #WANT_STDIN}. Empty at the end of input. */
+    public static final char STDIN = '0';
+
+    /** From the command: the user interrupted it. */
+    public static final char INTERRUPT = 'C';
+
+    /** From the command: nobody reads its stdout any more. */
+    public static final char STDOUT_CLOSED = 'P';
+
+    /** From the command: a signal for the ranks, in decimal. */
+    public static final char SIGNAL = 'S';
+
+    public static final char WANT_STDIN = 'i';
+    public static final char STDOUT = '1';
+    public static final char STDERR = '2';
+
+    /** From the agent: the answer to a request, as JSON. */
+    public static final char RESULT = 'r';
+
+    /** From the agent: the arguments of {@code run} ask for help or are wrong, which the command explains. */
+    public static final char EXPLAIN_USAGE = 'u';
+
+    /** From the agent, last: the status to exit with, in decimal. */
+    public static final char EXIT = 'x';
+
+    private final SocketChannel channel;
+    private final FrameStream frames;
+
+    public LocalSocket(SocketChannel channel) {
+        this.channel = channel;
+        this.frames = new FrameStream(new Reader(), new Writer());
+    }
+
+    public FrameStream frames() {
+        return frames;
+    }
+
+    @Override
+    public void close() {
+        try {
+            channel.close();
+        } catch (IOException e) {
+            // It is as closed as it will get.
+        }
+    }
+
+    // The JDK's own adapters share one lock, so a blocked read would stop every write.
+    private final class Reader extends InputStream {
+        @Override
+        public int read() throws IOException {
+            byte[] one = new byte[1];
+            return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
+        }
+
+        @Override
+        public int read(byte[] bytes, int offset, int length) throws IOException {
+            return channel.read(ByteBuffer.wrap(bytes, offset, length));
+        }
+    }
+
+    private final class Writer extends OutputStream {
+        @Override
+        public void write(int b) throws IOException {
+            write(new byte[] {(byte) b}, 0, 1);
+        }
+
+        @Override
+        public void write(byte[] bytes, int offset, int length) throws IOException {
+            ByteBuffer buffer = ByteBuffer.wrap(bytes, offset, length);
+            while (buffer.hasRemaining()) channel.write(buffer);
+        }
+    }
+}

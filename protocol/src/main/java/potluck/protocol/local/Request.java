@@ -1,0 +1,67 @@
+package potluck.protocol.local;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What a command asks of its agent. Each names the type of its result, if it has one. */
+public sealed interface Request {
+    /** Gives {@link Status}. */
+    record GetStatus() implements Request {}
+
+    /** Gives an array of {@link NodeSummary}. */
+    record ListNodes() implements Request {}
+
+    /** Gives an array of {@link JobSummary}. */
+    record ListJobs(boolean all) implements Request {}
+
+    /** Gives an array of {@link Guest}. */
+    record ListGuests() implements Request {}
+
+    /** Gives the invite as a string. {@code retire} first retires the one in use. */
+    record GetInvite(boolean retire) implements Request {}
+
+    /** Replays the job's output. */
+    record Logs(String job, boolean follow) implements Request {}
+
+    /** Gives the {@link JobSummary} once the job has ended. */
+    record Wait(String job) implements Request {}
+
+    /** Gives the {@link JobSummary} as it was before. */
+    record Cancel(String job) implements Request {}
+
+    /** Gives a {@link JobSummary}. */
+    record Why(String job) implements Request {}
+
+    /** Gives the number of other people's jobs that were running here. */
+    record Pause(boolean now) implements Request {}
+
+    /** Gives {@link Status}. */
+    record Resume() implements Request {}
+
+    /** Changes the limits that are not null, where 0 means none. Gives {@link PolicySummary}. */
+    record SetPolicy(
+            @Nullable Integer maxRanks,
+            @Nullable Integer maxSlots,
+            @Nullable Long maxTimeMillis) implements Request {}
+
+    /** Gives the page's address as a string. Port 0 means any. */
+    record OpenDashboard(int port) implements Request {}
+
+    /** Gives the node's name. */
+    record Evict(String node) implements Request {}
+
+    /** Gives the new {@link Recruit}s, as an array. */
+    record Enlist(RecruitOrder order) implements Request {}
+
+    /** Gives an array of {@link Recruit}. {@code fresh} first asks the batch systems. */
+    record ListRecruits(boolean fresh) implements Request {}
+
+    /** Takes names or batch ids, or none for all. Gives the number whose jobs were removed. */
+    record Dismiss(List<String> recruits) implements Request {}
+
+    /** Gives an array of {@link ShareReach}. */
+    record ShareStatus() implements Request {}
+
+    /** Gives a {@link DoctorReport}. {@code searchPath} is the command's PATH, in which to look for MPI. */
+    record Examine(String searchPath, boolean bandwidth, boolean speed) implements Request {}
+}

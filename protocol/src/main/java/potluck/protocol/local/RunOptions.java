@@ -1,0 +1,248 @@
+package potluck.protocol.local;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.TypeConversionException;
+import potluck.core.Quantities;
+
+/**
+ * The arguments of {@code potluck run}. The agent parses them, so that the command need not load a parser;
+ * the command does so only to explain their usage.
+ */
+@Command(
+        name = "run",
+        sortOptions = false,
+        customSynopsis = "potluck run [OPTIONS] [--] PROGRAM [ARG...]",
+        description = {
+            "Run a program on the pool. mpi_submit is the same command.",
+            "Options end at PROGRAM. A bare name is looked up here, then in PATH."
+        },
+        footerHeading = "%nExamples:%n",
+        footer = {
+            "  potluck run -n 8 ./hello",
+            "  potluck run --each-node --label hostname",
+            "  potluck run -n 4:16 --time 10m --input data ./simulate data/start.txt"
+        })
+public final class RunOptions {
+    public static final int MAX_RANKS = 1_000_000;
+    private static final int MAX_RETRIES = 100;
+    private static final Pattern LAUNCHER =
+            Pattern.compile("(.*/)?((mpirun|mpiexec)(\\.(openmpi|mpich|hydra))?|orterun|prterun)");
+
+    /** From {@code min} to {@code max} ranks. */
+    public record Ranks(int min, int max) {}
+
+    @Option(
+            names = {"-n", "-np", "--np"},
+            paramLabel = "N",
+            converter = RanksConverter.class,
+            description = "Ranks, this node's included. MIN:MAX starts with as many as are free.")
+    public @Nullable Ranks ranks;
+
+    @Option(names = "--each-node", description = "One rank on every ready node; needs no -n.")
+    public boolean eachNode;
+
+    @Option(
+            names = "--ranks-per-node",
+            paramLabel = "N",
+            converter = CountConverter.class,
+            description = "At most this many ranks on a node.")
+    public int ranksPerNode;
+
+    @Option(
+            names = "--cpus-per-rank",
+            paramLabel = "N",
+            converter = CountConverter.class,
+            description = "Slots for each rank. Sets OMP_NUM_THREADS unless you did.")
+    public @Nullable Integer cpusPerRank;
+
+    @Option(names = "--on", split = ",", paramLabel = "NAME", description = "Use only these nodes.")
+    public List<String> on = new ArrayList<>();
+
+    @Option(names = "--exclude", split = ",", paramLabel = "NAME", description = "Do not use these nodes.")
+    public List<String> exclude = new ArrayList<>();
+
+    @Option(names = "--tag", paramLabel = "TAG", description = "Use only nodes with this tag; repeatable.")
+    public List<String> tags = new ArrayList<>();
+
+    @Option(
+            names = "--anywhere",
+            description = "Do not wait for a slot on this machine. Rank 0 may then see only the files that travel.")
+    public boolean anywhere;
+
+    @Option(
+            names = "--wait",
+            paramLabel = "DURATION",
+            converter = DurationConverter.class,
+            description = "Give up waiting for slots after 90s, 5m, 1h30m... (default: never).")
+    public @Nullable Duration wait;
+
+    @Option(
+            names = "--time",
+            paramLabel = "DURATION",
+            converter = DurationConverter.class,
+            description = "End the job after this long.")
+    public @Nullable Duration time;
+
+    @Option(names = "--retries", paramLabel = "N", description = "Run again, up to N times, when a node is lost.")
+    public int retries;
+
+    @Option(names = "--input", paramLabel = "PATH", description = "Also send this file or directory; repeatable.")
+    public List<String> inputs = new ArrayList<>();
+
+    @Option(names = "--shared-dir", description = "All ranks work in one writable directory on the share.")
+    public boolean sharedDir;
+
+    @Option(names = "--env", paramLabel = "NAME[=VALUE]", description = "Pass a variable to every rank; repeatable.")
+    public List<String> environment = new ArrayList<>();
+
+    @Option(
+            names = "--mpi",
+            paramLabel = "PREFIX",
+            description = "The MPI installation to use (default: the one PROGRAM is linked to).")
+    public @Nullable String mpi;
+
+    @Option(names = "--mpiexec-arg", paramLabel = "ARG", description = "Pass one argument to mpiexec; repeatable.")
+    public List<String> launcherArguments = new ArrayList<>();
+
+    @Option(names = "--condor", description = "Borrow the slots that the pool lacks from HTCondor; needs no pool.")
+    public boolean condor;
+
+    @Option(names = "--slurm", description = "The same, from Slurm.")
+    public boolean slurm;
+
+    @Mixin
+    public BatchOptions batch = new BatchOptions();
+
+    @Option(names = "--label", description = "Prefix each output line with its rank.")
+    public boolean label;
+
+    @Option(names = "--detach", description = "Print the job's id and return.")
+    public boolean detach;
+
+    @Option(names = "--dry-run", description = "Show the placement, hostfile, files and launcher command; run nothing.")
+    public boolean dryRun;
+
+    @Option(
+            names = {"-q", "--quiet"},
+            description = "Print no progress.")
+    public boolean quiet;
+
+    @Option(
+            names = {"-v", "--verbose"},
+            description = "Say what is chosen and how long each phase takes.")
+    public boolean verbose;
+
+    @Option(names = "--no-stdin", description = "Leave stdin unread; rank 0 gets an empty one.")
+    public boolean noStdin;
+
+    @Option(
+            names = {"-h", "--help"},
+            order = 1000,
+            usageHelp = true,
+            description = "Show this help.")
+    public boolean help;
+
+    @Parameters(paramLabel = "PROGRAM", hidden = true)
+    public List<String> command = new ArrayList<>();
+
+    /** A parser for one use, which fills in {@code options}. */
+    public static CommandLine parser(Object options) {
+        return new CommandLine(options)
+                .setStopAtPositional(true)
+                .setExpandAtFiles(false)
+                .setPosixClusteredShortOptionsAllowed(true)
+                .setAllowOptionsAsOptionParameters(true)
+                .setOverwrittenOptionsAllowed(true);
+    }
+
+    /** Throws {@link ParameterException} for wrong usage. */
+    public static RunOptions parse(List<String> arguments) {
+        RunOptions options = new RunOptions();
+        CommandLine parser = parser(options);
+        parser.parseArgs(arguments.toArray(String[]::new));
+        String conflict = options.help ? null : options.conflict();
+        if (conflict != null) throw new ParameterException(parser, conflict);
+        return options;
+    }
+
+    private @Nullable String conflict() {
+        if (command.isEmpty() || command.get(0).isEmpty()) return "there is no PROGRAM to run";
+        if (ranks == null && !eachNode)
+            return "say how many ranks with -n N, or use --each-node"
+                    + (command.contains("-n") || command.contains("-np") ? "; options go before PROGRAM" : "");
+        if (LAUNCHER.matcher(command.get(0)).matches() && !command.contains("--version"))
+            return "potluck starts the launcher itself, so leave out " + command.get(0) + " and its options";
+        if (eachNode && ranks != null) return "--each-node sets the number of ranks, so it cannot go with -n";
+        if (eachNode && ranksPerNode > 1)
+            return "--each-node is one rank a node, so it cannot go with --ranks-per-node";
+        if (quiet && verbose) return "--quiet and --verbose contradict each other";
+        if (detach && dryRun) return "--dry-run starts no job, so it cannot go with --detach";
+        if (condor && slurm) return "choose one of --condor and --slurm";
+        if (!recruits() && !batch.isEmpty()) return "--batch-option and --node-option need --condor or --slurm";
+        if (recruits() && (eachNode || !on.isEmpty()))
+            return "the batch system chooses the nodes, so --each-node and --on cannot go with it";
+        if (retries < 0 || retries > MAX_RETRIES) return "--retries takes a number from 0 to " + MAX_RETRIES;
+        if (time != null && time.isZero()) return "--time must be longer than 0s";
+        if (ranks != null && (long) ranks.max() * slotsPerRank() > MAX_RANKS)
+            return "a job can have at most " + MAX_RANKS + " slots";
+        for (String variable : environment) {
+            if (!variable.matches("(?s)[A-Za-z_][A-Za-z0-9_]*(=.*)?"))
+                return "--env takes NAME or NAME=VALUE, not '" + variable + "'";
+        }
+        return null;
+    }
+
+    public boolean recruits() {
+        return condor || slurm;
+    }
+
+    public int slotsPerRank() {
+        return cpusPerRank == null ? 1 : cpusPerRank;
+    }
+
+    /** A whole number of at least 1. */
+    public static final class CountConverter implements ITypeConverter<Integer> {
+        @Override
+        public Integer convert(String text) {
+            int count = text.matches("\\d{1,7}") ? Integer.parseInt(text) : 0;
+            if (count < 1 || count > MAX_RANKS) {
+                throw new TypeConversionException("'" + text + "' is not a whole number from 1 to " + MAX_RANKS);
+            }
+            return count;
+        }
+    }
+
+    static final class RanksConverter implements ITypeConverter<Ranks> {
+        @Override
+        public Ranks convert(String text) {
+            String[] ends = text.split(":", 2);
+            int min = new CountConverter().convert(ends[0]);
+            int max = new CountConverter().convert(ends[ends.length - 1]);
+            if (min > max) throw new TypeConversionException("in '" + text + "', MIN is above MAX");
+            return new Ranks(min, max);
+        }
+    }
+
+    /** A duration with a unit. */
+    public static final class DurationConverter implements ITypeConverter<Duration> {
+        @Override
+        public Duration convert(String text) {
+            try {
+                return Quantities.duration(text);
+            } catch (IllegalArgumentException e) {
+                throw new TypeConversionException(e.getMessage());
+            }
+        }
+    }
+}

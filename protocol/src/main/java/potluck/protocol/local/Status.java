@@ -1,0 +1,23 @@
+package potluck.protocol.local;
+
+import java.util.List;
+
+/**
+ * A running agent, as it describes itself.
+ *
+ * @param nodes how many it sees, itself included
+ * @param network the CIDR block on which it meets its peers
+ * @param notices what its user should know
+ */
+public record Status(
+        String pool,
+        String name,
+        String address,
+        int port,
+        String network,
+
+        int slots,
+        int nodes,
+        int poolSlots,
+
+        List<String> notices) {}

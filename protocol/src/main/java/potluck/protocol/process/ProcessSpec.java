@@ -1,0 +1,141 @@
+package potluck.protocol.process;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A process to start on this machine, with everything decided. Its strings are {@link potluck.core.RawText}, so they
+ * stand for any bytes but zero.
+ *
+ * @param arguments the first is also the program, which is looked up in the final {@code PATH} if it has no slash
+ * @param environment applied in order to what the process inherits: for a rank, the launcher's; otherwise nothing
+ * @param umask negative to leave it as it is
+ * @param niceness how much lower its priority is
+ * @param lowersSession whether its session's share of the processors is lowered too
+ * @param processors those that it may run on; none means all
+ * @param controlGroup the directory of a control group to enter
+ * @param hostname a name to show it in place of the machine's, if the kernel allows that
+ */
+public record ProcessSpec(
+        List<String> arguments,
+        List<Variable> environment,
+        String directory,
+        int umask,
+        List<Limit> limits,
+        int niceness,
+        boolean lowersSession,
+        List<Integer> processors,
+        @Nullable String controlGroup,
+        @Nullable String hostname) {
+
+    /** One change to an environment. */
+    public record Variable(Edit edit, String name, String value) {
+        public static Variable set(String name, String value) {
+            return new Variable(Edit.SET, name, value);
+        }
+    }
+
+    public enum Edit {
+        SET,
+        /** Sets it only if it is not set. */
+        DEFAULT,
+        UNSET,
+        /** Puts the value first in a list that colons divide. */
+        PREPEND,
+        APPEND
+    }
+
+    /** The value is cut to the hard limit that there is. With {@code hard}, that is lowered to it as well. */
+    public record Limit(Resource resource, long value, boolean hard) {
+        public static final long UNLIMITED = Long.MAX_VALUE;
+    }
+
+    public enum Resource {
+        STACK_BYTES,
+        OPEN_FILES,
+        PROCESSES,
+        CORE_BYTES
+    }
+
+    /** In the root directory, with nothing else changed. */
+    public static Builder of(List<String> arguments) {
+        return new Builder(arguments);
+    }
+
+    public static final class Builder {
+        private final List<String> arguments;
+        private final List<Variable> environment = new ArrayList<>();
+        private final List<Limit> limits = new ArrayList<>();
+        private String directory = "/";
+        private int umask = -1;
+        private int niceness;
+        private boolean lowersSession;
+        private List<Integer> processors = List.of();
+        private @Nullable String controlGroup;
+        private @Nullable String hostname;
+
+        private Builder(List<String> arguments) {
+            this.arguments = List.copyOf(arguments);
+        }
+
+        public Builder environment(List<Variable> more) {
+            environment.addAll(more);
+            return this;
+        }
+
+        public Builder limits(List<Limit> more) {
+            limits.addAll(more);
+            return this;
+        }
+
+        public Builder directory(String value) {
+            directory = value;
+            return this;
+        }
+
+        public Builder umask(int value) {
+            umask = value;
+            return this;
+        }
+
+        public Builder niceness(int value) {
+            niceness = value;
+            return this;
+        }
+
+        public Builder lowersSession(boolean value) {
+            lowersSession = value;
+            return this;
+        }
+
+        public Builder processors(List<Integer> value) {
+            processors = List.copyOf(value);
+            return this;
+        }
+
+        public Builder controlGroup(@Nullable String value) {
+            controlGroup = value;
+            return this;
+        }
+
+        public Builder hostname(@Nullable String value) {
+            hostname = value;
+            return this;
+        }
+
+        public ProcessSpec build() {
+            return new ProcessSpec(
+                    arguments,
+                    List.copyOf(environment),
+                    directory,
+                    umask,
+                    List.copyOf(limits),
+                    niceness,
+                    lowersSession,
+                    processors,
+                    controlGroup,
+                    hostname);
+        }
+    }
+}

@@ -1,0 +1,41 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>potluck</groupId>
+    <artifactId>potluck-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>potluck-share</artifactId>
+  <description>The content store, staging, job directories on mounts, and results.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>potluck</groupId>
+      <artifactId>potluck-platform</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.awaitility</groupId>
+      <artifactId>awaitility</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-nop</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- The agent's heap: no test may need more, however large its files. -->
+          <argLine>-Xmx64m -XX:+UseSerialGC</argLine>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>

@@ -1,0 +1,235 @@
+package potluck.share;
+
+import java.io.IOException;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import potluck.core.Failure;
+import potluck.share.ReceivedJob.Bundles;
+import potluck.share.ReceivedJob.Workplace;
+import potluck.share.content.Content;
+import potluck.share.content.Disk;
+import potluck.share.content.Failures;
+import potluck.share.content.Manifest;
+import potluck.share.content.Pulse;
+import potluck.share.content.RecentMap;
+import potluck.share.content.SafeNames;
+import potluck.share.content.SizeLimits;
+import potluck.share.content.Stamp;
+import potluck.share.content.TreeCopy;
+import potluck.share.mount.MountFinder;
+import potluck.share.mount.MountGuard;
+import potluck.share.mount.MountedJob;
+import potluck.share.results.Baseline;
+import potluck.share.staging.Fetcher;
+import potluck.share.store.Blob;
+import potluck.share.store.Store;
+import potluck.share.store.Transfer;
+import potluck.share.store.TreeCache;
+
+/** The worker's side of one job: reads it from a mount if it can, and stages it if not. */
+final class Reception {
+    private static final Logger LOG = LoggerFactory.getLogger(Reception.class);
+
+    private static final int MAX_REMEMBERED_BYTES = 256 << 10;
+
+    /** What all jobs on this node have in common. */
+    record Node(
+            Store store,
+            TreeCache trees,
+            MountFinder finder,
+            MountGuard guard,
+            Path scratch,
+            RecentMap<Content, Manifest> manifests) {}
+
+    private final Node node;
+    private final JobTicket ticket;
+    private final Transfer transfer;
+    private final Deque<Runnable> cleanup = new ArrayDeque<>();
+    private @Nullable Workplace shared;
+
+    Reception(Node node, JobTicket ticket, Transfer transfer) {
+        this.node = node;
+        this.ticket = ticket;
+        this.transfer = transfer;
+    }
+
+    ReceivedJob receive(String submitterAddress, Fetcher.Route route, FetchProgress progress) throws IOException {
+        try {
+            if (ticket.sharedDir()) shared = findSharedDir();
+            ReceivedJob mounted = fromMount(submitterAddress);
+            return mounted != null ? mounted : stage(route, progress);
+        } catch (IOException | RuntimeException e) {
+            release();
+            throw e;
+        }
+    }
+
+    private Workplace findSharedDir() throws IOException {
+        List<String> reasons = new ArrayList<>();
+        MountFinder.SharedDir found = node.finder().findSharedDir(ticket, reasons);
+        if (found == null) {
+            throw Publisher.noSharedDir("this node cannot write the submitter's share\n" + String.join("\n", reasons));
+        }
+        return new Workplace(found.directory(), sink -> {
+            try {
+                node.guard().run(found.mount(), node.guard().patience().bulk(), pulse -> {
+                    openToAll(found.directory(), pulse);
+                    return true;
+                });
+            } catch (IOException e) {
+                LOG.warn("cannot open {} to the submitter: {}", found.directory(), Failures.describe(e));
+            }
+        });
+    }
+
+    /** Lets the submitter, who is another user, read and delete what this node's ranks made. */
+    private static void openToAll(Path path, Pulse pulse) throws IOException {
+        pulse.beat();
+        try {
+            Stamp stamp = Stamp.of(path);
+            int wanted = stamp.isDirectory() ? 0777 : stamp.isFile() ? 0444 : 0;
+            try {
+                if ((stamp.mode() & wanted) != wanted) Disk.chmod(path, (stamp.mode() & 0777) | wanted);
+            } catch (FileSystemException e) {
+                LOG.trace("{} belongs to another node's user, who opens it", path, e);
+            }
+            if (!stamp.isDirectory()) return;
+            for (Path child : Disk.list(path)) openToAll(child, pulse);
+        } catch (FileSystemException e) {
+            LOG.debug("cannot look into {}", path, e);
+        }
+    }
+
+    private @Nullable ReceivedJob fromMount(String address) throws IOException {
+        List<String> reasons = new ArrayList<>();
+        MountedJob job = node.finder().findBundles(ticket, address, reasons);
+        if (job != null) {
+            Manifest work = job.manifests().getOrDefault(Share.WORK, Manifest.EMPTY);
+            Path scratch = newScratch(work);
+            try {
+                Workplace workplace = node.guard()
+                        .run(
+                                job.mount(),
+                                node.guard().patience().mount(),
+                                pulse -> workplace(scratch, work, job.roots(), pulse));
+                return finish(new Bundles(true, job.roots(), 0), workplace, scratch);
+            } catch (IOException e) {
+                if (Failures.isDiskFull(e) || Thread.currentThread().isInterrupted()) throw e;
+                reasons.add(Failures.describe(e));
+            }
+        }
+        if (!reasons.isEmpty()) LOG.info("staging {}, since no mount will do: {}", ticket.id(), reasons);
+        return null;
+    }
+
+    private ReceivedJob stage(Fetcher.Route route, FetchProgress progress) throws IOException {
+        Store.Pins pins = node.store().pins();
+        cleanup.push(pins::close);
+        Fetcher fetcher = new Fetcher(node.store(), transfer, route);
+        Map<String, Manifest> manifests = fetchManifests(fetcher, pins);
+        List<Manifest.Entry> files = manifests.values().stream()
+                .flatMap(manifest -> manifest.files().stream())
+                .toList();
+        List<Blob> blobs = fetcher.fetch(files, pins, progress);
+        transfer.end();
+
+        Map<String, Path> roots = new HashMap<>();
+        int first = 0;
+        for (Map.Entry<String, JobTicket.BundleId> bundle : ticket.bundles().entrySet()) {
+            Manifest manifest = manifests.getOrDefault(bundle.getKey(), Manifest.EMPTY);
+            List<Blob> own = blobs.subList(first, first + manifest.files().size());
+            first += own.size();
+            TreeCache.Use tree = node.trees().use(bundle.getValue().manifest().id(), manifest, own);
+            cleanup.push(tree.release());
+            requireRunnable(tree.root(), manifest);
+            roots.put(bundle.getKey(), tree.root());
+        }
+        Manifest work = manifests.getOrDefault(Share.WORK, Manifest.EMPTY);
+        Path scratch = newScratch(work);
+        Workplace workplace = workplace(scratch, work, roots, Failures::stopIfInterrupted);
+        return finish(new Bundles(false, roots, fetcher.fetchedBytes()), workplace, scratch);
+    }
+
+    /** In the ticket's order. A manifest travels as any file does. */
+    private Map<String, Manifest> fetchManifests(Fetcher fetcher, Store.Pins pins) throws IOException {
+        List<Manifest.Entry> wanted = new ArrayList<>();
+        ticket.bundles().forEach((name, id) -> wanted.add(new Manifest.Entry(name, id.manifest(), false, "")));
+        fetcher.fetch(wanted, pins, (done, total) -> {});
+        Map<String, Manifest> manifests = new LinkedHashMap<>();
+        long entries = 0;
+        long bytes = 0;
+        for (Manifest.Entry file : wanted) {
+            Manifest manifest = decode(file.content());
+            entries += manifest.entryCount();
+            bytes += manifest.bytes();
+            SizeLimits.require(entries, bytes);
+            manifests.put(file.path(), manifest);
+        }
+        return manifests;
+    }
+
+    private Manifest decode(Content id) throws IOException {
+        Manifest known = node.manifests().get(id);
+        if (known != null) return known;
+        byte[] bytes = Files.readAllBytes(node.store().path(Blob.keyOf(id, false)));
+        try {
+            Manifest manifest = Manifest.decode(bytes);
+            if (bytes.length <= MAX_REMEMBERED_BYTES) node.manifests().put(id, manifest);
+            return manifest;
+        } catch (IOException e) {
+            throw Failure.cannot(
+                            "the list of the job's files is not valid",
+                            Failures.describe(e),
+                            "install the same version of potluck on the submitter and on this node")
+                    .exception();
+        }
+    }
+
+    private static void requireRunnable(Path root, Manifest manifest) {
+        for (Manifest.Entry file : manifest.files()) {
+            if (!file.executable()) continue;
+            if (Files.isExecutable(root.resolve(file.path()))) return;
+            throw Failure.cannot(
+                            "cannot run programs from this node's cache",
+                            root + " is on a file system that is mounted noexec",
+                            "set POTLUCK_HOME to a directory on another file system, and start the agent again")
+                    .exception();
+        }
+    }
+
+    private Path newScratch(Manifest work) throws IOException {
+        if (shared == null) node.store().makeRoom(work.bytes());
+        Path scratch = Files.createDirectory(node.scratch().resolve(SafeNames.unique()));
+        cleanup.push(() -> Disk.deleteQuietly(scratch));
+        return scratch;
+    }
+
+    private Workplace workplace(Path scratch, Manifest work, Map<String, Path> roots, Pulse pulse) throws IOException {
+        if (shared != null) return shared;
+        Path directory = scratch.resolve("work");
+        Path source = roots.getOrDefault(Share.WORK, scratch);
+        TreeCopy.SCRATCH.write(work, file -> source.resolve(file.path()), directory, pulse);
+        pulse.beatBeforeBulk();
+        Baseline baseline = Baseline.ofScratch(directory, work);
+        return new Workplace(directory, sink -> baseline.reportChanges(sink, Pulse.NONE));
+    }
+
+    private ReceivedJob finish(Bundles bundles, Workplace workplace, Path scratch) throws IOException {
+        return new ReceivedJob(bundles, workplace, Disk.createDirectory(scratch.resolve("tmp"), 0700), this::release);
+    }
+
+    private void release() {
+        while (!cleanup.isEmpty()) cleanup.pop().run();
+    }
+}

@@ -1,0 +1,224 @@
+package potluck.share;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import potluck.core.JobId;
+import potluck.platform.host.NfsLayout;
+import potluck.share.content.Failures;
+import potluck.share.content.Patience;
+import potluck.share.content.RecentMap;
+import potluck.share.content.SafeNames;
+import potluck.share.mount.Area;
+import potluck.share.mount.MountFinder;
+import potluck.share.mount.MountGuard;
+import potluck.share.mount.MountedJob;
+import potluck.share.staging.Fetcher;
+import potluck.share.staging.PieceServer;
+import potluck.share.store.Packer;
+import potluck.share.store.Snapshot;
+import potluck.share.store.Store;
+import potluck.share.store.Transfer;
+import potluck.share.store.TreeCache;
+
+/**
+ * One agent's files. Every method blocks and may be called from many threads at once. An expected failure is a
+ * {@link potluck.core.FailureException}; an interrupted call throws one with status 130 and keeps the thread's flag.
+ */
+public final class Share implements Closeable {
+    /** The bundle that ranks work in, and whose changes come back. */
+    public static final String WORK = "work";
+
+    private static final long IDLE_THREAD_SECONDS = 10;
+    private static final int REMEMBERED_MANIFESTS = 12;
+
+    /**
+     * Where this node keeps and finds files.
+     *
+     * @param cacheDir private to this agent
+     * @param cacheLimitBytes how much to keep for later jobs; running jobs may hold more
+     * @param shareDir the directory given with {@code --share}
+     * @param exportDir what {@code share setup} exports; used whenever it exists and is writable
+     * @param automountRoot where a peer's export appears, under the peer's address
+     */
+    public record Settings(
+            Path cacheDir, long cacheLimitBytes, @Nullable Path shareDir, Path exportDir, Path automountRoot) {
+        public Settings {
+            if (cacheLimitBytes < 0) throw new IllegalArgumentException("the cache's limit is negative");
+            cacheDir = cacheDir.toAbsolutePath().normalize();
+            shareDir = shareDir == null ? null : shareDir.toAbsolutePath().normalize();
+            exportDir = exportDir.toAbsolutePath().normalize();
+            automountRoot = automountRoot.toAbsolutePath().normalize();
+        }
+
+        public static Settings withDefaults(Path cacheDir, long cacheLimitBytes, @Nullable Path shareDir) {
+            return new Settings(cacheDir, cacheLimitBytes, shareDir, NfsLayout.EXPORT_DIR, NfsLayout.AUTOMOUNT_ROOT);
+        }
+    }
+
+    private final Path cacheDir;
+    private final Patience patience;
+    private final ExecutorService threads = daemonThreads();
+    private final Packer packer;
+    private final Publisher publisher;
+    private final PieceServer server;
+    private final Offers offers;
+    private final Reception.Node node;
+
+    private Share(Settings settings, Patience patience) throws IOException {
+        this.cacheDir = settings.cacheDir();
+        this.patience = patience;
+        CacheLayout cache = CacheLayout.prepare(cacheDir);
+        long limit = settings.cacheLimitBytes();
+        Store store = new Store(cache.store(), limit);
+        MountGuard guard = new MountGuard(threads, patience);
+
+        List<Area> areas = new ArrayList<>();
+        Path shareDir = settings.shareDir();
+        if (shareDir != null) areas.add(new Area(shareDir, false, cache.areaName(), store, guard, limit));
+        // A --share that is the export's own directory must not be the same area twice.
+        areas.add(new Area(settings.exportDir(), true, cache.areaName() + "-nfs", store, guard, limit));
+        areas.forEach(area -> threads.execute(area::sweep));
+
+        packer = new Packer(store, cache.scratch());
+        publisher = new Publisher(store, areas, cache.jobs());
+        server = new PieceServer(store, patience);
+        offers = new Offers(packer, publisher, cache.scratch());
+        node = new Reception.Node(
+                store,
+                TreeCache.open(store, cache.trees()),
+                new MountFinder(shareDir, settings.automountRoot(), guard),
+                guard,
+                cache.scratch(),
+                new RecentMap<>(REMEMBERED_MANIFESTS));
+    }
+
+    /** Also removes what a crash left behind. Only one share may be open on a cache directory. */
+    public static Share open(Settings settings) {
+        return open(settings, Patience.DEFAULT);
+    }
+
+    static Share open(Settings settings, Patience patience) {
+        return attempt("cannot open the cache", settings.cacheDir(), () -> new Share(settings, patience));
+    }
+
+    /** Takes a snapshot of the items, so that later edits do not reach the job. */
+    public Bundle pack(List<Item> items) {
+        return attempt("cannot take a copy of the job's files", cacheDir, () -> packer.pack(items));
+    }
+
+    /**
+     * Makes open bundles available to workers. A share that cannot be written is passed over, unless the job needs it
+     * for {@code sharedDir}.
+     */
+    public PublishedJob publish(
+            JobId job, int attempt, Map<String, Bundle> bundles, String hostfile, boolean sharedDir) {
+        Map<String, Snapshot> snapshots = new TreeMap<>();
+        bundles.forEach((name, bundle) -> {
+            SafeNames.requireWord("bundle name", name);
+            snapshots.put(name, (Snapshot) bundle);
+        });
+        PublishedJob published = attempt(
+                "cannot write the job's directory",
+                cacheDir,
+                () -> publisher.publish(job, attempt, snapshots, hostfile, sharedDir));
+        server.expect(published.ticket().id()).end();
+        return published;
+    }
+
+    /** Deletes what is left of the closed job that has this hostfile. A path that is not one of ours is ignored. */
+    public void forget(Path hostfile) {
+        publisher.forget(hostfile);
+    }
+
+    /**
+     * Makes a job's files usable on this node.
+     *
+     * @param sources nearest first, the submitter last
+     */
+    public ReceivedJob receive(
+            JobTicket ticket, String submitterAddress, List<Source> sources, FetchProgress progress) {
+        Transfer transfer = server.expect(ticket.id());
+        try {
+            requireOurVersion(ticket);
+            var route = new Fetcher.Route(ticket.id(), List.copyOf(sources), threads, patience.stalledSource());
+            return attempt(
+                    "cannot store the job's files",
+                    cacheDir,
+                    () -> new Reception(node, ticket, transfer).receive(submitterAddress, route, progress));
+        } finally {
+            transfer.end();
+        }
+    }
+
+    /** Answers one authenticated peer until it has finished. The caller then closes the connection. */
+    public void serve(InputStream in, OutputStream out) throws IOException {
+        server.serve(in, out);
+    }
+
+    /** Something new on each of this node's shares, for peers to {@link #probe}. */
+    public ShareOffer offer() {
+        return attempt("cannot make a sample job", cacheDir, offers::next);
+    }
+
+    /** Tries a peer's offer exactly as it would try that peer's job. */
+    public Access probe(ShareOffer offer, String submitterAddress) {
+        requireOurVersion(offer.sample());
+        List<String> reasons = new ArrayList<>(offer.problems());
+        return attempt("cannot try the share", cacheDir, () -> {
+            MountedJob job = node.finder().findBundles(offer.sample(), submitterAddress, reasons);
+            if (job != null) return new Access(true, "mounted at " + job.mount());
+            return new Access(
+                    false,
+                    reasons.isEmpty() ? "it has no --share directory and no export" : String.join("; ", reasons));
+        });
+    }
+
+    /** Jobs are closed by whoever holds them. What they leave is removed by the next {@link #open}. */
+    @Override
+    public void close() {
+        offers.keepOnly(0);
+    }
+
+    private static void requireOurVersion(JobTicket ticket) {
+        if (ticket.version() != JobTicket.VERSION) {
+            throw Failures.otherVersion("the job's ticket", ticket.version(), JobTicket.VERSION);
+        }
+    }
+
+    private interface Step<T> {
+        T run() throws IOException;
+    }
+
+    private static <T> T attempt(String problem, Path directory, Step<T> step) {
+        try {
+            return step.run();
+        } catch (IOException e) {
+            throw Failures.writing(problem, directory, e);
+        } catch (InvalidPathException e) {
+            throw Failures.unspellable(e);
+        }
+    }
+
+    /** Never shut down: its threads end when idle, and a job that is closed after the share still needs one. */
+    private static ExecutorService daemonThreads() {
+        return new ThreadPoolExecutor(
+                0, Integer.MAX_VALUE, IDLE_THREAD_SECONDS, TimeUnit.SECONDS, new SynchronousQueue<>(), task -> {
+                    Thread thread = new Thread(task, "share");
+                    thread.setDaemon(true);
+                    return thread;
+                });
+    }
+}

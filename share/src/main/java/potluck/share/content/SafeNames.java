@@ -1,0 +1,59 @@
+package potluck.share.content;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.security.SecureRandom;
+import java.util.HexFormat;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import potluck.core.Text;
+
+/** The rules that keep a name from a peer inside the directory it is resolved against. */
+public final class SafeNames {
+    private static final int MAX_PATH_BYTES = 3000;
+    private static final int MAX_DEPTH = 100;
+    private static final Pattern WORD = Pattern.compile("[A-Za-z0-9][A-Za-z0-9_.-]{0,127}");
+    private static final SecureRandom RANDOM = new SecureRandom();
+
+    private SafeNames() {}
+
+    /** Whether {@code path} is relative, has one spelling only, and never climbs. */
+    public static boolean isInside(String path) {
+        if (path.indexOf('\0') >= 0 || path.getBytes(StandardCharsets.UTF_8).length > MAX_PATH_BYTES) return false;
+        String[] parts = path.split("/", -1);
+        for (String part : parts) {
+            if (part.isEmpty() || part.equals(".") || part.equals("..")) return false;
+        }
+        return parts.length <= MAX_DEPTH;
+    }
+
+    public static String requireInside(String path) throws IOException {
+        if (!isInside(path)) throw new IOException("not a path inside the job's directory: " + Text.printable(path));
+        return path;
+    }
+
+    /** Whether {@code name} is one plain component of a path. */
+    public static boolean isWord(@Nullable String name) {
+        return name != null && WORD.matcher(name).matches();
+    }
+
+    public static void requireWord(String what, @Nullable String name) {
+        if (!isWord(name)) {
+            throw new IllegalArgumentException("not a " + what + ": " + Text.printable(String.valueOf(name)));
+        }
+    }
+
+    /** The empty string for a path with one component. */
+    public static String parent(String path) {
+        return path.substring(0, Math.max(0, path.lastIndexOf('/')));
+    }
+
+    public static String child(String parent, String name) {
+        return parent.isEmpty() ? name : parent + "/" + name;
+    }
+
+    /** Sixteen digits that were never used before. */
+    public static String unique() {
+        return HexFormat.of().toHexDigits(RANDOM.nextLong());
+    }
+}

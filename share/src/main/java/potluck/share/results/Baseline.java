@@ -1,0 +1,139 @@
+package potluck.share.results;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import potluck.core.Text;
+import potluck.share.content.Content;
+import potluck.share.content.Disk;
+import potluck.share.content.Failures;
+import potluck.share.content.Manifest;
+import potluck.share.content.Pulse;
+import potluck.share.content.SafeNames;
+import potluck.share.content.SizeLimits;
+import potluck.share.content.Stamp;
+
+/** A working directory as it was before the job, to tell afterwards what the job did to it. */
+public final class Baseline {
+    private final Path root;
+    private final Set<String> directories;
+    private final Map<String, Content> contents = new HashMap<>();
+    private final Map<String, Stamp> stamps = new HashMap<>();
+
+    private Baseline(Path root, Manifest manifest) {
+        this.root = root;
+        this.directories = new HashSet<>(manifest.directories());
+        manifest.files().forEach(file -> contents.put(file.path(), file.content()));
+    }
+
+    /** Of a fresh copy on a local disk, where a file with its old stamp need not be read. */
+    public static Baseline ofScratch(Path root, Manifest manifest) throws IOException {
+        Baseline baseline = new Baseline(root, manifest);
+        for (Manifest.Entry file : manifest.files())
+            baseline.stamps.put(file.path(), Stamp.of(root.resolve(file.path())));
+        return baseline;
+    }
+
+    /** Of a directory that other machines write. An NFS client's stamps are stale, so every file is read. */
+    public static Baseline ofShared(Path root, Manifest manifest) {
+        return new Baseline(root, manifest);
+    }
+
+    /** Links are reported, never followed. */
+    public void reportChanges(ChangeSink sink, Pulse pulse) throws IOException {
+        new Scan(sink, pulse).visit("", root);
+    }
+
+    private final class Scan {
+        private final ChangeSink sink;
+        private final Pulse pulse;
+        private int count;
+        private long bytes;
+        private boolean full;
+
+        Scan(ChangeSink sink, Pulse pulse) {
+            this.sink = sink;
+            this.pulse = pulse;
+        }
+
+        void visit(String path, Path file) throws IOException {
+            pulse.beat();
+            if (full) return;
+            Stamp stamp;
+            List<Path> children = List.of();
+            InputStream content = null;
+            try {
+                stamp = Stamp.of(file);
+                if (path.isEmpty() ? !stamp.isDirectory() : !SafeNames.isInside(path)) {
+                    omit(path, path.isEmpty() ? "the job replaced its directory" : "its path is too long");
+                    return;
+                }
+                if (stamp.equals(stamps.get(path))) return;
+                if (stamp.isDirectory()) children = Disk.list(makeReadable(file, stamp, 0500));
+                if (stamp.isFile()) {
+                    if (isUnchanged(path, makeReadable(file, stamp, 0400))) return;
+                    content = Files.newInputStream(file, LinkOption.NOFOLLOW_LINKS);
+                }
+            } catch (FileSystemException e) {
+                omit(path, Failures.describe(e));
+                return;
+            }
+            if (content != null) sendFile(path, file, content);
+            else if (stamp.isDirectory()) visitDirectory(path, children);
+            else if (!stamp.isLink()) omit(path, "it is " + stamp.specialKind());
+            else if (admit(0)) sink.link(path, Files.readSymbolicLink(file).toString());
+        }
+
+        private void visitDirectory(String path, List<Path> children) throws IOException {
+            if (children.isEmpty() && !path.isEmpty() && !directories.contains(path) && admit(0)) {
+                sink.emptyDirectory(path);
+            }
+            for (Path child : children)
+                visit(SafeNames.child(path, child.getFileName().toString()), child);
+            if (children.size() > SizeLimits.MAX_FILES)
+                omit(path, "it has too many files for all of them to come back");
+        }
+
+        private void sendFile(String path, Path file, InputStream content) throws IOException {
+            try (content) {
+                long size = Files.size(file);
+                if (admit(size)) sink.file(path, size, content);
+            }
+        }
+
+        private boolean isUnchanged(String path, Path file) throws IOException {
+            Content before = contents.get(path);
+            return before != null && before.isIn(file, pulse.watching(OutputStream.nullOutputStream()));
+        }
+
+        private void omit(String path, String reason) throws IOException {
+            if (admit(0)) sink.omitted(path.isEmpty() ? "." : path, reason);
+        }
+
+        private boolean admit(long size) throws IOException {
+            if (full) return false;
+            bytes += size;
+            if (SizeLimits.allow(++count, bytes)) return true;
+            full = true;
+            sink.omitted(
+                    "the rest",
+                    "a node sends back at most " + SizeLimits.MAX_FILES + " files and "
+                            + Text.size(SizeLimits.MAX_BYTES));
+            return false;
+        }
+
+        private Path makeReadable(Path file, Stamp stamp, int bits) throws IOException {
+            if ((stamp.mode() & bits) != bits) Disk.chmod(file, (stamp.mode() & 0777) | bits);
+            return file;
+        }
+    }
+}

@@ -1,0 +1,192 @@
+package potluck.share.store;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import potluck.core.Failure;
+import potluck.core.FailureException;
+import potluck.share.Item;
+import potluck.share.content.Content;
+import potluck.share.content.Disk;
+import potluck.share.content.InstalledFiles;
+import potluck.share.content.Manifest;
+import potluck.share.content.Moment;
+import potluck.share.content.RecentMap;
+import potluck.share.content.SafeNames;
+import potluck.share.content.SizeLimits;
+import potluck.share.content.Stamp;
+import potluck.share.store.Snapshot.Original;
+
+/** Copies a user's files into the store, reading only those that changed since it last saw them. */
+public final class Packer {
+    private static final int REMEMBERED_BUNDLES = 8;
+    private static final int MAX_REMEMBERED_FILES = 2000;
+
+    private final Store store;
+    private final Path temporary;
+    private final RecentMap<Path, Original> hashed = new RecentMap<>(SizeLimits.MAX_FILES);
+
+    // A runtime is hundreds of files, and the same for job after job.
+    private final RecentMap<List<Item>, Snapshot> packed = new RecentMap<>(REMEMBERED_BUNDLES);
+
+    /** {@code temporary} must be on the store's file system. */
+    public Packer(Store store, Path temporary) {
+        this.store = store;
+        this.temporary = temporary;
+    }
+
+    public Snapshot pack(List<Item> items) throws IOException {
+        Snapshot earlier = packed.get(items);
+        Snapshot again = earlier == null ? null : renew(earlier);
+        if (again != null) return again;
+        Snapshot fresh = packAfresh(items);
+        // What a directory holds can change while each of its files stays as it was.
+        boolean onlyFiles = items.stream().allMatch(item -> fresh.originals().containsKey(item.path()));
+        if (onlyFiles && items.size() <= MAX_REMEMBERED_FILES) packed.put(List.copyOf(items), fresh);
+        return fresh;
+    }
+
+    /** Null unless every file, and its copy in the store, is as it was. */
+    private @Nullable Snapshot renew(Snapshot earlier) {
+        Moment start = Moment.now();
+        Store.Pins pins = store.pins();
+        if (store.isIntact(pins.pin(earlier.id(), false))
+                && earlier.originals().values().stream().allMatch(original -> isUnchanged(original, pins)))
+            return new Snapshot(earlier.id(), earlier.manifest(), earlier.originals(), start, pins);
+        pins.close();
+        return null;
+    }
+
+    private boolean isUnchanged(Original original, Store.Pins pins) {
+        // Opening a named pipe that has taken its place would block.
+        if (!Files.isRegularFile(original.source())) return false;
+        try (InputStream opened = Files.newInputStream(original.source())) {
+            return original.equals(known(original.source(), Stamp.ofTarget(original.source()), pins));
+        } catch (IOException e) {
+            return false;
+        }
+    }
+
+    private @Nullable Original known(Path source, Stamp stamp, Store.Pins pins) {
+        Original known = hashed.get(source);
+        boolean holds = known != null
+                && known.stamp().equals(stamp)
+                && store.isIntact(pins.pin(known.content(), stamp.isExecutable()));
+        return holds ? known : null;
+    }
+
+    private Snapshot packAfresh(List<Item> items) throws IOException {
+        Moment start = Moment.now();
+        Inventory inventory = Inventory.of(items);
+        Store.Pins pins = store.pins();
+        try {
+            List<Manifest.Entry> entries = new ArrayList<>();
+            Map<String, Original> originals = new HashMap<>();
+            for (Map.Entry<String, Path> file : inventory.files.entrySet()) {
+                Original original = snapshot(file.getValue(), pins);
+                originals.put(file.getKey(), original);
+                entries.add(new Manifest.Entry(
+                        file.getKey(),
+                        original.content(),
+                        original.stamp().isExecutable(),
+                        InstalledFiles.originOf(original.source())));
+            }
+            Manifest manifest = new Manifest(List.copyOf(inventory.directories), entries);
+            return new Snapshot(save(manifest, pins), manifest, originals, start, pins);
+        } catch (IOException | RuntimeException e) {
+            pins.close();
+            throw e;
+        }
+    }
+
+    private Original snapshot(Path source, Store.Pins pins) throws IOException {
+        // Opened before it is stamped: opening makes an NFS client ask the server instead of its cache.
+        try (InputStream in = open(source)) {
+            long startNanos = Stamp.nowNanos();
+            Stamp stamp = stamp(source);
+            Original known = known(source, stamp, pins);
+            if (known != null) return known;
+            Original original = new Original(source, stamp, copyIn(source, in, stamp, pins));
+            if (stamp.settledBefore(startNanos)) hashed.put(source, original);
+            return original;
+        }
+    }
+
+    private Content copyIn(Path source, InputStream in, Stamp stamp, Store.Pins pins) throws IOException {
+        if (stamp.size() > Content.PIECE_BYTES) store.makeRoom(stamp.size());
+        Path copy = temporary.resolve(SafeNames.unique());
+        try {
+            Content content;
+            try (OutputStream out = Disk.create(copy)) {
+                content = Content.copy(in, out, stamp.size());
+            }
+            if (content.size() != stamp.size() || !stamp.equals(stamp(source))) throw changed(source);
+            adopt(copy, pins.pin(content, stamp.isExecutable()), content);
+            return content;
+        } finally {
+            Files.deleteIfExists(copy);
+        }
+    }
+
+    private Content save(Manifest manifest, Store.Pins pins) throws IOException {
+        byte[] bytes = manifest.encode();
+        if (bytes.length > SizeLimits.MAX_MANIFEST_BYTES) {
+            throw SizeLimits.tooLarge("the names of its files are too long in all")
+                    .exception();
+        }
+        Content id = Content.of(bytes);
+        Blob blob = pins.pin(id, false);
+        if (store.isIntact(blob)) return id;
+        Path copy = temporary.resolve(SafeNames.unique());
+        try {
+            adopt(Files.write(copy, bytes), blob, id);
+            return id;
+        } finally {
+            Files.deleteIfExists(copy);
+        }
+    }
+
+    private void adopt(Path copy, Blob blob, Content content) throws IOException {
+        while (true) {
+            long seen = store.releases();
+            Store.Claim claim = store.claim(blob, new Transfer());
+            if (claim == Store.Claim.INTACT) return;
+            if (claim == Store.Claim.GRANTED) break;
+            store.awaitRelease(seen);
+        }
+        try (Filling filling = new Filling(store, blob, content)) {
+            filling.adopt(copy);
+        }
+    }
+
+    private static InputStream open(Path source) {
+        try {
+            return Files.newInputStream(source);
+        } catch (IOException e) {
+            throw Inventory.unreadable(source, e);
+        }
+    }
+
+    private static Stamp stamp(Path source) {
+        try {
+            return Stamp.ofTarget(source);
+        } catch (IOException e) {
+            throw changed(source);
+        }
+    }
+
+    private static FailureException changed(Path source) {
+        return Failure.tryAgain(
+                        "cannot send " + source,
+                        "it changed while it was being read",
+                        "wait until whatever writes it has finished, and run the job again")
+                .exception();
+    }
+}
