@@ -1,0 +1,119 @@
+// `potluck run`. With a running agent and sound arguments, it starts no other process. All else is for Java to explain
+// or arrange, in the two hidden commands of its RunSupport.
+#include "home.h"
+#include "installation.h"
+#include "job_socket.h"
+#include "relay.h"
+#include "roles.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { ANSWER_DESCRIPTOR = 3, MAX_PATH_BYTES = 1 << 16 };
+
+// The Java command that has found or made the pool. It clears up when `hold` is closed.
+static pid_t preparer;
+static int hold = -1;
+
+static void put_text(struct queue *queue, int kind, const char *text) {
+    put_frame(queue, kind, text, strlen(text));
+}
+
+// What a local program would have inherited, in the form that Java's Invocation reads.
+static struct bytes describe_invocation(char **words) {
+    static struct queue parts;
+    char *directory = getcwd(NULL, 0), number[32];
+    if (!directory) die(CANNOT, "cannot find the current directory");
+    put_text(&parts, 'd', directory);
+    free(directory);
+    for (; *words; words++) put_text(&parts, 'a', *words);
+    for (char **variable = environ; *variable; variable++) put_text(&parts, 'e', *variable);
+    mode_t mask = umask(0);
+    umask(mask);
+    snprintf(number, sizeof number, "%04o", mask);
+    put_text(&parts, 'm', number);
+    struct rlimit stack;
+    if (getrlimit(RLIMIT_STACK, &stack) == 0 && stack.rlim_cur != RLIM_INFINITY) {
+        snprintf(number, sizeof number, "%llu", (unsigned long long)stack.rlim_cur);
+        put_text(&parts, 's', number);
+    }
+    if (isatty(STDERR_FILENO)) put_text(&parts, 't', "");
+    return queued(&parts);
+}
+
+// Otherwise the socket could take the place of a stream that the caller has closed.
+static void occupy_standard_descriptors(void) {
+    int fd;
+    do fd = open("/dev/null", O_RDONLY);
+    while (fd >= 0 && fd <= STDERR_FILENO);
+    close_descriptor(&fd);
+}
+
+// The first three then fail the call that raised them. The others wait until there is a job to pass them to.
+static void block_untimely_signals(void) {
+    static const int numbers[] = {SIGPIPE, SIGXFSZ, SIGTTIN, SIGUSR1, SIGUSR2};
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) sigaddset(&set, numbers[i]);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    signal(SIGCHLD, SIG_DFL);
+}
+
+static bool mentions_batch_system(char **words) {
+    for (; *words; words++)
+        if (strcmp(*words, "--condor") == 0 || strcmp(*words, "--slurm") == 0) return true;
+    return false;
+}
+
+static const char *receive_path(int fd) {
+    struct queue path = {0};
+    if (receive_frame(fd, MAX_PATH_BYTES, &path) < 0) exit(shell_status(wait_for(preparer)));
+    put_bytes(&path, "", 1);
+    return path.memory;
+}
+
+// Java answers with the directory of the agent's socket and with POTLUCK_HOME, or says why not and exits.
+static int connect_through_java(char **words) {
+    int held[2], answer[2];
+    must(pipe2(held, O_CLOEXEC), "cannot make a pipe");
+    must(pipe2(answer, O_CLOEXEC), "cannot make a pipe");
+    preparer = must(fork(), "cannot start Java");
+    if (preparer == 0) {
+        move_descriptor(held[0], STDIN_FILENO);
+        move_descriptor(answer[1], ANSWER_DESCRIPTOR);
+        reset_signals();
+        // What the terminal sends to the whole group is meant for the job, and the pool must outlast that.
+        signal(SIGINT, SIG_IGN);
+        signal(SIGHUP, SIG_IGN);
+        signal(SIGTERM, SIG_IGN);
+        become_java_command("--prepare-run", NULL, words);
+    }
+    close(held[0]);
+    close(answer[1]);
+    hold = held[1];
+    const char *directory = receive_path(answer[0]);
+    setenv("POTLUCK_HOME", receive_path(answer[0]), true);
+    return connect_in(directory, "socket");
+}
+
+int run_job(char **words) {
+    occupy_standard_descriptors();
+    block_untimely_signals();
+    struct bytes invocation = describe_invocation(words);
+    int agent = mentions_batch_system(words) ? -1 : connect_to_agent();
+    if (agent < 0) agent = connect_through_java(words);
+    int outcome = agent < 0 ? AGENT_LOST : relay(agent, invocation);
+    if (preparer > 0) {
+        close(hold);
+        wait_for(preparer);
+    }
+    if (outcome >= 0) return outcome;
+    reset_signals();
+    become_java_command("--explain-run", outcome == WRONG_USAGE ? "usage" : outcome == AGENT_SILENT ? "silent" : "lost", words);
+}

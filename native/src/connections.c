@@ -1,0 +1,263 @@
+// Serves the job's wrappers and stubs. Any process of the job can pose as one, so connections and their messages are
+// bounded, a rank is handed out once, and a signal goes only to a process that is still a descendant.
+#include "job_socket.h"
+#include "supervisor.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { SPARE_CONNECTIONS = 16, MAX_CALL = 1 << 20, READ_SIZE = 4096, MAX_WAIT_STATUS = 0xffff };
+
+struct rank {
+    struct rank *next;
+    int64_t number;
+    int spec;
+    enum { UNCLAIMED, CLAIMED, RUNNING, ENDED } state;
+    pid_t program;           // also its process group
+    uint64_t passed_signals; // a bit for each that its wrapper got
+    bool is_saving;          // it was running when the grace began
+};
+
+struct connection {
+    struct connection *next;
+    int fd; // -1 once closed
+    struct queue input;
+    bool has_asked;
+    struct rank *rank;
+    int64_t call;
+};
+
+static int listener = -1, first_input = -1;
+static struct rank *ranks;
+static struct connection *connections;
+static int64_t rank_count, allowed_calls, calls;
+static bool in_grace;
+
+void listen_to_job(void) {
+    struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = JOB_SOCKET};
+    listener = must(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "cannot make a socket");
+    must(setsockopt(listener, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int)), "cannot ask for credentials");
+    must(bind(listener, (struct sockaddr *)&address, sizeof address), "cannot make the job's socket");
+    must(listen(listener, SOMAXCONN), "cannot listen on the job's socket");
+}
+
+void add_ranks(int64_t first, int64_t count, struct bytes spec) {
+    int file = sealed_file(spec.start, spec.length);
+    for (int64_t number = first; number < first + count; number++) {
+        struct rank *rank = allocate(sizeof *rank);
+        *rank = (struct rank){.next = ranks, .number = number, .spec = file};
+        ranks = rank;
+        if (number == 0) first_input = open_input();
+    }
+    rank_count += count;
+}
+
+void allow_calls(int64_t count) {
+    allowed_calls = count;
+}
+
+static void signal_group(const struct rank *rank, int number, struct processes job) {
+    for (size_t i = 0; i < job.count; i++)
+        if (job.all[i].group == rank->program || job.all[i].id == rank->program) kill(job.all[i].id, number);
+}
+
+static void signal_one_rank(const struct rank *rank, int number) {
+    struct processes job = find_descendants();
+    signal_group(rank, number, job);
+    free(job.all);
+}
+
+void signal_ranks(int number) {
+    struct processes job = find_descendants();
+    for (const struct rank *rank = ranks; rank; rank = rank->next)
+        for (size_t i = 0; rank->state == RUNNING && i < job.count; i++)
+            if (job.all[i].id == rank->program) kill(rank->program, number);
+    free(job.all);
+}
+
+void begin_grace(void) {
+    in_grace = true;
+    struct processes job = find_descendants();
+    for (struct rank *rank = ranks; rank; rank = rank->next) {
+        rank->is_saving = rank->state == RUNNING;
+        if (rank->is_saving) signal_group(rank, SIGTERM, job);
+    }
+    free(job.all);
+}
+
+// The whole group counts, since a script may die at once while the program that it started is saving.
+bool ranks_are_gone(void) {
+    for (struct rank *rank = ranks; rank; rank = rank->next) {
+        if (!rank->is_saving) continue;
+        if (rank->state == RUNNING || kill(-rank->program, 0) == 0) return false;
+        rank->is_saving = false;
+    }
+    return true;
+}
+
+static void answer(const struct connection *connection, int kind, int64_t number) {
+    send_answer(connection->fd, (struct message){.kind = kind, .first = number}, NULL);
+}
+
+static void assign(struct connection *connection, int64_t number) {
+    struct rank *rank = ranks;
+    while (rank && rank->number != number) rank = rank->next;
+    if (!rank || rank->state != UNCLAIMED) {
+        answer(connection, REFUSAL, 0);
+        return;
+    }
+    int descriptors[ASSIGNED_DESCRIPTORS] = {
+        [SPEC_DESCRIPTOR] = rank->spec,
+        [STDIN_DESCRIPTOR] = number == 0 ? first_input : must(open("/dev/null", O_RDONLY), "cannot open /dev/null"),
+        [STDOUT_DESCRIPTOR] = open_stream(RANK_STDOUT, number),
+        [STDERR_DESCRIPTOR] = open_stream(RANK_STDERR, number),
+    };
+    send_answer(connection->fd, (struct message){.kind = ASSIGNMENT}, descriptors);
+    for (int i = STDIN_DESCRIPTOR; i < ASSIGNED_DESCRIPTORS; i++) close(descriptors[i]);
+    rank->state = CLAIMED;
+    connection->rank = rank;
+}
+
+static void pass_call(struct connection *connection, struct bytes call) {
+    connection->call = ++calls;
+    report((struct message){.kind = STUB_CALLED, .first = connection->call, .rest = call});
+}
+
+void answer_call(int64_t call, int64_t status) {
+    for (struct connection *connection = connections; connection; connection = connection->next) {
+        if (connection->call != call) continue;
+        answer(connection, status < 0 ? REFUSAL : LEAVE, status);
+        connection->call = 0;
+    }
+}
+
+static void on_program_runs(struct rank *rank, pid_t program) {
+    rank->state = RUNNING;
+    rank->program = program;
+    rank->is_saving = in_grace;
+    report((struct message){.kind = RANK_STARTED, .first = rank->number, .second = program});
+    if (in_grace) signal_one_rank(rank, SIGTERM);
+}
+
+static void on_program_ended(const struct connection *connection, int status) {
+    struct rank *rank = connection->rank;
+    rank->state = ENDED;
+    // A launcher that clears up after one rank's failure must not make the others look like its cause.
+    int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    bool by_launcher = number >= 1 && number <= 64 && (rank->passed_signals >> (number - 1) & 1);
+    if (!by_launcher) report((struct message){.kind = RANK_ENDED, .first = rank->number, .second = status});
+    // A launcher that learns of this would kill the ranks that are still saving, on other hosts too.
+    if (!in_grace) answer(connection, LEAVE, 0);
+}
+
+// False if the message has no place here.
+static bool obey(struct connection *connection, struct message message, pid_t sender) {
+    struct rank *rank = connection->rank;
+    if (!connection->has_asked) {
+        connection->has_asked = true;
+        if (message.kind == CLAIM) assign(connection, message.first);
+        else if (message.kind == CALL && memchr(message.rest.start, 0, message.rest.length))
+            pass_call(connection, message.rest);
+        else return false;
+    } else if (!rank || rank->state == ENDED) {
+        return false;
+    } else if (message.kind == PROGRAM_RUNS && rank->state == CLAIMED && sender > 1) {
+        on_program_runs(rank, sender);
+    } else if (message.kind == PASS_SIGNAL && message.first >= 1 && message.first <= 64) {
+        if (in_grace || rank->state != RUNNING) return true;
+        rank->passed_signals |= UINT64_C(1) << (message.first - 1);
+        signal_one_rank(rank, (int)message.first);
+    } else if (message.kind == PROGRAM_ENDED && message.first >= 0 && message.first <= MAX_WAIT_STATUS) {
+        on_program_ended(connection, (int)message.first);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void hang_up(struct connection *connection) {
+    close_descriptor(&connection->fd);
+    struct rank *rank = connection->rank;
+    if (!rank || rank->state != RUNNING) return;
+    // Whoever killed the wrapper meant the rank.
+    rank->state = ENDED;
+    if (!in_grace) signal_one_rank(rank, SIGKILL);
+}
+
+// One read gives the bytes of one sender. There is no room for descriptors, so the kernel closes any that come.
+static ssize_t receive(struct connection *connection, pid_t *sender) {
+    union {
+        struct cmsghdr header;
+        char space[CMSG_SPACE(sizeof(struct ucred))];
+    } control = {.space = {0}};
+    size_t most = connection->input.end < MESSAGE_HEADER || connection->has_asked ? MESSAGE_HEADER : READ_SIZE;
+    struct msghdr packet = {
+        .msg_iov = &(struct iovec){make_room(&connection->input, most), most},
+        .msg_iovlen = 1,
+        .msg_control = &control,
+        .msg_controllen = sizeof control,
+    };
+    ssize_t count = recvmsg(connection->fd, &packet, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    struct ucred credentials = {0};
+    if (control.header.cmsg_type == SCM_CREDENTIALS)
+        memcpy(&credentials, control.space + CMSG_LEN(0), sizeof credentials);
+    *sender = credentials.pid;
+    return count;
+}
+
+// A read takes in one message of a wrapper, so that a flood of them cannot keep the loop from its deadlines.
+static void serve(void *subject) {
+    struct connection *connection = subject;
+    pid_t sender;
+    ssize_t count = receive(connection, &sender);
+    if (count < 0 && errno == EAGAIN) return;
+    enum parsed parsed = count > 0 ? WHOLE : MALFORMED;
+    if (count > 0) connection->input.end += (size_t)count;
+    while (parsed == WHOLE) {
+        struct message message;
+        parsed = take_message(&connection->input, allowed_calls > 0 ? MAX_CALL : 0, &message);
+        if (parsed == WHOLE && !obey(connection, message, sender)) parsed = MALFORMED;
+    }
+    if (parsed == MALFORMED) hang_up(connection);
+}
+
+static void admit(void *unused) {
+    (void)unused;
+    int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+    if (fd < 0 && (errno == EAGAIN || errno == ECONNABORTED)) return;
+    struct connection *connection = allocate(sizeof *connection);
+    *connection = (struct connection){.next = connections, .fd = must(fd, "cannot accept a connection")};
+    connections = connection;
+}
+
+void watch_connections(void) {
+    int64_t count = 0;
+    for (struct connection **link = &connections; *link;) {
+        struct connection *connection = *link;
+        if (connection->fd >= 0) {
+            watch(connection->fd, POLLIN, serve, connection);
+            count++;
+            link = &connection->next;
+        } else {
+            *link = connection->next;
+            free(connection->input.memory);
+            free(connection);
+        }
+    }
+    bool has_room = count < rank_count + allowed_calls + SPARE_CONNECTIONS && !reports_are_piling_up();
+    if (listener >= 0 && has_room && !in_grace) watch(listener, POLLIN, admit, NULL);
+}
+
+void end_connections(void) {
+    close_descriptor(&listener);
+    for (struct connection *connection = connections; connection; connection = connection->next)
+        close_descriptor(&connection->fd);
+}

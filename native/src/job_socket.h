@@ -1,0 +1,30 @@
+// The socket in a job's directory, by which wrappers and stubs reach the supervisor.
+#pragma once
+
+#include "frames.h"
+
+#define JOB_SOCKET "socket"
+
+enum job_message {
+    // To the supervisor.
+    CLAIM = 'c',         // first: the wrapper's rank
+    PROGRAM_RUNS = 'p',  // from the program's own process, so that the kernel vouches for its id
+    PASS_SIGNAL = 's',   // first: a signal that the wrapper got
+    PROGRAM_ENDED = 'e', // first: its wait status
+    CALL = 'h',          // from a stub: the host, a zero byte, the command line
+    // From it.
+    ASSIGNMENT = 'A', // carries the descriptors below
+    REFUSAL = 'R',
+    LEAVE = 'L', // first: the status that a stub exits with
+};
+
+enum { SPEC_DESCRIPTOR, STDIN_DESCRIPTOR, STDOUT_DESCRIPTOR, STDERR_DESCRIPTOR, ASSIGNED_DESCRIPTORS };
+
+// The path may be of any length. Gives -1 if nobody listens.
+int connect_in(const char *directory, const char *name);
+
+// Never blocks. `descriptors` is null, or has ASSIGNED_DESCRIPTORS.
+void send_answer(int fd, struct message answer, const int *descriptors);
+
+// Its kind is 0 if the supervisor has gone.
+struct message receive_answer(int fd, int *descriptors);

@@ -1,0 +1,168 @@
+// The main thread prints. Stdin and signals have a thread each, so that a stdout that nobody reads holds up neither.
+#include "relay.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define API_VERSION "2"
+
+enum { VERSION = 'V', RUN = 'R', STDIN = '0', INTERRUPT = 'C', SIGNAL = 'S', STDOUT_CLOSED = 'P' };
+enum { WANT_STDIN = 'i', STDOUT = '1', STDERR = '2', EXPLAIN_USAGE = 'u', EXIT = 'x' };
+
+enum {
+    MAX_PAYLOAD = 4 << 20,
+    STDIN_CHUNK = 1 << 16,
+    GREETING_PATIENCE_MILLIS = 15000,
+    INTERRUPT_PATIENCE_MILLIS = 15000,
+    PRINT_PATIENCE_MILLIS = 2000,
+    GLANCE_MILLIS = 100,
+    INTERRUPTED = SIGNALLED + SIGINT,
+};
+
+static int agent;
+static pthread_mutex_t sending = PTHREAD_MUTEX_INITIALIZER;
+static sem_t stdin_wanted;
+static sigset_t handled;
+static atomic_bool printing;
+
+// If the agent has finished already, its last frames are still to be read.
+static void tell(int kind, const void *payload, size_t length) {
+    pthread_mutex_lock(&sending);
+    send_frame(agent, kind, payload, length);
+    pthread_mutex_unlock(&sending);
+}
+
+static void start_thread(void *(*work)(void *)) {
+    pthread_t thread;
+    errno = pthread_create(&thread, NULL, work, NULL);
+    if (errno != 0) die(CANNOT, "cannot start a thread");
+    pthread_detach(thread);
+}
+
+static bool is_in_background(void) {
+    pid_t foreground = tcgetpgrp(STDIN_FILENO);
+    return foreground > 0 && foreground != getpgrp();
+}
+
+// A stream that cannot be read is an empty one. SIGTTIN is blocked, so reading the terminal from the background
+// fails, and does not suspend this process and its job's output.
+static size_t read_stdin(char *chunk) {
+    for (;;) {
+        ssize_t count = read(STDIN_FILENO, chunk, STDIN_CHUNK);
+        if (count >= 0) return (size_t)count;
+        if (errno == EAGAIN) poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, -1);
+        else if (errno == EIO && is_in_background()) sleep_millis(GLANCE_MILLIS);
+        else if (errno != EINTR) return 0;
+    }
+}
+
+static void *relay_stdin(void *unused) {
+    static char chunk[STDIN_CHUNK];
+    for (size_t count = 1; count > 0;) {
+        while (sem_wait(&stdin_wanted) < 0) continue;
+        count = read_stdin(chunk);
+        tell(STDIN, chunk, count);
+    }
+    return unused;
+}
+
+// The main thread exits when the results are back, but it never gets there if nobody reads stdout.
+static void *limit_wait(void *unused) {
+    (void)unused;
+    int stuck = 0;
+    for (int waited = 0; waited < INTERRUPT_PATIENCE_MILLIS && stuck < PRINT_PATIENCE_MILLIS; waited += GLANCE_MILLIS) {
+        sleep_millis(GLANCE_MILLIS);
+        stuck = printing ? stuck + GLANCE_MILLIS : 0;
+    }
+    _exit(INTERRUPTED);
+}
+
+static void *relay_signals(void *unused) {
+    bool interrupted = false;
+    for (int number; sigwait(&handled, &number) == 0;) {
+        if (number == SIGUSR1 || number == SIGUSR2) {
+            char text[16];
+            tell(SIGNAL, text, (size_t)snprintf(text, sizeof text, "%d", number));
+        } else if (!interrupted) {
+            interrupted = true;
+            start_thread(limit_wait);
+            tell(INTERRUPT, NULL, 0);
+        }
+    }
+    return unused;
+}
+
+static void handle_signals(void) {
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
+    sigemptyset(&handled);
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        // What the caller has had ignored, as nohup does, stays so.
+        struct sigaction action;
+        if (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN) sigaddset(&handled, numbers[i]);
+    }
+    pthread_sigmask(SIG_BLOCK, &handled, NULL);
+    start_thread(relay_signals);
+}
+
+// Gives errno, or 0.
+static int print(struct bytes bytes) {
+    printing = true;
+    int error = write_all(STDOUT_FILENO, bytes.start, bytes.length) ? 0 : errno;
+    printing = false;
+    if (error != 0) tell(STDOUT_CLOSED, NULL, 0);
+    return error;
+}
+
+static int exit_status(struct queue *decimal, int stdout_error) {
+    put_bytes(decimal, "", 1);
+    if (stdout_error == 0 || stdout_error == EPIPE) return atoi(decimal->memory) & 0xff;
+    dprintf(STDERR_FILENO,
+            "potluck: cannot write the job's output, so the job was ended\n"
+            "  cause:  %s\n"
+            "  remedy: send stdout elsewhere, or free some space\n",
+            strerror(stdout_error));
+    return CANNOT;
+}
+
+static int follow(void) {
+    static struct queue payload;
+    int stdout_error = 0;
+    bool reads_stdin = false;
+    for (;;) {
+        switch (receive_frame(agent, MAX_PAYLOAD, &payload)) {
+        case STDOUT:
+            if (stdout_error == 0) stdout_error = print(queued(&payload));
+            break;
+        case STDERR: write_all(STDERR_FILENO, payload.memory, payload.end); break;
+        case WANT_STDIN:
+            if (!reads_stdin) start_thread(relay_stdin);
+            reads_stdin = true;
+            sem_post(&stdin_wanted);
+            break;
+        case EXPLAIN_USAGE: return WRONG_USAGE;
+        case EXIT: return exit_status(&payload, stdout_error);
+        case -1: return AGENT_LOST;
+        default: break; // The greeting, or something that a newer agent says.
+        }
+    }
+}
+
+int relay(int socket, struct bytes invocation) {
+    agent = socket;
+    sem_init(&stdin_wanted, 0, 0);
+    // The kernel accepts connections for a stalled agent too, so nothing long is sent before it has answered.
+    tell(VERSION, API_VERSION, strlen(API_VERSION));
+    struct pollfd greeting = {.fd = agent, .events = POLLIN};
+    if (poll(&greeting, 1, GREETING_PATIENCE_MILLIS) == 0) return AGENT_SILENT;
+    tell(RUN, invocation.start, invocation.length);
+    handle_signals();
+    return follow();
+}

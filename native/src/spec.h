@@ -1,0 +1,38 @@
+// A process spec, as Java's SpecEncoder writes it: messages that are carried out in order, then an exec.
+#pragma once
+
+#include "frames.h"
+
+enum { MAX_SPEC = 16 << 20 };
+
+// A text ends in a zero byte, and holds no other.
+enum instruction {
+    ARGUMENT = 'a',         // a text
+    SET_VARIABLE = '=',     // two texts: name and value
+    DEFAULT_VARIABLE = '?', // the same, unless the variable has a value
+    PREPEND_VARIABLE = '<', // the same; a colon parts it from a present value
+    APPEND_VARIABLE = '>',  // likewise
+    UNSET_VARIABLE = '-',   // a text
+    DIRECTORY = 'd',        // a text
+    UMASK = 'm',            // first
+    SOFT_LIMIT = 'l',       // first: an enum limit; second: its value, or -1 for the highest
+    BOTH_LIMITS = 'L',      // the same for the hard limit too
+    NICENESS = 'n',         // first: what to add
+    SESSION_NICENESS = 'N', // first: the niceness of the session's autogroup
+    PROCESSORS = 'p',       // a bit for each, lowest first
+    CONTROL_GROUP = 'g',    // a text: its directory
+    HOSTNAME = 'h',         // a text
+    SCOPE_SOCKETS = 's',    // no abstract socket that was made outside can be reached
+    DESCRIPTOR = 'f',       // first: a descriptor above 2, from which the bytes can be read
+};
+
+enum limit { LIMIT_CORE, LIMIT_OPEN_FILES, LIMIT_PROCESSES, LIMIT_STACK, LIMIT_COUNT };
+
+// Whether every instruction is known and well formed, and there is a program to run.
+bool spec_is_sound(struct bytes spec);
+
+// The whole of a file that holds a spec. It closes `fd`.
+struct bytes read_spec(int fd);
+
+// Becomes the process. Otherwise says why on stderr, and exits with 125, 126 or 127.
+_Noreturn void apply_spec(struct bytes spec);

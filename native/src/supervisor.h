@@ -1,0 +1,61 @@
+// What the supervisor and the agent say to each other, and what the supervisor's parts share.
+#pragma once
+
+#include "descendants.h"
+#include "frames.h"
+
+// From the agent, on stdin, which is always read. Its end kills the job.
+enum order {
+    BEAT = 'b',        // first: the milliseconds within which the next must come
+    ADD_RANKS = 'r',   // first: the lowest; second: how many; their spec
+    ALLOW_CALLS = 'a', // first: how many stubs may be waiting
+    START = 's',       // first: a number for the process; second: whether it makes a sandbox; its spec
+    FEED = 'f',        // bytes for rank 0, or none to end its input; the next must wait for FED
+    SIGNAL = 'k',      // first: the signal for each rank's program
+    ANSWER_CALL = 'l', // first: the call; second: the stub's status, or -1 if the job has no such host
+    STOP = 'x',        // first: the grace in milliseconds; a second STOP can only shorten it
+};
+
+// To the agent, on stdout. These never wait behind output.
+enum report {
+    RANK_STARTED = 'S', // first: the rank; second: its program's process
+    RANK_ENDED = 'E',   // first: the rank; second: its wait status
+    FIRST_WORDS = 'W',  // first: a started process; some of the first bytes that it printed
+    EXITED = 'X',       // first: a started process; second: its wait status
+    STUB_CALLED = 'C',  // first: a number for the call; the host, a zero byte, the command line
+    FED = 'F',          // first: whether rank 0 took it
+    STALLED = 'T',      // no beat came, and the job is being killed
+    STOPPED = 'Z',      // every process is gone; only output follows
+    COMPLAINT = '!',    // why the supervisor could not go on
+};
+
+// To the agent, on stderr. First: the rank or the started process; its bytes.
+enum output { RANK_STDOUT = '1', RANK_STDERR = '2', WORDS = 'w' };
+
+// supervisor.c: the loop. Each turn, the parts say which descriptors they wait for, and until when.
+typedef void handler(void *subject);
+void watch(int fd, short events, handler *on_ready, void *subject);
+void wake_at(int64_t millis);
+void report(struct message message);
+bool reports_are_piling_up(void);
+
+// streams.c: the pipes that the job writes to, and rank 0's input.
+int open_stream(enum output kind, int64_t source); // gives the end to write to
+int open_input(void);                              // gives the end to read from
+void feed(struct bytes chunk);
+void catch_up_with_words(int64_t source);
+void watch_streams(void);
+void pass_output(struct queue *output);
+void end_streams(void);
+bool streams_are_empty(void);
+
+// connections.c: the wrappers and stubs. Nothing that they send is trusted.
+void listen_to_job(void);
+void add_ranks(int64_t first, int64_t count, struct bytes spec);
+void allow_calls(int64_t count);
+void answer_call(int64_t call, int64_t status);
+void signal_ranks(int number);
+void begin_grace(void);
+bool ranks_are_gone(void);
+void watch_connections(void);
+void end_connections(void);

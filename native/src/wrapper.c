@@ -1,0 +1,96 @@
+// The parent of one rank. It joins the rank's streams to the supervisor's pipes, and reports how the rank ended, which
+// the launchers do not. The rank keeps the launcher's other descriptors and its variables.
+#include "job_socket.h"
+#include "roles.h"
+#include "spec.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// Launchers put their own directories before the job's, so that one may be anywhere.
+static void remove_from_path(const char *directory) {
+    if (!getenv("PATH")) return;
+    char *rest = format("%s", getenv("PATH"));
+    const char *kept = NULL;
+    for (const char *entry; (entry = strsep(&rest, ":"));)
+        if (strcmp(entry, directory) != 0) kept = kept ? format("%s:%s", kept, entry) : entry;
+    if (kept) setenv("PATH", kept, true);
+    else unsetenv("PATH");
+}
+
+static _Noreturn void become_program(int supervisor, int rank, const int *descriptors) {
+    // In a group of its own, it is out of the launcher's reach while it has its grace, and `kill 0` spares the wrapper.
+    setpgid(0, 0);
+    if (!send_message(supervisor, (struct message){.kind = PROGRAM_RUNS})) _exit(CANNOT);
+    struct bytes spec = read_spec(descriptors[SPEC_DESCRIPTOR]);
+    for (int fd = 0; fd < 3; fd++) move_descriptor(descriptors[STDIN_DESCRIPTOR + fd], fd);
+    remove_from_path(directory_of(started_as()));
+    setenv("POTLUCK_RANK", format("%d", rank), true);
+    apply_spec(spec);
+}
+
+// Gives the program's wait status. The supervisor decides whether a signal goes on to it.
+static int attend(int supervisor, int signals, pid_t program) {
+    int status;
+    while (waitpid(program, &status, WNOHANG) == 0) {
+        struct pollfd sources[] = {{.fd = signals, .events = POLLIN}, {.fd = supervisor, .events = POLLIN}};
+        poll(sources, 2, -1);
+        if (sources[1].revents) {
+            // It says nothing while the program runs, so it has died.
+            kill(-program, SIGKILL);
+            kill(program, SIGKILL);
+            return wait_for(program);
+        }
+        struct signalfd_siginfo received;
+        if (sources[0].revents && read_all(signals, &received, sizeof received) && received.ssi_signo != SIGCHLD)
+            send_message(supervisor, (struct message){.kind = PASS_SIGNAL, .first = received.ssi_signo});
+    }
+    return status;
+}
+
+static int run_rank(int rank) {
+    block_signals();
+    char *directory = directory_of(started_as());
+    int supervisor = must(connect_in(directory, JOB_SOCKET), "cannot reach the job's supervisor");
+    free(directory);
+    int descriptors[ASSIGNED_DESCRIPTORS] = {-1, -1, -1, -1};
+    send_message(supervisor, (struct message){.kind = CLAIM, .first = rank});
+    int answer = receive_answer(supervisor, descriptors).kind;
+    if (answer == REFUSAL) fputs("mpiexec put more ranks on this host than the job has slots here\n", stderr);
+    if (answer != ASSIGNMENT) return CANNOT;
+
+    sigset_t all;
+    sigfillset(&all);
+    int signals = must(signalfd(-1, &all, SFD_CLOEXEC), "cannot listen for signals");
+    pid_t program = must(fork(), "cannot start the rank");
+    if (program == 0) become_program(supervisor, rank, descriptors);
+    for (int i = 0; i < ASSIGNED_DESCRIPTORS; i++) close(descriptors[i]);
+    int status = attend(supervisor, signals, program);
+    send_message(supervisor, (struct message){.kind = PROGRAM_ENDED, .first = status});
+    // So the report comes before whatever the launcher makes of this exit.
+    receive_answer(supervisor, NULL);
+    return shell_status(status);
+}
+
+int wrap_rank(void) {
+    const char *rank = getenv("OMPI_COMM_WORLD_RANK");
+    if (!rank) rank = getenv("PMI_RANK");
+    if (rank) return run_rank(atoi(rank));
+    fputs("potluck: the launcher has set neither OMPI_COMM_WORLD_RANK nor PMI_RANK\n", stderr);
+    return CANNOT;
+}
+
+int start_ranks(int first, int count) {
+    for (int i = 0; i < count; i++)
+        if (must(fork(), "cannot start a rank") == 0) _exit(run_rank(first + i));
+    int failure = 0;
+    for (int status; wait(&status) > 0;)
+        if (failure == 0) failure = shell_status(status);
+    return failure;
+}
