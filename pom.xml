@@ -10,6 +10,7 @@
   <description>An ad-hoc MPI cluster with no scheduler, no ssh and no root.</description>
 
   <modules>
+    <module>native</module>
     <module>core</module>
     <module>protocol</module>
     <module>platform</module>
@@ -143,6 +144,8 @@
             </environmentVariables>
             <systemPropertyVariables>
               <potluck.full>${potluck.full}</potluck.full>
+              <!-- All that unit tests need of an installation is libexec/potluck-native. -->
+              <potluck.installation>${project.basedir}/../native/target</potluck.installation>
             </systemPropertyVariables>
           </configuration>
         </plugin>

@@ -13,8 +13,8 @@
 
 static void edit_variable(int edit, const char *name) {
     const char *value = name + strlen(name) + 1, *present = getenv(name);
+    if (present && edit == DEFAULT_VARIABLE) return;
     if (present && *present) {
-        if (edit == DEFAULT_VARIABLE) return;
         if (edit == PREPEND_VARIABLE) value = format("%s:%s", value, present);
         if (edit == APPEND_VARIABLE) value = format("%s:%s", present, value);
     }
@@ -75,9 +75,7 @@ static void try_hostname(const char *name) {
 // Needs Linux 6.12. Few systems have its headers yet; the calls have these numbers wherever Landlock exists.
 static void scope_sockets(void) {
     enum { CREATE_RULESET = 444, RESTRICT_SELF = 446, ABSTRACT_UNIX_SOCKETS = 1 };
-    const struct {
-        uint64_t files, network, scoped;
-    } rules = {0, 0, ABSTRACT_UNIX_SOCKETS};
+    const struct { uint64_t files, network, scoped; } rules = {0, 0, ABSTRACT_UNIX_SOCKETS};
     int ruleset = must((int)syscall(CREATE_RULESET, &rules, sizeof rules, 0), "Landlock has no scopes here");
     must(prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L), "cannot give up new privileges");
     must((int)syscall(RESTRICT_SELF, ruleset, 0), "cannot apply Landlock");

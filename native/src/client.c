@@ -55,9 +55,9 @@ static void occupy_standard_descriptors(void) {
     close_descriptor(&fd);
 }
 
-// The first three then fail the call that raised them. The others wait until there is a job to pass them to.
+// The first two then fail the call that raised them. The others wait until there is a job to pass them to.
 static void block_untimely_signals(void) {
-    static const int numbers[] = {SIGPIPE, SIGXFSZ, SIGTTIN, SIGUSR1, SIGUSR2};
+    static const int numbers[] = {SIGPIPE, SIGXFSZ, SIGUSR1, SIGUSR2};
     sigset_t set;
     sigemptyset(&set);
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) sigaddset(&set, numbers[i]);
@@ -115,5 +115,9 @@ int run_job(char **words) {
     }
     if (outcome >= 0) return outcome;
     reset_signals();
-    become_java_command("--explain-run", outcome == WRONG_USAGE ? "usage" : outcome == AGENT_SILENT ? "silent" : "lost", words);
+    become_java_command("--explain-run",
+                        outcome == WRONG_USAGE    ? "usage"
+                        : outcome == AGENT_SILENT ? "silent"
+                                                  : "lost",
+                        words);
 }

@@ -15,7 +15,9 @@ static const char *variable(const char *name) {
 static char *real_state_root(void) {
     const char *own = variable("POTLUCK_HOME"), *state = variable("XDG_STATE_HOME"), *home = variable("HOME");
     if (strstr(own, "..") || (!*own && *state != '/' && !*home)) return NULL;
-    char *path = *own ? format("%s", own) : *state == '/' ? format("%s/potluck", state) : format("%s/.local/state/potluck", home);
+    char *path = *own            ? format("%s", own)
+                 : *state == '/' ? format("%s/potluck", state)
+                                 : format("%s/.local/state/potluck", home);
     char *real = realpath(path, NULL);
     free(path);
     return real;

@@ -33,7 +33,6 @@ static const char *command_name(void) {
 
 static int play_named_role(int count, char **words) {
     if (count == 2 && is(words[0], "supervise")) return supervise(words[1]);
-    if (count == 3 && is(words[0], "ranks")) return start_ranks(atoi(words[1]), atoi(words[2]));
     if (count == 2 && is(words[0], "apply")) apply_spec(read_spec(atoi(words[1])));
     if (count >= 2 && is(words[0], "detach")) {
         setsid();
@@ -41,7 +40,7 @@ static int play_named_role(int count, char **words) {
         execv(words[1], words + 1);
         die(CANNOT, "cannot run %s", words[1]);
     }
-    fputs("usage: potluck-native supervise DIRECTORY | ranks FIRST COUNT | apply DESCRIPTOR | detach PROGRAM...\n", stderr);
+    fputs("usage: potluck-native supervise DIRECTORY | apply DESCRIPTOR | detach PROGRAM...\n", stderr);
     return USAGE;
 }
 
@@ -50,7 +49,8 @@ int main(int count, char **arguments) {
     char **words = arguments + 1;
     const char *name = command_name();
     if (is(name, "stub")) return stand_in_for_ssh(words);
-    if (is(name, "potluck-rank") && count == 1) return wrap_rank();
+    if (is(name, "potluck-rank")) return wrap_rank();
+    if (is(name, "potluck-ranks") && count == 3) return start_ranks(atoi(words[0]), atoi(words[1]));
     if (is(name, "mpi_submit") && !(count == 2 && is(words[0], "--version"))) return run_job(words);
     if (is(name, "potluck") && is(words[0], "run")) return run_job(words + 1);
     if (is(name, "potluck") || is(name, "mpi_submit")) become_java_command(NULL, NULL, words);

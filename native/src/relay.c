@@ -28,6 +28,7 @@ enum {
 };
 
 static int agent;
+static struct bytes request;
 static pthread_mutex_t sending = PTHREAD_MUTEX_INITIALIZER;
 static sem_t stdin_wanted;
 static sigset_t handled;
@@ -41,10 +42,21 @@ static void tell(int kind, const void *payload, size_t length) {
 }
 
 static void start_thread(void *(*work)(void *)) {
+    // The thread inherits this mask, so it never takes a signal that is meant for sigwait.
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
     pthread_t thread;
     errno = pthread_create(&thread, NULL, work, NULL);
     if (errno != 0) die(CANNOT, "cannot start a thread");
     pthread_detach(thread);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static void *send_request(void *unused) {
+    tell(VERSION, API_VERSION, strlen(API_VERSION));
+    tell(RUN, request.start, request.length);
+    return unused;
 }
 
 static bool is_in_background(void) {
@@ -158,11 +170,11 @@ static int follow(void) {
 int relay(int socket, struct bytes invocation) {
     agent = socket;
     sem_init(&stdin_wanted, 0, 0);
-    // The kernel accepts connections for a stalled agent too, so nothing long is sent before it has answered.
-    tell(VERSION, API_VERSION, strlen(API_VERSION));
+    // The kernel accepts connections for a stalled agent too, and a long invocation would then block its sender.
+    request = invocation;
+    start_thread(send_request);
     struct pollfd greeting = {.fd = agent, .events = POLLIN};
     if (poll(&greeting, 1, GREETING_PATIENCE_MILLIS) == 0) return AGENT_SILENT;
-    tell(RUN, invocation.start, invocation.length);
     handle_signals();
     return follow();
 }

@@ -48,12 +48,19 @@ bool spec_is_sound(struct bytes spec) {
     return has_program;
 }
 
-struct bytes read_spec(int fd) {
+struct bytes map_spec(int fd) {
     struct stat file;
     must(fstat(fd, &file), "cannot read the process spec");
-    // A host's ranks share the file, and with it its position.
     const char *start = mmap(NULL, (size_t)file.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
     if (start == MAP_FAILED) die(CANNOT, "cannot read the process spec");
-    close(fd);
     return (struct bytes){start, (size_t)file.st_size};
+}
+
+struct bytes read_spec(int fd) {
+    enum { READ_SIZE = 1 << 16 };
+    static struct queue spec;
+    for (int count = 1; count > 0 && spec.end <= MAX_SPEC; spec.end += (size_t)count)
+        count = must((int)read(fd, make_room(&spec, READ_SIZE), READ_SIZE), "cannot read the process spec");
+    if (fd != STDIN_FILENO) close(fd);
+    return queued(&spec);
 }

@@ -9,7 +9,7 @@ enum { MAX_SPEC = 16 << 20 };
 enum instruction {
     ARGUMENT = 'a',         // a text
     SET_VARIABLE = '=',     // two texts: name and value
-    DEFAULT_VARIABLE = '?', // the same, unless the variable has a value
+    DEFAULT_VARIABLE = '?', // the same, unless the variable is set
     PREPEND_VARIABLE = '<', // the same; a colon parts it from a present value
     APPEND_VARIABLE = '>',  // likewise
     UNSET_VARIABLE = '-',   // a text
@@ -31,7 +31,10 @@ enum limit { LIMIT_CORE, LIMIT_OPEN_FILES, LIMIT_PROCESSES, LIMIT_STACK, LIMIT_C
 // Whether every instruction is known and well formed, and there is a program to run.
 bool spec_is_sound(struct bytes spec);
 
-// The whole of a file that holds a spec. It closes `fd`.
+// The whole of a file that holds a spec, whatever its position, which a host's ranks share.
+struct bytes map_spec(int fd);
+
+// All that can be read from `fd`, which is then closed unless it is stdin.
 struct bytes read_spec(int fd);
 
 // Becomes the process. Otherwise says why on stderr, and exits with 125, 126 or 127.

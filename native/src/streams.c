@@ -9,29 +9,27 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { BUFFER = 1 << 16, LINE_PATIENCE_MILLIS = 50, MAX_FIRST_WORDS = 8000 };
+enum { BUFFER = 1 << 16, LINE_PATIENCE_MILLIS = 50 };
 
 struct stream {
     struct stream *next;
     int fd; // -1 at its end
-    enum output kind;
+    int kind;
     int64_t source;
     struct queue held;
     int64_t held_since;
-    size_t words_to_report;
 };
 
 static struct stream *streams;
 static int input = -1;
 static struct queue unfed;
 
-int open_stream(enum output kind, int64_t source) {
+int open_stream(int kind, int64_t source) {
     int ends[2];
     must(pipe2(ends, O_CLOEXEC), "cannot make a pipe");
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
     struct stream *stream = allocate(sizeof *stream);
     *stream = (struct stream){.next = streams, .fd = ends[0], .kind = kind, .source = source};
-    if (kind == WORDS) stream->words_to_report = MAX_FIRST_WORDS;
     streams = stream;
     return ends[1];
 }
@@ -43,10 +41,8 @@ static void read_stream(struct stream *stream, size_t most) {
     ssize_t count = read(stream->fd, place, most);
     if (count == 0 || (count < 0 && errno != EAGAIN)) close_descriptor(&stream->fd);
     if (count <= 0) return;
-    stream->held.end += (size_t)count;
-    size_t words = stream->words_to_report < (size_t)count ? stream->words_to_report : (size_t)count;
-    if (words > 0) report((struct message){.kind = FIRST_WORDS, .first = stream->source, .rest = {place, words}});
-    stream->words_to_report -= words;
+    if (stream->kind != WORDS) stream->held.end += (size_t)count;
+    else report((struct message){.kind = WORDS, .first = stream->source, .rest = {place, (size_t)count}});
 }
 
 static size_t room_in(const struct stream *stream) {
@@ -78,7 +74,7 @@ void pass_output(struct queue *output) {
     for (struct stream *stream = streams; stream; stream = stream->next) {
         struct bytes ready = {queued(&stream->held).start, ready_to_pass(stream)};
         if (ready.length > 0) {
-            put_message(output, (struct message){.kind = (int)stream->kind, .first = stream->source, .rest = ready});
+            put_message(output, (struct message){.kind = stream->kind, .first = stream->source, .rest = ready});
             stream->held.start += ready.length;
             stream->held_since = now_millis();
         }
@@ -108,8 +104,10 @@ void feed(struct bytes chunk) {
 }
 
 void watch_streams(void) {
-    for (struct stream *stream = streams; stream; stream = stream->next)
-        if (stream->fd >= 0 && room_in(stream) > 0) watch(stream->fd, POLLIN, fill, stream);
+    for (struct stream *stream = streams; stream; stream = stream->next) {
+        bool has_room = stream->kind == WORDS ? !reports_are_piling_up() : room_in(stream) > 0;
+        if (stream->fd >= 0 && has_room) watch(stream->fd, POLLIN, fill, stream);
+    }
     if (queued(&unfed).length > 0) watch(input, POLLOUT, write_input, NULL);
 }
 

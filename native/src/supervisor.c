@@ -168,7 +168,8 @@ static void keep_deadlines(void) {
 static void set_timer(void) {
     if (!stopped) wake_at(grace_deadline == NEVER ? beat_deadline : now_millis() + GRACE_GLANCE_MILLIS);
     struct itimerspec time = {0};
-    if (wake_time != NEVER) time.it_value = (struct timespec){(time_t)(wake_time / 1000), wake_time % 1000 * 1000000};
+    if (wake_time != NEVER)
+        time.it_value = (struct timespec){(time_t)(wake_time / 1000), (long)(wake_time % 1000) * 1000000};
     timerfd_settime(timer, TFD_TIMER_ABSTIME, &time, NULL);
 }
 

@@ -20,7 +20,7 @@ enum order {
 enum report {
     RANK_STARTED = 'S', // first: the rank; second: its program's process
     RANK_ENDED = 'E',   // first: the rank; second: its wait status
-    FIRST_WORDS = 'W',  // first: a started process; some of the first bytes that it printed
+    WORDS = 'W',        // first: a started process; what it printed
     EXITED = 'X',       // first: a started process; second: its wait status
     STUB_CALLED = 'C',  // first: a number for the call; the host, a zero byte, the command line
     FED = 'F',          // first: whether rank 0 took it
@@ -29,8 +29,8 @@ enum report {
     COMPLAINT = '!',    // why the supervisor could not go on
 };
 
-// To the agent, on stderr. First: the rank or the started process; its bytes.
-enum output { RANK_STDOUT = '1', RANK_STDERR = '2', WORDS = 'w' };
+// To the agent, on stderr. First: the rank; its bytes.
+enum output { RANK_STDOUT = '1', RANK_STDERR = '2' };
 
 // supervisor.c: the loop. Each turn, the parts say which descriptors they wait for, and until when.
 typedef void handler(void *subject);
@@ -40,8 +40,8 @@ void report(struct message message);
 bool reports_are_piling_up(void);
 
 // streams.c: the pipes that the job writes to, and rank 0's input.
-int open_stream(enum output kind, int64_t source); // gives the end to write to
-int open_input(void);                              // gives the end to read from
+int open_stream(int kind, int64_t source); // WORDS or an enum output; gives the end to write to
+int open_input(void);                      // gives the end to read from
 void feed(struct bytes chunk);
 void catch_up_with_words(int64_t source);
 void watch_streams(void);

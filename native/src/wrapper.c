@@ -28,7 +28,7 @@ static _Noreturn void become_program(int supervisor, int rank, const int *descri
     // In a group of its own, it is out of the launcher's reach while it has its grace, and `kill 0` spares the wrapper.
     setpgid(0, 0);
     if (!send_message(supervisor, (struct message){.kind = PROGRAM_RUNS})) _exit(CANNOT);
-    struct bytes spec = read_spec(descriptors[SPEC_DESCRIPTOR]);
+    struct bytes spec = map_spec(descriptors[SPEC_DESCRIPTOR]);
     for (int fd = 0; fd < 3; fd++) move_descriptor(descriptors[STDIN_DESCRIPTOR + fd], fd);
     remove_from_path(directory_of(started_as()));
     setenv("POTLUCK_RANK", format("%d", rank), true);

@@ -5,14 +5,19 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import potluck.core.Failure;
+import potluck.platform.RawPaths;
 import potluck.platform.host.Commands;
 import potluck.platform.host.SystemFiles;
 import potluck.platform.state.Home;
+import potluck.protocol.process.ProcessSpec;
+import potluck.protocol.process.ProcessSpec.Confinement;
+import potluck.protocol.process.ProcessSpec.FilterInstruction;
 
 /**
  * Confines other people's jobs with bubblewrap. A job sees the system's programs, its own files and its own
@@ -21,6 +26,11 @@ import potluck.platform.state.Home;
 public final class Sandbox {
     /** Where a job finds its directories. */
     public static final String ROOT = "/potluck";
+
+    /** Where a job sees the directory that {@link Supervisors#newDirectory} gave. */
+    public static final String JOB_DIRECTORY = ROOT + "/job";
+
+    private static final Logger LOG = LoggerFactory.getLogger(Sandbox.class);
 
     private static final List<String> SYSTEM =
             List.of("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/opt", "/sys");
@@ -38,13 +48,22 @@ public final class Sandbox {
             "protocols",
             "services");
 
-    private static final List<String> NOTHING = List.of("/bin/sh", "-c", ":");
+    // The native program under each of its names, with the job's socket beside it.
+    private static final String NATIVE = ROOT + "/native";
 
     /** A directory of the job, and its name under {@link #ROOT}. */
     public record Mount(String name, Path directory, boolean writable) {}
 
+    /** What a kernel may lack, and still make a sandbox. */
+    private record Guards(boolean filtersCalls, boolean scopesSockets) {
+        static final Guards NONE = new Guards(false, false);
+        static final List<Guards> BEST_FIRST =
+                List.of(new Guards(true, true), new Guards(true, false), new Guards(false, true), NONE);
+    }
+
+    private final List<FilterInstruction> filter = SystemCallFilter.forThisMachine();
     private final List<String> base = new ArrayList<>();
-    private final List<String> socketGuard;
+    private final Guards guards;
     private final @Nullable Failure problem;
 
     /** Tries it out. Jobs will not see {@code secrets}, even where those lie among the system's directories. */
@@ -56,24 +75,20 @@ public final class Sandbox {
                 "--unshare-pid",
                 "--unshare-ipc",
                 "--unshare-uts"));
-        base.addAll(List.of("--unshare-cgroup-try", "--new-session", "--cap-drop", "ALL"));
+        base.addAll(List.of("--unshare-cgroup-try", "--new-session", "--die-with-parent", "--cap-drop", "ALL"));
         SYSTEM.forEach(this::show);
         if (Home.uid() == 0) HARMLESS_IN_ETC.forEach(name -> show("/etc/" + name));
         else show("/etc");
         secrets.forEach(this::hide);
         base.addAll(
                 List.of("--proc", "/proc", "--dev", "/dev", "--dev-bind-try", "/dev/infiniband", "/dev/infiniband"));
-        List<String> guard = List.of(
-                "setpriv",
-                "--no-new-privs",
-                "/usr/bin/perl",
-                Home.installation().resolve("libexec/close-sockets").toString());
-        problem = bubblewrap.isEmpty() ? missing() : tryOut();
-        socketGuard = problem == null
-                        && Commands.run(concat(concat(guard, base), NOTHING), Map.of())
-                                .succeeded()
-                ? guard
-                : List.of();
+        Optional<Guards> best = bubblewrap.flatMap(found -> Guards.BEST_FIRST.stream()
+                .filter(tried -> !(tried.filtersCalls() && filter.isEmpty()))
+                .filter(tried -> tryOut(tried).succeeded())
+                .findFirst());
+        guards = best.orElse(Guards.NONE);
+        problem = best.isPresent() ? null : bubblewrap.isEmpty() ? missing() : refused(tryOut(Guards.NONE));
+        if (problem == null && !guards.filtersCalls()) LOG.warn("the sandbox has no system-call filter on this machine");
     }
 
     private void show(String name) {
@@ -106,9 +121,13 @@ public final class Sandbox {
                 "install it (sudo apt install bubblewrap), then run `potluck stop` and `potluck start`");
     }
 
-    private @Nullable Failure tryOut() {
-        Commands.Result trial = Commands.run(concat(base, NOTHING), Map.of());
-        if (trial.succeeded()) return null;
+    private Commands.Result tryOut(Guards tried) {
+        Path program = NativeProgram.installedFile();
+        ProcessSpec nothing = ProcessSpec.of(JobProcesses.directCommand(0, 0)).build();
+        return NativeProgram.tryOut(program, confine(nothing, List.of(), program, tried));
+    }
+
+    private static Failure refused(Commands.Result trial) {
         boolean appArmor = SystemFiles.read("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
                 .equals("1");
         return Failure.cannot(
@@ -136,12 +155,55 @@ public final class Sandbox {
 
     /** Whether the kernel keeps jobs from abstract sockets, such as that of an X server. */
     public boolean closesAbstractSockets() {
-        return !socketGuard.isEmpty();
+        return guards.scopesSockets();
+    }
+
+    /**
+     * What to start so that {@code inner} runs inside. Its priority, processors and control group hold for the whole
+     * sandbox. Its limits begin inside, where that on processes counts only the job's own.
+     */
+    public ProcessSpec wrap(ProcessSpec inner, List<Mount> mounts, Path temp, String hostname, Path jobDirectory) {
+        List<String> words = new ArrayList<>(List.of("--hostname", hostname, "--tmpfs", "/dev/shm"));
+        words.addAll(List.of("--bind", RawPaths.text(temp), "/tmp", "--symlink", "/tmp", "/var/tmp"));
+        words.addAll(List.of("--ro-bind", RawPaths.text(jobDirectory), JOB_DIRECTORY));
+        for (Mount mount : mounts) {
+            String bind = mount.writable() ? "--bind" : "--ro-bind";
+            words.addAll(List.of(bind, RawPaths.text(mount.directory()), ROOT + "/" + mount.name()));
+        }
+        return confine(inner, words, jobDirectory.resolve(NativeProgram.NAME), guards);
+    }
+
+    private ProcessSpec confine(ProcessSpec inner, List<String> ownWords, Path program, Guards wanted) {
+        List<String> words = new ArrayList<>(base);
+        words.addAll(ownWords);
+        // The installation may lie in the volunteer's home, which the job does not see.
+        String programInside = NATIVE + "/" + NativeProgram.NAME;
+        words.addAll(List.of("--ro-bind", RawPaths.text(program), programInside));
+        for (String name : NativeProgram.RANK_NAMES)
+            words.addAll(List.of("--symlink", NativeProgram.NAME, NATIVE + "/" + name));
+        words.addAll(List.of("--symlink", JOB_DIRECTORY + "/socket", NATIVE + "/socket"));
+        words.addAll(List.of("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"));
+        // Bubblewrap filters its own process in the sandbox too, which the job could otherwise take over by ptrace.
+        if (wanted.filtersCalls()) words.addAll(List.of("--seccomp", Integer.toString(Confinement.FILTER_DESCRIPTOR)));
+        words.addAll(List.of(programInside, "apply", Integer.toString(Confinement.INNER_DESCRIPTOR)));
+        ProcessSpec inside = NativeProgram.withRankNames(inner, NATIVE).toBuilder()
+                .niceness(0)
+                .processors(List.of())
+                .controlGroup(null)
+                .hostname(null)
+                .build();
+        return ProcessSpec.of(words)
+                .niceness(inner.niceness())
+                .processors(inner.processors())
+                .controlGroup(inner.controlGroup())
+                .confinement(new Confinement(inside, wanted.filtersCalls() ? filter : List.of(), wanted.scopesSockets()))
+                .build();
     }
 
     /** {@code command}, to be run inside. */
     public List<String> wrap(List<String> command, List<Mount> mounts, Path temp, String hostname) {
-        List<String> words = concat(socketGuard, base);
+        List<String> words = new ArrayList<>(base);
+        words.remove("--die-with-parent");
         words.addAll(
                 List.of("--hostname", hostname, "--bind", temp.toString(), "/tmp", "--symlink", "/tmp", "/var/tmp"));
         words.addAll(List.of("--tmpfs", "/dev/shm"));

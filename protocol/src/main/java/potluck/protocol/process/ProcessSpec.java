@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param processors those that it may run on; none means all
  * @param controlGroup the directory of a control group to enter
  * @param hostname a name to show it in place of the machine's, if the kernel allows that
+ * @param confinement set if the process is bubblewrap, making a sandbox for another
  */
 public record ProcessSpec(
         List<String> arguments,
@@ -27,7 +28,23 @@ public record ProcessSpec(
         boolean lowersSession,
         List<Integer> processors,
         @Nullable String controlGroup,
-        @Nullable String hostname) {
+        @Nullable String hostname,
+        @Nullable Confinement confinement) {
+
+    /**
+     * What bubblewrap gets besides its arguments, which anyone on the machine can read.
+     *
+     * @param inner the process inside, readable from {@link #INNER_DESCRIPTOR}
+     * @param filter a system-call filter, readable from {@link #FILTER_DESCRIPTOR} unless it is empty
+     * @param scopesSockets whether abstract Unix sockets that were made outside are out of reach
+     */
+    public record Confinement(ProcessSpec inner, List<FilterInstruction> filter, boolean scopesSockets) {
+        public static final int INNER_DESCRIPTOR = 3;
+        public static final int FILTER_DESCRIPTOR = 4;
+    }
+
+    /** One of classic BPF. A jump skips {@code ifTrue} or {@code ifFalse} instructions. */
+    public record FilterInstruction(int code, int ifTrue, int ifFalse, int operand) {}
 
     /** One change to an environment. */
     public record Variable(Edit edit, String name, String value) {
@@ -63,6 +80,20 @@ public record ProcessSpec(
         return new Builder(arguments);
     }
 
+    public Builder toBuilder() {
+        return of(arguments)
+                .environment(environment)
+                .directory(directory)
+                .umask(umask)
+                .limits(limits)
+                .niceness(niceness)
+                .lowersSession(lowersSession)
+                .processors(processors)
+                .controlGroup(controlGroup)
+                .hostname(hostname)
+                .confinement(confinement);
+    }
+
     public static final class Builder {
         private final List<String> arguments;
         private final List<Variable> environment = new ArrayList<>();
@@ -74,6 +105,7 @@ public record ProcessSpec(
         private List<Integer> processors = List.of();
         private @Nullable String controlGroup;
         private @Nullable String hostname;
+        private @Nullable Confinement confinement;
 
         private Builder(List<String> arguments) {
             this.arguments = List.copyOf(arguments);
@@ -124,6 +156,11 @@ public record ProcessSpec(
             return this;
         }
 
+        public Builder confinement(@Nullable Confinement value) {
+            confinement = value;
+            return this;
+        }
+
         public ProcessSpec build() {
             return new ProcessSpec(
                     arguments,
@@ -135,7 +172,8 @@ public record ProcessSpec(
                     lowersSession,
                     processors,
                     controlGroup,
-                    hostname);
+                    hostname,
+                    confinement);
         }
     }
 }

@@ -1,0 +1,74 @@
+package potluck.agent.process;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import potluck.platform.Quietly;
+import potluck.platform.state.Home;
+import potluck.platform.time.Scheduler;
+
+/** Starts the native program as the supervisor of each step. */
+public final class NativeSupervisors implements Supervisors, Closeable {
+    // Shorter than a lease, so that the processes are gone before anyone counts on that.
+    private static final Duration PATIENCE = Duration.ofSeconds(8);
+
+    private final Path directory;
+    private final NativeProgram program;
+    private final Scheduler scheduler;
+    private final Heartbeat heartbeat;
+    private final AtomicLong made = new AtomicLong();
+
+    /**
+     * @param loop the thread that enforces leases. Beats pass through it, so if it is stuck, the jobs are killed.
+     * @param onStall runs on {@code loop}, once for each step that was killed in that way
+     */
+    public NativeSupervisors(Home home, Scheduler scheduler, Consumer<Runnable> loop, Runnable onStall)
+            throws IOException {
+        this(
+                home.runtimeDir().resolve("jobs"),
+                new NativeProgram(NativeProgram.installedFile(), List.of(home.runtimeDir(), home.cacheDir())),
+                scheduler,
+                new Heartbeat(PATIENCE, loop, onStall));
+    }
+
+    NativeSupervisors(Path directory, NativeProgram program, Scheduler scheduler, Heartbeat heartbeat) {
+        this.directory = directory;
+        this.program = program;
+        this.scheduler = scheduler;
+        this.heartbeat = heartbeat;
+        // An earlier agent's supervisors have killed its jobs, but their directories are left.
+        Quietly.deleteTree(directory);
+    }
+
+    @Override
+    public Path newDirectory() throws IOException {
+        Path file = program.file();
+        Path step = directory.resolve(Long.toString(made.incrementAndGet()));
+        Home.makePrivate(step);
+        // Links, since this directory may be on a file system that runs no programs.
+        Files.createSymbolicLink(step.resolve(NativeProgram.NAME), file);
+        for (String name : NativeProgram.RANK_NAMES)
+            Files.createSymbolicLink(step.resolve(name), Path.of(NativeProgram.NAME));
+        return step;
+    }
+
+    @Override
+    public JobProcesses open(Path step, List<RankGroup> ranks, JobProcesses.Listener listener) throws IOException {
+        try {
+            return SupervisedProcesses.open(step, ranks, listener, scheduler, heartbeat);
+        } catch (IOException e) {
+            Quietly.deleteTree(step);
+            throw e;
+        }
+    }
+
+    @Override
+    public void close() {
+        program.close();
+    }
+}

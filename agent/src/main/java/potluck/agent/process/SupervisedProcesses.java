@@ -1,0 +1,262 @@
+package potluck.agent.process;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import potluck.core.Ending;
+import potluck.core.RawText;
+import potluck.core.WaitStatus;
+import potluck.platform.Quietly;
+import potluck.platform.RawPaths;
+import potluck.platform.time.Scheduler;
+import potluck.protocol.process.NativeMessage;
+import potluck.protocol.process.ProcessSpec;
+import potluck.protocol.process.SpecEncoder;
+
+/** One step's processes, under a native supervisor. One thread reads its reports, and another the ranks' output. */
+final class SupervisedProcesses implements JobProcesses {
+    private static final Logger LOG = LoggerFactory.getLogger(SupervisedProcesses.class);
+
+    // Longer than the 10 s that the supervisor gives a process which cannot die.
+    private static final Duration STOP_PATIENCE = Duration.ofSeconds(15);
+    private static final WaitStatus KILLED = WaitStatus.killedBy(9);
+    private static final int NO_SUCH_HOST = -1;
+
+    private final Path directory;
+    private final Listener listener;
+    private final Scheduler scheduler;
+    private final Heartbeat heartbeat;
+    private final SupervisorProcess supervisor;
+
+    private final List<StartedProcess> started = new ArrayList<>();
+    private final Map<String, Long> waitingStubs = new ConcurrentHashMap<>();
+    private final ReentrantLock feeding = new ReentrantLock();
+    private final LinkedBlockingQueue<Boolean> fed = new LinkedBlockingQueue<>();
+    private final CompletableFuture<Boolean> gone = new CompletableFuture<>();
+    private final CompletableFuture<Boolean> drained = new CompletableFuture<>();
+    private volatile Set<String> stubHosts = Set.of();
+    private volatile boolean stopped;
+    private boolean ended;
+
+    // Each of these belongs to one of the two reading threads.
+    private final Map<Integer, Optional<ProcessHandle>> runningRanks = new HashMap<>();
+    private String complaint = "the job's supervisor was killed";
+    private boolean outputIsWanted = true;
+
+    private SupervisedProcesses(Path directory, Listener listener, Scheduler scheduler, Heartbeat heartbeat)
+            throws IOException {
+        this.directory = directory;
+        this.listener = listener;
+        this.scheduler = scheduler;
+        this.heartbeat = heartbeat;
+        this.supervisor = new SupervisorProcess(directory, scheduler);
+    }
+
+    static JobProcesses open(
+            Path directory,
+            List<Supervisors.RankGroup> ranks,
+            Listener listener,
+            Scheduler scheduler,
+            Heartbeat heartbeat)
+            throws IOException {
+        List<NativeMessage> orders = new ArrayList<>();
+        for (Supervisors.RankGroup group : ranks) {
+            byte[] spec = SpecEncoder.encode(group.spec());
+            orders.add(new NativeMessage(NativeMessage.ADD_RANKS, group.first(), group.count(), spec));
+        }
+        SupervisedProcesses processes = new SupervisedProcesses(directory, listener, scheduler, heartbeat);
+        processes.attend();
+        orders.forEach(processes.supervisor::send);
+        return processes;
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // Their outcome is the completion of `gone` and `drained`.
+    private void attend() {
+        NativeMessage beat = new NativeMessage(NativeMessage.BEAT, heartbeat.patience().toMillis(), 0);
+        supervisor.send(beat);
+        Scheduler.Timer beats =
+                scheduler.every(heartbeat.interval(), () -> heartbeat.loop().accept(() -> supervisor.post(beat)));
+        gone.thenRun(beats::cancel);
+        CompletableFuture.allOf(
+                        supervisor.readReports(this::onReport).thenRun(this::onSupervisorGone),
+                        supervisor.readOutput(this::onOutput))
+                .whenComplete((done, error) -> drained.complete(true));
+    }
+
+    private void onReport(NativeMessage report) {
+        int subject = (int) report.first();
+        switch (report.kind()) {
+            case NativeMessage.RANK_STARTED -> {
+                runningRanks.put(subject, ProcessHandle.of(report.second()));
+                listener.started(subject);
+            }
+            case NativeMessage.RANK_ENDED -> {
+                runningRanks.remove(subject);
+                listener.ended(subject, waitStatus(report.second()));
+            }
+            case NativeMessage.WORDS -> startedProcess(subject).printed(report.bytes());
+            case NativeMessage.EXITED -> startedProcess(subject).ended(waitStatus(report.second()), "");
+            case NativeMessage.STUB_CALLED -> onStubCalled(report.first(), report.bytes());
+            case NativeMessage.FED -> fed.add(subject != 0);
+            case NativeMessage.STALLED -> {
+                stopped = true;
+                heartbeat.loop().accept(heartbeat.onStall());
+            }
+            case NativeMessage.STOPPED -> finish("");
+            case NativeMessage.COMPLAINT ->
+                complaint = new String(report.bytes(), UTF_8).strip().replaceFirst("^potluck: ", "");
+            default -> throw new AssertionError("unknown report: " + report.kind());
+        }
+    }
+
+    private static WaitStatus waitStatus(long raw) {
+        int signal = (int) raw & 0x7f;
+        return signal == 0 ? WaitStatus.exited((int) (raw >> 8) & 0xff) : WaitStatus.killedBy(signal);
+    }
+
+    private synchronized StartedProcess startedProcess(int number) {
+        return started.get(number);
+    }
+
+    private void onStubCalled(long call, byte[] bytes) {
+        String[] hostAndLine = RawText.decode(bytes, 0, bytes.length).split("\0", 2);
+        String host = hostAndLine[0];
+        if (stubHosts.contains(host) && waitingStubs.putIfAbsent(host, call) == null)
+            listener.stubCalled(host, hostAndLine[1]);
+        else supervisor.send(new NativeMessage(NativeMessage.ANSWER_CALL, call, NO_SUCH_HOST));
+    }
+
+    private void onSupervisorGone() {
+        if (gone.isDone()) return;
+        LOG.warn("{}", complaint);
+        // The guardian has done this, unless it was killed in the same moment.
+        for (Optional<ProcessHandle> rank : runningRanks.values()) {
+            rank.ifPresent(program -> {
+                program.descendants().forEach(ProcessHandle::destroyForcibly);
+                program.destroyForcibly();
+            });
+        }
+        try {
+            runningRanks.keySet().forEach(rank -> listener.ended(rank, KILLED));
+        } finally {
+            finish(complaint);
+        }
+    }
+
+    private void finish(String lastWords) {
+        List<StartedProcess> all;
+        synchronized (this) {
+            ended = true;
+            all = List.copyOf(started);
+        }
+        gone.complete(true);
+        fed.add(false);
+        all.forEach(process -> process.ended(KILLED, lastWords));
+    }
+
+    private void onOutput(NativeMessage output) {
+        if (!outputIsWanted) return;
+        try {
+            boolean stderr = output.kind() == NativeMessage.RANK_STDERR;
+            listener.output((int) output.first(), stderr, output.bytes(), output.bytes().length);
+        } catch (IOException e) {
+            LOG.debug("nobody takes the job's output any more", e);
+            outputIsWanted = false;
+        }
+    }
+
+    @Override
+    public Path offerStub(Collection<String> hosts) throws IOException {
+        stubHosts = Set.copyOf(hosts);
+        supervisor.send(new NativeMessage(NativeMessage.ALLOW_CALLS, hosts.size(), 0));
+        // Open MPI chooses its options by this name, and has none for one that it does not know.
+        return Files.createSymbolicLink(directory.resolve("stub"), Path.of(NativeProgram.NAME));
+    }
+
+    @Override
+    public void releaseStub(String host, int status) {
+        Long call = waitingStubs.remove(host);
+        if (call != null) supervisor.post(new NativeMessage(NativeMessage.ANSWER_CALL, call, status & 0xff));
+    }
+
+    @Override
+    public CompletableFuture<Ending> start(ProcessSpec spec, Consumer<String> onWords) throws IOException {
+        boolean sandbox = spec.confinement() != null;
+        byte[] encoded = SpecEncoder.encode(sandbox ? spec : NativeProgram.withRankNames(spec, RawPaths.text(directory)));
+        StartedProcess process = new StartedProcess(onWords);
+        int number;
+        synchronized (this) {
+            if (stopped || ended) throw new IOException(stopped ? "the job has ended" : complaint);
+            number = started.size();
+            started.add(process);
+        }
+        supervisor.send(new NativeMessage(NativeMessage.START, number, sandbox ? 1 : 0, encoded));
+        // On another thread, so that what follows from it cannot hold up the reports.
+        return process.ending().thenApplyAsync(ending -> ending, task -> scheduler.run(task::run));
+    }
+
+    @Override
+    public void feed(byte[] chunk) throws IOException, InterruptedException {
+        feeding.lockInterruptibly();
+        try {
+            if (gone.isDone()) throw new IOException("the job has ended");
+            supervisor.send(new NativeMessage(NativeMessage.FEED, 0, 0, chunk));
+            if (!fed.take()) throw new IOException("rank 0 takes no more input");
+        } finally {
+            feeding.unlock();
+        }
+    }
+
+    @Override
+    public void signal(int number) {
+        supervisor.post(new NativeMessage(NativeMessage.SIGNAL, number, 0));
+    }
+
+    @Override
+    public List<Long> processes() {
+        return supervisor.descendants();
+    }
+
+    @Override
+    public boolean wasStopped() {
+        return stopped;
+    }
+
+    @Override
+    public void stop(Duration grace) {
+        stopped = true;
+        if (gone.isDone()) return;
+        Scheduler.Timer deadline = scheduler.after(grace.plus(STOP_PATIENCE), supervisor::kill);
+        supervisor.send(new NativeMessage(NativeMessage.STOP, grace.toMillis(), 0));
+        gone.join();
+        deadline.cancel();
+    }
+
+    @Override
+    public void drain() {
+        drained.join();
+    }
+
+    @Override
+    public void close() {
+        stop(Duration.ZERO);
+        Quietly.deleteTree(directory);
+    }
+}

@@ -1,0 +1,104 @@
+package potluck.agent.process;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import potluck.platform.host.Processes;
+import potluck.platform.time.Scheduler;
+import potluck.platform.time.TaskQueue;
+import potluck.protocol.FrameStream;
+import potluck.protocol.process.NativeMessage;
+
+/** The native program in the role of supervisor: a guardian, the supervisor as its child, and three pipes. */
+final class SupervisorProcess {
+    private static final Logger LOG = LoggerFactory.getLogger(SupervisorProcess.class);
+
+    private final Process guardian;
+    private final Scheduler scheduler;
+    private final TaskQueue posted;
+
+    SupervisorProcess(Path directory, Scheduler scheduler) throws IOException {
+        ProcessBuilder builder =
+                new ProcessBuilder(directory.resolve(NativeProgram.NAME).toString(), "supervise", directory.toString());
+        builder.environment().clear();
+        this.guardian = builder.start();
+        this.scheduler = scheduler;
+        this.posted = new TaskQueue(scheduler);
+    }
+
+    /** An order to a supervisor that has gone is dropped: the end of its reports says so. */
+    synchronized void send(NativeMessage order) {
+        try {
+            guardian.getOutputStream().write(order.encode());
+            guardian.getOutputStream().flush();
+        } catch (IOException e) {
+            LOG.debug("the supervisor has gone", e);
+        }
+    }
+
+    /** Like {@link #send}, but never blocks. */
+    void post(NativeMessage order) {
+        posted.add(() -> send(order));
+    }
+
+    CompletableFuture<?> readReports(Consumer<NativeMessage> reader) {
+        return read(guardian.getInputStream(), reader);
+    }
+
+    CompletableFuture<?> readOutput(Consumer<NativeMessage> reader) {
+        return read(guardian.getErrorStream(), reader);
+    }
+
+    /** The result completes normally, when the supervisor has gone and all that it wrote has been read. */
+    private CompletableFuture<?> read(InputStream pipe, Consumer<NativeMessage> reader) {
+        FrameStream frames = new FrameStream(pipe, OutputStream.nullOutputStream());
+        return scheduler
+                .call(() -> {
+                    try (pipe) {
+                        while (true) deliver(NativeMessage.read(frames), reader);
+                    }
+                })
+                .handle((never, end) -> true);
+    }
+
+    private static void deliver(NativeMessage message, Consumer<NativeMessage> reader) {
+        try {
+            reader.accept(message);
+        } catch (RuntimeException e) {
+            LOG.error("cannot deal with the supervisor's message {}", message.kind(), e);
+        }
+    }
+
+    /** Those that run below the supervisor. */
+    List<Long> descendants() {
+        if (!guardian.isAlive()) return List.of();
+        Map<Long, List<Long>> children = Processes.all().stream().collect(Collectors.groupingBy(Processes::parent));
+        List<Long> found = new ArrayList<>();
+        Deque<Long> parents = new ArrayDeque<>(children.getOrDefault(guardian.pid(), List.of()));
+        while (!parents.isEmpty()) {
+            // Removed, since ids that were reused during the scan could make a ring.
+            List<Long> next = children.remove(parents.pop());
+            if (next == null) continue;
+            found.addAll(next);
+            parents.addAll(next);
+        }
+        return found.stream().filter(Processes::isAlive).toList();
+    }
+
+    /** For a supervisor that does not obey. */
+    void kill() {
+        guardian.descendants().forEach(ProcessHandle::destroyForcibly);
+        guardian.toHandle().destroyForcibly();
+    }
+}
