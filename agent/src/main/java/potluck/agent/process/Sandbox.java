@@ -88,7 +88,8 @@ public final class Sandbox {
                 .findFirst());
         guards = best.orElse(Guards.NONE);
         problem = best.isPresent() ? null : bubblewrap.isEmpty() ? missing() : refused(tryOut(Guards.NONE));
-        if (problem == null && !guards.filtersCalls()) LOG.warn("the sandbox has no system-call filter on this machine");
+        if (problem == null && !guards.filtersCalls())
+            LOG.warn("the sandbox has no system-call filter on this machine");
     }
 
     private void show(String name) {
@@ -196,7 +197,8 @@ public final class Sandbox {
                 .niceness(inner.niceness())
                 .processors(inner.processors())
                 .controlGroup(inner.controlGroup())
-                .confinement(new Confinement(inside, wanted.filtersCalls() ? filter : List.of(), wanted.scopesSockets()))
+                .confinement(
+                        new Confinement(inside, wanted.filtersCalls() ? filter : List.of(), wanted.scopesSockets()))
                 .build();
     }
 

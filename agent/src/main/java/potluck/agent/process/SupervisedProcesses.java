@@ -89,7 +89,8 @@ final class SupervisedProcesses implements JobProcesses {
 
     @SuppressWarnings("FutureReturnValueIgnored") // Their outcome is the completion of `gone` and `drained`.
     private void attend() {
-        NativeMessage beat = new NativeMessage(NativeMessage.BEAT, heartbeat.patience().toMillis(), 0);
+        NativeMessage beat =
+                new NativeMessage(NativeMessage.BEAT, heartbeat.patience().toMillis(), 0);
         supervisor.send(beat);
         Scheduler.Timer beats =
                 scheduler.every(heartbeat.interval(), () -> heartbeat.loop().accept(() -> supervisor.post(beat)));
@@ -199,7 +200,8 @@ final class SupervisedProcesses implements JobProcesses {
     @Override
     public CompletableFuture<Ending> start(ProcessSpec spec, Consumer<String> onWords) throws IOException {
         boolean sandbox = spec.confinement() != null;
-        byte[] encoded = SpecEncoder.encode(sandbox ? spec : NativeProgram.withRankNames(spec, RawPaths.text(directory)));
+        byte[] encoded =
+                SpecEncoder.encode(sandbox ? spec : NativeProgram.withRankNames(spec, RawPaths.text(directory)));
         StartedProcess process = new StartedProcess(onWords);
         int number;
         synchronized (this) {

@@ -38,8 +38,8 @@ class RealLaunchersTest {
             TestStep there = agent.open(1, 1, command("uname", "-n"));
             String stub = here.processes.offerStub(List.of("127.0.0.2")).toString();
             String[] words = (line.replace('+', ',').replace("STUB", stub) + " -wdir / -n 2 potluck-rank").split(" ");
-            CompletableFuture<Ending> launcher =
-                    here.start(command(words).environment(LauncherSettings.ON_LOOPBACK).build());
+            CompletableFuture<Ending> launcher = here.start(
+                    command(words).environment(LauncherSettings.ON_LOOPBACK).build());
 
             TestStep.StubCall call = here.stubCalls.poll(20, SECONDS);
             assertThat(call).as(() -> String.valueOf(launcher.getNow(null))).isNotNull();
@@ -47,7 +47,8 @@ class RealLaunchersTest {
                     .environment(LauncherSettings.ON_LOOPBACK)
                     .build();
             Path scratch = Files.createDirectory(temp.resolve("tmp"));
-            Ending ending = there.run(new Sandbox(List.of()).wrap(daemon, List.of(), scratch, "guest", there.directory));
+            Ending ending =
+                    there.run(new Sandbox(List.of()).wrap(daemon, List.of(), scratch, "guest", there.directory));
             here.processes.releaseStub(call.host(), ending.status().shellStatus());
 
             assertThat(there.statuses).as(ending.words()).isEqualTo(Map.of(1, WaitStatus.SUCCESS));
@@ -64,7 +65,8 @@ class RealLaunchersTest {
             TestStep step = agent.open(
                     0,
                     2,
-                    script("[ $POTLUCK_RANK = 0 ] || trap 'sleep 1; echo saved; exit' TERM; sleep 100 & echo ready; wait"));
+                    script(
+                            "[ $POTLUCK_RANK = 0 ] || trap 'sleep 1; echo saved; exit' TERM; sleep 100 & echo ready; wait"));
             var unused = step.start(command(mpiexec, "-n", "2", "potluck-rank")
                     .environment(LauncherSettings.ON_LOOPBACK)
                     .environment(List.of(ProcessSpec.Variable.set("OMPI_MCA_odls_base_sigkill_timeout", "0")))

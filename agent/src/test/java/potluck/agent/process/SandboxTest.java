@@ -73,8 +73,8 @@ class SandboxTest {
 
     @Test
     void aRankSeesOnlyItsOwnPlaceAndEvenTheFirstProcessIsFiltered() throws Exception {
-        TestStep step = runInside(
-                script("uname -n; test -e " + temp + " || echo hidden; grep Seccomp: /proc/1/status; touch /potluck/work/f"));
+        TestStep step = runInside(script(
+                "uname -n; test -e " + temp + " || echo hidden; grep Seccomp: /proc/1/status; touch /potluck/work/f"));
         assertThat(step.stdout(0).lines()).containsExactly("guest", "hidden", "Seccomp:\t2");
         assertThat(work.resolve("f")).exists();
     }
@@ -93,7 +93,9 @@ class SandboxTest {
     void aLowHardLimitOnProcessesIsNotRaised() throws Exception {
         TestStep step = agent.open(0, 1, command("grep", "processes", "/proc/self/limits"));
         ProcessSpec sandbox = confined(step, direct(0, 1).limits(List.of(new Limit(Resource.PROCESSES, 4096, true))));
-        step.run(sandbox.toBuilder().limits(List.of(new Limit(Resource.PROCESSES, 3000, true))).build());
+        step.run(sandbox.toBuilder()
+                .limits(List.of(new Limit(Resource.PROCESSES, 3000, true)))
+                .build());
         assertThat(step.stdout(0)).containsPattern("processes +3000 +3000 ");
     }
 
@@ -124,7 +126,9 @@ class SandboxTest {
     @ParameterizedTest
     @ValueSource(strings = {"-m64", "-m32"})
     void theFilterDeniesWhatItShouldAndNoMore(String width) throws Exception {
-        assertThat(runInside(command(compile("cc", width, "system-calls"))).stdout(0).lines())
+        assertThat(runInside(command(compile("cc", width, "system-calls")))
+                        .stdout(0)
+                        .lines())
                 .containsExactly(
                         "keyctl denied",
                         "bpf denied",

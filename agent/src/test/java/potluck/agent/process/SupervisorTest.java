@@ -63,7 +63,9 @@ class SupervisorTest {
     private TestSupervisors agent;
 
     static Stream<Path> builds() {
-        return Stream.of(System.getProperty("potluck.builds", NativeProgram.installedFile().toString()).split(":"))
+        return Stream.of(System.getProperty(
+                                "potluck.builds", NativeProgram.installedFile().toString())
+                        .split(":"))
                 .map(Path::of);
     }
 
@@ -106,7 +108,8 @@ class SupervisorTest {
         TestStep step = agent.open(
                 4,
                 3,
-                script("echo out $POTLUCK_RANK; printf err >&2; case $POTLUCK_RANK in 5) exit 139;; 6) kill -SEGV $$;; esac")
+                script(
+                                "echo out $POTLUCK_RANK; printf err >&2; case $POTLUCK_RANK in 5) exit 139;; 6) kill -SEGV $$;; esac")
                         .limits(List.of(new Limit(Resource.CORE_BYTES, 0, true))));
         assertThat(step.run(direct(4, 3).build()).status()).isEqualTo(WaitStatus.exited(139));
         assertThat(step.statuses)
@@ -133,10 +136,11 @@ class SupervisorTest {
                 new Variable(Edit.APPEND, "NEW", "c"),
                 new Variable(Edit.APPEND, "ALONE", "x"),
                 new Variable(Edit.UNSET, "GONE", ""));
-        TestStep step = agent.open(0, 1, ProcessSpec.of(List.of("env")).environment(edits).directory("/usr"));
+        TestStep step = agent.open(
+                0, 1, ProcessSpec.of(List.of("env")).environment(edits).directory("/usr"));
         step.run(direct(0, 1)
-                .environment(
-                        List.of(Variable.set("KEPT", "yes"), Variable.set("GONE", "1"), Variable.set("PATH", "/usr/bin")))
+                .environment(List.of(
+                        Variable.set("KEPT", "yes"), Variable.set("GONE", "1"), Variable.set("PATH", "/usr/bin")))
                 .build());
         assertThat(step.stdout(0).lines())
                 .containsExactlyInAnyOrder(
@@ -150,14 +154,15 @@ class SupervisorTest {
         int niceness = Integer.parseInt(Commands.run("nice").output());
         String processor = Files.readString(Path.of("/proc/self/status"))
                 .replaceFirst("(?s).*Cpus_allowed_list:\\s*(\\d+).*", "$1");
-        TestStep step = agent.run(script("pwd; umask; ulimit -s; nice; uname -n; grep Cpus_allowed_list /proc/$$/status")
-                .directory("/usr")
-                .umask(027)
-                .limits(List.of(new Limit(Resource.STACK_BYTES, 1 << 20, false)))
-                .niceness(3)
-                .hostname("elsewhere")
-                .controlGroup(group.toString())
-                .processors(List.of(Integer.parseInt(processor))));
+        TestStep step =
+                agent.run(script("pwd; umask; ulimit -s; nice; uname -n; grep Cpus_allowed_list /proc/$$/status")
+                        .directory("/usr")
+                        .umask(027)
+                        .limits(List.of(new Limit(Resource.STACK_BYTES, 1 << 20, false)))
+                        .niceness(3)
+                        .hostname("elsewhere")
+                        .controlGroup(group.toString())
+                        .processors(List.of(Integer.parseInt(processor))));
         assertThat(step.stdout(0).lines())
                 .containsExactly(
                         "/usr",
@@ -295,7 +300,8 @@ class SupervisorTest {
     @Test
     void muchOutputComesWhole() throws Exception {
         String numbers = agent.run(command("seq", "500000")).stdout(0);
-        assertThat(numbers.equals(Commands.run("seq", "500000").output() + "\n")).isTrue();
+        assertThat(numbers.equals(Commands.run("seq", "500000").output() + "\n"))
+                .isTrue();
     }
 
     @Test
@@ -311,7 +317,8 @@ class SupervisorTest {
     @Test
     void graceIsTheRanksOwnEvenIfTheirWrappersAreKilled() throws Exception {
         String save = "kill -KILL $PPID; sleep 0.3; echo saved; exit";
-        TestStep step = startReady(2, "[ $POTLUCK_RANK = 0 ] || trap '" + save + "' TERM; sleep 100 & echo ready; wait");
+        TestStep step =
+                startReady(2, "[ $POTLUCK_RANK = 0 ] || trap '" + save + "' TERM; sleep 100 & echo ready; wait");
         long start = agent.scheduler.millis();
         step.processes.stop(Duration.ofSeconds(30));
         assertThat(agent.scheduler.millis() - start).isLessThan(15_000);
@@ -378,7 +385,8 @@ class SupervisorTest {
         TestStep step = startReady(1, "trap 'echo got it' USR2; sleep 100 & echo ready; wait");
         ProcessHandle supervisor = supervisorOf(step);
         String both = supervisor.pid() + " " + supervisor.parent().orElseThrow().pid();
-        assertThat(Commands.run("sh", "-c", "for s in TERM INT HUP USR1; do kill -$s " + both + "; done").status())
+        assertThat(Commands.run("sh", "-c", "for s in TERM INT HUP USR1; do kill -$s " + both + "; done")
+                        .status())
                 .isZero();
         step.processes.signal(12);
         soon(() -> assertThat(step.stdout(0)).contains("got it"));

@@ -32,8 +32,8 @@ final class TestStep implements JobProcesses.Listener, AutoCloseable {
     /** Output waits while a test holds this. */
     final Semaphore outputGate = new Semaphore(1);
 
-    private final Map<Integer, StringBuffer> stdouts = new ConcurrentHashMap<>();
-    private final Map<Integer, StringBuffer> stderrs = new ConcurrentHashMap<>();
+    private final Map<Integer, String> stdouts = new ConcurrentHashMap<>();
+    private final Map<Integer, String> stderrs = new ConcurrentHashMap<>();
 
     TestStep(Supervisors supervisors, int first, int count, ProcessSpec rank) throws IOException {
         directory = supervisors.newDirectory();
@@ -73,11 +73,11 @@ final class TestStep implements JobProcesses.Listener, AutoCloseable {
     }
 
     String stdout(int rank) {
-        return stdouts.getOrDefault(rank, new StringBuffer()).toString();
+        return stdouts.getOrDefault(rank, "");
     }
 
     String stderr(int rank) {
-        return stderrs.getOrDefault(rank, new StringBuffer()).toString();
+        return stderrs.getOrDefault(rank, "");
     }
 
     @Override
@@ -86,7 +86,7 @@ final class TestStep implements JobProcesses.Listener, AutoCloseable {
         outputGate.release();
         String text = RawText.decode(bytes, 0, length);
         pieces.add(text);
-        (stderr ? stderrs : stdouts).computeIfAbsent(rank, key -> new StringBuffer()).append(text);
+        (stderr ? stderrs : stdouts).merge(rank, text, String::concat);
     }
 
     @Override

@@ -60,7 +60,10 @@ public final class NativeMessage {
         if (payload.length < NUMBERS) throw new ProtocolException("a message of " + payload.length + " bytes");
         ByteBuffer numbers = ByteBuffer.wrap(payload);
         return new NativeMessage(
-                frame.kind(), numbers.getLong(), numbers.getLong(), Arrays.copyOfRange(payload, NUMBERS, payload.length));
+                frame.kind(),
+                numbers.getLong(),
+                numbers.getLong(),
+                Arrays.copyOfRange(payload, NUMBERS, payload.length));
     }
 
     public byte[] encode() {

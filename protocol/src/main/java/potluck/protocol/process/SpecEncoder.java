@@ -96,13 +96,12 @@ public final class SpecEncoder {
     }
 
     private void putLimit(Limit limit) {
-        int resource =
-                switch (limit.resource()) {
-                    case CORE_BYTES -> 0;
-                    case OPEN_FILES -> 1;
-                    case PROCESSES -> 2;
-                    case STACK_BYTES -> 3;
-                };
+        int resource = switch (limit.resource()) {
+            case CORE_BYTES -> 0;
+            case OPEN_FILES -> 1;
+            case PROCESSES -> 2;
+            case STACK_BYTES -> 3;
+        };
         long value = limit.value() == Limit.UNLIMITED ? -1 : limit.value();
         put(new NativeMessage(limit.hard() ? BOTH_LIMITS : SOFT_LIMIT, resource, value));
     }
