@@ -7,7 +7,6 @@ import java.io.IOException;
 import java.net.ServerSocket;
 import java.nio.file.Path;
 import java.util.List;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import potluck.mesh.identity.Owner;
@@ -21,13 +20,6 @@ import potluck.protocol.local.Request;
 class LoneChecksTest {
     @TempDir
     Path temp;
-
-    @BeforeAll
-    static void install() {
-        System.setProperty(
-                "potluck.installation",
-                Path.of("../submit/src/main/dist").toAbsolutePath().toString());
-    }
 
     private Finding of(String invite) {
         return new LoneChecks(Fixtures.homeIn(temp))

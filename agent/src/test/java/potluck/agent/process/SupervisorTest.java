@@ -265,7 +265,7 @@ class SupervisorTest {
         TestStep step = agent.open(0, 1, script("echo $$ ready; kill -" + signal + " $PPID; exec sleep 100"));
         step.start(direct(0, 1).build()).get(20, SECONDS);
         awaitReady(step, 1);
-        assertAllDie(List.of(Long.parseLong(step.stdout(0).split(" ")[0])));
+        assertAllDie(List.of(Long.parseLong(step.stdout(0).split(" ", 2)[0])));
         assertThat(step.statuses).isEmpty();
     }
 
@@ -307,7 +307,7 @@ class SupervisorTest {
     @Test
     void aPipeThatAnOutsiderHoldsDoesNotBlockTheEnd() throws Exception {
         TestStep step = startReady(1, "echo $$ ready; exec sleep 100");
-        try (var held = new FileOutputStream("/proc/" + step.stdout(0).split(" ")[0] + "/fd/1")) {
+        try (var held = new FileOutputStream("/proc/" + step.stdout(0).split(" ", 2)[0] + "/fd/1")) {
             held.write("last".getBytes(UTF_8));
             step.finish();
         }
