@@ -77,7 +77,7 @@ final class Agent {
 
     Agent(Home home, StartRequest request, Scheduler scheduler) throws IOException {
         this.home = home;
-        startup = new Startup(home, request, scheduler);
+        startup = new Startup(home, request, scheduler, Surroundings.real());
         roster = startup.roster;
         Settings settings = startup.settings;
         Membership membership = startup.membership;

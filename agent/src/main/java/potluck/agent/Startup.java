@@ -16,12 +16,11 @@ import potluck.mesh.identity.Owner;
 import potluck.mesh.identity.Policy;
 import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.identity.SignedPolicy;
-import potluck.mesh.identity.Tls;
 import potluck.mesh.membership.Membership;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
-import potluck.mesh.network.Links;
 import potluck.mesh.network.Listener;
+import potluck.mesh.network.Network;
 import potluck.mesh.network.Scope;
 import potluck.mesh.network.Transport;
 import potluck.platform.Release;
@@ -55,7 +54,7 @@ final class Startup {
     final @Nullable Sandbox sandbox;
     final List<String> notices = new ArrayList<>();
 
-    Startup(Home home, StartRequest request, Scheduler scheduler) {
+    Startup(Home home, StartRequest request, Scheduler scheduler, Surroundings surroundings) {
         settingsFile = SettingsFile.read(home.settingsFile());
         settingsFile.apply(request.options());
         settings = settingsFile.settings();
@@ -68,7 +67,8 @@ final class Startup {
                                     "mount or make it first, or pass --share '' to do without")
                             .exception();
                 });
-        CompletableFuture<Machine> machine = scheduler.call(() -> Machine.ofThisProcess(cores));
+        CompletableFuture<Machine> machine =
+                scheduler.call(() -> surroundings.machine().apply(cores));
         CompletableFuture<Optional<Sandbox>> trial =
                 scheduler.call(() -> settings.sandbox() && settings.slots().orElse(1) > 0
                         ? Optional.of(new Sandbox(List.of(
@@ -85,16 +85,15 @@ final class Startup {
         wasPaused = memory.map(NodeMemory::paused).orElse(false);
 
         Scope scope = new Scope(settings);
-        scope.check();
-        transport = new Transport(
-                scope,
-                new Listener(scope, settings.port(), memory.map(NodeMemory::port)),
-                new Links(new Tls(identity), policy));
+        Network network = surroundings.network();
+        scope.check(network.interfaces());
+        Listener listener = new Listener(network, scope, settings.port(), memory.map(NodeMemory::port), scheduler);
+        transport = new Transport(listener, identity, policy, scheduler);
         if (!enrolment.isNew()) transport.book().load(home.peersFile());
         sandbox = trial.join().orElse(null);
         wantedName = settings.name().orElse(Labels.from(machine.join().hostname()));
         roster = new Roster(describe(identity, machine.join()));
-        membership = new Membership(identity, transport, roster, policy, settings.peers());
+        membership = new Membership(identity, transport, roster, policy, settings.peers(), scheduler);
 
         Membership.Survey survey = membership.survey(enrolment.addresses(), enrolment.isJoining());
         Optional<NodeMemory> named =
@@ -126,7 +125,7 @@ final class Startup {
     }
 
     private NodeInfo describe(Identity identity, Machine machine) {
-        List<Nic> nics = Nic.all();
+        List<Nic> nics = transport.network().interfaces();
         Credential credential = identity.credential();
         return new NodeInfo(
                 credential.node(),

@@ -7,6 +7,7 @@ import org.junit.jupiter.api.io.TempDir;
 import potluck.mesh.identity.InviteFuzzer;
 import potluck.mesh.membership.MessageFuzzer;
 import potluck.mesh.network.BeaconFuzzer;
+import potluck.mesh.network.CircuitFuzzer;
 import potluck.platform.Fuzzing;
 
 /** Whatever a peer or a stranger sends. */
@@ -22,6 +23,11 @@ class MeshFuzzTest {
     @Test
     void beacons() throws IOException, InterruptedException {
         Fuzzing.findsNothing(BeaconFuzzer.class, BeaconFuzzer.seeds(), temp);
+    }
+
+    @Test
+    void circuitFrames() throws IOException, InterruptedException {
+        Fuzzing.findsNothing(CircuitFuzzer.class, CircuitFuzzer.seeds(), temp);
     }
 
     @Test

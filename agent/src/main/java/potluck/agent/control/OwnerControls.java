@@ -67,6 +67,11 @@ public final class OwnerControls implements Invites {
     }
 
     @Override
+    public void requireOwner() {
+        owner("recruit");
+    }
+
+    @Override
     public Issued issueForRecruits() {
         Owner owner = owner("recruit").withNewInvite();
         return new Issued(owner.inviteId(), owner.invite(addresses()).encode());

@@ -47,7 +47,7 @@ public final class LoneChecks {
         Finding finding = Check.SETTINGS.ok("nothing is wrong with " + home.settingsFile());
         try {
             read = SettingsFile.read(home.settingsFile()).settings();
-            new Scope(read).check();
+            new Scope(read).check(Nic.all());
         } catch (FailureException e) {
             finding = Check.SETTINGS.error(hostname, e.failure());
         }

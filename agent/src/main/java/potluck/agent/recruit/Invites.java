@@ -9,6 +9,9 @@ public interface Invites {
     /** {@code text} is the secret, and {@code id} what the nodes that it lets in show of it. */
     record Issued(String id, String text) {}
 
+    /** Fails on any node but the owner's. */
+    void requireOwner();
+
     /** A new invite, apart from the one that people get. Fails on any node but the owner's. */
     Issued issueForRecruits();
 

@@ -102,7 +102,7 @@ public final class Recruiter {
     public void check(RecruitOrder order) {
         BatchSystem.of(order.system(), home.recruitsDir(), order.environment()).check(order);
         RecruitScript.settings(order, List.of());
-        invites.issueForRecruits();
+        invites.requireOwner();
     }
 
     /** Whether the next submission must first spend some seconds on packing the kit. */

@@ -22,9 +22,7 @@ import org.jgroups.util.UUID;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.core.NodeId;
-import potluck.mesh.network.Dialer;
-import potluck.mesh.network.Links;
-import potluck.mesh.network.Mesh;
+import potluck.mesh.network.Circuits;
 import potluck.platform.time.Background;
 import potluck.platform.time.Futures;
 
@@ -34,19 +32,12 @@ final class Group implements Closeable {
     private static final String CLUSTER = "potluck";
 
     private final MeshTransport transport;
-    private final Mesh mesh;
     private final JChannel channel;
 
-    Group(
-            Roster roster,
-            Links links,
-            Dialer dialer,
-            Supplier<List<NodeId>> candidates,
-            BiConsumer<NodeId, byte[]> receiver) {
+    Group(Roster roster, Circuits circuits, Supplier<List<NodeId>> candidates, BiConsumer<NodeId, byte[]> receiver) {
         NodeInfo self = roster.self();
-        mesh = new Mesh(links, dialer);
-        transport = new MeshTransport(self.id(), mesh::send);
-        mesh.deliverTo(transport::deliver);
+        transport = new MeshTransport(self.id(), circuits::send);
+        circuits.onMessage(transport::deliver);
         try {
             channel = new JChannel(
                     transport,
@@ -112,15 +103,9 @@ final class Group implements Closeable {
         return view == null || view.getCoord().equals(channel.getAddress());
     }
 
-    void closeIdleLinks() {
-        mesh.closeIdleLinks();
-    }
-
     @Override
     public void close() {
-        mesh.flush(Duration.ofMillis(500));
         if (!channel.isConnected()) return;
         Futures.within(Duration.ofSeconds(2), Background.call(channel::disconnect));
-        mesh.flush(Duration.ofMillis(300));
     }
 }

@@ -3,7 +3,6 @@ package potluck.mesh.membership;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.ConnectException;
-import java.net.InetAddress;
 import java.net.NoRouteToHostException;
 import java.net.ProtocolException;
 import java.net.SocketTimeoutException;
@@ -13,44 +12,43 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
-import potluck.core.NodeId;
 import potluck.mesh.identity.Tls;
-import potluck.mesh.network.Dialer;
 import potluck.mesh.network.Link;
 import potluck.mesh.network.Links;
-import potluck.mesh.network.Purpose;
 import potluck.mesh.network.Scope;
+import potluck.mesh.network.Transport;
 import potluck.platform.Causes;
 import potluck.platform.Json;
 import potluck.platform.host.Endpoint;
 import potluck.platform.host.Ipv4;
 import potluck.platform.host.Nic;
 import potluck.platform.settings.PeerAddress;
-import potluck.platform.time.Background;
+import potluck.platform.time.Scheduler;
+import potluck.protocol.Frame;
+import potluck.protocol.peer.Handshake;
 
 /** Finds members by address: from an invite, {@code --peer}, the beacon, or the agents of this machine. */
 final class MemberFinder {
     private static final int MAX_VISITS = 32;
 
-    private final Dialer dialer;
+    private final Transport transport;
     private final Scope scope;
     private final Consumer<Greeting> onMet;
-    private final BiConsumer<NodeId, Endpoint> onReached;
+    private final Scheduler scheduler;
     private final Map<Endpoint, CompletableFuture<Boolean>> visiting = new ConcurrentHashMap<>();
     private final Map<String, String> problems = new ConcurrentHashMap<>();
     private volatile @Nullable Failure refusal;
 
-    MemberFinder(Dialer dialer, Scope scope, Consumer<Greeting> onMet, BiConsumer<NodeId, Endpoint> onReached) {
-        this.dialer = dialer;
-        this.scope = scope;
+    MemberFinder(Transport transport, Consumer<Greeting> onMet, Scheduler scheduler) {
+        this.transport = transport;
+        this.scope = transport.scope();
         this.onMet = onMet;
-        this.onReached = onReached;
+        this.scheduler = scheduler;
     }
 
     /** Completes when the visit is over, however it went. */
@@ -58,7 +56,7 @@ final class MemberFinder {
         if (visiting.size() >= MAX_VISITS) return CompletableFuture.completedFuture(false);
         return visiting.computeIfAbsent(
                 endpoint,
-                key -> Background.call(() -> {
+                key -> scheduler.call(() -> {
                     try {
                         return greet(endpoint);
                     } finally {
@@ -68,13 +66,13 @@ final class MemberFinder {
     }
 
     CompletableFuture<Boolean> visit(PeerAddress peer) {
-        return Background.call(
+        return scheduler.call(
                 () -> resolve(peer).map(endpoint -> visit(endpoint).join()).orElse(false));
     }
 
     /** A visit that nobody waits for. */
     void explore(PeerAddress peer) {
-        Background.run(() -> visit(peer).join());
+        scheduler.run(() -> visit(peer).join());
     }
 
     private Optional<Endpoint> resolve(PeerAddress peer) {
@@ -83,7 +81,7 @@ final class MemberFinder {
         try {
             // Asking a name server would send a packet.
             if (!scope.loopbackOnly())
-                return Optional.of(new Endpoint(InetAddress.getByName(host).getHostAddress(), peer.port()));
+                return Optional.of(new Endpoint(transport.network().resolve(host), peer.port()));
         } catch (UnknownHostException | IllegalArgumentException e) {
             problems.put(host, "that name has no IPv4 address");
         }
@@ -91,12 +89,13 @@ final class MemberFinder {
     }
 
     private boolean greet(Endpoint endpoint) {
-        try (Link link = dialer.dial(endpoint, Purpose.GREETING)) {
-            Greeting greeting = Json.read(link.frames().read().payload(), Greeting.class);
+        try (Link link = transport.dialer().dial(endpoint)) {
+            Frame answer = transport.links().request(link, Handshake.GREETING, new byte[0]);
+            Greeting greeting = Json.read(answer.payload(), Greeting.class);
             if (!greeting.node().id().equals(link.peer().node()))
                 throw new ProtocolException("it gave another node's name");
             onMet.accept(greeting);
-            onReached.accept(greeting.node().id(), endpoint);
+            transport.book().worked(greeting.node().id(), endpoint);
             return true;
         } catch (Links.RefusedException e) {
             refusal = e.failure();
@@ -110,7 +109,7 @@ final class MemberFinder {
         if (Tls.isForeign(error)) return "an agent of another pool answers";
         if (error instanceof SocketTimeoutException) return "no answer";
         if (error instanceof NoRouteToHostException) return "no such host on the network, or a firewall";
-        if (error instanceof ConnectException && Causes.of(error).contains("refused")) return "no agent listens there";
+        if (error instanceof ConnectException) return "no agent listens there";
         if (error instanceof SSLException || error instanceof EOFException)
             return "something answers, but no agent of this pool";
         return Causes.of(error);

@@ -26,7 +26,6 @@ import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.network.Beacon;
 import potluck.mesh.network.Contact;
 import potluck.mesh.network.Listener;
-import potluck.mesh.network.Purpose;
 import potluck.mesh.network.Scope;
 import potluck.mesh.network.Transport;
 import potluck.platform.Json;
@@ -37,7 +36,9 @@ import potluck.platform.settings.PeerAddress;
 import potluck.platform.settings.Settings;
 import potluck.platform.time.Background;
 import potluck.platform.time.Futures;
+import potluck.platform.time.Scheduler;
 import potluck.platform.time.Uptime;
+import potluck.protocol.peer.Handshake;
 
 /** This node's place in the pool: finds it, enters it, stays in touch with it, and leaves. */
 public final class Membership implements Closeable {
@@ -77,17 +78,22 @@ public final class Membership implements Closeable {
     private int round;
 
     public Membership(
-            Identity identity, Transport transport, Roster roster, PolicyStore policy, List<PeerAddress> peers) {
+            Identity identity,
+            Transport transport,
+            Roster roster,
+            PolicyStore policy,
+            List<PeerAddress> peers,
+            Scheduler scheduler) {
         this.identity = identity;
         this.transport = transport;
         this.roster = roster;
 
         this.peers = peers;
         messenger = new Messenger(roster.self().id(), this::send);
-        group = new Group(roster, transport.links(), transport.dialer(), this::likelyMembers, messenger::receive);
+        group = new Group(roster, transport.circuits(), this::likelyMembers, messenger::receive);
         introductions = new Introductions(roster, messenger, transport.book(), policy, () -> counter.getAsLong());
-        scout = new MemberFinder(transport.dialer(), transport.scope(), this::met, transport.book()::worked);
-        beacon = new Beacon(identity.beaconKey(), transport.scope(), transport.port());
+        scout = new MemberFinder(transport, this::met, scheduler);
+        beacon = new Beacon(identity.beaconKey(), transport, scheduler);
         policy.onChange(this::enforce);
         messenger.answer(
                 CONTACTS, (from, nothing) -> new Contacts(transport.book().all()));
@@ -154,7 +160,7 @@ public final class Membership implements Closeable {
     }
 
     private void announce() {
-        beacon.pulse(transport.scope().forAgents(Nic.all()), true);
+        beacon.pulse(transport.scope().forAgents(transport.network().interfaces()), true);
     }
 
     /** The pool may list this id because the agent has just restarted, or because its disk was cloned. */
@@ -253,8 +259,9 @@ public final class Membership implements Closeable {
         transport
                 .links()
                 .handle(
-                        Purpose.GREETING,
-                        link -> link.frames().write('g', Json.write(introductions.greeting(false, true))));
+                        Handshake.GREETING,
+                        (link, body) -> link.frames()
+                                .write(Handshake.ACCEPTED, Json.write(introductions.greeting(false, true))));
         group.connect();
         introductions.start();
         introductions.greetAll(likelyMembers(), Duration.ofSeconds(1));
@@ -280,8 +287,7 @@ public final class Membership implements Closeable {
         roster.dropSilent();
         introductions.seek(chores && group.isCoordinator());
         if (!chores) return;
-        group.closeIdleLinks();
-        List<Nic> nics = Nic.all();
+        List<Nic> nics = transport.network().interfaces();
         Scope scope = transport.scope();
         roster.changeSelf(self ->
                 self.on(transport.endpoints(nics), scope.forRanks(nics), RdmaPort.readAll(RdmaPort.SYSFS, nics)));

@@ -20,7 +20,7 @@ import potluck.platform.host.Ipv4;
 import potluck.platform.host.Nic;
 
 /**
- * JGroups' transport, over the agent's {@link Mesh}. Unlike JGroups' own TCP it shares one port with jobs and
+ * JGroups' transport, over the agent's circuits. Unlike JGroups' own TCP it shares one port with jobs and
  * staging, follows a node across addresses, and ties each message's source to the sender's certificate.
  */
 final class MeshTransport extends TP {

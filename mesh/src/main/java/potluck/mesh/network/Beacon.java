@@ -16,7 +16,7 @@ import org.slf4j.LoggerFactory;
 import potluck.platform.Quietly;
 import potluck.platform.host.Endpoint;
 import potluck.platform.host.Nic;
-import potluck.platform.time.Background;
+import potluck.platform.time.Scheduler;
 
 /** Finds members on the local network by multicast. A beacon only ever yields an address to try over TLS. */
 public final class Beacon implements Closeable {
@@ -24,24 +24,24 @@ public final class Beacon implements Closeable {
     private static final Endpoint GROUP = new Endpoint("239.255.78.1", 7799);
 
     private final BeaconPacket packets;
-    private final Scope scope;
-    private final int port;
+    private final Transport transport;
+    private final Scheduler scheduler;
     private final Set<String> joined = new HashSet<>();
     private @Nullable MulticastSocket socket;
 
-    public Beacon(byte[] key, Scope scope, int port) {
+    public Beacon(byte[] key, Transport transport, Scheduler scheduler) {
         this.packets = new BeaconPacket(key);
-        this.scope = scope;
-        this.port = port;
+        this.transport = transport;
+        this.scheduler = scheduler;
     }
 
     /** Does nothing on loopback, or where the port is taken: the other ways to find peers remain. */
     public synchronized void start(Consumer<Endpoint> onHeard) {
-        if (scope.loopbackOnly()) return;
+        if (transport.scope().loopbackOnly()) return;
         try {
-            MulticastSocket opened = new MulticastSocket(GROUP.socketAddress());
+            MulticastSocket opened = transport.network().multicast(GROUP);
             socket = opened;
-            Background.run(() -> listen(opened, onHeard));
+            scheduler.run(() -> listen(opened, onHeard));
         } catch (IOException e) {
             LOG.warn("no beacon: {}", e.toString());
         }
@@ -51,7 +51,12 @@ public final class Beacon implements Closeable {
         byte[] buffer = new byte[BeaconPacket.LENGTH + 1];
         while (true) {
             DatagramPacket packet = new DatagramPacket(buffer, buffer.length);
-            opened.receive(packet);
+            try {
+                opened.receive(packet);
+            } catch (IOException e) {
+                if (opened.isClosed()) return;
+                throw e;
+            }
             packets.decode(Arrays.copyOf(buffer, packet.getLength())).ifPresent(onHeard);
         }
     }
@@ -67,7 +72,7 @@ public final class Beacon implements Closeable {
                 if (adapter == null || !adapter.supportsMulticast()) continue;
                 if (joined.add(nic.name())) opened.joinGroup(GROUP.socketAddress(), adapter);
                 if (!announce) continue;
-                byte[] packet = packets.encode(new Endpoint(nic.address(), port));
+                byte[] packet = packets.encode(new Endpoint(nic.address(), transport.port()));
                 opened.setNetworkInterface(adapter);
                 opened.send(new DatagramPacket(packet, packet.length, GROUP.socketAddress()));
             } catch (IOException e) {

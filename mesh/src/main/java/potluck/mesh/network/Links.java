@@ -2,8 +2,10 @@ package potluck.mesh.network;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.net.ProtocolException;
 import java.net.Socket;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -11,18 +13,24 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.core.NodeId;
+import potluck.mesh.identity.Credential;
+import potluck.mesh.identity.Identity;
 import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.identity.SignedPolicy;
 import potluck.mesh.identity.Tls;
 import potluck.platform.Json;
-import potluck.platform.time.Background;
+import potluck.platform.time.Scheduler;
 import potluck.protocol.Frame;
+import potluck.protocol.peer.Handshake;
 
-/** Makes links out of sockets, in both directions, and cuts those of nodes that the policy puts out. */
+/** Makes links out of sockets by the {@link Handshake}, and cuts those of nodes that the policy puts out. */
 public final class Links implements Closeable {
     static final Duration HANDSHAKE_TIMEOUT = Duration.ofSeconds(8);
 
-    /** The other side is an agent of this pool, and said why it will not talk. */
+    // The moment's grace lets the new policy reach the evicted node, which can then tell its user.
+    static final Duration EVICTION_GRACE = Duration.ofMillis(500);
+
+    /** The other side is an agent of this pool, but one of the two will not talk to the other. */
     public static final class RefusedException extends IOException {
         private final transient Failure failure;
 
@@ -36,35 +44,57 @@ public final class Links implements Closeable {
         }
     }
 
-    /** Serves a link until it is done with it. The link is closed afterwards. */
+    /** Answers the opening of a link, and serves the link until it is done with it. It is closed afterwards. */
     public interface Handler {
-        void serve(Link link) throws IOException, InterruptedException;
+        void serve(Link link, byte[] body) throws IOException;
     }
 
-    private record Refusal(Failure failure, @Nullable SignedPolicy policy) {}
+    /** As {@link Handler}, for an agent that speaks another version. It gives false to have the link refused. */
+    public interface OtherVersionHandler {
+        boolean serve(Link link, Handshake.Opening opening) throws IOException;
+    }
+
+    /** Version 1 does not send its {@code version}. */
+    private record Refusal(Failure failure, @Nullable SignedPolicy policy, int version) {}
 
     private final Tls tls;
+    private final Credential self;
     private final PolicyStore policy;
+    private final OtherVersions otherVersions;
     private final Set<Link> open = ConcurrentHashMap.newKeySet();
     private final Map<Character, Handler> handlers = new ConcurrentHashMap<>();
+    private volatile OtherVersionHandler otherVersionHandler = (link, opening) -> false;
     private volatile boolean everDialled;
     private volatile @Nullable String latestLocalAddress;
 
-    public Links(Tls tls, PolicyStore policy) {
-        this.tls = tls;
+    Links(Identity identity, PolicyStore policy, AddressBook book, Scheduler scheduler) {
+        this.tls = new Tls(identity);
+        this.self = identity.credential();
         this.policy = policy;
-        // The moment's grace lets the new policy reach the evicted node, which can then tell its user.
-        policy.onChange(changed -> Background.after(
-                Duration.ofMillis(500),
-                () -> open.stream().filter(link -> !admits(link)).forEach(Link::close)));
+        this.otherVersions = new OtherVersions(book, scheduler);
+        policy.onChange(changed -> scheduler.after(
+                EVICTION_GRACE,
+                () -> open.stream().filter(link -> !admits(link.peer())).forEach(Link::close)));
     }
 
-    public void handle(Purpose purpose, Handler handler) {
-        handlers.put(purpose.code, handler);
+    public void handle(char kind, Handler handler) {
+        handlers.put(kind, handler);
+    }
+
+    public void handleOtherVersions(OtherVersionHandler handler) {
+        otherVersionHandler = handler;
+    }
+
+    public List<OtherVersion> otherVersions() {
+        return otherVersions.all();
+    }
+
+    NodeId self() {
+        return self.node();
     }
 
     /** Whether another machine has ever reached this node. If not, it may be behind NAT or a firewall. */
-    public boolean isReachable() {
+    boolean isReachable() {
         return everDialled;
     }
 
@@ -72,8 +102,8 @@ public final class Links implements Closeable {
         return Optional.ofNullable(latestLocalAddress);
     }
 
-    private boolean admits(Link link) {
-        return policy.current().admits(link.peer());
+    boolean admits(Credential node) {
+        return policy.current().admits(node);
     }
 
     private Link secure(Socket socket, boolean client) throws IOException {
@@ -82,23 +112,20 @@ public final class Links implements Closeable {
         socket.setSoTimeout((int) HANDSHAKE_TIMEOUT.toMillis());
         Link link = new Link(socket, tls.secure(socket, client), open::remove);
         open.add(link);
-        if (!link.localAddress().equals(link.remoteAddress())) latestLocalAddress = link.localAddress();
+        if (link.leavesThisMachine()) latestLocalAddress = link.localAddress();
         return link;
     }
 
     /** The dialling side. With {@code expected}, any other node is turned down before it hears a word. */
-    Link initiate(Socket socket, Purpose purpose, @Nullable NodeId expected) throws IOException {
+    Link initiate(Socket socket, @Nullable NodeId expected) throws IOException {
         Link link = secure(socket, true);
         try {
             if (expected != null && !expected.equals(link.peer().node()))
                 throw new IOException("another node answers there");
-            if (!admits(link)) {
+            if (!admits(link.peer())) {
                 refuse(link, policy.current().refusal(link.peer()));
                 throw new IOException("the node there was put out of the pool");
             }
-            link.frames().write(purpose.code, Link.VERSION);
-            Frame answer = link.frames().read();
-            if (answer.kind() != Link.ACCEPTED) throw new RefusedException(readRefusal(answer));
             return link;
         } catch (IOException e) {
             link.close();
@@ -106,43 +133,62 @@ public final class Links implements Closeable {
         }
     }
 
+    /** Sends the opening on a link that this node has dialled, and gives the answer unless it is a refusal. */
+    public Frame request(Link link, char kind, byte[] body) throws IOException {
+        link.frames().write(kind, new Handshake.Opening(kind, Handshake.VERSION, body).payload());
+        Frame answer = link.frames().read();
+        if (answer.kind() == Handshake.REFUSED) {
+            Refusal refusal = readRefusal(answer);
+            if (refusal.version() == Handshake.VERSION || !admits(self)) throw new RefusedException(refusal.failure());
+            throw new RefusedException(
+                    otherVersions.met(link, Math.max(1, refusal.version())).failure());
+        }
+        if (answer.kind() != Handshake.ACCEPTED && answer.kind() != Handshake.CROSSED)
+            throw new ProtocolException("an answer of kind " + (int) answer.kind());
+        otherVersions.forget(link.peer().node());
+        return answer;
+    }
+
     /** The listening side. {@code onAuthenticated} runs once the peer is known to be a member. */
-    void respond(Socket socket, Runnable onAuthenticated) throws IOException, InterruptedException {
+    void respond(Socket socket, Runnable onAuthenticated) throws IOException {
         try (Link link = secure(socket, false)) {
             Frame first = link.frames().read();
             onAuthenticated.run();
-            Handler handler = handlers.get(first.kind());
-            if (first.kind() == Link.REFUSED) {
-                readRefusal(first);
-            } else if (!admits(link)) {
-                refuse(link, policy.current().refusal(link.peer()));
-            } else if (!first.text().equals(Link.VERSION)) {
-                refuse(link, versionMismatch(first.text()));
-            } else if (handler != null) {
-                if (!link.localAddress().equals(link.remoteAddress())) everDialled = true;
-                link.frames().write(Link.ACCEPTED);
-                handler.serve(link);
-            }
+            if (first.kind() == Handshake.REFUSED) readRefusal(first);
+            else if (!admits(link.peer())) refuse(link, policy.current().refusal(link.peer()));
+            else serve(link, Handshake.Opening.of(first));
         }
     }
 
-    private void refuse(Link link, Failure failure) throws IOException {
-        link.frames().write(Link.REFUSED, Json.write(new Refusal(failure, policy.signed())));
+    private void serve(Link link, Handshake.Opening opening) throws IOException {
+        if (opening.version() != Handshake.VERSION) {
+            otherVersions.met(link, opening.version());
+            if (!otherVersionHandler.serve(link, opening)) refuse(link, versionMismatch(link, opening.version()));
+            return;
+        }
+        otherVersions.forget(link.peer().node());
+        if (link.leavesThisMachine()) everDialled = true;
+        Handler handler = handlers.get(opening.kind());
+        if (handler != null) handler.serve(link, opening.body());
     }
 
-    private Failure readRefusal(Frame frame) throws IOException {
+    private void refuse(Link link, Failure failure) throws IOException {
+        link.frames().write(Handshake.REFUSED, Json.write(new Refusal(failure, policy.signed(), Handshake.VERSION)));
+    }
+
+    private Refusal readRefusal(Frame frame) throws IOException {
         Refusal refusal = Json.read(frame.payload(), Refusal.class);
         policy.offer(refusal.policy());
-        return refusal.failure();
+        return refusal;
     }
 
     /** In the words of the dialling side, which shows it. */
-    private static Failure versionMismatch(String theirs) {
-        boolean theyAreNewer = theirs.length() > Link.VERSION.length() || theirs.compareTo(Link.VERSION) > 0;
+    private static Failure versionMismatch(Link link, int theirs) {
+        String us = "the node at " + link.localAddress();
         return Failure.cannot(
                 "cannot talk to the pool",
-                "this node speaks protocol " + theirs + ", and the other node protocol " + Link.VERSION,
-                theyAreNewer ? "upgrade potluck on the pool's other nodes" : "upgrade potluck on this machine");
+                "this node speaks protocol " + theirs + ", and " + us + " protocol " + Handshake.VERSION,
+                "upgrade potluck on " + (theirs > Handshake.VERSION ? us : "this machine"));
     }
 
     @Override

@@ -2,6 +2,7 @@ package potluck.mesh.network;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.net.BindException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -22,10 +23,10 @@ import org.slf4j.LoggerFactory;
 import potluck.core.Failure;
 import potluck.platform.Causes;
 import potluck.platform.Quietly;
-import potluck.platform.host.Ipv4;
+import potluck.platform.host.Endpoint;
 import potluck.platform.host.Nic;
 import potluck.platform.settings.Settings;
-import potluck.platform.time.Background;
+import potluck.platform.time.Scheduler;
 
 /**
  * The agent's one port. Each handshake has its own thread and deadline, and when strangers fill the places
@@ -38,17 +39,23 @@ public final class Listener implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(Listener.class);
     private static final int MAX_HANDSHAKES = 128;
     private static final int MAX_LINKS = 2048;
+    private static final int FIRST_UNPRIVILEGED_PORT = 1024;
     private static final int BACKLOG = 512;
     private static final String EVERYWHERE = "0.0.0.0";
 
+    private final Network network;
     private final Scope scope;
+    private final Scheduler scheduler;
     private final Map<String, ServerSocket> sockets = new ConcurrentHashMap<>();
     private final Set<Socket> shaking = new LinkedHashSet<>();
     private final Semaphore room = new Semaphore(MAX_LINKS);
     private final int port;
 
     /** Takes the port that the user chose, or else the first free one, trying the one it had before first. */
-    public Listener(Scope scope, Optional<Integer> chosen, Optional<Integer> before) {
+    public Listener(
+            Network network, Scope scope, Optional<Integer> chosen, Optional<Integer> before, Scheduler scheduler) {
+        this.network = network;
+        this.scheduler = scheduler;
         this.scope = scope;
         port = bindFirstFree(chosen, before);
     }
@@ -62,18 +69,25 @@ public final class Listener implements Closeable {
         String cause = "";
         for (int candidate : candidates) {
             try {
-                for (String address : addresses(Nic.all())) bind(address, candidate);
+                for (String address : addresses(network.interfaces())) bind(address, candidate);
                 return candidate;
             } catch (IOException e) {
                 close();
-                cause = Causes.of(e);
+                cause = explain(e, candidate);
             }
         }
         throw Failure.cannot(
                         "cannot listen on port " + candidates.get(0) + (chosen.isPresent() ? "" : " or those after it"),
-                        cause.contains("in use") ? "the port is in use by another program" : cause,
+                        cause,
                         "choose another with --port, or pass --port '' to take the next free one")
                 .exception();
+    }
+
+    /** The addresses are this machine's own, so only two things make a bind fail. */
+    private static String explain(IOException error, int port) {
+        if (!(error instanceof BindException)) return Causes.of(error);
+        return "the port is in use by another program"
+                + (port < FIRST_UNPRIVILEGED_PORT ? ", or is only for root" : "");
     }
 
     private Set<String> addresses(List<Nic> nics) {
@@ -86,24 +100,24 @@ public final class Listener implements Closeable {
     }
 
     private ServerSocket bind(String address, int candidate) throws IOException {
-        ServerSocket socket = new ServerSocket(candidate, BACKLOG, Ipv4.toInet(address));
+        ServerSocket socket = network.listen(new Endpoint(address, candidate), BACKLOG);
         sockets.put(address, socket);
         return socket;
     }
 
-    public int port() {
+    int port() {
         return port;
     }
 
-    public void start(Links links) {
-        sockets.values().forEach(socket -> Background.run(() -> accept(socket, links)));
+    void start(Links links) {
+        sockets.values().forEach(socket -> scheduler.run(() -> accept(socket, links)));
     }
 
     void refresh(Links links, List<Nic> nics) throws IOException {
         for (String address : addresses(nics)) {
             if (sockets.containsKey(address)) continue;
             ServerSocket socket = bind(address, port);
-            Background.run(() -> accept(socket, links));
+            scheduler.run(() -> accept(socket, links));
         }
     }
 
@@ -113,7 +127,7 @@ public final class Listener implements Closeable {
                 Socket socket = server.accept();
                 if (room.tryAcquire()) {
                     admit(socket);
-                    Background.run(() -> serve(socket, links));
+                    scheduler.run(() -> serve(socket, links));
                 } else {
                     socket.close();
                 }
@@ -126,14 +140,19 @@ public final class Listener implements Closeable {
         }
     }
 
-    private void serve(Socket socket, Links links) throws IOException, InterruptedException {
+    private void serve(Socket socket, Links links) {
         // A timeout on reads alone would let a stranger stay by sending a byte now and then.
-        Background.Alarm deadline = Background.after(Links.HANDSHAKE_TIMEOUT, socket::close);
+        Scheduler.Timer deadline = scheduler.after(Links.HANDSHAKE_TIMEOUT, socket::close);
         try (socket) {
             links.respond(socket, () -> {
                 deadline.cancel();
                 settle(socket);
             });
+        } catch (IOException e) {
+            LOG.debug(
+                    "a connection from {} has ended: {}",
+                    socket.getInetAddress().getHostAddress(),
+                    e.toString());
         } finally {
             deadline.cancel();
             settle(socket);
@@ -155,6 +174,14 @@ public final class Listener implements Closeable {
 
     private synchronized void settle(Socket socket) {
         shaking.remove(socket);
+    }
+
+    Network network() {
+        return network;
+    }
+
+    Scope scope() {
+        return scope;
     }
 
     @Override

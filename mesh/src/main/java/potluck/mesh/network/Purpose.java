@@ -1,23 +1,27 @@
 package potluck.mesh.network;
 
-/** What a {@link Link} is for. The code is the kind of its first frame. */
+import potluck.protocol.peer.CircuitFrame;
+
+/** What a stream is for. */
 public enum Purpose {
-    /** A first meeting, by address. */
-    GREETING('G'),
-    /** JGroups' messages. */
-    MESSAGES('M'),
+    /** One message that is too long for a frame. */
+    LONG_MESSAGE('M', CircuitFrame.MAX_CREDIT / 4),
     /** One job at a time: its launch, streams and results. */
-    JOB('J'),
+    JOB('J', CircuitFrame.MAX_CREDIT / 4),
     /** What a job's ranks on one worker print. */
-    JOB_OUTPUT('O'),
+    JOB_OUTPUT('O', CircuitFrame.MAX_CREDIT / 4),
     /** The files that they wrote. */
-    JOB_RESULTS('R'),
+    JOB_RESULTS('R', CircuitFrame.MAX_CREDIT),
     /** Pieces of files. */
-    STAGING('S');
+    STAGING('S', CircuitFrame.MAX_CREDIT);
 
     final char code;
 
-    Purpose(char code) {
+    /** How many bytes may wait for the reader. */
+    final int credit;
+
+    Purpose(char code, int credit) {
         this.code = code;
+        this.credit = credit;
     }
 }

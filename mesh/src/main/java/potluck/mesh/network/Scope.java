@@ -21,17 +21,16 @@ public final class Scope {
     }
 
     /** Fails if an option names a network that this machine is not on. */
-    public void check() {
-        List<Nic> nics = Nic.all();
-        if (listen != null && forAgents(nics).isEmpty()) throw notOn("--listen", listen);
+    public void check(List<Nic> nics) {
+        if (listen != null && forAgents(nics).isEmpty()) throw notOn("--listen", listen, nics);
         if (mpiNetwork != null
                 && mpiNetwork.loopback().isEmpty()
-                && matching(nics, mpiNetwork).isEmpty()) throw notOn("--mpi-network", mpiNetwork);
+                && matching(nics, mpiNetwork).isEmpty()) throw notOn("--mpi-network", mpiNetwork, nics);
     }
 
-    private static FailureException notOn(String option, NetworkChoice choice) {
+    private static FailureException notOn(String option, NetworkChoice choice, List<Nic> nics) {
         String found =
-                Nic.all().stream().map(nic -> nic.name() + " " + nic.address()).collect(Collectors.joining(", "));
+                nics.stream().map(nic -> nic.name() + " " + nic.address()).collect(Collectors.joining(", "));
         return Failure.cannot(
                         "cannot use " + option + " " + choice.text(),
                         "no interface that is up matches it; this machine has "

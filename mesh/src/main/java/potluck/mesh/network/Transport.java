@@ -2,12 +2,13 @@ package potluck.mesh.network;
 
 import java.io.Closeable;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import potluck.core.NodeId;
+import potluck.mesh.identity.Identity;
+import potluck.mesh.identity.PolicyStore;
 import potluck.platform.host.Endpoint;
 import potluck.platform.host.Nic;
+import potluck.platform.time.Scheduler;
 
 /** The parts of the network layer, put together. */
 public final class Transport implements Closeable {
@@ -16,16 +17,30 @@ public final class Transport implements Closeable {
     private final Links links;
     private final AddressBook book = new AddressBook();
     private final Dialer dialer;
+    private final Circuits circuits;
 
-    public Transport(Scope scope, Listener listener, Links links) {
-        this.scope = scope;
+    public Transport(Listener listener, Identity identity, PolicyStore policy, Scheduler scheduler) {
         this.listener = listener;
-        this.links = links;
-        this.dialer = new Dialer(links, scope, book);
+        scope = listener.scope();
+        links = new Links(identity, policy, book, scheduler);
+        dialer = new Dialer(listener.network(), links, scope, book, scheduler);
+        circuits = new Circuits(links, dialer, policy, scheduler);
+    }
+
+    public Network network() {
+        return listener.network();
     }
 
     public Scope scope() {
         return scope;
+    }
+
+    public PeerStreams streams() {
+        return circuits;
+    }
+
+    public Circuits circuits() {
+        return circuits;
     }
 
     public Links links() {
@@ -67,26 +82,9 @@ public final class Transport implements Closeable {
 
     @Override
     public void close() {
+        // The goodbye comes first: a peer that finds the port closed takes this agent for dead.
+        circuits.close();
         listener.close();
         links.close();
-    }
-
-    public PeerStreams streams() {
-        return new PeerStreams() {
-            @Override
-            public PeerStream open(NodeId node, Purpose purpose) throws IOException {
-                Link link = dialer.dial(node, purpose);
-                link.readTimeout(Duration.ZERO);
-                return link;
-            }
-
-            @Override
-            public void serve(Purpose purpose, Handler handler) {
-                links.handle(purpose, link -> {
-                    link.readTimeout(Duration.ZERO);
-                    handler.serve(link);
-                });
-            }
-        };
     }
 }

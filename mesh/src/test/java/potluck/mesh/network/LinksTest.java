@@ -41,8 +41,10 @@ import potluck.platform.Quietly;
 import potluck.platform.host.Ipv4;
 import potluck.platform.settings.Settings;
 import potluck.platform.settings.SettingsFile;
+import potluck.platform.time.Scheduler;
 import potluck.protocol.Frame;
 import potluck.protocol.FrameStream;
+import potluck.protocol.peer.Handshake;
 
 /** One agent's port on loopback, and all sorts of callers. */
 @Timeout(60)
@@ -52,9 +54,10 @@ class LinksTest {
     private final Owner owner = Owner.create("physics");
     private final Identity server = member();
     private final PolicyStore policy = new PolicyStore(server);
-    private final Links links = new Links(new Tls(server), policy);
+    private final Scheduler threads = Scheduler.ofThisMachine();
+    private final Links links = new Links(server, policy, new AddressBook(), threads);
     private final List<NodeId> served = new CopyOnWriteArrayList<>();
-    private final List<Closeable> opened = new ArrayList<>(List.of(links));
+    private final List<Closeable> opened = new ArrayList<>(List.<Closeable>of(links, threads::close));
     private Listener listener;
 
     private Identity member() {
@@ -69,10 +72,11 @@ class LinksTest {
         try (ServerSocket probe = new ServerSocket(0, 1, LOOPBACK)) {
             free = probe.getLocalPort();
         }
-        listener = new Listener(new Scope(settings), Optional.of(free), Optional.empty());
+        listener = new Listener(new SystemNetwork(), new Scope(settings), Optional.of(free), Optional.empty(), threads);
         opened.add(listener);
-        links.handle(Purpose.GREETING, link -> {
+        links.handle(Handshake.GREETING, (link, body) -> {
             served.add(link.peer().node());
+            link.frames().write(Handshake.ACCEPTED);
             while (true) link.frames().write('e', link.frames().read().payload());
         });
         listener.start(links);
@@ -91,7 +95,10 @@ class LinksTest {
     }
 
     private Link dial(Identity caller, NodeId expected) throws IOException {
-        return new Links(new Tls(caller), new PolicyStore(caller)).initiate(connect(), Purpose.GREETING, expected);
+        Links callers = new Links(caller, new PolicyStore(caller), new AddressBook(), threads);
+        Link link = callers.initiate(connect(), expected);
+        callers.request(link, Handshake.GREETING, new byte[0]);
+        return link;
     }
 
     private static String echo(Link link) throws IOException {
@@ -151,7 +158,7 @@ class LinksTest {
         FrameStream frames = new FrameStream(socket.getInputStream(), socket.getOutputStream());
 
         assertThatThrownBy(() -> {
-                    frames.write(Purpose.GREETING.code, Link.VERSION);
+                    frames.write(Handshake.GREETING, String.valueOf(Handshake.VERSION));
                     frames.read();
                 })
                 .isInstanceOf(IOException.class)
@@ -195,15 +202,25 @@ class LinksTest {
         assertThat(served).hasSize(2);
     }
 
+    @Test
+    void aPortThatIsTakenIsNamed() {
+        Optional<Integer> taken = Optional.of(listener.port());
+
+        assertThat(Fixtures.failureOf(() ->
+                                new Listener(new SystemNetwork(), listener.scope(), taken, Optional.empty(), threads))
+                        .cause())
+                .isEqualTo("the port is in use by another program");
+    }
+
     @ParameterizedTest
-    @CsvSource({"0, on this machine", "2, on the pool's other nodes", "10, on the pool's other nodes"})
+    @CsvSource({"1, on this machine", "3, on the node at 127.0.0.1", "10, on the node at 127.0.0.1"})
     void anotherVersionIsToldWhichSideToUpgrade(String version, String where) throws IOException {
         Socket socket = new Tls(member()).secure(connect(), true).socket();
         FrameStream frames = new FrameStream(socket.getInputStream(), socket.getOutputStream());
-        frames.write(Purpose.GREETING.code, version);
+        frames.write(Handshake.GREETING, version);
         Frame answer = frames.read();
 
-        assertThat(answer.kind()).isEqualTo(Link.REFUSED);
+        assertThat(answer.kind()).isEqualTo(Handshake.REFUSED);
         assertThat(answer.text()).contains("speaks protocol " + version, "upgrade potluck " + where);
         assertThat(served).isEmpty();
     }

@@ -1,0 +1,299 @@
+package potluck.mesh.network;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InterruptedIOException;
+import java.io.OutputStream;
+import java.net.ProtocolException;
+import java.net.SocketException;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.Objects;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.Lock;
+import org.jspecify.annotations.Nullable;
+import potluck.mesh.identity.Credential;
+import potluck.protocol.FrameStream;
+import potluck.protocol.peer.CircuitFrame;
+import potluck.protocol.peer.CircuitFrame.Kind;
+
+/** One stream of a circuit. The package's methods are called with the circuit's lock held; the others take it. */
+final class CircuitStream implements PeerStream {
+    private static final int MAX_OUTBOX_BYTES = 128 << 10;
+    private static final int CREDITS_PER_WINDOW = 4;
+
+    /** What a stream needs of its circuit. */
+    interface Carrier {
+        Credential peer();
+
+        String remoteAddress();
+
+        /** With the lock held: the stream has a frame in its outbox. */
+        void hasOutput(CircuitStream stream);
+
+        /** With the lock held: {@code frame} goes ahead of all data. */
+        void sendUrgently(CircuitFrame frame);
+
+        /** Without the lock: sends what is waiting. */
+        void flush();
+    }
+
+    final int id;
+
+    private final Carrier carrier;
+    private final Lock lock;
+    private final Condition readable;
+    private final Condition writable;
+    private final int window;
+    private final InputStream in = new Input();
+    private final OutputStream out = new Output();
+    private final FrameStream frames = new FrameStream(in, out);
+
+    private final Deque<CircuitFrame> inbox = new ArrayDeque<>();
+    private int readOffset;
+    private int peersCredit;
+    private int creditOwed;
+    private volatile long readTimeoutNanos;
+
+    private final Deque<CircuitFrame> outbox = new ArrayDeque<>();
+    private int outboxBytes;
+    private int credit;
+
+    private boolean closed;
+    private boolean peerClosed;
+    private @Nullable String cutBecause;
+
+    CircuitStream(int id, int window, Carrier carrier, Lock lock) {
+        this.id = id;
+        this.window = window;
+        this.carrier = carrier;
+        this.lock = lock;
+        readable = lock.newCondition();
+        writable = lock.newCondition();
+        credit = window;
+        peersCredit = window;
+    }
+
+    @Override
+    public Credential peer() {
+        return carrier.peer();
+    }
+
+    @Override
+    public String remoteAddress() {
+        return carrier.remoteAddress();
+    }
+
+    @Override
+    public InputStream in() {
+        return in;
+    }
+
+    @Override
+    public OutputStream out() {
+        return out;
+    }
+
+    @Override
+    public FrameStream frames() {
+        return frames;
+    }
+
+    @Override
+    public void readTimeout(Duration timeout) {
+        readTimeoutNanos = timeout.toNanos();
+    }
+
+    @Override
+    public void close() {
+        lock.lock();
+        try {
+            if (closed) return;
+            closed = true;
+            inbox.clear();
+            if (!hasEnded()) enqueue(CircuitFrame.empty(Kind.CLOSE, id));
+            wakeAll();
+        } finally {
+            lock.unlock();
+        }
+        carrier.flush();
+    }
+
+    private boolean hasEnded() {
+        return peerClosed || cutBecause != null;
+    }
+
+    private void wakeAll() {
+        readable.signalAll();
+        writable.signalAll();
+    }
+
+    void enqueue(CircuitFrame frame) {
+        outbox.add(frame);
+        outboxBytes += frame.cost();
+        carrier.hasOutput(this);
+    }
+
+    boolean hasOutput() {
+        return !outbox.isEmpty();
+    }
+
+    int nextCost() {
+        return outbox.getFirst().cost();
+    }
+
+    CircuitFrame takeNext() {
+        CircuitFrame frame = outbox.removeFirst();
+        outboxBytes -= frame.cost();
+        // Waking the writer for each frame would cost more than the frame does.
+        if (outboxBytes <= MAX_OUTBOX_BYTES / 2) writable.signalAll();
+        return frame;
+    }
+
+    void onData(CircuitFrame frame) throws ProtocolException {
+        if (frame.cost() > peersCredit) throw new ProtocolException("it sent data without credit");
+        peersCredit -= frame.cost();
+        if (closed) return;
+        inbox.add(frame);
+        readable.signalAll();
+    }
+
+    void onCredit(int more) throws ProtocolException {
+        if (credit + more > window) throw new ProtocolException("it gave back more credit than was used");
+        credit += more;
+        writable.signalAll();
+    }
+
+    void onClose() {
+        peerClosed = true;
+        outbox.clear();
+        wakeAll();
+    }
+
+    /** What has arrived can still be read. After that, reads fail as writes do. */
+    void cut(String reason) {
+        cutBecause = reason;
+        outbox.clear();
+        wakeAll();
+    }
+
+    private static InterruptedIOException interrupted() {
+        Thread.currentThread().interrupt();
+        return new InterruptedIOException();
+    }
+
+    private final class Input extends InputStream {
+        @Override
+        public int read() throws IOException {
+            byte[] one = new byte[1];
+            return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
+        }
+
+        @Override
+        public int read(byte[] bytes, int offset, int length) throws IOException {
+            Objects.checkFromIndexSize(offset, length, bytes.length);
+            if (length == 0) return 0;
+            int count;
+            lock.lock();
+            try {
+                if (!awaitData()) return -1;
+                count = take(bytes, offset, length);
+                if (creditOwed < window / CREDITS_PER_WINDOW || hasEnded()) return count;
+                carrier.sendUrgently(CircuitFrame.credit(id, creditOwed));
+                peersCredit += creditOwed;
+                creditOwed = 0;
+            } catch (InterruptedException e) {
+                throw interrupted();
+            } finally {
+                lock.unlock();
+            }
+            carrier.flush();
+            return count;
+        }
+
+        private boolean awaitData() throws IOException, InterruptedException {
+            long left = readTimeoutNanos == 0 ? Long.MAX_VALUE : readTimeoutNanos;
+            while (inbox.isEmpty()) {
+                if (closed) throw new SocketException("the stream is closed");
+                if (cutBecause != null) throw new SocketException(cutBecause);
+                if (peerClosed) return false;
+                if (left <= 0) throw new SocketTimeoutException("nothing came in time");
+                left = readable.awaitNanos(left);
+            }
+            return true;
+        }
+
+        private int take(byte[] bytes, int offset, int length) {
+            int count = 0;
+            while (count < length && !inbox.isEmpty()) {
+                byte[] payload = inbox.getFirst().payload();
+                int part = Math.min(length - count, payload.length - readOffset);
+                System.arraycopy(payload, readOffset, bytes, offset + count, part);
+                count += part;
+                readOffset += part;
+                if (readOffset == payload.length) {
+                    creditOwed += inbox.removeFirst().cost();
+                    readOffset = 0;
+                }
+            }
+            return count;
+        }
+
+        @Override
+        public void close() {
+            CircuitStream.this.close();
+        }
+    }
+
+    private final class Output extends OutputStream {
+        @Override
+        public void write(int value) throws IOException {
+            write(new byte[] {(byte) value}, 0, 1);
+        }
+
+        @Override
+        public void write(byte[] bytes, int offset, int length) throws IOException {
+            Objects.checkFromIndexSize(offset, length, bytes.length);
+            int end = offset + length;
+            for (int next = offset; next < end; ) {
+                lock.lock();
+                try {
+                    awaitRoom();
+                    while (next < end && hasRoom()) {
+                        int size = Math.min(
+                                end - next, Math.min(credit - CircuitFrame.OVERHEAD, CircuitFrame.MAX_PAYLOAD));
+                        CircuitFrame frame =
+                                new CircuitFrame(Kind.DATA, id, Arrays.copyOfRange(bytes, next, next + size));
+                        credit -= frame.cost();
+                        next += size;
+                        enqueue(frame);
+                    }
+                } catch (InterruptedException e) {
+                    throw interrupted();
+                } finally {
+                    lock.unlock();
+                }
+                carrier.flush();
+            }
+        }
+
+        private boolean hasRoom() {
+            return credit > CircuitFrame.OVERHEAD && outboxBytes < MAX_OUTBOX_BYTES;
+        }
+
+        private void awaitRoom() throws IOException, InterruptedException {
+            while (!closed && !hasEnded() && !hasRoom()) writable.await();
+            if (closed) throw new SocketException("the stream is closed");
+            if (cutBecause != null) throw new SocketException(cutBecause);
+            if (peerClosed) throw new SocketException("the other side has closed the stream");
+        }
+
+        @Override
+        public void close() {
+            CircuitStream.this.close();
+        }
+    }
+}

@@ -1,0 +1,137 @@
+package potluck.mesh.network;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import potluck.core.NodeId;
+import potluck.mesh.identity.Credential;
+import potluck.mesh.identity.PolicyStore;
+import potluck.platform.time.Scheduler;
+import potluck.protocol.peer.CircuitFrame;
+import potluck.protocol.peer.Handshake;
+
+/** This node's circuits, one for each member that it has talked to. They carry streams, and messages. */
+public final class Circuits implements PeerStreams {
+    private static final Logger LOG = LoggerFactory.getLogger(Circuits.class);
+    private static final Duration TICK = Duration.ofSeconds(1);
+    private static final Duration GOODBYE_PATIENCE = Duration.ofMillis(700);
+    private static final Duration LONG_MESSAGE_PATIENCE = Duration.ofSeconds(10);
+    private static final int MAX_SERVED_STREAMS = 2048;
+    private static final int MAX_LONG_MESSAGES = 64;
+
+    private final Scheduler scheduler;
+    private final Circuit.Context context;
+    private final Map<NodeId, Circuit> circuits = new ConcurrentHashMap<>();
+    private final Map<Character, Handler> handlers = new ConcurrentHashMap<>();
+    private final Semaphore roomToServe = new Semaphore(MAX_SERVED_STREAMS);
+    private final Semaphore roomForLongMessages = new Semaphore(MAX_LONG_MESSAGES);
+    private final Scheduler.Timer ticker;
+    private volatile BiConsumer<Credential, byte[]> messageListener = (from, message) -> {};
+    private volatile Consumer<NodeId> goodbyeListener = node -> {};
+    private volatile boolean closed;
+
+    Circuits(Links links, Dialer dialer, PolicyStore policy, Scheduler scheduler) {
+        this.scheduler = scheduler;
+        context = new Circuit.Context(
+                ThreadLocalRandom.current().nextLong(),
+                links,
+                dialer,
+                scheduler,
+                new Arrivals(),
+                node -> goodbyeListener.accept(node));
+        links.handle(
+                Handshake.CIRCUIT, (link, body) -> to(link.peer().node()).accept(link, Handshake.Hello.decode(body)));
+        serve(Purpose.LONG_MESSAGE, stream -> {
+            stream.readTimeout(LONG_MESSAGE_PATIENCE);
+            messageListener.accept(stream.peer(), stream.frames().read().payload());
+        });
+        policy.onChange(changed ->
+                scheduler.after(Links.EVICTION_GRACE, () -> circuits.values().forEach(Circuit::endIfEvicted)));
+        ticker = scheduler.every(TICK, () -> circuits.values().forEach(Circuit::tick));
+    }
+
+    private Circuit to(NodeId node) {
+        Circuit circuit = circuits.computeIfAbsent(node, key -> new Circuit(node, context));
+        if (closed) circuit.sayGoodbye();
+        return circuit;
+    }
+
+    @Override
+    public PeerStream open(NodeId node, Purpose purpose) throws IOException {
+        if (node.equals(context.links().self())) throw new IOException("a node has no circuit to itself");
+        return to(node).awaitSession().open(purpose);
+    }
+
+    @Override
+    public void serve(Purpose purpose, Handler handler) {
+        handlers.put(purpose.code, handler);
+    }
+
+    /**
+     * Never blocks. A message outlives a broken link, but is lost if the peer cannot be reached or too many wait. A long
+     * one takes a stream of its own, so that it holds up no other, and may be overtaken.
+     */
+    public void send(NodeId node, byte[] message) {
+        if (message.length <= CircuitFrame.MAX_PAYLOAD) to(node).send(message);
+        else if (roomForLongMessages.tryAcquire()) scheduler.run(() -> sendLong(node, message));
+    }
+
+    private void sendLong(NodeId node, byte[] message) {
+        try (PeerStream stream = open(node, Purpose.LONG_MESSAGE)) {
+            stream.frames().write(Purpose.LONG_MESSAGE.code, message);
+        } catch (IOException e) {
+            LOG.debug("cannot send to {}: {}", node, e.toString());
+        } finally {
+            roomForLongMessages.release();
+        }
+    }
+
+    /** {@code listener} runs on the thread that reads the circuit, and must not block. */
+    public void onMessage(BiConsumer<Credential, byte[]> listener) {
+        messageListener = listener;
+    }
+
+    /** {@code listener} hears of each peer that says that its agent stops. */
+    public void onGoodbye(Consumer<NodeId> listener) {
+        goodbyeListener = listener;
+    }
+
+    /** Gives what was sent a moment to arrive, and says goodbye. */
+    void close() {
+        closed = true;
+        ticker.cancel();
+        circuits.values().forEach(Circuit::sayGoodbye);
+        long deadline = System.nanoTime() + GOODBYE_PATIENCE.toNanos();
+        circuits.values().forEach(circuit -> circuit.close(deadline));
+    }
+
+    private final class Arrivals implements Multiplexer.Receiver {
+        @Override
+        public void onMessage(Credential from, byte[] message) {
+            messageListener.accept(from, message);
+        }
+
+        @Override
+        public boolean onStream(char purpose, PeerStream stream) {
+            Handler handler = handlers.get(purpose);
+            if (handler == null || !roomToServe.tryAcquire()) return false;
+            scheduler.run(() -> {
+                try (stream) {
+                    handler.serve(stream);
+                } catch (IOException e) {
+                    LOG.debug("a stream from {} has ended: {}", stream.peer().node(), e.toString());
+                } finally {
+                    roomToServe.release();
+                }
+            });
+            return true;
+        }
+    }
+}
