@@ -7,7 +7,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.agent.control.LocalServer;
@@ -15,40 +14,46 @@ import potluck.agent.control.NodeControls;
 import potluck.agent.control.OwnerControls;
 import potluck.agent.control.PoolReport;
 import potluck.agent.control.Requests;
+import potluck.agent.control.RunCommand;
 import potluck.agent.dashboard.Dashboard;
 import potluck.agent.doctor.Doctor;
-import potluck.agent.job.Desk;
+import potluck.agent.job.JobChecker;
 import potluck.agent.job.JobQueries;
+import potluck.agent.job.JobRecords;
 import potluck.agent.job.Jobs;
+import potluck.agent.job.attempt.Attempts;
+import potluck.agent.job.attempt.LocalLauncher;
+import potluck.agent.job.attempt.Preparer;
+import potluck.agent.job.attempt.RemoteWorkers;
+import potluck.agent.job.plan.Bundler;
+import potluck.agent.job.workspace.Workspaces;
 import potluck.agent.jobnet.NetworkPlanner;
 import potluck.agent.jobnet.PortLeases;
 import potluck.agent.jobnet.Probes;
-import potluck.agent.process.Cells;
+import potluck.agent.process.NativeSupervisors;
 import potluck.agent.recruit.Departure;
 import potluck.agent.recruit.Recruiter;
 import potluck.agent.reservation.ReservationLoop;
 import potluck.agent.reservation.SlotGrants;
 import potluck.agent.volunteer.Availability;
+import potluck.agent.worker.Admission;
 import potluck.agent.worker.GuestLog;
 import potluck.agent.worker.ResourceLimiter;
 import potluck.agent.worker.Staging;
-import potluck.agent.worker.WorkerSession;
-import potluck.agent.worker.Workshop;
+import potluck.agent.worker.Worker;
+import potluck.agent.worker.WorkerLauncher;
 import potluck.core.Failure;
 import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.membership.Membership;
 import potluck.mesh.membership.Messenger;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
-import potluck.mesh.network.Purpose;
-import potluck.mesh.network.Transport;
+import potluck.mesh.network.PeerStreams;
 import potluck.platform.Quietly;
 import potluck.platform.host.Endpoint;
 import potluck.platform.host.Nic;
 import potluck.platform.settings.Settings;
 import potluck.platform.state.Home;
-import potluck.platform.state.StateFile;
-import potluck.platform.time.Background;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.local.StartRequest;
 import potluck.protocol.local.Status;
@@ -60,10 +65,15 @@ final class Agent {
     private static final Duration STOP_PATIENCE = Duration.ofSeconds(4);
 
     private final Home home;
+    private final Scheduler scheduler;
     private final Startup startup;
     private final Roster roster;
+    private final PolicyStore policy;
     private final Availability availability;
+    private final ReservationLoop loop;
     private final SlotGrants grants;
+    private final NativeSupervisors supervisors;
+    private final PortLeases ports;
     private final GuestLog guests;
     private final Share share;
     private final Jobs jobs;
@@ -71,19 +81,18 @@ final class Agent {
     private final CompletableFuture<String> departure;
     private final Dashboard dashboard;
     private final LocalServer server;
+    private final SavedMemory memory;
     private final CompletableFuture<String> stopping = new CompletableFuture<>();
-    private final Object saving = new Object();
-    private @Nullable NodeMemory saved;
 
-    Agent(Home home, StartRequest request, Scheduler scheduler) throws IOException {
+    Agent(Home home, StartRequest request, Scheduler scheduler, Surroundings surroundings) throws IOException {
         this.home = home;
-        startup = new Startup(home, request, scheduler, Surroundings.real());
+        this.scheduler = scheduler;
+        startup = new Startup(home, request, scheduler, surroundings);
         roster = startup.roster;
+        policy = startup.policy;
         Settings settings = startup.settings;
         Membership membership = startup.membership;
         Messenger messenger = membership.messenger();
-        Transport transport = startup.transport;
-        PolicyStore policy = startup.policy;
 
         startup.settingsFile.save();
         Home.makePrivate(home.cacheDir());
@@ -93,103 +102,98 @@ final class Agent {
         if (startup.enrolment.isNew()) policy.save(home.policyFile());
         startup.enrolment.save(home);
         Files.deleteIfExists(home.lastFailureFile());
-        policy.onChange(changed -> Background.run(() -> policy.save(home.policyFile())));
-        Background.run(() -> policy.save(home.policyFile()));
 
-        availability = new Availability(roster, settings.when(), startup.wasPaused);
-        ReservationLoop loop = new ReservationLoop(roster, policy, messenger);
-        grants = new SlotGrants(loop);
-        // Before any helper runs: one that starts while the agent changes its control group would stay behind.
-        ResourceLimiter limiter = new ResourceLimiter(settings, roster.self().machine());
-        Cells cells = new Cells(
-                home,
-                roster.self().id(),
-                loop::execute,
-                () -> grants.revoke(anyone -> true, "its agent stalled, so its watchdog ended the ranks"));
+        availability = new Availability(scheduler, roster, settings.when(), startup.wasPaused);
+        loop = new ReservationLoop(scheduler, roster, policy, messenger);
+        grants = new SlotGrants(
+                scheduler,
+                loop,
+                slots -> startup.cores.forSlots(slots, roster.self().slots()));
         policy.onChange(changed -> grants.revoke(
                 submitter -> changed.evicted().containsKey(submitter.value()), "the submitter was evicted"));
-        PortLeases ports = new PortLeases(settings.ports().orElse(null));
-        guests = new GuestLog(home.guestsFile());
-        Workshop workshop = new Workshop(
-                roster,
-                grants,
-                cells,
-                startup.cores,
-                ports,
-                share,
-                new Staging(transport.streams(), roster, share),
-                startup.sandbox,
-                limiter,
-                guests,
-                stopping);
-        transport.streams().serve(Purpose.JOB, link -> WorkerSession.serve(workshop, link));
-        Probes probes = new Probes(roster, messenger, transport.scope());
-        OwnerControls owner = new OwnerControls(home, roster, membership, policy, transport.book());
-        recruiter = new Recruiter(home, roster, owner);
-        Desk desk = new Desk(
+        // Before any helper runs: one that starts while the agent changes its control group would stay behind.
+        ResourceLimiter limiter =
+                new ResourceLimiter(scheduler, settings, roster.self().machine());
+        supervisors = new NativeSupervisors(
                 home,
-                roster,
-                policy,
-                loop,
-                grants,
-                new NetworkPlanner(probes),
-                share,
-                settings.share().isPresent(),
-                transport.streams(),
-                cells,
-                startup.cores,
-                ports,
-                recruiter);
-        jobs = new Jobs(desk);
-        JobQueries queries = new JobQueries(desk, jobs, messenger);
-        PoolReport report = new PoolReport(roster, membership, policy, loop, share);
-        Doctor doctor = new Doctor(roster, messenger, probes, startup.sandbox, shareSettings, report::shareReach);
-        dashboard = new Dashboard(
-                startup.enrolment.identity().pool(), report::nodes, () -> queries.list(true), doctor::latest);
-        rememberChanges();
+                scheduler,
+                loop::execute,
+                () -> grants.revoke(anyone -> true, "its agent stalled, so its watchdog ended the ranks"));
+        ports = new PortLeases(settings.ports().orElse(null));
+        guests = new GuestLog(scheduler, home.guestsFile());
+        startWorker(limiter);
 
+        Probes probes = new Probes(scheduler, roster, messenger, startup.transport.scope());
+        OwnerControls owner = new OwnerControls(home, roster, membership, policy, startup.transport.book());
+        recruiter = new Recruiter(scheduler, home, roster, owner);
+        Workspaces workspaces = new Workspaces(share, settings.share().isPresent());
+        JobRecords records = new JobRecords(scheduler, home.jobsDir(), workspaces);
+        jobs = ownJobs(new NetworkPlanner(scheduler, probes), workspaces, records);
+        recruiter.onChange(jobs::poolChanged);
+
+        JobQueries queries = new JobQueries(roster, policy, jobs, records, messenger);
+        PoolReport report = new PoolReport(roster, membership, policy, loop, share);
+        Doctor doctor =
+                new Doctor(scheduler, roster, messenger, probes, startup.sandbox, shareSettings, report::shareReach);
+        dashboard = new Dashboard(
+                scheduler,
+                startup.enrolment.identity().pool(),
+                report::nodes,
+                () -> queries.list(true),
+                doctor::latest);
+        NodeControls node = new NodeControls(roster, availability, grants, guests, this::status);
+
+        memory = new SavedMemory(scheduler, home, startup, availability);
         loop.start();
         membership.enter(startup.wantedName, loop::counter);
         server = new LocalServer(
+                scheduler,
                 home.socket(),
                 new Requests(
-                        jobs,
-                        queries,
-                        report,
-                        owner,
-                        new NodeControls(roster, availability, grants, guests, this::status),
-                        doctor,
-                        dashboard,
-                        recruiter));
+                        scheduler, new RunCommand(jobs), queries, report, owner, node, doctor, dashboard, recruiter));
         recruiter.start();
-        departure = Departure.watch(request.tenure(), roster, policy, grants, jobs::hasUnfinished);
+        departure = Departure.watch(scheduler, request.tenure(), roster, policy, grants, jobs::hasUnfinished);
         LOG.info(
                 "{} is in the pool {} as {}, on port {}",
                 roster.self().id(),
                 startup.enrolment.identity().pool(),
                 roster.self().name(),
-                transport.port());
-        Background.run(this::remember);
+                startup.transport.port());
     }
 
-    private void rememberChanges() {
-        availability.onPauseChange(() -> Background.run(this::remember));
-        roster.onChange(node -> Background.run(this::remember));
+    private void startWorker(ResourceLimiter limiter) {
+        PeerStreams streams = startup.transport.streams();
+        WorkerLauncher launcher = new WorkerLauncher(
+                supervisors,
+                startup.sandbox,
+                limiter,
+                ports,
+                roster.self().machine().hostname());
+        new Worker(
+                        scheduler,
+                        streams,
+                        new Admission(scheduler, roster, grants, guests),
+                        new Staging(streams, roster, share),
+                        launcher,
+                        stopping)
+                .start();
     }
 
-    private void remember() throws IOException {
-        synchronized (saving) {
-            NodeInfo self = roster.self();
-            NodeMemory memory = new NodeMemory(
-                    startup.wantedName,
-                    self.name(),
-                    self.seniority(),
-                    startup.transport.port(),
-                    availability.isPaused());
-            if (!memory.equals(saved)) StateFile.writeLazily(home.nodeFile(), memory);
-            saved = memory;
-            startup.transport.book().saveIfChanged(home.peersFile());
-        }
+    private Jobs ownJobs(NetworkPlanner planner, Workspaces workspaces, JobRecords records) {
+        Bundler bundler = new Bundler(share, roster, home.cacheDir());
+        Attempts attempts = new Attempts(
+                scheduler,
+                new Preparer(scheduler, roster, planner, bundler, workspaces),
+                new RemoteWorkers(scheduler, startup.transport.streams()),
+                new LocalLauncher(supervisors, grants, ports));
+        return new Jobs(
+                scheduler,
+                roster,
+                policy,
+                loop,
+                new JobChecker(roster, policy, planner, workspaces, bundler, recruiter),
+                attempts,
+                records);
     }
 
     CompletableFuture<Failure> ousted() {
@@ -244,8 +248,13 @@ final class Agent {
         dashboard.close();
         startup.membership.close();
         startup.transport.close();
-        List.<Closeable>of(guests::save, this::remember, () -> startup.policy.save(home.policyFile()), share)
-                .forEach(Quietly::close);
+        for (Closeable last : List.<Closeable>of(guests::save, memory::saveAll, share, supervisors)) {
+            try {
+                last.close();
+            } catch (IOException e) {
+                LOG.warn("cannot save the node's state: {}", e.toString());
+            }
+        }
         Quietly.deleteTree(home.runtimeDir().resolve("jobs"));
     }
 }

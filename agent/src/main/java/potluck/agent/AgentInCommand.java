@@ -8,6 +8,7 @@ import potluck.agent.doctor.LoneChecks;
 import potluck.agent.recruit.Leftovers;
 import potluck.core.Failure;
 import potluck.platform.state.Home;
+import potluck.platform.time.Scheduler;
 import potluck.protocol.local.DoctorReport;
 import potluck.protocol.local.EmbeddedAgent;
 import potluck.protocol.local.Request;
@@ -27,10 +28,12 @@ public final class AgentInCommand implements EmbeddedAgent {
             Request.Examine request,
             @Nullable DoctorReport pool,
             @Nullable String invite) {
-        LoneChecks lone = new LoneChecks(new Home(environment));
-        DoctorReport report =
-                pool != null ? pool : new DoctorReport(lone.ofMachine(request), null, System.currentTimeMillis());
-        return new DoctorReport(lone.withInvite(report.findings(), invite), report.bandwidth(), report.at());
+        try (Scheduler scheduler = Scheduler.ofThisMachine()) {
+            LoneChecks lone = new LoneChecks(scheduler, new Home(environment));
+            DoctorReport report =
+                    pool != null ? pool : new DoctorReport(lone.ofMachine(request), null, System.currentTimeMillis());
+            return new DoctorReport(lone.withInvite(report.findings(), invite), report.bandwidth(), report.at());
+        }
     }
 
     @Override

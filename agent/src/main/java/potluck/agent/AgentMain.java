@@ -49,7 +49,7 @@ public final class AgentMain {
         // The JSON library takes a while to load, which can pass while the keys are made.
         scheduler.run(() -> Json.write(Policy.NONE));
         try (FileChannel lock = AgentLock.acquire(home)) {
-            Agent agent = new Agent(home, request, scheduler);
+            Agent agent = new Agent(home, request, scheduler, Surroundings.real());
             log.writeTo(home.logFile());
             Runtime.getRuntime().addShutdownHook(new Thread(() -> {
                 agent.stop();

@@ -7,7 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import potluck.agent.job.SavedLog;
+import potluck.agent.job.output.SavedLog;
 import potluck.agent.recruit.Recruiter;
 import potluck.agent.worker.GuestLog;
 import potluck.core.JobId;
@@ -89,7 +89,7 @@ class SavedStateTest {
                         "birch",
                         "6d44d67578ca43e341a05f2b",
                         List.of(new Endpoint("127.0.0.1", 17812))));
-        assertThat(new GuestLog(home.guestsFile()).all())
+        assertThat(new GuestLog(Fixtures.SCHEDULER, home.guestsFile()).all())
                 .containsExactly(
                         new Guest(new JobId("5c01e7aa"), "birch", "ada", "hello", 2, 1798203261000L, 1798203262000L));
     }
@@ -97,7 +97,7 @@ class SavedStateTest {
     @Test
     void recruits() {
         // Until it is started, it asks no batch system and retires no invite.
-        Recruiter recruiter = new Recruiter(home, new Roster(TestNodeInfo.node("ash", 1)), null);
+        Recruiter recruiter = new Recruiter(Fixtures.SCHEDULER, home, new Roster(TestNodeInfo.node("ash", 1)), null);
         assertThat(recruiter.list(false))
                 .containsExactly(new Recruit("slurm-7_0", "slurm", "7_0", "left", "h2", "", new JobId("34823d48")));
     }

@@ -1,6 +1,8 @@
 package potluck.core;
 
+import java.util.List;
 import java.util.Locale;
+import java.util.stream.Collectors;
 
 /** Turns values into words for people. */
 public final class Text {
@@ -52,5 +54,10 @@ public final class Text {
             plain = c < 0x80 && (Character.isLetterOrDigit(c) || "_-./:,+@%".indexOf(c) >= 0);
         }
         return plain ? text : "'" + text.replace("'", "'\\''") + "'";
+    }
+
+    /** A command as a person would type it. */
+    public static String shellWords(List<String> words) {
+        return words.stream().map(Text::shellWord).collect(Collectors.joining(" "));
     }
 }

@@ -1,9 +1,11 @@
 package potluck.platform;
 
+import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import potluck.core.Failure;
@@ -38,5 +40,17 @@ public final class Causes {
                 problem,
                 cause,
                 full ? "free some disk space" : "try again; if it persists, see the agent's log (agent.log)");
+    }
+
+    /** Whether {@code error} is a fault of potluck's own, and so belongs in the log with its stack. */
+    public static boolean isBug(Throwable error) {
+        Throwable inner = error.getCause();
+        if ((error instanceof CompletionException || error instanceof ExecutionException) && inner != null)
+            return isBug(inner);
+        return !(error instanceof FailureException
+                || error instanceof IOException
+                || error instanceof UncheckedIOException
+                || error instanceof InterruptedException
+                || error instanceof CancellationException);
     }
 }

@@ -25,7 +25,7 @@ public final class PublishedJob implements Closeable {
     private final JobTicket ticket;
     private final Placement placement;
     private final @Nullable Snapshot work;
-    private final Moment submittedAt;
+
     private final Store.Pins pins;
     private final AtomicBoolean closed = new AtomicBoolean();
     private volatile @Nullable SharedDirResults sharedResults;
@@ -35,9 +35,6 @@ public final class PublishedJob implements Closeable {
         this.ticket = ticket;
         this.placement = placement;
         this.work = bundles.get(Share.WORK);
-        this.submittedAt = bundles.values().stream()
-                .map(Snapshot::takenAt)
-                .reduce(Moment.now(), (a, b) -> a.monotonicNanos() - b.monotonicNanos() < 0 ? a : b);
         this.pins = pins;
     }
 
@@ -60,12 +57,10 @@ public final class PublishedJob implements Closeable {
         return placement.warnings();
     }
 
-    /** Brings results to {@code cwd}. The older files that they replace go to {@code replacedDir}, made when needed. */
-    public ResultMerger results(Path cwd, Path replacedDir) {
-        return results(cwd, replacedDir, work == null ? submittedAt : work.takenAt());
-    }
-
-    /** For a job that was {@code submitted} before its files were packed, as one is that had to wait. */
+    /**
+     * Brings results to {@code cwd}. The older files that they replace go to {@code replacedDir}, made when needed. A file
+     * that has changed since the job was {@code submitted} is never replaced.
+     */
     public ResultMerger results(Path cwd, Path replacedDir, Moment submitted) {
         Collector collector =
                 new Collector(job, cwd, replacedDir, work == null ? Map.of() : work.originals(), submitted);

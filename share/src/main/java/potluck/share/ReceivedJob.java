@@ -33,9 +33,9 @@ public final class ReceivedJob implements Closeable {
         this.release = release;
     }
 
-    /** "nfs" or "staged". */
-    public String files() {
-        return bundles.mounted() ? "nfs" : "staged";
+    /** Whether it reads them from a mount, and not from its cache. */
+    public boolean isMounted() {
+        return bundles.mounted();
     }
 
     /** That bundle's tree, which other jobs use too and which must only be read. */

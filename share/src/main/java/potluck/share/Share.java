@@ -114,6 +114,14 @@ public final class Share implements Closeable {
         return attempt("cannot open the cache", settings.cacheDir(), () -> new Share(settings, patience));
     }
 
+    /** Fails if the items cannot be packed as they are now. */
+    public void check(List<Item> items) {
+        attempt("cannot take a copy of the job's files", cacheDir, () -> {
+            packer.check(items);
+            return items;
+        });
+    }
+
     /** Takes a snapshot of the items, so that later edits do not reach the job. */
     public Bundle pack(List<Item> items) {
         return attempt("cannot take a copy of the job's files", cacheDir, () -> packer.pack(items));

@@ -18,6 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import potluck.core.JobId;
+import potluck.share.content.Moment;
 import potluck.share.content.SizeLimits;
 
 /** The long cases, which print what they measure. The test JVM has the agent's 64 MB heap. */
@@ -47,7 +48,7 @@ class LargeJobTest extends ShareFixture {
         try (OutputStream out = Files.newOutputStream(wire)) {
             got.sendResults(out);
         }
-        ResultMerger merger = job.results(cwd, replaced);
+        ResultMerger merger = job.results(cwd, replaced, Moment.now());
         try (InputStream in = Files.newInputStream(wire)) {
             merger.accept("birch", in);
         }
@@ -79,7 +80,7 @@ class LargeJobTest extends ShareFixture {
         ReceivedJob got = node("birch").receive(job, ash);
         for (int i = 0; i <= SizeLimits.MAX_FILES; i++)
             write(got.workDir().resolve("set" + i % 100 + "/out-" + i), "x");
-        ResultMerger merger = job.results(cwd, replaced);
+        ResultMerger merger = job.results(cwd, replaced, Moment.now());
         for (String node : List.of("a", "b", "c")) merger.accept(node, streamOf(got));
 
         assertThat(failureOf(() -> merger.accept("d", streamOf(got))).cause()).contains("60000 files in all");

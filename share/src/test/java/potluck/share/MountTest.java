@@ -15,6 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import potluck.share.content.Disk;
+import potluck.share.content.Moment;
 import potluck.share.content.Patience;
 import potluck.share.content.Pulse;
 
@@ -47,7 +48,7 @@ class MountTest extends ShareFixture {
         PublishedJob job = ash.submit(cwd);
         ReceivedJob got = birch.receive(job);
 
-        assertThat(got.files()).isEqualTo("nfs");
+        assertThat(got.isMounted()).isTrue();
         assertThat(job.hostfile()).startsWith(lab).hasContent(TestNode.HOSTFILE);
         assertThat(got.root("work")).startsWith(lab);
         assertThat(mode(got.root("work").resolve("prog"))).isEqualTo(0555);
@@ -68,13 +69,13 @@ class MountTest extends ShareFixture {
                         .receive(job)
                         .root("work"))
                 .startsWith(elsewhere);
-        assertThat(birch.receive(job, ash).files()).isEqualTo("staged");
+        assertThat(birch.receive(job, ash).isMounted()).isFalse();
     }
 
     @Test
     void exportIsUsedAsSoonAsItExists() throws IOException {
         TestNode cedar = node("cedar");
-        assertThat(birch.receive(cedar.submit(cwd), cedar).files()).isEqualTo("staged");
+        assertThat(birch.receive(cedar.submit(cwd), cedar).isMounted()).isFalse();
         automount(birch, cedar);
 
         assertThat(birch.receive(cedar.submit(cwd)).root("work")).startsWithRaw(birch.settings.automountRoot());
@@ -94,7 +95,7 @@ class MountTest extends ShareFixture {
     @Test
     void stagedWorkerPassesOverOneThatReadsTheShare() throws IOException {
         PublishedJob job = ash.submit(cwd);
-        assertThat(birch.receive(job).files()).isEqualTo("nfs");
+        assertThat(birch.receive(job).isMounted()).isTrue();
         Files.delete(manifestOf(job));
 
         assertThat(node("cedar").receive(job, birch, ash).workDir().resolve("prog"))
@@ -182,7 +183,7 @@ class MountTest extends ShareFixture {
         }
 
         ReceivedJob got = birch.receive(job, ash);
-        assertThat(got.files()).isEqualTo("staged");
+        assertThat(got.isMounted()).isFalse();
         assertThat(got.workDir().resolve("data/in")).hasContent("input");
     }
 
@@ -193,8 +194,8 @@ class MountTest extends ShareFixture {
         Files.delete(manifestOf(job));
         mkfifo(manifestOf(job));
 
-        assertThat(cedar.receive(job, ash).files()).isEqualTo("staged");
-        assertThat(cedar.receive(ash.submit(cwd), ash).files()).isEqualTo("staged");
+        assertThat(cedar.receive(job, ash).isMounted()).isFalse();
+        assertThat(cedar.receive(ash.submit(cwd), ash).isMounted()).isFalse();
         assertThat(cedar.share.probe(ash.share.offer(), TestNode.ADDRESS))
                 .isEqualTo(new Access(false, lab + " did not answer a moment ago"));
         Files.newOutputStream(manifestOf(job)).close();
@@ -207,7 +208,7 @@ class MountTest extends ShareFixture {
 
         assertThat(job.warnings()).singleElement().asString().contains("absent", "no such file");
         assertThat(job.hostfile()).hasContent(TestNode.HOSTFILE);
-        assertThat(birch.receive(job, cedar).files()).isEqualTo("staged");
+        assertThat(birch.receive(job, cedar).isMounted()).isFalse();
         assertThat(failureOf(() -> cedar.submit(cwd, true)).cause()).contains("absent");
     }
 
@@ -240,7 +241,7 @@ class MountTest extends ShareFixture {
         write(got.workDir().resolve("data/in"), "INPUT");
         Disk.chmod(write(got.workDir().resolve("out/result"), "42").getParent(), 0700);
         write(job.sharedDir().resolve(".hidden"), "h");
-        ResultMerger merger = job.results(cwd, replaced);
+        ResultMerger merger = job.results(cwd, replaced, Moment.now());
         assertThat(resultsOf(got)).as("a version and an end mark").hasSize(2);
         assertThat(mode(got.workDir().resolve("out"))).isEqualTo(0777);
         merger.accept("birch", streamOf(got));
@@ -259,7 +260,10 @@ class MountTest extends ShareFixture {
         PublishedJob job = ash.submit(cwd, true);
         mkfifo(job.sharedDir().resolve("pipe"));
 
-        assertThat(job.results(cwd, replaced).finish()).last().asString().contains("kept at " + job.sharedDir());
+        assertThat(job.results(cwd, replaced, Moment.now()).finish())
+                .last()
+                .asString()
+                .contains("kept at " + job.sharedDir());
         job.close();
         assertThat(job.sharedDir()).exists();
     }

@@ -22,6 +22,7 @@ import potluck.core.FailureException;
 import potluck.share.content.Content;
 import potluck.share.content.Disk;
 import potluck.share.content.Manifest;
+import potluck.share.content.Moment;
 import potluck.share.content.Patience;
 import potluck.share.content.Pulse;
 import potluck.share.results.ResultStream;
@@ -93,7 +94,7 @@ class ParserFuzzTest {
     void resultsStayInside(byte[] bytes) throws IOException {
         Path parent = temp.resolve("parent");
         Path cwd = Files.createDirectories(parent.resolve("cwd"));
-        ResultMerger merger = job.results(cwd, cwd.resolve(".record"));
+        ResultMerger merger = job.results(cwd, cwd.resolve(".record"), Moment.now());
         try {
             merger.accept("birch", new ByteArrayInputStream(bytes));
         } catch (FailureException refused) {

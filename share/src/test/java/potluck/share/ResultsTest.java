@@ -18,6 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import potluck.core.JobId;
 import potluck.share.content.Disk;
+import potluck.share.content.Moment;
 import potluck.share.content.Stamp;
 import potluck.share.results.ResultStream;
 
@@ -27,6 +28,8 @@ class ResultsTest extends ShareFixture {
     private ReceivedJob cedar;
 
     /** Only "in" travels; "old" is in the user's directory from before the job. */
+    private Moment submitted;
+
     @BeforeEach
     void run() throws IOException {
         write(cwd.resolve("in"), "input");
@@ -34,6 +37,7 @@ class ResultsTest extends ShareFixture {
         Disk.chmod(old, 0700);
         settle(old);
         TestNode ash = node("ash");
+        submitted = Moment.now();
         Bundle work = ash.share.pack(List.of(new Item("in", cwd.resolve("in")), Item.directory("made")));
         job = ash.share.publish(new JobId("j1"), 1, Map.of("work", work), "", false);
         birch = node("birch").receive(job, ash);
@@ -45,7 +49,7 @@ class ResultsTest extends ShareFixture {
     }
 
     private List<String> merge() throws IOException {
-        ResultMerger merger = job.results(cwd, replaced);
+        ResultMerger merger = job.results(cwd, replaced, submitted);
         merger.accept("birch", streamOf(birch));
         merger.accept("cedar", streamOf(cedar));
         return merger.finish();
@@ -224,7 +228,7 @@ class ResultsTest extends ShareFixture {
         writes(birch, "out", "x");
         InputStream in = new SequenceInputStream(streamOf(birch), new ByteArrayInputStream(new byte[] {42}));
 
-        job.results(cwd, replaced).accept("birch", in);
+        job.results(cwd, replaced, submitted).accept("birch", in);
         assertThat(in.readAllBytes()).containsExactly(42);
     }
 
@@ -232,7 +236,7 @@ class ResultsTest extends ShareFixture {
     void cutStreamKeepsTheFilesThatArrivedWhole() throws IOException {
         writes(birch, "a", "whole");
         writeRandom(birch.workDir().resolve("b"), 5000, 1);
-        ResultMerger merger = job.results(cwd, replaced);
+        ResultMerger merger = job.results(cwd, replaced, submitted);
 
         failureOf(() -> merger.accept("birch", new ByteArrayInputStream(resultsOf(birch), 0, 3000)));
         assertThat(merger.finish()).singleElement().asString().contains("not all of the files that birch wrote");
@@ -247,7 +251,7 @@ class ResultsTest extends ShareFixture {
         ResultStream forged = new ResultStream(bytes);
         forged.file(path, 0, InputStream.nullInputStream());
         forged.end();
-        ResultMerger merger = job.results(cwd, replaced);
+        ResultMerger merger = job.results(cwd, replaced, submitted);
 
         assertThat(failureOf(() -> merger.accept("birch", new ByteArrayInputStream(bytes.toByteArray())))
                         .cause())
@@ -265,7 +269,7 @@ class ResultsTest extends ShareFixture {
         forged.link(".a", outside.toString());
         forged.file(".a/through", 0, InputStream.nullInputStream());
         forged.end();
-        ResultMerger merger = job.results(cwd, replaced);
+        ResultMerger merger = job.results(cwd, replaced, submitted);
         merger.accept("../../outside", new ByteArrayInputStream(bytes.toByteArray()));
 
         assertThat(merger.finish()).hasSize(2);
@@ -274,7 +278,7 @@ class ResultsTest extends ShareFixture {
 
     @Test
     void resultsOfANewerVersionSayWhichSideToUpgrade() {
-        ResultMerger merger = job.results(cwd, replaced);
+        ResultMerger merger = job.results(cwd, replaced, submitted);
         assertThat(failureOf(() -> merger.accept("birch", new ByteArrayInputStream(new byte[] {2, 0})))
                         .remedy())
                 .isEqualTo("upgrade potluck on this node");

@@ -66,7 +66,7 @@ class StagingTest extends ShareFixture {
         ReceivedJob got = birch.share.receive(
                 job.ticket(), TestNode.ADDRESS, List.of(ash), (done, total) -> left.add(total - done));
 
-        assertThat(got.files()).isEqualTo("staged");
+        assertThat(got.isMounted()).isFalse();
         assertHasData(got);
         assertThat(filesIn(got.workDir())).containsExactly("data", "empty", "exact", "größe 1.txt");
         assertThat(got.workDir().resolve("exact")).hasSameBinaryContentAs(cwd.resolve("exact"));

@@ -27,6 +27,7 @@ final class TestNode implements Source {
 
     final Share.Settings settings;
     final Share share;
+
     final AtomicInteger connections = new AtomicInteger();
 
     /** Put between this node's server and each new connection. */

@@ -4,21 +4,25 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.core.Failure;
-import potluck.core.FailureException;
 import potluck.platform.Causes;
-import potluck.platform.time.Background;
-import potluck.platform.time.Uptime;
+import potluck.platform.time.Scheduler;
 import potluck.protocol.Frame;
 import potluck.protocol.FrameStream;
 import potluck.protocol.local.LocalSocket;
@@ -28,75 +32,132 @@ public final class LocalServer implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(LocalServer.class);
     private static final int MAX_CONNECTIONS = 2048;
     private static final Duration REQUEST_DEADLINE = Duration.ofSeconds(60);
+    private static final Duration CLOSING_PATIENCE = Duration.ofMillis(500);
 
     /** Deals with one command, and gives its exit status. */
     public interface Handler {
-        int handle(Frame request, FrameStream frames) throws IOException, InterruptedException;
+        CompletableFuture<Integer> handle(Frame request, Connection command) throws IOException;
     }
 
+    interface Answer {
+        CompletableFuture<Integer> to(Frame request) throws IOException;
+    }
+
+    private final Scheduler scheduler;
     private final Path path;
     private final Handler handler;
     private final ServerSocketChannel server;
+    private final Selector watcher = Selector.open();
     private final Semaphore room = new Semaphore(MAX_CONNECTIONS);
 
-    public LocalServer(Path path, Handler handler) throws IOException {
+    public LocalServer(Scheduler scheduler, Path path, Handler handler) throws IOException {
+        this.scheduler = scheduler;
         this.path = path;
         this.handler = handler;
         Files.deleteIfExists(path);
         server = ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(UnixDomainSocketAddress.of(path), 512);
         Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rw-------"));
-        Background.run(this::accept);
+        server.configureBlocking(false).register(watcher, SelectionKey.OP_ACCEPT);
+        scheduler.run(this::watch);
     }
 
-    private void accept() throws IOException, InterruptedException {
-        while (true) {
-            room.acquire();
-            LocalSocket socket = new LocalSocket(server.accept());
-            Background.run(() -> {
-                Background.Alarm deadline = Background.after(REQUEST_DEADLINE, socket::close);
-                try (socket) {
-                    converse(socket.frames(), handler, deadline::cancel);
-                } finally {
-                    deadline.cancel();
-                    room.release();
-                }
-            });
+    private void watch() throws IOException {
+        try (watcher) {
+            while (!Thread.currentThread().isInterrupted()) watcher.select(this::onReady);
         }
     }
 
-    static void converse(FrameStream frames, Handler handler, Runnable onRequest)
-            throws IOException, InterruptedException {
+    private void onReady(SelectionKey key) {
+        try {
+            key.interestOps(0);
+        } catch (java.nio.channels.CancelledKeyException e) {
+            return;
+        }
+        scheduler.run(key.attachment() instanceof Scheduler.Task read ? read : () -> accept(key));
+    }
+
+    private void accept(SelectionKey key) throws InterruptedException {
+        room.acquire();
+        Connection command = null;
+        try {
+            SocketChannel channel = server.accept();
+            if (channel != null) command = new Connection(channel, watcher, room::release);
+        } catch (IOException e) {
+            if (server.isOpen()) LOG.warn("cannot accept a command: {}", e.toString());
+            // Most likely there are no descriptors left, and trying at once would spin.
+            Thread.sleep(200);
+        }
+        synchronized (this) {
+            if (key.isValid())
+                key.interestOps(SelectionKey.OP_ACCEPT).selector().wakeup();
+        }
+        if (command == null) room.release();
+        else serve(command);
+    }
+
+    private void serve(Connection command) {
+        Scheduler.Timer deadline = scheduler.after(REQUEST_DEADLINE, command::close);
+        try {
+            var unused = converse(command.frames(), request -> {
+                        deadline.cancel();
+                        return handler.handle(request, command);
+                    })
+                    .whenComplete((status, error) -> command.close());
+        } catch (IOException e) {
+            // It hung up, or is no command of ours.
+            command.close();
+        } finally {
+            deadline.cancel();
+        }
+    }
+
+    /** Completes when the status has been sent. */
+    static CompletableFuture<Integer> converse(FrameStream frames, Answer answer) throws IOException {
         String version = frames.read().text();
         Frame request = frames.read();
-        onRequest.run();
         frames.write(LocalSocket.VERSION, LocalSocket.CURRENT_VERSION);
-        int status;
+        CompletableFuture<Integer> status;
         try {
-            if (!version.equals(LocalSocket.CURRENT_VERSION)) {
-                throw Failure.cannot(
-                                "this command and the running agent are of different versions",
-                                "the command speaks version " + version + ", and the agent "
-                                        + LocalSocket.CURRENT_VERSION,
-                                "run `potluck stop` and `potluck start` with the newer potluck")
-                        .exception();
-            }
-            status = handler.handle(request, frames);
+            requireOurs(version);
+            status = answer.to(request);
         } catch (IOException | RuntimeException e) {
-            if (e instanceof RuntimeException && !(e instanceof FailureException)) LOG.error("a command failed", e);
-            Failure failure = Causes.asFailure("the agent could not do that", e);
-            frames.write(LocalSocket.STDERR, failure.render());
-            status = failure.status();
+            status = CompletableFuture.failedFuture(e);
         }
-        frames.write(LocalSocket.EXIT, Integer.toString(status));
+        return status.handle((code, error) -> sendEnd(frames, code, error));
+    }
+
+    private static void requireOurs(String version) {
+        if (version.equals(LocalSocket.CURRENT_VERSION)) return;
+        throw Failure.cannot(
+                        "this command and the running agent are of different versions",
+                        "the command speaks version " + version + ", and the agent " + LocalSocket.CURRENT_VERSION,
+                        "run `potluck stop` and `potluck start` with the newer potluck")
+                .exception();
+    }
+
+    private static int sendEnd(FrameStream frames, @Nullable Integer code, @Nullable Throwable error) {
+        if (error != null && Causes.isBug(error)) LOG.error("a command failed", error);
+        Failure failure = error == null ? null : Causes.asFailure("the agent could not do that", error);
+        int status = failure == null ? Objects.requireNonNull(code) : failure.status();
+        try {
+            if (failure != null) frames.write(LocalSocket.STDERR, failure.render());
+            frames.write(LocalSocket.EXIT, Integer.toString(status));
+        } catch (IOException e) {
+            // The command has gone.
+        }
+        return status;
     }
 
     /** Stops taking commands, and gives those under way a moment to answer. */
     @Override
     public void close() throws IOException {
-        server.close();
+        synchronized (this) {
+            server.close();
+        }
+        watcher.wakeup();
         Files.deleteIfExists(path);
-        long deadline = Uptime.millis() + 500;
-        while (room.availablePermits() < MAX_CONNECTIONS - 1 && Uptime.millis() < deadline)
+        long deadline = scheduler.millis() + CLOSING_PATIENCE.toMillis();
+        while (room.availablePermits() < MAX_CONNECTIONS && scheduler.millis() < deadline)
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(5));
     }
 }

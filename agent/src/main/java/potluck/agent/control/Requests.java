@@ -2,21 +2,22 @@ package potluck.agent.control;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import potluck.agent.dashboard.Dashboard;
 import potluck.agent.doctor.Doctor;
 import potluck.agent.job.JobQueries;
-import potluck.agent.job.Jobs;
 import potluck.agent.recruit.Recruiter;
 import potluck.platform.Json;
+import potluck.platform.time.Scheduler;
 import potluck.protocol.Frame;
-import potluck.protocol.FrameStream;
 import potluck.protocol.local.Invocation;
 import potluck.protocol.local.LocalSocket;
 import potluck.protocol.local.Request;
 
 /** Hands each command to the part of the agent that answers it. */
 public final class Requests implements LocalServer.Handler {
-    private final Jobs jobs;
+    private final Scheduler scheduler;
+    private final RunCommand run;
     private final JobQueries queries;
     private final PoolReport report;
     private final OwnerControls owner;
@@ -26,7 +27,8 @@ public final class Requests implements LocalServer.Handler {
     private final Recruiter recruiter;
 
     public Requests(
-            Jobs jobs,
+            Scheduler scheduler,
+            RunCommand run,
             JobQueries queries,
             PoolReport report,
             OwnerControls owner,
@@ -35,7 +37,8 @@ public final class Requests implements LocalServer.Handler {
             Dashboard dashboard,
             Recruiter recruiter) {
         this.recruiter = recruiter;
-        this.jobs = jobs;
+        this.scheduler = scheduler;
+        this.run = run;
         this.queries = queries;
         this.report = report;
         this.owner = owner;
@@ -45,15 +48,33 @@ public final class Requests implements LocalServer.Handler {
     }
 
     @Override
-    public int handle(Frame frame, FrameStream frames) throws IOException, InterruptedException {
-        if (frame.kind() == LocalSocket.RUN) return RunSession.serve(jobs, Invocation.parse(frame.payload()), frames);
+    public CompletableFuture<Integer> handle(Frame frame, Connection command) throws IOException {
+        if (frame.kind() == LocalSocket.RUN) return run.serve(Invocation.parse(frame.payload()), command);
         Request request = Json.read(frame.payload(), Request.class);
-        if (request instanceof Request.Logs logs) {
-            queries.replay(logs.job(), logs.follow(), frames);
-            return 0;
+        if (request instanceof Request.Logs logs) return replay(logs, command);
+        if (request instanceof Request.Wait wait) {
+            command.listen(more -> {}, () -> {});
+            return queries.whenEnded(wait.job()).thenCompose(summary -> scheduler.call(() -> send(summary, command)));
         }
-        frames.write(LocalSocket.RESULT, Json.write(answer(request)));
+        return CompletableFuture.completedFuture(send(answer(request), command));
+    }
+
+    private static int send(Object result, Connection command) throws IOException {
+        command.frames().write(LocalSocket.RESULT, Json.write(result));
         return 0;
+    }
+
+    /** A quiet job must not keep the thread of a command that has gone. */
+    private CompletableFuture<Integer> replay(Request.Logs logs, Connection command) {
+        java.util.concurrent.FutureTask<Integer> replay = new java.util.concurrent.FutureTask<>(() -> {
+            queries.replay(logs.job(), logs.follow(), command.frames());
+            return 0;
+        });
+        command.listen(more -> {}, () -> replay.cancel(true));
+        return scheduler.call(() -> {
+            replay.run();
+            return replay.get();
+        });
     }
 
     private Object answer(Request request) throws IOException {
@@ -61,7 +82,7 @@ public final class Requests implements LocalServer.Handler {
         if (request instanceof Request.ListNodes) return report.nodes();
         if (request instanceof Request.ShareStatus) return report.shareReach();
         if (request instanceof Request.ListJobs list) return queries.list(list.all());
-        if (request instanceof Request.Wait wait) return queries.await(wait.job());
+
         if (request instanceof Request.Cancel cancel) return queries.cancel(cancel.job());
         if (request instanceof Request.Why why) return queries.describe(why.job());
         if (request instanceof Request.ListGuests) return node.guests();

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.platform.Causes;
 import potluck.platform.Digests;
-import potluck.platform.time.Background;
+import potluck.platform.time.Scheduler;
 import potluck.protocol.local.DoctorReport;
 import potluck.protocol.local.JobSummary;
 import potluck.protocol.local.NodeSummary;
@@ -22,17 +22,20 @@ import potluck.protocol.local.NodeSummary;
 public final class Dashboard implements Closeable {
     private static final byte[] LOOPBACK = {127, 0, 0, 1};
 
+    private final Scheduler scheduler;
     private final String token = Digests.randomHex(16);
     private final PoolSampler sampler;
     private @Nullable HttpServer server;
 
     /** {@code jobs} gives the pool's unfinished jobs and this node's finished ones, the oldest first. */
     public Dashboard(
+            Scheduler scheduler,
             String pool,
             Supplier<List<NodeSummary>> nodes,
             Supplier<List<JobSummary>> jobs,
             Supplier<Optional<DoctorReport>> doctor) {
-        sampler = new PoolSampler(pool, nodes, jobs, doctor);
+        this.scheduler = scheduler;
+        sampler = new PoolSampler(scheduler, pool, nodes, jobs, doctor);
     }
 
     /** Gives the page's address. Port 0 keeps the port in use, or takes any; another port moves the page there. */
@@ -62,7 +65,7 @@ public final class Dashboard implements Closeable {
                     .exception();
         }
         created.createContext("/", new Site(token, sampler));
-        created.setExecutor(exchange -> Background.run(exchange::run));
+        created.setExecutor(exchange -> scheduler.run(exchange::run));
         created.start();
         return created;
     }

@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import potluck.platform.time.Uptime;
+import potluck.platform.time.Clock;
 import potluck.protocol.local.DoctorReport;
 import potluck.protocol.local.JobSummary;
 import potluck.protocol.local.NodeSummary;
@@ -13,6 +13,7 @@ import potluck.protocol.local.NodeSummary;
 final class PoolSampler {
     private static final long FRESH_MILLIS = 900;
 
+    private final Clock clock;
     private final String pool;
     private final Supplier<List<NodeSummary>> nodes;
     private final Supplier<List<JobSummary>> jobs;
@@ -22,10 +23,12 @@ final class PoolSampler {
     private long staleAtMillis;
 
     PoolSampler(
+            Clock clock,
             String pool,
             Supplier<List<NodeSummary>> nodes,
             Supplier<List<JobSummary>> jobs,
             Supplier<Optional<DoctorReport>> doctor) {
+        this.clock = clock;
         this.pool = pool;
         this.nodes = nodes;
         this.jobs = jobs;
@@ -33,7 +36,7 @@ final class PoolSampler {
     }
 
     synchronized PoolView view() {
-        if (latest == null || Uptime.millis() >= staleAtMillis) {
+        if (latest == null || clock.millis() >= staleAtMillis) {
             List<NodeSummary> members = nodes.get();
             List<JobSummary> listed = jobs.get();
             String self = members.stream()
@@ -48,7 +51,7 @@ final class PoolSampler {
                     members,
                     history.update(listed, self, now),
                     doctor.get().orElse(null));
-            staleAtMillis = Uptime.millis() + FRESH_MILLIS;
+            staleAtMillis = clock.millis() + FRESH_MILLIS;
         }
         return latest;
     }

@@ -24,6 +24,7 @@ import potluck.mesh.membership.Messenger;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
 import potluck.platform.host.Nic;
+import potluck.platform.time.Scheduler;
 import potluck.protocol.local.Bandwidth;
 import potluck.protocol.local.DoctorReport;
 import potluck.protocol.local.Finding;
@@ -39,6 +40,7 @@ public final class Doctor {
     private static final Messenger.Question<Messenger.Nothing, Double> COMPUTE =
             new Messenger.Question<>("doctor-compute", Messenger.Nothing.class, Double.class);
 
+    private final Scheduler scheduler;
     private final Roster roster;
     private final Messenger messenger;
     private final Probes probes;
@@ -47,12 +49,14 @@ public final class Doctor {
     private volatile @Nullable DoctorReport latest;
 
     public Doctor(
+            Scheduler scheduler,
             Roster roster,
             Messenger messenger,
             Probes probes,
             @Nullable Sandbox sandbox,
             Share.Settings share,
             Supplier<List<ShareReach>> shareReach) {
+        this.scheduler = scheduler;
         this.roster = roster;
         this.messenger = messenger;
         this.probes = probes;
@@ -98,7 +102,7 @@ public final class Doctor {
         findings.addAll(checkShare(self, nodes, paths.sound().nodes()));
 
         Bandwidth matrix = request.bandwidth() ? measureBandwidth(testedMachines, findings) : null;
-        if (request.speed()) findings.addAll(SpeedTrial.run(nodes, this::megaflops));
+        if (request.speed()) findings.addAll(SpeedTrial.run(scheduler, nodes, this::megaflops));
 
         DoctorReport report = new DoctorReport(Check.inOrder(findings), matrix, System.currentTimeMillis());
         latest = new DoctorReport(
@@ -133,7 +137,7 @@ public final class Doctor {
     private List<TestedMachine> testedMachines(Survey sound) {
         if (sound.nodes().size() < 2) return List.of();
         Map<NodeId, Nic> planned =
-                new NetworkPlanner(probes).plan(sound.nodes()).nics();
+                new NetworkPlanner(scheduler, probes).plan(sound.nodes()).nics();
         return sound.nodes().stream()
                 .map(node -> new TestedMachine(
                         node, planned.getOrDefault(node.id(), sound.usable(node).get(0))))

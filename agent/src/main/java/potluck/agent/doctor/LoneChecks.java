@@ -27,7 +27,7 @@ import potluck.platform.settings.Labels;
 import potluck.platform.settings.Settings;
 import potluck.platform.settings.SettingsFile;
 import potluck.platform.state.Home;
-import potluck.platform.time.Background;
+import potluck.platform.time.Scheduler;
 import potluck.protocol.local.Finding;
 import potluck.protocol.local.Request;
 
@@ -35,12 +35,14 @@ import potluck.protocol.local.Request;
 public final class LoneChecks {
     private static final int CONNECT_MILLIS = 3000;
 
+    private final Scheduler scheduler;
     private final Home home;
     private final Finding settingsFinding;
     private final @Nullable Settings settings;
     private final String name;
 
-    public LoneChecks(Home home) {
+    public LoneChecks(Scheduler scheduler, Home home) {
+        this.scheduler = scheduler;
         this.home = home;
         String hostname = Labels.from(SystemFiles.read("/proc/sys/kernel/hostname"));
         Settings read = null;
@@ -97,7 +99,7 @@ public final class LoneChecks {
             return Check.INVITE.error(name, e.failure());
         }
         List<Endpoint> addresses = invite.addresses();
-        List<Optional<String>> refusals = Background.map(addresses, this::knock);
+        List<Optional<String>> refusals = scheduler.map(addresses, this::knock);
         String sound = "the invite to the pool " + invite.pool() + " is whole";
         int open = refusals.indexOf(Optional.<String>empty());
         if (open >= 0) return Check.INVITE.ok(sound + ", and " + addresses.get(open) + " accepts a connection");

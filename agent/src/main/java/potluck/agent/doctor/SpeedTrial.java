@@ -8,25 +8,27 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import potluck.core.NodeId;
 import potluck.mesh.membership.NodeInfo;
-import potluck.platform.time.Background;
+import potluck.platform.time.Scheduler;
 import potluck.protocol.local.Finding;
 
 /** Times one computation on every node, and picks out those that would hold a job back. */
 final class SpeedTrial {
     private static final int SECOND_LOOKS = 2;
 
+    private final Scheduler scheduler;
     private final List<NodeInfo> nodes;
     private final ToDoubleFunction<NodeInfo> meter;
     private final Map<NodeId, Double> best = new ConcurrentHashMap<>();
 
-    private SpeedTrial(List<NodeInfo> nodes, ToDoubleFunction<NodeInfo> meter) {
+    private SpeedTrial(Scheduler scheduler, List<NodeInfo> nodes, ToDoubleFunction<NodeInfo> meter) {
+        this.scheduler = scheduler;
         this.nodes = nodes;
         this.meter = meter;
     }
 
     /** Blocks. {@code meter} gives a node's Mflop/s, or 0 if it does not answer. */
-    static List<Finding> run(List<NodeInfo> nodes, ToDoubleFunction<NodeInfo> meter) {
-        SpeedTrial trial = new SpeedTrial(nodes, meter);
+    static List<Finding> run(Scheduler scheduler, List<NodeInfo> nodes, ToDoubleFunction<NodeInfo> meter) {
+        SpeedTrial trial = new SpeedTrial(scheduler, nodes, meter);
         trial.measure(nodes);
         for (int look = 0; look < SECOND_LOOKS; look++) trial.measure(trial.slow());
         return Check.SPEED.orOk(
@@ -39,7 +41,7 @@ final class SpeedTrial {
 
     /** Nodes on one kernel share processors, so they take turns. */
     private void measure(List<NodeInfo> some) {
-        Background.map(
+        scheduler.map(
                 some.stream()
                         .collect(Collectors.groupingBy(node -> node.machine().kernel()))
                         .values(),

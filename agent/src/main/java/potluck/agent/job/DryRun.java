@@ -9,9 +9,15 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.stream.Collectors;
+import potluck.agent.job.plan.Bundler;
+import potluck.agent.job.plan.Host;
+import potluck.agent.job.plan.JobBundles;
+import potluck.agent.job.plan.JobFiles;
+import potluck.agent.job.plan.Layout;
+import potluck.agent.job.plan.Submission;
+import potluck.agent.jobnet.JobNetwork;
 import potluck.agent.jobnet.NetworkPlanner;
 import potluck.agent.mpi.Installation;
-import potluck.agent.mpi.Shell;
 import potluck.agent.reservation.ReservationLoop;
 import potluck.core.Failure;
 import potluck.core.FailureException;
@@ -25,6 +31,7 @@ import potluck.core.reservation.Reservations;
 import potluck.core.reservation.Timing;
 import potluck.core.reservation.WaitReason;
 import potluck.mesh.membership.NodeInfo;
+import potluck.mesh.membership.Roster;
 import potluck.platform.Causes;
 
 /** Shows what a job would do if the pool were idle. It reserves nothing and starts nothing. */
@@ -34,47 +41,52 @@ final class DryRun {
 
     private record Delivery(NodeId to, Event event) {}
 
-    private final Desk desk;
+    private final Roster roster;
+    private final NetworkPlanner planner;
+    private final Bundler bundler;
     private final Submission submission;
 
-    DryRun(Desk desk, Submission submission) {
-        this.desk = desk;
+    DryRun(Roster roster, NetworkPlanner planner, Bundler bundler, Submission submission) {
+        this.roster = roster;
+        this.planner = planner;
+        this.bundler = bundler;
         this.submission = submission;
     }
 
     String report(Demand demand) {
-        List<NodeInfo> pool = desk.roster().all();
-        List<Host> hosts = Host.of(desk.roster(), place(pool, demand));
+        List<NodeInfo> pool = roster.all();
+        List<Host> hosts = Host.of(roster, place(pool, demand));
         if (hosts.isEmpty())
             throw Failure.tryAgain("cannot place the job", "the pool changed meanwhile", "try again")
                     .exception();
-        List<NodeInfo> machines = Layout.machines(pool.get(0), hosts);
         Installation mpi = submission.inspection().mpi();
-        NetworkPlanner.Plan plan = mpi != null && machines.size() > 1
-                ? desk.planner().plan(machines)
-                : new NetworkPlanner.Plan(Map.of(), "none needed", List.of());
-        if (!plan.obstacles().isEmpty()) throw plan.obstacles().get(0).failure().exception();
-        Layout layout = Layout.of(pool, hosts, plan.nics(), submission.job().options.launcherArguments);
+        JobNetwork network = planner.networkFor(Layout.machines(pool.get(0), hosts), mpi != null);
+        if (!network.obstacles().isEmpty())
+            throw network.obstacles().get(0).failure().exception();
+        Layout layout = Layout.of(
+                pool, hosts, network.interfaces(), submission.request().options().launcherArguments);
         List<String> lines = new ArrayList<>(List.of(
                 "placement: " + layout.describe(),
                 "mpi: " + (mpi == null ? "none" : mpi.describe()),
-                "network: " + layout.fabric().orElse(plan.reason()),
+                "network: " + layout.fabric().orElse(network.describe()),
                 "hostfile:"));
-        submission.launcher().hostfile(layout.launch()).lines().forEach(line -> lines.add("  " + line));
+        submission.hostfile(layout).lines().forEach(line -> lines.add("  " + line));
         lines.add("files:");
         lines.addAll(files(hosts));
-        submission.cargo().stayBehind().forEach(path -> lines.add("  does not travel: " + path));
+        submission.files().stayBehind().forEach(path -> lines.add("  does not travel: " + path));
         lines.add("launcher: "
-                + Shell.words(submission.launcher().command(layout.launch(), "HOSTFILE", "STUB"))
-                        .replace('\n', ' '));
-        lines.add("each rank: " + Shell.words(submission.job().options.command));
+                + submission
+                        .launcher()
+                        .map(launcher -> Text.shellWords(launcher.command(layout.launch(), "HOSTFILE", "STUB")))
+                        .orElse("none; each node starts its own ranks"));
+        lines.add("each rank: " + Text.shellWords(submission.request().options().command));
         return lines.stream().map(line -> Text.printable(line) + "\n").collect(Collectors.joining());
     }
 
     private List<String> files(List<Host> hosts) {
         List<String> lines = new ArrayList<>();
-        try (JobBundles shipment = new JobBundles(desk, submission, hosts)) {
-            shipment.bundles().forEach((name, bundle) -> {
+        try (JobBundles bundles = bundler.pack(submission, hosts)) {
+            bundles.byName().forEach((name, bundle) -> {
                 lines.add(
                         "  " + name + ": " + Text.count(bundle.fileCount(), "file") + ", " + Text.size(bundle.bytes()));
                 if (!name.equals(JobFiles.RUNTIME))
@@ -98,7 +110,7 @@ final class DryRun {
             queue.add(new Delivery(self, new Event.PeerUp(ReservationLoop.peer(node, 0))));
             queue.add(new Delivery(node.id(), new Event.PeerUp(ReservationLoop.peer(pool.get(0), 0))));
         }
-        queue.add(new Delivery(self, new Event.Submit(submission.job().id, demand)));
+        queue.add(new Delivery(self, new Event.Submit(submission.request().id(), demand)));
         long now = 0;
         for (int step = 0; step < MAX_STEPS; step++) {
             if (queue.isEmpty()) now += Timing.DEFAULT.retransmitMillis();

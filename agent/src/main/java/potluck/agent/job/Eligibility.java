@@ -1,6 +1,7 @@
 package potluck.agent.job;
 
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -12,6 +13,7 @@ import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import potluck.agent.job.plan.Host;
 import potluck.agent.mpi.Inspection;
 import potluck.agent.recruit.Recruiter;
 import potluck.core.ExitStatus;
@@ -20,28 +22,46 @@ import potluck.core.FailureException;
 import potluck.core.JobId;
 import potluck.core.NodeId;
 import potluck.core.Quantities;
+import potluck.core.allocation.Candidates;
+import potluck.core.allocation.RankMap;
 import potluck.core.reservation.Demand;
 import potluck.core.reservation.Limits;
+import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.membership.NodeInfo;
+import potluck.mesh.membership.Roster;
 import potluck.platform.host.Machine;
 import potluck.platform.settings.Spelling;
 import potluck.protocol.local.RunOptions;
 
 /** Which nodes a job may use, and why not the others. */
-final class Eligibility {
+final class Eligibility implements Candidates {
     private final JobId job;
     private final RunOptions options;
     private final Inspection inspection;
     private final Optional<String> arch;
-    private final Desk desk;
+    private final Roster roster;
+    private final PolicyStore policy;
+    private final Predicate<NodeInfo> suspect;
 
     // Nodes that failed this job, as they were then: one that restarts gets another chance.
     private final Map<NodeId, LeftOut> leftOut = new LinkedHashMap<>();
 
+    // The nodes of the latest attempt, which may have left the pool since.
+    private final Map<NodeId, NodeInfo> placed = new HashMap<>();
+
     private record LeftOut(NodeInfo node, Failure failure) {}
 
-    Eligibility(Desk desk, JobId job, RunOptions options, Inspection inspection) {
-        this.desk = desk;
+    /** {@code suspect} tells the nodes whose network has lately kept a job from running. */
+    Eligibility(
+            Roster roster,
+            PolicyStore policy,
+            Predicate<NodeInfo> suspect,
+            JobId job,
+            RunOptions options,
+            Inspection inspection) {
+        this.roster = roster;
+        this.policy = policy;
+        this.suspect = suspect;
         this.job = job;
         this.options = options;
         this.inspection = inspection;
@@ -50,7 +70,7 @@ final class Eligibility {
 
     /** Refuses a job that the policy will never let run. */
     void checkPolicy() {
-        Limits limits = desk.policy().current().limits();
+        Limits limits = policy.current().limits();
         int ranks = options.ranks == null
                 ? (int) candidates().stream().filter(node -> capacity(node) > 0).count()
                 : options.ranks.min();
@@ -80,15 +100,34 @@ final class Eligibility {
 
     /** Names in the options that no node has now. Such a node may yet join, so this is no error. */
     List<String> unknownNames() {
-        List<String> names = desk.roster().all().stream().map(NodeInfo::name).toList();
+        List<String> names = roster.all().stream().map(NodeInfo::name).toList();
         return Stream.concat(options.on.stream(), options.exclude.stream())
                 .filter(name -> !names.contains(name))
                 .map(name -> "no node is named " + name + " now; the nearest is " + Spelling.nearest(name, names))
                 .toList();
     }
 
-    void leaveOut(NodeInfo node, Failure failure) {
-        leftOut.put(node.id(), new LeftOut(node, failure));
+    NodeId self() {
+        return roster.self().id();
+    }
+
+    /** Notes where an attempt is to run. */
+    RankMap place(List<Host> hosts) {
+        NodeInfo self = roster.self();
+        placed.clear();
+        hosts.forEach(
+                host -> host.parts().forEach(part -> placed.put(part.node().id(), part.node())));
+        return new RankMap(
+                self.id(),
+                self.name(),
+                hosts.stream().map(host -> host.inRankMap(self)).toList());
+    }
+
+    @Override
+    public void leaveOut(NodeId node, Failure failure) {
+        Optional.ofNullable(placed.get(node))
+                .or(() -> roster.find(node))
+                .ifPresent(known -> leftOut.put(node, new LeftOut(known, failure)));
     }
 
     private boolean isChosen(NodeInfo node) {
@@ -114,7 +153,7 @@ final class Eligibility {
 
     /** Why a node that the user allows cannot run the program. */
     Optional<String> unfitness(NodeInfo node) {
-        NodeInfo self = desk.roster().self();
+        NodeInfo self = roster.self();
         Optional<Failure> lasting = failureOf(node).filter(failure -> failure.status() != ExitStatus.TRY_AGAIN);
         if (lasting.isPresent()) return lasting.map(Failure::problem);
         if (node.sharesMachineWith(self)) return Optional.empty();
@@ -137,14 +176,14 @@ final class Eligibility {
     }
 
     private List<NodeInfo> candidates() {
-        return desk.roster().all().stream()
+        return roster.all().stream()
                 .filter(node -> isChosen(node) && unfitness(node).isEmpty())
                 .toList();
     }
 
     /** For {@code why}: the nodes that are passed over although the user allows them. */
     List<String> skipped() {
-        return desk.roster().all().stream()
+        return roster.all().stream()
                 .filter(node -> isChosen(node) && node.slots() > 0)
                 .flatMap(node -> unfitness(node).stream())
                 .distinct()
@@ -166,18 +205,18 @@ final class Eligibility {
                 - candidates().stream().filter(counts).mapToLong(this::capacity).sum();
     }
 
-    /** Whether the job fits in the pool without the nodes that have failed it. */
-    boolean othersCanServe() {
+    @Override
+    public boolean othersCanServe() {
         return suffice(neverLost(candidates()));
     }
 
-    Demand demand() {
-        NodeInfo self = desk.roster().self();
+    @Override
+    public Demand demand() {
+        NodeInfo self = roster.self();
         List<NodeInfo> all = candidates();
         List<NodeInfo> candidates = suffice(neverLost(all)) ? neverLost(all) : all;
         List<NodeInfo> trusted = candidates.stream()
-                .filter(node ->
-                        inspection.mpi() == null || !desk.planner().isSuspect(node) || node.sharesMachineWith(self))
+                .filter(node -> inspection.mpi() == null || !suspect.test(node) || node.sharesMachineWith(self))
                 .toList();
         List<NodeInfo> eligible = !options.eachNode && suffice(trusted) ? trusted : candidates;
         // On a lab's machine the slots belong to the system's agent, beside this one.

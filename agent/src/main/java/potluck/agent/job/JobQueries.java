@@ -6,13 +6,18 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import potluck.agent.job.output.JobLog;
 import potluck.core.Failure;
 import potluck.core.JobId;
 import potluck.core.NodeId;
+import potluck.core.allocation.Outcome;
+import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.membership.Messenger;
+import potluck.mesh.membership.Roster;
 import potluck.platform.time.Futures;
 import potluck.protocol.FrameStream;
 import potluck.protocol.local.JobSummary;
@@ -33,30 +38,31 @@ public final class JobQueries {
     /** A job, and the node whose it is. */
     private record Found(NodeId node, JobSummary summary) {}
 
-    private final Desk desk;
+    private final Roster roster;
+    private final JobRecords records;
     private final Jobs own;
     private final Messenger messenger;
 
-    public JobQueries(Desk desk, Jobs own, Messenger messenger) {
-        this.desk = desk;
+    public JobQueries(Roster roster, PolicyStore policy, Jobs own, JobRecords records, Messenger messenger) {
+        this.roster = roster;
+        this.records = records;
         this.own = own;
         this.messenger = messenger;
         messenger.answer(
                 LIST,
-                (from, nothing) -> new Listing(own.unfinished.values().stream()
-                        .map(Job::summary)
+                (from, nothing) -> new Listing(own.summaries().stream()
                         .filter(summary -> !summary.hasEnded())
                         .toList()));
         messenger.answer(CANCEL, (from, cancellation) -> {
-            if (!from.equals(desk.policy().current().owner())) return false;
-            own.post(cancellation.job(), job -> job.stop(Outcome.cancelled("the pool's owner cancelled it")));
+            if (!from.equals(policy.current().owner())) return false;
+            own.find(cancellation.job()).ifPresent(job -> job.stop(Outcome.cancelled("the pool's owner cancelled it")));
             return true;
         });
     }
 
     /** The pool's unfinished jobs, and with {@code all} this node's finished ones; the oldest first. */
     public List<JobSummary> list(boolean all) {
-        return Stream.concat(ofThePool().map(Found::summary), all ? own.records.all().stream() : Stream.of())
+        return Stream.concat(ofThePool().map(Found::summary), all ? records.all().stream() : Stream.of())
                 .collect(Collectors.toMap(JobSummary::id, summary -> summary, (earlier, later) -> later))
                 .values()
                 .stream()
@@ -65,19 +71,19 @@ public final class JobQueries {
     }
 
     private Stream<Found> ofThePool() {
-        return messenger.askAll(desk.roster().all(), LIST, new Messenger.Nothing(), PEER_PATIENCE).entrySet().stream()
+        return messenger.askAll(roster.all(), LIST, new Messenger.Nothing(), PEER_PATIENCE).entrySet().stream()
                 .flatMap(answer ->
                         answer.getValue().jobs().stream().map(summary -> new Found(answer.getKey(), summary)));
     }
 
     private Found find(String prefix) {
-        NodeId self = desk.roster().self().id();
+        NodeId self = roster.self().id();
         Map<JobId, Found> matches = new TreeMap<>();
         Consumer<Found> consider = found -> {
             if (!prefix.isEmpty() && found.summary().id().value().startsWith(prefix))
                 matches.put(found.summary().id(), found);
         };
-        Stream.concat(own.unfinished.values().stream().map(Job::summary), own.records.all().stream())
+        Stream.concat(own.summaries().stream(), records.all().stream())
                 .map(summary -> new Found(self, summary))
                 .forEach(consider);
         if (matches.keySet().stream().noneMatch(id -> id.value().equals(prefix)))
@@ -100,7 +106,7 @@ public final class JobQueries {
 
     private JobSummary findOwn(String prefix) {
         Found found = find(prefix);
-        if (found.node().equals(desk.roster().self().id())) return found.summary();
+        if (found.node().equals(roster.self().id())) return found.summary();
         String submitter = found.summary().submitter();
         throw Failure.cannot(
                         "job " + found.summary().id() + " is not this node's",
@@ -113,27 +119,26 @@ public final class JobQueries {
         return find(prefix).summary();
     }
 
-    public JobSummary await(String prefix) {
-        JobSummary summary = findOwn(prefix);
-        Job job = own.unfinished.get(summary.id());
-        return job == null ? findOwn(summary.id().value()) : job.ended.join();
+    public CompletableFuture<JobSummary> whenEnded(String prefix) {
+        JobId id = findOwn(prefix).id();
+        return own.find(id).map(Job::ended).orElseGet(() -> CompletableFuture.completedFuture(findOwn(id.value())));
     }
 
     public void replay(String prefix, boolean follow, FrameStream out) throws IOException, InterruptedException {
         JobId id = findOwn(prefix).id();
-        Job job = own.unfinished.get(id);
-        if (job == null) new JobLog(own.records.directory(id)).replay(out, false);
-        else job.log.replay(out, follow);
+        Job job = own.find(id).orElse(null);
+        if (job == null) new JobLog(records.directory(id)).replay(out, false);
+        else job.log().replay(out, follow);
     }
 
     /** Gives the job as it was. One of this node's own has ended by the time this returns, if it can. */
     public JobSummary cancel(String prefix) {
         Found found = find(prefix);
         JobSummary summary = found.summary();
-        if (found.node().equals(desk.roster().self().id())) {
-            own.post(summary.id(), job -> {
+        if (found.node().equals(roster.self().id())) {
+            own.find(summary.id()).ifPresent(job -> {
                 job.stop(Outcome.cancelled("`potluck cancel` was run on " + summary.submitter()));
-                Futures.within(Duration.ofSeconds(10), job.ended);
+                Futures.within(Duration.ofSeconds(10), job.ended());
             });
             return summary;
         }

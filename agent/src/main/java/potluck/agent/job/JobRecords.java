@@ -10,18 +10,19 @@ import java.util.Map;
 import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import potluck.core.Failure;
+import potluck.agent.job.workspace.Workspaces;
 import potluck.core.JobId;
+import potluck.core.allocation.Outcome;
 import potluck.platform.Quietly;
 import potluck.platform.host.DiskUse;
 import potluck.platform.host.SystemFiles;
+import potluck.platform.state.Home;
 import potluck.platform.state.StateFile;
-import potluck.platform.time.Background;
+import potluck.platform.time.Scheduler;
 import potluck.protocol.local.JobSummary;
-import potluck.share.Share;
 
 /** The records and logs of this node's jobs. The oldest go when there are too many or they are too large. */
-final class JobRecords {
+public final class JobRecords {
     private static final Logger LOG = LoggerFactory.getLogger(JobRecords.class);
     private static final int MAX_RECORDS = 500;
     private static final long MAX_BYTES = 1L << 30;
@@ -29,20 +30,20 @@ final class JobRecords {
     // These may hold the only copy of a file that a job replaced, however large it is.
     private static final int ALWAYS_KEPT = 20;
 
-    private static final String RECORD = "record.json";
-
     private record Kept(JobSummary summary, long bytes) {}
 
     private final Path root;
-    private final Share share;
+    private final Scheduler scheduler;
+    private final Workspaces workspaces;
     private final Map<JobId, Kept> finished = new LinkedHashMap<>();
 
-    JobRecords(Path root, Share share) {
+    public JobRecords(Scheduler scheduler, Path root, Workspaces workspaces) {
         this.root = root;
-        this.share = share;
+        this.scheduler = scheduler;
+        this.workspaces = workspaces;
         List<JobSummary> found = new ArrayList<>();
         for (Path directory : SystemFiles.list(root)) {
-            Optional<JobSummary> summary = StateFile.readIfSound(directory.resolve(RECORD), JobSummary.class);
+            Optional<JobSummary> summary = StateFile.readIfSound(directory.resolve(Home.RECORD), JobSummary.class);
             if (summary.isPresent()) found.add(summary.get());
             else LOG.warn("cannot read the record in {}; it is left as it is", directory);
         }
@@ -50,12 +51,9 @@ final class JobRecords {
         for (JobSummary summary : found) {
             if (summary.hasEnded()) keep(summary);
             else
-                finish(Job.ended(
-                        summary,
-                        Outcome.failed(Failure.tryAgain(
-                                "the job ended with its agent",
-                                "the agent on " + summary.submitter() + " crashed, or the machine went off",
-                                "run the job again"))));
+                finish(summary.ended(
+                        Outcome.failed(journal(summary.id()).explainLoss(summary.submitter())),
+                        System.currentTimeMillis()));
         }
     }
 
@@ -63,10 +61,24 @@ final class JobRecords {
         return root.resolve(job.value());
     }
 
+    JobJournal journal(JobId job) {
+        return new JobJournal(directory(job));
+    }
+
+    /** Where the older files go that the job's results replace. */
+    Path replaced(JobId job) {
+        return directory(job).resolve("replaced");
+    }
+
+    void forgetHostfile(JobSummary summary) {
+        String hostfile = summary.hostfile();
+        if (hostfile != null) scheduler.run(() -> workspaces.forget(Path.of(hostfile)));
+    }
+
     /** A full disk costs the record, never the job. */
     void save(JobSummary summary) {
         try {
-            StateFile.writeLazily(directory(summary.id()).resolve(RECORD), summary);
+            StateFile.writeLazily(directory(summary.id()).resolve(Home.RECORD), summary);
         } catch (IOException e) {
             LOG.warn("cannot save the record of job {}: {}", summary.id(), e.toString());
         }
@@ -74,6 +86,7 @@ final class JobRecords {
 
     void finish(JobSummary summary) {
         save(summary);
+        journal(summary.id()).delete();
         keep(summary);
     }
 
@@ -84,10 +97,8 @@ final class JobRecords {
                         && finished.values().stream().mapToLong(Kept::bytes).sum() > MAX_BYTES)) {
             JobSummary oldest = finished.values().iterator().next().summary();
             finished.remove(oldest.id());
-            Background.run(() -> {
-                if (oldest.hostfile() != null) share.forget(Path.of(oldest.hostfile()));
-                Quietly.deleteTree(directory(oldest.id()));
-            });
+            forgetHostfile(oldest);
+            scheduler.run(() -> Quietly.deleteTree(directory(oldest.id())));
         }
     }
 

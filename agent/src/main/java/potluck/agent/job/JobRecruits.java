@@ -6,11 +6,14 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import potluck.agent.job.output.JobOutput;
+import potluck.agent.job.plan.JobRequest;
 import potluck.agent.recruit.Recruiter;
 import potluck.core.ExitStatus;
 import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.core.Text;
+import potluck.core.allocation.Outcome;
 import potluck.mesh.membership.Roster;
 import potluck.platform.settings.Labels;
 import potluck.protocol.local.Recruit;
@@ -25,7 +28,8 @@ final class JobRecruits {
 
     private final Recruiter recruiter;
     private final Roster roster;
-    private final Job job;
+    private final JobRequest job;
+    private final JobOutput output;
     private final RunOptions options;
     private final Eligibility eligibility;
     private final int ranksEach;
@@ -33,11 +37,12 @@ final class JobRecruits {
     private int enlisted;
 
     /** Fails if the batch system cannot be used from here. */
-    JobRecruits(Desk desk, Job job, Eligibility eligibility) {
-        this.recruiter = desk.recruiter();
-        this.roster = desk.roster();
+    JobRecruits(Recruiter recruiter, Roster roster, JobRequest job, Eligibility eligibility, JobOutput output) {
+        this.recruiter = recruiter;
+        this.roster = roster;
+        this.output = output;
         this.job = job;
-        this.options = job.options;
+        this.options = job.options();
         this.eligibility = eligibility;
         ranksEach = options.ranks == null ? 1 : Math.min(Math.max(1, options.ranksPerNode), options.ranks.min());
         if (!options.recruits()) return;
@@ -63,7 +68,7 @@ final class JobRecruits {
                 new Tenure(0, 0, true, 0),
                 options.batch.batch,
                 options.batch.node,
-                job.invocation.environment());
+                job.invocation().environment());
     }
 
     private List<Recruit> own() {
@@ -72,7 +77,7 @@ final class JobRecruits {
     }
 
     private boolean isOwn(Recruit recruit) {
-        return job.id.equals(recruit.job());
+        return job.id().equals(recruit.job());
     }
 
     /** Its own count as what was asked for, so that one which cannot run the program is not replaced by its like. */
@@ -85,7 +90,7 @@ final class JobRecruits {
 
     private String words(int count) {
         return Text.count(count, "batch job") + " of " + Text.count(order(count).slots(), "slot") + " from "
-                + (options.condor ? "HTCondor" : "Slurm");
+                + order(count).title();
     }
 
     /** For {@code --dry-run}, if the job cannot be placed before it has recruits. */
@@ -94,19 +99,17 @@ final class JobRecruits {
         return count == 0 ? Optional.empty() : Optional.of("recruits: " + words(count) + "\n");
     }
 
-    /** Recruits what the pool lacks for the job. Fails if those recruited before will not do. */
-    void topUp() throws IOException {
-        if (!options.recruits() || job.stopRequest().isPresent()) return;
+    /** Recruits what the pool lacks for the job. Fails if those recruited before will not do, and gives an outcome if they were dismissed. */
+    Optional<Outcome> topUp() throws IOException {
+        if (!options.recruits()) return Optional.empty();
         List<Recruit> own = own();
         int count = lacking(own);
         if (count == 0) {
             if (own.stream().noneMatch(Recruit::isComing) && eligibility.ranksLacking(node -> true) > 0) requireFit();
-            return;
+            return Optional.empty();
         }
-        if (own.size() < enlisted || own.stream().anyMatch(Recruit::wasDismissed)) {
-            job.stop(Outcome.cancelled("its recruits were dismissed"));
-            return;
-        }
+        if (own.size() < enlisted || own.stream().anyMatch(Recruit::wasDismissed))
+            return Optional.of(Outcome.cancelled("its recruits were dismissed"));
         Optional<Failure> stuck = Recruit.failureAmong(own);
         if (stuck.isPresent()) throw stuck.get().exception();
         if (submissions > options.retries + SPARE_SUBMISSIONS) {
@@ -116,18 +119,19 @@ final class JobRecruits {
                             "try again later, or ask for machines that are less in demand with --batch-option")
                     .exception();
         }
-        if (recruiter.mustPack()) job.output.inform("packing potluck and Java for the recruits; this is done once");
+        if (recruiter.mustPack()) output.inform("packing potluck and Java for the recruits; this is done once");
         submissions++;
-        List<Recruit> fresh = recruiter.enlist(order(count), job.id, options.tags);
+        List<Recruit> fresh = recruiter.enlist(order(count), job.id(), options.tags);
         enlisted += count;
-        job.output.inform("recruiting " + words(count) + ": " + fresh.get(0).batchId()
+        output.inform("recruiting " + words(count) + ": " + fresh.get(0).batchId()
                 + (count > 1 ? " to " + fresh.get(count - 1).batchId() : ""));
+        return Optional.empty();
     }
 
     private void requireFit() {
         int asked = order(1).slots();
         String faults = roster.others().stream()
-                .filter(node -> Recruiter.isBoundToAJob(node) && Recruiter.mayServe(node, job.id))
+                .filter(node -> Recruiter.isBoundToAJob(node) && Recruiter.mayServe(node, job.id()))
                 .flatMap(node -> node.slots() < asked
                         ? Stream.of(node.name() + " lends " + node.slots() + " of the " + Text.count(asked, "slot")
                                 + " asked for" + (node.slots() == 0 ? ", since it can make no sandbox" : ""))
@@ -148,27 +152,27 @@ final class JobRecruits {
         return Optional.of("has " + Text.count(own.size(), "recruit") + ": " + Recruit.tally(own));
     }
 
-    /** Removes the batch jobs. If the job lost a node, the batch system may first say why. */
-    void dismiss(Outcome outcome) {
-        if (submissions == 0) return;
+    /** Removes the batch jobs. If the job lost a node, the batch system may first say why. False if there were none. */
+    boolean dismiss(Outcome outcome) {
+        if (submissions == 0) return false;
         try {
             if (outcome.status() == ExitStatus.TRY_AGAIN) explainLosses();
         } catch (FailureException e) {
-            job.output.detail(e.failure().problem() + ": " + e.failure().cause());
+            output.detail(e.failure().problem() + ": " + e.failure().cause());
         }
         try {
             recruiter.dismiss(this::isOwn);
         } catch (FailureException e) {
-            job.output.say(e.failure().render());
+            output.say(e.failure().render());
         }
-        job.timeline.mark("dismiss");
+        return true;
     }
 
     private void explainLosses() {
         recruiter.list(true).stream()
                 .filter(each ->
                         isOwn(each) && !each.isComing() && !each.reason().isEmpty())
-                .forEach(each -> job.output.warn(
+                .forEach(each -> output.warn(
                         each.name() + " is " + (each.isStuck() ? each.state() : "gone") + ": " + each.reason()));
     }
 }

@@ -19,7 +19,7 @@ import potluck.core.Failure;
 import potluck.core.NodeId;
 import potluck.mesh.membership.NodeInfo;
 import potluck.platform.host.Nic;
-import potluck.platform.time.Uptime;
+import potluck.platform.time.Clock;
 
 /** Chooses the network of a job's ranks by testing. What it learns is kept, so a healthy pool pays once. */
 public final class NetworkPlanner {
@@ -36,22 +36,24 @@ public final class NetworkPlanner {
 
     /** A result holds only while both nodes are as they were. */
     private record Known<T>(T value, List<Object> circumstances, long at) {
-        boolean holds(long forMillis, NodeInfo... nodes) {
-            return Uptime.millis() - at < forMillis && circumstances.equals(circumstancesOf(nodes));
+        boolean holds(long since, NodeInfo... nodes) {
+            return at > since && circumstances.equals(circumstancesOf(nodes));
         }
     }
 
+    private final Clock clock;
     private final Probes probes;
     private final Map<Probes.Pair, Known<List<Reach>>> paths = new ConcurrentHashMap<>();
     private final Map<String, Known<Double>> rates = new ConcurrentHashMap<>();
     private final Map<NodeId, Known<Boolean>> suspects = new ConcurrentHashMap<>();
 
-    public NetworkPlanner(Probes probes) {
+    public NetworkPlanner(Clock clock, Probes probes) {
+        this.clock = clock;
         this.probes = probes;
     }
 
-    private static <T> Known<T> known(T value, NodeInfo... nodes) {
-        return new Known<>(value, circumstancesOf(nodes), Uptime.millis());
+    private <T> Known<T> known(T value, NodeInfo... nodes) {
+        return new Known<>(value, circumstancesOf(nodes), clock.millis());
     }
 
     private static List<Object> circumstancesOf(NodeInfo... nodes) {
@@ -63,12 +65,18 @@ public final class NetworkPlanner {
     /** Whether {@code node} recently kept a job from running. */
     public boolean isSuspect(NodeInfo node) {
         return Optional.ofNullable(suspects.get(node.id()))
-                .filter(known -> known.holds(SUSPECT_FOR_MILLIS, node))
+                .filter(known -> known.holds(clock.millis() - SUSPECT_FOR_MILLIS, node))
                 .isPresent();
     }
 
+    /** {@code machines} has one node of each machine, the submitter first. Blocks while it tests. */
+    public JobNetwork networkFor(List<NodeInfo> machines, boolean usesMpi) {
+        if (machines.size() == 1 || !usesMpi) return new NoNetwork();
+        return new HostNetwork(this, machines, clock.millis(), plan(machines));
+    }
+
     /** Has the next plan test these machines afresh. */
-    public void doubt(List<NodeInfo> machines) {
+    void doubt(List<NodeInfo> machines) {
         Survey.pairsOf(machines).forEach(paths::remove);
     }
 
@@ -89,7 +97,7 @@ public final class NetworkPlanner {
      * Checks that machines whose paths were last tested before {@code since} still take connections. To stay
      * cheap, each calls only the next. A busy network can lose a probe, so only a second, full test counts.
      */
-    public Optional<Failure> newlyClosed(List<NodeInfo> machines, long since) {
+    Optional<Failure> newlyClosed(List<NodeInfo> machines, long since) {
         List<Probes.Pair> ring = IntStream.range(0, machines.size())
                 .mapToObj(i -> new Probes.Pair(
                         machines.get(i).id(),
@@ -125,10 +133,11 @@ public final class NetworkPlanner {
         List<Probes.Pair> untested = new ArrayList<>();
         for (Probes.Pair pair : Survey.pairsOf(machines)) {
             Known<List<Reach>> known = paths.get(pair);
-            if (known != null && known.holds(GOOD_FOR_MILLIS, ends.apply(pair))) results.put(pair, known.value());
+            if (known != null && known.holds(clock.millis() - GOOD_FOR_MILLIS, ends.apply(pair)))
+                results.put(pair, known.value());
             else untested.add(pair);
         }
-        if (!untested.isEmpty()) paths.values().removeIf(known -> Uptime.millis() - known.at() > GOOD_FOR_MILLIS);
+        if (!untested.isEmpty()) paths.values().removeIf(known -> clock.millis() - known.at() > GOOD_FOR_MILLIS);
         probes.test(untested).forEach((pair, reaches) -> {
             results.put(pair, reaches);
             paths.put(pair, known(reaches, ends.apply(pair)));
@@ -176,7 +185,7 @@ public final class NetworkPlanner {
             String address =
                     within(network, usable.getOrDefault(node.id(), List.of())).address();
             Known<Double> known = rates.get(address);
-            if (known == null || !known.holds(GOOD_FOR_MILLIS, self, node)) {
+            if (known == null || !known.holds(clock.millis() - GOOD_FOR_MILLIS, self, node)) {
                 known = known(probes.megabits(node.id(), address, self.id(), RATE_TEST), self, node);
                 rates.put(address, known);
             }

@@ -19,8 +19,7 @@ import potluck.platform.Digests;
 import potluck.platform.Quietly;
 import potluck.platform.host.Nic;
 import potluck.platform.settings.PortRange;
-import potluck.platform.time.Background;
-import potluck.platform.time.Uptime;
+import potluck.platform.time.Scheduler;
 
 /** Answers probes for a while after it is asked to. Strangers get nothing from it. */
 final class ProbeListener {
@@ -35,6 +34,7 @@ final class ProbeListener {
     private static final Duration CALL_DEADLINE = Duration.ofSeconds(6);
     private static final int MAX_CALLS = 512;
 
+    private final Scheduler scheduler;
     private final Roster roster;
     private final Semaphore room = new Semaphore(MAX_CALLS);
     private final String callToken = Digests.randomHex(TOKEN_CHARS / 2);
@@ -42,7 +42,8 @@ final class ProbeListener {
     private @Nullable ServerSocket socket;
     private long wantedUntil;
 
-    ProbeListener(Roster roster) {
+    ProbeListener(Scheduler scheduler, Roster roster) {
+        this.scheduler = scheduler;
         this.roster = roster;
     }
 
@@ -52,11 +53,11 @@ final class ProbeListener {
         List<String> addresses = self.rankNics().stream().map(Nic::address).toList();
         if (socket == null && !addresses.isEmpty()) {
             ServerSocket opened = bind(self.ports());
-            if (opened != null) Background.run(() -> accept(opened));
+            if (opened != null) scheduler.run(() -> accept(opened));
             socket = opened;
         }
-        wantedUntil = Uptime.millis() + LIFETIME.toMillis();
-        Background.after(LIFETIME.plusMillis(100), this::closeIfUnwanted);
+        wantedUntil = scheduler.millis() + LIFETIME.toMillis();
+        scheduler.after(LIFETIME.plusMillis(100), this::closeIfUnwanted);
         return new ProbeTarget(
                 self.id(), addresses, socket == null ? 0 : socket.getLocalPort(), callToken, answerToken);
     }
@@ -75,21 +76,25 @@ final class ProbeListener {
     }
 
     private synchronized void closeIfUnwanted() {
-        if (Uptime.millis() < wantedUntil) return;
+        if (scheduler.millis() < wantedUntil) return;
         Quietly.close(socket);
         socket = null;
     }
 
     private void accept(ServerSocket server) throws IOException {
-        while (true) {
-            Socket call = server.accept();
-            if (room.tryAcquire()) Background.run(() -> answer(call));
-            else call.close();
+        try {
+            while (true) {
+                Socket call = server.accept();
+                if (room.tryAcquire()) scheduler.run(() -> answer(call));
+                else call.close();
+            }
+        } catch (IOException e) {
+            if (!server.isClosed()) throw e;
         }
     }
 
-    private void answer(Socket call) throws IOException {
-        Background.Alarm deadline = Background.after(CALL_DEADLINE, call::close);
+    private void answer(Socket call) {
+        Scheduler.Timer deadline = scheduler.after(CALL_DEADLINE, call::close);
         try (call) {
             call.setTcpNoDelay(true);
             InputStream in = call.getInputStream();
@@ -106,6 +111,8 @@ final class ProbeListener {
             out.write(0);
             // The acknowledgement must not share a packet with what follows.
             if (in.read() >= 0) out.write(large);
+        } catch (IOException e) {
+            // The caller judges the path, and ends a flood by hanging up.
         } finally {
             deadline.cancel();
             room.release();

@@ -18,8 +18,8 @@ import java.util.stream.IntStream;
 import potluck.platform.Causes;
 import potluck.platform.host.Endpoint;
 import potluck.platform.host.Ipv4;
-import potluck.platform.time.Background;
 import potluck.platform.time.Futures;
+import potluck.platform.time.Scheduler;
 
 /** The calling side of a probe. */
 final class Prober {
@@ -32,10 +32,10 @@ final class Prober {
     private Prober() {}
 
     /** Calls every address of {@code target} at once. */
-    static List<Reach> reach(ProbeTarget target, Set<String> ownAddresses) {
+    static List<Reach> reach(Scheduler scheduler, ProbeTarget target, Set<String> ownAddresses) {
         CompletableFuture<Boolean> oneWorks = new CompletableFuture<>();
         List<CompletableFuture<Reach>> calls = target.addresses().stream()
-                .map(address -> Background.call(() -> {
+                .map(address -> scheduler.call(() -> {
                     Reach reach = ownAddresses.contains(address)
                             ? new Reach(address, Reach.Outcome.STRANGER, "both machines have this address")
                             : reach(target, address);

@@ -15,7 +15,7 @@ import potluck.mesh.membership.Messenger;
 import potluck.mesh.membership.Roster;
 import potluck.mesh.network.Scope;
 import potluck.platform.host.Nic;
-import potluck.platform.time.Background;
+import potluck.platform.time.Scheduler;
 
 /** Has nodes probe each other, and does this node's part when others ask. */
 public final class Probes {
@@ -39,18 +39,20 @@ public final class Probes {
     /** One direction between two nodes. */
     public record Pair(NodeId from, NodeId to) {}
 
+    private final Scheduler scheduler;
     private final Messenger messenger;
 
-    public Probes(Roster roster, Messenger messenger, Scope scope) {
+    public Probes(Scheduler scheduler, Roster roster, Messenger messenger, Scope scope) {
+        this.scheduler = scheduler;
         this.messenger = messenger;
-        ProbeListener listener = new ProbeListener(roster);
+        ProbeListener listener = new ProbeListener(scheduler, roster);
         messenger.answer(OPEN, (from, nothing) -> listener.open());
         messenger.answer(CALL, (from, calls) -> {
             if (scope.loopbackOnly())
                 return new Results(
                         calls.targets().stream().map(target -> List.<Reach>of()).toList());
             Set<String> own = Nic.all().stream().map(Nic::address).collect(Collectors.toSet());
-            return new Results(Background.map(calls.targets(), target -> Prober.reach(target, own)));
+            return new Results(scheduler.map(calls.targets(), target -> Prober.reach(scheduler, target, own)));
         });
         messenger.answer(
                 MEASURE,
@@ -66,10 +68,11 @@ public final class Probes {
     public Map<Pair, List<Reach>> test(Collection<Pair> pairs) {
         List<NodeId> callees = pairs.stream().map(Pair::to).distinct().toList();
         Map<NodeId, ProbeTarget> targets = new ConcurrentHashMap<>();
-        Background.map(callees, this::open)
+        scheduler
+                .map(callees, this::open)
                 .forEach(opened -> opened.ifPresent(target -> targets.put(target.node(), target)));
         Map<Pair, List<Reach>> results = new ConcurrentHashMap<>();
-        Background.map(pairs.stream().map(Pair::from).distinct().toList(), caller -> {
+        scheduler.map(pairs.stream().map(Pair::from).distinct().toList(), caller -> {
             List<ProbeTarget> its = pairs.stream()
                     .filter(pair -> pair.from().equals(caller))
                     .flatMap(pair -> Stream.ofNullable(targets.get(pair.to())))

@@ -4,16 +4,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import potluck.agent.process.Cell;
+import potluck.agent.process.JobProcesses;
 import potluck.platform.host.Nic;
 import potluck.platform.settings.PortRange;
 
 /** The launcher of MPICH and MVAPICH. */
 class Hydra extends Launcher {
-    final Installation mpi;
 
     Hydra(Installation mpi) {
-        this.mpi = mpi;
+        super(mpi);
     }
 
     List<String> stubFlags(String stub) {
@@ -28,7 +27,7 @@ class Hydra extends Launcher {
         words.addAll(List.of("-genvnone", "-localhost", launch.origin().address(), hostfileFlag(), hostfile));
         words.addAll(launch.extraArguments());
         words.addAll(List.of("-wdir", "/", "-n", Integer.toString(launch.ranks())));
-        words.addAll(Cell.RANK_COMMAND);
+        words.addAll(JobProcesses.RANK_COMMAND);
         return words;
     }
 
@@ -75,10 +74,5 @@ class Hydra extends Launcher {
         // An Open MPI program that a script starts would run as rank 0 of 1. This makes it fail instead.
         settings.put("OMPI_MCA_pml", MISMATCH_TOKEN);
         return settings;
-    }
-
-    @Override
-    public String remoteCommand(String line, String runDaemon, String stub) {
-        return execDaemon(mpi.daemon(), line, runDaemon, stub);
     }
 }

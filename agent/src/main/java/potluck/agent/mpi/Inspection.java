@@ -1,6 +1,7 @@
 package potluck.agent.mpi;
 
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param library the MPI library that its ranks will load, if that is known
  * @param mpi4py the name of the MPI library that mpi4py asks for, if the job uses mpi4py
  * @param libraryPath the {@code LD_LIBRARY_PATH} of ranks on this machine
+ * @param pythonModules those beside a Python script, which it can import
  */
 public record Inspection(
         Program program,
@@ -21,7 +23,8 @@ public record Inspection(
         @Nullable Installation mpi,
         @Nullable Path library,
         @Nullable String mpi4py,
-        String libraryPath) {
+        String libraryPath,
+        List<Path> pythonModules) {
 
     /** The architecture of the launcher's daemon, which may be wider than the program's. */
     public Optional<String> daemonArch() {

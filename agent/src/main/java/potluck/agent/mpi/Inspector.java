@@ -57,7 +57,8 @@ public final class Inspector {
         for (Path file : named) {
             if (Elf.read(file).isPresent()) binaries.put(file, Libraries.of(file, libraryPath));
         }
-        Optional<Libraries> python = scripts.usesMpi4py()
+        List<Path> modules = scripts.pythonModules();
+        Optional<Libraries> python = scripts.usesMpi4py(modules)
                 ? Python.mpiModule(Objects.requireNonNull(program.interpreter()), environment)
                         .map(module -> Libraries.of(module, libraryPath))
                 : Optional.empty();
@@ -93,7 +94,8 @@ public final class Inspector {
                 mpi,
                 library,
                 python.flatMap(Libraries::mpiName).orElse(null),
-                libraryPath);
+                libraryPath,
+                modules);
     }
 
     /** Relative entries mean the user's directory, which is not the agent's. */

@@ -2,21 +2,20 @@ package potluck.agent.mpi;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.regex.Matcher;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import potluck.platform.host.SystemFiles;
 import potluck.platform.settings.PortRange;
+import potluck.protocol.job.Word;
 
 /** Intel MPI's launcher: a Hydra with other flags, and a small program that starts its proxy. */
 final class IntelMpi extends Hydra {
     private static final String PROXY = "hydra_pmi_proxy";
-
-    // With no rank on its own machine, the launcher tells the proxies its hostname in spite of -localhost.
-    private static final String ORIGIN = "POTLUCK_ORIGIN";
 
     IntelMpi(Installation mpi) {
         super(mpi);
@@ -67,7 +66,7 @@ final class IntelMpi extends Hydra {
     @Override
     public Map<String, String> daemonSettings(Launch launch, Launch.Site site) {
         Map<String, String> settings = new TreeMap<>(Map.of("I_MPI_PIN", "0"));
-        settings.put(ORIGIN, launch.origin().address());
+
         PortRange ports = site.ports();
         if (ports != null) settings.put("I_MPI_PORT_RANGE", ports.forLaunchers().low() + ":" + ports.high());
         return settings;
@@ -86,10 +85,17 @@ final class IntelMpi extends Hydra {
     }
 
     @Override
-    public String remoteCommand(String line, String runDaemon, String stub) {
-        String runProxy = runDaemon.replace(mpi.daemon().getFileName().toString(), PROXY);
-        return super.remoteCommand(line, runDaemon, stub)
-                .replaceFirst("--upstream-host \\S+", "--upstream-host \\$" + ORIGIN)
-                .replaceFirst("\\S*/" + PROXY + "\\S*", Matcher.quoteReplacement(runProxy));
+    List<Word> daemonArguments(Launch launch, List<String> arguments, Function<String, List<Word>> travelling) {
+        List<Word> words = new ArrayList<>();
+        String before = "";
+        for (String word : arguments) {
+            // With no rank on its own machine, the launcher tells the proxies its hostname in spite of -localhost.
+            if (before.equals("--upstream-host"))
+                words.add(Word.of(launch.origin().address()));
+            else if (RemoteLine.names(word, PROXY)) words.addAll(travelling.apply(PROXY));
+            else words.add(Word.of(word));
+            before = word;
+        }
+        return words;
     }
 }

@@ -1,27 +1,25 @@
 package potluck.agent.mpi;
 
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.function.Function;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
 import potluck.core.Failure;
+import potluck.protocol.job.Word;
 
 /** The flags, hostfile and quirks of one family of {@code mpiexec}. */
 public abstract class Launcher {
     /** Appears in the error of a program whose MPI is not the launcher's. */
     public static final String MISMATCH_TOKEN = "potluck_wrong_mpi";
 
-    /** A setting's value that stands for a free port, which the node that runs the process picks. */
-    public static final String FREE_PORT = "<free port>";
+    final Installation mpi;
 
-    Launcher() {}
+    Launcher(Installation mpi) {
+        this.mpi = mpi;
+    }
 
-    public static Launcher of(@Nullable Installation mpi) {
-        if (mpi == null) return new DirectLauncher();
+    public static Launcher of(Installation mpi) {
         return switch (mpi.family()) {
             case HYDRA -> new Hydra(mpi);
             case INTEL -> new IntelMpi(mpi);
@@ -30,17 +28,20 @@ public abstract class Launcher {
         };
     }
 
-    /** What must travel for {@code job}, or empty if it has no MPI. */
-    public final Optional<MpiRuntime> runtime(Inspection job) {
-        return Optional.ofNullable(job.mpi()).map(mpi -> MpiRuntime.of(mpi, job.library(), this, job.libraryPath()));
+    /** What must travel for {@code job}. */
+    public final MpiRuntime runtime(Inspection job) {
+        return MpiRuntime.of(mpi, job.library(), this, job.libraryPath());
     }
 
-    public final String hostfile(Launch launch) {
-        return launch.hosts().stream().map(host -> hostfileLine(host) + "\n").collect(Collectors.joining());
+    /** For a job without MPI, whose hostfile only people read. */
+    public static String plainHostfile(Launch launch) {
+        return launch.hosts().stream()
+                .map(host -> host.address() + ":" + host.ranks() + "\n")
+                .collect(Collectors.joining());
     }
 
-    String hostfileLine(Launch.Site host) {
-        return host.address() + ":" + host.ranks();
+    public String hostfile(Launch launch) {
+        return plainHostfile(launch);
     }
 
     /** What the launcher printed, less the warnings that mean nothing. */
@@ -63,25 +64,33 @@ public abstract class Launcher {
         return Map.of();
     }
 
-    /**
-     * Turns the command line that the launcher gave the stub into one for a worker.
-     *
-     * @param runDaemon shell words that start the daemon from the travelling runtime
-     */
-    public abstract String remoteCommand(String line, String runDaemon, String stub);
+    /** The variables that give the launcher or its daemon on {@code site} a port, which that node picks. */
+    public List<String> portVariables(Launch.Site site) {
+        return List.of();
+    }
 
-    /** Keeps what follows the daemon's name. Anything before it only sets paths that the worker does not have. */
-    static String execDaemon(Path daemon, String line, String runDaemon, String stub) {
-        Matcher name = Pattern.compile(
-                        "(?:^|[\\s/\"'])" + Pattern.quote(daemon.getFileName().toString()) + "[\"']?(?=\\s)")
-                .matcher(line);
-        if (!name.find()) {
-            throw Failure.cannot(
-                            "cannot start the job on other nodes",
-                            "mpiexec asked for something other than " + daemon.getFileName() + ": " + line,
-                            "remove any --mpiexec-arg or setting that changes how mpiexec starts its daemons")
-                    .exception();
-        }
-        return "exec " + runDaemon + line.substring(name.end()).replace(stub, "/bin/false");
+    /**
+     * Turns the command line that the launcher gave the stub into the words for a worker.
+     *
+     * @param travelling gives the words that start a program of the MPI there, by its name
+     */
+    public final List<Word> daemonCommand(
+            Launch launch, String line, String stub, Function<String, List<Word>> travelling) {
+        String daemon = mpi.daemon().getFileName().toString();
+        List<String> arguments = RemoteLine.argumentsOf(daemon, line)
+                .orElseThrow(() -> Failure.cannot(
+                                "cannot start the job on other nodes",
+                                "mpiexec asked for something other than " + daemon + ": " + line,
+                                "remove any --mpiexec-arg or setting that changes how mpiexec starts its daemons")
+                        .exception());
+        // A daemon starts no others, and the stub is not on its machine.
+        List<String> harmless =
+                arguments.stream().map(word -> word.replace(stub, "/bin/false")).toList();
+        return Stream.concat(travelling.apply(daemon).stream(), daemonArguments(launch, harmless, travelling).stream())
+                .toList();
+    }
+
+    List<Word> daemonArguments(Launch launch, List<String> arguments, Function<String, List<Word>> travelling) {
+        return Word.all(arguments);
     }
 }

@@ -7,17 +7,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import potluck.agent.process.Cell;
+import java.util.stream.Collectors;
+import potluck.agent.process.JobProcesses;
 import potluck.platform.host.Commands;
 import potluck.platform.host.Nic;
 import potluck.platform.state.Home;
 
 /** What versions 4 and 5 of Open MPI have in common. */
 abstract class OpenMpi extends Launcher {
-    final Installation mpi;
 
     OpenMpi(Installation mpi) {
-        this.mpi = mpi;
+        super(mpi);
     }
 
     /** The flags that put {@code stub} in place of ssh, and have every daemon started from here. */
@@ -27,8 +27,10 @@ abstract class OpenMpi extends Launcher {
     abstract String sharedMemory();
 
     @Override
-    String hostfileLine(Launch.Site host) {
-        return host.address() + " slots=" + host.ranks();
+    public String hostfile(Launch launch) {
+        return launch.hosts().stream()
+                .map(host -> host.address() + " slots=" + host.ranks() + "\n")
+                .collect(Collectors.joining());
     }
 
     @Override
@@ -44,7 +46,7 @@ abstract class OpenMpi extends Launcher {
         words.addAll(List.of("--hostfile", hostfile));
         words.addAll(launch.extraArguments());
         words.addAll(List.of("--wdir", "/", "-n", Integer.toString(launch.ranks())));
-        words.addAll(Cell.RANK_COMMAND);
+        words.addAll(JobProcesses.RANK_COMMAND);
         return words;
     }
 
@@ -116,10 +118,5 @@ abstract class OpenMpi extends Launcher {
     static void relocate(MpiRuntime.Builder runtime, String variable, String path, Optional<Path> source) {
         source.ifPresent(found -> runtime.add(path, found));
         runtime.set(variable, path);
-    }
-
-    @Override
-    public String remoteCommand(String line, String runDaemon, String stub) {
-        return execDaemon(mpi.daemon(), line, runDaemon, stub);
     }
 }

@@ -42,7 +42,7 @@ final class OpenMpi4 extends OpenMpi {
         // Each daemon gets its own interface and port from its own environment.
         settings.put("OMPI_MCA_plm_rsh_pass_environ_mca_params", "0");
         settings.put("OMPI_MCA_oob_tcp_if_include", launch.staysAtOrigin() ? Nic.LOOPBACK.name() : only(site));
-        if (site.ports() != null) settings.put("OMPI_MCA_oob_tcp_dynamic_ipv4_ports", FREE_PORT);
+
         if (launch.extraArguments().isEmpty()) settings.put("OMPI_MCA_rmaps", "round_robin");
         settings.put("OMPI_MCA_routed", "direct");
 
@@ -62,5 +62,10 @@ final class OpenMpi4 extends OpenMpi {
         // Open MPI counts on a terminal to flush each line, and here a rank writes to a pipe.
         settings.put("OMPI_MCA_ess_base_stream_buffering", "1");
         return settings;
+    }
+
+    @Override
+    public List<String> portVariables(Launch.Site site) {
+        return site.ports() == null ? List.of() : List.of("OMPI_MCA_oob_tcp_dynamic_ipv4_ports");
     }
 }

@@ -1,9 +1,12 @@
 package potluck.agent.mpi;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.stream.Stream;
+import potluck.protocol.job.Word;
 
 /** Open MPI from version 5, whose launcher is PRRTE. */
 final class OpenMpi5 extends OpenMpi {
@@ -43,17 +46,8 @@ final class OpenMpi5 extends OpenMpi {
         settings.put("PRTE_MCA_plm_ssh_pass_environ_mca_params", "0");
         // PRRTE refuses loopback here, and with no daemon elsewhere it sends nothing.
         if (!launch.staysAtOrigin()) settings.put("PRTE_MCA_prte_if_include", only(site));
-        if (site.ports() != null) settings.put("PRTE_MCA_prte_dynamic_ipv4_ports", FREE_PORT);
-        if (site.ports() != null) settings.put("PRTE_MCA_oob_tcp_dynamic_ipv4_ports", FREE_PORT);
         settings.put("OMPI_MCA_mpi_yield_when_idle", site.crowded() ? "1" : "0");
         return settings;
-    }
-
-    /** Some versions copy the launcher's settings to the daemons' command line whatever they are told. */
-    @Override
-    public String remoteCommand(String line, String runDaemon, String stub) {
-        return super.remoteCommand(
-                line.replaceAll("--prtemca \"?\\w+(_if_include|_dynamic_ipv4_ports)\"? \\S+", ""), runDaemon, stub);
     }
 
     @Override
@@ -62,5 +56,25 @@ final class OpenMpi5 extends OpenMpi {
         // Open MPI counts on a terminal to flush each line, and here a rank writes to a pipe.
         settings.put("OMPI_MCA_ompi_stream_buffering", "1");
         return settings;
+    }
+
+    @Override
+    public List<String> portVariables(Launch.Site site) {
+        return site.ports() == null
+                ? List.of()
+                : List.of("PRTE_MCA_prte_dynamic_ipv4_ports", "PRTE_MCA_oob_tcp_dynamic_ipv4_ports");
+    }
+
+    /** Some versions copy the launcher's interface and port to the daemons' command line whatever they are told. */
+    @Override
+    List<Word> daemonArguments(Launch launch, List<String> arguments, Function<String, List<Word>> travelling) {
+        List<String> kept = new ArrayList<>(arguments);
+        for (int i = kept.size() - 3; i >= 0; i--) {
+            if (i + 2 < kept.size()
+                    && kept.get(i).equals("--prtemca")
+                    && kept.get(i + 1).matches("\\w+(_if_include|_dynamic_ipv4_ports)"))
+                kept.subList(i, i + 3).clear();
+        }
+        return Word.all(kept);
     }
 }

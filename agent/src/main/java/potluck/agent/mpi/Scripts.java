@@ -20,7 +20,7 @@ public final class Scripts {
     private final Program program;
     private final List<String> arguments;
 
-    public Scripts(Path directory, Program program, List<String> command) {
+    Scripts(Path directory, Program program, List<String> command) {
         this.directory = directory;
         this.program = program;
         this.arguments = command.subList(1, command.size());
@@ -65,20 +65,18 @@ public final class Scripts {
         return new String(Elf.head(file, MAX_SCRIPT_BYTES), UTF_8);
     }
 
-    boolean usesMpi4py() {
+    boolean usesMpi4py(List<Path> modules) {
         return program.isPython()
                 && Stream.of(
                                 arguments.stream(),
                                 text(),
-                                pythonModules().stream()
-                                        .filter(Files::isRegularFile)
-                                        .map(Scripts::head))
+                                modules.stream().filter(Files::isRegularFile).map(Scripts::head))
                         .flatMap(texts -> texts)
                         .anyMatch(text -> text.contains("mpi4py"));
     }
 
     /** The modules and packages beside a Python script, which it can import. */
-    public List<Path> pythonModules() {
+    List<Path> pythonModules() {
         if (!program.isPython()) return List.of();
         return files()
                 .findFirst()

@@ -201,27 +201,4 @@ public final class Sandbox {
                         new Confinement(inside, wanted.filtersCalls() ? filter : List.of(), wanted.scopesSockets()))
                 .build();
     }
-
-    /** {@code command}, to be run inside. */
-    public List<String> wrap(List<String> command, List<Mount> mounts, Path temp, String hostname) {
-        List<String> words = new ArrayList<>(base);
-        words.remove("--die-with-parent");
-        words.addAll(
-                List.of("--hostname", hostname, "--bind", temp.toString(), "/tmp", "--symlink", "/tmp", "/var/tmp"));
-        words.addAll(List.of("--tmpfs", "/dev/shm"));
-        for (Mount mount : mounts) {
-            words.addAll(List.of(
-                    mount.writable() ? "--bind" : "--ro-bind",
-                    mount.directory().toString(),
-                    ROOT + "/" + mount.name()));
-        }
-        words.addAll(List.of("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"));
-        return concat(words, command);
-    }
-
-    private static List<String> concat(List<String> first, List<String> second) {
-        List<String> words = new ArrayList<>(first);
-        words.addAll(second);
-        return words;
-    }
 }

@@ -14,13 +14,21 @@ import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.core.Signals;
-import potluck.platform.Causes;
 import potluck.platform.Digests;
 import potluck.platform.host.Commands;
 import potluck.protocol.local.RecruitOrder;
 
 /** The commands of a batch system, for the jobs of one submission. They run in that submission's directory. */
 abstract class BatchSystem {
+    private static final Pattern TIMED_OUT = Pattern.compile("(?i)timed out|timeout");
+
+    /** A command failed, but may have done its work all the same. */
+    static final class UnknownOutcomeException extends IOException {
+        UnknownOutcomeException(String message) {
+            super(message);
+        }
+    }
+
     static final String SCRIPT = "potluck-recruit";
     static final String KIT = "potluck.tar.gz";
     static final String INVITE = "invite";
@@ -111,20 +119,18 @@ abstract class BatchSystem {
         Commands.Result result = Commands.run(command, environment, directory);
         if (result.succeeded()) return result.output();
         if (harmless != null && harmless.matcher(result.output()).find()) return "";
-        if (Signals.of(result.status()) != 0) throw new IOException(words.get(0) + " timed out, or was killed");
+        if (Signals.of(result.status()) != 0)
+            throw new UnknownOutcomeException(words.get(0) + " timed out, or was killed");
+        // These commands end with one status whatever went wrong, so only their words tell a server that was slow.
+        if (TIMED_OUT.matcher(result.output()).find()) throw new UnknownOutcomeException(result.output());
         throw new IOException(
                 result.output().isEmpty() ? words.get(0) + " ended with status " + result.status() : result.output());
-    }
-
-    /** Whether a submit command that failed in this way may have queued the jobs all the same. */
-    static boolean mayHaveQueued(IOException failure) {
-        return Causes.of(failure).matches("(?is).*(timed out|timeout|gave no job id).*");
     }
 
     /** The first group of {@code id} in what a submit command printed. */
     static String submissionIn(String output, Pattern id) throws IOException {
         Matcher found = id.matcher(output);
-        if (!found.find()) throw new IOException("it gave no job id: " + output);
+        if (!found.find()) throw new UnknownOutcomeException("it gave no job id: " + output);
         return found.group(1);
     }
 }

@@ -31,7 +31,7 @@ final class Condor extends BatchSystem {
 
     @Override
     String title() {
-        return "HTCondor";
+        return RecruitOrder.titleOf(RecruitOrder.CONDOR);
     }
 
     @Override

@@ -10,8 +10,7 @@ import potluck.core.Quantities;
 import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.membership.Roster;
 import potluck.platform.host.Processes;
-import potluck.platform.time.Background;
-import potluck.platform.time.Uptime;
+import potluck.platform.time.Scheduler;
 import potluck.protocol.local.Tenure;
 
 /** Tells when an agent that is in the pool only for a while has had its time. */
@@ -23,15 +22,20 @@ public final class Departure {
 
     /** Completes with the reason, in words for those whose jobs it ends. */
     public static CompletableFuture<String> watch(
-            Tenure tenure, Roster roster, PolicyStore policy, SlotGrants grants, BooleanSupplier hasOwnJobs) {
+            Scheduler scheduler,
+            Tenure tenure,
+            Roster roster,
+            PolicyStore policy,
+            SlotGrants grants,
+            BooleanSupplier hasOwnJobs) {
         CompletableFuture<String> due = new CompletableFuture<>();
         if (tenure.equals(Tenure.UNLIMITED)) return due;
-        long start = Uptime.millis();
+        long start = scheduler.millis();
         AtomicLong ownerSeenAt = new AtomicLong(start);
-        Background.every(INTERVAL, () -> {
+        scheduler.every(INTERVAL, () -> {
             // A job whose command has gone is still bringing back its files, and removing its batch jobs.
             if (tenure.needsProcess() != 0 && hasOwnJobs.getAsBoolean()) return;
-            long now = Uptime.millis();
+            long now = scheduler.millis();
             if (Optional.ofNullable(policy.current().owner())
                     .flatMap(roster::find)
                     .isPresent()) ownerSeenAt.set(now);

@@ -9,7 +9,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import potluck.agent.mpi.Shell;
 import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.core.Quantities;
@@ -34,7 +33,7 @@ final class RecruitScript {
                 + "system=" + order.system() + "\n"
                 + "drop=" + Text.shellWord(Slurm.dropPrefix(directory)) + "\n"
                 + "settings=" + Text.shellWord(settings(order, tags)) + "\n"
-                + "limits=(" + Shell.words(limits) + ")\n"
+                + "limits=(" + Text.shellWords(limits) + ")\n"
                 + Files.readString(Home.installation().resolve("libexec/recruit"));
     }
 

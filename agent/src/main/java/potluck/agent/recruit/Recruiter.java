@@ -30,8 +30,7 @@ import potluck.platform.Quietly;
 import potluck.platform.host.SystemFiles;
 import potluck.platform.state.Home;
 import potluck.platform.state.StateFile;
-import potluck.platform.time.Background;
-import potluck.platform.time.Uptime;
+import potluck.platform.time.Scheduler;
 import potluck.protocol.local.Recruit;
 import potluck.protocol.local.RecruitOrder;
 
@@ -44,6 +43,7 @@ public final class Recruiter {
     private static final Duration REMOVAL_GLANCE = Duration.ofMillis(400);
     private static final int ENDED_KEPT = 20;
 
+    private final Scheduler scheduler;
     private final Home home;
     private final Roster roster;
     private final Invites invites;
@@ -52,18 +52,19 @@ public final class Recruiter {
     private final Object submitting = new Object();
     private boolean closed;
     private volatile Runnable onChange = () -> {};
-    private Background.@Nullable Alarm ticker;
+    private Scheduler.@Nullable Timer ticker;
     private List<Recruit> announced = List.of();
 
-    public Recruiter(Home home, Roster roster, Invites invites) {
+    public Recruiter(Scheduler scheduler, Home home, Roster roster, Invites invites) {
+        this.scheduler = scheduler;
         this.home = home;
         this.roster = roster;
         this.invites = invites;
         kit = new Kit(home.recruitKitDir());
         for (Path directory : SystemFiles.list(home.recruitsDir())) {
             Recruitment.load(directory).ifPresent(saved -> {
-                if (saved.terms().submission().isEmpty()) Background.run(() -> abandon(directory, saved.terms(), true));
-                else recruitments.add(new Recruitment(directory, saved, roster, invites));
+                if (saved.terms().submission().isEmpty()) scheduler.run(() -> abandon(directory, saved.terms(), true));
+                else recruitments.add(new Recruitment(scheduler, directory, saved, roster, invites));
             });
         }
         recruitments.sort(Comparator.comparingLong(recruitment -> recruitment.terms.submitted()));
@@ -90,7 +91,7 @@ public final class Recruiter {
     public void start() {
         roster.onChange(node -> recruitments.forEach(Recruitment::expectChange));
         List<Recruitment> orphans = boundToJobs();
-        if (!orphans.isEmpty()) Background.run(() -> dismissAtOnce(orphans));
+        if (!orphans.isEmpty()) scheduler.run(() -> dismissAtOnce(orphans));
         follow();
     }
 
@@ -154,7 +155,7 @@ public final class Recruiter {
                 if (closed) throw new IOException("the agent is stopping");
                 saved = draft.submittedAs(system.submit(order));
             } catch (IOException e) {
-                abandon(system.directory, draft.terms(), BatchSystem.mayHaveQueued(e));
+                abandon(system.directory, draft.terms(), e instanceof BatchSystem.UnknownOutcomeException);
                 throw Failure.cannot(
                                 system.title() + " refused the recruits",
                                 Causes.of(e),
@@ -166,7 +167,7 @@ public final class Recruiter {
                     Text.count(order.count(), "recruit"),
                     system.title(),
                     saved.terms().submission());
-            Recruitment recruitment = new Recruitment(system.directory, saved, roster, invites);
+            Recruitment recruitment = new Recruitment(scheduler, system.directory, saved, roster, invites);
             recruitments.add(recruitment);
             follow();
             Recruitment.save(system.directory, saved);
@@ -235,8 +236,8 @@ public final class Recruiter {
             }
         }
         long count = lingering(affected).size();
-        long deadline = Uptime.millis() + REMOVAL_PATIENCE.toMillis();
-        while (!lingering(affected).isEmpty() && Uptime.millis() < deadline) {
+        long deadline = scheduler.millis() + REMOVAL_PATIENCE.toMillis();
+        while (!lingering(affected).isEmpty() && scheduler.millis() < deadline) {
             LockSupport.parkNanos(REMOVAL_GLANCE.toNanos());
             affected.forEach(Recruitment::refreshOrLog);
         }
@@ -255,7 +256,7 @@ public final class Recruiter {
 
     private synchronized void follow() {
         if (ticker == null && !recruitments.stream().allMatch(Recruitment::isOver))
-            ticker = Background.every(TICK, this::tick);
+            ticker = scheduler.every(TICK, this::tick);
     }
 
     private void tick() {

@@ -23,15 +23,14 @@ import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
 import potluck.platform.Causes;
 import potluck.platform.Quietly;
+import potluck.platform.state.Home;
 import potluck.platform.state.StateFile;
-import potluck.platform.time.Background;
-import potluck.platform.time.Uptime;
+import potluck.platform.time.Scheduler;
 import potluck.protocol.local.Recruit;
 
 /** One submission of batch jobs with an invite of its own, until the last of them has left the queue. */
 final class Recruitment {
     private static final Logger LOG = LoggerFactory.getLogger(Recruitment.class);
-    private static final String RECORD = "record.json";
 
     private static final int DELIVERIES_AT_ONCE = 8;
     private static final int MAX_REASON = 1000;
@@ -68,6 +67,7 @@ final class Recruitment {
         }
     }
 
+    private final Scheduler scheduler;
     final Terms terms;
     private final Path directory;
     private final BatchSystem system;
@@ -77,10 +77,12 @@ final class Recruitment {
     private final Map<Integer, CompletableFuture<String>> deliveries = new HashMap<>();
     private final Semaphore deliveryRoom = new Semaphore(DELIVERIES_AT_ONCE);
     private volatile List<Member> members;
-    private volatile long changedAt = Uptime.millis();
+    private volatile long changedAt;
     private volatile long askedAt;
 
-    Recruitment(Path directory, Saved saved, Roster roster, Invites invites) {
+    Recruitment(Scheduler scheduler, Path directory, Saved saved, Roster roster, Invites invites) {
+        this.scheduler = scheduler;
+        changedAt = scheduler.millis();
         this.directory = directory;
         this.terms = saved.terms();
         this.members = saved.members();
@@ -90,11 +92,11 @@ final class Recruitment {
     }
 
     static Optional<Saved> load(Path directory) {
-        return StateFile.readIfSound(directory.resolve(RECORD), Saved.class);
+        return StateFile.readIfSound(directory.resolve(Home.RECORD), Saved.class);
     }
 
     static void save(Path directory, Saved saved) throws IOException {
-        StateFile.write(directory.resolve(RECORD), saved);
+        StateFile.write(directory.resolve(Home.RECORD), saved);
     }
 
     private String nameOf(int index) {
@@ -152,18 +154,18 @@ final class Recruitment {
 
     /** A node has come or gone, so the queue will change too. */
     void expectChange() {
-        changedAt = Uptime.millis();
+        changedAt = scheduler.millis();
     }
 
     boolean isDue() {
         long pause = Math.min(MAX_PAUSE_MILLIS, (askedAt - changedAt) / CALM_PER_PAUSE);
-        return !isOver() && Uptime.millis() - askedAt >= Math.max(MIN_PAUSE_MILLIS, pause);
+        return !isOver() && scheduler.millis() - askedAt >= Math.max(MIN_PAUSE_MILLIS, pause);
     }
 
     /** Asks the batch system, and does what follows from its answer. */
     synchronized void refresh() throws IOException {
         if (isOver()) return;
-        askedAt = Uptime.millis();
+        askedAt = scheduler.millis();
         IntFunction<BatchJob> answer = system.query(terms.submission());
         List<Member> updated = new ArrayList<>();
         for (int index = 0; index < members.size(); index++) {
@@ -195,7 +197,7 @@ final class Recruitment {
     private String supply(int index, BatchJob job) {
         CompletableFuture<String> last = deliveries.get(index);
         String trouble = last == null ? "" : last.getNow("");
-        if (last == null || !trouble.isEmpty()) deliveries.put(index, Background.call(() -> deliver(job)));
+        if (last == null || !trouble.isEmpty()) deliveries.put(index, scheduler.call(() -> deliver(job)));
         return trouble;
     }
 

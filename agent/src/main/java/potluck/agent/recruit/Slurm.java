@@ -42,7 +42,7 @@ final class Slurm extends BatchSystem {
 
     @Override
     String title() {
-        return "Slurm";
+        return RecruitOrder.titleOf(RecruitOrder.SLURM);
     }
 
     @Override

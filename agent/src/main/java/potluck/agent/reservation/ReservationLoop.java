@@ -19,8 +19,7 @@ import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.membership.Messenger;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
-import potluck.platform.time.Background;
-import potluck.platform.time.Uptime;
+import potluck.platform.time.Scheduler;
 
 /** The one thread that owns the reservation state. Everything else hands it events, and none of it blocks. */
 public final class ReservationLoop {
@@ -33,6 +32,7 @@ public final class ReservationLoop {
     // The wait uses a clock that stands still during suspend, so a deadline must not be trusted to it for long.
     private static final long MAX_SLEEP_MILLIS = 1000;
 
+    private final Scheduler scheduler;
     private final Reservations machine;
     private final Roster roster;
     private final PolicyStore policy;
@@ -42,7 +42,8 @@ public final class ReservationLoop {
     private volatile int freeSlots;
     private volatile long counter;
 
-    public ReservationLoop(Roster roster, PolicyStore policy, Messenger messenger) {
+    public ReservationLoop(Scheduler scheduler, Roster roster, PolicyStore policy, Messenger messenger) {
+        this.scheduler = scheduler;
         this.roster = roster;
         this.policy = policy;
         this.messenger = messenger;
@@ -72,7 +73,7 @@ public final class ReservationLoop {
         });
         policy.onChange(changed -> configure());
         configure();
-        Background.daemons("reservations").newThread(this::loop).start();
+        scheduler.run(this::loop);
     }
 
     private void configure() {
@@ -108,8 +109,8 @@ public final class ReservationLoop {
                 long deadline = machine.nextDeadlineMillis();
                 Runnable task = deadline == Long.MAX_VALUE
                         ? inbox.take()
-                        : inbox.poll(Math.min(deadline - Uptime.millis(), MAX_SLEEP_MILLIS), TimeUnit.MILLISECONDS);
-                if (deadline <= Uptime.millis()) step(new Event.Tick());
+                        : inbox.poll(Math.min(deadline - scheduler.millis(), MAX_SLEEP_MILLIS), TimeUnit.MILLISECONDS);
+                if (deadline <= scheduler.millis()) step(new Event.Tick());
                 if (task != null) task.run();
             } catch (InterruptedException e) {
                 return;
@@ -120,7 +121,7 @@ public final class ReservationLoop {
     }
 
     private void step(Event event) {
-        List<Effect> effects = machine.step(event, Uptime.millis());
+        List<Effect> effects = machine.step(event, scheduler.millis());
         freeSlots = machine.freeSlots();
         counter = machine.counter();
         for (Effect effect : effects) {

@@ -8,39 +8,47 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import potluck.core.NodeId;
 import potluck.core.reservation.Attempt;
 import potluck.core.reservation.Effect;
 import potluck.core.reservation.Event;
-import potluck.platform.time.Background;
-import potluck.platform.time.Uptime;
+import potluck.platform.time.Scheduler;
 
 /** The jobs to which this node has committed slots. Slots are freed only after their processes are gone. */
 public final class SlotGrants {
+    private final Scheduler scheduler;
     private final ReservationLoop loop;
     private final Map<Attempt, Grant> current = new ConcurrentHashMap<>();
-    private volatile long lastEndedAt = Uptime.millis();
+    private volatile long lastEndedAt;
 
     /** One job's committed slots. */
     public static final class Grant {
         private final Attempt attempt;
         private final NodeId submitter;
-        private final List<Integer> slots;
+        private final int slots;
+        private final List<Integer> processors;
         private Runnable eviction = () -> {};
         private boolean ended;
 
-        private Grant(Effect.Committed commit) {
+        private Grant(Effect.Committed commit, List<Integer> processors) {
             attempt = commit.attempt();
             submitter = commit.submitter();
-            slots = commit.slotIndexes();
+            slots = commit.slotIndexes().size();
+            this.processors = processors;
         }
 
         public NodeId submitter() {
             return submitter;
         }
 
-        public List<Integer> slots() {
+        public int slots() {
             return slots;
+        }
+
+        /** Those that its slots stand for; none means all. */
+        public List<Integer> processors() {
+            return processors;
         }
 
         /** {@code endProcesses} must return only when they are gone. False if the grant is over already. */
@@ -55,17 +63,21 @@ public final class SlotGrants {
         }
     }
 
-    public SlotGrants(ReservationLoop loop) {
+    /** {@code processorsOf} takes the numbers of some of this node's slots. */
+    public SlotGrants(Scheduler scheduler, ReservationLoop loop, UnaryOperator<List<Integer>> processorsOf) {
+        this.scheduler = scheduler;
+        lastEndedAt = scheduler.millis();
         this.loop = loop;
         loop.perform(effect -> {
-            if (effect instanceof Effect.Committed commit) current.put(commit.attempt(), new Grant(commit));
-            if (effect instanceof Effect.Kill kill) Background.run(() -> end(kill.attempt()));
+            if (effect instanceof Effect.Committed commit)
+                current.put(commit.attempt(), new Grant(commit, processorsOf.apply(commit.slotIndexes())));
+            if (effect instanceof Effect.Kill kill) scheduler.run(() -> end(kill.attempt()));
         });
     }
 
     private void end(Attempt attempt) {
         find(attempt).ifPresent(grant -> grant.end().run());
-        lastEndedAt = Uptime.millis();
+        lastEndedAt = scheduler.millis();
         current.remove(attempt);
         loop.post(new Event.ProcessesEnded(attempt));
     }
@@ -76,7 +88,7 @@ public final class SlotGrants {
 
     /** How long no job has had a slot here. */
     public long idleMillis() {
-        return current.isEmpty() ? Uptime.millis() - lastEndedAt : 0;
+        return current.isEmpty() ? scheduler.millis() - lastEndedAt : 0;
     }
 
     public long count(Predicate<NodeId> submitters) {
@@ -95,8 +107,8 @@ public final class SlotGrants {
 
     /** Waits, up to {@code patience}, until those submitters have no processes here. */
     public void awaitNone(Predicate<NodeId> submitters, Duration patience) {
-        long deadline = Uptime.millis() + patience.toMillis();
-        while (count(submitters) > 0 && Uptime.millis() < deadline)
+        long deadline = scheduler.millis() + patience.toMillis();
+        while (count(submitters) > 0 && scheduler.millis() < deadline)
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
     }
 }

@@ -9,14 +9,14 @@ import potluck.agent.reservation.SlotGrants;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
 import potluck.platform.settings.When;
-import potluck.platform.time.Background;
-import potluck.platform.time.Uptime;
+import potluck.platform.time.Scheduler;
 
 /** Keeps the node's state in step with {@code pause}, {@code resume} and {@code --when}. */
 public final class Availability {
     private static final Duration INTERVAL = Duration.ofSeconds(2);
     private static final Duration HAND_BACK_PATIENCE = Duration.ofSeconds(5);
 
+    private final Scheduler scheduler;
     private final Roster roster;
     private final When when;
     private final IdleSensor sensor = new IdleSensor(Path.of("/"));
@@ -24,12 +24,13 @@ public final class Availability {
     private volatile boolean paused;
     private volatile String reason = "";
 
-    public Availability(Roster roster, When when, boolean paused) {
+    public Availability(Scheduler scheduler, Roster roster, When when, boolean paused) {
+        this.scheduler = scheduler;
         this.roster = roster;
         this.when = when;
         this.paused = paused;
         update();
-        if (!when.equals(When.ALWAYS)) Background.every(INTERVAL, this::update);
+        if (!when.equals(When.ALWAYS)) scheduler.every(INTERVAL, this::update);
     }
 
     public boolean isPaused() {
@@ -60,7 +61,7 @@ public final class Availability {
 
     private synchronized void update() {
         if (when.onlyIdle())
-            reason = sensor.whyInUse(Uptime.millis(), Instant.now()).orElse("");
+            reason = sensor.whyInUse(scheduler.millis(), Instant.now()).orElse("");
         else
             reason = when.includes(LocalTime.now(ZoneId.systemDefault()))
                     ? ""

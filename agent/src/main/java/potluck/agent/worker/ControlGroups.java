@@ -26,10 +26,6 @@ final class ControlGroups {
 
     /** One job's group. */
     record Group(Path directory) {
-        List<String> commandPrefix() {
-            return List.of("/bin/sh", "-c", "echo $$ >\"$0/cgroup.procs\"; exec \"$@\"", directory.toString());
-        }
-
         boolean ranOutOfMemory() {
             return SystemFiles.numberField(SystemFiles.read(directory.resolve("memory.events")), "oom_kill ") > 0;
         }

@@ -6,7 +6,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import potluck.platform.state.StateFile;
-import potluck.platform.time.Background;
+import potluck.platform.time.Scheduler;
+import potluck.protocol.job.JobProtocol;
 import potluck.protocol.local.Guest;
 
 /** Who ran what on this machine, for its volunteer. It keeps the latest {@value #MAX_ENTRIES}. */
@@ -16,11 +17,13 @@ public final class GuestLog {
 
     private record Saved(List<Guest> guests) {}
 
+    private final Scheduler scheduler;
     private final Path file;
     private final List<Guest> guests = new ArrayList<>();
     private boolean unsaved;
 
-    public GuestLog(Path file) {
+    public GuestLog(Scheduler scheduler, Path file) {
+        this.scheduler = scheduler;
         this.file = file;
         // One that never ended did so when the agent died.
         StateFile.readIfSound(file, Saved.class)
@@ -28,7 +31,7 @@ public final class GuestLog {
                         .forEach(guest -> guests.add(guest.ended() == null ? endedAt(guest, guest.started()) : guest)));
     }
 
-    synchronized Guest arrive(Order order, String submitter) {
+    synchronized Guest arrive(JobProtocol.Order order, String submitter) {
         Guest guest = new Guest(
                 order.attempt().job(),
                 submitter,
@@ -59,7 +62,7 @@ public final class GuestLog {
     }
 
     private void saveSoon() {
-        if (!unsaved) Background.after(SAVE_DELAY, this::save);
+        if (!unsaved) scheduler.after(SAVE_DELAY, this::save);
         unsaved = true;
     }
 

@@ -9,7 +9,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import potluck.agent.process.Cell;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.process.JobProcesses;
 import potluck.agent.process.Sandbox;
 import potluck.core.Failure;
 import potluck.core.Text;
@@ -17,8 +18,7 @@ import potluck.platform.host.DiskUse;
 import potluck.platform.host.Machine;
 import potluck.platform.host.SystemFiles;
 import potluck.platform.settings.Settings;
-import potluck.platform.time.Background;
-import potluck.platform.time.Uptime;
+import potluck.platform.time.Scheduler;
 
 /**
  * Holds other people's jobs to what the volunteer gives. Memory is shared by all of them, and the largest goes
@@ -31,13 +31,15 @@ public final class ResourceLimiter {
     // A walk through many files is repeated less often, so that watching stays cheap.
     private static final int PAUSE_PER_WALK_TIME = 20;
 
+    private final Scheduler scheduler;
     private final long memoryBytes;
     private final long scratchBytes;
     private final int processes;
     private final ControlGroups controlGroups;
     private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
 
-    public ResourceLimiter(Settings settings, Machine machine) {
+    public ResourceLimiter(Scheduler scheduler, Settings settings, Machine machine) {
+        this.scheduler = scheduler;
         memoryBytes = settings.memory(machine.memory());
         scratchBytes = settings.scratchBytes();
         processes = settings.processes();
@@ -49,33 +51,34 @@ public final class ResourceLimiter {
         return processes * THREADS_PER_PROCESS;
     }
 
-    Watch watch(Cell cell, List<Path> scratch, boolean sandboxed, Consumer<Failure> onExcess) {
-        return new Watch(cell, scratch, sandboxed, onExcess);
+    Watch watch(JobProcesses job, List<Path> scratch, boolean sandboxed, Consumer<Failure> onExcess) {
+        return new Watch(job, scratch, sandboxed, onExcess);
     }
 
     /** One job under watch. */
     final class Watch implements Closeable {
-        private final Cell cell;
+        private final JobProcesses job;
         private final List<Path> scratch;
         private final boolean sandboxed;
         private final Consumer<Failure> onExcess;
         private final Optional<ControlGroups.Group> group = controlGroups.create();
-        private final Background.Alarm ticker;
+        private final Scheduler.Timer ticker;
         private volatile long memory;
         private long nextWalkAt;
 
-        private Watch(Cell cell, List<Path> scratch, boolean sandboxed, Consumer<Failure> onExcess) {
-            this.cell = cell;
+        private Watch(JobProcesses job, List<Path> scratch, boolean sandboxed, Consumer<Failure> onExcess) {
+            this.job = job;
             this.scratch = scratch;
             this.sandboxed = sandboxed;
             this.onExcess = onExcess;
             watches.add(this);
-            ticker = Background.every(INTERVAL, () -> excess().ifPresent(onExcess));
+            ticker = scheduler.every(INTERVAL, () -> excess().ifPresent(onExcess));
         }
 
-        /** Words that go before the job's command. */
-        List<String> commandPrefix() {
-            return group.map(ControlGroups.Group::commandPrefix).orElse(List.of());
+        /** The directory of the control group that the job is to enter, if there is one. */
+        @Nullable
+        String controlGroup() {
+            return group.map(own -> own.directory().toString()).orElse(null);
         }
 
         /** Call this before reporting that a rank died: the kernel may have enforced the limit itself. */
@@ -85,7 +88,7 @@ public final class ResourceLimiter {
 
         private Optional<Failure> excess() {
             explainDeath();
-            List<Long> pids = cell.processes();
+            List<Long> pids = job.processes();
             if (pids.size() > processes)
                 return over(
                         "processes",
@@ -95,10 +98,10 @@ public final class ResourceLimiter {
             boolean largest = watches.stream().allMatch(other -> other.memory <= memory);
             if (largest && watches.stream().mapToLong(each -> each.memory).sum() > memoryBytes)
                 return Optional.of(tooMuchMemory());
-            long start = Uptime.millis();
+            long start = scheduler.millis();
             if (start < nextWalkAt) return Optional.empty();
             long used = scratch.stream().mapToLong(DiskUse::of).sum();
-            nextWalkAt = start + (Uptime.millis() - start) * PAUSE_PER_WALK_TIME;
+            nextWalkAt = start + (scheduler.millis() - start) * PAUSE_PER_WALK_TIME;
             return used <= scratchBytes
                     ? Optional.empty()
                     : over(
@@ -123,7 +126,7 @@ public final class ResourceLimiter {
                 File sharedFiles = new File("/proc/" + pid + "/root/dev/shm");
                 if (sandboxed
                         && inSharedFiles == 0
-                        && new File("/proc/" + pid + "/root" + Sandbox.ROOT + "/cell").exists()) {
+                        && new File("/proc/" + pid + "/root" + Sandbox.JOB_DIRECTORY).exists()) {
                     inSharedFiles = sharedFiles.getTotalSpace() - sharedFiles.getFreeSpace();
                 }
             }

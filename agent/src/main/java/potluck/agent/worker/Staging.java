@@ -4,32 +4,44 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.time.Duration;
+import java.util.List;
 import potluck.core.NodeId;
 import potluck.mesh.membership.Roster;
 import potluck.mesh.network.PeerStream;
 import potluck.mesh.network.PeerStreams;
 import potluck.mesh.network.Purpose;
 import potluck.share.Connection;
+import potluck.share.FetchProgress;
+import potluck.share.JobTicket;
+import potluck.share.ReceivedJob;
 import potluck.share.Share;
 import potluck.share.Source;
 
-/** Connects the share to the network: pieces of files travel on links of their own. */
+/** Connects the share to the network: pieces of files travel on streams of their own. */
 public final class Staging {
     private static final Duration READ_TIMEOUT = Duration.ofSeconds(10);
 
     private final PeerStreams streams;
     private final Roster roster;
+    private final Share share;
 
     public Staging(PeerStreams streams, Roster roster, Share share) {
         this.streams = streams;
         this.roster = roster;
-        streams.serve(Purpose.STAGING, link -> {
-            link.readTimeout(Duration.ofMinutes(5));
-            share.serve(link.in(), link.out());
+        this.share = share;
+        streams.serve(Purpose.STAGING, stream -> {
+            stream.readTimeout(Duration.ofMinutes(5));
+            share.serve(stream.in(), stream.out());
         });
     }
 
-    Source sourceAt(NodeId node) {
+    /** Blocks until the job's files are here. {@code sources} are nearest first. */
+    ReceivedJob receive(JobTicket ticket, String submitterAddress, List<NodeId> sources, FetchProgress progress) {
+        return share.receive(
+                ticket, submitterAddress, sources.stream().map(this::sourceAt).toList(), progress);
+    }
+
+    private Source sourceAt(NodeId node) {
         return new Source() {
             @Override
             public String name() {
@@ -38,27 +50,27 @@ public final class Staging {
 
             @Override
             public Connection open() throws IOException {
-                PeerStream link = streams.open(node, Purpose.STAGING);
-                link.readTimeout(READ_TIMEOUT);
-                return new LinkConnection(link);
+                PeerStream stream = streams.open(node, Purpose.STAGING);
+                stream.readTimeout(READ_TIMEOUT);
+                return new StreamConnection(stream);
             }
         };
     }
 
-    private record LinkConnection(PeerStream link) implements Connection {
+    private record StreamConnection(PeerStream stream) implements Connection {
         @Override
         public InputStream in() {
-            return link.in();
+            return stream.in();
         }
 
         @Override
         public OutputStream out() {
-            return link.out();
+            return stream.out();
         }
 
         @Override
         public void close() {
-            link.close();
+            stream.close();
         }
     }
 }

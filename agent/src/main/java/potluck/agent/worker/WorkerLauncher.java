@@ -1,45 +1,65 @@
 package potluck.agent.worker;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.jobnet.PortLeases;
 import potluck.agent.mpi.Libraries;
 import potluck.agent.mpi.Python;
-import potluck.agent.process.Cell;
+import potluck.agent.process.JobProcesses;
 import potluck.agent.process.Sandbox;
-import potluck.agent.process.Supervised;
+import potluck.agent.process.Supervisors;
+import potluck.agent.reservation.SlotGrants;
+import potluck.core.Ending;
 import potluck.core.Failure;
-import potluck.mesh.membership.NodeInfo;
+import potluck.platform.Quietly;
+import potluck.platform.RawPaths;
 import potluck.platform.host.Commands;
+import potluck.protocol.job.JobCommand;
+import potluck.protocol.job.JobProtocol;
+import potluck.protocol.process.ProcessSpec;
 import potluck.share.ReceivedJob;
+import potluck.share.Share;
 
-/** Where and how one job of another node runs here: its files, its sandbox, its priority and its environment. */
-final class WorkerLauncher {
-    private static final String NICENESS = "15";
+/** Decides how another node's job runs here: its sandbox, its priority, its limits and its environment. */
+public final class WorkerLauncher {
+    private static final int NICENESS = 15;
 
-    private final Workshop workshop;
-    private final Order order;
-    private final ReceivedJob files;
+    private final Supervisors supervisors;
+    private final @Nullable Sandbox sandbox;
+    private final ResourceLimiter limiter;
+    private final PortLeases ports;
+    private final String ownHostname;
 
-    WorkerLauncher(Workshop workshop, Order order, ReceivedJob files) {
-        this.workshop = workshop;
-        this.order = order;
-        this.files = files;
+    /** {@code sandbox} is null with {@code --no-sandbox} or no slots. */
+    public WorkerLauncher(
+            Supervisors supervisors,
+            @Nullable Sandbox sandbox,
+            ResourceLimiter limiter,
+            PortLeases ports,
+            String ownHostname) {
+        this.supervisors = supervisors;
+        this.sandbox = sandbox;
+        this.limiter = limiter;
+        this.ports = ports;
+        this.ownHostname = ownHostname;
     }
 
     /** Fails if the job needs an interpreter that this node lacks. */
-    static void checkInterpreter(Order order, boolean sandboxed) {
+    void checkInterpreter(JobProtocol.Order order) {
         String name = order.interpreter();
         if (name == null) return;
-        Path found = Commands.find(name, searchPath(sandboxed))
+        Path found = Commands.find(name, searchPath())
                 .orElseThrow(() -> Failure.cannot(
                                 "it has no " + name,
                                 "interpreters do not travel with a job",
@@ -59,70 +79,113 @@ final class WorkerLauncher {
         }
     }
 
-    private static String searchPath(boolean sandboxed) {
+    private String searchPath() {
         return Arrays.stream(Commands.searchPath().split(":"))
-                .filter(directory -> directory.startsWith("/") && (!sandboxed || Sandbox.shows(Path.of(directory))))
+                .filter(directory ->
+                        directory.startsWith("/") && (sandbox == null || Sandbox.shows(Path.of(directory))))
                 .distinct()
                 .collect(Collectors.joining(":"));
     }
 
-    List<Path> scratch() {
-        return List.of(files.workDir(), files.tempDir());
-    }
-
-    /** Starts {@code script} as a process of the job. */
-    Supervised start(Cell cell, String script, List<String> prefix, List<Integer> slots, int port) throws IOException {
-        List<Sandbox.Mount> mounts = new ArrayList<>(List.of(new Sandbox.Mount("work", files.workDir(), true)));
-        order.bundles().forEach(bundle -> mounts.add(new Sandbox.Mount(bundle, files.root(bundle), false)));
-        Sandbox sandbox = workshop.sandbox();
-        Map<String, String> environment = new HashMap<>(
-                Map.of("PATH", searchPath(sandbox != null), JobWire.PORT_VARIABLE, Integer.toString(port)));
-        List<String> command = List.of("/bin/sh", "-c", script);
-        String temp = "/tmp";
-        if (sandbox == null) {
-            for (Sandbox.Mount mount : mounts)
-                Files.createSymbolicLink(cell.directory().resolve(mount.name()), mount.directory());
-            // By a short path: MPI puts sockets there, whose names are limited.
-            temp = Files.createSymbolicLink(cell.directory().resolve("tmp"), files.tempDir())
-                    .toString();
-            environment.put(JobWire.ROOT_VARIABLE, cell.directory().toString());
-            command = renamed(command);
-        } else {
-            mounts.add(new Sandbox.Mount("cell", cell.directory(), false));
-            environment.putAll(
-                    Map.of(JobWire.ROOT_VARIABLE, Sandbox.ROOT, Cell.DIRECTORY_VARIABLE, Sandbox.ROOT + "/cell"));
-            // In its own namespace the limit counts only the job's processes, so it stops a fork bomb at once.
-            // bash has it under -u, and dash under -p.
-            int tasks = workshop.allowance().taskLimit();
-            String bounds = "ulimit -c 0; ulimit -u " + tasks + " 2>/dev/null || ulimit -p " + tasks + " || exit\n";
-            command =
-                    sandbox.wrap(List.of("/bin/sh", "-c", bounds + script), mounts, files.tempDir(), order.hostname());
-        }
-        environment.putAll(Map.of("HOME", temp, "TMPDIR", temp));
-        NodeInfo self = workshop.roster().self();
-        Optional<String> processors = order.ranks() > slots.size()
-                ? Optional.empty()
-                : workshop.cores().forSlots(slots, self.slots());
-        return cell.start(
-                Stream.of(prefix, List.of("nice", "-n", NICENESS), command)
-                        .flatMap(List::stream)
-                        .toList(),
-                environment,
-                processors,
-                words -> {});
-    }
-
-    /** Without a sandbox, a namespace for the hostname alone can still tell two machines apart. */
-    private List<String> renamed(List<String> command) {
-        if (order.hostname().equals(workshop.roster().self().machine().hostname())) return command;
-        List<String> unshare = List.of("unshare", "--user", "--map-current-user", "--keep-caps", "--uts");
-        if (!Commands.run(
-                        Stream.concat(unshare.stream(), Stream.of("hostname", order.hostname()))
-                                .toList(),
-                        Map.of())
-                .succeeded()) return command;
-        return Stream.of(unshare, List.of("/bin/sh", "-c", "hostname \"$0\" && exec \"$@\"", order.hostname()), command)
-                .flatMap(List::stream)
+    GuestStep open(
+            JobProtocol.Order order,
+            List<JobProtocol.Ranks> ranks,
+            ReceivedJob files,
+            JobProcesses.Listener listener,
+            Consumer<Failure> onExcess)
+            throws IOException {
+        Path directory = supervisors.newDirectory();
+        String root = sandbox == null ? RawPaths.text(directory) : Sandbox.ROOT;
+        List<Supervisors.RankGroup> groups = ranks.stream()
+                .map(each -> new Supervisors.RankGroup(
+                        each.first(),
+                        each.count(),
+                        each.program().at(root, 0, List.of()).build()))
                 .toList();
+        JobProcesses processes = supervisors.open(directory, groups, listener);
+        ResourceLimiter.Watch watch =
+                limiter.watch(processes, List.of(files.workDir(), files.tempDir()), sandbox != null, onExcess);
+        return new GuestStep(order, files, directory, processes, watch);
+    }
+
+    /** One step's processes, under this node's limits. */
+    final class GuestStep implements Closeable {
+        private final JobProtocol.Order order;
+        private final ReceivedJob files;
+        private final Path directory;
+        private final JobProcesses processes;
+        private final ResourceLimiter.Watch watch;
+        private volatile PortLeases.@Nullable Lease port;
+
+        private GuestStep(
+                JobProtocol.Order order,
+                ReceivedJob files,
+                Path directory,
+                JobProcesses processes,
+                ResourceLimiter.Watch watch) {
+            this.order = order;
+            this.files = files;
+            this.directory = directory;
+            this.processes = processes;
+            this.watch = watch;
+        }
+
+        JobProcesses processes() {
+            return processes;
+        }
+
+        /** Call this before reporting that a process died: the kernel may have enforced a limit. */
+        void explainDeath() {
+            watch.explainDeath();
+        }
+
+        CompletableFuture<Ending> start(JobCommand daemon, SlotGrants.Grant grant) throws IOException {
+            PortLeases.Lease taken = ports.take();
+            port = taken;
+            List<Sandbox.Mount> mounts = new ArrayList<>(List.of(new Sandbox.Mount(Share.WORK, files.workDir(), true)));
+            order.bundles().forEach(bundle -> mounts.add(new Sandbox.Mount(bundle, files.root(bundle), false)));
+            ProcessSpec.Builder spec =
+                    sandbox == null ? unconfined(daemon, taken.port(), mounts) : confined(daemon, taken.port());
+            // Where other agents of this machine lend some of the slots, their cores are not known here.
+            spec.niceness(NICENESS)
+                    .processors(order.ranks() > grant.slots() ? List.of() : grant.processors())
+                    .controlGroup(watch.controlGroup());
+            ProcessSpec whole = sandbox == null
+                    ? spec.build()
+                    : sandbox.wrap(spec.build(), mounts, files.tempDir(), order.hostname(), directory);
+            return processes.start(whole, words -> {});
+        }
+
+        private ProcessSpec.Builder confined(JobCommand daemon, int freePort) {
+            // In its own namespace the limit counts only the job's processes, so it stops a fork bomb at once.
+            return daemon.at(Sandbox.ROOT, freePort, environment("/tmp"))
+                    .limits(List.of(
+                            new ProcessSpec.Limit(ProcessSpec.Resource.CORE_BYTES, 0, true),
+                            new ProcessSpec.Limit(ProcessSpec.Resource.PROCESSES, limiter.taskLimit(), true)));
+        }
+
+        private ProcessSpec.Builder unconfined(JobCommand daemon, int freePort, List<Sandbox.Mount> mounts)
+                throws IOException {
+            for (Sandbox.Mount mount : mounts)
+                Files.createSymbolicLink(directory.resolve(mount.name()), mount.directory());
+            // By a short path: MPI puts sockets there, whose names are limited.
+            Path temp = Files.createSymbolicLink(directory.resolve("tmp"), files.tempDir());
+            return daemon.at(RawPaths.text(directory), freePort, environment(RawPaths.text(temp)))
+                    .hostname(order.hostname().equals(ownHostname) ? null : order.hostname());
+        }
+
+        private List<ProcessSpec.Variable> environment(String temp) {
+            return List.of(
+                    ProcessSpec.Variable.set("PATH", searchPath()),
+                    ProcessSpec.Variable.set("HOME", temp),
+                    ProcessSpec.Variable.set("TMPDIR", temp));
+        }
+
+        @Override
+        public void close() {
+            processes.close();
+            watch.close();
+            Quietly.close(port);
+        }
     }
 }

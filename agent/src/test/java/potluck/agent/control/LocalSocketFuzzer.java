@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.ProtocolException;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import potluck.platform.Json;
 import potluck.protocol.Frame;
 import potluck.protocol.FrameStream;
@@ -37,11 +38,11 @@ public final class LocalSocketFuzzer {
         return bytes.toByteArray();
     }
 
-    public static void fuzzerTestOneInput(byte[] input) throws IOException, InterruptedException {
+    public static void fuzzerTestOneInput(byte[] input) throws IOException {
         ByteArrayOutputStream answer = new ByteArrayOutputStream();
         try {
-            LocalServer.converse(
-                    new FrameStream(new ByteArrayInputStream(input), answer), LocalSocketFuzzer::parse, () -> {});
+            LocalServer.converse(new FrameStream(new ByteArrayInputStream(input), answer), LocalSocketFuzzer::parse)
+                    .join();
         } catch (EOFException | ProtocolException garbled) {
             assertThat(answer.size()).isZero();
             return;
@@ -49,11 +50,11 @@ public final class LocalSocketFuzzer {
         assertThat(Frames.in(answer.toByteArray())).last().isIn("x0", "x125");
     }
 
-    private static int parse(Frame request, FrameStream frames) throws IOException {
+    private static CompletableFuture<Integer> parse(Frame request) throws IOException {
         try {
             if (request.kind() == LocalSocket.RUN) Invocation.parse(request.payload());
             else Json.read(request.payload(), Request.class);
-            return 0;
+            return CompletableFuture.completedFuture(0);
         } catch (RuntimeException e) {
             // The server would turn it into a polite failure, and hide it from the fuzzer.
             throw new AssertionError(e);

@@ -8,6 +8,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import potluck.core.JobId;
 import potluck.core.NodeId;
+import potluck.platform.Fixtures;
 import potluck.protocol.local.Bandwidth;
 import potluck.protocol.local.DoctorReport;
 import potluck.protocol.local.Finding;
@@ -26,6 +27,7 @@ final class MadeUpPool {
 
     Dashboard dashboard(String name) {
         return new Dashboard(
+                Fixtures.SCHEDULER,
                 name,
                 () -> {
                     looks.incrementAndGet();

@@ -22,7 +22,7 @@ class LoneChecksTest {
     Path temp;
 
     private Finding of(String invite) {
-        return new LoneChecks(Fixtures.homeIn(temp))
+        return new LoneChecks(Fixtures.SCHEDULER, Fixtures.homeIn(temp))
                 .withInvite(List.of(), invite)
                 .get(0);
     }
@@ -47,7 +47,7 @@ class LoneChecksTest {
     @Test
     void withNoPoolItReportsBadSettingsFirstAndWritesNothing() throws IOException {
         Path settings = Fixtures.put(temp, "settings.toml", "slost = 2\n");
-        LoneChecks checks = new LoneChecks(Fixtures.homeIn(temp));
+        LoneChecks checks = new LoneChecks(Fixtures.SCHEDULER, Fixtures.homeIn(temp));
 
         assertThat(checks.withInvite(checks.ofMachine(new Request.Examine("", false, false)), null))
                 .extracting(Finding::check, Finding::status)

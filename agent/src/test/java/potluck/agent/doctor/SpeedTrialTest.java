@@ -11,6 +11,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import potluck.mesh.TestNodeInfo;
 import potluck.mesh.membership.NodeInfo;
+import potluck.platform.Fixtures;
 import potluck.protocol.local.Finding;
 
 class SpeedTrialTest {
@@ -23,7 +24,7 @@ class SpeedTrialTest {
 
     @Test
     void theSlowNodeIsBlamed() {
-        assertThat(SpeedTrial.run(nodes, speeds(1000, 400, 1000)))
+        assertThat(SpeedTrial.run(Fixtures.SCHEDULER, nodes, speeds(1000, 400, 1000)))
                 .singleElement()
                 .satisfies(finding -> {
                     assertThat(finding.nodes()).containsExactly("birch");
@@ -33,14 +34,14 @@ class SpeedTrialTest {
 
     @Test
     void oneFastNodeDoesNotMakeTheRestSlow() {
-        assertThat(SpeedTrial.run(nodes, speeds(5000, 900, 1000)))
+        assertThat(SpeedTrial.run(Fixtures.SCHEDULER, nodes, speeds(5000, 900, 1000)))
                 .extracting(Finding::status)
                 .containsExactly("ok");
     }
 
     @Test
     void aSilentNodeIsNamed() {
-        assertThat(SpeedTrial.run(nodes, speeds(1000, 1000, 0)))
+        assertThat(SpeedTrial.run(Fixtures.SCHEDULER, nodes, speeds(1000, 1000, 0)))
                 .extracting(Finding::problem)
                 .containsExactly("cedar did not finish the computation in time");
     }
@@ -48,8 +49,10 @@ class SpeedTrialTest {
     @Test
     void aBriefStallIsForgiven() {
         AtomicInteger tries = new AtomicInteger();
-        var findings =
-                SpeedTrial.run(nodes, node -> node.name().equals("ash") && tries.incrementAndGet() < 3 ? 100 : 1000);
+        var findings = SpeedTrial.run(
+                Fixtures.SCHEDULER,
+                nodes,
+                node -> node.name().equals("ash") && tries.incrementAndGet() < 3 ? 100 : 1000);
 
         assertThat(findings).extracting(Finding::status).containsExactly("ok");
     }
@@ -58,7 +61,7 @@ class SpeedTrialTest {
     void aNodeThatLendsNothingHoldsNobodyBack() {
         var pool = List.of(nodes.get(0), new TestNodeInfo("birch", 2).slots(0).build());
 
-        assertThat(SpeedTrial.run(pool, speeds(1000, 100, 0)))
+        assertThat(SpeedTrial.run(Fixtures.SCHEDULER, pool, speeds(1000, 100, 0)))
                 .extracting(Finding::status)
                 .containsExactly("ok");
     }
@@ -69,7 +72,7 @@ class SpeedTrialTest {
                 .mapToObj(i -> new TestNodeInfo("n" + i, i).kernel("one").build())
                 .toList();
         List<Thread> threads = new CopyOnWriteArrayList<>();
-        SpeedTrial.run(containers, node -> {
+        SpeedTrial.run(Fixtures.SCHEDULER, containers, node -> {
             threads.add(Thread.currentThread());
             return 1000;
         });

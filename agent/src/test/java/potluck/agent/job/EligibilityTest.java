@@ -51,9 +51,12 @@ class EligibilityTest {
                 null,
                 null,
                 null,
-                "");
+                "",
+                List.of());
         return new Eligibility(
-                new Desk(null, roster, policy, null, null, null, null, false, null, null, null, null, null),
+                roster,
+                policy,
+                node -> false,
                 new JobId("0a1b2c3d"),
                 RunOptions.parse(List.of((options + " prog").split(" "))),
                 inspection);
@@ -83,7 +86,7 @@ class EligibilityTest {
     @Test
     void aNodeThatFailedTheJobIsLeftOut() throws IOException {
         Eligibility eligibility = of("-n 3");
-        eligibility.leaveOut(birch, Failure.cannot("birch is behind NAT", "", ""));
+        eligibility.leaveOut(birch.id(), Failure.cannot("birch is behind NAT", "", ""));
 
         assertThat(eligibility.othersCanServe()).isFalse();
         assertThat(eligibility.skipped()).contains("birch is behind NAT");

@@ -13,6 +13,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import potluck.agent.mpi.Installation.Family;
 import potluck.platform.host.Nic;
 import potluck.platform.settings.PortRange;
+import potluck.protocol.job.Word;
 
 class LauncherTest {
     private static final String STUB = "/run/stub";
@@ -48,23 +49,24 @@ class LauncherTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            HYDRA      | "/mpi/bin/hydra_pmi_proxy" --launcher-exec /run/stub --proxy-id 1 | exec run/hydra_pmi_proxy --launcher-exec /bin/false --proxy-id 1
-            INTEL      | /mpi/bin//hydra_bstrap_proxy --proxy-id 1 /mpi/bin//hydra_pmi_proxy --usize -1 | exec run/hydra_bstrap_proxy --proxy-id 1 run/hydra_pmi_proxy --usize -1
-            OPEN_MPI_4 | PATH=/mpi/bin:$PATH ; export PATH ; /mpi/bin/orted -mca plm_rsh_agent "/run/stub" | exec run/orted -mca plm_rsh_agent "/bin/false"
-            OPEN_MPI_5 | PRTE_PREFIX=/mpi;export PRTE_PREFIX;/mpi/bin/prted --prtemca ess "env" | exec run/prted --prtemca ess "env"
+            HYDRA      | "/mpi/bin/hydra_pmi_proxy" --launcher-exec /run/stub --proxy-id 1 | run/hydra_pmi_proxy,--launcher-exec,/bin/false,--proxy-id,1
+            INTEL      | /mpi/bin//hydra_bstrap_proxy --upstream-host ash /mpi/bin//hydra_pmi_proxy --usize -1 | run/hydra_bstrap_proxy,--upstream-host,192.0.2.1,run/hydra_pmi_proxy,--usize,-1
+            OPEN_MPI_4 | PATH=/mpi/bin:$PATH ; export PATH ; /mpi/bin/orted -mca plm_rsh_agent "/run/stub" | run/orted,-mca,plm_rsh_agent,/bin/false
+            OPEN_MPI_4 | ( . ./.profile; orted -mca uri "1.0;tcp://a (b)" -mca x "\\"q\\"" a\\ b "" ) | run/orted,-mca,uri,1.0;tcp://a (b),-mca,x,"q",a b,
+            OPEN_MPI_5 | PRTE_PREFIX=/mpi;export PRTE_PREFIX;/mpi/bin/prted --prtemca prte_if_include "eth0" --prtemca ess "env" | run/prted,--prtemca,ess,env
             """)
     void theDaemonStartsFromTheTravellingRuntime(Family family, String line, String expected) {
-        String runDaemon = expected.split(" ", 3)[1];
+        assertThat(daemonCommand(family, line)).isEqualTo(Word.all(List.of(expected.split(",", -1))));
+    }
 
-        assertThat(of(family).remoteCommand(line, runDaemon, STUB)).isEqualTo(expected);
+    private static List<Word> daemonCommand(Family family, String line) {
+        return of(family).daemonCommand(TCP, line, STUB, name -> List.of(Word.of("run/" + name)));
     }
 
     @ParameterizedTest
     @EnumSource(Family.class)
     void anyOtherRemoteCommandIsRefused(Family family) {
-        assertThat(failureOf(() -> of(family).remoteCommand("uname -a", "run", STUB))
-                        .cause())
-                .contains("uname -a");
+        assertThat(failureOf(() -> daemonCommand(family, "uname -a")).cause()).contains("uname -a");
     }
 
     @Test

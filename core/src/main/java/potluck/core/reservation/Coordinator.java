@@ -3,7 +3,6 @@ package potluck.core.reservation;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Optional;
 import potluck.core.JobId;
 import potluck.core.NodeId;
 
@@ -22,10 +21,6 @@ final class Coordinator {
 
     long nextDeadlineMillis() {
         return submitter.alarm().nextMillis();
-    }
-
-    Optional<WaitReason> waitReason(JobId id) {
-        return Optional.ofNullable(jobs.get(id)).flatMap(SubmittedJob::waitReason);
     }
 
     void submit(JobId id, Demand demand, long nowMillis) {

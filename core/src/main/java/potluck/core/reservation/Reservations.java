@@ -1,8 +1,6 @@
 package potluck.core.reservation;
 
 import java.util.List;
-import java.util.Optional;
-import potluck.core.JobId;
 import potluck.core.NodeId;
 
 /**
@@ -51,11 +49,6 @@ public final class Reservations {
     /** The logical clock, for {@link Peer#counter}. */
     public long counter() {
         return clock.counter();
-    }
-
-    /** Empty once the job has started, or if it is not known. */
-    public Optional<WaitReason> waitReason(JobId job) {
-        return coordinator.waitReason(job);
     }
 
     private void apply(Event event, long nowMillis) {

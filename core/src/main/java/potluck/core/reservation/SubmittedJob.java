@@ -1,7 +1,6 @@
 package potluck.core.reservation;
 
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import potluck.core.JobId;
@@ -36,10 +35,6 @@ final class SubmittedJob {
     /** Whether the submitter's later jobs must wait for this one. */
     boolean hasTheTurn() {
         return search != null ? !search.isYielding() : commitment != null && !commitment.hasStarted();
-    }
-
-    Optional<WaitReason> waitReason() {
-        return commitment != null && commitment.hasStarted() ? Optional.empty() : wait.reason();
     }
 
     /** Returns whether the report is about a claim or lease that the job still wants. */

@@ -1,6 +1,5 @@
 package potluck.core.reservation;
 
-import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import potluck.core.JobId;
@@ -11,7 +10,7 @@ final class Wait {
     private final JobId job;
     private long sinceMillis;
     private long tellAtMillis = Long.MAX_VALUE;
-    private @Nullable WaitReason reason;
+
     private @Nullable WaitReason told;
 
     Wait(Submitter submitter, JobId job, long nowMillis) {
@@ -20,17 +19,12 @@ final class Wait {
         this.sinceMillis = nowMillis;
     }
 
-    Optional<WaitReason> reason() {
-        return Optional.ofNullable(reason);
-    }
-
     void restart() {
         sinceMillis = submitter.nowMillis();
     }
 
     /** @param certain no answer that is on its way can change the reason */
     void explain(WaitReason newReason, boolean certain) {
-        reason = newReason;
         if (newReason.equals(told)) {
             tellAtMillis = Long.MAX_VALUE;
             return;

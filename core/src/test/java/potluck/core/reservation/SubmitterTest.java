@@ -3,7 +3,9 @@ package potluck.core.reservation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import potluck.core.JobId;
 import potluck.core.NodeId;
@@ -18,6 +20,7 @@ class SubmitterTest {
 
     private final Reservations ash = new Reservations(ASH, Timing.DEFAULT);
     private final Reservations birch = new Reservations(BIRCH, Timing.DEFAULT);
+    private final Map<JobId, WaitReason> told = new HashMap<>();
     private long now;
 
     SubmitterTest() {
@@ -44,7 +47,7 @@ class SubmitterTest {
         assertThat(roundTrip(afterHold))
                 .containsExactly(new Effect.Start(
                         FIRST, List.of(new Allotment(ASH.id(), 1, 1), new Allotment(BIRCH.id(), 2, 2))));
-        assertThat(ash.waitReason(JOB)).isEmpty();
+        assertThat(toldAfterAMoment(JOB)).isNull();
     }
 
     @Test
@@ -53,7 +56,7 @@ class SubmitterTest {
 
         assertThat(step(new Event.Submit(new JobId("next"), ranks(3).build()))).isEmpty();
         assertThat(ash.counter()).isEqualTo(41);
-        assertThat(ash.waitReason(new JobId("next")).orElseThrow().kind()).isEqualTo(WaitReason.Kind.BEHIND_OWN_JOBS);
+        assertThat(toldAfterAMoment(new JobId("next")).kind()).isEqualTo(WaitReason.Kind.BEHIND_OWN_JOBS);
     }
 
     @Test
@@ -171,7 +174,7 @@ class SubmitterTest {
 
         assertThat(tick()).singleElement().isInstanceOf(Effect.GaveUp.class);
         assertThat(now).isEqualTo(5_000);
-        assertThat(ash.waitReason(JOB)).isEmpty();
+        assertThat(step(new Event.Reconsider(JOB, ranks(1).build()))).isEmpty();
     }
 
     @Test
@@ -209,7 +212,14 @@ class SubmitterTest {
     }
 
     private String describe() {
-        return ash.waitReason(JOB).orElseThrow().describe();
+        return toldAfterAMoment(JOB).describe();
+    }
+
+    /** A reason is told once it has lasted. */
+    private WaitReason toldAfterAMoment(JobId job) {
+        now += Timing.DEFAULT.retransmitMillis();
+        step(new Event.Tick());
+        return told.get(job);
     }
 
     private List<Effect> submit(DemandBuilder demand) {
@@ -217,7 +227,11 @@ class SubmitterTest {
     }
 
     private List<Effect> step(Event event) {
-        return ash.step(event, now);
+        List<Effect> effects = ash.step(event, now);
+        for (Effect effect : effects) {
+            if (effect instanceof Effect.Waiting waiting) told.put(waiting.job(), waiting.reason());
+        }
+        return effects;
     }
 
     private List<Effect> tick() {

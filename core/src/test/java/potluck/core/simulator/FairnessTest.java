@@ -112,7 +112,7 @@ class FairnessTest {
         pool.runUntil(next::hasEnded);
         assertThat(next.waitedMillis()).isLessThan(100);
 
-        hung.submitter.end(hung, SimulatedJob.State.CANCELLED);
+        hung.submitter.cancel(hung);
         pool.runFor(100);
         assertThat(whole.isRunning()).isTrue();
     }

@@ -20,8 +20,7 @@ class FaultTest {
 
     @Test
     void retryRunsElsewhereOnlyAfterTheCutOffWorkerHasKilledItsRanks() {
-        var job = runningOnAshAndBirch();
-        job.retriesLeft = 1;
+        var job = runningOnAshAndBirch(1);
         long cutAtMillis = pool.nowMillis();
         pool.network.cut(new NodeId("birch"), new NodeId("ash"));
 
@@ -38,8 +37,7 @@ class FaultTest {
 
     @Test
     void retryAfterARevocationStartsAsSoonAsEveryNodeHasConfirmed() {
-        var job = runningOnAshAndBirch();
-        job.retriesLeft = 1;
+        var job = runningOnAshAndBirch(1);
         pool.node("birch").configure(new Event.Configure(1, false, Limits.NONE));
         pool.node("birch").deliver(new Event.Revoke(job.start.attempt(), "its volunteer took it back"));
         pool.runFor(100);
@@ -50,7 +48,7 @@ class FaultTest {
 
     @Test
     void slotsComeBackWithinTwelveSecondsOfTheSubmitterDying() {
-        runningOnAshAndBirch();
+        runningOnAshAndBirch(0);
         pool.node("ash").crash();
 
         pool.runFor(8_000);
@@ -61,7 +59,7 @@ class FaultTest {
 
     @Test
     void restartedWorkerIsNoticedAtOnce() {
-        var job = runningOnAshAndBirch();
+        var job = runningOnAshAndBirch(0);
         pool.node("birch").crash();
         pool.start(pool.node("birch"));
         pool.runFor(10);
@@ -72,7 +70,7 @@ class FaultTest {
 
     @Test
     void submitterThatSleptBlamesItself() {
-        var job = runningOnAshAndBirch();
+        var job = runningOnAshAndBirch(0);
         pool.node("ash").sleep();
         pool.runFor(60_000);
         pool.node("ash").wake();
@@ -84,7 +82,7 @@ class FaultTest {
 
     @Test
     void runningJobOutlastsAShortOutageAndAFalseHint() {
-        var job = runningOnAshAndBirch();
+        var job = runningOnAshAndBirch(0);
         pool.network.cut(new NodeId("ash"), new NodeId("birch"));
         pool.node("ash").deliver(new Event.PeerDown(new NodeId("birch")));
         pool.node("birch").deliver(new Event.PeerDown(new NodeId("ash")));
@@ -141,8 +139,8 @@ class FaultTest {
         assertThat(whole.lastTold().kind()).isEqualTo(WaitReason.Kind.NODE_UNAVAILABLE);
     }
 
-    private SimulatedJob runningOnAshAndBirch() {
-        var job = pool.submit("ash", pool.ranks(2).home("ash").near("birch"), HANGS);
+    private SimulatedJob runningOnAshAndBirch(int retries) {
+        var job = pool.submit("ash", pool.ranks(2).home("ash").near("birch"), HANGS, retries, 1);
         pool.runFor(2_500);
         assertThat(job.ranksByNode()).containsOnlyKeys("ash", "birch");
         return job;

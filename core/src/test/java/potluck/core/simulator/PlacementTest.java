@@ -45,7 +45,7 @@ class PlacementTest {
         pool.runFor(1_000);
         assertThat(job.lastTold().describe()).contains("has 2 of 3 slots", "--anywhere");
 
-        first.submitter.end(first, SimulatedJob.State.DONE);
+        first.submitter.cancel(first);
         pool.runFor(50);
         assertThat(job.start.allotments().get(0)).isEqualTo(new Allotment(new NodeId("birch"), 1, 1));
     }

@@ -2,6 +2,7 @@ package potluck.core.simulator;
 
 import java.util.List;
 import java.util.SplittableRandom;
+import potluck.core.allocation.AllocationEvent;
 import potluck.core.reservation.Event;
 import potluck.core.reservation.Limits;
 import potluck.core.reservation.Timing;
@@ -59,8 +60,12 @@ final class Scenario {
         if (chance(0.15)) demand.waitMillis(chance(0.5) ? 0 : random.nextInt(5_000));
         if (chance(0.5)) demand.home((chance(0.8) ? node : any(nodes)).id.value());
         else if (chance(0.7)) demand.near(node.id.value());
-        SimulatedJob job = pool.submit(node.id.value(), demand, random.nextInt(chance(0.35) ? 20_000 : 600));
-        job.retriesLeft = random.nextInt(3);
+        SimulatedJob job = pool.submit(
+                node.id.value(),
+                demand,
+                random.nextInt(chance(0.35) ? 20_000 : 600),
+                random.nextInt(3),
+                chance(0.2) ? 3 : 1);
         if (chance(0.1)) job.failedLaunchesLeft = 1;
     }
 
@@ -137,10 +142,10 @@ final class Scenario {
         SimulatedJob job = any(List.copyOf(pool.jobs()));
         job.submitter.whenAwake(() -> {
             if (chance(0.5)) {
-                job.submitter.end(job, SimulatedJob.State.CANCELLED);
+                job.submitter.cancel(job);
             } else if (!job.hasEnded()) {
                 job.demand = pool.ranks(1).excluding(any(nodes).id.value()).like(job.demand);
-                job.submitter.deliver(new Event.Reconsider(job.id, job.demand));
+                job.allocation.tell(new AllocationEvent.PoolChanged());
             }
         });
     }

@@ -38,7 +38,10 @@ final class SimulatedJob {
 
     Demand demand;
     State state = State.WAITING;
-    int retriesLeft;
+    SimulatedAllocation allocation;
+    /** It has given its slots back, and only collects. */
+    boolean released;
+
     int failedLaunchesLeft;
     int messages;
     long startedAtMillis;
@@ -59,7 +62,7 @@ final class SimulatedJob {
     }
 
     boolean runs(Attempt attempt) {
-        return isRunning() && start.attempt().equals(attempt);
+        return isRunning() && !released && start.attempt().equals(attempt);
     }
 
     boolean hasStarted() {

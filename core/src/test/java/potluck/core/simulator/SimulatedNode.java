@@ -6,7 +6,8 @@ import java.util.Objects;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 import potluck.core.NodeId;
-import potluck.core.reservation.Attempt;
+import potluck.core.allocation.AllocationEvent;
+import potluck.core.allocation.Outcome;
 import potluck.core.reservation.Effect;
 import potluck.core.reservation.Event;
 import potluck.core.reservation.Limits;
@@ -122,22 +123,23 @@ final class SimulatedNode {
         else if (isUp()) action.run();
     }
 
-    /** Ends the job, unless it has ended already. */
-    void end(SimulatedJob job, SimulatedJob.State state) {
-        if (job.hasEnded()) return;
-        job.state = state;
-        job.endedAtMillis = pool.nowMillis();
-        deliver(new Event.Finish(job.id));
+    void cancel(SimulatedJob job) {
+        job.allocation.tell(new AllocationEvent.Stop(Outcome.cancelled("its user said so")));
     }
 
-    private void later(long millis, Runnable action) {
+    void later(long millis, Runnable action) {
         long asked = incarnation;
         pool.timeline.after(millis, () -> {
             if (incarnation == asked) whenAwake(action);
         });
     }
 
-    private long clockMillis() {
+    /** The true time at which this node's clock shows {@code clockMillis}. */
+    long timeOf(long clockMillis) {
+        return ((clockMillis - clockOffsetMillis) * 1000 + clockPerMille - 1) / clockPerMille;
+    }
+
+    long clockMillis() {
         return clockOffsetMillis + pool.nowMillis() * clockPerMille / 1000;
     }
 
@@ -157,7 +159,7 @@ final class SimulatedNode {
     private void scheduleTick() {
         long deadline = reservations().nextDeadlineMillis();
         if (deadline == Long.MAX_VALUE) return;
-        long atMillis = ((deadline - clockOffsetMillis) * 1000 + clockPerMille - 1) / clockPerMille;
+        long atMillis = timeOf(deadline);
         if (atMillis >= tickAtMillis) return;
         tickAtMillis = atMillis;
         later(atMillis - pool.nowMillis(), () -> {
@@ -177,9 +179,9 @@ final class SimulatedNode {
         } else if (effect instanceof Effect.Kill kill) {
             later(pool.random.nextInt(1, pool.killMillis + 1), () -> deliver(new Event.ProcessesEnded(kill.attempt())));
         } else if (effect instanceof Effect.Start start) {
-            launch(pool.job(start.attempt().job()), start);
+            pool.job(start.attempt().job()).allocation.onStart(start);
         } else if (effect instanceof Effect.Lost lost) {
-            onLost(pool.job(lost.attempt().job()), lost);
+            pool.job(lost.attempt().job()).allocation.onLost(lost);
         } else if (effect instanceof Effect.Waiting waiting) {
             pool.job(waiting.job()).told.add(waiting.reason());
         } else if (effect instanceof Effect.GaveUp gaveUp) {
@@ -187,36 +189,7 @@ final class SimulatedNode {
             job.told.add(gaveUp.reason());
             job.state = SimulatedJob.State.GAVE_UP;
             job.endedAtMillis = pool.nowMillis();
+            later(0, () -> cancel(job));
         }
-    }
-
-    private void launch(SimulatedJob job, Effect.Start start) {
-        job.state = SimulatedJob.State.RUNNING;
-        job.start = start;
-        job.startedAtMillis = pool.nowMillis();
-        if (job.failedLaunchesLeft > 0) {
-            job.failedLaunchesLeft--;
-            later(pool.random.nextInt(50), () -> retry(job, start.attempt(), true));
-        } else if (job.runMillis != SimulatedJob.HANGS) {
-            later(job.runMillis, () -> {
-                if (job.runs(start.attempt())) end(job, SimulatedJob.State.DONE);
-            });
-        }
-    }
-
-    private void onLost(SimulatedJob job, Effect.Lost lost) {
-        job.lost = lost;
-        later(pool.random.nextInt(20), () -> {
-            if (!job.runs(lost.attempt())) return;
-            if (job.retriesLeft-- > 0) retry(job, lost.attempt(), false);
-            else end(job, SimulatedJob.State.LOST);
-        });
-    }
-
-    private void retry(SimulatedJob job, Attempt attempt, boolean clean) {
-        if (!job.runs(attempt)) return;
-        job.state = SimulatedJob.State.WAITING;
-        if (!clean) job.abandonedAttempts.add(attempt);
-        deliver(new Event.Retry(job.id, job.demand, clean));
     }
 }

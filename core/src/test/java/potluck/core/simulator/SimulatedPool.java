@@ -109,10 +109,16 @@ final class SimulatedPool {
     }
 
     SimulatedJob submit(String node, DemandBuilder demand, long runMillis) {
+        return submit(node, demand, runMillis, 0, 1);
+    }
+
+    /** The steps share {@code runMillis}. */
+    SimulatedJob submit(String node, DemandBuilder demand, long runMillis, int retries, int steps) {
         SimulatedJob job =
                 new SimulatedJob(new JobId("j" + jobs.size()), node(node), demand.build(), runMillis, nowMillis());
         jobs.put(job.id, job);
-        job.submitter.deliver(new Event.Submit(job.id, job.demand));
+        job.allocation = new SimulatedAllocation(this, job, retries, steps);
+        job.allocation.submit();
         return job;
     }
 

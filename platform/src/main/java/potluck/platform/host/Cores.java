@@ -4,12 +4,10 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** The physical cores that this process may use, each with its hardware threads. */
@@ -43,10 +41,10 @@ public record Cores(List<List<Integer>> threadsByCore) {
     }
 
     /**
-     * The processors of the given slots, as {@code taskset} takes them, or empty if that is all of them. The
+     * The processors of the given slots, or none if that is all of them. The
      * cores are dealt out among the node's {@code slots}, so two slots share one only if slots outnumber cores.
      */
-    public Optional<String> forSlots(List<Integer> indexes, int slots) {
+    public List<Integer> forSlots(List<Integer> indexes, int slots) {
         int cores = threadsByCore.size();
         Set<Integer> chosen = new TreeSet<>();
         for (int index : indexes) {
@@ -55,10 +53,9 @@ public record Cores(List<List<Integer>> threadsByCore) {
                 IntStream.range(index * cores / slots, (index + 1) * cores / slots)
                         .forEach(chosen::add);
         }
-        if (chosen.isEmpty() || chosen.size() == cores) return Optional.empty();
-        return Optional.of(chosen.stream()
+        if (chosen.isEmpty() || chosen.size() == cores) return List.of();
+        return chosen.stream()
                 .flatMap(core -> threadsByCore.get(core % cores).stream())
-                .map(String::valueOf)
-                .collect(Collectors.joining(",")));
+                .toList();
     }
 }

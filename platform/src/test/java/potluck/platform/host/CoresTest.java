@@ -10,14 +10,14 @@ class CoresTest {
 
     @Test
     void slotsGetWholeCoresOfTheirOwn() {
-        assertThat(cores.forSlots(List.of(1, 3), 4)).contains("1,5,3,7");
-        assertThat(cores.forSlots(List.of(0), 2)).contains("0,4,1,5");
-        assertThat(cores.forSlots(List.of(2), 3)).contains("2,6,3,7");
+        assertThat(cores.forSlots(List.of(1, 3), 4)).containsExactly(1, 5, 3, 7);
+        assertThat(cores.forSlots(List.of(0), 2)).containsExactly(0, 4, 1, 5);
+        assertThat(cores.forSlots(List.of(2), 3)).containsExactly(2, 6, 3, 7);
     }
 
     @Test
     void moreSlotsThanCoresWrapAround() {
-        assertThat(cores.forSlots(List.of(5), 8)).contains("1,5");
+        assertThat(cores.forSlots(List.of(5), 8)).containsExactly(1, 5);
     }
 
     @Test

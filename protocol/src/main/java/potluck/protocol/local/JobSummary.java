@@ -4,6 +4,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.core.JobId;
+import potluck.core.allocation.Outcome;
 
 /**
  * A row of {@code jobs}, and the record that a job leaves.
@@ -34,5 +35,23 @@ public record JobSummary(
 
     public boolean hasEnded() {
         return exitCode != null;
+    }
+
+    public JobSummary ended(Outcome outcome, long at) {
+        return new JobSummary(
+                id,
+                outcome.state(),
+                n,
+                submitter,
+                user,
+                command,
+                outcome.status(),
+                hostfile,
+                nodes,
+                null,
+                outcome.failure(),
+                submitted,
+                started,
+                at);
     }
 }

@@ -22,4 +22,13 @@ public record RecruitOrder(
     public static final String CONDOR = "condor";
     public static final String SLURM = "slurm";
     public static final int MAX_COUNT = 1000;
+
+    public String title() {
+        return titleOf(system);
+    }
+
+    /** The name by which people know a batch system. */
+    public static String titleOf(String system) {
+        return system.equals(CONDOR) ? "HTCondor" : "Slurm";
+    }
 }

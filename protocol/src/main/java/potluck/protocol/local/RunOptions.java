@@ -203,6 +203,11 @@ public final class RunOptions {
         return null;
     }
 
+    /** Whether all that the launcher prints is passed on as it comes. */
+    public boolean showsLauncher() {
+        return verbose || !launcherArguments.isEmpty();
+    }
+
     public boolean recruits() {
         return condor || slurm;
     }

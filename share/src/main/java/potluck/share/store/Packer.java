@@ -17,7 +17,6 @@ import potluck.share.content.Content;
 import potluck.share.content.Disk;
 import potluck.share.content.InstalledFiles;
 import potluck.share.content.Manifest;
-import potluck.share.content.Moment;
 import potluck.share.content.RecentMap;
 import potluck.share.content.SafeNames;
 import potluck.share.content.SizeLimits;
@@ -55,11 +54,11 @@ public final class Packer {
 
     /** Null unless every file, and its copy in the store, is as it was. */
     private @Nullable Snapshot renew(Snapshot earlier) {
-        Moment start = Moment.now();
+
         Store.Pins pins = store.pins();
         if (store.isIntact(pins.pin(earlier.id(), false))
                 && earlier.originals().values().stream().allMatch(original -> isUnchanged(original, pins)))
-            return new Snapshot(earlier.id(), earlier.manifest(), earlier.originals(), start, pins);
+            return new Snapshot(earlier.id(), earlier.manifest(), earlier.originals(), pins);
         pins.close();
         return null;
     }
@@ -83,7 +82,7 @@ public final class Packer {
     }
 
     private Snapshot packAfresh(List<Item> items) throws IOException {
-        Moment start = Moment.now();
+
         Inventory inventory = Inventory.of(items);
         Store.Pins pins = store.pins();
         try {
@@ -99,7 +98,7 @@ public final class Packer {
                         InstalledFiles.originOf(original.source())));
             }
             Manifest manifest = new Manifest(List.copyOf(inventory.directories), entries);
-            return new Snapshot(save(manifest, pins), manifest, originals, start, pins);
+            return new Snapshot(save(manifest, pins), manifest, originals, pins);
         } catch (IOException | RuntimeException e) {
             pins.close();
             throw e;
@@ -188,5 +187,10 @@ public final class Packer {
                         "it changed while it was being read",
                         "wait until whatever writes it has finished, and run the job again")
                 .exception();
+    }
+
+    /** Fails as {@link #pack} would on what cannot be sent, and copies nothing. */
+    public void check(List<Item> items) throws IOException {
+        for (Path file : Inventory.of(items).files.values()) open(file).close();
     }
 }

@@ -6,7 +6,6 @@ import java.util.Map;
 import potluck.share.Bundle;
 import potluck.share.content.Content;
 import potluck.share.content.Manifest;
-import potluck.share.content.Moment;
 import potluck.share.content.Stamp;
 
 /**
@@ -15,7 +14,7 @@ import potluck.share.content.Stamp;
  * @param id the content of the encoded manifest, which is in the store too
  * @param originals the user's files as they were, by their path in the bundle
  */
-public record Snapshot(Content id, Manifest manifest, Map<String, Original> originals, Moment takenAt, Store.Pins pins)
+public record Snapshot(Content id, Manifest manifest, Map<String, Original> originals, Store.Pins pins)
         implements Bundle {
     public record Original(Path source, Stamp stamp, Content content) {}
 

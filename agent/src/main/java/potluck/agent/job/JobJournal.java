@@ -1,0 +1,108 @@
+package potluck.agent.job;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import potluck.core.Failure;
+import potluck.core.Text;
+import potluck.platform.Json;
+import potluck.platform.Quietly;
+import potluck.platform.RawPaths;
+import potluck.platform.state.Home;
+import potluck.protocol.local.Invocation;
+
+/**
+ * All that is needed to take up an unfinished job again: its whole request, and each attempt. It is a file of JSON
+ * lines, which only grows. It holds the user's environment, so only they can read it, and it goes when the job ends.
+ */
+final class JobJournal {
+    private static final Logger LOG = LoggerFactory.getLogger(JobJournal.class);
+
+    sealed interface Entry {}
+
+    record Accepted(Invocation invocation) implements Entry {}
+
+    record Placed(int attempt, List<String> nodes) implements Entry {}
+
+    record Requeued() implements Entry {}
+
+    private final Path file;
+
+    JobJournal(Path jobDirectory) {
+        file = jobDirectory.resolve("journal");
+    }
+
+    /** A full disk costs the journal, never the job. */
+    void append(Entry entry) {
+        byte[] json = Json.write(entry);
+        // The line break comes first, so that an entry that was cut off cannot spoil the next.
+        ByteBuffer line =
+                ByteBuffer.allocate(1 + json.length).put((byte) '\n').put(json).flip();
+        try {
+            Home.makePrivate(Objects.requireNonNull(file.getParent()));
+            try (FileChannel out = FileChannel.open(
+                    file,
+                    Set.of(StandardOpenOption.CREATE, StandardOpenOption.APPEND),
+                    PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")))) {
+                while (line.hasRemaining()) out.write(line);
+            }
+        } catch (IOException e) {
+            LOG.warn("cannot write {}: {}", file, e.toString());
+        }
+    }
+
+    /** The entries that are whole. */
+    List<Entry> read() {
+        List<Entry> entries = new ArrayList<>();
+        for (String line : lines()) {
+            try {
+                entries.add(Json.read(line.getBytes(ISO_8859_1), Entry.class));
+            } catch (IOException e) {
+                // It was cut off by a crash or a full disk.
+            }
+        }
+        return entries;
+    }
+
+    private List<String> lines() {
+        try {
+            return Files.readAllLines(file, ISO_8859_1);
+        } catch (IOException e) {
+            return List.of();
+        }
+    }
+
+    void delete() {
+        Quietly.deleteTree(file);
+    }
+
+    /** For a job whose agent ended without finishing it. */
+    Failure explainLoss(String submitter) {
+        String doing = "";
+        String command = "";
+        for (Entry entry : read()) {
+            doing = entry instanceof Placed placed
+                    ? ", while the job ran on " + String.join(", ", placed.nodes())
+                    : ", while the job waited";
+            if (entry instanceof Accepted accepted)
+                command = ", in " + RawPaths.text(accepted.invocation().directory()) + ":\npotluck run "
+                        + Text.shellWords(accepted.invocation().arguments());
+        }
+        return Failure.tryAgain(
+                "the job ended with its agent",
+                "the agent on " + submitter + " crashed, or the machine went off" + doing,
+                "run the job again" + command);
+    }
+}

@@ -1,0 +1,75 @@
+package potluck.agent.job;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.job.plan.Host;
+import potluck.agent.job.plan.JobRequest;
+import potluck.core.NodeId;
+import potluck.core.reservation.WaitReason;
+import potluck.protocol.local.JobSummary;
+import potluck.protocol.local.RunOptions;
+
+/** What {@code jobs} shows of one unfinished job. */
+final class JobStatus {
+    private final JobRequest request;
+    private final String submitter;
+    private final long submitted;
+    private int ranks;
+    private @Nullable String hostfile;
+    private List<JobSummary.Place> places = List.of();
+    private @Nullable String reason;
+    private @Nullable Long started;
+
+    JobStatus(JobRequest request, String submitter, long submitted) {
+        this.request = request;
+        this.submitter = submitter;
+        this.submitted = submitted;
+        RunOptions.Ranks asked = request.options().ranks;
+        ranks = asked == null ? 0 : asked.min();
+    }
+
+    synchronized JobSummary summary() {
+        return new JobSummary(
+                request.id(),
+                started == null ? "waiting" : "running",
+                ranks,
+                submitter,
+                request.user(),
+                request.shownProgram(),
+                null,
+                hostfile,
+                places,
+                reason,
+                null,
+                submitted,
+                started,
+                null);
+    }
+
+    synchronized void requeued() {
+        places = List.of();
+        started = null;
+    }
+
+    synchronized void waitsFor(WaitReason why, String words) {
+        if (request.options().eachNode)
+            ranks = why.wantedSlots() / request.options().slotsPerRank();
+        reason = words;
+    }
+
+    /** {@code mounted} tells the workers that read the files from a mount. */
+    synchronized void runsOn(List<Host> hosts, @Nullable String newHostfile, Predicate<NodeId> mounted) {
+        ranks = hosts.stream().mapToInt(Host::ranks).sum();
+        hostfile = newHostfile;
+        places = new ArrayList<>();
+        for (Host host : hosts) {
+            String files = host.local() ? "local" : mounted.test(host.runner().id()) ? "nfs" : "staged";
+            host.parts()
+                    .forEach(part -> places.add(new JobSummary.Place(part.node().name(), part.slots(), files)));
+        }
+        reason = null;
+        if (started == null) started = System.currentTimeMillis();
+    }
+}

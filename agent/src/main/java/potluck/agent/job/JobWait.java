@@ -1,0 +1,89 @@
+package potluck.agent.job;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.job.output.JobOutput;
+import potluck.agent.job.plan.JobRequest;
+import potluck.core.Failure;
+import potluck.core.Quantities;
+import potluck.core.allocation.Outcome;
+import potluck.core.reservation.WaitReason;
+
+/** A job's search for slots: keeps its demand and its recruits up to date, and tells why it waits. Only the job's queue calls it. */
+final class JobWait {
+    // Slots that are about to come are not worth a line.
+    static final Duration BRIEF = Duration.ofMillis(700);
+
+    private final JobRequest request;
+    private final Eligibility eligibility;
+    private final JobRecruits recruits;
+    private final JobStatus status;
+    private final JobOutput output;
+    private @Nullable WaitReason reason;
+    private boolean longEnough;
+    private boolean said;
+
+    JobWait(JobRequest request, Eligibility eligibility, JobRecruits recruits, JobStatus status, JobOutput output) {
+        this.request = request;
+        this.eligibility = eligibility;
+        this.recruits = recruits;
+        this.status = status;
+        this.output = output;
+    }
+
+    void begin() {
+        reason = null;
+        longEnough = false;
+    }
+
+    /** Fails if the job can no longer start. Gives the outcome if it is no longer wanted. */
+    Optional<Outcome> poolChanged() throws IOException {
+        eligibility.checkPolicy();
+        Optional<Outcome> cancelled = recruits.topUp();
+        tell();
+        return cancelled;
+    }
+
+    void because(WaitReason latest) {
+        reason = latest;
+        longEnough |= latest.kind() == WaitReason.Kind.POOL_TOO_SMALL;
+        tell();
+    }
+
+    /** {@link #BRIEF} has passed. */
+    void noLongerBrief() {
+        longEnough = true;
+        tell();
+    }
+
+    private void tell() {
+        if (reason == null) return;
+        String words = describe(reason);
+        status.waitsFor(reason, words);
+        if (!longEnough) return;
+        output.progress("waiting: job " + request.id() + " " + words);
+        said = true;
+    }
+
+    /** Whether the user has been told that the job waits. */
+    boolean wasTold() {
+        return said;
+    }
+
+    Failure gaveUp(WaitReason last) {
+        Duration allowed = request.options().wait;
+        return Failure.tryAgain(
+                "gave up waiting for slots" + (allowed == null ? "" : " after " + Quantities.format(allowed)),
+                "the job " + describe(last),
+                "lower -n, wait longer, or have another machine join the pool");
+    }
+
+    private String describe(WaitReason why) {
+        List<String> skipped = eligibility.skipped();
+        return recruits.awaited().orElseGet(why::describe)
+                + (skipped.isEmpty() ? "" : "; left out: " + String.join("; ", skipped));
+    }
+}

@@ -1,0 +1,29 @@
+package potluck.agent.job.attempt;
+
+import java.util.List;
+import potluck.agent.job.plan.Host;
+import potluck.agent.job.workspace.Workspaces;
+import potluck.core.reservation.Attempt;
+import potluck.platform.time.Scheduler;
+
+/** Begins attempts, and keeps the parts of this node that they need out of their jobs' sight. */
+public final class Attempts {
+    private final Scheduler scheduler;
+    private final Preparer preparer;
+    private final RemoteWorkers workers;
+    private final LocalLauncher local;
+
+    public Attempts(Scheduler scheduler, Preparer preparer, RemoteWorkers workers, LocalLauncher local) {
+        this.scheduler = scheduler;
+        this.preparer = preparer;
+        this.workers = workers;
+        this.local = local;
+    }
+
+    /** Returns at once. What comes of it goes to the job as events. */
+    public AttemptRunner begin(JobContext job, Attempt attempt, List<Host> hosts, Workspaces.Destination results) {
+        AttemptRunner runner = new AttemptRunner(scheduler, workers, local, job, attempt);
+        scheduler.run(() -> runner.prepare(preparer, hosts, results));
+        return runner;
+    }
+}

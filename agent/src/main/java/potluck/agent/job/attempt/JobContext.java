@@ -1,0 +1,17 @@
+package potluck.agent.job.attempt;
+
+import java.util.function.Consumer;
+import potluck.agent.job.output.Caller;
+import potluck.agent.job.output.JobOutput;
+import potluck.agent.job.output.Timeline;
+import potluck.agent.job.plan.Submission;
+import potluck.core.allocation.AllocationEvent;
+import potluck.protocol.local.RunOptions;
+
+/** What an attempt has of its job. {@code events} never blocks. */
+public record JobContext(
+        Submission submission, Caller caller, JobOutput output, Timeline timeline, Consumer<AllocationEvent> events) {
+    RunOptions options() {
+        return submission.request().options();
+    }
+}

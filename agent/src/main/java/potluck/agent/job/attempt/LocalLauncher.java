@@ -1,0 +1,98 @@
+package potluck.agent.job.attempt;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.jobnet.PortLeases;
+import potluck.agent.mpi.FinalizeShim;
+import potluck.agent.process.JobProcesses;
+import potluck.agent.process.Supervisors;
+import potluck.agent.reservation.SlotGrants;
+import potluck.core.Ending;
+import potluck.core.reservation.Attempt;
+import potluck.platform.Quietly;
+import potluck.platform.RawPaths;
+import potluck.protocol.job.JobCommand;
+import potluck.protocol.job.JobProtocol;
+
+/** Starts the processes of this node's own jobs. They run as the user, with no sandbox. */
+public final class LocalLauncher {
+    private final Supervisors supervisors;
+    private final SlotGrants grants;
+    private final PortLeases ports;
+
+    public LocalLauncher(Supervisors supervisors, SlotGrants grants, PortLeases ports) {
+        this.supervisors = supervisors;
+        this.grants = grants;
+        this.ports = ports;
+    }
+
+    LocalStep open(Attempt attempt, List<JobProtocol.Ranks> ranks, Optional<Path> shim, JobProcesses.Listener listener)
+            throws IOException {
+        Path directory = supervisors.newDirectory();
+        // LD_PRELOAD cannot hold a space or a colon, which the path of the cache may have.
+        if (shim.isPresent()) Files.createSymbolicLink(directory.resolve(FinalizeShim.NAME), shim.get());
+        String root = RawPaths.text(directory);
+        List<Supervisors.RankGroup> groups = ranks.stream()
+                .map(each -> new Supervisors.RankGroup(
+                        each.first(),
+                        each.count(),
+                        each.program().at(root, 0, List.of()).build()))
+                .toList();
+        JobProcesses processes = supervisors.open(directory, groups, listener);
+        Optional<SlotGrants.Grant> grant = grants.find(attempt);
+        if (grant.isPresent() && !grant.get().onEnd(() -> processes.stop(Duration.ZERO))) processes.stop(Duration.ZERO);
+        // Where another agent of this machine lends some of the slots, their cores are not known here.
+        List<Integer> processors = grant.filter(own -> ranks.size() == 1)
+                .map(SlotGrants.Grant::processors)
+                .orElse(List.of());
+        return new LocalStep(processes, root, processors);
+    }
+
+    /** One step's part on this machine. */
+    final class LocalStep implements Closeable {
+        private final JobProcesses processes;
+        private final String root;
+        private final List<Integer> processors;
+        private volatile PortLeases.@Nullable Lease port;
+
+        private LocalStep(JobProcesses processes, String root, List<Integer> processors) {
+            this.processes = processes;
+            this.root = root;
+            this.processors = processors;
+        }
+
+        JobProcesses processes() {
+            return processes;
+        }
+
+        CompletableFuture<Ending> start(JobCommand command, Consumer<String> onWords) throws IOException {
+            PortLeases.Lease taken = ports.take();
+            port = taken;
+            return processes.start(
+                    command.at(root, taken.port(), List.of())
+                            .processors(processors)
+                            .build(),
+                    onWords);
+        }
+
+        /** Returns when the processes are gone and their output is passed on. */
+        void finish(Duration grace) {
+            processes.stop(grace);
+            processes.drain();
+        }
+
+        @Override
+        public void close() {
+            processes.close();
+            Quietly.close(port);
+        }
+    }
+}

@@ -1,0 +1,77 @@
+package potluck.agent.job.attempt;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import potluck.agent.job.output.JobOutput;
+import potluck.agent.job.plan.Bundler;
+import potluck.agent.job.plan.Host;
+import potluck.agent.job.plan.JobBundles;
+import potluck.agent.job.plan.Layout;
+import potluck.agent.job.plan.Submission;
+import potluck.agent.job.workspace.Workspace;
+import potluck.agent.job.workspace.Workspaces;
+import potluck.agent.jobnet.JobNetwork;
+import potluck.agent.jobnet.NetworkPlanner;
+import potluck.core.allocation.Obstacle;
+import potluck.core.reservation.Attempt;
+import potluck.mesh.membership.Roster;
+import potluck.platform.time.Scheduler;
+
+/** Gives an attempt its network and its workspace. */
+public final class Preparer {
+    /** All that the steps need. */
+    record Prepared(JobNetwork network, Layout layout, JobBundles bundles, Workspace workspace) {}
+
+    private final Scheduler scheduler;
+    private final Roster roster;
+    private final NetworkPlanner planner;
+    private final Bundler bundler;
+    private final Workspaces workspaces;
+
+    public Preparer(
+            Scheduler scheduler, Roster roster, NetworkPlanner planner, Bundler bundler, Workspaces workspaces) {
+        this.scheduler = scheduler;
+        this.roster = roster;
+        this.planner = planner;
+        this.bundler = bundler;
+        this.workspaces = workspaces;
+    }
+
+    /** Blocks. Empty if some nodes cannot be on the network, which {@code onObstacles} then hears. */
+    Optional<Prepared> prepare(
+            JobContext job,
+            Attempt attempt,
+            List<Host> hosts,
+            Workspaces.Destination results,
+            Resources resources,
+            Consumer<List<Obstacle>> onObstacles) {
+        Submission submission = job.submission();
+        CompletableFuture<JobBundles> packing = scheduler.call(() -> resources.add(bundler.pack(submission, hosts)));
+        boolean mpi = submission.launcher().isPresent();
+        JobNetwork network = planner.networkFor(Layout.machines(roster.self(), hosts), mpi);
+        if (!network.obstacles().isEmpty()) {
+            onObstacles.accept(network.obstacles().stream()
+                    .map(each -> new Obstacle(each.node().id(), each.node().name(), each.failure()))
+                    .toList());
+            return Optional.empty();
+        }
+        Layout layout = Layout.of(roster.all(), hosts, network.interfaces(), job.options().launcherArguments);
+        if (mpi) describe(network, layout, job.output());
+        job.timeline().mark("network");
+
+        JobBundles bundles = packing.join();
+        Workspace workspace = resources.add(workspaces.open(
+                attempt, job.options().sharedDir, bundles.byName(), submission.hostfile(layout), results));
+        job.timeline().mark("publish");
+        workspace.warnings().forEach(job.output()::warn);
+        return Optional.of(new Prepared(network, layout, bundles, workspace));
+    }
+
+    private static void describe(JobNetwork network, Layout layout, JobOutput output) {
+        if (!network.interfaces().isEmpty()) output.detail("network: " + network.describe());
+        layout.fabric().ifPresent(fabric -> output.detail("fabric: " + fabric + ", which all the job's nodes are on"));
+        layout.fallbackNotice().ifPresent(output::inform);
+    }
+}

@@ -1,0 +1,291 @@
+package potluck.agent.job.attempt;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.job.plan.Host;
+import potluck.core.Failure;
+import potluck.core.FailureException;
+import potluck.core.NodeId;
+import potluck.core.Text;
+import potluck.core.allocation.AttemptEvent;
+import potluck.core.allocation.StepEvent;
+import potluck.mesh.network.PeerStream;
+import potluck.mesh.network.PeerStreams;
+import potluck.mesh.network.Purpose;
+import potluck.platform.Causes;
+import potluck.platform.Json;
+import potluck.platform.time.Scheduler;
+import potluck.platform.time.TaskQueue;
+import potluck.protocol.Frame;
+import potluck.protocol.FrameStream;
+import potluck.protocol.job.JobProtocol;
+import potluck.share.JobTicket;
+
+/** The submitter's end of {@link JobProtocol} with one worker. Only {@link #feed} and the readers block. */
+final class RemoteWorker implements Closeable {
+    interface Listener {
+        void event(AttemptEvent event);
+
+        void fetching(JobProtocol.Fetching report);
+
+        void ready(JobProtocol.Ready report);
+
+        void inStep(int step, StepEvent event);
+
+        /** May block. */
+        void output(int step, int rank, boolean stderr, byte[] bytes, int offset, int length);
+
+        /** Reads them all, or fails. */
+        void results(InputStream in);
+    }
+
+    /** A step is drained when the worker has said so, and its output has been read. These come by different streams. */
+    private record StepEnd(CompletableFuture<Boolean> outputRead, CompletableFuture<Boolean> drained) {}
+
+    private final Scheduler scheduler;
+    private final PeerStreams streams;
+    private final Host host;
+    private final Listener listener;
+    private final Runnable onClose;
+    private final TaskQueue outgoing;
+    private final Map<Integer, StepEnd> steps = new ConcurrentHashMap<>();
+    private final Semaphore inputTaken = new Semaphore(0);
+    private final List<PeerStream> open = new ArrayList<>();
+    private volatile @Nullable PeerStream control;
+    private boolean closed;
+
+    RemoteWorker(Scheduler scheduler, PeerStreams streams, Host host, Listener listener, Runnable onClose) {
+        this.scheduler = scheduler;
+        this.streams = streams;
+        this.host = host;
+        this.listener = listener;
+        this.onClose = onClose;
+        outgoing = new TaskQueue(scheduler);
+    }
+
+    Host host() {
+        return host;
+    }
+
+    NodeId node() {
+        return host.runner().id();
+    }
+
+    void order(JobProtocol.Order order, JobTicket ticket) {
+        outgoing.add(() -> {
+            try {
+                PeerStream opened = adopt(streams.open(node(), Purpose.JOB));
+                control = opened;
+                opened.frames().write(JobProtocol.MESSAGE, Json.write(order));
+                opened.frames().write(JobProtocol.TICKET, Json.write(ticket));
+                scheduler.run(() -> listen(opened));
+            } catch (IOException e) {
+                finish(new AttemptEvent.NodeLost(node(), "cannot connect to its agent: " + Causes.of(e)));
+            }
+        });
+    }
+
+    private synchronized PeerStream adopt(PeerStream stream) {
+        if (closed) stream.close();
+        else open.add(stream);
+        return stream;
+    }
+
+    void send(JobProtocol.ToWorker message) {
+        if (message instanceof JobProtocol.StartStep start) expect(start.step());
+        write(JobProtocol.MESSAGE, () -> Json.write(message));
+    }
+
+    void endStep(int step, Duration grace) {
+        expect(step);
+        send(new JobProtocol.EndStep(step, grace.toMillis()));
+    }
+
+    private void expect(int step) {
+        steps.putIfAbsent(step, new StepEnd(new CompletableFuture<>(), new CompletableFuture<>()));
+    }
+
+    void collect() {
+        send(new JobProtocol.Collect());
+    }
+
+    /** Blocks until rank 0 has taken the chunk. */
+    void feed(int step, byte[] chunk) throws IOException, InterruptedException {
+        write(
+                JobProtocol.STDIN,
+                () -> ByteBuffer.allocate(Integer.BYTES + chunk.length)
+                        .putInt(step)
+                        .put(chunk)
+                        .array());
+        inputTaken.acquire();
+        if (isClosed()) throw new IOException("the job has ended");
+    }
+
+    private void write(char kind, Supplier<byte[]> payload) {
+        outgoing.add(() -> {
+            PeerStream stream = control;
+            byte[] bytes = payload.get();
+            try {
+                if (bytes.length > FrameStream.MAX_PAYLOAD) finish(tooLong());
+                else if (stream != null) stream.frames().write(kind, bytes);
+            } catch (IOException e) {
+                // Its reader finds the same, after the worker's last words.
+            }
+        });
+    }
+
+    private static AttemptEvent tooLong() {
+        return new AttemptEvent.Broken(Failure.cannot(
+                "cannot send the job's command to other nodes",
+                "its arguments and variables take more than " + Text.size(FrameStream.MAX_PAYLOAD) + " on the way",
+                "put them in a file, and name that"));
+    }
+
+    private void listen(PeerStream stream) {
+        try {
+            while (true) {
+                Frame frame = stream.frames().read();
+                if (frame.kind() == JobProtocol.MESSAGE)
+                    handle(Json.read(frame.payload(), JobProtocol.FromWorker.class));
+                else listener.event(new AttemptEvent.Heard(node()));
+            }
+        } catch (IOException e) {
+            finish(hungUp());
+        }
+    }
+
+    private AttemptEvent hungUp() {
+        return new AttemptEvent.NodeLost(node(), "its agent closed the connection");
+    }
+
+    private void handle(JobProtocol.FromWorker message) throws ProtocolException {
+        if (message instanceof JobProtocol.Fetching fetching) listener.fetching(fetching);
+        else if (message instanceof JobProtocol.Ready ready) listener.ready(ready);
+        else if (message instanceof JobProtocol.Failed failed)
+            listener.event(new AttemptEvent.WorkerFailed(node(), failed.failure()));
+        else if (message instanceof JobProtocol.Leaving leaving)
+            listener.event(new AttemptEvent.NodeLost(node(), leaving.reason()));
+        else if (message instanceof JobProtocol.RankStarted rank)
+            listener.inStep(rank.step(), new StepEvent.RankStarted(rank.rank()));
+        else if (message instanceof JobProtocol.RankEnded rank)
+            listener.inStep(rank.step(), new StepEvent.RankEnded(rank.rank(), rank.status()));
+        else if (message instanceof JobProtocol.DaemonEnded daemon)
+            listener.inStep(daemon.step(), new StepEvent.DaemonEnded(daemon.ending()));
+        else if (message instanceof JobProtocol.InputTaken) inputTaken.release();
+        else onStepEnded((JobProtocol.StepEnded) message);
+    }
+
+    private void onStepEnded(JobProtocol.StepEnded ended) throws ProtocolException {
+        StepEnd end = endOf(ended.step());
+        if (!ended.printed()) end.outputRead().complete(true);
+        var unused = end.outputRead().thenRun(() -> {
+            listener.inStep(ended.step(), new StepEvent.Drained());
+            end.drained().complete(true);
+        });
+    }
+
+    private StepEnd endOf(int step) throws ProtocolException {
+        StepEnd end = steps.get(step);
+        if (end == null) throw new ProtocolException("there is no step " + step);
+        return end;
+    }
+
+    void readOutput(int step, PeerStream stream) {
+        try {
+            StepEnd end = endOf(step);
+            FrameStream frames = adopt(stream).frames();
+            for (Frame frame = frames.read(); frame.payload().length >= Integer.BYTES; frame = frames.read()) {
+                byte[] payload = frame.payload();
+                listener.output(
+                        step,
+                        ByteBuffer.wrap(payload).getInt(),
+                        frame.kind() == JobProtocol.STDERR,
+                        payload,
+                        Integer.BYTES,
+                        payload.length - Integer.BYTES);
+            }
+            end.outputRead().complete(true);
+        } catch (IOException e) {
+            finish(hungUp());
+        }
+    }
+
+    void readResults(PeerStream stream) {
+        WatchedInput in = new WatchedInput(adopt(stream).in());
+        AttemptEvent trouble = null;
+        try {
+            listener.results(in);
+        } catch (FailureException e) {
+            trouble = in.wasCut() ? hungUp() : new AttemptEvent.Broken(e.failure());
+        }
+        AttemptEvent last = trouble;
+        // What the worker printed, and why it failed, must still come first.
+        var unused = CompletableFuture.allOf(
+                        steps.values().stream().map(StepEnd::drained).toArray(CompletableFuture<?>[]::new))
+                .thenRun(() -> finish(last));
+    }
+
+    /** Closing the control stream is what lets the worker delete the job's files. */
+    private void finish(@Nullable AttemptEvent trouble) {
+        if (!closeOnce()) return;
+        if (trouble != null) listener.event(trouble);
+        listener.event(new AttemptEvent.WorkerDone(node()));
+    }
+
+    private synchronized boolean isClosed() {
+        return closed;
+    }
+
+    private synchronized boolean closeOnce() {
+        if (closed) return false;
+        closed = true;
+        open.forEach(PeerStream::close);
+        inputTaken.release();
+        onClose.run();
+        return true;
+    }
+
+    @Override
+    public void close() {
+        closeOnce();
+    }
+
+    /** Tells a stream that broke off from results that could not be stored. */
+    private static final class WatchedInput extends java.io.FilterInputStream {
+        private boolean cut;
+
+        WatchedInput(InputStream in) {
+            super(in);
+        }
+
+        boolean wasCut() {
+            return cut;
+        }
+
+        @Override
+        public int read() throws IOException {
+            byte[] one = new byte[1];
+            return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
+        }
+
+        @Override
+        public int read(byte[] bytes, int offset, int length) throws IOException {
+            cut = true;
+            int count = in.read(bytes, offset, length);
+            cut = count < 0;
+            return count;
+        }
+    }
+}

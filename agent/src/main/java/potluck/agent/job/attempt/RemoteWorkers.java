@@ -1,0 +1,57 @@
+package potluck.agent.job.attempt;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import potluck.agent.job.plan.Host;
+import potluck.core.NodeId;
+import potluck.core.reservation.Attempt;
+import potluck.mesh.network.PeerStream;
+import potluck.mesh.network.PeerStreams;
+import potluck.mesh.network.Purpose;
+import potluck.platform.Json;
+import potluck.platform.time.Scheduler;
+import potluck.protocol.job.JobProtocol;
+
+/** The workers of this node's running jobs. It hands each stream that one of them opens to its job. */
+public final class RemoteWorkers {
+    private static final Duration HEADER_PATIENCE = Duration.ofSeconds(60);
+
+    private record Key(Attempt attempt, NodeId node) {}
+
+    private final Scheduler scheduler;
+    private final PeerStreams streams;
+    private final Map<Key, RemoteWorker> open = new ConcurrentHashMap<>();
+
+    public RemoteWorkers(Scheduler scheduler, PeerStreams streams) {
+        this.scheduler = scheduler;
+        this.streams = streams;
+        streams.serve(Purpose.JOB_OUTPUT, stream -> {
+            JobProtocol.StreamHeader header = header(stream);
+            ownerOf(stream, header).readOutput(header.step(), stream);
+        });
+        streams.serve(
+                Purpose.JOB_RESULTS, stream -> ownerOf(stream, header(stream)).readResults(stream));
+    }
+
+    private static JobProtocol.StreamHeader header(PeerStream stream) throws IOException {
+        stream.readTimeout(HEADER_PATIENCE);
+        JobProtocol.StreamHeader header = Json.read(stream.frames().read().payload(), JobProtocol.StreamHeader.class);
+        stream.readTimeout(Duration.ZERO);
+        return header;
+    }
+
+    private RemoteWorker ownerOf(PeerStream stream, JobProtocol.StreamHeader header) throws IOException {
+        RemoteWorker worker = open.get(new Key(header.attempt(), stream.peer().node()));
+        if (worker == null) throw new IOException("the attempt " + header.attempt() + " is over");
+        return worker;
+    }
+
+    RemoteWorker create(Attempt attempt, Host host, RemoteWorker.Listener listener) {
+        Key key = new Key(attempt, host.runner().id());
+        RemoteWorker worker = new RemoteWorker(scheduler, streams, host, listener, () -> open.remove(key));
+        open.put(key, worker);
+        return worker;
+    }
+}

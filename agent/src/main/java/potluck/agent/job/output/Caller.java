@@ -1,0 +1,84 @@
+package potluck.agent.job.output;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import org.jspecify.annotations.Nullable;
+import potluck.protocol.FrameStream;
+import potluck.protocol.local.LocalSocket;
+
+/** Whoever waits for a job: the {@code run} command, or nobody. After it has gone, what it is sent is dropped. */
+public final class Caller {
+    private static final int MAX_REPLAY_BYTES = 16 << 20;
+
+    private final BlockingQueue<byte[]> arriving = new ArrayBlockingQueue<>(2);
+    private final List<byte[]> replay = new ArrayList<>();
+    private final Object stdinLock = new Object();
+    private volatile @Nullable FrameStream frames;
+    private long replayBytes;
+    private int chunksRead;
+
+    public Caller(FrameStream frames) {
+        this.frames = frames;
+    }
+
+    void send(char kind, byte[] bytes, int offset, int length) {
+        FrameStream current = frames;
+        try {
+            if (current != null) current.write(kind, bytes, offset, length);
+        } catch (IOException e) {
+            leave();
+        }
+    }
+
+    void send(char kind, String text) {
+        byte[] bytes = text.getBytes(UTF_8);
+        send(kind, bytes, 0, bytes.length);
+    }
+
+    /** The command has gone, or has been told that it may go. */
+    public void leave() {
+        frames = null;
+        arriving.offer(new byte[0]);
+    }
+
+    public void stdinArrived(byte[] chunk) {
+        arriving.offer(chunk);
+    }
+
+    /**
+     * The chunk of input with this number, empty at the end. Input is read only when rank 0 has taken what came
+     * before. With {@code keep}, it is kept so that another attempt can have it too.
+     */
+    public byte[] stdin(int index, boolean keep) throws InterruptedException {
+        // An earlier attempt may hold the lock, waiting for more.
+        byte[] kept = kept(index);
+        if (kept != null) return kept;
+        synchronized (stdinLock) {
+            kept = kept(index);
+            if (kept != null) return kept;
+            if (frames == null) return new byte[0];
+            send(LocalSocket.WANT_STDIN, "");
+            byte[] chunk = arriving.take();
+            synchronized (this) {
+                replayBytes += chunk.length;
+                if (keep && replayBytes <= MAX_REPLAY_BYTES) replay.add(chunk);
+                chunksRead++;
+            }
+            return chunk;
+        }
+    }
+
+    private synchronized byte @Nullable [] kept(int index) {
+        return index < replay.size() ? replay.get(index) : null;
+    }
+
+    /** Whether another attempt can be given all the input that has been read. */
+    public synchronized boolean canReplayStdin() {
+        return chunksRead == replay.size();
+    }
+}

@@ -1,0 +1,40 @@
+package potluck.agent.job.plan;
+
+import java.io.Closeable;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import potluck.agent.mpi.MpiRuntime;
+import potluck.mesh.membership.NodeInfo;
+import potluck.platform.host.Machine;
+import potluck.share.Bundle;
+
+/**
+ * The files of one attempt: a snapshot, taken when the slots are there.
+ *
+ * @param runtime the part of the MPI that travels
+ * @param shim the library that its ranks preload
+ */
+public record JobBundles(Map<String, Bundle> byName, Optional<MpiRuntime> runtime, Optional<Path> shim)
+        implements Closeable {
+    /** All but the one that ranks work in. */
+    public List<String> readOnlyNames() {
+        return byName.keySet().stream()
+                .filter(name -> !name.equals(JobFiles.WORK))
+                .toList();
+    }
+
+    /** Whether a binary for {@code arch} must run there with the submitter's C library. */
+    static boolean needsLoader(NodeInfo self, Host host, Optional<String> arch) {
+        Machine machine = host.runner().machine();
+        return !host.local()
+                && arch.isPresent()
+                && (!machine.hasLibcOf(self.machine()) || !machine.arch().equals(arch.get()));
+    }
+
+    @Override
+    public void close() {
+        byName.values().forEach(Bundle::close);
+    }
+}

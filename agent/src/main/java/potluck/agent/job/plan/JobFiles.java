@@ -1,0 +1,224 @@
+package potluck.agent.job.plan;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import potluck.agent.mpi.FinalizeShim;
+import potluck.agent.mpi.Inspection;
+import potluck.agent.mpi.MpiRuntime;
+import potluck.agent.mpi.Program;
+import potluck.core.Failure;
+import potluck.platform.host.SystemFiles;
+import potluck.protocol.job.Word;
+import potluck.protocol.local.RunOptions;
+import potluck.share.Item;
+import potluck.share.Share;
+
+/** The files that travel with a job, and where a worker finds each. */
+public final class JobFiles {
+    static final String WORK = Share.WORK;
+    static final String PROGRAM = "program";
+    public static final String RUNTIME = "runtime";
+    static final String LIBC = "libc";
+
+    private static final int MAX_PATH = 4096;
+
+    private final Inspection inspection;
+    private final Path directory;
+    private final Map<String, Item> work = new TreeMap<>();
+    private final Map<String, Item> beside = new TreeMap<>();
+
+    // Files and directories from outside the current directory, with their paths under the job's root.
+    private final Map<Path, String> moved = new LinkedHashMap<>();
+    private final List<String> stayBehind = new ArrayList<>();
+
+    JobFiles(RunOptions options, Path directory, Inspection inspection) {
+        this.inspection = inspection;
+        this.directory = directory;
+        options.inputs.forEach(this::addInput);
+        Program program = inspection.program();
+        // A script may look for files beside itself, so it keeps its place. A binary runs straight from the share.
+        if (program.elf() == null) addNear(program.file());
+        else if (!program.isInterpreter()) addBeside(program.file());
+        inspection.pythonModules().forEach(this::addNear);
+        inspection.binaries().keySet().stream()
+                .filter(file -> !file.equals(program.file()))
+                .forEach(this::addNear);
+        options.command.stream()
+                .skip(1)
+                .flatMap(argument -> pathsIn(argument).stream())
+                .distinct()
+                .forEach(this::addNamed);
+    }
+
+    /** An argument may be a path, or end in one, as {@code --file=data.txt} does. */
+    private static List<String> pathsIn(String argument) {
+        if (argument.length() > MAX_PATH) return List.of();
+        return argument.contains("=")
+                ? List.of(argument, argument.substring(argument.indexOf('=') + 1))
+                : List.of(argument);
+    }
+
+    private Optional<String> beneath(Path path) {
+        Path normal = path.normalize();
+        // The shell's $PWD may lead here through a link.
+        for (Path above = normal; above != null && !normal.startsWith(directory); above = above.getParent()) {
+            if (isSame(above, directory))
+                return Optional.of(above.relativize(normal).toString());
+        }
+        return normal.startsWith(directory)
+                ? Optional.of(directory.relativize(normal).toString())
+                : Optional.empty();
+    }
+
+    private void addInput(String word) {
+        Path path = Program.resolve(directory, word)
+                .filter(each -> Files.exists(each, LinkOption.NOFOLLOW_LINKS))
+                .orElseThrow(() -> Failure.usage(
+                                "cannot send --input " + word,
+                                "there is no such file or directory",
+                                "check the path, which starts from " + directory)
+                        .exception());
+        Optional<String> relative = beneath(path);
+        if (relative.filter(String::isEmpty).isPresent()) {
+            SystemFiles.list(directory)
+                    .forEach(entry -> work.put(
+                            entry.getFileName().toString(),
+                            new Item(entry.getFileName().toString(), entry)));
+        } else if (relative.isPresent()) {
+            work.put(relative.get(), new Item(relative.get(), path));
+        } else {
+            String name = Objects.toString(path.normalize().getFileName(), "");
+            if (name.isEmpty() || Files.exists(directory.resolve(name)) || moved.containsValue(WORK + "/" + name)) {
+                throw Failure.usage(
+                                "cannot send --input " + word,
+                                "it is outside the current directory, so it would arrive as '" + name
+                                        + "', and that name is taken",
+                                "link to it from the current directory under another name, and send the link")
+                        .exception();
+            }
+            work.put(name, new Item(name, path));
+            moved.put(path.normalize(), WORK + "/" + name);
+        }
+    }
+
+    private void addNear(Path path) {
+        beneath(path).ifPresentOrElse(relative -> work.put(relative, new Item(relative, path)), () -> addBeside(path));
+    }
+
+    private void addBeside(Path path) {
+        String place = "bin/" + path.getFileName();
+        if (beside.putIfAbsent(place, new Item(place, path)) == null)
+            moved.put(path.normalize(), PROGRAM + "/" + place);
+    }
+
+    private void addNamed(String word) {
+        Optional<Path> path = Program.resolve(directory, word);
+        if (path.isEmpty()) return;
+        Optional<String> relative = beneath(path.get());
+        if (relative.isPresent() && Files.isRegularFile(path.get())) {
+            work.put(relative.get(), new Item(relative.get(), path.get()));
+            return;
+        }
+        boolean travels = relative.map(this::isInWork).orElse(false)
+                || movedPlace(path.get()).isPresent();
+        if (Files.exists(path.get()) && !travels && !path.get().startsWith("/dev")) stayBehind.add(word);
+        // A rank that writes to out/result.txt needs out/ to exist.
+        relative.filter(place -> !travels)
+                .map(Path::of)
+                .map(place -> Files.isDirectory(path.get()) ? place : place.getParent())
+                .filter(place -> !place.toString().isEmpty() && Files.isDirectory(directory.resolve(place)))
+                .ifPresent(place -> work.putIfAbsent(place + "/", Item.directory(place.toString())));
+    }
+
+    private boolean isInWork(String relative) {
+        for (Path above = Path.of(relative); above != null; above = above.getParent()) {
+            if (work.containsKey(above.toString())) return true;
+        }
+        return false;
+    }
+
+    private Optional<String> movedPlace(Path path) {
+        Path normal = path.normalize();
+        return moved.entrySet().stream()
+                .filter(each -> normal.startsWith(each.getKey()))
+                .map(each -> Path.of(each.getValue())
+                        .resolve(each.getKey().relativize(normal))
+                        .toString())
+                .findFirst();
+    }
+
+    /** Arguments that name something on this machine that does not travel. */
+    public List<String> stayBehind() {
+        return stayBehind;
+    }
+
+    /** Where the program is on a worker, under the job's root. */
+    String programPlace() {
+        Path file = inspection.program().file();
+        return movedPlace(file).orElseGet(() -> WORK + "/" + beneath(file).orElseThrow());
+    }
+
+    /** {@code argument} for a worker. A path that would lead astray there is mended. */
+    Word remoteWord(String argument) {
+        for (String word : pathsIn(argument)) {
+            Optional<Path> path = Program.resolve(directory, word);
+            if (path.isEmpty() || !(word.startsWith("/") || word.matches("(?s)(.*/)?\\.\\.(/.*)?"))) continue;
+            Optional<String> place = beneath(path.get())
+                    .filter(relative -> !directory.equals(directory.getRoot()) || isInWork(relative))
+                    .filter(relative ->
+                            Files.exists(Objects.requireNonNullElse(path.get().getParent(), directory)))
+                    .map(relative -> WORK + "/" + relative)
+                    .or(() -> movedPlace(path.get()));
+            if (place.isPresent()) {
+                String before = argument.substring(0, argument.length() - word.length());
+                return Word.of(before).then(Word.inJob(place.get()));
+            }
+        }
+        return Word.of(argument);
+    }
+
+    public List<Item> workItems() {
+        // What lies within a directory that travels whole is not listed again.
+        return work.entrySet().stream()
+                .filter(each ->
+                        !isInWork(Objects.toString(Path.of(each.getKey()).getParent(), "")))
+                .filter(each -> !each.getKey().endsWith("/") || !isInWork(each.getKey()))
+                .map(Map.Entry::getValue)
+                .toList();
+    }
+
+    /** The program, and those of its libraries that the MPI's runtime does not bring. */
+    List<Item> programItems(Optional<MpiRuntime> runtime, Optional<Path> shim) {
+        Map<String, Item> items = new TreeMap<>(beside);
+        Map<String, Path> brought = runtime.map(MpiRuntime::files).orElse(Map.of());
+        inspection
+                .binaries()
+                .values()
+                .forEach(libraries -> libraries.found().forEach((name, file) -> {
+                    boolean there = Stream.of("lib/", MpiRuntime.RDMA_DIRECTORY + "/")
+                            .map(folder -> brought.get(folder + name))
+                            .anyMatch(other -> other != null && isSame(other, file));
+                    if (!there) items.put("lib/" + name, new Item("lib/" + name, file));
+                }));
+        shim.ifPresent(file -> items.put(FinalizeShim.NAME, new Item(FinalizeShim.NAME, file)));
+        return List.copyOf(items.values());
+    }
+
+    private static boolean isSame(Path one, Path other) {
+        try {
+            return Files.isSameFile(one, other);
+        } catch (IOException e) {
+            return false;
+        }
+    }
+}

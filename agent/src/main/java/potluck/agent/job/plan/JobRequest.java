@@ -1,0 +1,32 @@
+package potluck.agent.job.plan;
+
+import potluck.core.JobId;
+import potluck.core.Text;
+import potluck.protocol.local.Invocation;
+import potluck.protocol.local.RunOptions;
+import potluck.protocol.process.ProcessSpec;
+
+/** A job as it was asked for. */
+public record JobRequest(JobId id, RunOptions options, Invocation invocation) {
+    private static final int MAX_PROGRAM_SHOWN = 120;
+
+    public String user() {
+        return Text.printable(invocation.environment().getOrDefault("USER", System.getProperty("user.name")));
+    }
+
+    /** For every member to see. Arguments may be secret, so they travel only to the job's own nodes. */
+    public String shownProgram() {
+        String program = Text.printable(options.command.get(0));
+        return program.substring(0, Math.min(program.length(), MAX_PROGRAM_SHOWN));
+    }
+
+    int umask() {
+        return Integer.parseInt(invocation.umask(), 8);
+    }
+
+    long stackBytes() {
+        return invocation.stackLimit().equals("unlimited")
+                ? ProcessSpec.Limit.UNLIMITED
+                : Long.parseLong(invocation.stackLimit()) * 1024;
+    }
+}

@@ -1,0 +1,222 @@
+package potluck.agent.job.plan;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import potluck.agent.job.workspace.Workspace;
+import potluck.agent.mpi.FinalizeShim;
+import potluck.agent.mpi.Inspection;
+import potluck.agent.mpi.Launch;
+import potluck.agent.mpi.Launcher;
+import potluck.agent.mpi.Libraries;
+import potluck.agent.mpi.MpiRuntime;
+import potluck.agent.mpi.Program;
+import potluck.agent.mpi.Scripts;
+import potluck.agent.process.JobProcesses;
+import potluck.platform.RawPaths;
+import potluck.platform.host.Commands;
+import potluck.protocol.job.JobCommand;
+import potluck.protocol.job.JobProtocol;
+import potluck.protocol.job.Word;
+import potluck.protocol.process.ProcessSpec;
+
+/** What one step runs: the launcher here, a daemon on each other host, and the ranks. */
+public final class StepCommands {
+    private static final long SPARE_FILES = 256;
+    private static final long FILES_PER_HOST_OR_RANK = 12;
+    private static final String LIBRARY_PATH = "LD_LIBRARY_PATH";
+
+    private final Submission submission;
+    private final Layout layout;
+    private final JobBundles bundles;
+    private final Workspace workspace;
+    private final Inspection inspection;
+    private final JobRequest request;
+
+    public StepCommands(Submission submission, Layout layout, JobBundles bundles, Workspace workspace) {
+        this.submission = submission;
+        this.layout = layout;
+        this.bundles = bundles;
+        this.workspace = workspace;
+        this.inspection = submission.inspection();
+        this.request = submission.request();
+    }
+
+    /** The user's {@code mpiexec}. Its temporary files go to the job's directory. */
+    public JobCommand launcher(Launcher launcher, String stub) {
+        EnvironmentEdits settings = new EnvironmentEdits()
+                .set(
+                        "PATH",
+                        Objects.requireNonNull(inspection.mpi()).launcher().getParent() + ":" + Commands.SYSTEM_PATH)
+                .edit(ProcessSpec.Edit.SET, "TMPDIR", Word.inJob("."))
+                .edit(ProcessSpec.Edit.SET, "HOME", Word.inJob("."));
+        // The user's own parameter files are there.
+        Optional.ofNullable(submission.environment().local().get("HOME")).ifPresent(home -> settings.set("HOME", home));
+        if (!inspection.libraryPath().isEmpty()) settings.set(LIBRARY_PATH, inspection.libraryPath());
+        // Open MPI closes every descriptor up to its limit, one by one, for each host. The JVM has raised that limit as
+        // far as it goes, which is half a million under systemd.
+        int users = layout.hosts().size() + layout.hosts().get(0).ranks();
+        var fewFiles = new ProcessSpec.Limit(
+                ProcessSpec.Resource.OPEN_FILES, SPARE_FILES + FILES_PER_HOST_OR_RANK * users, false);
+        List<String> words = launcher.command(layout.launch(), RawPaths.text(workspace.hostfile()), stub);
+        return withMpiSettings(launcher, layout.launch().origin(), Word.all(words), settings, List.of(fewFiles));
+    }
+
+    /** {@code line} is what the launcher would have given ssh. */
+    public JobCommand daemon(Launcher launcher, Host host, String line, String stub) {
+        EnvironmentEdits settings = new EnvironmentEdits();
+        List<Word> libraries = relocate(settings, host, List.of());
+        List<Word> words = launcher.daemonCommand(
+                layout.launch(),
+                line,
+                stub,
+                name -> loaded(
+                        host, inspection.daemonArch(), libraries, Word.inJob(JobFiles.RUNTIME + "/bin/" + name)));
+        return withMpiSettings(launcher, layout.siteOf(host), words, settings, List.of());
+    }
+
+    /** In place of a daemon, for a program without MPI. */
+    public JobCommand direct(Host host) {
+        return JobCommand.daemon(
+                Word.all(JobProcesses.directCommand(host.firstRank(), host.ranks())), List.of(), List.of(), List.of());
+    }
+
+    private JobCommand withMpiSettings(
+            Launcher launcher,
+            Launch.Site site,
+            List<Word> words,
+            EnvironmentEdits own,
+            List<ProcessSpec.Limit> limits) {
+        EnvironmentEdits first = new EnvironmentEdits()
+                .set(launcher.daemonSettings(layout.launch(), site))
+                .set(submission.environment().mpiSettings());
+        List<JobCommand.Setting> all =
+                Stream.concat(first.list().stream(), own.list().stream()).toList();
+        return JobCommand.daemon(words, all, launcher.portVariables(site), limits);
+    }
+
+    /** One group for each node that lends slots there. */
+    public List<JobProtocol.Ranks> ranks(Host host) {
+        List<JobProtocol.Ranks> groups = new ArrayList<>();
+        int first = host.firstRank();
+        for (Host.Part part : host.parts()) {
+            groups.add(new JobProtocol.Ranks(
+                    first, part.ranks(), host.local() ? localRank(host, part) : remoteRank(host, part)));
+            first += part.ranks();
+        }
+        return groups;
+    }
+
+    private JobCommand localRank(Host host, Host.Part part) {
+        EnvironmentEdits settings = new EnvironmentEdits()
+                .unset("TMPDIR", "HOME", LIBRARY_PATH)
+                .set(submission.environment().local());
+        if (!inspection.libraryPath().isEmpty()) settings.set(LIBRARY_PATH, inspection.libraryPath());
+        Path directory = workspace.localDirectory();
+        addCommon(settings, host, part, Word.of(RawPaths.text(directory)), FinalizeShim.NAME);
+
+        Program program = inspection.program();
+        String word =
+                directory.equals(request.invocation().directory()) ? program.word() : RawPaths.text(program.file());
+        var allFiles = new ProcessSpec.Limit(ProcessSpec.Resource.OPEN_FILES, ProcessSpec.Limit.UNLIMITED, false);
+        return new JobCommand(
+                withArguments(List.of(Word.of(word)), Word::of),
+                settings.list(),
+                List.of(),
+                Word.of(RawPaths.text(directory)),
+                workspace.umask(request.umask()),
+                List.of(stackLimit(), allFiles),
+                false);
+    }
+
+    private JobCommand remoteRank(Host host, Host.Part part) {
+        Map<String, String> passed = submission.environment().passed();
+        EnvironmentEdits settings = new EnvironmentEdits()
+                .set("PYTHONDONTWRITEBYTECODE", "1")
+                .unset(LIBRARY_PATH)
+                .set(passed);
+        addCommon(settings, host, part, Word.inJob(JobFiles.WORK), JobFiles.PROGRAM + "/" + FinalizeShim.NAME);
+        List<Word> libraries = new ArrayList<>(relocate(settings, host, List.of(JobFiles.PROGRAM + "/lib")));
+        Optional.ofNullable(passed.get(LIBRARY_PATH)).map(Word::of).ifPresent(libraries::add);
+        return new JobCommand(
+                withArguments(remoteProgram(host, libraries), submission.files()::remoteWord),
+                settings.list(),
+                List.of(),
+                Word.inJob(JobFiles.WORK),
+                workspace.umask(request.umask()),
+                List.of(stackLimit()),
+                !layout.sharesCores(host));
+    }
+
+    private ProcessSpec.Limit stackLimit() {
+        return new ProcessSpec.Limit(ProcessSpec.Resource.STACK_BYTES, request.stackBytes(), false);
+    }
+
+    private List<Word> remoteProgram(Host host, List<Word> libraries) {
+        Program program = inspection.program();
+        if (program.isInterpreter())
+            return List.of(Word.of(submission.interpreter().orElseThrow()));
+        Word file = Word.inJob(submission.files().programPlace());
+        Path interpreter = program.interpreter();
+        // A script's first line may lead into the submitter's home, as with a virtual environment.
+        if (interpreter != null)
+            return Scripts.isSystems(interpreter)
+                    ? List.of(file)
+                    : List.of(Word.of(submission.interpreter().orElseThrow()), file);
+        boolean dynamic = inspection
+                .binaries()
+                .getOrDefault(program.file(), Libraries.NONE)
+                .libc()
+                .containsKey(Libraries.LOADER);
+        return dynamic ? loaded(host, inspection.arch(), libraries, file) : List.of(file);
+    }
+
+    private List<Word> withArguments(List<Word> program, Function<String, Word> asWord) {
+        return Stream.concat(
+                        program.stream(),
+                        request.options().command.stream().skip(1).map(asWord))
+                .toList();
+    }
+
+    private void addCommon(EnvironmentEdits settings, Host host, Host.Part part, Word directory, String shim) {
+        submission
+                .launcher()
+                .ifPresent(launcher -> settings.defaults(launcher.rankSettings(layout.launch(), layout.siteOf(host))));
+        settings.defaults(workspace.rankSettings())
+                .edit(ProcessSpec.Edit.SET, "PWD", directory)
+                .set("POTLUCK_JOB", request.id().value())
+                .set("POTLUCK_SIZE", Integer.toString(layout.launch().ranks()))
+                .set("POTLUCK_NODE", part.node().name());
+        if (request.invocation().terminal()) settings.defaults(Map.of("PYTHONUNBUFFERED", "1"));
+        if (bundles.shim().isPresent()) settings.edit(ProcessSpec.Edit.APPEND, "LD_PRELOAD", Word.inJob(shim));
+    }
+
+    /** Points a worker's processes at the libraries and the MPI that came with the job. Gives the libraries' folders. */
+    private List<Word> relocate(EnvironmentEdits settings, Host host, List<String> libraryFolders) {
+        List<String> folders = new ArrayList<>(libraryFolders);
+        bundles.runtime().ifPresent(runtime -> {
+            runtime.variables()
+                    .forEach((name, path) ->
+                            settings.edit(ProcessSpec.Edit.SET, name, Word.inJob(JobFiles.RUNTIME + "/" + path)));
+            folders.add(JobFiles.RUNTIME + "/lib");
+            if (host.runner().rdma().isEmpty()) folders.add(JobFiles.RUNTIME + "/" + MpiRuntime.RDMA_DIRECTORY);
+        });
+        List<Word> words = folders.stream().map(Word::inJob).toList();
+        if (!words.isEmpty()) settings.edit(ProcessSpec.Edit.PREPEND, LIBRARY_PATH, Word.list(words));
+        return words;
+    }
+
+    /** The submitter's C library stays out of {@code LD_LIBRARY_PATH}, where it would break the worker's own programs. */
+    private List<Word> loaded(Host host, Optional<String> arch, List<Word> libraries, Word file) {
+        if (!JobBundles.needsLoader(layout.self(), host, arch)) return List.of(file);
+        String folder = JobFiles.LIBC + "/" + arch.orElseThrow();
+        Word path = Word.list(
+                Stream.concat(Stream.of(Word.inJob(folder)), libraries.stream()).toList());
+        return List.of(Word.inJob(folder + "/" + Libraries.LOADER), Word.of("--library-path"), path, file);
+    }
+}

@@ -1,0 +1,47 @@
+package potluck.agent.job.plan;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import potluck.agent.mpi.Inspection;
+import potluck.agent.mpi.Inspector;
+import potluck.agent.mpi.Launcher;
+import potluck.core.Failure;
+import potluck.protocol.local.RunOptions;
+
+/** What is known of a job before it has slots. Making one checks the user's input. A job without MPI has no launcher. */
+public record Submission(
+        JobRequest request,
+        Inspection inspection,
+        Optional<Launcher> launcher,
+        JobEnvironment environment,
+        JobFiles files) {
+    public static Submission of(JobRequest request) {
+        Path directory = request.invocation().directory();
+        if (!Files.isDirectory(directory))
+            throw Failure.cannot("cannot work in " + directory, "it has been removed", "change to another directory")
+                    .exception();
+        RunOptions options = request.options();
+        JobEnvironment environment =
+                new JobEnvironment(options, request.invocation().environment());
+        Inspection inspection = new Inspector(directory, environment.local()).inspect(options.command, options.mpi);
+        return new Submission(
+                request,
+                inspection,
+                Optional.ofNullable(inspection.mpi()).map(Launcher::of),
+                environment,
+                new JobFiles(options, directory, inspection));
+    }
+
+    /** The interpreter that a worker must have of its own. */
+    public Optional<String> interpreter() {
+        return Optional.ofNullable(inspection.program().interpreter())
+                .map(path -> path.getFileName().toString())
+                .map(name -> name.equals("python") ? "python3" : name);
+    }
+
+    public String hostfile(Layout layout) {
+        return launcher.map(each -> each.hostfile(layout.launch()))
+                .orElseGet(() -> Launcher.plainHostfile(layout.launch()));
+    }
+}

@@ -1,0 +1,31 @@
+package potluck.agent.job.workspace;
+
+import java.nio.file.Path;
+import java.util.Map;
+import potluck.share.PublishedJob;
+import potluck.share.ResultMerger;
+
+/** Each worker has a copy of its own. The submitter's ranks work in the user's directory itself. */
+final class CopiedWorkspace extends PublishedWorkspace {
+    private final Path directory;
+
+    CopiedWorkspace(PublishedJob published, ResultMerger results, Path directory) {
+        super(published, results);
+        this.directory = directory;
+    }
+
+    @Override
+    public Path localDirectory() {
+        return directory;
+    }
+
+    @Override
+    public int umask(int own) {
+        return own;
+    }
+
+    @Override
+    public Map<String, String> rankSettings() {
+        return Map.of();
+    }
+}

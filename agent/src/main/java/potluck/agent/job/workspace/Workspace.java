@@ -1,0 +1,34 @@
+package potluck.agent.job.workspace;
+
+import java.io.Closeable;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import potluck.share.JobTicket;
+import potluck.share.ResultMerger;
+
+/** What the ranks of one attempt see as their directory, from when the workers can get it until it is closed. */
+public interface Workspace extends Closeable {
+    /** What a worker needs to find the files. */
+    JobTicket ticket();
+
+    Path hostfile();
+
+    /** What the user should know of how it was made. */
+    List<String> warnings();
+
+    /** Where the ranks on the submitter's machine work. */
+    Path localDirectory();
+
+    /** The ranks' umask, given the user's own. */
+    int umask(int own);
+
+    /** Variables that ranks need to work there. */
+    Map<String, String> rankSettings();
+
+    /** Takes in what the workers wrote, and then puts it in the user's directory. */
+    ResultMerger results();
+
+    @Override
+    void close();
+}

@@ -1,0 +1,174 @@
+package potluck.agent.worker;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.process.JobProcesses;
+import potluck.agent.reservation.SlotGrants;
+import potluck.core.Failure;
+import potluck.core.Signals;
+import potluck.core.WaitStatus;
+import potluck.mesh.network.PeerStream;
+import potluck.mesh.network.Purpose;
+import potluck.platform.Causes;
+import potluck.platform.Quietly;
+import potluck.platform.time.Futures;
+import potluck.platform.time.Scheduler;
+import potluck.protocol.job.JobProtocol;
+import potluck.share.ReceivedJob;
+
+/** One step of another node's job on this worker. It reports what the ranks do, and carries their streams. */
+final class WorkerStep implements JobProcesses.Listener, Closeable {
+    private static final Duration GRACE = Duration.ofSeconds(1);
+    private static final Duration SIGNAL_PATIENCE = Duration.ofMillis(300);
+
+    private final Scheduler scheduler;
+    private final SubmitterLink submitter;
+    private final int number;
+    private final Future<String> stopping;
+    private final AtomicReference<@Nullable Failure> excess = new AtomicReference<>();
+    // Those that have not ended, or ended by SIGTERM.
+    private final AtomicInteger ranksInDoubt = new AtomicInteger();
+    private final Object printing = new Object();
+    private volatile WorkerLauncher.@Nullable GuestStep running;
+    private volatile Duration grace = Duration.ZERO;
+    private @Nullable PeerStream output;
+
+    WorkerStep(Scheduler scheduler, SubmitterLink submitter, int number, Future<String> stopping) {
+        this.scheduler = scheduler;
+        this.submitter = submitter;
+        this.number = number;
+        this.stopping = stopping;
+    }
+
+    void start(
+            WorkerLauncher launcher,
+            JobProtocol.Order order,
+            JobProtocol.StartStep step,
+            ReceivedJob files,
+            SlotGrants.Grant grant)
+            throws IOException {
+        if (running != null) throw new ProtocolException("the launcher asked for a second daemon");
+        ranksInDoubt.set(
+                step.ranks().stream().mapToInt(JobProtocol.Ranks::count).sum());
+        WorkerLauncher.GuestStep opened = launcher.open(order, step.ranks(), files, this, this::onExcess);
+        running = opened;
+        var unused = opened.start(step.daemon(), grant).whenComplete((how, error) -> {
+            if (error != null)
+                submitter.send(new JobProtocol.Failed(Causes.asFailure("it lost the job's processes", error)));
+            else if (endedByItself(how.status())) submitter.send(new JobProtocol.DaemonEnded(number, how));
+        });
+    }
+
+    private void onExcess(Failure failure) {
+        if (!excess.compareAndSet(null, failure)) return;
+        submitter.send(new JobProtocol.Failed(failure));
+        scheduler.run(this::kill);
+    }
+
+    /** False if this node ended the process, for a reason that the submitter learns in another way. */
+    private boolean endedByItself(WaitStatus status) {
+        WorkerLauncher.GuestStep opened = Objects.requireNonNull(running);
+        if (!status.succeeded()) opened.explainDeath();
+        return !Signals.endedByForce(status)
+                || (excess.get() == null && !opened.processes().wasStopped());
+    }
+
+    @Override
+    public void started(int rank) {
+        submitter.send(new JobProtocol.RankStarted(number, rank));
+    }
+
+    @Override
+    public void ended(int rank, WaitStatus status) {
+        if (Signals.of(status.shellStatus()) != Signals.TERMINATE) ranksInDoubt.decrementAndGet();
+        if (endedByItself(status)) submitter.send(new JobProtocol.RankEnded(number, rank, status));
+    }
+
+    @Override
+    public void output(int rank, boolean stderr, byte[] bytes, int length) throws IOException {
+        byte[] payload = ByteBuffer.allocate(Integer.BYTES + length)
+                .putInt(rank)
+                .put(bytes, 0, length)
+                .array();
+        synchronized (printing) {
+            if (output == null) output = submitter.open(Purpose.JOB_OUTPUT, number);
+            output.frames().write(stderr ? JobProtocol.STDERR : JobProtocol.STDOUT, payload);
+        }
+    }
+
+    void feed(byte[] chunk) {
+        WorkerLauncher.GuestStep opened = running;
+        if (opened == null) return;
+        scheduler.run(() -> {
+            try {
+                opened.processes().feed(chunk);
+                submitter.send(new JobProtocol.InputTaken());
+            } catch (IOException e) {
+                // Rank 0 has ended without reading it all.
+            }
+        });
+    }
+
+    void signal(int signal) {
+        WorkerLauncher.GuestStep opened = running;
+        if (opened != null) opened.processes().signal(signal);
+    }
+
+    /** Notes at once whether the ranks get a grace. The task ends them, and waits for their output to be taken. */
+    Scheduler.Task ending(boolean gently) {
+        grace = gently ? GRACE : Duration.ZERO;
+        return () -> {
+            stop();
+            WorkerLauncher.GuestStep opened = running;
+            if (opened != null) opened.processes().drain();
+            if (!gently) reportLeaving();
+            submitter.send(new JobProtocol.StepEnded(number, endOutput()));
+        };
+    }
+
+    /**
+     * A batch system or a shutdown signals the ranks and the agent at once. The launcher may notice first, and the job
+     * would then count as failed, not as one to run again.
+     */
+    private void reportLeaving() {
+        if (ranksInDoubt.get() > 0)
+            Futures.within(SIGNAL_PATIENCE, stopping)
+                    .ifPresent(reason -> submitter.send(new JobProtocol.Leaving(reason)));
+    }
+
+    private boolean endOutput() {
+        synchronized (printing) {
+            if (output == null) return false;
+            try (PeerStream stream = output) {
+                stream.frames().write(JobProtocol.STDOUT);
+            } catch (IOException e) {
+                // The submitter finds the stream cut.
+            }
+            return true;
+        }
+    }
+
+    /** With the grace that the submitter asked for, if it has. Returns when the processes are gone. */
+    void stop() {
+        WorkerLauncher.GuestStep opened = running;
+        if (opened != null) opened.processes().stop(grace);
+    }
+
+    void kill() {
+        grace = Duration.ZERO;
+        stop();
+    }
+
+    @Override
+    public void close() {
+        Quietly.close(running);
+    }
+}

@@ -1,0 +1,86 @@
+package potluck.agent.job.plan;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static potluck.platform.Fixtures.failureOf;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import potluck.agent.mpi.Elf;
+import potluck.agent.mpi.Inspection;
+import potluck.agent.mpi.Program;
+import potluck.platform.Fixtures;
+import potluck.protocol.job.Word;
+import potluck.protocol.local.RunOptions;
+import potluck.share.Item;
+
+class JobFilesTest {
+    @TempDir
+    Path temp;
+
+    private Path here;
+
+    @BeforeEach
+    void makeFiles() throws IOException {
+        here = temp.toRealPath().resolve("here");
+        for (String name : List.of("prog", "in.txt", "data/a.txt", "out/old.txt", "unnamed.txt", "../far/table.txt"))
+            Fixtures.put(here, name, "");
+    }
+
+    private JobFiles files(String line) {
+        Program binary = new Program("./prog", here.resolve("prog"), new Elf("x86_64"), null);
+        return new JobFiles(
+                RunOptions.parse(List.of(("-n 1 " + line).split(" "))),
+                here,
+                new Inspection(binary, Map.of(), null, null, null, "", List.of()));
+    }
+
+    @Test
+    void namedFilesTravelAndParentsOfNamedPathsExist() {
+        JobFiles files = files("./prog in.txt --file=data/a.txt out/new.txt 42");
+
+        assertThat(files.workItems())
+                .containsExactly(
+                        new Item("data/a.txt", here.resolve("data/a.txt")),
+                        new Item("in.txt", here.resolve("in.txt")),
+                        Item.directory("out"));
+        assertThat(files.stayBehind()).isEmpty();
+        assertThat(files.programPlace()).isEqualTo("program/bin/prog");
+    }
+
+    @Test
+    void directoriesAndFilesElsewhereStayBehindWithAWarning() {
+        JobFiles files = files("./prog data ../far/table.txt /dev/null");
+
+        assertThat(files.stayBehind()).containsExactly("data", "../far/table.txt");
+        assertThat(files.workItems()).containsExactly(Item.directory("data"));
+    }
+
+    @Test
+    void anInputTravelsWholeAndOnce() {
+        assertThat(files("--input data ./prog data/a.txt data/new.txt").workItems())
+                .containsExactly(new Item("data", here.resolve("data")));
+    }
+
+    @Test
+    void pathsThatWouldLeadAstrayAreMended() {
+        JobFiles files = files("--input ../far ./prog");
+
+        assertThat(files.remoteWord("../far/table.txt")).isEqualTo(Word.inJob("work/far/table.txt"));
+        assertThat(files.remoteWord("-f=" + here + "/in.txt").at("/job")).isEqualTo("-f=/job/work/in.txt");
+        assertThat(files.remoteWord("$(date) x")).isEqualTo(Word.of("$(date) x"));
+    }
+
+    @Test
+    void aMissingOrClashingInputIsRefused() throws IOException {
+        Fixtures.put(temp, "in.txt", "");
+
+        assertThat(failureOf(() -> files("--input nothing ./prog")).cause())
+                .isEqualTo("there is no such file or directory");
+        assertThat(failureOf(() -> files("--input ../in.txt ./prog")).cause()).contains("that name is taken");
+    }
+}

@@ -1,0 +1,168 @@
+package potluck.core.allocation;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import potluck.core.ExitStatus;
+import potluck.core.Failure;
+import potluck.core.JobId;
+import potluck.core.NodeId;
+import potluck.core.reservation.Event;
+
+/**
+ * One job, from its request for slots to its outcome, through as many attempts as it needs. Each attempt has its own
+ * leases, network and workspace, and runs the job's steps from the first. Only one thread at a time may call it.
+ */
+public final class Allocation {
+    private static final int MAX_OBSTRUCTED_ATTEMPTS = 64;
+
+    /** {@code timeMillis} counts from the launch of an attempt's first step; 0 sets no limit. */
+    public record Terms(JobId job, NodeId submitter, int retries, long timeMillis) {}
+
+    private final Terms terms;
+    private final Candidates candidates;
+    private final List<AllocationEvent.AddStep> steps = new ArrayList<>();
+    private final List<AllocationEffect> effects = new ArrayList<>();
+    private @Nullable AllocationAttempt current;
+    private @Nullable Outcome stop;
+    private int retriesLeft;
+    private int obstructions;
+    private boolean inputSpent;
+    private boolean released;
+    private boolean ended;
+
+    public Allocation(Terms terms, Candidates candidates) {
+        this.terms = terms;
+        this.candidates = candidates;
+        retriesLeft = terms.retries();
+    }
+
+    /** {@code nowMillis} is from a local clock that never goes back. After the end, every event is ignored. */
+    public List<AllocationEffect> step(AllocationEvent event, long nowMillis) {
+        if (ended) return List.of();
+        apply(event, nowMillis);
+        advance(nowMillis);
+        List<AllocationEffect> due = List.copyOf(effects);
+        effects.clear();
+        return due;
+    }
+
+    /** When to deliver {@link AllocationEvent.Tick}, or {@link Long#MAX_VALUE} if never. Any step may change it. */
+    public long nextDeadlineMillis() {
+        return current == null ? Long.MAX_VALUE : current.nextDeadlineMillis();
+    }
+
+    /** Whether it is looking for slots. */
+    public boolean isWaiting() {
+        return !ended && current == null && !steps.isEmpty();
+    }
+
+    private void apply(AllocationEvent event, long nowMillis) {
+        if (event instanceof AllocationEvent.AddStep step) {
+            if (steps.isEmpty()) reserve(new Event.Submit(terms.job(), candidates.demand()));
+            steps.add(step);
+        } else if (event instanceof AllocationEvent.PoolChanged) {
+            if (isWaiting()) reserve(new Event.Reconsider(terms.job(), candidates.demand()));
+        } else if (event instanceof AllocationEvent.Reserved reserved) {
+            if (isWaiting()) begin(reserved, nowMillis);
+        } else if (event instanceof AllocationEvent.During during) {
+            if (current != null && current.attempt().equals(during.attempt())) current.apply(during.event(), nowMillis);
+        } else if (event instanceof AllocationEvent.InputSpent) {
+            inputSpent = true;
+        } else if (event instanceof AllocationEvent.Signal signal) {
+            if (current != null) current.signal(signal.number());
+        } else if (event instanceof AllocationEvent.Stop request) {
+            if (stop != null) return;
+            stop = request.outcome();
+            if (current == null) end(request.outcome());
+            else current.stop(request.outcome());
+        } else if (!(event instanceof AllocationEvent.Tick)) {
+            throw new AssertionError("unhandled event: " + event);
+        }
+    }
+
+    private void begin(AllocationEvent.Reserved reserved, long nowMillis) {
+        if (reserved.ranks().machines().isEmpty()) {
+            requeue(false);
+            return;
+        }
+        RunTime time = new RunTime(terms.timeMillis(), reserved.maxRunMillis(), nowMillis);
+        current = new AllocationAttempt(reserved.attempt(), reserved.ranks(), steps, time, effects::add);
+        effects.add(new AllocationEffect.Prepare(reserved.attempt()));
+    }
+
+    private void advance(long nowMillis) {
+        AllocationAttempt attempt = current;
+        if (attempt == null) return;
+        AttemptResult result = attempt.advance(nowMillis);
+        // Slots must not wait for a reader of the output. A job that may run again keeps them, and with them its place.
+        if (attempt.isDoneWithSlots() && (retriesLeft == 0 || attempt.isFinal())) release();
+        if (result == null) return;
+
+        current = null;
+        effects.add(new AllocationEffect.Close(attempt.failedToLaunch()));
+        if (result instanceof AttemptResult.Final last) end(last.outcome());
+        else if (result instanceof AttemptResult.Obstructed obstructed) avoid(obstructed.obstacles());
+        else retry((AttemptResult.Lost) result);
+    }
+
+    /** Leaves the nodes out, and ends the job if it cannot do without them. */
+    private void avoid(List<Obstacle> obstacles) {
+        Obstacle first = obstacles.stream()
+                .filter(each -> each.node().equals(terms.submitter()))
+                .findFirst()
+                .orElse(obstacles.get(0));
+        obstacles.forEach(obstacle -> candidates.leaveOut(obstacle.node(), obstacle.failure()));
+        boolean othersCanServe = candidates.othersCanServe();
+        boolean mayWait = first.failure().status() == ExitStatus.TRY_AGAIN && retriesLeft > 0 && !othersCanServe;
+        if (mayWait) retriesLeft--;
+        boolean hopeless = first.node().equals(terms.submitter())
+                || ++obstructions > MAX_OBSTRUCTED_ATTEMPTS
+                || (!mayWait && !othersCanServe);
+        for (Obstacle obstacle : obstacles) {
+            if (hopeless && obstacle.equals(first)) continue;
+            effects.add(new AllocationEffect.Inform(
+                    "leaving out " + obstacle.name() + ": " + inOneLine(obstacle.failure())));
+        }
+        if (hopeless) end(Outcome.failed(first.failure()));
+        else requeue(false);
+    }
+
+    private void retry(AttemptResult.Lost lost) {
+        if (retriesLeft > 0 && inputSpent)
+            effects.add(new AllocationEffect.Warn(
+                    "not trying again, since the job has read more of stdin than can be given to it twice"));
+        if (retriesLeft == 0 || inputSpent) {
+            end(Outcome.failed(lost.failure()));
+            return;
+        }
+        retriesLeft--;
+        if (!lost.node().equals(terms.submitter())) candidates.leaveOut(lost.node(), lost.failure());
+        effects.add(new AllocationEffect.Inform(inOneLine(lost.failure()) + "; running the job again"));
+        requeue(true);
+    }
+
+    private static String inOneLine(Failure failure) {
+        return failure.problem() + " (" + failure.cause() + ")";
+    }
+
+    private void requeue(boolean ran) {
+        effects.add(new AllocationEffect.Requeued(ran));
+        reserve(new Event.Retry(terms.job(), candidates.demand(), !ran));
+    }
+
+    private void release() {
+        if (!released) reserve(new Event.Finish(terms.job()));
+        released = true;
+    }
+
+    private void end(Outcome outcome) {
+        release();
+        ended = true;
+        effects.add(new AllocationEffect.Ended(outcome));
+    }
+
+    private void reserve(Event event) {
+        effects.add(new AllocationEffect.Reserve(event));
+    }
+}

@@ -1,0 +1,254 @@
+package potluck.core.allocation;
+
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import potluck.core.ExitStatus;
+import potluck.core.Failure;
+import potluck.core.NodeId;
+import potluck.core.reservation.Attempt;
+
+/** One attempt of an {@link Allocation}: has the workers ready, runs the steps in turn, and collects the results. */
+final class AllocationAttempt {
+    private static final long GRACE_MILLIS = 1000;
+    private static final long MAX_SILENCE_MILLIS = 9000;
+    // The user already knows that the job has failed, and is waiting only for what can be saved.
+    private static final long SILENCE_WHEN_INTERRUPTED_MILLIS = 2500;
+    private static final long NEVER = Long.MAX_VALUE;
+
+    private enum Phase {
+        PUBLISHING,
+        STAGING,
+        RUNNING,
+        COLLECTING,
+        DELIVERING,
+        DELIVERED
+    }
+
+    private final Attempt attempt;
+    private final RankMap ranks;
+    private final List<AllocationEvent.AddStep> steps;
+    private final RunTime time;
+    private final Consumer<AllocationEffect> effects;
+    // The workers that still owe something, and when each was last heard.
+    private final Map<NodeId, Long> heardAt = new LinkedHashMap<>();
+    private final Set<NodeId> unready = new HashSet<>();
+    private Phase phase = Phase.PUBLISHING;
+    private @Nullable Step step;
+    private int launched;
+    private Outcome outcome = Outcome.SUCCESS;
+    private @Nullable AttemptResult interruption;
+    private long graceEnd = NEVER;
+    private boolean doneWithSlots;
+
+    /** {@code steps} may grow meanwhile. */
+    AllocationAttempt(
+            Attempt attempt,
+            RankMap ranks,
+            List<AllocationEvent.AddStep> steps,
+            RunTime time,
+            Consumer<AllocationEffect> effects) {
+        this.attempt = attempt;
+        this.ranks = ranks;
+        this.steps = steps;
+        this.time = time;
+        this.effects = effects;
+    }
+
+    Attempt attempt() {
+        return attempt;
+    }
+
+    /** Whether no more will run in it. Freeing slots kills at once, so this waits for the ranks' grace. */
+    boolean isDoneWithSlots() {
+        return doneWithSlots;
+    }
+
+    /** Whether it is certain already that no attempt will follow. */
+    boolean isFinal() {
+        return interruption instanceof AttemptResult.Final;
+    }
+
+    boolean failedToLaunch() {
+        return interruption == null && outcome.status() == ExitStatus.CANNOT;
+    }
+
+    void stop(Outcome requested) {
+        interruption = new AttemptResult.Final(requested);
+    }
+
+    void signal(int number) {
+        if (step != null && !step.isEnding()) effects.accept(new AllocationEffect.SignalRanks(step.number(), number));
+    }
+
+    void apply(AttemptEvent event, long nowMillis) {
+        if (event instanceof AttemptEvent.Ordered) {
+            phase = Phase.STAGING;
+            unready.addAll(ranks.workers());
+            unready.forEach(worker -> heardAt.put(worker, nowMillis));
+        } else if (event instanceof AttemptEvent.Obstructed obstructed) {
+            interrupt(new AttemptResult.Obstructed(obstructed.obstacles()));
+        } else if (event instanceof AttemptEvent.Heard heard) {
+            heardAt.replace(heard.worker(), nowMillis);
+        } else if (event instanceof AttemptEvent.WorkerReady ready) {
+            unready.remove(ready.worker());
+        } else if (event instanceof AttemptEvent.WorkerFailed failed) {
+            onWorkerFailed(failed.worker(), failed.failure());
+        } else if (event instanceof AttemptEvent.NodeLost lost) {
+            onLost(lost.node(), lost.reason());
+        } else if (event instanceof AttemptEvent.Broken broken) {
+            fail(broken.failure());
+        } else if (event instanceof AttemptEvent.PathClosed closed) {
+            if (step != null && !step.isEnding()) fail(closed.failure());
+        } else if (event instanceof AttemptEvent.InStep report) {
+            if (step != null && step.number() == report.step()) step.apply(report.node(), report.event(), nowMillis);
+        } else if (event instanceof AttemptEvent.WorkerDone done) {
+            forget(done.worker(), nowMillis);
+        } else if (event instanceof AttemptEvent.Delivered) {
+            phase = Phase.DELIVERED;
+        } else {
+            throw new AssertionError("unhandled event: " + event);
+        }
+    }
+
+    private boolean isPreparing() {
+        return phase == Phase.PUBLISHING || phase == Phase.STAGING;
+    }
+
+    /** A worker does not get to choose the exit status. */
+    private void onWorkerFailed(NodeId worker, Failure said) {
+        int status = said.status() == ExitStatus.TRY_AGAIN ? ExitStatus.TRY_AGAIN : ExitStatus.CANNOT;
+        Failure failure =
+                new Failure("on " + ranks.nameOf(worker) + ": " + said.problem(), said.cause(), said.remedy(), status);
+        if (isPreparing()) obstruct(worker, failure);
+        else fail(failure);
+    }
+
+    private void onLost(NodeId node, String reason) {
+        Failure failure = Failure.tryAgain(
+                "lost the node " + ranks.nameOf(node),
+                reason,
+                "run the job again; with --retries N, potluck does that by itself");
+        if (isPreparing()) obstruct(node, failure);
+        else if (!hasDoneItsPart(node)) interrupt(new AttemptResult.Lost(node, failure));
+    }
+
+    /** A node that leaves after this takes nothing with it. */
+    private boolean hasDoneItsPart(NodeId node) {
+        boolean wentWell = step == null ? outcome.equals(Outcome.SUCCESS) : step.allSucceeded();
+        return phase != Phase.RUNNING && wentWell && !heardAt.containsKey(node);
+    }
+
+    private void obstruct(NodeId node, Failure failure) {
+        interrupt(new AttemptResult.Obstructed(List.of(new Obstacle(node, ranks.nameOf(node), failure))));
+    }
+
+    private void fail(Failure failure) {
+        interrupt(new AttemptResult.Final(Outcome.failed(failure)));
+    }
+
+    private void interrupt(AttemptResult result) {
+        if (interruption == null) interruption = result;
+    }
+
+    private void forget(NodeId worker, long nowMillis) {
+        heardAt.remove(worker);
+        if (step != null) step.apply(worker, new StepEvent.Drained(), nowMillis);
+    }
+
+    /** Does whatever the events so far, or the time, call for. Null until the attempt is over. */
+    @Nullable
+    AttemptResult advance(long nowMillis) {
+        if (isPreparing()) {
+            dropSilent(nowMillis);
+            if (interruption != null) return interruption;
+            if (phase == Phase.PUBLISHING || !unready.isEmpty()) return null;
+            phase = Phase.RUNNING;
+            effects.accept(new AllocationEffect.Prepared());
+        }
+        if (phase == Phase.RUNNING && nowMillis >= time.endMillis()) fail(time.exceeded());
+        if (step != null) advanceStep(step, nowMillis);
+        if (phase == Phase.RUNNING) launchOrCollect(nowMillis);
+        dropSilent(nowMillis);
+        if (step != null && step.isEnding()) advanceStep(step, nowMillis);
+        doneWithSlots = phase != Phase.RUNNING && (graceEnd == NEVER || nowMillis >= graceEnd);
+        if (phase == Phase.COLLECTING && step == null && heardAt.isEmpty()) {
+            phase = Phase.DELIVERING;
+            effects.accept(new AllocationEffect.Deliver());
+        }
+        if (phase != Phase.DELIVERED) return null;
+        return interruption == null ? new AttemptResult.Final(outcome) : interruption;
+    }
+
+    private void advanceStep(Step running, long nowMillis) {
+        if (!running.isEnding()) {
+            running.advance(nowMillis).ifPresent(this::fail);
+            if (interruption == null && !running.isOver(nowMillis)) return;
+            if (isFinal()) graceEnd = nowMillis + GRACE_MILLIS;
+            running.end(isFinal() ? GRACE_MILLIS : 0);
+        }
+        if (!running.isDrained()) return;
+        step = null;
+        outcome = running.outcome();
+        if (interruption == null && !running.warnings().isEmpty())
+            effects.accept(new AllocationEffect.LauncherWarned(running.warnings()));
+    }
+
+    /** The results are asked for together with the end of the last step, which saves a round trip. */
+    private void launchOrCollect(long nowMillis) {
+        if (step != null && !step.isEnding()) return;
+        boolean allLaunched = launched == steps.size();
+        if (interruption != null
+                || !outcome.equals(Outcome.SUCCESS)
+                || (allLaunched && steps.get(launched - 1).last())) {
+            phase = Phase.COLLECTING;
+            effects.accept(new AllocationEffect.Collect());
+        } else if (step == null && !allLaunched) {
+            time.launch(nowMillis);
+            step = new Step(launched, ranks, steps.get(launched).launched(), effects, nowMillis);
+            effects.accept(new AllocationEffect.Launch(launched++));
+        }
+    }
+
+    /** While ranks run, leases tell when a worker is lost. Before and after, it must show signs of life. */
+    private long allowedSilenceMillis() {
+        if (phase == Phase.STAGING) return MAX_SILENCE_MILLIS;
+        if (phase != Phase.COLLECTING) return NEVER;
+        return interruption == null ? MAX_SILENCE_MILLIS : SILENCE_WHEN_INTERRUPTED_MILLIS;
+    }
+
+    private Optional<Map.Entry<NodeId, Long>> quietest() {
+        if (allowedSilenceMillis() == NEVER) return Optional.empty();
+        return heardAt.entrySet().stream().min(Map.Entry.comparingByValue());
+    }
+
+    private long silenceEndMillis() {
+        return quietest()
+                .map(worker -> worker.getValue() + allowedSilenceMillis())
+                .orElse(NEVER);
+    }
+
+    private void dropSilent(long nowMillis) {
+        while (nowMillis >= silenceEndMillis()) {
+            NodeId worker = quietest().orElseThrow().getKey();
+            onLost(
+                    worker,
+                    isPreparing()
+                            ? "it does not answer on the job's connection"
+                            : "it stopped answering before it had sent its results");
+            forget(worker, nowMillis);
+            effects.accept(new AllocationEffect.Disconnect(worker));
+        }
+    }
+
+    long nextDeadlineMillis() {
+        long deadline = Math.min(silenceEndMillis(), doneWithSlots ? NEVER : graceEnd);
+        if (phase == Phase.RUNNING) deadline = Math.min(deadline, time.endMillis());
+        return step == null ? deadline : Math.min(deadline, step.nextDeadlineMillis());
+    }
+}

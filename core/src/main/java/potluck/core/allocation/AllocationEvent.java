@@ -1,0 +1,39 @@
+package potluck.core.allocation;
+
+import potluck.core.reservation.Attempt;
+
+/** What an {@link Allocation} is told. */
+public sealed interface AllocationEvent {
+    /** The time given by {@link Allocation#nextDeadlineMillis} has come. An early or extra tick is harmless. */
+    record Tick() implements AllocationEvent {}
+
+    /**
+     * One more step, to run after those before it. The first starts the search for slots.
+     *
+     * @param launched whether a launcher starts its ranks; otherwise each node starts its own
+     * @param last the allocation ends with it
+     */
+    record AddStep(boolean launched, boolean last) implements AllocationEvent {}
+
+    /** {@link Candidates#demand} may have changed. */
+    record PoolChanged() implements AllocationEvent {}
+
+    /**
+     * Every slot is committed. No machines means that one left the pool just then.
+     *
+     * @param maxRunMillis the policy's limit, which counts from now, or 0
+     */
+    record Reserved(Attempt attempt, RankMap ranks, long maxRunMillis) implements AllocationEvent {}
+
+    /** Something that happened in one attempt, and means nothing to a later one. */
+    record During(Attempt attempt, AttemptEvent event) implements AllocationEvent {}
+
+    /** The job has read more input than another attempt could be given. */
+    record InputSpent() implements AllocationEvent {}
+
+    /** For the ranks, if they are running. */
+    record Signal(int number) implements AllocationEvent {}
+
+    /** The job must end with {@code outcome}, whatever it is doing. The first of these counts. */
+    record Stop(Outcome outcome) implements AllocationEvent {}
+}

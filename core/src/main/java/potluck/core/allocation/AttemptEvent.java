@@ -1,0 +1,38 @@
+package potluck.core.allocation;
+
+import java.util.List;
+import potluck.core.Failure;
+import potluck.core.NodeId;
+
+/** What happens in one attempt at a job. */
+public sealed interface AttemptEvent {
+    /** The network is chosen, the files are published, and each worker has been sent its order. */
+    record Ordered() implements AttemptEvent {}
+
+    /** Some nodes cannot be on the job's network. */
+    record Obstructed(List<Obstacle> obstacles) implements AttemptEvent {}
+
+    /** Any sign of life. */
+    record Heard(NodeId worker) implements AttemptEvent {}
+
+    record WorkerReady(NodeId worker) implements AttemptEvent {}
+
+    /** A worker says why it cannot go on. */
+    record WorkerFailed(NodeId worker, Failure failure) implements AttemptEvent {}
+
+    record NodeLost(NodeId node, String reason) implements AttemptEvent {}
+
+    /** The submitter cannot go on. */
+    record Broken(Failure failure) implements AttemptEvent {}
+
+    /** Ranks cannot connect to each other after all. */
+    record PathClosed(Failure failure) implements AttemptEvent {}
+
+    record InStep(int step, NodeId node, StepEvent event) implements AttemptEvent {}
+
+    /** Nothing more will come from a worker: its results are here, or else an event before this one said why not. */
+    record WorkerDone(NodeId worker) implements AttemptEvent {}
+
+    /** The answer to {@link AllocationEffect.Deliver}. */
+    record Delivered() implements AttemptEvent {}
+}

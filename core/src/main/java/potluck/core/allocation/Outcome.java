@@ -1,0 +1,42 @@
+package potluck.core.allocation;
+
+import org.jspecify.annotations.Nullable;
+import potluck.core.ExitStatus;
+import potluck.core.Failure;
+import potluck.core.Signals;
+import potluck.core.Text;
+
+/** How a job ended. {@code state} is done, failed or cancelled. */
+public record Outcome(String state, int status, @Nullable Failure failure) {
+    public static final Outcome SUCCESS = new Outcome("done", 0, null);
+    /** As a local program would end whose reader has gone: silently. */
+    public static final Outcome STDOUT_CLOSED = new Outcome("cancelled", Signals.BROKEN_PIPE_STATUS, null);
+
+    private static final String OWN_STATUS = "the program itself chose that status";
+
+    public static Outcome failed(Failure failure) {
+        return new Outcome("failed", failure.status(), failure);
+    }
+
+    static Outcome exited(String who, int status) {
+        return failed(
+                new Failure(who + " exited with status " + status, OWN_STATUS, "see its own messages above", status));
+    }
+
+    public static Outcome cancelled(String cause) {
+        return new Outcome(
+                "cancelled",
+                ExitStatus.INTERRUPTED,
+                new Failure(
+                        "the job was cancelled", cause, "run it again if it is still wanted", ExitStatus.INTERRUPTED));
+    }
+
+    /** For stderr. A plain non-zero exit is the program's business, and Ctrl-C the user's own doing: one line says enough. */
+    public String render(boolean quiet) {
+        if (failure == null) return "";
+        if (state.equals("cancelled"))
+            return "potluck: " + failure.problem() + ": " + Text.printable(failure.cause()) + "\n";
+        if (!failure.cause().equals(OWN_STATUS)) return failure.render();
+        return quiet ? "" : "potluck: " + failure.problem() + "\n";
+    }
+}

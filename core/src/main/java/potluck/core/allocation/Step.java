@@ -1,0 +1,152 @@
+package potluck.core.allocation;
+
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import potluck.core.Ending;
+import potluck.core.Failure;
+import potluck.core.NodeId;
+import potluck.core.WaitStatus;
+
+/** One launch inside an allocation: watches its ranks, and decides when it is over. */
+final class Step {
+    // After a rank fails, the others get a moment to finish what they were writing.
+    private static final long AFTER_EXIT_MILLIS = 2000;
+    private static final long AFTER_CRASH_MILLIS = 250;
+    // A launcher can hang after its last rank has gone.
+    private static final long AFTER_ALL_MILLIS = 3000;
+    private static final long RETEST_AFTER_MILLIS = 3000;
+    private static final long LAUNCH_DEADLINE_MILLIS = 120_000;
+    private static final long NEVER = Long.MAX_VALUE;
+
+    private final int number;
+    private final RankMap ranks;
+    private final boolean hasLauncher;
+    private final Consumer<AllocationEffect> effects;
+    private final StepReports reports;
+    private final Set<NodeId> undrained;
+    private final Map<NodeId, Ending> daemons = new LinkedHashMap<>();
+    private long launchBy;
+    private long retestAt;
+    private long endAt = NEVER;
+    private boolean ending;
+
+    Step(int number, RankMap ranks, boolean hasLauncher, Consumer<AllocationEffect> effects, long nowMillis) {
+        this.number = number;
+        this.ranks = ranks;
+        this.hasLauncher = hasLauncher;
+        this.effects = effects;
+        reports = new StepReports(ranks);
+        undrained = new HashSet<>(ranks.workers());
+        undrained.add(ranks.submitter());
+        launchBy = nowMillis + LAUNCH_DEADLINE_MILLIS;
+        retestAt = hasLauncher && !ranks.workers().isEmpty() ? nowMillis + RETEST_AFTER_MILLIS : NEVER;
+    }
+
+    int number() {
+        return number;
+    }
+
+    void apply(NodeId node, StepEvent event, long nowMillis) {
+        if (event instanceof StepEvent.RankStarted started) {
+            if (!starts(node, started.rank()) || !reports.rankStarted(started.rank())) return;
+            launchBy = NEVER;
+            effects.accept(new AllocationEffect.Launched());
+        } else if (event instanceof StepEvent.RankEnded ended) {
+            if (starts(node, ended.rank())) onRankEnded(ended.rank(), ended.status(), nowMillis);
+        } else if (event instanceof StepEvent.DaemonEnded ended) {
+            ranks.startedBy(node).ifPresent(machine -> onDaemonEnded(machine, ended.ending(), nowMillis));
+        } else if (event instanceof StepEvent.LauncherEnded ended) {
+            onLauncherEnded(ended.ending(), nowMillis);
+        } else if (event instanceof StepEvent.WrongMpi) {
+            reports.sawWrongMpi();
+        } else if (event instanceof StepEvent.Drained) {
+            undrained.remove(node);
+        } else {
+            throw new AssertionError("unhandled event: " + event);
+        }
+    }
+
+    /** A node speaks only for its own ranks. */
+    private boolean starts(NodeId node, int rank) {
+        return ranks.startedBy(node).filter(machine -> machine.has(rank)).isPresent();
+    }
+
+    private void onRankEnded(int rank, WaitStatus status, long nowMillis) {
+        reports.rankEnded(rank, status);
+        if (!status.succeeded()) endBy(nowMillis + (status.signal() == 0 ? AFTER_EXIT_MILLIS : AFTER_CRASH_MILLIS));
+        if (reports.allEnded()) endBy(nowMillis + AFTER_ALL_MILLIS);
+    }
+
+    private void onDaemonEnded(RankMap.MachineRanks machine, Ending how, long nowMillis) {
+        // Hydra would wait for ever.
+        if (reports.daemonEnded(machine, how))
+            endBy(nowMillis + (reports.allStarted() ? AFTER_EXIT_MILLIS : AFTER_CRASH_MILLIS));
+        daemons.put(machine.starter(), how);
+        if (hasLauncher || daemons.size() < ranks.machines().size()) return;
+        onLauncherEnded(
+                daemons.values().stream()
+                        .filter(each -> !each.status().succeeded())
+                        .findFirst()
+                        .orElse(how),
+                nowMillis);
+    }
+
+    private void onLauncherEnded(Ending how, long nowMillis) {
+        // A launcher that potluck itself has killed says nothing about the job.
+        if (ending) return;
+        reports.launcherEnded(how);
+        endBy(nowMillis);
+    }
+
+    private void endBy(long millis) {
+        endAt = Math.min(endAt, millis);
+    }
+
+    /** Gives the failure if its ranks have taken too long to start. */
+    Optional<Failure> advance(long nowMillis) {
+        if (nowMillis >= retestAt) {
+            retestAt = NEVER;
+            effects.accept(new AllocationEffect.RetestNetwork());
+        }
+        if (nowMillis < launchBy) return Optional.empty();
+        return Optional.of(
+                Failure.cannot("mpiexec did not start every rank", "it was given two minutes", "run `potluck doctor`"));
+    }
+
+    boolean isOver(long nowMillis) {
+        return nowMillis >= endAt;
+    }
+
+    void end(long graceMillis) {
+        ending = true;
+        effects.accept(new AllocationEffect.EndStep(number, graceMillis));
+    }
+
+    boolean isEnding() {
+        return ending;
+    }
+
+    boolean isDrained() {
+        return undrained.isEmpty();
+    }
+
+    long nextDeadlineMillis() {
+        return ending ? NEVER : Math.min(endAt, Math.min(launchBy, retestAt));
+    }
+
+    boolean allSucceeded() {
+        return reports.allEnded() && outcome().equals(Outcome.SUCCESS);
+    }
+
+    Outcome outcome() {
+        return reports.outcome();
+    }
+
+    String warnings() {
+        return reports.warnings();
+    }
+}

@@ -1,0 +1,21 @@
+package potluck.core.allocation;
+
+import potluck.core.Ending;
+import potluck.core.WaitStatus;
+
+/** What one node reports of a step. */
+public sealed interface StepEvent {
+    record RankStarted(int rank) implements StepEvent {}
+
+    record RankEnded(int rank, WaitStatus status) implements StepEvent {}
+
+    record DaemonEnded(Ending ending) implements StepEvent {}
+
+    record LauncherEnded(Ending ending) implements StepEvent {}
+
+    /** A rank or the launcher has printed the sign of a program that is built with another MPI. */
+    record WrongMpi() implements StepEvent {}
+
+    /** The answer to {@link AllocationEffect.EndStep}: the processes are gone, and all their output is passed on. */
+    record Drained() implements StepEvent {}
+}

@@ -1,0 +1,223 @@
+package potluck.core.simulator;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import potluck.core.Ending;
+import potluck.core.Failure;
+import potluck.core.NodeId;
+import potluck.core.WaitStatus;
+import potluck.core.allocation.Allocation;
+import potluck.core.allocation.AllocationEffect;
+import potluck.core.allocation.AllocationEvent;
+import potluck.core.allocation.AttemptEvent;
+import potluck.core.allocation.Candidates;
+import potluck.core.allocation.Obstacle;
+import potluck.core.allocation.Outcome;
+import potluck.core.allocation.RankMap;
+import potluck.core.allocation.StepEvent;
+import potluck.core.reservation.Allotment;
+import potluck.core.reservation.Attempt;
+import potluck.core.reservation.Demand;
+import potluck.core.reservation.Effect;
+import potluck.core.reservation.Event;
+
+/**
+ * Plays the agent around one job's {@link Allocation}, and the job's workers. They do as they are told at once, unless
+ * they are down, asleep or lost.
+ */
+final class SimulatedAllocation implements Candidates {
+    private static final Failure CANNOT_SERVE = Failure.cannot("it cannot serve", "", "");
+
+    private final SimulatedPool pool;
+    private final SimulatedJob job;
+    private final SimulatedNode node;
+    private final Allocation allocation;
+    private final int steps;
+    private @Nullable Attempt open;
+    private List<NodeId> starters = List.of();
+    private @Nullable RankMap ranks;
+    private int runningStep = -1;
+    private int stepsRun;
+    private long tickAtMillis = Long.MAX_VALUE;
+
+    SimulatedAllocation(SimulatedPool pool, SimulatedJob job, int retries, int steps) {
+        this.pool = pool;
+        this.job = job;
+        this.steps = steps;
+        node = job.submitter;
+        allocation = new Allocation(new Allocation.Terms(job.id, node.id, retries, 0), this);
+    }
+
+    @Override
+    public Demand demand() {
+        return job.demand;
+    }
+
+    /** Every simulated fault passes, so no node is avoided for long. */
+    @Override
+    public void leaveOut(NodeId failed, Failure failure) {}
+
+    @Override
+    public boolean othersCanServe() {
+        return true;
+    }
+
+    void submit() {
+        for (int step = 1; step <= steps; step++) tell(new AllocationEvent.AddStep(true, step == steps));
+    }
+
+    void onStart(Effect.Start start) {
+        job.state = SimulatedJob.State.RUNNING;
+        job.start = start;
+        job.startedAtMillis = pool.nowMillis();
+        List<RankMap.MachineRanks> machines = new ArrayList<>();
+        int first = 0;
+        for (Allotment each : start.allotments()) {
+            String name = each.node().value();
+            machines.add(new RankMap.MachineRanks(
+                    each.node(),
+                    name,
+                    first,
+                    List.of(new RankMap.NodeRanks(each.node(), name, each.ranks())),
+                    List.of()));
+            first += each.ranks();
+        }
+        starters = start.allotments().stream().map(Allotment::node).toList();
+        ranks = new RankMap(node.id, node.id.value(), machines);
+        tell(new AllocationEvent.Reserved(start.attempt(), ranks, 0));
+    }
+
+    void onLost(Effect.Lost lost) {
+        job.lost = lost;
+        node.later(
+                pool.random.nextInt(20),
+                () -> tell(new AllocationEvent.During(
+                        lost.attempt(), new AttemptEvent.NodeLost(lost.node(), lost.reason()))));
+    }
+
+    void tell(AllocationEvent event) {
+        node.whenAwake(() -> {
+            if (job.state == SimulatedJob.State.ABANDONED) return;
+            allocation.step(event, node.clockMillis()).forEach(this::perform);
+            scheduleTick();
+        });
+    }
+
+    private void scheduleTick() {
+        long deadline = allocation.nextDeadlineMillis();
+        Invariants.require(deadline > node.clockMillis(), "a job's deadline lies in the past");
+        if (deadline == Long.MAX_VALUE || node.timeOf(deadline) >= tickAtMillis) return;
+        long atMillis = node.timeOf(deadline);
+        tickAtMillis = atMillis;
+        node.later(atMillis - pool.nowMillis(), () -> {
+            if (tickAtMillis == atMillis) tickAtMillis = Long.MAX_VALUE;
+            tell(new AllocationEvent.Tick());
+        });
+    }
+
+    private void perform(AllocationEffect effect) {
+        if (effect instanceof AllocationEffect.Reserve reserve) {
+            job.released |= reserve.event() instanceof Event.Finish;
+            node.deliver(reserve.event());
+        } else if (effect instanceof AllocationEffect.Prepare prepare) {
+            Invariants.require(open == null, "two attempts of a job are open at once");
+            open = prepare.attempt();
+            stepsRun = 0;
+            prepare();
+        } else if (effect instanceof AllocationEffect.Launch launch) {
+            Invariants.require(runningStep < 0 && launch.step() == stepsRun, "a step starts out of turn");
+            runningStep = launch.step();
+            launch(launch.step());
+        } else if (effect instanceof AllocationEffect.EndStep end) {
+            Invariants.require(runningStep == end.step(), "a step is ended that does not run");
+            runningStep = -1;
+            stepsRun++;
+            report(node.id, 0, new AttemptEvent.InStep(end.step(), node.id, new StepEvent.Drained()));
+            forEachWorker(worker -> new AttemptEvent.InStep(end.step(), worker, new StepEvent.Drained()));
+        } else if (effect instanceof AllocationEffect.Collect) {
+            forEachWorker(AttemptEvent.WorkerDone::new);
+        } else if (effect instanceof AllocationEffect.Deliver) {
+            report(node.id, 0, new AttemptEvent.Delivered());
+        } else if (effect instanceof AllocationEffect.Close) {
+            Invariants.require(runningStep < 0, "an attempt is closed under a running step");
+            open = null;
+        } else if (effect instanceof AllocationEffect.Requeued requeued) {
+            Invariants.require(
+                    requeued.ran() || stepsRun == 0, "a job that has run does not wait for its old ranks to go");
+            job.state = SimulatedJob.State.WAITING;
+            if (requeued.ran()) job.abandonedAttempts.add(job.start.attempt());
+        } else if (effect instanceof AllocationEffect.Ended ended) {
+            end(ended.outcome());
+        }
+    }
+
+    private void prepare() {
+        List<NodeId> workers =
+                starters.stream().filter(each -> !each.equals(node.id)).toList();
+        if (job.failedLaunchesLeft > 0 && !workers.isEmpty()) {
+            job.failedLaunchesLeft--;
+            report(
+                    node.id,
+                    pool.random.nextInt(50),
+                    new AttemptEvent.Obstructed(List.of(new Obstacle(workers.get(0), "it", CANNOT_SERVE))));
+            return;
+        }
+        report(node.id, 0, new AttemptEvent.Ordered());
+        forEachWorker(AttemptEvent.WorkerReady::new);
+    }
+
+    private void launch(int step) {
+        long millis = job.runMillis / steps;
+        for (RankMap.MachineRanks machine : ranks.machines()) {
+            NodeId starter = machine.starter();
+            for (int rank = machine.first(); rank < machine.first() + machine.count(); rank++) {
+                report(node.id, 0, new AttemptEvent.InStep(step, starter, new StepEvent.RankStarted(rank)));
+                if (job.runMillis != SimulatedJob.HANGS)
+                    report(
+                            node.id,
+                            millis,
+                            new AttemptEvent.InStep(step, starter, new StepEvent.RankEnded(rank, WaitStatus.SUCCESS)));
+            }
+        }
+        if (job.runMillis == SimulatedJob.HANGS) return;
+        // Signs of life come every second, and only the latest matters.
+        for (NodeId starter : starters) report(starter, millis, new AttemptEvent.Heard(starter));
+        report(
+                node.id,
+                millis,
+                new AttemptEvent.InStep(
+                        step, node.id, new StepEvent.LauncherEnded(new Ending(WaitStatus.SUCCESS, ""))));
+    }
+
+    private void forEachWorker(Function<NodeId, AttemptEvent> answer) {
+        for (NodeId worker : starters) {
+            if (!worker.equals(node.id)) report(worker, 0, answer.apply(worker));
+        }
+    }
+
+    private void report(NodeId from, long afterMillis, AttemptEvent event) {
+        Attempt attempt = open;
+        node.later(afterMillis, () -> {
+            boolean lost = job.lost != null
+                    && job.lost.attempt().equals(attempt)
+                    && job.lost.node().equals(from);
+            if (from.equals(node.id) || (pool.node(from).isAwake() && !lost))
+                tell(new AllocationEvent.During(attempt, event));
+        });
+    }
+
+    private void end(Outcome outcome) {
+        Invariants.require(open == null, "a job ends with an attempt open");
+        if (job.state == SimulatedJob.State.GAVE_UP) return;
+        Invariants.require(!job.hasEnded(), "a job ends twice");
+        Invariants.require(outcome.status() != 0 || stepsRun == steps, "a job succeeds without all its steps");
+        job.endedAtMillis = pool.nowMillis();
+        job.state = switch (outcome.state()) {
+            case "done" -> SimulatedJob.State.DONE;
+            case "cancelled" -> SimulatedJob.State.CANCELLED;
+            default -> SimulatedJob.State.LOST;
+        };
+    }
+}

@@ -1,0 +1,119 @@
+package potluck.protocol.job;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import potluck.core.Ending;
+import potluck.core.Failure;
+import potluck.core.NodeId;
+import potluck.core.Quantities;
+import potluck.core.WaitStatus;
+import potluck.core.reservation.Attempt;
+
+/**
+ * One attempt at a job, between its submitter and one worker. It uses three kinds of stream, so that neither output nor
+ * results can delay an order to end.
+ *
+ * <pre>
+ * control, opened by the submitter           output and results, opened by the worker
+ *
+ * Order, TICKET  --&gt;
+ *                &lt;--  Fetching..., Ready
+ * StartStep      --&gt;                          for each step:
+ * STDIN, Signal  --&gt;  &lt;--  RankStarted...     &lt;--  StreamHeader, then STDOUT and STDERR frames
+ * EndStep        --&gt;  &lt;--  StepEnded
+ * Collect        --&gt;                          &lt;--  StreamHeader, then the share's stream of results
+ * </pre>
+ *
+ * The submitter closes the control stream once it has the results, or gives up. Only then does the worker delete the
+ * job's files.
+ */
+public final class JobProtocol {
+    /** One of the records below, as JSON. */
+    public static final char MESSAGE = 'm';
+    /** After the order: the share's ticket for the job's files, as JSON. */
+    public static final char TICKET = 't';
+    /** A step in four bytes, then input for its rank 0, which is empty at the end. The next follows {@link InputTaken}. */
+    public static final char STDIN = '0';
+    /** A rank in four bytes, then what it printed. */
+    public static final char STDOUT = '1';
+
+    public static final char STDERR = '2';
+    /** From the worker, every second. Empty. */
+    public static final char ALIVE = 'k';
+
+    private JobProtocol() {}
+
+    /**
+     * What a submitter asks of one worker.
+     *
+     * @param bundles the names of the job's read-only bundles
+     * @param sources whom to fetch files from, nearest first
+     * @param hostname what the job should see, which differs from the machine's where two of its machines have one name
+     * @param interpreter a program that the worker must have
+     * @param mpi4py the MPI library that the interpreter's mpi4py must be built for
+     */
+    public record Order(
+            Attempt attempt,
+            int ranks,
+            List<String> bundles,
+            List<NodeId> sources,
+            String hostname,
+            @Nullable String interpreter,
+            @Nullable String mpi4py,
+            String user,
+            String command) {
+        public Order {
+            boolean plainNames = bundles.stream().allMatch(name -> name.matches("[a-z]{1,16}"));
+            if (ranks < 1
+                    || !plainNames
+                    || !hostname.matches("[\\w.-]{1,64}")
+                    || (interpreter != null && interpreter.contains("/")))
+                throw new IllegalArgumentException("not an order");
+        }
+    }
+
+    public sealed interface ToWorker {}
+
+    /** One of a step's programs, and the ranks that run it. */
+    public record Ranks(int first, int count, JobCommand program) {
+        public Ranks {
+            if (first < 0 || count < 1 || count > Quantities.MAX_SLOTS)
+                throw new IllegalArgumentException("not a range of ranks");
+        }
+    }
+
+    /** {@code daemon} starts the ranks. */
+    public record StartStep(int step, JobCommand daemon, List<Ranks> ranks) implements ToWorker {}
+
+    public record Signal(int step, int number) implements ToWorker {}
+
+    /** Answered by {@link StepEnded}, even if the step never started here. */
+    public record EndStep(int step, long graceMillis) implements ToWorker {}
+
+    public record Collect() implements ToWorker {}
+
+    public sealed interface FromWorker {}
+
+    public record Fetching(long bytes, long totalBytes) implements FromWorker {}
+
+    public record Ready(boolean mounted, long fetchedBytes) implements FromWorker {}
+
+    public record Failed(Failure failure) implements FromWorker {}
+
+    /** Why the worker's agent is stopping. */
+    public record Leaving(String reason) implements FromWorker {}
+
+    public record RankStarted(int step, int rank) implements FromWorker {}
+
+    public record RankEnded(int step, int rank, WaitStatus status) implements FromWorker {}
+
+    public record DaemonEnded(int step, Ending ending) implements FromWorker {}
+
+    public record InputTaken() implements FromWorker {}
+
+    /** With {@code printed}, the step has an output stream, whose end may still be on its way. */
+    public record StepEnded(int step, boolean printed) implements FromWorker {}
+
+    /** The first frame of a stream that a worker opens. Results have no step. */
+    public record StreamHeader(Attempt attempt, int step) {}
+}
