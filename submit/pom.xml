@@ -13,6 +13,13 @@
   <dependencies>
     <dependency>
       <groupId>potluck</groupId>
+      <artifactId>potluck-native</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>potluck</groupId>
       <artifactId>potluck-mesh</artifactId>
       <version>${project.version}</version>
     </dependency>

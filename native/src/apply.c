@@ -68,7 +68,7 @@ static bool take_hostname(const char *name) {
 // AppArmor may allow the namespace and then forbid its use. There is no way back out, so a child goes first.
 static void try_hostname(const char *name) {
     pid_t child = fork();
-    if (child == 0) _exit(!take_hostname(name));
+    if (child == 0) _exit(take_hostname(name) ? 0 : 1);
     if (child > 0 && wait_for(child) == 0 && !take_hostname(name)) die(CANNOT, "cannot take the hostname %s", name);
 }
 

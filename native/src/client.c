@@ -1,7 +1,6 @@
 // `potluck run`. With a running agent and sound arguments, it starts no other process. All else is for Java to explain
 // or arrange, in the two hidden commands of its RunSupport.
 #include "home.h"
-#include "installation.h"
 #include "job_socket.h"
 #include "relay.h"
 #include "roles.h"
@@ -69,6 +68,22 @@ static bool mentions_batch_system(char **words) {
     for (; *words; words++)
         if (strcmp(*words, "--condor") == 0 || strcmp(*words, "--slurm") == 0) return true;
     return false;
+}
+
+// `option` and `value`, which may be null, go before `words`.
+static _Noreturn void become_java_command(const char *option, const char *value, char **words) {
+    const char *self = realpath("/proc/self/exe", NULL);
+    // It has no path if an upgrade has replaced it meanwhile.
+    if (!self) self = started_as();
+    size_t count = 0, used = 0;
+    while (words[count]) count++;
+    const char **command = allocate((count + 4) * sizeof *command);
+    command[used++] = format("%s/../bin/potluck", directory_of(self));
+    command[used++] = option;
+    if (value) command[used++] = value;
+    memcpy(command + used, words, count * sizeof *command);
+    execv(command[0], (char **)command);
+    die(CANNOT, "cannot run %s", command[0]);
 }
 
 static const char *receive_path(int fd) {

@@ -231,6 +231,7 @@ static void serve(void *subject) {
 
 static void admit(void *unused) {
     (void)unused;
+    // cppcheck-suppress nullPointer ; the peer's address is optional
     int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
     if (fd < 0 && (errno == EAGAIN || errno == ECONNABORTED)) return;
     struct connection *connection = allocate(sizeof *connection);

@@ -30,7 +30,12 @@ has_jdk() {
   [[ $("${JAVA_HOME:+$JAVA_HOME/bin/}javac" -version 2>&1) =~ javac\ ([0-9]+) ]] && ((BASH_REMATCH[1] >= 17))
 }
 
+has_cc() {
+  echo 'int main(void) { return 0; }' | "${CC:-cc}" -static -x c -o /dev/null - 2>/dev/null
+}
+
 need_build_tools() {
+  has_cc || need_packages gcc libc6-dev
   if ! has_jdk; then
     # Newer releases have dropped 17, and older ones have a default below it.
     if [[ $(apt-cache policy openjdk-17-jdk-headless 2>/dev/null) == *Candidate:\ [0-9]* ]] || grep -qE '"(11|22.04)"' /etc/os-release; then
@@ -45,6 +50,8 @@ need_build_tools() {
 build_jar() { # MODULE: submit, or packaging for all that the packages need too
   { has_jdk && command -v mvn >/dev/null; } ||
     fail 125 "cannot build potluck" "it needs a JDK of version 17 or later, and Maven" "run: sudo apt install default-jdk-headless maven"
+  has_cc || fail 125 "cannot build potluck" "it needs a C compiler named cc that can link a static program" \
+    "run: sudo apt install gcc libc6-dev (on Fedora: sudo dnf install gcc glibc-static)"
   echo "Building potluck..." >&2
   (cd "${checkout:?}" && mvn -B -q -Dquick -Dmaven.test.skip -pl "$1" -am package) >&2
 }

@@ -33,8 +33,10 @@ class PackageTest {
 
     private static void assertUsesItsArchives(Host host) {
         // The JVM refuses to start if it is told to insist on an archive that does not fit.
-        assertThat(host.ok("POTLUCK_JAVA_OPTIONS='-Xshare:on -Xlog:class+load' potluck run -n 1 true"))
-                .contains("potluck.submit.RunClient source: shared objects file");
+        assertThat(host.ok("POTLUCK_JAVA_OPTIONS='-Xshare:on -Xlog:class+load' potluck nodes"))
+                .contains("potluck.submit.NodesCommand source: shared objects file");
+        // With this option no JVM would start.
+        assertThat(host.ok("POTLUCK_JAVA_OPTIONS=-XX:Nonsense potluck run -n 1 echo ran")).isEqualTo("ran");
     }
 
     @Test
@@ -123,7 +125,7 @@ class PackageTest {
         assertThat(host.root("dpkg-deb -x " + Packages.deb()
                         + " /tmp/deb; ls /tmp/deb/usr/lib/potluck/apparmor; dpkg-deb -f " + Packages.deb()
                         + " Depends"))
-                .contains("potluck\n", "bubblewrap");
+                .contains("potluck\n", "potluck-native\n", "bubblewrap");
         String man = "MANWIDTH=200 man -M /tmp/deb/usr/share/man ";
         assertThat(host.ok(man + "potluck")).contains("potluck-recruit(1)", "potluck create physics");
         assertThat(host.ok(man + "mpi_submit")).contains("--ranks-per-node", "potluck run -n 8 ./hello");

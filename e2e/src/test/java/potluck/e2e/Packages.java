@@ -17,7 +17,7 @@ final class Packages {
     }
 
     static String deb() {
-        return named("potluck_*_all.deb");
+        return named("potluck_*.deb");
     }
 
     private static synchronized String named(String pattern) {

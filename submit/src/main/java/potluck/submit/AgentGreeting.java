@@ -24,14 +24,17 @@ public final class AgentGreeting extends Thread {
             socket.frames().read();
         } catch (IOException e) {
             if (!timer.gaveUp) throw e;
-            throw Failure.cannot(
-                            "the agent on this machine does not answer",
-                            "it has stalled, or something has stopped its process; its log is " + home.logFile(),
-                            "run `potluck start`, which replaces it")
-                    .exception();
+            throw unanswered(home).exception();
         } finally {
             timer.interrupt();
         }
+    }
+
+    static Failure unanswered(Home home) {
+        return Failure.cannot(
+                            "the agent on this machine does not answer",
+                            "it has stalled, or something has stopped its process; its log is " + home.logFile(),
+                            "run `potluck start`, which replaces it");
     }
 
     @Override

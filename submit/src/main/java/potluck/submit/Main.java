@@ -1,18 +1,20 @@
 package potluck.submit;
 
-import java.util.Arrays;
+import java.util.List;
 
-/** The entry point. {@code run} takes a short way round the parser, which would double its start-up time. */
+/** The entry point of every command but {@code run}, which is the native program's. */
 public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
-        boolean run = arguments.length > 0 && arguments[0].equals("run");
+        List<String> words = List.of(arguments);
         int status =
-                run ? RunClient.run(Arrays.copyOfRange(arguments, 1, arguments.length)) : Potluck.execute(arguments);
+                switch (words.isEmpty() ? "" : words.get(0)) {
+                    case "--prepare-run" -> RunSupport.prepare(words.subList(1, words.size()));
+                    case "--explain-run" -> RunSupport.explain(words.subList(1, words.size()));
+                    default -> Potluck.execute(arguments);
+                };
         System.out.flush();
-        // A normal exit waits 300 ms for any thread that is blocked in a read.
-        if (run) Runtime.getRuntime().halt(status);
         System.exit(status);
     }
 }

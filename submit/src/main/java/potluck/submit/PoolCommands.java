@@ -6,6 +6,7 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import picocli.CommandLine.Command;
@@ -15,7 +16,6 @@ import picocli.CommandLine.Parameters;
 import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.mesh.identity.Enrolments;
-import potluck.protocol.local.Invocation;
 import potluck.protocol.local.Request;
 import potluck.protocol.local.Status;
 
@@ -176,7 +176,7 @@ final class PoolCommands {
         }
 
         private static boolean confirmed() {
-            if (!Invocation.isTerminal(0)) return false;
+            if (!stdinIsTerminal()) return false;
             System.err.print("Careful: " + LOSS + ".\nLeave anyway? [y/N] ");
             try {
                 return Objects.toString(new BufferedReader(new InputStreamReader(System.in, UTF_8)).readLine())
@@ -185,6 +185,15 @@ final class PoolCommands {
             } catch (IOException e) {
                 return false;
             }
+        }
+    }
+
+    private static boolean stdinIsTerminal() {
+        try {
+            String target = Files.readSymbolicLink(Path.of("/proc/self/fd/0")).toString();
+            return target.startsWith("/dev/pts/") || target.startsWith("/dev/tty");
+        } catch (IOException e) {
+            return false;
         }
     }
 }

@@ -64,7 +64,7 @@ final class MachineChecks {
                 findings.add(Check.SANDBOX.warning(
                         List.of(node),
                         "jobs on " + node + " can connect to its abstract sockets, such as that of an X server",
-                        "closing them takes perl, and Linux 6.12 or later with Landlock enabled"));
+                        "closing them takes Linux 6.12 or later with Landlock enabled"));
             }
         });
         return Check.SANDBOX.orOk(findings, "jobs are confined wherever slots are lent");

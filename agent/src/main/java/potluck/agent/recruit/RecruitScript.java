@@ -4,37 +4,41 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.core.Quantities;
-import potluck.core.Text;
 import potluck.platform.settings.SettingsFile;
 import potluck.platform.state.Home;
 import potluck.protocol.local.RecruitOrder;
 import potluck.protocol.local.Tenure;
 
-/** Writes the script of a submission's jobs. The batch system shows it to others, so it holds no secret. */
+/** The script of a submission's jobs, with its data. The batch system shows it to others, so it holds no secret. */
 final class RecruitScript {
     private RecruitScript() {}
 
     /** Fails on a bad node option. */
     static String of(RecruitOrder order, Path directory, List<String> tags) throws IOException {
+        return Files.readString(Home.installation().resolve("libexec/recruit")) + data(order, directory, tags);
+    }
+
+    /** Comments to the shell, which the script reads from its own file. A batch system carries nothing else so surely. */
+    static String data(RecruitOrder order, Path directory, List<String> tags) {
         Tenure tenure = order.tenure();
-        List<String> limits = new ArrayList<>(List.of(
-                "--idle-limit=" + Quantities.format(Duration.ofMillis(tenure.idleMillis())),
-                "--lifetime=" + Quantities.format(Duration.ofMillis(tenure.lifetimeMillis()))));
-        if (tenure.needsOwner()) limits.add("--needs-owner");
-        return "#!/bin/bash\n"
-                + "system=" + order.system() + "\n"
-                + "drop=" + Text.shellWord(Slurm.dropPrefix(directory)) + "\n"
-                + "settings=" + Text.shellWord(settings(order, tags)) + "\n"
-                + "limits=(" + Text.shellWords(limits) + ")\n"
-                + Files.readString(Home.installation().resolve("libexec/recruit"));
+        return lines("system", order.system())
+                + lines("drop", Slurm.dropPrefix(directory))
+                + lines("setting", settings(order, tags))
+                + lines("limit", "--idle-limit=" + Quantities.format(Duration.ofMillis(tenure.idleMillis())))
+                + lines("limit", "--lifetime=" + Quantities.format(Duration.ofMillis(tenure.lifetimeMillis())))
+                + lines("limit", tenure.needsOwner() ? "--needs-owner" : "");
+    }
+
+    private static String lines(String key, String text) {
+        return text.lines().map(line -> "#data " + key + " " + line + "\n").collect(Collectors.joining());
     }
 
     static String settings(RecruitOrder order, List<String> tags) {

@@ -25,7 +25,7 @@ public final class LocalSocketFuzzer {
 
     public static List<byte[]> seeds() throws IOException {
         return List.of(
-                command(LocalSocket.RUN, CapturedInvocation.of("2", "/home/ada", "A=b\0")),
+                command(LocalSocket.RUN, CapturedInvocation.of(List.of("./a b", ""), "/home/ada", List.of("A=b"))),
                 command(LocalSocket.REQUEST, Json.write(new Request.Logs("a1", true))),
                 command(LocalSocket.REQUEST, Json.write(new Request.SetPolicy(1, null, 3L))));
     }

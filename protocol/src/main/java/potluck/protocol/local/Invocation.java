@@ -1,110 +1,81 @@
 package potluck.protocol.local;
 
 import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
-import java.io.FileInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.ProtocolException;
-import java.nio.file.Files;
+import java.net.URI;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import potluck.core.RawText;
+import potluck.protocol.Frame;
 import potluck.protocol.FrameStream;
+import potluck.protocol.process.ProcessSpec;
 
 /**
- * One call of {@code potluck run}: what a local program would have inherited.
+ * One call of {@code potluck run}: what a local program would have inherited. Its strings are {@link RawText}.
  *
- * @param stackLimit in the form that {@code ulimit -s} takes
+ * @param stackBytes the soft limit, or {@link ProcessSpec.Limit#UNLIMITED}
  * @param terminal whether stderr is a terminal
  */
 public record Invocation(
         List<String> arguments,
         Path directory,
         Map<String, String> environment,
-        String umask,
-        String stackLimit,
+        int umask,
+        long stackBytes,
         boolean terminal) {
 
-    /**
-     * Describes this process, whose last {@code argumentCount} arguments are those of {@code run}. It only
-     * copies what the kernel says, so that the command starts quickly and no byte is changed on the way.
-     */
-    public static byte[] capture(int argumentCount) throws IOException {
-        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        FrameStream parts = new FrameStream(InputStream.nullInputStream(), bytes);
-        parts.write('n', Integer.toString(argumentCount));
-        parts.write('d', Files.readSymbolicLink(Path.of("/proc/self/cwd")).toString());
-        parts.write('t', isTerminal(2) ? "yes" : "no");
-        for (String name : new String[] {"cmdline", "environ", "status", "limits"}) {
-            try (InputStream in = new FileInputStream("/proc/self/" + name)) {
-                parts.write('f', in.readNBytes(FrameStream.MAX_PAYLOAD));
-            }
-        }
-        return bytes.toByteArray();
-    }
+    // The native client sends a frame of one of these kinds for each value, and numbers as text.
+    static final char DIRECTORY = 'd';
+    static final char ARGUMENT = 'a';
+    static final char VARIABLE = 'e';
+    static final char OCTAL_UMASK = 'm';
+    static final char STACK_BYTES = 's';
+    static final char TERMINAL = 't';
 
     public Invocation withoutTerminal() {
-        return new Invocation(arguments, directory, environment, umask, stackLimit, false);
+        return new Invocation(arguments, directory, environment, umask, stackBytes, false);
     }
 
-    public static boolean isTerminal(int descriptor) {
-        try {
-            String target = Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor))
-                    .toString();
-            return target.startsWith("/dev/pts/") || target.startsWith("/dev/tty");
-        } catch (IOException e) {
-            return false;
+    public static Invocation parse(byte[] sent) throws IOException {
+        ByteArrayInputStream bytes = new ByteArrayInputStream(sent);
+        FrameStream parts = new FrameStream(bytes, OutputStream.nullOutputStream());
+        List<String> arguments = new ArrayList<>();
+        Map<String, String> environment = new LinkedHashMap<>();
+        Map<Character, String> others = new LinkedHashMap<>();
+        while (bytes.available() > 0) {
+            Frame part = parts.read();
+            String text = RawText.decode(part.payload(), 0, part.payload().length);
+            int equals = text.indexOf('=');
+            if (text.indexOf('\0') >= 0) throw new ProtocolException("a zero byte in an invocation");
+            if (part.kind() == ARGUMENT) arguments.add(text);
+            else if (part.kind() != VARIABLE) others.put(part.kind(), text);
+            else if (equals > 0) environment.put(text.substring(0, equals), text.substring(equals + 1));
         }
-    }
-
-    /** Reads what {@link #capture} wrote. */
-    public static Invocation parse(byte[] captured) throws IOException {
-        FrameStream parts = new FrameStream(new ByteArrayInputStream(captured), OutputStream.nullOutputStream());
         try {
-            int count = Integer.parseInt(parts.read().text());
-            Path directory = Path.of(parts.read().text());
-            boolean terminal = parts.read().text().equals("yes");
-            List<String> words = RawText.words(parts.read().payload());
-            if (count < 0 || count > words.size() || !directory.isAbsolute())
-                throw new ProtocolException("a garbled invocation");
-            Map<String, String> environment =
-                    environment(RawText.words(parts.read().payload()));
-            String umask = find("Umask:\\s*([0-7]+)", parts.read().text(), "022");
-            String stackBytes =
-                    find("Max stack size\\s+(\\d{1,18})\\s", parts.read().text(), "");
-            String stack = stackBytes.isEmpty() ? "unlimited" : Long.toString(Long.parseLong(stackBytes) / 1024);
+            String stack = others.get(STACK_BYTES);
+            long stackBytes = stack == null ? -1 : Long.parseUnsignedLong(stack);
             return new Invocation(
-                    List.copyOf(words.subList(words.size() - count, words.size())),
-                    directory,
+                    List.copyOf(arguments),
+                    absolutePath(others.getOrDefault(DIRECTORY, "")),
                     environment,
-                    umask,
-                    stack,
-                    terminal);
+                    Integer.parseInt(others.getOrDefault(OCTAL_UMASK, ""), 8) & 0777,
+                    stackBytes < 0 ? ProcessSpec.Limit.UNLIMITED : stackBytes,
+                    others.containsKey(TERMINAL));
         } catch (IllegalArgumentException e) {
             throw new ProtocolException("a garbled invocation: " + e.getMessage());
         }
     }
 
-    private static Map<String, String> environment(List<String> assignments) {
-        Map<String, String> environment = new LinkedHashMap<>();
-        for (String assignment : assignments) {
-            int equals = assignment.indexOf('=');
-            if (equals > 0) environment.put(assignment.substring(0, equals), assignment.substring(equals + 1));
-        }
-        // The launcher script runs the JVM under UTF-8, and sets the user's own choice aside.
-        String own = environment.remove("POTLUCK_CALLER_LC_ALL");
-        if (own != null) environment.compute("LC_ALL", (name, forced) -> own.isEmpty() ? null : own);
-        return environment;
-    }
-
-    private static String find(String pattern, String text, String fallback) {
-        Matcher matcher = Pattern.compile(pattern).matcher(text);
-        return matcher.find() ? matcher.group(1) : fallback;
+    /** Only a URI can give a path bytes that are not UTF-8. */
+    private static Path absolutePath(String text) {
+        if (!text.startsWith("/")) throw new IllegalArgumentException("its directory is not absolute");
+        return Path.of(
+                URI.create("file:///" + HexFormat.of().withPrefix("%").formatHex(RawText.encode(text.substring(1)))));
     }
 }

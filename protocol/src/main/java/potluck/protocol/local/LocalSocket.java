@@ -13,7 +13,7 @@ public final class LocalSocket implements Closeable {
     /** Each side's first frame: its major version of this API. */
     public static final char VERSION = 'V';
 
-    public static final String CURRENT_VERSION = "1";
+    public static final String CURRENT_VERSION = "2";
 
     /** From the command: a {@link Request} as JSON. */
     public static final char REQUEST = 'Q';

@@ -10,42 +10,28 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class InvocationTest {
-    @Test
-    void hasWhatALocalProgramWouldInherit() throws IOException {
-        assertThat(Invocation.parse(CapturedInvocation.of("2", "/home/ada", "A=b=c\0EMPTY=\0junk\0")))
+    @ParameterizedTest
+    @ValueSource(strings = {"/", "/home/ada", "/a b/100%/é"})
+    void hasWhatALocalProgramWouldInherit(String directory) throws IOException {
+        List<String> arguments = List.of("./a b", "");
+        assertThat(Invocation.parse(CapturedInvocation.of(arguments, directory, List.of("A=b=c", "EMPTY=", "junk"))))
                 .isEqualTo(new Invocation(
-                        List.of("./a b", ""),
-                        Path.of("/home/ada"),
-                        Map.of("A", "b=c", "EMPTY", ""),
-                        "0027",
-                        "8192",
-                        true));
-    }
-
-    @ParameterizedTest
-    @CsvSource({"de_DE, de_DE", "'',"})
-    void theUsersOwnLocaleIsPutBack(String own, String expected) throws IOException {
-        byte[] captured = CapturedInvocation.of("0", "/", "LC_ALL=C.UTF-8\0POTLUCK_CALLER_LC_ALL=" + own + "\0");
-
-        assertThat(Invocation.parse(captured).environment())
-                .isEqualTo(expected == null ? Map.of() : Map.of("LC_ALL", expected));
+                        arguments, Path.of(directory), Map.of("A", "b=c", "EMPTY", ""), 027, 8 << 20, true));
     }
 
     @Test
-    void describesThisProcess() throws IOException {
-        Invocation invocation = Invocation.parse(Invocation.capture(0));
-
-        assertThat(invocation.directory()).isEqualTo(Path.of("").toRealPath());
-        assertThat(invocation.environment()).containsEntry("PATH", System.getenv("PATH"));
+    void theDirectoryKeepsBytesThatAreNoText() throws IOException {
+        Invocation invocation = Invocation.parse(CapturedInvocation.of(List.of(), "/none/caf\udce9", List.of()));
+        assertThat(invocation.directory().toUri()).hasToString("file:///none/caf%E9");
     }
 
     @ParameterizedTest
-    @CsvSource({"5, /", "-1, /", "x, /", "1, relative"})
-    void aGarbledOneIsRefused(String count, String directory) {
-        assertThatThrownBy(() -> Invocation.parse(CapturedInvocation.of(count, directory, "")))
+    @ValueSource(strings = {"", "relative", "/zero\0byte"})
+    void aGarbledOneIsRefused(String directory) {
+        assertThatThrownBy(() -> Invocation.parse(CapturedInvocation.of(List.of(), directory, List.of())))
                 .isInstanceOf(ProtocolException.class);
     }
 }

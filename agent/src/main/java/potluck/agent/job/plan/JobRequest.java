@@ -4,7 +4,6 @@ import potluck.core.JobId;
 import potluck.core.Text;
 import potluck.protocol.local.Invocation;
 import potluck.protocol.local.RunOptions;
-import potluck.protocol.process.ProcessSpec;
 
 /** A job as it was asked for. */
 public record JobRequest(JobId id, RunOptions options, Invocation invocation) {
@@ -21,12 +20,10 @@ public record JobRequest(JobId id, RunOptions options, Invocation invocation) {
     }
 
     int umask() {
-        return Integer.parseInt(invocation.umask(), 8);
+        return invocation.umask();
     }
 
     long stackBytes() {
-        return invocation.stackLimit().equals("unlimited")
-                ? ProcessSpec.Limit.UNLIMITED
-                : Long.parseLong(invocation.stackLimit()) * 1024;
+        return invocation.stackBytes();
     }
 }
