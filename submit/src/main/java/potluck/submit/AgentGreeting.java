@@ -32,9 +32,9 @@ public final class AgentGreeting extends Thread {
 
     static Failure unanswered(Home home) {
         return Failure.cannot(
-                            "the agent on this machine does not answer",
-                            "it has stalled, or something has stopped its process; its log is " + home.logFile(),
-                            "run `potluck start`, which replaces it");
+                "the agent on this machine does not answer",
+                "it has stalled, or something has stopped its process; its log is " + home.logFile(),
+                "run `potluck start`, which replaces it");
     }
 
     @Override

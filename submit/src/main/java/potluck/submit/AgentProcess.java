@@ -38,7 +38,9 @@ public final class AgentProcess {
     /** Starts the agent in a session of its own, and returns once it is ready. */
     public Status startInBackground(StartRequest request) {
         ProcessBuilder builder = new ProcessBuilder(
-                Home.installation().resolve("libexec/potluck-native").toString(), "detach", Home.installation().resolve("libexec/agent").toString());
+                Home.installation().resolve("libexec/potluck-native").toString(),
+                "detach",
+                Home.installation().resolve("libexec/agent").toString());
         builder.environment().keySet().removeIf(name -> !INHERITED.matcher(name).matches());
         // The agent leaves this directory, and a relative home would then mean another place.
         home.ownDirectory().ifPresent(directory -> builder.environment().put("POTLUCK_HOME", directory.toString()));

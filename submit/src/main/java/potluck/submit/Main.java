@@ -8,12 +8,11 @@ public final class Main {
 
     public static void main(String[] arguments) {
         List<String> words = List.of(arguments);
-        int status =
-                switch (words.isEmpty() ? "" : words.get(0)) {
-                    case "--prepare-run" -> RunSupport.prepare(words.subList(1, words.size()));
-                    case "--explain-run" -> RunSupport.explain(words.subList(1, words.size()));
-                    default -> Potluck.execute(arguments);
-                };
+        int status = switch (words.isEmpty() ? "" : words.get(0)) {
+            case "--prepare-run" -> RunSupport.prepare(words.subList(1, words.size()));
+            case "--explain-run" -> RunSupport.explain(words.subList(1, words.size()));
+            default -> Potluck.execute(arguments);
+        };
         System.out.flush();
         System.exit(status);
     }

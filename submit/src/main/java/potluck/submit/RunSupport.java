@@ -90,7 +90,8 @@ final class RunSupport {
         try (OutputStream pipe = new FileOutputStream(ANSWER_PIPE)) {
             FrameStream answer = new FrameStream(InputStream.nullInputStream(), pipe);
             answer.write('s', RawText.encode(RawPaths.text(home.runtimeDir())));
-            answer.write('h', RawText.encode(home.ownDirectory().map(RawPaths::text).orElse("")));
+            answer.write(
+                    'h', RawText.encode(home.ownDirectory().map(RawPaths::text).orElse("")));
             return true;
         } catch (IOException e) {
             return false;

@@ -50,7 +50,8 @@ class RunClientTest {
         Files.createDirectories(installation.resolve("libexec"));
         Commands.run("cp", "-R", SCRIPTS.resolve("bin").toString(), installation.toString());
         String program = System.getProperty("potluck.client", Home.installation() + "/libexec/potluck-native");
-        Commands.run("cp", program, installation.resolve("libexec/potluck-native").toString());
+        Commands.run(
+                "cp", program, installation.resolve("libexec/potluck-native").toString());
         Files.writeString(installation.resolve("libexec/java"), """
                 potluck_java() {
                   shift
@@ -183,7 +184,8 @@ class RunClientTest {
     @Test
     void inTheBackgroundOfATerminalItKeepsPrintingAndReadsOnceInFront() throws Exception {
         Files.writeString(temp.resolve("session"), "set -m; potluck run x & read word; fg");
-        assertThat(submit("exec script -qec 'bash session' /dev/null").terminal()).isTrue();
+        assertThat(submit("exec script -qec 'bash session' /dev/null").terminal())
+                .isTrue();
         frames.write(LocalSocket.WANT_STDIN);
         frames.write(LocalSocket.STDOUT, "x");
         assertThat(client.getInputStream().read()).isEqualTo('x');
