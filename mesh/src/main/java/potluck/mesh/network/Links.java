@@ -169,8 +169,8 @@ public final class Links implements Closeable {
     private void serve(Link link, Handshake.Opening opening) throws IOException {
         if (opening.version() != Handshake.VERSION) {
             // One that only tried to join is told so itself, and is no member.
-            if (opening.kind() != Handshake.GREETING || book.find(link.peer().node()).isPresent())
-                sawOtherVersion(link, opening.version());
+            if (opening.kind() != Handshake.GREETING
+                    || book.find(link.peer().node()).isPresent()) sawOtherVersion(link, opening.version());
             if (!otherVersionHandler.serve(link, opening)) refuse(link, versionMismatch(link, opening.version()));
             return;
         }

@@ -51,9 +51,7 @@ class MembershipTest {
         Node fir = pool.prepare("fir").enter(all.get(0));
 
         pool.network.heal();
-        long t = System.nanoTime();
         awaitSettled(ofSeconds(15), List.of(all.get(0), all.get(1), all.get(2), elm, fir));
-        System.out.println("MEASURE heal " + since(t));
         assertThat(fir.roster.find(elm.id).orElseThrow().slots()).isEqualTo(7);
     }
 
@@ -72,9 +70,7 @@ class MembershipTest {
                 .until(() -> cedar.names().contains("elm") && elm.names().contains("cedar"));
         assertThat(cedar.getsAnswerFrom(elm)).isTrue();
         assertThat(cedar.roster.outsideView()).extracting(NodeInfo::name).containsExactly("elm");
-        System.out.println("MEASURE usable " + since(start));
         awaitSettled(PATIENCE, List.of(birch, cedar, elm));
-        System.out.println("MEASURE inview " + since(start));
         assertThat(List.of(birch, cedar, elm))
                 .allSatisfy(node -> assertThat(node.departures).isSubsetOf(all.get(0).id));
     }
@@ -83,13 +79,9 @@ class MembershipTest {
     void aMachineThatOnlyTheOthersGaveUpOnComesBack() {
         List<Node> all = pool.form("ash", "birch", "cedar");
         all.get(2).host.unplug();
-        long t = System.nanoTime();
         await().atMost(PATIENCE).until(() -> all.get(0).names().size() == 2);
-        System.out.println("MEASURE drop " + since(t));
         all.get(2).host.plug();
-        t = System.nanoTime();
         awaitSettled(PATIENCE, all);
-        System.out.println("MEASURE back " + since(t));
         assertThat(all.get(1).getsAnswerFrom(all.get(2))).isTrue();
     }
 
@@ -136,8 +128,6 @@ class MembershipTest {
             long coordinatorBefore = coordinator.bytesSent();
             long memberBefore = member.bytesSent();
             await().pollDelay(ofSeconds(6)).until(() -> coordinator.bytesSent() > coordinatorBefore);
-            System.out.println("MEASURE idle " + (member.bytesSent() - memberBefore) + " "
-                    + (coordinator.bytesSent() - coordinatorBefore));
             assertThat(member.bytesSent() - memberBefore)
                     .isBetween(1L, (coordinator.bytesSent() - coordinatorBefore) / 4);
         });
