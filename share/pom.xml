@@ -27,15 +27,8 @@
     </dependency>
   </dependencies>
 
-  <build>
-    <plugins>
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <!-- The agent's heap: no test may need more, however large its files. -->
-          <argLine>-Xmx64m -XX:+UseSerialGC</argLine>
-        </configuration>
-      </plugin>
-    </plugins>
-  </build>
+  <properties>
+    <!-- No test may need a larger heap, however large its files. -->
+    <argLine>-Xmx64m -XX:+UseSerialGC</argLine>
+  </properties>
 </project>

@@ -87,6 +87,18 @@
                     <exclude>META-INF/services/**</exclude>
                   </excludes>
                 </filter>
+                <filter>
+                  <artifact>commons-net:commons-net</artifact>
+                  <includes>
+                    <include>org/apache/commons/net/util/SubnetUtils*</include>
+                  </includes>
+                </filter>
+                <filter>
+                  <artifact>org.apache.commons:commons-text</artifact>
+                  <includes>
+                    <include>org/apache/commons/text/similarity/**</include>
+                  </includes>
+                </filter>
               </filters>
               <transformers>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>

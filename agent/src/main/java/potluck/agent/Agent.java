@@ -60,7 +60,7 @@ import potluck.protocol.local.Status;
 import potluck.share.Share;
 
 /** A running agent: the second half of its start, and its stop. */
-final class Agent {
+public final class Agent {
     private static final Logger LOG = LoggerFactory.getLogger(Agent.class);
     private static final Duration STOP_PATIENCE = Duration.ofSeconds(4);
 
@@ -84,7 +84,7 @@ final class Agent {
     private final SavedMemory memory;
     private final CompletableFuture<String> stopping = new CompletableFuture<>();
 
-    Agent(Home home, StartRequest request, Scheduler scheduler, Surroundings surroundings) throws IOException {
+    public Agent(Home home, StartRequest request, Scheduler scheduler, Surroundings surroundings) throws IOException {
         this.home = home;
         this.scheduler = scheduler;
         startup = new Startup(home, request, scheduler, surroundings);
@@ -210,7 +210,6 @@ final class Agent {
         Endpoint endpoint = startup.membership.endpointOf(self);
         List<NodeInfo> nodes = roster.all();
         List<String> notices = new ArrayList<>(startup.notices);
-        notices.addAll(startup.membership.versionNotices());
         if (availability.isPaused()) notices.add("this node is paused; `potluck resume` lets it take jobs again");
         else if (!availability.reason().isEmpty())
             notices.add("this node takes no jobs now, since " + availability.reason());
@@ -232,7 +231,7 @@ final class Agent {
     }
 
     /** Ends this node's jobs and those that run here, tells the pool, and saves what is unsaved. */
-    synchronized void stop() {
+    public synchronized void stop() {
         if (!stopping.complete(departure.getNow("its agent was stopped"))) return;
         LOG.info("stopping");
         roster.changeSelf(self -> self.lending(self.slots(), NodeInfo.PAUSED));

@@ -35,7 +35,7 @@ public final class NfsSetup {
             "-fstype=nfs4,ro,nosuid,nodev,soft,timeo=20,retrans=2,retry=0,lookupcache=positive";
 
     /** What this node exports, to whom, and who writes it. */
-    private record Export(Network network, String user) {}
+    private record Export(ExportNetwork network, String user) {}
 
     private record Step(String description, Action action) {}
 
@@ -56,7 +56,7 @@ public final class NfsSetup {
     }
 
     NfsSetup(String network, String user, TargetSystem machine) {
-        this(new Export(Network.parse(network), requireUserName(user)), machine);
+        this(new Export(ExportNetwork.parse(network), requireUserName(user)), machine);
     }
 
     private NfsSetup(@Nullable Export export, TargetSystem machine) {

@@ -35,7 +35,7 @@ public final class Causes {
             if (link instanceof FailureException e) return e.failure();
         }
         String cause = of(error);
-        boolean full = cause.contains("No space left") || cause.contains("quota");
+        boolean full = FullDisk.caused(error);
         return Failure.cannot(
                 problem,
                 cause,

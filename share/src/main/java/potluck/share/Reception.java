@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.core.Failure;
+import potluck.platform.FullDisk;
+import potluck.platform.RawPaths;
 import potluck.share.ReceivedJob.Bundles;
 import potluck.share.ReceivedJob.Workplace;
 import potluck.share.content.Content;
@@ -22,7 +24,6 @@ import potluck.share.content.Disk;
 import potluck.share.content.Failures;
 import potluck.share.content.Manifest;
 import potluck.share.content.Pulse;
-import potluck.share.content.RecentMap;
 import potluck.share.content.SafeNames;
 import potluck.share.content.SizeLimits;
 import potluck.share.content.Stamp;
@@ -50,7 +51,7 @@ final class Reception {
             MountFinder finder,
             MountGuard guard,
             Path scratch,
-            RecentMap<Content, Manifest> manifests) {}
+            Map<Content, Manifest> manifests) {}
 
     private final Node node;
     private final JobTicket ticket;
@@ -125,7 +126,7 @@ final class Reception {
                                 pulse -> workplace(scratch, work, job.roots(), pulse));
                 return finish(new Bundles(true, job.roots(), 0), workplace, scratch);
             } catch (IOException e) {
-                if (Failures.isDiskFull(e) || Thread.currentThread().isInterrupted()) throw e;
+                if (FullDisk.caused(e) || Thread.currentThread().isInterrupted()) throw e;
                 reasons.add(Failures.describe(e));
             }
         }
@@ -199,7 +200,7 @@ final class Reception {
     private static void requireRunnable(Path root, Manifest manifest) {
         for (Manifest.Entry file : manifest.files()) {
             if (!file.executable()) continue;
-            if (Files.isExecutable(root.resolve(file.path()))) return;
+            if (Files.isExecutable(RawPaths.resolve(root, file.path()))) return;
             throw Failure.cannot(
                             "cannot run programs from this node's cache",
                             root + " is on a file system that is mounted noexec",
@@ -219,7 +220,7 @@ final class Reception {
         if (shared != null) return shared;
         Path directory = scratch.resolve("work");
         Path source = roots.getOrDefault(Share.WORK, scratch);
-        TreeCopy.SCRATCH.write(work, file -> source.resolve(file.path()), directory, pulse);
+        TreeCopy.SCRATCH.write(work, file -> RawPaths.resolve(source, file.path()), directory, pulse);
         pulse.beatBeforeBulk();
         Baseline baseline = Baseline.ofScratch(directory, work);
         return new Workplace(directory, sink -> baseline.reportChanges(sink, Pulse.NONE));

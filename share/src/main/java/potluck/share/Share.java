@@ -4,9 +4,9 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -14,12 +14,12 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import org.apache.commons.collections4.map.LRUMap;
 import org.jspecify.annotations.Nullable;
 import potluck.core.JobId;
 import potluck.platform.host.NfsLayout;
 import potluck.share.content.Failures;
 import potluck.share.content.Patience;
-import potluck.share.content.RecentMap;
 import potluck.share.content.SafeNames;
 import potluck.share.mount.Area;
 import potluck.share.mount.MountFinder;
@@ -102,7 +102,7 @@ public final class Share implements Closeable {
                 new MountFinder(shareDir, settings.automountRoot(), guard),
                 guard,
                 cache.scratch(),
-                new RecentMap<>(REMEMBERED_MANIFESTS));
+                Collections.synchronizedMap(new LRUMap<>(REMEMBERED_MANIFESTS, 1)));
     }
 
     /** Also removes what a crash left behind. Only one share may be open on a cache directory. */
@@ -215,8 +215,6 @@ public final class Share implements Closeable {
             return step.run();
         } catch (IOException e) {
             throw Failures.writing(problem, directory, e);
-        } catch (InvalidPathException e) {
-            throw Failures.unspellable(e);
         }
     }
 

@@ -69,10 +69,9 @@ final class Prober {
             String cause = Causes.of(e);
             if (ifSilent != Reach.Outcome.NO_ANSWER || e instanceof SocketTimeoutException)
                 return new Reach(address, ifSilent, "");
-            return new Reach(
-                    address,
-                    cause.contains("Network is unreachable") ? Reach.Outcome.NO_ROUTE : Reach.Outcome.REFUSED,
-                    cause);
+            // The JDK has these two types for a call that was turned away, and none for a network with no route.
+            boolean refused = e instanceof java.net.ConnectException || e instanceof java.net.NoRouteToHostException;
+            return new Reach(address, refused ? Reach.Outcome.REFUSED : Reach.Outcome.NO_ROUTE, cause);
         }
     }
 

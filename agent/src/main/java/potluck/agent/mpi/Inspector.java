@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.platform.Causes;
+import potluck.platform.RawPaths;
 import potluck.platform.host.Commands;
 
 /** Works out which MPI a job needs, from the libraries of the program and of the programs that it names. */
@@ -103,7 +104,7 @@ public final class Inspector {
         Stream<Path> own = Arrays.stream(
                         environment.getOrDefault("LD_LIBRARY_PATH", "").split(":"))
                 .flatMap(entry -> Program.resolve(directory, entry).stream());
-        return Stream.concat(first, own).map(Path::toString).distinct().collect(Collectors.joining(":"));
+        return Stream.concat(first, own).map(RawPaths::text).distinct().collect(Collectors.joining(":"));
     }
 
     private List<Installation> installationsAt(String chosen) {

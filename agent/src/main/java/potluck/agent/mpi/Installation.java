@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
+import potluck.platform.RawPaths;
 
 /**
  * One MPI on this machine.
@@ -75,7 +76,7 @@ public record Installation(Family family, Path launcher, Path daemon) {
     public static List<Installation> onPath(String searchPath) {
         return Arrays.stream(searchPath.split(":"))
                 .filter(directory -> directory.startsWith("/"))
-                .map(directory -> Path.of(directory, "mpiexec"))
+                .map(directory -> RawPaths.of(directory).resolve("mpiexec"))
                 .flatMap(launcher -> Stream.of(launcher, real(launcher)))
                 .flatMap(launcher -> in(Objects.requireNonNull(launcher.getParent())).stream())
                 .distinct()

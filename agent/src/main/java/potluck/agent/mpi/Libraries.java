@@ -13,7 +13,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import potluck.platform.host.Commands;
+import potluck.agent.process.NativeProgram;
+import potluck.platform.RawPaths;
 
 /**
  * The shared libraries that some files need, as the dynamic loader resolves them.
@@ -36,10 +37,10 @@ public record Libraries(Map<String, Path> found, Map<String, Path> libc, List<St
     }
 
     static Libraries of(List<Path> files, String libraryPath) {
-        List<String> command = Stream.concat(Stream.of("ldd"), files.stream().map(Path::toString))
+        List<String> command = Stream.concat(Stream.of("ldd"), files.stream().map(RawPaths::text))
                 .toList();
         return parse("\t"
-                + Commands.run(command, libraryPath.isEmpty() ? Map.of() : Map.of("LD_LIBRARY_PATH", libraryPath))
+                + NativeProgram.run(command, libraryPath.isEmpty() ? Map.of() : Map.of("LD_LIBRARY_PATH", libraryPath))
                         .output());
     }
 
@@ -52,9 +53,10 @@ public record Libraries(Map<String, Path> found, Map<String, Path> libc, List<St
                 "LD_TRACE_LOADED_OBJECTS",
                 "1",
                 "LD_PRELOAD",
-                plugIns.stream().map(Path::toString).collect(Collectors.joining(":"))));
+                plugIns.stream().map(RawPaths::text).collect(Collectors.joining(":"))));
         if (!libraryPath.isEmpty()) variables.put("LD_LIBRARY_PATH", libraryPath);
-        return parse("\t" + Commands.run(List.of(host.toString()), variables).output());
+        return parse("\t"
+                + NativeProgram.run(List.of(RawPaths.text(host)), variables).output());
     }
 
     static Libraries parse(String listing) {
@@ -64,7 +66,7 @@ public record Libraries(Map<String, Path> found, Map<String, Path> libc, List<St
         for (String line : listing.lines().toList()) {
             Matcher parts = LINE.matcher(line);
             if (!parts.matches() || line.endsWith(":")) continue;
-            Path file = Path.of(parts.group(2));
+            Path file = RawPaths.of(parts.group(2));
             String name = parts.group(1) == null ? parts.group(2) : parts.group(1);
             if (!file.isAbsolute()) missing.add(name);
             else if (LOADER_NAME.matcher(name).matches()) libc.put(LOADER, file);

@@ -14,6 +14,7 @@ import potluck.core.ExitStatus;
 import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.core.Text;
+import potluck.platform.RawPaths;
 import potluck.platform.host.Commands;
 
 /**
@@ -38,13 +39,13 @@ public record Program(
             return checked(name, "./" + name, here, searchPath);
         }
         Path file = onPath.orElseThrow(() -> notFound(name, "it is neither in " + directory + " nor in PATH"));
-        return checked(name, file.toString(), file, searchPath);
+        return checked(name, RawPaths.text(file), file, searchPath);
     }
 
-    /** Empty if {@code word} cannot be a path, as with most bytes that are not UTF-8. */
+    /** Empty if {@code word} cannot be a path. */
     public static Optional<Path> resolve(Path directory, String word) {
         try {
-            return word.isEmpty() ? Optional.empty() : Optional.of(directory.resolve(word));
+            return word.isEmpty() ? Optional.empty() : Optional.of(RawPaths.resolve(directory, word));
         } catch (InvalidPathException e) {
             return Optional.empty();
         }

@@ -6,6 +6,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import potluck.agent.process.NativeProgram;
+import potluck.platform.RawPaths;
 import potluck.platform.host.Commands;
 
 /** What a Python interpreter's mpi4py is built on. */
@@ -22,12 +24,13 @@ public final class Python {
         relevant.keySet().removeIf(name -> !name.matches("PYTHON.*|HOME|PATH|PYENV.*|MPI4PY.*|LD_LIBRARY_PATH"));
         return MODULES.get(
                 interpreter, relevant, module -> module.filter(Files::exists).isPresent(), () -> {
-                    Commands.Result result = Commands.run(List.of(interpreter.toString(), "-c", FIND_MODULE), relevant);
+                    Commands.Result result =
+                            NativeProgram.run(List.of(RawPaths.text(interpreter), "-c", FIND_MODULE), relevant);
                     return result.output()
                             .lines()
                             .reduce((earlier, last) -> last)
                             .filter(line -> result.succeeded() && line.startsWith("/"))
-                            .map(Path::of);
+                            .map(RawPaths::of);
                 });
     }
 }

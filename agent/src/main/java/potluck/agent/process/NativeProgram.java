@@ -1,18 +1,16 @@
 package potluck.agent.process;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.Closeable;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.io.RandomAccessFile;
+import java.net.ProtocolException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
+import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.core.ExitStatus;
 import potluck.platform.Causes;
@@ -32,8 +30,6 @@ public final class NativeProgram implements Closeable {
     /** Under these names it is a rank's wrapper, and the starter of several. */
     static final List<String> RANK_NAMES = List.of(
             JobProcesses.RANK_COMMAND.get(0), JobProcesses.directCommand(0, 0).get(0));
-
-    private static final Duration TRIAL_DEADLINE = Duration.ofSeconds(60);
 
     private final RandomAccessFile original;
     private final List<Path> spareDirectories;
@@ -90,25 +86,21 @@ public final class NativeProgram implements Closeable {
 
     /** Runs a process that prints little and ends by itself, with no supervisor. */
     static Commands.Result tryOut(Path program, ProcessSpec spec) {
-        ProcessBuilder builder = new ProcessBuilder(program.toString(), "apply", "0").redirectErrorStream(true);
-        builder.environment().clear();
         try {
-            Process process = builder.start();
-            try (OutputStream in = process.getOutputStream()) {
-                in.write(SpecEncoder.encode(spec));
-            }
-            if (!process.waitFor(TRIAL_DEADLINE.toSeconds(), TimeUnit.SECONDS)) {
-                process.destroyForcibly();
-                return new Commands.Result(ExitStatus.CANNOT, "it did not end in time");
-            }
-            return new Commands.Result(
-                    process.exitValue(), new String(process.getInputStream().readAllBytes(), UTF_8).strip());
-        } catch (IOException e) {
+            return Commands.feed(List.of(program.toString(), "apply", "0"), SpecEncoder.encode(spec));
+        } catch (ProtocolException e) {
             return new Commands.Result(ExitStatus.CANNOT, Causes.of(e));
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            return new Commands.Result(ExitStatus.CANNOT, "it was interrupted");
         }
+    }
+
+    /** As {@link Commands#run}, for words and values that are a user's, and so need not be UTF-8. */
+    public static Commands.Result run(List<String> words, Map<String, String> variables) {
+        List<ProcessSpec.Variable> environment = Stream.of(Commands.plainEnvironment(), variables)
+                .flatMap(each -> each.entrySet().stream())
+                .map(each -> ProcessSpec.Variable.set(each.getKey(), each.getValue()))
+                .toList();
+        return tryOut(
+                installedFile(), ProcessSpec.of(words).environment(environment).build());
     }
 
     @Override

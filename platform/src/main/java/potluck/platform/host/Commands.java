@@ -1,7 +1,6 @@
 package potluck.platform.host;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -17,7 +16,9 @@ import org.apache.commons.exec.DefaultExecutor;
 import org.apache.commons.exec.ExecuteWatchdog;
 import org.apache.commons.exec.PumpStreamHandler;
 import potluck.core.ExitStatus;
+import potluck.core.RawText;
 import potluck.platform.Causes;
+import potluck.platform.RawPaths;
 
 /** Runs short helper programs, such as {@code ldd}, under a deadline and with no shell. */
 public final class Commands {
@@ -25,7 +26,7 @@ public final class Commands {
 
     private static final Duration DEADLINE = Duration.ofSeconds(60);
 
-    /** {@code output} has stdout and stderr together. */
+    /** {@code output} has stdout and stderr together, as {@link RawText}. */
     public record Result(int status, String output) {
         public boolean succeeded() {
             return status == 0;
@@ -48,23 +49,39 @@ public final class Commands {
     }
 
     public static Result run(List<String> words, Map<String, String> variables, Path directory, Duration deadline) {
+        return run(words, variables, directory, deadline, new byte[0]);
+    }
+
+    /** With {@code input} as its stdin. */
+    public static Result feed(List<String> words, byte[] input) {
+        return run(words, Map.of(), Path.of("/"), DEADLINE, input);
+    }
+
+    private static Result run(
+            List<String> words, Map<String, String> variables, Path directory, Duration deadline, byte[] input) {
         CommandLine line = new CommandLine(words.get(0));
         words.subList(1, words.size()).forEach(word -> line.addArgument(word, false));
-        Map<String, String> environment = new HashMap<>(Map.of("PATH", searchPath(), "LC_ALL", "C"));
+        Map<String, String> environment = new HashMap<>(plainEnvironment());
         environment.putAll(variables);
         ByteArrayOutputStream output = new ByteArrayOutputStream();
         DefaultExecutor executor = DefaultExecutor.builder()
-                .setExecuteStreamHandler(new PumpStreamHandler(output))
+                .setExecuteStreamHandler(new PumpStreamHandler(output, output, new ByteArrayInputStream(input)))
                 .setWorkingDirectory(directory.toFile())
                 .get();
         executor.setExitValues(null);
         executor.setWatchdog(ExecuteWatchdog.builder().setTimeout(deadline).get());
         try {
             int status = executor.execute(line, environment);
-            return new Result(status, output.toString(UTF_8).strip());
+            return new Result(
+                    status,
+                    RawText.decode(output.toByteArray(), 0, output.size()).strip());
         } catch (IOException e) {
             return new Result(ExitStatus.NOT_FOUND, Causes.of(e));
         }
+    }
+
+    public static Map<String, String> plainEnvironment() {
+        return Map.of("PATH", searchPath(), "LC_ALL", "C");
     }
 
     /** The agent's own {@code PATH}, then the system's directories. */
@@ -80,7 +97,7 @@ public final class Commands {
     public static Optional<Path> find(String name, String searchPath) {
         return Arrays.stream(searchPath.split(":"))
                 .filter(directory -> directory.startsWith("/"))
-                .map(directory -> Path.of(directory, name))
+                .map(directory -> RawPaths.of(directory + "/" + name))
                 .filter(file -> Files.isRegularFile(file) && Files.isExecutable(file))
                 .findFirst();
     }

@@ -66,7 +66,7 @@ public record Nic(String name, String address, int prefix, int mtu, int megabits
 
     /** The network in CIDR form. */
     public String block() {
-        return Ipv4.format(Ipv4.parse(address) & Ipv4.mask(prefix)) + "/" + prefix;
+        return Ipv4.block(address, prefix);
     }
 
     public boolean contains(String other) {

@@ -5,12 +5,12 @@ import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
-import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import potluck.core.ExitStatus;
 import potluck.core.Failure;
 import potluck.core.FailureException;
+import potluck.platform.FullDisk;
 
 /** Puts the file system's errors into the user's words. */
 public final class Failures {
@@ -22,21 +22,18 @@ public final class Failures {
             return new Failure(problem, "the job was cancelled", "submit it again", ExitStatus.INTERRUPTED).exception();
         }
         String cause = describe(error);
-        if (isDiskFull(error)) {
+        if (FullDisk.caused(error)) {
             return Failure.cannot(
                             problem,
                             "the disk that holds " + directory + " is full (" + cause + ")",
                             "free some space there, or run a job with smaller files")
                     .exception();
         }
-        return Failure.cannot(problem, cause, "check that the agent's user can write to " + directory)
+        return Failure.cannot(
+                        problem,
+                        cause,
+                        "check that the agent's user can write to " + directory + ", and has quota left there")
                 .exception();
-    }
-
-    /** The JDK has no type for it. */
-    public static boolean isDiskFull(IOException error) {
-        String cause = describe(error);
-        return cause.contains("No space left") || cause.contains("quota exceeded");
     }
 
     public static FailureException otherVersion(String what, int theirs, int ours) {
@@ -44,14 +41,6 @@ public final class Failures {
                         "cannot read " + what,
                         "it has format " + theirs + ", and this node reads format " + ours,
                         theirs > ours ? "upgrade potluck on this node" : "upgrade potluck on the node that sent it")
-                .exception();
-    }
-
-    public static FailureException unspellable(InvalidPathException error) {
-        return Failure.cannot(
-                        "cannot use the file name " + error.getInput(),
-                        "the agent's locale cannot spell it",
-                        "rename the file, or start the agent with LC_ALL=C.UTF-8")
                 .exception();
     }
 

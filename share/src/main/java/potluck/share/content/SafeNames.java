@@ -1,11 +1,11 @@
 package potluck.share.content;
 
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import potluck.core.RawText;
 import potluck.core.Text;
 
 /** The rules that keep a name from a peer inside the directory it is resolved against. */
@@ -19,7 +19,10 @@ public final class SafeNames {
 
     /** Whether {@code path} is relative, has one spelling only, and never climbs. */
     public static boolean isInside(String path) {
-        if (path.indexOf('\0') >= 0 || path.getBytes(StandardCharsets.UTF_8).length > MAX_PATH_BYTES) return false;
+        byte[] bytes = RawText.encode(path);
+        if (path.indexOf('\0') >= 0
+                || bytes.length > MAX_PATH_BYTES
+                || !RawText.decode(bytes, 0, bytes.length).equals(path)) return false;
         String[] parts = path.split("/", -1);
         for (String part : parts) {
             if (part.isEmpty() || part.equals(".") || part.equals("..")) return false;

@@ -5,6 +5,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.function.Function;
+import potluck.platform.RawPaths;
 
 /** Writes a bundle out as files of their own, which share no inode with their source. */
 public enum TreeCopy {
@@ -32,11 +33,11 @@ public enum TreeCopy {
         Disk.createDirectory(root, directoryMode);
         for (String directory : manifest.directories()) {
             pulse.beat();
-            Disk.createDirectory(root.resolve(directory), directoryMode);
+            Disk.createDirectory(RawPaths.resolve(root, directory), directoryMode);
         }
         for (Manifest.Entry file : manifest.files()) {
             pulse.beat();
-            Path target = root.resolve(file.path());
+            Path target = RawPaths.resolve(root, file.path());
             copy(source.apply(file), target, file.content().size(), pulse);
             Disk.seal(target, file.executable() ? fileMode | 0111 : fileMode);
         }

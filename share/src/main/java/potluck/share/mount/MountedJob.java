@@ -6,6 +6,7 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import potluck.platform.RawPaths;
 import potluck.share.JobTicket;
 import potluck.share.content.Content;
 import potluck.share.content.Disk;
@@ -66,12 +67,12 @@ public record MountedJob(Path mount, Map<String, Path> roots, Map<String, Manife
         requireListable(root);
         for (String directory : manifest.directories()) {
             pulse.beat();
-            requireListable(root.resolve(directory));
+            requireListable(RawPaths.resolve(root, directory));
         }
         for (Manifest.Entry file : manifest.files()) {
             if (!file.executable()) continue;
             // The kernel answers no for every file on a noexec mount, so one file tells.
-            Path program = root.resolve(file.path());
+            Path program = RawPaths.resolve(root, file.path());
             if (Files.isReadable(program) && Files.isExecutable(program)) return;
             throw new IOException(program + " cannot be run: is the share mounted noexec?");
         }

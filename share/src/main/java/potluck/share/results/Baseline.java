@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import potluck.core.Text;
+import potluck.platform.RawPaths;
 import potluck.share.content.Content;
 import potluck.share.content.Disk;
 import potluck.share.content.Failures;
@@ -39,7 +40,7 @@ public final class Baseline {
     public static Baseline ofScratch(Path root, Manifest manifest) throws IOException {
         Baseline baseline = new Baseline(root, manifest);
         for (Manifest.Entry file : manifest.files())
-            baseline.stamps.put(file.path(), Stamp.of(root.resolve(file.path())));
+            baseline.stamps.put(file.path(), Stamp.of(RawPaths.resolve(root, file.path())));
         return baseline;
     }
 
@@ -90,15 +91,14 @@ public final class Baseline {
             if (content != null) sendFile(path, file, content);
             else if (stamp.isDirectory()) visitDirectory(path, children);
             else if (!stamp.isLink()) omit(path, "it is " + stamp.specialKind());
-            else if (admit(0)) sink.link(path, Files.readSymbolicLink(file).toString());
+            else if (admit(0)) sink.link(path, RawPaths.text(Files.readSymbolicLink(file)));
         }
 
         private void visitDirectory(String path, List<Path> children) throws IOException {
             if (children.isEmpty() && !path.isEmpty() && !directories.contains(path) && admit(0)) {
                 sink.emptyDirectory(path);
             }
-            for (Path child : children)
-                visit(SafeNames.child(path, child.getFileName().toString()), child);
+            for (Path child : children) visit(SafeNames.child(path, RawPaths.text(child.getFileName())), child);
             if (children.size() > SizeLimits.MAX_FILES)
                 omit(path, "it has too many files for all of them to come back");
         }

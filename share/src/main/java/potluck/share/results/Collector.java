@@ -16,6 +16,7 @@ import org.slf4j.LoggerFactory;
 import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.core.JobId;
+import potluck.platform.FullDisk;
 import potluck.share.ResultMerger;
 import potluck.share.content.Content;
 import potluck.share.content.Disk;
@@ -55,7 +56,7 @@ public final class Collector implements ResultMerger {
             ResultStream.read(in, sinkFor(nodeName, Pulse.NONE));
         } catch (IOException e) {
             throw noted(
-                    Failures.isDiskFull(e)
+                    FullDisk.caused(e)
                             ? Failures.writing(problem, holding, e)
                             : Failure.tryAgain(problem, Failures.describe(e), "run the job again")
                                     .exception());

@@ -9,6 +9,7 @@ import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import potluck.platform.RawPaths;
 import potluck.share.content.Disk;
 import potluck.share.content.Failures;
 import potluck.share.content.SafeNames;
@@ -77,7 +78,7 @@ final class Delivery {
             return null;
         }
         makeDirectories(cwd, SafeNames.parent(file.path()));
-        Path target = cwd.resolve(file.path());
+        Path target = RawPaths.resolve(cwd, file.path());
         Stamp found = Stamp.find(target);
         if (found != null && !found.isFile()) return "what has its name here is not a plain file";
         if (found != null && file.content().isIn(target)) return null;
@@ -93,7 +94,7 @@ final class Delivery {
     }
 
     private boolean swapIn(Path beside, String path, @Nullable Stamp found) throws IOException {
-        Path target = cwd.resolve(path);
+        Path target = RawPaths.resolve(cwd, path);
         synchronized (REPLACING) {
             if (found == null ? Stamp.find(target) != null : !found.matches(target)) return false;
             if (found != null) {
@@ -111,7 +112,8 @@ final class Delivery {
         try {
             Path put = put(arrival, cwd, asideName + "/" + relative);
             notices.add(
-                    "set aside in " + asideName, what + " is set aside as " + cwd.relativize(put) + ": " + objection);
+                    "set aside in " + asideName,
+                    what + " is set aside as " + RawPaths.text(cwd.relativize(put)) + ": " + objection);
         } catch (IOException | InvalidPathException e) {
             String problem = what + " cannot be written to " + cwd + " (" + Failures.describe(e) + ")";
             notices.add("kept in " + replacedDir, problem + rescue(arrival, relative));
@@ -130,22 +132,24 @@ final class Delivery {
     private static Path put(ResultEntry arrival, Path base, String path) throws IOException {
         Path target = vacancy(base, path);
         if (arrival instanceof ResultEntry.File file) return Files.move(file.held(), target);
-        if (arrival instanceof ResultEntry.Link link) return Files.createSymbolicLink(target, Path.of(link.target()));
+        if (arrival instanceof ResultEntry.Link link)
+            return Files.createSymbolicLink(target, RawPaths.of(link.target()));
         return Files.createDirectory(target);
     }
 
     /** A free name for {@code path} beneath {@code base}: an earlier attempt of the job may have taken its own. */
     private static Path vacancy(Path base, String path) throws IOException {
         makeDirectories(base, SafeNames.parent(path));
-        Path target = base.resolve(path);
-        for (int n = 2; Files.exists(target, LinkOption.NOFOLLOW_LINKS); n++) target = base.resolve(path + "." + n);
+        Path target = RawPaths.resolve(base, path);
+        for (int n = 2; Files.exists(target, LinkOption.NOFOLLOW_LINKS); n++)
+            target = RawPaths.resolve(base, path + "." + n);
         return target;
     }
 
     private static void makeDirectories(Path base, String path) throws IOException {
         if (path.isEmpty()) return;
         makeDirectories(base, SafeNames.parent(path));
-        Path directory = base.resolve(path);
+        Path directory = RawPaths.resolve(base, path);
         if (Files.isDirectory(directory, LinkOption.NOFOLLOW_LINKS)) return;
         try {
             Files.createDirectory(directory);

@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import potluck.platform.RawPaths;
 import potluck.share.content.Moment;
 import potluck.share.content.SafeNames;
 import potluck.share.content.Stamp;
@@ -25,7 +26,7 @@ final class LocalChanges {
 
     /** {@code found} is the regular file that is at {@code path} now, or null if there is none. */
     boolean changed(String path, @Nullable Stamp found) throws IOException {
-        Path file = cwd.resolve(path);
+        Path file = RawPaths.resolve(cwd, path);
         Original original = originals.get(path);
         if (original == null || !cameFrom(original, file)) return found != null && !found.settledBefore(submission());
         // It may have been edited while the job waited, before it was packed.

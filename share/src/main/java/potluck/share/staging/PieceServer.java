@@ -9,9 +9,11 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.RandomAccessFile;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.Map;
+import org.apache.commons.collections4.map.LRUMap;
 import potluck.share.content.Content;
 import potluck.share.content.Patience;
-import potluck.share.content.RecentMap;
 import potluck.share.store.Store;
 import potluck.share.store.Transfer;
 
@@ -24,7 +26,7 @@ public final class PieceServer {
 
     private final Store store;
     private final Patience patience;
-    private final RecentMap<String, Transfer> transfers = new RecentMap<>(REMEMBERED_TICKETS);
+    private final Map<String, Transfer> transfers = Collections.synchronizedMap(new LRUMap<>(REMEMBERED_TICKETS, 1));
 
     public PieceServer(Store store, Patience patience) {
         this.store = store;

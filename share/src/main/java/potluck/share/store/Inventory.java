@@ -15,6 +15,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import potluck.core.Failure;
 import potluck.core.FailureException;
+import potluck.platform.RawPaths;
 import potluck.share.Item;
 import potluck.share.content.Disk;
 import potluck.share.content.Failures;
@@ -24,6 +25,9 @@ import potluck.share.content.Stamp;
 
 /** Lists what a bundle will hold. It reads no file, so that bad input is refused before any slow work. */
 final class Inventory {
+    // As many as Linux follows.
+    private static final int MAX_LINKS = 41;
+
     final SortedSet<String> directories = new TreeSet<>();
     final SortedMap<String, Path> files = new TreeMap<>();
     private long bytes;
@@ -69,14 +73,7 @@ final class Inventory {
         addDirectory(path);
         ancestors.add(real);
         for (Path child : Disk.list(source)) {
-            String name = child.getFileName().toString();
-            // The JDK reads bytes that are not text in the agent's locale as this character.
-            if (name.indexOf('\uFFFD') >= 0) {
-                throw refuse(
-                        child,
-                        "its name is not text in the agent's locale",
-                        "rename it, or start the agent with LC_ALL=C.UTF-8");
-            }
+            String name = RawPaths.text(child.getFileName());
             add(SafeNames.child(path, name), child, ancestors);
         }
         ancestors.remove(ancestors.size() - 1);
@@ -100,11 +97,22 @@ final class Inventory {
 
     static FailureException unreadable(Path source, IOException error) {
         String cause = Failures.describe(error);
-        if (cause.contains("Too many levels")) return refuse(source, "it is a link loop", "remove the link");
+        if (leadsInACircle(source)) return refuse(source, "it is a link loop", "remove the link");
         if (Files.isSymbolicLink(source) && Files.notExists(source)) {
             return refuse(source, "it is a link to a file that does not exist", "mend the link or remove it");
         }
         return refuse(source, cause, "check the path, and that you can read it");
+    }
+
+    private static boolean leadsInACircle(Path link) {
+        Path next = link;
+        try {
+            for (int followed = 0; followed < MAX_LINKS; followed++)
+                next = next.resolveSibling(Files.readSymbolicLink(next));
+            return true;
+        } catch (IOException noLink) {
+            return false;
+        }
     }
 
     private static FailureException outside(String path) {

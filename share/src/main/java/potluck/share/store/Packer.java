@@ -6,9 +6,11 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.commons.collections4.map.LRUMap;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.core.FailureException;
@@ -17,7 +19,6 @@ import potluck.share.content.Content;
 import potluck.share.content.Disk;
 import potluck.share.content.InstalledFiles;
 import potluck.share.content.Manifest;
-import potluck.share.content.RecentMap;
 import potluck.share.content.SafeNames;
 import potluck.share.content.SizeLimits;
 import potluck.share.content.Stamp;
@@ -30,10 +31,10 @@ public final class Packer {
 
     private final Store store;
     private final Path temporary;
-    private final RecentMap<Path, Original> hashed = new RecentMap<>(SizeLimits.MAX_FILES);
+    private final Map<Path, Original> hashed = Collections.synchronizedMap(new LRUMap<>(SizeLimits.MAX_FILES, 1));
 
     // A runtime is hundreds of files, and the same for job after job.
-    private final RecentMap<List<Item>, Snapshot> packed = new RecentMap<>(REMEMBERED_BUNDLES);
+    private final Map<List<Item>, Snapshot> packed = Collections.synchronizedMap(new LRUMap<>(REMEMBERED_BUNDLES, 1));
 
     /** {@code temporary} must be on the store's file system. */
     public Packer(Store store, Path temporary) {

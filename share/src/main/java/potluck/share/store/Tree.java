@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import potluck.platform.RawPaths;
 import potluck.share.content.Disk;
 import potluck.share.content.Failures;
 import potluck.share.content.Manifest;
@@ -38,7 +39,8 @@ final class Tree {
         Tree tree = new Tree(store, root);
         try {
             List<Path> directories = new ArrayList<>(List.of(Files.createDirectory(root)));
-            for (String path : manifest.directories()) directories.add(Files.createDirectory(root.resolve(path)));
+            for (String path : manifest.directories())
+                directories.add(Files.createDirectory(RawPaths.resolve(root, path)));
             for (int i = 0; i < blobs.size(); i++) {
                 Failures.stopIfInterrupted();
                 tree.add(manifest.files().get(i).path(), blobs.get(i));
@@ -52,7 +54,7 @@ final class Tree {
     }
 
     private void add(String path, Blob blob) throws IOException {
-        Path file = root.resolve(path);
+        Path file = RawPaths.resolve(root, path);
         try {
             store.changeLinks(blob, () -> Files.createLink(file, store.path(blob.key)));
             links.add(new Link(path, blob, Stamp.of(file).inode()));
@@ -84,7 +86,8 @@ final class Tree {
         try {
             // Where a job has put a symbolic link in a directory's place, these paths lead out of the tree.
             if (hasItsShape()) {
-                for (Link link : links) store.changeLinks(link.blob(), () -> Files.delete(root.resolve(link.path())));
+                for (Link link : links)
+                    store.changeLinks(link.blob(), () -> Files.delete(RawPaths.resolve(root, link.path())));
             }
         } catch (IOException e) {
             LOG.debug("cannot unlink the files of {} one by one", root, e);

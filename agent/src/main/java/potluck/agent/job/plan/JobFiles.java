@@ -17,6 +17,7 @@ import potluck.agent.mpi.Inspection;
 import potluck.agent.mpi.MpiRuntime;
 import potluck.agent.mpi.Program;
 import potluck.core.Failure;
+import potluck.platform.RawPaths;
 import potluck.platform.host.SystemFiles;
 import potluck.protocol.job.Word;
 import potluck.protocol.local.RunOptions;
@@ -72,11 +73,10 @@ public final class JobFiles {
         Path normal = path.normalize();
         // The shell's $PWD may lead here through a link.
         for (Path above = normal; above != null && !normal.startsWith(directory); above = above.getParent()) {
-            if (isSame(above, directory))
-                return Optional.of(above.relativize(normal).toString());
+            if (isSame(above, directory)) return Optional.of(RawPaths.text(above.relativize(normal)));
         }
         return normal.startsWith(directory)
-                ? Optional.of(directory.relativize(normal).toString())
+                ? Optional.of(RawPaths.text(directory.relativize(normal)))
                 : Optional.empty();
     }
 
@@ -92,13 +92,16 @@ public final class JobFiles {
         if (relative.filter(String::isEmpty).isPresent()) {
             SystemFiles.list(directory)
                     .forEach(entry -> work.put(
-                            entry.getFileName().toString(),
-                            new Item(entry.getFileName().toString(), entry)));
+                            RawPaths.text(entry.getFileName()), new Item(RawPaths.text(entry.getFileName()), entry)));
         } else if (relative.isPresent()) {
             work.put(relative.get(), new Item(relative.get(), path));
         } else {
-            String name = Objects.toString(path.normalize().getFileName(), "");
-            if (name.isEmpty() || Files.exists(directory.resolve(name)) || moved.containsValue(WORK + "/" + name)) {
+            String name = Optional.ofNullable(path.normalize().getFileName())
+                    .map(RawPaths::text)
+                    .orElse("");
+            if (name.isEmpty()
+                    || Files.exists(RawPaths.resolve(directory, name))
+                    || moved.containsValue(WORK + "/" + name)) {
                 throw Failure.usage(
                                 "cannot send --input " + word,
                                 "it is outside the current directory, so it would arrive as '" + name
@@ -116,7 +119,7 @@ public final class JobFiles {
     }
 
     private void addBeside(Path path) {
-        String place = "bin/" + path.getFileName();
+        String place = "bin/" + RawPaths.text(path.getFileName());
         if (beside.putIfAbsent(place, new Item(place, path)) == null)
             moved.put(path.normalize(), PROGRAM + "/" + place);
     }
@@ -134,15 +137,16 @@ public final class JobFiles {
         if (Files.exists(path.get()) && !travels && !path.get().startsWith("/dev")) stayBehind.add(word);
         // A rank that writes to out/result.txt needs out/ to exist.
         relative.filter(place -> !travels)
-                .map(Path::of)
+                .map(RawPaths::of)
                 .map(place -> Files.isDirectory(path.get()) ? place : place.getParent())
                 .filter(place -> !place.toString().isEmpty() && Files.isDirectory(directory.resolve(place)))
-                .ifPresent(place -> work.putIfAbsent(place + "/", Item.directory(place.toString())));
+                .map(RawPaths::text)
+                .ifPresent(place -> work.putIfAbsent(place + "/", Item.directory(place)));
     }
 
     private boolean isInWork(String relative) {
-        for (Path above = Path.of(relative); above != null; above = above.getParent()) {
-            if (work.containsKey(above.toString())) return true;
+        for (Path above = RawPaths.of(relative); above != null; above = above.getParent()) {
+            if (work.containsKey(RawPaths.text(above))) return true;
         }
         return false;
     }
@@ -151,9 +155,8 @@ public final class JobFiles {
         Path normal = path.normalize();
         return moved.entrySet().stream()
                 .filter(each -> normal.startsWith(each.getKey()))
-                .map(each -> Path.of(each.getValue())
-                        .resolve(each.getKey().relativize(normal))
-                        .toString())
+                .map(each -> RawPaths.text(
+                        RawPaths.of(each.getValue()).resolve(each.getKey().relativize(normal))))
                 .findFirst();
     }
 
@@ -191,7 +194,9 @@ public final class JobFiles {
         // What lies within a directory that travels whole is not listed again.
         return work.entrySet().stream()
                 .filter(each ->
-                        !isInWork(Objects.toString(Path.of(each.getKey()).getParent(), "")))
+                        !isInWork(Optional.ofNullable(RawPaths.of(each.getKey()).getParent())
+                                .map(RawPaths::text)
+                                .orElse("")))
                 .filter(each -> !each.getKey().endsWith("/") || !isInWork(each.getKey()))
                 .map(Map.Entry::getValue)
                 .toList();
