@@ -6,6 +6,11 @@ fail() { # STATUS PROBLEM CAUSE REMEDY
   exit "$1"
 }
 
+until_true() { # COMMAND...: for up to two minutes
+  for _ in $(seq 600); do "$@" &>/dev/null && return; sleep 0.2; done
+  fail 1 "gave up waiting" "this never held: $*" "see the logs on the test hosts"
+}
+
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }

@@ -5,11 +5,6 @@ lab() { LAB_SHARE=${kit:?} "${checkout:?}/scripts/lab" "$1" b "${@:2}"; }
 root() { lab on "$@"; }
 user() { lab as "$1" timeout -k 2 240 bash -c "$2" </dev/null; } # HOST SCRIPT
 
-until_true() {
-  for _ in $(seq 600); do "$@" &>/dev/null && return; sleep 0.2; done
-  fail 1 "the benchmark cannot go on" "this never held: $*" "see the logs on the test hosts"
-}
-
 fresh_hosts() { lab down && lab up "$1"; }
 
 # The first host creates a pool, and hosts FROM to TO join it.

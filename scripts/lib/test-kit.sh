@@ -2,21 +2,62 @@
 # What the end-to-end tests and the benchmark need. Downloads are kept in $tools; the kit is made afresh.
 
 tools=/opt/potluck-test
+releases=(f8dc67c)
 
+find_conda() { command -v micromamba || command -v mamba || command -v conda; }
+
+find_debian_mirror() {
+  local mirror
+  # shellcheck disable=SC2016 # apt's own placeholder
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | head -1)
+  mirror=${mirror:-${DEBIAN_MIRROR-}}
+  [[ $mirror ]] && echo "$mirror"
+}
+
+# What the machine's own apt has.
 need_test_tools() {
+  local release
   need_build_tools
   need_packages gcc g++ gfortran make libc6-dev gcc-multilib fonts-dejavu-core mpich libmpich-dev openmpi-bin libopenmpi-dev python3-mpi4py \
-    bubblewrap iproute2 nftables procps perl socat openssl bsdutils libfaketime shellcheck git chromium chromium-driver \
+    bubblewrap iproute2 nftables procps perl socat openssl bsdutils libfaketime shellcheck git curl gdb \
     user-mode-linux kmod nfs-common nfs-kernel-server autofs slurmd slurmctld slurm-client munge patchelf \
     asciidoctor man-db zsh systemd libpam-systemd dbus default-jre-headless hpcc lammps
+  # Ubuntu's package installs a snap.
+  if grep -q '^ID=ubuntu' /etc/os-release; then need_packages chromium-chromedriver; else need_packages chromium chromium-driver; fi
+  [[ -x $tools/m32/bin/mpicc ]] || as_root "${checkout:?}/scripts/setup.sh" -m32 -f --prefix "$tools/m32"
+  for release in "${releases[@]}"; do need_release "$release"; done
+}
+
+# For the tests with the tag "conda".
+need_conda_tools() {
   need_conda java25 openjdk=25
   need_conda mpich5 mpich=5.0.2
   need_conda openmpi5 openmpi=5.0.11
   need_conda mvapich mvapich=4.1
   need_conda intel impi_rt=2021.17
-  [[ -x $tools/m32/bin/mpicc ]] || as_root "${checkout:?}/scripts/setup.sh" -m32 -f --prefix "$tools/m32"
+}
+
+# For the tests with the tag "debian13".
+need_debian_13_tools() {
   [[ -d $tools/newer-libc ]] || unpack_debian_13 "$tools/newer-libc" download libc6
   need_condor
+}
+
+# An earlier release, built from this repository's history, to upgrade from.
+need_release() { # COMMIT
+  local prefix=$tools/release-$1 source
+  [[ ! -e $prefix/.complete ]] || return 0
+  git -C "$checkout" cat-file -e "$1^{commit}" 2>/dev/null ||
+    fail 125 "cannot build the release $1" "this checkout does not have that commit" "use a git clone with its whole history: git fetch --unshallow"
+  echo "Building the release $1 into $prefix" >&2
+  source=$(mktemp -d)
+  git -C "$checkout" archive "$1" | tar -C "$source" -xf -
+  "$source/scripts/install" "$source/prefix" >/dev/null
+  as_root rm -rf "$prefix"
+  as_root mkdir -p "$tools"
+  as_root cp -R "$source/prefix" "$prefix"
+  as_root touch "$prefix/.complete"
+  rm -rf "$source"
 }
 
 # Debian 12 has no HTCondor, and conda-forge's has no daemons. Debian 13's runs here with its own C library.
@@ -36,7 +77,7 @@ need_condor() {
 need_conda() { # NAME PACKAGE...
   [[ ! -e $tools/$1/.complete ]] || return 0
   local conda
-  conda=$(command -v micromamba || command -v mamba || command -v conda) ||
+  conda=$(find_conda) ||
     fail 125 "cannot install ${*:2}" "it comes from conda-forge, and there is no micromamba, mamba or conda in PATH" "install one of them"
   echo "Installing ${*:2} from conda-forge into $tools/$1" >&2
   as_root "$conda" create -q -y -p "$tools/$1" --override-channels -c conda-forge "${@:2}" >/dev/null
@@ -51,9 +92,8 @@ unpack_debian_13() { # DIR APT-ARGUMENT...
   work=$(mktemp -d)
   mkdir -p "$work"/{lists/partial,archives/partial,tree}
   : >"$work/status"
-  # shellcheck disable=SC2016 # apt's own placeholder
-  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | head -1)
-  [[ $mirror ]] || mirror=${DEBIAN_MIRROR:?this machine has no source of Debian packages, so set DEBIAN_MIRROR to one}
+  mirror=$(find_debian_mirror) ||
+    fail 125 "cannot fetch packages of Debian 13" "apt has no source of Debian's here" "set DEBIAN_MIRROR to the address of one"
   echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror trixie main" >"$work/sources.list"
   apt+=(-o "Dir::Etc::SourceList=$work/sources.list" -o Dir::Etc::SourceParts=/dev/null -o "Dir::Cache=$work"
     -o "Dir::State::Lists=$work/lists" -o "Dir::State::status=$work/status" -o APT::Sandbox::User=root)
@@ -75,13 +115,13 @@ compile_with() { # MPI SOURCE OUTPUT: makes OUTPUT.MPI
   esac
 }
 
-make_kit() { # DIR
+make_kit() { # DIR MPI...
   local mpi act=$checkout/e2e/src/test/programs/act.c libc=$tools/newer-libc/usr/lib/x86_64-linux-gnu
   chmod 755 "$1"
   "$checkout/scripts/install" --no-build "$1" >/dev/null
-  for mpi in mpich openmpi mpich5 openmpi5 mvapich intel m32; do compile_with "$mpi" "$act" "$1/act"; done
+  for mpi in "${@:2}"; do compile_with "$mpi" "$act" "$1/act"; done
   # It asks for a function that the C library has had only since 2.38.
-  mpicc.openmpi -O1 -o "$1/act.newer-libc" "$act" -Wl,-u,strlcpy,--no-as-needed "$libc/libc.so.6" "$libc/ld-linux-x86-64.so.2"
+  [[ ! -d $libc ]] || mpicc.openmpi -O1 -o "$1/act.newer-libc" "$act" -Wl,-u,strlcpy,--no-as-needed "$libc/libc.so.6" "$libc/ld-linux-x86-64.so.2"
   cp "$checkout"/e2e/src/test/programs/{guest-*,press-tab} "$1/"
   chmod -R a+rX "$1"
 }

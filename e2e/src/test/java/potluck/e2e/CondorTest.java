@@ -7,6 +7,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** An HTCondor pool with no dedicated scheduler, whose three workers have two cores each and no MPI. */
+@Tag("debian13")
 class CondorTest extends BatchPool {
     CondorTest() {
         super("condor");

@@ -2,8 +2,10 @@ package potluck.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each MPI and language, on workers that have no MPI and no compiler. */
@@ -17,7 +19,7 @@ class EveryMpiTest extends SharedPool {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"mpich", "openmpi", "mpich5", "openmpi5", "mvapich", "intel"})
+    @MethodSource("potluck.e2e.Lab#allMpis")
     void theRuntimeTravels(String mpi) {
         Lab.talk(submitter, mpi, "", lab.hosts);
         assertThat(submitter.ok("potluck run -n 1 /srv/lab/act." + mpi)).isEqualTo("rank 0 of 1 on h2, 64-bit");
@@ -79,13 +81,18 @@ class EveryMpiTest extends SharedPool {
     }
 
     @Test
-    void aLauncherAndLibraryThatDoNotMatchNeverPassAsSuccess() {
+    @Tag("conda")
+    void anInstallationOfAnotherKindIsRefused() {
         submitter
                 .run("potluck run -n 2 --mpi /opt/potluck-test/mpich5 /srv/lab/act.openmpi")
                 .refused(125, "rank 0 of 1");
         submitter
                 .run("potluck run -n 2 --mpi /opt/potluck-test/openmpi5 /srv/lab/act.mpich")
                 .refused(125, "rank 0 of 1");
+    }
+
+    @Test
+    void aLauncherAndLibraryThatDoNotMatchNeverPassAsSuccess() {
         for (String mpi : Lab.MPIS) {
             // The script's text shows which MPI it needs...
             assertThat(submitter

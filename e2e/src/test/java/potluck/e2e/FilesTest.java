@@ -3,6 +3,7 @@ package potluck.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Staging at size, a directory that all hosts mount, and workers that differ from the submitter. */
@@ -30,23 +31,6 @@ class FilesTest {
                                     "potluck run -n 2 --exclude h3 --shared-dir /srv/lab/act.openmpi together >/dev/null; cat together.txt"))
                     .isEqualTo("ab");
             submitter.run("potluck run -n 3 --shared-dir true").exited(125).said("on h3", "--share");
-        }
-    }
-
-    @Test
-    void manySmallFilesArriveIntactAndAreNotSentTwice() {
-        int workers = Lab.FULL ? 8 : 2;
-        try (Lab lab = Lab.pool(workers + 1)) {
-            Host submitter = lab.host(1);
-            submitter.ok("mkdir data; cd data; head -c 5000000 /dev/urandom | split -b 1000 -a 4");
-            String run = "potluck run -v --each-node --input data sh -c 'cd data; ls | wc -l; cat * | sha256sum'";
-            String sum = submitter.ok("cat data/* | sha256sum");
-            assertThat(submitter.ok(run).lines()).hasSize(2 * (workers + 1)).containsOnly("5000", sum);
-            submitter.run(run).succeeded().said("files: 0 B sent");
-            // Of the same size and date, so only its content tells.
-            String changed = submitter.ok(
-                    "cp -p data/xaaaa was; head -c 1000 /dev/zero >data/xaaaa; touch -r was data/xaaaa; cat data/* | sha256sum");
-            assertThat(submitter.ok(run).lines()).containsOnly("5000", changed);
         }
     }
 
@@ -81,6 +65,7 @@ class FilesTest {
     }
 
     @Test
+    @Tag("debian13")
     void aWorkerWithAnOlderLibcIsServed() {
         try (Lab lab = Lab.up(2)) {
             lab.host(1).overlay("/usr");
@@ -109,20 +94,6 @@ class FilesTest {
                             .lines())
                     .containsExactly("42", "42");
             submitter.run("potluck run -n 3 python3 main.py").exited(125).said("on h3", "python3-mpi4py");
-        }
-    }
-
-    @Test
-    void aProgramForAnotherArchitectureSkipsTheNodesAndWhySaysSo() {
-        try (Lab lab = Lab.pool(2)) {
-            Host submitter = lab.host(1);
-            // Byte 18 of the header is the machine: 183 is 64-bit Arm.
-            String id = submitter.ok(
-                    "cp /bin/true arm; printf '\\267' | dd of=arm bs=1 seek=18 conv=notrunc 2>/dev/null; potluck run --detach -n 2 ./arm");
-            Lab.eventually(
-                    10,
-                    () -> assertThat(submitter.ok("potluck why " + id))
-                            .contains("h2 is x86_64, and the program is for aarch64"));
         }
     }
 }

@@ -113,7 +113,7 @@ record Host(int number) {
     void removeMpi() {
         overlay("/usr");
         root("""
-                for mpi in /opt/potluck-test/{intel,m32,mpich5,mvapich,openmpi5} /etc/openmpi; do mount -t tmpfs tmpfs $mpi; done
+                for mpi in /opt/potluck-test/{intel,m32,mpich5,mvapich,openmpi5} /etc/openmpi; do [ ! -d $mpi ] || mount -t tmpfs tmpfs $mpi; done
                 cd /usr/lib/x86_64-linux-gnu
                 rm -rf openmpi pmix2 ucx mpich libmpi* libopen-* libmca_* libpmix* libuc[mpst]* libhwloc* libevent* libfabric* libgfortran*
                 rm -rf /usr/share/{openmpi,pmix} /usr/bin/{mpi*,orte*,ompi*,hydra*,cc,gcc*} /usr/lib/python3/dist-packages/mpi4py*
@@ -122,7 +122,8 @@ record Host(int number) {
 
     /** Leaves neither Java nor the kit's potluck and programs to be seen here. */
     void removeJavaAndPotluck() {
-        root("for tree in /usr/lib/jvm /opt/potluck-test/java25 /srv/lab; do mount -t tmpfs tmpfs $tree; done");
+        root(
+                "for tree in /usr/lib/jvm /opt/potluck-test/java25 /srv/lab; do [ ! -d $tree ] || mount -t tmpfs tmpfs $tree; done");
         run("command -v java || command -v potluck").exited(1);
     }
 

@@ -11,10 +11,7 @@ class JobControlTest extends SharedPool {
 
     @Override
     Lab form() {
-        Lab fresh = Lab.up(4).form("--slots 2", 3);
-        fresh.join(fresh.host(4), "--slots 2 --tag big");
-        Lab.awaitPool(4, fresh.hosts);
-        return fresh;
+        return Lab.up(4).form("--slots 2");
     }
 
     private List<String> nodesOf(String options) {
@@ -22,17 +19,6 @@ class JobControlTest extends SharedPool {
                 .run("potluck run --wait 20s " + options + NODE)
                 .succeeded()
                 .lines();
-    }
-
-    @Test
-    void optionsShapeTheJob() {
-        assertThat(nodesOf("-n 4 --ranks-per-node 1")).containsExactlyInAnyOrder("h1", "h2", "h3", "h4");
-        assertThat(nodesOf("-n 3:100 --exclude h1,h3")).containsExactlyInAnyOrder("h2", "h2", "h4", "h4");
-        assertThat(nodesOf("-n 2 --tag big")).containsExactly("h4", "h4");
-        assertThat(nodesOf("-np 1 --on h3")).containsExactly("h3");
-        String threads = "potluck run -n 2 --cpus-per-rank 2 --on h2,h3 sh -c 'echo $POTLUCK_NODE $OMP_NUM_THREADS'";
-        assertThat(submitter.ok(threads).lines()).containsExactlyInAnyOrder("h2 2", "h3 2");
-        assertThat(submitter.ok("OMP_NUM_THREADS=5 " + threads).lines()).containsExactlyInAnyOrder("h2 5", "h3 5");
     }
 
     @Test
@@ -81,14 +67,6 @@ class JobControlTest extends SharedPool {
     }
 
     @Test
-    void aFileEditedWhileTheJobWaitsIsNotReplaced() {
-        String first = submitter.ok("echo old >notes; potluck run --detach -n 2 --on h3 sleep 200");
-        String second = submitter.ok("potluck run --detach -n 1 --on h3 sh -c 'echo remote >notes'");
-        submitter.ok("sleep 0.1; echo edited >notes; potluck cancel " + first + "; potluck wait " + second);
-        assertThat(submitter.ok("cat notes potluck-" + second + "/h3/notes")).isEqualTo("edited\nremote");
-    }
-
-    @Test
     void jobsOnOneNodeGetDifferentCores() {
         String job = "potluck run -n 1 --on h3 sh -c 'grep Cpus_allowed_list /proc/self/status; sleep 200'";
         List<String> ids = List.of(
@@ -100,29 +78,6 @@ class JobControlTest extends SharedPool {
                         .allMatch(line -> line.startsWith("Cpus"))
                         .doesNotHaveDuplicates());
         ids.forEach(id -> submitter.ok("potluck cancel " + id));
-    }
-
-    @Test
-    void fortyJobsAtOnceAllFinishAndNoNodeIsOverfilled() {
-        // Each rank notes when it began and ended, by a clock that all test hosts share.
-        String rank = "sh -c 'a=$(date +%s%N); sleep 0.2; echo $POTLUCK_NODE $a $(date +%s%N)'";
-        List<Running> students = lab.hosts.stream()
-                .map(host -> host.start("for n in 1 2 3 8 1 4 2 6 1 5; do potluck run -q -n $n " + rank
-                        + " & pids+=($!); done; for p in ${pids[@]}; do wait $p || exit; done"))
-                .toList();
-        List<String[]> ranks = students.stream()
-                .flatMap(student -> student.finish().succeeded().lines().stream())
-                .map(line -> line.split(" ", -1))
-                .toList();
-        assertThat(ranks).hasSize(4 * 33);
-        for (String[] one : ranks) {
-            long begun = Long.parseLong(one[1]);
-            assertThat(ranks.stream()
-                            .filter(other -> other[0].equals(one[0])
-                                    && Long.parseLong(other[1]) <= begun
-                                    && begun < Long.parseLong(other[2])))
-                    .hasSizeLessThanOrEqualTo(2);
-        }
     }
 
     @Test

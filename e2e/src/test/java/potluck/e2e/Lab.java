@@ -23,6 +23,11 @@ final class Lab implements AutoCloseable {
     /** Debian's two. */
     static final List<String> MPIS = List.of("mpich", "openmpi");
 
+    /** Those from conda-forge, where it is to be had. */
+    static final List<String> CONDA_MPIS = Stream.of("mpich5", "openmpi5", "mvapich", "intel")
+            .filter(List.of(System.getProperty("potluck.mpis", "").split(" "))::contains)
+            .toList();
+
     static final String KIT =
             Objects.requireNonNull(System.getProperty("potluck.kit"), "run these tests with scripts/test");
 
@@ -156,5 +161,9 @@ final class Lab implements AutoCloseable {
                 .out();
         command("down", "down").finish().succeeded();
         assertThat(errors).as("errors in the agents' logs").isEmpty();
+    }
+
+    static List<String> allMpis() {
+        return Stream.concat(MPIS.stream(), CONDA_MPIS.stream()).toList();
     }
 }

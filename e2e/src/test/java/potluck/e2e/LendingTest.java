@@ -3,6 +3,8 @@ package potluck.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** When a machine lends its slots, and when it does not. */
 class LendingTest {
@@ -65,6 +67,26 @@ class LendingTest {
             lab.host(3).ok("echo " + lab.host(2).ok("tar cz .local .config | base64 -w0") + " | base64 -d | tar xz");
             lab.host(3).run("potluck start").refused(125, "copy of h2", "potluck leave", "before cloning");
             Lab.talk(lab.host(1), "openmpi", "", lab.hosts.subList(0, 2));
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"--sandbox", "--no-sandbox"})
+    void aWorkerNeedsNeitherPerlNorUtilLinuxNorAHighLimitOnProcesses(String sandbox) {
+        try (Lab lab = Lab.up(2).form("--slots 1", 1)) {
+            Host worker = lab.host(2);
+            worker.overlay("/usr");
+            // The lab itself needs setpriv to become the user, so that one only leaves the user's PATH.
+            worker.root("cd /usr/bin; rm perl* prlimit taskset nice setsid unshare mkfifo; mv setpriv /usr/sbin/");
+            worker.run("command -v perl prlimit taskset nice setsid setpriv").exited(1);
+            worker.ok("ulimit -u 1000; potluck join --slots 1 " + sandbox + " " + lab.invite());
+
+            Lab.MPIS.forEach(mpi -> Lab.talk(lab.host(1), mpi, "", lab.hosts));
+            assertThat(lab.host(1)
+                            .ok("potluck run -n 1 --on h2 bash -c 'ulimit -Hu; cut -d\" \" -f19 /proc/self/stat'")
+                            .lines())
+                    .containsExactly("1000", "15");
+            lab.assertIdle();
         }
     }
 }

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** Networks as people have them. Each works with no option, under both of Debian's MPIs. */
@@ -36,9 +35,7 @@ class NetworkTest {
             assertThat(lab.host(2).nodes().stream()
                             .map(node -> node.get("address").asText()))
                     .containsExactly("198.18.0.1", "198.18.0.2", "198.18.0.3");
-            if (Lab.FULL)
-                List.of("mpich5", "openmpi5", "mvapich", "intel")
-                        .forEach(mpi -> Lab.talk(lab.host(2), mpi, "", lab.hosts));
+            if (Lab.FULL) Lab.CONDA_MPIS.forEach(mpi -> Lab.talk(lab.host(2), mpi, "", lab.hosts));
         }
     }
 
@@ -84,7 +81,9 @@ class NetworkTest {
             lab.join(lab.host(3), "--slots 1").said("this node is pc-3");
             assertThat(Instant.parse(lab.host(3).ok("head -1 " + Host.STATE + "/agent.log | cut -d' ' -f1")))
                     .isBefore(Instant.now().minus(Duration.ofDays(360)));
-            for (String mpi : List.of("mpich", "openmpi", "openmpi5")) {
+            for (String mpi : Lab.allMpis().stream()
+                    .filter(name -> name.matches("mpich|openmpi5?"))
+                    .toList()) {
                 assertThat(Lab.nodesIn(lab.host(3)
                                 .run("potluck run -n 3 --time 60s /srv/lab/act." + mpi)
                                 .succeeded()))
@@ -119,8 +118,7 @@ class NetworkTest {
         try (Lab lab = Lab.up(2)) {
             lab.hosts.forEach(host -> host.firewall("tcp dport { 7800, 50000-50019 }"));
             lab.form("--slots 2 --ports 50000-50019");
-            for (String mpi :
-                    Lab.FULL ? List.of("mpich", "openmpi", "mpich5", "openmpi5", "mvapich", "intel") : Lab.MPIS) {
+            for (String mpi : Lab.FULL ? Lab.allMpis() : Lab.MPIS) {
                 String run = "exec potluck run -n 2 --ranks-per-node 1 --time 60s /srv/lab/act." + mpi;
                 Running first =
                         lab.host(1).start("echo $$ >pid; " + run + " stay 200").awaitLines(2);

@@ -36,7 +36,8 @@ class PackageTest {
         assertThat(host.ok("POTLUCK_JAVA_OPTIONS='-Xshare:on -Xlog:class+load' potluck nodes"))
                 .contains("potluck.submit.NodesCommand source: shared objects file");
         // With this option no JVM would start.
-        assertThat(host.ok("POTLUCK_JAVA_OPTIONS=-XX:Nonsense potluck run -n 1 echo ran")).isEqualTo("ran");
+        assertThat(host.ok("POTLUCK_JAVA_OPTIONS=-XX:Nonsense potluck run -n 1 echo ran"))
+                .isEqualTo("ran");
     }
 
     @Test
@@ -53,8 +54,11 @@ class PackageTest {
             unpack(lab.host(1), Packages.plain(), "");
             Host newer = lab.host(2);
             unpack(newer, Packages.plain(), "libexec/make-archives");
-            newer.root("mount -t tmpfs tmpfs /usr/lib/jvm; ln -s " + JAVA_25 + "/bin/java /usr/local/bin/");
-            assertThat(newer.ok("java -version 2>&1")).contains("version \"25");
+            // Java 25 comes from conda-forge, as those MPIs do.
+            if (!Lab.CONDA_MPIS.isEmpty()) {
+                newer.root("mount -t tmpfs tmpfs /usr/lib/jvm; ln -s " + JAVA_25 + "/bin/java /usr/local/bin/");
+                assertThat(newer.ok("java -version 2>&1")).contains("version \"25");
+            }
             Host bare = lab.host(3);
             unpack(bare, Packages.complete(), "mount -t tmpfs tmpfs /usr/lib/jvm");
             bare.run("command -v java").exited(1);

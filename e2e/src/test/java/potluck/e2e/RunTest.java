@@ -192,4 +192,47 @@ class RunTest extends SharedPool {
         assertThat(submitter.json("potluck jobs --all --json")).hasSize(before);
         submitter.run("potluck run -n 5 --wait 1s true").exited(75).said("has 4 of 5 slots");
     }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "--mpi /usr/bin/mpiexec.mpich"})
+    void exit139IsNotACrash(String launcher) {
+        submitter
+                .run("potluck run -n 1 --on h3 " + launcher + " sh -c 'exit 139'")
+                .exited(139)
+                .said("rank 0 on h3 exited with status 139");
+    }
+
+    @Test
+    void runStartsNoJvm() {
+        assertThat(submitter
+                        .ok(
+                                "mkdir -p broken/bin; ln -sf /bin/false broken/bin/java; JAVA_HOME=~/broken mpi_submit -n 2 echo ran")
+                        .lines())
+                .containsExactly("ran", "ran");
+        submitter.run("JAVA_HOME=~/broken potluck nodes").exited(1);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"USR1, openmpi", "USR2, mpich"})
+    void aUsersSignalReachesEveryRank(String signal, String mpi) {
+        Running run = submitter
+                .start(
+                        "echo $$ >pid; exec potluck run -n 3 --time 60s --mpi /usr/bin/mpiexec.%s sh -c 'trap \"echo got; exit 0\" %s; echo up; while :; do sleep 0.1; done'"
+                                .formatted(mpi, signal))
+                .awaitLines(3);
+        submitter.ok("kill -" + signal + " $(cat pid)");
+
+        assertThat(run.finish().succeeded().lines()).containsExactly("up", "up", "up", "got", "got", "got");
+    }
+
+    @Test
+    void pathsThatAreNotUtf8Work() {
+        assertThat(submitter.ok("""
+        e=$'\\xe9'; mkdir -p caf$e/{lib$e,data$e}; cd caf$e; echo in >data$e/$e
+        echo 'int answer(void) { return 42; }' | cc -shared -fPIC -xc - -o lib$e/libanswer.so
+        echo 'int answer(void), system(char *); int main(int n, char **words) { return system(words[1]) || answer() != 42; }' |
+          cc -xc - -Llib$e -lanswer -Wl,-rpath,"$PWD/lib$e" -o prog$e
+        potluck run -n 2 --on h2,h3 --input data$e ./prog$e "cat data$e/$e >\\$POTLUCK_NODE$e"
+        cat h2$e h3$e""").lines()).containsExactly("in", "in");
+    }
 }
