@@ -210,6 +210,7 @@ public final class Agent {
         Endpoint endpoint = startup.membership.endpointOf(self);
         List<NodeInfo> nodes = roster.all();
         List<String> notices = new ArrayList<>(startup.notices);
+        notices.addAll(startup.membership.versionNotices());
         if (availability.isPaused()) notices.add("this node is paused; `potluck resume` lets it take jobs again");
         else if (!availability.reason().isEmpty())
             notices.add("this node takes no jobs now, since " + availability.reason());

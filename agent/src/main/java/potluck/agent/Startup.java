@@ -10,6 +10,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.process.Sandbox;
 import potluck.core.Failure;
+import potluck.core.FailureException;
 import potluck.mesh.identity.Credential;
 import potluck.mesh.identity.Identity;
 import potluck.mesh.identity.Owner;
@@ -26,8 +27,6 @@ import potluck.mesh.network.Transport;
 import potluck.platform.Release;
 import potluck.platform.host.Cores;
 import potluck.platform.host.Machine;
-import potluck.platform.host.Nic;
-import potluck.platform.host.RdmaPort;
 import potluck.platform.settings.Labels;
 import potluck.platform.settings.Settings;
 import potluck.platform.settings.SettingsFile;
@@ -95,7 +94,7 @@ final class Startup {
         roster = new Roster(describe(identity, machine.join()));
         membership = new Membership(identity, transport, roster, policy, settings.peers(), scheduler);
 
-        Membership.Survey survey = membership.survey(enrolment.addresses(), enrolment.isJoining());
+        Membership.Survey survey = survey();
         Optional<NodeMemory> named =
                 memory.filter(each -> each.wantedName().equals(wantedName) && Labels.isValid(each.name()));
         String name = named.map(NodeMemory::name).orElseGet(() -> survey.freeName(wantedName));
@@ -125,26 +124,29 @@ final class Startup {
     }
 
     private NodeInfo describe(Identity identity, Machine machine) {
-        List<Nic> nics = transport.network().interfaces();
         Credential credential = identity.credential();
-        return new NodeInfo(
+        NodeInfo.Fixed fixed = new NodeInfo.Fixed(
                 credential.node(),
                 ThreadLocalRandom.current().nextInt(),
-                0,
-                wantedName,
-                0,
                 credential.invite(),
                 Release.version(),
-                transport.endpoints(nics),
-                transport.scope().forRanks(nics),
                 settings.ports().orElse(null),
-                RdmaPort.readAll(RdmaPort.SYSFS, nics),
                 machine,
                 settings.tags(),
                 settings.sandbox() && (sandbox == null || sandbox.problem().isEmpty()),
-                settings.memory(machine.memory()),
-                0,
-                NodeInfo.READY);
+                settings.memory(machine.memory()));
+        return new NodeInfo(fixed, 0, wantedName, 0, NodeInfo.Networks.of(transport), 0, NodeInfo.READY);
+    }
+
+    /** A start that fails here gives up its port, even if the process goes on. */
+    private Membership.Survey survey() {
+        try {
+            return membership.survey(enrolment.addresses(), enrolment.isJoining());
+        } catch (FailureException e) {
+            membership.close();
+            transport.close();
+            throw e;
+        }
     }
 
     private int slots(Membership.Survey survey) {

@@ -87,7 +87,7 @@ public final class Doctor {
         List<Finding> findings = new ArrayList<>();
         findings.add(MachineChecks.mpi(self.name(), Installation.onPath(request.searchPath())));
         findings.addAll(PoolChecks.answers(all, reports.keySet()));
-        findings.addAll(PoolChecks.versions(self, all));
+        findings.addAll(PoolChecks.versions(self, all, roster.otherVersions()));
         findings.addAll(checkMachines(nodes, reports));
 
         List<NodeInfo> machines = oneOfEachMachine(nodes);

@@ -6,6 +6,7 @@ import java.util.Set;
 import potluck.core.NodeId;
 import potluck.core.Text;
 import potluck.mesh.membership.NodeInfo;
+import potluck.mesh.network.OtherVersion;
 import potluck.platform.Versions;
 import potluck.protocol.local.Finding;
 import potluck.protocol.local.ShareReach;
@@ -25,8 +26,11 @@ final class PoolChecks {
         return Check.POOL.orOk(silent, Text.count(nodes.size(), "node") + ", all answering");
     }
 
-    static List<Finding> versions(NodeInfo self, List<NodeInfo> nodes) {
+    static List<Finding> versions(NodeInfo self, List<NodeInfo> nodes, List<OtherVersion> others) {
         List<Finding> findings = new ArrayList<>();
+        for (OtherVersion other : others)
+            findings.add(Check.VERSIONS.error(
+                    List.of(other.isOlder() ? other.node() : self.name()), other.problem(), other.remedy()));
         String newest =
                 nodes.stream().map(NodeInfo::release).max(Versions::compare).orElse(self.release());
         for (NodeInfo node : nodes) {

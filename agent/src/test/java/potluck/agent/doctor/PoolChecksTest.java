@@ -8,6 +8,7 @@ import java.util.Set;
 import org.junit.jupiter.api.Test;
 import potluck.mesh.TestNodeInfo;
 import potluck.mesh.membership.NodeInfo;
+import potluck.mesh.network.OtherVersion;
 import potluck.protocol.local.Finding;
 import potluck.protocol.local.ShareReach;
 
@@ -28,9 +29,18 @@ class PoolChecksTest {
                 new TestNodeInfo("cedar", 3).release("0.10.0").glibc("2.40").build(),
                 new TestNodeInfo("elm", 4).release("0.10.0").glibc("2.9").build());
 
-        assertThat(PoolChecks.versions(ash, nodes))
+        assertThat(PoolChecks.versions(ash, nodes, List.of()))
                 .flatExtracting(Finding::nodes)
                 .containsExactly("birch", "elm");
+    }
+
+    @Test
+    void ofTwoProtocolsTheOlderSideIsToUpgrade() {
+        var others = List.of(new OtherVersion("birch", 1), new OtherVersion("cedar", 99));
+
+        assertThat(PoolChecks.versions(ash, List.of(ash), others))
+                .extracting(Finding::status, Finding::nodes)
+                .containsExactly(tuple("error", List.of("birch")), tuple("error", List.of("ash")));
     }
 
     @Test

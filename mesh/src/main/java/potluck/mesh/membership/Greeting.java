@@ -11,15 +11,13 @@ import potluck.mesh.network.Contact;
  *
  * @param counter the sender's logical clock
  * @param ageMillis how long its agent has run
- * @param wantsMembers whether the answer should list them
- * @param members the other nodes that the sender sees, if they were asked for
+ * @param members the other nodes that the sender sees, if this greeting is for a newcomer
  */
 record Greeting(
         NodeInfo node,
         long counter,
         long ageMillis,
         @Nullable SignedPolicy policy,
-        boolean wantsMembers,
         List<Member> members) {
     /** {@code lendsOn} is the key of its machine if it lends slots, and otherwise empty. */
     record Member(Contact contact, long seniority, String lendsOn) {

@@ -2,13 +2,13 @@ package potluck.mesh.membership;
 
 import java.io.Closeable;
 import java.time.Duration;
-import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
-import java.util.function.BiConsumer;
-import java.util.function.Supplier;
+import java.util.Optional;
 import java.util.stream.Collectors;
-import org.jgroups.BytesMessage;
+import org.jgroups.Address;
 import org.jgroups.JChannel;
+import org.jgroups.MergeView;
 import org.jgroups.Message;
 import org.jgroups.Receiver;
 import org.jgroups.View;
@@ -23,28 +23,37 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.core.NodeId;
 import potluck.mesh.network.Circuits;
-import potluck.platform.time.Background;
 import potluck.platform.time.Futures;
+import potluck.platform.time.Scheduler;
 
-/** The JGroups channel. No protocol in its stack opens a socket: all go through the agent's TLS links. */
+/** The JGroups channel. No protocol in its stack opens a socket: all go through the agent's circuits. */
 final class Group implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(Group.class);
     private static final String CLUSTER = "potluck";
+    private static final Duration LEAVE_PATIENCE = Duration.ofSeconds(2);
 
-    private final MeshTransport transport;
+    private final Roster roster;
+    private final Scheduler scheduler;
+    private final CircuitTransport transport;
+    private final StarHeartbeats failureDetection;
     private final JChannel channel;
+    private final Requests requests;
+    private volatile boolean closed;
 
-    Group(Roster roster, Circuits circuits, Supplier<List<NodeId>> candidates, BiConsumer<NodeId, byte[]> receiver) {
-        NodeInfo self = roster.self();
-        transport = new MeshTransport(self.id(), circuits::send);
+    Group(Roster roster, Circuits circuits, PoolDiscovery discovery, Scheduler scheduler) {
+        this.roster = roster;
+        this.scheduler = scheduler;
+        Incarnation self = Incarnation.of(roster.self());
+        transport = new CircuitTransport(self.node(), circuits::send);
         circuits.onMessage(transport::deliver);
+        failureDetection = new StarHeartbeats(scheduler);
         try {
             channel = new JChannel(
                     transport,
-                    new PoolDiscovery(roster, candidates),
+                    discovery,
                     new MERGE3().setMinInterval(1000).setMaxInterval(2000),
-                    new StarFailureDetection(),
-                    new VERIFY_SUSPECT2().setTimeout(500),
+                    failureDetection,
+                    new VERIFY_SUSPECT2().setTimeout(1000),
                     new NAKACK2().useMcastXmit(false).setXmitInterval(2000).logDiscardMessages(false),
                     new UNICAST3().setXmitInterval(1000),
                     new STABLE().setDesiredAverageGossip(300_000),
@@ -57,15 +66,20 @@ final class Group implements Closeable {
             throw new IllegalStateException("the JGroups stack is wrong", e);
         }
         // With no name of its own, JGroups would ask a name server for one.
-        channel.name(self.id().value())
-                .addAddressGenerator(() -> Incarnation.of(self).logical());
+        channel.name(self.node().value()).addAddressGenerator(self::logical);
+        requests = new Requests(channel, self);
+    }
+
+    Messenger.Carrier carrier() {
+        return requests;
+    }
+
+    /** Returns once messages can pass. Joining the view goes on behind, since a dead coordinator delays it. */
+    void connect(Scheduler.Task afterMerge) {
         channel.setReceiver(new Receiver() {
             @Override
             public void receive(Message message) {
-                int start = message.getOffset();
-                receiver.accept(
-                        Incarnation.nodeOf(message.src()),
-                        Arrays.copyOfRange(message.getArray(), start, start + message.getLength()));
+                requests.receiveMessage(message);
             }
 
             @Override
@@ -74,38 +88,45 @@ final class Group implements Closeable {
                 roster.viewChanged(view.getMembers().stream()
                         .map(member -> Incarnation.of((UUID) member))
                         .collect(Collectors.toSet()));
+                if (view instanceof MergeView) scheduler.run(afterMerge);
             }
         });
-    }
-
-    /** Returns once messages can pass. Joining the view goes on behind, since a dead coordinator delays it. */
-    void connect() {
-        Background.run(() -> {
+        scheduler.run(() -> {
             try {
                 channel.connect(CLUSTER);
             } catch (Exception e) {
-                LOG.error("cannot join the view", e);
+                if (!closed) LOG.error("cannot join the view", e);
                 transport.whenOpen().completeExceptionally(e);
             }
         });
         transport.whenOpen().join();
     }
 
-    /** To any node, in the view or not. Nothing is sent again: those who use this repeat what matters. */
-    void send(NodeId node, byte[] payload) {
-        if (!transport.whenOpen().isDone()) return;
-        channel.down(new BytesMessage(Incarnation.physical(node), payload)
-                .setFlag(Message.Flag.OOB, Message.Flag.NO_RELIABILITY));
+    Optional<NodeId> coordinator() {
+        return Optional.ofNullable(channel.getView()).map(view -> Incarnation.nodeOf(view.getCoord()));
     }
 
+    /** Also true while there is no view. */
     boolean isCoordinator() {
         View view = channel.getView();
         return view == null || view.getCoord().equals(channel.getAddress());
     }
 
+    void suspect(Collection<Incarnation> gone) {
+        List<Address> addresses =
+                gone.stream().<Address>map(Incarnation::logical).toList();
+        failureDetection.suspectNow(addresses);
+    }
+
     @Override
     public void close() {
-        if (!channel.isConnected()) return;
-        Futures.within(Duration.ofSeconds(2), Background.call(channel::disconnect));
+        closed = true;
+        // A channel that is still joining closes only once that is over, and is in no view that it must leave.
+        Duration patience = channel.isConnected() ? LEAVE_PATIENCE : Duration.ZERO;
+        Futures.within(patience, scheduler.call(() -> {
+            channel.close();
+            return true;
+        }));
+        requests.stop();
     }
 }

@@ -10,6 +10,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
@@ -26,25 +28,21 @@ import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.network.Beacon;
 import potluck.mesh.network.Contact;
 import potluck.mesh.network.Listener;
-import potluck.mesh.network.Scope;
 import potluck.mesh.network.Transport;
 import potluck.platform.Json;
 import potluck.platform.host.Endpoint;
 import potluck.platform.host.Nic;
-import potluck.platform.host.RdmaPort;
 import potluck.platform.settings.PeerAddress;
 import potluck.platform.settings.Settings;
-import potluck.platform.time.Background;
 import potluck.platform.time.Futures;
 import potluck.platform.time.Scheduler;
-import potluck.platform.time.Uptime;
 import potluck.protocol.peer.Handshake;
 
 /** This node's place in the pool: finds it, enters it, stays in touch with it, and leaves. */
 public final class Membership implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
     private static final Duration ROUND = Duration.ofSeconds(2);
-    private static final int ROUNDS_BETWEEN_CHORES = 3;
+    private static final Duration BETWEEN_LOOKS_AT_THE_NETWORK = Duration.ofSeconds(6);
     private static final Duration JOIN_PATIENCE = Duration.ofSeconds(5);
     private static final Duration START_PATIENCE = Duration.ofSeconds(3);
     private static final int REMEMBERED_TRIED_AT_START = 12;
@@ -64,18 +62,18 @@ public final class Membership implements Closeable {
     private final Identity identity;
     private final Transport transport;
     private final Roster roster;
-
     private final List<PeerAddress> peers;
-    private final Messenger messenger;
+    private final Scheduler scheduler;
+    private final PoolDiscovery discovery;
     private final Group group;
-    private final Introductions introductions;
-    private final MemberFinder scout;
+    private final Messenger messenger;
+    private final Greetings greetings;
+    private final MemberFinder finder;
     private final Beacon beacon;
     private final CompletableFuture<Greeting> firstGreeting = new CompletableFuture<>();
     private final CompletableFuture<Failure> ousted = new CompletableFuture<>();
     private final AtomicLong beaconAnsweredAt = new AtomicLong();
-    private volatile LongSupplier counter = () -> 0;
-    private int round;
+    private final List<Scheduler.Timer> timers = new CopyOnWriteArrayList<>();
 
     public Membership(
             Identity identity,
@@ -87,16 +85,20 @@ public final class Membership implements Closeable {
         this.identity = identity;
         this.transport = transport;
         this.roster = roster;
-
         this.peers = peers;
-        messenger = new Messenger(roster.self().id(), this::send);
-        group = new Group(roster, transport.circuits(), this::likelyMembers, messenger::receive);
-        introductions = new Introductions(roster, messenger, transport.book(), policy, () -> counter.getAsLong());
-        scout = new MemberFinder(transport, this::met, scheduler);
+        this.scheduler = scheduler;
+        discovery = new PoolDiscovery(roster, transport.book(), this::likelyMembers, scheduler);
+        group = new Group(roster, transport.circuits(), discovery, scheduler);
+        messenger = new Messenger(roster.self().id(), group.carrier(), scheduler);
+        greetings = new Greetings(roster, messenger, transport.book(), policy, scheduler);
+        finder = new MemberFinder(transport, this::met, scheduler);
         beacon = new Beacon(identity.beaconKey(), transport, scheduler);
         policy.onChange(this::enforce);
         messenger.answer(
                 CONTACTS, (from, nothing) -> new Contacts(transport.book().all()));
+        transport.circuits().onGoodbye(roster::saidGoodbye);
+        transport.links().handleOtherVersions(new VersionOneAgents(roster, transport, policy));
+        roster.takeOtherVersionsFrom(transport.links()::otherVersions);
     }
 
     public Messenger messenger() {
@@ -108,8 +110,11 @@ public final class Membership implements Closeable {
         return ousted;
     }
 
-    private void send(NodeId node, byte[] payload) {
-        group.send(node, payload);
+    /** For each member that speaks another version of the protocol, which node to upgrade. */
+    public List<String> versionNotices() {
+        return roster.otherVersions().stream()
+                .map(other -> other.problem() + "\n  remedy: " + other.remedy())
+                .toList();
     }
 
     /**
@@ -125,8 +130,8 @@ public final class Membership implements Closeable {
                 .flatMap(List::stream)
                 .distinct()
                 .filter(endpoint -> !isOwn(endpoint))
-                .forEach(endpoint -> visits.add(scout.visit(endpoint)));
-        peers.forEach(peer -> visits.add(scout.visit(peer)));
+                .forEach(endpoint -> visits.add(finder.visit(endpoint)));
+        peers.forEach(peer -> visits.add(finder.visit(peer)));
         if (invited) awaitMember();
         else
             Futures.within(
@@ -149,12 +154,12 @@ public final class Membership implements Closeable {
     }
 
     private void awaitMember() {
-        long deadline = Uptime.millis() + JOIN_PATIENCE.toMillis();
+        long deadline = scheduler.millis() + JOIN_PATIENCE.toMillis();
         while (Futures.within(Duration.ofMillis(500), firstGreeting).isEmpty()) {
-            Optional<Failure> refusal = scout.refusal();
+            Optional<Failure> refusal = finder.refusal();
             if (refusal.isPresent()) throw refusal.get().exception();
-            if (Uptime.millis() > deadline)
-                throw scout.unreachable(identity.pool()).exception();
+            if (scheduler.millis() > deadline)
+                throw finder.unreachable(identity.pool()).exception();
             announce();
         }
     }
@@ -169,7 +174,7 @@ public final class Membership implements Closeable {
                 .filter(member -> member.contact().id().equals(roster.self().id()))
                 .flatMap(member -> member.contact().endpoints().stream())
                 .filter(endpoint -> !isOwn(endpoint))
-                .map(scout::visit)
+                .map(finder::visit)
                 .toArray(CompletableFuture<?>[]::new);
         Futures.within(START_PATIENCE, CompletableFuture.allOf(visits));
     }
@@ -199,10 +204,10 @@ public final class Membership implements Closeable {
     private void met(Greeting greeting) {
         NodeInfo self = roster.self();
         if (!greeting.node().id().equals(self.id())) {
-            if (introductions.learn(greeting)) firstGreeting.complete(greeting);
-            if (introductions.isActive()) introductions.tellTheUninformed();
+            if (greetings.learn(greeting)) firstGreeting.complete(greeting);
+            greetings.greet(greeting.node().id());
         } else if (greeting.node().incarnation() != self.incarnation()
-                && greeting.ageMillis() > introductions.ageMillis()) {
+                && greeting.ageMillis() > greetings.ageMillis()) {
             ousted.complete(
                     Failure.cannot(
                             "this node is a copy of " + greeting.node().name() + ", which is running at "
@@ -218,14 +223,14 @@ public final class Membership implements Closeable {
     private void heardBeacon(Endpoint endpoint) {
         if (roster.all().stream().anyMatch(node -> node.endpoints().contains(endpoint))) return;
         // One member is enough for a newcomer: that one names the rest.
-        if (!introductions.isActive() && firstGreeting.isDone()) return;
-        long now = Uptime.millis();
-        if (introductions.isActive() && now - beaconAnsweredAt.get() > 1000) {
+        if (!greetings.isActive() && firstGreeting.isDone()) return;
+        long now = scheduler.millis();
+        if (greetings.isActive() && now - beaconAnsweredAt.get() > 1000) {
             beaconAnsweredAt.set(now);
             announce();
         }
-        if (!introductions.isActive() || group.isCoordinator())
-            scout.explore(new PeerAddress(endpoint.address(), endpoint.port()));
+        if (!greetings.isActive() || group.isCoordinator())
+            finder.explore(new PeerAddress(endpoint.address(), endpoint.port()));
     }
 
     private List<NodeId> likelyMembers() {
@@ -241,31 +246,31 @@ public final class Membership implements Closeable {
 
     /** Introduces this node, as {@code wantedName} or the like, and returns once the members have answered. */
     public void enter(String wantedName, LongSupplier logicalClock) {
-        counter = logicalClock;
         roster.watch(new Roster.Watcher() {
             @Override
             public void present(NodeInfo node, long theirCounter) {
-                if (node.id().equals(roster.self().id())) Background.run(introductions::tellTheUninformed);
-                else if (NodeNames.mustYield(roster.self(), node)) Background.run(() -> rename(wantedName));
+                if (!roster.isOther(node.id())) scheduler.run(greetings::announce);
+                else if (NodeNames.mustYield(roster.self(), node)) scheduler.run(() -> rename(wantedName));
             }
 
             @Override
             public void absent(NodeId node) {
                 LOG.info("{} is gone", node);
-                introductions.lost(node);
+                discovery.lost(node);
             }
         });
         rename(wantedName);
+        greetings.listen(logicalClock);
+        group.connect(this::greetStrangers);
+        greetings.setActive(true);
         transport
                 .links()
                 .handle(
                         Handshake.GREETING,
-                        (link, body) -> link.frames()
-                                .write(Handshake.ACCEPTED, Json.write(introductions.greeting(false, true))));
-        group.connect();
-        introductions.start();
-        introductions.greetAll(likelyMembers(), Duration.ofSeconds(1));
-        Background.every(ROUND, this::keepInTouch);
+                        (link, body) -> link.frames().write(Handshake.ACCEPTED, Json.write(greetings.ours(true))));
+        greetings.greetAll(likelyMembers(), Duration.ofSeconds(1));
+        timers.add(scheduler.every(ROUND, this::reconcileWithView));
+        timers.add(scheduler.every(BETWEEN_LOOKS_AT_THE_NETWORK, this::followTheNetwork));
     }
 
     private void rename(String wantedName) {
@@ -281,30 +286,48 @@ public final class Membership implements Closeable {
         });
     }
 
-    private void keepInTouch() throws IOException {
-        if (!introductions.isActive()) return;
-        boolean chores = round++ % ROUNDS_BETWEEN_CHORES == 0;
-        roster.dropSilent();
-        introductions.seek(chores && group.isCoordinator());
-        if (!chores) return;
+    /** Sends nothing while the roster and the view agree. */
+    private void reconcileWithView() {
+        roster.dropSilent(scheduler.millis());
+        roster.outsideView().forEach(node -> greetings.greet(node.id()));
+        group.suspect(roster.outdated());
+        greetStrangers();
+    }
+
+    private void greetStrangers() {
+        List<NodeId> strangers = roster.strangers();
+        strangers.forEach(greetings::greet);
+        List<NodeInfo> others = roster.others();
+        if (strangers.isEmpty() || others.isEmpty()) return;
+        // They may be new to this node, or have moved. Any member can say where they are.
+        NodeId guide =
+                others.get(ThreadLocalRandom.current().nextInt(others.size())).id();
+        messenger.ask(guide, CONTACTS, new Messenger.Nothing(), ROUND.dividedBy(2)).stream()
+                .flatMap(known -> known.contacts().stream())
+                .filter(contact -> strangers.contains(contact.id()))
+                .forEach(greetings::meet);
+    }
+
+    private void followTheNetwork() throws IOException {
         List<Nic> nics = transport.network().interfaces();
-        Scope scope = transport.scope();
-        roster.changeSelf(self ->
-                self.on(transport.endpoints(nics), scope.forRanks(nics), RdmaPort.readAll(RdmaPort.SYSFS, nics)));
-        beacon.pulse(scope.forAgents(nics), group.isCoordinator());
+        NodeInfo.Networks networks = NodeInfo.Networks.of(transport);
+        roster.changeSelf(self -> self.on(networks));
+        beacon.pulse(transport.scope().forAgents(nics), group.isCoordinator());
         for (PeerAddress peer : peers) {
             boolean met = roster.all().stream()
                     .flatMap(node -> node.endpoints().stream())
                     .anyMatch(endpoint ->
                             endpoint.port() == peer.port() && endpoint.address().equals(peer.host()));
-            if (!met) scout.explore(peer);
+            if (!met) finder.explore(peer);
         }
         transport.listenOn(nics);
     }
 
     private void enforce(Policy changed) {
         if (!changed.admits(identity.credential())) ousted.complete(changed.refusal(identity.credential()));
-        introductions.spreadPolicy(roster.self().id().equals(changed.owner()));
+        // The coordinator has a circuit to everyone, so it repeats the news in case the owner could not reach them all.
+        if (roster.self().id().equals(changed.owner()) || group.isCoordinator()) greetings.announce();
+        else group.coordinator().ifPresent(greetings::greet);
         for (Contact contact : transport.book().all()) {
             if (changed.admits(new Credential(contact.id(), contact.invite()))) continue;
             transport.book().forget(contact.id());
@@ -339,10 +362,9 @@ public final class Membership implements Closeable {
 
     @Override
     public void close() {
+        timers.forEach(Scheduler.Timer::cancel);
         beacon.close();
-        if (introductions.isActive()) {
-            introductions.stop();
-            group.close();
-        }
+        greetings.setActive(false);
+        group.close();
     }
 }

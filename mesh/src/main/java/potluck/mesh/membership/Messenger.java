@@ -1,112 +1,104 @@
 package potluck.mesh.membership;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.IOException;
-import java.net.ProtocolException;
-import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.Semaphore;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.core.NodeId;
 import potluck.core.Text;
 import potluck.platform.Json;
-import potluck.platform.time.Background;
 import potluck.platform.time.Futures;
-import potluck.platform.time.Uptime;
+import potluck.platform.time.Scheduler;
+import potluck.protocol.peer.Envelope;
 
 /** Typed messages between agents. Each feature declares its own topics and questions. */
 public final class Messenger {
     private static final Logger LOG = LoggerFactory.getLogger(Messenger.class);
-    private static final Duration REPEAT_AFTER = Duration.ofMillis(700);
     private static final int MAX_ANSWERING = 256;
-    private static final String ANSWER = "answer";
 
-    /** One-way messages, which may be lost, repeated or reordered. */
+    /** One-way messages, which may be lost or reordered. */
     public record Topic<T>(String name, Class<T> type) {}
 
-    /** Asked again until it is answered, so answering twice must do no harm. */
+    /** Asked once. It outlives a broken connection, but not the agent that it was sent to. */
     public record Question<Q, A>(String name, Class<Q> type, Class<A> answerType) {}
 
     /** For a question or answer with nothing to say. */
     public record Nothing() {}
 
-    /** A message as it travels: its topic, the number of its question if it has one, and JSON. */
-    @SuppressWarnings("ArrayRecordComponent") // never compared
-    record Envelope(String topic, long call, byte[] body) {
-        byte[] encode() {
-            byte[] name = topic.getBytes(UTF_8);
-            return ByteBuffer.allocate(1 + name.length + Long.BYTES + body.length)
-                    .put((byte) name.length)
-                    .put(name)
-                    .putLong(call)
-                    .put(body)
-                    .array();
-        }
+    /** Takes the bytes to other nodes. None of its methods blocks. */
+    interface Carrier {
+        void deliverTo(Receiver receiver);
 
-        static Envelope decode(byte[] bytes) throws ProtocolException {
-            int nameLength = bytes.length == 0 ? 0 : bytes[0] & 0xff;
-            int bodyStart = 1 + nameLength + Long.BYTES;
-            if (bytes.length < bodyStart) throw new ProtocolException("a message is cut short");
-            return new Envelope(
-                    new String(bytes, 1, nameLength, UTF_8),
-                    ByteBuffer.wrap(bytes).getLong(1 + nameLength),
-                    Arrays.copyOfRange(bytes, bodyStart, bytes.length));
-        }
+        void send(NodeId to, byte[] bytes);
+
+        /** Reliably, to every other member of the view. */
+        void sendToView(byte[] bytes);
+
+        /** Cancelling the result forgets the request. */
+        CompletableFuture<byte[]> request(NodeId to, byte[] bytes);
+    }
+
+    interface Receiver {
+        void receive(NodeId from, byte[] bytes, Consumer<byte[]> reply);
     }
 
     private interface Handler {
-        void handle(NodeId from, Envelope envelope) throws IOException;
+        void handle(NodeId from, byte[] body, Consumer<byte[]> reply) throws IOException;
     }
-
-    private record Call(NodeId node, long number) {}
 
     private final NodeId self;
-    private final BiConsumer<NodeId, byte[]> wire;
+    private final Carrier carrier;
+    private final Scheduler scheduler;
     private final Map<String, Handler> handlers = new ConcurrentHashMap<>();
-    private final Map<Call, CompletableFuture<byte[]>> asked = new ConcurrentHashMap<>();
-    private final Set<Call> answering = ConcurrentHashMap.newKeySet();
+    private final Semaphore roomToAnswer = new Semaphore(MAX_ANSWERING);
 
-    Messenger(NodeId self, BiConsumer<NodeId, byte[]> wire) {
+    Messenger(NodeId self, Carrier carrier, Scheduler scheduler) {
         this.self = self;
-        this.wire = wire;
-        handlers.put(ANSWER, (from, envelope) -> {
-            CompletableFuture<byte[]> waiting = asked.get(new Call(from, envelope.call()));
-            if (waiting != null) waiting.complete(envelope.body());
-        });
+        this.carrier = carrier;
+        this.scheduler = scheduler;
+        carrier.deliverTo(this::receive);
     }
 
+    private static byte[] encode(String topic, Object message) {
+        return new Envelope(topic, Json.write(message)).encode();
+    }
+
+    /** To any node, in the view or not. Never blocks. */
     public <T> void send(NodeId to, Topic<T> topic, T message) {
-        post(to, new Envelope(topic.name(), 0, Json.write(message)));
+        byte[] bytes = encode(topic.name(), message);
+        if (to.equals(self)) receive(self, bytes, answer -> {});
+        else carrier.send(to, bytes);
     }
 
-    /** {@code listener} runs on a thread of JGroups, and must not block. */
+    <T> void sendToView(Topic<T> topic, T message) {
+        carrier.sendToView(encode(topic.name(), message));
+    }
+
+    /** {@code listener} may run on the thread that reads a circuit, and must not block. */
     public <T> void listen(Topic<T> topic, BiConsumer<NodeId, T> listener) {
-        handlers.put(topic.name(), (from, envelope) -> listener.accept(from, Json.read(envelope.body(), topic.type())));
+        handlers.put(topic.name(), (from, body, reply) -> listener.accept(from, Json.read(body, topic.type())));
     }
 
     /** {@code answerer} may block. */
     public <Q, A> void answer(Question<Q, A> question, BiFunction<NodeId, Q, A> answerer) {
-        handlers.put(question.name(), (from, envelope) -> {
-            Q asking = Json.read(envelope.body(), question.type());
-            Call call = new Call(from, envelope.call());
-            if (answering.size() >= MAX_ANSWERING || !answering.add(call)) return;
-            Background.run(() -> {
+        handlers.put(question.name(), (from, body, reply) -> {
+            Q asking = Json.read(body, question.type());
+            if (!roomToAnswer.tryAcquire()) return;
+            scheduler.run(() -> {
                 try {
-                    post(from, new Envelope(ANSWER, call.number(), Json.write(answerer.apply(from, asking))));
+                    reply.accept(Json.write(answerer.apply(from, asking)));
                 } finally {
-                    answering.remove(call);
+                    roomToAnswer.release();
                 }
             });
         });
@@ -114,50 +106,47 @@ public final class Messenger {
 
     /** Blocks. Empty if no answer came in time. The node may be this one. */
     public <Q, A> Optional<A> ask(NodeId node, Question<Q, A> question, Q asking, Duration patience) {
-        Call call = new Call(node, ThreadLocalRandom.current().nextLong());
-        Envelope envelope = new Envelope(question.name(), call.number(), Json.write(asking));
-        CompletableFuture<byte[]> answer = new CompletableFuture<>();
-        asked.put(call, answer);
-        try {
-            long deadline = Uptime.millis() + patience.toMillis();
-            for (long left = patience.toMillis();
-                    left > 0 && !Thread.currentThread().isInterrupted();
-                    left = deadline - Uptime.millis()) {
-                post(node, envelope);
-                Optional<byte[]> body =
-                        Futures.within(Duration.ofMillis(Math.min(left, REPEAT_AFTER.toMillis())), answer);
-                if (body.isPresent()) return Optional.of(Json.read(body.get(), question.answerType()));
-            }
-        } catch (IOException e) {
-            LOG.warn("cannot read the answer of {} to {}: {}", node, question.name(), e.toString());
-        } finally {
-            asked.remove(call);
-        }
-        return Optional.empty();
+        return await(node, question, request(node, encode(question.name(), asking)), patience);
     }
 
     /** Asks all at once. The result keeps their order, and lacks those that did not answer. */
     public <Q, A> Map<NodeId, A> askAll(List<NodeInfo> nodes, Question<Q, A> question, Q asking, Duration patience) {
-        List<Optional<A>> answers = Background.map(nodes, node -> ask(node.id(), question, asking, patience));
-        Map<NodeId, A> result = new LinkedHashMap<>();
-        for (int i = 0; i < nodes.size(); i++) {
-            NodeId node = nodes.get(i).id();
-            answers.get(i).ifPresent(answer -> result.put(node, answer));
+        long deadline = scheduler.millis() + patience.toMillis();
+        byte[] bytes = encode(question.name(), asking);
+        Map<NodeId, CompletableFuture<byte[]>> requests = new LinkedHashMap<>();
+        nodes.forEach(node -> requests.computeIfAbsent(node.id(), id -> request(id, bytes)));
+        Map<NodeId, A> answers = new LinkedHashMap<>();
+        requests.forEach(
+                (node, request) -> await(node, question, request, Duration.ofMillis(deadline - scheduler.millis()))
+                        .ifPresent(answer -> answers.put(node, answer)));
+        return answers;
+    }
+
+    private CompletableFuture<byte[]> request(NodeId node, byte[] bytes) {
+        if (!node.equals(self)) return carrier.request(node, bytes);
+        CompletableFuture<byte[]> answer = new CompletableFuture<>();
+        receive(self, bytes, answer::complete);
+        return answer;
+    }
+
+    private static <A> Optional<A> await(
+            NodeId node, Question<?, A> question, CompletableFuture<byte[]> request, Duration patience) {
+        try {
+            Optional<byte[]> body = Futures.within(patience, request);
+            if (body.isPresent()) return Optional.of(Json.read(body.get(), question.answerType()));
+            request.cancel(false);
+        } catch (IOException e) {
+            LOG.warn("cannot read the answer of {} to {}: {}", node, question.name(), Text.printable(e.toString()));
         }
-        return result;
+        return Optional.empty();
     }
 
-    private void post(NodeId to, Envelope envelope) {
-        if (to.equals(self)) receive(self, envelope.encode());
-        else wire.accept(to, envelope.encode());
-    }
-
-    void receive(NodeId from, byte[] bytes) {
+    private void receive(NodeId from, byte[] bytes, Consumer<byte[]> reply) {
         try {
             Envelope envelope = Envelope.decode(bytes);
             // A newer peer may have topics that this agent lacks.
             Handler handler = handlers.get(envelope.topic());
-            if (handler != null) handler.handle(from, envelope);
+            if (handler != null) handler.handle(from, envelope.body(), reply);
         } catch (IOException e) {
             LOG.warn("dropped a message from {}: {}", from, Text.printable(e.toString()));
         }

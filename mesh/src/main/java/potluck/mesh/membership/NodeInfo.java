@@ -4,6 +4,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import potluck.core.NodeId;
 import potluck.mesh.network.Contact;
+import potluck.mesh.network.Transport;
 import potluck.platform.host.Endpoint;
 import potluck.platform.host.Machine;
 import potluck.platform.host.Nic;
@@ -14,31 +15,11 @@ import potluck.platform.settings.PortRange;
 /**
  * What a node says of itself.
  *
- * @param incarnation new at each start of its agent
  * @param serial grows with each change within an incarnation
  * @param seniority of two nodes that want one name, the lower keeps it
- * @param rankNics the interfaces that its ranks may use
- * @param ports the only ports that its jobs may listen on
- * @param lentMemory how many bytes other people's jobs may use there
  */
 public record NodeInfo(
-        NodeId id,
-        int incarnation,
-        long serial,
-        String name,
-        long seniority,
-        String invite,
-        String release,
-        List<Endpoint> endpoints,
-        List<Nic> rankNics,
-        @Nullable PortRange ports,
-        List<RdmaPort> rdma,
-        Machine machine,
-        List<String> tags,
-        boolean sandbox,
-        long lentMemory,
-        int slots,
-        String state) {
+        Fixed fixed, long serial, String name, long seniority, Networks networks, int slots, String state) {
     public static final String READY = "ready";
     public static final String PAUSED = "paused";
     public static final String IN_USE = "in-use";
@@ -47,20 +28,97 @@ public record NodeInfo(
         if (!Labels.isValid(name) || slots < 0) throw new IllegalArgumentException("not a node's description");
     }
 
+    /**
+     * What stays the same until its agent starts again.
+     *
+     * @param incarnation new at each start of its agent
+     * @param ports the only ports that its jobs may listen on
+     * @param lentMemory how many bytes other people's jobs may use there
+     */
+    public record Fixed(
+            NodeId id,
+            int incarnation,
+            String invite,
+            String release,
+            @Nullable PortRange ports,
+            Machine machine,
+            List<String> tags,
+            boolean sandbox,
+            long lentMemory) {}
+
+    /** Where its agent listens, and the interfaces that its ranks may use. */
+    public record Networks(List<Endpoint> endpoints, List<Nic> rankNics, List<RdmaPort> rdma) {
+        public static Networks of(Transport transport) {
+            List<Nic> nics = transport.network().interfaces();
+            return new Networks(
+                    transport.endpoints(nics),
+                    transport.scope().forRanks(nics),
+                    RdmaPort.readAll(RdmaPort.SYSFS, nics));
+        }
+    }
+
+    public NodeId id() {
+        return fixed.id();
+    }
+
+    public int incarnation() {
+        return fixed.incarnation();
+    }
+
+    public String invite() {
+        return fixed.invite();
+    }
+
+    public String release() {
+        return fixed.release();
+    }
+
+    public @Nullable PortRange ports() {
+        return fixed.ports();
+    }
+
+    public Machine machine() {
+        return fixed.machine();
+    }
+
+    public List<String> tags() {
+        return fixed.tags();
+    }
+
+    public boolean sandbox() {
+        return fixed.sandbox();
+    }
+
+    public long lentMemory() {
+        return fixed.lentMemory();
+    }
+
+    public List<Endpoint> endpoints() {
+        return networks.endpoints();
+    }
+
+    public List<Nic> rankNics() {
+        return networks.rankNics();
+    }
+
+    public List<RdmaPort> rdma() {
+        return networks.rdma();
+    }
+
     public boolean isReady() {
         return state.equals(READY);
     }
 
     public boolean sharesMachineWith(NodeInfo other) {
-        return machine.key().equals(other.machine.key());
+        return machine().key().equals(other.machine().key());
     }
 
     public Contact contact() {
-        return new Contact(id, name, invite, endpoints);
+        return new Contact(id(), name, invite(), endpoints());
     }
 
     public List<String> fabrics() {
-        return rdma.stream()
+        return rdma().stream()
                 .filter(RdmaPort::isUsable)
                 .map(RdmaPort::fabric)
                 .distinct()
@@ -68,67 +126,16 @@ public record NodeInfo(
     }
 
     public NodeInfo named(String newName, long newSeniority) {
-        return new NodeInfo(
-                id,
-                incarnation,
-                serial + 1,
-                newName,
-                newSeniority,
-                invite,
-                release,
-                endpoints,
-                rankNics,
-                ports,
-                rdma,
-                machine,
-                tags,
-                sandbox,
-                lentMemory,
-                slots,
-                state);
+        return new NodeInfo(fixed, serial + 1, newName, newSeniority, networks, slots, state);
     }
 
     public NodeInfo lending(int newSlots, String newState) {
         if (slots == newSlots && state.equals(newState)) return this;
-        return new NodeInfo(
-                id,
-                incarnation,
-                serial + 1,
-                name,
-                seniority,
-                invite,
-                release,
-                endpoints,
-                rankNics,
-                ports,
-                rdma,
-                machine,
-                tags,
-                sandbox,
-                lentMemory,
-                newSlots,
-                newState);
+        return new NodeInfo(fixed, serial + 1, name, seniority, networks, newSlots, newState);
     }
 
-    public NodeInfo on(List<Endpoint> newEndpoints, List<Nic> newRankNics, List<RdmaPort> newRdma) {
-        if (endpoints.equals(newEndpoints) && rankNics.equals(newRankNics) && rdma.equals(newRdma)) return this;
-        return new NodeInfo(
-                id,
-                incarnation,
-                serial + 1,
-                name,
-                seniority,
-                invite,
-                release,
-                newEndpoints,
-                newRankNics,
-                ports,
-                newRdma,
-                machine,
-                tags,
-                sandbox,
-                lentMemory,
-                slots,
-                state);
+    NodeInfo on(Networks newNetworks) {
+        if (networks.equals(newNetworks)) return this;
+        return new NodeInfo(fixed, serial + 1, name, seniority, newNetworks, slots, state);
     }
 }

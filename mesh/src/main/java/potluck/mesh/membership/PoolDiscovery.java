@@ -1,9 +1,14 @@
 package potluck.mesh.membership;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jgroups.Address;
 import org.jgroups.BytesMessage;
 import org.jgroups.Message;
@@ -13,19 +18,34 @@ import org.jgroups.protocols.PingHeader;
 import org.jgroups.util.Responses;
 import org.jspecify.annotations.Nullable;
 import potluck.core.NodeId;
+import potluck.mesh.network.AddressBook;
+import potluck.mesh.network.Contact;
+import potluck.platform.time.Clock;
 
-/** JGroups' discovery, fed with the nodes that {@link Introductions} has found. */
+/** Chooses whom JGroups asks, first to join a view and then to find views that it can merge with. */
 final class PoolDiscovery extends Discovery {
     private static final short PROTOCOL_ID = 1102;
-    private static final int MAX_ASKED_FOR_MERGE = 8;
+    private static final int MAX_ASKED_OF_A_KIND = 4;
+    private static final int ROUNDS_BETWEEN_WIDE_SEARCHES = 3;
+    private static final Duration RECENTLY = Duration.ofMinutes(10);
 
     private final Roster roster;
-    private final Supplier<List<NodeId>> candidates;
+    private final AddressBook book;
+    private final Supplier<List<NodeId>> likelyMembers;
+    private final Clock clock;
+    private final Map<NodeId, Long> lostAt = new ConcurrentHashMap<>();
+    private final AtomicInteger round = new AtomicInteger();
 
-    PoolDiscovery(Roster roster, Supplier<List<NodeId>> candidates) {
+    PoolDiscovery(Roster roster, AddressBook book, Supplier<List<NodeId>> likelyMembers, Clock clock) {
         this.roster = roster;
-        this.candidates = candidates;
+        this.book = book;
+        this.likelyMembers = likelyMembers;
+        this.clock = clock;
         setId(PROTOCOL_ID);
+    }
+
+    void lost(NodeId node) {
+        lostAt.put(node, clock.millis());
     }
 
     @Override
@@ -35,7 +55,7 @@ final class PoolDiscovery extends Discovery {
 
     @Override
     protected void findMembers(@Nullable List<Address> members, boolean initial, Responses responses) {
-        List<NodeId> asked = initial ? candidates.get() : toMergeWith();
+        List<NodeId> asked = initial ? likelyMembers.get() : toMergeWith();
         // Only a first discovery waits for its answers; later ones reach MERGE3 through its callback.
         if (!initial || asked.isEmpty()) responses.done();
         NodeId self = roster.self().id();
@@ -51,11 +71,27 @@ final class PoolDiscovery extends Discovery {
         }
     }
 
-    /** Nobody, in a settled pool. If every member asked every other, the cost would grow as the square. */
+    /** Nobody, if all are there. Only the coordinator asks, and only a few, so that the cost does not grow. */
     private List<NodeId> toMergeWith() {
+        lostAt.values().removeIf(time -> clock.millis() - time > RECENTLY.toMillis());
         if (!is_coord) return List.of();
-        List<NodeInfo> outside = new ArrayList<>(roster.outsideView());
-        Collections.shuffle(outside);
-        return outside.stream().map(NodeInfo::id).limit(MAX_ASKED_FOR_MERGE).toList();
+        List<NodeId> absent = book.all().stream()
+                .map(Contact::id)
+                .filter(node -> roster.find(node).isEmpty())
+                .toList();
+        boolean wide = round.getAndIncrement() % ROUNDS_BETWEEN_WIDE_SEARCHES == 0;
+        return Stream.of(
+                        roster.outsideView().stream().map(NodeInfo::id).toList(),
+                        absent.stream()
+                                .filter(node -> wide || lostAt.containsKey(node))
+                                .toList())
+                .flatMap(PoolDiscovery::aFewOf)
+                .toList();
+    }
+
+    private static Stream<NodeId> aFewOf(List<NodeId> nodes) {
+        List<NodeId> shuffled = new ArrayList<>(nodes);
+        Collections.shuffle(shuffled);
+        return shuffled.stream().limit(MAX_ASKED_OF_A_KIND);
     }
 }

@@ -8,14 +8,15 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import potluck.core.NodeId;
-import potluck.platform.time.Uptime;
+import potluck.mesh.network.OtherVersion;
 
 /**
- * The pool as this node sees it. A node is present while JGroups' view has it, or while it keeps answering
- * greetings. So a newcomer counts at once, even if the view's coordinator has just vanished.
+ * The pool as this node sees it. A node is present while JGroups' view has it. Until the view takes it in, it
+ * counts as long as it answers greetings, so a newcomer is of use even if the view's coordinator has just vanished.
  */
 public final class Roster {
     private static final long UNCONFIRMED_STAY_MILLIS = 8000;
@@ -30,10 +31,12 @@ public final class Roster {
 
     private final Map<NodeId, NodeInfo> others = new LinkedHashMap<>();
     private final Map<NodeId, Long> heardAt = new HashMap<>();
+    private final Map<NodeId, Incarnation> saidGoodbye = new HashMap<>();
     private final List<Watcher> watchers = new CopyOnWriteArrayList<>();
     private Set<Incarnation> view = Set.of();
     private long highestCounter;
     private volatile NodeInfo self;
+    private volatile Supplier<List<OtherVersion>> otherVersions = List::of;
 
     public Roster(NodeInfo self) {
         this.self = self;
@@ -77,6 +80,15 @@ public final class Roster {
         return node.equals(self.id()) ? Optional.of(self) : Optional.ofNullable(others.get(node));
     }
 
+    /** The members that cannot be here, since they or this node must be upgraded first. */
+    public List<OtherVersion> otherVersions() {
+        return otherVersions.get();
+    }
+
+    void takeOtherVersionsFrom(Supplier<List<OtherVersion>> source) {
+        otherVersions = source;
+    }
+
     public boolean isOther(NodeId node) {
         return !node.equals(self.id());
     }
@@ -94,8 +106,10 @@ public final class Roster {
     }
 
     /** {@code node} has itself said this. */
-    synchronized void heard(NodeInfo node, long counter) {
-        heardAt.put(node.id(), Uptime.millis());
+    synchronized void heard(NodeInfo node, long counter, long nowMillis) {
+        // Its last news may be handled after its goodbye.
+        if (Incarnation.of(node).equals(saidGoodbye.get(node.id()))) return;
+        heardAt.put(node.id(), nowMillis);
         highestCounter = Math.max(highestCounter, counter);
         NodeInfo known = others.get(node.id());
         if (known != null && known.incarnation() == node.incarnation() && known.serial() >= node.serial()) return;
@@ -111,15 +125,24 @@ public final class Roster {
         dropped.forEach(node -> remove(node.id()));
     }
 
-    synchronized void dropSilent() {
+    synchronized void dropSilent(long nowMillis) {
         for (NodeInfo node : outsideView()) {
-            if (Uptime.millis() - heardAt.getOrDefault(node.id(), 0L) > UNCONFIRMED_STAY_MILLIS) remove(node.id());
+            if (nowMillis - heardAt.getOrDefault(node.id(), 0L) > UNCONFIRMED_STAY_MILLIS) remove(node.id());
         }
+    }
+
+    synchronized void saidGoodbye(NodeId node) {
+        find(node).ifPresent(known -> saidGoodbye.put(node, Incarnation.of(known)));
+        remove(node);
     }
 
     synchronized void remove(NodeId node) {
         heardAt.remove(node);
         if (others.remove(node) != null) watchers.forEach(watcher -> watcher.absent(node));
+    }
+
+    synchronized boolean hasView() {
+        return !view.isEmpty();
     }
 
     private boolean isInView(NodeInfo node) {
@@ -130,13 +153,21 @@ public final class Roster {
         return others.values().stream().filter(node -> !isInView(node)).toList();
     }
 
-    /** Members of the view that have not introduced themselves. */
+    /** Members of the view that have not greeted this node. */
     synchronized List<NodeId> strangers() {
         return view.stream()
-                .filter(member -> !find(member.node())
-                        .map(known -> known.id().equals(self.id()) || isInView(known))
-                        .orElse(false))
                 .map(Incarnation::node)
+                .filter(node -> find(node).isEmpty())
+                .toList();
+    }
+
+    /** Members of the view whose agent has said goodbye, or has started again. */
+    synchronized List<Incarnation> outdated() {
+        return view.stream()
+                .filter(member -> member.equals(saidGoodbye.get(member.node()))
+                        || find(member.node())
+                                .filter(known -> known.incarnation() != member.number())
+                                .isPresent())
                 .toList();
     }
 }

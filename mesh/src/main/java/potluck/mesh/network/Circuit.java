@@ -21,7 +21,7 @@ import potluck.protocol.peer.Handshake.Hello;
 
 /** Keeps one link under the session with one peer for as long as it is needed, and decides when the session is over. */
 final class Circuit {
-    static final Duration GIVE_UP_AFTER = Duration.ofSeconds(30);
+    private static final Duration GIVE_UP_AFTER = Duration.ofSeconds(30);
 
     // Most pairs speak only when one of them joins. Closing those links keeps their number linear.
     static final Duration CLOSE_IDLE_AFTER = Duration.ofSeconds(30);
@@ -29,7 +29,7 @@ final class Circuit {
     private static final Logger LOG = LoggerFactory.getLogger(Circuit.class);
 
     // After a cable is back, TCP may wait minutes before it sends again. A fresh connection does not.
-    private static final long REDIAL_AFTER_MILLIS = 3500;
+    private static final long REDIAL_AFTER_MILLIS = 4000;
     private static final Duration BETWEEN_DIALS = Duration.ofMillis(400);
 
     // A firewall may be what refuses us. A peer that is alive behind one dials again within this time.
@@ -178,13 +178,18 @@ final class Circuit {
         if (wire != null || overtaken) return;
         failedDials++;
         dialProblem = Causes.of(error);
-        messages.clear();
-        notifyAll();
-        if (session == null) return;
         if (error instanceof Links.RefusedException) end(dialProblem);
-        else if (error instanceof Dialer.UnreachableException unreachable
+        else if (isDead(error)) end("its agent has ended");
+        // While a session lasts, its messages wait for the next link.
+        if (session == null) messages.clear();
+        notifyAll();
+    }
+
+    private boolean isDead(IOException dialError) {
+        return session != null
+                && dialError instanceof Dialer.UnreachableException unreachable
                 && unreachable.nothingListens(session.remoteAddress())
-                && (weDialled || scheduler.millis() - lostAt >= DIAL_BACK_MILLIS)) end("its agent has ended");
+                && (weDialled || scheduler.millis() - lostAt >= DIAL_BACK_MILLIS);
     }
 
     private synchronized void dialEnded(boolean worked) {

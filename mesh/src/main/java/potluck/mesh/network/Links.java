@@ -60,6 +60,7 @@ public final class Links implements Closeable {
     private final Tls tls;
     private final Credential self;
     private final PolicyStore policy;
+    private final AddressBook book;
     private final OtherVersions otherVersions;
     private final Set<Link> open = ConcurrentHashMap.newKeySet();
     private final Map<Character, Handler> handlers = new ConcurrentHashMap<>();
@@ -71,6 +72,7 @@ public final class Links implements Closeable {
         this.tls = new Tls(identity);
         this.self = identity.credential();
         this.policy = policy;
+        this.book = book;
         this.otherVersions = new OtherVersions(book, scheduler);
         policy.onChange(changed -> scheduler.after(
                 EVICTION_GRACE,
@@ -83,6 +85,10 @@ public final class Links implements Closeable {
 
     public void handleOtherVersions(OtherVersionHandler handler) {
         otherVersionHandler = handler;
+    }
+
+    public void sawOtherVersion(Link link, int version) {
+        otherVersions.met(link, version);
     }
 
     public List<OtherVersion> otherVersions() {
@@ -162,7 +168,9 @@ public final class Links implements Closeable {
 
     private void serve(Link link, Handshake.Opening opening) throws IOException {
         if (opening.version() != Handshake.VERSION) {
-            otherVersions.met(link, opening.version());
+            // One that only tried to join is told so itself, and is no member.
+            if (opening.kind() != Handshake.GREETING
+                    || book.find(link.peer().node()).isPresent()) sawOtherVersion(link, opening.version());
             if (!otherVersionHandler.serve(link, opening)) refuse(link, versionMismatch(link, opening.version()));
             return;
         }

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The messages that wait to go to one peer. They belong to no session yet, so they may go in a later one. */
 final class MessageQueue {
-    static final int MAX_MESSAGES = 1024;
+    private static final int MAX_MESSAGES = 1024;
 
     private final Deque<byte[]> messages = new ArrayDeque<>();
 

@@ -24,7 +24,7 @@ import potluck.protocol.peer.CircuitFrame.Kind;
  * takes frames from it and brings frames to it, and another wire can take over at any moment.
  */
 final class Multiplexer implements CircuitStream.Carrier {
-    static final int MAX_STREAMS = 4096;
+    private static final int MAX_STREAMS = 4096;
     private static final int MAX_URGENT_FRAMES = 8 * MAX_STREAMS;
 
     // A stream with less than this on its way is not sending bulk data, and need not wait for the window.
@@ -33,6 +33,10 @@ final class Multiplexer implements CircuitStream.Carrier {
 
     // Any socket's buffer takes a frame on top of this.
     private static final int SURELY_BUFFERED_BYTES = 8 << 10;
+
+    // A little more than lies between two heartbeats, so that in an idle pool they take all acknowledgements along.
+    private static final long ACK_WAITS_MILLIS = 2200;
+    private static final long NEVER = Long.MAX_VALUE;
 
     /** Carries the frames for a while. */
     interface Wire {
@@ -66,7 +70,7 @@ final class Multiplexer implements CircuitStream.Carrier {
     private @Nullable String endedBecause;
     private int lastOpened;
     private long received;
-    private boolean ackOwed;
+    private long ackOwedSince = NEVER;
     private boolean ackDue;
     private boolean goodbyeDue;
     private long heardAt;
@@ -183,7 +187,7 @@ final class Multiplexer implements CircuitStream.Carrier {
     /** Sends the acknowledgement that no other frame has taken along, and a ping if the peer has been quiet that long. */
     void tick(long pingAfterMillis) {
         boolean due = locked(() -> {
-            ackDue |= ackOwed;
+            ackDue |= ackOwedSince <= clock.millis() - ACK_WAITS_MILLIS;
             if (unacknowledged.isEmpty() && urgent.isEmpty() && clock.millis() - heardAt >= pingAfterMillis)
                 urgent.add(CircuitFrame.empty(Kind.PING, 0));
             return ackDue || !urgent.isEmpty();
@@ -222,7 +226,10 @@ final class Multiplexer implements CircuitStream.Carrier {
             while (buffer.position() < SURELY_BUFFERED_BYTES) {
                 CircuitFrame frame = next();
                 if (frame == null) break;
-                write(frame, unacknowledged.add(frame), buffer);
+                boolean timed = unacknowledged.add(frame);
+                boolean manyMessages =
+                        frame.stream() == 0 && unacknowledged.bytesOf(0) >= MAX_MESSAGE_BYTES_ON_THEIR_WAY / 2;
+                write(frame, timed || manyMessages, buffer);
             }
             if (ackDue) write(CircuitFrame.empty(Kind.ACK, 0), false, buffer);
         } finally {
@@ -232,7 +239,7 @@ final class Multiplexer implements CircuitStream.Carrier {
 
     private void write(CircuitFrame frame, boolean ackNow, ByteBuffer buffer) {
         new CircuitFrame.Stamped(frame, received, ackNow).writeTo(buffer);
-        ackOwed = false;
+        ackOwedSince = NEVER;
         ackDue = false;
         noteUse(frame);
     }
@@ -280,7 +287,7 @@ final class Multiplexer implements CircuitStream.Carrier {
             unacknowledged.acknowledge(stamped.acknowledged());
             if (frame.kind() != Kind.ACK) {
                 received++;
-                ackOwed = true;
+                ackOwedSince = Math.min(ackOwedSince, heardAt);
                 ackDue |= stamped.ackNow();
                 noteUse(frame);
                 apply(frame);

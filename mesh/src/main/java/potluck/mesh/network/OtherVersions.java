@@ -10,7 +10,7 @@ import potluck.platform.time.Clock;
 /** The members that have lately been found to speak another version of the protocol. */
 final class OtherVersions {
     private static final int MAX_REMEMBERED = 256;
-    private static final Duration REMEMBERED_FOR = Duration.ofMinutes(10);
+    private static final Duration REMEMBERED_FOR = Duration.ofMinutes(2);
 
     private record Sighting(String address, int version, long atMillis) {}
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.logging.LogManager;
 import java.util.stream.Stream;
 import potluck.core.NodeId;
@@ -11,11 +12,16 @@ import potluck.core.reservation.Message;
 import potluck.mesh.TestNodeInfo;
 import potluck.platform.Json;
 import potluck.platform.SampleMessages;
+import potluck.platform.time.Scheduler;
+import potluck.protocol.peer.Envelope;
 
 /** A peer's bytes are dropped, or give a value that can be passed on unchanged. */
-public final class MessageFuzzer {
+public final class MessageFuzzer implements Messenger.Carrier {
     private static final NodeId PEER = new NodeId("birch");
-    private static final Messenger MESSENGER = new Messenger(new NodeId("ash"), (to, bytes) -> {});
+    private static final MessageFuzzer CARRIER = new MessageFuzzer();
+    private static final Messenger MESSENGER = new Messenger(new NodeId("ash"), CARRIER, new Scheduler(() -> 0));
+
+    private Messenger.Receiver receiver;
 
     private MessageFuzzer() {}
 
@@ -24,10 +30,9 @@ public final class MessageFuzzer {
                 .rdma(TestNodeInfo.infiniBand("ACTIVE", 100))
                 .build();
         return Stream.concat(
-                        SampleMessages.all().stream()
-                                .map(message -> new Messenger.Envelope("slots", 0, Json.write(message))),
-                        Stream.of(new Messenger.Envelope("node", 1, Json.write(node))))
-                .map(Messenger.Envelope::encode)
+                        SampleMessages.all().stream().map(message -> new Envelope("slots", Json.write(message))),
+                        Stream.of(new Envelope("node", Json.write(node))))
+                .map(Envelope::encode)
                 .toList();
     }
 
@@ -49,6 +54,22 @@ public final class MessageFuzzer {
     }
 
     public static void fuzzerTestOneInput(byte[] input) {
-        MESSENGER.receive(PEER, input);
+        CARRIER.receiver.receive(PEER, input, answer -> {});
+    }
+
+    @Override
+    public void deliverTo(Messenger.Receiver next) {
+        receiver = next;
+    }
+
+    @Override
+    public void send(NodeId to, byte[] bytes) {}
+
+    @Override
+    public void sendToView(byte[] bytes) {}
+
+    @Override
+    public CompletableFuture<byte[]> request(NodeId to, byte[] bytes) {
+        return new CompletableFuture<>();
     }
 }

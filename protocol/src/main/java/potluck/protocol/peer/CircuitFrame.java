@@ -10,7 +10,7 @@ import java.nio.ByteBuffer;
  * What travels on a circuit once the {@link Handshake} is over. Numbers are big-endian.
  *
  * <pre>
- * 1 byte    the kind; 128 is added to ask for an acknowledgement at once, and not within a second
+ * 1 byte    the kind; 128 is added to ask for an acknowledgement at once, and not within 3 s or so
  * 4 bytes   the stream, or 0
  * 8 bytes   the acknowledgement: how many numbered frames the sender has had
  * 2 bytes   the length of the payload, at most {@value #MAX_PAYLOAD}

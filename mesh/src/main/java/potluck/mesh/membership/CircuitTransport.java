@@ -23,20 +23,20 @@ import potluck.platform.host.Nic;
  * JGroups' transport, over the agent's circuits. Unlike JGroups' own TCP it shares one port with jobs and
  * staging, follows a node across addresses, and ties each message's source to the sender's certificate.
  */
-final class MeshTransport extends TP {
-    private static final Logger LOG = LoggerFactory.getLogger(MeshTransport.class);
+final class CircuitTransport extends TP {
+    private static final Logger LOG = LoggerFactory.getLogger(CircuitTransport.class);
     private static final short PROTOCOL_ID = 1101;
 
     // JGroups' own version and a byte of flags.
     private static final int PREAMBLE = 3;
 
     private final NodeId self;
-    private final BiConsumer<NodeId, byte[]> mesh;
+    private final BiConsumer<NodeId, byte[]> circuits;
     private final CompletableFuture<Boolean> open = new CompletableFuture<>();
 
-    MeshTransport(NodeId self, BiConsumer<NodeId, byte[]> mesh) {
+    CircuitTransport(NodeId self, BiConsumer<NodeId, byte[]> circuits) {
         this.self = self;
-        this.mesh = mesh;
+        this.circuits = circuits;
         setId(PROTOCOL_ID);
         setBindAddress(Ipv4.toInet(Nic.LOOPBACK.address()));
         setBundlerType("no-bundler");
@@ -78,7 +78,8 @@ final class MeshTransport extends TP {
     @Override
     protected void sendTo(Address destination, byte[] data, int offset, int length) {
         NodeId node = Incarnation.nodeOf(destination);
-        if (!node.equals(self)) mesh.accept(node, Arrays.copyOfRange(data, offset, offset + length));
+        if (open.isDone() && !node.equals(self))
+            circuits.accept(node, Arrays.copyOfRange(data, offset, offset + length));
     }
 
     @Override
@@ -91,15 +92,26 @@ final class MeshTransport extends TP {
     }
 
     void deliver(Credential sender, byte[] data) {
-        if (!open.isDone() || data.length < PREAMBLE) return;
+        if (!open.isDone()) return;
         try {
-            Message message = Util.readMessage(new ByteArrayDataInputStream(data, PREAMBLE, data.length - PREAMBLE));
-            if (!Incarnation.nodeOf(message.src()).equals(sender.node()))
-                throw new ProtocolException("it names another source");
-            if (!unicastDestMismatch(message.dest()))
-                msg_processing_policy.process(message, message.isFlagSet(Message.Flag.OOB));
-        } catch (IOException | ClassNotFoundException | RuntimeException e) {
+            Message message = parse(sender, data);
+            if (unicastDestMismatch(message.dest())) return;
+            // Nothing that handles these blocks, so they are spared the wait for a thread of JGroups.
+            if (message.isFlagSet(Message.Flag.NO_RELIABILITY))
+                passMessageUp(message, true, message.dest() == null, true);
+            else msg_processing_policy.process(message, message.isFlagSet(Message.Flag.OOB));
+        } catch (IOException | RuntimeException e) {
             LOG.warn("dropped a message from {}: {}", sender.node(), e.toString());
         }
+    }
+
+    static Message parse(Credential sender, byte[] data) throws IOException {
+        try {
+            Message message = Util.readMessage(new ByteArrayDataInputStream(data, PREAMBLE, data.length - PREAMBLE));
+            if (Incarnation.nodeOf(message.src()).equals(sender.node())) return message;
+        } catch (ClassNotFoundException | RuntimeException e) {
+            throw new IOException("not a message of JGroups", e);
+        }
+        throw new ProtocolException("it names another source");
     }
 }
