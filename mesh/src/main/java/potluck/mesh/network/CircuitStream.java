@@ -9,7 +9,6 @@ import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.ArrayDeque;
-import java.util.Arrays;
 import java.util.Deque;
 import java.util.Objects;
 import java.util.concurrent.locks.Condition;
@@ -30,6 +29,8 @@ final class CircuitStream implements PeerStream {
         Credential peer();
 
         String remoteAddress();
+
+        SpareBuffers buffers();
 
         /** With the lock held: the stream has a frame in its outbox. */
         void hasOutput(CircuitStream stream);
@@ -235,7 +236,8 @@ final class CircuitStream implements PeerStream {
                 count += part;
                 readOffset += part;
                 if (readOffset == payload.length) {
-                    creditOwed += inbox.removeFirst().cost();
+                    creditOwed += inbox.getFirst().cost();
+                    carrier.buffers().recycle(inbox.removeFirst());
                     readOffset = 0;
                 }
             }
@@ -265,8 +267,9 @@ final class CircuitStream implements PeerStream {
                     while (next < end && hasRoom()) {
                         int size = Math.min(
                                 end - next, Math.min(credit - CircuitFrame.OVERHEAD, CircuitFrame.MAX_PAYLOAD));
-                        CircuitFrame frame =
-                                new CircuitFrame(Kind.DATA, id, Arrays.copyOfRange(bytes, next, next + size));
+                        CircuitFrame frame = new CircuitFrame(
+                                Kind.DATA, id, carrier.buffers().take(size));
+                        System.arraycopy(bytes, next, frame.payload(), 0, size);
                         credit -= frame.cost();
                         next += size;
                         enqueue(frame);

@@ -56,7 +56,7 @@ final class LinkWire implements Multiplexer.Wire {
     boolean read() throws IOException {
         InputStream in = link.in();
         while (true) {
-            CircuitFrame.Stamped stamped = CircuitFrame.Stamped.read(in);
+            CircuitFrame.Stamped stamped = CircuitFrame.Stamped.read(in, session.buffers()::take);
             if (!session.receive(this, stamped)) return false;
             if (stamped.frame().kind() == CircuitFrame.Kind.GOODBYE) return true;
         }

@@ -64,6 +64,7 @@ final class Multiplexer implements CircuitStream.Carrier {
 
     // In the order of their turns.
     private final Set<CircuitStream> withOutput = new LinkedHashSet<>();
+    private final SpareBuffers buffers = new SpareBuffers();
     private final Unacknowledged unacknowledged;
     private volatile @Nullable Wire wire;
     private volatile String remoteAddress = "";
@@ -81,7 +82,7 @@ final class Multiplexer implements CircuitStream.Carrier {
         this.messages = messages;
         this.receiver = receiver;
         this.clock = clock;
-        unacknowledged = new Unacknowledged(clock);
+        unacknowledged = new Unacknowledged(clock, buffers);
     }
 
     private <T> T locked(Supplier<T> query) {
@@ -110,6 +111,11 @@ final class Multiplexer implements CircuitStream.Carrier {
     @Override
     public String remoteAddress() {
         return remoteAddress;
+    }
+
+    @Override
+    public SpareBuffers buffers() {
+        return buffers;
     }
 
     @Override
@@ -146,6 +152,7 @@ final class Multiplexer implements CircuitStream.Carrier {
     long detach() {
         return locked(() -> {
             wire = null;
+            buffers.clear();
             return received;
         });
     }
@@ -187,6 +194,8 @@ final class Multiplexer implements CircuitStream.Carrier {
     /** Sends the acknowledgement that no other frame has taken along, and a ping if the peer has been quiet that long. */
     void tick(long pingAfterMillis) {
         boolean due = locked(() -> {
+            // An idle circuit keeps none, and a busy one soon has new ones.
+            buffers.clear();
             ackDue |= ackOwedSince <= clock.millis() - ACK_WAITS_MILLIS;
             if (unacknowledged.isEmpty() && urgent.isEmpty() && clock.millis() - heardAt >= pingAfterMillis)
                 urgent.add(CircuitFrame.empty(Kind.PING, 0));

@@ -20,6 +20,7 @@ final class Unacknowledged {
     private record Sent(CircuitFrame frame, long atMillis, int timedBytes, boolean windowWasUsed) {}
 
     private final Clock clock;
+    private final SpareBuffers buffers;
     private final Deque<Sent> onThisLink = new ArrayDeque<>();
     private final Deque<CircuitFrame> toResend = new ArrayDeque<>();
     private final Map<Integer, Integer> bytesByStream = new HashMap<>();
@@ -29,7 +30,8 @@ final class Unacknowledged {
     private int untimedBytes;
     private long timedAt;
 
-    Unacknowledged(Clock clock) {
+    Unacknowledged(Clock clock, SpareBuffers buffers) {
+        this.buffers = buffers;
         this.clock = clock;
     }
 
@@ -86,6 +88,7 @@ final class Unacknowledged {
         for (; acknowledged < count; acknowledged++) {
             Sent sent = onThisLink.removeFirst();
             forget(sent.frame());
+            buffers.recycle(sent.frame());
             if (sent.timedBytes() > 0)
                 window.acknowledged(sent.timedBytes(), clock.millis() - sent.atMillis(), sent.windowWasUsed());
         }

@@ -59,7 +59,7 @@ public final class CircuitFuzzer implements Multiplexer.Wire, Multiplexer.Receiv
         streams.add(session.open(Purpose.JOB));
         streams.get(0).out().write(new byte[10]);
         try {
-            while (true) session.receive(this, CircuitFrame.Stamped.read(input));
+            while (true) session.receive(this, CircuitFrame.Stamped.read(input, byte[]::new));
         } catch (IOException e) {
             session.end("the input is over");
         }
@@ -82,7 +82,7 @@ public final class CircuitFuzzer implements Multiplexer.Wire, Multiplexer.Receiv
         session.fill(this, sent.clear());
         ByteArrayInputStream frames = new ByteArrayInputStream(sent.array(), 0, sent.position());
         try {
-            while (frames.available() > 0) CircuitFrame.Stamped.read(frames);
+            while (frames.available() > 0) CircuitFrame.Stamped.read(frames, byte[]::new);
         } catch (IOException e) {
             throw new AssertionError("it sent what it could not read itself", e);
         }

@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
+import java.util.function.IntFunction;
 
 /**
  * What travels on a circuit once the {@link Handshake} is over. Numbers are big-endian.
@@ -79,8 +80,8 @@ public record CircuitFrame(Kind kind, int stream, byte[] payload) {
     /** A frame with the part of the header that is set anew each time it is sent. */
     public record Stamped(CircuitFrame frame, long acknowledged, boolean ackNow) {
         /** Throws {@link EOFException} when the other side has closed. */
-        public static Stamped read(InputStream in) throws IOException {
-            ByteBuffer header = ByteBuffer.wrap(readFully(in, HEADER));
+        public static Stamped read(InputStream in, IntFunction<byte[]> bufferOfLength) throws IOException {
+            ByteBuffer header = ByteBuffer.wrap(readFully(in, new byte[HEADER]));
             int first = header.get() & 0xff;
             Kind kind = Kind.of(first & ~ACK_NOW);
             int stream = header.getInt();
@@ -93,7 +94,10 @@ public record CircuitFrame(Kind kind, int stream, byte[] payload) {
                 case ACK, PING, CLOSE, REJECT, GOODBYE -> length == 0;
             };
             if (!fits) throw new ProtocolException(kind + " with " + length + " bytes");
-            return new Stamped(new CircuitFrame(kind, stream, readFully(in, length)), acknowledged, first >= ACK_NOW);
+            return new Stamped(
+                    new CircuitFrame(kind, stream, readFully(in, bufferOfLength.apply(length))),
+                    acknowledged,
+                    first >= ACK_NOW);
         }
 
         public void writeTo(ByteBuffer buffer) {
@@ -105,9 +109,8 @@ public record CircuitFrame(Kind kind, int stream, byte[] payload) {
         }
     }
 
-    private static byte[] readFully(InputStream in, int length) throws IOException {
-        byte[] bytes = new byte[length];
-        if (in.readNBytes(bytes, 0, length) < length) throw new EOFException("the connection was closed");
+    private static byte[] readFully(InputStream in, byte[] bytes) throws IOException {
+        if (in.readNBytes(bytes, 0, bytes.length) < bytes.length) throw new EOFException("the connection was closed");
         return bytes;
     }
 
