@@ -37,6 +37,10 @@ record CacheLayout(Path root) {
         return root.resolve("scratch");
     }
 
+    Path kept() {
+        return root.resolve("kept");
+    }
+
     Path jobs() {
         return root.resolve("jobs");
     }

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 import potluck.core.JobId;
 import potluck.share.content.Manifest;
 import potluck.share.content.Moment;
+import potluck.share.content.ResultPlaces;
 import potluck.share.mount.Area;
 import potluck.share.mount.JobDirectory;
 import potluck.share.results.Collector;
@@ -22,6 +23,7 @@ public final class PublishedJob implements Closeable {
     record Placement(Path directory, List<Area.Posting> postings, List<String> warnings) {}
 
     private final JobId job;
+    private final int attempt;
     private final JobTicket ticket;
     private final Placement placement;
     private final @Nullable Snapshot work;
@@ -30,8 +32,15 @@ public final class PublishedJob implements Closeable {
     private final AtomicBoolean closed = new AtomicBoolean();
     private volatile @Nullable SharedDirResults sharedResults;
 
-    PublishedJob(JobId job, JobTicket ticket, Placement placement, Map<String, Snapshot> bundles, Store.Pins pins) {
+    PublishedJob(
+            JobId job,
+            int attempt,
+            JobTicket ticket,
+            Placement placement,
+            Map<String, Snapshot> bundles,
+            Store.Pins pins) {
         this.job = job;
+        this.attempt = attempt;
         this.ticket = ticket;
         this.placement = placement;
         this.work = bundles.get(Share.WORK);
@@ -62,8 +71,9 @@ public final class PublishedJob implements Closeable {
      * that has changed since the job was {@code submitted} is never replaced.
      */
     public ResultMerger results(Path cwd, Path replacedDir, Moment submitted) {
-        Collector collector =
-                new Collector(job, cwd, replacedDir, work == null ? Map.of() : work.originals(), submitted);
+        ResultPlaces places =
+                new ResultPlaces(job, attempt, cwd.toAbsolutePath().normalize(), replacedDir);
+        Collector collector = new Collector(places, work == null ? Map.of() : work.originals(), submitted);
         if (!ticket.sharedDir()) return collector;
         SharedDirResults results = new SharedDirResults(
                 collector, placement.postings().get(0), work == null ? Manifest.EMPTY : work.manifest());

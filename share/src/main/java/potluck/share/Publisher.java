@@ -61,7 +61,7 @@ final class Publisher {
                     ? JobDirectory.writeLocal(localJobs, id, hostfile)
                     : postings.get(0).directory();
             var placement = new PublishedJob.Placement(directory, postings, warnings);
-            return new PublishedJob(job, ticket(id, bundles, postings, sharedDir), placement, bundles, pins);
+            return new PublishedJob(job, attempt, ticket(id, bundles, postings, sharedDir), placement, bundles, pins);
         } catch (IOException | RuntimeException e) {
             postings.forEach(posting -> posting.withdraw(false));
             pins.close();

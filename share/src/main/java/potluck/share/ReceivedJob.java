@@ -18,18 +18,26 @@ public final class ReceivedJob implements Closeable {
         void reportTo(ChangeSink sink) throws IOException;
     }
 
+    interface Release {
+        void run(boolean keepResults);
+    }
+
     record Workplace(Path directory, Changes changes) {}
 
     private final Bundles bundles;
     private final Workplace workplace;
     private final Path tempDir;
-    private final Runnable release;
+    private final Path keptAt;
+    private final Release release;
     private final AtomicBoolean closed = new AtomicBoolean();
+    private volatile boolean hasResults;
+    private volatile boolean stored;
 
-    ReceivedJob(Bundles bundles, Workplace workplace, Path tempDir, Runnable release) {
+    ReceivedJob(Bundles bundles, Workplace workplace, Path tempDir, Path keptAt, Release release) {
         this.bundles = bundles;
         this.workplace = workplace;
         this.tempDir = tempDir;
+        this.keptAt = keptAt;
         this.release = release;
     }
 
@@ -63,12 +71,25 @@ public final class ReceivedJob implements Closeable {
     /** Writes what the ranks, which must have ended, created or changed. It flushes {@code out} and leaves it open. */
     public void sendResults(OutputStream out) throws IOException {
         ResultStream stream = new ResultStream(out);
-        workplace.changes().reportTo(stream);
+        try {
+            workplace.changes().reportTo(stream);
+        } finally {
+            hasResults = !stream.isEmpty();
+        }
         stream.end();
+    }
+
+    /** The submitter has all that {@link #sendResults} wrote. Without this, closing moves the results to {@link #keptAt}. */
+    public void resultsAreStored() {
+        stored = true;
+    }
+
+    public Path keptAt() {
+        return keptAt;
     }
 
     @Override
     public void close() {
-        if (!closed.getAndSet(true)) release.run();
+        if (!closed.getAndSet(true)) release.run(hasResults && !stored);
     }
 }

@@ -32,6 +32,7 @@ import potluck.share.mount.MountFinder;
 import potluck.share.mount.MountGuard;
 import potluck.share.mount.MountedJob;
 import potluck.share.results.Baseline;
+import potluck.share.results.KeptResults;
 import potluck.share.staging.Fetcher;
 import potluck.share.store.Blob;
 import potluck.share.store.Store;
@@ -46,6 +47,7 @@ final class Reception {
 
     /** What all jobs on this node have in common. */
     record Node(
+            KeptResults kept,
             Store store,
             TreeCache trees,
             MountFinder finder,
@@ -106,7 +108,10 @@ final class Reception {
                 LOG.trace("{} belongs to another node's user, who opens it", path, e);
             }
             if (!stamp.isDirectory()) return;
-            for (Path child : Disk.list(path)) openToAll(child, pulse);
+            Disk.forEachChild(path, child -> {
+                openToAll(child, pulse);
+                return true;
+            });
         } catch (FileSystemException e) {
             LOG.debug("cannot look into {}", path, e);
         }
@@ -227,7 +232,12 @@ final class Reception {
     }
 
     private ReceivedJob finish(Bundles bundles, Workplace workplace, Path scratch) throws IOException {
-        return new ReceivedJob(bundles, workplace, Disk.createDirectory(scratch.resolve("tmp"), 0700), this::release);
+        Path temp = Disk.createDirectory(scratch.resolve("tmp"), 0700);
+        return new ReceivedJob(bundles, workplace, temp, node.kept().placeOf(ticket.id()), keep -> {
+            if (keep) node.kept().keep(workplace.directory(), ticket.id());
+            release();
+            node.kept().deleteExpired();
+        });
     }
 
     private void release() {

@@ -25,6 +25,7 @@ import potluck.share.mount.Area;
 import potluck.share.mount.MountFinder;
 import potluck.share.mount.MountGuard;
 import potluck.share.mount.MountedJob;
+import potluck.share.results.KeptResults;
 import potluck.share.staging.Fetcher;
 import potluck.share.staging.PieceServer;
 import potluck.share.store.Packer;
@@ -96,7 +97,10 @@ public final class Share implements Closeable {
         publisher = new Publisher(store, areas, cache.jobs());
         server = new PieceServer(store, patience);
         offers = new Offers(packer, publisher, cache.scratch());
+        KeptResults kept = new KeptResults(cache.kept());
+        kept.deleteExpired();
         node = new Reception.Node(
+                kept,
                 store,
                 TreeCache.open(store, cache.trees()),
                 new MountFinder(shareDir, settings.automountRoot(), guard),

@@ -2,6 +2,7 @@ package potluck.share;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
@@ -50,7 +52,7 @@ class LargeJobTest extends ShareFixture {
         }
         ResultMerger merger = job.results(cwd, replaced, Moment.now());
         try (InputStream in = Files.newInputStream(wire)) {
-            merger.accept("birch", in);
+            merger.accept("birch", "/kept", in);
         }
 
         assertThat(merger.finish()).isEmpty();
@@ -74,18 +76,31 @@ class LargeJobTest extends ShareFixture {
     }
 
     @Test
-    void resultsBeyondTheLimitsAreCutOffWithANotice() throws IOException {
+    void aMillionResultsComeBackAndOneMoreIsAShortfall() throws IOException {
         TestNode ash = node("ash");
         PublishedJob job = ash.submit(cwd);
         ReceivedJob got = node("birch").receive(job, ash);
-        for (int i = 0; i <= SizeLimits.MAX_FILES; i++)
-            write(got.workDir().resolve("set" + i % 100 + "/out-" + i), "x");
+        for (int set = 0; set < 1000; set++) {
+            Path directory = Files.createDirectory(got.workDir().resolve("set" + set));
+            for (int i = 0; i < SizeLimits.MAX_RESULTS / 1000; i++) Files.createFile(directory.resolve("out-" + i));
+        }
+        write(got.workDir().resolve("too-many"), "x");
+        long start = System.nanoTime();
+        Path wire = temp.resolve("wire");
+        try (OutputStream out = Files.newOutputStream(wire)) {
+            got.sendResults(out);
+        }
         ResultMerger merger = job.results(cwd, replaced, Moment.now());
-        for (String node : List.of("a", "b", "c")) merger.accept(node, streamOf(got));
+        try (InputStream in = new BufferedInputStream(Files.newInputStream(wire))) {
+            assertThat(merger.accept("birch", "/kept", in)).isFalse();
+        }
 
-        assertThat(failureOf(() -> merger.accept("d", streamOf(got))).cause()).contains("60000 files in all");
-        assertThat(merger.finish()).hasSize(4).anyMatch(line -> line.contains("at most 20000 files"));
-        assertThat(filesIn(cwd)).hasSize(SizeLimits.MAX_FILES);
+        assertThat(merger.finish()).isEmpty();
+        System.out.printf("a million results: %.1f s%n", secondsSince(start));
+        assertThat(merger.shortfall().orElseThrow().cause()).contains("at most 1000000 files");
+        try (Stream<Path> all = Files.walk(cwd)) {
+            assertThat(all.filter(Files::isRegularFile).count()).isEqualTo(SizeLimits.MAX_RESULTS);
+        }
     }
 
     @Test

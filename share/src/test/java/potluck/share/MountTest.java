@@ -244,7 +244,7 @@ class MountTest extends ShareFixture {
         ResultMerger merger = job.results(cwd, replaced, Moment.now());
         assertThat(resultsOf(got)).as("a version and an end mark").hasSize(2);
         assertThat(mode(got.workDir().resolve("out"))).isEqualTo(0777);
-        merger.accept("birch", streamOf(got));
+        merger.accept("birch", "/kept", streamOf(got));
         got.close();
 
         assertThat(merger.finish()).hasSize(1);

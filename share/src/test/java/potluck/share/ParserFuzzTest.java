@@ -96,7 +96,7 @@ class ParserFuzzTest {
         Path cwd = Files.createDirectories(parent.resolve("cwd"));
         ResultMerger merger = job.results(cwd, cwd.resolve(".record"), Moment.now());
         try {
-            merger.accept("birch", new ByteArrayInputStream(bytes));
+            merger.accept("birch", "/kept", new ByteArrayInputStream(bytes));
         } catch (FailureException refused) {
             assertThat(refused.failure().cause()).isNotBlank();
         }

@@ -10,6 +10,8 @@ import java.io.SequenceInputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
@@ -19,6 +21,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import potluck.core.JobId;
 import potluck.share.content.Disk;
 import potluck.share.content.Moment;
+import potluck.share.content.SizeLimits;
 import potluck.share.content.Stamp;
 import potluck.share.results.ResultStream;
 
@@ -26,6 +29,7 @@ class ResultsTest extends ShareFixture {
     private PublishedJob job;
     private ReceivedJob birch;
     private ReceivedJob cedar;
+    private ResultMerger merger;
 
     /** Only "in" travels; "old" is in the user's directory from before the job. */
     private Moment submitted;
@@ -49,9 +53,9 @@ class ResultsTest extends ShareFixture {
     }
 
     private List<String> merge() throws IOException {
-        ResultMerger merger = job.results(cwd, replaced, submitted);
-        merger.accept("birch", streamOf(birch));
-        merger.accept("cedar", streamOf(cedar));
+        merger = job.results(cwd, replaced, submitted);
+        merger.accept("birch", "/kept", streamOf(birch));
+        merger.accept("cedar", "/kept", streamOf(cedar));
         return merger.finish();
     }
 
@@ -90,7 +94,10 @@ class ResultsTest extends ShareFixture {
         writes(birch, "in", "INPUT");
         writes(cedar, "old", "today's");
 
-        assertThat(merge()).isEmpty();
+        assertThat(merge())
+                .singleElement()
+                .asString()
+                .contains("old was replaced", "cedar", replaced.resolve("old").toString(), "--input old");
         assertThat(cwd.resolve("in")).hasContent("INPUT");
         assertThat(cwd.resolve("old")).hasContent("today's");
         assertThat(mode(cwd.resolve("old"))).isEqualTo(0600);
@@ -130,7 +137,7 @@ class ResultsTest extends ShareFixture {
 
         assertThat(merge()).isEmpty();
         assertThat(filesIn(cwd)).containsExactly("all", "in", "old", "remote");
-        assertThat(filesIn(replaced)).isEmpty();
+        assertThat(replaced).doesNotExist();
     }
 
     @Test
@@ -184,13 +191,14 @@ class ResultsTest extends ShareFixture {
     }
 
     @Test
-    void whatCannotEvenBeSetAsideIsKeptInTheRecord() throws IOException {
+    void whatCannotEvenBeSetAsideStaysWhereItArrived() throws IOException {
         Path outside = Files.createDirectory(temp.resolve("outside"));
         Files.createSymbolicLink(cwd.resolve("potluck-j1"), outside);
         writes(birch, ".hidden", "kept");
 
-        Path kept = replaced.resolve(".undelivered/birch/.hidden");
-        assertThat(merge()).singleElement().asString().contains(kept.toString());
+        Path kept = cwd.resolve("potluck-j1.incoming-1/birch/.hidden");
+        merge();
+        assertThat(merger.shortfall().orElseThrow().remedy()).contains(cwd + "/potluck-j1.incoming-1");
         assertThat(kept).hasContent("kept");
         assertThat(outside).isEmptyDirectory();
     }
@@ -218,9 +226,76 @@ class ResultsTest extends ShareFixture {
     }
 
     @Test
+    void moreFilesThanAJobMaySendAndDeepPathsComeBack() throws IOException {
+        for (int i = 0; i <= SizeLimits.MAX_FILES + 1; i++)
+            Files.createFile(birch.workDir().resolve("out-" + i));
+        String deep = "d/".repeat(399) + "file";
+        writes(cedar, deep, "deep");
+
+        assertThat(merge()).isEmpty();
+        assertThat(merger.shortfall()).isEmpty();
+        assertThat(cwd.toFile().list((directory, name) -> name.startsWith("out-")))
+                .hasSize(SizeLimits.MAX_FILES + 2);
+        assertThat(cwd.resolve(deep)).hasContent("deep");
+    }
+
+    @Test
+    void resultsNeedNoRoomInTheRecord() throws IOException {
+        write(replaced.getParent(), "nothing can be written beneath a file");
+        writes(birch, "new", "42");
+        writes(birch, "old", "today's");
+
+        merge();
+        assertThat(merger.shortfall()).isEmpty();
+        assertThat(cwd.resolve("new")).hasContent("42");
+        assertThat(cwd.resolve("old")).hasContent("yesterday's");
+        assertThat(aside("birch/old")).hasContent("today's");
+    }
+
+    @Test
+    void resultsWaitUnderTheirOwnNamesAndAreNoInputOfAnotherJob() throws IOException {
+        writes(birch, "out/a", "a");
+        job.results(cwd, replaced, submitted).accept("birch", "/kept", streamOf(birch));
+
+        assertThat(cwd.resolve("potluck-j1.incoming-1/birch/out/a")).hasContent("a");
+        try (Bundle other = node("dogwood").share.pack(List.of(new Item(".", cwd)))) {
+            assertThat(other.paths()).containsExactly("in", "old");
+        }
+    }
+
+    @Test
+    void directoryRenamedAfterTheResultsArrivedIsAShortfall() throws IOException {
+        writes(birch, "a", "a");
+        merger = job.results(cwd, replaced, submitted);
+        merger.accept("birch", "/kept", streamOf(birch));
+        Path renamed = Files.move(cwd, temp.resolve("renamed"));
+
+        merger.finish();
+        assertThat(merger.shortfall().orElseThrow().remedy()).contains("if you moved");
+        assertThat(renamed.resolve("potluck-j1.incoming-1/birch/a")).hasContent("a");
+    }
+
+    @Test
+    void workerKeepsUnacknowledgedResultsForAWeek() throws IOException {
+        for (ReceivedJob node : List.of(birch, cedar)) writes(node, "a", "a");
+        merge();
+        cedar.resultsAreStored();
+        cedar.close();
+        birch.close();
+        assertThat(cedar.keptAt()).doesNotExist();
+
+        node("birch");
+        assertThat(birch.keptAt().resolve("a")).hasContent("a");
+        Files.setLastModifiedTime(birch.keptAt(), FileTime.from(Instant.now().minus(Duration.ofDays(8))));
+        node("birch");
+        assertThat(birch.keptAt()).doesNotExist();
+    }
+
+    @Test
     void pipeIsReportedAndNotRead() throws Exception {
         mkfifo(birch.workDir().resolve("pipe"));
         assertThat(merge()).containsExactly("pipe from birch did not come back: it is a named pipe");
+        assertThat(merger.shortfall()).isEmpty();
     }
 
     @Test
@@ -228,7 +303,7 @@ class ResultsTest extends ShareFixture {
         writes(birch, "out", "x");
         InputStream in = new SequenceInputStream(streamOf(birch), new ByteArrayInputStream(new byte[] {42}));
 
-        job.results(cwd, replaced, submitted).accept("birch", in);
+        job.results(cwd, replaced, submitted).accept("birch", "/kept", in);
         assertThat(in.readAllBytes()).containsExactly(42);
     }
 
@@ -236,12 +311,12 @@ class ResultsTest extends ShareFixture {
     void cutStreamKeepsTheFilesThatArrivedWhole() throws IOException {
         writes(birch, "a", "whole");
         writeRandom(birch.workDir().resolve("b"), 5000, 1);
-        ResultMerger merger = job.results(cwd, replaced, submitted);
+        merger = job.results(cwd, replaced, submitted);
 
-        failureOf(() -> merger.accept("birch", new ByteArrayInputStream(resultsOf(birch), 0, 3000)));
+        failureOf(() -> merger.accept("birch", "/kept", new ByteArrayInputStream(resultsOf(birch), 0, 3000)));
         assertThat(merger.finish()).singleElement().asString().contains("not all of the files that birch wrote");
         assertThat(filesIn(cwd)).containsExactly("a", "in", "old");
-        assertThat(filesIn(replaced)).isEmpty();
+        assertThat(replaced).doesNotExist();
     }
 
     @ParameterizedTest
@@ -251,9 +326,9 @@ class ResultsTest extends ShareFixture {
         ResultStream forged = new ResultStream(bytes);
         forged.file(path, 0, InputStream.nullInputStream());
         forged.end();
-        ResultMerger merger = job.results(cwd, replaced, submitted);
+        merger = job.results(cwd, replaced, submitted);
 
-        assertThat(failureOf(() -> merger.accept("birch", new ByteArrayInputStream(bytes.toByteArray())))
+        assertThat(failureOf(() -> merger.accept("birch", "/kept", new ByteArrayInputStream(bytes.toByteArray())))
                         .cause())
                 .contains("not a path inside");
         merger.finish();
@@ -269,17 +344,18 @@ class ResultsTest extends ShareFixture {
         forged.link(".a", outside.toString());
         forged.file(".a/through", 0, InputStream.nullInputStream());
         forged.end();
-        ResultMerger merger = job.results(cwd, replaced, submitted);
-        merger.accept("../../outside", new ByteArrayInputStream(bytes.toByteArray()));
+        merger = job.results(cwd, replaced, submitted);
+        merger.accept("../../outside", "/kept", new ByteArrayInputStream(bytes.toByteArray()));
 
-        assertThat(merger.finish()).hasSize(2);
+        assertThat(merger.finish()).hasSize(1);
+        assertThat(merger.shortfall().orElseThrow().cause()).contains(".a/through");
         assertThat(outside).isEmptyDirectory();
     }
 
     @Test
     void resultsOfANewerVersionSayWhichSideToUpgrade() {
-        ResultMerger merger = job.results(cwd, replaced, submitted);
-        assertThat(failureOf(() -> merger.accept("birch", new ByteArrayInputStream(new byte[] {2, 0})))
+        merger = job.results(cwd, replaced, submitted);
+        assertThat(failureOf(() -> merger.accept("birch", "/kept", new ByteArrayInputStream(new byte[] {2, 0})))
                         .remedy())
                 .isEqualTo("upgrade potluck on this node");
     }

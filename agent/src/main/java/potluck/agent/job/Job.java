@@ -219,7 +219,8 @@ public final class Job {
         else if (effect instanceof AllocationEffect.Deliver) {
             runner.deliver();
             timeline.mark("collect");
-        } else if (effect instanceof AllocationEffect.Close close) runner.close(close.doubtNetwork());
+        } else if (effect instanceof AllocationEffect.SetAside) runner.setAside();
+        else if (effect instanceof AllocationEffect.Close close) runner.close(close.doubtNetwork());
         else throw new AssertionError("unhandled effect: " + effect);
     }
 

@@ -13,6 +13,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.core.Failure;
@@ -22,6 +24,8 @@ import potluck.platform.Quietly;
 import potluck.platform.RawPaths;
 import potluck.platform.state.Home;
 import potluck.protocol.local.Invocation;
+import potluck.protocol.local.JobSummary;
+import potluck.share.content.ResultPlaces;
 
 /**
  * All that is needed to take up an unfinished job again: its whole request, and each attempt. It is a file of JSON
@@ -89,20 +93,34 @@ final class JobJournal {
     }
 
     /** For a job whose agent ended without finishing it. */
-    Failure explainLoss(String submitter) {
+    Failure explainLoss(JobSummary job, Path replaced) {
+        Path cwd = null;
+        StringBuilder arrived = new StringBuilder();
         String doing = "";
         String command = "";
         for (Entry entry : read()) {
             doing = entry instanceof Placed placed
                     ? ", while the job ran on " + String.join(", ", placed.nodes())
                     : ", while the job waited";
-            if (entry instanceof Accepted accepted)
+            if (entry instanceof Placed placed && cwd != null)
+                arrived.append(describeArrived(new ResultPlaces(job.id(), placed.attempt(), cwd, replaced)));
+            if (entry instanceof Accepted accepted) {
+                cwd = accepted.invocation().directory();
                 command = ", in " + RawPaths.text(accepted.invocation().directory()) + ":\npotluck run "
                         + Text.shellWords(accepted.invocation().arguments());
+            }
         }
         return Failure.tryAgain(
                 "the job ended with its agent",
-                "the agent on " + submitter + " crashed, or the machine went off" + doing,
+                "the agent on " + job.submitter() + " crashed, or the machine went off" + doing + arrived,
                 "run the job again" + command);
+    }
+
+    private static String describeArrived(ResultPlaces places) {
+        return Stream.of(places.incoming(), places.undelivered())
+                .filter(Files::isDirectory)
+                .map(spool ->
+                        "\nresults that had arrived, and were not yet in their places, are in " + RawPaths.text(spool))
+                .collect(Collectors.joining());
     }
 }

@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.agent.job.workspace.Workspaces;
@@ -17,6 +18,7 @@ import potluck.platform.Quietly;
 import potluck.platform.host.DiskUse;
 import potluck.platform.host.SystemFiles;
 import potluck.platform.state.Home;
+import potluck.platform.state.JobDirectories;
 import potluck.platform.state.StateFile;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.local.JobSummary;
@@ -36,6 +38,8 @@ public final class JobRecords {
     private final Scheduler scheduler;
     private final Workspaces workspaces;
     private final Map<JobId, Kept> finished = new LinkedHashMap<>();
+    // These are never pruned, and do not count towards the limits.
+    private final List<JobSummary> withResults = new ArrayList<>();
 
     public JobRecords(Scheduler scheduler, Path root, Workspaces workspaces) {
         this.root = root;
@@ -52,7 +56,7 @@ public final class JobRecords {
             if (summary.hasEnded()) keep(summary);
             else
                 finish(summary.ended(
-                        Outcome.failed(journal(summary.id()).explainLoss(summary.submitter())),
+                        Outcome.failed(journal(summary.id()).explainLoss(summary, replaced(summary.id()))),
                         System.currentTimeMillis()));
         }
     }
@@ -67,7 +71,7 @@ public final class JobRecords {
 
     /** Where the older files go that the job's results replace. */
     Path replaced(JobId job) {
-        return directory(job).resolve("replaced");
+        return directory(job).resolve(JobDirectories.REPLACED);
     }
 
     void forgetHostfile(JobSummary summary) {
@@ -91,7 +95,12 @@ public final class JobRecords {
     }
 
     private synchronized void keep(JobSummary summary) {
-        finished.put(summary.id(), new Kept(summary, DiskUse.of(directory(summary.id()))));
+        Path directory = directory(summary.id());
+        if (JobDirectories.holdsResults(directory)) {
+            withResults.add(summary);
+            return;
+        }
+        finished.put(summary.id(), new Kept(summary, DiskUse.of(directory)));
         while (finished.size() > MAX_RECORDS
                 || (finished.size() > ALWAYS_KEPT
                         && finished.values().stream().mapToLong(Kept::bytes).sum() > MAX_BYTES)) {
@@ -103,7 +112,11 @@ public final class JobRecords {
     }
 
     synchronized List<JobSummary> all() {
-        return finished.values().stream().map(Kept::summary).toList();
+        if (withResults.isEmpty())
+            return finished.values().stream().map(Kept::summary).toList();
+        return Stream.concat(withResults.stream(), finished.values().stream().map(Kept::summary))
+                .sorted(Comparator.comparingLong(JobSummary::submitted))
+                .toList();
     }
 
     long latestSubmission() {

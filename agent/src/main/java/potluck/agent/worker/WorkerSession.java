@@ -25,6 +25,7 @@ import potluck.mesh.network.Purpose;
 import potluck.platform.Causes;
 import potluck.platform.Json;
 import potluck.platform.Quietly;
+import potluck.platform.RawPaths;
 import potluck.platform.time.Scheduler;
 import potluck.platform.time.TaskQueue;
 import potluck.protocol.Frame;
@@ -76,7 +77,8 @@ final class WorkerSession {
             resources.push(admitted.leave());
             launcher.checkInterpreter(order);
             ReceivedJob files = fetch(staging, ticket);
-            submitter.send(new JobProtocol.Ready(files.isMounted(), files.fetchedBytes()));
+            submitter.send(
+                    new JobProtocol.Ready(files.isMounted(), files.fetchedBytes(), RawPaths.text(files.keptAt())));
             obey(files, admitted.grant());
         } catch (IOException | UncheckedIOException | FailureException e) {
             fail(e);
@@ -123,6 +125,10 @@ final class WorkerSession {
         for (Frame frame = next(); frame != null; frame = next()) {
             if (frame.kind() == JobProtocol.STDIN) {
                 feed(frame.payload());
+                continue;
+            }
+            if (frame.kind() == JobProtocol.STORED) {
+                files.resultsAreStored();
                 continue;
             }
             JobProtocol.ToWorker message = Json.read(frame.payload(), JobProtocol.ToWorker.class);

@@ -94,7 +94,7 @@ public final class Allocation {
     private void advance(long nowMillis) {
         AllocationAttempt attempt = current;
         if (attempt == null) return;
-        AttemptResult result = attempt.advance(nowMillis);
+        AttemptResult result = attempt.advance(nowMillis, retriesLeft > 0 && !inputSpent);
         // Slots must not wait for a reader of the output. A job that may run again keeps them, and with them its place.
         if (attempt.isDoneWithSlots() && (retriesLeft == 0 || attempt.isFinal())) release();
         if (result == null) return;

@@ -109,6 +109,8 @@ final class AllocationAttempt {
             if (step != null && step.number() == report.step()) step.apply(report.node(), report.event(), nowMillis);
         } else if (event instanceof AttemptEvent.WorkerDone done) {
             forget(done.worker(), nowMillis);
+        } else if (event instanceof AttemptEvent.Undelivered undelivered) {
+            onUndelivered(undelivered.failure());
         } else if (event instanceof AttemptEvent.Delivered) {
             phase = Phase.DELIVERED;
         } else {
@@ -129,6 +131,17 @@ final class AllocationAttempt {
         else fail(failure);
     }
 
+    /** A job that has failed anyway keeps its own status. */
+    private void onUndelivered(Failure failure) {
+        if (interruption == null && outcome.equals(Outcome.SUCCESS)) {
+            fail(failure);
+            return;
+        }
+        String.join("\n", failure.problem(), failure.cause(), failure.remedy())
+                .lines()
+                .forEach(line -> effects.accept(new AllocationEffect.Warn(line)));
+    }
+
     private void onLost(NodeId node, String reason) {
         Failure failure = Failure.tryAgain(
                 "lost the node " + ranks.nameOf(node),
@@ -140,6 +153,7 @@ final class AllocationAttempt {
 
     /** A node that leaves after this takes nothing with it. */
     private boolean hasDoneItsPart(NodeId node) {
+        if (phase == Phase.DELIVERING) return true;
         boolean wentWell = step == null ? outcome.equals(Outcome.SUCCESS) : step.allSucceeded();
         return phase != Phase.RUNNING && wentWell && !heardAt.containsKey(node);
     }
@@ -163,7 +177,7 @@ final class AllocationAttempt {
 
     /** Does whatever the events so far, or the time, call for. Null until the attempt is over. */
     @Nullable
-    AttemptResult advance(long nowMillis) {
+    AttemptResult advance(long nowMillis, boolean mayRetry) {
         if (isPreparing()) {
             dropSilent(nowMillis);
             if (interruption != null) return interruption;
@@ -179,7 +193,8 @@ final class AllocationAttempt {
         doneWithSlots = phase != Phase.RUNNING && (graceEnd == NEVER || nowMillis >= graceEnd);
         if (phase == Phase.COLLECTING && step == null && heardAt.isEmpty()) {
             phase = Phase.DELIVERING;
-            effects.accept(new AllocationEffect.Deliver());
+            boolean runsAgain = mayRetry && interruption instanceof AttemptResult.Lost;
+            effects.accept(runsAgain ? new AllocationEffect.SetAside() : new AllocationEffect.Deliver());
         }
         if (phase != Phase.DELIVERED) return null;
         return interruption == null ? new AttemptResult.Final(outcome) : interruption;

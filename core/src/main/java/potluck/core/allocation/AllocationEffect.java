@@ -37,6 +37,9 @@ public sealed interface AllocationEffect {
     /** Put the results that have arrived in the user's directory. */
     record Deliver() implements AllocationEffect {}
 
+    /** In place of {@link Deliver}: the job will run again, and must not start on what this attempt half wrote. */
+    record SetAside() implements AllocationEffect {}
+
     /** Let go of all that the attempt has. With {@code doubtNetwork}, test the network afresh next time. */
     record Close(boolean doubtNetwork) implements AllocationEffect {}
 

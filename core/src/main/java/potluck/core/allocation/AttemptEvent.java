@@ -33,6 +33,9 @@ public sealed interface AttemptEvent {
     /** Nothing more will come from a worker: its results are here, or else an event before this one said why not. */
     record WorkerDone(NodeId worker) implements AttemptEvent {}
 
-    /** The answer to {@link AllocationEffect.Deliver}. */
+    /** Some results did not reach the user's directory. It comes before {@link Delivered}. */
+    record Undelivered(Failure failure) implements AttemptEvent {}
+
+    /** The answer to {@link AllocationEffect.Deliver} and {@link AllocationEffect.SetAside}. */
     record Delivered() implements AttemptEvent {}
 }

@@ -138,7 +138,7 @@ final class SimulatedAllocation implements Candidates {
             forEachWorker(worker -> new AttemptEvent.InStep(end.step(), worker, new StepEvent.Drained()));
         } else if (effect instanceof AllocationEffect.Collect) {
             forEachWorker(AttemptEvent.WorkerDone::new);
-        } else if (effect instanceof AllocationEffect.Deliver) {
+        } else if (effect instanceof AllocationEffect.Deliver || effect instanceof AllocationEffect.SetAside) {
             report(node.id, 0, new AttemptEvent.Delivered());
         } else if (effect instanceof AllocationEffect.Close) {
             Invariants.require(runningStep < 0, "an attempt is closed under a running step");

@@ -25,20 +25,30 @@ public final class PassingHome {
                 .isPresent();
     }
 
-    /** Deletes it, except the older files that results replaced. Gives the directories that have those. */
+    /** Deletes it, except undelivered results and the older files that results replaced. Gives the directories with the latter. */
     public static List<Path> remove(Home home) {
         List<Path> kept = SystemFiles.list(home.jobsDir()).stream()
-                .map(job -> job.resolve("replaced"))
+                .map(job -> job.resolve(JobDirectories.REPLACED))
                 .filter(replaced -> !SystemFiles.list(replaced).isEmpty())
                 .toList();
         // Records that are still there name batch jobs for a later sweep to remove.
         Stream<Path> records =
                 SystemFiles.list(home.recruitsDir()).stream().filter(each -> Files.exists(each.resolve(Home.RECORD)));
+        Stream<Path> results = SystemFiles.list(home.jobsDir()).stream()
+                .map(job -> job.resolve(JobDirectories.UNDELIVERED))
+                .filter(undelivered -> !SystemFiles.list(undelivered).isEmpty());
         Quietly.deleteTree(home.runtimeDir());
         deleteAllBut(
                 home.ownDirectory().orElseThrow(),
-                Stream.concat(kept.stream(), records).toList());
+                Stream.of(kept.stream(), records, results)
+                        .flatMap(paths -> paths)
+                        .toList());
         return kept;
+    }
+
+    /** Whether it has the only copy of a result, and so must stay. */
+    public static boolean holdsResults(Home home) {
+        return SystemFiles.list(home.jobsDir()).stream().anyMatch(JobDirectories::holdsResults);
     }
 
     private static void deleteAllBut(Path path, List<Path> kept) {

@@ -22,10 +22,11 @@ import potluck.core.reservation.Attempt;
  * STDIN, Signal  --&gt;  &lt;--  RankStarted...     &lt;--  StreamHeader, then STDOUT and STDERR frames
  * EndStep        --&gt;  &lt;--  StepEnded
  * Collect        --&gt;                          &lt;--  StreamHeader, then the share's stream of results
+ * STORED         --&gt;
  * </pre>
  *
- * The submitter closes the control stream once it has the results, or gives up. Only then does the worker delete the
- * job's files.
+ * The submitter closes the control stream once it has read the results, or gives up. The worker then deletes the job's
+ * files. But if it was asked for results and got no {@link #STORED}, it keeps them for some days.
  */
 public final class JobProtocol {
     /** One of the records below, as JSON. */
@@ -40,6 +41,9 @@ public final class JobProtocol {
     public static final char STDERR = '2';
     /** From the worker, every second. Empty. */
     public static final char ALIVE = 'k';
+
+    /** From the submitter: all of this worker's results are in files there. Empty. */
+    public static final char STORED = 's';
 
     private JobProtocol() {}
 
@@ -96,7 +100,9 @@ public final class JobProtocol {
 
     public record Fetching(long bytes, long totalBytes) implements FromWorker {}
 
-    public record Ready(boolean mounted, long fetchedBytes) implements FromWorker {}
+    /** {@code keptAt} is where the worker will keep results that the submitter does not store. */
+    public record Ready(
+            boolean mounted, long fetchedBytes, @Nullable String keptAt) implements FromWorker {}
 
     public record Failed(Failure failure) implements FromWorker {}
 

@@ -5,7 +5,10 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileTime;
@@ -13,6 +16,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import potluck.platform.RawPaths;
 
 /** File operations that give the same result whatever the umask, and whatever a job did to the files. */
 public final class Disk {
@@ -54,6 +58,42 @@ public final class Disk {
         forEachChild(directory, child -> children.add(child) && children.size() <= SizeLimits.MAX_FILES);
         children.sort(null);
         return children;
+    }
+
+    /** As {@link #list}, but only the names, which take less room. It stops one past {@code limit}. */
+    public static List<String> names(Path directory, int limit) throws IOException {
+        List<String> names = new ArrayList<>();
+        forEachChild(directory, child -> names.add(RawPaths.text(child.getFileName())) && names.size() <= limit);
+        names.sort(null);
+        return names;
+    }
+
+    /** Makes {@code path} beneath {@code base}, and never passes through a link. */
+    public static void makeDirectories(Path base, String path) throws IOException {
+        if (path.isEmpty()) return;
+        Path directory = base;
+        int end = -1;
+        for (String name : path.split("/", -1)) {
+            end += 1 + name.length();
+            directory = RawPaths.resolve(directory, name);
+            if (Files.isDirectory(directory, LinkOption.NOFOLLOW_LINKS)) continue;
+            try {
+                Files.createDirectory(directory);
+            } catch (FileAlreadyExistsException e) {
+                if (!Files.isDirectory(directory, LinkOption.NOFOLLOW_LINKS))
+                    throw new NotDirectoryException(path.substring(0, end));
+            }
+        }
+    }
+
+    /** Returns whether the directory is gone. */
+    public static boolean removeIfEmpty(Path directory) {
+        try {
+            Files.deleteIfExists(directory);
+            return true;
+        } catch (IOException e) {
+            return false;
+        }
     }
 
     public interface ChildVisitor {

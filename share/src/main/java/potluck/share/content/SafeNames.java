@@ -11,7 +11,8 @@ import potluck.core.Text;
 /** The rules that keep a name from a peer inside the directory it is resolved against. */
 public final class SafeNames {
     private static final int MAX_PATH_BYTES = 3000;
-    private static final int MAX_DEPTH = 100;
+    // Trees are walked by recursion, on threads with small stacks.
+    private static final int MAX_DEPTH = 400;
     private static final Pattern WORD = Pattern.compile("[A-Za-z0-9][A-Za-z0-9_.-]{0,127}");
     private static final SecureRandom RANDOM = new SecureRandom();
 

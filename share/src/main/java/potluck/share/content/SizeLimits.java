@@ -8,8 +8,8 @@ public final class SizeLimits {
     /** Files and directories. Their manifest has to fit the agent's small heap. */
     public static final int MAX_FILES = 20_000;
 
-    /** Files and directories that all the nodes of a job send back together, which the submitter lists in its heap. */
-    public static final int MAX_RESULTS = 60_000;
+    /** Files and directories that all the nodes of a job send back together. One directory's names must fit the heap. */
+    public static final int MAX_RESULTS = 1_000_000;
 
     public static final long MAX_BYTES = 50_000_000_000L;
     public static final int MAX_MANIFEST_BYTES = 16 << 20;

@@ -70,37 +70,38 @@ public final class Baseline {
             pulse.beat();
             if (full) return;
             Stamp stamp;
-            List<Path> children = List.of();
+            List<String> children = List.of();
             InputStream content = null;
             try {
                 stamp = Stamp.of(file);
                 if (path.isEmpty() ? !stamp.isDirectory() : !SafeNames.isInside(path)) {
-                    omit(path, path.isEmpty() ? "the job replaced its directory" : "its path is too long");
+                    leaveBehind(path, path.isEmpty() ? "the job replaced its directory" : "its path is too long");
                     return;
                 }
                 if (stamp.equals(stamps.get(path))) return;
-                if (stamp.isDirectory()) children = Disk.list(makeReadable(file, stamp, 0500));
+                if (stamp.isDirectory()) children = Disk.names(makeReadable(file, stamp, 0500), SizeLimits.MAX_RESULTS);
                 if (stamp.isFile()) {
                     if (isUnchanged(path, makeReadable(file, stamp, 0400))) return;
                     content = Files.newInputStream(file, LinkOption.NOFOLLOW_LINKS);
                 }
             } catch (FileSystemException e) {
-                omit(path, Failures.describe(e));
+                leaveBehind(path, Failures.describe(e));
                 return;
             }
             if (content != null) sendFile(path, file, content);
-            else if (stamp.isDirectory()) visitDirectory(path, children);
-            else if (!stamp.isLink()) omit(path, "it is " + stamp.specialKind());
-            else if (admit(0)) sink.link(path, RawPaths.text(Files.readSymbolicLink(file)));
+            else if (stamp.isDirectory()) visitDirectory(path, file, children);
+            else if (!admit(0)) return;
+            else if (stamp.isLink()) sink.link(path, RawPaths.text(Files.readSymbolicLink(file)));
+            else sink.omitted(path, "it is " + stamp.specialKind());
         }
 
-        private void visitDirectory(String path, List<Path> children) throws IOException {
+        private void visitDirectory(String path, Path directory, List<String> children) throws IOException {
             if (children.isEmpty() && !path.isEmpty() && !directories.contains(path) && admit(0)) {
                 sink.emptyDirectory(path);
             }
-            for (Path child : children) visit(SafeNames.child(path, RawPaths.text(child.getFileName())), child);
-            if (children.size() > SizeLimits.MAX_FILES)
-                omit(path, "it has too many files for all of them to come back");
+            for (String child : children) visit(SafeNames.child(path, child), RawPaths.resolve(directory, child));
+            if (children.size() > SizeLimits.MAX_RESULTS)
+                leaveBehind(path, "it has too many files for all of them to come back");
         }
 
         private void sendFile(String path, Path file, InputStream content) throws IOException {
@@ -115,18 +116,18 @@ public final class Baseline {
             return before != null && before.isIn(file, pulse.watching(OutputStream.nullOutputStream()));
         }
 
-        private void omit(String path, String reason) throws IOException {
-            if (admit(0)) sink.omitted(path.isEmpty() ? "." : path, reason);
+        private void leaveBehind(String path, String reason) throws IOException {
+            if (admit(0)) sink.leftBehind(path.isEmpty() ? "." : path, reason);
         }
 
         private boolean admit(long size) throws IOException {
             if (full) return false;
             bytes += size;
-            if (SizeLimits.allow(++count, bytes)) return true;
+            if (++count <= SizeLimits.MAX_RESULTS && bytes <= SizeLimits.MAX_BYTES) return true;
             full = true;
-            sink.omitted(
+            sink.leftBehind(
                     "the rest",
-                    "a node sends back at most " + SizeLimits.MAX_FILES + " files and "
+                    "a node sends back at most " + SizeLimits.MAX_RESULTS + " files and "
                             + Text.size(SizeLimits.MAX_BYTES));
             return false;
         }

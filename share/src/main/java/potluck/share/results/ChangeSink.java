@@ -5,7 +5,7 @@ import java.io.InputStream;
 
 /** Takes what a job created or changed in one directory. Paths are relative to that directory. */
 public interface ChangeSink {
-    /** Must read {@code content} to its end, which comes after at most {@code size} bytes. */
+    /** {@code content} has {@code size} bytes, unless the file is changing. */
     void file(String path, long size, InputStream content) throws IOException;
 
     void link(String path, String target) throws IOException;
@@ -13,6 +13,9 @@ public interface ChangeSink {
     /** A new directory with nothing in it. */
     void emptyDirectory(String path) throws IOException;
 
-    /** Something that cannot come back. */
+    /** Something that holds data, and cannot come back. */
+    void leftBehind(String path, String reason) throws IOException;
+
+    /** Something that holds no data, such as a socket. */
     void omitted(String path, String reason) throws IOException;
 }

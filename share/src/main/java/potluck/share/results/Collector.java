@@ -2,142 +2,199 @@ package potluck.share.results;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.SortedMap;
-import java.util.TreeMap;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.Optional;
+import java.util.function.Consumer;
 import potluck.core.Failure;
 import potluck.core.FailureException;
-import potluck.core.JobId;
-import potluck.platform.FullDisk;
+import potluck.platform.RawPaths;
 import potluck.share.ResultMerger;
-import potluck.share.content.Content;
-import potluck.share.content.Disk;
 import potluck.share.content.Failures;
 import potluck.share.content.Moment;
 import potluck.share.content.Pulse;
-import potluck.share.content.SafeNames;
+import potluck.share.content.ResultPlaces;
 import potluck.share.content.SizeLimits;
 import potluck.share.store.Snapshot;
 
 /** Holds every node's results until all are in, since only then is it known which files two nodes wrote. */
 public final class Collector implements ResultMerger {
-    private static final Logger LOG = LoggerFactory.getLogger(Collector.class);
     private static final int MAX_NODE_NAME_CHARS = 64;
 
-    private final Path holding;
+    private final ResultPlaces places;
+    private final Spool incoming;
+    private final Spool spare;
     private final Notices notices = new Notices();
+    private final Shortfall shortfall = new Shortfall();
     private final Delivery delivery;
-    private final SortedMap<String, List<ResultEntry>> arrivals = new TreeMap<>();
     private int count;
     private boolean finished;
-    private volatile boolean complete = true;
 
-    public Collector(
-            JobId job, Path cwd, Path replacedDir, Map<String, Snapshot.Original> originals, Moment submittedAt) {
-        Path home = cwd.toAbsolutePath().normalize();
-        // In the job's record rather than the cache, so that what could not be delivered outlives a restart.
-        holding = replacedDir.resolve(".incoming-" + SafeNames.unique());
-        delivery = new Delivery(
-                home, replacedDir, "potluck-" + job, new LocalChanges(home, originals, submittedAt), notices);
+    public Collector(ResultPlaces places, Map<String, Snapshot.Original> originals, Moment submittedAt) {
+        this.places = places;
+        // A directory that the user has renamed or deleted must not come back.
+        incoming = new Spool(places.incoming(), false);
+        spare = new Spool(places.undelivered(), true);
+        delivery = new Delivery(places, new LocalChanges(places.cwd(), originals, submittedAt), notices, shortfall);
     }
 
     @Override
-    public void accept(String nodeName, InputStream in) {
-        String problem = "not all of the files that " + nodeName + " wrote came back";
+    public boolean accept(String nodeName, String keptAt, InputStream in) {
+        String kept = nodeName + " keeps its copy for " + KeptResults.LIFETIME.toDays() + " days, in " + keptAt;
+        Intake intake = new Intake(nodeName, kept + "; copy the files from there, or run the job again", Pulse.NONE);
         try {
-            ResultStream.read(in, sinkFor(nodeName, Pulse.NONE));
+            ResultStream.read(in, intake);
+            return intake.storedAll;
         } catch (IOException e) {
-            throw noted(
-                    FullDisk.caused(e)
-                            ? Failures.writing(problem, holding, e)
-                            : Failure.tryAgain(problem, Failures.describe(e), "run the job again")
-                                    .exception());
+            throw noted(Failure.tryAgain(
+                            "not all of the files that " + nodeName + " wrote came back",
+                            Failures.describe(e) + "; if it is still running, " + kept,
+                            "run the job again")
+                    .exception());
         } catch (FailureException e) {
             throw noted(e);
         }
     }
 
-    /** Takes one node's changes. */
-    public ChangeSink sinkFor(String nodeName, Pulse pulse) {
-        String node = directoryName(nodeName);
-        return new ChangeSink() {
-            @Override
-            public void file(String path, long size, InputStream content) throws IOException {
-                Path held = Files.createDirectories(holding).resolve(SafeNames.unique());
+    /** {@code remedy} says where the files are that cannot be taken. */
+    Intake intake(String nodeName, String remedy, Pulse pulse) {
+        return new Intake(nodeName, remedy, pulse);
+    }
+
+    /** Takes one node's changes. It goes on after a file that it cannot store, since a smaller one may fit. */
+    final class Intake implements ChangeSink {
+        private final String node;
+        private final String remedy;
+        private final Pulse pulse;
+        private boolean storedAll = true;
+        private boolean omittedAny;
+
+        private Intake(String nodeName, String remedy, Pulse pulse) {
+            this.node = directoryName(nodeName);
+            this.remedy = remedy;
+            this.pulse = pulse;
+        }
+
+        @Override
+        public void file(String path, long size, InputStream content) throws IOException {
+            if (!admit(path)) return;
+            try (SpooledFile file = new SpooledFile(incoming, spare)) {
+                if (content.transferTo(pulse.watching(file)) != size)
+                    throw new IOException(path + " changed while it was being read");
+                synchronized (Collector.this) {
+                    requireUnfinished();
+                    file.commit(node, path);
+                }
+            } catch (SpooledFile.NotStoredException e) {
+                notStored(path, e);
+            }
+        }
+
+        @Override
+        public void link(String path, String target) throws IOException {
+            store(path, place -> Files.createSymbolicLink(place, RawPaths.of(target)));
+        }
+
+        @Override
+        public void emptyDirectory(String path) throws IOException {
+            store(path, Files::createDirectory);
+        }
+
+        private void store(String path, Maker maker) throws IOException {
+            synchronized (Collector.this) {
+                if (!admit(path)) return;
                 try {
-                    Content arrived;
-                    try (OutputStream out = Disk.create(held)) {
-                        arrived = Content.copy(content, pulse.watching(out), size);
+                    maker.make(incoming.placeFor(node, path));
+                } catch (IOException first) {
+                    try {
+                        maker.make(spare.placeFor(node, path));
+                    } catch (IOException second) {
+                        notStored(path, first);
                     }
-                    if (arrived.size() != size) throw new IOException(path + " changed while it was being read");
-                    add(new ResultEntry.File(node, path, arrived, held));
-                } catch (IOException e) {
-                    Disk.deleteQuietly(held);
-                    throw e;
                 }
             }
+        }
 
-            @Override
-            public void link(String path, String target) throws IOException {
-                add(new ResultEntry.Link(node, path, target));
-            }
+        @Override
+        public void omitted(String path, String reason) {
+            omittedAny = true;
+            notices.add("did not come back", path + " from " + node + " did not come back: " + reason);
+        }
 
-            @Override
-            public void emptyDirectory(String path) throws IOException {
-                add(new ResultEntry.Directory(node, path));
-            }
+        @Override
+        public void leftBehind(String path, String reason) {
+            storedAll = false;
+            shortfall.missing(path + " from " + node + " did not come back: " + reason, remedy);
+        }
 
-            @Override
-            public void omitted(String path, String reason) {
-                complete = false;
-                notices.add("did not come back", path + " from " + node + " did not come back: " + reason);
+        /** Whether the node has nothing that did not come back, not even a pipe. */
+        boolean tookEverything() {
+            return storedAll && !omittedAny;
+        }
+
+        private void notStored(String path, IOException error) {
+            leftBehind(
+                    path,
+                    "neither " + RawPaths.text(places.cwd()) + " nor the job's record can take it ("
+                            + Failures.describe(error) + ")");
+        }
+
+        private boolean admit(String path) throws IOException {
+            synchronized (Collector.this) {
+                requireUnfinished();
+                if (++count <= SizeLimits.MAX_RESULTS) return true;
             }
-        };
+            leftBehind(path, "a job's nodes send back at most " + SizeLimits.MAX_RESULTS + " files in all");
+            return false;
+        }
     }
 
-    /** Whether no node has left anything out. */
-    public boolean isComplete() {
-        return complete;
+    private interface Maker {
+        void make(Path place) throws IOException;
     }
 
-    public void note(String line) {
+    private void requireUnfinished() throws IOException {
+        if (finished) throw new IOException("they came after the job had ended");
+    }
+
+    void note(String line) {
         notices.add(line);
     }
 
     @Override
-    public synchronized List<String> finish() {
+    public List<String> finish() {
+        return empty(delivery::deliver);
+    }
+
+    @Override
+    public List<String> setAside() {
+        return empty(delivery::setAsideForRetry);
+    }
+
+    @Override
+    public Optional<Failure> shortfall() {
+        return shortfall.failure();
+    }
+
+    private synchronized List<String> empty(Consumer<List<ResultEntry>> action) {
+        if (finished) return notices.lines();
         finished = true;
         // A cancelled job's files are delivered like any other's.
         boolean interrupted = Thread.interrupted();
         try {
-            for (List<ResultEntry> versions : arrivals.values()) {
-                versions.sort(Comparator.comparing(ResultEntry::node));
-                delivery.deliver(versions);
+            List<Spool.Tree> trees = new ArrayList<>(incoming.trees());
+            trees.addAll(spare.trees());
+            new SpoolWalk(action, shortfall).walk(trees);
+            for (Spool spool : List.of(incoming, spare)) {
+                if (!spool.removeIfEmpty()) shortfall.keptIn(spool.root());
             }
-            arrivals.clear();
-            Files.deleteIfExists(holding);
-        } catch (IOException e) {
-            LOG.debug("{} still holds files that could not be delivered", holding, e);
         } finally {
             if (interrupted) Thread.currentThread().interrupt();
         }
         return notices.lines();
-    }
-
-    private synchronized void add(ResultEntry arrival) throws IOException {
-        if (finished) throw new IOException("they came after the job had ended");
-        if (++count > SizeLimits.MAX_RESULTS) {
-            throw new IOException("a job's nodes send back at most " + SizeLimits.MAX_RESULTS + " files in all");
-        }
-        arrivals.computeIfAbsent(arrival.path(), path -> new ArrayList<>(1)).add(arrival);
     }
 
     private FailureException noted(FailureException error) {

@@ -1,23 +1,25 @@
 package potluck.share.results;
 
 import java.io.IOException;
-import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.AtomicMoveNotSupportedException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.LinkOption;
 import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import potluck.core.Text;
 import potluck.platform.RawPaths;
 import potluck.share.content.Disk;
 import potluck.share.content.Failures;
+import potluck.share.content.ResultPlaces;
 import potluck.share.content.SafeNames;
 import potluck.share.content.Stamp;
 
 /** Decides where each result goes, and puts it there. It never writes through a symbolic link. */
 final class Delivery {
-    private static final String UNDELIVERED = ".undelivered";
     private static final String CHANGED_HERE = "it was changed here since the job was submitted";
 
     /** Two jobs that end together in one directory must not both find the same file theirs to replace. */
@@ -27,134 +29,141 @@ final class Delivery {
     private final Path replacedDir;
     private final String asideName;
     private final LocalChanges local;
+    private final String attemptName;
     private final Notices notices;
+    private final Shortfall shortfall;
 
-    Delivery(Path cwd, Path replacedDir, String asideName, LocalChanges local, Notices notices) {
-        this.cwd = cwd;
-        this.replacedDir = replacedDir;
-        this.asideName = asideName;
+    Delivery(ResultPlaces places, LocalChanges local, Notices notices, Shortfall shortfall) {
+        this.cwd = places.cwd();
+        this.replacedDir = places.replaced();
+        this.asideName = places.asideName();
+        this.attemptName = places.attemptName();
         this.local = local;
         this.notices = notices;
+        this.shortfall = shortfall;
     }
 
     /** {@code versions} is what each node made of one path. */
     void deliver(List<ResultEntry> versions) {
         ResultEntry first = versions.get(0);
-        String objection = objectionTo(first.path(), versions);
-        if (objection == null) {
-            try {
-                objection = place(first);
-            } catch (NotDirectoryException e) {
-                objection = e.getFile() + " is a link or a file here, not a directory";
-            } catch (IOException | InvalidPathException e) {
-                objection = Failures.describe(e);
-            }
+        String objection;
+        try {
+            objection = objectionTo(first.path(), versions);
+            if (objection == null) objection = place(first);
+        } catch (NotDirectoryException e) {
+            objection = e.getFile() + " is a link or a file here, not a directory";
+        } catch (IOException | InvalidPathException e) {
+            objection = Failures.describe(e);
         }
         for (ResultEntry version : versions) {
-            if (objection != null) setAside(version, objection);
-            else if (version instanceof ResultEntry.File file) Disk.deleteQuietly(file.held());
+            if (objection != null) setAside(version, asideName, objection);
+            else Disk.deleteQuietly(version.held());
         }
     }
 
-    private @Nullable String objectionTo(String path, List<ResultEntry> versions) {
-        if (path.startsWith(".") || path.contains("/.")) return "it is hidden";
-        if (path.equals(asideName) || path.startsWith(asideName + "/")) return "its name is reserved";
-        if (versions.stream().allMatch(ResultEntry.Link.class::isInstance)) return "it is a link";
-        return versions.stream().allMatch(version -> agree(versions.get(0), version))
-                ? null
-                : "nodes wrote it differently";
+    void setAsideForRetry(List<ResultEntry> versions) {
+        for (ResultEntry version : versions)
+            setAside(version, asideName + "/" + attemptName, "the job starts again from the beginning");
     }
 
-    private static boolean agree(ResultEntry one, ResultEntry other) {
-        if (one instanceof ResultEntry.File a && other instanceof ResultEntry.File b)
-            return a.content().equals(b.content());
-        return one instanceof ResultEntry.Directory && other instanceof ResultEntry.Directory;
+    private @Nullable String objectionTo(String path, List<ResultEntry> versions) throws IOException {
+        if (path.startsWith(".") || path.contains("/.")) return "it is hidden";
+        String top = path.split("/", 2)[0];
+        if (top.equals(asideName) || ResultPlaces.isIncoming(top)) return "its name is reserved";
+        if (versions.stream().allMatch(version -> version.kind() == ResultEntry.Kind.LINK)) return "it is a link";
+        for (ResultEntry other : versions.subList(1, versions.size())) {
+            if (!agree(versions.get(0), other)) return "nodes wrote it differently";
+        }
+        return null;
+    }
+
+    private static boolean agree(ResultEntry one, ResultEntry other) throws IOException {
+        if (one.kind() != other.kind()) return false;
+        if (one.kind() == ResultEntry.Kind.FILE) return haveSameBytes(one.held(), other.held());
+        return one.kind() == ResultEntry.Kind.DIRECTORY;
+    }
+
+    private static boolean haveSameBytes(Path one, Path other) throws IOException {
+        return Files.mismatch(one, other) < 0;
     }
 
     /** Puts it at its own path, or says why not. */
     private @Nullable String place(ResultEntry arrival) throws IOException {
-        if (!(arrival instanceof ResultEntry.File file)) {
-            makeDirectories(cwd, arrival.path());
+        if (arrival.kind() == ResultEntry.Kind.DIRECTORY) {
+            Disk.makeDirectories(cwd, arrival.path());
             return null;
         }
-        makeDirectories(cwd, SafeNames.parent(file.path()));
-        Path target = RawPaths.resolve(cwd, file.path());
+        Disk.makeDirectories(cwd, SafeNames.parent(arrival.path()));
+        Path target = RawPaths.resolve(cwd, arrival.path());
         Stamp found = Stamp.find(target);
         if (found != null && !found.isFile()) return "what has its name here is not a plain file";
-        if (found != null && file.content().isIn(target)) return null;
-        if (local.changed(file.path(), found)) return CHANGED_HERE;
-
-        // Brought to this file system first, so that the name never shows half a file.
-        Path beside = Files.move(file.held(), target.resolveSibling(".potluck-" + SafeNames.unique()));
-        try {
-            return swapIn(beside, file.path(), found) ? null : CHANGED_HERE;
-        } finally {
-            if (Files.exists(beside)) Files.move(beside, file.held());
-        }
-    }
-
-    private boolean swapIn(Path beside, String path, @Nullable Stamp found) throws IOException {
-        Path target = RawPaths.resolve(cwd, path);
+        if (found != null && haveSameBytes(arrival.held(), target)) return null;
+        if (local.changed(arrival.path(), found)) return CHANGED_HERE;
         synchronized (REPLACING) {
-            if (found == null ? Stamp.find(target) != null : !found.matches(target)) return false;
-            if (found != null) {
-                Disk.chmod(beside, found.mode() & 0666);
-                Files.move(target, vacancy(Files.createDirectories(replacedDir), path));
+            if (found == null ? Stamp.find(target) != null : !found.matches(target)) return CHANGED_HERE;
+            if (found == null) moveWhole(arrival.held(), target);
+            else replace(arrival, target, found);
+        }
+        return null;
+    }
+
+    private void replace(ResultEntry arrival, Path target, Stamp found) throws IOException {
+        boolean wasSent = local.wasSent(arrival.path());
+        Disk.chmod(arrival.held(), found.mode() & 0666);
+        Path older = Files.move(target, vacancy(Files.createDirectories(replacedDir), arrival.path()));
+        try {
+            moveWhole(arrival.held(), target);
+        } catch (IOException e) {
+            Files.move(older, target);
+            throw e;
+        }
+        if (wasSent) return;
+        // A program that appends has started from nothing there.
+        notices.add(
+                "replaced by files from nodes that never had them; the older ones are in " + RawPaths.text(replacedDir),
+                arrival.path() + " was replaced by the one from " + arrival.node()
+                        + ", which never had yours. Yours is "
+                        + RawPaths.text(older)
+                        + " until the job's record is deleted. If the job should add to it, run with --input "
+                        + Text.shellWord(arrival.path()));
+    }
+
+    /** The name never shows half a file, even if it is on another file system. */
+    private static void moveWhole(Path held, Path target) throws IOException {
+        try {
+            Files.move(held, target, StandardCopyOption.ATOMIC_MOVE);
+        } catch (AtomicMoveNotSupportedException e) {
+            Path beside = target.resolveSibling(".potluck-" + SafeNames.unique());
+            try {
+                Files.copy(held, beside);
+                Files.move(beside, target, StandardCopyOption.ATOMIC_MOVE);
+            } finally {
+                Disk.deleteQuietly(beside);
             }
-            Files.move(beside, target);
-            return true;
+            Disk.deleteQuietly(held);
         }
     }
 
-    private void setAside(ResultEntry arrival, String objection) {
-        String relative = arrival.node() + "/" + arrival.path();
+    private void setAside(ResultEntry arrival, String directory, String objection) {
         String what = arrival.path() + " from " + arrival.node();
         try {
-            Path put = put(arrival, cwd, asideName + "/" + relative);
+            Path put =
+                    Files.move(arrival.held(), vacancy(cwd, directory + "/" + arrival.node() + "/" + arrival.path()));
             notices.add(
-                    "set aside in " + asideName,
+                    "set aside in " + directory,
                     what + " is set aside as " + RawPaths.text(cwd.relativize(put)) + ": " + objection);
         } catch (IOException | InvalidPathException e) {
-            String problem = what + " cannot be written to " + cwd + " (" + Failures.describe(e) + ")";
-            notices.add("kept in " + replacedDir, problem + rescue(arrival, relative));
+            shortfall.stranded(
+                    what + " cannot be written to " + RawPaths.text(cwd) + " (" + Failures.describe(e) + ")");
         }
-    }
-
-    private String rescue(ResultEntry arrival, String relative) {
-        try {
-            return "; it is kept as "
-                    + put(arrival, Files.createDirectories(replacedDir), UNDELIVERED + "/" + relative);
-        } catch (IOException | InvalidPathException e) {
-            return arrival instanceof ResultEntry.File file ? "; it is kept as " + file.held() : "";
-        }
-    }
-
-    private static Path put(ResultEntry arrival, Path base, String path) throws IOException {
-        Path target = vacancy(base, path);
-        if (arrival instanceof ResultEntry.File file) return Files.move(file.held(), target);
-        if (arrival instanceof ResultEntry.Link link)
-            return Files.createSymbolicLink(target, RawPaths.of(link.target()));
-        return Files.createDirectory(target);
     }
 
     /** A free name for {@code path} beneath {@code base}: an earlier attempt of the job may have taken its own. */
     private static Path vacancy(Path base, String path) throws IOException {
-        makeDirectories(base, SafeNames.parent(path));
+        Disk.makeDirectories(base, SafeNames.parent(path));
         Path target = RawPaths.resolve(base, path);
         for (int n = 2; Files.exists(target, LinkOption.NOFOLLOW_LINKS); n++)
             target = RawPaths.resolve(base, path + "." + n);
         return target;
-    }
-
-    private static void makeDirectories(Path base, String path) throws IOException {
-        if (path.isEmpty()) return;
-        makeDirectories(base, SafeNames.parent(path));
-        Path directory = RawPaths.resolve(base, path);
-        if (Files.isDirectory(directory, LinkOption.NOFOLLOW_LINKS)) return;
-        try {
-            Files.createDirectory(directory);
-        } catch (FileAlreadyExistsException e) {
-            if (!Files.isDirectory(directory, LinkOption.NOFOLLOW_LINKS)) throw new NotDirectoryException(path);
-        }
     }
 }

@@ -35,6 +35,12 @@ final class LocalChanges {
                 && !original.content().isIn(file);
     }
 
+    /** Whether the nodes got the user's file at {@code path}. */
+    boolean wasSent(String path) {
+        Original original = originals.get(path);
+        return original != null && cameFrom(original, RawPaths.resolve(cwd, path));
+    }
+
     private static boolean cameFrom(Original original, Path file) {
         try {
             return original.source().normalize().equals(file) || Files.isSameFile(original.source(), file);

@@ -15,7 +15,8 @@ import potluck.share.content.SizeLimits;
  * One node's changes as bytes.
  *
  * <pre>
- * version:u8 (FILE path size:i64 bytes | LINK path target | DIRECTORY path | OMITTED path reason)* END
+ * version:u8 (FILE path size:i64 bytes | LINK path target | DIRECTORY path
+ *             | OMITTED path reason | LEFT_BEHIND path reason)* END
  * </pre>
  */
 public final class ResultStream implements ChangeSink {
@@ -28,9 +29,11 @@ public final class ResultStream implements ChangeSink {
     private static final int LINK = 2;
     private static final int DIRECTORY = 3;
     private static final int OMITTED = 4;
+    private static final int LEFT_BEHIND = 5;
 
     private final DataOutputStream out;
     private final byte[] buffer = new byte[BUFFER_BYTES];
+    private boolean empty = true;
 
     public ResultStream(OutputStream output) throws IOException {
         out = new DataOutputStream(new BufferedOutputStream(output, BUFFER_BYTES));
@@ -66,6 +69,17 @@ public final class ResultStream implements ChangeSink {
         out.writeUTF(reason);
     }
 
+    @Override
+    public void leftBehind(String path, String reason) throws IOException {
+        begin(LEFT_BEHIND, path);
+        out.writeUTF(reason);
+    }
+
+    /** Whether nothing was reported so far. */
+    public boolean isEmpty() {
+        return empty;
+    }
+
     /** Flushes, and leaves the stream open. */
     public void end() throws IOException {
         out.writeByte(END);
@@ -73,6 +87,7 @@ public final class ResultStream implements ChangeSink {
     }
 
     private void begin(int kind, String path) throws IOException {
+        empty = false;
         out.writeByte(kind);
         out.writeUTF(path);
     }
@@ -85,19 +100,23 @@ public final class ResultStream implements ChangeSink {
         long bytes = 0;
         // The sender may add one entry to say that it reached the limit.
         for (int count = 0, kind = in.readUnsignedByte(); kind != END; count++, kind = in.readUnsignedByte()) {
-            if (count > SizeLimits.MAX_FILES)
-                throw new IOException("it sent more than " + SizeLimits.MAX_FILES + " files");
+            if (count > SizeLimits.MAX_RESULTS)
+                throw new IOException("it sent more than " + SizeLimits.MAX_RESULTS + " files");
             switch (kind) {
                 case FILE -> {
                     String path = SafeNames.requireInside(in.readUTF());
                     long size = in.readLong();
                     if (size < 0 || size > SizeLimits.MAX_BYTES - bytes) throw new IOException(path + " is too large");
                     bytes += size;
-                    sink.file(path, size, new Slice(in, size));
+                    Slice content = new Slice(in, size);
+                    sink.file(path, size, content);
+                    // The sink may have had no room for it.
+                    if (content.left > 0) content.transferTo(OutputStream.nullOutputStream());
                 }
                 case LINK -> sink.link(SafeNames.requireInside(in.readUTF()), readTarget(in));
                 case DIRECTORY -> sink.emptyDirectory(SafeNames.requireInside(in.readUTF()));
                 case OMITTED -> sink.omitted(in.readUTF(), in.readUTF());
+                case LEFT_BEHIND -> sink.leftBehind(in.readUTF(), in.readUTF());
                 default -> throw new IOException("what it sent is not a list of files");
             }
         }

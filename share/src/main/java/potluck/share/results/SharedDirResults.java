@@ -4,9 +4,12 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
+import potluck.core.Failure;
 import potluck.share.ResultMerger;
 import potluck.share.content.Failures;
 import potluck.share.content.Manifest;
+import potluck.share.content.Pulse;
 import potluck.share.mount.Area;
 
 /** The results of a job whose ranks all worked in one directory on the share. */
@@ -28,19 +31,33 @@ public final class SharedDirResults implements ResultMerger {
     }
 
     @Override
-    public void accept(String nodeName, InputStream in) {
-        collector.accept(nodeName, in);
+    public boolean accept(String nodeName, String keptAt, InputStream in) {
+        return collector.accept(nodeName, keptAt, in);
     }
 
     @Override
-    public synchronized List<String> finish() {
-        if (!finished) {
-            finished = true;
-            boolean interrupted = Thread.interrupted();
-            collect();
-            if (interrupted) Thread.currentThread().interrupt();
-        }
+    public List<String> finish() {
+        collectOnce();
         return collector.finish();
+    }
+
+    @Override
+    public List<String> setAside() {
+        collectOnce();
+        return collector.setAside();
+    }
+
+    @Override
+    public Optional<Failure> shortfall() {
+        return collector.shortfall();
+    }
+
+    private synchronized void collectOnce() {
+        if (finished) return;
+        finished = true;
+        boolean interrupted = Thread.interrupted();
+        collect();
+        if (interrupted) Thread.currentThread().interrupt();
     }
 
     /** Whether the shared directory holds nothing that did not come back. */
@@ -50,13 +67,15 @@ public final class SharedDirResults implements ResultMerger {
 
     private void collect() {
         Path directory = posting.sharedDir();
+        String remedy = "copy the files from " + directory + ", which is kept for as long as the job's record";
         try {
             emptied = posting.insist(pulse -> {
-                Baseline.ofShared(directory, start).reportChanges(collector.sinkFor(WRITER, pulse), pulse);
-                return collector.isComplete();
+                Collector.Intake intake = collector.intake(WRITER, remedy, pulse);
+                Baseline.ofShared(directory, start).reportChanges(intake, pulse);
+                return intake.tookEverything();
             });
         } catch (IOException e) {
-            collector.note("not all of the shared directory came back: " + Failures.describe(e));
+            collector.intake(WRITER, remedy, Pulse.NONE).leftBehind("the rest", Failures.describe(e));
         }
         if (!emptied) collector.note("the job's shared directory is kept at " + directory);
     }

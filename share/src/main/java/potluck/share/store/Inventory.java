@@ -19,6 +19,7 @@ import potluck.platform.RawPaths;
 import potluck.share.Item;
 import potluck.share.content.Disk;
 import potluck.share.content.Failures;
+import potluck.share.content.ResultPlaces;
 import potluck.share.content.SafeNames;
 import potluck.share.content.SizeLimits;
 import potluck.share.content.Stamp;
@@ -74,7 +75,8 @@ final class Inventory {
         ancestors.add(real);
         for (Path child : Disk.list(source)) {
             String name = RawPaths.text(child.getFileName());
-            add(SafeNames.child(path, name), child, ancestors);
+            // Another job's results are passing through it.
+            if (!ResultPlaces.isIncoming(name)) add(SafeNames.child(path, name), child, ancestors);
         }
         ancestors.remove(ancestors.size() - 1);
     }

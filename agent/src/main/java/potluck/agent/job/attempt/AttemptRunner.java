@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,6 +27,7 @@ import potluck.mesh.membership.NodeInfo;
 import potluck.platform.Causes;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.job.JobProtocol;
+import potluck.share.ResultMerger;
 
 /** Does what a job's {@link potluck.core.allocation.Allocation} decides about one attempt. No public method waits for a peer. */
 public final class AttemptRunner {
@@ -166,8 +168,29 @@ public final class AttemptRunner {
     }
 
     public void deliver() {
+        finishResults(ResultMerger::finish);
+    }
+
+    public void setAside() {
+        Layout layout = layout();
+        if (layout.launch().ranks()
+                        > layout.remoteHosts().stream().mapToInt(Host::ranks).sum()
+                && ordered()
+                        .prepared()
+                        .workspace()
+                        .localDirectory()
+                        .equals(job.submission().request().invocation().directory()))
+            job.output()
+                    .warn(
+                            "warning: the ranks on this machine worked in the current directory itself, so the retry will find any files that they wrote");
+        finishResults(ResultMerger::setAside);
+    }
+
+    private void finishResults(Function<ResultMerger, List<String>> finish) {
         try {
-            ordered().prepared().workspace().results().finish().forEach(job.output()::warn);
+            ResultMerger results = ordered().prepared().workspace().results();
+            finish.apply(results).forEach(job.output()::warn);
+            results.shortfall().ifPresent(failure -> post(new AttemptEvent.Undelivered(failure)));
         } catch (RuntimeException e) {
             broken("cannot deliver the job's results", e);
         }
@@ -183,6 +206,7 @@ public final class AttemptRunner {
     private final class WorkerReports implements RemoteWorker.Listener {
         private final NodeInfo worker;
         private final StagingProgress progress;
+        private volatile String keptAt = "its cache";
 
         WorkerReports(NodeInfo worker, StagingProgress progress) {
             this.worker = worker;
@@ -201,6 +225,7 @@ public final class AttemptRunner {
 
         @Override
         public void ready(JobProtocol.Ready report) {
+            if (report.keptAt() != null) keptAt = report.keptAt();
             progress.ready(worker.id(), report);
             post(new AttemptEvent.WorkerReady(worker.id()));
         }
@@ -218,8 +243,8 @@ public final class AttemptRunner {
         }
 
         @Override
-        public void results(InputStream in) {
-            ordered().prepared().workspace().results().accept(worker.name(), in);
+        public boolean results(InputStream in) {
+            return ordered().prepared().workspace().results().accept(worker.name(), keptAt, in);
         }
     }
 }

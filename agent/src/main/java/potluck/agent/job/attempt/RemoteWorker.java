@@ -47,8 +47,8 @@ final class RemoteWorker implements Closeable {
         /** May block. */
         void output(int step, int rank, boolean stderr, byte[] bytes, int offset, int length);
 
-        /** Reads them all, or fails. */
-        void results(InputStream in);
+        /** Reads them all, or fails. Returns whether all are stored. */
+        boolean results(InputStream in);
     }
 
     /** A step is drained when the worker has said so, and its output has been read. These come by different streams. */
@@ -226,7 +226,7 @@ final class RemoteWorker implements Closeable {
         WatchedInput in = new WatchedInput(adopt(stream).in());
         AttemptEvent trouble = null;
         try {
-            listener.results(in);
+            if (listener.results(in)) acknowledge();
         } catch (FailureException e) {
             trouble = in.wasCut() ? hungUp() : new AttemptEvent.Broken(e.failure());
         }
@@ -237,7 +237,16 @@ final class RemoteWorker implements Closeable {
                 .thenRun(() -> finish(last));
     }
 
-    /** Closing the control stream is what lets the worker delete the job's files. */
+    /** Not through the queue, where closing the stream could overtake it. */
+    private void acknowledge() {
+        PeerStream stream = control;
+        try {
+            if (stream != null) stream.frames().write(JobProtocol.STORED, new byte[0]);
+        } catch (IOException e) {
+            // The worker keeps a copy that nobody needs, until that expires.
+        }
+    }
+
     private void finish(@Nullable AttemptEvent trouble) {
         if (!closeOnce()) return;
         if (trouble != null) listener.event(trouble);
