@@ -9,6 +9,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -66,6 +68,13 @@ class JobTicketTest extends ShareFixture {
         assertThat(failureOf(() -> birch.receive(newer, TestNode.ADDRESS, List.of(), (done, total) -> {}))
                         .remedy())
                 .isEqualTo("upgrade potluck on this node");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"..", "/etc", "unlisted", "link"})
+    void linkThatLeadsToNoDirectoryOfTheBundleIsRefused(String target) throws IOException {
+        byte[] bytes = new Manifest(List.of("a"), List.of(), new TreeMap<>(Map.of("link", target))).encode();
+        assertThatThrownBy(() -> Manifest.decode(bytes)).hasMessageContaining("leads to no directory");
     }
 
     @ParameterizedTest

@@ -256,6 +256,18 @@ class MountTest extends ShareFixture {
     }
 
     @Test
+    void linkToADirectoryOfTheJobWorksOnAMountAndIsNoResult() throws IOException {
+        Files.createSymbolicLink(cwd.resolve("alias"), Path.of("data"));
+        PublishedJob job = ash.submit(cwd, true);
+        ReceivedJob got = birch.receive(job);
+
+        assertThat(got.isMounted()).isTrue();
+        assertThat(got.workDir().resolve("alias")).isSymbolicLink();
+        assertThat(got.workDir().resolve("alias/in")).hasContent("input");
+        assertThat(job.results(cwd, replaced, Moment.now()).finish()).isEmpty();
+    }
+
+    @Test
     void sharedDirectoryStaysIfSomethingInItDidNotComeBack() throws Exception {
         PublishedJob job = ash.submit(cwd, true);
         mkfifo(job.sharedDir().resolve("pipe"));

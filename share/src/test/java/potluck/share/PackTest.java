@@ -22,6 +22,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import potluck.core.Failure;
 import potluck.core.JobId;
+import potluck.share.content.Moment;
 import potluck.share.content.SizeLimits;
 
 class PackTest extends ShareFixture {
@@ -123,6 +124,43 @@ class PackTest extends ShareFixture {
         Failure failure = refusal(new Item("nope", cwd.resolve("nope")));
         assertThat(failure.problem()).contains("nope");
         assertThat(failure.cause()).contains("no such file");
+    }
+
+    @Test
+    void directoryThatTravelsAnywayIsNotCountedAgainThroughALink() throws IOException {
+        write(cwd.resolve("lib/a"), "a");
+        Files.createSymbolicLink(cwd.resolve("alias"), Path.of("lib"));
+        Files.createSymbolicLink(Files.createDirectory(cwd.resolve("case")).resolve("mesh"), cwd.resolve("lib"));
+        Path outside = write(temp.resolve("outside/b"), "b").getParent();
+        for (String name : List.of("far1", "far2")) Files.createSymbolicLink(cwd.resolve(name), outside);
+
+        try (Bundle bundle = ash.share.pack(List.of(new Item(".", cwd)))) {
+            assertThat(bundle.paths()).containsExactly("far1/b", "lib/a");
+            PublishedJob job = ash.share.publish(new JobId("j"), 1, Map.of("work", bundle), "", false);
+            ReceivedJob got = node("birch").receive(job, ash);
+            for (Path copy : List.of(got.workDir(), got.root("work"))) {
+                assertThat(copy.resolve("case/mesh").toRealPath())
+                        .isEqualTo(copy.resolve("lib").toRealPath());
+                assertThat(copy.resolve("far2/b")).hasContent("b");
+            }
+            write(got.workDir().resolve("alias/new"), "new");
+            ResultMerger merger = job.results(cwd, replaced, Moment.now());
+            merger.accept("birch", "/kept", streamOf(got));
+
+            assertThat(merger.finish()).isEmpty();
+            assertThat(cwd.resolve("lib/new")).hasContent("new");
+        }
+    }
+
+    @Test
+    void linkIsCopiedIfAnotherItemLiesBeneathIt() throws IOException {
+        write(cwd.resolve("lib/a"), "a");
+        write(cwd.resolve("lib/b"), "b");
+        Files.createSymbolicLink(cwd.resolve("alias"), Path.of("lib"));
+
+        try (Bundle bundle = ash.share.pack(List.of(new Item(".", cwd), new Item("alias/a", cwd.resolve("alias/a"))))) {
+            assertThat(bundle.paths()).containsExactly("alias/a", "alias/b", "lib/a", "lib/b");
+        }
     }
 
     @Test

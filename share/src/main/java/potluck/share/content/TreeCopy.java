@@ -35,6 +35,7 @@ public enum TreeCopy {
             pulse.beat();
             Disk.createDirectory(RawPaths.resolve(root, directory), directoryMode);
         }
+        manifest.createLinks(root, pulse);
         for (Manifest.Entry file : manifest.files()) {
             pulse.beat();
             Path target = RawPaths.resolve(root, file.path());

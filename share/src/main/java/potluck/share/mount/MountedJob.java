@@ -69,6 +69,12 @@ public record MountedJob(Path mount, Map<String, Path> roots, Map<String, Manife
             pulse.beat();
             requireListable(RawPaths.resolve(root, directory));
         }
+        for (String link : manifest.links().keySet()) {
+            pulse.beat();
+            Path found = RawPaths.resolve(root, link);
+            if (!RawPaths.text(Files.readSymbolicLink(found)).equals(manifest.linkText(link)))
+                throw new IOException(found + " is not what the manifest says");
+        }
         for (Manifest.Entry file : manifest.files()) {
             if (!file.executable()) continue;
             // The kernel answers no for every file on a noexec mount, so one file tells.

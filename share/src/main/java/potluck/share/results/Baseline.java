@@ -26,12 +26,14 @@ import potluck.share.content.Stamp;
 /** A working directory as it was before the job, to tell afterwards what the job did to it. */
 public final class Baseline {
     private final Path root;
+    private final Manifest manifest;
     private final Set<String> directories;
     private final Map<String, Content> contents = new HashMap<>();
     private final Map<String, Stamp> stamps = new HashMap<>();
 
     private Baseline(Path root, Manifest manifest) {
         this.root = root;
+        this.manifest = manifest;
         this.directories = new HashSet<>(manifest.directories());
         manifest.files().forEach(file -> contents.put(file.path(), file.content()));
     }
@@ -90,9 +92,13 @@ public final class Baseline {
             }
             if (content != null) sendFile(path, file, content);
             else if (stamp.isDirectory()) visitDirectory(path, file, children);
-            else if (!admit(0)) return;
-            else if (stamp.isLink()) sink.link(path, RawPaths.text(Files.readSymbolicLink(file)));
-            else sink.omitted(path, "it is " + stamp.specialKind());
+            else if (stamp.isLink()) sendLink(path, Files.readSymbolicLink(file));
+            else if (admit(0)) sink.omitted(path, "it is " + stamp.specialKind());
+        }
+
+        private void sendLink(String path, Path target) throws IOException {
+            String text = RawPaths.text(target);
+            if (!text.equals(manifest.linkText(path)) && admit(0)) sink.link(path, text);
         }
 
         private void visitDirectory(String path, Path directory, List<String> children) throws IOException {

@@ -5,8 +5,12 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.SortedMap;
 import java.util.SortedSet;
 import java.util.TreeMap;
@@ -31,6 +35,14 @@ final class Inventory {
 
     final SortedSet<String> directories = new TreeSet<>();
     final SortedMap<String, Path> files = new TreeMap<>();
+    /** Links to directories that the bundle has anyway, and those directories. */
+    final SortedMap<String, String> links = new TreeMap<>();
+
+    private record DirectoryLink(String path, Path source, List<Path> ancestors) {}
+
+    // For each real directory that is listed whole, its path in the bundle.
+    private final Map<Path, String> listed = new HashMap<>();
+    private final Deque<DirectoryLink> postponed = new ArrayDeque<>();
     private long bytes;
 
     private Inventory() {}
@@ -46,7 +58,30 @@ final class Inventory {
             if (source == null) inventory.addDirectory(path);
             else inventory.add(path, source.toAbsolutePath(), new ArrayList<>());
         }
+        inventory.addPostponed();
         return inventory;
+    }
+
+    /** Links come last, since only then is it known which directories the bundle has under their own names. */
+    private void addPostponed() throws IOException {
+        while (!postponed.isEmpty()) {
+            DirectoryLink link = postponed.remove();
+            String target = listed.get(link.source().toRealPath());
+            // Where another item lies beneath the link, it has to be a directory.
+            if (target == null || directories.contains(link.path())) {
+                add(link.path(), link.source(), link.ancestors());
+                continue;
+            }
+            if (!SafeNames.isInside(link.path())) throw outside(link.path());
+            String earlier = links.put(link.path(), target);
+            if (files.containsKey(link.path()) || (earlier != null && !earlier.equals(target)))
+                throw clash(link.path());
+            requireWithinLimits();
+        }
+    }
+
+    private void requireWithinLimits() {
+        SizeLimits.require((long) directories.size() + files.size() + links.size(), bytes);
     }
 
     private void add(String path, Path source, List<Path> ancestors) throws IOException {
@@ -68,23 +103,35 @@ final class Inventory {
 
     private void addTree(String path, Path source, List<Path> ancestors) throws IOException {
         Path real = source.toRealPath();
-        if (ancestors.contains(real)) {
-            throw refuse(source, "it is a link loop that leads back to " + real, "remove the link");
-        }
+        requireNoLoop(source, real, ancestors);
+        listed.putIfAbsent(real, path);
         addDirectory(path);
         ancestors.add(real);
         for (Path child : Disk.list(source)) {
             String name = RawPaths.text(child.getFileName());
             // Another job's results are passing through it.
-            if (!ResultPlaces.isIncoming(name)) add(SafeNames.child(path, name), child, ancestors);
+            if (ResultPlaces.isIncoming(name)) continue;
+            if (Files.isSymbolicLink(child) && Files.isDirectory(child)) {
+                requireNoLoop(child, child.toRealPath(), ancestors);
+                postponed.add(new DirectoryLink(SafeNames.child(path, name), child, new ArrayList<>(ancestors)));
+            } else {
+                add(SafeNames.child(path, name), child, ancestors);
+            }
         }
         ancestors.remove(ancestors.size() - 1);
+    }
+
+    private static void requireNoLoop(Path source, Path real, List<Path> ancestors) {
+        if (ancestors.contains(real))
+            throw refuse(source, "it is a link loop that leads back to " + real, "remove the link");
     }
 
     private void addFile(String path, Path source, long size) throws IOException {
         if (!SafeNames.isInside(path)) throw outside(path);
         Path earlier = files.putIfAbsent(path, source);
-        if (directories.contains(path) || (earlier != null && !Files.isSameFile(earlier, source))) throw clash(path);
+        if (directories.contains(path)
+                || links.containsKey(path)
+                || (earlier != null && !Files.isSameFile(earlier, source))) throw clash(path);
         if (earlier == null) bytes += size;
         addDirectory(SafeNames.parent(path));
     }
@@ -92,9 +139,9 @@ final class Inventory {
     private void addDirectory(String path) {
         for (String next = path; !next.isEmpty() && directories.add(next); next = SafeNames.parent(next)) {
             if (!SafeNames.isInside(next)) throw outside(path);
-            if (files.containsKey(next)) throw clash(next);
+            if (files.containsKey(next) || links.containsKey(next)) throw clash(next);
         }
-        SizeLimits.require(directories.size() + (long) files.size(), bytes);
+        requireWithinLimits();
     }
 
     static FailureException unreadable(Path source, IOException error) {

@@ -98,7 +98,7 @@ public final class Packer {
                         original.stamp().isExecutable(),
                         InstalledFiles.originOf(original.source())));
             }
-            Manifest manifest = new Manifest(List.copyOf(inventory.directories), entries);
+            Manifest manifest = new Manifest(List.copyOf(inventory.directories), entries, inventory.links);
             return new Snapshot(save(manifest, pins), manifest, originals, pins);
         } catch (IOException | RuntimeException e) {
             pins.close();

@@ -45,6 +45,7 @@ final class Tree {
                 Failures.stopIfInterrupted();
                 tree.add(manifest.files().get(i).path(), blobs.get(i));
             }
+            manifest.createLinks(root, Failures::stopIfInterrupted);
             for (Path directory : directories) tree.stamps.put(directory, Disk.seal(directory, 0755));
             return tree;
         } catch (IOException | RuntimeException e) {
