@@ -15,7 +15,6 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.core.Failure;
-import potluck.platform.FullDisk;
 import potluck.platform.RawPaths;
 import potluck.share.ReceivedJob.Bundles;
 import potluck.share.ReceivedJob.Workplace;
@@ -131,7 +130,7 @@ final class Reception {
                                 pulse -> workplace(scratch, work, job.roots(), pulse));
                 return finish(new Bundles(true, job.roots(), 0), workplace, scratch);
             } catch (IOException e) {
-                if (FullDisk.caused(e) || Thread.currentThread().isInterrupted()) throw e;
+                if (Failures.isFullDisk(e) || Thread.currentThread().isInterrupted()) throw e;
                 reasons.add(Failures.describe(e));
             }
         }

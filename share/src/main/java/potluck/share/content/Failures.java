@@ -22,7 +22,7 @@ public final class Failures {
             return new Failure(problem, "the job was cancelled", "submit it again", ExitStatus.INTERRUPTED).exception();
         }
         String cause = describe(error);
-        if (FullDisk.caused(error)) {
+        if (isFullDisk(error)) {
             return Failure.cannot(
                             problem,
                             "the disk that holds " + directory + " is full (" + cause + ")",
@@ -34,6 +34,14 @@ public final class Failures {
                         cause,
                         "check that the agent's user can write to " + directory + ", and has quota left there")
                 .exception();
+    }
+
+    /** Whether a write found the disk full, or a check before it did. */
+    public static boolean isFullDisk(Throwable error) {
+        for (Throwable cause = error; cause != null; cause = cause.getCause()) {
+            if (cause instanceof NoRoomException) return true;
+        }
+        return FullDisk.caused(error);
     }
 
     public static FailureException otherVersion(String what, int theirs, int ours) {

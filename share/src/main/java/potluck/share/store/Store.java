@@ -12,10 +12,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
-import potluck.core.Text;
 import potluck.share.content.Content;
 import potluck.share.content.Disk;
 import potluck.share.content.Failures;
+import potluck.share.content.NoRoomException;
 import potluck.share.content.SizeLimits;
 import potluck.share.content.Stamp;
 
@@ -155,8 +155,7 @@ public final class Store {
         long target = usedBytes() - shortfall;
         if (target >= 0) evictWhile(() -> usedBytes > target);
         if (freeBytes() < bytes) {
-            throw new IOException(
-                    "No space left: " + Text.size(bytes) + " needed, " + Text.size(freeBytes()) + " free");
+            throw new NoRoomException(bytes, freeBytes());
         }
     }
 
