@@ -19,7 +19,7 @@ need_test_tools() {
   local release
   need_build_tools
   need_packages gcc g++ gfortran make libc6-dev gcc-multilib fonts-dejavu-core mpich libmpich-dev openmpi-bin libopenmpi-dev python3-mpi4py \
-    bubblewrap iproute2 nftables procps perl socat openssl bsdutils libfaketime shellcheck git curl gdb \
+    bubblewrap iproute2 nftables procps perl socat openssl bsdutils libfaketime shellcheck git curl gdb valgrind \
     user-mode-linux kmod nfs-common nfs-kernel-server autofs slurmd slurmctld slurm-client munge patchelf \
     asciidoctor man-db zsh systemd libpam-systemd dbus default-jre-headless hpcc lammps
   # Ubuntu's package installs a snap.
@@ -120,6 +120,7 @@ make_kit() { # DIR MPI...
   chmod 755 "$1"
   "$checkout/scripts/install" --no-build "$1" >/dev/null
   for mpi in "${@:2}"; do compile_with "$mpi" "$act" "$1/act"; done
+  compile_with openmpi "$checkout/e2e/src/test/programs/together.c" "$1/together"
   # It asks for a function that the C library has had only since 2.38.
   [[ ! -d $libc ]] || mpicc.openmpi -O1 -o "$1/act.newer-libc" "$act" -Wl,-u,strlcpy,--no-as-needed "$libc/libc.so.6" "$libc/ld-linux-x86-64.so.2"
   cp "$checkout"/e2e/src/test/programs/{guest-*,press-tab} "$1/"

@@ -41,15 +41,6 @@ static void flood(int seconds) {
   }
 }
 
-static void write_together(void) {
-  MPI_File file;
-  char letter = (char)('a' + rank);
-  if (MPI_File_open(MPI_COMM_WORLD, "together.txt", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file))
-    MPI_Abort(MPI_COMM_WORLD, 98);
-  MPI_File_write_at(file, rank, &letter, 1, MPI_CHAR, MPI_STATUS_IGNORE);
-  MPI_File_close(&file);
-}
-
 int main(int argc, char **argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -64,7 +55,6 @@ int main(int argc, char **argv) {
   if (chosen && !strcmp(mode, "signal")) signal(number, SIG_DFL), raise(number);
   for (int tenth = 0; !strcmp(mode, "stay") && tenth < 10 * number; tenth++) usleep(100000), meet();
   if (!strcmp(mode, "flood")) flood(number);
-  if (!strcmp(mode, "together")) write_together();
   meet();
   MPI_Finalize();
   return 0;

@@ -123,7 +123,7 @@ public final class Agent {
         guests = new GuestLog(scheduler, home.guestsFile());
         startWorker(limiter);
 
-        Probes probes = new Probes(scheduler, roster, messenger, startup.transport.scope());
+        Probes probes = new Probes(scheduler, roster, messenger, startup.transport);
         OwnerControls owner = new OwnerControls(home, roster, membership, policy, startup.transport.book());
         recruiter = new Recruiter(scheduler, home, roster, owner);
         Workspaces workspaces = new Workspaces(share, settings.share().isPresent());
@@ -214,7 +214,7 @@ public final class Agent {
         if (availability.isPaused()) notices.add("this node is paused; `potluck resume` lets it take jobs again");
         else if (!availability.reason().isEmpty())
             notices.add("this node takes no jobs now, since " + availability.reason());
-        String network = Nic.all().stream()
+        String network = startup.transport.network().interfaces().stream()
                 .filter(nic -> nic.address().equals(endpoint.address()))
                 .map(Nic::block)
                 .findFirst()

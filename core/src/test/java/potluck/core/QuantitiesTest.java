@@ -1,5 +1,7 @@
 package potluck.core;
 
+import org.junit.jupiter.api.Test;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
@@ -17,13 +19,20 @@ class QuantitiesTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"512M, 536870912", "4g, 4294967296", "1.5 GiB, 1610612736", "1KB, 1024"})
+@CsvSource({"1:30:00", "90min", "1.5h", "1h 30m", "1 hour 30 minutes", "1H30M", "90:00", "0-1:30", "0-01:30:00", "5400 sec"})
+void anHourAndAHalfAsPeopleTypeIt(String text) { assertThat(Quantities.duration(text)).hasMinutes(90); }
+
+@Test
+void daysComeBeforeADash() { assertThat(Quantities.duration("2-12")).hasHours(60); }
+
+@ParameterizedTest
+@CsvSource({"512M, 536870912", "4g, 4294967296", "1.5 GiB, 1610612736", "1KB, 1024"})
     void sizes(String text, long bytes) {
         assertThat(Quantities.size(text)).isEqualTo(bytes);
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"", "10", "-5s", "1.5h", "30s1m", "0G", "99999999999999999999s"})
+    @ValueSource(strings = {"", "10", "-5s", "1.5", "1:75", "1:30:", "1h 30", "30s1m", "0G", "99999999999999999999s"})
     void neitherIsGuessedAt(String text) {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> Quantities.duration(text))

@@ -28,7 +28,7 @@ class FilesTest {
                     .containsPattern("h3 +staged");
             assertThat(
                             submitter.ok(
-                                    "potluck run -n 2 --exclude h3 --shared-dir /srv/lab/act.openmpi together >/dev/null; cat together.txt"))
+                                    "potluck run -n 2 --exclude h3 --shared-dir /srv/lab/together.openmpi; cat together.txt"))
                     .isEqualTo("ab");
             submitter.run("potluck run -n 3 --shared-dir true").exited(125).said("on h3", "--share");
         }

@@ -1,5 +1,8 @@
 package potluck.agent.job;
 
+import java.util.function.Consumer;
+import potluck.agent.job.plan.Surprises;
+
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -53,7 +56,7 @@ final class DryRun {
         this.submission = submission;
     }
 
-    String report(Demand demand) {
+    String report(Demand demand, Consumer<String> warn) {
         List<NodeInfo> pool = roster.all();
         List<Host> hosts = Host.of(roster, place(pool, demand));
         if (hosts.isEmpty())
@@ -65,8 +68,9 @@ final class DryRun {
             throw network.obstacles().get(0).failure().exception();
         Layout layout = Layout.of(
                 pool, hosts, network.interfaces(), submission.request().options().launcherArguments);
-        List<String> lines = new ArrayList<>(List.of(
-                "placement: " + layout.describe(),
+        Surprises.of(submission, layout).forEach(warn);
+
+List<String> lines = new ArrayList<>(List.of("placement: " + layout.describe(),
                 "mpi: " + (mpi == null ? "none" : mpi.describe()),
                 "network: " + layout.fabric().orElse(network.describe()),
                 "hostfile:"));

@@ -64,10 +64,9 @@ public final class JobChecker {
     String dryRun(CheckedJob job) {
         job.eligibility().unknownNames().forEach(job.output()::inform);
         job.eligibility().skipped().forEach(reason -> job.output().inform("left out: " + reason));
-        job.output().flush();
-        return job.recruits()
+        try { return job.recruits()
                 .plan()
                 .orElseGet(() -> new DryRun(roster, planner, bundler, job.submission())
-                        .report(job.eligibility().demand()));
+                        .report(job.eligibility().demand(), job.output()::warn)); } finally { job.output().flush(); }
     }
 }

@@ -1,5 +1,7 @@
 package potluck.agent.jobnet;
 
+import potluck.mesh.network.Transport;
+
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -42,7 +44,8 @@ public final class Probes {
     private final Scheduler scheduler;
     private final Messenger messenger;
 
-    public Probes(Scheduler scheduler, Roster roster, Messenger messenger, Scope scope) {
+    public Probes(Scheduler scheduler, Roster roster, Messenger messenger, Transport transport) {
+        Scope scope = transport.scope();
         this.scheduler = scheduler;
         this.messenger = messenger;
         ProbeListener listener = new ProbeListener(scheduler, roster);
@@ -51,7 +54,7 @@ public final class Probes {
             if (scope.loopbackOnly())
                 return new Results(
                         calls.targets().stream().map(target -> List.<Reach>of()).toList());
-            Set<String> own = Nic.all().stream().map(Nic::address).collect(Collectors.toSet());
+            Set<String> own = transport.network().interfaces().stream().map(Nic::address).collect(Collectors.toSet());
             return new Results(scheduler.map(calls.targets(), target -> Prober.reach(scheduler, target, own)));
         });
         messenger.answer(

@@ -51,7 +51,7 @@ class Hydra extends Launcher {
                 : Map.of("MPIEXEC_PORT_RANGE", ports.forLaunchers().low() + ":" + ports.high());
     }
 
-    /** A build may use UCX or libfabric, so both are told. */
+    /** A build may use UCX, libfabric or the older ch3, so all are told. */
     @Override
     public Map<String, String> rankSettings(Launch launch, Launch.Site site) {
         Map<String, String> settings = new TreeMap<>();
@@ -68,6 +68,7 @@ class Hydra extends Launcher {
         site.rankPorts()
                 .ifPresent(ports -> settings.putAll(Map.of(
                         "UCX_TCP_PORT_RANGE", ports.toString(),
+"MPIR_CVAR_CH3_PORT_RANGE", ports.low() + ":" + ports.high(),
                         "FI_TCP_PORT_LOW_RANGE", Integer.toString(ports.low()),
                         "FI_TCP_PORT_HIGH_RANGE", Integer.toString(ports.high()))));
         if (site.crowded()) settings.put("MPIR_CVAR_CH4_PROGRESS_THROTTLE", "1");

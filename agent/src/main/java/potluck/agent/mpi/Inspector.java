@@ -1,5 +1,7 @@
 package potluck.agent.mpi;
 
+import java.util.Collections;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.IOException;
@@ -31,6 +33,8 @@ public final class Inspector {
     private static final String OPEN_MPI_TRACE = "ompi_mpi_comm_world";
     private static final String MPICH_TRACE = "MPIR_CVAR_";
     private static final String ANY_MPI_TRACE = "MPI_Init";
+// In C, and in Fortran. The names of the other calls that write begin with these.
+private static final Set<String> MPI_IO_WRITES = Set.of("MPI_File_write", "MPI_File_iwrite", "mpi_file_write", "mpi_file_iwrite");
 
     private final Path directory;
     private final Map<String, String> environment;
@@ -95,8 +99,7 @@ public final class Inspector {
                 mpi,
                 library,
                 python.flatMap(Libraries::mpiName).orElse(null),
-                libraryPath,
-                modules);
+                libraryPath, modules, writesWithMpiIo(binaries));
     }
 
     /** Relative entries mean the user's directory, which is not the agent's. */
@@ -155,7 +158,7 @@ public final class Inspector {
     private @Nullable Installation chooseWithoutLibrary(
             Program program, List<Installation> offered, boolean mayStartOthers) {
         Set<String> traces = program.interpreter() == null
-                ? TRACES.get(program.file(), "", any -> true, () -> traces(program.file()))
+                ? tracesIn(program.file())
                 : Set.of();
         if (traces.contains(OPEN_MPI_TRACE)) return choose(program, Lineage.OPEN_MPI, null, offered);
         if (traces.contains(MPICH_TRACE)) return choose(program, Lineage.MPICH, null, offered);
@@ -165,14 +168,21 @@ public final class Inspector {
                 : null;
     }
 
-    private static Set<String> traces(Path file) {
+    /** A static program has every call of its MPI, so only one that is linked to a library shows which it makes. */
+private static boolean writesWithMpiIo(Map<Path, Libraries> binaries) {
+return binaries.entrySet().stream().anyMatch(each -> each.getValue().mpiName().isPresent() && !Collections.disjoint(tracesIn(each.getKey()), MPI_IO_WRITES));
+}
+
+private static Set<String> tracesIn(Path file) { return TRACES.get(file, "", any -> true, () -> scan(file)); }
+
+private static Set<String> scan(Path file) {
         Set<String> found = new HashSet<>();
         try (InputStream in = Files.newInputStream(file)) {
             String overlap = "";
             for (int read = 0; read < MAX_SCANNED_BYTES; read += SCAN_CHUNK) {
                 String text = overlap + new String(in.readNBytes(SCAN_CHUNK), ISO_8859_1);
                 if (text.length() == overlap.length()) break;
-                Stream.of(OPEN_MPI_TRACE, MPICH_TRACE, ANY_MPI_TRACE)
+                Stream.concat(Stream.of(OPEN_MPI_TRACE, MPICH_TRACE, ANY_MPI_TRACE), MPI_IO_WRITES.stream())
                         .filter(text::contains)
                         .forEach(found::add);
                 overlap = text.substring(Math.max(0, text.length() - OPEN_MPI_TRACE.length()));

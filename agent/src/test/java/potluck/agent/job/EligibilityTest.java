@@ -51,8 +51,7 @@ class EligibilityTest {
                 null,
                 null,
                 null,
-                "",
-                List.of());
+                "", List.of(), false);
         return new Eligibility(
                 roster,
                 policy,

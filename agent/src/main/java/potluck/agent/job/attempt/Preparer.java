@@ -1,5 +1,7 @@
 package potluck.agent.job.attempt;
 
+import potluck.agent.job.plan.Surprises;
+
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -59,7 +61,8 @@ public final class Preparer {
         }
         Layout layout = Layout.of(roster.all(), hosts, network.interfaces(), job.options().launcherArguments);
         if (mpi) describe(network, layout, job.output());
-        job.timeline().mark("network");
+        Surprises.of(submission, layout).forEach(job.output()::warnOnce);
+job.timeline().mark("network");
 
         JobBundles bundles = packing.join();
         Workspace workspace = resources.add(workspaces.open(

@@ -1,5 +1,8 @@
 package potluck.agent.job.output;
 
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.Set;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.ByteArrayOutputStream;
@@ -31,7 +34,8 @@ public final class JobOutput {
     private final JobLog log;
     private final Scheduler scheduler;
     private final BlockingQueue<Runnable> waiting = new LinkedBlockingQueue<>();
-    private final AtomicBoolean flushAsked = new AtomicBoolean();
+    private final Set<String> warned = ConcurrentHashMap.newKeySet();
+private final AtomicBoolean flushAsked = new AtomicBoolean();
     private final AtomicReference<String> progress = new AtomicReference<>("");
     // For stdout and stderr: the rank whose line is unfinished, or -1.
     private final int[] unfinished = {-1, -1};
@@ -84,7 +88,10 @@ public final class JobOutput {
         say("potluck: " + Text.printable(line) + "\n");
     }
 
-    public void inform(String line) {
+    /** For what another attempt would only repeat. */
+public void warnOnce(String line) { if (warned.add(line)) warn(line); }
+
+public void inform(String line) {
         if (!options.quiet) warn(line);
     }
 

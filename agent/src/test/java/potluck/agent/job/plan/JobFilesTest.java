@@ -36,7 +36,7 @@ class JobFilesTest {
         return new JobFiles(
                 RunOptions.parse(List.of(("-n 1 " + line).split(" "))),
                 here,
-                new Inspection(binary, Map.of(), null, null, null, "", List.of()));
+                new Inspection(binary, Map.of(), null, null, null, "", List.of(), false));
     }
 
     @Test
@@ -63,7 +63,7 @@ class JobFilesTest {
     @Test
     void anInputTravelsWholeAndOnce() {
         assertThat(files("--input data ./prog data/a.txt data/new.txt").workItems())
-                .containsExactly(new Item("data", here.resolve("data")));
+                .containsExactly(new Item("data", here.resolve("data")), new Item("prog", here.resolve("prog")));
     }
 
     @Test
