@@ -34,10 +34,11 @@ final class Daemons {
 
     /** Returns whether it is running. */
     boolean reloadAutomounter() {
-        String pid = machine.processNamed("automount");
-        // The shell's own kill, since a minimal system has no other.
-        if (pid != null) machine.run("restart autofs, and try again", "sh", "-c", "kill -HUP " + pid);
-        return pid != null;
+        if (machine.processNamed("automount") == null) return false;
+        String remedy = "restart autofs, and try again";
+        if (hasSystemd()) machine.run(remedy, "systemctl", "reload", "autofs");
+        else machine.run(remedy, "service", "autofs", "reload");
+        return true;
     }
 
     private boolean hasSystemd() {

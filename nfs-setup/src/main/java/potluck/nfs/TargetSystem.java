@@ -1,5 +1,10 @@
 package potluck.nfs;
 
+import java.util.concurrent.CompletionException;
+import java.io.File;
+import java.util.stream.Stream;
+import java.util.concurrent.TimeUnit;
+
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -8,9 +13,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.commons.exec.CommandLine;
-import org.apache.commons.exec.DefaultExecutor;
-import org.apache.commons.exec.ExecuteWatchdog;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.platform.Causes;
@@ -94,10 +96,9 @@ record TargetSystem(Path root, Runner runner) {
         // Not a pipe: a daemon that an init script starts may keep the script's output open for good.
         Path output = Files.createTempFile("potluck-share", ".log");
         try {
-            List<String> words = new ArrayList<>(
-                    List.of("-c", "exec \"$@\" </dev/null >\"$0\" 2>&1", output.toString(), program.toString()));
-            words.addAll(arguments);
-            int status = runToEnd(new CommandLine("/bin/sh").addArguments(words.toArray(String[]::new), false));
+            Process process = new ProcessBuilder(Stream.concat(Stream.of(program.toString()), arguments.stream()).toList())
+                    .redirectInput(new File("/dev/null")).redirectErrorStream(true).redirectOutput(output.toFile()).start();
+            int status = awaitEnd(process);
             try (InputStream in = Files.newInputStream(output)) {
                 return new Result(status, new String(in.readNBytes(MAX_OUTPUT_BYTES), StandardCharsets.UTF_8));
             }
@@ -106,14 +107,12 @@ record TargetSystem(Path root, Runner runner) {
         }
     }
 
-    private static int runToEnd(CommandLine command) throws IOException {
-        DefaultExecutor executor = DefaultExecutor.builder().get();
-        ExecuteWatchdog watchdog =
-                ExecuteWatchdog.builder().setTimeout(COMMAND_TIMEOUT).get();
-        executor.setWatchdog(watchdog);
-        executor.setExitValues(null);
-        int status = executor.execute(command);
-        if (watchdog.killedProcess()) throw new IOException("it did not end in " + COMMAND_TIMEOUT.toSeconds() + " s");
-        return status;
+    private static int awaitEnd(Process process) throws IOException {
+        try {
+            return process.onExit().orTimeout(COMMAND_TIMEOUT.toSeconds(), TimeUnit.SECONDS).join().exitValue();
+        } catch (CompletionException e) {
+            process.destroy();
+            throw new IOException("it did not end in " + COMMAND_TIMEOUT.toSeconds() + " s", e);
+        }
     }
 }

@@ -32,7 +32,7 @@ class NfsSetupTest {
     @BeforeEach
     void install() throws IOException {
         for (String program : List.of(
-                "id", "chown", "rm", "rmdir", "sh", "systemctl", "service", "exportfs", "mount.nfs", "automount")) {
+                "id", "chown", "rm", "rmdir", "systemctl", "service", "exportfs", "mount.nfs", "automount")) {
             Files.setAttribute(put("usr/sbin/" + program, ""), "unix:mode", 0755);
         }
         put("etc/auto.master", "+dir:/etc/auto.master.d\n");
@@ -119,7 +119,7 @@ class NfsSetupTest {
         put("proc/71/comm", "rpc.mountd\n");
         put("proc/72/comm", "automount\n");
         setup.setup(said::add);
-        assertThat(commands).containsExactly("chown ada /srv/potluck", "exportfs -ra", "sh -c kill -HUP 72");
+        assertThat(commands).containsExactly("chown ada /srv/potluck", "exportfs -ra", "service autofs reload");
     }
 
     @Test
