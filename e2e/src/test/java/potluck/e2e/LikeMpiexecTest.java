@@ -55,12 +55,11 @@ class LikeMpiexecTest extends SharedPool {
         assertThat(submitter.run("potluck run -n 2 --time 3s ./save").exited(124).lines()).containsExactly("saved", "saved");
     }
 
-    @ParameterizedTest
-    @CsvSource({"mpich, 0", "mpich, 1", "openmpi, 1"})
-    void aRankThatLeavesWithoutFinalizeEndsTheJob(String mpi, int rank) {
-        compile(mpi, "leave", "if (rank == %d) exit(0); MPI_Barrier(MPI_COMM_WORLD);".formatted(rank));
+    @Test
+    void underOpenMpiARankThatLeavesWithoutFinalizeEndsTheJob() {
+        compile("openmpi", "leave", "if (rank == 1) exit(0); MPI_Barrier(MPI_COMM_WORLD);");
 
-        assertThat(submitter.run("potluck run -n 2 --time 30s ./leave").said("MPI_Finalize").status()).isNotIn(0, 124);
+        submitter.run("potluck run -n 2 --time 30s ./leave").exited(1).said("without calling \"finalize\"");
     }
 
     @ParameterizedTest

@@ -1,5 +1,7 @@
 package potluck.agent.worker;
 
+import java.util.function.Supplier;
+
 import java.io.Closeable;
 import java.io.File;
 import java.nio.file.Path;
@@ -55,6 +57,12 @@ public final class ResourceLimiter {
         return new Watch(job, scratch, sandboxed, onExcess);
     }
 
+    /** A process can hide its {@code smaps_rollup} but not its status, and before Linux 5.3 only the status has the figure. */
+    static long ownKibibytes(String rollup, Supplier<String> status) {
+        return SystemFiles.numberField(rollup, "SwapPss:")
+                + (rollup.contains("Pss_Anon:") ? SystemFiles.numberField(rollup, "Pss_Anon:") : SystemFiles.numberField(status.get(), "RssAnon:"));
+    }
+
     /** One job under watch. */
     final class Watch implements Closeable {
         private final JobProcesses job;
@@ -100,7 +108,7 @@ public final class ResourceLimiter {
                 return Optional.of(tooMuchMemory());
             long start = scheduler.millis();
             if (start < nextWalkAt) return Optional.empty();
-            long used = scratch.stream().mapToLong(DiskUse::of).sum();
+            long used = scratch.stream().mapToLong(DiskUse::of).sum() + DiskUse.ofUnlinked(pids, scratch.get(0));
             nextWalkAt = start + (scheduler.millis() - start) * PAUSE_PER_WALK_TIME;
             return used <= scratchBytes
                     ? Optional.empty()
@@ -118,10 +126,7 @@ public final class ResourceLimiter {
             long inSharedFiles = 0;
             for (long pid : pids) {
                 String pages = SystemFiles.read("/proc/" + pid + "/smaps_rollup");
-                // A process can hide that file, but not its status.
-                own += pages.isEmpty()
-                        ? SystemFiles.numberField(SystemFiles.read("/proc/" + pid + "/status"), "RssAnon:")
-                        : SystemFiles.numberField(pages, "Pss_Anon:") + SystemFiles.numberField(pages, "SwapPss:");
+                own += ownKibibytes(pages, () -> SystemFiles.read("/proc/" + pid + "/status"));
                 shared += SystemFiles.numberField(pages, "Pss_Shmem:");
                 File sharedFiles = new File("/proc/" + pid + "/root/dev/shm");
                 if (sandboxed

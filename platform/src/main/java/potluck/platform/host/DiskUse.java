@@ -1,5 +1,10 @@
 package potluck.platform.host;
 
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -16,6 +21,28 @@ public final class DiskUse {
     /** Follows no link, and passes over what vanishes meanwhile. */
     public static long of(Path root) {
         return of(root, 0);
+    }
+
+    /** Files that were in {@code tree}'s file system, have been deleted, and live on since the processes have them open. */
+    public static long ofUnlinked(List<Long> pids, Path tree) {
+        Object device = unix(tree).get("dev");
+        Map<Object, Long> sizes = new HashMap<>();
+        for (long pid : pids) {
+            for (Path descriptor : SystemFiles.list(Path.of("/proc/" + pid + "/fd"))) {
+                Map<String, Object> file = unix(descriptor);
+                if (file.get("size") instanceof Long size && Objects.equals(file.get("nlink"), 0) && Objects.equals(file.get("dev"), device))
+                    sizes.put(file.get("ino"), size);
+            }
+        }
+        return sizes.values().stream().mapToLong(Long::longValue).sum();
+    }
+
+    private static Map<String, Object> unix(Path path) {
+        try {
+            return Files.readAttributes(path, "unix:dev,ino,nlink,size");
+        } catch (IOException e) {
+            return Map.of();
+        }
     }
 
     private static long of(Path path, int depth) {
