@@ -1,13 +1,12 @@
 package potluck.core;
 
-import java.util.stream.Collectors;
-import java.util.List;
-import java.util.stream.Stream;
-
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Durations and sizes as people type them. Bad text is an {@link IllegalArgumentException} that says why. */
 public final class Quantities {
@@ -16,10 +15,14 @@ public final class Quantities {
 
     private static final String AMOUNT = "(?:(\\d{1,9}(?:\\.\\d{1,3})?) ?(?:%s) ?)?";
     private static final Pattern DURATION = Pattern.compile(
-            Stream.of("d|days?", "h|hrs?|hours?", "m|mins?|minutes?", "s|secs?|seconds?", "ms").map(units -> AMOUNT.replace("%s", units)).collect(Collectors.joining()), Pattern.CASE_INSENSITIVE);
+            Stream.of("d|days?", "h|hrs?|hours?", "m|mins?|minutes?", "s|secs?|seconds?", "ms")
+                    .map(units -> AMOUNT.replace("%s", units))
+                    .collect(Collectors.joining()),
+            Pattern.CASE_INSENSITIVE);
     // Slurm's forms. Each has a group for days, hours, minutes and seconds.
     private static final List<Pattern> CLOCK_FORMS = List.of(
-            Pattern.compile("()(?:(\\d{1,6}):)?(\\d{1,8}):([0-5]?\\d)"), Pattern.compile("(\\d{1,5})-(\\d{1,2})(?::([0-5]?\\d)(?::([0-5]?\\d))?)?"));
+            Pattern.compile("()(?:(\\d{1,6}):)?(\\d{1,8}):([0-5]?\\d)"),
+            Pattern.compile("(\\d{1,5})-(\\d{1,2})(?::([0-5]?\\d)(?::([0-5]?\\d))?)?"));
     private static final long[] UNIT_MILLIS = {86_400_000, 3_600_000, 60_000, 1000, 1};
     private static final String[] UNIT_NAMES = {"d", "h", "m", "s", "ms"};
     private static final Pattern SIZE =
@@ -29,14 +32,19 @@ public final class Quantities {
 
     public static Duration duration(String text) {
         if (text.equals("0")) return Duration.ZERO;
-Matcher matcher = Stream.concat(Stream.of(DURATION), CLOCK_FORMS.stream()).map(form -> form.matcher(text)).filter(form -> !text.isEmpty() && form.matches()).findFirst()
-.orElseThrow(() -> new IllegalArgumentException("'" + text + "' is not a duration with a unit, such as 90s, 5m, 1h30m or 1:30:00"));
-long millis = 0;
-for (int unit = 0; unit < matcher.groupCount(); unit++) {
-String number = matcher.group(unit + 1);
-if (number != null && !number.isEmpty()) millis += Math.round(Double.parseDouble(number) * UNIT_MILLIS[unit]);
-}
-return Duration.ofMillis(millis);
+        Matcher matcher = Stream.concat(Stream.of(DURATION), CLOCK_FORMS.stream())
+                .map(form -> form.matcher(text))
+                .filter(form -> !text.isEmpty() && form.matches())
+                .findFirst()
+                .orElseThrow(() -> new IllegalArgumentException(
+                        "'" + text + "' is not a duration with a unit, such as 90s, 5m, 1h30m or 1:30:00"));
+        long millis = 0;
+        for (int unit = 0; unit < matcher.groupCount(); unit++) {
+            String number = matcher.group(unit + 1);
+            if (number != null && !number.isEmpty())
+                millis += Math.round(Double.parseDouble(number) * UNIT_MILLIS[unit]);
+        }
+        return Duration.ofMillis(millis);
     }
 
     /** The form that {@link #duration} reads. */

@@ -1,11 +1,10 @@
 package potluck.core;
 
-import org.junit.jupiter.api.Test;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import java.time.Duration;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -19,14 +18,29 @@ class QuantitiesTest {
     }
 
     @ParameterizedTest
-@CsvSource({"1:30:00", "90min", "1.5h", "1h 30m", "1 hour 30 minutes", "1H30M", "90:00", "0-1:30", "0-01:30:00", "5400 sec"})
-void anHourAndAHalfAsPeopleTypeIt(String text) { assertThat(Quantities.duration(text)).hasMinutes(90); }
+    @CsvSource({
+        "1:30:00",
+        "90min",
+        "1.5h",
+        "1h 30m",
+        "1 hour 30 minutes",
+        "1H30M",
+        "90:00",
+        "0-1:30",
+        "0-01:30:00",
+        "5400 sec"
+    })
+    void anHourAndAHalfAsPeopleTypeIt(String text) {
+        assertThat(Quantities.duration(text)).hasMinutes(90);
+    }
 
-@Test
-void daysComeBeforeADash() { assertThat(Quantities.duration("2-12")).hasHours(60); }
+    @Test
+    void daysComeBeforeADash() {
+        assertThat(Quantities.duration("2-12")).hasHours(60);
+    }
 
-@ParameterizedTest
-@CsvSource({"512M, 536870912", "4g, 4294967296", "1.5 GiB, 1610612736", "1KB, 1024"})
+    @ParameterizedTest
+    @CsvSource({"512M, 536870912", "4g, 4294967296", "1.5 GiB, 1610612736", "1KB, 1024"})
     void sizes(String text, long bytes) {
         assertThat(Quantities.size(text)).isEqualTo(bytes);
     }

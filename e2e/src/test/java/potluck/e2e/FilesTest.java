@@ -26,9 +26,8 @@ class FilesTest {
             assertThat(submitter.ok("potluck share status"))
                     .containsPattern("h1 +nfs")
                     .containsPattern("h3 +staged");
-            assertThat(
-                            submitter.ok(
-                                    "potluck run -n 2 --exclude h3 --shared-dir /srv/lab/together.openmpi; cat together.txt"))
+            assertThat(submitter.ok(
+                            "potluck run -n 2 --exclude h3 --shared-dir /srv/lab/together.openmpi; cat together.txt"))
                     .isEqualTo("ab");
             submitter.run("potluck run -n 3 --shared-dir true").exited(125).said("on h3", "--share");
         }

@@ -1,10 +1,10 @@
 package potluck.e2e;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What runs and ends under a plain {@code mpiexec} runs and ends here, or potluck says why not. */
 class LikeMpiexecTest extends SharedPool {
@@ -12,7 +12,8 @@ class LikeMpiexecTest extends SharedPool {
     Lab form() {
         Lab fresh = Lab.up(2);
         // Debian's default for a new user.
-        fresh.hosts.forEach(host -> host.root("accounts=$(sed '/^student:/s,/bin/bash,/bin/sh,' /etc/passwd); echo \"$accounts\" >/etc/passwd"));
+        fresh.hosts.forEach(host -> host.root(
+                "accounts=$(sed '/^student:/s,/bin/bash,/bin/sh,' /etc/passwd); echo \"$accounts\" >/etc/passwd"));
         return fresh.form("--slots 1");
     }
 
@@ -52,7 +53,11 @@ class LikeMpiexecTest extends SharedPool {
                 puts("saved");
                 exit(0);""");
 
-        assertThat(submitter.run("potluck run -n 2 --time 3s ./save").exited(124).lines()).containsExactly("saved", "saved");
+        assertThat(submitter
+                        .run("potluck run -n 2 --time 3s ./save")
+                        .exited(124)
+                        .lines())
+                .containsExactly("saved", "saved");
     }
 
     @Test
@@ -72,7 +77,9 @@ class LikeMpiexecTest extends SharedPool {
                 MPI_File_read_at(file, rank, &letter, 1, MPI_CHAR, MPI_STATUS_IGNORE);
                 MPI_File_close(&file);
                 printf("%c\\n", letter);""");
-        Result result = submitter.run("echo ab >letters; potluck run -n 2 --time 30s ./read letters").succeeded();
+        Result result = submitter
+                .run("echo ab >letters; potluck run -n 2 --time 30s ./read letters")
+                .succeeded();
 
         assertThat(result.lines()).containsExactlyInAnyOrder("a", "b");
         assertThat(result.err()).isEmpty();
@@ -101,7 +108,8 @@ class LikeMpiexecTest extends SharedPool {
 
     @Test
     void anInstalledWrapperScriptFindsItsOwnFiles() {
-        assertThat(submitter.ok("potluck run -n 1 --on h1 --time 60s valgrind -q /bin/echo clean")).isEqualTo("clean");
+        assertThat(submitter.ok("potluck run -n 1 --on h1 --time 60s valgrind -q /bin/echo clean"))
+                .isEqualTo("clean");
     }
 
     @Test
@@ -109,14 +117,26 @@ class LikeMpiexecTest extends SharedPool {
         String run = " -n 2 env/bin/python -c pass";
         submitter.ok("mkdir -p env/bin; ln -sf /usr/bin/python3 env/bin/python");
 
-        submitter.run("potluck run -q" + run).succeeded().said("those nodes' own python3", "/home/student/env/bin/python");
+        submitter
+                .run("potluck run -q" + run)
+                .succeeded()
+                .said("those nodes' own python3", "/home/student/env/bin/python");
         submitter.run("potluck run --dry-run" + run).succeeded().said("those nodes' own python3");
-        assertThat(submitter.run("potluck run -n 2 python3 -c pass").succeeded().err()).isEmpty();
+        assertThat(submitter.run("potluck run -n 2 python3 -c pass").succeeded().err())
+                .isEmpty();
     }
 
     @Test
     void slipsOfHandAndEditorAreNamed() {
-        assertThat(submitter.run("potluck run -n 1 echo : -n 2 b").succeeded().said("a job runs one program").text()).isEqualTo(": -n 2 b");
-        submitter.run("printf '\\xef\\xbb\\xbf#!/bin/sh\\necho ran\\n' >marked; chmod +x marked; potluck run -n 1 ./marked").refused(126, "byte-order mark");
+        assertThat(submitter
+                        .run("potluck run -n 1 echo : -n 2 b")
+                        .succeeded()
+                        .said("a job runs one program")
+                        .text())
+                .isEqualTo(": -n 2 b");
+        submitter
+                .run(
+                        "printf '\\xef\\xbb\\xbf#!/bin/sh\\necho ran\\n' >marked; chmod +x marked; potluck run -n 1 ./marked")
+                .refused(126, "byte-order mark");
     }
 }

@@ -88,7 +88,9 @@ class VolunteerTest extends SharedPool {
         job("head -c 300M /dev/zero >/dev/shm/x; sleep 50").exited(125).said("limit on memory");
         job("for i in {1..60}; do sleep 50 & done; wait").exited(125).said("limit on processes");
         job("head -c 60M /dev/zero >/tmp/x; sleep 50").exited(125).said("limit on scratch space");
-        job("exec 3>/tmp/x; rm /tmp/x; head -c 60M /dev/zero >&3; sleep 50").exited(125).said("limit on scratch space");
+        job("exec 3>/tmp/x; rm /tmp/x; head -c 60M /dev/zero >&3; sleep 50")
+                .exited(125)
+                .said("limit on scratch space");
     }
 
     @Test

@@ -1,18 +1,16 @@
 package potluck.nfs;
 
-import java.util.concurrent.CompletionException;
 import java.io.File;
-import java.util.stream.Stream;
-import java.util.concurrent.TimeUnit;
-
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.platform.Causes;
@@ -96,8 +94,12 @@ record TargetSystem(Path root, Runner runner) {
         // Not a pipe: a daemon that an init script starts may keep the script's output open for good.
         Path output = Files.createTempFile("potluck-share", ".log");
         try {
-            Process process = new ProcessBuilder(Stream.concat(Stream.of(program.toString()), arguments.stream()).toList())
-                    .redirectInput(new File("/dev/null")).redirectErrorStream(true).redirectOutput(output.toFile()).start();
+            Process process = new ProcessBuilder(Stream.concat(Stream.of(program.toString()), arguments.stream())
+                            .toList())
+                    .redirectInput(new File("/dev/null"))
+                    .redirectErrorStream(true)
+                    .redirectOutput(output.toFile())
+                    .start();
             int status = awaitEnd(process);
             try (InputStream in = Files.newInputStream(output)) {
                 return new Result(status, new String(in.readNBytes(MAX_OUTPUT_BYTES), StandardCharsets.UTF_8));
@@ -109,7 +111,10 @@ record TargetSystem(Path root, Runner runner) {
 
     private static int awaitEnd(Process process) throws IOException {
         try {
-            return process.onExit().orTimeout(COMMAND_TIMEOUT.toSeconds(), TimeUnit.SECONDS).join().exitValue();
+            return process.onExit()
+                    .orTimeout(COMMAND_TIMEOUT.toSeconds(), TimeUnit.SECONDS)
+                    .join()
+                    .exitValue();
         } catch (CompletionException e) {
             process.destroy();
             throw new IOException("it did not end in " + COMMAND_TIMEOUT.toSeconds() + " s", e);

@@ -31,8 +31,8 @@ class NfsSetupTest {
 
     @BeforeEach
     void install() throws IOException {
-        for (String program : List.of(
-                "id", "chown", "rm", "rmdir", "systemctl", "service", "exportfs", "mount.nfs", "automount")) {
+        for (String program :
+                List.of("id", "chown", "rm", "rmdir", "systemctl", "service", "exportfs", "mount.nfs", "automount")) {
             Files.setAttribute(put("usr/sbin/" + program, ""), "unix:mode", 0755);
         }
         put("etc/auto.master", "+dir:/etc/auto.master.d\n");

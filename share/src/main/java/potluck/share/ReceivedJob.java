@@ -4,6 +4,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import potluck.share.results.ChangeSink;
@@ -22,7 +23,7 @@ public final class ReceivedJob implements Closeable {
         void run(boolean keepResults);
     }
 
-    record Workplace(Path directory, Changes changes) {}
+    record Workplace(Path directory, boolean shared, Changes changes) {}
 
     private final Bundles bundles;
     private final Workplace workplace;
@@ -61,6 +62,11 @@ public final class ReceivedJob implements Closeable {
     /** Empty at first, on the local disk. Nothing in it comes back. */
     public Path tempDir() {
         return tempDir;
+    }
+
+    /** Where the job can fill this node's disk. A shared directory is not this node's to count. */
+    public List<Path> scratch() {
+        return workplace.shared() ? List.of(tempDir) : List.of(tempDir, workDir());
     }
 
     /** What was fetched from sources for this job. */

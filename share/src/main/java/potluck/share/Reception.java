@@ -83,7 +83,7 @@ final class Reception {
         if (found == null) {
             throw Publisher.noSharedDir("this node cannot write the submitter's share\n" + String.join("\n", reasons));
         }
-        return new Workplace(found.directory(), sink -> {
+        return new Workplace(found.directory(), true, sink -> {
             try {
                 node.guard().run(found.mount(), node.guard().patience().bulk(), pulse -> {
                     openToAll(found.directory(), pulse);
@@ -227,7 +227,7 @@ final class Reception {
         TreeCopy.SCRATCH.write(work, file -> RawPaths.resolve(source, file.path()), directory, pulse);
         pulse.beatBeforeBulk();
         Baseline baseline = Baseline.ofScratch(directory, work);
-        return new Workplace(directory, sink -> baseline.reportChanges(sink, Pulse.NONE));
+        return new Workplace(directory, false, sink -> baseline.reportChanges(sink, Pulse.NONE));
     }
 
     private ReceivedJob finish(Bundles bundles, Workplace workplace, Path scratch) throws IOException {

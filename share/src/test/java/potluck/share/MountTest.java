@@ -235,6 +235,7 @@ class MountTest extends ShareFixture {
         PublishedJob job = ash.submit(cwd, true);
         ReceivedJob got = birch.receive(job);
         assertThat(got.workDir()).isEqualTo(job.sharedDir());
+        assertThat(got.scratch()).containsExactly(got.tempDir());
         assertThat(mode(got.workDir().resolve("data"))).isEqualTo(0777);
         assertThat(mode(got.workDir().resolve("data/in"))).isEqualTo(0666);
 

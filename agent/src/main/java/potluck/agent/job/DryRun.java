@@ -1,8 +1,5 @@
 package potluck.agent.job;
 
-import java.util.function.Consumer;
-import potluck.agent.job.plan.Surprises;
-
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -11,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import potluck.agent.job.plan.Bundler;
 import potluck.agent.job.plan.Host;
@@ -18,6 +16,7 @@ import potluck.agent.job.plan.JobBundles;
 import potluck.agent.job.plan.JobFiles;
 import potluck.agent.job.plan.Layout;
 import potluck.agent.job.plan.Submission;
+import potluck.agent.job.plan.Surprises;
 import potluck.agent.jobnet.JobNetwork;
 import potluck.agent.jobnet.NetworkPlanner;
 import potluck.agent.mpi.Installation;
@@ -70,7 +69,8 @@ final class DryRun {
                 pool, hosts, network.interfaces(), submission.request().options().launcherArguments);
         Surprises.of(submission, layout).forEach(warn);
 
-List<String> lines = new ArrayList<>(List.of("placement: " + layout.describe(),
+        List<String> lines = new ArrayList<>(List.of(
+                "placement: " + layout.describe(),
                 "mpi: " + (mpi == null ? "none" : mpi.describe()),
                 "network: " + layout.fabric().orElse(network.describe()),
                 "hostfile:"));

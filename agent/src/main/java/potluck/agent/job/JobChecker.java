@@ -64,9 +64,13 @@ public final class JobChecker {
     String dryRun(CheckedJob job) {
         job.eligibility().unknownNames().forEach(job.output()::inform);
         job.eligibility().skipped().forEach(reason -> job.output().inform("left out: " + reason));
-        try { return job.recruits()
-                .plan()
-                .orElseGet(() -> new DryRun(roster, planner, bundler, job.submission())
-                        .report(job.eligibility().demand(), job.output()::warn)); } finally { job.output().flush(); }
+        try {
+            return job.recruits()
+                    .plan()
+                    .orElseGet(() -> new DryRun(roster, planner, bundler, job.submission())
+                            .report(job.eligibility().demand(), job.output()::warn));
+        } finally {
+            job.output().flush();
+        }
     }
 }

@@ -1,7 +1,5 @@
 package potluck.agent.jobnet;
 
-import potluck.mesh.network.Transport;
-
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -16,6 +14,7 @@ import potluck.core.NodeId;
 import potluck.mesh.membership.Messenger;
 import potluck.mesh.membership.Roster;
 import potluck.mesh.network.Scope;
+import potluck.mesh.network.Transport;
 import potluck.platform.host.Nic;
 import potluck.platform.time.Scheduler;
 
@@ -54,7 +53,8 @@ public final class Probes {
             if (scope.loopbackOnly())
                 return new Results(
                         calls.targets().stream().map(target -> List.<Reach>of()).toList());
-            Set<String> own = transport.network().interfaces().stream().map(Nic::address).collect(Collectors.toSet());
+            Set<String> own =
+                    transport.network().interfaces().stream().map(Nic::address).collect(Collectors.toSet());
             return new Results(scheduler.map(calls.targets(), target -> Prober.reach(scheduler, target, own)));
         });
         messenger.answer(

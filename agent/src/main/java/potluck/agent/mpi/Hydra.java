@@ -67,10 +67,14 @@ class Hydra extends Launcher {
         }
         site.rankPorts()
                 .ifPresent(ports -> settings.putAll(Map.of(
-                        "UCX_TCP_PORT_RANGE", ports.toString(),
-"MPIR_CVAR_CH3_PORT_RANGE", ports.low() + ":" + ports.high(),
-                        "FI_TCP_PORT_LOW_RANGE", Integer.toString(ports.low()),
-                        "FI_TCP_PORT_HIGH_RANGE", Integer.toString(ports.high()))));
+                        "UCX_TCP_PORT_RANGE",
+                        ports.toString(),
+                        "MPIR_CVAR_CH3_PORT_RANGE",
+                        ports.low() + ":" + ports.high(),
+                        "FI_TCP_PORT_LOW_RANGE",
+                        Integer.toString(ports.low()),
+                        "FI_TCP_PORT_HIGH_RANGE",
+                        Integer.toString(ports.high()))));
         if (site.crowded()) settings.put("MPIR_CVAR_CH4_PROGRESS_THROTTLE", "1");
         // An Open MPI program that a script starts would run as rank 0 of 1. This makes it fail instead.
         settings.put("OMPI_MCA_pml", MISMATCH_TOKEN);

@@ -24,7 +24,8 @@ public record Inspection(
         @Nullable Path library,
         @Nullable String mpi4py,
         String libraryPath,
-        List<Path> pythonModules, boolean writesWithMpiIo) {
+        List<Path> pythonModules,
+        boolean writesWithMpiIo) {
 
     /** The architecture of the launcher's daemon, which may be wider than the program's. */
     public Optional<String> daemonArch() {

@@ -1,7 +1,5 @@
 package potluck.agent.mpi;
 
-import java.util.Collections;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.IOException;
@@ -9,6 +7,7 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -33,8 +32,9 @@ public final class Inspector {
     private static final String OPEN_MPI_TRACE = "ompi_mpi_comm_world";
     private static final String MPICH_TRACE = "MPIR_CVAR_";
     private static final String ANY_MPI_TRACE = "MPI_Init";
-// In C, and in Fortran. The names of the other calls that write begin with these.
-private static final Set<String> MPI_IO_WRITES = Set.of("MPI_File_write", "MPI_File_iwrite", "mpi_file_write", "mpi_file_iwrite");
+    // In C, and in Fortran. The names of the other calls that write begin with these.
+    private static final Set<String> MPI_IO_WRITES =
+            Set.of("MPI_File_write", "MPI_File_iwrite", "mpi_file_write", "mpi_file_iwrite");
 
     private final Path directory;
     private final Map<String, String> environment;
@@ -99,7 +99,9 @@ private static final Set<String> MPI_IO_WRITES = Set.of("MPI_File_write", "MPI_F
                 mpi,
                 library,
                 python.flatMap(Libraries::mpiName).orElse(null),
-                libraryPath, modules, writesWithMpiIo(binaries));
+                libraryPath,
+                modules,
+                writesWithMpiIo(binaries));
     }
 
     /** Relative entries mean the user's directory, which is not the agent's. */
@@ -157,9 +159,7 @@ private static final Set<String> MPI_IO_WRITES = Set.of("MPI_File_write", "MPI_F
     /** A static program shows its MPI only in its bytes, and a script may go on to start any program. */
     private @Nullable Installation chooseWithoutLibrary(
             Program program, List<Installation> offered, boolean mayStartOthers) {
-        Set<String> traces = program.interpreter() == null
-                ? tracesIn(program.file())
-                : Set.of();
+        Set<String> traces = program.interpreter() == null ? tracesIn(program.file()) : Set.of();
         if (traces.contains(OPEN_MPI_TRACE)) return choose(program, Lineage.OPEN_MPI, null, offered);
         if (traces.contains(MPICH_TRACE)) return choose(program, Lineage.MPICH, null, offered);
         if (!offered.isEmpty()) return offered.get(0);
@@ -169,13 +169,17 @@ private static final Set<String> MPI_IO_WRITES = Set.of("MPI_File_write", "MPI_F
     }
 
     /** A static program has every call of its MPI, so only one that is linked to a library shows which it makes. */
-private static boolean writesWithMpiIo(Map<Path, Libraries> binaries) {
-return binaries.entrySet().stream().anyMatch(each -> each.getValue().mpiName().isPresent() && !Collections.disjoint(tracesIn(each.getKey()), MPI_IO_WRITES));
-}
+    private static boolean writesWithMpiIo(Map<Path, Libraries> binaries) {
+        return binaries.entrySet().stream()
+                .anyMatch(each -> each.getValue().mpiName().isPresent()
+                        && !Collections.disjoint(tracesIn(each.getKey()), MPI_IO_WRITES));
+    }
 
-private static Set<String> tracesIn(Path file) { return TRACES.get(file, "", any -> true, () -> scan(file)); }
+    private static Set<String> tracesIn(Path file) {
+        return TRACES.get(file, "", any -> true, () -> scan(file));
+    }
 
-private static Set<String> scan(Path file) {
+    private static Set<String> scan(Path file) {
         Set<String> found = new HashSet<>();
         try (InputStream in = Files.newInputStream(file)) {
             String overlap = "";

@@ -68,8 +68,8 @@ abstract class OpenMpi extends Launcher {
                         "OMPI_MCA_btl_tcp_port_range_v4", Integer.toString(ports.size()),
                         "UCX_TCP_PORT_RANGE", ports.toString())));
         // This way to share a file pointer needs a lock file that every rank can see and write, and hangs without one.
-if (!launch.isOnOneHost()) settings.put("OMPI_MCA_sharedfp", "^lockedfile");
-// An MPICH program that a script starts would run as rank 0 of 1. This makes it fail instead.
+        if (!launch.isOnOneHost()) settings.put("OMPI_MCA_sharedfp", "^lockedfile");
+        // An MPICH program that a script starts would run as rank 0 of 1. This makes it fail instead.
         settings.put("PMI_PORT", MISMATCH_TOKEN);
         return settings;
     }

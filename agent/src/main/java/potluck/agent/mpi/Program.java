@@ -90,8 +90,11 @@ public record Program(
     private static Path interpreterOf(String name, Path script, String searchPath) {
         String head = new String(Elf.head(script, 256), UTF_8);
         if (head.startsWith("\uFEFF"))
-throw cannotRun(name, "it begins with a byte-order mark, which some Windows editors add", "run: sed -i '1s/^\\xef\\xbb\\xbf//' " + Text.shellWord(name));
-if (!head.startsWith("#!")) {
+            throw cannotRun(
+                    name,
+                    "it begins with a byte-order mark, which some Windows editors add",
+                    "run: sed -i '1s/^\\xef\\xbb\\xbf//' " + Text.shellWord(name));
+        if (!head.startsWith("#!")) {
             if (head.contains("\0"))
                 throw cannotRun(name, "it is not a program for Linux", "compile it on this machine");
             return Path.of("/bin/sh");
@@ -135,9 +138,11 @@ if (!head.startsWith("#!")) {
     }
 
     /** A script that a package installed. It may need the package's other files, so a node's own copy is best. */
-public boolean isInstalledScript() { return elf == null && Scripts.isSystems(file); }
+    public boolean isInstalledScript() {
+        return elf == null && Scripts.isSystems(file);
+    }
 
-public boolean isPython() {
+    public boolean isPython() {
         return interpreter != null && interpreter.getFileName().toString().startsWith("python");
     }
 }

@@ -1,7 +1,5 @@
 package potluck.agent.worker;
 
-import java.util.function.Supplier;
-
 import java.io.Closeable;
 import java.io.File;
 import java.nio.file.Path;
@@ -11,6 +9,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.process.JobProcesses;
 import potluck.agent.process.Sandbox;
@@ -60,7 +59,9 @@ public final class ResourceLimiter {
     /** A process can hide its {@code smaps_rollup} but not its status, and before Linux 5.3 only the status has the figure. */
     static long ownKibibytes(String rollup, Supplier<String> status) {
         return SystemFiles.numberField(rollup, "SwapPss:")
-                + (rollup.contains("Pss_Anon:") ? SystemFiles.numberField(rollup, "Pss_Anon:") : SystemFiles.numberField(status.get(), "RssAnon:"));
+                + (rollup.contains("Pss_Anon:")
+                        ? SystemFiles.numberField(rollup, "Pss_Anon:")
+                        : SystemFiles.numberField(status.get(), "RssAnon:"));
     }
 
     /** One job under watch. */

@@ -103,8 +103,7 @@ public final class WorkerLauncher {
                         each.program().at(root, 0, List.of()).build()))
                 .toList();
         JobProcesses processes = supervisors.open(directory, groups, listener);
-        ResourceLimiter.Watch watch =
-                limiter.watch(processes, List.of(files.workDir(), files.tempDir()), sandbox != null, onExcess);
+        ResourceLimiter.Watch watch = limiter.watch(processes, files.scratch(), sandbox != null, onExcess);
         return new GuestStep(order, files, directory, processes, watch);
     }
 

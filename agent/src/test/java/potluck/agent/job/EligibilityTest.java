@@ -51,7 +51,9 @@ class EligibilityTest {
                 null,
                 null,
                 null,
-                "", List.of(), false);
+                "",
+                List.of(),
+                false);
         return new Eligibility(
                 roster,
                 policy,

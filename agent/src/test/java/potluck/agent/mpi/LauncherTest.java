@@ -81,7 +81,8 @@ class LauncherTest {
         assertThat(of(Family.HYDRA).rankSettings(TCP, BIRCH))
                 .contains(
                         entry("UCX_NET_DEVICES", "tun0"),
-                        entry("FI_TCP_IFACE", "tun0"), entry("MPIR_CVAR_CH3_PORT_RANGE", "50000:50073"),
+                        entry("FI_TCP_IFACE", "tun0"),
+                        entry("MPIR_CVAR_CH3_PORT_RANGE", "50000:50073"),
                         entry("UCX_TCP_PORT_RANGE", "50000-50073"));
         assertThat(of(Family.OPEN_MPI_4).rankSettings(TCP, ASH))
                 .containsEntry("OMPI_MCA_btl_tcp_if_include", "192.0.2.0/24");

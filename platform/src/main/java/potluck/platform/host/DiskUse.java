@@ -1,15 +1,14 @@
 package potluck.platform.host;
 
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 
 /** How much a tree of files holds. */
 public final class DiskUse {
@@ -30,8 +29,9 @@ public final class DiskUse {
         for (long pid : pids) {
             for (Path descriptor : SystemFiles.list(Path.of("/proc/" + pid + "/fd"))) {
                 Map<String, Object> file = unix(descriptor);
-                if (file.get("size") instanceof Long size && Objects.equals(file.get("nlink"), 0) && Objects.equals(file.get("dev"), device))
-                    sizes.put(file.get("ino"), size);
+                if (file.get("size") instanceof Long size
+                        && Objects.equals(file.get("nlink"), 0)
+                        && Objects.equals(file.get("dev"), device)) sizes.put(file.get("ino"), size);
             }
         }
         return sizes.values().stream().mapToLong(Long::longValue).sum();

@@ -31,9 +31,10 @@ public final class AgentLock {
                             "use that one, or end it with `potluck stop`")
                     .exception();
         }
-        // systemd deletes old files in /tmp, unless they have the sticky bit. Without this one, no command would find the agent.
-Files.setAttribute(file(home), "unix:mode", 01600);
-channel.truncate(0)
+        // systemd deletes old files in /tmp, unless they have the sticky bit. Without this one, no command would find
+        // the agent.
+        Files.setAttribute(file(home), "unix:mode", 01600);
+        channel.truncate(0)
                 .write(ByteBuffer.wrap(
                         Long.toString(ProcessHandle.current().pid()).getBytes(UTF_8)));
         return channel;

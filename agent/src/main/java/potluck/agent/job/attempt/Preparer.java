@@ -1,7 +1,5 @@
 package potluck.agent.job.attempt;
 
-import potluck.agent.job.plan.Surprises;
-
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -12,6 +10,7 @@ import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.JobBundles;
 import potluck.agent.job.plan.Layout;
 import potluck.agent.job.plan.Submission;
+import potluck.agent.job.plan.Surprises;
 import potluck.agent.job.workspace.Workspace;
 import potluck.agent.job.workspace.Workspaces;
 import potluck.agent.jobnet.JobNetwork;
@@ -62,7 +61,7 @@ public final class Preparer {
         Layout layout = Layout.of(roster.all(), hosts, network.interfaces(), job.options().launcherArguments);
         if (mpi) describe(network, layout, job.output());
         Surprises.of(submission, layout).forEach(job.output()::warnOnce);
-job.timeline().mark("network");
+        job.timeline().mark("network");
 
         JobBundles bundles = packing.join();
         Workspace workspace = resources.add(workspaces.open(

@@ -1,13 +1,12 @@
 package potluck.agent.job.output;
 
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.Set;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.ByteArrayOutputStream;
 import java.util.Arrays;
+import java.util.Set;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
@@ -35,7 +34,7 @@ public final class JobOutput {
     private final Scheduler scheduler;
     private final BlockingQueue<Runnable> waiting = new LinkedBlockingQueue<>();
     private final Set<String> warned = ConcurrentHashMap.newKeySet();
-private final AtomicBoolean flushAsked = new AtomicBoolean();
+    private final AtomicBoolean flushAsked = new AtomicBoolean();
     private final AtomicReference<String> progress = new AtomicReference<>("");
     // For stdout and stderr: the rank whose line is unfinished, or -1.
     private final int[] unfinished = {-1, -1};
@@ -89,9 +88,11 @@ private final AtomicBoolean flushAsked = new AtomicBoolean();
     }
 
     /** For what another attempt would only repeat. */
-public void warnOnce(String line) { if (warned.add(line)) warn(line); }
+    public void warnOnce(String line) {
+        if (warned.add(line)) warn(line);
+    }
 
-public void inform(String line) {
+    public void inform(String line) {
         if (!options.quiet) warn(line);
     }
 

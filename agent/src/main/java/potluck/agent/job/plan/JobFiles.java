@@ -47,8 +47,9 @@ public final class JobFiles {
         this.directory = directory;
         options.inputs.forEach(this::addInput);
         Program program = inspection.program();
-        // A program may look for files beside itself, so it keeps its place. A binary with no inputs runs straight from the cache.
-if (program.elf() == null || (!program.isInterpreter() && !options.inputs.isEmpty())) addNear(program.file());
+        // A program may look for files beside itself, so it keeps its place. A binary with no inputs runs straight from
+        // the cache.
+        if (program.elf() == null || (!program.isInterpreter() && !options.inputs.isEmpty())) addNear(program.file());
         else if (!program.isInterpreter()) addBeside(program.file());
         inspection.pythonModules().forEach(this::addNear);
         inspection.binaries().keySet().stream()

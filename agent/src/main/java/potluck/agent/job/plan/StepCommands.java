@@ -55,8 +55,8 @@ public final class StepCommands {
                         Objects.requireNonNull(inspection.mpi()).launcher().getParent() + ":" + Commands.SYSTEM_PATH)
                 .edit(ProcessSpec.Edit.SET, "TMPDIR", Word.inJob("."))
                 .edit(ProcessSpec.Edit.SET, "HOME", Word.inJob("."))
-// Open MPI words its command line for this shell, and complains if it knows none.
-.set("SHELL", "/bin/bash");
+                // Open MPI words its command line for this shell, and complains if it knows none.
+                .set("SHELL", "/bin/bash");
         // The user's own parameter files are there.
         Optional.ofNullable(submission.environment().local().get("HOME")).ifPresent(home -> settings.set("HOME", home));
         if (!inspection.libraryPath().isEmpty()) settings.set(LIBRARY_PATH, inspection.libraryPath());
@@ -145,8 +145,13 @@ public final class StepCommands {
         addCommon(settings, host, part, Word.inJob(JobFiles.WORK), JobFiles.PROGRAM + "/" + FinalizeShim.NAME);
         List<Word> libraries = new ArrayList<>(relocate(settings, host, List.of(JobFiles.PROGRAM + "/lib")));
         // The copy that travels serves a node that has none of its own.
-if (inspection.program().isInstalledScript()) settings.edit(ProcessSpec.Edit.APPEND, "PATH", Word.inJob(RawPaths.text(RawPaths.of(submission.files().programPlace()).resolveSibling(""))));
-Optional.ofNullable(passed.get(LIBRARY_PATH)).map(Word::of).ifPresent(libraries::add);
+        if (inspection.program().isInstalledScript())
+            settings.edit(
+                    ProcessSpec.Edit.APPEND,
+                    "PATH",
+                    Word.inJob(RawPaths.text(
+                            RawPaths.of(submission.files().programPlace()).resolveSibling(""))));
+        Optional.ofNullable(passed.get(LIBRARY_PATH)).map(Word::of).ifPresent(libraries::add);
         return new JobCommand(
                 withArguments(remoteProgram(host, libraries), submission.files()::remoteWord),
                 settings.list(),
@@ -165,8 +170,9 @@ Optional.ofNullable(passed.get(LIBRARY_PATH)).map(Word::of).ifPresent(libraries:
         Program program = inspection.program();
         if (program.isInterpreter())
             return List.of(Word.of(submission.interpreter().orElseThrow()));
-        if (program.isInstalledScript()) return List.of(Word.of(RawPaths.text(program.file().getFileName())));
-Word file = Word.inJob(submission.files().programPlace());
+        if (program.isInstalledScript())
+            return List.of(Word.of(RawPaths.text(program.file().getFileName())));
+        Word file = Word.inJob(submission.files().programPlace());
         Path interpreter = program.interpreter();
         // A script's first line may lead into the submitter's home, as with a virtual environment.
         if (interpreter != null)
@@ -192,8 +198,7 @@ Word file = Word.inJob(submission.files().programPlace());
         submission
                 .launcher()
                 .ifPresent(launcher -> settings.defaults(launcher.rankSettings(layout.launch(), layout.siteOf(host))));
-        settings.defaults(workspace.rankSettings())
-                .edit(ProcessSpec.Edit.SET, "PWD", directory)
+        settings.edit(ProcessSpec.Edit.SET, "PWD", directory)
                 .set("POTLUCK_JOB", request.id().value())
                 .set("POTLUCK_SIZE", Integer.toString(layout.launch().ranks()))
                 .set("POTLUCK_NODE", part.node().name());

@@ -1,7 +1,6 @@
 package potluck.agent.job.workspace;
 
 import java.nio.file.Path;
-import java.util.Map;
 import potluck.share.PublishedJob;
 import potluck.share.ResultMerger;
 
@@ -22,10 +21,5 @@ final class CopiedWorkspace extends PublishedWorkspace {
     @Override
     public int umask(int own) {
         return own;
-    }
-
-    @Override
-    public Map<String, String> rankSettings() {
-        return Map.of();
     }
 }

@@ -1,7 +1,6 @@
 package potluck.agent.job.workspace;
 
 import java.nio.file.Path;
-import java.util.Map;
 import potluck.share.PublishedJob;
 import potluck.share.ResultMerger;
 
@@ -23,11 +22,5 @@ final class SharedWorkspace extends PublishedWorkspace {
     @Override
     public int umask(int own) {
         return 0;
-    }
-
-    /** Open MPI's lock file for shared file pointers can be written only by rank 0's user, and the rest would hang. */
-    @Override
-    public Map<String, String> rankSettings() {
-        return Map.of("OMPI_MCA_sharedfp", "^lockedfile");
     }
 }

@@ -3,7 +3,6 @@ package potluck.agent.job.workspace;
 import java.io.Closeable;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import potluck.share.JobTicket;
 import potluck.share.ResultMerger;
 
@@ -22,9 +21,6 @@ public interface Workspace extends Closeable {
 
     /** The ranks' umask, given the user's own. */
     int umask(int own);
-
-    /** Variables that ranks need to work there. */
-    Map<String, String> rankSettings();
 
     /** Takes in what the workers wrote, and then puts it in the user's directory. */
     ResultMerger results();
