@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import potluck.share.content.Disk;
+import potluck.share.content.Item;
 import potluck.share.mount.Area;
 import potluck.share.store.Packer;
 import potluck.share.store.Snapshot;
@@ -28,7 +29,7 @@ final class Offers {
     }
 
     synchronized ShareOffer next() throws IOException {
-        Disk.chmod(Files.writeString(program, "#!/bin/sh\n"), 0755);
+        Disk.chmod(Files.writeString(program, "never run\n"), 0755);
         List<Area.Posting> added = new ArrayList<>();
         try (Snapshot sample = packer.pack(List.of(new Item("bin/sample", program)))) {
             return publisher.offer(sample, added);

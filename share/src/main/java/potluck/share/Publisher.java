@@ -13,6 +13,7 @@ import potluck.core.FailureException;
 import potluck.core.JobId;
 import potluck.share.content.Disk;
 import potluck.share.content.Failures;
+import potluck.share.content.JobTicket;
 import potluck.share.content.Manifest;
 import potluck.share.content.SafeNames;
 import potluck.share.content.SizeLimits;

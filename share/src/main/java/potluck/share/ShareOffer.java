@@ -2,6 +2,7 @@ package potluck.share;
 
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import java.util.List;
+import potluck.share.content.JobTicket;
 
 /**
  * What a peer needs to try this node's share.

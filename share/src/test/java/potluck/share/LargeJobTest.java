@@ -20,8 +20,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import potluck.core.JobId;
+import potluck.share.content.Bundle;
+import potluck.share.content.Item;
 import potluck.share.content.Moment;
 import potluck.share.content.SizeLimits;
+import potluck.share.results.ResultMerger;
+import potluck.share.staging.Source;
 
 /** The long cases, which print what they measure. The test JVM has the agent's 64 MB heap. */
 @EnabledIfSystemProperty(named = "potluck.full", matches = "true")

@@ -18,6 +18,7 @@ import potluck.share.content.Disk;
 import potluck.share.content.Moment;
 import potluck.share.content.Patience;
 import potluck.share.content.Pulse;
+import potluck.share.results.ResultMerger;
 
 class MountTest extends ShareFixture {
     private Path lab;

@@ -22,8 +22,11 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import potluck.core.Failure;
 import potluck.core.JobId;
+import potluck.share.content.Bundle;
+import potluck.share.content.Item;
 import potluck.share.content.Moment;
 import potluck.share.content.SizeLimits;
+import potluck.share.results.ResultMerger;
 
 class PackTest extends ShareFixture {
     private TestNode ash;

@@ -25,6 +25,7 @@ import potluck.share.content.Manifest;
 import potluck.share.content.Moment;
 import potluck.share.content.Patience;
 import potluck.share.content.Pulse;
+import potluck.share.results.ResultMerger;
 import potluck.share.results.ResultStream;
 
 /** Feeds the parsers valid input with seeded damage. */

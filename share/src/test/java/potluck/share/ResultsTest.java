@@ -19,10 +19,13 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import potluck.core.JobId;
+import potluck.share.content.Bundle;
 import potluck.share.content.Disk;
+import potluck.share.content.Item;
 import potluck.share.content.Moment;
 import potluck.share.content.SizeLimits;
 import potluck.share.content.Stamp;
+import potluck.share.results.ResultMerger;
 import potluck.share.results.ResultStream;
 
 class ResultsTest extends ShareFixture {

@@ -24,7 +24,9 @@ import org.junit.jupiter.api.Test;
 import potluck.core.ExitStatus;
 import potluck.core.Failure;
 import potluck.core.JobId;
+import potluck.share.content.Bundle;
 import potluck.share.content.Disk;
+import potluck.share.content.Item;
 
 class StagingTest extends ShareFixture {
     private TestNode ash;

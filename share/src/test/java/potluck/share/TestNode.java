@@ -12,7 +12,11 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
 import potluck.core.JobId;
+import potluck.share.content.Bundle;
+import potluck.share.content.Item;
 import potluck.share.content.Patience;
+import potluck.share.staging.Source;
+import potluck.share.staging.SourceConnection;
 
 /** One agent's share, with directories of its own, that other nodes reach through pipes. */
 final class TestNode implements Source {
@@ -63,7 +67,7 @@ final class TestNode implements Source {
     }
 
     @Override
-    public Connection open() throws IOException {
+    public SourceConnection open() throws IOException {
         connections.incrementAndGet();
         Pipe requests = Pipe.open();
         Pipe answers = Pipe.open();
@@ -80,7 +84,7 @@ final class TestNode implements Source {
         return new Streams(Channels.newInputStream(answers.source()), Channels.newOutputStream(requests.sink()));
     }
 
-    record Streams(InputStream in, OutputStream out) implements Connection {
+    record Streams(InputStream in, OutputStream out) implements SourceConnection {
         @Override
         public void close() throws IOException {
             in.close();

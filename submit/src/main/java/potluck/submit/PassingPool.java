@@ -43,7 +43,8 @@ public final class PassingPool {
         for (Path directory : ended) {
             Home home = own.at(directory);
             if (AgentClient.embedded().removeRecruits(home.environment()).isPresent()
-                    || PassingHome.remove(home).isEmpty()) continue;
+                    || PassingHome.remove(home).isEmpty()
+                    || PassingHome.holdsResults(home)) continue;
             if (++kept > KEPT) Quietly.deleteTree(directory);
         }
     }

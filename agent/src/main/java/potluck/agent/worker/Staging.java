@@ -10,12 +10,12 @@ import potluck.mesh.membership.Roster;
 import potluck.mesh.network.PeerStream;
 import potluck.mesh.network.PeerStreams;
 import potluck.mesh.network.Purpose;
-import potluck.share.Connection;
-import potluck.share.FetchProgress;
-import potluck.share.JobTicket;
 import potluck.share.ReceivedJob;
 import potluck.share.Share;
-import potluck.share.Source;
+import potluck.share.content.JobTicket;
+import potluck.share.staging.FetchProgress;
+import potluck.share.staging.Source;
+import potluck.share.staging.SourceConnection;
 
 /** Connects the share to the network: pieces of files travel on streams of their own. */
 public final class Staging {
@@ -49,7 +49,7 @@ public final class Staging {
             }
 
             @Override
-            public Connection open() throws IOException {
+            public SourceConnection open() throws IOException {
                 PeerStream stream = streams.open(node, Purpose.STAGING);
                 stream.readTimeout(READ_TIMEOUT);
                 return new StreamConnection(stream);
@@ -57,7 +57,7 @@ public final class Staging {
         };
     }
 
-    private record StreamConnection(PeerStream stream) implements Connection {
+    private record StreamConnection(PeerStream stream) implements SourceConnection {
         @Override
         public InputStream in() {
             return stream.in();

@@ -6,7 +6,7 @@ import potluck.mesh.network.Purpose;
 import potluck.platform.Json;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.job.JobProtocol;
-import potluck.share.JobTicket;
+import potluck.share.content.JobTicket;
 
 /** Runs other nodes' jobs. */
 public final class Worker {

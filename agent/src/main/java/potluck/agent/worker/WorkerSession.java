@@ -30,8 +30,8 @@ import potluck.platform.time.Scheduler;
 import potluck.platform.time.TaskQueue;
 import potluck.protocol.Frame;
 import potluck.protocol.job.JobProtocol;
-import potluck.share.JobTicket;
 import potluck.share.ReceivedJob;
+import potluck.share.content.JobTicket;
 
 /** One job of another node, from its order until the submitter has its results. */
 final class WorkerSession {

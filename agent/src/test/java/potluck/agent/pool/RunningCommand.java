@@ -18,7 +18,7 @@ import potluck.platform.time.Scheduler;
 
 /** The native client of {@code potluck run}. Nothing reads its stdout until the test does. */
 final class RunningCommand {
-    private static final Duration DEADLINE = Duration.ofSeconds(120);
+    private static final Duration DEADLINE = Duration.ofMinutes(2);
 
     final Process process;
     private final Path errors;

@@ -37,7 +37,7 @@ final class Group implements Closeable {
     private final CircuitTransport transport;
     private final StarHeartbeats failureDetection;
     private final JChannel channel;
-    private final Requests requests;
+    private final GroupRequests requests;
     private volatile boolean closed;
 
     Group(Roster roster, Circuits circuits, PoolDiscovery discovery, Scheduler scheduler) {
@@ -67,7 +67,7 @@ final class Group implements Closeable {
         }
         // With no name of its own, JGroups would ask a name server for one.
         channel.name(self.node().value()).addAddressGenerator(self::logical);
-        requests = new Requests(channel, self);
+        requests = new GroupRequests(channel, self);
     }
 
     Messenger.Carrier carrier() {

@@ -113,7 +113,7 @@ final class VersionOneAgents implements Links.OtherVersionHandler {
             // All but JGroups' own messages have this flag.
             if (!message.isFlagSet(Message.Flag.NO_RELIABILITY)) continue;
             // After the topic comes the question's number, which the answer repeats.
-            Envelope question = Envelope.decode(Requests.bytesOf(message));
+            Envelope question = Envelope.decode(GroupRequests.bytesOf(message));
             byte[] body = question.body();
             if (body.length < Long.BYTES) throw new ProtocolException("a message is cut short");
             Optional<byte[]> answer =

@@ -123,7 +123,7 @@ class MixedVersionsTest {
         frames.write('D', Arrays.copyOf(bytes.buffer(), bytes.position()));
 
         assertThat(List.of(frames.read().kind(), frames.read().kind())).containsExactly('+', 'a');
-        Envelope answer = Envelope.decode(Requests.bytesOf(
+        Envelope answer = Envelope.decode(GroupRequests.bytesOf(
                 CircuitTransport.parse(ash.identity.credential(), frames.read().payload())));
         assertThat(answer.topic()).isEqualTo("answer");
         assertThat(ByteBuffer.wrap(answer.body()).getLong()).isEqualTo(42);

@@ -7,8 +7,8 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import potluck.share.JobTicket;
 import potluck.share.content.Failures;
+import potluck.share.content.JobTicket;
 import potluck.share.content.Pulse;
 import potluck.share.content.SafeNames;
 

@@ -12,7 +12,6 @@ import java.util.function.Consumer;
 import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.platform.RawPaths;
-import potluck.share.ResultMerger;
 import potluck.share.content.Failures;
 import potluck.share.content.Moment;
 import potluck.share.content.Pulse;

@@ -6,7 +6,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import potluck.core.Failure;
-import potluck.share.ResultMerger;
 import potluck.share.content.Failures;
 import potluck.share.content.Manifest;
 import potluck.share.content.Pulse;

@@ -17,8 +17,6 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import potluck.share.Connection;
-import potluck.share.Source;
 import potluck.share.content.Failures;
 
 /**
@@ -43,7 +41,7 @@ final class Download implements AutoCloseable {
     private volatile long dataAtNanos = System.nanoTime();
     private volatile String failure = "";
     private volatile boolean closed;
-    private volatile @Nullable Connection connection;
+    private volatile @Nullable SourceConnection connection;
     private @Nullable Future<?> reader;
 
     private Download(ExecutorService threads, Duration stall) {
@@ -80,7 +78,7 @@ final class Download implements AutoCloseable {
     }
 
     private void run(Source source, String ticket, List<Wire.Request> requests) throws InterruptedException {
-        try (Connection opened = source.open()) {
+        try (SourceConnection opened = source.open()) {
             connection = opened;
             var in = new DataInputStream(new BufferedInputStream(opened.in(), Wire.BUFFER_BYTES));
             var out = new DataOutputStream(new BufferedOutputStream(opened.out()));
@@ -122,7 +120,7 @@ final class Download implements AutoCloseable {
     public void close() {
         closed = true;
         if (reader != null) reader.cancel(true);
-        Connection open = connection;
+        SourceConnection open = connection;
         if (open == null) return;
         // Closing TLS writes to the peer, which may be gone.
         threads.execute(() -> {

@@ -16,8 +16,6 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.core.Failure;
-import potluck.share.FetchProgress;
-import potluck.share.Source;
 import potluck.share.content.Content;
 import potluck.share.content.Failures;
 import potluck.share.content.InstalledFiles;

@@ -3,7 +3,7 @@ package potluck.share.store;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import potluck.share.Bundle;
+import potluck.share.content.Bundle;
 import potluck.share.content.Content;
 import potluck.share.content.Manifest;
 import potluck.share.content.Stamp;

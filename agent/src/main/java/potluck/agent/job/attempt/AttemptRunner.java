@@ -27,7 +27,7 @@ import potluck.mesh.membership.NodeInfo;
 import potluck.platform.Causes;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.job.JobProtocol;
-import potluck.share.ResultMerger;
+import potluck.share.results.ResultMerger;
 
 /** Does what a job's {@link potluck.core.allocation.Allocation} decides about one attempt. No public method waits for a peer. */
 public final class AttemptRunner {

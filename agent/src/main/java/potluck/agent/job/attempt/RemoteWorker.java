@@ -31,7 +31,7 @@ import potluck.platform.time.TaskQueue;
 import potluck.protocol.Frame;
 import potluck.protocol.FrameStream;
 import potluck.protocol.job.JobProtocol;
-import potluck.share.JobTicket;
+import potluck.share.content.JobTicket;
 
 /** The submitter's end of {@link JobProtocol} with one worker. Only {@link #feed} and the readers block. */
 final class RemoteWorker implements Closeable {

@@ -16,9 +16,9 @@ import potluck.agent.mpi.MpiRuntime;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
 import potluck.platform.host.Commands;
-import potluck.share.Bundle;
-import potluck.share.Item;
 import potluck.share.Share;
+import potluck.share.content.Bundle;
+import potluck.share.content.Item;
 
 /** Packs what a job's hosts need. Nothing is packed for a job that stays on this machine. */
 public final class Bundler {

@@ -8,7 +8,7 @@ import java.util.Optional;
 import potluck.agent.mpi.MpiRuntime;
 import potluck.mesh.membership.NodeInfo;
 import potluck.platform.host.Machine;
-import potluck.share.Bundle;
+import potluck.share.content.Bundle;
 
 /**
  * The files of one attempt: a snapshot, taken when the slots are there.

@@ -34,7 +34,7 @@ public final class JobEnvironment {
                 throw Failure.usage(
                                 "cannot pass " + parts[0],
                                 "--env names it, but it is not set here",
-                                "export it, or give its value: --env " + parts[0] + "=VALUE")
+                                "set and export it, or give its value: --env " + parts[0] + "=VALUE")
                         .exception();
             }
             passed.put(parts[0], value);

@@ -21,8 +21,8 @@ import potluck.platform.RawPaths;
 import potluck.platform.host.SystemFiles;
 import potluck.protocol.job.Word;
 import potluck.protocol.local.RunOptions;
-import potluck.share.Item;
 import potluck.share.Share;
+import potluck.share.content.Item;
 
 /** The files that travel with a job, and where a worker finds each. */
 public final class JobFiles {

@@ -2,7 +2,7 @@ package potluck.agent.job.workspace;
 
 import java.nio.file.Path;
 import potluck.share.PublishedJob;
-import potluck.share.ResultMerger;
+import potluck.share.results.ResultMerger;
 
 /** Each worker has a copy of its own. The submitter's ranks work in the user's directory itself. */
 final class CopiedWorkspace extends PublishedWorkspace {

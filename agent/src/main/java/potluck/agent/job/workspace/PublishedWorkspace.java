@@ -2,9 +2,9 @@ package potluck.agent.job.workspace;
 
 import java.nio.file.Path;
 import java.util.List;
-import potluck.share.JobTicket;
 import potluck.share.PublishedJob;
-import potluck.share.ResultMerger;
+import potluck.share.content.JobTicket;
+import potluck.share.results.ResultMerger;
 
 /** A workspace that is a snapshot of the job's files, whose changes come back at the end. */
 abstract class PublishedWorkspace implements Workspace {

@@ -2,7 +2,7 @@ package potluck.agent.job.workspace;
 
 import java.nio.file.Path;
 import potluck.share.PublishedJob;
-import potluck.share.ResultMerger;
+import potluck.share.results.ResultMerger;
 
 /** All ranks work in one directory on a share that every node mounts. */
 final class SharedWorkspace extends PublishedWorkspace {

@@ -3,8 +3,8 @@ package potluck.agent.job.workspace;
 import java.io.Closeable;
 import java.nio.file.Path;
 import java.util.List;
-import potluck.share.JobTicket;
-import potluck.share.ResultMerger;
+import potluck.share.content.JobTicket;
+import potluck.share.results.ResultMerger;
 
 /** What the ranks of one attempt see as their directory, from when the workers can get it until it is closed. */
 public interface Workspace extends Closeable {

@@ -5,12 +5,12 @@ import java.util.List;
 import java.util.Map;
 import potluck.core.Failure;
 import potluck.core.reservation.Attempt;
-import potluck.share.Bundle;
-import potluck.share.Item;
 import potluck.share.PublishedJob;
-import potluck.share.ResultMerger;
 import potluck.share.Share;
+import potluck.share.content.Bundle;
+import potluck.share.content.Item;
 import potluck.share.content.Moment;
+import potluck.share.results.ResultMerger;
 
 /** Makes the workspaces of this node's jobs. */
 public final class Workspaces {

@@ -16,7 +16,7 @@ import potluck.agent.mpi.Program;
 import potluck.platform.Fixtures;
 import potluck.protocol.job.Word;
 import potluck.protocol.local.RunOptions;
-import potluck.share.Item;
+import potluck.share.content.Item;
 
 class JobFilesTest {
     @TempDir

@@ -1,4 +1,4 @@
-package potluck.share;
+package potluck.share.results;
 
 import java.io.InputStream;
 import java.util.List;
@@ -8,7 +8,7 @@ import potluck.core.Failure;
 /** Collects what a job's nodes wrote, and then puts it in the directory that the job was submitted from. */
 public interface ResultMerger {
     /**
-     * Reads exactly what one node's {@link ReceivedJob#sendResults} wrote. Calls for different nodes may overlap.
+     * Reads exactly what one node's {@code ReceivedJob.sendResults} wrote. Calls for different nodes may overlap.
      *
      * @param keptAt where the node keeps its copy unless it is told that all is stored
      * @return whether all that the node wrote is stored on this machine, so that it may delete its copy

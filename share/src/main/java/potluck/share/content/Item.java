@@ -1,4 +1,4 @@
-package potluck.share;
+package potluck.share.content;
 
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;

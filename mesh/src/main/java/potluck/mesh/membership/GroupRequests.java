@@ -17,7 +17,7 @@ import potluck.core.NodeId;
  * JGroups' request and reply, in plain bytes. It is not told of views, since it would then refuse to ask a node that
  * is not yet in one. What goes to one node skips JGroups' retransmission, since its circuit has its own.
  */
-final class Requests extends RequestCorrelator implements Messenger.Carrier {
+final class GroupRequests extends RequestCorrelator implements Messenger.Carrier {
     private static final RequestOptions TO_ONE =
             RequestOptions.SYNC().flags(Message.Flag.OOB, Message.Flag.NO_RELIABILITY);
     private static final RequestOptions TO_VIEW =
@@ -25,7 +25,7 @@ final class Requests extends RequestCorrelator implements Messenger.Carrier {
 
     private volatile Messenger.Receiver receiver = (from, bytes, reply) -> {};
 
-    Requests(JChannel channel, Incarnation self) {
+    GroupRequests(JChannel channel, Incarnation self) {
         // With handleRequest replaced, JGroups' own kind of handler is never called.
         super(channel.getProtocolStack(), request -> null, self.logical());
         // JGroups looks this up by class, and knows none for a subclass.

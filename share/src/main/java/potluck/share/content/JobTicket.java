@@ -1,4 +1,4 @@
-package potluck.share;
+package potluck.share.content;
 
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import java.util.Collections;
@@ -6,9 +6,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
-import potluck.share.content.Content;
-import potluck.share.content.SafeNames;
-import potluck.share.content.SizeLimits;
 
 /**
  * All that a worker needs to find and verify a job's files. The constructors refuse, with an

@@ -1,4 +1,4 @@
-package potluck.share;
+package potluck.share.content;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -15,9 +15,9 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import potluck.share.content.Content;
-import potluck.share.content.Manifest;
-import potluck.share.content.Patience;
+import potluck.share.Share;
+import potluck.share.ShareFixture;
+import potluck.share.TestNode;
 
 class JobTicketTest extends ShareFixture {
     private final ObjectMapper json = new ObjectMapper();

@@ -1,4 +1,4 @@
-package potluck.share;
+package potluck.share.staging;
 
 /** Told, on the receiving thread and at most about twenty times a second, how much of a job's files is here. */
 @FunctionalInterface

@@ -1,9 +1,9 @@
-package potluck.share;
+package potluck.share.content;
 
 import java.io.Closeable;
 import java.util.List;
 
-/** A snapshot of some files, made by {@link Share#pack}. It stays in the cache at least until it is closed. */
+/** A snapshot of some files, made by {@code Share.pack}. It stays in the cache at least until it is closed. */
 public interface Bundle extends Closeable {
     long bytes();
 
