@@ -21,6 +21,7 @@ import potluck.agent.job.JobChecker;
 import potluck.agent.job.JobQueries;
 import potluck.agent.job.JobRecords;
 import potluck.agent.job.Jobs;
+import potluck.agent.job.RecentJobs;
 import potluck.agent.job.attempt.Attempts;
 import potluck.agent.job.attempt.LocalLauncher;
 import potluck.agent.job.attempt.Preparer;
@@ -139,7 +140,7 @@ public final class Agent {
                 scheduler,
                 startup.enrolment.identity().pool(),
                 report::nodes,
-                () -> queries.list(true),
+                new RecentJobs(scheduler, roster, jobs, records, messenger)::look,
                 doctor::latest);
         NodeControls node = new NodeControls(roster, availability, grants, guests, this::status);
 

@@ -10,12 +10,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import potluck.agent.job.RecentJobs;
 import potluck.core.Failure;
 import potluck.platform.Causes;
 import potluck.platform.Digests;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.local.DoctorReport;
-import potluck.protocol.local.JobSummary;
 import potluck.protocol.local.NodeSummary;
 
 /** The web server. It has no socket or thread until it is opened, and asks the pool only while someone looks. */
@@ -27,12 +27,11 @@ public final class Dashboard implements Closeable {
     private final PoolSampler sampler;
     private @Nullable HttpServer server;
 
-    /** {@code jobs} gives the pool's unfinished jobs and this node's finished ones, the oldest first. */
     public Dashboard(
             Scheduler scheduler,
             String pool,
             Supplier<List<NodeSummary>> nodes,
-            Supplier<List<JobSummary>> jobs,
+            Supplier<RecentJobs.Look> jobs,
             Supplier<Optional<DoctorReport>> doctor) {
         this.scheduler = scheduler;
         sampler = new PoolSampler(scheduler, pool, nodes, jobs, doctor);

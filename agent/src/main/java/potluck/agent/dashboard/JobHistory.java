@@ -7,13 +7,14 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.dashboard.PoolView.Job;
 import potluck.core.JobId;
 import potluck.protocol.local.JobSummary;
 
-/** Remembers the jobs it has been shown. Peers' clocks may be wrong, so their jobs are timed by when they were seen. */
+/** Remembers the jobs it has been shown. Peers' clocks may be wrong, so their unfinished jobs are timed by when they were seen. */
 final class JobHistory {
     static final Duration MEMORY = Duration.ofHours(1);
     static final int MAX_FINISHED = 200;
@@ -27,12 +28,15 @@ final class JobHistory {
     private int nextMark;
     private @Nullable Long lastUpdate;
 
-    /** Gives all that are remembered, the oldest first. {@code self} is this node's name. */
-    List<Job> update(List<JobSummary> listed, String self, long now) {
+    /** Gives all that are remembered, the oldest first. {@code silent} and {@code self} are names of nodes. */
+    List<Job> update(List<JobSummary> listed, Set<String> silent, String self, long now) {
         long horizon = now - MEMORY.toMillis();
         Map<JobId, JobSummary> current = new HashMap<>();
         listed.forEach(summary -> current.put(summary.id(), summary));
-        known.replaceAll((id, job) -> job.isUnfinished() && !current.containsKey(id) ? job.vanished() : job);
+        known.replaceAll((id, job) -> {
+            if (!job.isUnfinished() || current.containsKey(id)) return job;
+            return silent.contains(job.submitter()) ? job.unanswered(now) : job.vanished();
+        });
         for (JobSummary summary : listed) {
             if (Objects.requireNonNullElse(summary.ended(), now) < horizon) continue;
             known.put(
@@ -54,8 +58,10 @@ final class JobHistory {
 
     private Job sighting(JobSummary summary, boolean own, long now) {
         Job before = known.get(summary.id());
+        // Each look moves a peer's times to our clock a little differently.
+        if (before != null && before.exitCode() != null) return before;
         long submitted = before == null ? now : before.submitted();
-        Long started = before == null ? null : before.started();
+        Long started = before == null || summary.state().equals("waiting") ? null : before.started();
         boolean changed = before == null || !before.state().equals(summary.state());
         boolean watching = lastUpdate != null && now - lastUpdate <= WATCHING_MILLIS;
         boolean seenLate = !own && ((before != null && before.seenLate()) || (changed && !watching));
@@ -78,7 +84,9 @@ final class JobHistory {
                 submitted,
                 started,
                 own ? Objects.requireNonNullElse(summary.ended(), now) : now,
-                seenLate);
+                seenLate,
+                summary.exitCode(),
+                false);
     }
 
     /** Takes turns through the marks, passing over the letters, and then the colours, that are on the nodes now. */

@@ -4,9 +4,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import potluck.agent.job.RecentJobs;
 import potluck.platform.time.Clock;
 import potluck.protocol.local.DoctorReport;
-import potluck.protocol.local.JobSummary;
 import potluck.protocol.local.NodeSummary;
 
 /** Looks at the pool. A look costs every node two messages, so all open pages share it. */
@@ -16,7 +16,7 @@ final class PoolSampler {
     private final Clock clock;
     private final String pool;
     private final Supplier<List<NodeSummary>> nodes;
-    private final Supplier<List<JobSummary>> jobs;
+    private final Supplier<RecentJobs.Look> jobs;
     private final Supplier<Optional<DoctorReport>> doctor;
     private final JobHistory history = new JobHistory();
     private @Nullable PoolView latest;
@@ -26,7 +26,7 @@ final class PoolSampler {
             Clock clock,
             String pool,
             Supplier<List<NodeSummary>> nodes,
-            Supplier<List<JobSummary>> jobs,
+            Supplier<RecentJobs.Look> jobs,
             Supplier<Optional<DoctorReport>> doctor) {
         this.clock = clock;
         this.pool = pool;
@@ -38,7 +38,7 @@ final class PoolSampler {
     synchronized PoolView view() {
         if (latest == null || clock.millis() >= staleAtMillis) {
             List<NodeSummary> members = nodes.get();
-            List<JobSummary> listed = jobs.get();
+            RecentJobs.Look look = jobs.get();
             String self = members.stream()
                     .filter(NodeSummary::self)
                     .map(NodeSummary::name)
@@ -49,7 +49,7 @@ final class PoolSampler {
                     pool,
                     now,
                     members,
-                    history.update(listed, self, now),
+                    history.update(look.jobs(), look.silent(), self, now),
                     doctor.get().orElse(null));
             staleAtMillis = clock.millis() + FRESH_MILLIS;
         }

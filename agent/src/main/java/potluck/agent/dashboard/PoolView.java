@@ -15,10 +15,11 @@ record PoolView(
         List<Job> jobs,
         @Nullable DoctorReport doctor) {
     /**
-     * @param state as in {@link JobSummary}, or ended for another node's job, whose outcome stays on that node
+     * @param state as in {@link JobSummary}, or ended if the job's node left the pool without telling its outcome
      * @param mark picks its letter and colour, once it has started
      * @param lastSeen when it ended, or now
      * @param seenLate whether it came to its state while nobody was looking, and so may be older than it seems
+     * @param silent whether its node does not answer, so that the state is the last one known
      */
     record Job(
             JobId id,
@@ -32,7 +33,9 @@ record PoolView(
             long submitted,
             @Nullable Long started,
             long lastSeen,
-            boolean seenLate) {
+            boolean seenLate,
+            @Nullable Integer exitCode,
+            boolean silent) {
 
         boolean isUnfinished() {
             return state.equals("waiting") || state.equals("running");
@@ -40,7 +43,14 @@ record PoolView(
 
         Job vanished() {
             return new Job(
-                    id, "ended", n, submitter, command, nodes, null, mark, submitted, started, lastSeen, seenLate);
+                    id, "ended", n, submitter, command, nodes, null, mark, submitted, started, lastSeen, seenLate, null,
+                    false);
+        }
+
+        Job unanswered(long now) {
+            return new Job(
+                    id, state, n, submitter, command, nodes, reason, mark, submitted, started, now, seenLate, null,
+                    true);
         }
     }
 }

@@ -83,7 +83,8 @@ final class Site implements HttpHandler {
             case "" -> resource("index.html", "text/html");
             case "page.css" -> resource("page.css", "text/css");
             case "icon.svg" -> resource("icon.svg", "image/svg+xml");
-            case "page.js", "dom.js", "nodes.js", "jobs.js", "doctor.js" -> resource(path[2], "text/javascript");
+            case "page.js", "dom.js", "lists.js", "nodes.js", "jobs.js", "doctor.js" ->
+                resource(path[2], "text/javascript");
             case "pool.json" -> new Reply(200, "application/json", Json.write(sampler.view()));
             case "metrics" -> new Reply(200, "text/plain; version=0.0.4", Metrics.of(sampler.view()));
             default -> text(404, "There is no such page.");

@@ -69,7 +69,7 @@ public final class Doctor {
         messenger.answer(COMPUTE, (from, nothing) -> Workload.megaflops());
     }
 
-    /** The last report, with the last rates that any run has measured. */
+    /** The last report, with the last rates and speeds that any run has measured, and their findings. */
     public Optional<DoctorReport> latest() {
         return Optional.ofNullable(latest);
     }
@@ -105,11 +105,20 @@ public final class Doctor {
         if (request.speed()) findings.addAll(SpeedTrial.run(scheduler, nodes, this::megaflops));
 
         DoctorReport report = new DoctorReport(Check.inOrder(findings), matrix, System.currentTimeMillis());
+        if (!request.bandwidth()) findings.addAll(earlier(Check.BANDWIDTH));
+        if (!request.speed()) findings.addAll(earlier(Check.SPEED));
         latest = new DoctorReport(
-                report.findings(),
+                Check.inOrder(findings),
                 matrix != null ? matrix : latest().map(DoctorReport::bandwidth).orElse(null),
                 report.at());
         return report;
+    }
+
+    private List<Finding> earlier(Check check) {
+        return latest().stream()
+                .flatMap(report -> report.findings().stream())
+                .filter(finding -> finding.check().equals(check.label()))
+                .toList();
     }
 
     private static List<Finding> checkMachines(List<NodeInfo> nodes, Map<NodeId, SelfReport> reports) {

@@ -26,12 +26,8 @@ import potluck.protocol.local.JobSummary;
 public final class JobQueries {
     private static final Duration PEER_PATIENCE = Duration.ofMillis(1500);
 
-    private record Listing(List<JobSummary> jobs) {}
-
     private record Cancellation(JobId job) {}
 
-    private static final Messenger.Question<Messenger.Nothing, Listing> LIST =
-            new Messenger.Question<>("jobs", Messenger.Nothing.class, Listing.class);
     private static final Messenger.Question<Cancellation, Boolean> CANCEL =
             new Messenger.Question<>("cancel", Cancellation.class, Boolean.class);
 
@@ -48,11 +44,6 @@ public final class JobQueries {
         this.records = records;
         this.own = own;
         this.messenger = messenger;
-        messenger.answer(
-                LIST,
-                (from, nothing) -> new Listing(own.summaries().stream()
-                        .filter(summary -> !summary.hasEnded())
-                        .toList()));
         messenger.answer(CANCEL, (from, cancellation) -> {
             if (!from.equals(policy.current().owner())) return false;
             own.find(cancellation.job()).ifPresent(job -> job.stop(Outcome.cancelled("the pool's owner cancelled it")));
@@ -71,7 +62,10 @@ public final class JobQueries {
     }
 
     private Stream<Found> ofThePool() {
-        return messenger.askAll(roster.all(), LIST, new Messenger.Nothing(), PEER_PATIENCE).entrySet().stream()
+        return messenger
+                .askAll(roster.all(), RecentJobs.LIST, new RecentJobs.Period(0), PEER_PATIENCE)
+                .entrySet()
+                .stream()
                 .flatMap(answer ->
                         answer.getValue().jobs().stream().map(summary -> new Found(answer.getKey(), summary)));
     }

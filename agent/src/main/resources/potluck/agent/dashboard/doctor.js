@@ -1,7 +1,11 @@
-import { byId, count, duration, element, fillList } from "./dom.js";
+import { byId, count, duration, element, labeller, setText } from "./dom.js";
+import { fillList } from "./lists.js";
 
 // More nodes than this leave no room for numbers, and get a map of colours.
 const MAX_NUMBERED = 6;
+
+// Each colour, and the part of the usual rate from which it applies. The doctor calls a rate slow below 0.7.
+const SHADES = [["#7cc4f5", 0.7], ["#ffcf4d", 0.25], ["#ff6b5e", 0]];
 
 const rate = (megabits) => (megabits >= 1000 ? `${+(megabits / 1000).toPrecision(2)}k` : `${+megabits.toPrecision(3)}`);
 
@@ -11,14 +15,15 @@ function finding({ status, nodes, problem, remedy }) {
   const kind = status === "error" ? "error" : "warning";
   const headline = element("p", "problem", element("b", kind, blamed ? `${kind}, ${blamed}: ` : `${kind}: `), problem);
   const made = element("div", "finding", headline, element("p", "reason", remedy));
-  made.title = `${nodes.join(", ")}\n${problem}\n${remedy}`;
+  if (nodes.length > 3) made.append(element("details", "reason", element("summary", "", "which nodes"), nodes.join(", ")));
   return made;
 }
 
 function table({ nodes, megabits }, shade) {
-  const cells = [element("span", "quiet", "from ↓"), ...nodes.map((name) => element("b", "", name))];
+  const label = labeller(nodes);
+  const cells = [element("span", "quiet", "from ↓"), ...nodes.map((name) => label("b", "", name))];
   nodes.forEach((name, from) => {
-    cells.push(element("b", "", name));
+    cells.push(label("b", "", name));
     for (let to = 0; to < nodes.length; to++) {
       const value = megabits[from]?.[to];
       const cell = value > 0 ? element("span", "rate marked", rate(value)) : element("span", "quiet", "–");
@@ -27,7 +32,7 @@ function table({ nodes, megabits }, shade) {
     }
   });
   const made = element("div", "numbers", ...cells);
-  made.style.setProperty("--across", nodes.length + 1);
+  made.style.setProperty("--across", nodes.length);
   return made;
 }
 
@@ -49,25 +54,41 @@ function map({ nodes, megabits }, shade) {
   return canvas;
 }
 
+// The median of each machine's best rates, out and in. One slow machine of three spoils most of the paths, but not this.
+function usualRate(megabits) {
+  const sent = megabits.map((row) => Math.max(0, ...row));
+  const received = megabits.map((_, to) => Math.max(0, ...megabits.map((row) => row[to] ?? 0)));
+  const peaks = [...sent, ...received].filter((value) => value > 0).sort((a, b) => a - b);
+  return peaks[peaks.length >> 1];
+}
+
+function keyLine([fill, part], i, usual) {
+  const swatch = element("span", "swatch");
+  swatch.style.background = fill;
+  return element("p", "", swatch, i ? `below ${rate(usual * SHADES[i - 1][1])}` : `from ${rate(usual * part)}`);
+}
+
 let drawn;
 
 function showBandwidth(report) {
-  if (drawn === report?.at) return;
-  drawn = report?.at;
+  const rates = JSON.stringify(report?.bandwidth);
+  if (drawn === rates) return;
+  drawn = rates;
   const measured = (report?.bandwidth?.megabits ?? []).flat().filter((value) => value > 0).sort((a, b) => a - b);
   byId("bandwidth").hidden = !measured.length;
   if (!measured.length) return;
-  const median = measured[measured.length >> 1];
-  const shade = (value) => (value < median / 4 ? "#ff6b5e" : value < median / 2 ? "#ffcf4d" : "#7cc4f5");
+  const usual = usualRate(report.bandwidth.megabits);
+  const shade = (value) => SHADES.find(([, part]) => value >= usual * part)[0];
+  byId("key").replaceChildren(...SHADES.map((each, i) => keyLine(each, i, usual)));
   byId("rates").textContent = `${rate(measured[0])} to ${rate(measured.at(-1))}`;
   byId("matrix").replaceChildren((report.bandwidth.nodes.length > MAX_NUMBERED ? map : table)(report.bandwidth, shade));
 }
 
 export function showDoctor(report, now) {
   showBandwidth(report);
-  byId("examined").textContent = report ? `${duration(now - report.at)} ago` : "";
+  setText("examined", report ? `${duration(now - report.at)} ago` : "");
   const findings = report?.findings ?? [];
   const troubles = ["error", "warning"].flatMap((status) => findings.filter((one) => one.status === status));
   const calm = report ? `All is well: ${count(findings.length, "check")} passed.` : "Run “potluck doctor --bandwidth” on this machine.";
-  fillList(byId("findings"), troubles.map(finding), calm);
+  fillList("findings", troubles.map(finding), calm);
 }

@@ -1,33 +1,43 @@
-import { byId, colour, count, duration, element, fillList, letter } from "./dom.js";
+import { byId, colour, count, duration, element, keyed, letter, update } from "./dom.js";
+import { fillList } from "./lists.js";
 
 const MAX_LANES = 24;
 const SPANS_MINUTES = [1, 2, 4, 8, 20, 40, 60];
 
 const program = (job) => job.command.slice(job.command.lastIndexOf("/") + 1);
+const badge = (job) => (job.mark === null ? element("span", "badge") : element("span", `badge ${colour(job)}`, letter(job)));
 
-function row(job, millis, ...before) {
-  const made = element(
-    "div",
-    "job",
-    ...before,
-    element("b", "", program(job)),
-    element("span", "who", job.submitter),
-    element("span", "figures", `${count(job.n, "rank")} · ${job.seen_late ? "≥ " : ""}${duration(millis)}`),
-  );
-  made.title = `${job.id} ${job.command}`;
-  return made;
+function outcome(job) {
+  if (job.state === "ended") return "outcome unknown";
+  if (job.started === null) return `${job.state}, never ran`;
+  return job.state === "failed" ? `failed, status ${job.exit_code}` : job.state;
 }
 
-export function showQueue(running, waiting, now) {
-  const runs = running.map((job) => row(job, now - job.started, element("span", `badge ${colour(job)}`, letter(job))));
-  const waits = waiting.map((job) =>
-    element("div", "", row(job, now - job.submitted), element("p", "reason", job.reason ?? "asking for slots")),
-  );
-  fillList(byId("running"), runs, "No job is running.");
-  fillList(byId("waiting"), waits, "No job is waiting.");
+export function showQueue(running, waiting, finished, now, label) {
+  const row = (job, figures, ...notes) => {
+    const line = element("div", "job", badge(job), element("b", "", program(job)), label("span", "who", job.submitter), figures);
+    line.title = `${job.id} ${job.command}`;
+    if (job.silent) notes.push(element("p", "reason error", `${job.submitter} does not answer`));
+    return keyed(job.id, element("div", "", line, ...notes));
+  };
+  const age = (job, since) =>
+    element("span", "figures", `${count(job.n, "rank")} · ${job.seen_late ? "≥ " : ""}${duration(now - since)}`);
+  // A reason is worded for the submitter's own terminal.
+  const reason = (job) => element("p", "reason", (job.reason ?? "asking for slots").split("this machine").join(job.submitter));
+  const ending = (job) =>
+    element(
+      "span",
+      "figures",
+      element("span", job.state === "failed" ? "outcome error" : job.state === "done" ? "outcome" : "outcome warning", outcome(job)),
+      ` · ${duration(now - job.last_seen)} ago`,
+    );
+  const latestFirst = [...finished].sort((a, b) => b.last_seen - a.last_seen);
+  fillList("running", running.map((job) => row(job, age(job, job.started))), "No job is running.");
+  fillList("waiting", waiting.map((job) => row(job, age(job, job.submitted), reason(job))), "No job is waiting.");
+  fillList("finished", latestFirst.map((job) => row(job, ending(job))), "No job has finished lately.");
 }
 
-export function showTimeline(jobs, now) {
+export function showTimeline(jobs, now, label) {
   const started = jobs.filter((job) => job.started !== null).sort((a, b) => a.started - b.started);
   const age = started.length ? now - started[0].started : 0;
   const span = 60000 * (SPANS_MINUTES.find((minutes) => minutes * 60000 >= age) ?? SPANS_MINUTES.at(-1));
@@ -41,22 +51,22 @@ export function showTimeline(jobs, now) {
     if (lane < 0) lane = laneEnds.length < MAX_LANES ? laneEnds.length : laneEnds.indexOf(Math.min(...laneEnds));
     laneEnds[lane] = right;
 
-    const outcome = job.state === "failed" || job.state === "cancelled" ? ` ${job.state}` : "";
-    const label = element("span", "", `${outcome ? "✕" : letter(job)} ${program(job)} · ${job.submitter}`);
-    const bar = element("div", `bar ${colour(job)}${outcome}`, label);
+    const crossed = job.state === "failed" || job.state === "cancelled";
+    const what = element("span", "what", `${crossed ? "✕" : letter(job)} ${program(job)} · `);
+    const bar = element("div", `bar ${colour(job)}${crossed || job.state === "ended" ? ` ${job.state}` : ""}`, what, label("span", "", job.submitter));
     bar.title = `${job.id} ${job.command} from ${job.submitter}: ${job.state}`;
     bar.classList.toggle("narrow", right - left < 3);
     bar.style.left = `${left}%`;
     bar.style.width = `${right - left}%`;
     bar.style.setProperty("--lane", lane);
-    return bar;
+    return keyed(job.id, bar);
   });
 
   const ticks = [`${duration(span)} ago`, `${duration(span / 2)} ago`, "now"];
-  byId("axis").replaceChildren(...ticks.map((tick) => element("span", "", tick)));
+  update(byId("axis"), ticks.map((tick) => element("span", "", tick)));
   const area = byId("timeline");
   const laneHeight = area.clientHeight / Math.max(4, laneEnds.length);
   area.style.setProperty("--lane-height", `${laneHeight}px`);
   area.classList.toggle("crowded", laneHeight < 14);
-  area.replaceChildren(...(bars.length ? bars : [element("p", "quiet", "No job has run lately.")]));
+  update(area, bars.length ? bars : [element("p", "quiet", "No job has run lately.")]);
 }

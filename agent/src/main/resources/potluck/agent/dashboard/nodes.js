@@ -1,4 +1,4 @@
-import { byId, colour, element, letter } from "./dom.js";
+import { byId, colour, element, keyed, letter, update } from "./dom.js";
 
 // Beyond this a square stands for several slots.
 const MAX_SQUARES = 256;
@@ -35,16 +35,16 @@ function squares(node, guests) {
   return made;
 }
 
-function tile(node, guests) {
+function tile(node, guests, label) {
   const note = condition(node);
   const slots = element("div", "slots", ...squares(node, guests));
-  const made = element("div", note ? "node away" : "node", element("div", "name", node.name), slots);
+  const made = element("div", note ? "node away" : "node", label("div", "name", node.name), slots);
   if (note) made.append(element("div", node.answering ? "note" : "note error", note));
   made.title = `${node.name}: ${node.free} of ${node.slots} slots free, ${node.address}, ${node.arch}`;
-  return made;
+  return keyed(node.name, made);
 }
 
-export function showNodes(nodes, running) {
+export function showNodes(nodes, running, label) {
   const guests = new Map(nodes.map((node) => [node.name, []]));
   for (const job of running) {
     for (const place of job.nodes) guests.get(place.name)?.push({ job, slots: place.slots });
@@ -55,7 +55,9 @@ export function showNodes(nodes, running) {
   area.style.setProperty("--columns", grid.columns);
   area.style.setProperty("--rows", grid.rows);
   area.style.setProperty("--tile", `${grid.size}px`);
-  area.replaceChildren(...ordered.map((node) => tile(node, guests.get(node.name))));
+  const longest = Math.max(...nodes.map((node) => node.name.length));
+  area.style.setProperty("--per-letter", `${area.clientWidth / grid.columns / longest}px`);
+  update(area, ordered.map((node) => tile(node, guests.get(node.name), label)));
 
   // All measuring comes before any change, or the browser would lay the page out once for each node.
   const boxes = [...area.querySelectorAll(".slots")];

@@ -1,6 +1,7 @@
 import { showDoctor } from "./doctor.js";
-import { byId, element } from "./dom.js";
+import { byId, element, labeller, setText, update } from "./dom.js";
 import { showQueue, showTimeline } from "./jobs.js";
+import { fitLists } from "./lists.js";
 import { showNodes } from "./nodes.js";
 
 const PAUSE_MILLIS = 1000;
@@ -8,25 +9,38 @@ const PATIENCE_MILLIS = 10000;
 
 let view;
 
+// A node that takes no new jobs counts only with the slots that jobs still use on it.
+function countSlots(nodes, running) {
+  const used = new Map();
+  for (const { name, slots } of running.flatMap((job) => job.nodes)) used.set(name, (used.get(name) ?? 0) + slots);
+  const sum = (slotsOf) => nodes.reduce((total, node) => total + slotsOf(node), 0);
+  const busy = (node) => Math.min(node.slots, used.get(node.name) ?? 0);
+  const usable = sum((node) => (node.answering && node.state === "ready" ? node.slots : busy(node)));
+  return { busy: sum(busy), usable, away: sum((node) => node.slots) - usable };
+}
+
 function show() {
   if (!view) return;
   const running = view.jobs.filter((job) => job.state === "running" && job.mark !== null);
   const waiting = view.jobs.filter((job) => job.state === "waiting");
-  const slots = view.nodes.reduce((sum, node) => sum + node.slots, 0);
-  const busy = running.flatMap((job) => job.nodes).reduce((sum, place) => sum + place.slots, 0);
+  const finished = view.jobs.filter((job) => job.state !== "running" && job.state !== "waiting");
+  const { busy, usable, away } = countSlots(view.nodes, running);
   const totals = [
     [view.nodes.length, view.nodes.length === 1 ? "node" : "nodes"],
-    [`${busy}/${slots}`, "slots busy"],
+    [`${busy}/${usable}`, "slots busy"],
+    ...(away ? [[away, "unavailable"]] : []),
     [running.length, "running"],
     [waiting.length, "waiting"],
   ];
+  const label = labeller([...view.nodes.map((node) => node.name), ...view.jobs.map((job) => job.submitter)]);
   document.title = `${view.pool} · potluck`;
-  byId("pool").textContent = view.pool;
-  byId("totals").replaceChildren(...totals.map(([figure, words]) => element("span", "", element("b", "", figure), ` ${words}`)));
+  setText("pool", view.pool);
+  update(byId("totals"), totals.map(([figure, words]) => element("span", "", element("b", "", figure), ` ${words}`)));
   showDoctor(view.doctor, view.now);
-  showNodes(view.nodes, running);
-  showQueue(running, waiting, view.now);
-  showTimeline(view.jobs, view.now);
+  showNodes(view.nodes, running, label);
+  showQueue(running, waiting, finished, view.now, label);
+  fitLists();
+  showTimeline(view.jobs, view.now, label);
 }
 
 async function refresh() {
@@ -47,6 +61,9 @@ const setDark = (dark) => document.documentElement.classList.toggle("dark", dark
 const chosen = new URLSearchParams(location.search).get("theme");
 setDark(chosen ? chosen === "dark" : systemIsDark.matches);
 if (!chosen) systemIsDark.onchange = () => setDark(systemIsDark.matches);
-byId("theme").onclick = () => document.documentElement.classList.toggle("dark");
+byId("theme").onclick = () => {
+  systemIsDark.onchange = null;
+  history.replaceState(null, "", `?theme=${document.documentElement.classList.toggle("dark") ? "dark" : "light"}`);
+};
 addEventListener("resize", show);
 refresh();

@@ -6,6 +6,7 @@ import static potluck.agent.dashboard.MadeUpPool.running;
 import static potluck.agent.dashboard.MadeUpPool.waiting;
 
 import java.util.List;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import potluck.agent.dashboard.PoolView.Job;
@@ -15,7 +16,7 @@ class JobHistoryTest {
     private final JobHistory history = new JobHistory();
 
     private List<Job> see(long now, JobSummary... jobs) {
-        return history.update(List.of(jobs), "ash", now);
+        return history.update(List.of(jobs), Set.of(), "ash", now);
     }
 
     private static JobSummary ofPeer(String id) {
@@ -57,6 +58,13 @@ class JobHistoryTest {
                 .singleElement()
                 .extracting(Job::state, Job::started, Job::mark)
                 .containsExactly("running", 1000L, first.mark());
+    }
+
+    @Test
+    void peersJobThatWaitsAgainIsTimedFromItsNextStart() {
+        see(1000, ofPeer("a"));
+        see(2000, waiting("a", "birch", "./pi", "no slots"));
+        assertThat(see(3000, ofPeer("a")).get(0).started()).isEqualTo(3000L);
     }
 
     @Test

@@ -3,9 +3,11 @@ package potluck.agent.dashboard;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import potluck.agent.job.RecentJobs;
 import potluck.core.JobId;
 import potluck.core.NodeId;
 import potluck.platform.Fixtures;
@@ -22,6 +24,7 @@ final class MadeUpPool {
 
     final List<NodeSummary> nodes = new CopyOnWriteArrayList<>();
     final List<JobSummary> jobs = new CopyOnWriteArrayList<>();
+    final List<String> silent = new CopyOnWriteArrayList<>();
     final AtomicInteger looks = new AtomicInteger();
     volatile DoctorReport doctor;
 
@@ -33,7 +36,7 @@ final class MadeUpPool {
                     looks.incrementAndGet();
                     return List.copyOf(nodes);
                 },
-                () -> List.copyOf(jobs),
+                () -> new RecentJobs.Look(List.copyOf(jobs), Set.copyOf(silent)),
                 () -> Optional.ofNullable(doctor));
     }
 
@@ -98,6 +101,24 @@ final class MadeUpPool {
                 started,
                 started,
                 ended);
+    }
+
+    static String student(int number) {
+        return "student-pc-%02d".formatted(number);
+    }
+
+    /** 24 nodes of 4 slots. The last two are paused, and the first six run a job each. */
+    static MadeUpPool classroom() {
+        MadeUpPool pool = new MadeUpPool();
+        for (int i = 1; i <= 24; i++) pool.addNode(student(i), i > 22 ? "paused" : "ready", 4, i <= 6 ? 0 : 4);
+        for (int i = 1; i <= 6; i++)
+            pool.jobs.add(running(
+                    "r" + i,
+                    student(i),
+                    "./heat",
+                    System.currentTimeMillis(),
+                    List.of(new Place(student(i), 4, "staged"))));
+        return pool;
     }
 
     /** Every node runs a job on all but two slots, of which one is held, except that each eleventh is paused. */

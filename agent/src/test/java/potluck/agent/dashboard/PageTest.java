@@ -2,6 +2,7 @@ package potluck.agent.dashboard;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static potluck.agent.dashboard.MadeUpPool.student;
 
 import java.io.File;
 import java.io.IOException;
@@ -14,8 +15,10 @@ import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.openqa.selenium.By;
 import org.openqa.selenium.OutputType;
@@ -23,6 +26,7 @@ import org.openqa.selenium.chrome.ChromeDriver;
 import org.openqa.selenium.chrome.ChromeDriverService;
 import org.openqa.selenium.chrome.ChromeOptions;
 import org.openqa.selenium.logging.LogType;
+import potluck.core.allocation.Outcome;
 import potluck.protocol.local.Bandwidth;
 import potluck.protocol.local.DoctorReport;
 import potluck.protocol.local.Finding;
@@ -54,9 +58,17 @@ class PageTest {
                         .usingDriverExecutable(onPath("chromedriver"))
                         .build(),
                 options);
+    }
+
+    @BeforeEach
+    void useProjector() {
+        resize(1920, 1080);
+    }
+
+    private static void resize(int width, int height) {
         browser.executeCdpCommand(
                 "Emulation.setDeviceMetricsOverride",
-                Map.of("width", 1920, "height", 1080, "deviceScaleFactor", 1, "mobile", false));
+                Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", false));
     }
 
     private static File onPath(String program) {
@@ -92,7 +104,7 @@ class PageTest {
                 .toList();
     }
 
-    // One script, since the page replaces its elements every second.
+    // One script, since the page may change between two.
     private static List<String> each(String selector, String expression) {
         Object found = browser.executeScript(
                 "return [...document.querySelectorAll(arguments[0])].map(e => " + expression + ")", selector);
@@ -101,6 +113,18 @@ class PageTest {
 
     private static List<String> texts(String selector) {
         return each(selector, "e.textContent");
+    }
+
+    private static List<String> visible(String selector) {
+        return each(selector, "e.offsetParent ? e.textContent : ''").stream()
+                .filter(text -> !text.isEmpty())
+                .toList();
+    }
+
+    private static void assertUncut(String selector) {
+        assertThat(each(selector, "e.scrollWidth <= e.clientWidth && e.scrollHeight <= e.clientHeight + 2"))
+                .as(selector)
+                .containsOnly("true");
     }
 
     private static void screenshot(String name) throws IOException {
@@ -129,11 +153,99 @@ class PageTest {
         assertThat(each(".name", "parseFloat(getComputedStyle(e).fontSize) >= 16"))
                 .containsOnly("true");
         assertThat(texts("#waiting .reason")).contains(MadeUpPool.REASON);
-        assertThat(texts("#running .job")).hasSizeGreaterThanOrEqualTo(Math.min(size / 2, 7));
+        assertThat(visible("#running .job")).hasSizeGreaterThanOrEqualTo(Math.min(size / 2, 7));
         assertThat(texts(".bar.failed")).hasSize(2);
         assertThat(texts(".finding")).singleElement().asString().contains("lab-3", "94 Mbit/s", "check its cable");
         assertThat(texts("#rates")).containsExactly("94 to 941");
         assertThat(complaints()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1920, 1080", "1024, 768", "390, 844"})
+    void classIsReadableOnAnyScreen(int width, int height) throws IOException {
+        resize(width, height);
+        MadeUpPool pool = MadeUpPool.classroom();
+        long now = System.currentTimeMillis();
+        pool.jobs.add(MadeUpPool.waiting("w", student(7), "./pi", "an earlier job from this machine goes first"));
+        pool.jobs.add(MadeUpPool.finished("d", student(8), 0, now - 50_000, now - 30_000));
+        pool.jobs.add(MadeUpPool.finished("f", student(9), 3, now - 40_000, now - 20_000));
+        pool.jobs.add(MadeUpPool.waiting("c", student(10), "./pi", "").ended(Outcome.cancelled("asked"), now));
+        String remedy = "check the cable, switch port, traffic shaping and other traffic of enp0s31f6 on student-pc-03,"
+                + " or keep it out of jobs with --exclude student-pc-03";
+        pool.doctor = new DoctorReport(
+                List.of(new Finding("bandwidth", "warning", List.of(student(3)), "student-pc-03 is slow", remedy)),
+                new Bandwidth(
+                        List.of(student(1), student(2), student(3)),
+                        List.of(List.of(0.0, 941.0, 94.0), List.of(941.0, 0.0, 94.0), List.of(94.0, 94.0, 0.0))),
+                now);
+        show(pool, "physics");
+        screenshot("class-" + width);
+
+        assertThat(texts(".name .tail")).hasSize(24).doesNotHaveDuplicates();
+        assertThat(texts(".numbers .tail")).containsExactly("01", "02", "03", "01", "02", "03");
+        assertUncut(".tail, .label, .reason, .figures, aside");
+        if (width == 1920) assertUncut(".name .head, #running .head");
+        assertThat(each("html", "e.scrollWidth <= e.clientWidth")).containsExactly("true");
+        assertThat(texts("#totals > span")).contains("24/88 slots busy", "8 unavailable");
+        assertThat(visible("#running .job")).hasSize(6);
+        assertThat(visible("#waiting .reason")).containsExactly("an earlier job from student-pc-07 goes first");
+        assertThat(visible(".outcome")).containsExactly("cancelled, never ran", "failed, status 3", "done");
+        assertThat(visible("#findings .reason")).containsExactly(remedy);
+
+        assertUncut(".bar:not(.narrow)");
+        assertThat(texts(".bar.failed .tail")).containsExactly("09");
+        assertThat(texts("#key p")).containsExactly("from 659", "below 659", "below 235");
+        List<String> key = each(".swatch", "e.style.background");
+        String fast = key.get(0);
+        String slow = key.get(2);
+        assertThat(each(".rate", "e.style.background")).containsExactly(fast, slow, fast, slow, slow, slow);
+        assertThat(complaints()).isEmpty();
+    }
+
+    @Test
+    void longListTakesTheRoomOfEmptyOnesAndOpens() throws IOException {
+        MadeUpPool pool = MadeUpPool.classroom();
+        pool.jobs.clear();
+        for (int i = 1; i <= 48; i++)
+            pool.jobs.add(MadeUpPool.waiting("w" + i, student(i % 24 + 1), "./pi", "no slots"));
+        show(pool, "physics");
+        int shown = visible("#waiting .job").size();
+        assertThat(shown).isGreaterThanOrEqualTo(8);
+        assertThat(visible(".more")).containsExactly("and " + (48 - shown) + " more");
+
+        browser.findElement(By.cssSelector(".more:not([hidden])")).click();
+        pool.jobs.remove(0);
+        await().atMost(PATIENCE).until(() -> visible("#waiting .job").size() == 47);
+        screenshot("open");
+        browser.findElement(By.cssSelector(".open .more")).click();
+        assertThat(visible("#waiting .job")).hasSize(shown);
+    }
+
+    @Test
+    void selectionOutlivesUpdatesAndTheThemeAReload() throws IOException {
+        MadeUpPool pool = MadeUpPool.classroom();
+        pool.jobs.add(MadeUpPool.waiting("v", student(7), "./pi", "goes away"));
+        pool.jobs.add(MadeUpPool.waiting("w", student(8), "./pi", "worth copying"));
+        show(pool, "physics");
+        each("#waiting > :last-child .reason", "getSelection().selectAllChildren(e)");
+        pool.jobs.remove(6);
+        pool.silent.add(student(2));
+        pool.jobs.remove(1);
+        await().atMost(PATIENCE)
+                .until(() -> texts("#running .reason").equals(List.of("student-pc-02 does not answer")));
+        assertThat(texts("#waiting .job")).hasSize(1);
+        assertThat(each("html", "getSelection().toString().trim()")).containsExactly("worth copying");
+
+        each("#waiting .who", "getSelection().selectAllChildren(e)");
+        assertThat(browser.executeScript("""
+                const clipboardData = new DataTransfer();
+                dispatchEvent(new ClipboardEvent("copy", { clipboardData }));
+                return clipboardData.getData("text/plain").trim();
+                """)).isEqualTo(student(8));
+
+        browser.findElement(By.id("theme")).click();
+        browser.navigate().refresh();
+        assertThat(each("html", "e.className")).containsExactly("dark");
     }
 
     @Test
@@ -143,7 +255,7 @@ class PageTest {
         assertThat(texts(".held")).hasSize(3);
         assertThat(each(".slot:first-child", "getComputedStyle(e).backgroundColor"))
                 .doesNotHaveDuplicates()
-                .containsExactlyInAnyOrderElementsOf(each(".badge", "getComputedStyle(e).backgroundColor"));
+                .containsExactlyInAnyOrderElementsOf(each("#running .badge", "getComputedStyle(e).backgroundColor"));
         assertThat(texts(".rate")).containsExactly("941", "941", "941", "941", "94", "94");
     }
 
@@ -182,6 +294,7 @@ class PageTest {
         pool.jobs.clear();
         await().atMost(PATIENCE).until(() -> texts(".free").size() == 2);
         assertThat(texts(".bar")).containsExactly("A pi · birch");
+        assertThat(visible(".outcome")).containsExactly("outcome unknown");
 
         assertThat(browser.findElement(By.id("lost")).isDisplayed()).isFalse();
         dashboard.close();

@@ -16,7 +16,9 @@ public record JobRequest(JobId id, RunOptions options, Invocation invocation) {
     /** For every member to see. Arguments may be secret, so they travel only to the job's own nodes. */
     public String shownProgram() {
         String program = Text.printable(options.command.get(0));
-        return program.substring(0, Math.min(program.length(), MAX_PROGRAM_SHOWN));
+        // The end of a long path names the program.
+        if (program.length() <= MAX_PROGRAM_SHOWN) return program;
+        return "..." + program.substring(program.length() - MAX_PROGRAM_SHOWN + 3);
     }
 
     int umask() {
