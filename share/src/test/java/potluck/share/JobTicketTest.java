@@ -1,4 +1,4 @@
-package potluck.share.content;
+package potluck.share;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -15,9 +15,10 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import potluck.share.Share;
-import potluck.share.ShareFixture;
-import potluck.share.TestNode;
+import potluck.share.content.Content;
+import potluck.share.content.JobTicket;
+import potluck.share.content.Manifest;
+import potluck.share.content.Patience;
 
 class JobTicketTest extends ShareFixture {
     private final ObjectMapper json = new ObjectMapper();
