@@ -2,6 +2,7 @@ package potluck.mesh.network;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -22,6 +23,7 @@ public final class AddressBook {
     // Least recently heard of first.
     private final Map<NodeId, Contact> contacts = new LinkedHashMap<>();
     private final Map<NodeId, Endpoint> lastGood = new HashMap<>();
+    private final Map<NodeId, String> calledFrom = new HashMap<>();
     private boolean unsaved;
 
     public synchronized void load(Path file) {
@@ -50,6 +52,12 @@ public final class AddressBook {
     public synchronized void forget(NodeId node) {
         unsaved |= contacts.remove(node) != null;
         lastGood.remove(node);
+        calledFrom.remove(node);
+    }
+
+    /** A node that has dialled this one may never be dialled itself. Its own address is then the best guess. */
+    synchronized void calledFrom(NodeId node, String address) {
+        calledFrom.put(node, address);
     }
 
     /** Puts {@code endpoint} first. The node need not know of it, as behind a forwarded port. */
@@ -60,7 +68,9 @@ public final class AddressBook {
     public synchronized List<Endpoint> endpoints(NodeId node) {
         Contact contact = contacts.get(node);
         if (contact == null) return List.of();
-        return Stream.concat(Stream.ofNullable(lastGood.get(node)), contact.endpoints().stream())
+        Stream<Endpoint> own = contact.endpoints().stream()
+                .sorted(Comparator.comparing(each -> !each.address().equals(calledFrom.get(node))));
+        return Stream.concat(Stream.ofNullable(lastGood.get(node)), own)
                 .distinct()
                 .limit(MAX_ENDPOINTS)
                 .toList();

@@ -46,8 +46,10 @@ public final class Circuits implements PeerStreams {
                 scheduler,
                 new Arrivals(),
                 node -> goodbyeListener.accept(node));
-        links.handle(
-                Handshake.CIRCUIT, (link, body) -> to(link.peer().node()).accept(link, Handshake.Hello.decode(body)));
+        links.handle(Handshake.CIRCUIT, (link, body) -> {
+            dialer.noteCall(link);
+            to(link.peer().node()).accept(link, Handshake.Hello.decode(body));
+        });
         serve(Purpose.LONG_MESSAGE, stream -> {
             stream.readTimeout(LONG_MESSAGE_PATIENCE);
             messageListener.accept(stream.peer(), stream.frames().read().payload());

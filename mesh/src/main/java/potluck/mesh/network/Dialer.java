@@ -60,6 +60,11 @@ public final class Dialer {
         this.scheduler = scheduler;
     }
 
+    /** A member has dialled this node, which shows a way back. */
+    void noteCall(Link link) {
+        book.calledFrom(link.peer().node(), link.remoteAddress());
+    }
+
     /** Reaches whichever member is at {@code endpoint}. */
     public Link dial(Endpoint endpoint) throws IOException {
         return open(endpoint, null, () -> true);
