@@ -10,6 +10,8 @@ class PoolTest {
     @Test
     void aWaitingJobStartsWhenAVolunteerJoins() {
         try (Lab lab = Lab.up(4).form("--slots 1", 3)) {
+            // The bound below is for the newcomer. Four hosts that all fetch MPI at once would share the test's cores.
+            lab.host(2).ok("potluck run -n 3 sh -c true");
             Running run = lab.host(2)
                     .start("potluck run -n 4 sh -c 'echo $POTLUCK_NODE'")
                     .awaitSaying("has 3 of 4 slots");
