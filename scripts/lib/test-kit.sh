@@ -16,7 +16,6 @@ find_debian_mirror() {
 
 # What the machine's own apt has.
 need_test_tools() {
-  local release
   need_build_tools
   need_packages gcc g++ gfortran make libc6-dev gcc-multilib fonts-dejavu-core mpich libmpich-dev openmpi-bin libopenmpi-dev python3-mpi4py \
     bubblewrap iproute2 nftables procps perl socat openssl bsdutils libfaketime shellcheck git curl gdb valgrind \
@@ -25,7 +24,6 @@ need_test_tools() {
   # Ubuntu's package installs a snap.
   if grep -q '^ID=ubuntu' /etc/os-release; then need_packages chromium-chromedriver; else need_packages chromium chromium-driver; fi
   [[ -x $tools/m32/bin/mpicc ]] || as_root "${checkout:?}/scripts/setup.sh" -m32 -f --prefix "$tools/m32"
-  for release in "${releases[@]}"; do need_release "$release"; done
 }
 
 # For the tests with the tag "conda".

@@ -124,6 +124,7 @@ class FaultTest {
     }
 
     @Test
+    @Tag("full")
     void aMachineThatSleptComesBackByItself() throws InterruptedException {
         try (Lab lab = Lab.pool(3)) {
             Running run = stay(lab.host(2), "", 3);
@@ -165,6 +166,7 @@ class FaultTest {
     }
 
     @Test
+    @Tag("full")
     void saturationLosesNoLiveNode() {
         int seconds = Lab.FULL ? 60 : 12;
         try (Lab lab = Lab.pool(3)) {

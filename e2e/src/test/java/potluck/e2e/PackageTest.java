@@ -3,9 +3,11 @@ package potluck.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Each way to install potluck, on hosts that see neither the checkout nor the kit's own installation. */
+@Tag("full")
 class PackageTest {
     private static final String JAVA_25 = "/opt/potluck-test/java25/lib/jvm";
 

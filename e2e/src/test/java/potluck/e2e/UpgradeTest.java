@@ -6,9 +6,11 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A pool that the release f8dc67c made and used is upgraded in place, one node at a time. */
+@Tag("full")
 class UpgradeTest {
     private static final String RELEASE = "/opt/potluck-test/release-f8dc67c";
     private static final String OWN = "export PATH=~/.local/bin:$PATH; ";
