@@ -2,7 +2,6 @@
 # What the end-to-end tests and the benchmark need. Downloads are kept in $tools; the kit is made afresh.
 
 tools=/opt/potluck-test
-releases=(f8dc67c)
 
 find_conda() { command -v micromamba || command -v mamba || command -v conda; }
 
