@@ -3,12 +3,18 @@ package potluck.agent.process;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import potluck.protocol.job.JobProtocol;
 import potluck.protocol.process.ProcessSpec;
 
 /** Starts the supervisors of one agent's jobs. */
 public interface Supervisors {
     /** Ranks that all run {@code spec}. */
-    record RankGroup(int first, int count, ProcessSpec spec) {}
+    record RankGroup(int first, int count, ProcessSpec spec) {
+        /** Those ranks, on a host where they see the job's files under {@code root}. */
+        public static List<RankGroup> at(String root, List<JobProtocol.Ranks> ranks) {
+            return ranks.stream().map(each -> new RankGroup(each.first(), each.count(), each.program().at(root, 0, List.of()).build())).toList();
+        }
+    }
 
     /** A new private directory for one step. It is deleted when that step's processes are closed. */
     Path newDirectory() throws IOException;

@@ -96,13 +96,7 @@ public final class WorkerLauncher {
             throws IOException {
         Path directory = supervisors.newDirectory();
         String root = sandbox == null ? RawPaths.text(directory) : Sandbox.ROOT;
-        List<Supervisors.RankGroup> groups = ranks.stream()
-                .map(each -> new Supervisors.RankGroup(
-                        each.first(),
-                        each.count(),
-                        each.program().at(root, 0, List.of()).build()))
-                .toList();
-        JobProcesses processes = supervisors.open(directory, groups, listener);
+        JobProcesses processes = supervisors.open(directory, Supervisors.RankGroup.at(root, ranks), listener);
         ResourceLimiter.Watch watch = limiter.watch(processes, files.scratch(), sandbox != null, onExcess);
         return new GuestStep(order, files, directory, processes, watch);
     }

@@ -40,13 +40,7 @@ public final class LocalLauncher {
         // LD_PRELOAD cannot hold a space or a colon, which the path of the cache may have.
         if (shim.isPresent()) Files.createSymbolicLink(directory.resolve(FinalizeShim.NAME), shim.get());
         String root = RawPaths.text(directory);
-        List<Supervisors.RankGroup> groups = ranks.stream()
-                .map(each -> new Supervisors.RankGroup(
-                        each.first(),
-                        each.count(),
-                        each.program().at(root, 0, List.of()).build()))
-                .toList();
-        JobProcesses processes = supervisors.open(directory, groups, listener);
+        JobProcesses processes = supervisors.open(directory, Supervisors.RankGroup.at(root, ranks), listener);
         Optional<SlotGrants.Grant> grant = grants.find(attempt);
         if (grant.isPresent() && !grant.get().onEnd(() -> processes.stop(Duration.ZERO))) processes.stop(Duration.ZERO);
         // Where another agent of this machine lends some of the slots, their cores are not known here.

@@ -6,16 +6,8 @@ import potluck.share.results.ResultMerger;
 
 /** Each worker has a copy of its own. The submitter's ranks work in the user's directory itself. */
 final class CopiedWorkspace extends PublishedWorkspace {
-    private final Path directory;
-
     CopiedWorkspace(PublishedJob published, ResultMerger results, Path directory) {
-        super(published, results);
-        this.directory = directory;
-    }
-
-    @Override
-    public Path localDirectory() {
-        return directory;
+        super(published, results, directory);
     }
 
     @Override

@@ -10,10 +10,12 @@ import potluck.share.results.ResultMerger;
 abstract class PublishedWorkspace implements Workspace {
     private final PublishedJob published;
     private final ResultMerger results;
+    private final Path localDirectory;
 
-    PublishedWorkspace(PublishedJob published, ResultMerger results) {
+    PublishedWorkspace(PublishedJob published, ResultMerger results, Path localDirectory) {
         this.published = published;
         this.results = results;
+        this.localDirectory = localDirectory;
     }
 
     @Override
@@ -29,6 +31,11 @@ abstract class PublishedWorkspace implements Workspace {
     @Override
     public final List<String> warnings() {
         return published.warnings();
+    }
+
+    @Override
+    public final Path localDirectory() {
+        return localDirectory;
     }
 
     @Override

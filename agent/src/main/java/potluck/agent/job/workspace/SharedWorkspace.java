@@ -6,16 +6,8 @@ import potluck.share.results.ResultMerger;
 
 /** All ranks work in one directory on a share that every node mounts. */
 final class SharedWorkspace extends PublishedWorkspace {
-    private final Path directory;
-
     SharedWorkspace(PublishedJob published, ResultMerger results, Path directory) {
-        super(published, results);
-        this.directory = directory;
-    }
-
-    @Override
-    public Path localDirectory() {
-        return directory;
+        super(published, results, directory);
     }
 
     /** Ranks of different users must be able to write each other's files. */
