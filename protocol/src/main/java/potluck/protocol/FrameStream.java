@@ -15,10 +15,12 @@ public final class FrameStream {
     public static final int MAX_PAYLOAD = 4 << 20;
 
     public static final int HEADER = 5;
-    private static final byte[] EMPTY = new byte[0];
+    private static final int MAX_KEPT_BYTES = 128 << 10;
+private static final byte[] EMPTY = new byte[0];
 
     private final InputStream in;
     private final OutputStream out;
+private ByteBuffer outgoing = ByteBuffer.allocate(0);
 
     public FrameStream(InputStream in, OutputStream out) {
         this.in = in;
@@ -27,17 +29,41 @@ public final class FrameStream {
 
     /** Throws {@link EOFException} when the other side has closed. */
     public Frame read() throws IOException {
-        ByteBuffer header = ByteBuffer.wrap(readFully(HEADER));
-        char kind = (char) (header.get() & 0xff);
-        int length = header.getInt();
-        if (length < 0 || length > MAX_PAYLOAD) throw new ProtocolException("a frame of " + length + " bytes");
-        return new Frame(kind, readFully(length));
+        ByteBuffer header = readHeader(0);
+        byte[] payload = new byte[header.getInt(1)];
+        readFully(payload, payload.length);
+        return new Frame(kindIn(header), payload);
     }
 
-    private byte[] readFully(int length) throws IOException {
-        byte[] bytes = new byte[length];
+    /** As {@link #read()}, for bulk data. */
+    public void read(ReusedFrame into) throws IOException {
+        int numbers = into.numbers.clear().capacity();
+        ByteBuffer header = readHeader(numbers);
+        into.kind = kindIn(header);
+        into.length = header.getInt(1) - numbers;
+        if (into.bytes.length < into.length) into.bytes = new byte[grown(into.bytes.length, into.length)];
+        readFully(into.numbers.array(), numbers);
+        readFully(into.bytes, into.length);
+    }
+
+    private static int grown(int capacity, int needed) {
+        return Math.max(needed, Math.min(2 * capacity, MAX_KEPT_BYTES));
+    }
+
+    private ByteBuffer readHeader(int leastLength) throws IOException {
+        ByteBuffer header = ByteBuffer.allocate(HEADER);
+        readFully(header.array(), HEADER);
+        int length = header.getInt(1);
+        if (length < leastLength || length > MAX_PAYLOAD) throw new ProtocolException("a frame of " + length + " bytes");
+        return header;
+    }
+
+    private static char kindIn(ByteBuffer header) {
+        return (char) Byte.toUnsignedInt(header.get(0));
+    }
+
+    private void readFully(byte[] bytes, int length) throws IOException {
         if (in.readNBytes(bytes, 0, length) < length) throw new EOFException("the connection was closed");
-        return bytes;
     }
 
     public void write(char kind) throws IOException {
@@ -53,15 +79,21 @@ public final class FrameStream {
     }
 
     public void write(char kind, byte[] payload, int offset, int length) throws IOException {
-        if (length > MAX_PAYLOAD) throw new ProtocolException("a frame of " + length + " bytes");
-        // One write makes one packet of a small frame.
-        byte[] whole = ByteBuffer.allocate(HEADER + length)
-                .put((byte) kind)
-                .putInt(length)
-                .put(payload, offset, length)
-                .array();
+        write(kind, EMPTY, payload, offset, length);
+    }
+
+    /** The payload is {@code numbers}, then a part of {@code bytes}. */
+    public void write(char kind, byte[] numbers, byte[] bytes, int offset, int length) throws IOException {
+        int payload = numbers.length + length;
+        if (payload > MAX_PAYLOAD) throw new ProtocolException("a frame of " + payload + " bytes");
         synchronized (out) {
-            out.write(whole);
+            // One write makes one packet of a small frame.
+            ByteBuffer whole = outgoing.capacity() >= HEADER + payload
+                    ? outgoing.clear()
+                    : ByteBuffer.allocate(grown(outgoing.capacity(), HEADER + payload));
+            if (whole.capacity() <= MAX_KEPT_BYTES) outgoing = whole;
+            whole.put((byte) kind).putInt(payload).put(numbers).put(bytes, offset, length);
+            out.write(whole.array(), 0, whole.position());
             out.flush();
         }
     }

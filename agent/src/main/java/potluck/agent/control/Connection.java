@@ -1,5 +1,7 @@
 package potluck.agent.control;
 
+import potluck.platform.BlockInputStream;
+
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -79,13 +81,7 @@ public final class Connection implements Closeable {
         onClose.run();
     }
 
-    private final class Reader extends InputStream {
-        @Override
-        public int read() throws IOException {
-            byte[] one = new byte[1];
-            return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
-        }
-
+    private final class Reader extends BlockInputStream {
         @Override
         public int read(byte[] bytes, int offset, int length) throws IOException {
             while (true) {

@@ -1,5 +1,8 @@
 package potluck.agent.process;
 
+import potluck.mesh.network.Listener;
+import potluck.protocol.ReusedFrame;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
@@ -172,11 +175,11 @@ final class SupervisedProcesses implements JobProcesses {
         all.forEach(process -> process.ended(KILLED, lastWords));
     }
 
-    private void onOutput(NativeMessage output) {
+    private void onOutput(ReusedFrame output) {
         if (!outputIsWanted) return;
         try {
             boolean stderr = output.kind() == NativeMessage.RANK_STDERR;
-            listener.output((int) output.first(), stderr, output.bytes(), output.bytes().length);
+            listener.output((int) output.numbers().getLong(), stderr, output.bytes(), output.length());
         } catch (IOException e) {
             LOG.debug("nobody takes the job's output any more", e);
             outputIsWanted = false;

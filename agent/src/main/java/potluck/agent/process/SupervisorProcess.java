@@ -1,5 +1,7 @@
 package potluck.agent.process;
 
+import potluck.protocol.ReusedFrame;
+
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -52,33 +54,26 @@ final class SupervisorProcess {
         posted.add(() -> send(order));
     }
 
-    CompletableFuture<?> readReports(Consumer<NativeMessage> reader) {
-        return read(guardian.getInputStream(), reader);
-    }
+CompletableFuture<?> readReports(Consumer<NativeMessage> reader) {
+return read(guardian.getInputStream(), frames -> deliver(NativeMessage.read(frames), reader));
+}
 
-    CompletableFuture<?> readOutput(Consumer<NativeMessage> reader) {
-        return read(guardian.getErrorStream(), reader);
-    }
+CompletableFuture<?> readOutput(Consumer<ReusedFrame> reader) {
+ReusedFrame frame = new ReusedFrame(NativeMessage.NUMBERS);
+return read(guardian.getErrorStream(), frames -> { frames.read(frame); deliver(frame, reader); });
+}
 
-    /** The result completes normally, when the supervisor has gone and all that it wrote has been read. */
-    private CompletableFuture<?> read(InputStream pipe, Consumer<NativeMessage> reader) {
-        FrameStream frames = new FrameStream(pipe, OutputStream.nullOutputStream());
-        return scheduler
-                .call(() -> {
-                    try (pipe) {
-                        while (true) deliver(NativeMessage.read(frames), reader);
-                    }
-                })
-                .handle((never, end) -> true);
-    }
+private interface FrameReader { void readOne(FrameStream frames) throws IOException; }
 
-    private static void deliver(NativeMessage message, Consumer<NativeMessage> reader) {
-        try {
-            reader.accept(message);
-        } catch (RuntimeException e) {
-            LOG.error("cannot deal with the supervisor's message {}", message.kind(), e);
-        }
-    }
+/** The result completes normally, when the supervisor has gone and all that it wrote has been read. */
+private CompletableFuture<?> read(InputStream pipe, FrameReader reader) {
+FrameStream frames = new FrameStream(pipe, OutputStream.nullOutputStream());
+return scheduler.call(() -> { try (pipe) { while (true) reader.readOne(frames); } }).handle((never, end) -> true);
+}
+
+private static <T> void deliver(T message, Consumer<T> reader) {
+try { reader.accept(message); } catch (RuntimeException e) { LOG.error("cannot deal with a message of the supervisor", e); }
+}
 
     /** Those that run below the supervisor. */
     List<Long> descendants() {

@@ -94,13 +94,10 @@ final class WorkerStep implements JobProcesses.Listener, Closeable {
 
     @Override
     public void output(int rank, boolean stderr, byte[] bytes, int length) throws IOException {
-        byte[] payload = ByteBuffer.allocate(Integer.BYTES + length)
-                .putInt(rank)
-                .put(bytes, 0, length)
-                .array();
+        byte[] number = ByteBuffer.allocate(Integer.BYTES).putInt(rank).array();
         synchronized (printing) {
             if (output == null) output = submitter.open(Purpose.JOB_OUTPUT, number);
-            output.frames().write(stderr ? JobProtocol.STDERR : JobProtocol.STDOUT, payload);
+            output.frames().write(stderr ? JobProtocol.STDERR : JobProtocol.STDOUT, number, bytes, 0, length);
         }
     }
 
@@ -148,7 +145,7 @@ final class WorkerStep implements JobProcesses.Listener, Closeable {
         synchronized (printing) {
             if (output == null) return false;
             try (PeerStream stream = output) {
-                stream.frames().write(JobProtocol.STDOUT);
+                stream.frames().write(JobProtocol.STDOUT, new byte[Integer.BYTES]);
             } catch (IOException e) {
                 // The submitter finds the stream cut.
             }

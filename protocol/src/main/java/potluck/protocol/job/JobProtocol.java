@@ -35,7 +35,7 @@ public final class JobProtocol {
     public static final char TICKET = 't';
     /** A step in four bytes, then input for its rank 0, which is empty at the end. The next follows {@link InputTaken}. */
     public static final char STDIN = '0';
-    /** A rank in four bytes, then what it printed. */
+    /** A rank in four bytes, then what it printed. A frame with nothing printed is the last. */
     public static final char STDOUT = '1';
 
     public static final char STDERR = '2';

@@ -1,5 +1,7 @@
 package potluck.protocol.local;
 
+import potluck.platform.BlockInputStream;
+
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -68,13 +70,7 @@ public final class LocalSocket implements Closeable {
     }
 
     // The JDK's own adapters share one lock, so a blocked read would stop every write.
-    private final class Reader extends InputStream {
-        @Override
-        public int read() throws IOException {
-            byte[] one = new byte[1];
-            return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
-        }
-
+    private final class Reader extends BlockInputStream {
         @Override
         public int read(byte[] bytes, int offset, int length) throws IOException {
             return channel.read(ByteBuffer.wrap(bytes, offset, length));

@@ -36,7 +36,7 @@ public final class NativeMessage {
     public static final char RANK_STDOUT = '1';
     public static final char RANK_STDERR = '2';
 
-    private static final int NUMBERS = 2 * Long.BYTES;
+    public static final int NUMBERS = 2 * Long.BYTES;
 
     private final char kind;
     private final long first;

@@ -1,5 +1,7 @@
 package potluck.share.results;
 
+import potluck.platform.BlockInputStream;
+
 import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
@@ -131,19 +133,13 @@ public final class ResultStream implements ChangeSink {
     }
 
     /** The next so many bytes of a stream, which must have them. */
-    private static final class Slice extends InputStream {
+    private static final class Slice extends BlockInputStream {
         private final InputStream in;
         private long left;
 
         Slice(InputStream in, long size) {
             this.in = in;
             this.left = size;
-        }
-
-        @Override
-        public int read() throws IOException {
-            byte[] one = new byte[1];
-            return read(one, 0, 1) < 0 ? -1 : Byte.toUnsignedInt(one[0]);
         }
 
         @Override

@@ -237,9 +237,9 @@ public final class AttemptRunner {
         }
 
         @Override
-        public void output(int step, int rank, boolean stderr, byte[] bytes, int offset, int length) {
-            StepRunner runner = steps.get(step);
-            if (runner != null) runner.print(rank, stderr, bytes, offset, length);
+        public void output(int step, int rank, boolean stderr, byte[] bytes, int length) {
+StepRunner runner = steps.get(step);
+            if (runner != null) runner.output(rank, stderr, bytes, length);
         }
 
         @Override

@@ -1,5 +1,8 @@
 package potluck.agent.job.attempt;
 
+import potluck.platform.BlockInputStream;
+import potluck.protocol.ReusedFrame;
+
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -45,7 +48,7 @@ final class RemoteWorker implements Closeable {
         void inStep(int step, StepEvent event);
 
         /** May block. */
-        void output(int step, int rank, boolean stderr, byte[] bytes, int offset, int length);
+        void output(int step, int rank, boolean stderr, byte[] bytes, int length);
 
         /** Reads them all, or fails. Returns whether all are stored. */
         boolean results(InputStream in);
@@ -206,16 +209,9 @@ final class RemoteWorker implements Closeable {
         try {
             StepEnd end = endOf(step);
             FrameStream frames = adopt(stream).frames();
-            for (Frame frame = frames.read(); frame.payload().length >= Integer.BYTES; frame = frames.read()) {
-                byte[] payload = frame.payload();
-                listener.output(
-                        step,
-                        ByteBuffer.wrap(payload).getInt(),
-                        frame.kind() == JobProtocol.STDERR,
-                        payload,
-                        Integer.BYTES,
-                        payload.length - Integer.BYTES);
-            }
+            ReusedFrame frame = new ReusedFrame(Integer.BYTES);
+for (frames.read(frame); frame.length() > 0; frames.read(frame))
+ listener.output(step, frame.numbers().getInt(), frame.kind() == JobProtocol.STDERR, frame.bytes(), frame.length());
             end.outputRead().complete(true);
         } catch (IOException e) {
             finish(hungUp());
@@ -272,21 +268,14 @@ final class RemoteWorker implements Closeable {
     }
 
     /** Tells a stream that broke off from results that could not be stored. */
-    private static final class WatchedInput extends java.io.FilterInputStream {
-        private boolean cut;
+    private static final class WatchedInput extends BlockInputStream {
+        private final InputStream in;
+private boolean cut;
 
-        WatchedInput(InputStream in) {
-            super(in);
-        }
+WatchedInput(InputStream in) { this.in = in; }
 
         boolean wasCut() {
             return cut;
-        }
-
-        @Override
-        public int read() throws IOException {
-            byte[] one = new byte[1];
-            return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
         }
 
         @Override

@@ -155,15 +155,11 @@ final class StepRunner implements JobProcesses.Listener, Closeable {
         if (!isOurKill(status)) report(self, new StepEvent.RankEnded(rank, status));
     }
 
-    @Override
-    public void output(int rank, boolean stderr, byte[] bytes, int length) {
-        print(rank, stderr, bytes, 0, length);
-    }
-
-    /** Blocks while the user does not read. */
-    void print(int rank, boolean stderr, byte[] bytes, int offset, int length) {
-        if (stderr && length < MAX_SEARCHED_BYTES) lookForWrongMpi(new String(bytes, offset, length, ISO_8859_1));
-        job.output().fromRank(rank, stderr, bytes, offset, length);
+/** Blocks while the user does not read. */
+@Override
+public void output(int rank, boolean stderr, byte[] bytes, int length) {
+        if (stderr && length < MAX_SEARCHED_BYTES) lookForWrongMpi(new String(bytes, 0, length, ISO_8859_1));
+        job.output().fromRank(rank, stderr, bytes, 0, length);
     }
 
     private void lookForWrongMpi(String words) {

@@ -31,6 +31,7 @@ public final class JobLog implements Closeable {
 
     private final Path directory;
     private @Nullable OutputStream file;
+private @Nullable FrameStream frames;
     private int segment = -1;
     private int filled = SEGMENT_BYTES;
     private long appended;
@@ -44,8 +45,8 @@ public final class JobLog implements Closeable {
     synchronized void append(char kind, byte[] bytes, int offset, int length) {
         if (closed) return;
         try {
-            if (file == null || filled >= SEGMENT_BYTES) file = nextSegment();
-            new FrameStream(InputStream.nullInputStream(), file).write(kind, bytes, offset, length);
+            if (frames == null || filled >= SEGMENT_BYTES) frames = nextSegment();
+frames.write(kind, bytes, offset, length);
             filled += length + FrameStream.HEADER;
         } catch (IOException e) {
             LOG.warn("cannot log to {}: {}", directory, e.toString());
@@ -56,13 +57,14 @@ public final class JobLog implements Closeable {
         notifyAll();
     }
 
-    private OutputStream nextSegment() throws IOException {
+    private FrameStream nextSegment() throws IOException {
         Quietly.close(file);
         Home.makePrivate(directory);
         segment++;
         filled = 0;
         Files.deleteIfExists(directory.resolve(PREFIX + (segment - KEPT_SEGMENTS)));
-        return new FileOutputStream(directory.resolve(PREFIX + segment).toFile());
+        file = new FileOutputStream(directory.resolve(PREFIX + segment).toFile());
+return new FrameStream(InputStream.nullInputStream(), file);
     }
 
     @Override
