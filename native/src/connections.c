@@ -147,12 +147,13 @@ static void on_program_runs(struct rank *rank, pid_t program) {
     if (in_grace) signal_one_rank(rank, SIGTERM);
 }
 
-static void on_program_ended(const struct connection *connection, int status) {
+static void on_program_ended(const struct connection *connection, int status, bool unfinalized) {
     struct rank *rank = connection->rank;
     rank->state = ENDED;
     // A launcher that clears up after one rank's failure must not make the others look like its cause.
     int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     bool by_launcher = number >= 1 && number <= 64 && (rank->passed_signals >> (number - 1) & 1);
+    if (status == 0 && unfinalized) report((struct message){.kind = UNFINALIZED, .first = rank->number});
     if (!by_launcher) report((struct message){.kind = RANK_ENDED, .first = rank->number, .second = status});
     // A launcher that learns of this would kill the ranks that are still saving, on other hosts too.
     if (!in_grace) answer(connection, LEAVE, 0);
@@ -176,7 +177,7 @@ static bool obey(struct connection *connection, struct message message, pid_t se
         rank->passed_signals |= UINT64_C(1) << (message.first - 1);
         signal_one_rank(rank, (int)message.first);
     } else if (message.kind == PROGRAM_ENDED && message.first >= 0 && message.first <= MAX_WAIT_STATUS) {
-        on_program_ended(connection, (int)message.first);
+        on_program_ended(connection, (int)message.first, message.second != 0);
     } else {
         return false;
     }

@@ -10,7 +10,7 @@ enum job_message {
     CLAIM = 'c',         // first: the wrapper's rank
     PROGRAM_RUNS = 'p',  // from the program's own process, so that the kernel vouches for its id
     PASS_SIGNAL = 's',   // first: a signal that the wrapper got
-    PROGRAM_ENDED = 'e', // first: its wait status
+    PROGRAM_ENDED = 'e', // first: its wait status; second: whether it left MPI without finalizing it
     CALL = 'h',          // from a stub: the host, a zero byte, the command line
     // From it.
     ASSIGNMENT = 'A', // carries the descriptors below

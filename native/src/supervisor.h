@@ -20,6 +20,7 @@ enum order {
 enum report {
     RANK_STARTED = 'S', // first: the rank; second: its program's process
     RANK_ENDED = 'E',   // first: the rank; second: its wait status
+    UNFINALIZED = 'U',  // first: a rank that exits with 0 and has not finalized MPI; RANK_ENDED follows
     WORDS = 'W',        // first: a started process; what it printed
     EXITED = 'X',       // first: a started process; second: its wait status
     STUB_CALLED = 'C',  // first: a number for the call; the host, a zero byte, the command line

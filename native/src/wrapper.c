@@ -1,6 +1,7 @@
 // The parent of one rank. It joins the rank's streams to the supervisor's pipes, and reports how the rank ended, which
 // the launchers do not. The rank keeps the launcher's other descriptors and its variables.
 #include "job_socket.h"
+#include "pmi.h"
 #include "roles.h"
 #include "spec.h"
 
@@ -36,11 +37,17 @@ static _Noreturn void become_program(int supervisor, int rank, const int *descri
 }
 
 // Gives the program's wait status. The supervisor decides whether a signal goes on to it.
-static int attend(int supervisor, int signals, pid_t program) {
+static int attend(int supervisor, int signals, pid_t program, struct pmi *pmi) {
     int status;
     while (waitpid(program, &status, WNOHANG) == 0) {
-        struct pollfd sources[] = {{.fd = signals, .events = POLLIN}, {.fd = supervisor, .events = POLLIN}};
-        poll(sources, 2, -1);
+        struct pollfd sources[] = {
+            {.fd = signals, .events = POLLIN},
+            {.fd = supervisor, .events = POLLIN},
+            {.fd = pmi->rank, .events = POLLIN},
+            {.fd = pmi->rank < 0 ? -1 : pmi->launcher, .events = POLLIN},
+        };
+        poll(sources, 4, -1);
+        pass_pmi(pmi);
         if (sources[1].revents) {
             // It says nothing while the program runs, so it has died.
             kill(-program, SIGKILL);
@@ -68,11 +75,17 @@ static int run_rank(int rank) {
     sigset_t all;
     sigfillset(&all);
     int signals = must(signalfd(-1, &all, SFD_CLOEXEC), "cannot listen for signals");
+    struct pmi pmi = intercept_pmi();
     pid_t program = must(fork(), "cannot start the rank");
-    if (program == 0) become_program(supervisor, rank, descriptors);
+    if (program == 0) {
+        hand_pmi_to_rank(&pmi);
+        become_program(supervisor, rank, descriptors);
+    }
+    close_descriptor(&pmi.ranks_end);
     for (int i = 0; i < ASSIGNED_DESCRIPTORS; i++) close(descriptors[i]);
-    int status = attend(supervisor, signals, program);
-    send_message(supervisor, (struct message){.kind = PROGRAM_ENDED, .first = status});
+    int status = attend(supervisor, signals, program, &pmi);
+    pass_pmi(&pmi);
+    send_message(supervisor, (struct message){.kind = PROGRAM_ENDED, .first = status, .second = pmi.is_open});
     // So the report comes before whatever the launcher makes of this exit.
     receive_answer(supervisor, NULL);
     return shell_status(status);

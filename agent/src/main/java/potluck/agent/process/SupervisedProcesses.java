@@ -115,7 +115,8 @@ final class SupervisedProcesses implements JobProcesses {
                 runningRanks.remove(subject);
                 listener.ended(subject, waitStatus(report.second()));
             }
-            case NativeMessage.WORDS -> startedProcess(subject).printed(report.bytes());
+            case NativeMessage.UNFINALIZED -> listener.unfinalized(subject);
+case NativeMessage.WORDS -> startedProcess(subject).printed(report.bytes());
             case NativeMessage.EXITED -> startedProcess(subject).ended(waitStatus(report.second()), "");
             case NativeMessage.STUB_CALLED -> onStubCalled(report.first(), report.bytes());
             case NativeMessage.FED -> fed.add(subject != 0);

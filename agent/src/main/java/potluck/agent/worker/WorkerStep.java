@@ -87,7 +87,10 @@ final class WorkerStep implements JobProcesses.Listener, Closeable {
     }
 
     @Override
-    public void ended(int rank, WaitStatus status) {
+public void unfinalized(int rank) { submitter.send(new JobProtocol.Unfinalized(number, rank)); }
+
+@Override
+public void ended(int rank, WaitStatus status) {
         if (Signals.of(status.shellStatus()) != Signals.TERMINATE) ranksInDoubt.decrementAndGet();
         if (endedByItself(status)) submitter.send(new JobProtocol.RankEnded(number, rank, status));
     }

@@ -103,7 +103,7 @@ public final class Allocation {
         effects.add(new AllocationEffect.Close(attempt.failedToLaunch()));
         if (result instanceof AttemptResult.Final last) end(last.outcome());
         else if (result instanceof AttemptResult.Obstructed obstructed) avoid(obstructed.obstacles());
-        else retry((AttemptResult.Lost) result);
+        else retry(doubtOwnNetwork((AttemptResult.Lost) result));
     }
 
     /** Leaves the nodes out, and ends the job if it cannot do without them. */
@@ -128,7 +128,17 @@ public final class Allocation {
         else requeue(false);
     }
 
-    private void retry(AttemptResult.Lost lost) {
+    /** To a submitter whose own cable is pulled, every worker seems lost. */
+private AttemptResult.Lost doubtOwnNetwork(AttemptResult.Lost lost) {
+int silent = candidates.machinesOutOfReach();
+if (silent == 0 || lost.node().equals(terms.submitter())) return lost;
+Failure said = lost.failure();
+if (silent == 1) return new AttemptResult.Lost(lost.node(), Failure.tryAgain(said.problem(), said.cause() + "; it may also be this machine that has lost its network", said.remedy()));
+return new AttemptResult.Lost(terms.submitter(), Failure.tryAgain("this machine lost its network",
+"none of the pool's " + silent + " other machines could be reached from here", "check its cable or Wi-Fi, then " + said.remedy()));
+}
+
+private void retry(AttemptResult.Lost lost) {
         if (retriesLeft > 0 && inputSpent)
             effects.add(new AllocationEffect.Warn(
                     "not trying again, since the job has read more of stdin than can be given to it twice"));

@@ -25,6 +25,7 @@ final class StepReports {
     private @Nullable Ending launcher;
     private @Nullable Failure daemonFailure;
     private boolean wrongMpi;
+private int firstUnfinalized = -1;
 
     StepReports(RankMap ranks) {
         this.ranks = ranks;
@@ -44,7 +45,12 @@ final class StepReports {
         statuses.putIfAbsent(rank, status);
     }
 
-    boolean allEnded() {
+    /** After another rank has failed, this only follows from that. */
+void leftUnfinalized(int rank) {
+if (firstUnfinalized < 0 && statuses.values().stream().allMatch(WaitStatus::succeeded)) firstUnfinalized = rank;
+}
+
+boolean allEnded() {
         return statuses.size() == size;
     }
 
@@ -84,7 +90,14 @@ final class StepReports {
                     "each rank would have run alone, as rank 0 of 1",
                     "run the program itself, name it in the script's text, or choose its MPI with --mpi PREFIX"));
         }
-        if (culprit.isPresent() && (daemonFailure == null || allStarted()))
+        boolean allSucceeded = allEnded() && culprit.isEmpty() && launcherStatus == 0;
+if (firstUnfinalized >= 0 && !allSucceeded) {
+return Outcome.failed(new Failure(
+"rank " + firstUnfinalized + " on " + ranks.machineOf(firstUnfinalized).lenderOf(firstUnfinalized) + " exited without calling MPI_Finalize",
+"the other ranks cannot go on without it",
+"call MPI_Finalize before every exit or stop, or MPI_Abort to end the whole job", 1));
+}
+if (culprit.isPresent() && (daemonFailure == null || allStarted()))
             return blame(culprit.get().getKey(), culprit.get().getValue());
         if (allEnded() && launcherStatus == 0) return Outcome.SUCCESS;
         if (daemonFailure != null && (launcherStatus == 0 || !allStarted())) return Outcome.failed(daemonFailure);

@@ -113,7 +113,9 @@ public final class JobProtocol {
 
     public record RankEnded(int step, int rank, WaitStatus status) implements FromWorker {}
 
-    public record DaemonEnded(int step, Ending ending) implements FromWorker {}
+    public record Unfinalized(int step, int rank) implements FromWorker {}
+
+public record DaemonEnded(int step, Ending ending) implements FromWorker {}
 
     public record InputTaken() implements FromWorker {}
 

@@ -184,7 +184,8 @@ final class RemoteWorker implements Closeable {
             listener.inStep(rank.step(), new StepEvent.RankStarted(rank.rank()));
         else if (message instanceof JobProtocol.RankEnded rank)
             listener.inStep(rank.step(), new StepEvent.RankEnded(rank.rank(), rank.status()));
-        else if (message instanceof JobProtocol.DaemonEnded daemon)
+        else if (message instanceof JobProtocol.Unfinalized rank) listener.inStep(rank.step(), new StepEvent.Unfinalized(rank.rank()));
+else if (message instanceof JobProtocol.DaemonEnded daemon)
             listener.inStep(daemon.step(), new StepEvent.DaemonEnded(daemon.ending()));
         else if (message instanceof JobProtocol.InputTaken) inputTaken.release();
         else onStepEnded((JobProtocol.StepEnded) message);

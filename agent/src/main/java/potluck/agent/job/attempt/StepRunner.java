@@ -151,7 +151,10 @@ final class StepRunner implements JobProcesses.Listener, Closeable {
     }
 
     @Override
-    public void ended(int rank, WaitStatus status) {
+public void unfinalized(int rank) { report(self, new StepEvent.Unfinalized(rank)); }
+
+@Override
+public void ended(int rank, WaitStatus status) {
         if (!isOurKill(status)) report(self, new StepEvent.RankEnded(rank, status));
     }
 
