@@ -1,4 +1,5 @@
 // Turns this process into the one that a spec describes.
+#include "network.h"
 #include "spec.h"
 
 #include <errno.h>
@@ -59,10 +60,7 @@ static void set_processors(struct bytes bits) {
 }
 
 static bool take_hostname(const char *name) {
-    const char *users = format("%u %u 1", geteuid(), geteuid()), *groups = format("%u %u 1", getegid(), getegid());
-    return unshare(CLONE_NEWUSER | CLONE_NEWUTS) == 0 && write_file("/proc/self/setgroups", "deny") &&
-           write_file("/proc/self/uid_map", users) && write_file("/proc/self/gid_map", groups) &&
-           sethostname(name, strlen(name)) == 0;
+    return enter_own_user_namespace(CLONE_NEWUTS) && sethostname(name, strlen(name)) == 0;
 }
 
 // AppArmor may allow the namespace and then forbid its use. There is no way back out, so a child goes first.
@@ -102,6 +100,7 @@ static void carry_out(struct message instruction) {
     case PROCESSORS: set_processors(instruction.rest); break;
     // The agent also watches a job's memory, so the job can do without its group.
     case CONTROL_GROUP: write_file(format("%s/cgroup.procs", text), "0"); break;
+    case NETWORK: enter_network(text); break;
     case HOSTNAME: try_hostname(text); break;
     case SCOPE_SOCKETS: scope_sockets(); break;
     case DESCRIPTOR: move_descriptor(sealed_file(text, instruction.rest.length), number); break;

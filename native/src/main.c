@@ -29,7 +29,10 @@ int main(int count, char **words) {
     if (count >= 2 && is(words[1], "run")) return run_job(words + 2);
     if (count == 3 && is(words[1], "supervise")) return supervise(words[2]);
     if (count == 3 && is(words[1], "apply")) apply_spec(read_spec(atoi(words[2])));
+    if ((count == 2 || count == 3) && is(words[1], "network")) return hold_network(words[2]);
     if (count >= 3 && is(words[1], "detach")) detach(words + 2);
-    fputs("usage: potluck-native run WORD... | supervise DIRECTORY | apply DESCRIPTOR | detach PROGRAM...\n", stderr);
+    fputs("usage: potluck-native run WORD... | supervise DIRECTORY | apply DESCRIPTOR | network [ADDRESS] | detach "
+          "PROGRAM...\n",
+          stderr);
     return USAGE;
 }

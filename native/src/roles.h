@@ -6,5 +6,8 @@ int wrap_rank(void);
 int start_ranks(int first, int count);
 int stand_in_for_ssh(char **words);
 
+// Without an address, the network has only loopback.
+int hold_network(const char *address);
+
 // `potluck run`, with the words that follow.
 int run_job(char **words);

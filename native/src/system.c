@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -79,6 +80,14 @@ bool write_file(const char *path, const char *text) {
     bool written = write(fd, text, strlen(text)) >= 0;
     close(fd);
     return written;
+}
+
+bool enter_own_user_namespace(int flags) {
+    char users[32], groups[32];
+    snprintf(users, sizeof users, "%u %u 1", geteuid(), geteuid());
+    snprintf(groups, sizeof groups, "%u %u 1", getegid(), getegid());
+    return unshare(CLONE_NEWUSER | flags) == 0 && write_file("/proc/self/setgroups", "deny") &&
+           write_file("/proc/self/uid_map", users) && write_file("/proc/self/gid_map", groups);
 }
 
 int sealed_file(const void *bytes, size_t length) {

@@ -17,7 +17,7 @@ find_debian_mirror() {
 need_test_tools() {
   need_build_tools
   need_packages gcc g++ gfortran make libc6-dev gcc-multilib fonts-dejavu-core mpich libmpich-dev openmpi-bin libopenmpi-dev python3-mpi4py \
-    bubblewrap iproute2 nftables procps perl socat openssl bsdutils libfaketime shellcheck git curl gdb valgrind \
+    bubblewrap iproute2 nftables tcpdump procps perl socat openssl bsdutils libfaketime shellcheck git curl gdb valgrind \
     user-mode-linux kmod nfs-common nfs-kernel-server autofs slurmd slurmctld slurm-client munge patchelf \
     asciidoctor man-db zsh systemd libpam-systemd dbus default-jre-headless hpcc lammps
   # Ubuntu's package installs a snap.

@@ -1,5 +1,9 @@
 package potluck.agent;
 
+import potluck.agent.jobnet.NetworkChooser;
+import potluck.agent.jobnet.Overlays;
+import potluck.mesh.network.Routes;
+
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -75,7 +79,8 @@ public final class Agent {
     private final SlotGrants grants;
     private final NativeSupervisors supervisors;
     private final PortLeases ports;
-    private final GuestLog guests;
+    private final Overlays overlays;
+private final GuestLog guests;
     private final Share share;
     private final Jobs jobs;
     private final Recruiter recruiter;
@@ -121,7 +126,8 @@ public final class Agent {
                 loop::execute,
                 () -> grants.revoke(anyone -> true, "its agent stalled, so its watchdog ended the ranks"));
         ports = new PortLeases(settings.ports().orElse(null));
-        guests = new GuestLog(scheduler, home.guestsFile());
+        overlays = new Overlays(scheduler, startup.transport.streams(), roster, supervisors);
+guests = new GuestLog(scheduler, home.guestsFile());
         startWorker(limiter);
 
         Probes probes = new Probes(scheduler, roster, messenger, startup.transport);
@@ -129,13 +135,13 @@ public final class Agent {
         recruiter = new Recruiter(scheduler, home, roster, owner);
         Workspaces workspaces = new Workspaces(share, settings.share().isPresent());
         JobRecords records = new JobRecords(scheduler, home.jobsDir(), workspaces);
-        jobs = ownJobs(new NetworkPlanner(scheduler, probes), workspaces, records);
+        jobs = ownJobs(new NetworkChooser(roster, startup.transport.routes(), new NetworkPlanner(scheduler, probes)), workspaces, records);
         recruiter.onChange(jobs::poolChanged);
 
         JobQueries queries = new JobQueries(roster, policy, jobs, records, messenger);
-        PoolReport report = new PoolReport(roster, membership, policy, loop, share);
+        PoolReport report = new PoolReport(roster, membership, startup.transport.routes(), policy, loop, share);
         Doctor doctor =
-                new Doctor(scheduler, roster, messenger, probes, startup.sandbox, shareSettings, report::shareReach);
+                new Doctor(scheduler, roster, messenger, probes, startup.sandbox, shareSettings, report, overlays::dropped);
         dashboard = new Dashboard(
                 scheduler,
                 startup.enrolment.identity().pool(),
@@ -168,8 +174,7 @@ public final class Agent {
                 supervisors,
                 startup.sandbox,
                 limiter,
-                ports,
-                roster.self().machine().hostname());
+                ports, overlays, roster);
         new Worker(
                         scheduler,
                         streams,
@@ -180,11 +185,11 @@ public final class Agent {
                 .start();
     }
 
-    private Jobs ownJobs(NetworkPlanner planner, Workspaces workspaces, JobRecords records) {
+    private Jobs ownJobs(NetworkChooser networks, Workspaces workspaces, JobRecords records) {
         Bundler bundler = new Bundler(share, roster, home.cacheDir());
         Attempts attempts = new Attempts(
                 scheduler,
-                new Preparer(scheduler, roster, planner, bundler, workspaces),
+                new Preparer(scheduler, roster, networks, overlays, bundler, workspaces),
                 new RemoteWorkers(scheduler, startup.transport.streams()),
                 new LocalLauncher(supervisors, grants, ports));
         return new Jobs(
@@ -192,7 +197,7 @@ public final class Agent {
                 roster,
                 policy,
                 loop,
-                new JobChecker(roster, policy, planner, workspaces, bundler, recruiter),
+                new JobChecker(roster, policy, networks, workspaces, bundler, recruiter),
                 attempts,
                 records);
     }
@@ -212,7 +217,9 @@ public final class Agent {
         List<NodeInfo> nodes = roster.all();
         List<String> notices = new ArrayList<>(startup.notices);
         notices.addAll(startup.membership.versionNotices());
-        if (availability.isPaused()) notices.add("this node is paused; `potluck resume` lets it take jobs again");
+        if (startup.enrolment.isJoining() && self.slots() > 0 && !self.isolatesGuests() && self.overlayProblem().isEmpty() && isOutsideThePoolsNetwork())
+notices.add("other people's jobs can reach this machine's own network. To keep them off it, run `potluck stop`, then `potluck start --guest-network none`");
+if (availability.isPaused()) notices.add("this node is paused; `potluck resume` lets it take jobs again");
         else if (!availability.reason().isEmpty())
             notices.add("this node takes no jobs now, since " + availability.reason());
         String network = startup.transport.network().interfaces().stream()
@@ -232,7 +239,12 @@ public final class Agent {
                 notices);
     }
 
-    /** Ends this node's jobs and those that run here, tells the pool, and saves what is unsaved. */
+    private boolean isOutsideThePoolsNetwork() {
+Routes routes = startup.transport.routes();
+return roster.others().stream().flatMap(node -> routes.to(node.id()).stream()).anyMatch(route -> !route.isPlain());
+}
+
+/** Ends this node's jobs and those that run here, tells the pool, and saves what is unsaved. */
     public synchronized void stop() {
         if (!stopping.complete(departure.getNow("its agent was stopped"))) return;
         LOG.info("stopping");

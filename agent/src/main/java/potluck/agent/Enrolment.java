@@ -1,5 +1,7 @@
 package potluck.agent;
 
+import potluck.platform.settings.PeerAddress;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
@@ -17,7 +19,7 @@ import potluck.platform.state.StateFile;
 import potluck.protocol.local.StartRequest;
 
 /** The keys that an agent starts with. New ones reach the disk only once the start has worked. */
-record Enrolment(Identity identity, @Nullable Owner newOwner, List<Endpoint> addresses, boolean isNew) {
+record Enrolment(Identity identity, @Nullable Owner newOwner, List<PeerAddress> addresses, boolean isNew) {
     static Enrolment of(Home home, StartRequest request) {
         Optional<Identity> existing = Identity.load(home);
         if (request.poolName() != null) {

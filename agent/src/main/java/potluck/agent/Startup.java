@@ -1,5 +1,7 @@
 package potluck.agent;
 
+import potluck.agent.process.NetworkNamespace;
+
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -76,7 +78,8 @@ final class Startup {
                                 home.cacheDir(),
                                 home.runtimeDir())))
                         : Optional.empty());
-        enrolment = Enrolment.of(home, request);
+        CompletableFuture<Optional<Failure>> overlayTrial = scheduler.call(NetworkNamespace::problem);
+enrolment = Enrolment.of(home, request);
         Identity identity = enrolment.identity();
         policy = loadPolicy(home);
         Optional<NodeMemory> memory =
@@ -91,7 +94,7 @@ final class Startup {
         if (!enrolment.isNew()) transport.book().load(home.peersFile());
         sandbox = trial.join().orElse(null);
         wantedName = settings.name().orElse(Labels.from(machine.join().hostname()));
-        roster = new Roster(describe(identity, machine.join()));
+        roster = new Roster(describe(identity, machine.join(), overlayTrial.join()));
         membership = new Membership(identity, transport, roster, policy, settings.peers(), scheduler);
 
         Membership.Survey survey = survey();
@@ -123,7 +126,7 @@ final class Startup {
         return store;
     }
 
-    private NodeInfo describe(Identity identity, Machine machine) {
+    private NodeInfo describe(Identity identity, Machine machine, Optional<Failure> overlayProblem) {
         Credential credential = identity.credential();
         NodeInfo.Fixed fixed = new NodeInfo.Fixed(
                 credential.node(),
@@ -134,7 +137,7 @@ final class Startup {
                 machine,
                 settings.tags(),
                 settings.sandbox() && (sandbox == null || sandbox.problem().isEmpty()),
-                settings.memory(machine.memory()));
+                settings.memory(machine.memory()), settings.isolatesGuests(), overlayProblem.orElse(null));
         return new NodeInfo(fixed, 0, wantedName, 0, NodeInfo.Networks.of(transport), 0, NodeInfo.READY);
     }
 
@@ -159,7 +162,12 @@ final class Startup {
                             + ";\n          or let jobs read and change your files: `potluck stop`, then `potluck start --no-sandbox`");
             return 0;
         }
-        if (settings.slots().isEmpty() && survey.machineLendsAlready()) {
+        Optional<Failure> noNetwork = roster.self().overlayProblem().filter(problem -> settings.isolatesGuests());
+if (noNetwork.isPresent()) {
+notices.add("this node lends no slots, since it cannot keep jobs off its networks\n  cause:  " + noNetwork.get().cause() + "\n  remedy: " + noNetwork.get().remedy() + ";\n          or start it with --guest-network host");
+return 0;
+}
+if (settings.slots().isEmpty() && survey.machineLendsAlready()) {
             notices.add("another agent lends this machine's cores, so this one lends none; --slots N changes that");
             return 0;
         }

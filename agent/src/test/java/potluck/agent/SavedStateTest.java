@@ -1,5 +1,7 @@
 package potluck.agent;
 
+import potluck.platform.settings.PeerAddress;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -49,7 +51,7 @@ class SavedStateTest {
         Identity identity = Identity.load(home).orElseThrow();
 
         assertThat(invite.pool()).isEqualTo("physics");
-        assertThat(invite.addresses()).containsExactly(new Endpoint("127.0.0.1", 17811));
+        assertThat(invite.addresses()).containsExactly(new PeerAddress("127.0.0.1", 17811));
         assertThat(identity.isFor(invite)).isTrue();
         assertThat(identity.credential()).isEqualTo(new Credential(ASH, "3df848fd84a19bd8067f6669"));
         assertThat(Identity.enrol(invite).credential().invite()).isEqualTo("6d44d67578ca43e341a05f2b");
@@ -116,8 +118,7 @@ class SavedStateTest {
                         "sh",
                         0,
                         "/tmp/ash/cache/v1/jobs/ad4860d8-1-37996787849ca400/hostfile",
-                        List.of(new JobSummary.Place("ash", 1, "local")),
-                        null,
+                        List.of(new JobSummary.Place("ash", 1, "local")), null, null,
                         null,
                         1798203260050L,
                         1798203260210L,

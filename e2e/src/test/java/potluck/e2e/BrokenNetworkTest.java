@@ -7,10 +7,10 @@ import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** A node that ranks cannot use is left out, or else named within seconds. */
+/** Without an overlay, a node that ranks cannot use is left out, or else named within seconds. */
 class BrokenNetworkTest {
     private static void assertHostThreeIsLeftOutOrNamed(Lab lab, String... words) {
-        Host submitter = lab.host(2);
+Host submitter = lab.host(2);
         submitter
                 .run("potluck run -n 3 /srv/lab/act.openmpi")
                 .exited(125)
@@ -38,7 +38,8 @@ class BrokenNetworkTest {
     void behindAClosedFirewall() {
         try (Lab lab = Lab.up(3)) {
             lab.host(3).firewall("tcp dport 7800");
-            assertHostThreeIsLeftOutOrNamed(lab.form("--slots 1"), "cannot connect to h3", "--ports");
+lab.host(3).root("rm /dev/net/tun");
+assertHostThreeIsLeftOutOrNamed(lab.form("--slots 1"), "cannot connect to h3", "--ports", "modprobe tun");
         }
     }
 
@@ -46,6 +47,7 @@ class BrokenNetworkTest {
     void behindNat() {
         try (Lab lab = Lab.up(4)) {
             NetworkTest.routeThroughHostFour(lab);
+lab.host(3).root("rm /dev/net/tun");
             lab.host(4)
                     .root(
                             "nft 'add table ip n; add chain ip n out { type nat hook postrouting priority 100; }; add rule ip n out oif eth0 masquerade'");
@@ -77,6 +79,7 @@ class BrokenNetworkTest {
                     .exited(125)
                     .within(10)
                     .said("cannot connect to h1");
+Lab.talk(lab.host(2), "openmpi", "", lab.hosts).said("network: overlay");
         }
     }
 

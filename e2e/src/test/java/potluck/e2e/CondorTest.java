@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** An HTCondor pool with no dedicated scheduler, whose three workers have two cores each and no MPI. */
+/** An HTCondor pool with no dedicated scheduler, whose three workers have two cores each and no MPI. One is behind NAT. */
 @Tag("debian13")
 class CondorTest extends BatchPool {
     CondorTest() {
@@ -17,7 +17,8 @@ class CondorTest extends BatchPool {
     Lab form() {
         Lab made = Lab.up(4);
         made.hosts.subList(1, 4).forEach(Host::removeMpi);
-        return made.with(system, 2);
+        made.host(4).control("nat", "strict");
+return made.with(system, 2);
     }
 
     @Override
@@ -54,7 +55,13 @@ class CondorTest extends BatchPool {
     }
 
     @Test
-    void aJobRunsInOneStepWithNoPool() {
+void aRecruitBehindNatTakesARank() {
+Result result = submit("-n 3 --cpus-per-rank 2 --ranks-per-node 1 --time 60s /srv/lab/act.openmpi").finish().succeeded();
+assertThat(Lab.nodesIn(result.said("network: overlay"))).hasSize(3).doesNotHaveDuplicates();
+}
+
+@Test
+void aJobRunsInOneStepWithNoPool() {
         assertThat(submitter.ok(ENV + "condor_status -af DedicatedScheduler").lines())
                 .containsOnly("undefined");
         assertThat(submit("-n 4 --ranks-per-node 2 --dry-run true")

@@ -16,13 +16,13 @@ class RealProgramsTest extends SharedPool {
 
     @Test
     void hpccPassesItsOwnChecks() {
-        // Its input has one value a line: here a matrix of 200, in blocks of 40, on a grid of 1 by 2.
-        submitter.write(
-                "hpccinf.txt",
-                "- - HPL.out 8 1 200 1 40 0 1 1 2 16.0 1 2 1 4 1 2 1 1 1 1 1 1 2 64 0 0 1 8 - 0 200 0 40 "
-                        .replace(' ', '\n'));
-        assertThat(submitter.ok("potluck run -n 2 --time 120s --input hpccinf.txt hpcc; cat hpccoutf.txt"))
-                .contains("Success=1", "CommWorldProcs=2", "HPL_N=200");
+assertHpccPasses(submitter, 1, 2);
+}
+
+static void assertHpccPasses(Host submitter, int rows, int columns) {
+// Its input has one value a line: here a matrix of 200, in blocks of 40, on that grid.
+submitter.write("hpccinf.txt", "- - HPL.out 8 1 200 1 40 0 1 %d %d 16.0 1 2 1 4 1 2 1 1 1 1 1 1 2 64 0 0 1 8 - 0 200 0 40 ".formatted(rows, columns).replace(' ', '\n'));
+assertThat(submitter.ok("potluck run -n %d --time 120s --input hpccinf.txt hpcc; cat hpccoutf.txt".formatted(rows * columns))).contains("Success=1", "CommWorldProcs=" + rows * columns, "HPL_N=200");
     }
 
     @Test

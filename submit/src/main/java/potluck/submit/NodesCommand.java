@@ -20,9 +20,9 @@ final class NodesCommand extends Subcommand {
     public Integer call() {
         NodeSummary[] nodes = agent.call(new Request.ListNodes(), NodeSummary[].class);
         if (json) return printJson(nodes);
-        Table table = new Table("NAME", "ADDRESS", "STATE", "SLOTS", "FREE", "ARCH", "NOTES");
+        Table table = new Table("NAME", "ADDRESS", "STATE", "SLOTS", "FREE", "ARCH", "PATH", "NOTES");
         for (NodeSummary node : nodes)
-            table.row(node.name(), node.address(), node.state(), node.slots(), node.free(), node.arch(), notes(node));
+            table.row(node.name(), node.address(), node.state(), node.slots(), node.free(), node.arch(), node.describePath(), notes(node));
         table.print();
         return 0;
     }

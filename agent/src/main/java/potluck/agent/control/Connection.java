@@ -1,6 +1,6 @@
 package potluck.agent.control;
 
-import potluck.platform.BlockInputStream;
+import potluck.protocol.BlockInputStream;
 
 import java.io.Closeable;
 import java.io.IOException;

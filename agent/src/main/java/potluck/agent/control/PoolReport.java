@@ -1,5 +1,10 @@
 package potluck.agent.control;
 
+import potluck.agent.doctor.Doctor;
+import java.util.Optional;
+import potluck.mesh.network.Route;
+import potluck.mesh.network.Routes;
+
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
@@ -19,9 +24,10 @@ import potluck.share.Share;
 import potluck.share.ShareOffer;
 
 /** Asks the pool's nodes for what changes too often to be announced. */
-public final class PoolReport {
+public final class PoolReport implements Doctor.PoolFacts {
     private static final Duration PATIENCE = Duration.ofMillis(1500);
-    private static final Duration PROBE_PATIENCE = Duration.ofSeconds(8);
+    private static final Duration SURELY_LINKED = Duration.ofMillis(10);
+private static final Duration PROBE_PATIENCE = Duration.ofSeconds(8);
 
     private record ShareQuestion(ShareOffer offer) {}
 
@@ -34,12 +40,14 @@ public final class PoolReport {
     private final Membership membership;
     private final PolicyStore policy;
     private final Share share;
+private final Routes routes;
 
-    public PoolReport(Roster roster, Membership membership, PolicyStore policy, ReservationLoop loop, Share share) {
+    public PoolReport(Roster roster, Membership membership, Routes routes, PolicyStore policy, ReservationLoop loop, Share share) {
         this.roster = roster;
         this.membership = membership;
         this.policy = policy;
         this.share = share;
+this.routes = routes;
         membership.messenger().answer(FREE, (from, nothing) -> loop.freeSlots());
         membership
                 .messenger()
@@ -48,39 +56,58 @@ public final class PoolReport {
                         (from, question) -> roster.find(from)
                                 .map(node -> share.probe(
                                         question.offer(),
-                                        membership.endpointOf(node).address()))
+                                        routes.to(from).filter(Route::isPlain).isPresent() ? membership.endpointOf(node).address() : ""))
                                 .orElse(new Access(false, "it does not know this node yet")));
     }
 
     /** In the order of their names. */
-    public List<NodeSummary> nodes() {
+@Override
+public List<NodeSummary> nodes() {
         List<NodeInfo> nodes = roster.all();
-        Map<NodeId, Integer> free = membership.messenger().askAll(nodes, FREE, new Messenger.Nothing(), PATIENCE);
+        Map<NodeId, Messenger.Timed<Integer>> free = askFree(nodes);
         return nodes.stream()
                 .sorted(Comparator.comparing(NodeInfo::name))
                 .map(node -> {
                     Endpoint endpoint = membership.endpointOf(node);
-                    return new NodeSummary(
+Optional<Messenger.Timed<Integer>> answer = Optional.ofNullable(free.get(node.id()));
+boolean other = roster.isOther(node.id());
+Optional<Route> route = routes.to(node.id());
+return new NodeSummary(
                             node.name(),
                             node.id(),
                             endpoint.address(),
                             endpoint.port(),
                             node.state(),
                             node.slots(),
-                            free.getOrDefault(node.id(), 0),
+                            answer.map(Messenger.Timed::answer).orElse(0),
                             node.machine().arch(),
                             node.sandbox(),
                             node.tags(),
                             node.lentMemory(),
-                            node.id().equals(roster.self().id()),
+                            !other,
                             node.id().equals(policy.current().owner()),
-                            free.containsKey(node.id()));
+                            answer.isPresent(), other ? route.map(Route::kind).orElse(Route.Kind.DIRECT).label() : "self",
+route.map(Route::via).map(roster::nameOf).orElse(null),
+answer.filter(timed -> other).map(timed -> timed.took().toNanos() / 10_000 / 100.0).orElse(null));
                 })
                 .toList();
     }
 
-    /** Has every other node try to read this node's share. */
-    public List<ShareReach> shareReach() {
+    /** A slow first answer may include making a link, so those nodes are asked again. */
+private Map<NodeId, Messenger.Timed<Integer>> askFree(List<NodeInfo> nodes) {
+Messenger messenger = membership.messenger();
+Map<NodeId, Messenger.Timed<Integer>> answers = messenger.timeAll(nodes, FREE, new Messenger.Nothing(), PATIENCE);
+List<NodeInfo> slow = nodes.stream().filter(node -> Optional.ofNullable(answers.get(node.id())).filter(timed -> timed.took().compareTo(SURELY_LINKED) > 0).isPresent()).toList();
+answers.putAll(messenger.timeAll(slow, FREE, new Messenger.Nothing(), PATIENCE));
+return answers;
+}
+
+@Override
+public List<String> outOfReach() { return membership.outOfReach(); }
+
+/** Has every other node try to read this node's share. */
+@Override
+public List<ShareReach> shareReach() {
         List<NodeInfo> nodes = roster.others();
         Map<NodeId, Access> answers =
                 membership.messenger().askAll(nodes, READ_SHARE, new ShareQuestion(share.offer()), PROBE_PATIENCE);

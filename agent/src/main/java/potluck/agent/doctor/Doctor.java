@@ -1,5 +1,8 @@
 package potluck.agent.doctor;
 
+import potluck.protocol.local.NodeSummary;
+import potluck.agent.jobnet.Overlays;
+
 import java.nio.file.Files;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -40,12 +43,22 @@ public final class Doctor {
     private static final Messenger.Question<Messenger.Nothing, Double> COMPUTE =
             new Messenger.Question<>("doctor-compute", Messenger.Nothing.class, Double.class);
 
-    private final Scheduler scheduler;
+    /** What other parts of the agent can tell of the pool. All of it may block. */
+public interface PoolFacts {
+List<NodeSummary> nodes();
+
+/** The names of members that this node has no way to. */
+List<String> outOfReach();
+
+List<ShareReach> shareReach();
+}
+
+private final Scheduler scheduler;
     private final Roster roster;
     private final Messenger messenger;
     private final Probes probes;
     private final Share.Settings share;
-    private final Supplier<List<ShareReach>> shareReach;
+    private final PoolFacts pool;
     private volatile @Nullable DoctorReport latest;
 
     public Doctor(
@@ -55,16 +68,16 @@ public final class Doctor {
             Probes probes,
             @Nullable Sandbox sandbox,
             Share.Settings share,
-            Supplier<List<ShareReach>> shareReach) {
+            PoolFacts pool, Supplier<Overlays.Dropped> dropped) {
         this.scheduler = scheduler;
         this.roster = roster;
         this.messenger = messenger;
         this.probes = probes;
         this.share = share;
-        this.shareReach = shareReach;
+        this.pool = pool;
         messenger.answer(REPORT, (from, nothing) -> {
             NodeInfo self = roster.self();
-            return SelfReport.ofThisMachine(sandbox, share.cacheDir(), self.rankNics(), self.rdma());
+            return SelfReport.ofThisMachine(sandbox, share.cacheDir(), self.rankNics(), self.rdma(), dropped.get());
         });
         messenger.answer(COMPUTE, (from, nothing) -> Workload.megaflops());
     }
@@ -94,6 +107,10 @@ public final class Doctor {
         PathChecks paths = PathChecks.of(new Survey(machines, probes.test(Survey.pairsOf(machines))));
         List<TestedMachine> testedMachines = testedMachines(paths.sound());
         findings.addAll(paths.findings());
+findings.addAll(RouteChecks.paths(self.name(), pool.nodes(), pool.outOfReach()));
+findings.addAll(RouteChecks.nat(machines));
+findings.addAll(RouteChecks.overlay(nodes, reports, paths.sound().nodes().size() < machines.size() || nodes.stream().anyMatch(NodeInfo::isolatesGuests)));
+findings.addAll(RouteChecks.wsl(machines, reports));
         findings.addAll(LinkChecks.packetSizes(testedMachines));
         if (!testedMachines.isEmpty()
                 && findings.stream().noneMatch(each -> each.check().equals(Check.PACKET_SIZE.label())))
@@ -165,7 +182,7 @@ public final class Doctor {
         try {
             return PoolChecks.share(
                     self.name(),
-                    shareReach.get().stream()
+                    pool.shareReach().stream()
                             .filter(each -> sound.contains(each.node()))
                             .toList());
         } catch (FailureException e) {

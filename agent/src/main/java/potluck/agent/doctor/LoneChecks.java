@@ -1,5 +1,11 @@
 package potluck.agent.doctor;
 
+import java.net.InetSocketAddress;
+
+import potluck.agent.jobnet.Overlays;
+
+import potluck.platform.settings.PeerAddress;
+
 import java.io.IOException;
 import java.net.Proxy;
 import java.net.Socket;
@@ -67,13 +73,14 @@ public final class LoneChecks {
                 lends && confines ? new Sandbox(List.of()) : null,
                 home.cacheDir(),
                 nics,
-                RdmaPort.readAll(RdmaPort.SYSFS, nics));
+                RdmaPort.readAll(RdmaPort.SYSFS, nics), Overlays.Dropped.NONE);
 
         List<Finding> findings = new ArrayList<>();
         findings.add(settingsFinding);
         findings.add(MachineChecks.mpi(name, Installation.onPath(request.searchPath())));
         findings.addAll(MachineChecks.all(Map.of(name, report), lends && !confines ? List.of(name) : List.of()));
-        Failure noAgent = home.whyNoAgent();
+        if (report.wsl()) findings.add(RouteChecks.wsl(name));
+Failure noAgent = home.whyNoAgent();
         findings.add(
                 home.hasPool()
                         ? Check.POOL.error(name, noAgent)
@@ -98,7 +105,7 @@ public final class LoneChecks {
         } catch (FailureException e) {
             return Check.INVITE.error(name, e.failure());
         }
-        List<Endpoint> addresses = invite.addresses();
+        List<PeerAddress> addresses = invite.addresses();
         List<Optional<String>> refusals = scheduler.map(addresses, this::knock);
         String sound = "the invite to the pool " + invite.pool() + " is whole";
         int open = refusals.indexOf(Optional.<String>empty());
@@ -115,11 +122,11 @@ public final class LoneChecks {
     }
 
     /** Why no connection can be made, if none can. */
-    private Optional<String> knock(Endpoint endpoint) {
-        if (settings != null && !new Scope(settings).permits(endpoint.address()))
+    private Optional<String> knock(PeerAddress endpoint) {
+        if (settings != null && !new Scope(settings).permits(endpoint.endpoint().map(Endpoint::address).orElse("")))
             return Optional.of(endpoint + ": not tried, since this node is set to listen on loopback only");
         try (Socket socket = new Socket(Proxy.NO_PROXY)) {
-            socket.connect(endpoint.socketAddress(), CONNECT_MILLIS);
+            socket.connect(new InetSocketAddress(endpoint.host(), endpoint.port()), CONNECT_MILLIS);
             return Optional.empty();
         } catch (SocketTimeoutException e) {
             return Optional.of(endpoint + ": no answer, as when the machine is off or a firewall drops connections");

@@ -1,5 +1,7 @@
 package potluck.agent.doctor;
 
+import potluck.core.Failure;
+
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -23,23 +25,26 @@ record PathChecks(List<Finding> findings, Survey sound) {
 
         List<NodeInfo> left = new ArrayList<>(probed.nodes());
 
-        blame(Check.REACHABILITY, left, withSmallPackets(results), findings);
+        boolean overlay = probed.anOverlayWouldPass() && left.stream().allMatch(node -> node.overlayProblem().isEmpty());
+blame(Check.REACHABILITY, left, withSmallPackets(results), overlay, findings);
         if (findings.isEmpty()) {
             findings.add(Check.REACHABILITY.ok(
                     left.size() == 1
                             ? "all nodes are on one machine, so ranks need no network"
                             : "all " + left.size() + " machines reach each other on the ports that ranks use"));
         }
-        blame(Check.PACKET_SIZE, left, results, findings);
+        blame(Check.PACKET_SIZE, left, results, false, findings);
         return new PathChecks(
                 findings,
                 new Survey(probed.nodes().stream().filter(left::contains).toList(), results));
     }
 
     private static void blame(
-            Check check, List<NodeInfo> left, Map<Probes.Pair, List<Reach>> results, List<Finding> findings) {
+            Check check, List<NodeInfo> left, Map<Probes.Pair, List<Reach>> results, boolean overlay, List<Finding> findings) {
         for (Survey.Obstacle obstacle : new Survey(List.copyOf(left), results).obstacles()) {
-            findings.add(check.error(obstacle.node().name(), obstacle.failure()));
+            String node = obstacle.node().name();
+Failure failure = obstacle.failure();
+findings.add(overlay ? check.warning(List.of(node), "jobs with " + node + " use the slower overlay network, since " + failure.problem() + ": " + failure.cause(), "for a direct network, " + failure.remedy()) : check.error(node, failure));
             left.remove(obstacle.node());
         }
     }

@@ -1,5 +1,7 @@
 package potluck.agent.job;
 
+import potluck.agent.jobnet.NetworkChooser;
+
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -44,13 +46,13 @@ final class DryRun {
     private record Delivery(NodeId to, Event event) {}
 
     private final Roster roster;
-    private final NetworkPlanner planner;
+    private final NetworkChooser networks;
     private final Bundler bundler;
     private final Submission submission;
 
-    DryRun(Roster roster, NetworkPlanner planner, Bundler bundler, Submission submission) {
+    DryRun(Roster roster, NetworkChooser networks, Bundler bundler, Submission submission) {
         this.roster = roster;
-        this.planner = planner;
+        this.networks = networks;
         this.bundler = bundler;
         this.submission = submission;
     }
@@ -62,11 +64,11 @@ final class DryRun {
             throw Failure.tryAgain("cannot place the job", "the pool changed meanwhile", "try again")
                     .exception();
         Installation mpi = submission.inspection().mpi();
-        JobNetwork network = planner.networkFor(Layout.machines(pool.get(0), hosts), mpi != null);
+        JobNetwork network = networks.networkFor(Layout.machines(pool.get(0), hosts), mpi != null, submission.request().options().network);
         if (!network.obstacles().isEmpty())
             throw network.obstacles().get(0).failure().exception();
         Layout layout = Layout.of(
-                pool, hosts, network.interfaces(), submission.request().options().launcherArguments);
+                pool, hosts, network.interfaces(), !network.overlay().isEmpty(), submission.request().options().launcherArguments);
         Surprises.of(submission, layout).forEach(warn);
 
         List<String> lines = new ArrayList<>(List.of(

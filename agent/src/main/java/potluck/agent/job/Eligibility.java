@@ -1,5 +1,7 @@
 package potluck.agent.job;
 
+import potluck.agent.jobnet.NetworkChooser;
+
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -41,7 +43,7 @@ final class Eligibility implements Candidates {
     private final Optional<String> arch;
     private final Roster roster;
     private final PolicyStore policy;
-    private final Predicate<NodeInfo> suspect;
+    private final NetworkChooser networks;
 
     // Nodes that failed this job, as they were then: one that restarts gets another chance.
     private final Map<NodeId, LeftOut> leftOut = new LinkedHashMap<>();
@@ -49,19 +51,20 @@ final class Eligibility implements Candidates {
     // The nodes of the latest attempt, which may have left the pool since.
     private final Map<NodeId, NodeInfo> placed = new HashMap<>();
 
-    private record LeftOut(NodeInfo node, Failure failure) {}
+    private int otherMachines;
 
-    /** {@code suspect} tells the nodes whose network has lately kept a job from running. */
+private record LeftOut(NodeInfo node, Failure failure) {}
+
     Eligibility(
             Roster roster,
             PolicyStore policy,
-            Predicate<NodeInfo> suspect,
+            NetworkChooser networks,
             JobId job,
             RunOptions options,
             Inspection inspection) {
         this.roster = roster;
         this.policy = policy;
-        this.suspect = suspect;
+        this.networks = networks;
         this.job = job;
         this.options = options;
         this.inspection = inspection;
@@ -115,6 +118,7 @@ final class Eligibility implements Candidates {
     RankMap place(List<Host> hosts) {
         NodeInfo self = roster.self();
         placed.clear();
+otherMachines = networks.otherMachines();
         hosts.forEach(
                 host -> host.parts().forEach(part -> placed.put(part.node().id(), part.node())));
         return new RankMap(
@@ -211,12 +215,15 @@ final class Eligibility implements Candidates {
     }
 
     @Override
-    public Demand demand() {
+public int machinesOutOfReach() { return networks.hearsNobody() ? otherMachines : 0; }
+
+@Override
+public Demand demand() {
         NodeInfo self = roster.self();
         List<NodeInfo> all = candidates();
         List<NodeInfo> candidates = suffice(neverLost(all)) ? neverLost(all) : all;
         List<NodeInfo> trusted = candidates.stream()
-                .filter(node -> inspection.mpi() == null || !suspect.test(node) || node.sharesMachineWith(self))
+                .filter(node -> inspection.mpi() == null || !networks.isSuspect(node) || node.sharesMachineWith(self))
                 .toList();
         List<NodeInfo> eligible = !options.eachNode && suffice(trusted) ? trusted : candidates;
         // On a lab's machine the slots belong to the system's agent, beside this one.
@@ -235,7 +242,7 @@ final class Eligibility implements Candidates {
                 options.anywhere ? null : near,
                 near,
                 eligible.stream().map(NodeInfo::id).collect(Collectors.toSet()),
-                fabrics(eligible),
+                Stream.concat(fabrics(eligible).stream(), networks.nearestFirst(eligible).stream()).toList(),
                 options.wait == null ? -1 : options.wait.toMillis());
     }
 

@@ -1,5 +1,7 @@
 package potluck.agent.job;
 
+import potluck.agent.jobnet.NetworkChooser;
+
 import java.util.List;
 import potluck.agent.job.output.Caller;
 import potluck.agent.job.output.JobOutput;
@@ -18,7 +20,7 @@ import potluck.protocol.local.RunOptions;
 public final class JobChecker {
     private final Roster roster;
     private final PolicyStore policy;
-    private final NetworkPlanner planner;
+    private final NetworkChooser networks;
     private final Workspaces workspaces;
     private final Bundler bundler;
     private final Recruiter recruiter;
@@ -26,13 +28,13 @@ public final class JobChecker {
     public JobChecker(
             Roster roster,
             PolicyStore policy,
-            NetworkPlanner planner,
+            NetworkChooser networks,
             Workspaces workspaces,
             Bundler bundler,
             Recruiter recruiter) {
         this.roster = roster;
         this.policy = policy;
-        this.planner = planner;
+        this.networks = networks;
         this.workspaces = workspaces;
         this.bundler = bundler;
         this.recruiter = recruiter;
@@ -44,7 +46,7 @@ public final class JobChecker {
         RunOptions options = request.options();
         Submission submission = Submission.of(request);
         Eligibility eligibility =
-                new Eligibility(roster, policy, planner::isSuspect, request.id(), options, submission.inspection());
+                new Eligibility(roster, policy, networks, request.id(), options, submission.inspection());
         eligibility.checkPolicy();
         JobRecruits recruits = new JobRecruits(recruiter, roster, request, eligibility, output);
         workspaces.check(
@@ -67,7 +69,7 @@ public final class JobChecker {
         try {
             return job.recruits()
                     .plan()
-                    .orElseGet(() -> new DryRun(roster, planner, bundler, job.submission())
+                    .orElseGet(() -> new DryRun(roster, networks, bundler, job.submission())
                             .report(job.eligibility().demand(), job.output()::warn));
         } finally {
             job.output().flush();

@@ -19,7 +19,8 @@ final class JobStatus {
     private int ranks;
     private @Nullable String hostfile;
     private List<JobSummary.Place> places = List.of();
-    private @Nullable String reason;
+    private @Nullable String network;
+private @Nullable String reason;
     private @Nullable Long started;
 
     JobStatus(JobRequest request, String submitter, long submitted) {
@@ -40,8 +41,7 @@ final class JobStatus {
                 request.shownProgram(),
                 null,
                 hostfile,
-                places,
-                reason,
+                places, network, reason,
                 null,
                 submitted,
                 started,
@@ -50,7 +50,8 @@ final class JobStatus {
 
     synchronized void requeued() {
         places = List.of();
-        started = null;
+        network = null;
+started = null;
     }
 
     synchronized void waitsFor(WaitReason why, String words) {
@@ -72,4 +73,6 @@ final class JobStatus {
         reason = null;
         if (started == null) started = System.currentTimeMillis();
     }
+
+synchronized void usesOverlay(boolean overlay) { network = overlay ? "overlay" : "direct"; }
 }

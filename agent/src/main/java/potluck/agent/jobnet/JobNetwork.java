@@ -12,7 +12,10 @@ public interface JobNetwork {
     /** The interface of each machine. One that nothing will use is left out. */
     Map<NodeId, Nic> interfaces();
 
-    /** Why this network was chosen. */
+    /** The machines of an overlay, in the order of their addresses. Any other network has none. */
+default List<NodeId> overlay() { return List.of(); }
+
+/** Why this network was chosen. */
     String describe();
 
     /** The machines that cannot be on it. If there are any, it cannot be used. */

@@ -21,7 +21,7 @@ import potluck.mesh.membership.NodeInfo;
 import potluck.platform.host.Nic;
 import potluck.platform.time.Clock;
 
-/** Chooses the network of a job's ranks by testing. What it learns is kept, so a healthy pool pays once. */
+/** Finds, by testing, a network that a job's machines share. What it learns is kept, so a healthy pool pays once. */
 public final class NetworkPlanner {
     private static final long GOOD_FOR_MILLIS = TimeUnit.MINUTES.toMillis(10);
     private static final long SUSPECT_FOR_MILLIS = TimeUnit.MINUTES.toMillis(1);
@@ -47,7 +47,9 @@ public final class NetworkPlanner {
     private final Map<String, Known<Double>> rates = new ConcurrentHashMap<>();
     private final Map<NodeId, Known<Boolean>> suspects = new ConcurrentHashMap<>();
 
-    public NetworkPlanner(Clock clock, Probes probes) {
+    private final Map<NodeId, Known<Boolean>> blocked = new ConcurrentHashMap<>();
+
+public NetworkPlanner(Clock clock, Probes probes) {
         this.clock = clock;
         this.probes = probes;
     }
@@ -63,17 +65,39 @@ public final class NetworkPlanner {
     }
 
     /** Whether {@code node} recently kept a job from running. */
-    public boolean isSuspect(NodeInfo node) {
+    boolean isSuspect(NodeInfo node) {
         return Optional.ofNullable(suspects.get(node.id()))
                 .filter(known -> known.holds(clock.millis() - SUSPECT_FOR_MILLIS, node))
                 .isPresent();
     }
 
-    /** {@code machines} has one node of each machine, the submitter first. Blocks while it tests. */
-    public JobNetwork networkFor(List<NodeInfo> machines, boolean usesMpi) {
-        if (machines.size() == 1 || !usesMpi) return new NoNetwork();
-        return new HostNetwork(this, machines, clock.millis(), plan(machines));
-    }
+/** Whether an overlay was lately needed to reach {@code node}. */
+boolean wasBlocked(NodeInfo node) {
+return Optional.ofNullable(blocked.get(node.id())).filter(known -> known.holds(clock.millis() - GOOD_FOR_MILLIS, node)).isPresent();
+}
+
+/**
+ * A direct network, or else what {@code overlay} gives for the reason that none will do. That answer too is kept, since
+ * it takes seconds to get.
+ */
+JobNetwork directOr(List<NodeInfo> machines, Function<String, JobNetwork> overlay) {
+long now = clock.millis();
+Survey survey = survey(machines);
+List<Survey.Obstacle> obstacles = survey.obstacles();
+if (obstacles.isEmpty() || !survey.anOverlayWouldPass()) return new HostNetwork(this, machines, now, planOf(survey));
+obstacles.forEach(obstacle -> blocked.put(obstacle.node().id(), known(true, obstacle.node())));
+return overlay.apply(obstacles.get(0).failure().problem());
+}
+
+/** Tests again what has failed before: it may have been mended. */
+JobNetwork direct(List<NodeInfo> machines) {
+Survey.pairsOf(machines).forEach(pair -> paths.computeIfPresent(pair, (key, known) -> known.value().stream().anyMatch(Reach::works) ? known : null));
+return new HostNetwork(this, machines, clock.millis(), plan(machines));
+}
+
+JobNetwork refused(List<NodeInfo> machines, List<Survey.Obstacle> obstacles) {
+return new HostNetwork(this, machines, clock.millis(), new Plan(Map.of(), "", obstacles));
+}
 
     /** Has the next plan test these machines afresh. */
     void doubt(List<NodeInfo> machines) {
@@ -82,10 +106,14 @@ public final class NetworkPlanner {
 
     /** {@code machines} has one node of each machine, the submitter first. Blocks while it tests. */
     public Plan plan(List<NodeInfo> machines) {
-        Survey survey = survey(machines);
+return planOf(survey(machines));
+}
+
+private Plan planOf(Survey survey) {
+List<NodeInfo> machines = survey.nodes();
         List<Survey.Obstacle> obstacles = survey.obstacles();
         if (obstacles.isEmpty()) {
-            machines.forEach(node -> suspects.remove(node.id()));
+            machines.forEach(node -> { suspects.remove(node.id()); blocked.remove(node.id()); });
             return choose(survey);
         }
         doubt(machines);

@@ -29,7 +29,10 @@ public record Launch(List<Site> hosts, Site origin, boolean fabric, List<String>
             return nic.address();
         }
 
-        Optional<PortRange> rankPorts() {
+        /** For a network that is the job's alone. */
+public Site withAnyPorts() { return new Site(nic, rdmaPort, null, firstRank, ranks, crowded); }
+
+Optional<PortRange> rankPorts() {
             return Optional.ofNullable(ports).map(PortRange::forRanks);
         }
     }

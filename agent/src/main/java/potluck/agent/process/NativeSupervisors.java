@@ -1,5 +1,7 @@
 package potluck.agent.process;
 
+import org.jspecify.annotations.Nullable;
+
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -68,7 +70,10 @@ public final class NativeSupervisors implements Supervisors, Closeable {
     }
 
     @Override
-    public void close() {
+public NetworkNamespace newNetwork(@Nullable String address) throws IOException { return new NetworkNamespace(program.file(), address); }
+
+@Override
+public void close() {
         program.close();
     }
 }

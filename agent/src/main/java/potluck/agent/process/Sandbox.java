@@ -21,7 +21,7 @@ import potluck.protocol.process.ProcessSpec.FilterInstruction;
 
 /**
  * Confines other people's jobs with bubblewrap. A job sees the system's programs, its own files and its own
- * processes, and can write only to its scratch space. It shares the machine's network, which MPI needs.
+ * processes, and can write only to its scratch space. It shares the machine's network, unless it is given one of its own.
  */
 public final class Sandbox {
     /** Where a job finds its directories. */
@@ -87,7 +87,7 @@ public final class Sandbox {
                 .filter(tried -> tryOut(tried).succeeded())
                 .findFirst());
         guards = best.orElse(Guards.NONE);
-        problem = best.isPresent() ? null : bubblewrap.isEmpty() ? missing() : refused(tryOut(Guards.NONE));
+        problem = best.isPresent() ? null : bubblewrap.isEmpty() ? missing() : refused(tryOut(Guards.NONE).output());
         if (problem == null && !guards.filtersCalls())
             LOG.warn("the sandbox has no system-call filter on this machine");
     }
@@ -128,7 +128,7 @@ public final class Sandbox {
         return NativeProgram.tryOut(program, confine(nothing, List.of(), program, tried));
     }
 
-    private static Failure refused(Commands.Result trial) {
+    static Failure refused(String complaint) {
         boolean appArmor = SystemFiles.read("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
                 .equals("1");
         return Failure.cannot(
@@ -136,7 +136,7 @@ public final class Sandbox {
                 (appArmor
                                 ? "AppArmor restricts user namespaces, as on Ubuntu 24.04: "
                                 : "the kernel does not let this user make namespaces: ")
-                        + trial.output(),
+                        + complaint,
                 appArmor
                         ? "install potluck's Debian package; or as root, copy "
                                 + Home.installation().resolve("apparmor/potluck")
@@ -190,13 +190,13 @@ public final class Sandbox {
         ProcessSpec inside = NativeProgram.withRankNames(inner, NATIVE).toBuilder()
                 .niceness(0)
                 .processors(List.of())
-                .controlGroup(null)
+                .controlGroup(null).network(null)
                 .hostname(null)
                 .build();
         return ProcessSpec.of(words)
                 .niceness(inner.niceness())
                 .processors(inner.processors())
-                .controlGroup(inner.controlGroup())
+                .controlGroup(inner.controlGroup()).network(inner.network())
                 .confinement(
                         new Confinement(inside, wanted.filtersCalls() ? filter : List.of(), wanted.scopesSockets()))
                 .build();

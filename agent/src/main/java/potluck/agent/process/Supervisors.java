@@ -1,5 +1,7 @@
 package potluck.agent.process;
 
+import org.jspecify.annotations.Nullable;
+
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -21,4 +23,7 @@ public interface Supervisors {
 
     /** {@code ranks} may be empty, where only the launcher runs. */
     JobProcesses open(Path directory, List<RankGroup> ranks, JobProcesses.Listener listener) throws IOException;
+
+/** A network for one job. Without an address it has only loopback. */
+NetworkNamespace newNetwork(@Nullable String address) throws IOException;
 }

@@ -1,5 +1,10 @@
 package potluck.agent.worker;
 
+import potluck.agent.jobnet.NetworkChooser;
+import potluck.agent.jobnet.OverlayEnd;
+import potluck.agent.jobnet.Overlays;
+import potluck.mesh.membership.Roster;
+
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -39,20 +44,21 @@ public final class WorkerLauncher {
     private final @Nullable Sandbox sandbox;
     private final ResourceLimiter limiter;
     private final PortLeases ports;
-    private final String ownHostname;
+    private final Overlays overlays;
+private final Roster roster;
 
     /** {@code sandbox} is null with {@code --no-sandbox} or no slots. */
     public WorkerLauncher(
             Supervisors supervisors,
             @Nullable Sandbox sandbox,
             ResourceLimiter limiter,
-            PortLeases ports,
-            String ownHostname) {
+            PortLeases ports, Overlays overlays, Roster roster) {
         this.supervisors = supervisors;
         this.sandbox = sandbox;
         this.limiter = limiter;
         this.ports = ports;
-        this.ownHostname = ownHostname;
+        this.overlays = overlays;
+this.roster = roster;
     }
 
     /** Fails if the job needs an interpreter that this node lacks. */
@@ -79,7 +85,14 @@ public final class WorkerLauncher {
         }
     }
 
-    private String searchPath() {
+    /** Null if the job uses this machine's networks. Whatever its submitter asks, the volunteer's choice holds. */
+@Nullable
+OverlayEnd joinNetwork(JobProtocol.Order order, Consumer<Failure> onBroken) {
+boolean own = !order.overlay().isEmpty() || NetworkChooser.isolatesGuests(roster, roster.self());
+return own ? overlays.join(order.attempt(), order.overlay(), onBroken) : null;
+}
+
+private String searchPath() {
         return Arrays.stream(Commands.searchPath().split(":"))
                 .filter(directory ->
                         directory.startsWith("/") && (sandbox == null || Sandbox.shows(Path.of(directory))))
@@ -132,7 +145,7 @@ public final class WorkerLauncher {
             watch.explainDeath();
         }
 
-        CompletableFuture<Ending> start(JobCommand daemon, SlotGrants.Grant grant) throws IOException {
+        CompletableFuture<Ending> start(JobCommand daemon, SlotGrants.Grant grant, @Nullable OverlayEnd overlay) throws IOException {
             PortLeases.Lease taken = ports.take();
             port = taken;
             List<Sandbox.Mount> mounts = new ArrayList<>(List.of(new Sandbox.Mount(Share.WORK, files.workDir(), true)));
@@ -142,7 +155,7 @@ public final class WorkerLauncher {
             // Where other agents of this machine lend some of the slots, their cores are not known here.
             spec.niceness(NICENESS)
                     .processors(order.ranks() > grant.slots() ? List.of() : grant.processors())
-                    .controlGroup(watch.controlGroup());
+                    .controlGroup(watch.controlGroup()).network(overlay == null ? null : overlay.location());
             ProcessSpec whole = sandbox == null
                     ? spec.build()
                     : sandbox.wrap(spec.build(), mounts, files.tempDir(), order.hostname(), directory);
@@ -164,7 +177,7 @@ public final class WorkerLauncher {
             // By a short path: MPI puts sockets there, whose names are limited.
             Path temp = Files.createSymbolicLink(directory.resolve("tmp"), files.tempDir());
             return daemon.at(RawPaths.text(directory), freePort, environment(RawPaths.text(temp)))
-                    .hostname(order.hostname().equals(ownHostname) ? null : order.hostname());
+                    .hostname(order.hostname().equals(roster.self().machine().hostname()) ? null : order.hostname());
         }
 
         private List<ProcessSpec.Variable> environment(String temp) {

@@ -1,5 +1,7 @@
 package potluck.agent.worker;
 
+import potluck.agent.jobnet.OverlayEnd;
+
 import java.io.BufferedOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
@@ -53,7 +55,8 @@ final class WorkerSession {
     private final Deque<Closeable> resources = new ArrayDeque<>();
     private Scheduler.Timer patience = () -> {};
     private @Nullable Thread fetcher;
-    private boolean evicted;
+    private @Nullable OverlayEnd overlay;
+private boolean evicted;
     private boolean collecting;
 
     WorkerSession(
@@ -76,7 +79,8 @@ final class WorkerSession {
             Admission.Admitted admitted = admission.admit(order, submitter.node(), this::evict);
             resources.push(admitted.leave());
             launcher.checkInterpreter(order);
-            ReceivedJob files = fetch(staging, ticket);
+            overlay = launcher.joinNetwork(order, failure -> submitter.send(new JobProtocol.Failed(failure)));
+ReceivedJob files = fetch(staging, ticket);
             submitter.send(
                     new JobProtocol.Ready(files.isMounted(), files.fetchedBytes(), RawPaths.text(files.keptAt())));
             obey(files, admitted.grant());
@@ -87,6 +91,7 @@ final class WorkerSession {
             expectNoMore();
             submitter.close();
             steps.values().forEach(WorkerStep::kill);
+Quietly.close(overlay);
             slowWork.add(() -> {
                 steps.values().forEach(WorkerStep::close);
                 resources.forEach(Quietly::close);
@@ -159,8 +164,8 @@ final class WorkerSession {
         if (start.ranks().stream().mapToLong(JobProtocol.Ranks::count).sum() > order.ranks())
             throw new ProtocolException("the step has more ranks than the job has slots here");
         // The submitter learns of the eviction from its lease, and then asks for what there is.
-        if (!evicted) step(start.step()).start(launcher, order, start, files, grant);
-    }
+        if (!evicted) step(start.step()).start(launcher, order, start, files, grant, overlay);
+}
 
     private void feed(byte[] payload) throws ProtocolException {
         if (payload.length < Integer.BYTES) throw new ProtocolException("input for no step");

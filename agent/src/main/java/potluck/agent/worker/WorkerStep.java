@@ -1,5 +1,7 @@
 package potluck.agent.worker;
 
+import potluck.agent.jobnet.OverlayEnd;
+
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.ProtocolException;
@@ -53,14 +55,13 @@ final class WorkerStep implements JobProcesses.Listener, Closeable {
             JobProtocol.Order order,
             JobProtocol.StartStep step,
             ReceivedJob files,
-            SlotGrants.Grant grant)
-            throws IOException {
+            SlotGrants.Grant grant, @Nullable OverlayEnd overlay) throws IOException {
         if (running != null) throw new ProtocolException("the launcher asked for a second daemon");
         ranksInDoubt.set(
                 step.ranks().stream().mapToInt(JobProtocol.Ranks::count).sum());
         WorkerLauncher.GuestStep opened = launcher.open(order, step.ranks(), files, this, this::onExcess);
         running = opened;
-        var unused = opened.start(step.daemon(), grant).whenComplete((how, error) -> {
+        var unused = opened.start(step.daemon(), grant, overlay).whenComplete((how, error) -> {
             if (error != null)
                 submitter.send(new JobProtocol.Failed(Causes.asFailure("it lost the job's processes", error)));
             else if (endedByItself(how.status())) submitter.send(new JobProtocol.DaemonEnded(number, how));
@@ -97,10 +98,10 @@ public void ended(int rank, WaitStatus status) {
 
     @Override
     public void output(int rank, boolean stderr, byte[] bytes, int length) throws IOException {
-        byte[] number = ByteBuffer.allocate(Integer.BYTES).putInt(rank).array();
+        byte[] prefix = ByteBuffer.allocate(Integer.BYTES).putInt(rank).array();
         synchronized (printing) {
             if (output == null) output = submitter.open(Purpose.JOB_OUTPUT, number);
-            output.frames().write(stderr ? JobProtocol.STDERR : JobProtocol.STDOUT, number, bytes, 0, length);
+            output.frames().write(stderr ? JobProtocol.STDERR : JobProtocol.STDOUT, prefix, bytes, 0, length);
         }
     }
 

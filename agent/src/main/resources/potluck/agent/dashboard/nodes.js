@@ -20,6 +20,15 @@ function condition(node) {
   return node.slots ? "" : "submits only";
 }
 
+function path(node) {
+  return node.path + (node.via ? ` by ${node.via}` : "");
+}
+
+// Whole milliseconds, so that the page does not change at every look.
+function roundTrip(node) {
+  return node.round_trip_ms == null ? "" : `, ${Math.max(1, Math.round(node.round_trip_ms))} ms`;
+}
+
 function squares(node, guests) {
   const parts = guests.map(({ job, slots }) => [slots, `slot ${colour(job)}`, letter(job)]);
   const used = guests.reduce((sum, guest) => sum + guest.slots, 0);
@@ -40,7 +49,8 @@ function tile(node, guests, label) {
   const slots = element("div", "slots", ...squares(node, guests));
   const made = element("div", note ? "node away" : "node", label("div", "name", node.name), slots);
   if (note) made.append(element("div", node.answering ? "note" : "note error", note));
-  made.title = `${node.name}: ${node.free} of ${node.slots} slots free, ${node.address}, ${node.arch}`;
+  if (node.path === "punched" || node.path === "relayed") made.append(element("div", "note path", path(node) + roundTrip(node)));
+  made.title = `${node.name}: ${node.free} of ${node.slots} slots free, ${node.address}, ${node.arch}, ${path(node)}${roundTrip(node)}`;
   return keyed(node.name, made);
 }
 

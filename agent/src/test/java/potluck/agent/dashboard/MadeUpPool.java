@@ -44,7 +44,7 @@ final class MadeUpPool {
         NodeId id = new NodeId("n" + nodes.size());
         boolean self = nodes.isEmpty();
         nodes.add(new NodeSummary(
-                name, id, "192.0.2.1", 7800, state, slots, free, "x86_64", true, List.of(), 0, self, self, true));
+                name, id, "192.0.2.1", 7800, state, slots, free, "x86_64", true, List.of(), 0, self, self, true, self ? "self" : "direct", null, self ? null : 0.4));
     }
 
     static JobSummary waiting(String id, String submitter, String command, String reason) {
@@ -57,8 +57,7 @@ final class MadeUpPool {
                 command,
                 null,
                 null,
-                List.of(),
-                reason,
+                List.of(), null, reason,
                 null,
                 System.currentTimeMillis(),
                 null,
@@ -76,8 +75,7 @@ final class MadeUpPool {
                 command,
                 null,
                 null,
-                places,
-                null,
+                places, "direct", null,
                 null,
                 started,
                 started,
@@ -95,10 +93,7 @@ final class MadeUpPool {
                 "./pi",
                 status,
                 null,
-                List.of(),
-                null,
-                null,
-                started,
+                List.of(), "direct", null, null, started,
                 started,
                 ended);
     }

@@ -1,5 +1,7 @@
 package potluck.agent.doctor;
 
+import potluck.platform.settings.PeerAddress;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -32,7 +34,7 @@ class LoneChecksTest {
         String invite;
         try (ServerSocket agent = new ServerSocket(0, 5, Ipv4.toInet("127.0.0.1"))) {
             invite = Owner.create("physics")
-                    .invite(List.of(new Endpoint("127.0.0.1", agent.getLocalPort())))
+                    .invite(List.of(new PeerAddress("127.0.0.1", agent.getLocalPort())))
                     .encode();
             assertThat(of(invite).status()).isEqualTo("ok");
         }

@@ -1,5 +1,7 @@
 package potluck.agent.doctor;
 
+import potluck.agent.jobnet.Overlays;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -18,7 +20,7 @@ import potluck.protocol.local.Finding;
 
 class MachineChecksTest {
     private static SelfReport report(Failure sandbox, boolean exposes, long free, SelfReport.Counters... counters) {
-        return new SelfReport("17.0.1", sandbox, exposes, free, List.of(counters));
+        return new SelfReport("17.0.1", sandbox, exposes, free, List.of(counters), false, Overlays.Dropped.NONE);
     }
 
     @Test

@@ -33,7 +33,7 @@ class PathChecksTest {
     @ParameterizedTest
     @CsvSource({"2, ash", "2, birch", "4, ash", "4, cedar"})
     void firewallAndNatAreBlamedOnTheirNodeWhoeverAsks(int size, String name) {
-        String expected = "error reachability [" + name + "]";
+        String expected = "warning reachability [" + name + "]";
 
         assertThat(verdicts(FOUR.subList(0, size), TestPaths.firewallOn(name))).containsExactly(expected);
         assertThat(verdicts(FOUR.subList(0, size), TestPaths.natOn(name))).containsExactly(expected);
@@ -43,7 +43,7 @@ class PathChecksTest {
     void theOneOpenNodeIsNotBlamedForTheOthersFirewalls() {
         assertThat(verdicts(FOUR, TestPaths.firewallOn("ash", "birch", "cedar")))
                 .containsExactlyInAnyOrder(
-                        "error reachability [ash]", "error reachability [birch]", "error reachability [cedar]");
+                        "warning reachability [ash]", "warning reachability [birch]", "warning reachability [cedar]");
     }
 
     @Test
@@ -60,4 +60,10 @@ class PathChecksTest {
         assertThat(verdicts(FOUR, both)).containsExactly("error reachability [elm]");
         assertThat(PathChecks.of(TestPaths.survey(FOUR, both)).sound().nodes()).isEqualTo(FOUR.subList(0, 3));
     }
+
+@Test
+void aFirewallIsAnErrorWhereNoOverlayCanBeMade() {
+List<NodeInfo> nodes = List.of(FOUR.get(0), new TestNodeInfo("birch", 2).withoutOverlay().build());
+assertThat(verdicts(nodes, TestPaths.firewallOn("birch"))).containsExactly("error reachability [birch]");
+}
 }

@@ -1,5 +1,7 @@
 package potluck.agent.job;
 
+import potluck.agent.TestNetworks;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static potluck.platform.Fixtures.failureOf;
 
@@ -57,7 +59,7 @@ class EligibilityTest {
         return new Eligibility(
                 roster,
                 policy,
-                node -> false,
+                TestNetworks.chooser(roster, Map.of()),
                 new JobId("0a1b2c3d"),
                 RunOptions.parse(List.of((options + " prog").split(" "))),
                 inspection);

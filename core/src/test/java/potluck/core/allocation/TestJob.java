@@ -15,6 +15,7 @@ import potluck.core.reservation.Demand;
 
 /** An allocation on ash, its submitter, and birch, with two ranks on each. The test plays the agent and the clock. */
 final class TestJob implements Candidates {
+int machinesOutOfReach;
     static final NodeId ASH = new NodeId("ash");
     static final NodeId BIRCH = new NodeId("birch");
     static final JobId ID = new JobId("job");
@@ -55,7 +56,10 @@ final class TestJob implements Candidates {
     }
 
     @Override
-    public boolean othersCanServe() {
+public int machinesOutOfReach() { return machinesOutOfReach; }
+
+@Override
+public boolean othersCanServe() {
         return othersCanServe;
     }
 

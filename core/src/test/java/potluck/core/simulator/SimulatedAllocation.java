@@ -60,7 +60,10 @@ final class SimulatedAllocation implements Candidates {
     public void leaveOut(NodeId failed, Failure failure) {}
 
     @Override
-    public boolean othersCanServe() {
+public int machinesOutOfReach() { return 0; }
+
+@Override
+public boolean othersCanServe() {
         return true;
     }
 

@@ -1,5 +1,10 @@
 package potluck.mesh.identity;
 
+import java.util.stream.Collectors;
+import java.util.Optional;
+import potluck.platform.settings.PeerAddress;
+import java.util.stream.Stream;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.BufferUnderflowException;
@@ -22,7 +27,8 @@ import potluck.platform.settings.Labels;
  * What a new node needs to find and join a pool. It is a secret, and so has no {@code toString}.
  *
  * <p>Its text is {@code potluck1-} and then, in base 32: a length, the owner's public key, the invite key, the
- * owner's signature of it, the pool's name, some addresses, and a CRC-32.
+ * owner's signature of it, the pool's name, some IPv4 addresses, some other addresses as text, and a CRC-32.
+ * Format 1 as released has only zeros in place of the others, and skips them.
  */
 public final class Invite {
     public static final int MAX_ADDRESSES = 8;
@@ -31,7 +37,9 @@ public final class Invite {
     private static final Pattern START = Pattern.compile("potluck(\\d{1,3})-");
     private static final int LENGTH_DIGITS = 4;
     private static final int MAX_TEXT = 1 << 16;
-    private static final int MAX_STARTS = 16;
+    // Room for the longest DNS name, within the 1,000 digits that every release reads.
+private static final int MAX_OTHERS_BYTES = 270;
+private static final int MAX_STARTS = 16;
     private static final String REMEDY = "copy the whole invite again; the pool's owner gets it from `potluck invite`";
 
     final byte[] ownerKey;
@@ -39,27 +47,38 @@ public final class Invite {
     final byte[] ownerSignature;
     private final String pool;
     private final List<Endpoint> addresses;
+private final List<PeerAddress> others;
 
-    Invite(String pool, byte[] ownerKey, KeyPair key, byte[] ownerSignature, List<Endpoint> addresses) {
-        this.pool = pool;
+    Invite(String pool, byte[] ownerKey, KeyPair key, byte[] ownerSignature, List<PeerAddress> all) {
+this.pool = pool;
         this.ownerKey = ownerKey;
         this.key = key;
         this.ownerSignature = ownerSignature;
-        this.addresses = addresses.stream().limit(MAX_ADDRESSES).toList();
+        addresses = all.stream().flatMap(each -> ipv4(each).stream()).limit(MAX_ADDRESSES).toList();
+List<PeerAddress> fitting = new ArrayList<>();
+for (PeerAddress each : all) {
+if (ipv4(each).isEmpty() && asText(fitting).length + each.toString().length() < MAX_OTHERS_BYTES) fitting.add(each);
+}
+others = List.copyOf(fitting);
+}
+
+private static Optional<Endpoint> ipv4(PeerAddress address) { return address.endpoint().filter(endpoint -> !endpoint.isIpv6()); }
+
+/** Each ends in a space. */
+private static byte[] asText(List<PeerAddress> addresses) {
+return addresses.stream().map(each -> each + " ").collect(Collectors.joining()).getBytes(UTF_8);
     }
 
     public String pool() {
         return pool;
     }
 
-    public List<Endpoint> addresses() {
-        return addresses;
-    }
+    public List<PeerAddress> addresses() { return Stream.concat(addresses.stream().map(PeerAddress::of), others.stream()).toList(); }
 
     public String encode() {
         byte[] name = pool.getBytes(UTF_8);
         int length =
-                2 + 2 * KeyPair.KEY_BYTES + KeyPair.SIGNATURE_BYTES + 1 + name.length + 1 + 6 * addresses.size() + 4;
+                2 + 2 * KeyPair.KEY_BYTES + KeyPair.SIGNATURE_BYTES + 1 + name.length + 1 + 6 * addresses.size() + asText(others).length + 4;
         // Base 32 takes five bytes at a time; a whole number of them needs no padding signs.
         length = (length + 4) / 5 * 5;
         ByteBuffer out = ByteBuffer.allocate(length).putShort((short) length);
@@ -70,7 +89,7 @@ public final class Invite {
                 .put(name)
                 .put((byte) addresses.size());
         addresses.forEach(address -> out.putInt(Ipv4.parse(address.address())).putShort((short) address.port()));
-        out.putInt(length - 4, checksum(out.array()));
+        out.put(asText(others)).putInt(length - 4, checksum(out.array()));
         return PREFIX + Base32.toBase32String(out.array()).toLowerCase(Locale.ROOT);
     }
 
@@ -112,7 +131,7 @@ public final class Invite {
         if (ByteBuffer.wrap(bytes).getInt(bytes.length - 4) != checksum(bytes))
             throw bad("it is mistyped: its checksum is wrong");
         try {
-            return read(ByteBuffer.wrap(bytes, 2, bytes.length - 2));
+            return read(ByteBuffer.wrap(bytes, 2, bytes.length - 2 - 4));
         } catch (BufferUnderflowException | IllegalArgumentException e) {
             throw bad("its parts do not fit together");
         }
@@ -123,9 +142,10 @@ public final class Invite {
         KeyPair key = new KeyPair(take(in, KeyPair.KEY_BYTES));
         byte[] signature = take(in, KeyPair.SIGNATURE_BYTES);
         String pool = new String(take(in, in.get() & 0xff), UTF_8);
-        List<Endpoint> addresses = new ArrayList<>();
+        List<PeerAddress> addresses = new ArrayList<>();
         for (int left = in.get() & 0xff; left > 0; left--)
-            addresses.add(new Endpoint(Ipv4.format(in.getInt()), in.getShort() & 0xffff));
+            addresses.add(new PeerAddress(Ipv4.format(in.getInt()), in.getShort() & 0xffff));
+Pattern.compile("[ \\x00]+").splitAsStream(new String(take(in, in.remaining()), UTF_8)).filter(word -> !word.isEmpty()).map(PeerAddress::parse).forEach(addresses::add);
         if (!Labels.isValid(pool)
                 || !KeyPair.verify(ownerKey, Certificates.INVITE.statement(key.publicKey()), signature)) {
             throw bad("the pool's owner did not sign it");

@@ -1,5 +1,7 @@
 package potluck.mesh.identity;
 
+import potluck.platform.settings.PeerAddress;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.List;
@@ -33,7 +35,7 @@ public record Owner(String pool, String secret, String inviteSecret) {
         return new Owner(pool, secret, Digests.randomHex(KeyPair.KEY_BYTES));
     }
 
-    public Invite invite(List<Endpoint> addresses) {
+    public Invite invite(List<PeerAddress> addresses) {
         KeyPair invite = inviteKey();
         return new Invite(
                 pool,

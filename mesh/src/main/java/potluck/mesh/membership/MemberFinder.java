@@ -75,19 +75,6 @@ final class MemberFinder {
         scheduler.run(() -> visit(peer).join());
     }
 
-    private Optional<Endpoint> resolve(PeerAddress peer) {
-        String host = peer.host().equals("localhost") ? Nic.LOOPBACK.address() : peer.host();
-        if (Ipv4.looksLike(host)) return Optional.of(new Endpoint(host, peer.port()));
-        try {
-            // Asking a name server would send a packet.
-            if (!scope.loopbackOnly())
-                return Optional.of(new Endpoint(transport.network().resolve(host), peer.port()));
-        } catch (UnknownHostException | IllegalArgumentException e) {
-            problems.put(host, "that name has no IPv4 address");
-        }
-        return Optional.empty();
-    }
-
     private boolean greet(Endpoint endpoint) {
         try (Link link = transport.dialer().dial(endpoint)) {
             Frame answer = transport.links().request(link, Handshake.GREETING, new byte[0]);
@@ -130,6 +117,15 @@ final class MemberFinder {
                 (tried.isEmpty() ? "no address answered" : tried)
                         + (scope.loopbackOnly() ? "" : "\nand no member answered the beacon"),
                 "check that a member's agent is running and that its firewall lets its port in;\n"
-                        + "or name a member with --peer HOST[:PORT], or get a fresh invite");
+                        + "or name a member with --peer HOST[:PORT], or get a fresh invite;\n" + "if all members are behind routers, one must have a forwarded port or a public address, and name it with --advertise");
     }
+
+private Optional<Endpoint> resolve(PeerAddress peer) {
+try {
+return Optional.of(transport.dialer().resolve(peer));
+} catch (UnknownHostException | IllegalArgumentException e) {
+if (!scope.loopbackOnly()) problems.put(peer.host(), "that name has no address");
+return Optional.empty();
+}
+}
 }

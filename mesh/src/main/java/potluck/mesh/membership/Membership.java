@@ -1,5 +1,7 @@
 package potluck.mesh.membership;
 
+import potluck.mesh.network.Route;
+
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
@@ -110,7 +112,12 @@ public final class Membership implements Closeable {
         return ousted;
     }
 
-    /** For each member that speaks another version of the protocol, which node to upgrade. */
+    /** The names of the members that are in the view, and that this node has no way to. */
+public List<String> outOfReach() {
+return roster.strangers().stream().map(node -> transport.book().find(node).map(Contact::name).orElse(node.value())).sorted().toList();
+}
+
+/** For each member that speaks another version of the protocol, which node to upgrade. */
     public List<String> versionNotices() {
         return roster.otherVersions().stream()
                 .map(other -> other.problem() + "\n  remedy: " + other.remedy())
@@ -121,7 +128,7 @@ public final class Membership implements Closeable {
      * Looks for the pool, and tells it nothing yet. With {@code invited}, finding nobody is a failure; a node
      * that is in the pool already starts alone, and keeps looking.
      */
-    public Survey survey(List<Endpoint> addresses, boolean invited) {
+    public Survey survey(List<PeerAddress> addresses, boolean invited) {
         transport.start();
         beacon.start(this::heardBeacon);
         announce();
@@ -129,8 +136,7 @@ public final class Membership implements Closeable {
         Stream.of(addresses, agentsOfThisMachine(), remembered())
                 .flatMap(List::stream)
                 .distinct()
-                .filter(endpoint -> !isOwn(endpoint))
-                .forEach(endpoint -> visits.add(finder.visit(endpoint)));
+                .filter(address -> address.endpoint().filter(this::isOwn).isEmpty()).forEach(address -> visits.add(finder.visit(address)));
         peers.forEach(peer -> visits.add(finder.visit(peer)));
         if (invited) awaitMember();
         else
@@ -180,22 +186,21 @@ public final class Membership implements Closeable {
     }
 
     /** Each agent takes the first free port, so the earlier ones of this machine are below this one's. */
-    private List<Endpoint> agentsOfThisMachine() {
+    private List<PeerAddress> agentsOfThisMachine() {
         int end = transport.port() < Settings.DEFAULT_PORT + Listener.PORT_SEARCH ? transport.port() : 0;
         return IntStream.range(Settings.DEFAULT_PORT, end)
                 .limit(4)
-                .mapToObj(port -> new Endpoint(Nic.LOOPBACK.address(), port))
+                .mapToObj(port -> new PeerAddress(Nic.LOOPBACK.address(), port))
                 .toList();
     }
 
-    private List<Endpoint> remembered() {
-        List<Contact> contacts = new ArrayList<>(transport.book().all());
-        Collections.reverse(contacts);
-        return contacts.stream()
-                .flatMap(contact -> contact.endpoints().stream())
-                .limit(REMEMBERED_TRIED_AT_START)
-                .toList();
-    }
+/** The latest first, but those behind NAT last: of a whole class, only one member may have an address that works. */
+private List<PeerAddress> remembered() {
+List<Contact> contacts = new ArrayList<>(transport.book().all());
+Collections.reverse(contacts);
+contacts.sort(Comparator.<Contact, Boolean>comparing(contact -> contact.advertised().isEmpty()).thenComparing(contact -> !contact.anchors().isEmpty()));
+return contacts.stream().flatMap(contact -> transport.book().addresses(contact.id()).stream()).distinct().limit(REMEMBERED_TRIED_AT_START).toList();
+}
 
     private boolean isOwn(Endpoint endpoint) {
         return roster.self().endpoints().contains(endpoint);
@@ -221,7 +226,8 @@ public final class Membership implements Closeable {
     }
 
     private void heardBeacon(Endpoint endpoint) {
-        if (roster.all().stream().anyMatch(node -> node.endpoints().contains(endpoint))) return;
+        // A member behind another router may have the same address as the sender.
+if (roster.all().stream().filter(node -> transport.routes().to(node.id()).map(Route::isPlain).orElse(true)).anyMatch(node -> node.endpoints().contains(endpoint))) return;
         // One member is enough for a newcomer: that one names the rest.
         if (!greetings.isActive() && firstGreeting.isDone()) return;
         long now = scheduler.millis();
@@ -269,6 +275,7 @@ public final class Membership implements Closeable {
                         Handshake.GREETING,
                         (link, body) -> link.frames().write(Handshake.ACCEPTED, Json.write(greetings.ours(true))));
         greetings.greetAll(likelyMembers(), Duration.ofSeconds(1));
+describeNetworks();
         timers.add(scheduler.every(ROUND, this::reconcileWithView));
         timers.add(scheduler.every(BETWEEN_LOOKS_AT_THE_NETWORK, this::followTheNetwork));
     }
@@ -308,10 +315,14 @@ public final class Membership implements Closeable {
                 .forEach(greetings::meet);
     }
 
-    private void followTheNetwork() throws IOException {
+    private void describeNetworks() {
+NodeInfo.Networks networks = NodeInfo.Networks.of(transport);
+roster.changeSelf(self -> self.on(networks));
+}
+
+private void followTheNetwork() throws IOException {
         List<Nic> nics = transport.network().interfaces();
-        NodeInfo.Networks networks = NodeInfo.Networks.of(transport);
-        roster.changeSelf(self -> self.on(networks));
+        describeNetworks();
         beacon.pulse(transport.scope().forAgents(nics), group.isCoordinator());
         for (PeerAddress peer : peers) {
             boolean met = roster.all().stream()
@@ -356,7 +367,7 @@ public final class Membership implements Closeable {
                         node.endpoints())
                 .flatMap(List::stream)
                 .filter(node.endpoints()::contains)
-                .min(Comparator.comparing(repeated::contains))
+                .min(Comparator.comparing(Endpoint::isIpv6).thenComparing(repeated::contains))
                 .orElse(new Endpoint(Nic.LOOPBACK.address(), transport.port()));
     }
 

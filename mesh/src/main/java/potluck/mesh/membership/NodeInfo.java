@@ -1,5 +1,10 @@
 package potluck.mesh.membership;
 
+import potluck.core.Failure;
+import potluck.mesh.network.Nat;
+import java.util.Optional;
+import potluck.platform.settings.PeerAddress;
+
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import potluck.core.NodeId;
@@ -34,6 +39,8 @@ public record NodeInfo(
      * @param incarnation new at each start of its agent
      * @param ports the only ports that its jobs may listen on
      * @param lentMemory how many bytes other people's jobs may use there
+ * @param isolatesGuests whether it has {@code --guest-network none}
+ * @param overlayProblem why it cannot be on an overlay network
      */
     public record Fixed(
             NodeId id,
@@ -43,17 +50,16 @@ public record NodeInfo(
             @Nullable PortRange ports,
             Machine machine,
             List<String> tags,
-            boolean sandbox,
-            long lentMemory) {}
+            boolean sandbox, long lentMemory, boolean isolatesGuests, @Nullable Failure overlayProblem) {}
 
     /** Where its agent listens, and the interfaces that its ranks may use. */
-    public record Networks(List<Endpoint> endpoints, List<Nic> rankNics, List<RdmaPort> rdma) {
-        public static Networks of(Transport transport) {
+    public record Networks(List<Endpoint> endpoints, List<Nic> rankNics, List<RdmaPort> rdma, List<PeerAddress> advertised, @Nullable Nat nat) {
+public static Networks of(Transport transport) {
             List<Nic> nics = transport.network().interfaces();
             return new Networks(
                     transport.endpoints(nics),
                     transport.scope().forRanks(nics),
-                    RdmaPort.readAll(RdmaPort.SYSFS, nics));
+                    RdmaPort.readAll(RdmaPort.SYSFS, nics), transport.advertised(), transport.routes().nat().orElse(null));
         }
     }
 
@@ -105,7 +111,15 @@ public record NodeInfo(
         return networks.rdma();
     }
 
-    public boolean isReady() {
+    public List<PeerAddress> advertised() { return networks.advertised(); }
+
+public Optional<Nat> nat() { return Optional.ofNullable(networks.nat()); }
+
+public boolean isolatesGuests() { return fixed.isolatesGuests(); }
+
+public Optional<Failure> overlayProblem() { return Optional.ofNullable(fixed.overlayProblem()); }
+
+public boolean isReady() {
         return state.equals(READY);
     }
 
@@ -114,7 +128,7 @@ public record NodeInfo(
     }
 
     public Contact contact() {
-        return new Contact(id(), name, invite(), endpoints());
+        return new Contact(id(), name, invite(), endpoints(), advertised(), nat().map(Nat::anchors).orElse(List.of()));
     }
 
     public List<String> fabrics() {

@@ -1,5 +1,7 @@
 package potluck.mesh.network;
 
+import potluck.platform.settings.PeerAddress;
+
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -18,7 +20,9 @@ public final class AddressBook {
     private static final int MAX_CONTACTS = 2048;
     private static final int MAX_ENDPOINTS = 16;
 
-    private record Saved(List<Contact> contacts) {}
+    private record Reached(NodeId node, Endpoint at) {}
+
+private record Saved(List<Contact> contacts, List<Reached> reached) {}
 
     // Least recently heard of first.
     private final Map<NodeId, Contact> contacts = new LinkedHashMap<>();
@@ -28,7 +32,7 @@ public final class AddressBook {
 
     public synchronized void load(Path file) {
         StateFile.readIfSound(file, Saved.class)
-                .ifPresent(saved -> saved.contacts().forEach(this::put));
+                .ifPresent(saved -> { saved.contacts().forEach(this::put); saved.reached().forEach(each -> worked(each.node(), each.at())); });
         unsaved = false;
     }
 
@@ -37,7 +41,7 @@ public final class AddressBook {
         synchronized (this) {
             if (!unsaved) return;
             unsaved = false;
-            saved = new Saved(all());
+            saved = new Saved(all(), lastGood.entrySet().stream().map(each -> new Reached(each.getKey(), each.getValue())).toList());
         }
         StateFile.writeLazily(file, saved);
     }
@@ -62,10 +66,17 @@ public final class AddressBook {
 
     /** Puts {@code endpoint} first. The node need not know of it, as behind a forwarded port. */
     public synchronized void worked(NodeId node, Endpoint endpoint) {
-        if (contacts.containsKey(node)) lastGood.put(node, endpoint);
+        if (contacts.containsKey(node)) unsaved |= !endpoint.equals(lastGood.put(node, endpoint));
     }
 
-    public synchronized List<Endpoint> endpoints(NodeId node) {
+    public synchronized Optional<Endpoint> lastGood(NodeId node) { return Optional.ofNullable(lastGood.get(node)); }
+
+/** Its endpoints, and what it advertises. */
+public synchronized List<PeerAddress> addresses(NodeId node) {
+return Stream.concat(endpoints(node).stream().map(PeerAddress::of), find(node).stream().flatMap(contact -> contact.advertised().stream().limit(MAX_ENDPOINTS))).distinct().toList();
+}
+
+public synchronized List<Endpoint> endpoints(NodeId node) {
         Contact contact = contacts.get(node);
         if (contact == null) return List.of();
         Stream<Endpoint> own = contact.endpoints().stream()

@@ -1,5 +1,7 @@
 package potluck.mesh.network;
 
+import java.util.Optional;
+
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.ProtocolException;
@@ -29,13 +31,14 @@ final class Circuit {
     private static final Logger LOG = LoggerFactory.getLogger(Circuit.class);
 
     // After a cable is back, TCP may wait minutes before it sends again. A fresh connection does not.
-    private static final long REDIAL_AFTER_MILLIS = 4000;
+    private static final long REDIAL_AFTER_MILLIS = 3500;
     private static final Duration BETWEEN_DIALS = Duration.ofMillis(400);
 
     // A firewall may be what refuses us. A peer that is alive behind one dials again within this time.
     private static final long DIAL_BACK_MILLIS = 1000;
     private static final long PING_STREAMS_AFTER_MILLIS = 2000;
-    private static final long PING_ONLY_WAY_IN_AFTER_MILLIS = 20_000;
+    // Some routers forget a connection that has been silent for 30 s.
+private static final long PING_ROUTERS_AFTER_MILLIS = 20_000;
     private static final long NEVER = Long.MAX_VALUE;
 
     /**
@@ -46,7 +49,7 @@ final class Circuit {
     record Context(
             long agent,
             Links links,
-            Dialer dialer,
+            RouteFinder finder,
             Scheduler scheduler,
             Multiplexer.Receiver receiver,
             Consumer<NodeId> onGoodbye) {}
@@ -55,12 +58,13 @@ final class Circuit {
     private final Context context;
     private final Scheduler scheduler;
     private final MessageQueue messages = new MessageQueue();
+private final RouteHistory history = new RouteHistory();
 
     private @Nullable Multiplexer session;
     private long sessionId;
     private @Nullable LinkWire wire;
-    private boolean weDialled;
-    private boolean leavesThisMachine;
+    private String lastAddress = "";
+private long heardAt;
     private long troubledSince = NEVER;
     private long lostAt;
     private boolean closing;
@@ -70,6 +74,8 @@ final class Circuit {
     private long serial;
     private @Nullable Hello peersLatest;
     private int waitingToOpen;
+private int waitingForAnyRoute;
+private boolean improving;
     private int failedDials;
     private String dialProblem = "";
 
@@ -90,77 +96,133 @@ final class Circuit {
     }
 
     /** Without a link and without streams, nothing says that the peer still has the session, so a link comes first. */
-    synchronized Multiplexer awaitSession() throws IOException {
+    synchronized Multiplexer awaitSession(boolean mayBeRelayed) throws IOException {
         int failedBefore = failedDials;
         long deadline = scheduler.millis()
                 + Dialer.CONNECT_TIMEOUT.plus(Links.HANDSHAKE_TIMEOUT).toMillis();
         waitingToOpen++;
-        try {
-            while (session == null || (wire == null && !session.hasStreams())) {
+if (mayBeRelayed) waitingForAnyRoute++;
+try {
+while (session == null || (wire == null && !(mayBeRelayed && session.hasStreams()))) {
                 long left = deadline - scheduler.millis();
                 if (closing) throw new SocketException("this agent is stopping");
                 if (failedDials != failedBefore) throw new SocketException(dialProblem);
                 if (left <= 0) throw new SocketException("it does not answer");
                 dialIfNeeded();
                 wait(left);
-            }
-            return session;
+}
+if (!mayBeRelayed && history.is(Route.Kind.RELAYED)) throw new SocketException("it is reached only through a relay");
+return session;
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new InterruptedIOException();
         } finally {
             waitingToOpen--;
+if (mayBeRelayed) waitingForAnyRoute--;
         }
     }
 
-    /** Nobody could call back a node that nobody has ever reached, so it keeps up the links that it made. */
-    private boolean isOnlyWayIn() {
-        return session != null
-                && weDialled
-                && leavesThisMachine
-                && !context.links().isReachable();
-    }
+synchronized Optional<Route> route() { return history.route(); }
 
-    private boolean needsNewLink() {
-        if (session != null && wire != null) return session.silentMillis() > REDIAL_AFTER_MILLIS;
-        return waitingToOpen > 0 || !messages.isEmpty() || isOnlyWayIn() || (session != null && session.isInUse());
-    }
+synchronized Optional<RouteHistory.Translation> translation() { return session == null ? Optional.empty() : history.translation(); }
 
-    private void dialIfNeeded() {
-        if (dialling || closing || !needsNewLink()) return;
-        dialling = true;
-        scheduler.run(this::dial);
-    }
+synchronized boolean hasLink() { return wire != null; }
 
-    /** A silent link stays until the new one is there: it may be only slow, and it may be the only way. */
-    private void dial() {
-        Link link = null;
-        LinkWire attached = null;
-        try {
-            link = context.dialer().dial(node);
-            Hello ours = beginHandshake(link);
-            if (ours != null)
-                attached = finishHandshake(link, context.links().request(link, Handshake.CIRCUIT, ours.encode()));
-        } catch (IOException e) {
-            LOG.debug("cannot reach {}: {}", node, e.toString());
-            dialFailed(link, e);
-        } finally {
-            if (attached == null) Quietly.close(link);
-            dialEnded(attached != null);
-        }
-        if (attached != null) carry(attached);
-    }
+/** Whether the peer may serve as a relay. */
+synchronized boolean isNeighbour() { return session != null && !history.is(Route.Kind.RELAYED); }
+
+synchronized long otherMachineHeardAt() {
+if (!history.leavesThisMachine()) return 0;
+return session == null ? heardAt : session.heardAt();
+}
+
+/** Nobody could call back a node behind NAT or a firewall, so it keeps up the links that it made. */
+private boolean isOnlyWayIn() {
+return session != null && history.isOneWay(context.links().isReachable());
+}
+
+private boolean hasOwnUse() {
+return waitingForAnyRoute > 0 || !messages.isEmpty() || (session != null && session.isInUse());
+}
+
+private boolean needsNewLink() {
+if (session != null && wire != null) return session.silentMillis() > REDIAL_AFTER_MILLIS;
+return waitingToOpen > 0 || hasOwnUse() || isOnlyWayIn();
+}
+
+private void dialIfNeeded() {
+if (dialling || awaitingAnswer != null || closing || !needsNewLink()) return;
+dialling = true;
+// A relay that looks for a node on another's behalf must not ask relays itself, or the search would never end.
+boolean askRelays = hasOwnUse() && history.mayAskRelays(scheduler.millis());
+NodeId lastRelay = history.route().map(Route::via).orElse(null);
+scheduler.run(() -> dial(askRelays, lastRelay));
+}
+
+/** A silent link stays until the new one is there: it may be only slow, and it may be the only way. */
+private void dial(boolean askRelays, @Nullable NodeId lastRelay) {
+Link link = null;
+LinkWire attached = null;
+try {
+link = askRelays ? context.finder().any(node, lastRelay, this::isDead) : context.finder().direct(node);
+attached = moveTo(link);
+} catch (IOException e) {
+LOG.debug("cannot reach {}: {}", node, e.toString());
+dialFailed(link, e, askRelays);
+} finally {
+if (attached == null) Quietly.close(link);
+dialEnded(link, attached != null);
+}
+if (attached != null) carry(attached);
+}
+
+private void improveIfDue() {
+if (wire == null || improving || closing) return;
+history.takeTurnToImprove(scheduler.millis()).ifPresent(relay -> {
+improving = true;
+scheduler.run(() -> improve(relay));
+});
+}
+
+/** Moves the session off its relay, if there is another way. */
+private void improve(NodeId relay) {
+Link link = null;
+LinkWire attached = null;
+try {
+link = context.finder().withoutRelay(node, relay);
+attached = moveTo(link);
+} catch (IOException e) {
+LOG.debug("{} is reached only through a relay: {}", node, e.toString());
+} finally {
+if (attached == null) Quietly.close(link);
+improvementEnded(link);
+}
+if (attached != null) carry(attached);
+}
+
+private synchronized void improvementEnded(@Nullable Link link) {
+improving = false;
+if (awaitingAnswer == link) awaitingAnswer = null;
+dialIfNeeded();
+}
+
+/** Null if the link is not needed after all. */
+private @Nullable LinkWire moveTo(Link link) throws IOException {
+Hello ours = beginHandshake(link);
+return ours == null ? null : finishHandshake(link, context.links().request(link, Handshake.CIRCUIT, ours.encode()));
+}
 
     private synchronized @Nullable Hello beginHandshake(Link link) {
-        if (wire != null && !needsNewLink()) return null;
-        awaitingAnswer = link;
-        return hello();
+        boolean better = history.is(Route.Kind.RELAYED) && !link.route().isRelayed();
+if (awaitingAnswer != null || (wire != null && !needsNewLink() && !better)) return null;
+awaitingAnswer = link;
+return hello(link);
     }
 
     /** The count in a hello must stay true, so the link before it is given up. */
-    private Hello hello() {
+    private Hello hello(Link link) {
         dropLink();
-        return new Hello(context.agent(), ++serial, sessionId, session == null ? 0 : session.detach());
+        return new Hello(context.agent(), ++serial, sessionId, session == null ? 0 : session.detach(), link.local().toString(), link.remote().toString());
     }
 
     private synchronized @Nullable LinkWire finishHandshake(Link link, Frame answer) throws IOException {
@@ -173,10 +235,13 @@ final class Circuit {
         return attach(link, current, theirs, theirs.received(), true);
     }
 
-    private synchronized void dialFailed(@Nullable Link link, IOException error) {
+    private synchronized void dialFailed(@Nullable Link link, IOException error, boolean askedRelays) {
         boolean overtaken = link != null && link != awaitingAnswer;
         if (wire != null || overtaken) return;
-        failedDials++;
+        // Somebody has begun to wait meanwhile, for whom the relays have yet to be asked.
+if (!askedRelays && link == null && hasOwnUse() && history.mayAskRelays(scheduler.millis()) && !isDead(error)) return;
+if (askedRelays && session == null) history.relaysFailed(scheduler.millis());
+failedDials++;
         dialProblem = Causes.of(error);
         if (error instanceof Links.RefusedException) end(dialProblem);
         else if (isDead(error)) end("its agent has ended");
@@ -185,15 +250,16 @@ final class Circuit {
         notifyAll();
     }
 
-    private boolean isDead(IOException dialError) {
-        return session != null
-                && dialError instanceof Dialer.UnreachableException unreachable
-                && unreachable.nothingListens(session.remoteAddress())
-                && (weDialled || scheduler.millis() - lostAt >= DIAL_BACK_MILLIS);
-    }
+/** Behind NAT, a refusal at one of the peer's own addresses may come from any machine that has the same. */
+private synchronized boolean isDead(IOException dialError) {
+return session != null && history.is(Route.Kind.DIRECT)
+&& dialError instanceof Dialer.UnreachableException unreachable
+&& (unreachable.isRefusedAt(lastAddress) || (unreachable.isRefusedEverywhere() && history.route().filter(Route::isPlain).isPresent()))
+&& (history.weDialled() || scheduler.millis() - lostAt >= DIAL_BACK_MILLIS);
+}
 
-    private synchronized void dialEnded(boolean worked) {
-        awaitingAnswer = null;
+    private synchronized void dialEnded(@Nullable Link link, boolean worked) {
+if (awaitingAnswer == link) awaitingAnswer = null;
         dialling = false;
         if (!worked) scheduler.after(BETWEEN_DIALS, this::retry);
     }
@@ -222,7 +288,7 @@ final class Circuit {
         Multiplexer current = resumed != null
                 ? resumed
                 : begin(link, theirs, ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE));
-        link.frames().write(Handshake.ACCEPTED, hello().encode());
+        link.frames().write(Handshake.ACCEPTED, hello(link).encode());
         return attach(link, current, theirs, resumed != null ? theirs.received() : 0, false);
     }
 
@@ -241,8 +307,10 @@ final class Circuit {
 
     private LinkWire attach(Link link, Multiplexer current, Hello theirs, long peerHasReceived, boolean dialled)
             throws ProtocolException {
-        LinkWire attached = new LinkWire(link, current, scheduler);
-        try {
+        LinkWire attached;
+try {
+history.attached(link, theirs, dialled);
+attached = new LinkWire(link, history.route().filter(Route::isPlain).isPresent(), current, scheduler);
             current.attach(attached, peerHasReceived);
         } catch (ProtocolException e) {
             endForBreach(e);
@@ -250,11 +318,11 @@ final class Circuit {
         }
         wire = attached;
         peersLatest = theirs;
-        weDialled = dialled;
-        leavesThisMachine = link.leavesThisMachine();
+        lastAddress = link.remoteAddress();
         troubledSince = NEVER;
         notifyAll();
         if (closing) current.sayGoodbye();
+improveIfDue();
         return attached;
     }
 
@@ -301,7 +369,7 @@ final class Circuit {
     }
 
     private void end(String reason) {
-        if (session != null) session.end(reason);
+        if (session != null) { heardAt = session.heardAt(); session.end(reason); }
         dropLink();
         abandonHandshake();
         session = null;
@@ -323,13 +391,13 @@ final class Circuit {
                 return;
             }
             dialIfNeeded();
-            if (weDialled
-                    && !isOnlyWayIn()
+improveIfDue();
+if (history.weDialled() && !isOnlyWayIn()
                     && !session.isInUse()
                     && session.idleMillis() >= CLOSE_IDLE_AFTER.toMillis()) dropLink();
             if (wire == null) return;
             current = session;
-            long withoutStreams = isOnlyWayIn() ? PING_ONLY_WAY_IN_AFTER_MILLIS : NEVER;
+            long withoutStreams = isOnlyWayIn() || history.is(Route.Kind.PUNCHED) ? PING_ROUTERS_AFTER_MILLIS : NEVER;
             pingAfter = current.hasStreams() ? PING_STREAMS_AFTER_MILLIS : withoutStreams;
         }
         current.tick(pingAfter);

@@ -1,6 +1,6 @@
 package potluck.mesh.network;
 
-import potluck.platform.BlockInputStream;
+import potluck.protocol.BlockInputStream;
 
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,5 +1,14 @@
 package potluck.mesh.network;
 
+import java.util.SortedMap;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import java.util.TreeMap;
+
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
@@ -18,7 +27,7 @@ import potluck.protocol.peer.CircuitFrame;
 import potluck.protocol.peer.Handshake;
 
 /** This node's circuits, one for each member that it has talked to. They carry streams, and messages. */
-public final class Circuits implements PeerStreams {
+public final class Circuits implements PeerStreams, Routes {
     private static final Logger LOG = LoggerFactory.getLogger(Circuits.class);
     private static final Duration TICK = Duration.ofSeconds(1);
     private static final Duration GOODBYE_PATIENCE = Duration.ofMillis(700);
@@ -37,18 +46,21 @@ public final class Circuits implements PeerStreams {
     private volatile Consumer<NodeId> goodbyeListener = node -> {};
     private volatile boolean closed;
 
-    Circuits(Links links, Dialer dialer, PolicyStore policy, Scheduler scheduler) {
-        this.scheduler = scheduler;
+    Circuits(Links links, Dialer dialer, AddressBook book, boolean relays, PolicyStore policy, Scheduler scheduler) {
+this.scheduler = scheduler;
+RelayClient relayed = new RelayClient(new Unrelayed(), links, book, scheduler);
+Puncher puncher = new Puncher(this, links, dialer, scheduler);
+if (relays) serve(Purpose.RELAY, new Relay(new Unrelayed(), book, scheduler)::serve);
+serve(Purpose.RELAYED, relayed::accept);
+serve(Purpose.PUNCH, puncher::answer);
+links.handle(Handshake.WHERE_AM_I, (link, body) -> Puncher.tellWhereItIs(link));
         context = new Circuit.Context(
                 ThreadLocalRandom.current().nextLong(),
-                links,
-                dialer,
-                scheduler,
-                new Arrivals(),
+                links, new RouteFinder(links.self(), dialer, relayed, puncher, scheduler), scheduler, new Arrivals(),
                 node -> goodbyeListener.accept(node));
         links.handle(Handshake.CIRCUIT, (link, body) -> {
             dialer.noteCall(link);
-            to(link.peer().node()).accept(link, Handshake.Hello.decode(body));
+            circuitTo(link.peer().node()).accept(link, Handshake.Hello.decode(body));
         });
         serve(Purpose.LONG_MESSAGE, stream -> {
             stream.readTimeout(LONG_MESSAGE_PATIENCE);
@@ -59,7 +71,7 @@ public final class Circuits implements PeerStreams {
         ticker = scheduler.every(TICK, () -> circuits.values().forEach(Circuit::tick));
     }
 
-    private Circuit to(NodeId node) {
+    private Circuit circuitTo(NodeId node) {
         Circuit circuit = circuits.computeIfAbsent(node, key -> new Circuit(node, context));
         if (closed) circuit.sayGoodbye();
         return circuit;
@@ -68,8 +80,27 @@ public final class Circuits implements PeerStreams {
     @Override
     public PeerStream open(NodeId node, Purpose purpose) throws IOException {
         if (node.equals(context.links().self())) throw new IOException("a node has no circuit to itself");
-        return to(node).awaitSession().open(purpose);
-    }
+        return circuitTo(node).awaitSession(true).open(purpose);
+}
+
+@Override
+public Optional<Route> to(NodeId node) {
+return Optional.ofNullable(circuits.get(node)).flatMap(Circuit::route);
+}
+
+@Override
+public Optional<Nat> nat() {
+SortedMap<NodeId, RouteHistory.Translation> seen = new TreeMap<>();
+circuits.forEach((node, circuit) -> circuit.translation().ifPresent(translation -> seen.put(node, translation)));
+return seen.values().stream().findFirst().map(first -> new Nat(first.seen().address(),
+seen.values().stream().allMatch(each -> each.own().port() == each.seen().port()),
+seen.keySet().stream().limit(Nat.MAX_ANCHORS).toList()));
+}
+
+@Override
+public long quietMillis() {
+return scheduler.millis() - circuits.values().stream().mapToLong(Circuit::otherMachineHeardAt).max().orElse(0);
+}
 
     @Override
     public void serve(Purpose purpose, Handler handler) {
@@ -81,7 +112,7 @@ public final class Circuits implements PeerStreams {
      * one takes a stream of its own, so that it holds up no other, and may be overtaken.
      */
     public void send(NodeId node, byte[] message) {
-        if (message.length <= CircuitFrame.MAX_PAYLOAD) to(node).send(message);
+        if (message.length <= CircuitFrame.MAX_PAYLOAD) circuitTo(node).send(message);
         else if (roomForLongMessages.tryAcquire()) scheduler.run(() -> sendLong(node, message));
     }
 
@@ -114,7 +145,26 @@ public final class Circuits implements PeerStreams {
         circuits.values().forEach(circuit -> circuit.close(deadline));
     }
 
-    private final class Arrivals implements Multiplexer.Receiver {
+    private final class Unrelayed implements UnrelayedStreams {
+@Override
+public PeerStream openUnrelayed(NodeId node, Purpose purpose) throws IOException {
+return circuitTo(node).awaitSession(false).open(purpose);
+}
+
+@Override
+public List<NodeId> neighbours() {
+List<NodeId> linked = new ArrayList<>();
+List<NodeId> idle = new ArrayList<>();
+circuits.forEach((node, circuit) -> {
+if (circuit.isNeighbour()) (circuit.hasLink() ? linked : idle).add(node);
+});
+Collections.shuffle(linked);
+Collections.shuffle(idle);
+return Stream.concat(linked.stream(), idle.stream()).toList();
+}
+}
+
+private final class Arrivals implements Multiplexer.Receiver {
         @Override
         public void onMessage(Credential from, byte[] message) {
             messageListener.accept(from, message);

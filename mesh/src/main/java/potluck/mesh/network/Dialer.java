@@ -1,5 +1,12 @@
 package potluck.mesh.network;
 
+import java.net.UnknownHostException;
+
+import java.util.concurrent.atomic.AtomicInteger;
+import potluck.platform.host.Nic;
+import java.util.Optional;
+import potluck.platform.settings.PeerAddress;
+
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.ConnectException;
@@ -26,9 +33,9 @@ public final class Dialer {
 
     /** None of a node's addresses led to it. */
     static final class UnreachableException extends IOException {
-        private final transient Map<Endpoint, Exception> errors;
+        private final transient Map<PeerAddress, Exception> errors;
 
-        UnreachableException(Map<Endpoint, Exception> errors) {
+        UnreachableException(Map<PeerAddress, Exception> errors) {
             super(errors.entrySet().stream()
                     .map(each -> each.getKey() + ": " + Causes.of(each.getValue()))
                     .sorted()
@@ -36,14 +43,12 @@ public final class Dialer {
             this.errors = errors;
         }
 
-        /** Whether nothing listens where the node was last seen, or else nothing at any of its addresses. */
-        boolean nothingListens(String lastAddress) {
-            List<Endpoint> refused = errors.keySet().stream()
-                    .filter(endpoint -> errors.get(endpoint) instanceof ConnectException)
-                    .toList();
-            return refused.size() == errors.size()
-                    || refused.stream().anyMatch(endpoint -> endpoint.address().equals(lastAddress));
-        }
+/** Whether nothing listens at {@code address}. */
+boolean isRefusedAt(String address) {
+return errors.entrySet().stream().anyMatch(each -> each.getKey().host().equals(address) && each.getValue() instanceof ConnectException);
+}
+
+boolean isRefusedEverywhere() { return errors.values().stream().allMatch(ConnectException.class::isInstance); }
     }
 
     private final Network network;
@@ -51,6 +56,7 @@ public final class Dialer {
     private final Scope scope;
     private final AddressBook book;
     private final Scheduler scheduler;
+private volatile List<Endpoint> own = List.of();
 
     Dialer(Network network, Links links, Scope scope, AddressBook book, Scheduler scheduler) {
         this.network = network;
@@ -62,45 +68,74 @@ public final class Dialer {
 
     /** A member has dialled this node, which shows a way back. */
     void noteCall(Link link) {
-        book.calledFrom(link.peer().node(), link.remoteAddress());
+        if (!link.route().isRelayed()) book.calledFrom(link.peer().node(), link.remoteAddress());
     }
 
-    /** Reaches whichever member is at {@code endpoint}. */
-    public Link dial(Endpoint endpoint) throws IOException {
-        return open(endpoint, null, () -> true);
-    }
+/** Many nodes have the same private address, and at this node's own there is only this node. */
+void avoid(List<Endpoint> ownEndpoints) { own = ownEndpoints; }
 
-    /** Tries the address that worked last, and soon after all others at once. */
-    Link dial(NodeId node) throws IOException {
-        List<Endpoint> endpoints = book.endpoints(node).stream()
-                .filter(each -> scope.permits(each.address()))
-                .toList();
-        if (endpoints.isEmpty()) throw new IOException("no address of it is known");
-        CompletableFuture<Link> winner = new CompletableFuture<>();
-        CompletableFuture<Boolean> firstAnswered = new CompletableFuture<>();
-        Map<Endpoint, Exception> errors = new ConcurrentHashMap<>();
-        for (Endpoint endpoint : endpoints) {
-            boolean first = endpoint.equals(endpoints.get(0));
-            scheduler.run(() -> {
-                try {
-                    if (!first && Futures.within(HEAD_START, firstAnswered).orElse(false)) {
-                        // The first address is alive, so its handshake gets more time before others compete.
-                        Futures.within(HEAD_START.multipliedBy(4), winner);
-                    }
-                    if (winner.isDone()) return;
-                    Link link = open(endpoint, node, () -> {
-                        if (first) firstAnswered.complete(true);
-                        return !winner.isDone();
-                    });
-                    if (winner.complete(link)) book.worked(node, endpoint);
-                    else link.close();
-                } catch (IOException | RuntimeException e) {
-                    errors.put(endpoint, e);
-                    if (first) firstAnswered.complete(false);
-                    if (errors.size() == endpoints.size()) winner.completeExceptionally(e);
-                }
-            });
-        }
+/** It may ask a name server, unless this agent keeps to loopback. */
+public Endpoint resolve(PeerAddress peer) throws UnknownHostException {
+Optional<Endpoint> numeric = peer.endpoint();
+if (numeric.isPresent()) return numeric.get();
+if (peer.host().equals("localhost")) return new Endpoint(Nic.LOOPBACK.address(), peer.port());
+if (scope.loopbackOnly()) throw new UnknownHostException("this agent listens on loopback only, and looks up no names");
+return new Endpoint(network.resolve(peer.host()), peer.port());
+}
+
+/** Reaches whichever member is at {@code endpoint}. */
+public Link dial(Endpoint endpoint) throws IOException {
+return secure(network.connect(permitted(endpoint), CONNECT_TIMEOUT), null);
+}
+
+/** {@code handshakes} counts the addresses that have answered, and may yet prove to be the node's. */
+Link dial(NodeId node, AtomicInteger handshakes) throws IOException {
+return dial(node, false, handshakes);
+}
+
+/** From a port that {@link #connectFrom} can use too. */
+Link dialFromSharedPort(NodeId node) throws IOException {
+return dial(node, true, new AtomicInteger());
+}
+
+Socket connectFrom(int port, Endpoint endpoint) throws IOException {
+return network.connectFrom(port, permitted(endpoint), CONNECT_TIMEOUT);
+}
+
+/** Tries the address that worked last, and soon after all others at once. */
+private Link dial(NodeId node, boolean sharedPort, AtomicInteger handshakes) throws IOException {
+List<PeerAddress> addresses = book.addresses(node).stream()
+.filter(each -> each.endpoint().map(endpoint -> scope.permits(endpoint.address()) && !own.contains(endpoint)).orElse(true)).toList();
+if (addresses.isEmpty()) throw new IOException("no address of it is known");
+CompletableFuture<Link> winner = new CompletableFuture<>();
+CompletableFuture<Boolean> firstAnswered = new CompletableFuture<>();
+Map<PeerAddress, Exception> errors = new ConcurrentHashMap<>();
+for (PeerAddress address : addresses) {
+boolean first = address.equals(addresses.get(0));
+scheduler.run(() -> {
+try {
+if (!first && Futures.within(HEAD_START, firstAnswered).orElse(false)) {
+// The first address is alive, so its handshake gets more time before others compete.
+Futures.within(HEAD_START.multipliedBy(4), winner);
+}
+if (winner.isDone()) return;
+Endpoint endpoint = permitted(resolve(address));
+Socket socket = sharedPort ? connectFrom(0, endpoint) : network.connect(endpoint, CONNECT_TIMEOUT);
+if (first) firstAnswered.complete(true);
+if (winner.isDone()) { socket.close(); return; }
+handshakes.incrementAndGet();
+try {
+Link link = secure(socket, node);
+if (winner.complete(link)) book.worked(node, endpoint);
+else link.close();
+} finally { handshakes.decrementAndGet(); }
+} catch (IOException | RuntimeException e) {
+errors.put(address, e);
+if (first) firstAnswered.complete(false);
+if (errors.size() == addresses.size()) winner.completeExceptionally(e);
+}
+});
+}
         try {
             return winner.get();
         } catch (ExecutionException e) {
@@ -113,16 +148,14 @@ public final class Dialer {
         }
     }
 
-    private Link open(Endpoint endpoint, @Nullable NodeId expected, BooleanSupplier stillWanted) throws IOException {
-        if (!scope.permits(endpoint.address()))
-            throw new IOException("this agent listens on loopback only, and sends nothing elsewhere");
-        Socket socket = network.connect(endpoint, CONNECT_TIMEOUT);
-        try {
-            if (!stillWanted.getAsBoolean()) throw new IOException("another address was quicker");
-            return links.initiate(socket, expected);
-        } catch (IOException e) {
-            socket.close();
-            throw e;
-        }
-    }
+private Endpoint permitted(Endpoint endpoint) throws IOException {
+if (!scope.permits(endpoint.address())) throw new IOException("this agent listens on loopback only, and sends nothing elsewhere");
+return endpoint;
+}
+
+private Link secure(Socket socket, @Nullable NodeId expected) throws IOException {
+try {
+return links.initiate(socket, Route.DIRECT, expected);
+} catch (IOException e) { socket.close(); throw e; }
+}
 }

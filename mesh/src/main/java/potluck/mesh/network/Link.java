@@ -1,5 +1,8 @@
 package potluck.mesh.network;
 
+import potluck.platform.host.Endpoint;
+import java.net.ProtocolException;
+
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -15,16 +18,20 @@ import potluck.protocol.FrameStream;
 public final class Link implements Closeable {
     private final Socket plain;
     private final Credential peer;
-    private final String localAddress;
+    private final Route route;
+private final Endpoint local;
+private final Endpoint remote;
     private final InputStream in;
     private final OutputStream out;
     private final FrameStream frames;
     private final Consumer<Link> onClose;
 
-    Link(Socket plain, Tls.Secured secured, Consumer<Link> onClose) throws IOException {
+    Link(Socket plain, Route route, Tls.Secured secured, Consumer<Link> onClose) throws IOException {
         this.plain = plain;
         this.peer = secured.peer();
-        this.localAddress = plain.getLocalAddress().getHostAddress();
+        this.route = route;
+this.local = Endpoint.of(plain.getLocalAddress(), plain.getLocalPort());
+this.remote = Endpoint.of(plain.getInetAddress(), plain.getPort());
         this.in = secured.socket().getInputStream();
         this.out = secured.socket().getOutputStream();
         this.frames = new FrameStream(in, out);
@@ -35,17 +42,24 @@ public final class Link implements Closeable {
         return peer;
     }
 
-    String localAddress() {
-        return localAddress;
-    }
+/** An end of a link, as a peer has named it. */
+static Endpoint endpoint(String text) throws ProtocolException {
+try { return Endpoint.parse(text); } catch (IllegalArgumentException e) { throw new ProtocolException("it names no address"); }
+}
 
-    String remoteAddress() {
-        return plain.getInetAddress().getHostAddress();
-    }
+/** Whether it is translated is not known before the hellos. */
+Route route() { return route; }
 
-    boolean leavesThisMachine() {
-        return !localAddress.equals(remoteAddress());
-    }
+Endpoint local() { return local; }
+
+Endpoint remote() { return remote; }
+
+String remoteAddress() { return remote.address(); }
+
+boolean leavesThisMachine() { return route.isRelayed() || !local.address().equals(remote.address()); }
+
+/** Whether one machine has reached the port of another. */
+boolean wasDialled() { return route.kind() == Route.Kind.DIRECT && leavesThisMachine(); }
 
     /** For the handshake, whose reads have a deadline. */
     public FrameStream frames() {

@@ -14,14 +14,16 @@ import potluck.protocol.peer.CircuitFrame;
 final class LinkWire implements Multiplexer.Wire {
     final Link link;
 
-    private final Multiplexer session;
+    private final boolean plain;
+private final Multiplexer session;
     private final Scheduler scheduler;
     private final ByteBuffer buffer = ByteBuffer.allocate(2 * CircuitFrame.MAX_BYTES);
 
     // Whoever raises this from 0 is the writer, until it has served all the requests that came meanwhile.
     private final AtomicInteger requests = new AtomicInteger();
 
-    LinkWire(Link link, Multiplexer session, Scheduler scheduler) {
+    LinkWire(Link link, boolean plain, Multiplexer session, Scheduler scheduler) {
+this.plain = plain;
         this.link = link;
         this.session = session;
         this.scheduler = scheduler;
@@ -29,7 +31,7 @@ final class LinkWire implements Multiplexer.Wire {
 
     @Override
     public String remoteAddress() {
-        return link.remoteAddress();
+        return plain ? link.remoteAddress() : "";
     }
 
     @Override

@@ -112,19 +112,19 @@ public final class Links implements Closeable {
         return policy.current().admits(node);
     }
 
-    private Link secure(Socket socket, boolean client) throws IOException {
+    private Link secure(Socket socket, Route route, boolean client) throws IOException {
         socket.setTcpNoDelay(true);
         socket.setKeepAlive(true);
         socket.setSoTimeout((int) HANDSHAKE_TIMEOUT.toMillis());
-        Link link = new Link(socket, tls.secure(socket, client), open::remove);
+        Link link = new Link(socket, route, tls.secure(socket, client), open::remove);
         open.add(link);
-        if (link.leavesThisMachine()) latestLocalAddress = link.localAddress();
+        if (link.wasDialled() && !link.local().isIpv6()) latestLocalAddress = link.local().address();
         return link;
     }
 
     /** The dialling side. With {@code expected}, any other node is turned down before it hears a word. */
-    Link initiate(Socket socket, @Nullable NodeId expected) throws IOException {
-        Link link = secure(socket, true);
+    Link initiate(Socket socket, Route route, @Nullable NodeId expected) throws IOException {
+        Link link = secure(socket, route, true);
         try {
             if (expected != null && !expected.equals(link.peer().node()))
                 throw new IOException("another node answers there");
@@ -156,8 +156,8 @@ public final class Links implements Closeable {
     }
 
     /** The listening side. {@code onAuthenticated} runs once the peer is known to be a member. */
-    void respond(Socket socket, Runnable onAuthenticated) throws IOException {
-        try (Link link = secure(socket, false)) {
+    void respond(Socket socket, Route route, Runnable onAuthenticated) throws IOException {
+        try (Link link = secure(socket, route, false)) {
             Frame first = link.frames().read();
             onAuthenticated.run();
             if (first.kind() == Handshake.REFUSED) readRefusal(first);
@@ -175,7 +175,7 @@ public final class Links implements Closeable {
             return;
         }
         otherVersions.forget(link.peer().node());
-        if (link.leavesThisMachine()) everDialled = true;
+        if (link.wasDialled()) everDialled = true;
         Handler handler = handlers.get(opening.kind());
         if (handler != null) handler.serve(link, opening.body());
     }
@@ -192,7 +192,7 @@ public final class Links implements Closeable {
 
     /** In the words of the dialling side, which shows it. */
     private static Failure versionMismatch(Link link, int theirs) {
-        String us = "the node at " + link.localAddress();
+        String us = "the node at " + link.local().address();
         return Failure.cannot(
                 "cannot talk to the pool",
                 "this node speaks protocol " + theirs + ", and " + us + " protocol " + Handshake.VERSION,

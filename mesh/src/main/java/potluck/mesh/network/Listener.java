@@ -144,7 +144,7 @@ public final class Listener implements Closeable {
         // A timeout on reads alone would let a stranger stay by sending a byte now and then.
         Scheduler.Timer deadline = scheduler.after(Links.HANDSHAKE_TIMEOUT, socket::close);
         try (socket) {
-            links.respond(socket, () -> {
+            links.respond(socket, Route.DIRECT, () -> {
                 deadline.cancel();
                 settle(socket);
             });

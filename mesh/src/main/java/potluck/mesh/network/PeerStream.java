@@ -12,7 +12,7 @@ import potluck.protocol.FrameStream;
 public interface PeerStream extends Closeable {
     Credential peer();
 
-    /** The address that the peer's packets come from. */
+    /** The address that the peer's packets come from; empty unless nothing on the way changes it. */
     String remoteAddress();
 
     /** A read ends with -1 once the peer has closed and all its bytes are read, and fails if the stream was cut. */
@@ -24,7 +24,7 @@ public interface PeerStream extends Closeable {
     FrameStream frames();
 
     /** How long a read may wait; zero, the default, means for ever. */
-    void readTimeout(Duration timeout) throws IOException;
+    void readTimeout(Duration timeout);
 
     /** Never blocks. What was written still arrives; a read or write that is blocked at either end fails. */
     @Override

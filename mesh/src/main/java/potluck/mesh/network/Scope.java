@@ -1,5 +1,7 @@
 package potluck.mesh.network;
 
+import potluck.platform.settings.PeerAddress;
+
 import java.util.List;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -14,8 +16,10 @@ import potluck.platform.settings.Settings;
 public final class Scope {
     private final @Nullable NetworkChoice listen;
     private final @Nullable NetworkChoice mpiNetwork;
+private final Settings settings;
 
     public Scope(Settings settings) {
+this.settings = settings;
         listen = settings.listen().orElse(null);
         mpiNetwork = settings.mpiNetwork().orElse(null);
     }
@@ -43,7 +47,12 @@ public final class Scope {
         return listen != null && listen.loopback().isPresent();
     }
 
-    boolean listensEverywhere() {
+    public boolean relays() { return settings.relay(); }
+
+/** Where others can dial an agent that listens on {@code port}. */
+List<PeerAddress> advertised(int port) { return settings.advertised(port); }
+
+boolean listensEverywhere() {
         return listen == null;
     }
 

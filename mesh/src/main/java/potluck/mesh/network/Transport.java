@@ -1,5 +1,8 @@
 package potluck.mesh.network;
 
+import potluck.platform.settings.PeerAddress;
+import java.util.stream.Stream;
+
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
@@ -24,7 +27,7 @@ public final class Transport implements Closeable {
         scope = listener.scope();
         links = new Links(identity, policy, book, scheduler);
         dialer = new Dialer(listener.network(), links, scope, book, scheduler);
-        circuits = new Circuits(links, dialer, policy, scheduler);
+        circuits = new Circuits(links, dialer, book, scope.relays(), policy, scheduler);
     }
 
     public Network network() {
@@ -39,7 +42,11 @@ public final class Transport implements Closeable {
         return circuits;
     }
 
-    public Circuits circuits() {
+    public Routes routes() { return circuits; }
+
+public List<PeerAddress> advertised() { return scope.advertised(port()); }
+
+public Circuits circuits() {
         return circuits;
     }
 
@@ -62,8 +69,8 @@ public final class Transport implements Closeable {
     /** Where peers may reach this agent, on a machine that has {@code nics}. */
     public List<Endpoint> endpoints(List<Nic> nics) {
         List<Nic> usable = scope.forAgents(nics);
-        return (usable.isEmpty() ? List.of(Nic.LOOPBACK) : usable)
-                .stream().map(nic -> new Endpoint(nic.address(), port())).toList();
+List<String> ipv6 = scope.listensEverywhere() ? network().ipv6Addresses() : List.of();
+return Stream.concat((usable.isEmpty() && ipv6.isEmpty() ? List.of(Nic.LOOPBACK) : usable).stream().map(Nic::address), ipv6.stream()).map(address -> new Endpoint(address, port())).toList();
     }
 
     /** This agent's end of its latest link to another machine. */
@@ -72,12 +79,14 @@ public final class Transport implements Closeable {
     }
 
     public void start() {
-        listener.start(links);
+        dialer.avoid(endpoints(network().interfaces()));
+listener.start(links);
     }
 
     /** Also listens on addresses that the machine has gained. */
     public void listenOn(List<Nic> nics) throws IOException {
-        listener.refresh(links, nics);
+        dialer.avoid(endpoints(nics));
+listener.refresh(links, nics);
     }
 
     @Override

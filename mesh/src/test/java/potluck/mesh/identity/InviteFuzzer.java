@@ -1,5 +1,7 @@
 package potluck.mesh.identity;
 
+import potluck.platform.settings.PeerAddress;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -18,7 +20,7 @@ public final class InviteFuzzer {
 
     public static List<byte[]> seeds() {
         String text = new Owner("physics", "11".repeat(32), "22".repeat(32))
-                .invite(List.of(new Endpoint("192.0.2.1", 7800)))
+                .invite(List.of(new PeerAddress("192.0.2.1", 7800)))
                 .encode();
         return List.of(
                 text.getBytes(UTF_8),

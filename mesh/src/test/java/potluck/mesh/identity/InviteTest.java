@@ -1,5 +1,7 @@
 package potluck.mesh.identity;
 
+import potluck.platform.settings.PeerAddress;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static potluck.platform.Fixtures.failureOf;
 
@@ -14,13 +16,25 @@ import potluck.core.Failure;
 import potluck.platform.host.Endpoint;
 
 class InviteTest {
-    private static final List<Endpoint> ADDRESSES =
-            List.of(new Endpoint("192.0.2.200", 7800), new Endpoint("198.51.100.1", 65535));
+    private static final List<PeerAddress> ADDRESSES =
+            List.of(new PeerAddress("192.0.2.200", 7800), new PeerAddress("198.51.100.1", 65535));
     private static final String TEXT = new Owner("physics", "11".repeat(32), "22".repeat(32))
             .invite(ADDRESSES)
             .encode();
 
     @Test
+void namesAndIpv6AddressesTravelToo() {
+List<PeerAddress> addresses = Stream.of("192.0.2.1", "lab.example.org:17800", "[2001:db8::7]:7801").map(PeerAddress::parse).toList();
+assertThat(Invite.parse(Owner.create("physics").invite(addresses).encode()).addresses()).isEqualTo(addresses);
+}
+
+@Test
+void whatDoesNotFitIsLeftOutAndTheInviteStaysReadable() {
+List<PeerAddress> addresses = Stream.concat(IntStream.range(0, 8).mapToObj(i -> "192.0.2." + i), Stream.of("a".repeat(253), "b".repeat(253))).map(PeerAddress::parse).toList();
+assertThat(Invite.parse(Owner.create("p".repeat(63)).invite(addresses).encode()).addresses()).isEqualTo(addresses.subList(0, 9));
+}
+
+@Test
     void roundTrip() {
         Invite invite = Invite.parse(TEXT);
 
@@ -33,7 +47,7 @@ class InviteTest {
     void theLongestNameAndTooManyAddressesStillFit() {
         String name = "\uD840\uDC00".repeat(63);
         var many = IntStream.range(1, 20)
-                .mapToObj(i -> new Endpoint("192.0.2." + i, 7800))
+                .mapToObj(i -> new PeerAddress("192.0.2." + i, 7800))
                 .toList();
         Invite invite = Invite.parse(Owner.create(name).invite(many).encode());
 

@@ -1,5 +1,7 @@
 package potluck.mesh.membership;
 
+import potluck.platform.settings.PeerAddress;
+
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -184,7 +186,7 @@ class MembershipTest {
     void nodesThatTakeOneNameAtOnceEndUpWithTwo() {
         Node ash = pool.form("ash").get(0);
         List<Node> twins = List.of(pool.prepare("pc"), pool.prepare("pc"));
-        twins.forEach(twin -> twin.membership.survey(List.of(ash.endpoint()), true));
+        twins.forEach(twin -> twin.membership.survey(List.of(PeerAddress.of(ash.endpoint())), true));
 
         twins.forEach(twin -> twin.membership.enter("pc", () -> 0));
 

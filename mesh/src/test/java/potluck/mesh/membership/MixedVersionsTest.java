@@ -1,5 +1,7 @@
 package potluck.mesh.membership;
 
+import potluck.platform.settings.PeerAddress;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -76,7 +78,7 @@ class MixedVersionsTest {
         refuseTheNextCaller();
 
         Failure failure =
-                Fixtures.failureOf(() -> pool.prepare("ash").membership.survey(List.of(oldEndpoint), true));
+                Fixtures.failureOf(() -> pool.prepare("ash").membership.survey(List.of(PeerAddress.of(oldEndpoint)), true));
 
         assertThat(failure.remedy()).startsWith("upgrade potluck on the node at " + oldEndpoint.address() + ",");
     }

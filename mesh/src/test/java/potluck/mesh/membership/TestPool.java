@@ -1,5 +1,7 @@
 package potluck.mesh.membership;
 
+import potluck.platform.settings.PeerAddress;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -84,8 +86,7 @@ final class TestPool implements AutoCloseable {
                     null,
                     TestNodeInfo.node(wantedName, 1).machine(),
                     List.of(),
-                    true,
-                    0);
+                    true, 0, false, null);
             roster = new Roster(
                     new NodeInfo(fixed, 0, wantedName, 0, NodeInfo.Networks.of(transport), 1, NodeInfo.READY));
             membership = new Membership(identity, transport, roster, policy, List.of(), scheduler);
@@ -103,7 +104,7 @@ final class TestPool implements AutoCloseable {
         /** With nobody to go through, it starts the pool. */
         Node enter(Node... through) {
             Membership.Survey survey =
-                    membership.survey(Arrays.stream(through).map(Node::endpoint).toList(), through.length > 0);
+                    membership.survey(Arrays.stream(through).map(Node::endpoint).map(PeerAddress::of).toList(), through.length > 0);
             roster.changeSelf(self -> self.named(survey.freeName(wantedName), survey.seniority()));
             membership.enter(wantedName, () -> 0);
             return this;

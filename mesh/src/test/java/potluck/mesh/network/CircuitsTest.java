@@ -1,5 +1,7 @@
 package potluck.mesh.network;
 
+import java.util.concurrent.atomic.AtomicInteger;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -38,112 +40,7 @@ import potluck.platform.time.Scheduler;
 
 /** Two agents' transports, and what can happen between them. */
 @Timeout(60)
-class CircuitsTest {
-    private static final Duration PATIENCE = Duration.ofSeconds(20);
-
-    private final Owner owner = Owner.create("physics");
-    private final TestNetwork network = new TestNetwork();
-    private final SkippingClock clock = new SkippingClock();
-    private final Scheduler threads = new Scheduler(clock);
-    private final List<Node> started = new ArrayList<>();
-    private Scope scope;
-    private Node ash;
-    private Node birch;
-
-    /** It echoes {@code JOB} streams. */
-    private final class Node {
-        final TestNetwork.Host host;
-        final Identity identity;
-        final NodeId id;
-        final PolicyStore policy;
-        final Transport transport;
-        final BlockingQueue<byte[]> messages = new LinkedBlockingQueue<>();
-
-        Node(TestNetwork.Host host, Identity identity) {
-            this.host = host;
-            this.identity = identity;
-            id = identity.credential().node();
-            policy = new PolicyStore(identity);
-            Listener listener = new Listener(host.network(), scope, Optional.empty(), Optional.empty(), threads);
-            transport = new Transport(listener, identity, policy, threads);
-            transport.streams().serve(Purpose.JOB, stream -> stream.in().transferTo(stream.out()));
-            transport.circuits().onMessage((from, message) -> messages.add(message));
-            transport.start();
-            for (Node other : started) {
-                learnOf(other);
-                other.learnOf(this);
-            }
-            started.add(this);
-        }
-
-        void learnOf(Node other) {
-            Transport theirs = other.transport;
-            transport
-                    .book()
-                    .put(new Contact(
-                            other.id,
-                            "n",
-                            "i",
-                            theirs.endpoints(theirs.network().interfaces())));
-        }
-
-        PeerStream open(Node to, Purpose purpose) throws IOException {
-            return transport.streams().open(to.id, purpose);
-        }
-
-        PeerStream workingStream(Node to) throws IOException {
-            PeerStream stream = open(to, Purpose.JOB);
-            assertEchoes(stream);
-            return stream;
-        }
-
-        void send(Node to, byte[] message) {
-            transport.circuits().send(to.id, message);
-        }
-    }
-
-    @BeforeEach
-    void start(@TempDir Path temp) {
-        scope = new Scope(SettingsFile.read(temp.resolve("settings.toml")).settings());
-        ash = new Node(network.host(), Identity.enrol(owner.invite(List.of())));
-        birch = new Node(network.host(), Identity.enrol(owner.invite(List.of())));
-    }
-
-    @AfterEach
-    void stop() {
-        started.forEach(node -> node.host.kill());
-        threads.close();
-    }
-
-    private static void assertEchoes(PeerStream stream) throws IOException {
-        stream.frames().write('q', "hello");
-        assertThat(stream.frames().read().text()).isEqualTo("hello");
-    }
-
-    private static byte[] noise(int length) {
-        byte[] bytes = new byte[length];
-        new Random(length).nextBytes(bytes);
-        return bytes;
-    }
-
-    private CompletableFuture<Boolean> write(PeerStream stream, byte[] bytes) {
-        return threads.call(() -> {
-            stream.out().write(bytes);
-            return true;
-        });
-    }
-
-    /** Writes until it fails, and counts what it has written. */
-    private CompletableFuture<Void> flood(PeerStream stream, AtomicLong written) {
-        return threads.call(() -> {
-            byte[] block = new byte[32 << 10];
-            while (true) {
-                stream.out().write(block);
-                written.addAndGet(block.length);
-            }
-        });
-    }
-
+class CircuitsTest extends WithTransports {
     private static void assertCut(PeerStream stream, String reason) {
         assertThatThrownBy(() -> stream.in().read())
                 .isInstanceOf(IOException.class)
@@ -295,7 +192,7 @@ class CircuitsTest {
     void anIdleLinkIsClosedAndComesBackWhenItIsNeeded() throws IOException {
         birch.workingStream(ash).close();
         // Now both have been reached.
-        try (Link link = ash.transport.dialer().dial(birch.id)) {
+        try (Link link = ash.transport.dialer().dial(birch.id, new AtomicInteger())) {
             assertThatThrownBy(() -> ash.transport.links().request(link, '?', new byte[0]))
                     .isInstanceOf(IOException.class);
         }

@@ -96,7 +96,7 @@ class LinksTest {
 
     private Link dial(Identity caller, NodeId expected) throws IOException {
         Links callers = new Links(caller, new PolicyStore(caller), new AddressBook(), threads);
-        Link link = callers.initiate(connect(), expected);
+        Link link = callers.initiate(connect(), Route.DIRECT, expected);
         callers.request(link, Handshake.GREETING, new byte[0]);
         return link;
     }

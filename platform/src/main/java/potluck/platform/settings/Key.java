@@ -15,7 +15,10 @@ enum Key {
     MPI_NETWORK("mpi-network", Shape.TEXT, "\"eth1\"", NetworkChoice::parse),
     PORTS("ports", Shape.TEXT, "\"50000-50100\"", PortRange::parse),
     PEER("peer", Shape.LIST, "[\"192.168.0.7\", \"lab.example.org:7801\"]", PeerAddress::parse),
-    SHARE("share", Shape.TEXT, "\"/mnt/lab\"", Key::absolutePath),
+    ADVERTISE("advertise", Shape.LIST, "[\"lab.example.org\", \"203.0.113.7:17800\"]", PeerAddress::parse),
+RELAY("relay", Shape.FLAG, "true", Key::flag),
+GUEST_NETWORK("guest-network", Shape.TEXT, "\"none\"", Key::hostOrNone),
+SHARE("share", Shape.TEXT, "\"/mnt/lab\"", Key::absolutePath),
     TAG("tag", Shape.LIST, "[\"room-12\"]", Key::label),
     WHEN("when", Shape.TEXT, "\"idle\"", When::parse),
     MEMORY("memory", Shape.TEXT, "\"4G\"", Quantities::size),
@@ -76,4 +79,9 @@ enum Key {
         if (!text.matches("true|false")) throw new IllegalArgumentException("'" + text + "' is not true or false");
         return text.equals("true");
     }
+
+private static String hostOrNone(String text) {
+if (!text.matches("host|none")) throw new IllegalArgumentException("'" + text + "' is not host or none");
+return text;
+}
 }

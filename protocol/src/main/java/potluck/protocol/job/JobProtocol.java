@@ -45,13 +45,16 @@ public final class JobProtocol {
     /** From the submitter: all of this worker's results are in files there. Empty. */
     public static final char STORED = 's';
 
-    private JobProtocol() {}
+    private static final int MAX_OVERLAY_NODES = 65_000;
+
+private JobProtocol() {}
 
     /**
      * What a submitter asks of one worker.
      *
      * @param bundles the names of the job's read-only bundles
      * @param sources whom to fetch files from, nearest first
+     * @param overlay the machines of the job's overlay network in the order of their addresses, if it has one
      * @param hostname what the job should see, which differs from the machine's where two of its machines have one name
      * @param interpreter a program that the worker must have
      * @param mpi4py the MPI library that the interpreter's mpi4py must be built for
@@ -60,8 +63,7 @@ public final class JobProtocol {
             Attempt attempt,
             int ranks,
             List<String> bundles,
-            List<NodeId> sources,
-            String hostname,
+            List<NodeId> sources, List<NodeId> overlay, String hostname,
             @Nullable String interpreter,
             @Nullable String mpi4py,
             String user,
@@ -69,7 +71,7 @@ public final class JobProtocol {
         public Order {
             boolean plainNames = bundles.stream().allMatch(name -> name.matches("[a-z]{1,16}"));
             if (ranks < 1
-                    || !plainNames
+                    || !plainNames || overlay.size() > MAX_OVERLAY_NODES
                     || !hostname.matches("[\\w.-]{1,64}")
                     || (interpreter != null && interpreter.contains("/")))
                 throw new IllegalArgumentException("not an order");

@@ -11,6 +11,7 @@ import potluck.core.allocation.Outcome;
  *
  * @param state waiting, running, done, failed or cancelled
  * @param command shortened, since every member may see it
+ * @param network direct or overlay, once the job has one
  * @param reason what the job waits for
  * @param submitted when, by the submitter's clock, in milliseconds since 1970; for display only
  */
@@ -23,8 +24,7 @@ public record JobSummary(
         String command,
         @Nullable Integer exitCode,
         @Nullable String hostfile,
-        List<Place> nodes,
-        @Nullable String reason,
+        List<Place> nodes, @Nullable String network, @Nullable String reason,
         @Nullable Failure failure,
         long submitted,
         @Nullable Long started,
@@ -47,9 +47,7 @@ public record JobSummary(
                 command,
                 outcome.status(),
                 hostfile,
-                nodes,
-                null,
-                outcome.failure(),
+                nodes, network, null, outcome.failure(),
                 submitted,
                 started,
                 at);

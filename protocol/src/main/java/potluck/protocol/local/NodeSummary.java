@@ -1,9 +1,19 @@
 package potluck.protocol.local;
 
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
 import java.util.List;
 import potluck.core.NodeId;
 
-/** A row of {@code nodes}. {@code state} is ready, paused or in-use. */
+/**
+ * A row of {@code nodes}.
+ *
+ * @param state ready, paused or in-use
+ * @param path self, direct, punched or relayed
+ * @param via the name of its relay
+ * @param roundTripMs of a question to its agent, if that is another and has answered
+ */
 public record NodeSummary(
         String name,
         NodeId id,
@@ -18,4 +28,12 @@ public record NodeSummary(
         long memory,
         boolean self,
         boolean owner,
-        boolean answering) {}
+        boolean answering, String path, @Nullable String via, @Nullable Double roundTripMs) {
+public String describePath() {
+return path + (via == null ? "" : " by " + via) + (roundTripMs == null ? "" : ", " + millis(roundTripMs));
+}
+
+public static String millis(double value) {
+return String.format(Locale.ROOT, value < 10 ? "%.1f ms" : "%.0f ms", value);
+}
+}

@@ -13,6 +13,7 @@ import potluck.protocol.Frame;
  * <pre>
  * dialler                      listener
  * G  version                   +  a greeting in JSON; then the link is closed
+ * W  version                   +  the dialler's address and port, as text; then the link is closed
  * C  version, space, Hello     +  Hello; then both send {@link CircuitFrame}s
  *                              x  the two dialled each other at once, and the other link is the one to keep
  * any of these                 -  a refusal in JSON: a failure, the pool's policy and the refuser's version
@@ -27,7 +28,8 @@ public final class Handshake {
 
     public static final char GREETING = 'G';
     public static final char CIRCUIT = 'C';
-    public static final char ACCEPTED = '+';
+    public static final char WHERE_AM_I = 'W';
+public static final char ACCEPTED = '+';
     public static final char CROSSED = 'x';
     public static final char REFUSED = '-';
 
@@ -62,30 +64,29 @@ public final class Handshake {
     }
 
     /**
-     * Where one end of a circuit stands: four numbers of eight bytes. If the listener has the dialler's session, both
+     * Where one end of a circuit stands: four numbers of eight bytes, then two texts with a space between. If the listener has the dialler's session, both
      * go on from the first frame that the other lacks. If not, the listener names a new one, and both start afresh.
      *
      * @param agent random, and new at each start of the sender's agent
      * @param serial grows with each hello of that agent, so that one that was overtaken can be ignored
      * @param session 0 if the sender has none
      * @param received how many numbered frames of that session the sender has had
+     * @param ownEnd the sender's address and port on this link, as it knows them
+     * @param peersEnd those of the other end, as the sender sees them
      */
-    public record Hello(long agent, long serial, long session, long received) {
-        private static final int BYTES = 4 * Long.BYTES;
+    public record Hello(long agent, long serial, long session, long received, String ownEnd, String peersEnd) {
+        private static final int NUMBERS = 4 * Long.BYTES;
 
         public static Hello decode(byte[] bytes) throws ProtocolException {
-            if (bytes.length < BYTES) throw new ProtocolException("a hello is cut short");
+            String[] ends = bytes.length < NUMBERS ? new String[0] : new String(bytes, NUMBERS, bytes.length - NUMBERS, US_ASCII).split(" ", 3);
+            if (ends.length < 2) throw new ProtocolException("a hello is cut short");
             ByteBuffer numbers = ByteBuffer.wrap(bytes);
-            return new Hello(numbers.getLong(), numbers.getLong(), numbers.getLong(), numbers.getLong());
+            return new Hello(numbers.getLong(), numbers.getLong(), numbers.getLong(), numbers.getLong(), ends[0], ends[1]);
         }
 
         public byte[] encode() {
-            return ByteBuffer.allocate(BYTES)
-                    .putLong(agent)
-                    .putLong(serial)
-                    .putLong(session)
-                    .putLong(received)
-                    .array();
+            byte[] ends = (ownEnd + " " + peersEnd).getBytes(US_ASCII);
+            return ByteBuffer.allocate(NUMBERS + ends.length).putLong(agent).putLong(serial).putLong(session).putLong(received).put(ends).array();
         }
     }
 }

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param lowersSession whether its session's share of the processors is lowered too
  * @param processors those that it may run on; none means all
  * @param controlGroup the directory of a control group to enter
+ * @param network the directory in {@code /proc} of a process whose network namespace it is to enter
  * @param hostname a name to show it in place of the machine's, if the kernel allows that
  * @param confinement set if the process is bubblewrap, making a sandbox for another
  */
@@ -27,8 +28,7 @@ public record ProcessSpec(
         int niceness,
         boolean lowersSession,
         List<Integer> processors,
-        @Nullable String controlGroup,
-        @Nullable String hostname,
+        @Nullable String controlGroup, @Nullable String network, @Nullable String hostname,
         @Nullable Confinement confinement) {
 
     /**
@@ -89,8 +89,7 @@ public record ProcessSpec(
                 .niceness(niceness)
                 .lowersSession(lowersSession)
                 .processors(processors)
-                .controlGroup(controlGroup)
-                .hostname(hostname)
+                .controlGroup(controlGroup).network(network).hostname(hostname)
                 .confinement(confinement);
     }
 
@@ -104,7 +103,8 @@ public record ProcessSpec(
         private boolean lowersSession;
         private List<Integer> processors = List.of();
         private @Nullable String controlGroup;
-        private @Nullable String hostname;
+        private @Nullable String network;
+private @Nullable String hostname;
         private @Nullable Confinement confinement;
 
         private Builder(List<String> arguments) {
@@ -151,7 +151,9 @@ public record ProcessSpec(
             return this;
         }
 
-        public Builder hostname(@Nullable String value) {
+        public Builder network(@Nullable String value) { network = value; return this; }
+
+public Builder hostname(@Nullable String value) {
             hostname = value;
             return this;
         }
@@ -170,9 +172,7 @@ public record ProcessSpec(
                     List.copyOf(limits),
                     niceness,
                     lowersSession,
-                    processors,
-                    controlGroup,
-                    hostname,
+                    processors, controlGroup, network, hostname,
                     confinement);
         }
     }

@@ -1,6 +1,6 @@
 package potluck.share.results;
 
-import potluck.platform.BlockInputStream;
+import potluck.protocol.BlockInputStream;
 
 import java.io.BufferedOutputStream;
 import java.io.DataInputStream;

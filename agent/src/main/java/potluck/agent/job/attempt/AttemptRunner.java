@@ -70,7 +70,7 @@ public final class AttemptRunner {
                             hosts,
                             results,
                             resources,
-                            obstacles -> post(new AttemptEvent.Obstructed(obstacles)))
+                            this::post)
                     .ifPresent(this::order);
         } catch (RuntimeException e) {
             broken("cannot prepare the job", e);
@@ -105,8 +105,7 @@ public final class AttemptRunner {
                 attempt,
                 host.ranks(),
                 prepared.bundles().readOnlyNames(),
-                sources,
-                prepared.layout().hostnameOf(host),
+                sources, prepared.network().overlay(), prepared.layout().hostnameOf(host),
                 submission.interpreter().orElse(null),
                 submission.inspection().mpi4py(),
                 submission.request().user(),

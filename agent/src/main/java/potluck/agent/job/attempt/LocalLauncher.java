@@ -1,5 +1,7 @@
 package potluck.agent.job.attempt;
 
+import potluck.agent.jobnet.OverlayEnd;
+
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -34,7 +36,7 @@ public final class LocalLauncher {
         this.ports = ports;
     }
 
-    LocalStep open(Attempt attempt, List<JobProtocol.Ranks> ranks, Optional<Path> shim, JobProcesses.Listener listener)
+    LocalStep open(Attempt attempt, List<JobProtocol.Ranks> ranks, Optional<Path> shim, @Nullable OverlayEnd overlay, JobProcesses.Listener listener)
             throws IOException {
         Path directory = supervisors.newDirectory();
         // LD_PRELOAD cannot hold a space or a colon, which the path of the cache may have.
@@ -47,7 +49,7 @@ public final class LocalLauncher {
         List<Integer> processors = grant.filter(own -> ranks.size() == 1)
                 .map(SlotGrants.Grant::processors)
                 .orElse(List.of());
-        return new LocalStep(processes, root, processors);
+        return new LocalStep(processes, root, processors, overlay == null ? null : overlay.location());
     }
 
     /** One step's part on this machine. */
@@ -55,10 +57,12 @@ public final class LocalLauncher {
         private final JobProcesses processes;
         private final String root;
         private final List<Integer> processors;
-        private volatile PortLeases.@Nullable Lease port;
+        private final @Nullable String network;
+private volatile PortLeases.@Nullable Lease port;
 
-        private LocalStep(JobProcesses processes, String root, List<Integer> processors) {
-            this.processes = processes;
+        private LocalStep(JobProcesses processes, String root, List<Integer> processors, @Nullable String network) {
+this.network = network;
+this.processes = processes;
             this.root = root;
             this.processors = processors;
         }
@@ -72,7 +76,7 @@ public final class LocalLauncher {
             port = taken;
             return processes.start(
                     command.at(root, taken.port(), List.of())
-                            .processors(processors)
+                            .processors(processors).network(network)
                             .build(),
                     onWords);
         }

@@ -1,5 +1,12 @@
 package potluck.agent.job.attempt;
 
+import potluck.core.allocation.AttemptEvent;
+import potluck.agent.jobnet.NetworkChooser;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.jobnet.OverlayEnd;
+import potluck.agent.jobnet.Overlays;
+import potluck.protocol.local.RunOptions;
+
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -23,43 +30,47 @@ import potluck.platform.time.Scheduler;
 /** Gives an attempt its network and its workspace. */
 public final class Preparer {
     /** All that the steps need. */
-    record Prepared(JobNetwork network, Layout layout, JobBundles bundles, Workspace workspace) {}
+    record Prepared(JobNetwork network, @Nullable OverlayEnd overlay, Layout layout, JobBundles bundles, Workspace workspace) {}
 
     private final Scheduler scheduler;
     private final Roster roster;
-    private final NetworkPlanner planner;
-    private final Bundler bundler;
+    private final NetworkChooser networks;
+    private final Overlays overlays;
+private final Bundler bundler;
     private final Workspaces workspaces;
 
     public Preparer(
-            Scheduler scheduler, Roster roster, NetworkPlanner planner, Bundler bundler, Workspaces workspaces) {
+            Scheduler scheduler, Roster roster, NetworkChooser networks, Overlays overlays, Bundler bundler, Workspaces workspaces) {
         this.scheduler = scheduler;
         this.roster = roster;
-        this.planner = planner;
-        this.bundler = bundler;
+        this.networks = networks;
+        this.overlays = overlays;
+this.bundler = bundler;
         this.workspaces = workspaces;
     }
 
-    /** Blocks. Empty if some nodes cannot be on the network, which {@code onObstacles} then hears. */
+    /** Blocks. Empty if some nodes cannot be on the network, which {@code events} then hears. */
     Optional<Prepared> prepare(
             JobContext job,
             Attempt attempt,
             List<Host> hosts,
             Workspaces.Destination results,
             Resources resources,
-            Consumer<List<Obstacle>> onObstacles) {
+            Consumer<AttemptEvent> events) {
         Submission submission = job.submission();
         CompletableFuture<JobBundles> packing = scheduler.call(() -> resources.add(bundler.pack(submission, hosts)));
         boolean mpi = submission.launcher().isPresent();
-        JobNetwork network = planner.networkFor(Layout.machines(roster.self(), hosts), mpi);
+        JobNetwork network = networks.networkFor(Layout.machines(roster.self(), hosts), mpi, job.options().network);
         if (!network.obstacles().isEmpty()) {
-            onObstacles.accept(network.obstacles().stream()
-                    .map(each -> new Obstacle(each.node().id(), each.node().name(), each.failure()))
-                    .toList());
+            events.accept(new AttemptEvent.Obstructed(network.obstacles().stream()
+                    .map(each -> new Obstacle(each.node().id(), each.node().name(), each.failure())).toList()));
             return Optional.empty();
         }
-        Layout layout = Layout.of(roster.all(), hosts, network.interfaces(), job.options().launcherArguments);
-        if (mpi) describe(network, layout, job.output());
+        OverlayEnd overlay = network.overlay().isEmpty() ? null : resources.add(overlays.join(attempt, network.overlay(), failure -> events.accept(new AttemptEvent.PathClosed(failure))));
+Layout layout = Layout.of(roster.all(), hosts, network.interfaces(), overlay != null, job.options().launcherArguments);
+        if (overlay != null && job.options().network == RunOptions.Network.AUTO)
+job.output().inform("network: " + network.describe() + "; the ranks reach only each other");
+else if (mpi || overlay != null) describe(network, layout, job.output());
         Surprises.of(submission, layout).forEach(job.output()::warnOnce);
         job.timeline().mark("network");
 
@@ -68,7 +79,7 @@ public final class Preparer {
                 attempt, job.options().sharedDir, bundles.byName(), submission.hostfile(layout), results));
         job.timeline().mark("publish");
         workspace.warnings().forEach(job.output()::warn);
-        return Optional.of(new Prepared(network, layout, bundles, workspace));
+        return Optional.of(new Prepared(network, overlay, layout, bundles, workspace));
     }
 
     private static void describe(JobNetwork network, Layout layout, JobOutput output) {

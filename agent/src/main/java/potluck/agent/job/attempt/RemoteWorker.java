@@ -1,6 +1,6 @@
 package potluck.agent.job.attempt;
 
-import potluck.platform.BlockInputStream;
+import potluck.protocol.BlockInputStream;
 import potluck.protocol.ReusedFrame;
 
 import java.io.Closeable;

@@ -1,5 +1,7 @@
 package potluck.agent.job.attempt;
 
+import potluck.agent.jobnet.OverlayEnd;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.Closeable;
@@ -45,6 +47,7 @@ final class StepRunner implements JobProcesses.Listener, Closeable {
     private final int number;
     private final Layout layout;
     private final Optional<Path> shim;
+private final @Nullable OverlayEnd overlay;
     private final StepCommands commands;
     private final List<RemoteWorker> workers;
     private final Consumer<AttemptEvent> events;
@@ -68,7 +71,8 @@ final class StepRunner implements JobProcesses.Listener, Closeable {
         this.workers = workers;
         this.events = events;
         layout = prepared.layout();
-        shim = prepared.bundles().shim();
+        overlay = prepared.overlay();
+shim = prepared.bundles().shim();
         commands = new StepCommands(job.submission(), layout, prepared.bundles(), prepared.workspace());
         self = layout.self().id();
     }
@@ -80,7 +84,7 @@ final class StepRunner implements JobProcesses.Listener, Closeable {
         if (launcher.isEmpty() && !first.local()) return;
 
         LocalLauncher.LocalStep opened =
-                here.open(attempt, first.local() ? commands.ranks(first) : List.of(), shim, this);
+                here.open(attempt, first.local() ? commands.ranks(first) : List.of(), shim, overlay, this);
         local = opened;
         if (launcher.isPresent()) startLauncher(opened, launcher.get());
         else whenEnded(opened.start(commands.direct(first), words -> {}), StepEvent.DaemonEnded::new);

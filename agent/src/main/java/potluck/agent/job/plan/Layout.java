@@ -21,7 +21,7 @@ import potluck.platform.host.RdmaPort;
 import potluck.platform.settings.Labels;
 
 /** Where one attempt's ranks run, and how they reach each other. */
-public record Layout(NodeInfo self, List<Host> hosts, Launch launch) {
+public record Layout(NodeInfo self, List<Host> hosts, boolean overlay, Launch launch) {
     /** One node of each machine that takes part, the submitter first: its launcher does, even with no rank there. */
     public static List<NodeInfo> machines(NodeInfo self, List<Host> hosts) {
         return Stream.concat(
@@ -31,10 +31,9 @@ public record Layout(NodeInfo self, List<Host> hosts, Launch launch) {
     }
 
     /** {@code nics} may lack a machine whose network was not tested, because nothing will use it. */
-    public static Layout of(
-            List<NodeInfo> pool, List<Host> hosts, Map<NodeId, Nic> nics, List<String> launcherArguments) {
+    public static Layout of(List<NodeInfo> pool, List<Host> hosts, Map<NodeId, Nic> nics, boolean overlay, List<String> launcherArguments) {
         NodeInfo self = pool.get(0);
-        Optional<String> fabric = commonFabric(hosts);
+        Optional<String> fabric = overlay ? Optional.empty() : commonFabric(hosts);
         Set<String> used = new HashSet<>();
         Function<NodeInfo, Nic> nicOf =
                 node -> Optional.ofNullable(nics.get(node.id())).orElseGet(() -> anyNic(node, pool, used));
@@ -45,11 +44,10 @@ public record Layout(NodeInfo self, List<Host> hosts, Launch launch) {
                         host.local() ? own : nicOf.apply(host.runner()),
                         fabric,
                         host.firstRank(),
-                        host.ranks(),
-                        pool))
+                        host.ranks(), pool)).map(site -> overlay ? site.withAnyPorts() : site)
                 .toList();
         Launch.Site origin = hosts.get(0).local() ? sites.get(0) : site(self, own, Optional.empty(), 0, 0, pool);
-        return new Layout(self, hosts, new Launch(sites, origin, fabric.isPresent(), launcherArguments));
+return new Layout(self, hosts, overlay, new Launch(sites, overlay ? origin.withAnyPorts() : origin, fabric.isPresent(), launcherArguments));
     }
 
     /** An address only tells the hosts apart here, so it must differ from the others', as behind two NATs it may not. */
@@ -100,14 +98,14 @@ public record Layout(NodeInfo self, List<Host> hosts, Launch launch) {
     }
 
     public Optional<String> fabric() {
-        return commonFabric(hosts);
+return overlay ? Optional.empty() : commonFabric(hosts);
     }
 
     /** Says so if some hosts have a fabric that the job cannot use. */
     public Optional<String> fallbackNotice() {
         Optional<String> some =
                 hosts.stream().flatMap(host -> host.runner().fabrics().stream()).findFirst();
-        if (hosts.size() < 2 || launch.fabric() || some.isEmpty()) return Optional.empty();
+        if (overlay || hosts.size() < 2 || launch.fabric() || some.isEmpty()) return Optional.empty();
         String others = hosts.stream()
                 .map(Host::runner)
                 .filter(node -> !node.fabrics().contains(some.get()))

@@ -81,7 +81,7 @@ class LayoutTest {
                 pool.get(0),
                 pool.stream().map(node -> new Host.Part(node, 1, 1)).toList());
 
-        assertThat(Layout.of(pool, hosts, Map.of(), List.of()).launch().hosts())
+        assertThat(Layout.of(pool, hosts, Map.of(), false, List.of()).launch().hosts())
                 .extracting(Launch.Site::address)
                 .hasSize(3)
                 .doesNotHaveDuplicates();

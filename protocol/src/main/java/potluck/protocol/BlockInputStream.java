@@ -1,4 +1,4 @@
-package potluck.platform;
+package potluck.protocol;
 
 import java.io.IOException;
 import java.io.InputStream;

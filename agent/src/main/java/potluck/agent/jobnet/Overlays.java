@@ -1,0 +1,84 @@
+package potluck.agent.jobnet;
+
+import java.util.concurrent.atomic.AtomicLong;
+import potluck.core.reservation.Attempt;
+import potluck.platform.Causes;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.time.Duration;
+import potluck.core.Failure;
+import java.io.IOException;
+import potluck.platform.Json;
+import java.util.List;
+import java.util.Map;
+import potluck.agent.process.NetworkNamespace;
+import potluck.core.NodeId;
+import potluck.mesh.network.PeerStream;
+import potluck.mesh.network.PeerStreams;
+import potluck.mesh.network.Purpose;
+import potluck.mesh.membership.Roster;
+import potluck.platform.time.Scheduler;
+import potluck.agent.process.Supervisors;
+
+/** The overlay networks that this node is on. It hands each stream of packets to its job, and counts what it drops. */
+public final class Overlays {
+    private static final Duration HEADER_PATIENCE = Duration.ofSeconds(60);
+
+    /**
+     * Since this agent started.
+     *
+     * @param bad packets that were malformed, too large, or had an address that is not their sender's or this node's
+     * @param strays streams of packets for a job that is not here, or from a node that is not in it
+     */
+    public record Dropped(long bad, long strays) {
+        public static final Dropped NONE = new Dropped(0, 0);
+    }
+
+    private final Scheduler scheduler;
+    private final PeerStreams streams;
+    private final Roster roster;
+    private final Supervisors supervisors;
+    private final Map<Attempt, OverlayEnd> open = new ConcurrentHashMap<>();
+    private final AtomicLong bad = new AtomicLong();
+    private final AtomicLong strays = new AtomicLong();
+
+    public Overlays(Scheduler scheduler, PeerStreams streams, Roster roster, Supervisors supervisors) {
+        this.scheduler = scheduler;
+        this.streams = streams;
+        this.roster = roster;
+        this.supervisors = supervisors;
+        streams.serve(Purpose.PACKETS, this::receive);
+    }
+
+    private void receive(PeerStream stream) throws IOException {
+        stream.readTimeout(HEADER_PATIENCE);
+        OverlayEnd end = open.get(Json.read(stream.frames().read().payload(), Attempt.class));
+        stream.readTimeout(Duration.ZERO);
+        if (end != null && end.has(stream.peer().node())) end.receive(stream, bad::incrementAndGet);
+        else strays.incrementAndGet();
+    }
+
+    /**
+     * Puts this node on the network of {@code nodes}, until the result is closed. With no nodes, the job gets only
+     * loopback. {@code onBroken} hears if one of them cannot be reached.
+     */
+    public OverlayEnd join(Attempt attempt, List<NodeId> nodes, Consumer<Failure> onBroken) {
+        OverlayPlan plan = new OverlayPlan(nodes);
+        NodeId self = roster.self().id();
+        NetworkNamespace namespace;
+        try {
+            namespace = supervisors.newNetwork(nodes.contains(self) ? plan.nicOf(self).address() : null);
+        } catch (IOException e) {
+            throw Failure.cannot("cannot make the job's network", Causes.of(e), "run `potluck doctor`").exception();
+        }
+        PacketSender sender = new PacketSender(streams, roster, scheduler, attempt, onBroken);
+        OverlayEnd end = new OverlayEnd(plan, self, namespace, sender, () -> open.remove(attempt));
+        open.put(attempt, end);
+        if (nodes.size() > 1) scheduler.run(end::send);
+        return end;
+    }
+
+    public Dropped dropped() {
+        return new Dropped(bad.get(), strays.get());
+    }
+}

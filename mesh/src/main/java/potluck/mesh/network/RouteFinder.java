@@ -1,0 +1,97 @@
+package potluck.mesh.network;
+
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.time.Duration;
+import java.util.concurrent.ExecutionException;
+import potluck.platform.time.Futures;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.util.List;
+import potluck.core.NodeId;
+import org.jspecify.annotations.Nullable;
+import java.util.function.Predicate;
+import potluck.platform.time.Scheduler;
+
+/** Makes a link to a member by the best way that works: a dial, a punched hole, or a relay. */
+final class RouteFinder {
+    // On a LAN a dial is answered long before this, so relays are never troubled.
+    private static final Duration HEAD_START = Duration.ofMillis(250);
+
+    private final NodeId self;
+    private final Dialer dialer;
+    private final RelayClient relays;
+    private final Puncher puncher;
+    private final Scheduler scheduler;
+
+    RouteFinder(NodeId self, Dialer dialer, RelayClient relays, Puncher puncher, Scheduler scheduler) {
+        this.self = self;
+        this.dialer = dialer;
+        this.relays = relays;
+        this.puncher = puncher;
+        this.scheduler = scheduler;
+    }
+
+    Link direct(NodeId node) throws IOException {
+        return dialer.dial(node, new AtomicInteger());
+    }
+
+    /**
+     * @param lastRelay if the latest link was relayed; a dial then gets no head start
+     * @param provesDeath tells an error of the dial after which no relay need be asked
+     */
+    Link any(NodeId node, @Nullable NodeId lastRelay, Predicate<IOException> provesDeath) throws IOException {
+        return dialOr(node, lastRelay == null, provesDeath, () -> relays.open(node, lastRelay));
+    }
+
+    /** Both ends of a relayed link call this, so each dials the other. One of them also arranges to punch. */
+    Link withoutRelay(NodeId node, NodeId relay) throws IOException {
+        if (self.compareTo(node) > 0) return direct(node);
+        return dialOr(node, true, error -> false, () -> puncher.punch(node, relay));
+    }
+
+    /** If both fail, it is the dial's error that tells the user most. */
+    private Link dialOr(NodeId node, boolean headStart, Predicate<IOException> isFinal, Callable<Link> other) throws IOException {
+        AtomicInteger handshakes = new AtomicInteger();
+        CompletableFuture<Link> dialled = scheduler.call(() -> dialer.dial(node, handshakes));
+        if (headStart) {
+            do Futures.within(HEAD_START, dialled);
+            while (!dialled.isDone() && handshakes.get() > 0 && !Thread.currentThread().isInterrupted());
+        }
+        if (dialled.isDone()) {
+            try {
+                return first(List.of(dialled));
+            } catch (IOException e) {
+                if (isFinal.test(e)) throw e;
+            }
+        }
+        return first(List.of(dialled, scheduler.call(other)));
+    }
+
+    /** Closes the links that come later. */
+    @SuppressWarnings("FutureReturnValueIgnored") // their outcome is that of `winner`
+    private static Link first(List<CompletableFuture<Link>> attempts) throws IOException {
+        CompletableFuture<Link> winner = new CompletableFuture<>();
+        CompletableFuture.allOf(attempts.stream()
+                        .map(attempt -> attempt.thenAccept(link -> {
+                            if (!winner.complete(link)) link.close();
+                        }))
+                        .toArray(CompletableFuture<?>[]::new))
+                .whenComplete((done, any) -> attempts.get(0).exceptionally(error -> {
+                    winner.completeExceptionally(error);
+                    return null;
+                }));
+        try {
+            return winner.get();
+        } catch (ExecutionException | CancellationException e) {
+            throw e.getCause() instanceof IOException known ? known : new IOException(e);
+        } catch (InterruptedException e) {
+            winner.cancel(false);
+            winner.thenAccept(Link::close);
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException();
+        }
+    }
+}

@@ -1,0 +1,159 @@
+#include "network.h"
+#include "frames.h"
+#include "roles.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/if_tun.h>
+#include <linux/rtnetlink.h>
+#include <net/if.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/statvfs.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+// As in Java's OverlayPlan. A full packet and its frame's header fill four frames of a circuit.
+#define DEVICE "potluck0"
+enum { PREFIX = 16, MTU = 65340 };
+
+// The device drops what its queue has no room for, so the queue holds more than the ranks' sockets can have under way.
+// Nothing is lost on a circuit either, so to send again after the usual 200 ms would only add to a slow link's load.
+enum { QUEUED_PACKETS = 16384, RESEND_AFTER_MILLIS = 8000, PIPE_BYTES = 256 << 10 };
+
+static int device = -1;
+
+static void make_namespace(void) {
+    // Root needs no user namespace, and in one would lose its right to other users' files.
+    if (geteuid() == 0 && unshare(CLONE_NEWNET) == 0) return;
+    if (!enter_own_user_namespace(CLONE_NEWNET)) die(CANNOT, "cannot make a network namespace");
+}
+
+static void change(int control, unsigned long what, const char *name, struct ifreq request) {
+    strncpy(request.ifr_name, name, IFNAMSIZ - 1);
+    must(ioctl(control, what, &request), "cannot set up the job's network device");
+}
+
+static struct ifreq with_address(in_addr_t address) {
+    struct ifreq request = {0};
+    memcpy(&request.ifr_addr, &(struct sockaddr_in){.sin_family = AF_INET, .sin_addr = {address}},
+           sizeof request.ifr_addr);
+    return request;
+}
+
+static void set_patient_route(in_addr_t network) {
+    struct number {
+        struct rtattr header;
+        uint32_t value;
+    };
+    enum { NUMBER = sizeof(struct number) };
+    struct {
+        struct nlmsghdr header;
+        struct rtmsg route;
+        struct number destination, interface;
+        struct rtattr metrics;
+        struct number locked, resend_after;
+    } request = {
+        {.nlmsg_len = sizeof request,
+         .nlmsg_type = RTM_NEWROUTE,
+         .nlmsg_flags = NLM_F_REQUEST | NLM_F_ACK | NLM_F_CREATE | NLM_F_REPLACE},
+        {.rtm_family = AF_INET,
+         .rtm_dst_len = PREFIX,
+         .rtm_table = RT_TABLE_MAIN,
+         .rtm_protocol = RTPROT_BOOT,
+         .rtm_scope = RT_SCOPE_LINK,
+         .rtm_type = RTN_UNICAST},
+        {{NUMBER, RTA_DST}, network},
+        {{NUMBER, RTA_OIF}, if_nametoindex(DEVICE)},
+        {sizeof(struct rtattr) + 2 * NUMBER, RTA_METRICS},
+        {{NUMBER, RTAX_LOCK}, 1 << RTAX_RTO_MIN},
+        {{NUMBER, RTAX_RTO_MIN}, RESEND_AFTER_MILLIS},
+    };
+    struct {
+        struct nlmsghdr header;
+        struct nlmsgerr result;
+    } answer = {.result.error = -EPROTO};
+    int kernel = must(socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE), "cannot set up the job's route");
+    if (write_all(kernel, &request, sizeof request)) read_all(kernel, &answer, sizeof answer);
+    errno = -answer.result.error;
+    if (errno != 0) die(CANNOT, "cannot set up the job's route");
+    close(kernel);
+}
+
+static void make_device(int control, in_addr_t address) {
+    in_addr_t mask = htonl(UINT32_MAX << (32 - PREFIX));
+    // These only spare work, and a kernel may lack them.
+    write_file("/proc/sys/net/ipv6/conf/default/disable_ipv6", "1");
+    write_file("/proc/sys/net/ipv4/tcp_early_retrans", "0");
+    write_file("/proc/sys/net/ipv4/tcp_rmem", "4096 1048576 2097152");
+    write_file("/proc/sys/net/ipv4/tcp_wmem", "4096 262144 2097152");
+    device = must(open("/dev/net/tun", O_RDWR | O_CLOEXEC), "cannot open /dev/net/tun");
+    change(device, TUNSETIFF, DEVICE, (struct ifreq){.ifr_flags = IFF_TUN | IFF_NO_PI});
+    change(control, SIOCSIFMTU, DEVICE, (struct ifreq){.ifr_mtu = MTU});
+    // Some kernels leave this to the machine's root. A packet that the shorter queue drops is sent again.
+    ioctl(control, SIOCSIFTXQLEN, &(struct ifreq){.ifr_name = DEVICE, .ifr_qlen = QUEUED_PACKETS});
+    change(control, SIOCSIFADDR, DEVICE, with_address(address));
+    change(control, SIOCSIFNETMASK, DEVICE, with_address(mask));
+    change(control, SIOCSIFFLAGS, DEVICE, (struct ifreq){.ifr_flags = IFF_UP | IFF_NOARP});
+    set_patient_route(address & mask);
+}
+
+// Blocks while the agent does not read, which holds the ranks back.
+static void *pass_to_agent(void *unused) {
+    (void)unused;
+    static char frame[FRAME_HEADER + MTU] = {PACKET};
+    for (ssize_t length; (length = read(device, frame + FRAME_HEADER, MTU)) > 0;) {
+        memcpy(frame + 1, &(uint32_t){htonl((uint32_t)length)}, sizeof(uint32_t));
+        if (!write_all(STDOUT_FILENO, frame, FRAME_HEADER + (size_t)length)) break;
+    }
+    _exit(0);
+}
+
+int hold_network(const char *address) {
+    block_signals();
+    make_namespace();
+    int control = must(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "cannot make a socket");
+    change(control, SIOCSIFFLAGS, "lo", (struct ifreq){.ifr_flags = IFF_UP});
+    if (address) make_device(control, inet_addr(address));
+    fcntl(STDIN_FILENO, F_SETPIPE_SZ, PIPE_BYTES);
+    fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_BYTES);
+    send_frame(STDOUT_FILENO, NETWORK_READY, "", 0);
+    pthread_t thread;
+    if (address && (errno = pthread_create(&thread, NULL, pass_to_agent, NULL)) != 0)
+        die(CANNOT, "cannot start a thread");
+    static struct queue packet;
+    // The kernel refuses only a packet that it would drop anyway.
+    while (receive_frame(STDIN_FILENO, MTU, &packet) == PACKET) write_all(device, packet.memory, packet.end);
+    _exit(0);
+}
+
+static int open_namespace(const char *holder, const char *kind) {
+    char *path = format("%s/ns/%s", holder, kind);
+    int namespace = must(open(path, O_RDONLY | O_CLOEXEC), "cannot find the job's network");
+    free(path);
+    return namespace;
+}
+
+void enter_network(const char *holder) {
+    int users = open_namespace(holder, "user"), network = open_namespace(holder, "net");
+    // Root is in that user namespace already.
+    if (setns(users, CLONE_NEWUSER) < 0 && errno != EINVAL) die(CANNOT, "cannot enter the job's network");
+    must(setns(network, CLONE_NEWNET), "cannot enter the job's network");
+    close(users);
+    close(network);
+    // MPIs list the devices in /sys, which shows those of the network that it was mounted in. The kernel lets a user
+    // mount it only with the flags that it has.
+    struct statvfs present;
+    must(statvfs("/sys", &present), "cannot look at /sys");
+    unsigned long flags = MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC;
+    if (present.f_flag & ST_NOATIME) flags |= MS_NOATIME;
+    else if (!(present.f_flag & ST_RELATIME)) flags |= MS_STRICTATIME;
+    must(unshare(CLONE_NEWNS), "cannot make a mount namespace");
+    must(mount("", "/", "", MS_REC | MS_SLAVE, ""), "cannot make a mount namespace");
+    must(mount("sysfs", "/sys", "sysfs", flags, ""), "cannot mount /sys for the job's network");
+}
