@@ -46,12 +46,41 @@ static struct ifreq with_address(in_addr_t address) {
     return request;
 }
 
-static void set_patient_route(in_addr_t network) {
-    struct number {
-        struct rtattr header;
-        uint32_t value;
+struct number {
+    struct rtattr header;
+    uint32_t value;
+};
+
+enum { NUMBER = sizeof(struct number) };
+
+static void ask_kernel(const struct nlmsghdr *request) {
+    struct {
+        struct nlmsghdr header;
+        struct nlmsgerr result;
+    } answer = {.result.error = -EPROTO};
+    int kernel = must(socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE), "cannot set up the job's network");
+    if (write_all(kernel, request, request->nlmsg_len)) read_all(kernel, &answer, sizeof answer);
+    errno = -answer.result.error;
+    if (errno != 0) die(CANNOT, "cannot set up the job's network");
+    close(kernel);
+}
+
+// The ioctl for the queue is only for the machine's root.
+static void set_sizes(void) {
+    struct {
+        struct nlmsghdr header;
+        struct ifinfomsg link;
+        struct number packet, queue;
+    } request = {
+        {.nlmsg_len = sizeof request, .nlmsg_type = RTM_SETLINK, .nlmsg_flags = NLM_F_REQUEST | NLM_F_ACK},
+        {.ifi_index = (int)if_nametoindex(DEVICE)},
+        {{NUMBER, IFLA_MTU}, MTU},
+        {{NUMBER, IFLA_TXQLEN}, QUEUED_PACKETS},
     };
-    enum { NUMBER = sizeof(struct number) };
+    ask_kernel(&request.header);
+}
+
+static void set_patient_route(in_addr_t network) {
     struct {
         struct nlmsghdr header;
         struct rtmsg route;
@@ -74,29 +103,20 @@ static void set_patient_route(in_addr_t network) {
         {{NUMBER, RTAX_LOCK}, 1 << RTAX_RTO_MIN},
         {{NUMBER, RTAX_RTO_MIN}, RESEND_AFTER_MILLIS},
     };
-    struct {
-        struct nlmsghdr header;
-        struct nlmsgerr result;
-    } answer = {.result.error = -EPROTO};
-    int kernel = must(socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE), "cannot set up the job's route");
-    if (write_all(kernel, &request, sizeof request)) read_all(kernel, &answer, sizeof answer);
-    errno = -answer.result.error;
-    if (errno != 0) die(CANNOT, "cannot set up the job's route");
-    close(kernel);
+    ask_kernel(&request.header);
 }
 
 static void make_device(int control, in_addr_t address) {
     in_addr_t mask = htonl(UINT32_MAX << (32 - PREFIX));
     // These only spare work, and a kernel may lack them.
     write_file("/proc/sys/net/ipv6/conf/default/disable_ipv6", "1");
+    write_file("/proc/sys/net/ipv4/tcp_congestion_control", "reno"); // the circuit's own TCP sets the pace
     write_file("/proc/sys/net/ipv4/tcp_early_retrans", "0");
     write_file("/proc/sys/net/ipv4/tcp_rmem", "4096 1048576 2097152");
     write_file("/proc/sys/net/ipv4/tcp_wmem", "4096 262144 2097152");
     device = must(open("/dev/net/tun", O_RDWR | O_CLOEXEC), "cannot open /dev/net/tun");
     change(device, TUNSETIFF, DEVICE, (struct ifreq){.ifr_flags = IFF_TUN | IFF_NO_PI});
-    change(control, SIOCSIFMTU, DEVICE, (struct ifreq){.ifr_mtu = MTU});
-    // Some kernels leave this to the machine's root. A packet that the shorter queue drops is sent again.
-    ioctl(control, SIOCSIFTXQLEN, &(struct ifreq){.ifr_name = DEVICE, .ifr_qlen = QUEUED_PACKETS});
+    set_sizes();
     change(control, SIOCSIFADDR, DEVICE, with_address(address));
     change(control, SIOCSIFNETMASK, DEVICE, with_address(mask));
     change(control, SIOCSIFFLAGS, DEVICE, (struct ifreq){.ifr_flags = IFF_UP | IFF_NOARP});
