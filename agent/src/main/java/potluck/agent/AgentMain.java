@@ -13,6 +13,7 @@ import potluck.core.FailureException;
 import potluck.mesh.identity.Policy;
 import potluck.platform.Causes;
 import potluck.platform.Json;
+import potluck.platform.host.Spawning;
 import potluck.platform.state.AgentLock;
 import potluck.platform.state.Home;
 import potluck.platform.state.PassingHome;
@@ -27,6 +28,7 @@ public final class AgentMain {
 
     /** Reads a {@link StartRequest} on stdin, and answers with one line on stdout. */
     public static void main(String[] arguments) throws IOException {
+        Spawning.avoidHelper();
         StartRequest request = Json.read(System.in.readAllBytes(), StartRequest.class);
         try {
             serve(Home.current(), request, ready -> answer(new StartRequest.Outcome(ready, null)));

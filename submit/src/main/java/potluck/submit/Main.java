@@ -1,12 +1,14 @@
 package potluck.submit;
 
 import java.util.List;
+import potluck.platform.host.Spawning;
 
 /** The entry point of every command but {@code run}, which is the native program's. */
 public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
+        Spawning.avoidHelper();
         List<String> words = List.of(arguments);
         int status = switch (words.isEmpty() ? "" : words.get(0)) {
             case "--prepare-run" -> RunSupport.prepare(words.subList(1, words.size()));
