@@ -131,7 +131,7 @@ class PackageTest {
         assertThat(host.root("dpkg-deb -x " + Packages.deb()
                         + " /tmp/deb; ls /tmp/deb/usr/lib/potluck/apparmor; dpkg-deb -f " + Packages.deb()
                         + " Depends"))
-                .contains("potluck\n", "potluck-native\n", "bubblewrap");
+                .contains("potluck-native\n", "bubblewrap");
         String man = "MANWIDTH=200 man -M /tmp/deb/usr/share/man ";
         assertThat(host.ok(man + "potluck")).contains("potluck-recruit(1)", "potluck create physics");
         assertThat(host.ok(man + "mpi_submit")).contains("--ranks-per-node", "potluck run -n 8 ./hello");

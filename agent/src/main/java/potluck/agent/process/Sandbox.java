@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.core.Failure;
+import potluck.core.Text;
 import potluck.platform.RawPaths;
 import potluck.platform.host.Commands;
 import potluck.platform.host.SystemFiles;
@@ -128,9 +129,14 @@ public final class Sandbox {
         return NativeProgram.tryOut(program, confine(nothing, List.of(), program, tried));
     }
 
-    private static Failure refused(Commands.Result trial) {
-        boolean appArmor = SystemFiles.read("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+    /** Whether only a program with an AppArmor profile may make a user namespace. */
+    public static boolean needsAppArmorProfile() {
+        return SystemFiles.read("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
                 .equals("1");
+    }
+
+    private static Failure refused(Commands.Result trial) {
+        boolean appArmor = needsAppArmorProfile();
         return Failure.cannot(
                 "no sandbox can be made on this machine",
                 (appArmor
@@ -138,9 +144,10 @@ public final class Sandbox {
                                 : "the kernel does not let this user make namespaces: ")
                         + trial.output(),
                 appArmor
-                        ? "install potluck's Debian package; or as root, copy "
-                                + Home.installation().resolve("apparmor/potluck")
-                                + " to /etc/apparmor.d/ and run `apparmor_parser -r` on it"
+                        ? "run `sudo "
+                                + Text.shellWord(Home.installation()
+                                        .resolve("libexec/allow-namespaces")
+                                        .toString()) + "`, then `potluck stop` and `potluck start`"
                         : "as root, set the sysctls user.max_user_namespaces above 0 and, if it exists, kernel.unprivileged_userns_clone to 1");
     }
 
