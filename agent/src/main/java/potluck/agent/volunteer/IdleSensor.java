@@ -7,14 +7,11 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Optional;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import potluck.core.Quantities;
-import potluck.platform.host.Commands;
 import potluck.platform.host.SystemFiles;
 
 /** Tells whether the machine's own user is at it: recent input, other load, or running on battery. */
@@ -26,9 +23,9 @@ final class IdleSensor {
     private static final long DESKTOP_EVERY_MILLIS = 10_000;
     private static final int TICKS_PER_SECOND = 100;
     private static final Pattern INPUT_INTERRUPT = Pattern.compile("i8042|i2c[-_]hid|ELAN|SYNA");
-    private static final String MUTTER = "org.gnome.Mutter.IdleMonitor";
 
     private final Path root;
+    private final Desktop desktop;
     private long interrupts = -1;
     private long inputAt = Long.MIN_VALUE / 2;
     private long desktopAskedAt = Long.MIN_VALUE / 2;
@@ -37,7 +34,8 @@ final class IdleSensor {
     private double load;
 
     /** {@code root} holds {@code proc}, {@code sys} and {@code dev}. */
-    IdleSensor(Path root) {
+    IdleSensor(Path root, Desktop desktop) {
+        this.desktop = desktop;
         this.root = root;
     }
 
@@ -89,40 +87,11 @@ final class IdleSensor {
         interrupts = count;
     }
 
-    /** USB keyboards show only to the desktop. GNOME and X11 answer their own user; logind answers anyone. */
+    /** USB keyboards show only to the desktop. */
     private void askDesktop(long now) {
-        if (now - desktopAskedAt < DESKTOP_EVERY_MILLIS || root.getNameCount() > 0) return;
+        if (now - desktopAskedAt < DESKTOP_EVERY_MILLIS) return;
         desktopAskedAt = now;
-        Optional<Long> idleMillis = ask(
-                        "DBUS_SESSION_BUS_ADDRESS",
-                        "gdbus",
-                        "call",
-                        "--session",
-                        "--dest",
-                        MUTTER,
-                        "--object-path",
-                        "/org/gnome/Mutter/IdleMonitor/Core",
-                        "--method",
-                        MUTTER + ".GetIdletime")
-                .or(() -> ask("DISPLAY", "xprintidle"));
-        if (idleMillis.isPresent()) inputAt = Math.max(inputAt, now - idleMillis.get());
-        else if (seatIsActive()) inputAt = now;
-    }
-
-    private static Optional<Long> ask(String neededVariable, String... command) {
-        if (System.getenv(neededVariable) == null || Commands.find(command[0]).isEmpty()) return Optional.empty();
-        Commands.Result result = Commands.run(List.of(command), System.getenv());
-        Matcher number = Pattern.compile("(\\d{1,15})\\D*$").matcher(result.output());
-        return result.succeeded() && number.find() ? Optional.of(Long.parseLong(number.group(1))) : Optional.empty();
-    }
-
-    private static boolean seatIsActive() {
-        String seat = SystemFiles.read("/run/systemd/seats/seat0");
-        String session = SystemFiles.field(seat, "ACTIVE=");
-        if (!session.matches("\\w+")) return false;
-        String properties = Commands.run("loginctl", "show-session", session, "-p", "IdleHint", "-p", "Class")
-                .output();
-        return properties.contains("Class=user") && properties.contains("IdleHint=no");
+        desktop.idleMillis().ifPresent(idle -> inputAt = Math.max(inputAt, now - idle));
     }
 
     /** Jobs run at low priority, which the kernel counts apart, so they do not make the machine look busy. */

@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Instant;
+import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -22,7 +23,7 @@ class IdleSensorTest {
 
     @BeforeEach
     void start() {
-        sensor = new IdleSensor(root);
+        sensor = new IdleSensor(root, new Desktop(root, Map.of()));
     }
 
     private String at(int seconds) {
