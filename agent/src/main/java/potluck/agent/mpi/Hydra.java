@@ -76,8 +76,7 @@ class Hydra extends Launcher {
                         "FI_TCP_PORT_HIGH_RANGE",
                         Integer.toString(ports.high()))));
         if (site.crowded()) settings.put("MPIR_CVAR_CH4_PROGRESS_THROTTLE", "1");
-        // An Open MPI program that a script starts would run as rank 0 of 1. This makes it fail instead.
-        settings.put("OMPI_MCA_pml", MISMATCH_TOKEN);
+        settings.putAll(STOP_OPEN_MPI_AND_PMIX);
         return settings;
     }
 }

@@ -32,6 +32,8 @@ public final class Inspector {
     private static final String OPEN_MPI_TRACE = "ompi_mpi_comm_world";
     private static final String MPICH_TRACE = "MPIR_CVAR_";
     private static final String ANY_MPI_TRACE = "MPI_Init";
+    // The variable in which Hydra gives a rank its connection.
+    private static final String HYDRA_CLIENT_TRACE = "PMI_FD";
     // In C, and in Fortran. The names of the other calls that write begin with these.
     private static final Set<String> MPI_IO_WRITES =
             Set.of("MPI_File_write", "MPI_File_iwrite", "mpi_file_write", "mpi_file_iwrite");
@@ -76,12 +78,10 @@ public final class Inspector {
         if (user.isPresent()) {
             String name = user.get().mpiName().orElseThrow();
             library = user.get().found().get(name);
-            if (library == null)
-                throw noMpi(
-                        program,
-                        "it needs " + name + ", which was not found",
-                        Lineage.of(name).orElseThrow());
-            mpi = choose(program, Lineage.of(name).orElseThrow(), library, offered);
+            Lineage lineage = Lineage.of(name, user.get().found().keySet()).orElseThrow();
+            if (library == null) throw noMpi(program, "it needs " + name + ", which was not found", lineage);
+            if (lineage == Lineage.MPICH && speaksOnlyPmix(library, user.get())) throw builtForPmix(program, library);
+            mpi = choose(program, lineage, library, offered);
         } else {
             mpi = chooseWithoutLibrary(program, offered, program.interpreter() != null || !named.isEmpty());
             if (mpi != null) library = mpi.library().orElse(null);
@@ -115,11 +115,11 @@ public final class Inspector {
     private List<Installation> installationsAt(String chosen) {
         Path path = Program.resolve(directory, chosen).orElse(directory);
         List<Installation> found = Files.isRegularFile(path)
-                ? Installation.in(Objects.requireNonNull(Installation.real(path).getParent())).stream()
+                ? Installation.in(Objects.requireNonNull(Installation.real(path).getParent()), environment).stream()
                         .filter(mpi -> mpi.isStartedBy(path))
                         .toList()
                 : Stream.of(path.resolve("bin"), path)
-                        .flatMap(bin -> Installation.in(bin).stream())
+                        .flatMap(bin -> Installation.in(bin, environment).stream())
                         .toList();
         if (found.isEmpty()) {
             throw Failure.cannot(
@@ -134,9 +134,10 @@ public final class Inspector {
     }
 
     private Installation choose(Program program, Lineage lineage, @Nullable Path library, List<Installation> offered) {
-        Optional<Installation> owner = Optional.ofNullable(library).flatMap(file -> Installation.owning(file, lineage));
+        Optional<Installation> owner =
+                Optional.ofNullable(library).flatMap(file -> Installation.owning(file, lineage, environment));
         if (offered.isEmpty()) {
-            return owner.or(() -> Installation.firstOf(lineage, Installation.onPath(searchPath)))
+            return owner.or(() -> Installation.firstOf(lineage, Installation.onPath(environment)))
                     .orElseThrow(() -> noMpi(
                             program,
                             "it is built with " + lineage.title + ", and no mpiexec of that kind was found",
@@ -164,8 +165,26 @@ public final class Inspector {
         if (traces.contains(MPICH_TRACE)) return choose(program, Lineage.MPICH, null, offered);
         if (!offered.isEmpty()) return offered.get(0);
         return mayStartOthers || !traces.isEmpty()
-                ? Installation.onPath(searchPath).stream().findFirst().orElse(null)
+                ? Installation.onPath(environment).stream().findFirst().orElse(null)
                 : null;
+    }
+
+    /** Such an MPICH finds no server under Hydra, and takes that to mean that it runs alone. */
+    private static boolean speaksOnlyPmix(Path library, Libraries loaded) {
+        Set<String> names = loaded.found().keySet();
+        return names.stream().anyMatch(name -> name.startsWith("libpmix.so"))
+                && names.stream().noneMatch(name -> name.matches("libpmi2?\\.so.*"))
+                && !tracesIn(library).contains(HYDRA_CLIENT_TRACE);
+    }
+
+    private static FailureException builtForPmix(Program program, Path library) {
+        return Failure.cannot(
+                        "every rank of " + program.word() + " would be rank 0 of 1",
+                        "its MPICH (" + library + ") is built for PMIx, as Ubuntu 24.04's is, and MPICH's own mpiexec"
+                                + " does not speak that",
+                        "use Open MPI (sudo apt install libopenmpi-dev, then compile with mpicc.openmpi), or build"
+                                + " MPICH with potluck's scripts/setup.sh --tarball")
+                .exception();
     }
 
     /** A static program has every call of its MPI, so only one that is linked to a library shows which it makes. */
@@ -186,7 +205,9 @@ public final class Inspector {
             for (int read = 0; read < MAX_SCANNED_BYTES; read += SCAN_CHUNK) {
                 String text = overlap + new String(in.readNBytes(SCAN_CHUNK), ISO_8859_1);
                 if (text.length() == overlap.length()) break;
-                Stream.concat(Stream.of(OPEN_MPI_TRACE, MPICH_TRACE, ANY_MPI_TRACE), MPI_IO_WRITES.stream())
+                Stream.concat(
+                                Stream.of(OPEN_MPI_TRACE, MPICH_TRACE, ANY_MPI_TRACE, HYDRA_CLIENT_TRACE),
+                                MPI_IO_WRITES.stream())
                         .filter(text::contains)
                         .forEach(found::add);
                 overlap = text.substring(Math.max(0, text.length() - OPEN_MPI_TRACE.length()));

@@ -7,10 +7,12 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import potluck.platform.RawPaths;
+import potluck.platform.host.Commands;
 
 /**
  * One MPI on this machine.
@@ -35,18 +37,26 @@ public record Installation(Family family, Path launcher, Path daemon) {
     }
 
     /** Those in one directory of programs: Debian keeps both kinds in {@code /usr/bin}. Its default is first. */
-    static List<Installation> in(Path bin) {
+    static List<Installation> in(Path bin, Map<String, String> environment) {
         List<Installation> found = new ArrayList<>();
         at(bin, Family.OPEN_MPI_4, "orterun", "orted")
-                .or(() -> at(bin, Family.OPEN_MPI_5, "mpirun.openmpi", "prted"))
-                .or(() -> at(bin, Family.OPEN_MPI_5, "mpirun", "prted")
-                        .filter(mpi -> Files.exists(bin.resolve("ompi_info"))))
+                .or(() -> openMpi5At(bin, environment))
                 .ifPresent(found::add);
         at(bin, Family.INTEL, "mpiexec.hydra", "hydra_bstrap_proxy")
                 .or(() -> at(bin, Family.HYDRA, "mpiexec.hydra", "hydra_pmi_proxy"))
                 .ifPresent(found::add);
         found.sort(Comparator.comparing(mpi -> !mpi.isStartedBy(bin.resolve("mpiexec"))));
         return found;
+    }
+
+    private static Optional<Installation> openMpi5At(Path bin, Map<String, String> environment) {
+        return Stream.of("mpirun.openmpi", "mpirun")
+                .filter(name -> Files.isExecutable(bin.resolve(name)))
+                .filter(name -> name.endsWith(".openmpi") || Files.exists(bin.resolve("ompi_info")))
+                .findFirst()
+                .map(name -> real(bin).resolve(name))
+                .flatMap(mpirun -> Prrte.daemonOf(mpirun, environment)
+                        .map(daemon -> new Installation(Family.OPEN_MPI_5, mpirun, daemon)));
     }
 
     private static Optional<Installation> at(Path bin, Family family, String launcher, String daemon) {
@@ -64,9 +74,9 @@ public record Installation(Family family, Path launcher, Path daemon) {
     }
 
     /** The installation that a library belongs to: the nearest {@code bin} above it with a launcher of its kind. */
-    static Optional<Installation> owning(Path library, Lineage lineage) {
+    static Optional<Installation> owning(Path library, Lineage lineage, Map<String, String> environment) {
         for (Path above = real(library).getParent(); above != null; above = above.getParent()) {
-            Optional<Installation> found = firstOf(lineage, in(above.resolve("bin")));
+            Optional<Installation> found = firstOf(lineage, in(above.resolve("bin"), environment));
             if (found.isPresent()) return found;
         }
         return Optional.empty();
@@ -74,11 +84,16 @@ public record Installation(Family family, Path launcher, Path daemon) {
 
     /** Every installation on a search path, in its order. */
     public static List<Installation> onPath(String searchPath) {
+        return onPath(Map.of("PATH", searchPath));
+    }
+
+    static List<Installation> onPath(Map<String, String> environment) {
+        String searchPath = environment.getOrDefault("PATH", Commands.SYSTEM_PATH);
         return Arrays.stream(searchPath.split(":"))
                 .filter(directory -> directory.startsWith("/"))
                 .map(directory -> RawPaths.of(directory).resolve("mpiexec"))
                 .flatMap(launcher -> Stream.of(launcher, real(launcher)))
-                .flatMap(launcher -> in(Objects.requireNonNull(launcher.getParent())).stream())
+                .flatMap(launcher -> in(Objects.requireNonNull(launcher.getParent()), environment).stream())
                 .distinct()
                 .toList();
     }

@@ -2,6 +2,7 @@ package potluck.agent.mpi;
 
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -12,6 +13,11 @@ import potluck.protocol.job.Word;
 public abstract class Launcher {
     /** Appears in the error of a program whose MPI is not the launcher's. */
     public static final String MISMATCH_TOKEN = "potluck_wrong_mpi";
+
+    // An MPI that finds no launcher of its own kind runs as rank 0 of 1. These make it fail instead, with the token.
+    static final Map<String, String> STOP_MPICH = Map.of("PMI_PORT", MISMATCH_TOKEN);
+    static final Map<String, String> STOP_OPEN_MPI_AND_PMIX =
+            Map.of("OMPI_MCA_pml", MISMATCH_TOKEN, "PMIX_MCA_bfrops", MISMATCH_TOKEN);
 
     final Installation mpi;
 
@@ -38,6 +44,14 @@ public abstract class Launcher {
         return launch.hosts().stream()
                 .map(host -> host.address() + ":" + host.ranks() + "\n")
                 .collect(Collectors.joining());
+    }
+
+    /** Defaults for the ranks of a job without MPI, which may yet start or load an MPI that nothing showed. */
+    public static Map<String, String> plainRankSettings(Launch launch) {
+        if (launch.ranks() == 1) return Map.of();
+        Map<String, String> settings = new TreeMap<>(STOP_MPICH);
+        settings.putAll(STOP_OPEN_MPI_AND_PMIX);
+        return settings;
     }
 
     public String hostfile(Launch launch) {

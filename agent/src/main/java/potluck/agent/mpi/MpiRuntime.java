@@ -56,6 +56,10 @@ public record MpiRuntime(Map<String, Path> files, Map<String, String> variables,
             this.libraryPath = libraryPath;
         }
 
+        String libraryPath() {
+            return libraryPath;
+        }
+
         /** Adds a file, or the files of a directory, if it exists. */
         void add(String path, Path source) {
             Map<String, Path> added = new TreeMap<>();

@@ -11,10 +11,13 @@ import java.util.stream.Collectors;
 import potluck.agent.process.JobProcesses;
 import potluck.platform.host.Commands;
 import potluck.platform.host.Nic;
+import potluck.platform.host.SystemFiles;
 import potluck.platform.state.Home;
 
 /** What versions 4 and 5 of Open MPI have in common. */
 abstract class OpenMpi extends Launcher {
+    private static final String PARAMETER_FILE = "openmpi-mca-params.conf";
+    private static final Memo<Path> PARAMETER_FILES = new Memo<>();
 
     OpenMpi(Installation mpi) {
         super(mpi);
@@ -55,6 +58,7 @@ abstract class OpenMpi extends Launcher {
         Map<String, String> settings = new TreeMap<>();
         if (launch.fabric()) {
             settings.put("UCX_NET_DEVICES", site.rdmaPort() + "," + site.nic().name());
+            settings.putAll(McaParameters.allowingFabrics(SystemFiles.read(parameterFile())));
         } else {
             // Probing for fabrics that are not there takes most of MPI_Init's time.
             settings.put("OMPI_MCA_pml", "ob1");
@@ -69,8 +73,7 @@ abstract class OpenMpi extends Launcher {
                         "UCX_TCP_PORT_RANGE", ports.toString())));
         // This way to share a file pointer needs a lock file that every rank can see and write, and hangs without one.
         if (!launch.isOnOneHost()) settings.put("OMPI_MCA_sharedfp", "^lockedfile");
-        // An MPICH program that a script starts would run as rank 0 of 1. This makes it fail instead.
-        settings.put("PMI_PORT", MISMATCH_TOKEN);
+        settings.putAll(STOP_MPICH);
         return settings;
     }
 
@@ -86,9 +89,11 @@ abstract class OpenMpi extends Launcher {
     }
 
     /** {@code ompi_info} knows where a distribution has put each part. */
-    Map<String, Path> directories() {
+    private Map<String, Path> directories(String libraryPath) {
         Map<String, Path> directories = new HashMap<>();
-        Commands.run(mpi.bin().resolve("ompi_info").toString(), "--path", "all", "--parsable")
+        Commands.run(
+                        List.of(mpi.bin().resolve("ompi_info").toString(), "--path", "all", "--parsable"),
+                        libraryPath.isEmpty() ? Map.of() : Map.of("LD_LIBRARY_PATH", libraryPath))
                 .output()
                 .lines()
                 .map(line -> line.split(":", 3))
@@ -97,16 +102,26 @@ abstract class OpenMpi extends Launcher {
         return directories;
     }
 
+    private Path parameterFile() {
+        return PARAMETER_FILES.get(
+                mpi.launcher(),
+                "",
+                any -> true,
+                () -> directories("")
+                        .getOrDefault("sysconfdir", mpi.prefix().resolve("etc"))
+                        .resolve(PARAMETER_FILE));
+    }
+
     @Override
     void addPlugIns(MpiRuntime.Builder runtime) {
-        Map<String, Path> directories = directories();
+        Map<String, Path> directories = directories(runtime.libraryPath());
         relocate(runtime, "OPAL_PKGLIBDIR", "lib/openmpi", Optional.ofNullable(directories.get("pkglibdir")));
         relocate(runtime, "OPAL_PKGDATADIR", "share/openmpi", Optional.ofNullable(directories.get("pkgdatadir")));
         relocate(
                 runtime,
                 "OPAL_SYSCONFDIR",
-                "etc/openmpi-mca-params.conf",
-                Optional.ofNullable(directories.get("sysconfdir")).map(etc -> etc.resolve("openmpi-mca-params.conf")));
+                "etc/" + PARAMETER_FILE,
+                Optional.ofNullable(directories.get("sysconfdir")).map(etc -> etc.resolve(PARAMETER_FILE)));
         runtime.set("OPAL_SYSCONFDIR", "etc");
         relocate(runtime, "PMIX_PKGLIBDIR", "lib/pmix", runtime.beside("libpmix.so.2", "pmix"));
         relocate(

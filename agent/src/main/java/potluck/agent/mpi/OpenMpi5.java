@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import potluck.platform.RawPaths;
 import potluck.protocol.job.Word;
 
 /** Open MPI from version 5, whose launcher is PRRTE. */
@@ -44,6 +45,9 @@ final class OpenMpi5 extends OpenMpi {
         Map<String, String> settings = new TreeMap<>();
         // Each daemon gets its own interface and port from its own environment.
         settings.put("PRTE_MCA_plm_ssh_pass_environ_mca_params", "0");
+        // The launcher gets neither the user's PATH nor PRTE_PREFIX, and must be of the daemons' PRRTE.
+        if (site.equals(launch.origin()) && !mpi.bin().equals(mpi.daemon().getParent()))
+            settings.put(Prrte.LAUNCHER_VARIABLE, RawPaths.text(mpi.daemon().resolveSibling(Prrte.LAUNCHER)));
         // PRRTE refuses loopback here, and with no daemon elsewhere it sends nothing.
         if (!launch.staysAtOrigin()) settings.put("PRTE_MCA_prte_if_include", only(site));
         settings.put("OMPI_MCA_mpi_yield_when_idle", site.crowded() ? "1" : "0");

@@ -7,10 +7,12 @@ import static potluck.platform.Fixtures.failureOf;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import potluck.agent.mpi.Installation.Family;
+import potluck.platform.host.Commands;
 import potluck.platform.host.Nic;
 import potluck.platform.settings.PortRange;
 import potluck.protocol.job.Word;
@@ -108,5 +110,16 @@ class LauncherTest {
         assertThat(of(Family.OPEN_MPI_4).command(bound, "hosts", STUB))
                 .containsOnlyOnce("--bind-to")
                 .containsSequence("--bind-to", "core");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"HYDRA", "INTEL"})
+    void aProgramThatSpeaksOnlyPmixFailsUnderHydra(Family family, @TempDir Path temp) {
+        String program = temp.resolve("client").toString();
+        Commands.Result built = Commands.run("cc", "src/test/programs/pmix-client.c", "-l:libpmix.so.2", "-o", program);
+        assertThat(built.succeeded()).as(built.output()).isTrue();
+
+        Commands.Result rank = Commands.run(List.of(program), of(family).rankSettings(TCP, ASH));
+        assertThat(rank.output()).contains(Launcher.MISMATCH_TOKEN).doesNotContain("rank 0 of 1");
     }
 }
