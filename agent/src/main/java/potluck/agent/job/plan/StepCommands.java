@@ -195,9 +195,10 @@ public final class StepCommands {
     }
 
     private void addCommon(EnvironmentEdits settings, Host host, Host.Part part, Word directory, String shim) {
-        submission
+        settings.defaults(submission
                 .launcher()
-                .ifPresent(launcher -> settings.defaults(launcher.rankSettings(layout.launch(), layout.siteOf(host))));
+                .map(launcher -> launcher.rankSettings(layout.launch(), layout.siteOf(host)))
+                .orElseGet(() -> Launcher.plainRankSettings(layout.launch())));
         settings.edit(ProcessSpec.Edit.SET, "PWD", directory)
                 .set("POTLUCK_JOB", request.id().value())
                 .set("POTLUCK_SIZE", Integer.toString(layout.launch().ranks()))
