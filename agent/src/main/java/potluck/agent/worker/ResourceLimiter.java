@@ -52,6 +52,22 @@ public final class ResourceLimiter {
         return processes * THREADS_PER_PROCESS;
     }
 
+    private String threadLimit() {
+        return "a job may have " + taskLimit() + " threads and processes together there, which is "
+                + THREADS_PER_PROCESS + " times --processes";
+    }
+
+    /** For a sandboxed job, which can reach the limit on threads and die of it between two looks. */
+    JobProcesses.Listener explainingThreadLimit(JobProcesses.Listener listener) {
+        return new ThreadLimitHint(listener, threadLimit());
+    }
+
+    private static long threadsOf(List<Long> pids) {
+        return pids.stream()
+                .mapToLong(pid -> SystemFiles.numberField(SystemFiles.read("/proc/" + pid + "/status"), "Threads:"))
+                .sum();
+    }
+
     Watch watch(JobProcesses job, List<Path> scratch, boolean sandboxed, Consumer<Failure> onExcess) {
         return new Watch(job, scratch, sandboxed, onExcess);
     }
@@ -103,6 +119,8 @@ public final class ResourceLimiter {
                         "processes",
                         "it had " + pids.size() + ", and a job may have " + processes + " there",
                         "processes");
+            // The kernel refuses the next thread, and many programs then hang or fail without saying why.
+            if (sandboxed && threadsOf(pids) >= taskLimit()) return over("threads", threadLimit(), "processes");
             memory = memoryOf(pids);
             boolean largest = watches.stream().allMatch(other -> other.memory <= memory);
             if (largest && watches.stream().mapToLong(each -> each.memory).sum() > memoryBytes)
