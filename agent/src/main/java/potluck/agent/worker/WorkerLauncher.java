@@ -102,7 +102,8 @@ public final class WorkerLauncher {
                         each.count(),
                         each.program().at(root, 0, List.of()).build()))
                 .toList();
-        JobProcesses processes = supervisors.open(directory, groups, listener);
+        JobProcesses processes = supervisors.open(
+                directory, groups, sandbox == null ? listener : limiter.explainingThreadLimit(listener));
         ResourceLimiter.Watch watch = limiter.watch(processes, files.scratch(), sandbox != null, onExcess);
         return new GuestStep(order, files, directory, processes, watch);
     }
