@@ -1,22 +1,30 @@
 package potluck.agent.job.attempt;
 
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import potluck.agent.job.output.JobOutput;
 import potluck.core.NodeId;
 import potluck.core.Text;
+import potluck.platform.time.Clock;
 import potluck.protocol.job.JobProtocol;
 
-/** How far the workers are with fetching a job's files, as a bar on a terminal. */
+/** How far the workers are with fetching a job's files, as a bar on a terminal. Elsewhere, only a slow transfer shows. */
 final class StagingProgress {
     private static final int BAR_WIDTH = 24;
+    private static final Duration FIRST_LINE_AFTER = Duration.ofSeconds(5);
+    private static final Duration NEXT_LINE_AFTER = Duration.ofSeconds(15);
 
+    private final Clock clock;
     private final JobOutput output;
     private final int workers;
     private final Map<NodeId, Double> fractions = new HashMap<>();
     private final Map<NodeId, JobProtocol.Ready> ready = new HashMap<>();
+    private long nextLineAt;
 
-    StagingProgress(JobOutput output, int workers) {
+    StagingProgress(Clock clock, JobOutput output, int workers) {
+        this.clock = clock;
+        this.nextLineAt = clock.millis() + FIRST_LINE_AFTER.toMillis();
         this.output = output;
         this.workers = workers;
     }
@@ -27,8 +35,12 @@ final class StagingProgress {
         double done =
                 fractions.values().stream().mapToDouble(Double::doubleValue).sum() / workers;
         int filled = (int) Math.round(done * BAR_WIDTH);
-        output.liveProgress("sending " + Text.size(report.totalBytes()) + " to " + Text.count(workers, "node") + " ["
-                + "#".repeat(filled) + "-".repeat(BAR_WIDTH - filled) + "] " + Math.round(done * 100) + "%");
+        String sending = "sending " + Text.size(report.totalBytes()) + " to " + Text.count(workers, "node");
+        String percent = Math.round(done * 100) + "%";
+        output.liveProgress(sending + " [" + "#".repeat(filled) + "-".repeat(BAR_WIDTH - filled) + "] " + percent);
+        if (clock.millis() < nextLineAt) return;
+        nextLineAt = clock.millis() + NEXT_LINE_AFTER.toMillis();
+        output.plainProgress(sending + ": " + percent);
     }
 
     synchronized void ready(NodeId worker, JobProtocol.Ready report) {

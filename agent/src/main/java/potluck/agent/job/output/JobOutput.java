@@ -135,6 +135,11 @@ public final class JobOutput {
         });
     }
 
+    /** Stands in for {@link #liveProgress} where there is no terminal. */
+    public void plainProgress(String line) {
+        if (!terminal) inform(line);
+    }
+
     public void clearProgress() {
         if (progressAsked) soon(this::wipe);
     }
