@@ -79,8 +79,8 @@ public final class AttemptRunner {
 
     private void order(Preparer.Prepared prepared) {
         Layout layout = prepared.layout();
-        StagingProgress progress =
-                new StagingProgress(job.output(), layout.remoteHosts().size());
+        StagingProgress progress = new StagingProgress(
+                scheduler, job.output(), layout.remoteHosts().size());
         List<RemoteWorker> workers = layout.remoteHosts().stream()
                 .map(host -> resources.add(connector.create(attempt, host, new WorkerReports(host.runner(), progress))))
                 .toList();
