@@ -70,11 +70,38 @@ class ResultsTest extends ShareFixture {
     void jobThatWritesNothingLeavesNoTrace() throws IOException {
         writes(birch, "in", "input");
         write(birch.tempDir().resolve("junk"), "x");
-        Files.delete(cedar.workDir().resolve("in"));
 
         assertThat(merge()).isEmpty();
         assertThat(Disk.list(cwd)).containsExactly(cwd.resolve("in"), cwd.resolve("old"));
         assertThat(replaced).doesNotExist();
+    }
+
+    @Test
+    void inputThatNodesDeletedStaysAndTheUserIsToldOnce() throws IOException {
+        for (ReceivedJob node : List.of(birch, cedar))
+            Files.delete(node.workDir().resolve("in"));
+
+        assertThat(merge()).singleElement().asString().contains("in was deleted or renamed on birch", "yours stays");
+        assertThat(Disk.list(cwd)).containsExactly(cwd.resolve("in"), cwd.resolve("old"));
+        assertThat(replaced).doesNotExist();
+    }
+
+    @Test
+    void inputDeletedEverywhereIsNoSurprise() throws IOException {
+        Files.delete(birch.workDir().resolve("in"));
+        Files.delete(cwd.resolve("in"));
+
+        assertThat(merge()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void sameTextAppendedInTwoCopiesIsPointedOut(boolean oneIsLocal) throws IOException {
+        writes(birch, "in", "input done");
+        write((oneIsLocal ? cwd : cedar.workDir()).resolve("in"), "input done");
+
+        assertThat(merge()).singleElement().asString().contains("in grew alike on several nodes", "--shared-dir");
+        assertThat(cwd.resolve("in")).hasContent("input done");
     }
 
     @Test
@@ -84,7 +111,7 @@ class ResultsTest extends ShareFixture {
         Files.createDirectory(cedar.workDir().resolve("empty"));
         byte[] large = writeRandom(birch.workDir().resolve("large"), 3 * PIECE + 1, 1);
 
-        assertThat(merge()).isEmpty();
+        assertThat(merge()).singleElement().asString().contains("out/deep/a was executable on birch", "chmod +x");
         assertThat(filesIn(cwd)).containsExactly("in", "large", "old", "out/b", "out/deep/a");
         assertThat(cwd.resolve("out/b")).hasContent("b");
         assertThat(cwd.resolve("large")).hasBinaryContent(large);

@@ -12,6 +12,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import potluck.core.Text;
 import potluck.platform.RawPaths;
 import potluck.share.content.Content;
@@ -53,13 +54,17 @@ public final class Baseline {
 
     /** Links are reported, never followed. */
     public void reportChanges(ChangeSink sink, Pulse pulse) throws IOException {
-        new Scan(sink, pulse).visit("", root);
+        Scan scan = new Scan(sink, pulse);
+        scan.visit("", root);
+        scan.reportDeleted();
     }
 
     private final class Scan {
         private final ChangeSink sink;
         private final Pulse pulse;
+        private final Set<String> unseen = new HashSet<>(contents.keySet());
         private int count;
+        private int remarks;
         private long bytes;
         private boolean full;
 
@@ -71,6 +76,7 @@ public final class Baseline {
         void visit(String path, Path file) throws IOException {
             pulse.beat();
             if (full) return;
+            unseen.remove(path);
             Stamp stamp;
             List<String> children = List.of();
             InputStream content = null;
@@ -90,10 +96,23 @@ public final class Baseline {
                 leaveBehind(path, Failures.describe(e));
                 return;
             }
-            if (content != null) sendFile(path, file, content);
+            if (content != null) sendFile(path, file, stamp, content);
             else if (stamp.isDirectory()) visitDirectory(path, file, children);
             else if (stamp.isLink()) sendLink(path, Files.readSymbolicLink(file));
             else if (admit(0)) sink.omitted(path, "it is " + stamp.specialKind());
+        }
+
+        void reportDeleted() throws IOException {
+            for (String path : new TreeSet<>(unseen)) {
+                pulse.beat();
+                // The scan may have stopped short of it.
+                if (Files.notExists(RawPaths.resolve(root, path), LinkOption.NOFOLLOW_LINKS))
+                    remark(path, Remark.DELETED);
+            }
+        }
+
+        private void remark(String path, Remark remark) throws IOException {
+            if (++remarks <= SizeLimits.MAX_RESULTS) sink.remark(path, remark);
         }
 
         private void sendLink(String path, Path target) throws IOException {
@@ -110,10 +129,12 @@ public final class Baseline {
                 leaveBehind(path, "it has too many files for all of them to come back");
         }
 
-        private void sendFile(String path, Path file, InputStream content) throws IOException {
+        private void sendFile(String path, Path file, Stamp stamp, InputStream content) throws IOException {
             try (content) {
                 long size = Files.size(file);
-                if (admit(size)) sink.file(path, size, content);
+                if (!admit(size)) return;
+                sink.file(path, size, content);
+                if (stamp.isExecutable()) remark(path, Remark.EXECUTABLE);
             }
         }
 

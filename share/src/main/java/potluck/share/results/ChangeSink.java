@@ -18,4 +18,6 @@ public interface ChangeSink {
 
     /** Something that holds no data, such as a socket. */
     void omitted(String path, String reason) throws IOException;
+
+    void remark(String path, Remark remark) throws IOException;
 }

@@ -129,6 +129,11 @@ public final class Collector implements ResultMerger {
             shortfall.missing(path + " from " + node + " did not come back: " + reason, remedy);
         }
 
+        @Override
+        public void remark(String path, Remark remark) {
+            delivery.explain(node, path, remark);
+        }
+
         /** Whether the node has nothing that did not come back, not even a pipe. */
         boolean tookEverything() {
             return storedAll && !omittedAny;

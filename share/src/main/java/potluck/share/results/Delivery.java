@@ -9,6 +9,8 @@ import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Text;
 import potluck.platform.RawPaths;
@@ -32,6 +34,7 @@ final class Delivery {
     private final String attemptName;
     private final Notices notices;
     private final Shortfall shortfall;
+    private final Set<String> toldDeleted = ConcurrentHashMap.newKeySet();
 
     Delivery(ResultPlaces places, LocalChanges local, Notices notices, Shortfall shortfall) {
         this.cwd = places.cwd();
@@ -49,7 +52,15 @@ final class Delivery {
         String objection;
         try {
             objection = objectionTo(first.path(), versions);
-            if (objection == null) objection = place(first);
+            if (objection == null) {
+                boolean grewTwice = grewAlikeInSeveralCopies(versions);
+                objection = place(first);
+                if (grewTwice && objection == null)
+                    notices.add(
+                            "grew alike on several nodes",
+                            first.path() + " grew alike on several nodes, each in its own copy, and you have one copy."
+                                    + " If all should add to one file, run with --shared-dir");
+            }
         } catch (NotDirectoryException e) {
             objection = e.getFile() + " is a link or a file here, not a directory";
         } catch (IOException | InvalidPathException e) {
@@ -59,6 +70,29 @@ final class Delivery {
             if (objection != null) setAside(version, asideName, objection);
             else Disk.deleteQuietly(version.held());
         }
+    }
+
+    /** Says what one directory would have shown, and the user's does not. */
+    void explain(String node, String path, Remark remark) {
+        if (remark == Remark.EXECUTABLE) {
+            notices.add(
+                    "that came back without the right to be run",
+                    path + " was executable on " + node + ", and no result is. To run it, use chmod +x on it");
+        } else if (local.wasSent(path) && Files.exists(RawPaths.resolve(cwd, path)) && toldDeleted.add(path)) {
+            notices.add(
+                    "deleted or renamed on other nodes, and kept here",
+                    path + " was deleted or renamed on " + node + ". That was a copy, so yours stays");
+        }
+    }
+
+    /** Ranks that append the same text would have left it several times in one directory. */
+    private boolean grewAlikeInSeveralCopies(List<ResultEntry> versions) throws IOException {
+        ResultEntry first = versions.get(0);
+        if (first.kind() != ResultEntry.Kind.FILE || !local.wasSentShorter(first.path(), Files.size(first.held())))
+            return false;
+        Path own = RawPaths.resolve(cwd, first.path());
+        return versions.size() > 1
+                || (Files.isRegularFile(own, LinkOption.NOFOLLOW_LINKS) && haveSameBytes(first.held(), own));
     }
 
     void setAsideForRetry(List<ResultEntry> versions) {

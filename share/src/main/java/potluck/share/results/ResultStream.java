@@ -16,7 +16,7 @@ import potluck.share.content.SizeLimits;
  *
  * <pre>
  * version:u8 (FILE path size:i64 bytes | LINK path target | DIRECTORY path
- *             | OMITTED path reason | LEFT_BEHIND path reason)* END
+ *             | OMITTED path reason | LEFT_BEHIND path reason | DELETED path | EXECUTABLE path)* END
  * </pre>
  */
 public final class ResultStream implements ChangeSink {
@@ -30,6 +30,8 @@ public final class ResultStream implements ChangeSink {
     private static final int DIRECTORY = 3;
     private static final int OMITTED = 4;
     private static final int LEFT_BEHIND = 5;
+    private static final int DELETED = 6;
+    private static final int EXECUTABLE = 7;
 
     private final DataOutputStream out;
     private final byte[] buffer = new byte[BUFFER_BYTES];
@@ -75,7 +77,13 @@ public final class ResultStream implements ChangeSink {
         out.writeUTF(reason);
     }
 
-    /** Whether nothing was reported so far. */
+    @Override
+    public void remark(String path, Remark remark) throws IOException {
+        out.writeByte(remark == Remark.DELETED ? DELETED : EXECUTABLE);
+        out.writeUTF(path);
+    }
+
+    /** Whether nothing but remarks was reported so far. */
     public boolean isEmpty() {
         return empty;
     }
@@ -98,9 +106,12 @@ public final class ResultStream implements ChangeSink {
         int version = in.readUnsignedByte();
         if (version != VERSION) throw Failures.otherVersion("a node's results", version, VERSION);
         long bytes = 0;
-        // The sender may add one entry to say that it reached the limit.
-        for (int count = 0, kind = in.readUnsignedByte(); kind != END; count++, kind = in.readUnsignedByte()) {
-            if (count > SizeLimits.MAX_RESULTS)
+        int count = 0;
+        int remarks = 0;
+        for (int kind = in.readUnsignedByte(); kind != END; kind = in.readUnsignedByte()) {
+            int before = kind == DELETED || kind == EXECUTABLE ? remarks++ : count++;
+            // The sender may add one entry to say that it reached the limit.
+            if (before > SizeLimits.MAX_RESULTS)
                 throw new IOException("it sent more than " + SizeLimits.MAX_RESULTS + " files");
             switch (kind) {
                 case FILE -> {
@@ -117,6 +128,8 @@ public final class ResultStream implements ChangeSink {
                 case DIRECTORY -> sink.emptyDirectory(SafeNames.requireInside(in.readUTF()));
                 case OMITTED -> sink.omitted(in.readUTF(), in.readUTF());
                 case LEFT_BEHIND -> sink.leftBehind(in.readUTF(), in.readUTF());
+                case DELETED -> sink.remark(SafeNames.requireInside(in.readUTF()), Remark.DELETED);
+                case EXECUTABLE -> sink.remark(SafeNames.requireInside(in.readUTF()), Remark.EXECUTABLE);
                 default -> throw new IOException("what it sent is not a list of files");
             }
         }
