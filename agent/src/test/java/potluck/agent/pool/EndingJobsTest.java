@@ -5,12 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static potluck.agent.pool.TestPool.eventually;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import potluck.core.Failure;
@@ -110,5 +113,22 @@ class EndingJobsTest extends OnAPool {
         assertThat(failure.remedy())
                 .contains(ash.directory.toString(), "potluck run --detach -n 5 /bin/sh -c 'echo it'\\''s'");
         assertThat(journal).doesNotExist();
+    }
+
+    @Test
+    void killedWaitCommandsKeepNoThreadAndNoPlaceAtTheSocket() throws IOException {
+        String job = ash.detach("-n 5", "true");
+        // More than the socket serves at once.
+        for (int i = 0; i < 2100; i++) {
+            try (SocketChannel wait = ash.ask(new Request.Wait(job))) {
+                assertThat(wait.read(ByteBuffer.allocate(1))).isOne();
+            }
+        }
+
+        eventually(() -> assertThat(Thread.getAllStackTraces().values())
+                .filteredOn(stack -> Stream.of(stack)
+                        .anyMatch(frame -> frame.getClassName().startsWith("potluck.agent.control.Requests")))
+                .isEmpty());
+        ash.cancel(job);
     }
 }
