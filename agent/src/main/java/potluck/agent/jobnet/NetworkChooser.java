@@ -63,7 +63,7 @@ return natBetween(machines).map(overlay).orElseGet(() -> planner.directOr(machin
     }
 
     public static String remedyOn(NodeInfo node, Failure problem) {
-        return "on " + node.name() + ", " + problem.remedy() + "; then run `potluck stop` and `potluck start` there";
+        return "on " + node.name() + ", " + problem.remedy();
     }
 
     private JobNetwork withoutOverlay(List<NodeInfo> machines, NodeInfo unable) {

@@ -23,7 +23,9 @@ public final class NetworkNamespace implements Closeable {
 
     private static final String TUN = "/dev/net/tun";
 
-    private final Process holder;
+    private static final String RESTART = "; then run `potluck stop` and `potluck start`";
+
+private final Process holder;
     private final FrameStream frames;
 
     /** Without an address it has only loopback. */
@@ -61,9 +63,9 @@ public final class NetworkNamespace implements Closeable {
         String problem = "no network can be made for a job";
         Path tun = Path.of(TUN);
         if (!Files.exists(tun))
-            return Failure.cannot(problem, "there is no " + TUN, "as root, run `modprobe tun`; give a container `--device " + TUN + "`");
+            return Failure.cannot(problem, "there is no " + TUN, "as root, run `modprobe tun`, or give a container `--device " + TUN + "`" + RESTART);
         if (!Files.isWritable(tun))
-            return Failure.cannot(problem, "this user may not open " + TUN, "as root, run `chmod 666 " + TUN + "`, which is how most systems have it");
+            return Failure.cannot(problem, "this user may not open " + TUN, "as root, run `chmod 666 " + TUN + "`, as most systems have it" + RESTART);
         Failure refusal = Sandbox.refused(complaint);
         return Failure.cannot(problem, refusal.cause(), refusal.remedy());
     }

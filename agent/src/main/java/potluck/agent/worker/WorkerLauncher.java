@@ -109,7 +109,7 @@ private String searchPath() {
             throws IOException {
         Path directory = supervisors.newDirectory();
         String root = sandbox == null ? RawPaths.text(directory) : Sandbox.ROOT;
-        JobProcesses processes = supervisors.open(directory, Supervisors.RankGroup.at(root, ranks), listener);
+JobProcesses processes = supervisors.open(directory, Supervisors.RankGroup.at(root, ranks), sandbox == null ? listener : limiter.explainingThreadLimit(listener));
         ResourceLimiter.Watch watch = limiter.watch(processes, files.scratch(), sandbox != null, onExcess);
         return new GuestStep(order, files, directory, processes, watch);
     }
