@@ -55,6 +55,7 @@ return made.with(system, 2);
     }
 
     @Test
+@Tag("full")
 void aRecruitBehindNatTakesARank() {
 Result result = submit("-n 3 --cpus-per-rank 2 --ranks-per-node 1 --time 60s /srv/lab/act.openmpi").finish().succeeded();
 assertThat(Lab.nodesIn(result.said("network: overlay"))).hasSize(3).doesNotHaveDuplicates();

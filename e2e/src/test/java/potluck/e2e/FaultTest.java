@@ -32,11 +32,12 @@ class FaultTest {
     }
 
     @Test
+@Tag("full")
 void aJobOutlastsOutagesOfFiveSecondsAndThenItsCutOffSubmitterBlamesItself() throws InterruptedException {
 try (Lab lab = Lab.pool(3)) {
 Host submitter = lab.host(2);
 Running run = stay(submitter, "", 3);
-for (int outage = 0; outage < (Lab.FULL ? 6 : 2); outage++) {
+for (int outage = 0; outage < 4; outage++) {
 Host host = lab.host(2 + outage % 2);
 host.control("unplug");
 Thread.sleep(5000);

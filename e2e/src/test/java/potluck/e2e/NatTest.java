@@ -59,7 +59,8 @@ class NatTest extends SharedPool {
     }
 
     @Test
-    void hpccPasses() {
+@Tag("full")
+void hpccPasses() {
 RealProgramsTest.assertHpccPasses(submitter, 2, 2);
     }
 

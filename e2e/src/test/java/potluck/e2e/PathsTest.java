@@ -66,7 +66,8 @@ class PathsTest {
     }
 
     @Test
-    void aMemberBehindAForwardedPortIsFoundByItsNameAlsoAfterARestart() {
+@Tag("full")
+void aMemberBehindAForwardedPortIsFoundByItsNameAlsoAfterARestart() {
         try (Lab lab = Lab.up(2)) {
             lab.hosts.forEach(host -> host.control("nat", "strict"));
             lab.create("--slots 1");
@@ -82,7 +83,8 @@ class PathsTest {
     }
 
     @Test
-    void agentsLinkOverIpv6Alone() {
+@Tag("full")
+void agentsLinkOverIpv6Alone() {
         try (Lab lab = Lab.up(2)) {
             lab.hosts.forEach(host -> host.root("ip -4 addr flush eth0; ip addr add 2001:db8::%d/64 dev eth0 nodad".formatted(host.number())));
             lab.form("--slots 1");

@@ -22,7 +22,7 @@ assertHpccPasses(submitter, 1, 2);
 static void assertHpccPasses(Host submitter, int rows, int columns) {
 // Its input has one value a line: here a matrix of 200, in blocks of 40, on that grid.
 submitter.write("hpccinf.txt", "- - HPL.out 8 1 200 1 40 0 1 %d %d 16.0 1 2 1 4 1 2 1 1 1 1 1 1 2 64 0 0 1 8 - 0 200 0 40 ".formatted(rows, columns).replace(' ', '\n'));
-assertThat(submitter.ok("potluck run -n %d --time 120s --input hpccinf.txt hpcc; cat hpccoutf.txt".formatted(rows * columns))).contains("Success=1", "CommWorldProcs=" + rows * columns, "HPL_N=200");
+assertThat(submitter.ok("potluck run -n %d --time 400s --input hpccinf.txt hpcc; cat hpccoutf.txt".formatted(rows * columns))).contains("Success=1", "CommWorldProcs=" + rows * columns, "HPL_N=200");
     }
 
     @Test

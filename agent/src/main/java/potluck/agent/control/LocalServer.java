@@ -120,8 +120,8 @@ public final class LocalServer implements Closeable {
         try {
             requireOurs(version);
             status = answer.to(request);
-        } catch (IOException | RuntimeException e) {
-            status = CompletableFuture.failedFuture(e);
+        } catch (IOException | RuntimeException | LinkageError e) {
+status = CompletableFuture.failedFuture(e);
         }
         return status.handle((code, error) -> sendEnd(frames, code, error));
     }

@@ -57,6 +57,8 @@ final class CircuitStream implements PeerStream {
 
     private final Deque<CircuitFrame> inbox = new ArrayDeque<>();
     private int readOffset;
+private int unread;
+private int awaited;
     private int peersCredit;
     private int creditOwed;
     private volatile long readTimeoutNanos;
@@ -117,6 +119,7 @@ final class CircuitStream implements PeerStream {
             if (closed) return;
             closed = true;
             inbox.clear();
+unread = 0;
             if (!hasEnded()) enqueue(CircuitFrame.empty(Kind.CLOSE, id));
             wakeAll();
         } finally {
@@ -161,7 +164,9 @@ final class CircuitStream implements PeerStream {
         peersCredit -= frame.cost();
         if (closed) return;
         inbox.add(frame);
-        readable.signalAll();
+unread += frame.payload().length;
+// A peer that runs out of credit sends no more, however much is awaited.
+if (unread >= awaited || peersCredit < window / 2) readable.signalAll();
     }
 
     void onCredit(int more) throws ProtocolException {
@@ -191,12 +196,25 @@ final class CircuitStream implements PeerStream {
     private final class Input extends BlockInputStream {
         @Override
         public int read(byte[] bytes, int offset, int length) throws IOException {
-            Objects.checkFromIndexSize(offset, length, bytes.length);
+return read(bytes, offset, length, 1);
+}
+
+/** Waking the reader for each frame would cost more than the frame does. */
+@Override
+public int readNBytes(byte[] bytes, int offset, int length) throws IOException {
+int count = 0;
+for (int part; count < length && (part = read(bytes, offset + count, length - count, length - count)) > 0; ) count += part;
+return count;
+}
+
+private int read(byte[] bytes, int offset, int length, int wanted) throws IOException {
+Objects.checkFromIndexSize(offset, length, bytes.length);
             if (length == 0) return 0;
             int count;
             lock.lock();
             try {
-                if (!awaitData()) return -1;
+                awaited = wanted;
+if (!awaitData()) return -1;
                 count = take(bytes, offset, length);
                 if (creditOwed < window / CREDITS_PER_WINDOW || hasEnded()) return count;
                 carrier.sendUrgently(CircuitFrame.credit(id, creditOwed));
@@ -237,11 +255,12 @@ final class CircuitStream implements PeerStream {
                     readOffset = 0;
                 }
             }
-            return count;
-        }
+            unread -= count;
+return count;
+}
 
-        @Override
-        public void close() {
+@Override
+public void close() {
             CircuitStream.this.close();
         }
     }

@@ -16,7 +16,7 @@ import potluck.protocol.FrameStream;
 
 /** A TLS connection to a known member of the pool. */
 public final class Link implements Closeable {
-    private final Socket plain;
+    private final BatchingSocket batching;
     private final Credential peer;
     private final Route route;
 private final Endpoint local;
@@ -26,8 +26,8 @@ private final Endpoint remote;
     private final FrameStream frames;
     private final Consumer<Link> onClose;
 
-    Link(Socket plain, Route route, Tls.Secured secured, Consumer<Link> onClose) throws IOException {
-        this.plain = plain;
+    Link(Socket plain, BatchingSocket batching, Route route, Tls.Secured secured, Consumer<Link> onClose) throws IOException {
+        this.batching = batching;
         this.peer = secured.peer();
         this.route = route;
 this.local = Endpoint.of(plain.getLocalAddress(), plain.getLocalPort());
@@ -68,7 +68,7 @@ boolean wasDialled() { return route.kind() == Route.Kind.DIRECT && leavesThisMac
 
     /** For what follows the handshake. From now on a read may wait for ever. */
     InputStream in() throws IOException {
-        plain.setSoTimeout(0);
+        batching.setSoTimeout(0);
         return in;
     }
 
@@ -76,10 +76,15 @@ boolean wasDialled() { return route.kind() == Route.Kind.DIRECT && leavesThisMac
         return out;
     }
 
-    /** Never blocks. Closing the TLS layer would, behind a write to a peer that has vanished. */
+    /** Until {@link #sendBatch}, what is written to {@link #out} waits. */
+void beginBatch() { batching.beginBatch(); }
+
+void sendBatch() throws IOException { batching.sendBatch(); }
+
+/** Never blocks. Closing the TLS layer would, behind a write to a peer that has vanished. */
     @Override
     public void close() {
-        Quietly.close(plain);
+        batching.close();
         onClose.accept(this);
     }
 }

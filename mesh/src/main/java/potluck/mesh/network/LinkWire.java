@@ -12,7 +12,9 @@ import potluck.protocol.peer.CircuitFrame;
  * while the socket surely has room, which saves a small frame the wait for another thread. Otherwise one is borrowed.
  */
 final class LinkWire implements Multiplexer.Wire {
-    final Link link;
+    private static final int BATCH = 4;
+
+final Link link;
 
     private final boolean plain;
 private final Multiplexer session;
@@ -43,9 +45,8 @@ this.plain = plain;
         try {
             while (mayBlock || !session.writeMayBlock()) {
                 int served = requests.get();
-                session.fill(this, buffer.clear());
-                if (buffer.position() > 0) link.out().write(buffer.array(), 0, buffer.position());
-                else if (requests.compareAndSet(served, 0)) return;
+                boolean wrote = mayBlock ? writeBatch() : writeNext();
+if (!wrote && requests.compareAndSet(served, 0)) return;
             }
             scheduler.run(() -> write(true));
         } catch (IOException e) {
@@ -54,7 +55,21 @@ this.plain = plain;
         }
     }
 
-    /** Reads until the peer says goodbye, which gives true, or until another wire has taken over. */
+    private boolean writeNext() throws IOException {
+session.fill(this, buffer.clear());
+if (buffer.position() > 0) link.out().write(buffer.array(), 0, buffer.position());
+return buffer.position() > 0;
+}
+
+private boolean writeBatch() throws IOException {
+link.beginBatch();
+int count = 0;
+while (count < BATCH && writeNext()) count++;
+link.sendBatch();
+return count > 0;
+}
+
+/** Reads until the peer says goodbye, which gives true, or until another wire has taken over. */
     boolean read() throws IOException {
         InputStream in = link.in();
         while (true) {

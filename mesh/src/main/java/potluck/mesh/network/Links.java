@@ -115,8 +115,9 @@ public final class Links implements Closeable {
     private Link secure(Socket socket, Route route, boolean client) throws IOException {
         socket.setTcpNoDelay(true);
         socket.setKeepAlive(true);
-        socket.setSoTimeout((int) HANDSHAKE_TIMEOUT.toMillis());
-        Link link = new Link(socket, route, tls.secure(socket, client), open::remove);
+        BatchingSocket batching = new BatchingSocket(socket);
+batching.setSoTimeout((int) HANDSHAKE_TIMEOUT.toMillis());
+Link link = new Link(socket, batching, route, tls.secure(batching, client), open::remove);
         open.add(link);
         if (link.wasDialled() && !link.local().isIpv6()) latestLocalAddress = link.local().address();
         return link;

@@ -81,7 +81,7 @@ public final class Scheduler implements Clock, AutoCloseable {
         workers.execute(() -> {
             try {
                 result.complete(task.call());
-            } catch (Exception | AssertionError e) {
+            } catch (Exception | AssertionError | LinkageError e) {
                 result.completeExceptionally(e);
             }
         });
@@ -121,7 +121,7 @@ public final class Scheduler implements Clock, AutoCloseable {
             task.run();
         } catch (IOException | InterruptedException e) {
             if (!workers.isShutdown()) LOG.warn("a task failed", e);
-        } catch (RuntimeException | AssertionError e) {
+        } catch (RuntimeException | AssertionError | LinkageError e) {
             if (!workers.isShutdown()) LOG.error("a task failed", e);
         }
     }
