@@ -1,9 +1,5 @@
 package potluck.agent;
 
-import potluck.agent.jobnet.NetworkChooser;
-import potluck.agent.jobnet.Overlays;
-import potluck.mesh.network.Routes;
-
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -32,7 +28,9 @@ import potluck.agent.job.attempt.Preparer;
 import potluck.agent.job.attempt.RemoteWorkers;
 import potluck.agent.job.plan.Bundler;
 import potluck.agent.job.workspace.Workspaces;
+import potluck.agent.jobnet.NetworkChooser;
 import potluck.agent.jobnet.NetworkPlanner;
+import potluck.agent.jobnet.Overlays;
 import potluck.agent.jobnet.PortLeases;
 import potluck.agent.jobnet.Probes;
 import potluck.agent.process.NativeSupervisors;
@@ -54,6 +52,7 @@ import potluck.mesh.membership.Messenger;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
 import potluck.mesh.network.PeerStreams;
+import potluck.mesh.network.Routes;
 import potluck.platform.Quietly;
 import potluck.platform.host.Endpoint;
 import potluck.platform.host.Nic;
@@ -80,7 +79,7 @@ public final class Agent {
     private final NativeSupervisors supervisors;
     private final PortLeases ports;
     private final Overlays overlays;
-private final GuestLog guests;
+    private final GuestLog guests;
     private final Share share;
     private final Jobs jobs;
     private final Recruiter recruiter;
@@ -127,7 +126,7 @@ private final GuestLog guests;
                 () -> grants.revoke(anyone -> true, "its agent stalled, so its watchdog ended the ranks"));
         ports = new PortLeases(settings.ports().orElse(null));
         overlays = new Overlays(scheduler, startup.transport.streams(), roster, supervisors);
-guests = new GuestLog(scheduler, home.guestsFile());
+        guests = new GuestLog(scheduler, home.guestsFile());
         startWorker(limiter);
 
         Probes probes = new Probes(scheduler, roster, messenger, startup.transport);
@@ -135,13 +134,16 @@ guests = new GuestLog(scheduler, home.guestsFile());
         recruiter = new Recruiter(scheduler, home, roster, owner);
         Workspaces workspaces = new Workspaces(share, settings.share().isPresent());
         JobRecords records = new JobRecords(scheduler, home.jobsDir(), workspaces);
-        jobs = ownJobs(new NetworkChooser(roster, startup.transport.routes(), new NetworkPlanner(scheduler, probes)), workspaces, records);
+        jobs = ownJobs(
+                new NetworkChooser(roster, startup.transport.routes(), new NetworkPlanner(scheduler, probes)),
+                workspaces,
+                records);
         recruiter.onChange(jobs::poolChanged);
 
         JobQueries queries = new JobQueries(roster, policy, jobs, records, messenger);
         PoolReport report = new PoolReport(roster, membership, startup.transport.routes(), policy, loop, share);
-        Doctor doctor =
-                new Doctor(scheduler, roster, messenger, probes, startup.sandbox, shareSettings, report, overlays::dropped);
+        Doctor doctor = new Doctor(
+                scheduler, roster, messenger, probes, startup.sandbox, shareSettings, report, overlays::dropped);
         dashboard = new Dashboard(
                 scheduler,
                 startup.enrolment.identity().pool(),
@@ -170,11 +172,7 @@ guests = new GuestLog(scheduler, home.guestsFile());
 
     private void startWorker(ResourceLimiter limiter) {
         PeerStreams streams = startup.transport.streams();
-        WorkerLauncher launcher = new WorkerLauncher(
-                supervisors,
-                startup.sandbox,
-                limiter,
-                ports, overlays, roster);
+        WorkerLauncher launcher = new WorkerLauncher(supervisors, startup.sandbox, limiter, ports, overlays, roster);
         new Worker(
                         scheduler,
                         streams,
@@ -217,9 +215,14 @@ guests = new GuestLog(scheduler, home.guestsFile());
         List<NodeInfo> nodes = roster.all();
         List<String> notices = new ArrayList<>(startup.notices);
         notices.addAll(startup.membership.versionNotices());
-        if (startup.enrolment.isJoining() && self.slots() > 0 && !self.isolatesGuests() && self.overlayProblem().isEmpty() && isOutsideThePoolsNetwork())
-notices.add("other people's jobs can reach this machine's own network. To keep them off it, run `potluck stop`, then `potluck start --guest-network none`");
-if (availability.isPaused()) notices.add("this node is paused; `potluck resume` lets it take jobs again");
+        if (startup.enrolment.isJoining()
+                && self.slots() > 0
+                && !self.isolatesGuests()
+                && self.overlayProblem().isEmpty()
+                && isOutsideThePoolsNetwork())
+            notices.add(
+                    "other people's jobs can reach this machine's own network. To keep them off it, run `potluck stop`, then `potluck start --guest-network none`");
+        if (availability.isPaused()) notices.add("this node is paused; `potluck resume` lets it take jobs again");
         else if (!availability.reason().isEmpty())
             notices.add("this node takes no jobs now, since " + availability.reason());
         String network = startup.transport.network().interfaces().stream()
@@ -240,11 +243,13 @@ if (availability.isPaused()) notices.add("this node is paused; `potluck resume` 
     }
 
     private boolean isOutsideThePoolsNetwork() {
-Routes routes = startup.transport.routes();
-return roster.others().stream().flatMap(node -> routes.to(node.id()).stream()).anyMatch(route -> !route.isPlain());
-}
+        Routes routes = startup.transport.routes();
+        return roster.others().stream()
+                .flatMap(node -> routes.to(node.id()).stream())
+                .anyMatch(route -> !route.isPlain());
+    }
 
-/** Ends this node's jobs and those that run here, tells the pool, and saves what is unsaved. */
+    /** Ends this node's jobs and those that run here, tells the pool, and saves what is unsaved. */
     public synchronized void stop() {
         if (!stopping.complete(departure.getNow("its agent was stopped"))) return;
         LOG.info("stopping");

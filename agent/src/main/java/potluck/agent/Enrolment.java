@@ -1,7 +1,5 @@
 package potluck.agent;
 
-import potluck.platform.settings.PeerAddress;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
@@ -12,8 +10,8 @@ import potluck.mesh.identity.Enrolments;
 import potluck.mesh.identity.Identity;
 import potluck.mesh.identity.Invite;
 import potluck.mesh.identity.Owner;
-import potluck.platform.host.Endpoint;
 import potluck.platform.settings.Labels;
+import potluck.platform.settings.PeerAddress;
 import potluck.platform.state.Home;
 import potluck.platform.state.StateFile;
 import potluck.protocol.local.StartRequest;

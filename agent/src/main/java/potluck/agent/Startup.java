@@ -1,7 +1,5 @@
 package potluck.agent;
 
-import potluck.agent.process.NetworkNamespace;
-
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -10,6 +8,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
+import potluck.agent.process.NetworkNamespace;
 import potluck.agent.process.Sandbox;
 import potluck.core.Failure;
 import potluck.core.FailureException;
@@ -79,7 +78,7 @@ final class Startup {
                                 home.runtimeDir())))
                         : Optional.empty());
         CompletableFuture<Optional<Failure>> overlayTrial = scheduler.call(NetworkNamespace::problem);
-enrolment = Enrolment.of(home, request);
+        enrolment = Enrolment.of(home, request);
         Identity identity = enrolment.identity();
         policy = loadPolicy(home);
         Optional<NodeMemory> memory =
@@ -137,7 +136,9 @@ enrolment = Enrolment.of(home, request);
                 machine,
                 settings.tags(),
                 settings.sandbox() && (sandbox == null || sandbox.problem().isEmpty()),
-                settings.memory(machine.memory()), settings.isolatesGuests(), overlayProblem.orElse(null));
+                settings.memory(machine.memory()),
+                settings.isolatesGuests(),
+                overlayProblem.orElse(null));
         return new NodeInfo(fixed, 0, wantedName, 0, NodeInfo.Networks.of(transport), 0, NodeInfo.READY);
     }
 
@@ -163,11 +164,13 @@ enrolment = Enrolment.of(home, request);
             return 0;
         }
         Optional<Failure> noNetwork = roster.self().overlayProblem().filter(problem -> settings.isolatesGuests());
-if (noNetwork.isPresent()) {
-notices.add("this node lends no slots, since it cannot keep jobs off its networks\n  cause:  " + noNetwork.get().cause() + "\n  remedy: " + noNetwork.get().remedy() + ";\n          or start it with --guest-network host");
-return 0;
-}
-if (settings.slots().isEmpty() && survey.machineLendsAlready()) {
+        if (noNetwork.isPresent()) {
+            notices.add("this node lends no slots, since it cannot keep jobs off its networks\n  cause:  "
+                    + noNetwork.get().cause() + "\n  remedy: " + noNetwork.get().remedy()
+                    + ";\n          or start it with --guest-network host");
+            return 0;
+        }
+        if (settings.slots().isEmpty() && survey.machineLendsAlready()) {
             notices.add("another agent lends this machine's cores, so this one lends none; --slots N changes that");
             return 0;
         }

@@ -1,7 +1,5 @@
 package potluck.agent;
 
-import potluck.platform.settings.PeerAddress;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -29,6 +27,7 @@ import potluck.mesh.network.Contact;
 import potluck.platform.Fixtures;
 import potluck.platform.host.Endpoint;
 import potluck.platform.settings.NetworkChoice;
+import potluck.platform.settings.PeerAddress;
 import potluck.platform.settings.Settings;
 import potluck.platform.settings.SettingsFile;
 import potluck.platform.state.Home;
@@ -118,7 +117,9 @@ class SavedStateTest {
                         "sh",
                         0,
                         "/tmp/ash/cache/v1/jobs/ad4860d8-1-37996787849ca400/hostfile",
-                        List.of(new JobSummary.Place("ash", 1, "local")), null, null,
+                        List.of(new JobSummary.Place("ash", 1, "local")),
+                        null,
+                        null,
                         null,
                         1798203260050L,
                         1798203260210L,

@@ -1,12 +1,12 @@
 package potluck.agent;
 
 import java.util.Map;
-import potluck.mesh.network.Nat;
+import java.util.Optional;
 import potluck.agent.jobnet.NetworkChooser;
 import potluck.agent.jobnet.NetworkPlanner;
 import potluck.core.NodeId;
-import java.util.Optional;
 import potluck.mesh.membership.Roster;
+import potluck.mesh.network.Nat;
 import potluck.mesh.network.Route;
 import potluck.mesh.network.Routes;
 
@@ -18,13 +18,19 @@ public final class TestNetworks {
     public static NetworkChooser chooser(Roster roster, Map<String, Route> routes) {
         Routes madeUp = new Routes() {
             @Override
-            public Optional<Route> to(NodeId node) { return Optional.ofNullable(routes.get(node.value())); }
+            public Optional<Route> to(NodeId node) {
+                return Optional.ofNullable(routes.get(node.value()));
+            }
 
             @Override
-            public Optional<Nat> nat() { return roster.self().nat(); }
+            public Optional<Nat> nat() {
+                return roster.self().nat();
+            }
 
             @Override
-            public long quietMillis() { return 0; }
+            public long quietMillis() {
+                return 0;
+            }
         };
         return new NetworkChooser(roster, madeUp, new NetworkPlanner(() -> 0, null));
     }

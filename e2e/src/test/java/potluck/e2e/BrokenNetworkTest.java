@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 /** Without an overlay, a node that ranks cannot use is left out, or else named within seconds. */
 class BrokenNetworkTest {
     private static void assertHostThreeIsLeftOutOrNamed(Lab lab, String... words) {
-Host submitter = lab.host(2);
+        Host submitter = lab.host(2);
         submitter
                 .run("potluck run -n 3 /srv/lab/act.openmpi")
                 .exited(125)
@@ -38,8 +38,8 @@ Host submitter = lab.host(2);
     void behindAClosedFirewall() {
         try (Lab lab = Lab.up(3)) {
             lab.host(3).firewall("tcp dport 7800");
-lab.host(3).root("rm /dev/net/tun");
-assertHostThreeIsLeftOutOrNamed(lab.form("--slots 1"), "cannot connect to h3", "--ports", "modprobe tun");
+            lab.host(3).root("rm /dev/net/tun");
+            assertHostThreeIsLeftOutOrNamed(lab.form("--slots 1"), "cannot connect to h3", "--ports", "modprobe tun");
         }
     }
 
@@ -47,7 +47,7 @@ assertHostThreeIsLeftOutOrNamed(lab.form("--slots 1"), "cannot connect to h3", "
     void behindNat() {
         try (Lab lab = Lab.up(4)) {
             NetworkTest.routeThroughHostFour(lab);
-lab.host(3).root("rm /dev/net/tun");
+            lab.host(3).root("rm /dev/net/tun");
             lab.host(4)
                     .root(
                             "nft 'add table ip n; add chain ip n out { type nat hook postrouting priority 100; }; add rule ip n out oif eth0 masquerade'");
@@ -79,7 +79,7 @@ lab.host(3).root("rm /dev/net/tun");
                     .exited(125)
                     .within(10)
                     .said("cannot connect to h1");
-Lab.talk(lab.host(2), "openmpi", "", lab.hosts).said("network: overlay");
+            Lab.talk(lab.host(2), "openmpi", "", lab.hosts).said("network: overlay");
         }
     }
 

@@ -18,7 +18,7 @@ class CondorTest extends BatchPool {
         Lab made = Lab.up(4);
         made.hosts.subList(1, 4).forEach(Host::removeMpi);
         made.host(4).control("nat", "strict");
-return made.with(system, 2);
+        return made.with(system, 2);
     }
 
     @Override
@@ -55,14 +55,16 @@ return made.with(system, 2);
     }
 
     @Test
-@Tag("full")
-void aRecruitBehindNatTakesARank() {
-Result result = submit("-n 3 --cpus-per-rank 2 --ranks-per-node 1 --time 60s /srv/lab/act.openmpi").finish().succeeded();
-assertThat(Lab.nodesIn(result.said("network: overlay"))).hasSize(3).doesNotHaveDuplicates();
-}
+    @Tag("full")
+    void aRecruitBehindNatTakesARank() {
+        Result result = submit("-n 3 --cpus-per-rank 2 --ranks-per-node 1 --time 60s /srv/lab/act.openmpi")
+                .finish()
+                .succeeded();
+        assertThat(Lab.nodesIn(result.said("network: overlay"))).hasSize(3).doesNotHaveDuplicates();
+    }
 
-@Test
-void aJobRunsInOneStepWithNoPool() {
+    @Test
+    void aJobRunsInOneStepWithNoPool() {
         assertThat(submitter.ok(ENV + "condor_status -af DedicatedScheduler").lines())
                 .containsOnly("undefined");
         assertThat(submit("-n 4 --ranks-per-node 2 --dry-run true")

@@ -32,28 +32,32 @@ class FaultTest {
     }
 
     @Test
-@Tag("full")
-void aJobOutlastsOutagesOfFiveSecondsAndThenItsCutOffSubmitterBlamesItself() throws InterruptedException {
-try (Lab lab = Lab.pool(3)) {
-Host submitter = lab.host(2);
-Running run = stay(submitter, "", 3);
-for (int outage = 0; outage < 4; outage++) {
-Host host = lab.host(2 + outage % 2);
-host.control("unplug");
-Thread.sleep(5000);
-host.control("plug");
-// An odd length, so that each outage begins at another point between two renewals.
-Thread.sleep(3300);
-assertThat(run.isAlive()).as("the job after outage %d", outage).isTrue();
-}
-submitter.control("unplug");
-run.finish().exited(75).said("this machine lost its network");
-assertThat(submitter.run("potluck why " + submitter.lastJob().get("id").asText()).out()).contains("this machine lost its network").doesNotContain("lost the node");
-}
-}
+    @Tag("full")
+    void aJobOutlastsOutagesOfFiveSecondsAndThenItsCutOffSubmitterBlamesItself() throws InterruptedException {
+        try (Lab lab = Lab.pool(3)) {
+            Host submitter = lab.host(2);
+            Running run = stay(submitter, "", 3);
+            for (int outage = 0; outage < 4; outage++) {
+                Host host = lab.host(2 + outage % 2);
+                host.control("unplug");
+                Thread.sleep(5000);
+                host.control("plug");
+                // An odd length, so that each outage begins at another point between two renewals.
+                Thread.sleep(3300);
+                assertThat(run.isAlive()).as("the job after outage %d", outage).isTrue();
+            }
+            submitter.control("unplug");
+            run.finish().exited(75).said("this machine lost its network");
+            assertThat(submitter
+                            .run("potluck why " + submitter.lastJob().get("id").asText())
+                            .out())
+                    .contains("this machine lost its network")
+                    .doesNotContain("lost the node");
+        }
+    }
 
-@Test
-void withRetriesTheJobRunsElsewhereAndARestartedMachineIsListedOnce() {
+    @Test
+    void withRetriesTheJobRunsElsewhereAndARestartedMachineIsListedOnce() {
         try (Lab lab = Lab.pool(3)) {
             Host submitter = lab.host(2);
             Running run = submitter

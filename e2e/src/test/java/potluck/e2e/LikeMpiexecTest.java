@@ -61,14 +61,16 @@ class LikeMpiexecTest extends SharedPool {
     }
 
     @ParameterizedTest
-@ValueSource(ints = {0, 1})
-void underMpichARankThatLeavesWithoutFinalizeEndsTheJob(int rank) {
-compile("mpich", "leave", "if (rank == %d) exit(0); MPI_Barrier(MPI_COMM_WORLD);".formatted(rank));
-submitter.run("potluck run -n 2 --time 30s ./leave").refused(1, "rank " + rank + " on", "without calling MPI_Finalize");
-}
+    @ValueSource(ints = {0, 1})
+    void underMpichARankThatLeavesWithoutFinalizeEndsTheJob(int rank) {
+        compile("mpich", "leave", "if (rank == %d) exit(0); MPI_Barrier(MPI_COMM_WORLD);".formatted(rank));
+        submitter
+                .run("potluck run -n 2 --time 30s ./leave")
+                .refused(1, "rank " + rank + " on", "without calling MPI_Finalize");
+    }
 
-@Test
-void underOpenMpiARankThatLeavesWithoutFinalizeEndsTheJob() {
+    @Test
+    void underOpenMpiARankThatLeavesWithoutFinalizeEndsTheJob() {
         compile("openmpi", "leave", "if (rank == 1) exit(0); MPI_Barrier(MPI_COMM_WORLD);");
 
         submitter.run("potluck run -n 2 --time 30s ./leave").exited(1).said("without calling \"finalize\"");

@@ -2,6 +2,7 @@ package potluck.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
 /** Programs as Debian ships them, across hosts of which only the submitter has an MPI. */
@@ -16,13 +17,22 @@ class RealProgramsTest extends SharedPool {
 
     @Test
     void hpccPassesItsOwnChecks() {
-assertHpccPasses(submitter, 1, 2);
-}
+        assertHpccPasses(submitter, 1, 2);
+    }
 
-static void assertHpccPasses(Host submitter, int rows, int columns) {
-// Its input has one value a line: here a matrix of 200, in blocks of 40, on that grid.
-submitter.write("hpccinf.txt", "- - HPL.out 8 1 200 1 40 0 1 %d %d 16.0 1 2 1 4 1 2 1 1 1 1 1 1 2 64 0 0 1 8 - 0 200 0 40 ".formatted(rows, columns).replace(' ', '\n'));
-assertThat(submitter.ok("potluck run -n %d --time 400s --input hpccinf.txt hpcc; cat hpccoutf.txt".formatted(rows * columns))).contains("Success=1", "CommWorldProcs=" + rows * columns, "HPL_N=200");
+    static void assertHpccPasses(Host submitter, int rows, int columns) {
+        // Its input has one value a line: here a matrix of 200, in blocks of 40, on that grid.
+        submitter.write(
+                "hpccinf.txt",
+                "- - HPL.out 8 1 200 1 40 0 1 %d %d 16.0 1 2 1 4 1 2 1 1 1 1 1 1 2 64 0 0 1 8 - 0 200 0 40 "
+                        .formatted(rows, columns)
+                        .replace(' ', '\n'));
+        submitter
+                .start("potluck run -n %d --time 400s --input hpccinf.txt hpcc".formatted(rows * columns))
+                .finish(Duration.ofSeconds(420))
+                .succeeded();
+        assertThat(submitter.ok("cat hpccoutf.txt"))
+                .contains("Success=1", "CommWorldProcs=" + rows * columns, "HPL_N=200");
     }
 
     @Test

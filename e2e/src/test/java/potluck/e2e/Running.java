@@ -68,8 +68,12 @@ final class Running {
     }
 
     Result finish() {
+        return finish(DEADLINE);
+    }
+
+    Result finish(Duration deadline) {
         try {
-            long end = endedAt.get(DEADLINE.toSeconds(), TimeUnit.SECONDS);
+            long end = endedAt.get(deadline.toSeconds(), TimeUnit.SECONDS);
             return new Result(command, process.exitValue(), read(out), read(err), Duration.ofNanos(end - since));
         } catch (ExecutionException | InterruptedException | TimeoutException e) {
             process.descendants().forEach(ProcessHandle::destroyForcibly);

@@ -16,11 +16,11 @@ public final class FrameStream {
 
     public static final int HEADER = 5;
     private static final int MAX_KEPT_BYTES = 128 << 10;
-private static final byte[] EMPTY = new byte[0];
+    private static final byte[] EMPTY = new byte[0];
 
     private final InputStream in;
     private final OutputStream out;
-private ByteBuffer outgoing = ByteBuffer.allocate(0);
+    private ByteBuffer outgoing = ByteBuffer.allocate(0);
 
     public FrameStream(InputStream in, OutputStream out) {
         this.in = in;
@@ -54,7 +54,8 @@ private ByteBuffer outgoing = ByteBuffer.allocate(0);
         ByteBuffer header = ByteBuffer.allocate(HEADER);
         readFully(header.array(), HEADER);
         int length = header.getInt(1);
-        if (length < leastLength || length > MAX_PAYLOAD) throw new ProtocolException("a frame of " + length + " bytes");
+        if (length < leastLength || length > MAX_PAYLOAD)
+            throw new ProtocolException("a frame of " + length + " bytes");
         return header;
     }
 

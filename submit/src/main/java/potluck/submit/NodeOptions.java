@@ -171,15 +171,34 @@ final class NodeOptions {
         if (wanted) put("sandbox", "true");
     }
 
-@Option(names = "--advertise", order = 17, paramLabel = "HOST[:PORT]", description = "Where others can dial this node, such as a forwarded port or a DNS name; repeatable.")
-void advertise(@Nullable List<String> values) { putAll("advertise", values); }
+    @Option(
+            names = "--advertise",
+            order = 17,
+            paramLabel = "HOST[:PORT]",
+            description = "Where others can dial this node, such as a forwarded port or a DNS name; repeatable.")
+    void advertise(@Nullable List<String> values) {
+        putAll("advertise", values);
+    }
 
-@Option(names = "--no-relay", order = 18, description = "Carry no traffic between members that cannot reach each other.")
-void noRelay(boolean wanted) { if (wanted) put("relay", "false"); }
+    @Option(
+            names = "--no-relay",
+            order = 18,
+            description = "Carry no traffic between members that cannot reach each other.")
+    void noRelay(boolean wanted) {
+        if (wanted) put("relay", "false");
+    }
 
-@Option(names = "--relay", order = 19, description = "Undo --no-relay.")
-void relay(boolean wanted) { if (wanted) put("relay", "true"); }
+    @Option(names = "--relay", order = 19, description = "Undo --no-relay.")
+    void relay(boolean wanted) {
+        if (wanted) put("relay", "true");
+    }
 
-@Option(names = "--guest-network", order = 20, paramLabel = "host|none", description = "With none, other people's jobs reach only their own ranks (default: host).")
-void guestNetwork(@Nullable String value) { put("guest-network", value); }
+    @Option(
+            names = "--guest-network",
+            order = 20,
+            paramLabel = "host|none",
+            description = "With none, other people's jobs reach only their own ranks (default: host).")
+    void guestNetwork(@Nullable String value) {
+        put("guest-network", value);
+    }
 }

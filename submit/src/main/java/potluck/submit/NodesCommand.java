@@ -22,7 +22,15 @@ final class NodesCommand extends Subcommand {
         if (json) return printJson(nodes);
         Table table = new Table("NAME", "ADDRESS", "STATE", "SLOTS", "FREE", "ARCH", "PATH", "NOTES");
         for (NodeSummary node : nodes)
-            table.row(node.name(), node.address(), node.state(), node.slots(), node.free(), node.arch(), node.describePath(), notes(node));
+            table.row(
+                    node.name(),
+                    node.address(),
+                    node.state(),
+                    node.slots(),
+                    node.free(),
+                    node.arch(),
+                    node.describePath(),
+                    notes(node));
         table.print();
         return 0;
     }

@@ -1,10 +1,7 @@
 package potluck.agent.control;
 
-import potluck.protocol.BlockInputStream;
-
 import java.io.Closeable;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
@@ -17,6 +14,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import potluck.platform.Quietly;
 import potluck.platform.time.Scheduler;
+import potluck.protocol.BlockInputStream;
 import potluck.protocol.Frame;
 import potluck.protocol.FrameStream;
 

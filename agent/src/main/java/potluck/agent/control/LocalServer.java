@@ -121,7 +121,7 @@ public final class LocalServer implements Closeable {
             requireOurs(version);
             status = answer.to(request);
         } catch (IOException | RuntimeException | LinkageError e) {
-status = CompletableFuture.failedFuture(e);
+            status = CompletableFuture.failedFuture(e);
         }
         return status.handle((code, error) -> sendEnd(frames, code, error));
     }

@@ -1,10 +1,7 @@
 package potluck.agent.control;
 
-import java.util.Comparator;
-import potluck.platform.host.Ipv4;
-import potluck.platform.settings.PeerAddress;
-
 import java.io.IOException;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -23,6 +20,8 @@ import potluck.mesh.membership.Roster;
 import potluck.mesh.network.AddressBook;
 import potluck.mesh.network.Contact;
 import potluck.platform.host.Endpoint;
+import potluck.platform.host.Ipv4;
+import potluck.platform.settings.PeerAddress;
 import potluck.platform.state.Home;
 import potluck.platform.state.StateFile;
 import potluck.protocol.local.PolicySummary;
@@ -32,7 +31,7 @@ import potluck.protocol.local.Request;
 public final class OwnerControls implements Invites {
     private static final int OWN_ADDRESSES_IN_INVITE = 3;
     private static final int ADVERTISED_IN_INVITE = 3;
-private static final int ADDRESSES_IN_INVITE = 6;
+    private static final int ADDRESSES_IN_INVITE = 6;
 
     private final Home home;
     private final Roster roster;
@@ -88,17 +87,37 @@ private static final int ADDRESSES_IN_INVITE = 6;
             publish(owner("recruit"), policy.current().keepingOnly(id, staying));
     }
 
-/** Other members' too, so that the invite works while this node is off. Those that outsiders can use come first. */
-private List<PeerAddress> addresses() {
-NodeInfo self = roster.self();
-List<NodeInfo> others = roster.others().stream().sorted(Comparator.comparing(node -> node.nat().isPresent())).toList();
-Stream<PeerAddress> advertised = roster.all().stream().flatMap(node -> node.advertised().stream()).distinct().limit(ADVERTISED_IN_INVITE);
-Stream<Endpoint> own = Stream.concat(Stream.of(membership.endpointOf(self)), self.endpoints().stream()).filter(endpoint -> !endpoint.isIpv6()).distinct().limit(OWN_ADDRESSES_IN_INVITE);
-Stream<Endpoint> ownIpv6 = self.endpoints().stream().filter(Endpoint::isIpv6).limit(1);
-// Where this node reached a member may be a forwarded port, of which the member does not know.
-Stream<Endpoint> theirs = others.stream().map(node -> book.lastGood(node.id()).filter(endpoint -> !Ipv4.isLoopback(endpoint.address())).orElseGet(() -> membership.endpointOf(node)));
-return Stream.concat(advertised, Stream.of(own, ownIpv6, theirs).flatMap(some -> some).map(PeerAddress::of).distinct().limit(ADDRESSES_IN_INVITE)).distinct().toList();
-}
+    /** Other members' too, so that the invite works while this node is off. Those that outsiders can use come first. */
+    private List<PeerAddress> addresses() {
+        NodeInfo self = roster.self();
+        List<NodeInfo> others = roster.others().stream()
+                .sorted(Comparator.comparing(node -> node.nat().isPresent()))
+                .toList();
+        Stream<PeerAddress> advertised = roster.all().stream()
+                .flatMap(node -> node.advertised().stream())
+                .distinct()
+                .limit(ADVERTISED_IN_INVITE);
+        Stream<Endpoint> own = Stream.concat(Stream.of(membership.endpointOf(self)), self.endpoints().stream())
+                .filter(endpoint -> !endpoint.isIpv6())
+                .distinct()
+                .limit(OWN_ADDRESSES_IN_INVITE);
+        Stream<Endpoint> ownIpv6 =
+                self.endpoints().stream().filter(Endpoint::isIpv6).limit(1);
+        // Where this node reached a member may be a forwarded port, of which the member does not know.
+        Stream<Endpoint> theirs = others.stream()
+                .map(node -> book.lastGood(node.id())
+                        .filter(endpoint -> !Ipv4.isLoopback(endpoint.address()))
+                        .orElseGet(() -> membership.endpointOf(node)));
+        return Stream.concat(
+                        advertised,
+                        Stream.of(own, ownIpv6, theirs)
+                                .flatMap(some -> some)
+                                .map(PeerAddress::of)
+                                .distinct()
+                                .limit(ADDRESSES_IN_INVITE))
+                .distinct()
+                .toList();
+    }
 
     /** Those that joined while this node was off are known to the others, and would be cut off if left out. */
     private Policy retiring(Policy current, String invite) {

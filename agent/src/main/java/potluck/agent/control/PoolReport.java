@@ -1,14 +1,11 @@
 package potluck.agent.control;
 
-import potluck.agent.doctor.Doctor;
-import java.util.Optional;
-import potluck.mesh.network.Route;
-import potluck.mesh.network.Routes;
-
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import potluck.agent.doctor.Doctor;
 import potluck.agent.reservation.ReservationLoop;
 import potluck.core.NodeId;
 import potluck.mesh.identity.PolicyStore;
@@ -16,6 +13,8 @@ import potluck.mesh.membership.Membership;
 import potluck.mesh.membership.Messenger;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
+import potluck.mesh.network.Route;
+import potluck.mesh.network.Routes;
 import potluck.platform.host.Endpoint;
 import potluck.protocol.local.NodeSummary;
 import potluck.protocol.local.ShareReach;
@@ -27,7 +26,7 @@ import potluck.share.ShareOffer;
 public final class PoolReport implements Doctor.PoolFacts {
     private static final Duration PATIENCE = Duration.ofMillis(1500);
     private static final Duration SURELY_LINKED = Duration.ofMillis(10);
-private static final Duration PROBE_PATIENCE = Duration.ofSeconds(8);
+    private static final Duration PROBE_PATIENCE = Duration.ofSeconds(8);
 
     private record ShareQuestion(ShareOffer offer) {}
 
@@ -40,14 +39,20 @@ private static final Duration PROBE_PATIENCE = Duration.ofSeconds(8);
     private final Membership membership;
     private final PolicyStore policy;
     private final Share share;
-private final Routes routes;
+    private final Routes routes;
 
-    public PoolReport(Roster roster, Membership membership, Routes routes, PolicyStore policy, ReservationLoop loop, Share share) {
+    public PoolReport(
+            Roster roster,
+            Membership membership,
+            Routes routes,
+            PolicyStore policy,
+            ReservationLoop loop,
+            Share share) {
         this.roster = roster;
         this.membership = membership;
         this.policy = policy;
         this.share = share;
-this.routes = routes;
+        this.routes = routes;
         membership.messenger().answer(FREE, (from, nothing) -> loop.freeSlots());
         membership
                 .messenger()
@@ -56,23 +61,25 @@ this.routes = routes;
                         (from, question) -> roster.find(from)
                                 .map(node -> share.probe(
                                         question.offer(),
-                                        routes.to(from).filter(Route::isPlain).isPresent() ? membership.endpointOf(node).address() : ""))
+                                        routes.to(from).filter(Route::isPlain).isPresent()
+                                                ? membership.endpointOf(node).address()
+                                                : ""))
                                 .orElse(new Access(false, "it does not know this node yet")));
     }
 
     /** In the order of their names. */
-@Override
-public List<NodeSummary> nodes() {
+    @Override
+    public List<NodeSummary> nodes() {
         List<NodeInfo> nodes = roster.all();
         Map<NodeId, Messenger.Timed<Integer>> free = askFree(nodes);
         return nodes.stream()
                 .sorted(Comparator.comparing(NodeInfo::name))
                 .map(node -> {
                     Endpoint endpoint = membership.endpointOf(node);
-Optional<Messenger.Timed<Integer>> answer = Optional.ofNullable(free.get(node.id()));
-boolean other = roster.isOther(node.id());
-Optional<Route> route = routes.to(node.id());
-return new NodeSummary(
+                    Optional<Messenger.Timed<Integer>> answer = Optional.ofNullable(free.get(node.id()));
+                    boolean other = roster.isOther(node.id());
+                    Optional<Route> route = routes.to(node.id());
+                    return new NodeSummary(
                             node.name(),
                             node.id(),
                             endpoint.address(),
@@ -86,28 +93,42 @@ return new NodeSummary(
                             node.lentMemory(),
                             !other,
                             node.id().equals(policy.current().owner()),
-                            answer.isPresent(), other ? route.map(Route::kind).orElse(Route.Kind.DIRECT).label() : "self",
-route.map(Route::via).map(roster::nameOf).orElse(null),
-answer.filter(timed -> other).map(timed -> timed.took().toNanos() / 10_000 / 100.0).orElse(null));
+                            answer.isPresent(),
+                            other
+                                    ? route.map(Route::kind)
+                                            .orElse(Route.Kind.DIRECT)
+                                            .label()
+                                    : "self",
+                            route.map(Route::via).map(roster::nameOf).orElse(null),
+                            answer.filter(timed -> other)
+                                    .map(timed -> Math.round(timed.took().toNanos() / 1e4) / 100.0)
+                                    .orElse(null));
                 })
                 .toList();
     }
 
     /** A slow first answer may include making a link, so those nodes are asked again. */
-private Map<NodeId, Messenger.Timed<Integer>> askFree(List<NodeInfo> nodes) {
-Messenger messenger = membership.messenger();
-Map<NodeId, Messenger.Timed<Integer>> answers = messenger.timeAll(nodes, FREE, new Messenger.Nothing(), PATIENCE);
-List<NodeInfo> slow = nodes.stream().filter(node -> Optional.ofNullable(answers.get(node.id())).filter(timed -> timed.took().compareTo(SURELY_LINKED) > 0).isPresent()).toList();
-answers.putAll(messenger.timeAll(slow, FREE, new Messenger.Nothing(), PATIENCE));
-return answers;
-}
+    private Map<NodeId, Messenger.Timed<Integer>> askFree(List<NodeInfo> nodes) {
+        Messenger messenger = membership.messenger();
+        Map<NodeId, Messenger.Timed<Integer>> answers =
+                messenger.timeAll(nodes, FREE, new Messenger.Nothing(), PATIENCE);
+        List<NodeInfo> slow = nodes.stream()
+                .filter(node -> Optional.ofNullable(answers.get(node.id()))
+                        .filter(timed -> timed.took().compareTo(SURELY_LINKED) > 0)
+                        .isPresent())
+                .toList();
+        answers.putAll(messenger.timeAll(slow, FREE, new Messenger.Nothing(), PATIENCE));
+        return answers;
+    }
 
-@Override
-public List<String> outOfReach() { return membership.outOfReach(); }
+    @Override
+    public List<String> outOfReach() {
+        return membership.outOfReach();
+    }
 
-/** Has every other node try to read this node's share. */
-@Override
-public List<ShareReach> shareReach() {
+    /** Has every other node try to read this node's share. */
+    @Override
+    public List<ShareReach> shareReach() {
         List<NodeInfo> nodes = roster.others();
         Map<NodeId, Access> answers =
                 membership.messenger().askAll(nodes, READ_SHARE, new ShareQuestion(share.offer()), PROBE_PATIENCE);

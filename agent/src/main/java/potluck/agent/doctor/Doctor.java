@@ -1,8 +1,5 @@
 package potluck.agent.doctor;
 
-import potluck.protocol.local.NodeSummary;
-import potluck.agent.jobnet.Overlays;
-
 import java.nio.file.Files;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -17,6 +14,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.jobnet.NetworkPlanner;
+import potluck.agent.jobnet.Overlays;
 import potluck.agent.jobnet.Probes;
 import potluck.agent.jobnet.Survey;
 import potluck.agent.mpi.Installation;
@@ -31,6 +29,7 @@ import potluck.platform.time.Scheduler;
 import potluck.protocol.local.Bandwidth;
 import potluck.protocol.local.DoctorReport;
 import potluck.protocol.local.Finding;
+import potluck.protocol.local.NodeSummary;
 import potluck.protocol.local.Request;
 import potluck.protocol.local.ShareReach;
 import potluck.share.Share;
@@ -44,16 +43,16 @@ public final class Doctor {
             new Messenger.Question<>("doctor-compute", Messenger.Nothing.class, Double.class);
 
     /** What other parts of the agent can tell of the pool. All of it may block. */
-public interface PoolFacts {
-List<NodeSummary> nodes();
+    public interface PoolFacts {
+        List<NodeSummary> nodes();
 
-/** The names of members that this node has no way to. */
-List<String> outOfReach();
+        /** The names of members that this node has no way to. */
+        List<String> outOfReach();
 
-List<ShareReach> shareReach();
-}
+        List<ShareReach> shareReach();
+    }
 
-private final Scheduler scheduler;
+    private final Scheduler scheduler;
     private final Roster roster;
     private final Messenger messenger;
     private final Probes probes;
@@ -68,7 +67,8 @@ private final Scheduler scheduler;
             Probes probes,
             @Nullable Sandbox sandbox,
             Share.Settings share,
-            PoolFacts pool, Supplier<Overlays.Dropped> dropped) {
+            PoolFacts pool,
+            Supplier<Overlays.Dropped> dropped) {
         this.scheduler = scheduler;
         this.roster = roster;
         this.messenger = messenger;
@@ -107,10 +107,13 @@ private final Scheduler scheduler;
         PathChecks paths = PathChecks.of(new Survey(machines, probes.test(Survey.pairsOf(machines))));
         List<TestedMachine> testedMachines = testedMachines(paths.sound());
         findings.addAll(paths.findings());
-findings.addAll(RouteChecks.paths(self.name(), pool.nodes(), pool.outOfReach()));
-findings.addAll(RouteChecks.nat(machines));
-findings.addAll(RouteChecks.overlay(nodes, reports, paths.sound().nodes().size() < machines.size() || nodes.stream().anyMatch(NodeInfo::isolatesGuests)));
-findings.addAll(RouteChecks.wsl(machines, reports));
+        findings.addAll(RouteChecks.paths(self.name(), pool.nodes(), pool.outOfReach()));
+        findings.addAll(RouteChecks.nat(machines));
+        findings.addAll(RouteChecks.overlay(
+                nodes,
+                reports,
+                paths.sound().nodes().size() < machines.size() || nodes.stream().anyMatch(NodeInfo::isolatesGuests)));
+        findings.addAll(RouteChecks.wsl(machines, reports));
         findings.addAll(LinkChecks.packetSizes(testedMachines));
         if (!testedMachines.isEmpty()
                 && findings.stream().noneMatch(each -> each.check().equals(Check.PACKET_SIZE.label())))

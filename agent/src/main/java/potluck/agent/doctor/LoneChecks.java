@@ -1,12 +1,7 @@
 package potluck.agent.doctor;
 
-import java.net.InetSocketAddress;
-
-import potluck.agent.jobnet.Overlays;
-
-import potluck.platform.settings.PeerAddress;
-
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.net.Proxy;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
@@ -17,6 +12,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import potluck.agent.jobnet.Overlays;
 import potluck.agent.mpi.Installation;
 import potluck.agent.process.Sandbox;
 import potluck.core.Failure;
@@ -30,6 +26,7 @@ import potluck.platform.host.Nic;
 import potluck.platform.host.RdmaPort;
 import potluck.platform.host.SystemFiles;
 import potluck.platform.settings.Labels;
+import potluck.platform.settings.PeerAddress;
 import potluck.platform.settings.Settings;
 import potluck.platform.settings.SettingsFile;
 import potluck.platform.state.Home;
@@ -73,14 +70,15 @@ public final class LoneChecks {
                 lends && confines ? new Sandbox(List.of()) : null,
                 home.cacheDir(),
                 nics,
-                RdmaPort.readAll(RdmaPort.SYSFS, nics), Overlays.Dropped.NONE);
+                RdmaPort.readAll(RdmaPort.SYSFS, nics),
+                Overlays.Dropped.NONE);
 
         List<Finding> findings = new ArrayList<>();
         findings.add(settingsFinding);
         findings.add(MachineChecks.mpi(name, Installation.onPath(request.searchPath())));
         findings.addAll(MachineChecks.all(Map.of(name, report), lends && !confines ? List.of(name) : List.of()));
         if (report.wsl()) findings.add(RouteChecks.wsl(name));
-Failure noAgent = home.whyNoAgent();
+        Failure noAgent = home.whyNoAgent();
         findings.add(
                 home.hasPool()
                         ? Check.POOL.error(name, noAgent)
@@ -123,7 +121,9 @@ Failure noAgent = home.whyNoAgent();
 
     /** Why no connection can be made, if none can. */
     private Optional<String> knock(PeerAddress endpoint) {
-        if (settings != null && !new Scope(settings).permits(endpoint.endpoint().map(Endpoint::address).orElse("")))
+        if (settings != null
+                && !new Scope(settings)
+                        .permits(endpoint.endpoint().map(Endpoint::address).orElse("")))
             return Optional.of(endpoint + ": not tried, since this node is set to listen on loopback only");
         try (Socket socket = new Socket(Proxy.NO_PROXY)) {
             socket.connect(new InetSocketAddress(endpoint.host(), endpoint.port()), CONNECT_MILLIS);

@@ -1,7 +1,5 @@
 package potluck.agent.doctor;
 
-import potluck.core.Failure;
-
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -10,6 +8,7 @@ import java.util.Set;
 import potluck.agent.jobnet.Probes;
 import potluck.agent.jobnet.Reach;
 import potluck.agent.jobnet.Survey;
+import potluck.core.Failure;
 import potluck.mesh.membership.NodeInfo;
 import potluck.protocol.local.Finding;
 
@@ -25,8 +24,9 @@ record PathChecks(List<Finding> findings, Survey sound) {
 
         List<NodeInfo> left = new ArrayList<>(probed.nodes());
 
-        boolean overlay = probed.anOverlayWouldPass() && left.stream().allMatch(node -> node.overlayProblem().isEmpty());
-blame(Check.REACHABILITY, left, withSmallPackets(results), overlay, findings);
+        boolean overlay = probed.anOverlayWouldPass()
+                && left.stream().allMatch(node -> node.overlayProblem().isEmpty());
+        blame(Check.REACHABILITY, left, withSmallPackets(results), overlay, findings);
         if (findings.isEmpty()) {
             findings.add(Check.REACHABILITY.ok(
                     left.size() == 1
@@ -40,11 +40,22 @@ blame(Check.REACHABILITY, left, withSmallPackets(results), overlay, findings);
     }
 
     private static void blame(
-            Check check, List<NodeInfo> left, Map<Probes.Pair, List<Reach>> results, boolean overlay, List<Finding> findings) {
+            Check check,
+            List<NodeInfo> left,
+            Map<Probes.Pair, List<Reach>> results,
+            boolean overlay,
+            List<Finding> findings) {
         for (Survey.Obstacle obstacle : new Survey(List.copyOf(left), results).obstacles()) {
             String node = obstacle.node().name();
-Failure failure = obstacle.failure();
-findings.add(overlay ? check.warning(List.of(node), "jobs with " + node + " use the slower overlay network, since " + failure.problem() + ": " + failure.cause(), "for a direct network, " + failure.remedy()) : check.error(node, failure));
+            Failure failure = obstacle.failure();
+            findings.add(
+                    overlay
+                            ? check.warning(
+                                    List.of(node),
+                                    "jobs with " + node + " use the slower overlay network, since " + failure.problem()
+                                            + ": " + failure.cause(),
+                                    "for a direct network, " + failure.remedy())
+                            : check.error(node, failure));
             left.remove(obstacle.node());
         }
     }

@@ -1,7 +1,5 @@
 package potluck.agent.doctor;
 
-import potluck.agent.jobnet.Overlays;
-
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -9,6 +7,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import potluck.agent.jobnet.Overlays;
 import potluck.agent.process.Sandbox;
 import potluck.core.Failure;
 import potluck.platform.host.Nic;
@@ -27,7 +26,9 @@ record SelfReport(
         @Nullable Failure sandboxProblem,
         boolean exposesSockets,
         long freeBytes,
-        List<Counters> counters, boolean wsl, Overlays.Dropped dropped) {
+        List<Counters> counters,
+        boolean wsl,
+        Overlays.Dropped dropped) {
     /**
      * The error counters of a network device that are above zero.
      *
@@ -38,7 +39,8 @@ record SelfReport(
     private static final List<String> NIC_ERRORS =
             List.of("rx_errors", "rx_crc_errors", "tx_errors", "tx_carrier_errors", "collisions");
 
-    static SelfReport ofThisMachine(@Nullable Sandbox sandbox, Path cacheDir, List<Nic> nics, List<RdmaPort> rdma, Overlays.Dropped dropped) {
+    static SelfReport ofThisMachine(
+            @Nullable Sandbox sandbox, Path cacheDir, List<Nic> nics, List<RdmaPort> rdma, Overlays.Dropped dropped) {
         return new SelfReport(
                 System.getProperty("java.version"),
                 sandbox == null ? null : sandbox.problem().orElse(null),
@@ -51,12 +53,17 @@ record SelfReport(
                                         .map(Nic::name)
                                         .distinct()
                                         .map(name -> countersOf(Path.of("/sys/class/net"), name)),
-                                rdma.stream().map(port -> new Counters(port.label(), 0, port.errors(RdmaPort.SYSFS)))).toList(), isWsl2(SystemFiles.read("/proc/sys/kernel/osrelease")), dropped);
+                                rdma.stream().map(port -> new Counters(port.label(), 0, port.errors(RdmaPort.SYSFS))))
+                        .toList(),
+                isWsl2(SystemFiles.read("/proc/sys/kernel/osrelease")),
+                dropped);
     }
 
-    static boolean isWsl2(String kernelRelease) { return kernelRelease.contains("microsoft-standard"); }
+    static boolean isWsl2(String kernelRelease) {
+        return kernelRelease.contains("microsoft-standard");
+    }
 
-static Counters countersOf(Path root, String device) {
+    static Counters countersOf(Path root, String device) {
         Path statistics = root.resolve(device).resolve("statistics");
         Map<String, Long> errors = new TreeMap<>();
         for (String counter : NIC_ERRORS) {

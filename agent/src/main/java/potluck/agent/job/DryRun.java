@@ -1,7 +1,5 @@
 package potluck.agent.job;
 
-import potluck.agent.jobnet.NetworkChooser;
-
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -20,7 +18,7 @@ import potluck.agent.job.plan.Layout;
 import potluck.agent.job.plan.Submission;
 import potluck.agent.job.plan.Surprises;
 import potluck.agent.jobnet.JobNetwork;
-import potluck.agent.jobnet.NetworkPlanner;
+import potluck.agent.jobnet.NetworkChooser;
 import potluck.agent.mpi.Installation;
 import potluck.agent.reservation.ReservationLoop;
 import potluck.core.Failure;
@@ -64,11 +62,18 @@ final class DryRun {
             throw Failure.tryAgain("cannot place the job", "the pool changed meanwhile", "try again")
                     .exception();
         Installation mpi = submission.inspection().mpi();
-        JobNetwork network = networks.networkFor(Layout.machines(pool.get(0), hosts), mpi != null, submission.request().options().network);
+        JobNetwork network = networks.networkFor(
+                Layout.machines(pool.get(0), hosts),
+                mpi != null,
+                submission.request().options().network);
         if (!network.obstacles().isEmpty())
             throw network.obstacles().get(0).failure().exception();
         Layout layout = Layout.of(
-                pool, hosts, network.interfaces(), !network.overlay().isEmpty(), submission.request().options().launcherArguments);
+                pool,
+                hosts,
+                network.interfaces(),
+                !network.overlay().isEmpty(),
+                submission.request().options().launcherArguments);
         Surprises.of(submission, layout).forEach(warn);
 
         List<String> lines = new ArrayList<>(List.of(

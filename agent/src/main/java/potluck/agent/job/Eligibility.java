@@ -1,7 +1,5 @@
 package potluck.agent.job;
 
-import potluck.agent.jobnet.NetworkChooser;
-
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -16,6 +14,7 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import potluck.agent.job.plan.Host;
+import potluck.agent.jobnet.NetworkChooser;
 import potluck.agent.mpi.Inspection;
 import potluck.agent.recruit.Recruiter;
 import potluck.core.ExitStatus;
@@ -53,7 +52,7 @@ final class Eligibility implements Candidates {
 
     private int otherMachines;
 
-private record LeftOut(NodeInfo node, Failure failure) {}
+    private record LeftOut(NodeInfo node, Failure failure) {}
 
     Eligibility(
             Roster roster,
@@ -118,7 +117,7 @@ private record LeftOut(NodeInfo node, Failure failure) {}
     RankMap place(List<Host> hosts) {
         NodeInfo self = roster.self();
         placed.clear();
-otherMachines = networks.otherMachines();
+        otherMachines = networks.otherMachines();
         hosts.forEach(
                 host -> host.parts().forEach(part -> placed.put(part.node().id(), part.node())));
         return new RankMap(
@@ -215,10 +214,12 @@ otherMachines = networks.otherMachines();
     }
 
     @Override
-public int machinesOutOfReach() { return networks.hearsNobody() ? otherMachines : 0; }
+    public int machinesOutOfReach() {
+        return networks.hearsNobody() ? otherMachines : 0;
+    }
 
-@Override
-public Demand demand() {
+    @Override
+    public Demand demand() {
         NodeInfo self = roster.self();
         List<NodeInfo> all = candidates();
         List<NodeInfo> candidates = suffice(neverLost(all)) ? neverLost(all) : all;
@@ -242,7 +243,8 @@ public Demand demand() {
                 options.anywhere ? null : near,
                 near,
                 eligible.stream().map(NodeInfo::id).collect(Collectors.toSet()),
-                Stream.concat(fabrics(eligible).stream(), networks.nearestFirst(eligible).stream()).toList(),
+                Stream.concat(fabrics(eligible).stream(), networks.nearestFirst(eligible).stream())
+                        .toList(),
                 options.wait == null ? -1 : options.wait.toMillis());
     }
 

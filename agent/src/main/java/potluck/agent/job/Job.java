@@ -252,7 +252,7 @@ public final class Job {
         context.timeline().mark("stage");
         status.runsOn(hosts, runner.hostfile().toString(), runner::isMountedOn);
         Layout layout = runner.layout();
-status.usesOverlay(layout.overlay());
+        status.usesOverlay(layout.overlay());
         JobOutput output = context.output();
         String line = "running " + Text.count(layout.launch().ranks(), "rank") + " on " + layout.describe();
         if (wait.wasTold()) output.inform(line);

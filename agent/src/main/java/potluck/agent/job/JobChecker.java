@@ -1,7 +1,5 @@
 package potluck.agent.job;
 
-import potluck.agent.jobnet.NetworkChooser;
-
 import java.util.List;
 import potluck.agent.job.output.Caller;
 import potluck.agent.job.output.JobOutput;
@@ -10,7 +8,7 @@ import potluck.agent.job.plan.Bundler;
 import potluck.agent.job.plan.JobRequest;
 import potluck.agent.job.plan.Submission;
 import potluck.agent.job.workspace.Workspaces;
-import potluck.agent.jobnet.NetworkPlanner;
+import potluck.agent.jobnet.NetworkChooser;
 import potluck.agent.recruit.Recruiter;
 import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.membership.Roster;

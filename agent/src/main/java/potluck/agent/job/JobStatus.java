@@ -20,7 +20,7 @@ final class JobStatus {
     private @Nullable String hostfile;
     private List<JobSummary.Place> places = List.of();
     private @Nullable String network;
-private @Nullable String reason;
+    private @Nullable String reason;
     private @Nullable Long started;
 
     JobStatus(JobRequest request, String submitter, long submitted) {
@@ -41,7 +41,9 @@ private @Nullable String reason;
                 request.shownProgram(),
                 null,
                 hostfile,
-                places, network, reason,
+                places,
+                network,
+                reason,
                 null,
                 submitted,
                 started,
@@ -51,7 +53,7 @@ private @Nullable String reason;
     synchronized void requeued() {
         places = List.of();
         network = null;
-started = null;
+        started = null;
     }
 
     synchronized void waitsFor(WaitReason why, String words) {
@@ -74,5 +76,7 @@ started = null;
         if (started == null) started = System.currentTimeMillis();
     }
 
-synchronized void usesOverlay(boolean overlay) { network = overlay ? "overlay" : "direct"; }
+    synchronized void usesOverlay(boolean overlay) {
+        network = overlay ? "overlay" : "direct";
+    }
 }

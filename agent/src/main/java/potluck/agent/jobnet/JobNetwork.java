@@ -13,9 +13,11 @@ public interface JobNetwork {
     Map<NodeId, Nic> interfaces();
 
     /** The machines of an overlay, in the order of their addresses. Any other network has none. */
-default List<NodeId> overlay() { return List.of(); }
+    default List<NodeId> overlay() {
+        return List.of();
+    }
 
-/** Why this network was chosen. */
+    /** Why this network was chosen. */
     String describe();
 
     /** The machines that cannot be on it. If there are any, it cannot be used. */

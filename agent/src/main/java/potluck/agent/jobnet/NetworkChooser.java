@@ -1,19 +1,19 @@
 package potluck.agent.jobnet;
 
-import java.util.stream.Collectors;
-import potluck.core.Failure;
-import java.util.function.Function;
 import java.util.List;
 import java.util.Map;
-import potluck.mesh.network.Nat;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import potluck.core.Failure;
 import potluck.core.NodeId;
 import potluck.mesh.membership.NodeInfo;
-import java.util.Optional;
 import potluck.mesh.membership.Roster;
+import potluck.mesh.network.Nat;
 import potluck.mesh.network.Route;
 import potluck.mesh.network.Routes;
 import potluck.protocol.local.RunOptions;
-import java.util.Set;
 
 /** Decides between a network that a job's machines are on already and an overlay, and knows which nodes are near. */
 public final class NetworkChooser {
@@ -31,17 +31,26 @@ public final class NetworkChooser {
     public JobNetwork networkFor(List<NodeInfo> machines, boolean usesMpi, RunOptions.Network wish) {
         if (wish == RunOptions.Network.OVERLAY) return overlay(machines, "--network says so");
         if (machines.size() == 1 || !usesMpi) return new NoNetwork();
-        List<NodeInfo> isolating = machines.stream().skip(1).filter(node -> isolatesGuests(roster, node)).toList();
+        List<NodeInfo> isolating = machines.stream()
+                .skip(1)
+                .filter(node -> isolatesGuests(roster, node))
+                .toList();
         if (!isolating.isEmpty()) {
             return wish == RunOptions.Network.AUTO
                     ? overlay(machines, isolating.get(0).name() + " keeps jobs off its networks")
-                    : planner.refused(machines, isolating.stream().map(NetworkChooser::refusesDirect).toList());
+                    : planner.refused(
+                            machines,
+                            isolating.stream()
+                                    .map(NetworkChooser::refusesDirect)
+                                    .toList());
         }
         if (wish == RunOptions.Network.DIRECT) return planner.direct(machines);
-        Optional<NodeInfo> unable = machines.stream().filter(node -> node.overlayProblem().isPresent()).findFirst();
+        Optional<NodeInfo> unable = machines.stream()
+                .filter(node -> node.overlayProblem().isPresent())
+                .findFirst();
         if (unable.isPresent()) return withoutOverlay(machines, unable.get());
         Function<String, JobNetwork> overlay = reason -> overlay(machines, reason);
-return natBetween(machines).map(overlay).orElseGet(() -> planner.directOr(machines, overlay));
+        return natBetween(machines).map(overlay).orElseGet(() -> planner.directOr(machines, overlay));
     }
 
     /** One agent starts all the ranks of its machine, so the wish of any agent there holds for it. */
@@ -50,16 +59,27 @@ return natBetween(machines).map(overlay).orElseGet(() -> planner.directOr(machin
     }
 
     private static Survey.Obstacle refusesDirect(NodeInfo node) {
-        return new Survey.Obstacle(node, Failure.cannot(node.name() + " keeps jobs off its networks", "its volunteer has chosen --guest-network none",
-                "leave out --network direct, or add --exclude " + node.name()));
+        return new Survey.Obstacle(
+                node,
+                Failure.cannot(
+                        node.name() + " keeps jobs off its networks",
+                        "its volunteer has chosen --guest-network none",
+                        "leave out --network direct, or add --exclude " + node.name()));
     }
 
     private static JobNetwork overlay(List<NodeInfo> machines, String reason) {
         List<Survey.Obstacle> obstacles = machines.stream()
-                .flatMap(node -> node.overlayProblem().stream().map(problem -> new Survey.Obstacle(node, Failure.cannot(
-                        "the job needs an overlay network, since " + reason + ", and " + node.name() + " cannot make one", problem.cause(), remedyOn(node, problem)))))
+                .flatMap(node -> node.overlayProblem().stream()
+                        .map(problem -> new Survey.Obstacle(
+                                node,
+                                Failure.cannot(
+                                        "the job needs an overlay network, since " + reason + ", and " + node.name()
+                                                + " cannot make one",
+                                        problem.cause(),
+                                        remedyOn(node, problem)))))
                 .toList();
-        return new OverlayNetwork(new OverlayPlan(machines.stream().map(NodeInfo::id).toList()), reason, obstacles);
+        return new OverlayNetwork(
+                new OverlayPlan(machines.stream().map(NodeInfo::id).toList()), reason, obstacles);
     }
 
     public static String remedyOn(NodeInfo node, Failure problem) {
@@ -70,20 +90,33 @@ return natBetween(machines).map(overlay).orElseGet(() -> planner.directOr(machin
         JobNetwork direct = planner.direct(machines);
         if (direct.obstacles().isEmpty()) return direct;
         Failure problem = unable.overlayProblem().orElseThrow();
-        return planner.refused(machines, direct.obstacles().stream().map(each -> new Survey.Obstacle(each.node(), new Failure(
-                each.failure().problem(),
-                each.failure().cause() + ";\nand " + unable.name() + " cannot make an overlay network, since " + problem.cause(),
-                remedyOn(unable, problem) + ";\nor " + each.failure().remedy(),
-                each.failure().status()))).toList());
+        return planner.refused(
+                machines,
+                direct.obstacles().stream()
+                        .map(each -> new Survey.Obstacle(
+                                each.node(),
+                                new Failure(
+                                        each.failure().problem(),
+                                        each.failure().cause() + ";\nand " + unable.name()
+                                                + " cannot make an overlay network, since " + problem.cause(),
+                                        remedyOn(unable, problem) + ";\nor "
+                                                + each.failure().remedy(),
+                                        each.failure().status())))
+                        .toList());
     }
 
     /** What the circuits show already, which saves the job a test that would wait for answers in vain. */
     private Optional<String> natBetween(List<NodeInfo> machines) {
         NodeInfo self = machines.get(0);
-        return machines.stream().skip(1)
+        return machines.stream()
+                .skip(1)
                 // Two machines that each have a second interface may share a VPN.
                 .filter(node -> self.rankNics().size() <= 1 || node.rankNics().size() <= 1)
-                .filter(node -> routes.to(node.id()).filter(route -> route.translated() || (route.isRelayed() && (self.nat().isPresent() || node.nat().isPresent()))).isPresent())
+                .filter(node -> routes.to(node.id())
+                        .filter(route -> route.translated()
+                                || (route.isRelayed()
+                                        && (self.nat().isPresent() || node.nat().isPresent())))
+                        .isPresent())
                 .map(node -> (node.nat().isEmpty() && self.nat().isPresent() ? self : node).name() + " is behind NAT")
                 .findFirst();
     }
@@ -96,8 +129,12 @@ return natBetween(machines).map(overlay).orElseGet(() -> planner.directOr(machin
     /** Ever larger parts of {@code nodes}: those that reach each other directly, then by punched holes, then by relays. */
     public List<Set<NodeId>> nearestFirst(List<NodeInfo> nodes) {
         Map<NodeId, Integer> distances = nodes.stream().collect(Collectors.toMap(NodeInfo::id, this::distance));
-        return distances.values().stream().distinct().sorted()
-                .map(most -> distances.keySet().stream().filter(node -> distances.getOrDefault(node, 0) <= most).collect(Collectors.toSet()))
+        return distances.values().stream()
+                .distinct()
+                .sorted()
+                .map(most -> distances.keySet().stream()
+                        .filter(node -> distances.getOrDefault(node, 0) <= most)
+                        .collect(Collectors.toSet()))
                 .filter(group -> group.size() < nodes.size())
                 .toList();
     }
@@ -114,7 +151,11 @@ return natBetween(machines).map(overlay).orElseGet(() -> planner.directOr(machin
 
     /** How many other machines the pool has. */
     public int otherMachines() {
-        return (int) roster.all().stream().map(node -> node.machine().key()).distinct().count() - 1;
+        return (int) roster.all().stream()
+                        .map(node -> node.machine().key())
+                        .distinct()
+                        .count()
+                - 1;
     }
 
     /** Whether this node has heard from no other machine for longer than lies between heartbeats, twice over. */

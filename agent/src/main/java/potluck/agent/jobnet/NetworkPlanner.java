@@ -49,7 +49,7 @@ public final class NetworkPlanner {
 
     private final Map<NodeId, Known<Boolean>> blocked = new ConcurrentHashMap<>();
 
-public NetworkPlanner(Clock clock, Probes probes) {
+    public NetworkPlanner(Clock clock, Probes probes) {
         this.clock = clock;
         this.probes = probes;
     }
@@ -71,33 +71,38 @@ public NetworkPlanner(Clock clock, Probes probes) {
                 .isPresent();
     }
 
-/** Whether an overlay was lately needed to reach {@code node}. */
-boolean wasBlocked(NodeInfo node) {
-return Optional.ofNullable(blocked.get(node.id())).filter(known -> known.holds(clock.millis() - GOOD_FOR_MILLIS, node)).isPresent();
-}
+    /** Whether an overlay was lately needed to reach {@code node}. */
+    boolean wasBlocked(NodeInfo node) {
+        return Optional.ofNullable(blocked.get(node.id()))
+                .filter(known -> known.holds(clock.millis() - GOOD_FOR_MILLIS, node))
+                .isPresent();
+    }
 
-/**
- * A direct network, or else what {@code overlay} gives for the reason that none will do. That answer too is kept, since
- * it takes seconds to get.
- */
-JobNetwork directOr(List<NodeInfo> machines, Function<String, JobNetwork> overlay) {
-long now = clock.millis();
-Survey survey = survey(machines);
-List<Survey.Obstacle> obstacles = survey.obstacles();
-if (obstacles.isEmpty() || !survey.anOverlayWouldPass()) return new HostNetwork(this, machines, now, planOf(survey));
-obstacles.forEach(obstacle -> blocked.put(obstacle.node().id(), known(true, obstacle.node())));
-return overlay.apply(obstacles.get(0).failure().problem());
-}
+    /**
+     * A direct network, or else what {@code overlay} gives for the reason that none will do. That answer too is kept, since
+     * it takes seconds to get.
+     */
+    JobNetwork directOr(List<NodeInfo> machines, Function<String, JobNetwork> overlay) {
+        long now = clock.millis();
+        Survey survey = survey(machines);
+        List<Survey.Obstacle> obstacles = survey.obstacles();
+        if (obstacles.isEmpty() || !survey.anOverlayWouldPass())
+            return new HostNetwork(this, machines, now, planOf(survey));
+        obstacles.forEach(obstacle -> blocked.put(obstacle.node().id(), known(true, obstacle.node())));
+        return overlay.apply(obstacles.get(0).failure().problem());
+    }
 
-/** Tests again what has failed before: it may have been mended. */
-JobNetwork direct(List<NodeInfo> machines) {
-Survey.pairsOf(machines).forEach(pair -> paths.computeIfPresent(pair, (key, known) -> known.value().stream().anyMatch(Reach::works) ? known : null));
-return new HostNetwork(this, machines, clock.millis(), plan(machines));
-}
+    /** Tests again what has failed before: it may have been mended. */
+    JobNetwork direct(List<NodeInfo> machines) {
+        Survey.pairsOf(machines)
+                .forEach(pair -> paths.computeIfPresent(
+                        pair, (key, known) -> known.value().stream().anyMatch(Reach::works) ? known : null));
+        return new HostNetwork(this, machines, clock.millis(), plan(machines));
+    }
 
-JobNetwork refused(List<NodeInfo> machines, List<Survey.Obstacle> obstacles) {
-return new HostNetwork(this, machines, clock.millis(), new Plan(Map.of(), "", obstacles));
-}
+    JobNetwork refused(List<NodeInfo> machines, List<Survey.Obstacle> obstacles) {
+        return new HostNetwork(this, machines, clock.millis(), new Plan(Map.of(), "", obstacles));
+    }
 
     /** Has the next plan test these machines afresh. */
     void doubt(List<NodeInfo> machines) {
@@ -106,14 +111,17 @@ return new HostNetwork(this, machines, clock.millis(), new Plan(Map.of(), "", ob
 
     /** {@code machines} has one node of each machine, the submitter first. Blocks while it tests. */
     public Plan plan(List<NodeInfo> machines) {
-return planOf(survey(machines));
-}
+        return planOf(survey(machines));
+    }
 
-private Plan planOf(Survey survey) {
-List<NodeInfo> machines = survey.nodes();
+    private Plan planOf(Survey survey) {
+        List<NodeInfo> machines = survey.nodes();
         List<Survey.Obstacle> obstacles = survey.obstacles();
         if (obstacles.isEmpty()) {
-            machines.forEach(node -> { suspects.remove(node.id()); blocked.remove(node.id()); });
+            machines.forEach(node -> {
+                suspects.remove(node.id());
+                blocked.remove(node.id());
+            });
             return choose(survey);
         }
         doubt(machines);

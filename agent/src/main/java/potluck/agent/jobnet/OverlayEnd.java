@@ -1,14 +1,14 @@
 package potluck.agent.jobnet;
 
 import java.io.Closeable;
-import java.util.concurrent.ConcurrentHashMap;
-import potluck.core.Failure;
 import java.io.IOException;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import potluck.agent.process.NetworkNamespace;
+import potluck.core.Failure;
 import potluck.core.NodeId;
 import potluck.mesh.network.PeerStream;
 import potluck.protocol.ReusedFrame;
-import java.util.Set;
 
 /** This node's end of one job's overlay network: it carries packets between the job's namespace and the circuits. */
 public final class OverlayEnd implements Closeable {
@@ -47,7 +47,8 @@ public final class OverlayEnd implements Closeable {
                 if (to != null && !to.equals(self)) sender.send(to, packet.bytes(), packet.length());
             }
         } catch (IOException e) {
-            sender.fail(Failure.tryAgain("the job's network is gone", "the process that held it was killed", "run the job again"));
+            sender.fail(Failure.tryAgain(
+                    "the job's network is gone", "the process that held it was killed", "run the job again"));
         }
     }
 

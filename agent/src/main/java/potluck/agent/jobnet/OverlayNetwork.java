@@ -1,12 +1,12 @@
 package potluck.agent.jobnet;
 
-import java.util.stream.Collectors;
-import potluck.core.Failure;
 import java.util.List;
 import java.util.Map;
-import potluck.platform.host.Nic;
-import potluck.core.NodeId;
 import java.util.Optional;
+import java.util.stream.Collectors;
+import potluck.core.Failure;
+import potluck.core.NodeId;
+import potluck.platform.host.Nic;
 
 /** A network of the job's own, whose packets the agents carry. {@code reason} is why no other would do. */
 record OverlayNetwork(OverlayPlan plan, String reason, List<Survey.Obstacle> obstacles) implements JobNetwork {

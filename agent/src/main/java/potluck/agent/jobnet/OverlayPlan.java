@@ -1,11 +1,11 @@
 package potluck.agent.jobnet;
 
 import java.nio.ByteBuffer;
-import potluck.platform.host.Ipv4;
 import java.util.List;
-import potluck.platform.host.Nic;
-import potluck.core.NodeId;
 import org.jspecify.annotations.Nullable;
+import potluck.core.NodeId;
+import potluck.platform.host.Ipv4;
+import potluck.platform.host.Nic;
 
 /** The machines on one job's overlay network. Each has the address that follows from its place in the list. */
 public record OverlayPlan(List<NodeId> nodes) {
@@ -29,7 +29,8 @@ public record OverlayPlan(List<NodeId> nodes) {
     @Nullable
     NodeId destination(NodeId sender, byte[] packet, int length) {
         ByteBuffer header = ByteBuffer.wrap(packet);
-        boolean sound = length >= IP_HEADER && length <= MTU && packet[0] >> 4 == 4 && header.getChar(LENGTH_AT) == length;
+        boolean sound =
+                length >= IP_HEADER && length <= MTU && packet[0] >> 4 == 4 && header.getChar(LENGTH_AT) == length;
         return sound && sender.equals(at(header.getInt(SOURCE_AT))) ? at(header.getInt(DESTINATION_AT)) : null;
     }
 

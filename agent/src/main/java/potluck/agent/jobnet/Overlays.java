@@ -1,24 +1,24 @@
 package potluck.agent.jobnet;
 
-import java.util.concurrent.atomic.AtomicLong;
-import potluck.core.reservation.Attempt;
-import potluck.platform.Causes;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
-import java.time.Duration;
-import potluck.core.Failure;
 import java.io.IOException;
-import potluck.platform.Json;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import potluck.agent.process.NetworkNamespace;
+import potluck.agent.process.Supervisors;
+import potluck.core.Failure;
 import potluck.core.NodeId;
+import potluck.core.reservation.Attempt;
+import potluck.mesh.membership.Roster;
 import potluck.mesh.network.PeerStream;
 import potluck.mesh.network.PeerStreams;
 import potluck.mesh.network.Purpose;
-import potluck.mesh.membership.Roster;
+import potluck.platform.Causes;
+import potluck.platform.Json;
 import potluck.platform.time.Scheduler;
-import potluck.agent.process.Supervisors;
 
 /** The overlay networks that this node is on. It hands each stream of packets to its job, and counts what it drops. */
 public final class Overlays {
@@ -67,9 +67,11 @@ public final class Overlays {
         NodeId self = roster.self().id();
         NetworkNamespace namespace;
         try {
-            namespace = supervisors.newNetwork(nodes.contains(self) ? plan.nicOf(self).address() : null);
+            namespace = supervisors.newNetwork(
+                    nodes.contains(self) ? plan.nicOf(self).address() : null);
         } catch (IOException e) {
-            throw Failure.cannot("cannot make the job's network", Causes.of(e), "run `potluck doctor`").exception();
+            throw Failure.cannot("cannot make the job's network", Causes.of(e), "run `potluck doctor`")
+                    .exception();
         }
         PacketSender sender = new PacketSender(streams, roster, scheduler, attempt, onBroken);
         OverlayEnd end = new OverlayEnd(plan, self, namespace, sender, () -> open.remove(attempt));

@@ -1,28 +1,29 @@
 package potluck.agent.jobnet;
 
-import potluck.core.reservation.Attempt;
-import potluck.platform.Causes;
-import potluck.platform.time.Clock;
 import java.io.Closeable;
+import java.io.IOException;
+import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import potluck.core.Failure;
-import java.io.IOException;
-import potluck.protocol.job.JobProtocol;
-import potluck.platform.Json;
-import java.util.Map;
-import potluck.agent.process.NetworkNamespace;
-import potluck.core.NodeId;
 import org.jspecify.annotations.Nullable;
+import potluck.agent.process.NetworkNamespace;
+import potluck.core.Failure;
+import potluck.core.NodeId;
+import potluck.core.reservation.Attempt;
+import potluck.mesh.membership.Roster;
 import potluck.mesh.network.PeerStream;
 import potluck.mesh.network.PeerStreams;
 import potluck.mesh.network.Purpose;
+import potluck.platform.Causes;
+import potluck.platform.Json;
 import potluck.platform.Quietly;
-import potluck.mesh.membership.Roster;
+import potluck.platform.time.Clock;
+import potluck.protocol.job.JobProtocol;
 
 /** Sends one job's packets, on a stream to each node that gets any. One thread sends; any may close. */
 final class PacketSender implements Closeable {
-    // Longer than the leases take to notice a node that is lost, which they can tell from one that only lacks a way here.
+    // Longer than the leases take to notice a node that is lost, which they can tell from one that only lacks a way
+    // here.
     private static final long PATIENCE_MILLIS = 9000;
     private static final long BETWEEN_TRIES_MILLIS = 200;
 
@@ -69,7 +70,9 @@ final class PacketSender implements Closeable {
     }
 
     private Failure unreachable(String name, IOException error) {
-        return Failure.tryAgain(roster.self().name() + " cannot reach " + name + ", and no member relays between them", Causes.of(error),
+        return Failure.tryAgain(
+                roster.self().name() + " cannot reach " + name + ", and no member relays between them",
+                Causes.of(error),
                 "on a member that both can dial, run `potluck stop` and `potluck start --relay`; or leave one out with --exclude");
     }
 

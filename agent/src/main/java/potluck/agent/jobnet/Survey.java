@@ -42,12 +42,16 @@ public record Survey(List<NodeInfo> nodes, Map<Probes.Pair, List<Reach>> results
     }
 
     /** An overlay runs over the agents' own links. It needs every agent, and cannot mend a path that loses large packets. */
-public boolean anOverlayWouldPass() {
-return results.keySet().containsAll(pairsOf(nodes)) && results.values().stream().flatMap(List::stream).map(Reach::outcome)
-.noneMatch(outcome -> outcome == Reach.Outcome.LARGE_PACKETS_LOST || outcome == Reach.Outcome.LARGE_REPLIES_LOST);
-}
+    public boolean anOverlayWouldPass() {
+        return results.keySet().containsAll(pairsOf(nodes))
+                && results.values().stream()
+                        .flatMap(List::stream)
+                        .map(Reach::outcome)
+                        .noneMatch(outcome -> outcome == Reach.Outcome.LARGE_PACKETS_LOST
+                                || outcome == Reach.Outcome.LARGE_REPLIES_LOST);
+    }
 
-/** The nodes without which the rest all reach each other, the most to blame first. */
+    /** The nodes without which the rest all reach each other, the most to blame first. */
     public List<Obstacle> obstacles() {
         List<Obstacle> obstacles = new ArrayList<>();
         Survey rest = this;

@@ -30,9 +30,11 @@ public record Launch(List<Site> hosts, Site origin, boolean fabric, List<String>
         }
 
         /** For a network that is the job's alone. */
-public Site withAnyPorts() { return new Site(nic, rdmaPort, null, firstRank, ranks, crowded); }
+        public Site withAnyPorts() {
+            return new Site(nic, rdmaPort, null, firstRank, ranks, crowded);
+        }
 
-Optional<PortRange> rankPorts() {
+        Optional<PortRange> rankPorts() {
             return Optional.ofNullable(ports).map(PortRange::forRanks);
         }
     }

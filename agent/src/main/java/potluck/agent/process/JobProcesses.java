@@ -26,8 +26,8 @@ public interface JobProcesses extends AutoCloseable {
 
         void ended(int rank, WaitStatus status);
 
-/** Just before {@link #ended}: under Hydra, the rank exits with 0 and has not called {@code MPI_Finalize}. */
-default void unfinalized(int rank) {}
+        /** Just before {@link #ended}: under Hydra, the rank exits with 0 and has not called {@code MPI_Finalize}. */
+        default void unfinalized(int rank) {}
 
         /** The launcher has called the stub as it would ssh; {@code line} is the words after the host, with spaces between. */
         default void stubCalled(String host, String line) {}

@@ -1,7 +1,5 @@
 package potluck.agent.process;
 
-import org.jspecify.annotations.Nullable;
-
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -10,6 +8,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import potluck.platform.Quietly;
 import potluck.platform.state.Home;
 import potluck.platform.time.Scheduler;
@@ -70,10 +69,12 @@ public final class NativeSupervisors implements Supervisors, Closeable {
     }
 
     @Override
-public NetworkNamespace newNetwork(@Nullable String address) throws IOException { return new NetworkNamespace(program.file(), address); }
+    public NetworkNamespace newNetwork(@Nullable String address) throws IOException {
+        return new NetworkNamespace(program.file(), address);
+    }
 
-@Override
-public void close() {
+    @Override
+    public void close() {
         program.close();
     }
 }

@@ -88,7 +88,9 @@ public final class Sandbox {
                 .filter(tried -> tryOut(tried).succeeded())
                 .findFirst());
         guards = best.orElse(Guards.NONE);
-        problem = best.isPresent() ? null : bubblewrap.isEmpty() ? missing() : refused(tryOut(Guards.NONE).output());
+        problem = best.isPresent()
+                ? null
+                : bubblewrap.isEmpty() ? missing() : refused(tryOut(Guards.NONE).output());
         if (problem == null && !guards.filtersCalls())
             LOG.warn("the sandbox has no system-call filter on this machine");
     }
@@ -197,13 +199,15 @@ public final class Sandbox {
         ProcessSpec inside = NativeProgram.withRankNames(inner, NATIVE).toBuilder()
                 .niceness(0)
                 .processors(List.of())
-                .controlGroup(null).network(null)
+                .controlGroup(null)
+                .network(null)
                 .hostname(null)
                 .build();
         return ProcessSpec.of(words)
                 .niceness(inner.niceness())
                 .processors(inner.processors())
-                .controlGroup(inner.controlGroup()).network(inner.network())
+                .controlGroup(inner.controlGroup())
+                .network(inner.network())
                 .confinement(
                         new Confinement(inside, wanted.filtersCalls() ? filter : List.of(), wanted.scopesSockets()))
                 .build();

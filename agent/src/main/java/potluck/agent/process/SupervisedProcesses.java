@@ -1,8 +1,5 @@
 package potluck.agent.process;
 
-import potluck.mesh.network.Listener;
-import potluck.protocol.ReusedFrame;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
@@ -26,9 +23,11 @@ import org.slf4j.LoggerFactory;
 import potluck.core.Ending;
 import potluck.core.RawText;
 import potluck.core.WaitStatus;
+import potluck.mesh.network.Listener;
 import potluck.platform.Quietly;
 import potluck.platform.RawPaths;
 import potluck.platform.time.Scheduler;
+import potluck.protocol.ReusedFrame;
 import potluck.protocol.process.NativeMessage;
 import potluck.protocol.process.ProcessSpec;
 import potluck.protocol.process.SpecEncoder;
@@ -116,7 +115,7 @@ final class SupervisedProcesses implements JobProcesses {
                 listener.ended(subject, waitStatus(report.second()));
             }
             case NativeMessage.UNFINALIZED -> listener.unfinalized(subject);
-case NativeMessage.WORDS -> startedProcess(subject).printed(report.bytes());
+            case NativeMessage.WORDS -> startedProcess(subject).printed(report.bytes());
             case NativeMessage.EXITED -> startedProcess(subject).ended(waitStatus(report.second()), "");
             case NativeMessage.STUB_CALLED -> onStubCalled(report.first(), report.bytes());
             case NativeMessage.FED -> fed.add(subject != 0);

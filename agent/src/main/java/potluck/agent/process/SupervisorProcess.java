@@ -1,7 +1,5 @@
 package potluck.agent.process;
 
-import potluck.protocol.ReusedFrame;
-
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -20,6 +18,7 @@ import potluck.platform.host.Processes;
 import potluck.platform.time.Scheduler;
 import potluck.platform.time.TaskQueue;
 import potluck.protocol.FrameStream;
+import potluck.protocol.ReusedFrame;
 import potluck.protocol.process.NativeMessage;
 
 /** The native program in the role of supervisor: a guardian, the supervisor as its child, and three pipes. */
@@ -54,26 +53,41 @@ final class SupervisorProcess {
         posted.add(() -> send(order));
     }
 
-CompletableFuture<?> readReports(Consumer<NativeMessage> reader) {
-return read(guardian.getInputStream(), frames -> deliver(NativeMessage.read(frames), reader));
-}
+    CompletableFuture<?> readReports(Consumer<NativeMessage> reader) {
+        return read(guardian.getInputStream(), frames -> deliver(NativeMessage.read(frames), reader));
+    }
 
-CompletableFuture<?> readOutput(Consumer<ReusedFrame> reader) {
-ReusedFrame frame = new ReusedFrame(NativeMessage.NUMBERS);
-return read(guardian.getErrorStream(), frames -> { frames.read(frame); deliver(frame, reader); });
-}
+    CompletableFuture<?> readOutput(Consumer<ReusedFrame> reader) {
+        ReusedFrame frame = new ReusedFrame(NativeMessage.NUMBERS);
+        return read(guardian.getErrorStream(), frames -> {
+            frames.read(frame);
+            deliver(frame, reader);
+        });
+    }
 
-private interface FrameReader { void readOne(FrameStream frames) throws IOException; }
+    private interface FrameReader {
+        void readOne(FrameStream frames) throws IOException;
+    }
 
-/** The result completes normally, when the supervisor has gone and all that it wrote has been read. */
-private CompletableFuture<?> read(InputStream pipe, FrameReader reader) {
-FrameStream frames = new FrameStream(pipe, OutputStream.nullOutputStream());
-return scheduler.call(() -> { try (pipe) { while (true) reader.readOne(frames); } }).handle((never, end) -> true);
-}
+    /** The result completes normally, when the supervisor has gone and all that it wrote has been read. */
+    private CompletableFuture<?> read(InputStream pipe, FrameReader reader) {
+        FrameStream frames = new FrameStream(pipe, OutputStream.nullOutputStream());
+        return scheduler
+                .call(() -> {
+                    try (pipe) {
+                        while (true) reader.readOne(frames);
+                    }
+                })
+                .handle((never, end) -> true);
+    }
 
-private static <T> void deliver(T message, Consumer<T> reader) {
-try { reader.accept(message); } catch (RuntimeException e) { LOG.error("cannot deal with a message of the supervisor", e); }
-}
+    private static <T> void deliver(T message, Consumer<T> reader) {
+        try {
+            reader.accept(message);
+        } catch (RuntimeException e) {
+            LOG.error("cannot deal with a message of the supervisor", e);
+        }
+    }
 
     /** Those that run below the supervisor. */
     List<Long> descendants() {

@@ -1,10 +1,9 @@
 package potluck.agent.process;
 
-import org.jspecify.annotations.Nullable;
-
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import potluck.protocol.job.JobProtocol;
 import potluck.protocol.process.ProcessSpec;
 
@@ -14,7 +13,12 @@ public interface Supervisors {
     record RankGroup(int first, int count, ProcessSpec spec) {
         /** Those ranks, on a host where they see the job's files under {@code root}. */
         public static List<RankGroup> at(String root, List<JobProtocol.Ranks> ranks) {
-            return ranks.stream().map(each -> new RankGroup(each.first(), each.count(), each.program().at(root, 0, List.of()).build())).toList();
+            return ranks.stream()
+                    .map(each -> new RankGroup(
+                            each.first(),
+                            each.count(),
+                            each.program().at(root, 0, List.of()).build()))
+                    .toList();
         }
     }
 
@@ -24,6 +28,6 @@ public interface Supervisors {
     /** {@code ranks} may be empty, where only the launcher runs. */
     JobProcesses open(Path directory, List<RankGroup> ranks, JobProcesses.Listener listener) throws IOException;
 
-/** A network for one job. Without an address it has only loopback. */
-NetworkNamespace newNetwork(@Nullable String address) throws IOException;
+    /** A network for one job. Without an address it has only loopback. */
+    NetworkNamespace newNetwork(@Nullable String address) throws IOException;
 }

@@ -50,10 +50,12 @@ final class ThreadLimitHint implements JobProcesses.Listener {
     }
 
     @Override
-public void unfinalized(int rank) { next.unfinalized(rank); }
+    public void unfinalized(int rank) {
+        next.unfinalized(rank);
+    }
 
-@Override
-public void stubCalled(String host, String line) {
+    @Override
+    public void stubCalled(String host, String line) {
         next.stubCalled(host, line);
     }
 }

@@ -1,10 +1,5 @@
 package potluck.agent.worker;
 
-import potluck.agent.jobnet.NetworkChooser;
-import potluck.agent.jobnet.OverlayEnd;
-import potluck.agent.jobnet.Overlays;
-import potluck.mesh.membership.Roster;
-
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -18,6 +13,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import potluck.agent.jobnet.NetworkChooser;
+import potluck.agent.jobnet.OverlayEnd;
+import potluck.agent.jobnet.Overlays;
 import potluck.agent.jobnet.PortLeases;
 import potluck.agent.mpi.Libraries;
 import potluck.agent.mpi.Python;
@@ -27,6 +25,7 @@ import potluck.agent.process.Supervisors;
 import potluck.agent.reservation.SlotGrants;
 import potluck.core.Ending;
 import potluck.core.Failure;
+import potluck.mesh.membership.Roster;
 import potluck.platform.Quietly;
 import potluck.platform.RawPaths;
 import potluck.platform.host.Commands;
@@ -45,20 +44,22 @@ public final class WorkerLauncher {
     private final ResourceLimiter limiter;
     private final PortLeases ports;
     private final Overlays overlays;
-private final Roster roster;
+    private final Roster roster;
 
     /** {@code sandbox} is null with {@code --no-sandbox} or no slots. */
     public WorkerLauncher(
             Supervisors supervisors,
             @Nullable Sandbox sandbox,
             ResourceLimiter limiter,
-            PortLeases ports, Overlays overlays, Roster roster) {
+            PortLeases ports,
+            Overlays overlays,
+            Roster roster) {
         this.supervisors = supervisors;
         this.sandbox = sandbox;
         this.limiter = limiter;
         this.ports = ports;
         this.overlays = overlays;
-this.roster = roster;
+        this.roster = roster;
     }
 
     /** Fails if the job needs an interpreter that this node lacks. */
@@ -86,13 +87,13 @@ this.roster = roster;
     }
 
     /** Null if the job uses this machine's networks. Whatever its submitter asks, the volunteer's choice holds. */
-@Nullable
-OverlayEnd joinNetwork(JobProtocol.Order order, Consumer<Failure> onBroken) {
-boolean own = !order.overlay().isEmpty() || NetworkChooser.isolatesGuests(roster, roster.self());
-return own ? overlays.join(order.attempt(), order.overlay(), onBroken) : null;
-}
+    @Nullable
+    OverlayEnd joinNetwork(JobProtocol.Order order, Consumer<Failure> onBroken) {
+        boolean own = !order.overlay().isEmpty() || NetworkChooser.isolatesGuests(roster, roster.self());
+        return own ? overlays.join(order.attempt(), order.overlay(), onBroken) : null;
+    }
 
-private String searchPath() {
+    private String searchPath() {
         return Arrays.stream(Commands.searchPath().split(":"))
                 .filter(directory ->
                         directory.startsWith("/") && (sandbox == null || Sandbox.shows(Path.of(directory))))
@@ -109,7 +110,10 @@ private String searchPath() {
             throws IOException {
         Path directory = supervisors.newDirectory();
         String root = sandbox == null ? RawPaths.text(directory) : Sandbox.ROOT;
-JobProcesses processes = supervisors.open(directory, Supervisors.RankGroup.at(root, ranks), sandbox == null ? listener : limiter.explainingThreadLimit(listener));
+        JobProcesses processes = supervisors.open(
+                directory,
+                Supervisors.RankGroup.at(root, ranks),
+                sandbox == null ? listener : limiter.explainingThreadLimit(listener));
         ResourceLimiter.Watch watch = limiter.watch(processes, files.scratch(), sandbox != null, onExcess);
         return new GuestStep(order, files, directory, processes, watch);
     }
@@ -145,7 +149,8 @@ JobProcesses processes = supervisors.open(directory, Supervisors.RankGroup.at(ro
             watch.explainDeath();
         }
 
-        CompletableFuture<Ending> start(JobCommand daemon, SlotGrants.Grant grant, @Nullable OverlayEnd overlay) throws IOException {
+        CompletableFuture<Ending> start(JobCommand daemon, SlotGrants.Grant grant, @Nullable OverlayEnd overlay)
+                throws IOException {
             PortLeases.Lease taken = ports.take();
             port = taken;
             List<Sandbox.Mount> mounts = new ArrayList<>(List.of(new Sandbox.Mount(Share.WORK, files.workDir(), true)));
@@ -155,7 +160,8 @@ JobProcesses processes = supervisors.open(directory, Supervisors.RankGroup.at(ro
             // Where other agents of this machine lend some of the slots, their cores are not known here.
             spec.niceness(NICENESS)
                     .processors(order.ranks() > grant.slots() ? List.of() : grant.processors())
-                    .controlGroup(watch.controlGroup()).network(overlay == null ? null : overlay.location());
+                    .controlGroup(watch.controlGroup())
+                    .network(overlay == null ? null : overlay.location());
             ProcessSpec whole = sandbox == null
                     ? spec.build()
                     : sandbox.wrap(spec.build(), mounts, files.tempDir(), order.hostname(), directory);

@@ -1,7 +1,5 @@
 package potluck.agent.worker;
 
-import potluck.agent.jobnet.OverlayEnd;
-
 import java.io.BufferedOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
@@ -20,6 +18,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import potluck.agent.jobnet.OverlayEnd;
 import potluck.agent.reservation.SlotGrants;
 import potluck.core.FailureException;
 import potluck.mesh.network.PeerStream;
@@ -56,7 +55,7 @@ final class WorkerSession {
     private Scheduler.Timer patience = () -> {};
     private @Nullable Thread fetcher;
     private @Nullable OverlayEnd overlay;
-private boolean evicted;
+    private boolean evicted;
     private boolean collecting;
 
     WorkerSession(
@@ -80,7 +79,7 @@ private boolean evicted;
             resources.push(admitted.leave());
             launcher.checkInterpreter(order);
             overlay = launcher.joinNetwork(order, failure -> submitter.send(new JobProtocol.Failed(failure)));
-ReceivedJob files = fetch(staging, ticket);
+            ReceivedJob files = fetch(staging, ticket);
             submitter.send(
                     new JobProtocol.Ready(files.isMounted(), files.fetchedBytes(), RawPaths.text(files.keptAt())));
             obey(files, admitted.grant());
@@ -91,7 +90,7 @@ ReceivedJob files = fetch(staging, ticket);
             expectNoMore();
             submitter.close();
             steps.values().forEach(WorkerStep::kill);
-Quietly.close(overlay);
+            Quietly.close(overlay);
             slowWork.add(() -> {
                 steps.values().forEach(WorkerStep::close);
                 resources.forEach(Quietly::close);
@@ -165,7 +164,7 @@ Quietly.close(overlay);
             throw new ProtocolException("the step has more ranks than the job has slots here");
         // The submitter learns of the eviction from its lease, and then asks for what there is.
         if (!evicted) step(start.step()).start(launcher, order, start, files, grant, overlay);
-}
+    }
 
     private void feed(byte[] payload) throws ProtocolException {
         if (payload.length < Integer.BYTES) throw new ProtocolException("input for no step");

@@ -1,7 +1,5 @@
 package potluck.agent.worker;
 
-import potluck.agent.jobnet.OverlayEnd;
-
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.ProtocolException;
@@ -12,6 +10,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
+import potluck.agent.jobnet.OverlayEnd;
 import potluck.agent.process.JobProcesses;
 import potluck.agent.reservation.SlotGrants;
 import potluck.core.Failure;
@@ -55,7 +54,9 @@ final class WorkerStep implements JobProcesses.Listener, Closeable {
             JobProtocol.Order order,
             JobProtocol.StartStep step,
             ReceivedJob files,
-            SlotGrants.Grant grant, @Nullable OverlayEnd overlay) throws IOException {
+            SlotGrants.Grant grant,
+            @Nullable OverlayEnd overlay)
+            throws IOException {
         if (running != null) throw new ProtocolException("the launcher asked for a second daemon");
         ranksInDoubt.set(
                 step.ranks().stream().mapToInt(JobProtocol.Ranks::count).sum());
@@ -88,10 +89,12 @@ final class WorkerStep implements JobProcesses.Listener, Closeable {
     }
 
     @Override
-public void unfinalized(int rank) { submitter.send(new JobProtocol.Unfinalized(number, rank)); }
+    public void unfinalized(int rank) {
+        submitter.send(new JobProtocol.Unfinalized(number, rank));
+    }
 
-@Override
-public void ended(int rank, WaitStatus status) {
+    @Override
+    public void ended(int rank, WaitStatus status) {
         if (Signals.of(status.shellStatus()) != Signals.TERMINATE) ranksInDoubt.decrementAndGet();
         if (endedByItself(status)) submitter.send(new JobProtocol.RankEnded(number, rank, status));
     }

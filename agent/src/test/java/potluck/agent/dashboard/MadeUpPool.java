@@ -44,7 +44,23 @@ final class MadeUpPool {
         NodeId id = new NodeId("n" + nodes.size());
         boolean self = nodes.isEmpty();
         nodes.add(new NodeSummary(
-                name, id, "192.0.2.1", 7800, state, slots, free, "x86_64", true, List.of(), 0, self, self, true, self ? "self" : "direct", null, self ? null : 0.4));
+                name,
+                id,
+                "192.0.2.1",
+                7800,
+                state,
+                slots,
+                free,
+                "x86_64",
+                true,
+                List.of(),
+                0,
+                self,
+                self,
+                true,
+                self ? "self" : "direct",
+                null,
+                self ? null : 0.4));
     }
 
     static JobSummary waiting(String id, String submitter, String command, String reason) {
@@ -57,7 +73,9 @@ final class MadeUpPool {
                 command,
                 null,
                 null,
-                List.of(), null, reason,
+                List.of(),
+                null,
+                reason,
                 null,
                 System.currentTimeMillis(),
                 null,
@@ -75,7 +93,9 @@ final class MadeUpPool {
                 command,
                 null,
                 null,
-                places, "direct", null,
+                places,
+                "direct",
+                null,
                 null,
                 started,
                 started,
@@ -93,7 +113,11 @@ final class MadeUpPool {
                 "./pi",
                 status,
                 null,
-                List.of(), "direct", null, null, started,
+                List.of(),
+                "direct",
+                null,
+                null,
+                started,
                 started,
                 ended);
     }

@@ -1,7 +1,5 @@
 package potluck.agent.doctor;
 
-import potluck.platform.settings.PeerAddress;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -13,9 +11,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import potluck.mesh.identity.Owner;
 import potluck.platform.Fixtures;
-import potluck.platform.host.Endpoint;
 import potluck.platform.host.Ipv4;
 import potluck.platform.host.SystemFiles;
+import potluck.platform.settings.PeerAddress;
 import potluck.protocol.local.Finding;
 import potluck.protocol.local.Request;
 

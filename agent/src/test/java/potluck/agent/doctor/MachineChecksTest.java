@@ -1,7 +1,5 @@
 package potluck.agent.doctor;
 
-import potluck.agent.jobnet.Overlays;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -14,6 +12,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import potluck.agent.jobnet.Overlays;
 import potluck.core.Failure;
 import potluck.platform.Fixtures;
 import potluck.protocol.local.Finding;

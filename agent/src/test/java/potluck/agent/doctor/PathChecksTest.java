@@ -61,9 +61,10 @@ class PathChecksTest {
         assertThat(PathChecks.of(TestPaths.survey(FOUR, both)).sound().nodes()).isEqualTo(FOUR.subList(0, 3));
     }
 
-@Test
-void aFirewallIsAnErrorWhereNoOverlayCanBeMade() {
-List<NodeInfo> nodes = List.of(FOUR.get(0), new TestNodeInfo("birch", 2).withoutOverlay().build());
-assertThat(verdicts(nodes, TestPaths.firewallOn("birch"))).containsExactly("error reachability [birch]");
-}
+    @Test
+    void aFirewallIsAnErrorWhereNoOverlayCanBeMade() {
+        List<NodeInfo> nodes = List.of(
+                FOUR.get(0), new TestNodeInfo("birch", 2).withoutOverlay().build());
+        assertThat(verdicts(nodes, TestPaths.firewallOn("birch"))).containsExactly("error reachability [birch]");
+    }
 }

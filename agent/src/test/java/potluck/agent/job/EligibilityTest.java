@@ -1,7 +1,5 @@
 package potluck.agent.job;
 
-import potluck.agent.TestNetworks;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static potluck.platform.Fixtures.failureOf;
 
@@ -15,6 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import potluck.agent.TestNetworks;
 import potluck.agent.mpi.Elf;
 import potluck.agent.mpi.Inspection;
 import potluck.agent.mpi.Libraries;

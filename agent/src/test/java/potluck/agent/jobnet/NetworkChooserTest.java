@@ -1,18 +1,19 @@
 package potluck.agent.jobnet;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import potluck.agent.TestNetworks;
 import potluck.core.NodeId;
+import potluck.mesh.TestNodeInfo;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
 import potluck.mesh.membership.Rosters;
 import potluck.mesh.network.Route;
 import potluck.protocol.local.RunOptions;
-import java.util.Set;
-import org.junit.jupiter.api.Test;
-import potluck.agent.TestNetworks;
-import potluck.mesh.TestNodeInfo;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class NetworkChooserTest {
     private static final Route PLAIN = new Route(Route.Kind.DIRECT, null, false);
@@ -23,11 +24,14 @@ class NetworkChooserTest {
     private final NodeInfo ash = TestNodeInfo.node("ash", 1);
     private final NodeInfo birch = TestNodeInfo.node("birch", 2);
     private final NodeInfo home = new TestNodeInfo("home", 3).behindNat(true).build();
-    private final NodeInfo strict = new TestNodeInfo("strict", 3).behindNat(false).build();
-    private final NodeInfo guarded = new TestNodeInfo("guarded", 4).isolatesGuests().build();
+    private final NodeInfo strict =
+            new TestNodeInfo("strict", 3).behindNat(false).build();
+    private final NodeInfo guarded =
+            new TestNodeInfo("guarded", 4).isolatesGuests().build();
     private final NodeInfo old = new TestNodeInfo("old", 5).withoutOverlay().build();
     private final Roster roster = Rosters.of(ash, birch, home, strict, guarded, old);
-    private final NetworkChooser chooser = TestNetworks.chooser(roster, Map.of("birch", PLAIN, "home", PUNCHED, "strict", RELAYED, "guarded", PLAIN));
+    private final NetworkChooser chooser =
+            TestNetworks.chooser(roster, Map.of("birch", PLAIN, "home", PUNCHED, "strict", RELAYED, "guarded", PLAIN));
 
     @Test
     void placementPrefersDirectThenPunchedThenRelayed() {
@@ -38,7 +42,8 @@ class NetworkChooserTest {
 
     @Test
     void ofTwoThatHaveDialledInTheOneThatCanBePunchedComesFirst() {
-        assertThat(TestNetworks.chooser(roster, Map.of("home", DIALLED_IN, "strict", DIALLED_IN)).nearestFirst(List.of(ash, home, strict)))
+        assertThat(TestNetworks.chooser(roster, Map.of("home", DIALLED_IN, "strict", DIALLED_IN))
+                        .nearestFirst(List.of(ash, home, strict)))
                 .containsExactly(Set.of(ash.id()), Set.of(ash.id(), home.id()));
     }
 
@@ -52,20 +57,32 @@ class NetworkChooserTest {
 
     @Test
     void aJobWithoutMpiGetsAnOverlayOnlyIfItAsks() {
-        assertThat(chooser.networkFor(List.of(ash, strict), false, RunOptions.Network.AUTO).overlay()).isEmpty();
-        assertThat(chooser.networkFor(List.of(ash, strict), false, RunOptions.Network.OVERLAY).overlay()).hasSize(2);
+        assertThat(chooser.networkFor(List.of(ash, strict), false, RunOptions.Network.AUTO)
+                        .overlay())
+                .isEmpty();
+        assertThat(chooser.networkFor(List.of(ash, strict), false, RunOptions.Network.OVERLAY)
+                        .overlay())
+                .hasSize(2);
     }
 
     @Test
     void aVolunteerWhoIsolatesGuestsIsNeverOnADirectNetwork() {
-        assertThat(chooser.networkFor(List.of(ash, guarded), true, RunOptions.Network.AUTO).overlay()).hasSize(2);
-        assertThat(chooser.networkFor(List.of(ash, guarded), true, RunOptions.Network.DIRECT).obstacles())
-                .singleElement().satisfies(obstacle -> assertThat(obstacle.failure().render()).contains("guarded", "--guest-network none"));
+        assertThat(chooser.networkFor(List.of(ash, guarded), true, RunOptions.Network.AUTO)
+                        .overlay())
+                .hasSize(2);
+        assertThat(chooser.networkFor(List.of(ash, guarded), true, RunOptions.Network.DIRECT)
+                        .obstacles())
+                .singleElement()
+                .satisfies(obstacle ->
+                        assertThat(obstacle.failure().render()).contains("guarded", "--guest-network none"));
     }
 
     @Test
     void aNodeThatCannotMakeAnOverlayIsNamedWithItsRemedy() {
-        assertThat(chooser.networkFor(List.of(ash, old), true, RunOptions.Network.OVERLAY).obstacles())
-                .singleElement().satisfies(obstacle -> assertThat(obstacle.failure().render()).contains("old cannot make one", "no tun", "on old, load it"));
+        assertThat(chooser.networkFor(List.of(ash, old), true, RunOptions.Network.OVERLAY)
+                        .obstacles())
+                .singleElement()
+                .satisfies(obstacle -> assertThat(obstacle.failure().render())
+                        .contains("old cannot make one", "no tun", "on old, load it"));
     }
 }

@@ -1,45 +1,45 @@
 package potluck.agent.jobnet;
 
-import org.awaitility.Awaitility;
+import static org.assertj.core.api.Assertions.assertThat;
 
-import org.junit.jupiter.api.AfterEach;
-import potluck.core.reservation.Attempt;
-import org.junit.jupiter.api.BeforeEach;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
-import java.nio.ByteBuffer;
-import potluck.mesh.identity.Credential;
-import java.time.Duration;
 import java.io.EOFException;
-import potluck.protocol.FrameStream;
-import potluck.platform.state.Home;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.stream.IntStream;
-import potluck.platform.host.Ipv4;
-import potluck.core.JobId;
-import potluck.protocol.job.JobProtocol;
-import potluck.platform.Json;
-import java.util.List;
-import java.util.Map;
-import potluck.agent.process.NativeSupervisors;
-import potluck.agent.process.NetworkNamespace;
-import potluck.core.NodeId;
-import potluck.mesh.membership.NodeInfo;
 import java.io.OutputStream;
-import java.nio.file.Path;
-import potluck.mesh.network.PeerStream;
-import potluck.mesh.network.PeerStreams;
 import java.io.PipedInputStream;
 import java.io.PipedOutputStream;
-import potluck.mesh.network.Purpose;
-import potluck.mesh.membership.Rosters;
-import potluck.platform.time.Scheduler;
-import org.junit.jupiter.api.io.TempDir;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.awaitility.Awaitility;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import potluck.mesh.TestNodeInfo;
 import org.junit.jupiter.api.Timeout;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.io.TempDir;
+import potluck.agent.process.NativeSupervisors;
+import potluck.agent.process.NetworkNamespace;
+import potluck.core.JobId;
+import potluck.core.NodeId;
+import potluck.core.reservation.Attempt;
+import potluck.mesh.TestNodeInfo;
+import potluck.mesh.identity.Credential;
+import potluck.mesh.membership.NodeInfo;
+import potluck.mesh.membership.Rosters;
+import potluck.mesh.network.PeerStream;
+import potluck.mesh.network.PeerStreams;
+import potluck.mesh.network.Purpose;
+import potluck.platform.Json;
+import potluck.platform.host.Ipv4;
+import potluck.platform.state.Home;
+import potluck.platform.time.Scheduler;
+import potluck.protocol.FrameStream;
+import potluck.protocol.job.JobProtocol;
 
 /** One node's end of an overlay, in a real namespace. The test plays its peers. */
 @Timeout(60)
@@ -56,10 +56,14 @@ class OverlaysTest implements PeerStreams {
 
     private record Stream(Credential peer, InputStream in, OutputStream out) implements PeerStream {
         @Override
-        public String remoteAddress() { return ""; }
+        public String remoteAddress() {
+            return "";
+        }
 
         @Override
-        public FrameStream frames() { return new FrameStream(in, out); }
+        public FrameStream frames() {
+            return new FrameStream(in, out);
+        }
 
         @Override
         public void readTimeout(Duration timeout) {}
@@ -81,7 +85,8 @@ class OverlaysTest implements PeerStreams {
     @BeforeEach
     void join(@TempDir Path temp) throws IOException {
         Home home = new Home(Map.of("POTLUCK_HOME", temp.toString(), "POTLUCK_RUNTIME_DIR", temp.toString()));
-        overlays = new Overlays(scheduler, this, Rosters.of(ash), new NativeSupervisors(home, scheduler, Runnable::run, () -> {}));
+        overlays = new Overlays(
+                scheduler, this, Rosters.of(ash), new NativeSupervisors(home, scheduler, Runnable::run, () -> {}));
         end = overlays.join(ATTEMPT, List.of(ash.id(), birch), failure -> {});
     }
 
@@ -97,7 +102,10 @@ class OverlaysTest implements PeerStreams {
         frames.write(JobProtocol.MESSAGE, Json.write(attempt));
         for (byte[] packet : packets) frames.write(NetworkNamespace.PACKET, packet);
         try {
-            handler.serve(new Stream(new Credential(from, ""), new ByteArrayInputStream(bytes.toByteArray()), OutputStream.nullOutputStream()));
+            handler.serve(new Stream(
+                    new Credential(from, ""),
+                    new ByteArrayInputStream(bytes.toByteArray()),
+                    OutputStream.nullOutputStream()));
         } catch (EOFException e) {
             // The peer has sent all.
         }
@@ -105,15 +113,24 @@ class OverlaysTest implements PeerStreams {
 
     /** Of a protocol that the kernel does not know, so that it answers with ICMP. */
     private static byte[] answerable(String from) {
-        ByteBuffer packet = ByteBuffer.wrap(OverlayPlanTest.packet(from, "10.77.0.1", 28)).put(8, (byte) 64).put(9, (byte) 253);
+        ByteBuffer packet = ByteBuffer.wrap(OverlayPlanTest.packet(from, "10.77.0.1", 28))
+                .put(8, (byte) 64)
+                .put(9, (byte) 253);
         int sum = IntStream.range(0, 10).map(i -> packet.getChar(2 * i)).sum();
         return packet.putChar(10, (char) ~(sum + (sum >> 16))).array();
     }
 
     @Test
     void badPacketsAreDroppedAndCountedAndTheNextGoodOneIsAnswered() throws IOException, InterruptedException {
-        receive(birch, ATTEMPT, new byte[0], new byte[100_000], answerable("10.77.0.1"), answerable("127.0.0.1"),
-                OverlayPlanTest.packet("10.77.0.2", "10.77.0.2", 40), answerable("10.77.0.2"));
+        receive(
+                birch,
+                ATTEMPT,
+                new byte[0],
+                new byte[100_000],
+                answerable("10.77.0.1"),
+                answerable("127.0.0.1"),
+                OverlayPlanTest.packet("10.77.0.2", "10.77.0.2", 40),
+                answerable("10.77.0.2"));
         assertThat(overlays.dropped()).isEqualTo(new Overlays.Dropped(5, 0));
 
         FrameStream answers = new FrameStream(sentToBirch, OutputStream.nullOutputStream());

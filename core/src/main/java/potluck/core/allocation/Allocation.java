@@ -129,16 +129,26 @@ public final class Allocation {
     }
 
     /** To a submitter whose own cable is pulled, every worker seems lost. */
-private AttemptResult.Lost doubtOwnNetwork(AttemptResult.Lost lost) {
-int silent = candidates.machinesOutOfReach();
-if (silent == 0 || lost.node().equals(terms.submitter())) return lost;
-Failure said = lost.failure();
-if (silent == 1) return new AttemptResult.Lost(lost.node(), Failure.tryAgain(said.problem(), said.cause() + "; it may also be this machine that has lost its network", said.remedy()));
-return new AttemptResult.Lost(terms.submitter(), Failure.tryAgain("this machine lost its network",
-"none of the pool's " + silent + " other machines could be reached from here", "check its cable or Wi-Fi, then " + said.remedy()));
-}
+    private AttemptResult.Lost doubtOwnNetwork(AttemptResult.Lost lost) {
+        int silent = candidates.machinesOutOfReach();
+        if (silent == 0 || lost.node().equals(terms.submitter())) return lost;
+        Failure said = lost.failure();
+        if (silent == 1)
+            return new AttemptResult.Lost(
+                    lost.node(),
+                    Failure.tryAgain(
+                            said.problem(),
+                            said.cause() + "; it may also be this machine that has lost its network",
+                            said.remedy()));
+        return new AttemptResult.Lost(
+                terms.submitter(),
+                Failure.tryAgain(
+                        "this machine lost its network",
+                        "none of the pool's " + silent + " other machines could be reached from here",
+                        "check its cable or Wi-Fi, then " + said.remedy()));
+    }
 
-private void retry(AttemptResult.Lost lost) {
+    private void retry(AttemptResult.Lost lost) {
         if (retriesLeft > 0 && inputSpent)
             effects.add(new AllocationEffect.Warn(
                     "not trying again, since the job has read more of stdin than can be given to it twice"));

@@ -14,6 +14,6 @@ public interface Candidates {
     /** Whether the job fits in the pool without the nodes that have failed it. */
     boolean othersCanServe();
 
-/** How many other machines the pool had at the latest attempt, if none has been heard for seconds; otherwise 0. */
-int machinesOutOfReach();
+    /** How many other machines the pool had at the latest attempt, if none has been heard for seconds; otherwise 0. */
+    int machinesOutOfReach();
 }

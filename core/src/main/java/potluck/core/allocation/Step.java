@@ -58,10 +58,10 @@ final class Step {
         } else if (event instanceof StepEvent.RankEnded ended) {
             if (starts(node, ended.rank())) onRankEnded(ended.rank(), ended.status(), nowMillis);
         } else if (event instanceof StepEvent.Unfinalized left) {
-if (!starts(node, left.rank()) || ending) return;
-reports.leftUnfinalized(left.rank());
-endBy(nowMillis + AFTER_EXIT_MILLIS);
-} else if (event instanceof StepEvent.DaemonEnded ended) {
+            if (!starts(node, left.rank()) || ending) return;
+            reports.leftUnfinalized(left.rank());
+            endBy(nowMillis + AFTER_EXIT_MILLIS);
+        } else if (event instanceof StepEvent.DaemonEnded ended) {
             ranks.startedBy(node).ifPresent(machine -> onDaemonEnded(machine, ended.ending(), nowMillis));
         } else if (event instanceof StepEvent.LauncherEnded ended) {
             onLauncherEnded(ended.ending(), nowMillis);

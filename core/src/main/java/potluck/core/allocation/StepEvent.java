@@ -10,9 +10,9 @@ public sealed interface StepEvent {
     record RankEnded(int rank, WaitStatus status) implements StepEvent {}
 
     /** The rank exits with 0 and has not called {@code MPI_Finalize}, so others may wait for it for ever. */
-record Unfinalized(int rank) implements StepEvent {}
+    record Unfinalized(int rank) implements StepEvent {}
 
-record DaemonEnded(Ending ending) implements StepEvent {}
+    record DaemonEnded(Ending ending) implements StepEvent {}
 
     record LauncherEnded(Ending ending) implements StepEvent {}
 

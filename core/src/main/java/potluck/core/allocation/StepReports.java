@@ -25,7 +25,7 @@ final class StepReports {
     private @Nullable Ending launcher;
     private @Nullable Failure daemonFailure;
     private boolean wrongMpi;
-private int firstUnfinalized = -1;
+    private int firstUnfinalized = -1;
 
     StepReports(RankMap ranks) {
         this.ranks = ranks;
@@ -46,11 +46,11 @@ private int firstUnfinalized = -1;
     }
 
     /** After another rank has failed, this only follows from that. */
-void leftUnfinalized(int rank) {
-if (firstUnfinalized < 0 && statuses.values().stream().allMatch(WaitStatus::succeeded)) firstUnfinalized = rank;
-}
+    void leftUnfinalized(int rank) {
+        if (firstUnfinalized < 0 && statuses.values().stream().allMatch(WaitStatus::succeeded)) firstUnfinalized = rank;
+    }
 
-boolean allEnded() {
+    boolean allEnded() {
         return statuses.size() == size;
     }
 
@@ -91,13 +91,16 @@ boolean allEnded() {
                     "run the program itself, name it in the script's text, or choose its MPI with --mpi PREFIX"));
         }
         boolean allSucceeded = allEnded() && culprit.isEmpty() && launcherStatus == 0;
-if (firstUnfinalized >= 0 && !allSucceeded) {
-return Outcome.failed(new Failure(
-"rank " + firstUnfinalized + " on " + ranks.machineOf(firstUnfinalized).lenderOf(firstUnfinalized) + " exited without calling MPI_Finalize",
-"the other ranks cannot go on without it",
-"call MPI_Finalize before every exit or stop, or MPI_Abort to end the whole job", 1));
-}
-if (culprit.isPresent() && (daemonFailure == null || allStarted()))
+        if (firstUnfinalized >= 0 && !allSucceeded) {
+            return Outcome.failed(new Failure(
+                    "rank " + firstUnfinalized + " on "
+                            + ranks.machineOf(firstUnfinalized).lenderOf(firstUnfinalized)
+                            + " exited without calling MPI_Finalize",
+                    "the other ranks cannot go on without it",
+                    "call MPI_Finalize before every exit or stop, or MPI_Abort to end the whole job",
+                    1));
+        }
+        if (culprit.isPresent() && (daemonFailure == null || allStarted()))
             return blame(culprit.get().getKey(), culprit.get().getValue());
         if (allEnded() && launcherStatus == 0) return Outcome.SUCCESS;
         if (daemonFailure != null && (launcherStatus == 0 || !allStarted())) return Outcome.failed(daemonFailure);

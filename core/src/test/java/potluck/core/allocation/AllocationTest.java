@@ -104,24 +104,27 @@ class AllocationTest {
     }
 
     @Test
-void aSubmitterThatHearsNobodyBlamesItself() {
-TestJob job = TestJob.launched(0).startRanks();
-job.machinesOutOfReach = 2;
-job.tell(BIRCH_LOST);
-assertThat(job.collect().outcome().status()).isEqualTo(75);
-assertThat(job.outcome().failure().render()).contains("this machine lost its network").doesNotContain("birch");
-}
+    void aSubmitterThatHearsNobodyBlamesItself() {
+        TestJob job = TestJob.launched(0).startRanks();
+        job.machinesOutOfReach = 2;
+        job.tell(BIRCH_LOST);
+        assertThat(job.collect().outcome().status()).isEqualTo(75);
+        assertThat(job.outcome().failure().render())
+                .contains("this machine lost its network")
+                .doesNotContain("birch");
+    }
 
-@Test
-void inAPoolOfTwoEitherMayBeAtFault() {
-TestJob job = TestJob.launched(0).startRanks();
-job.machinesOutOfReach = 1;
-job.tell(BIRCH_LOST);
-assertThat(job.collect().outcome().failure().render()).contains("lost the node birch", "may also be this machine");
-}
+    @Test
+    void inAPoolOfTwoEitherMayBeAtFault() {
+        TestJob job = TestJob.launched(0).startRanks();
+        job.machinesOutOfReach = 1;
+        job.tell(BIRCH_LOST);
+        assertThat(job.collect().outcome().failure().render())
+                .contains("lost the node birch", "may also be this machine");
+    }
 
-@Test
-void aRetryKeepsItsPlaceAndIgnoresTheOldAttempt() {
+    @Test
+    void aRetryKeepsItsPlaceAndIgnoresTheOldAttempt() {
         TestJob job = TestJob.launched(1).startRanks();
         Attempt first = job.attempt;
         job.tell(BIRCH_LOST);

@@ -15,7 +15,7 @@ import potluck.core.reservation.Demand;
 
 /** An allocation on ash, its submitter, and birch, with two ranks on each. The test plays the agent and the clock. */
 final class TestJob implements Candidates {
-int machinesOutOfReach;
+    int machinesOutOfReach;
     static final NodeId ASH = new NodeId("ash");
     static final NodeId BIRCH = new NodeId("birch");
     static final JobId ID = new JobId("job");
@@ -56,10 +56,12 @@ int machinesOutOfReach;
     }
 
     @Override
-public int machinesOutOfReach() { return machinesOutOfReach; }
+    public int machinesOutOfReach() {
+        return machinesOutOfReach;
+    }
 
-@Override
-public boolean othersCanServe() {
+    @Override
+    public boolean othersCanServe() {
         return othersCanServe;
     }
 

@@ -60,10 +60,12 @@ final class SimulatedAllocation implements Candidates {
     public void leaveOut(NodeId failed, Failure failure) {}
 
     @Override
-public int machinesOutOfReach() { return 0; }
+    public int machinesOutOfReach() {
+        return 0;
+    }
 
-@Override
-public boolean othersCanServe() {
+    @Override
+    public boolean othersCanServe() {
         return true;
     }
 

@@ -1,10 +1,5 @@
 package potluck.mesh.identity;
 
-import java.util.stream.Collectors;
-import java.util.Optional;
-import potluck.platform.settings.PeerAddress;
-import java.util.stream.Stream;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.BufferUnderflowException;
@@ -12,8 +7,11 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import java.util.zip.CRC32;
 import org.bouncycastle.util.encoders.Base32;
 import potluck.core.Failure;
@@ -22,6 +20,7 @@ import potluck.core.Text;
 import potluck.platform.host.Endpoint;
 import potluck.platform.host.Ipv4;
 import potluck.platform.settings.Labels;
+import potluck.platform.settings.PeerAddress;
 
 /**
  * What a new node needs to find and join a pool. It is a secret, and so has no {@code toString}.
@@ -38,8 +37,8 @@ public final class Invite {
     private static final int LENGTH_DIGITS = 4;
     private static final int MAX_TEXT = 1 << 16;
     // Room for the longest DNS name, within the 1,000 digits that every release reads.
-private static final int MAX_OTHERS_BYTES = 270;
-private static final int MAX_STARTS = 16;
+    private static final int MAX_OTHERS_BYTES = 270;
+    private static final int MAX_STARTS = 16;
     private static final String REMEDY = "copy the whole invite again; the pool's owner gets it from `potluck invite`";
 
     final byte[] ownerKey;
@@ -47,38 +46,57 @@ private static final int MAX_STARTS = 16;
     final byte[] ownerSignature;
     private final String pool;
     private final List<Endpoint> addresses;
-private final List<PeerAddress> others;
+    private final List<PeerAddress> others;
 
     Invite(String pool, byte[] ownerKey, KeyPair key, byte[] ownerSignature, List<PeerAddress> all) {
-this.pool = pool;
+        this.pool = pool;
         this.ownerKey = ownerKey;
         this.key = key;
         this.ownerSignature = ownerSignature;
-        addresses = all.stream().flatMap(each -> ipv4(each).stream()).limit(MAX_ADDRESSES).toList();
-List<PeerAddress> fitting = new ArrayList<>();
-for (PeerAddress each : all) {
-if (ipv4(each).isEmpty() && asText(fitting).length + each.toString().length() < MAX_OTHERS_BYTES) fitting.add(each);
-}
-others = List.copyOf(fitting);
-}
+        addresses = all.stream()
+                .flatMap(each -> ipv4(each).stream())
+                .limit(MAX_ADDRESSES)
+                .toList();
+        List<PeerAddress> fitting = new ArrayList<>();
+        for (PeerAddress each : all) {
+            if (ipv4(each).isEmpty() && asText(fitting).length + each.toString().length() < MAX_OTHERS_BYTES)
+                fitting.add(each);
+        }
+        others = List.copyOf(fitting);
+    }
 
-private static Optional<Endpoint> ipv4(PeerAddress address) { return address.endpoint().filter(endpoint -> !endpoint.isIpv6()); }
+    private static Optional<Endpoint> ipv4(PeerAddress address) {
+        return address.endpoint().filter(endpoint -> !endpoint.isIpv6());
+    }
 
-/** Each ends in a space. */
-private static byte[] asText(List<PeerAddress> addresses) {
-return addresses.stream().map(each -> each + " ").collect(Collectors.joining()).getBytes(UTF_8);
+    /** Each ends in a space. */
+    private static byte[] asText(List<PeerAddress> addresses) {
+        return addresses.stream()
+                .map(each -> each + " ")
+                .collect(Collectors.joining())
+                .getBytes(UTF_8);
     }
 
     public String pool() {
         return pool;
     }
 
-    public List<PeerAddress> addresses() { return Stream.concat(addresses.stream().map(PeerAddress::of), others.stream()).toList(); }
+    public List<PeerAddress> addresses() {
+        return Stream.concat(addresses.stream().map(PeerAddress::of), others.stream())
+                .toList();
+    }
 
     public String encode() {
         byte[] name = pool.getBytes(UTF_8);
-        int length =
-                2 + 2 * KeyPair.KEY_BYTES + KeyPair.SIGNATURE_BYTES + 1 + name.length + 1 + 6 * addresses.size() + asText(others).length + 4;
+        int length = 2
+                + 2 * KeyPair.KEY_BYTES
+                + KeyPair.SIGNATURE_BYTES
+                + 1
+                + name.length
+                + 1
+                + 6 * addresses.size()
+                + asText(others).length
+                + 4;
         // Base 32 takes five bytes at a time; a whole number of them needs no padding signs.
         length = (length + 4) / 5 * 5;
         ByteBuffer out = ByteBuffer.allocate(length).putShort((short) length);
@@ -145,7 +163,11 @@ return addresses.stream().map(each -> each + " ").collect(Collectors.joining()).
         List<PeerAddress> addresses = new ArrayList<>();
         for (int left = in.get() & 0xff; left > 0; left--)
             addresses.add(new PeerAddress(Ipv4.format(in.getInt()), in.getShort() & 0xffff));
-Pattern.compile("[ \\x00]+").splitAsStream(new String(take(in, in.remaining()), UTF_8)).filter(word -> !word.isEmpty()).map(PeerAddress::parse).forEach(addresses::add);
+        Pattern.compile("[ \\x00]+")
+                .splitAsStream(new String(take(in, in.remaining()), UTF_8))
+                .filter(word -> !word.isEmpty())
+                .map(PeerAddress::parse)
+                .forEach(addresses::add);
         if (!Labels.isValid(pool)
                 || !KeyPair.verify(ownerKey, Certificates.INVITE.statement(key.publicKey()), signature)) {
             throw bad("the pool's owner did not sign it");

@@ -1,14 +1,12 @@
 package potluck.mesh.identity;
 
-import potluck.platform.settings.PeerAddress;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.List;
 import java.util.Optional;
 import potluck.platform.Digests;
 import potluck.platform.Json;
-import potluck.platform.host.Endpoint;
+import potluck.platform.settings.PeerAddress;
 import potluck.platform.state.Home;
 import potluck.platform.state.StateFile;
 

@@ -25,8 +25,6 @@ import potluck.mesh.network.Transport;
 import potluck.platform.Causes;
 import potluck.platform.Json;
 import potluck.platform.host.Endpoint;
-import potluck.platform.host.Ipv4;
-import potluck.platform.host.Nic;
 import potluck.platform.settings.PeerAddress;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.Frame;
@@ -116,16 +114,18 @@ final class MemberFinder {
                 "cannot reach the pool " + pool,
                 (tried.isEmpty() ? "no address answered" : tried)
                         + (scope.loopbackOnly() ? "" : "\nand no member answered the beacon"),
-                "check that a member's agent is running and that its firewall lets its port in;\n"
-                        + "or name a member with --peer HOST[:PORT], or get a fresh invite;\n" + "if all members are behind routers, one must have a forwarded port or a public address, and name it with --advertise");
+                """
+check that a member's agent is running and that its firewall lets its port in;
+or name a member with --peer HOST[:PORT], or get a fresh invite;
+if all members are behind routers, one needs a forwarded port or a public address, named with --advertise""");
     }
 
-private Optional<Endpoint> resolve(PeerAddress peer) {
-try {
-return Optional.of(transport.dialer().resolve(peer));
-} catch (UnknownHostException | IllegalArgumentException e) {
-if (!scope.loopbackOnly()) problems.put(peer.host(), "that name has no address");
-return Optional.empty();
-}
-}
+    private Optional<Endpoint> resolve(PeerAddress peer) {
+        try {
+            return Optional.of(transport.dialer().resolve(peer));
+        } catch (UnknownHostException | IllegalArgumentException e) {
+            if (!scope.loopbackOnly()) problems.put(peer.host(), "that name has no address");
+            return Optional.empty();
+        }
+    }
 }

@@ -1,7 +1,5 @@
 package potluck.mesh.membership;
 
-import potluck.mesh.network.Route;
-
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
@@ -30,6 +28,7 @@ import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.network.Beacon;
 import potluck.mesh.network.Contact;
 import potluck.mesh.network.Listener;
+import potluck.mesh.network.Route;
 import potluck.mesh.network.Transport;
 import potluck.platform.Json;
 import potluck.platform.host.Endpoint;
@@ -113,11 +112,14 @@ public final class Membership implements Closeable {
     }
 
     /** The names of the members that are in the view, and that this node has no way to. */
-public List<String> outOfReach() {
-return roster.strangers().stream().map(node -> transport.book().find(node).map(Contact::name).orElse(node.value())).sorted().toList();
-}
+    public List<String> outOfReach() {
+        return roster.strangers().stream()
+                .map(node -> transport.book().find(node).map(Contact::name).orElse(node.value()))
+                .sorted()
+                .toList();
+    }
 
-/** For each member that speaks another version of the protocol, which node to upgrade. */
+    /** For each member that speaks another version of the protocol, which node to upgrade. */
     public List<String> versionNotices() {
         return roster.otherVersions().stream()
                 .map(other -> other.problem() + "\n  remedy: " + other.remedy())
@@ -136,7 +138,8 @@ return roster.strangers().stream().map(node -> transport.book().find(node).map(C
         Stream.of(addresses, agentsOfThisMachine(), remembered())
                 .flatMap(List::stream)
                 .distinct()
-                .filter(address -> address.endpoint().filter(this::isOwn).isEmpty()).forEach(address -> visits.add(finder.visit(address)));
+                .filter(address -> address.endpoint().filter(this::isOwn).isEmpty())
+                .forEach(address -> visits.add(finder.visit(address)));
         peers.forEach(peer -> visits.add(finder.visit(peer)));
         if (invited) awaitMember();
         else
@@ -194,13 +197,19 @@ return roster.strangers().stream().map(node -> transport.book().find(node).map(C
                 .toList();
     }
 
-/** The latest first, but those behind NAT last: of a whole class, only one member may have an address that works. */
-private List<PeerAddress> remembered() {
-List<Contact> contacts = new ArrayList<>(transport.book().all());
-Collections.reverse(contacts);
-contacts.sort(Comparator.<Contact, Boolean>comparing(contact -> contact.advertised().isEmpty()).thenComparing(contact -> !contact.anchors().isEmpty()));
-return contacts.stream().flatMap(contact -> transport.book().addresses(contact.id()).stream()).distinct().limit(REMEMBERED_TRIED_AT_START).toList();
-}
+    /** The latest first, but those behind NAT last: of a whole class, only one member may have an address that works. */
+    private List<PeerAddress> remembered() {
+        List<Contact> contacts = new ArrayList<>(transport.book().all());
+        Collections.reverse(contacts);
+        contacts.sort(Comparator.<Contact, Boolean>comparing(
+                        contact -> contact.advertised().isEmpty())
+                .thenComparing(contact -> !contact.anchors().isEmpty()));
+        return contacts.stream()
+                .flatMap(contact -> transport.book().addresses(contact.id()).stream())
+                .distinct()
+                .limit(REMEMBERED_TRIED_AT_START)
+                .toList();
+    }
 
     private boolean isOwn(Endpoint endpoint) {
         return roster.self().endpoints().contains(endpoint);
@@ -227,7 +236,10 @@ return contacts.stream().flatMap(contact -> transport.book().addresses(contact.i
 
     private void heardBeacon(Endpoint endpoint) {
         // A member behind another router may have the same address as the sender.
-if (roster.all().stream().filter(node -> transport.routes().to(node.id()).map(Route::isPlain).orElse(true)).anyMatch(node -> node.endpoints().contains(endpoint))) return;
+        if (roster.all().stream()
+                .filter(node ->
+                        transport.routes().to(node.id()).map(Route::isPlain).orElse(true))
+                .anyMatch(node -> node.endpoints().contains(endpoint))) return;
         // One member is enough for a newcomer: that one names the rest.
         if (!greetings.isActive() && firstGreeting.isDone()) return;
         long now = scheduler.millis();
@@ -275,7 +287,7 @@ if (roster.all().stream().filter(node -> transport.routes().to(node.id()).map(Ro
                         Handshake.GREETING,
                         (link, body) -> link.frames().write(Handshake.ACCEPTED, Json.write(greetings.ours(true))));
         greetings.greetAll(likelyMembers(), Duration.ofSeconds(1));
-describeNetworks();
+        describeNetworks();
         timers.add(scheduler.every(ROUND, this::reconcileWithView));
         timers.add(scheduler.every(BETWEEN_LOOKS_AT_THE_NETWORK, this::followTheNetwork));
     }
@@ -316,11 +328,11 @@ describeNetworks();
     }
 
     private void describeNetworks() {
-NodeInfo.Networks networks = NodeInfo.Networks.of(transport);
-roster.changeSelf(self -> self.on(networks));
-}
+        NodeInfo.Networks networks = NodeInfo.Networks.of(transport);
+        roster.changeSelf(self -> self.on(networks));
+    }
 
-private void followTheNetwork() throws IOException {
+    private void followTheNetwork() throws IOException {
         List<Nic> nics = transport.network().interfaces();
         describeNetworks();
         beacon.pulse(transport.scope().forAgents(nics), group.isCoordinator());

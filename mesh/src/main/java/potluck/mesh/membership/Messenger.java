@@ -34,7 +34,7 @@ public final class Messenger {
 
     public record Timed<A>(A answer, Duration took) {}
 
-/** For a question or answer with nothing to say. */
+    /** For a question or answer with nothing to say. */
     public record Nothing() {}
 
     /** Takes the bytes to other nodes. None of its methods blocks. */
@@ -111,29 +111,32 @@ public final class Messenger {
         return await(node, question, request(node, encode(question.name(), asking)), patience);
     }
 
-/** Asks all at once. The result keeps their order, and lacks those that did not answer. */
-public <Q, A> Map<NodeId, A> askAll(List<NodeInfo> nodes, Question<Q, A> question, Q asking, Duration patience) {
-Map<NodeId, A> answers = new LinkedHashMap<>();
-timeAll(nodes, question, asking, patience).forEach((node, timed) -> answers.put(node, timed.answer()));
-return answers;
-}
+    /** Asks all at once. The result keeps their order, and lacks those that did not answer. */
+    public <Q, A> Map<NodeId, A> askAll(List<NodeInfo> nodes, Question<Q, A> question, Q asking, Duration patience) {
+        Map<NodeId, A> answers = new LinkedHashMap<>();
+        timeAll(nodes, question, asking, patience).forEach((node, timed) -> answers.put(node, timed.answer()));
+        return answers;
+    }
 
-/** As {@link #askAll}, with the time that each answer took. */
-public <Q, A> Map<NodeId, Timed<A>> timeAll(List<NodeInfo> nodes, Question<Q, A> question, Q asking, Duration patience) {
-record Asked(CompletableFuture<byte[]> request, CompletableFuture<Duration> took) {}
-long deadline = scheduler.millis() + patience.toMillis();
-byte[] bytes = encode(question.name(), asking);
-Map<NodeId, Asked> requests = new LinkedHashMap<>();
-nodes.forEach(node -> requests.computeIfAbsent(node.id(), id -> {
-long start = System.nanoTime();
-CompletableFuture<byte[]> request = request(id, bytes);
-return new Asked(request, request.thenApply(answer -> Duration.ofNanos(System.nanoTime() - start)));
-}));
-Map<NodeId, Timed<A>> answers = new LinkedHashMap<>();
-requests.forEach((node, asked) -> await(node, question, asked.request(), Duration.ofMillis(deadline - scheduler.millis()))
-.ifPresent(answer -> answers.put(node, new Timed<>(answer, asked.took().join()))));
-return answers;
-}
+    /** As {@link #askAll}, with the time that each answer took. */
+    public <Q, A> Map<NodeId, Timed<A>> timeAll(
+            List<NodeInfo> nodes, Question<Q, A> question, Q asking, Duration patience) {
+        record Asked(CompletableFuture<byte[]> request, CompletableFuture<Duration> took) {}
+        long deadline = scheduler.millis() + patience.toMillis();
+        byte[] bytes = encode(question.name(), asking);
+        Map<NodeId, Asked> requests = new LinkedHashMap<>();
+        nodes.forEach(node -> requests.computeIfAbsent(node.id(), id -> {
+            long start = System.nanoTime();
+            CompletableFuture<byte[]> request = request(id, bytes);
+            return new Asked(request, request.thenApply(answer -> Duration.ofNanos(System.nanoTime() - start)));
+        }));
+        Map<NodeId, Timed<A>> answers = new LinkedHashMap<>();
+        requests.forEach((node, asked) -> await(
+                        node, question, asked.request(), Duration.ofMillis(deadline - scheduler.millis()))
+                .ifPresent(answer ->
+                        answers.put(node, new Timed<>(answer, asked.took().join()))));
+        return answers;
+    }
 
     private CompletableFuture<byte[]> request(NodeId node, byte[] bytes) {
         if (!node.equals(self)) return carrier.request(node, bytes);

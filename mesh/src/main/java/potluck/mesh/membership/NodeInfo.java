@@ -1,20 +1,19 @@
 package potluck.mesh.membership;
 
-import potluck.core.Failure;
-import potluck.mesh.network.Nat;
-import java.util.Optional;
-import potluck.platform.settings.PeerAddress;
-
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import potluck.core.Failure;
 import potluck.core.NodeId;
 import potluck.mesh.network.Contact;
+import potluck.mesh.network.Nat;
 import potluck.mesh.network.Transport;
 import potluck.platform.host.Endpoint;
 import potluck.platform.host.Machine;
 import potluck.platform.host.Nic;
 import potluck.platform.host.RdmaPort;
 import potluck.platform.settings.Labels;
+import potluck.platform.settings.PeerAddress;
 import potluck.platform.settings.PortRange;
 
 /**
@@ -39,8 +38,8 @@ public record NodeInfo(
      * @param incarnation new at each start of its agent
      * @param ports the only ports that its jobs may listen on
      * @param lentMemory how many bytes other people's jobs may use there
- * @param isolatesGuests whether it has {@code --guest-network none}
- * @param overlayProblem why it cannot be on an overlay network
+     * @param isolatesGuests whether it has {@code --guest-network none}
+     * @param overlayProblem why it cannot be on an overlay network
      */
     public record Fixed(
             NodeId id,
@@ -50,16 +49,26 @@ public record NodeInfo(
             @Nullable PortRange ports,
             Machine machine,
             List<String> tags,
-            boolean sandbox, long lentMemory, boolean isolatesGuests, @Nullable Failure overlayProblem) {}
+            boolean sandbox,
+            long lentMemory,
+            boolean isolatesGuests,
+            @Nullable Failure overlayProblem) {}
 
     /** Where its agent listens, and the interfaces that its ranks may use. */
-    public record Networks(List<Endpoint> endpoints, List<Nic> rankNics, List<RdmaPort> rdma, List<PeerAddress> advertised, @Nullable Nat nat) {
-public static Networks of(Transport transport) {
+    public record Networks(
+            List<Endpoint> endpoints,
+            List<Nic> rankNics,
+            List<RdmaPort> rdma,
+            List<PeerAddress> advertised,
+            @Nullable Nat nat) {
+        public static Networks of(Transport transport) {
             List<Nic> nics = transport.network().interfaces();
             return new Networks(
                     transport.endpoints(nics),
                     transport.scope().forRanks(nics),
-                    RdmaPort.readAll(RdmaPort.SYSFS, nics), transport.advertised(), transport.routes().nat().orElse(null));
+                    RdmaPort.readAll(RdmaPort.SYSFS, nics),
+                    transport.advertised(),
+                    transport.routes().nat().orElse(null));
         }
     }
 
@@ -111,15 +120,23 @@ public static Networks of(Transport transport) {
         return networks.rdma();
     }
 
-    public List<PeerAddress> advertised() { return networks.advertised(); }
+    public List<PeerAddress> advertised() {
+        return networks.advertised();
+    }
 
-public Optional<Nat> nat() { return Optional.ofNullable(networks.nat()); }
+    public Optional<Nat> nat() {
+        return Optional.ofNullable(networks.nat());
+    }
 
-public boolean isolatesGuests() { return fixed.isolatesGuests(); }
+    public boolean isolatesGuests() {
+        return fixed.isolatesGuests();
+    }
 
-public Optional<Failure> overlayProblem() { return Optional.ofNullable(fixed.overlayProblem()); }
+    public Optional<Failure> overlayProblem() {
+        return Optional.ofNullable(fixed.overlayProblem());
+    }
 
-public boolean isReady() {
+    public boolean isReady() {
         return state.equals(READY);
     }
 
@@ -128,7 +145,13 @@ public boolean isReady() {
     }
 
     public Contact contact() {
-        return new Contact(id(), name, invite(), endpoints(), advertised(), nat().map(Nat::anchors).orElse(List.of()));
+        return new Contact(
+                id(),
+                name,
+                invite(),
+                endpoints(),
+                advertised(),
+                nat().map(Nat::anchors).orElse(List.of()));
     }
 
     public List<String> fabrics() {

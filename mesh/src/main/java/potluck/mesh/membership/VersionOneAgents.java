@@ -94,7 +94,9 @@ final class VersionOneAgents implements Links.OtherVersionHandler {
                         self.seniority(),
                         self.invite(),
                         self.release(),
-                        self.endpoints().stream().filter(endpoint -> !endpoint.isIpv6()).toList(),
+                        self.endpoints().stream()
+                                .filter(endpoint -> !endpoint.isIpv6())
+                                .toList(),
                         self.machine(),
                         self.sandbox(),
                         List.of(tag),

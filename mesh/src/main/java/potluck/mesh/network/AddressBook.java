@@ -1,7 +1,5 @@
 package potluck.mesh.network;
 
-import potluck.platform.settings.PeerAddress;
-
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -13,6 +11,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import potluck.core.NodeId;
 import potluck.platform.host.Endpoint;
+import potluck.platform.settings.PeerAddress;
 import potluck.platform.state.StateFile;
 
 /** The members that this node has heard of. It is kept on disk, so that a restart finds them again. */
@@ -22,7 +21,7 @@ public final class AddressBook {
 
     private record Reached(NodeId node, Endpoint at) {}
 
-private record Saved(List<Contact> contacts, List<Reached> reached) {}
+    private record Saved(List<Contact> contacts, List<Reached> reached) {}
 
     // Least recently heard of first.
     private final Map<NodeId, Contact> contacts = new LinkedHashMap<>();
@@ -31,8 +30,10 @@ private record Saved(List<Contact> contacts, List<Reached> reached) {}
     private boolean unsaved;
 
     public synchronized void load(Path file) {
-        StateFile.readIfSound(file, Saved.class)
-                .ifPresent(saved -> { saved.contacts().forEach(this::put); saved.reached().forEach(each -> worked(each.node(), each.at())); });
+        StateFile.readIfSound(file, Saved.class).ifPresent(saved -> {
+            saved.contacts().forEach(this::put);
+            saved.reached().forEach(each -> worked(each.node(), each.at()));
+        });
         unsaved = false;
     }
 
@@ -41,7 +42,11 @@ private record Saved(List<Contact> contacts, List<Reached> reached) {}
         synchronized (this) {
             if (!unsaved) return;
             unsaved = false;
-            saved = new Saved(all(), lastGood.entrySet().stream().map(each -> new Reached(each.getKey(), each.getValue())).toList());
+            saved = new Saved(
+                    all(),
+                    lastGood.entrySet().stream()
+                            .map(each -> new Reached(each.getKey(), each.getValue()))
+                            .toList());
         }
         StateFile.writeLazily(file, saved);
     }
@@ -69,14 +74,22 @@ private record Saved(List<Contact> contacts, List<Reached> reached) {}
         if (contacts.containsKey(node)) unsaved |= !endpoint.equals(lastGood.put(node, endpoint));
     }
 
-    public synchronized Optional<Endpoint> lastGood(NodeId node) { return Optional.ofNullable(lastGood.get(node)); }
+    public synchronized Optional<Endpoint> lastGood(NodeId node) {
+        return Optional.ofNullable(lastGood.get(node));
+    }
 
-/** Its endpoints, and what it advertises. */
-public synchronized List<PeerAddress> addresses(NodeId node) {
-return Stream.concat(endpoints(node).stream().map(PeerAddress::of), find(node).stream().flatMap(contact -> contact.advertised().stream().limit(MAX_ENDPOINTS))).distinct().toList();
-}
+    /** Its endpoints, and what it advertises. */
+    public synchronized List<PeerAddress> addresses(NodeId node) {
+        return Stream.concat(
+                        endpoints(node).stream().map(PeerAddress::of),
+                        find(node).stream()
+                                .flatMap(
+                                        contact -> contact.advertised().stream().limit(MAX_ENDPOINTS)))
+                .distinct()
+                .toList();
+    }
 
-public synchronized List<Endpoint> endpoints(NodeId node) {
+    public synchronized List<Endpoint> endpoints(NodeId node) {
         Contact contact = contacts.get(node);
         if (contact == null) return List.of();
         Stream<Endpoint> own = contact.endpoints().stream()

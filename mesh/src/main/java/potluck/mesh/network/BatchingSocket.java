@@ -1,15 +1,15 @@
 package potluck.mesh.network;
 
-import potluck.protocol.BlockInputStream;
 import java.io.ByteArrayOutputStream;
-import java.nio.ByteBuffer;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.io.InputStream;
 import java.io.OutputStream;
-import potluck.platform.Quietly;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.net.SocketException;
+import java.nio.ByteBuffer;
+import potluck.platform.Quietly;
+import potluck.protocol.BlockInputStream;
 
 /**
  * Lies between TLS and a real socket. The JDK's TLS makes one system call for each record that it writes and two for
@@ -40,28 +40,42 @@ final class BatchingSocket extends SocketForTls {
     }
 
     @Override
-    public InputStream getInputStream() { return in; }
+    public InputStream getInputStream() {
+        return in;
+    }
 
     @Override
-    public OutputStream getOutputStream() { return out; }
+    public OutputStream getOutputStream() {
+        return out;
+    }
 
     @Override
-    public InetAddress getInetAddress() { return socket.getInetAddress(); }
+    public InetAddress getInetAddress() {
+        return socket.getInetAddress();
+    }
 
     @Override
-    public int getPort() { return socket.getPort(); }
+    public int getPort() {
+        return socket.getPort();
+    }
 
     @Override
-    void limitReads(int millis) throws SocketException { socket.setSoTimeout(millis); }
+    void limitReads(int millis) throws SocketException {
+        socket.setSoTimeout(millis);
+    }
 
     @Override
-    void hangUp() { Quietly.close(socket); }
+    void hangUp() {
+        Quietly.close(socket);
+    }
 
     private static final class Input extends BlockInputStream {
         private final InputStream source;
         private ByteBuffer buffer = ByteBuffer.allocate(FIRST_BYTES).limit(0);
 
-        Input(InputStream source) { this.source = source; }
+        Input(InputStream source) {
+            this.source = source;
+        }
 
         @Override
         public int read(byte[] bytes, int offset, int length) throws IOException {
@@ -72,7 +86,8 @@ final class BatchingSocket extends SocketForTls {
         }
 
         private boolean fill() throws IOException {
-            if (buffer.limit() == buffer.capacity() && buffer.capacity() < MAX_READ_BYTES) buffer = ByteBuffer.allocate(2 * buffer.capacity()).limit(0);
+            if (buffer.limit() == buffer.capacity() && buffer.capacity() < MAX_READ_BYTES)
+                buffer = ByteBuffer.allocate(2 * buffer.capacity()).limit(0);
             int count = source.read(buffer.array());
             buffer.position(0).limit(Math.max(0, count));
             return count > 0;
@@ -85,12 +100,18 @@ final class BatchingSocket extends SocketForTls {
         private final ByteArrayOutputStream waiting = new ByteArrayOutputStream();
         private boolean batching;
 
-        Output(OutputStream sink) { this.sink = sink; }
+        Output(OutputStream sink) {
+            this.sink = sink;
+        }
 
-        synchronized void setBatching(boolean value) { batching = value; }
+        synchronized void setBatching(boolean value) {
+            batching = value;
+        }
 
         @Override
-        public void write(int value) throws IOException { write(new byte[] {(byte) value}, 0, 1); }
+        public void write(int value) throws IOException {
+            write(new byte[] {(byte) value}, 0, 1);
+        }
 
         @Override
         public synchronized void write(byte[] bytes, int offset, int length) throws IOException {

@@ -1,12 +1,11 @@
 package potluck.mesh.network;
 
-import java.util.Optional;
-
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.ProtocolException;
 import java.net.SocketException;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -38,7 +37,7 @@ final class Circuit {
     private static final long DIAL_BACK_MILLIS = 1000;
     private static final long PING_STREAMS_AFTER_MILLIS = 2000;
     // Some routers forget a connection that has been silent for 30 s.
-private static final long PING_ROUTERS_AFTER_MILLIS = 20_000;
+    private static final long PING_ROUTERS_AFTER_MILLIS = 20_000;
     private static final long NEVER = Long.MAX_VALUE;
 
     /**
@@ -58,13 +57,13 @@ private static final long PING_ROUTERS_AFTER_MILLIS = 20_000;
     private final Context context;
     private final Scheduler scheduler;
     private final MessageQueue messages = new MessageQueue();
-private final RouteHistory history = new RouteHistory();
+    private final RouteHistory history = new RouteHistory();
 
     private @Nullable Multiplexer session;
     private long sessionId;
     private @Nullable LinkWire wire;
     private String lastAddress = "";
-private long heardAt;
+    private long heardAt;
     private long troubledSince = NEVER;
     private long lostAt;
     private boolean closing;
@@ -74,8 +73,8 @@ private long heardAt;
     private long serial;
     private @Nullable Hello peersLatest;
     private int waitingToOpen;
-private int waitingForAnyRoute;
-private boolean improving;
+    private int waitingForAnyRoute;
+    private boolean improving;
     private int failedDials;
     private String dialProblem = "";
 
@@ -101,128 +100,147 @@ private boolean improving;
         long deadline = scheduler.millis()
                 + Dialer.CONNECT_TIMEOUT.plus(Links.HANDSHAKE_TIMEOUT).toMillis();
         waitingToOpen++;
-if (mayBeRelayed) waitingForAnyRoute++;
-try {
-while (session == null || (wire == null && !(mayBeRelayed && session.hasStreams()))) {
+        if (mayBeRelayed) waitingForAnyRoute++;
+        try {
+            while (session == null || (wire == null && !(mayBeRelayed && session.hasStreams()))) {
                 long left = deadline - scheduler.millis();
                 if (closing) throw new SocketException("this agent is stopping");
                 if (failedDials != failedBefore) throw new SocketException(dialProblem);
                 if (left <= 0) throw new SocketException("it does not answer");
                 dialIfNeeded();
                 wait(left);
-}
-if (!mayBeRelayed && history.is(Route.Kind.RELAYED)) throw new SocketException("it is reached only through a relay");
-return session;
+            }
+            if (!mayBeRelayed && history.is(Route.Kind.RELAYED))
+                throw new SocketException("it is reached only through a relay");
+            return session;
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new InterruptedIOException();
         } finally {
             waitingToOpen--;
-if (mayBeRelayed) waitingForAnyRoute--;
+            if (mayBeRelayed) waitingForAnyRoute--;
         }
     }
 
-synchronized Optional<Route> route() { return history.route(); }
+    synchronized Optional<Route> route() {
+        return history.route();
+    }
 
-synchronized Optional<RouteHistory.Translation> translation() { return session == null ? Optional.empty() : history.translation(); }
+    synchronized Optional<RouteHistory.Translation> translation() {
+        return session == null ? Optional.empty() : history.translation();
+    }
 
-synchronized boolean hasLink() { return wire != null; }
+    synchronized boolean hasLink() {
+        return wire != null;
+    }
 
-/** Whether the peer may serve as a relay. */
-synchronized boolean isNeighbour() { return session != null && !history.is(Route.Kind.RELAYED); }
+    /** Whether the peer may serve as a relay. */
+    synchronized boolean isNeighbour() {
+        return session != null && !history.is(Route.Kind.RELAYED);
+    }
 
-synchronized long otherMachineHeardAt() {
-if (!history.leavesThisMachine()) return 0;
-return session == null ? heardAt : session.heardAt();
-}
+    synchronized long otherMachineHeardAt() {
+        if (!history.leavesThisMachine()) return 0;
+        return session == null ? heardAt : session.heardAt();
+    }
 
-/** Nobody could call back a node behind NAT or a firewall, so it keeps up the links that it made. */
-private boolean isOnlyWayIn() {
-return session != null && history.isOneWay(context.links().isReachable());
-}
+    /** Nobody could call back a node behind NAT or a firewall, so it keeps up the links that it made. */
+    private boolean isOnlyWayIn() {
+        return session != null && history.isOneWay(context.links().isReachable());
+    }
 
-private boolean hasOwnUse() {
-return waitingForAnyRoute > 0 || !messages.isEmpty() || (session != null && session.isInUse());
-}
+    private boolean hasOwnUse() {
+        return waitingForAnyRoute > 0 || !messages.isEmpty() || (session != null && session.isInUse());
+    }
 
-private boolean needsNewLink() {
-if (session != null && wire != null) return session.silentMillis() > REDIAL_AFTER_MILLIS;
-return waitingToOpen > 0 || hasOwnUse() || isOnlyWayIn();
-}
+    private boolean needsNewLink() {
+        if (session != null && wire != null) return session.silentMillis() > REDIAL_AFTER_MILLIS;
+        return waitingToOpen > 0 || hasOwnUse() || isOnlyWayIn();
+    }
 
-private void dialIfNeeded() {
-if (dialling || awaitingAnswer != null || closing || !needsNewLink()) return;
-dialling = true;
-// A relay that looks for a node on another's behalf must not ask relays itself, or the search would never end.
-boolean askRelays = hasOwnUse() && history.mayAskRelays(scheduler.millis());
-NodeId lastRelay = history.route().map(Route::via).orElse(null);
-scheduler.run(() -> dial(askRelays, lastRelay));
-}
+    private void dialIfNeeded() {
+        if (dialling || awaitingAnswer != null || closing || !needsNewLink()) return;
+        dialling = true;
+        // A relay that looks for a node on another's behalf must not ask relays itself, or the search would never end.
+        boolean askRelays = hasOwnUse() && history.mayAskRelays(scheduler.millis());
+        NodeId lastRelay = history.route().map(Route::via).orElse(null);
+        scheduler.run(() -> dial(askRelays, lastRelay));
+    }
 
-/** A silent link stays until the new one is there: it may be only slow, and it may be the only way. */
-private void dial(boolean askRelays, @Nullable NodeId lastRelay) {
-Link link = null;
-LinkWire attached = null;
-try {
-link = askRelays ? context.finder().any(node, lastRelay, this::isDead) : context.finder().direct(node);
-attached = moveTo(link);
-} catch (IOException e) {
-LOG.debug("cannot reach {}: {}", node, e.toString());
-dialFailed(link, e, askRelays);
-} finally {
-if (attached == null) Quietly.close(link);
-dialEnded(link, attached != null);
-}
-if (attached != null) carry(attached);
-}
+    /** A silent link stays until the new one is there: it may be only slow, and it may be the only way. */
+    private void dial(boolean askRelays, @Nullable NodeId lastRelay) {
+        Link link = null;
+        LinkWire attached = null;
+        try {
+            link = askRelays
+                    ? context.finder().any(node, lastRelay, this::isDead)
+                    : context.finder().direct(node);
+            attached = moveTo(link);
+        } catch (IOException e) {
+            LOG.debug("cannot reach {}: {}", node, e.toString());
+            dialFailed(link, e, askRelays);
+        } finally {
+            if (attached == null) Quietly.close(link);
+            dialEnded(link, attached != null);
+        }
+        if (attached != null) carry(attached);
+    }
 
-private void improveIfDue() {
-if (wire == null || improving || closing) return;
-history.takeTurnToImprove(scheduler.millis()).ifPresent(relay -> {
-improving = true;
-scheduler.run(() -> improve(relay));
-});
-}
+    private void improveIfDue() {
+        if (wire == null || improving || closing) return;
+        history.takeTurnToImprove(scheduler.millis()).ifPresent(relay -> {
+            improving = true;
+            scheduler.run(() -> improve(relay));
+        });
+    }
 
-/** Moves the session off its relay, if there is another way. */
-private void improve(NodeId relay) {
-Link link = null;
-LinkWire attached = null;
-try {
-link = context.finder().withoutRelay(node, relay);
-attached = moveTo(link);
-} catch (IOException e) {
-LOG.debug("{} is reached only through a relay: {}", node, e.toString());
-} finally {
-if (attached == null) Quietly.close(link);
-improvementEnded(link);
-}
-if (attached != null) carry(attached);
-}
+    /** Moves the session off its relay, if there is another way. */
+    private void improve(NodeId relay) {
+        Link link = null;
+        LinkWire attached = null;
+        try {
+            link = context.finder().withoutRelay(node, relay);
+            attached = moveTo(link);
+        } catch (IOException e) {
+            LOG.debug("{} is reached only through a relay: {}", node, e.toString());
+        } finally {
+            if (attached == null) Quietly.close(link);
+            improvementEnded(link);
+        }
+        if (attached != null) carry(attached);
+    }
 
-private synchronized void improvementEnded(@Nullable Link link) {
-improving = false;
-if (awaitingAnswer == link) awaitingAnswer = null;
-dialIfNeeded();
-}
+    private synchronized void improvementEnded(@Nullable Link link) {
+        improving = false;
+        if (awaitingAnswer == link) awaitingAnswer = null;
+        dialIfNeeded();
+    }
 
-/** Null if the link is not needed after all. */
-private @Nullable LinkWire moveTo(Link link) throws IOException {
-Hello ours = beginHandshake(link);
-return ours == null ? null : finishHandshake(link, context.links().request(link, Handshake.CIRCUIT, ours.encode()));
-}
+    /** Null if the link is not needed after all. */
+    private @Nullable LinkWire moveTo(Link link) throws IOException {
+        Hello ours = beginHandshake(link);
+        return ours == null
+                ? null
+                : finishHandshake(link, context.links().request(link, Handshake.CIRCUIT, ours.encode()));
+    }
 
     private synchronized @Nullable Hello beginHandshake(Link link) {
         boolean better = history.is(Route.Kind.RELAYED) && !link.route().isRelayed();
-if (awaitingAnswer != null || (wire != null && !needsNewLink() && !better)) return null;
-awaitingAnswer = link;
-return hello(link);
+        if (awaitingAnswer != null || (wire != null && !needsNewLink() && !better)) return null;
+        awaitingAnswer = link;
+        return hello(link);
     }
 
     /** The count in a hello must stay true, so the link before it is given up. */
     private Hello hello(Link link) {
         dropLink();
-        return new Hello(context.agent(), ++serial, sessionId, session == null ? 0 : session.detach(), link.local().toString(), link.remote().toString());
+        return new Hello(
+                context.agent(),
+                ++serial,
+                sessionId,
+                session == null ? 0 : session.detach(),
+                link.local().toString(),
+                link.remote().toString());
     }
 
     private synchronized @Nullable LinkWire finishHandshake(Link link, Frame answer) throws IOException {
@@ -239,9 +257,10 @@ return hello(link);
         boolean overtaken = link != null && link != awaitingAnswer;
         if (wire != null || overtaken) return;
         // Somebody has begun to wait meanwhile, for whom the relays have yet to be asked.
-if (!askedRelays && link == null && hasOwnUse() && history.mayAskRelays(scheduler.millis()) && !isDead(error)) return;
-if (askedRelays && session == null) history.relaysFailed(scheduler.millis());
-failedDials++;
+        if (!askedRelays && link == null && hasOwnUse() && history.mayAskRelays(scheduler.millis()) && !isDead(error))
+            return;
+        if (askedRelays && session == null) history.relaysFailed(scheduler.millis());
+        failedDials++;
         dialProblem = Causes.of(error);
         if (error instanceof Links.RefusedException) end(dialProblem);
         else if (isDead(error)) end("its agent has ended");
@@ -250,16 +269,19 @@ failedDials++;
         notifyAll();
     }
 
-/** Behind NAT, a refusal at one of the peer's own addresses may come from any machine that has the same. */
-private synchronized boolean isDead(IOException dialError) {
-return session != null && history.is(Route.Kind.DIRECT)
-&& dialError instanceof Dialer.UnreachableException unreachable
-&& (unreachable.isRefusedAt(lastAddress) || (unreachable.isRefusedEverywhere() && history.route().filter(Route::isPlain).isPresent()))
-&& (history.weDialled() || scheduler.millis() - lostAt >= DIAL_BACK_MILLIS);
-}
+    /** Behind NAT, a refusal at one of the peer's own addresses may come from any machine that has the same. */
+    private synchronized boolean isDead(IOException dialError) {
+        return session != null
+                && history.is(Route.Kind.DIRECT)
+                && dialError instanceof Dialer.UnreachableException unreachable
+                && (unreachable.isRefusedAt(lastAddress)
+                        || (unreachable.isRefusedEverywhere()
+                                && history.route().filter(Route::isPlain).isPresent()))
+                && (history.weDialled() || scheduler.millis() - lostAt >= DIAL_BACK_MILLIS);
+    }
 
     private synchronized void dialEnded(@Nullable Link link, boolean worked) {
-if (awaitingAnswer == link) awaitingAnswer = null;
+        if (awaitingAnswer == link) awaitingAnswer = null;
         dialling = false;
         if (!worked) scheduler.after(BETWEEN_DIALS, this::retry);
     }
@@ -308,9 +330,9 @@ if (awaitingAnswer == link) awaitingAnswer = null;
     private LinkWire attach(Link link, Multiplexer current, Hello theirs, long peerHasReceived, boolean dialled)
             throws ProtocolException {
         LinkWire attached;
-try {
-history.attached(link, theirs, dialled);
-attached = new LinkWire(link, history.route().filter(Route::isPlain).isPresent(), current, scheduler);
+        try {
+            history.attached(link, theirs, dialled);
+            attached = new LinkWire(link, history.route().filter(Route::isPlain).isPresent(), current, scheduler);
             current.attach(attached, peerHasReceived);
         } catch (ProtocolException e) {
             endForBreach(e);
@@ -322,7 +344,7 @@ attached = new LinkWire(link, history.route().filter(Route::isPlain).isPresent()
         troubledSince = NEVER;
         notifyAll();
         if (closing) current.sayGoodbye();
-improveIfDue();
+        improveIfDue();
         return attached;
     }
 
@@ -369,7 +391,10 @@ improveIfDue();
     }
 
     private void end(String reason) {
-        if (session != null) { heardAt = session.heardAt(); session.end(reason); }
+        if (session != null) {
+            heardAt = session.heardAt();
+            session.end(reason);
+        }
         dropLink();
         abandonHandshake();
         session = null;
@@ -391,8 +416,9 @@ improveIfDue();
                 return;
             }
             dialIfNeeded();
-improveIfDue();
-if (history.weDialled() && !isOnlyWayIn()
+            improveIfDue();
+            if (history.weDialled()
+                    && !isOnlyWayIn()
                     && !session.isInUse()
                     && session.idleMillis() >= CLOSE_IDLE_AFTER.toMillis()) dropLink();
             if (wire == null) return;

@@ -1,7 +1,5 @@
 package potluck.mesh.network;
 
-import potluck.protocol.BlockInputStream;
-
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
@@ -17,6 +15,7 @@ import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
 import potluck.mesh.identity.Credential;
+import potluck.protocol.BlockInputStream;
 import potluck.protocol.FrameStream;
 import potluck.protocol.peer.CircuitFrame;
 import potluck.protocol.peer.CircuitFrame.Kind;
@@ -57,8 +56,8 @@ final class CircuitStream implements PeerStream {
 
     private final Deque<CircuitFrame> inbox = new ArrayDeque<>();
     private int readOffset;
-private int unread;
-private int awaited;
+    private int unread;
+    private int awaited;
     private int peersCredit;
     private int creditOwed;
     private volatile long readTimeoutNanos;
@@ -119,7 +118,7 @@ private int awaited;
             if (closed) return;
             closed = true;
             inbox.clear();
-unread = 0;
+            unread = 0;
             if (!hasEnded()) enqueue(CircuitFrame.empty(Kind.CLOSE, id));
             wakeAll();
         } finally {
@@ -164,9 +163,9 @@ unread = 0;
         peersCredit -= frame.cost();
         if (closed) return;
         inbox.add(frame);
-unread += frame.payload().length;
-// A peer that runs out of credit sends no more, however much is awaited.
-if (unread >= awaited || peersCredit < window / 2) readable.signalAll();
+        unread += frame.payload().length;
+        // A peer that runs out of credit sends no more, however much is awaited.
+        if (unread >= awaited || peersCredit < window / 2) readable.signalAll();
     }
 
     void onCredit(int more) throws ProtocolException {
@@ -196,25 +195,26 @@ if (unread >= awaited || peersCredit < window / 2) readable.signalAll();
     private final class Input extends BlockInputStream {
         @Override
         public int read(byte[] bytes, int offset, int length) throws IOException {
-return read(bytes, offset, length, 1);
-}
+            return read(bytes, offset, length, 1);
+        }
 
-/** Waking the reader for each frame would cost more than the frame does. */
-@Override
-public int readNBytes(byte[] bytes, int offset, int length) throws IOException {
-int count = 0;
-for (int part; count < length && (part = read(bytes, offset + count, length - count, length - count)) > 0; ) count += part;
-return count;
-}
+        /** Waking the reader for each frame would cost more than the frame does. */
+        @Override
+        public int readNBytes(byte[] bytes, int offset, int length) throws IOException {
+            int count = 0;
+            for (int part; count < length && (part = read(bytes, offset + count, length - count, length - count)) > 0; )
+                count += part;
+            return count;
+        }
 
-private int read(byte[] bytes, int offset, int length, int wanted) throws IOException {
-Objects.checkFromIndexSize(offset, length, bytes.length);
+        private int read(byte[] bytes, int offset, int length, int wanted) throws IOException {
+            Objects.checkFromIndexSize(offset, length, bytes.length);
             if (length == 0) return 0;
             int count;
             lock.lock();
             try {
                 awaited = wanted;
-if (!awaitData()) return -1;
+                if (!awaitData()) return -1;
                 count = take(bytes, offset, length);
                 if (creditOwed < window / CREDITS_PER_WINDOW || hasEnded()) return count;
                 carrier.sendUrgently(CircuitFrame.credit(id, creditOwed));
@@ -256,11 +256,11 @@ if (!awaitData()) return -1;
                 }
             }
             unread -= count;
-return count;
-}
+            return count;
+        }
 
-@Override
-public void close() {
+        @Override
+        public void close() {
             CircuitStream.this.close();
         }
     }

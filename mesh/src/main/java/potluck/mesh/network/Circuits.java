@@ -1,22 +1,20 @@
 package potluck.mesh.network;
 
-import java.util.SortedMap;
-
+import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Optional;
-import java.util.stream.Stream;
-import java.util.TreeMap;
-
-import java.io.IOException;
-import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.core.NodeId;
@@ -47,16 +45,19 @@ public final class Circuits implements PeerStreams, Routes {
     private volatile boolean closed;
 
     Circuits(Links links, Dialer dialer, AddressBook book, boolean relays, PolicyStore policy, Scheduler scheduler) {
-this.scheduler = scheduler;
-RelayClient relayed = new RelayClient(new Unrelayed(), links, book, scheduler);
-Puncher puncher = new Puncher(this, links, dialer, scheduler);
-if (relays) serve(Purpose.RELAY, new Relay(new Unrelayed(), book, scheduler)::serve);
-serve(Purpose.RELAYED, relayed::accept);
-serve(Purpose.PUNCH, puncher::answer);
-links.handle(Handshake.WHERE_AM_I, (link, body) -> Puncher.tellWhereItIs(link));
+        this.scheduler = scheduler;
+        RelayClient relayed = new RelayClient(new Unrelayed(), links, book, scheduler);
+        Puncher puncher = new Puncher(this, links, dialer, scheduler);
+        if (relays) serve(Purpose.RELAY, new Relay(new Unrelayed(), book, scheduler)::serve);
+        serve(Purpose.RELAYED, relayed::accept);
+        serve(Purpose.PUNCH, puncher::answer);
+        links.handle(Handshake.WHERE_AM_I, (link, body) -> Puncher.tellWhereItIs(link));
         context = new Circuit.Context(
                 ThreadLocalRandom.current().nextLong(),
-                links, new RouteFinder(links.self(), dialer, relayed, puncher, scheduler), scheduler, new Arrivals(),
+                links,
+                new RouteFinder(links.self(), dialer, relayed, puncher, scheduler),
+                scheduler,
+                new Arrivals(),
                 node -> goodbyeListener.accept(node));
         links.handle(Handshake.CIRCUIT, (link, body) -> {
             dialer.noteCall(link);
@@ -81,26 +82,36 @@ links.handle(Handshake.WHERE_AM_I, (link, body) -> Puncher.tellWhereItIs(link));
     public PeerStream open(NodeId node, Purpose purpose) throws IOException {
         if (node.equals(context.links().self())) throw new IOException("a node has no circuit to itself");
         return circuitTo(node).awaitSession(true).open(purpose);
-}
+    }
 
-@Override
-public Optional<Route> to(NodeId node) {
-return Optional.ofNullable(circuits.get(node)).flatMap(Circuit::route);
-}
+    @Override
+    public Optional<Route> to(NodeId node) {
+        return Optional.ofNullable(circuits.get(node)).flatMap(Circuit::route);
+    }
 
-@Override
-public Optional<Nat> nat() {
-SortedMap<NodeId, RouteHistory.Translation> seen = new TreeMap<>();
-circuits.forEach((node, circuit) -> circuit.translation().ifPresent(translation -> seen.put(node, translation)));
-return seen.values().stream().findFirst().map(first -> new Nat(first.seen().address(),
-seen.values().stream().allMatch(each -> each.own().port() == each.seen().port()),
-seen.keySet().stream().limit(Nat.MAX_ANCHORS).toList()));
-}
+    @Override
+    public Optional<Nat> nat() {
+        SortedMap<NodeId, RouteHistory.Translation> seen = new TreeMap<>();
+        circuits.forEach(
+                (node, circuit) -> circuit.translation().ifPresent(translation -> seen.put(node, translation)));
+        return seen.values().stream()
+                .findFirst()
+                .map(first -> new Nat(
+                        first.seen().address(),
+                        seen.values().stream()
+                                .allMatch(
+                                        each -> each.own().port() == each.seen().port()),
+                        seen.keySet().stream().limit(Nat.MAX_ANCHORS).toList()));
+    }
 
-@Override
-public long quietMillis() {
-return scheduler.millis() - circuits.values().stream().mapToLong(Circuit::otherMachineHeardAt).max().orElse(0);
-}
+    @Override
+    public long quietMillis() {
+        return scheduler.millis()
+                - circuits.values().stream()
+                        .mapToLong(Circuit::otherMachineHeardAt)
+                        .max()
+                        .orElse(0);
+    }
 
     @Override
     public void serve(Purpose purpose, Handler handler) {
@@ -146,25 +157,25 @@ return scheduler.millis() - circuits.values().stream().mapToLong(Circuit::otherM
     }
 
     private final class Unrelayed implements UnrelayedStreams {
-@Override
-public PeerStream openUnrelayed(NodeId node, Purpose purpose) throws IOException {
-return circuitTo(node).awaitSession(false).open(purpose);
-}
+        @Override
+        public PeerStream openUnrelayed(NodeId node, Purpose purpose) throws IOException {
+            return circuitTo(node).awaitSession(false).open(purpose);
+        }
 
-@Override
-public List<NodeId> neighbours() {
-List<NodeId> linked = new ArrayList<>();
-List<NodeId> idle = new ArrayList<>();
-circuits.forEach((node, circuit) -> {
-if (circuit.isNeighbour()) (circuit.hasLink() ? linked : idle).add(node);
-});
-Collections.shuffle(linked);
-Collections.shuffle(idle);
-return Stream.concat(linked.stream(), idle.stream()).toList();
-}
-}
+        @Override
+        public List<NodeId> neighbours() {
+            List<NodeId> linked = new ArrayList<>();
+            List<NodeId> idle = new ArrayList<>();
+            circuits.forEach((node, circuit) -> {
+                if (circuit.isNeighbour()) (circuit.hasLink() ? linked : idle).add(node);
+            });
+            Collections.shuffle(linked);
+            Collections.shuffle(idle);
+            return Stream.concat(linked.stream(), idle.stream()).toList();
+        }
+    }
 
-private final class Arrivals implements Multiplexer.Receiver {
+    private final class Arrivals implements Multiplexer.Receiver {
         @Override
         public void onMessage(Credential from, byte[] message) {
             messageListener.accept(from, message);

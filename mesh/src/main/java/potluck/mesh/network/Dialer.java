@@ -1,28 +1,25 @@
 package potluck.mesh.network;
 
-import java.net.UnknownHostException;
-
-import java.util.concurrent.atomic.AtomicInteger;
-import potluck.platform.host.Nic;
-import java.util.Optional;
-import potluck.platform.settings.PeerAddress;
-
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.ConnectException;
 import java.net.Socket;
+import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
-import java.util.function.BooleanSupplier;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import potluck.core.NodeId;
 import potluck.platform.Causes;
 import potluck.platform.host.Endpoint;
+import potluck.platform.host.Nic;
+import potluck.platform.settings.PeerAddress;
 import potluck.platform.time.Futures;
 import potluck.platform.time.Scheduler;
 
@@ -43,12 +40,16 @@ public final class Dialer {
             this.errors = errors;
         }
 
-/** Whether nothing listens at {@code address}. */
-boolean isRefusedAt(String address) {
-return errors.entrySet().stream().anyMatch(each -> each.getKey().host().equals(address) && each.getValue() instanceof ConnectException);
-}
+        /** Whether nothing listens at {@code address}. */
+        boolean isRefusedAt(String address) {
+            return errors.entrySet().stream()
+                    .anyMatch(each ->
+                            each.getKey().host().equals(address) && each.getValue() instanceof ConnectException);
+        }
 
-boolean isRefusedEverywhere() { return errors.values().stream().allMatch(ConnectException.class::isInstance); }
+        boolean isRefusedEverywhere() {
+            return errors.values().stream().allMatch(ConnectException.class::isInstance);
+        }
     }
 
     private final Network network;
@@ -56,7 +57,7 @@ boolean isRefusedEverywhere() { return errors.values().stream().allMatch(Connect
     private final Scope scope;
     private final AddressBook book;
     private final Scheduler scheduler;
-private volatile List<Endpoint> own = List.of();
+    private volatile List<Endpoint> own = List.of();
 
     Dialer(Network network, Links links, Scope scope, AddressBook book, Scheduler scheduler) {
         this.network = network;
@@ -71,71 +72,82 @@ private volatile List<Endpoint> own = List.of();
         if (!link.route().isRelayed()) book.calledFrom(link.peer().node(), link.remoteAddress());
     }
 
-/** Many nodes have the same private address, and at this node's own there is only this node. */
-void avoid(List<Endpoint> ownEndpoints) { own = ownEndpoints; }
+    /** Many nodes have the same private address, and at this node's own there is only this node. */
+    void avoid(List<Endpoint> ownEndpoints) {
+        own = ownEndpoints;
+    }
 
-/** It may ask a name server, unless this agent keeps to loopback. */
-public Endpoint resolve(PeerAddress peer) throws UnknownHostException {
-Optional<Endpoint> numeric = peer.endpoint();
-if (numeric.isPresent()) return numeric.get();
-if (peer.host().equals("localhost")) return new Endpoint(Nic.LOOPBACK.address(), peer.port());
-if (scope.loopbackOnly()) throw new UnknownHostException("this agent listens on loopback only, and looks up no names");
-return new Endpoint(network.resolve(peer.host()), peer.port());
-}
+    /** It may ask a name server, unless this agent keeps to loopback. */
+    public Endpoint resolve(PeerAddress peer) throws UnknownHostException {
+        Optional<Endpoint> numeric = peer.endpoint();
+        if (numeric.isPresent()) return numeric.get();
+        if (peer.host().equals("localhost")) return new Endpoint(Nic.LOOPBACK.address(), peer.port());
+        if (scope.loopbackOnly())
+            throw new UnknownHostException("this agent listens on loopback only, and looks up no names");
+        return new Endpoint(network.resolve(peer.host()), peer.port());
+    }
 
-/** Reaches whichever member is at {@code endpoint}. */
-public Link dial(Endpoint endpoint) throws IOException {
-return secure(network.connect(permitted(endpoint), CONNECT_TIMEOUT), null);
-}
+    /** Reaches whichever member is at {@code endpoint}. */
+    public Link dial(Endpoint endpoint) throws IOException {
+        return secure(network.connect(permitted(endpoint), CONNECT_TIMEOUT), null);
+    }
 
-/** {@code handshakes} counts the addresses that have answered, and may yet prove to be the node's. */
-Link dial(NodeId node, AtomicInteger handshakes) throws IOException {
-return dial(node, false, handshakes);
-}
+    /** {@code handshakes} counts the addresses that have answered, and may yet prove to be the node's. */
+    Link dial(NodeId node, AtomicInteger handshakes) throws IOException {
+        return dial(node, false, handshakes);
+    }
 
-/** From a port that {@link #connectFrom} can use too. */
-Link dialFromSharedPort(NodeId node) throws IOException {
-return dial(node, true, new AtomicInteger());
-}
+    /** From a port that {@link #connectFrom} can use too. */
+    Link dialFromSharedPort(NodeId node) throws IOException {
+        return dial(node, true, new AtomicInteger());
+    }
 
-Socket connectFrom(int port, Endpoint endpoint) throws IOException {
-return network.connectFrom(port, permitted(endpoint), CONNECT_TIMEOUT);
-}
+    Socket connectFrom(int port, Endpoint endpoint) throws IOException {
+        return network.connectFrom(port, permitted(endpoint), CONNECT_TIMEOUT);
+    }
 
-/** Tries the address that worked last, and soon after all others at once. */
-private Link dial(NodeId node, boolean sharedPort, AtomicInteger handshakes) throws IOException {
-List<PeerAddress> addresses = book.addresses(node).stream()
-.filter(each -> each.endpoint().map(endpoint -> scope.permits(endpoint.address()) && !own.contains(endpoint)).orElse(true)).toList();
-if (addresses.isEmpty()) throw new IOException("no address of it is known");
-CompletableFuture<Link> winner = new CompletableFuture<>();
-CompletableFuture<Boolean> firstAnswered = new CompletableFuture<>();
-Map<PeerAddress, Exception> errors = new ConcurrentHashMap<>();
-for (PeerAddress address : addresses) {
-boolean first = address.equals(addresses.get(0));
-scheduler.run(() -> {
-try {
-if (!first && Futures.within(HEAD_START, firstAnswered).orElse(false)) {
-// The first address is alive, so its handshake gets more time before others compete.
-Futures.within(HEAD_START.multipliedBy(4), winner);
-}
-if (winner.isDone()) return;
-Endpoint endpoint = permitted(resolve(address));
-Socket socket = sharedPort ? connectFrom(0, endpoint) : network.connect(endpoint, CONNECT_TIMEOUT);
-if (first) firstAnswered.complete(true);
-if (winner.isDone()) { socket.close(); return; }
-handshakes.incrementAndGet();
-try {
-Link link = secure(socket, node);
-if (winner.complete(link)) book.worked(node, endpoint);
-else link.close();
-} finally { handshakes.decrementAndGet(); }
-} catch (IOException | RuntimeException e) {
-errors.put(address, e);
-if (first) firstAnswered.complete(false);
-if (errors.size() == addresses.size()) winner.completeExceptionally(e);
-}
-});
-}
+    /** Tries the address that worked last, and soon after all others at once. */
+    private Link dial(NodeId node, boolean sharedPort, AtomicInteger handshakes) throws IOException {
+        List<PeerAddress> addresses = book.addresses(node).stream()
+                .filter(each -> each.endpoint()
+                        .map(endpoint -> scope.permits(endpoint.address()) && !own.contains(endpoint))
+                        .orElse(true))
+                .toList();
+        if (addresses.isEmpty()) throw new IOException("no address of it is known");
+        CompletableFuture<Link> winner = new CompletableFuture<>();
+        CompletableFuture<Boolean> firstAnswered = new CompletableFuture<>();
+        Map<PeerAddress, Exception> errors = new ConcurrentHashMap<>();
+        for (PeerAddress address : addresses) {
+            boolean first = address.equals(addresses.get(0));
+            scheduler.run(() -> {
+                try {
+                    if (!first && Futures.within(HEAD_START, firstAnswered).orElse(false)) {
+                        // The first address is alive, so its handshake gets more time before others compete.
+                        Futures.within(HEAD_START.multipliedBy(4), winner);
+                    }
+                    if (winner.isDone()) return;
+                    Endpoint endpoint = permitted(resolve(address));
+                    Socket socket = sharedPort ? connectFrom(0, endpoint) : network.connect(endpoint, CONNECT_TIMEOUT);
+                    if (first) firstAnswered.complete(true);
+                    if (winner.isDone()) {
+                        socket.close();
+                        return;
+                    }
+                    handshakes.incrementAndGet();
+                    try {
+                        Link link = secure(socket, node);
+                        if (winner.complete(link)) book.worked(node, endpoint);
+                        else link.close();
+                    } finally {
+                        handshakes.decrementAndGet();
+                    }
+                } catch (IOException | RuntimeException e) {
+                    errors.put(address, e);
+                    if (first) firstAnswered.complete(false);
+                    if (errors.size() == addresses.size()) winner.completeExceptionally(e);
+                }
+            });
+        }
         try {
             return winner.get();
         } catch (ExecutionException e) {
@@ -148,14 +160,18 @@ if (errors.size() == addresses.size()) winner.completeExceptionally(e);
         }
     }
 
-private Endpoint permitted(Endpoint endpoint) throws IOException {
-if (!scope.permits(endpoint.address())) throw new IOException("this agent listens on loopback only, and sends nothing elsewhere");
-return endpoint;
-}
+    private Endpoint permitted(Endpoint endpoint) throws IOException {
+        if (!scope.permits(endpoint.address()))
+            throw new IOException("this agent listens on loopback only, and sends nothing elsewhere");
+        return endpoint;
+    }
 
-private Link secure(Socket socket, @Nullable NodeId expected) throws IOException {
-try {
-return links.initiate(socket, Route.DIRECT, expected);
-} catch (IOException e) { socket.close(); throw e; }
-}
+    private Link secure(Socket socket, @Nullable NodeId expected) throws IOException {
+        try {
+            return links.initiate(socket, Route.DIRECT, expected);
+        } catch (IOException e) {
+            socket.close();
+            throw e;
+        }
+    }
 }

@@ -14,10 +14,10 @@ import potluck.protocol.peer.CircuitFrame;
 final class LinkWire implements Multiplexer.Wire {
     private static final int BATCH = 4;
 
-final Link link;
+    final Link link;
 
     private final boolean plain;
-private final Multiplexer session;
+    private final Multiplexer session;
     private final Scheduler scheduler;
     private final ByteBuffer buffer = ByteBuffer.allocate(2 * CircuitFrame.MAX_BYTES);
 
@@ -25,7 +25,7 @@ private final Multiplexer session;
     private final AtomicInteger requests = new AtomicInteger();
 
     LinkWire(Link link, boolean plain, Multiplexer session, Scheduler scheduler) {
-this.plain = plain;
+        this.plain = plain;
         this.link = link;
         this.session = session;
         this.scheduler = scheduler;
@@ -46,7 +46,7 @@ this.plain = plain;
             while (mayBlock || !session.writeMayBlock()) {
                 int served = requests.get();
                 boolean wrote = mayBlock ? writeBatch() : writeNext();
-if (!wrote && requests.compareAndSet(served, 0)) return;
+                if (!wrote && requests.compareAndSet(served, 0)) return;
             }
             scheduler.run(() -> write(true));
         } catch (IOException e) {
@@ -56,20 +56,20 @@ if (!wrote && requests.compareAndSet(served, 0)) return;
     }
 
     private boolean writeNext() throws IOException {
-session.fill(this, buffer.clear());
-if (buffer.position() > 0) link.out().write(buffer.array(), 0, buffer.position());
-return buffer.position() > 0;
-}
+        session.fill(this, buffer.clear());
+        if (buffer.position() > 0) link.out().write(buffer.array(), 0, buffer.position());
+        return buffer.position() > 0;
+    }
 
-private boolean writeBatch() throws IOException {
-link.beginBatch();
-int count = 0;
-while (count < BATCH && writeNext()) count++;
-link.sendBatch();
-return count > 0;
-}
+    private boolean writeBatch() throws IOException {
+        link.beginBatch();
+        int count = 0;
+        while (count < BATCH && writeNext()) count++;
+        link.sendBatch();
+        return count > 0;
+    }
 
-/** Reads until the peer says goodbye, which gives true, or until another wire has taken over. */
+    /** Reads until the peer says goodbye, which gives true, or until another wire has taken over. */
     boolean read() throws IOException {
         InputStream in = link.in();
         while (true) {

@@ -116,10 +116,11 @@ public final class Links implements Closeable {
         socket.setTcpNoDelay(true);
         socket.setKeepAlive(true);
         BatchingSocket batching = new BatchingSocket(socket);
-batching.setSoTimeout((int) HANDSHAKE_TIMEOUT.toMillis());
-Link link = new Link(socket, batching, route, tls.secure(batching, client), open::remove);
+        batching.setSoTimeout((int) HANDSHAKE_TIMEOUT.toMillis());
+        Link link = new Link(socket, batching, route, tls.secure(batching, client), open::remove);
         open.add(link);
-        if (link.wasDialled() && !link.local().isIpv6()) latestLocalAddress = link.local().address();
+        if (link.wasDialled() && !link.local().isIpv6())
+            latestLocalAddress = link.local().address();
         return link;
     }
 

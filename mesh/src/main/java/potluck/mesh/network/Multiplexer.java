@@ -218,9 +218,11 @@ final class Multiplexer implements CircuitStream.Carrier {
         return locked(() -> Math.max(0, clock.millis() - Math.max(heardAt, unacknowledged.oldestSentAt())));
     }
 
-    long heardAt() { return locked(() -> heardAt); }
+    long heardAt() {
+        return locked(() -> heardAt);
+    }
 
-/** For how long there has been neither a stream nor a message. */
+    /** For how long there has been neither a stream nor a message. */
     long idleMillis() {
         return locked(() -> streams.isEmpty() ? clock.millis() - usedAt : 0);
     }

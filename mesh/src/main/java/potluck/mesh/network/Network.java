@@ -16,17 +16,17 @@ public interface Network {
     List<Nic> interfaces();
 
     /** A few of its IPv6 addresses that other networks may reach. */
-List<String> ipv6Addresses();
+    List<String> ipv6Addresses();
 
-/** The address 0.0.0.0 stands for all of this machine's. */
+    /** The address 0.0.0.0 stands for all of this machine's. */
     ServerSocket listen(Endpoint endpoint, int backlog) throws IOException;
 
     Socket connect(Endpoint endpoint, Duration timeout) throws IOException;
 
     /** As {@link #connect}, from a port that other such sockets may use too. 0 stands for any free one. */
-Socket connectFrom(int port, Endpoint endpoint, Duration timeout) throws IOException;
+    Socket connectFrom(int port, Endpoint endpoint, Duration timeout) throws IOException;
 
-/** The address that a name has. It may ask a name server. */
+    /** The address that a name has. It may ask a name server. */
     String resolve(String host) throws UnknownHostException;
 
     MulticastSocket multicast(Endpoint group) throws IOException;

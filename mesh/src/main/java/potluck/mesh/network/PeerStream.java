@@ -1,7 +1,6 @@
 package potluck.mesh.network;
 
 import java.io.Closeable;
-import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.time.Duration;

@@ -1,17 +1,16 @@
 package potluck.mesh.network;
 
+import java.io.IOException;
 import java.net.ConnectException;
 import java.net.NoRouteToHostException;
 import java.net.Socket;
-
 import java.time.Duration;
-import potluck.platform.host.Endpoint;
-import potluck.protocol.peer.Handshake;
-import java.io.IOException;
-import potluck.platform.Json;
 import potluck.core.NodeId;
-import potluck.protocol.peer.RelayProtocol;
+import potluck.platform.Json;
+import potluck.platform.host.Endpoint;
 import potluck.platform.time.Scheduler;
+import potluck.protocol.peer.Handshake;
+import potluck.protocol.peer.RelayProtocol;
 
 /** Opens a way through two routers by a TCP simultaneous open, as {@link RelayProtocol} describes. */
 final class Puncher {
@@ -68,8 +67,12 @@ final class Puncher {
     }
 
     private void offerHole(Link toObserver, PeerStream stream) throws IOException {
-        String seenAt = links.request(toObserver, Handshake.WHERE_AM_I, new byte[0]).text();
-        stream.frames().write(RelayProtocol.HOLE, Json.write(new RelayProtocol.Hole(toObserver.peer().node(), seenAt)));
+        String seenAt =
+                links.request(toObserver, Handshake.WHERE_AM_I, new byte[0]).text();
+        stream.frames()
+                .write(
+                        RelayProtocol.HOLE,
+                        Json.write(new RelayProtocol.Hole(toObserver.peer().node(), seenAt)));
     }
 
     private static RelayProtocol.Hole readHole(PeerStream stream) throws IOException {

@@ -14,14 +14,14 @@ public enum Purpose {
     JOB_RESULTS('R', CircuitFrame.MAX_CREDIT),
     /** Pieces of files. */
     STAGING('S', CircuitFrame.MAX_CREDIT),
-/** The IP packets of one job's overlay network, one way. */
-PACKETS('P', CircuitFrame.MAX_CREDIT),
-/** A link to another member, for the peer to carry. */
-RELAY('L', CircuitFrame.MAX_CREDIT),
-/** A link from another member, which this node carries. */
-RELAYED('D', CircuitFrame.MAX_CREDIT),
-/** What two members tell each other to punch a hole. */
-PUNCH('H', CircuitFrame.MAX_CREDIT / 64);
+    /** The IP packets of one job's overlay network, one way. */
+    PACKETS('P', CircuitFrame.MAX_CREDIT),
+    /** A link to another member, for the peer to carry. */
+    RELAY('L', CircuitFrame.MAX_CREDIT),
+    /** A link from another member, which this node carries. */
+    RELAYED('D', CircuitFrame.MAX_CREDIT),
+    /** What two members tell each other to punch a hole. */
+    PUNCH('H', CircuitFrame.MAX_CREDIT / 64);
 
     final char code;
 

@@ -1,14 +1,14 @@
 package potluck.mesh.network;
 
-import java.util.ArrayList;
-import potluck.protocol.peer.CircuitFrame;
-import java.util.Collections;
-import java.time.Duration;
 import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import potluck.core.NodeId;
-import potluck.protocol.peer.RelayProtocol;
 import potluck.platform.time.Scheduler;
+import potluck.protocol.peer.CircuitFrame;
+import potluck.protocol.peer.RelayProtocol;
 
 /**
  * Carries links between members that cannot dial each other. It sees only ciphertext. Each link is a stream at either
@@ -53,7 +53,9 @@ final class Relay {
     }
 
     private synchronized boolean admit(NodeId caller) {
-        return callers.size() < MAX_LINKS && Collections.frequency(callers, caller) < MAX_LINKS_OF_ONE_CALLER && callers.add(caller);
+        return callers.size() < MAX_LINKS
+                && Collections.frequency(callers, caller) < MAX_LINKS_OF_ONE_CALLER
+                && callers.add(caller);
     }
 
     private synchronized void release(NodeId caller) {
@@ -64,7 +66,8 @@ final class Relay {
         byte[] bytes = new byte[COPY_BYTES];
         try (to) {
             from.readTimeout(Duration.ZERO);
-            for (int length; (length = from.in().read(bytes)) > 0; count(length)) to.out().write(bytes, 0, length);
+            for (int length; (length = from.in().read(bytes)) > 0; count(length))
+                to.out().write(bytes, 0, length);
         } catch (IOException e) {
             // Both ends find their link closed, and look for another way.
         }
@@ -79,6 +82,8 @@ final class Relay {
 
     private synchronized int busyMillis() {
         count(0);
-        return (int) Math.min(MAX_BUSY_MILLIS, recentBytes / BYTES_PER_BUSY_MILLISECOND + callers.size() / (double) LINKS_PER_BUSY_MILLISECOND);
+        return (int) Math.min(
+                MAX_BUSY_MILLIS,
+                recentBytes / BYTES_PER_BUSY_MILLISECOND + callers.size() / (double) LINKS_PER_BUSY_MILLISECOND);
     }
 }

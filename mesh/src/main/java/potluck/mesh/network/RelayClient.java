@@ -1,21 +1,20 @@
 package potluck.mesh.network;
 
+import java.io.IOException;
 import java.net.SocketException;
-
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import potluck.platform.time.Futures;
-import java.io.IOException;
 import java.util.List;
-import potluck.core.NodeId;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import potluck.protocol.peer.RelayProtocol;
-import potluck.platform.time.Scheduler;
-import java.util.stream.Stream;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import potluck.core.NodeId;
+import potluck.platform.time.Futures;
+import potluck.platform.time.Scheduler;
+import potluck.protocol.peer.RelayProtocol;
 
 /** Makes and takes links that run through a {@link Relay}. */
 final class RelayClient {
@@ -49,7 +48,8 @@ final class RelayClient {
     Link open(NodeId node, @Nullable NodeId lastRelay) throws IOException {
         PeerStream stream = best(node, candidates(node, lastRelay));
         try {
-            return links.initiate(new StreamSocket(stream), Route.through(stream.peer().node()), node);
+            return links.initiate(
+                    new StreamSocket(stream), Route.through(stream.peer().node()), node);
         } catch (IOException e) {
             stream.close();
             throw e;
@@ -57,7 +57,10 @@ final class RelayClient {
     }
 
     private List<NodeId> candidates(NodeId node, @Nullable NodeId lastRelay) {
-        return Stream.of(Stream.ofNullable(lastRelay), book.find(node).stream().flatMap(contact -> contact.anchors().stream()), streams.neighbours().stream())
+        return Stream.of(
+                        Stream.ofNullable(lastRelay),
+                        book.find(node).stream().flatMap(contact -> contact.anchors().stream()),
+                        streams.neighbours().stream())
                 .flatMap(nodes -> nodes)
                 .filter(relay -> !relay.equals(node) && !relay.equals(links.self()))
                 .distinct()
@@ -71,7 +74,8 @@ final class RelayClient {
         List<CompletableFuture<Offer>> offers = new ArrayList<>();
         CompletableFuture<Offer> any = new CompletableFuture<>();
         for (NodeId relay : candidates) {
-            if (offers.size() % ASKED_AT_ONCE == 0) Futures.within(BETWEEN_GROUPS, CompletableFuture.anyOf(any, all(offers)));
+            if (offers.size() % ASKED_AT_ONCE == 0)
+                Futures.within(BETWEEN_GROUPS, CompletableFuture.anyOf(any, all(offers)));
             if (any.isDone()) break;
             CompletableFuture<Offer> offer = scheduler.call(() -> ask(relay, node));
             offer.thenAccept(any::complete);

@@ -1,8 +1,8 @@
 package potluck.mesh.network;
 
 import java.util.Locale;
-import potluck.core.NodeId;
 import org.jspecify.annotations.Nullable;
+import potluck.core.NodeId;
 
 /**
  * The way that a circuit's link takes.

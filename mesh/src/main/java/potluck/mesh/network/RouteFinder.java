@@ -1,18 +1,18 @@
 package potluck.mesh.network;
 
-import java.util.concurrent.atomic.AtomicInteger;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
 import java.util.concurrent.ExecutionException;
-import potluck.platform.time.Futures;
-import java.io.IOException;
-import java.io.InterruptedIOException;
-import java.util.List;
-import potluck.core.NodeId;
-import org.jspecify.annotations.Nullable;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import potluck.core.NodeId;
+import potluck.platform.time.Futures;
 import potluck.platform.time.Scheduler;
 
 /** Makes a link to a member by the best way that works: a dial, a punched hole, or a relay. */
@@ -53,12 +53,15 @@ final class RouteFinder {
     }
 
     /** If both fail, it is the dial's error that tells the user most. */
-    private Link dialOr(NodeId node, boolean headStart, Predicate<IOException> isFinal, Callable<Link> other) throws IOException {
+    private Link dialOr(NodeId node, boolean headStart, Predicate<IOException> isFinal, Callable<Link> other)
+            throws IOException {
         AtomicInteger handshakes = new AtomicInteger();
         CompletableFuture<Link> dialled = scheduler.call(() -> dialer.dial(node, handshakes));
         if (headStart) {
             do Futures.within(HEAD_START, dialled);
-            while (!dialled.isDone() && handshakes.get() > 0 && !Thread.currentThread().isInterrupted());
+            while (!dialled.isDone()
+                    && handshakes.get() > 0
+                    && !Thread.currentThread().isInterrupted());
         }
         if (dialled.isDone()) {
             try {

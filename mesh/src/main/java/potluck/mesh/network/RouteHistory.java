@@ -1,12 +1,11 @@
 package potluck.mesh.network;
 
-import potluck.protocol.peer.Handshake.Hello;
-
-import potluck.platform.host.Endpoint;
-import potluck.core.NodeId;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import java.net.ProtocolException;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import potluck.core.NodeId;
+import potluck.platform.host.Endpoint;
+import potluck.protocol.peer.Handshake.Hello;
 
 /** What one circuit has learned of the ways to its peer, and when to try them again. Its circuit's lock guards it. */
 final class RouteHistory {

@@ -1,7 +1,7 @@
 package potluck.mesh.network;
 
-import potluck.core.NodeId;
 import java.util.Optional;
+import potluck.core.NodeId;
 
 /** How this node reaches the others. No method blocks. */
 public interface Routes {

@@ -1,7 +1,5 @@
 package potluck.mesh.network;
 
-import potluck.platform.settings.PeerAddress;
-
 import java.util.List;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -10,16 +8,17 @@ import potluck.core.FailureException;
 import potluck.platform.host.Ipv4;
 import potluck.platform.host.Nic;
 import potluck.platform.settings.NetworkChoice;
+import potluck.platform.settings.PeerAddress;
 import potluck.platform.settings.Settings;
 
 /** The networks that this agent may use. On loopback, no packet leaves it. */
 public final class Scope {
     private final @Nullable NetworkChoice listen;
     private final @Nullable NetworkChoice mpiNetwork;
-private final Settings settings;
+    private final Settings settings;
 
     public Scope(Settings settings) {
-this.settings = settings;
+        this.settings = settings;
         listen = settings.listen().orElse(null);
         mpiNetwork = settings.mpiNetwork().orElse(null);
     }
@@ -47,12 +46,16 @@ this.settings = settings;
         return listen != null && listen.loopback().isPresent();
     }
 
-    public boolean relays() { return settings.relay(); }
+    public boolean relays() {
+        return settings.relay();
+    }
 
-/** Where others can dial an agent that listens on {@code port}. */
-List<PeerAddress> advertised(int port) { return settings.advertised(port); }
+    /** Where others can dial an agent that listens on {@code port}. */
+    List<PeerAddress> advertised(int port) {
+        return settings.advertised(port);
+    }
 
-boolean listensEverywhere() {
+    boolean listensEverywhere() {
         return listen == null;
     }
 

@@ -20,10 +20,14 @@ abstract class SocketForTls extends Socket {
     abstract void hangUp();
 
     @Override
-    public boolean isConnected() { return true; }
+    public boolean isConnected() {
+        return true;
+    }
 
     @Override
-    public boolean isClosed() { return shut; }
+    public boolean isClosed() {
+        return shut;
+    }
 
     @Override
     public void setSoTimeout(int millis) throws SocketException {
@@ -32,10 +36,14 @@ abstract class SocketForTls extends Socket {
     }
 
     @Override
-    public int getSoTimeout() { return timeoutMillis; }
+    public int getSoTimeout() {
+        return timeoutMillis;
+    }
 
     @Override
-    public int getSoLinger() { return -1; }
+    public int getSoLinger() {
+        return -1;
+    }
 
     @Override
     public void setTcpNoDelay(boolean on) {}

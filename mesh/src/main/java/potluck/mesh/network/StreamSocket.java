@@ -1,10 +1,10 @@
 package potluck.mesh.network;
 
-import java.time.Duration;
-import java.net.InetAddress;
 import java.io.InputStream;
-import potluck.platform.host.Ipv4;
 import java.io.OutputStream;
+import java.net.InetAddress;
+import java.time.Duration;
+import potluck.platform.host.Ipv4;
 
 /** A stream through a relay, as a socket. */
 final class StreamSocket extends SocketForTls {
@@ -12,29 +12,47 @@ final class StreamSocket extends SocketForTls {
 
     private final PeerStream stream;
 
-    StreamSocket(PeerStream stream) { this.stream = stream; }
+    StreamSocket(PeerStream stream) {
+        this.stream = stream;
+    }
 
     @Override
-    public InputStream getInputStream() { return stream.in(); }
+    public InputStream getInputStream() {
+        return stream.in();
+    }
 
     @Override
-    public OutputStream getOutputStream() { return stream.out(); }
+    public OutputStream getOutputStream() {
+        return stream.out();
+    }
 
     @Override
-    public InetAddress getInetAddress() { return NOWHERE; }
+    public InetAddress getInetAddress() {
+        return NOWHERE;
+    }
 
     @Override
-    public InetAddress getLocalAddress() { return NOWHERE; }
+    public InetAddress getLocalAddress() {
+        return NOWHERE;
+    }
 
     @Override
-    public int getPort() { return 1; }
+    public int getPort() {
+        return 1;
+    }
 
     @Override
-    public int getLocalPort() { return 1; }
+    public int getLocalPort() {
+        return 1;
+    }
 
     @Override
-    void limitReads(int millis) { stream.readTimeout(Duration.ofMillis(millis)); }
+    void limitReads(int millis) {
+        stream.readTimeout(Duration.ofMillis(millis));
+    }
 
     @Override
-    void hangUp() { stream.close(); }
+    void hangUp() {
+        stream.close();
+    }
 }

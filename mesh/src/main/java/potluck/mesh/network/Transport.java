@@ -1,16 +1,15 @@
 package potluck.mesh.network;
 
-import potluck.platform.settings.PeerAddress;
-import java.util.stream.Stream;
-
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import potluck.mesh.identity.Identity;
 import potluck.mesh.identity.PolicyStore;
 import potluck.platform.host.Endpoint;
 import potluck.platform.host.Nic;
+import potluck.platform.settings.PeerAddress;
 import potluck.platform.time.Scheduler;
 
 /** The parts of the network layer, put together. */
@@ -42,11 +41,15 @@ public final class Transport implements Closeable {
         return circuits;
     }
 
-    public Routes routes() { return circuits; }
+    public Routes routes() {
+        return circuits;
+    }
 
-public List<PeerAddress> advertised() { return scope.advertised(port()); }
+    public List<PeerAddress> advertised() {
+        return scope.advertised(port());
+    }
 
-public Circuits circuits() {
+    public Circuits circuits() {
         return circuits;
     }
 
@@ -69,8 +72,13 @@ public Circuits circuits() {
     /** Where peers may reach this agent, on a machine that has {@code nics}. */
     public List<Endpoint> endpoints(List<Nic> nics) {
         List<Nic> usable = scope.forAgents(nics);
-List<String> ipv6 = scope.listensEverywhere() ? network().ipv6Addresses() : List.of();
-return Stream.concat((usable.isEmpty() && ipv6.isEmpty() ? List.of(Nic.LOOPBACK) : usable).stream().map(Nic::address), ipv6.stream()).map(address -> new Endpoint(address, port())).toList();
+        List<String> ipv6 = scope.listensEverywhere() ? network().ipv6Addresses() : List.of();
+        return Stream.concat(
+                        (usable.isEmpty() && ipv6.isEmpty() ? List.of(Nic.LOOPBACK) : usable)
+                                .stream().map(Nic::address),
+                        ipv6.stream())
+                .map(address -> new Endpoint(address, port()))
+                .toList();
     }
 
     /** This agent's end of its latest link to another machine. */
@@ -80,13 +88,13 @@ return Stream.concat((usable.isEmpty() && ipv6.isEmpty() ? List.of(Nic.LOOPBACK)
 
     public void start() {
         dialer.avoid(endpoints(network().interfaces()));
-listener.start(links);
+        listener.start(links);
     }
 
     /** Also listens on addresses that the machine has gained. */
     public void listenOn(List<Nic> nics) throws IOException {
         dialer.avoid(endpoints(nics));
-listener.refresh(links, nics);
+        listener.refresh(links, nics);
     }
 
     @Override

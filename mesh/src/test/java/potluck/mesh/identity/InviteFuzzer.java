@@ -1,7 +1,5 @@
 package potluck.mesh.identity;
 
-import potluck.platform.settings.PeerAddress;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -12,7 +10,7 @@ import java.util.Locale;
 import java.util.zip.CRC32;
 import org.bouncycastle.util.encoders.Base32;
 import potluck.core.FailureException;
-import potluck.platform.host.Endpoint;
+import potluck.platform.settings.PeerAddress;
 
 /** Any text is an invite that survives another round trip, or else a failure. */
 public final class InviteFuzzer {

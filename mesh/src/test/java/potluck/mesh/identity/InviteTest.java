@@ -1,7 +1,5 @@
 package potluck.mesh.identity;
 
-import potluck.platform.settings.PeerAddress;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static potluck.platform.Fixtures.failureOf;
 
@@ -13,7 +11,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import potluck.core.Failure;
-import potluck.platform.host.Endpoint;
+import potluck.platform.settings.PeerAddress;
 
 class InviteTest {
     private static final List<PeerAddress> ADDRESSES =
@@ -23,18 +21,28 @@ class InviteTest {
             .encode();
 
     @Test
-void namesAndIpv6AddressesTravelToo() {
-List<PeerAddress> addresses = Stream.of("192.0.2.1", "lab.example.org:17800", "[2001:db8::7]:7801").map(PeerAddress::parse).toList();
-assertThat(Invite.parse(Owner.create("physics").invite(addresses).encode()).addresses()).isEqualTo(addresses);
-}
+    void namesAndIpv6AddressesTravelToo() {
+        List<PeerAddress> addresses = Stream.of("192.0.2.1", "lab.example.org:17800", "[2001:db8::7]:7801")
+                .map(PeerAddress::parse)
+                .toList();
+        assertThat(Invite.parse(Owner.create("physics").invite(addresses).encode())
+                        .addresses())
+                .isEqualTo(addresses);
+    }
 
-@Test
-void whatDoesNotFitIsLeftOutAndTheInviteStaysReadable() {
-List<PeerAddress> addresses = Stream.concat(IntStream.range(0, 8).mapToObj(i -> "192.0.2." + i), Stream.of("a".repeat(253), "b".repeat(253))).map(PeerAddress::parse).toList();
-assertThat(Invite.parse(Owner.create("p".repeat(63)).invite(addresses).encode()).addresses()).isEqualTo(addresses.subList(0, 9));
-}
+    @Test
+    void whatDoesNotFitIsLeftOutAndTheInviteStaysReadable() {
+        List<PeerAddress> addresses = Stream.concat(
+                        IntStream.range(0, 8).mapToObj(i -> "192.0.2." + i),
+                        Stream.of("a".repeat(253), "b".repeat(253)))
+                .map(PeerAddress::parse)
+                .toList();
+        assertThat(Invite.parse(Owner.create("p".repeat(63)).invite(addresses).encode())
+                        .addresses())
+                .isEqualTo(addresses.subList(0, 9));
+    }
 
-@Test
+    @Test
     void roundTrip() {
         Invite invite = Invite.parse(TEXT);
 

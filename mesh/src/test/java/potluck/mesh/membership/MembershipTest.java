@@ -1,7 +1,5 @@
 package potluck.mesh.membership;
 
-import potluck.platform.settings.PeerAddress;
-
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -20,6 +18,7 @@ import potluck.mesh.TestNetwork;
 import potluck.mesh.identity.Policy;
 import potluck.mesh.membership.TestPool.Node;
 import potluck.platform.Fixtures;
+import potluck.platform.settings.PeerAddress;
 
 /** Pools of real meshes. The tests mostly wait for JGroups' timeouts, so they run side by side. */
 @Timeout(120)

@@ -1,7 +1,5 @@
 package potluck.mesh.membership;
 
-import potluck.platform.settings.PeerAddress;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -30,6 +28,7 @@ import potluck.mesh.network.Network;
 import potluck.platform.Fixtures;
 import potluck.platform.Json;
 import potluck.platform.host.Endpoint;
+import potluck.platform.settings.PeerAddress;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.Frame;
 import potluck.protocol.FrameStream;
@@ -77,8 +76,8 @@ class MixedVersionsTest {
     void aNewNodeThatJoinsAnOldPoolNamesTheAddressToUpgrade() throws IOException {
         refuseTheNextCaller();
 
-        Failure failure =
-                Fixtures.failureOf(() -> pool.prepare("ash").membership.survey(List.of(PeerAddress.of(oldEndpoint)), true));
+        Failure failure = Fixtures.failureOf(
+                () -> pool.prepare("ash").membership.survey(List.of(PeerAddress.of(oldEndpoint)), true));
 
         assertThat(failure.remedy()).startsWith("upgrade potluck on the node at " + oldEndpoint.address() + ",");
     }

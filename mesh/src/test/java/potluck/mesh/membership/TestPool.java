@@ -1,7 +1,5 @@
 package potluck.mesh.membership;
 
-import potluck.platform.settings.PeerAddress;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -26,6 +24,7 @@ import potluck.mesh.network.Listener;
 import potluck.mesh.network.Scope;
 import potluck.mesh.network.Transport;
 import potluck.platform.host.Endpoint;
+import potluck.platform.settings.PeerAddress;
 import potluck.platform.settings.SettingsFile;
 import potluck.platform.time.Scheduler;
 
@@ -86,7 +85,10 @@ final class TestPool implements AutoCloseable {
                     null,
                     TestNodeInfo.node(wantedName, 1).machine(),
                     List.of(),
-                    true, 0, false, null);
+                    true,
+                    0,
+                    false,
+                    null);
             roster = new Roster(
                     new NodeInfo(fixed, 0, wantedName, 0, NodeInfo.Networks.of(transport), 1, NodeInfo.READY));
             membership = new Membership(identity, transport, roster, policy, List.of(), scheduler);
@@ -103,8 +105,12 @@ final class TestPool implements AutoCloseable {
 
         /** With nobody to go through, it starts the pool. */
         Node enter(Node... through) {
-            Membership.Survey survey =
-                    membership.survey(Arrays.stream(through).map(Node::endpoint).map(PeerAddress::of).toList(), through.length > 0);
+            Membership.Survey survey = membership.survey(
+                    Arrays.stream(through)
+                            .map(Node::endpoint)
+                            .map(PeerAddress::of)
+                            .toList(),
+                    through.length > 0);
             roster.changeSelf(self -> self.named(survey.freeName(wantedName), survey.seniority()));
             membership.enter(wantedName, () -> 0);
             return this;

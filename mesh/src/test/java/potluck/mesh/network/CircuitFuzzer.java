@@ -1,12 +1,7 @@
 package potluck.mesh.network;
 
-import static org.assertj.core.api.Assertions.catchThrowable;
-
-import java.util.concurrent.Callable;
-import potluck.platform.Json;
-import potluck.protocol.peer.RelayProtocol;
-
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -15,12 +10,15 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.Callable;
 import potluck.core.NodeId;
 import potluck.mesh.identity.Credential;
+import potluck.platform.Json;
 import potluck.protocol.Frame;
 import potluck.protocol.peer.CircuitFrame;
 import potluck.protocol.peer.CircuitFrame.Kind;
 import potluck.protocol.peer.Handshake;
+import potluck.protocol.peer.RelayProtocol;
 
 /** Whatever a peer sends on a circuit is taken in or ends the session, and what is sent back is always well formed. */
 public final class CircuitFuzzer implements Multiplexer.Wire, Multiplexer.Receiver {
@@ -46,23 +44,29 @@ public final class CircuitFuzzer implements Multiplexer.Wire, Multiplexer.Receiv
                 CircuitFrame.empty(Kind.REJECT, -1))) new CircuitFrame.Stamped(frame, 1, true).writeTo(frames);
         byte[] hello = new Handshake.Hello(1, 2, 3, 4, "192.0.2.2:7800", "[2001:db8::1]:40000").encode();
         return List.of(
-                Arrays.copyOf(frames.array(), frames.position()), Json.write(new RelayProtocol.Hole(new NodeId("ash"), "192.0.2.2:40000")),
+                Arrays.copyOf(frames.array(), frames.position()),
+                Json.write(new RelayProtocol.Hole(new NodeId("ash"), "192.0.2.2:40000")),
                 new Handshake.Opening(Handshake.CIRCUIT, Handshake.VERSION, hello).payload());
     }
 
     public static void fuzzerTestOneInput(byte[] input) throws IOException {
         try {
-            Link.endpoint(Handshake.Hello.decode(Handshake.Opening.of(new Frame(Handshake.CIRCUIT, input)).body()).peersEnd());
-} catch (ProtocolException e) {
+            Link.endpoint(Handshake.Hello.decode(Handshake.Opening.of(new Frame(Handshake.CIRCUIT, input))
+                            .body())
+                    .peersEnd());
+        } catch (ProtocolException e) {
             // Most inputs are no opening.
         }
         for (Callable<?> reader : List.<Callable<?>>of(
-() -> RelayProtocol.target(new Frame(RelayProtocol.TARGET, input)),
-() -> RelayProtocol.busyMillis(new Frame(RelayProtocol.OFFER, input)),
-() -> Link.endpoint(Json.read(input, RelayProtocol.Hole.class).seenAt()))) {
-assertThat(catchThrowable(reader::call)).satisfiesAnyOf(error -> assertThat(error).isNull(), error -> assertThat(error).isInstanceOf(IOException.class));
-}
-new CircuitFuzzer().feed(new ByteArrayInputStream(input));
+                () -> RelayProtocol.target(new Frame(RelayProtocol.TARGET, input)),
+                () -> RelayProtocol.busyMillis(new Frame(RelayProtocol.OFFER, input)),
+                () -> Link.endpoint(Json.read(input, RelayProtocol.Hole.class).seenAt()))) {
+            assertThat(catchThrowable(reader::call))
+                    .satisfiesAnyOf(
+                            error -> assertThat(error).isNull(),
+                            error -> assertThat(error).isInstanceOf(IOException.class));
+        }
+        new CircuitFuzzer().feed(new ByteArrayInputStream(input));
     }
 
     private void feed(ByteArrayInputStream input) throws IOException {

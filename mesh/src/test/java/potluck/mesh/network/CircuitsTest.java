@@ -1,7 +1,5 @@
 package potluck.mesh.network;
 
-import java.util.concurrent.atomic.AtomicInteger;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -9,34 +7,19 @@ import static org.awaitility.Awaitility.await;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
-import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
-import java.util.Random;
-import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.io.TempDir;
 import potluck.core.NodeId;
-import potluck.mesh.SkippingClock;
-import potluck.mesh.TestNetwork;
 import potluck.mesh.identity.Identity;
-import potluck.mesh.identity.Owner;
 import potluck.mesh.identity.Policy;
-import potluck.mesh.identity.PolicyStore;
-import potluck.platform.settings.SettingsFile;
-import potluck.platform.time.Scheduler;
 
 /** Two agents' transports, and what can happen between them. */
 @Timeout(60)

@@ -1,27 +1,27 @@
 package potluck.mesh.network;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.BeforeEach;
-import java.io.ByteArrayOutputStream;
-import potluck.protocol.peer.CircuitFrame;
-import java.time.Duration;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.io.OutputStream;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import potluck.mesh.identity.Policy;
-import potluck.protocol.peer.RelayProtocol;
-import potluck.platform.settings.SettingsFile;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import potluck.mesh.identity.Policy;
+import potluck.platform.settings.SettingsFile;
+import potluck.protocol.peer.CircuitFrame;
+import potluck.protocol.peer.RelayProtocol;
 
 /** Two agents that let nothing in, and others that both can dial. */
 @Timeout(60)
@@ -97,7 +97,9 @@ class RelayTest extends WithTransports {
         Node third = newNode();
         third.host.blockInbound();
         third.workingStream(near).close();
-        third.transport.streams().serve(Purpose.STAGING, stream -> stream.in().transferTo(OutputStream.nullOutputStream()));
+        third.transport
+                .streams()
+                .serve(Purpose.STAGING, stream -> stream.in().transferTo(OutputStream.nullOutputStream()));
         AtomicLong written = new AtomicLong();
         var unused = flood(ash.open(third, Purpose.STAGING), written);
         await().atMost(PATIENCE).until(() -> written.get() > 20_000_000);
@@ -139,7 +141,8 @@ class RelayTest extends WithTransports {
     @Test
     void aMemberWithNoRelayCarriesNothing(@TempDir Path temp) throws IOException {
         near.host.kill();
-        scope = new Scope(SettingsFile.read(Files.writeString(temp.resolve("settings.toml"), "relay = false\n")).settings());
+        scope = new Scope(SettingsFile.read(Files.writeString(temp.resolve("settings.toml"), "relay = false\n"))
+                .settings());
         relay();
         assertThatThrownBy(() -> ash.open(birch, Purpose.JOB)).hasMessageContaining("no answer");
     }

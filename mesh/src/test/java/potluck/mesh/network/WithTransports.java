@@ -1,12 +1,8 @@
 package potluck.mesh.network;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
-import java.net.SocketTimeoutException;
-import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -15,23 +11,16 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.RepeatedTest;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import potluck.core.NodeId;
 import potluck.mesh.SkippingClock;
 import potluck.mesh.TestNetwork;
 import potluck.mesh.identity.Identity;
 import potluck.mesh.identity.Owner;
-import potluck.mesh.identity.Policy;
 import potluck.mesh.identity.PolicyStore;
 import potluck.platform.settings.SettingsFile;
 import potluck.platform.time.Scheduler;
@@ -143,5 +132,7 @@ abstract class WithTransports {
         });
     }
 
-Node newNode() { return new Node(network.host(), Identity.enrol(owner.invite(List.of()))); }
+    Node newNode() {
+        return new Node(network.host(), Identity.enrol(owner.invite(List.of())));
+    }
 }

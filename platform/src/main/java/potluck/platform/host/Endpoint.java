@@ -19,7 +19,9 @@ public record Endpoint(String address, int port) {
     /** Reads what {@link #toString} gives. */
     public static Endpoint parse(String text) {
         int colon = Math.max(0, text.lastIndexOf(':'));
-        return new Endpoint(text.substring(0, colon).replaceAll("[\\[\\]]", ""), Integer.parseInt(text.substring(colon).replace(":", "")));
+        return new Endpoint(
+                text.substring(0, colon).replaceAll("[\\[\\]]", ""),
+                Integer.parseInt(text.substring(colon).replace(":", "")));
     }
 
     private static InetAddress inet(String address) {

@@ -16,9 +16,9 @@ enum Key {
     PORTS("ports", Shape.TEXT, "\"50000-50100\"", PortRange::parse),
     PEER("peer", Shape.LIST, "[\"192.168.0.7\", \"lab.example.org:7801\"]", PeerAddress::parse),
     ADVERTISE("advertise", Shape.LIST, "[\"lab.example.org\", \"203.0.113.7:17800\"]", PeerAddress::parse),
-RELAY("relay", Shape.FLAG, "true", Key::flag),
-GUEST_NETWORK("guest-network", Shape.TEXT, "\"none\"", Key::hostOrNone),
-SHARE("share", Shape.TEXT, "\"/mnt/lab\"", Key::absolutePath),
+    RELAY("relay", Shape.FLAG, "true", Key::flag),
+    GUEST_NETWORK("guest-network", Shape.TEXT, "\"none\"", Key::hostOrNone),
+    SHARE("share", Shape.TEXT, "\"/mnt/lab\"", Key::absolutePath),
     TAG("tag", Shape.LIST, "[\"room-12\"]", Key::label),
     WHEN("when", Shape.TEXT, "\"idle\"", When::parse),
     MEMORY("memory", Shape.TEXT, "\"4G\"", Quantities::size),
@@ -80,8 +80,8 @@ SHARE("share", Shape.TEXT, "\"/mnt/lab\"", Key::absolutePath),
         return text.equals("true");
     }
 
-private static String hostOrNone(String text) {
-if (!text.matches("host|none")) throw new IllegalArgumentException("'" + text + "' is not host or none");
-return text;
-}
+    private static String hostOrNone(String text) {
+        if (!text.matches("host|none")) throw new IllegalArgumentException("'" + text + "' is not host or none");
+        return text;
+    }
 }

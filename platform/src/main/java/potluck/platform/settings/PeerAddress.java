@@ -1,11 +1,11 @@
 package potluck.platform.settings;
 
-import potluck.platform.host.Endpoint;
-import potluck.platform.host.Ipv4;
-import java.util.regex.Matcher;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import potluck.platform.host.Endpoint;
+import potluck.platform.host.Ipv4;
 
 /** An address to try, as the user gave it. The host may be a name. */
 public record PeerAddress(String host, int port) {

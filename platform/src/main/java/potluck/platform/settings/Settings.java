@@ -59,16 +59,22 @@ public final class Settings {
     }
 
     /** {@code port} goes with those that name none. */
-public List<PeerAddress> advertised(int port) {
-return values.getOrDefault(Key.ADVERTISE, List.of()).stream().map(text -> PeerAddress.parse(text, port)).toList();
-}
+    public List<PeerAddress> advertised(int port) {
+        return values.getOrDefault(Key.ADVERTISE, List.of()).stream()
+                .map(text -> PeerAddress.parse(text, port))
+                .toList();
+    }
 
-public boolean relay() { return one(Key.RELAY, Boolean.class).orElse(true); }
+    public boolean relay() {
+        return one(Key.RELAY, Boolean.class).orElse(true);
+    }
 
-/** Whether other people's jobs are kept off this machine's networks. */
-public boolean isolatesGuests() { return one(Key.GUEST_NETWORK, String.class).equals(Optional.of("none")); }
+    /** Whether other people's jobs are kept off this machine's networks. */
+    public boolean isolatesGuests() {
+        return one(Key.GUEST_NETWORK, String.class).equals(Optional.of("none"));
+    }
 
-public Optional<Path> share() {
+    public Optional<Path> share() {
         return one(Key.SHARE, Path.class);
     }
 

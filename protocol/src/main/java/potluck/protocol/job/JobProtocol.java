@@ -47,7 +47,7 @@ public final class JobProtocol {
 
     private static final int MAX_OVERLAY_NODES = 65_000;
 
-private JobProtocol() {}
+    private JobProtocol() {}
 
     /**
      * What a submitter asks of one worker.
@@ -63,7 +63,9 @@ private JobProtocol() {}
             Attempt attempt,
             int ranks,
             List<String> bundles,
-            List<NodeId> sources, List<NodeId> overlay, String hostname,
+            List<NodeId> sources,
+            List<NodeId> overlay,
+            String hostname,
             @Nullable String interpreter,
             @Nullable String mpi4py,
             String user,
@@ -71,7 +73,8 @@ private JobProtocol() {}
         public Order {
             boolean plainNames = bundles.stream().allMatch(name -> name.matches("[a-z]{1,16}"));
             if (ranks < 1
-                    || !plainNames || overlay.size() > MAX_OVERLAY_NODES
+                    || !plainNames
+                    || overlay.size() > MAX_OVERLAY_NODES
                     || !hostname.matches("[\\w.-]{1,64}")
                     || (interpreter != null && interpreter.contains("/")))
                 throw new IllegalArgumentException("not an order");
@@ -117,7 +120,7 @@ private JobProtocol() {}
 
     public record Unfinalized(int step, int rank) implements FromWorker {}
 
-public record DaemonEnded(int step, Ending ending) implements FromWorker {}
+    public record DaemonEnded(int step, Ending ending) implements FromWorker {}
 
     public record InputTaken() implements FromWorker {}
 

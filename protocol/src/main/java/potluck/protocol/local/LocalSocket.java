@@ -1,13 +1,11 @@
 package potluck.protocol.local;
 
-import potluck.protocol.BlockInputStream;
-
 import java.io.Closeable;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
+import potluck.protocol.BlockInputStream;
 import potluck.protocol.FrameStream;
 
 /** A connection on the agent's Unix socket, and the kinds of frame that cross it. */

@@ -1,9 +1,8 @@
 package potluck.protocol.local;
 
+import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
-
-import java.util.List;
 import potluck.core.NodeId;
 
 /**
@@ -28,12 +27,15 @@ public record NodeSummary(
         long memory,
         boolean self,
         boolean owner,
-        boolean answering, String path, @Nullable String via, @Nullable Double roundTripMs) {
-public String describePath() {
-return path + (via == null ? "" : " by " + via) + (roundTripMs == null ? "" : ", " + millis(roundTripMs));
-}
+        boolean answering,
+        String path,
+        @Nullable String via,
+        @Nullable Double roundTripMs) {
+    public String describePath() {
+        return path + (via == null ? "" : " by " + via) + (roundTripMs == null ? "" : ", " + millis(roundTripMs));
+    }
 
-public static String millis(double value) {
-return String.format(Locale.ROOT, value < 10 ? "%.1f ms" : "%.0f ms", value);
-}
+    public static String millis(double value) {
+        return String.format(Locale.ROOT, value < 10 ? "%.1f ms" : "%.0f ms", value);
+    }
 }

@@ -42,7 +42,11 @@ public final class RunOptions {
     /** From {@code min} to {@code max} ranks. */
     public record Ranks(int min, int max) {}
 
-public enum Network { AUTO, DIRECT, OVERLAY }
+    public enum Network {
+        AUTO,
+        DIRECT,
+        OVERLAY
+    }
 
     @Option(
             names = {"-n", "-np", "--np"},
@@ -105,10 +109,14 @@ public enum Network { AUTO, DIRECT, OVERLAY }
     @Option(names = "--shared-dir", description = "All ranks work in one writable directory on the share.")
     public boolean sharedDir;
 
-    @Option(names = "--network", paramLabel = "auto|direct|overlay", description = "How ranks reach each other. The overlay passes NAT and firewalls, and encrypts; auto uses it when it must.")
-public Network network = Network.AUTO;
+    @Option(
+            names = "--network",
+            paramLabel = "auto|direct|overlay",
+            description =
+                    "How ranks reach each other. The overlay passes NAT and firewalls, and encrypts; auto uses it when it must.")
+    public Network network = Network.AUTO;
 
-@Option(names = "--env", paramLabel = "NAME[=VALUE]", description = "Pass a variable to every rank; repeatable.")
+    @Option(names = "--env", paramLabel = "NAME[=VALUE]", description = "Pass a variable to every rank; repeatable.")
     public List<String> environment = new ArrayList<>();
 
     @Option(
@@ -165,7 +173,8 @@ public Network network = Network.AUTO;
     public static CommandLine parser(Object options) {
         return new CommandLine(options)
                 .setStopAtPositional(true)
-                .setExpandAtFiles(false).setCaseInsensitiveEnumValuesAllowed(true)
+                .setExpandAtFiles(false)
+                .setCaseInsensitiveEnumValuesAllowed(true)
                 .setPosixClusteredShortOptionsAllowed(true)
                 .setAllowOptionsAsOptionParameters(true)
                 .setOverwrittenOptionsAllowed(true);

@@ -29,7 +29,7 @@ public final class Handshake {
     public static final char GREETING = 'G';
     public static final char CIRCUIT = 'C';
     public static final char WHERE_AM_I = 'W';
-public static final char ACCEPTED = '+';
+    public static final char ACCEPTED = '+';
     public static final char CROSSED = 'x';
     public static final char REFUSED = '-';
 
@@ -78,15 +78,24 @@ public static final char ACCEPTED = '+';
         private static final int NUMBERS = 4 * Long.BYTES;
 
         public static Hello decode(byte[] bytes) throws ProtocolException {
-            String[] ends = bytes.length < NUMBERS ? new String[0] : new String(bytes, NUMBERS, bytes.length - NUMBERS, US_ASCII).split(" ", 3);
+            String[] ends = bytes.length < NUMBERS
+                    ? new String[0]
+                    : new String(bytes, NUMBERS, bytes.length - NUMBERS, US_ASCII).split(" ", 3);
             if (ends.length < 2) throw new ProtocolException("a hello is cut short");
             ByteBuffer numbers = ByteBuffer.wrap(bytes);
-            return new Hello(numbers.getLong(), numbers.getLong(), numbers.getLong(), numbers.getLong(), ends[0], ends[1]);
+            return new Hello(
+                    numbers.getLong(), numbers.getLong(), numbers.getLong(), numbers.getLong(), ends[0], ends[1]);
         }
 
         public byte[] encode() {
             byte[] ends = (ownEnd + " " + peersEnd).getBytes(US_ASCII);
-            return ByteBuffer.allocate(NUMBERS + ends.length).putLong(agent).putLong(serial).putLong(session).putLong(received).put(ends).array();
+            return ByteBuffer.allocate(NUMBERS + ends.length)
+                    .putLong(agent)
+                    .putLong(serial)
+                    .putLong(session)
+                    .putLong(received)
+                    .put(ends)
+                    .array();
         }
     }
 }

@@ -1,8 +1,8 @@
 package potluck.protocol.peer;
 
-import potluck.protocol.Frame;
-import potluck.core.NodeId;
 import java.net.ProtocolException;
+import potluck.core.NodeId;
+import potluck.protocol.Frame;
 
 /**
  * How two members that cannot dial each other get a link. Each step is a {@link Frame} on a stream of a circuit.

@@ -26,7 +26,7 @@ public final class NativeMessage {
     public static final char RANK_STARTED = 'S';
     public static final char RANK_ENDED = 'E';
     public static final char UNFINALIZED = 'U';
-public static final char WORDS = 'W';
+    public static final char WORDS = 'W';
     public static final char EXITED = 'X';
     public static final char STUB_CALLED = 'C';
     public static final char FED = 'F';

@@ -28,7 +28,9 @@ public record ProcessSpec(
         int niceness,
         boolean lowersSession,
         List<Integer> processors,
-        @Nullable String controlGroup, @Nullable String network, @Nullable String hostname,
+        @Nullable String controlGroup,
+        @Nullable String network,
+        @Nullable String hostname,
         @Nullable Confinement confinement) {
 
     /**
@@ -89,7 +91,9 @@ public record ProcessSpec(
                 .niceness(niceness)
                 .lowersSession(lowersSession)
                 .processors(processors)
-                .controlGroup(controlGroup).network(network).hostname(hostname)
+                .controlGroup(controlGroup)
+                .network(network)
+                .hostname(hostname)
                 .confinement(confinement);
     }
 
@@ -104,7 +108,7 @@ public record ProcessSpec(
         private List<Integer> processors = List.of();
         private @Nullable String controlGroup;
         private @Nullable String network;
-private @Nullable String hostname;
+        private @Nullable String hostname;
         private @Nullable Confinement confinement;
 
         private Builder(List<String> arguments) {
@@ -151,9 +155,12 @@ private @Nullable String hostname;
             return this;
         }
 
-        public Builder network(@Nullable String value) { network = value; return this; }
+        public Builder network(@Nullable String value) {
+            network = value;
+            return this;
+        }
 
-public Builder hostname(@Nullable String value) {
+        public Builder hostname(@Nullable String value) {
             hostname = value;
             return this;
         }
@@ -172,7 +179,10 @@ public Builder hostname(@Nullable String value) {
                     List.copyOf(limits),
                     niceness,
                     lowersSession,
-                    processors, controlGroup, network, hostname,
+                    processors,
+                    controlGroup,
+                    network,
+                    hostname,
                     confinement);
         }
     }

@@ -24,7 +24,7 @@ public final class SpecEncoder {
     private static final char PROCESSORS = 'p';
     private static final char CONTROL_GROUP = 'g';
     private static final char NETWORK = 'w';
-private static final char HOSTNAME = 'h';
+    private static final char HOSTNAME = 'h';
     private static final char SCOPE_SOCKETS = 's';
     private static final char DESCRIPTOR = 'f';
 
@@ -57,7 +57,7 @@ private static final char HOSTNAME = 'h';
         if (spec.niceness() > 0) put(new NativeMessage(NICENESS, spec.niceness(), 0));
         if (spec.lowersSession()) put(new NativeMessage(SESSION_NICENESS, LOWERED_SESSION_NICENESS, 0));
         if (spec.network() != null) putTexts(NETWORK, spec.network());
-if (spec.hostname() != null) putTexts(HOSTNAME, spec.hostname());
+        if (spec.hostname() != null) putTexts(HOSTNAME, spec.hostname());
     }
 
     private void putConfinement(Confinement confinement) throws ProtocolException {

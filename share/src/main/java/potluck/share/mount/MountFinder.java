@@ -78,7 +78,10 @@ public final class MountFinder {
         } else if (SafeNames.isWord(address)) {
             mounts.add(automountRoot.resolve(address));
         } else {
-            reasons.add(address.isEmpty() ? "an export cannot be mounted through NAT or a relay" : "an export is mounted by IPv4 address, and " + address + " is not one");
+            reasons.add(
+                    address.isEmpty()
+                            ? "an export cannot be mounted through NAT or a relay"
+                            : "an export is mounted by IPv4 address, and " + address + " is not one");
         }
         return mounts;
     }

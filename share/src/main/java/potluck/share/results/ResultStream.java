@@ -1,7 +1,5 @@
 package potluck.share.results;
 
-import potluck.protocol.BlockInputStream;
-
 import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
@@ -9,6 +7,7 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import potluck.protocol.BlockInputStream;
 import potluck.share.content.Failures;
 import potluck.share.content.SafeNames;
 import potluck.share.content.SizeLimits;

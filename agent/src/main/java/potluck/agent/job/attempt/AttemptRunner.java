@@ -64,13 +64,7 @@ public final class AttemptRunner {
 
     void prepare(Preparer preparer, List<Host> hosts, Workspaces.Destination results) {
         try {
-            preparer.prepare(
-                            job,
-                            attempt,
-                            hosts,
-                            results,
-                            resources,
-                            this::post)
+            preparer.prepare(job, attempt, hosts, results, resources, this::post)
                     .ifPresent(this::order);
         } catch (RuntimeException e) {
             broken("cannot prepare the job", e);
@@ -105,7 +99,9 @@ public final class AttemptRunner {
                 attempt,
                 host.ranks(),
                 prepared.bundles().readOnlyNames(),
-                sources, prepared.network().overlay(), prepared.layout().hostnameOf(host),
+                sources,
+                prepared.network().overlay(),
+                prepared.layout().hostnameOf(host),
                 submission.interpreter().orElse(null),
                 submission.inspection().mpi4py(),
                 submission.request().user(),
@@ -237,7 +233,7 @@ public final class AttemptRunner {
 
         @Override
         public void output(int step, int rank, boolean stderr, byte[] bytes, int length) {
-StepRunner runner = steps.get(step);
+            StepRunner runner = steps.get(step);
             if (runner != null) runner.output(rank, stderr, bytes, length);
         }
 

@@ -1,7 +1,5 @@
 package potluck.agent.job.attempt;
 
-import potluck.agent.jobnet.OverlayEnd;
-
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -12,6 +10,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import potluck.agent.jobnet.OverlayEnd;
 import potluck.agent.jobnet.PortLeases;
 import potluck.agent.mpi.FinalizeShim;
 import potluck.agent.process.JobProcesses;
@@ -36,7 +35,12 @@ public final class LocalLauncher {
         this.ports = ports;
     }
 
-    LocalStep open(Attempt attempt, List<JobProtocol.Ranks> ranks, Optional<Path> shim, @Nullable OverlayEnd overlay, JobProcesses.Listener listener)
+    LocalStep open(
+            Attempt attempt,
+            List<JobProtocol.Ranks> ranks,
+            Optional<Path> shim,
+            @Nullable OverlayEnd overlay,
+            JobProcesses.Listener listener)
             throws IOException {
         Path directory = supervisors.newDirectory();
         // LD_PRELOAD cannot hold a space or a colon, which the path of the cache may have.
@@ -58,11 +62,11 @@ public final class LocalLauncher {
         private final String root;
         private final List<Integer> processors;
         private final @Nullable String network;
-private volatile PortLeases.@Nullable Lease port;
+        private volatile PortLeases.@Nullable Lease port;
 
         private LocalStep(JobProcesses processes, String root, List<Integer> processors, @Nullable String network) {
-this.network = network;
-this.processes = processes;
+            this.network = network;
+            this.processes = processes;
             this.root = root;
             this.processors = processors;
         }
@@ -76,7 +80,8 @@ this.processes = processes;
             port = taken;
             return processes.start(
                     command.at(root, taken.port(), List.of())
-                            .processors(processors).network(network)
+                            .processors(processors)
+                            .network(network)
                             .build(),
                     onWords);
         }

@@ -1,16 +1,10 @@
 package potluck.agent.job.attempt;
 
-import potluck.core.allocation.AttemptEvent;
-import potluck.agent.jobnet.NetworkChooser;
-import org.jspecify.annotations.Nullable;
-import potluck.agent.jobnet.OverlayEnd;
-import potluck.agent.jobnet.Overlays;
-import potluck.protocol.local.RunOptions;
-
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import potluck.agent.job.output.JobOutput;
 import potluck.agent.job.plan.Bundler;
 import potluck.agent.job.plan.Host;
@@ -21,31 +15,41 @@ import potluck.agent.job.plan.Surprises;
 import potluck.agent.job.workspace.Workspace;
 import potluck.agent.job.workspace.Workspaces;
 import potluck.agent.jobnet.JobNetwork;
-import potluck.agent.jobnet.NetworkPlanner;
+import potluck.agent.jobnet.NetworkChooser;
+import potluck.agent.jobnet.OverlayEnd;
+import potluck.agent.jobnet.Overlays;
+import potluck.core.allocation.AttemptEvent;
 import potluck.core.allocation.Obstacle;
 import potluck.core.reservation.Attempt;
 import potluck.mesh.membership.Roster;
 import potluck.platform.time.Scheduler;
+import potluck.protocol.local.RunOptions;
 
 /** Gives an attempt its network and its workspace. */
 public final class Preparer {
     /** All that the steps need. */
-    record Prepared(JobNetwork network, @Nullable OverlayEnd overlay, Layout layout, JobBundles bundles, Workspace workspace) {}
+    record Prepared(
+            JobNetwork network, @Nullable OverlayEnd overlay, Layout layout, JobBundles bundles, Workspace workspace) {}
 
     private final Scheduler scheduler;
     private final Roster roster;
     private final NetworkChooser networks;
     private final Overlays overlays;
-private final Bundler bundler;
+    private final Bundler bundler;
     private final Workspaces workspaces;
 
     public Preparer(
-            Scheduler scheduler, Roster roster, NetworkChooser networks, Overlays overlays, Bundler bundler, Workspaces workspaces) {
+            Scheduler scheduler,
+            Roster roster,
+            NetworkChooser networks,
+            Overlays overlays,
+            Bundler bundler,
+            Workspaces workspaces) {
         this.scheduler = scheduler;
         this.roster = roster;
         this.networks = networks;
         this.overlays = overlays;
-this.bundler = bundler;
+        this.bundler = bundler;
         this.workspaces = workspaces;
     }
 
@@ -63,14 +67,19 @@ this.bundler = bundler;
         JobNetwork network = networks.networkFor(Layout.machines(roster.self(), hosts), mpi, job.options().network);
         if (!network.obstacles().isEmpty()) {
             events.accept(new AttemptEvent.Obstructed(network.obstacles().stream()
-                    .map(each -> new Obstacle(each.node().id(), each.node().name(), each.failure())).toList()));
+                    .map(each -> new Obstacle(each.node().id(), each.node().name(), each.failure()))
+                    .toList()));
             return Optional.empty();
         }
-        OverlayEnd overlay = network.overlay().isEmpty() ? null : resources.add(overlays.join(attempt, network.overlay(), failure -> events.accept(new AttemptEvent.PathClosed(failure))));
-Layout layout = Layout.of(roster.all(), hosts, network.interfaces(), overlay != null, job.options().launcherArguments);
+        OverlayEnd overlay = network.overlay().isEmpty()
+                ? null
+                : resources.add(overlays.join(
+                        attempt, network.overlay(), failure -> events.accept(new AttemptEvent.PathClosed(failure))));
+        Layout layout =
+                Layout.of(roster.all(), hosts, network.interfaces(), overlay != null, job.options().launcherArguments);
         if (overlay != null && job.options().network == RunOptions.Network.AUTO)
-job.output().inform("network: " + network.describe() + "; the ranks reach only each other");
-else if (mpi || overlay != null) describe(network, layout, job.output());
+            job.output().inform("network: " + network.describe() + "; the ranks reach only each other");
+        else if (mpi || overlay != null) describe(network, layout, job.output());
         Surprises.of(submission, layout).forEach(job.output()::warnOnce);
         job.timeline().mark("network");
 

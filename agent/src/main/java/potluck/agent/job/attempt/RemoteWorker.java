@@ -1,8 +1,5 @@
 package potluck.agent.job.attempt;
 
-import potluck.protocol.BlockInputStream;
-import potluck.protocol.ReusedFrame;
-
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -31,8 +28,10 @@ import potluck.platform.Causes;
 import potluck.platform.Json;
 import potluck.platform.time.Scheduler;
 import potluck.platform.time.TaskQueue;
+import potluck.protocol.BlockInputStream;
 import potluck.protocol.Frame;
 import potluck.protocol.FrameStream;
+import potluck.protocol.ReusedFrame;
 import potluck.protocol.job.JobProtocol;
 import potluck.share.content.JobTicket;
 
@@ -184,8 +183,9 @@ final class RemoteWorker implements Closeable {
             listener.inStep(rank.step(), new StepEvent.RankStarted(rank.rank()));
         else if (message instanceof JobProtocol.RankEnded rank)
             listener.inStep(rank.step(), new StepEvent.RankEnded(rank.rank(), rank.status()));
-        else if (message instanceof JobProtocol.Unfinalized rank) listener.inStep(rank.step(), new StepEvent.Unfinalized(rank.rank()));
-else if (message instanceof JobProtocol.DaemonEnded daemon)
+        else if (message instanceof JobProtocol.Unfinalized rank)
+            listener.inStep(rank.step(), new StepEvent.Unfinalized(rank.rank()));
+        else if (message instanceof JobProtocol.DaemonEnded daemon)
             listener.inStep(daemon.step(), new StepEvent.DaemonEnded(daemon.ending()));
         else if (message instanceof JobProtocol.InputTaken) inputTaken.release();
         else onStepEnded((JobProtocol.StepEnded) message);
@@ -211,8 +211,13 @@ else if (message instanceof JobProtocol.DaemonEnded daemon)
             StepEnd end = endOf(step);
             FrameStream frames = adopt(stream).frames();
             ReusedFrame frame = new ReusedFrame(Integer.BYTES);
-for (frames.read(frame); frame.length() > 0; frames.read(frame))
- listener.output(step, frame.numbers().getInt(), frame.kind() == JobProtocol.STDERR, frame.bytes(), frame.length());
+            for (frames.read(frame); frame.length() > 0; frames.read(frame))
+                listener.output(
+                        step,
+                        frame.numbers().getInt(),
+                        frame.kind() == JobProtocol.STDERR,
+                        frame.bytes(),
+                        frame.length());
             end.outputRead().complete(true);
         } catch (IOException e) {
             finish(hungUp());
@@ -271,9 +276,11 @@ for (frames.read(frame); frame.length() > 0; frames.read(frame))
     /** Tells a stream that broke off from results that could not be stored. */
     private static final class WatchedInput extends BlockInputStream {
         private final InputStream in;
-private boolean cut;
+        private boolean cut;
 
-WatchedInput(InputStream in) { this.in = in; }
+        WatchedInput(InputStream in) {
+            this.in = in;
+        }
 
         boolean wasCut() {
             return cut;

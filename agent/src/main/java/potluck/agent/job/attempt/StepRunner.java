@@ -1,7 +1,5 @@
 package potluck.agent.job.attempt;
 
-import potluck.agent.jobnet.OverlayEnd;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.Closeable;
@@ -19,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.Layout;
 import potluck.agent.job.plan.StepCommands;
+import potluck.agent.jobnet.OverlayEnd;
 import potluck.agent.mpi.Launcher;
 import potluck.agent.process.JobProcesses;
 import potluck.core.Ending;
@@ -47,7 +46,7 @@ final class StepRunner implements JobProcesses.Listener, Closeable {
     private final int number;
     private final Layout layout;
     private final Optional<Path> shim;
-private final @Nullable OverlayEnd overlay;
+    private final @Nullable OverlayEnd overlay;
     private final StepCommands commands;
     private final List<RemoteWorker> workers;
     private final Consumer<AttemptEvent> events;
@@ -72,7 +71,7 @@ private final @Nullable OverlayEnd overlay;
         this.events = events;
         layout = prepared.layout();
         overlay = prepared.overlay();
-shim = prepared.bundles().shim();
+        shim = prepared.bundles().shim();
         commands = new StepCommands(job.submission(), layout, prepared.bundles(), prepared.workspace());
         self = layout.self().id();
     }
@@ -155,16 +154,18 @@ shim = prepared.bundles().shim();
     }
 
     @Override
-public void unfinalized(int rank) { report(self, new StepEvent.Unfinalized(rank)); }
+    public void unfinalized(int rank) {
+        report(self, new StepEvent.Unfinalized(rank));
+    }
 
-@Override
-public void ended(int rank, WaitStatus status) {
+    @Override
+    public void ended(int rank, WaitStatus status) {
         if (!isOurKill(status)) report(self, new StepEvent.RankEnded(rank, status));
     }
 
-/** Blocks while the user does not read. */
-@Override
-public void output(int rank, boolean stderr, byte[] bytes, int length) {
+    /** Blocks while the user does not read. */
+    @Override
+    public void output(int rank, boolean stderr, byte[] bytes, int length) {
         if (stderr && length < MAX_SEARCHED_BYTES) lookForWrongMpi(new String(bytes, 0, length, ISO_8859_1));
         job.output().fromRank(rank, stderr, bytes, 0, length);
     }

@@ -31,7 +31,7 @@ public final class JobLog implements Closeable {
 
     private final Path directory;
     private @Nullable OutputStream file;
-private @Nullable FrameStream frames;
+    private @Nullable FrameStream frames;
     private int segment = -1;
     private int filled = SEGMENT_BYTES;
     private long appended;
@@ -46,7 +46,7 @@ private @Nullable FrameStream frames;
         if (closed) return;
         try {
             if (frames == null || filled >= SEGMENT_BYTES) frames = nextSegment();
-frames.write(kind, bytes, offset, length);
+            frames.write(kind, bytes, offset, length);
             filled += length + FrameStream.HEADER;
         } catch (IOException e) {
             LOG.warn("cannot log to {}: {}", directory, e.toString());
@@ -64,7 +64,7 @@ frames.write(kind, bytes, offset, length);
         filled = 0;
         Files.deleteIfExists(directory.resolve(PREFIX + (segment - KEPT_SEGMENTS)));
         file = new FileOutputStream(directory.resolve(PREFIX + segment).toFile());
-return new FrameStream(InputStream.nullInputStream(), file);
+        return new FrameStream(InputStream.nullInputStream(), file);
     }
 
     @Override

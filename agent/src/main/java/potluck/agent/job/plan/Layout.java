@@ -31,7 +31,12 @@ public record Layout(NodeInfo self, List<Host> hosts, boolean overlay, Launch la
     }
 
     /** {@code nics} may lack a machine whose network was not tested, because nothing will use it. */
-    public static Layout of(List<NodeInfo> pool, List<Host> hosts, Map<NodeId, Nic> nics, boolean overlay, List<String> launcherArguments) {
+    public static Layout of(
+            List<NodeInfo> pool,
+            List<Host> hosts,
+            Map<NodeId, Nic> nics,
+            boolean overlay,
+            List<String> launcherArguments) {
         NodeInfo self = pool.get(0);
         Optional<String> fabric = overlay ? Optional.empty() : commonFabric(hosts);
         Set<String> used = new HashSet<>();
@@ -44,10 +49,16 @@ public record Layout(NodeInfo self, List<Host> hosts, boolean overlay, Launch la
                         host.local() ? own : nicOf.apply(host.runner()),
                         fabric,
                         host.firstRank(),
-                        host.ranks(), pool)).map(site -> overlay ? site.withAnyPorts() : site)
+                        host.ranks(),
+                        pool))
+                .map(site -> overlay ? site.withAnyPorts() : site)
                 .toList();
         Launch.Site origin = hosts.get(0).local() ? sites.get(0) : site(self, own, Optional.empty(), 0, 0, pool);
-return new Layout(self, hosts, overlay, new Launch(sites, overlay ? origin.withAnyPorts() : origin, fabric.isPresent(), launcherArguments));
+        return new Layout(
+                self,
+                hosts,
+                overlay,
+                new Launch(sites, overlay ? origin.withAnyPorts() : origin, fabric.isPresent(), launcherArguments));
     }
 
     /** An address only tells the hosts apart here, so it must differ from the others', as behind two NATs it may not. */
@@ -98,7 +109,7 @@ return new Layout(self, hosts, overlay, new Launch(sites, overlay ? origin.withA
     }
 
     public Optional<String> fabric() {
-return overlay ? Optional.empty() : commonFabric(hosts);
+        return overlay ? Optional.empty() : commonFabric(hosts);
     }
 
     /** Says so if some hosts have a fabric that the job cannot use. */

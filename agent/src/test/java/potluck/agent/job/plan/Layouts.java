@@ -18,6 +18,8 @@ final class Layouts {
                         pool.stream().map(node -> new Host.Part(node, 2, 2)).toList()),
                 pool.stream()
                         .collect(Collectors.toMap(
-                                NodeInfo::id, node -> node.rankNics().get(0))), false, List.of());
+                                NodeInfo::id, node -> node.rankNics().get(0))),
+                false,
+                List.of());
     }
 }
