@@ -14,15 +14,17 @@ static void await(MPI_Request *request) {
   for (int done = 0; MPI_Test(request, &done, MPI_STATUS_IGNORE), !done;) usleep(200);
 }
 
-/* Blocks are small enough to be sent without waiting for an answer. A first byte of 1 marks the last. */
+/* Blocks are small enough to go without waiting for an answer, and only every 256th waits for one, so that they do not
+ * pile up at the receiver. A first byte of 1 marks the last. */
 static void stream(int rank, double seconds) {
   static char block[BLOCK];
   double start = MPI_Wtime(), bytes = 0;
-  for (MPI_Request request; !block[0]; await(&request)) {
+  MPI_Request request;
+  for (long count = 1; !block[0]; await(&request), count++) {
     int late = MPI_Wtime() - start > seconds;
     if (!late) bytes += BLOCK;
     if (rank == 0) MPI_Irecv(block, BLOCK, MPI_CHAR, 1, 0, MPI_COMM_WORLD, &request);
-    else block[0] = (char)late, MPI_Isend(block, BLOCK, MPI_CHAR, 0, 0, MPI_COMM_WORLD, &request);
+    else block[0] = (char)late, (count % 256 ? MPI_Isend : MPI_Issend)(block, BLOCK, MPI_CHAR, 0, 0, MPI_COMM_WORLD, &request);
   }
   if (rank == 0) printf("%.2f\n", (bytes - BLOCK) * 8 / seconds / 1e6);
 }
