@@ -1,14 +1,15 @@
 package potluck.e2e;
 
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import java.nio.file.Path;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Base64;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
 /** The teacher's dashboard in a real browser, with a machine for each student. It leaves a screenshot in {@code target}. */
 @Tag("full")
 class ClassroomTest {
@@ -19,8 +20,9 @@ class ClassroomTest {
     }
 
     private static String browse(Host host, String address, String option) {
-        return host.root("chromium --headless --no-sandbox --disable-gpu --disable-background-networking --window-size=1920,1080"
-                + " --virtual-time-budget=2500 %s %s 2>/dev/null".formatted(option, address));
+        return host.root(
+                "chromium --headless --no-sandbox --disable-gpu --disable-background-networking --window-size=1920,1080"
+                        + " --virtual-time-budget=2500 %s %s 2>/dev/null".formatted(option, address));
     }
 
     @Test
@@ -39,12 +41,25 @@ class ClassroomTest {
 
             Lab.eventually(60, () -> {
                 String page = browse(viewer, address, "--dump-dom").replaceAll("<[^>]*>", "");
-                assertThat(page).contains(IntStream.rangeClosed(1, STUDENTS).mapToObj(ClassroomTest::pc).toList())
-                        .contains("24 nodes", "1 running", "sleep", "done", "failed", "cancelled", "paused", "relayed by student-pc-")
+                assertThat(page)
+                        .contains(IntStream.rangeClosed(1, STUDENTS)
+                                .mapToObj(ClassroomTest::pc)
+                                .toList())
+                        .contains(
+                                "24 nodes",
+                                "1 running",
+                                "sleep",
+                                "done",
+                                "failed",
+                                "cancelled",
+                                "paused",
+                                "relayed by student-pc-")
                         .doesNotContain("no answer");
             });
             browse(viewer, address, "--screenshot=/run/page.png");
-            Files.write(Path.of("target/classroom.png"), Base64.getMimeDecoder().decode(viewer.root("base64 /run/page.png")));
+            Files.write(
+                    Path.of("target/classroom.png"),
+                    Base64.getMimeDecoder().decode(viewer.root("base64 /run/page.png")));
         }
     }
 }

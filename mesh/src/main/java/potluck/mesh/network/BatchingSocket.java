@@ -60,12 +60,12 @@ final class BatchingSocket extends SocketForTls {
     }
 
     @Override
-    void limitReads(int millis) throws SocketException {
+    protected void limitReads(int millis) throws SocketException {
         socket.setSoTimeout(millis);
     }
 
     @Override
-    void hangUp() {
+    protected void hangUp() {
         Quietly.close(socket);
     }
 

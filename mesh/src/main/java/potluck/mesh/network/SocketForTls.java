@@ -6,18 +6,18 @@ import java.net.SocketException;
 
 /** As much of a socket as TLS asks for, over streams that a subclass has. */
 @SuppressWarnings("UnsynchronizedOverridesSynchronized") // the fields are volatile, and closing must never wait
-abstract class SocketForTls extends Socket {
+public abstract class SocketForTls extends Socket {
     private volatile int timeoutMillis;
     private volatile boolean shut;
 
-    SocketForTls() {
+    protected SocketForTls() {
         super(Proxy.NO_PROXY);
     }
 
     /** 0 means for ever. */
-    abstract void limitReads(int millis) throws SocketException;
+    protected abstract void limitReads(int millis) throws SocketException;
 
-    abstract void hangUp();
+    protected abstract void hangUp();
 
     @Override
     public boolean isConnected() {

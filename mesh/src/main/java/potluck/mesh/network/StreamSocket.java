@@ -47,12 +47,12 @@ final class StreamSocket extends SocketForTls {
     }
 
     @Override
-    void limitReads(int millis) {
+    protected void limitReads(int millis) {
         stream.readTimeout(Duration.ofMillis(millis));
     }
 
     @Override
-    void hangUp() {
+    protected void hangUp() {
         stream.close();
     }
 }
