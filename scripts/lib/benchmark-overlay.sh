@@ -41,8 +41,8 @@ compare() { # ROUNDS ARGUMENT...
 lengthen_link() {
   lab move 2 br1
   for i in 0 1; do
-    lab switch ip tuntap add far$i mode tap
-    lab switch ip link set far$i master br$i up
+    lab switch ip tuntap add "far$i" mode tap
+    lab switch ip link set "far$i" master "br$i" up
   done
   ip netns exec b-sw timeout 1000 "${kit:?}/far-link" far0 far1 20 1 &
 }
