@@ -29,7 +29,7 @@ class RealProgramsTest extends SharedPool {
                         .replace(' ', '\n'));
         submitter
                 .start("potluck run -n %d --time 400s --input hpccinf.txt hpcc".formatted(rows * columns))
-                .finish(Duration.ofSeconds(420))
+                .finish(Duration.ofMinutes(7))
                 .succeeded();
         assertThat(submitter.ok("cat hpccoutf.txt"))
                 .contains("Success=1", "CommWorldProcs=" + rows * columns, "HPL_N=200");

@@ -59,7 +59,8 @@ class LargeJobTest extends ShareFixture {
             merger.accept("birch", "/kept", in);
         }
 
-        assertThat(merger.finish()).isEmpty();
+        assertThat(merger.finish())
+                .containsExactly("big was deleted or renamed on birch. That was a copy, so yours stays");
         assertThat(Files.mismatch(big, cwd.resolve("copy"))).isEqualTo(-1);
     }
 
