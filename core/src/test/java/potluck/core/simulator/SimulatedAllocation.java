@@ -24,8 +24,8 @@ import potluck.core.reservation.Effect;
 import potluck.core.reservation.Event;
 
 /**
- * Plays the agent around one job's {@link Allocation}, and the job's workers. They do as they are told at once, unless
- * they are down, asleep or lost.
+ * Plays the agent around one job's {@link Allocation}, and the job's workers. They do as they are told at once, or when
+ * they wake, unless they are down or lost.
  */
 final class SimulatedAllocation implements Candidates {
     private static final Failure CANNOT_SERVE = Failure.cannot("it cannot serve", "", "");
@@ -205,11 +205,13 @@ final class SimulatedAllocation implements Candidates {
     private void report(NodeId from, long afterMillis, AttemptEvent event) {
         Attempt attempt = open;
         node.later(afterMillis, () -> {
-            boolean lost = job.lost != null
-                    && job.lost.attempt().equals(attempt)
-                    && job.lost.node().equals(from);
-            if (from.equals(node.id) || (pool.node(from).isAwake() && !lost))
-                tell(new AllocationEvent.During(attempt, event));
+            // A stream loses nothing, so a worker that sleeps answers when it wakes.
+            pool.node(from).whenAwake(() -> {
+                boolean lost = job.lost != null
+                        && job.lost.attempt().equals(attempt)
+                        && job.lost.node().equals(from);
+                if (from.equals(node.id) || !lost) tell(new AllocationEvent.During(attempt, event));
+            });
         });
     }
 
