@@ -8,9 +8,16 @@
   </parent>
 
   <artifactId>potluck-share</artifactId>
-  <description>The content store, staging, job directories on mounts, and results.</description>
+  <description>The content store, staging, job directories on mounts, results, the live directory and software.</description>
 
   <dependencies>
+    <dependency>
+      <groupId>potluck</groupId>
+      <artifactId>potluck-native</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>potluck</groupId>
       <artifactId>potluck-platform</artifactId>

@@ -1,5 +1,5 @@
 // Turns this process into the one that a spec describes.
-#include "network.h"
+#include "namespaces.h"
 #include "spec.h"
 
 #include <errno.h>
@@ -100,7 +100,7 @@ static void carry_out(struct message instruction) {
     case PROCESSORS: set_processors(instruction.rest); break;
     // The agent also watches a job's memory, so the job can do without its group.
     case CONTROL_GROUP: write_file(format("%s/cgroup.procs", text), "0"); break;
-    case NETWORK: enter_network(text); break;
+    case NAMESPACES: enter_namespaces(text); break;
     case HOSTNAME: try_hostname(text); break;
     case SCOPE_SOCKETS: scope_sockets(); break;
     case DESCRIPTOR: move_descriptor(sealed_file(text, instruction.rest.length), number); break;

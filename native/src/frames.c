@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static uint64_t number_at(const char *bytes, int width) {
+uint64_t number_at(const char *bytes, int width) {
     uint64_t number = 0;
     for (int i = 0; i < width; i++) number = number << 8 | (unsigned char)bytes[i];
     return number;
@@ -56,7 +56,7 @@ void put_bytes(struct queue *queue, const void *bytes, size_t length) {
     queue->end += length;
 }
 
-static void put_number(struct queue *queue, uint64_t number, int width) {
+void put_number(struct queue *queue, uint64_t number, int width) {
     char *place = make_room(queue, (size_t)width);
     for (int i = 0; i < width; i++) place[i] = (char)(number >> 8 * (width - 1 - i));
     queue->end += (size_t)width;

@@ -36,6 +36,8 @@ struct bytes queued(const struct queue *queue);
 // Makes room for `length` more bytes, and says where. The caller adds what it has filled to `end`.
 char *make_room(struct queue *queue, size_t length);
 
+uint64_t number_at(const char *bytes, int width);
+void put_number(struct queue *queue, uint64_t number, int width);
 void put_bytes(struct queue *queue, const void *bytes, size_t length);
 void put_frame(struct queue *queue, int kind, const void *payload, size_t length);
 void put_message(struct queue *queue, struct message message);

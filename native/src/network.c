@@ -1,5 +1,6 @@
-#include "network.h"
+// A job's own network: a namespace with loopback and, if it has an address, one device whose packets the agent carries.
 #include "frames.h"
+#include "namespaces.h"
 #include "roles.h"
 
 #include <arpa/inet.h>
@@ -18,6 +19,9 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+// On stdin and stdout. The first frame out is READY; if there can be no network, stderr says why.
+enum network_frame { NETWORK_READY = 'R', PACKET = 'p' };
+
 // As in Java's OverlayPlan. A full packet and its frame's header fill four frames of a circuit.
 #define DEVICE "potluck0"
 enum { PREFIX = 16, MTU = 65340 };
@@ -28,10 +32,15 @@ enum { QUEUED_PACKETS = 16384, RESEND_AFTER_MILLIS = 8000, PIPE_BYTES = 256 << 1
 
 static int device = -1;
 
-static void make_namespace(void) {
-    // Root needs no user namespace, and in one would lose its right to other users' files.
-    if (geteuid() == 0 && unshare(CLONE_NEWNET) == 0) return;
-    if (!enter_own_user_namespace(CLONE_NEWNET)) die(CANNOT, "cannot make a network namespace");
+// MPIs list the devices in /sys, which shows those of the network that it was mounted in. The kernel lets a user
+// mount it only with the flags that it has.
+static void mount_sys(void) {
+    struct statvfs present;
+    must(statvfs("/sys", &present), "cannot look at /sys");
+    unsigned long flags = MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC;
+    if (present.f_flag & ST_NOATIME) flags |= MS_NOATIME;
+    else if (!(present.f_flag & ST_RELATIME)) flags |= MS_STRICTATIME;
+    must(mount("sysfs", "/sys", "sysfs", flags, ""), "cannot mount /sys for the job's network");
 }
 
 static void change(int control, unsigned long what, const char *name, struct ifreq request) {
@@ -136,7 +145,8 @@ static void *pass_to_agent(void *unused) {
 
 int hold_network(const char *address) {
     block_signals();
-    make_namespace();
+    make_namespaces(CLONE_NEWNET, false);
+    mount_sys();
     int control = must(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "cannot make a socket");
     change(control, SIOCSIFFLAGS, "lo", (struct ifreq){.ifr_flags = IFF_UP});
     if (address) make_device(control, inet_addr(address));
@@ -150,30 +160,4 @@ int hold_network(const char *address) {
     // The kernel refuses only a packet that it would drop anyway.
     while (receive_frame(STDIN_FILENO, MTU, &packet) == PACKET) write_all(device, packet.memory, packet.end);
     _exit(0);
-}
-
-static int open_namespace(const char *holder, const char *kind) {
-    char *path = format("%s/ns/%s", holder, kind);
-    int namespace = must(open(path, O_RDONLY | O_CLOEXEC), "cannot find the job's network");
-    free(path);
-    return namespace;
-}
-
-void enter_network(const char *holder) {
-    int users = open_namespace(holder, "user"), network = open_namespace(holder, "net");
-    // Root is in that user namespace already.
-    if (setns(users, CLONE_NEWUSER) < 0 && errno != EINVAL) die(CANNOT, "cannot enter the job's network");
-    must(setns(network, CLONE_NEWNET), "cannot enter the job's network");
-    close(users);
-    close(network);
-    // MPIs list the devices in /sys, which shows those of the network that it was mounted in. The kernel lets a user
-    // mount it only with the flags that it has.
-    struct statvfs present;
-    must(statvfs("/sys", &present), "cannot look at /sys");
-    unsigned long flags = MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC;
-    if (present.f_flag & ST_NOATIME) flags |= MS_NOATIME;
-    else if (!(present.f_flag & ST_RELATIME)) flags |= MS_STRICTATIME;
-    must(unshare(CLONE_NEWNS), "cannot make a mount namespace");
-    must(mount("", "/", "", MS_REC | MS_SLAVE, ""), "cannot make a mount namespace");
-    must(mount("sysfs", "/sys", "sysfs", flags, ""), "cannot mount /sys for the job's network");
 }

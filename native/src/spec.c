@@ -21,7 +21,7 @@ static bool is_sound(struct message instruction) {
     case UNSET_VARIABLE:
     case DIRECTORY:
     case CONTROL_GROUP:
-    case NETWORK:
+    case NAMESPACES:
     case HOSTNAME: return holds_texts(instruction.rest, 1);
     case SET_VARIABLE:
     case DEFAULT_VARIABLE:

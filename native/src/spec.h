@@ -21,7 +21,7 @@ enum instruction {
     SESSION_NICENESS = 'N', // first: the niceness of the session's autogroup
     PROCESSORS = 'p',       // a bit for each, lowest first
     CONTROL_GROUP = 'g',    // a text: its directory
-    NETWORK = 'w',          // a text: the directory in /proc of the process that holds it
+    NAMESPACES = 'w',       // a text: the directory in /proc of the process that holds them
     HOSTNAME = 'h',         // a text
     SCOPE_SOCKETS = 's',    // no abstract socket that was made outside can be reached
     DESCRIPTOR = 'f',       // first: a descriptor above 2, from which the bytes can be read

@@ -34,6 +34,12 @@ need_conda_tools() {
   need_conda intel impi_rt=2021.17
 }
 
+# For the long tests of the live directory and of software, and for their benchmark.
+need_applications() {
+  need_packages openfoam openfoam-examples libhdf5-openmpi-dev fio stress-ng
+  need_conda python python=3.12 numpy mpi4py mpich
+}
+
 # For the tests with the tag "debian13".
 need_debian_13_tools() {
   [[ -d $tools/newer-libc ]] || unpack_debian_13 "$tools/newer-libc" download libc6
@@ -116,10 +122,12 @@ make_kit() { # DIR MPI...
   local mpi act=$checkout/e2e/src/test/programs/act.c libc=$tools/newer-libc/usr/lib/x86_64-linux-gnu
   chmod 755 "$1"
   "$checkout/scripts/install" --no-build "$1" >/dev/null
-  for mpi in "${@:2}"; do compile_with "$mpi" "$act" "$1/act"; done
-  compile_with openmpi "$checkout/e2e/src/test/programs/together.c" "$1/together"
+  for mpi in "${@:2}"; do
+    compile_with "$mpi" "$act" "$1/act"
+    [[ $mpi != *mpich* && $mpi != openmpi* ]] || compile_with "$mpi" "$checkout/e2e/src/test/programs/together.c" "$1/together"
+  done
   # It asks for a function that the C library has had only since 2.38.
   [[ ! -d $libc ]] || mpicc.openmpi -O1 -o "$1/act.newer-libc" "$act" -Wl,-u,strlcpy,--no-as-needed "$libc/libc.so.6" "$libc/ld-linux-x86-64.so.2"
-  cp "$checkout"/e2e/src/test/programs/{guest-*,press-tab} "$1/"
+  cp "$checkout"/e2e/src/test/programs/{guest-*,press-tab,hdf5-rows.c} "$1/"
   chmod -R a+rX "$1"
 }

@@ -41,6 +41,7 @@ import potluck.agent.reservation.SlotGrants;
 import potluck.agent.volunteer.Availability;
 import potluck.agent.worker.Admission;
 import potluck.agent.worker.GuestLog;
+import potluck.agent.worker.Mounter;
 import potluck.agent.worker.ResourceLimiter;
 import potluck.agent.worker.Staging;
 import potluck.agent.worker.Worker;
@@ -132,7 +133,7 @@ public final class Agent {
         Probes probes = new Probes(scheduler, roster, messenger, startup.transport);
         OwnerControls owner = new OwnerControls(home, roster, membership, policy, startup.transport.book());
         recruiter = new Recruiter(scheduler, home, roster, owner);
-        Workspaces workspaces = new Workspaces(share, settings.share().isPresent());
+        Workspaces workspaces = new Workspaces(share, home.secrets());
         JobRecords records = new JobRecords(scheduler, home.jobsDir(), workspaces);
         jobs = ownJobs(
                 new NetworkChooser(roster, startup.transport.routes(), new NetworkPlanner(scheduler, probes)),
@@ -159,7 +160,15 @@ public final class Agent {
                 scheduler,
                 home.socket(),
                 new Requests(
-                        scheduler, new RunCommand(jobs), queries, report, owner, node, doctor, dashboard, recruiter));
+                        scheduler,
+                        new RunCommand(jobs, settings.live()),
+                        queries,
+                        report,
+                        owner,
+                        node,
+                        doctor,
+                        dashboard,
+                        recruiter));
         recruiter.start();
         departure = Departure.watch(scheduler, request.tenure(), roster, policy, grants, jobs::hasUnfinished);
         LOG.info(
@@ -172,7 +181,14 @@ public final class Agent {
 
     private void startWorker(ResourceLimiter limiter) {
         PeerStreams streams = startup.transport.streams();
-        WorkerLauncher launcher = new WorkerLauncher(supervisors, startup.sandbox, limiter, ports, overlays, roster);
+        WorkerLauncher launcher = new WorkerLauncher(
+                supervisors,
+                startup.sandbox,
+                limiter,
+                ports,
+                overlays,
+                new Mounter(scheduler, streams, supervisors, roster, share),
+                roster);
         new Worker(
                         scheduler,
                         streams,
@@ -184,11 +200,11 @@ public final class Agent {
     }
 
     private Jobs ownJobs(NetworkChooser networks, Workspaces workspaces, JobRecords records) {
-        Bundler bundler = new Bundler(share, roster, home.cacheDir());
+        Bundler bundler = new Bundler(share, roster, home);
         Attempts attempts = new Attempts(
                 scheduler,
                 new Preparer(scheduler, roster, networks, overlays, bundler, workspaces),
-                new RemoteWorkers(scheduler, startup.transport.streams()),
+                new RemoteWorkers(scheduler, startup.transport.streams(), supervisors),
                 new LocalLauncher(supervisors, grants, ports));
         return new Jobs(
                 scheduler,

@@ -8,7 +8,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.process.NetworkNamespace;
+import potluck.agent.process.JobNamespaces;
 import potluck.agent.process.Sandbox;
 import potluck.core.Failure;
 import potluck.core.FailureException;
@@ -77,7 +77,8 @@ final class Startup {
                                 home.cacheDir(),
                                 home.runtimeDir())))
                         : Optional.empty());
-        CompletableFuture<Optional<Failure>> overlayTrial = scheduler.call(NetworkNamespace::problem);
+        CompletableFuture<Optional<Failure>> overlayTrial = scheduler.call(JobNamespaces::networkProblem);
+        CompletableFuture<Optional<Failure>> mountTrial = scheduler.call(JobNamespaces::mountProblem);
         enrolment = Enrolment.of(home, request);
         Identity identity = enrolment.identity();
         policy = loadPolicy(home);
@@ -93,7 +94,7 @@ final class Startup {
         if (!enrolment.isNew()) transport.book().load(home.peersFile());
         sandbox = trial.join().orElse(null);
         wantedName = settings.name().orElse(Labels.from(machine.join().hostname()));
-        roster = new Roster(describe(identity, machine.join(), overlayTrial.join()));
+        roster = new Roster(describe(identity, machine.join(), overlayTrial.join(), mountTrial.join()));
         membership = new Membership(identity, transport, roster, policy, settings.peers(), scheduler);
 
         Membership.Survey survey = survey();
@@ -125,7 +126,8 @@ final class Startup {
         return store;
     }
 
-    private NodeInfo describe(Identity identity, Machine machine, Optional<Failure> overlayProblem) {
+    private NodeInfo describe(
+            Identity identity, Machine machine, Optional<Failure> overlayProblem, Optional<Failure> mountProblem) {
         Credential credential = identity.credential();
         NodeInfo.Fixed fixed = new NodeInfo.Fixed(
                 credential.node(),
@@ -138,7 +140,8 @@ final class Startup {
                 settings.sandbox() && (sandbox == null || sandbox.problem().isEmpty()),
                 settings.memory(machine.memory()),
                 settings.isolatesGuests(),
-                overlayProblem.orElse(null));
+                overlayProblem.orElse(null),
+                mountProblem.orElse(null));
         return new NodeInfo(fixed, 0, wantedName, 0, NodeInfo.Networks.of(transport), 0, NodeInfo.READY);
     }
 

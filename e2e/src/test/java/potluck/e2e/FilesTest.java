@@ -17,19 +17,14 @@ class FilesTest {
             Host submitter = lab.host(2);
             Lab.talk(submitter, "mpich", "", lab.hosts);
             JsonNode job = submitter.lastJob();
-            assertThat(job.get("nodes")
-                            .valueStream()
-                            .map(node -> node.get("name").asText() + " "
-                                    + node.get("files").asText()))
-                    .containsExactlyInAnyOrder("h2 local", "h1 nfs", "h3 staged");
+            assertThat(submitter.filesOfLastJob()).containsExactlyInAnyOrder("h2 local", "h1 nfs", "h3 staged");
             assertThat(job.get("hostfile").asText()).startsWith("/srv/lab/mounted/");
             assertThat(submitter.ok("potluck share status"))
                     .containsPattern("h1 +nfs")
                     .containsPattern("h3 +staged");
-            assertThat(submitter.ok(
-                            "potluck run -n 2 --exclude h3 --shared-dir /srv/lab/together.openmpi; cat together.txt"))
-                    .isEqualTo("ab");
-            submitter.run("potluck run -n 3 --shared-dir true").exited(125).said("on h3", "--share");
+            LiveTest.assertMpiIoIsAsOnOneMachine(submitter, "openmpi", 2, "--exclude h3 --shared-dir");
+            LiveTest.assertMpiIoIsAsOnOneMachine(submitter, "mpich", 3, "--shared-dir");
+            assertThat(submitter.filesOfLastJob()).containsExactlyInAnyOrder("h2 local", "h1 nfs", "h3 live");
         }
     }
 
@@ -74,25 +69,6 @@ class FilesTest {
             lab.form("--slots 1");
             lab.host(2).run("/srv/lab/act.newer-libc").exited(1).said("GLIBC_2.38");
             Lab.talk(lab.host(1), "newer-libc", "", lab.hosts);
-        }
-    }
-
-    @Test
-    void mpi4pyUsesTheNodesThatHaveItAndNamesTheOthers() {
-        try (Lab lab = Lab.up(3)) {
-            lab.host(3).removeMpi();
-            Host submitter = lab.form("--slots 1").host(1);
-            submitter.write("helper.py", "FACTOR = 21\n");
-            submitter.write(
-                    "main.py",
-                    "from mpi4py import MPI\nimport helper\nprint(MPI.COMM_WORLD.allreduce(helper.FACTOR))\n");
-            assertThat(submitter
-                            .run("potluck run --each-node python3 main.py")
-                            .succeeded()
-                            .said("leaving out h3", "mpi4py")
-                            .lines())
-                    .containsExactly("42", "42");
-            submitter.run("potluck run -n 3 python3 main.py").exited(125).said("on h3", "python3-mpi4py");
         }
     }
 }

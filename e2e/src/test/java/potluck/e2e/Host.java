@@ -85,6 +85,15 @@ record Host(int number) {
         return jobs.get(jobs.size() - 1);
     }
 
+    /** Each of its nodes, with how that got the files. */
+    List<String> filesOfLastJob() {
+        return lastJob()
+                .get("nodes")
+                .valueStream()
+                .map(node -> node.get("name").asText() + " " + node.get("files").asText())
+                .toList();
+    }
+
     void write(String file, String content) {
         ok("echo " + Base64.getEncoder().encodeToString(content.getBytes(UTF_8)) + " | base64 -d >" + file);
     }
@@ -113,11 +122,16 @@ record Host(int number) {
     void removeMpi() {
         overlay("/usr");
         root("""
-                for mpi in /opt/potluck-test/{intel,m32,mpich5,mvapich,openmpi5} /etc/openmpi; do [ ! -d $mpi ] || mount -t tmpfs tmpfs $mpi; done
+                for mpi in /opt/potluck-test/{intel,m32,mpich5,mvapich,openmpi5,python} /etc/openmpi; do [ ! -d $mpi ] || mount -t tmpfs tmpfs $mpi; done
                 cd /usr/lib/x86_64-linux-gnu
                 rm -rf openmpi pmix2 ucx mpich libmpi* libopen-* libmca_* libpmix* libuc[mpst]* libhwloc* libevent* libfabric* libgfortran*
                 rm -rf /usr/share/{openmpi,pmix} /usr/bin/{mpi*,orte*,ompi*,hydra*,cc,gcc*} /usr/lib/python3/dist-packages/mpi4py*
                 """);
+    }
+
+    /** For an agent that starts after this. */
+    void removeFuse() {
+        root("umount /dev/fuse; mknod -m 600 /dev/net/closed c 10 229; mount --bind /dev/net/closed /dev/fuse");
     }
 
     /** Leaves neither Java nor the kit's potluck and programs to be seen here. */

@@ -102,7 +102,7 @@ class LikeMpiexecTest extends SharedPool {
                 MPI_File_write_at(file, rank, "x", 1, MPI_CHAR, MPI_STATUS_IGNORE);
                 MPI_File_close(&file);""");
 
-        submitter.run("potluck run -n 2 --time 3s ./write").said("MPI-IO", "add --shared-dir");
+        submitter.run("potluck run -n 2 --time 3s ./write").said("MPI-IO", "add --live");
         assertThat(submitter.run("potluck run -n 1 ./write").succeeded().err()).isEmpty();
     }
 

@@ -188,7 +188,7 @@ class RunTest extends SharedPool {
                 .run("mkdir -p loop; ln -sfn . loop/self; potluck run -n 2 --input loop true")
                 .refused(2, "loop");
         submitter.run("mkfifo pipe; potluck run -n 2 --input pipe true").refused(2, "pipe");
-        submitter.run("potluck run -n 2 --shared-dir true").refused(125, "--share DIR");
+        submitter.run("potluck run -n 2 --live --shared-dir true").refused(2, "choose one");
         assertThat(submitter.json("potluck jobs --all --json")).hasSize(before);
         submitter.run("potluck run -n 5 --wait 1s true").exited(75).said("has 4 of 5 slots");
     }

@@ -15,7 +15,7 @@ public final class FrameStream {
     public static final int MAX_PAYLOAD = 4 << 20;
 
     public static final int HEADER = 5;
-    private static final int MAX_KEPT_BYTES = 128 << 10;
+    private static final int MAX_KEPT_BYTES = 272 << 10;
     private static final byte[] EMPTY = new byte[0];
 
     private final InputStream in;

@@ -22,6 +22,7 @@ record CacheLayout(Path root) {
             Files.createDirectories(directory);
         }
         JobDirectory.sweep(Files.createDirectories(layout.jobs()), Pulse.NONE);
+        Files.createDirectories(layout.shared());
         return layout;
     }
 
@@ -39,6 +40,11 @@ record CacheLayout(Path root) {
 
     Path kept() {
         return root.resolve("kept");
+    }
+
+    /** For {@code --shared-dir} on a node that has no share. */
+    Path shared() {
+        return root.resolve("shared");
     }
 
     Path jobs() {

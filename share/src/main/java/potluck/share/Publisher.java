@@ -6,10 +6,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import potluck.core.Failure;
-import potluck.core.FailureException;
 import potluck.core.JobId;
 import potluck.share.content.Disk;
 import potluck.share.content.Failures;
@@ -28,10 +27,12 @@ final class Publisher {
 
     private final Store store;
     private final List<Area> areas;
+    private final Area own;
     private final Path localJobs;
 
-    /** {@code areas} has the {@code --share} first, if there is one. */
-    Publisher(Store store, List<Area> areas, Path localJobs) {
+    /** {@code areas} has the {@code --share} first, if there is one. No worker mounts {@code own}. */
+    Publisher(Store store, List<Area> areas, Area own, Path localJobs) {
+        this.own = own;
         this.store = store;
         this.areas = areas;
         this.localJobs = localJobs;
@@ -44,7 +45,7 @@ final class Publisher {
                         .mapToLong(bundle -> bundle.manifest().entryCount())
                         .sum(),
                 bundles.values().stream().mapToLong(Snapshot::bytes).sum());
-        if (sharedDir && areas.get(0).isExport()) throw noSharedDir("this node has no --share directory");
+
         Snapshot work = bundles.get(Share.WORK);
         Manifest shared = !sharedDir ? null : work == null ? Manifest.EMPTY : work.manifest();
         String id = job + "-" + attempt + "-" + SafeNames.unique();
@@ -58,11 +59,16 @@ final class Publisher {
         List<Area.Posting> postings = new ArrayList<>();
         try {
             List<String> warnings = post(new Area.Order(id, bundles, hostfile, shared), true, postings);
+            Map<String, Snapshot> offered = new TreeMap<>(bundles);
+            boolean isServed = sharedDir && postings.isEmpty();
+            if (isServed) offered.remove(Share.WORK);
+            JobTicket ticket = ticket(id, offered, postings, sharedDir);
+            if (isServed) postings.add(own.publish(new Area.Order(id, Map.of(), hostfile, shared), true));
             Path directory = postings.isEmpty()
                     ? JobDirectory.writeLocal(localJobs, id, hostfile)
                     : postings.get(0).directory();
             var placement = new PublishedJob.Placement(directory, postings, warnings);
-            return new PublishedJob(job, attempt, ticket(id, bundles, postings, sharedDir), placement, bundles, pins);
+            return new PublishedJob(job, attempt, ticket, placement, bundles, pins);
         } catch (IOException | RuntimeException e) {
             postings.forEach(posting -> posting.withdraw(false));
             pins.close();
@@ -82,21 +88,21 @@ final class Publisher {
         Path directory = hostfile.toAbsolutePath().normalize().getParent();
         if (directory == null || !hostfile.endsWith(JobDirectory.HOSTFILE)) return;
         if (localJobs.equals(directory.getParent())) Disk.deleteQuietly(directory);
-        else areas.forEach(area -> area.forget(directory));
+        else Stream.concat(areas.stream(), Stream.of(own)).forEach(area -> area.forget(directory));
     }
 
     /** Returns a line for each share that could not take the job. */
     private List<String> post(Area.Order order, boolean lasting, List<Area.Posting> postings) throws IOException {
         List<String> warnings = new ArrayList<>();
         for (Area area : areas) {
-            // All ranks of a job with a shared directory have the --share, so nobody would read the export.
+            // The export is read-only, so it cannot hold a shared directory.
             if (!area.isOffered() || (order.shared() != null && area.isExport())) continue;
             try {
                 postings.add(area.publish(order, lasting && postings.isEmpty()));
             } catch (IOException e) {
                 Failures.stopIfInterrupted();
                 String warning = "cannot write to the share " + area.mount() + ": " + Failures.describe(e);
-                if (order.shared() != null) throw noSharedDir(warning);
+
                 LOG.warn("{}", warning);
                 warnings.add(warning);
             }
@@ -111,14 +117,5 @@ final class Publisher {
         List<JobTicket.Location> locations =
                 postings.stream().map(Area.Posting::location).toList();
         return new JobTicket(JobTicket.VERSION, id, ids, locations, sharedDir);
-    }
-
-    static FailureException noSharedDir(String cause) {
-        return Failure.cannot(
-                        "--shared-dir needs a directory that every node of the job can write",
-                        cause,
-                        "mount one writable directory on all of them and start each agent with --share DIR,"
-                                + " or run without --shared-dir")
-                .exception();
     }
 }

@@ -6,7 +6,9 @@ import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 import potluck.share.results.ChangeSink;
 import potluck.share.results.ResultStream;
 
@@ -27,6 +29,7 @@ public final class ReceivedJob implements Closeable {
 
     private final Bundles bundles;
     private final Workplace workplace;
+    private final @Nullable String shareProblem;
     private final Path tempDir;
     private final Path keptAt;
     private final Release release;
@@ -34,7 +37,14 @@ public final class ReceivedJob implements Closeable {
     private volatile boolean hasResults;
     private volatile boolean stored;
 
-    ReceivedJob(Bundles bundles, Workplace workplace, Path tempDir, Path keptAt, Release release) {
+    ReceivedJob(
+            Bundles bundles,
+            Workplace workplace,
+            @Nullable String shareProblem,
+            Path tempDir,
+            Path keptAt,
+            Release release) {
+        this.shareProblem = shareProblem;
         this.bundles = bundles;
         this.workplace = workplace;
         this.tempDir = tempDir;
@@ -57,6 +67,11 @@ public final class ReceivedJob implements Closeable {
     /** This job's own copy of the bundle named "work", or its shared directory. */
     public Path workDir() {
         return workplace.directory();
+    }
+
+    /** Why this node cannot write the job's shared directory itself. {@link #workDir} is then empty, to mount that on. */
+    public Optional<String> shareProblem() {
+        return Optional.ofNullable(shareProblem);
     }
 
     /** Empty at first, on the local disk. Nothing in it comes back. */

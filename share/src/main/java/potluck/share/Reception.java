@@ -61,6 +61,7 @@ final class Reception {
     private final Transfer transfer;
     private final Deque<Runnable> cleanup = new ArrayDeque<>();
     private @Nullable Workplace shared;
+    private @Nullable String shareProblem;
 
     Reception(Node node, JobTicket ticket, Transfer transfer) {
         this.node = node;
@@ -79,11 +80,14 @@ final class Reception {
         }
     }
 
-    private Workplace findSharedDir() throws IOException {
+    private @Nullable Workplace findSharedDir() throws IOException {
         List<String> reasons = new ArrayList<>();
         MountFinder.SharedDir found = node.finder().findSharedDir(ticket, reasons);
         if (found == null) {
-            throw Publisher.noSharedDir("this node cannot write the submitter's share\n" + String.join("\n", reasons));
+            shareProblem = reasons.isEmpty()
+                    ? "the submitter has no share"
+                    : "this node cannot write the submitter's share\n" + String.join("\n", reasons);
+            return null;
         }
         return new Workplace(found.directory(), true, sink -> {
             try {
@@ -216,7 +220,7 @@ final class Reception {
     }
 
     private Path newScratch(Manifest work) throws IOException {
-        if (shared == null) node.store().makeRoom(work.bytes());
+        if (!ticket.sharedDir()) node.store().makeRoom(work.bytes());
         Path scratch = Files.createDirectory(node.scratch().resolve(SafeNames.unique()));
         cleanup.push(() -> Disk.deleteQuietly(scratch));
         return scratch;
@@ -225,6 +229,7 @@ final class Reception {
     private Workplace workplace(Path scratch, Manifest work, Map<String, Path> roots, Pulse pulse) throws IOException {
         if (shared != null) return shared;
         Path directory = scratch.resolve("work");
+        if (ticket.sharedDir()) return new Workplace(Files.createDirectory(directory), true, sink -> {});
         Path source = roots.getOrDefault(Share.WORK, scratch);
         TreeCopy.SCRATCH.write(work, file -> RawPaths.resolve(source, file.path()), directory, pulse);
         pulse.beatBeforeBulk();
@@ -234,11 +239,12 @@ final class Reception {
 
     private ReceivedJob finish(Bundles bundles, Workplace workplace, Path scratch) throws IOException {
         Path temp = Disk.createDirectory(scratch.resolve("tmp"), 0700);
-        return new ReceivedJob(bundles, workplace, temp, node.kept().placeOf(ticket.id()), keep -> {
-            if (keep) node.kept().keep(workplace.directory(), ticket.id());
-            release();
-            node.kept().deleteExpired();
-        });
+        return new ReceivedJob(
+                bundles, workplace, shareProblem, temp, node.kept().placeOf(ticket.id()), keep -> {
+                    if (keep) node.kept().keep(workplace.directory(), ticket.id());
+                    release();
+                    node.kept().deleteExpired();
+                });
     }
 
     private void release() {

@@ -14,10 +14,12 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.apache.commons.collections4.map.LRUMap;
 import org.jspecify.annotations.Nullable;
 import potluck.core.JobId;
 import potluck.platform.host.NfsLayout;
+import potluck.protocol.files.FileService;
 import potluck.share.content.Bundle;
 import potluck.share.content.Failures;
 import potluck.share.content.Item;
@@ -28,7 +30,9 @@ import potluck.share.mount.Area;
 import potluck.share.mount.MountFinder;
 import potluck.share.mount.MountGuard;
 import potluck.share.mount.MountedJob;
+import potluck.share.mount.NfsProof;
 import potluck.share.results.KeptResults;
+import potluck.share.software.PieceCache;
 import potluck.share.staging.FetchProgress;
 import potluck.share.staging.Fetcher;
 import potluck.share.staging.PieceServer;
@@ -96,10 +100,11 @@ public final class Share implements Closeable {
         if (shareDir != null) areas.add(new Area(shareDir, false, cache.areaName(), store, guard, limit));
         // A --share that is the export's own directory must not be the same area twice.
         areas.add(new Area(settings.exportDir(), true, cache.areaName() + "-nfs", store, guard, limit));
-        areas.forEach(area -> threads.execute(area::sweep));
+        Area own = new Area(cache.shared(), false, "own", store, guard, limit);
+        Stream.concat(areas.stream(), Stream.of(own)).forEach(area -> threads.execute(area::sweep));
 
         packer = new Packer(store, cache.scratch());
-        publisher = new Publisher(store, areas, cache.jobs());
+        publisher = new Publisher(store, areas, own, cache.jobs());
         server = new PieceServer(store, patience);
         offers = new Offers(packer, publisher, cache.scratch());
         KeptResults kept = new KeptResults(cache.kept());
@@ -137,8 +142,7 @@ public final class Share implements Closeable {
     }
 
     /**
-     * Makes open bundles available to workers. A share that cannot be written is passed over, unless the job needs it
-     * for {@code sharedDir}.
+     * Makes open bundles available to workers. A share that cannot be written is passed over.
      */
     public PublishedJob publish(
             JobId job, int attempt, Map<String, Bundle> bundles, String hostfile, boolean sharedDir) {
@@ -178,6 +182,15 @@ public final class Share implements Closeable {
         } finally {
             transfer.end();
         }
+    }
+
+    public PieceCache pieces() {
+        return new PieceCache(node.store());
+    }
+
+    /** Whether this node has that live directory of {@code submitter} over NFS, at the same path and as the same user. */
+    public boolean hasOverNfs(Path directory, FileService submitter) throws IOException {
+        return NfsProof.holds(directory, submitter, node.guard());
     }
 
     /** Answers one authenticated peer until it has finished. The caller then closes the connection. */

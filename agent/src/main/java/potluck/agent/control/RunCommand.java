@@ -21,10 +21,12 @@ public final class RunCommand {
     private record Parsed(List<String> arguments, RunOptions options) {}
 
     private final Jobs jobs;
+    private final boolean liveByDefault;
     // Making a parser is a tenth of a small job's work here, and people run one command again and again.
     private volatile @Nullable Parsed latest;
 
-    public RunCommand(Jobs jobs) {
+    public RunCommand(Jobs jobs, boolean liveByDefault) {
+        this.liveByDefault = liveByDefault;
         this.jobs = jobs;
     }
 
@@ -32,8 +34,10 @@ public final class RunCommand {
         Parsed parsed = latest;
         if (parsed == null || !parsed.arguments().equals(arguments))
             parsed = new Parsed(arguments, RunOptions.parse(arguments));
+        RunOptions options = parsed.options();
+        if (options.live == null) options.live = liveByDefault && !options.sharedDir;
         latest = parsed;
-        return parsed.options();
+        return options;
     }
 
     CompletableFuture<Integer> serve(Invocation invocation, Connection command) throws IOException {

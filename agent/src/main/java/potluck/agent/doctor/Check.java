@@ -15,6 +15,7 @@ enum Check {
     POOL,
     VERSIONS,
     SANDBOX,
+    FUSE,
     DISK,
     WSL,
     PATHS,

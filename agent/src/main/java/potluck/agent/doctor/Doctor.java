@@ -12,6 +12,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.jobnet.NetworkPlanner;
 import potluck.agent.jobnet.Overlays;
@@ -144,12 +145,12 @@ public final class Doctor {
     private static List<Finding> checkMachines(List<NodeInfo> nodes, Map<NodeId, SelfReport> reports) {
         Map<String, SelfReport> byName = new LinkedHashMap<>();
         nodes.forEach(node -> byName.put(node.name(), Objects.requireNonNull(reports.get(node.id()))));
-        return MachineChecks.all(
-                byName,
-                nodes.stream()
-                        .filter(node -> !node.sandbox() && node.slots() > 0)
-                        .map(NodeInfo::name)
-                        .toList());
+        List<String> unconfined = nodes.stream()
+                .filter(node -> !node.sandbox() && node.slots() > 0)
+                .map(NodeInfo::name)
+                .toList();
+        return Stream.concat(MachineChecks.all(byName, unconfined).stream(), MachineChecks.fuse(nodes).stream())
+                .toList();
     }
 
     private static List<NodeInfo> oneOfEachMachine(List<NodeInfo> nodes) {

@@ -8,6 +8,7 @@ import java.util.stream.Stream;
 import potluck.agent.mpi.Installation;
 import potluck.core.Failure;
 import potluck.core.Text;
+import potluck.mesh.membership.NodeInfo;
 import potluck.protocol.local.Finding;
 
 /** Judges what nodes say of their own machines. The maps are by the node's name. */
@@ -68,6 +69,20 @@ final class MachineChecks {
             }
         });
         return Check.SANDBOX.orOk(findings, "jobs are confined wherever slots are lent");
+    }
+
+    static List<Finding> fuse(List<NodeInfo> nodes) {
+        List<Finding> findings = nodes.stream()
+                .filter(node -> node.slots() > 0)
+                .flatMap(node -> node.mountProblem().stream()
+                        .map(problem -> Check.FUSE.warning(
+                                List.of(node.name()),
+                                node.name()
+                                        + " takes no --live jobs, and runs its own interpreters in place of the submitter's, since "
+                                        + problem.cause(),
+                                "on " + node.name() + ", " + problem.remedy())))
+                .toList();
+        return Check.FUSE.orOk(findings, "live directories and software can be mounted wherever slots are lent");
     }
 
     static List<Finding> disk(Map<String, SelfReport> reports) {

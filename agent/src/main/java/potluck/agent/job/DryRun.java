@@ -35,6 +35,7 @@ import potluck.core.reservation.WaitReason;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
 import potluck.platform.Causes;
+import potluck.platform.RawPaths;
 
 /** Shows what a job would do if the pool were idle. It reserves nothing and starts nothing. */
 final class DryRun {
@@ -84,7 +85,6 @@ final class DryRun {
         submission.hostfile(layout).lines().forEach(line -> lines.add("  " + line));
         lines.add("files:");
         lines.addAll(files(hosts));
-        submission.files().stayBehind().forEach(path -> lines.add("  does not travel: " + path));
         lines.add("launcher: "
                 + submission
                         .launcher()
@@ -104,10 +104,17 @@ final class DryRun {
                     bundle.paths().stream().limit(MAX_FILES_SHOWN).forEach(path -> lines.add("    " + path));
                 if (!name.equals(JobFiles.RUNTIME) && bundle.paths().size() > MAX_FILES_SHOWN) lines.add("    ...");
             });
+            if (submission.request().options().isLive())
+                lines.add("  live: "
+                        + RawPaths.text(submission.request().invocation().directory()));
+            bundles.software()
+                    .ifPresent(software -> lines.add("  software, fetched as it is used: " + software.describe()));
+            if (lines.isEmpty()) lines.add("  none travel, since every rank is on this machine");
+            bundles.stayBehind(submission).forEach(path -> lines.add("  does not travel: " + path));
         } catch (IOException e) {
             throw Causes.asFailure("cannot gather the job's files", e).exception();
         }
-        return lines.isEmpty() ? List.of("  none travel, since every rank is on this machine") : lines;
+        return lines;
     }
 
     /** Runs the real reservation protocol among idle copies of the pool's nodes. */

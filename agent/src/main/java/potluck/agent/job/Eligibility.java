@@ -14,6 +14,7 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import potluck.agent.job.plan.Host;
+import potluck.agent.job.software.JobSoftware;
 import potluck.agent.jobnet.NetworkChooser;
 import potluck.agent.mpi.Inspection;
 import potluck.agent.recruit.Recruiter;
@@ -39,6 +40,7 @@ final class Eligibility implements Candidates {
     private final JobId job;
     private final RunOptions options;
     private final Inspection inspection;
+    private final boolean wantsSoftware;
     private final Optional<String> arch;
     private final Roster roster;
     private final PolicyStore policy;
@@ -60,7 +62,9 @@ final class Eligibility implements Candidates {
             NetworkChooser networks,
             JobId job,
             RunOptions options,
-            Inspection inspection) {
+            Inspection inspection,
+            boolean wantsSoftware) {
+        this.wantsSoftware = wantsSoftware;
         this.roster = roster;
         this.policy = policy;
         this.networks = networks;
@@ -171,7 +175,12 @@ final class Eligibility implements Candidates {
             return Optional.of(
                     node.name() + " is " + machine.arch() + ", and the MPI's launcher is for " + daemonArch.get());
         }
-        if (inspection.mpi4py() != null && !machine.hasLibcOf(self.machine())) {
+        Optional<Failure> noMount = node.mountProblem().filter(any -> options.isLive());
+        if (noMount.isPresent())
+            return Optional.of(node.name() + " cannot mount a live directory, since "
+                    + noMount.get().cause());
+        boolean hasOurs = wantsSoftware && JobSoftware.obstacle(self, node).isEmpty();
+        if (inspection.mpi4py() != null && !hasOurs && !machine.hasLibcOf(self.machine())) {
             return Optional.of(node.name() + " has an older C library (" + machine.glibc()
                     + ") than this MPI needs, which its own Python cannot replace");
         }

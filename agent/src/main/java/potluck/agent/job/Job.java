@@ -235,7 +235,7 @@ public final class Job {
         context.timeline().mark("reserve");
         context.output().clearProgress();
         records.forgetHostfile(status.summary());
-        status.runsOn(hosts, null, worker -> false);
+        status.runsOn(hosts, null, worker -> request.options().isLive() ? "live" : "staged");
         Workspaces.Destination results =
                 new Workspaces.Destination(request.invocation().directory(), records.replaced(request.id()), editsFrom);
         attempt = attempts.begin(context, number, hosts, results);
@@ -250,7 +250,7 @@ public final class Job {
     private void announce(AttemptRunner runner) {
         runner.finishStaging();
         context.timeline().mark("stage");
-        status.runsOn(hosts, runner.hostfile().toString(), runner::isMountedOn);
+        status.runsOn(hosts, runner.hostfile().toString(), runner::filesOn);
         Layout layout = runner.layout();
         status.usesOverlay(layout.overlay());
         JobOutput output = context.output();
@@ -259,7 +259,7 @@ public final class Job {
         else output.detail(line);
         if (warned || layout.remoteHosts().isEmpty()) return;
         warned = true;
-        for (String path : context.submission().files().stayBehind())
+        for (String path : runner.stayBehind())
             output.warn("warning: " + path + " does not travel to other nodes; if ranks there need it, add --input "
                     + Text.shellWord(path));
     }

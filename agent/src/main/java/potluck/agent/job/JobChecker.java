@@ -1,12 +1,12 @@
 package potluck.agent.job;
 
-import java.util.List;
 import potluck.agent.job.output.Caller;
 import potluck.agent.job.output.JobOutput;
 import potluck.agent.job.output.Timeline;
 import potluck.agent.job.plan.Bundler;
 import potluck.agent.job.plan.JobRequest;
 import potluck.agent.job.plan.Submission;
+import potluck.agent.job.software.SoftwareFinder;
 import potluck.agent.job.workspace.Workspaces;
 import potluck.agent.jobnet.NetworkChooser;
 import potluck.agent.recruit.Recruiter;
@@ -43,13 +43,21 @@ public final class JobChecker {
         Timeline timeline = new Timeline();
         RunOptions options = request.options();
         Submission submission = Submission.of(request);
-        Eligibility eligibility =
-                new Eligibility(roster, policy, networks, request.id(), options, submission.inspection());
+        Eligibility eligibility = new Eligibility(
+                roster,
+                policy,
+                networks,
+                request.id(),
+                options,
+                submission.inspection(),
+                submission.software().isWanted());
         eligibility.checkPolicy();
         JobRecruits recruits = new JobRecruits(recruiter, roster, request, eligibility, output);
-        workspaces.check(
-                options.sharedDir,
-                options.inputs.isEmpty() ? List.of() : submission.files().workItems());
+        if (options.isLive())
+            workspaces.checkLive(
+                    request.invocation().directory(),
+                    SoftwareFinder.homeOf(request.invocation().environment()));
+        else if (!options.inputs.isEmpty()) workspaces.check(submission.files().workItems());
         timeline.mark("inspect");
         return new CheckedJob(
                 submission,

@@ -2,7 +2,7 @@ package potluck.agent.job;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Predicate;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.JobRequest;
@@ -62,13 +62,13 @@ final class JobStatus {
         reason = words;
     }
 
-    /** {@code mounted} tells the workers that read the files from a mount. */
-    synchronized void runsOn(List<Host> hosts, @Nullable String newHostfile, Predicate<NodeId> mounted) {
+    /** {@code filesOn} says how a worker gets the files. */
+    synchronized void runsOn(List<Host> hosts, @Nullable String newHostfile, Function<NodeId, String> filesOn) {
         ranks = hosts.stream().mapToInt(Host::ranks).sum();
         hostfile = newHostfile;
         places = new ArrayList<>();
         for (Host host : hosts) {
-            String files = host.local() ? "local" : mounted.test(host.runner().id()) ? "nfs" : "staged";
+            String files = host.local() ? "local" : filesOn.apply(host.runner().id());
             host.parts()
                     .forEach(part -> places.add(new JobSummary.Place(part.node().name(), part.slots(), files)));
         }

@@ -4,7 +4,8 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import potluck.agent.process.NetworkNamespace;
+import potluck.agent.process.JobNamespaces;
+import potluck.agent.process.NamespaceHolder;
 import potluck.core.Failure;
 import potluck.core.NodeId;
 import potluck.mesh.network.PeerStream;
@@ -14,13 +15,13 @@ import potluck.protocol.ReusedFrame;
 public final class OverlayEnd implements Closeable {
     private final OverlayPlan plan;
     private final NodeId self;
-    private final NetworkNamespace namespace;
+    private final NamespaceHolder namespace;
     private final PacketSender sender;
     private final Runnable onClose;
     private final Set<PeerStream> incoming = ConcurrentHashMap.newKeySet();
     private volatile boolean closed;
 
-    OverlayEnd(OverlayPlan plan, NodeId self, NetworkNamespace namespace, PacketSender sender, Runnable onClose) {
+    OverlayEnd(OverlayPlan plan, NodeId self, NamespaceHolder namespace, PacketSender sender, Runnable onClose) {
         this.plan = plan;
         this.self = self;
         this.namespace = namespace;
@@ -28,7 +29,7 @@ public final class OverlayEnd implements Closeable {
         this.onClose = onClose;
     }
 
-    /** For {@link ProcessSpec#network}. */
+    /** For {@link ProcessSpec#namespaces}. */
     public String location() {
         return namespace.location();
     }
@@ -42,7 +43,7 @@ public final class OverlayEnd implements Closeable {
         ReusedFrame packet = new ReusedFrame(0);
         try {
             while (true) {
-                namespace.packets().read(packet);
+                namespace.frames().read(packet);
                 NodeId to = plan.destination(self, packet.bytes(), packet.length());
                 if (to != null && !to.equals(self)) sender.send(to, packet.bytes(), packet.length());
             }
@@ -59,7 +60,7 @@ public final class OverlayEnd implements Closeable {
             while (!closed) {
                 stream.frames().read(packet);
                 if (self.equals(plan.destination(stream.peer().node(), packet.bytes(), packet.length())))
-                    namespace.packets().write(NetworkNamespace.PACKET, packet.bytes(), 0, packet.length());
+                    namespace.frames().write(JobNamespaces.PACKET, packet.bytes(), 0, packet.length());
                 else onBadPacket.run();
             }
         } finally {

@@ -7,7 +7,8 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
-import potluck.agent.process.NetworkNamespace;
+import potluck.agent.process.JobNamespaces;
+import potluck.agent.process.NamespaceHolder;
 import potluck.agent.process.Supervisors;
 import potluck.core.Failure;
 import potluck.core.NodeId;
@@ -65,9 +66,10 @@ public final class Overlays {
     public OverlayEnd join(Attempt attempt, List<NodeId> nodes, Consumer<Failure> onBroken) {
         OverlayPlan plan = new OverlayPlan(nodes);
         NodeId self = roster.self().id();
-        NetworkNamespace namespace;
+        NamespaceHolder namespace;
         try {
-            namespace = supervisors.newNetwork(
+            namespace = JobNamespaces.network(
+                    supervisors.program(),
                     nodes.contains(self) ? plan.nicOf(self).address() : null);
         } catch (IOException e) {
             throw Failure.cannot("cannot make the job's network", Causes.of(e), "run `potluck doctor`")

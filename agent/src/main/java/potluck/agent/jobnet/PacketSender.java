@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.process.NetworkNamespace;
+import potluck.agent.process.JobNamespaces;
 import potluck.core.Failure;
 import potluck.core.NodeId;
 import potluck.core.reservation.Attempt;
@@ -47,7 +47,7 @@ final class PacketSender implements Closeable {
     void send(NodeId to, byte[] packet, int length) throws InterruptedException {
         PeerStream stream = open.containsKey(to) ? open.get(to) : connect(to);
         try {
-            if (stream != null) stream.frames().write(NetworkNamespace.PACKET, packet, 0, length);
+            if (stream != null) stream.frames().write(JobNamespaces.PACKET, packet, 0, length);
         } catch (IOException e) {
             Quietly.close(open.remove(to));
         }

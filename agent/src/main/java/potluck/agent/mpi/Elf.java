@@ -35,7 +35,7 @@ public record Elf(String arch) {
     }
 
     /** The first bytes of a regular file; none of anything else, since reading a pipe could block. */
-    static byte[] head(Path file, int length) {
+    public static byte[] head(Path file, int length) {
         if (!Files.isRegularFile(file)) return new byte[0];
         try (InputStream in = Files.newInputStream(file)) {
             return in.readNBytes(length);

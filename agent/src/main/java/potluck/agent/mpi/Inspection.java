@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param mpi4py the name of the MPI library that mpi4py asks for, if the job uses mpi4py
  * @param libraryPath the {@code LD_LIBRARY_PATH} of ranks on this machine
  * @param pythonModules those beside a Python script, which it can import
+ * @param commands the programs that its arguments or its script may start
+ * @param script the file that an interpreter is to run, if there is one
  */
 public record Inspection(
         Program program,
@@ -25,6 +27,8 @@ public record Inspection(
         @Nullable String mpi4py,
         String libraryPath,
         List<Path> pythonModules,
+        List<Path> commands,
+        Optional<Path> script,
         boolean writesWithMpiIo) {
 
     /** The architecture of the launcher's daemon, which may be wider than the program's. */

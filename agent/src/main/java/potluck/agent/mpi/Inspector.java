@@ -101,6 +101,8 @@ public final class Inspector {
                 python.flatMap(Libraries::mpiName).orElse(null),
                 libraryPath,
                 modules,
+                linked ? List.of() : scripts.commands(named, searchPath),
+                scripts.script(),
                 writesWithMpiIo(binaries));
     }
 

@@ -78,6 +78,11 @@ public abstract class Launcher {
         return Map.of();
     }
 
+    /** Defaults that come before {@link #rankSettings} when ranks on several hosts work in one directory. */
+    public Map<String, String> oneDirectorySettings(boolean asOneUser) {
+        return Map.of();
+    }
+
     /** The variables that give the launcher or its daemon on {@code site} a port, which that node picks. */
     public List<String> portVariables(Launch.Site site) {
         return List.of();

@@ -77,6 +77,14 @@ abstract class OpenMpi extends Launcher {
         return settings;
     }
 
+    @Override
+    public Map<String, String> oneDirectorySettings(boolean asOneUser) {
+        // Before 4.1.7 and 5.0.6 it takes FUSE for a local disk, and rewrites whole blocks without a lock (ompi#12718).
+        Map<String, String> settings = new TreeMap<>(Map.of("OMPI_MCA_fs_ufs_lock_algorithm", "3"));
+        if (asOneUser) settings.put("OMPI_MCA_sharedfp", "sm,lockedfile,individual");
+        return settings;
+    }
+
     /** The launcher and its child both set the stub's process group, and it warns when the child was quicker. */
     @Override
     public String withoutNoise(String words) {

@@ -26,8 +26,9 @@ import potluck.platform.host.Commands;
  */
 public record Program(
         String word, Path file, @Nullable Elf elf, @Nullable Path interpreter) {
-    private static final Pattern INTERPRETER = Pattern.compile(
-            "(python|pypy|perl|ruby|lua|tclsh|php)[\\d.]*|(ba|da|z|k|c|tc|fi)?sh|Rscript|R|java|julia|node|octave|[gm]?awk");
+    private static final Pattern WITH_MODULES =
+            Pattern.compile("(python|pypy|perl|ruby|lua|tclsh|php)[\\d.]*|Rscript|R|java|julia|node|octave");
+    private static final Pattern INTERPRETER = Pattern.compile(WITH_MODULES + "|(ba|da|z|k|c|tc|fi)?sh|[gm]?awk");
 
     /** A bare name is looked up in {@code directory}, then in {@code searchPath}. */
     public static Program find(String name, Path directory, String searchPath) {
@@ -132,12 +133,17 @@ public record Program(
         return new Failure("cannot run " + name, cause, remedy, ExitStatus.NOT_EXECUTABLE).exception();
     }
 
-    /** An interpreter needs its own library of modules, so each node uses the one it has. */
+    /** Whether it is an interpreter whose version and modules decide what a script computes. */
+    public static boolean hasModules(Path file) {
+        return WITH_MODULES.matcher(String.valueOf(file.getFileName())).matches();
+    }
+
+    /** An interpreter needs its own library of modules, so a copy of its one file is of no use. */
     public boolean isInterpreter() {
         return elf != null && interpreter != null;
     }
 
-    /** A script that a package installed. It may need the package's other files, so a node's own copy is best. */
+    /** A script that a package installed. It may need the package's other files. */
     public boolean isInstalledScript() {
         return elf == null && Scripts.isSystems(file);
     }

@@ -8,6 +8,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import potluck.platform.RawPaths;
+import potluck.platform.host.Commands;
 import potluck.platform.host.SystemFiles;
 
 /** Finds what a job's script, or its arguments, name: other programs, and Python's modules. */
@@ -15,6 +17,8 @@ public final class Scripts {
     private static final int MAX_SCRIPT_BYTES = 1 << 16;
     private static final int MAX_WORDS = 500;
     private static final Pattern WORD_BREAK = Pattern.compile("[\\s;&|()<>'\"`=,\\[\\]]+");
+
+    private static final Pattern COMMENT = Pattern.compile("(?m)^\\s*#.*");
 
     private final Path directory;
     private final Program program;
@@ -32,11 +36,7 @@ public final class Scripts {
 
     /** The user's own programs that the arguments, or the script among them, mention. */
     List<Path> namedPrograms() {
-        return Stream.concat(arguments.stream(), text())
-                .flatMap(text -> Stream.concat(Stream.of(text), WORD_BREAK.splitAsStream(text)))
-                .filter(word -> word.length() < 1024 && !word.startsWith("-"))
-                .distinct()
-                .limit(MAX_WORDS)
+        return words(text())
                 .flatMap(word -> Program.resolve(directory, word).stream())
                 .map(Path::normalize)
                 .filter(file -> Files.isRegularFile(file)
@@ -48,6 +48,29 @@ public final class Scripts {
                 .toList();
     }
 
+    private Stream<String> words(Stream<String> script) {
+        return Stream.concat(arguments.stream(), script)
+                .flatMap(text -> Stream.concat(Stream.of(text), WORD_BREAK.splitAsStream(text)))
+                .filter(word -> word.length() < 1024 && !word.startsWith("-"))
+                .distinct()
+                .limit(MAX_WORDS);
+    }
+
+    /** {@code named}, and the installed programs that the arguments or a shell script mention. */
+    List<Path> commands(List<Path> named, String searchPath) {
+        Path interpreter = program.interpreter();
+        Stream<String> script = interpreter == null || Program.hasModules(interpreter)
+                ? Stream.of()
+                : text().map(text -> COMMENT.matcher(text).replaceAll(""));
+        Stream<Path> installed = words(script)
+                .filter(word -> word.matches("(/.*/)?[A-Za-z][\\w.+-]*"))
+                .flatMap(word -> word.startsWith("/")
+                        ? Stream.of(RawPaths.of(word))
+                                .filter(file -> Files.isRegularFile(file) && Files.isExecutable(file))
+                        : Commands.find(word, searchPath).stream());
+        return Stream.concat(named.stream(), installed).distinct().toList();
+    }
+
     /** The files of which the first may be the script. */
     private Stream<Path> files() {
         Stream<Path> files = program.isInterpreter()
@@ -56,9 +79,13 @@ public final class Scripts {
         return files.filter(Files::isRegularFile);
     }
 
+    Optional<Path> script() {
+        if (program.interpreter() == null) return Optional.empty();
+        return files().filter(file -> Elf.read(file).isEmpty()).findFirst();
+    }
+
     private Stream<String> text() {
-        if (program.interpreter() == null) return Stream.of();
-        return files().filter(file -> Elf.read(file).isEmpty()).limit(1).map(Scripts::head);
+        return script().stream().map(Scripts::head);
     }
 
     private static String head(Path file) {

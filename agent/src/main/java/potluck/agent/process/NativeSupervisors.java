@@ -8,7 +8,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 import potluck.platform.Quietly;
 import potluck.platform.state.Home;
 import potluck.platform.time.Scheduler;
@@ -69,8 +68,8 @@ public final class NativeSupervisors implements Supervisors, Closeable {
     }
 
     @Override
-    public NetworkNamespace newNetwork(@Nullable String address) throws IOException {
-        return new NetworkNamespace(program.file(), address);
+    public Path program() throws IOException {
+        return program.file();
     }
 
     @Override

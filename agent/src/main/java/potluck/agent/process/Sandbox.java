@@ -5,7 +5,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -34,7 +36,7 @@ public final class Sandbox {
     private static final Logger LOG = LoggerFactory.getLogger(Sandbox.class);
 
     private static final List<String> SYSTEM =
-            List.of("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/opt", "/sys");
+            List.of("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/opt");
 
     // Root's agent could read all of /etc, secrets included, so its jobs get only these.
     private static final List<String> HARMLESS_IN_ETC = List.of(
@@ -49,11 +51,31 @@ public final class Sandbox {
             "protocols",
             "services");
 
+    // What makes a machine itself, so a job has this machine's even when all its software is the submitter's.
+    private static final List<String> OWN_IN_ETC =
+            List.of("group", "hostname", "hosts", "nsswitch.conf", "passwd", "resolv.conf");
     // The native program under each of its names, with the job's socket beside it.
     private static final String NATIVE = ROOT + "/native";
 
     /** A directory of the job, and its name under {@link #ROOT}. */
     public record Mount(String name, Path directory, boolean writable) {}
+
+    /** A directory or file of this machine, and where the job sees it. */
+    public record Bind(Path source, String place, boolean writable) {}
+
+    /**
+     * What a job sees outside {@link #ROOT}.
+     *
+     * @param temp its /tmp
+     * @param binds made in this order
+     * @param links made after them, with where they lead
+     * @param hasOwnSystem whether the binds take the place of this machine's system
+     */
+    public record View(Path temp, List<Bind> binds, Map<String, String> links, boolean hasOwnSystem) {
+        public static View plain(Path temp) {
+            return new View(temp, List.of(), Map.of("/var/tmp", "/tmp"), false);
+        }
+    }
 
     /** What a kernel may lack, and still make a sandbox. */
     private record Guards(boolean filtersCalls, boolean scopesSockets) {
@@ -64,6 +86,7 @@ public final class Sandbox {
 
     private final List<FilterInstruction> filter = SystemCallFilter.forThisMachine();
     private final List<String> base = new ArrayList<>();
+    private final List<String> system = new ArrayList<>();
     private final Guards guards;
     private final @Nullable Failure problem;
 
@@ -83,6 +106,7 @@ public final class Sandbox {
         secrets.forEach(this::hide);
         base.addAll(
                 List.of("--proc", "/proc", "--dev", "/dev", "--dev-bind-try", "/dev/infiniband", "/dev/infiniband"));
+        base.addAll(List.of("--ro-bind-try", "/sys", "/sys"));
         Optional<Guards> best = bubblewrap.flatMap(found -> Guards.BEST_FIRST.stream()
                 .filter(tried -> !(tried.filtersCalls() && filter.isEmpty()))
                 .filter(tried -> tryOut(tried).succeeded())
@@ -99,8 +123,8 @@ public final class Sandbox {
         Path path = Path.of(name);
         try {
             if (Files.isSymbolicLink(path) && path.getNameCount() == 1)
-                base.addAll(List.of("--symlink", Files.readSymbolicLink(path).toString(), name));
-            else if (Files.exists(path)) base.addAll(List.of("--ro-bind", name, name));
+                system.addAll(List.of("--symlink", Files.readSymbolicLink(path).toString(), name));
+            else if (Files.exists(path)) system.addAll(List.of("--ro-bind", name, name));
         } catch (IOException e) {
             // It has just gone, so there is nothing to show.
         }
@@ -111,7 +135,7 @@ public final class Sandbox {
             Path real = secret.toRealPath();
             if (real.getNameCount() > 1
                     && Stream.concat(SYSTEM.stream(), Stream.of("/etc")).anyMatch(real::startsWith)) {
-                base.addAll(List.of("--tmpfs", real.toString(), "--remount-ro", real.toString()));
+                system.addAll(List.of("--tmpfs", real.toString(), "--remount-ro", real.toString()));
             }
         } catch (IOException e) {
             // What does not exist needs no hiding.
@@ -128,7 +152,7 @@ public final class Sandbox {
     private Commands.Result tryOut(Guards tried) {
         Path program = NativeProgram.installedFile();
         ProcessSpec nothing = ProcessSpec.of(JobProcesses.directCommand(0, 0)).build();
-        return NativeProgram.tryOut(program, confine(nothing, List.of(), program, tried));
+        return NativeProgram.tryOut(program, confine(nothing, system, program, tried));
     }
 
     /** Whether only a program with an AppArmor profile may make a user namespace. */
@@ -158,6 +182,11 @@ public final class Sandbox {
         return SYSTEM.stream().anyMatch(directory::startsWith);
     }
 
+    /** For a job with its own system: the paths in that, without the first slash, that must be links to these files. */
+    public static Map<String, String> linksToOwnFiles() {
+        return OWN_IN_ETC.stream().collect(Collectors.toMap(name -> "etc/" + name, name -> ROOT + "/etc/" + name));
+    }
+
     /** Why there can be no sandbox here. */
     public Optional<Failure> problem() {
         return Optional.ofNullable(problem);
@@ -172,9 +201,15 @@ public final class Sandbox {
      * What to start so that {@code inner} runs inside. Its priority, processors and control group hold for the whole
      * sandbox. Its limits begin inside, where that on processes counts only the job's own.
      */
-    public ProcessSpec wrap(ProcessSpec inner, List<Mount> mounts, Path temp, String hostname, Path jobDirectory) {
+    public ProcessSpec wrap(ProcessSpec inner, List<Mount> mounts, View view, String hostname, Path jobDirectory) {
         List<String> words = new ArrayList<>(List.of("--hostname", hostname, "--tmpfs", "/dev/shm"));
-        words.addAll(List.of("--bind", RawPaths.text(temp), "/tmp", "--symlink", "/tmp", "/var/tmp"));
+        if (view.hasOwnSystem())
+            OWN_IN_ETC.forEach(name -> words.addAll(List.of("--ro-bind-try", "/etc/" + name, ROOT + "/etc/" + name)));
+        else words.addAll(system);
+        words.addAll(List.of("--bind", RawPaths.text(view.temp()), "/tmp"));
+        for (Bind bind : view.binds())
+            words.addAll(List.of(bind.writable() ? "--bind" : "--ro-bind", RawPaths.text(bind.source()), bind.place()));
+        view.links().forEach((link, target) -> words.addAll(List.of("--symlink", target, link)));
         words.addAll(List.of("--ro-bind", RawPaths.text(jobDirectory), JOB_DIRECTORY));
         for (Mount mount : mounts) {
             String bind = mount.writable() ? "--bind" : "--ro-bind";
@@ -200,14 +235,14 @@ public final class Sandbox {
                 .niceness(0)
                 .processors(List.of())
                 .controlGroup(null)
-                .network(null)
+                .namespaces(null)
                 .hostname(null)
                 .build();
         return ProcessSpec.of(words)
                 .niceness(inner.niceness())
                 .processors(inner.processors())
                 .controlGroup(inner.controlGroup())
-                .network(inner.network())
+                .namespaces(inner.namespaces())
                 .confinement(
                         new Confinement(inside, wanted.filtersCalls() ? filter : List.of(), wanted.scopesSockets()))
                 .build();

@@ -3,7 +3,6 @@ package potluck.agent.process;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import potluck.protocol.job.JobProtocol;
 import potluck.protocol.process.ProcessSpec;
 
@@ -28,6 +27,6 @@ public interface Supervisors {
     /** {@code ranks} may be empty, where only the launcher runs. */
     JobProcesses open(Path directory, List<RankGroup> ranks, JobProcesses.Listener listener) throws IOException;
 
-    /** A network for one job. Without an address it has only loopback. */
-    NetworkNamespace newNetwork(@Nullable String address) throws IOException;
+    /** The native program, for its other roles. */
+    Path program() throws IOException;
 }

@@ -44,6 +44,7 @@ public final class WorkerLauncher {
     private final ResourceLimiter limiter;
     private final PortLeases ports;
     private final Overlays overlays;
+    private final Mounter mounter;
     private final Roster roster;
 
     /** {@code sandbox} is null with {@code --no-sandbox} or no slots. */
@@ -53,7 +54,9 @@ public final class WorkerLauncher {
             ResourceLimiter limiter,
             PortLeases ports,
             Overlays overlays,
+            Mounter mounter,
             Roster roster) {
+        this.mounter = mounter;
         this.supervisors = supervisors;
         this.sandbox = sandbox;
         this.limiter = limiter;
@@ -69,7 +72,7 @@ public final class WorkerLauncher {
         Path found = Commands.find(name, searchPath())
                 .orElseThrow(() -> Failure.cannot(
                                 "it has no " + name,
-                                "interpreters do not travel with a job",
+                                "it cannot run the submitter's, or the job has --no-software",
                                 "install " + name + " there")
                         .exception());
         if (order.mpi4py() == null) return;
@@ -91,6 +94,10 @@ public final class WorkerLauncher {
     OverlayEnd joinNetwork(JobProtocol.Order order, Consumer<Failure> onBroken) {
         boolean own = !order.overlay().isEmpty() || NetworkChooser.isolatesGuests(roster, roster.self());
         return own ? overlays.join(order.attempt(), order.overlay(), onBroken) : null;
+    }
+
+    JobMounts newMounts(JobProtocol.Order order, SubmitterLink submitter) {
+        return new JobMounts(mounter, submitter, order.ownPaths());
     }
 
     private String searchPath() {
@@ -149,11 +156,12 @@ public final class WorkerLauncher {
             watch.explainDeath();
         }
 
-        CompletableFuture<Ending> start(JobCommand daemon, SlotGrants.Grant grant, @Nullable OverlayEnd overlay)
+        CompletableFuture<Ending> start(JobCommand daemon, SlotGrants.Grant grant, JobMounts mounted)
                 throws IOException {
             PortLeases.Lease taken = ports.take();
             port = taken;
-            List<Sandbox.Mount> mounts = new ArrayList<>(List.of(new Sandbox.Mount(Share.WORK, files.workDir(), true)));
+            List<Sandbox.Mount> mounts =
+                    new ArrayList<>(List.of(new Sandbox.Mount(Share.WORK, mounted.workDir(files), true)));
             order.bundles().forEach(bundle -> mounts.add(new Sandbox.Mount(bundle, files.root(bundle), false)));
             ProcessSpec.Builder spec =
                     sandbox == null ? unconfined(daemon, taken.port(), mounts) : confined(daemon, taken.port());
@@ -161,10 +169,10 @@ public final class WorkerLauncher {
             spec.niceness(NICENESS)
                     .processors(order.ranks() > grant.slots() ? List.of() : grant.processors())
                     .controlGroup(watch.controlGroup())
-                    .network(overlay == null ? null : overlay.location());
+                    .namespaces(mounted.location());
             ProcessSpec whole = sandbox == null
                     ? spec.build()
-                    : sandbox.wrap(spec.build(), mounts, files.tempDir(), order.hostname(), directory);
+                    : sandbox.wrap(spec.build(), mounts, mounted.newView(files), order.hostname(), directory);
             return processes.start(whole, words -> {});
         }
 

@@ -41,12 +41,15 @@ final class WorkerSession {
     private static final long PROGRESS_EVERY_MILLIS = 100;
     // The release of the slots may overtake the request for the results, which comes by another way.
     private static final Duration COLLECT_PATIENCE = Duration.ofSeconds(10);
+    // Longer than the ranks' grace, in which they may still save their work.
+    private static final Duration MOUNT_GRACE = Duration.ofMillis(1500);
     private static final int RESULTS_CHUNK = 1 << 16;
 
     private final Scheduler scheduler;
     private final SubmitterLink submitter;
     private final JobProtocol.Order order;
     private final WorkerLauncher launcher;
+    private final JobMounts mounts;
     private final Future<String> stopping;
     private final Map<Integer, WorkerStep> steps = new ConcurrentHashMap<>();
     // Ending a step and sending results can wait long for the user, and the submitter must be heard meanwhile.
@@ -69,6 +72,7 @@ final class WorkerSession {
         this.order = order;
         this.launcher = launcher;
         this.stopping = stopping;
+        mounts = launcher.newMounts(order, submitter);
         slowWork = new TaskQueue(scheduler);
     }
 
@@ -80,8 +84,10 @@ final class WorkerSession {
             launcher.checkInterpreter(order);
             overlay = launcher.joinNetwork(order, failure -> submitter.send(new JobProtocol.Failed(failure)));
             ReceivedJob files = fetch(staging, ticket);
-            submitter.send(
-                    new JobProtocol.Ready(files.isMounted(), files.fetchedBytes(), RawPaths.text(files.keptAt())));
+            mounts.mount(files, overlay == null ? null : overlay.location());
+            boolean onShare = order.ownPaths().live() == null ? files.isMounted() : mounts.isOverNfs();
+            submitter.send(new JobProtocol.Ready(
+                    onShare, mounts.isServed(), files.fetchedBytes(), RawPaths.text(files.keptAt())));
             obey(files, admitted.grant());
         } catch (IOException | UncheckedIOException | FailureException e) {
             fail(e);
@@ -89,6 +95,7 @@ final class WorkerSession {
             keepAlive.cancel();
             expectNoMore();
             submitter.close();
+            mounts.close();
             steps.values().forEach(WorkerStep::kill);
             Quietly.close(overlay);
             slowWork.add(() -> {
@@ -163,7 +170,7 @@ final class WorkerSession {
         if (start.ranks().stream().mapToLong(JobProtocol.Ranks::count).sum() > order.ranks())
             throw new ProtocolException("the step has more ranks than the job has slots here");
         // The submitter learns of the eviction from its lease, and then asks for what there is.
-        if (!evicted) step(start.step()).start(launcher, order, start, files, grant, overlay);
+        if (!evicted) step(start.step()).start(launcher, order, start, files, grant, mounts);
     }
 
     private void feed(byte[] payload) throws ProtocolException {
@@ -195,6 +202,8 @@ final class WorkerSession {
             if (fetcher != null) fetcher.interrupt();
             if (!collecting) patience = scheduler.after(COLLECT_PATIENCE, submitter::close);
         }
+        // A rank that waits for a silent submitter cannot be killed until its mount is gone.
+        scheduler.after(MOUNT_GRACE, mounts::close);
         steps.values().forEach(WorkerStep::stop);
     }
 }

@@ -10,7 +10,6 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.jobnet.OverlayEnd;
 import potluck.agent.process.JobProcesses;
 import potluck.agent.reservation.SlotGrants;
 import potluck.core.Failure;
@@ -55,14 +54,14 @@ final class WorkerStep implements JobProcesses.Listener, Closeable {
             JobProtocol.StartStep step,
             ReceivedJob files,
             SlotGrants.Grant grant,
-            @Nullable OverlayEnd overlay)
+            JobMounts mounts)
             throws IOException {
         if (running != null) throw new ProtocolException("the launcher asked for a second daemon");
         ranksInDoubt.set(
                 step.ranks().stream().mapToInt(JobProtocol.Ranks::count).sum());
         WorkerLauncher.GuestStep opened = launcher.open(order, step.ranks(), files, this, this::onExcess);
         running = opened;
-        var unused = opened.start(step.daemon(), grant, overlay).whenComplete((how, error) -> {
+        var unused = opened.start(step.daemon(), grant, mounts).whenComplete((how, error) -> {
             if (error != null)
                 submitter.send(new JobProtocol.Failed(Causes.asFailure("it lost the job's processes", error)));
             else if (endedByItself(how.status())) submitter.send(new JobProtocol.DaemonEnded(number, how));

@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -54,6 +55,8 @@ class EligibilityTest {
                 null,
                 "",
                 List.of(),
+                List.of(),
+                Optional.empty(),
                 false);
         return new Eligibility(
                 roster,
@@ -61,7 +64,8 @@ class EligibilityTest {
                 TestNetworks.chooser(roster, Map.of()),
                 new JobId("0a1b2c3d"),
                 RunOptions.parse(List.of((options + " prog").split(" "))),
-                inspection);
+                inspection,
+                false);
     }
 
     @Test

@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.logging.Handler;
 import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
@@ -22,8 +23,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import potluck.agent.process.JobNamespaces;
 import potluck.agent.process.NativeSupervisors;
-import potluck.agent.process.NetworkNamespace;
 import potluck.core.JobId;
 import potluck.core.NodeId;
 import potluck.core.reservation.Attempt;
@@ -100,7 +101,7 @@ class OverlaysTest implements PeerStreams {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         FrameStream frames = new FrameStream(InputStream.nullInputStream(), bytes);
         frames.write(JobProtocol.MESSAGE, Json.write(attempt));
-        for (byte[] packet : packets) frames.write(NetworkNamespace.PACKET, packet);
+        for (byte[] packet : packets) frames.write(JobNamespaces.PACKET, packet);
         try {
             handler.serve(new Stream(
                     new Credential(from, ""),

@@ -47,8 +47,8 @@ class RealLaunchersTest {
                     .environment(LauncherSettings.ON_LOOPBACK)
                     .build();
             Path scratch = Files.createDirectory(temp.resolve("tmp"));
-            Ending ending =
-                    there.run(new Sandbox(List.of()).wrap(daemon, List.of(), scratch, "guest", there.directory));
+            Ending ending = there.run(new Sandbox(List.of())
+                    .wrap(daemon, List.of(), Sandbox.View.plain(scratch), "guest", there.directory));
             here.processes.releaseStub(call.host(), ending.status().shellStatus());
 
             assertThat(there.statuses).as(ending.words()).isEqualTo(Map.of(1, WaitStatus.SUCCESS));

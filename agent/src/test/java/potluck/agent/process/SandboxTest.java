@@ -55,7 +55,12 @@ class SandboxTest {
 
     private ProcessSpec confined(TestStep step, ProcessSpec.Builder inner) throws IOException {
         List<Sandbox.Mount> mounts = List.of(new Sandbox.Mount("work", work, true));
-        return SANDBOX.wrap(inner.build(), mounts, Files.createTempDirectory(temp, "tmp"), "guest", step.directory);
+        return SANDBOX.wrap(
+                inner.build(),
+                mounts,
+                Sandbox.View.plain(Files.createTempDirectory(temp, "tmp")),
+                "guest",
+                step.directory);
     }
 
     private TestStep runInside(ProcessSpec.Builder rank) throws Exception {

@@ -40,6 +40,7 @@ public record NodeInfo(
      * @param lentMemory how many bytes other people's jobs may use there
      * @param isolatesGuests whether it has {@code --guest-network none}
      * @param overlayProblem why it cannot be on an overlay network
+     * @param mountProblem why it cannot mount FUSE for a job
      */
     public record Fixed(
             NodeId id,
@@ -52,7 +53,8 @@ public record NodeInfo(
             boolean sandbox,
             long lentMemory,
             boolean isolatesGuests,
-            @Nullable Failure overlayProblem) {}
+            @Nullable Failure overlayProblem,
+            @Nullable Failure mountProblem) {}
 
     /** Where its agent listens, and the interfaces that its ranks may use. */
     public record Networks(
@@ -134,6 +136,10 @@ public record NodeInfo(
 
     public Optional<Failure> overlayProblem() {
         return Optional.ofNullable(fixed.overlayProblem());
+    }
+
+    public Optional<Failure> mountProblem() {
+        return Optional.ofNullable(fixed.mountProblem());
     }
 
     public boolean isReady() {

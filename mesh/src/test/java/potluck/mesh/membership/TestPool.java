@@ -88,6 +88,7 @@ final class TestPool implements AutoCloseable {
                     true,
                     0,
                     false,
+                    null,
                     null);
             roster = new Roster(
                     new NodeInfo(fixed, 0, wantedName, 0, NodeInfo.Networks.of(transport), 1, NodeInfo.READY));

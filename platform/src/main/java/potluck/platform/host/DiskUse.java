@@ -28,13 +28,22 @@ public final class DiskUse {
         Map<Object, Long> sizes = new HashMap<>();
         for (long pid : pids) {
             for (Path descriptor : SystemFiles.list(Path.of("/proc/" + pid + "/fd"))) {
-                Map<String, Object> file = unix(descriptor);
+                // A look at any other might have to wait for the network.
+                Map<String, Object> file = isUnlinked(descriptor) ? unix(descriptor) : Map.of();
                 if (file.get("size") instanceof Long size
                         && Objects.equals(file.get("nlink"), 0)
                         && Objects.equals(file.get("dev"), device)) sizes.put(file.get("ino"), size);
             }
         }
         return sizes.values().stream().mapToLong(Long::longValue).sum();
+    }
+
+    private static boolean isUnlinked(Path descriptor) {
+        try {
+            return Files.readSymbolicLink(descriptor).toString().endsWith(" (deleted)");
+        } catch (IOException e) {
+            return false;
+        }
     }
 
     private static Map<String, Object> unix(Path path) {

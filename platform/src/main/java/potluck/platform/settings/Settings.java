@@ -106,4 +106,9 @@ public final class Settings {
     public boolean sandbox() {
         return one(Key.SANDBOX, Boolean.class).orElse(true);
     }
+
+    /** Whether this user's jobs are live unless they say otherwise. */
+    public boolean live() {
+        return one(Key.LIVE, Boolean.class).orElse(false);
+    }
 }

@@ -98,6 +98,10 @@ public final class Home {
         return ownerOf(Path.of("/proc/self/fd"));
     }
 
+    public static int gid() {
+        return (int) SystemFiles.numberField(SystemFiles.read("/proc/self/status"), "Gid:");
+    }
+
     private static int ownerOf(Path path) {
         try {
             return (Integer) Files.getAttribute(path, "unix:uid", LinkOption.NOFOLLOW_LINKS);
@@ -200,6 +204,11 @@ public final class Home {
         Files.createDirectories(directory.getParent());
         Files.createDirectories(
                 directory, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+    }
+
+    /** What no job may see: this agent's keys, socket and records, and other people's files. */
+    public List<Path> secrets() {
+        return List.of(real(stateDir()), real(cacheDir()), real(runtimeDir), real(settingsFile()));
     }
 
     public boolean hasPool() {

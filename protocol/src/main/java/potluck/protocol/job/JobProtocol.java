@@ -10,8 +10,8 @@ import potluck.core.WaitStatus;
 import potluck.core.reservation.Attempt;
 
 /**
- * One attempt at a job, between its submitter and one worker. It uses three kinds of stream, so that neither output nor
- * results can delay an order to end.
+ * One attempt at a job, between its submitter and one worker. It uses several streams, so that neither output nor
+ * files can delay an order to end. Those for a live directory and for software carry {@link potluck.protocol.files.FileCall}s.
  *
  * <pre>
  * control, opened by the submitter           output and results, opened by the worker
@@ -66,6 +66,7 @@ public final class JobProtocol {
             List<NodeId> sources,
             List<NodeId> overlay,
             String hostname,
+            OwnPaths ownPaths,
             @Nullable String interpreter,
             @Nullable String mpi4py,
             String user,
@@ -105,9 +106,16 @@ public final class JobProtocol {
 
     public record Fetching(long bytes, long totalBytes) implements FromWorker {}
 
-    /** {@code keptAt} is where the worker will keep results that the submitter does not store. */
+    /**
+     * @param mounted whether it reads the job's files from a share
+     * @param served whether its ranks work in a directory that the submitter's agent serves
+     * @param keptAt where it will keep results that the submitter does not store
+     */
     public record Ready(
-            boolean mounted, long fetchedBytes, @Nullable String keptAt) implements FromWorker {}
+            boolean mounted,
+            boolean served,
+            long fetchedBytes,
+            @Nullable String keptAt) implements FromWorker {}
 
     public record Failed(Failure failure) implements FromWorker {}
 
@@ -127,6 +135,6 @@ public final class JobProtocol {
     /** With {@code printed}, the step has an output stream, whose end may still be on its way. */
     public record StepEnded(int step, boolean printed) implements FromWorker {}
 
-    /** The first frame of a stream that a worker opens. Results have no step. */
+    /** The first frame of a stream that a worker opens. Only output has a step. */
     public record StreamHeader(Attempt attempt, int step) {}
 }

@@ -106,8 +106,26 @@ public final class RunOptions {
     @Option(names = "--input", paramLabel = "PATH", description = "Also send this file or directory; repeatable.")
     public List<String> inputs = new ArrayList<>();
 
-    @Option(names = "--shared-dir", description = "All ranks work in one writable directory on the share.")
+    @Option(
+            names = "--live",
+            negatable = true,
+            description =
+                    "All ranks work in this directory itself, as on a shared disk. Other nodes can read and change it.")
+    public @Nullable Boolean live;
+
+    @Option(names = "--shared-dir", description = "All ranks work in one new directory that holds only what travels.")
     public boolean sharedDir;
+
+    @Option(
+            names = "--software",
+            paramLabel = "PATH",
+            description = "Also show ranks this tree, read-only, at the same path; repeatable.")
+    public List<String> software = new ArrayList<>();
+
+    @Option(
+            names = "--no-software",
+            description = "Ranks on other nodes use those nodes' own interpreters and programs.")
+    public boolean noSoftware;
 
     @Option(
             names = "--network",
@@ -200,6 +218,8 @@ public final class RunOptions {
         if (eachNode && ranks != null) return "--each-node sets the number of ranks, so it cannot go with -n";
         if (eachNode && ranksPerNode > 1)
             return "--each-node is one rank a node, so it cannot go with --ranks-per-node";
+        if (isLive() && sharedDir) return "choose one of --live and --shared-dir";
+        if (noSoftware && !software.isEmpty()) return "--software and --no-software contradict each other";
         if (quiet && verbose) return "--quiet and --verbose contradict each other";
         if (detach && dryRun) return "--dry-run starts no job, so it cannot go with --detach";
         if (condor && slurm) return "choose one of --condor and --slurm";
@@ -220,6 +240,10 @@ public final class RunOptions {
     /** Whether all that the launcher prints is passed on as it comes. */
     public boolean showsLauncher() {
         return verbose || !launcherArguments.isEmpty();
+    }
+
+    public boolean isLive() {
+        return Boolean.TRUE.equals(live);
     }
 
     public boolean recruits() {

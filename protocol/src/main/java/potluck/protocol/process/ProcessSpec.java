@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param lowersSession whether its session's share of the processors is lowered too
  * @param processors those that it may run on; none means all
  * @param controlGroup the directory of a control group to enter
- * @param network the directory in {@code /proc} of a process whose network namespace it is to enter
+ * @param namespaces the directory in {@code /proc} of a process whose user, network and mount namespaces it is to enter
  * @param hostname a name to show it in place of the machine's, if the kernel allows that
  * @param confinement set if the process is bubblewrap, making a sandbox for another
  */
@@ -29,7 +29,7 @@ public record ProcessSpec(
         boolean lowersSession,
         List<Integer> processors,
         @Nullable String controlGroup,
-        @Nullable String network,
+        @Nullable String namespaces,
         @Nullable String hostname,
         @Nullable Confinement confinement) {
 
@@ -92,7 +92,7 @@ public record ProcessSpec(
                 .lowersSession(lowersSession)
                 .processors(processors)
                 .controlGroup(controlGroup)
-                .network(network)
+                .namespaces(namespaces)
                 .hostname(hostname)
                 .confinement(confinement);
     }
@@ -107,7 +107,7 @@ public record ProcessSpec(
         private boolean lowersSession;
         private List<Integer> processors = List.of();
         private @Nullable String controlGroup;
-        private @Nullable String network;
+        private @Nullable String namespaces;
         private @Nullable String hostname;
         private @Nullable Confinement confinement;
 
@@ -155,8 +155,8 @@ public record ProcessSpec(
             return this;
         }
 
-        public Builder network(@Nullable String value) {
-            network = value;
+        public Builder namespaces(@Nullable String value) {
+            namespaces = value;
             return this;
         }
 
@@ -181,7 +181,7 @@ public record ProcessSpec(
                     lowersSession,
                     processors,
                     controlGroup,
-                    network,
+                    namespaces,
                     hostname,
                     confinement);
         }

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +17,7 @@ import org.slf4j.LoggerFactory;
 import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.Layout;
 import potluck.agent.job.plan.Submission;
+import potluck.agent.job.software.JobSoftware;
 import potluck.agent.job.workspace.Workspaces;
 import potluck.agent.jobnet.JobNetwork;
 import potluck.core.NodeId;
@@ -25,9 +27,14 @@ import potluck.core.allocation.StepEvent;
 import potluck.core.reservation.Attempt;
 import potluck.mesh.membership.NodeInfo;
 import potluck.platform.Causes;
+import potluck.platform.RawPaths;
+import potluck.platform.Resources;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.job.JobProtocol;
+import potluck.protocol.job.OwnPaths;
 import potluck.share.results.ResultMerger;
+import potluck.share.serving.LiveDirectory;
+import potluck.share.serving.SoftwareTrees;
 
 /** Does what a job's {@link potluck.core.allocation.Allocation} decides about one attempt. No public method waits for a peer. */
 public final class AttemptRunner {
@@ -43,6 +50,7 @@ public final class AttemptRunner {
     private final Attempt attempt;
     private final Resources resources = new Resources();
     private final Map<Integer, StepRunner> steps = new ConcurrentHashMap<>();
+    private final MissedFiles missed;
     private volatile @Nullable Ordered ordered;
 
     AttemptRunner(Scheduler scheduler, RemoteWorkers connector, LocalLauncher local, JobContext job, Attempt attempt) {
@@ -51,6 +59,7 @@ public final class AttemptRunner {
         this.local = local;
         this.job = job;
         this.attempt = attempt;
+        missed = new MissedFiles(job.submission());
     }
 
     private void post(AttemptEvent event) {
@@ -66,7 +75,7 @@ public final class AttemptRunner {
         try {
             preparer.prepare(job, attempt, hosts, results, resources, this::post)
                     .ifPresent(this::order);
-        } catch (RuntimeException e) {
+        } catch (IOException | RuntimeException e) {
             broken("cannot prepare the job", e);
         }
     }
@@ -76,7 +85,8 @@ public final class AttemptRunner {
         StagingProgress progress = new StagingProgress(
                 scheduler, job.output(), layout.remoteHosts().size());
         List<RemoteWorker> workers = layout.remoteHosts().stream()
-                .map(host -> resources.add(connector.create(attempt, host, new WorkerReports(host.runner(), progress))))
+                .map(host ->
+                        resources.add(connector.create(attempt, host, new WorkerReports(host, prepared, progress))))
                 .toList();
         ordered = new Ordered(prepared, progress, workers);
         post(new AttemptEvent.Ordered());
@@ -95,6 +105,7 @@ public final class AttemptRunner {
 
     private JobProtocol.Order orderFor(Host host, List<NodeId> sources, Preparer.Prepared prepared) {
         Submission submission = job.submission();
+        OwnPaths paths = ownPathsOn(host, prepared);
         return new JobProtocol.Order(
                 attempt,
                 host.ranks(),
@@ -102,10 +113,28 @@ public final class AttemptRunner {
                 sources,
                 prepared.network().overlay(),
                 prepared.layout().hostnameOf(host),
-                submission.interpreter().orElse(null),
+                paths,
+                paths.software() == null ? submission.interpreter().orElse(null) : null,
                 submission.inspection().mpi4py(),
                 submission.request().user(),
                 submission.request().shownProgram());
+    }
+
+    private OwnPaths ownPathsOn(Host host, Preparer.Prepared prepared) {
+        NodeInfo self = prepared.layout().self();
+        List<Host> withSoftware = prepared.layout().remoteHosts().stream()
+                .filter(each -> prepared.bundles().softwareOn(self, each).isPresent())
+                .toList();
+        // A tree, so that the submitter sends each piece once and no piece passes through many workers.
+        int place = withSoftware.indexOf(host);
+        NodeId peer =
+                place < 1 ? null : withSoftware.get((place - 1) / 2).runner().id();
+        return new OwnPaths(
+                job.options().isLive() ? RawPaths.text(prepared.workspace().localDirectory()) : null,
+                prepared.bundles()
+                        .softwareOn(self, host)
+                        .map(software -> software.forWorker(peer))
+                        .orElse(null));
     }
 
     private Ordered ordered() {
@@ -120,9 +149,13 @@ public final class AttemptRunner {
         return ordered().prepared().workspace().hostfile();
     }
 
-    /** Whether that worker reads the files from a mount. */
-    public boolean isMountedOn(NodeId worker) {
-        return ordered().progress().isMountedOn(worker);
+    /** How that worker gets the files, as {@code jobs} says it. */
+    public String filesOn(NodeId worker) {
+        return ordered().progress().filesOn(worker);
+    }
+
+    public List<String> stayBehind() {
+        return ordered().prepared().bundles().stayBehind(job.submission());
     }
 
     public void finishStaging() {
@@ -163,12 +196,20 @@ public final class AttemptRunner {
     }
 
     public void deliver() {
+        if (!job.options().isLive()
+                && !layout().remoteHosts().isEmpty()
+                && steps.values().stream().anyMatch(StepRunner::failedElsewhere))
+            missed.hint().ifPresent(job.output()::warn);
         finishResults(ResultMerger::finish);
     }
 
     public void setAside() {
         Layout layout = layout();
-        if (layout.launch().ranks()
+        if (job.options().isLive())
+            job.output()
+                    .warn(
+                            "the ranks worked in the current directory itself, so the retry will find the files that they wrote");
+        else if (layout.launch().ranks()
                         > layout.remoteHosts().stream().mapToInt(Host::ranks).sum()
                 && ordered()
                         .prepared()
@@ -200,11 +241,17 @@ public final class AttemptRunner {
     /** Passes on what one worker says. */
     private final class WorkerReports implements RemoteWorker.Listener {
         private final NodeInfo worker;
+        private final Optional<LiveDirectory> directory;
+        private final Optional<SoftwareTrees> software;
         private final StagingProgress progress;
         private volatile String keptAt = "its cache";
 
-        WorkerReports(NodeInfo worker, StagingProgress progress) {
-            this.worker = worker;
+        WorkerReports(Host host, Preparer.Prepared prepared, StagingProgress progress) {
+            worker = host.runner();
+            directory = prepared.workspace().served();
+            software = prepared.bundles()
+                    .softwareOn(prepared.layout().self(), host)
+                    .map(JobSoftware::trees);
             this.progress = progress;
         }
 
@@ -234,7 +281,18 @@ public final class AttemptRunner {
         @Override
         public void output(int step, int rank, boolean stderr, byte[] bytes, int length) {
             StepRunner runner = steps.get(step);
+            missed.heard(bytes, length);
             if (runner != null) runner.output(rank, stderr, bytes, length);
+        }
+
+        @Override
+        public Optional<LiveDirectory> directory() {
+            return directory;
+        }
+
+        @Override
+        public Optional<SoftwareTrees> software() {
+            return software;
         }
 
         @Override

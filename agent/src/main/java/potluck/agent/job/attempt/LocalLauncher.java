@@ -81,7 +81,7 @@ public final class LocalLauncher {
             return processes.start(
                     command.at(root, taken.port(), List.of())
                             .processors(processors)
-                            .network(network)
+                            .namespaces(network)
                             .build(),
                     onWords);
         }

@@ -1,8 +1,11 @@
 package potluck.agent.job.attempt;
 
+import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.job.output.JobOutput;
@@ -18,10 +21,12 @@ import potluck.agent.jobnet.JobNetwork;
 import potluck.agent.jobnet.NetworkChooser;
 import potluck.agent.jobnet.OverlayEnd;
 import potluck.agent.jobnet.Overlays;
+import potluck.core.Text;
 import potluck.core.allocation.AttemptEvent;
 import potluck.core.allocation.Obstacle;
 import potluck.core.reservation.Attempt;
 import potluck.mesh.membership.Roster;
+import potluck.platform.Resources;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.local.RunOptions;
 
@@ -30,6 +35,8 @@ public final class Preparer {
     /** All that the steps need. */
     record Prepared(
             JobNetwork network, @Nullable OverlayEnd overlay, Layout layout, JobBundles bundles, Workspace workspace) {}
+
+    private static final int MAX_REFUSALS_TOLD = 5;
 
     private final Scheduler scheduler;
     private final Roster roster;
@@ -60,7 +67,8 @@ public final class Preparer {
             List<Host> hosts,
             Workspaces.Destination results,
             Resources resources,
-            Consumer<AttemptEvent> events) {
+            Consumer<AttemptEvent> events)
+            throws IOException {
         Submission submission = job.submission();
         CompletableFuture<JobBundles> packing = scheduler.call(() -> resources.add(bundler.pack(submission, hosts)));
         boolean mpi = submission.launcher().isPresent();
@@ -84,11 +92,30 @@ public final class Preparer {
         job.timeline().mark("network");
 
         JobBundles bundles = packing.join();
-        Workspace workspace = resources.add(workspaces.open(
-                attempt, job.options().sharedDir, bundles.byName(), submission.hostfile(layout), results));
+        bundles.software().ifPresent(software -> job.output().detail("software: " + software.describe()));
+        String hostfile = submission.hostfile(layout);
+        Workspace workspace = resources.add(
+                job.options().isLive()
+                        ? workspaces.openLive(
+                                attempt,
+                                bundles.byName(),
+                                hostfile,
+                                results,
+                                submission.files().inputsHere(job.options()),
+                                explainingRefusals(job.output()))
+                        : workspaces.open(attempt, job.options().sharedDir, bundles.byName(), hostfile, results));
         job.timeline().mark("publish");
         workspace.warnings().forEach(job.output()::warn);
         return Optional.of(new Prepared(network, overlay, layout, bundles, workspace));
+    }
+
+    private static Consumer<String> explainingRefusals(JobOutput output) {
+        Set<String> told = ConcurrentHashMap.newKeySet();
+        return path -> {
+            if (told.size() < MAX_REFUSALS_TOLD && told.add(path))
+                output.warn("warning: a rank on another node was refused " + path
+                        + ", since it is hidden; to let it have that, add --input " + Text.shellWord(path));
+        };
     }
 
     private static void describe(JobNetwork network, Layout layout, JobOutput output) {

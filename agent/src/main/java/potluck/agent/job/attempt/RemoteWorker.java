@@ -5,10 +5,12 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
@@ -34,6 +36,11 @@ import potluck.protocol.FrameStream;
 import potluck.protocol.ReusedFrame;
 import potluck.protocol.job.JobProtocol;
 import potluck.share.content.JobTicket;
+import potluck.share.serving.LiveDirectory;
+import potluck.share.serving.NativeFiles;
+import potluck.share.serving.PieceHashes;
+import potluck.share.serving.SoftwareService;
+import potluck.share.serving.SoftwareTrees;
 
 /** The submitter's end of {@link JobProtocol} with one worker. Only {@link #feed} and the readers block. */
 final class RemoteWorker implements Closeable {
@@ -51,6 +58,12 @@ final class RemoteWorker implements Closeable {
 
         /** Reads them all, or fails. Returns whether all are stored. */
         boolean results(InputStream in);
+
+        /** What this worker may read and change. */
+        Optional<LiveDirectory> directory();
+
+        /** What it may read. */
+        Optional<SoftwareTrees> software();
     }
 
     /** A step is drained when the worker has said so, and its output has been read. These come by different streams. */
@@ -221,6 +234,20 @@ final class RemoteWorker implements Closeable {
             end.outputRead().complete(true);
         } catch (IOException e) {
             finish(hungUp());
+        }
+    }
+
+    /** Until the worker's part in the job is over, when the stream is closed. */
+    void serveDirectory(PeerStream stream, Path nativeProgram) throws IOException {
+        listener.directory()
+                .orElseThrow(() -> new ProtocolException("the job is not live"))
+                .serve(adopt(stream).frames(), nativeProgram, scheduler);
+    }
+
+    void serveSoftware(PeerStream stream, Path nativeProgram, PieceHashes hashes) throws IOException {
+        SoftwareTrees trees = listener.software().orElseThrow(() -> new ProtocolException("the job has no software"));
+        try (NativeFiles disk = new NativeFiles(nativeProgram, Path.of("/"))) {
+            new SoftwareService(disk, trees, hashes).serve(adopt(stream).frames());
         }
     }
 

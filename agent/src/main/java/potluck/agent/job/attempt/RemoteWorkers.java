@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import potluck.agent.job.plan.Host;
+import potluck.agent.process.Supervisors;
 import potluck.core.NodeId;
 import potluck.core.reservation.Attempt;
 import potluck.mesh.network.PeerStream;
@@ -13,6 +14,7 @@ import potluck.mesh.network.Purpose;
 import potluck.platform.Json;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.job.JobProtocol;
+import potluck.share.serving.PieceHashes;
 
 /** The workers of this node's running jobs. It hands each stream that one of them opens to its job. */
 public final class RemoteWorkers {
@@ -24,7 +26,7 @@ public final class RemoteWorkers {
     private final PeerStreams streams;
     private final Map<Key, RemoteWorker> open = new ConcurrentHashMap<>();
 
-    public RemoteWorkers(Scheduler scheduler, PeerStreams streams) {
+    public RemoteWorkers(Scheduler scheduler, PeerStreams streams, Supervisors supervisors) {
         this.scheduler = scheduler;
         this.streams = streams;
         streams.serve(Purpose.JOB_OUTPUT, stream -> {
@@ -33,6 +35,13 @@ public final class RemoteWorkers {
         });
         streams.serve(
                 Purpose.JOB_RESULTS, stream -> ownerOf(stream, header(stream)).readResults(stream));
+        streams.serve(
+                Purpose.LIVE_FILES,
+                stream -> ownerOf(stream, header(stream)).serveDirectory(stream, supervisors.program()));
+        PieceHashes hashes = new PieceHashes();
+        streams.serve(
+                Purpose.SOFTWARE,
+                stream -> ownerOf(stream, header(stream)).serveSoftware(stream, supervisors.program(), hashes));
     }
 
     private static JobProtocol.StreamHeader header(PeerStream stream) throws IOException {

@@ -48,8 +48,9 @@ final class StagingProgress {
         fractions.put(worker, 1.0);
     }
 
-    synchronized boolean isMountedOn(NodeId worker) {
-        return ready.containsKey(worker) && ready.get(worker).mounted();
+    synchronized String filesOn(NodeId worker) {
+        JobProtocol.Ready report = ready.get(worker);
+        return report != null && report.served() ? "live" : report != null && report.mounted() ? "nfs" : "staged";
     }
 
     synchronized void finish() {

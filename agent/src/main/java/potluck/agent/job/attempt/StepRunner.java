@@ -56,6 +56,7 @@ final class StepRunner implements JobProcesses.Listener, Closeable {
     private volatile LocalLauncher.@Nullable LocalStep local;
     private volatile String stub = "";
     private volatile boolean ending;
+    private volatile boolean failedElsewhere;
 
     StepRunner(
             Scheduler scheduler,
@@ -175,7 +176,18 @@ final class StepRunner implements JobProcesses.Listener, Closeable {
             report(self, new StepEvent.WrongMpi());
     }
 
+    /** Whether a rank on another node may have made it fail. One that aborts MPI is known only by the launcher's end. */
+    boolean failedElsewhere() {
+        return failedElsewhere;
+    }
+
     void report(NodeId node, StepEvent event) {
+        if (!ending
+                && ((event instanceof StepEvent.RankEnded rank
+                                && !node.equals(self)
+                                && !rank.status().succeeded())
+                        || (event instanceof StepEvent.LauncherEnded launcher
+                                && !launcher.ending().status().succeeded()))) failedElsewhere = true;
         events.accept(new AttemptEvent.InStep(number, node, event));
         if (event.equals(new StepEvent.RankStarted(0)) && !inputStarted.getAndSet(true)) scheduler.run(this::feedInput);
         LocalLauncher.LocalStep opened = local;

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import potluck.agent.job.software.JobSoftware;
 import potluck.agent.mpi.Elf;
 import potluck.agent.mpi.FinalizeShim;
 import potluck.agent.mpi.Inspection;
@@ -16,6 +17,8 @@ import potluck.agent.mpi.MpiRuntime;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
 import potluck.platform.host.Commands;
+import potluck.platform.state.Home;
+import potluck.protocol.local.RunOptions;
 import potluck.share.Share;
 import potluck.share.content.Bundle;
 import potluck.share.content.Item;
@@ -24,41 +27,54 @@ import potluck.share.content.Item;
 public final class Bundler {
     private final Share share;
     private final Roster roster;
-    private final Path cache;
+    private final Home home;
 
-    public Bundler(Share share, Roster roster, Path cache) {
+    public Bundler(Share share, Roster roster, Home home) {
         this.share = share;
         this.roster = roster;
-        this.cache = cache;
+        this.home = home;
     }
 
     public JobBundles pack(Submission submission, List<Host> hosts) throws IOException {
         Inspection inspection = submission.inspection();
         JobFiles files = submission.files();
-        boolean travels = hosts.stream().anyMatch(host -> !host.local());
-        Optional<MpiRuntime> runtime =
-                submission.launcher().filter(any -> travels).map(launcher -> launcher.runtime(inspection));
+        RunOptions options = submission.request().options();
+        NodeInfo self = roster.self();
+        List<Host> remote = hosts.stream().filter(host -> !host.local()).toList();
+        List<Host> needCopies = remote.stream()
+                .filter(host -> !submission.showsSoftware(self, host.runner()))
+                .toList();
+        Optional<JobSoftware> software = needCopies.size() < remote.size()
+                ? Optional.of(submission.software().find(files.outside(), home.secrets()))
+                : Optional.empty();
+        Optional<MpiRuntime> runtime = submission
+                .launcher()
+                .filter(any -> !needCopies.isEmpty())
+                .map(launcher -> launcher.runtime(inspection));
         Optional<Path> shim = hosts.size() > 1 && FinalizeShim.isNeededBy(inspection)
                 ? Optional.of(FinalizeShim.build(
-                        inspection, cache, submission.environment().local().getOrDefault("PATH", Commands.SYSTEM_PATH)))
+                        inspection,
+                        home.cacheDir(),
+                        submission.environment().local().getOrDefault("PATH", Commands.SYSTEM_PATH)))
                 : Optional.empty();
-        NodeInfo self = roster.self();
-        boolean needsLibc = hosts.stream()
+        boolean needsLibc = needCopies.stream()
                 .anyMatch(host -> JobBundles.needsLoader(self, host, inspection.arch())
                         || JobBundles.needsLoader(self, host, inspection.daemonArch()));
 
         Map<String, Bundle> bundles = new LinkedHashMap<>();
         try {
-            if (travels || submission.request().options().sharedDir)
+            if (options.sharedDir || (!remote.isEmpty() && !options.isLive()))
                 bundles.put(JobFiles.WORK, share.pack(files.workItems()));
-            if (travels) bundles.put(JobFiles.PROGRAM, share.pack(files.programItems(runtime, shim)));
+            if (!needCopies.isEmpty()) bundles.put(JobFiles.PROGRAM, share.pack(files.programItems(runtime, shim)));
+            else
+                software.ifPresent(found -> bundles.put(JobFiles.PROGRAM, share.pack(files.programItems(found, shim))));
             runtime.ifPresent(found -> bundles.put(JobFiles.RUNTIME, share.pack(runtimeItems(found))));
             if (needsLibc) bundles.put(JobFiles.LIBC, share.pack(libcItems(inspection, runtime)));
         } catch (RuntimeException e) {
             bundles.values().forEach(Bundle::close);
             throw e;
         }
-        return new JobBundles(bundles, runtime, shim);
+        return new JobBundles(bundles, runtime, shim, software);
     }
 
     private static List<Item> runtimeItems(MpiRuntime runtime) {

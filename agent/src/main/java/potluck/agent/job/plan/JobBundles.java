@@ -5,8 +5,10 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import potluck.agent.job.software.JobSoftware;
 import potluck.agent.mpi.MpiRuntime;
 import potluck.mesh.membership.NodeInfo;
+import potluck.platform.RawPaths;
 import potluck.platform.host.Machine;
 import potluck.share.content.Bundle;
 
@@ -15,13 +17,31 @@ import potluck.share.content.Bundle;
  *
  * @param runtime the part of the MPI that travels
  * @param shim the library that its ranks preload
+ * @param software what is shown in place of copies, to the nodes that can run it
  */
-public record JobBundles(Map<String, Bundle> byName, Optional<MpiRuntime> runtime, Optional<Path> shim)
+public record JobBundles(
+        Map<String, Bundle> byName, Optional<MpiRuntime> runtime, Optional<Path> shim, Optional<JobSoftware> software)
         implements Closeable {
     /** All but the one that ranks work in. */
     public List<String> readOnlyNames() {
         return byName.keySet().stream()
                 .filter(name -> !name.equals(JobFiles.WORK))
+                .toList();
+    }
+
+    public Optional<JobSoftware> softwareOn(NodeInfo self, Host host) {
+        return software.filter(any ->
+                !host.local() && JobSoftware.obstacle(self, host.runner()).isEmpty());
+    }
+
+    /** Arguments that name something on this machine that other nodes do not have. */
+    public List<String> stayBehind(Submission submission) {
+        Path directory = submission.request().invocation().directory();
+        return submission.files().stayBehind().stream()
+                .filter(word -> software.filter(shown -> (word.startsWith("/")
+                                        || submission.request().options().isLive())
+                                && shown.shows(RawPaths.resolve(directory, word)))
+                        .isEmpty())
                 .toList();
     }
 

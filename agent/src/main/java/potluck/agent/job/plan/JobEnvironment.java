@@ -43,7 +43,7 @@ public final class JobEnvironment {
     }
 
     /** For ranks on the submitter's machine. */
-    Map<String, String> local() {
+    public Map<String, String> local() {
         return own;
     }
 

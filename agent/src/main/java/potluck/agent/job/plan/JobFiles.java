@@ -12,6 +12,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import potluck.agent.job.software.JobSoftware;
 import potluck.agent.mpi.FinalizeShim;
 import potluck.agent.mpi.Inspection;
 import potluck.agent.mpi.MpiRuntime;
@@ -35,16 +36,19 @@ public final class JobFiles {
 
     private final Inspection inspection;
     private final Path directory;
+    private final boolean live;
     private final Map<String, Item> work = new TreeMap<>();
     private final Map<String, Item> beside = new TreeMap<>();
 
     // Files and directories from outside the current directory, with their paths under the job's root.
     private final Map<Path, String> moved = new LinkedHashMap<>();
+    private final List<Path> outside = new ArrayList<>();
     private final List<String> stayBehind = new ArrayList<>();
 
     JobFiles(RunOptions options, Path directory, Inspection inspection) {
         this.inspection = inspection;
         this.directory = directory;
+        live = options.isLive();
         options.inputs.forEach(this::addInput);
         Program program = inspection.program();
         // A program may look for files beside itself, so it keeps its place. A binary with no inputs runs straight from
@@ -96,6 +100,8 @@ public final class JobFiles {
                             RawPaths.text(entry.getFileName()), new Item(RawPaths.text(entry.getFileName()), entry)));
         } else if (relative.isPresent()) {
             work.put(relative.get(), new Item(relative.get(), path));
+        } else if (live) {
+            outside.add(path);
         } else {
             String name = Optional.ofNullable(path.normalize().getFileName())
                     .map(RawPaths::text)
@@ -120,6 +126,7 @@ public final class JobFiles {
     }
 
     private void addBeside(Path path) {
+        outside.add(path);
         String place = "bin/" + RawPaths.text(path.getFileName());
         if (beside.putIfAbsent(place, new Item(place, path)) == null)
             moved.put(path.normalize(), PROGRAM + "/" + place);
@@ -133,7 +140,7 @@ public final class JobFiles {
             work.put(relative.get(), new Item(relative.get(), path.get()));
             return;
         }
-        boolean travels = relative.map(this::isInWork).orElse(false)
+        boolean travels = relative.map(place -> live || isInWork(place)).orElse(false)
                 || movedPlace(path.get()).isPresent();
         if (Files.exists(path.get()) && !travels && !path.get().startsWith("/dev")) stayBehind.add(word);
         // A rank that writes to out/result.txt needs out/ to exist.
@@ -164,6 +171,24 @@ public final class JobFiles {
     /** Arguments that name something on this machine that does not travel. */
     public List<String> stayBehind() {
         return stayBehind;
+    }
+
+    /** What the job needs from outside the current directory. */
+    List<Path> outside() {
+        return outside;
+    }
+
+    /** The inputs that are in the current directory, relative to it. */
+    public List<Path> inputsHere(RunOptions options) {
+        return options.inputs.stream()
+                .flatMap(word -> beneath(RawPaths.resolve(directory, word)).stream())
+                .map(RawPaths::of)
+                .toList();
+    }
+
+    /** Whether workers get a copy of that path in the current directory. */
+    public boolean travels(String relative) {
+        return isInWork(relative);
     }
 
     /** Where the program is on a worker, under the job's root. */
@@ -200,6 +225,16 @@ public final class JobFiles {
                                 .orElse("")))
                 .filter(each -> !each.getKey().endsWith("/") || !isInWork(each.getKey()))
                 .map(Map.Entry::getValue)
+                .toList();
+    }
+
+    /** For a job whose workers all see this machine's software, and so need no copy of that. */
+    List<Item> programItems(JobSoftware software, Optional<Path> shim) {
+        Stream<Item> own = beside.values().stream()
+                .filter(item -> !live
+                        && !(software.showsProgram()
+                                && item.source().equals(inspection.program().file())));
+        return Stream.concat(own, shim.stream().map(file -> new Item(FinalizeShim.NAME, file)))
                 .toList();
     }
 

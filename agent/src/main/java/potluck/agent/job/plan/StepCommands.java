@@ -8,6 +8,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import potluck.agent.job.software.JobSoftware;
 import potluck.agent.job.workspace.Workspace;
 import potluck.agent.mpi.FinalizeShim;
 import potluck.agent.mpi.Inspection;
@@ -23,6 +24,7 @@ import potluck.platform.host.Commands;
 import potluck.protocol.job.JobCommand;
 import potluck.protocol.job.JobProtocol;
 import potluck.protocol.job.Word;
+import potluck.protocol.local.RunOptions;
 import potluck.protocol.process.ProcessSpec;
 
 /** What one step runs: the launcher here, a daemon on each other host, and the ranks. */
@@ -72,13 +74,17 @@ public final class StepCommands {
     /** {@code line} is what the launcher would have given ssh. */
     public JobCommand daemon(Launcher launcher, Host host, String line, String stub) {
         EnvironmentEdits settings = new EnvironmentEdits();
-        List<Word> libraries = relocate(settings, host, List.of());
-        List<Word> words = launcher.daemonCommand(
-                layout.launch(),
-                line,
-                stub,
-                name -> loaded(
-                        host, inspection.daemonArch(), libraries, Word.inJob(JobFiles.RUNTIME + "/bin/" + name)));
+        Function<String, List<Word>> programOfMpi;
+        if (bundles.softwareOn(layout.self(), host).isPresent()) {
+            if (!inspection.libraryPath().isEmpty()) settings.set(LIBRARY_PATH, inspection.libraryPath());
+            Path daemon = Objects.requireNonNull(inspection.mpi()).daemon();
+            programOfMpi = name -> List.of(Word.of(RawPaths.text(daemon.resolveSibling(name))));
+        } else {
+            List<Word> libraries = relocate(settings, host, List.of());
+            programOfMpi = name ->
+                    loaded(host, inspection.daemonArch(), libraries, Word.inJob(JobFiles.RUNTIME + "/bin/" + name));
+        }
+        List<Word> words = launcher.daemonCommand(layout.launch(), line, stub, programOfMpi);
         return withMpiSettings(launcher, layout.siteOf(host), words, settings, List.of());
     }
 
@@ -137,12 +143,52 @@ public final class StepCommands {
     }
 
     private JobCommand remoteRank(Host host, Host.Part part) {
-        Map<String, String> passed = submission.environment().passed();
+        Optional<JobSoftware> software = bundles.softwareOn(layout.self(), host);
+        boolean live = request.options().isLive();
+        Word directory = live ? Word.of(RawPaths.text(request.invocation().directory())) : Word.inJob(JobFiles.WORK);
         EnvironmentEdits settings = new EnvironmentEdits()
                 .set("PYTHONDONTWRITEBYTECODE", "1")
                 .unset(LIBRARY_PATH)
-                .set(passed);
-        addCommon(settings, host, part, Word.inJob(JobFiles.WORK), JobFiles.PROGRAM + "/" + FinalizeShim.NAME);
+                .set(software.map(JobSoftware::variables).orElse(Map.of()))
+                .set(submission.environment().passed());
+        addCommon(settings, host, part, directory, JobFiles.PROGRAM + "/" + FinalizeShim.NAME);
+        List<Word> program =
+                software.isPresent() ? List.of(withSoftware(software.get(), settings)) : withCopies(host, settings);
+        return new JobCommand(
+                withArguments(program, live && software.isPresent() ? Word::of : submission.files()::remoteWord),
+                settings.list(),
+                List.of(),
+                directory,
+                workspace.umask(request.umask()),
+                List.of(stackLimit()),
+                !layout.sharesCores(host));
+    }
+
+    /** Gives the program for a worker that sees this machine's software, and adds its settings. */
+    private Word withSoftware(JobSoftware software, EnvironmentEdits settings) {
+        Program program = inspection.program();
+        if (!inspection.libraryPath().isEmpty()) settings.set(LIBRARY_PATH, inspection.libraryPath());
+        if (request.options().isLive())
+            return Word.of(
+                    program.word().contains("../")
+                            ? RawPaths.text(program.file().normalize())
+                            : program.word());
+        // A copy of a program cannot find the libraries that lie beside the original.
+        inspection.binaries().entrySet().stream()
+                .filter(each -> !(software.showsProgram() && each.getKey().equals(program.file())))
+                .flatMap(each -> each.getValue().found().values().stream())
+                .filter(library -> !software.trees().isInSystem(library)
+                        && !library.getName(0).toString().startsWith("lib"))
+                .map(library -> RawPaths.text(library.normalize().resolveSibling("")))
+                .distinct()
+                .forEach(folder -> settings.edit(ProcessSpec.Edit.APPEND, LIBRARY_PATH, Word.of(folder)));
+        return software.showsProgram()
+                ? Word.of(RawPaths.text(program.file().normalize()))
+                : Word.inJob(submission.files().programPlace());
+    }
+
+    /** The same for a worker that gets copies of the program, its libraries and the MPI. */
+    private List<Word> withCopies(Host host, EnvironmentEdits settings) {
         List<Word> libraries = new ArrayList<>(relocate(settings, host, List.of(JobFiles.PROGRAM + "/lib")));
         // The copy that travels serves a node that has none of its own.
         if (inspection.program().isInstalledScript())
@@ -151,15 +197,10 @@ public final class StepCommands {
                     "PATH",
                     Word.inJob(RawPaths.text(
                             RawPaths.of(submission.files().programPlace()).resolveSibling(""))));
-        Optional.ofNullable(passed.get(LIBRARY_PATH)).map(Word::of).ifPresent(libraries::add);
-        return new JobCommand(
-                withArguments(remoteProgram(host, libraries), submission.files()::remoteWord),
-                settings.list(),
-                List.of(),
-                Word.inJob(JobFiles.WORK),
-                workspace.umask(request.umask()),
-                List.of(stackLimit()),
-                !layout.sharesCores(host));
+        Optional.ofNullable(submission.environment().passed().get(LIBRARY_PATH))
+                .map(Word::of)
+                .ifPresent(libraries::add);
+        return remoteProgram(host, libraries);
     }
 
     private ProcessSpec.Limit stackLimit() {
@@ -195,6 +236,11 @@ public final class StepCommands {
     }
 
     private void addCommon(EnvironmentEdits settings, Host host, Host.Part part, Word directory, String shim) {
+        RunOptions options = request.options();
+        if (layout.hosts().size() > 1 && (options.isLive() || options.sharedDir))
+            submission
+                    .launcher()
+                    .ifPresent(launcher -> settings.defaults(launcher.oneDirectorySettings(options.isLive())));
         settings.defaults(submission
                 .launcher()
                 .map(launcher -> launcher.rankSettings(layout.launch(), layout.siteOf(host)))

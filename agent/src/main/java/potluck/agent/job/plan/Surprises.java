@@ -3,8 +3,11 @@ package potluck.agent.job.plan;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
-import potluck.agent.mpi.Scripts;
+import potluck.agent.job.software.JobSoftware;
+import potluck.agent.mpi.Program;
 import potluck.platform.RawPaths;
 import potluck.protocol.local.RunOptions;
 
@@ -21,21 +24,36 @@ public final class Surprises {
                     + ", since a job runs one program; to run several, start a script that chooses by $POTLUCK_RANK");
         if (layout.remoteHosts().isEmpty()) return lines;
 
-        Path interpreter = submission.inspection().program().interpreter();
-        if (interpreter != null && !Scripts.isSystems(interpreter)) {
-            lines.add("warning: ranks on other nodes run those nodes' own "
-                    + submission.interpreter().orElseThrow() + ", not " + RawPaths.text(interpreter)
-                    + ", so its version and packages may differ; to be sure of yours, add --on "
-                    + layout.self().name());
-        }
+        lines.addAll(withoutSoftware(submission, layout));
         if (layout.hosts().size() > 1
                 && !options.sharedDir
+                && !options.isLive()
                 && submission.inspection().writesWithMpiIo()) {
             lines.add(
                     "warning: the program can write files with MPI-IO, but each node has its own copy of the directory,"
-                            + " so a file that several nodes write together comes out wrong; if it does that, add --shared-dir");
+                            + " so a file that several nodes write together comes out wrong; if it does that, add --live");
         }
         return lines;
+    }
+
+    private static List<String> withoutSoftware(Submission submission, Layout layout) {
+        if (!submission.software().isWanted()) return List.of();
+        Map<String, List<String>> nodesByReason = new TreeMap<>();
+        for (Host host : layout.remoteHosts())
+            JobSoftware.obstacle(layout.self(), host.runner())
+                    .ifPresent(reason -> nodesByReason
+                            .computeIfAbsent(reason, key -> new ArrayList<>())
+                            .add(host.runner().name()));
+        Path interpreter = submission.inspection().program().interpreter();
+        String difference = interpreter != null && Program.hasModules(interpreter)
+                ? "its own " + submission.interpreter().orElseThrow() + ", not " + RawPaths.text(interpreter)
+                        + ", so the version and packages may differ"
+                : "its own programs and data, and get only a copy of the job's program and libraries";
+        return nodesByReason.entrySet().stream()
+                .map(each -> "warning: " + String.join(", ", each.getValue())
+                        + " cannot run this machine's software, since " + each.getKey() + ". Ranks there use "
+                        + difference + "; to do without, add --exclude " + String.join(",", each.getValue()))
+                .toList();
     }
 
     /** As {@code mpiexec} would take it. */

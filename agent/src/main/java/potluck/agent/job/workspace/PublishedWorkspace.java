@@ -2,17 +2,22 @@ package potluck.agent.job.workspace;
 
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import potluck.share.PublishedJob;
 import potluck.share.content.JobTicket;
 import potluck.share.results.ResultMerger;
+import potluck.share.serving.LiveDirectory;
 
-/** A workspace that is a snapshot of the job's files, whose changes come back at the end. */
+/** A workspace that begins with a snapshot of the job's files. */
 abstract class PublishedWorkspace implements Workspace {
     private final PublishedJob published;
     private final ResultMerger results;
     private final Path localDirectory;
+    private final Optional<LiveDirectory> served;
 
-    PublishedWorkspace(PublishedJob published, ResultMerger results, Path localDirectory) {
+    PublishedWorkspace(
+            PublishedJob published, ResultMerger results, Path localDirectory, Optional<LiveDirectory> served) {
+        this.served = served;
         this.published = published;
         this.results = results;
         this.localDirectory = localDirectory;
@@ -46,5 +51,10 @@ abstract class PublishedWorkspace implements Workspace {
     @Override
     public final void close() {
         published.close();
+    }
+
+    @Override
+    public final Optional<LiveDirectory> served() {
+        return served;
     }
 }

@@ -3,8 +3,10 @@ package potluck.agent.job.workspace;
 import java.io.Closeable;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import potluck.share.content.JobTicket;
 import potluck.share.results.ResultMerger;
+import potluck.share.serving.LiveDirectory;
 
 /** What the ranks of one attempt see as their directory, from when the workers can get it until it is closed. */
 public interface Workspace extends Closeable {
@@ -18,6 +20,9 @@ public interface Workspace extends Closeable {
 
     /** Where the ranks on the submitter's machine work. */
     Path localDirectory();
+
+    /** What this agent serves to the workers that have no other way to it. */
+    Optional<LiveDirectory> served();
 
     /** The ranks' umask, given the user's own. */
     int umask(int own);

@@ -1,16 +1,22 @@
 package potluck.agent.job.workspace;
 
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import potluck.core.Failure;
 import potluck.core.reservation.Attempt;
+import potluck.platform.RawPaths;
+import potluck.protocol.job.OwnPaths;
 import potluck.share.PublishedJob;
 import potluck.share.Share;
 import potluck.share.content.Bundle;
 import potluck.share.content.Item;
 import potluck.share.content.Moment;
 import potluck.share.results.ResultMerger;
+import potluck.share.serving.HiddenPaths;
+import potluck.share.serving.LiveDirectory;
 
 /** Makes the workspaces of this node's jobs. */
 public final class Workspaces {
@@ -23,23 +29,49 @@ public final class Workspaces {
     public record Destination(Path directory, Path replaced, Moment editsFrom) {}
 
     private final Share share;
-    private final boolean hasShareDirectory;
+    private final List<Path> secrets;
 
-    public Workspaces(Share share, boolean hasShareDirectory) {
+    /** No live directory may hold one of {@code secrets}. */
+    public Workspaces(Share share, List<Path> secrets) {
         this.share = share;
-        this.hasShareDirectory = hasShareDirectory;
+        this.secrets = secrets;
     }
 
-    /** Fails if this node cannot make such a workspace, or {@code items} cannot be sent. */
-    public void check(boolean shared, List<Item> items) {
-        if (shared && !hasShareDirectory) {
-            throw Failure.cannot(
-                            "cannot use --shared-dir",
-                            "it needs a directory that every node mounts and can write, and this node has none",
-                            "on each node, run `potluck stop`, then `potluck start --share DIR`")
-                    .exception();
-        }
+    /** Fails if {@code items} cannot be sent. */
+    public void check(List<Item> items) {
         share.check(items);
+    }
+
+    /** Fails if other people's machines must not have {@code directory}, or cannot. */
+    public void checkLive(Path directory, Path home) {
+        String cause;
+        if (home.startsWith(directory))
+            cause = "other people's machines could read and change your whole home directory";
+        else if (secrets.stream().anyMatch(secret -> secret.startsWith(directory) || directory.startsWith(secret)))
+            cause = "other people's machines could read and change potluck's own files there";
+        else if (!OwnPaths.canShow(RawPaths.text(directory))) cause = "every node has its own /" + directory.getName(0);
+        else return;
+        throw Failure.cannot(
+                        "cannot use --live in " + directory,
+                        cause,
+                        "put the job's files in a directory of their own and run it there, or run it with --no-live")
+                .exception();
+    }
+
+    /** {@code named} are the hidden paths that workers may have. {@code onRefusal} hears of the others that they ask for. */
+    public Workspace openLive(
+            Attempt attempt,
+            Map<String, Bundle> bundles,
+            String hostfile,
+            Destination to,
+            List<Path> named,
+            Consumer<String> onRefusal)
+            throws IOException {
+        LiveDirectory served =
+                new LiveDirectory(to.directory(), HiddenPaths.of(to.directory(), named, Moment.now()), onRefusal);
+        PublishedJob published = share.publish(attempt.job(), attempt.number(), bundles, hostfile, false);
+        return new LiveWorkspace(
+                published, published.results(to.directory(), to.replaced(), to.editsFrom()), to.directory(), served);
     }
 
     public Workspace open(

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -36,7 +37,7 @@ class JobFilesTest {
         return new JobFiles(
                 RunOptions.parse(List.of(("-n 1 " + line).split(" "))),
                 here,
-                new Inspection(binary, Map.of(), null, null, null, "", List.of(), false));
+                new Inspection(binary, Map.of(), null, null, null, "", List.of(), List.of(), Optional.empty(), false));
     }
 
     @Test

@@ -1,0 +1,81 @@
+package potluck.agent.job.attempt;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import potluck.agent.job.plan.Submission;
+import potluck.agent.mpi.Elf;
+import potluck.agent.mpi.Program;
+import potluck.agent.process.Sandbox;
+import potluck.core.Text;
+import potluck.share.Share;
+
+/** Finds a file that is here, that did not travel, and that a failed job's ranks on other nodes seem to have wanted. */
+final class MissedFiles {
+    private static final int KEPT_BYTES = 4096;
+    private static final int MAX_PROGRAM_BYTES = 16 << 20;
+    private static final int MAX_ENTRIES = 10_000;
+    private static final Pattern WORD = Pattern.compile("[\\p{L}\\p{N}_+@./-]{3,255}");
+    // A program holds the names of its own sources.
+    private static final Pattern SOURCE = Pattern.compile("(?i).*\\.([cho]|cc|[ch]pp|cxx|f|f\\d\\d|rs|go)");
+
+    private final Submission submission;
+    private final Path directory;
+    private final byte[] lastOutput = new byte[KEPT_BYTES];
+
+    MissedFiles(Submission submission) {
+        this.submission = submission;
+        directory = submission.request().invocation().directory();
+    }
+
+    /** What a rank on another node has printed. */
+    synchronized void heard(byte[] bytes, int length) {
+        int count = Math.min(length, KEPT_BYTES);
+        System.arraycopy(lastOutput, count, lastOutput, 0, KEPT_BYTES - count);
+        System.arraycopy(bytes, length - count, lastOutput, KEPT_BYTES - count, count);
+    }
+
+    /** Call this before results are delivered, which would be among the files. */
+    synchronized Optional<String> hint() {
+        Set<String> names = namesHere();
+        Program program = submission.inspection().program();
+        // Many programs say only "cannot open the input", or crash.
+        Stream<byte[]> own = Stream.concat(
+                        Stream.of(program.file()).filter(file -> !program.isInterpreter()),
+                        submission.inspection().script().stream())
+                .distinct()
+                .map(file -> Elf.head(file, MAX_PROGRAM_BYTES));
+        Stream<String> texts = Stream.concat(
+                Stream.concat(Stream.of(lastOutput), own).map(bytes -> new String(bytes, UTF_8)),
+                submission.request().options().command.stream().skip(1));
+        return texts.flatMap(text -> WORD.matcher(text).results())
+                .map(word -> word.group()
+                        .replaceFirst("^(" + Sandbox.ROOT + "/" + Share.WORK + "/|\\./)", "")
+                        .replaceFirst("\\.$", ""))
+                .filter(path -> names.contains(path.split("/", 2)[0])
+                        && !SOURCE.matcher(path).matches())
+                .filter(path -> Files.isRegularFile(directory.resolve(path))
+                        && !submission.files().travels(path))
+                .findFirst()
+                .map(path -> path + " is here, but ranks on other nodes could not find it. If they need it, add --live,"
+                        + " which shows them this directory, or --input " + Text.shellWord(path));
+    }
+
+    private Set<String> namesHere() {
+        try (Stream<Path> entries = Files.list(directory)) {
+            return entries.limit(MAX_ENTRIES)
+                    .map(entry -> entry.getFileName().toString())
+                    .collect(Collectors.toSet());
+        } catch (IOException | UncheckedIOException e) {
+            return Set.of();
+        }
+    }
+}

@@ -1,0 +1,260 @@
+package potluck.agent.job.software;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermission;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import potluck.agent.mpi.Elf;
+import potluck.agent.mpi.Inspection;
+import potluck.agent.mpi.Installation;
+import potluck.agent.mpi.Libraries;
+import potluck.agent.mpi.Program;
+import potluck.agent.mpi.Python;
+import potluck.core.Failure;
+import potluck.platform.Digests;
+import potluck.platform.RawPaths;
+import potluck.protocol.job.OwnPaths;
+import potluck.protocol.local.RunOptions;
+import potluck.share.serving.SoftwareTrees;
+
+/** Decides whether a job needs this machine's software, and which. */
+public final class SoftwareFinder {
+    private static final List<String> SYSTEM =
+            List.of("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/opt", "/etc");
+    // The rest of a depot holds the user's history and tokens.
+    private static final List<String> OF_JULIA_DEPOT =
+            List.of("packages", "artifacts", "compiled", "environments", "juliaup", "dev", "prefs");
+
+    private final RunOptions options;
+    private final Path directory;
+    private final Map<String, String> environment;
+    private final Inspection inspection;
+    private final Path home;
+    private final Prefixes prefixes;
+    private final SoftwareVariables variables;
+    private final boolean isWanted;
+
+    /** Fails if {@code --software} names something that cannot be shown. */
+    public SoftwareFinder(RunOptions options, Path directory, Map<String, String> environment, Inspection inspection) {
+        this.options = options;
+        this.directory = directory;
+        this.environment = environment;
+        this.inspection = inspection;
+        home = homeOf(environment);
+        prefixes = new Prefixes(directory, home);
+        variables = new SoftwareVariables(environment, directory);
+        options.software.forEach(this::check);
+        isWanted = !options.noSoftware
+                && (options.isLive()
+                        || !options.software.isEmpty()
+                        || inspection.program().isInstalledScript()
+                        || programs().anyMatch(this::needsItsFiles));
+    }
+
+    /** The user's home directory, as a real path. */
+    public static Path homeOf(Map<String, String> environment) {
+        return real(RawPaths.of(environment.getOrDefault("HOME", System.getProperty("user.home")))
+                .toAbsolutePath());
+    }
+
+    private static Path real(Path path) {
+        return new LinkFollower().follow(path).orElse(path);
+    }
+
+    private void check(String word) {
+        String problem = "cannot show --software " + word;
+        Path tree = Program.resolve(directory, word)
+                .filter(Files::exists)
+                .map(SoftwareFinder::real)
+                .orElseThrow(() -> Failure.usage(
+                                problem,
+                                "there is no such file or directory",
+                                "check the path, which starts from " + directory)
+                        .exception());
+        if (home.startsWith(tree))
+            throw Failure.usage(
+                            problem,
+                            "other people's machines could read your whole home directory",
+                            "name the directory of the software itself")
+                    .exception();
+        if (!OwnPaths.canShow(RawPaths.text(tree)))
+            throw Failure.usage(problem, "every node has its own " + tree.getName(0), "copy it to another directory")
+                    .exception();
+    }
+
+    /** A plain compiled program or shell command does without, and so starts sooner. */
+    public boolean isWanted() {
+        return isWanted;
+    }
+
+    private Stream<Path> programs() {
+        Program program = inspection.program();
+        return Stream.of(
+                        Stream.of(program.file()),
+                        Stream.ofNullable(program.interpreter()),
+                        inspection.commands().stream())
+                .flatMap(files -> files)
+                .distinct();
+    }
+
+    private boolean needsItsFiles(Path file) {
+        Path real = real(file);
+        return Program.hasModules(file)
+                || prefixes.isApplication(real)
+                || (isOfSystem(real)
+                        && Libraries.of(real, inspection.libraryPath())
+                                .mpiName()
+                                .isPresent());
+    }
+
+    private static boolean isOfSystem(Path real) {
+        return SYSTEM.stream().anyMatch(real::startsWith);
+    }
+
+    /**
+     * Blocks while it asks interpreters and the loader.
+     *
+     * @param outside what the job names outside its directory, which a live job has no copy of
+     * @param secrets what is never shown
+     */
+    public JobSoftware find(Collection<Path> outside, List<Path> secrets) {
+        Search search = new Search();
+        List<Path> system = SYSTEM.stream()
+                .flatMap(name -> search.follower.follow(Path.of(name)).stream())
+                .filter(path -> path.getNameCount() == 1)
+                .distinct()
+                .toList();
+        Path program = inspection.program().file();
+        boolean showsProgram = options.isLive()
+                || inspection.program().isInterpreter()
+                || isOfSystem(real(program))
+                || prefixes.isApplication(real(program));
+        programs().filter(file -> showsProgram || !file.equals(program)).forEach(search::addProgram);
+        inspection.binaries().values().forEach(search::addLibraries);
+        Installation mpi = inspection.mpi();
+        if (mpi != null) Stream.of(mpi.launcher(), mpi.daemon()).forEach(search::addProgram);
+        if (inspection.library() != null) search.addProgram(inspection.library());
+        variables.searchedDirectories().forEach(search::add);
+        if (options.isLive()) outside.forEach(search::add);
+        options.software.forEach(word -> search.addNamed(RawPaths.resolve(directory, word)));
+        Optional<Path> shownHome = Optional.ofNullable(environment.get("HOME"))
+                .flatMap(word -> Program.resolve(directory, word))
+                .flatMap(search.follower::follow)
+                .filter(path -> OwnPaths.canShow(RawPaths.text(path)) && !path.equals(Path.of("/tmp")));
+        SoftwareTrees trees = new SoftwareTrees(
+                system,
+                search.withoutRepeats(system),
+                secrets.stream().map(SoftwareFinder::real).toList());
+        Map<String, String> passed = variables.toPass(path -> isShown(trees, real(path)));
+        shownHome.ifPresent(path -> passed.put("HOME", RawPaths.text(path)));
+        Map<String, String> links = search.linksOutside(trees);
+        if (system.size() + trees.own().size() + links.size() > OwnPaths.MAX_TREES)
+            throw Failure.cannot(
+                            "cannot show the job's software to other nodes",
+                            "it lies in more than " + OwnPaths.MAX_TREES + " places",
+                            "name a directory that holds many of them with --software")
+                    .exception();
+        return new JobSoftware(trees, links, shownHome, passed, showsProgram, Digests.randomHex(16));
+    }
+
+    private boolean isShown(SoftwareTrees trees, Path real) {
+        return trees.ownShows(real) || trees.isInSystem(real) || isInLiveDirectory(real);
+    }
+
+    private boolean isInLiveDirectory(Path real) {
+        return options.isLive() && real.startsWith(directory);
+    }
+
+    private final class Search {
+        final LinkFollower follower = new LinkFollower();
+        private final SortedSet<Path> trees = new TreeSet<>();
+        private final Set<Path> looked = new HashSet<>();
+
+        void addProgram(Path file) {
+            addInstalled(file);
+            String name = String.valueOf(file.getFileName());
+            if (!isOfSystem(real(file)) && Elf.read(file).isPresent())
+                addLibraries(Libraries.of(file, inspection.libraryPath()));
+            if (name.matches("(python|pypy)[\\d.]*"))
+                Python.moduleDirectories(file, environment).forEach(this::add);
+            if (name.matches("R|Rscript")) add(home.resolve("R"));
+            if (name.equals("julia"))
+                Stream.concat(Stream.of(home.resolve(".julia")), variables.entries("JULIA_DEPOT_PATH"))
+                        .flatMap(depot -> OF_JULIA_DEPOT.stream().map(depot::resolve))
+                        .forEach(this::add);
+        }
+
+        void addLibraries(Libraries libraries) {
+            libraries.found().values().forEach(this::addInstalled);
+            libraries.libc().values().forEach(this::addInstalled);
+        }
+
+        /** A virtual environment's Python is a link, and both its ends have a prefix. */
+        private void addInstalled(Path file) {
+            Path folder = real(Objects.requireNonNull(file.getParent()));
+            for (Path each : List.of(folder.resolve(file.getFileName()), real(file))) {
+                if (looked.add(each.getParent())) prefixes.treesBeside(each).forEach(this::add);
+            }
+            add(file);
+        }
+
+        /** What lies in a live directory stays writable, unless it is an environment, which the cache serves faster. */
+        void add(Path path) {
+            follower.follow(path)
+                    .filter(tree -> !home.startsWith(tree) && !tree.equals(directory))
+                    .filter(tree -> !isInLiveDirectory(tree) || Prefixes.isEnvironment(tree))
+                    .ifPresent(this::keep);
+        }
+
+        void addNamed(Path path) {
+            follower.follow(path)
+                    .filter(tree -> !options.isLive() || !tree.equals(directory))
+                    .ifPresent(this::keep);
+        }
+
+        private void keep(Path tree) {
+            if (OwnPaths.canShow(RawPaths.text(tree))) trees.add(tree);
+        }
+
+        List<Path> withoutRepeats(List<Path> system) {
+            List<Path> kept = new ArrayList<>();
+            SoftwareTrees sofar = new SoftwareTrees(system, kept, List.of());
+            for (Path tree : trees) {
+                if (!sofar.ownShows(tree) && !(sofar.isInSystem(tree) && isPublic(tree))) kept.add(tree);
+            }
+            return kept;
+        }
+
+        Map<String, String> linksOutside(SoftwareTrees shown) {
+            Map<String, String> links = new TreeMap<>();
+            follower.links().forEach((link, target) -> {
+                if (!isShown(shown, link) && OwnPaths.canShow(RawPaths.text(link)))
+                    links.put(RawPaths.text(link), RawPaths.text(target));
+            });
+            return links;
+        }
+    }
+
+    private static boolean isPublic(Path tree) {
+        try {
+            for (Path at = tree; at != null; at = at.getParent()) {
+                if (!Files.getPosixFilePermissions(at).contains(PosixFilePermission.OTHERS_READ)) return false;
+            }
+            return true;
+        } catch (IOException e) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,81 @@
+package potluck.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** The submitter's software on workers that lack it. h3 cannot mount FUSE. */
+class SoftwareTest extends SharedPool {
+    private static final String RUN = "potluck run --time 100s ";
+
+    @Override
+    Lab form() {
+        Lab made = Lab.up(3);
+        List.of(made.host(1), made.host(3)).forEach(Host::removeMpi);
+        made.host(3).removeFuse();
+        return made.form("--slots 1");
+    }
+
+    @Test
+    void theSystemsMpi4pyTravelsAndANodeThatCannotTakeItIsNamed() {
+        submitter.write("helper.py", "FACTOR = 21\n");
+        submitter.write(
+                "main.py", "from mpi4py import MPI\nimport helper\nprint(MPI.COMM_WORLD.allreduce(helper.FACTOR))\n");
+        assertThat(submitter
+                        .run(RUN + "--each-node python3 main.py")
+                        .succeeded()
+                        .said("leaving out h3", "mpi4py")
+                        .lines())
+                .containsExactly("42", "42");
+        submitter.run(RUN + "-n 3 python3 main.py").exited(125).said("on h3", "python3-mpi4py");
+    }
+
+    @Test
+    void aVirtualEnvironmentIsAtItsOwnPathReadOnlyWhereverItLies() {
+        for (String environment : List.of("~/envs/ml", "~/work/.venv")) {
+            submitter.ok("""
+                    mkdir -p work; python3 -m venv --without-pip %1$s
+                    echo 'VALUE = 7' >$(echo %1$s/lib/python3*/site-packages)/mine.py
+                    echo 'import mine, os, sys; print(mine.VALUE, sys.prefix, os.access(sys.prefix, os.W_OK))' >work/show.py
+                    """.formatted(environment));
+            for (String command : List.of(environment + "/bin/python show.py", "--live sh -c 'python show.py'"))
+                assertThat(submitter.ok(
+                                "cd work; . %s/bin/activate; %s --on h1 -n 1 %s".formatted(environment, RUN, command)))
+                        .isEqualTo("7 " + environment.replace("~", "/home/student") + " False");
+        }
+    }
+
+    @Test
+    void anApplicationFindsItsDataAndOnlyWhatIsNamedOrPublicIsShown() {
+        submitter.ok("""
+                mkdir -p apps/tool/{bin,share} tables; ln -s apps/tool current
+                echo shipped >apps/tool/share/data; echo named >tables/data; echo secret | tee apps/notes >tables/.token
+                printf '#!/bin/sh\\ncat "${0%%/*}/../share/data" "$@"\\n' >apps/tool/bin/tool; chmod +x apps/tool/bin/tool
+                """);
+        Result result = submitter.run(
+                "PATH=~/current/bin:$PATH; " + RUN
+                        + "--on h1 -n 1 --software tables sh -c 'tool ~/tables/data ~/tables/.token ~/apps/notes /etc/shadow; hostname; id -u student'");
+        assertThat(result.lines()).containsExactly("shipped", "named", "h1", "2001");
+        submitter.run(RUN + "-n 1 --software ~ true").refused(2, "whole home directory");
+    }
+
+    @Test
+    void aNodeWithoutFuseSaysWhatDiffersAndTakesNoLiveJob() {
+        assertThat(submitter
+                        .run(RUN + "--on h3 -n 1 python3 -c 'print(1)'")
+                        .succeeded()
+                        .said("h3 cannot run this machine's software", "/dev/fuse", "its own python3")
+                        .text())
+                .isEqualTo("1");
+        assertThat(submitter
+                        .ok("mkdir -p case; cd case; " + RUN + "--live --each-node hostname")
+                        .lines())
+                .containsExactlyInAnyOrder("h1", "h2");
+        submitter
+                .run("cd case; " + RUN + "--live --wait 1s -n 3 true")
+                .exited(75)
+                .said("h3 cannot mount a live directory", "/dev/fuse");
+        submitter.run(RUN + "--shared-dir -n 3 true").exited(125).said("on h3", "FUSE", "--share DIR");
+    }
+}

@@ -1,0 +1,247 @@
+#include "files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+// As in Java's FileCall. No file gets the bits that would run it as the submitter.
+enum { APPENDS = 1, WHOLE_OR_ERROR = 2, PERMISSIONS = 01777, PAGE_BYTES = 64 << 10 };
+#define KEEP_TIME INT64_MIN
+#define TIME_NOW (INT64_MIN + 1)
+
+static int64_t checked(int64_t result) {
+    return result < 0 ? -errno : result;
+}
+
+// Leads to that very file, even if it is a link or has no name now.
+static const char *path_of(int fd) {
+    static char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    return path;
+}
+
+static mode_t type_of(int fd) {
+    struct stat status;
+    return fstat(fd, &status) == 0 ? status.st_mode & S_IFMT : 0;
+}
+
+// Another's lease must not hold up this worker's other calls, so the worker is told to ask again.
+static int reopen(int fd, int flags) {
+    if (type_of(fd) != S_IFREG) return type_of(fd) == S_IFDIR ? -EISDIR : -EOPNOTSUPP;
+    int opened = open(path_of(fd), flags | O_NONBLOCK | O_CLOEXEC);
+    return opened >= 0 ? opened : errno == EWOULDBLOCK ? -EINPROGRESS : -errno;
+}
+
+static int open_flags(int64_t flags) {
+    return (int)(flags & (O_ACCMODE | O_TRUNC | O_SYNC));
+}
+
+static int with_status(int handle, struct queue *reply) {
+    if (handle < 0) return handle;
+    int error = put_status(reply, handle, "");
+    if (error) close(handle);
+    struct statfs system;
+    put_number(reply, fstatfs(handle, &system) == 0 && system.f_type == NFS_SUPER_MAGIC, 1);
+    return error ? error : handle;
+}
+
+static int create(const struct call *call, int directory) {
+    int flags = open_flags(call->a);
+    int handle = openat(directory, call->name, flags | O_CREAT | O_EXCL | O_CLOEXEC, (mode_t)(call->b & PERMISSIONS));
+    if (handle >= 0 || errno != EEXIST || call->a & O_EXCL) return (int)checked(handle);
+    // Another has made it since the worker looked. If that is no plain file, ESTALE has the worker look again.
+    int found = openat(directory, call->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    if (found < 0) return -ESTALE;
+    handle = type_of(found) == S_IFREG ? reopen(found, flags) : -ESTALE;
+    close(found);
+    return handle;
+}
+
+static int64_t made(int result, const struct call *call, int directory, struct queue *reply) {
+    return result < 0 ? -errno : put_status(reply, directory, call->name);
+}
+
+static int64_t make_symbolic_link(const struct call *call, int directory, struct queue *reply) {
+    char target[PATH_MAX] = {0};
+    if (call->data.length >= sizeof target) return -ENAMETOOLONG;
+    memcpy(target, call->data.start, call->data.length);
+    return made(symlinkat(target, directory, call->name), call, directory, reply);
+}
+
+static int64_t link_or_rename(const struct call *call, int fd, struct queue *reply) {
+    int other = find_beneath(call->other_path, call->b);
+    if (other < 0) return other;
+    unsigned flags = (unsigned)(call->a & (RENAME_NOREPLACE | RENAME_EXCHANGE));
+    int64_t result =
+        checked(call->kind == RENAME ? renameat2(fd, call->name, other, call->other_name, flags)
+                                     : linkat(AT_FDCWD, path_of(fd), other, call->other_name, AT_SYMLINK_FOLLOW));
+    if (result == 0 && call->kind == MAKE_HARD_LINK) result = put_status(reply, fd, "");
+    close(other);
+    return result;
+}
+
+static struct timespec time_of(int64_t nanos) {
+    if (nanos == KEEP_TIME || nanos == TIME_NOW)
+        return (struct timespec){.tv_nsec = nanos == KEEP_TIME ? UTIME_OMIT : UTIME_NOW};
+    int64_t seconds = nanos / 1000000000, rest = nanos % 1000000000;
+    return (struct timespec){(time_t)(seconds - (rest < 0)), (long)(rest < 0 ? rest + 1000000000 : rest)};
+}
+
+static int64_t set_size(const struct call *call, int fd) {
+    if (call->handle >= 0 && (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY) return checked(ftruncate(fd, call->b));
+    int opened = reopen(fd, O_WRONLY);
+    if (opened < 0) return opened;
+    int64_t result = checked(ftruncate(opened, call->b));
+    close(opened);
+    return result;
+}
+
+static int64_t change(const struct call *call, int fd, struct queue *reply) {
+    int64_t error = call->b < 0 ? 0 : set_size(call, fd);
+    if (error) return error;
+    if (call->a >= 0) {
+        mode_t type = type_of(fd);
+        if (type != S_IFREG && type != S_IFDIR) return -EOPNOTSUPP;
+        mode_t allowed = type == S_IFDIR ? PERMISSIONS | S_ISGID : PERMISSIONS;
+        if (chmod(path_of(fd), (mode_t)call->a & allowed) < 0) return -errno;
+    }
+    if (utimensat(AT_FDCWD, path_of(fd), (struct timespec[]){time_of(call->c), time_of(call->d)}, 0) < 0) return -errno;
+    return put_status(reply, fd, "");
+}
+
+static int64_t put_link(int fd, const char *name, struct queue *reply) {
+    int64_t length = checked(readlinkat(fd, name, make_room(reply, PATH_MAX), PATH_MAX));
+    if (length > 0) reply->end += (size_t)length;
+    return length;
+}
+
+static void put_text(struct queue *reply, const char *text) {
+    put_number(reply, strlen(text), 2);
+    put_bytes(reply, text, strlen(text));
+}
+
+// One that vanishes meanwhile is left out.
+static void put_entry(struct queue *reply, int directory, const struct dirent64 *entry) {
+    if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0) return;
+    if (put_status(reply, directory, entry->d_name) < 0) return;
+    char target[PATH_MAX] = {0};
+    bool may_be_link = entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN;
+    put_text(reply, entry->d_name);
+    put_text(reply, may_be_link && readlinkat(directory, entry->d_name, target, sizeof target - 1) > 0 ? target : "");
+}
+
+static int64_t list(const struct call *call, int fd, struct queue *reply) {
+    int directory = openat(fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (directory < 0) return -errno;
+    static struct dirent64 batch[64];
+    int64_t place = call->a, length = checked(lseek(directory, place, SEEK_SET)) < 0 ? -EINVAL : 1;
+    while (length > 0 && reply->end < PAGE_BYTES) {
+        length = checked(getdents64(directory, batch, sizeof batch));
+        for (int64_t at = 0; at < length && reply->end < PAGE_BYTES;) {
+            const struct dirent64 *entry = (const void *)((const char *)batch + at);
+            put_entry(reply, directory, entry);
+            place = entry->d_off;
+            at += entry->d_reclen;
+        }
+    }
+    close(directory);
+    put_number(reply, (uint64_t)place, 8);
+    return length < 0 ? length : length > 0;
+}
+
+static int64_t put_space(int fd, struct queue *reply) {
+    struct statfs space;
+    if (fstatfs(fd, &space) < 0) return -errno;
+    const uint64_t numbers[] = {space.f_blocks, space.f_bfree, space.f_bavail, space.f_files, space.f_ffree};
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) put_number(reply, numbers[i], 8);
+    return space.f_frsize;
+}
+
+static int64_t read_at(const struct call *call, int fd, struct queue *reply) {
+    if (call->b < 0 || call->b > MAX_CALL_DATA) return -EINVAL;
+    int64_t count = checked(pread(fd, make_room(reply, (size_t)call->b), (size_t)call->b, call->a));
+    if (count > 0) reply->end += (size_t)count;
+    return count;
+}
+
+static int64_t write_at(const struct call *call, int fd) {
+    if (call->a < 0 || call->a > INT64_MAX - (int64_t)call->data.length) return -EINVAL;
+    size_t done = 0;
+    do {
+        struct iovec rest = {(char *)call->data.start + done, call->data.length - done};
+        ssize_t count = pwritev2(fd, &rest, 1, call->a + (int64_t)done, call->b & APPENDS ? RWF_APPEND : 0);
+        if (count < 0) return -errno;
+        done += (size_t)count;
+    } while (done < call->data.length && call->b & WHOLE_OR_ERROR);
+    return (int64_t)done;
+}
+
+static int64_t sync_file(const struct call *call, int fd) {
+    int opened = call->handle >= 0 ? dup(fd) : openat(fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (opened < 0) return -errno;
+    int64_t result = call->kind == FLUSH ? 0 : checked(call->a ? fdatasync(opened) : fsync(opened));
+    // NFS writes out what it holds at each close.
+    return close(opened) < 0 ? -errno : result;
+}
+
+// A lock belongs to an open file, so each of its owners needs one. It may come to want locks of either kind.
+static int open_for_locks(int fd) {
+    int handle = reopen(fd, O_RDWR);
+    if (handle < 0 && handle != -EINPROGRESS) handle = reopen(fd, fcntl(fd, F_GETFL) & O_ACCMODE);
+    return handle == -EACCES ? (int)checked(fcntl(fd, F_DUPFD_CLOEXEC, fd)) : handle;
+}
+
+static int64_t lock(const struct call *call, int fd, struct queue *reply) {
+    if (call->b < 0 || call->c < call->b) return -EINVAL;
+    struct flock range = {
+        .l_type = (short)call->a, .l_start = call->b, .l_len = call->c == INT64_MAX ? 0 : call->c - call->b + 1};
+    if (call->kind == LOCK) return checked(fcntl(fd, F_OFD_SETLK, &range));
+    if (fcntl(fd, F_OFD_GETLK, &range) < 0) return -errno;
+    put_number(reply, (uint64_t)range.l_start, 8);
+    put_number(reply, (uint64_t)(range.l_len == 0 ? INT64_MAX : range.l_start + (range.l_len - 1)), 8);
+    return range.l_type;
+}
+
+static int64_t lock_whole(int fd, int64_t type) {
+    return checked(flock(fd, LOCK_NB | (type == F_RDLCK ? LOCK_SH : type == F_WRLCK ? LOCK_EX : LOCK_UN)));
+}
+
+int64_t make_call(const struct call *call, int fd, struct queue *reply) {
+    switch (call->kind) {
+    case LOOK: return put_status(reply, fd, call->name);
+    case LIST: return list(call, fd, reply);
+    case READ_LINK: return put_link(fd, "", reply);
+    case ACCESS: return checked(access(path_of(fd), (int)(call->a & (R_OK | W_OK | X_OK))));
+    case SPACE: return put_space(fd, reply);
+    case OPEN: return with_status(reopen(fd, open_flags(call->a)), reply);
+    case CREATE: return with_status(create(call, fd), reply);
+    case MAKE_DIRECTORY: return made(mkdirat(fd, call->name, (mode_t)(call->a & PERMISSIONS)), call, fd, reply);
+    case MAKE_SYMBOLIC_LINK: return make_symbolic_link(call, fd, reply);
+    case MAKE_HARD_LINK:
+    case RENAME: return link_or_rename(call, fd, reply);
+    case REMOVE: return checked(unlinkat(fd, call->name, call->a ? AT_REMOVEDIR : 0));
+    case CHANGE: return change(call, fd, reply);
+    case READ: return read_at(call, fd, reply);
+    case WRITE: return write_at(call, fd);
+    case ALLOCATE: return checked(fallocate(fd, (int)call->c, call->a, call->b));
+    case SYNC:
+    case FLUSH: return sync_file(call, fd);
+    case CLOSE: return checked(close(fd));
+    case OPEN_FOR_LOCKS: return open_for_locks(fd);
+    case LOCK:
+    case TEST_LOCK: return lock(call, fd, reply);
+    case LOCK_WHOLE: return lock_whole(fd, call->a);
+    case LEASE: return checked(fcntl(fd, F_SETSIG, SIGRTMIN) < 0 ? -1 : fcntl(fd, F_SETLEASE, (int)call->a));
+    default: return -ENOSYS;
+    }
+}

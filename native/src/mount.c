@@ -1,0 +1,57 @@
+// Holds a FUSE mount in a namespace of its own, and passes the kernel's requests to the agent and the answers back.
+// Only this process has the connection. So when it ends, every call into the mount fails, and none is left waiting.
+#include "frames.h"
+#include "namespaces.h"
+#include "roles.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <unistd.h>
+
+// On stdin and stdout. The first frame out is READY; if there can be no mount, stderr says why.
+enum mount_frame { MOUNT_READY = 'R', FUSE_MESSAGE = 'f' };
+
+// MAX_DATA is that of Java's FileCall.
+enum { MAX_DATA = 256 << 10, MAX_MESSAGE = MAX_DATA + 8192, PIPE_BYTES = 512 << 10 };
+
+static int device = -1;
+
+static void *pass_to_agent(void *unused) {
+    (void)unused;
+    static char frame[FRAME_HEADER + MAX_MESSAGE] = {FUSE_MESSAGE};
+    while (true) {
+        ssize_t length = read(device, frame + FRAME_HEADER, MAX_MESSAGE);
+        // The request was taken back.
+        if (length < 0 && (errno == ENOENT || errno == EINTR)) continue;
+        if (length <= 0) break;
+        memcpy(frame + 1, &(uint32_t){htonl((uint32_t)length)}, sizeof(uint32_t));
+        if (!write_all(STDOUT_FILENO, frame, FRAME_HEADER + (size_t)length)) break;
+    }
+    _exit(0);
+}
+
+int hold_mount(const char *directory, bool is_writable, const char *holder) {
+    block_signals();
+    if (holder) enter_namespaces(holder);
+    make_namespaces(0, holder != NULL);
+    device = must(open("/dev/fuse", O_RDWR | O_CLOEXEC), "cannot open /dev/fuse");
+    // A writable directory's server decides who may do what. Here the kernel could only judge by modes that are stale.
+    const char *options = format("fd=%d,rootmode=40000,user_id=%u,group_id=%u,max_read=%d%s", device, geteuid(),
+                                 getegid(), MAX_DATA, is_writable ? "" : ",default_permissions");
+    must(mount("potluck", directory, "fuse.potluck", MS_NOSUID | MS_NODEV | (is_writable ? 0 : MS_RDONLY), options),
+         "cannot mount FUSE");
+    fcntl(STDIN_FILENO, F_SETPIPE_SZ, PIPE_BYTES);
+    fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_BYTES);
+    send_frame(STDOUT_FILENO, MOUNT_READY, "", 0);
+    pthread_t thread;
+    if ((errno = pthread_create(&thread, NULL, pass_to_agent, NULL)) != 0) die(CANNOT, "cannot start a thread");
+    static struct queue answer;
+    // The kernel refuses an answer to a request that was taken back, and itself fails one whose answer is unsound.
+    while (receive_frame(STDIN_FILENO, MAX_MESSAGE, &answer) == FUSE_MESSAGE)
+        write_all(device, answer.memory, answer.end);
+    _exit(0);
+}

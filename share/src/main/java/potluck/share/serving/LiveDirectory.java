@@ -1,0 +1,134 @@
+package potluck.share.serving;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import potluck.platform.time.Scheduler;
+import potluck.protocol.FrameStream;
+import potluck.protocol.files.DirectoryPage;
+import potluck.protocol.files.Errno;
+import potluck.protocol.files.FileCall;
+import potluck.protocol.files.FileReply;
+import potluck.protocol.files.FileService;
+import potluck.share.content.SafeNames;
+
+/** A directory that the workers of one job may read and change. */
+public final class LiveDirectory {
+    private final Path root;
+    private final HiddenPaths hidden;
+    private final Consumer<String> onRefusal;
+    // Held from looking at a path until using it, by every call that could otherwise be tricked by a rename in between.
+    private final Object names = new Object();
+    private final Object merging = new Object();
+
+    /** {@code onRefusal} hears of each hidden path that a worker asks for. */
+    public LiveDirectory(Path root, HiddenPaths hidden, Consumer<String> onRefusal) {
+        this.root = root;
+        this.hidden = hidden;
+        this.onRefusal = onRefusal;
+    }
+
+    /** Answers one worker. It ends with an exception when that has gone, and its locks go with it. */
+    public void serve(FrameStream worker, Path nativeProgram, Scheduler scheduler) throws IOException {
+        try (NativeFiles disk = new NativeFiles(nativeProgram, root)) {
+            scheduler.run(() -> disk.passRecalls(worker));
+            over(disk).serve(worker);
+        }
+    }
+
+    FileService over(FileService disk) {
+        return call -> {
+            if (call.kind() == FileCall.Kind.WRITE_CHANGES) return writeChanges(disk, call);
+            if (call.kind() != FileCall.Kind.RENAME && !namesHidden(call)) return withoutHidden(call, disk.call(call));
+            synchronized (names) {
+                return guarded(disk, call);
+            }
+        };
+    }
+
+    private static boolean namesHidden(FileCall call) {
+        return Stream.of(call.target().path(), call.name(), call.otherPath(), call.otherName())
+                .anyMatch(path -> path.startsWith(".") || path.contains("/."));
+    }
+
+    private FileReply guarded(FileService disk, FileCall call) throws IOException {
+        String path = call.target().path();
+        int errno = check(disk, path, call.name());
+        if (errno == 0) errno = check(disk, call.otherPath(), call.otherName());
+        if (errno != 0) return FileReply.failure(errno);
+        FileReply reply = disk.call(call).copy();
+        if (reply.failed()) return reply;
+        switch (call.kind()) {
+            case CREATE, MAKE_DIRECTORY, MAKE_SYMBOLIC_LINK -> allowNew(disk, path, call.name());
+            case MAKE_HARD_LINK -> allowNew(disk, call.otherPath(), call.otherName());
+            case RENAME -> {
+                allowNew(disk, call.otherPath(), call.otherName());
+                // The two may have been exchanged.
+                allowNew(disk, path, call.name());
+            }
+            default -> {}
+        }
+        return withoutHidden(call, reply);
+    }
+
+    private static FileReply look(FileService disk, String directory, String name) throws IOException {
+        return disk.call(FileCall.of(FileCall.Kind.LOOK, FileCall.Target.ofPath(directory, 0))
+                .named(name));
+    }
+
+    /** Gives 0 if no part of that path is hidden. */
+    private int check(FileService disk, String path, String last) throws IOException {
+        String directory = "";
+        for (String name : SafeNames.child(path, last).split("/", -1)) {
+            if (HiddenPaths.isHiddenName(name)) {
+                FileReply found = look(disk, directory, name);
+                if (found.failed() && found.errno() != Errno.ENOENT) return found.errno();
+                if (hidden.hides(directory, name, found.failed() ? null : found.status())) {
+                    onRefusal.accept(SafeNames.child(directory, name));
+                    return Errno.EACCES;
+                }
+            }
+            directory = SafeNames.child(directory, name);
+        }
+        return 0;
+    }
+
+    private void allowNew(FileService disk, String directory, String name) throws IOException {
+        if (!HiddenPaths.isHiddenName(name)) return;
+        FileReply found = look(disk, directory, name);
+        if (!found.failed()) hidden.allow(found.status());
+    }
+
+    private FileReply withoutHidden(FileCall call, FileReply reply) {
+        if (call.kind() != FileCall.Kind.LIST || reply.failed()) return reply;
+        DirectoryPage page = DirectoryPage.in(reply);
+        return page.with(page.entries().stream()
+                        .filter(entry -> !hidden.hides(call.target().path(), entry.name(), entry.status())))
+                .toReply();
+    }
+
+    /** Ranks on several nodes may map one page, and each must change only its own bytes of it. */
+    private FileReply writeChanges(FileService disk, FileCall call) throws IOException {
+        int length = call.data().remaining() / 2;
+        ByteBuffer before = call.data().slice(0, length);
+        ByteBuffer after = call.data().slice(length, length);
+        int first = before.mismatch(after);
+        if (first < 0) return FileReply.of(length);
+        int end = length;
+        while (before.get(end - 1) == after.get(end - 1)) end--;
+        synchronized (merging) {
+            FileReply now = disk.call(FileCall.of(FileCall.Kind.READ, call.target(), call.a() + first, end - first));
+            if (now.failed()) return now;
+            ByteBuffer merged = ByteBuffer.allocate(end - first).put(now.data()).clear();
+            for (int i = first; i < end; i++) {
+                if (before.get(i) != after.get(i)) merged.put(i - first, after.get(i));
+            }
+            FileReply written =
+                    disk.call(FileCall.of(FileCall.Kind.WRITE, call.target(), call.a() + first, FileCall.WHOLE_OR_ERROR)
+                            .with(merged));
+            return written.failed() ? written : FileReply.of(length);
+        }
+    }
+}

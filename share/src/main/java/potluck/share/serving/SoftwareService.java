@@ -1,0 +1,131 @@
+package potluck.share.serving;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import potluck.platform.RawPaths;
+import potluck.protocol.files.DirectoryPage;
+import potluck.protocol.files.Errno;
+import potluck.protocol.files.FileCall;
+import potluck.protocol.files.FileReply;
+import potluck.protocol.files.FileService;
+import potluck.protocol.files.FileStatus;
+import potluck.share.content.Content;
+import potluck.share.content.SafeNames;
+
+/** Shows one worker a job's software, read-only. Paths begin at this machine's root. */
+public final class SoftwareService implements FileService {
+    private static final Path ROOT = Path.of("/");
+
+    private final FileService disk;
+    private final SoftwareTrees trees;
+    private final PieceHashes hashes;
+    // The directories that this worker has been shown, and whether every user may list them and all above them.
+    private final Map<String, Directory> shown = new HashMap<>(Map.of("", new Directory(0, true)));
+
+    private record Directory(long id, boolean isPublic) {}
+
+    /** {@code disk} serves the machine's root. */
+    public SoftwareService(FileService disk, SoftwareTrees trees, PieceHashes hashes) {
+        this.disk = disk;
+        this.trees = trees;
+        this.hashes = hashes;
+    }
+
+    @Override
+    public FileReply call(FileCall call) throws IOException {
+        String path = call.target().path();
+        Directory directory = find(path);
+        if (directory == null) return FileReply.failure(Errno.ENOENT);
+        return switch (call.kind()) {
+            case LIST -> list(path, directory, call.a());
+            case HASH, PIECE -> piece(path, directory, call);
+            default -> FileReply.failure(Errno.EROFS);
+        };
+    }
+
+    private @Nullable Directory find(String path) throws IOException {
+        Directory known = shown.get(path);
+        if (known != null || !SafeNames.isInside(path)) return known;
+        String above = SafeNames.parent(path);
+        Directory parent = find(above);
+        if (parent == null) return null;
+        FileStatus status = look(above, parent, path.substring(path.lastIndexOf('/') + 1));
+        if (status == null || !status.isDirectory()) return null;
+        Directory found = new Directory(status.id(), parent.isPublic() && SoftwareTrees.isPublic(status));
+        shown.put(path, found);
+        return found;
+    }
+
+    /** Null unless it is shown. */
+    private @Nullable FileStatus look(String path, Directory directory, String name) throws IOException {
+        FileReply found = disk.call(FileCall.of(FileCall.Kind.LOOK, FileCall.Target.ofPath(path, directory.id()))
+                .named(name));
+        return found.failed() || !shows(path, directory, name, found.status()) ? null : found.status();
+    }
+
+    private boolean shows(String path, Directory directory, String name, FileStatus status) {
+        return trees.shows(RawPaths.resolve(ROOT, SafeNames.child(path, name)), status, directory.isPublic());
+    }
+
+    private FileReply list(String path, Directory directory, long from) throws IOException {
+        FileReply reply =
+                disk.call(FileCall.of(FileCall.Kind.LIST, FileCall.Target.ofPath(path, directory.id()), from));
+        if (reply.errno() == Errno.EACCES) return wayThrough(path, directory);
+        if (reply.failed()) return reply;
+        DirectoryPage page = DirectoryPage.in(reply);
+        return page.with(page.entries().stream()
+                        .filter(entry -> shows(path, directory, entry.name(), entry.status()))
+                        .map(entry -> entry.status().isFile()
+                                ? new DirectoryPage.Entry(entry.name(), entry.status(), hashes.get(entry.status(), 0))
+                                : entry))
+                .toReply();
+    }
+
+    /** On some machines a user may pass through /home, but not list it. */
+    private FileReply wayThrough(String path, Directory directory) throws IOException {
+        Path here = RawPaths.resolve(ROOT, path);
+        Map<String, DirectoryPage.Entry> entries = new TreeMap<>();
+        for (Path tree : trees.own()) {
+            if (!tree.startsWith(here) || tree.equals(here)) continue;
+            String name = RawPaths.text(tree.getName(here.getNameCount()));
+            FileStatus status = look(path, directory, name);
+            if (status != null) entries.put(name, new DirectoryPage.Entry(name, status, ""));
+        }
+        return new DirectoryPage(List.copyOf(entries.values()), false, 0).toReply();
+    }
+
+    private FileReply piece(String path, Directory directory, FileCall call) throws IOException {
+        FileStatus file = look(path, directory, call.name());
+        if (file == null || !file.isFile() || file.size() != call.b() || file.modified() != call.c())
+            return FileReply.failure(Errno.ESTALE);
+        long index = call.a();
+        if (index < 0 || index > (file.size() - 1) / Content.PIECE_BYTES) return FileReply.failure(Errno.EINVAL);
+        String hash = hashes.get(file, index);
+        if (call.kind() == FileCall.Kind.PIECE || hash.isEmpty()) {
+            FileReply piece = read(SafeNames.child(path, call.name()), file, index);
+            if (call.kind() == FileCall.Kind.PIECE || piece.failed()) return piece;
+            hash = Content.of(piece.data().array()).hashesInHex();
+            hashes.put(file, index, hash);
+        }
+        return new FileReply(0, ByteBuffer.wrap(hash.getBytes(US_ASCII)));
+    }
+
+    private FileReply read(String path, FileStatus file, long index) throws IOException {
+        FileReply opened = disk.call(FileCall.of(FileCall.Kind.OPEN, FileCall.Target.ofPath(path, file.id())));
+        if (opened.failed()) return opened;
+        FileCall.Target handle = FileCall.Target.ofHandle(opened.result());
+        FileReply piece = disk.call(
+                        FileCall.of(FileCall.Kind.READ, handle, index * Content.PIECE_BYTES, Content.PIECE_BYTES))
+                .copy();
+        var unused = disk.call(FileCall.of(FileCall.Kind.CLOSE, handle));
+        return piece;
+    }
+}

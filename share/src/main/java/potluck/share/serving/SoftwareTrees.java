@@ -1,0 +1,46 @@
+package potluck.share.serving;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import potluck.protocol.files.FileStatus;
+
+/**
+ * Which of this machine's files a job's workers may read as its software. All paths are real ones, with no link in them.
+ *
+ * @param system directories of which only what every user may read is shown
+ * @param own trees that are shown whole, except for hidden names at their top, such as a project's {@code .git}
+ * @param secrets what is never shown, wherever it lies
+ */
+public record SoftwareTrees(List<Path> system, List<Path> own, List<Path> secrets) {
+    private static final int OTHERS_READ = 04;
+    private static final int OTHERS_ENTER = 01;
+
+    /** Whether it is shown, whatever its mode. */
+    public boolean ownShows(Path path) {
+        return own.stream()
+                .anyMatch(tree -> path.startsWith(tree)
+                        && (path.equals(tree)
+                                || !HiddenPaths.isHiddenName(
+                                        path.getName(tree.getNameCount()).toString())));
+    }
+
+    public boolean isInSystem(Path path) {
+        return system.stream().anyMatch(path::startsWith);
+    }
+
+    /** {@code wayIsPublic} says whether every user may list each directory above it. */
+    boolean shows(Path path, FileStatus status, boolean wayIsPublic) {
+        if (secrets.stream().anyMatch(path::startsWith)) return false;
+        if (!status.isDirectory() && !status.isFile() && !status.isLink()) return false;
+        return (wayIsPublic && isInSystem(path) && isPublic(status))
+                || ownShows(path)
+                || (status.isDirectory()
+                        && Stream.concat(own.stream(), system.stream()).anyMatch(tree -> tree.startsWith(path)));
+    }
+
+    static boolean isPublic(FileStatus status) {
+        int needed = status.isDirectory() ? OTHERS_READ | OTHERS_ENTER : OTHERS_READ;
+        return (status.mode() & needed) == needed;
+    }
+}

@@ -1,0 +1,231 @@
+package potluck.share.software;
+
+import java.io.IOException;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+import potluck.core.RawText;
+import potluck.platform.Causes;
+import potluck.protocol.files.DirectoryPage;
+import potluck.protocol.files.Errno;
+import potluck.protocol.files.FileCall;
+import potluck.protocol.files.FileReply;
+import potluck.protocol.files.FileStatus;
+import potluck.share.content.Content;
+import potluck.share.content.SafeNames;
+import potluck.share.fuse.FuseAnswer;
+import potluck.share.fuse.FuseFileSystem;
+
+/** What the submitter shows of its machine, from the root down. Each directory is listed once, so it never changes. */
+public final class SoftwareFileSystem implements FuseFileSystem {
+    /** In the directories that a job looks into. */
+    public static final int MAX_ENTRIES = 500_000;
+
+    private static final int MOST_IN_AN_ANSWER = 1024;
+
+    private interface Work {
+        void run() throws IOException, PieceFetcher.Unavailable;
+    }
+
+    private final PieceFetcher fetcher;
+    private final Consumer<String> onTrouble;
+    private final Set<String> mountPaths = new HashSet<>();
+    private final Map<String, String> ownLinks;
+    private final List<SoftwareEntry> entries = new ArrayList<>();
+    // A 32-bit program may not take a larger inode number.
+    private long lastMadeUp = 1L << 32;
+
+    /**
+     * Paths are relative to the root.
+     *
+     * @param mountPaths what the sandbox mounts, or mounts something on. These and all above them exist and are no
+     *     links, whatever the submitter says, since the sandbox would follow a link out into the volunteer's files.
+     * @param ownLinks links that take the place of the submitter's files, with where they lead
+     * @param onTrouble hears why a rank got an error that it would not have got on the submitter's machine
+     */
+    public SoftwareFileSystem(
+            PieceFetcher fetcher, Set<String> mountPaths, Map<String, String> ownLinks, Consumer<String> onTrouble) {
+        this.fetcher = fetcher;
+        this.ownLinks = ownLinks;
+        this.onTrouble = onTrouble;
+        for (String path : mountPaths) {
+            for (String above = path; !above.isEmpty(); above = SafeNames.parent(above)) this.mountPaths.add(above);
+        }
+        add("", madeUp("", FileStatus.DIRECTORY | 0755, ""));
+    }
+
+    private DirectoryPage.Entry madeUp(String name, int mode, String extra) {
+        return new DirectoryPage.Entry(name, FileStatus.madeUp(--lastMadeUp, mode), extra);
+    }
+
+    private SoftwareEntry add(String directory, DirectoryPage.Entry listed) {
+        SoftwareEntry entry = new SoftwareEntry(ROOT + entries.size(), directory, listed);
+        entries.add(entry);
+        return entry;
+    }
+
+    private SoftwareEntry entry(long number) {
+        return entries.get((int) (number - ROOT));
+    }
+
+    @Override
+    public boolean neverChanges() {
+        return true;
+    }
+
+    @Override
+    public synchronized void inTurn(Runnable request) {
+        request.run();
+    }
+
+    private void attempt(FuseAnswer answer, Work work) {
+        try {
+            work.run();
+        } catch (PieceFetcher.Unavailable e) {
+            onTrouble.accept(Causes.of(e));
+            answer.fail(Errno.EIO);
+        } catch (IOException | BufferUnderflowException | IllegalArgumentException e) {
+            answer.fail(Errno.EIO);
+        }
+    }
+
+    private List<SoftwareEntry> childrenOf(SoftwareEntry directory) throws IOException, PieceFetcher.Unavailable {
+        if (directory.children != null) return directory.children;
+        String path = directory.path();
+        Map<String, DirectoryPage.Entry> listed = list(path);
+        ownLinks.forEach((link, target) -> {
+            if (SafeNames.parent(link).equals(path))
+                listed.put(nameOf(link), madeUp(nameOf(link), FileStatus.LINK | 0777, target));
+        });
+        for (String mountPath : mountPaths) {
+            if (!SafeNames.parent(mountPath).equals(path)) continue;
+            DirectoryPage.Entry there = listed.get(nameOf(mountPath));
+            if (there == null || there.status().isLink())
+                listed.put(nameOf(mountPath), madeUp(nameOf(mountPath), FileStatus.DIRECTORY | 0755, ""));
+        }
+        List<SoftwareEntry> children = new ArrayList<>();
+        listed.values().forEach(each -> children.add(add(path, each)));
+        directory.children = children;
+        return children;
+    }
+
+    private static String nameOf(String path) {
+        return path.substring(path.lastIndexOf('/') + 1);
+    }
+
+    private Map<String, DirectoryPage.Entry> list(String path) throws IOException, PieceFetcher.Unavailable {
+        Map<String, DirectoryPage.Entry> listed = new TreeMap<>();
+        for (DirectoryPage page = new DirectoryPage(List.of(), true, 0); page.more(); ) {
+            FileReply reply = fetcher.submitter()
+                    .call(FileCall.of(FileCall.Kind.LIST, FileCall.Target.ofPath(path, 0), page.end()));
+            if (reply.errno() == Errno.ENOENT) break;
+            if (reply.failed()) throw new PieceFetcher.Unavailable("/" + path + " cannot be listed on the submitter");
+            page = DirectoryPage.in(reply);
+            page.entries().forEach(each -> listed.put(each.name(), each));
+            if (entries.size() + listed.size() > MAX_ENTRIES)
+                throw new PieceFetcher.Unavailable("the directories of software that it has looked into hold more than "
+                        + MAX_ENTRIES + " files; data of that size belongs in a --live directory");
+        }
+        return listed;
+    }
+
+    private @Nullable SoftwareEntry find(SoftwareEntry directory, String name)
+            throws IOException, PieceFetcher.Unavailable {
+        List<SoftwareEntry> children = childrenOf(directory);
+        int index = Collections.binarySearch(
+                children,
+                new SoftwareEntry(0, "", new DirectoryPage.Entry(name, directory.status, "")),
+                Comparator.comparing(each -> each.name));
+        return index < 0 ? null : children.get(index);
+    }
+
+    @Override
+    public void lookUp(long parent, String name, FuseAnswer answer) {
+        attempt(answer, () -> {
+            SoftwareEntry found = find(entry(parent), name);
+            if (found == null) answer.noEntry();
+            else answer.entry(found.number, found.status);
+        });
+    }
+
+    @Override
+    public void getStatus(long node, long file, FuseAnswer answer) {
+        answer.status(entry(node).status);
+    }
+
+    @Override
+    public void readLink(long node, FuseAnswer answer) {
+        answer.bytes(ByteBuffer.wrap(RawText.encode(entry(node).extra)));
+    }
+
+    /** The kernel then opens files without asking. */
+    @Override
+    public void open(long node, int flags, FuseAnswer answer) {
+        answer.fail(Errno.ENOSYS);
+    }
+
+    @Override
+    public void read(long node, long file, long offset, int size, boolean toCache, FuseAnswer answer) {
+        attempt(answer, () -> answer.bytes(read(entry(node), offset, size)));
+    }
+
+    private ByteBuffer read(SoftwareEntry file, long offset, int size) throws IOException, PieceFetcher.Unavailable {
+        ByteBuffer bytes = ByteBuffer.allocate((int) Math.max(0, Math.min(size, file.status.size() - offset)));
+        while (bytes.hasRemaining()) {
+            long at = offset + bytes.position();
+            int within = (int) (at % Content.PIECE_BYTES);
+            ByteBuffer part = fetcher.read(
+                    file, at / Content.PIECE_BYTES, within, Math.min(bytes.remaining(), Content.PIECE_BYTES - within));
+            bytes.put(part);
+        }
+        return bytes.flip();
+    }
+
+    @Override
+    public void openDirectory(long node, FuseAnswer answer) {
+        answer.openedDirectory(0);
+    }
+
+    @Override
+    public void readDirectory(long node, long file, long index, int size, FuseAnswer answer) {
+        attempt(answer, () -> {
+            SoftwareEntry directory = entry(node);
+            List<SoftwareEntry> children = childrenOf(directory);
+            List<DirectoryPage.Entry> some = LongStream.range(
+                            index, Math.min(children.size() + 2L, index + MOST_IN_AN_ANSWER))
+                    .mapToObj(i -> i < 2
+                            ? new DirectoryPage.Entry(".".repeat((int) i + 1), directory.status, "")
+                            : new DirectoryPage.Entry(
+                                    children.get((int) i - 2).name, children.get((int) i - 2).status, ""))
+                    .toList();
+            answer.entries(some, index, size);
+        });
+    }
+
+    /** Answers another worker's call for a piece, with no more than the submitter shows this one. */
+    public synchronized FileReply pieceFor(FileCall call) throws IOException {
+        try {
+            SoftwareEntry at = entry(ROOT);
+            for (String name :
+                    SafeNames.child(call.target().path(), call.name()).split("/", -1)) {
+                at = at.status.isDirectory() ? find(at, name) : null;
+                if (at == null) return FileReply.failure(Errno.ENOENT);
+            }
+            if (!at.status.isFile() || call.a() < 0 || call.a() > at.status.size() / Content.PIECE_BYTES)
+                return FileReply.failure(Errno.EINVAL);
+            return new FileReply(0, read(at, call.a() * Content.PIECE_BYTES, Content.PIECE_BYTES));
+        } catch (PieceFetcher.Unavailable e) {
+            return FileReply.failure(Errno.EIO);
+        }
+    }
+}

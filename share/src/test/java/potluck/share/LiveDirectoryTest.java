@@ -1,0 +1,239 @@
+package potluck.share;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import potluck.platform.host.SystemFiles;
+import potluck.protocol.files.DirectoryPage;
+import potluck.protocol.files.Errno;
+import potluck.protocol.files.FileCall;
+import potluck.protocol.files.FileReply;
+import potluck.protocol.files.FileService;
+import potluck.share.content.Moment;
+import potluck.share.content.Stamp;
+import potluck.share.serving.HiddenPaths;
+import potluck.share.serving.LiveDirectory;
+
+/** What a worker can reach by any calls, which need not be those of a kernel. */
+@Timeout(60)
+class LiveDirectoryTest {
+    private static final int READ_WRITE = 2;
+    private static final String SECRET = "the secret";
+
+    @TempDir
+    Path temp;
+
+    private final List<String> refused = new CopyOnWriteArrayList<>();
+    private TestMounts mounts;
+    private Path root;
+
+    @BeforeEach
+    void makeFiles() throws IOException {
+        mounts = new TestMounts(temp);
+        root = temp.resolve("root");
+        for (String name : List.of("outside/key", "root/.env", "root/.git/config", "root/sub/.token"))
+            ShareFixture.write(temp.resolve(name), SECRET);
+        for (String name : List.of("plain", "data/.index", ".config/run.toml"))
+            ShareFixture.write(root.resolve(name), "open");
+        Files.createSymbolicLink(root.resolve("out"), temp.resolve("outside"));
+    }
+
+    @AfterEach
+    void close() {
+        mounts.close();
+    }
+
+    private LiveDirectory directory(String... named) throws IOException {
+        return new LiveDirectory(
+                root, HiddenPaths.of(root, Stream.of(named).map(Path::of).toList(), Moment.now()), refused::add);
+    }
+
+    private FileService worker(LiveDirectory directory) throws IOException {
+        return FileService.over(mounts.connect(frames -> directory.serve(frames, TestMounts.NATIVE, mounts.scheduler))
+                .frames());
+    }
+
+    private static FileCall at(FileCall.Kind kind, String path, long... numbers) {
+        return FileCall.of(kind, FileCall.Target.ofPath(path, 0), numbers);
+    }
+
+    /** The text, or minus an errno. */
+    private static String read(FileService worker, String path) throws IOException {
+        FileReply opened = worker.call(at(FileCall.Kind.OPEN, path));
+        if (opened.failed()) return Long.toString(opened.result());
+        FileCall.Target handle = FileCall.Target.ofHandle(opened.result());
+        String text = UTF_8.decode(worker.call(FileCall.of(FileCall.Kind.READ, handle, 0, 100))
+                        .data())
+                .toString();
+        assertThat(worker.call(FileCall.of(FileCall.Kind.CLOSE, handle)).errno())
+                .isZero();
+        return text;
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "../outside/key",
+                "out/key",
+                "out",
+                "/etc/passwd",
+                "sub/../../outside/key",
+                "./.env",
+                "sub//.token",
+                ".env",
+                ".git/config",
+                "sub/.token"
+            })
+    void noSpellingReadsWhatIsOutsideOrHidden(String path) throws IOException {
+        FileService worker = worker(directory());
+        assertThat(read(worker, "plain")).isEqualTo("open");
+        assertThat(read(worker, path)).matches("-\\d+");
+    }
+
+    @Test
+    void hiddenPathsAreNotListedAndStayHiddenWhenTheirDirectoryMovesOrTheyAreSavedAnew() throws IOException {
+        FileService worker = worker(directory("data", ".config/run.toml"));
+        assertThat(DirectoryPage.in(worker.call(at(FileCall.Kind.LIST, ""))).entries())
+                .extracting(DirectoryPage.Entry::name)
+                .containsExactlyInAnyOrder("plain", "sub", "data", "out", ".config");
+        assertThat(read(worker, "data/.index")).isEqualTo("open");
+        assertThat(read(worker, ".config/run.toml")).isEqualTo("open");
+
+        assertThat(worker.call(at(FileCall.Kind.RENAME, "").named("sub").to("data", "sub"))
+                        .errno())
+                .isZero();
+        Files.move(
+                Files.writeString(root.resolve("draft"), SECRET), root.resolve(".env"), StandardCopyOption.ATOMIC_MOVE);
+        assertThat(read(worker, "data/sub/.token")).isEqualTo("-" + Errno.EACCES);
+        assertThat(read(worker, ".env")).isEqualTo("-" + Errno.EACCES);
+        assertThat(refused).containsExactly("data/sub/.token", ".env");
+    }
+
+    @Test
+    void theJobsOwnHiddenFilesAreItsToUse() throws IOException {
+        LiveDirectory directory = directory();
+        assertThat(worker(directory)
+                        .call(at(FileCall.Kind.RENAME, "").named("plain").to("sub", ".plain"))
+                        .errno())
+                .isZero();
+        assertThat(read(worker(directory), "sub/.plain")).isEqualTo("open");
+        assertThat(read(
+                        worker(directory),
+                        ShareFixture.write(root.resolve(".lock"), "held")
+                                .getFileName()
+                                .toString()))
+                .isEqualTo("held");
+    }
+
+    @Test
+    void noFileComesToRunAsTheSubmitterAndNoDescriptorOfTheServerIsAHandle() throws IOException {
+        FileService worker = worker(directory());
+        FileReply changed =
+                worker.call(at(FileCall.Kind.CHANGE, "plain", 06755, -1, FileCall.KEEP_TIME, FileCall.KEEP_TIME));
+        assertThat(changed.status().mode() & 07777).isEqualTo(0755);
+        for (long handle : new long[] {0, 1, 2, 3, 4, 1L << 32})
+            assertThat(worker.call(FileCall.of(FileCall.Kind.CLOSE, FileCall.Target.ofHandle(handle)))
+                            .errno())
+                    .isEqualTo(Errno.EBADF);
+    }
+
+    @Test
+    void twoNodesThatMapOnePageKeepEachOthersBytes() throws IOException {
+        FileService worker = worker(directory());
+        FileCall.Target file = FileCall.Target.ofHandle(
+                worker.call(at(FileCall.Kind.OPEN, "plain", READ_WRITE)).result());
+        for (String beforeAndAfter : List.of("open" + "oPen", "open" + "OpeN"))
+            assertThat(worker.call(FileCall.of(FileCall.Kind.WRITE_CHANGES, file, 0)
+                                    .with(UTF_8.encode(beforeAndAfter)))
+                            .result())
+                    .isEqualTo(4);
+        assertThat(root.resolve("plain")).hasContent("OPeN");
+    }
+
+    /** The workers race each other, making links and moving directories under each other's paths. */
+    @Test
+    void randomCallsOfTwoWorkersNeitherReadNorChangeASecret() throws IOException {
+        LiveDirectory directory = directory();
+        Stamp key = Stamp.of(temp.resolve("outside/key"));
+        Stamp outside = Stamp.of(temp.resolve("outside"));
+        List<FileService> workers = List.of(worker(directory), worker(directory));
+        List<Integer> successes = mounts.scheduler.map(List.of(0, 1), seed -> {
+            try {
+                return makeRandomCalls(workers.get(seed), new Random(seed));
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        });
+        assertThat(successes).allMatch(count -> count > 200);
+        assertThat(List.of(Stamp.of(temp.resolve("outside/key")), Stamp.of(temp.resolve("outside"))))
+                .containsExactly(key, outside);
+        try (Stream<Path> files = Files.walk(root)) {
+            assertThat(files.filter(file -> file.toString().matches(".*/(\\.env|\\.git/config|\\.token)")
+                                    && Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS))
+                            .filter(file -> SystemFiles.read(file).equals(SECRET)))
+                    .hasSize(3);
+        }
+    }
+
+    private int makeRandomCalls(FileService worker, Random random) throws IOException {
+        List<String> names = List.of(
+                "",
+                "",
+                "sub",
+                "sub",
+                "x",
+                "x",
+                "out",
+                "key",
+                "..",
+                ".",
+                ".env",
+                ".git",
+                "config",
+                ".token",
+                "../outside");
+        Supplier<String> name = () -> names.get(random.nextInt(names.size()));
+        Supplier<String> path = () -> random.nextInt(4) == 0 ? name.get() + "/" + name.get() : name.get();
+        List<String> targets = List.of("../outside", temp + "/outside/key", ".env", "sub/.token");
+        int successes = 0;
+        for (int i = 0; i < 15_000; i++) {
+            FileCall.Kind kind = FileCall.Kind.values()[random.nextInt(13)];
+            long first = kind == FileCall.Kind.CHANGE
+                    ? 0700
+                    : kind == FileCall.Kind.MAKE_DIRECTORY ? 0755 : random.nextInt(3);
+            FileReply reply = worker.call(at(kind, path.get(), first, kind == FileCall.Kind.CREATE ? 0644 : 0)
+                    .named(name.get())
+                    .to(path.get(), name.get())
+                    .with(UTF_8.encode(targets.get(random.nextInt(targets.size())))));
+            if (reply.failed()) continue;
+            successes++;
+            if (kind != FileCall.Kind.OPEN && kind != FileCall.Kind.CREATE) continue;
+            FileCall.Target handle = FileCall.Target.ofHandle(reply.result());
+            assertThat(UTF_8.decode(worker.call(FileCall.of(FileCall.Kind.READ, handle, 0, 100))
+                                    .data())
+                            .toString())
+                    .doesNotContain(SECRET);
+            var unused = worker.call(FileCall.of(FileCall.Kind.WRITE, handle, 0).with(UTF_8.encode("changed")));
+            unused = worker.call(FileCall.of(FileCall.Kind.CLOSE, handle));
+        }
+        return successes;
+    }
+}

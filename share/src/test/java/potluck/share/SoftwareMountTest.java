@@ -1,0 +1,172 @@
+package potluck.share;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import potluck.platform.host.SystemFiles;
+import potluck.protocol.files.FileCall;
+import potluck.protocol.files.FileReply;
+import potluck.protocol.files.FileService;
+import potluck.share.content.Content;
+import potluck.share.content.Stamp;
+import potluck.share.serving.NativeFiles;
+import potluck.share.serving.PieceHashes;
+import potluck.share.serving.SoftwareService;
+import potluck.share.serving.SoftwareTrees;
+import potluck.share.software.PieceCache;
+import potluck.share.software.PieceFetcher;
+import potluck.share.software.SoftwareFileSystem;
+import potluck.share.store.Store;
+
+/** A job's software, as workers see it through the real kernel. */
+@Timeout(60)
+class SoftwareMountTest {
+    @TempDir
+    Path temp;
+
+    private final PieceHashes hashes = new PieceHashes();
+    private final AtomicInteger piecesSent = new AtomicInteger();
+    private final List<String> troubles = new CopyOnWriteArrayList<>();
+    private TestMounts mounts;
+    private Path env;
+    private SoftwareTrees trees;
+
+    @BeforeEach
+    void install() throws IOException {
+        mounts = new TestMounts(temp);
+        env = temp.toRealPath().resolve("home/env");
+        ShareFixture.writeRandom(env.resolve("lib/big.so"), 3 * Content.PIECE_BYTES + 17, 1);
+        for (String name : List.of("lib/.libs/inner", "lib/unused", "empty", ".git/config", "state/key", "../diary"))
+            ShareFixture.write(env.resolve(name), name.equals("empty") ? "" : name);
+        Files.createSymbolicLink(env.resolve("lib64"), Path.of("lib"));
+        trees = new SoftwareTrees(List.of(Path.of("/etc")), List.of(env), List.of(env.resolve("state")));
+    }
+
+    @AfterEach
+    void close() {
+        mounts.close();
+    }
+
+    private FileService submitter() throws IOException {
+        FileService service = FileService.over(mounts.connect(frames -> {
+                    try (NativeFiles disk = new NativeFiles(TestMounts.NATIVE, Path.of("/"))) {
+                        new SoftwareService(disk, trees, hashes).serve(frames);
+                    }
+                })
+                .frames());
+        return call -> {
+            if (call.kind() == FileCall.Kind.PIECE) piecesSent.incrementAndGet();
+            return service.call(call);
+        };
+    }
+
+    private SoftwareFileSystem worker(String name, @Nullable FileService peer, Set<String> mountPaths)
+            throws IOException {
+        PieceCache cache = new PieceCache(new Store(temp.resolve(name), 1L << 30));
+        return new SoftwareFileSystem(
+                new PieceFetcher(cache, submitter(), peer), mountPaths, Map.of("etc/hosts", "/own"), troubles::add);
+    }
+
+    private Path envOn(SoftwareFileSystem worker) throws IOException {
+        return Path.of(mounts.mount(worker).root().toString() + env);
+    }
+
+    private static Stream<String> namesIn(Path directory) {
+        return SystemFiles.list(directory).stream()
+                .map(path -> path.getFileName().toString());
+    }
+
+    @Test
+    void onlyTheTreesAndThePublicSystemAreShownAndNothingCanBeWritten() throws IOException {
+        Path root = mounts.mount(worker("ash", null, Set.of())).root();
+        Path shown = Path.of(root.toString() + env);
+        assertThat(namesIn(shown.resolve(".."))).containsExactly("env");
+        assertThat(namesIn(shown)).containsExactly("empty", "lib", "lib64");
+        assertThat(shown.resolve("lib64/.libs/inner")).hasContent("lib/.libs/inner");
+        assertThat(shown.resolve("empty")).isEmptyFile();
+        assertThat(root.resolve("etc/passwd")).hasSameBinaryContentAs(Path.of("/etc/passwd"));
+        assertThat(Path.of("/etc/shadow")).exists();
+        assertThat(root.resolve("etc/shadow")).doesNotExist();
+        assertThat(Files.readSymbolicLink(root.resolve("etc/hosts"))).hasToString("/own");
+        assertThatIOException()
+                .isThrownBy(() -> Files.writeString(shown.resolve("new"), ""))
+                .withMessageContaining("Read-only");
+    }
+
+    @Test
+    void noCallGetsAPieceOfWhatIsNotShown() throws IOException {
+        FileService service = submitter();
+        for (String name :
+                List.of("lib/unused", "../diary", ".git/config", "state/key", "lib64/unused", "/etc/shadow")) {
+            Path file = env.resolve(name).normalize();
+            Stamp stamp = Stamp.of(file);
+            FileCall call = FileCall.of(
+                            FileCall.Kind.PIECE,
+                            FileCall.Target.ofPath(
+                                    String.valueOf(file.getParent()).substring(1), 0),
+                            0,
+                            stamp.size(),
+                            stamp.modifiedNanos())
+                    .named(file.getFileName().toString());
+            assertThat(service.call(call).failed()).as(name).isEqualTo(!name.equals("lib/unused"));
+        }
+    }
+
+    @Test
+    void aPieceLeavesTheSubmitterOnceForAllWorkersAndLaterJobs() throws IOException {
+        SoftwareFileSystem ash = worker("ash", null, Set.of());
+        for (SoftwareFileSystem each : List.of(worker("birch", ash::pieceFor, Set.of()), ash))
+            assertThat(envOn(each).resolve("lib/big.so")).hasSameBinaryContentAs(env.resolve("lib/big.so"));
+        assertThat(envOn(worker("birch", null, Set.of())).resolve("lib/big.so"))
+                .hasSameBinaryContentAs(env.resolve("lib/big.so"));
+        assertThat(piecesSent).hasValue(4);
+    }
+
+    @Test
+    void aPeerThatLiesOrFailsIsPassedOver() throws IOException {
+        FileService liar = call -> new FileReply(0, ByteBuffer.allocate(Content.PIECE_BYTES));
+        FileService gone = call -> {
+            throw new EOFException();
+        };
+        assertThat(envOn(worker("ash", liar, Set.of())).resolve("lib/big.so"))
+                .hasSameBinaryContentAs(env.resolve("lib/big.so"));
+        assertThat(envOn(worker("birch", gone, Set.of())).resolve("lib/big.so"))
+                .hasSameBinaryContentAs(env.resolve("lib/big.so"));
+    }
+
+    @Test
+    void aFileThatChangesDuringTheJobIsAnErrorAndTheNextJobSeesTheNewOne() throws IOException {
+        Path shown = envOn(worker("ash", null, Set.of())).resolve("lib/unused");
+        assertThat(shown).exists();
+        Files.writeString(env.resolve("lib/unused"), "upgraded");
+        assertThatIOException().isThrownBy(() -> Files.readString(shown));
+        assertThat(troubles).isNotEmpty().allMatch(line -> line.contains("lib/unused") && line.contains("changed"));
+        assertThat(envOn(worker("ash", null, Set.of())).resolve("lib/unused")).hasContent("upgraded");
+    }
+
+    @Test
+    void whatTheSandboxMountsIsNeverALink() throws IOException {
+        Path shown = envOn(worker("ash", null, Set.of(env.toString().substring(1) + "/lib64/deep")));
+        assertThat(Files.isDirectory(shown.resolve("lib64"), LinkOption.NOFOLLOW_LINKS))
+                .isTrue();
+        assertThat(namesIn(shown.resolve("lib64"))).containsExactly("deep");
+    }
+}
