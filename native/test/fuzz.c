@@ -1,5 +1,6 @@
-// fuzz SEED ROUNDS: mutates a sound spec, and checks what the parsers of specs, messages and frames make of it. Each
-// input has memory of its exact size, so that the sanitizer sees any read past its end.
+// fuzz SEED ROUNDS: mutates a sound spec, and checks what the parsers of specs, messages and frames make of it; and
+// likewise a call on a file. Each input has memory of its exact size, so that the sanitizer sees any read past its end.
+#include "../src/files.h"
 #include "../src/spec.h"
 
 #include <assert.h>
@@ -95,10 +96,32 @@ static void check_as_frames(struct bytes input) {
     close(fd);
 }
 
+static void check_as_beneath(const char *path) {
+    char *whole = format("/%s/", path);
+    assert(!strstr(whole, "/../") && !strstr(whole, "/./") && (!*path || !strstr(whole, "//")));
+    free(whole);
+}
+
+static bool check_some_call(void) {
+    size_t numbers = 6 * 8, length = numbers - 2 + below(20);
+    char *payload = allocate(length);
+    for (size_t i = numbers; i < length; i++) payload[i] = "\0\0\0../a"[below(7)];
+    struct call call;
+    bool is_sound = parse_call(LOOK, (struct bytes){payload, length}, &call);
+    if (is_sound) {
+        const char *texts[] = {call.path, call.name, call.other_path, call.other_name};
+        for (int i = 0; i < 4; i++) check_as_beneath(texts[i]);
+        assert(!strchr(call.name, '/') && !strchr(call.other_name, '/'));
+        assert(call.data.start + call.data.length == payload + length);
+    }
+    free(payload);
+    return is_sound;
+}
+
 int main(int count, char **words) {
     assert(count == 3);
     srandom((unsigned)atol(words[1]));
-    long rounds = atol(words[2]), accepted = 0;
+    long rounds = atol(words[2]), accepted = 0, calls = 0;
     for (long round = 0; round < rounds; round++) {
         struct queue spec = sound_spec();
         assert(spec_is_sound(queued(&spec)));
@@ -109,11 +132,12 @@ int main(int count, char **words) {
             accepted++;
             check_as_applied(input);
         }
+        calls += check_some_call();
         check_in_pieces(input);
         if (round % 8 == 0) check_as_frames(input);
         free(exact);
         free(spec.memory);
     }
     printf("fuzzed %ld specs with seed %s; %ld stayed sound\n", rounds, words[1], accepted);
-    return accepted > 0 && accepted < rounds ? 0 : 1;
+    return calls > 0 && accepted > 0 && accepted < rounds ? 0 : 1;
 }

@@ -18,6 +18,8 @@ class CondorTest extends BatchPool {
         Lab made = Lab.up(4);
         made.hosts.subList(1, 4).forEach(Host::removeMpi);
         made.host(4).control("nat", "strict");
+        // HTCondor reaches such a worker by a connection that it leaves idle for minutes.
+        made.host(4).control("router", "sysctl", "-qw", "net.netfilter.nf_conntrack_tcp_timeout_established=7200");
         return made.with(system, 2);
     }
 

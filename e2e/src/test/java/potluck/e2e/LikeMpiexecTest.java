@@ -123,16 +123,13 @@ class LikeMpiexecTest extends SharedPool {
 
     @Test
     void aPythonOfTheUsersOwnIsNotSwappedInSilence() {
-        String run = " -n 2 env/bin/python -c pass";
+        String run = " -n 2 env/bin/python -c 'import sys; print(sys.executable)'";
         submitter.ok("mkdir -p env/bin; ln -sf /usr/bin/python3 env/bin/python");
 
-        submitter
-                .run("potluck run -q" + run)
-                .succeeded()
-                .said("those nodes' own python3", "/home/student/env/bin/python");
-        submitter.run("potluck run --dry-run" + run).succeeded().said("those nodes' own python3");
-        assertThat(submitter.run("potluck run -n 2 python3 -c pass").succeeded().err())
-                .isEmpty();
+        Result result = submitter.run("potluck run" + run).succeeded();
+        assertThat(result.lines()).hasSize(2).allMatch(line -> line.matches("/home/student/(./)?env/bin/python"));
+        assertThat(result.err()).isEmpty();
+        assertThat(submitter.ok("potluck run --dry-run" + run)).contains("software", "/home/student/env/bin");
     }
 
     @Test

@@ -86,11 +86,21 @@ class NfsTest {
         List<Guest> both = List.of(server, client);
         both.forEach(guest -> guest.root("mkdir /nfs; mount -t nfs4 198.18.0.101:/srv/home /nfs"));
         String invite = server.root("export HOME=/nfs; potluck create --slots 0 >/dev/null 2>&1; potluck invite");
-        assertThat(client.root("export HOME=/nfs; potluck join --slots 0 " + invite))
+        assertThat(client.root("export HOME=/nfs; potluck join --slots 1 " + invite))
                 .contains("The pool has 2 nodes");
         assertThat(server.root("ls /srv/home/.local/state/potluck").lines())
                 .containsExactly("machine-020000000101", "machine-020000000102");
+        assertThatALiveJobUsesNfsOnlyAsTheSameUser(server);
         both.forEach(guest -> guest.root("HOME=/nfs potluck stop; umount -l /nfs"));
+    }
+
+    /** Root is one user on both machines, and the students are two. */
+    private static void assertThatALiveJobUsesNfsOnlyAsTheSameUser(Guest server) {
+        String job =
+                "cd /nfs/case; potluck run -q --live --no-software --on g2 -n 1 sh -c 'stat -f -c %T . >type'; cat type; rm type";
+        assertThat(server.root("mkdir -m 777 /nfs/case; export HOME=/nfs; " + job))
+                .isEqualTo("nfs");
+        assertThat(server.ok(job)).startsWith("fuse");
     }
 
     private static List<String> filesOfLastJob(Guest guest) {

@@ -210,7 +210,7 @@ class MountTest extends ShareFixture {
         assertThat(job.warnings()).singleElement().asString().contains("absent", "no such file");
         assertThat(job.hostfile()).hasContent(TestNode.HOSTFILE);
         assertThat(birch.receive(job, cedar).isMounted()).isFalse();
-        assertThat(failureOf(() -> cedar.submit(cwd, true)).cause()).contains("absent");
+        assertThat(cedar.submit(cwd, true).sharedDir()).startsWith(temp.resolve("cedar"));
     }
 
     @Test
@@ -283,12 +283,17 @@ class MountTest extends ShareFixture {
     }
 
     @Test
-    void sharedDirectoryNeedsAShareOnBothSides() throws IOException {
+    void aSharedDirectoryIsLeftToBeMountedUnlessBothSidesHaveTheShare() throws IOException {
         automount(ash, birch);
-        assertThat(failureOf(() -> birch.submit(cwd, true)).remedy()).contains("--share DIR");
+        write(cwd.resolve("input"), "in");
+        PublishedJob own = birch.submit(cwd, true);
+        assertThat(own.sharedDir().resolve("input")).hasContent("in");
+        assertThat(ash.receive(own, birch).shareProblem()).contains("the submitter has no share");
 
         PublishedJob job = ash.submit(cwd, true);
         Files.move(lab, temp.resolve("unmounted"));
-        assertThat(failureOf(() -> birch.receive(job, ash)).remedy()).contains("--share DIR");
+        ReceivedJob got = birch.receive(job, ash);
+        assertThat(got.shareProblem().orElseThrow()).contains("cannot write the submitter's share");
+        assertThat(got.workDir()).isEmptyDirectory();
     }
 }

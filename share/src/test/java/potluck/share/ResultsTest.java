@@ -100,7 +100,7 @@ class ResultsTest extends ShareFixture {
         writes(birch, "in", "input done");
         write((oneIsLocal ? cwd : cedar.workDir()).resolve("in"), "input done");
 
-        assertThat(merge()).singleElement().asString().contains("in grew alike on several nodes", "--shared-dir");
+        assertThat(merge()).singleElement().asString().contains("in grew alike on several nodes", "--live");
         assertThat(cwd.resolve("in")).hasContent("input done");
     }
 

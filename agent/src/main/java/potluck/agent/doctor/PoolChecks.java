@@ -56,7 +56,7 @@ final class PoolChecks {
     static List<Finding> share(String self, List<ShareReach> reach) {
         List<ShareReach> failed =
                 reach.stream().filter(each -> !each.readable()).toList();
-        String meanwhile = "; until then files are sent over the network, and --shared-dir does not work";
+        String meanwhile = "; until then files are sent over the network";
         if (failed.size() > 1 && failed.size() == reach.size()) {
             return List.of(Check.SHARE.warning(
                     List.of(self),

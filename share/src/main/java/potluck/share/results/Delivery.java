@@ -59,7 +59,7 @@ final class Delivery {
                     notices.add(
                             "grew alike on several nodes",
                             first.path() + " grew alike on several nodes, each in its own copy, and you have one copy."
-                                    + " If all should add to one file, run with --shared-dir");
+                                    + " If all should add to one file, run with --live");
             }
         } catch (NotDirectoryException e) {
             objection = e.getFile() + " is a link or a file here, not a directory";
