@@ -54,10 +54,10 @@ class SoftwareMountTest {
         mounts = new TestMounts(temp);
         env = temp.toRealPath().resolve("home/env");
         ShareFixture.writeRandom(env.resolve("lib/big.so"), 3 * Content.PIECE_BYTES + 17, 1);
-        for (String name : List.of("lib/.libs/inner", "lib/unused", "empty", ".git/config", "state/key", "../diary"))
+        for (String name : List.of("lib/.libs/inner", "lib/unused", "empty", ".git/config", "state/key", "lib/case/.env", "../diary"))
             ShareFixture.write(env.resolve(name), name.equals("empty") ? "" : name);
         Files.createSymbolicLink(env.resolve("lib64"), Path.of("lib"));
-        trees = new SoftwareTrees(List.of(Path.of("/etc")), List.of(env), List.of(env.resolve("state")));
+        trees = new SoftwareTrees(List.of(Path.of("/etc")), List.of(env), List.of(env.resolve("state")), env.resolve("lib/case"));
     }
 
     @AfterEach
@@ -115,7 +115,7 @@ class SoftwareMountTest {
     void noCallGetsAPieceOfWhatIsNotShown() throws IOException {
         FileService service = submitter();
         for (String name :
-                List.of("lib/unused", "../diary", ".git/config", "state/key", "lib64/unused", "/etc/shadow")) {
+                List.of("lib/unused", "../diary", ".git/config", "state/key", "lib/case/.env", "lib64/unused", "/etc/shadow")) {
             Path file = env.resolve(name).normalize();
             Stamp stamp = Stamp.of(file);
             FileCall call = FileCall.of(

@@ -11,8 +11,9 @@ import potluck.protocol.files.FileStatus;
  * @param system directories of which only what every user may read is shown
  * @param own trees that are shown whole, except for hidden names at their top, such as a project's {@code .git}
  * @param secrets what is never shown, wherever it lies
+ * @param directory the job's, whose hidden paths no tree above it shows
  */
-public record SoftwareTrees(List<Path> system, List<Path> own, List<Path> secrets) {
+public record SoftwareTrees(List<Path> system, List<Path> own, List<Path> secrets, Path directory) {
     private static final int OTHERS_READ = 04;
     private static final int OTHERS_ENTER = 01;
 
@@ -31,7 +32,7 @@ public record SoftwareTrees(List<Path> system, List<Path> own, List<Path> secret
 
     /** {@code wayIsPublic} says whether every user may list each directory above it. */
     boolean shows(Path path, FileStatus status, boolean wayIsPublic) {
-        if (secrets.stream().anyMatch(path::startsWith)) return false;
+        if (secrets.stream().anyMatch(path::startsWith) || isHiddenInDirectory(path)) return false;
         if (!status.isDirectory() && !status.isFile() && !status.isLink()) return false;
         return (wayIsPublic && isInSystem(path) && isPublic(status))
                 || ownShows(path)
@@ -39,7 +40,13 @@ public record SoftwareTrees(List<Path> system, List<Path> own, List<Path> secret
                         && Stream.concat(own.stream(), system.stream()).anyMatch(tree -> tree.startsWith(path)));
     }
 
-    static boolean isPublic(FileStatus status) {
+    private boolean isHiddenInDirectory(Path path) {
+return path.startsWith(directory)
+&& ("/" + directory.relativize(path)).contains("/.")
+&& own.stream().noneMatch(tree -> tree.startsWith(directory) && (path.startsWith(tree) || tree.startsWith(path)));
+}
+
+static boolean isPublic(FileStatus status) {
         int needed = status.isDirectory() ? OTHERS_READ | OTHERS_ENTER : OTHERS_READ;
         return (status.mode() & needed) == needed;
     }

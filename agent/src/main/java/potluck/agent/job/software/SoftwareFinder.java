@@ -156,7 +156,7 @@ public final class SoftwareFinder {
         SoftwareTrees trees = new SoftwareTrees(
                 system,
                 search.withoutRepeats(system),
-                secrets.stream().map(SoftwareFinder::real).toList());
+                secrets.stream().map(SoftwareFinder::real).toList(), directory);
         Map<String, String> passed = variables.toPass(path -> isShown(trees, real(path)));
         shownHome.ifPresent(path -> passed.put("HOME", RawPaths.text(path)));
         Map<String, String> links = search.linksOutside(trees);
@@ -230,9 +230,12 @@ public final class SoftwareFinder {
 
         List<Path> withoutRepeats(List<Path> system) {
             List<Path> kept = new ArrayList<>();
-            SoftwareTrees sofar = new SoftwareTrees(system, kept, List.of());
+            SoftwareTrees sofar = new SoftwareTrees(system, kept, List.of(), directory);
             for (Path tree : trees) {
-                if (!sofar.ownShows(tree) && !(sofar.isInSystem(tree) && isPublic(tree))) kept.add(tree);
+                boolean isShownAlready = sofar.ownShows(tree) || (sofar.isInSystem(tree) && isPublic(tree));
+// A tree above the job's directory does not show all that is in that.
+boolean isFirstInDirectory = tree.startsWith(directory) && kept.stream().noneMatch(above -> above.startsWith(directory) && tree.startsWith(above));
+if (!isShownAlready || isFirstInDirectory) kept.add(tree);
             }
             return kept;
         }
