@@ -5,10 +5,12 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/magic.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/uio.h>
@@ -39,7 +41,8 @@ static mode_t type_of(int fd) {
 static int reopen(int fd, int flags) {
     if (type_of(fd) != S_IFREG) return type_of(fd) == S_IFDIR ? -EISDIR : -EOPNOTSUPP;
     int opened = open(path_of(fd), flags | O_NONBLOCK | O_CLOEXEC);
-    return opened >= 0 ? opened : errno == EWOULDBLOCK ? -EINPROGRESS : -errno;
+    if (opened < 0) return errno == EWOULDBLOCK ? -EINPROGRESS : -errno;
+    return opened;
 }
 
 static int open_flags(int64_t flags) {
@@ -186,6 +189,42 @@ static int64_t write_at(const struct call *call, int fd) {
     return (int64_t)done;
 }
 
+static sigjmp_buf page_refused;
+
+static void on_refused_page(int signal) {
+    siglongjmp(page_refused, signal);
+}
+
+// False if the disk has no room for a page, which the kernel tells by a signal.
+static bool store_differences(volatile char *file, const char *before, const char *after, size_t length) {
+    if (sigsetjmp(page_refused, 1)) return false;
+    sigset_t refusal, usual;
+    sigemptyset(&refusal);
+    sigaddset(&refusal, SIGBUS);
+    signal(SIGBUS, on_refused_page);
+    pthread_sigmask(SIG_UNBLOCK, &refusal, &usual);
+    for (size_t i = 0; i < length; i++)
+        if (before[i] != after[i]) file[i] = after[i];
+    pthread_sigmask(SIG_SETMASK, &usual, NULL);
+    return true;
+}
+
+// Others may be changing the bytes in between, so these go through a mapping, one by one. As on a local disk, what lies
+// beyond the end of the file is dropped.
+static int64_t write_changes(const struct call *call, int fd) {
+    size_t length = call->data.length / 2;
+    struct stat status;
+    if (call->a < 0 || fstat(fd, &status) < 0) return -EINVAL;
+    if (length == 0 || call->a >= status.st_size) return (int64_t)length;
+    size_t within = status.st_size - call->a < (int64_t)length ? (size_t)(status.st_size - call->a) : length;
+    size_t skipped = (size_t)(call->a % sysconf(_SC_PAGESIZE));
+    char *pages = mmap(NULL, skipped + within, PROT_READ | PROT_WRITE, MAP_SHARED, fd, call->a - (int64_t)skipped);
+    if (pages == MAP_FAILED) return -errno;
+    bool stored = store_differences(pages + skipped, call->data.start, call->data.start + length, within);
+    munmap(pages, skipped + within);
+    return stored ? (int64_t)length : -ENOSPC;
+}
+
 static int64_t sync_file(const struct call *call, int fd) {
     int opened = call->handle >= 0 ? dup(fd) : openat(fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (opened < 0) return -errno;
@@ -233,6 +272,7 @@ int64_t make_call(const struct call *call, int fd, struct queue *reply) {
     case CHANGE: return change(call, fd, reply);
     case READ: return read_at(call, fd, reply);
     case WRITE: return write_at(call, fd);
+    case WRITE_CHANGES: return write_changes(call, fd);
     case ALLOCATE: return checked(fallocate(fd, (int)call->c, call->a, call->b));
     case SYNC:
     case FLUSH: return sync_file(call, fd);

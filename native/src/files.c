@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_CALL = MAX_CALL_DATA + 4 * PATH_MAX, PIPE_BYTES = 512 << 10, RESULT_END = FRAME_HEADER + 8 };
+enum { MAX_CALL = 2 * MAX_CALL_DATA + 4 * PATH_MAX, PIPE_BYTES = 512 << 10, RESULT_END = FRAME_HEADER + 8 };
 
 static int root = -1;
 static struct statx root_status;

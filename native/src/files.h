@@ -20,6 +20,7 @@ enum call_kind {
     CHANGE = 't',
     READ = 'r',
     WRITE = 'w',
+    WRITE_CHANGES = 'p',
     ALLOCATE = 'g',
     SYNC = 'n',
     FLUSH = 'f',

@@ -8,17 +8,20 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <unistd.h>
 
 // On stdin and stdout. The first frame out is READY; if there can be no mount, stderr says why.
-enum mount_frame { MOUNT_READY = 'R', FUSE_MESSAGE = 'f' };
+enum mount_frame { MOUNT_READY = 'R', FUSE_MESSAGE = 'f', FORGET_UNUSED = 'u' };
 
 // MAX_DATA is that of Java's FileCall.
 enum { MAX_DATA = 256 << 10, MAX_MESSAGE = MAX_DATA + 8192, PIPE_BYTES = 512 << 10 };
 
 static int device = -1;
+static unsigned long mount_flags;
+static sem_t asked_to_forget;
 
 static void *pass_to_agent(void *unused) {
     (void)unused;
@@ -34,6 +37,18 @@ static void *pass_to_agent(void *unused) {
     _exit(0);
 }
 
+// A remount has the kernel drop the names that nobody is using. It may wait for answers, so it has its own thread.
+static void *forget_unused(void *directory) {
+    while (sem_wait(&asked_to_forget) == 0 || errno == EINTR)
+        mount(NULL, directory, NULL, MS_REMOUNT | mount_flags, "");
+    return NULL;
+}
+
+static void start_thread(void *(*work)(void *), const char *argument) {
+    pthread_t thread;
+    if ((errno = pthread_create(&thread, NULL, work, (void *)argument)) != 0) die(CANNOT, "cannot start a thread");
+}
+
 int hold_mount(const char *directory, bool is_writable, const char *holder) {
     block_signals();
     if (holder) enter_namespaces(holder);
@@ -42,16 +57,19 @@ int hold_mount(const char *directory, bool is_writable, const char *holder) {
     // A writable directory's server decides who may do what. Here the kernel could only judge by modes that are stale.
     const char *options = format("fd=%d,rootmode=40000,user_id=%u,group_id=%u,max_read=%d%s", device, geteuid(),
                                  getegid(), MAX_DATA, is_writable ? "" : ",default_permissions");
-    must(mount("potluck", directory, "fuse.potluck", MS_NOSUID | MS_NODEV | (is_writable ? 0 : MS_RDONLY), options),
-         "cannot mount FUSE");
+    mount_flags = MS_NOSUID | MS_NODEV | (is_writable ? 0 : MS_RDONLY);
+    must(mount("potluck", directory, "fuse.potluck", mount_flags, options), "cannot mount FUSE");
     fcntl(STDIN_FILENO, F_SETPIPE_SZ, PIPE_BYTES);
     fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_BYTES);
     send_frame(STDOUT_FILENO, MOUNT_READY, "", 0);
-    pthread_t thread;
-    if ((errno = pthread_create(&thread, NULL, pass_to_agent, NULL)) != 0) die(CANNOT, "cannot start a thread");
+    sem_init(&asked_to_forget, false, 0);
+    start_thread(pass_to_agent, NULL);
+    start_thread(forget_unused, directory);
     static struct queue answer;
     // The kernel refuses an answer to a request that was taken back, and itself fails one whose answer is unsound.
-    while (receive_frame(STDIN_FILENO, MAX_MESSAGE, &answer) == FUSE_MESSAGE)
-        write_all(device, answer.memory, answer.end);
+    for (int kind; (kind = receive_frame(STDIN_FILENO, MAX_MESSAGE, &answer)) >= 0;) {
+        if (kind == FORGET_UNUSED) sem_post(&asked_to_forget);
+        else write_all(device, answer.memory, answer.end);
+    }
     _exit(0);
 }

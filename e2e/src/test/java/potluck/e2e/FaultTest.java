@@ -1,6 +1,7 @@
 package potluck.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.fail;
 
 import java.util.List;
 import org.junit.jupiter.api.Tag;
@@ -44,7 +45,7 @@ class FaultTest {
                 host.control("plug");
                 // An odd length, so that each outage begins at another point between two renewals.
                 Thread.sleep(3300);
-                assertThat(run.isAlive()).as("the job after outage %d", outage).isTrue();
+                if (!run.isAlive()) fail("outage %d ended the job: %s", outage, run.finish());
             }
             submitter.control("unplug");
             run.finish().exited(75).said("this machine lost its network");

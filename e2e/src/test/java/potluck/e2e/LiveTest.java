@@ -107,10 +107,34 @@ class LiveTest extends SharedPool {
     }
 
     @Test
+    void aRetryFindsTheHiddenCheckpointOfTheLostAttempt() {
+        Running job = submitter
+                .start(
+                        in("again") + RUN
+                                + "--retries 1 --exclude h2 -n 1 sh -c 'cat .saved 2>&- && exit; echo $POTLUCK_NODE | tee .saved; sleep 90'")
+                .awaitLines(1);
+        String first = submitter.ok("until [ -s again/.saved ]; do sleep 0.1; done; cat again/.saved");
+        Host taken = lab.host(Integer.parseInt(first.substring(1)));
+        taken.ok("potluck pause --now");
+        assertThat(job.finish().succeeded().lines()).containsExactly(first, first);
+        taken.ok("potluck resume");
+    }
+
+    @Test
     void aFullDiskIsTheRanksOwnError() {
         submitter.root("mkdir /home/student/small; mount -t tmpfs -o size=2m,mode=777 tmpfs /home/student/small");
         Result result = submitter.run("cd small; " + RUN + "--on h1 -n 1 dd if=/dev/zero of=big bs=8k count=9000");
         assertThat(result.said("No space left on device").status()).isNotZero();
+        submitter.write("map.py", """
+                import mmap
+                with open("big", "r+b") as file:
+                    file.truncate(4 << 20)
+                    mmap.mmap(file.fileno(), 0).write(b"x" * (4 << 20))
+                """);
+        submitter
+                .run("cd small; " + RUN + "--on h1 -n 1 python3 ~/map.py")
+                .said(" big", "full")
+                .exited(125);
         // The last write is answered before it fails, and Perl's exit does not look at what close says.
         submitter
                 .run("cd small; rm big; " + RUN

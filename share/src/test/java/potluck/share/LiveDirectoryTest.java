@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -12,6 +13,7 @@ import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.FutureTask;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -166,6 +168,28 @@ class LiveDirectoryTest {
                             .result())
                     .isEqualTo(4);
         assertThat(root.resolve("plain")).hasContent("OPeN");
+    }
+
+    @Test
+    void aMappedPageNeverUndoesWhatTheSubmitterWritesBetweenItsBytes() throws Exception {
+        FileService worker = worker(directory());
+        FileCall.Target file = FileCall.Target.ofHandle(
+                worker.call(at(FileCall.Kind.OPEN, "plain", READ_WRITE)).result());
+        FileCall ends = FileCall.of(FileCall.Kind.WRITE_CHANGES, file, 0).with(UTF_8.encode("open" + "OpeN"));
+        FutureTask<Boolean> remote = new FutureTask<>(() -> {
+            for (int round = 0; round < 2000; round++) if (worker.call(ends).failed()) return false;
+            return true;
+        });
+        new Thread(remote).start();
+        try (RandomAccessFile own = new RandomAccessFile(root.resolve("plain").toFile(), "rw")) {
+            for (int value = 0; !remote.isDone(); value = (value + 1) % 256) {
+                own.seek(1);
+                own.write(value);
+                own.seek(1);
+                assertThat(own.read()).isEqualTo(value);
+            }
+        }
+        assertThat(remote.get()).isTrue();
     }
 
     /** The workers race each other, making links and moving directories under each other's paths. */

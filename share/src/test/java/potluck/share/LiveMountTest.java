@@ -254,6 +254,17 @@ class LiveMountTest {
     }
 
     @Test
+    void aWorkerDoesNotKeepEveryNameThatItHasMet() throws IOException {
+        for (int i = 0; i < 500; i++) Files.createFile(own.resolve("file" + i));
+        for (int i = 0; i < 500; i++) assertThat(ash.root().resolve("file" + i)).exists();
+        for (int i = 0; i < 30_000 && mounts.forgotten.get() < 499; i++)
+            assertThat(ash.root().resolve("file0")).exists();
+
+        assertThat(mounts.forgotten).hasValueGreaterThanOrEqualTo(499);
+        assertThat(ash.root().resolve("file7")).exists();
+    }
+
+    @Test
     void aMountPointIsADirectoryWhateverTheSubmitterHasThere() throws IOException {
         Files.createSymbolicLink(own.resolve("envs"), Path.of("/etc"));
         Path root = mounts.live(served, Set.of("envs/ssh")).root();

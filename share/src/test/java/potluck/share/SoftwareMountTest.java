@@ -54,10 +54,12 @@ class SoftwareMountTest {
         mounts = new TestMounts(temp);
         env = temp.toRealPath().resolve("home/env");
         ShareFixture.writeRandom(env.resolve("lib/big.so"), 3 * Content.PIECE_BYTES + 17, 1);
-        for (String name : List.of("lib/.libs/inner", "lib/unused", "empty", ".git/config", "state/key", "lib/case/.env", "../diary"))
+        for (String name : List.of(
+                "lib/.libs/inner", "lib/unused", "empty", ".git/config", "state/key", "lib/case/.env", "../diary"))
             ShareFixture.write(env.resolve(name), name.equals("empty") ? "" : name);
         Files.createSymbolicLink(env.resolve("lib64"), Path.of("lib"));
-        trees = new SoftwareTrees(List.of(Path.of("/etc")), List.of(env), List.of(env.resolve("state")), env.resolve("lib/case"));
+        trees = new SoftwareTrees(
+                List.of(Path.of("/etc")), List.of(env), List.of(env.resolve("state")), env.resolve("lib/case"));
     }
 
     @AfterEach
@@ -114,8 +116,8 @@ class SoftwareMountTest {
     @Test
     void noCallGetsAPieceOfWhatIsNotShown() throws IOException {
         FileService service = submitter();
-        for (String name :
-                List.of("lib/unused", "../diary", ".git/config", "state/key", "lib/case/.env", "lib64/unused", "/etc/shadow")) {
+        for (String name : List.of(
+                "lib/unused", "../diary", ".git/config", "state/key", "lib/case/.env", "lib64/unused", "/etc/shadow")) {
             Path file = env.resolve(name).normalize();
             Stamp stamp = Stamp.of(file);
             FileCall call = FileCall.of(
@@ -160,6 +162,16 @@ class SoftwareMountTest {
         assertThatIOException().isThrownBy(() -> Files.readString(shown));
         assertThat(troubles).isNotEmpty().allMatch(line -> line.contains("lib/unused") && line.contains("changed"));
         assertThat(envOn(worker("ash", null, Set.of())).resolve("lib/unused")).hasContent("upgraded");
+    }
+
+    @Test
+    void compiledPythonThatIsRenewedMeanwhileDoesNotFailTheJob() throws IOException {
+        ShareFixture.write(env.resolve("lib/__pycache__/a.pyc"), "old");
+        Path shown = envOn(worker("ash", null, Set.of())).resolve("lib/__pycache__/a.pyc");
+        assertThat(shown).exists();
+        Files.writeString(env.resolve("lib/__pycache__/a.pyc"), "newer");
+        assertThatIOException().isThrownBy(() -> Files.readString(shown));
+        assertThat(troubles).isEmpty();
     }
 
     @Test

@@ -2,12 +2,15 @@ package potluck.share;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
 import java.nio.channels.Channels;
 import java.nio.channels.Pipe;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import potluck.platform.Quietly;
 import potluck.platform.Resources;
 import potluck.platform.state.Home;
@@ -23,6 +26,7 @@ final class TestMounts implements AutoCloseable {
     static final Path NATIVE = Home.installation().resolve("libexec/potluck-native");
 
     final Scheduler scheduler = Scheduler.ofThisMachine();
+    final AtomicInteger forgotten = new AtomicInteger();
     private final Resources resources = new Resources();
     private final Path temp;
 
@@ -67,7 +71,15 @@ final class TestMounts implements AutoCloseable {
         Link link = connect(frames -> directory.serve(frames, NATIVE, scheduler));
         LiveFileSystem files = new LiveFileSystem(
                 link.frames(), scheduler, mountPoints, Files.createTempDirectory(temp, "scratch"), (path, errno) -> {});
-        Live mounted = mount(files);
+        Live mounted = mount((FuseFileSystem) Proxy.newProxyInstance(
+                getClass().getClassLoader(), new Class<?>[] {FuseFileSystem.class}, (proxy, method, arguments) -> {
+                    if (method.getName().equals("forget")) forgotten.incrementAndGet();
+                    try {
+                        return method.invoke(files, arguments);
+                    } catch (InvocationTargetException e) {
+                        throw e.getCause();
+                    }
+                }));
         untilClosed(mounted.cut(), files::readReplies);
         return new Live(mounted.root(), link.cut());
     }

@@ -174,14 +174,9 @@ final class JobMounts implements Closeable {
         return Objects.requireNonNullElse(overNfs, files.workDir());
     }
 
-    /**
-     * For one step. The sandbox makes its mount points in the step's /tmp and home, so these are new: an earlier step
-     * could have left a link there.
-     */
-    Sandbox.View newView(ReceivedJob files) throws IOException {
-        if (paths.equals(OwnPaths.NONE) && !isServed) return Sandbox.View.plain(files.tempDir());
-        return new SandboxView(paths, workDir(files), isOverNfs(), softwareDirectory(files))
-                .in(Files.createTempDirectory(files.tempDir(), "step"));
+    Sandbox.View viewOf(ReceivedJob files, StepScratch step) {
+        if (paths.equals(OwnPaths.NONE) && !isServed) return Sandbox.View.plain(step.temp());
+        return new SandboxView(paths, workDir(files), isOverNfs(), softwareDirectory(files)).in(step);
     }
 
     @Override

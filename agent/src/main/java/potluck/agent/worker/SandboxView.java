@@ -1,7 +1,5 @@
 package potluck.agent.worker;
 
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -38,17 +36,14 @@ record SandboxView(OwnPaths paths, Path work, boolean workIsOnNfs, Path software
         return directory != null && path.startsWith(directory + "/");
     }
 
-    /** {@code step} is a new directory. */
-    Sandbox.View in(Path step) throws IOException {
-        Path temp = Files.createDirectory(step.resolve("tmp"));
-        Path home = Files.createDirectory(step.resolve("home"));
+    Sandbox.View in(StepScratch step) {
         String live = paths.live();
         OwnPaths.Software shown = paths.software();
         Map<String, Sandbox.Bind> binds = new TreeMap<>();
         Map<String, String> links = new TreeMap<>();
-        binds.put(VAR_TMP, new Sandbox.Bind(Files.createDirectory(step.resolve("var")), VAR_TMP, true));
+        binds.put(VAR_TMP, new Sandbox.Bind(step.varTemp(), VAR_TMP, true));
         if (shown != null) {
-            if (shown.home() != null) binds.put(shown.home(), new Sandbox.Bind(home, shown.home(), true));
+            if (shown.home() != null) binds.put(shown.home(), new Sandbox.Bind(step.home(), shown.home(), true));
             for (String tree : shown.trees())
                 binds.put(tree, new Sandbox.Bind(RawPaths.resolve(software, tree.substring(1)), tree, false));
             List<String> notOurs = Stream.of(
@@ -61,6 +56,6 @@ record SandboxView(OwnPaths paths, Path work, boolean workIsOnNfs, Path software
         if (workIsOnNfs) binds.keySet().removeIf(path -> isBeneath(path, live));
         if (live != null) binds.put(live, new Sandbox.Bind(work, live, true));
         // In the order of their paths, a directory comes before all that is beneath it.
-        return new Sandbox.View(temp, List.copyOf(binds.values()), links, shown != null);
+        return new Sandbox.View(step.temp(), List.copyOf(binds.values()), links, shown != null);
     }
 }

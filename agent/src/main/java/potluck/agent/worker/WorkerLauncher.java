@@ -38,6 +38,7 @@ import potluck.share.Share;
 /** Decides how another node's job runs here: its sandbox, its priority, its limits and its environment. */
 public final class WorkerLauncher {
     private static final int NICENESS = 15;
+    private static final String HOME = "home";
 
     private final Supervisors supervisors;
     private final @Nullable Sandbox sandbox;
@@ -115,6 +116,7 @@ public final class WorkerLauncher {
             JobProcesses.Listener listener,
             Consumer<Failure> onExcess)
             throws IOException {
+        StepScratch scratch = StepScratch.in(files.tempDir());
         Path directory = supervisors.newDirectory();
         String root = sandbox == null ? RawPaths.text(directory) : Sandbox.ROOT;
         JobProcesses processes = supervisors.open(
@@ -122,13 +124,14 @@ public final class WorkerLauncher {
                 Supervisors.RankGroup.at(root, ranks),
                 sandbox == null ? listener : limiter.explainingThreadLimit(listener));
         ResourceLimiter.Watch watch = limiter.watch(processes, files.scratch(), sandbox != null, onExcess);
-        return new GuestStep(order, files, directory, processes, watch);
+        return new GuestStep(order, files, scratch, directory, processes, watch);
     }
 
     /** One step's processes, under this node's limits. */
     final class GuestStep implements Closeable {
         private final JobProtocol.Order order;
         private final ReceivedJob files;
+        private final StepScratch scratch;
         private final Path directory;
         private final JobProcesses processes;
         private final ResourceLimiter.Watch watch;
@@ -137,11 +140,13 @@ public final class WorkerLauncher {
         private GuestStep(
                 JobProtocol.Order order,
                 ReceivedJob files,
+                StepScratch scratch,
                 Path directory,
                 JobProcesses processes,
                 ResourceLimiter.Watch watch) {
             this.order = order;
             this.files = files;
+            this.scratch = scratch;
             this.directory = directory;
             this.processes = processes;
             this.watch = watch;
@@ -149,6 +154,10 @@ public final class WorkerLauncher {
 
         JobProcesses processes() {
             return processes;
+        }
+
+        Optional<String> leftInHome() throws IOException {
+            return scratch.leftInHome();
         }
 
         /** Call this before reporting that a process died: the kernel may have enforced a limit. */
@@ -160,8 +169,9 @@ public final class WorkerLauncher {
                 throws IOException {
             PortLeases.Lease taken = ports.take();
             port = taken;
-            List<Sandbox.Mount> mounts =
-                    new ArrayList<>(List.of(new Sandbox.Mount(Share.WORK, mounted.workDir(files), true)));
+            List<Sandbox.Mount> mounts = new ArrayList<>(List.of(
+                    new Sandbox.Mount(Share.WORK, mounted.workDir(files), true),
+                    new Sandbox.Mount(HOME, scratch.home(), true)));
             order.bundles().forEach(bundle -> mounts.add(new Sandbox.Mount(bundle, files.root(bundle), false)));
             ProcessSpec.Builder spec =
                     sandbox == null ? unconfined(daemon, taken.port(), mounts) : confined(daemon, taken.port());
@@ -172,13 +182,13 @@ public final class WorkerLauncher {
                     .namespaces(mounted.location());
             ProcessSpec whole = sandbox == null
                     ? spec.build()
-                    : sandbox.wrap(spec.build(), mounts, mounted.newView(files), order.hostname(), directory);
+                    : sandbox.wrap(spec.build(), mounts, mounted.viewOf(files, scratch), order.hostname(), directory);
             return processes.start(whole, words -> {});
         }
 
         private ProcessSpec.Builder confined(JobCommand daemon, int freePort) {
             // In its own namespace the limit counts only the job's processes, so it stops a fork bomb at once.
-            return daemon.at(Sandbox.ROOT, freePort, environment("/tmp"))
+            return daemon.at(Sandbox.ROOT, freePort, environment(Sandbox.ROOT, "/tmp"))
                     .limits(List.of(
                             new ProcessSpec.Limit(ProcessSpec.Resource.CORE_BYTES, 0, true),
                             new ProcessSpec.Limit(ProcessSpec.Resource.PROCESSES, limiter.taskLimit(), true)));
@@ -189,15 +199,16 @@ public final class WorkerLauncher {
             for (Sandbox.Mount mount : mounts)
                 Files.createSymbolicLink(directory.resolve(mount.name()), mount.directory());
             // By a short path: MPI puts sockets there, whose names are limited.
-            Path temp = Files.createSymbolicLink(directory.resolve("tmp"), files.tempDir());
-            return daemon.at(RawPaths.text(directory), freePort, environment(RawPaths.text(temp)))
+            Path temp = Files.createSymbolicLink(directory.resolve("tmp"), scratch.temp());
+            String root = RawPaths.text(directory);
+            return daemon.at(root, freePort, environment(root, RawPaths.text(temp)))
                     .hostname(order.hostname().equals(roster.self().machine().hostname()) ? null : order.hostname());
         }
 
-        private List<ProcessSpec.Variable> environment(String temp) {
+        private List<ProcessSpec.Variable> environment(String root, String temp) {
             return List.of(
                     ProcessSpec.Variable.set("PATH", searchPath()),
-                    ProcessSpec.Variable.set("HOME", temp),
+                    ProcessSpec.Variable.set("HOME", root + "/" + HOME),
                     ProcessSpec.Variable.set("TMPDIR", temp));
         }
 

@@ -131,7 +131,10 @@ final class WorkerStep implements JobProcesses.Listener, Closeable {
         return () -> {
             stop();
             WorkerLauncher.GuestStep opened = running;
-            if (opened != null) opened.processes().drain();
+            if (opened != null) {
+                opened.processes().drain();
+                opened.leftInHome().ifPresent(path -> submitter.send(new JobProtocol.LeftInHome(path)));
+            }
             if (!gently) reportLeaving();
             submitter.send(new JobProtocol.StepEnded(number, endOutput()));
         };

@@ -54,6 +54,20 @@ class JobFilesOnAPoolTest extends OnAPool {
     }
 
     @Test
+    void aResultInAWorkersHomeIsNamedAndACacheIsNot() throws IOException {
+        PoolNode ash = pool.add("ash", 0);
+        pool.add("birch", 1);
+
+        ash.start("-n 1", "mkdir ~/out; echo 42 >~/out/answer")
+                .exits(0)
+                .says("birch wrote ~/out/answer, which does not come back");
+        assertThat(ash.start("-n 1", "mkdir ~/.cache; echo 1 | tee ~/.cache/fonts ~/.history $TMPDIR/part")
+                        .exits(0)
+                        .errors())
+                .isEmpty();
+    }
+
+    @Test
     void aWorkerLetsGoOfAJobOnceItsResultsHaveArrived() throws IOException {
         PoolNode ash = pool.add("ash", 0);
         PoolNode birch = pool.add("birch", 1);

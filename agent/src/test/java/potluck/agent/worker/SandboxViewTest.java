@@ -29,7 +29,8 @@ class SandboxViewTest {
     void noLinkIsMadeBeneathALinkOrInWhatTheSubmitterServes() throws IOException {
         Map<String, String> links = Map.of(
                 "/bin", "/oldroot", "/bin/x", "x", "/usr/x", "x", "/home/ada/case/x", "x", "/home/ada/env", "case/env");
-        Sandbox.View view = new SandboxView(paths(links), Path.of("/work"), false, Path.of("/software")).in(step);
+        Sandbox.View view =
+                new SandboxView(paths(links), Path.of("/work"), false, Path.of("/software")).in(StepScratch.in(step));
         assertThat(view.links()).containsOnlyKeys("/bin", "/home/ada/env");
         assertThat(view.binds())
                 .extracting(Sandbox.Bind::place)
@@ -41,7 +42,7 @@ class SandboxViewTest {
     @Test
     void nothingIsMountedInsideADirectoryOnNfs() throws IOException {
         assertThat(new SandboxView(paths(Map.of()), Path.of("/home/ada/case"), true, Path.of("/software"))
-                        .in(step)
+                        .in(StepScratch.in(step))
                         .binds())
                 .extracting(Sandbox.Bind::place)
                 .contains("/home/ada/case")

@@ -193,7 +193,8 @@ public record FileCall(
     private static String takeText(ByteBuffer rest) throws ProtocolException {
         int start = rest.position();
         while (rest.hasRemaining() && rest.position() - start < MAX_PATH_BYTES) {
-            if (rest.get() == 0) return RawText.decode(rest.array(), start, rest.position() - 1 - start);
+            if (rest.get() == 0)
+                return RawText.decode(rest.array(), rest.arrayOffset() + start, rest.position() - 1 - start);
         }
         throw new ProtocolException("a path without an end");
     }

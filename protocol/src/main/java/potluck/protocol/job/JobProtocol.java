@@ -130,6 +130,9 @@ public final class JobProtocol {
 
     public record DaemonEnded(int step, Ending ending) implements FromWorker {}
 
+    /** One of the files that ranks wrote in their home, which does not come back. */
+    public record LeftInHome(String path) implements FromWorker {}
+
     public record InputTaken() implements FromWorker {}
 
     /** With {@code printed}, the step has an output stream, whose end may still be on its way. */

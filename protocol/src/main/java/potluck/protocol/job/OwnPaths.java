@@ -20,7 +20,7 @@ public record OwnPaths(@Nullable String live, @Nullable Software software) {
     /** Each is a mount, which takes a little time to make. */
     public static final int MAX_TREES = 1000;
 
-    private static final Pattern RESERVED = Pattern.compile("(?s)/(proc|sys|potluck|dev(?!/shm/))(/.*)?");
+    private static final Pattern RESERVED = Pattern.compile("(?s)/(proc|sys|potluck|dev(?!/shm/))(/.*)?|(/var)?/tmp");
 
     /**
      * @param trees the directories and files to show, read-only. The worker's own system is not shown.

@@ -15,6 +15,9 @@ import potluck.protocol.files.FileCall;
 /** Reads the kernel's requests, as the native program passes them on, and hands each to a file system. */
 public final class FuseServer {
     private static final char MESSAGE = 'f';
+    private static final char FORGET_UNUSED = 'u';
+    // The kernel keeps every name that it has met until its own memory runs short, and a file system must do the same.
+    private static final int REQUESTS_BETWEEN_FORGETTING = 20_000;
     private static final int HEADER = 40;
     private static final int MAJOR = 7;
     private static final int MINOR = 39;
@@ -109,7 +112,8 @@ public final class FuseServer {
     public void serve() throws IOException {
         ReusedFrame frame = new ReusedFrame(HEADER);
         ByteBuffer header = frame.numbers().order(ByteOrder.nativeOrder());
-        while (true) {
+        for (long count = 1; ; count++) {
+            if (count % REQUESTS_BETWEEN_FORGETTING == 0 && !files.neverChanges()) kernel.write(FORGET_UNUSED);
             kernel.read(frame);
             ByteBuffer in = ByteBuffer.wrap(frame.bytes(), 0, frame.length()).order(ByteOrder.nativeOrder());
             files.inTurn(() -> handle(header.getInt(4), header.getLong(8), header.getLong(16), in));

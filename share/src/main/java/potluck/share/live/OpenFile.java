@@ -157,8 +157,9 @@ final class OpenFile {
 
     private void finishFlush(int errno, FuseAnswer answer) {
         // A program that checks every write may well not check its close, which cannot fail so on a local disk.
-        if (lateErrno != 0) mount.onLostWrite().accept(node.path(), lateErrno);
-        answer.fail(lateErrno != 0 ? takeLateErrno() : errno);
+        int first = lateErrno != 0 ? takeLateErrno() : errno;
+        if (first != 0) mount.onLostWrite().accept(node.path(), first);
+        answer.fail(first);
     }
 
     void close() {

@@ -1,7 +1,6 @@
 package potluck.share.serving;
 
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -21,7 +20,6 @@ public final class LiveDirectory {
     private final Consumer<String> onRefusal;
     // Held from looking at a path until using it, by every call that could otherwise be tricked by a rename in between.
     private final Object names = new Object();
-    private final Object merging = new Object();
 
     /** {@code onRefusal} hears of each hidden path that a worker asks for. */
     public LiveDirectory(Path root, HiddenPaths hidden, Consumer<String> onRefusal) {
@@ -40,7 +38,6 @@ public final class LiveDirectory {
 
     FileService over(FileService disk) {
         return call -> {
-            if (call.kind() == FileCall.Kind.WRITE_CHANGES) return writeChanges(disk, call);
             if (call.kind() != FileCall.Kind.RENAME && !namesHidden(call)) return withoutHidden(call, disk.call(call));
             synchronized (names) {
                 return guarded(disk, call);
@@ -107,28 +104,5 @@ public final class LiveDirectory {
         return page.with(page.entries().stream()
                         .filter(entry -> !hidden.hides(call.target().path(), entry.name(), entry.status())))
                 .toReply();
-    }
-
-    /** Ranks on several nodes may map one page, and each must change only its own bytes of it. */
-    private FileReply writeChanges(FileService disk, FileCall call) throws IOException {
-        int length = call.data().remaining() / 2;
-        ByteBuffer before = call.data().slice(0, length);
-        ByteBuffer after = call.data().slice(length, length);
-        int first = before.mismatch(after);
-        if (first < 0) return FileReply.of(length);
-        int end = length;
-        while (before.get(end - 1) == after.get(end - 1)) end--;
-        synchronized (merging) {
-            FileReply now = disk.call(FileCall.of(FileCall.Kind.READ, call.target(), call.a() + first, end - first));
-            if (now.failed()) return now;
-            ByteBuffer merged = ByteBuffer.allocate(end - first).put(now.data()).clear();
-            for (int i = first; i < end; i++) {
-                if (before.get(i) != after.get(i)) merged.put(i - first, after.get(i));
-            }
-            FileReply written =
-                    disk.call(FileCall.of(FileCall.Kind.WRITE, call.target(), call.a() + first, FileCall.WHOLE_OR_ERROR)
-                            .with(merged));
-            return written.failed() ? written : FileReply.of(length);
-        }
     }
 }

@@ -41,12 +41,14 @@ public record SoftwareTrees(List<Path> system, List<Path> own, List<Path> secret
     }
 
     private boolean isHiddenInDirectory(Path path) {
-return path.startsWith(directory)
-&& ("/" + directory.relativize(path)).contains("/.")
-&& own.stream().noneMatch(tree -> tree.startsWith(directory) && (path.startsWith(tree) || tree.startsWith(path)));
-}
+        return path.startsWith(directory)
+                && ("/" + directory.relativize(path)).contains("/.")
+                && own.stream()
+                        .noneMatch(
+                                tree -> tree.startsWith(directory) && (path.startsWith(tree) || tree.startsWith(path)));
+    }
 
-static boolean isPublic(FileStatus status) {
+    static boolean isPublic(FileStatus status) {
         int needed = status.isDirectory() ? OTHERS_READ | OTHERS_ENTER : OTHERS_READ;
         return (status.mode() & needed) == needed;
     }

@@ -176,7 +176,15 @@ public final class SoftwareFileSystem implements FuseFileSystem {
 
     @Override
     public void read(long node, long file, long offset, int size, boolean toCache, FuseAnswer answer) {
-        attempt(answer, () -> answer.bytes(read(entry(node), offset, size)));
+        attempt(answer, () -> {
+            try {
+                answer.bytes(read(entry(node), offset, size));
+            } catch (PieceFetcher.Unavailable e) {
+                // The submitter's own ranks renew these, and Python does without one that it cannot read.
+                if (!entry(node).directory.endsWith("/__pycache__")) throw e;
+                answer.fail(Errno.EIO);
+            }
+        });
     }
 
     private ByteBuffer read(SoftwareEntry file, long offset, int size) throws IOException, PieceFetcher.Unavailable {

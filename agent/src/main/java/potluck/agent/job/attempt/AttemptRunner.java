@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -50,6 +51,7 @@ public final class AttemptRunner {
     private final Attempt attempt;
     private final Resources resources = new Resources();
     private final Map<Integer, StepRunner> steps = new ConcurrentHashMap<>();
+    private final AtomicBoolean toldOfHome = new AtomicBoolean();
     private final MissedFiles missed;
     private volatile @Nullable Ordered ordered;
 
@@ -276,6 +278,15 @@ public final class AttemptRunner {
         public void inStep(int step, StepEvent event) {
             StepRunner runner = steps.get(step);
             if (runner != null) runner.report(worker.id(), event);
+        }
+
+        @Override
+        public void leftInHome(String path) {
+            if (toldOfHome.getAndSet(true)) return;
+            job.output()
+                    .warn(
+                            "warning: a rank on " + worker.name() + " wrote ~/" + path
+                                    + ", which does not come back, since each node gives a job an empty home; write results in the current directory");
         }
 
         @Override

@@ -63,9 +63,15 @@ final class MissedFiles {
                 .filter(path -> names.contains(path.split("/", 2)[0])
                         && !SOURCE.matcher(path).matches())
                 .filter(path -> Files.isRegularFile(directory.resolve(path))
-                        && !submission.files().travels(path) && !directory.resolve(path).normalize().equals(program.file().normalize()))
+                        && !submission.files().travels(path)
+                        && !directory
+                                .resolve(path)
+                                .normalize()
+                                .equals(program.file().normalize()))
                 .findFirst()
-                .map(path -> path + " is here, but not on other nodes. If ranks there need it, add --live, which shows them this directory, or --input " + Text.shellWord(path));
+                .map(path -> path
+                        + " is here, but not on other nodes. If ranks there need it, add --live, which shows them this directory, or --input "
+                        + Text.shellWord(path));
     }
 
     private Set<String> namesHere() {

@@ -101,7 +101,7 @@ public final class Preparer {
                                 bundles.byName(),
                                 hostfile,
                                 results,
-                                submission.files().inputsHere(job.options()),
+                                submission.files().hidden(job.options()),
                                 explainingRefusals(job.output()))
                         : workspaces.open(attempt, job.options().sharedDir, bundles.byName(), hostfile, results));
         job.timeline().mark("publish");

@@ -53,6 +53,8 @@ final class RemoteWorker implements Closeable {
 
         void inStep(int step, StepEvent event);
 
+        void leftInHome(String path);
+
         /** May block. */
         void output(int step, int rank, boolean stderr, byte[] bytes, int length);
 
@@ -200,6 +202,7 @@ final class RemoteWorker implements Closeable {
             listener.inStep(rank.step(), new StepEvent.Unfinalized(rank.rank()));
         else if (message instanceof JobProtocol.DaemonEnded daemon)
             listener.inStep(daemon.step(), new StepEvent.DaemonEnded(daemon.ending()));
+        else if (message instanceof JobProtocol.LeftInHome left) listener.leftInHome(left.path());
         else if (message instanceof JobProtocol.InputTaken) inputTaken.release();
         else onStepEnded((JobProtocol.StepEnded) message);
     }

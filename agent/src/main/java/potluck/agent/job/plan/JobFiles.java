@@ -12,6 +12,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import potluck.agent.job.software.JobSoftware;
 import potluck.agent.mpi.FinalizeShim;
 import potluck.agent.mpi.Inspection;
@@ -24,6 +25,8 @@ import potluck.protocol.job.Word;
 import potluck.protocol.local.RunOptions;
 import potluck.share.Share;
 import potluck.share.content.Item;
+import potluck.share.content.Moment;
+import potluck.share.serving.HiddenPaths;
 
 /** The files that travel with a job, and where a worker finds each. */
 public final class JobFiles {
@@ -44,6 +47,7 @@ public final class JobFiles {
     private final Map<Path, String> moved = new LinkedHashMap<>();
     private final List<Path> outside = new ArrayList<>();
     private final List<String> stayBehind = new ArrayList<>();
+    private @Nullable HiddenPaths hidden;
 
     JobFiles(RunOptions options, Path directory, Inspection inspection) {
         this.inspection = inspection;
@@ -178,12 +182,16 @@ public final class JobFiles {
         return outside;
     }
 
-    /** The inputs that are in the current directory, relative to it. */
-    public List<Path> inputsHere(RunOptions options) {
-        return options.inputs.stream()
-                .flatMap(word -> beneath(RawPaths.resolve(directory, word)).stream())
-                .map(RawPaths::of)
-                .toList();
+    /** What a live job keeps from its workers. It is settled before the first attempt, whose files a retry must find. */
+    public synchronized HiddenPaths hidden(RunOptions options) throws IOException {
+        if (hidden == null) {
+            List<Path> named = options.inputs.stream()
+                    .flatMap(word -> beneath(RawPaths.resolve(directory, word)).stream())
+                    .map(RawPaths::of)
+                    .toList();
+            hidden = HiddenPaths.of(directory, named, Moment.now());
+        }
+        return hidden;
     }
 
     /** Whether workers get a copy of that path in the current directory. */

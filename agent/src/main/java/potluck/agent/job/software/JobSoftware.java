@@ -34,6 +34,10 @@ public record JobSoftware(
         return node.mountProblem().map(problem -> "it cannot mount FUSE (" + problem.cause() + ")");
     }
 
+    JobSoftware withKey(String other) {
+        return new JobSoftware(trees, links, home, variables, showsProgram, other);
+    }
+
     public boolean shows(Path path) {
         return new LinkFollower()
                 .follow(path)

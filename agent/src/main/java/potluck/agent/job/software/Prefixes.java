@@ -21,6 +21,10 @@ record Prefixes(Path directory, Path home) {
                 .anyMatch(Files::exists);
     }
 
+    static boolean holdsSettings(Path part) {
+        return part.endsWith("etc") || part.endsWith("conf");
+    }
+
     private Optional<Path> of(Path file) {
         return Optional.ofNullable(file.getParent())
                 .filter(folder ->

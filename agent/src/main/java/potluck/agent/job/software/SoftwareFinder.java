@@ -16,6 +16,7 @@ import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import potluck.agent.mpi.Elf;
 import potluck.agent.mpi.Inspection;
 import potluck.agent.mpi.Installation;
@@ -45,6 +46,7 @@ public final class SoftwareFinder {
     private final Prefixes prefixes;
     private final SoftwareVariables variables;
     private final boolean isWanted;
+    private @Nullable JobSoftware found;
 
     /** Fails if {@code --software} names something that cannot be shown. */
     public SoftwareFinder(RunOptions options, Path directory, Map<String, String> environment, Inspection inspection) {
@@ -90,7 +92,7 @@ public final class SoftwareFinder {
                             "name the directory of the software itself")
                     .exception();
         if (!OwnPaths.canShow(RawPaths.text(tree)))
-            throw Failure.usage(problem, "every node has its own " + tree.getName(0), "copy it to another directory")
+            throw Failure.usage(problem, "every node has its own " + tree, "copy it to another directory")
                     .exception();
     }
 
@@ -112,11 +114,22 @@ public final class SoftwareFinder {
     private boolean needsItsFiles(Path file) {
         Path real = real(file);
         return Program.hasModules(file)
-                || prefixes.isApplication(real)
+                || isApplication(real)
                 || (isOfSystem(real)
                         && Libraries.of(real, inspection.libraryPath())
                                 .mpiName()
                                 .isPresent());
+    }
+
+    /** A script in the user's project, or a build that is given inputs, expects the project's files around it. */
+    private boolean isApplication(Path real) {
+        if (!prefixes.isApplication(real)) return false;
+        Path prefix = real.resolve("../..").normalize();
+        if (!prefix.startsWith(directory) || Prefixes.isEnvironment(prefix)) return true;
+        return Elf.read(real).isPresent()
+                && options.inputs.stream()
+                        .map(word -> real(RawPaths.resolve(directory, word)))
+                        .noneMatch(input -> input.startsWith(prefix) || prefix.startsWith(input));
     }
 
     private static boolean isOfSystem(Path real) {
@@ -124,12 +137,18 @@ public final class SoftwareFinder {
     }
 
     /**
-     * Blocks while it asks interpreters and the loader.
+     * Blocks while it asks interpreters and the loader. It looks only once, since the workers of one attempt can change
+     * what the next would find.
      *
      * @param outside what the job names outside its directory, which a live job has no copy of
      * @param secrets what is never shown
      */
-    public JobSoftware find(Collection<Path> outside, List<Path> secrets) {
+    public synchronized JobSoftware find(Collection<Path> outside, List<Path> secrets) {
+        found = found == null ? search(outside, secrets) : found.withKey(Digests.randomHex(16));
+        return found;
+    }
+
+    private JobSoftware search(Collection<Path> outside, List<Path> secrets) {
         Search search = new Search();
         List<Path> system = SYSTEM.stream()
                 .flatMap(name -> search.follower.follow(Path.of(name)).stream())
@@ -140,23 +159,31 @@ public final class SoftwareFinder {
         boolean showsProgram = options.isLive()
                 || inspection.program().isInterpreter()
                 || isOfSystem(real(program))
-                || prefixes.isApplication(real(program));
+                || isApplication(real(program));
         programs().filter(file -> showsProgram || !file.equals(program)).forEach(search::addProgram);
         inspection.binaries().values().forEach(search::addLibraries);
         Installation mpi = inspection.mpi();
         if (mpi != null) Stream.of(mpi.launcher(), mpi.daemon()).forEach(search::addProgram);
         if (inspection.library() != null) search.addProgram(inspection.library());
         variables.searchedDirectories().forEach(search::add);
-        if (options.isLive()) outside.forEach(search::add);
+        if (options.isLive()) {
+            outside.forEach(search::add);
+            // The shell may know the directory by a path with links, which $PWD puts into arguments.
+            variables
+                    .entries("PWD")
+                    .filter(path -> real(path).equals(directory))
+                    .forEach(search.follower::follow);
+        }
         options.software.forEach(word -> search.addNamed(RawPaths.resolve(directory, word)));
         Optional<Path> shownHome = Optional.ofNullable(environment.get("HOME"))
                 .flatMap(word -> Program.resolve(directory, word))
                 .flatMap(search.follower::follow)
-                .filter(path -> OwnPaths.canShow(RawPaths.text(path)) && !path.equals(Path.of("/tmp")));
+                .filter(path -> OwnPaths.canShow(RawPaths.text(path)));
         SoftwareTrees trees = new SoftwareTrees(
                 system,
                 search.withoutRepeats(system),
-                secrets.stream().map(SoftwareFinder::real).toList(), directory);
+                secrets.stream().map(SoftwareFinder::real).toList(),
+                directory);
         Map<String, String> passed = variables.toPass(path -> isShown(trees, real(path)));
         shownHome.ifPresent(path -> passed.put("HOME", RawPaths.text(path)));
         Map<String, String> links = search.linksOutside(trees);
@@ -205,7 +232,11 @@ public final class SoftwareFinder {
         private void addInstalled(Path file) {
             Path folder = real(Objects.requireNonNull(file.getParent()));
             for (Path each : List.of(folder.resolve(file.getFileName()), real(file))) {
-                if (looked.add(each.getParent())) prefixes.treesBeside(each).forEach(this::add);
+                if (!looked.add(each.getParent())) continue;
+                // In the system, settings that are kept from other users stay so.
+                prefixes.treesBeside(each).stream()
+                        .filter(tree -> !isOfSystem(tree) || !Prefixes.holdsSettings(tree))
+                        .forEach(this::add);
             }
             add(file);
         }
@@ -233,9 +264,10 @@ public final class SoftwareFinder {
             SoftwareTrees sofar = new SoftwareTrees(system, kept, List.of(), directory);
             for (Path tree : trees) {
                 boolean isShownAlready = sofar.ownShows(tree) || (sofar.isInSystem(tree) && isPublic(tree));
-// A tree above the job's directory does not show all that is in that.
-boolean isFirstInDirectory = tree.startsWith(directory) && kept.stream().noneMatch(above -> above.startsWith(directory) && tree.startsWith(above));
-if (!isShownAlready || isFirstInDirectory) kept.add(tree);
+                // A tree above the job's directory does not show all that is in that.
+                boolean isFirstInDirectory = tree.startsWith(directory)
+                        && kept.stream().noneMatch(above -> above.startsWith(directory) && tree.startsWith(above));
+                if (!isShownAlready || isFirstInDirectory) kept.add(tree);
             }
             return kept;
         }

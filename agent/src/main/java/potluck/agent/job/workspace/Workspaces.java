@@ -1,6 +1,5 @@
 package potluck.agent.job.workspace;
 
-import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -49,7 +48,7 @@ public final class Workspaces {
             cause = "other people's machines could read and change your whole home directory";
         else if (secrets.stream().anyMatch(secret -> secret.startsWith(directory) || directory.startsWith(secret)))
             cause = "other people's machines could read and change potluck's own files there";
-        else if (!OwnPaths.canShow(RawPaths.text(directory))) cause = "every node has its own /" + directory.getName(0);
+        else if (!OwnPaths.canShow(RawPaths.text(directory))) cause = "every node has its own " + directory;
         else return;
         throw Failure.cannot(
                         "cannot use --live in " + directory,
@@ -58,17 +57,15 @@ public final class Workspaces {
                 .exception();
     }
 
-    /** {@code named} are the hidden paths that workers may have. {@code onRefusal} hears of the others that they ask for. */
+    /** {@code onRefusal} hears of each hidden path that a worker asks for. */
     public Workspace openLive(
             Attempt attempt,
             Map<String, Bundle> bundles,
             String hostfile,
             Destination to,
-            List<Path> named,
-            Consumer<String> onRefusal)
-            throws IOException {
-        LiveDirectory served =
-                new LiveDirectory(to.directory(), HiddenPaths.of(to.directory(), named, Moment.now()), onRefusal);
+            HiddenPaths hidden,
+            Consumer<String> onRefusal) {
+        LiveDirectory served = new LiveDirectory(to.directory(), hidden, onRefusal);
         PublishedJob published = share.publish(attempt.job(), attempt.number(), bundles, hostfile, false);
         return new LiveWorkspace(
                 published, published.results(to.directory(), to.replaced(), to.editsFrom()), to.directory(), served);

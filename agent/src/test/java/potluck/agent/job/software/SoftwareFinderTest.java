@@ -117,8 +117,50 @@ class SoftwareFinderTest {
                 .isEmpty();
     }
 
+    @Test
+    void aTemporaryDirectoryIsNeverSoftware() {
+        environment.put("LD_LIBRARY_PATH", "/var/tmp");
+        assertThat(treesOf("perl")).isEmpty();
+    }
+
+    @Test
+    void aBuildInTheCurrentDirectoryTravelsAsACopyWithItsInputsAndSoDoesAScript() throws IOException {
+        program("work/build/bin/app");
+        program("work/build/lib/part");
+        program("work/build/plugins/extra");
+        Files.writeString(program("work/build/bin/run.sh"), "#!/bin/sh\n");
+        assertThat(finder("build/bin/app").find(List.of(), List.of()).showsProgram())
+                .isTrue();
+        assertThat(Stream.of(finder("--input", "build/plugins", "build/bin/app"), finder("build/bin/run.sh")))
+                .noneMatch(SoftwareFinder::isWanted);
+    }
+
+    @Test
+    void aLiveDirectoryIsAlsoAtThePathThatTheShellHasForIt() throws IOException {
+        environment.put(
+                "PWD", Files.createSymbolicLink(home.resolve("short"), here).toString());
+        assertThat(finder("--live", "true").find(List.of(), List.of()).links())
+                .containsEntry(home + "/short", here.toString());
+    }
+
+    @Test
+    void aLinkThatAWorkerMakesShowsNothingMoreToTheNextAttempt() throws IOException {
+        program(".ssh/key");
+        environment.put("PERL5LIB", "src");
+        SoftwareFinder finder = finder("--live", "perl");
+        assertThat(finder.find(List.of(), List.of()).trees().own()).isEmpty();
+        Files.createSymbolicLink(here.resolve("src"), home.resolve(".ssh"));
+        assertThat(finder.find(List.of(), List.of()).trees().own()).isEmpty();
+    }
+
     @ParameterizedTest
-    @CsvSource({"nothing, no such file", ".., whole home", "/, whole home", "/proc/sys, its own proc"})
+    @CsvSource({
+        "nothing, no such file",
+        ".., whole home",
+        "/, whole home",
+        "/proc/sys, its own /proc",
+        "/var/tmp, its own /var/tmp"
+    })
     void aTreeThatCannotBeShownIsRefused(String tree, String cause) {
         assertThatExceptionOfType(FailureException.class)
                 .isThrownBy(() -> finder("--software", tree, "true"))
