@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -237,9 +238,10 @@ class LiveDirectoryTest {
         Supplier<String> name = () -> names.get(random.nextInt(names.size()));
         Supplier<String> path = () -> random.nextInt(4) == 0 ? name.get() + "/" + name.get() : name.get();
         List<String> targets = List.of("../outside", temp + "/outside/key", ".env", "sub/.token");
+        List<FileCall.Kind> kinds = List.copyOf(EnumSet.range(FileCall.Kind.LOOK, FileCall.Kind.CHANGE));
         int successes = 0;
         for (int i = 0; i < 15_000; i++) {
-            FileCall.Kind kind = FileCall.Kind.values()[random.nextInt(13)];
+            FileCall.Kind kind = kinds.get(random.nextInt(kinds.size()));
             long first = kind == FileCall.Kind.CHANGE
                     ? 0700
                     : kind == FileCall.Kind.MAKE_DIRECTORY ? 0755 : random.nextInt(3);

@@ -107,6 +107,8 @@ public final class JobProtocol {
     public record Fetching(long bytes, long totalBytes) implements FromWorker {}
 
     /**
+     * The worker can start a step.
+     *
      * @param mounted whether it reads the job's files from a share
      * @param served whether its ranks work in a directory that the submitter's agent serves
      * @param keptAt where it will keep results that the submitter does not store

@@ -23,6 +23,8 @@ public record OwnPaths(@Nullable String live, @Nullable Software software) {
     private static final Pattern RESERVED = Pattern.compile("(?s)/(proc|sys|potluck|dev(?!/shm/))(/.*)?|(/var)?/tmp");
 
     /**
+     * The submitter's software.
+     *
      * @param trees the directories and files to show, read-only. The worker's own system is not shown.
      * @param links links on the way to them, with where they lead
      * @param home where the job gets an empty directory that it can write

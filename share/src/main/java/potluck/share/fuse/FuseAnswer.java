@@ -47,9 +47,13 @@ public final class FuseAnswer {
     }
 
     private void send(int errno, ByteBuffer body) {
-        ByteBuffer header =
-                body(HEADER).putInt(HEADER + body.remaining()).putInt(-errno).putLong(unique);
-        server.send(unique, header.array(), body);
+        byte[] header = new byte[HEADER];
+        ByteBuffer.wrap(header)
+                .order(ByteOrder.nativeOrder())
+                .putInt(HEADER + body.remaining())
+                .putInt(-errno)
+                .putLong(unique);
+        server.send(unique, header, body);
     }
 
     /** With 0 it is {@link #done}. */

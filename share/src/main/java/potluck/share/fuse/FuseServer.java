@@ -205,7 +205,7 @@ public final class FuseServer {
         int end = start;
         while (in.get(end) != 0) end++;
         in.position(end + 1);
-        return RawText.decode(in.array(), start, end - start);
+        return RawText.decode(in.array(), in.arrayOffset() + start, end - start);
     }
 
     private static FuseFileSystem.Write write(ByteBuffer in) {

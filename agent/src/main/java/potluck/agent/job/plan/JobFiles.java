@@ -241,7 +241,7 @@ public final class JobFiles {
         Stream<Item> own = beside.values().stream()
                 .filter(item -> !live
                         && !(software.showsProgram()
-                                && item.source().equals(inspection.program().file())));
+                                && inspection.program().file().equals(item.source())));
         return Stream.concat(own, shim.stream().map(file -> new Item(FinalizeShim.NAME, file)))
                 .toList();
     }
