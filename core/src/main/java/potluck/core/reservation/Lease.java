@@ -36,12 +36,14 @@ final class Lease {
         } else if (report.state() != Message.State.COMMITTED) {
             failure = report.reason().isEmpty() ? "it no longer keeps the job's slots" : report.reason();
         } else {
-            confirmed = true;
             seenClockMillis = report.worker().clockMillis();
             seenAtMillis = nowMillis;
             // Counted from the asking, since the answer may have lain in a queue while this machine slept.
             long lifeMillis = Math.min(submitter.timing().silenceMillis(), Timing.atLeast(report.leaseLeftMillis()));
-            trustedUntilMillis = Math.min(report.header().sentAtMillis(), nowMillis) + lifeMillis;
+            long untilMillis = Math.min(report.header().sentAtMillis(), nowMillis) + lifeMillis;
+            // A request that was held up in an outage proves less than the one before it, which still holds.
+            trustedUntilMillis = confirmed ? Math.max(trustedUntilMillis, untilMillis) : untilMillis;
+            confirmed = true;
             // After an outage the lease rests on an old report, and may not last until the next renewal.
             if (lifeMillis < submitter.timing().silenceMillis() / 2) exchange.change();
         }

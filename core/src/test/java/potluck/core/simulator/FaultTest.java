@@ -93,6 +93,20 @@ class FaultTest {
         assertThat(job.isRunning()).isTrue();
     }
 
+    /** A circuit loses nothing in an outage, so the renewals of that time arrive late, and in order. */
+    @Test
+    void runningJobOutlastsRenewalsThatAreHeldUp() {
+        var job = runningOnAshAndBirch(0);
+        pool.network.set(new Network.Weather(2, 2, 0, 0, 0));
+        pool.node("birch").sleep();
+        pool.runFor(5_500);
+        pool.node("birch").wake();
+        pool.runFor(30_000);
+
+        assertThat(job.lost).isNull();
+        assertThat(job.isRunning()).isTrue();
+    }
+
     @ParameterizedTest(name = "seed {0}")
     @ValueSource(longs = {1, 2, 3})
     void jobStartsAndSurvivesOnASaturatedLink(long seed) {
