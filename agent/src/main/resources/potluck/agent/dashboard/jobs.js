@@ -56,6 +56,7 @@ export function showTimeline(jobs, now, label) {
     const bar = element("div", `bar ${colour(job)}${crossed || job.state === "ended" ? ` ${job.state}` : ""}`, what, label("span", "", job.submitter));
     bar.title = `${job.id} ${job.command} from ${job.submitter}: ${job.state}`;
     bar.classList.toggle("narrow", right - left < 3);
+    bar.classList.toggle("short", right - left < 12);
     bar.style.left = `${left}%`;
     bar.style.width = `${right - left}%`;
     bar.style.setProperty("--lane", lane);

@@ -33,6 +33,8 @@ import potluck.protocol.peer.Handshake;
 /** Finds members by address: from an invite, {@code --peer}, the beacon, or the agents of this machine. */
 final class MemberFinder {
     private static final int MAX_VISITS = 32;
+    private static final String STALLED =
+            "a member is there, but its answer does not arrive; the path may drop full-size packets, so try a lower MTU";
 
     private final Transport transport;
     private final Scope scope;
@@ -75,7 +77,9 @@ final class MemberFinder {
 
     private boolean greet(Endpoint endpoint) {
         try (Link link = transport.dialer().dial(endpoint)) {
+            problems.put(endpoint.toString(), STALLED);
             Frame answer = transport.links().request(link, Handshake.GREETING, new byte[0]);
+            problems.remove(endpoint.toString());
             Greeting greeting = Json.read(answer.payload(), Greeting.class);
             if (!greeting.node().id().equals(link.peer().node()))
                 throw new ProtocolException("it gave another node's name");
@@ -83,9 +87,11 @@ final class MemberFinder {
             transport.book().worked(greeting.node().id(), endpoint);
             return true;
         } catch (Links.RefusedException e) {
+            problems.remove(endpoint.toString());
             refusal = e.failure();
         } catch (IOException e) {
-            if (problems.size() < MAX_VISITS) problems.put(endpoint.toString(), explain(e));
+            if (problems.size() < MAX_VISITS || problems.containsKey(endpoint.toString()))
+                problems.put(endpoint.toString(), explain(e));
         }
         return false;
     }

@@ -18,6 +18,11 @@ import potluck.protocol.BlockInputStream;
 final class BatchingSocket extends SocketForTls {
     private static final int FIRST_BYTES = 1 << 10;
     private static final int MAX_READ_BYTES = 64 << 10;
+    // Some paths drop full-size packets without a word. A node there can still join if the agents' talk comes in
+    // packets
+    // that any path takes, and is then told what is wrong.
+    private static final int SAFE_PACKET_BYTES = 1200;
+    private static final int MAX_TALK_BYTES = 4 * SAFE_PACKET_BYTES;
 
     private final Socket socket;
     private final InputStream in;
@@ -116,7 +121,11 @@ final class BatchingSocket extends SocketForTls {
         @Override
         public synchronized void write(byte[] bytes, int offset, int length) throws IOException {
             if (batching || waiting.size() > 0) waiting.write(bytes, offset, length);
-            else sink.write(bytes, offset, length);
+            else if (length > MAX_TALK_BYTES) sink.write(bytes, offset, length);
+            else {
+                for (int sent = 0; sent < length; sent += SAFE_PACKET_BYTES)
+                    sink.write(bytes, offset + sent, Math.min(SAFE_PACKET_BYTES, length - sent));
+            }
         }
 
         @Override

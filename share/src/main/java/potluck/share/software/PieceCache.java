@@ -31,6 +31,7 @@ public final class PieceCache {
         }
     }
 
+    /** The caller has checked that {@code bytes} are that piece. */
     void keep(Content piece, byte[] bytes) {
         try (Store.Pins pins = store.pins()) {
             fill(pins.pin(piece, false), piece, bytes);
@@ -44,7 +45,8 @@ public final class PieceCache {
         if (claim != Store.Claim.GRANTED) return claim == Store.Claim.INTACT;
         try (Filling filling = new Filling(store, blob, piece)) {
             filling.start();
-            return filling.isDone() || (bytes != null && filling.offer(bytes));
+            if (!filling.isDone() && bytes != null) filling.add(bytes);
+            return filling.isDone();
         }
     }
 

@@ -60,14 +60,19 @@ public final class Filling implements AutoCloseable {
 
     /** Takes the next piece, unless its hash is wrong. From then on it can be served. */
     public boolean offer(byte[] piece) throws IOException {
-        if (!content.hasPiece(nextPiece, piece)) return false;
+        boolean fits = content.hasPiece(nextPiece, piece);
+        if (fits) add(piece);
+        return fits;
+    }
+
+    /** As {@link #offer}, for a piece whose hash the caller has checked. */
+    public void add(byte[] piece) throws IOException {
         try (OutputStream out =
                 nextPiece == 0 ? Disk.create(path()) : Files.newOutputStream(path(), StandardOpenOption.APPEND)) {
             out.write(piece);
         }
         if (++nextPiece == content.pieces()) finish();
         else store.advance(blob, (long) nextPiece * Content.PIECE_BYTES);
-        return true;
     }
 
     /** Moves in a whole file that the caller hashed as it wrote it. */
