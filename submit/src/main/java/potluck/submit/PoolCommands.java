@@ -162,7 +162,8 @@ final class PoolCommands {
             new AgentProcess(home).stop();
             AgentClient.embedded().removeRecruits(home.environment()).ifPresent(Potluck::report);
             new UserService(home).remove();
-            home.forgetPool();
+            for (Path record : home.forgetPool())
+                tell("Kept " + record + ", since it has results that never reached their directory.");
             tell("Left the pool.");
             return 0;
         }

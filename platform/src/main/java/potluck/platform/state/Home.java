@@ -215,8 +215,12 @@ public final class Home {
         return Files.exists(identityFile());
     }
 
-    /** Deletes all that belongs to the pool. The settings stay, and so does anything that is not ours. */
-    public void forgetPool() {
+    /**
+     * Deletes all that belongs to the pool. The settings stay, and so does anything that is not ours.
+     *
+     * @return the records of jobs that stay too, since they hold the only copy of some results
+     */
+    public List<Path> forgetPool() {
         List.of(ownerFile(), identityFile(), peersFile(), policyFile(), nodeFile(), lastFailureFile(), guestsFile())
                 .forEach(Quietly::deleteTree);
         List.of(logFile(), Path.of(logFile() + ".old"), runtimeDir).forEach(Quietly::deleteTree);
@@ -224,11 +228,14 @@ public final class Home {
         deleteOurs(jobsDir(), "[0-9a-f]{8}");
         deleteOurs(recruitsDir(), "[0-9a-f]{16}");
         deleteOurs(cacheDir(), "v\\d+|shims|recruit-kit");
+        return SystemFiles.list(jobsDir()).stream()
+                .filter(JobDirectories::holdsResults)
+                .toList();
     }
 
     private static void deleteOurs(Path directory, String names) {
         SystemFiles.list(directory).stream()
-                .filter(entry -> entry.getFileName().toString().matches(names))
+                .filter(entry -> entry.getFileName().toString().matches(names) && !JobDirectories.holdsResults(entry))
                 .forEach(Quietly::deleteTree);
         if (SystemFiles.list(directory).isEmpty()) Quietly.deleteTree(directory);
     }

@@ -32,7 +32,7 @@ public record JobSummary(
         @Nullable Long started,
         @Nullable Long ended) {
 
-    /** The job's part on one node. {@code files} is local, nfs or staged. */
+    /** The job's part on one node. {@code files} is local, nfs, staged or live. */
     public record Place(String name, int slots, String files) {}
 
     public boolean hasEnded() {
