@@ -44,6 +44,7 @@ class BrokenNetworkTest {
     }
 
     @Test
+    @Tag("full")
     void behindNat() {
         try (Lab lab = Lab.up(4)) {
             NetworkTest.routeThroughHostFour(lab);
@@ -69,6 +70,7 @@ class BrokenNetworkTest {
     }
 
     @Test
+    @Tag("full")
     void aFirewallThatClosesAfterTheNetworkWasTested() {
         try (Lab lab = Lab.pool(2)) {
             Lab.talk(lab.host(2), "mpich", "", lab.hosts);
@@ -103,6 +105,7 @@ class BrokenNetworkTest {
     }
 
     @Test
+    @Tag("full")
     void infiniBandBesideEthernetFallsBackToTcpWithANotice() {
         try (Lab lab = Lab.up(3)) {
             for (Host host : lab.hosts.subList(0, 2)) {

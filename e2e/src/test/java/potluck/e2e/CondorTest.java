@@ -107,6 +107,7 @@ class CondorTest extends BatchPool {
     }
 
     @Test
+    @Tag("full")
     void heldAndRefusedJobsComeWithHtcondorsReason() {
         submit("-n 2 --batch-option 'hold = true' true")
                 .finish()

@@ -78,6 +78,7 @@ class FaultTest {
     }
 
     @Test
+    @Tag("full")
     void workersFreeTheSlotsOfAVanishedSubmitter() {
         try (Lab lab = Lab.pool(3)) {
             stay(lab.host(2), "", 3);
@@ -91,6 +92,7 @@ class FaultTest {
 
     @ParameterizedTest
     @CsvSource({"KILL, 3", "STOP, 3", "KILL, 2"})
+    @Tag("full")
     void ranksDieWithTheirAgentAndStartBringsItBack(String signal, int number) {
         try (Lab lab = Lab.pool(3)) {
             Host victim = lab.host(number);
@@ -105,6 +107,7 @@ class FaultTest {
     }
 
     @Test
+    @Tag("full")
     void aShutdownThatSignalsTheRanksFirstIsStillALostNode() {
         try (Lab lab = Lab.pool(2)) {
             Host victim = lab.host(1);
@@ -115,6 +118,7 @@ class FaultTest {
     }
 
     @Test
+    @Tag("full")
     void losingTheCreatorAndCoordinatorDisturbsNoOtherJob() {
         try (Lab lab = Lab.up(3).form("--slots 2")) {
             Lab.talk(lab.host(3), "openmpi", "--on h2,h3 --ranks-per-node 1", lab.hosts.subList(1, 3));
@@ -177,6 +181,7 @@ class FaultTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"mpich", "openmpi"})
+    @Tag("full")
     void aDaemonThatCannotStartEndsTheJobInItsOwnWords(String mpi) {
         try (Lab lab = Lab.up(2)) {
             // The C library does not travel, and only the daemons need this part of it.
@@ -212,6 +217,7 @@ class FaultTest {
     }
 
     @Test
+    @Tag("full")
     void aFullDiskSendsTheJobElsewhereAndADamagedKeyIsNeverReplaced() {
         try (Lab lab = Lab.up(3)) {
             Host full = lab.host(3);

@@ -29,6 +29,7 @@ class FilesTest {
     }
 
     @Test
+    @Tag("full")
     void aLargeFileGoesThroughASmallHeapAndComesBack() {
         try (Lab lab = Lab.up(2)) {
             String heap = "POTLUCK_JAVA_OPTIONS=-Xmx64m ";
@@ -47,6 +48,7 @@ class FilesTest {
     }
 
     @Test
+    @Tag("full")
     void aTerminalShowsAProgressBar() {
         try (Lab lab = Lab.pool(2)) {
             lab.host(1).limitRate("eth0", "40mbit");

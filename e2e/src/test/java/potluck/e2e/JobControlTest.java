@@ -3,6 +3,7 @@ package potluck.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Detached jobs, their records, the options that shape a job, and jobs that compete. */
@@ -81,6 +82,7 @@ class JobControlTest extends SharedPool {
     }
 
     @Test
+    @Tag("full")
     void aClosedOrStalledReaderEndsOrHoldsTheJob() {
         Result closed =
                 submitter.run("set -o pipefail; potluck run -n 3 yes | head -1").exited(141);

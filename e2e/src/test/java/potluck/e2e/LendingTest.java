@@ -2,6 +2,7 @@ package potluck.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -9,6 +10,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** When a machine lends its slots, and when it does not. */
 class LendingTest {
     @Test
+    @Tag("full")
     void withoutASandboxSlotsAreLentOnlyOnRequest() {
         try (Lab lab = Lab.up(2).form("--slots 1", 1)) {
             Host host = lab.host(2);
@@ -27,6 +29,7 @@ class LendingTest {
     }
 
     @Test
+    @Tag("full")
     void aMachineInUseOrOutsideItsHoursTakesNoJobs() {
         try (Lab lab = Lab.up(2).form("--slots 1", 1)) {
             Host laptop = lab.host(2);
@@ -45,6 +48,7 @@ class LendingTest {
     }
 
     @Test
+    @Tag("full")
     void onALabMachineTheSystemLendsAndRankZeroRunsAsTheStudent() {
         try (Lab lab = Lab.up(2).form("--slots 1", 1)) {
             Host machine = lab.host(2);
@@ -62,6 +66,7 @@ class LendingTest {
     }
 
     @Test
+    @Tag("full")
     void aClonedDiskIsNoticed() {
         try (Lab lab = Lab.up(3).form("--slots 1", 2)) {
             lab.host(3).ok("echo " + lab.host(2).ok("tar cz .local .config | base64 -w0") + " | base64 -d | tar xz");

@@ -64,8 +64,9 @@ class LikeMpiexecTest extends SharedPool {
     @ValueSource(ints = {0, 1})
     void underMpichARankThatLeavesWithoutFinalizeEndsTheJob(int rank) {
         compile("mpich", "leave", "if (rank == %d) exit(0); MPI_Barrier(MPI_COMM_WORLD);".formatted(rank));
+        // If the other rank dials too late, UCX says so on stdout, as it does under mpiexec.
         submitter
-                .run("potluck run -n 2 --time 30s ./leave")
+                .run("set -o pipefail; potluck run -n 2 --time 30s ./leave | sed '/ UCX /d'")
                 .refused(1, "rank " + rank + " on", "without calling MPI_Finalize");
     }
 

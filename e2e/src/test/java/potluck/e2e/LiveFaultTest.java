@@ -3,6 +3,7 @@ package potluck.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Live jobs that lose a machine. */
@@ -25,6 +26,7 @@ class LiveFaultTest {
     }
 
     @Test
+    @Tag("full")
     void aSubmitterThatVanishesLeavesNoProcessAndNoMount() {
         try (Lab lab = Lab.pool(2)) {
             Host worker = lab.host(2);

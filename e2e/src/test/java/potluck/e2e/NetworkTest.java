@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
 import java.time.Instant;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Networks as people have them. Each works with no option, under both of Debian's MPIs. */
@@ -21,6 +22,7 @@ class NetworkTest {
     }
 
     @Test
+    @Tag("full")
     void aDockerBridgeADeadVpnOtherNamesAndLinkLocalIpv6DoNotMislead() {
         try (Lab lab = Lab.up(3)) {
             for (Host host : lab.hosts) {
@@ -40,6 +42,7 @@ class NetworkTest {
     }
 
     @Test
+    @Tag("full")
     void ranksTakeTheFasterNetworkUnlessToldOtherwise() {
         try (Lab lab = Lab.up(2)) {
             for (Host host : lab.hosts) {
@@ -67,6 +70,7 @@ class NetworkTest {
     }
 
     @Test
+    @Tag("full")
     void equalHostnamesNoMulticastAndAClockThatIsAYearOffDoNoHarm() {
         try (Lab lab = Lab.up(3)) {
             lab.hosts.forEach(
@@ -93,6 +97,7 @@ class NetworkTest {
     }
 
     @Test
+    @Tag("full")
     void twoRoutedSubnetsWork() {
         try (Lab lab = Lab.up(4)) {
             routeThroughHostFour(lab);
@@ -104,6 +109,7 @@ class NetworkTest {
     }
 
     @Test
+    @Tag("full")
     void aRoutedVpnWithAddressesOfTheirOwnWorks() {
         try (Lab lab = Lab.up(3)) {
             lab.hosts.forEach(host -> host.root(

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The kernel's NFS server and autofs, as {@code share setup} configures them. */
@@ -15,6 +16,7 @@ class NfsTest {
     private static final String ETC = "find /etc -type f -exec cksum {} + | sort | cksum";
 
     @Test
+    @Tag("full")
     void jobsRunFromTheMountAndFallBackWhenTheServerStops() {
         try (Lab lab = Lab.up(2)) {
             List<Guest> guests = lab.hosts.stream().map(Guest::new).toList();

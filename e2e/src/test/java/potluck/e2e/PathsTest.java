@@ -30,6 +30,7 @@ class PathsTest {
     }
 
     @Test
+    @Tag("full")
     void aRelayedJobOutlivesItsRelay() {
         try (Lab lab = Lab.up(4)) {
             lab.hosts.subList(2, 4).forEach(host -> host.control("nat", "strict"));
@@ -46,6 +47,7 @@ class PathsTest {
     }
 
     @Test
+    @Tag("full")
     void isolatedClientsAndANodeThatLetsNothingInTakeRanks() {
         try (Lab lab = Lab.up(4)) {
             lab.host(2).control("isolate", "3");
@@ -114,6 +116,7 @@ class PathsTest {
     }
 
     @Test
+    @Tag("full")
     void guestsAreKeptOffAVolunteersNetworksAndAMissingTunIsExplained() {
         try (Lab lab = Lab.up(3)) {
             lab.host(3).root("chmod 600 /dev/net/tun");

@@ -3,11 +3,13 @@ package potluck.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Forming a pool, finding it again, and leaving it. */
 class PoolTest {
     @Test
+    @Tag("full")
     void aWaitingJobStartsWhenAVolunteerJoins() {
         try (Lab lab = Lab.up(4).form("--slots 1", 3)) {
             // The bound below is for the newcomer. Four hosts that all fetch MPI at once would share the test's cores.
@@ -81,6 +83,7 @@ class PoolTest {
     }
 
     @Test
+    @Tag("full")
     void aProgramWhoseMpiIsMissingIsRefused() {
         try (Lab lab = Lab.up(1)) {
             lab.host(1).removeMpi();
@@ -115,6 +118,7 @@ class PoolTest {
     }
 
     @Test
+    @Tag("full")
     void theDemoStaysOnLoopbackAndLeavesNothing() {
         try (Lab lab = Lab.up(1)) {
             Host host = lab.host(1);

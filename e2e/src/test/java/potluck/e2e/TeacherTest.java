@@ -3,11 +3,13 @@ package potluck.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The owner's controls, and the course. */
 class TeacherTest {
     @Test
+    @Tag("full")
     void anEvictedNodeStaysOutAndTheOthersStayIn() {
         try (Lab lab = Lab.up(4).form("--slots 1", 3)) {
             Host owner = lab.host(1);

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -48,9 +49,7 @@ class UpgradeTest {
                     "echo old >result; potluck run --detach -n 1 --on h2 sh -c 'echo said; echo new >result; exit 3'");
             run(owner, "potluck wait " + failed).exited(3);
             ok(member, "potluck run -n 2 /srv/lab/act.openmpi");
-            String stored =
-                    "potluck jobs --all --json; potluck guests --json; potluck policy --json; cat .config/potluck/settings.toml";
-            List<String> before = both.stream().map(host -> ok(host, stored)).toList();
+            List<Stored> before = both.stream().map(Stored::on).toList();
             List<JsonNode> nodes = Host.parse(ok(owner, "potluck nodes --json"));
             Offer offered = Offer.of(owner);
 
@@ -68,7 +67,7 @@ class UpgradeTest {
             upgrade(member);
             ok(member, "potluck start");
             Lab.awaitPool(2, both);
-            assertThat(both.stream().map(host -> ok(host, stored)).toList()).isEqualTo(before);
+            assertThat(both).zipSatisfy(before, (host, then) -> Stored.on(host).assertKeeps(then));
             assertThat(Host.parse(ok(owner, "potluck nodes --json")))
                     .zipSatisfy(
                             nodes, (now, then) -> assertThat(now.properties()).containsAll(then.properties()));
@@ -90,6 +89,29 @@ class UpgradeTest {
                     .containsPattern("max-slots +3")
                     .containsPattern("max-time +1m30s");
             lab.assertIdle();
+        }
+    }
+
+    /** A node's jobs, guests and policy as the commands show them, and its settings. */
+    private record Stored(List<JsonNode> records, String settings) {
+        static Stored on(Host host) {
+            return new Stored(
+                    Stream.of(
+                                    "potluck jobs --all --json",
+                                    "potluck guests --json",
+                                    "echo [; potluck policy --json; echo ]")
+                            .flatMap(listing -> Host.parse(ok(host, listing)).stream())
+                            .toList(),
+                    ok(host, "cat .config/potluck/settings.toml"));
+        }
+
+        /** A record may gain keys. */
+        void assertKeeps(Stored earlier) {
+            assertThat(settings).isEqualTo(earlier.settings);
+            assertThat(records)
+                    .zipSatisfy(
+                            earlier.records,
+                            (now, then) -> assertThat(now.properties()).containsAll(then.properties()));
         }
     }
 

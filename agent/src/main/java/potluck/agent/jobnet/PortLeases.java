@@ -3,13 +3,15 @@ package potluck.agent.jobnet;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.BindException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
+import java.net.InetSocketAddress;
+import java.net.Proxy;
+import java.net.Socket;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.platform.settings.PortRange;
+import potluck.protocol.job.JobCommand;
 
 /** Hands out ports within {@code --ports}, so that two jobs that start together never pick the same. */
 public final class PortLeases {
@@ -38,12 +40,15 @@ public final class PortLeases {
         this.range = range;
     }
 
-    public Lease take() throws IOException {
-        if (range == null) return new Lease(0);
+    public Lease takeFor(JobCommand command) throws IOException {
+        if (range == null || command.portVariables().isEmpty()) return new Lease(0);
         // From the top, since Hydra searches the same ports from the bottom.
-        for (int port = range.high(); port >= range.forLaunchers().low(); port--) {
+        for (int port = range.high(); port >= range.low(); port--) {
             if (!leased.add(port)) continue;
-            try (ServerSocket trial = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+            // As Open MPI binds it, which fails while a closed connection lingers there. It would then wait for ever.
+            try (Socket trial = new Socket(Proxy.NO_PROXY)) {
+                trial.setReuseAddress(false);
+                trial.bind(new InetSocketAddress(port));
                 return new Lease(port);
             } catch (BindException e) {
                 leased.remove(port);
@@ -51,8 +56,8 @@ public final class PortLeases {
         }
         throw Failure.tryAgain(
                         "no port is free for the job",
-                        "all of " + range.forLaunchers() + " are in use",
-                        "widen --ports on that node")
+                        "all of " + range + " are in use, or were within the last minute",
+                        "wait a minute, or widen --ports on that node")
                 .exception();
     }
 }

@@ -167,7 +167,7 @@ public final class WorkerLauncher {
 
         CompletableFuture<Ending> start(JobCommand daemon, SlotGrants.Grant grant, JobMounts mounted)
                 throws IOException {
-            PortLeases.Lease taken = ports.take();
+            PortLeases.Lease taken = ports.takeFor(daemon);
             port = taken;
             List<Sandbox.Mount> mounts = new ArrayList<>(List.of(
                     new Sandbox.Mount(Share.WORK, mounted.workDir(files), true),

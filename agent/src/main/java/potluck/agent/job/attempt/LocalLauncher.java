@@ -76,7 +76,7 @@ public final class LocalLauncher {
         }
 
         CompletableFuture<Ending> start(JobCommand command, Consumer<String> onWords) throws IOException {
-            PortLeases.Lease taken = ports.take();
+            PortLeases.Lease taken = ports.takeFor(command);
             port = taken;
             return processes.start(
                     command.at(root, taken.port(), List.of())
