@@ -97,6 +97,7 @@ abstract class BatchPool {
     }
 
     @Test
+    @Tag("full")
     void recruitsServeThePoolUntilTheyAreEvictedOrDismissed() {
         lab.create("--slots 1");
         recruit("2 --wait 0 --node-option tag=big").succeeded();

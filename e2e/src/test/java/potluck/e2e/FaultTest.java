@@ -58,6 +58,7 @@ class FaultTest {
     }
 
     @Test
+    @Tag("full")
     void withRetriesTheJobRunsElsewhereAndARestartedMachineIsListedOnce() {
         try (Lab lab = Lab.pool(3)) {
             Host submitter = lab.host(2);

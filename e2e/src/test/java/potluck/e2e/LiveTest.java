@@ -26,7 +26,7 @@ class LiveTest extends SharedPool {
     }
 
     static Stream<String> mpis() {
-        return Lab.allMpis().stream().filter(mpi -> mpi.matches("(mpich|openmpi)5?"));
+        return (Lab.FULL ? Lab.allMpis() : Lab.MPIS).stream().filter(mpi -> mpi.matches("(mpich|openmpi)5?"));
     }
 
     /** The program checks what each rank reads. This checks what is on the submitter's disk. */
@@ -146,7 +146,12 @@ class LiveTest extends SharedPool {
     @Test
     void aJobThatMissedAFileSuggestsLive() {
         submitter.ok(in("missed") + "echo 3 >params.txt; echo 'read n <params.txt || exit 4' >job.sh");
-        submitter.run(in("missed") + "potluck run -n 2 sh job.sh").exited(4).said("params.txt is here", "add --live");
+        // The rank's end and the launcher's come in either order.
+        for (int round = 0; round < (Lab.FULL ? 25 : 3); round++)
+            submitter
+                    .run(in("missed") + "potluck run -n 2 sh job.sh")
+                    .exited(4)
+                    .said("params.txt is here", "add --live");
         submitter.ok(in("missed") + RUN + "-n 2 sh job.sh");
         assertThat(submitter
                         .run(in("missed") + "potluck run -n 2 --input params.txt sh -c 'cat params.txt; exit 4'")

@@ -43,7 +43,6 @@ class SlurmTest extends BatchPool {
     }
 
     @Test
-    @Tag("full")
     void aJobRunsInOneStepWithNoPool() {
         Result result = submit("-n 4 --ranks-per-node 2 --time 60s /srv/lab/act.openmpi")
                 .finish()
@@ -53,6 +52,7 @@ class SlurmTest extends BatchPool {
     }
 
     @Test
+    @Tag("full")
     void heldAndRefusedJobsComeWithSlurmsReason() {
         submitter
                 .run("SLURM_CONF=/dev/null mpi_submit -q -n 1 --slurm true")

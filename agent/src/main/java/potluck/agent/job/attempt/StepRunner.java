@@ -56,6 +56,7 @@ final class StepRunner implements JobProcesses.Listener, Closeable {
     private volatile LocalLauncher.@Nullable LocalStep local;
     private volatile String stub = "";
     private volatile boolean ending;
+    private volatile boolean askedToStop;
     private volatile boolean failedElsewhere;
 
     StepRunner(
@@ -181,13 +182,17 @@ final class StepRunner implements JobProcesses.Listener, Closeable {
         return failedElsewhere;
     }
 
+    private boolean isFailureElsewhere(NodeId node, StepEvent event) {
+        // The launcher's end may overtake a worker's word of its rank.
+        if (event instanceof StepEvent.RankEnded rank)
+            return !askedToStop && !node.equals(self) && !rank.status().succeeded();
+        return !ending
+                && event instanceof StepEvent.LauncherEnded launcher
+                && !launcher.ending().status().succeeded();
+    }
+
     void report(NodeId node, StepEvent event) {
-        if (!ending
-                && ((event instanceof StepEvent.RankEnded rank
-                                && !node.equals(self)
-                                && !rank.status().succeeded())
-                        || (event instanceof StepEvent.LauncherEnded launcher
-                                && !launcher.ending().status().succeeded()))) failedElsewhere = true;
+        if (isFailureElsewhere(node, event)) failedElsewhere = true;
         events.accept(new AttemptEvent.InStep(number, node, event));
         if (event.equals(new StepEvent.RankStarted(0)) && !inputStarted.getAndSet(true)) scheduler.run(this::feedInput);
         LocalLauncher.LocalStep opened = local;
@@ -223,6 +228,7 @@ final class StepRunner implements JobProcesses.Listener, Closeable {
     }
 
     void end(Duration grace) {
+        askedToStop = !grace.isZero();
         ending = true;
         workers.forEach(worker -> worker.endStep(number, grace));
         LocalLauncher.LocalStep opened = local;
