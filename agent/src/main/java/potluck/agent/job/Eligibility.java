@@ -254,7 +254,11 @@ final class Eligibility implements Candidates {
                 eligible.stream().map(NodeInfo::id).collect(Collectors.toSet()),
                 Stream.concat(fabrics(eligible).stream(), networks.nearestFirst(eligible).stream())
                         .toList(),
-                options.wait == null ? -1 : options.wait.toMillis());
+                options.wait == null ? -1 : options.wait.toMillis(),
+                0,
+                0,
+                false,
+                0);
     }
 
     private static List<Set<NodeId>> fabrics(List<NodeInfo> nodes) {

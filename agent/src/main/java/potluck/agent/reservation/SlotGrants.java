@@ -27,6 +27,7 @@ public final class SlotGrants {
         private final Attempt attempt;
         private final NodeId submitter;
         private final int slots;
+        private final long memoryBytes;
         private final List<Integer> processors;
         private Runnable eviction = () -> {};
         private boolean ended;
@@ -35,6 +36,7 @@ public final class SlotGrants {
             attempt = commit.attempt();
             submitter = commit.submitter();
             slots = commit.slotIndexes().size();
+            memoryBytes = commit.memoryBytes();
             this.processors = processors;
         }
 
@@ -44,6 +46,11 @@ public final class SlotGrants {
 
         public int slots() {
             return slots;
+        }
+
+        /** The memory reserved for the job on this node; 0 if it asked for none. */
+        public long memoryBytes() {
+            return memoryBytes;
         }
 
         /** Those that its slots stand for; none means all. */

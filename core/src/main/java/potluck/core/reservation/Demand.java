@@ -15,6 +15,10 @@ import potluck.core.NodeId;
  * @param near a node to fill first, without waiting for it
  * @param preferredGroups the job stays inside the first of these that it fits in now, if any
  * @param waitMillis how long to wait for a start: negative for ever, 0 for one round of asking
+ * @param memoryPerRank bytes for each rank, or 0
+ * @param memoryPerNode bytes on each node that it uses, on top of its ranks', or 0
+ * @param wholeNodes it takes every slot of each node that it uses, however few ranks it has there
+ * @param runMillis its time limit, or 0 for none; only an estimate here, since others enforce it
  */
 public record Demand(
         int minRanks,
@@ -26,7 +30,11 @@ public record Demand(
         @Nullable NodeId near,
         Set<NodeId> eligible,
         List<Set<NodeId>> preferredGroups,
-        long waitMillis) {
+        long waitMillis,
+        long memoryPerRank,
+        long memoryPerNode,
+        boolean wholeNodes,
+        long runMillis) {
     public Demand {
         if (!eachNode) {
             Bounds.require("minRanks", minRanks, 1, Integer.MAX_VALUE);
@@ -34,8 +42,12 @@ public record Demand(
         }
         Bounds.require("ranksPerNode", ranksPerNode, 0, Integer.MAX_VALUE);
         Bounds.require("cpusPerRank", cpusPerRank, 1, Integer.MAX_VALUE);
+        Bounds.require("memoryPerRank", memoryPerRank, 0, Long.MAX_VALUE);
+        Bounds.require("memoryPerNode", memoryPerNode, 0, Long.MAX_VALUE);
+        Bounds.require("runMillis", runMillis, 0, Long.MAX_VALUE);
         eligible = Set.copyOf(eligible);
         preferredGroups = preferredGroups.stream().map(Set::copyOf).toList();
         waitMillis = Math.min(waitMillis, Bounds.DURATION_MILLIS);
+        runMillis = Math.min(runMillis, Bounds.DURATION_MILLIS);
     }
 }

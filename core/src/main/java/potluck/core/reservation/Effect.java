@@ -25,11 +25,14 @@ public sealed interface Effect {
      */
     record Lost(Attempt attempt, NodeId node, String reason) implements Effect {}
 
+    /** Another submitter's job is queued at a node of this started attempt; at most once for each attempt. */
+    record Wanted(Attempt attempt) implements Effect {}
+
     /** The job's wait has run out. Everything is released, and the job is forgotten. */
     record GaveUp(JobId job, WaitReason reason) implements Effect {}
 
-    /** These slots of this node are now the attempt's. Comes before the message that confirms it. */
-    record Committed(Attempt attempt, NodeId submitter, List<Integer> slotIndexes) implements Effect {
+    /** These slots and this much memory of this node are now the attempt's. Comes before the message that confirms it. */
+    record Committed(Attempt attempt, NodeId submitter, List<Integer> slotIndexes, long memoryBytes) implements Effect {
         public Committed {
             slotIndexes = List.copyOf(slotIndexes);
         }

@@ -154,7 +154,7 @@ final class Ledger {
         reservation.committedAtMillis = nowMillis;
         reservation.expiresAtMillis = leaseEndMillis;
         reservation.become(Message.State.COMMITTED, slots, "");
-        outbox.emit(new Effect.Committed(reservation.attempt(), reservation.submitter, indexes));
+        outbox.emit(new Effect.Committed(reservation.attempt(), reservation.submitter, indexes, 0));
     }
 
     private void end(Reservation reservation, String reason) {

@@ -21,6 +21,10 @@ public final class DemandBuilder {
     private @Nullable NodeId home;
     private @Nullable NodeId near;
     private long waitMillis = -1;
+    private long memoryPerRank;
+    private long memoryPerNode;
+    private boolean wholeNodes;
+    private long runMillis;
 
     public DemandBuilder(int ranks, Set<NodeId> eligible) {
         this.minRanks = ranks;
@@ -83,9 +87,42 @@ public final class DemandBuilder {
         return this;
     }
 
+    public DemandBuilder memoryPerRank(long bytes) {
+        memoryPerRank = bytes;
+        return this;
+    }
+
+    public DemandBuilder memoryPerNode(long bytes) {
+        memoryPerNode = bytes;
+        return this;
+    }
+
+    public DemandBuilder wholeNodes() {
+        wholeNodes = true;
+        return this;
+    }
+
+    public DemandBuilder timeLimit(long millis) {
+        runMillis = millis;
+        return this;
+    }
+
     public Demand build() {
         return new Demand(
-                minRanks, maxRanks, ranksPerNode, cpusPerRank, eachNode, home, near, eligible, groups, waitMillis);
+                minRanks,
+                maxRanks,
+                ranksPerNode,
+                cpusPerRank,
+                eachNode,
+                home,
+                near,
+                eligible,
+                groups,
+                waitMillis,
+                memoryPerRank,
+                memoryPerNode,
+                wholeNodes,
+                runMillis);
     }
 
     /** The other demand, on this one's eligible nodes. */
@@ -100,6 +137,10 @@ public final class DemandBuilder {
                 other.near(),
                 eligible,
                 other.preferredGroups(),
-                other.waitMillis());
+                other.waitMillis(),
+                other.memoryPerRank(),
+                other.memoryPerNode(),
+                other.wholeNodes(),
+                other.runMillis());
     }
 }

@@ -79,7 +79,8 @@ class SabotageTest {
                                                         0,
                                                         committed.slotIndexes().size())
                                                 .boxed()
-                                                .toList())
+                                                .toList(),
+                                        committed.memoryBytes())
                                 : effect)
                         .toList());
     }
