@@ -15,6 +15,8 @@
 static void edit_variable(int edit, const char *name) {
     const char *value = name + strlen(name) + 1, *present = getenv(name);
     if (present && edit == DEFAULT_VARIABLE) return;
+    const char *rank = getenv("POTLUCK_RANK");
+    if (edit == RANK_VARIABLE) value = format("%lld", rank ? atoll(rank) - (long long)atoi(value) : 0);
     if (present && *present) {
         if (edit == PREPEND_VARIABLE) value = format("%s:%s", value, present);
         if (edit == APPEND_VARIABLE) value = format("%s:%s", present, value);
@@ -86,6 +88,7 @@ static void carry_out(struct message instruction) {
     switch (instruction.kind) {
     case SET_VARIABLE:
     case DEFAULT_VARIABLE:
+    case RANK_VARIABLE:
     case PREPEND_VARIABLE:
     case APPEND_VARIABLE: edit_variable(instruction.kind, text); break;
     case UNSET_VARIABLE: unsetenv(text); break;
@@ -107,7 +110,13 @@ static void carry_out(struct message instruction) {
     }
 }
 
-void apply_spec(struct bytes spec) {
+// A launcher works in the root, and starts a spawned process there unless that is to work elsewhere.
+static bool keeps_directory(char **words) {
+    char here[2];
+    return words && !getcwd(here, sizeof here);
+}
+
+void apply_spec(struct bytes spec, char **words) {
     reset_signals();
     if (!spec_is_sound(spec)) {
         errno = EPROTO;
@@ -117,8 +126,9 @@ void apply_spec(struct bytes spec) {
     size_t count = 0;
     for (struct message instruction; parse_message(&spec, MAX_SPEC, &instruction) == WHOLE;) {
         if (instruction.kind == ARGUMENT) arguments[count++] = instruction.rest.start;
-        else carry_out(instruction);
+        else if (instruction.kind != DIRECTORY || !keeps_directory(words)) carry_out(instruction);
     }
+    if (words) arguments = (const char **)words;
     execvp(arguments[0], (char **)arguments);
     die(errno == ENOENT ? NOT_FOUND : NOT_EXECUTABLE, "cannot run %s", arguments[0]);
 }

@@ -1,7 +1,8 @@
-// `potluck run`. With a running agent and sound arguments, it starts no other process. All else is for Java to explain
-// or arrange, in the two hidden commands of its RunSupport.
+// `potluck run` and its like. With a running agent and sound arguments, it starts no other process. All else is for
+// Java to explain or arrange, in the two hidden commands of its RunSupport.
 #include "home.h"
 #include "job_socket.h"
+#include "launchers.h"
 #include "relay.h"
 #include "roles.h"
 
@@ -20,6 +21,8 @@ enum { ANSWER_DESCRIPTOR = 3, MAX_PATH_BYTES = 1 << 16 };
 static pid_t preparer;
 static int hold = -1;
 
+static const char *verb;
+
 static void put_text(struct queue *queue, int kind, const char *text) {
     put_frame(queue, kind, text, strlen(text));
 }
@@ -29,6 +32,7 @@ static struct bytes describe_invocation(char **words) {
     static struct queue parts;
     char *directory = getcwd(NULL, 0), number[32];
     if (!directory) die(CANNOT, "cannot find the current directory");
+    put_text(&parts, 'v', verb);
     put_text(&parts, 'd', directory);
     free(directory);
     for (; *words; words++) put_text(&parts, 'a', *words);
@@ -43,6 +47,7 @@ static struct bytes describe_invocation(char **words) {
         put_text(&parts, 's', number);
     }
     if (isatty(STDERR_FILENO)) put_text(&parts, 't', "");
+    if (!isatty(STDIN_FILENO)) put_text(&parts, 'i', "");
     return queued(&parts);
 }
 
@@ -70,17 +75,18 @@ static bool mentions_batch_system(char **words) {
     return false;
 }
 
-// `option` and `value`, which may be null, go before `words`.
+// `option` and `value`, which may be null, go before the verb and `words`.
 static _Noreturn void become_java_command(const char *option, const char *value, char **words) {
     const char *self = realpath("/proc/self/exe", NULL);
     // It has no path if an upgrade has replaced it meanwhile.
     if (!self) self = started_as();
     size_t count = 0, used = 0;
     while (words[count]) count++;
-    const char **command = allocate((count + 4) * sizeof *command);
+    const char **command = allocate((count + 5) * sizeof *command);
     command[used++] = format("%s/../bin/potluck", directory_of(self));
     command[used++] = option;
     if (value) command[used++] = value;
+    command[used++] = verb;
     memcpy(command + used, words, count * sizeof *command);
     execv(command[0], (char **)command);
     die(CANNOT, "cannot run %s", command[0]);
@@ -117,11 +123,20 @@ static int connect_through_java(char **words) {
     return connect_in(directory, "socket");
 }
 
-int run_job(char **words) {
+// A script may change HOME, and a step must still reach the agent that holds its slots.
+static int connect_directly(char **words) {
+    const char *allocation = getenv(ALLOCATION_VARIABLE);
+    if (strcmp(verb, "run") == 0 && mentions_batch_system(words)) return -1;
+    int agent = allocation ? connect_in(allocation, "socket") : -1;
+    return agent < 0 ? connect_to_agent() : agent;
+}
+
+int run_job(const char *own_verb, char **words) {
+    verb = own_verb;
     occupy_standard_descriptors();
     block_untimely_signals();
     struct bytes invocation = describe_invocation(words);
-    int agent = mentions_batch_system(words) ? -1 : connect_to_agent();
+    int agent = connect_directly(words);
     if (agent < 0) agent = connect_through_java(words);
     int outcome = agent < 0 ? AGENT_LOST : relay(agent, invocation);
     if (preparer > 0) {

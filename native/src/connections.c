@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { SPARE_CONNECTIONS = 16, MAX_CALL = 1 << 20, READ_SIZE = 4096, MAX_WAIT_STATUS = 0xffff };
+enum { SPARE_CONNECTIONS = 16, MAX_SPAWNS = 100000, MAX_CALL = 1 << 20, READ_SIZE = 4096, MAX_WAIT_STATUS = 0xffff };
 
 struct rank {
     struct rank *next;
@@ -35,10 +35,10 @@ struct connection {
     int64_t call;
 };
 
-static int listener = -1, first_input = -1;
+static int listener = -1, first_input = -1, spawn_spec = -1;
 static struct rank *ranks;
 static struct connection *connections;
-static int64_t rank_count, allowed_calls, calls;
+static int64_t rank_count, allowed_calls, calls, spawn_count;
 static bool in_grace;
 
 void listen_to_job(void) {
@@ -49,14 +49,17 @@ void listen_to_job(void) {
     must(listen(listener, SOMAXCONN), "cannot listen on the job's socket");
 }
 
+static void add_rank(int64_t number, int spec) {
+    struct rank *rank = allocate(sizeof *rank);
+    *rank = (struct rank){.next = ranks, .number = number, .spec = spec};
+    ranks = rank;
+    if (number == 0) first_input = open_input();
+}
+
 void add_ranks(int64_t first, int64_t count, struct bytes spec) {
     int file = sealed_file(spec.start, spec.length);
-    for (int64_t number = first; number < first + count; number++) {
-        struct rank *rank = allocate(sizeof *rank);
-        *rank = (struct rank){.next = ranks, .number = number, .spec = file};
-        ranks = rank;
-        if (number == 0) first_input = open_input();
-    }
+    if (first == SPAWNED) spawn_spec = file;
+    for (int64_t number = first; first != SPAWNED && number < first + count; number++) add_rank(number, file);
     rank_count += count;
 }
 
@@ -108,6 +111,10 @@ static void answer(const struct connection *connection, int kind, int64_t number
 }
 
 static void assign(struct connection *connection, int64_t number) {
+    if (number == SPAWNED && spawn_spec >= 0 && spawn_count < MAX_SPAWNS) {
+        number = -++spawn_count;
+        add_rank(number, spawn_spec);
+    }
     struct rank *rank = ranks;
     while (rank && rank->number != number) rank = rank->next;
     if (!rank || rank->state != UNCLAIMED) {

@@ -5,9 +5,11 @@
 
 #define JOB_SOCKET "socket"
 
+enum { SPAWNED = -1 };
+
 enum job_message {
     // To the supervisor.
-    CLAIM = 'c',         // first: the wrapper's rank
+    CLAIM = 'c',         // first: the wrapper's rank, or SPAWNED
     PROGRAM_RUNS = 'p',  // from the program's own process, so that the kernel vouches for its id
     PASS_SIGNAL = 's',   // first: a signal that the wrapper got
     PROGRAM_ENDED = 'e', // first: its wait status; second: whether it left MPI without finalizing it

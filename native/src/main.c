@@ -13,6 +13,10 @@ static bool is(const char *word, const char *wanted) {
     return strcmp(word, wanted) == 0;
 }
 
+static bool starts_job(const char *verb) {
+    return is(verb, "run") || is(verb, "alloc") || is(verb, "batch") || is(verb, "mpiexec");
+}
+
 // Starts the agent where no terminal's signals reach it.
 static _Noreturn void detach(char **command) {
     setsid();
@@ -25,15 +29,18 @@ int main(int count, char **words) {
     const char *name = base_name(started_as());
     if (count >= 1 && is(name, "stub")) return stand_in_for_ssh(words + 1);
     if (count == 1 && is(name, "potluck-rank")) return wrap_rank();
+    if (count >= 2 && is(name, SPAWN_WRAPPER)) return wrap_spawned(words + 1);
+    if (count >= 1 && verb_of_stand_in(name)) return stand_in(verb_of_stand_in(name), words);
     if (count == 3 && is(name, "potluck-ranks")) return start_ranks(atoi(words[1]), atoi(words[2]));
-    if (count >= 2 && is(words[1], "run")) return run_job(words + 2);
+    if (count >= 2 && starts_job(words[1])) return run_job(words[1], words + 2);
     if (count == 3 && is(words[1], "supervise")) return supervise(words[2]);
-    if (count == 3 && is(words[1], "apply")) apply_spec(read_spec(atoi(words[2])));
+    if (count == 3 && is(words[1], "apply")) apply_spec(read_spec(atoi(words[2])), NULL);
     if ((count == 2 || count == 3) && is(words[1], "network")) return hold_network(words[2]);
     if ((count == 4 || count == 5) && is(words[1], "mount")) return hold_mount(words[2], is(words[3], "rw"), words[4]);
     if (count == 2 && is(words[1], "files")) return serve_files();
     if (count >= 3 && is(words[1], "detach")) detach(words + 2);
-    fputs("usage: potluck-native run WORD... | supervise DIRECTORY | apply DESCRIPTOR | network [ADDRESS] | "
+    fputs("usage: potluck-native run|alloc|batch|mpiexec WORD... | supervise DIRECTORY | apply DESCRIPTOR | network "
+          "[ADDRESS] | "
           "mount DIRECTORY ro|rw [HOLDER] | files | detach PROGRAM...\n",
           stderr);
     return USAGE;

@@ -1,12 +1,14 @@
 // Stands between a rank and Hydra on their socket, PMI_FD, to learn whether the rank left MPI without finalizing it.
-// Hydra then ends only the ranks of its own host, and the others would wait for ever.
+// Hydra then ends only the ranks of its own host, and the others would wait for ever. It also has Hydra start a
+// wrapper around each process that the rank spawns.
 #pragma once
 
-#include <stdbool.h>
+#include "frames.h"
 
 struct pmi {
     int launcher, rank, ranks_end; // -1 without PMI_FD, or once closed
     bool is_open;                  // the rank has begun MPI, and has neither finalized nor aborted it
+    struct queue spawn;            // the beginning of a request to spawn
 };
 
 struct pmi intercept_pmi(void);

@@ -1,5 +1,6 @@
 // The main thread prints. Stdin and signals have a thread each, so that a stdout that nobody reads holds up neither.
 #include "relay.h"
+#include "command.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -14,8 +15,8 @@
 
 #define API_VERSION "2"
 
-enum { VERSION = 'V', RUN = 'R', STDIN = '0', INTERRUPT = 'C', SIGNAL = 'S', STDOUT_CLOSED = 'P' };
-enum { WANT_STDIN = 'i', STDOUT = '1', STDERR = '2', EXPLAIN_USAGE = 'u', EXIT = 'x' };
+enum { VERSION = 'V', RUN = 'R', STDIN = '0', INTERRUPT = 'C', SIGNAL = 'S', STDOUT_CLOSED = 'P', COMMAND_ENDED = 'E' };
+enum { WANT_STDIN = 'i', STDOUT = '1', STDERR = '2', START_COMMAND = 'c', EXPLAIN_USAGE = 'u', EXIT = 'x' };
 
 enum {
     MAX_PAYLOAD = 4 << 20,
@@ -97,12 +98,23 @@ static void *limit_wait(void *unused) {
     _exit(INTERRUPTED);
 }
 
+static void tell_number(int kind, int number) {
+    char text[16];
+    tell(kind, text, (size_t)snprintf(text, sizeof text, "%d", number));
+}
+
+static void *relay_end_of_command(void *unused) {
+    tell_number(COMMAND_ENDED, await_command());
+    return unused;
+}
+
 static void *relay_signals(void *unused) {
     bool interrupted = false;
     for (int number; sigwait(&handled, &number) == 0;) {
+        // The terminal has sent it to the command too, which decides what comes of it.
+        if (number == SIGINT && command_runs()) continue;
         if (number == SIGUSR1 || number == SIGUSR2) {
-            char text[16];
-            tell(SIGNAL, text, (size_t)snprintf(text, sizeof text, "%d", number));
+            tell_number(SIGNAL, number);
         } else if (!interrupted) {
             interrupted = true;
             start_thread(limit_wait);
@@ -159,6 +171,10 @@ static int follow(void) {
             reads_stdin = true;
             sem_post(&stdin_wanted);
             break;
+        case START_COMMAND:
+            start_command(queued(&payload));
+            start_thread(relay_end_of_command);
+            break;
         case EXPLAIN_USAGE: return WRONG_USAGE;
         case EXIT: return exit_status(&payload, stdout_error);
         case -1: return AGENT_LOST;
@@ -176,5 +192,7 @@ int relay(int socket, struct bytes invocation) {
     struct pollfd greeting = {.fd = agent, .events = POLLIN};
     if (poll(&greeting, 1, GREETING_PATIENCE_MILLIS) == 0) return AGENT_SILENT;
     handle_signals();
-    return follow();
+    int outcome = follow();
+    end_command();
+    return outcome;
 }

@@ -3,8 +3,11 @@
 
 #include <stdbool.h>
 
+#define SPAWN_WRAPPER "potluck-spawned"
+
 int supervise(const char *job_directory);
 int wrap_rank(void);
+int wrap_spawned(char **words);
 int start_ranks(int first, int count);
 int stand_in_for_ssh(char **words);
 
@@ -16,5 +19,9 @@ int hold_mount(const char *directory, bool is_writable, const char *holder);
 
 int serve_files(void);
 
-// `potluck run`, with the words that follow.
-int run_job(char **words);
+// `potluck run` or another command that starts a job or a step, with the words that follow it.
+int run_job(const char *verb, char **words);
+
+// Null unless `name` is that of a program which an allocation takes the place of. `words` begin with the name.
+const char *verb_of_stand_in(const char *name);
+int stand_in(const char *verb, char **words);

@@ -25,6 +25,7 @@ static bool is_sound(struct message instruction) {
     case HOSTNAME: return holds_texts(instruction.rest, 1);
     case SET_VARIABLE:
     case DEFAULT_VARIABLE:
+    case RANK_VARIABLE:
     case PREPEND_VARIABLE:
     case APPEND_VARIABLE: return holds_texts(instruction.rest, 2);
     case UMASK: return within(instruction.first, 0, 0777);

@@ -12,6 +12,7 @@ enum instruction {
     DEFAULT_VARIABLE = '?', // the same, unless the variable is set
     PREPEND_VARIABLE = '<', // the same; a colon parts it from a present value
     APPEND_VARIABLE = '>',  // likewise
+    RANK_VARIABLE = '#',    // two texts: a name, and what to take from POTLUCK_RANK for its value
     UNSET_VARIABLE = '-',   // a text
     DIRECTORY = 'd',        // a text
     UMASK = 'm',            // first
@@ -38,5 +39,6 @@ struct bytes map_spec(int fd);
 // All that can be read from `fd`, which is then closed unless it is stdin.
 struct bytes read_spec(int fd);
 
-// Becomes the process. Otherwise says why on stderr, and exits with 125, 126 or 127.
-_Noreturn void apply_spec(struct bytes spec);
+// Becomes the process. Otherwise says why on stderr, and exits with 125, 126 or 127. `words` is null, or takes the
+// place of the spec's arguments.
+_Noreturn void apply_spec(struct bytes spec, char **words);

@@ -77,7 +77,7 @@ static void start(int64_t number, bool is_sandbox, struct bytes spec) {
         setsid();
         prctl(PR_SET_PDEATHSIG, (long)SIGKILL);
         if (getppid() != supervisor || chdir("/") < 0) _exit(CANNOT);
-        apply_spec(spec);
+        apply_spec(spec, NULL);
     }
     close(words);
     struct child *child = allocate(sizeof *child);

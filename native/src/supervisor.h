@@ -7,7 +7,7 @@
 // From the agent, on stdin, which is always read. Its end kills the job.
 enum order {
     BEAT = 'b',        // first: the milliseconds within which the next must come
-    ADD_RANKS = 'r',   // first: the lowest; second: how many; their spec
+    ADD_RANKS = 'r',   // first: the lowest, or -1 for spawned processes; second: how many; their spec
     ALLOW_CALLS = 'a', // first: how many stubs may be waiting
     START = 's',       // first: a number for the process; second: whether it makes a sandbox; its spec
     FEED = 'f',        // bytes for rank 0, or none to end its input; the next must wait for FED
@@ -18,7 +18,7 @@ enum order {
 
 // To the agent, on stdout. These never wait behind output.
 enum report {
-    RANK_STARTED = 'S', // first: the rank; second: its program's process
+    RANK_STARTED = 'S', // first: the rank, negative for a spawned one; second: its program's process
     RANK_ENDED = 'E',   // first: the rank; second: its wait status
     UNFINALIZED = 'U',  // first: a rank that exits with 0 and has not finalized MPI; RANK_ENDED follows
     WORDS = 'W',        // first: a started process; what it printed

@@ -25,15 +25,16 @@ static void remove_from_path(const char *directory) {
     else unsetenv("PATH");
 }
 
-static _Noreturn void become_program(int supervisor, int rank, const int *descriptors) {
+static _Noreturn void become_program(int supervisor, int rank, const int *descriptors, char **words) {
     // In a group of its own, it is out of the launcher's reach while it has its grace, and `kill 0` spares the wrapper.
     setpgid(0, 0);
     if (!send_message(supervisor, (struct message){.kind = PROGRAM_RUNS})) _exit(CANNOT);
     struct bytes spec = map_spec(descriptors[SPEC_DESCRIPTOR]);
     for (int fd = 0; fd < 3; fd++) move_descriptor(descriptors[STDIN_DESCRIPTOR + fd], fd);
     remove_from_path(directory_of(started_as()));
-    setenv("POTLUCK_RANK", format("%d", rank), true);
-    apply_spec(spec);
+    if (rank == SPAWNED) unsetenv("POTLUCK_RANK");
+    else setenv("POTLUCK_RANK", format("%d", rank), true);
+    apply_spec(spec, words);
 }
 
 // Gives the program's wait status. The supervisor decides whether a signal goes on to it.
@@ -61,7 +62,8 @@ static int attend(int supervisor, int signals, pid_t program, struct pmi *pmi) {
     return status;
 }
 
-static int run_rank(int rank) {
+// Only a spawned process has `words`.
+static int run_rank(int rank, char **words) {
     block_signals();
     char *directory = directory_of(started_as());
     int supervisor = must(connect_in(directory, JOB_SOCKET), "cannot reach the job's supervisor");
@@ -79,7 +81,7 @@ static int run_rank(int rank) {
     pid_t program = must(fork(), "cannot start the rank");
     if (program == 0) {
         hand_pmi_to_rank(&pmi);
-        become_program(supervisor, rank, descriptors);
+        become_program(supervisor, rank, descriptors, words);
     }
     close_descriptor(&pmi.ranks_end);
     for (int i = 0; i < ASSIGNED_DESCRIPTORS; i++) close(descriptors[i]);
@@ -94,14 +96,20 @@ static int run_rank(int rank) {
 int wrap_rank(void) {
     const char *rank = getenv("OMPI_COMM_WORLD_RANK");
     if (!rank) rank = getenv("PMI_RANK");
-    if (rank) return run_rank(atoi(rank));
+    if (rank) return run_rank(atoi(rank), NULL);
     fputs("potluck: the launcher has set neither OMPI_COMM_WORLD_RANK nor PMI_RANK\n", stderr);
     return CANNOT;
 }
 
+// Open MPI puts this before every command, that of the first ranks too.
+int wrap_spawned(char **words) {
+    if (strcmp(base_name(*words), "potluck-rank") == 0) return wrap_rank();
+    return run_rank(SPAWNED, words);
+}
+
 int start_ranks(int first, int count) {
     for (int i = 0; i < count; i++)
-        if (must(fork(), "cannot start a rank") == 0) _exit(run_rank(first + i));
+        if (must(fork(), "cannot start a rank") == 0) _exit(run_rank(first + i, NULL));
     int failure = 0;
     for (int status; wait(&status) > 0;)
         if (failure == 0) failure = shell_status(status);

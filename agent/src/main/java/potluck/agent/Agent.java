@@ -17,9 +17,9 @@ import potluck.agent.control.Requests;
 import potluck.agent.control.RunCommand;
 import potluck.agent.dashboard.Dashboard;
 import potluck.agent.doctor.Doctor;
-import potluck.agent.job.JobChecker;
 import potluck.agent.job.JobQueries;
 import potluck.agent.job.JobRecords;
+import potluck.agent.job.JobRequests;
 import potluck.agent.job.Jobs;
 import potluck.agent.job.RecentJobs;
 import potluck.agent.job.attempt.Attempts;
@@ -27,6 +27,9 @@ import potluck.agent.job.attempt.LocalLauncher;
 import potluck.agent.job.attempt.Preparer;
 import potluck.agent.job.attempt.RemoteWorkers;
 import potluck.agent.job.plan.Bundler;
+import potluck.agent.job.slots.JobChecker;
+import potluck.agent.job.slots.PoolRuns;
+import potluck.agent.job.steps.OpenScripts;
 import potluck.agent.job.workspace.Workspaces;
 import potluck.agent.jobnet.NetworkChooser;
 import potluck.agent.jobnet.NetworkPlanner;
@@ -135,10 +138,14 @@ public final class Agent {
         recruiter = new Recruiter(scheduler, home, roster, owner);
         Workspaces workspaces = new Workspaces(share, home.secrets());
         JobRecords records = new JobRecords(scheduler, home.jobsDir(), workspaces);
+        JobRequests requests = new JobRequests(workspaces, records);
+        OpenScripts scripts = new OpenScripts(scheduler, supervisors, home.socket());
         jobs = ownJobs(
                 new NetworkChooser(roster, startup.transport.routes(), new NetworkPlanner(scheduler, probes)),
                 workspaces,
-                records);
+                records,
+                requests,
+                scripts);
         recruiter.onChange(jobs::poolChanged);
 
         JobQueries queries = new JobQueries(roster, policy, jobs, records, messenger);
@@ -161,7 +168,7 @@ public final class Agent {
                 home.socket(),
                 new Requests(
                         scheduler,
-                        new RunCommand(jobs, settings.live()),
+                        new RunCommand(jobs, requests, scripts, settings.live()),
                         queries,
                         report,
                         owner,
@@ -199,20 +206,30 @@ public final class Agent {
                 .start();
     }
 
-    private Jobs ownJobs(NetworkChooser networks, Workspaces workspaces, JobRecords records) {
+    private Jobs ownJobs(
+            NetworkChooser networks,
+            Workspaces workspaces,
+            JobRecords records,
+            JobRequests requests,
+            OpenScripts scripts) {
         Bundler bundler = new Bundler(share, roster, home);
         Attempts attempts = new Attempts(
                 scheduler,
-                new Preparer(scheduler, roster, networks, overlays, bundler, workspaces),
-                new RemoteWorkers(scheduler, startup.transport.streams(), supervisors),
+                new Preparer(
+                        scheduler,
+                        roster,
+                        networks,
+                        overlays,
+                        bundler,
+                        workspaces,
+                        new RemoteWorkers(scheduler, startup.transport.streams(), supervisors)),
                 new LocalLauncher(supervisors, grants, ports));
         return new Jobs(
                 scheduler,
-                roster,
-                policy,
-                loop,
+                new PoolRuns(scheduler, roster, policy, loop, attempts),
+                scripts,
+                requests,
                 new JobChecker(roster, policy, networks, workspaces, bundler, recruiter),
-                attempts,
                 records);
     }
 

@@ -123,7 +123,10 @@ class SavedStateTest {
                         null,
                         1798203260050L,
                         1798203260210L,
-                        1798203260470L));
+                        1798203260470L,
+                        null,
+                        0,
+                        null));
         assertThat(SavedLog.replay(directory)).containsExactly("1hello\n", "2oops\n");
     }
 }

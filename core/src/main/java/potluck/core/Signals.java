@@ -1,5 +1,8 @@
 package potluck.core;
 
+import java.util.List;
+import java.util.Locale;
+
 /** The signals that end processes on Linux. */
 public final class Signals {
     public static final int ILLEGAL_INSTRUCTION = 4;
@@ -11,7 +14,8 @@ public final class Signals {
     private static final int LAST = 64;
     private static final String[] NAMES = {
         "HUP", "INT", "QUIT", "ILL", "TRAP", "ABRT", "BUS", "FPE", "KILL", "USR1", "SEGV", "USR2", "PIPE", "ALRM",
-        "TERM"
+        "TERM", "STKFLT", "CHLD", "CONT", "STOP", "TSTP", "TTIN", "TTOU", "URG", "XCPU", "XFSZ", "VTALRM", "PROF",
+        "WINCH", "IO", "PWR", "SYS"
     };
 
     private Signals() {}
@@ -24,6 +28,16 @@ public final class Signals {
 
     public static String name(int signal) {
         return signal <= NAMES.length ? "SIG" + NAMES[signal - 1] : "signal " + signal;
+    }
+
+    /** Reads USR1, SIGUSR1 or 10. Bad text is an {@link IllegalArgumentException} that says why. */
+    public static int parse(String text) {
+        int number = text.matches("\\d{1,2}")
+                ? Integer.parseInt(text)
+                : List.of(NAMES).indexOf(text.toUpperCase(Locale.ROOT).replaceFirst("^SIG", "")) + 1;
+        if (number < 1 || number > LAST)
+            throw new IllegalArgumentException("'" + text + "' is not a signal, such as USR1, SIGTERM or 10");
+        return number;
     }
 
     /** SIGUSR1 and SIGUSR2. */

@@ -29,6 +29,7 @@ import potluck.share.content.Content;
 import potluck.share.content.Stamp;
 import potluck.share.serving.NativeFiles;
 import potluck.share.serving.PieceHashes;
+import potluck.share.serving.ShownFiles;
 import potluck.share.serving.SoftwareService;
 import potluck.share.serving.SoftwareTrees;
 import potluck.share.software.PieceCache;
@@ -70,7 +71,7 @@ class SoftwareMountTest {
     private FileService submitter() throws IOException {
         FileService service = FileService.over(mounts.connect(frames -> {
                     try (NativeFiles disk = new NativeFiles(TestMounts.NATIVE, Path.of("/"))) {
-                        new SoftwareService(disk, trees, hashes).serve(frames);
+                        new SoftwareService(disk, trees, hashes, new ShownFiles()).serve(frames);
                     }
                 })
                 .frames());

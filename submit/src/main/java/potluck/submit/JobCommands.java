@@ -1,14 +1,17 @@
 package potluck.submit;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import potluck.core.Failure;
 import potluck.core.Text;
 import potluck.protocol.local.JobSummary;
 import potluck.protocol.local.Request;
 
-/** The commands that take one job. */
+/** The commands that take the ids of jobs. */
 final class JobCommands {
     private JobCommands() {}
 
@@ -37,15 +40,33 @@ final class JobCommands {
 
     @Command(
             name = "wait",
-            description = "Wait for a job, and exit as its run would have.",
+            description = "Wait for jobs. Exit with 0 if all succeeded, or else as the first that failed.",
             footerHeading = "%nExample:%n",
             footer = "  potluck wait 3fa8 && echo done")
-    static final class Wait extends OnOneJob {
+    static final class Wait extends Subcommand {
+        @Parameters(paramLabel = "JOB", arity = "1..*", description = "A job's id, or its beginning.")
+        List<String> jobs = new ArrayList<>();
+
         @Override
         public Integer call() {
-            JobSummary summary = agent.call(new Request.Wait(job), JobSummary.class);
-            if (summary.failure() != null) System.err.print(summary.failure().render());
-            return Objects.requireNonNull(summary.exitCode());
+            // A mistyped id must not come to light only after the others have ended.
+            if (jobs.size() > 1) jobs.forEach(job -> agent.send(new Request.Why(job)));
+            int status = 0;
+            for (String job : jobs) {
+                JobSummary summary = agent.call(new Request.Wait(job), JobSummary.class);
+                Failure why = summary.failure();
+                if (why != null)
+                    System.err.print((jobs.size() == 1
+                                    ? why
+                                    : new Failure(
+                                            "job " + summary.id() + ": " + why.problem(),
+                                            why.cause(),
+                                            why.remedy(),
+                                            why.status()))
+                            .render());
+                if (status == 0) status = Objects.requireNonNull(summary.exitCode());
+            }
+            return status;
         }
     }
 
@@ -76,11 +97,14 @@ final class JobCommands {
                 case "waiting" ->
                     "is waiting: it " + Objects.requireNonNullElse(summary.reason(), "is asking for slots");
                 case "running" -> "is running on " + JobsCommand.places(summary);
+                case "idle" -> "holds " + JobsCommand.places(summary) + ", and no step is running there";
                 case "done" -> "is done, with status 0";
                 case "cancelled" -> "was cancelled";
                 default -> "failed, with status " + summary.exitCode();
             };
             System.out.println(Text.printable("Job " + summary.id() + " " + state + "."));
+            if (summary.tasks() != null)
+                System.out.println("It has " + summary.tasks().describe() + ".");
             if (summary.failure() != null) System.out.print(summary.failure().render());
             return 0;
         }

@@ -39,11 +39,18 @@ final class JobsCommand extends Subcommand {
                     job.submitter(),
                     job.started() == null ? "" : Table.span(job.started(), until),
                     Objects.toString(job.exitCode(), ""),
-                    job.command(),
+                    program(job),
                     places(job));
         }
         table.print();
         return 0;
+    }
+
+    private static String program(JobSummary job) {
+        String name = job.name() == null || job.command().endsWith(job.name())
+                ? job.command()
+                : job.name() + " (" + job.command() + ")";
+        return job.tasks() == null ? name : name + " [" + job.tasks().describe() + "]";
     }
 
     static String places(JobSummary job) {

@@ -3,7 +3,7 @@ package potluck.submit;
 import java.util.List;
 import potluck.platform.host.Spawning;
 
-/** The entry point of every command but {@code run}, which is the native program's. */
+/** The entry point of every command but those that start a job, which are the native program's. */
 public final class Main {
     private Main() {}
 

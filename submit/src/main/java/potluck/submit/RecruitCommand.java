@@ -15,6 +15,7 @@ import picocli.CommandLine.Parameters;
 import potluck.core.Failure;
 import potluck.core.Quantities;
 import potluck.core.Text;
+import potluck.protocol.local.AllocationVariables;
 import potluck.protocol.local.BatchOptions;
 import potluck.protocol.local.Recruit;
 import potluck.protocol.local.RecruitOrder;
@@ -168,7 +169,7 @@ final class RecruitCommand extends Subcommand {
                         0),
                 batch.batch,
                 batch.node,
-                System.getenv());
+                AllocationVariables.without(System.getenv()));
         List<String> names = Stream.of(agent.call(new Request.Enlist(order), Recruit[].class))
                 .map(Recruit::name)
                 .toList();

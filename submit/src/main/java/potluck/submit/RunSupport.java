@@ -6,6 +6,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.util.List;
+import java.util.function.IntSupplier;
 import java.util.function.ToIntFunction;
 import picocli.CommandLine.ParameterException;
 import potluck.core.Failure;
@@ -26,9 +27,10 @@ final class RunSupport {
 
     private RunSupport() {}
 
-    /** Tells the client which agent to use, or tells the user why there is none. */
-    static int prepare(List<String> arguments) {
-        return withOptions(arguments, options -> {
+    /** Tells the client which agent to use, or tells the user why there is none. {@code words} begin with the verb. */
+    static int prepare(List<String> words) {
+        if (!words.get(0).equals("run")) return prepareOther(words);
+        return withOptions(words.subList(1, words.size()), options -> {
             try {
                 offerPool(Home.current(), options);
                 return 0;
@@ -38,13 +40,27 @@ final class RunSupport {
         });
     }
 
-    /** {@code words} are what went wrong, which is "usage", "silent" or "lost", and then the arguments of run. */
+    /** Only an agent can read their options, so all that they can have without one is help. */
+    private static int prepareOther(List<String> words) {
+        Home home = Home.current();
+        if (words.size() == 2 && words.get(1).matches("-h|--help")) return help(words.get(0));
+        if (!new AgentClient(home).isRunning()) return Potluck.report(home.whyNoAgent());
+        offer(home);
+        return 0;
+    }
+
+    private static int help(String verb) {
+        return Potluck.execute(verb.equals("srun") ? "batch" : verb, "--help");
+    }
+
+    /** {@code words} are what went wrong, which is "usage", "silent" or "lost", and then the verb and its arguments. */
     static int explain(List<String> words) {
         Home home = Home.current();
-        boolean silent = words.indexOf("silent") == 0;
-        return withOptions(
-                words.stream().skip(1).toList(),
-                options -> Potluck.report(silent ? AgentGreeting.unanswered(home) : AgentClient.vanished(home)));
+        IntSupplier trouble = () -> Potluck.report(
+                words.get(0).equals("silent") ? AgentGreeting.unanswered(home) : AgentClient.vanished(home));
+        if (words.get(1).equals("run"))
+            return withOptions(words.subList(2, words.size()), options -> trouble.getAsInt());
+        return words.get(0).equals("usage") ? help(words.get(1)) : trouble.getAsInt();
     }
 
     /** Help and wrong usage come before any other complaint. */

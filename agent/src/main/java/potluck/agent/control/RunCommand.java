@@ -1,90 +1,131 @@
 package potluck.agent.control;
 
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
+import potluck.agent.dialect.JobCall;
+import potluck.agent.dialect.JobCalls;
+import potluck.agent.dialect.Scontrol;
 import potluck.agent.job.Job;
+import potluck.agent.job.JobRequests;
 import potluck.agent.job.Jobs;
+import potluck.agent.job.output.Attached;
 import potluck.agent.job.output.Caller;
+import potluck.agent.job.steps.OpenScripts;
+import potluck.agent.job.steps.ScriptRun;
 import potluck.core.ExitStatus;
+import potluck.core.Text;
 import potluck.core.allocation.Outcome;
 import potluck.protocol.Frame;
 import potluck.protocol.FrameStream;
 import potluck.protocol.local.Invocation;
 import potluck.protocol.local.LocalSocket;
-import potluck.protocol.local.RunOptions;
 
-/** Answers {@code potluck run}: ties a job to the command that waits for it. */
+/** Answers {@code potluck run} and its like: starts a job or a step, and ties it to the command that waits for it. */
 public final class RunCommand {
-    private record Parsed(List<String> arguments, RunOptions options) {}
-
     private final Jobs jobs;
-    private final boolean liveByDefault;
-    // Making a parser is a tenth of a small job's work here, and people run one command again and again.
-    private volatile @Nullable Parsed latest;
+    private final JobRequests requests;
+    private final OpenScripts scripts;
+    private final JobCalls calls;
 
-    public RunCommand(Jobs jobs, boolean liveByDefault) {
-        this.liveByDefault = liveByDefault;
+    public RunCommand(Jobs jobs, JobRequests requests, OpenScripts scripts, boolean liveByDefault) {
         this.jobs = jobs;
-    }
-
-    private RunOptions parse(List<String> arguments) {
-        Parsed parsed = latest;
-        if (parsed == null || !parsed.arguments().equals(arguments))
-            parsed = new Parsed(arguments, RunOptions.parse(arguments));
-        RunOptions options = parsed.options();
-        if (options.live == null) options.live = liveByDefault && !options.sharedDir;
-        latest = parsed;
-        return options;
+        this.requests = requests;
+        this.scripts = scripts;
+        calls = new JobCalls(liveByDefault, requests::whyNotLive);
     }
 
     CompletableFuture<Integer> serve(Invocation invocation, Connection command) throws IOException {
         FrameStream frames = command.frames();
-        RunOptions options;
-        try {
-            options = parse(invocation.arguments());
-        } catch (picocli.CommandLine.ParameterException e) {
+        if (invocation.verb() == Invocation.Verb.SCONTROL) {
+            frames.write(LocalSocket.STDOUT, Scontrol.answer(invocation));
+            return CompletableFuture.completedFuture(0);
+        }
+        Optional<ScriptRun> script = scripts.around(invocation.environment());
+        if (script.isEmpty() && invocation.verb() == Invocation.Verb.SRUN)
+            throw ScriptRun.hasEnded().exception();
+        Optional<JobCall> read = calls.read(
+                invocation,
+                script.map(run -> new JobCalls.Around(
+                        run.request().options(), run.request().root(), run.use())),
+                most -> readStdin(frames, most));
+        if (read.isEmpty()) {
             frames.write(LocalSocket.EXPLAIN_USAGE);
             return CompletableFuture.completedFuture(ExitStatus.USAGE);
         }
+        JobCall call = read.get();
         Caller caller = new Caller(frames);
-        if (options.help) {
-            frames.write(LocalSocket.EXPLAIN_USAGE);
-        } else if (options.dryRun) {
-            frames.write(LocalSocket.STDOUT, jobs.dryRun(options, invocation, caller));
-        } else if (options.detach) {
-            caller.leave();
-            frames.write(
-                    LocalSocket.STDOUT,
-                    jobs.submit(options, invocation.withoutTerminal(), caller)
-                                    .summary()
-                                    .id() + "\n");
-        } else {
-            return attach(jobs.submit(options, invocation, caller), caller, command);
+        if (call.isStep()) {
+            ScriptRun around = script.orElseThrow();
+            ScriptRun.Started step = around.startStep(requests.ofStep(around.request(), call), caller, call.notices());
+            return attach(step.step(), step.status(), caller, command);
         }
-        return CompletableFuture.completedFuture(0);
+        tell(call, call.notices(), frames);
+        if (call.options().dryRun) {
+            frames.write(LocalSocket.STDOUT, jobs.dryRun(call, caller));
+            return CompletableFuture.completedFuture(0);
+        }
+        boolean waits = !call.options().detach || call.waits();
+        if (call.options().detach) caller.leave();
+        Jobs.Accepted accepted = jobs.submit(
+                call, caller, waits ? script.map(run -> run.request().id()).orElse(null) : null);
+        Job job = accepted.job();
+        CompletableFuture<Integer> status =
+                job.ended().thenApply(summary -> Objects.requireNonNull(summary.exitCode()));
+        if (!call.options().detach) return attach(job, status, caller, command);
+        tell(call, accepted.remarks(), frames);
+        frames.write(LocalSocket.STDOUT, job.summary().id() + "\n");
+        if (!waits) return CompletableFuture.completedFuture(0);
+        command.listen(
+                frame -> {
+                    if (frame.kind() == LocalSocket.INTERRUPT) status.complete(ExitStatus.INTERRUPTED);
+                },
+                () -> {});
+        return status;
     }
 
-    private static CompletableFuture<Integer> attach(Job job, Caller caller, Connection command) {
-        command.listen(frame -> follow(job, caller, frame), () -> {
-            caller.leave();
-            job.stop(Outcome.cancelled("its `potluck run` was killed"));
-        });
-        return job.ended().thenApply(summary -> {
-            caller.leave();
-            return Objects.requireNonNull(summary.exitCode());
-        });
+    private static byte[] readStdin(FrameStream frames, int most) throws IOException {
+        ByteArrayOutputStream all = new ByteArrayOutputStream();
+        while (all.size() < most) {
+            frames.write(LocalSocket.WANT_STDIN);
+            Frame frame = frames.read();
+            if (frame.kind() != LocalSocket.STDIN)
+                throw Objects.requireNonNull(
+                                Outcome.cancelled("it was interrupted").failure())
+                        .exception();
+            if (frame.payload().length == 0) break;
+            all.writeBytes(frame.payload());
+        }
+        return all.toByteArray();
     }
 
-    private static void follow(Job job, Caller caller, Frame frame) {
+    private static void tell(JobCall call, List<String> lines, FrameStream frames) throws IOException {
+        if (call.options().quiet) return;
+        for (String line : lines) frames.write(LocalSocket.STDERR, "potluck: " + Text.printable(line) + "\n");
+    }
+
+    private static CompletableFuture<Integer> attach(
+            Attached work, CompletableFuture<Integer> status, Caller caller, Connection command) {
+        command.listen(frame -> follow(work, caller, frame), () -> {
+            caller.leave();
+            work.stop(Outcome.cancelled("its `potluck run` was killed"));
+        });
+        return status.whenComplete((code, error) -> caller.leave());
+    }
+
+    private static void follow(Attached work, Caller caller, Frame frame) {
         switch (frame.kind()) {
             case LocalSocket.STDIN -> caller.stdinArrived(frame.payload());
-            case LocalSocket.INTERRUPT -> job.stop(Outcome.cancelled("it was interrupted"));
-            case LocalSocket.STDOUT_CLOSED -> job.stop(Outcome.STDOUT_CLOSED);
+            case LocalSocket.INTERRUPT -> work.stop(Outcome.cancelled("it was interrupted"));
+            case LocalSocket.STDOUT_CLOSED -> work.stop(Outcome.STDOUT_CLOSED);
             case LocalSocket.SIGNAL -> {
-                if (frame.text().matches("[1-9]\\d?")) job.signal(Integer.parseInt(frame.text()));
+                if (frame.text().matches("[1-9]\\d?")) work.signal(Integer.parseInt(frame.text()));
+            }
+            case LocalSocket.COMMAND_ENDED -> {
+                if (frame.text().matches("\\d{1,3}")) caller.commandEnded(Integer.parseInt(frame.text()));
             }
             default -> {
                 // Something that a newer command says.

@@ -68,7 +68,8 @@ final class JobHistory {
         if (own) {
             submitted = summary.submitted();
             started = summary.started();
-        } else if (started == null && summary.state().equals("running")) {
+        } else if (started == null
+                && (summary.state().equals("running") || summary.state().equals("idle"))) {
             started = now;
             seenLate = !watching;
         }
@@ -78,6 +79,8 @@ final class JobHistory {
                 summary.n(),
                 summary.submitter(),
                 summary.command(),
+                summary.name(),
+                summary.tasks(),
                 summary.nodes(),
                 summary.reason(),
                 started == null ? null : markFor(before),

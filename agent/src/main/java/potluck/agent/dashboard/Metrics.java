@@ -49,7 +49,7 @@ final class Metrics {
     }
 
     private void addJobs(List<PoolView.Job> jobs) {
-        for (String state : List.of("waiting", "running")) {
+        for (String state : List.of("waiting", "running", "idle")) {
             long[] ranks = jobs.stream()
                     .filter(job -> job.state().equals(state))
                     .mapToLong(PoolView.Job::n)

@@ -27,6 +27,8 @@ record PoolView(
             int n,
             String submitter,
             String command,
+            @Nullable String name,
+            JobSummary.@Nullable Tasks tasks,
             List<JobSummary.Place> nodes,
             @Nullable String reason,
             @Nullable Integer mark,
@@ -38,19 +40,19 @@ record PoolView(
             boolean silent) {
 
         boolean isUnfinished() {
-            return state.equals("waiting") || state.equals("running");
+            return state.equals("waiting") || state.equals("running") || state.equals("idle");
         }
 
         Job vanished() {
             return new Job(
-                    id, "ended", n, submitter, command, nodes, null, mark, submitted, started, lastSeen, seenLate, null,
-                    false);
+                    id, "ended", n, submitter, command, name, tasks, nodes, null, mark, submitted, started, lastSeen,
+                    seenLate, null, false);
         }
 
         Job unanswered(long now) {
             return new Job(
-                    id, state, n, submitter, command, nodes, reason, mark, submitted, started, now, seenLate, null,
-                    true);
+                    id, state, n, submitter, command, name, tasks, nodes, reason, mark, submitted, started, now,
+                    seenLate, null, true);
         }
     }
 }

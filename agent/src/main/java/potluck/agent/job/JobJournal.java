@@ -106,7 +106,8 @@ final class JobJournal {
                 arrived.append(describeArrived(new ResultPlaces(job.id(), placed.attempt(), cwd, replaced)));
             if (entry instanceof Accepted accepted) {
                 cwd = accepted.invocation().directory();
-                command = ", in " + RawPaths.text(accepted.invocation().directory()) + ":\npotluck run "
+                command = ", in " + RawPaths.text(accepted.invocation().directory()) + ":\npotluck "
+                        + accepted.invocation().verb().word() + " "
                         + Text.shellWords(accepted.invocation().arguments());
             }
         }

@@ -79,6 +79,10 @@ public final class JobRecords {
         if (hostfile != null) scheduler.run(() -> workspaces.forget(Path.of(hostfile)));
     }
 
+    void inBackground(Scheduler.Task task) {
+        scheduler.run(task);
+    }
+
     /** A full disk costs the record, never the job. */
     void save(JobSummary summary) {
         try {

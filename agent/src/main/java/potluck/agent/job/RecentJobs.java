@@ -135,6 +135,9 @@ public final class RecentJobs {
                 null,
                 job.submitted() + shiftMillis,
                 started == null ? null : started + shiftMillis,
-                endOf(job) + shiftMillis);
+                endOf(job) + shiftMillis,
+                job.name(),
+                job.attempt(),
+                job.tasks());
     }
 }

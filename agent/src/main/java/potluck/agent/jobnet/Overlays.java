@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
@@ -80,6 +81,11 @@ public final class Overlays {
         open.put(attempt, end);
         if (nodes.size() > 1) scheduler.run(end::send);
         return end;
+    }
+
+    /** The network that this node is on for that attempt, if any. */
+    public Optional<OverlayEnd> find(Attempt attempt) {
+        return Optional.ofNullable(open.get(attempt));
     }
 
     public Dropped dropped() {

@@ -4,7 +4,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import potluck.agent.process.JobProcesses;
 import potluck.platform.host.Nic;
 import potluck.platform.settings.PortRange;
 
@@ -26,8 +25,12 @@ class Hydra extends Launcher {
         // Hydra would otherwise lay the submitter's environment over each worker's, and have them look up its name.
         words.addAll(List.of("-genvnone", "-localhost", launch.origin().address(), hostfileFlag(), hostfile));
         words.addAll(launch.extraArguments());
-        words.addAll(List.of("-wdir", "/", "-n", Integer.toString(launch.ranks())));
-        words.addAll(JobProcesses.RANK_COMMAND);
+        if (launch.spawns())
+            words.addAll(List.of(
+                    "-usize",
+                    Integer.toString(
+                            launch.hosts().stream().mapToInt(Launch.Site::slots).sum())));
+        words.addAll(launch.programWords("-wdir"));
         return words;
     }
 

@@ -38,6 +38,8 @@ public final class Inspector {
     private static final Set<String> MPI_IO_WRITES =
             Set.of("MPI_File_write", "MPI_File_iwrite", "mpi_file_write", "mpi_file_iwrite");
 
+    private static final Set<String> SPAWNS = Set.of("MPI_Comm_spawn", "mpi_comm_spawn");
+
     private final Path directory;
     private final Map<String, String> environment;
     private final String searchPath;
@@ -95,6 +97,7 @@ public final class Inspector {
         }
         return new Inspection(
                 program,
+                List.of(),
                 binaries,
                 mpi,
                 library,
@@ -103,7 +106,25 @@ public final class Inspector {
                 modules,
                 linked ? List.of() : scripts.commands(named, searchPath),
                 scripts.script(),
-                writesWithMpiIo(binaries));
+                calls(binaries, MPI_IO_WRITES),
+                calls(binaries, SPAWNS) || (python.isPresent() && scripts.spawnsWithMpi4py(modules)));
+    }
+
+    /** For a program that runs only on this machine, so that nothing about it matters but that it is there. */
+    public Inspection glance(String name) {
+        return new Inspection(
+                Program.find(name, directory, searchPath),
+                List.of(),
+                Map.of(),
+                null,
+                null,
+                null,
+                environment.getOrDefault("LD_LIBRARY_PATH", ""),
+                List.of(),
+                List.of(),
+                Optional.empty(),
+                false,
+                false);
     }
 
     /** Relative entries mean the user's directory, which is not the agent's. */
@@ -190,10 +211,10 @@ public final class Inspector {
     }
 
     /** A static program has every call of its MPI, so only one that is linked to a library shows which it makes. */
-    private static boolean writesWithMpiIo(Map<Path, Libraries> binaries) {
+    private static boolean calls(Map<Path, Libraries> binaries, Set<String> functions) {
         return binaries.entrySet().stream()
                 .anyMatch(each -> each.getValue().mpiName().isPresent()
-                        && !Collections.disjoint(tracesIn(each.getKey()), MPI_IO_WRITES));
+                        && !Collections.disjoint(tracesIn(each.getKey()), functions));
     }
 
     private static Set<String> tracesIn(Path file) {
@@ -209,7 +230,7 @@ public final class Inspector {
                 if (text.length() == overlap.length()) break;
                 Stream.concat(
                                 Stream.of(OPEN_MPI_TRACE, MPICH_TRACE, ANY_MPI_TRACE, HYDRA_CLIENT_TRACE),
-                                MPI_IO_WRITES.stream())
+                                Stream.concat(MPI_IO_WRITES.stream(), SPAWNS.stream()))
                         .filter(text::contains)
                         .forEach(found::add);
                 overlap = text.substring(Math.max(0, text.length() - OPEN_MPI_TRACE.length()));

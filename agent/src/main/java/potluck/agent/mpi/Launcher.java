@@ -42,7 +42,7 @@ public abstract class Launcher {
     /** For a job without MPI, whose hostfile only people read. */
     public static String plainHostfile(Launch launch) {
         return launch.hosts().stream()
-                .map(host -> host.address() + ":" + host.ranks() + "\n")
+                .map(host -> host.address() + ":" + host.slots() + "\n")
                 .collect(Collectors.joining());
     }
 
@@ -71,6 +71,11 @@ public abstract class Launcher {
     /** Defaults for the launcher if {@code site} is the origin, and otherwise for its daemon there. */
     public Map<String, String> daemonSettings(Launch launch, Launch.Site site) {
         return Map.of();
+    }
+
+    /** What has the launcher or its daemon start a spawned process through its wrapper. {@code pmi.c} reads this one. */
+    public Map<String, String> spawnSettings() {
+        return Map.of("POTLUCK_SPAWNS", "1");
     }
 
     /** Defaults for the ranks on {@code site}. */

@@ -8,7 +8,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
-import potluck.agent.process.JobProcesses;
 import potluck.platform.host.Commands;
 import potluck.platform.host.Nic;
 import potluck.platform.host.SystemFiles;
@@ -32,7 +31,7 @@ abstract class OpenMpi extends Launcher {
     @Override
     public String hostfile(Launch launch) {
         return launch.hosts().stream()
-                .map(host -> host.address() + " slots=" + host.ranks() + "\n")
+                .map(host -> host.address() + " slots=" + host.slots() + "\n")
                 .collect(Collectors.joining());
     }
 
@@ -48,8 +47,7 @@ abstract class OpenMpi extends Launcher {
             words.addAll(List.of("--map-by", "slot"));
         words.addAll(List.of("--hostfile", hostfile));
         words.addAll(launch.extraArguments());
-        words.addAll(List.of("--wdir", "/", "-n", Integer.toString(launch.ranks())));
-        words.addAll(JobProcesses.RANK_COMMAND);
+        words.addAll(launch.programWords("--wdir"));
         return words;
     }
 

@@ -3,6 +3,7 @@ package potluck.agent.mpi;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import potluck.agent.process.JobProcesses;
 import potluck.platform.host.Nic;
 
 /** Open MPI up to version 4, whose daemon is {@code orted}. */
@@ -67,5 +68,10 @@ final class OpenMpi4 extends OpenMpi {
     @Override
     public List<String> portVariables(Launch.Site site) {
         return site.ports() == null ? List.of() : List.of("OMPI_MCA_oob_tcp_dynamic_ipv4_ports");
+    }
+
+    @Override
+    public Map<String, String> spawnSettings() {
+        return Map.of("OMPI_MCA_orte_fork_agent", JobProcesses.SPAWN_COMMAND);
     }
 }

@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import potluck.agent.process.JobProcesses;
 import potluck.platform.RawPaths;
 import potluck.protocol.job.Word;
 
@@ -80,5 +81,10 @@ final class OpenMpi5 extends OpenMpi {
                 kept.subList(i, i + 3).clear();
         }
         return Word.all(kept);
+    }
+
+    @Override
+    public Map<String, String> spawnSettings() {
+        return Map.of("PRTE_MCA_odls_base_exec_agent", JobProcesses.SPAWN_COMMAND);
     }
 }

@@ -6,6 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import potluck.platform.RawPaths;
@@ -93,13 +94,21 @@ public final class Scripts {
     }
 
     boolean usesMpi4py(List<Path> modules) {
+        return pythonSays(modules, text -> text.contains("mpi4py"));
+    }
+
+    boolean spawnsWithMpi4py(List<Path> modules) {
+        return pythonSays(modules, text -> text.contains(".Spawn") || text.contains("MPIPoolExecutor"));
+    }
+
+    private boolean pythonSays(List<Path> modules, Predicate<String> sign) {
         return program.isPython()
                 && Stream.of(
                                 arguments.stream(),
                                 text(),
                                 modules.stream().filter(Files::isRegularFile).map(Scripts::head))
                         .flatMap(texts -> texts)
-                        .anyMatch(text -> text.contains("mpi4py"));
+                        .anyMatch(sign);
     }
 
     /** The modules and packages beside a Python script, which it can import. */

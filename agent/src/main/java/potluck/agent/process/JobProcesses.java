@@ -16,6 +16,9 @@ public interface JobProcesses extends AutoCloseable {
     /** What a launcher is given to run. It is the same on every host, and holds nothing of the user's. */
     List<String> RANK_COMMAND = List.of("potluck-rank");
 
+    /** Before the words of a process that a rank spawns, it does the same for that. */
+    String SPAWN_COMMAND = "potluck-spawned";
+
     /** What the processes do. Only {@link #output} may block. */
     interface Listener {
         /** Whole lines where the rank writes them soon enough. Blocking holds the ranks back. {@code bytes} is reused. */
@@ -30,7 +33,7 @@ public interface JobProcesses extends AutoCloseable {
         default void unfinalized(int rank) {}
 
         /** The launcher has called the stub as it would ssh; {@code line} is the words after the host, with spaces between. */
-        default void stubCalled(String host, String line) {}
+        default void stubCalled(long call, String host, String line) {}
     }
 
     /** In place of a launcher's daemon, for {@link #start}: starts these ranks of a program that has no MPI. */
@@ -38,11 +41,11 @@ public interface JobProcesses extends AutoCloseable {
         return List.of("potluck-ranks", Integer.toString(first), Integer.toString(count));
     }
 
-    /** The stand-in for ssh. A call for any host but {@code hosts} fails, saying so. */
-    Path offerStub(Collection<String> hosts) throws IOException;
+    /** The stand-in for ssh. A call for any host but {@code hosts} fails, saying so, as does a second for one host unless the ranks {@code spawn}. */
+    Path offerStub(Collection<String> hosts, boolean spawn) throws IOException;
 
-    /** Lets the stub that was called for {@code host} exit with {@code status}. Never blocks. */
-    void releaseStub(String host, int status);
+    /** Lets the stub of that call exit with {@code status}. Never blocks. */
+    void releaseStub(long call, int status);
 
     /**
      * Starts a launcher or its daemon. Its stdin is empty, and {@code onWords}, which must not block, gets what it prints.

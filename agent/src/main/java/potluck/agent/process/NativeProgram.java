@@ -29,7 +29,9 @@ public final class NativeProgram implements Closeable {
 
     /** Under these names it is a rank's wrapper, and the starter of several. */
     static final List<String> RANK_NAMES = List.of(
-            JobProcesses.RANK_COMMAND.get(0), JobProcesses.directCommand(0, 0).get(0));
+            JobProcesses.RANK_COMMAND.get(0),
+            JobProcesses.SPAWN_COMMAND,
+            JobProcesses.directCommand(0, 0).get(0));
 
     private final RandomAccessFile original;
     private final List<Path> spareDirectories;

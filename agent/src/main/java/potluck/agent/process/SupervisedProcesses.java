@@ -40,6 +40,8 @@ final class SupervisedProcesses implements JobProcesses {
     private static final Duration STOP_PATIENCE = Duration.ofSeconds(15);
     private static final WaitStatus KILLED = WaitStatus.killedBy(9);
     private static final int NO_SUCH_HOST = -1;
+    // Hydra starts another daemon on a host for each spawn.
+    private static final int CALLS_FOR_SPAWNS = 64;
 
     private final Path directory;
     private final Listener listener;
@@ -48,12 +50,13 @@ final class SupervisedProcesses implements JobProcesses {
     private final SupervisorProcess supervisor;
 
     private final List<StartedProcess> started = new ArrayList<>();
-    private final Map<String, Long> waitingStubs = new ConcurrentHashMap<>();
+    private final Set<String> calledHosts = ConcurrentHashMap.newKeySet();
     private final ReentrantLock feeding = new ReentrantLock();
     private final LinkedBlockingQueue<Boolean> fed = new LinkedBlockingQueue<>();
     private final CompletableFuture<Boolean> gone = new CompletableFuture<>();
     private final CompletableFuture<Boolean> drained = new CompletableFuture<>();
     private volatile Set<String> stubHosts = Set.of();
+    private volatile boolean spawns;
     private volatile boolean stopped;
     private boolean ended;
 
@@ -142,8 +145,8 @@ final class SupervisedProcesses implements JobProcesses {
     private void onStubCalled(long call, byte[] bytes) {
         String[] hostAndLine = RawText.decode(bytes, 0, bytes.length).split("\0", 2);
         String host = hostAndLine[0];
-        if (stubHosts.contains(host) && waitingStubs.putIfAbsent(host, call) == null)
-            listener.stubCalled(host, hostAndLine[1]);
+        if (stubHosts.contains(host) && (calledHosts.add(host) || spawns))
+            listener.stubCalled(call, host, hostAndLine[1]);
         else supervisor.send(new NativeMessage(NativeMessage.ANSWER_CALL, call, NO_SUCH_HOST));
     }
 
@@ -187,17 +190,18 @@ final class SupervisedProcesses implements JobProcesses {
     }
 
     @Override
-    public Path offerStub(Collection<String> hosts) throws IOException {
+    public Path offerStub(Collection<String> hosts, boolean spawn) throws IOException {
+        spawns = spawn;
         stubHosts = Set.copyOf(hosts);
-        supervisor.send(new NativeMessage(NativeMessage.ALLOW_CALLS, hosts.size(), 0));
+        supervisor.send(
+                new NativeMessage(NativeMessage.ALLOW_CALLS, hosts.size() * (spawn ? CALLS_FOR_SPAWNS : 1L), 0));
         // Open MPI chooses its options by this name, and has none for one that it does not know.
         return Files.createSymbolicLink(directory.resolve("stub"), Path.of(NativeProgram.NAME));
     }
 
     @Override
-    public void releaseStub(String host, int status) {
-        Long call = waitingStubs.remove(host);
-        if (call != null) supervisor.post(new NativeMessage(NativeMessage.ANSWER_CALL, call, status & 0xff));
+    public void releaseStub(long call, int status) {
+        supervisor.post(new NativeMessage(NativeMessage.ANSWER_CALL, call, status & 0xff));
     }
 
     @Override

@@ -1,9 +1,11 @@
 package potluck.agent.reservation;
 
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -29,7 +31,7 @@ public final class SlotGrants {
         private final int slots;
         private final long memoryBytes;
         private final List<Integer> processors;
-        private Runnable eviction = () -> {};
+        private final Set<Runnable> evictions = new HashSet<>();
         private boolean ended;
 
         private Grant(Effect.Committed commit, List<Integer> processors) {
@@ -60,13 +62,18 @@ public final class SlotGrants {
 
         /** {@code endProcesses} must return only when they are gone. False if the grant is over already. */
         public synchronized boolean onEnd(Runnable endProcesses) {
-            eviction = endProcesses;
+            evictions.add(endProcesses);
             return !ended;
         }
 
-        private synchronized Runnable end() {
+        /** For processes that are gone. */
+        public synchronized void forget(Runnable endProcesses) {
+            evictions.remove(endProcesses);
+        }
+
+        private synchronized List<Runnable> end() {
             ended = true;
-            return eviction;
+            return List.copyOf(evictions);
         }
     }
 
@@ -83,7 +90,11 @@ public final class SlotGrants {
     }
 
     private void end(Attempt attempt) {
-        find(attempt).ifPresent(grant -> grant.end().run());
+        find(attempt)
+                .ifPresent(grant -> scheduler.map(grant.end(), eviction -> {
+                    eviction.run();
+                    return true;
+                }));
         lastEndedAt = scheduler.millis();
         current.remove(attempt);
         loop.post(new Event.ProcessesEnded(attempt));

@@ -11,7 +11,6 @@ import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
 import potluck.platform.time.Clock;
 import potluck.protocol.job.JobProtocol;
-import potluck.protocol.local.Guest;
 
 /** Lets in only the jobs that hold slots here, and notes them for the volunteer. */
 public final class Admission {
@@ -34,7 +33,7 @@ public final class Admission {
 
     /** {@code endProcesses} runs when the slots are taken away, and must return only when the processes are gone. */
     Admitted admit(JobProtocol.Order order, NodeId submitter, Runnable endProcesses) {
-        SlotGrants.Grant grant = grants.find(order.attempt())
+        SlotGrants.Grant grant = grants.find(order.slotsOf())
                 .filter(found -> found.submitter().equals(submitter) && areSlotsBeside(order.ranks() - found.slots()))
                 .filter(found -> found.onEnd(endProcesses))
                 .orElseThrow(() -> Failure.tryAgain(
@@ -42,8 +41,11 @@ public final class Admission {
                                 "their lease ran out before the job arrived",
                                 "try again")
                         .exception());
-        Guest guest = guests.arrive(order, roster.nameOf(submitter));
-        return new Admitted(grant, () -> guests.depart(guest));
+        Closeable stay = guests.arrive(order, roster.nameOf(submitter));
+        return new Admitted(grant, () -> {
+            grant.forget(endProcesses);
+            stay.close();
+        });
     }
 
     /** Whether this machine's other agents lend so many. One that has just joined may not be known here yet. */

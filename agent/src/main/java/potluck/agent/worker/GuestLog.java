@@ -1,10 +1,14 @@
 package potluck.agent.worker;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import potluck.core.JobId;
 import potluck.platform.state.StateFile;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.job.JobProtocol;
@@ -17,7 +21,10 @@ public final class GuestLog {
 
     private record Saved(List<Guest> guests) {}
 
+    private record Key(JobId job, String submitter) {}
+
     private final Scheduler scheduler;
+    private final Map<Key, Integer> ranksPresent = new HashMap<>();
     private final Path file;
     private final List<Guest> guests = new ArrayList<>();
     private boolean unsaved;
@@ -31,24 +38,49 @@ public final class GuestLog {
                         .forEach(guest -> guests.add(guest.ended() == null ? endedAt(guest, guest.started()) : guest)));
     }
 
-    synchronized Guest arrive(JobProtocol.Order order, String submitter) {
-        Guest guest = new Guest(
-                order.attempt().job(),
-                submitter,
-                order.user(),
-                order.command(),
-                order.ranks(),
-                System.currentTimeMillis(),
-                null);
-        guests.add(guest);
+    /** The parts of one job, such as the tasks of an array, are one entry. Closing the result notes that this part has gone. */
+    synchronized Closeable arrive(JobProtocol.Order order, String submitter) {
+        Key key = new Key(order.job(), submitter);
+        int ranks = order.attempt().equals(order.slotsOf()) ? order.ranks() : 0;
+        int present = ranksPresent.merge(key, ranks, Integer::sum);
+        int index = indexOf(key);
+        Guest before = index < 0 ? null : guests.get(index);
+        Guest guest = before == null
+                ? new Guest(
+                        order.job(),
+                        submitter,
+                        order.user(),
+                        order.command(),
+                        order.ranks(),
+                        System.currentTimeMillis(),
+                        null)
+                : new Guest(
+                        before.job(),
+                        submitter,
+                        before.user(),
+                        before.command(),
+                        Math.max(before.ranks(), present),
+                        before.started(),
+                        null);
+        if (index >= 0) guests.set(index, guest);
+        else guests.add(guest);
         if (guests.size() > MAX_ENTRIES) guests.remove(0);
         saveSoon();
-        return guest;
+        return () -> depart(key, ranks);
     }
 
-    synchronized void depart(Guest guest) {
-        int index = guests.lastIndexOf(guest);
-        if (index >= 0) guests.set(index, endedAt(guest, System.currentTimeMillis()));
+    private int indexOf(Key key) {
+        return guests.stream()
+                .map(guest -> new Key(guest.job(), guest.submitter()))
+                .toList()
+                .lastIndexOf(key);
+    }
+
+    private synchronized void depart(Key key, int ranks) {
+        if (ranksPresent.merge(key, -ranks, Integer::sum) > 0) return;
+        ranksPresent.remove(key);
+        int index = indexOf(key);
+        if (index >= 0) guests.set(index, endedAt(guests.get(index), System.currentTimeMillis()));
         saveSoon();
     }
 

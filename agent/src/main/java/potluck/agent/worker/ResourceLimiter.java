@@ -22,8 +22,7 @@ import potluck.platform.settings.Settings;
 import potluck.platform.time.Scheduler;
 
 /**
- * Holds other people's jobs to what the volunteer gives. Memory is shared by all of them, and the largest goes
- * first; processes and scratch space are counted for each job.
+ * Holds other people's jobs to what the volunteer gives. Memory is shared by all of them, and the one that is furthest beyond what it reserved goes first; processes and scratch space are counted for each job.
  */
 public final class ResourceLimiter {
     private static final Duration INTERVAL = Duration.ofMillis(500);
@@ -68,8 +67,9 @@ public final class ResourceLimiter {
                 .sum();
     }
 
-    Watch watch(JobProcesses job, List<Path> scratch, boolean sandboxed, Consumer<Failure> onExcess) {
-        return new Watch(job, scratch, sandboxed, onExcess);
+    Watch watch(
+            JobProcesses job, List<Path> scratch, long reservedBytes, boolean sandboxed, Consumer<Failure> onExcess) {
+        return new Watch(job, scratch, reservedBytes, sandboxed, onExcess);
     }
 
     /** A process can hide its {@code smaps_rollup} but not its status, and before Linux 5.3 only the status has the figure. */
@@ -84,6 +84,7 @@ public final class ResourceLimiter {
     final class Watch implements Closeable {
         private final JobProcesses job;
         private final List<Path> scratch;
+        private final long reservedBytes;
         private final boolean sandboxed;
         private final Consumer<Failure> onExcess;
         private final Optional<ControlGroups.Group> group = controlGroups.create();
@@ -91,7 +92,13 @@ public final class ResourceLimiter {
         private volatile long memory;
         private long nextWalkAt;
 
-        private Watch(JobProcesses job, List<Path> scratch, boolean sandboxed, Consumer<Failure> onExcess) {
+        private Watch(
+                JobProcesses job,
+                List<Path> scratch,
+                long reservedBytes,
+                boolean sandboxed,
+                Consumer<Failure> onExcess) {
+            this.reservedBytes = reservedBytes;
             this.job = job;
             this.scratch = scratch;
             this.sandboxed = sandboxed;
@@ -122,7 +129,8 @@ public final class ResourceLimiter {
             // The kernel refuses the next thread, and many programs then hang or fail without saying why.
             if (sandboxed && threadsOf(pids) >= taskLimit()) return over("threads", threadLimit(), "processes");
             memory = memoryOf(pids);
-            boolean largest = watches.stream().allMatch(other -> other.memory <= memory);
+            boolean largest =
+                    watches.stream().allMatch(other -> other.memory - other.reservedBytes <= memory - reservedBytes);
             if (largest && watches.stream().mapToLong(each -> each.memory).sum() > memoryBytes)
                 return Optional.of(tooMuchMemory());
             long start = scheduler.millis();

@@ -1,5 +1,6 @@
 package potluck.agent.worker;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
@@ -8,14 +9,16 @@ import java.nio.file.SimpleFileVisitor;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import potluck.platform.Quietly;
 import potluck.platform.RawPaths;
 
 /**
  * The directories that one step can write and that do not come back. The sandbox makes mount points in them, so they are
  * new for each step: an earlier one could have left a link there.
  */
-record StepScratch(Path temp, Path varTemp, Path home) {
+record StepScratch(Path temp, Path varTemp, Path home) implements Closeable {
     static StepScratch in(Path parent) throws IOException {
         Path step = Files.createTempDirectory(parent, "step");
         return new StepScratch(
@@ -51,5 +54,10 @@ record StepScratch(Path temp, Path varTemp, Path home) {
 
     private static boolean isHidden(Path path) {
         return path.getFileName().toString().startsWith(".");
+    }
+
+    @Override
+    public void close() {
+        Quietly.deleteTree(Objects.requireNonNull(temp.getParent()));
     }
 }

@@ -55,7 +55,7 @@ final class ThreadLimitHint implements JobProcesses.Listener {
     }
 
     @Override
-    public void stubCalled(String host, String line) {
-        next.stubCalled(host, line);
+    public void stubCalled(long call, String host, String line) {
+        next.stubCalled(call, host, line);
     }
 }

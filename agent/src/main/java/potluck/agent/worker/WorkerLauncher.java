@@ -2,6 +2,7 @@ package potluck.agent.worker;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.net.ProtocolException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -10,11 +11,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.jobnet.NetworkChooser;
-import potluck.agent.jobnet.OverlayEnd;
 import potluck.agent.jobnet.Overlays;
 import potluck.agent.jobnet.PortLeases;
 import potluck.agent.mpi.Libraries;
@@ -26,8 +27,8 @@ import potluck.agent.reservation.SlotGrants;
 import potluck.core.Ending;
 import potluck.core.Failure;
 import potluck.mesh.membership.Roster;
-import potluck.platform.Quietly;
 import potluck.platform.RawPaths;
+import potluck.platform.Resources;
 import potluck.platform.host.Commands;
 import potluck.protocol.job.JobCommand;
 import potluck.protocol.job.JobProtocol;
@@ -90,11 +91,16 @@ public final class WorkerLauncher {
         }
     }
 
-    /** Null if the job uses this machine's networks. Whatever its submitter asks, the volunteer's choice holds. */
+    /** Gives its location, or null if the job uses this machine's networks. Whatever its submitter asks, the volunteer's choice holds. */
     @Nullable
-    OverlayEnd joinNetwork(JobProtocol.Order order, Consumer<Failure> onBroken) {
-        boolean own = !order.overlay().isEmpty() || NetworkChooser.isolatesGuests(roster, roster.self());
-        return own ? overlays.join(order.attempt(), order.overlay(), onBroken) : null;
+    String joinNetwork(JobProtocol.Order order, Resources joined, Consumer<Failure> onBroken) throws ProtocolException {
+        if (order.overlay().isEmpty() && !NetworkChooser.isolatesGuests(roster, roster.self())) return null;
+        if (order.attempt().equals(order.slotsOf()))
+            return joined.add(overlays.join(order.attempt(), order.overlay(), onBroken))
+                    .location();
+        return overlays.find(order.slotsOf())
+                .orElseThrow(() -> new ProtocolException("the job has no network here"))
+                .location();
     }
 
     JobMounts newMounts(JobProtocol.Order order, SubmitterLink submitter) {
@@ -113,6 +119,7 @@ public final class WorkerLauncher {
             JobProtocol.Order order,
             List<JobProtocol.Ranks> ranks,
             ReceivedJob files,
+            SlotGrants.Grant grant,
             JobProcesses.Listener listener,
             Consumer<Failure> onExcess)
             throws IOException {
@@ -123,7 +130,8 @@ public final class WorkerLauncher {
                 directory,
                 Supervisors.RankGroup.at(root, ranks),
                 sandbox == null ? listener : limiter.explainingThreadLimit(listener));
-        ResourceLimiter.Watch watch = limiter.watch(processes, files.scratch(), sandbox != null, onExcess);
+        ResourceLimiter.Watch watch =
+                limiter.watch(processes, files.scratch(), grant.memoryBytes(), sandbox != null, onExcess);
         return new GuestStep(order, files, scratch, directory, processes, watch);
     }
 
@@ -135,7 +143,8 @@ public final class WorkerLauncher {
         private final Path directory;
         private final JobProcesses processes;
         private final ResourceLimiter.Watch watch;
-        private volatile PortLeases.@Nullable Lease port;
+        private final AtomicBoolean hasStarted = new AtomicBoolean();
+        private final Resources held = new Resources();
 
         private GuestStep(
                 JobProtocol.Order order,
@@ -150,6 +159,7 @@ public final class WorkerLauncher {
             this.directory = directory;
             this.processes = processes;
             this.watch = watch;
+            held.add(scratch);
         }
 
         JobProcesses processes() {
@@ -167,14 +177,15 @@ public final class WorkerLauncher {
 
         CompletableFuture<Ending> start(JobCommand daemon, SlotGrants.Grant grant, JobMounts mounted)
                 throws IOException {
-            PortLeases.Lease taken = ports.takeFor(daemon);
-            port = taken;
+            PortLeases.Lease taken = held.add(ports.takeFor(daemon));
+            boolean isFirst = !hasStarted.getAndSet(true);
             List<Sandbox.Mount> mounts = new ArrayList<>(List.of(
                     new Sandbox.Mount(Share.WORK, mounted.workDir(files), true),
                     new Sandbox.Mount(HOME, scratch.home(), true)));
             order.bundles().forEach(bundle -> mounts.add(new Sandbox.Mount(bundle, files.root(bundle), false)));
-            ProcessSpec.Builder spec =
-                    sandbox == null ? unconfined(daemon, taken.port(), mounts) : confined(daemon, taken.port());
+            ProcessSpec.Builder spec = sandbox == null
+                    ? unconfined(daemon, taken.port(), mounts, isFirst)
+                    : confined(daemon, taken.port());
             // Where other agents of this machine lend some of the slots, their cores are not known here.
             spec.niceness(NICENESS)
                     .processors(order.ranks() > grant.slots() ? List.of() : grant.processors())
@@ -182,7 +193,12 @@ public final class WorkerLauncher {
                     .namespaces(mounted.location());
             ProcessSpec whole = sandbox == null
                     ? spec.build()
-                    : sandbox.wrap(spec.build(), mounts, mounted.viewOf(files, scratch), order.hostname(), directory);
+                    : sandbox.wrap(
+                            spec.build(),
+                            mounts,
+                            mounted.viewOf(files, isFirst ? scratch : held.add(StepScratch.in(files.tempDir()))),
+                            order.hostname(),
+                            directory);
             return processes.start(whole, words -> {});
         }
 
@@ -194,12 +210,15 @@ public final class WorkerLauncher {
                             new ProcessSpec.Limit(ProcessSpec.Resource.PROCESSES, limiter.taskLimit(), true)));
         }
 
-        private ProcessSpec.Builder unconfined(JobCommand daemon, int freePort, List<Sandbox.Mount> mounts)
-                throws IOException {
-            for (Sandbox.Mount mount : mounts)
-                Files.createSymbolicLink(directory.resolve(mount.name()), mount.directory());
+        private ProcessSpec.Builder unconfined(
+                JobCommand daemon, int freePort, List<Sandbox.Mount> mounts, boolean isFirst) throws IOException {
             // By a short path: MPI puts sockets there, whose names are limited.
-            Path temp = Files.createSymbolicLink(directory.resolve("tmp"), scratch.temp());
+            Path temp = directory.resolve("tmp");
+            if (isFirst) {
+                Files.createSymbolicLink(temp, scratch.temp());
+                for (Sandbox.Mount mount : mounts)
+                    Files.createSymbolicLink(directory.resolve(mount.name()), mount.directory());
+            }
             String root = RawPaths.text(directory);
             return daemon.at(root, freePort, environment(root, RawPaths.text(temp)))
                     .hostname(order.hostname().equals(roster.self().machine().hostname()) ? null : order.hostname());
@@ -216,7 +235,7 @@ public final class WorkerLauncher {
         public void close() {
             processes.close();
             watch.close();
-            Quietly.close(port);
+            held.close();
         }
     }
 }

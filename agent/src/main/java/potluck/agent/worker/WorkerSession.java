@@ -11,22 +11,27 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import potluck.agent.jobnet.OverlayEnd;
 import potluck.agent.reservation.SlotGrants;
 import potluck.core.FailureException;
+import potluck.core.Quantities;
 import potluck.mesh.network.PeerStream;
 import potluck.mesh.network.Purpose;
 import potluck.platform.Causes;
 import potluck.platform.Json;
 import potluck.platform.Quietly;
 import potluck.platform.RawPaths;
+import potluck.platform.Resources;
 import potluck.platform.time.Scheduler;
 import potluck.platform.time.TaskQueue;
 import potluck.protocol.Frame;
@@ -54,10 +59,12 @@ final class WorkerSession {
     private final Map<Integer, WorkerStep> steps = new ConcurrentHashMap<>();
     // Ending a step and sending results can wait long for the user, and the submitter must be heard meanwhile.
     private final TaskQueue slowWork;
+    private final Set<CompletableFuture<Boolean>> endings = ConcurrentHashMap.newKeySet();
+    private final Resources network = new Resources();
     private final Deque<Closeable> resources = new ArrayDeque<>();
     private Scheduler.Timer patience = () -> {};
     private @Nullable Thread fetcher;
-    private @Nullable OverlayEnd overlay;
+
     private boolean evicted;
     private boolean collecting;
 
@@ -82,9 +89,10 @@ final class WorkerSession {
             Admission.Admitted admitted = admission.admit(order, submitter.node(), this::evict);
             resources.push(admitted.leave());
             launcher.checkInterpreter(order);
-            overlay = launcher.joinNetwork(order, failure -> submitter.send(new JobProtocol.Failed(failure)));
+            String location =
+                    launcher.joinNetwork(order, network, failure -> submitter.send(new JobProtocol.Failed(failure)));
             ReceivedJob files = fetch(staging, ticket);
-            mounts.mount(files, overlay == null ? null : overlay.location());
+            mounts.mount(files, location);
             boolean onShare = order.ownPaths().live() == null ? files.isMounted() : mounts.isOverNfs();
             submitter.send(new JobProtocol.Ready(
                     onShare, mounts.isServed(), files.fetchedBytes(), RawPaths.text(files.keptAt())));
@@ -97,8 +105,9 @@ final class WorkerSession {
             submitter.close();
             mounts.close();
             steps.values().forEach(WorkerStep::kill);
-            Quietly.close(overlay);
+            network.close();
             slowWork.add(() -> {
+                awaitEndings();
                 steps.values().forEach(WorkerStep::close);
                 resources.forEach(Quietly::close);
             });
@@ -145,9 +154,8 @@ final class WorkerSession {
             JobProtocol.ToWorker message = Json.read(frame.payload(), JobProtocol.ToWorker.class);
             if (message instanceof JobProtocol.StartStep start) start(start, files, grant);
             else if (message instanceof JobProtocol.Signal signal)
-                step(signal.step()).signal(signal.number());
-            else if (message instanceof JobProtocol.EndStep end)
-                slowWork.add(step(end.step()).ending(end.graceMillis() > 0));
+                find(signal.step()).ifPresent(step -> step.signal(signal.number()));
+            else if (message instanceof JobProtocol.EndStep end) end(end);
             else collect(files);
         }
     }
@@ -164,23 +172,50 @@ final class WorkerSession {
         return steps.computeIfAbsent(number, key -> new WorkerStep(scheduler, submitter, number, stopping));
     }
 
+    private Optional<WorkerStep> find(int number) {
+        return Optional.ofNullable(steps.get(number));
+    }
+
+    /** Each on a thread of its own, since one whose output is not read must not hold up another. */
+    private void end(JobProtocol.EndStep end) {
+        WorkerStep step = step(end.step());
+        Scheduler.Task ending = step.ending(end.graceMillis() > 0);
+        CompletableFuture<Boolean> ended = new CompletableFuture<>();
+        endings.add(ended);
+        scheduler.run(() -> {
+            try (step) {
+                ending.run();
+            } finally {
+                steps.remove(end.step());
+                endings.remove(ended);
+                ended.complete(true);
+            }
+        });
+    }
+
+    private void awaitEndings() {
+        endings.forEach(CompletableFuture::join);
+    }
+
     /** Under the lock, so that an eviction either comes before it or finds its processes. */
     private synchronized void start(JobProtocol.StartStep start, ReceivedJob files, SlotGrants.Grant grant)
             throws IOException {
-        if (start.ranks().stream().mapToLong(JobProtocol.Ranks::count).sum() > order.ranks())
-            throw new ProtocolException("the step has more ranks than the job has slots here");
+        if (start.ranks().stream().mapToLong(JobProtocol.Ranks::count).sum() > 2 * Quantities.MAX_SLOTS)
+            throw new ProtocolException("the step has more ranks than any node can have");
         // The submitter learns of the eviction from its lease, and then asks for what there is.
         if (!evicted) step(start.step()).start(launcher, order, start, files, grant, mounts);
     }
 
     private void feed(byte[] payload) throws ProtocolException {
         if (payload.length < Integer.BYTES) throw new ProtocolException("input for no step");
-        step(ByteBuffer.wrap(payload).getInt()).feed(Arrays.copyOfRange(payload, Integer.BYTES, payload.length));
+        find(ByteBuffer.wrap(payload).getInt())
+                .ifPresent(step -> step.feed(Arrays.copyOfRange(payload, Integer.BYTES, payload.length)));
     }
 
     private void collect(ReceivedJob files) {
         expectNoMore();
         slowWork.add(() -> {
+            awaitEndings();
             try (PeerStream stream = submitter.open(Purpose.JOB_RESULTS, 0)) {
                 files.sendResults(new BufferedOutputStream(stream.out(), RESULTS_CHUNK));
             } catch (IOException | UncheckedIOException | FailureException e) {
@@ -204,6 +239,9 @@ final class WorkerSession {
         }
         // A rank that waits for a silent submitter cannot be killed until its mount is gone.
         scheduler.after(MOUNT_GRACE, mounts::close);
-        steps.values().forEach(WorkerStep::stop);
+        scheduler.map(List.copyOf(steps.values()), step -> {
+            step.stop();
+            return true;
+        });
     }
 }

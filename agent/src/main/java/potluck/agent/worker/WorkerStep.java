@@ -2,7 +2,6 @@ package potluck.agent.worker;
 
 import java.io.Closeable;
 import java.io.IOException;
-import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Objects;
@@ -56,21 +55,26 @@ final class WorkerStep implements JobProcesses.Listener, Closeable {
             SlotGrants.Grant grant,
             JobMounts mounts)
             throws IOException {
-        if (running != null) throw new ProtocolException("the launcher asked for a second daemon");
-        ranksInDoubt.set(
-                step.ranks().stream().mapToInt(JobProtocol.Ranks::count).sum());
-        WorkerLauncher.GuestStep opened = launcher.open(order, step.ranks(), files, this, this::onExcess);
-        running = opened;
+        WorkerLauncher.GuestStep opened = running;
+        if (opened == null) {
+            ranksInDoubt.set(step.ranks().stream()
+                    .filter(ranks -> ranks.first() >= 0)
+                    .mapToInt(JobProtocol.Ranks::count)
+                    .sum());
+            opened = launcher.open(order, step.ranks(), files, grant, this, this::onExcess);
+            running = opened;
+        }
         var unused = opened.start(step.daemon(), grant, mounts).whenComplete((how, error) -> {
             if (error != null)
-                submitter.send(new JobProtocol.Failed(Causes.asFailure("it lost the job's processes", error)));
-            else if (endedByItself(how.status())) submitter.send(new JobProtocol.DaemonEnded(number, how));
+                submitter.send(
+                        new JobProtocol.StepFailed(number, Causes.asFailure("it lost the job's processes", error)));
+            else if (endedByItself(how.status())) submitter.send(new JobProtocol.DaemonEnded(number, step.call(), how));
         });
     }
 
     private void onExcess(Failure failure) {
         if (!excess.compareAndSet(null, failure)) return;
-        submitter.send(new JobProtocol.Failed(failure));
+        submitter.send(new JobProtocol.StepFailed(number, failure));
         scheduler.run(this::kill);
     }
 
@@ -94,7 +98,7 @@ final class WorkerStep implements JobProcesses.Listener, Closeable {
 
     @Override
     public void ended(int rank, WaitStatus status) {
-        if (Signals.of(status.shellStatus()) != Signals.TERMINATE) ranksInDoubt.decrementAndGet();
+        if (rank >= 0 && Signals.of(status.shellStatus()) != Signals.TERMINATE) ranksInDoubt.decrementAndGet();
         if (endedByItself(status)) submitter.send(new JobProtocol.RankEnded(number, rank, status));
     }
 
@@ -113,7 +117,7 @@ final class WorkerStep implements JobProcesses.Listener, Closeable {
         scheduler.run(() -> {
             try {
                 opened.processes().feed(chunk);
-                submitter.send(new JobProtocol.InputTaken());
+                submitter.send(new JobProtocol.InputTaken(number));
             } catch (IOException e) {
                 // Rank 0 has ended without reading it all.
             }
@@ -133,7 +137,7 @@ final class WorkerStep implements JobProcesses.Listener, Closeable {
             WorkerLauncher.GuestStep opened = running;
             if (opened != null) {
                 opened.processes().drain();
-                opened.leftInHome().ifPresent(path -> submitter.send(new JobProtocol.LeftInHome(path)));
+                opened.leftInHome().ifPresent(path -> submitter.send(new JobProtocol.LeftInHome(number, path)));
             }
             if (!gently) reportLeaving();
             submitter.send(new JobProtocol.StepEnded(number, endOutput()));

@@ -4,7 +4,7 @@ import { fillList } from "./lists.js";
 const MAX_LANES = 24;
 const SPANS_MINUTES = [1, 2, 4, 8, 20, 40, 60];
 
-const program = (job) => job.command.slice(job.command.lastIndexOf("/") + 1);
+const program = (job) => job.name ?? job.command.slice(job.command.lastIndexOf("/") + 1);
 const badge = (job) => (job.mark === null ? element("span", "badge") : element("span", `badge ${colour(job)}`, letter(job)));
 
 function outcome(job) {
@@ -20,8 +20,9 @@ export function showQueue(running, waiting, finished, now, label) {
     if (job.silent) notes.push(element("p", "reason error", `${job.submitter} does not answer`));
     return keyed(job.id, element("div", "", line, ...notes));
   };
+  const size = (job) => (job.tasks ? `${job.tasks.done}/${count(job.tasks.total, "task")}` : count(job.n, "rank"));
   const age = (job, since) =>
-    element("span", "figures", `${count(job.n, "rank")} · ${job.seen_late ? "≥ " : ""}${duration(now - since)}`);
+    element("span", "figures", `${job.state === "idle" ? "idle · " : ""}${size(job)} · ${job.seen_late ? "≥ " : ""}${duration(now - since)}`);
   // A reason is worded for the submitter's own terminal.
   const reason = (job) => element("p", "reason", (job.reason ?? "asking for slots").split("this machine").join(job.submitter));
   const ending = (job) =>

@@ -21,9 +21,10 @@ function countSlots(nodes, running) {
 
 function show() {
   if (!view) return;
-  const running = view.jobs.filter((job) => job.state === "running" && job.mark !== null);
+  const hasSlots = (job) => job.state === "running" || job.state === "idle";
+  const running = view.jobs.filter((job) => hasSlots(job) && job.mark !== null);
   const waiting = view.jobs.filter((job) => job.state === "waiting");
-  const finished = view.jobs.filter((job) => job.state !== "running" && job.state !== "waiting");
+  const finished = view.jobs.filter((job) => !hasSlots(job) && job.state !== "waiting");
   const { busy, usable, away } = countSlots(view.nodes, running);
   const totals = [
     [view.nodes.length, view.nodes.length === 1 ? "node" : "nodes"],

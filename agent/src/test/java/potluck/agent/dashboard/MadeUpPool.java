@@ -79,6 +79,9 @@ final class MadeUpPool {
                 null,
                 System.currentTimeMillis(),
                 null,
+                null,
+                null,
+                0,
                 null);
     }
 
@@ -99,6 +102,9 @@ final class MadeUpPool {
                 null,
                 started,
                 started,
+                null,
+                null,
+                0,
                 null);
     }
 
@@ -119,7 +125,10 @@ final class MadeUpPool {
                 null,
                 started,
                 started,
-                ended);
+                ended,
+                null,
+                0,
+                null);
     }
 
     static String student(int number) {

@@ -73,7 +73,7 @@ class InspectorTest {
         assertThat(chosen())
                 .isEqualTo(new Installation(
                         Family.OPEN_MPI_5, root.resolve("mpi/bin/mpirun"), prterun.resolveSibling("prted")));
-        Launch.Site here = new Launch.Site(Nic.LOOPBACK, null, null, 0, 1, false);
+        Launch.Site here = new Launch.Site(Nic.LOOPBACK, null, null, 0, 1, 0, false);
         assertThat(Launcher.of(chosen()).daemonSettings(new Launch(List.of(here), here, false, List.of()), here))
                 .containsEntry("OMPI_PRTERUN", prterun.toString());
     }

@@ -20,9 +20,9 @@ import potluck.protocol.job.Word;
 class LauncherTest {
     private static final String STUB = "/run/stub";
     private static final Launch.Site ASH =
-            new Launch.Site(new Nic("eth0", "192.0.2.1", 24, 1500, 0), "mlx5_0:1", null, 0, 2, false);
+            new Launch.Site(new Nic("eth0", "192.0.2.1", 24, 1500, 0), "mlx5_0:1", null, 0, 2, 0, false);
     private static final Launch.Site BIRCH = new Launch.Site(
-            new Nic("tun0", "198.51.100.2", 32, 1400, 0), null, new PortRange(50000, 50099), 2, 3, true);
+            new Nic("tun0", "198.51.100.2", 32, 1400, 0), null, new PortRange(50000, 50099), 2, 3, 0, true);
     private static final Launch TCP = new Launch(List.of(ASH, BIRCH), ASH, false, List.of());
 
     private static Launcher of(Family family) {

@@ -11,7 +11,7 @@ import potluck.platform.host.Nic;
 class OpenMpiOnAFabricTest {
     @Test
     void debiansOpenMpiMayUseThePlugInsForIt() {
-        Launch.Site site = new Launch.Site(Nic.LOOPBACK, "mlx5_0:1", null, 0, 1, false);
+        Launch.Site site = new Launch.Site(Nic.LOOPBACK, "mlx5_0:1", null, 0, 1, 0, false);
         Installation debians = Installation.firstOf(Lineage.OPEN_MPI, Installation.onPath("/usr/bin"))
                 .orElseThrow();
         Map<String, String> settings =

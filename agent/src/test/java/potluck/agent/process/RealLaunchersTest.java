@@ -36,7 +36,7 @@ class RealLaunchersTest {
         try (TestSupervisors agent = new TestSupervisors(temp, NativeProgram.installedFile())) {
             TestStep here = agent.open(0, 1, command("echo", "here"));
             TestStep there = agent.open(1, 1, command("uname", "-n"));
-            String stub = here.processes.offerStub(List.of("127.0.0.2")).toString();
+            String stub = here.processes.offerStub(List.of("127.0.0.2"), false).toString();
             String[] words = (line.replace('+', ',').replace("STUB", stub) + " -wdir / -n 2 potluck-rank").split(" ");
             CompletableFuture<Ending> launcher = here.start(
                     command(words).environment(LauncherSettings.ON_LOOPBACK).build());
@@ -49,7 +49,7 @@ class RealLaunchersTest {
             Path scratch = Files.createDirectory(temp.resolve("tmp"));
             Ending ending = there.run(new Sandbox(List.of())
                     .wrap(daemon, List.of(), Sandbox.View.plain(scratch), "guest", there.directory));
-            here.processes.releaseStub(call.host(), ending.status().shellStatus());
+            here.processes.releaseStub(here.lastCall, ending.status().shellStatus());
 
             assertThat(there.statuses).as(ending.words()).isEqualTo(Map.of(1, WaitStatus.SUCCESS));
             assertThat(there.stdout(1)).isEqualTo("guest\n");

@@ -395,7 +395,7 @@ class SupervisorTest {
     @Test
     void theStubLivesUntilItIsReleased() throws Exception {
         TestStep step = agent.open(0, 0, command("true"));
-        String stub = step.processes.offerStub(List.of("birch")).toString();
+        String stub = step.processes.offerStub(List.of("birch"), false).toString();
         assertThat(step.start(command(stub, "cedar", "x").build()).get(20, SECONDS))
                 .isEqualTo(new Ending(WaitStatus.exited(255), "potluck: this job has no slots on cedar"));
         String word = "w".repeat(100_000);
@@ -403,7 +403,7 @@ class SupervisorTest {
                 step.start(command(stub, "-x", "-q", "birch", "a 'b'", word).build());
         assertThat(step.stubCalls.poll(20, SECONDS)).isEqualTo(new TestStep.StubCall("birch", "a 'b' " + word));
         assertThat(ending).isNotDone();
-        step.processes.releaseStub("birch", 7);
+        step.processes.releaseStub(step.lastCall, 7);
         assertThat(ending.get(20, SECONDS).status()).isEqualTo(WaitStatus.exited(7));
     }
 

@@ -26,6 +26,7 @@ final class TestStep implements JobProcesses.Listener, AutoCloseable {
     final JobProcesses processes;
     final Map<Integer, WaitStatus> statuses = new ConcurrentHashMap<>();
     final BlockingQueue<StubCall> stubCalls = new LinkedBlockingQueue<>();
+    volatile long lastCall;
     final BlockingQueue<Integer> startedRanks = new LinkedBlockingQueue<>();
     final BlockingQueue<String> pieces = new LinkedBlockingQueue<>();
 
@@ -100,7 +101,8 @@ final class TestStep implements JobProcesses.Listener, AutoCloseable {
     }
 
     @Override
-    public void stubCalled(String host, String line) {
+    public void stubCalled(long call, String host, String line) {
+        lastCall = call;
         stubCalls.add(new StubCall(host, line));
     }
 

@@ -48,7 +48,7 @@ class ThreadLimitTest {
                 new Class<?>[] {JobProcesses.class},
                 (proxy, method, arguments) -> List.of(threads.pid()));
         CompletableFuture<Failure> excess = new CompletableFuture<>();
-        try (ResourceLimiter.Watch watch = limiter.watch(job, List.of(temp), true, excess::complete)) {
+        try (ResourceLimiter.Watch watch = limiter.watch(job, List.of(temp), 0, true, excess::complete)) {
             assertThat(excess.get(20, SECONDS).render()).contains("limit on threads", "64 threads", "--processes");
         } finally {
             threads.destroyForcibly();

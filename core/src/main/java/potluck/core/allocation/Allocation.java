@@ -11,22 +11,22 @@ import potluck.core.reservation.Event;
 
 /**
  * One job, from its request for slots to its outcome, through as many attempts as it needs. Each attempt has its own
- * leases, network and workspace, and runs the job's steps from the first. Only one thread at a time may call it.
+ * leases, network and workspace, and does the job's work from its beginning.
  */
-public final class Allocation {
+public final class Allocation implements Lifecycle {
     private static final int MAX_OBSTRUCTED_ATTEMPTS = 64;
 
-    /** {@code timeMillis} counts from the launch of an attempt's first step; 0 sets no limit. */
-    public record Terms(JobId job, NodeId submitter, int retries, long timeMillis) {}
+    public record Terms(JobId job, NodeId submitter, int retries, Work work) {}
 
     private final Terms terms;
     private final Candidates candidates;
-    private final List<AllocationEvent.AddStep> steps = new ArrayList<>();
+
     private final List<AllocationEffect> effects = new ArrayList<>();
     private @Nullable AllocationAttempt current;
     private @Nullable Outcome stop;
     private int retriesLeft;
     private int obstructions;
+    private boolean begun;
     private boolean inputSpent;
     private boolean released;
     private boolean ended;
@@ -37,7 +37,7 @@ public final class Allocation {
         retriesLeft = terms.retries();
     }
 
-    /** {@code nowMillis} is from a local clock that never goes back. After the end, every event is ignored. */
+    @Override
     public List<AllocationEffect> step(AllocationEvent event, long nowMillis) {
         if (ended) return List.of();
         apply(event, nowMillis);
@@ -47,20 +47,20 @@ public final class Allocation {
         return due;
     }
 
-    /** When to deliver {@link AllocationEvent.Tick}, or {@link Long#MAX_VALUE} if never. Any step may change it. */
+    @Override
     public long nextDeadlineMillis() {
         return current == null ? Long.MAX_VALUE : current.nextDeadlineMillis();
     }
 
     /** Whether it is looking for slots. */
     public boolean isWaiting() {
-        return !ended && current == null && !steps.isEmpty();
+        return !ended && current == null && begun;
     }
 
     private void apply(AllocationEvent event, long nowMillis) {
-        if (event instanceof AllocationEvent.AddStep step) {
-            if (steps.isEmpty()) reserve(new Event.Submit(terms.job(), candidates.demand()));
-            steps.add(step);
+        if (event instanceof AllocationEvent.Begin) {
+            if (!begun) reserve(new Event.Submit(terms.job(), candidates.demand()));
+            begun = true;
         } else if (event instanceof AllocationEvent.PoolChanged) {
             if (isWaiting()) reserve(new Event.Reconsider(terms.job(), candidates.demand()));
         } else if (event instanceof AllocationEvent.Reserved reserved) {
@@ -86,8 +86,7 @@ public final class Allocation {
             requeue(false);
             return;
         }
-        RunTime time = new RunTime(terms.timeMillis(), reserved.maxRunMillis(), nowMillis);
-        current = new AllocationAttempt(reserved.attempt(), reserved.ranks(), steps, time, effects::add);
+        current = new AllocationAttempt(reserved, terms.work(), nowMillis, effects::add);
         effects.add(new AllocationEffect.Prepare(reserved.attempt()));
     }
 

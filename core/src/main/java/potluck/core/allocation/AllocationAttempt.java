@@ -13,7 +13,7 @@ import potluck.core.Failure;
 import potluck.core.NodeId;
 import potluck.core.reservation.Attempt;
 
-/** One attempt of an {@link Allocation}: has the workers ready, runs the steps in turn, and collects the results. */
+/** One attempt at some work: has the workers ready, does the work, and collects the results. */
 final class AllocationAttempt {
     private static final long GRACE_MILLIS = 1000;
     private static final long MAX_SILENCE_MILLIS = 9000;
@@ -32,31 +32,26 @@ final class AllocationAttempt {
 
     private final Attempt attempt;
     private final RankMap ranks;
-    private final List<AllocationEvent.AddStep> steps;
+    private final Work.Kind kind;
     private final RunTime time;
     private final Consumer<AllocationEffect> effects;
     // The workers that still owe something, and when each was last heard.
     private final Map<NodeId, Long> heardAt = new LinkedHashMap<>();
     private final Set<NodeId> unready = new HashSet<>();
     private Phase phase = Phase.PUBLISHING;
-    private @Nullable Step step;
-    private int launched;
+    private @Nullable Activity step;
+    private boolean launched;
     private Outcome outcome = Outcome.SUCCESS;
     private @Nullable AttemptResult interruption;
     private long graceEnd = NEVER;
     private boolean doneWithSlots;
 
-    /** {@code steps} may grow meanwhile. */
     AllocationAttempt(
-            Attempt attempt,
-            RankMap ranks,
-            List<AllocationEvent.AddStep> steps,
-            RunTime time,
-            Consumer<AllocationEffect> effects) {
-        this.attempt = attempt;
-        this.ranks = ranks;
-        this.steps = steps;
-        this.time = time;
+            AllocationEvent.Reserved reserved, Work work, long nowMillis, Consumer<AllocationEffect> effects) {
+        attempt = reserved.attempt();
+        ranks = reserved.ranks();
+        kind = work.kind();
+        time = new RunTime(work, reserved.maxRunMillis(), nowMillis);
         this.effects = effects;
     }
 
@@ -83,7 +78,7 @@ final class AllocationAttempt {
     }
 
     void signal(int number) {
-        if (step != null && !step.isEnding()) effects.accept(new AllocationEffect.SignalRanks(step.number(), number));
+        if (step != null && !step.isEnding()) effects.accept(new AllocationEffect.SignalRanks(number));
     }
 
     void apply(AttemptEvent event, long nowMillis) {
@@ -106,7 +101,7 @@ final class AllocationAttempt {
         } else if (event instanceof AttemptEvent.PathClosed closed) {
             if (step != null && !step.isEnding()) fail(closed.failure());
         } else if (event instanceof AttemptEvent.InStep report) {
-            if (step != null && step.number() == report.step()) step.apply(report.node(), report.event(), nowMillis);
+            if (step != null) step.apply(report.node(), report.event(), nowMillis);
         } else if (event instanceof AttemptEvent.WorkerDone done) {
             forget(done.worker(), nowMillis);
         } else if (event instanceof AttemptEvent.Undelivered undelivered) {
@@ -188,6 +183,7 @@ final class AllocationAttempt {
         if (phase == Phase.RUNNING && nowMillis >= time.endMillis()) fail(time.exceeded());
         if (step != null) advanceStep(step, nowMillis);
         if (phase == Phase.RUNNING) launchOrCollect(nowMillis);
+        if (takesSignals() && time.warnOnce(nowMillis)) effects.accept(new AllocationEffect.TimeIsShort());
         dropSilent(nowMillis);
         if (step != null && step.isEnding()) advanceStep(step, nowMillis);
         doneWithSlots = phase != Phase.RUNNING && (graceEnd == NEVER || nowMillis >= graceEnd);
@@ -200,7 +196,11 @@ final class AllocationAttempt {
         return interruption == null ? new AttemptResult.Final(outcome) : interruption;
     }
 
-    private void advanceStep(Step running, long nowMillis) {
+    private boolean takesSignals() {
+        return step != null && step.hasStarted() && !step.isEnding();
+    }
+
+    private void advanceStep(Activity running, long nowMillis) {
         if (!running.isEnding()) {
             running.advance(nowMillis).ifPresent(this::fail);
             if (interruption == null && !running.isOver(nowMillis)) return;
@@ -214,19 +214,19 @@ final class AllocationAttempt {
             effects.accept(new AllocationEffect.LauncherWarned(running.warnings()));
     }
 
-    /** The results are asked for together with the end of the last step, which saves a round trip. */
+    /** The results are asked for together with the end of the step, which saves a round trip. */
     private void launchOrCollect(long nowMillis) {
         if (step != null && !step.isEnding()) return;
-        boolean allLaunched = launched == steps.size();
-        if (interruption != null
-                || !outcome.equals(Outcome.SUCCESS)
-                || (allLaunched && steps.get(launched - 1).last())) {
+        if (interruption != null || launched) {
             phase = Phase.COLLECTING;
             effects.accept(new AllocationEffect.Collect());
-        } else if (step == null && !allLaunched) {
+        } else {
+            launched = true;
             time.launch(nowMillis);
-            step = new Step(launched, ranks, steps.get(launched).launched(), effects, nowMillis);
-            effects.accept(new AllocationEffect.Launch(launched++));
+            step = kind == Work.Kind.HOLDING
+                    ? new Holding(ranks.submitter(), effects)
+                    : new Step(ranks, kind, effects, nowMillis);
+            effects.accept(new AllocationEffect.Launch());
         }
     }
 
@@ -264,6 +264,7 @@ final class AllocationAttempt {
     long nextDeadlineMillis() {
         long deadline = Math.min(silenceEndMillis(), doneWithSlots ? NEVER : graceEnd);
         if (phase == Phase.RUNNING) deadline = Math.min(deadline, time.endMillis());
+        if (takesSignals()) deadline = Math.min(deadline, time.warningMillis());
         return step == null ? deadline : Math.min(deadline, step.nextDeadlineMillis());
     }
 }

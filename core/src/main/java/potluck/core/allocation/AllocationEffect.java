@@ -4,7 +4,7 @@ import potluck.core.NodeId;
 import potluck.core.reservation.Attempt;
 import potluck.core.reservation.Event;
 
-/** What the caller of {@link Allocation#step} must do, in order. All from {@link Prepare} to {@link Close} is about one attempt. */
+/** What the caller of {@link Lifecycle#step} must do, in order. All from {@link Prepare} to {@link Close} is about one attempt. */
 public sealed interface AllocationEffect {
     /** Tell this node's reservations. */
     record Reserve(Event event) implements AllocationEffect {}
@@ -15,7 +15,7 @@ public sealed interface AllocationEffect {
     /** Every worker has the files. */
     record Prepared() implements AllocationEffect {}
 
-    record Launch(int step) implements AllocationEffect {}
+    record Launch() implements AllocationEffect {}
 
     /** Every rank of the step has started. */
     record Launched() implements AllocationEffect {}
@@ -23,10 +23,13 @@ public sealed interface AllocationEffect {
     /** The step has run for a while, or hangs: check that the network is still as it was tested. */
     record RetestNetwork() implements AllocationEffect {}
 
-    record SignalRanks(int step, int signal) implements AllocationEffect {}
+    record SignalRanks(int signal) implements AllocationEffect {}
+
+    /** The warning that {@link Work} asks for. */
+    record TimeIsShort() implements AllocationEffect {}
 
     /** End the step's processes on every node, after a grace. */
-    record EndStep(int step, long graceMillis) implements AllocationEffect {}
+    record EndStep(long graceMillis) implements AllocationEffect {}
 
     /** Ask each worker for its results. */
     record Collect() implements AllocationEffect {}

@@ -2,18 +2,13 @@ package potluck.core.allocation;
 
 import potluck.core.reservation.Attempt;
 
-/** What an {@link Allocation} is told. */
+/** What a {@link Lifecycle} is told. */
 public sealed interface AllocationEvent {
-    /** The time given by {@link Allocation#nextDeadlineMillis} has come. An early or extra tick is harmless. */
+    /** The time given by {@link Lifecycle#nextDeadlineMillis} has come. An early or extra tick is harmless. */
     record Tick() implements AllocationEvent {}
 
-    /**
-     * One more step, to run after those before it. The first starts the search for slots.
-     *
-     * @param launched whether a launcher starts its ranks; otherwise each node starts its own
-     * @param last the allocation ends with it
-     */
-    record AddStep(boolean launched, boolean last) implements AllocationEvent {}
+    /** Starts the search for slots. */
+    record Begin() implements AllocationEvent {}
 
     /** {@link Candidates#demand} may have changed. */
     record PoolChanged() implements AllocationEvent {}

@@ -28,7 +28,7 @@ public sealed interface AttemptEvent {
     /** Ranks cannot connect to each other after all. */
     record PathClosed(Failure failure) implements AttemptEvent {}
 
-    record InStep(int step, NodeId node, StepEvent event) implements AttemptEvent {}
+    record InStep(NodeId node, StepEvent event) implements AttemptEvent {}
 
     /** Nothing more will come from a worker: its results are here, or else an event before this one said why not. */
     record WorkerDone(NodeId worker) implements AttemptEvent {}

@@ -18,7 +18,7 @@ public record Outcome(String state, int status, @Nullable Failure failure) {
         return new Outcome("failed", failure.status(), failure);
     }
 
-    static Outcome exited(String who, int status) {
+    public static Outcome exited(String who, int status) {
         return failed(
                 new Failure(who + " exited with status " + status, OWN_STATUS, "see its own messages above", status));
     }

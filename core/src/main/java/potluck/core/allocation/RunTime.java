@@ -11,10 +11,12 @@ final class RunTime {
     private final long policyMillis;
     private final long policyEnd;
     private long ownEnd = Long.MAX_VALUE;
+    private long warnBeforeMillis;
 
     /** 0 is no limit. */
-    RunTime(long ownMillis, long policyMillis, long committedAt) {
-        this.ownMillis = ownMillis;
+    RunTime(Work work, long policyMillis, long committedAt) {
+        ownMillis = work.timeMillis();
+        warnBeforeMillis = work.warningMillis();
         this.policyMillis = policyMillis;
         policyEnd = policyMillis == 0 ? Long.MAX_VALUE : committedAt + policyMillis;
     }
@@ -25,6 +27,17 @@ final class RunTime {
 
     long endMillis() {
         return Math.min(ownEnd, policyEnd);
+    }
+
+    long warningMillis() {
+        return warnBeforeMillis < 0 || endMillis() == Long.MAX_VALUE ? Long.MAX_VALUE : endMillis() - warnBeforeMillis;
+    }
+
+    /** True the first time that the warning is due. */
+    boolean warnOnce(long nowMillis) {
+        if (nowMillis < warningMillis()) return false;
+        warnBeforeMillis = -1;
+        return true;
     }
 
     Failure exceeded() {

@@ -12,7 +12,7 @@ import potluck.core.NodeId;
 import potluck.core.WaitStatus;
 
 /** One launch inside an allocation: watches its ranks, and decides when it is over. */
-final class Step {
+final class Step implements Activity {
     // After a rank fails, the others get a moment to finish what they were writing.
     private static final long AFTER_EXIT_MILLIS = 2000;
     private static final long AFTER_CRASH_MILLIS = 250;
@@ -22,7 +22,6 @@ final class Step {
     private static final long LAUNCH_DEADLINE_MILLIS = 120_000;
     private static final long NEVER = Long.MAX_VALUE;
 
-    private final int number;
     private final RankMap ranks;
     private final boolean hasLauncher;
     private final Consumer<AllocationEffect> effects;
@@ -34,24 +33,24 @@ final class Step {
     private long endAt = NEVER;
     private boolean ending;
 
-    Step(int number, RankMap ranks, boolean hasLauncher, Consumer<AllocationEffect> effects, long nowMillis) {
-        this.number = number;
+    Step(RankMap ranks, Work.Kind kind, Consumer<AllocationEffect> effects, long nowMillis) {
         this.ranks = ranks;
-        this.hasLauncher = hasLauncher;
+        hasLauncher = kind == Work.Kind.LAUNCHED;
         this.effects = effects;
-        reports = new StepReports(ranks);
+        reports = new StepReports(ranks, kind == Work.Kind.SCRIPT);
         undrained = new HashSet<>(ranks.workers());
         undrained.add(ranks.submitter());
         launchBy = nowMillis + LAUNCH_DEADLINE_MILLIS;
         retestAt = hasLauncher && !ranks.workers().isEmpty() ? nowMillis + RETEST_AFTER_MILLIS : NEVER;
     }
 
-    int number() {
-        return number;
-    }
-
-    void apply(NodeId node, StepEvent event, long nowMillis) {
-        if (event instanceof StepEvent.RankStarted started) {
+    @Override
+    public void apply(NodeId node, StepEvent event, long nowMillis) {
+        if (event instanceof StepEvent.RankStarted started && started.rank() < 0) {
+            reports.spawned(node, started.rank());
+        } else if (event instanceof StepEvent.RankEnded ended && ended.rank() < 0) {
+            if (reports.spawnedEnded(node, ended.rank(), ended.status())) afterEnd(ended.status(), nowMillis);
+        } else if (event instanceof StepEvent.RankStarted started) {
             if (!starts(node, started.rank()) || !reports.rankStarted(started.rank())) return;
             launchBy = NEVER;
             effects.accept(new AllocationEffect.Launched());
@@ -81,8 +80,12 @@ final class Step {
 
     private void onRankEnded(int rank, WaitStatus status, long nowMillis) {
         reports.rankEnded(rank, status);
+        afterEnd(status, nowMillis);
+    }
+
+    private void afterEnd(WaitStatus status, long nowMillis) {
         if (!status.succeeded()) endBy(nowMillis + (status.signal() == 0 ? AFTER_EXIT_MILLIS : AFTER_CRASH_MILLIS));
-        if (reports.allEnded()) endBy(nowMillis + AFTER_ALL_MILLIS);
+        if (reports.allEnded() && !reports.hasSpawnedLeft()) endBy(nowMillis + AFTER_ALL_MILLIS);
     }
 
     private void onDaemonEnded(RankMap.MachineRanks machine, Ending how, long nowMillis) {
@@ -110,8 +113,8 @@ final class Step {
         endAt = Math.min(endAt, millis);
     }
 
-    /** Gives the failure if its ranks have taken too long to start. */
-    Optional<Failure> advance(long nowMillis) {
+    @Override
+    public Optional<Failure> advance(long nowMillis) {
         if (nowMillis >= retestAt) {
             retestAt = NEVER;
             effects.accept(new AllocationEffect.RetestNetwork());
@@ -121,36 +124,49 @@ final class Step {
                 Failure.cannot("mpiexec did not start every rank", "it was given two minutes", "run `potluck doctor`"));
     }
 
-    boolean isOver(long nowMillis) {
+    @Override
+    public boolean isOver(long nowMillis) {
         return nowMillis >= endAt;
     }
 
-    void end(long graceMillis) {
+    @Override
+    public void end(long graceMillis) {
         ending = true;
-        effects.accept(new AllocationEffect.EndStep(number, graceMillis));
+        effects.accept(new AllocationEffect.EndStep(graceMillis));
     }
 
-    boolean isEnding() {
+    @Override
+    public boolean isEnding() {
         return ending;
     }
 
-    boolean isDrained() {
+    @Override
+    public boolean isDrained() {
         return undrained.isEmpty();
     }
 
-    long nextDeadlineMillis() {
+    @Override
+    public long nextDeadlineMillis() {
         return ending ? NEVER : Math.min(endAt, Math.min(launchBy, retestAt));
     }
 
-    boolean allSucceeded() {
+    @Override
+    public boolean allSucceeded() {
         return reports.allEnded() && outcome().equals(Outcome.SUCCESS);
     }
 
-    Outcome outcome() {
+    @Override
+    public Outcome outcome() {
         return reports.outcome();
     }
 
-    String warnings() {
+    @Override
+    public String warnings() {
         return reports.warnings();
+    }
+
+    @Override
+    public boolean hasStarted() {
+        return reports.allStarted();
     }
 }

@@ -3,7 +3,7 @@ package potluck.core.allocation;
 import potluck.core.Ending;
 import potluck.core.WaitStatus;
 
-/** What one node reports of a step. */
+/** What one node reports of a step. A negative rank is a process that another has spawned. */
 public sealed interface StepEvent {
     record RankStarted(int rank) implements StepEvent {}
 
@@ -15,6 +15,9 @@ public sealed interface StepEvent {
     record DaemonEnded(Ending ending) implements StepEvent {}
 
     record LauncherEnded(Ending ending) implements StepEvent {}
+
+    /** No more steps will run on the slots that are held. */
+    record Finished(Outcome outcome) implements StepEvent {}
 
     /** A rank or the launcher has printed the sign of a program that is built with another MPI. */
     record WrongMpi() implements StepEvent {}

@@ -10,6 +10,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Ending;
 import potluck.core.Failure;
+import potluck.core.NodeId;
 import potluck.core.Signals;
 import potluck.core.WaitStatus;
 
@@ -20,14 +21,20 @@ final class StepReports {
 
     private final RankMap ranks;
     private final int size;
+    private final boolean isScript;
+    private final Set<Spawned> spawned = new HashSet<>();
     private final Set<Integer> started = new HashSet<>();
     private final Map<Integer, WaitStatus> statuses = new LinkedHashMap<>();
     private @Nullable Ending launcher;
     private @Nullable Failure daemonFailure;
+    private @Nullable Outcome ofSpawned;
     private boolean wrongMpi;
     private int firstUnfinalized = -1;
 
-    StepReports(RankMap ranks) {
+    private record Spawned(NodeId node, int number) {}
+
+    StepReports(RankMap ranks, boolean isScript) {
+        this.isScript = isScript;
         this.ranks = ranks;
         size = ranks.size();
     }
@@ -43,6 +50,25 @@ final class StepReports {
 
     void rankEnded(int rank, WaitStatus status) {
         statuses.putIfAbsent(rank, status);
+    }
+
+    void spawned(NodeId node, int number) {
+        if (ranks.startedBy(node).isPresent()) spawned.add(new Spawned(node, number));
+    }
+
+    /** False if no such process had started. */
+    boolean spawnedEnded(NodeId node, int number, WaitStatus status) {
+        if (!spawned.remove(new Spawned(node, number))) return false;
+        RankMap.MachineRanks machine = ranks.startedBy(node).orElseThrow();
+        if (!status.succeeded()
+                && ofSpawned == null
+                && statuses.values().stream().allMatch(WaitStatus::succeeded))
+            ofSpawned = blame("a spawned process on " + machine.name(), machine.name(), machine, status);
+        return true;
+    }
+
+    boolean hasSpawnedLeft() {
+        return !spawned.isEmpty();
     }
 
     /** After another rank has failed, this only follows from that. */
@@ -90,6 +116,7 @@ final class StepReports {
                     "each rank would have run alone, as rank 0 of 1",
                     "run the program itself, name it in the script's text, or choose its MPI with --mpi PREFIX"));
         }
+        if (ofSpawned != null) return ofSpawned;
         boolean allSucceeded = allEnded() && culprit.isEmpty() && launcherStatus == 0;
         if (firstUnfinalized >= 0 && !allSucceeded) {
             return Outcome.failed(new Failure(
@@ -138,7 +165,10 @@ final class StepReports {
     private Outcome blame(int rank, WaitStatus status) {
         RankMap.MachineRanks machine = ranks.machineOf(rank);
         String node = machine.lenderOf(rank);
-        String who = "rank " + rank + " on " + node;
+        return blame(isScript ? "the script" : "rank " + rank + " on " + node, node, machine, status);
+    }
+
+    private static Outcome blame(String who, String node, RankMap.MachineRanks machine, WaitStatus status) {
         int signal = status.signal();
         if (signal == 0) return Outcome.exited(who, status.code());
 

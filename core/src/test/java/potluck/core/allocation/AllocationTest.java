@@ -7,7 +7,6 @@ import static potluck.core.allocation.TestJob.BIRCH;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import potluck.core.Failure;
-import potluck.core.WaitStatus;
 import potluck.core.reservation.Attempt;
 import potluck.core.reservation.Event;
 
@@ -29,9 +28,9 @@ class AllocationTest {
                         new AllocationEffect.Reserve(new Event.Submit(TestJob.ID, job.demand())),
                         new AllocationEffect.Prepare(job.attempt),
                         new AllocationEffect.Prepared(),
-                        new AllocationEffect.Launch(0),
+                        new AllocationEffect.Launch(),
                         new AllocationEffect.Launched(),
-                        new AllocationEffect.EndStep(0, 0),
+                        new AllocationEffect.EndStep(0),
                         new AllocationEffect.Collect(),
                         RELEASE,
                         new AllocationEffect.Deliver(),
@@ -41,7 +40,7 @@ class AllocationTest {
 
     @Test
     void aWaitingJobHasNoTimerAndEndsAtOnceWhenCancelled() {
-        TestJob job = new TestJob(0, 1000).add(true);
+        TestJob job = new TestJob(0, 1000).begin();
         assertThat(job.allocation.nextDeadlineMillis()).isEqualTo(Long.MAX_VALUE);
 
         assertThat(job.tell(CANCEL)).hasSize(2).startsWith(RELEASE);
@@ -51,21 +50,45 @@ class AllocationTest {
     }
 
     @Test
-    void aLaterStepKeepsTheSlotsAndTheFiles() {
-        TestJob job = new TestJob(0, 0).add(false).reserve().prepare().succeed().drain();
-        assertThat(job.effects).doesNotContain(RELEASE, new AllocationEffect.Collect());
+    void heldSlotsAreKeptUntilTheSubmitterSaysThatTheLastStepHasBeen() {
+        TestJob job = new TestJob(0, new Work(Work.Kind.HOLDING, 0, -1))
+                .begin()
+                .reserve()
+                .prepare();
+        StepEvent finished = new StepEvent.Finished(Outcome.exited("the script", 3));
 
-        assertThat(job.tell(new AllocationEvent.AddStep(true, true))).containsExactly(new AllocationEffect.Launch(1));
-        assertThat(job.succeed().collect().outcome()).isEqualTo(Outcome.SUCCESS);
+        assertThat(job.allocation.nextDeadlineMillis()).isEqualTo(Long.MAX_VALUE);
+        assertThat(job.tell(TestJob.BIRCH, finished)).isEmpty();
+        assertThat(job.tell(TestJob.ASH, finished))
+                .containsExactly(new AllocationEffect.EndStep(0), new AllocationEffect.Collect(), RELEASE);
+        assertThat(job.collect().outcome().status()).isEqualTo(3);
     }
 
     @Test
-    void aStepThatFailsIsTheLast() {
-        TestJob job = new TestJob(0, 0).add(false).add(true).reserve().prepare();
+    void aScriptThatGoesOnAfterItsNodeWasLostIsNoSuccess() {
+        TestJob job = new TestJob(0, new Work(Work.Kind.HOLDING, 0, -1))
+                .begin()
+                .reserve()
+                .prepare();
+        job.tell(BIRCH_LOST);
+        job.tell(TestJob.ASH, new StepEvent.Finished(Outcome.SUCCESS));
 
-        assertThat(job.end(3, WaitStatus.exited(3)).collect().outcome().status())
-                .isEqualTo(3);
-        assertThat(job.effects).doesNotContain(new AllocationEffect.Launch(1));
+        assertThat(job.collect().outcome().status()).isEqualTo(75);
+    }
+
+    @Test
+    void theWarningComesOnceBeforeTheLimit() {
+        TestJob job = new TestJob(0, new Work(Work.Kind.DIRECT, 5000, 2000))
+                .begin()
+                .reserve()
+                .prepare()
+                .startRanks();
+
+        assertThat(job.tick()).containsExactly(new AllocationEffect.TimeIsShort());
+        assertThat(job.now).isEqualTo(3000);
+        job.tell(new AttemptEvent.Heard(TestJob.BIRCH));
+        assertThat(job.tick()).containsExactly(new AllocationEffect.EndStep(1000), new AllocationEffect.Collect());
+        assertThat(job.now).isEqualTo(5000);
     }
 
     @Test
@@ -73,17 +96,17 @@ class AllocationTest {
         TestJob job = TestJob.launched(0).startRanks();
 
         assertThat(job.tell(CANCEL))
-                .containsExactly(new AllocationEffect.EndStep(0, 1000), new AllocationEffect.Collect());
+                .containsExactly(new AllocationEffect.EndStep(1000), new AllocationEffect.Collect());
         assertThat(job.tick()).containsExactly(RELEASE);
         assertThat(job.now).isEqualTo(1000);
     }
 
     @Test
     void theUsersTimeCountsFromTheLaunchAndThePolicysFromTheCommit() {
-        TestJob own = new TestJob(0, 2000).add(true).reserve();
+        TestJob own = new TestJob(0, 2000).begin().reserve();
         own.now = 700;
         own.prepare().startRanks().tick();
-        TestJob policy = new TestJob(0, 2000).add(true);
+        TestJob policy = new TestJob(0, 2000).begin();
         policy.maxRunMillis = 2500;
         policy.reserve().now = 700;
         policy.prepare().startRanks().tick();
@@ -170,7 +193,7 @@ class AllocationTest {
 
     @Test
     void aNodeThatFailsBeforeTheLaunchCostsNoRetry() {
-        TestJob job = new TestJob(0, 0).add(true).reserve();
+        TestJob job = new TestJob(0, 0).begin().reserve();
         job.tell(new AttemptEvent.Ordered());
 
         assertThat(job.tell(new AttemptEvent.WorkerFailed(BIRCH, new Failure("its disk is full", "none left", "", 0))))
@@ -181,7 +204,7 @@ class AllocationTest {
 
     @Test
     void aNodeThatTheJobCannotDoWithoutEndsItWithOurOwnStatus() {
-        TestJob job = new TestJob(0, 0).add(true).reserve();
+        TestJob job = new TestJob(0, 0).begin().reserve();
         job.othersCanServe = false;
         job.tell(new AttemptEvent.Ordered());
         job.tell(new AttemptEvent.WorkerFailed(BIRCH, new Failure("its disk is full", "", "", 0)));
@@ -191,7 +214,7 @@ class AllocationTest {
 
     @Test
     void aSubmitterThatCannotBeReachedEndsTheJobHoweverManyOthersThereAre() {
-        TestJob job = new TestJob(3, 0).add(true).reserve();
+        TestJob job = new TestJob(3, 0).begin().reserve();
         Failure closed = Failure.cannot("birch cannot connect to ash", "", "");
         job.tell(new AttemptEvent.Obstructed(List.of(new Obstacle(ASH, "ash", closed))));
 
@@ -200,7 +223,7 @@ class AllocationTest {
 
     @Test
     void nodesThatKeepFailingEndTheJobAfter64Tries() {
-        TestJob job = new TestJob(0, 0).add(true);
+        TestJob job = new TestJob(0, 0).begin();
         for (int tries = 0; tries < 64; tries++) job.reserve().tell(BIRCH_LOST);
         assertThat(job.allocation.isWaiting()).isTrue();
 
@@ -210,10 +233,10 @@ class AllocationTest {
 
     @Test
     void signalsReachOnlyRunningRanks() {
-        TestJob job = new TestJob(0, 0).add(true);
+        TestJob job = new TestJob(0, 0).begin();
         assertThat(job.tell(new AllocationEvent.Signal(10))).isEmpty();
 
         assertThat(job.reserve().prepare().tell(new AllocationEvent.Signal(10)))
-                .containsExactly(new AllocationEffect.SignalRanks(0, 10));
+                .containsExactly(new AllocationEffect.SignalRanks(10));
     }
 }

@@ -14,7 +14,7 @@ import potluck.core.WaitStatus;
 
 /** When a step is over, and what ended it. */
 class StepTest {
-    private static final AllocationEffect END = new AllocationEffect.EndStep(0, 0);
+    private static final AllocationEffect END = new AllocationEffect.EndStep(0);
 
     private final TestJob job = TestJob.launched(0);
 
@@ -130,8 +130,7 @@ class StepTest {
 
     @Test
     void withoutALauncherItEndsWithTheLastNodesRanks() {
-        TestJob plain = new TestJob(0, 0);
-        plain.tell(new AllocationEvent.AddStep(false, true));
+        TestJob plain = new TestJob(0, new Work(Work.Kind.DIRECT, 0, -1)).begin();
         plain.reserve().prepare().startRanks();
         for (int rank = 0; rank < 4; rank++) plain.tell(rank < 2 ? ASH : BIRCH, new StepEvent.RankEnded(rank, SUCCESS));
         StepEvent ended = new StepEvent.DaemonEnded(new Ending(SUCCESS, ""));
@@ -151,5 +150,21 @@ class StepTest {
                 List.of());
 
         assertThat(machine.ranks()).map(machine::lenderOf).containsExactly("ash", "ash", "twin", "twin");
+    }
+
+    @Test
+    void aStepLastsAsLongAsWhatItSpawnedAndAnswersForThat() {
+        TestJob job = TestJob.launched(0).startRanks();
+        job.tell(TestJob.BIRCH, new StepEvent.RankStarted(-1));
+        for (int rank = 0; rank < 4; rank++)
+            job.tell(rank < 2 ? TestJob.ASH : TestJob.BIRCH, new StepEvent.RankEnded(rank, WaitStatus.SUCCESS));
+        job.now = 60_000;
+        assertThat(job.tell(new AllocationEvent.Tick())).doesNotContain(END);
+
+        job.tell(TestJob.BIRCH, new StepEvent.RankEnded(-1, WaitStatus.exited(4)));
+        job.tell(new AttemptEvent.Heard(TestJob.BIRCH));
+        assertThat(job.tick()).contains(END);
+        assertThat(job.collect().outcome().failure().problem())
+                .isEqualTo("a spawned process on birch exited with status 4");
     }
 }

@@ -32,12 +32,16 @@ final class TestJob implements Candidates {
     private int attempts;
 
     TestJob(int retries, long timeMillis) {
-        allocation = new Allocation(new Allocation.Terms(ID, ASH, retries, timeMillis), this);
+        this(retries, new Work(Work.Kind.LAUNCHED, timeMillis, -1));
+    }
+
+    TestJob(int retries, Work work) {
+        allocation = new Allocation(new Allocation.Terms(ID, ASH, retries, work), this);
     }
 
     /** With one step, whose launcher has just been started. */
     static TestJob launched(int retries) {
-        return new TestJob(retries, 0).add(true).reserve().prepare();
+        return new TestJob(retries, 0).begin().reserve().prepare();
     }
 
     private static RankMap.MachineRanks machine(NodeId node, int first, List<String> missing) {
@@ -77,13 +81,7 @@ final class TestJob implements Candidates {
     }
 
     List<AllocationEffect> tell(NodeId node, StepEvent event) {
-        int step = effects.stream()
-                .filter(AllocationEffect.Launch.class::isInstance)
-                .map(AllocationEffect.Launch.class::cast)
-                .reduce((a, b) -> b)
-                .orElseThrow()
-                .step();
-        return tell(new AttemptEvent.InStep(step, node, event));
+        return tell(new AttemptEvent.InStep(node, event));
     }
 
     List<AllocationEffect> tick() {
@@ -91,8 +89,8 @@ final class TestJob implements Candidates {
         return tell(new AllocationEvent.Tick());
     }
 
-    TestJob add(boolean last) {
-        tell(new AllocationEvent.AddStep(true, last));
+    TestJob begin() {
+        tell(new AllocationEvent.Begin());
         return this;
     }
 

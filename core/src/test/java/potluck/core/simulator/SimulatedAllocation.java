@@ -17,6 +17,7 @@ import potluck.core.allocation.Obstacle;
 import potluck.core.allocation.Outcome;
 import potluck.core.allocation.RankMap;
 import potluck.core.allocation.StepEvent;
+import potluck.core.allocation.Work;
 import potluck.core.reservation.Allotment;
 import potluck.core.reservation.Attempt;
 import potluck.core.reservation.Demand;
@@ -34,20 +35,21 @@ final class SimulatedAllocation implements Candidates {
     private final SimulatedJob job;
     private final SimulatedNode node;
     private final Allocation allocation;
-    private final int steps;
+    private final boolean holds;
     private @Nullable Attempt open;
     private List<NodeId> starters = List.of();
     private @Nullable RankMap ranks;
-    private int runningStep = -1;
-    private int stepsRun;
+    private boolean running;
+    private boolean hasRun;
     private long tickAtMillis = Long.MAX_VALUE;
 
-    SimulatedAllocation(SimulatedPool pool, SimulatedJob job, int retries, int steps) {
+    SimulatedAllocation(SimulatedPool pool, SimulatedJob job, int retries, boolean holds) {
         this.pool = pool;
         this.job = job;
-        this.steps = steps;
+        this.holds = holds;
         node = job.submitter;
-        allocation = new Allocation(new Allocation.Terms(job.id, node.id, retries, 0), this);
+        Work work = new Work(holds ? Work.Kind.HOLDING : Work.Kind.LAUNCHED, 0, -1);
+        allocation = new Allocation(new Allocation.Terms(job.id, node.id, retries, work), this);
     }
 
     @Override
@@ -70,7 +72,7 @@ final class SimulatedAllocation implements Candidates {
     }
 
     void submit() {
-        for (int step = 1; step <= steps; step++) tell(new AllocationEvent.AddStep(true, step == steps));
+        tell(new AllocationEvent.Begin());
     }
 
     void onStart(Effect.Start start) {
@@ -129,28 +131,27 @@ final class SimulatedAllocation implements Candidates {
         } else if (effect instanceof AllocationEffect.Prepare prepare) {
             Invariants.require(open == null, "two attempts of a job are open at once");
             open = prepare.attempt();
-            stepsRun = 0;
+            hasRun = false;
             prepare();
-        } else if (effect instanceof AllocationEffect.Launch launch) {
-            Invariants.require(runningStep < 0 && launch.step() == stepsRun, "a step starts out of turn");
-            runningStep = launch.step();
-            launch(launch.step());
-        } else if (effect instanceof AllocationEffect.EndStep end) {
-            Invariants.require(runningStep == end.step(), "a step is ended that does not run");
-            runningStep = -1;
-            stepsRun++;
-            report(node.id, 0, new AttemptEvent.InStep(end.step(), node.id, new StepEvent.Drained()));
-            forEachWorker(worker -> new AttemptEvent.InStep(end.step(), worker, new StepEvent.Drained()));
+        } else if (effect instanceof AllocationEffect.Launch) {
+            Invariants.require(!running && !hasRun, "an attempt is launched twice");
+            running = true;
+            launch();
+        } else if (effect instanceof AllocationEffect.EndStep) {
+            Invariants.require(running, "a step is ended that does not run");
+            running = false;
+            hasRun = true;
+            report(node.id, 0, new AttemptEvent.InStep(node.id, new StepEvent.Drained()));
+            forEachWorker(worker -> new AttemptEvent.InStep(worker, new StepEvent.Drained()));
         } else if (effect instanceof AllocationEffect.Collect) {
             forEachWorker(AttemptEvent.WorkerDone::new);
         } else if (effect instanceof AllocationEffect.Deliver || effect instanceof AllocationEffect.SetAside) {
             report(node.id, 0, new AttemptEvent.Delivered());
         } else if (effect instanceof AllocationEffect.Close) {
-            Invariants.require(runningStep < 0, "an attempt is closed under a running step");
+            Invariants.require(!running, "an attempt is closed under a running step");
             open = null;
         } else if (effect instanceof AllocationEffect.Requeued requeued) {
-            Invariants.require(
-                    requeued.ran() || stepsRun == 0, "a job that has run does not wait for its old ranks to go");
+            Invariants.require(requeued.ran() || !hasRun, "a job that has run does not wait for its old ranks to go");
             job.state = SimulatedJob.State.WAITING;
             if (requeued.ran()) job.abandonedAttempts.add(job.start.attempt());
         } else if (effect instanceof AllocationEffect.Ended ended) {
@@ -173,17 +174,17 @@ final class SimulatedAllocation implements Candidates {
         forEachWorker(AttemptEvent.WorkerReady::new);
     }
 
-    private void launch(int step) {
-        long millis = job.runMillis / steps;
+    private void launch() {
+        long millis = job.runMillis;
         for (RankMap.MachineRanks machine : ranks.machines()) {
             NodeId starter = machine.starter();
             for (int rank = machine.first(); rank < machine.first() + machine.count(); rank++) {
-                report(node.id, 0, new AttemptEvent.InStep(step, starter, new StepEvent.RankStarted(rank)));
+                report(node.id, 0, new AttemptEvent.InStep(starter, new StepEvent.RankStarted(rank)));
                 if (job.runMillis != SimulatedJob.HANGS)
                     report(
                             node.id,
                             millis,
-                            new AttemptEvent.InStep(step, starter, new StepEvent.RankEnded(rank, WaitStatus.SUCCESS)));
+                            new AttemptEvent.InStep(starter, new StepEvent.RankEnded(rank, WaitStatus.SUCCESS)));
             }
         }
         if (job.runMillis == SimulatedJob.HANGS) return;
@@ -193,7 +194,10 @@ final class SimulatedAllocation implements Candidates {
                 node.id,
                 millis,
                 new AttemptEvent.InStep(
-                        step, node.id, new StepEvent.LauncherEnded(new Ending(WaitStatus.SUCCESS, ""))));
+                        node.id,
+                        holds
+                                ? new StepEvent.Finished(Outcome.SUCCESS)
+                                : new StepEvent.LauncherEnded(new Ending(WaitStatus.SUCCESS, ""))));
     }
 
     private void forEachWorker(Function<NodeId, AttemptEvent> answer) {
@@ -219,7 +223,7 @@ final class SimulatedAllocation implements Candidates {
         Invariants.require(open == null, "a job ends with an attempt open");
         if (job.state == SimulatedJob.State.GAVE_UP) return;
         Invariants.require(!job.hasEnded(), "a job ends twice");
-        Invariants.require(outcome.status() != 0 || stepsRun == steps, "a job succeeds without all its steps");
+        Invariants.require(outcome.status() != 0 || hasRun, "a job succeeds without having run");
         job.endedAtMillis = pool.nowMillis();
         job.state = switch (outcome.state()) {
             case "done" -> SimulatedJob.State.DONE;

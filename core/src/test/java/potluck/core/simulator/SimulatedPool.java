@@ -117,7 +117,7 @@ final class SimulatedPool {
         SimulatedJob job =
                 new SimulatedJob(new JobId("j" + jobs.size()), node(node), demand.build(), runMillis, nowMillis());
         jobs.put(job.id, job);
-        job.allocation = new SimulatedAllocation(this, job, retries, steps);
+        job.allocation = new SimulatedAllocation(this, job, retries, steps > 1);
         job.allocation.submit();
         return job;
     }

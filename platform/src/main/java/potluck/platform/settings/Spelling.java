@@ -12,9 +12,11 @@ public final class Spelling {
 
     public static String nearest(String word, Collection<String> choices) {
         String typed = word.toLowerCase(Locale.ROOT);
-        return Collections.min(
-                choices,
-                Comparator.comparing(
-                        choice -> LevenshteinDistance.getDefaultInstance().apply(typed, choice)));
+        return Collections.min(choices, Comparator.comparing(choice -> distance(typed, choice)));
+    }
+
+    /** How many letters must be added, removed or changed. */
+    public static int distance(String one, String other) {
+        return LevenshteinDistance.getDefaultInstance().apply(one, other);
     }
 }

@@ -4,6 +4,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Ending;
 import potluck.core.Failure;
+import potluck.core.JobId;
 import potluck.core.NodeId;
 import potluck.core.Quantities;
 import potluck.core.WaitStatus;
@@ -51,7 +52,9 @@ public final class JobProtocol {
 
     /**
      * What a submitter asks of one worker.
-     *
+     * @param slotsOf the attempt that holds the slots and has the network. It differs where a step of an allocation
+     *     needs other files than the allocation's own.
+     * @param job as the volunteer is to see it
      * @param bundles the names of the job's read-only bundles
      * @param sources whom to fetch files from, nearest first
      * @param overlay the machines of the job's overlay network in the order of their addresses, if it has one
@@ -61,6 +64,8 @@ public final class JobProtocol {
      */
     public record Order(
             Attempt attempt,
+            Attempt slotsOf,
+            JobId job,
             int ranks,
             List<String> bundles,
             List<NodeId> sources,
@@ -86,14 +91,17 @@ public final class JobProtocol {
 
     /** One of a step's programs, and the ranks that run it. */
     public record Ranks(int first, int count, JobCommand program) {
+        /** As {@code first}: all but the words of {@code program} are for the processes that ranks spawn there. */
+        public static final int SPAWNED = -1;
+
         public Ranks {
-            if (first < 0 || count < 1 || count > Quantities.MAX_SLOTS)
+            if (first < SPAWNED || count < 1 || count > Quantities.MAX_SLOTS)
                 throw new IllegalArgumentException("not a range of ranks");
         }
     }
 
-    /** {@code daemon} starts the ranks. */
-    public record StartStep(int step, JobCommand daemon, List<Ranks> ranks) implements ToWorker {}
+    /** {@code daemon} starts the ranks. For spawned ones, more may follow; {@code call} tells them apart. */
+    public record StartStep(int step, long call, JobCommand daemon, List<Ranks> ranks) implements ToWorker {}
 
     public record Signal(int step, int number) implements ToWorker {}
 
@@ -121,6 +129,9 @@ public final class JobProtocol {
 
     public record Failed(Failure failure) implements FromWorker {}
 
+    /** The other steps can go on. */
+    public record StepFailed(int step, Failure failure) implements FromWorker {}
+
     /** Why the worker's agent is stopping. */
     public record Leaving(String reason) implements FromWorker {}
 
@@ -130,12 +141,12 @@ public final class JobProtocol {
 
     public record Unfinalized(int step, int rank) implements FromWorker {}
 
-    public record DaemonEnded(int step, Ending ending) implements FromWorker {}
+    public record DaemonEnded(int step, long call, Ending ending) implements FromWorker {}
 
     /** One of the files that ranks wrote in their home, which does not come back. */
-    public record LeftInHome(String path) implements FromWorker {}
+    public record LeftInHome(int step, String path) implements FromWorker {}
 
-    public record InputTaken() implements FromWorker {}
+    public record InputTaken(int step) implements FromWorker {}
 
     /** With {@code printed}, the step has an output stream, whose end may still be on its way. */
     public record StepEnded(int step, boolean printed) implements FromWorker {}

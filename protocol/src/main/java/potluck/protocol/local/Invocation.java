@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import potluck.core.RawText;
 import potluck.protocol.Frame;
@@ -17,29 +18,53 @@ import potluck.protocol.FrameStream;
 import potluck.protocol.process.ProcessSpec;
 
 /**
- * One call of {@code potluck run}: what a local program would have inherited. Its strings are {@link RawText}.
+ * One call of a command that starts a job or a step: what a local program would have inherited. Its strings are {@link RawText}.
  *
  * @param stackBytes the soft limit, or {@link ProcessSpec.Limit#UNLIMITED}
  * @param terminal whether stderr is a terminal
+ * @param pipedInput whether stdin is none
  */
 public record Invocation(
+        Verb verb,
         List<String> arguments,
         Path directory,
         Map<String, String> environment,
         int umask,
         long stackBytes,
-        boolean terminal) {
+        boolean terminal,
+        boolean pipedInput) {
+
+    /** The command, or the program of another system that it stands in for. */
+    public enum Verb {
+        RUN,
+        ALLOC,
+        BATCH,
+        MPIEXEC,
+        SRUN,
+        SCONTROL;
+
+        public String word() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
 
     // The native client sends a frame of one of these kinds for each value, and numbers as text.
+    static final char VERB = 'v';
     static final char DIRECTORY = 'd';
     static final char ARGUMENT = 'a';
     static final char VARIABLE = 'e';
     static final char OCTAL_UMASK = 'm';
     static final char STACK_BYTES = 's';
     static final char TERMINAL = 't';
+    static final char PIPED_INPUT = 'i';
 
     public Invocation withoutTerminal() {
-        return new Invocation(arguments, directory, environment, umask, stackBytes, false);
+        return new Invocation(verb, arguments, directory, environment, umask, stackBytes, false, pipedInput);
+    }
+
+    public Invocation in(Path otherDirectory, Map<String, String> otherEnvironment) {
+        return new Invocation(
+                verb, arguments, otherDirectory, otherEnvironment, umask, stackBytes, terminal, pipedInput);
     }
 
     public static Invocation parse(byte[] sent) throws IOException {
@@ -61,12 +86,14 @@ public record Invocation(
             String stack = others.get(STACK_BYTES);
             long stackBytes = stack == null ? -1 : Long.parseUnsignedLong(stack);
             return new Invocation(
+                    Verb.valueOf(others.getOrDefault(VERB, "run").toUpperCase(Locale.ROOT)),
                     List.copyOf(arguments),
                     absolutePath(others.getOrDefault(DIRECTORY, "")),
                     environment,
                     Integer.parseInt(others.getOrDefault(OCTAL_UMASK, ""), 8) & 0777,
                     stackBytes < 0 ? ProcessSpec.Limit.UNLIMITED : stackBytes,
-                    others.containsKey(TERMINAL));
+                    others.containsKey(TERMINAL),
+                    others.containsKey(PIPED_INPUT));
         } catch (IllegalArgumentException e) {
             throw new ProtocolException("a garbled invocation: " + e.getMessage());
         }

@@ -4,16 +4,18 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.core.JobId;
+import potluck.core.Text;
 import potluck.core.allocation.Outcome;
 
 /**
  * A row of {@code jobs}, and the record that a job leaves.
  *
- * @param state waiting, running, done, failed or cancelled
+ * @param state waiting, running, idle (an {@code alloc} with no step running), done, failed or cancelled
  * @param command shortened, since every member may see it
  * @param network direct or overlay, once the job has one
  * @param reason what the job waits for
  * @param submitted when, by the submitter's clock, in milliseconds since 1970; for display only
+ * @param attempt how many times it has been run again
  */
 public record JobSummary(
         JobId id,
@@ -30,7 +32,17 @@ public record JobSummary(
         @Nullable Failure failure,
         long submitted,
         @Nullable Long started,
-        @Nullable Long ended) {
+        @Nullable Long ended,
+        @Nullable String name,
+        int attempt,
+        @Nullable Tasks tasks) {
+    /** How far an array is. */
+    public record Tasks(int total, int waiting, int running, int done, int failed) {
+        public String describe() {
+            return done + " of " + Text.count(total, "task") + " done"
+                    + (running > 0 ? ", " + running + " running" : "") + (failed > 0 ? ", " + failed + " failed" : "");
+        }
+    }
 
     /** The job's part on one node. {@code files} is local, nfs, staged or live. */
     public record Place(String name, int slots, String files) {}
@@ -55,6 +67,11 @@ public record JobSummary(
                 outcome.failure(),
                 submitted,
                 started,
-                at);
+                at,
+                name,
+                attempt,
+                tasks == null
+                        ? null
+                        : new Tasks(tasks.total, tasks.waiting + tasks.running, 0, tasks.done, tasks.failed));
     }
 }

@@ -18,7 +18,7 @@ public final class LocalSocket implements Closeable {
     /** From the command: a {@link Request} as JSON. */
     public static final char REQUEST = 'Q';
 
-    /** From the command: an {@link Invocation} of {@code run}. */
+    /** From the command: an {@link Invocation}. */
     public static final char RUN = 'R';
 
     /** From the command, in answer to {@link #WANT_STDIN}. Empty at the end of input. */
@@ -32,6 +32,12 @@ public final class LocalSocket implements Closeable {
 
     /** From the command: a signal for the ranks, in decimal. */
     public static final char SIGNAL = 'S';
+
+    /** From {@code alloc}: the status of its command as a shell shows it, in decimal. */
+    public static final char COMMAND_ENDED = 'E';
+
+    /** From the agent to {@code alloc}: the process spec of the command that it is to start. */
+    public static final char START_COMMAND = 'c';
 
     public static final char WANT_STDIN = 'i';
     public static final char STDOUT = '1';

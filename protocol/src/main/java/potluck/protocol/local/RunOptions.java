@@ -2,8 +2,11 @@ package potluck.protocol.local;
 
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
+import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -14,6 +17,7 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.TypeConversionException;
 import potluck.core.Quantities;
+import potluck.core.Text;
 
 /**
  * The arguments of {@code potluck run}. The agent parses them, so that the command need not load a parser;
@@ -25,12 +29,15 @@ import potluck.core.Quantities;
         customSynopsis = "potluck run [OPTIONS] [--] PROGRAM [ARG...]",
         description = {
             "Run a program on the pool. mpi_submit is the same command.",
-            "Options end at PROGRAM. A bare name is looked up here, then in PATH."
+            "Options end at PROGRAM. A bare name is looked up here, then in PATH.",
+            "A colon and -n begin another program of the same job."
         },
         footerHeading = "%nExamples:%n",
         footer = {
             "  potluck run -n 8 ./hello",
             "  potluck run --each-node --label hostname",
+            "  potluck run -n 1 ./master : -n 7 ./worker",
+            "  potluck run --array 1-100 --output sweep-%%a.txt ./sweep",
             "  potluck run -n 4:16 --time 10m --input data ./simulate data/start.txt"
         })
 public final class RunOptions {
@@ -41,6 +48,18 @@ public final class RunOptions {
 
     /** From {@code min} to {@code max} ranks. */
     public record Ranks(int min, int max) {}
+
+    /**
+     * What the words mean beyond themselves.
+     *
+     * @param isScript the command runs once, and starts steps
+     * @param ranks how many there are without {@code -n}, or 0 if that is needed
+     * @param nodes over how many {@code --ranks-per-node} alone spreads, or 0 if it needs {@code -n}
+     */
+    public record Use(boolean isScript, int ranks, int nodes) {
+        public static final Use JOB = new Use(false, 0, 0);
+        public static final Use SCRIPT = new Use(true, 1, 1);
+    }
 
     public enum Network {
         AUTO,
@@ -100,6 +119,14 @@ public final class RunOptions {
             description = "End the job after this long.")
     public @Nullable Duration time;
 
+    @Option(
+            names = "--checkpoint-signal",
+            paramLabel = "SIGNAL[@DURATION]",
+            converter = CheckpointSignal.Converter.class,
+            description =
+                    "Send ranks this signal 60s, or DURATION, before their time runs out. With B: in front, send it to the script.")
+    public @Nullable CheckpointSignal checkpointSignal;
+
     @Option(names = "--retries", paramLabel = "N", description = "Run again, up to N times, when a node is lost.")
     public int retries;
 
@@ -137,6 +164,12 @@ public final class RunOptions {
     @Option(names = "--env", paramLabel = "NAME[=VALUE]", description = "Pass a variable to every rank; repeatable.")
     public List<String> environment = new ArrayList<>();
 
+    @Option(names = "--all-env", description = "Pass every variable that is neither secret nor about this machine.")
+    public boolean allEnvironment;
+
+    @Option(names = "--first-env", hidden = true)
+    private List<String> firstEnvironment = new ArrayList<>();
+
     @Option(
             names = "--mpi",
             paramLabel = "PREFIX",
@@ -155,8 +188,20 @@ public final class RunOptions {
     @Mixin
     public BatchOptions batch = new BatchOptions();
 
+    @Mixin
+    public ResourceOptions resources = new ResourceOptions();
+
+    @Mixin
+    public StartOptions start = new StartOptions();
+
+    @Mixin
+    public OutputOptions streams = new OutputOptions();
+
     @Option(names = "--label", description = "Prefix each output line with its rank.")
     public boolean label;
+
+    @Option(names = "--slurm-label", hidden = true)
+    public boolean slurmLabel;
 
     @Option(names = "--detach", description = "Print the job's id and return.")
     public boolean detach;
@@ -187,6 +232,9 @@ public final class RunOptions {
     @Parameters(paramLabel = "PROGRAM", hidden = true)
     public List<String> command = new ArrayList<>();
 
+    /** The programs of a job that has several. The first is {@link #command}, and {@link #ranks} counts the ranks of all. */
+    public List<ProgramPart> parts = List.of();
+
     /** A parser for one use, which fills in {@code options}. */
     public static CommandLine parser(Object options) {
         return new CommandLine(options)
@@ -200,20 +248,72 @@ public final class RunOptions {
 
     /** Throws {@link ParameterException} for wrong usage. */
     public static RunOptions parse(List<String> arguments) {
+        return parse(arguments, Use.JOB);
+    }
+
+    public static RunOptions parse(List<String> arguments, Use use) {
         RunOptions options = new RunOptions();
         CommandLine parser = parser(options);
         parser.parseArgs(arguments.toArray(String[]::new));
-        String conflict = options.help ? null : options.conflict();
+        if (options.help) return options;
+        int before = arguments.size() - options.command.size() - 1;
+        boolean literal =
+                use.isScript() || (before >= 0 && arguments.get(before).equals("--"));
+        String conflict = literal ? null : options.findParts();
+        if (options.ranks == null && !options.eachNode) options.ranks = options.usualRanks(use);
+        if (conflict == null) conflict = options.conflict(use);
+        if (conflict == null) conflict = options.conflictOfSize();
         if (conflict != null) throw new ParameterException(parser, conflict);
         return options;
     }
 
-    private @Nullable String conflict() {
+    /** Gives what is wrong with them. */
+    private @Nullable String findParts() {
+        List<ProgramPart> later = ProgramPart.later(command);
+        if (later.isEmpty()) {
+            environment.addAll(firstEnvironment);
+            return null;
+        }
+        if (ranks == null || ranks.min() != ranks.max()) return "with several programs, each needs a plain -n N";
+        command = command.subList(0, ProgramPart.end(command));
+        parts = Stream.concat(Stream.of(new ProgramPart(ranks.min(), command, firstEnvironment)), later.stream())
+                .toList();
+        ranks = exactly(parts.stream().mapToLong(ProgramPart::ranks).sum());
+        return null;
+    }
+
+    private @Nullable Ranks usualRanks(Use use) {
+        long count = resources.nodes > 0
+                ? (long) resources.nodes * Math.max(1, ranksPerNode)
+                : (long) use.nodes() * ranksPerNode;
+        if (count == 0) count = start.array != null ? 1 : use.ranks();
+        return count == 0 ? null : exactly(count);
+    }
+
+    private static Ranks exactly(long count) {
+        int ranks = (int) Math.min(count, MAX_RANKS + 1L);
+        return new Ranks(ranks, ranks);
+    }
+
+    private @Nullable String conflictOfSize() {
+        int nodes = resources.nodes;
+        if (ranks != null && (long) ranks.max() * slotsPerRank() > MAX_RANKS)
+            return "a job can have at most " + MAX_RANKS + " slots";
+        if (nodes == 0) return null;
+        if (ranks == null || ranks.min() != ranks.max()) return "--nodes needs a plain -n N, or none";
+        if (ranks.min() < nodes) return Text.count(ranks.min(), "rank") + " cannot be spread over " + nodes + " nodes";
+        if (ranksPerNode > 0 && (long) ranksPerNode * nodes < ranks.min())
+            return ranks.min() + " ranks do not fit on " + Text.count(nodes, "node") + " with " + ranksPerNode
+                    + " on each";
+        return null;
+    }
+
+    private @Nullable String conflict(Use use) {
         if (command.isEmpty() || command.get(0).isEmpty()) return "there is no PROGRAM to run";
         if (ranks == null && !eachNode)
             return "say how many ranks with -n N, or use --each-node"
                     + (command.contains("-n") || command.contains("-np") ? "; options go before PROGRAM" : "");
-        if (LAUNCHER.matcher(command.get(0)).matches() && !command.contains("--version"))
+        if (!use.isScript() && LAUNCHER.matcher(command.get(0)).matches() && !command.contains("--version"))
             return "potluck starts the launcher itself, so leave out " + command.get(0) + " and its options";
         if (eachNode && ranks != null) return "--each-node sets the number of ranks, so it cannot go with -n";
         if (eachNode && ranksPerNode > 1)
@@ -226,11 +326,17 @@ public final class RunOptions {
         if (!recruits() && !batch.isEmpty()) return "--batch-option and --node-option need --condor or --slurm";
         if (recruits() && (eachNode || !on.isEmpty()))
             return "the batch system chooses the nodes, so --each-node and --on cannot go with it";
+        if (recruits() && (resources.nodes > 0 || start.array != null))
+            return "--nodes and --array cannot go with --condor or --slurm; first run `potluck recruit`";
+        if (start.array != null && (eachNode || sharedDir)) return "--array cannot go with --each-node or --shared-dir";
+        if (start.singleton && streams.name == null && !use.isScript()) return "--singleton needs --name";
+        if (Stream.of(streams.name, streams.output, streams.error).anyMatch(""::equals))
+            return "--name, --output and --error cannot be empty";
         if (retries < 0 || retries > MAX_RETRIES) return "--retries takes a number from 0 to " + MAX_RETRIES;
         if (time != null && time.isZero()) return "--time must be longer than 0s";
-        if (ranks != null && (long) ranks.max() * slotsPerRank() > MAX_RANKS)
-            return "a job can have at most " + MAX_RANKS + " slots";
-        for (String variable : environment) {
+        for (String variable : Stream.concat(
+                        environment.stream(), parts.stream().flatMap(part -> part.environment().stream()))
+                .toList()) {
             if (!variable.matches("(?s)[A-Za-z_][A-Za-z0-9_]*(=.*)?"))
                 return "--env takes NAME or NAME=VALUE, not '" + variable + "'";
         }
@@ -244,6 +350,11 @@ public final class RunOptions {
 
     public boolean isLive() {
         return Boolean.TRUE.equals(live);
+    }
+
+    /** Whether the job may use a node of that name. */
+    public boolean allows(String node, Collection<String> itsTags) {
+        return (on.isEmpty() || on.contains(node)) && !exclude.contains(node) && itsTags.containsAll(tags);
     }
 
     public boolean recruits() {
@@ -281,11 +392,15 @@ public final class RunOptions {
     public static final class DurationConverter implements ITypeConverter<Duration> {
         @Override
         public Duration convert(String text) {
-            try {
-                return Quantities.duration(text);
-            } catch (IllegalArgumentException e) {
-                throw new TypeConversionException(e.getMessage());
-            }
+            return converted(text, Quantities::duration);
+        }
+    }
+
+    static <T> T converted(String text, Function<String, T> parse) {
+        try {
+            return parse.apply(text);
+        } catch (IllegalArgumentException e) {
+            throw new TypeConversionException(e.getMessage());
         }
     }
 }

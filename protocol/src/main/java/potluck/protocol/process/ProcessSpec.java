@@ -62,7 +62,9 @@ public record ProcessSpec(
         UNSET,
         /** Puts the value first in a list that colons divide. */
         PREPEND,
-        APPEND
+        APPEND,
+        /** Sets it to the number of the rank, less the value. */
+        RANK
     }
 
     /** The value is cut to the hard limit that there is. With {@code hard}, that is lowered to it as well. */

@@ -93,6 +93,7 @@ public final class SpecEncoder {
             case DEFAULT -> putTexts('?', variable.name(), variable.value());
             case PREPEND -> putTexts('<', variable.name(), variable.value());
             case APPEND -> putTexts('>', variable.name(), variable.value());
+            case RANK -> putTexts('#', variable.name(), variable.value());
             case UNSET -> putTexts('-', variable.name());
         }
     }

@@ -19,7 +19,14 @@ class InvocationTest {
         List<String> arguments = List.of("./a b", "");
         assertThat(Invocation.parse(CapturedInvocation.of(arguments, directory, List.of("A=b=c", "EMPTY=", "junk"))))
                 .isEqualTo(new Invocation(
-                        arguments, Path.of(directory), Map.of("A", "b=c", "EMPTY", ""), 027, 8 << 20, true));
+                        Invocation.Verb.RUN,
+                        arguments,
+                        Path.of(directory),
+                        Map.of("A", "b=c", "EMPTY", ""),
+                        027,
+                        8 << 20,
+                        true,
+                        false));
     }
 
     @Test

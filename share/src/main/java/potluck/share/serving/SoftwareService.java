@@ -27,13 +27,15 @@ public final class SoftwareService implements FileService {
     private final FileService disk;
     private final SoftwareTrees trees;
     private final PieceHashes hashes;
+    private final ShownFiles seen;
     // The directories that this worker has been shown, and whether every user may list them and all above them.
     private final Map<String, Directory> shown = new HashMap<>(Map.of("", new Directory(0, true)));
 
     private record Directory(long id, boolean isPublic) {}
 
     /** {@code disk} serves the machine's root. */
-    public SoftwareService(FileService disk, SoftwareTrees trees, PieceHashes hashes) {
+    public SoftwareService(FileService disk, SoftwareTrees trees, PieceHashes hashes, ShownFiles seen) {
+        this.seen = seen;
         this.disk = disk;
         this.trees = trees;
         this.hashes = hashes;
@@ -76,11 +78,18 @@ public final class SoftwareService implements FileService {
     }
 
     private FileReply list(String path, Directory directory, long from) throws IOException {
+        Path here = RawPaths.resolve(ROOT, path);
+        if (from == 0 && (trees.ownShows(here) || trees.isInSystem(here))) seen.listing(here);
+
         FileReply reply =
                 disk.call(FileCall.of(FileCall.Kind.LIST, FileCall.Target.ofPath(path, directory.id()), from));
         if (reply.errno() == Errno.EACCES) return wayThrough(path, directory);
         if (reply.failed()) return reply;
         DirectoryPage page = DirectoryPage.in(reply);
+        for (DirectoryPage.Entry entry : page.entries()) {
+            Path file = RawPaths.resolve(here, entry.name());
+            if (entry.status().isFile() && trees.ownShows(file)) seen.listed(file, entry.status());
+        }
         return page.with(page.entries().stream()
                         .filter(entry -> shows(path, directory, entry.name(), entry.status()))
                         .map(entry -> entry.status().isFile()

@@ -10,20 +10,18 @@ import potluck.platform.time.Scheduler;
 public final class Attempts {
     private final Scheduler scheduler;
     private final Preparer preparer;
-    private final RemoteWorkers workers;
     private final LocalLauncher local;
 
-    public Attempts(Scheduler scheduler, Preparer preparer, RemoteWorkers workers, LocalLauncher local) {
+    public Attempts(Scheduler scheduler, Preparer preparer, LocalLauncher local) {
         this.scheduler = scheduler;
         this.preparer = preparer;
-        this.workers = workers;
         this.local = local;
     }
 
     /** Returns at once. What comes of it goes to the job as events. */
     public AttemptRunner begin(JobContext job, Attempt attempt, List<Host> hosts, Workspaces.Destination results) {
-        AttemptRunner runner = new AttemptRunner(scheduler, workers, local, job, attempt);
-        scheduler.run(() -> runner.prepare(preparer, hosts, results));
+        AttemptRunner runner = new AttemptRunner(scheduler, preparer, local, job, attempt);
+        runner.prepare(hosts, results);
         return runner;
     }
 }

@@ -18,8 +18,8 @@ import potluck.agent.process.Supervisors;
 import potluck.agent.reservation.SlotGrants;
 import potluck.core.Ending;
 import potluck.core.reservation.Attempt;
-import potluck.platform.Quietly;
 import potluck.platform.RawPaths;
+import potluck.platform.Resources;
 import potluck.protocol.job.JobCommand;
 import potluck.protocol.job.JobProtocol;
 
@@ -35,9 +35,11 @@ public final class LocalLauncher {
         this.ports = ports;
     }
 
+    /** Where another agent of this machine lends some of the slots, their cores are not known here, so it is not {@code pinned}. */
     LocalStep open(
             Attempt attempt,
             List<JobProtocol.Ranks> ranks,
+            boolean pinned,
             Optional<Path> shim,
             @Nullable OverlayEnd overlay,
             JobProcesses.Listener listener)
@@ -48,12 +50,13 @@ public final class LocalLauncher {
         String root = RawPaths.text(directory);
         JobProcesses processes = supervisors.open(directory, Supervisors.RankGroup.at(root, ranks), listener);
         Optional<SlotGrants.Grant> grant = grants.find(attempt);
-        if (grant.isPresent() && !grant.get().onEnd(() -> processes.stop(Duration.ZERO))) processes.stop(Duration.ZERO);
-        // Where another agent of this machine lends some of the slots, their cores are not known here.
-        List<Integer> processors = grant.filter(own -> ranks.size() == 1)
-                .map(SlotGrants.Grant::processors)
-                .orElse(List.of());
-        return new LocalStep(processes, root, processors, overlay == null ? null : overlay.location());
+        Runnable kill = () -> processes.stop(Duration.ZERO);
+        if (grant.isPresent() && !grant.get().onEnd(kill)) kill.run();
+        List<Integer> processors =
+                grant.filter(own -> pinned).map(SlotGrants.Grant::processors).orElse(List.of());
+        LocalStep step = new LocalStep(processes, root, processors, overlay == null ? null : overlay.location());
+        grant.ifPresent(own -> step.held.add(() -> own.forget(kill)));
+        return step;
     }
 
     /** One step's part on this machine. */
@@ -62,7 +65,7 @@ public final class LocalLauncher {
         private final String root;
         private final List<Integer> processors;
         private final @Nullable String network;
-        private volatile PortLeases.@Nullable Lease port;
+        private final Resources held = new Resources();
 
         private LocalStep(JobProcesses processes, String root, List<Integer> processors, @Nullable String network) {
             this.network = network;
@@ -75,9 +78,12 @@ public final class LocalLauncher {
             return processes;
         }
 
+        Path writeHostfile(String text) throws IOException {
+            return Files.writeString(RawPaths.of(root).resolve("hostfile"), text);
+        }
+
         CompletableFuture<Ending> start(JobCommand command, Consumer<String> onWords) throws IOException {
-            PortLeases.Lease taken = ports.takeFor(command);
-            port = taken;
+            PortLeases.Lease taken = held.add(ports.takeFor(command));
             return processes.start(
                     command.at(root, taken.port(), List.of())
                             .processors(processors)
@@ -95,7 +101,7 @@ public final class LocalLauncher {
         @Override
         public void close() {
             processes.close();
-            Quietly.close(port);
+            held.close();
         }
     }
 }

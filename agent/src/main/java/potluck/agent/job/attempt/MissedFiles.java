@@ -55,7 +55,7 @@ final class MissedFiles {
                 .map(file -> Elf.head(file, MAX_PROGRAM_BYTES));
         Stream<String> texts = Stream.concat(
                 Stream.concat(Stream.of(lastOutput), own).map(bytes -> new String(bytes, UTF_8)),
-                submission.request().options().command.stream().skip(1));
+                submission.request().command().stream().skip(1));
         return texts.flatMap(text -> WORD.matcher(text).results())
                 .map(word -> word.group()
                         .replaceFirst("^(" + Sandbox.ROOT + "/" + Share.WORK + "/|\\./)", "")

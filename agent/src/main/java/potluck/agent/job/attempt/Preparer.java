@@ -7,7 +7,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 import potluck.agent.job.output.JobOutput;
 import potluck.agent.job.plan.Bundler;
 import potluck.agent.job.plan.Host;
@@ -30,11 +29,15 @@ import potluck.platform.Resources;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.local.RunOptions;
 
-/** Gives an attempt its network and its workspace. */
+/** Gives an attempt its network, its workspace and its workers. */
 public final class Preparer {
-    /** All that the steps need. */
+    /**
+     * All that a step needs.
+     *
+     * @param bundles what it asked for; the workers may have more
+     */
     record Prepared(
-            JobNetwork network, @Nullable OverlayEnd overlay, Layout layout, JobBundles bundles, Workspace workspace) {}
+            Connected connected, Layout layout, JobBundles bundles, StagedWorkers staged, boolean ownsWorkers) {}
 
     private static final int MAX_REFUSALS_TOLD = 5;
 
@@ -44,6 +47,7 @@ public final class Preparer {
     private final Overlays overlays;
     private final Bundler bundler;
     private final Workspaces workspaces;
+    private final RemoteWorkers connector;
 
     public Preparer(
             Scheduler scheduler,
@@ -51,7 +55,9 @@ public final class Preparer {
             NetworkChooser networks,
             Overlays overlays,
             Bundler bundler,
-            Workspaces workspaces) {
+            Workspaces workspaces,
+            RemoteWorkers connector) {
+        this.connector = connector;
         this.scheduler = scheduler;
         this.roster = roster;
         this.networks = networks;
@@ -70,8 +76,8 @@ public final class Preparer {
             Consumer<AttemptEvent> events)
             throws IOException {
         Submission submission = job.submission();
-        CompletableFuture<JobBundles> packing = scheduler.call(() -> resources.add(bundler.pack(submission, hosts)));
-        boolean mpi = submission.launcher().isPresent();
+        CompletableFuture<JobBundles> packing = scheduler.call(() -> resources.add(pack(job, hosts)));
+        boolean mpi = submission.mayUseMpi();
         JobNetwork network = networks.networkFor(Layout.machines(roster.self(), hosts), mpi, job.options().network);
         if (!network.obstacles().isEmpty()) {
             events.accept(new AttemptEvent.Obstructed(network.obstacles().stream()
@@ -83,30 +89,67 @@ public final class Preparer {
                 ? null
                 : resources.add(overlays.join(
                         attempt, network.overlay(), failure -> events.accept(new AttemptEvent.PathClosed(failure))));
-        Layout layout =
-                Layout.of(roster.all(), hosts, network.interfaces(), overlay != null, job.options().launcherArguments);
+        Layout layout = layOut(submission, network, hosts, overlay != null);
         if (overlay != null && job.options().network == RunOptions.Network.AUTO)
-            job.output().inform("network: " + network.describe() + "; the ranks reach only each other");
+            job.output().informOnce("network: " + network.describe() + "; the ranks reach only each other");
         else if (mpi || overlay != null) describe(network, layout, job.output());
         Surprises.of(submission, layout).forEach(job.output()::warnOnce);
         job.timeline().mark("network");
 
+        Connected connected = new Connected(attempt, network, overlay, layout);
         JobBundles bundles = packing.join();
-        bundles.software().ifPresent(software -> job.output().detail("software: " + software.describe()));
-        String hostfile = submission.hostfile(layout);
-        Workspace workspace = resources.add(
-                job.options().isLive()
-                        ? workspaces.openLive(
-                                attempt,
-                                bundles.byName(),
-                                hostfile,
-                                results,
-                                submission.files().hidden(job.options()),
-                                explainingRefusals(job.output()))
-                        : workspaces.open(attempt, job.options().sharedDir, bundles.byName(), hostfile, results));
+        StagedWorkers staged = resources.add(stage(job, submission, attempt, connected, layout, bundles, results));
         job.timeline().mark("publish");
-        workspace.warnings().forEach(job.output()::warn);
-        return Optional.of(new Prepared(network, overlay, layout, bundles, workspace));
+        return Optional.of(new Prepared(connected, layout, bundles, staged, true));
+    }
+
+    Layout layOut(Submission submission, JobNetwork network, List<Host> hosts, boolean overlay) {
+        return submission.layOut(roster.all(), hosts, network.interfaces(), overlay);
+    }
+
+    JobBundles pack(JobContext job, List<Host> hosts) throws IOException {
+        JobBundles bundles = bundler.pack(job.submission(), hosts);
+        bundles.software().ifPresent(software -> job.output().detail("software: " + software.describe()));
+        return bundles;
+    }
+
+    /** Publishes the files of {@code submission}, and sends the orders. They are {@code owner}'s, whose hidden paths hold. */
+    StagedWorkers stage(
+            JobContext owner,
+            Submission submission,
+            Attempt attempt,
+            Connected connected,
+            Layout layout,
+            JobBundles bundles,
+            Workspaces.Destination results)
+            throws IOException {
+        String hostfile = submission.hostfile(layout);
+        Workspace workspace = owner.options().isLive()
+                ? workspaces.openLive(
+                        attempt,
+                        bundles.byName(),
+                        hostfile,
+                        results,
+                        owner.submission().files().hidden(owner.options()),
+                        explainingRefusals(owner.output()))
+                : workspaces.open(attempt, owner.options().sharedDir, bundles.byName(), hostfile, results);
+        workspace.warnings().forEach(owner.output()::warnOnce);
+        StagedWorkers staged = new StagedWorkers(
+                submission,
+                bundles,
+                workspace,
+                new StagingProgress(
+                        scheduler, owner.output(), layout.remoteHosts().size()));
+        // Only a job's own hostfile is shown afterwards.
+        if (!attempt.equals(connected.attempt())) staged.afterClosing(() -> workspaces.forget(workspace.hostfile()));
+        staged.order(
+                connector,
+                attempt,
+                connected,
+                connected.layout().remoteHosts().stream()
+                        .filter(host -> layout.workers().contains(host.runner().id()))
+                        .toList());
+        return staged;
     }
 
     private static Consumer<String> explainingRefusals(JobOutput output) {
@@ -121,6 +164,6 @@ public final class Preparer {
     private static void describe(JobNetwork network, Layout layout, JobOutput output) {
         if (!network.interfaces().isEmpty()) output.detail("network: " + network.describe());
         layout.fabric().ifPresent(fabric -> output.detail("fabric: " + fabric + ", which all the job's nodes are on"));
-        layout.fallbackNotice().ifPresent(output::inform);
+        layout.fallbackNotice().ifPresent(output::informOnce);
     }
 }

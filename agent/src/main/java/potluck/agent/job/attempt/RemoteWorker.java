@@ -34,13 +34,13 @@ import potluck.protocol.BlockInputStream;
 import potluck.protocol.Frame;
 import potluck.protocol.FrameStream;
 import potluck.protocol.ReusedFrame;
+import potluck.protocol.files.FileService;
 import potluck.protocol.job.JobProtocol;
 import potluck.share.content.JobTicket;
 import potluck.share.serving.LiveDirectory;
 import potluck.share.serving.NativeFiles;
 import potluck.share.serving.PieceHashes;
 import potluck.share.serving.SoftwareService;
-import potluck.share.serving.SoftwareTrees;
 
 /** The submitter's end of {@link JobProtocol} with one worker. Only {@link #feed} and the readers block. */
 final class RemoteWorker implements Closeable {
@@ -51,9 +51,8 @@ final class RemoteWorker implements Closeable {
 
         void ready(JobProtocol.Ready report);
 
-        void inStep(int step, StepEvent event);
-
-        void leftInHome(String path);
+        /** Empty once it is over. */
+        Optional<StepRunner> step(int number);
 
         /** May block. */
         void output(int step, int rank, boolean stderr, byte[] bytes, int length);
@@ -65,11 +64,12 @@ final class RemoteWorker implements Closeable {
         Optional<LiveDirectory> directory();
 
         /** What it may read. */
-        Optional<SoftwareTrees> software();
+        Optional<SoftwareService> software(FileService disk, PieceHashes hashes);
     }
 
     /** A step is drained when the worker has said so, and its output has been read. These come by different streams. */
-    private record StepEnd(CompletableFuture<Boolean> outputRead, CompletableFuture<Boolean> drained) {}
+    private record StepEnd(
+            CompletableFuture<Boolean> outputRead, CompletableFuture<Boolean> drained, Semaphore inputTaken) {}
 
     private final Scheduler scheduler;
     private final PeerStreams streams;
@@ -78,7 +78,7 @@ final class RemoteWorker implements Closeable {
     private final Runnable onClose;
     private final TaskQueue outgoing;
     private final Map<Integer, StepEnd> steps = new ConcurrentHashMap<>();
-    private final Semaphore inputTaken = new Semaphore(0);
+
     private final List<PeerStream> open = new ArrayList<>();
     private volatile @Nullable PeerStream control;
     private boolean closed;
@@ -131,7 +131,7 @@ final class RemoteWorker implements Closeable {
     }
 
     private void expect(int step) {
-        steps.putIfAbsent(step, new StepEnd(new CompletableFuture<>(), new CompletableFuture<>()));
+        steps.putIfAbsent(step, new StepEnd(new CompletableFuture<>(), new CompletableFuture<>(), new Semaphore(0)));
     }
 
     void collect() {
@@ -140,14 +140,15 @@ final class RemoteWorker implements Closeable {
 
     /** Blocks until rank 0 has taken the chunk. */
     void feed(int step, byte[] chunk) throws IOException, InterruptedException {
+        StepEnd end = endOf(step);
         write(
                 JobProtocol.STDIN,
                 () -> ByteBuffer.allocate(Integer.BYTES + chunk.length)
                         .putInt(step)
                         .put(chunk)
                         .array());
-        inputTaken.acquire();
-        if (isClosed()) throw new IOException("the job has ended");
+        if (!isClosed()) end.inputTaken().acquire();
+        if (isClosed() || end.drained().isDone()) throw new IOException("the job has ended");
     }
 
     private void write(char kind, Supplier<byte[]> payload) {
@@ -194,25 +195,36 @@ final class RemoteWorker implements Closeable {
             listener.event(new AttemptEvent.WorkerFailed(node(), failed.failure()));
         else if (message instanceof JobProtocol.Leaving leaving)
             listener.event(new AttemptEvent.NodeLost(node(), leaving.reason()));
+        else if (message instanceof JobProtocol.StepFailed failed)
+            listener.step(failed.step()).ifPresent(step -> step.failedOn(node(), failed.failure()));
         else if (message instanceof JobProtocol.RankStarted rank)
-            listener.inStep(rank.step(), new StepEvent.RankStarted(rank.rank()));
+            inStep(rank.step(), new StepEvent.RankStarted(rank.rank()));
         else if (message instanceof JobProtocol.RankEnded rank)
-            listener.inStep(rank.step(), new StepEvent.RankEnded(rank.rank(), rank.status()));
+            inStep(rank.step(), new StepEvent.RankEnded(rank.rank(), rank.status()));
         else if (message instanceof JobProtocol.Unfinalized rank)
-            listener.inStep(rank.step(), new StepEvent.Unfinalized(rank.rank()));
+            inStep(rank.step(), new StepEvent.Unfinalized(rank.rank()));
         else if (message instanceof JobProtocol.DaemonEnded daemon)
-            listener.inStep(daemon.step(), new StepEvent.DaemonEnded(daemon.ending()));
-        else if (message instanceof JobProtocol.LeftInHome left) listener.leftInHome(left.path());
-        else if (message instanceof JobProtocol.InputTaken) inputTaken.release();
+            listener.step(daemon.step()).ifPresent(step -> step.daemonEnded(node(), daemon.call(), daemon.ending()));
+        else if (message instanceof JobProtocol.LeftInHome left)
+            listener.step(left.step()).ifPresent(step -> step.leftInHome(host, left.path()));
+        else if (message instanceof JobProtocol.InputTaken taken)
+            Optional.ofNullable(steps.get(taken.step()))
+                    .ifPresent(end -> end.inputTaken().release());
         else onStepEnded((JobProtocol.StepEnded) message);
+    }
+
+    private void inStep(int number, StepEvent event) {
+        listener.step(number).ifPresent(step -> step.report(node(), event));
     }
 
     private void onStepEnded(JobProtocol.StepEnded ended) throws ProtocolException {
         StepEnd end = endOf(ended.step());
         if (!ended.printed()) end.outputRead().complete(true);
         var unused = end.outputRead().thenRun(() -> {
-            listener.inStep(ended.step(), new StepEvent.Drained());
+            inStep(ended.step(), new StepEvent.Drained());
             end.drained().complete(true);
+            end.inputTaken().release();
+            steps.remove(ended.step());
         });
     }
 
@@ -248,9 +260,10 @@ final class RemoteWorker implements Closeable {
     }
 
     void serveSoftware(PeerStream stream, Path nativeProgram, PieceHashes hashes) throws IOException {
-        SoftwareTrees trees = listener.software().orElseThrow(() -> new ProtocolException("the job has no software"));
         try (NativeFiles disk = new NativeFiles(nativeProgram, Path.of("/"))) {
-            new SoftwareService(disk, trees, hashes).serve(adopt(stream).frames());
+            listener.software(disk, hashes)
+                    .orElseThrow(() -> new ProtocolException("the job has no software"))
+                    .serve(adopt(stream).frames());
         }
     }
 
@@ -293,7 +306,7 @@ final class RemoteWorker implements Closeable {
         if (closed) return false;
         closed = true;
         open.forEach(PeerStream::close);
-        inputTaken.release();
+        steps.values().forEach(end -> end.inputTaken().release());
         onClose.run();
         return true;
     }

@@ -6,21 +6,25 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.job.plan.Host;
+import potluck.agent.job.plan.JobRequest;
 import potluck.agent.job.plan.Layout;
 import potluck.agent.job.plan.StepCommands;
-import potluck.agent.jobnet.OverlayEnd;
 import potluck.agent.mpi.Launcher;
 import potluck.agent.process.JobProcesses;
 import potluck.core.Ending;
+import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.core.NodeId;
 import potluck.core.Signals;
@@ -29,30 +33,33 @@ import potluck.core.WaitStatus;
 import potluck.core.allocation.AllocationEvent;
 import potluck.core.allocation.AttemptEvent;
 import potluck.core.allocation.StepEvent;
-import potluck.core.reservation.Attempt;
 import potluck.platform.Causes;
 import potluck.platform.Quietly;
 import potluck.platform.RawPaths;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.job.JobCommand;
 import potluck.protocol.job.JobProtocol;
+import potluck.protocol.process.ProcessSpec;
 
 /** One step on the submitter's side: starts the launcher and the daemons, and carries the ranks' streams. */
-final class StepRunner implements JobProcesses.Listener, Closeable {
+final class StepRunner implements JobProcesses.Listener, Running, Closeable {
     private static final int MAX_SEARCHED_BYTES = 8192;
 
     private final Scheduler scheduler;
     private final JobContext job;
     private final int number;
+    private final Preparer.Prepared prepared;
     private final Layout layout;
-    private final Optional<Path> shim;
-    private final @Nullable OverlayEnd overlay;
+
     private final StepCommands commands;
-    private final List<RemoteWorker> workers;
+    private final Map<Host, RemoteWorker> workers = new LinkedHashMap<>();
     private final Consumer<AttemptEvent> events;
     private final NodeId self;
     private final AtomicBoolean inputStarted = new AtomicBoolean();
     private final AtomicBoolean wrongMpi = new AtomicBoolean();
+    private final AtomicBoolean toldOfHome = new AtomicBoolean();
+    // The calls of the stub whose daemons run, and where.
+    private final Map<Long, NodeId> calls = new ConcurrentHashMap<>();
     private volatile LocalLauncher.@Nullable LocalStep local;
     private volatile String stub = "";
     private volatile boolean ending;
@@ -64,28 +71,35 @@ final class StepRunner implements JobProcesses.Listener, Closeable {
             JobContext job,
             int number,
             Preparer.Prepared prepared,
-            List<RemoteWorker> workers,
+            List<ProcessSpec.Variable> variables,
             Consumer<AttemptEvent> events) {
         this.scheduler = scheduler;
         this.job = job;
         this.number = number;
-        this.workers = workers;
+        this.prepared = prepared;
         this.events = events;
         layout = prepared.layout();
-        overlay = prepared.overlay();
-        shim = prepared.bundles().shim();
-        commands = new StepCommands(job.submission(), layout, prepared.bundles(), prepared.workspace());
+        layout.remoteHosts().forEach(host -> workers.put(host, prepared.staged().on(host)));
+        commands = new StepCommands(
+                job.submission(), layout, prepared.bundles(), prepared.staged().workspace(), variables);
         self = layout.self().id();
     }
 
-    void launch(LocalLauncher here, Attempt attempt) throws IOException {
+    void launch(LocalLauncher here) throws IOException {
         Host first = layout.hosts().get(0);
         Optional<Launcher> launcher = job.submission().launcher();
-        if (launcher.isEmpty()) workers.forEach(worker -> start(worker, commands.direct(worker.host())));
+        if (launcher.isEmpty()) workers.keySet().forEach(host -> start(host, 0, commands.direct(host)));
         if (launcher.isEmpty() && !first.local()) return;
-
-        LocalLauncher.LocalStep opened =
-                here.open(attempt, first.local() ? commands.ranks(first) : List.of(), shim, overlay, this);
+        Connected connected = prepared.connected();
+        // A script may need the Internet, and has no ranks to reach.
+        boolean isScript = job.submission().request().role() == JobRequest.Role.SCRIPT_HERE;
+        LocalLauncher.LocalStep opened = here.open(
+                connected.attempt(),
+                first.local() ? commands.ranks(first) : List.of(),
+                first.parts().stream().allMatch(part -> part.node().id().equals(self)),
+                prepared.bundles().shim(),
+                isScript ? null : connected.overlay(),
+                this);
         local = opened;
         if (launcher.isPresent()) startLauncher(opened, launcher.get());
         else whenEnded(opened.start(commands.direct(first), words -> {}), StepEvent.DaemonEnded::new);
@@ -93,8 +107,13 @@ final class StepRunner implements JobProcesses.Listener, Closeable {
 
     private void startLauncher(LocalLauncher.LocalStep opened, Launcher launcher) throws IOException {
         stub = RawPaths.text(opened.processes()
-                .offerStub(workers.stream().map(this::addressOf).toList()));
-        JobCommand command = commands.launcher(launcher, stub);
+                .offerStub(
+                        workers.keySet().stream().map(this::addressOf).toList(),
+                        layout.launch().spawns()));
+        Path hostfile = prepared.ownsWorkers()
+                ? prepared.staged().workspace().hostfile()
+                : opened.writeHostfile(job.submission().hostfile(layout));
+        JobCommand command = commands.launcher(launcher, hostfile, stub);
         job.output()
                 .detail("launcher: "
                         + Text.shellWords(command.arguments().stream()
@@ -130,20 +149,23 @@ final class StepRunner implements JobProcesses.Listener, Closeable {
         return Signals.endedByForce(status) && wasStopped();
     }
 
-    private String addressOf(RemoteWorker worker) {
-        return layout.siteOf(worker.host()).address();
+    private String addressOf(Host host) {
+        return layout.siteOf(host).address();
     }
 
-    private void start(RemoteWorker worker, JobCommand daemon) {
-        worker.send(new JobProtocol.StartStep(number, daemon, commands.ranks(worker.host())));
+    /** Never after the order to end, which a worker would have forgotten by then. */
+    private synchronized void start(Host host, long call, JobCommand daemon) {
+        if (ending) return;
+        calls.put(call, host.runner().id());
+        prepared.staged().on(host).send(new JobProtocol.StartStep(number, call, daemon, commands.ranks(host)));
     }
 
     @Override
-    public void stubCalled(String host, String line) {
+    public void stubCalled(long call, String address, String line) {
         Launcher launcher = job.submission().launcher().orElseThrow();
         try {
-            for (RemoteWorker worker : workers) {
-                if (addressOf(worker).equals(host)) start(worker, commands.daemon(launcher, worker.host(), line, stub));
+            for (Host host : workers.keySet()) {
+                if (addressOf(host).equals(address)) start(host, call, commands.daemon(launcher, host, line, stub));
             }
         } catch (FailureException e) {
             events.accept(new AttemptEvent.Broken(e.failure()));
@@ -169,7 +191,7 @@ final class StepRunner implements JobProcesses.Listener, Closeable {
     @Override
     public void output(int rank, boolean stderr, byte[] bytes, int length) {
         if (stderr && length < MAX_SEARCHED_BYTES) lookForWrongMpi(new String(bytes, 0, length, ISO_8859_1));
-        job.output().fromRank(rank, stderr, bytes, 0, length);
+        job.output().fromRank(Math.max(-1, rank), stderr, bytes, 0, length);
     }
 
     private void lookForWrongMpi(String words) {
@@ -193,15 +215,27 @@ final class StepRunner implements JobProcesses.Listener, Closeable {
 
     void report(NodeId node, StepEvent event) {
         if (isFailureElsewhere(node, event)) failedElsewhere = true;
-        events.accept(new AttemptEvent.InStep(number, node, event));
+        events.accept(new AttemptEvent.InStep(node, event));
         if (event.equals(new StepEvent.RankStarted(0)) && !inputStarted.getAndSet(true)) scheduler.run(this::feedInput);
+    }
+
+    void daemonEnded(NodeId node, long call, Ending how) {
+        report(node, new StepEvent.DaemonEnded(how));
         LocalLauncher.LocalStep opened = local;
-        if (!(event instanceof StepEvent.DaemonEnded ended) || opened == null || stub.isEmpty()) return;
-        for (RemoteWorker worker : workers) {
-            if (worker.node().equals(node))
-                opened.processes()
-                        .releaseStub(addressOf(worker), ended.ending().status().shellStatus());
-        }
+        if (opened != null && !stub.isEmpty() && calls.remove(call, node))
+            opened.processes().releaseStub(call, how.status().shellStatus());
+    }
+
+    void failedOn(NodeId node, Failure failure) {
+        events.accept(new AttemptEvent.WorkerFailed(node, failure));
+    }
+
+    void leftInHome(Host host, String path) {
+        if (toldOfHome.getAndSet(true)) return;
+        job.output()
+                .warn(
+                        "warning: a rank on " + host.runner().name() + " wrote ~/" + path
+                                + ", which does not come back, since each node gives a job an empty home; write results in the current directory");
     }
 
     private void feedInput() throws InterruptedException {
@@ -213,7 +247,7 @@ final class StepRunner implements JobProcesses.Listener, Closeable {
                 if (mayRepeat && !job.caller().canReplayStdin()) job.events().accept(new AllocationEvent.InputSpent());
                 if (layout.hosts().get(0).local())
                     Objects.requireNonNull(local).processes().feed(chunk);
-                else workers.get(0).feed(number, chunk);
+                else prepared.staged().on(layout.hosts().get(0)).feed(number, chunk);
                 if (chunk.length == 0) return;
             }
         } catch (IOException e) {
@@ -221,16 +255,18 @@ final class StepRunner implements JobProcesses.Listener, Closeable {
         }
     }
 
-    void signal(int signal) {
-        workers.forEach(worker -> worker.send(new JobProtocol.Signal(number, signal)));
+    @Override
+    public void signal(int signal) {
+        workers.values().forEach(worker -> worker.send(new JobProtocol.Signal(number, signal)));
         LocalLauncher.LocalStep opened = local;
         if (opened != null) opened.processes().signal(signal);
     }
 
-    void end(Duration grace) {
+    @Override
+    public synchronized CompletableFuture<?> end(Duration grace) {
         askedToStop = !grace.isZero();
         ending = true;
-        workers.forEach(worker -> worker.endStep(number, grace));
+        workers.values().forEach(worker -> worker.endStep(number, grace));
         LocalLauncher.LocalStep opened = local;
         scheduler.run(() -> {
             try {
@@ -239,6 +275,7 @@ final class StepRunner implements JobProcesses.Listener, Closeable {
                 report(self, new StepEvent.Drained());
             }
         });
+        return CompletableFuture.completedFuture(true);
     }
 
     @Override

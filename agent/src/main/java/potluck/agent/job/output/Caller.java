@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import potluck.protocol.FrameStream;
 import potluck.protocol.local.LocalSocket;
@@ -17,13 +18,32 @@ public final class Caller {
 
     private final BlockingQueue<byte[]> arriving = new ArrayBlockingQueue<>(2);
     private final List<byte[]> replay = new ArrayList<>();
+    private final CompletableFuture<Integer> commandEnded = new CompletableFuture<>();
     private final Object stdinLock = new Object();
     private volatile @Nullable FrameStream frames;
     private long replayBytes;
     private int chunksRead;
 
-    public Caller(FrameStream frames) {
+    public Caller(@Nullable FrameStream frames) {
         this.frames = frames;
+    }
+
+    public static Caller nobody() {
+        return new Caller(null);
+    }
+
+    public boolean isThere() {
+        return frames != null;
+    }
+
+    /** Has {@code alloc} start its command. The result is that command's status, as a shell shows it. */
+    public CompletableFuture<Integer> startCommand(byte[] spec) {
+        send(LocalSocket.START_COMMAND, spec, 0, spec.length);
+        return commandEnded;
+    }
+
+    public void commandEnded(int status) {
+        commandEnded.complete(status);
     }
 
     void send(char kind, byte[] bytes, int offset, int length) {

@@ -41,6 +41,13 @@ public final class JobLog implements Closeable {
         this.directory = directory;
     }
 
+    /** For what is no job, and so has no log. */
+    public static JobLog none() {
+        JobLog log = new JobLog(Path.of(""));
+        log.close();
+        return log;
+    }
+
     /** A full disk costs the log, never the job. */
     synchronized void append(char kind, byte[] bytes, int offset, int length) {
         if (closed) return;

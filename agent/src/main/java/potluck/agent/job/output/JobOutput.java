@@ -4,26 +4,34 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.ByteArrayOutputStream;
 import java.util.Arrays;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.function.IntFunction;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import potluck.core.Failure;
+import potluck.core.FailureException;
 import potluck.core.Text;
+import potluck.core.allocation.Outcome;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.local.LocalSocket;
 import potluck.protocol.local.RunOptions;
 
 /**
- * All that a job shows: the ranks' streams, and potluck's own lines on stderr. It goes to the caller and the log. A
+ * All that a job shows: the ranks' streams, and potluck's own lines on stderr. It goes to the log, and to the caller or the job's files. A
  * caller that does not read holds the ranks back. potluck's own lines wait in a queue, so that the job can still be
  * ended, and go out before the ranks' next.
  */
 public final class JobOutput {
     private static final String CLEAR_LINE = "\r\033[K";
     private static final int MAX_LIVE_LINE = 79;
+    private static final int NOBODY = Integer.MIN_VALUE;
     // Only a launcher that talks without end, to a caller that does not read, fills these.
     private static final int MAX_WAITING_LINES = 10_000;
 
@@ -33,15 +41,35 @@ public final class JobOutput {
     private final JobLog log;
     private final Scheduler scheduler;
     private final BlockingQueue<Runnable> waiting = new LinkedBlockingQueue<>();
+    private final OutputFiles files;
+    // For a task: the output of its array, through which its own goes.
+    private final @Nullable JobOutput array;
     private final Set<String> warned = ConcurrentHashMap.newKeySet();
     private final AtomicBoolean flushAsked = new AtomicBoolean();
     private final AtomicReference<String> progress = new AtomicReference<>("");
-    // For stdout and stderr: the rank whose line is unfinished, or -1.
-    private final int[] unfinished = {-1, -1};
+    // For stdout and stderr: the rank whose line is unfinished.
+    private final int[] unfinished = {NOBODY, NOBODY};
     private volatile boolean progressAsked;
     private boolean progressShown;
+    private boolean isRepeat;
+    private @Nullable Consumer<Failure> onLoss;
+    private @Nullable Failure loss;
 
-    public JobOutput(Scheduler scheduler, RunOptions options, boolean terminal, Caller caller, JobLog log) {
+    public JobOutput(
+            Scheduler scheduler, RunOptions options, boolean terminal, Caller caller, JobLog log, OutputFiles files) {
+        this(scheduler, options, terminal, caller, log, files, null);
+    }
+
+    private JobOutput(
+            Scheduler scheduler,
+            RunOptions options,
+            boolean terminal,
+            Caller caller,
+            JobLog log,
+            OutputFiles files,
+            @Nullable JobOutput array) {
+        this.files = files;
+        this.array = array;
         this.scheduler = scheduler;
         this.options = options;
         this.terminal = terminal;
@@ -53,25 +81,74 @@ public final class JobOutput {
         return log;
     }
 
-    /** Blocks while the caller does not read. */
+    public OutputFiles files() {
+        return files;
+    }
+
+    /** With {@code isRepeat}, the task has printed all its stdout before, so that goes only to a file of its own. */
+    public JobOutput ofTask(int number, boolean isRepeat) {
+        JobOutput task = new JobOutput(scheduler, options, false, caller, log, files.ofTask(number), this);
+        task.isRepeat = isRepeat;
+        return task;
+    }
+
+    /** The ranks are about to start. {@code lossHearer} hears, once, if some of their output cannot be written. */
+    public synchronized void openFiles(IntFunction<OutputNames.Writer> writers, Consumer<Failure> lossHearer) {
+        onLoss = lossHearer;
+        files.open(writers);
+    }
+
+    /** Blocks while the caller does not read. A negative rank is a process that was spawned. */
     public synchronized void fromRank(int rank, boolean stderr, byte[] bytes, int offset, int length) {
         if (length == 0) return;
         flush();
         int stream = stderr ? 1 : 0;
-        char kind = stderr ? LocalSocket.STDERR : LocalSocket.STDOUT;
         if (options.label) {
             byte[] labelled = label(rank, unfinished[stream], bytes, offset, length);
-            emit(kind, labelled, 0, labelled.length);
+            emitFromRank(rank, stderr, labelled, 0, labelled.length);
         } else {
-            emit(kind, bytes, offset, length);
+            emitFromRank(rank, stderr, bytes, offset, length);
         }
-        unfinished[stream] = bytes[offset + length - 1] == '\n' ? -1 : rank;
+        unfinished[stream] = bytes[offset + length - 1] == '\n' ? NOBODY : rank;
     }
 
-    private static byte[] label(int rank, int unfinishedRank, byte[] bytes, int offset, int length) {
-        byte[] prefix = ("[" + rank + "] ").getBytes(UTF_8);
+    private void emitFromRank(int rank, boolean stderr, byte[] bytes, int offset, int length) {
+        boolean isLeftOut = isRepeat && !stderr && !files.isOwnOfTask();
+        if (isLeftOut) return;
+        boolean inFile = toFile(Math.max(0, rank), stderr, bytes, offset, length);
+        emit(stderr ? LocalSocket.STDERR : LocalSocket.STDOUT, bytes, offset, length, !inFile);
+    }
+
+    private boolean toFile(int rank, boolean stderr, byte[] bytes, int offset, int length) {
+        try {
+            return files.write(rank, stderr, bytes, offset, length);
+        } catch (FailureException e) {
+            loss = e.failure();
+            if (onLoss != null) onLoss.accept(loss);
+            onLoss = null;
+            return true;
+        }
+    }
+
+    /** What a job that would otherwise have succeeded ends with, once all its output is written. */
+    public synchronized Outcome orLoss(Outcome outcome) {
+        return loss != null && outcome.status() == 0 ? Outcome.failed(loss) : outcome;
+    }
+
+    private byte[] label(int rank, int unfinishedRank, byte[] bytes, int offset, int length) {
+        int task = files.names().task();
+        String who = rank < 0 ? "spawned" : Integer.toString(rank);
+        if (task >= 0)
+            who = Objects.requireNonNull(options.ranks).max() == 1 ? Integer.toString(task) : task + "." + who;
+        int width = options.ranks == null
+                ? 1
+                : Integer.toString(options.ranks.max() - 1).length();
+        byte[] prefix = (options.slurmLabel
+                        ? " ".repeat(Math.max(0, width - who.length())) + who + ": "
+                        : "[" + who + "] ")
+                .getBytes(UTF_8);
         ByteArrayOutputStream out = new ByteArrayOutputStream(length + 64);
-        if (unfinishedRank >= 0 && unfinishedRank != rank) out.write('\n');
+        if (unfinishedRank != NOBODY && unfinishedRank != rank) out.write('\n');
         int start = offset;
         for (int i = offset; i < offset + length; i++) {
             if (bytes[i] != '\n' && i < offset + length - 1) continue;
@@ -89,15 +166,26 @@ public final class JobOutput {
 
     /** For what another attempt would only repeat. */
     public void warnOnce(String line) {
-        if (warned.add(line)) warn(line);
+        if (array != null) array.warnOnce(line);
+        else if (warned.add(line)) warn(line);
     }
 
+    public void informOnce(String line) {
+        if (warned.add(line)) inform(line);
+    }
+
+    /** It is no part of the job's results, so it stays out of their files. */
     public void inform(String line) {
-        if (!options.quiet) warn(line);
+        if (!options.quiet) say("potluck: " + Text.printable(line) + "\n", false);
     }
 
     public void detail(String line) {
         if (options.verbose) warn(line);
+    }
+
+    /** Unless all that it printed has been passed on already. */
+    public void launcherWarned(String words) {
+        if (!options.showsLauncher()) fromLauncher(words + "\n");
     }
 
     /** What a launcher printed, in which a peer may have had a say. */
@@ -109,19 +197,31 @@ public final class JobOutput {
     }
 
     public void say(String text) {
+        say(text, true);
+    }
+
+    private void say(String text, boolean belongsInFile) {
         if (text.isEmpty()) return;
         soon(() -> {
-            byte[] bytes = ((unfinished[1] >= 0 ? "\n" : "") + text).getBytes(UTF_8);
-            unfinished[1] = -1;
-            emit(LocalSocket.STDERR, bytes, 0, bytes.length);
+            byte[] bytes = ((unfinished[1] != NOBODY ? "\n" : "") + text).getBytes(UTF_8);
+            unfinished[1] = NOBODY;
+            if (belongsInFile && !caller.isThere()) toFile(0, true, bytes, 0, bytes.length);
+            emit(LocalSocket.STDERR, bytes, 0, bytes.length, true);
         });
+    }
+
+    /** For the file of a task, whose array says the same more briefly. */
+    public synchronized void noteInFile(String text) {
+        flush();
+        byte[] bytes = text.getBytes(UTF_8);
+        if (bytes.length > 0) toFile(0, true, bytes, 0, bytes.length);
     }
 
     /** One line that changes on a terminal; elsewhere, a plain line for each change. */
     public void progress(String line) {
         if (options.quiet || line.equals(progress.getAndSet(line))) return;
         // Only a line that has not wrapped can be wiped, so a long one stays.
-        if (!terminal || line.length() + "potluck: ".length() > MAX_LIVE_LINE) warn(line);
+        if (!terminal || line.length() + "potluck: ".length() > MAX_LIVE_LINE) inform(line);
         else liveProgress(line);
     }
 
@@ -155,10 +255,11 @@ public final class JobOutput {
         for (Runnable writing = waiting.poll(); writing != null; writing = waiting.poll()) writing.run();
     }
 
-    /** As {@link #flush}, and ends the log. */
-    public void close() {
+    /** As {@link #flush}, and ends the files and the log. */
+    public synchronized void close() {
         flush();
-        log.close();
+        files.close();
+        if (array == null) log.close();
     }
 
     private void wipe() {
@@ -166,9 +267,14 @@ public final class JobOutput {
         progressShown = false;
     }
 
-    private void emit(char kind, byte[] bytes, int offset, int length) {
-        wipe();
+    private synchronized void emit(char kind, byte[] bytes, int offset, int length, boolean toCaller) {
+        if (array != null) {
+            array.emit(kind, bytes, offset, length, toCaller);
+            return;
+        }
         log.append(kind, bytes, offset, length);
+        if (!toCaller) return;
+        wipe();
         caller.send(kind, bytes, offset, length);
     }
 }

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import potluck.agent.job.software.JobSoftware;
 import potluck.agent.mpi.Elf;
@@ -62,19 +63,25 @@ public final class Bundler {
                         || JobBundles.needsLoader(self, host, inspection.daemonArch()));
 
         Map<String, Bundle> bundles = new LinkedHashMap<>();
+        JobBundles packed = new JobBundles(bundles, runtime, shim, software, options.start.array == null);
+        Supplier<Bundle> work = () -> share.pack(files.workItems());
         try {
             if (options.sharedDir || (!remote.isEmpty() && !options.isLive()))
-                bundles.put(JobFiles.WORK, share.pack(files.workItems()));
+                bundles.put(
+                        JobFiles.WORK,
+                        packed.ownsWork()
+                                ? work.get()
+                                : submission.arrayInputs().get(work));
             if (!needCopies.isEmpty()) bundles.put(JobFiles.PROGRAM, share.pack(files.programItems(runtime, shim)));
             else
                 software.ifPresent(found -> bundles.put(JobFiles.PROGRAM, share.pack(files.programItems(found, shim))));
             runtime.ifPresent(found -> bundles.put(JobFiles.RUNTIME, share.pack(runtimeItems(found))));
             if (needsLibc) bundles.put(JobFiles.LIBC, share.pack(libcItems(inspection, runtime)));
         } catch (RuntimeException e) {
-            bundles.values().forEach(Bundle::close);
+            packed.close();
             throw e;
         }
-        return new JobBundles(bundles, runtime, shim, software);
+        return packed;
     }
 
     private static List<Item> runtimeItems(MpiRuntime runtime) {

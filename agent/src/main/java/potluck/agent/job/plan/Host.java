@@ -14,8 +14,9 @@ import potluck.mesh.membership.Roster;
  * entry of the hostfile, and one agent starts all its ranks.
  *
  * @param runner that agent: the submitter's own on its machine
+ * @param spare slots of the allocation that a step's ranks may spawn processes into
  */
-public record Host(NodeInfo runner, boolean local, int firstRank, List<Part> parts) {
+public record Host(NodeInfo runner, boolean local, int firstRank, List<Part> parts, int spare) {
     public record Part(NodeInfo node, int ranks, int slots) {}
 
     /** The submitter's machine comes first, so that rank 0 is there. Empty if a node has just left the pool. */
@@ -27,7 +28,7 @@ public record Host(NodeInfo runner, boolean local, int firstRank, List<Part> par
         return parts.size() < allotments.size() ? List.of() : group(roster.self(), parts);
     }
 
-    static List<Host> group(NodeInfo self, List<Part> parts) {
+    public static List<Host> group(NodeInfo self, List<Part> parts) {
         Map<String, List<Part>> byMachine =
                 new LinkedHashMap<>(Map.of(self.machine().key(), new ArrayList<>()));
         parts.forEach(part -> byMachine
@@ -38,7 +39,7 @@ public record Host(NodeInfo runner, boolean local, int firstRank, List<Part> par
         for (List<Part> its : byMachine.values()) {
             if (its.isEmpty()) continue;
             boolean local = its.get(0).node().sharesMachineWith(self);
-            Host host = new Host(local ? self : its.get(0).node(), local, rank, its);
+            Host host = new Host(local ? self : its.get(0).node(), local, rank, its, 0);
             hosts.add(host);
             rank += host.ranks();
         }
@@ -49,8 +50,19 @@ public record Host(NodeInfo runner, boolean local, int firstRank, List<Part> par
         return parts.stream().mapToInt(Part::ranks).sum();
     }
 
+    public int slots() {
+        return parts.stream().mapToInt(Part::slots).sum();
+    }
+
     /** As the job's allocation sees it. */
-    public RankMap.MachineRanks inRankMap(NodeInfo self) {
+    public static RankMap rankMap(NodeInfo self, List<Host> hosts) {
+        return new RankMap(
+                self.id(),
+                self.name(),
+                hosts.stream().map(host -> host.inRankMap(self)).toList());
+    }
+
+    private RankMap.MachineRanks inRankMap(NodeInfo self) {
         List<String> missing = self.machine().features().stream()
                 .filter(feature -> !runner.machine().features().contains(feature))
                 .toList();

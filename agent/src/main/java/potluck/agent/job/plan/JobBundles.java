@@ -20,7 +20,11 @@ import potluck.share.content.Bundle;
  * @param software what is shown in place of copies, to the nodes that can run it
  */
 public record JobBundles(
-        Map<String, Bundle> byName, Optional<MpiRuntime> runtime, Optional<Path> shim, Optional<JobSoftware> software)
+        Map<String, Bundle> byName,
+        Optional<MpiRuntime> runtime,
+        Optional<Path> shim,
+        Optional<JobSoftware> software,
+        boolean ownsWork)
         implements Closeable {
     /** All but the one that ranks work in. */
     public List<String> readOnlyNames() {
@@ -32,6 +36,13 @@ public record JobBundles(
     public Optional<JobSoftware> softwareOn(NodeInfo self, Host host) {
         return software.filter(any ->
                 !host.local() && JobSoftware.obstacle(self, host.runner()).isEmpty());
+    }
+
+    /** Whether workers that have these see all that a live step with {@code other} needs. */
+    public boolean covers(JobBundles other) {
+        return (other.shim.isEmpty() || other.shim.equals(shim))
+                && software.isPresent()
+                && other.software.filter(software.get()::covers).isPresent();
     }
 
     /** Arguments that name something on this machine that other nodes do not have. */
@@ -55,6 +66,8 @@ public record JobBundles(
 
     @Override
     public void close() {
-        byName.values().forEach(Bundle::close);
+        byName.forEach((name, bundle) -> {
+            if (ownsWork || !name.equals(JobFiles.WORK)) bundle.close();
+        });
     }
 }

@@ -22,6 +22,7 @@ import potluck.core.Failure;
 import potluck.platform.RawPaths;
 import potluck.platform.host.SystemFiles;
 import potluck.protocol.job.Word;
+import potluck.protocol.local.Invocation;
 import potluck.protocol.local.RunOptions;
 import potluck.share.Share;
 import potluck.share.content.Item;
@@ -34,12 +35,16 @@ public final class JobFiles {
     static final String PROGRAM = "program";
     public static final String RUNTIME = "runtime";
     static final String LIBC = "libc";
+    static final String SCRIPT = "script";
 
     private static final int MAX_PATH = 4096;
 
     private final Inspection inspection;
     private final Path directory;
+    private final Path root;
     private final boolean live;
+    private final boolean showsNamed;
+    private final @Nullable Path script;
     private final Map<String, Item> work = new TreeMap<>();
     private final Map<String, Item> beside = new TreeMap<>();
 
@@ -49,22 +54,31 @@ public final class JobFiles {
     private final List<String> stayBehind = new ArrayList<>();
     private @Nullable HiddenPaths hidden;
 
-    JobFiles(RunOptions options, Path directory, Inspection inspection) {
+    JobFiles(JobRequest request, Inspection inspection) {
+        RunOptions options = request.options();
         this.inspection = inspection;
-        this.directory = directory;
+        directory = request.invocation().directory();
+        root = request.root();
         live = options.isLive();
+        // Such a job was written for a cluster, where every node sees every file.
+        showsNamed = live && request.invocation().verb() != Invocation.Verb.RUN;
+        script = request.role() == JobRequest.Role.SCRIPT_ANYWHERE ? request.script() : null;
         options.inputs.forEach(this::addInput);
-        Program program = inspection.program();
-        // A program may look for files beside itself, so it keeps its place. A binary with no inputs runs straight from
-        // the cache.
-        if (program.elf() == null || (!program.isInterpreter() && !options.inputs.isEmpty())) addNear(program.file());
-        else if (!program.isInterpreter()) addBeside(program.file());
+        List<Program> programs = Stream.concat(Stream.of(inspection.program()), inspection.others().stream())
+                .toList();
+        for (Program program : programs) {
+            // A program may look for files beside itself, so it keeps its place. A binary with no inputs runs straight
+            // from the cache.
+            if (program.elf() == null
+                    || (!program.isInterpreter() && (!options.inputs.isEmpty() || programs.size() > 1)))
+                addNear(program.file());
+            else if (!program.isInterpreter()) addBeside(program.file());
+        }
         inspection.pythonModules().forEach(this::addNear);
         inspection.binaries().keySet().stream()
-                .filter(file -> !file.equals(program.file()))
+                .filter(file -> programs.stream().noneMatch(program -> file.equals(program.file())))
                 .forEach(this::addNear);
-        options.command.stream()
-                .skip(1)
+        request.arguments().stream()
                 .flatMap(argument -> pathsIn(argument).stream())
                 .distinct()
                 .forEach(this::addNamed);
@@ -131,15 +145,20 @@ public final class JobFiles {
 
     private void addBeside(Path path) {
         outside.add(path);
-        String place = "bin/" + RawPaths.text(path.getFileName());
-        if (beside.putIfAbsent(place, new Item(place, path)) == null)
-            moved.put(path.normalize(), PROGRAM + "/" + place);
+        if (moved.containsKey(path.normalize())) return;
+        String name = RawPaths.text(path.getFileName());
+        // Two of a job's programs may have one name.
+        String place = (beside.containsKey("bin/" + name) ? "bin" + beside.size() : "bin") + "/" + name;
+        beside.put(place, new Item(place, path));
+        moved.put(path.normalize(), PROGRAM + "/" + place);
     }
 
     private void addNamed(String word) {
         Optional<Path> path = Program.resolve(directory, word);
         if (path.isEmpty()) return;
         Optional<String> relative = beneath(path.get());
+        if (relative.isEmpty() && live && path.get().normalize().startsWith(root)) return;
+        if (relative.isEmpty() && showsNamed && Files.isRegularFile(path.get())) outside.add(path.get());
         if (relative.isPresent() && Files.isRegularFile(path.get())) {
             work.put(relative.get(), new Item(relative.get(), path.get()));
             return;
@@ -187,9 +206,9 @@ public final class JobFiles {
         if (hidden == null) {
             List<Path> named = options.inputs.stream()
                     .flatMap(word -> beneath(RawPaths.resolve(directory, word)).stream())
-                    .map(RawPaths::of)
+                    .map(relative -> root.relativize(RawPaths.resolve(directory, relative)))
                     .toList();
-            hidden = HiddenPaths.of(directory, named, Moment.now());
+            hidden = HiddenPaths.of(root, named, Moment.now());
         }
         return hidden;
     }
@@ -199,9 +218,9 @@ public final class JobFiles {
         return isInWork(relative);
     }
 
-    /** Where the program is on a worker, under the job's root. */
-    String programPlace() {
-        Path file = inspection.program().file();
+    /** Where a program is on a worker, under the job's root. */
+    String placeOf(Program program) {
+        Path file = program.file();
         return movedPlace(file).orElseGet(() -> WORK + "/" + beneath(file).orElseThrow());
     }
 
@@ -242,8 +261,13 @@ public final class JobFiles {
                 .filter(item -> !live
                         && !(software.showsProgram()
                                 && inspection.program().file().equals(item.source())));
-        return Stream.concat(own, shim.stream().map(file -> new Item(FinalizeShim.NAME, file)))
-                .toList();
+        return Stream.concat(own, potlucksOwn(shim)).toList();
+    }
+
+    private Stream<Item> potlucksOwn(Optional<Path> shim) {
+        return Stream.concat(
+                shim.stream().map(file -> new Item(FinalizeShim.NAME, file)),
+                Stream.ofNullable(script).map(file -> new Item(SCRIPT, file)));
     }
 
     /** The program, and those of its libraries that the MPI's runtime does not bring. */
@@ -259,7 +283,7 @@ public final class JobFiles {
                             .anyMatch(other -> other != null && isSame(other, file));
                     if (!there) items.put("lib/" + name, new Item("lib/" + name, file));
                 }));
-        shim.ifPresent(file -> items.put(FinalizeShim.NAME, new Item(FinalizeShim.NAME, file)));
+        potlucksOwn(shim).forEach(item -> items.put(item.path(), item));
         return List.copyOf(items.values());
     }
 

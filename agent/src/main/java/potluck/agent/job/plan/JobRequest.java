@@ -1,13 +1,51 @@
 package potluck.agent.job.plan;
 
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import potluck.core.JobId;
 import potluck.core.Text;
+import potluck.core.allocation.Work;
+import potluck.platform.RawPaths;
+import potluck.protocol.local.CheckpointSignal;
 import potluck.protocol.local.Invocation;
+import potluck.protocol.local.ProgramPart;
 import potluck.protocol.local.RunOptions;
 
-/** A job as it was asked for. */
-public record JobRequest(JobId id, RunOptions options, Invocation invocation) {
+/**
+ * A job or a step, as it was asked for.
+ *
+ * @param command what its first program is started with. For a batch job, that is the script's interpreter.
+ * @param script the copy of a batch script that {@code command} names
+ * @param root the directory that a live job's workers have, in which the invocation's own lies
+ * @param submitDirectory where the command was typed, which may have named another to work in
+ */
+public record JobRequest(
+        JobId id,
+        RunOptions options,
+        Invocation invocation,
+        Role role,
+        List<String> command,
+        @Nullable Path script,
+        Path root,
+        Path submitDirectory) {
     private static final int MAX_PROGRAM_SHOWN = 120;
+
+    public enum Role {
+        /** Each rank runs one of the programs. */
+        PROGRAMS,
+        /** No rank runs: the slots are held for the steps of a script. */
+        SLOTS,
+        /** The script itself, on this machine. */
+        SCRIPT_HERE,
+        /** A script that starts no steps, on the node that has its slots. */
+        SCRIPT_ANYWHERE
+    }
+
+    public JobRequest as(Role other) {
+        return new JobRequest(id, options, invocation, other, command, script, root, submitDirectory);
+    }
 
     public String user() {
         return Text.printable(invocation.environment().getOrDefault("USER", System.getProperty("user.name")));
@@ -15,10 +53,40 @@ public record JobRequest(JobId id, RunOptions options, Invocation invocation) {
 
     /** For every member to see. Arguments may be secret, so they travel only to the job's own nodes. */
     public String shownProgram() {
-        String program = Text.printable(options.command.get(0));
-        // The end of a long path names the program.
-        if (program.length() <= MAX_PROGRAM_SHOWN) return program;
-        return "..." + program.substring(program.length() - MAX_PROGRAM_SHOWN + 3);
+        return shortened(options.command.get(0));
+    }
+
+    /** A script has its own for want of another. */
+    public @Nullable String name() {
+        String given = options.streams.name;
+        if (given != null) return shortened(given);
+        return role == Role.PROGRAMS ? null : shortened(options.command.get(0).replaceFirst("(?s).*/", ""));
+    }
+
+    /** The end of a long path names the program. */
+    private static String shortened(String text) {
+        String shown = Text.printable(text);
+        return shown.length() <= MAX_PROGRAM_SHOWN
+                ? shown
+                : "..." + shown.substring(shown.length() - MAX_PROGRAM_SHOWN + 3);
+    }
+
+    /** What {@code kind} of work it is, with its limit and its warning. */
+    public Work work(Work.Kind kind) {
+        CheckpointSignal signal = options.checkpointSignal;
+        return new Work(
+                kind,
+                options.time == null ? 0 : options.time.toMillis(),
+                signal == null ? -1 : signal.before().toMillis());
+    }
+
+    /** Its programs' arguments. A batch script's copy travels in a way of its own. */
+    List<String> arguments() {
+        if (role == Role.SLOTS || role == Role.SCRIPT_HERE) return List.of();
+        return Stream.concat(Stream.of(command), options.parts.stream().skip(1).map(ProgramPart::command))
+                .flatMap(words -> words.stream().skip(1))
+                .filter(word -> script == null || !word.equals(RawPaths.text(script)))
+                .toList();
     }
 
     int umask() {

@@ -12,6 +12,7 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import potluck.agent.job.output.OutputNames;
 import potluck.agent.mpi.Launch;
 import potluck.core.NodeId;
 import potluck.mesh.membership.NodeInfo;
@@ -44,21 +45,26 @@ public record Layout(NodeInfo self, List<Host> hosts, boolean overlay, Launch la
                 node -> Optional.ofNullable(nics.get(node.id())).orElseGet(() -> anyNic(node, pool, used));
         Nic own = nicOf.apply(self);
         List<Launch.Site> sites = hosts.stream()
-                .map(host -> site(
-                        host.runner(),
-                        host.local() ? own : nicOf.apply(host.runner()),
-                        fabric,
-                        host.firstRank(),
-                        host.ranks(),
-                        pool))
+                .map(host -> site(host, host.local() ? own : nicOf.apply(host.runner()), fabric, pool))
                 .map(site -> overlay ? site.withAnyPorts() : site)
                 .toList();
-        Launch.Site origin = hosts.get(0).local() ? sites.get(0) : site(self, own, Optional.empty(), 0, 0, pool);
+        Launch.Site origin = hosts.get(0).local()
+                ? sites.get(0)
+                : site(new Host(self, true, 0, List.of(), 0), own, Optional.empty(), pool);
         return new Layout(
                 self,
                 hosts,
                 overlay,
                 new Launch(sites, overlay ? origin.withAnyPorts() : origin, fabric.isPresent(), launcherArguments));
+    }
+
+    Layout running(List<Integer> programs, boolean spawns) {
+        return new Layout(
+                self,
+                hosts,
+                overlay,
+                new Launch(
+                        launch.hosts(), launch.origin(), launch.fabric(), launch.extraArguments(), programs, spawns));
     }
 
     /** An address only tells the hosts apart here, so it must differ from the others', as behind two NATs it may not. */
@@ -78,8 +84,8 @@ public record Layout(NodeInfo self, List<Host> hosts, boolean overlay, Launch la
         return nic;
     }
 
-    private static Launch.Site site(
-            NodeInfo node, Nic nic, Optional<String> fabric, int firstRank, int ranks, List<NodeInfo> pool) {
+    private static Launch.Site site(Host host, Nic nic, Optional<String> fabric, List<NodeInfo> pool) {
+        NodeInfo node = host.runner();
         String port = node.rdma().stream()
                 .filter(each -> each.isUsable() && fabric.equals(Optional.of(each.fabric())))
                 .max(Comparator.comparingDouble(RdmaPort::gigabits))
@@ -94,9 +100,10 @@ public record Layout(NodeInfo self, List<Host> hosts, boolean overlay, Launch la
                 nic,
                 port,
                 node.ports(),
-                firstRank,
-                ranks,
-                slots > node.machine().cores());
+                host.firstRank(),
+                host.ranks(),
+                host.spare(),
+                slots > node.machine().cores() || host.ranks() > host.slots());
     }
 
     private static Optional<String> commonFabric(List<Host> hosts) {
@@ -139,6 +146,18 @@ public record Layout(NodeInfo self, List<Host> hosts, boolean overlay, Launch la
 
     public List<Host> remoteHosts() {
         return hosts.stream().filter(host -> !host.local()).toList();
+    }
+
+    /** The other nodes that start ranks. */
+    public Set<NodeId> workers() {
+        return remoteHosts().stream().map(host -> host.runner().id()).collect(Collectors.toSet());
+    }
+
+    public OutputNames.Writer writerOf(int rank) {
+        int index = 0;
+        while (index < hosts.size() - 1
+                && rank >= hosts.get(index).firstRank() + hosts.get(index).ranks()) index++;
+        return new OutputNames.Writer(rank, index, hosts.get(index).runner().name());
     }
 
     public Launch.Site siteOf(Host host) {

@@ -19,6 +19,8 @@ import potluck.agent.mpi.MpiRuntime;
 import potluck.agent.mpi.Program;
 import potluck.agent.mpi.Scripts;
 import potluck.agent.process.JobProcesses;
+import potluck.core.Quantities;
+import potluck.mesh.membership.NodeInfo;
 import potluck.platform.RawPaths;
 import potluck.platform.host.Commands;
 import potluck.protocol.job.JobCommand;
@@ -31,6 +33,8 @@ import potluck.protocol.process.ProcessSpec;
 public final class StepCommands {
     private static final long SPARE_FILES = 256;
     private static final long FILES_PER_HOST_OR_RANK = 12;
+    // Hydra spawns as many as it is asked to.
+    private static final int SPAWNS_BEYOND_SLOTS = 64;
     private static final String LIBRARY_PATH = "LD_LIBRARY_PATH";
 
     private final Submission submission;
@@ -39,8 +43,16 @@ public final class StepCommands {
     private final Workspace workspace;
     private final Inspection inspection;
     private final JobRequest request;
+    private final List<ProcessSpec.Variable> variables;
 
-    public StepCommands(Submission submission, Layout layout, JobBundles bundles, Workspace workspace) {
+    /** {@code variables} are for every rank, and come after all others. */
+    public StepCommands(
+            Submission submission,
+            Layout layout,
+            JobBundles bundles,
+            Workspace workspace,
+            List<ProcessSpec.Variable> variables) {
+        this.variables = variables;
         this.submission = submission;
         this.layout = layout;
         this.bundles = bundles;
@@ -50,7 +62,7 @@ public final class StepCommands {
     }
 
     /** The user's {@code mpiexec}. Its temporary files go to the job's directory. */
-    public JobCommand launcher(Launcher launcher, String stub) {
+    public JobCommand launcher(Launcher launcher, Path hostfile, String stub) {
         EnvironmentEdits settings = new EnvironmentEdits()
                 .set(
                         "PATH",
@@ -64,10 +76,12 @@ public final class StepCommands {
         if (!inspection.libraryPath().isEmpty()) settings.set(LIBRARY_PATH, inspection.libraryPath());
         // Open MPI closes every descriptor up to its limit, one by one, for each host. The JVM has raised that limit as
         // far as it goes, which is half a million under systemd.
-        int users = layout.hosts().size() + layout.hosts().get(0).ranks();
+        int users = layout.hosts().size()
+                + layout.hosts().get(0).ranks()
+                + layout.hosts().get(0).spare();
         var fewFiles = new ProcessSpec.Limit(
                 ProcessSpec.Resource.OPEN_FILES, SPARE_FILES + FILES_PER_HOST_OR_RANK * users, false);
-        List<String> words = launcher.command(layout.launch(), RawPaths.text(workspace.hostfile()), stub);
+        List<String> words = launcher.command(layout.launch(), RawPaths.text(hostfile), stub);
         return withMpiSettings(launcher, layout.launch().origin(), Word.all(words), settings, List.of(fewFiles));
     }
 
@@ -102,47 +116,62 @@ public final class StepCommands {
             List<ProcessSpec.Limit> limits) {
         EnvironmentEdits first = new EnvironmentEdits()
                 .set(launcher.daemonSettings(layout.launch(), site))
+                .set(layout.launch().spawns() ? launcher.spawnSettings() : Map.of())
                 .set(submission.environment().mpiSettings());
         List<JobCommand.Setting> all =
                 Stream.concat(first.list().stream(), own.list().stream()).toList();
         return JobCommand.daemon(words, all, launcher.portVariables(site), limits);
     }
 
-    /** One group for each node that lends slots there. */
+    /** One group for each program on each node that lends slots there, and one for what they may spawn. */
     public List<JobProtocol.Ranks> ranks(Host host) {
         List<JobProtocol.Ranks> groups = new ArrayList<>();
+        List<RankProgram> programs = submission.programs();
         int first = host.firstRank();
         for (Host.Part part : host.parts()) {
-            groups.add(new JobProtocol.Ranks(
-                    first, part.ranks(), host.local() ? localRank(host, part) : remoteRank(host, part)));
+            for (RankProgram program : programs) {
+                int from = Math.max(first, program.first());
+                int count = Math.min(first + part.ranks(), program.end()) - from;
+                if (count > 0) groups.add(new JobProtocol.Ranks(from, count, rank(host, part.node(), program)));
+            }
             first += part.ranks();
         }
+        if (layout.launch().spawns())
+            groups.add(new JobProtocol.Ranks(
+                    JobProtocol.Ranks.SPAWNED,
+                    Math.min(Quantities.MAX_SLOTS, host.spare() + SPAWNS_BEYOND_SLOTS),
+                    rank(host, host.runner(), programs.get(0))));
         return groups;
     }
 
-    private JobCommand localRank(Host host, Host.Part part) {
+    private JobCommand rank(Host host, NodeInfo lender, RankProgram program) {
+        return host.local() ? localRank(host, lender, program) : remoteRank(host, lender, program);
+    }
+
+    private JobCommand localRank(Host host, NodeInfo lender, RankProgram ranks) {
         EnvironmentEdits settings = new EnvironmentEdits()
                 .unset("TMPDIR", "HOME", LIBRARY_PATH)
                 .set(submission.environment().local());
         if (!inspection.libraryPath().isEmpty()) settings.set(LIBRARY_PATH, inspection.libraryPath());
-        Path directory = workspace.localDirectory();
-        addCommon(settings, host, part, Word.of(RawPaths.text(directory)), FinalizeShim.NAME);
-
-        Program program = inspection.program();
+        Path directory = request.options().sharedDir
+                ? workspace.localDirectory()
+                : request.invocation().directory();
+        addCommon(settings, host, lender, ranks, Word.of(RawPaths.text(directory)), FinalizeShim.NAME);
+        Program program = ranks.program();
         String word =
                 directory.equals(request.invocation().directory()) ? program.word() : RawPaths.text(program.file());
         var allFiles = new ProcessSpec.Limit(ProcessSpec.Resource.OPEN_FILES, ProcessSpec.Limit.UNLIMITED, false);
         return new JobCommand(
-                withArguments(List.of(Word.of(word)), Word::of),
+                withArguments(List.of(Word.of(word)), ranks, Word::of),
                 settings.list(),
                 List.of(),
                 Word.of(RawPaths.text(directory)),
-                workspace.umask(request.umask()),
+                umask(),
                 List.of(stackLimit(), allFiles),
                 false);
     }
 
-    private JobCommand remoteRank(Host host, Host.Part part) {
+    private JobCommand remoteRank(Host host, NodeInfo lender, RankProgram ranks) {
         Optional<JobSoftware> software = bundles.softwareOn(layout.self(), host);
         boolean live = request.options().isLive();
         Word directory = live ? Word.of(RawPaths.text(request.invocation().directory())) : Word.inJob(JobFiles.WORK);
@@ -151,22 +180,34 @@ public final class StepCommands {
                 .unset(LIBRARY_PATH)
                 .set(software.map(JobSoftware::variables).orElse(Map.of()))
                 .set(submission.environment().passed());
-        addCommon(settings, host, part, directory, JobFiles.PROGRAM + "/" + FinalizeShim.NAME);
-        List<Word> program =
-                software.isPresent() ? List.of(withSoftware(software.get(), settings)) : withCopies(host, settings);
+        addCommon(settings, host, lender, ranks, directory, JobFiles.PROGRAM + "/" + FinalizeShim.NAME);
+        List<Word> program = software.isPresent()
+                ? List.of(withSoftware(software.get(), ranks, settings))
+                : withCopies(host, ranks, settings);
+        Function<String, Word> asWord = live && software.isPresent() ? Word::of : submission.files()::remoteWord;
+        String script = Optional.ofNullable(request.script())
+                .filter(file -> !file.startsWith(request.root()))
+                .map(RawPaths::text)
+                .orElse(null);
         return new JobCommand(
-                withArguments(program, live && software.isPresent() ? Word::of : submission.files()::remoteWord),
+                withArguments(
+                        program,
+                        ranks,
+                        word -> word.equals(script)
+                                ? Word.inJob(JobFiles.PROGRAM + "/" + JobFiles.SCRIPT)
+                                : asWord.apply(word)),
                 settings.list(),
                 List.of(),
                 directory,
-                workspace.umask(request.umask()),
+                umask(),
                 List.of(stackLimit()),
                 !layout.sharesCores(host));
     }
 
     /** Gives the program for a worker that sees this machine's software, and adds its settings. */
-    private Word withSoftware(JobSoftware software, EnvironmentEdits settings) {
-        Program program = inspection.program();
+    private Word withSoftware(JobSoftware software, RankProgram ranks, EnvironmentEdits settings) {
+        Program program = ranks.program();
+        boolean isShown = software.showsProgram() || !ranks.isFirst();
         if (!inspection.libraryPath().isEmpty()) settings.set(LIBRARY_PATH, inspection.libraryPath());
         if (request.options().isLive())
             return Word.of(
@@ -175,51 +216,54 @@ public final class StepCommands {
                             : program.word());
         // A copy of a program cannot find the libraries that lie beside the original.
         inspection.binaries().entrySet().stream()
-                .filter(each -> !(software.showsProgram() && each.getKey().equals(program.file())))
+                .filter(each -> !(isShown && each.getKey().equals(program.file())))
                 .flatMap(each -> each.getValue().found().values().stream())
                 .filter(library -> !software.trees().isInSystem(library)
                         && !library.getName(0).toString().startsWith("lib"))
                 .map(library -> RawPaths.text(library.normalize().resolveSibling("")))
                 .distinct()
                 .forEach(folder -> settings.edit(ProcessSpec.Edit.APPEND, LIBRARY_PATH, Word.of(folder)));
-        return software.showsProgram()
+        return isShown
                 ? Word.of(RawPaths.text(program.file().normalize()))
-                : Word.inJob(submission.files().programPlace());
+                : Word.inJob(submission.files().placeOf(program));
     }
 
     /** The same for a worker that gets copies of the program, its libraries and the MPI. */
-    private List<Word> withCopies(Host host, EnvironmentEdits settings) {
+    private List<Word> withCopies(Host host, RankProgram ranks, EnvironmentEdits settings) {
         List<Word> libraries = new ArrayList<>(relocate(settings, host, List.of(JobFiles.PROGRAM + "/lib")));
         // The copy that travels serves a node that has none of its own.
-        if (inspection.program().isInstalledScript())
+        if (ranks.program().isInstalledScript())
             settings.edit(
                     ProcessSpec.Edit.APPEND,
                     "PATH",
-                    Word.inJob(RawPaths.text(
-                            RawPaths.of(submission.files().programPlace()).resolveSibling(""))));
+                    Word.inJob(RawPaths.text(RawPaths.of(submission.files().placeOf(ranks.program()))
+                            .resolveSibling(""))));
         Optional.ofNullable(submission.environment().passed().get(LIBRARY_PATH))
                 .map(Word::of)
                 .ifPresent(libraries::add);
-        return remoteProgram(host, libraries);
+        return remoteProgram(host, ranks, libraries);
+    }
+
+    private int umask() {
+        return request.options().sharedDir ? workspace.umask(request.umask()) : request.umask();
     }
 
     private ProcessSpec.Limit stackLimit() {
         return new ProcessSpec.Limit(ProcessSpec.Resource.STACK_BYTES, request.stackBytes(), false);
     }
 
-    private List<Word> remoteProgram(Host host, List<Word> libraries) {
-        Program program = inspection.program();
-        if (program.isInterpreter())
-            return List.of(Word.of(submission.interpreter().orElseThrow()));
+    private List<Word> remoteProgram(Host host, RankProgram ranks, List<Word> libraries) {
+        Program program = ranks.program();
+        if (program.isInterpreter()) return List.of(Word.of(ranks.interpreter().orElseThrow()));
         if (program.isInstalledScript())
             return List.of(Word.of(RawPaths.text(program.file().getFileName())));
-        Word file = Word.inJob(submission.files().programPlace());
+        Word file = Word.inJob(submission.files().placeOf(program));
         Path interpreter = program.interpreter();
         // A script's first line may lead into the submitter's home, as with a virtual environment.
         if (interpreter != null)
             return Scripts.isSystems(interpreter)
                     ? List.of(file)
-                    : List.of(Word.of(submission.interpreter().orElseThrow()), file);
+                    : List.of(Word.of(ranks.interpreter().orElseThrow()), file);
         boolean dynamic = inspection
                 .binaries()
                 .getOrDefault(program.file(), Libraries.NONE)
@@ -228,14 +272,13 @@ public final class StepCommands {
         return dynamic ? loaded(host, inspection.arch(), libraries, file) : List.of(file);
     }
 
-    private List<Word> withArguments(List<Word> program, Function<String, Word> asWord) {
-        return Stream.concat(
-                        program.stream(),
-                        request.options().command.stream().skip(1).map(asWord))
+    private static List<Word> withArguments(List<Word> program, RankProgram ranks, Function<String, Word> asWord) {
+        return Stream.concat(program.stream(), ranks.arguments().stream().map(asWord))
                 .toList();
     }
 
-    private void addCommon(EnvironmentEdits settings, Host host, Host.Part part, Word directory, String shim) {
+    private void addCommon(
+            EnvironmentEdits settings, Host host, NodeInfo lender, RankProgram ranks, Word directory, String shim) {
         RunOptions options = request.options();
         if (layout.hosts().size() > 1 && (options.isLive() || options.sharedDir))
             submission
@@ -248,9 +291,16 @@ public final class StepCommands {
         settings.edit(ProcessSpec.Edit.SET, "PWD", directory)
                 .set("POTLUCK_JOB", request.id().value())
                 .set("POTLUCK_SIZE", Integer.toString(layout.launch().ranks()))
-                .set("POTLUCK_NODE", part.node().name());
+                .set("POTLUCK_NODE", lender.name())
+                .set(ranks.variables());
         if (request.invocation().terminal()) settings.defaults(Map.of("PYTHONUNBUFFERED", "1"));
         if (bundles.shim().isPresent()) settings.edit(ProcessSpec.Edit.APPEND, "LD_PRELOAD", Word.inJob(shim));
+        if (variables.stream().anyMatch(variable -> variable.name().equals("SLURM_JOB_ID")))
+            settings.set("SLURMD_NODENAME", lender.name())
+                    .set("SLURM_NODEID", Integer.toString(layout.hosts().indexOf(host)))
+                    .edit(ProcessSpec.Edit.RANK, "SLURM_PROCID", Word.of("0"))
+                    .edit(ProcessSpec.Edit.RANK, "SLURM_LOCALID", Word.of(Integer.toString(host.firstRank())));
+        variables.forEach(variable -> settings.edit(variable.edit(), variable.name(), Word.of(variable.value())));
     }
 
     /** Points a worker's processes at the libraries and the MPI that came with the job. Gives the libraries' folders. */

@@ -2,6 +2,8 @@ package potluck.agent.job.plan;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import potluck.agent.job.software.JobSoftware;
 import potluck.agent.job.software.SoftwareFinder;
@@ -9,7 +11,11 @@ import potluck.agent.mpi.Inspection;
 import potluck.agent.mpi.Inspector;
 import potluck.agent.mpi.Launcher;
 import potluck.core.Failure;
+import potluck.core.NodeId;
+import potluck.core.allocation.Work;
 import potluck.mesh.membership.NodeInfo;
+import potluck.platform.host.Nic;
+import potluck.protocol.local.ProgramPart;
 import potluck.protocol.local.RunOptions;
 
 /** What is known of a job before it has slots. Making one checks the user's input. A job without MPI has no launcher. */
@@ -19,7 +25,8 @@ public record Submission(
         Optional<Launcher> launcher,
         JobEnvironment environment,
         JobFiles files,
-        SoftwareFinder software) {
+        SoftwareFinder software,
+        ArrayInputs arrayInputs) {
     public static Submission of(JobRequest request) {
         Path directory = request.invocation().directory();
         if (!Files.isDirectory(directory))
@@ -28,14 +35,58 @@ public record Submission(
         RunOptions options = request.options();
         JobEnvironment environment =
                 new JobEnvironment(options, request.invocation().environment());
-        Inspection inspection = new Inspector(directory, environment.local()).inspect(options.command, options.mpi);
+        Inspection inspection = inspect(request, new Inspector(directory, environment.local()));
+        // It fails now if one of them lacks a variable.
+        RankProgram.of(request, inspection);
         return new Submission(
                 request,
                 inspection,
                 Optional.ofNullable(inspection.mpi()).map(Launcher::of),
                 environment,
-                new JobFiles(options, directory, inspection),
-                new SoftwareFinder(options, directory, environment.local(), inspection));
+                new JobFiles(request, inspection),
+                new SoftwareFinder(options, directory, request.root(), environment.local(), inspection),
+                new ArrayInputs());
+    }
+
+    private static Inspection inspect(JobRequest request, Inspector inspector) {
+        RunOptions options = request.options();
+        return switch (request.role()) {
+            case SLOTS -> inspector.glance("/bin/sh");
+            case SCRIPT_HERE -> inspector.glance(request.command().get(0));
+            case SCRIPT_ANYWHERE ->
+                inspector.inspect(request.command(), options.mpi).withoutLauncher();
+            case PROGRAMS ->
+                options.parts.stream()
+                        .skip(1)
+                        .map(part -> inspector.inspect(part.command(), options.mpi))
+                        .reduce(inspector.inspect(request.command(), options.mpi), Inspection::and);
+        };
+    }
+
+    /** What one attempt or task does, with its limit. */
+    public Work work() {
+        return request.work(
+                switch (request.role()) {
+                    case SLOTS -> Work.Kind.HOLDING;
+                    case SCRIPT_HERE, SCRIPT_ANYWHERE -> Work.Kind.SCRIPT;
+                    case PROGRAMS -> launcher.isPresent() ? Work.Kind.LAUNCHED : Work.Kind.DIRECT;
+                });
+    }
+
+    /** {@code pool} begins with this node. {@code nics} may lack a machine whose network nothing will use. */
+    public Layout layOut(List<NodeInfo> pool, List<Host> hosts, Map<NodeId, Nic> nics, boolean overlay) {
+        RunOptions options = request.options();
+        return Layout.of(pool, hosts, nics, overlay, options.launcherArguments)
+                .running(options.parts.stream().map(ProgramPart::ranks).toList(), inspection.maySpawn());
+    }
+
+    /** Any step of a script may. */
+    public boolean mayUseMpi() {
+        return launcher.isPresent() || request.role() == JobRequest.Role.SLOTS;
+    }
+
+    List<RankProgram> programs() {
+        return RankProgram.of(request, inspection);
     }
 
     /** Whether ranks on {@code node} run this machine's own software, which is {@code self}. */
@@ -45,9 +96,9 @@ public record Submission(
 
     /** The interpreter that a worker must have of its own, unless it is shown this machine's. */
     public Optional<String> interpreter() {
-        return Optional.ofNullable(inspection.program().interpreter())
-                .map(path -> path.getFileName().toString())
-                .map(name -> name.equals("python") ? "python3" : name);
+        return programs().stream()
+                .flatMap(program -> program.interpreter().stream())
+                .findFirst();
     }
 
     public String hostfile(Layout layout) {

@@ -5,7 +5,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.stream.IntStream;
 import potluck.agent.job.software.JobSoftware;
 import potluck.agent.mpi.Program;
 import potluck.platform.RawPaths;
@@ -19,9 +18,6 @@ public final class Surprises {
     public static List<String> of(Submission submission, Layout layout) {
         List<String> lines = new ArrayList<>();
         RunOptions options = submission.request().options();
-        if (namesSecondProgram(options.command))
-            lines.add("warning: ':' and what follows it are arguments of " + options.command.get(0)
-                    + ", since a job runs one program; to run several, start a script that chooses by $POTLUCK_RANK");
         if (layout.remoteHosts().isEmpty()) return lines;
 
         lines.addAll(withoutSoftware(submission, layout));
@@ -37,7 +33,7 @@ public final class Surprises {
     }
 
     private static List<String> withoutSoftware(Submission submission, Layout layout) {
-        if (!submission.software().isWanted()) return List.of();
+        if (!submission.software().isWanted() || submission.request().role() == JobRequest.Role.SLOTS) return List.of();
         Map<String, List<String>> nodesByReason = new TreeMap<>();
         for (Host host : layout.remoteHosts())
             JobSoftware.obstacle(layout.self(), host.runner())
@@ -54,11 +50,5 @@ public final class Surprises {
                         + " cannot run this machine's software, since " + each.getKey() + ". Ranks there use "
                         + difference + "; to do without, add --exclude " + String.join(",", each.getValue()))
                 .toList();
-    }
-
-    /** As {@code mpiexec} would take it. */
-    private static boolean namesSecondProgram(List<String> command) {
-        return IntStream.range(1, command.size() - 1)
-                .anyMatch(i -> command.get(i).equals(":") && command.get(i + 1).matches("--?np?"));
     }
 }

@@ -38,6 +38,12 @@ public record JobSoftware(
         return new JobSoftware(trees, links, home, variables, showsProgram, other);
     }
 
+    public boolean covers(JobSoftware other) {
+        return home.equals(other.home)
+                && links.entrySet().containsAll(other.links.entrySet())
+                && other.trees.own().stream().allMatch(trees::ownShows);
+    }
+
     public boolean shows(Path path) {
         return new LinkFollower()
                 .follow(path)

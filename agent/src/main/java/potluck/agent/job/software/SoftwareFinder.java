@@ -40,6 +40,7 @@ public final class SoftwareFinder {
 
     private final RunOptions options;
     private final Path directory;
+    private final Path root;
     private final Map<String, String> environment;
     private final Inspection inspection;
     private final Path home;
@@ -48,14 +49,16 @@ public final class SoftwareFinder {
     private final boolean isWanted;
     private @Nullable JobSoftware found;
 
-    /** Fails if {@code --software} names something that cannot be shown. */
-    public SoftwareFinder(RunOptions options, Path directory, Map<String, String> environment, Inspection inspection) {
+    /** Fails if {@code --software} names something that cannot be shown. {@code directory} lies in {@code root}, which a live job has whole. */
+    public SoftwareFinder(
+            RunOptions options, Path directory, Path root, Map<String, String> environment, Inspection inspection) {
+        this.root = root;
         this.options = options;
         this.directory = directory;
         this.environment = environment;
         this.inspection = inspection;
         home = homeOf(environment);
-        prefixes = new Prefixes(directory, home);
+        prefixes = new Prefixes(root, home);
         variables = new SoftwareVariables(environment, directory);
         options.software.forEach(this::check);
         isWanted = !options.noSoftware
@@ -183,7 +186,7 @@ public final class SoftwareFinder {
                 system,
                 search.withoutRepeats(system),
                 secrets.stream().map(SoftwareFinder::real).toList(),
-                directory);
+                root);
         Map<String, String> passed = variables.toPass(path -> isShown(trees, real(path)));
         shownHome.ifPresent(path -> passed.put("HOME", RawPaths.text(path)));
         Map<String, String> links = search.linksOutside(trees);
@@ -201,7 +204,7 @@ public final class SoftwareFinder {
     }
 
     private boolean isInLiveDirectory(Path real) {
-        return options.isLive() && real.startsWith(directory);
+        return options.isLive() && real.startsWith(root);
     }
 
     private final class Search {
@@ -244,14 +247,14 @@ public final class SoftwareFinder {
         /** What lies in a live directory stays writable, unless it is an environment, which the cache serves faster. */
         void add(Path path) {
             follower.follow(path)
-                    .filter(tree -> !home.startsWith(tree) && !tree.equals(directory))
+                    .filter(tree -> !home.startsWith(tree) && !tree.equals(root))
                     .filter(tree -> !isInLiveDirectory(tree) || Prefixes.isEnvironment(tree))
                     .ifPresent(this::keep);
         }
 
         void addNamed(Path path) {
             follower.follow(path)
-                    .filter(tree -> !options.isLive() || !tree.equals(directory))
+                    .filter(tree -> !options.isLive() || !tree.equals(root))
                     .ifPresent(this::keep);
         }
 
@@ -261,12 +264,12 @@ public final class SoftwareFinder {
 
         List<Path> withoutRepeats(List<Path> system) {
             List<Path> kept = new ArrayList<>();
-            SoftwareTrees sofar = new SoftwareTrees(system, kept, List.of(), directory);
+            SoftwareTrees sofar = new SoftwareTrees(system, kept, List.of(), root);
             for (Path tree : trees) {
                 boolean isShownAlready = sofar.ownShows(tree) || (sofar.isInSystem(tree) && isPublic(tree));
                 // A tree above the job's directory does not show all that is in that.
-                boolean isFirstInDirectory = tree.startsWith(directory)
-                        && kept.stream().noneMatch(above -> above.startsWith(directory) && tree.startsWith(above));
+                boolean isFirstInDirectory = tree.startsWith(root)
+                        && kept.stream().noneMatch(above -> above.startsWith(root) && tree.startsWith(above));
                 if (!isShownAlready || isFirstInDirectory) kept.add(tree);
             }
             return kept;

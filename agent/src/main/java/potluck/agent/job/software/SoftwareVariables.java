@@ -14,7 +14,7 @@ import potluck.agent.mpi.Program;
 import potluck.platform.RawPaths;
 
 /** The variables by which software is found and set up. */
-final class SoftwareVariables {
+public final class SoftwareVariables {
     /** Each is a list of directories, which are shown too. */
     private static final List<String> SEARCH_PATHS = List.of(
             "LD_LIBRARY_PATH",
@@ -43,6 +43,11 @@ final class SoftwareVariables {
     SoftwareVariables(Map<String, String> environment, Path directory) {
         this.environment = environment;
         this.directory = directory;
+    }
+
+    /** Whether its value is good only on a worker that sees this machine's software. */
+    public static boolean isSearchPath(String name) {
+        return name.equals("PATH") || SEARCH_PATHS.contains(name);
     }
 
     Stream<Path> entries(String name) {

@@ -3,6 +3,7 @@ package potluck.agent.job.workspace;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import potluck.core.Failure;
 import potluck.core.reservation.Attempt;
@@ -41,18 +42,24 @@ public final class Workspaces {
         share.check(items);
     }
 
-    /** Fails if other people's machines must not have {@code directory}, or cannot. */
-    public void checkLive(Path directory, Path home) {
-        String cause;
+    /** Why other people's machines must not have {@code directory}, or cannot. */
+    public Optional<String> whyNotLive(Path directory, Path home) {
         if (home.startsWith(directory))
-            cause = "other people's machines could read and change your whole home directory";
-        else if (secrets.stream().anyMatch(secret -> secret.startsWith(directory) || directory.startsWith(secret)))
-            cause = "other people's machines could read and change potluck's own files there";
-        else if (!OwnPaths.canShow(RawPaths.text(directory))) cause = "every node has its own " + directory;
-        else return;
+            return Optional.of("other people's machines could read and change your whole home directory");
+        if (secrets.stream().anyMatch(secret -> secret.startsWith(directory) || directory.startsWith(secret)))
+            return Optional.of("other people's machines could read and change potluck's own files there");
+        return OwnPaths.canShow(RawPaths.text(directory))
+                ? Optional.empty()
+                : Optional.of("every node has its own " + directory);
+    }
+
+    /** Fails if there is such a reason. */
+    public void checkLive(Path directory, Path home) {
+        Optional<String> cause = whyNotLive(directory, home);
+        if (cause.isEmpty()) return;
         throw Failure.cannot(
                         "cannot use --live in " + directory,
-                        cause,
+                        cause.get(),
                         "put the job's files in a directory of their own and run it there, or run it with --no-live")
                 .exception();
     }

@@ -13,11 +13,15 @@ import org.junit.jupiter.api.io.TempDir;
 import potluck.agent.job.output.Caller;
 import potluck.agent.job.output.JobLog;
 import potluck.agent.job.output.JobOutput;
+import potluck.agent.job.output.OutputFiles;
+import potluck.agent.job.output.OutputNames;
+import potluck.core.JobId;
 import potluck.mesh.TestNodeInfo;
 import potluck.platform.Fixtures;
 import potluck.protocol.FrameStream;
 import potluck.protocol.Frames;
 import potluck.protocol.job.JobProtocol;
+import potluck.protocol.local.OutputOptions;
 import potluck.protocol.local.RunOptions;
 
 class StagingProgressTest {
@@ -32,7 +36,8 @@ class StagingProgressTest {
                 RunOptions.parse(List.of("-n", "1", option, "prog")),
                 terminal,
                 new Caller(new FrameStream(InputStream.nullInputStream(), sent)),
-                new JobLog(temp));
+                new JobLog(temp),
+                new OutputFiles(temp, new OutputOptions(), OutputNames.ofJob(new JobId("0a1b2c3d"), "prog", "ada")));
         AtomicLong now = new AtomicLong();
         StagingProgress progress = new StagingProgress(now::get, output, 1);
         for (int second = 1; second <= seconds; second++) {

@@ -11,9 +11,11 @@ import java.util.List;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import potluck.core.JobId;
 import potluck.platform.Fixtures;
 import potluck.protocol.FrameStream;
 import potluck.protocol.Frames;
+import potluck.protocol.local.OutputOptions;
 import potluck.protocol.local.RunOptions;
 
 class JobOutputTest {
@@ -28,7 +30,8 @@ class JobOutputTest {
                 RunOptions.parse(List.of("-n", "2", option, "prog")),
                 false,
                 new Caller(new FrameStream(InputStream.nullInputStream(), sent)),
-                new JobLog(temp));
+                new JobLog(temp),
+                new OutputFiles(temp, new OutputOptions(), OutputNames.ofJob(new JobId("0a1b2c3d"), "prog", "ada")));
     }
 
     private static void print(JobOutput output, int rank, boolean stderr, String text) {

@@ -14,8 +14,10 @@ import org.junit.jupiter.api.io.TempDir;
 import potluck.agent.mpi.Elf;
 import potluck.agent.mpi.Inspection;
 import potluck.agent.mpi.Program;
+import potluck.core.JobId;
 import potluck.platform.Fixtures;
 import potluck.protocol.job.Word;
+import potluck.protocol.local.Invocation;
 import potluck.protocol.local.RunOptions;
 import potluck.share.content.Item;
 
@@ -32,12 +34,37 @@ class JobFilesTest {
             Fixtures.put(here, name, "");
     }
 
+    private Program binary() {
+        return new Program("./prog", here.resolve("prog"), new Elf("x86_64"), null);
+    }
+
     private JobFiles files(String line) {
-        Program binary = new Program("./prog", here.resolve("prog"), new Elf("x86_64"), null);
+        List<String> words = List.of(("-n 1 " + line).split(" "));
+        RunOptions options = RunOptions.parse(words);
+        Invocation typed = new Invocation(Invocation.Verb.RUN, words, here, Map.of(), 022, 8 << 20, false, false);
         return new JobFiles(
-                RunOptions.parse(List.of(("-n 1 " + line).split(" "))),
-                here,
-                new Inspection(binary, Map.of(), null, null, null, "", List.of(), List.of(), Optional.empty(), false));
+                new JobRequest(
+                        new JobId("0a1b2c3d"),
+                        options,
+                        typed,
+                        JobRequest.Role.PROGRAMS,
+                        options.command,
+                        null,
+                        here,
+                        here),
+                new Inspection(
+                        binary(),
+                        List.of(),
+                        Map.of(),
+                        null,
+                        null,
+                        null,
+                        "",
+                        List.of(),
+                        List.of(),
+                        Optional.empty(),
+                        false,
+                        false));
     }
 
     @Test
@@ -50,7 +77,7 @@ class JobFilesTest {
                         new Item("in.txt", here.resolve("in.txt")),
                         Item.directory("out"));
         assertThat(files.stayBehind()).isEmpty();
-        assertThat(files.programPlace()).isEqualTo("program/bin/prog");
+        assertThat(files.placeOf(binary())).isEqualTo("program/bin/prog");
     }
 
     @Test

@@ -46,7 +46,7 @@ class SoftwareFinderTest {
         RunOptions options = RunOptions.parse(
                 Stream.concat(Stream.of("-n", "2"), Stream.of(words)).toList());
         return new SoftwareFinder(
-                options, here, environment, new Inspector(here, environment).inspect(options.command, null));
+                options, here, here, environment, new Inspector(here, environment).inspect(options.command, null));
     }
 
     private Stream<String> treesOf(String... words) {

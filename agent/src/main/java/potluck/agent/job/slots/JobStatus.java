@@ -1,4 +1,4 @@
-package potluck.agent.job;
+package potluck.agent.job.slots;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -12,11 +12,13 @@ import potluck.protocol.local.JobSummary;
 import potluck.protocol.local.RunOptions;
 
 /** What {@code jobs} shows of one unfinished job. */
-final class JobStatus {
+public final class JobStatus {
     private final JobRequest request;
     private final String submitter;
     private final long submitted;
     private int ranks;
+    private int restarts;
+    private int tasks;
     private @Nullable String hostfile;
     private List<JobSummary.Place> places = List.of();
     private @Nullable String network;
@@ -31,10 +33,10 @@ final class JobStatus {
         ranks = asked == null ? 0 : asked.min();
     }
 
-    synchronized JobSummary summary() {
+    public synchronized JobSummary summary(boolean idle) {
         return new JobSummary(
                 request.id(),
-                started == null ? "waiting" : "running",
+                started == null ? "waiting" : idle ? "idle" : "running",
                 ranks,
                 submitter,
                 request.user(),
@@ -47,10 +49,27 @@ final class JobStatus {
                 null,
                 submitted,
                 started,
-                null);
+                null,
+                request.name(),
+                restarts,
+                tasks == 0 ? null : new JobSummary.Tasks(tasks, tasks, 0, 0, 0));
     }
 
-    synchronized void requeued() {
+    synchronized JobStatus ofArray(int count) {
+        tasks = count;
+        return this;
+    }
+
+    synchronized int restarts() {
+        return restarts;
+    }
+
+    public synchronized void waitsFor(String words) {
+        reason = words;
+    }
+
+    synchronized void requeued(boolean ran) {
+        if (ran) restarts++;
         places = List.of();
         network = null;
         started = null;

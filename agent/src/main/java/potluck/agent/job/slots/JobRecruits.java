@@ -1,4 +1,4 @@
-package potluck.agent.job;
+package potluck.agent.job.slots;
 
 import java.io.IOException;
 import java.util.List;
@@ -22,7 +22,7 @@ import potluck.protocol.local.RunOptions;
 import potluck.protocol.local.Tenure;
 
 /** The batch jobs of one job that has {@code --condor} or {@code --slurm}. For any other job it does nothing. */
-final class JobRecruits {
+public final class JobRecruits {
     // A batch system that keeps evicting them must not be fed for ever.
     private static final int SPARE_SUBMISSIONS = 5;
 

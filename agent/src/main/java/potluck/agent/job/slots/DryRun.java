@@ -1,4 +1,4 @@
-package potluck.agent.job;
+package potluck.agent.job.slots;
 
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -10,10 +10,12 @@ import java.util.Objects;
 import java.util.Queue;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import potluck.agent.job.plan.ArrayInputs;
 import potluck.agent.job.plan.Bundler;
 import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.JobBundles;
 import potluck.agent.job.plan.JobFiles;
+import potluck.agent.job.plan.JobRequest;
 import potluck.agent.job.plan.Layout;
 import potluck.agent.job.plan.Submission;
 import potluck.agent.job.plan.Surprises;
@@ -36,6 +38,7 @@ import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
 import potluck.platform.Causes;
 import potluck.platform.RawPaths;
+import potluck.protocol.local.RunOptions;
 
 /** Shows what a job would do if the pool were idle. It reserves nothing and starts nothing. */
 final class DryRun {
@@ -56,25 +59,21 @@ final class DryRun {
         this.submission = submission;
     }
 
-    String report(Demand demand, Consumer<String> warn) {
+    String report(Eligibility eligibility, Consumer<String> warn) {
         List<NodeInfo> pool = roster.all();
-        List<Host> hosts = Host.of(roster, place(pool, demand));
+        List<Host> hosts = eligibility.place(Host.of(roster, place(pool, eligibility.demand())));
         if (hosts.isEmpty())
             throw Failure.tryAgain("cannot place the job", "the pool changed meanwhile", "try again")
                     .exception();
         Installation mpi = submission.inspection().mpi();
         JobNetwork network = networks.networkFor(
                 Layout.machines(pool.get(0), hosts),
-                mpi != null,
+                submission.mayUseMpi(),
                 submission.request().options().network);
         if (!network.obstacles().isEmpty())
             throw network.obstacles().get(0).failure().exception();
-        Layout layout = Layout.of(
-                pool,
-                hosts,
-                network.interfaces(),
-                !network.overlay().isEmpty(),
-                submission.request().options().launcherArguments);
+        Layout layout = submission.layOut(
+                pool, hosts, network.interfaces(), !network.overlay().isEmpty());
         Surprises.of(submission, layout).forEach(warn);
 
         List<String> lines = new ArrayList<>(List.of(
@@ -85,18 +84,30 @@ final class DryRun {
         submission.hostfile(layout).lines().forEach(line -> lines.add("  " + line));
         lines.add("files:");
         lines.addAll(files(hosts));
+        if (submission.request().role() != JobRequest.Role.PROGRAMS)
+            lines.add("script: " + Text.shellWords(submission.request().options().command));
+        else lines.addAll(launch(layout));
+        return lines.stream().map(line -> Text.printable(line) + "\n").collect(Collectors.joining());
+    }
+
+    private List<String> launch(Layout layout) {
+        List<String> lines = new ArrayList<>();
         lines.add("launcher: "
                 + submission
                         .launcher()
                         .map(launcher -> Text.shellWords(launcher.command(layout.launch(), "HOSTFILE", "STUB")))
                         .orElse("none; each node starts its own ranks"));
-        lines.add("each rank: " + Text.shellWords(submission.request().options().command));
-        return lines.stream().map(line -> Text.printable(line) + "\n").collect(Collectors.joining());
+        RunOptions options = submission.request().options();
+        if (options.parts.isEmpty()) lines.add("each rank: " + Text.shellWords(options.command));
+        options.parts.forEach(
+                part -> lines.add(Text.count(part.ranks(), "rank") + ": " + Text.shellWords(part.command())));
+        return lines;
     }
 
     private List<String> files(List<Host> hosts) {
         List<String> lines = new ArrayList<>();
-        try (JobBundles bundles = bundler.pack(submission, hosts)) {
+        try (ArrayInputs unused = submission.arrayInputs();
+                JobBundles bundles = bundler.pack(submission, hosts)) {
             bundles.byName().forEach((name, bundle) -> {
                 lines.add(
                         "  " + name + ": " + Text.count(bundle.fileCount(), "file") + ", " + Text.size(bundle.bytes()));

@@ -1,19 +1,20 @@
-package potluck.agent.job;
+package potluck.agent.job.slots;
 
 import java.time.Duration;
-import java.util.HashMap;
+import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import potluck.agent.job.plan.Host;
+import potluck.agent.job.plan.JobRequest;
 import potluck.agent.job.software.JobSoftware;
 import potluck.agent.jobnet.NetworkChooser;
 import potluck.agent.mpi.Inspection;
@@ -24,6 +25,7 @@ import potluck.core.FailureException;
 import potluck.core.JobId;
 import potluck.core.NodeId;
 import potluck.core.Quantities;
+import potluck.core.Text;
 import potluck.core.allocation.Candidates;
 import potluck.core.allocation.RankMap;
 import potluck.core.reservation.Demand;
@@ -33,12 +35,18 @@ import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
 import potluck.platform.host.Machine;
 import potluck.platform.settings.Spelling;
+import potluck.protocol.local.Invocation;
+import potluck.protocol.local.ResourceOptions;
 import potluck.protocol.local.RunOptions;
 
-/** Which nodes a job may use, and why not the others. */
-final class Eligibility implements Candidates {
+/** Which nodes a job may use, and why not the others. The lanes of an array share one. */
+public final class Eligibility implements Candidates {
+    /** After this long, a lane of an array takes no further task. */
+    public static final Duration LONGEST_TURN = Duration.ofSeconds(30);
+
     private final JobId job;
     private final RunOptions options;
+    private final SlotShape shape;
     private final Inspection inspection;
     private final boolean wantsSoftware;
     private final Optional<String> arch;
@@ -47,12 +55,12 @@ final class Eligibility implements Candidates {
     private final NetworkChooser networks;
 
     // Nodes that failed this job, as they were then: one that restarts gets another chance.
-    private final Map<NodeId, LeftOut> leftOut = new LinkedHashMap<>();
+    private final Map<NodeId, LeftOut> leftOut = new ConcurrentHashMap<>();
 
-    // The nodes of the latest attempt, which may have left the pool since.
-    private final Map<NodeId, NodeInfo> placed = new HashMap<>();
-
-    private int otherMachines;
+    // The nodes of its attempts, which may have left the pool since.
+    private final Map<NodeId, NodeInfo> placed = new ConcurrentHashMap<>();
+    private volatile int otherMachines;
+    private volatile boolean waitsForEver;
 
     private record LeftOut(NodeInfo node, Failure failure) {}
 
@@ -63,7 +71,9 @@ final class Eligibility implements Candidates {
             JobId job,
             RunOptions options,
             Inspection inspection,
+            Optional<String> arch,
             boolean wantsSoftware) {
+        shape = SlotShape.of(options);
         this.wantsSoftware = wantsSoftware;
         this.roster = roster;
         this.policy = policy;
@@ -71,7 +81,7 @@ final class Eligibility implements Candidates {
         this.job = job;
         this.options = options;
         this.inspection = inspection;
-        this.arch = inspection.arch();
+        this.arch = arch;
     }
 
     /** Refuses a job that the policy will never let run. */
@@ -85,7 +95,9 @@ final class Eligibility implements Candidates {
             throw refusal(
                     "it has " + ranks + " ranks, and the most for one job is " + limits.maxRanks(), "lower -n" + ask);
         }
-        int slots = ranks * options.slotsPerRank();
+        int slots = options.ranks == null
+                ? ranks * options.slotsPerRank()
+                : shapeAmong(candidates()).minUnits() * shape.slotsPerUnit();
         if (limits.maxSlotsPerSubmitter() > 0 && slots > limits.maxSlotsPerSubmitter()) {
             throw refusal(
                     "it needs " + slots + " slots, and the most for one submitter is " + limits.maxSlotsPerSubmitter(),
@@ -113,21 +125,59 @@ final class Eligibility implements Candidates {
                 .toList();
     }
 
+    /** What is worth knowing before the job waits. Nobody watches a batch job do that. */
+    List<String> remarks(JobRequest request) {
+        List<String> remarks = new ArrayList<>(unknownNames());
+        if (request.invocation().verb() == Invocation.Verb.BATCH && !options.recruits() && !suffice(candidates()))
+            remarks.add("the pool has no room for "
+                    + (options.resources.nodes > 0
+                            ? Text.count(shape.slotsPerUnit(), "slot") + " on each of "
+                                    + Text.count(shape.minUnits(), "node")
+                            : Text.count((long) shape.minUnits() * shape.slotsPerUnit(), "slot")
+                                    + (options.slotsPerRank() > 1
+                                            ? ", " + options.slotsPerRank() + " on a node at a time"
+                                            : ""))
+                    + (memoryPerUnit() + options.resources.memoryPerNode > 0
+                            ? " with the memory that the job asks for"
+                            : "")
+                    + ", so the job waits for more machines; see `potluck nodes`");
+        return remarks;
+    }
+
+    /** {@code --wait} is for an array's first task, and the others wait as long as it takes. */
+    public void waitForEver() {
+        waitsForEver = true;
+    }
+
     NodeId self() {
         return roster.self().id();
     }
 
-    /** Notes where an attempt is to run. */
-    RankMap place(List<Host> hosts) {
-        NodeInfo self = roster.self();
-        placed.clear();
+    /** Notes where an attempt is to run. {@code reserved} counts units as ranks, and the result has the real ones. */
+    List<Host> place(List<Host> reserved) {
         otherMachines = networks.otherMachines();
-        hosts.forEach(
-                host -> host.parts().forEach(part -> placed.put(part.node().id(), part.node())));
-        return new RankMap(
-                self.id(),
-                self.name(),
-                hosts.stream().map(host -> host.inRankMap(self)).toList());
+        List<Host.Part> parts = reserved.stream()
+                .flatMap(host -> host.parts().stream())
+                .map(part -> options.resources.exclusive
+                        ? new Host.Part(
+                                part.node(),
+                                part.ranks(),
+                                Math.max(part.slots(), part.node().slots()))
+                        : part)
+                .toList();
+        parts.forEach(part -> placed.put(part.node().id(), part.node()));
+        boolean hasFewer = options.ranks != null
+                && parts.stream().mapToInt(Host.Part::ranks).sum() < options.ranks.min();
+        return Host.group(
+                roster.self(),
+                hasFewer && !parts.isEmpty()
+                        ? SlotShape.spread(
+                                parts, Objects.requireNonNull(options.ranks).min())
+                        : parts);
+    }
+
+    RankMap rankMap(List<Host> hosts) {
+        return Host.rankMap(roster.self(), hosts);
     }
 
     @Override
@@ -138,10 +188,7 @@ final class Eligibility implements Candidates {
     }
 
     private boolean isChosen(NodeInfo node) {
-        return (options.on.isEmpty() || options.on.contains(node.name()))
-                && !options.exclude.contains(node.name())
-                && node.tags().containsAll(options.tags)
-                && Recruiter.mayServe(node, job);
+        return options.allows(node.name(), node.tags()) && Recruiter.mayServe(node, job);
     }
 
     private Optional<Failure> failureOf(NodeInfo node) {
@@ -203,12 +250,26 @@ final class Eligibility implements Candidates {
     }
 
     private int capacity(NodeInfo node) {
-        int ranks = node.isReady() ? node.slots() / options.slotsPerRank() : 0;
-        return options.ranksPerNode > 0 ? Math.min(ranks, options.ranksPerNode) : ranks;
+        long room = node.lentMemory() - options.resources.memoryPerNode;
+        if (!node.isReady() || room < 0) return 0;
+        return (int) Math.min(shape.unitsIn(node.slots()), room / Math.max(1, memoryPerUnit()));
+    }
+
+    private long memoryPerUnit() {
+        return Math.max(
+                options.resources.memoryPerRank * shape.ranksPerUnit(),
+                options.resources.memoryPerSlot * shape.slotsPerUnit());
+    }
+
+    private SlotShape shapeAmong(List<NodeInfo> nodes) {
+        return options.resources.oversubscribe && options.resources.nodes == 0
+                ? shape.within(nodes.stream().mapToLong(this::capacity).sum())
+                : shape;
     }
 
     private boolean suffice(List<NodeInfo> nodes) {
-        return nodes.stream().mapToLong(this::capacity).sum() >= (options.ranks == null ? 1 : options.ranks.min());
+        return nodes.stream().mapToLong(this::capacity).sum()
+                >= shapeAmong(nodes).minUnits();
     }
 
     /** How many of the job's ranks have no room on the nodes that {@code counts} accepts. */
@@ -242,23 +303,28 @@ final class Eligibility implements Candidates {
                 .map(NodeInfo::id)
                 .findFirst()
                 .orElse(null);
-        RunOptions.Ranks ranks = Objects.requireNonNullElse(options.ranks, new RunOptions.Ranks(1, 1));
+        SlotShape asked = shapeAmong(eligible);
+        ResourceOptions resources = options.resources;
         return new Demand(
-                ranks.min(),
-                ranks.max(),
-                options.ranksPerNode,
-                options.slotsPerRank(),
+                asked.minUnits(),
+                asked.maxUnits(),
+                asked.unitsPerNode(),
+                asked.slotsPerUnit(),
                 options.eachNode,
                 options.anywhere ? null : near,
                 near,
                 eligible.stream().map(NodeInfo::id).collect(Collectors.toSet()),
                 Stream.concat(fabrics(eligible).stream(), networks.nearestFirst(eligible).stream())
                         .toList(),
-                options.wait == null ? -1 : options.wait.toMillis(),
-                0,
-                0,
-                false,
-                0);
+                options.wait == null || waitsForEver ? -1 : options.wait.toMillis(),
+                memoryPerUnit(),
+                resources.memoryPerNode,
+                resources.exclusive,
+                options.time == null
+                        ? 0
+                        : options.time
+                                .plus(options.start.array == null ? Duration.ZERO : LONGEST_TURN)
+                                .toMillis());
     }
 
     private static List<Set<NodeId>> fabrics(List<NodeInfo> nodes) {

@@ -1,4 +1,4 @@
-package potluck.agent.job;
+package potluck.agent.job.slots;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static potluck.platform.Fixtures.failureOf;
@@ -49,6 +49,7 @@ class EligibilityTest {
                 temp.resolve("prog"), HexFormat.of().parseHex("7f454c46020101" + "00".repeat(9) + "03003e00"));
         Inspection inspection = new Inspection(
                 new Program("./prog", file, new Elf("x86_64"), null),
+                List.of(),
                 Map.of(file, Libraries.NONE),
                 null,
                 null,
@@ -57,6 +58,7 @@ class EligibilityTest {
                 List.of(),
                 List.of(),
                 Optional.empty(),
+                false,
                 false);
         return new Eligibility(
                 roster,
@@ -65,6 +67,7 @@ class EligibilityTest {
                 new JobId("0a1b2c3d"),
                 RunOptions.parse(List.of((options + " prog").split(" "))),
                 inspection,
+                inspection.arch(),
                 false);
     }
 

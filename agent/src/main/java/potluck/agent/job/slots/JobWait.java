@@ -1,9 +1,10 @@
-package potluck.agent.job;
+package potluck.agent.job.slots;
 
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.job.output.JobOutput;
 import potluck.agent.job.plan.JobRequest;
@@ -11,6 +12,7 @@ import potluck.core.Failure;
 import potluck.core.Quantities;
 import potluck.core.allocation.Outcome;
 import potluck.core.reservation.WaitReason;
+import potluck.protocol.local.Invocation;
 
 /** A job's search for slots: keeps its demand and its recruits up to date, and tells why it waits. Only the job's queue calls it. */
 final class JobWait {
@@ -22,11 +24,19 @@ final class JobWait {
     private final JobRecruits recruits;
     private final JobStatus status;
     private final JobOutput output;
+    private final BooleanSupplier tells;
     private @Nullable WaitReason reason;
     private boolean longEnough;
     private boolean said;
 
-    JobWait(JobRequest request, Eligibility eligibility, JobRecruits recruits, JobStatus status, JobOutput output) {
+    JobWait(
+            JobRequest request,
+            Eligibility eligibility,
+            JobRecruits recruits,
+            JobStatus status,
+            JobOutput output,
+            BooleanSupplier tells) {
+        this.tells = tells;
         this.request = request;
         this.eligibility = eligibility;
         this.recruits = recruits;
@@ -47,7 +57,16 @@ final class JobWait {
         return cancelled;
     }
 
+    /** Fails for {@code potluck-mpiexec}, whose caller is a tool that would wait with it for ever. */
     void because(WaitReason latest) {
+        if (latest.kind() == WaitReason.Kind.POOL_TOO_SMALL
+                && request.invocation().verb() == Invocation.Verb.MPIEXEC)
+            throw Failure.tryAgain(
+                            "the pool is too small for the job",
+                            "the job " + describe(latest),
+                            "add --oversubscribe, lower -n, or have another machine join the pool")
+                    .exception();
+
         reason = latest;
         longEnough |= latest.kind() == WaitReason.Kind.POOL_TOO_SMALL;
         tell();
@@ -63,7 +82,7 @@ final class JobWait {
         if (reason == null) return;
         String words = describe(reason);
         status.waitsFor(reason, words);
-        if (!longEnough) return;
+        if (!longEnough || !tells.getAsBoolean()) return;
         output.progress("waiting: job " + request.id() + " " + words);
         said = true;
     }

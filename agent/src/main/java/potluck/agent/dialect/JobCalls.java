@@ -1,0 +1,290 @@
+package potluck.agent.dialect;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.apache.commons.collections4.map.LRUMap;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import potluck.agent.mpi.Program;
+import potluck.core.Failure;
+import potluck.platform.Causes;
+import potluck.platform.RawPaths;
+import potluck.platform.host.Commands;
+import potluck.protocol.local.AllocationVariables;
+import potluck.protocol.local.Invocation;
+import potluck.protocol.local.RunOptions;
+
+/** Understands each command that starts a job or a step. */
+public final class JobCalls {
+    private static final int REMEMBERED = 16;
+
+    /** The allocation whose script has made a call. */
+    public record Around(RunOptions options, Path root, RunOptions.Use use) {}
+
+    /** Reads the command's input, up to so many bytes. */
+    public interface Stdin {
+        byte[] read(int most) throws IOException;
+    }
+
+    private record Words(List<String> words, RunOptions.Use use, boolean live) {}
+
+    private final boolean liveByDefault;
+    private final Function<Invocation, Optional<String>> whyNotLive;
+    // Making a parser is a tenth of a small job's work here, and people run one command again and again.
+    private final Map<Words, RunOptions> parsed = Collections.synchronizedMap(new LRUMap<>(REMEMBERED));
+
+    public JobCalls(boolean liveByDefault, Function<Invocation, Optional<String>> whyNotLive) {
+        this.liveByDefault = liveByDefault;
+        this.whyNotLive = whyNotLive;
+    }
+
+    /** Empty if the command is to explain its own usage. */
+    public Optional<JobCall> read(Invocation typed, Optional<Around> around, Stdin stdin) throws IOException {
+        String command = switch (typed.verb()) {
+            case MPIEXEC -> around.isPresent() ? "mpiexec" : "potluck-mpiexec";
+            case SRUN -> "srun";
+            default -> "potluck " + typed.verb().word();
+        };
+        try {
+            return switch (typed.verb()) {
+                case ALLOC, BATCH -> script(typed, stdin);
+                default -> programs(typed, around);
+            };
+        } catch (BadOption e) {
+            throw e.at("cannot follow the options of `" + command + "`");
+        } catch (CommandLine.ParameterException e) {
+            if (typed.verb() == Invocation.Verb.RUN && around.isEmpty()) return Optional.empty();
+            throw Failure.usage(
+                            "wrong usage of `" + command + "`",
+                            Causes.of(e),
+                            "see `potluck "
+                                    + (typed.verb() == Invocation.Verb.SRUN
+                                            ? "batch"
+                                            : typed.verb().word()) + " --help`")
+                    .exception();
+        }
+    }
+
+    private RunOptions parse(List<String> words, RunOptions.Use use, boolean live) {
+        Words key = new Words(words, use, live);
+        RunOptions options = parsed.get(key);
+        if (options != null) return options;
+        options = RunOptions.parse(words, use);
+        if (options.live == null) options.live = live && !options.sharedDir;
+        parsed.put(key, options);
+        return options;
+    }
+
+    private Optional<JobCall> programs(Invocation typed, Optional<Around> around) {
+        Translation result = new Translation();
+        List<String> last = switch (typed.verb()) {
+            case MPIEXEC -> MpiexecOptions.read(typed.arguments(), result, typed.environment());
+            case SRUN -> Programs.ofSrun(typed.arguments(), result);
+            default -> typed.arguments();
+        };
+        if (result.help) return Optional.empty();
+        Invocation invocation = adjusted(typed, result);
+        List<String> own = Stream.of(result.words(), exported(result, invocation), last)
+                .flatMap(List::stream)
+                .toList();
+        if (around.isPresent()) {
+            List<String> words = Stream.concat(inherited(around.get(), invocation).stream(), own.stream())
+                    .toList();
+            RunOptions options = parse(words, around.get().use(), isLiveStep(around.get(), invocation, result));
+            if (!isOwnJob(options))
+                return Optional.of(new JobCall(options, invocation, typed, null, result.allNotices(), false, true));
+        }
+        RunOptions options = typed.verb() == Invocation.Verb.RUN
+                ? parse(own, RunOptions.Use.JOB, liveByDefault)
+                : parse(
+                        Stream.concat(Stream.of("--all-env"), own.stream()).toList(),
+                        RunOptions.Use.JOB,
+                        canBeLive(invocation, result));
+        if (options.help) return Optional.empty();
+        return Optional.of(new JobCall(
+                options,
+                options.detach ? invocation.withoutTerminal() : invocation,
+                typed,
+                null,
+                result.allNotices(),
+                false,
+                false));
+    }
+
+    private static boolean isOwnJob(RunOptions options) {
+        return options.help
+                || options.detach
+                || options.dryRun
+                || options.recruits()
+                || options.start.array != null
+                || options.start.waitsForJobs();
+    }
+
+    /** What a step has from its job's options. */
+    private static List<String> inherited(Around around, Invocation step) {
+        RunOptions job = around.options();
+        List<String> words = new ArrayList<>(List.of("--all-env"));
+        BiConsumer<String, Stream<String>> add =
+                (option, values) -> values.forEach(value -> words.addAll(List.of(option, value)));
+        UnaryOperator<String> whole = path -> RawPaths.text(RawPaths.resolve(around.root(), path));
+        // Under Slurm too, one mpirun does not wait for another.
+        if (step.verb() == Invocation.Verb.MPIEXEC) words.add("--overlap");
+        if (job.noSoftware) words.add("--no-software");
+        if (job.sharedDir) words.add("--shared-dir");
+        add.accept("--software", job.software.stream().map(whole));
+        add.accept(
+                "--input",
+                job.inputs.stream()
+                        .filter(any -> job.isLive() || step.directory().equals(around.root()))
+                        .map(whole));
+        add.accept("--mpi", Stream.ofNullable(job.mpi).map(whole));
+        add.accept("--mpiexec-arg", job.launcherArguments.stream());
+        add.accept(
+                "--env",
+                job.environment.stream()
+                        .map(variable -> variable.split("=", 2)[0])
+                        .filter(step.environment()::containsKey));
+        return words;
+    }
+
+    private boolean isLiveStep(Around around, Invocation step, Translation result) {
+        if (around.options().isLive()) return step.directory().startsWith(around.root()) || canBeLive(step, result);
+        // The script may have left the directory that kept its job from being live.
+        return whyNotLive.apply(step.in(around.root(), step.environment())).isPresent()
+                && whyNotLive.apply(step).isEmpty();
+    }
+
+    private boolean canBeLive(Invocation invocation, Translation result) {
+        Optional<String> obstacle = whyNotLive.apply(invocation);
+        if (obstacle.isPresent() && !result.words().contains("--no-live"))
+            result.notices.add("other nodes get copies of the files that a command names, and not "
+                    + RawPaths.text(invocation.directory()) + " itself, since " + obstacle.get()
+                    + ". To share all its files, give the job a directory of its own");
+        return obstacle.isEmpty();
+    }
+
+    /** A variable that {@code --export} names travels even if it looks secret. */
+    private static List<String> exported(Translation result, Invocation invocation) {
+        return Stream.ofNullable(result.export)
+                .flatMap(list -> SlurmValues.exported(list).stream())
+                .map(item -> item.split("=", 2)[0])
+                .filter(invocation.environment()::containsKey)
+                .flatMap(name -> Stream.of("--env", name))
+                .toList();
+    }
+
+    private static Invocation adjusted(Invocation typed, Translation result) {
+        Map<String, String> environment = new LinkedHashMap<>(AllocationVariables.without(typed.environment()));
+        if (result.export != null) environment = SlurmValues.export(result.export, environment);
+        // Of several MPIs, a program that does not show its own gets the one whose launcher was called.
+        String launcher = typed.environment().getOrDefault(AllocationVariables.LAUNCHER, "");
+        if (typed.verb() == Invocation.Verb.MPIEXEC && launcher.contains("/") && !launcher.startsWith("/usr/bin/"))
+            environment.merge(
+                    "PATH", launcher.substring(0, launcher.lastIndexOf('/')), (path, bin) -> bin + ":" + path);
+        if (result.directory == null) return typed.in(typed.directory(), environment);
+        try {
+            Path directory =
+                    RawPaths.resolve(typed.directory(), result.directory).toRealPath();
+            if (!Files.isDirectory(directory)) throw new IOException("it is not a directory");
+            environment.put("PWD", RawPaths.text(directory));
+            return typed.in(directory, environment);
+        } catch (IOException e) {
+            throw Failure.usage(
+                            "cannot work in " + result.directory, Causes.of(e), "make that directory, or name another")
+                    .exception();
+        }
+    }
+
+    private Optional<JobCall> script(Invocation typed, Stdin stdin) throws IOException {
+        Translation first = new Translation();
+        List<String> command = SlurmOptions.OWN.read(typed.arguments(), first);
+        if (first.help) return Optional.empty();
+        Translation result = new Translation();
+        BatchScript script = typed.verb() == Invocation.Verb.BATCH ? scriptOf(typed, command, first.wrap, stdin) : null;
+        if (script != null && first.wrap == null) Directives.read(script, result);
+        // Again, so that it wins.
+        SlurmOptions.OWN.read(typed.arguments(), result);
+        Invocation invocation = adjusted(typed, result);
+        List<String> shown = script == null
+                ? commandOf(command, invocation)
+                : Stream.concat(Stream.of(script.name()), command.stream().skip(1))
+                        .toList();
+        RunOptions options = RunOptions.parse(
+                Stream.of(result.words(), exported(result, invocation), List.of("--"), shown)
+                        .flatMap(List::stream)
+                        .toList(),
+                RunOptions.Use.SCRIPT);
+        options.allEnvironment = true;
+        if (options.live == null) options.live = !options.sharedDir && canBeLive(invocation, result);
+        if (script == null) checkAlloc(options, result);
+        else completeBatch(options, script, result);
+        return Optional.of(new JobCall(
+                options,
+                script == null ? invocation : invocation.withoutTerminal(),
+                typed,
+                script,
+                result.allNotices(),
+                result.waits,
+                false));
+    }
+
+    private static BatchScript scriptOf(Invocation typed, List<String> command, @Nullable String wrap, Stdin stdin)
+            throws IOException {
+        if (wrap != null && !command.isEmpty())
+            throw BadOption.wrong("--wrap takes the place of a script", "put the whole command in quotes");
+        if (wrap != null) return BatchScript.ofCommand(wrap);
+        if (!command.isEmpty()) return BatchScript.read(command.get(0), typed);
+        byte[] piped = typed.pipedInput() ? stdin.read(BatchScript.MAX_BYTES + 1) : new byte[0];
+        if (piped.length == 0) throw BadOption.wrong("there is no SCRIPT to run", "see `potluck batch --help`");
+        return BatchScript.of("stdin", piped, null, typed);
+    }
+
+    private static List<String> commandOf(List<String> command, Invocation invocation) {
+        if (command.isEmpty()) return List.of(invocation.environment().getOrDefault("SHELL", "/bin/sh"));
+        if (AllocationVariables.STAND_INS.contains(command.get(0))) return command;
+        Program program = Program.find(
+                command.get(0),
+                invocation.directory(),
+                invocation.environment().getOrDefault("PATH", Commands.SYSTEM_PATH));
+        return Stream.concat(
+                        Stream.of(program.word().startsWith("./") ? program.word() : command.get(0)),
+                        command.stream().skip(1))
+                .toList();
+    }
+
+    private static void checkAlloc(RunOptions options, Translation result) {
+        boolean signalsScript = options.checkpointSignal != null && options.checkpointSignal.toScript();
+        if (options.detach
+                || options.retries > 0
+                || options.start.array != null
+                || options.streams.output != null
+                || options.streams.error != null
+                || result.wrap != null
+                || signalsScript)
+            throw BadOption.wrong(
+                    "its command runs once, in this terminal, so it takes none of --detach, --retries, --array, --output, --error, --wrap and a signal with B:",
+                    "use `potluck batch`");
+    }
+
+    private static void completeBatch(RunOptions options, BatchScript script, Translation result) {
+        boolean isArray = options.start.array != null;
+        options.detach = true;
+        if (options.streams.output == null) options.streams.output = isArray ? "potluck-%A_%a.out" : "potluck-%j.out";
+        boolean staysHere = JobCall.doesItsOwnWork(options, script) && !options.isLive();
+        if (staysHere)
+            result.notices.add(
+                    "the tasks run only on this machine, since other nodes would not have the files that the script uses");
+        else options.anywhere |= isArray;
+    }
+}

@@ -1,0 +1,57 @@
+package potluck.agent.job.array;
+
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import potluck.agent.job.output.Caller;
+import potluck.agent.job.output.JobOutput;
+import potluck.agent.job.plan.JobRequest;
+import potluck.agent.job.plan.Submission;
+import potluck.agent.job.slots.CheckedJob;
+import potluck.agent.job.steps.HeldSlots;
+import potluck.agent.job.steps.JobVariables;
+import potluck.agent.job.steps.OpenScripts;
+import potluck.core.FailureException;
+import potluck.core.TaskList;
+import potluck.core.allocation.Outcome;
+import potluck.core.allocation.Work;
+import potluck.platform.Causes;
+
+/** Starts one task of an array on the slots of a lane. */
+final class TaskStarter {
+    private final CheckedJob job;
+    private final TaskList list;
+    private final OpenScripts scripts;
+
+    TaskStarter(CheckedJob job, TaskList list, OpenScripts scripts) {
+        this.job = job;
+        this.list = list;
+        this.scripts = scripts;
+    }
+
+    /** The result completes when the task's output is written. */
+    CompletableFuture<Outcome> start(ArrayTasks.Task task, HeldSlots slots) {
+        JobOutput output = job.output().ofTask(task.number(), task.isRepeat());
+        CompletableFuture<Outcome> run;
+        try {
+            run = run(task, slots, output);
+        } catch (IOException | FailureException e) {
+            run = CompletableFuture.completedFuture(Outcome.failed(Causes.asFailure("cannot start the task", e)));
+        }
+        return run.thenApply(outcome -> {
+            output.noteInFile(outcome.render(false));
+            output.close();
+            return outcome;
+        });
+    }
+
+    private CompletableFuture<Outcome> run(ArrayTasks.Task task, HeldSlots slots, JobOutput output) throws IOException {
+        Submission submission = job.submission();
+        JobRequest request = submission.request();
+        JobVariables variables = JobVariables.ofAttempt(task.restarts()).ofTask(request, list, task.number());
+        if (request.role() != JobRequest.Role.PROGRAMS)
+            variables.ofScript(request, output.files().names(), slots, task.restarts());
+        return request.role() == JobRequest.Role.SLOTS
+                ? scripts.run(slots, request, request.work(Work.Kind.SCRIPT), Caller.nobody(), output, variables.list())
+                : slots.runTask(submission, output, variables.list());
+    }
+}

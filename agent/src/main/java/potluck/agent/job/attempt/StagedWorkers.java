@@ -1,0 +1,257 @@
+package potluck.agent.job.attempt;
+
+import java.io.Closeable;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import potluck.agent.job.plan.Host;
+import potluck.agent.job.plan.JobBundles;
+import potluck.agent.job.plan.Submission;
+import potluck.agent.job.software.JobSoftware;
+import potluck.agent.job.workspace.Workspace;
+import potluck.core.NodeId;
+import potluck.core.allocation.AttemptEvent;
+import potluck.core.reservation.Attempt;
+import potluck.mesh.membership.NodeInfo;
+import potluck.platform.Quietly;
+import potluck.platform.RawPaths;
+import potluck.platform.Resources;
+import potluck.protocol.files.FileService;
+import potluck.protocol.job.JobProtocol;
+import potluck.protocol.job.OwnPaths;
+import potluck.share.serving.LiveDirectory;
+import potluck.share.serving.PieceHashes;
+import potluck.share.serving.ShownFiles;
+import potluck.share.serving.SoftwareService;
+import potluck.share.serving.SoftwareTrees;
+
+/** Some workers that have one set of a job's files. Any number of steps can run on them, in turn or side by side. */
+final class StagedWorkers implements Closeable {
+    private static final int SOURCES_IN_CHAIN = 2;
+
+    private record Watcher(Set<NodeId> nodes, Consumer<AttemptEvent> events) {}
+
+    private record Said(NodeId node, AttemptEvent event) {}
+
+    private final Submission submission;
+    private final JobBundles bundles;
+    private final Workspace workspace;
+    private final StagingProgress progress;
+    private final MissedFiles missed;
+    private final ShownFiles shown = new ShownFiles();
+    private final Resources resources = new Resources();
+    private final Map<NodeId, RemoteWorker> workers = new LinkedHashMap<>();
+    private final Map<Integer, StepRunner> steps = new ConcurrentHashMap<>();
+    private final AtomicInteger stepCount = new AtomicInteger();
+    private final List<Watcher> watchers = new ArrayList<>();
+    // All but signs of life, for the steps that come later.
+    private final List<Said> said = new ArrayList<>();
+    private volatile boolean failedElsewhere;
+    private volatile Runnable afterClosing = () -> {};
+
+    /** Closing this closes {@code workspace}. */
+    StagedWorkers(Submission submission, JobBundles bundles, Workspace workspace, StagingProgress progress) {
+        this.submission = submission;
+        this.bundles = bundles;
+        this.workspace = resources.add(workspace);
+        this.progress = progress;
+        missed = new MissedFiles(submission);
+    }
+
+    /** Sends each of {@code hosts} its order. Call this once, before any other method. */
+    void order(RemoteWorkers connector, Attempt attempt, Connected connected, List<Host> hosts) {
+        NodeInfo self = connected.layout().self();
+        for (Host host : hosts)
+            workers.put(
+                    host.runner().id(), resources.add(connector.create(attempt, host, new WorkerReports(self, host))));
+        for (int i = 0; i < hosts.size(); i++) {
+            // A chain: each worker fetches from the one before it, so every link carries about one copy.
+            List<NodeId> sources = new ArrayList<>();
+            for (int before = i - 1; before >= 0 && sources.size() < SOURCES_IN_CHAIN; before--)
+                sources.add(hosts.get(before).runner().id());
+            sources.add(self.id());
+            Host host = hosts.get(i);
+            OwnPaths paths = ownPathsOn(self, host, hosts);
+            JobProtocol.Order order = new JobProtocol.Order(
+                    attempt,
+                    connected.attempt(),
+                    submission.request().id(),
+                    host.ranks(),
+                    bundles.readOnlyNames(),
+                    sources,
+                    connected.network().overlay(),
+                    connected.layout().hostnameOf(host),
+                    paths,
+                    paths.software() == null ? submission.interpreter().orElse(null) : null,
+                    submission.inspection().mpi4py(),
+                    submission.request().user(),
+                    submission.request().shownProgram());
+            on(host).order(order, workspace.ticket());
+        }
+    }
+
+    private OwnPaths ownPathsOn(NodeInfo self, Host host, List<Host> hosts) {
+        List<Host> withSoftware = hosts.stream()
+                .filter(each -> bundles.softwareOn(self, each).isPresent())
+                .toList();
+        // A tree, so that the submitter sends each piece once and no piece passes through many workers.
+        int place = withSoftware.indexOf(host);
+        NodeId peer =
+                place < 1 ? null : withSoftware.get((place - 1) / 2).runner().id();
+        return new OwnPaths(
+                submission.request().options().isLive() ? RawPaths.text(workspace.localDirectory()) : null,
+                bundles.softwareOn(self, host)
+                        .map(software -> software.forWorker(peer))
+                        .orElse(null));
+    }
+
+    RemoteWorker on(Host host) {
+        return Objects.requireNonNull(workers.get(host.runner().id()));
+    }
+
+    JobBundles bundles() {
+        return bundles;
+    }
+
+    Workspace workspace() {
+        return workspace;
+    }
+
+    StagingProgress progress() {
+        return progress;
+    }
+
+    /** {@code events} hears what those workers have said and will say, until the result is closed. It must not block. */
+    synchronized Closeable watch(Set<NodeId> nodes, Consumer<AttemptEvent> events) {
+        Watcher watcher = new Watcher(nodes, events);
+        said.stream().filter(each -> nodes.contains(each.node())).forEach(each -> events.accept(each.event()));
+        watchers.add(watcher);
+        return () -> unwatch(watcher);
+    }
+
+    private synchronized void unwatch(Watcher watcher) {
+        watchers.remove(watcher);
+    }
+
+    private synchronized void tell(NodeId node, AttemptEvent event) {
+        if (!(event instanceof AttemptEvent.Heard)) said.add(new Said(node, event));
+        for (Watcher watcher : watchers) {
+            if (watcher.nodes().contains(node)) watcher.events().accept(event);
+        }
+    }
+
+    synchronized boolean isInUse() {
+        return !watchers.isEmpty();
+    }
+
+    private synchronized boolean isSound() {
+        return said.stream().allMatch(each -> each.event() instanceof AttemptEvent.WorkerReady);
+    }
+
+    /** Whether a live step that needs {@code wanted} on {@code nodes} would find here what new mounts would show it. */
+    boolean canServe(Set<NodeId> nodes, JobBundles wanted) {
+        return workers.keySet().containsAll(nodes) && bundles.covers(wanted) && isSound() && shown.areUnchanged();
+    }
+
+    int nextStepNumber() {
+        return stepCount.getAndIncrement();
+    }
+
+    /** Passes what workers say of that step to it, until the result is closed. */
+    Closeable route(int number, StepRunner step) {
+        steps.put(number, step);
+        return () -> {
+            if (step.failedElsewhere()) failedElsewhere = true;
+            steps.remove(number);
+        };
+    }
+
+    /** A file that a failed step's ranks may have missed. Call this before results are delivered. */
+    Optional<String> missedFile() {
+        boolean failed = failedElsewhere || steps.values().stream().anyMatch(StepRunner::failedElsewhere);
+        return failed && !submission.request().options().isLive() && !workers.isEmpty()
+                ? missed.hint()
+                : Optional.empty();
+    }
+
+    void collect() {
+        workers.values().forEach(RemoteWorker::collect);
+    }
+
+    void disconnect(NodeId worker) {
+        Quietly.close(workers.get(worker));
+    }
+
+    void afterClosing(Runnable task) {
+        afterClosing = task;
+    }
+
+    @Override
+    public void close() {
+        resources.close();
+        afterClosing.run();
+    }
+
+    /** Passes on what one worker says. */
+    private final class WorkerReports implements RemoteWorker.Listener {
+        private final NodeInfo worker;
+        private final Optional<SoftwareTrees> software;
+        private volatile String keptAt = "its cache";
+
+        WorkerReports(NodeInfo self, Host host) {
+            worker = host.runner();
+            software = bundles.softwareOn(self, host).map(JobSoftware::trees);
+        }
+
+        @Override
+        public void event(AttemptEvent event) {
+            tell(worker.id(), event);
+        }
+
+        @Override
+        public void fetching(JobProtocol.Fetching report) {
+            progress.fetching(worker.id(), report);
+        }
+
+        @Override
+        public void ready(JobProtocol.Ready report) {
+            if (report.keptAt() != null) keptAt = report.keptAt();
+            progress.ready(worker.id(), report);
+            event(new AttemptEvent.WorkerReady(worker.id()));
+        }
+
+        @Override
+        public Optional<StepRunner> step(int number) {
+            return Optional.ofNullable(steps.get(number));
+        }
+
+        @Override
+        public void output(int step, int rank, boolean stderr, byte[] bytes, int length) {
+            missed.heard(bytes, length);
+            step(step).ifPresent(runner -> runner.output(rank, stderr, bytes, length));
+        }
+
+        @Override
+        public Optional<LiveDirectory> directory() {
+            return workspace.served();
+        }
+
+        @Override
+        public Optional<SoftwareService> software(FileService disk, PieceHashes hashes) {
+            return software.map(trees -> new SoftwareService(disk, trees, hashes, shown));
+        }
+
+        @Override
+        public boolean results(InputStream in) {
+            return workspace.results().accept(worker.name(), keptAt, in);
+        }
+    }
+}

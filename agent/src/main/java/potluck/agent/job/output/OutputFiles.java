@@ -1,0 +1,138 @@
+package potluck.agent.job.output;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.IntFunction;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import potluck.core.Failure;
+import potluck.platform.Causes;
+import potluck.platform.Quietly;
+import potluck.platform.RawPaths;
+import potluck.protocol.local.OutputOptions;
+
+/** The files of {@code --output} and {@code --error}, for one job, task or step. They are opened when it starts. */
+public final class OutputFiles {
+    private static final OutputNames.Writer ANY = new OutputNames.Writer(0, 0, "node");
+
+    private final Path directory;
+    private final OutputOptions options;
+    private final OutputNames names;
+    // Those that the job has begun already, and only adds to from then on. An array's tasks share it.
+    private final Set<Path> begun;
+    private final Map<Path, OutputStream> open = new HashMap<>();
+    private final Map<Long, OutputStream> ofRanks = new HashMap<>();
+    private IntFunction<OutputNames.Writer> writers = rank -> ANY;
+    private boolean isOpen;
+
+    private OutputFiles(Path directory, OutputOptions options, OutputNames names, Set<Path> begun) {
+        this.directory = directory;
+        this.options = options;
+        this.names = names;
+        this.begun = begun;
+    }
+
+    public OutputFiles(Path directory, OutputOptions options, OutputNames names) {
+        this(directory, options, names, ConcurrentHashMap.newKeySet());
+    }
+
+    public OutputNames names() {
+        return names;
+    }
+
+    OutputFiles ofTask(int number) {
+        return new OutputFiles(directory, options, names.ofTask(number), begun);
+    }
+
+    private @Nullable String pattern(boolean stderr) {
+        return stderr && options.error != null ? options.error : options.output;
+    }
+
+    /** Whether stdout goes to a file that no other task has. */
+    boolean isOwnOfTask() {
+        return options.output != null && OutputNames.isForEachTask(options.output);
+    }
+
+    private Path pathOf(String pattern, int rank) {
+        return RawPaths.resolve(directory, names.expand(pattern, writers.apply(rank)));
+    }
+
+    /** Fails if it is plain already that one cannot be written. */
+    public void check() {
+        for (String pattern : Stream.of(options.output, options.error)
+                .filter(Objects::nonNull)
+                .toList()) {
+            Path file = pathOf(pattern, 0);
+            Path there = file;
+            while (!Files.exists(there)) there = Objects.requireNonNull(there.getParent());
+            if (there.equals(file) == Files.isDirectory(there))
+                throw cannotWrite(
+                                file,
+                                RawPaths.text(there) + (there.equals(file) ? " is a directory" : " is not a directory"))
+                        .exception();
+            if (!Files.isWritable(there))
+                throw cannotWrite(file, RawPaths.text(there) + " is read-only for you")
+                        .exception();
+        }
+    }
+
+    private static Failure cannotWrite(Path file, String cause) {
+        return Failure.cannot(
+                "cannot write the job's output to " + RawPaths.text(file),
+                cause,
+                "free some space, or name another file with --output");
+    }
+
+    /** Makes rank 0's files, so that they are there even if nothing is printed. */
+    void open(IntFunction<OutputNames.Writer> ranks) {
+        close();
+        writers = ranks;
+        isOpen = true;
+        write(0, false, new byte[0], 0, 0);
+        write(0, true, new byte[0], 0, 0);
+    }
+
+    /** False if that stream has no file. Throws {@link FailureException} if the bytes are lost. */
+    boolean write(int rank, boolean stderr, byte[] bytes, int offset, int length) {
+        String pattern = pattern(stderr);
+        if (pattern == null || !isOpen) return false;
+        long key = 2L * rank + (stderr ? 1 : 0);
+        try {
+            OutputStream file = ofRanks.get(key);
+            if (file == null) ofRanks.put(key, file = fileAt(pathOf(pattern, rank), pattern));
+            file.write(bytes, offset, length);
+            return true;
+        } catch (IOException e) {
+            throw cannotWrite(pathOf(pattern, rank), Causes.of(e)).exception();
+        }
+    }
+
+    private OutputStream fileAt(Path path, String pattern) throws IOException {
+        OutputStream file = open.get(path);
+        if (file != null) return file;
+        if (Files.notExists(Objects.requireNonNull(path.getParent()))) Files.createDirectories(path.getParent());
+        boolean isOwn = names.task() >= 0 && OutputNames.isForEachTask(pattern);
+        synchronized (begun) {
+            if (!options.append && (isOwn || begun.add(path)))
+                Files.newOutputStream(path).close();
+        }
+        file = Files.newOutputStream(path, StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+        open.put(path, file);
+        return file;
+    }
+
+    void close() {
+        open.values().forEach(Quietly::close);
+        open.clear();
+        ofRanks.clear();
+        isOpen = false;
+    }
+}

@@ -1,0 +1,113 @@
+package potluck.agent.job.slots;
+
+import java.util.List;
+import java.util.Optional;
+import potluck.agent.job.output.Caller;
+import potluck.agent.job.output.JobOutput;
+import potluck.agent.job.output.Timeline;
+import potluck.agent.job.plan.Bundler;
+import potluck.agent.job.plan.JobRequest;
+import potluck.agent.job.plan.Submission;
+import potluck.agent.job.software.SoftwareFinder;
+import potluck.agent.job.workspace.Workspaces;
+import potluck.agent.jobnet.NetworkChooser;
+import potluck.agent.recruit.Recruiter;
+import potluck.core.FailureException;
+import potluck.mesh.identity.PolicyStore;
+import potluck.mesh.membership.Roster;
+import potluck.protocol.local.RunOptions;
+
+/** Looks at a job before it is accepted: refuses bad input, and answers {@code --dry-run}. */
+public final class JobChecker {
+    private final Roster roster;
+    private final PolicyStore policy;
+    private final NetworkChooser networks;
+    private final Workspaces workspaces;
+    private final Bundler bundler;
+    private final Recruiter recruiter;
+
+    public JobChecker(
+            Roster roster,
+            PolicyStore policy,
+            NetworkChooser networks,
+            Workspaces workspaces,
+            Bundler bundler,
+            Recruiter recruiter) {
+        this.roster = roster;
+        this.policy = policy;
+        this.networks = networks;
+        this.workspaces = workspaces;
+        this.bundler = bundler;
+        this.recruiter = recruiter;
+    }
+
+    public JobStatus statusOf(JobRequest request, long submitted, int tasks) {
+        return new JobStatus(request, roster.self().name(), submitted).ofArray(tasks);
+    }
+
+    /** For a job that must wait for others, which may yet make its program or its inputs. Gives what is amiss with those now. */
+    public List<String> preview(JobRequest request) {
+        checkLive(request);
+        Submission submission;
+        try {
+            submission = Submission.of(request);
+        } catch (FailureException e) {
+            return List.of("unless the jobs before it mend this, the job will fail: "
+                    + e.failure().problem() + " (" + e.failure().cause() + ")");
+        }
+        Eligibility eligibility = eligibilityOf(submission);
+        eligibility.checkPolicy();
+        return eligibility.remarks(request);
+    }
+
+    private Eligibility eligibilityOf(Submission submission) {
+        JobRequest request = submission.request();
+        // A script's steps may run any program of this machine.
+        Optional<String> arch = request.role() == JobRequest.Role.SLOTS
+                ? Optional.of(roster.self().machine().arch())
+                : submission.inspection().arch();
+        return new Eligibility(
+                roster,
+                policy,
+                networks,
+                request.id(),
+                request.options(),
+                submission.inspection(),
+                arch,
+                submission.software().isWanted());
+    }
+
+    private void checkLive(JobRequest request) {
+        if (request.options().isLive())
+            workspaces.checkLive(
+                    request.root(), SoftwareFinder.homeOf(request.invocation().environment()));
+    }
+
+    /** Blocks while it reads the program. */
+    public CheckedJob check(JobRequest request, Caller caller, JobOutput output, Timeline timeline, long submitted) {
+        RunOptions options = request.options();
+        Submission submission = Submission.of(request);
+        Eligibility eligibility = eligibilityOf(submission);
+        eligibility.checkPolicy();
+        JobRecruits recruits = new JobRecruits(recruiter, roster, request, eligibility, output);
+        checkLive(request);
+        if (!options.isLive() && !options.inputs.isEmpty())
+            workspaces.check(submission.files().workItems());
+        timeline.mark("inspect");
+        return new CheckedJob(
+                submission, eligibility, recruits, roster.self().name(), submitted, caller, output, timeline);
+    }
+
+    public String dryRun(CheckedJob job) {
+        job.eligibility().unknownNames().forEach(job.output()::inform);
+        job.eligibility().skipped().forEach(reason -> job.output().inform("left out: " + reason));
+        try {
+            return job.recruits()
+                    .plan()
+                    .orElseGet(() -> new DryRun(roster, networks, bundler, job.submission())
+                            .report(job.eligibility(), job.output()::warn));
+        } finally {
+            job.output().flush();
+        }
+    }
+}

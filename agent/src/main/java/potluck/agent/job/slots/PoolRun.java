@@ -1,0 +1,275 @@
+package potluck.agent.job.slots;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.job.attempt.AttemptRunner;
+import potluck.agent.job.attempt.Attempts;
+import potluck.agent.job.attempt.JobContext;
+import potluck.agent.job.attempt.LifecycleRunner;
+import potluck.agent.job.attempt.Running;
+import potluck.agent.job.plan.Host;
+import potluck.agent.job.plan.JobRequest;
+import potluck.agent.job.plan.Layout;
+import potluck.agent.job.steps.HeldSlots;
+import potluck.agent.job.steps.JobVariables;
+import potluck.agent.job.steps.SlotUser;
+import potluck.agent.job.workspace.Workspaces;
+import potluck.core.JobId;
+import potluck.core.Text;
+import potluck.core.allocation.Allocation;
+import potluck.core.allocation.AllocationEvent;
+import potluck.core.allocation.Outcome;
+import potluck.core.allocation.Work;
+import potluck.core.reservation.Attempt;
+import potluck.core.reservation.Event;
+import potluck.core.reservation.WaitReason;
+import potluck.platform.time.Scheduler;
+import potluck.protocol.local.Invocation;
+import potluck.protocol.local.JobSummary;
+import potluck.share.content.Moment;
+
+/** One allocation: waits for its slots, runs its attempts, and keeps its status. Any thread may call it, and no method blocks. */
+public final class PoolRun implements JobRun {
+    /**
+     * @param id what the reservations know it by; an array has several
+     * @param replaced where the older files go that its results replace
+     * @param editsFrom a file of the user's that changes after this is never replaced
+     */
+    public record Terms(JobId id, int retries, Work work, Path replaced, Moment editsFrom) {}
+
+    private final Scheduler scheduler;
+    private final Consumer<Event> reservations;
+    private final Attempts attempts;
+    private final Terms terms;
+    private final Observer observer;
+    private final @Nullable SlotUser user;
+    private final JobContext context;
+    private final JobRequest request;
+    private final JobStatus status;
+    private final Eligibility eligibility;
+    private final JobRecruits recruits;
+    private final JobWait wait;
+    private final Allocation allocation;
+    private final LifecycleRunner runner;
+    private final AtomicBoolean poolChanged = new AtomicBoolean();
+    private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
+    private volatile boolean stopping;
+    private volatile boolean waitsForBusySlots;
+    private volatile @Nullable Attempt wanted;
+    private volatile @Nullable Attempt latest;
+    private volatile @Nullable HeldSlots held;
+    // Only the runner's queue touches these.
+    private Moment editsFrom;
+    private List<Host> hosts = List.of();
+    private Scheduler.Timer brevity = () -> {};
+
+    PoolRun(
+            Scheduler scheduler,
+            Consumer<Event> reservations,
+            Attempts attempts,
+            CheckedJob job,
+            Terms terms,
+            Observer observer,
+            @Nullable SlotUser user) {
+        this.scheduler = scheduler;
+        this.reservations = reservations;
+        this.attempts = attempts;
+        this.terms = terms;
+        this.observer = observer;
+        this.user = user;
+        editsFrom = terms.editsFrom();
+        context = new JobContext(job.submission(), job.caller(), job.output(), job.timeline(), this::post);
+        request = job.submission().request();
+        status = job.newStatus();
+        eligibility = job.eligibility();
+        recruits = job.recruits();
+        wait = new JobWait(request, eligibility, recruits, status, job.output(), observer::tellsOfWaiting);
+        allocation = new Allocation(
+                new Allocation.Terms(terms.id(), eligibility.self(), terms.retries(), terms.work()), eligibility);
+        runner = new LifecycleRunner(scheduler, allocation, job.output(), job.timeline(), new Effects());
+    }
+
+    JobId job() {
+        return request.id();
+    }
+
+    CompletableFuture<?> closed() {
+        return closed;
+    }
+
+    @Override
+    public JobSummary summary() {
+        HeldSlots slots = held;
+        return status.summary(request.invocation().verb() == Invocation.Verb.ALLOC && slots != null && slots.isIdle());
+    }
+
+    @Override
+    public void start() {
+        runner.enqueue(() -> {
+            runner.apply(new AllocationEvent.Begin());
+            beginWaiting();
+        });
+    }
+
+    @Override
+    public void discard() {
+        closed.complete(true);
+    }
+
+    @Override
+    public void stop(Outcome outcome) {
+        stopping = true;
+        post(new AllocationEvent.Stop(outcome));
+    }
+
+    /** As {@link #stop} with success, unless it has its slots by then. */
+    public void withdraw() {
+        whileWaiting(() -> runner.apply(new AllocationEvent.Stop(Outcome.SUCCESS)));
+    }
+
+    @Override
+    public void signal(int number) {
+        post(new AllocationEvent.Signal(number));
+    }
+
+    void poolChanged() {
+        if (poolChanged.getAndSet(true)) return;
+        runner.enqueue(() -> {
+            poolChanged.set(false);
+            if (!allocation.isWaiting() || stopping) return;
+            wait.poolChanged().ifPresent(this::stop);
+            runner.apply(new AllocationEvent.PoolChanged());
+        });
+    }
+
+    void waiting(WaitReason reason) {
+        whileWaiting(() -> {
+            waitsForBusySlots = reason.kind() != WaitReason.Kind.POOL_TOO_SMALL;
+            wait.because(reason);
+        });
+    }
+
+    boolean waitsForBusySlots() {
+        return waitsForBusySlots;
+    }
+
+    void gaveUp(WaitReason reason) {
+        whileWaiting(() -> runner.apply(new AllocationEvent.Stop(Outcome.failed(wait.gaveUp(reason)))));
+    }
+
+    /** {@code placed} is empty if a node has just left the pool. */
+    void reserved(Attempt number, List<Host> placed, long maxRunMillis) {
+        whileWaiting(() -> {
+            hosts = eligibility.place(placed);
+            runner.apply(new AllocationEvent.Reserved(number, eligibility.rankMap(hosts), maxRunMillis));
+        });
+    }
+
+    void wanted(Attempt attempt) {
+        wanted = attempt;
+    }
+
+    /** Whether another submitter's job has been queued at one of the nodes that it has now. */
+    public boolean isWanted() {
+        return wanted != null && Objects.equals(wanted, latest);
+    }
+
+    void post(AllocationEvent event) {
+        runner.post(event);
+    }
+
+    private void whileWaiting(Scheduler.Task task) {
+        runner.enqueue(() -> {
+            if (allocation.isWaiting()) task.run();
+        });
+    }
+
+    private void beginWaiting() {
+        wait.begin();
+        brevity = scheduler.after(JobWait.BRIEF, () -> whileWaiting(wait::noLongerBrief));
+        poolChanged();
+    }
+
+    private final class Effects implements LifecycleRunner.Owner {
+        @Override
+        public void reserve(Event event) {
+            reservations.accept(event);
+        }
+
+        @Override
+        public AttemptRunner prepare(Attempt number) {
+            brevity.cancel();
+            waitsForBusySlots = false;
+            latest = number;
+            JobSummary before = summary();
+            status.runsOn(hosts, null, worker -> request.options().isLive() ? "live" : "staged");
+            AttemptRunner attempt = attempts.begin(
+                    context, number, hosts, new Workspaces.Destination(request.root(), terms.replaced(), editsFrom));
+            observer.placed(number, before, summary());
+            return attempt;
+        }
+
+        @Override
+        public void prepared(AttemptRunner attempt) {
+            status.runsOn(hosts, attempt.hostfile().toString(), attempt::filesOn);
+            Layout layout = attempt.layout();
+            status.usesOverlay(layout.overlay());
+            String line = "running " + Text.count(layout.launch().ranks(), "rank") + " on " + layout.describe();
+            if (wait.wasTold() && user == null) context.output().inform(line);
+            else context.output().detail(line);
+            attempt.warnOfWhatStaysBehind();
+        }
+
+        @Override
+        public Running launch(AttemptRunner attempt) {
+            Running running = user == null
+                    ? attempt.launch(JobVariables.ofAttempt(status.restarts()).list())
+                    : hold(attempt, user);
+            observer.launched();
+            return running;
+        }
+
+        private Running hold(AttemptRunner attempt, SlotUser holder) {
+            HeldSlots slots = new HeldSlots(scheduler, attempt, request, status.restarts());
+            held = slots;
+            runner.enqueue(() -> holder.start(slots));
+            return slots;
+        }
+
+        @Override
+        public void timeIsShort() {
+            HeldSlots slots = held;
+            if (slots != null) slots.warnOfTime();
+            else
+                signal(Objects.requireNonNull(request.options().checkpointSignal)
+                        .number());
+        }
+
+        @Override
+        public void requeued(boolean ran) {
+            // What the lost attempt wrote is no edit of the user's. What an array's other tasks wrote must be kept.
+            if (ran && request.options().start.array == null) editsFrom = Moment.now();
+            held = null;
+            status.requeued(ran);
+            observer.requeued(ran);
+            beginWaiting();
+        }
+
+        /** The allocation takes no more events, so this may wait for the batch system, and for the user to read. */
+        @Override
+        public void ended(Outcome outcome) {
+            brevity.cancel();
+            closed.complete(true);
+            try {
+                if (recruits.dismiss(outcome)) context.timeline().mark("dismiss");
+            } finally {
+                observer.ended(outcome);
+            }
+        }
+    }
+}

@@ -1,0 +1,179 @@
+package potluck.agent.job.steps;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import potluck.agent.job.attempt.AttemptRunner;
+import potluck.agent.job.attempt.JobContext;
+import potluck.agent.job.attempt.Running;
+import potluck.agent.job.output.Caller;
+import potluck.agent.job.output.JobOutput;
+import potluck.agent.job.plan.Host;
+import potluck.agent.job.plan.JobRequest;
+import potluck.agent.job.plan.Submission;
+import potluck.core.JobId;
+import potluck.core.Text;
+import potluck.core.allocation.AttemptEvent;
+import potluck.core.allocation.Outcome;
+import potluck.core.allocation.StepEvent;
+import potluck.core.allocation.Work;
+import potluck.core.reservation.Attempt;
+import potluck.mesh.membership.NodeInfo;
+import potluck.platform.time.Scheduler;
+import potluck.protocol.local.CheckpointSignal;
+import potluck.protocol.process.ProcessSpec;
+
+/** The slots of one attempt at an allocation, and the steps that run or wait there. Any thread may call it. */
+public final class HeldSlots implements Running {
+    private static final Outcome ENDED = Outcome.cancelled("its job has ended");
+
+    private final Scheduler scheduler;
+    private final AttemptRunner attempt;
+    private final JobRequest request;
+    private final int restarts;
+    private final StepPlacer placer;
+    private final Set<InnerRun> steps = new HashSet<>();
+    private final List<InnerRun> waiting = new ArrayList<>();
+    private final CompletableFuture<Outcome> ending = new CompletableFuture<>();
+    private long begun;
+    private boolean over;
+
+    /** {@code restarts} is how many attempts have run before. */
+    public HeldSlots(Scheduler scheduler, AttemptRunner attempt, JobRequest request, int restarts) {
+        this.scheduler = scheduler;
+        this.attempt = attempt;
+        this.request = request;
+        this.restarts = restarts;
+        placer = new StepPlacer(attempt.layout().hosts(), request.options().slotsPerRank());
+    }
+
+    public List<Host> hosts() {
+        return attempt.layout().hosts();
+    }
+
+    NodeInfo self() {
+        return attempt.layout().self();
+    }
+
+    public int restarts() {
+        return restarts;
+    }
+
+    /** Runs one task of an array on all the slots. */
+    public CompletableFuture<Outcome> runTask(Submission task, JobOutput output, List<ProcessSpec.Variable> variables) {
+        return runOn(hosts(), new InnerRun(scheduler, this, task, task.work(), Caller.nobody(), output, variables))
+                .ended();
+    }
+
+    /** The script takes no slot from its steps, as under Slurm. */
+    InnerRun runScript(Submission script, Work work, JobOutput output, List<ProcessSpec.Variable> variables) {
+        Host here = new Host(self(), true, 0, List.of(new Host.Part(self(), 1, 1)), 0);
+        return runOn(List.of(here), new InnerRun(scheduler, this, script, work, Caller.nobody(), output, variables));
+    }
+
+    private synchronized InnerRun runOn(List<Host> hosts, InnerRun step) {
+        if (admit(step)) step.start(nextAttempt(), hosts);
+        return step;
+    }
+
+    /** Fails if the step is larger than the allocation. It waits while other steps have the slots that it needs. */
+    synchronized InnerRun runStep(
+            Submission submission, Caller caller, JobOutput output, List<ProcessSpec.Variable> variables) {
+        placer.check(submission.request().options());
+        InnerRun step = new InnerRun(scheduler, this, submission, submission.work(), caller, output, variables);
+        if (admit(step) && !tryToStart(step)) {
+            waiting.add(step);
+            output.inform("the step waits for other steps, which have the slots that it needs");
+        }
+        return step;
+    }
+
+    private boolean admit(InnerRun step) {
+        if (over) step.stop(ENDED);
+        else steps.add(step);
+        return !over;
+    }
+
+    private boolean tryToStart(InnerRun step) {
+        Optional<List<Host>> hosts = placer.take(step, step.submission());
+        hosts.ifPresent(found -> step.start(nextAttempt(), found));
+        return hosts.isPresent();
+    }
+
+    private Attempt nextAttempt() {
+        return new Attempt(
+                new JobId(attempt.attempt().job() + "-" + begun++),
+                attempt.attempt().number());
+    }
+
+    AttemptRunner prepare(JobContext step, Attempt id, List<Host> hosts) {
+        return attempt.beginStep(step, id, hosts);
+    }
+
+    synchronized void forget(InnerRun step) {
+        steps.remove(step);
+        waiting.remove(step);
+        placer.giveBack(step);
+        for (Iterator<InnerRun> next = waiting.iterator(); !over && next.hasNext() && placer.hasFreeSlots(); ) {
+            if (tryToStart(next.next())) next.remove();
+        }
+    }
+
+    /** The allocation must know before the script does, or that could end as if all were well. */
+    synchronized void lost(AttemptEvent.NodeLost loss) {
+        over = true;
+        attempt.post(loss);
+    }
+
+    /** Whether the attempt is ending, so that what a step ended with says nothing of the step. */
+    public synchronized boolean isOver() {
+        return over;
+    }
+
+    public synchronized boolean isIdle() {
+        return steps.isEmpty();
+    }
+
+    public void finish(Outcome outcome) {
+        attempt.post(new AttemptEvent.InStep(self().id(), new StepEvent.Finished(outcome)));
+    }
+
+    @Override
+    public void signal(int number) {
+        signal(number, false);
+    }
+
+    /** Sends the job's {@code --checkpoint-signal}. */
+    public void warnOfTime() {
+        CheckpointSignal warning = Objects.requireNonNull(request.options().checkpointSignal);
+        signal(warning.number(), warning.toScript() && request.script() != null);
+    }
+
+    private synchronized void signal(int number, boolean toScript) {
+        steps.stream().filter(step -> step.isScript() == toScript).forEach(step -> step.signal(number));
+    }
+
+    /** Completes when the slots are taken away. */
+    CompletableFuture<Outcome> ending() {
+        return ending;
+    }
+
+    String describe() {
+        return Text.count(hosts().stream().mapToInt(Host::slots).sum(), "slot") + " on "
+                + attempt.layout().describe();
+    }
+
+    @Override
+    public synchronized CompletableFuture<?> end(Duration grace) {
+        over = true;
+        scheduler.run(() -> ending.complete(ENDED));
+        return InnerRun.stopAll(List.copyOf(steps), ENDED)
+                .thenRun(() -> attempt.post(new AttemptEvent.InStep(self().id(), new StepEvent.Drained())));
+    }
+}

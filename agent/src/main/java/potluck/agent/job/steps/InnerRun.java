@@ -1,0 +1,144 @@
+package potluck.agent.job.steps;
+
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import potluck.agent.job.attempt.AttemptRunner;
+import potluck.agent.job.attempt.JobContext;
+import potluck.agent.job.attempt.LifecycleRunner;
+import potluck.agent.job.attempt.Running;
+import potluck.agent.job.output.Attached;
+import potluck.agent.job.output.Caller;
+import potluck.agent.job.output.JobOutput;
+import potluck.agent.job.output.Timeline;
+import potluck.agent.job.plan.Host;
+import potluck.agent.job.plan.JobRequest;
+import potluck.agent.job.plan.Submission;
+import potluck.core.NodeId;
+import potluck.core.Text;
+import potluck.core.allocation.AllocationEvent;
+import potluck.core.allocation.AttemptEvent;
+import potluck.core.allocation.InnerStep;
+import potluck.core.allocation.Outcome;
+import potluck.core.allocation.Work;
+import potluck.core.reservation.Attempt;
+import potluck.platform.time.Scheduler;
+import potluck.protocol.process.ProcessSpec;
+
+/** One step, task or script on held slots, from its wait for them to its outcome. No method blocks. */
+public final class InnerRun implements Attached {
+    private final HeldSlots slots;
+    private final JobContext context;
+    private final List<ProcessSpec.Variable> variables;
+    private final LifecycleRunner runner;
+    private final CompletableFuture<Outcome> ended = new CompletableFuture<>();
+    private final CompletableFuture<Boolean> ending = new CompletableFuture<>();
+    // Such a worker hangs up next, which does not mean that its node has gone.
+    private final Set<NodeId> failed = ConcurrentHashMap.newKeySet();
+    private volatile List<Host> hosts = List.of();
+
+    InnerRun(
+            Scheduler scheduler,
+            HeldSlots slots,
+            Submission submission,
+            Work work,
+            Caller caller,
+            JobOutput output,
+            List<ProcessSpec.Variable> variables) {
+        this.slots = slots;
+        this.variables = variables;
+        context = new JobContext(submission, caller, output, new Timeline(), this::post);
+        runner = new LifecycleRunner(scheduler, new InnerStep(work), output, context.timeline(), new Effects());
+    }
+
+    static CompletableFuture<?> stopAll(Collection<InnerRun> steps, Outcome outcome) {
+        steps.forEach(step -> step.stop(outcome));
+        return CompletableFuture.allOf(steps.stream().map(InnerRun::ended).toArray(CompletableFuture<?>[]::new));
+    }
+
+    Submission submission() {
+        return context.submission();
+    }
+
+    boolean isScript() {
+        return submission().request().role() != JobRequest.Role.PROGRAMS;
+    }
+
+    void start(Attempt attempt, List<Host> placed) {
+        hosts = placed;
+        runner.post(new AllocationEvent.Reserved(attempt, Host.rankMap(slots.self(), placed), 0));
+    }
+
+    private void post(AllocationEvent event) {
+        AttemptEvent said = event instanceof AllocationEvent.During during ? during.event() : null;
+        if (said instanceof AttemptEvent.WorkerFailed failure) failed.add(failure.worker());
+        // Not on this thread, which may hold a lock that the allocation's steps need.
+        if (said instanceof AttemptEvent.NodeLost loss && !failed.contains(loss.node()))
+            runner.enqueue(() -> slots.lost(loss));
+        runner.post(event);
+    }
+
+    @Override
+    public void stop(Outcome outcome) {
+        runner.post(new AllocationEvent.Stop(outcome));
+    }
+
+    @Override
+    public void signal(int number) {
+        runner.post(new AllocationEvent.Signal(number));
+    }
+
+    /** Completes when its ranks are done, before what they have left behind is killed. */
+    CompletableFuture<?> ending() {
+        return ending;
+    }
+
+    public CompletableFuture<Outcome> ended() {
+        return ended;
+    }
+
+    private final class Effects implements LifecycleRunner.Owner {
+        @Override
+        public AttemptRunner prepare(Attempt attempt) {
+            return slots.prepare(context, attempt, hosts);
+        }
+
+        @Override
+        public void prepared(AttemptRunner attempt) {
+            attempt.warnOfWhatStaysBehind();
+            if (!isScript())
+                context.output()
+                        .detail("running "
+                                + Text.count(attempt.layout().launch().ranks(), "rank") + " on "
+                                + attempt.layout().describe());
+        }
+
+        @Override
+        public Running launch(AttemptRunner attempt) {
+            return attempt.launch(variables);
+        }
+
+        @Override
+        public void timeIsShort() {
+            if (isScript()) slots.warnOfTime();
+            else
+                signal(Objects.requireNonNull(submission().request().options().checkpointSignal)
+                        .number());
+        }
+
+        @Override
+        public void ending() {
+            ending.complete(true);
+        }
+
+        @Override
+        public void ended(Outcome outcome) {
+            slots.forget(InnerRun.this);
+            if (!isScript()) context.output().detail("time: " + context.timeline());
+            ended.complete(context.output().orLoss(outcome));
+        }
+    }
+}

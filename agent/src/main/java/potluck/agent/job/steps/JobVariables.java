@@ -1,0 +1,90 @@
+package potluck.agent.job.steps;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.ToIntFunction;
+import java.util.stream.Collectors;
+import potluck.agent.job.output.OutputNames;
+import potluck.agent.job.plan.Host;
+import potluck.agent.job.plan.JobRequest;
+import potluck.core.TaskList;
+import potluck.platform.RawPaths;
+import potluck.protocol.local.RunOptions;
+import potluck.protocol.process.ProcessSpec;
+
+/** What a job, or one task of it, tells all its processes about itself. A script's are told as Slurm would. */
+public final class JobVariables {
+    private static final long MEBIBYTE = 1 << 20;
+
+    private final Map<String, String> values = new LinkedHashMap<>();
+
+    private JobVariables() {}
+
+    public static JobVariables ofAttempt(int restarts) {
+        return new JobVariables().set("POTLUCK_ATTEMPT", restarts);
+    }
+
+    private JobVariables set(String name, Object value) {
+        values.put(name, value.toString());
+        return this;
+    }
+
+    public JobVariables ofTask(JobRequest request, TaskList tasks, int number) {
+        set("POTLUCK_TASK", number);
+        if (request.role() == JobRequest.Role.PROGRAMS) return this;
+        return set("SLURM_ARRAY_JOB_ID", request.id())
+                .set("SLURM_ARRAY_TASK_ID", number)
+                .set("SLURM_ARRAY_TASK_COUNT", tasks.count())
+                .set("SLURM_ARRAY_TASK_MIN", tasks.first())
+                .set("SLURM_ARRAY_TASK_MAX", tasks.last())
+                .set("SLURM_ARRAY_TASK_STEP", tasks.step());
+    }
+
+    public JobVariables ofScript(JobRequest request, OutputNames names, HeldSlots slots, int restarts) {
+        RunOptions options = request.options();
+        List<Host.Part> parts =
+                slots.hosts().stream().flatMap(host -> host.parts().stream()).toList();
+        int ranks = parts.stream().mapToInt(Host.Part::ranks).sum();
+        String nodes = parts.stream().map(part -> part.node().name()).collect(Collectors.joining(","));
+        set("SLURM_JOB_ID", names.job()).set("SLURM_JOBID", names.job());
+        set("SLURM_JOB_NAME", names.name()).set("SLURM_JOB_USER", names.user());
+        set("SLURM_SUBMIT_DIR", RawPaths.text(request.submitDirectory()))
+                .set("SLURM_SUBMIT_HOST", slots.self().name());
+        set("SLURM_NTASKS", ranks).set("SLURM_NPROCS", ranks);
+        set("SLURM_JOB_NUM_NODES", parts.size()).set("SLURM_NNODES", parts.size());
+        set("SLURM_JOB_NODELIST", nodes).set("SLURM_NODELIST", nodes);
+        set("SLURM_TASKS_PER_NODE", counted(parts, Host.Part::ranks));
+        set("SLURM_JOB_CPUS_PER_NODE", counted(parts, Host.Part::slots));
+        set("SLURM_CPUS_ON_NODE", parts.get(0).slots());
+        if (options.cpusPerRank != null) set("SLURM_CPUS_PER_TASK", options.cpusPerRank);
+        if (options.ranksPerNode > 0) set("SLURM_NTASKS_PER_NODE", options.ranksPerNode);
+        if (options.resources.memoryPerNode > 0) set("SLURM_MEM_PER_NODE", options.resources.memoryPerNode / MEBIBYTE);
+        if (options.resources.memoryPerSlot > 0) set("SLURM_MEM_PER_CPU", options.resources.memoryPerSlot / MEBIBYTE);
+        if (restarts > 0) set("SLURM_RESTART_COUNT", restarts);
+        // An Open MPI program that is started with no launcher would otherwise take this for Slurm's job, and look for
+        // srun.
+        return set("OMPI_MCA_ras", "^slurm")
+                .set("OMPI_MCA_plm", "^slurm")
+                .set("PRTE_MCA_ras", "^slurm")
+                .set("PRTE_MCA_plm", "^slurm");
+    }
+
+    /** As in {@code 2(x3),1}. */
+    private static String counted(List<Host.Part> parts, ToIntFunction<Host.Part> count) {
+        List<String> runs = new ArrayList<>();
+        for (int start = 0, end = 0; start < parts.size(); start = end) {
+            int each = count.applyAsInt(parts.get(start));
+            while (end < parts.size() && count.applyAsInt(parts.get(end)) == each) end++;
+            runs.add(end - start == 1 ? Integer.toString(each) : each + "(x" + (end - start) + ")");
+        }
+        return String.join(",", runs);
+    }
+
+    public List<ProcessSpec.Variable> list() {
+        return values.entrySet().stream()
+                .map(each -> ProcessSpec.Variable.set(each.getKey(), each.getValue()))
+                .toList();
+    }
+}

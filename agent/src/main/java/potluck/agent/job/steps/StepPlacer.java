@@ -1,0 +1,127 @@
+package potluck.agent.job.steps;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import potluck.agent.job.plan.Host;
+import potluck.agent.job.plan.Submission;
+import potluck.core.Failure;
+import potluck.core.NodeId;
+import potluck.core.Text;
+import potluck.core.allocation.StepSlots;
+import potluck.core.reservation.Allotment;
+import potluck.mesh.membership.NodeInfo;
+import potluck.protocol.local.RunOptions;
+
+/** Gives each step of an allocation its hosts. Only one thread at a time may call it. */
+final class StepPlacer {
+    private final List<Host> hosts;
+    private final List<Host.Part> parts;
+    private final StepSlots slots;
+    private final Map<InnerRun, List<StepSlots.Portion>> taken = new HashMap<>();
+
+    StepPlacer(List<Host> hosts, int cpusPerRank) {
+        this.hosts = hosts;
+        parts = hosts.stream().flatMap(host -> host.parts().stream()).toList();
+        slots = new StepSlots(
+                parts.stream()
+                        .map(part ->
+                                new Allotment(part.node().id(), Math.min(part.ranks(), part.slots()), part.slots()))
+                        .toList(),
+                cpusPerRank);
+    }
+
+    /** The most ranks that it asks for and can have. */
+    private Optional<StepSlots.Wish> wishOf(RunOptions options) {
+        Set<NodeId> allowed = parts.stream()
+                .map(Host.Part::node)
+                .filter(node -> options.allows(node.name(), node.tags()))
+                .map(NodeInfo::id)
+                .collect(Collectors.toSet());
+        int all = parts.stream().mapToInt(Host.Part::slots).sum();
+        RunOptions.Ranks ranks = Objects.requireNonNullElse(
+                options.ranks, new RunOptions.Ranks(Math.max(1, allowed.size()), allowed.size()));
+        return IntStream.iterate(
+                        Math.max(ranks.min(), Math.min(ranks.max(), all)),
+                        count -> count >= ranks.min(),
+                        count -> count - 1)
+                .mapToObj(count -> new StepSlots.Wish(
+                        count,
+                        Objects.requireNonNullElse(options.cpusPerRank, 0),
+                        options.resources.nodes,
+                        options.eachNode ? 1 : options.ranksPerNode,
+                        allowed,
+                        options.resources.overlap,
+                        options.resources.oversubscribe))
+                .filter(slots::canEverHave)
+                .findFirst();
+    }
+
+    void check(RunOptions options) {
+        if (wishOf(options).isPresent()) return;
+        StringBuilder asked = new StringBuilder(
+                options.ranks == null ? "a rank on each node" : Text.count(options.ranks.min(), "rank"));
+        if (options.slotsPerRank() > 1)
+            asked.append(" of ").append(options.slotsPerRank()).append(" slots");
+        if (options.resources.nodes > 0) asked.append(" on ").append(Text.count(options.resources.nodes, "node"));
+        if (options.ranksPerNode > 0)
+            asked.append(", at most ").append(options.ranksPerNode).append(" on a node");
+        if (!options.on.isEmpty()) asked.append(", on ").append(String.join(" and ", options.on));
+        throw Failure.cannot(
+                        "the step is larger than its allocation",
+                        "it asks for " + asked + ", and the job has "
+                                + parts.stream()
+                                        .map(part -> Text.count(part.slots(), "slot") + " on "
+                                                + part.node().name())
+                                        .collect(Collectors.joining(", ")),
+                        "ask for more with the job's own -n, or lower the step's, or give the step --oversubscribe")
+                .exception();
+    }
+
+    /** Empty if it must wait. */
+    Optional<List<Host>> take(InnerRun step, Submission submission) {
+        Optional<List<StepSlots.Portion>> portions =
+                slots.take(wishOf(submission.request().options()).orElseThrow());
+        portions.ifPresent(found -> taken.put(step, found));
+        return portions.map(found -> hostsOf(found, submission.inspection().maySpawn()));
+    }
+
+    /** Launchers fill hosts in order, so only the last with ranks, and those after it, can offer slots to spawn into. */
+    private List<Host> hostsOf(List<StepSlots.Portion> portions, boolean spawns) {
+        Map<NodeId, StepSlots.Portion> byNode =
+                portions.stream().collect(Collectors.toMap(StepSlots.Portion::node, each -> each));
+        int all = portions.stream().mapToInt(StepSlots.Portion::ranks).sum();
+        List<Host> own = new ArrayList<>();
+        int rank = 0;
+        for (Host host : hosts) {
+            List<Host.Part> its = host.parts().stream()
+                    .flatMap(part -> Stream.ofNullable(byNode.get(part.node().id()))
+                            .map(each -> new Host.Part(part.node(), each.ranks(), each.slots())))
+                    .toList();
+            int first = rank;
+            rank += its.stream().mapToInt(Host.Part::ranks).sum();
+            int spare = spawns && rank == all
+                    ? host.parts().stream()
+                            .mapToInt(part -> slots.free(part.node().id()))
+                            .sum()
+                    : 0;
+            if (rank > first || spare > 0) own.add(new Host(host.runner(), host.local(), first, its, spare));
+        }
+        return own;
+    }
+
+    void giveBack(InnerRun step) {
+        Optional.ofNullable(taken.remove(step)).ifPresent(slots::giveBack);
+    }
+
+    boolean hasFreeSlots() {
+        return parts.stream().anyMatch(part -> slots.free(part.node().id()) > 0);
+    }
+}

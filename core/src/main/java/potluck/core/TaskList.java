@@ -1,0 +1,88 @@
+package potluck.core;
+
+import java.util.BitSet;
+import java.util.StringJoiner;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The numbers of an array's tasks, as in {@code 1-100}, {@code 0-90:10} or {@code 1,4,9%2}. */
+public final class TaskList {
+    public static final int MAX_TASKS = 1_000_000;
+    public static final int MAX_NUMBER = 9_999_999;
+
+    private static final Pattern RANGE = Pattern.compile("(\\d{1,18})(?:-(\\d{1,18})(?::(\\d{1,9}))?)?");
+
+    private final BitSet numbers;
+    private final int atOnce;
+
+    private TaskList(BitSet numbers, int atOnce) {
+        this.numbers = numbers;
+        this.atOnce = atOnce;
+    }
+
+    /** Bad text is an {@link IllegalArgumentException} that says why. */
+    public static TaskList parse(String text) {
+        String[] parts = text.strip().split("%", 2);
+        if (parts.length == 2 && !parts[1].matches("\\d{1,9}"))
+            throw new IllegalArgumentException("'%" + parts[1] + "' does not say how many tasks may run at once");
+        BitSet numbers = new BitSet();
+        long listed = 0;
+        for (String item : parts[0].replaceFirst("^\\[(.*)]$", "$1").split(",", -1)) {
+            Matcher range = RANGE.matcher(item.strip());
+            if (!range.matches())
+                throw new IllegalArgumentException(
+                        "'" + item + "' is not a number or a range, such as 7, 1-100 or 0-90:10");
+            long first = Long.parseLong(range.group(1));
+            long last = range.group(2) == null ? first : Long.parseLong(range.group(2));
+            long step = range.group(3) == null ? 1 : Long.parseLong(range.group(3));
+            if (last < first || step == 0) throw new IllegalArgumentException("'" + item + "' does not count upwards");
+            listed += (last - first) / step + 1;
+            if (listed > MAX_TASKS) throw new IllegalArgumentException("an array has at most " + MAX_TASKS + " tasks");
+            if (last > MAX_NUMBER) throw new IllegalArgumentException("a task's number is at most " + MAX_NUMBER);
+            for (long number = first; number <= last; number += step) numbers.set((int) number);
+        }
+        int atOnce = parts.length == 2 ? Integer.parseInt(parts[1]) : 0;
+        return new TaskList(numbers, atOnce == 0 ? MAX_TASKS : atOnce);
+    }
+
+    /** The form that {@link #parse} reads. */
+    public static String format(BitSet numbers) {
+        StringJoiner items = new StringJoiner(",");
+        for (int first = numbers.nextSetBit(0); first >= 0; ) {
+            int step = numbers.nextSetBit(first + 1) - first;
+            int last = first;
+            while (step > 0 && numbers.nextSetBit(last + 1) == last + step) last += step;
+            if (last - first < 2 * step) last = first;
+            items.add(last == first ? Integer.toString(first) : first + "-" + last + (step == 1 ? "" : ":" + step));
+            first = numbers.nextSetBit(last + 1);
+        }
+        return items.toString();
+    }
+
+    /** A copy. */
+    public BitSet numbers() {
+        return (BitSet) numbers.clone();
+    }
+
+    public int count() {
+        return numbers.cardinality();
+    }
+
+    public int first() {
+        return numbers.nextSetBit(0);
+    }
+
+    public int last() {
+        return numbers.length() - 1;
+    }
+
+    /** Between the first two numbers. */
+    public int step() {
+        return Math.max(1, numbers.nextSetBit(first() + 1) - first());
+    }
+
+    /** How many tasks may run at the same time. */
+    public int atOnce() {
+        return atOnce;
+    }
+}

@@ -1,0 +1,50 @@
+package potluck.protocol.local;
+
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** How the processes of a script know their allocation. {@code native/src/launchers.h} is the other side. */
+public final class AllocationVariables {
+    /** Its directory. */
+    public static final String DIRECTORY = "POTLUCK_ALLOCATION";
+
+    /** The launcher that was called by its own path. */
+    public static final String LAUNCHER = "POTLUCK_LAUNCHER";
+
+    /** In that directory, the stand-ins for launchers. */
+    public static final String BIN = "bin";
+
+    public static final List<String> STAND_INS = List.of("mpirun", "mpiexec", "srun", "sbatch", "scontrol");
+
+    public static final String LIBRARY = "potluck-launchers.so";
+
+    private static final Pattern OURS = Pattern.compile(
+            "POTLUCK_(ALLOCATION|LAUNCHER|JOB|SIZE|NODE|TASK|ATTEMPT)|SLURMD_NODENAME|SLURM_(JOB\\w+|ARRAY_\\w+|SUBMIT_\\w+"
+                    + "|N(TASKS\\w*|PROCS|NODES|ODELIST|ODEID)|TASKS_PER_NODE|CPUS_\\w+|MEM_PER_\\w+|RESTART_COUNT|PROCID|LOCALID)");
+
+    private AllocationVariables() {}
+
+    /** For what must find the real launchers and the real Slurm. */
+    public static Map<String, String> without(Map<String, String> environment) {
+        String directory = environment.get(DIRECTORY);
+        if (directory == null) return environment;
+        Map<String, String> rest = new LinkedHashMap<>(environment);
+        rest.keySet().removeIf(OURS.asMatchPredicate());
+        removeEntries(rest, "PATH", (directory + "/" + BIN)::equals);
+        removeEntries(rest, "LD_PRELOAD", entry -> entry.endsWith("/" + LIBRARY));
+        return rest;
+    }
+
+    private static void removeEntries(Map<String, String> environment, String name, Predicate<String> unwanted) {
+        String rest = Arrays.stream(environment.getOrDefault(name, "").split(":", -1))
+                .filter(unwanted.negate())
+                .collect(Collectors.joining(":"));
+        if (rest.isEmpty()) environment.remove(name);
+        else environment.put(name, rest);
+    }
+}

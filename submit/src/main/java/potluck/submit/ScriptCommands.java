@@ -1,0 +1,60 @@
+package potluck.submit;
+
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import potluck.protocol.local.RunOptions;
+
+/** The help of the commands that the native client passes to the agent, besides {@code run}. */
+public final class ScriptCommands {
+    private ScriptCommands() {}
+
+    @Command(
+            name = "alloc",
+            sortOptions = false,
+            customSynopsis = "potluck alloc [OPTIONS] [--] [COMMAND...]",
+            description = {
+                "Reserve slots, and run a command or a shell once, on this machine.",
+                "In it, mpirun, mpiexec, srun and potluck run start steps on those slots.",
+                "It also takes Slurm's options, such as -N, -c, -t and --mem."
+            },
+            footerHeading = "%nExamples:%n",
+            footer = {"  potluck alloc -n 8", "  potluck alloc -n 4 ./Allrun"})
+    static final class Alloc {
+        @Mixin
+        RunOptions options = new RunOptions();
+    }
+
+    @Command(
+            name = "batch",
+            sortOptions = false,
+            customSynopsis = "potluck batch [OPTIONS] SCRIPT [ARG...]",
+            description = {
+                "Submit a batch script, and print the job's id. Its output goes to potluck-ID.out.",
+                "The script's #SBATCH and #POTLUCK lines hold options; the command line wins.",
+                "It also takes sbatch's options, such as -J, -o, -N, -c, -t, -a, -d, --mem and --wrap."
+            },
+            footerHeading = "%nExamples:%n",
+            footer = {"  potluck batch job.sh", "  potluck batch --after \"$(potluck batch solve.sh)\" plot.sh"})
+    static final class Batch {
+        @Mixin
+        RunOptions options = new RunOptions();
+    }
+
+    @Command(
+            name = "potluck-mpiexec",
+            customSynopsis = "potluck-mpiexec -n N [OPTIONS] PROGRAM [ARG...] [: -n N PROGRAM...]",
+            description = {
+                "Run a program on the pool, with the options of Open MPI's or MPICH's mpiexec.",
+                "It takes -np, -ppn, -x, -genv, -env, -wdir, --mca, --map-by, --bind-to and their like.",
+                "The job is --live. If the pool is too small, it fails at once, unless it has --oversubscribe."
+            },
+            footerHeading = "%nExample:%n",
+            footer = "  cmake -DMPIEXEC_EXECUTABLE=\"$(command -v potluck-mpiexec)\" ..")
+    static final class Mpiexec {}
+
+    /** For the help alone. */
+    public static CommandLine mpiexec() {
+        return new CommandLine(new Mpiexec());
+    }
+}
