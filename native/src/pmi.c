@@ -26,19 +26,23 @@ static void note_command(struct pmi *pmi, const char *bytes, size_t length) {
         if (memmem(bytes, length, commands[i], strlen(commands[i]))) pmi->is_open = i == 0;
 }
 
-// Gives what stands for one line of a request to spawn. The wrapper becomes the program, and the program its first
-// argument.
+// Hydra lays the launcher's PATH over a worker's, so there the wrapper is found by a variable that the launcher lacks.
+#define FIND_WRAPPER "arg1=-c\narg2=exec \"${POTLUCK_WRAPPERS:+$POTLUCK_WRAPPERS/}" SPAWN_WRAPPER "\" \"$0\" \"$@\"\narg3=%s\n"
+enum { ADDED_ARGUMENTS = 3 };
+
+// Gives what stands for one line of a request to spawn, so that the program is started through its wrapper.
 static char *with_wrapper(const char *line, const char **program) {
     int number, end = 0;
     if (strncmp(line, "execname=", strlen("execname=")) == 0) {
         *program = line + strlen("execname=");
-        return format("execname=%s\n", SPAWN_WRAPPER);
+        return format("execname=/bin/sh\n");
     }
     if (sscanf(line, "argcnt=%5d", &number) == 1)
-        return number == 0 ? format("argcnt=1\narg1=%s\n", *program) : format("argcnt=%d\n", number + 1);
+        return number == 0 ? format("argcnt=%d\n" FIND_WRAPPER, ADDED_ARGUMENTS, *program)
+                           : format("argcnt=%d\n", number + ADDED_ARGUMENTS);
     if (sscanf(line, "arg%5d=%n", &number, &end) != 1 || end == 0) return format("%s\n", line);
-    return number == 1 ? format("arg1=%s\narg2=%s\n", *program, line + end)
-                       : format("arg%d=%s\n", number + 1, line + end);
+    return number == 1 ? format(FIND_WRAPPER "arg%d=%s\n", *program, 1 + ADDED_ARGUMENTS, line + end)
+                       : format("arg%d=%s\n", number + ADDED_ARGUMENTS, line + end);
 }
 
 // Holds a request to spawn until it is whole. False if the bytes are no part of one.

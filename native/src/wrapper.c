@@ -34,6 +34,7 @@ static _Noreturn void become_program(int supervisor, int rank, const int *descri
     remove_from_path(directory_of(started_as()));
     if (rank == SPAWNED) unsetenv("POTLUCK_RANK");
     else setenv("POTLUCK_RANK", format("%d", rank), true);
+    unsetenv("POTLUCK_WRAPPERS");
     apply_spec(spec, words);
 }
 

@@ -124,6 +124,7 @@ make_kit() { # DIR MPI...
   "$checkout/scripts/install" --no-build "$1" >/dev/null
   for mpi in "${@:2}"; do
     compile_with "$mpi" "$act" "$1/act"
+    compile_with "$mpi" "$checkout/e2e/src/test/programs/spawn.c" "$1/spawn"
     [[ $mpi != *mpich* && $mpi != openmpi* ]] || compile_with "$mpi" "$checkout/e2e/src/test/programs/together.c" "$1/together"
   done
   # It asks for a function that the C library has had only since 2.38.

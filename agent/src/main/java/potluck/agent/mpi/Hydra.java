@@ -22,15 +22,17 @@ class Hydra extends Launcher {
     public List<String> command(Launch launch, String hostfile, String stub) {
         List<String> words = new ArrayList<>(List.of(mpi.launcher().toString()));
         words.addAll(stubFlags(stub));
-        // Hydra would otherwise lay the submitter's environment over each worker's, and have them look up its name.
-        words.addAll(List.of("-genvnone", "-localhost", launch.origin().address(), hostfileFlag(), hostfile));
-        words.addAll(launch.extraArguments());
+        // Hydra would otherwise look up the submitter's name on each worker, and lay its environment over theirs.
+// Its proxy cannot spawn after -genvnone.
+if (!launch.spawns()) words.add("-genvnone");
+words.addAll(List.of("-localhost", launch.origin().address(), hostfileFlag(), hostfile));
+words.addAll(launch.extraArguments());
         if (launch.spawns())
             words.addAll(List.of(
                     "-usize",
                     Integer.toString(
                             launch.hosts().stream().mapToInt(Launch.Site::slots).sum())));
-        words.addAll(launch.programWords("-wdir"));
+        words.addAll(launch.programWords(launch.spawns() ? List.of("-envnone", "-wdir", "/") : List.of("-wdir", "/")));
         return words;
     }
 

@@ -69,11 +69,12 @@ public record Launch(
     }
 
     /** The end of a launcher's command: each program's wrapper, with its number of ranks. */
-    List<String> programWords(String directoryFlag) {
+    List<String> programWords(List<String> flags) {
         List<String> words = new ArrayList<>();
         for (int count : programs.isEmpty() ? List.of(ranks()) : programs) {
             if (!words.isEmpty()) words.add(":");
-            words.addAll(List.of(directoryFlag, "/", "-n", Integer.toString(count)));
+            words.addAll(flags);
+words.addAll(List.of("-n", Integer.toString(count)));
             words.addAll(JobProcesses.RANK_COMMAND);
         }
         return words;

@@ -47,7 +47,7 @@ abstract class OpenMpi extends Launcher {
             words.addAll(List.of("--map-by", "slot"));
         words.addAll(List.of("--hostfile", hostfile));
         words.addAll(launch.extraArguments());
-        words.addAll(launch.programWords("--wdir"));
+        words.addAll(launch.programWords(List.of("--wdir", "/")));
         return words;
     }
 

@@ -55,7 +55,7 @@ public final class Sandbox {
     private static final List<String> OWN_IN_ETC =
             List.of("group", "hostname", "hosts", "nsswitch.conf", "passwd", "resolv.conf");
     // The native program under each of its names, with the job's socket beside it.
-    private static final String NATIVE = ROOT + "/native";
+    public static final String NATIVE = ROOT + "/native";
 
     /** A directory of the job, and its name under {@link #ROOT}. */
     public record Mount(String name, Path directory, boolean writable) {}

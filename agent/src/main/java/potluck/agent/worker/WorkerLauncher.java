@@ -40,6 +40,7 @@ import potluck.share.Share;
 public final class WorkerLauncher {
     private static final int NICENESS = 15;
     private static final String HOME = "home";
+private static final String TEMP = "tmp";
 
     private final Supervisors supervisors;
     private final @Nullable Sandbox sandbox;
@@ -115,7 +116,13 @@ public final class WorkerLauncher {
                 .collect(Collectors.joining(":"));
     }
 
-    GuestStep open(
+    private List<ProcessSpec.Variable> environment(String root) {
+return List.of(ProcessSpec.Variable.set("PATH", searchPath()),
+// For pmi.c.
+ProcessSpec.Variable.set("POTLUCK_WRAPPERS", sandbox == null ? root : Sandbox.NATIVE), ProcessSpec.Variable.set("HOME", root + "/" + HOME), ProcessSpec.Variable.set("TMPDIR", sandbox == null ? root + "/" + TEMP : "/tmp"));
+}
+
+GuestStep open(
             JobProtocol.Order order,
             List<JobProtocol.Ranks> ranks,
             ReceivedJob files,
@@ -128,7 +135,7 @@ public final class WorkerLauncher {
         String root = sandbox == null ? RawPaths.text(directory) : Sandbox.ROOT;
         JobProcesses processes = supervisors.open(
                 directory,
-                Supervisors.RankGroup.at(root, ranks),
+                Supervisors.RankGroup.at(root, ranks, environment(root)),
                 sandbox == null ? listener : limiter.explainingThreadLimit(listener));
         ResourceLimiter.Watch watch =
                 limiter.watch(processes, files.scratch(), grant.memoryBytes(), sandbox != null, onExcess);
@@ -204,7 +211,7 @@ public final class WorkerLauncher {
 
         private ProcessSpec.Builder confined(JobCommand daemon, int freePort) {
             // In its own namespace the limit counts only the job's processes, so it stops a fork bomb at once.
-            return daemon.at(Sandbox.ROOT, freePort, environment(Sandbox.ROOT, "/tmp"))
+            return daemon.at(Sandbox.ROOT, freePort, environment(Sandbox.ROOT))
                     .limits(List.of(
                             new ProcessSpec.Limit(ProcessSpec.Resource.CORE_BYTES, 0, true),
                             new ProcessSpec.Limit(ProcessSpec.Resource.PROCESSES, limiter.taskLimit(), true)));
@@ -213,22 +220,15 @@ public final class WorkerLauncher {
         private ProcessSpec.Builder unconfined(
                 JobCommand daemon, int freePort, List<Sandbox.Mount> mounts, boolean isFirst) throws IOException {
             // By a short path: MPI puts sockets there, whose names are limited.
-            Path temp = directory.resolve("tmp");
+            Path temp = directory.resolve(TEMP);
             if (isFirst) {
                 Files.createSymbolicLink(temp, scratch.temp());
                 for (Sandbox.Mount mount : mounts)
                     Files.createSymbolicLink(directory.resolve(mount.name()), mount.directory());
             }
             String root = RawPaths.text(directory);
-            return daemon.at(root, freePort, environment(root, RawPaths.text(temp)))
+            return daemon.at(root, freePort, environment(root))
                     .hostname(order.hostname().equals(roster.self().machine().hostname()) ? null : order.hostname());
-        }
-
-        private List<ProcessSpec.Variable> environment(String root, String temp) {
-            return List.of(
-                    ProcessSpec.Variable.set("PATH", searchPath()),
-                    ProcessSpec.Variable.set("HOME", root + "/" + HOME),
-                    ProcessSpec.Variable.set("TMPDIR", temp));
         }
 
         @Override

@@ -55,6 +55,7 @@ public final class JobProtocol {
      * @param slotsOf the attempt that holds the slots and has the network. It differs where a step of an allocation
      *     needs other files than the allocation's own.
      * @param job as the volunteer is to see it
+     * @param ranks those that have a slot; a job that oversubscribes has more
      * @param bundles the names of the job's read-only bundles
      * @param sources whom to fetch files from, nearest first
      * @param overlay the machines of the job's overlay network in the order of their addresses, if it has one

@@ -83,8 +83,7 @@ final class StagedWorkers implements Closeable {
             JobProtocol.Order order = new JobProtocol.Order(
                     attempt,
                     connected.attempt(),
-                    submission.request().id(),
-                    host.ranks(),
+                    submission.request().id(), Math.min(host.ranks(), host.slots()),
                     bundles.readOnlyNames(),
                     sources,
                     connected.network().overlay(),
