@@ -36,7 +36,7 @@ need_conda_tools() {
 
 # For the long tests of the live directory and of software, and for their benchmark.
 need_applications() {
-  need_packages openfoam openfoam-examples libhdf5-openmpi-dev fio stress-ng
+  need_packages openfoam openfoam-examples libhdf5-openmpi-dev fio stress-ng cmake
   need_conda python python=3.12 numpy mpi4py mpich
 }
 
@@ -129,6 +129,6 @@ make_kit() { # DIR MPI...
   done
   # It asks for a function that the C library has had only since 2.38.
   [[ ! -d $libc ]] || mpicc.openmpi -O1 -o "$1/act.newer-libc" "$act" -Wl,-u,strlcpy,--no-as-needed "$libc/libc.so.6" "$libc/ld-linux-x86-64.so.2"
-  cp "$checkout"/e2e/src/test/programs/{guest-*,press-tab,hdf5-rows.c} "$1/"
+  cp -R "$checkout"/e2e/src/test/programs/{guest-*,guide,press-tab,hdf5-rows.c} "$1/"
   chmod -R a+rX "$1"
 }

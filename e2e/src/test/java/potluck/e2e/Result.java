@@ -16,6 +16,11 @@ record Result(String command, int status, String out, String err, Duration took)
         return this;
     }
 
+    Result printed(String... expected) {
+        assertThat(succeeded().lines()).as("stdout of %s", this).containsExactly(expected);
+        return this;
+    }
+
     Result said(String... words) {
         assertThat(err).as("stderr of %s", command).contains(words);
         return this;

@@ -14,7 +14,9 @@ final class OptionTable {
         NONE,
         NEEDED,
         /** Only in the same word. */
-        OPTIONAL
+        OPTIONAL,
+        /** Also the next word, if that begins with a digit. */
+        NUMERIC
     }
 
     interface Action {
@@ -27,13 +29,17 @@ final class OptionTable {
     private final Map<String, Rule> rules = new TreeMap<>();
 
     /**
-     * Each of {@code options} is as in {@code -n,--ntasks=}, with {@code =} if it needs a value, and {@code ?} if it may
-     * have one. It takes the place of any earlier one of its names.
+     * Each of {@code options} is as in {@code -n,--ntasks=}, with {@code =} if it needs a value, {@code ?} if it may have one, and {@code #} if it may have a number. It takes the place of any earlier one of its names.
      */
     OptionTable with(String options, Action action) {
         for (String option : options.split(" ", -1)) {
-            Value value = option.endsWith("=") ? Value.NEEDED : option.endsWith("?") ? Value.OPTIONAL : Value.NONE;
-            List<String> names = List.of(option.replaceFirst("[=?]$", "").split(","));
+            Value value = switch (option.charAt(option.length() - 1)) {
+                case '=' -> Value.NEEDED;
+                case '?' -> Value.OPTIONAL;
+                case '#' -> Value.NUMERIC;
+                default -> Value.NONE;
+            };
+            List<String> names = List.of(option.replaceFirst("[=?#]$", "").split(","));
             Rule rule = new Rule(names.get(names.size() - 1), value, action);
             names.forEach(name -> rules.put(name, rule));
         }
@@ -94,7 +100,11 @@ final class OptionTable {
     }
 
     private static void apply(Rule rule, @Nullable String given, Deque<String> rest, Translation result) {
-        String value = given != null ? given : rule.value() == Value.NEEDED ? rest.poll() : "";
+        boolean takesNext = rule.value() == Value.NEEDED
+                || (rule.value() == Value.NUMERIC
+                        && !rest.isEmpty()
+                        && rest.peek().matches("\\d[\\d.:dhmsin-]*"));
+        String value = given != null ? given : takesNext ? rest.poll() : "";
         if (value == null)
             throw BadOption.wrong(rule.name() + " lacks its value", "write it as " + rule.name() + "=VALUE");
         if (given == null && value.startsWith("="))

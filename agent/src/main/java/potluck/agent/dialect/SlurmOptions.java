@@ -147,7 +147,10 @@ final class SlurmOptions {
                     names,
                     (result, name, value) -> result.add(checked(hasValue ? List.of(name, value) : List.of(name))));
         }
-        return table;
+        return table.with("--wait#", (result, name, value) -> {
+            if (value.isEmpty()) result.waits = true;
+            else result.add(checked(List.of(name, value)));
+        });
     }
 
     /** Now, while it is known where they stand. */

@@ -23,10 +23,10 @@ class Hydra extends Launcher {
         List<String> words = new ArrayList<>(List.of(mpi.launcher().toString()));
         words.addAll(stubFlags(stub));
         // Hydra would otherwise look up the submitter's name on each worker, and lay its environment over theirs.
-// Its proxy cannot spawn after -genvnone.
-if (!launch.spawns()) words.add("-genvnone");
-words.addAll(List.of("-localhost", launch.origin().address(), hostfileFlag(), hostfile));
-words.addAll(launch.extraArguments());
+        // Its proxy cannot spawn after -genvnone.
+        if (!launch.spawns()) words.add("-genvnone");
+        words.addAll(List.of("-localhost", launch.origin().address(), hostfileFlag(), hostfile));
+        words.addAll(launch.extraArguments());
         if (launch.spawns())
             words.addAll(List.of(
                     "-usize",

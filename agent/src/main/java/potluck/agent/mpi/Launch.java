@@ -74,7 +74,7 @@ public record Launch(
         for (int count : programs.isEmpty() ? List.of(ranks()) : programs) {
             if (!words.isEmpty()) words.add(":");
             words.addAll(flags);
-words.addAll(List.of("-n", Integer.toString(count)));
+            words.addAll(List.of("-n", Integer.toString(count)));
             words.addAll(JobProcesses.RANK_COMMAND);
         }
         return words;

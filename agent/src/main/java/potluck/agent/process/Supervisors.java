@@ -11,15 +11,18 @@ public interface Supervisors {
     /** Ranks that all run {@code spec}. */
     record RankGroup(int first, int count, ProcessSpec spec) {
         /**
- * Those ranks, on a host where they see the job's files under {@code root}. Hydra lays the launcher's variables
- * over a spawned process's, so that is given those of its own host, {@code ofHost}, again.
- */
-public static List<RankGroup> at(String root, List<JobProtocol.Ranks> ranks, List<ProcessSpec.Variable> ofHost) {
+         * Those ranks, on a host where they see the job's files under {@code root}. Hydra lays the launcher's variables
+         * over a spawned process's, so that is given those of its own host, {@code ofHost}, again.
+         */
+        public static List<RankGroup> at(
+                String root, List<JobProtocol.Ranks> ranks, List<ProcessSpec.Variable> ofHost) {
             return ranks.stream()
                     .map(each -> new RankGroup(
                             each.first(),
                             each.count(),
-                            each.program().at(root, 0, each.first() == JobProtocol.Ranks.SPAWNED ? ofHost : List.of()).build()))
+                            each.program()
+                                    .at(root, 0, each.first() == JobProtocol.Ranks.SPAWNED ? ofHost : List.of())
+                                    .build()))
                     .toList();
         }
     }

@@ -40,7 +40,7 @@ import potluck.share.Share;
 public final class WorkerLauncher {
     private static final int NICENESS = 15;
     private static final String HOME = "home";
-private static final String TEMP = "tmp";
+    private static final String TEMP = "tmp";
 
     private final Supervisors supervisors;
     private final @Nullable Sandbox sandbox;
@@ -117,12 +117,15 @@ private static final String TEMP = "tmp";
     }
 
     private List<ProcessSpec.Variable> environment(String root) {
-return List.of(ProcessSpec.Variable.set("PATH", searchPath()),
-// For pmi.c.
-ProcessSpec.Variable.set("POTLUCK_WRAPPERS", sandbox == null ? root : Sandbox.NATIVE), ProcessSpec.Variable.set("HOME", root + "/" + HOME), ProcessSpec.Variable.set("TMPDIR", sandbox == null ? root + "/" + TEMP : "/tmp"));
-}
+        return List.of(
+                ProcessSpec.Variable.set("PATH", searchPath()),
+                // For pmi.c.
+                ProcessSpec.Variable.set("POTLUCK_WRAPPERS", sandbox == null ? root : Sandbox.NATIVE),
+                ProcessSpec.Variable.set("HOME", root + "/" + HOME),
+                ProcessSpec.Variable.set("TMPDIR", sandbox == null ? root + "/" + TEMP : "/tmp"));
+    }
 
-GuestStep open(
+    GuestStep open(
             JobProtocol.Order order,
             List<JobProtocol.Ranks> ranks,
             ReceivedJob files,

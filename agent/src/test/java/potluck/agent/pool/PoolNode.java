@@ -97,7 +97,17 @@ final class PoolNode {
     }
 
     RunningCommand start(List<String> arguments) {
-        RunningCommand command = new RunningCommand(arguments, directory, variables);
+        return command("run", arguments);
+    }
+
+    /** Submits a script for the shell with {@code potluck batch}. */
+    RunningCommand batch(String options, String script) throws IOException {
+        Files.writeString(directory.resolve("job.sh"), "#!/bin/sh\n" + script + "\n");
+        return command("batch", List.of(("--no-live " + options + " job.sh").split(" +")));
+    }
+
+    RunningCommand command(String verb, List<String> arguments) {
+        RunningCommand command = new RunningCommand(verb, arguments, directory, variables);
         commands.add(command);
         return command;
     }

@@ -25,9 +25,9 @@ final class RunningCommand {
     private final Scheduler.Timer deadline;
     private byte[] output = new byte[0];
 
-    RunningCommand(List<String> arguments, Path directory, Map<String, String> variables) {
+    RunningCommand(String verb, List<String> arguments, Path directory, Map<String, String> variables) {
         List<String> words =
-                new ArrayList<>(List.of(NativeProgram.installedFile().toString(), "run"));
+                new ArrayList<>(List.of(NativeProgram.installedFile().toString(), verb));
         words.addAll(arguments);
         try {
             errors = Files.createTempFile(directory.getParent(), "stderr", "");

@@ -39,6 +39,12 @@ final class TestPool implements AutoCloseable {
 
     /** The first node creates the pool. Returns once all the nodes see each other. */
     PoolNode add(String name, int slots, String... tags) throws IOException {
+        PoolNode node = addWithoutWaiting(name, slots, tags);
+        eventually(() -> nodes.forEach(each -> assertThat(each.nodes()).hasSameSizeAs(nodes)));
+        return node;
+    }
+
+    PoolNode addWithoutWaiting(String name, int slots, String... tags) throws IOException {
         PoolNode node = new PoolNode(temp, name, network.host());
         Map<String, List<String>> options =
                 new HashMap<>(Map.of("slots", List.of("" + slots), "sandbox", List.of("false")));
@@ -46,7 +52,6 @@ final class TestPool implements AutoCloseable {
         String invite = nodes.isEmpty() ? null : nodes.get(0).call(new Request.GetInvite(false), String.class);
         nodes.add(node);
         node.start(new StartRequest(invite == null ? "physics" : null, invite, options, Tenure.UNLIMITED));
-        eventually(() -> nodes.forEach(each -> assertThat(each.nodes()).hasSameSizeAs(nodes)));
         return node;
     }
 

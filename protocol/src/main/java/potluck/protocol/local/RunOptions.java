@@ -261,6 +261,7 @@ public final class RunOptions {
                 use.isScript() || (before >= 0 && arguments.get(before).equals("--"));
         String conflict = literal ? null : options.findParts();
         if (options.ranks == null && !options.eachNode) options.ranks = options.usualRanks(use);
+        options.anywhere |= options.start.array != null && !use.isScript();
         if (conflict == null) conflict = options.conflict(use);
         if (conflict == null) conflict = options.conflictOfSize();
         if (conflict != null) throw new ParameterException(parser, conflict);

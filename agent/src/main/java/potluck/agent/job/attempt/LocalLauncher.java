@@ -48,7 +48,8 @@ public final class LocalLauncher {
         // LD_PRELOAD cannot hold a space or a colon, which the path of the cache may have.
         if (shim.isPresent()) Files.createSymbolicLink(directory.resolve(FinalizeShim.NAME), shim.get());
         String root = RawPaths.text(directory);
-        JobProcesses processes = supervisors.open(directory, Supervisors.RankGroup.at(root, ranks, List.of()), listener);
+        JobProcesses processes =
+                supervisors.open(directory, Supervisors.RankGroup.at(root, ranks, List.of()), listener);
         Optional<SlotGrants.Grant> grant = grants.find(attempt);
         Runnable kill = () -> processes.stop(Duration.ZERO);
         if (grant.isPresent() && !grant.get().onEnd(kill)) kill.run();

@@ -83,7 +83,8 @@ final class StagedWorkers implements Closeable {
             JobProtocol.Order order = new JobProtocol.Order(
                     attempt,
                     connected.attempt(),
-                    submission.request().id(), Math.min(host.ranks(), host.slots()),
+                    submission.request().id(),
+                    Math.min(host.ranks(), host.slots()),
                     bundles.readOnlyNames(),
                     sources,
                     connected.network().overlay(),

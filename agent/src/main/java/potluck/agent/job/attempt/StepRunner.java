@@ -124,18 +124,26 @@ final class StepRunner implements JobProcesses.Listener, Running, Closeable {
         });
         whenEnded(ended, how -> {
             lookForWrongMpi(how.words());
-if (!how.status().succeeded()) explainSpawning(how.words());
+            if (!how.status().succeeded()) explainSpawning(how.words());
             return new StepEvent.LauncherEnded(
                     new Ending(how.status(), launcher.withoutNoise(how.words()).strip()));
         });
     }
 
     private void explainSpawning(String words) {
-if (layout.launch().spawns() && (words.contains("MPI_Comm_spawn") || words.contains("not enough slots")))
-job.output().warn("the job had " + Text.count(layout.hosts().stream().mapToInt(Host::spare).sum(), "unused slot") + " to spawn into; to give it more, reserve more than it starts ranks, as in: potluck alloc -n 8 mpirun -np 1 PROGRAM");
-}
+        if (layout.launch().spawns() && (words.contains("MPI_Comm_spawn") || words.contains("not enough slots")))
+            job.output()
+                    .warn(
+                            "the job had "
+                                    + Text.count(
+                                            layout.hosts().stream()
+                                                    .mapToInt(Host::spare)
+                                                    .sum(),
+                                            "unused slot")
+                                    + " to spawn into; to give it more, reserve more than it starts ranks, as in: potluck alloc -n 8 mpirun -np 1 PROGRAM");
+    }
 
-private void whenEnded(CompletableFuture<Ending> process, Function<Ending, StepEvent> asEvent) {
+    private void whenEnded(CompletableFuture<Ending> process, Function<Ending, StepEvent> asEvent) {
         var unused = process.whenComplete((how, error) -> {
             if (!ending && wasStopped())
                 events.accept(new AttemptEvent.NodeLost(self, "its agent stalled for longer than the job's lease"));

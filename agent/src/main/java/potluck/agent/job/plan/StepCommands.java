@@ -98,8 +98,8 @@ public final class StepCommands {
             programOfMpi = name ->
                     loaded(host, inspection.daemonArch(), libraries, Word.inJob(JobFiles.RUNTIME + "/bin/" + name));
         }
-        
-List<Word> words = launcher.daemonCommand(layout.launch(), line, stub, programOfMpi);
+
+        List<Word> words = launcher.daemonCommand(layout.launch(), line, stub, programOfMpi);
         return withMpiSettings(launcher, layout.siteOf(host), words, settings, List.of());
     }
 

@@ -126,7 +126,8 @@ public final class ScriptRun {
         InnerRun step = begin(submission, caller, own);
         return new Started(step, step.ended().thenApply(outcome -> {
             forget(step);
-            own.say(outcome.render(options.quiet).replaceFirst("^potluck: the job (was|ran) ", "potluck: the step $1 "));
+            own.say(outcome.render(options.quiet)
+                    .replaceFirst("^potluck: the job (was|ran) ", "potluck: the step $1 "));
             own.close();
             return outcome.status();
         }));
