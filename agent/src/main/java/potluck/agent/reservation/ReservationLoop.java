@@ -9,11 +9,13 @@ import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.core.NodeId;
+import potluck.core.reservation.Bounds;
 import potluck.core.reservation.Effect;
 import potluck.core.reservation.Event;
 import potluck.core.reservation.Message;
 import potluck.core.reservation.Peer;
 import potluck.core.reservation.Reservations;
+import potluck.core.reservation.Resources;
 import potluck.core.reservation.Timing;
 import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.membership.Messenger;
@@ -52,7 +54,11 @@ public final class ReservationLoop {
     }
 
     public static Peer peer(NodeInfo node, long counter) {
-        return new Peer(node.id(), node.incarnation(), node.slots(), node.isReady(), counter);
+        return new Peer(node.id(), node.incarnation(), lent(node), node.isReady(), counter);
+    }
+
+    private static Resources lent(NodeInfo node) {
+        return new Resources(node.slots(), Math.max(0, Math.min(node.lentMemory(), Bounds.NODE_MEMORY_BYTES)));
     }
 
     public void start() {
@@ -78,7 +84,7 @@ public final class ReservationLoop {
 
     private void configure() {
         execute(() -> step(new Event.Configure(
-                roster.self().slots(), roster.self().isReady(), policy.current().limits())));
+                lent(roster.self()), roster.self().isReady(), policy.current().limits())));
     }
 
     /** {@code performer} sees every effect but {@code Send}, on the loop's thread, and must not block. */

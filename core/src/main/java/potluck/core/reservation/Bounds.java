@@ -5,6 +5,9 @@ public final class Bounds {
     /** Slots on one node, and so also for one rank. */
     public static final int NODE_SLOTS = 16_384;
 
+    /** Memory on one node: a petabyte. */
+    public static final long NODE_MEMORY_BYTES = 1L << 50;
+
     /** Nodes that one node knows of, itself included. Further ones are not used. */
     public static final int NODES = 16_384;
 
@@ -16,6 +19,9 @@ public final class Bounds {
 
     /** Unconfirmed releases of holds at one submitter. A further one is sent only once. */
     static final int RELEASES = 16_384;
+
+    /** Entries in a report's forecast. Further ones are merged into the last. */
+    static final int FORECAST_ENTRIES = 16;
 
     static final int REASON_CHARS = 500;
     static final long COUNTER = 1L << 62;

@@ -1,5 +1,7 @@
 package potluck.core.reservation;
 
+import org.jspecify.annotations.Nullable;
+
 /** A waiting job's place in one worker's queue. */
 final class Claim {
     final Member member;
@@ -9,8 +11,10 @@ final class Claim {
     final int guessedRanks;
 
     private final Submitter submitter;
-    private int wantedSlots;
-    private boolean yielding;
+    private Message.@Nullable Need need;
+    private Message.Standing standing = Message.Standing.IN_TURN;
+    private Resources onLoan = Resources.NONE;
+    private long lentUntilMillis = ExpectedStart.UNKNOWN;
 
     Claim(Submitter submitter, Attempt attempt, Member member, int guessedRanks) {
         this.submitter = submitter;
@@ -19,26 +23,68 @@ final class Claim {
         this.exchange = new Exchange(submitter, attempt);
     }
 
-    /** Sends the request if it has changed, or is due for a retransmission or a renewal. */
-    void ask(long stamp, int slots, boolean nowYielding, boolean home, Message.Usage usage) {
-        if (slots != wantedSlots || nowYielding != yielding) exchange.change();
-        wantedSlots = slots;
-        yielding = nowYielding;
+    /**
+     * Sends the request if it has changed, or is due for a retransmission or a renewal.
+     *
+     * @param startMillis when the job expects to start, or {@link ExpectedStart#UNKNOWN}
+     */
+    void ask(
+            long stamp,
+            Message.Need newNeed,
+            Message.Standing newStanding,
+            boolean home,
+            Message.Usage usage,
+            long startMillis) {
+        if (!newNeed.equals(need) || newStanding != standing) exchange.change();
+        need = newNeed;
+        standing = newStanding;
+        boolean lends = standing == Message.Standing.IN_TURN && startMillis > submitter.nowMillis();
+        Resources lendable = lends ? reported() : Resources.NONE;
+        if (isNews(lendable, startMillis)) exchange.change();
         Message.Header header = exchange.nextRequest();
-        if (header != null)
-            submitter.outbox().send(member.id, new Message.Hold(header, stamp, slots, yielding, home, usage));
+        if (header != null) {
+            onLoan = lendable;
+            lentUntilMillis = startMillis;
+            submitter
+                    .outbox()
+                    .send(
+                            member.id,
+                            new Message.Hold(header, stamp, newNeed, standing, home, usage, lends ? loan() : null));
+        }
         if (isOverdue()) member.missed(submitter.nowMillis());
     }
 
-    /** What the node last said that it holds. */
-    int reportedSlots() {
+    /** Whether the node should hear of the loan before the next renewal: there is more to lend, or less time. */
+    private boolean isNews(Resources lendable, long startMillis) {
+        if (lendable.slots() > 0 && !onLoan.covers(lendable)) return true;
+        // Each report dates the start a little differently, by up to the time between two renewals.
+        return onLoan.slots() > 0 && startMillis + 2 * submitter.timing().renewMillis() < lentUntilMillis;
+    }
+
+    private Message.@Nullable Loan loan() {
         Message.Report report = exchange.report();
-        return report != null && report.state() == Message.State.HOLDING ? Math.min(report.slots(), wantedSlots) : 0;
+        if (report == null) return null;
+        // The node's clock showed this no later than the report came, so the loan errs on the short side.
+        long untilClockMillis =
+                report.worker().clockMillis() + Timing.atLeast(lentUntilMillis - exchange.heardAtMillis());
+        return new Message.Loan(report.ticket(), onLoan, untilClockMillis);
+    }
+
+    /** What the node last said that it holds. */
+    Resources reported() {
+        Message.Report report = exchange.report();
+        if (need == null || report == null || report.state() != Message.State.HOLDING) return Resources.NONE;
+        return report.resources().atMost(need.resources());
     }
 
     /** What the job can count on. */
-    int heldSlots() {
-        return isOverdue() ? 0 : reportedSlots();
+    Resources held() {
+        return isOverdue() ? Resources.NONE : reported();
+    }
+
+    /** The node's latest report, unless the node has fallen silent. */
+    Message.@Nullable Report freshReport() {
+        return isOverdue() ? null : exchange.report();
     }
 
     /** An answer is to be expected any moment. */

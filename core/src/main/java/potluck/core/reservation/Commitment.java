@@ -21,6 +21,7 @@ final class Commitment {
     private final long timeoutAtMillis;
     private boolean started;
     private boolean lost;
+    private boolean wanted;
 
     Commitment(
             Submitter submitter,
@@ -33,12 +34,12 @@ final class Commitment {
         this.attempt = attempt;
         int allRanks = 0;
         for (Map.Entry<Claim, Integer> entry : ranks.entrySet()) {
-            Allotment allotment =
-                    new Allotment(entry.getKey().member.id, entry.getValue(), fit.slotsFor(entry.getValue()));
-            leases.put(allotment.node(), new Lease(submitter, attempt, entry.getKey(), allotment));
+            Resources resources = fit.resourcesFor(entry.getKey().member, entry.getValue());
+            Allotment allotment = new Allotment(entry.getKey().member.id, entry.getValue(), resources.slots());
+            leases.put(allotment.node(), new Lease(submitter, attempt, entry.getKey(), allotment, resources));
             allRanks += allotment.ranks();
         }
-        slots = fit.slotsFor(allRanks);
+        slots = fit.slotsFor(ranks);
         usage = new Message.Usage(allRanks, usedSlots + slots);
         timeoutAtMillis = submitter.nowMillis() + patienceMillis;
     }
@@ -73,6 +74,10 @@ final class Commitment {
         Outcome outcome = started ? Outcome.STARTED : awaitConfirmations();
         if (outcome == Outcome.REFUSED || outcome == Outcome.TIMED_OUT) return outcome;
         if (started && !lost) watch();
+        if (started && !lost && !wanted && leases.values().stream().anyMatch(Lease::isWanted)) {
+            wanted = true;
+            submitter.outbox().emit(new Effect.Wanted(attempt));
+        }
         for (Lease lease : leases.values()) lease.renew(usage);
         return outcome;
     }

@@ -3,6 +3,7 @@ package potluck.core.reservation;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import potluck.core.JobId;
 import potluck.core.NodeId;
 
@@ -55,7 +56,7 @@ final class Coordinator {
     void configure(Event.Configure settings) {
         Outbox outbox = submitter.outbox();
         pool.setLimits(settings.limits());
-        onPeerUp(new Peer(outbox.self(), outbox.incarnation(), settings.slots(), settings.accepting(), 0));
+        onPeerUp(new Peer(outbox.self(), outbox.incarnation(), settings.lent(), settings.accepting(), 0));
         changed = true;
     }
 
@@ -87,7 +88,7 @@ final class Coordinator {
         boolean releasing = submitter.releases().onReport(from, report);
         if (job != null && job.onReport(from, report, nowMillis)) return;
         if (report.state() == Message.State.GONE) {
-            if (report.worker().spareSlots() > 0) jobs.values().forEach(waiting -> waiting.onSlotsFreed(from));
+            if (report.worker().spare().slots() > 0) jobs.values().forEach(waiting -> waiting.onSlotsFreed(from));
         } else if (!releasing && report.state() != Message.State.ENDING) {
             // A hold that its own release overtook would otherwise block slots until it lapsed.
             outbox.send(from, new Message.Release(outbox.header(attempt, nowMillis)));
@@ -105,14 +106,31 @@ final class Coordinator {
             usedSlots += job.committedSlots();
         }
         SubmittedJob ahead = null;
+        SubmittedJob passing = null;
         for (Iterator<SubmittedJob> each = jobs.values().iterator(); each.hasNext(); ) {
             SubmittedJob job = each.next();
             int before = job.committedSlots();
-            if (!job.advanceWait(ahead, usedSlots)) each.remove();
+            if (!job.advanceWait(ahead, job.equals(passing), usedSlots)) each.remove();
             usedSlots += job.committedSlots() - before;
-            if (ahead == null && job.hasTheTurn()) ahead = job;
+            if (ahead == null && job.hasTheTurn()) {
+                ahead = job;
+                passing = choosePassing(ahead, usedSlots);
+            }
         }
         // Last, so that a job that tries again is back in each queue before its old slots are shared out.
         submitter.releases().advance();
+    }
+
+    /** Of the later jobs that cannot delay the one that has the turn, the smallest is the likeliest to find room. */
+    private @Nullable SubmittedJob choosePassing(SubmittedJob ahead, int usedSlots) {
+        SubmittedJob smallest = null;
+        boolean later = false;
+        for (SubmittedJob job : jobs.values()) {
+            if (later
+                    && job.mayPass(ahead, usedSlots)
+                    && (smallest == null || job.leastSlots() < smallest.leastSlots())) smallest = job;
+            later |= job.equals(ahead);
+        }
+        return smallest;
     }
 }

@@ -50,4 +50,22 @@ public record Demand(
         waitMillis = Math.min(waitMillis, Bounds.DURATION_MILLIS);
         runMillis = Math.min(runMillis, Bounds.DURATION_MILLIS);
     }
+
+    Demand narrowedTo(int ranks, Set<NodeId> nodes) {
+        return new Demand(
+                ranks,
+                ranks,
+                ranksPerNode,
+                cpusPerRank,
+                eachNode,
+                home,
+                near,
+                nodes,
+                List.of(),
+                waitMillis,
+                memoryPerRank,
+                memoryPerNode,
+                wholeNodes,
+                runMillis);
+    }
 }

@@ -35,11 +35,7 @@ public sealed interface Event {
     record ProcessesEnded(Attempt attempt) implements Event {}
 
     /** A node that is not accepting holds nothing for anyone, and keeps its commits. */
-    record Configure(int slots, boolean accepting, Limits limits) implements Event {
-        public Configure {
-            Bounds.require("slots", slots, 0, Bounds.NODE_SLOTS);
-        }
-    }
+    record Configure(Resources lent, boolean accepting, Limits limits) implements Event {}
 
     /** This worker ends a committed attempt. Its submitter gets {@link Effect.Lost} with the reason. */
     record Revoke(Attempt attempt, String reason) implements Event {}

@@ -18,7 +18,7 @@ final class KnownPool {
         members.put(self.id(), new Member(self.id(), self));
     }
 
-    /** Returns whether the node is new, has restarted or lends a different number of slots. */
+    /** Returns whether the node is new, has restarted or lends something else than before. */
     boolean update(Peer peer) {
         Member member = members.get(peer.id());
         if (member == null) {
@@ -44,7 +44,7 @@ final class KnownPool {
         return members.values();
     }
 
-    /** Changes whenever the members or their slots do. */
+    /** Changes whenever the members do, or what they lend. */
     long version() {
         return version;
     }

@@ -9,6 +9,7 @@ final class Lease {
 
     private final Submitter submitter;
     private final Attempt attempt;
+    private final Resources resources;
     private final Message.Ticket ticket;
     private final Exchange exchange;
     private long seenClockMillis;
@@ -17,11 +18,12 @@ final class Lease {
     private boolean confirmed;
     private @Nullable String failure;
 
-    Lease(Submitter submitter, Attempt attempt, Claim claim, Allotment allotment) {
+    Lease(Submitter submitter, Attempt attempt, Claim claim, Allotment allotment, Resources resources) {
         Message.Report held = Objects.requireNonNull(claim.exchange.report());
         this.submitter = submitter;
         this.attempt = attempt;
         this.allotment = allotment;
+        this.resources = resources;
         this.ticket = held.ticket();
         this.exchange = new Exchange(submitter, attempt);
         this.seenClockMillis = held.worker().clockMillis();
@@ -55,7 +57,7 @@ final class Lease {
         if (header == null) return;
         submitter
                 .outbox()
-                .send(allotment.node(), new Message.Commit(header, ticket, allotment.slots(), usage, seenClockMillis));
+                .send(allotment.node(), new Message.Commit(header, ticket, resources, usage, seenClockMillis));
     }
 
     void askAgain() {
@@ -64,6 +66,12 @@ final class Lease {
 
     boolean isConfirmed() {
         return confirmed;
+    }
+
+    /** Whether another submitter's job has lacked something at the node. */
+    boolean isWanted() {
+        Message.Report report = exchange.report();
+        return report != null && report.wanted();
     }
 
     /** How long this node has been late with a renewal. */

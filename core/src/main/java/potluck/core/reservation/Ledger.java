@@ -9,7 +9,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import potluck.core.NodeId;
 
-/** The worker's side: the only authority over this node's slots. */
+/** The worker's side: the only authority over this node's slots and memory. */
 final class Ledger {
     private final Timing timing;
     private final LogicalClock clock;
@@ -17,7 +17,8 @@ final class Ledger {
     private final Map<Attempt, Reservation> reservations = new LinkedHashMap<>();
     private final BitSet taken = new BitSet();
     private Event.Configure settings;
-    private int spareSlots;
+    private Resources committed = Resources.NONE;
+    private Resources spare;
     private long tickets;
     private long reports;
     private long submittingUntilMillis = Long.MIN_VALUE;
@@ -27,12 +28,12 @@ final class Ledger {
         this.timing = timing;
         this.clock = clock;
         this.outbox = outbox;
-        settings = new Event.Configure(self.slots(), self.accepting(), Limits.NONE);
-        spareSlots = self.accepting() ? self.slots() : 0;
+        settings = new Event.Configure(self.lent(), self.accepting(), Limits.NONE);
+        spare = self.accepting() ? self.lent() : Resources.NONE;
     }
 
-    int freeSlots() {
-        return Math.max(0, settings.slots() - taken.cardinality());
+    Resources free() {
+        return settings.lent().minus(committed);
     }
 
     long nextDeadlineMillis() {
@@ -79,11 +80,13 @@ final class Ledger {
         if (reservation.state == Message.State.COMMITTED) {
             reservation.expiresAtMillis = Math.max(reservation.expiresAtMillis, leaseEndMillis);
         } else if (reservation.isQueued()) {
-            String refusal = refusal(commit.usage());
-            if (refusal.isEmpty() && reservation.slots >= commit.slots() && leaseEndMillis > nowMillis) {
-                grant(reservation, commit.slots(), leaseEndMillis, nowMillis);
+            // What was on offer as a loan may no longer be back in time.
+            shareWhatIsFree(nowMillis);
+            String refusal = refusal(reservation.hold.need(), commit.usage());
+            if (refusal.isEmpty() && reservation.resources.covers(commit.resources()) && leaseEndMillis > nowMillis) {
+                grant(reservation, commit.resources(), leaseEndMillis, nowMillis);
             } else {
-                reservation.become(Message.State.GONE, 0, refusal);
+                reservation.become(Message.State.GONE, Resources.NONE, refusal);
             }
         }
         settle(nowMillis);
@@ -98,7 +101,7 @@ final class Ledger {
         if (!reservation.accept(release.header())) return;
         reservation.released = true;
         if (reservation.state == Message.State.COMMITTED) end(reservation, "");
-        else if (reservation.isQueued()) reservation.become(Message.State.GONE, 0, "");
+        else if (reservation.isQueued()) reservation.become(Message.State.GONE, Resources.NONE, "");
         settle(nowMillis);
     }
 
@@ -113,7 +116,8 @@ final class Ledger {
         Reservation reservation = reservations.get(attempt);
         if (reservation == null || reservation.state != Message.State.ENDING) return;
         reservation.slotIndexes.forEach(taken::clear);
-        reservation.become(Message.State.GONE, 0, reservation.reason);
+        committed = committed.minus(reservation.resources);
+        reservation.become(Message.State.GONE, Resources.NONE, reservation.reason);
         settle(nowMillis);
     }
 
@@ -144,21 +148,23 @@ final class Ledger {
         return reservation != null && reservation.belongsTo(from, header) ? reservation : null;
     }
 
-    private void grant(Reservation reservation, int slots, long leaseEndMillis, long nowMillis) {
-        List<Integer> indexes = new ArrayList<>(slots);
-        for (int index = taken.nextClearBit(0); indexes.size() < slots; index = taken.nextClearBit(index)) {
+    private void grant(Reservation reservation, Resources resources, long leaseEndMillis, long nowMillis) {
+        List<Integer> indexes = new ArrayList<>(resources.slots());
+        for (int index = taken.nextClearBit(0); indexes.size() < resources.slots(); index = taken.nextClearBit(index)) {
             taken.set(index);
             indexes.add(index);
         }
         reservation.slotIndexes = indexes;
         reservation.committedAtMillis = nowMillis;
         reservation.expiresAtMillis = leaseEndMillis;
-        reservation.become(Message.State.COMMITTED, slots, "");
-        outbox.emit(new Effect.Committed(reservation.attempt(), reservation.submitter, indexes, 0));
+        reservation.become(Message.State.COMMITTED, resources, "");
+        committed = committed.plus(resources);
+        outbox.emit(
+                new Effect.Committed(reservation.attempt(), reservation.submitter, indexes, resources.memoryBytes()));
     }
 
     private void end(Reservation reservation, String reason) {
-        reservation.become(Message.State.ENDING, reservation.slots, reason);
+        reservation.become(Message.State.ENDING, reservation.resources, reason);
         // A submitter that asked for this cares only for the report that it is over.
         reservation.reportDue = !reservation.released;
         outbox.emit(new Effect.Kill(reservation.attempt()));
@@ -170,18 +176,20 @@ final class Ledger {
     }
 
     /** Why this node gives such a job nothing, or empty if it may have slots. */
-    private String refusal(Message.Usage usage) {
+    private String refusal(Message.Need need, Message.Usage usage) {
         if (!settings.accepting()) return "it takes no new jobs";
         if (usage.ranks() > settings.limits().rankCeiling()) return "the job has more ranks than the pool allows";
         if (usage.submitterSlots() > settings.limits().slotCeiling()) {
             return "the submitter would have more slots than the pool allows";
         }
+        if (need.wholeNode() && need.resources().slots() != settings.lent().slots()) return "its slots have changed";
         return "";
     }
 
-    /** Follows every change: shares out the free slots, and tells each submitter whose part has changed. */
+    /** Follows every change: shares out what is free, and tells each submitter whose part has changed. */
     private void settle(long nowMillis) {
-        shareFreeSlots();
+        shareWhatIsFree(nowMillis);
+        markWanted();
         nextDeadlineMillis = Long.MAX_VALUE;
         for (Iterator<Reservation> each = reservations.values().iterator(); each.hasNext(); ) {
             Reservation reservation = each.next();
@@ -199,23 +207,37 @@ final class Ledger {
         }
     }
 
-    private void shareFreeSlots() {
+    private void shareWhatIsFree(long nowMillis) {
         List<Reservation> queue = new ArrayList<>();
         for (Reservation reservation : reservations.values()) {
             if (reservation.isQueued()) queue.add(reservation);
         }
         queue.sort(Reservation.BY_TURN);
-        spareSlots = settings.accepting() ? freeSlots() : 0;
+        Shares shares = new Shares(settings.accepting() ? free() : Resources.NONE);
         for (Reservation reservation : queue) {
-            String refusal = refusal(reservation.hold.usage());
+            Message.Need need = reservation.hold.need();
+            String refusal = refusal(need, reservation.hold.usage());
             if (!refusal.isEmpty()) {
-                reservation.become(Message.State.REFUSED, 0, refusal);
+                reservation.become(Message.State.REFUSED, Resources.NONE, refusal);
                 continue;
             }
-            int slots = Math.min(reservation.hold.slots(), spareSlots);
-            if (slots > 0) slots = Math.min(slots, allowance(reservation.submitter));
-            reservation.become(Message.State.HOLDING, slots, "");
-            if (!reservation.hold.yielding()) spareSlots -= slots;
+            Resources share = shares.availableUntil(reservation.expectedEndMillis(nowMillis, timing))
+                    .atMost(need.resources());
+            if (share.slots() > 0) share = share.withSlots(Math.min(share.slots(), allowance(reservation.submitter)));
+            reservation.become(Message.State.HOLDING, share, "");
+            shares.add(reservation);
+        }
+        spare = shares.unheld();
+    }
+
+    /** Lets each running job know, once, that another submitter's job lacks something here. */
+    private void markWanted() {
+        for (Reservation running : reservations.values()) {
+            if (running.state != Message.State.COMMITTED || running.wanted) continue;
+            for (Reservation other : reservations.values()) {
+                running.wanted |= other.isShort() && !other.submitter.equals(running.submitter);
+            }
+            running.reportDue |= running.wanted;
         }
     }
 
@@ -223,13 +245,17 @@ final class Ledger {
     private int allowance(NodeId submitter) {
         int left = settings.limits().slotCeiling();
         for (Reservation other : reservations.values()) {
-            if (other.state == Message.State.COMMITTED && other.submitter.equals(submitter)) left -= other.slots;
+            if (other.state == Message.State.COMMITTED && other.submitter.equals(submitter))
+                left -= other.resources.slots();
         }
         return Math.max(0, left);
     }
 
     private void report(Reservation reservation, long nowMillis) {
         reservation.reportDue = false;
+        List<Message.Prospect> forecast = reservation.state == Message.State.HOLDING
+                ? Forecast.of(reservation, reservations.values(), settings.lent(), timing, nowMillis)
+                : List.of();
         outbox.send(
                 reservation.submitter,
                 new Message.Report(
@@ -237,18 +263,32 @@ final class Ledger {
                         reservation.ticket,
                         ++reports,
                         reservation.state,
-                        reservation.slots,
+                        reservation.resources,
                         Math.max(0, reservation.expiresAtMillis - nowMillis),
                         reservation.reason,
+                        forecast,
+                        reservation.wanted,
                         status(nowMillis)));
     }
 
     private void reportNothing(NodeId to, Message.Header header, long nowMillis) {
         Message.Ticket none = new Message.Ticket(outbox.incarnation(), 0);
-        outbox.send(to, new Message.Report(header, none, ++reports, Message.State.GONE, 0, 0, "", status(nowMillis)));
+        outbox.send(
+                to,
+                new Message.Report(
+                        header,
+                        none,
+                        ++reports,
+                        Message.State.GONE,
+                        Resources.NONE,
+                        0,
+                        "",
+                        List.of(),
+                        false,
+                        status(nowMillis)));
     }
 
     private Message.Status status(long nowMillis) {
-        return new Message.Status(clock.counter(), nowMillis, spareSlots, nowMillis < submittingUntilMillis);
+        return new Message.Status(clock.counter(), nowMillis, spare, nowMillis < submittingUntilMillis);
     }
 }

@@ -16,7 +16,7 @@ final class Member {
     final long shuffle;
 
     private Peer peer;
-    private int spareSlots;
+    private Resources spare = Resources.NONE;
     private long hintedAtMillis = Long.MIN_VALUE;
     private long hintEndsAtMillis = Long.MIN_VALUE;
     private long submittingUntilMillis = Long.MIN_VALUE;
@@ -29,37 +29,37 @@ final class Member {
         this.shuffle = mixed ^ (mixed >>> 29);
     }
 
-    int lentSlots() {
-        return peer.accepting() ? peer.slots() : 0;
+    Resources lent() {
+        return peer.accepting() ? peer.lent() : Resources.NONE;
     }
 
     /** Returns whether anything that matters to a job has changed. */
     boolean update(Peer newPeer) {
-        int lentBefore = lentSlots();
+        Resources lentBefore = lent();
         boolean restarted = peer.incarnation() != newPeer.incarnation();
         peer = newPeer;
-        if (!restarted && lentBefore == lentSlots()) return false;
+        if (!restarted && lentBefore.equals(lent())) return false;
         hintedAtMillis = Long.MIN_VALUE;
         hintEndsAtMillis = Long.MIN_VALUE;
-        spareSlots = 0;
+        spare = Resources.NONE;
         return true;
     }
 
     void heard(Message.Status status, long nowMillis) {
-        hint(status.spareSlots(), nowMillis, LOAD_HINT_MILLIS);
+        hint(status.spare(), nowMillis, LOAD_HINT_MILLIS);
         if (status.submitting()) submitted(nowMillis);
     }
 
     void missed(long nowMillis) {
-        hint(0, nowMillis, SILENCE_HINT_MILLIS);
+        hint(Resources.NONE, nowMillis, SILENCE_HINT_MILLIS);
     }
 
     void submitted(long nowMillis) {
         submittingUntilMillis = nowMillis + SUBMITTING_MILLIS;
     }
 
-    private void hint(int slots, long nowMillis, long lifeMillis) {
-        spareSlots = slots;
+    private void hint(Resources resources, long nowMillis, long lifeMillis) {
+        spare = resources;
         hintedAtMillis = nowMillis;
         hintEndsAtMillis = nowMillis + lifeMillis;
     }
@@ -68,12 +68,12 @@ final class Member {
         return nowMillis < submittingUntilMillis;
     }
 
-    int expectedSlots(long nowMillis) {
-        return nowMillis < hintEndsAtMillis ? spareSlots : lentSlots();
+    Resources expected(long nowMillis) {
+        return nowMillis < hintEndsAtMillis ? spare : lent();
     }
 
     /** When it was last found with nothing to give; the distant past if it had something, or was never asked. */
     long fullAtMillis() {
-        return spareSlots > 0 ? Long.MIN_VALUE : hintedAtMillis;
+        return spare.slots() > 0 ? Long.MIN_VALUE : hintedAtMillis;
     }
 }

@@ -1,6 +1,8 @@
 package potluck.core.reservation;
 
+import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What nodes send each other. A request states all that the submitter wants of a worker for one attempt, and a report
@@ -11,17 +13,25 @@ public sealed interface Message {
     Header header();
 
     /**
-     * Asks for up to {@code slots}, now or as they come free, and renews that wish.
+     * Asks for up to what the job needs here, now or as it comes free, and renews that wish.
      *
-     * @param yielding the job wants to hear what it could have, but keeps nothing from other jobs
      * @param home the job's user sits at the worker's machine
+     * @param loan null while the job cannot tell when it will start
      */
-    record Hold(Header header, long stamp, int slots, boolean yielding, boolean home, Usage usage) implements Message {
+    record Hold(
+            Header header,
+            long stamp,
+            Need need,
+            Standing standing,
+            boolean home,
+            Usage usage,
+            @Nullable Loan loan) implements Message {
         public Hold {
             Objects.requireNonNull(header, "header");
+            Objects.requireNonNull(need, "need");
+            Objects.requireNonNull(standing, "standing");
             Objects.requireNonNull(usage, "usage");
             Bounds.require("stamp", stamp, 1, Bounds.COUNTER);
-            Bounds.require("slots", slots, 1, Bounds.NODE_SLOTS);
         }
     }
 
@@ -31,12 +41,13 @@ public sealed interface Message {
      * @param seenClockMillis the clock in the worker's latest report; the lease runs from then, so that a late
      *     renewal cannot stretch it
      */
-    record Commit(Header header, Ticket ticket, int slots, Usage usage, long seenClockMillis) implements Message {
+    record Commit(Header header, Ticket ticket, Resources resources, Usage usage, long seenClockMillis)
+            implements Message {
         public Commit {
             Objects.requireNonNull(header, "header");
             Objects.requireNonNull(ticket, "ticket");
             Objects.requireNonNull(usage, "usage");
-            Bounds.require("slots", slots, 1, Bounds.NODE_SLOTS);
+            Bounds.require("slots", resources.slots(), 1, Bounds.NODE_SLOTS);
         }
     }
 
@@ -51,15 +62,19 @@ public sealed interface Message {
      *
      * @param version orders the reports of one incarnation of the worker
      * @param reason why the reservation is refused or has ended, or empty
+     * @param forecast what a hold will have without borrowing, soonest first, as far as time limits tell
+     * @param wanted another submitter's job has lacked something at this node since the commit
      */
     record Report(
             Header header,
             Ticket ticket,
             long version,
             State state,
-            int slots,
+            Resources resources,
             long leaseLeftMillis,
             String reason,
+            List<Prospect> forecast,
+            boolean wanted,
             Status worker)
             implements Message {
         public Report {
@@ -68,7 +83,9 @@ public sealed interface Message {
             Objects.requireNonNull(state, "state");
             Objects.requireNonNull(worker, "worker");
             Bounds.require("version", version, 1, Long.MAX_VALUE);
-            Bounds.require("slots", slots, 0, Bounds.NODE_SLOTS);
+            Objects.requireNonNull(resources, "resources");
+            Bounds.require("length of forecast", forecast.size(), 0, Bounds.FORECAST_ENTRIES);
+            forecast = List.copyOf(forecast);
             Bounds.require("leaseLeftMillis", leaseLeftMillis, 0, Bounds.DURATION_MILLIS);
             Bounds.require("length of reason", reason.length(), 0, Bounds.REASON_CHARS);
         }
@@ -95,6 +112,41 @@ public sealed interface Message {
         }
     }
 
+    /**
+     * What a job asks of one node.
+     *
+     * @param wholeNode the slots are meant to be all that the node lends
+     * @param runMillis the job's time limit, or 0
+     */
+    record Need(Resources resources, boolean wholeNode, long runMillis) {
+        public Need {
+            Bounds.require("slots", resources.slots(), 1, Bounds.NODE_SLOTS);
+            Bounds.require("runMillis", runMillis, 0, Bounds.DURATION_MILLIS);
+        }
+    }
+
+    /**
+     * A waiting job does not expect to start before {@code untilClockMillis}, so jobs that will have ended by then may
+     * use this much of its hold.
+     *
+     * @param ticket of the hold, which shows whose clock is meant
+     * @param resources no more than the job has heard of, so that it has the first pick of what comes free
+     */
+    record Loan(Ticket ticket, Resources resources, long untilClockMillis) {
+        public Loan {
+            Objects.requireNonNull(ticket, "ticket");
+            Objects.requireNonNull(resources, "resources");
+        }
+    }
+
+    /** All that a hold is expected to have, {@code inMillis} after the report. */
+    record Prospect(long inMillis, Resources resources) {
+        public Prospect {
+            Bounds.require("inMillis", inMillis, 0, Bounds.DURATION_MILLIS);
+            Objects.requireNonNull(resources, "resources");
+        }
+    }
+
     /** What a worker checks against the policy: the job's ranks, and its submitter's slots in the pool with it. */
     record Usage(int ranks, int submitterSlots) {
         public Usage {
@@ -106,18 +158,28 @@ public sealed interface Message {
     /**
      * How the worker is doing, whatever the request.
      *
-     * @param spareSlots neither committed nor held
+     * @param spare neither committed nor held
      * @param submitting the machine's own user has lately submitted a job
      */
-    record Status(long counter, long clockMillis, int spareSlots, boolean submitting) {
+    record Status(long counter, long clockMillis, Resources spare, boolean submitting) {
         public Status {
             Bounds.require("counter", counter, 0, Bounds.COUNTER);
-            Bounds.require("spareSlots", spareSlots, 0, Bounds.NODE_SLOTS);
+            Objects.requireNonNull(spare, "spare");
         }
     }
 
+    /** What a hold means for the other jobs in the queue. */
+    enum Standing {
+        /** It keeps what it holds from later jobs, except as a loan. */
+        IN_TURN,
+        /** It wants to hear what it could have, but keeps nothing from other jobs. */
+        YIELDING,
+        /** An earlier job of its submitter has the turn, so it comes after all other jobs, whatever its stamp. */
+        OUT_OF_TURN
+    }
+
     enum State {
-        /** Queued, with as many slots as the report says. */
+        /** Queued, with as much as the report says. */
         HOLDING,
         /** Queued, but given nothing while the node is paused or its policy forbids the job. */
         REFUSED,

@@ -9,10 +9,10 @@ import potluck.core.NodeId;
  * @param incarnation random and unordered, new at each start of its agent
  * @param counter its logical clock
  */
-public record Peer(NodeId id, long incarnation, int slots, boolean accepting, long counter) {
+public record Peer(NodeId id, long incarnation, Resources lent, boolean accepting, long counter) {
     public Peer {
         Objects.requireNonNull(id, "id");
-        Bounds.require("slots", slots, 0, Bounds.NODE_SLOTS);
+        Objects.requireNonNull(lent, "lent");
         Bounds.require("counter", counter, 0, Bounds.COUNTER);
     }
 }

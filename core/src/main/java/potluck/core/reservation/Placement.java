@@ -20,7 +20,7 @@ final class Placement {
     }
 
     int expectedRanks(Member member) {
-        return fit.ranksIn(member.expectedSlots(nowMillis));
+        return fit.ranksIn(member, member.expected(nowMillis));
     }
 
     /**
@@ -58,12 +58,12 @@ final class Placement {
         List<Claim> ordered = new ArrayList<>(claims);
         ordered.sort(Comparator.<Claim>comparingInt(claim -> fit.distance(claim.member))
                 .thenComparing(claim -> claim.member, this::compareUsers)
-                .thenComparingInt(claim -> -fit.ranksIn(claim.heldSlots()))
+                .thenComparingInt(claim -> -fit.heldRanks(claim))
                 .thenComparing(claim -> claim.member.id));
         Map<Claim, Integer> spread = new LinkedHashMap<>();
         int left = ranks;
         for (Claim claim : ordered) {
-            int here = Math.min(left, fit.ranksIn(claim.heldSlots()));
+            int here = Math.min(left, fit.heldRanks(claim));
             if (here > 0) spread.put(claim, here);
             left -= here;
         }

@@ -8,7 +8,7 @@ import potluck.core.NodeId;
 /** Tells whether a waiting job still gains slots, or is stuck, perhaps behind a job that hangs. */
 final class Progress {
     /** What each node last held. Frozen while the job is stuck: slots that it lent out and got back are no gain. */
-    private final Map<NodeId, Integer> marks = new HashMap<>();
+    private final Map<NodeId, Resources> marks = new HashMap<>();
 
     private final Submitter submitter;
     private long gainedAtMillis;
@@ -19,11 +19,13 @@ final class Progress {
         this.gainedAtMillis = submitter.nowMillis();
     }
 
-    boolean isStuck(Collection<Claim> claims, Fit fit, boolean lacksHome) {
+    boolean isStuck(Collection<Claim> claims, Fit fit, boolean lacksHome, long expectedStartMillis) {
+        // Jobs that are still within their time limits do not hang.
+        if (expectedStartMillis > submitter.nowMillis()) gainedAtMillis = submitter.nowMillis();
         for (Claim claim : claims) {
             // No slot elsewhere brings a stuck job closer while it has none for rank 0.
             boolean counts = !stuck || !lacksHome || claim.member.equals(fit.home);
-            if (counts && claim.reportedSlots() > marks.getOrDefault(claim.member.id, 0)) {
+            if (counts && !marks.getOrDefault(claim.member.id, Resources.NONE).covers(claim.reported())) {
                 gainedAtMillis = submitter.nowMillis();
             }
         }
@@ -33,7 +35,7 @@ final class Progress {
         if (!stuck) {
             if (marks.size() >= Bounds.NODES) marks.clear();
             for (Claim claim : claims) {
-                if (claim.exchange.report() != null) marks.put(claim.member.id, claim.reportedSlots());
+                if (claim.exchange.report() != null) marks.put(claim.member.id, claim.reported());
             }
         }
         return stuck;

@@ -2,12 +2,15 @@ package potluck.core.reservation;
 
 import java.util.Comparator;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import potluck.core.NodeId;
 
 /** One attempt's entry in a worker's {@link Ledger}. */
 final class Reservation {
     /** The one order of jobs that every node agrees on. */
-    static final Comparator<Reservation> BY_TURN = Comparator.<Reservation>comparingLong(r -> r.hold.stamp())
+    static final Comparator<Reservation> BY_TURN = Comparator.<Reservation, Boolean>comparing(
+                    r -> r.hold.standing() == Message.Standing.OUT_OF_TURN)
+            .thenComparingLong(r -> r.hold.stamp())
             .thenComparing(r -> r.attempt().job())
             // A job's new attempt must not queue behind an old one whose release is still on its way.
             .thenComparingInt(r -> -r.attempt().number());
@@ -17,12 +20,13 @@ final class Reservation {
     Message.Hold hold;
     Message.Header latest;
     Message.State state = Message.State.HOLDING;
-    int slots;
+    Resources resources = Resources.NONE;
     List<Integer> slotIndexes = List.of();
     String reason = "";
     long committedAtMillis;
     long expiresAtMillis;
     boolean released;
+    boolean wanted;
     boolean reportDue;
 
     Reservation(NodeId submitter, Message.Ticket ticket, Message.Hold hold) {
@@ -40,6 +44,32 @@ final class Reservation {
         return state == Message.State.HOLDING || state == Message.State.REFUSED;
     }
 
+    /** Whether its resources are committed, and not yet free again. */
+    boolean occupies() {
+        return state == Message.State.COMMITTED || state == Message.State.ENDING;
+    }
+
+    /** Whether it is queued, and later jobs must leave it what it holds. */
+    boolean keeps() {
+        return state == Message.State.HOLDING && hold.standing() != Message.Standing.YIELDING;
+    }
+
+    /** Whether it is queued, and would take more than it has. */
+    boolean isShort() {
+        return state == Message.State.HOLDING && !resources.covers(hold.need().resources());
+    }
+
+    Message.@Nullable Loan loan() {
+        Message.Loan loan = hold.loan();
+        return loan != null && loan.ticket().equals(ticket) ? loan : null;
+    }
+
+    /** When it should be over if it starts at that time, or {@link Long#MAX_VALUE} if it has no time limit. */
+    long expectedEndMillis(long startMillis, Timing timing) {
+        long runMillis = hold.need().runMillis();
+        return runMillis == 0 ? Long.MAX_VALUE : startMillis + timing.occupancyMillis(runMillis);
+    }
+
     boolean belongsTo(NodeId node, Message.Header header) {
         return submitter.equals(node) && latest.incarnation() == header.incarnation();
     }
@@ -52,10 +82,10 @@ final class Reservation {
         return true;
     }
 
-    void become(Message.State newState, int newSlots, String newReason) {
-        reportDue |= state != newState || slots != newSlots;
+    void become(Message.State newState, Resources newResources, String newReason) {
+        reportDue |= state != newState || !resources.equals(newResources);
         state = newState;
-        slots = newSlots;
+        resources = newResources;
         reason = newReason;
     }
 }

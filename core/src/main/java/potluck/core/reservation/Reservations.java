@@ -41,9 +41,13 @@ public final class Reservations {
         return Math.min(ledger.nextDeadlineMillis(), coordinator.nextDeadlineMillis());
     }
 
-    /** The slots that are not committed. */
+    /** What is not committed. */
+    public Resources free() {
+        return ledger.free();
+    }
+
     public int freeSlots() {
-        return ledger.freeSlots();
+        return free().slots();
     }
 
     /** The logical clock, for {@link Peer#counter}. */

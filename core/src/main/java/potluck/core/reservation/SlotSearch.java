@@ -23,7 +23,9 @@ final class SlotSearch {
     private final Attempt attempt;
     private final long stamp;
     private final long startedAtMillis;
+    private final boolean inTurn;
     private final Progress progress;
+    private final ExpectedStart start = new ExpectedStart();
     private final Map<NodeId, Claim> claims = new LinkedHashMap<>();
 
     /** Nodes that have just joined or come free. They are asked however many claims there are. */
@@ -36,10 +38,15 @@ final class SlotSearch {
     private boolean disappointed;
     private boolean yielding;
 
-    SlotSearch(Submitter submitter, Attempt attempt, long stamp, Fit fit) {
+    /** The whole nodes that it first got were more than the policy allows, so it keeps to the cheapest. */
+    private boolean frugal;
+
+    /** @param inTurn false for a job that tries to pass an earlier one of its submitter */
+    SlotSearch(Submitter submitter, Attempt attempt, long stamp, Fit fit, boolean inTurn) {
         this.submitter = submitter;
         this.attempt = attempt;
         this.stamp = stamp;
+        this.inTurn = inTurn;
         this.fit = fit;
         this.scope = fit.demand.eligible();
         this.startedAtMillis = submitter.nowMillis();
@@ -63,6 +70,15 @@ final class SlotSearch {
         if (claim != null) claim.exchange.change();
     }
 
+    boolean isInTurn() {
+        return inTurn;
+    }
+
+    /** On this node's clock, or {@link ExpectedStart#UNKNOWN}. */
+    long expectedStartMillis() {
+        return start.atMillis();
+    }
+
     /** Whether the job lets other jobs have its holds. */
     boolean isYielding() {
         return yielding;
@@ -79,8 +95,11 @@ final class SlotSearch {
      * Returns the ranks for each claim if the job can start, and leaves those claims to the caller. Otherwise goes on
      * asking, and returns nothing.
      */
-    Map<Claim, Integer> advance(Fit newFit, int ranks, int usedSlots, boolean mayStart) {
-        fit = newFit;
+    Map<Claim, Integer> advance(Fit newFit, int usedSlots, boolean mayStart) {
+        Limits limits = submitter.pool().limits();
+        frugal &= newFit.demand.wholeNodes() && limits.maxSlotsPerSubmitter() > 0;
+        fit = frugal ? newFit.cheapest() : newFit;
+        int ranks = fit.allowedRanks(limits, usedSlots);
         Placement placement = new Placement(fit, submitter.nowMillis());
         dropIf(claim -> fit.room(claim.member) == 0
                 || !claim.member.equals(submitter.pool().member(claim.member.id)));
@@ -89,9 +108,14 @@ final class SlotSearch {
         scope = chooseScope(placement, ranks);
 
         int remoteRanks = lacksHome() ? ranks - 1 : ranks;
+        if (inTurn) start.update(claims.values(), fit);
         widen(placement, remoteRanks);
         if (mayStart && isReady(ranks)) {
             Map<Claim, Integer> chosen = placement.spread(claimsInScope(), ranks);
+            if (!frugal && fit.slotsFor(chosen) > limits.slotCeiling() - usedSlots) {
+                frugal = true;
+                return advance(newFit, usedSlots, true);
+            }
             claims.values().removeIf(chosen::containsKey);
             return chosen;
         }
@@ -103,19 +127,30 @@ final class SlotSearch {
             dropIf(claim -> fit.distance(claim.member) > 1 && !needed.containsKey(claim));
             kept = needed;
         }
-        yielding = progress.isStuck(claims.values(), fit, lacksHome()) || needsHopelessNode();
+        yielding = progress.isStuck(claims.values(), fit, lacksHome(), start.atMillis()) || needsHopelessNode();
+        ask(ranks, kept, usedSlots);
+        return Map.of();
+    }
+
+    /** @param kept the claims that are to hold only this many ranks */
+    private void ask(int ranks, Map<Claim, Integer> kept, int usedSlots) {
+        Message.Standing standing = yielding ? Message.Standing.YIELDING : Message.Standing.IN_TURN;
+        if (!inTurn) standing = Message.Standing.OUT_OF_TURN;
         Message.Usage usage = new Message.Usage(ranks, usedSlots + fit.slotsFor(ranks));
         for (Claim claim : claims.values()) {
             int most = Math.min(fit.room(claim.member), ranks);
             int wanted = fit.distance(claim.member) > 1 ? kept.getOrDefault(claim, most) : most;
-            claim.ask(stamp, fit.slotsFor(wanted), yielding, claim.member.equals(fit.home), usage);
+            Message.Need need = new Message.Need(
+                    fit.resourcesFor(claim.member, wanted), fit.demand.wholeNodes(), fit.demand.runMillis());
+            claim.ask(stamp, need, standing, claim.member.equals(fit.home), usage, start.atMillis());
         }
-        return Map.of();
     }
 
     WaitReason reason() {
         int held = Math.min(heldRanks(), lacksHome() ? fit.minRanks - 1 : fit.minRanks);
         if (needsHopelessNode()) return fit.reason(WaitReason.Kind.NODE_UNAVAILABLE, held, 0);
+        if (lacksOnlyMemory()) return fit.reason(WaitReason.Kind.MEMORY_BUSY, held, 0);
+        if (fit.demand.wholeNodes()) return fit.reason(WaitReason.Kind.NODES_BUSY, held, 0);
         boolean onlyHome = fit.home != null
                 && lacksHome()
                 && held == fit.minRanks - 1
@@ -164,7 +199,7 @@ final class SlotSearch {
         int empty = 0;
         for (Claim claim : claimsInScope()) {
             lacking -= expectedRanks(claim);
-            if (fit.ranksIn(claim.heldSlots()) == 0) empty++;
+            if (fit.heldRanks(claim) == 0) empty++;
             disappointed |= fit.distance(claim.member) > 1 && expectedRanks(claim) < claim.guessedRanks;
         }
         for (NodeId node : tips) {
@@ -189,14 +224,18 @@ final class SlotSearch {
         }
     }
 
-    /** The oldest claims stay, so that the job is in the queue when those nodes' jobs end. */
+    /**
+     * The oldest claims stay, so that the job is in the queue when those nodes' jobs end. So do those that its expected
+     * start relies on, but they are not to keep it from trying other nodes. Returns for how many there is now room.
+     */
     private int dropNewestEmpty(int count) {
         List<Claim> empty = claimsInScope();
-        empty.removeIf(
-                claim -> claim.isPending() || fit.distance(claim.member) < 2 || fit.ranksIn(claim.heldSlots()) > 0);
+        empty.removeIf(claim -> claim.isPending() || fit.distance(claim.member) < 2 || fit.heldRanks(claim) > 0);
+        int room = Math.min(count, empty.size());
+        empty.removeIf(start::reliesOn);
         List<Claim> newest = empty.subList(Math.max(0, empty.size() - count), empty.size());
         dropIf(newest::contains);
-        return newest.size();
+        return room;
     }
 
     private boolean isCandidate(Member member) {
@@ -230,27 +269,35 @@ final class SlotSearch {
     }
 
     private int expectedRanks(Claim claim) {
-        return claim.exchange.report() == null && claim.isPending()
-                ? claim.guessedRanks
-                : fit.ranksIn(claim.heldSlots());
+        return claim.exchange.report() == null && claim.isPending() ? claim.guessedRanks : fit.heldRanks(claim);
     }
 
     private int heldRanks() {
         int held = 0;
         for (Claim claim : claims.values()) {
-            if (scope.contains(claim.member.id)) held += fit.ranksIn(claim.heldSlots());
+            if (scope.contains(claim.member.id)) held += fit.heldRanks(claim);
         }
         return held;
     }
 
     private int heldRanks(Member member) {
         Claim claim = claims.get(member.id);
-        return claim == null ? 0 : fit.ranksIn(claim.heldSlots());
+        return claim == null ? 0 : fit.heldRanks(claim);
     }
 
     private boolean lacksHome() {
         Claim claim = fit.home == null ? null : claims.get(fit.home.id);
         return claim != null && expectedRanks(claim) == 0;
+    }
+
+    private boolean lacksOnlyMemory() {
+        int bySlots = 0;
+        for (Claim claim : claimsInScope()) {
+            int ranks = fit.heldRanksBySlots(claim);
+            if (ranks == 0 && claim.member.equals(fit.home)) return false;
+            bySlots += ranks;
+        }
+        return bySlots >= fit.minRanks && (lacksHome() || heldRanks() < fit.minRanks);
     }
 
     private boolean needsHopelessNode() {

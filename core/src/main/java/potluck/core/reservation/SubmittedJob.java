@@ -34,7 +34,9 @@ final class SubmittedJob {
 
     /** Whether the submitter's later jobs must wait for this one. */
     boolean hasTheTurn() {
-        return search != null ? !search.isYielding() : commitment != null && !commitment.hasStarted();
+        return search != null
+                ? search.isInTurn() && !search.isYielding()
+                : commitment != null && !commitment.hasStarted();
     }
 
     /** Returns whether the report is about a claim or lease that the job still wants. */
@@ -98,11 +100,12 @@ final class SubmittedJob {
      * Looks for slots, if the job needs any and may. Returns false if it has given up.
      *
      * @param ahead the submitter's earlier job that has the turn, if any
+     * @param passes it may try to start before that one
      * @param usedSlots committed to the submitter's other jobs
      */
-    boolean advanceWait(@Nullable SubmittedJob ahead, int usedSlots) {
+    boolean advanceWait(@Nullable SubmittedJob ahead, boolean passes, int usedSlots) {
         if (commitment != null) return true;
-        if (fit.poolVersion != submitter.pool().version()) fit = new Fit(fit.demand, submitter.pool());
+        refit();
         if (fenced) {
             // The time spent on the old attempt is not the pool's doing, so it does not count as waiting.
             wait.restart();
@@ -113,20 +116,41 @@ final class SubmittedJob {
             park();
             return keepWaiting(obstacle, true, () -> true);
         }
+        if (ahead != null && passes) return seekSlots(false, usedSlots + ahead.leastSlots());
         if (ahead != null) {
             park();
             return keepWaiting(fit.reason(WaitReason.Kind.BEHIND_OWN_JOBS, 0, 0), false, ahead::isSettled);
         }
-        return seekSlots(usedSlots);
+        return seekSlots(true, usedSlots);
     }
 
-    private boolean seekSlots(int usedSlots) {
-        if (stamp == UNSTAMPED) stamp = submitter.clock().stamp();
-        if (search == null) search = new SlotSearch(submitter, attempt, stamp, fit);
-        int ranks = fit.allowedRanks(submitter.pool().limits(), usedSlots);
-        Map<Claim, Integer> chosen = search.advance(fit, ranks, usedSlots, !fenced);
+    /** Whether the job would be over before the earlier one expects to start, and leaves it enough of the allowance. */
+    boolean mayPass(SubmittedJob ahead, int usedSlots) {
+        long runMillis = fit.demand.runMillis();
+        if (runMillis == 0 || commitment != null || fenced || ahead.search == null) return false;
+        if (submitter.nowMillis() + submitter.timing().occupancyMillis(runMillis) > ahead.search.expectedStartMillis())
+            return false;
+        refit();
+        return fit.obstacle(submitter.pool().limits(), usedSlots + ahead.leastSlots()) == null;
+    }
+
+    int leastSlots() {
+        return fit.leastSlots(submitter.pool().limits());
+    }
+
+    private void refit() {
+        if (fit.poolVersion != submitter.pool().version()) fit = new Fit(fit.demand, submitter.pool());
+    }
+
+    private boolean seekSlots(boolean inTurn, int usedSlots) {
+        if (search != null && search.isInTurn() != inTurn) park();
+        if (inTurn && stamp == UNSTAMPED) stamp = submitter.clock().stamp();
+        if (search == null)
+            search = new SlotSearch(
+                    submitter, attempt, inTurn ? stamp : submitter.clock().stamp(), fit, inTurn);
+        Map<Claim, Integer> chosen = search.advance(fit, usedSlots, !fenced);
         if (chosen.isEmpty()) {
-            WaitReason reason = search.reason();
+            WaitReason reason = inTurn ? search.reason() : fit.reason(WaitReason.Kind.BEHIND_OWN_JOBS, 0, 0);
             if (fenced)
                 reason = fit.reason(WaitReason.Kind.OLD_ATTEMPT, reason.heldSlots() / fit.demand.cpusPerRank(), 0);
             return keepWaiting(reason, false, this::isSettled);

@@ -10,7 +10,8 @@ package potluck.core.reservation;
  * @param leaseMillis a commit lapses this long after the last report that its submitter is known to have seen
  * @param killMillis allowed for ending processes, when a lease is waited out
  * @param stuckMillis a job that has gained no slot for this long lets others pass
- * @param runGraceMillis added to the policy's longest run time, so that the submitter can end the job first
+ * @param runGraceMillis added to the policy's longest run time, so that the submitter can end the job first; and
+ *     to a job's own limit, when its end is estimated
  */
 public record Timing(
         long retransmitMillis,
@@ -53,6 +54,11 @@ public record Timing(
     /** From a node's last report until its lease has surely lapsed and its processes have been ended. */
     long waitOutMillis() {
         return leaseMillis + leaseMillis / DRIFT_PARTS + killMillis;
+    }
+
+    /** How long a job with this time limit is expected to keep its slots, with its staging and its end. */
+    long occupancyMillis(long runMillis) {
+        return runMillis + runMillis / DRIFT_PARTS + runGraceMillis;
     }
 
     /** The pause before a request that has been sent {@code sends} times is sent again. */

@@ -1,5 +1,6 @@
 package potluck.core.reservation;
 
+import org.jspecify.annotations.Nullable;
 import potluck.core.Text;
 
 /**
@@ -10,11 +11,34 @@ import potluck.core.Text;
  * @param eligibleSlots all the slots of the accepting nodes that it may use
  * @param poolSlots all the slots of all accepting nodes
  * @param limit the policy's number, for the kinds that are about one; else 0
+ * @param lackingMemory what the job asks for, if memory is what it lacks
  */
-public record WaitReason(Kind kind, int wantedSlots, int heldSlots, int eligibleSlots, int poolSlots, int limit) {
+public record WaitReason(
+        Kind kind,
+        int wantedSlots,
+        int heldSlots,
+        int eligibleSlots,
+        int poolSlots,
+        int limit,
+        @Nullable Memory lackingMemory) {
+    /** In bytes. */
+    public record Memory(long perRank, long perNode) {
+        String describe() {
+            String forRanks = Text.size(perRank) + " for each rank";
+            String forNodes = Text.size(perNode) + " on each node";
+            if (perRank == 0) return forNodes;
+            return perNode == 0 ? forRanks : forRanks + " and " + forNodes;
+        }
+    }
+
     public enum Kind {
+        /** In slots or in memory. */
         POOL_TOO_SMALL,
         SLOTS_BUSY,
+        /** Slots are free for it, but not the memory to go with them. */
+        MEMORY_BUSY,
+        /** It takes whole nodes, and too few are empty. */
+        NODES_BUSY,
         /** It lacks only the slot for rank 0. */
         HOME_BUSY,
         /** It cannot do without a node that is silent, or that turns it away. */
@@ -35,6 +59,8 @@ public record WaitReason(Kind kind, int wantedSlots, int heldSlots, int eligible
         return switch (kind) {
             case POOL_TOO_SMALL -> has + "; " + shortage() + ", so it starts when a volunteer joins";
             case SLOTS_BUSY -> has + "; other jobs have the rest of the " + eligibleSlots + " that it may use";
+            case MEMORY_BUSY -> has + "; other jobs have the memory that it needs" + memory();
+            case NODES_BUSY -> has + "; it needs nodes to itself, and other jobs are using them";
             case HOME_BUSY ->
                 has + "; it waits only for a slot on this machine, for rank 0, which --anywhere does without";
             case NODE_UNAVAILABLE -> has + "; a node that it needs does not answer or turns it away";
@@ -49,7 +75,12 @@ public record WaitReason(Kind kind, int wantedSlots, int heldSlots, int eligible
         };
     }
 
+    private String memory() {
+        return lackingMemory == null ? "" : " (" + lackingMemory.describe() + ")";
+    }
+
     private String shortage() {
+        if (lackingMemory != null) return "the nodes that it may use lend too little memory" + memory();
         String owner = eligibleSlots == poolSlots ? "the pool has " : "the nodes that it may use have ";
         if (eligibleSlots < wantedSlots) return owner + "only " + eligibleSlots;
         return owner + eligibleSlots + ", but only " + heldSlots + " fit its ranks per node and CPUs per rank";

@@ -2,6 +2,7 @@ package potluck.core.reservation;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import potluck.core.JobId;
@@ -15,23 +16,34 @@ class BadValuesTest {
 
     @Test
     void messagesRefuseNumbersOutOfRange() {
-        assertThatThrownBy(() -> new Message.Hold(HEADER, 1, 0, false, false, USAGE))
+        assertThatThrownBy(() -> new Message.Hold(HEADER, 1, need(0), Message.Standing.IN_TURN, false, USAGE, null))
                 .hasMessage("slots=0 must be from 1 to 16384");
-        assertThatThrownBy(() -> new Message.Hold(HEADER, Long.MAX_VALUE, 1, false, false, USAGE))
+        assertThatThrownBy(() ->
+                        new Message.Hold(HEADER, Long.MAX_VALUE, need(1), Message.Standing.IN_TURN, false, USAGE, null))
                 .hasMessageStartingWith("stamp=");
-        assertThatThrownBy(() -> new Message.Commit(HEADER, TICKET, -1, USAGE, 0))
+        assertThatThrownBy(() -> new Message.Commit(HEADER, TICKET, new Resources(-1, 0), USAGE, 0))
                 .hasMessageStartingWith("slots=");
-        assertThatThrownBy(() -> new Message.Status(-1, 0, 0, false)).hasMessageStartingWith("counter=");
+        assertThatThrownBy(() -> new Message.Status(-1, 0, Resources.NONE, false))
+                .hasMessageStartingWith("counter=");
         assertThatThrownBy(() -> new Message.Header(ATTEMPT, 1, 0, 0)).hasMessageStartingWith("sequence=");
     }
 
     @Test
     void messagesRefuseMissingPartsAndLongText() {
-        Message.Status status = new Message.Status(0, 0, 0, false);
+        Message.Status status = new Message.Status(0, 0, Resources.NONE, false);
 
         assertThatThrownBy(() -> new Message.Release(null)).hasMessage("header");
-        assertThatThrownBy(
-                        () -> new Message.Report(HEADER, TICKET, 1, Message.State.GONE, 0, 0, "x".repeat(501), status))
+        assertThatThrownBy(() -> new Message.Report(
+                        HEADER,
+                        TICKET,
+                        1,
+                        Message.State.GONE,
+                        Resources.NONE,
+                        0,
+                        "x".repeat(501),
+                        List.of(),
+                        false,
+                        status))
                 .hasMessageStartingWith("length of reason=501");
     }
 
@@ -44,5 +56,9 @@ class BadValuesTest {
     void timingNamesBothSettingsThatClash() {
         assertThatThrownBy(() -> new Timing(200, 1_000, 4_000, 8_000, 5_000, 1_000, 60_000, 5_000))
                 .hasMessage("lease=5000ms must be longer than silence=8000ms");
+    }
+
+    private static Message.Need need(int slots) {
+        return new Message.Need(new Resources(slots, 0), false, 0);
     }
 }

@@ -16,7 +16,8 @@ class WorkerTest {
     private static final Attempt A = attempt("a");
     private static final Attempt B = attempt("b");
 
-    private final Reservations worker = new Reservations(new Peer(new NodeId("birch"), 7, 4, true, 0), Timing.DEFAULT);
+    private final Reservations worker =
+            new Reservations(new Peer(new NodeId("birch"), 7, new Resources(4, 0), true, 0), Timing.DEFAULT);
     private final Map<Attempt, Message.Report> reports = new HashMap<>();
     private long sequence;
     private long now;
@@ -61,7 +62,7 @@ class WorkerTest {
 
     @Test
     void yieldingHoldKeepsNothingFromLaterJobs() {
-        receive(new Message.Hold(header(A), 1, 4, true, false, SMALL));
+        receive(new Message.Hold(header(A), 1, need(4), Message.Standing.YIELDING, false, SMALL, null));
         hold(B, 2, 3);
         commit(B, 3);
 
@@ -112,9 +113,9 @@ class WorkerTest {
 
     @Test
     void lateCopiesOfAHoldAndItsCommitDoNotReviveTheAttempt() {
-        Message hold = new Message.Hold(header(A), 1, 1, false, false, SMALL);
+        Message hold = new Message.Hold(header(A), 1, need(1), Message.Standing.IN_TURN, false, SMALL, null);
         receive(hold);
-        Message commit = new Message.Commit(header(A), reports.get(A).ticket(), 1, SMALL, 0);
+        Message commit = new Message.Commit(header(A), reports.get(A).ticket(), new Resources(1, 0), SMALL, 0);
         receive(commit);
         receive(new Message.Release(header(A)));
         step(new Event.ProcessesEnded(A));
@@ -140,9 +141,10 @@ class WorkerTest {
         run(A, 2);
         hold(B, 2, 2);
 
-        assertThat(step(new Event.Configure(4, false, Limits.NONE))).doesNotContain(new Effect.Kill(A));
+        assertThat(step(new Event.Configure(new Resources(4, 0), false, Limits.NONE)))
+                .doesNotContain(new Effect.Kill(A));
         assertThat(slots(B)).isZero();
-        step(new Event.Configure(4, true, Limits.NONE));
+        step(new Event.Configure(new Resources(4, 0), true, Limits.NONE));
         assertThat(slots(B)).isEqualTo(2);
     }
 
@@ -157,11 +159,13 @@ class WorkerTest {
 
     @Test
     void refusesWhatThePolicyForbidsWhateverTheSubmitterThinks() {
-        step(new Event.Configure(4, true, new Limits(2, 3, 0)));
+        step(new Event.Configure(new Resources(4, 0), true, new Limits(2, 3, 0)));
 
-        receive(new Message.Hold(header(A), 1, 1, false, false, new Message.Usage(3, 3)));
+        receive(new Message.Hold(
+                header(A), 1, need(1), Message.Standing.IN_TURN, false, new Message.Usage(3, 3), null));
         assertThat(reports.get(A).reason()).contains("more ranks");
-        receive(new Message.Hold(header(A), 1, 1, false, false, new Message.Usage(2, 4)));
+        receive(new Message.Hold(
+                header(A), 1, need(1), Message.Standing.IN_TURN, false, new Message.Usage(2, 4), null));
         assertThat(reports.get(A).reason()).contains("more slots");
 
         run(A, 2);
@@ -171,7 +175,7 @@ class WorkerTest {
 
     @Test
     void endsAJobThatRunsPastTheLimit() {
-        step(new Event.Configure(4, true, new Limits(0, 0, 2_000)));
+        step(new Event.Configure(new Resources(4, 0), true, new Limits(0, 0, 2_000)));
         run(A, 1);
 
         assertThat(tickAt(7_000)).contains(new Effect.Kill(A));
@@ -194,7 +198,7 @@ class WorkerTest {
     }
 
     private int slots(Attempt attempt) {
-        return reports.get(attempt).slots();
+        return reports.get(attempt).resources().slots();
     }
 
     private void run(Attempt attempt, int slots) {
@@ -203,13 +207,17 @@ class WorkerTest {
     }
 
     private void hold(Attempt attempt, long stamp, int slots) {
-        receive(new Message.Hold(header(attempt), stamp, slots, false, false, SMALL));
+        receive(new Message.Hold(header(attempt), stamp, need(slots), Message.Standing.IN_TURN, false, SMALL, null));
     }
 
     private List<Effect> commit(Attempt attempt, int slots) {
         Message.Report seen = reports.get(attempt);
         return receive(new Message.Commit(
-                header(attempt), seen.ticket(), slots, SMALL, seen.worker().clockMillis()));
+                header(attempt),
+                seen.ticket(),
+                new Resources(slots, 0),
+                SMALL,
+                seen.worker().clockMillis()));
     }
 
     private List<Effect> tickAt(long millis) {
@@ -229,5 +237,9 @@ class WorkerTest {
                 reports.put(send.message().header().attempt(), (Message.Report) send.message());
         }
         return effects;
+    }
+
+    private static Message.Need need(int slots) {
+        return new Message.Need(new Resources(slots, 0), false, 0);
     }
 }

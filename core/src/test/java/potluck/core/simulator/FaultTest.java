@@ -38,7 +38,7 @@ class FaultTest {
     @Test
     void retryAfterARevocationStartsAsSoonAsEveryNodeHasConfirmed() {
         var job = runningOnAshAndBirch(1);
-        pool.node("birch").configure(new Event.Configure(1, false, Limits.NONE));
+        pool.node("birch").configure(1, false, Limits.NONE);
         pool.node("birch").deliver(new Event.Revoke(job.start.attempt(), "its volunteer took it back"));
         pool.runFor(100);
 

@@ -93,7 +93,7 @@ final class Invariants {
         require(node.settings().accepting(), "a paused node commits slots");
         int previous = -1;
         for (int index : committed.slotIndexes()) {
-            require(index > previous && index < node.settings().slots(), "a slot is promised that the node lacks");
+            require(index > previous && index < node.slots(), "a slot is promised that the node lacks");
             previous = index;
         }
         for (Commit other : here) {
@@ -145,7 +145,7 @@ final class Invariants {
         boolean needsHome = self.id.equals(demand.home())
                 && self.disturbedAtMillis < job.submittedAtMillis
                 && self.settings().accepting()
-                && self.settings().slots() >= demand.cpusPerRank()
+                && self.slots() >= demand.cpusPerRank()
                 && demand.eligible().contains(self.id);
         require(!needsHome || start.allotments().get(0).node().equals(self.id), "rank 0 is not at home");
 
@@ -195,7 +195,7 @@ final class Invariants {
     void checkAtRest() {
         for (SimulatedNode node : pool.nodes()) {
             require(liveOn(node.id).isEmpty(), "processes are left at rest");
-            require(node.reservations().freeSlots() == node.settings().slots(), "a slot is not free at rest");
+            require(node.reservations().freeSlots() == node.slots(), "a slot is not free at rest");
             require(node.reservations().nextDeadlineMillis() == Long.MAX_VALUE, "an idle node has a timer");
         }
         for (SimulatedJob job : pool.jobs()) {
@@ -207,7 +207,7 @@ final class Invariants {
         int ranks = 0;
         for (SimulatedNode node : pool.nodes()) {
             if (!demand.eligible().contains(node.id)) continue;
-            int room = node.settings().slots() / demand.cpusPerRank();
+            int room = node.slots() / demand.cpusPerRank();
             ranks += demand.ranksPerNode() == 0 ? room : Math.min(room, demand.ranksPerNode());
         }
         return ranks >= (demand.eachNode() ? 1 : demand.minRanks());

@@ -6,7 +6,6 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import potluck.core.NodeId;
 import potluck.core.reservation.Allotment;
-import potluck.core.reservation.Event;
 import potluck.core.reservation.Limits;
 
 /** Stories of where jobs go. */
@@ -59,7 +58,7 @@ class PlacementTest {
 
     @Test
     void homeThatIsPausedOrTooSmallIsNotWaitedFor() {
-        pool.node("ash").configure(new Event.Configure(2, false, Limits.NONE));
+        pool.node("ash").configure(2, false, Limits.NONE);
 
         assertThat(start("ash", pool.ranks(1).home("ash")).ranksByNode()).doesNotContainKey("ash");
         assertThat(start("birch", pool.ranks(1).cpusPerRank(2).home("birch")).ranksByNode())
@@ -80,7 +79,7 @@ class PlacementTest {
         var job = pool.submit("ash", pool.ranks(1).eachNode().on("ash", "birch", "cedar", "fir"), HANGS);
         pool.runFor(500);
         pool.node("fir", 2);
-        pool.node("birch").configure(new Event.Configure(1, false, Limits.NONE));
+        pool.node("birch").configure(1, false, Limits.NONE);
         pool.runFor(50);
 
         assertThat(job.ranksByNode()).isEqualTo(Map.of("ash", 1, "cedar", 1, "fir", 1));
@@ -126,12 +125,12 @@ class PlacementTest {
     @Test
     void newcomerToALargeFullPoolIsAskedAtOnce() {
         var large = SimulatedPool.withSeed(1).nodes(61, 1);
-        large.node("n60").configure(new Event.Configure(1, false, Limits.NONE));
+        large.node("n60").configure(1, false, Limits.NONE);
         large.submit("n0", large.ranks(60), HANGS);
         large.runFor(100);
         var job = large.submit("n1", large.ranks(1), 100);
         large.runFor(300);
-        large.node("n60").configure(new Event.Configure(1, true, Limits.NONE));
+        large.node("n60").configure(1, true, Limits.NONE);
         large.runFor(20);
 
         assertThat(job.ranksByNode()).containsOnlyKeys("n60");

@@ -10,6 +10,7 @@ import org.junit.jupiter.api.Test;
 import potluck.core.reservation.Effect;
 import potluck.core.reservation.Event;
 import potluck.core.reservation.Message;
+import potluck.core.reservation.Resources;
 
 /** Breaks the protocol at its boundary, to show that the simulator's checks can fail. */
 class SabotageTest {
@@ -27,9 +28,11 @@ class SabotageTest {
                                 report.ticket(),
                                 report.version(),
                                 Message.State.COMMITTED,
-                                1,
+                                new Resources(1, 0),
                                 report.leaseLeftMillis(),
                                 "",
+                                List.of(),
+                                false,
                                 report.worker())
                         : message));
     }
@@ -62,7 +65,7 @@ class SabotageTest {
                 "a dead submitter's processes outlive it by 12 s",
                 rewritingMessages(message -> message instanceof Message.Commit commit
                         ? new Message.Commit(
-                                commit.header(), commit.ticket(), commit.slots(), commit.usage(), Long.MAX_VALUE)
+                                commit.header(), commit.ticket(), commit.resources(), commit.usage(), Long.MAX_VALUE)
                         : message));
     }
 

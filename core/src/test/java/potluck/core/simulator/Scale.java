@@ -56,8 +56,7 @@ final class Scale {
     static Result measure(int nodes, double load, boolean home, int jobs) {
         SimulatedPool pool = SimulatedPool.withSeed(1);
         for (int i = 0; i < nodes; i++) pool.node("n" + i, NODE_SLOTS[i % NODE_SLOTS.length]);
-        int slots =
-                pool.nodes().stream().mapToInt(node -> node.settings().slots()).sum();
+        int slots = pool.nodes().stream().mapToInt(node -> node.slots()).sum();
         double jobSlotMillis =
                 IntStream.of(JOB_RANKS).average().orElseThrow() * (LEAST_RUN_MILLIS + MOST_RUN_MILLIS) / 2;
         double gapMillis = jobSlotMillis / (slots * load);

@@ -48,7 +48,7 @@ final class Scenario {
     private void submit() {
         SimulatedNode node = any(nodes);
         if (!node.isAwake()) return;
-        int slots = nodes.stream().mapToInt(each -> each.settings().slots()).sum();
+        int slots = nodes.stream().mapToInt(each -> each.slots()).sum();
         int ranks = chance(0.05) ? 1000 : 1 + random.nextInt(1 + (chance(0.5) ? slots : slots / 3));
         DemandBuilder demand = pool.ranks(ranks);
         if (chance(0.15)) demand.upTo(ranks + random.nextInt(8));
@@ -91,7 +91,7 @@ final class Scenario {
             }
             case 3, 4 -> partition(node, lastsMillis);
             case 5 -> changeWeather();
-            case 6 -> node.configure(new Event.Configure(random.nextInt(5), chance(0.5), anyLimits()));
+            case 6 -> node.configure(random.nextInt(5), chance(0.5), anyLimits());
             case 7 ->
                 pool.invariants
                         .liveAttempts(node)
@@ -161,8 +161,7 @@ final class Scenario {
             node.wake();
             if (!node.isUp()) pool.start(node);
         }
-        for (SimulatedNode node : nodes)
-            node.configure(new Event.Configure(node.settings().slots(), true, Limits.NONE));
+        for (SimulatedNode node : nodes) node.configure(node.slots(), true, Limits.NONE);
     }
 
     private boolean chance(double probability) {

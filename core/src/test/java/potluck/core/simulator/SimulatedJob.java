@@ -42,6 +42,9 @@ final class SimulatedJob {
     /** It has given its slots back, and only collects. */
     boolean released;
 
+    /** It has been told that others wait for its nodes. */
+    boolean wanted;
+
     int failedLaunchesLeft;
     int messages;
     long startedAtMillis;

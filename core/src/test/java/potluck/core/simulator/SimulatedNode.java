@@ -13,6 +13,7 @@ import potluck.core.reservation.Event;
 import potluck.core.reservation.Limits;
 import potluck.core.reservation.Peer;
 import potluck.core.reservation.Reservations;
+import potluck.core.reservation.Resources;
 
 /** Plays the agent around one node's {@link Reservations}, on a clock of its own. */
 final class SimulatedNode {
@@ -35,10 +36,10 @@ final class SimulatedNode {
     /** When it last crashed, slept or was reconfigured, which excuses it from what is promised of a steady node. */
     long disturbedAtMillis = -1;
 
-    SimulatedNode(SimulatedPool pool, NodeId id, int slots) {
+    SimulatedNode(SimulatedPool pool, NodeId id, Resources lent) {
         this.pool = pool;
         this.id = id;
-        settings = new Event.Configure(slots, true, Limits.NONE);
+        settings = new Event.Configure(lent, true, Limits.NONE);
         clockOffsetMillis = pool.random.nextLong(-1_000_000_000L, 1_000_000_000L);
         clockPerMille = pool.random.nextInt(980, 1021);
     }
@@ -55,6 +56,10 @@ final class SimulatedNode {
         return settings;
     }
 
+    int slots() {
+        return settings.lent().slots();
+    }
+
     Reservations reservations() {
         return Objects.requireNonNull(reservations);
     }
@@ -63,7 +68,7 @@ final class SimulatedNode {
         return new Peer(
                 id,
                 incarnation,
-                settings.slots(),
+                settings.lent(),
                 settings.accepting(),
                 reservations().counter());
     }
@@ -71,7 +76,7 @@ final class SimulatedNode {
     void boot() {
         incarnation = pool.random.nextLong();
         reservations =
-                new Reservations(new Peer(id, incarnation, settings.slots(), settings.accepting(), 0), pool.timing);
+                new Reservations(new Peer(id, incarnation, settings.lent(), settings.accepting(), 0), pool.timing);
         deliver(settings);
     }
 
@@ -102,6 +107,11 @@ final class SimulatedNode {
         paused = false;
         disturbedAtMillis = pool.nowMillis();
         while (!backlog.isEmpty()) backlog.remove().run();
+    }
+
+    /** Its memory stays as it is. */
+    void configure(int slots, boolean accepting, Limits limits) {
+        configure(new Event.Configure(new Resources(slots, settings.lent().memoryBytes()), accepting, limits));
     }
 
     void configure(Event.Configure newSettings) {
@@ -182,6 +192,8 @@ final class SimulatedNode {
             pool.job(start.attempt().job()).allocation.onStart(start);
         } else if (effect instanceof Effect.Lost lost) {
             pool.job(lost.attempt().job()).allocation.onLost(lost);
+        } else if (effect instanceof Effect.Wanted wanted) {
+            pool.job(wanted.attempt().job()).wanted = true;
         } else if (effect instanceof Effect.Waiting waiting) {
             pool.job(waiting.job()).told.add(waiting.reason());
         } else if (effect instanceof Effect.GaveUp gaveUp) {

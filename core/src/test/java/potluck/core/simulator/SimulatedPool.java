@@ -9,6 +9,7 @@ import java.util.function.BooleanSupplier;
 import potluck.core.JobId;
 import potluck.core.NodeId;
 import potluck.core.reservation.Event;
+import potluck.core.reservation.Resources;
 import potluck.core.reservation.Timing;
 
 /** Nodes, their network and their jobs. The seed decides every delay, clock and fault. */
@@ -45,7 +46,11 @@ final class SimulatedPool {
 
     /** Adds a node, which greets every other at once. */
     SimulatedPool node(String name, int slots) {
-        SimulatedNode node = new SimulatedNode(this, new NodeId(name), slots);
+        return node(name, slots, 0);
+    }
+
+    SimulatedPool node(String name, int slots, long memoryBytes) {
+        SimulatedNode node = new SimulatedNode(this, new NodeId(name), new Resources(slots, memoryBytes));
         nodes.put(node.id, node);
         start(node);
         return this;

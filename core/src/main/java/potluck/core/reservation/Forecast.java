@@ -1,0 +1,68 @@
+package potluck.core.reservation;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+
+/**
+ * When a hold will have how much, if every job before it runs to its time limit. It is an estimate that steers loans;
+ * nothing is ever committed on its word.
+ */
+final class Forecast {
+    /** Something that the hold cannot have before a time. */
+    private record Obstacle(long untilMillis, Resources resources) {}
+
+    private Forecast() {}
+
+    static List<Message.Prospect> of(
+            Reservation held, Collection<Reservation> all, Resources lent, Timing timing, long nowMillis) {
+        Resources available = lent;
+        List<Obstacle> obstacles = new ArrayList<>();
+        for (Reservation other : all) {
+            Obstacle obstacle;
+            if (other.occupies()) obstacle = running(other, timing, nowMillis);
+            else if (other.keeps() && Reservation.BY_TURN.compare(other, held) < 0)
+                obstacle = waiting(other, timing, nowMillis);
+            else continue;
+            if (obstacle.untilMillis == Long.MAX_VALUE) available = available.minus(obstacle.resources);
+            else obstacles.add(obstacle);
+        }
+        obstacles.sort(Comparator.comparingLong(Obstacle::untilMillis).reversed());
+
+        // From the far future back to the present, each obstacle takes its part away.
+        Resources need = held.hold.need().resources();
+        List<Message.Prospect> forecast = new ArrayList<>();
+        for (Obstacle obstacle : obstacles) {
+            prepend(forecast, obstacle.untilMillis - nowMillis, available.atMost(need));
+            available = available.minus(obstacle.resources);
+        }
+        prepend(forecast, 0, available.atMost(need));
+        if (forecast.size() > Bounds.FORECAST_ENTRIES) {
+            forecast.subList(Bounds.FORECAST_ENTRIES - 1, forecast.size() - 1).clear();
+        }
+        return forecast;
+    }
+
+    private static Obstacle running(Reservation job, Timing timing, long nowMillis) {
+        boolean ending = job.state == Message.State.ENDING;
+        return new Obstacle(ending ? nowMillis : job.expectedEndMillis(job.committedAtMillis, timing), job.resources);
+    }
+
+    /** It may go elsewhere in the end, but only its submitter knows. */
+    private static Obstacle waiting(Reservation job, Timing timing, long nowMillis) {
+        Message.Loan loan = job.loan();
+        Resources need = job.hold.need().resources();
+        if (loan == null) return new Obstacle(Long.MAX_VALUE, need);
+        long startMillis = Math.max(nowMillis, Math.min(loan.untilClockMillis(), nowMillis + Bounds.DURATION_MILLIS));
+        return new Obstacle(job.expectedEndMillis(startMillis, timing), need);
+    }
+
+    private static void prepend(List<Message.Prospect> forecast, long inMillis, Resources resources) {
+        if (resources.slots() == 0) return;
+        Message.Prospect prospect =
+                new Message.Prospect(Math.max(0, Math.min(inMillis, Bounds.DURATION_MILLIS)), resources);
+        if (!forecast.isEmpty() && forecast.get(0).resources().equals(resources)) forecast.set(0, prospect);
+        else forecast.add(0, prospect);
+    }
+}
