@@ -1,9 +1,14 @@
 package potluck.core.reservation;
 
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A waiting job's place in one worker's queue. */
 final class Claim {
+    /** All that the claim should hold from that time on. */
+    record Expected(long atMillis, Resources resources) {}
+
     final Member member;
     final Exchange exchange;
 
@@ -11,13 +16,17 @@ final class Claim {
     final int guessedRanks;
 
     private final Submitter submitter;
+    private final long stamp;
+    private final boolean outOfTurn;
     private Message.@Nullable Need need;
-    private Message.Standing standing = Message.Standing.IN_TURN;
+    private Resources keeps = Resources.NONE;
     private Resources onLoan = Resources.NONE;
     private long lentUntilMillis = ExpectedStart.UNKNOWN;
 
-    Claim(Submitter submitter, Attempt attempt, Member member, int guessedRanks) {
+    Claim(Submitter submitter, Attempt attempt, long stamp, boolean outOfTurn, Member member, int guessedRanks) {
         this.submitter = submitter;
+        this.stamp = stamp;
+        this.outOfTurn = outOfTurn;
         this.member = member;
         this.guessedRanks = guessedRanks;
         this.exchange = new Exchange(submitter, attempt);
@@ -28,30 +37,28 @@ final class Claim {
      *
      * @param startMillis when the job expects to start, or {@link ExpectedStart#UNKNOWN}
      */
-    void ask(
-            long stamp,
-            Message.Need newNeed,
-            Message.Standing newStanding,
-            boolean home,
-            Message.Usage usage,
-            long startMillis) {
-        if (!newNeed.equals(need) || newStanding != standing) exchange.change();
+    void ask(Message.Need newNeed, Resources newKeeps, boolean home, Message.Usage usage, long startMillis) {
+        if (!newNeed.equals(need) || !newKeeps.equals(keeps)) exchange.change();
         need = newNeed;
-        standing = newStanding;
-        boolean lends = standing == Message.Standing.IN_TURN && startMillis > submitter.nowMillis();
-        Resources lendable = lends ? reported() : Resources.NONE;
+        keeps = newKeeps;
+        boolean lends = startMillis > submitter.nowMillis();
+        Resources lendable = lends ? reported().atMost(keeps) : Resources.NONE;
         if (isNews(lendable, startMillis)) exchange.change();
         Message.Header header = exchange.nextRequest();
         if (header != null) {
             onLoan = lendable;
             lentUntilMillis = startMillis;
+            Message.Loan loan = lends ? loan() : null;
             submitter
                     .outbox()
-                    .send(
-                            member.id,
-                            new Message.Hold(header, stamp, newNeed, standing, home, usage, lends ? loan() : null));
+                    .send(member.id, new Message.Hold(header, stamp, newNeed, keeps, outOfTurn, home, usage, loan));
         }
         if (isOverdue()) member.missed(submitter.nowMillis());
+    }
+
+    /** What the node was last asked to keep from later jobs. */
+    Resources keeps() {
+        return keeps;
     }
 
     /** Whether the node should hear of the loan before the next renewal: there is more to lend, or less time. */
@@ -82,9 +89,16 @@ final class Claim {
         return isOverdue() ? Resources.NONE : reported();
     }
 
-    /** The node's latest report, unless the node has fallen silent. */
-    Message.@Nullable Report freshReport() {
-        return isOverdue() ? null : exchange.report();
+    /** The node's forecast, by this node's clock. There is none while the node is silent. */
+    List<Expected> forecast() {
+        Message.Report report = exchange.report();
+        if (report == null || report.forecast().isEmpty() || isOverdue()) return List.of();
+        List<Expected> forecast = new ArrayList<>(report.forecast().size());
+        for (Message.Prospect prospect : report.forecast()) {
+            // Counted from the asking, so that a report that was held up does not put the start off.
+            forecast.add(new Expected(report.header().sentAtMillis() + prospect.inMillis(), prospect.resources()));
+        }
+        return forecast;
     }
 
     /** An answer is to be expected any moment. */

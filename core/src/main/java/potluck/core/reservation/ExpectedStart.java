@@ -49,14 +49,11 @@ final class ExpectedStart {
     private static List<Gain> gains(Collection<Claim> claims, Fit fit) {
         List<Gain> gains = new ArrayList<>();
         for (Claim claim : claims) {
-            Message.Report report = claim.freshReport();
-            if (report == null) continue;
             int before = 0;
-            for (Message.Prospect prospect : report.forecast()) {
-                int ranks = fit.ranksIn(claim.member, prospect.resources());
+            for (Claim.Expected expected : claim.forecast()) {
+                int ranks = fit.ranksIn(claim.member, expected.resources());
                 if (ranks <= before) continue;
-                // Counted from the asking, so that a report that was held up does not put the start off.
-                gains.add(new Gain(report.header().sentAtMillis() + prospect.inMillis(), claim, ranks - before));
+                gains.add(new Gain(expected.atMillis(), claim, ranks - before));
                 before = ranks;
             }
         }

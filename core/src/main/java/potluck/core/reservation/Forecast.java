@@ -22,8 +22,7 @@ final class Forecast {
         for (Reservation other : all) {
             Obstacle obstacle;
             if (other.occupies()) obstacle = running(other, timing, nowMillis);
-            else if (other.keeps() && Reservation.BY_TURN.compare(other, held) < 0)
-                obstacle = waiting(other, timing, nowMillis);
+            else if (isAhead(other, held)) obstacle = waiting(other, timing, nowMillis);
             else continue;
             if (obstacle.untilMillis == Long.MAX_VALUE) available = available.minus(obstacle.resources);
             else obstacles.add(obstacle);
@@ -44,6 +43,10 @@ final class Forecast {
         return forecast;
     }
 
+    private static boolean isAhead(Reservation other, Reservation held) {
+        return other.state == Message.State.HOLDING && Reservation.BY_TURN.compare(other, held) < 0;
+    }
+
     private static Obstacle running(Reservation job, Timing timing, long nowMillis) {
         boolean ending = job.state == Message.State.ENDING;
         return new Obstacle(ending ? nowMillis : job.expectedEndMillis(job.committedAtMillis, timing), job.resources);
@@ -52,10 +55,10 @@ final class Forecast {
     /** It may go elsewhere in the end, but only its submitter knows. */
     private static Obstacle waiting(Reservation job, Timing timing, long nowMillis) {
         Message.Loan loan = job.loan();
-        Resources need = job.hold.need().resources();
-        if (loan == null) return new Obstacle(Long.MAX_VALUE, need);
+        Resources keeps = job.hold.keeps();
+        if (loan == null) return new Obstacle(Long.MAX_VALUE, keeps);
         long startMillis = Math.max(nowMillis, Math.min(loan.untilClockMillis(), nowMillis + Bounds.DURATION_MILLIS));
-        return new Obstacle(job.expectedEndMillis(startMillis, timing), need);
+        return new Obstacle(job.expectedEndMillis(startMillis, timing), keeps);
     }
 
     private static void prepend(List<Message.Prospect> forecast, long inMillis, Resources resources) {

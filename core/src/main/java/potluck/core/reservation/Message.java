@@ -15,6 +15,8 @@ public sealed interface Message {
     /**
      * Asks for up to what the job needs here, now or as it comes free, and renews that wish.
      *
+     * @param keeps how much of that later jobs must leave it; of the rest it only wants to hear
+     * @param outOfTurn an earlier job of its submitter has the turn, so it comes last whatever its stamp
      * @param home the job's user sits at the worker's machine
      * @param loan null while the job cannot tell when it will start
      */
@@ -22,14 +24,16 @@ public sealed interface Message {
             Header header,
             long stamp,
             Need need,
-            Standing standing,
+            Resources keeps,
+            boolean outOfTurn,
             boolean home,
             Usage usage,
-            @Nullable Loan loan) implements Message {
+            @Nullable Loan loan)
+            implements Message {
         public Hold {
             Objects.requireNonNull(header, "header");
             Objects.requireNonNull(need, "need");
-            Objects.requireNonNull(standing, "standing");
+            Objects.requireNonNull(keeps, "keeps");
             Objects.requireNonNull(usage, "usage");
             Bounds.require("stamp", stamp, 1, Bounds.COUNTER);
         }
@@ -166,16 +170,6 @@ public sealed interface Message {
             Bounds.require("counter", counter, 0, Bounds.COUNTER);
             Objects.requireNonNull(spare, "spare");
         }
-    }
-
-    /** What a hold means for the other jobs in the queue. */
-    enum Standing {
-        /** It keeps what it holds from later jobs, except as a loan. */
-        IN_TURN,
-        /** It wants to hear what it could have, but keeps nothing from other jobs. */
-        YIELDING,
-        /** An earlier job of its submitter has the turn, so it comes after all other jobs, whatever its stamp. */
-        OUT_OF_TURN
     }
 
     enum State {

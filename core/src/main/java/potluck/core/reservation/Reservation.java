@@ -8,8 +8,7 @@ import potluck.core.NodeId;
 /** One attempt's entry in a worker's {@link Ledger}. */
 final class Reservation {
     /** The one order of jobs that every node agrees on. */
-    static final Comparator<Reservation> BY_TURN = Comparator.<Reservation, Boolean>comparing(
-                    r -> r.hold.standing() == Message.Standing.OUT_OF_TURN)
+    static final Comparator<Reservation> BY_TURN = Comparator.<Reservation, Boolean>comparing(r -> r.hold.outOfTurn())
             .thenComparingLong(r -> r.hold.stamp())
             .thenComparing(r -> r.attempt().job())
             // A job's new attempt must not queue behind an old one whose release is still on its way.
@@ -49,9 +48,9 @@ final class Reservation {
         return state == Message.State.COMMITTED || state == Message.State.ENDING;
     }
 
-    /** Whether it is queued, and later jobs must leave it what it holds. */
-    boolean keeps() {
-        return state == Message.State.HOLDING && hold.standing() != Message.Standing.YIELDING;
+    /** What later jobs must leave it of what it holds now. */
+    Resources kept() {
+        return resources.atMost(hold.keeps());
     }
 
     /** Whether it is queued, and would take more than it has. */

@@ -23,6 +23,11 @@ public record Resources(int slots, long memoryBytes) {
         return new Resources(Math.min(slots, other.slots), Math.min(memoryBytes, other.memoryBytes));
     }
 
+    /** The greater of each component. */
+    Resources atLeast(Resources other) {
+        return new Resources(Math.max(slots, other.slots), Math.max(memoryBytes, other.memoryBytes));
+    }
+
     Resources withSlots(int newSlots) {
         return new Resources(newSlots, memoryBytes);
     }

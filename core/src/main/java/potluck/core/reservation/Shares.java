@@ -26,16 +26,17 @@ final class Shares {
         for (Reservation lender : lenders) {
             Message.Loan loan = lender.loan();
             boolean lends = loan != null && endMillis <= loan.untilClockMillis();
-            available = available.minus(lends ? lender.resources.minus(loan.resources()) : lender.resources);
+            available = available.minus(lends ? lender.kept().minus(loan.resources()) : lender.kept());
         }
         return available;
     }
 
     /** Takes account of a hold that has been given its share. */
     void add(Reservation reservation) {
-        if (!reservation.keeps() || reservation.resources.equals(Resources.NONE)) return;
-        unheld = unheld.minus(reservation.resources);
-        if (reservation.loan() == null) unheldButByLenders = unheldButByLenders.minus(reservation.resources);
+        Resources kept = reservation.kept();
+        if (kept.equals(Resources.NONE)) return;
+        unheld = unheld.minus(kept);
+        if (reservation.loan() == null) unheldButByLenders = unheldButByLenders.minus(kept);
         else lenders.add(reservation);
     }
 }

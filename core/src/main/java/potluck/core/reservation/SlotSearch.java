@@ -109,6 +109,11 @@ final class SlotSearch {
 
         int remoteRanks = lacksHome() ? ranks - 1 : ranks;
         if (inTurn) start.update(claims.values(), fit);
+        HomeWait homeWait = homeWait();
+        if (homeWait != null) {
+            awaitHome(homeWait, placement, ranks, usedSlots);
+            return Map.of();
+        }
         widen(placement, remoteRanks);
         if (mayStart && isReady(ranks)) {
             Map<Claim, Integer> chosen = placement.spread(claimsInScope(), ranks);
@@ -127,23 +132,54 @@ final class SlotSearch {
             dropIf(claim -> fit.distance(claim.member) > 1 && !needed.containsKey(claim));
             kept = needed;
         }
-        yielding = progress.isStuck(claims.values(), fit, lacksHome(), start.atMillis()) || needsHopelessNode();
-        ask(ranks, kept, usedSlots);
-        return Map.of();
-    }
-
-    /** @param kept the claims that are to hold only this many ranks */
-    private void ask(int ranks, Map<Claim, Integer> kept, int usedSlots) {
-        Message.Standing standing = yielding ? Message.Standing.YIELDING : Message.Standing.IN_TURN;
-        if (!inTurn) standing = Message.Standing.OUT_OF_TURN;
-        Message.Usage usage = new Message.Usage(ranks, usedSlots + fit.slotsFor(ranks));
+        updateYielding();
         for (Claim claim : claims.values()) {
             int most = Math.min(fit.room(claim.member), ranks);
             int wanted = fit.distance(claim.member) > 1 ? kept.getOrDefault(claim, most) : most;
-            Message.Need need = new Message.Need(
-                    fit.resourcesFor(claim.member, wanted), fit.demand.wholeNodes(), fit.demand.runMillis());
-            claim.ask(stamp, need, standing, claim.member.equals(fit.home), usage, start.atMillis());
+            Resources need = fit.resourcesFor(claim.member, wanted);
+            ask(claim, need, need, ranks, usedSlots);
         }
+        return Map.of();
+    }
+
+    private @Nullable HomeWait homeWait() {
+        Claim home = fit.home == null ? null : claims.get(fit.home.id);
+        if (!inTurn || home == null || !lacksHome()) return null;
+        return HomeWait.of(home, claimsInScope(), fit, submitter.nowMillis());
+    }
+
+    private void awaitHome(HomeWait wait, Placement placement, int ranks, int usedSlots) {
+        stopGatheringAtMillis = Long.MAX_VALUE;
+        boolean confirmed = wait.isConfirmed();
+        if (wait.keepsIdleSlots()) {
+            while (claims.size() < Math.min(window(ranks), fit.nodeCount)) {
+                Member member = placement.best(submitter.pool().members(), this::isCandidate, 1);
+                if (member == null) break;
+                claim(member, 0);
+            }
+        } else if (confirmed) {
+            dropIf(claim -> fit.distance(claim.member) > 1 && wait.partOf(claim).equals(Resources.NONE));
+        }
+        updateYielding();
+        for (Claim claim : claims.values()) {
+            Resources need = fit.resourcesFor(claim.member, Math.min(fit.room(claim.member), ranks));
+            Resources keeps =
+                    confirmed ? wait.partOf(claim) : wait.partOf(claim).atLeast(claim.keeps());
+            ask(claim, need, claim.member.equals(fit.home) ? need : keeps, ranks, usedSlots);
+        }
+    }
+
+    private void updateYielding() {
+        yielding = progress.isStuck(claims.values(), fit, lacksHome(), start.atMillis()) || needsHopelessNode();
+    }
+
+    private void ask(Claim claim, Resources need, Resources keeps, int ranks, int usedSlots) {
+        claim.ask(
+                new Message.Need(need, fit.demand.wholeNodes(), fit.demand.runMillis()),
+                yielding ? Resources.NONE : keeps,
+                claim.member.equals(fit.home),
+                new Message.Usage(ranks, usedSlots + fit.slotsFor(ranks)),
+                start.atMillis());
     }
 
     WaitReason reason() {
@@ -153,7 +189,7 @@ final class SlotSearch {
         if (fit.demand.wholeNodes()) return fit.reason(WaitReason.Kind.NODES_BUSY, held, 0);
         boolean onlyHome = fit.home != null
                 && lacksHome()
-                && held == fit.minRanks - 1
+                && (held == fit.minRanks - 1 || homeWait() != null)
                 && fit.capacityRanks - fit.room(fit.home) >= fit.minRanks;
         return fit.reason(onlyHome ? WaitReason.Kind.HOME_BUSY : WaitReason.Kind.SLOTS_BUSY, held, 0);
     }
@@ -211,7 +247,7 @@ final class SlotSearch {
         tips.clear();
         if (lacking <= 0 || claims.size() >= fit.nodeCount) return;
 
-        int window = SPARE_CLAIMS + (int) (((long) ranks * fit.nodeCount + fit.capacityRanks - 1) / fit.capacityRanks);
+        int window = window(ranks);
         if (empty >= window && submitter.alarm().reached(swapAtMillis)) {
             swapAtMillis = submitter.nowMillis() + submitter.timing().renewMillis();
             empty -= dropNewestEmpty(empty - window + Math.min(SWAPPED_CLAIMS, fit.nodeCount - claims.size()));
@@ -222,6 +258,11 @@ final class SlotSearch {
             if (member == null) return;
             lacking -= claim(member, placement.expectedRanks(member));
         }
+    }
+
+    /** How many full nodes a job with this many ranks to find queues at. */
+    private int window(int ranks) {
+        return SPARE_CLAIMS + (int) (((long) ranks * fit.nodeCount + fit.capacityRanks - 1) / fit.capacityRanks);
     }
 
     /**
@@ -247,7 +288,7 @@ final class SlotSearch {
     }
 
     private int claim(Member member, int guessedRanks) {
-        claims.put(member.id, new Claim(submitter, attempt, member, guessedRanks));
+        claims.put(member.id, new Claim(submitter, attempt, stamp, !inTurn, member, guessedRanks));
         return guessedRanks;
     }
 

@@ -16,10 +16,10 @@ class BadValuesTest {
 
     @Test
     void messagesRefuseNumbersOutOfRange() {
-        assertThatThrownBy(() -> new Message.Hold(HEADER, 1, need(0), Message.Standing.IN_TURN, false, USAGE, null))
+        assertThatThrownBy(() -> new Message.Hold(HEADER, 1, need(0), new Resources(0, 0), false, false, USAGE, null))
                 .hasMessage("slots=0 must be from 1 to 16384");
-        assertThatThrownBy(() ->
-                        new Message.Hold(HEADER, Long.MAX_VALUE, need(1), Message.Standing.IN_TURN, false, USAGE, null))
+        assertThatThrownBy(() -> new Message.Hold(
+                        HEADER, Long.MAX_VALUE, need(1), new Resources(1, 0), false, false, USAGE, null))
                 .hasMessageStartingWith("stamp=");
         assertThatThrownBy(() -> new Message.Commit(HEADER, TICKET, new Resources(-1, 0), USAGE, 0))
                 .hasMessageStartingWith("slots=");

@@ -62,7 +62,7 @@ class WorkerTest {
 
     @Test
     void yieldingHoldKeepsNothingFromLaterJobs() {
-        receive(new Message.Hold(header(A), 1, need(4), Message.Standing.YIELDING, false, SMALL, null));
+        receive(new Message.Hold(header(A), 1, need(4), Resources.NONE, false, false, SMALL, null));
         hold(B, 2, 3);
         commit(B, 3);
 
@@ -113,7 +113,7 @@ class WorkerTest {
 
     @Test
     void lateCopiesOfAHoldAndItsCommitDoNotReviveTheAttempt() {
-        Message hold = new Message.Hold(header(A), 1, need(1), Message.Standing.IN_TURN, false, SMALL, null);
+        Message hold = new Message.Hold(header(A), 1, need(1), new Resources(1, 0), false, false, SMALL, null);
         receive(hold);
         Message commit = new Message.Commit(header(A), reports.get(A).ticket(), new Resources(1, 0), SMALL, 0);
         receive(commit);
@@ -162,10 +162,10 @@ class WorkerTest {
         step(new Event.Configure(new Resources(4, 0), true, new Limits(2, 3, 0)));
 
         receive(new Message.Hold(
-                header(A), 1, need(1), Message.Standing.IN_TURN, false, new Message.Usage(3, 3), null));
+                header(A), 1, need(1), new Resources(1, 0), false, false, new Message.Usage(3, 3), null));
         assertThat(reports.get(A).reason()).contains("more ranks");
         receive(new Message.Hold(
-                header(A), 1, need(1), Message.Standing.IN_TURN, false, new Message.Usage(2, 4), null));
+                header(A), 1, need(1), new Resources(1, 0), false, false, new Message.Usage(2, 4), null));
         assertThat(reports.get(A).reason()).contains("more slots");
 
         run(A, 2);
@@ -207,7 +207,8 @@ class WorkerTest {
     }
 
     private void hold(Attempt attempt, long stamp, int slots) {
-        receive(new Message.Hold(header(attempt), stamp, need(slots), Message.Standing.IN_TURN, false, SMALL, null));
+        receive(new Message.Hold(
+                header(attempt), stamp, need(slots), new Resources(slots, 0), false, false, SMALL, null));
     }
 
     private List<Effect> commit(Attempt attempt, int slots) {
