@@ -53,6 +53,17 @@ class BadValuesTest {
     }
 
     @Test
+    void memoryAndTimeAreNeverNegative() {
+        assertThatThrownBy(() -> new Resources(1, -1)).hasMessageStartingWith("memoryBytes=-1");
+        assertThatThrownBy(() -> new Message.Need(new Resources(1, 0), false, -1))
+                .hasMessageStartingWith("runMillis=-1");
+        assertThatThrownBy(() -> new Message.Prospect(-1, Resources.NONE)).hasMessageStartingWith("inMillis=-1");
+        assertThatThrownBy(
+                        () -> new DemandBuilder(1, Set.of()).memoryPerRank(-1).build())
+                .hasMessageStartingWith("memoryPerRank=-1");
+    }
+
+    @Test
     void timingNamesBothSettingsThatClash() {
         assertThatThrownBy(() -> new Timing(200, 1_000, 4_000, 8_000, 5_000, 1_000, 60_000, 5_000))
                 .hasMessage("lease=5000ms must be longer than silence=8000ms");

@@ -182,6 +182,40 @@ class WorkerTest {
     }
 
     @Test
+    void loanThatCanNoLongerBeBackInTimeIsNotCommitted() {
+        hold(A, 1, 4);
+        lendUntil(reports.get(A).ticket(), 27_000);
+        holdWithLimit(B, 20_000);
+        assertThat(slots(B)).isEqualTo(1);
+
+        now = 1_001;
+        assertThat(commit(B, 1)).noneMatch(Effect.Committed.class::isInstance);
+    }
+
+    @Test
+    void loanByTheClockOfAnEarlierRunOfTheWorkerIsIgnored() {
+        lendUntil(new Message.Ticket(6, 1), Long.MAX_VALUE);
+        holdWithLimit(B, 20_000);
+
+        assertThat(slots(B)).isZero();
+    }
+
+    @Test
+    void longForecastIsCutButKeepsItsEnd() {
+        step(new Event.Configure(new Resources(40, 0), true, Limits.NONE));
+        for (int i = 1; i <= 40; i++) {
+            holdWithLimit(attempt("j" + i), i * 20_000L);
+            commit(attempt("j" + i), 1);
+        }
+        hold(A, 3, 40);
+
+        assertThat(reports.get(A).forecast())
+                .hasSize(Bounds.FORECAST_ENTRIES)
+                .startsWith(new Message.Prospect(26_000, new Resources(1, 0)))
+                .endsWith(new Message.Prospect(845_000, new Resources(40, 0)));
+    }
+
+    @Test
     void turnsAwayHoldsBeyondItsBound() {
         for (int i = 0; i < Bounds.RESERVATIONS; i++) hold(attempt("j" + i), i + 1, 1);
         hold(A, 1, 1);
@@ -209,6 +243,18 @@ class WorkerTest {
     private void hold(Attempt attempt, long stamp, int slots) {
         receive(new Message.Hold(
                 header(attempt), stamp, need(slots), new Resources(slots, 0), false, false, SMALL, null));
+    }
+
+    private void lendUntil(Message.Ticket ticket, long untilMillis) {
+        Resources all = new Resources(4, 0);
+        receive(new Message.Hold(
+                header(A), 1, need(4), all, false, false, SMALL, new Message.Loan(ticket, all, untilMillis)));
+    }
+
+    private void holdWithLimit(Attempt attempt, long runMillis) {
+        Resources one = new Resources(1, 0);
+        receive(new Message.Hold(
+                header(attempt), 2, new Message.Need(one, false, runMillis), one, false, false, SMALL, null));
     }
 
     private List<Effect> commit(Attempt attempt, int slots) {

@@ -8,6 +8,9 @@ import potluck.core.Text;
 final class Campaign {
     private static final int PROGRESS_SEEDS = 10_000;
 
+    /** A crowd takes far longer to simulate than a scenario. */
+    private static final int SEEDS_PER_CROWD = 50;
+
     private Campaign() {}
 
     /** Takes the first seed and the number of seeds. */
@@ -19,6 +22,9 @@ final class Campaign {
             long batch = Math.min(PROGRESS_SEEDS, count - done);
             run(first + done, batch, Stepper.FAITHFUL)
                     .forEach((state, jobs) -> outcomes.merge(state, jobs, Integer::sum));
+            for (long seed = first + done; seed < first + done + batch; seed++) {
+                if (seed % SEEDS_PER_CROWD == 0 || count == 1) Crowd.run(seed, Stepper.FAITHFUL);
+            }
             System.out.println(Text.count(done + batch, "seed") + " passed; jobs: " + outcomes);
         }
     }

@@ -19,6 +19,21 @@ class CampaignTest {
     }
 
     @Test
+    void jobsThatPassAWaitingOneNeitherDelayItNorStarveAnother() {
+        long passed = 0;
+        for (long seed = 1; seed <= SEEDS / 50; seed++) passed += Crowd.run(seed, Stepper.FAITHFUL);
+
+        assertThat(passed).isGreaterThan(SEEDS / 50);
+    }
+
+    @Test
+    void timeLimitsFillABusyPoolFurther() {
+        double without = Utilisation.measure(1, 10, true, false, 60).slotsInUse();
+
+        assertThat(Utilisation.measure(1, 10, true, true, 60).slotsInUse()).isGreaterThan(without + 0.05);
+    }
+
+    @Test
     void seedReplaysExactly() {
         assertThat(Scenario.run(7, Stepper.FAITHFUL).trace.toString())
                 .isEqualTo(Scenario.run(7, Stepper.FAITHFUL).trace.toString())

@@ -173,6 +173,25 @@ class FairnessTest {
         assertThat(waiting.told).extracting(WaitReason::kind).containsExactly(WaitReason.Kind.HOME_BUSY);
     }
 
+    @ParameterizedTest(name = "running on {0}")
+    @ValueSource(strings = {"n0", "n1"})
+    void runningJobIsToldWhenAnotherSubmitterLacksItsSlots(String node) {
+        var pool = SimulatedPool.withSeed(1).nodes(3, 2);
+        var running = pool.submit("n0", pool.ranks(1).on(node), 10_000);
+        pool.submit("n2", pool.ranks(1).on(node), 100);
+        pool.runFor(1_000);
+        pool.submit("n0", pool.ranks(2).on(node), 100);
+        pool.runFor(2_000);
+        assertThat(running.wanted)
+                .as("after a job that had room, and its submitter's own")
+                .isFalse();
+
+        pool.submit("n2", pool.ranks(2).on(node), 100);
+        pool.runFor(20);
+        assertThat(running.wanted).isTrue();
+        pool.runToRest();
+    }
+
     private static List<SimulatedJob> submitMany(SimulatedPool pool, int count, DemandBuilder demand) {
         return IntStream.range(0, count)
                 .mapToObj(i -> pool.submit("n0", demand, 1_000))

@@ -13,6 +13,8 @@ import potluck.core.reservation.Attempt;
 import potluck.core.reservation.Demand;
 import potluck.core.reservation.Effect;
 import potluck.core.reservation.Event;
+import potluck.core.reservation.Message;
+import potluck.core.reservation.Resources;
 
 /** Checks every step against what is truly the case on all nodes, known only from events and effects. */
 final class Invariants {
@@ -23,6 +25,9 @@ final class Invariants {
 
     private static final class Commit {
         final Effect.Committed effect;
+        /** It is every slot that its node lent at the time. */
+        boolean whole;
+
         boolean killed;
 
         /** Ended by a crash or a revocation, which a submitter cannot know of at once. */
@@ -44,6 +49,10 @@ final class Invariants {
 
     private final Set<Attempt> started = new HashSet<>();
     private final Set<Attempt> lost = new HashSet<>();
+    private final Set<Attempt> wanted = new HashSet<>();
+
+    /** For each node, the submitters whose jobs may have been in its queue. */
+    private final Map<NodeId, Set<NodeId>> askers = new HashMap<>();
 
     Invariants(SimulatedPool pool) {
         this.pool = pool;
@@ -66,6 +75,9 @@ final class Invariants {
         if (event instanceof Event.ProcessesEnded ended) {
             here.removeIf(commit -> commit.effect.attempt().equals(ended.attempt()));
         }
+        if (event instanceof Event.Submit) askersAt(node.id).add(node.id);
+        if (event instanceof Event.Received received && received.message() instanceof Message.Hold)
+            askersAt(node.id).add(received.from());
         for (Effect effect : effects) {
             if (effect instanceof Effect.Send send) {
                 require(!send.to().equals(node.id), "a node sends a message to itself");
@@ -78,6 +90,8 @@ final class Invariants {
             } else if (effect instanceof Effect.Lost loss) {
                 require(started.contains(loss.attempt()), "an attempt is lost that never started");
                 require(lost.add(loss.attempt()), "an attempt is lost twice");
+            } else if (effect instanceof Effect.Wanted told) {
+                onWanted(node, told.attempt());
             } else if (effect instanceof Effect.GaveUp gaveUp) {
                 SimulatedJob job = pool.job(gaveUp.job());
                 require(
@@ -102,6 +116,25 @@ final class Invariants {
             require(false, "a slot is reused while processes may live there");
         }
         here.add(commit);
+        long memoryBytes =
+                here.stream().mapToLong(each -> each.effect.memoryBytes()).sum();
+        require(memoryBytes <= node.settings().lent().memoryBytes(), "memory is promised twice");
+        commit.whole = committed.slotIndexes().size() == node.slots();
+    }
+
+    private Set<NodeId> askersAt(NodeId node) {
+        return askers.computeIfAbsent(node, unused -> new HashSet<>());
+    }
+
+    private void onWanted(SimulatedNode submitter, Attempt attempt) {
+        require(started.contains(attempt), "an attempt is asked for its slots before it starts");
+        require(wanted.add(attempt), "an attempt is asked for its slots twice");
+        require(
+                pool.nodes().stream()
+                        .filter(node -> commits.containsKey(new Place(node.id, attempt)))
+                        .flatMap(node -> askersAt(node.id).stream())
+                        .anyMatch(asker -> !asker.equals(submitter.id)),
+                "an attempt is asked for slots that nobody else wants");
     }
 
     private void onKill(SimulatedNode node, Attempt attempt, Event cause) {
@@ -127,11 +160,17 @@ final class Invariants {
         int ranks = 0;
         for (Allotment allotment : start.allotments()) {
             Commit commit = commits.get(new Place(allotment.node(), start.attempt()));
+            int rankSlots = allotment.ranks() * demand.cpusPerRank();
             require(
                     commit != null
                             && (!commit.killed || commit.cutShort)
-                            && commit.effect.slotIndexes().size() == allotment.ranks() * demand.cpusPerRank(),
+                            && commit.effect.slotIndexes().size() == allotment.slots()
+                            && (demand.wholeNodes() ? allotment.slots() >= rankSlots : allotment.slots() == rankSlots),
                     "a job starts short of slots");
+            require(commit.whole || !demand.wholeNodes(), "a job lacks part of a node that it wants whole");
+            require(
+                    commit.effect.memoryBytes() == allotment.ranks() * demand.memoryPerRank() + demand.memoryPerNode(),
+                    "a job starts with the wrong memory");
             require(demand.eligible().contains(allotment.node()), "a job starts on a node that it may not use");
             int most = demand.eachNode() ? 1 : demand.ranksPerNode();
             require(most == 0 || allotment.ranks() <= most, "a node has too many of a job's ranks");
@@ -145,7 +184,7 @@ final class Invariants {
         boolean needsHome = self.id.equals(demand.home())
                 && self.disturbedAtMillis < job.submittedAtMillis
                 && self.settings().accepting()
-                && self.slots() >= demand.cpusPerRank()
+                && room(demand, self.settings().lent()) > 0
                 && demand.eligible().contains(self.id);
         require(!needsHome || start.allotments().get(0).node().equals(self.id), "rank 0 is not at home");
 
@@ -196,6 +235,7 @@ final class Invariants {
         for (SimulatedNode node : pool.nodes()) {
             require(liveOn(node.id).isEmpty(), "processes are left at rest");
             require(node.reservations().freeSlots() == node.slots(), "a slot is not free at rest");
+            require(node.reservations().free().equals(node.settings().lent()), "memory is not free at rest");
             require(node.reservations().nextDeadlineMillis() == Long.MAX_VALUE, "an idle node has a timer");
         }
         for (SimulatedJob job : pool.jobs()) {
@@ -206,10 +246,17 @@ final class Invariants {
     private boolean fits(Demand demand) {
         int ranks = 0;
         for (SimulatedNode node : pool.nodes()) {
-            if (!demand.eligible().contains(node.id)) continue;
-            int room = node.slots() / demand.cpusPerRank();
-            ranks += demand.ranksPerNode() == 0 ? room : Math.min(room, demand.ranksPerNode());
+            if (demand.eligible().contains(node.id))
+                ranks += room(demand, node.settings().lent());
         }
         return ranks >= (demand.eachNode() ? 1 : demand.minRanks());
+    }
+
+    /** How many ranks fit in this much of one node. */
+    static int room(Demand demand, Resources resources) {
+        int ranks = 0;
+        while ((ranks + 1) * demand.cpusPerRank() <= resources.slots()
+                && (ranks + 1) * demand.memoryPerRank() + demand.memoryPerNode() <= resources.memoryBytes()) ranks++;
+        return demand.ranksPerNode() == 0 ? ranks : Math.min(ranks, demand.ranksPerNode());
     }
 }

@@ -4,12 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiConsumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import potluck.core.reservation.Effect;
 import potluck.core.reservation.Event;
 import potluck.core.reservation.Message;
+import potluck.core.reservation.Peer;
 import potluck.core.reservation.Resources;
 
 /** Breaks the protocol at its boundary, to show that the simulator's checks can fail. */
@@ -95,6 +97,108 @@ class SabotageTest {
                 rewritingEvents(event -> event instanceof Event.ProcessesEnded ? new Event.Tick() : event));
     }
 
+    @Test
+    void catchesAWorkerThatPromisesMoreMemoryThanItHas() {
+        assertCaught(
+                "memory is promised twice",
+                rewritingEvents(event -> event instanceof Event.Configure settings
+                        ? new Event.Configure(
+                                new Resources(
+                                        settings.lent().slots(),
+                                        2 * settings.lent().memoryBytes()),
+                                settings.accepting(),
+                                settings.limits())
+                        : event));
+    }
+
+    @Test
+    void catchesACommitThatLeavesOutTheMemory() {
+        assertCaught(
+                "a job starts with the wrong memory",
+                rewritingMessages(message -> message instanceof Message.Commit commit
+                        ? new Message.Commit(
+                                commit.header(),
+                                commit.ticket(),
+                                new Resources(commit.resources().slots(), 0),
+                                commit.usage(),
+                                commit.seenClockMillis())
+                        : message));
+    }
+
+    @Test
+    void catchesAWorkerThatTakesPartOfItselfForTheWhole() {
+        assertCaught("a job lacks part of a node that it wants whole", rewritingEvents(event -> {
+            if (event instanceof Event.Configure settings)
+                return new Event.Configure(atMostOneSlot(settings.lent()), settings.accepting(), settings.limits());
+            if (!(event instanceof Event.PeerUp up)) return event;
+            Peer peer = up.peer();
+            return new Event.PeerUp(new Peer(
+                    peer.id(), peer.incarnation(), atMostOneSlot(peer.lent()), peer.accepting(), peer.counter()));
+        }));
+    }
+
+    @Test
+    void catchesAWorkerThatSaysEveryJobIsWanted() {
+        assertCaught(
+                "an attempt is asked for slots that nobody else wants",
+                rewritingMessages(message -> message instanceof Message.Report report
+                        ? new Message.Report(
+                                report.header(),
+                                report.ticket(),
+                                report.version(),
+                                report.state(),
+                                report.resources(),
+                                report.leaseLeftMillis(),
+                                report.reason(),
+                                report.forecast(),
+                                true,
+                                report.worker())
+                        : message));
+    }
+
+    @Test
+    void catchesALoanThatOutlastsTheLendersWait() {
+        assertCaught(
+                "later jobs put off a waiting job's start",
+                Crowd::run,
+                rewritingMessages(message -> message instanceof Message.Hold hold && hold.loan() != null
+                        ? new Message.Hold(
+                                hold.header(),
+                                hold.stamp(),
+                                hold.need(),
+                                hold.keeps(),
+                                hold.outOfTurn(),
+                                hold.home(),
+                                hold.usage(),
+                                new Message.Loan(
+                                        hold.loan().ticket(),
+                                        hold.loan().resources(),
+                                        hold.loan().untilClockMillis() + 10_000))
+                        : message));
+    }
+
+    @Test
+    void catchesAWorkerThatKeepsNothingForWaitingJobs() {
+        assertCaught(
+                "a job starves",
+                Crowd::run,
+                rewritingMessages(message -> message instanceof Message.Hold hold
+                        ? new Message.Hold(
+                                hold.header(),
+                                hold.stamp(),
+                                hold.need(),
+                                Resources.NONE,
+                                hold.outOfTurn(),
+                                hold.home(),
+                                hold.usage(),
+                                hold.loan())
+                        : message));
+    }
+
+    private static Resources atMostOneSlot(Resources lent) {
+        return new Resources(Math.min(1, lent.slots()), lent.memoryBytes());
+    }
+
     private static Stepper rewritingEvents(UnaryOperator<Event> rewrite) {
         return (reservations, event, nowMillis) -> reservations.step(rewrite.apply(event), nowMillis);
     }
@@ -105,11 +209,15 @@ class SabotageTest {
                 : event);
     }
 
-    /** One fault can break several invariants, so this looks for a seed on which it breaks the one named. */
     private static void assertCaught(String violation, Stepper broken) {
+        assertCaught(violation, Scenario::run, broken);
+    }
+
+    /** One fault can break several invariants, so this looks for a seed on which it breaks the one named. */
+    private static void assertCaught(String violation, BiConsumer<Long, Stepper> simulation, Stepper broken) {
         for (long seed = 1; seed <= SEEDS; seed++) {
             try {
-                Scenario.run(seed, broken);
+                simulation.accept(seed, broken);
             } catch (AssertionError caught) {
                 if (!caught.getMessage().startsWith("seed " + seed + ": " + violation)) continue;
                 assertThat(caught).hasMessageContaining("last steps:").hasMessageContaining("-> ");

@@ -18,13 +18,18 @@ final class Scenario {
     private final SplittableRandom random;
     private final List<SimulatedNode> nodes;
 
+    /** Nearly all jobs have time limits, so that loans meet the faults. */
+    private final boolean timed;
+
     private Scenario(long seed, Stepper stepper) {
         pool = new SimulatedPool(seed, seed % 3 == 0 ? IMPATIENT : Timing.DEFAULT, stepper);
         random = pool.random.split();
         // A few pools are larger than the number of nodes that a waiting job queues at.
         int size = chance(0.02) ? random.nextInt(16, 24) : random.nextInt(2, 6);
-        for (int i = 0; i < size; i++) pool.node("n" + i, chance(0.1) ? 0 : random.nextInt(1, 5));
+        for (int i = 0; i < size; i++)
+            pool.node("n" + i, chance(0.1) ? 0 : random.nextInt(1, 5), random.nextInt(2, 13));
         nodes = List.copyOf(pool.nodes());
+        timed = chance(0.4);
     }
 
     /** Throws an {@link AssertionError} with the seed and the trace if an invariant fails. */
@@ -36,7 +41,8 @@ final class Scenario {
         pool.killMillis = chance(0.5) ? 10 : 700;
         changeWeather();
         int burstMillis = chance(0.5) ? 20 : FAULTY_MILLIS / 2;
-        for (int i = random.nextInt(2, 7); i > 0; i--) pool.timeline.after(random.nextInt(burstMillis), this::submit);
+        for (int i = random.nextInt(2, timed ? 10 : 7); i > 0; i--)
+            pool.timeline.after(random.nextInt(burstMillis), this::submit);
         for (int i = random.nextInt(6); i > 0; i--) {
             pool.timeline.after(random.nextInt(chance(0.3) ? burstMillis : FAULTY_MILLIS / 2), this::fault);
         }
@@ -60,12 +66,13 @@ final class Scenario {
         if (chance(0.15)) demand.waitMillis(chance(0.5) ? 0 : random.nextInt(5_000));
         if (chance(0.5)) demand.home((chance(0.8) ? node : any(nodes)).id.value());
         else if (chance(0.7)) demand.near(node.id.value());
-        SimulatedJob job = pool.submit(
-                node.id.value(),
-                demand,
-                random.nextInt(chance(0.35) ? 20_000 : 600),
-                random.nextInt(3),
-                chance(0.2) ? 3 : 1);
+        if (chance(0.25)) demand.memoryPerRank(random.nextInt(1, 4));
+        if (chance(0.15)) demand.memoryPerNode(random.nextInt(1, 7));
+        if (chance(0.1)) demand.wholeNodes();
+        int runMillis = random.nextInt(chance(0.35) ? 20_000 : 600);
+        // Nothing enforces a limit here, so some jobs outstay theirs.
+        if (chance(timed ? 0.95 : 0.1)) demand.timeLimit(1 + (long) (runMillis * random.nextDouble(0.2, 3)));
+        SimulatedJob job = pool.submit(node.id.value(), demand, runMillis, random.nextInt(3), chance(0.2) ? 3 : 1);
         if (chance(0.1)) job.failedLaunchesLeft = 1;
     }
 
@@ -84,7 +91,12 @@ final class Scenario {
         SimulatedNode node = victim();
         int lastsMillis = chance(0.5) ? random.nextInt(7_000, 14_000) : random.nextInt(chance(0.5) ? 500 : 7_000);
         switch (random.nextInt(10)) {
-            case 0, 1 -> crash(node, lastsMillis);
+            case 0 -> crash(node, lastsMillis);
+            case 1 -> {
+                // Its last messages are still on their way long after it has died.
+                pool.network.set(new Network.Weather(1, 20, 0, 0, 0.5));
+                pool.timeline.after(random.nextInt(2_000), () -> crash(node, lastsMillis));
+            }
             case 2 -> {
                 if (node.isAwake()) node.sleep();
                 pool.timeline.after(lastsMillis, node::wake);
