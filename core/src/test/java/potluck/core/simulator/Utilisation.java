@@ -1,6 +1,7 @@
 package potluck.core.simulator;
 
 import java.util.List;
+import java.util.Locale;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -33,14 +34,14 @@ final class Utilisation {
     private static final int MOST_RUN_MILLIS = 90_000;
     private static final double MOST_LIMIT_PER_RUN = 2;
     private static final long WARM_UP_MILLIS = 600_000;
-    private static final int JOBS = 3_000;
+    private static final int JOBS = 2_000;
 
     private Utilisation() {}
 
     public static void main(String[] args) {
         System.out.println("rank 0    nodes  time limits  slots in use  wait: median  longest");
         for (boolean home : new boolean[] {true, false}) {
-            for (int nodes : new int[] {10, 30, 100}) {
+            for (int nodes : new int[] {10, 30}) {
                 for (boolean limits : new boolean[] {false, true}) {
                     Result result = measure(1, nodes, home, limits, JOBS);
                     System.out.printf(
