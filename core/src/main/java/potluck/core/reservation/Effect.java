@@ -25,7 +25,7 @@ public sealed interface Effect {
      */
     record Lost(Attempt attempt, NodeId node, String reason) implements Effect {}
 
-    /** Another submitter's job is queued at a node of this started attempt; at most once for each attempt. */
+    /** Another submitter's job has lacked something at a node of this started attempt; at most once for each attempt. */
     record Wanted(Attempt attempt) implements Effect {}
 
     /** The job's wait has run out. Everything is released, and the job is forgotten. */

@@ -192,6 +192,63 @@ class FairnessTest {
         pool.runToRest();
     }
 
+    @Test
+    void runningJobIsToldWhenAnotherSubmitterLacksOnlyItsMemory() {
+        var pool = SimulatedPool.withSeed(1).node("n0", 4, 8).node("n1", 0);
+        var running = pool.submit("n0", pool.ranks(1).memoryPerRank(6), 10_000);
+        pool.runFor(1_000);
+        pool.submit("n1", pool.ranks(1).memoryPerRank(3), 100);
+        pool.runFor(20);
+
+        assertThat(running.wanted).isTrue();
+        pool.runToRest();
+    }
+
+    @Test
+    void jobThatStartsAheadOfAWaitingOneIsToldAtOnce() {
+        var pool = SimulatedPool.withSeed(1).nodes(3, 1);
+        pool.submit("n0", pool.ranks(3), 2_000);
+        pool.runFor(500);
+        var next = pool.submit("n1", pool.ranks(3), 10_000);
+        pool.runFor(500);
+        pool.submit("n2", pool.ranks(1), 100);
+        pool.runUntil(next::hasStarted);
+
+        assertThat(next.wanted).isTrue();
+        pool.runToRest();
+    }
+
+    @Test
+    void runningJobIsToldWithItsNextRenewalIfTheNewsIsLost() {
+        var pool = SimulatedPool.withSeed(1).nodes(3, 1);
+        var running = pool.submit("n0", pool.ranks(1).on("n1"), 10_000);
+        pool.runFor(500);
+        pool.network.cut(pool.node("n1").id, pool.node("n0").id);
+        pool.submit("n2", pool.ranks(1).on("n1"), 100);
+        pool.runFor(100);
+        assertThat(running.wanted).isFalse();
+
+        pool.network.mendLinks();
+        pool.runFor(1_000);
+        assertThat(running.wanted).isTrue();
+        pool.runToRest();
+    }
+
+    @Test
+    void jobThatGivesWayAndIsSubmittedAnewComesAfterTheOneThatWaited() {
+        var pool = SimulatedPool.withSeed(1).nodes(3, 2);
+        var running = pool.submit("n0", pool.ranks(6), HANGS);
+        pool.runFor(1_000);
+        var waiting = pool.submit("n1", pool.ranks(4).home("n1"), 1_000);
+        pool.runUntil(() -> running.wanted);
+        running.submitter.cancel(running);
+        var rest = pool.submit("n0", pool.ranks(6), 1_000);
+        pool.runToRest();
+
+        assertThat(waiting.waitedMillis()).isLessThan(100);
+        assertThat(rest.startedAtMillis).isGreaterThanOrEqualTo(waiting.endedAtMillis);
+    }
+
     private static List<SimulatedJob> submitMany(SimulatedPool pool, int count, DemandBuilder demand) {
         return IntStream.range(0, count)
                 .mapToObj(i -> pool.submit("n0", demand, 1_000))
