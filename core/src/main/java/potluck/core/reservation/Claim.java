@@ -1,7 +1,14 @@
 package potluck.core.reservation;
 
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /** A waiting job's place in one worker's queue. */
 final class Claim {
+    /** All that the claim should hold from that time on. */
+    record Expected(long atMillis, Resources resources) {}
+
     final Member member;
     final Exchange exchange;
 
@@ -9,36 +16,89 @@ final class Claim {
     final int guessedRanks;
 
     private final Submitter submitter;
-    private int wantedSlots;
-    private boolean yielding;
+    private final long stamp;
+    private final boolean outOfTurn;
+    private Message.@Nullable Need need;
+    private Resources keeps = Resources.NONE;
+    private Resources onLoan = Resources.NONE;
+    private long lentUntilMillis = ExpectedStart.UNKNOWN;
 
-    Claim(Submitter submitter, Attempt attempt, Member member, int guessedRanks) {
+    Claim(Submitter submitter, Attempt attempt, long stamp, boolean outOfTurn, Member member, int guessedRanks) {
         this.submitter = submitter;
+        this.stamp = stamp;
+        this.outOfTurn = outOfTurn;
         this.member = member;
         this.guessedRanks = guessedRanks;
         this.exchange = new Exchange(submitter, attempt);
     }
 
-    /** Sends the request if it has changed, or is due for a retransmission or a renewal. */
-    void ask(long stamp, int slots, boolean nowYielding, boolean home, Message.Usage usage) {
-        if (slots != wantedSlots || nowYielding != yielding) exchange.change();
-        wantedSlots = slots;
-        yielding = nowYielding;
+    /**
+     * Sends the request if it has changed, or is due for a retransmission or a renewal.
+     *
+     * @param startMillis when the job expects to start, or {@link ExpectedStart#UNKNOWN}
+     */
+    void ask(Message.Need newNeed, Resources newKeeps, boolean home, Message.Usage usage, long startMillis) {
+        if (!newNeed.equals(need) || !newKeeps.equals(keeps)) exchange.change();
+        need = newNeed;
+        keeps = newKeeps;
+        boolean lends = startMillis > submitter.nowMillis();
+        Resources lendable = lends ? reported().atMost(keeps) : Resources.NONE;
+        if (isNews(lendable, startMillis)) exchange.change();
         Message.Header header = exchange.nextRequest();
-        if (header != null)
-            submitter.outbox().send(member.id, new Message.Hold(header, stamp, slots, yielding, home, usage));
+        if (header != null) {
+            onLoan = lendable;
+            lentUntilMillis = startMillis;
+            Message.Loan loan = lends ? loan() : null;
+            submitter
+                    .outbox()
+                    .send(member.id, new Message.Hold(header, stamp, newNeed, keeps, outOfTurn, home, usage, loan));
+        }
         if (isOverdue()) member.missed(submitter.nowMillis());
     }
 
-    /** What the node last said that it holds. */
-    int reportedSlots() {
+    /** What the node was last asked to keep from later jobs. */
+    Resources keeps() {
+        return keeps;
+    }
+
+    /** Whether the node should hear of the loan before the next renewal: there is more to lend, or less time. */
+    private boolean isNews(Resources lendable, long startMillis) {
+        if (lendable.slots() > 0 && !onLoan.covers(lendable)) return true;
+        // Each report dates the start a little differently, by up to the time between two renewals.
+        return onLoan.slots() > 0 && startMillis + 2 * submitter.timing().renewMillis() < lentUntilMillis;
+    }
+
+    private Message.@Nullable Loan loan() {
         Message.Report report = exchange.report();
-        return report != null && report.state() == Message.State.HOLDING ? Math.min(report.slots(), wantedSlots) : 0;
+        if (report == null) return null;
+        // The node's clock showed this no later than the report came, so the loan errs on the short side.
+        long untilClockMillis =
+                report.worker().clockMillis() + Timing.atLeast(lentUntilMillis - exchange.heardAtMillis());
+        return new Message.Loan(report.ticket(), onLoan, untilClockMillis);
+    }
+
+    /** What the node last said that it holds. */
+    Resources reported() {
+        Message.Report report = exchange.report();
+        if (need == null || report == null || report.state() != Message.State.HOLDING) return Resources.NONE;
+        return report.resources().atMost(need.resources());
     }
 
     /** What the job can count on. */
-    int heldSlots() {
-        return isOverdue() ? 0 : reportedSlots();
+    Resources held() {
+        return isOverdue() ? Resources.NONE : reported();
+    }
+
+    /** The node's forecast, by this node's clock. There is none while the node is silent. */
+    List<Expected> forecast() {
+        Message.Report report = exchange.report();
+        if (report == null || report.forecast().isEmpty() || isOverdue()) return List.of();
+        List<Expected> forecast = new ArrayList<>(report.forecast().size());
+        for (Message.Prospect prospect : report.forecast()) {
+            // Counted from the asking, so that a report that was held up does not put the start off.
+            forecast.add(new Expected(report.header().sentAtMillis() + prospect.inMillis(), prospect.resources()));
+        }
+        return forecast;
     }
 
     /** An answer is to be expected any moment. */

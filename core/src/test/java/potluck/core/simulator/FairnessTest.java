@@ -7,7 +7,6 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import potluck.core.reservation.Event;
 import potluck.core.reservation.Limits;
 import potluck.core.reservation.WaitReason;
 
@@ -135,7 +134,7 @@ class FairnessTest {
     @Test
     void nobodyPassesAStuckJobWhenPolicyLimitsRunTimes() {
         var pool = SimulatedPool.withSeed(1).nodes(2, 1);
-        pool.nodes().forEach(node -> node.configure(new Event.Configure(1, true, new Limits(0, 0, 120_000))));
+        pool.nodes().forEach(node -> node.configure(1, true, new Limits(0, 0, 120_000)));
         var hung = pool.submit("n0", pool.ranks(1).home("n0"), HANGS);
         var whole = pool.submit("n1", pool.ranks(2), 1_000);
         pool.runFor(1_000);
@@ -149,7 +148,7 @@ class FairnessTest {
     @Test
     void submitterStaysWithinItsSlotLimitAcrossThePool() {
         var pool = SimulatedPool.withSeed(1).nodes(6, 1);
-        pool.nodes().forEach(node -> node.configure(new Event.Configure(1, true, new Limits(0, 4, 0))));
+        pool.nodes().forEach(node -> node.configure(1, true, new Limits(0, 4, 0)));
         var first = pool.submit("n0", pool.ranks(3), 1_000);
         var second = pool.submit("n0", pool.ranks(2), 1_000);
         var range = pool.submit("n0", pool.ranks(1).upTo(6), 500);
@@ -172,6 +171,82 @@ class FairnessTest {
 
         assertThat(other.isRunning()).isTrue();
         assertThat(waiting.told).extracting(WaitReason::kind).containsExactly(WaitReason.Kind.HOME_BUSY);
+    }
+
+    @ParameterizedTest(name = "running on {0}")
+    @ValueSource(strings = {"n0", "n1"})
+    void runningJobIsToldWhenAnotherSubmitterLacksItsSlots(String node) {
+        var pool = SimulatedPool.withSeed(1).nodes(3, 2);
+        var running = pool.submit("n0", pool.ranks(1).on(node), 10_000);
+        pool.submit("n2", pool.ranks(1).on(node), 100);
+        pool.runFor(1_000);
+        pool.submit("n0", pool.ranks(2).on(node), 100);
+        pool.runFor(2_000);
+        assertThat(running.wanted)
+                .as("after a job that had room, and its submitter's own")
+                .isFalse();
+
+        pool.submit("n2", pool.ranks(2).on(node), 100);
+        pool.runFor(20);
+        assertThat(running.wanted).isTrue();
+        pool.runToRest();
+    }
+
+    @Test
+    void runningJobIsToldWhenAnotherSubmitterLacksOnlyItsMemory() {
+        var pool = SimulatedPool.withSeed(1).node("n0", 4, 8).node("n1", 0);
+        var running = pool.submit("n0", pool.ranks(1).memoryPerRank(6), 10_000);
+        pool.runFor(1_000);
+        pool.submit("n1", pool.ranks(1).memoryPerRank(3), 100);
+        pool.runFor(20);
+
+        assertThat(running.wanted).isTrue();
+        pool.runToRest();
+    }
+
+    @Test
+    void jobThatStartsAheadOfAWaitingOneIsToldAtOnce() {
+        var pool = SimulatedPool.withSeed(1).nodes(3, 1);
+        pool.submit("n0", pool.ranks(3), 2_000);
+        pool.runFor(500);
+        var next = pool.submit("n1", pool.ranks(3), 10_000);
+        pool.runFor(500);
+        pool.submit("n2", pool.ranks(1), 100);
+        pool.runUntil(next::hasStarted);
+
+        assertThat(next.wanted).isTrue();
+        pool.runToRest();
+    }
+
+    @Test
+    void runningJobIsToldWithItsNextRenewalIfTheNewsIsLost() {
+        var pool = SimulatedPool.withSeed(1).nodes(3, 1);
+        var running = pool.submit("n0", pool.ranks(1).on("n1"), 10_000);
+        pool.runFor(500);
+        pool.network.cut(pool.node("n1").id, pool.node("n0").id);
+        pool.submit("n2", pool.ranks(1).on("n1"), 100);
+        pool.runFor(100);
+        assertThat(running.wanted).isFalse();
+
+        pool.network.mendLinks();
+        pool.runFor(1_000);
+        assertThat(running.wanted).isTrue();
+        pool.runToRest();
+    }
+
+    @Test
+    void jobThatGivesWayAndIsSubmittedAnewComesAfterTheOneThatWaited() {
+        var pool = SimulatedPool.withSeed(1).nodes(3, 2);
+        var running = pool.submit("n0", pool.ranks(6), HANGS);
+        pool.runFor(1_000);
+        var waiting = pool.submit("n1", pool.ranks(4).home("n1"), 1_000);
+        pool.runUntil(() -> running.wanted);
+        running.submitter.cancel(running);
+        var rest = pool.submit("n0", pool.ranks(6), 1_000);
+        pool.runToRest();
+
+        assertThat(waiting.waitedMillis()).isLessThan(100);
+        assertThat(rest.startedAtMillis).isGreaterThanOrEqualTo(waiting.endedAtMillis);
     }
 
     private static List<SimulatedJob> submitMany(SimulatedPool pool, int count, DemandBuilder demand) {
