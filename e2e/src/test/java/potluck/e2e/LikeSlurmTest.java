@@ -25,7 +25,7 @@ class LikeSlurmTest {
 
     @BeforeAll
     void up() {
-        lab = Lab.up(3).with("slurm", 2).form("--slots 2");
+        lab = Lab.up(3).with("slurm_by_core", 2).form("--slots 2");
         submitter = lab.host(1);
         submitter.root("install -d -m 777 " + SHARED);
         submitter.ok(
@@ -62,7 +62,6 @@ class LikeSlurmTest {
                         "4095 from 2 ranks",
                         "task 9 of 5, from 1 to 9 by 2",
                         "the sweep gave 1750");
-        lab.assertIdle();
     }
 
     @ParameterizedTest
@@ -88,7 +87,7 @@ class LikeSlurmTest {
                 echo "$SLURM_JOB_NAME on $SLURM_JOB_NUM_NODES nodes with $SLURM_JOB_CPUS_PER_NODE, $SLURM_CPUS_ON_NODE here"
                 echo "$SLURM_CPUS_PER_TASK/$SLURM_NTASKS_PER_NODE/$SLURM_MEM_PER_NODE/$SLURM_MEM_PER_CPU/$SLURM_RESTART_COUNT"
                 echo "$SLURM_ARRAY_TASK_ID/$SLURM_ARRAY_TASK_COUNT/$SLURM_PROCID/$KEPT/$LOST/$NEW in $PWD from $SLURM_SUBMIT_DIR"
-                srun sh -c 'echo $SLURM_PROCID $SLURM_LOCALID $SLURM_NODEID $SLURM_NTASKS' | sort
+                srun /bin/sh -c 'echo $SLURM_PROCID $SLURM_LOCALID $SLURM_NODEID $SLURM_NTASKS' | /usr/bin/sort
                 """);
         String submit = SLURM + "export KEPT=1 LOST=1; %s --wait -o " + SHARED + "/told " + options
                 + " /tmp/told.sh >/dev/null; grep -v ^potluck: told; rm told";

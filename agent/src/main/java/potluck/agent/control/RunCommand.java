@@ -73,12 +73,23 @@ public final class RunCommand {
         Jobs.Accepted accepted = jobs.submit(
                 call, caller, waits ? script.map(run -> run.request().id()).orElse(null) : null);
         Job job = accepted.job();
-        CompletableFuture<Integer> status =
-                job.ended().thenApply(summary -> Objects.requireNonNull(summary.exitCode()));
-        if (!call.options().detach) return attach(job, status, caller, command);
+        if (!call.options().detach)
+            return attach(
+                    job, job.ended().thenApply(summary -> Objects.requireNonNull(summary.exitCode())), caller, command);
         tell(call, accepted.remarks(), frames);
         frames.write(LocalSocket.STDOUT, job.summary().id() + "\n");
         if (!waits) return CompletableFuture.completedFuture(0);
+        return await(job, command);
+    }
+
+    /** Ctrl-C ends only the waiting. */
+    private static CompletableFuture<Integer> await(Job job, Connection command) {
+        CompletableFuture<Integer> status = job.ended().thenApply(summary -> {
+            if (summary.failure() != null)
+                new Caller(command.frames())
+                        .send(LocalSocket.STDERR, summary.failure().render());
+            return Objects.requireNonNull(summary.exitCode());
+        });
         command.listen(
                 frame -> {
                     if (frame.kind() == LocalSocket.INTERRUPT) status.complete(ExitStatus.INTERRUPTED);

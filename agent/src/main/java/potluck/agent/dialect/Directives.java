@@ -19,6 +19,7 @@ final class Directives {
     private static final Pattern LOOKS_LIKE_ONE = Pattern.compile("(?s)\\s*#(\\s*)([A-Za-z$]+):?\\s*\\p{Pd}.*");
     private static final Pattern WORD = Pattern.compile("\\G\\s*((?:\"[^\"]*\"|'[^']*'|\\\\.|[^\\s\"'#\\\\])++)");
     private static final Pattern QUOTED = Pattern.compile("\"([^\"]*)\"|'([^']*)'|\\\\(.)");
+    private static final Pattern PASTED_SPACE = Pattern.compile("(?s)[^#\"']*[\\u00a0\\u2007\\u202f].*");
     private static final int MAX_TYPING_ERRORS = 2;
 
     private Directives() {}
@@ -44,6 +45,11 @@ final class Directives {
             } catch (BadOption e) {
                 throw e.at(place + ": " + line.strip());
             }
+            if (!inHead && PASTED_SPACE.matcher(line).matches())
+                notices.putIfAbsent(
+                        "pasted",
+                        place
+                                + " has a no-break space, as text from a page often does; a shell takes that for part of a word");
             hasOne |= inHead && directive.matches();
         }
         if (hasOne) notices.remove("foreign");

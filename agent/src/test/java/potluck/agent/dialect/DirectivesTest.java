@@ -161,10 +161,11 @@ class DirectivesTest {
     @ParameterizedTest
     @CsvSource({
         "'# SBATCH -n 4', has a space after its #",
+        "'ls\u00a0-l', has a no-break space",
         "'#PBS -l nodes=2', for another batch system",
         "'set -e\n#SBATCH -n 4', comes after the first command"
     })
-    void whatSlurmTakesForACommentIsPointedOut(String lines, String words) {
+    void whatLooksRightButIsNotFollowedIsPointedOut(String lines, String words) {
         JobCall call = new Calls(temp).directive(lines);
         assertThat(call.options().ranks).isEqualTo(new RunOptions.Ranks(1, 1));
         assertThat(call.notices()).singleElement().asString().contains(words);

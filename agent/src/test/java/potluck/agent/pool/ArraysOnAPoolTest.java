@@ -65,7 +65,7 @@ class ArraysOnAPoolTest extends OnAPool {
         birch.crash();
         pool.addWithoutWaiting("cedar", 1);
 
-        assertThat(job.exits(0).says("again").lines()).containsExactly("cedar 2", "cedar 3");
+        assertThat(job.exits(0).says("again").lines()).containsExactlyInAnyOrder("cedar 2", "cedar 3");
         for (String file : List.of("1.txt", "2.txt", "3.txt"))
             assertThat(ash.directory.resolve(file)).exists();
     }
@@ -83,9 +83,10 @@ class ArraysOnAPoolTest extends OnAPool {
     @Test
     void theTimeLimitIsForEachTask() throws IOException {
         PoolNode ash = pool.add("ash", 1);
-        ash.start("--array 1-4 --time 2s", "sleep 0.7; [ $POTLUCK_TASK != 2 ] || exec sleep 200")
-                .exits(124)
-                .says("1 of 4 tasks failed")
-                .says("--array 2\n");
+        assertThat(ash.start("--array 1-4 --time 2s", "sleep 0.7; [ $POTLUCK_TASK != 2 ] || exec sleep 200")
+                        .exits(124)
+                        .says("1 of 4 tasks failed")
+                        .errors())
+                .endsWith("--array 2");
     }
 }

@@ -55,7 +55,7 @@ public final class Caller {
         }
     }
 
-    void send(char kind, String text) {
+    public void send(char kind, String text) {
         byte[] bytes = text.getBytes(UTF_8);
         send(kind, bytes, 0, bytes.length);
     }

@@ -156,15 +156,8 @@ public final class Eligibility implements Candidates {
     /** Notes where an attempt is to run. {@code reserved} counts units as ranks, and the result has the real ones. */
     List<Host> place(List<Host> reserved) {
         otherMachines = networks.otherMachines();
-        List<Host.Part> parts = reserved.stream()
-                .flatMap(host -> host.parts().stream())
-                .map(part -> options.resources.exclusive
-                        ? new Host.Part(
-                                part.node(),
-                                part.ranks(),
-                                Math.max(part.slots(), part.node().slots()))
-                        : part)
-                .toList();
+        List<Host.Part> parts =
+                reserved.stream().flatMap(host -> host.parts().stream()).toList();
         parts.forEach(part -> placed.put(part.node().id(), part.node()));
         boolean hasFewer = options.ranks != null
                 && parts.stream().mapToInt(Host.Part::ranks).sum() < options.ranks.min();
