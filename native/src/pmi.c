@@ -27,7 +27,8 @@ static void note_command(struct pmi *pmi, const char *bytes, size_t length) {
 }
 
 // Hydra lays the launcher's PATH over a worker's, so there the wrapper is found by a variable that the launcher lacks.
-#define FIND_WRAPPER "arg1=-c\narg2=exec \"${POTLUCK_WRAPPERS:+$POTLUCK_WRAPPERS/}" SPAWN_WRAPPER "\" \"$0\" \"$@\"\narg3=%s\n"
+#define FIND_WRAPPER                                                                                                   \
+    "arg1=-c\narg2=exec \"${POTLUCK_WRAPPERS:+$POTLUCK_WRAPPERS/}" SPAWN_WRAPPER "\" \"$0\" \"$@\"\narg3=%s\n"
 enum { ADDED_ARGUMENTS = 3 };
 
 // Gives what stands for one line of a request to spawn, so that the program is started through its wrapper.

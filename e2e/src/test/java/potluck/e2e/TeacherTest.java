@@ -49,6 +49,12 @@ class TeacherTest {
     void everyExampleGivesItsKnownResult() {
         try (Lab lab = Lab.up(2).form("--slots 2")) {
             lab.host(2).ok("/srv/lab/lib/potluck/examples/check potluck run");
+            assertThat(lab.host(2)
+                            .ok(
+                                    "cp -r /srv/lab/lib/potluck/examples course; cd course; make pi; potluck batch --wait pi.sbatch 1000000; cat pi-*.out")
+                            .lines())
+                    .filteredOn(line -> line.startsWith("Time: "))
+                    .hasSize(3);
             lab.assertIdle();
         }
     }
