@@ -25,8 +25,8 @@ final class Shares {
         Resources available = unheldButByLenders;
         for (Reservation lender : lenders) {
             Message.Loan loan = lender.loan();
-            boolean lends = loan != null && endMillis <= loan.untilClockMillis();
-            available = available.minus(lends ? lender.kept().minus(loan.resources()) : lender.kept());
+            Resources lent = loan != null && endMillis <= loan.untilClockMillis() ? loan.resources() : Resources.NONE;
+            available = available.minus(lender.kept().minus(lent));
         }
         return available;
     }
