@@ -67,7 +67,7 @@ public final class BatchScript {
     static BatchScript of(String name, byte[] bytes, @Nullable Path file, Invocation invocation) {
         String saved = RawText.decode(bytes, 0, bytes.length);
         if (bytes.length > 1
-                && ((bytes[0] ^ bytes[1]) == 1 && (bytes[0] & 0xfe) == 0xfe || (bytes[0] == '#' && bytes[1] == 0)))
+                && (((bytes[0] ^ bytes[1]) == 1 && (bytes[0] & 0xfe) == 0xfe) || (bytes[0] == '#' && bytes[1] == 0)))
             throw refusal(
                     name + ", line 1: it is saved as UTF-16",
                     "Windows calls that Unicode, and no shell can read it",

@@ -45,7 +45,7 @@ final class Directives {
             } catch (BadOption e) {
                 throw e.at(place + ": " + line.strip());
             }
-            if (!inHead && PASTED_SPACE.matcher(line).matches())
+            if (!inHead && PASTED_SPACE.matcher(lines.get(i)).matches())
                 notices.putIfAbsent(
                         "pasted",
                         place

@@ -14,7 +14,6 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
@@ -59,7 +58,7 @@ final class WorkerSession {
     private final Map<Integer, WorkerStep> steps = new ConcurrentHashMap<>();
     // Ending a step and sending results can wait long for the user, and the submitter must be heard meanwhile.
     private final TaskQueue slowWork;
-    private final Set<CompletableFuture<Boolean>> endings = ConcurrentHashMap.newKeySet();
+    private final Map<Integer, CompletableFuture<Boolean>> endings = new ConcurrentHashMap<>();
     private final Resources network = new Resources();
     private final Deque<Closeable> resources = new ArrayDeque<>();
     private Scheduler.Timer patience = () -> {};
@@ -181,20 +180,20 @@ final class WorkerSession {
         WorkerStep step = step(end.step());
         Scheduler.Task ending = step.ending(end.graceMillis() > 0);
         CompletableFuture<Boolean> ended = new CompletableFuture<>();
-        endings.add(ended);
+        endings.put(end.step(), ended);
         scheduler.run(() -> {
             try (step) {
                 ending.run();
             } finally {
                 steps.remove(end.step());
-                endings.remove(ended);
+                endings.remove(end.step());
                 ended.complete(true);
             }
         });
     }
 
     private void awaitEndings() {
-        endings.forEach(CompletableFuture::join);
+        endings.values().forEach(CompletableFuture::join);
     }
 
     /** Under the lock, so that an eviction either comes before it or finds its processes. */

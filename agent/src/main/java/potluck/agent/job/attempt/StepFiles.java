@@ -54,7 +54,7 @@ final class StepFiles implements Closeable {
             throws IOException {
         Submission submission = step.submission();
         Layout layout = preparer.layOut(submission, connected.network(), hosts, connected.overlay() != null);
-        if (submission == allocation.submission()) {
+        if (submission.equals(allocation.submission())) {
             use.accept(new Preparer.Prepared(connected, layout, first.bundles(), first, false));
             return;
         }

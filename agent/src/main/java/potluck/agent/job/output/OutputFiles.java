@@ -107,7 +107,10 @@ public final class OutputFiles {
         long key = 2L * rank + (stderr ? 1 : 0);
         try {
             OutputStream file = ofRanks.get(key);
-            if (file == null) ofRanks.put(key, file = fileAt(pathOf(pattern, rank), pattern));
+            if (file == null) {
+                file = fileAt(pathOf(pattern, rank), pattern);
+                ofRanks.put(key, file);
+            }
             file.write(bytes, offset, length);
             return true;
         } catch (IOException e) {

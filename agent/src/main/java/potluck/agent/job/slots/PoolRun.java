@@ -36,6 +36,8 @@ import potluck.share.content.Moment;
 /** One allocation: waits for its slots, runs its attempts, and keeps its status. Any thread may call it, and no method blocks. */
 public final class PoolRun implements JobRun {
     /**
+     * What is particular to one allocation of a job.
+     *
      * @param id what the reservations know it by; an array has several
      * @param replaced where the older files go that its results replace
      * @param editsFrom a file of the user's that changes after this is never replaced

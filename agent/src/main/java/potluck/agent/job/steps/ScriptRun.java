@@ -75,7 +75,7 @@ public final class ScriptRun {
         } else {
             InnerRun script =
                     slots.runScript(Submission.of(request.as(JobRequest.Role.SCRIPT_HERE)), work, output, all);
-            var unused = script.ending().thenRun(this::endSteps);
+            var unused = script.ending().thenCompose(ranksDone -> endSteps());
             outcome = script.ended();
         }
         return outcome.thenCompose(last -> endSteps().thenApply(ended -> last));
