@@ -34,12 +34,14 @@ int main(int count, char **words) {
     if (count == 3 && is(name, "potluck-ranks")) return start_ranks(atoi(words[1]), atoi(words[2]));
     if (count >= 2 && starts_job(words[1])) return run_job(words[1], words + 2);
     if (count == 3 && is(words[1], "supervise")) return supervise(words[2]);
+    if (count == 4 && is(words[1], "keep")) return keep(words[2], words[3]);
     if (count == 3 && is(words[1], "apply")) apply_spec(read_spec(atoi(words[2])), NULL);
     if ((count == 2 || count == 3) && is(words[1], "network")) return hold_network(words[2]);
     if ((count == 4 || count == 5) && is(words[1], "mount")) return hold_mount(words[2], is(words[3], "rw"), words[4]);
     if (count == 2 && is(words[1], "files")) return serve_files();
     if (count >= 3 && is(words[1], "detach")) detach(words + 2);
-    fputs("usage: potluck-native run|alloc|batch|mpiexec WORD... | supervise DIRECTORY | apply DESCRIPTOR | network "
+    fputs("usage: potluck-native run|alloc|batch|mpiexec WORD... | supervise DIRECTORY | keep DIRECTORY SOCKET | apply "
+          "DESCRIPTOR | network "
           "[ADDRESS] | "
           "mount DIRECTORY ro|rw [HOLDER] | files | detach PROGRAM...\n",
           stderr);

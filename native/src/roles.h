@@ -6,6 +6,7 @@
 #define SPAWN_WRAPPER "potluck-spawned"
 
 int supervise(const char *job_directory);
+int keep(const char *job_directory, const char *socket_name);
 int wrap_rank(void);
 int wrap_spawned(char **words);
 int start_ranks(int first, int count);

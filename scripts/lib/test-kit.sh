@@ -119,12 +119,12 @@ compile_with() { # MPI SOURCE OUTPUT: makes OUTPUT.MPI
 }
 
 make_kit() { # DIR MPI...
-  local mpi act=$checkout/e2e/src/test/programs/act.c libc=$tools/newer-libc/usr/lib/x86_64-linux-gnu
+  local mpi program act=$checkout/e2e/src/test/programs/act.c libc=$tools/newer-libc/usr/lib/x86_64-linux-gnu
   chmod 755 "$1"
   "$checkout/scripts/install" --no-build "$1" >/dev/null
   for mpi in "${@:2}"; do
     compile_with "$mpi" "$act" "$1/act"
-    compile_with "$mpi" "$checkout/e2e/src/test/programs/spawn.c" "$1/spawn"
+    for program in spawn steady; do compile_with "$mpi" "$checkout/e2e/src/test/programs/$program.c" "$1/$program"; done
     [[ $mpi != *mpich* && $mpi != openmpi* ]] || compile_with "$mpi" "$checkout/e2e/src/test/programs/together.c" "$1/together"
   done
   # It asks for a function that the C library has had only since 2.38.

@@ -16,11 +16,14 @@ import potluck.agent.control.PoolReport;
 import potluck.agent.control.Requests;
 import potluck.agent.control.RunCommand;
 import potluck.agent.dashboard.Dashboard;
+import potluck.agent.dialect.JobCalls;
 import potluck.agent.doctor.Doctor;
 import potluck.agent.job.JobQueries;
 import potluck.agent.job.JobRecords;
+import potluck.agent.job.JobRecovery;
 import potluck.agent.job.JobRequests;
 import potluck.agent.job.Jobs;
+import potluck.agent.job.LateResults;
 import potluck.agent.job.RecentJobs;
 import potluck.agent.job.attempt.Attempts;
 import potluck.agent.job.attempt.LocalLauncher;
@@ -43,6 +46,7 @@ import potluck.agent.reservation.ReservationLoop;
 import potluck.agent.reservation.SlotGrants;
 import potluck.agent.volunteer.Availability;
 import potluck.agent.worker.Admission;
+import potluck.agent.worker.Courier;
 import potluck.agent.worker.GuestLog;
 import potluck.agent.worker.Mounter;
 import potluck.agent.worker.ResourceLimiter;
@@ -63,14 +67,20 @@ import potluck.platform.host.Nic;
 import potluck.platform.settings.Settings;
 import potluck.platform.state.Home;
 import potluck.platform.time.Scheduler;
+import potluck.protocol.local.Request;
 import potluck.protocol.local.StartRequest;
 import potluck.protocol.local.Status;
+import potluck.protocol.local.Tenure;
 import potluck.share.Share;
 
 /** A running agent: the second half of its start, and its stop. */
 public final class Agent {
     private static final Logger LOG = LoggerFactory.getLogger(Agent.class);
-    private static final Duration STOP_PATIENCE = Duration.ofSeconds(4);
+    // Whoever signals the agent kills it soon afterwards.
+    private static final Duration GRACE_AFTER_SIGNAL = Duration.ofSeconds(8);
+    private static final Duration ANSWER_TIME = Duration.ofSeconds(1);
+
+    private static final String STOPPED = "its agent was stopped";
 
     private final Home home;
     private final Scheduler scheduler;
@@ -91,10 +101,13 @@ public final class Agent {
     private final Dashboard dashboard;
     private final LocalServer server;
     private final SavedMemory memory;
+    private final Tenure tenure;
     private final CompletableFuture<String> stopping = new CompletableFuture<>();
+    private volatile Request.Parting parting = Request.Parting.STOP;
 
     public Agent(Home home, StartRequest request, Scheduler scheduler, Surroundings surroundings) throws IOException {
         this.home = home;
+        tenure = request.tenure();
         this.scheduler = scheduler;
         startup = new Startup(home, request, scheduler, surroundings);
         roster = startup.roster;
@@ -117,7 +130,10 @@ public final class Agent {
         grants = new SlotGrants(
                 scheduler,
                 loop,
-                slots -> startup.cores.forSlots(slots, roster.self().slots()));
+                slots -> startup.cores.forSlots(slots, roster.self().slots()),
+                home.runtimeDir().resolve("leases"),
+                roster.self().machine().kernel());
+        availability.govern(loop, grants);
         policy.onChange(changed -> grants.revoke(
                 submitter -> changed.evicted().containsKey(submitter.value()), "the submitter was evicted"));
         // Before any helper runs: one that starts while the agent changes its control group would stay behind.
@@ -131,7 +147,7 @@ public final class Agent {
         ports = new PortLeases(settings.ports().orElse(null));
         overlays = new Overlays(scheduler, startup.transport.streams(), roster, supervisors);
         guests = new GuestLog(scheduler, home.guestsFile());
-        startWorker(limiter);
+        Worker worker = startWorker(limiter);
 
         Probes probes = new Probes(scheduler, roster, messenger, startup.transport);
         OwnerControls owner = new OwnerControls(home, roster, membership, policy, startup.transport.book());
@@ -140,12 +156,28 @@ public final class Agent {
         JobRecords records = new JobRecords(scheduler, home.jobsDir(), workspaces);
         JobRequests requests = new JobRequests(workspaces, records);
         OpenScripts scripts = new OpenScripts(scheduler, supervisors, home.socket());
-        jobs = ownJobs(
-                new NetworkChooser(roster, startup.transport.routes(), new NetworkPlanner(scheduler, probes)),
-                workspaces,
-                records,
+        NetworkChooser networks =
+                new NetworkChooser(roster, startup.transport.routes(), new NetworkPlanner(scheduler, probes));
+        Bundler bundler = new Bundler(share, roster, home);
+        RemoteWorkers remote = new RemoteWorkers(scheduler, startup.transport.streams(), supervisors);
+        new LateResults(startup.transport.streams(), roster, records, remote);
+        PoolRuns runs = new PoolRuns(
+                scheduler,
+                roster,
+                policy,
+                loop,
+                new Attempts(
+                        scheduler,
+                        new Preparer(scheduler, roster, networks, overlays, bundler, workspaces, remote),
+                        new LocalLauncher(scheduler, supervisors, grants, ports)));
+        jobs = new Jobs(
+                scheduler,
+                runs,
+                scripts,
                 requests,
-                scripts);
+                new JobChecker(roster, policy, networks, workspaces, bundler, recruiter),
+                records);
+        JobCalls calls = new JobCalls(settings.live(), requests::whyNotLive);
         recruiter.onChange(jobs::poolChanged);
 
         JobQueries queries = new JobQueries(roster, policy, jobs, records, messenger);
@@ -158,17 +190,30 @@ public final class Agent {
                 report::nodes,
                 new RecentJobs(scheduler, roster, jobs, records, messenger)::look,
                 doctor::latest);
-        NodeControls node = new NodeControls(roster, availability, grants, guests, this::status);
+        NodeControls node =
+                new NodeControls(roster, availability, grants, guests, jobs, this::status, this::windDownAndEnd);
 
         memory = new SavedMemory(scheduler, home, startup, availability);
         loop.start();
+        // After the leases have been restored.
+        loop.execute(() -> scheduler.run(() -> worker.recover(share, grants)));
         membership.enter(startup.wantedName, loop::counter);
+        new JobRecovery(
+                        jobs,
+                        records,
+                        requests,
+                        calls,
+                        runs,
+                        supervisors,
+                        roster.self().machine().kernel())
+                .recover();
+        new Courier(scheduler, startup.transport.streams(), roster, share, settings.scratchBytes()).start();
         server = new LocalServer(
                 scheduler,
                 home.socket(),
                 new Requests(
                         scheduler,
-                        new RunCommand(jobs, requests, scripts, settings.live()),
+                        new RunCommand(jobs, requests, scripts, calls),
                         queries,
                         report,
                         owner,
@@ -186,9 +231,10 @@ public final class Agent {
                 startup.transport.port());
     }
 
-    private void startWorker(ResourceLimiter limiter) {
+    private Worker startWorker(ResourceLimiter limiter) {
         PeerStreams streams = startup.transport.streams();
         WorkerLauncher launcher = new WorkerLauncher(
+                scheduler,
                 supervisors,
                 startup.sandbox,
                 limiter,
@@ -196,41 +242,16 @@ public final class Agent {
                 overlays,
                 new Mounter(scheduler, streams, supervisors, roster, share),
                 roster);
-        new Worker(
-                        scheduler,
-                        streams,
-                        new Admission(scheduler, roster, grants, guests),
-                        new Staging(streams, roster, share),
-                        launcher,
-                        stopping)
-                .start();
-    }
-
-    private Jobs ownJobs(
-            NetworkChooser networks,
-            Workspaces workspaces,
-            JobRecords records,
-            JobRequests requests,
-            OpenScripts scripts) {
-        Bundler bundler = new Bundler(share, roster, home);
-        Attempts attempts = new Attempts(
+        Worker worker = new Worker(
                 scheduler,
-                new Preparer(
-                        scheduler,
-                        roster,
-                        networks,
-                        overlays,
-                        bundler,
-                        workspaces,
-                        new RemoteWorkers(scheduler, startup.transport.streams(), supervisors)),
-                new LocalLauncher(supervisors, grants, ports));
-        return new Jobs(
-                scheduler,
-                new PoolRuns(scheduler, roster, policy, loop, attempts),
-                scripts,
-                requests,
-                new JobChecker(roster, policy, networks, workspaces, bundler, recruiter),
-                records);
+                streams,
+                new Admission(scheduler, roster, grants, guests),
+                new Staging(streams, roster, share),
+                launcher,
+                supervisors,
+                stopping);
+        worker.start();
+        return worker;
     }
 
     CompletableFuture<Failure> ousted() {
@@ -282,19 +303,39 @@ public final class Agent {
                 .anyMatch(route -> !route.isPlain());
     }
 
-    /** Ends this node's jobs and those that run here, tells the pool, and saves what is unsaved. */
+    /** It ends by itself, in case the command that asked is interrupted. */
+    private void windDownAndEnd(Request.WindDown order) {
+        parting = order.parting();
+        windDown(order.now() ? Duration.ZERO : Availability.LONGEST_GRACE);
+        scheduler.after(ANSWER_TIME, () -> departure.complete(STOPPED));
+    }
+
+    private void windDown(Duration grace) {
+        String reason = departure.getNow(STOPPED);
+        Failure ending = ousted().getNow(Failure.tryAgain(
+                "the job ended with its agent",
+                "the agent on this machine was stopped",
+                "run `potluck start`, then the job again"));
+        boolean forGood = ousted().isDone() || !tenure.equals(Tenure.UNLIMITED);
+        new WindDown(scheduler, roster, availability, grants, jobs)
+                .run(
+                        reason,
+                        ousted().isDone() ? Duration.ZERO : grace,
+                        ending,
+                        forGood ? Request.Parting.LEAVE : parting);
+    }
+
+    /** Ends this node's jobs and those that run here, or puts them off; tells the pool; and saves what is unsaved. */
     public synchronized void stop() {
-        if (!stopping.complete(departure.getNow("its agent was stopped"))) return;
+        if (!stopping.complete(departure.getNow(STOPPED))) return;
         LOG.info("stopping");
-        roster.changeSelf(self -> self.lending(self.slots(), NodeInfo.PAUSED));
-        grants.revoke(roster::isOther, stopping.join());
-        jobs.stopAll(
-                ousted().getNow(Failure.tryAgain(
-                        "the job ended with its agent",
-                        "the agent on this machine was stopped",
-                        "run `potluck start`, then the job again")),
-                STOP_PATIENCE);
-        grants.awaitNone(anyone -> true, STOP_PATIENCE);
+        windDown(GRACE_AFTER_SIGNAL);
+        if (parting == Request.Parting.RESTART) {
+            // With no goodbye, after which peers would give up the jobs that go on.
+            Quietly.close(guests::save);
+            Quietly.close(memory::saveAll);
+            return;
+        }
         recruiter.close();
         Quietly.close(server);
         dashboard.close();

@@ -63,7 +63,7 @@ class SavedStateTest {
         PolicyStore store = new PolicyStore(Identity.load(home).orElseThrow());
         store.offer(StateFile.read(home.policyFile(), SignedPolicy.class, "").orElseThrow());
 
-        assertThat(store.current()).isEqualTo(Policy.first(ASH).withLimits(new Limits(16, 0, 0)));
+        assertThat(store.current()).isEqualTo(Policy.first(ASH).withLimits(new Limits(16, 0, 0, 0)));
     }
 
     @Test

@@ -5,7 +5,6 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.util.List;
 import potluck.share.content.Disk;
 import potluck.share.content.Pulse;
 import potluck.share.content.SafeNames;
@@ -17,10 +16,13 @@ record CacheLayout(Path root) {
     static CacheLayout prepare(Path cacheDir) throws IOException {
         CacheLayout layout = new CacheLayout(cacheDir.resolve("v1"));
         Disk.chmod(Files.createDirectories(layout.root), 0700);
-        for (Path directory : List.of(layout.trees(), layout.scratch())) {
-            Disk.deleteQuietly(directory);
-            Files.createDirectories(directory);
+        for (Path left : Disk.list(Files.createDirectories(layout.scratch()))) {
+            if (!Files.exists(left.resolve(JobNote.NAME))) Disk.deleteQuietly(left);
         }
+        // A job that has outlived its agent still runs from its trees.
+        if (Disk.list(layout.scratch()).isEmpty()) Disk.deleteQuietly(layout.trees());
+        Files.createDirectories(layout.trees());
+        Files.createDirectories(layout.owed());
         JobDirectory.sweep(Files.createDirectories(layout.jobs()), Pulse.NONE);
         Files.createDirectories(layout.shared());
         return layout;
@@ -36,6 +38,11 @@ record CacheLayout(Path root) {
 
     Path scratch() {
         return root.resolve("scratch");
+    }
+
+    /** The notes of those of the kept results that are yet to be delivered. */
+    Path owed() {
+        return root.resolve("owed");
     }
 
     Path kept() {

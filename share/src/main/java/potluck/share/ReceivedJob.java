@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
+import potluck.share.content.Manifest;
 import potluck.share.results.ChangeSink;
 import potluck.share.results.ResultStream;
 
@@ -25,7 +26,8 @@ public final class ReceivedJob implements Closeable {
         void run(boolean keepResults);
     }
 
-    record Workplace(Path directory, boolean shared, Changes changes) {}
+    /** {@code began} is what a directory of its own held at first. */
+    record Workplace(Path directory, boolean shared, Manifest began, Changes changes) {}
 
     private final Bundles bundles;
     private final Workplace workplace;
@@ -34,6 +36,8 @@ public final class ReceivedJob implements Closeable {
     private final Path keptAt;
     private final Release release;
     private final AtomicBoolean closed = new AtomicBoolean();
+    private volatile String label = "";
+    private volatile boolean scanned;
     private volatile boolean hasResults;
     private volatile boolean stored;
 
@@ -89,11 +93,24 @@ public final class ReceivedJob implements Closeable {
         return bundles.fetchedBytes();
     }
 
+    /** The ranks are about to start. From now on what they write is kept until it is stored, also if this agent ends. */
+    public void label(String text) throws IOException {
+        if (workplace.shared() || !label.isEmpty()) return;
+        label = text;
+        new JobNote(String.valueOf(keptAt.getFileName()), text, workplace.began())
+                .write(tempDir.resolveSibling(JobNote.NAME));
+    }
+
+    public String label() {
+        return label;
+    }
+
     /** Writes what the ranks, which must have ended, created or changed. It flushes {@code out} and leaves it open. */
     public void sendResults(OutputStream out) throws IOException {
         ResultStream stream = new ResultStream(out);
         try {
             workplace.changes().reportTo(stream);
+            scanned = true;
         } finally {
             hasResults = !stream.isEmpty();
         }
@@ -111,6 +128,15 @@ public final class ReceivedJob implements Closeable {
 
     @Override
     public void close() {
-        if (!closed.getAndSet(true)) release.run(hasResults && !stored);
+        if (!closed.getAndSet(true)) release.run(!stored && hasResults());
+    }
+
+    private boolean hasResults() {
+        try {
+            if (!scanned && !label.isEmpty()) sendResults(OutputStream.nullOutputStream());
+            return hasResults;
+        } catch (IOException e) {
+            return true;
+        }
     }
 }

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -49,6 +50,7 @@ final class Reception {
     /** What all jobs on this node have in common. */
     record Node(
             KeptResults kept,
+            Path owed,
             Store store,
             TreeCache trees,
             MountFinder finder,
@@ -89,7 +91,7 @@ final class Reception {
                     : "this node cannot write the submitter's share\n" + String.join("\n", reasons);
             return null;
         }
-        return new Workplace(found.directory(), true, sink -> {
+        return new Workplace(found.directory(), true, Manifest.EMPTY, sink -> {
             try {
                 node.guard().run(found.mount(), node.guard().patience().bulk(), pulse -> {
                     openToAll(found.directory(), pulse);
@@ -229,22 +231,53 @@ final class Reception {
     private Workplace workplace(Path scratch, Manifest work, Map<String, Path> roots, Pulse pulse) throws IOException {
         if (shared != null) return shared;
         Path directory = scratch.resolve("work");
-        if (ticket.sharedDir()) return new Workplace(Files.createDirectory(directory), true, sink -> {});
+        if (ticket.sharedDir())
+            return new Workplace(Files.createDirectory(directory), true, Manifest.EMPTY, sink -> {});
         Path source = roots.getOrDefault(Share.WORK, scratch);
         TreeCopy.SCRATCH.write(work, file -> RawPaths.resolve(source, file.path()), directory, pulse);
         pulse.beatBeforeBulk();
         Baseline baseline = Baseline.ofScratch(directory, work);
-        return new Workplace(directory, false, sink -> baseline.reportChanges(sink, Pulse.NONE));
+        return new Workplace(directory, false, work, sink -> baseline.reportChanges(sink, Pulse.NONE));
     }
 
     private ReceivedJob finish(Bundles bundles, Workplace workplace, Path scratch) throws IOException {
         Path temp = Disk.createDirectory(scratch.resolve("tmp"), 0700);
         return new ReceivedJob(
                 bundles, workplace, shareProblem, temp, node.kept().placeOf(ticket.id()), keep -> {
-                    if (keep) node.kept().keep(workplace.directory(), ticket.id());
+                    if (keep) keep(node, scratch, workplace.directory(), ticket.id());
                     release();
                     node.kept().deleteExpired();
                 });
+    }
+
+    private static void keep(Node node, Path scratch, Path work, String ticketId) {
+        node.kept().keep(work, ticketId);
+        try {
+            if (Files.exists(scratch.resolve(JobNote.NAME)))
+                Files.move(
+                        scratch.resolve(JobNote.NAME), node.owed().resolve(ticketId), StandardCopyOption.ATOMIC_MOVE);
+        } catch (IOException e) {
+            LOG.warn("the results of {} are kept, but will not be delivered: {}", ticketId, Failures.describe(e));
+        }
+    }
+
+    /** A job that an earlier agent had started in {@code scratch}. Its bundles are where that put them. */
+    static ReceivedJob reopen(Node node, Path scratch) throws IOException {
+        JobNote note = JobNote.read(scratch.resolve(JobNote.NAME));
+        Path work = scratch.resolve("work");
+        Baseline baseline = Baseline.ofShared(work, note.work());
+        ReceivedJob job = new ReceivedJob(
+                new Bundles(false, Map.of(), 0),
+                new Workplace(work, false, note.work(), sink -> baseline.reportChanges(sink, Pulse.NONE)),
+                null,
+                scratch.resolve("tmp"),
+                node.kept().placeOf(note.ticketId()),
+                keep -> {
+                    if (keep) keep(node, scratch, work, note.ticketId());
+                    Disk.deleteQuietly(scratch);
+                });
+        job.label(note.label());
+        return job;
     }
 
     private void release() {

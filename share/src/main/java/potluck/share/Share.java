@@ -4,9 +4,11 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -19,8 +21,10 @@ import org.apache.commons.collections4.map.LRUMap;
 import org.jspecify.annotations.Nullable;
 import potluck.core.JobId;
 import potluck.platform.host.NfsLayout;
+import potluck.platform.host.SystemFiles;
 import potluck.protocol.files.FileService;
 import potluck.share.content.Bundle;
+import potluck.share.content.Disk;
 import potluck.share.content.Failures;
 import potluck.share.content.Item;
 import potluck.share.content.JobTicket;
@@ -86,11 +90,13 @@ public final class Share implements Closeable {
     private final PieceServer server;
     private final Offers offers;
     private final Reception.Node node;
+    private final List<Path> leftEarlier;
 
     private Share(Settings settings, Patience patience) throws IOException {
         this.cacheDir = settings.cacheDir();
         this.patience = patience;
         CacheLayout cache = CacheLayout.prepare(cacheDir);
+        leftEarlier = Disk.list(cache.scratch());
         long limit = settings.cacheLimitBytes();
         Store store = new Store(cache.store(), limit);
         MountGuard guard = new MountGuard(threads, patience);
@@ -111,6 +117,7 @@ public final class Share implements Closeable {
         kept.deleteExpired();
         node = new Reception.Node(
                 kept,
+                cache.owed(),
                 store,
                 TreeCache.open(store, cache.trees()),
                 new MountFinder(shareDir, settings.automountRoot(), guard),
@@ -182,6 +189,34 @@ public final class Share implements Closeable {
         } finally {
             transfer.end();
         }
+    }
+
+    /** The jobs that had started when the agent before this one ended. Call this once, and close each in time. */
+    public List<ReceivedJob> leftByEarlierAgent() {
+        List<ReceivedJob> jobs = new ArrayList<>();
+        for (Path scratch : leftEarlier) {
+            try {
+                jobs.add(Reception.reopen(node, scratch));
+            } catch (IOException e) {
+                // Its note was cut off, so its ranks never started.
+                Disk.deleteQuietly(scratch);
+            }
+        }
+        return jobs;
+    }
+
+    /** The newest first. */
+    public List<OwedResults> owed() {
+        List<OwedResults> owed = new ArrayList<>();
+        for (Path note : SystemFiles.list(node.owed())) {
+            OwedResults results = new OwedResults(note, node.kept().placeOf(String.valueOf(note.getFileName())));
+            if (Files.exists(results.directory())) owed.add(results);
+            else results.delete();
+        }
+        if (!owed.isEmpty()) node.kept().deleteExpired();
+        owed.sort(Comparator.comparingLong(
+                results -> -results.directory().toFile().lastModified()));
+        return owed;
     }
 
     public PieceCache pieces() {

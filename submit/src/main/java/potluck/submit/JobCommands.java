@@ -7,7 +7,9 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import potluck.core.Failure;
+import potluck.core.Signals;
 import potluck.core.Text;
+import potluck.platform.Causes;
 import potluck.protocol.local.JobSummary;
 import potluck.protocol.local.Request;
 
@@ -85,6 +87,33 @@ final class JobCommands {
     }
 
     @Command(
+            name = "signal",
+            description = "Send a signal to every rank of a job of yours.",
+            footerHeading = "%nExample:%n",
+            footer = "  potluck signal 3fa8 USR1")
+    static final class Signal extends Subcommand {
+        @Parameters(index = "0", paramLabel = "JOB", description = "A job's id, or its beginning.")
+        String job = "";
+
+        @Parameters(index = "1", paramLabel = "SIGNAL", description = "Such as USR1, SIGTERM or 10.")
+        String signal = "";
+
+        @Override
+        public Integer call() {
+            int number;
+            try {
+                number = Signals.parse(signal);
+            } catch (IllegalArgumentException e) {
+                throw Failure.usage("wrong usage of `potluck signal`", Causes.of(e), "see `kill -l` for the names")
+                        .exception();
+            }
+            JobSummary summary = agent.call(new Request.SendSignal(job, number), JobSummary.class);
+            tell("Sent " + Signals.name(number) + " to the ranks of job " + summary.id() + ".");
+            return 0;
+        }
+    }
+
+    @Command(
             name = "why",
             description = "Say what a job waits for, or why it failed.",
             footerHeading = "%nExample:%n",
@@ -96,7 +125,9 @@ final class JobCommands {
             String state = switch (summary.state()) {
                 case "waiting" ->
                     "is waiting: it " + Objects.requireNonNullElse(summary.reason(), "is asking for slots");
-                case "running" -> "is running on " + JobsCommand.places(summary);
+                case "running" ->
+                    "is running on " + JobsCommand.places(summary)
+                            + (summary.reason() == null ? "" : "; it " + summary.reason());
                 case "idle" -> "holds " + JobsCommand.places(summary) + ", and no step is running there";
                 case "done" -> "is done, with status 0";
                 case "cancelled" -> "was cancelled";
@@ -106,6 +137,8 @@ final class JobCommands {
             if (summary.tasks() != null)
                 System.out.println("It has " + summary.tasks().describe() + ".");
             if (summary.failure() != null) System.out.print(summary.failure().render());
+            for (String line : agent.call(new Request.LateResults(summary.id().value()), String[].class))
+                System.out.println(line);
             return 0;
         }
     }

@@ -39,6 +39,13 @@ final class OwnerCommands {
         @Nullable
         String maxTime;
 
+        @Option(
+                names = "--max-patience",
+                paramLabel = "DURATION",
+                description = "The longest that a job keeps slots while a node is out of reach.")
+        @Nullable
+        String maxPatience;
+
         @Option(names = "--json", description = "Print JSON.")
         boolean json;
 
@@ -49,7 +56,8 @@ final class OwnerCommands {
                     new Request.SetPolicy(
                             limit("--max-ranks", maxRanks, 0, count::convert),
                             limit("--max-slots", maxSlots, 0, count::convert),
-                            limit("--max-time", maxTime, 0L, Policy::millis)),
+                            limit("--max-time", maxTime, 0L, Policy::millis),
+                            limit("--max-patience", maxPatience, 0L, Policy::millis)),
                     PolicySummary.class);
             if (json) return printJson(policy);
             Table table = new Table("LIMIT", "VALUE");
@@ -60,6 +68,11 @@ final class OwnerCommands {
                     policy.maxTimeSeconds() == 0
                             ? NONE
                             : Quantities.format(Duration.ofSeconds(policy.maxTimeSeconds())));
+            table.row(
+                    "max-patience",
+                    policy.maxPatienceSeconds() == 0
+                            ? NONE
+                            : Quantities.format(Duration.ofSeconds(policy.maxPatienceSeconds())));
             table.row("evicted", policy.evicted().isEmpty() ? NONE : String.join(", ", policy.evicted()));
             table.print();
             return 0;

@@ -1,14 +1,9 @@
 package potluck.submit;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.InputStreamReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Objects;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -120,31 +115,15 @@ final class PoolCommands {
     }
 
     @Command(
-            name = "stop",
-            description = "Stop the agent, and the jobs that use this node.",
-            footerHeading = "%nExample:%n",
-            footer = "  potluck stop && potluck start --slots 2")
-    static final class Stop extends Subcommand {
-        @Override
-        public Integer call() {
-            tell(
-                    new AgentProcess(home).stop()
-                            ? "Stopped. `potluck start` brings this node back."
-                            : "The agent was not running.");
-            return 0;
-        }
-    }
-
-    @Command(
             name = "leave",
             description = "Stop the agent, and forget the pool and its jobs.",
             footerHeading = "%nExample:%n",
             footer = "  potluck leave")
-    static final class Leave extends Subcommand {
+    static final class Leave extends StopCommands.Stopping {
         private static final String LOSS =
                 "this node has the owner's key; without it nobody can invite, evict or set the policy again";
 
-        @Option(names = "--force", description = "Do not ask, even on the owner's node.")
+        @Option(names = "--force", description = "Do not ask, even on the owner's node, or if that ends jobs.")
         boolean force;
 
         @Override
@@ -154,12 +133,13 @@ final class PoolCommands {
                 tell("This machine is in no pool.");
                 return 0;
             }
+            if (tellOfJobs(Request.Parting.LEAVE) && !force && !owner) confirm("leave the pool");
             if (owner && !force && !confirmed())
                 throw Failure.usage(
                                 "did not leave the pool", LOSS, "if that is what you want, run `potluck leave --force`")
                         .exception();
             if (owner && agent.isRunning() && Files.exists(home.recruitsDir())) dismissRecruits();
-            new AgentProcess(home).stop();
+            stopAgent(Request.Parting.LEAVE);
             AgentClient.embedded().removeRecruits(home.environment()).ifPresent(Potluck::report);
             new UserService(home).remove();
             for (Path record : home.forgetPool())
@@ -177,24 +157,7 @@ final class PoolCommands {
         }
 
         private static boolean confirmed() {
-            if (!stdinIsTerminal()) return false;
-            System.err.print("Careful: " + LOSS + ".\nLeave anyway? [y/N] ");
-            try {
-                return Objects.toString(new BufferedReader(new InputStreamReader(System.in, UTF_8)).readLine())
-                        .strip()
-                        .matches("(?i)y|yes");
-            } catch (IOException e) {
-                return false;
-            }
-        }
-    }
-
-    private static boolean stdinIsTerminal() {
-        try {
-            String target = Files.readSymbolicLink(Path.of("/proc/self/fd/0")).toString();
-            return target.startsWith("/dev/pts/") || target.startsWith("/dev/tty");
-        } catch (IOException e) {
-            return false;
+            return StopCommands.stdinIsTerminal() && StopCommands.agrees("Careful: " + LOSS + ".\nLeave anyway?");
         }
     }
 }

@@ -1,12 +1,18 @@
 package potluck.agent.control;
 
+import java.time.Duration;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
+import potluck.agent.job.Jobs;
 import potluck.agent.reservation.SlotGrants;
 import potluck.agent.volunteer.Availability;
 import potluck.agent.worker.GuestLog;
+import potluck.core.Quantities;
 import potluck.mesh.membership.Roster;
 import potluck.protocol.local.Guest;
+import potluck.protocol.local.Request;
 import potluck.protocol.local.Status;
 
 /** What a volunteer asks of their own node. */
@@ -15,10 +21,20 @@ public final class NodeControls {
     private final Availability availability;
     private final SlotGrants grants;
     private final GuestLog guests;
+    private final Jobs jobs;
     private final Supplier<Status> status;
+    private final Consumer<Request.WindDown> windDown;
 
     public NodeControls(
-            Roster roster, Availability availability, SlotGrants grants, GuestLog guests, Supplier<Status> status) {
+            Roster roster,
+            Availability availability,
+            SlotGrants grants,
+            GuestLog guests,
+            Jobs jobs,
+            Supplier<Status> status,
+            Consumer<Request.WindDown> windDown) {
+        this.jobs = jobs;
+        this.windDown = windDown;
         this.roster = roster;
         this.availability = availability;
         this.grants = grants;
@@ -40,6 +56,27 @@ public final class NodeControls {
         long running = grants.count(roster::isOther);
         if (now) availability.reclaim(grants);
         return running;
+    }
+
+    List<String> affectedBy(Request.Parting parting) {
+        Stream<String> ofOthers = grants.all().stream()
+                .filter(grant -> roster.isOther(grant.submitter()))
+                .filter(grant -> parting != Request.Parting.RESTART || !grant.isOutlivingAgent())
+                .map(grant -> "Job " + grant.attempt().job().value().replaceFirst("-.*", "") + " of "
+                        + roster.nameOf(grant.submitter())
+                        + (grant.saveMillis() == 0
+                                ? " loses this node."
+                                : " gets up to "
+                                        + Quantities.format(Duration.ofMillis(
+                                                Math.min(grant.saveMillis(), Availability.LONGEST_GRACE.toMillis())))
+                                        + " to save itself, and moves; --now does not wait."))
+                .distinct();
+        return Stream.concat(jobs.affectedBy(parting).stream(), ofOthers).toList();
+    }
+
+    boolean windDown(Request.WindDown order) {
+        windDown.accept(order);
+        return true;
     }
 
     Status resume() {

@@ -135,14 +135,18 @@ public final class OwnerControls implements Invites {
 
     public synchronized PolicySummary setLimits(Request.SetPolicy change) throws IOException {
         Limits was = policy.current().limits();
-        if (change.maxRanks() != null || change.maxSlots() != null || change.maxTimeMillis() != null) {
+        if (change.maxRanks() != null
+                || change.maxSlots() != null
+                || change.maxTimeMillis() != null
+                || change.maxPatienceMillis() != null) {
             publish(
                     owner("set the policy"),
                     policy.current()
                             .withLimits(new Limits(
                                     Objects.requireNonNullElse(change.maxRanks(), was.maxRanks()),
                                     Objects.requireNonNullElse(change.maxSlots(), was.maxSlotsPerSubmitter()),
-                                    Objects.requireNonNullElse(change.maxTimeMillis(), was.maxRunMillis()))));
+                                    Objects.requireNonNullElse(change.maxTimeMillis(), was.maxRunMillis()),
+                                    Objects.requireNonNullElse(change.maxPatienceMillis(), was.maxPatienceMillis()))));
         }
         Policy now = policy.current();
         Limits limits = now.limits();
@@ -151,6 +155,7 @@ public final class OwnerControls implements Invites {
                 limits.maxRanks(),
                 limits.maxSlotsPerSubmitter(),
                 limits.maxRunMillis() / 1000,
+                limits.maxPatienceMillis() / 1000,
                 List.copyOf(now.evicted().values()),
                 now.retired().size());
     }

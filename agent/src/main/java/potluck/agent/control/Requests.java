@@ -7,6 +7,7 @@ import potluck.agent.dashboard.Dashboard;
 import potluck.agent.doctor.Doctor;
 import potluck.agent.job.JobQueries;
 import potluck.agent.recruit.Recruiter;
+import potluck.core.JobId;
 import potluck.platform.Json;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.Frame;
@@ -85,6 +86,10 @@ public final class Requests implements LocalServer.Handler {
 
         if (request instanceof Request.Cancel cancel) return queries.cancel(cancel.job());
         if (request instanceof Request.Why why) return queries.describe(why.job());
+        if (request instanceof Request.SendSignal signal) return queries.signal(signal.job(), signal.number());
+        if (request instanceof Request.LateResults late) return queries.lateResults(new JobId(late.job()));
+        if (request instanceof Request.ListAffected list) return node.affectedBy(list.parting());
+        if (request instanceof Request.WindDown order) return node.windDown(order);
         if (request instanceof Request.ListGuests) return node.guests();
         if (request instanceof Request.OpenDashboard open) return dashboard.open(open.port());
         if (request instanceof Request.Pause pause) return node.pause(pause.now());

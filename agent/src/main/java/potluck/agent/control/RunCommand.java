@@ -31,11 +31,11 @@ public final class RunCommand {
     private final OpenScripts scripts;
     private final JobCalls calls;
 
-    public RunCommand(Jobs jobs, JobRequests requests, OpenScripts scripts, boolean liveByDefault) {
+    public RunCommand(Jobs jobs, JobRequests requests, OpenScripts scripts, JobCalls calls) {
         this.jobs = jobs;
         this.requests = requests;
         this.scripts = scripts;
-        calls = new JobCalls(liveByDefault, requests::whyNotLive);
+        this.calls = calls;
     }
 
     CompletableFuture<Integer> serve(Invocation invocation, Connection command) throws IOException {

@@ -18,6 +18,7 @@ import potluck.core.Text;
 import potluck.platform.Causes;
 import potluck.platform.RawPaths;
 import potluck.platform.host.Commands;
+import potluck.platform.state.StateFile;
 import potluck.protocol.local.Invocation;
 
 /** A batch script as it was when it was submitted, less what a Windows editor may have added. */
@@ -145,6 +146,8 @@ public final class BatchScript {
     /** Gives the file to run. */
     public Path saveIn(Path directory) throws IOException {
         if (inPlace != null) return inPlace;
-        return Files.write(RawPaths.resolve(directory, name.replaceFirst("(?s).*/", "")), RawText.encode(text));
+        Path copy = RawPaths.resolve(directory, name.replaceFirst("(?s).*/", ""));
+        if (!Files.exists(copy)) StateFile.replace(copy, RawText.encode(text), true);
+        return copy;
     }
 }

@@ -3,6 +3,7 @@ package potluck.agent.dialect;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -28,6 +29,7 @@ import potluck.protocol.local.RunOptions;
 /** Understands each command that starts a job or a step. */
 public final class JobCalls {
     private static final int REMEMBERED = 16;
+    private static final Duration BATCH_PATIENCE = Duration.ofMinutes(2);
 
     /** The allocation whose script has made a call. */
     public record Around(RunOptions options, Path root, RunOptions.Use use) {}
@@ -58,7 +60,7 @@ public final class JobCalls {
         };
         try {
             return switch (typed.verb()) {
-                case ALLOC, BATCH -> script(typed, stdin);
+                case ALLOC, BATCH -> script(typed, stdin, null);
                 default -> programs(typed, around);
             };
         } catch (BadOption e) {
@@ -74,6 +76,13 @@ public final class JobCalls {
                                             : typed.verb().word()) + " --help`")
                     .exception();
         }
+    }
+
+    /** For a job that was accepted before. {@code script} is the copy that was made then, if any. */
+    public JobCall readAgain(Invocation typed, @Nullable Path script) throws IOException {
+        Stdin none = most -> new byte[0];
+        return (script == null ? read(typed, Optional.empty(), none) : script(typed, none, script))
+                .orElseThrow(() -> new IOException("its options are no longer understood"));
     }
 
     private RunOptions parse(List<String> words, RunOptions.Use use, boolean live) {
@@ -140,6 +149,7 @@ public final class JobCalls {
         UnaryOperator<String> whole = path -> RawPaths.text(RawPaths.resolve(around.root(), path));
         // Under Slurm too, one mpirun does not wait for another.
         if (step.verb() == Invocation.Verb.MPIEXEC) words.add("--overlap");
+        add.accept("--patience", Stream.ofNullable(job.outages.patience).map(time -> time.toMillis() + "ms"));
         if (job.noSoftware) words.add("--no-software");
         if (job.sharedDir) words.add("--shared-dir");
         add.accept("--software", job.software.stream().map(whole));
@@ -206,12 +216,14 @@ public final class JobCalls {
         }
     }
 
-    private Optional<JobCall> script(Invocation typed, Stdin stdin) throws IOException {
+    private Optional<JobCall> script(Invocation typed, Stdin stdin, @Nullable Path saved) throws IOException {
         Translation first = new Translation();
         List<String> command = SlurmOptions.OWN.read(typed.arguments(), first);
         if (first.help) return Optional.empty();
         Translation result = new Translation();
-        BatchScript script = typed.verb() == Invocation.Verb.BATCH ? scriptOf(typed, command, first.wrap, stdin) : null;
+        BatchScript script = saved != null && first.wrap == null
+                ? BatchScript.of(command.isEmpty() ? "stdin" : command.get(0), Files.readAllBytes(saved), null, typed)
+                : typed.verb() == Invocation.Verb.BATCH ? scriptOf(typed, command, first.wrap, stdin) : null;
         if (script != null && first.wrap == null) Directives.read(script, result);
         // Again, so that it wins.
         SlurmOptions.OWN.read(typed.arguments(), result);
@@ -267,19 +279,21 @@ public final class JobCalls {
         boolean signalsScript = options.checkpointSignal != null && options.checkpointSignal.toScript();
         if (options.detach
                 || options.retries > 0
+                || options.savesAndMoves()
                 || options.start.array != null
                 || options.streams.output != null
                 || options.streams.error != null
                 || result.wrap != null
                 || signalsScript)
             throw BadOption.wrong(
-                    "its command runs once, in this terminal, so it takes none of --detach, --retries, --array, --output, --error, --wrap and a signal with B:",
+                    "its command runs once, in this terminal, so it takes none of --detach, --retries, --checkpoint-signal, --array, --output, --error, --wrap and a signal with B:",
                     "use `potluck batch`");
     }
 
     private static void completeBatch(RunOptions options, BatchScript script, Translation result) {
         boolean isArray = options.start.array != null;
         options.detach = true;
+        if (options.outages.patience == null) options.outages.patience = BATCH_PATIENCE;
         if (options.streams.output == null) options.streams.output = isArray ? "potluck-%A_%a.out" : "potluck-%j.out";
         boolean staysHere = JobCall.doesItsOwnWork(options, script) && !options.isLive();
         if (staysHere)

@@ -50,7 +50,10 @@ final class SlurmOptions {
                 .with("-N,--nodes=", (result, name, value) -> nodes(result, PastedText.dashes(value)))
                 .with("-t,--time=", (result, name, value) -> time(result, SlurmValues.time(value)))
                 .with("-D,--workdir,--chdir=", (result, name, value) -> result.directory = path(value))
-                .with("--signal=", as("--checkpoint-signal", SlurmValues::signal))
+                .with(
+                        "--signal=",
+                        (result, name, value) -> result.set(
+                                "--checkpoint-signal", "--only-warn", "--checkpoint-signal", SlurmValues.signal(value)))
                 .with("-x,--exclude=", as("--exclude", list -> String.join(",", SlurmValues.hosts(list))))
                 .with("-w,--nodelist=", (result, name, value) -> nodeList(result, SlurmValues.hosts(value)))
                 .with("--export=", (result, name, value) -> {
@@ -97,7 +100,7 @@ final class SlurmOptions {
                 .with("--mem-per-cpu=", (result, name, value) -> memory(result, "--memory-per-slot", value))
                 .with("--exclusive?", flag("--exclusive"))
                 .with("--requeue", (result, name, value) -> result.set("--retries", "--retries", REQUEUES))
-                .with("--no-requeue", (result, name, value) -> result.set("--retries"))
+                .with("--no-requeue", (result, name, value) -> result.set("--retries", "--no-requeue"))
                 .with("--wrap=", (result, name, value) -> result.wrap = value)
                 .with("-W,--wait", (result, name, value) -> result.waits = true)
                 .with("--test-only", flag("--dry-run"))
@@ -131,8 +134,16 @@ final class SlurmOptions {
 
     /** Where a name is in both, that of {@code run} holds, unless Slurm's takes all that it does. */
     private static OptionTable withOwn(OptionTable table) {
-        Set<String> slurms =
-                Set.of("--time", "--nodes", "--array", "--output", "--error", "--exclusive", "--exclude", "--help");
+        Set<String> slurms = Set.of(
+                "--no-requeue",
+                "--time",
+                "--nodes",
+                "--array",
+                "--output",
+                "--error",
+                "--exclusive",
+                "--exclude",
+                "--help");
         for (CommandLine.Model.OptionSpec option :
                 RunOptions.parser(new RunOptions()).getCommandSpec().options()) {
             if (slurms.contains(option.longestName()) || option.hidden()) continue;
@@ -147,10 +158,14 @@ final class SlurmOptions {
                     names,
                     (result, name, value) -> result.add(checked(hasValue ? List.of(name, value) : List.of(name))));
         }
-        return table.with("--wait#", (result, name, value) -> {
-            if (value.isEmpty()) result.waits = true;
-            else result.add(checked(List.of(name, value)));
-        });
+        return table.with(
+                        "--checkpoint-signal=",
+                        (result, name, value) ->
+                                result.set(name, checked(List.of(name, value)).toArray(String[]::new)))
+                .with("--wait#", (result, name, value) -> {
+                    if (value.isEmpty()) result.waits = true;
+                    else result.add(checked(List.of(name, value)));
+                });
     }
 
     /** Now, while it is known where they stand. */

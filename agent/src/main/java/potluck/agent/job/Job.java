@@ -1,9 +1,13 @@
 package potluck.agent.job;
 
+import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
+import potluck.agent.job.attempt.KeptLaunch;
 import potluck.agent.job.output.Attached;
 import potluck.agent.job.output.JobLog;
 import potluck.agent.job.output.JobOutput;
@@ -11,7 +15,10 @@ import potluck.agent.job.output.Timeline;
 import potluck.agent.job.plan.JobRequest;
 import potluck.agent.job.slots.JobRun;
 import potluck.agent.job.slots.JobStatus;
+import potluck.core.JobId;
+import potluck.core.NodeId;
 import potluck.core.allocation.Outcome;
+import potluck.core.reservation.Allotment;
 import potluck.core.reservation.Attempt;
 import potluck.protocol.local.JobSummary;
 
@@ -26,6 +33,10 @@ public final class Job implements Attached {
     private final CompletableFuture<Boolean> started = new CompletableFuture<>();
     private final CompletableFuture<JobSummary> ended = new CompletableFuture<>();
     private volatile @Nullable JobRun run;
+    private final CompletableFuture<Boolean> settled = new CompletableFuture<>();
+    private volatile boolean suspended;
+    private volatile boolean ranksEnded;
+    private volatile boolean outlivesAgent;
     private boolean stopped;
 
     Job(
@@ -88,6 +99,35 @@ public final class Job implements Attached {
         stopped = true;
     }
 
+    /** Whether it is taken up again when its agent has restarted. Recruits are dismissed before that. */
+    boolean comesBack() {
+        return isLasting(request)
+                && !(request.options().outages.noRequeue && summary().started() != null);
+    }
+
+    static boolean isLasting(JobRequest request) {
+        return request.options().detach && !request.options().recruits();
+    }
+
+    /** Whether its ranks go on while the agent restarts. */
+    boolean outlivesAgent() {
+        return outlivesAgent && isLasting(request);
+    }
+
+    /** Puts it off until the agent has started again, after it has had {@code grace} to save itself. */
+    void suspend(String reason, Duration grace) {
+        suspended = true;
+        JobRun current = run;
+        // One that has done its work must not do it again.
+        if (ranksEnded || (current != null && !grace.isZero() && current.recall(reason, grace))) return;
+        stop(Outcome.SUSPENDED);
+    }
+
+    /** Completes when it has ended, or has been put off. */
+    CompletableFuture<Boolean> settled() {
+        return settled;
+    }
+
     @Override
     public void signal(int number) {
         JobRun current = run;
@@ -99,21 +139,55 @@ public final class Job implements Attached {
             @Override
             public void placed(Attempt attempt, JobSummary before, JobSummary now) {
                 records.forgetHostfile(before);
-                records.journal(request.id())
+                journal()
                         .append(new JobJournal.Placed(
                                 attempt.number(),
                                 now.nodes().stream().map(JobSummary.Place::name).toList()));
             }
 
             @Override
+            public void reserved(Attempt attempt, List<Allotment> allotments, Set<NodeId> workers) {
+                journal().append(new JobJournal.Reserved(attempt, allotments));
+                if (workers.isEmpty() || request.options().isLive()) return;
+                try {
+                    synchronized (started) {
+                        LateResults.expect(records.directory(request.id()), request.root(), workers);
+                    }
+                } catch (IOException e) { // A worker then keeps what it cannot deliver.
+                }
+            }
+
+            @Override
+            public void released(JobId allocation) {
+                if (!allocation.equals(request.id())) journal().append(new JobJournal.Released(allocation));
+            }
+
+            @Override
+            public void kept(KeptLaunch launch) {
+                outlivesAgent = isLasting(request) && journal().append(new JobJournal.Kept(launch));
+            }
+
+            @Override
+            public void ending() {
+                if (suspended) return;
+                ranksEnded = true;
+                outlivesAgent = false;
+                noteOrGiveUp(new JobJournal.RanksEnded());
+            }
+
+            @Override
             public void launched() {
+                noteOrGiveUp(new JobJournal.Launched());
                 records.save(summary());
                 started.complete(true);
             }
 
             @Override
             public void requeued(boolean ran) {
-                records.journal(request.id()).append(new JobJournal.Requeued());
+                journal().append(new JobJournal.Requeued());
+                ranksEnded = false;
+                outlivesAgent = false;
+                if (suspended) stop(Outcome.SUSPENDED);
             }
 
             @Override
@@ -123,7 +197,33 @@ public final class Job implements Attached {
         };
     }
 
+    private JobJournal journal() {
+        return records.journal(request.id());
+    }
+
+    /** A journal that lacked this could have the job run twice, so it would be worse than none. */
+    private void noteOrGiveUp(JobJournal.Entry entry) {
+        try {
+            journal().write(entry, isLasting(request));
+        } catch (IOException e) {
+            journal().delete();
+        }
+    }
+
+    private void putOff() {
+        try {
+            journal().append(new JobJournal.Requeued());
+            output.close();
+        } finally {
+            settled.complete(true);
+        }
+    }
+
     private void finish(Outcome given) {
+        if (given.equals(Outcome.SUSPENDED)) {
+            putOff();
+            return;
+        }
         Outcome outcome = output.orLoss(given);
         JobSummary last = summary().ended(outcome, System.currentTimeMillis());
         try {
@@ -131,9 +231,10 @@ public final class Job implements Attached {
             output.detail("time: " + timeline);
             output.say(outcome.render(request.options().quiet));
             output.close();
-            records.finish(last);
+            records.finish(last, isLasting(request));
         } finally {
             ended.complete(last);
+            settled.complete(true);
         }
     }
 }

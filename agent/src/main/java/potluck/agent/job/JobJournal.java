@@ -15,10 +15,15 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import potluck.agent.job.attempt.KeptLaunch;
 import potluck.core.Failure;
+import potluck.core.JobId;
 import potluck.core.Text;
+import potluck.core.reservation.Allotment;
+import potluck.core.reservation.Attempt;
 import potluck.platform.Json;
 import potluck.platform.Quietly;
 import potluck.platform.RawPaths;
@@ -40,6 +45,23 @@ final class JobJournal {
 
     record Placed(int attempt, List<String> nodes) implements Entry {}
 
+    /** The job outlasts its agent. {@code script} is the copy of its script, and {@code tasks} the list of an array. */
+    record Detached(
+            long submitted, @Nullable Path script, @Nullable String tasks) implements Entry {}
+
+    record Reserved(Attempt attempt, List<Allotment> allotments) implements Entry {}
+
+    record Released(JobId allocation) implements Entry {}
+
+    record Launched() implements Entry {}
+
+    record Kept(KeptLaunch launch) implements Entry {}
+
+    record RanksEnded() implements Entry {}
+
+    /** Its agent had ended under it, and it starts again. */
+    record CameBack() implements Entry {}
+
     record Requeued() implements Entry {}
 
     private final Path file;
@@ -48,22 +70,34 @@ final class JobJournal {
         file = jobDirectory.resolve("journal");
     }
 
-    /** A full disk costs the journal, never the job. */
-    void append(Entry entry) {
+    /** A full disk costs the entry, never the job. False if it has. */
+    boolean append(Entry entry) {
+        try {
+            write(entry, false);
+            return true;
+        } catch (IOException e) {
+            LOG.warn("cannot write {}: {}", file, e.toString());
+            return false;
+        }
+    }
+
+    /** With {@code durable}, it returns when this entry and all before it would outlast a power cut. */
+    synchronized void write(Entry entry, boolean durable) throws IOException {
         byte[] json = Json.write(entry);
         // The line break comes first, so that an entry that was cut off cannot spoil the next.
         ByteBuffer line =
                 ByteBuffer.allocate(1 + json.length).put((byte) '\n').put(json).flip();
-        try {
-            Home.makePrivate(Objects.requireNonNull(file.getParent()));
-            try (FileChannel out = FileChannel.open(
-                    file,
-                    Set.of(StandardOpenOption.CREATE, StandardOpenOption.APPEND),
-                    PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")))) {
-                while (line.hasRemaining()) out.write(line);
-            }
-        } catch (IOException e) {
-            LOG.warn("cannot write {}: {}", file, e.toString());
+        boolean isFirst = entry instanceof Accepted;
+        if (isFirst) Home.makePrivate(Objects.requireNonNull(file.getParent()));
+        // One that has been given up must not begin again in the middle.
+        try (FileChannel out = FileChannel.open(
+                file,
+                isFirst
+                        ? Set.of(StandardOpenOption.CREATE, StandardOpenOption.APPEND)
+                        : Set.of(StandardOpenOption.APPEND),
+                PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")))) {
+            while (line.hasRemaining()) out.write(line);
+            if (durable) out.force(false);
         }
     }
 
@@ -99,9 +133,11 @@ final class JobJournal {
         String doing = "";
         String command = "";
         for (Entry entry : read()) {
-            doing = entry instanceof Placed placed
-                    ? ", while the job ran on " + String.join(", ", placed.nodes())
-                    : ", while the job waited";
+            if (entry instanceof RanksEnded) doing = ", after the job's ranks had ended";
+            if (entry instanceof Placed || entry instanceof Accepted || entry instanceof Requeued)
+                doing = entry instanceof Placed placed
+                        ? ", while the job ran on " + String.join(", ", placed.nodes())
+                        : ", while the job waited";
             if (entry instanceof Placed placed && cwd != null)
                 arrived.append(describeArrived(new ResultPlaces(job.id(), placed.attempt(), cwd, replaced)));
             if (entry instanceof Accepted accepted) {

@@ -118,6 +118,23 @@ public final class JobQueries {
         return own.find(id).map(Job::ended).orElseGet(() -> CompletableFuture.completedFuture(findOwn(id.value())));
     }
 
+    public JobSummary signal(String prefix, int number) {
+        JobSummary summary = findOwn(prefix);
+        Job job = own.find(summary.id())
+                .filter(any -> summary.state().equals("running"))
+                .orElseThrow(() -> Failure.cannot(
+                                "cannot signal job " + summary.id(),
+                                "it is " + summary.state() + ", so it has no ranks now",
+                                "see `potluck why " + summary.id() + "`")
+                        .exception());
+        job.signal(number);
+        return summary;
+    }
+
+    public List<String> lateResults(JobId job) {
+        return LateResults.notes(records.directory(job));
+    }
+
     public void replay(String prefix, boolean follow, FrameStream out) throws IOException, InterruptedException {
         JobId id = findOwn(prefix).id();
         Job job = own.find(id).orElse(null);

@@ -7,11 +7,13 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.Objects;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.agent.job.workspace.Workspaces;
+import potluck.core.Failure;
 import potluck.core.JobId;
 import potluck.core.allocation.Outcome;
 import potluck.platform.Quietly;
@@ -40,6 +42,7 @@ public final class JobRecords {
     private final Map<JobId, Kept> finished = new LinkedHashMap<>();
     // These are never pruned, and do not count towards the limits.
     private final List<JobSummary> withResults = new ArrayList<>();
+    private final List<Unfinished> unfinished = new ArrayList<>();
 
     public JobRecords(Scheduler scheduler, Path root, Workspaces workspaces) {
         this.root = root;
@@ -47,18 +50,58 @@ public final class JobRecords {
         this.workspaces = workspaces;
         List<JobSummary> found = new ArrayList<>();
         for (Path directory : SystemFiles.list(root)) {
-            Optional<JobSummary> summary = StateFile.readIfSound(directory.resolve(Home.RECORD), JobSummary.class);
-            if (summary.isPresent()) found.add(summary.get());
+            JobSummary summary = StateFile.readIfSound(directory.resolve(Home.RECORD), JobSummary.class)
+                    .orElse(null);
+            JobPast past = new JobPast(new JobJournal(directory).read());
+            if (summary != null && summary.hasEnded()) found.add(summary);
+            else if (summary != null) unfinished.add(new Unfinished(summary.id(), summary.submitted(), summary, past));
+            else if (past.detached().isPresent())
+                unfinished.add(new Unfinished(
+                        new JobId(String.valueOf(directory.getFileName())),
+                        past.detached().get().submitted(),
+                        null,
+                        past));
             else LOG.warn("cannot read the record in {}; it is left as it is", directory);
         }
         found.sort(Comparator.comparingLong(JobSummary::submitted));
-        for (JobSummary summary : found) {
-            if (summary.hasEnded()) keep(summary);
-            else
-                finish(summary.ended(
-                        Outcome.failed(journal(summary.id()).explainLoss(summary, replaced(summary.id()))),
-                        System.currentTimeMillis()));
-        }
+        found.forEach(this::keep);
+        unfinished.sort(Comparator.comparingLong(Unfinished::submitted));
+    }
+
+    /** A job of the agent before this one. A power cut may have spoilt its {@code summary}. */
+    record Unfinished(JobId id, long submitted, @Nullable JobSummary summary, JobPast past) {}
+
+    /** The oldest first. */
+    synchronized List<Unfinished> takeUnfinished() {
+        List<Unfinished> all = List.copyOf(unfinished);
+        unfinished.clear();
+        return all;
+    }
+
+    void finishAsLost(Unfinished job, @Nullable Failure why) {
+        JobSummary summary = Objects.requireNonNullElseGet(
+                job.summary(),
+                () -> new JobSummary(
+                        job.id(),
+                        "waiting",
+                        0,
+                        "this machine",
+                        "",
+                        "",
+                        null,
+                        null,
+                        List.of(),
+                        null,
+                        null,
+                        null,
+                        job.submitted(),
+                        null,
+                        null,
+                        null,
+                        0,
+                        null));
+        Failure failure = why != null ? why : journal(job.id()).explainLoss(summary, replaced(job.id()));
+        finish(summary.ended(Outcome.failed(failure), System.currentTimeMillis()), true);
     }
 
     Path directory(JobId job) {
@@ -85,15 +128,22 @@ public final class JobRecords {
 
     /** A full disk costs the record, never the job. */
     void save(JobSummary summary) {
+        save(summary, false);
+    }
+
+    private void save(JobSummary summary, boolean durable) {
         try {
-            StateFile.writeLazily(directory(summary.id()).resolve(Home.RECORD), summary);
+            Path file = directory(summary.id()).resolve(Home.RECORD);
+            if (durable) StateFile.write(file, summary);
+            else StateFile.writeLazily(file, summary);
         } catch (IOException e) {
             LOG.warn("cannot save the record of job {}: {}", summary.id(), e.toString());
         }
     }
 
-    void finish(JobSummary summary) {
-        save(summary);
+    /** With {@code durable}, not even a power cut has the job run again. */
+    void finish(JobSummary summary, boolean durable) {
+        save(summary, durable);
         journal(summary.id()).delete();
         keep(summary);
     }
@@ -123,7 +173,11 @@ public final class JobRecords {
                 .toList();
     }
 
-    long latestSubmission() {
-        return all().stream().mapToLong(JobSummary::submitted).max().orElse(0);
+    synchronized long latestSubmission() {
+        return Stream.concat(
+                        all().stream().map(JobSummary::submitted),
+                        unfinished.stream().map(Unfinished::submitted))
+                .max(Long::compare)
+                .orElse(0L);
     }
 }

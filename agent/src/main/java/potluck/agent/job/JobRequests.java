@@ -42,9 +42,7 @@ public final class JobRequests {
 
     /** Scripts compute with their job's id, so theirs is a number. A batch script is copied into the job's directory. */
     JobRequest ofJob(JobCall call) throws IOException {
-        Invocation invocation = call.invocation();
-        RunOptions options = call.options();
-        boolean holds = invocation.verb() == Invocation.Verb.ALLOC || invocation.verb() == Invocation.Verb.BATCH;
+        boolean holds = holds(call);
         JobId id;
         do {
             id = new JobId(
@@ -52,6 +50,18 @@ public final class JobRequests {
                             ? Integer.toString(ThreadLocalRandom.current().nextInt(LOWEST_NUMBER, 10 * LOWEST_NUMBER))
                             : Digests.randomHex(4));
         } while (Files.exists(records.directory(id)));
+        return ofJob(call, id);
+    }
+
+    private static boolean holds(JobCall call) {
+        return call.invocation().verb() == Invocation.Verb.ALLOC
+                || call.invocation().verb() == Invocation.Verb.BATCH;
+    }
+
+    JobRequest ofJob(JobCall call, JobId id) throws IOException {
+        Invocation invocation = call.invocation();
+        RunOptions options = call.options();
+        boolean holds = holds(call);
         BatchScript script = call.script();
         if (script == null)
             return new JobRequest(
@@ -64,7 +74,7 @@ public final class JobRequests {
                     invocation.directory(),
                     call.submitDirectory());
         Home.makePrivate(records.directory(id));
-        Path copy = script.saveIn(Files.createDirectory(records.directory(id).resolve("script")));
+        Path copy = script.saveIn(Files.createDirectories(records.directory(id).resolve("script")));
         List<String> command = Stream.of(
                         script.interpreter().stream(),
                         Stream.of(RawPaths.text(copy)),

@@ -1,7 +1,9 @@
 package potluck.agent.job;
 
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -10,7 +12,6 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.dialect.JobCall;
 import potluck.agent.job.array.ArrayRun;
@@ -22,6 +23,7 @@ import potluck.agent.job.output.OutputNames;
 import potluck.agent.job.output.Timeline;
 import potluck.agent.job.plan.JobRequest;
 import potluck.agent.job.slots.CheckedJob;
+import potluck.agent.job.slots.Earlier;
 import potluck.agent.job.slots.JobChecker;
 import potluck.agent.job.slots.JobRun;
 import potluck.agent.job.slots.JobStatus;
@@ -37,10 +39,12 @@ import potluck.core.JobId;
 import potluck.core.TaskList;
 import potluck.core.allocation.Outcome;
 import potluck.core.allocation.Work;
+import potluck.platform.Causes;
 import potluck.platform.Quietly;
 import potluck.platform.time.Futures;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.local.JobSummary;
+import potluck.protocol.local.Request;
 import potluck.share.content.Moment;
 
 /** This node's unfinished jobs. It takes new ones, and starts each when the jobs that it depends on allow. */
@@ -49,6 +53,9 @@ public final class Jobs {
 
     /** A new job, and what its user should be told at once. */
     public record Accepted(Job job, List<String> remarks) {}
+
+    /** A job of the agent before this one. {@code lanes} is how many an array has had. */
+    record Comeback(JobJournal.Detached terms, Earlier earlier, int lanes, boolean hasRun) {}
 
     private final Scheduler scheduler;
     private final PoolRuns pool;
@@ -133,79 +140,168 @@ public final class Jobs {
     }
 
     private Accepted accept(JobRequest request, JobCall call, Caller caller, @Nullable JobId waiter) {
-        Timeline timeline = new Timeline();
         // The order of the list must hold even if the clock is set back.
         long submitted = latestSubmission.updateAndGet(latest -> Math.max(latest + 1, System.currentTimeMillis()));
         Optional<TaskList> tasks = JobRequests.tasksOf(request);
         JobOutput output = outputOf(request, caller, new JobLog(records.directory(request.id())));
-        Supplier<CheckedJob> check = () -> checker.check(request, caller, output, timeline, submitted);
-        JobStatus pending =
-                checker.statusOf(request, submitted, tasks.map(TaskList::count).orElse(0));
-        if (!request.options().start.waitsForJobs()) {
-            CheckedJob checked = check.get();
-            Job job = enter(new Job(request, records, output, pending, timeline, List.of()), call);
+        Entering job = new Entering(request, caller, output, submitted, tasks, null);
+        return job.enter(waiter, () -> writeJournal(request, call, submitted, tasks));
+    }
+
+    /** Nobody would see a detached job fail with its agent, so one is accepted only if it is sure to come back. */
+    private void writeJournal(JobRequest request, JobCall call, long submitted, Optional<TaskList> tasks) {
+        JobJournal journal = records.journal(request.id());
+        if (!Job.isLasting(request)) {
+            journal.append(new JobJournal.Accepted(call.typed()));
+            return;
+        }
+        Path copy = Optional.ofNullable(request.script())
+                .filter(file -> file.startsWith(records.directory(request.id())))
+                .orElse(null);
+        try {
+            journal.write(new JobJournal.Accepted(call.typed()), false);
+            journal.write(
+                    new JobJournal.Detached(
+                            submitted,
+                            copy,
+                            tasks.map(list -> TaskList.format(list.numbers()) + "%" + list.atOnce())
+                                    .orElse(null)),
+                    true);
+        } catch (IOException e) {
+            throw Failure.cannot(
+                            "cannot keep the job in " + records.directory(request.id()),
+                            Causes.of(e),
+                            "make room on that disk, or run the job without detaching it")
+                    .exception();
+        }
+    }
+
+    void takeUp(JobRequest request, Comeback comeback) throws IOException {
+        Earlier earlier = comeback.earlier();
+        JobOutput output = outputOf(request, Caller.nobody(), new JobLog(records.directory(request.id())));
+        output.goOn(comeback.hasRun(), earlier.running() == null ? null : earlier.attempt());
+        if (comeback.hasRun())
+            output.inform("the agent has restarted, and "
+                    + (earlier.running() != null
+                            ? "the job goes on"
+                            : comeback.terms().tasks() != null
+                                    ? "the tasks that had not ended run now"
+                                    : "the job runs again"));
+        new Entering(
+                        request,
+                        Caller.nobody(),
+                        output,
+                        comeback.terms().submitted(),
+                        Optional.ofNullable(comeback.terms().tasks()).map(TaskList::parse),
+                        comeback)
+                .enter(null, () -> {});
+    }
+
+    /** A job on its way in. */
+    private final class Entering {
+        private final JobRequest request;
+        private final Caller caller;
+        private final JobOutput output;
+        private final long submitted;
+        private final Optional<TaskList> tasks;
+        private final @Nullable Comeback comeback;
+        private final Timeline timeline = new Timeline();
+        private final JobStatus pending;
+
+        Entering(
+                JobRequest request,
+                Caller caller,
+                JobOutput output,
+                long submitted,
+                Optional<TaskList> tasks,
+                @Nullable Comeback comeback) {
+            this.request = request;
+            this.caller = caller;
+            this.output = output;
+            this.submitted = submitted;
+            this.tasks = tasks;
+            this.comeback = comeback;
+            pending = checker.statusOf(
+                    request, submitted, tasks.map(TaskList::count).orElse(0));
+        }
+
+        private CheckedJob check() {
+            return checker.check(request, caller, output, timeline, submitted);
+        }
+
+        /** {@code onAccepted} runs once nothing else can refuse the job. */
+        Accepted enter(@Nullable JobId waiter, Runnable onAccepted) {
+            if (request.options().start.waitsForJobs() && (comeback == null || !comeback.hasRun()))
+                return enterBehindOthers(waiter, onAccepted);
+            CheckedJob checked = check();
+            onAccepted.run();
+            Job job = list(List.of());
             List<String> remarks = checked.remarks();
             if (caller.isThere()) remarks.forEach(output::inform);
-            job.begin(runOf(job, checked, tasks));
+            job.begin(runOf(job, checked));
             return new Accepted(job, remarks);
         }
-        List<String> remarks = checker.preview(request);
-        Dependencies dependencies;
-        Job job;
-        // So that of two with --singleton, one finds the other.
-        synchronized (this) {
-            dependencies = new Dependencies(request, List.copyOf(unfinished.values()), records.all());
-            if (waiter != null) dependencies.refuseCycleThrough(waiter);
-            pending.waitsFor(dependencies.describe());
-            job = enter(new Job(request, records, output, pending, timeline, dependencies.unfinished()), call);
-        }
-        if (caller.isThere()) remarks.forEach(output::inform);
-        CompletableFuture<Optional<Failure>> decision = dependencies.decision();
-        if (!decision.isDone()) output.progress("waiting: job " + request.id() + " " + dependencies.describe());
-        var unused = decision.thenAccept(refusal -> scheduler.run(() -> {
-            try {
-                if (refusal.isPresent()) throw refusal.get().exception();
-                timeline.mark("wait for jobs");
-                job.begin(runOf(job, check.get(), tasks));
-            } catch (FailureException e) {
-                job.stop(Outcome.failed(e.failure()));
+
+        private Accepted enterBehindOthers(@Nullable JobId waiter, Runnable onAccepted) {
+            List<String> remarks = checker.preview(request);
+            Dependencies dependencies;
+            Job job;
+            // So that of two with --singleton, one finds the other.
+            synchronized (Jobs.this) {
+                dependencies = new Dependencies(request, List.copyOf(unfinished.values()), records.all());
+                if (waiter != null) dependencies.refuseCycleThrough(waiter);
+                pending.waitsFor(dependencies.describe());
+                onAccepted.run();
+                job = list(dependencies.unfinished());
             }
-        }));
-        return new Accepted(job, remarks);
-    }
+            if (caller.isThere()) remarks.forEach(output::inform);
+            CompletableFuture<Optional<Failure>> decision = dependencies.decision();
+            if (!decision.isDone()) output.progress("waiting: job " + request.id() + " " + dependencies.describe());
+            var unused = decision.thenAccept(refusal -> scheduler.run(() -> {
+                try {
+                    if (refusal.isPresent()) throw refusal.get().exception();
+                    timeline.mark("wait for jobs");
+                    job.begin(runOf(job, check()));
+                } catch (FailureException e) {
+                    job.stop(Outcome.failed(e.failure()));
+                }
+            }));
+            return new Accepted(job, remarks);
+        }
 
-    private Job enter(Job job, JobCall call) {
-        JobId id = job.request().id();
-        records.journal(id).append(new JobJournal.Accepted(call.typed()));
-        records.save(job.summary());
-        unfinished.put(id, job);
-        var unused = job.ended().thenRun(() -> unfinished.remove(id));
-        return job;
-    }
+        private Job list(List<Job> awaited) {
+            Job job = new Job(request, records, output, pending, timeline, awaited);
+            if (comeback != null && comeback.hasRun()) job.started().complete(true);
+            records.save(job.summary());
+            unfinished.put(request.id(), job);
+            var unused = job.ended().thenRun(() -> unfinished.remove(request.id()));
+            return job;
+        }
 
-    private JobRun runOf(Job job, CheckedJob checked, Optional<TaskList> tasks) {
-        JobRequest request = job.request();
-        Installation mpi = checked.submission().inspection().mpi();
-        boolean holds = request.role() == JobRequest.Role.SLOTS;
-        checked.output()
-                .detail("job " + request.id() + (holds ? "" : ", with " + (mpi == null ? "no MPI" : mpi.describe())));
-        if (tasks.isPresent())
-            return new ArrayRun(
-                    scheduler,
-                    pool,
-                    scripts,
-                    checked,
-                    tasks.get(),
-                    records.directory(request.id()),
-                    records::forgetHostfile,
-                    job.observer());
-        PoolRun.Terms terms = new PoolRun.Terms(
-                request.id(),
-                request.options().retries,
-                checked.submission().work(),
-                records.replaced(request.id()),
-                Moment.now());
-        return pool.create(checked, terms, job.observer(), holds ? slots -> runScript(checked, slots) : null);
+        private JobRun runOf(Job job, CheckedJob checked) {
+            Installation mpi = checked.submission().inspection().mpi();
+            boolean holds = request.role() == JobRequest.Role.SLOTS;
+            output.detail("job " + request.id() + (holds ? "" : ", with " + (mpi == null ? "no MPI" : mpi.describe())));
+            if (tasks.isPresent())
+                return new ArrayRun(
+                        scheduler,
+                        pool,
+                        scripts,
+                        checked,
+                        tasks.get(),
+                        records.directory(request.id()),
+                        records::forgetHostfile,
+                        comeback == null ? 0 : comeback.lanes(),
+                        job.observer());
+            PoolRun.Terms terms = new PoolRun.Terms(
+                    request.id(),
+                    request.options().retries,
+                    checked.submission().work(),
+                    records.replaced(request.id()),
+                    Moment.now(),
+                    comeback == null ? null : comeback.earlier());
+            return pool.create(checked, terms, job.observer(), holds ? slots -> runScript(checked, slots) : null);
+        }
     }
 
     private void runScript(CheckedJob job, HeldSlots slots) throws IOException {
@@ -221,15 +317,51 @@ public final class Jobs {
         return !unfinished.isEmpty();
     }
 
-    /** Ends every job, and waits for them up to {@code patience}. */
-    public void stopAll(Failure why, Duration patience) {
-        // The newest first, so that none starts because one that it depends on has ended.
-        List<Job> jobs = unfinished.values().stream()
+    private static boolean goesOn(Job job, Request.Parting parting) {
+        return parting == Request.Parting.RESTART && job.outlivesAgent();
+    }
+
+    private static boolean isPutOff(Job job, Request.Parting parting) {
+        return parting != Request.Parting.LEAVE && job.comesBack();
+    }
+
+    /** The newest first, so that none starts because one that it depends on has ended. */
+    private List<Job> newestFirst() {
+        return unfinished.values().stream()
                 .sorted(Comparator.comparingLong((Job job) -> job.summary().submitted())
                         .reversed())
                 .toList();
-        jobs.forEach(job -> job.stop(Outcome.failed(why)));
+    }
+
+    /** A line for each job that the agent's end would end or interrupt. */
+    public List<String> affectedBy(Request.Parting parting) {
+        List<String> lines = new ArrayList<>();
+        for (Job job : newestFirst()) {
+            JobSummary summary = job.summary();
+            if (goesOn(job, parting) || (isPutOff(job, parting) && summary.started() == null)) continue;
+            String fate = !isPutOff(job, parting)
+                    ? "ends"
+                    : summary.tasks() != null
+                            ? "stops; its unfinished tasks run when the agent is back"
+                            : job.request().options().savesAndMoves()
+                                    ? "is told to save itself, and runs again when the agent is back"
+                                    : "stops, and starts from the beginning when the agent is back";
+            lines.add(0, "Your job " + summary.id() + " (" + summary.command() + ") " + fate + ".");
+        }
+        return lines;
+    }
+
+    /** Ends each job with {@code ending}, or puts it off. Those that save themselves get {@code grace}, and all {@code patience}. */
+    public void part(Request.Parting parting, String reason, Duration grace, Failure ending, Duration patience) {
+        List<Job> jobs =
+                newestFirst().stream().filter(job -> !goesOn(job, parting)).toList();
+        for (Job job : jobs) {
+            if (isPutOff(job, parting)) job.suspend(reason, grace);
+            else job.stop(Outcome.failed(ending));
+        }
+        boolean anySaves = jobs.stream().anyMatch(job -> job.request().options().savesAndMoves());
         Futures.within(
-                patience, CompletableFuture.allOf(jobs.stream().map(Job::ended).toArray(CompletableFuture<?>[]::new)));
+                anySaves ? patience.plus(grace) : patience,
+                CompletableFuture.allOf(jobs.stream().map(Job::settled).toArray(CompletableFuture<?>[]::new)));
     }
 }

@@ -71,6 +71,12 @@ public interface JobProcesses extends AutoCloseable {
     /** After {@link #stop}: waits until all output and reports have been passed on. */
     void drain();
 
+    /** Of a kept step's output, so many frames will never be asked for again. Never blocks. */
+    void acknowledge(long frames);
+
+    /** Leaves a kept step running, for another to attach to. Nothing more is reported, and closing does nothing. */
+    void detach();
+
     @Override
     void close();
 }

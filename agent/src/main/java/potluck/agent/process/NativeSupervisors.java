@@ -8,7 +8,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import potluck.core.reservation.Attempt;
 import potluck.platform.Quietly;
+import potluck.platform.host.SystemFiles;
 import potluck.platform.state.Home;
 import potluck.platform.time.Scheduler;
 
@@ -16,6 +18,8 @@ import potluck.platform.time.Scheduler;
 public final class NativeSupervisors implements Supervisors, Closeable {
     // Shorter than a lease, so that the processes are gone before anyone counts on that.
     private static final Duration PATIENCE = Duration.ofSeconds(8);
+
+    private static final String KEPT = "kept";
 
     private final Path directory;
     private final NativeProgram program;
@@ -43,12 +47,38 @@ public final class NativeSupervisors implements Supervisors, Closeable {
         this.heartbeat = heartbeat;
         // An earlier agent's supervisors have killed its jobs, but their directories are left.
         Quietly.deleteTree(directory);
+        SystemFiles.list(directory.resolveSibling(KEPT)).stream()
+                .filter(Files::isDirectory)
+                .filter(step -> !SupervisorPipes.isKept(step))
+                .forEach(SupervisorPipes::discard);
     }
 
     @Override
     public Path newDirectory() throws IOException {
+        return furnish(directory.resolve(Long.toString(made.incrementAndGet())));
+    }
+
+    private Path placeOf(Attempt attempt) {
+        return directory.resolveSibling(KEPT).resolve(attempt.toString());
+    }
+
+    @Override
+    public Path keptDirectory(Attempt attempt) throws IOException {
+        return Files.exists(placeOf(attempt)) ? placeOf(attempt) : furnish(placeOf(attempt));
+    }
+
+    @Override
+    public boolean isKept(Attempt attempt) {
+        return SupervisorPipes.isKept(placeOf(attempt));
+    }
+
+    @Override
+    public void discard(Attempt attempt) {
+        SupervisorPipes.discard(placeOf(attempt));
+    }
+
+    private Path furnish(Path step) throws IOException {
         Path file = program.file();
-        Path step = directory.resolve(Long.toString(made.incrementAndGet()));
         Home.makePrivate(step);
         // Links, since this directory may be on a file system that runs no programs.
         Files.createSymbolicLink(step.resolve(NativeProgram.NAME), file);
@@ -58,9 +88,10 @@ public final class NativeSupervisors implements Supervisors, Closeable {
     }
 
     @Override
-    public JobProcesses open(Path step, List<RankGroup> ranks, JobProcesses.Listener listener) throws IOException {
+    public JobProcesses open(Path step, List<RankGroup> ranks, JobProcesses.Listener listener, Supervision supervision)
+            throws IOException {
         try {
-            return SupervisedProcesses.open(step, ranks, listener, scheduler, heartbeat);
+            return SupervisedProcesses.open(step, ranks, listener, scheduler, heartbeat, supervision);
         } catch (IOException e) {
             Quietly.deleteTree(step);
             throw e;

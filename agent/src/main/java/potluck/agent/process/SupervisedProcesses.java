@@ -18,6 +18,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.core.Ending;
@@ -39,6 +40,8 @@ final class SupervisedProcesses implements JobProcesses {
     // Longer than the 10 s that the supervisor gives a process which cannot die.
     private static final Duration STOP_PATIENCE = Duration.ofSeconds(15);
     private static final WaitStatus KILLED = WaitStatus.killedBy(9);
+    // So that the agent, which can say why, ends the job first.
+    private static final long AFTER_LEASE_MILLIS = 500;
     private static final int NO_SUCH_HOST = -1;
     // Hydra starts another daemon on a host for each spawn.
     private static final int CALLS_FOR_SPAWNS = 64;
@@ -47,6 +50,7 @@ final class SupervisedProcesses implements JobProcesses {
     private final Listener listener;
     private final Scheduler scheduler;
     private final Heartbeat heartbeat;
+    private final Supervision supervision;
     private final SupervisorProcess supervisor;
 
     private final List<StartedProcess> started = new ArrayList<>();
@@ -58,6 +62,7 @@ final class SupervisedProcesses implements JobProcesses {
     private volatile Set<String> stubHosts = Set.of();
     private volatile boolean spawns;
     private volatile boolean stopped;
+    private volatile boolean detached;
     private boolean ended;
 
     // Each of these belongs to one of the two reading threads.
@@ -65,13 +70,19 @@ final class SupervisedProcesses implements JobProcesses {
     private String complaint = "the job's supervisor was killed";
     private boolean outputIsWanted = true;
 
-    private SupervisedProcesses(Path directory, Listener listener, Scheduler scheduler, Heartbeat heartbeat)
+    private SupervisedProcesses(
+            Path directory, Listener listener, Scheduler scheduler, Heartbeat heartbeat, Supervision supervision)
             throws IOException {
+        this.supervision = supervision;
         this.directory = directory;
         this.listener = listener;
         this.scheduler = scheduler;
         this.heartbeat = heartbeat;
-        this.supervisor = new SupervisorProcess(directory, scheduler);
+        this.supervisor = new SupervisorProcess(
+                supervision.resumes()
+                        ? SupervisorPipes.attach(directory, supervision.framesHad())
+                        : supervision.kept() ? SupervisorPipes.startKept(directory) : SupervisorPipes.start(directory),
+                scheduler);
     }
 
     static JobProcesses open(
@@ -79,31 +90,48 @@ final class SupervisedProcesses implements JobProcesses {
             List<Supervisors.RankGroup> ranks,
             Listener listener,
             Scheduler scheduler,
-            Heartbeat heartbeat)
+            Heartbeat heartbeat,
+            Supervision supervision)
             throws IOException {
         List<NativeMessage> orders = new ArrayList<>();
         for (Supervisors.RankGroup group : ranks) {
             byte[] spec = SpecEncoder.encode(group.spec());
             orders.add(new NativeMessage(NativeMessage.ADD_RANKS, group.first(), group.count(), spec));
         }
-        SupervisedProcesses processes = new SupervisedProcesses(directory, listener, scheduler, heartbeat);
+        SupervisedProcesses processes = new SupervisedProcesses(directory, listener, scheduler, heartbeat, supervision);
         processes.attend();
-        orders.forEach(processes.supervisor::send);
+        if (supervision.kept() && !supervision.resumes()) processes.replay();
+        orders.forEach(processes::sendUnlessDone);
         return processes;
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // Their outcome is the completion of `gone` and `drained`.
     private void attend() {
-        NativeMessage beat =
-                new NativeMessage(NativeMessage.BEAT, heartbeat.patience().toMillis(), 0);
-        supervisor.send(beat);
+        supervisor.send(beat());
         Scheduler.Timer beats =
-                scheduler.every(heartbeat.interval(), () -> heartbeat.loop().accept(() -> supervisor.post(beat)));
+                scheduler.every(heartbeat.interval(), () -> heartbeat.loop().accept(() -> supervisor.post(beat())));
         gone.thenRun(beats::cancel);
         CompletableFuture.allOf(
                         supervisor.readReports(this::onReport).thenRun(this::onSupervisorGone),
                         supervisor.readOutput(this::onOutput))
                 .whenComplete((done, error) -> drained.complete(true));
+    }
+
+    private NativeMessage beat() {
+        LongSupplier leaseLeft = supervision.leaseLeftMillis();
+        return new NativeMessage(
+                NativeMessage.BEAT,
+                leaseLeft == null ? heartbeat.patience().toMillis() : leaseLeft.getAsLong() + AFTER_LEASE_MILLIS,
+                0);
+    }
+
+    /** An earlier agent has given a kept supervisor the orders that begin its step. */
+    private void sendUnlessDone(NativeMessage order) {
+        if (!supervision.resumes()) supervisor.send(order);
+    }
+
+    private void replay() {
+        supervisor.send(new NativeMessage(NativeMessage.REPLAY, 0, 0));
     }
 
     private void onReport(NativeMessage report) {
@@ -124,7 +152,7 @@ final class SupervisedProcesses implements JobProcesses {
             case NativeMessage.FED -> fed.add(subject != 0);
             case NativeMessage.STALLED -> {
                 stopped = true;
-                heartbeat.loop().accept(heartbeat.onStall());
+                if (supervision.leaseLeftMillis() == null) heartbeat.loop().accept(heartbeat.onStall());
             }
             case NativeMessage.STOPPED -> finish("");
             case NativeMessage.COMPLAINT ->
@@ -139,6 +167,8 @@ final class SupervisedProcesses implements JobProcesses {
     }
 
     private synchronized StartedProcess startedProcess(int number) {
+        // A kept step that is ended before it was taken up still reports on what it had started.
+        if (supervision.resumes() && started.isEmpty()) return new StartedProcess(words -> {});
         return started.get(number);
     }
 
@@ -151,7 +181,7 @@ final class SupervisedProcesses implements JobProcesses {
     }
 
     private void onSupervisorGone() {
-        if (gone.isDone()) return;
+        if (gone.isDone() || detached) return;
         LOG.warn("{}", complaint);
         // The guardian has done this, unless it was killed in the same moment.
         for (Optional<ProcessHandle> rank : runningRanks.values()) {
@@ -193,10 +223,10 @@ final class SupervisedProcesses implements JobProcesses {
     public Path offerStub(Collection<String> hosts, boolean spawn) throws IOException {
         spawns = spawn;
         stubHosts = Set.copyOf(hosts);
-        supervisor.send(
-                new NativeMessage(NativeMessage.ALLOW_CALLS, hosts.size() * (spawn ? CALLS_FOR_SPAWNS : 1L), 0));
+        sendUnlessDone(new NativeMessage(NativeMessage.ALLOW_CALLS, hosts.size() * (spawn ? CALLS_FOR_SPAWNS : 1L), 0));
         // Open MPI chooses its options by this name, and has none for one that it does not know.
-        return Files.createSymbolicLink(directory.resolve("stub"), Path.of(NativeProgram.NAME));
+        Path stub = directory.resolve("stub");
+        return supervision.resumes() ? stub : Files.createSymbolicLink(stub, Path.of(NativeProgram.NAME));
     }
 
     @Override
@@ -216,7 +246,8 @@ final class SupervisedProcesses implements JobProcesses {
             number = started.size();
             started.add(process);
         }
-        supervisor.send(new NativeMessage(NativeMessage.START, number, sandbox ? 1 : 0, encoded));
+        sendUnlessDone(new NativeMessage(NativeMessage.START, number, sandbox ? 1 : 0, encoded));
+        if (supervision.resumes()) replay();
         // On another thread, so that what follows from it cannot hold up the reports.
         return process.ending().thenApplyAsync(ending -> ending, task -> scheduler.run(task::run));
     }
@@ -252,6 +283,7 @@ final class SupervisedProcesses implements JobProcesses {
     public void stop(Duration grace) {
         stopped = true;
         if (gone.isDone()) return;
+        if (supervision.resumes()) replay();
         Scheduler.Timer deadline = scheduler.after(grace.plus(STOP_PATIENCE), supervisor::kill);
         supervisor.send(new NativeMessage(NativeMessage.STOP, grace.toMillis(), 0));
         gone.join();
@@ -264,8 +296,26 @@ final class SupervisedProcesses implements JobProcesses {
     }
 
     @Override
+    public void acknowledge(long frames) {
+        if (supervision.kept()) supervisor.post(new NativeMessage(NativeMessage.ACKNOWLEDGE, frames, 0));
+    }
+
+    @Override
+    public void detach() {
+        detached = true;
+        supervisor.disconnect();
+        gone.complete(true);
+        fed.add(false);
+    }
+
+    @Override
     public void close() {
+        if (detached) return;
         stop(Duration.ZERO);
+        if (supervision.kept()) {
+            SupervisorPipes.discard(directory);
+            supervisor.disconnect();
+        }
         Quietly.deleteTree(directory);
     }
 }

@@ -3,7 +3,6 @@ package potluck.agent.process;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -25,15 +24,14 @@ import potluck.protocol.process.NativeMessage;
 final class SupervisorProcess {
     private static final Logger LOG = LoggerFactory.getLogger(SupervisorProcess.class);
 
-    private final Process guardian;
+    private final SupervisorPipes pipes;
+    private final ProcessHandle guardian;
     private final Scheduler scheduler;
     private final TaskQueue posted;
 
-    SupervisorProcess(Path directory, Scheduler scheduler) throws IOException {
-        ProcessBuilder builder =
-                new ProcessBuilder(directory.resolve(NativeProgram.NAME).toString(), "supervise", directory.toString());
-        builder.environment().clear();
-        this.guardian = builder.start();
+    SupervisorProcess(SupervisorPipes pipes, Scheduler scheduler) {
+        this.pipes = pipes;
+        this.guardian = pipes.guardian();
         this.scheduler = scheduler;
         this.posted = new TaskQueue(scheduler);
     }
@@ -41,8 +39,8 @@ final class SupervisorProcess {
     /** An order to a supervisor that has gone is dropped: the end of its reports says so. */
     synchronized void send(NativeMessage order) {
         try {
-            guardian.getOutputStream().write(order.encode());
-            guardian.getOutputStream().flush();
+            pipes.orders().write(order.encode());
+            pipes.orders().flush();
         } catch (IOException e) {
             LOG.debug("the supervisor has gone", e);
         }
@@ -54,12 +52,12 @@ final class SupervisorProcess {
     }
 
     CompletableFuture<?> readReports(Consumer<NativeMessage> reader) {
-        return read(guardian.getInputStream(), frames -> deliver(NativeMessage.read(frames), reader));
+        return read(pipes.reports(), frames -> deliver(NativeMessage.read(frames), reader));
     }
 
     CompletableFuture<?> readOutput(Consumer<ReusedFrame> reader) {
         ReusedFrame frame = new ReusedFrame(NativeMessage.NUMBERS);
-        return read(guardian.getErrorStream(), frames -> {
+        return read(pipes.output(), frames -> {
             frames.read(frame);
             deliver(frame, reader);
         });
@@ -108,6 +106,10 @@ final class SupervisorProcess {
     /** For a supervisor that does not obey. */
     void kill() {
         guardian.descendants().forEach(ProcessHandle::destroyForcibly);
-        guardian.toHandle().destroyForcibly();
+        guardian.destroyForcibly();
+    }
+
+    void disconnect() {
+        pipes.close();
     }
 }

@@ -3,6 +3,7 @@ package potluck.agent.process;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import potluck.core.reservation.Attempt;
 import potluck.protocol.job.JobProtocol;
 import potluck.protocol.process.ProcessSpec;
 
@@ -31,7 +32,17 @@ public interface Supervisors {
     Path newDirectory() throws IOException;
 
     /** {@code ranks} may be empty, where only the launcher runs. */
-    JobProcesses open(Path directory, List<RankGroup> ranks, JobProcesses.Listener listener) throws IOException;
+    JobProcesses open(Path directory, List<RankGroup> ranks, JobProcesses.Listener listener, Supervision supervision)
+            throws IOException;
+
+    /** In place of {@link #newDirectory}, for the one step of an attempt whose processes outlive the agent. */
+    Path keptDirectory(Attempt attempt) throws IOException;
+
+    /** Whether there are such processes. */
+    boolean isKept(Attempt attempt);
+
+    /** Ends any that there are, and returns when they are gone. */
+    void discard(Attempt attempt);
 
     /** The native program, for its other roles. */
     Path program() throws IOException;

@@ -15,7 +15,7 @@ import potluck.core.reservation.Event;
 import potluck.core.reservation.Message;
 import potluck.core.reservation.Peer;
 import potluck.core.reservation.Reservations;
-import potluck.core.reservation.Resources;
+import potluck.core.reservation.ResourceVector;
 import potluck.core.reservation.Timing;
 import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.membership.Messenger;
@@ -57,8 +57,8 @@ public final class ReservationLoop {
         return new Peer(node.id(), node.incarnation(), lent(node), node.isReady(), counter);
     }
 
-    private static Resources lent(NodeInfo node) {
-        return new Resources(node.slots(), Math.max(0, Math.min(node.lentMemory(), Bounds.NODE_MEMORY_BYTES)));
+    private static ResourceVector lent(NodeInfo node) {
+        return new ResourceVector(node.slots(), Math.max(0, Math.min(node.lentMemory(), Bounds.NODE_MEMORY_BYTES)));
     }
 
     public void start() {

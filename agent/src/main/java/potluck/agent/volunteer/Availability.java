@@ -5,9 +5,15 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalTime;
 import java.time.ZoneId;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.function.LongConsumer;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import potluck.agent.reservation.ReservationLoop;
 import potluck.agent.reservation.SlotGrants;
+import potluck.core.reservation.Event;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
 import potluck.platform.settings.When;
@@ -20,6 +26,11 @@ public final class Availability {
     private static final Duration INTERVAL = Duration.ofSeconds(2);
     private static final Duration HAND_BACK_PATIENCE = Duration.ofSeconds(5);
 
+    private static final Duration GRACE_TO_SAVE = Duration.ofSeconds(10);
+
+    /** The most that any job may take to save itself, while its volunteer waits. */
+    public static final Duration LONGEST_GRACE = Duration.ofMinutes(5);
+
     private final Scheduler scheduler;
     private final Roster roster;
     private final When when;
@@ -28,7 +39,12 @@ public final class Availability {
     private volatile Runnable onPauseChange = () -> {};
     private volatile boolean paused;
     private volatile String reason = "";
+    private final AtomicBoolean reclaiming = new AtomicBoolean();
     private String startProblem = "";
+    private LongConsumer onLentUntil = millis -> {};
+    private Consumer<String> onTakenBack = why -> {};
+    private long lentUntilMillis = Long.MAX_VALUE;
+    private boolean closed;
 
     public Availability(Scheduler scheduler, Roster roster, When when, boolean paused) {
         this(scheduler, roster, when, paused, StartCheck.ofThisAgent());
@@ -67,8 +83,27 @@ public final class Availability {
 
     /** Ends other people's jobs, and returns once they are gone. */
     public void reclaim(SlotGrants grants) {
-        grants.revoke(roster::isOther, "its volunteer took the machine back (potluck pause --now)");
-        grants.awaitNone(roster::isOther, HAND_BACK_PATIENCE);
+        Predicate<SlotGrants.Grant> others = grant -> roster.isOther(grant.submitter());
+        // To ask a second time is to wait no longer.
+        Duration grace = reclaiming.getAndSet(true) ? Duration.ZERO : GRACE_TO_SAVE;
+        grants.takeBack(others, "its volunteer took the machine back (potluck pause --now)", grace);
+        grants.awaitNoGrant(others, HAND_BACK_PATIENCE);
+        reclaiming.set(false);
+    }
+
+    /** From now on the node turns away jobs that would outlast its hours, and moves those that can when it is taken back. */
+    public synchronized void govern(ReservationLoop loop, SlotGrants grants) {
+        onLentUntil = millis -> loop.post(new Event.LentUntil(millis));
+        onTakenBack = why -> scheduler.run(() -> grants.takeBack(
+                grant -> roster.isOther(grant.submitter()) && grant.saveMillis() > 0, why, LONGEST_GRACE));
+        lentUntilMillis = Long.MAX_VALUE;
+        update();
+    }
+
+    /** The agent is about to end. */
+    public synchronized void close() {
+        closed = true;
+        update();
     }
 
     void checkStarting() {
@@ -84,6 +119,7 @@ public final class Availability {
     }
 
     private synchronized void update() {
+        boolean wasLent = reason.isEmpty();
         if (!startProblem.isEmpty()) reason = startProblem;
         else if (when.onlyIdle())
             reason = sensor.whyInUse(scheduler.millis(), Instant.now()).orElse("");
@@ -91,9 +127,16 @@ public final class Availability {
             reason = when.includes(LocalTime.now(ZoneId.systemDefault()))
                     ? ""
                     : "it is lent only from " + when.from() + " to " + when.until();
-        String state = paused || !startProblem.isEmpty()
+        String state = paused || closed || !startProblem.isEmpty()
                 ? NodeInfo.PAUSED
                 : reason.isEmpty() ? NodeInfo.READY : when.onlyIdle() ? NodeInfo.IN_USE : NodeInfo.PAUSED;
         roster.changeSelf(self -> self.lending(self.slots(), state));
+        if (wasLent && !reason.isEmpty() && startProblem.isEmpty()) onTakenBack.accept(reason);
+        when.timeLeft(LocalTime.now(ZoneId.systemDefault())).ifPresent(left -> {
+            long until = scheduler.millis() + left.toMillis();
+            if (Math.abs(until - lentUntilMillis) < INTERVAL.toMillis()) return;
+            lentUntilMillis = until;
+            onLentUntil.accept(until);
+        });
     }
 }

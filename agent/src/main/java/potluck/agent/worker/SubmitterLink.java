@@ -58,12 +58,16 @@ final class SubmitterLink implements Closeable {
     }
 
     PeerStream open(Purpose purpose, int step) throws IOException {
+        return open(purpose, step, 0);
+    }
+
+    PeerStream open(Purpose purpose, int step, long firstFrame) throws IOException {
         PeerStream stream = streams.open(node(), purpose);
         synchronized (this) {
             if (closed) stream.close();
             else opened.add(stream);
         }
-        stream.frames().write(JobProtocol.MESSAGE, Json.write(new JobProtocol.StreamHeader(attempt, step)));
+        stream.frames().write(JobProtocol.MESSAGE, Json.write(new JobProtocol.StreamHeader(attempt, step, firstFrame)));
         return stream;
     }
 

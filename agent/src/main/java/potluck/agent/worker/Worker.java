@@ -1,11 +1,15 @@
 package potluck.agent.worker;
 
+import java.io.Closeable;
 import java.util.concurrent.Future;
+import potluck.agent.process.Supervisors;
+import potluck.agent.reservation.SlotGrants;
 import potluck.mesh.network.PeerStreams;
 import potluck.mesh.network.Purpose;
 import potluck.platform.Json;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.job.JobProtocol;
+import potluck.share.Share;
 import potluck.share.content.JobTicket;
 
 /** Runs other nodes' jobs. */
@@ -16,6 +20,7 @@ public final class Worker {
     private final Staging staging;
     private final WorkerLauncher launcher;
     private final Future<String> stopping;
+    private final ParkedJobs parked;
 
     /** {@code stopping} gives the reason once this agent stops. */
     public Worker(
@@ -24,7 +29,9 @@ public final class Worker {
             Admission admission,
             Staging staging,
             WorkerLauncher launcher,
+            Supervisors supervisors,
             Future<String> stopping) {
+        parked = new ParkedJobs(supervisors);
         this.scheduler = scheduler;
         this.streams = streams;
         this.admission = admission;
@@ -33,12 +40,21 @@ public final class Worker {
         this.stopping = stopping;
     }
 
+    /** Takes up the jobs that the agent before this one has left. Their leases must have been restored. */
+    public void recover(Share share, SlotGrants grants) {
+        parked.recover(share, grants);
+    }
+
     public void start() {
         streams.serve(Purpose.JOB, control -> {
             JobProtocol.Order order = Json.read(control.frames().read().payload(), JobProtocol.Order.class);
             JobTicket ticket = Json.read(control.frames().read().payload(), JobTicket.class);
             SubmitterLink submitter = new SubmitterLink(streams, control, order.attempt());
-            new WorkerSession(scheduler, submitter, order, launcher, stopping).run(admission, staging, ticket);
+            Closeable patience = streams.bePatient(order.outages().patienceMillis());
+            try (patience) {
+                new WorkerSession(scheduler, submitter, order, launcher, parked, stopping)
+                        .run(admission, staging, ticket);
+            }
         });
     }
 }

@@ -22,16 +22,20 @@ import potluck.agent.mpi.Libraries;
 import potluck.agent.mpi.Python;
 import potluck.agent.process.JobProcesses;
 import potluck.agent.process.Sandbox;
+import potluck.agent.process.Supervision;
 import potluck.agent.process.Supervisors;
 import potluck.agent.reservation.SlotGrants;
 import potluck.core.Ending;
 import potluck.core.Failure;
+import potluck.core.reservation.Attempt;
 import potluck.mesh.membership.Roster;
 import potluck.platform.RawPaths;
 import potluck.platform.Resources;
 import potluck.platform.host.Commands;
+import potluck.platform.time.Clock;
 import potluck.protocol.job.JobCommand;
 import potluck.protocol.job.JobProtocol;
+import potluck.protocol.job.OutageTerms;
 import potluck.protocol.process.ProcessSpec;
 import potluck.share.ReceivedJob;
 import potluck.share.Share;
@@ -42,6 +46,7 @@ public final class WorkerLauncher {
     private static final String HOME = "home";
     private static final String TEMP = "tmp";
 
+    private final Clock clock;
     private final Supervisors supervisors;
     private final @Nullable Sandbox sandbox;
     private final ResourceLimiter limiter;
@@ -52,6 +57,7 @@ public final class WorkerLauncher {
 
     /** {@code sandbox} is null with {@code --no-sandbox} or no slots. */
     public WorkerLauncher(
+            Clock clock,
             Supervisors supervisors,
             @Nullable Sandbox sandbox,
             ResourceLimiter limiter,
@@ -59,6 +65,7 @@ public final class WorkerLauncher {
             Overlays overlays,
             Mounter mounter,
             Roster roster) {
+        this.clock = clock;
         this.mounter = mounter;
         this.supervisors = supervisors;
         this.sandbox = sandbox;
@@ -104,6 +111,10 @@ public final class WorkerLauncher {
                 .location();
     }
 
+    void discard(Attempt attempt) {
+        supervisors.discard(attempt);
+    }
+
     JobMounts newMounts(JobProtocol.Order order, SubmitterLink submitter) {
         return new JobMounts(mounter, submitter, order.ownPaths());
     }
@@ -134,12 +145,14 @@ public final class WorkerLauncher {
             Consumer<Failure> onExcess)
             throws IOException {
         StepScratch scratch = StepScratch.in(files.tempDir());
-        Path directory = supervisors.newDirectory();
+        OutageTerms outages = order.outages();
+        Path directory = outages.kept() ? supervisors.keptDirectory(order.attempt()) : supervisors.newDirectory();
         String root = sandbox == null ? RawPaths.text(directory) : Sandbox.ROOT;
         JobProcesses processes = supervisors.open(
                 directory,
                 Supervisors.RankGroup.at(root, ranks, environment(root)),
-                sandbox == null ? listener : limiter.explainingThreadLimit(listener));
+                sandbox == null ? listener : limiter.explainingThreadLimit(listener),
+                new Supervision(grant.leaseLeft(clock), outages.kept(), outages.framesHad()));
         ResourceLimiter.Watch watch =
                 limiter.watch(processes, files.scratch(), grant.memoryBytes(), sandbox != null, onExcess);
         return new GuestStep(order, files, scratch, directory, processes, watch);
@@ -187,6 +200,9 @@ public final class WorkerLauncher {
 
         CompletableFuture<Ending> start(JobCommand daemon, SlotGrants.Grant grant, JobMounts mounted)
                 throws IOException {
+            // What an earlier agent has started is only attached to.
+            if (order.outages().resumes())
+                return processes.start(daemon.at(Sandbox.ROOT, 0, List.of()).build(), words -> {});
             PortLeases.Lease taken = held.add(ports.takeFor(daemon));
             boolean isFirst = !hasStarted.getAndSet(true);
             List<Sandbox.Mount> mounts = new ArrayList<>(List.of(
@@ -232,6 +248,11 @@ public final class WorkerLauncher {
             String root = RawPaths.text(directory);
             return daemon.at(root, freePort, environment(root))
                     .hostname(order.hostname().equals(roster.self().machine().hostname()) ? null : order.hostname());
+        }
+
+        void detach() {
+            processes.detach();
+            watch.close();
         }
 
         @Override

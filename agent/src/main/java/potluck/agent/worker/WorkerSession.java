@@ -1,7 +1,10 @@
 package potluck.agent.worker;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.BufferedOutputStream;
 import java.io.Closeable;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.io.UncheckedIOException;
@@ -18,10 +21,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.agent.reservation.SlotGrants;
+import potluck.core.ExitStatus;
 import potluck.core.FailureException;
 import potluck.core.Quantities;
 import potluck.mesh.network.PeerStream;
@@ -35,6 +40,8 @@ import potluck.platform.time.Scheduler;
 import potluck.platform.time.TaskQueue;
 import potluck.protocol.Frame;
 import potluck.protocol.job.JobProtocol;
+import potluck.protocol.job.OutageTerms;
+import potluck.protocol.job.ResultsLabel;
 import potluck.share.ReceivedJob;
 import potluck.share.content.JobTicket;
 
@@ -54,6 +61,7 @@ final class WorkerSession {
     private final JobProtocol.Order order;
     private final WorkerLauncher launcher;
     private final JobMounts mounts;
+    private final ParkedJobs parked;
     private final Future<String> stopping;
     private final Map<Integer, WorkerStep> steps = new ConcurrentHashMap<>();
     // Ending a step and sending results can wait long for the user, and the submitter must be heard meanwhile.
@@ -64,6 +72,8 @@ final class WorkerSession {
     private Scheduler.Timer patience = () -> {};
     private @Nullable Thread fetcher;
 
+    private volatile boolean isParked;
+    private boolean wasCut;
     private boolean evicted;
     private boolean collecting;
 
@@ -72,7 +82,9 @@ final class WorkerSession {
             SubmitterLink submitter,
             JobProtocol.Order order,
             WorkerLauncher launcher,
+            ParkedJobs parked,
             Future<String> stopping) {
+        this.parked = parked;
         this.scheduler = scheduler;
         this.submitter = submitter;
         this.order = order;
@@ -87,15 +99,23 @@ final class WorkerSession {
         try {
             Admission.Admitted admitted = admission.admit(order, submitter.node(), this::evict);
             resources.push(admitted.leave());
+            OutageTerms outages = order.outages();
+            if (outages.saveMillis() > 0 && order.attempt().equals(order.slotsOf()))
+                admitted.grant()
+                        .savesIn(
+                                outages.saveMillis(),
+                                (reason, grace) -> submitter.send(new JobProtocol.Recalled(reason, grace)));
             launcher.checkInterpreter(order);
             String location =
                     launcher.joinNetwork(order, network, failure -> submitter.send(new JobProtocol.Failed(failure)));
-            ReceivedJob files = fetch(staging, ticket);
+            ReceivedJob files = outages.resumes() ? takeUp() : fetch(staging, ticket);
+            resources.push(files);
             mounts.mount(files, location);
             boolean onShare = order.ownPaths().live() == null ? files.isMounted() : mounts.isOverNfs();
             submitter.send(new JobProtocol.Ready(
                     onShare, mounts.isServed(), files.fetchedBytes(), RawPaths.text(files.keptAt())));
             obey(files, admitted.grant());
+            parkIfCut(files, admitted.grant());
         } catch (IOException | UncheckedIOException | FailureException e) {
             fail(e);
         } finally {
@@ -103,11 +123,12 @@ final class WorkerSession {
             expectNoMore();
             submitter.close();
             mounts.close();
-            steps.values().forEach(WorkerStep::kill);
+            steps.values().forEach(WorkerStep::abandon);
             network.close();
             slowWork.add(() -> {
                 awaitEndings();
                 steps.values().forEach(WorkerStep::close);
+                if (order.outages().resumes() && !isParked) launcher.discard(order.attempt());
                 resources.forEach(Quietly::close);
             });
         }
@@ -115,26 +136,59 @@ final class WorkerSession {
 
     private void fail(Exception error) {
         LOG.info("job {} failed here: {}", order.attempt().job(), Causes.of(error));
-        submitter.send(new JobProtocol.Failed(Causes.asFailure("it cannot run the job", error)));
+        if (order.outages().resumes())
+            submitter.send(new JobProtocol.Leaving("an agent restarted, and " + Causes.of(error)));
+        else submitter.send(new JobProtocol.Failed(Causes.asFailure("it cannot run the job", error)));
     }
 
+    private ReceivedJob takeUp() throws IOException {
+        return parked.take(order.attempt()).orElseThrow(() -> new IOException("the job's processes there have ended"));
+    }
+
+    /** The submitter's agent has ended without a word, and its successor may come for the job. */
+    private void parkIfCut(ReceivedJob files, SlotGrants.Grant grant) {
+        synchronized (this) {
+            if (!wasCut
+                    || !order.outages().kept()
+                    || evicted
+                    || collecting
+                    || (steps.isEmpty() && !order.outages().resumes())) return;
+            steps.values().forEach(WorkerStep::detach);
+            steps.clear();
+        }
+        isParked = true;
+        resources.remove(files);
+        parked.park(order.attempt(), files, grant);
+    }
+
+    /** A patient job tries again until its lease ends, which interrupts it. What has arrived is in the cache. */
     private ReceivedJob fetch(Staging staging, JobTicket ticket) throws IOException {
-        setFetcher(Thread.currentThread());
-        try {
-            AtomicLong reportedAt = new AtomicLong(scheduler.millis());
-            ReceivedJob files = staging.receive(ticket, submitter.address(), order.sources(), (fetched, total) -> {
-                if (scheduler.millis() - reportedAt.get() < PROGRESS_EVERY_MILLIS) return;
-                reportedAt.set(scheduler.millis());
-                submitter.send(new JobProtocol.Fetching(fetched, total));
-            });
-            resources.push(files);
-            return files;
-        } finally {
-            setFetcher(null);
+        AtomicLong reportedAt = new AtomicLong(scheduler.millis());
+        while (true) {
+            setFetcher(Thread.currentThread());
+            try {
+                return staging.receive(ticket, submitter.address(), order.sources(), (fetched, total) -> {
+                    if (scheduler.millis() - reportedAt.get() < PROGRESS_EVERY_MILLIS) return;
+                    reportedAt.set(scheduler.millis());
+                    submitter.send(new JobProtocol.Fetching(fetched, total));
+                });
+            } catch (FailureException e) {
+                if (e.failure().status() != ExitStatus.TRY_AGAIN
+                        || scheduler.millis() - reportedAt.get()
+                                >= order.outages().patienceMillis()) throw e;
+                LockSupport.parkNanos(KEEP_ALIVE.toNanos());
+            } finally {
+                stopFetching();
+            }
         }
     }
 
-    private synchronized void setFetcher(@Nullable Thread thread) throws IOException {
+    private synchronized void stopFetching() {
+        fetcher = null;
+        var unused = Thread.interrupted();
+    }
+
+    private synchronized void setFetcher(Thread thread) throws IOException {
         fetcher = evicted ? null : thread;
         if (Thread.interrupted() || evicted) throw new InterruptedIOException("the job has lost its slots");
     }
@@ -154,6 +208,8 @@ final class WorkerSession {
             if (message instanceof JobProtocol.StartStep start) start(start, files, grant);
             else if (message instanceof JobProtocol.Signal signal)
                 find(signal.step()).ifPresent(step -> step.signal(signal.number()));
+            else if (message instanceof JobProtocol.Acknowledge had)
+                find(had.step()).ifPresent(step -> step.acknowledge(had.frames()));
             else if (message instanceof JobProtocol.EndStep end) end(end);
             else collect(files);
         }
@@ -163,12 +219,20 @@ final class WorkerSession {
         try {
             return submitter.read();
         } catch (IOException e) {
+            wasCut = !(e instanceof EOFException);
             return null;
         }
     }
 
     private WorkerStep step(int number) {
-        return steps.computeIfAbsent(number, key -> new WorkerStep(scheduler, submitter, number, stopping));
+        return steps.computeIfAbsent(
+                number,
+                key -> new WorkerStep(
+                        scheduler,
+                        submitter,
+                        number,
+                        Math.max(0, order.outages().framesHad()),
+                        stopping));
     }
 
     private Optional<WorkerStep> find(int number) {
@@ -202,7 +266,12 @@ final class WorkerSession {
         if (start.ranks().stream().mapToLong(JobProtocol.Ranks::count).sum() > 2 * Quantities.MAX_SLOTS)
             throw new ProtocolException("the step has more ranks than any node can have");
         // The submitter learns of the eviction from its lease, and then asks for what there is.
-        if (!evicted) step(start.step()).start(launcher, order, start, files, grant, mounts);
+        if (evicted) return;
+        if (order.ownPaths().live() == null)
+            files.label(
+                    new String(Json.write(new ResultsLabel(submitter.node(), order.job(), order.attempt())), UTF_8));
+        step(start.step()).start(launcher, order, start, files, grant, mounts);
+        if (order.outages().kept()) grant.outlivesAgent();
     }
 
     private void feed(byte[] payload) throws ProtocolException {
@@ -236,6 +305,7 @@ final class WorkerSession {
             if (fetcher != null) fetcher.interrupt();
             if (!collecting) patience = scheduler.after(COLLECT_PATIENCE, submitter::close);
         }
+        if (order.outages().resumes() && steps.isEmpty()) launcher.discard(order.attempt());
         // A rank that waits for a silent submitter cannot be killed until its mount is gone.
         scheduler.after(MOUNT_GRACE, mounts::close);
         scheduler.map(List.copyOf(steps.values()), step -> {

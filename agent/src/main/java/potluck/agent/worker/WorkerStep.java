@@ -31,6 +31,7 @@ final class WorkerStep implements JobProcesses.Listener, Closeable {
     private final Scheduler scheduler;
     private final SubmitterLink submitter;
     private final int number;
+    private final long firstFrame;
     private final Future<String> stopping;
     private final AtomicReference<@Nullable Failure> excess = new AtomicReference<>();
     // Those that have not ended, or ended by SIGTERM.
@@ -40,7 +41,8 @@ final class WorkerStep implements JobProcesses.Listener, Closeable {
     private volatile Duration grace = Duration.ZERO;
     private @Nullable PeerStream output;
 
-    WorkerStep(Scheduler scheduler, SubmitterLink submitter, int number, Future<String> stopping) {
+    WorkerStep(Scheduler scheduler, SubmitterLink submitter, int number, long firstFrame, Future<String> stopping) {
+        this.firstFrame = firstFrame;
         this.scheduler = scheduler;
         this.submitter = submitter;
         this.number = number;
@@ -106,7 +108,7 @@ final class WorkerStep implements JobProcesses.Listener, Closeable {
     public void output(int rank, boolean stderr, byte[] bytes, int length) throws IOException {
         byte[] prefix = ByteBuffer.allocate(Integer.BYTES).putInt(rank).array();
         synchronized (printing) {
-            if (output == null) output = submitter.open(Purpose.JOB_OUTPUT, number);
+            if (output == null) output = submitter.open(Purpose.JOB_OUTPUT, number, firstFrame);
             output.frames().write(stderr ? JobProtocol.STDERR : JobProtocol.STDOUT, prefix, bytes, 0, length);
         }
     }
@@ -172,7 +174,24 @@ final class WorkerStep implements JobProcesses.Listener, Closeable {
         if (opened != null) opened.processes().stop(grace);
     }
 
-    void kill() {
+    void acknowledge(long frames) {
+        WorkerLauncher.GuestStep opened = running;
+        if (opened != null) opened.processes().acknowledge(frames);
+    }
+
+    /** Nobody will take its output. */
+    void abandon() {
+        acknowledge(Long.MAX_VALUE);
+        kill();
+    }
+
+    /** Leaves the processes of a kept step running. */
+    void detach() {
+        WorkerLauncher.GuestStep opened = running;
+        if (opened != null) opened.detach();
+    }
+
+    private void kill() {
         grace = Duration.ZERO;
         stop();
     }

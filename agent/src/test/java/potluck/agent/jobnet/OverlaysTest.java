@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
+import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -145,5 +146,10 @@ class OverlaysTest implements PeerStreams {
         receive(birch, new Attempt(ATTEMPT.job(), 2), answerable("10.77.0.2"));
         receive(new NodeId("cedar"), ATTEMPT, answerable("10.77.0.2"));
         assertThat(overlays.dropped()).isEqualTo(new Overlays.Dropped(0, 2));
+    }
+
+    @Override
+    public Closeable bePatient(long millis) {
+        throw new UnsupportedOperationException();
     }
 }

@@ -38,7 +38,8 @@ final class TestStep implements JobProcesses.Listener, AutoCloseable {
 
     TestStep(Supervisors supervisors, int first, int count, ProcessSpec rank) throws IOException {
         directory = supervisors.newDirectory();
-        processes = supervisors.open(directory, List.of(new Supervisors.RankGroup(first, count, rank)), this);
+        processes = supervisors.open(
+                directory, List.of(new Supervisors.RankGroup(first, count, rank)), this, Supervision.USUAL);
     }
 
     static ProcessSpec.Builder command(String... words) {

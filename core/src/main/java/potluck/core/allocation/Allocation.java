@@ -16,6 +16,8 @@ import potluck.core.reservation.Event;
 public final class Allocation implements Lifecycle {
     private static final int MAX_OBSTRUCTED_ATTEMPTS = 64;
 
+    public static final int MAX_MOVES = 100;
+
     public record Terms(JobId job, NodeId submitter, int retries, Work work) {}
 
     private final Terms terms;
@@ -26,6 +28,8 @@ public final class Allocation implements Lifecycle {
     private @Nullable Outcome stop;
     private int retriesLeft;
     private int obstructions;
+    private int moves;
+    private long runningMillis = -1;
     private boolean begun;
     private boolean inputSpent;
     private boolean released;
@@ -61,6 +65,8 @@ public final class Allocation implements Lifecycle {
         if (event instanceof AllocationEvent.Begin) {
             if (!begun) reserve(new Event.Submit(terms.job(), candidates.demand()));
             begun = true;
+        } else if (event instanceof AllocationEvent.TakeUp earlier) {
+            takeUp(earlier);
         } else if (event instanceof AllocationEvent.PoolChanged) {
             if (isWaiting()) reserve(new Event.Reconsider(terms.job(), candidates.demand()));
         } else if (event instanceof AllocationEvent.Reserved reserved) {
@@ -81,12 +87,21 @@ public final class Allocation implements Lifecycle {
         }
     }
 
+    private void takeUp(AllocationEvent.TakeUp earlier) {
+        begun = true;
+        runningMillis = earlier.runningMillis();
+        reserve(new Event.TakeUp(earlier.attempt(), earlier.allotments(), candidates.demand()));
+        if (runningMillis < 0 && !earlier.allotments().isEmpty())
+            reserve(new Event.Retry(terms.job(), candidates.demand(), false));
+    }
+
     private void begin(AllocationEvent.Reserved reserved, long nowMillis) {
         if (reserved.ranks().machines().isEmpty()) {
             requeue(false);
             return;
         }
-        current = new AllocationAttempt(reserved, terms.work(), nowMillis, effects::add);
+        current = new AllocationAttempt(reserved, terms.work(), runningMillis, nowMillis, effects::add);
+        runningMillis = -1;
         effects.add(new AllocationEffect.Prepare(reserved.attempt()));
     }
 
@@ -95,13 +110,14 @@ public final class Allocation implements Lifecycle {
         if (attempt == null) return;
         AttemptResult result = attempt.advance(nowMillis, retriesLeft > 0 && !inputSpent);
         // Slots must not wait for a reader of the output. A job that may run again keeps them, and with them its place.
-        if (attempt.isDoneWithSlots() && (retriesLeft == 0 || attempt.isFinal())) release();
+        if (attempt.isDoneWithSlots() && ((retriesLeft == 0 && !terms.work().moves()) || attempt.isFinal())) release();
         if (result == null) return;
 
         current = null;
         effects.add(new AllocationEffect.Close(attempt.failedToLaunch()));
         if (result instanceof AttemptResult.Final last) end(last.outcome());
         else if (result instanceof AttemptResult.Obstructed obstructed) avoid(obstructed.obstacles());
+        else if (result instanceof AttemptResult.Moved moved) move(moved);
         else retry(doubtOwnNetwork((AttemptResult.Lost) result));
     }
 
@@ -145,6 +161,20 @@ public final class Allocation implements Lifecycle {
                         "this machine lost its network",
                         "none of the pool's " + silent + " other machines could be reached from here",
                         "check its cable or Wi-Fi, then " + said.remedy()));
+    }
+
+    private void move(AttemptResult.Moved moved) {
+        if (inputSpent || ++moves > MAX_MOVES) {
+            effects.add(new AllocationEffect.Warn("not running it again, since "
+                    + (inputSpent
+                            ? "the job has read more of stdin than can be given to it twice"
+                            : "it has moved " + MAX_MOVES + " times")));
+            end(Outcome.failed(moved.why()));
+            return;
+        }
+        if (!moved.from().equals(terms.submitter())) candidates.leaveOut(moved.from(), moved.why());
+        effects.add(new AllocationEffect.Inform(inOneLine(moved.why()) + "; running the job again"));
+        requeue(moved.ran());
     }
 
     private void retry(AttemptResult.Lost lost) {

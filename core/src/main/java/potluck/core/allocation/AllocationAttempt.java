@@ -4,6 +4,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -11,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 import potluck.core.ExitStatus;
 import potluck.core.Failure;
 import potluck.core.NodeId;
+import potluck.core.Signals;
 import potluck.core.reservation.Attempt;
 
 /** One attempt at some work: has the workers ready, does the work, and collects the results. */
@@ -32,7 +34,8 @@ final class AllocationAttempt {
 
     private final Attempt attempt;
     private final RankMap ranks;
-    private final Work.Kind kind;
+    private final Work work;
+    private final long runningMillis;
     private final RunTime time;
     private final Consumer<AllocationEffect> effects;
     // The workers that still owe something, and when each was last heard.
@@ -43,15 +46,24 @@ final class AllocationAttempt {
     private boolean launched;
     private Outcome outcome = Outcome.SUCCESS;
     private @Nullable AttemptResult interruption;
+    // Once the ranks have been told to save.
+    private AttemptResult.@Nullable Moved move;
+    private long moveAt = NEVER;
     private long graceEnd = NEVER;
     private boolean doneWithSlots;
 
+    /** {@code runningMillis} is negative unless its ranks have been running since before this agent started. */
     AllocationAttempt(
-            AllocationEvent.Reserved reserved, Work work, long nowMillis, Consumer<AllocationEffect> effects) {
+            AllocationEvent.Reserved reserved,
+            Work work,
+            long runningMillis,
+            long nowMillis,
+            Consumer<AllocationEffect> effects) {
         attempt = reserved.attempt();
         ranks = reserved.ranks();
-        kind = work.kind();
-        time = new RunTime(work, reserved.maxRunMillis(), nowMillis);
+        this.work = work;
+        this.runningMillis = runningMillis;
+        time = new RunTime(work, reserved.maxRunMillis(), nowMillis - Math.max(0, runningMillis));
         this.effects = effects;
     }
 
@@ -96,6 +108,8 @@ final class AllocationAttempt {
             onWorkerFailed(failed.worker(), failed.failure());
         } else if (event instanceof AttemptEvent.NodeLost lost) {
             onLost(lost.node(), lost.reason());
+        } else if (event instanceof AttemptEvent.Recalled recall) {
+            onRecalled(recall, nowMillis);
         } else if (event instanceof AttemptEvent.Broken broken) {
             fail(broken.failure());
         } else if (event instanceof AttemptEvent.PathClosed closed) {
@@ -128,7 +142,9 @@ final class AllocationAttempt {
 
     /** A job that has failed anyway keeps its own status. */
     private void onUndelivered(Failure failure) {
-        if (interruption == null && outcome.equals(Outcome.SUCCESS)) {
+        // Another attempt would lack what this one saved.
+        if (interruption instanceof AttemptResult.Moved || (interruption == null && outcome.equals(Outcome.SUCCESS))) {
+            interruption = null;
             fail(failure);
             return;
         }
@@ -143,7 +159,7 @@ final class AllocationAttempt {
                 reason,
                 "run the job again; with --retries N, potluck does that by itself");
         if (isPreparing()) obstruct(node, failure);
-        else if (!hasDoneItsPart(node)) interrupt(new AttemptResult.Lost(node, failure));
+        else if (!hasDoneItsPart(node)) interrupt(move != null ? move : new AttemptResult.Lost(node, failure));
     }
 
     /** A node that leaves after this takes nothing with it. */
@@ -153,8 +169,53 @@ final class AllocationAttempt {
         return phase != Phase.RUNNING && wentWell && !heardAt.containsKey(node);
     }
 
+    private void onRecalled(AttemptEvent.Recalled recall, long nowMillis) {
+        if (!work.moves() || interruption != null || (launched && (step == null || step.isEnding()))) return;
+        Failure why = Failure.tryAgain(
+                ranks.nameOf(recall.node()) + " is being taken back", recall.reason(), "run the job again");
+        if (takesSignals()) save(recall.node(), why, nowMillis + Math.min(recall.graceMillis(), work.warningMillis()));
+        else interrupt(new AttemptResult.Moved(recall.node(), why, hasRun()));
+    }
+
+    private boolean hasRun() {
+        return launched || runningMillis >= 0;
+    }
+
+    private void save(NodeId from, Failure why, long byMillis) {
+        moveAt = Math.min(moveAt, byMillis);
+        if (move != null) return;
+        move = new AttemptResult.Moved(from, why, true);
+        effects.accept(new AllocationEffect.Inform(
+                why.problem() + "; sending " + Signals.name(work.saveSignal()) + " so that the job can save itself"));
+        effects.accept(new AllocationEffect.TimeIsShort());
+    }
+
+    /** The policy's limit would mean nothing if a job could go on after it. */
+    private void warnOfTime() {
+        if (work.moves() && time.isOwnLimitFirst())
+            save(
+                    ranks.submitter(),
+                    new Failure(
+                            "the job's time is nearly up",
+                            time.exceeded().cause(),
+                            "run the job again",
+                            ExitStatus.TIMED_OUT),
+                    time.endMillis());
+        else if (move == null) effects.accept(new AllocationEffect.TimeIsShort());
+    }
+
+    /** A program that its warning has killed would never get further than this. */
+    private void moveUnlessFutile() {
+        if (move != null
+                && !(move.why().status() == ExitStatus.TIMED_OUT && Signals.of(outcome.status()) == work.saveSignal()))
+            interrupt(move);
+    }
+
     private void obstruct(NodeId node, Failure failure) {
-        interrupt(new AttemptResult.Obstructed(List.of(new Obstacle(node, ranks.nameOf(node), failure))));
+        interrupt(
+                hasRun()
+                        ? new AttemptResult.Moved(node, failure, true)
+                        : new AttemptResult.Obstructed(List.of(new Obstacle(node, ranks.nameOf(node), failure))));
     }
 
     private void fail(Failure failure) {
@@ -180,10 +241,11 @@ final class AllocationAttempt {
             phase = Phase.RUNNING;
             effects.accept(new AllocationEffect.Prepared());
         }
+        if (phase == Phase.RUNNING && nowMillis >= moveAt) interrupt(Objects.requireNonNull(move));
         if (phase == Phase.RUNNING && nowMillis >= time.endMillis()) fail(time.exceeded());
         if (step != null) advanceStep(step, nowMillis);
         if (phase == Phase.RUNNING) launchOrCollect(nowMillis);
-        if (takesSignals() && time.warnOnce(nowMillis)) effects.accept(new AllocationEffect.TimeIsShort());
+        if (takesSignals() && time.warnOnce(nowMillis)) warnOfTime();
         dropSilent(nowMillis);
         if (step != null && step.isEnding()) advanceStep(step, nowMillis);
         doneWithSlots = phase != Phase.RUNNING && (graceEnd == NEVER || nowMillis >= graceEnd);
@@ -210,6 +272,7 @@ final class AllocationAttempt {
         if (!running.isDrained()) return;
         step = null;
         outcome = running.outcome();
+        moveUnlessFutile();
         if (interruption == null && !running.warnings().isEmpty())
             effects.accept(new AllocationEffect.LauncherWarned(running.warnings()));
     }
@@ -222,19 +285,22 @@ final class AllocationAttempt {
             effects.accept(new AllocationEffect.Collect());
         } else {
             launched = true;
-            time.launch(nowMillis);
-            step = kind == Work.Kind.HOLDING
+            time.launch(nowMillis - Math.max(0, runningMillis));
+            step = work.kind() == Work.Kind.HOLDING
                     ? new Holding(ranks.submitter(), effects)
-                    : new Step(ranks, kind, effects, nowMillis);
+                    : new Step(ranks, work.kind(), effects, work.patienceMillis(), nowMillis);
             effects.accept(new AllocationEffect.Launch());
         }
     }
 
     /** While ranks run, leases tell when a worker is lost. Before and after, it must show signs of life. */
     private long allowedSilenceMillis() {
-        if (phase == Phase.STAGING) return MAX_SILENCE_MILLIS;
+        long patient = Math.max(MAX_SILENCE_MILLIS, work.patienceMillis());
+        if (phase == Phase.STAGING) return patient;
         if (phase != Phase.COLLECTING) return NEVER;
-        return interruption == null ? MAX_SILENCE_MILLIS : SILENCE_WHEN_INTERRUPTED_MILLIS;
+        return interruption == null
+                ? patient
+                : interruption instanceof AttemptResult.Moved ? MAX_SILENCE_MILLIS : SILENCE_WHEN_INTERRUPTED_MILLIS;
     }
 
     private Optional<Map.Entry<NodeId, Long>> quietest() {
@@ -263,7 +329,7 @@ final class AllocationAttempt {
 
     long nextDeadlineMillis() {
         long deadline = Math.min(silenceEndMillis(), doneWithSlots ? NEVER : graceEnd);
-        if (phase == Phase.RUNNING) deadline = Math.min(deadline, time.endMillis());
+        if (phase == Phase.RUNNING) deadline = Math.min(deadline, Math.min(moveAt, time.endMillis()));
         if (takesSignals()) deadline = Math.min(deadline, time.warningMillis());
         return step == null ? deadline : Math.min(deadline, step.nextDeadlineMillis());
     }

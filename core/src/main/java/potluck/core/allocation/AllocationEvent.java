@@ -1,5 +1,7 @@
 package potluck.core.allocation;
 
+import java.util.List;
+import potluck.core.reservation.Allotment;
 import potluck.core.reservation.Attempt;
 
 /** What a {@link Lifecycle} is told. */
@@ -9,6 +11,14 @@ public sealed interface AllocationEvent {
 
     /** Starts the search for slots. */
     record Begin() implements AllocationEvent {}
+
+    /**
+     * In place of {@link Begin}, for a job of this node's agent before it restarted.
+     *
+     * @param allotments those of its last attempt, if that may still have them
+     * @param runningMillis for how long that attempt has been running, if {@link Reserved} follows to go on with it; else negative
+     */
+    record TakeUp(Attempt attempt, List<Allotment> allotments, long runningMillis) implements AllocationEvent {}
 
     /** {@link Candidates#demand} may have changed. */
     record PoolChanged() implements AllocationEvent {}

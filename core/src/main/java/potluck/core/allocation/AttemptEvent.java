@@ -22,6 +22,9 @@ public sealed interface AttemptEvent {
 
     record NodeLost(NodeId node, String reason) implements AttemptEvent {}
 
+    /** A node is about to be taken back. Work that can save itself has so long to do that. */
+    record Recalled(NodeId node, String reason, long graceMillis) implements AttemptEvent {}
+
     /** The submitter cannot go on. */
     record Broken(Failure failure) implements AttemptEvent {}
 

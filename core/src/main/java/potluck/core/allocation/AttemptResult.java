@@ -14,4 +14,7 @@ sealed interface AttemptResult {
 
     /** A node went away under running ranks. */
     record Lost(NodeId node, Failure failure) implements AttemptResult {}
+
+    /** The work is to go on in another attempt, which uses up no retry. {@code why} is what to say if it cannot. */
+    record Moved(NodeId from, Failure why, boolean ran) implements AttemptResult {}
 }

@@ -34,7 +34,7 @@ public final class InnerStep implements Lifecycle {
 
     private void apply(AllocationEvent event, long nowMillis) {
         if (event instanceof AllocationEvent.Reserved reserved && attempt == null) {
-            attempt = new AllocationAttempt(reserved, work, nowMillis, effects::add);
+            attempt = new AllocationAttempt(reserved, work, -1, nowMillis, effects::add);
             effects.add(new AllocationEffect.Prepare(reserved.attempt()));
         } else if (event instanceof AllocationEvent.Stop stop && !stopped) {
             stopped = true;
@@ -52,6 +52,7 @@ public final class InnerStep implements Lifecycle {
         if (result == null) return;
         effects.add(new AllocationEffect.Close(running.failedToLaunch()));
         if (result instanceof AttemptResult.Final last) end(last.outcome());
+        else if (result instanceof AttemptResult.Moved) end(Outcome.SAVED);
         else if (result instanceof AttemptResult.Lost lost) end(Outcome.failed(lost.failure()));
         else
             end(Outcome.failed(

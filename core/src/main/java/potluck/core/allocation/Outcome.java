@@ -12,6 +12,13 @@ public record Outcome(String state, int status, @Nullable Failure failure) {
     /** As a local program would end whose reader has gone: silently. */
     public static final Outcome STDOUT_CLOSED = new Outcome("cancelled", Signals.BROKEN_PIPE_STATUS, null);
 
+    /** Of a job that is put off until its agent has started again. */
+    public static final Outcome SUSPENDED = new Outcome("suspended", ExitStatus.TRY_AGAIN, null);
+
+    /** Of a step or a task. */
+    public static final Outcome SAVED = failed(
+            Failure.tryAgain("it has saved itself, and is not finished", "its time was nearly up", "run it again"));
+
     private static final String OWN_STATUS = "the program itself chose that status";
 
     public static Outcome failed(Failure failure) {

@@ -29,6 +29,10 @@ final class RunTime {
         return Math.min(ownEnd, policyEnd);
     }
 
+    boolean isOwnLimitFirst() {
+        return ownEnd <= policyEnd;
+    }
+
     long warningMillis() {
         return warnBeforeMillis < 0 || endMillis() == Long.MAX_VALUE ? Long.MAX_VALUE : endMillis() - warnBeforeMillis;
     }
@@ -41,7 +45,7 @@ final class RunTime {
     }
 
     Failure exceeded() {
-        boolean own = ownEnd <= policyEnd;
+        boolean own = isOwnLimitFirst();
         return new Failure(
                 "the job ran out of time",
                 (own ? "--time allows " : "the pool's policy allows ")

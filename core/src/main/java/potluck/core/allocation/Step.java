@@ -33,14 +33,14 @@ final class Step implements Activity {
     private long endAt = NEVER;
     private boolean ending;
 
-    Step(RankMap ranks, Work.Kind kind, Consumer<AllocationEffect> effects, long nowMillis) {
+    Step(RankMap ranks, Work.Kind kind, Consumer<AllocationEffect> effects, long patienceMillis, long nowMillis) {
         this.ranks = ranks;
         hasLauncher = kind == Work.Kind.LAUNCHED;
         this.effects = effects;
         reports = new StepReports(ranks, kind == Work.Kind.SCRIPT);
         undrained = new HashSet<>(ranks.workers());
         undrained.add(ranks.submitter());
-        launchBy = nowMillis + LAUNCH_DEADLINE_MILLIS;
+        launchBy = nowMillis + LAUNCH_DEADLINE_MILLIS + patienceMillis;
         retestAt = hasLauncher && !ranks.workers().isEmpty() ? nowMillis + RETEST_AFTER_MILLIS : NEVER;
     }
 

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /** A waiting job's place in one worker's queue. */
 final class Claim {
     /** All that the claim should hold from that time on. */
-    record Expected(long atMillis, Resources resources) {}
+    record Expected(long atMillis, ResourceVector resources) {}
 
     final Member member;
     final Exchange exchange;
@@ -19,8 +19,8 @@ final class Claim {
     private final long stamp;
     private final boolean outOfTurn;
     private Message.@Nullable Need need;
-    private Resources keeps = Resources.NONE;
-    private Resources onLoan = Resources.NONE;
+    private ResourceVector keeps = ResourceVector.NONE;
+    private ResourceVector onLoan = ResourceVector.NONE;
     private long lentUntilMillis = ExpectedStart.UNKNOWN;
 
     Claim(Submitter submitter, Attempt attempt, long stamp, boolean outOfTurn, Member member, int guessedRanks) {
@@ -37,12 +37,12 @@ final class Claim {
      *
      * @param startMillis when the job expects to start, or {@link ExpectedStart#UNKNOWN}
      */
-    void ask(Message.Need newNeed, Resources newKeeps, boolean home, Message.Usage usage, long startMillis) {
+    void ask(Message.Need newNeed, ResourceVector newKeeps, boolean home, Message.Usage usage, long startMillis) {
         if (!newNeed.equals(need) || !newKeeps.equals(keeps)) exchange.change();
         need = newNeed;
         keeps = newKeeps;
         boolean lends = startMillis > submitter.nowMillis();
-        Resources lendable = lends ? reported().atMost(keeps) : Resources.NONE;
+        ResourceVector lendable = lends ? reported().atMost(keeps) : ResourceVector.NONE;
         if (isNews(lendable, startMillis)) exchange.change();
         Message.Header header = exchange.nextRequest();
         if (header != null) {
@@ -57,12 +57,12 @@ final class Claim {
     }
 
     /** What the node was last asked to keep from later jobs. */
-    Resources keeps() {
+    ResourceVector keeps() {
         return keeps;
     }
 
     /** Whether the node should hear of the loan before the next renewal: there is more to lend, or less time. */
-    private boolean isNews(Resources lendable, long startMillis) {
+    private boolean isNews(ResourceVector lendable, long startMillis) {
         if (lendable.slots() > 0 && !onLoan.covers(lendable)) return true;
         // Each report dates the start a little differently, by up to the time between two renewals.
         return onLoan.slots() > 0 && startMillis + 2 * submitter.timing().renewMillis() < lentUntilMillis;
@@ -78,15 +78,15 @@ final class Claim {
     }
 
     /** What the node last said that it holds. */
-    Resources reported() {
+    ResourceVector reported() {
         Message.Report report = exchange.report();
-        if (need == null || report == null || report.state() != Message.State.HOLDING) return Resources.NONE;
+        if (need == null || report == null || report.state() != Message.State.HOLDING) return ResourceVector.NONE;
         return report.resources().atMost(need.resources());
     }
 
     /** What the job can count on. */
-    Resources held() {
-        return isOverdue() ? Resources.NONE : reported();
+    ResourceVector held() {
+        return isOverdue() ? ResourceVector.NONE : reported();
     }
 
     /** The node's forecast, by this node's clock. There is none while the node is silent. */
@@ -104,6 +104,11 @@ final class Claim {
     /** An answer is to be expected any moment. */
     boolean isPending() {
         return !exchange.isAnswered() && !isOverdue();
+    }
+
+    boolean hoursEndTooSoon() {
+        Message.Report report = exchange.report();
+        return report != null && report.reason().equals(Ledger.HOURS_END);
     }
 
     /** Waiting for this node is no use at present. */

@@ -1,6 +1,7 @@
 package potluck.core.reservation;
 
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import potluck.core.NodeId;
 
@@ -29,19 +30,41 @@ final class Commitment {
             Fit fit,
             Map<Claim, Integer> ranks,
             int usedSlots,
-            long patienceMillis) {
+            long timeoutMillis) {
         this.submitter = submitter;
         this.attempt = attempt;
         int allRanks = 0;
         for (Map.Entry<Claim, Integer> entry : ranks.entrySet()) {
-            Resources resources = fit.resourcesFor(entry.getKey().member, entry.getValue());
+            ResourceVector resources = fit.resourcesFor(entry.getKey().member, entry.getValue());
             Allotment allotment = new Allotment(entry.getKey().member.id, entry.getValue(), resources.slots());
-            leases.put(allotment.node(), new Lease(submitter, attempt, entry.getKey(), allotment, resources));
+            leases.put(
+                    allotment.node(),
+                    new Lease(submitter, attempt, entry.getKey(), allotment, resources, fit.demand.patienceMillis()));
             allRanks += allotment.ranks();
         }
         slots = fit.slotsFor(ranks);
         usage = new Message.Usage(allRanks, usedSlots + slots);
-        timeoutAtMillis = submitter.nowMillis() + patienceMillis;
+        timeoutAtMillis = submitter.nowMillis() + timeoutMillis;
+    }
+
+    /** One that had started before this agent did. */
+    Commitment(Submitter submitter, Attempt attempt, List<Allotment> allotments, long patienceMillis) {
+        this.submitter = submitter;
+        this.attempt = attempt;
+        for (Allotment allotment : allotments)
+            leases.put(
+                    allotment.node(),
+                    new Lease(
+                            submitter,
+                            attempt,
+                            null,
+                            allotment,
+                            new ResourceVector(allotment.slots(), 0),
+                            patienceMillis));
+        slots = allotments.stream().mapToInt(Allotment::slots).sum();
+        usage = new Message.Usage(allotments.stream().mapToInt(Allotment::ranks).sum(), slots);
+        timeoutAtMillis = Long.MAX_VALUE;
+        started = true;
     }
 
     int slots() {
@@ -109,7 +132,10 @@ final class Commitment {
     private void watch() {
         for (Lease lease : leases.values()) {
             String failure = lease.failure();
-            if (failure == null) continue;
+            if (failure == null) {
+                lease.tellOfReach();
+                continue;
+            }
             lost = true;
             Outbox outbox = submitter.outbox();
             if (lease.lateMillis() > submitter.timing().silenceMillis() / 2) {

@@ -35,6 +35,15 @@ final class Coordinator {
         changed = true;
     }
 
+    void takeUp(Event.TakeUp earlier, long nowMillis) {
+        JobId id = earlier.attempt().job();
+        if (jobs.containsKey(id)) return;
+        submit(id, earlier.demand(), nowMillis);
+        submitter.alarm().reset(nowMillis);
+        SubmittedJob job = jobs.get(id);
+        if (job != null) job.takeUp(earlier.attempt(), earlier.allotments());
+    }
+
     void reconsider(JobId id, Demand demand, long nowMillis) {
         SubmittedJob job = jobs.get(id);
         if (job != null) job.reconsider(demand, nowMillis);

@@ -19,6 +19,7 @@ import potluck.core.NodeId;
  * @param memoryPerNode bytes on each node that it uses, on top of its ranks', or 0
  * @param wholeNodes it takes every slot of each node that it uses, however few ranks it has there
  * @param runMillis its time limit, or 0 for none; only an estimate here, since others enforce it
+ * @param patienceMillis how long one of its nodes may be out of reach, or 0 for the usual few seconds
  */
 public record Demand(
         int minRanks,
@@ -34,8 +35,10 @@ public record Demand(
         long memoryPerRank,
         long memoryPerNode,
         boolean wholeNodes,
-        long runMillis) {
+        long runMillis,
+        long patienceMillis) {
     public Demand {
+        Bounds.require("patienceMillis", patienceMillis, 0, Limits.MAX_PATIENCE_MILLIS);
         if (!eachNode) {
             Bounds.require("minRanks", minRanks, 1, Integer.MAX_VALUE);
             Bounds.require("maxRanks", maxRanks, minRanks, Integer.MAX_VALUE);
@@ -66,6 +69,7 @@ public record Demand(
                 memoryPerRank,
                 memoryPerNode,
                 wholeNodes,
-                runMillis);
+                runMillis,
+                patienceMillis);
     }
 }

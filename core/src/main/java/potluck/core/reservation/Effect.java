@@ -28,6 +28,12 @@ public sealed interface Effect {
     /** Another submitter's job has lacked something at a node of this started attempt; at most once for each attempt. */
     record Wanted(Attempt attempt) implements Effect {}
 
+    /** A node of a patient attempt has stopped answering, or with {@code answers} has begun again. */
+    record Reach(Attempt attempt, NodeId node, boolean answers) implements Effect {}
+
+    /** A patient commit of this node has been granted or renewed. */
+    record Leased(GrantedLease lease) implements Effect {}
+
     /** The job's wait has run out. Everything is released, and the job is forgotten. */
     record GaveUp(JobId job, WaitReason reason) implements Effect {}
 

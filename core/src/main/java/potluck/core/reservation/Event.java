@@ -1,5 +1,6 @@
 package potluck.core.reservation;
 
+import java.util.List;
 import potluck.core.JobId;
 import potluck.core.NodeId;
 
@@ -18,6 +19,18 @@ public sealed interface Event {
 
     record Submit(JobId job, Demand demand) implements Event {}
 
+    /**
+     * In place of {@link Submit}, for a job of this node's agent before it restarted. The attempt counts as started, so
+     * its leases are renewed until {@link Retry} or {@link Finish}. With no allotments, the job waits for its next attempt.
+     */
+    record TakeUp(Attempt attempt, List<Allotment> allotments, Demand demand) implements Event {}
+
+    /** A lease that this node's agent gave before it restarted. It must come before any message. */
+    record Restore(GrantedLease lease) implements Event {}
+
+    /** When this node is next taken back, or {@link Long#MAX_VALUE}. It turns away jobs whose time limits end later. */
+    record LentUntil(long clockMillis) implements Event {}
+
     /** Changes what a job needs. It keeps its stamp, and its wait goes on. */
     record Reconsider(JobId job, Demand demand) implements Event {}
 
@@ -35,7 +48,7 @@ public sealed interface Event {
     record ProcessesEnded(Attempt attempt) implements Event {}
 
     /** A node that is not accepting holds nothing for anyone, and keeps its commits. */
-    record Configure(Resources lent, boolean accepting, Limits limits) implements Event {}
+    record Configure(ResourceVector lent, boolean accepting, Limits limits) implements Event {}
 
     /** This worker ends a committed attempt. Its submitter gets {@link Effect.Lost} with the reason. */
     record Revoke(Attempt attempt, String reason) implements Event {}

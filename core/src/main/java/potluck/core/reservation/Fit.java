@@ -62,7 +62,7 @@ final class Fit {
     }
 
     /** How many of the job's ranks fit in this part of the node. */
-    int ranksIn(Member member, Resources resources) {
+    int ranksIn(Member member, ResourceVector resources) {
         if (demand.wholeNodes() && resources.slots() < member.lent().slots()) return 0;
         long forRanks = resources.memoryBytes() - demand.memoryPerNode();
         if (forRanks < 0) return 0;
@@ -78,12 +78,12 @@ final class Fit {
     int heldRanksBySlots(Claim claim) {
         return ranksIn(
                 claim.member,
-                new Resources(claim.held().slots(), claim.member.lent().memoryBytes()));
+                new ResourceVector(claim.held().slots(), claim.member.lent().memoryBytes()));
     }
 
     /** What the job takes of the node for this many ranks, which must be within its {@link #room}. */
-    Resources resourcesFor(Member member, int ranks) {
-        return new Resources(
+    ResourceVector resourcesFor(Member member, int ranks) {
+        return new ResourceVector(
                 demand.wholeNodes() ? member.lent().slots() : slotsFor(ranks),
                 ranks * demand.memoryPerRank() + demand.memoryPerNode());
     }

@@ -11,13 +11,13 @@ import java.util.List;
  */
 final class Forecast {
     /** Something that the hold cannot have before a time. */
-    private record Obstacle(long untilMillis, Resources resources) {}
+    private record Obstacle(long untilMillis, ResourceVector resources) {}
 
     private Forecast() {}
 
     static List<Message.Prospect> of(
-            Reservation held, Collection<Reservation> all, Resources lent, Timing timing, long nowMillis) {
-        Resources available = lent;
+            Reservation held, Collection<Reservation> all, ResourceVector lent, Timing timing, long nowMillis) {
+        ResourceVector available = lent;
         List<Obstacle> obstacles = new ArrayList<>();
         for (Reservation other : all) {
             Obstacle obstacle;
@@ -30,7 +30,7 @@ final class Forecast {
         obstacles.sort(Comparator.comparingLong(Obstacle::untilMillis).reversed());
 
         // From the far future back to the present, each obstacle takes its part away.
-        Resources need = held.hold.need().resources();
+        ResourceVector need = held.hold.need().resources();
         List<Message.Prospect> forecast = new ArrayList<>();
         for (Obstacle obstacle : obstacles) {
             prepend(forecast, obstacle.untilMillis - nowMillis, available.atMost(need));
@@ -55,13 +55,13 @@ final class Forecast {
     /** It may go elsewhere in the end, but only its submitter knows. */
     private static Obstacle waiting(Reservation job, Timing timing, long nowMillis) {
         Message.Loan loan = job.loan();
-        Resources keeps = job.hold.keeps();
+        ResourceVector keeps = job.hold.keeps();
         if (loan == null) return new Obstacle(Long.MAX_VALUE, keeps);
         long startMillis = Math.max(nowMillis, Math.min(loan.untilClockMillis(), nowMillis + Bounds.DURATION_MILLIS));
         return new Obstacle(job.expectedEndMillis(startMillis, timing), keeps);
     }
 
-    private static void prepend(List<Message.Prospect> forecast, long inMillis, Resources resources) {
+    private static void prepend(List<Message.Prospect> forecast, long inMillis, ResourceVector resources) {
         if (resources.slots() == 0) return;
         Message.Prospect prospect =
                 new Message.Prospect(Math.max(0, Math.min(inMillis, Bounds.DURATION_MILLIS)), resources);

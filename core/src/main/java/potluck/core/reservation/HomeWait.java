@@ -19,7 +19,7 @@ final class HomeWait {
     }
 
     private final Fit fit;
-    private final Map<Claim, Resources> chosen = new LinkedHashMap<>();
+    private final Map<Claim, ResourceVector> chosen = new LinkedHashMap<>();
     private boolean keepsIdleSlots;
 
     private HomeWait(Fit fit) {
@@ -73,7 +73,7 @@ final class HomeWait {
     }
 
     /** What the job relies on at that node. */
-    Resources partOf(Claim claim) {
-        return chosen.getOrDefault(claim, Resources.NONE);
+    ResourceVector partOf(Claim claim) {
+        return chosen.getOrDefault(claim, ResourceVector.NONE);
     }
 }

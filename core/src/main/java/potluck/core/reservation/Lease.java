@@ -9,39 +9,59 @@ final class Lease {
 
     private final Submitter submitter;
     private final Attempt attempt;
-    private final Resources resources;
-    private final Message.Ticket ticket;
+    private final ResourceVector resources;
+    private final long patienceMillis;
+    private final Timing timing;
     private final Exchange exchange;
-    private long seenClockMillis;
-    private long seenAtMillis;
+    private Message.Ticket ticket = Message.Ticket.UNKNOWN;
+    private long seenClockMillis = Long.MIN_VALUE;
+    private long lapsedAtMillis;
     private long trustedUntilMillis;
     private boolean confirmed;
+    private boolean answers = true;
     private @Nullable String failure;
 
-    Lease(Submitter submitter, Attempt attempt, Claim claim, Allotment allotment, Resources resources) {
-        Message.Report held = Objects.requireNonNull(claim.exchange.report());
+    /** Without a {@code claim}, it was granted before this agent started. */
+    Lease(
+            Submitter submitter,
+            Attempt attempt,
+            @Nullable Claim claim,
+            Allotment allotment,
+            ResourceVector resources,
+            long patienceMillis) {
         this.submitter = submitter;
         this.attempt = attempt;
         this.allotment = allotment;
         this.resources = resources;
-        this.ticket = held.ticket();
-        this.exchange = new Exchange(submitter, attempt);
-        this.seenClockMillis = held.worker().clockMillis();
-        this.seenAtMillis = claim.exchange.heardAtMillis();
-        this.trustedUntilMillis = submitter.nowMillis() + submitter.timing().silenceMillis();
+        this.patienceMillis = patienceMillis;
+        timing = submitter.timing().withPatience(patienceMillis);
+        exchange = new Exchange(submitter, attempt);
+        trustedUntilMillis = submitter.nowMillis() + timing.silenceMillis();
+        lapsedAtMillis =
+                (claim == null ? submitter.nowMillis() : claim.exchange.heardAtMillis()) + timing.waitOutMillis();
+        if (claim == null) return;
+        Message.Report held = Objects.requireNonNull(claim.exchange.report());
+        ticket = held.ticket();
+        seenClockMillis = held.worker().clockMillis();
     }
 
     void onReport(Message.Report report, long nowMillis) {
-        if (failure != null || !exchange.accept(report, nowMillis)) return;
+        if (!exchange.accept(report, nowMillis)) return;
+        // A node that is known to have dropped the job need not be waited out for all its patience.
+        if (report.state() == Message.State.ENDING || report.state() == Message.State.GONE)
+            lapsedAtMillis =
+                    Math.min(lapsedAtMillis, nowMillis + submitter.timing().waitOutMillis());
+        if (failure != null) return;
+        if (ticket.equals(Message.Ticket.UNKNOWN)) ticket = report.ticket();
         if (report.ticket().incarnation() != ticket.incarnation()) {
             failure = "its agent restarted";
         } else if (report.state() != Message.State.COMMITTED) {
             failure = report.reason().isEmpty() ? "it no longer keeps the job's slots" : report.reason();
         } else {
             seenClockMillis = report.worker().clockMillis();
-            seenAtMillis = nowMillis;
+            lapsedAtMillis = nowMillis + timing.waitOutMillis();
             // Counted from the asking, since the answer may have lain in a queue while this machine slept.
-            long lifeMillis = Math.min(submitter.timing().silenceMillis(), Timing.atLeast(report.leaseLeftMillis()));
+            long lifeMillis = Math.min(timing.silenceMillis(), Timing.atLeast(report.leaseLeftMillis()));
             long untilMillis = Math.min(report.header().sentAtMillis(), nowMillis) + lifeMillis;
             // A request that was held up in an outage proves less than the one before it, which still holds.
             trustedUntilMillis = confirmed ? Math.max(trustedUntilMillis, untilMillis) : untilMillis;
@@ -51,13 +71,22 @@ final class Lease {
         }
     }
 
+    void tellOfReach() {
+        Timing usual = submitter.timing();
+        if (timing.equals(usual) || answers != exchange.isSilentFor(usual.holdLeaseMillis())) return;
+        answers = !answers;
+        submitter.outbox().emit(new Effect.Reach(attempt, allotment.node(), answers));
+    }
+
     void renew(Message.Usage usage) {
         if (failure() != null) return;
         Message.Header header = exchange.nextRequest();
         if (header == null) return;
         submitter
                 .outbox()
-                .send(allotment.node(), new Message.Commit(header, ticket, resources, usage, seenClockMillis));
+                .send(
+                        allotment.node(),
+                        new Message.Commit(header, ticket, resources, usage, seenClockMillis, patienceMillis));
     }
 
     void askAgain() {
@@ -83,7 +112,7 @@ final class Lease {
     @Nullable
     String failure() {
         if (failure == null && submitter.alarm().reached(trustedUntilMillis)) {
-            failure = "it has not answered for " + submitter.timing().silenceMillis() / 1000 + " s";
+            failure = "it has not answered for " + timing.silenceMillis() / 1000 + " s";
             markSilent();
         }
         return failure;
@@ -95,7 +124,7 @@ final class Lease {
     }
 
     void release(boolean fences, long nowMillis) {
-        long lapsedAtMillis = seenAtMillis + submitter.timing().waitOutMillis();
+
         submitter.releases().releaseCommit(attempt, allotment.node(), lapsedAtMillis, fences, nowMillis);
     }
 }

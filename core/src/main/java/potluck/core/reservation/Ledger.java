@@ -11,14 +11,16 @@ import potluck.core.NodeId;
 
 /** The worker's side: the only authority over this node's slots and memory. */
 final class Ledger {
+    static final String HOURS_END = "it is taken back before the job's time limit ends";
     private final Timing timing;
     private final LogicalClock clock;
     private final Outbox outbox;
     private final Map<Attempt, Reservation> reservations = new LinkedHashMap<>();
     private final BitSet taken = new BitSet();
     private Event.Configure settings;
-    private Resources committed = Resources.NONE;
-    private Resources spare;
+    private ResourceVector committed = ResourceVector.NONE;
+    private ResourceVector spare;
+    private long lentUntilMillis = Long.MAX_VALUE;
     private long tickets;
     private long reports;
     private long submittingUntilMillis = Long.MIN_VALUE;
@@ -29,10 +31,10 @@ final class Ledger {
         this.clock = clock;
         this.outbox = outbox;
         settings = new Event.Configure(self.lent(), self.accepting(), Limits.NONE);
-        spare = self.accepting() ? self.lent() : Resources.NONE;
+        spare = self.accepting() ? self.lent() : ResourceVector.NONE;
     }
 
-    Resources free() {
+    ResourceVector free() {
         return settings.lent().minus(committed);
     }
 
@@ -46,6 +48,25 @@ final class Ledger {
 
     void configure(Event.Configure newSettings, long nowMillis) {
         settings = newSettings;
+        settle(nowMillis);
+        expire(nowMillis);
+    }
+
+    void lendUntil(long clockMillis, long nowMillis) {
+        lentUntilMillis = clockMillis;
+        settle(nowMillis);
+    }
+
+    void restore(GrantedLease lease, long nowMillis) {
+        if (reservations.containsKey(lease.attempt())
+                || lease.slotIndexes().stream().anyMatch(taken::get)) return;
+        Reservation reservation = new Reservation(lease.submitter(), lease.ticket(), lease.hold());
+        reservations.put(lease.attempt(), reservation);
+        reservation.patienceMillis = lease.patienceMillis();
+        reservation.committedAtMillis = lease.committedAtMillis();
+        occupy(reservation, lease.resources(), lease.slotIndexes(), lease.expiresAtMillis());
+        // What it answered last is not known.
+        reservation.reportDue = false;
         settle(nowMillis);
         expire(nowMillis);
     }
@@ -71,25 +92,36 @@ final class Ledger {
     void onCommit(NodeId from, Message.Commit commit, long nowMillis) {
         Reservation reservation = find(from, commit.header());
         // The ticket keeps a late commit from reviving an attempt through an equally late hold.
-        if (reservation == null || !reservation.ticket.equals(commit.ticket())) {
+        if (reservation == null
+                || !(commit.ticket().equals(Message.Ticket.UNKNOWN)
+                        ? reservation.occupies()
+                        : reservation.ticket.equals(commit.ticket()))) {
             reportNothing(from, commit.header(), nowMillis);
             return;
         }
         if (!reservation.accept(commit.header())) return;
-        long leaseEndMillis = Math.min(commit.seenClockMillis(), nowMillis) + timing.leaseMillis();
+        reservation.patienceMillis =
+                Math.min(commit.patienceMillis(), settings.limits().patienceCeiling());
+        long leaseEndMillis = Math.min(commit.seenClockMillis(), nowMillis) + leaseMillis(reservation);
         if (reservation.state == Message.State.COMMITTED) {
             reservation.expiresAtMillis = Math.max(reservation.expiresAtMillis, leaseEndMillis);
         } else if (reservation.isQueued()) {
             // What was on offer as a loan may no longer be back in time.
             shareWhatIsFree(nowMillis);
-            String refusal = refusal(reservation.hold.need(), commit.usage());
+            String refusal = refusal(reservation.hold.need(), commit.usage(), nowMillis);
             if (refusal.isEmpty() && reservation.resources.covers(commit.resources()) && leaseEndMillis > nowMillis) {
                 grant(reservation, commit.resources(), leaseEndMillis, nowMillis);
             } else {
-                reservation.become(Message.State.GONE, Resources.NONE, refusal);
+                reservation.become(Message.State.GONE, ResourceVector.NONE, refusal);
             }
         }
+        if (reservation.state == Message.State.COMMITTED && leaseMillis(reservation) > timing.leaseMillis())
+            outbox.emit(new Effect.Leased(reservation.asLease()));
         settle(nowMillis);
+    }
+
+    private long leaseMillis(Reservation reservation) {
+        return timing.withPatience(reservation.patienceMillis).leaseMillis();
     }
 
     void onRelease(NodeId from, Message.Release release, long nowMillis) {
@@ -101,7 +133,7 @@ final class Ledger {
         if (!reservation.accept(release.header())) return;
         reservation.released = true;
         if (reservation.state == Message.State.COMMITTED) end(reservation, "");
-        else if (reservation.isQueued()) reservation.become(Message.State.GONE, Resources.NONE, "");
+        else if (reservation.isQueued()) reservation.become(Message.State.GONE, ResourceVector.NONE, "");
         settle(nowMillis);
     }
 
@@ -117,7 +149,7 @@ final class Ledger {
         if (reservation == null || reservation.state != Message.State.ENDING) return;
         reservation.slotIndexes.forEach(taken::clear);
         committed = committed.minus(reservation.resources);
-        reservation.become(Message.State.GONE, Resources.NONE, reservation.reason);
+        reservation.become(Message.State.GONE, ResourceVector.NONE, reservation.reason);
         settle(nowMillis);
     }
 
@@ -132,7 +164,7 @@ final class Ledger {
         for (Reservation reservation : reservations.values()) {
             if (reservation.state != Message.State.COMMITTED) continue;
             if (reservation.expiresAtMillis <= nowMillis) {
-                end(reservation, "its lease was not renewed for " + timing.leaseMillis() / 1000 + " s");
+                end(reservation, "its lease was not renewed for " + leaseMillis(reservation) / 1000 + " s");
             } else if (runEndMillis(reservation) <= nowMillis) {
                 end(
                         reservation,
@@ -145,17 +177,21 @@ final class Ledger {
 
     private @Nullable Reservation find(NodeId from, Message.Header header) {
         Reservation reservation = reservations.get(header.attempt());
-        return reservation != null && reservation.belongsTo(from, header) ? reservation : null;
+        return reservation != null && reservation.answersTo(from, header) ? reservation : null;
     }
 
-    private void grant(Reservation reservation, Resources resources, long leaseEndMillis, long nowMillis) {
+    private void grant(Reservation reservation, ResourceVector resources, long leaseEndMillis, long nowMillis) {
         List<Integer> indexes = new ArrayList<>(resources.slots());
-        for (int index = taken.nextClearBit(0); indexes.size() < resources.slots(); index = taken.nextClearBit(index)) {
-            taken.set(index);
-            indexes.add(index);
-        }
-        reservation.slotIndexes = indexes;
+        for (int index = taken.nextClearBit(0);
+                indexes.size() < resources.slots();
+                index = taken.nextClearBit(index + 1)) indexes.add(index);
         reservation.committedAtMillis = nowMillis;
+        occupy(reservation, resources, indexes, leaseEndMillis);
+    }
+
+    private void occupy(Reservation reservation, ResourceVector resources, List<Integer> indexes, long leaseEndMillis) {
+        indexes.forEach(taken::set);
+        reservation.slotIndexes = indexes;
         reservation.expiresAtMillis = leaseEndMillis;
         reservation.become(Message.State.COMMITTED, resources, "");
         committed = committed.plus(resources);
@@ -176,13 +212,14 @@ final class Ledger {
     }
 
     /** Why this node gives such a job nothing, or empty if it may have slots. */
-    private String refusal(Message.Need need, Message.Usage usage) {
+    private String refusal(Message.Need need, Message.Usage usage, long nowMillis) {
         if (!settings.accepting()) return "it takes no new jobs";
         if (usage.ranks() > settings.limits().rankCeiling()) return "the job has more ranks than the pool allows";
         if (usage.submitterSlots() > settings.limits().slotCeiling()) {
             return "the submitter would have more slots than the pool allows";
         }
         if (need.wholeNode() && need.resources().slots() != settings.lent().slots()) return "its slots have changed";
+        if (need.runMillis() > 0 && nowMillis + need.runMillis() > lentUntilMillis) return HOURS_END;
         return "";
     }
 
@@ -213,15 +250,15 @@ final class Ledger {
             if (reservation.isQueued()) queue.add(reservation);
         }
         queue.sort(Reservation.BY_TURN);
-        Shares shares = new Shares(settings.accepting() ? free() : Resources.NONE);
+        Shares shares = new Shares(settings.accepting() ? free() : ResourceVector.NONE);
         for (Reservation reservation : queue) {
             Message.Need need = reservation.hold.need();
-            String refusal = refusal(need, reservation.hold.usage());
+            String refusal = refusal(need, reservation.hold.usage(), nowMillis);
             if (!refusal.isEmpty()) {
-                reservation.become(Message.State.REFUSED, Resources.NONE, refusal);
+                reservation.become(Message.State.REFUSED, ResourceVector.NONE, refusal);
                 continue;
             }
-            Resources share = shares.availableUntil(reservation.expectedEndMillis(nowMillis, timing))
+            ResourceVector share = shares.availableUntil(reservation.expectedEndMillis(nowMillis, timing))
                     .atMost(need.resources());
             if (share.slots() > 0) share = share.withSlots(Math.min(share.slots(), allowance(reservation.submitter)));
             reservation.become(Message.State.HOLDING, share, "");
@@ -280,7 +317,7 @@ final class Ledger {
                         none,
                         ++reports,
                         Message.State.GONE,
-                        Resources.NONE,
+                        ResourceVector.NONE,
                         0,
                         "",
                         List.of(),

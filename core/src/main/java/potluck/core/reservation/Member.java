@@ -16,7 +16,7 @@ final class Member {
     final long shuffle;
 
     private Peer peer;
-    private Resources spare = Resources.NONE;
+    private ResourceVector spare = ResourceVector.NONE;
     private long hintedAtMillis = Long.MIN_VALUE;
     private long hintEndsAtMillis = Long.MIN_VALUE;
     private long submittingUntilMillis = Long.MIN_VALUE;
@@ -29,19 +29,19 @@ final class Member {
         this.shuffle = mixed ^ (mixed >>> 29);
     }
 
-    Resources lent() {
-        return peer.accepting() ? peer.lent() : Resources.NONE;
+    ResourceVector lent() {
+        return peer.accepting() ? peer.lent() : ResourceVector.NONE;
     }
 
     /** Returns whether anything that matters to a job has changed. */
     boolean update(Peer newPeer) {
-        Resources lentBefore = lent();
+        ResourceVector lentBefore = lent();
         boolean restarted = peer.incarnation() != newPeer.incarnation();
         peer = newPeer;
         if (!restarted && lentBefore.equals(lent())) return false;
         hintedAtMillis = Long.MIN_VALUE;
         hintEndsAtMillis = Long.MIN_VALUE;
-        spare = Resources.NONE;
+        spare = ResourceVector.NONE;
         return true;
     }
 
@@ -51,14 +51,14 @@ final class Member {
     }
 
     void missed(long nowMillis) {
-        hint(Resources.NONE, nowMillis, SILENCE_HINT_MILLIS);
+        hint(ResourceVector.NONE, nowMillis, SILENCE_HINT_MILLIS);
     }
 
     void submitted(long nowMillis) {
         submittingUntilMillis = nowMillis + SUBMITTING_MILLIS;
     }
 
-    private void hint(Resources resources, long nowMillis, long lifeMillis) {
+    private void hint(ResourceVector resources, long nowMillis, long lifeMillis) {
         spare = resources;
         hintedAtMillis = nowMillis;
         hintEndsAtMillis = nowMillis + lifeMillis;
@@ -68,7 +68,7 @@ final class Member {
         return nowMillis < submittingUntilMillis;
     }
 
-    Resources expected(long nowMillis) {
+    ResourceVector expected(long nowMillis) {
         return nowMillis < hintEndsAtMillis ? spare : lent();
     }
 

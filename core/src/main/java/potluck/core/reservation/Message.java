@@ -24,7 +24,7 @@ public sealed interface Message {
             Header header,
             long stamp,
             Need need,
-            Resources keeps,
+            ResourceVector keeps,
             boolean outOfTurn,
             boolean home,
             Usage usage,
@@ -44,10 +44,19 @@ public sealed interface Message {
      *
      * @param seenClockMillis the clock in the worker's latest report; the lease runs from then, so that a late
      *     renewal cannot stretch it
+     * @param ticket {@link Ticket#UNKNOWN} from a submitter that has restarted, which only renews
+     * @param patienceMillis lengthens the lease, as far as the policy allows
      */
-    record Commit(Header header, Ticket ticket, Resources resources, Usage usage, long seenClockMillis)
+    record Commit(
+            Header header,
+            Ticket ticket,
+            ResourceVector resources,
+            Usage usage,
+            long seenClockMillis,
+            long patienceMillis)
             implements Message {
         public Commit {
+            Bounds.require("patienceMillis", patienceMillis, 0, Limits.MAX_PATIENCE_MILLIS);
             Objects.requireNonNull(header, "header");
             Objects.requireNonNull(ticket, "ticket");
             Objects.requireNonNull(usage, "usage");
@@ -74,7 +83,7 @@ public sealed interface Message {
             Ticket ticket,
             long version,
             State state,
-            Resources resources,
+            ResourceVector resources,
             long leaseLeftMillis,
             String reason,
             List<Prospect> forecast,
@@ -111,6 +120,8 @@ public sealed interface Message {
 
     /** Names one reservation of one incarnation of a worker, and never another. Number 0 names none. */
     record Ticket(long incarnation, long number) {
+        static final Ticket UNKNOWN = new Ticket(0, 0);
+
         public Ticket {
             Bounds.require("ticket", number, 0, Long.MAX_VALUE);
         }
@@ -122,7 +133,7 @@ public sealed interface Message {
      * @param wholeNode the slots are meant to be all that the node lends
      * @param runMillis the job's time limit, or 0
      */
-    record Need(Resources resources, boolean wholeNode, long runMillis) {
+    record Need(ResourceVector resources, boolean wholeNode, long runMillis) {
         public Need {
             Bounds.require("slots", resources.slots(), 1, Bounds.NODE_SLOTS);
             Bounds.require("runMillis", runMillis, 0, Bounds.DURATION_MILLIS);
@@ -136,7 +147,7 @@ public sealed interface Message {
      * @param ticket of the hold, which shows whose clock is meant
      * @param resources no more than the job has heard of, so that it has the first pick of what comes free
      */
-    record Loan(Ticket ticket, Resources resources, long untilClockMillis) {
+    record Loan(Ticket ticket, ResourceVector resources, long untilClockMillis) {
         public Loan {
             Objects.requireNonNull(ticket, "ticket");
             Objects.requireNonNull(resources, "resources");
@@ -144,7 +155,7 @@ public sealed interface Message {
     }
 
     /** All that a hold is expected to have, {@code inMillis} after the report. */
-    record Prospect(long inMillis, Resources resources) {
+    record Prospect(long inMillis, ResourceVector resources) {
         public Prospect {
             Bounds.require("inMillis", inMillis, 0, Bounds.DURATION_MILLIS);
             Objects.requireNonNull(resources, "resources");
@@ -165,7 +176,7 @@ public sealed interface Message {
      * @param spare neither committed nor held
      * @param submitting the machine's own user has lately submitted a job
      */
-    record Status(long counter, long clockMillis, Resources spare, boolean submitting) {
+    record Status(long counter, long clockMillis, ResourceVector spare, boolean submitting) {
         public Status {
             Bounds.require("counter", counter, 0, Bounds.COUNTER);
             Objects.requireNonNull(spare, "spare");

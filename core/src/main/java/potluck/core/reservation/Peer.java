@@ -9,7 +9,7 @@ import potluck.core.NodeId;
  * @param incarnation random and unordered, new at each start of its agent
  * @param counter its logical clock
  */
-public record Peer(NodeId id, long incarnation, Resources lent, boolean accepting, long counter) {
+public record Peer(NodeId id, long incarnation, ResourceVector lent, boolean accepting, long counter) {
     public Peer {
         Objects.requireNonNull(id, "id");
         Objects.requireNonNull(lent, "lent");

@@ -8,7 +8,7 @@ import potluck.core.NodeId;
 /** Tells whether a waiting job still gains slots, or is stuck, perhaps behind a job that hangs. */
 final class Progress {
     /** What each node last held. Frozen while the job is stuck: slots that it lent out and got back are no gain. */
-    private final Map<NodeId, Resources> marks = new HashMap<>();
+    private final Map<NodeId, ResourceVector> marks = new HashMap<>();
 
     private final Submitter submitter;
     private long gainedAtMillis;
@@ -25,7 +25,8 @@ final class Progress {
         for (Claim claim : claims) {
             // No slot elsewhere brings a stuck job closer while it has none for rank 0.
             boolean counts = !stuck || !lacksHome || claim.member.equals(fit.home);
-            if (counts && !marks.getOrDefault(claim.member.id, Resources.NONE).covers(claim.reported())) {
+            if (counts
+                    && !marks.getOrDefault(claim.member.id, ResourceVector.NONE).covers(claim.reported())) {
                 gainedAtMillis = submitter.nowMillis();
             }
         }

@@ -19,9 +19,10 @@ final class Reservation {
     Message.Hold hold;
     Message.Header latest;
     Message.State state = Message.State.HOLDING;
-    Resources resources = Resources.NONE;
+    ResourceVector resources = ResourceVector.NONE;
     List<Integer> slotIndexes = List.of();
     String reason = "";
+    long patienceMillis;
     long committedAtMillis;
     long expiresAtMillis;
     boolean released;
@@ -49,7 +50,7 @@ final class Reservation {
     }
 
     /** What later jobs must leave it of what it holds now. */
-    Resources kept() {
+    ResourceVector kept() {
         return resources.atMost(hold.keeps());
     }
 
@@ -73,15 +74,25 @@ final class Reservation {
         return submitter.equals(node) && latest.incarnation() == header.incarnation();
     }
 
+    /** A commit stays its submitter's when that restarts. */
+    boolean answersTo(NodeId node, Message.Header header) {
+        return belongsTo(node, header) || (submitter.equals(node) && occupies());
+    }
+
+    GrantedLease asLease() {
+        return new GrantedLease(
+                submitter, ticket, hold, resources, slotIndexes, patienceMillis, committedAtMillis, expiresAtMillis);
+    }
+
     /** Takes the request as the one to answer, unless it is a duplicate or has been overtaken. */
     boolean accept(Message.Header header) {
-        if (header.sequence() <= latest.sequence()) return false;
+        if (header.incarnation() == latest.incarnation() && header.sequence() <= latest.sequence()) return false;
         latest = header;
         reportDue = true;
         return true;
     }
 
-    void become(Message.State newState, Resources newResources, String newReason) {
+    void become(Message.State newState, ResourceVector newResources, String newReason) {
         reportDue |= state != newState || !resources.equals(newResources);
         state = newState;
         resources = newResources;

@@ -42,7 +42,7 @@ public final class Reservations {
     }
 
     /** What is not committed. */
-    public Resources free() {
+    public ResourceVector free() {
         return ledger.free();
     }
 
@@ -69,6 +69,12 @@ public final class Reservations {
         } else if (event instanceof Event.Submit submit) {
             ledger.noteOwnUser(nowMillis);
             coordinator.submit(submit.job(), submit.demand(), nowMillis);
+        } else if (event instanceof Event.TakeUp takeUp) {
+            coordinator.takeUp(takeUp, nowMillis);
+        } else if (event instanceof Event.Restore restore) {
+            ledger.restore(restore.lease(), nowMillis);
+        } else if (event instanceof Event.LentUntil until) {
+            ledger.lendUntil(until.clockMillis(), nowMillis);
         } else if (event instanceof Event.Reconsider reconsider) {
             coordinator.reconsider(reconsider.job(), reconsider.demand(), nowMillis);
         } else if (event instanceof Event.Finish finish) {

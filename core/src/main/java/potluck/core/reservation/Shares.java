@@ -6,26 +6,27 @@ import java.util.List;
 /** Shares a node's free resources among its queue, one hold after another in the order of their turns. */
 final class Shares {
     private final List<Reservation> lenders = new ArrayList<>();
-    private Resources unheld;
-    private Resources unheldButByLenders;
+    private ResourceVector unheld;
+    private ResourceVector unheldButByLenders;
 
-    Shares(Resources free) {
+    Shares(ResourceVector free) {
         unheld = free;
         unheldButByLenders = free;
     }
 
     /** What no hold so far keeps. */
-    Resources unheld() {
+    ResourceVector unheld() {
         return unheld;
     }
 
     /** What the next job may have, with what earlier ones lend to a job that ends at this time. */
-    Resources availableUntil(long endMillis) {
+    ResourceVector availableUntil(long endMillis) {
         if (endMillis == Long.MAX_VALUE) return unheld;
-        Resources available = unheldButByLenders;
+        ResourceVector available = unheldButByLenders;
         for (Reservation lender : lenders) {
             Message.Loan loan = lender.loan();
-            Resources lent = loan != null && endMillis <= loan.untilClockMillis() ? loan.resources() : Resources.NONE;
+            ResourceVector lent =
+                    loan != null && endMillis <= loan.untilClockMillis() ? loan.resources() : ResourceVector.NONE;
             available = available.minus(lender.kept().minus(lent));
         }
         return available;
@@ -33,8 +34,8 @@ final class Shares {
 
     /** Takes account of a hold that has been given its share. */
     void add(Reservation reservation) {
-        Resources kept = reservation.kept();
-        if (kept.equals(Resources.NONE)) return;
+        ResourceVector kept = reservation.kept();
+        if (kept.equals(ResourceVector.NONE)) return;
         unheld = unheld.minus(kept);
         if (reservation.loan() == null) unheldButByLenders = unheldButByLenders.minus(kept);
         else lenders.add(reservation);

@@ -136,7 +136,7 @@ final class SlotSearch {
         for (Claim claim : claims.values()) {
             int most = Math.min(fit.room(claim.member), ranks);
             int wanted = fit.distance(claim.member) > 1 ? kept.getOrDefault(claim, most) : most;
-            Resources need = fit.resourcesFor(claim.member, wanted);
+            ResourceVector need = fit.resourcesFor(claim.member, wanted);
             ask(claim, need, need, ranks, usedSlots);
         }
         return Map.of();
@@ -158,12 +158,12 @@ final class SlotSearch {
                 claim(member, 0);
             }
         } else if (confirmed) {
-            dropIf(claim -> fit.distance(claim.member) > 1 && wait.partOf(claim).equals(Resources.NONE));
+            dropIf(claim -> fit.distance(claim.member) > 1 && wait.partOf(claim).equals(ResourceVector.NONE));
         }
         updateYielding();
         for (Claim claim : claims.values()) {
-            Resources need = fit.resourcesFor(claim.member, Math.min(fit.room(claim.member), ranks));
-            Resources keeps =
+            ResourceVector need = fit.resourcesFor(claim.member, Math.min(fit.room(claim.member), ranks));
+            ResourceVector keeps =
                     confirmed ? wait.partOf(claim) : wait.partOf(claim).atLeast(claim.keeps());
             ask(claim, need, claim.member.equals(fit.home) ? need : keeps, ranks, usedSlots);
         }
@@ -173,10 +173,10 @@ final class SlotSearch {
         yielding = progress.isStuck(claims.values(), fit, lacksHome(), start.atMillis()) || needsHopelessNode();
     }
 
-    private void ask(Claim claim, Resources need, Resources keeps, int ranks, int usedSlots) {
+    private void ask(Claim claim, ResourceVector need, ResourceVector keeps, int ranks, int usedSlots) {
         claim.ask(
                 new Message.Need(need, fit.demand.wholeNodes(), fit.demand.runMillis()),
-                yielding ? Resources.NONE : keeps,
+                yielding ? ResourceVector.NONE : keeps,
                 claim.member.equals(fit.home),
                 new Message.Usage(ranks, usedSlots + fit.slotsFor(ranks)),
                 start.atMillis());
@@ -184,7 +184,13 @@ final class SlotSearch {
 
     WaitReason reason() {
         int held = Math.min(heldRanks(), lacksHome() ? fit.minRanks - 1 : fit.minRanks);
-        if (needsHopelessNode()) return fit.reason(WaitReason.Kind.NODE_UNAVAILABLE, held, 0);
+        if (needsHopelessNode())
+            return fit.reason(
+                    claims.values().stream().anyMatch(Claim::hoursEndTooSoon)
+                            ? WaitReason.Kind.HOURS_END
+                            : WaitReason.Kind.NODE_UNAVAILABLE,
+                    held,
+                    0);
         if (lacksOnlyMemory()) return fit.reason(WaitReason.Kind.MEMORY_BUSY, held, 0);
         if (fit.demand.wholeNodes()) return fit.reason(WaitReason.Kind.NODES_BUSY, held, 0);
         boolean onlyHome = fit.home != null

@@ -1,5 +1,6 @@
 package potluck.core.reservation;
 
+import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +27,12 @@ final class SubmittedJob {
         this.attempt = new Attempt(id, 1);
         this.fit = new Fit(demand, submitter.pool());
         this.wait = new Wait(submitter, id, nowMillis);
+    }
+
+    void takeUp(Attempt earlier, List<Allotment> allotments) {
+        attempt = allotments.isEmpty() ? earlier.next() : earlier;
+        if (!allotments.isEmpty())
+            commitment = new Commitment(submitter, earlier, allotments, fit.demand.patienceMillis());
     }
 
     int committedSlots() {

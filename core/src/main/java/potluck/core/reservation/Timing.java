@@ -46,6 +46,21 @@ public record Timing(
         }
     }
 
+    /** For a job whose nodes may be out of reach for so long. Its lease outlasts that on any clock. */
+    Timing withPatience(long patienceMillis) {
+        if (patienceMillis <= silenceMillis) return this;
+        long lease = patienceMillis + 2 * patienceMillis / DRIFT_PARTS + 2 * (leaseMillis - silenceMillis);
+        return new Timing(
+                retransmitMillis,
+                renewMillis,
+                holdLeaseMillis,
+                patienceMillis,
+                lease,
+                killMillis,
+                stuckMillis,
+                runGraceMillis);
+    }
+
     /** The least that passes here while {@code millis} pass on another node. */
     static long atLeast(long millis) {
         return millis - millis / DRIFT_PARTS - 1;

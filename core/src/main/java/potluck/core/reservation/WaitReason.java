@@ -43,6 +43,8 @@ public record WaitReason(
         HOME_BUSY,
         /** It cannot do without a node that is silent, or that turns it away. */
         NODE_UNAVAILABLE,
+        /** It needs a node that will be taken back before its time limit ends. */
+        HOURS_END,
         BEHIND_OWN_JOBS,
         /** The submitter's running jobs leave too little of its allowance. */
         SUBMITTER_LIMIT,
@@ -64,6 +66,7 @@ public record WaitReason(
             case HOME_BUSY ->
                 has + "; it waits only for a slot on this machine, for rank 0, which --anywhere does without";
             case NODE_UNAVAILABLE -> has + "; a node that it needs does not answer or turns it away";
+            case HOURS_END -> has + "; a node that it needs is lent for less time than its --time asks";
             case BEHIND_OWN_JOBS -> has + "; an earlier job from this machine goes first";
             case SUBMITTER_LIMIT ->
                 has + "; the pool allows one submitter " + Text.count(limit, "slot")

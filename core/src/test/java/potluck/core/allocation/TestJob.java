@@ -51,7 +51,7 @@ final class TestJob implements Candidates {
 
     @Override
     public Demand demand() {
-        return new Demand(4, 4, 0, 1, false, ASH, ASH, Set.of(ASH, BIRCH), List.of(), -1, 0, 0, false, 0);
+        return new Demand(4, 4, 0, 1, false, ASH, ASH, Set.of(ASH, BIRCH), List.of(), -1, 0, 0, false, 0, 0);
     }
 
     @Override

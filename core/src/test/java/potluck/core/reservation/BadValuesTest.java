@@ -16,21 +16,22 @@ class BadValuesTest {
 
     @Test
     void messagesRefuseNumbersOutOfRange() {
-        assertThatThrownBy(() -> new Message.Hold(HEADER, 1, need(0), new Resources(0, 0), false, false, USAGE, null))
+        assertThatThrownBy(
+                        () -> new Message.Hold(HEADER, 1, need(0), new ResourceVector(0, 0), false, false, USAGE, null))
                 .hasMessage("slots=0 must be from 1 to 16384");
         assertThatThrownBy(() -> new Message.Hold(
-                        HEADER, Long.MAX_VALUE, need(1), new Resources(1, 0), false, false, USAGE, null))
+                        HEADER, Long.MAX_VALUE, need(1), new ResourceVector(1, 0), false, false, USAGE, null))
                 .hasMessageStartingWith("stamp=");
-        assertThatThrownBy(() -> new Message.Commit(HEADER, TICKET, new Resources(-1, 0), USAGE, 0))
+        assertThatThrownBy(() -> new Message.Commit(HEADER, TICKET, new ResourceVector(-1, 0), USAGE, 0, 0))
                 .hasMessageStartingWith("slots=");
-        assertThatThrownBy(() -> new Message.Status(-1, 0, Resources.NONE, false))
+        assertThatThrownBy(() -> new Message.Status(-1, 0, ResourceVector.NONE, false))
                 .hasMessageStartingWith("counter=");
         assertThatThrownBy(() -> new Message.Header(ATTEMPT, 1, 0, 0)).hasMessageStartingWith("sequence=");
     }
 
     @Test
     void messagesRefuseMissingPartsAndLongText() {
-        Message.Status status = new Message.Status(0, 0, Resources.NONE, false);
+        Message.Status status = new Message.Status(0, 0, ResourceVector.NONE, false);
 
         assertThatThrownBy(() -> new Message.Release(null)).hasMessage("header");
         assertThatThrownBy(() -> new Message.Report(
@@ -38,7 +39,7 @@ class BadValuesTest {
                         TICKET,
                         1,
                         Message.State.GONE,
-                        Resources.NONE,
+                        ResourceVector.NONE,
                         0,
                         "x".repeat(501),
                         List.of(),
@@ -54,10 +55,10 @@ class BadValuesTest {
 
     @Test
     void memoryAndTimeAreNeverNegative() {
-        assertThatThrownBy(() -> new Resources(1, -1)).hasMessageStartingWith("memoryBytes=-1");
-        assertThatThrownBy(() -> new Message.Need(new Resources(1, 0), false, -1))
+        assertThatThrownBy(() -> new ResourceVector(1, -1)).hasMessageStartingWith("memoryBytes=-1");
+        assertThatThrownBy(() -> new Message.Need(new ResourceVector(1, 0), false, -1))
                 .hasMessageStartingWith("runMillis=-1");
-        assertThatThrownBy(() -> new Message.Prospect(-1, Resources.NONE)).hasMessageStartingWith("inMillis=-1");
+        assertThatThrownBy(() -> new Message.Prospect(-1, ResourceVector.NONE)).hasMessageStartingWith("inMillis=-1");
         assertThatThrownBy(
                         () -> new DemandBuilder(1, Set.of()).memoryPerRank(-1).build())
                 .hasMessageStartingWith("memoryPerRank=-1");
@@ -70,6 +71,6 @@ class BadValuesTest {
     }
 
     private static Message.Need need(int slots) {
-        return new Message.Need(new Resources(slots, 0), false, 0);
+        return new Message.Need(new ResourceVector(slots, 0), false, 0);
     }
 }

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.SplittableRandom;
 import potluck.core.reservation.Allotment;
 import potluck.core.reservation.Demand;
-import potluck.core.reservation.Resources;
+import potluck.core.reservation.ResourceVector;
 import potluck.core.reservation.Timing;
 
 /**
@@ -143,7 +143,7 @@ final class Crowd {
             }
             int room = demand.wholeNodes() && slots < node.slots()
                     ? 0
-                    : Invariants.room(demand, new Resources(slots, memoryBytes));
+                    : Invariants.room(demand, new ResourceVector(slots, memoryBytes));
             if (room == 0 && node.id.equals(demand.home())) return false;
             ranks += room;
         }

@@ -25,6 +25,7 @@ public final class DemandBuilder {
     private long memoryPerNode;
     private boolean wholeNodes;
     private long runMillis;
+    private long patienceMillis;
 
     public DemandBuilder(int ranks, Set<NodeId> eligible) {
         this.minRanks = ranks;
@@ -107,6 +108,11 @@ public final class DemandBuilder {
         return this;
     }
 
+    public DemandBuilder patience(long millis) {
+        patienceMillis = millis;
+        return this;
+    }
+
     public Demand build() {
         return new Demand(
                 minRanks,
@@ -122,7 +128,8 @@ public final class DemandBuilder {
                 memoryPerRank,
                 memoryPerNode,
                 wholeNodes,
-                runMillis);
+                runMillis,
+                patienceMillis);
     }
 
     /** The other demand, on this one's eligible nodes. */
@@ -141,6 +148,7 @@ public final class DemandBuilder {
                 other.memoryPerRank(),
                 other.memoryPerNode(),
                 other.wholeNodes(),
-                other.runMillis());
+                other.runMillis(),
+                other.patienceMillis());
     }
 }

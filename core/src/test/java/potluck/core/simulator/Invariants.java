@@ -13,8 +13,9 @@ import potluck.core.reservation.Attempt;
 import potluck.core.reservation.Demand;
 import potluck.core.reservation.Effect;
 import potluck.core.reservation.Event;
+import potluck.core.reservation.GrantedLease;
 import potluck.core.reservation.Message;
-import potluck.core.reservation.Resources;
+import potluck.core.reservation.ResourceVector;
 
 /** Checks every step against what is truly the case on all nodes, known only from events and effects. */
 final class Invariants {
@@ -36,8 +37,15 @@ final class Invariants {
         /** Its agent has slept, which leaves the processes to a watchdog outside it. */
         boolean watched;
 
-        Commit(Effect.Committed effect) {
+        /** Its submitter has crashed. */
+        boolean orphaned;
+
+        /** What its patience adds to the times in which a loss is dealt with. */
+        final long extraMillis;
+
+        Commit(Effect.Committed effect, long patienceMillis) {
             this.effect = effect;
+            extraMillis = patienceMillis * 5 / 4;
         }
     }
 
@@ -82,7 +90,8 @@ final class Invariants {
             if (effect instanceof Effect.Send send) {
                 require(!send.to().equals(node.id), "a node sends a message to itself");
             } else if (effect instanceof Effect.Committed committed) {
-                onCommitted(node, committed, here);
+                if (event instanceof Event.Restore) onRestored(node, committed, here);
+                else onCommitted(node, committed, here);
             } else if (effect instanceof Effect.Kill kill) {
                 onKill(node, kill.attempt(), event);
             } else if (effect instanceof Effect.Start start) {
@@ -102,7 +111,12 @@ final class Invariants {
     }
 
     private void onCommitted(SimulatedNode node, Effect.Committed committed, List<Commit> here) {
-        Commit commit = new Commit(committed);
+        Commit commit =
+                new Commit(committed, pool.job(committed.attempt().job()).demand.patienceMillis());
+        Commit before = commits.get(new Place(node.id, committed.attempt()));
+        // A submitter that has restarted does not know of commits that it had only asked for.
+        if (before != null && before.orphaned && !here.contains(before))
+            commits.remove(new Place(node.id, committed.attempt()));
         require(commits.put(new Place(node.id, committed.attempt()), commit) == null, "an attempt is committed twice");
         require(node.settings().accepting(), "a paused node commits slots");
         int previous = -1;
@@ -120,6 +134,17 @@ final class Invariants {
                 here.stream().mapToLong(each -> each.effect.memoryBytes()).sum();
         require(memoryBytes <= node.settings().lent().memoryBytes(), "memory is promised twice");
         commit.whole = committed.slotIndexes().size() == node.slots();
+    }
+
+    private void onRestored(SimulatedNode node, Effect.Committed committed, List<Commit> here) {
+        Commit commit = commits.get(new Place(node.id, committed.attempt()));
+        require(commit != null && commit.effect.equals(committed), "a lease is restored that was never given");
+        if (!here.contains(commit)) here.add(commit);
+    }
+
+    void onTakeUp(SimulatedJob job) {
+        lost.removeIf(attempt -> attempt.job().equals(job.id));
+        wanted.removeIf(attempt -> attempt.job().equals(job.id));
     }
 
     private Set<NodeId> askersAt(NodeId node) {
@@ -141,8 +166,14 @@ final class Invariants {
         Commit commit = commits.get(new Place(node.id, attempt));
         require(commit != null && !commit.killed, "a kill has no commit of its own");
         commit.killed = true;
-        commit.cutShort =
-                cause instanceof Event.Revoke || node.settings().limits().maxRunMillis() > 0;
+        // The release that a submitter sent before it crashed may name an attempt that its successor has made again.
+        boolean byEarlierAgent = cause instanceof Event.Received received
+                && received.message() instanceof Message.Release release
+                && !pool.node(received.from()).isIncarnation(release.header().incarnation());
+        commit.cutShort |= commit.orphaned
+                || byEarlierAgent
+                || cause instanceof Event.Revoke
+                || node.settings().limits().maxRunMillis() > 0;
         SimulatedJob job = pool.job(attempt.job());
         if (commit.cutShort || !job.runs(attempt)) return;
         // A submitter that has just woken may learn of it later in the same millisecond.
@@ -202,27 +233,43 @@ final class Invariants {
         liveOn(node.id).forEach(commit -> commit.watched = true);
     }
 
-    void onCrash(SimulatedNode crashed) {
+    /** {@code saved} are the leases that outlast the agent. */
+    void onCrash(SimulatedNode crashed, Map<Attempt, GrantedLease> saved) {
         long nowMillis = pool.nowMillis();
         for (Commit commit : liveOn(crashed.id)) {
             commit.cutShort = true;
             Attempt attempt = commit.effect.attempt();
             SimulatedJob job = pool.job(attempt.job());
             pool.timeline.after(
-                    NOTICE_LOSS_MILLIS,
+                    NOTICE_LOSS_MILLIS + commit.extraMillis,
                     () -> require(
-                            !job.runs(attempt) || lost.contains(attempt) || !job.submitter.isAwake(),
+                            !job.runs(attempt)
+                                    || liveOn(crashed.id).contains(commit)
+                                    || commit.killed
+                                    || job.submitter.disturbedAtMillis >= nowMillis && job.detached
+                                    || lost.contains(attempt)
+                                    || !job.submitter.isAwake(),
                             "a dead node goes unnoticed for 10 s"));
         }
-        // An agent kills what its last incarnation left before it lends anything.
-        liveOn(crashed.id).clear();
+        // Their supervisors end the processes: at once, or when a patient lease runs out.
+        liveOn(crashed.id).removeIf(commit -> !saved.containsKey(commit.effect.attempt()));
+        for (Commit commit : liveOn(crashed.id)) {
+            long left = crashed.timeOf(saved.get(commit.effect.attempt()).expiresAtMillis()) - nowMillis;
+            pool.timeline.after(Math.max(0, left), () -> {
+                if (!crashed.isUp()) liveOn(crashed.id).remove(commit);
+            });
+        }
+        commits.values().stream()
+                .filter(commit -> commit.effect.submitter().equals(crashed.id))
+                .forEach(commit -> commit.orphaned = true);
         for (SimulatedNode node : pool.nodes()) {
             for (Commit commit : liveOn(node.id)) {
                 if (!commit.effect.submitter().equals(crashed.id)) continue;
                 pool.timeline.after(
-                        FREE_SLOTS_MILLIS,
+                        FREE_SLOTS_MILLIS + commit.extraMillis,
                         () -> require(
                                 !liveOn(node.id).contains(commit)
+                                        || pool.job(commit.effect.attempt().job()).detached
                                         || commit.watched
                                         || node.disturbedAtMillis >= nowMillis,
                                 "a dead submitter's processes outlive it by 12 s"));
@@ -253,7 +300,7 @@ final class Invariants {
     }
 
     /** How many ranks fit in this much of one node. */
-    static int room(Demand demand, Resources resources) {
+    static int room(Demand demand, ResourceVector resources) {
         int ranks = 0;
         while ((ranks + 1) * demand.cpusPerRank() <= resources.slots()
                 && (ranks + 1) * demand.memoryPerRank() + demand.memoryPerNode() <= resources.memoryBytes()) ranks++;

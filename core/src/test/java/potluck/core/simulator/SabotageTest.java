@@ -12,7 +12,7 @@ import potluck.core.reservation.Effect;
 import potluck.core.reservation.Event;
 import potluck.core.reservation.Message;
 import potluck.core.reservation.Peer;
-import potluck.core.reservation.Resources;
+import potluck.core.reservation.ResourceVector;
 
 /** Breaks the protocol at its boundary, to show that the simulator's checks can fail. */
 class SabotageTest {
@@ -30,7 +30,7 @@ class SabotageTest {
                                 report.ticket(),
                                 report.version(),
                                 Message.State.COMMITTED,
-                                new Resources(1, 0),
+                                new ResourceVector(1, 0),
                                 report.leaseLeftMillis(),
                                 "",
                                 List.of(),
@@ -67,7 +67,12 @@ class SabotageTest {
                 "a dead submitter's processes outlive it by 12 s",
                 rewritingMessages(message -> message instanceof Message.Commit commit
                         ? new Message.Commit(
-                                commit.header(), commit.ticket(), commit.resources(), commit.usage(), Long.MAX_VALUE)
+                                commit.header(),
+                                commit.ticket(),
+                                commit.resources(),
+                                commit.usage(),
+                                Long.MAX_VALUE,
+                                commit.patienceMillis())
                         : message));
     }
 
@@ -103,7 +108,7 @@ class SabotageTest {
                 "memory is promised twice",
                 rewritingEvents(event -> event instanceof Event.Configure settings
                         ? new Event.Configure(
-                                new Resources(
+                                new ResourceVector(
                                         settings.lent().slots(),
                                         2 * settings.lent().memoryBytes()),
                                 settings.accepting(),
@@ -119,9 +124,10 @@ class SabotageTest {
                         ? new Message.Commit(
                                 commit.header(),
                                 commit.ticket(),
-                                new Resources(commit.resources().slots(), 0),
+                                new ResourceVector(commit.resources().slots(), 0),
                                 commit.usage(),
-                                commit.seenClockMillis())
+                                commit.seenClockMillis(),
+                                commit.patienceMillis())
                         : message));
     }
 
@@ -187,7 +193,7 @@ class SabotageTest {
                                 hold.header(),
                                 hold.stamp(),
                                 hold.need(),
-                                Resources.NONE,
+                                ResourceVector.NONE,
                                 hold.outOfTurn(),
                                 hold.home(),
                                 hold.usage(),
@@ -195,8 +201,8 @@ class SabotageTest {
                         : message));
     }
 
-    private static Resources atMostOneSlot(Resources lent) {
-        return new Resources(Math.min(1, lent.slots()), lent.memoryBytes());
+    private static ResourceVector atMostOneSlot(ResourceVector lent) {
+        return new ResourceVector(Math.min(1, lent.slots()), lent.memoryBytes());
     }
 
     private static Stepper rewritingEvents(UnaryOperator<Event> rewrite) {

@@ -72,7 +72,12 @@ final class Scenario {
         int runMillis = random.nextInt(chance(0.35) ? 20_000 : 600);
         // Nothing enforces a limit here, so some jobs outstay theirs.
         if (chance(timed ? 0.95 : 0.1)) demand.timeLimit(1 + (long) (runMillis * random.nextDouble(0.2, 3)));
-        SimulatedJob job = pool.submit(node.id.value(), demand, runMillis, random.nextInt(3), chance(0.2) ? 3 : 1);
+        if (chance(0.3)) demand.patience(random.nextInt(5_000, 25_000));
+        SimulatedJob job =
+                pool.submit(node.id.value(), demand, runMillis, random.nextInt(3), chance(0.2) ? 3 : 1, own -> {
+                    own.detached = chance(0.4);
+                    own.moves = chance(0.15);
+                });
         if (chance(0.1)) job.failedLaunchesLeft = 1;
     }
 
@@ -90,7 +95,7 @@ final class Scenario {
     private void fault() {
         SimulatedNode node = victim();
         int lastsMillis = chance(0.5) ? random.nextInt(7_000, 14_000) : random.nextInt(chance(0.5) ? 500 : 7_000);
-        switch (random.nextInt(10)) {
+        switch (random.nextInt(11)) {
             case 0 -> crash(node, lastsMillis);
             case 1 -> {
                 // Its last messages are still on their way long after it has died.
@@ -109,13 +114,15 @@ final class Scenario {
                         .liveAttempts(node)
                         .forEach(attempt -> node.deliver(new Event.Revoke(attempt, "its volunteer is back")));
             case 8 -> any(nodes).deliver(new Event.PeerDown(node.id));
+            case 9 -> pool.jobs().forEach(job -> job.allocation.recall(node.id));
             default -> changeMind();
         }
     }
 
     private void crash(SimulatedNode node, int downMillis) {
         if (!node.isUp()) return;
-        node.crash();
+        if (chance(0.5)) node.crash();
+        else node.loseAgent();
         if (chance(0.5)) pool.tellOthers(node, new Event.PeerDown(node.id));
         pool.timeline.after(downMillis, () -> {
             if (!node.isUp()) pool.start(node);
@@ -163,7 +170,10 @@ final class Scenario {
     }
 
     private Limits anyLimits() {
-        return chance(0.5) ? Limits.NONE : new Limits(random.nextInt(6), random.nextInt(8), 1_000L * random.nextInt(3));
+        return chance(0.5)
+                ? Limits.NONE
+                : new Limits(
+                        random.nextInt(6), random.nextInt(8), 1_000L * random.nextInt(3), 6_000L * random.nextInt(3));
     }
 
     private void heal() {

@@ -1,12 +1,15 @@
 package potluck.core.simulator;
 
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Ending;
 import potluck.core.Failure;
 import potluck.core.NodeId;
+import potluck.core.Signals;
 import potluck.core.WaitStatus;
 import potluck.core.allocation.Allocation;
 import potluck.core.allocation.AllocationEffect;
@@ -34,8 +37,11 @@ final class SimulatedAllocation implements Candidates {
     private final SimulatedPool pool;
     private final SimulatedJob job;
     private final SimulatedNode node;
-    private final Allocation allocation;
+    private final int retries;
     private final boolean holds;
+    private Allocation allocation;
+    // The workers whose results this attempt has asked for, and not yet got.
+    private final Set<NodeId> owing = new HashSet<>();
     private @Nullable Attempt open;
     private List<NodeId> starters = List.of();
     private @Nullable RankMap ranks;
@@ -48,8 +54,41 @@ final class SimulatedAllocation implements Candidates {
         this.job = job;
         this.holds = holds;
         node = job.submitter;
-        Work work = new Work(holds ? Work.Kind.HOLDING : Work.Kind.LAUNCHED, 0, -1);
+        this.retries = retries;
+    }
+
+    private void begin(AllocationEvent first) {
+        Work work = new Work(
+                holds ? Work.Kind.HOLDING : Work.Kind.LAUNCHED,
+                0,
+                job.moves ? 2_000 : -1,
+                job.moves ? Signals.TERMINATE : 0,
+                job.demand.patienceMillis());
         allocation = new Allocation(new Allocation.Terms(job.id, node.id, retries, work), this);
+        tell(first);
+    }
+
+    /** As the journal has it. A patient attempt that was running goes on half of the time. */
+    void takeUp() {
+        boolean goesOn = running && job.demand.patienceMillis() > 0 && !job.released && pool.random.nextBoolean();
+        if (job.released) return;
+        boolean wasPlaced =
+                open != null || job.abandonedAttempts.contains(job.start == null ? null : job.start.attempt());
+        if (open != null && !goesOn && (running || hasRun)) job.abandonedAttempts.add(open);
+        open = null;
+        running = false;
+        tickAtMillis = Long.MAX_VALUE;
+        job.lost = null;
+        job.state = SimulatedJob.State.WAITING;
+        pool.invariants.onTakeUp(job);
+        Attempt last = job.start == null ? new Attempt(job.id, 1) : job.start.attempt();
+        begin(new AllocationEvent.TakeUp(last, wasPlaced ? job.start.allotments() : List.of(), goesOn ? 1 : -1));
+        if (goesOn) onStart(job.start);
+    }
+
+    void recall(NodeId from) {
+        if (open != null && starters.contains(from))
+            tell(new AllocationEvent.During(open, new AttemptEvent.Recalled(from, "its volunteer is back", 1_000)));
     }
 
     @Override
@@ -72,7 +111,7 @@ final class SimulatedAllocation implements Candidates {
     }
 
     void submit() {
-        tell(new AllocationEvent.Begin());
+        begin(new AllocationEvent.Begin());
     }
 
     void onStart(Effect.Start start) {
@@ -107,6 +146,9 @@ final class SimulatedAllocation implements Candidates {
     void tell(AllocationEvent event) {
         node.whenAwake(() -> {
             if (job.state == SimulatedJob.State.ABANDONED) return;
+            if (event instanceof AllocationEvent.During during
+                    && during.attempt().equals(open)
+                    && during.event() instanceof AttemptEvent.WorkerDone done) owing.remove(done.worker());
             allocation.step(event, node.clockMillis()).forEach(this::perform);
             scheduleTick();
         });
@@ -144,6 +186,9 @@ final class SimulatedAllocation implements Candidates {
             report(node.id, 0, new AttemptEvent.InStep(node.id, new StepEvent.Drained()));
             forEachWorker(worker -> new AttemptEvent.InStep(worker, new StepEvent.Drained()));
         } else if (effect instanceof AllocationEffect.Collect) {
+            owing.clear();
+            owing.addAll(starters);
+            owing.remove(node.id);
             forEachWorker(AttemptEvent.WorkerDone::new);
         } else if (effect instanceof AllocationEffect.Deliver || effect instanceof AllocationEffect.SetAside) {
             report(node.id, 0, new AttemptEvent.Delivered());
@@ -224,6 +269,7 @@ final class SimulatedAllocation implements Candidates {
         if (job.state == SimulatedJob.State.GAVE_UP) return;
         Invariants.require(!job.hasEnded(), "a job ends twice");
         Invariants.require(outcome.status() != 0 || hasRun, "a job succeeds without having run");
+        Invariants.require(outcome.status() != 0 || owing.isEmpty(), "a job succeeds although results are missing");
         job.endedAtMillis = pool.nowMillis();
         job.state = switch (outcome.state()) {
             case "done" -> SimulatedJob.State.DONE;

@@ -45,6 +45,12 @@ final class SimulatedJob {
     /** It has been told that others wait for its nodes. */
     boolean wanted;
 
+    /** It comes back after its submitter has crashed. */
+    boolean detached;
+
+    /** It is told to save itself when a node is taken back. */
+    boolean moves;
+
     int failedLaunchesLeft;
     int messages;
     long startedAtMillis;

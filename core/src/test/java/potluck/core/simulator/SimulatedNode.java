@@ -1,19 +1,23 @@
 package potluck.core.simulator;
 
 import java.util.ArrayDeque;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 import potluck.core.NodeId;
 import potluck.core.allocation.AllocationEvent;
 import potluck.core.allocation.Outcome;
+import potluck.core.reservation.Attempt;
 import potluck.core.reservation.Effect;
 import potluck.core.reservation.Event;
+import potluck.core.reservation.GrantedLease;
 import potluck.core.reservation.Limits;
 import potluck.core.reservation.Peer;
 import potluck.core.reservation.Reservations;
-import potluck.core.reservation.Resources;
+import potluck.core.reservation.ResourceVector;
 
 /** Plays the agent around one node's {@link Reservations}, on a clock of its own. */
 final class SimulatedNode {
@@ -25,6 +29,8 @@ final class SimulatedNode {
     private final long clockOffsetMillis;
     private final int clockPerMille;
     private final Queue<Runnable> backlog = new ArrayDeque<>();
+    // What an agent keeps in files, which a later one finds unless the machine has gone down.
+    private final Map<Attempt, GrantedLease> savedLeases = new LinkedHashMap<>();
     private Event.Configure settings;
     private @Nullable Reservations reservations;
     private long incarnation;
@@ -36,7 +42,7 @@ final class SimulatedNode {
     /** When it last crashed, slept or was reconfigured, which excuses it from what is promised of a steady node. */
     long disturbedAtMillis = -1;
 
-    SimulatedNode(SimulatedPool pool, NodeId id, Resources lent) {
+    SimulatedNode(SimulatedPool pool, NodeId id, ResourceVector lent) {
         this.pool = pool;
         this.id = id;
         settings = new Event.Configure(lent, true, Limits.NONE);
@@ -46,6 +52,10 @@ final class SimulatedNode {
 
     boolean isUp() {
         return reservations != null;
+    }
+
+    boolean isIncarnation(long other) {
+        return incarnation == other;
     }
 
     boolean isAwake() {
@@ -78,9 +88,21 @@ final class SimulatedNode {
         reservations =
                 new Reservations(new Peer(id, incarnation, settings.lent(), settings.accepting(), 0), pool.timing);
         deliver(settings);
+        List.copyOf(savedLeases.values()).forEach(lease -> deliver(new Event.Restore(lease)));
+        for (SimulatedJob job : pool.jobs()) {
+            if (job.submitter.equals(this) && job.state == SimulatedJob.State.ABANDONED && job.detached)
+                job.allocation.takeUp();
+        }
     }
 
+    /** The machine goes down. */
     void crash() {
+        savedLeases.clear();
+        loseAgent();
+    }
+
+    /** The processes of patient jobs go on, until their leases end. */
+    void loseAgent() {
         pool.note(id, "crashes");
         reservations = null;
         paused = false;
@@ -90,7 +112,7 @@ final class SimulatedNode {
         for (SimulatedJob job : pool.jobs()) {
             if (job.submitter.equals(this) && !job.hasEnded()) job.state = SimulatedJob.State.ABANDONED;
         }
-        pool.invariants.onCrash(this);
+        pool.invariants.onCrash(this, savedLeases);
     }
 
     /** The agent stops, its clock goes on, and messages queue up. */
@@ -111,7 +133,7 @@ final class SimulatedNode {
 
     /** Its memory stays as it is. */
     void configure(int slots, boolean accepting, Limits limits) {
-        configure(new Event.Configure(new Resources(slots, settings.lent().memoryBytes()), accepting, limits));
+        configure(new Event.Configure(new ResourceVector(slots, settings.lent().memoryBytes()), accepting, limits));
     }
 
     void configure(Event.Configure newSettings) {
@@ -186,7 +208,10 @@ final class SimulatedNode {
             SimulatedNode to = pool.node(send.to());
             Event received = new Event.Received(id, send.message());
             pool.network.carry(id, to.id, () -> to.deliver(received));
+        } else if (effect instanceof Effect.Leased leased) {
+            savedLeases.put(leased.lease().attempt(), leased.lease());
         } else if (effect instanceof Effect.Kill kill) {
+            savedLeases.remove(kill.attempt());
             later(pool.random.nextInt(1, pool.killMillis + 1), () -> deliver(new Event.ProcessesEnded(kill.attempt())));
         } else if (effect instanceof Effect.Start start) {
             pool.job(start.attempt().job()).allocation.onStart(start);

@@ -6,10 +6,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import potluck.core.JobId;
 import potluck.core.NodeId;
 import potluck.core.reservation.Event;
-import potluck.core.reservation.Resources;
+import potluck.core.reservation.ResourceVector;
 import potluck.core.reservation.Timing;
 
 /** Nodes, their network and their jobs. The seed decides every delay, clock and fault. */
@@ -50,7 +51,7 @@ final class SimulatedPool {
     }
 
     SimulatedPool node(String name, int slots, long memoryBytes) {
-        SimulatedNode node = new SimulatedNode(this, new NodeId(name), new Resources(slots, memoryBytes));
+        SimulatedNode node = new SimulatedNode(this, new NodeId(name), new ResourceVector(slots, memoryBytes));
         nodes.put(node.id, node);
         start(node);
         return this;
@@ -119,8 +120,14 @@ final class SimulatedPool {
 
     /** The steps share {@code runMillis}. */
     SimulatedJob submit(String node, DemandBuilder demand, long runMillis, int retries, int steps) {
+        return submit(node, demand, runMillis, retries, steps, job -> {});
+    }
+
+    SimulatedJob submit(
+            String node, DemandBuilder demand, long runMillis, int retries, int steps, Consumer<SimulatedJob> adjust) {
         SimulatedJob job =
                 new SimulatedJob(new JobId("j" + jobs.size()), node(node), demand.build(), runMillis, nowMillis());
+        adjust.accept(job);
         jobs.put(job.id, job);
         job.allocation = new SimulatedAllocation(this, job, retries, steps > 1);
         job.allocation.submit();

@@ -9,6 +9,7 @@ import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -51,7 +52,8 @@ final class Circuit {
             RouteFinder finder,
             Scheduler scheduler,
             Multiplexer.Receiver receiver,
-            Consumer<NodeId> onGoodbye) {}
+            Consumer<NodeId> onGoodbye,
+            LongSupplier patienceMillis) {}
 
     private final NodeId node;
     private final Context context;
@@ -410,9 +412,12 @@ final class Circuit {
             if (session == null) return;
             long now = scheduler.millis();
             troubledSince = needsNewLink() ? Math.min(troubledSince, now) : NEVER;
-            if (troubledSince <= now - GIVE_UP_AFTER.toMillis()) {
+            long limit = troubledSince == NEVER
+                    ? 0
+                    : GIVE_UP_AFTER.toMillis() + context.patienceMillis().getAsLong();
+            if (troubledSince <= now - limit) {
                 messages.clear();
-                end("it has been out of reach for " + GIVE_UP_AFTER.toSeconds() + " s");
+                end("it has been out of reach for " + limit / 1000 + " s");
                 return;
             }
             dialIfNeeded();

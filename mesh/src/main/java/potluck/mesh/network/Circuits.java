@@ -1,5 +1,6 @@
 package potluck.mesh.network;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -39,6 +40,7 @@ public final class Circuits implements PeerStreams, Routes {
     private final Map<Character, Handler> handlers = new ConcurrentHashMap<>();
     private final Semaphore roomToServe = new Semaphore(MAX_SERVED_STREAMS);
     private final Semaphore roomForLongMessages = new Semaphore(MAX_LONG_MESSAGES);
+    private final Map<Object, Long> patience = new ConcurrentHashMap<>();
     private final Scheduler.Timer ticker;
     private volatile BiConsumer<Credential, byte[]> messageListener = (from, message) -> {};
     private volatile Consumer<NodeId> goodbyeListener = node -> {};
@@ -58,7 +60,8 @@ public final class Circuits implements PeerStreams, Routes {
                 new RouteFinder(links.self(), dialer, relayed, puncher, scheduler),
                 scheduler,
                 new Arrivals(),
-                node -> goodbyeListener.accept(node));
+                node -> goodbyeListener.accept(node),
+                () -> patience.values().stream().mapToLong(each -> each).max().orElse(0));
         links.handle(Handshake.CIRCUIT, (link, body) -> {
             dialer.noteCall(link);
             circuitTo(link.peer().node()).accept(link, Handshake.Hello.decode(body));
@@ -82,6 +85,13 @@ public final class Circuits implements PeerStreams, Routes {
     public PeerStream open(NodeId node, Purpose purpose) throws IOException {
         if (node.equals(context.links().self())) throw new IOException("a node has no circuit to itself");
         return circuitTo(node).awaitSession(true).open(purpose);
+    }
+
+    @Override
+    public Closeable bePatient(long millis) {
+        Object key = new Object();
+        patience.put(key, millis);
+        return () -> patience.remove(key);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package potluck.mesh.network;
 
+import java.io.Closeable;
 import java.io.IOException;
 import potluck.core.NodeId;
 
@@ -14,4 +15,7 @@ public interface PeerStreams {
     PeerStream open(NodeId node, Purpose purpose) throws IOException;
 
     void serve(Purpose purpose, Handler handler);
+
+    /** Until the result is closed, streams wait at least so long for a peer that is out of reach. */
+    Closeable bePatient(long millis);
 }

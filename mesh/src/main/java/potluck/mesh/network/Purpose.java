@@ -12,6 +12,8 @@ public enum Purpose {
     JOB_OUTPUT('O', CircuitFrame.MAX_CREDIT / 4),
     /** The files that they wrote. */
     JOB_RESULTS('R', CircuitFrame.MAX_CREDIT),
+    /** The same, after their attempt is over. */
+    LATE_RESULTS('K', CircuitFrame.MAX_CREDIT),
     /** Pieces of files. */
     STAGING('S', CircuitFrame.MAX_CREDIT),
     /** A worker's calls on a live directory. */

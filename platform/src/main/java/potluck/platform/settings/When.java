@@ -1,6 +1,8 @@
 package potluck.platform.settings;
 
+import java.time.Duration;
 import java.time.LocalTime;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -27,5 +29,12 @@ public record When(boolean onlyIdle, LocalTime from, LocalTime until) {
         boolean begun = !time.isBefore(from);
         boolean ended = !time.isBefore(until);
         return from.isBefore(until) ? begun && !ended : begun || !ended;
+    }
+
+    /** Until its hours next end; empty if they never do. */
+    public Optional<Duration> timeLeft(LocalTime time) {
+        if (from.equals(until)) return Optional.empty();
+        Duration left = Duration.between(time, until);
+        return Optional.of(left.isNegative() ? left.plusDays(1) : left);
     }
 }

@@ -27,7 +27,7 @@ import potluck.core.reservation.Attempt;
  * </pre>
  *
  * The submitter closes the control stream once it has read the results, or gives up. The worker then deletes the job's
- * files. But if it was asked for results and got no {@link #STORED}, it keeps them for some days.
+ * files. But without {@link #STORED}, it keeps their results, and offers them again under a {@link ResultsLabel}.
  */
 public final class JobProtocol {
     /** One of the records below, as JSON. */
@@ -76,7 +76,8 @@ public final class JobProtocol {
             @Nullable String interpreter,
             @Nullable String mpi4py,
             String user,
-            String command) {
+            String command,
+            OutageTerms outages) {
         public Order {
             boolean plainNames = bundles.stream().allMatch(name -> name.matches("[a-z]{1,16}"));
             if (ranks < 1
@@ -85,6 +86,24 @@ public final class JobProtocol {
                     || !hostname.matches("[\\w.-]{1,64}")
                     || (interpreter != null && interpreter.contains("/")))
                 throw new IllegalArgumentException("not an order");
+        }
+
+        public Order resumingAfter(long frames) {
+            return new Order(
+                    attempt,
+                    slotsOf,
+                    job,
+                    ranks,
+                    bundles,
+                    sources,
+                    overlay,
+                    hostname,
+                    ownPaths,
+                    interpreter,
+                    mpi4py,
+                    user,
+                    command,
+                    outages.resumingAfter(frames));
         }
     }
 
@@ -108,6 +127,9 @@ public final class JobProtocol {
 
     /** Answered by {@link StepEnded}, even if the step never started here. */
     public record EndStep(int step, long graceMillis) implements ToWorker {}
+
+    /** So many frames of a kept step's output are safe at the submitter. */
+    public record Acknowledge(int step, long frames) implements ToWorker {}
 
     public record Collect() implements ToWorker {}
 
@@ -133,7 +155,10 @@ public final class JobProtocol {
     /** The other steps can go on. */
     public record StepFailed(int step, Failure failure) implements FromWorker {}
 
-    /** Why the worker's agent is stopping. */
+    /** The worker is being taken back, and the job has so long to save itself. */
+    public record Recalled(String reason, long graceMillis) implements FromWorker {}
+
+    /** Why the worker cannot go on, where another could. */
     public record Leaving(String reason) implements FromWorker {}
 
     public record RankStarted(int step, int rank) implements FromWorker {}
@@ -152,6 +177,6 @@ public final class JobProtocol {
     /** With {@code printed}, the step has an output stream, whose end may still be on its way. */
     public record StepEnded(int step, boolean printed) implements FromWorker {}
 
-    /** The first frame of a stream that a worker opens. Only output has a step. */
-    public record StreamHeader(Attempt attempt, int step) {}
+    /** The first frame of a stream that a worker opens. Only output has a step, and the number of its first frame. */
+    public record StreamHeader(Attempt attempt, int step, long firstFrame) {}
 }

@@ -29,6 +29,24 @@ public sealed interface Request {
     /** Gives the {@link JobSummary} as it was before. */
     record Cancel(String job) implements Request {}
 
+    /** Gives the {@link JobSummary} of the job, whose ranks have been sent it. */
+    record SendSignal(String job, int number) implements Request {}
+
+    /** Gives an array of lines that say where results are that came after their attempt. */
+    record LateResults(String job) implements Request {}
+
+    enum Parting {
+        STOP,
+        RESTART,
+        LEAVE
+    }
+
+    /** Gives an array of lines that say what that would do to jobs. */
+    record ListAffected(Parting parting) implements Request {}
+
+    /** Gives true once the jobs have been dealt with, and the agent then ends. With {@code now}, none may save itself first. */
+    record WindDown(Parting parting, boolean now) implements Request {}
+
     /** Gives a {@link JobSummary}. */
     record Why(String job) implements Request {}
 
@@ -42,7 +60,9 @@ public sealed interface Request {
     record SetPolicy(
             @Nullable Integer maxRanks,
             @Nullable Integer maxSlots,
-            @Nullable Long maxTimeMillis) implements Request {}
+            @Nullable Long maxTimeMillis,
+            @Nullable Long maxPatienceMillis)
+            implements Request {}
 
     /** Gives the page's address as a string. Port 0 means any. */
     record OpenDashboard(int port) implements Request {}

@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -18,6 +19,7 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.TypeConversionException;
 import potluck.core.Quantities;
 import potluck.core.Text;
+import potluck.core.reservation.Limits;
 
 /**
  * The arguments of {@code potluck run}. The agent parses them, so that the command need not load a parser;
@@ -195,6 +197,9 @@ public final class RunOptions {
     public StartOptions start = new StartOptions();
 
     @Mixin
+    public OutageOptions outages = new OutageOptions();
+
+    @Mixin
     public OutputOptions streams = new OutputOptions();
 
     @Option(names = "--label", description = "Prefix each output line with its rank.")
@@ -334,6 +339,11 @@ public final class RunOptions {
         if (Stream.of(streams.name, streams.output, streams.error).anyMatch(""::equals))
             return "--name, --output and --error cannot be empty";
         if (retries < 0 || retries > MAX_RETRIES) return "--retries takes a number from 0 to " + MAX_RETRIES;
+        if (outages.patienceMillis() > Limits.MAX_PATIENCE_MILLIS) return "--patience can be at most 1h";
+        if (savesAndMoves()
+                && time != null
+                && Objects.requireNonNull(checkpointSignal).before().compareTo(time) >= 0)
+            return "the job would be told to save itself as soon as it starts; give --checkpoint-signal a @DURATION shorter than --time";
         if (time != null && time.isZero()) return "--time must be longer than 0s";
         for (String variable : Stream.concat(
                         environment.stream(), parts.stream().flatMap(part -> part.environment().stream()))
@@ -347,6 +357,11 @@ public final class RunOptions {
     /** Whether all that the launcher prints is passed on as it comes. */
     public boolean showsLauncher() {
         return verbose || !launcherArguments.isEmpty();
+    }
+
+    /** Whether it runs again after it has been sent its {@code --checkpoint-signal}. */
+    public boolean savesAndMoves() {
+        return checkpointSignal != null && !outages.onlyWarn;
     }
 
     public boolean isLive() {

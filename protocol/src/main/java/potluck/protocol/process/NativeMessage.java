@@ -23,6 +23,12 @@ public final class NativeMessage {
     public static final char ANSWER_CALL = 'l';
     public static final char STOP = 'x';
 
+    // For the keeper: see keeper.c.
+    public static final char ATTACH = 'A';
+    public static final char REPLAY = 'R';
+    public static final char ACKNOWLEDGE = 'K';
+    public static final char QUIT = 'Q';
+
     public static final char RANK_STARTED = 'S';
     public static final char RANK_ENDED = 'E';
     public static final char UNFINALIZED = 'U';

@@ -19,14 +19,14 @@ public final class TreeCache {
     private final Path directory;
     private final Map<String, Tree> current = new LinkedHashMap<>(16, 0.75f, true);
     private final Map<Tree, Integer> users = new HashMap<>();
-    private long built;
+    // Above the numbers of any trees that an earlier agent has left.
+    private long built = System.currentTimeMillis();
 
     private TreeCache(Store store, Path directory) {
         this.store = store;
         this.directory = directory;
     }
 
-    /** {@code directory} must be empty or missing. */
     public static TreeCache open(Store store, Path directory) throws IOException {
         TreeCache cache = new TreeCache(store, Files.createDirectories(directory));
         store.afterEviction(cache::dropEvicted);

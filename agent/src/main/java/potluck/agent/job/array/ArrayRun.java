@@ -26,9 +26,12 @@ import potluck.agent.job.steps.SlotUser;
 import potluck.core.ExitStatus;
 import potluck.core.Failure;
 import potluck.core.JobId;
+import potluck.core.NodeId;
 import potluck.core.TaskList;
+import potluck.core.allocation.Allocation;
 import potluck.core.allocation.Outcome;
 import potluck.core.allocation.Work;
+import potluck.core.reservation.Allotment;
 import potluck.core.reservation.Attempt;
 import potluck.platform.state.JobDirectories;
 import potluck.platform.time.Scheduler;
@@ -41,6 +44,7 @@ import potluck.share.content.Moment;
  * other jobs like any newcomer. Any thread may call it, and no method blocks.
  */
 public final class ArrayRun implements JobRun {
+    private static final String LANE = "-t";
     private static final int USUAL_RESTARTS = 5;
     private static final int LANE_RETRIES = 1000;
     private static final Duration PROGRESS_EVERY = Duration.ofMillis(250);
@@ -64,6 +68,7 @@ public final class ArrayRun implements JobRun {
     private final Consumer<JobSummary> forgetHostfile;
     private final int atOnce;
     private final ArrayTasks tasks;
+    private final EndedTasks endedTasks;
     private final TaskStarter starter;
     private final ArrayReport report;
     private final Moment editsFrom = Moment.now();
@@ -75,6 +80,7 @@ public final class ArrayRun implements JobRun {
     private @Nullable String network;
     private int opened;
     private boolean launched;
+    private boolean recalled;
     private boolean ended;
 
     /** {@code directory} is the job's own. {@code forgetHostfile} takes a lane that has no more use for its hostfile. */
@@ -86,7 +92,9 @@ public final class ArrayRun implements JobRun {
             TaskList list,
             Path directory,
             Consumer<JobSummary> forgetHostfile,
+            int earlierLanes,
             Observer observer) {
+        opened = earlierLanes;
         this.scheduler = scheduler;
         this.pool = pool;
         this.job = job;
@@ -95,9 +103,29 @@ public final class ArrayRun implements JobRun {
         request = job.submission().request();
         replaced = directory.resolve(JobDirectories.REPLACED);
         atOnce = list.atOnce();
-        tasks = new ArrayTasks(list, Math.max(USUAL_RESTARTS, request.options().retries));
+        tasks = new ArrayTasks(
+                list,
+                Math.max(
+                        request.options().savesAndMoves() ? Allocation.MAX_MOVES : USUAL_RESTARTS,
+                        request.options().retries));
+        endedTasks = new EndedTasks(request.options().detach ? directory.resolve("ended-tasks") : null);
+        endedTasks.replay(tasks);
         starter = new TaskStarter(job, list, scripts);
         report = new ArrayReport(job.output(), directory.resolve("unfinished-tasks"));
+    }
+
+    /** How many lanes an array has had, if it has had the one with this id. */
+    public static int lanesUpTo(JobId lane) {
+        String[] parts = lane.value().split(LANE, 2);
+        return parts.length == 2 ? Integer.parseInt(parts[1]) + 1 : 0;
+    }
+
+    @Override
+    public synchronized boolean recall(String reason, Duration grace) {
+        recalled = true;
+        boolean any = false;
+        for (Lane lane : lanes) any |= lane.run.recall(reason, grace);
+        return any;
     }
 
     @Override
@@ -177,7 +205,7 @@ public final class ArrayRun implements JobRun {
             else lane.withdraw();
         }
         if (wantsMore && !hasOne) {
-            Lane lane = new Lane(new JobId(request.id() + "-t" + opened++));
+            Lane lane = new Lane(new JobId(request.id() + LANE + opened++));
             lanes.add(lane);
             lane.run.start();
         }
@@ -200,11 +228,13 @@ public final class ArrayRun implements JobRun {
         private int current = -1;
         private int tasksThisTurn;
         private long turnBegan;
+        private boolean isDelivered;
 
         Lane(JobId id) {
+            Work ofTask = request.work(Work.Kind.HOLDING);
             Work holding = new Work(
-                    Work.Kind.HOLDING, 0, request.work(Work.Kind.HOLDING).warningMillis());
-            run = pool.create(job, new PoolRun.Terms(id, LANE_RETRIES, holding, replaced, editsFrom), this, this);
+                    Work.Kind.HOLDING, 0, ofTask.warningMillis(), ofTask.saveSignal(), ofTask.patienceMillis());
+            run = pool.create(job, new PoolRun.Terms(id, LANE_RETRIES, holding, replaced, editsFrom, null), this, this);
         }
 
         void withdraw() {
@@ -228,6 +258,28 @@ public final class ArrayRun implements JobRun {
                 if (started == null) started = now.started();
                 adjust();
             }
+        }
+
+        @Override
+        public void reserved(Attempt attempt, List<Allotment> allotments, Set<NodeId> workers) {
+            observer.reserved(attempt, allotments, workers);
+        }
+
+        @Override
+        public void released(JobId allocation) {
+            observer.released(allocation);
+        }
+
+        @Override
+        public void delivered() {
+            synchronized (ArrayRun.this) {
+                isDelivered = true;
+            }
+        }
+
+        private void noteDelivered() {
+            undelivered.forEach(task -> endedTasks.add(task, 0));
+            undelivered.clear();
         }
 
         @Override
@@ -260,7 +312,7 @@ public final class ArrayRun implements JobRun {
         private void next(HeldSlots slots) {
             Optional<ArrayTasks.Task> task;
             synchronized (ArrayRun.this) {
-                task = state != State.RUNNING || stop != null || slots.isOver() || turnIsOver()
+                task = state != State.RUNNING || stop != null || slots.isOver() || slots.isSaving() || turnIsOver()
                         ? Optional.empty()
                         : tasks.take();
                 if (task.isPresent()) {
@@ -282,12 +334,20 @@ public final class ArrayRun implements JobRun {
             synchronized (ArrayRun.this) {
                 // What the lane ends with then decides what becomes of the task.
                 if (slots.isOver()) return;
-                tasks.ended(current, outcome);
-                if (outcome.status() != 0) report.failed(current, outcome);
-                else if (keepsFilesElsewhere(slots)) undelivered.add(current);
-                current = -1;
+                if (!slots.isSaving()) settle(slots, outcome);
             }
             next(slots);
+        }
+
+        private void settle(HeldSlots slots, Outcome outcome) {
+            int task = current;
+            current = -1;
+            boolean hasSaved = outcome.equals(Outcome.SAVED);
+            if (hasSaved && tasks.lost(task, outcome)) return;
+            if (!hasSaved) tasks.ended(task, outcome);
+            if (outcome.status() != 0) report.failed(task, outcome);
+            if (outcome.status() == 0 && keepsFilesElsewhere(slots)) undelivered.add(task);
+            else endedTasks.add(task, outcome.status());
         }
 
         private boolean keepsFilesElsewhere(HeldSlots slots) {
@@ -299,6 +359,8 @@ public final class ArrayRun implements JobRun {
         @Override
         public void requeued(boolean ran) {
             synchronized (ArrayRun.this) {
+                if (isDelivered) noteDelivered();
+                isDelivered = false;
                 BitSet again = new BitSet();
                 undelivered.forEach(again::set);
                 undelivered.forEach(tasks::repeat);
@@ -308,6 +370,8 @@ public final class ArrayRun implements JobRun {
                 if (!again.isEmpty()) report.runsAgain(again);
                 state = State.WAITING;
                 adjust();
+                if (recalled && lanes.stream().noneMatch(lane -> lane.state == State.RUNNING || lane.current >= 0))
+                    scheduler.run(() -> observer.requeued(ran));
             }
         }
 
@@ -327,6 +391,8 @@ public final class ArrayRun implements JobRun {
                 if (outcome.state().equals("failed") && !outOfTime) {
                     undelivered.forEach(task -> tasks.undelivered(task, outcome));
                     stop(outcome);
+                } else {
+                    noteDelivered();
                 }
                 adjust();
             }

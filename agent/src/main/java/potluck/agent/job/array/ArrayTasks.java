@@ -50,6 +50,14 @@ final class ArrayTasks {
         if (outcome.status() != 0) fail(number, outcome);
     }
 
+    /** Under an agent before this one. */
+    void endedEarlier(int number, Outcome outcome) {
+        if (number < 0 || !waiting.get(number)) return;
+        waiting.clear(number);
+        waitingCount--;
+        if (outcome.status() != 0) fail(number, outcome);
+    }
+
     private void fail(int number, Outcome outcome) {
         if (!failed.get(number)) failedCount++;
         failed.set(number);

@@ -10,10 +10,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import potluck.agent.job.output.OutputMarks;
 import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.Layout;
 import potluck.agent.job.workspace.Workspaces;
 import potluck.agent.jobnet.JobNetwork;
+import potluck.agent.mpi.Launch;
 import potluck.core.NodeId;
 import potluck.core.Text;
 import potluck.core.allocation.AllocationEvent;
@@ -23,8 +25,10 @@ import potluck.core.allocation.StepEvent;
 import potluck.core.reservation.Attempt;
 import potluck.platform.Causes;
 import potluck.platform.Resources;
+import potluck.platform.host.Nic;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.process.ProcessSpec;
+import potluck.share.content.Moment;
 import potluck.share.results.ResultMerger;
 
 /** Does what a {@link potluck.core.allocation.Lifecycle} decides about one attempt. No public method waits for a peer. */
@@ -71,8 +75,9 @@ public final class AttemptRunner {
         });
     }
 
-    void prepare(List<Host> hosts, Workspaces.Destination results) {
-        prepareBy(() -> preparer.prepare(job, attempt, hosts, results, resources, this::post)
+    void prepare(List<Host> hosts, Workspaces.Destination results, long patienceMillis, @Nullable KeptLaunch running) {
+        if (running != null) resources.add(() -> local.discard(attempt));
+        prepareBy(() -> preparer.prepare(job, attempt, hosts, results, patienceMillis, running, resources, this::post)
                 .ifPresent(ready -> {
                     stepFiles = resources.add(new StepFiles(preparer, job, ready.connected(), ready.staged(), results));
                     use(ready);
@@ -106,6 +111,26 @@ public final class AttemptRunner {
         return prepared().layout();
     }
 
+    /** Empty unless its ranks outlive their agents. */
+    public Optional<KeptLaunch> asKept(long nowMillis, Moment editsFrom) {
+        Layout layout = layout();
+        List<Nic> interfaces = Stream.concat(
+                        Stream.of(layout.launch().origin()),
+                        layout.remoteHosts().stream().map(layout::siteOf))
+                .map(Launch.Site::nic)
+                .toList();
+        boolean hasProcessesHere =
+                job.submission().launcher().isPresent() || layout.hosts().get(0).local();
+        return Optional.of(new KeptLaunch(
+                        layout.hosts(),
+                        interfaces,
+                        hasProcessesHere,
+                        layout.self().machine().kernel(),
+                        nowMillis,
+                        editsFrom.wallNanos()))
+                .filter(any -> prepared().connected().survival().isKept());
+    }
+
     public Path hostfile() {
         return prepared().staged().workspace().hostfile();
     }
@@ -134,6 +159,7 @@ public final class AttemptRunner {
                 .openFiles(
                         layout()::writerOf,
                         failure -> job.events().accept(new AllocationEvent.Stop(Outcome.failed(failure))));
+        Optional.ofNullable(prepared().connected().survival().marks()).ifPresent(OutputMarks::save);
         StagedWorkers staged = prepared().staged();
         int number = staged.nextStepNumber();
         StepRunner step = resources.add(new StepRunner(scheduler, job, number, prepared(), variables, this::fromStep));
@@ -141,7 +167,9 @@ public final class AttemptRunner {
         try {
             step.launch(local);
         } catch (IOException | RuntimeException e) {
-            broken("cannot run the job", e);
+            if (prepared().connected().survival().resumes())
+                post(new AttemptEvent.NodeLost(layout().self().id(), "its agent restarted, and " + Causes.of(e)));
+            else broken("cannot run the job", e);
         }
         return step;
     }

@@ -1,6 +1,7 @@
 package potluck.agent.job.attempt;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import potluck.agent.job.plan.Host;
 import potluck.agent.job.workspace.Workspaces;
 import potluck.core.reservation.Attempt;
@@ -18,10 +19,16 @@ public final class Attempts {
         this.local = local;
     }
 
-    /** Returns at once. What comes of it goes to the job as events. */
-    public AttemptRunner begin(JobContext job, Attempt attempt, List<Host> hosts, Workspaces.Destination results) {
+    /** Returns at once. What comes of it goes to the job as events. With {@code running}, its ranks have outlived an earlier agent. */
+    public AttemptRunner begin(
+            JobContext job,
+            Attempt attempt,
+            List<Host> hosts,
+            Workspaces.Destination results,
+            long patienceMillis,
+            @Nullable KeptLaunch running) {
         AttemptRunner runner = new AttemptRunner(scheduler, preparer, local, job, attempt);
-        runner.prepare(hosts, results);
+        runner.prepare(hosts, results, patienceMillis, running);
         return runner;
     }
 }

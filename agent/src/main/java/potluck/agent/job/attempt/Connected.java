@@ -8,4 +8,4 @@ import potluck.core.reservation.Attempt;
 
 /** The machines of an attempt, on their network. All of its steps use that. */
 record Connected(
-        Attempt attempt, JobNetwork network, @Nullable OverlayEnd overlay, Layout layout) {}
+        Attempt attempt, JobNetwork network, @Nullable OverlayEnd overlay, Layout layout, Survival survival) {}

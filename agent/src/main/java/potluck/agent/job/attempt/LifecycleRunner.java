@@ -42,6 +42,12 @@ public final class LifecycleRunner {
         /** What it launched is about to be ended. */
         default void ending() {}
 
+        /** Every rank has started. */
+        default void allStarted(AttemptRunner attempt) {}
+
+        /** The results are in the user's directory. */
+        default void delivered() {}
+
         default void requeued(boolean ran) {}
 
         /** Nothing follows, so this may block. */
@@ -130,8 +136,10 @@ public final class LifecycleRunner {
             timeline.mark("stage");
             owner.prepared(runner);
         } else if (effect instanceof AllocationEffect.Launch) running = owner.launch(runner);
-        else if (effect instanceof AllocationEffect.Launched) timeline.mark("launch");
-        else if (effect instanceof AllocationEffect.RetestNetwork) runner.retestNetwork();
+        else if (effect instanceof AllocationEffect.Launched) {
+            timeline.mark("launch");
+            owner.allStarted(runner);
+        } else if (effect instanceof AllocationEffect.RetestNetwork) runner.retestNetwork();
         else if (effect instanceof AllocationEffect.SignalRanks signal) {
             if (running != null) running.signal(signal.signal());
         } else if (effect instanceof AllocationEffect.EndStep end)
@@ -141,6 +149,7 @@ public final class LifecycleRunner {
         } else if (effect instanceof AllocationEffect.Disconnect silent) runner.disconnect(silent.worker());
         else if (effect instanceof AllocationEffect.Deliver) {
             runner.deliver();
+            owner.delivered();
             timeline.mark("collect");
         } else if (effect instanceof AllocationEffect.SetAside) runner.setAside();
         else if (effect instanceof AllocationEffect.Close close) runner.close(close.doubtNetwork());

@@ -9,27 +9,33 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.jobnet.OverlayEnd;
 import potluck.agent.jobnet.PortLeases;
 import potluck.agent.mpi.FinalizeShim;
 import potluck.agent.process.JobProcesses;
+import potluck.agent.process.Supervision;
 import potluck.agent.process.Supervisors;
 import potluck.agent.reservation.SlotGrants;
 import potluck.core.Ending;
 import potluck.core.reservation.Attempt;
 import potluck.platform.RawPaths;
 import potluck.platform.Resources;
+import potluck.platform.time.Clock;
 import potluck.protocol.job.JobCommand;
 import potluck.protocol.job.JobProtocol;
+import potluck.protocol.job.OutageTerms;
 
 /** Starts the processes of this node's own jobs. They run as the user, with no sandbox. */
 public final class LocalLauncher {
+    private final Clock clock;
     private final Supervisors supervisors;
     private final SlotGrants grants;
     private final PortLeases ports;
 
-    public LocalLauncher(Supervisors supervisors, SlotGrants grants, PortLeases ports) {
+    public LocalLauncher(Clock clock, Supervisors supervisors, SlotGrants grants, PortLeases ports) {
+        this.clock = clock;
         this.supervisors = supervisors;
         this.grants = grants;
         this.ports = ports;
@@ -42,15 +48,25 @@ public final class LocalLauncher {
             boolean pinned,
             Optional<Path> shim,
             @Nullable OverlayEnd overlay,
+            OutageTerms outages,
             JobProcesses.Listener listener)
             throws IOException {
-        Path directory = supervisors.newDirectory();
+        Path directory = outages.kept() ? supervisors.keptDirectory(attempt) : supervisors.newDirectory();
         // LD_PRELOAD cannot hold a space or a colon, which the path of the cache may have.
-        if (shim.isPresent()) Files.createSymbolicLink(directory.resolve(FinalizeShim.NAME), shim.get());
+        if (shim.isPresent() && !outages.resumes())
+            Files.createSymbolicLink(directory.resolve(FinalizeShim.NAME), shim.get());
         String root = RawPaths.text(directory);
-        JobProcesses processes =
-                supervisors.open(directory, Supervisors.RankGroup.at(root, ranks, List.of()), listener);
         Optional<SlotGrants.Grant> grant = grants.find(attempt);
+        // A launcher with no slot here has no lease to go by.
+        LongSupplier leaseLeft = grant.isPresent()
+                ? grant.get().leaseLeft(clock)
+                : outages.patienceMillis() > 0 ? outages::patienceMillis : null;
+        JobProcesses processes = supervisors.open(
+                directory,
+                Supervisors.RankGroup.at(root, ranks, List.of()),
+                listener,
+                new Supervision(leaseLeft, outages.kept(), outages.framesHad()));
+        if (outages.kept()) grant.ifPresent(SlotGrants.Grant::outlivesAgent);
         Runnable kill = () -> processes.stop(Duration.ZERO);
         if (grant.isPresent() && !grant.get().onEnd(kill)) kill.run();
         List<Integer> processors =
@@ -58,6 +74,10 @@ public final class LocalLauncher {
         LocalStep step = new LocalStep(processes, root, processors, overlay == null ? null : overlay.location());
         grant.ifPresent(own -> step.held.add(() -> own.forget(kill)));
         return step;
+    }
+
+    void discard(Attempt attempt) {
+        supervisors.discard(attempt);
     }
 
     /** One step's part on this machine. */

@@ -7,7 +7,9 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import potluck.agent.job.output.JobOutput;
+import potluck.agent.job.output.OutputMarks;
 import potluck.agent.job.plan.Bundler;
 import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.JobBundles;
@@ -23,6 +25,7 @@ import potluck.agent.jobnet.Overlays;
 import potluck.core.Text;
 import potluck.core.allocation.AttemptEvent;
 import potluck.core.allocation.Obstacle;
+import potluck.core.allocation.Work;
 import potluck.core.reservation.Attempt;
 import potluck.mesh.membership.Roster;
 import potluck.platform.Resources;
@@ -72,13 +75,18 @@ public final class Preparer {
             Attempt attempt,
             List<Host> hosts,
             Workspaces.Destination results,
+            long patienceMillis,
+            @Nullable KeptLaunch running,
             Resources resources,
             Consumer<AttemptEvent> events)
             throws IOException {
         Submission submission = job.submission();
         CompletableFuture<JobBundles> packing = scheduler.call(() -> resources.add(pack(job, hosts)));
         boolean mpi = submission.mayUseMpi();
-        JobNetwork network = networks.networkFor(Layout.machines(roster.self(), hosts), mpi, job.options().network);
+        resources.add(connector.bePatient(patienceMillis));
+        JobNetwork network = running != null
+                ? running.network(roster.self())
+                : networks.networkFor(Layout.machines(roster.self(), hosts), mpi, job.options().network);
         if (!network.obstacles().isEmpty()) {
             events.accept(new AttemptEvent.Obstructed(network.obstacles().stream()
                     .map(each -> new Obstacle(each.node().id(), each.node().name(), each.failure()))
@@ -96,8 +104,16 @@ public final class Preparer {
         Surprises.of(submission, layout).forEach(job.output()::warnOnce);
         job.timeline().mark("network");
 
-        Connected connected = new Connected(attempt, network, overlay, layout);
         JobBundles bundles = packing.join();
+        boolean kept =
+                running != null || (patienceMillis > 0 && Survival.canOutliveAgents(submission, layout, bundles));
+        Work work = submission.work();
+        Survival survival = new Survival(
+                patienceMillis,
+                work.moves() ? Math.max(1, work.warningMillis()) : 0,
+                kept ? new OutputMarks(scheduler, job.output(), attempt, running != null) : null,
+                running != null);
+        Connected connected = new Connected(attempt, network, overlay, layout, survival);
         StagedWorkers staged = resources.add(stage(job, submission, attempt, connected, layout, bundles, results));
         job.timeline().mark("publish");
         return Optional.of(new Prepared(connected, layout, bundles, staged, true));

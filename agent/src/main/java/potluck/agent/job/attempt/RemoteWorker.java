@@ -4,12 +4,14 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.ProtocolException;
+import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -71,6 +73,10 @@ final class RemoteWorker implements Closeable {
     private record StepEnd(
             CompletableFuture<Boolean> outputRead, CompletableFuture<Boolean> drained, Semaphore inputTaken) {}
 
+    private record Ordered(JobProtocol.Order order, JobTicket ticket) {}
+
+    private static final long BETWEEN_TRIES_MILLIS = 300;
+
     private final Scheduler scheduler;
     private final PeerStreams streams;
     private final Host host;
@@ -81,6 +87,13 @@ final class RemoteWorker implements Closeable {
 
     private final List<PeerStream> open = new ArrayList<>();
     private volatile @Nullable PeerStream control;
+    // What a kept job's worker must hear again after it has restarted. Only the queue touches it.
+    private final List<Frame> told = new ArrayList<>();
+    private final Object readingOutput = new Object();
+    private volatile @Nullable Ordered ordered;
+    private volatile long framesRead;
+    private volatile boolean inputOnItsWay;
+    private volatile boolean isTakingResults;
     private boolean closed;
 
     RemoteWorker(Scheduler scheduler, PeerStreams streams, Host host, Listener listener, Runnable onClose) {
@@ -101,17 +114,60 @@ final class RemoteWorker implements Closeable {
     }
 
     void order(JobProtocol.Order order, JobTicket ticket) {
+        ordered = new Ordered(order, ticket);
+        framesRead = Math.max(0, order.outages().framesHad());
         outgoing.add(() -> {
             try {
-                PeerStream opened = adopt(streams.open(node(), Purpose.JOB));
-                control = opened;
-                opened.frames().write(JobProtocol.MESSAGE, Json.write(order));
-                opened.frames().write(JobProtocol.TICKET, Json.write(ticket));
-                scheduler.run(() -> listen(opened));
+                if (order.outages().resumes()) reconnect();
+                else connect(order);
             } catch (IOException e) {
                 finish(new AttemptEvent.NodeLost(node(), "cannot connect to its agent: " + Causes.of(e)));
             }
         });
+    }
+
+    private void connect(JobProtocol.Order order) throws IOException {
+        PeerStream opened = adopt(streams.open(node(), Purpose.JOB));
+        control = opened;
+        opened.frames().write(JobProtocol.MESSAGE, Json.write(order));
+        opened.frames()
+                .write(
+                        JobProtocol.TICKET,
+                        Json.write(Objects.requireNonNull(ordered).ticket()));
+        for (Frame frame : told) opened.frames().write(frame.kind(), frame.payload());
+        scheduler.run(() -> listen(opened));
+    }
+
+    /** On the queue, which it holds up. Only the job's lease ends the trying. */
+    private void reconnect() throws InterruptedException {
+        while (!isClosed()) {
+            try {
+                connect(Objects.requireNonNull(ordered).order().resumingAfter(framesRead));
+                return;
+            } catch (IOException e) {
+                Thread.sleep(BETWEEN_TRIES_MILLIS);
+            }
+        }
+    }
+
+    private boolean isKept() {
+        Ordered current = ordered;
+        return current != null && current.order().outages().kept();
+    }
+
+    /** The worker's agent has ended without a word. */
+    private void onCut() throws InterruptedException {
+        boolean hasStarted = !told.isEmpty()
+                || Objects.requireNonNull(ordered).order().outages().resumes();
+        // Nothing tells whether rank 0 has had input that was on its way.
+        if (hasStarted && !isTakingResults && !inputOnItsWay) {
+            Thread.sleep(BETWEEN_TRIES_MILLIS);
+            reconnect();
+        } else finish(hungUp());
+    }
+
+    void acknowledge(long frames) {
+        send(new JobProtocol.Acknowledge(0, frames));
     }
 
     private synchronized PeerStream adopt(PeerStream stream) {
@@ -122,7 +178,10 @@ final class RemoteWorker implements Closeable {
 
     void send(JobProtocol.ToWorker message) {
         if (message instanceof JobProtocol.StartStep start) expect(start.step());
-        write(JobProtocol.MESSAGE, () -> Json.write(message));
+        write(
+                JobProtocol.MESSAGE,
+                () -> Json.write(message),
+                !(message instanceof JobProtocol.Signal || message instanceof JobProtocol.Acknowledge));
     }
 
     void endStep(int step, Duration grace) {
@@ -146,15 +205,18 @@ final class RemoteWorker implements Closeable {
                 () -> ByteBuffer.allocate(Integer.BYTES + chunk.length)
                         .putInt(step)
                         .put(chunk)
-                        .array());
+                        .array(),
+                chunk.length == 0);
         if (!isClosed()) end.inputTaken().acquire();
         if (isClosed() || end.drained().isDone()) throw new IOException("the job has ended");
     }
 
-    private void write(char kind, Supplier<byte[]> payload) {
+    private void write(char kind, Supplier<byte[]> payload, boolean mayRepeat) {
         outgoing.add(() -> {
             PeerStream stream = control;
             byte[] bytes = payload.get();
+            if (mayRepeat && isKept()) told.add(new Frame(kind, bytes));
+            if (kind == JobProtocol.STDIN) inputOnItsWay = !mayRepeat;
             try {
                 if (bytes.length > FrameStream.MAX_PAYLOAD) finish(tooLong());
                 else if (stream != null) stream.frames().write(kind, bytes);
@@ -180,7 +242,8 @@ final class RemoteWorker implements Closeable {
                 else listener.event(new AttemptEvent.Heard(node()));
             }
         } catch (IOException e) {
-            finish(hungUp());
+            if (isKept() && e instanceof SocketException) outgoing.add(this::onCut);
+            else finish(hungUp());
         }
     }
 
@@ -195,6 +258,8 @@ final class RemoteWorker implements Closeable {
             listener.event(new AttemptEvent.WorkerFailed(node(), failed.failure()));
         else if (message instanceof JobProtocol.Leaving leaving)
             listener.event(new AttemptEvent.NodeLost(node(), leaving.reason()));
+        else if (message instanceof JobProtocol.Recalled recall)
+            listener.event(new AttemptEvent.Recalled(node(), recall.reason(), Math.max(0, recall.graceMillis())));
         else if (message instanceof JobProtocol.StepFailed failed)
             listener.step(failed.step()).ifPresent(step -> step.failedOn(node(), failed.failure()));
         else if (message instanceof JobProtocol.RankStarted rank)
@@ -207,10 +272,13 @@ final class RemoteWorker implements Closeable {
             listener.step(daemon.step()).ifPresent(step -> step.daemonEnded(node(), daemon.call(), daemon.ending()));
         else if (message instanceof JobProtocol.LeftInHome left)
             listener.step(left.step()).ifPresent(step -> step.leftInHome(host, left.path()));
-        else if (message instanceof JobProtocol.InputTaken taken)
-            Optional.ofNullable(steps.get(taken.step()))
-                    .ifPresent(end -> end.inputTaken().release());
+        else if (message instanceof JobProtocol.InputTaken taken) onInputTaken(taken.step());
         else onStepEnded((JobProtocol.StepEnded) message);
+    }
+
+    private void onInputTaken(int step) {
+        inputOnItsWay = false;
+        Optional.ofNullable(steps.get(step)).ifPresent(end -> end.inputTaken().release());
     }
 
     private void inStep(int number, StepEvent event) {
@@ -234,22 +302,40 @@ final class RemoteWorker implements Closeable {
         return end;
     }
 
-    void readOutput(int step, PeerStream stream) {
+    void readOutput(int step, long firstFrame, PeerStream stream) {
         try {
             StepEnd end = endOf(step);
             FrameStream frames = adopt(stream).frames();
             ReusedFrame frame = new ReusedFrame(Integer.BYTES);
-            for (frames.read(frame); frame.length() > 0; frames.read(frame))
-                listener.output(
-                        step,
-                        frame.numbers().getInt(),
-                        frame.kind() == JobProtocol.STDERR,
-                        frame.bytes(),
-                        frame.length());
+            long number = firstFrame;
+            for (frames.read(frame); frame.length() > 0; frames.read(frame)) {
+                if (isKept()) passOnOnce(step, number++, frame);
+                else passOn(step, frame);
+            }
             end.outputRead().complete(true);
         } catch (IOException e) {
-            finish(hungUp());
+            if (!(isKept() && e instanceof SocketException)) finish(hungUp());
+        } finally {
+            forget(stream);
         }
+    }
+
+    private synchronized void forget(PeerStream stream) {
+        open.remove(stream);
+    }
+
+    /** The stream of the worker's agent before it restarted may have brought the same frame. */
+    private void passOnOnce(int step, long number, ReusedFrame frame) {
+        synchronized (readingOutput) {
+            if (number < framesRead) return;
+            passOn(step, frame);
+            framesRead = number + 1;
+        }
+    }
+
+    private void passOn(int step, ReusedFrame frame) {
+        listener.output(
+                step, frame.numbers().getInt(), frame.kind() == JobProtocol.STDERR, frame.bytes(), frame.length());
     }
 
     /** Until the worker's part in the job is over, when the stream is closed. */
@@ -268,10 +354,11 @@ final class RemoteWorker implements Closeable {
     }
 
     void readResults(PeerStream stream) {
+        isTakingResults = true;
         WatchedInput in = new WatchedInput(adopt(stream).in());
         AttemptEvent trouble = null;
         try {
-            if (listener.results(in)) acknowledge();
+            if (listener.results(in)) confirmResults();
         } catch (FailureException e) {
             trouble = in.wasCut() ? hungUp() : new AttemptEvent.Broken(e.failure());
         }
@@ -283,7 +370,7 @@ final class RemoteWorker implements Closeable {
     }
 
     /** Not through the queue, where closing the stream could overtake it. */
-    private void acknowledge() {
+    private void confirmResults() {
         PeerStream stream = control;
         try {
             if (stream != null) stream.frames().write(JobProtocol.STORED, new byte[0]);

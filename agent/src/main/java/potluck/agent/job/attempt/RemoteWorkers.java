@@ -1,8 +1,11 @@
 package potluck.agent.job.attempt;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import potluck.agent.job.plan.Host;
 import potluck.agent.process.Supervisors;
@@ -24,6 +27,7 @@ public final class RemoteWorkers {
 
     private final Scheduler scheduler;
     private final PeerStreams streams;
+    private final Set<Attempt> gathering = ConcurrentHashMap.newKeySet();
     private final Map<Key, RemoteWorker> open = new ConcurrentHashMap<>();
 
     public RemoteWorkers(Scheduler scheduler, PeerStreams streams, Supervisors supervisors) {
@@ -31,7 +35,7 @@ public final class RemoteWorkers {
         this.streams = streams;
         streams.serve(Purpose.JOB_OUTPUT, stream -> {
             JobProtocol.StreamHeader header = header(stream);
-            ownerOf(stream, header).readOutput(header.step(), stream);
+            ownerOf(stream, header).readOutput(header.step(), header.firstFrame(), stream);
         });
         streams.serve(
                 Purpose.JOB_RESULTS, stream -> ownerOf(stream, header(stream)).readResults(stream));
@@ -55,6 +59,15 @@ public final class RemoteWorkers {
         RemoteWorker worker = open.get(new Key(header.attempt(), stream.peer().node()));
         if (worker == null) throw new IOException("the attempt " + header.attempt() + " is over");
         return worker;
+    }
+
+    Closeable bePatient(long millis) {
+        return streams.bePatient(millis);
+    }
+
+    /** The right to gather results for that attempt, until it is closed. Empty if another has it. */
+    public Optional<Closeable> claim(Attempt attempt) {
+        return gathering.add(attempt) ? Optional.of(() -> gathering.remove(attempt)) : Optional.empty();
     }
 
     RemoteWorker create(Attempt attempt, Host host, RemoteWorker.Listener listener) {

@@ -12,6 +12,8 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.job.output.OutputMarks;
 import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.JobBundles;
 import potluck.agent.job.plan.Submission;
@@ -54,6 +56,7 @@ final class StagedWorkers implements Closeable {
     private final List<Watcher> watchers = new ArrayList<>();
     // All but signs of life, for the steps that come later.
     private final List<Said> said = new ArrayList<>();
+    private volatile @Nullable OutputMarks marks;
     private volatile boolean failedElsewhere;
     private volatile Runnable afterClosing = () -> {};
 
@@ -69,6 +72,8 @@ final class StagedWorkers implements Closeable {
     /** Sends each of {@code hosts} its order. Call this once, before any other method. */
     void order(RemoteWorkers connector, Attempt attempt, Connected connected, List<Host> hosts) {
         NodeInfo self = connected.layout().self();
+        connector.claim(attempt).ifPresent(resources::add);
+        marks = connected.survival().marks();
         for (Host host : hosts)
             workers.put(
                     host.runner().id(), resources.add(connector.create(attempt, host, new WorkerReports(self, host))));
@@ -93,7 +98,10 @@ final class StagedWorkers implements Closeable {
                     paths.software() == null ? submission.interpreter().orElse(null) : null,
                     submission.inspection().mpi4py(),
                     submission.request().user(),
-                    submission.request().shownProgram());
+                    submission.request().shownProgram(),
+                    connected.survival().termsFor(host.runner().id()));
+            Optional.ofNullable(marks)
+                    .ifPresent(kept -> kept.acknowledgeTo(host.runner().id(), on(host)::acknowledge));
             on(host).order(order, workspace.ticket());
         }
     }
@@ -236,7 +244,7 @@ final class StagedWorkers implements Closeable {
         @Override
         public void output(int step, int rank, boolean stderr, byte[] bytes, int length) {
             missed.heard(bytes, length);
-            step(step).ifPresent(runner -> runner.output(rank, stderr, bytes, length));
+            step(step).ifPresent(runner -> runner.output(worker.id(), rank, stderr, bytes, length));
         }
 
         @Override

@@ -17,6 +17,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import potluck.agent.job.output.OutputMarks;
 import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.JobRequest;
 import potluck.agent.job.plan.Layout;
@@ -99,8 +100,11 @@ final class StepRunner implements JobProcesses.Listener, Running, Closeable {
                 first.parts().stream().allMatch(part -> part.node().id().equals(self)),
                 prepared.bundles().shim(),
                 isScript ? null : connected.overlay(),
+                connected.survival().termsFor(self),
                 this);
         local = opened;
+        Optional.ofNullable(connected.survival().marks())
+                .ifPresent(marks -> marks.acknowledgeTo(self, opened.processes()::acknowledge));
         if (launcher.isPresent()) startLauncher(opened, launcher.get());
         else whenEnded(opened.start(commands.direct(first), words -> {}), StepEvent.DaemonEnded::new);
     }
@@ -204,8 +208,15 @@ final class StepRunner implements JobProcesses.Listener, Running, Closeable {
     /** Blocks while the user does not read. */
     @Override
     public void output(int rank, boolean stderr, byte[] bytes, int length) {
+        output(self, rank, stderr, bytes, length);
+    }
+
+    void output(NodeId from, int rank, boolean stderr, byte[] bytes, int length) {
         if (stderr && length < MAX_SEARCHED_BYTES) lookForWrongMpi(new String(bytes, 0, length, ISO_8859_1));
-        job.output().fromRank(Math.max(-1, rank), stderr, bytes, 0, length);
+        Runnable writing = () -> job.output().fromRank(Math.max(-1, rank), stderr, bytes, 0, length);
+        OutputMarks marks = prepared.connected().survival().marks();
+        if (marks == null) writing.run();
+        else marks.count(from, writing);
     }
 
     private void lookForWrongMpi(String words) {
@@ -253,7 +264,7 @@ final class StepRunner implements JobProcesses.Listener, Running, Closeable {
     }
 
     private void feedInput() throws InterruptedException {
-        boolean mayRepeat = job.options().retries > 0;
+        boolean mayRepeat = job.options().retries > 0 || job.options().savesAndMoves();
         try {
             for (int index = 0; ; index++) {
                 byte[] chunk =

@@ -15,6 +15,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import potluck.core.reservation.Attempt;
 import potluck.platform.Quietly;
 import potluck.platform.host.SystemFiles;
 import potluck.platform.state.Home;
@@ -46,6 +47,40 @@ public final class JobLog implements Closeable {
         JobLog log = new JobLog(Path.of(""));
         log.close();
         return log;
+    }
+
+    record Position(int segment, long bytes) {}
+
+    synchronized Position position() {
+        return new Position(segment, filled);
+    }
+
+    Path markFile() {
+        return directory.resolve("mark.json");
+    }
+
+    public boolean hasMarkOf(Attempt attempt) {
+        return OutputMarks.read(this, attempt).isPresent();
+    }
+
+    /** Adds to what an earlier agent has logged, after cutting that back to {@code mark} if there is one. */
+    synchronized void goOn(@Nullable Position mark) throws IOException {
+        List<Integer> segments = segments();
+        if (segments.isEmpty()) return;
+        segment = mark == null ? segments.get(segments.size() - 1) : mark.segment();
+        for (int later : segments) {
+            if (later > segment) Files.delete(directory.resolve(PREFIX + later));
+        }
+        if (segment < 0) return;
+        Path last = directory.resolve(PREFIX + segment);
+        filled = (int)
+                (mark == null
+                        ? copy(last, 0, new FrameStream(InputStream.nullInputStream(), OutputStream.nullOutputStream()))
+                        : mark.bytes());
+        FileOutputStream out = new FileOutputStream(last.toFile(), true);
+        file = out;
+        out.getChannel().truncate(filled);
+        frames = new FrameStream(InputStream.nullInputStream(), out);
     }
 
     /** A full disk costs the log, never the job. */

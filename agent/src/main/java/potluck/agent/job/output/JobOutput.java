@@ -3,6 +3,7 @@ package potluck.agent.job.output;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.Set;
@@ -19,6 +20,7 @@ import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.core.Text;
 import potluck.core.allocation.Outcome;
+import potluck.core.reservation.Attempt;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.local.LocalSocket;
 import potluck.protocol.local.RunOptions;
@@ -83,6 +85,16 @@ public final class JobOutput {
 
     public OutputFiles files() {
         return files;
+    }
+
+    /** For a job of an earlier agent. What {@code running}, if it goes on, has printed since its last mark will come again. */
+    public synchronized void goOn(boolean hasRun, @Nullable Attempt running) throws IOException {
+        OutputMarks.Mark mark = running == null
+                ? null
+                : OutputMarks.read(log, running).orElseThrow(() -> new IOException("its mark has gone"));
+        log.goOn(mark == null ? null : mark.log());
+        if (mark != null) files.cutBack(mark.files());
+        else if (hasRun) files.addToAll();
     }
 
     /** With {@code isRepeat}, the task has printed all its stdout before, so that goes only to a file of its own. */

@@ -2,10 +2,13 @@ package potluck.agent.job.output;
 
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -31,6 +34,7 @@ public final class OutputFiles {
     private final Map<Path, OutputStream> open = new HashMap<>();
     private final Map<Long, OutputStream> ofRanks = new HashMap<>();
     private IntFunction<OutputNames.Writer> writers = rank -> ANY;
+    private boolean addsToAll;
     private boolean isOpen;
 
     private OutputFiles(Path directory, OutputOptions options, OutputNames names, Set<Path> begun) {
@@ -49,7 +53,38 @@ public final class OutputFiles {
     }
 
     OutputFiles ofTask(int number) {
-        return new OutputFiles(directory, options, names.ofTask(number), begun);
+        OutputFiles task = new OutputFiles(directory, options, names.ofTask(number), begun);
+        task.addsToAll = addsToAll;
+        return task;
+    }
+
+    record Size(Path file, long bytes) {}
+
+    List<Size> sizes() {
+        List<Size> sizes = new ArrayList<>();
+        for (Path file : open.keySet()) {
+            try {
+                if (Files.isRegularFile(file)) sizes.add(new Size(file, Files.size(file)));
+            } catch (IOException e) { // The user has removed it.
+            }
+        }
+        return sizes;
+    }
+
+    /** An earlier agent has begun the files. */
+    void addToAll() {
+        addsToAll = true;
+    }
+
+    /** The same for those of {@code sizes}, which are cut back to them. */
+    void cutBack(List<Size> sizes) throws IOException {
+        for (Size size : sizes) {
+            begun.add(size.file());
+            if (!Files.exists(size.file())) continue;
+            try (FileChannel file = FileChannel.open(size.file(), StandardOpenOption.WRITE)) {
+                file.truncate(size.bytes());
+            }
+        }
     }
 
     private @Nullable String pattern(boolean stderr) {
@@ -124,7 +159,7 @@ public final class OutputFiles {
         if (Files.notExists(Objects.requireNonNull(path.getParent()))) Files.createDirectories(path.getParent());
         boolean isOwn = names.task() >= 0 && OutputNames.isForEachTask(pattern);
         synchronized (begun) {
-            if (!options.append && (isOwn || begun.add(path)))
+            if (!options.append && (isOwn || (begun.add(path) && !addsToAll)))
                 Files.newOutputStream(path).close();
         }
         file = Files.newOutputStream(path, StandardOpenOption.CREATE, StandardOpenOption.APPEND);

@@ -77,7 +77,9 @@ public record JobRequest(
         return new Work(
                 kind,
                 options.time == null ? 0 : options.time.toMillis(),
-                signal == null ? -1 : signal.before().toMillis());
+                signal == null ? -1 : signal.before().toMillis(),
+                signal != null && options.savesAndMoves() ? signal.number() : 0,
+                options.outages.patienceMillis());
     }
 
     /** Its programs' arguments. A batch script's copy travels in a way of its own. */

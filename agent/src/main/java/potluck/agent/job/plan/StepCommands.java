@@ -294,6 +294,9 @@ public final class StepCommands {
                 .set("POTLUCK_SIZE", Integer.toString(layout.launch().ranks()))
                 .set("POTLUCK_NODE", lender.name())
                 .set(ranks.variables());
+        // UCX would give up a connection after half a minute of silence.
+        if (options.outages.patienceMillis() > 0 && submission.launcher().isPresent())
+            settings.defaults(Map.of("UCX_TCP_KEEPIDLE", "inf", "UCX_KEEPALIVE_INTERVAL", "inf"));
         if (request.invocation().terminal()) settings.defaults(Map.of("PYTHONUNBUFFERED", "1"));
         if (bundles.shim().isPresent()) settings.edit(ProcessSpec.Edit.APPEND, "LD_PRELOAD", Word.inJob(shim));
         if (variables.stream().anyMatch(variable -> variable.name().equals("SLURM_JOB_ID")))

@@ -128,6 +128,9 @@ public final class Eligibility implements Candidates {
     /** What is worth knowing before the job waits. Nobody watches a batch job do that. */
     List<String> remarks(JobRequest request) {
         List<String> remarks = new ArrayList<>(unknownNames());
+        if (patienceMillis() < options.outages.patienceMillis())
+            remarks.add("the pool's policy lets the job wait only "
+                    + Quantities.format(Duration.ofMillis(patienceMillis())) + " for a node that is out of reach");
         if (request.invocation().verb() == Invocation.Verb.BATCH && !options.recruits() && !suffice(candidates()))
             remarks.add("the pool has no room for "
                     + (options.resources.nodes > 0
@@ -147,6 +150,10 @@ public final class Eligibility implements Candidates {
     /** {@code --wait} is for an array's first task, and the others wait as long as it takes. */
     public void waitForEver() {
         waitsForEver = true;
+    }
+
+    long maxRunMillis() {
+        return policy.current().limits().maxRunMillis();
     }
 
     NodeId self() {
@@ -317,7 +324,13 @@ public final class Eligibility implements Candidates {
                         ? 0
                         : options.time
                                 .plus(options.start.array == null ? Duration.ZERO : LONGEST_TURN)
-                                .toMillis());
+                                .toMillis(),
+                patienceMillis());
+    }
+
+    long patienceMillis() {
+        return Math.min(
+                options.outages.patienceMillis(), policy.current().limits().patienceCeiling());
     }
 
     private static List<Set<NodeId>> fabrics(List<NodeInfo> nodes) {

@@ -1,7 +1,14 @@
 package potluck.agent.job.slots;
 
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import potluck.agent.job.attempt.KeptLaunch;
 import potluck.agent.job.output.Attached;
+import potluck.core.JobId;
+import potluck.core.NodeId;
 import potluck.core.allocation.Outcome;
+import potluck.core.reservation.Allotment;
 import potluck.core.reservation.Attempt;
 import potluck.protocol.local.JobSummary;
 
@@ -12,7 +19,20 @@ public interface JobRun extends Attached {
         /** {@code before} is how the job stood until then. */
         default void placed(Attempt attempt, JobSummary before, JobSummary now) {}
 
+        /** It has those slots, until the next of these or {@link #released}. */
+        default void reserved(Attempt attempt, List<Allotment> allotments, Set<NodeId> workers) {}
+
+        default void released(JobId allocation) {}
+
+        /** Its ranks are about to start. */
         default void launched() {}
+
+        default void kept(KeptLaunch launch) {}
+
+        /** Its ranks have ended, or are being ended. */
+        default void ending() {}
+
+        default void delivered() {}
 
         /** {@code ran} tells whether the attempt before started anything. */
         default void requeued(boolean ran) {}
@@ -30,6 +50,9 @@ public interface JobRun extends Attached {
 
     /** In place of {@link #start}. */
     default void discard() {}
+
+    /** Has it save itself within {@code grace}, and wait again. False if it cannot, or is not running. */
+    boolean recall(String reason, Duration grace);
 
     JobSummary summary();
 }

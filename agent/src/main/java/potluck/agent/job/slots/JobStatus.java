@@ -64,7 +64,11 @@ public final class JobStatus {
         return restarts;
     }
 
-    public synchronized void waitsFor(String words) {
+    synchronized void hasRun(int times) {
+        restarts = times;
+    }
+
+    public synchronized void waitsFor(@Nullable String words) {
         reason = words;
     }
 

@@ -1,15 +1,22 @@
 package potluck.agent.job.slots;
 
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.job.attempt.AttemptRunner;
 import potluck.agent.job.attempt.Attempts;
 import potluck.agent.job.attempt.JobContext;
+import potluck.agent.job.attempt.KeptLaunch;
 import potluck.agent.job.attempt.LifecycleRunner;
 import potluck.agent.job.attempt.Running;
 import potluck.agent.job.plan.Host;
@@ -20,14 +27,20 @@ import potluck.agent.job.steps.JobVariables;
 import potluck.agent.job.steps.SlotUser;
 import potluck.agent.job.workspace.Workspaces;
 import potluck.core.JobId;
+import potluck.core.NodeId;
+import potluck.core.Quantities;
 import potluck.core.Text;
 import potluck.core.allocation.Allocation;
 import potluck.core.allocation.AllocationEvent;
+import potluck.core.allocation.AttemptEvent;
 import potluck.core.allocation.Outcome;
 import potluck.core.allocation.Work;
+import potluck.core.reservation.Allotment;
 import potluck.core.reservation.Attempt;
+import potluck.core.reservation.Effect;
 import potluck.core.reservation.Event;
 import potluck.core.reservation.WaitReason;
+import potluck.mesh.membership.NodeInfo;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.local.Invocation;
 import potluck.protocol.local.JobSummary;
@@ -42,7 +55,13 @@ public final class PoolRun implements JobRun {
      * @param replaced where the older files go that its results replace
      * @param editsFrom a file of the user's that changes after this is never replaced
      */
-    public record Terms(JobId id, int retries, Work work, Path replaced, Moment editsFrom) {}
+    public record Terms(
+            JobId id,
+            int retries,
+            Work work,
+            Path replaced,
+            Moment editsFrom,
+            @Nullable Earlier earlier) {}
 
     private final Scheduler scheduler;
     private final Consumer<Event> reservations;
@@ -66,6 +85,8 @@ public final class PoolRun implements JobRun {
     private volatile @Nullable Attempt latest;
     private volatile @Nullable HeldSlots held;
     // Only the runner's queue touches these.
+    private final Map<NodeId, String> outOfReach = new LinkedHashMap<>();
+    private @Nullable KeptLaunch resumed;
     private Moment editsFrom;
     private List<Host> hosts = List.of();
     private Scheduler.Timer brevity = () -> {};
@@ -113,9 +134,73 @@ public final class PoolRun implements JobRun {
     @Override
     public void start() {
         runner.enqueue(() -> {
-            runner.apply(new AllocationEvent.Begin());
+            Earlier earlier = terms.earlier();
+            if (earlier == null) runner.apply(new AllocationEvent.Begin());
+            else takeUp(earlier);
             beginWaiting();
         });
+    }
+
+    private void takeUp(Earlier earlier) throws InterruptedException {
+        status.hasRun(earlier.restarts());
+        KeptLaunch running = earlier.running();
+        runner.apply(new AllocationEvent.TakeUp(
+                earlier.attempt(),
+                earlier.allotments(),
+                running == null ? -1 : Math.max(0, scheduler.millis() - running.launchedAtMillis())));
+        if (running == null) return;
+        resumed = running;
+        editsFrom = new Moment(running.editsFromNanos(), System.nanoTime());
+        hosts = running.hosts();
+        runner.apply(new AllocationEvent.Reserved(
+                earlier.attempt(), eligibility.rankMap(hosts), eligibility.maxRunMillis()));
+    }
+
+    @Override
+    public boolean recall(String reason, Duration grace) {
+        Attempt attempt = latest;
+        if (attempt == null || !terms.work().moves() || summary().started() == null) return false;
+        post(new AllocationEvent.During(
+                attempt, new AttemptEvent.Recalled(eligibility.self(), reason, grace.toMillis())));
+        return true;
+    }
+
+    void reach(Effect.Reach news) {
+        runner.enqueue(() -> {
+            if (!news.attempt().equals(latest) || allocation.isWaiting()) return;
+            String name = nameOf(news.node());
+            String waits = "cannot reach " + name + ", and waits up to "
+                    + Quantities.format(Duration.ofMillis(eligibility.patienceMillis())) + " for it";
+            if (news.answers()) outOfReach.remove(news.node());
+            else outOfReach.put(news.node(), waits);
+            status.waitsFor(outOfReach.isEmpty() ? null : String.join("; it ", outOfReach.values()));
+            context.output()
+                    .inform(
+                            news.answers()
+                                    ? name + " answers again, and the job goes on"
+                                    : "job " + request.id() + " " + waits);
+        });
+    }
+
+    private String nameOf(NodeId id) {
+        return hosts.stream()
+                .flatMap(host -> host.parts().stream())
+                .map(Host.Part::node)
+                .filter(node -> node.id().equals(id))
+                .map(NodeInfo::name)
+                .findFirst()
+                .orElse(id.value());
+    }
+
+    /** Those nodes will not come back, however patient the job is. */
+    void evicted(Predicate<NodeId> isEvicted) {
+        runner.enqueue(() -> hosts.stream()
+                .flatMap(host -> host.parts().stream())
+                .map(part -> part.node().id())
+                .filter(isEvicted)
+                .forEach(node -> Optional.ofNullable(latest)
+                        .ifPresent(attempt -> post(new AllocationEvent.During(
+                                attempt, new AttemptEvent.NodeLost(node, "it was put out of the pool"))))));
     }
 
     @Override
@@ -210,8 +295,26 @@ public final class PoolRun implements JobRun {
             latest = number;
             JobSummary before = summary();
             status.runsOn(hosts, null, worker -> request.options().isLive() ? "live" : "staged");
+            outOfReach.clear();
+            if (resumed == null)
+                observer.reserved(
+                        number,
+                        hosts.stream()
+                                .flatMap(host -> host.parts().stream())
+                                .map(part -> new Allotment(
+                                        part.node().id(), Math.min(part.ranks(), part.slots()), part.slots()))
+                                .toList(),
+                        hosts.stream()
+                                .filter(host -> !host.local())
+                                .map(host -> host.runner().id())
+                                .collect(Collectors.toSet()));
             AttemptRunner attempt = attempts.begin(
-                    context, number, hosts, new Workspaces.Destination(request.root(), terms.replaced(), editsFrom));
+                    context,
+                    number,
+                    hosts,
+                    new Workspaces.Destination(request.root(), terms.replaced(), editsFrom),
+                    eligibility.patienceMillis(),
+                    resumed);
             observer.placed(number, before, summary());
             return attempt;
         }
@@ -229,11 +332,26 @@ public final class PoolRun implements JobRun {
 
         @Override
         public Running launch(AttemptRunner attempt) {
-            Running running = user == null
+            if (resumed == null) observer.launched();
+            return user == null
                     ? attempt.launch(JobVariables.ofAttempt(status.restarts()).list())
                     : hold(attempt, user);
-            observer.launched();
-            return running;
+        }
+
+        @Override
+        public void allStarted(AttemptRunner attempt) {
+            attempt.asKept(resumed == null ? scheduler.millis() : resumed.launchedAtMillis(), editsFrom)
+                    .ifPresent(observer::kept);
+        }
+
+        @Override
+        public void ending() {
+            observer.ending();
+        }
+
+        @Override
+        public void delivered() {
+            observer.delivered();
         }
 
         private Running hold(AttemptRunner attempt, SlotUser holder) {
@@ -257,6 +375,7 @@ public final class PoolRun implements JobRun {
             // What the lost attempt wrote is no edit of the user's. What an array's other tasks wrote must be kept.
             if (ran && request.options().start.array == null) editsFrom = Moment.now();
             held = null;
+            resumed = null;
             status.requeued(ran);
             observer.requeued(ran);
             beginWaiting();
@@ -270,6 +389,7 @@ public final class PoolRun implements JobRun {
             try {
                 if (recruits.dismiss(outcome)) context.timeline().mark("dismiss");
             } finally {
+                observer.released(terms.id());
                 observer.ended(outcome);
             }
         }

@@ -1,7 +1,9 @@
 package potluck.agent.job.slots;
 
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.job.attempt.Attempts;
@@ -11,7 +13,11 @@ import potluck.agent.reservation.ReservationLoop;
 import potluck.core.JobId;
 import potluck.core.allocation.AllocationEvent;
 import potluck.core.allocation.AttemptEvent;
+import potluck.core.reservation.Allotment;
+import potluck.core.reservation.Attempt;
+import potluck.core.reservation.Demand;
 import potluck.core.reservation.Effect;
+import potluck.core.reservation.Event;
 import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.membership.Roster;
 import potluck.platform.time.Scheduler;
@@ -32,7 +38,10 @@ public final class PoolRuns {
         this.loop = loop;
         this.attempts = attempts;
         loop.perform(this::route);
-        policy.onChange(changed -> poolChanged());
+        policy.onChange(changed -> {
+            poolChanged();
+            open.values().forEach(run -> run.evicted(node -> changed.evicted().containsKey(node.value())));
+        });
         roster.onChange(node -> poolChanged());
     }
 
@@ -47,6 +56,7 @@ public final class PoolRuns {
         if (effect instanceof Effect.GaveUp gaveUp) find(gaveUp.job()).ifPresent(run -> run.gaveUp(gaveUp.reason()));
         if (effect instanceof Effect.Wanted wanted)
             find(wanted.attempt().job()).ifPresent(run -> run.wanted(wanted.attempt()));
+        if (effect instanceof Effect.Reach reach) find(reach.attempt().job()).ifPresent(run -> run.reach(reach));
         if (effect instanceof Effect.Start start)
             find(start.attempt().job())
                     .ifPresent(
@@ -55,6 +65,13 @@ public final class PoolRuns {
             find(lost.attempt().job())
                     .ifPresent(run -> run.post(new AllocationEvent.During(
                             lost.attempt(), new AttemptEvent.NodeLost(lost.node(), lost.reason()))));
+    }
+
+    /** Gives back the slots of an attempt of this node's earlier agent. */
+    public void release(Attempt attempt, List<Allotment> allotments) {
+        Demand none = new Demand(1, 1, 0, 1, false, null, null, Set.of(), List.of(), -1, 0, 0, false, 0, 0);
+        loop.post(new Event.TakeUp(attempt, allotments, none));
+        loop.post(new Event.Finish(attempt.job()));
     }
 
     /** The policy's limit, or 0. */

@@ -42,6 +42,9 @@ public final class HeldSlots implements Running {
     private final List<InnerRun> waiting = new ArrayList<>();
     private final CompletableFuture<Outcome> ending = new CompletableFuture<>();
     private long begun;
+    private boolean saving;
+    // A script must not take a step that has only saved itself for one that is done.
+    private boolean refusesSteps;
     private boolean over;
 
     /** {@code restarts} is how many attempts have run before. */
@@ -95,9 +98,10 @@ public final class HeldSlots implements Running {
     }
 
     private boolean admit(InnerRun step) {
-        if (over) step.stop(ENDED);
-        else steps.add(step);
-        return !over;
+        boolean admits = !over && !refusesSteps;
+        if (admits) steps.add(step);
+        else step.stop(over ? ENDED : Outcome.cancelled("its job is about to move"));
+        return admits;
     }
 
     private boolean tryToStart(InnerRun step) {
@@ -152,7 +156,17 @@ public final class HeldSlots implements Running {
     /** Sends the job's {@code --checkpoint-signal}. */
     public void warnOfTime() {
         CheckpointSignal warning = Objects.requireNonNull(request.options().checkpointSignal);
-        signal(warning.number(), warning.toScript() && request.script() != null);
+        boolean toScript = warning.toScript() && request.script() != null;
+        synchronized (this) {
+            saving = request.options().savesAndMoves();
+            refusesSteps = saving && !toScript;
+        }
+        signal(warning.number(), toScript);
+    }
+
+    /** Whether what runs here has been told to save itself, so that its end is not the end of its work. */
+    public synchronized boolean isSaving() {
+        return saving;
     }
 
     private synchronized void signal(int number, boolean toScript) {

@@ -56,8 +56,12 @@ public final class JobVariables {
         set("SLURM_JOB_NUM_NODES", parts.size()).set("SLURM_NNODES", parts.size());
         set("SLURM_JOB_NODELIST", nodes).set("SLURM_NODELIST", nodes);
         set("SLURM_TASKS_PER_NODE", counted(parts, Host.Part::ranks));
-        set("SLURM_JOB_CPUS_PER_NODE", counted(parts, Host.Part::slots));
-        set("SLURM_CPUS_ON_NODE", parts.get(0).slots());
+        // With --nodes, each node has as many slots as the fullest needs.
+        ToIntFunction<Host.Part> cpus = part -> options.resources.exclusive
+                ? part.slots()
+                : Math.min(part.slots(), part.ranks() * options.slotsPerRank());
+        set("SLURM_JOB_CPUS_PER_NODE", counted(parts, cpus));
+        set("SLURM_CPUS_ON_NODE", cpus.applyAsInt(parts.get(0)));
         if (options.cpusPerRank != null) set("SLURM_CPUS_PER_TASK", options.cpusPerRank);
         if (options.ranksPerNode > 0) set("SLURM_NTASKS_PER_NODE", options.ranksPerNode);
         if (options.resources.memoryPerNode > 0) set("SLURM_MEM_PER_NODE", options.resources.memoryPerNode / MEBIBYTE);

@@ -114,7 +114,7 @@ class EligibilityTest {
         "-n 1 --time 2m, the longest run is 1m"
     })
     void whatThePolicyForbidsIsRefusedAtOnce(String options, String cause) throws IOException {
-        policy.offer(owner.sign(Policy.first(birch.id()).withLimits(new Limits(4, 6, 60_000))));
+        policy.offer(owner.sign(Policy.first(birch.id()).withLimits(new Limits(4, 6, 60_000, 0))));
 
         assertThat(failureOf(of(options)::checkPolicy).cause()).contains(cause);
     }

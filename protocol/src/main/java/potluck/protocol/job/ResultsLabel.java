@@ -1,0 +1,13 @@
+package potluck.protocol.job;
+
+import potluck.core.JobId;
+import potluck.core.NodeId;
+import potluck.core.reservation.Attempt;
+
+/**
+ * Whose results a worker has. It is also the first frame of a stream of results that come after their attempt is over,
+ * which the submitter answers with {@link #WANTED}, or else hangs up.
+ */
+public record ResultsLabel(NodeId submitter, JobId job, Attempt attempt) {
+    public static final char WANTED = 'w';
+}
