@@ -41,11 +41,8 @@ static struct bytes describe_invocation(char **words) {
     umask(mask);
     snprintf(number, sizeof number, "%04o", mask);
     put_text(&parts, 'm', number);
-    struct rlimit stack;
-    if (getrlimit(RLIMIT_STACK, &stack) == 0 && stack.rlim_cur != RLIM_INFINITY) {
-        snprintf(number, sizeof number, "%llu", (unsigned long long)stack.rlim_cur);
-        put_text(&parts, 's', number);
-    }
+    put_limit(&parts, 's', RLIMIT_STACK);
+    put_limit(&parts, 'c', RLIMIT_CORE);
     if (isatty(STDERR_FILENO)) put_text(&parts, 't', "");
     if (!isatty(STDIN_FILENO)) put_text(&parts, 'i', "");
     return queued(&parts);

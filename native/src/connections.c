@@ -1,6 +1,7 @@
 // Serves the job's wrappers and stubs. Any process of the job can pose as one, so connections and their messages are
 // bounded, a rank is handed out once, and a signal goes only to a process that is still a descendant.
 #include "job_socket.h"
+#include "observed.h"
 #include "supervisor.h"
 
 #include <errno.h>
@@ -24,6 +25,7 @@ struct rank {
     pid_t program;           // also its process group
     uint64_t passed_signals; // a bit for each that its wrapper got
     bool is_saving;          // it was running when the grace began
+    struct observed observed;
 };
 
 struct connection {
@@ -63,6 +65,12 @@ void add_ranks(int64_t first, int64_t count, struct bytes spec) {
     rank_count += count;
 }
 
+static struct rank *find_rank(int64_t number) {
+    struct rank *rank = ranks;
+    while (rank && rank->number != number) rank = rank->next;
+    return rank;
+}
+
 void allow_calls(int64_t count) {
     allowed_calls = count;
 }
@@ -86,6 +94,11 @@ void signal_ranks(int number) {
     free(job.all);
 }
 
+void trace_rank(int64_t number) {
+    const struct rank *rank = find_rank(number);
+    if (rank && rank->state == RUNNING) ask_for_stack(&rank->observed);
+}
+
 void begin_grace(void) {
     in_grace = true;
     struct processes job = find_descendants();
@@ -107,7 +120,7 @@ bool ranks_are_gone(void) {
 }
 
 static void answer(const struct connection *connection, int kind, int64_t number) {
-    send_answer(connection->fd, (struct message){.kind = kind, .first = number}, NULL);
+    send_answer(connection->fd, (struct message){.kind = kind, .first = number}, NULL, 0);
 }
 
 static void assign(struct connection *connection, int64_t number) {
@@ -115,8 +128,7 @@ static void assign(struct connection *connection, int64_t number) {
         number = -++spawn_count;
         add_rank(number, spawn_spec);
     }
-    struct rank *rank = ranks;
-    while (rank && rank->number != number) rank = rank->next;
+    struct rank *rank = find_rank(number);
     if (!rank || rank->state != UNCLAIMED) {
         answer(connection, REFUSAL, 0);
         return;
@@ -127,10 +139,26 @@ static void assign(struct connection *connection, int64_t number) {
         [STDOUT_DESCRIPTOR] = open_stream(RANK_STDOUT, number),
         [STDERR_DESCRIPTOR] = open_stream(RANK_STDERR, number),
     };
-    send_answer(connection->fd, (struct message){.kind = ASSIGNMENT}, descriptors);
+    send_answer(connection->fd, (struct message){.kind = ASSIGNMENT}, descriptors, ASSIGNED_DESCRIPTORS);
     for (int i = STDIN_DESCRIPTOR; i < ASSIGNED_DESCRIPTORS; i++) close(descriptors[i]);
     rank->state = CLAIMED;
     connection->rank = rank;
+}
+
+static void observe(const struct connection *connection, struct message request, pid_t sender) {
+    struct rank *rank = find_rank(request.first);
+    int memory = -1;
+    if (rank && rank->state == RUNNING) memory = give_memory(&rank->observed, rank->number, sender, request.second);
+    if (memory < 0) answer(connection, REFUSAL, 0);
+    else send_answer(connection->fd, (struct message){.kind = MEMORY}, &memory, 1);
+}
+
+// A job that asks for this itself gains nothing, since the command runs as its ranks do.
+static void pass_to_wrapper(struct connection *visitor) {
+    const struct connection *wrapper = connections;
+    while (wrapper && !(wrapper->fd >= 0 && wrapper->rank && wrapper->rank->state == RUNNING)) wrapper = wrapper->next;
+    if (wrapper) send_answer(wrapper->fd, (struct message){.kind = VISIT}, (int[]){wrapper->rank->spec, visitor->fd}, 2);
+    close_descriptor(&visitor->fd);
 }
 
 static void pass_call(struct connection *connection, struct bytes call) {
@@ -172,6 +200,8 @@ static bool obey(struct connection *connection, struct message message, pid_t se
     if (!connection->has_asked) {
         connection->has_asked = true;
         if (message.kind == CLAIM) assign(connection, message.first);
+        else if (message.kind == OBSERVE) observe(connection, message, sender);
+        else if (message.kind == ENTER) pass_to_wrapper(connection);
         else if (message.kind == CALL && memchr(message.rest.start, 0, message.rest.length))
             pass_call(connection, message.rest);
         else return false;

@@ -27,20 +27,20 @@ int connect_in(const char *directory, const char *name) {
     return fd;
 }
 
-void send_answer(int fd, struct message answer, const int *descriptors) {
+void send_answer(int fd, struct message answer, const int *descriptors, size_t count) {
     struct queue bytes = {0};
     put_message(&bytes, answer);
     struct msghdr packet = {.msg_iov = &(struct iovec){bytes.memory, bytes.end}, .msg_iovlen = 1};
     union rights rights = {.space = {0}};
-    if (descriptors) {
-        rights.header.cmsg_len = CMSG_LEN(DESCRIPTORS_SIZE);
+    if (count > 0) {
+        rights.header.cmsg_len = CMSG_LEN(count * sizeof(int));
         rights.header.cmsg_level = SOL_SOCKET;
         rights.header.cmsg_type = SCM_RIGHTS;
-        memcpy(rights.space + CMSG_LEN(0), descriptors, DESCRIPTORS_SIZE);
+        memcpy(rights.space + CMSG_LEN(0), descriptors, count * sizeof(int));
         packet.msg_control = &rights;
-        packet.msg_controllen = sizeof rights;
+        packet.msg_controllen = CMSG_SPACE(count * sizeof(int));
     }
-    // A connection gets two answers at most, so there is room. If it fails anyway, the other side must not wait.
+    // A connection gets few answers, so there is room. If it fails anyway, the other side must not wait.
     if (sendmsg(fd, &packet, MSG_DONTWAIT | MSG_NOSIGNAL) < 0) shutdown(fd, SHUT_RDWR);
     free(bytes.memory);
 }
@@ -56,8 +56,8 @@ struct message receive_answer(int fd, int *descriptors) {
     };
     struct message answer = {0};
     if (recvmsg(fd, &packet, MSG_WAITALL | MSG_CMSG_CLOEXEC) != sizeof bytes) return answer;
-    if (descriptors && rights.header.cmsg_len == CMSG_LEN(DESCRIPTORS_SIZE))
-        memcpy(descriptors, rights.space + CMSG_LEN(0), DESCRIPTORS_SIZE);
+    if (descriptors && rights.header.cmsg_type == SCM_RIGHTS)
+        memcpy(descriptors, rights.space + CMSG_LEN(0), rights.header.cmsg_len - CMSG_LEN(0));
     parse_message(&(struct bytes){bytes, sizeof bytes}, 0, &answer);
     answer.rest = (struct bytes){0};
     return answer;

@@ -14,8 +14,12 @@ enum job_message {
     PASS_SIGNAL = 's',   // first: a signal that the wrapper got
     PROGRAM_ENDED = 'e', // first: its wait status; second: whether it left MPI without finalizing it
     CALL = 'h',          // from a stub: the host, a zero byte, the command line
+    OBSERVE = 'o',       // from an observer. First: its rank; second: the size of the memory that it wants
+    ENTER = 'v',         // from the agent: hand this connection to a wrapper; see visit.h
     // From it.
     ASSIGNMENT = 'A', // carries the descriptors below
+    MEMORY = 'M',     // carries that
+    VISIT = 'V',      // to a wrapper: carries its rank's spec, and a connection
     REFUSAL = 'R',
     LEAVE = 'L', // first: the status that a stub exits with
 };
@@ -25,8 +29,8 @@ enum { SPEC_DESCRIPTOR, STDIN_DESCRIPTOR, STDOUT_DESCRIPTOR, STDERR_DESCRIPTOR, 
 // The path may be of any length. Gives -1 if nobody listens.
 int connect_in(const char *directory, const char *name);
 
-// Never blocks. `descriptors` is null, or has ASSIGNED_DESCRIPTORS.
-void send_answer(int fd, struct message answer, const int *descriptors);
+// Never blocks. `count` is at most ASSIGNED_DESCRIPTORS.
+void send_answer(int fd, struct message answer, const int *descriptors, size_t count);
 
-// Its kind is 0 if the supervisor has gone.
+// Its kind is 0 if the supervisor has gone. `descriptors` is null, or has room for ASSIGNED_DESCRIPTORS.
 struct message receive_answer(int fd, int *descriptors);

@@ -136,6 +136,7 @@ static void obey(struct message order) {
     case START: start(order.first, order.second != 0, order.rest); break;
     case FEED: feed(order.rest); break;
     case SIGNAL: signal_ranks((int)order.first); break;
+    case TRACE: trace_rank(order.first); break;
     case ANSWER_CALL: answer_call(order.first, order.second); break;
     case STOP: stop_within(order.first); break;
     default: errno = EPROTO; die(CANNOT, "cannot read the agent's order");

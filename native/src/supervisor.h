@@ -12,6 +12,7 @@ enum order {
     START = 's',       // first: a number for the process; second: whether it makes a sandbox; its spec
     FEED = 'f',        // bytes for rank 0, or none to end its input; the next must wait for FED
     SIGNAL = 'k',      // first: the signal for each rank's program
+    TRACE = 't',       // first: a rank whose observer is to record its stack
     ANSWER_CALL = 'l', // first: the call; second: the stub's status, or -1 if the job has no such host
     STOP = 'x',        // first: the grace in milliseconds; a second STOP can only shorten it
 };
@@ -21,6 +22,7 @@ enum report {
     RANK_STARTED = 'S', // first: the rank, negative for a spawned one; second: its program's process
     RANK_ENDED = 'E',   // first: the rank; second: its wait status
     UNFINALIZED = 'U',  // first: a rank that exits with 0 and has not finalized MPI; RANK_ENDED follows
+    OBSERVED = 'O',     // first: the rank; second: the process with its observer; the path of its memory
     WORDS = 'W',        // first: a started process; what it printed
     EXITED = 'X',       // first: a started process; second: its wait status
     STUB_CALLED = 'C',  // first: a number for the call; the host, a zero byte, the command line
@@ -56,6 +58,7 @@ void add_ranks(int64_t first, int64_t count, struct bytes spec);
 void allow_calls(int64_t count);
 void answer_call(int64_t call, int64_t status);
 void signal_ranks(int number);
+void trace_rank(int64_t number);
 void begin_grace(void);
 bool ranks_are_gone(void);
 void watch_connections(void);

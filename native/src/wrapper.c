@@ -4,12 +4,14 @@
 #include "pmi.h"
 #include "roles.h"
 #include "spec.h"
+#include "visit.h"
 
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -25,23 +27,49 @@ static void remove_from_path(const char *directory) {
     else unsetenv("PATH");
 }
 
+static void leave_wrappers_behind(void) {
+    remove_from_path(directory_of(started_as()));
+    unsetenv("POTLUCK_WRAPPERS");
+}
+
 static _Noreturn void become_program(int supervisor, int rank, const int *descriptors, char **words) {
     // In a group of its own, it is out of the launcher's reach while it has its grace, and `kill 0` spares the wrapper.
     setpgid(0, 0);
     if (!send_message(supervisor, (struct message){.kind = PROGRAM_RUNS})) _exit(CANNOT);
     struct bytes spec = map_spec(descriptors[SPEC_DESCRIPTOR]);
     for (int fd = 0; fd < 3; fd++) move_descriptor(descriptors[STDIN_DESCRIPTOR + fd], fd);
-    remove_from_path(directory_of(started_as()));
+    leave_wrappers_behind();
+    // So that a debugger which this wrapper starts may attach, where only ancestors could.
+    prctl(PR_SET_PTRACER, (long)getppid());
+    setenv("POTLUCK_SUPERVISOR", directory_of(started_as()), true);
     if (rank == SPAWNED) unsetenv("POTLUCK_RANK");
     else setenv("POTLUCK_RANK", format("%d", rank), true);
-    unsetenv("POTLUCK_WRAPPERS");
     apply_spec(spec, words);
+}
+
+// Gives the kind of the supervisor's next answer.
+static int hear(int supervisor) {
+    int descriptors[ASSIGNED_DESCRIPTORS] = {-1, -1, -1, -1};
+    int kind = receive_answer(supervisor, descriptors).kind;
+    if (kind == VISIT && fork() == 0) {
+        leave_wrappers_behind();
+        serve_visit(descriptors[0], descriptors[1]);
+    }
+    for (int i = 0; i < ASSIGNED_DESCRIPTORS; i++) close_descriptor(&descriptors[i]);
+    return kind;
+}
+
+static bool has_ended(pid_t program, int *status) {
+    pid_t child;
+    do child = waitpid(-1, status, WNOHANG);
+    while (child > 0 && child != program);
+    return child != 0;
 }
 
 // Gives the program's wait status. The supervisor decides whether a signal goes on to it.
 static int attend(int supervisor, int signals, pid_t program, struct pmi *pmi) {
     int status;
-    while (waitpid(program, &status, WNOHANG) == 0) {
+    while (!has_ended(program, &status)) {
         struct pollfd sources[] = {
             {.fd = signals, .events = POLLIN},
             {.fd = supervisor, .events = POLLIN},
@@ -50,8 +78,8 @@ static int attend(int supervisor, int signals, pid_t program, struct pmi *pmi) {
         };
         poll(sources, 4, -1);
         pass_pmi(pmi);
-        if (sources[1].revents) {
-            // It says nothing while the program runs, so it has died.
+        if (sources[1].revents && hear(supervisor) != VISIT) {
+            // It says nothing else while the program runs, so it has died.
             kill(-program, SIGKILL);
             kill(program, SIGKILL);
             return wait_for(program);
@@ -90,7 +118,7 @@ static int run_rank(int rank, char **words) {
     pass_pmi(&pmi);
     send_message(supervisor, (struct message){.kind = PROGRAM_ENDED, .first = status, .second = pmi.is_open});
     // So the report comes before whatever the launcher makes of this exit.
-    receive_answer(supervisor, NULL);
+    while (hear(supervisor) == VISIT) continue;
     return shell_status(status);
 }
 

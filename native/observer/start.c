@@ -1,0 +1,176 @@
+// Gets the memory from the supervisor, and begins and ends the observation.
+#include "observer.h"
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <endian.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+enum { MAX_THREADS = 1024 };
+
+struct memory *memory;
+
+// As in the native program's frames.h and job_socket.h.
+struct __attribute__((packed)) message {
+    char kind;
+    uint32_t length;
+    uint64_t rank, size;
+};
+
+static int number_in(const char *variable) {
+    const char *text = getenv(variable);
+    return text ? atoi(text) : -1;
+}
+
+static int receive_descriptor(int from) {
+    struct message answer;
+    union {
+        struct cmsghdr header;
+        char space[CMSG_SPACE(sizeof(int))];
+    } rights = {.space = {0}};
+    struct msghdr packet = {
+        .msg_iov = &(struct iovec){&answer, sizeof answer},
+        .msg_iovlen = 1,
+        .msg_control = &rights,
+        .msg_controllen = sizeof rights,
+    };
+    int fd = -1;
+    if (recvmsg(from, &packet, MSG_WAITALL | MSG_CMSG_CLOEXEC) > 0 && rights.header.cmsg_type == SCM_RIGHTS)
+        memcpy(&fd, rights.space + CMSG_LEN(0), sizeof fd);
+    return fd;
+}
+
+static int ask_for_memory(const char *directory, int rank, size_t size) {
+    int place = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    int supervisor = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), fd = -1;
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/socket", place);
+    struct message request = {'o', htobe32(16), htobe64((uint64_t)rank), htobe64(size)};
+    setsockopt(supervisor, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 5}, sizeof(struct timeval));
+    if (connect(supervisor, (struct sockaddr *)&address, sizeof address) == 0 &&
+        send(supervisor, &request, sizeof request, MSG_NOSIGNAL) == sizeof request)
+        fd = receive_descriptor(supervisor);
+    if (place >= 0) close(place);
+    if (supervisor >= 0) close(supervisor);
+    return fd;
+}
+
+static void attach(void) {
+    const char *directory = getenv("POTLUCK_SUPERVISOR");
+    int rank = number_in("POTLUCK_RANK"), ranks = number_in("POTLUCK_SIZE");
+    if (!directory || rank < 0 || ranks <= rank) return;
+    size_t size = sizeof *memory + (size_t)ranks * sizeof(struct peer);
+    int fd = ask_for_memory(directory, rank, size);
+    if (fd < 0) return;
+    void *mapped = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    close(fd);
+    if (mapped == MAP_FAILED) return;
+    memory = mapped;
+    memory->process = getpid();
+    memory->futex_call = SYS_futex;
+    memory->ranks = ranks;
+    memory->site = -1;
+    memory->phase = BEFORE_INIT;
+    memory->layout = LAYOUT;
+    catch_signals();
+}
+
+// What the rank starts may be built for another architecture, and its loader would complain.
+static void leave_preload_list(void) {
+    Dl_info own;
+    const char *list = getenv("LD_PRELOAD");
+    const char *entry = list && dladdr(&memory, &own) ? strstr(list, own.dli_fname) : NULL;
+    char *rest;
+    if (!entry || asprintf(&rest, "%.*s%s", (int)(entry - list), list, entry + strlen(own.dli_fname)) < 0) return;
+    if (rest[strspn(rest, ":")]) setenv("LD_PRELOAD", rest, true);
+    else unsetenv("LD_PRELOAD");
+    free(rest);
+}
+
+// A program may crash before it gets to MPI_Init, as with an array that is too large for its stack.
+static __attribute__((constructor)) void on_load(void) {
+    int saved = errno;
+    if (dlsym(RTLD_NEXT, "PMPI_Init")) {
+        leave_preload_list();
+        attach();
+    }
+    dlerror();
+    errno = saved;
+}
+
+// AddressSanitizer would refuse to run behind a preloaded library. This one defines nothing that it needs.
+EXPORTED const char *__asan_default_options(void);
+const char *__asan_default_options(void) {
+    return "verify_asan_link_order=0";
+}
+
+// Lists the threads that are not among `known`.
+static int list_threads(int32_t *found, int most, const int32_t *known, int known_count) {
+    int count = 0;
+    DIR *threads = opendir("/proc/self/task");
+    for (const struct dirent *entry; threads && count < most && (entry = readdir(threads));) {
+        int id = atoi(entry->d_name);
+        for (int i = 0; i < known_count; i++)
+            if (known[i] == id) id = 0;
+        if (id > 0) found[count++] = id;
+    }
+    if (threads) closedir(threads);
+    return count;
+}
+
+static bool is_this_jobs_world(void) {
+    int rank = -1, size = 0;
+    return mpi.comm_rank(mpi.world, &rank) == 0 && mpi.comm_size(mpi.world, &size) == 0 &&
+           rank == number_in("POTLUCK_RANK") && size == memory->ranks;
+}
+
+int observe_init(struct invocation *in) {
+    static bool has_begun;
+    static int32_t earlier_threads[MAX_THREADS];
+    if (has_begun) return invoke(in);
+    has_begun = true;
+    if (memory && memory->process != getpid()) memory = NULL;
+    if (!memory) attach();
+    if (!memory) return invoke(in);
+    if (has_other_profiler() || !learn_interface()) {
+        memory->phase = STEPPED_ASIDE;
+        return invoke(in);
+    }
+    int earlier_count = list_threads(earlier_threads, MAX_THREADS, NULL, 0);
+    memory->site = find_site(in->call, NULL, NULL);
+    memory->phase = IN_MPI;
+    int result = invoke(in);
+    if (result != 0 || !is_this_jobs_world()) {
+        memory->phase = STEPPED_ASIDE;
+        return result;
+    }
+    list_threads(memory->mpi_threads, MAX_MPI_THREADS, earlier_threads, earlier_count);
+    begin_communicators();
+    catch_signals();
+    observe_this_thread(getenv("POTLUCK_PROFILE") != NULL);
+    memory->started_at = now_nanos();
+    memory->phase = COMPUTING;
+    return result;
+}
+
+// Its wait for the slowest rank counts as time in MPI.
+int observe_finalize(struct invocation *in) {
+    stop_observing();
+    int result = wait_in(in, FINALIZE);
+    uint64_t now = now_nanos();
+    memory->sites[in->site].count++;
+    memory->sites[in->site].nanos += now - memory->entered_at;
+    memory->nanos_in_mpi += now - memory->entered_at;
+    memory->ended_at = now;
+    memory->phase = FINALIZED;
+    return result;
+}
