@@ -1,4 +1,6 @@
 package potluck.core.simulator;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.ParameterizedTest;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -47,4 +49,10 @@ class CampaignTest {
 
         assertThat(large.messagesPerJob()).isLessThan(small.messagesPerJob() * 1.25);
     }
+
+@ParameterizedTest
+@ValueSource(longs = {11_956, 64_067})
+void rareSeedsThatFoundFaultsPass(long seed) {
+  assertThat(Campaign.run(seed, 1, Stepper.FAITHFUL)).isNotEmpty();
+}
 }

@@ -91,7 +91,7 @@ final class Invariants {
                 require(!send.to().equals(node.id), "a node sends a message to itself");
             } else if (effect instanceof Effect.Committed committed) {
                 if (event instanceof Event.Restore) onRestored(node, committed, here);
-                else onCommitted(node, committed, here);
+                else onCommitted(node, committed, here, isFromEarlierAgent(event));
             } else if (effect instanceof Effect.Kill kill) {
                 onKill(node, kill.attempt(), event);
             } else if (effect instanceof Effect.Start start) {
@@ -110,10 +110,18 @@ final class Invariants {
         }
     }
 
-    private void onCommitted(SimulatedNode node, Effect.Committed committed, List<Commit> here) {
+    /** A message can outlast the agent that sent it. */
+private boolean isFromEarlierAgent(Event event) {
+  if (!(event instanceof Event.Received received)) return false;
+  SimulatedNode sender = pool.node(received.from());
+  return !sender.isUp() || !sender.isIncarnation(received.message().header().incarnation());
+}
+
+private void onCommitted(SimulatedNode node, Effect.Committed committed, List<Commit> here, boolean orphaned) {
         Commit commit =
                 new Commit(committed, pool.job(committed.attempt().job()).demand.patienceMillis());
-        Commit before = commits.get(new Place(node.id, committed.attempt()));
+        commit.orphaned = orphaned;
+Commit before = commits.get(new Place(node.id, committed.attempt()));
         // A submitter that has restarted does not know of commits that it had only asked for.
         if (before != null && before.orphaned && !here.contains(before))
             commits.remove(new Place(node.id, committed.attempt()));
