@@ -30,6 +30,7 @@ class CheckpointTest {
                     pair_coeff 1 1 1 1
                     neigh_modify every 1 delay 0 check yes
                     timestep 0.001
+                    thermo_style custom step ke pe press
                     thermo 50
                     thermo_modify flush yes
                     fix move all nve
@@ -38,6 +39,7 @@ class CheckpointTest {
                     run 5000 upto
                     write_restart state.new
                     shell mv state.new state
+                    run 0
                     print "$(step) $(ke:%.14f) $(pe:%.14f) $(press:%.14f)" file result
                     """);
             submitter.write("moved/job.sh", """

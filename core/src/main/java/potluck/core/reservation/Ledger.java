@@ -112,7 +112,7 @@ final class Ledger {
             if (refusal.isEmpty() && reservation.resources.covers(commit.resources()) && leaseEndMillis > nowMillis) {
                 grant(reservation, commit.resources(), leaseEndMillis, nowMillis);
             } else {
-                reservation.become(Message.State.GONE, ResourceVector.NONE, refusal);
+                reservation.overtaken = refusal.isEmpty() && reservation.loan() != null; reservation.become(Message.State.GONE, ResourceVector.NONE, refusal);
             }
         }
         if (reservation.state == Message.State.COMMITTED && leaseMillis(reservation) > timing.leaseMillis())
@@ -247,7 +247,7 @@ final class Ledger {
     private void shareWhatIsFree(long nowMillis) {
         List<Reservation> queue = new ArrayList<>();
         for (Reservation reservation : reservations.values()) {
-            if (reservation.isQueued()) queue.add(reservation);
+            if (reservation.hasATurn(nowMillis)) queue.add(reservation);
         }
         queue.sort(Reservation.BY_TURN);
         Shares shares = new Shares(settings.accepting() ? free() : ResourceVector.NONE);
@@ -255,14 +255,13 @@ final class Ledger {
             Message.Need need = reservation.hold.need();
             String refusal = refusal(need, reservation.hold.usage(), nowMillis);
             if (!refusal.isEmpty()) {
-                reservation.become(Message.State.REFUSED, ResourceVector.NONE, refusal);
+                if (reservation.isQueued()) reservation.become(Message.State.REFUSED, ResourceVector.NONE, refusal);
                 continue;
             }
             ResourceVector share = shares.availableUntil(reservation.expectedEndMillis(nowMillis, timing))
                     .atMost(need.resources());
             if (share.slots() > 0) share = share.withSlots(Math.min(share.slots(), allowance(reservation.submitter)));
-            reservation.become(Message.State.HOLDING, share, "");
-            shares.add(reservation);
+            if (reservation.isQueued()) reservation.become(Message.State.HOLDING, share, ""); shares.add(reservation, share);
         }
         spare = shares.unheld();
     }

@@ -26,6 +26,9 @@ final class Reservation {
     long committedAtMillis;
     long expiresAtMillis;
     boolean released;
+    /** Its commit came just after a borrower's. It keeps its turn for the job's next attempt, until it is released. */
+    boolean overtaken;
+
     boolean wanted;
     boolean reportDue;
 
@@ -49,10 +52,7 @@ final class Reservation {
         return state == Message.State.COMMITTED || state == Message.State.ENDING;
     }
 
-    /** What later jobs must leave it of what it holds now. */
-    ResourceVector kept() {
-        return resources.atMost(hold.keeps());
-    }
+    boolean hasATurn(long nowMillis) { return isQueued() || (overtaken && !released && expiresAtMillis > nowMillis); }
 
     /** Whether it is queued, and would take more than it has. */
     boolean isShort() {

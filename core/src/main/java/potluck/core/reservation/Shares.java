@@ -5,7 +5,9 @@ import java.util.List;
 
 /** Shares a node's free resources among its queue, one hold after another in the order of their turns. */
 final class Shares {
-    private final List<Reservation> lenders = new ArrayList<>();
+    private record Lender(ResourceVector kept, Message.Loan loan) {}
+
+private final List<Lender> lenders = new ArrayList<>();
     private ResourceVector unheld;
     private ResourceVector unheldButByLenders;
 
@@ -23,21 +25,20 @@ final class Shares {
     ResourceVector availableUntil(long endMillis) {
         if (endMillis == Long.MAX_VALUE) return unheld;
         ResourceVector available = unheldButByLenders;
-        for (Reservation lender : lenders) {
+        for (Lender lender : lenders) {
             Message.Loan loan = lender.loan();
             ResourceVector lent =
-                    loan != null && endMillis <= loan.untilClockMillis() ? loan.resources() : ResourceVector.NONE;
+                    endMillis <= loan.untilClockMillis() ? loan.resources() : ResourceVector.NONE;
             available = available.minus(lender.kept().minus(lent));
         }
         return available;
     }
 
     /** Takes account of a hold that has been given its share. */
-    void add(Reservation reservation) {
-        ResourceVector kept = reservation.kept();
+    void add(Reservation reservation, ResourceVector share) { ResourceVector kept = share.atMost(reservation.hold.keeps());
         if (kept.equals(ResourceVector.NONE)) return;
         unheld = unheld.minus(kept);
-        if (reservation.loan() == null) unheldButByLenders = unheldButByLenders.minus(kept);
-        else lenders.add(reservation);
+        Message.Loan loan = reservation.loan(); if (loan == null) unheldButByLenders = unheldButByLenders.minus(kept);
+        else lenders.add(new Lender(kept, loan));
     }
 }

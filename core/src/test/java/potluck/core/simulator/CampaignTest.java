@@ -1,4 +1,5 @@
 package potluck.core.simulator;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.junit.jupiter.params.ParameterizedTest;
 
@@ -51,8 +52,8 @@ class CampaignTest {
     }
 
 @ParameterizedTest
-@ValueSource(longs = {11_956, 64_067})
+@ValueSource(longs = {11_956, 64_067, 95_522, 127_650, 184_590})
 void rareSeedsThatFoundFaultsPass(long seed) {
-  assertThat(Campaign.run(seed, 1, Stepper.FAITHFUL)).isNotEmpty();
+  assertThat(Campaign.run(seed, 1, Stepper.FAITHFUL)).isNotEmpty(); assertThatNoException().isThrownBy(() -> Crowd.run(seed, Stepper.FAITHFUL));
 }
 }

@@ -30,6 +30,9 @@ final class Invariants {
         boolean whole;
 
         boolean killed;
+/** An attempt has started on it. One that its submitter forgot in a crash has no processes. */
+boolean used;
+
 
         /** Ended by a crash or a revocation, which a submitter cannot know of at once. */
         boolean cutShort;
@@ -206,7 +209,7 @@ Commit before = commits.get(new Place(node.id, committed.attempt()));
                             && commit.effect.slotIndexes().size() == allotment.slots()
                             && (demand.wholeNodes() ? allotment.slots() >= rankSlots : allotment.slots() == rankSlots),
                     "a job starts short of slots");
-            require(commit.whole || !demand.wholeNodes(), "a job lacks part of a node that it wants whole");
+            commit.used = true; require(commit.whole || !demand.wholeNodes(), "a job lacks part of a node that it wants whole");
             require(
                     commit.effect.memoryBytes() == allotment.ranks() * demand.memoryPerRank() + demand.memoryPerNode(),
                     "a job starts with the wrong memory");
@@ -231,7 +234,7 @@ Commit before = commits.get(new Place(node.id, committed.attempt()));
             for (SimulatedNode node : pool.nodes()) {
                 Commit commit = commits.get(new Place(node.id, old));
                 require(
-                        commit == null || commit.watched || !liveOn(node.id).contains(commit),
+                        commit == null || !commit.used || commit.watched || !liveOn(node.id).contains(commit),
                         "a retry starts while the old attempt may live");
             }
         }
@@ -253,8 +256,7 @@ Commit before = commits.get(new Place(node.id, committed.attempt()));
                     () -> require(
                             !job.runs(attempt)
                                     || liveOn(crashed.id).contains(commit)
-                                    || commit.killed
-                                    || job.submitter.disturbedAtMillis >= nowMillis && job.detached
+                                    || commit.killed || !commit.equals(commits.get(new Place(crashed.id, attempt))) || job.submitter.disturbedAtMillis >= nowMillis && job.detached
                                     || lost.contains(attempt)
                                     || !job.submitter.isAwake(),
                             "a dead node goes unnoticed for 10 s"));
