@@ -26,10 +26,10 @@ final class Reservation {
     long committedAtMillis;
     long expiresAtMillis;
     boolean released;
-    /** Its commit came just after a borrower's. It keeps its turn for the job's next attempt, until it is released. */
-    boolean overtaken;
+    /** If its commit came just after a borrower's, it keeps its turn so long, for the job's next attempt. */
+long overtakenUntilMillis = Long.MIN_VALUE;
 
-    boolean wanted;
+boolean wanted;
     boolean reportDue;
 
     Reservation(NodeId submitter, Message.Ticket ticket, Message.Hold hold) {
@@ -52,7 +52,7 @@ final class Reservation {
         return state == Message.State.COMMITTED || state == Message.State.ENDING;
     }
 
-    boolean hasATurn(long nowMillis) { return isQueued() || (overtaken && !released && expiresAtMillis > nowMillis); }
+    boolean hasATurn(long nowMillis) { return isQueued() || nowMillis < overtakenUntilMillis; }
 
     /** Whether it is queued, and would take more than it has. */
     boolean isShort() {
