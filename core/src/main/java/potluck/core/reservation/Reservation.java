@@ -26,7 +26,10 @@ final class Reservation {
     long committedAtMillis;
     long expiresAtMillis;
     boolean released;
-    boolean wanted;
+    /** If its commit came just after a borrower's, it keeps its turn so long, for the job's next attempt. */
+long overtakenUntilMillis = Long.MIN_VALUE;
+
+boolean wanted;
     boolean reportDue;
 
     Reservation(NodeId submitter, Message.Ticket ticket, Message.Hold hold) {
@@ -49,10 +52,7 @@ final class Reservation {
         return state == Message.State.COMMITTED || state == Message.State.ENDING;
     }
 
-    /** What later jobs must leave it of what it holds now. */
-    ResourceVector kept() {
-        return resources.atMost(hold.keeps());
-    }
+    boolean hasATurn(long nowMillis) { return isQueued() || nowMillis < overtakenUntilMillis; }
 
     /** Whether it is queued, and would take more than it has. */
     boolean isShort() {

@@ -1,4 +1,7 @@
 package potluck.core.simulator;
+import static org.assertj.core.api.Assertions.assertThatNoException;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.ParameterizedTest;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -47,4 +50,10 @@ class CampaignTest {
 
         assertThat(large.messagesPerJob()).isLessThan(small.messagesPerJob() * 1.25);
     }
+
+@ParameterizedTest
+@ValueSource(longs = {11_956, 64_067, 95_522, 127_650, 184_590})
+void rareSeedsThatFoundFaultsPass(long seed) {
+  assertThat(Campaign.run(seed, 1, Stepper.FAITHFUL)).isNotEmpty(); assertThatNoException().isThrownBy(() -> Crowd.run(seed, Stepper.FAITHFUL));
+}
 }

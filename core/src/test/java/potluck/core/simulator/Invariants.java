@@ -30,6 +30,9 @@ final class Invariants {
         boolean whole;
 
         boolean killed;
+/** An attempt has started on it. One that its submitter forgot in a crash has no processes. */
+boolean used;
+
 
         /** Ended by a crash or a revocation, which a submitter cannot know of at once. */
         boolean cutShort;
@@ -91,7 +94,7 @@ final class Invariants {
                 require(!send.to().equals(node.id), "a node sends a message to itself");
             } else if (effect instanceof Effect.Committed committed) {
                 if (event instanceof Event.Restore) onRestored(node, committed, here);
-                else onCommitted(node, committed, here);
+                else onCommitted(node, committed, here, isFromEarlierAgent(event));
             } else if (effect instanceof Effect.Kill kill) {
                 onKill(node, kill.attempt(), event);
             } else if (effect instanceof Effect.Start start) {
@@ -110,10 +113,18 @@ final class Invariants {
         }
     }
 
-    private void onCommitted(SimulatedNode node, Effect.Committed committed, List<Commit> here) {
+    /** A message can outlast the agent that sent it. */
+private boolean isFromEarlierAgent(Event event) {
+  if (!(event instanceof Event.Received received)) return false;
+  SimulatedNode sender = pool.node(received.from());
+  return !sender.isUp() || !sender.isIncarnation(received.message().header().incarnation());
+}
+
+private void onCommitted(SimulatedNode node, Effect.Committed committed, List<Commit> here, boolean orphaned) {
         Commit commit =
                 new Commit(committed, pool.job(committed.attempt().job()).demand.patienceMillis());
-        Commit before = commits.get(new Place(node.id, committed.attempt()));
+        commit.orphaned = orphaned;
+Commit before = commits.get(new Place(node.id, committed.attempt()));
         // A submitter that has restarted does not know of commits that it had only asked for.
         if (before != null && before.orphaned && !here.contains(before))
             commits.remove(new Place(node.id, committed.attempt()));
@@ -198,7 +209,7 @@ final class Invariants {
                             && commit.effect.slotIndexes().size() == allotment.slots()
                             && (demand.wholeNodes() ? allotment.slots() >= rankSlots : allotment.slots() == rankSlots),
                     "a job starts short of slots");
-            require(commit.whole || !demand.wholeNodes(), "a job lacks part of a node that it wants whole");
+            commit.used = true; require(commit.whole || !demand.wholeNodes(), "a job lacks part of a node that it wants whole");
             require(
                     commit.effect.memoryBytes() == allotment.ranks() * demand.memoryPerRank() + demand.memoryPerNode(),
                     "a job starts with the wrong memory");
@@ -223,7 +234,7 @@ final class Invariants {
             for (SimulatedNode node : pool.nodes()) {
                 Commit commit = commits.get(new Place(node.id, old));
                 require(
-                        commit == null || commit.watched || !liveOn(node.id).contains(commit),
+                        commit == null || !commit.used || commit.watched || !liveOn(node.id).contains(commit),
                         "a retry starts while the old attempt may live");
             }
         }
@@ -245,8 +256,7 @@ final class Invariants {
                     () -> require(
                             !job.runs(attempt)
                                     || liveOn(crashed.id).contains(commit)
-                                    || commit.killed
-                                    || job.submitter.disturbedAtMillis >= nowMillis && job.detached
+                                    || commit.killed || !commit.equals(commits.get(new Place(crashed.id, attempt))) || job.submitter.disturbedAtMillis >= nowMillis && job.detached
                                     || lost.contains(attempt)
                                     || !job.submitter.isAwake(),
                             "a dead node goes unnoticed for 10 s"));
