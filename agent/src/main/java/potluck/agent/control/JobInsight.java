@@ -1,0 +1,78 @@
+package potluck.agent.control;
+
+/** Answers the commands that look into one of this node's own jobs. */
+public final class JobInsight {
+    private static final int MAX_STATUS = 255;
+
+    private final JobQueries queries;
+    private final Watches watches;
+
+    public JobInsight(JobQueries queries, Watches watches) {
+        this.queries = queries;
+        this.watches = watches;
+    }
+
+    private JobId running(String prefix, String problem) {
+        JobSummary job = queries.findOwn(prefix);
+        if (job.hasEnded() || job.state().equals("waiting"))
+            throw Failure.cannot(problem + " job " + job.id(), job.hasEnded() ? "it has ended" : "it has not started", "see `potluck why " + job.id() + "`").exception();
+        return job.id();
+    }
+
+    List<StepView> ranks(Request.ListRanks request) {
+        return watches.view(running(request.job(), "cannot show the ranks of"), request.stacks() ? RankState.Depth.STACK : RankState.Depth.GLANCE);
+    }
+
+    List<Profile> profiles(String prefix) {
+        JobSummary job = queries.findOwn(prefix);
+        List<Profile> profiles = watches.profiles(job.id());
+        if (!profiles.isEmpty()) return profiles;
+        throw Failure.cannot(
+                        "job " + job.id() + " has no profile",
+                        job.hasEnded() ? "it ran without --profile, or without the observer" : "no rank that is observed has got past MPI_Init",
+                        job.hasEnded() ? "run it again with --profile" : "see `potluck ranks " + job.id() + "`")
+                .exception();
+    }
+
+    /** None for another node's job. */
+    List<Failure> deadlocks(String prefix) {
+        JobSummary job = queries.describe(prefix);
+        return (job.hasEnded() ? watches.lastDeadlockOf(job.id()).filter(any -> !job.state().equals("done")) : watches.deadlockIn(job.id())).stream().toList();
+    }
+
+    /** Blocks until the command has ended, and gives its status. */
+    int exec(Request.Exec request, Connection command) throws IOException {
+        JobId job = running(request.job(), "cannot run a command in");
+        try {
+            return watches.visit(job, request.node(), (far, end) -> relay(command, far, end));
+        } catch (IOException e) {
+            throw Failure.cannot(
+                            "lost the command on " + request.node(),
+                            e instanceof EOFException ? "the job's ranks there have ended" : Causes.of(e),
+                            "see `potluck why " + job + "`")
+                    .exception();
+        }
+    }
+
+    private static int relay(Connection command, FrameStream far, Closeable end) throws IOException {
+        command.listen(
+                frame -> {
+                    try {
+                        far.write(frame.kind(), frame.payload());
+                    } catch (IOException e) {
+                        // The reader finds the same.
+                    }
+                },
+                () -> Quietly.close(end));
+        while (true) {
+            Frame frame = far.read();
+            switch (frame.kind()) {
+                case LocalSocket.STDOUT, LocalSocket.STDERR, LocalSocket.WANT_STDIN -> command.frames().write(frame.kind(), frame.payload());
+                case LocalSocket.EXIT -> {
+                    return (int) Math.min(MAX_STATUS, SystemFiles.numberField(frame.text(), ""));
+                }
+                default -> throw new ProtocolException("a frame of an unknown kind");
+            }
+        }
+    }
+}

@@ -1,0 +1,10 @@
+package potluck.agent.dashboard;
+
+/** What the page may show of this node's own running jobs, and of no others. */
+public interface OwnJobs {
+    /** Each with its deadlock, if it has one. */
+    Map<JobId, Optional<Failure>> running();
+
+    /** Empty unless the job is running. It may block. */
+    List<StepView> view(JobId job);
+}

@@ -1,0 +1,35 @@
+package potluck.agent.job.watch;
+
+import potluck.agent.job.plan.Host;
+import potluck.core.ranks.RankState.Depth;
+
+/** Asks a step's hosts about their ranks. */
+final class RankLooks {
+    private static final Duration PATIENCE = Duration.ofSeconds(3);
+
+    /** {@code ranks} are all those of the hosts that were asked, in order; those of the {@code silent} are unobserved. */
+    record Look(List<RankState> ranks, List<Host> silent) {}
+
+    private RankLooks() {}
+
+    /** The result always comes. */
+    static CompletableFuture<Look> take(StepAccess step, List<Host> hosts, Depth depth) {
+        Map<Host, CompletableFuture<Optional<List<RankState>>>> answers = new LinkedHashMap<>();
+        for (Host host : hosts)
+            answers.put(host, step.look(host, depth)
+                    .orTimeout(PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+                    .handle((states, error) -> Optional.ofNullable(states)));
+        return CompletableFuture.allOf(answers.values().toArray(CompletableFuture<?>[]::new)).thenApply(done -> {
+            List<RankState> ranks = new ArrayList<>();
+            List<Host> silent = new ArrayList<>();
+            answers.forEach((host, answer) -> {
+                Map<Integer, RankState> told = new HashMap<>();
+                answer.join().ifPresentOrElse(states -> states.forEach(state -> told.put(state.rank(), state)), () -> silent.add(host));
+                // A node speaks only for its own ranks.
+                IntStream.range(host.firstRank(), host.firstRank() + host.ranks())
+                        .forEach(rank -> ranks.add(told.getOrDefault(rank, RankState.unobserved(rank))));
+            });
+            return new Look(ranks, silent);
+        });
+    }
+}

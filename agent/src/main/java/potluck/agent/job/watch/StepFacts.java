@@ -1,0 +1,51 @@
+package potluck.agent.job.watch;
+
+import potluck.agent.job.plan.Host;
+
+/**
+ * What does not change while a step runs.
+ *
+ * @param paths how this node reaches another, in a few words
+ */
+record StepFacts(
+        int number, @Nullable Integer task, Submission submission, Layout layout, Preloads preloads, Function<NodeId, String> paths) {
+    JobId job() {
+        return submission.request().id();
+    }
+
+    String command() {
+        return submission.request().shownProgram();
+    }
+
+    int size() {
+        return layout.launch().ranks();
+    }
+
+    boolean isScript() {
+        return submission.request().role() != JobRequest.Role.PROGRAMS;
+    }
+
+    static boolean has(Host host, int rank) {
+        return rank >= host.firstRank() && rank < host.firstRank() + host.ranks();
+    }
+
+    Host hostOf(int rank) {
+        return layout.hosts().stream().filter(host -> has(host, rank)).findFirst().orElseThrow();
+    }
+
+    /** The one that lends its slot. */
+    NodeInfo nodeOf(int rank) {
+        Host host = hostOf(rank);
+        int end = host.firstRank();
+        for (Host.Part part : host.parts()) {
+            end += part.ranks();
+            if (rank < end) return part.node();
+        }
+        return host.runner();
+    }
+
+    String pathTo(int rank) {
+        Host host = hostOf(rank);
+        return host.local() ? "this machine" : paths.apply(host.runner().id()) + (layout.overlay() ? ", overlay" : "");
+    }
+}
