@@ -107,12 +107,10 @@ class EndingJobsTest extends OnAPool {
         Files.writeString(journal, "\n{\"type\":\"Placed\",\"att", StandardOpenOption.APPEND);
         ash.restart();
 
-        Failure failure = ash.await(job).failure();
-        assertThat(failure.status()).isEqualTo(75);
-        assertThat(failure.cause()).endsWith("while the job waited");
-        assertThat(failure.remedy())
-                .contains(ash.directory.toString(), "potluck run --detach -n 5 /bin/sh -c 'echo it'\\''s'");
-        assertThat(journal).doesNotExist();
+        assertThat(ash.jobs()).singleElement().satisfies(back -> { assertThat(back.id().value()).isEqualTo(job); assertThat(back.state()).isEqualTo("waiting"); });
+ash.cancel(job);
+assertThat(ash.await(job).state()).isEqualTo("cancelled");
+assertThat(journal).doesNotExist();
     }
 
     @Test

@@ -52,7 +52,7 @@ class CampaignTest {
     }
 
 @ParameterizedTest
-@ValueSource(longs = {11_956, 64_067, 95_522, 127_650, 184_590})
+@ValueSource(longs = {11_956, 64_067, 95_522, 127_650, 184_590, 277_101})
 void rareSeedsThatFoundFaultsPass(long seed) {
   assertThat(Campaign.run(seed, 1, Stepper.FAITHFUL)).isNotEmpty(); assertThatNoException().isThrownBy(() -> Crowd.run(seed, Stepper.FAITHFUL));
 }

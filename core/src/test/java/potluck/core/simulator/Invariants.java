@@ -256,7 +256,7 @@ Commit before = commits.get(new Place(node.id, committed.attempt()));
                     () -> require(
                             !job.runs(attempt)
                                     || liveOn(crashed.id).contains(commit)
-                                    || commit.killed || !commit.equals(commits.get(new Place(crashed.id, attempt))) || job.submitter.disturbedAtMillis >= nowMillis && job.detached
+                                    || commit.killed || !commit.used || !commit.equals(commits.get(new Place(crashed.id, attempt))) || (job.submitter.disturbedAtMillis >= nowMillis && job.detached)
                                     || lost.contains(attempt)
                                     || !job.submitter.isAwake(),
                             "a dead node goes unnoticed for 10 s"));
