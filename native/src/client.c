@@ -7,6 +7,7 @@
 #include "roles.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,6 +26,14 @@ static const char *verb;
 
 static void put_text(struct queue *queue, int kind, const char *text) {
     put_frame(queue, kind, text, strlen(text));
+}
+
+static void put_limit(struct queue *queue, int kind, int resource) {
+    struct rlimit limit;
+    char number[24];
+    if (getrlimit(resource, &limit) < 0) return;
+    snprintf(number, sizeof number, "%llu", limit.rlim_cur == RLIM_INFINITY ? ULLONG_MAX : limit.rlim_cur);
+    put_text(queue, kind, number);
 }
 
 // What a local program would have inherited, in the form that Java's Invocation reads.

@@ -157,7 +157,8 @@ static void observe(const struct connection *connection, struct message request,
 static void pass_to_wrapper(struct connection *visitor) {
     const struct connection *wrapper = connections;
     while (wrapper && !(wrapper->fd >= 0 && wrapper->rank && wrapper->rank->state == RUNNING)) wrapper = wrapper->next;
-    if (wrapper) send_answer(wrapper->fd, (struct message){.kind = VISIT}, (int[]){wrapper->rank->spec, visitor->fd}, 2);
+    if (wrapper)
+        send_answer(wrapper->fd, (struct message){.kind = VISIT}, (int[]){wrapper->rank->spec, visitor->fd}, 2);
     close_descriptor(&visitor->fd);
 }
 

@@ -67,6 +67,7 @@ assemble() {
   cp -R "$checkout/submit/src/main/dist/." "$1"
   cp "$checkout/submit/target/potluck.jar" "$1/lib/"
   cp "$checkout"/native/target/libexec/{potluck-native,potluck-launchers.so} "$1/libexec/"
+  cp -R "$checkout/native/observer" "$1/libexec/"
   cp -R "$checkout"/{examples,LICENSE,NOTICE} "$1/"
   rm -rf "$1"/examples/{bin,.gitignore}
   chmod -R u+w,go-w,a+rX "$1"

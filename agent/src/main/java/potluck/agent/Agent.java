@@ -1,5 +1,10 @@
 package potluck.agent;
 
+import potluck.agent.control.JobInsight;
+import potluck.core.NodeId;
+import potluck.mesh.network.Route;
+import potluck.agent.job.watch.Watches;
+
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -161,7 +166,8 @@ public final class Agent {
         Bundler bundler = new Bundler(share, roster, home);
         RemoteWorkers remote = new RemoteWorkers(scheduler, startup.transport.streams(), supervisors);
         new LateResults(startup.transport.streams(), roster, records, remote);
-        PoolRuns runs = new PoolRuns(
+        Watches watches = new Watches(scheduler, home.jobsDir(), this::pathTo);
+PoolRuns runs = new PoolRuns(
                 scheduler,
                 roster,
                 policy,
@@ -169,7 +175,7 @@ public final class Agent {
                 new Attempts(
                         scheduler,
                         new Preparer(scheduler, roster, networks, overlays, bundler, workspaces, remote),
-                        new LocalLauncher(scheduler, supervisors, grants, ports)));
+                        new LocalLauncher(scheduler, supervisors, grants, ports), watches));
         jobs = new Jobs(
                 scheduler,
                 runs,
@@ -189,7 +195,7 @@ public final class Agent {
                 startup.enrolment.identity().pool(),
                 report::nodes,
                 new RecentJobs(scheduler, roster, jobs, records, messenger)::look,
-                doctor::latest);
+                doctor::latest, watches);
         NodeControls node =
                 new NodeControls(roster, availability, grants, guests, jobs, this::status, this::windDownAndEnd);
 
@@ -214,9 +220,7 @@ public final class Agent {
                 new Requests(
                         scheduler,
                         new RunCommand(jobs, requests, scripts, calls),
-                        queries,
-                        report,
-                        owner,
+                        queries, new JobInsight(queries, watches), report, owner,
                         node,
                         doctor,
                         dashboard,
@@ -231,7 +235,10 @@ public final class Agent {
                 startup.transport.port());
     }
 
-    private Worker startWorker(ResourceLimiter limiter) {
+    private String pathTo(NodeId node) {
+return startup.transport.routes().to(node).map(route -> route.via() == null ? route.kind().label() : "relayed by " + roster.nameOf(route.via())).orElse(Route.Kind.DIRECT.label()); }
+
+private Worker startWorker(ResourceLimiter limiter) {
         PeerStreams streams = startup.transport.streams();
         WorkerLauncher launcher = new WorkerLauncher(
                 scheduler,

@@ -1,5 +1,7 @@
 package potluck.submit;
 
+import potluck.core.Table;
+
 import java.io.IOException;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -74,6 +76,6 @@ final class DoctorCommand extends Subcommand {
                                     .map(rate -> rate == 0 ? "-" : Long.toString(Math.round(rate))))
                     .toArray());
         }
-        table.print();
+        System.out.print(table.text());
     }
 }

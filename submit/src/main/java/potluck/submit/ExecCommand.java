@@ -1,5 +1,21 @@
 package potluck.submit;
 
+import java.util.ArrayList;
+import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
+import picocli.CommandLine.Command;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import potluck.protocol.Frame;
+import potluck.protocol.FrameStream;
+import java.io.IOException;
+import java.util.List;
+import potluck.protocol.local.LocalSocket;
+import picocli.CommandLine.Parameters;
+import potluck.core.RawText;
+import potluck.protocol.local.Request;
+import java.util.stream.Stream;
+
 @Command(
         name = "exec",
         description = {

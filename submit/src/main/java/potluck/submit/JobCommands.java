@@ -1,5 +1,9 @@
 package potluck.submit;
 
+import java.util.stream.Collectors;
+import potluck.core.ExitStatus;
+import potluck.protocol.local.Profile;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -115,7 +119,7 @@ final class JobCommands {
 
     @Command(
             name = "why",
-            description = "Say what a job waits for, or why it failed.",
+            description = "Say what a job waits for, or why it is stuck or has failed.",
             footerHeading = "%nExample:%n",
             footer = "  potluck why 3fa8")
     static final class Why extends OnOneJob {
@@ -137,9 +141,21 @@ final class JobCommands {
             if (summary.tasks() != null)
                 System.out.println("It has " + summary.tasks().describe() + ".");
             if (summary.failure() != null) System.out.print(summary.failure().render());
-            for (String line : agent.call(new Request.LateResults(summary.id().value()), String[].class))
+            if (summary.exitCode() == null || summary.exitCode() != ExitStatus.TIMED_OUT) {
+for (Failure deadlock : agent.call(new Request.ListDeadlocks(summary.id().value()), Failure[].class)) System.out.print(deadlock.render()); }
+for (String line : agent.call(new Request.LateResults(summary.id().value()), String[].class))
                 System.out.println(line);
             return 0;
         }
     }
+
+@Command(name = "profile", description = "Show where the time of a job of yours went: so far, or with --profile in all.", footerHeading = "%nExample:%n", footer = "  potluck profile 3fa8 --json")
+static final class ShowProfile extends OnOneJob {
+@Option(names = "--json", description = "Print JSON.") boolean json;
+
+@Override public Integer call() {
+List<Profile> profiles = List.of(agent.call(new Request.ListProfiles(job), Profile[].class));
+if (json) return printJson(profiles);
+System.out.print(profiles.stream().map(Profile::render).collect(Collectors.joining("\n")));
+return 0; } }
 }

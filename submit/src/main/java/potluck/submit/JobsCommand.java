@@ -1,5 +1,7 @@
 package potluck.submit;
 
+import potluck.core.Table;
+
 import java.util.Objects;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
@@ -42,7 +44,7 @@ final class JobsCommand extends Subcommand {
                     program(job),
                     places(job));
         }
-        table.print();
+        System.out.print(table.text());
         return 0;
     }
 

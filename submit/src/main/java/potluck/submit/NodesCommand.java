@@ -1,5 +1,7 @@
 package potluck.submit;
 
+import potluck.core.Table;
+
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -31,7 +33,7 @@ final class NodesCommand extends Subcommand {
                     node.arch(),
                     node.describePath(),
                     notes(node));
-        table.print();
+        System.out.print(table.text());
         return 0;
     }
 

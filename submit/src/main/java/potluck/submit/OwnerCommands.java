@@ -1,5 +1,7 @@
 package potluck.submit;
 
+import potluck.core.Table;
+
 import java.time.Duration;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -74,7 +76,7 @@ final class OwnerCommands {
                             ? NONE
                             : Quantities.format(Duration.ofSeconds(policy.maxPatienceSeconds())));
             table.row("evicted", policy.evicted().isEmpty() ? NONE : String.join(", ", policy.evicted()));
-            table.print();
+            System.out.print(table.text());
             return 0;
         }
 

@@ -1,5 +1,21 @@
 package potluck.submit;
 
+import java.util.stream.Collectors;
+import picocli.CommandLine.Command;
+import java.util.function.Function;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import picocli.CommandLine.Option;
+import potluck.core.ranks.RankLists;
+import potluck.protocol.local.RankSummary;
+import potluck.protocol.local.Request;
+import potluck.protocol.local.StepView;
+import java.util.stream.Stream;
+import potluck.core.Table;
+import potluck.core.Text;
+
 @Command(
         name = "ranks",
         description = "Show what each rank of a running job of yours is doing.",

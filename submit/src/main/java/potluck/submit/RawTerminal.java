@@ -1,5 +1,12 @@
 package potluck.submit;
 
+import java.io.Closeable;
+import potluck.platform.host.Commands;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+
 /** The user's terminal, while a program elsewhere takes every key. Without a terminal it does nothing, and has no rows. */
 final class RawTerminal implements Closeable {
     private final String settings;

@@ -1,5 +1,7 @@
 package potluck.submit;
 
+import potluck.core.Table;
+
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -153,7 +155,7 @@ final class RecruitCommand extends Subcommand {
         Table table = new Table("NAME", "BATCH ID", "STATE", "MACHINE", "REASON");
         for (Recruit recruit : recruits)
             table.row(recruit.name(), recruit.batchId(), recruit.state(), recruit.machine(), recruit.reason());
-        table.print();
+        System.out.print(table.text());
         return 0;
     }
 

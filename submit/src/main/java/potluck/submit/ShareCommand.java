@@ -1,5 +1,7 @@
 package potluck.submit;
 
+import potluck.core.Table;
+
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -96,7 +98,7 @@ final class ShareCommand extends Subcommand {
             if (json) return printJson(nodes);
             Table table = new Table("NODE", "FILES", "DETAIL");
             for (ShareReach node : nodes) table.row(node.node(), node.readable() ? "nfs" : "staged", node.detail());
-            table.print();
+            System.out.print(table.text());
             return 0;
         }
     }

@@ -1,5 +1,7 @@
 package potluck.submit;
 
+import potluck.core.Table;
+
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
@@ -77,7 +79,7 @@ final class VolunteerCommands {
                         guest.ranks(),
                         guest.command());
             }
-            table.print();
+            System.out.print(table.text());
             return 0;
         }
     }

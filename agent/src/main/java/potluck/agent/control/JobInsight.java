@@ -1,5 +1,26 @@
 package potluck.agent.control;
 
+import potluck.platform.Causes;
+import java.io.Closeable;
+import java.io.EOFException;
+import potluck.core.Failure;
+import potluck.protocol.Frame;
+import potluck.protocol.FrameStream;
+import java.io.IOException;
+import potluck.core.JobId;
+import potluck.agent.job.JobQueries;
+import potluck.protocol.local.JobSummary;
+import java.util.List;
+import potluck.protocol.local.LocalSocket;
+import potluck.protocol.local.Profile;
+import java.net.ProtocolException;
+import potluck.platform.Quietly;
+import potluck.core.ranks.RankState;
+import potluck.protocol.local.Request;
+import potluck.protocol.local.StepView;
+import potluck.platform.host.SystemFiles;
+import potluck.agent.job.watch.Watches;
+
 /** Answers the commands that look into one of this node's own jobs. */
 public final class JobInsight {
     private static final int MAX_STATUS = 255;

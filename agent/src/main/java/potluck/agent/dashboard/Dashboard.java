@@ -24,7 +24,7 @@ public final class Dashboard implements Closeable {
 
     private final Scheduler scheduler;
     private final String token = Digests.randomHex(16);
-    private final PoolSampler sampler;
+    private final PoolSampler sampler; private final OwnJobs own;
     private @Nullable HttpServer server;
 
     public Dashboard(
@@ -32,8 +32,7 @@ public final class Dashboard implements Closeable {
             String pool,
             Supplier<List<NodeSummary>> nodes,
             Supplier<RecentJobs.Look> jobs,
-            Supplier<Optional<DoctorReport>> doctor) {
-        this.scheduler = scheduler;
+            Supplier<Optional<DoctorReport>> doctor, OwnJobs own) { this.scheduler = scheduler; this.own = own;
         sampler = new PoolSampler(scheduler, pool, nodes, jobs, doctor);
     }
 
@@ -63,7 +62,7 @@ public final class Dashboard implements Closeable {
                             "give another --port above 1023, or leave it out")
                     .exception();
         }
-        created.createContext("/", new Site(token, sampler));
+        created.createContext("/", new Site(token, sampler, own));
         created.setExecutor(exchange -> scheduler.run(exchange::run));
         created.start();
         return created;

@@ -1,5 +1,12 @@
 package potluck.agent.dashboard;
 
+import potluck.core.Failure;
+import potluck.core.JobId;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import potluck.protocol.local.StepView;
+
 /** What the page may show of this node's own running jobs, and of no others. */
 public interface OwnJobs {
     /** Each with its deadlock, if it has one. */

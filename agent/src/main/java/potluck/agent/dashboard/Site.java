@@ -1,5 +1,11 @@
 package potluck.agent.dashboard;
 
+import potluck.core.Failure;
+import potluck.core.JobId;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import potluck.protocol.local.StepView;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.Headers;
@@ -39,10 +45,12 @@ final class Site implements HttpHandler {
         }
     }
 
-    private final byte[] token;
-    private final PoolSampler sampler;
+    private record OwnJob(JobId id, @Nullable Failure deadlock) {}
 
-    Site(String token, PoolSampler sampler) {
+private final byte[] token;
+    private final PoolSampler sampler; private final OwnJobs own;
+
+    Site(String token, PoolSampler sampler, OwnJobs own) { this.own = own;
         this.token = token.getBytes(UTF_8);
         this.sampler = sampler;
     }
@@ -81,17 +89,25 @@ final class Site implements HttpHandler {
         }
         return switch (path[2]) {
             case "" -> resource("index.html", "text/html");
-            case "page.css" -> resource("page.css", "text/css");
+            case "job.html" -> resource(path[2], "text/html");
+case "page.css", "job.css" -> resource(path[2], "text/css");
             case "icon.svg" -> resource("icon.svg", "image/svg+xml");
-            case "page.js", "dom.js", "lists.js", "nodes.js", "jobs.js", "doctor.js" ->
+            case "page.js", "dom.js", "lists.js", "nodes.js", "jobs.js", "doctor.js", "job.js", "frame.js" ->
                 resource(path[2], "text/javascript");
             case "pool.json" -> new Reply(200, "application/json", Json.write(sampler.view()));
-            case "metrics" -> new Reply(200, "text/plain; version=0.0.4", Metrics.of(sampler.view()));
+            case "own.json" -> new Reply(200, "application/json", Json.write(ownJobs()));
+case "job.json" -> new Reply(200, "application/json", Json.write(stepsOf(exchange.getRequestURI().getRawQuery())));
+case "metrics" -> new Reply(200, "text/plain; version=0.0.4", Metrics.of(sampler.view()));
             default -> text(404, "There is no such page.");
         };
     }
 
-    private static Reply text(int status, String message) {
+    private List<OwnJob> ownJobs() { return own.running().entrySet().stream().map(job -> new OwnJob(job.getKey(), job.getValue().orElse(null))).toList(); }
+
+private List<StepView> stepsOf(@Nullable String query) {
+return own.running().keySet().stream().filter(job -> ("job=" + job).equals(query)).flatMap(job -> own.view(job).stream()).toList(); }
+
+private static Reply text(int status, String message) {
         return new Reply(status, "text/plain", (message + "\n").getBytes(UTF_8));
     }
 

@@ -70,7 +70,7 @@ final class SlurmOptions {
                         "-p,--partition= -A,--account= -q,--qos= --mail-type= --mail-user= -M,--clusters= --reservation= -C,--constraint="
                                 + " --prefer= --cluster-constraint= -L,--licenses= --wckey= --mcs-label= --nice? --priority= --deadline= --time-min="
                                 + " --tmp= --switches= --network= --contiguous --spread-job --use-min-nodes --reboot --delay-boot= --power="
-                                + " --profile= --acctg-freq= --cpu-freq= --hint= -m,--distribution= --mem-bind= --mincpus= -S,--core-spec="
+                                + " --acctg-freq= --cpu-freq= --hint= -m,--distribution= --mem-bind= --mincpus= -S,--core-spec="
                                 + " --thread-spec= -B,--extra-node-info= --sockets-per-node= --cores-per-socket= --threads-per-core="
                                 + " --ntasks-per-core= --ntasks-per-socket= --propagate? -k,--no-kill?",
                         (result, name, value) -> result.ignore(name))
@@ -162,7 +162,9 @@ final class SlurmOptions {
                         "--checkpoint-signal=",
                         (result, name, value) ->
                                 result.set(name, checked(List.of(name, value)).toArray(String[]::new)))
-                .with("--wait#", (result, name, value) -> {
+                // With a value, it is Slurm's.
+.with("--profile?", (result, name, value) -> { if (value.isEmpty()) result.add(List.of(name)); else result.ignore(name); })
+.with("--wait#", (result, name, value) -> {
                     if (value.isEmpty()) result.waits = true;
                     else result.add(checked(List.of(name, value)));
                 });

@@ -98,7 +98,7 @@ public final class JobQueries {
         return matches.values().iterator().next();
     }
 
-    private JobSummary findOwn(String prefix) {
+    public JobSummary findOwn(String prefix) {
         Found found = find(prefix);
         if (found.node().equals(roster.self().id())) return found.summary();
         String submitter = found.summary().submitter();

@@ -1,5 +1,8 @@
 package potluck.agent.mpi;
 
+import potluck.platform.Causes;
+import org.jspecify.annotations.Nullable;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,7 +23,9 @@ public final class FinalizeShim {
 
     private static final Memo<Boolean> FAULTY = new Memo<>();
 
-    private FinalizeShim() {}
+    private static @Nullable PreloadCompiler compiler;
+
+private FinalizeShim() {}
 
     public static boolean isNeededBy(Inspection job) {
         Installation mpi = job.mpi();
@@ -39,39 +44,11 @@ public final class FinalizeShim {
 
     /** Compiles it on first use. Without a compiler it fails, saying so. */
     public static synchronized Path build(Inspection job, Path cache, String searchPath) throws IOException {
-        Path source = Home.installation().resolve("libexec/finalize-shim.c");
-        Path shim = cache.resolve("shims/" + Digests.shortHex(Files.readAllBytes(source)) + ".so");
-        if (Files.exists(shim)) return shim;
-        Home.makePrivate(Objects.requireNonNull(shim.getParent()));
-        Path draft = shim.resolveSibling("draft.so");
-        Path bin = Objects.requireNonNull(job.mpi()).bin();
-        // It includes no MPI header and must not pull MPI into every shell, so a plain compiler serves as well.
-        List<Path> compilers = Stream.concat(
-                        Stream.of(bin.resolve("mpicc.mpich"), bin.resolve("mpicc")),
-                        Commands.find("cc", searchPath).stream())
-                .filter(Files::isExecutable)
-                .toList();
-        String words = "no C compiler was found";
-        for (Path compiler : compilers) {
-            Commands.Result result = Commands.run(
-                    List.of(
-                            compiler.toString(),
-                            "-shared",
-                            "-fPIC",
-                            "-O1",
-                            "-Wl,--as-needed",
-                            "-o",
-                            draft.toString(),
-                            source.toString(),
-                            "-ldl"),
-                    Map.of("PATH", searchPath));
-            if (result.succeeded()) return Files.move(draft, shim, StandardCopyOption.ATOMIC_MOVE);
-            words = result.output();
-        }
-        throw Failure.cannot(
+if (compiler == null) compiler = new PreloadCompiler(List.of(Home.installation().resolve("libexec/finalize-shim.c")), List.of());
+try { return compiler.build(Objects.requireNonNull(job.mpi()), cache, searchPath); } catch (PreloadCompiler.Failed e) {
+throw Failure.cannot(
                         "this MPICH hangs when a job on several machines ends, and its cure cannot be compiled",
-                        words,
-                        "install a C compiler (sudo apt install gcc libc6-dev), or use MPICH 4.3 or later, or Open MPI")
-                .exception();
+                        Causes.of(e), "install a C compiler (sudo apt install gcc libc6-dev), or use MPICH 4.3 or later, or Open MPI")
+                .exception(); }
     }
 }

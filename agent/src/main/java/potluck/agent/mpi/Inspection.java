@@ -87,7 +87,7 @@ public record Inspection(
     }
 
     /** Otherwise its launcher is a guess. */
-    private boolean showsItsMpi() {
+    public boolean showsItsMpi() {
         return mpi != null
                 && (mpi4py != null
                         || binaries.values().stream()

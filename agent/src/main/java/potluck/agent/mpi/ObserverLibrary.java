@@ -1,5 +1,15 @@
 package potluck.agent.mpi;
 
+import java.util.ArrayList;
+import java.util.HashMap;
+import potluck.platform.state.Home;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.nio.file.Path;
+import potluck.platform.host.SystemFiles;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 /** Builds the library that notes what each rank does; see {@code native/observer}. */
 public final class ObserverLibrary {
     private static final String NAME = "observer.so";

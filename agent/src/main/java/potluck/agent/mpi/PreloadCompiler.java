@@ -1,5 +1,22 @@
 package potluck.agent.mpi;
 
+import java.util.ArrayList;
+import java.io.ByteArrayOutputStream;
+import potluck.platform.host.Commands;
+import potluck.platform.Digests;
+import java.nio.file.Files;
+import java.util.HashMap;
+import potluck.platform.state.Home;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.stream.Stream;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 /** Compiles the small libraries that ranks preload, once, into the user's cache. */
 final class PreloadCompiler {
     /** No compiler has made the library. The message is what the last one said. */

@@ -1,5 +1,8 @@
 package potluck.agent.process;
 
+import potluck.protocol.process.ProcessSpec;
+import potluck.platform.host.SystemFiles;
+
 /** What becomes of the memory of a rank that crashes on this machine. */
 public final class CoreFiles {
     /** For another node's job. */

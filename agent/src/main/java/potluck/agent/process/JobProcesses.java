@@ -1,5 +1,8 @@
 package potluck.agent.process;
 
+import potluck.protocol.local.LocalSocket;
+import potluck.core.ranks.RankState;
+
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -32,7 +35,10 @@ public interface JobProcesses extends AutoCloseable {
         /** Just before {@link #ended}: under Hydra, the rank exits with 0 and has not called {@code MPI_Finalize}. */
         default void unfinalized(int rank) {}
 
-        /** The launcher has called the stub as it would ssh; {@code line} is the words after the host, with spaces between. */
+        /** Just before {@link #ended}: the observer has seen a fatal signal. */
+default void crashed(RankState rank) {}
+
+/** The launcher has called the stub as it would ssh; {@code line} is the words after the host, with spaces between. */
         default void stubCalled(long call, String host, String line) {}
     }
 
@@ -59,7 +65,13 @@ public interface JobProcesses extends AutoCloseable {
     /** Sends a signal to each rank's program. Never blocks. */
     void signal(int number);
 
-    /** The ids of all that run, the supervisor apart. */
+    /** The ranks that have an observer, also those that have ended. It blocks for a moment to get stacks. */
+List<RankState> look(RankState.Depth depth);
+
+/** Connects to the wrapper of a running rank, which will start one command; see {@code native/src/visit.h}. */
+LocalSocket visit() throws IOException;
+
+/** The ids of all that run, the supervisor apart. */
     List<Long> processes();
 
     /** Whether the processes were ended from outside: by {@link #stop}, or by the watchdog while the agent stalled. */

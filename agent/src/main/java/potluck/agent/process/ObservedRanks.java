@@ -1,5 +1,18 @@
 package potluck.agent.process;
 
+import java.io.Closeable;
+import java.util.HashMap;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.Map;
+import java.util.Optional;
+import potluck.platform.Quietly;
+import java.io.RandomAccessFile;
+import potluck.core.ranks.RankState;
+import java.util.Set;
+import java.util.TreeMap;
+
 import potluck.core.ranks.RankState.Depth;
 
 /** The observers of one step's ranks on this node. Their memory is read only when somebody asks. */

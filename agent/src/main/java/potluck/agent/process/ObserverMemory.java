@@ -1,5 +1,22 @@
 package potluck.agent.process;
 
+import java.util.ArrayList;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.stream.Collectors;
+import java.util.Comparator;
+import java.io.EOFException;
+import java.util.HashMap;
+import java.io.IOException;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.io.RandomAccessFile;
+import potluck.core.ranks.RankState;
+import potluck.core.RawText;
+import java.util.Set;
+
 import potluck.core.ranks.RankState.Call;
 import potluck.core.ranks.RankState.Depth;
 import potluck.core.ranks.RankState.Needs;

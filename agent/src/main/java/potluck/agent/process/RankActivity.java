@@ -1,5 +1,14 @@
 package potluck.agent.process;
 
+import java.util.stream.Collectors;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.nio.file.Path;
+import potluck.platform.host.Processes;
+import java.util.Set;
+import java.util.stream.Stream;
+import potluck.platform.host.SystemFiles;
+
 /**
  * What a rank does that its observer cannot see, from {@code /proc}.
  *

@@ -1,5 +1,11 @@
 package potluck.agent.process;
 
+import java.nio.ByteBuffer;
+import potluck.protocol.local.LocalSocket;
+import potluck.core.ranks.RankState;
+import java.nio.channels.SocketChannel;
+import java.net.UnixDomainSocketAddress;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
@@ -53,7 +59,8 @@ final class SupervisedProcesses implements JobProcesses {
     private final Supervision supervision;
     private final SupervisorProcess supervisor;
 
-    private final List<StartedProcess> started = new ArrayList<>();
+    private final ObservedRanks observed;
+private final List<StartedProcess> started = new ArrayList<>();
     private final Set<String> calledHosts = ConcurrentHashMap.newKeySet();
     private final ReentrantLock feeding = new ReentrantLock();
     private final LinkedBlockingQueue<Boolean> fed = new LinkedBlockingQueue<>();
@@ -82,7 +89,7 @@ final class SupervisedProcesses implements JobProcesses {
                 supervision.resumes()
                         ? SupervisorPipes.attach(directory, supervision.framesHad())
                         : supervision.kept() ? SupervisorPipes.startKept(directory) : SupervisorPipes.start(directory),
-                scheduler);
+                scheduler); observed = new ObservedRanks(rank -> supervisor.post(new NativeMessage(NativeMessage.TRACE, rank, 0)));
     }
 
     static JobProcesses open(
@@ -142,11 +149,12 @@ final class SupervisedProcesses implements JobProcesses {
                 listener.started(subject);
             }
             case NativeMessage.RANK_ENDED -> {
-                runningRanks.remove(subject);
+                runningRanks.remove(subject); observed.ended(subject).ifPresent(listener::crashed);
                 listener.ended(subject, waitStatus(report.second()));
             }
             case NativeMessage.UNFINALIZED -> listener.unfinalized(subject);
-            case NativeMessage.WORDS -> startedProcess(subject).printed(report.bytes());
+            case NativeMessage.OBSERVED -> observed.add(subject, report.second(), new String(report.bytes(), UTF_8));
+case NativeMessage.WORDS -> startedProcess(subject).printed(report.bytes());
             case NativeMessage.EXITED -> startedProcess(subject).ended(waitStatus(report.second()), "");
             case NativeMessage.STUB_CALLED -> onStubCalled(report.first(), report.bytes());
             case NativeMessage.FED -> fed.add(subject != 0);
@@ -269,7 +277,14 @@ final class SupervisedProcesses implements JobProcesses {
         supervisor.post(new NativeMessage(NativeMessage.SIGNAL, number, 0));
     }
 
-    @Override
+    @Override public List<RankState> look(RankState.Depth depth) { return observed.look(depth); }
+
+@Override public LocalSocket visit() throws IOException {
+SocketChannel channel = SocketChannel.open(UnixDomainSocketAddress.of(directory.resolve("socket")));
+try { channel.write(ByteBuffer.wrap(new NativeMessage(NativeMessage.ENTER, 0, 0).encode())); } catch (IOException e) { channel.close(); throw e; }
+return new LocalSocket(channel); }
+
+@Override
     public List<Long> processes() {
         return supervisor.descendants();
     }
@@ -309,7 +324,7 @@ final class SupervisedProcesses implements JobProcesses {
     }
 
     @Override
-    public void close() {
+    public void close() { observed.close();
         if (detached) return;
         stop(Duration.ZERO);
         if (supervision.kept()) {

@@ -1,5 +1,7 @@
 package potluck.agent.worker;
 
+import potluck.core.ranks.RankState;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -49,7 +51,9 @@ final class ThreadLimitHint implements JobProcesses.Listener {
         next.ended(rank, status);
     }
 
-    @Override
+    @Override public void crashed(RankState rank) { next.crashed(rank); }
+
+@Override
     public void unfinalized(int rank) {
         next.unfinalized(rank);
     }

@@ -1,5 +1,7 @@
 package potluck.agent.worker;
 
+import potluck.agent.process.CoreFiles;
+
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.ProtocolException;
@@ -232,7 +234,7 @@ public final class WorkerLauncher {
             // In its own namespace the limit counts only the job's processes, so it stops a fork bomb at once.
             return daemon.at(Sandbox.ROOT, freePort, environment(Sandbox.ROOT))
                     .limits(List.of(
-                            new ProcessSpec.Limit(ProcessSpec.Resource.CORE_BYTES, 0, true),
+                            CoreFiles.limitForGuests(),
                             new ProcessSpec.Limit(ProcessSpec.Resource.PROCESSES, limiter.taskLimit(), true)));
         }
 
@@ -246,7 +248,7 @@ public final class WorkerLauncher {
                     Files.createSymbolicLink(directory.resolve(mount.name()), mount.directory());
             }
             String root = RawPaths.text(directory);
-            return daemon.at(root, freePort, environment(root))
+            return daemon.at(root, freePort, environment(root)).limits(List.of(CoreFiles.limitForGuests()))
                     .hostname(order.hostname().equals(roster.self().machine().hostname()) ? null : order.hostname());
         }
 

@@ -1,5 +1,7 @@
 package potluck.agent.worker;
 
+import potluck.core.ranks.RankState;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedOutputStream;
@@ -210,12 +212,21 @@ final class WorkerSession {
                 find(signal.step()).ifPresent(step -> step.signal(signal.number()));
             else if (message instanceof JobProtocol.Acknowledge had)
                 find(had.step()).ifPresent(step -> step.acknowledge(had.frames()));
-            else if (message instanceof JobProtocol.EndStep end) end(end);
+            else if (message instanceof JobProtocol.Look look) answer(look);
+else if (message instanceof JobProtocol.Visit visit) find(visit.step()).ifPresent(step -> scheduler.run(step::visit));
+else if (message instanceof JobProtocol.EndStep end) end(end);
             else collect(files);
         }
     }
 
-    private @Nullable Frame next() {
+    /** Totals are asked for just before the order to end, and must be read before that. */
+private void answer(JobProtocol.Look look) {
+Runnable answering = () -> {
+find(look.step()).ifPresent(step -> step.look(look.depth()).forEach(rank -> submitter.send(new JobProtocol.Seen(look.look(), rank))));
+submitter.send(new JobProtocol.Seen(look.look(), null)); };
+if (look.depth() == RankState.Depth.STACK) scheduler.run(answering::run); else answering.run(); }
+
+private @Nullable Frame next() {
         try {
             return submitter.read();
         } catch (IOException e) {

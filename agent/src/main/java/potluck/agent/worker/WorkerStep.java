@@ -1,5 +1,12 @@
 package potluck.agent.worker;
 
+import potluck.agent.process.CoreFiles;
+import potluck.protocol.Frame;
+import potluck.protocol.FrameStream;
+import java.util.List;
+import potluck.protocol.local.LocalSocket;
+import potluck.core.ranks.RankState;
+
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -93,7 +100,9 @@ final class WorkerStep implements JobProcesses.Listener, Closeable {
         submitter.send(new JobProtocol.RankStarted(number, rank));
     }
 
-    @Override
+    @Override public void crashed(RankState rank) { submitter.send(new JobProtocol.Crashed(number, rank, CoreFiles.areWrittenInPlace())); }
+
+@Override
     public void unfinalized(int rank) {
         submitter.send(new JobProtocol.Unfinalized(number, rank));
     }
@@ -126,7 +135,25 @@ final class WorkerStep implements JobProcesses.Listener, Closeable {
         });
     }
 
-    void signal(int signal) {
+    List<RankState> look(RankState.Depth depth) { WorkerLauncher.GuestStep opened = running; return opened == null ? List.of() : opened.processes().look(depth); }
+
+/** Blocks until either end has hung up. */
+void visit() {
+WorkerLauncher.GuestStep opened = running;
+if (opened == null) return;
+try (PeerStream stream = submitter.open(Purpose.JOB_VISIT, number); LocalSocket command = opened.processes().visit()) {
+scheduler.run(() -> { try (command) { pass(stream.frames(), command.frames()); } });
+pass(command.frames(), stream.frames());
+} catch (IOException e) {
+// The submitter finds the stream closed.
+} }
+
+private static void pass(FrameStream from, FrameStream to) {
+try { while (true) { Frame frame = from.read(); to.write(frame.kind(), frame.payload()); } } catch (IOException e) {
+// That is how a visit ends.
+} }
+
+void signal(int signal) {
         WorkerLauncher.GuestStep opened = running;
         if (opened != null) opened.processes().signal(signal);
     }

@@ -40,7 +40,7 @@ export function update(parent, wanted) {
       if (same.data !== fresh.data) same.data = fresh.data;
       return same;
     }
-    for (const name of ["className", "title"]) if (same[name] !== fresh[name]) same[name] = fresh[name];
+    for (const name of ["className", "title", "href"]) if (same[name] !== fresh[name]) same[name] = fresh[name];
     if (same.style.cssText !== fresh.style.cssText) same.style.cssText = fresh.style.cssText;
     update(same, [...fresh.childNodes]);
     return same;

@@ -13,9 +13,12 @@ function outcome(job) {
   return job.state === "failed" ? `failed, status ${job.exit_code}` : job.state;
 }
 
-export function showQueue(running, waiting, finished, now, label) {
+export function showQueue(running, waiting, finished, own, now, label) {
   const row = (job, figures, ...notes) => {
-    const line = element("div", "job", badge(job), element("b", "", program(job)), label("span", "who", job.submitter), figures);
+    const name = own.has(job.id) ? element("a", "", program(job)) : program(job);
+    if (own.has(job.id)) name.href = `job.html?job=${job.id}${location.search.replace("?", "&")}`;
+    if (own.get(job.id)?.deadlock) notes.push(element("p", "reason error", own.get(job.id).deadlock.problem));
+    const line = element("div", "job", badge(job), element("b", "", name), label("span", "who", job.submitter), figures);
     line.title = `${job.id} ${job.command}`;
     if (job.silent) notes.push(element("p", "reason error", `${job.submitter} does not answer`));
     return keyed(job.id, element("div", "", line, ...notes));

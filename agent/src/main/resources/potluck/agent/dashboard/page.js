@@ -1,13 +1,12 @@
 import { showDoctor } from "./doctor.js";
 import { byId, element, labeller, setText, update } from "./dom.js";
+import { follow } from "./frame.js";
 import { showQueue, showTimeline } from "./jobs.js";
 import { fitLists } from "./lists.js";
 import { showNodes } from "./nodes.js";
 
-const PAUSE_MILLIS = 1000;
-const PATIENCE_MILLIS = 10000;
-
 let view;
+let own;
 
 // A node that takes no new jobs counts only with the slots that jobs still use on it.
 function countSlots(nodes, running) {
@@ -39,32 +38,14 @@ function show() {
   update(byId("totals"), totals.map(([figure, words]) => element("span", "", element("b", "", figure), ` ${words}`)));
   showDoctor(view.doctor, view.now);
   showNodes(view.nodes, running, label);
-  showQueue(running, waiting, finished, view.now, label);
+  showQueue(running, waiting, finished, own, view.now, label);
   fitLists();
   showTimeline(view.jobs, view.now, label);
 }
 
-async function refresh() {
-  try {
-    const response = await fetch("pool.json", { signal: AbortSignal.timeout(PATIENCE_MILLIS) });
-    if (!response.ok) throw new Error(response.statusText);
-    view = await response.json();
-    byId("lost").hidden = true;
-  } catch {
-    byId("lost").hidden = false;
-  }
-  setTimeout(refresh, PAUSE_MILLIS);
+follow(["pool.json", "own.json"], (pool, jobs) => {
+  view = pool;
+  own = new Map(jobs.map((job) => [job.id, job]));
   show();
-}
-
-const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
-const setDark = (dark) => document.documentElement.classList.toggle("dark", dark);
-const chosen = new URLSearchParams(location.search).get("theme");
-setDark(chosen ? chosen === "dark" : systemIsDark.matches);
-if (!chosen) systemIsDark.onchange = () => setDark(systemIsDark.matches);
-byId("theme").onclick = () => {
-  systemIsDark.onchange = null;
-  history.replaceState(null, "", `?theme=${document.documentElement.classList.toggle("dark") ? "dark" : "light"}`);
-};
+});
 addEventListener("resize", show);
-refresh();

@@ -1,5 +1,11 @@
 package potluck.agent.dashboard;
 
+import java.util.stream.Collectors;
+import java.util.concurrent.ConcurrentHashMap;
+import potluck.core.Failure;
+import java.util.Map;
+import potluck.protocol.local.StepView;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -25,7 +31,8 @@ final class MadeUpPool {
     final List<NodeSummary> nodes = new CopyOnWriteArrayList<>();
     final List<JobSummary> jobs = new CopyOnWriteArrayList<>();
     final List<String> silent = new CopyOnWriteArrayList<>();
-    final AtomicInteger looks = new AtomicInteger();
+    final Map<JobId, StepView> steps = new ConcurrentHashMap<>();
+final AtomicInteger looks = new AtomicInteger();
     volatile DoctorReport doctor;
 
     Dashboard dashboard(String name) {
@@ -37,7 +44,9 @@ final class MadeUpPool {
                     return List.copyOf(nodes);
                 },
                 () -> new RecentJobs.Look(List.copyOf(jobs), Set.copyOf(silent)),
-                () -> Optional.ofNullable(doctor));
+                () -> Optional.ofNullable(doctor), new OwnJobs() {
+@Override public Map<JobId, Optional<Failure>> running() { return steps.entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, job -> Optional.ofNullable(job.getValue().deadlock()))); }
+@Override public List<StepView> view(JobId job) { return List.of(steps.get(job)); } });
     }
 
     void addNode(String name, String state, int slots, int free) {

@@ -1,5 +1,14 @@
 package potluck.core.ranks;
 
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+
 import potluck.core.ranks.RankState.Collective;
 import potluck.core.ranks.RankState.Communicator;
 import potluck.core.ranks.RankState.Operation;

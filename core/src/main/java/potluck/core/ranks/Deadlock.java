@@ -1,5 +1,15 @@
 package potluck.core.ranks;
 
+import java.util.ArrayList;
+import potluck.core.Failure;
+import java.util.function.Function;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
+import potluck.core.Text;
+
 import potluck.core.ranks.RankState.Call;
 import potluck.core.ranks.RankState.Operation;
 import potluck.core.ranks.RankState.Place;

@@ -1,5 +1,19 @@
 package potluck.core.ranks;
 
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.Set;
+import java.util.stream.Stream;
+import java.util.TreeMap;
+
 import potluck.core.ranks.Deadlock.Cause;
 import potluck.core.ranks.Deadlock.Stuck;
 import potluck.core.ranks.RankState.Operation;

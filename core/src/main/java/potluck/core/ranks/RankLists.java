@@ -1,5 +1,9 @@
 package potluck.core.ranks;
 
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+
 /** Writes sets of ranks briefly. */
 public final class RankLists {
     private static final int MAX_RANGES = 8;

@@ -1,5 +1,9 @@
 package potluck.core.ranks;
 
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
+
 /**
  * One rank at one moment, as its observer wrote it down. A rank can write anything there, so no value is trusted. Ranks
  * are always those of {@code MPI_COMM_WORLD}.

@@ -1,5 +1,12 @@
 package potluck.core.ranks;
 
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+
 import potluck.core.ranks.RankState.Channel;
 import potluck.core.ranks.RankState.Operation;
 

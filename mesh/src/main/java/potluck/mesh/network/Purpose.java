@@ -10,7 +10,9 @@ public enum Purpose {
     JOB('J', CircuitFrame.MAX_CREDIT / 4),
     /** What a job's ranks on one worker print. */
     JOB_OUTPUT('O', CircuitFrame.MAX_CREDIT / 4),
-    /** The files that they wrote. */
+    /** A command of {@code potluck exec} beside them. */
+JOB_VISIT('V', CircuitFrame.MAX_CREDIT / 4),
+/** The files that they wrote. */
     JOB_RESULTS('R', CircuitFrame.MAX_CREDIT),
     /** The same, after their attempt is over. */
     LATE_RESULTS('K', CircuitFrame.MAX_CREDIT),

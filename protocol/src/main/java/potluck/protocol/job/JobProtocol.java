@@ -1,5 +1,7 @@
 package potluck.protocol.job;
 
+import potluck.core.ranks.RankState;
+
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Ending;
@@ -131,7 +133,13 @@ public final class JobProtocol {
     /** So many frames of a kept step's output are safe at the submitter. */
     public record Acknowledge(int step, long frames) implements ToWorker {}
 
-    public record Collect() implements ToWorker {}
+    /** Answered by a {@link Seen} for each rank that has an observer, and then by one with none. */
+public record Look(int step, long look, RankState.Depth depth) implements ToWorker {}
+
+/** The worker is to open a stream that leads to one command beside the step's ranks. */
+public record Visit(int step) implements ToWorker {}
+
+public record Collect() implements ToWorker {}
 
     public sealed interface FromWorker {}
 
@@ -167,7 +175,12 @@ public final class JobProtocol {
 
     public record Unfinalized(int step, int rank) implements FromWorker {}
 
-    public record DaemonEnded(int step, long call, Ending ending) implements FromWorker {}
+    public record Seen(long look, @Nullable RankState rank) implements FromWorker {}
+
+/** {@code leavesCore} tells whether the worker writes core files where ranks run. */
+public record Crashed(int step, RankState rank, boolean leavesCore) implements FromWorker {}
+
+public record DaemonEnded(int step, long call, Ending ending) implements FromWorker {}
 
     /** One of the files that ranks wrote in their home, which does not come back. */
     public record LeftInHome(int step, String path) implements FromWorker {}

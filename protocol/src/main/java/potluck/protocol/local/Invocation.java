@@ -21,6 +21,7 @@ import potluck.protocol.process.ProcessSpec;
  * One call of a command that starts a job or a step: what a local program would have inherited. Its strings are {@link RawText}.
  *
  * @param stackBytes the soft limit, or {@link ProcessSpec.Limit#UNLIMITED}
+ * @param coreBytes likewise
  * @param terminal whether stderr is a terminal
  * @param pipedInput whether stdin is none
  */
@@ -30,8 +31,7 @@ public record Invocation(
         Path directory,
         Map<String, String> environment,
         int umask,
-        long stackBytes,
-        boolean terminal,
+        long stackBytes, long coreBytes, boolean terminal,
         boolean pipedInput) {
 
     /** The command, or the program of another system that it stands in for. */
@@ -55,16 +55,17 @@ public record Invocation(
     static final char VARIABLE = 'e';
     static final char OCTAL_UMASK = 'm';
     static final char STACK_BYTES = 's';
-    static final char TERMINAL = 't';
+    static final char CORE_BYTES = 'c';
+static final char TERMINAL = 't';
     static final char PIPED_INPUT = 'i';
 
     public Invocation withoutTerminal() {
-        return new Invocation(verb, arguments, directory, environment, umask, stackBytes, false, pipedInput);
+        return new Invocation(verb, arguments, directory, environment, umask, stackBytes, coreBytes, false, pipedInput);
     }
 
     public Invocation in(Path otherDirectory, Map<String, String> otherEnvironment) {
         return new Invocation(
-                verb, arguments, otherDirectory, otherEnvironment, umask, stackBytes, terminal, pipedInput);
+                verb, arguments, otherDirectory, otherEnvironment, umask, stackBytes, coreBytes, terminal, pipedInput);
     }
 
     public static Invocation parse(byte[] sent) throws IOException {
@@ -83,15 +84,13 @@ public record Invocation(
             else if (equals > 0) environment.put(text.substring(0, equals), text.substring(equals + 1));
         }
         try {
-            String stack = others.get(STACK_BYTES);
-            long stackBytes = stack == null ? -1 : Long.parseUnsignedLong(stack);
             return new Invocation(
                     Verb.valueOf(others.getOrDefault(VERB, "run").toUpperCase(Locale.ROOT)),
                     List.copyOf(arguments),
                     absolutePath(others.getOrDefault(DIRECTORY, "")),
                     environment,
                     Integer.parseInt(others.getOrDefault(OCTAL_UMASK, ""), 8) & 0777,
-                    stackBytes < 0 ? ProcessSpec.Limit.UNLIMITED : stackBytes,
+                    limit(others.getOrDefault(STACK_BYTES, Long.toUnsignedString(-1))), limit(others.getOrDefault(CORE_BYTES, "0")),
                     others.containsKey(TERMINAL),
                     others.containsKey(PIPED_INPUT));
         } catch (IllegalArgumentException e) {
@@ -99,7 +98,9 @@ public record Invocation(
         }
     }
 
-    /** Only a URI can give a path bytes that are not UTF-8. */
+    private static long limit(String text) { long bytes = Long.parseUnsignedLong(text); return bytes < 0 ? ProcessSpec.Limit.UNLIMITED : bytes; }
+
+/** Only a URI can give a path bytes that are not UTF-8. */
     private static Path absolutePath(String text) {
         if (!text.startsWith("/")) throw new IllegalArgumentException("its directory is not absolute");
         return Path.of(

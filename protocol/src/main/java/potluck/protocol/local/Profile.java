@@ -1,5 +1,14 @@
 package potluck.protocol.local;
 
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.stream.Stream;
+import potluck.core.Table;
+import potluck.core.Text;
+
 /**
  * Where the time of one launch went, from the return of {@code MPI_Init} to that of {@code MPI_Finalize}.
  *

@@ -1,5 +1,8 @@
 package potluck.protocol.local;
 
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /**
  * What one rank is doing.
  *

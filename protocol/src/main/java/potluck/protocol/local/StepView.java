@@ -1,5 +1,9 @@
 package potluck.protocol.local;
 
+import potluck.core.Failure;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /**
  * One running launch of a job, for its submitter alone.
  *

@@ -1,5 +1,8 @@
 package potluck.protocol.local;
 
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
 /** What is noted of a job's ranks while they run. */
 public final class WatchOptions {
     @Option(names = "--profile", order = 310, description = "At the end, print each rank's time in MPI and who sent how much to whom.")

@@ -20,7 +20,8 @@ public final class NativeMessage {
     public static final char START = 's';
     public static final char FEED = 'f';
     public static final char SIGNAL = 'k';
-    public static final char ANSWER_CALL = 'l';
+    public static final char TRACE = 't';
+public static final char ANSWER_CALL = 'l';
     public static final char STOP = 'x';
 
     // For the keeper: see keeper.c.
@@ -32,7 +33,8 @@ public final class NativeMessage {
     public static final char RANK_STARTED = 'S';
     public static final char RANK_ENDED = 'E';
     public static final char UNFINALIZED = 'U';
-    public static final char WORDS = 'W';
+    public static final char OBSERVED = 'O';
+public static final char WORDS = 'W';
     public static final char EXITED = 'X';
     public static final char STUB_CALLED = 'C';
     public static final char FED = 'F';
@@ -40,7 +42,10 @@ public final class NativeMessage {
     public static final char STOPPED = 'Z';
     public static final char COMPLAINT = '!';
 
-    public static final char RANK_STDOUT = '1';
+    // On a job's own socket: see job_socket.h.
+    public static final char ENTER = 'v';
+
+public static final char RANK_STDOUT = '1';
     public static final char RANK_STDERR = '2';
 
     public static final int NUMBERS = 2 * Long.BYTES;

@@ -24,8 +24,7 @@ class InvocationTest {
                         Path.of(directory),
                         Map.of("A", "b=c", "EMPTY", ""),
                         027,
-                        8 << 20,
-                        true,
+                        8 << 20, 0, true,
                         false));
     }
 

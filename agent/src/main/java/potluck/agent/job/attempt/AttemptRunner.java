@@ -1,5 +1,8 @@
 package potluck.agent.job.attempt;
 
+import potluck.core.Failure;
+import potluck.agent.job.watch.Watches;
+
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -37,14 +40,14 @@ public final class AttemptRunner {
 
     private final Scheduler scheduler;
     private final Preparer preparer;
-    private final LocalLauncher local;
+    private final LocalLauncher local; private final Watches watches;
     private final JobContext job;
     private final Attempt attempt;
     private final Resources resources = new Resources();
     private volatile Preparer.@Nullable Prepared prepared;
     private volatile @Nullable StepFiles stepFiles;
 
-    AttemptRunner(Scheduler scheduler, Preparer preparer, LocalLauncher local, JobContext job, Attempt attempt) {
+    AttemptRunner(Scheduler scheduler, Preparer preparer, LocalLauncher local, Watches watches, JobContext job, Attempt attempt) { this.watches = watches;
         this.scheduler = scheduler;
         this.preparer = preparer;
         this.local = local;
@@ -87,7 +90,7 @@ public final class AttemptRunner {
     /** A step on some of this attempt's slots. Returns at once; what comes of it goes to {@code step} as events. */
     public AttemptRunner beginStep(JobContext step, Attempt id, List<Host> hosts) {
         StepFiles files = Objects.requireNonNull(stepFiles);
-        AttemptRunner runner = new AttemptRunner(scheduler, preparer, local, step, id);
+        AttemptRunner runner = new AttemptRunner(scheduler, preparer, local, watches, step, id);
         runner.prepareBy(() -> files.prepare(step, id, hosts, runner.resources, runner::use));
         return runner;
     }
@@ -131,7 +134,10 @@ public final class AttemptRunner {
                 .filter(any -> prepared().connected().survival().isKept());
     }
 
-    public Path hostfile() {
+    /** That of any running step of its job. */
+public Optional<Failure> deadlock() { return watches.deadlockIn(job.submission().request().id()); }
+
+public Path hostfile() {
         return prepared().staged().workspace().hostfile();
     }
 
@@ -162,7 +168,7 @@ public final class AttemptRunner {
         Optional.ofNullable(prepared().connected().survival().marks()).ifPresent(OutputMarks::save);
         StagedWorkers staged = prepared().staged();
         int number = staged.nextStepNumber();
-        StepRunner step = resources.add(new StepRunner(scheduler, job, number, prepared(), variables, this::fromStep));
+        StepRunner step = resources.add(new StepRunner(scheduler, watches, job, number, prepared(), variables, this::fromStep));
         resources.add(staged.route(number, step));
         try {
             step.launch(local);

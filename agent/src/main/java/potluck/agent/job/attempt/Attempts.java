@@ -1,5 +1,7 @@
 package potluck.agent.job.attempt;
 
+import potluck.agent.job.watch.Watches;
+
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.job.plan.Host;
@@ -11,9 +13,9 @@ import potluck.platform.time.Scheduler;
 public final class Attempts {
     private final Scheduler scheduler;
     private final Preparer preparer;
-    private final LocalLauncher local;
+    private final LocalLauncher local; private final Watches watches;
 
-    public Attempts(Scheduler scheduler, Preparer preparer, LocalLauncher local) {
+    public Attempts(Scheduler scheduler, Preparer preparer, LocalLauncher local, Watches watches) { this.watches = watches;
         this.scheduler = scheduler;
         this.preparer = preparer;
         this.local = local;
@@ -27,7 +29,7 @@ public final class Attempts {
             Workspaces.Destination results,
             long patienceMillis,
             @Nullable KeptLaunch running) {
-        AttemptRunner runner = new AttemptRunner(scheduler, preparer, local, job, attempt);
+        AttemptRunner runner = new AttemptRunner(scheduler, preparer, local, watches, job, attempt);
         runner.prepare(hosts, results, patienceMillis, running);
         return runner;
     }

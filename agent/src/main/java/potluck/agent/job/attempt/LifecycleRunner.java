@@ -165,6 +165,7 @@ public final class LifecycleRunner {
 
     private void finish(Outcome outcome) {
         tick.cancel();
-        owner.ended(outcome);
+        Outcome told = outcome;
+try { if (running != null) told = running.conclude(outcome); } finally { owner.ended(told); }
     }
 }

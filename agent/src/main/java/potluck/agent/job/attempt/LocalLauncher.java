@@ -1,5 +1,7 @@
 package potluck.agent.job.attempt;
 
+import java.util.Map;
+
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -46,16 +48,15 @@ public final class LocalLauncher {
             Attempt attempt,
             List<JobProtocol.Ranks> ranks,
             boolean pinned,
-            Optional<Path> shim,
+            Map<String, Path> preloads,
             @Nullable OverlayEnd overlay,
             OutageTerms outages,
             JobProcesses.Listener listener)
             throws IOException {
         Path directory = outages.kept() ? supervisors.keptDirectory(attempt) : supervisors.newDirectory();
         // LD_PRELOAD cannot hold a space or a colon, which the path of the cache may have.
-        if (shim.isPresent() && !outages.resumes())
-            Files.createSymbolicLink(directory.resolve(FinalizeShim.NAME), shim.get());
-        String root = RawPaths.text(directory);
+        if (!outages.resumes()) { for (Map.Entry<String, Path> library : preloads.entrySet()) Files.createSymbolicLink(directory.resolve(library.getKey()), library.getValue()); }
+String root = RawPaths.text(directory);
         Optional<SlotGrants.Grant> grant = grants.find(attempt);
         // A launcher with no slot here has no lease to go by.
         LongSupplier leaseLeft = grant.isPresent()

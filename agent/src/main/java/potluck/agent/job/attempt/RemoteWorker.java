@@ -82,7 +82,7 @@ final class RemoteWorker implements Closeable {
     private final Host host;
     private final Listener listener;
     private final Runnable onClose;
-    private final TaskQueue outgoing;
+    private final TaskQueue outgoing; private final WorkerQuestions questions = new WorkerQuestions(this::send);
     private final Map<Integer, StepEnd> steps = new ConcurrentHashMap<>();
 
     private final List<PeerStream> open = new ArrayList<>();
@@ -166,7 +166,9 @@ final class RemoteWorker implements Closeable {
         } else finish(hungUp());
     }
 
-    void acknowledge(long frames) {
+    WorkerQuestions questions() { return questions; }
+
+void acknowledge(long frames) {
         send(new JobProtocol.Acknowledge(0, frames));
     }
 
@@ -181,7 +183,7 @@ final class RemoteWorker implements Closeable {
         write(
                 JobProtocol.MESSAGE,
                 () -> Json.write(message),
-                !(message instanceof JobProtocol.Signal || message instanceof JobProtocol.Acknowledge));
+                message instanceof JobProtocol.StartStep || message instanceof JobProtocol.EndStep || message instanceof JobProtocol.Collect);
     }
 
     void endStep(int step, Duration grace) {
@@ -268,7 +270,9 @@ final class RemoteWorker implements Closeable {
             inStep(rank.step(), new StepEvent.RankEnded(rank.rank(), rank.status()));
         else if (message instanceof JobProtocol.Unfinalized rank)
             inStep(rank.step(), new StepEvent.Unfinalized(rank.rank()));
-        else if (message instanceof JobProtocol.DaemonEnded daemon)
+        else if (message instanceof JobProtocol.Seen seen) questions.onSeen(seen);
+else if (message instanceof JobProtocol.Crashed crash) listener.step(crash.step()).ifPresent(step -> step.crashedOn(host, crash.rank(), crash.leavesCore()));
+else if (message instanceof JobProtocol.DaemonEnded daemon)
             listener.step(daemon.step()).ifPresent(step -> step.daemonEnded(node(), daemon.call(), daemon.ending()));
         else if (message instanceof JobProtocol.LeftInHome left)
             listener.step(left.step()).ifPresent(step -> step.leftInHome(host, left.path()));

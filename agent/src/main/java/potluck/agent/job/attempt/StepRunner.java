@@ -1,5 +1,13 @@
 package potluck.agent.job.attempt;
 
+import potluck.agent.process.CoreFiles;
+import potluck.protocol.local.LocalSocket;
+import potluck.core.allocation.Outcome;
+import potluck.core.ranks.RankState;
+import potluck.agent.job.watch.StepAccess;
+import potluck.agent.job.watch.StepWatch;
+import potluck.agent.job.watch.Watches;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.Closeable;
@@ -43,7 +51,7 @@ import potluck.protocol.job.JobProtocol;
 import potluck.protocol.process.ProcessSpec;
 
 /** One step on the submitter's side: starts the launcher and the daemons, and carries the ranks' streams. */
-final class StepRunner implements JobProcesses.Listener, Running, Closeable {
+final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Closeable {
     private static final int MAX_SEARCHED_BYTES = 8192;
 
     private final Scheduler scheduler;
@@ -55,7 +63,7 @@ final class StepRunner implements JobProcesses.Listener, Running, Closeable {
     private final StepCommands commands;
     private final Map<Host, RemoteWorker> workers = new LinkedHashMap<>();
     private final Consumer<AttemptEvent> events;
-    private final NodeId self;
+    private final NodeId self; private final StepWatch watch;
     private final AtomicBoolean inputStarted = new AtomicBoolean();
     private final AtomicBoolean wrongMpi = new AtomicBoolean();
     private final AtomicBoolean toldOfHome = new AtomicBoolean();
@@ -68,8 +76,7 @@ final class StepRunner implements JobProcesses.Listener, Running, Closeable {
     private volatile boolean failedElsewhere;
 
     StepRunner(
-            Scheduler scheduler,
-            JobContext job,
+            Scheduler scheduler, Watches watches, JobContext job,
             int number,
             Preparer.Prepared prepared,
             List<ProcessSpec.Variable> variables,
@@ -83,7 +90,7 @@ final class StepRunner implements JobProcesses.Listener, Running, Closeable {
         layout.remoteHosts().forEach(host -> workers.put(host, prepared.staged().on(host)));
         commands = new StepCommands(
                 job.submission(), layout, prepared.bundles(), prepared.staged().workspace(), variables);
-        self = layout.self().id();
+        self = layout.self().id(); watch = watches.open(job.submission(), layout, prepared.bundles().preloads(), this, job.output());
     }
 
     void launch(LocalLauncher here) throws IOException {
@@ -98,7 +105,7 @@ final class StepRunner implements JobProcesses.Listener, Running, Closeable {
                 connected.attempt(),
                 first.local() ? commands.ranks(first) : List.of(),
                 first.parts().stream().allMatch(part -> part.node().id().equals(self)),
-                prepared.bundles().shim(),
+                prepared.bundles().preloads().files(),
                 isScript ? null : connected.overlay(),
                 connected.survival().termsFor(self),
                 this);
@@ -195,7 +202,11 @@ final class StepRunner implements JobProcesses.Listener, Running, Closeable {
         report(self, new StepEvent.RankStarted(rank));
     }
 
-    @Override
+    @Override public void crashed(RankState rank) { crashedOn(layout.hosts().get(0), rank, CoreFiles.areWrittenInPlace()); }
+
+void crashedOn(Host host, RankState rank, boolean leavesCore) { watch.crashed(host, rank, leavesCore); }
+
+@Override
     public void unfinalized(int rank) {
         report(self, new StepEvent.Unfinalized(rank));
     }
@@ -239,7 +250,7 @@ final class StepRunner implements JobProcesses.Listener, Running, Closeable {
     }
 
     void report(NodeId node, StepEvent event) {
-        if (isFailureElsewhere(node, event)) failedElsewhere = true;
+        if (isFailureElsewhere(node, event)) failedElsewhere = true; if (event instanceof StepEvent.RankEnded rank) watch.rankEnded(rank.rank());
         events.accept(new AttemptEvent.InStep(node, event));
         if (event.equals(new StepEvent.RankStarted(0)) && !inputStarted.getAndSet(true)) scheduler.run(this::feedInput);
     }
@@ -290,7 +301,7 @@ final class StepRunner implements JobProcesses.Listener, Running, Closeable {
     @Override
     public synchronized CompletableFuture<?> end(Duration grace) {
         askedToStop = !grace.isZero();
-        ending = true;
+        ending = true; watch.ending();
         workers.values().forEach(worker -> worker.endStep(number, grace));
         LocalLauncher.LocalStep opened = local;
         scheduler.run(() -> {
@@ -303,8 +314,22 @@ final class StepRunner implements JobProcesses.Listener, Running, Closeable {
         return CompletableFuture.completedFuture(true);
     }
 
-    @Override
-    public void close() {
+    @Override public Outcome conclude(Outcome outcome) { return watch.conclude(outcome); }
+
+@Override public CompletableFuture<List<RankState>> look(Host host, RankState.Depth depth) {
+if (!host.local()) return prepared.staged().on(host).questions().look(number, host.ranks(), depth);
+LocalLauncher.LocalStep opened = local;
+if (opened == null) return CompletableFuture.completedFuture(List.of());
+return depth == RankState.Depth.STACK ? scheduler.call(() -> opened.processes().look(depth)) : CompletableFuture.completedFuture(opened.processes().look(depth)); }
+
+@Override public int visit(Host host, Visitor visitor) throws IOException {
+if (!host.local()) return prepared.staged().on(host).questions().visit(number, visitor);
+LocalLauncher.LocalStep opened = local;
+if (opened == null) throw new IOException("its ranks have not started yet");
+try (LocalSocket command = opened.processes().visit()) { return visitor.talk(command.frames(), command); } }
+
+@Override
+    public void close() { watch.close();
         Quietly.close(local);
     }
 }

@@ -1,5 +1,21 @@
 package potluck.agent.job.attempt;
 
+import java.util.ArrayList;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.time.Duration;
+import potluck.platform.time.Futures;
+import java.io.IOException;
+import potluck.protocol.job.JobProtocol;
+import java.util.List;
+import java.util.Map;
+import potluck.mesh.network.PeerStream;
+import java.util.Queue;
+import potluck.core.ranks.RankState;
+import potluck.agent.job.watch.StepAccess;
+
 /** The looks and visits that one worker has been asked for, and has not answered. */
 final class WorkerQuestions {
     private static final Duration VISIT_PATIENCE = Duration.ofSeconds(10);

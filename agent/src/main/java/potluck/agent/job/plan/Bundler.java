@@ -52,18 +52,13 @@ public final class Bundler {
                 .launcher()
                 .filter(any -> !needCopies.isEmpty())
                 .map(launcher -> launcher.runtime(inspection));
-        Optional<Path> shim = hosts.size() > 1 && FinalizeShim.isNeededBy(inspection)
-                ? Optional.of(FinalizeShim.build(
-                        inspection,
-                        home.cacheDir(),
-                        submission.environment().local().getOrDefault("PATH", Commands.SYSTEM_PATH)))
-                : Optional.empty();
-        boolean needsLibc = needCopies.stream()
+        Preloads preloads = Preloads.of(submission, hosts.size(), home.cacheDir());
+boolean needsLibc = needCopies.stream()
                 .anyMatch(host -> JobBundles.needsLoader(self, host, inspection.arch())
                         || JobBundles.needsLoader(self, host, inspection.daemonArch()));
 
         Map<String, Bundle> bundles = new LinkedHashMap<>();
-        JobBundles packed = new JobBundles(bundles, runtime, shim, software, options.start.array == null);
+        JobBundles packed = new JobBundles(bundles, runtime, preloads, software, options.start.array == null);
         Supplier<Bundle> work = () -> share.pack(files.workItems());
         try {
             if (options.sharedDir || (!remote.isEmpty() && !options.isLive()))
@@ -72,9 +67,9 @@ public final class Bundler {
                         packed.ownsWork()
                                 ? work.get()
                                 : submission.arrayInputs().get(work));
-            if (!needCopies.isEmpty()) bundles.put(JobFiles.PROGRAM, share.pack(files.programItems(runtime, shim)));
+            if (!needCopies.isEmpty()) bundles.put(JobFiles.PROGRAM, share.pack(files.programItems(runtime, preloads)));
             else
-                software.ifPresent(found -> bundles.put(JobFiles.PROGRAM, share.pack(files.programItems(found, shim))));
+                software.ifPresent(found -> bundles.put(JobFiles.PROGRAM, share.pack(files.programItems(found, preloads))));
             runtime.ifPresent(found -> bundles.put(JobFiles.RUNTIME, share.pack(runtimeItems(found))));
             if (needsLibc) bundles.put(JobFiles.LIBC, share.pack(libcItems(inspection, runtime)));
         } catch (RuntimeException e) {

@@ -16,13 +16,13 @@ import potluck.share.content.Bundle;
  * The files of one attempt: a snapshot, taken when the slots are there.
  *
  * @param runtime the part of the MPI that travels
- * @param shim the library that its ranks preload
+ 
  * @param software what is shown in place of copies, to the nodes that can run it
  */
 public record JobBundles(
         Map<String, Bundle> byName,
         Optional<MpiRuntime> runtime,
-        Optional<Path> shim,
+        Preloads preloads,
         Optional<JobSoftware> software,
         boolean ownsWork)
         implements Closeable {
@@ -40,7 +40,7 @@ public record JobBundles(
 
     /** Whether workers that have these see all that a live step with {@code other} needs. */
     public boolean covers(JobBundles other) {
-        return (other.shim.isEmpty() || other.shim.equals(shim))
+        return preloads.covers(other.preloads)
                 && software.isPresent()
                 && other.software.filter(software.get()::covers).isPresent();
     }

@@ -256,22 +256,22 @@ public final class JobFiles {
     }
 
     /** For a job whose workers all see this machine's software, and so need no copy of that. */
-    List<Item> programItems(JobSoftware software, Optional<Path> shim) {
+    List<Item> programItems(JobSoftware software, Preloads preloads) {
         Stream<Item> own = beside.values().stream()
                 .filter(item -> !live
                         && !(software.showsProgram()
                                 && inspection.program().file().equals(item.source())));
-        return Stream.concat(own, potlucksOwn(shim)).toList();
+        return Stream.concat(own, potlucksOwn(preloads)).toList();
     }
 
-    private Stream<Item> potlucksOwn(Optional<Path> shim) {
+    private Stream<Item> potlucksOwn(Preloads preloads) {
         return Stream.concat(
-                shim.stream().map(file -> new Item(FinalizeShim.NAME, file)),
+                preloads.files().entrySet().stream().map(library -> new Item(library.getKey(), library.getValue())),
                 Stream.ofNullable(script).map(file -> new Item(SCRIPT, file)));
     }
 
     /** The program, and those of its libraries that the MPI's runtime does not bring. */
-    List<Item> programItems(Optional<MpiRuntime> runtime, Optional<Path> shim) {
+    List<Item> programItems(Optional<MpiRuntime> runtime, Preloads preloads) {
         Map<String, Item> items = new TreeMap<>(beside);
         Map<String, Path> brought = runtime.map(MpiRuntime::files).orElse(Map.of());
         inspection
@@ -283,7 +283,7 @@ public final class JobFiles {
                             .anyMatch(other -> other != null && isSame(other, file));
                     if (!there) items.put("lib/" + name, new Item("lib/" + name, file));
                 }));
-        potlucksOwn(shim).forEach(item -> items.put(item.path(), item));
+        potlucksOwn(preloads).forEach(item -> items.put(item.path(), item));
         return List.copyOf(items.values());
     }
 

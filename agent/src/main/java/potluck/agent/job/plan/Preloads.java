@@ -1,5 +1,19 @@
 package potluck.agent.job.plan;
 
+import potluck.platform.Causes;
+import potluck.platform.host.Commands;
+import potluck.agent.mpi.FinalizeShim;
+import java.io.IOException;
+import potluck.agent.mpi.Inspection;
+import java.util.List;
+import java.util.Map;
+import potluck.agent.mpi.ObserverLibrary;
+import java.util.Optional;
+import java.nio.file.Path;
+import potluck.protocol.local.RunOptions;
+import java.util.stream.Stream;
+import java.util.TreeMap;
+
 /**
  * The libraries of potluck's own that a job's ranks preload.
  *

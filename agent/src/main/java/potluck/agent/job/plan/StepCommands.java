@@ -157,7 +157,7 @@ public final class StepCommands {
         Path directory = request.options().sharedDir
                 ? workspace.localDirectory()
                 : request.invocation().directory();
-        addCommon(settings, host, lender, ranks, Word.of(RawPaths.text(directory)), FinalizeShim.NAME);
+        addCommon(settings, host, lender, ranks, Word.of(RawPaths.text(directory)));
         Program program = ranks.program();
         String word =
                 directory.equals(request.invocation().directory()) ? program.word() : RawPaths.text(program.file());
@@ -168,7 +168,7 @@ public final class StepCommands {
                 List.of(),
                 Word.of(RawPaths.text(directory)),
                 umask(),
-                List.of(stackLimit(), allFiles),
+                List.of(stackLimit(), coreLimit(), allFiles),
                 false);
     }
 
@@ -181,7 +181,7 @@ public final class StepCommands {
                 .unset(LIBRARY_PATH)
                 .set(software.map(JobSoftware::variables).orElse(Map.of()))
                 .set(submission.environment().passed());
-        addCommon(settings, host, lender, ranks, directory, JobFiles.PROGRAM + "/" + FinalizeShim.NAME);
+        addCommon(settings, host, lender, ranks, directory);
         List<Word> program = software.isPresent()
                 ? List.of(withSoftware(software.get(), ranks, settings))
                 : withCopies(host, ranks, settings);
@@ -201,7 +201,7 @@ public final class StepCommands {
                 List.of(),
                 directory,
                 umask(),
-                List.of(stackLimit()),
+                List.of(stackLimit(), coreLimit()),
                 !layout.sharesCores(host));
     }
 
@@ -253,7 +253,9 @@ public final class StepCommands {
         return new ProcessSpec.Limit(ProcessSpec.Resource.STACK_BYTES, request.stackBytes(), false);
     }
 
-    private List<Word> remoteProgram(Host host, RankProgram ranks, List<Word> libraries) {
+    private ProcessSpec.Limit coreLimit() { return new ProcessSpec.Limit(ProcessSpec.Resource.CORE_BYTES, request.invocation().coreBytes(), false); }
+
+private List<Word> remoteProgram(Host host, RankProgram ranks, List<Word> libraries) {
         Program program = ranks.program();
         if (program.isInterpreter()) return List.of(Word.of(ranks.interpreter().orElseThrow()));
         if (program.isInstalledScript())
@@ -279,7 +281,7 @@ public final class StepCommands {
     }
 
     private void addCommon(
-            EnvironmentEdits settings, Host host, NodeInfo lender, RankProgram ranks, Word directory, String shim) {
+            EnvironmentEdits settings, Host host, NodeInfo lender, RankProgram ranks, Word directory) {
         RunOptions options = request.options();
         if (layout.hosts().size() > 1 && (options.isLive() || options.sharedDir))
             submission
@@ -298,7 +300,9 @@ public final class StepCommands {
         if (options.outages.patienceMillis() > 0 && submission.launcher().isPresent())
             settings.defaults(Map.of("UCX_TCP_KEEPIDLE", "inf", "UCX_KEEPALIVE_INTERVAL", "inf"));
         if (request.invocation().terminal()) settings.defaults(Map.of("PYTHONUNBUFFERED", "1"));
-        if (bundles.shim().isPresent()) settings.edit(ProcessSpec.Edit.APPEND, "LD_PRELOAD", Word.inJob(shim));
+        for (String library : bundles.preloads().names(canLoadObserver(host, ranks.program())))
+settings.edit(ProcessSpec.Edit.APPEND, "LD_PRELOAD", Word.inJob(host.local() ? library : JobFiles.PROGRAM + "/" + library));
+if (options.watching.profile) settings.set("POTLUCK_PROFILE", "1");
         if (variables.stream().anyMatch(variable -> variable.name().equals("SLURM_JOB_ID")))
             settings.set("SLURMD_NODENAME", lender.name())
                     .set("SLURM_NODEID", Integer.toString(layout.hosts().indexOf(host)))
@@ -307,7 +311,12 @@ public final class StepCommands {
         variables.forEach(variable -> settings.edit(variable.edit(), variable.name(), Word.of(variable.value())));
     }
 
-    /** Points a worker's processes at the libraries and the MPI that came with the job. Gives the libraries' folders. */
+    /** It is built for this machine's C library. A worker's own shell, with another, would complain of it. */
+private boolean canLoadObserver(Host host, Program program) {
+return bundles.softwareOn(layout.self(), host).isPresent() || !JobBundles.needsLoader(layout.self(), host, inspection.arch())
+|| inspection.binaries().getOrDefault(program.file(), Libraries.NONE).mpiName().isPresent(); }
+
+/** Points a worker's processes at the libraries and the MPI that came with the job. Gives the libraries' folders. */
     private List<Word> relocate(EnvironmentEdits settings, Host host, List<String> libraryFolders) {
         List<String> folders = new ArrayList<>(libraryFolders);
         bundles.runtime().ifPresent(runtime -> {

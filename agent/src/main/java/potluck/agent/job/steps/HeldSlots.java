@@ -1,5 +1,7 @@
 package potluck.agent.job.steps;
 
+import potluck.core.Failure;
+
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -41,7 +43,8 @@ public final class HeldSlots implements Running {
     private final Set<InnerRun> steps = new HashSet<>();
     private final List<InnerRun> waiting = new ArrayList<>();
     private final CompletableFuture<Outcome> ending = new CompletableFuture<>();
-    private long begun;
+    private Optional<Failure> deadlock = Optional.empty();
+private long begun;
     private boolean saving;
     // A script must not take a step that has only saved itself for one that is done.
     private boolean refusesSteps;
@@ -185,9 +188,12 @@ public final class HeldSlots implements Running {
 
     @Override
     public synchronized CompletableFuture<?> end(Duration grace) {
-        over = true;
+        if (!over && request.options().start.array == null) deadlock = attempt.deadlock();
+over = true;
         scheduler.run(() -> ending.complete(ENDED));
         return InnerRun.stopAll(List.copyOf(steps), ENDED)
                 .thenRun(() -> attempt.post(new AttemptEvent.InStep(self().id(), new StepEvent.Drained())));
     }
+
+@Override public synchronized Outcome conclude(Outcome outcome) { return deadlock.map(outcome::inDeadlock).orElse(outcome); }
 }

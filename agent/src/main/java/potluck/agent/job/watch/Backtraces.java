@@ -1,5 +1,9 @@
 package potluck.agent.job.watch;
 
+import java.util.ArrayList;
+import java.util.List;
+import potluck.core.ranks.RankState;
+
 import potluck.core.ranks.RankState.Frame;
 
 /** Words for a rank's stack, without the insides of MPI and of the C library's start. */

@@ -1,5 +1,15 @@
 package potluck.agent.job.watch;
 
+import java.util.ArrayList;
+import potluck.agent.process.CoreFiles;
+import potluck.core.Failure;
+import potluck.protocol.local.Invocation;
+import java.util.List;
+import java.util.Objects;
+import potluck.protocol.process.ProcessSpec;
+import potluck.core.ranks.RankState;
+import potluck.core.Signals;
+
 /** What is known of a rank that a signal has killed. {@code leavesCore} tells whether its node writes core files where it ran. */
 record Crash(RankState rank, String node, boolean isLocal, boolean leavesCore) {
     private static final int MAX_FRAMES = 8;

@@ -1,5 +1,13 @@
 package potluck.agent.job.watch;
 
+import potluck.core.ranks.Deadlock;
+import potluck.core.ranks.DeadlockFinder;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import potluck.core.ranks.RankState;
+
 import potluck.agent.job.plan.Host;
 import potluck.core.ranks.RankState.Depth;
 

@@ -1,5 +1,18 @@
 package potluck.agent.job.watch;
 
+import potluck.core.Failure;
+import java.io.IOException;
+import potluck.core.JobId;
+import java.util.List;
+import java.util.Locale;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.Optional;
+import java.nio.file.Path;
+import potluck.protocol.local.Profile;
+import potluck.platform.state.StateFile;
+import potluck.platform.host.SystemFiles;
+
 /** Keeps deadlocks and profiles beside their jobs' records. A full disk costs only these. */
 final class Findings {
     private static final Logger LOG = LoggerFactory.getLogger(Findings.class);

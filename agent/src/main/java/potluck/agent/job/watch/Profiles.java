@@ -1,5 +1,16 @@
 package potluck.agent.job.watch;
 
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import potluck.protocol.local.Profile;
+import potluck.core.ranks.RankState;
+
 /** Adds up the ranks' totals. */
 final class Profiles {
     private static final int MAX_CALLS = 50;

@@ -1,5 +1,17 @@
 package potluck.agent.job.watch;
 
+import java.util.ArrayList;
+import java.util.concurrent.CompletableFuture;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.stream.IntStream;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import potluck.core.ranks.RankState;
+import java.util.concurrent.TimeUnit;
+
 import potluck.agent.job.plan.Host;
 import potluck.core.ranks.RankState.Depth;
 

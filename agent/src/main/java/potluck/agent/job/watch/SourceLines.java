@@ -1,5 +1,27 @@
 package potluck.agent.job.watch;
 
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.stream.Collectors;
+import potluck.platform.host.Commands;
+import java.util.concurrent.ConcurrentHashMap;
+import java.time.Duration;
+import potluck.agent.mpi.Elf;
+import potluck.agent.mpi.Inspection;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import potluck.agent.mpi.Program;
+import potluck.core.ranks.RankState;
+import potluck.platform.RawPaths;
+import potluck.agent.process.Sandbox;
+import potluck.share.Share;
+import java.util.stream.Stream;
+import potluck.agent.job.plan.Submission;
+
 import potluck.core.ranks.RankState.Place;
 
 /** Turns ranks' addresses into files and lines, with {@code addr2line} on this machine's copies of their programs. */

@@ -1,5 +1,15 @@
 package potluck.agent.job.watch;
 
+import java.util.function.Function;
+import potluck.core.JobId;
+import potluck.agent.job.plan.JobRequest;
+import potluck.agent.job.plan.Layout;
+import potluck.core.NodeId;
+import potluck.mesh.membership.NodeInfo;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.job.plan.Preloads;
+import potluck.agent.job.plan.Submission;
+
 import potluck.agent.job.plan.Host;
 
 /**

@@ -1,5 +1,31 @@
 package potluck.agent.job.watch;
 
+import java.util.ArrayList;
+import java.util.function.BiConsumer;
+import java.io.Closeable;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import potluck.core.ExitStatus;
+import potluck.core.Failure;
+import java.io.IOException;
+import java.util.stream.IntStream;
+import potluck.agent.job.output.JobOutput;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import potluck.core.allocation.Outcome;
+import potluck.protocol.local.Profile;
+import potluck.core.ranks.RankLists;
+import potluck.core.ranks.RankState;
+import potluck.protocol.local.RankSummary;
+import potluck.platform.time.Scheduler;
+import java.util.Set;
+import potluck.protocol.local.StepView;
+
 import potluck.agent.job.plan.Host;
 import potluck.core.ranks.RankState.Depth;
 import potluck.core.ranks.RankState.Phase;
@@ -68,7 +94,7 @@ public final class StepWatch implements Closeable {
     }
 
     /** Call this just before the hosts are told to end the step. Never blocks. */
-    public void ending() {
+    public void ending() { if (ending) return;
         ending = true;
         if (wantsProfile() && isObserved()) lastLook = RankLooks.take(access, facts.layout().hosts(), Depth.TOTALS);
     }
@@ -81,7 +107,7 @@ public final class StepWatch implements Closeable {
     public Outcome conclude(Outcome outcome) {
         if (wantsProfile()) printProfile();
         Failure failure = outcome.failure();
-        if (failure == null) return outcome;
+        if (failure == null) return outcome; Failure stuck = deadlock; if (stuck != null && outcome.status() == ExitStatus.TIMED_OUT) return outcome.inDeadlock(stuck);
         return crashes.values().stream()
                 .filter(crash -> crash.isBlamedBy(failure))
                 .findFirst()

@@ -1,9 +1,34 @@
 package potluck.agent.job.watch;
 
+import java.util.stream.Collectors;
+import potluck.core.Failure;
+import java.util.function.Function;
+import potluck.agent.job.plan.Host;
+import java.io.IOException;
+import potluck.core.JobId;
+import potluck.agent.job.output.JobOutput;
+import potluck.agent.job.plan.JobRequest;
+import org.apache.commons.collections4.map.LRUMap;
+import potluck.agent.job.plan.Layout;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import potluck.core.NodeId;
+import java.util.Optional;
+import potluck.agent.dashboard.OwnJobs;
+import java.nio.file.Path;
+import potluck.agent.job.plan.Preloads;
+import potluck.protocol.local.Profile;
+import potluck.platform.time.Scheduler;
+import java.util.Set;
+import potluck.protocol.local.StepView;
+import java.util.stream.Stream;
+import potluck.agent.job.plan.Submission;
+
 import potluck.core.ranks.RankState.Depth;
 
 /** The running steps of this node's own jobs. Nothing that it knows is told to another node. */
-public final class Watches {
+public final class Watches implements OwnJobs {
     private static final int MAX_STEPS_SHOWN = 64;
     private static final int REMEMBERED_JOBS = 2000;
 
@@ -39,8 +64,7 @@ public final class Watches {
         return open.stream().filter(watch -> watch.facts().job().equals(job)).toList();
     }
 
-    /** Each job that has a step running, with a deadlock of its if there is one. */
-    public synchronized Map<JobId, Optional<Failure>> running() {
+    @Override public synchronized Map<JobId, Optional<Failure>> running() {
         return open.stream().collect(Collectors.toMap(watch -> watch.facts().job(), StepWatch::deadlock, (one, other) -> one.or(() -> other)));
     }
 
@@ -53,7 +77,9 @@ public final class Watches {
         return findings.deadlock(job);
     }
 
-    /** Blocks. A script is shown only while it has no step. */
+    @Override public List<StepView> view(JobId job) { return view(job, Depth.TOTALS); }
+
+/** Blocks. A script is shown only while it has no step. */
     public List<StepView> view(JobId job, Depth depth) {
         List<StepWatch> all = stepsOf(job);
         List<StepWatch> programs = all.stream().filter(watch -> !watch.facts().isScript()).toList();

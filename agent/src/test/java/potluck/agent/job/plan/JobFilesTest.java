@@ -41,7 +41,7 @@ class JobFilesTest {
     private JobFiles files(String line) {
         List<String> words = List.of(("-n 1 " + line).split(" "));
         RunOptions options = RunOptions.parse(words);
-        Invocation typed = new Invocation(Invocation.Verb.RUN, words, here, Map.of(), 022, 8 << 20, false, false);
+        Invocation typed = new Invocation(Invocation.Verb.RUN, words, here, Map.of(), 022, 8 << 20, 0, false, false);
         return new JobFiles(
                 new JobRequest(
                         new JobId("0a1b2c3d"),

@@ -1,28 +1,26 @@
-package potluck.submit;
+package potluck.core;
 
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
-import potluck.core.Quantities;
-import potluck.core.Text;
 
 /** Columns of text for a terminal. What peers wrote stays text. */
-final class Table {
+public final class Table {
     private final List<List<String>> rows = new ArrayList<>();
 
-    Table(String... headings) {
+    public Table(String... headings) {
         row((Object[]) headings);
     }
 
-    void row(Object... cells) {
+    public void row(Object... cells) {
         rows.add(Arrays.stream(cells)
                 .map(cell -> Text.printable(cell.toString()))
                 .toList());
     }
 
-    void print() {
+    public String text() { StringBuilder text = new StringBuilder();
         int[] widths = IntStream.range(0, rows.get(0).size())
                 .map(column -> rows.stream()
                         .mapToInt(row -> row.get(column).length())
@@ -34,12 +32,11 @@ final class Table {
             for (int column = 0; column < widths.length; column++)
                 line.append(row.get(column))
                         .append(" ".repeat(widths[column] - row.get(column).length() + 2));
-            System.out.println(line.toString().stripTrailing());
-        }
+            text.append(line.toString().stripTrailing()).append("\n"); } return text.toString();
     }
 
     /** How long something ran, to the second. */
-    static String span(long fromMillis, long untilMillis) {
+    public static String span(long fromMillis, long untilMillis) {
         return Quantities.format(Duration.ofSeconds(Math.max(0, untilMillis - fromMillis + 500) / 1000));
     }
 }
