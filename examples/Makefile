@@ -5,9 +5,9 @@ sibling = $(if $(findstring /,$(MPICC)),$(dir $(MPICC)))$(subst mpicc,$(1),$(not
 MPICXX ?= $(call sibling,mpicxx)
 MPIFC ?= $(call sibling,mpifort)
 BIN ?= bin
-CFLAGS ?= -O2 -Wall -Wextra
-CXXFLAGS ?= -O2 -Wall -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX
-FCFLAGS ?= -O2 -Wall
+CFLAGS ?= -g -O2 -Wall -Wextra
+CXXFLAGS ?= -g -O2 -Wall -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX
+FCFLAGS ?= -g -O2 -Wall
 
 C_PROGRAMS := $(basename $(wildcard *.c))
 PROGRAMS := $(C_PROGRAMS) $(basename $(wildcard *.cpp *.f90))

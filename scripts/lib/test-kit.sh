@@ -124,11 +124,11 @@ make_kit() { # DIR MPI...
   "$checkout/scripts/install" --no-build "$1" >/dev/null
   for mpi in "${@:2}"; do
     compile_with "$mpi" "$act" "$1/act"
-    for program in spawn steady; do compile_with "$mpi" "$checkout/e2e/src/test/programs/$program.c" "$1/$program"; done
+    for program in spawn steady wrong; do compile_with "$mpi" "$checkout/e2e/src/test/programs/$program.c" "$1/$program"; done
     [[ $mpi != *mpich* && $mpi != openmpi* ]] || compile_with "$mpi" "$checkout/e2e/src/test/programs/together.c" "$1/together"
   done
   # It asks for a function that the C library has had only since 2.38.
   [[ ! -d $libc ]] || mpicc.openmpi -O1 -o "$1/act.newer-libc" "$act" -Wl,-u,strlcpy,--no-as-needed "$libc/libc.so.6" "$libc/ld-linux-x86-64.so.2"
-  cp -R "$checkout"/e2e/src/test/programs/{guest-*,guide,press-tab,hdf5-rows.c} "$1/"
+  cp -R "$checkout"/e2e/src/test/programs/{guest-*,guide,press-tab,hdf5-rows.c,wrong.*,own-profiler.c} "$1/"
   chmod -R a+rX "$1"
 }

@@ -49,7 +49,9 @@ final class Running {
         return this;
     }
 
-    boolean isAlive() {
+    Duration age() { return Duration.ofNanos(System.nanoTime() - since); }
+
+boolean isAlive() {
         return process.isAlive();
     }
 

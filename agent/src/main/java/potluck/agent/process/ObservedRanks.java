@@ -1,4 +1,5 @@
 package potluck.agent.process;
+import java.util.function.IntConsumer;
 
 import java.io.Closeable;
 import java.util.HashMap;

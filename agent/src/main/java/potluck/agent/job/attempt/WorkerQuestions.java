@@ -1,4 +1,5 @@
 package potluck.agent.job.attempt;
+import java.util.concurrent.ConcurrentLinkedQueue;
 
 import java.util.ArrayList;
 import java.util.concurrent.atomic.AtomicLong;

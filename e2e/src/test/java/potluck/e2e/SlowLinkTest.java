@@ -1,0 +1,65 @@
+package potluck.e2e;
+
+import org.junit.jupiter.api.AfterEach;
+import java.time.Duration;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.provider.ValueSource;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** Right programs raise no alarm of a deadlock, however long their messages take. */
+@Tag("full")
+class SlowLinkTest extends SharedPool {
+    @Override
+    Lab form() {
+        Lab made = Lab.up(2).form("--slots 2");
+        Host student = made.host(2);
+        WrongPrograms.compileOn(student);
+        // So that only messages cross the slow link, and no MPI.
+        for (String mpi : Lab.MPIS) student.ok("potluck run --each-node ./wrong." + mpi + " none");
+        student.ok("potluck run --each-node lmp -h; potluck run --each-node /usr/bin/python3 -c 'from mpi4py import MPI'");
+        made.hosts.forEach(host -> host.limitRate("eth0", "1mbit"));
+        return made;
+    }
+
+    @AfterEach
+    void noJobWasTakenForDeadlocked() {
+        assertThat(submitter.ok("find " + Host.STATE + " -name deadlock.json -print -delete")).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"mpich", "openmpi"})
+    void oneLargeMessage(String mpi) {
+        assertThat(submitter.run("potluck run --each-node ./wrong." + mpi + " transfer").succeeded().took()).isGreaterThan(Duration.ofSeconds(20));
+    }
+
+    @Test
+    void theCourse() {
+        submitter.start("/srv/lab/lib/potluck/examples/check potluck run").finish(Duration.ofMinutes(5)).succeeded();
+    }
+
+    @Test
+    void lammps() {
+        submitter.write("melt.in", """
+            lattice fcc 0.8
+            region box block 0 10 0 10 0 10
+            create_box 1 box
+            create_atoms 1 box
+            mass 1 1.0
+            velocity all create 2.0 1234 loop geom
+            pair_style lj/cut 2.5
+            pair_coeff 1 1 1.0 1.0
+            fix 1 all nve
+            run 40
+            """);
+        assertThat(submitter.ok("potluck run --each-node lmp -in melt.in")).contains("on 2 procs for 40 steps");
+    }
+
+    /** Its tests of bandwidth would take hours here, so it is stopped. */
+    @Test
+    void hpcc() {
+        submitter.write("hpccinf.txt", RealProgramsTest.hpccInput(1, 2));
+        submitter.run("potluck run --each-node --time 90s --input hpccinf.txt --profile hpcc").exited(124).said("MPI_Sendrecv");
+    }
+}
