@@ -1,10 +1,5 @@
 package potluck.agent;
 
-import potluck.agent.control.JobInsight;
-import potluck.core.NodeId;
-import potluck.mesh.network.Route;
-import potluck.agent.job.watch.Watches;
-
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -14,6 +9,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import potluck.agent.control.JobInsight;
 import potluck.agent.control.LocalServer;
 import potluck.agent.control.NodeControls;
 import potluck.agent.control.OwnerControls;
@@ -38,6 +34,7 @@ import potluck.agent.job.plan.Bundler;
 import potluck.agent.job.slots.JobChecker;
 import potluck.agent.job.slots.PoolRuns;
 import potluck.agent.job.steps.OpenScripts;
+import potluck.agent.job.watch.Watches;
 import potluck.agent.job.workspace.Workspaces;
 import potluck.agent.jobnet.NetworkChooser;
 import potluck.agent.jobnet.NetworkPlanner;
@@ -59,12 +56,14 @@ import potluck.agent.worker.Staging;
 import potluck.agent.worker.Worker;
 import potluck.agent.worker.WorkerLauncher;
 import potluck.core.Failure;
+import potluck.core.NodeId;
 import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.membership.Membership;
 import potluck.mesh.membership.Messenger;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
 import potluck.mesh.network.PeerStreams;
+import potluck.mesh.network.Route;
 import potluck.mesh.network.Routes;
 import potluck.platform.Quietly;
 import potluck.platform.host.Endpoint;
@@ -167,7 +166,7 @@ public final class Agent {
         RemoteWorkers remote = new RemoteWorkers(scheduler, startup.transport.streams(), supervisors);
         new LateResults(startup.transport.streams(), roster, records, remote);
         Watches watches = new Watches(scheduler, home.jobsDir(), this::pathTo);
-PoolRuns runs = new PoolRuns(
+        PoolRuns runs = new PoolRuns(
                 scheduler,
                 roster,
                 policy,
@@ -175,7 +174,8 @@ PoolRuns runs = new PoolRuns(
                 new Attempts(
                         scheduler,
                         new Preparer(scheduler, roster, networks, overlays, bundler, workspaces, remote),
-                        new LocalLauncher(scheduler, supervisors, grants, ports), watches));
+                        new LocalLauncher(scheduler, supervisors, grants, ports),
+                        watches));
         jobs = new Jobs(
                 scheduler,
                 runs,
@@ -195,7 +195,8 @@ PoolRuns runs = new PoolRuns(
                 startup.enrolment.identity().pool(),
                 report::nodes,
                 new RecentJobs(scheduler, roster, jobs, records, messenger)::look,
-                doctor::latest, watches);
+                doctor::latest,
+                watches);
         NodeControls node =
                 new NodeControls(roster, availability, grants, guests, jobs, this::status, this::windDownAndEnd);
 
@@ -220,7 +221,10 @@ PoolRuns runs = new PoolRuns(
                 new Requests(
                         scheduler,
                         new RunCommand(jobs, requests, scripts, calls),
-                        queries, new JobInsight(queries, watches), report, owner,
+                        queries,
+                        new JobInsight(queries, watches),
+                        report,
+                        owner,
                         node,
                         doctor,
                         dashboard,
@@ -236,9 +240,14 @@ PoolRuns runs = new PoolRuns(
     }
 
     private String pathTo(NodeId node) {
-return startup.transport.routes().to(node).map(route -> route.via() == null ? route.kind().label() : "relayed by " + roster.nameOf(route.via())).orElse(Route.Kind.DIRECT.label()); }
+        return startup.transport
+                .routes()
+                .to(node)
+                .map(route -> route.via() == null ? route.kind().label() : "relayed by " + roster.nameOf(route.via()))
+                .orElse(Route.Kind.DIRECT.label());
+    }
 
-private Worker startWorker(ResourceLimiter limiter) {
+    private Worker startWorker(ResourceLimiter limiter) {
         PeerStreams streams = startup.transport.streams();
         WorkerLauncher launcher = new WorkerLauncher(
                 scheduler,

@@ -20,7 +20,8 @@ public final class Table {
                 .toList());
     }
 
-    public String text() { StringBuilder text = new StringBuilder();
+    public String text() {
+        StringBuilder text = new StringBuilder();
         int[] widths = IntStream.range(0, rows.get(0).size())
                 .map(column -> rows.stream()
                         .mapToInt(row -> row.get(column).length())
@@ -32,7 +33,9 @@ public final class Table {
             for (int column = 0; column < widths.length; column++)
                 line.append(row.get(column))
                         .append(" ".repeat(widths[column] - row.get(column).length() + 2));
-            text.append(line.toString().stripTrailing()).append("\n"); } return text.toString();
+            text.append(line.toString().stripTrailing()).append("\n");
+        }
+        return text.toString();
     }
 
     /** How long something ran, to the second. */

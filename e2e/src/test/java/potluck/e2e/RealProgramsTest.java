@@ -1,10 +1,9 @@
 package potluck.e2e;
 
-import org.junit.jupiter.api.AfterEach;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 /** Programs as Debian ships them, across hosts of which only the submitter has an MPI. */
@@ -17,20 +16,26 @@ class RealProgramsTest extends SharedPool {
         return made.form("--slots 1");
     }
 
-    @AfterEach void noJobWasTakenForDeadlocked() { assertThat(submitter.ok("find " + Host.STATE + " -name deadlock.json")).isEmpty(); }
+    @AfterEach
+    void noJobWasTakenForDeadlocked() {
+        assertThat(submitter.ok("find " + Host.STATE + " -name deadlock.json")).isEmpty();
+    }
 
-@Test
+    @Test
     void hpccPassesItsOwnChecks() {
         assertHpccPasses(submitter, 1, 2);
     }
 
     /** It has one value a line: here a matrix of 200, in blocks of 40, on that grid. */
-static String hpccInput(int rows, int columns) {
-return "- - HPL.out 8 1 200 1 40 0 1 %d %d 16.0 1 2 1 4 1 2 1 1 1 1 1 1 2 64 0 0 1 8 - 0 200 0 40 ".formatted(rows, columns).replace(' ', '\n'); }
+    static String hpccInput(int rows, int columns) {
+        return "- - HPL.out 8 1 200 1 40 0 1 %d %d 16.0 1 2 1 4 1 2 1 1 1 1 1 1 2 64 0 0 1 8 - 0 200 0 40 "
+                .formatted(rows, columns)
+                .replace(' ', '\n');
+    }
 
-static void assertHpccPasses(Host submitter, int rows, int columns) {
-submitter.write("hpccinf.txt", hpccInput(rows, columns));
-submitter
+    static void assertHpccPasses(Host submitter, int rows, int columns) {
+        submitter.write("hpccinf.txt", hpccInput(rows, columns));
+        submitter
                 .start("potluck run -n %d --time 400s --input hpccinf.txt hpcc".formatted(rows * columns))
                 .finish(Duration.ofMinutes(7))
                 .succeeded();

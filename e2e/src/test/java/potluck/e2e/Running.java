@@ -49,9 +49,11 @@ final class Running {
         return this;
     }
 
-    Duration age() { return Duration.ofNanos(System.nanoTime() - since); }
+    Duration age() {
+        return Duration.ofNanos(System.nanoTime() - since);
+    }
 
-boolean isAlive() {
+    boolean isAlive() {
         return process.isAlive();
     }
 

@@ -6,7 +6,8 @@ final class WrongPrograms {
 
     static void compileOn(Host host) {
         host.ok("cp /srv/lab/wrong.{c,f90,py} .");
-        for (String mpi : Lab.MPIS) host.ok("mpicc.%1$s -g -o wrong.%1$s wrong.c; mpifort.%1$s -g -o fortran.%1$s wrong.f90".formatted(mpi));
+        for (String mpi : Lab.MPIS)
+            host.ok("mpicc.%1$s -g -o wrong.%1$s wrong.c; mpifort.%1$s -g -o fortran.%1$s wrong.f90".formatted(mpi));
     }
 
     /** The file and number of the line whose comment is {@code name}. */

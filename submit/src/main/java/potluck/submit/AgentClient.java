@@ -1,14 +1,12 @@
 package potluck.submit;
 
-import java.util.function.Consumer;
-import potluck.protocol.FrameStream;
-import java.util.List;
-
 import java.io.IOException;
 import java.io.PrintStream;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.SocketChannel;
+import java.util.List;
 import java.util.ServiceLoader;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.core.Signals;
@@ -17,6 +15,7 @@ import potluck.platform.Json;
 import potluck.platform.state.Home;
 import potluck.platform.state.PassingHome;
 import potluck.protocol.Frame;
+import potluck.protocol.FrameStream;
 import potluck.protocol.local.EmbeddedAgent;
 import potluck.protocol.local.LocalSocket;
 import potluck.protocol.local.Request;
@@ -63,24 +62,28 @@ public final class AgentClient {
     }
 
     /** Sends {@code first} too, and calls {@code onWantStdin} each time that the agent asks for input. */
-void converse(Request request, Frame first, Consumer<FrameStream> onWantStdin) { exchange(request, List.of(first), onWantStdin); }
+    void converse(Request request, Frame first, Consumer<FrameStream> onWantStdin) {
+        exchange(request, List.of(first), onWantStdin);
+    }
 
-private byte[] exchange(Request request) { return exchange(request, List.of(), frames -> {}); }
+    private byte[] exchange(Request request) {
+        return exchange(request, List.of(), frames -> {});
+    }
 
-private byte[] exchange(Request request, List<Frame> more, Consumer<FrameStream> onWantStdin) {
+    private byte[] exchange(Request request, List<Frame> more, Consumer<FrameStream> onWantStdin) {
         byte[] result = new byte[0];
         try (LocalSocket socket = connect(home)) {
             if (socket == null) throw home.whyNoAgent().exception();
             socket.frames().write(LocalSocket.REQUEST, Json.write(request));
             for (Frame frame : more) socket.frames().write(frame.kind(), frame.payload());
-AgentGreeting.await(socket, home);
+            AgentGreeting.await(socket, home);
             while (true) {
                 Frame frame = socket.frames().read();
                 if (frame.kind() == LocalSocket.RESULT) result = frame.payload();
                 if (frame.kind() == LocalSocket.STDOUT) print(System.out, frame);
                 if (frame.kind() == LocalSocket.STDERR) print(System.err, frame);
                 if (frame.kind() == LocalSocket.WANT_STDIN) onWantStdin.accept(socket.frames());
-if (frame.kind() != LocalSocket.EXIT) continue;
+                if (frame.kind() != LocalSocket.EXIT) continue;
                 int status = Integer.parseInt(frame.text());
                 if (status != 0) throw new Exit(status);
                 return result;

@@ -1,13 +1,12 @@
 package potluck.submit;
 
-import potluck.core.Table;
-
 import java.io.IOException;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import potluck.core.Table;
 import potluck.core.Text;
 import potluck.protocol.local.Bandwidth;
 import potluck.protocol.local.DoctorReport;

@@ -1,20 +1,20 @@
 package potluck.submit;
 
-import java.util.ArrayList;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.nio.ByteBuffer;
-import picocli.CommandLine.Command;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import potluck.protocol.Frame;
-import potluck.protocol.FrameStream;
-import java.io.IOException;
-import java.util.List;
-import potluck.protocol.local.LocalSocket;
+import java.util.stream.Stream;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 import potluck.core.RawText;
+import potluck.protocol.Frame;
+import potluck.protocol.FrameStream;
+import potluck.protocol.local.LocalSocket;
 import potluck.protocol.local.Request;
-import java.util.stream.Stream;
 
 @Command(
         name = "exec",
@@ -46,7 +46,10 @@ final class ExecCommand extends Subcommand {
         });
         try (RawTerminal terminal = new RawTerminal()) {
             ByteArrayOutputStream first = new ByteArrayOutputStream();
-            first.writeBytes(ByteBuffer.allocate(Integer.BYTES).putShort((short) terminal.rows()).putShort((short) terminal.columns()).array());
+            first.writeBytes(ByteBuffer.allocate(Integer.BYTES)
+                    .putShort((short) terminal.rows())
+                    .putShort((short) terminal.columns())
+                    .array());
             Stream.concat(Stream.of(System.getenv().getOrDefault("TERM", "dumb")), command.stream())
                     .forEach(word -> first.writeBytes(RawText.encode(word + "\0")));
             agent.converse(new Request.Exec(job, node), new Frame(LocalSocket.EXEC, first.toByteArray()), frames -> {

@@ -1,20 +1,19 @@
 package potluck.submit;
 
-import java.util.stream.Collectors;
-import potluck.core.ExitStatus;
-import potluck.protocol.local.Profile;
-
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import potluck.core.ExitStatus;
 import potluck.core.Failure;
 import potluck.core.Signals;
 import potluck.core.Text;
 import potluck.platform.Causes;
 import potluck.protocol.local.JobSummary;
+import potluck.protocol.local.Profile;
 import potluck.protocol.local.Request;
 
 /** The commands that take the ids of jobs. */
@@ -142,20 +141,31 @@ final class JobCommands {
                 System.out.println("It has " + summary.tasks().describe() + ".");
             if (summary.failure() != null) System.out.print(summary.failure().render());
             if (summary.exitCode() == null || summary.exitCode() != ExitStatus.TIMED_OUT) {
-for (Failure deadlock : agent.call(new Request.ListDeadlocks(summary.id().value()), Failure[].class)) System.out.print(deadlock.render()); }
-for (String line : agent.call(new Request.LateResults(summary.id().value()), String[].class))
+                for (Failure deadlock :
+                        agent.call(new Request.ListDeadlocks(summary.id().value()), Failure[].class))
+                    System.out.print(deadlock.render());
+            }
+            for (String line : agent.call(new Request.LateResults(summary.id().value()), String[].class))
                 System.out.println(line);
             return 0;
         }
     }
 
-@Command(name = "profile", description = "Show where the time of a job of yours went: so far, or with --profile in all.", footerHeading = "%nExample:%n", footer = "  potluck profile 3fa8 --json")
-static final class ShowProfile extends OnOneJob {
-@Option(names = "--json", description = "Print JSON.") boolean json;
+    @Command(
+            name = "profile",
+            description = "Show where the time of a job of yours went: so far, or with --profile in all.",
+            footerHeading = "%nExample:%n",
+            footer = "  potluck profile 3fa8 --json")
+    static final class ShowProfile extends OnOneJob {
+        @Option(names = "--json", description = "Print JSON.")
+        boolean json;
 
-@Override public Integer call() {
-List<Profile> profiles = List.of(agent.call(new Request.ListProfiles(job), Profile[].class));
-if (json) return printJson(profiles);
-System.out.print(profiles.stream().map(Profile::render).collect(Collectors.joining("\n")));
-return 0; } }
+        @Override
+        public Integer call() {
+            List<Profile> profiles = List.of(agent.call(new Request.ListProfiles(job), Profile[].class));
+            if (json) return printJson(profiles);
+            System.out.print(profiles.stream().map(Profile::render).collect(Collectors.joining("\n")));
+            return 0;
+        }
+    }
 }

@@ -1,11 +1,10 @@
 package potluck.submit;
 
-import potluck.core.Table;
-
 import java.util.Objects;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
+import potluck.core.Table;
 import potluck.protocol.local.JobSummary;
 import potluck.protocol.local.Request;
 

@@ -1,11 +1,10 @@
 package potluck.submit;
 
-import potluck.core.Table;
-
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
+import potluck.core.Table;
 import potluck.protocol.local.NodeSummary;
 import potluck.protocol.local.Request;
 

@@ -1,7 +1,5 @@
 package potluck.submit;
 
-import potluck.core.Table;
-
 import java.time.Duration;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -11,6 +9,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import potluck.core.Failure;
 import potluck.core.Quantities;
+import potluck.core.Table;
 import potluck.platform.Causes;
 import potluck.protocol.local.PolicySummary;
 import potluck.protocol.local.Request;

@@ -49,7 +49,10 @@ public final class Potluck {
             JobCommands.Wait.class,
             JobCommands.Cancel.class,
             JobCommands.Signal.class,
-            JobCommands.Why.class, RanksCommand.class, JobCommands.ShowProfile.class, ExecCommand.class,
+            JobCommands.Why.class,
+            RanksCommand.class,
+            JobCommands.ShowProfile.class,
+            ExecCommand.class,
             VolunteerCommands.Pause.class,
             VolunteerCommands.Resume.class,
             VolunteerCommands.Guests.class,
@@ -75,7 +78,9 @@ public final class Potluck {
 
     private static CommandLine parser(List<Class<?>> commands) {
         CommandLine parser = new CommandLine(new Potluck());
-        commands.forEach(parser::addSubcommand); if (commands.contains(ExecCommand.class)) parser.getSubcommands().get("exec").setStopAtPositional(true);
+        commands.forEach(parser::addSubcommand);
+        if (commands.contains(ExecCommand.class))
+            parser.getSubcommands().get("exec").setStopAtPositional(true);
         return parser.setExpandAtFiles(false)
                 .setUsageHelpAutoWidth(true)
                 .setParameterExceptionHandler((error, arguments) -> report(wrongUsage(

@@ -1,11 +1,11 @@
 package potluck.submit;
 
 import java.io.Closeable;
-import potluck.platform.host.Commands;
-import java.nio.file.Files;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
+import potluck.platform.host.Commands;
 
 /** The user's terminal, while a program elsewhere takes every key. Without a terminal it does nothing, and has no rows. */
 final class RawTerminal implements Closeable {
@@ -21,14 +21,17 @@ final class RawTerminal implements Closeable {
 
     private static boolean isTerminal(int descriptor) {
         try {
-            return Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor)).toString().matches("/dev/(pts/|tty).*");
+            return Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor))
+                    .toString()
+                    .matches("/dev/(pts/|tty).*");
         } catch (IOException e) {
             return false;
         }
     }
 
     private static String stty(String... words) {
-        Commands.Result result = Commands.run(Stream.concat(Stream.of("stty", "-F", "/dev/tty"), Stream.of(words)).toArray(String[]::new));
+        Commands.Result result = Commands.run(Stream.concat(Stream.of("stty", "-F", "/dev/tty"), Stream.of(words))
+                .toArray(String[]::new));
         return result.succeeded() ? result.output() : "";
     }
 

@@ -1,7 +1,5 @@
 package potluck.submit;
 
-import potluck.core.Table;
-
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,6 +14,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import potluck.core.Failure;
 import potluck.core.Quantities;
+import potluck.core.Table;
 import potluck.core.Text;
 import potluck.protocol.local.AllocationVariables;
 import potluck.protocol.local.BatchOptions;

@@ -1,11 +1,10 @@
 package potluck.submit;
 
-import potluck.core.Table;
-
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import potluck.core.Failure;
+import potluck.core.Table;
 import potluck.protocol.local.Request;
 import potluck.protocol.local.ShareReach;
 

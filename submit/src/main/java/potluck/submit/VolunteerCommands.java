@@ -1,13 +1,12 @@
 package potluck.submit;
 
-import potluck.core.Table;
-
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 import java.util.Locale;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
+import potluck.core.Table;
 import potluck.core.Text;
 import potluck.protocol.local.Guest;
 import potluck.protocol.local.Request;

@@ -1,25 +1,25 @@
 package potluck.agent.control;
 
-import potluck.platform.Causes;
 import java.io.Closeable;
 import java.io.EOFException;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.util.List;
+import potluck.agent.job.JobQueries;
+import potluck.agent.job.watch.Watches;
 import potluck.core.Failure;
+import potluck.core.JobId;
+import potluck.core.ranks.RankState;
+import potluck.platform.Causes;
+import potluck.platform.Quietly;
+import potluck.platform.host.SystemFiles;
 import potluck.protocol.Frame;
 import potluck.protocol.FrameStream;
-import java.io.IOException;
-import potluck.core.JobId;
-import potluck.agent.job.JobQueries;
 import potluck.protocol.local.JobSummary;
-import java.util.List;
 import potluck.protocol.local.LocalSocket;
 import potluck.protocol.local.Profile;
-import java.net.ProtocolException;
-import potluck.platform.Quietly;
-import potluck.core.ranks.RankState;
 import potluck.protocol.local.Request;
 import potluck.protocol.local.StepView;
-import potluck.platform.host.SystemFiles;
-import potluck.agent.job.watch.Watches;
 
 /** Answers the commands that look into one of this node's own jobs. */
 public final class JobInsight {
@@ -36,12 +36,18 @@ public final class JobInsight {
     private JobId running(String prefix, String problem) {
         JobSummary job = queries.findOwn(prefix);
         if (job.hasEnded() || job.state().equals("waiting"))
-            throw Failure.cannot(problem + " job " + job.id(), job.hasEnded() ? "it has ended" : "it has not started", "see `potluck why " + job.id() + "`").exception();
+            throw Failure.cannot(
+                            problem + " job " + job.id(),
+                            job.hasEnded() ? "it has ended" : "it has not started",
+                            "see `potluck why " + job.id() + "`")
+                    .exception();
         return job.id();
     }
 
     List<StepView> ranks(Request.ListRanks request) {
-        return watches.view(running(request.job(), "cannot show the ranks of"), request.stacks() ? RankState.Depth.STACK : RankState.Depth.GLANCE);
+        return watches.view(
+                running(request.job(), "cannot show the ranks of"),
+                request.stacks() ? RankState.Depth.STACK : RankState.Depth.GLANCE);
     }
 
     List<Profile> profiles(String prefix) {
@@ -50,7 +56,9 @@ public final class JobInsight {
         if (!profiles.isEmpty()) return profiles;
         throw Failure.cannot(
                         "job " + job.id() + " has no profile",
-                        job.hasEnded() ? "it ran without --profile, or without the observer" : "no rank that is observed has got past MPI_Init",
+                        job.hasEnded()
+                                ? "it ran without --profile, or without the observer"
+                                : "no rank that is observed has got past MPI_Init",
                         job.hasEnded() ? "run it again with --profile" : "see `potluck ranks " + job.id() + "`")
                 .exception();
     }
@@ -58,7 +66,11 @@ public final class JobInsight {
     /** None for another node's job. */
     List<Failure> deadlocks(String prefix) {
         JobSummary job = queries.describe(prefix);
-        return (job.hasEnded() ? watches.lastDeadlockOf(job.id()).filter(any -> !job.state().equals("done")) : watches.deadlockIn(job.id())).stream().toList();
+        return (job.hasEnded()
+                        ? watches.lastDeadlockOf(job.id())
+                                .filter(any -> !job.state().equals("done"))
+                        : watches.deadlockIn(job.id()))
+                .stream().toList();
     }
 
     /** Blocks until the command has ended, and gives its status. */
@@ -88,7 +100,8 @@ public final class JobInsight {
         while (true) {
             Frame frame = far.read();
             switch (frame.kind()) {
-                case LocalSocket.STDOUT, LocalSocket.STDERR, LocalSocket.WANT_STDIN -> command.frames().write(frame.kind(), frame.payload());
+                case LocalSocket.STDOUT, LocalSocket.STDERR, LocalSocket.WANT_STDIN ->
+                    command.frames().write(frame.kind(), frame.payload());
                 case LocalSocket.EXIT -> {
                     return (int) Math.min(MAX_STATUS, SystemFiles.numberField(frame.text(), ""));
                 }

@@ -20,7 +20,8 @@ public final class Requests implements LocalServer.Handler {
     private final Scheduler scheduler;
     private final RunCommand run;
     private final JobQueries queries;
-    private final JobInsight insight; private final PoolReport report;
+    private final JobInsight insight;
+    private final PoolReport report;
     private final OwnerControls owner;
     private final NodeControls node;
     private final Doctor doctor;
@@ -30,7 +31,9 @@ public final class Requests implements LocalServer.Handler {
     public Requests(
             Scheduler scheduler,
             RunCommand run,
-            JobQueries queries, JobInsight insight, PoolReport report,
+            JobQueries queries,
+            JobInsight insight,
+            PoolReport report,
             OwnerControls owner,
             NodeControls node,
             Doctor doctor,
@@ -39,7 +42,8 @@ public final class Requests implements LocalServer.Handler {
         this.recruiter = recruiter;
         this.scheduler = scheduler;
         this.run = run;
-        this.queries = queries; this.insight = insight;
+        this.queries = queries;
+        this.insight = insight;
         this.report = report;
         this.owner = owner;
         this.node = node;
@@ -53,7 +57,7 @@ public final class Requests implements LocalServer.Handler {
         Request request = Json.read(frame.payload(), Request.class);
         if (request instanceof Request.Logs logs) return replay(logs, command);
         if (request instanceof Request.Exec exec) return scheduler.call(() -> insight.exec(exec, command));
-if (request instanceof Request.Wait wait) {
+        if (request instanceof Request.Wait wait) {
             command.listen(more -> {}, () -> {});
             return queries.whenEnded(wait.job()).thenCompose(summary -> scheduler.call(() -> send(summary, command)));
         }
@@ -87,9 +91,9 @@ if (request instanceof Request.Wait wait) {
         if (request instanceof Request.Cancel cancel) return queries.cancel(cancel.job());
         if (request instanceof Request.Why why) return queries.describe(why.job());
         if (request instanceof Request.ListRanks list) return insight.ranks(list);
-if (request instanceof Request.ListProfiles list) return insight.profiles(list.job());
-if (request instanceof Request.ListDeadlocks list) return insight.deadlocks(list.job());
-if (request instanceof Request.SendSignal signal) return queries.signal(signal.job(), signal.number());
+        if (request instanceof Request.ListProfiles list) return insight.profiles(list.job());
+        if (request instanceof Request.ListDeadlocks list) return insight.deadlocks(list.job());
+        if (request instanceof Request.SendSignal signal) return queries.signal(signal.job(), signal.number());
         if (request instanceof Request.LateResults late) return queries.lateResults(new JobId(late.job()));
         if (request instanceof Request.ListAffected list) return node.affectedBy(list.parting());
         if (request instanceof Request.WindDown order) return node.windDown(order);

@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.job.RecentJobs;
+import potluck.agent.job.watch.OwnJobs;
 import potluck.core.Failure;
 import potluck.platform.Causes;
 import potluck.platform.Digests;
@@ -24,7 +25,8 @@ public final class Dashboard implements Closeable {
 
     private final Scheduler scheduler;
     private final String token = Digests.randomHex(16);
-    private final PoolSampler sampler; private final OwnJobs own;
+    private final PoolSampler sampler;
+    private final OwnJobs own;
     private @Nullable HttpServer server;
 
     public Dashboard(
@@ -32,7 +34,10 @@ public final class Dashboard implements Closeable {
             String pool,
             Supplier<List<NodeSummary>> nodes,
             Supplier<RecentJobs.Look> jobs,
-            Supplier<Optional<DoctorReport>> doctor, OwnJobs own) { this.scheduler = scheduler; this.own = own;
+            Supplier<Optional<DoctorReport>> doctor,
+            OwnJobs own) {
+        this.scheduler = scheduler;
+        this.own = own;
         sampler = new PoolSampler(scheduler, pool, nodes, jobs, doctor);
     }
 

@@ -1,11 +1,5 @@
 package potluck.agent.dashboard;
 
-import potluck.core.Failure;
-import potluck.core.JobId;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import potluck.protocol.local.StepView;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.Headers;
@@ -14,11 +8,17 @@ import com.sun.net.httpserver.HttpHandler;
 import java.io.IOException;
 import java.io.InputStream;
 import java.security.MessageDigest;
+import java.util.List;
 import java.util.Objects;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import potluck.agent.job.watch.OwnJobs;
+import potluck.core.Failure;
+import potluck.core.JobId;
 import potluck.platform.Json;
+import potluck.protocol.local.StepView;
 
 /**
  * Answers requests for {@code /TOKEN/NAME}. The token is in the path, since a browser would send a cookie to
@@ -47,10 +47,12 @@ final class Site implements HttpHandler {
 
     private record OwnJob(JobId id, @Nullable Failure deadlock) {}
 
-private final byte[] token;
-    private final PoolSampler sampler; private final OwnJobs own;
+    private final byte[] token;
+    private final PoolSampler sampler;
+    private final OwnJobs own;
 
-    Site(String token, PoolSampler sampler, OwnJobs own) { this.own = own;
+    Site(String token, PoolSampler sampler, OwnJobs own) {
+        this.own = own;
         this.token = token.getBytes(UTF_8);
         this.sampler = sampler;
     }
@@ -90,24 +92,36 @@ private final byte[] token;
         return switch (path[2]) {
             case "" -> resource("index.html", "text/html");
             case "job.html" -> resource(path[2], "text/html");
-case "page.css", "job.css" -> resource(path[2], "text/css");
+            case "page.css", "job.css" -> resource(path[2], "text/css");
             case "icon.svg" -> resource("icon.svg", "image/svg+xml");
             case "page.js", "dom.js", "lists.js", "nodes.js", "jobs.js", "doctor.js", "job.js", "frame.js" ->
                 resource(path[2], "text/javascript");
             case "pool.json" -> new Reply(200, "application/json", Json.write(sampler.view()));
             case "own.json" -> new Reply(200, "application/json", Json.write(ownJobs()));
-case "job.json" -> new Reply(200, "application/json", Json.write(stepsOf(exchange.getRequestURI().getRawQuery())));
-case "metrics" -> new Reply(200, "text/plain; version=0.0.4", Metrics.of(sampler.view()));
+            case "job.json" ->
+                new Reply(
+                        200,
+                        "application/json",
+                        Json.write(stepsOf(exchange.getRequestURI().getRawQuery())));
+            case "metrics" -> new Reply(200, "text/plain; version=0.0.4", Metrics.of(sampler.view()));
             default -> text(404, "There is no such page.");
         };
     }
 
-    private List<OwnJob> ownJobs() { return own.running().entrySet().stream().map(job -> new OwnJob(job.getKey(), job.getValue().orElse(null))).toList(); }
+    private List<OwnJob> ownJobs() {
+        return own.running().entrySet().stream()
+                .map(job -> new OwnJob(job.getKey(), job.getValue().orElse(null)))
+                .toList();
+    }
 
-private List<StepView> stepsOf(@Nullable String query) {
-return own.running().keySet().stream().filter(job -> ("job=" + job).equals(query)).flatMap(job -> own.view(job).stream()).toList(); }
+    private List<StepView> stepsOf(@Nullable String query) {
+        return own.running().keySet().stream()
+                .filter(job -> ("job=" + job).equals(query))
+                .flatMap(job -> own.view(job).stream())
+                .toList();
+    }
 
-private static Reply text(int status, String message) {
+    private static Reply text(int status, String message) {
         return new Reply(status, "text/plain", (message + "\n").getBytes(UTF_8));
     }
 

@@ -151,8 +151,9 @@ public final class JobCalls {
         if (step.verb() == Invocation.Verb.MPIEXEC) words.add("--overlap");
         add.accept("--patience", Stream.ofNullable(job.outages.patience).map(time -> time.toMillis() + "ms"));
         if (job.noSoftware) words.add("--no-software");
-        if (job.sharedDir) words.add("--shared-dir"); if (job.watching.profile) words.add("--profile");
-if (job.watching.observe != null) words.add(job.watching.isOff() ? "--no-observe" : "--observe");
+        if (job.sharedDir) words.add("--shared-dir");
+        if (job.watching.profile) words.add("--profile");
+        if (job.watching.observe != null) words.add(job.watching.isOff() ? "--no-observe" : "--observe");
         add.accept("--software", job.software.stream().map(whole));
         add.accept(
                 "--input",

@@ -163,8 +163,11 @@ final class SlurmOptions {
                         (result, name, value) ->
                                 result.set(name, checked(List.of(name, value)).toArray(String[]::new)))
                 // With a value, it is Slurm's.
-.with("--profile?", (result, name, value) -> { if (value.isEmpty()) result.add(List.of(name)); else result.ignore(name); })
-.with("--wait#", (result, name, value) -> {
+                .with("--profile?", (result, name, value) -> {
+                    if (value.isEmpty()) result.add(List.of(name));
+                    else result.ignore(name);
+                })
+                .with("--wait#", (result, name, value) -> {
                     if (value.isEmpty()) result.waits = true;
                     else result.add(checked(List.of(name, value)));
                 });

@@ -1,19 +1,13 @@
 package potluck.agent.mpi;
 
-import potluck.platform.Causes;
-import org.jspecify.annotations.Nullable;
-
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
-import potluck.platform.Digests;
+import potluck.platform.Causes;
 import potluck.platform.host.Commands;
 import potluck.platform.state.Home;
 
@@ -25,7 +19,7 @@ public final class FinalizeShim {
 
     private static @Nullable PreloadCompiler compiler;
 
-private FinalizeShim() {}
+    private FinalizeShim() {}
 
     public static boolean isNeededBy(Inspection job) {
         Installation mpi = job.mpi();
@@ -44,11 +38,16 @@ private FinalizeShim() {}
 
     /** Compiles it on first use. Without a compiler it fails, saying so. */
     public static synchronized Path build(Inspection job, Path cache, String searchPath) throws IOException {
-if (compiler == null) compiler = new PreloadCompiler(List.of(Home.installation().resolve("libexec/finalize-shim.c")), List.of());
-try { return compiler.build(Objects.requireNonNull(job.mpi()), cache, searchPath); } catch (PreloadCompiler.Failed e) {
-throw Failure.cannot(
-                        "this MPICH hangs when a job on several machines ends, and its cure cannot be compiled",
-                        Causes.of(e), "install a C compiler (sudo apt install gcc libc6-dev), or use MPICH 4.3 or later, or Open MPI")
-                .exception(); }
+        if (compiler == null)
+            compiler = new PreloadCompiler(List.of(Home.installation().resolve("libexec/finalize-shim.c")), List.of());
+        try {
+            return compiler.build(Objects.requireNonNull(job.mpi()), cache, searchPath);
+        } catch (PreloadCompiler.Failed e) {
+            throw Failure.cannot(
+                            "this MPICH hangs when a job on several machines ends, and its cure cannot be compiled",
+                            Causes.of(e),
+                            "install a C compiler (sudo apt install gcc libc6-dev), or use MPICH 4.3 or later, or Open MPI")
+                    .exception();
+        }
     }
 }

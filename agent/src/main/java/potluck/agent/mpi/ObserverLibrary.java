@@ -1,14 +1,15 @@
 package potluck.agent.mpi;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
-import potluck.platform.state.Home;
-import java.io.IOException;
 import java.util.List;
 import java.util.Map;
-import java.nio.file.Path;
 import potluck.platform.host.SystemFiles;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import potluck.platform.state.Home;
 
 /** Builds the library that notes what each rank does; see {@code native/observer}. */
 public final class ObserverLibrary {
@@ -30,7 +31,10 @@ public final class ObserverLibrary {
         Path library = job.library();
         if (mpi == null) throw new IOException("the job has no MPI");
         if (library == null) throw new IOException("the program has its MPI linked in statically");
-        String name = HAS_LARGE_COUNTS.get(library, "", any -> true,
+        String name = HAS_LARGE_COUNTS.get(
+                        library,
+                        "",
+                        any -> true,
                         () -> new String(Elf.head(library, NAMES_BYTES), ISO_8859_1).contains("MPI_Send_c\0"))
                 ? LARGE_NAME
                 : NAME;
@@ -43,7 +47,8 @@ public final class ObserverLibrary {
     /** Those that are there without compiling. */
     public static List<Built> findAll(Path cache) throws IOException {
         List<Built> found = new ArrayList<>();
-        for (String name : List.of(NAME, LARGE_NAME)) compiler(name).find(cache).ifPresent(file -> found.add(new Built(name, file)));
+        for (String name : List.of(NAME, LARGE_NAME))
+            compiler(name).find(cache).ifPresent(file -> found.add(new Built(name, file)));
         return found;
     }
 
@@ -52,7 +57,11 @@ public final class ObserverLibrary {
         if (compiler != null) return compiler;
         compiler = new PreloadCompiler(
                 SystemFiles.list(Home.installation().resolve("libexec/observer")),
-                List.of("-std=gnu11", "-D_GNU_SOURCE", "-pipe", name.equals(LARGE_NAME) ? "-DLARGE_COUNTS" : "-ULARGE_COUNTS"));
+                List.of(
+                        "-std=gnu11",
+                        "-D_GNU_SOURCE",
+                        "-pipe",
+                        name.equals(LARGE_NAME) ? "-DLARGE_COUNTS" : "-ULARGE_COUNTS"));
         COMPILERS.put(name, compiler);
         return compiler;
     }

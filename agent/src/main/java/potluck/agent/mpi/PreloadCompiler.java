@@ -1,21 +1,22 @@
 package potluck.agent.mpi;
 
-import java.util.ArrayList;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.ByteArrayOutputStream;
-import potluck.platform.host.Commands;
-import potluck.platform.Digests;
-import java.nio.file.Files;
-import java.util.HashMap;
-import potluck.platform.state.Home;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.stream.Stream;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import potluck.platform.Digests;
+import potluck.platform.host.Commands;
+import potluck.platform.state.Home;
 
 /** Compiles the small libraries that ranks preload, once, into the user's cache. */
 final class PreloadCompiler {
@@ -62,7 +63,9 @@ final class PreloadCompiler {
         Path draft = folder.resolve("draft-" + Digests.randomHex(4) + ".so");
         try {
             for (Path compiler : compilers) {
-                words = complaints.containsKey(compiler) ? complaints.get(compiler) : compile(compiler, draft, searchPath);
+                words = complaints.containsKey(compiler)
+                        ? complaints.get(compiler)
+                        : compile(compiler, draft, searchPath);
                 if (words.isEmpty()) return Files.move(draft, library, StandardCopyOption.ATOMIC_MOVE);
             }
         } finally {
@@ -73,7 +76,8 @@ final class PreloadCompiler {
 
     /** Gives what is wrong, or nothing. */
     private String compile(Path compiler, Path draft, String searchPath) {
-        List<String> command = new ArrayList<>(List.of(compiler.toString(), "-shared", "-fPIC", "-O1", "-Wl,--as-needed"));
+        List<String> command =
+                new ArrayList<>(List.of(compiler.toString(), "-shared", "-fPIC", "-O1", "-Wl,--as-needed"));
         command.addAll(flags);
         command.addAll(List.of("-o", draft.toString()));
         sources.stream().map(Path::toString).filter(file -> file.endsWith(".c")).forEach(command::add);
@@ -83,7 +87,9 @@ final class PreloadCompiler {
         if (!result.succeeded()) return compiler + " failed: " + result.output();
         Libraries needed = Libraries.of(List.of(draft), "");
         // It must not pull MPI into every shell, and it serves every MPI.
-        if (!needed.libc().isEmpty() && needed.found().isEmpty() && needed.missing().isEmpty()) return "";
+        if (!needed.libc().isEmpty()
+                && needed.found().isEmpty()
+                && needed.missing().isEmpty()) return "";
         complaints.put(compiler, "what " + compiler + " makes cannot be loaded by itself");
         return Objects.requireNonNull(complaints.get(compiler));
     }

@@ -1,7 +1,7 @@
 package potluck.agent.process;
 
-import potluck.protocol.process.ProcessSpec;
 import potluck.platform.host.SystemFiles;
+import potluck.protocol.process.ProcessSpec;
 
 /** What becomes of the memory of a rank that crashes on this machine. */
 public final class CoreFiles {

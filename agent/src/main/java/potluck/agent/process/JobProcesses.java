@@ -1,8 +1,5 @@
 package potluck.agent.process;
 
-import potluck.protocol.local.LocalSocket;
-import potluck.core.ranks.RankState;
-
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -12,6 +9,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import potluck.core.Ending;
 import potluck.core.WaitStatus;
+import potluck.core.ranks.RankState;
+import potluck.protocol.local.LocalSocket;
 import potluck.protocol.process.ProcessSpec;
 
 /** The processes of one step of a job on this node, which die together. Any thread may call it. */
@@ -36,9 +35,9 @@ public interface JobProcesses extends AutoCloseable {
         default void unfinalized(int rank) {}
 
         /** Just before {@link #ended}: the observer has seen a fatal signal. */
-default void crashed(RankState rank) {}
+        default void crashed(RankState rank) {}
 
-/** The launcher has called the stub as it would ssh; {@code line} is the words after the host, with spaces between. */
+        /** The launcher has called the stub as it would ssh; {@code line} is the words after the host, with spaces between. */
         default void stubCalled(long call, String host, String line) {}
     }
 
@@ -66,12 +65,12 @@ default void crashed(RankState rank) {}
     void signal(int number);
 
     /** The ranks that have an observer, also those that have ended. It blocks for a moment to get stacks. */
-List<RankState> look(RankState.Depth depth);
+    List<RankState> look(RankState.Depth depth);
 
-/** Connects to the wrapper of a running rank, which will start one command; see {@code native/src/visit.h}. */
-LocalSocket visit() throws IOException;
+    /** Connects to the wrapper of a running rank, which will start one command; see {@code native/src/visit.h}. */
+    LocalSocket visit() throws IOException;
 
-/** The ids of all that run, the supervisor apart. */
+    /** The ids of all that run, the supervisor apart. */
     List<Long> processes();
 
     /** Whether the processes were ended from outside: by {@link #stop}, or by the watchdog while the agent stalled. */

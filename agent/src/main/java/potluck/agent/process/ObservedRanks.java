@@ -1,20 +1,19 @@
 package potluck.agent.process;
-import java.util.function.IntConsumer;
 
 import java.io.Closeable;
-import java.util.HashMap;
 import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.util.HashMap;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
 import java.util.Map;
 import java.util.Optional;
-import potluck.platform.Quietly;
-import java.io.RandomAccessFile;
-import potluck.core.ranks.RankState;
 import java.util.Set;
 import java.util.TreeMap;
-
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntConsumer;
+import potluck.core.ranks.RankState;
 import potluck.core.ranks.RankState.Depth;
+import potluck.platform.Quietly;
 
 /** The observers of one step's ranks on this node. Their memory is read only when somebody asks. */
 final class ObservedRanks implements Closeable {
@@ -69,7 +68,11 @@ final class ObservedRanks implements Closeable {
                     .map(rank -> RankActivity.sendingSockets(rank.process))
                     .orElse(Set.of());
             return ranks.entrySet().stream()
-                    .map(each -> read(each.getKey(), each.getValue(), unanswered.contains(each.getKey()) ? Depth.GLANCE : depth, sending))
+                    .map(each -> read(
+                            each.getKey(),
+                            each.getValue(),
+                            unanswered.contains(each.getKey()) ? Depth.GLANCE : depth,
+                            sending))
                     .toList();
         }
     }
@@ -78,7 +81,9 @@ final class ObservedRanks implements Closeable {
         try {
             ObserverMemory memory = new ObserverMemory(rank.file);
             boolean runs = rank.endedAtNanos == 0;
-            RankActivity activity = runs && depth == Depth.MESSAGES ? RankActivity.of(rank.process, memory, sending) : RankActivity.NONE;
+            RankActivity activity = runs && depth == Depth.MESSAGES
+                    ? RankActivity.of(rank.process, memory, sending)
+                    : RankActivity.NONE;
             return memory.state(number, depth, activity, runs ? System.nanoTime() : rank.endedAtNanos);
         } catch (IOException e) {
             return RankState.unobserved(number);

@@ -1,22 +1,21 @@
 package potluck.agent.process;
 
-import java.util.ArrayList;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.stream.Collectors;
+import java.util.ArrayList;
 import java.util.Comparator;
-import java.io.EOFException;
 import java.util.HashMap;
-import java.io.IOException;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.io.RandomAccessFile;
-import potluck.core.ranks.RankState;
-import potluck.core.RawText;
 import java.util.Set;
-
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import potluck.core.RawText;
+import potluck.core.ranks.RankState;
 import potluck.core.ranks.RankState.Call;
 import potluck.core.ranks.RankState.Depth;
 import potluck.core.ranks.RankState.Needs;
@@ -91,7 +90,8 @@ final class ObserverMemory {
         int count = Math.max(0, Math.min(wanted, array.length()));
         ByteBuffer all = read(array.offset(), count * array.entryBytes());
         return IntStream.range(0, count)
-                .mapToObj(i -> all.slice(i * array.entryBytes(), array.entryBytes()).order(ByteOrder.nativeOrder()))
+                .mapToObj(i ->
+                        all.slice(i * array.entryBytes(), array.entryBytes()).order(ByteOrder.nativeOrder()))
                 .toList();
     }
 
@@ -100,7 +100,9 @@ final class ObserverMemory {
     }
 
     private @Nullable ByteBuffer entry(Array array, int index) throws IOException {
-        return index < 0 || index >= array.length() ? null : read(array.offset() + index * array.entryBytes(), array.entryBytes());
+        return index < 0 || index >= array.length()
+                ? null
+                : read(array.offset() + index * array.entryBytes(), array.entryBytes());
     }
 
     int traces() {
@@ -185,8 +187,15 @@ final class ObserverMemory {
         boolean awaited = entry.getLong(8) == header.getLong(CALLS);
         if ((flags & KIND_MASK) == 0 || (flags & IDLE) != 0 || !(awaited || evenIfNotAwaited)) return;
         found.add(new Operation(
-                RankState.Kind.values()[(flags & KIND_MASK) - 1], awaited, (flags & BUFFERED) != 0, call(entry.getInt(36)),
-                entry.getInt(40), entry.getInt(44), entry.getInt(48), entry.getInt(52), entry.getLong(16)));
+                RankState.Kind.values()[(flags & KIND_MASK) - 1],
+                awaited,
+                (flags & BUFFERED) != 0,
+                call(entry.getInt(36)),
+                entry.getInt(40),
+                entry.getInt(44),
+                entry.getInt(48),
+                entry.getInt(52),
+                entry.getLong(16)));
     }
 
     private RankState.Messages messages(RankActivity activity) throws IOException {
@@ -198,7 +207,13 @@ final class ObserverMemory {
                 int at = 16 + 32 * index;
                 if (entry.getLong(at) != 0)
                     channels.add(new RankState.Channel(
-                            peer, index, entry.getInt(at), entry.getInt(at + 4), entry.getLong(at + 8), entry.getLong(at + 16), entry.getLong(at + 24)));
+                            peer,
+                            index,
+                            entry.getInt(at),
+                            entry.getInt(at + 4),
+                            entry.getLong(at + 8),
+                            entry.getLong(at + 16),
+                            entry.getLong(at + 24)));
             }
         }
         List<RankState.Communicator> communicators = new ArrayList<>();
@@ -239,7 +254,10 @@ final class ObserverMemory {
                 header.getLong(NANOS_IN_MPI) + nanosInCall,
                 header.getLong(COLLECTIVE_BYTES),
                 sent,
-                costs.stream().sorted(Comparator.comparingLong(RankState.Cost::nanos).reversed()).limit(MAX_COSTS).toList());
+                costs.stream()
+                        .sorted(Comparator.comparingLong(RankState.Cost::nanos).reversed())
+                        .limit(MAX_COSTS)
+                        .toList());
     }
 
     private RankState.Stack stack() throws IOException {

@@ -1,12 +1,12 @@
 package potluck.agent.process;
 
-import java.util.stream.Collectors;
-import java.nio.file.Files;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import potluck.platform.host.Processes;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import potluck.platform.host.Processes;
 import potluck.platform.host.SystemFiles;
 
 /**
@@ -25,7 +25,9 @@ record RankActivity(boolean isAtWork, long switches) {
     /** The TCP sockets in that process's network whose bytes have not all arrived, as descriptors name them. */
     static Set<String> sendingSockets(long pid) {
         return Stream.of("tcp", "tcp6")
-                .flatMap(table -> SystemFiles.read("/proc/" + pid + "/net/" + table).lines().skip(1))
+                .flatMap(table -> SystemFiles.read("/proc/" + pid + "/net/" + table)
+                        .lines()
+                        .skip(1))
                 .map(line -> line.strip().split(" +", -1))
                 .filter(columns -> columns.length > INODE_COLUMN && !columns[QUEUES_COLUMN].startsWith("00000000:"))
                 .map(columns -> "socket:[" + columns[INODE_COLUMN] + "]")
@@ -35,17 +37,23 @@ record RankActivity(boolean isAtWork, long switches) {
     static RankActivity of(long pid, ObserverMemory memory, Set<String> sendingSockets) {
         Path process = Path.of("/proc/" + pid);
         boolean isAtWork = "TtD".indexOf(Processes.state(pid)) >= 0
-                || (!sendingSockets.isEmpty() && SystemFiles.list(process.resolve("fd")).stream().map(RankActivity::target).anyMatch(sendingSockets::contains));
+                || (!sendingSockets.isEmpty()
+                        && SystemFiles.list(process.resolve("fd")).stream()
+                                .map(RankActivity::target)
+                                .anyMatch(sendingSockets::contains));
         long switches = 0;
         for (Path thread : SystemFiles.list(process.resolve("task"))) {
             String status = SystemFiles.read(thread.resolve("status"));
             // The last is its number inside the sandbox.
-            long ownNumber = SystemFiles.numberField(SystemFiles.field(status, "NSpid:").replaceFirst(".*\\s", ""), "");
+            long ownNumber =
+                    SystemFiles.numberField(SystemFiles.field(status, "NSpid:").replaceFirst(".*\\s", ""), "");
             if (thread.endsWith(Long.toString(pid)) || memory.mpiThreads().contains(ownNumber)) continue;
             switches += SystemFiles.numberField(status, "voluntary_ctxt_switches:");
             String[] call = SystemFiles.read(thread.resolve("syscall")).split(" ", -1);
             // Only another thread can wake one that waits for a lock with no time limit.
-            isAtWork |= !(call.length > TIMEOUT_ARGUMENT && call[0].equals(Integer.toString(memory.futexCall())) && call[TIMEOUT_ARGUMENT].equals("0x0"));
+            isAtWork |= !(call.length > TIMEOUT_ARGUMENT
+                    && call[0].equals(Integer.toString(memory.futexCall()))
+                    && call[TIMEOUT_ARGUMENT].equals("0x0"));
         }
         return new RankActivity(isAtWork, switches);
     }

@@ -1,14 +1,11 @@
 package potluck.agent.process;
 
-import java.nio.ByteBuffer;
-import potluck.protocol.local.LocalSocket;
-import potluck.core.ranks.RankState;
-import java.nio.channels.SocketChannel;
-import java.net.UnixDomainSocketAddress;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
+import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -30,11 +27,13 @@ import org.slf4j.LoggerFactory;
 import potluck.core.Ending;
 import potluck.core.RawText;
 import potluck.core.WaitStatus;
+import potluck.core.ranks.RankState;
 import potluck.mesh.network.Listener;
 import potluck.platform.Quietly;
 import potluck.platform.RawPaths;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.ReusedFrame;
+import potluck.protocol.local.LocalSocket;
 import potluck.protocol.process.NativeMessage;
 import potluck.protocol.process.ProcessSpec;
 import potluck.protocol.process.SpecEncoder;
@@ -60,7 +59,7 @@ final class SupervisedProcesses implements JobProcesses {
     private final SupervisorProcess supervisor;
 
     private final ObservedRanks observed;
-private final List<StartedProcess> started = new ArrayList<>();
+    private final List<StartedProcess> started = new ArrayList<>();
     private final Set<String> calledHosts = ConcurrentHashMap.newKeySet();
     private final ReentrantLock feeding = new ReentrantLock();
     private final LinkedBlockingQueue<Boolean> fed = new LinkedBlockingQueue<>();
@@ -89,7 +88,8 @@ private final List<StartedProcess> started = new ArrayList<>();
                 supervision.resumes()
                         ? SupervisorPipes.attach(directory, supervision.framesHad())
                         : supervision.kept() ? SupervisorPipes.startKept(directory) : SupervisorPipes.start(directory),
-                scheduler); observed = new ObservedRanks(rank -> supervisor.post(new NativeMessage(NativeMessage.TRACE, rank, 0)));
+                scheduler);
+        observed = new ObservedRanks(rank -> supervisor.post(new NativeMessage(NativeMessage.TRACE, rank, 0)));
     }
 
     static JobProcesses open(
@@ -149,12 +149,13 @@ private final List<StartedProcess> started = new ArrayList<>();
                 listener.started(subject);
             }
             case NativeMessage.RANK_ENDED -> {
-                runningRanks.remove(subject); observed.ended(subject).ifPresent(listener::crashed);
+                runningRanks.remove(subject);
+                observed.ended(subject).ifPresent(listener::crashed);
                 listener.ended(subject, waitStatus(report.second()));
             }
             case NativeMessage.UNFINALIZED -> listener.unfinalized(subject);
             case NativeMessage.OBSERVED -> observed.add(subject, report.second(), new String(report.bytes(), UTF_8));
-case NativeMessage.WORDS -> startedProcess(subject).printed(report.bytes());
+            case NativeMessage.WORDS -> startedProcess(subject).printed(report.bytes());
             case NativeMessage.EXITED -> startedProcess(subject).ended(waitStatus(report.second()), "");
             case NativeMessage.STUB_CALLED -> onStubCalled(report.first(), report.bytes());
             case NativeMessage.FED -> fed.add(subject != 0);
@@ -277,14 +278,24 @@ case NativeMessage.WORDS -> startedProcess(subject).printed(report.bytes());
         supervisor.post(new NativeMessage(NativeMessage.SIGNAL, number, 0));
     }
 
-    @Override public List<RankState> look(RankState.Depth depth) { return observed.look(depth); }
+    @Override
+    public List<RankState> look(RankState.Depth depth) {
+        return observed.look(depth);
+    }
 
-@Override public LocalSocket visit() throws IOException {
-SocketChannel channel = SocketChannel.open(UnixDomainSocketAddress.of(directory.resolve("socket")));
-try { channel.write(ByteBuffer.wrap(new NativeMessage(NativeMessage.ENTER, 0, 0).encode())); } catch (IOException e) { channel.close(); throw e; }
-return new LocalSocket(channel); }
+    @Override
+    public LocalSocket visit() throws IOException {
+        SocketChannel channel = SocketChannel.open(UnixDomainSocketAddress.of(directory.resolve("socket")));
+        try {
+            channel.write(ByteBuffer.wrap(new NativeMessage(NativeMessage.ENTER, 0, 0).encode()));
+        } catch (IOException e) {
+            channel.close();
+            throw e;
+        }
+        return new LocalSocket(channel);
+    }
 
-@Override
+    @Override
     public List<Long> processes() {
         return supervisor.descendants();
     }
@@ -324,7 +335,8 @@ return new LocalSocket(channel); }
     }
 
     @Override
-    public void close() { observed.close();
+    public void close() {
+        observed.close();
         if (detached) return;
         stop(Duration.ZERO);
         if (supervision.kept()) {

@@ -1,7 +1,5 @@
 package potluck.agent.worker;
 
-import potluck.core.ranks.RankState;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -10,6 +8,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import potluck.agent.process.JobProcesses;
 import potluck.core.WaitStatus;
+import potluck.core.ranks.RankState;
 
 /** Passes on what the ranks do. When one says that it got no new thread, this adds the node's limit to its stderr. */
 final class ThreadLimitHint implements JobProcesses.Listener {
@@ -51,9 +50,12 @@ final class ThreadLimitHint implements JobProcesses.Listener {
         next.ended(rank, status);
     }
 
-    @Override public void crashed(RankState rank) { next.crashed(rank); }
+    @Override
+    public void crashed(RankState rank) {
+        next.crashed(rank);
+    }
 
-@Override
+    @Override
     public void unfinalized(int rank) {
         next.unfinalized(rank);
     }

@@ -1,7 +1,5 @@
 package potluck.agent.worker;
 
-import potluck.agent.process.CoreFiles;
-
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.ProtocolException;
@@ -22,6 +20,7 @@ import potluck.agent.jobnet.Overlays;
 import potluck.agent.jobnet.PortLeases;
 import potluck.agent.mpi.Libraries;
 import potluck.agent.mpi.Python;
+import potluck.agent.process.CoreFiles;
 import potluck.agent.process.JobProcesses;
 import potluck.agent.process.Sandbox;
 import potluck.agent.process.Supervision;
@@ -248,7 +247,8 @@ public final class WorkerLauncher {
                     Files.createSymbolicLink(directory.resolve(mount.name()), mount.directory());
             }
             String root = RawPaths.text(directory);
-            return daemon.at(root, freePort, environment(root)).limits(List.of(CoreFiles.limitForGuests()))
+            return daemon.at(root, freePort, environment(root))
+                    .limits(List.of(CoreFiles.limitForGuests()))
                     .hostname(order.hostname().equals(roster.self().machine().hostname()) ? null : order.hostname());
         }
 

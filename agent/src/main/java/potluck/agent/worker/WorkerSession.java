@@ -1,7 +1,5 @@
 package potluck.agent.worker;
 
-import potluck.core.ranks.RankState;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedOutputStream;
@@ -31,6 +29,7 @@ import potluck.agent.reservation.SlotGrants;
 import potluck.core.ExitStatus;
 import potluck.core.FailureException;
 import potluck.core.Quantities;
+import potluck.core.ranks.RankState;
 import potluck.mesh.network.PeerStream;
 import potluck.mesh.network.Purpose;
 import potluck.platform.Causes;
@@ -213,20 +212,26 @@ final class WorkerSession {
             else if (message instanceof JobProtocol.Acknowledge had)
                 find(had.step()).ifPresent(step -> step.acknowledge(had.frames()));
             else if (message instanceof JobProtocol.Look look) answer(look);
-else if (message instanceof JobProtocol.Visit visit) find(visit.step()).ifPresent(step -> scheduler.run(step::visit));
-else if (message instanceof JobProtocol.EndStep end) end(end);
+            else if (message instanceof JobProtocol.Visit visit)
+                find(visit.step()).ifPresent(step -> scheduler.run(step::visit));
+            else if (message instanceof JobProtocol.EndStep end) end(end);
             else collect(files);
         }
     }
 
     /** Totals are asked for just before the order to end, and must be read before that. */
-private void answer(JobProtocol.Look look) {
-Runnable answering = () -> {
-find(look.step()).ifPresent(step -> step.look(look.depth()).forEach(rank -> submitter.send(new JobProtocol.Seen(look.look(), rank))));
-submitter.send(new JobProtocol.Seen(look.look(), null)); };
-if (look.depth() == RankState.Depth.STACK) scheduler.run(answering::run); else answering.run(); }
+    private void answer(JobProtocol.Look look) {
+        Runnable answering = () -> {
+            find(look.step())
+                    .ifPresent(step -> step.look(look.depth())
+                            .forEach(rank -> submitter.send(new JobProtocol.Seen(look.look(), rank))));
+            submitter.send(new JobProtocol.Seen(look.look(), null));
+        };
+        if (look.depth() == RankState.Depth.STACK) scheduler.run(answering::run);
+        else answering.run();
+    }
 
-private @Nullable Frame next() {
+    private @Nullable Frame next() {
         try {
             return submitter.read();
         } catch (IOException e) {

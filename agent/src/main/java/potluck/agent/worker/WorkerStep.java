@@ -1,33 +1,32 @@
 package potluck.agent.worker;
 
-import potluck.agent.process.CoreFiles;
-import potluck.protocol.Frame;
-import potluck.protocol.FrameStream;
-import java.util.List;
-import potluck.protocol.local.LocalSocket;
-import potluck.core.ranks.RankState;
-
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
+import potluck.agent.process.CoreFiles;
 import potluck.agent.process.JobProcesses;
 import potluck.agent.reservation.SlotGrants;
 import potluck.core.Failure;
 import potluck.core.Signals;
 import potluck.core.WaitStatus;
+import potluck.core.ranks.RankState;
 import potluck.mesh.network.PeerStream;
 import potluck.mesh.network.Purpose;
 import potluck.platform.Causes;
 import potluck.platform.Quietly;
 import potluck.platform.time.Futures;
 import potluck.platform.time.Scheduler;
+import potluck.protocol.Frame;
+import potluck.protocol.FrameStream;
 import potluck.protocol.job.JobProtocol;
+import potluck.protocol.local.LocalSocket;
 import potluck.share.ReceivedJob;
 
 /** One step of another node's job on this worker. It reports what the ranks do, and carries their streams. */
@@ -100,9 +99,12 @@ final class WorkerStep implements JobProcesses.Listener, Closeable {
         submitter.send(new JobProtocol.RankStarted(number, rank));
     }
 
-    @Override public void crashed(RankState rank) { submitter.send(new JobProtocol.Crashed(number, rank, CoreFiles.areWrittenInPlace())); }
+    @Override
+    public void crashed(RankState rank) {
+        submitter.send(new JobProtocol.Crashed(number, rank, CoreFiles.areWrittenInPlace()));
+    }
 
-@Override
+    @Override
     public void unfinalized(int rank) {
         submitter.send(new JobProtocol.Unfinalized(number, rank));
     }
@@ -135,25 +137,40 @@ final class WorkerStep implements JobProcesses.Listener, Closeable {
         });
     }
 
-    List<RankState> look(RankState.Depth depth) { WorkerLauncher.GuestStep opened = running; return opened == null ? List.of() : opened.processes().look(depth); }
+    List<RankState> look(RankState.Depth depth) {
+        WorkerLauncher.GuestStep opened = running;
+        return opened == null ? List.of() : opened.processes().look(depth);
+    }
 
-/** Blocks until either end has hung up. */
-void visit() {
-WorkerLauncher.GuestStep opened = running;
-if (opened == null) return;
-try (PeerStream stream = submitter.open(Purpose.JOB_VISIT, number); LocalSocket command = opened.processes().visit()) {
-scheduler.run(() -> { try (command) { pass(stream.frames(), command.frames()); } });
-pass(command.frames(), stream.frames());
-} catch (IOException e) {
-// The submitter finds the stream closed.
-} }
+    /** Blocks until either end has hung up. */
+    void visit() {
+        WorkerLauncher.GuestStep opened = running;
+        if (opened == null) return;
+        try (PeerStream stream = submitter.open(Purpose.JOB_VISIT, number);
+                LocalSocket command = opened.processes().visit()) {
+            scheduler.run(() -> {
+                try (command) {
+                    pass(stream.frames(), command.frames());
+                }
+            });
+            pass(command.frames(), stream.frames());
+        } catch (IOException e) {
+            // The submitter finds the stream closed.
+        }
+    }
 
-private static void pass(FrameStream from, FrameStream to) {
-try { while (true) { Frame frame = from.read(); to.write(frame.kind(), frame.payload()); } } catch (IOException e) {
-// That is how a visit ends.
-} }
+    private static void pass(FrameStream from, FrameStream to) {
+        try {
+            while (true) {
+                Frame frame = from.read();
+                to.write(frame.kind(), frame.payload());
+            }
+        } catch (IOException e) {
+            // That is how a visit ends.
+        }
+    }
 
-void signal(int signal) {
+    void signal(int signal) {
         WorkerLauncher.GuestStep opened = running;
         if (opened != null) opened.processes().signal(signal);
     }

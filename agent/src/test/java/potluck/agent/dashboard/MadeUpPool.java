@@ -1,19 +1,18 @@
 package potluck.agent.dashboard;
 
-import java.util.stream.Collectors;
-import java.util.concurrent.ConcurrentHashMap;
-import potluck.core.Failure;
-import java.util.Map;
-import potluck.protocol.local.StepView;
-
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import potluck.agent.job.RecentJobs;
+import potluck.agent.job.watch.OwnJobs;
+import potluck.core.Failure;
 import potluck.core.JobId;
 import potluck.core.NodeId;
 import potluck.platform.Fixtures;
@@ -23,6 +22,7 @@ import potluck.protocol.local.Finding;
 import potluck.protocol.local.JobSummary;
 import potluck.protocol.local.JobSummary.Place;
 import potluck.protocol.local.NodeSummary;
+import potluck.protocol.local.StepView;
 
 /** What an agent would tell its dashboard. The first node is the agent's own. */
 final class MadeUpPool {
@@ -32,7 +32,7 @@ final class MadeUpPool {
     final List<JobSummary> jobs = new CopyOnWriteArrayList<>();
     final List<String> silent = new CopyOnWriteArrayList<>();
     final Map<JobId, StepView> steps = new ConcurrentHashMap<>();
-final AtomicInteger looks = new AtomicInteger();
+    final AtomicInteger looks = new AtomicInteger();
     volatile DoctorReport doctor;
 
     Dashboard dashboard(String name) {
@@ -44,9 +44,22 @@ final AtomicInteger looks = new AtomicInteger();
                     return List.copyOf(nodes);
                 },
                 () -> new RecentJobs.Look(List.copyOf(jobs), Set.copyOf(silent)),
-                () -> Optional.ofNullable(doctor), new OwnJobs() {
-@Override public Map<JobId, Optional<Failure>> running() { return steps.entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, job -> Optional.ofNullable(job.getValue().deadlock()))); }
-@Override public List<StepView> view(JobId job) { return List.of(steps.get(job)); } });
+                () -> Optional.ofNullable(doctor),
+                new OwnJobs() {
+                    @Override
+                    public Map<JobId, Optional<Failure>> running() {
+                        return steps.entrySet().stream()
+                                .collect(Collectors.toMap(
+                                        Map.Entry::getKey,
+                                        job -> Optional.ofNullable(
+                                                job.getValue().deadlock())));
+                    }
+
+                    @Override
+                    public List<StepView> view(JobId job) {
+                        return List.of(steps.get(job));
+                    }
+                });
     }
 
     void addNode(String name, String state, int slots, int free) {

@@ -1,12 +1,5 @@
 package potluck.agent.dashboard;
 
-import potluck.core.Failure;
-import java.util.stream.IntStream;
-import potluck.core.JobId;
-import potluck.protocol.local.Profile;
-import potluck.protocol.local.RankSummary;
-import potluck.protocol.local.StepView;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static potluck.agent.dashboard.MadeUpPool.student;
@@ -19,6 +12,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -33,11 +27,16 @@ import org.openqa.selenium.chrome.ChromeDriver;
 import org.openqa.selenium.chrome.ChromeDriverService;
 import org.openqa.selenium.chrome.ChromeOptions;
 import org.openqa.selenium.logging.LogType;
+import potluck.core.Failure;
+import potluck.core.JobId;
 import potluck.core.allocation.Outcome;
 import potluck.protocol.local.Bandwidth;
 import potluck.protocol.local.DoctorReport;
 import potluck.protocol.local.Finding;
 import potluck.protocol.local.JobSummary.Place;
+import potluck.protocol.local.Profile;
+import potluck.protocol.local.RankSummary;
+import potluck.protocol.local.StepView;
 
 /** The page in headless Chromium. It leaves screenshots in {@code target/dashboard}. */
 class PageTest {
@@ -267,39 +266,84 @@ class PageTest {
     }
 
     private void showOwnJob(int size, String text) throws IOException {
-List<RankSummary> ranks = IntStream.range(0, size).mapToObj(rank -> rank % 4 == 3
- ? new RankSummary(0, null, rank, student(rank / 4 + 1), "computing", null, null, null, null, 0, null, null)
- : new RankSummary(0, null, rank, student(rank / 4 + 1), "in-mpi", "MPI_Recv", (rank + 1) % size, 0, text, 3, null, null)).toList();
-List<Profile.Traffic> ring = IntStream.range(0, size).mapToObj(rank -> new Profile.Traffic(rank, (rank + 1) % size, (rank + 1) * 300L << 10, 1)).toList();
-MadeUpPool pool = MadeUpPool.classroom();
-pool.steps.put(new JobId("r1"), new StepView(0, null, text, ranks, size == 3 ? Failure.cannot("deadlock: " + text, text, text) : null, List.of(), new Profile(0, null, text, List.of(), List.of(), ring, null)));
-show(pool, "physics");
-assertThat(texts("#running a")).containsExactly("heat");
-assertThat(texts("#running .error")).hasSize(size == 3 ? 1 : 0);
-browser.findElement(By.cssSelector("#running a")).click();
-await().atMost(PATIENCE).until(() -> texts(".rank").size() == size); }
+        List<RankSummary> ranks = IntStream.range(0, size)
+                .mapToObj(rank -> rank % 4 == 3
+                        ? new RankSummary(
+                                0,
+                                null,
+                                rank,
+                                student(rank / 4 + 1),
+                                "computing",
+                                null,
+                                null,
+                                null,
+                                null,
+                                0,
+                                null,
+                                null)
+                        : new RankSummary(
+                                0,
+                                null,
+                                rank,
+                                student(rank / 4 + 1),
+                                "in-mpi",
+                                "MPI_Recv",
+                                (rank + 1) % size,
+                                0,
+                                text,
+                                3,
+                                null,
+                                null))
+                .toList();
+        List<Profile.Traffic> ring = IntStream.range(0, size)
+                .mapToObj(rank -> new Profile.Traffic(rank, (rank + 1) % size, (rank + 1) * 300L << 10, 1))
+                .toList();
+        MadeUpPool pool = MadeUpPool.classroom();
+        pool.steps.put(
+                new JobId("r1"),
+                new StepView(
+                        0,
+                        null,
+                        text,
+                        ranks,
+                        size == 3 ? Failure.cannot("deadlock: " + text, text, text) : null,
+                        List.of(),
+                        new Profile(0, null, text, List.of(), List.of(), ring, null)));
+        show(pool, "physics");
+        assertThat(texts("#running a")).containsExactly("heat");
+        assertThat(texts("#running .error")).hasSize(size == 3 ? 1 : 0);
+        browser.findElement(By.cssSelector("#running a")).click();
+        await().atMost(PATIENCE).until(() -> texts(".rank").size() == size);
+    }
 
-@ParameterizedTest @ValueSource(ints = {8, 64, 500}) void anOwnJobsRanksAndMessagesFitOneScreen(int size) throws IOException {
-showOwnJob(size, "heat.c:42");
-screenshot("job-" + size);
-assertThat(each(".rank", "getComputedStyle(e).backgroundColor").stream().distinct()).hasSize(2);
-assertThat(texts(".rank.computing")).hasSize(size / 4);
-assertThat(texts("#groups b")).containsExactly("MPI_Recv at heat.c:42", "computing");
-if (size == 8) assertThat(each(".pair", "e.title")).hasSize(8).contains("0 → 1: 300 KiB", "7 → 0: 2.3 MiB");
-assertThat(each("#pairs > b", "parseFloat(getComputedStyle(e).fontSize) >= 16")).containsOnly("true");
-assertUncut("html, #ranks, #pairs, .pair");
-assertThat(complaints()).isEmpty(); }
+    @ParameterizedTest
+    @ValueSource(ints = {8, 64, 500})
+    void anOwnJobsRanksAndMessagesFitOneScreen(int size) throws IOException {
+        showOwnJob(size, "heat.c:42");
+        screenshot("job-" + size);
+        assertThat(each(".rank", "getComputedStyle(e).backgroundColor").stream().distinct())
+                .hasSize(2);
+        assertThat(texts(".rank.computing")).hasSize(size / 4);
+        assertThat(texts("#groups b")).containsExactly("MPI_Recv at heat.c:42", "computing");
+        if (size == 8) assertThat(each(".pair", "e.title")).hasSize(8).contains("0 → 1: 300 KiB", "7 → 0: 2.3 MiB");
+        assertThat(each("#pairs > b", "parseFloat(getComputedStyle(e).fontSize) >= 16"))
+                .containsOnly("true");
+        assertUncut("html, #ranks, #pairs, .pair");
+        assertThat(complaints()).isEmpty();
+    }
 
-@Test void aDeadlockIsShownAsText() throws IOException {
-String hostile = "<img src=x onerror=alert(1)>";
-showOwnJob(3, hostile);
-screenshot("job-deadlock");
-assertThat(visible("#deadlock > *")).containsExactly("deadlock: " + hostile, hostile, hostile);
-assertThat(texts(".rank.stuck")).hasSize(3);
-assertThat(texts("body img")).isEmpty();
-assertThat(complaints()).isEmpty(); }
+    @Test
+    void aDeadlockIsShownAsText() throws IOException {
+        String hostile = "<img src=x onerror=alert(1)>";
+        showOwnJob(3, hostile);
+        screenshot("job-deadlock");
+        assertThat(visible("#deadlock > *")).containsExactly("deadlock: " + hostile, hostile, hostile);
+        assertThat(texts(".rank.stuck")).hasSize(3);
+        assertThat(texts("body img")).isEmpty();
+        assertThat(complaints()).isEmpty();
+    }
 
-@Test
+    @Test
     void whatPeersSayStaysText() throws IOException {
         String hostile = "\"><img src=x onerror=alert(1)><script>alert(2)";
         MadeUpPool pool = new MadeUpPool();

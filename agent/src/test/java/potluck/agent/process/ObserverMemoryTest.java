@@ -1,23 +1,24 @@
 package potluck.agent.process;
 
-import java.util.ArrayList;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import potluck.core.ranks.Deadlock;
-import potluck.core.ranks.DeadlockFinder;
 import java.nio.file.Files;
-import potluck.protocol.FrameStream;
-import java.io.IOException;
-import potluck.platform.Json;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.nio.file.Path;
-import java.io.RandomAccessFile;
-import potluck.core.ranks.RankState;
 import java.util.SplittableRandom;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.io.TempDir;
+import potluck.core.ranks.Deadlock;
+import potluck.core.ranks.DeadlockFinder;
+import potluck.core.ranks.RankState;
+import potluck.platform.Json;
+import potluck.protocol.FrameStream;
 
 /** A rank can write anything in its observer's memory. */
 class ObserverMemoryTest {
@@ -41,7 +42,8 @@ class ObserverMemoryTest {
                 Optional<Deadlock> deadlock = DeadlockFinder.find(ranks);
                 if (deadlock.isEmpty()) continue;
                 explained++;
-                assertThat(deadlock.get().explain(RankState.Place::module).render()).doesNotContain("\033");
+                assertThat(deadlock.get().explain(RankState.Place::module).render())
+                        .doesNotContain("\033");
             }
         }
         assertThat(explained).isPositive();
@@ -49,14 +51,16 @@ class ObserverMemoryTest {
 
     /** Mostly small numbers, which lead further than random ones. Half of them have no counts that could disagree. */
     private static byte[] garbage(SplittableRandom random) {
-        ByteBuffer bytes = ByteBuffer.allocate(ObserverMemory.FIXED_BYTES + RANKS * ObserverMemory.PEER_BYTES).order(ByteOrder.nativeOrder());
+        ByteBuffer bytes = ByteBuffer.allocate(ObserverMemory.FIXED_BYTES + RANKS * ObserverMemory.PEER_BYTES)
+                .order(ByteOrder.nativeOrder());
         int end = random.nextBoolean() ? bytes.capacity() : ObserverMemory.FIXED_BYTES;
         while (bytes.position() < end) {
             int kind = random.nextInt(8);
             bytes.putInt(kind == 0 ? random.nextInt() : kind == 1 ? 0x1b1b1b1b : random.nextInt(-2, 4));
         }
         // The layout, a phase in MPI, a call that needs all, and no doubts.
-        if (random.nextInt(8) > 0) bytes.putInt(0, 1).putInt(4, 3).putInt(60, 1).putInt(64, 0).putLong(8, 1);
+        if (random.nextInt(8) > 0)
+            bytes.putInt(0, 1).putInt(4, 3).putInt(60, 1).putInt(64, 0).putLong(8, 1);
         return bytes.array();
     }
 }

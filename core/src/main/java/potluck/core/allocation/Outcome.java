@@ -39,11 +39,17 @@ public record Outcome(String state, int status, @Nullable Failure failure) {
     }
 
     /** More time would not help a job that has run out of it in {@code deadlock}. */
-public Outcome inDeadlock(Failure deadlock) {
-if (failure == null || status != ExitStatus.TIMED_OUT) return this;
-return failed(new Failure(failure.problem(), failure.cause() + ", but it was in a " + deadlock.problem().replaceFirst("^task \\d+: ", "") + "\n" + deadlock.cause(), deadlock.remedy(), status)); }
+    public Outcome inDeadlock(Failure deadlock) {
+        if (failure == null || status != ExitStatus.TIMED_OUT) return this;
+        return failed(new Failure(
+                failure.problem(),
+                failure.cause() + ", but it was in a " + deadlock.problem().replaceFirst("^task \\d+: ", "") + "\n"
+                        + deadlock.cause(),
+                deadlock.remedy(),
+                status));
+    }
 
-/** For stderr. A plain non-zero exit is the program's business, and Ctrl-C the user's own doing: one line says enough. */
+    /** For stderr. A plain non-zero exit is the program's business, and Ctrl-C the user's own doing: one line says enough. */
     public String render(boolean quiet) {
         if (failure == null) return "";
         if (state.equals("cancelled"))

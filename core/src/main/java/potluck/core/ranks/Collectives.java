@@ -8,7 +8,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
-
 import potluck.core.ranks.RankState.Collective;
 import potluck.core.ranks.RankState.Communicator;
 import potluck.core.ranks.RankState.Operation;
@@ -36,11 +35,13 @@ final class Collectives {
         views.forEach((rank, view) -> {
             for (Collective own : view.recent()) {
                 Made first = firsts.computeIfAbsent(own.number(), number -> new Made(rank, own));
-                if (first.call().call().name().equals(own.call().name()) && first.call().root() == own.root()) continue;
+                if (first.call().call().name().equals(own.call().name())
+                        && first.call().root() == own.root()) continue;
                 mismatches.merge(
                         id,
                         new Mismatch(first.rank(), first.call(), rank, own),
-                        (earlier, later) -> later.call().number() - earlier.call().number() < 0 ? later : earlier);
+                        (earlier, later) ->
+                                later.call().number() - earlier.call().number() < 0 ? later : earlier);
             }
         });
     }
@@ -61,12 +62,14 @@ final class Collectives {
     /** The last one that some rank has made in the world, if another has not. */
     Optional<Mismatch> unevenEnd() {
         Map<Integer, Communicator> world = members.getOrDefault(RankState.WORLD, Map.of());
-        Comparator<Map.Entry<Integer, Communicator>> byCount = Comparator.comparingInt(each -> each.getValue().collectives());
+        Comparator<Map.Entry<Integer, Communicator>> byCount =
+                Comparator.comparingInt(each -> each.getValue().collectives());
         if (world.isEmpty()) return Optional.empty();
         Map.Entry<Integer, Communicator> most = Collections.max(world.entrySet(), byCount);
         Map.Entry<Integer, Communicator> least = Collections.min(world.entrySet(), byCount);
         int number = least.getValue().collectives();
-        Collective none = new Collective(number, new RankState.Call("MPI_Finalize", RankState.Place.UNKNOWN), RankState.NOBODY);
+        Collective none =
+                new Collective(number, new RankState.Call("MPI_Finalize", RankState.Place.UNKNOWN), RankState.NOBODY);
         return most.getValue().recent().stream()
                 .filter(call -> call.number() == number)
                 .findFirst()

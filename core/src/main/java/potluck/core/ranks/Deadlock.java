@@ -1,15 +1,14 @@
 package potluck.core.ranks;
 
 import java.util.ArrayList;
-import potluck.core.Failure;
-import java.util.function.Function;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import potluck.core.Failure;
 import potluck.core.Text;
-
 import potluck.core.ranks.RankState.Call;
 import potluck.core.ranks.RankState.Operation;
 import potluck.core.ranks.RankState.Place;
@@ -57,7 +56,9 @@ public final class Deadlock {
     /** {@code peers} are those that the operation waits for; none stands for any. */
     record Stuck(RankState rank, Operation operation, List<Integer> peers, Unreceived.@Nullable Batch nearMiss) {
         boolean missesByTag() {
-            return nearMiss != null && nearMiss.label() != null && nearMiss.label().communicator() == operation.communicator();
+            return nearMiss != null
+                    && nearMiss.label() != null
+                    && nearMiss.label().communicator() == operation.communicator();
         }
     }
 
@@ -86,27 +87,39 @@ public final class Deadlock {
         List<String> lines = new ArrayList<>();
         if (mismatch != null) lines.add(describe(mismatch, name));
         Map<String, List<Stuck>> groups = new LinkedHashMap<>();
-        for (Stuck each : stuck) groups.computeIfAbsent(name.apply(each.rank().call()), key -> new ArrayList<>()).add(each);
-        groups.entrySet().stream().limit(MAX_GROUPS).forEach(group -> describe(group.getKey(), group.getValue(), name, lines));
+        for (Stuck each : stuck)
+            groups.computeIfAbsent(name.apply(each.rank().call()), key -> new ArrayList<>())
+                    .add(each);
+        groups.entrySet().stream()
+                .limit(MAX_GROUPS)
+                .forEach(group -> describe(group.getKey(), group.getValue(), name, lines));
         List<Integer> others = ranksOf(groups.values().stream().skip(MAX_GROUPS).flatMap(List::stream));
         if (!others.isEmpty()) lines.add(subject(others, "waits", "wait") + " elsewhere; see `potluck ranks`");
         if (!finalizing.isEmpty())
-            lines.add(subject(finalizing.stream().map(RankState::rank).toList(), "has", "have") + " called MPI_Finalize");
+            lines.add(
+                    subject(finalizing.stream().map(RankState::rank).toList(), "has", "have") + " called MPI_Finalize");
         return Failure.cannot("deadlock: " + cause.problem, String.join("\n", lines), cause.cure);
     }
 
     private static String describe(Collectives.Mismatch calls, Function<@Nullable Call, String> name) {
-        boolean byRoot = calls.call().call().name().equals(calls.otherCall().call().name());
-        Function<RankState.Collective, String> one = call -> name.apply(call.call()) + (byRoot ? " with root " + call.root() : "");
-        return "rank " + calls.rank() + " called " + one.apply(calls.call()) + " where rank " + calls.otherRank() + " called " + one.apply(calls.otherCall());
+        boolean byRoot =
+                calls.call().call().name().equals(calls.otherCall().call().name());
+        Function<RankState.Collective, String> one =
+                call -> name.apply(call.call()) + (byRoot ? " with root " + call.root() : "");
+        return "rank " + calls.rank() + " called " + one.apply(calls.call()) + " where rank " + calls.otherRank()
+                + " called " + one.apply(calls.otherCall());
     }
 
-    private static void describe(String call, List<Stuck> group, Function<@Nullable Call, String> name, List<String> lines) {
+    private static void describe(
+            String call, List<Stuck> group, Function<@Nullable Call, String> name, List<String> lines) {
         Map<String, List<Stuck>> alike = new LinkedHashMap<>();
-        for (Stuck each : group) alike.computeIfAbsent(purpose(each, name), key -> new ArrayList<>()).add(each);
+        for (Stuck each : group)
+            alike.computeIfAbsent(purpose(each, name), key -> new ArrayList<>()).add(each);
         int named = alike.size() > NAMED_IN_GROUP + 1 ? NAMED_IN_GROUP : alike.size();
-        alike.entrySet().stream().limit(named).forEach(same ->
-                lines.add(subject(ranksOf(same.getValue().stream()), "waits", "wait") + " in " + call + same.getKey()));
+        alike.entrySet().stream()
+                .limit(named)
+                .forEach(same -> lines.add(
+                        subject(ranksOf(same.getValue().stream()), "waits", "wait") + " in " + call + same.getKey()));
         List<Integer> rest = ranksOf(alike.values().stream().skip(named).flatMap(List::stream));
         if (!rest.isEmpty()) lines.add(subject(rest, "waits", "wait") + " there too");
     }
@@ -123,7 +136,8 @@ public final class Deadlock {
         if (!operation.call().equals(stuck.rank().call())) what += " (" + name.apply(operation.call()) + ")";
         Unreceived.Batch miss = stuck.nearMiss();
         if (miss == null || miss.label() == null) return what;
-        return what + ", but rank " + miss.from() + " sent " + (stuck.missesByTag() ? "tag " + miss.label().tag() : "it on another communicator");
+        return what + ", but rank " + miss.from() + " sent "
+                + (stuck.missesByTag() ? "tag " + miss.label().tag() : "it on another communicator");
     }
 
     private static List<Integer> ranksOf(Stream<Stuck> some) {

@@ -6,14 +6,13 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Predicate;
 import java.util.Set;
-import java.util.stream.Stream;
 import java.util.TreeMap;
-
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import potluck.core.ranks.Deadlock.Cause;
 import potluck.core.ranks.Deadlock.Stuck;
 import potluck.core.ranks.RankState.Operation;
@@ -36,7 +35,10 @@ public final class DeadlockFinder {
 
     /** Takes every rank in order, at {@link RankState.Depth#MESSAGES}, as they all were at one moment. */
     public static Optional<Deadlock> find(List<RankState> ranks) {
-        boolean isClear = ranks.stream().allMatch(rank -> rank.isWaitingOrDone() && rank.messages() != null && !rank.messages().inDoubt());
+        boolean isClear = ranks.stream()
+                .allMatch(rank -> rank.isWaitingOrDone()
+                        && rank.messages() != null
+                        && !rank.messages().inDoubt());
         return isClear ? new DeadlockFinder(ranks).find() : Optional.empty();
     }
 
@@ -50,18 +52,26 @@ public final class DeadlockFinder {
         }
         if (!stuck.isEmpty()) return Optional.of(diagnose());
         // A barrier inside MPI_Finalize can match one of the program's, and then lacks its own partner.
-        return collectives.mismatchIn(RankState.WORLD).or(collectives::unevenEnd)
+        return collectives
+                .mismatchIn(RankState.WORLD)
+                .or(collectives::unevenEnd)
                 .filter(any -> ranks.stream().anyMatch(rank -> rank.phase() == RankState.Phase.IN_MPI))
                 .map(mismatch -> deadlock(Cause.COLLECTIVES, List.of(), mismatch));
     }
 
     private Optional<Stuck> whyStuck(RankState rank) {
-        List<Operation> awaited = rank.awaited().stream().filter(each -> each.kind() == RankState.Kind.COLLECTIVE || each.peer() != RankState.NOBODY).toList();
+        List<Operation> awaited = rank.awaited().stream()
+                .filter(each -> each.kind() == RankState.Kind.COLLECTIVE || each.peer() != RankState.NOBODY)
+                .toList();
         Map<Unreceived.Batch, Integer> taken = new HashMap<>();
-        List<Stuck> hopeless = awaited.stream().flatMap(each -> whyHopeless(rank, each, taken).stream()).toList();
-        if (rank.needs() == RankState.Needs.ONE && hopeless.size() < rank.awaited().size()) return Optional.empty();
+        List<Stuck> hopeless = awaited.stream()
+                .flatMap(each -> whyHopeless(rank, each, taken).stream())
+                .toList();
+        if (rank.needs() == RankState.Needs.ONE
+                && hopeless.size() < rank.awaited().size()) return Optional.empty();
         // A send that nobody takes may be complete all the same, if it was small.
-        return hopeless.stream().min(Comparator.comparing(each -> each.operation().kind() == RankState.Kind.SEND));
+        return hopeless.stream()
+                .min(Comparator.comparing(each -> each.operation().kind() == RankState.Kind.SEND));
     }
 
     private Optional<Stuck> whyHopeless(RankState rank, Operation operation, Map<Unreceived.Batch, Integer> taken) {
@@ -72,64 +82,84 @@ public final class DeadlockFinder {
                     .filter(any -> !absent.isEmpty() || isItselfMismatched(operation));
         }
         int peer = operation.peer();
-        if (peer >= ranks.size() || peer < (operation.kind() == RankState.Kind.RECEIVE ? RankState.ANY : 0)) return Optional.empty();
+        if (peer >= ranks.size() || peer < (operation.kind() == RankState.Kind.RECEIVE ? RankState.ANY : 0))
+            return Optional.empty();
         List<Integer> peers = peer == RankState.ANY ? List.of() : List.of(peer);
         if (operation.kind() == RankState.Kind.SEND)
             return Optional.of(new Stuck(rank, operation, peers, null)).filter(any -> !maySend(rank.rank(), operation));
-        return Optional.of(operation).filter(any -> !mayReceive(rank.rank(), operation, taken))
+        return Optional.of(operation)
+                .filter(any -> !mayReceive(rank.rank(), operation, taken))
                 .map(any -> new Stuck(rank, operation, peers, nearMiss(rank, operation)));
     }
 
     private boolean isItselfMismatched(Operation collective) {
-        return collectives.mismatchIn(collective.communicator()).filter(mismatch -> mismatch.call().number() - collective.number() <= 0).isPresent();
+        return collectives
+                .mismatchIn(collective.communicator())
+                .filter(mismatch -> mismatch.call().number() - collective.number() <= 0)
+                .isPresent();
     }
 
     /** Only a receive that names its sender and its tag uses a message up, since another may choose. */
     private boolean mayReceive(int rank, Operation receive, Map<Unreceived.Batch, Integer> taken) {
         boolean isExact = receive.peer() != RankState.ANY && receive.tag() != RankState.ANY;
         for (Unreceived.Batch batch : unreceived.to(rank)) {
-            if (batch.mayFit(receive) && (!isExact || taken.merge(batch, 1, Integer::sum) <= batch.count())) return true;
+            if (batch.mayFit(receive) && (!isExact || taken.merge(batch, 1, Integer::sum) <= batch.count()))
+                return true;
         }
         return false;
     }
 
     private boolean maySend(int rank, Operation send) {
-        Unreceived.Batch message = new Unreceived.Batch(rank, Unreceived.indexOf(send.tag()), 1, new Unreceived.Label(send.communicator(), send.tag()));
-        boolean isTaken = unreceived.to(send.peer()).stream().noneMatch(batch ->
-                batch.from() == rank && batch.index() == message.index() && (batch.label() == null || batch.label().equals(message.label())));
+        Unreceived.Batch message = new Unreceived.Batch(
+                rank, Unreceived.indexOf(send.tag()), 1, new Unreceived.Label(send.communicator(), send.tag()));
+        boolean isTaken = unreceived.to(send.peer()).stream()
+                .noneMatch(batch -> batch.from() == rank
+                        && batch.index() == message.index()
+                        && (batch.label() == null || batch.label().equals(message.label())));
         return send.buffered() || isTaken || isExpected(ranks.get(send.peer()), message);
     }
 
     private static boolean isExpected(RankState receiver, Unreceived.Batch batch) {
-        return receiver.operations().stream().anyMatch(each -> each.kind() == RankState.Kind.RECEIVE && batch.mayFit(each));
+        return receiver.operations().stream()
+                .anyMatch(each -> each.kind() == RankState.Kind.RECEIVE && batch.mayFit(each));
     }
 
     /** A message that differs from the one that is wanted only in its tag, or only in its communicator. */
     private Unreceived.@Nullable Batch nearMiss(RankState rank, Operation receive) {
         return unreceived.to(rank.rank()).stream()
-                .filter(batch -> (receive.peer() == RankState.ANY || batch.from() == receive.peer()) && !isExpected(rank, batch))
+                .filter(batch ->
+                        (receive.peer() == RankState.ANY || batch.from() == receive.peer()) && !isExpected(rank, batch))
                 .filter(batch -> batch.label() != null
-                        && (batch.label().communicator() == receive.communicator() || receive.tag() == RankState.ANY || batch.label().tag() == receive.tag()))
+                        && (batch.label().communicator() == receive.communicator()
+                                || receive.tag() == RankState.ANY
+                                || batch.label().tag() == receive.tag()))
                 .findFirst()
                 .orElse(null);
     }
 
     private Deadlock diagnose() {
         for (Stuck each : stuck.values()) {
-            Optional<Collectives.Mismatch> mismatch = collectives.mismatchIn(each.operation().communicator());
+            Optional<Collectives.Mismatch> mismatch =
+                    collectives.mismatchIn(each.operation().communicator());
             if (mismatch.isPresent()) return deadlock(Cause.COLLECTIVES, List.of(), mismatch.get());
         }
         List<Integer> missing = where(each -> each.nearMiss() != null);
         if (!missing.isEmpty())
-            return deadlock(Objects.requireNonNull(stuck.get(missing.get(0))).missesByTag() ? Cause.TAGS : Cause.COMMUNICATORS, missing, null);
+            return deadlock(
+                    Objects.requireNonNull(stuck.get(missing.get(0))).missesByTag() ? Cause.TAGS : Cause.COMMUNICATORS,
+                    missing,
+                    null);
         List<Integer> cycle = cycleOfMessages();
         if (!cycle.isEmpty()) {
-            boolean sends = cycle.stream().map(stuck::get).anyMatch(each -> each.operation().kind() == RankState.Kind.SEND);
+            boolean sends = cycle.stream()
+                    .map(stuck::get)
+                    .anyMatch(each -> each.operation().kind() == RankState.Kind.SEND);
             return deadlock(sends ? Cause.SENDS : Cause.RECEIVES, cycle, null);
         }
         List<Integer> left = where(this::waitsForFinalized);
         if (!left.isEmpty()) return deadlock(Cause.FINALIZED, left, null);
-        List<Integer> open = where(each -> each.operation().kind() == RankState.Kind.RECEIVE && each.peers().isEmpty());
+        List<Integer> open = where(each -> each.operation().kind() == RankState.Kind.RECEIVE
+                && each.peers().isEmpty());
         return deadlock(open.isEmpty() ? Cause.ABSENT : Cause.NO_SENDER, open, null);
     }
 
@@ -140,7 +170,10 @@ public final class DeadlockFinder {
     }
 
     private List<Integer> where(Predicate<Stuck> test) {
-        return stuck.values().stream().filter(test).map(each -> each.rank().rank()).toList();
+        return stuck.values().stream()
+                .filter(test)
+                .map(each -> each.rank().rank())
+                .toList();
     }
 
     private List<Integer> cycleOfMessages() {
@@ -151,7 +184,9 @@ public final class DeadlockFinder {
             while (rank >= 0 && seen.add(rank)) {
                 path.add(rank);
                 Stuck each = stuck.get(rank);
-                rank = each == null || each.operation().kind() == RankState.Kind.COLLECTIVE ? -1 : each.operation().peer();
+                rank = each == null || each.operation().kind() == RankState.Kind.COLLECTIVE
+                        ? -1
+                        : each.operation().peer();
             }
             if (path.contains(rank)) return path.subList(path.indexOf(rank), path.size());
         }
@@ -161,7 +196,10 @@ public final class DeadlockFinder {
     private Deadlock deadlock(Cause cause, List<Integer> first, Collectives.@Nullable Mismatch mismatch) {
         return new Deadlock(
                 cause,
-                Stream.concat(first.stream(), stuck.keySet().stream()).distinct().map(stuck::get).toList(),
+                Stream.concat(first.stream(), stuck.keySet().stream())
+                        .distinct()
+                        .map(stuck::get)
+                        .toList(),
                 ranks.stream().filter(RankState::isFinalizing).toList(),
                 mismatch);
     }

@@ -1,8 +1,8 @@
 package potluck.core.ranks;
 
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One rank at one moment, as its observer wrote it down. A rank can write anything there, so no value is trusted. Ranks
@@ -13,8 +13,16 @@ import java.util.stream.Stream;
  * @param operations those that it waits for, and at {@link Depth#MESSAGES} all that it has begun
  */
 public record RankState(
-        int rank, Phase phase, long progress, @Nullable Call call, long nanosInCall, Needs needs,
-        List<Operation> operations, @Nullable Messages messages, @Nullable Totals totals, @Nullable Stack stack) {
+        int rank,
+        Phase phase,
+        long progress,
+        @Nullable Call call,
+        long nanosInCall,
+        Needs needs,
+        List<Operation> operations,
+        @Nullable Messages messages,
+        @Nullable Totals totals,
+        @Nullable Stack stack) {
     /** In place of a rank or a tag. Other negative ranks are not known. */
     public static final int ANY = -1;
 
@@ -25,14 +33,35 @@ public record RankState(
     public static final int CHANNELS = 7;
 
     /** Which of the parts that may be null a look fills in. */
-    public enum Depth { GLANCE, MESSAGES, TOTALS, STACK }
+    public enum Depth {
+        GLANCE,
+        MESSAGES,
+        TOTALS,
+        STACK
+    }
 
-    public enum Phase { UNOBSERVED, BEFORE_INIT, COMPUTING, IN_MPI, FINALIZED, STEPPED_ASIDE }
+    public enum Phase {
+        UNOBSERVED,
+        BEFORE_INIT,
+        COMPUTING,
+        IN_MPI,
+        FINALIZED,
+        STEPPED_ASIDE
+    }
 
     /** Which of the awaited operations must complete before its call can return. */
-    public enum Needs { NOT_KNOWN, ALL, ONE, FINALIZE }
+    public enum Needs {
+        NOT_KNOWN,
+        ALL,
+        ONE,
+        FINALIZE
+    }
 
-    public enum Kind { SEND, RECEIVE, COLLECTIVE }
+    public enum Kind {
+        SEND,
+        RECEIVE,
+        COLLECTIVE
+    }
 
     /** An address in a program or library, or a line of a Python file. The module is empty if it is not known. */
     public record Place(String module, long offset, int line) {
@@ -47,13 +76,22 @@ public record RankState(
      * @param number of a collective: how many its communicator had had before
      */
     public record Operation(
-            Kind kind, boolean awaited, boolean buffered, Call call, int peer, int tag, int communicator, int number, long elements) {}
+            Kind kind,
+            boolean awaited,
+            boolean buffered,
+            Call call,
+            int peer,
+            int tag,
+            int communicator,
+            int number,
+            long elements) {}
 
     /** @param inDoubt the counts may be short, or the rank may be at work in a way that they do not show */
     public record Messages(boolean inDoubt, List<Channel> channels, List<Communicator> communicators) {}
 
     /** The keys are sums, over messages, of the communicator in the upper half and the tag in the lower. */
-    public record Channel(int peer, int index, int sent, int received, long sentKeys, long receivedKeys, long lastSentKey) {}
+    public record Channel(
+            int peer, int index, int sent, int received, long sentKeys, long receivedKeys, long lastSentKey) {}
 
     /** @param recent its last few collective calls */
     public record Communicator(int id, int size, int collectives, List<Collective> recent) {}
@@ -94,9 +132,13 @@ public record RankState(
         Stream<Call> calls = Stream.of(
                         Stream.ofNullable(call),
                         operations.stream().map(Operation::call),
-                        Stream.ofNullable(messages).flatMap(its -> its.communicators().stream())
-                                .flatMap(communicator -> communicator.recent().stream()).map(Collective::call),
-                        Stream.ofNullable(totals).flatMap(its -> its.costs().stream()).map(Cost::call))
+                        Stream.ofNullable(messages)
+                                .flatMap(its -> its.communicators().stream())
+                                .flatMap(communicator -> communicator.recent().stream())
+                                .map(Collective::call),
+                        Stream.ofNullable(totals)
+                                .flatMap(its -> its.costs().stream())
+                                .map(Cost::call))
                 .flatMap(some -> some);
         return Stream.concat(
                 calls.map(Call::place),

@@ -4,9 +4,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-
+import org.jspecify.annotations.Nullable;
 import potluck.core.ranks.RankState.Channel;
 import potluck.core.ranks.RankState.Operation;
 
@@ -36,7 +35,8 @@ final class Unreceived {
         Map<Way, Channel> receivers = new HashMap<>();
         for (RankState rank : ranks) {
             for (Channel channel : channelsOf(rank)) {
-                if (channel.received() != 0) receivers.put(new Way(channel.peer(), rank.rank(), channel.index()), channel);
+                if (channel.received() != 0)
+                    receivers.put(new Way(channel.peer(), rank.rank(), channel.index()), channel);
             }
         }
         for (RankState rank : ranks) {
@@ -57,7 +57,9 @@ final class Unreceived {
         long keys = sender.sentKeys() - (receiver == null ? 0 : receiver.receivedKeys());
         long key = count == 1 ? keys : sender.lastSentKey();
         Label label = keys == key * count ? new Label((int) (key >>> Integer.SIZE), (int) key) : null;
-        byReceiver.computeIfAbsent(sender.peer(), peer -> new ArrayList<>()).add(new Batch(from, sender.index(), count, label));
+        byReceiver
+                .computeIfAbsent(sender.peer(), peer -> new ArrayList<>())
+                .add(new Batch(from, sender.index(), count, label));
     }
 
     static int indexOf(int tag) {

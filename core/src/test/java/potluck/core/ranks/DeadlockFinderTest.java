@@ -1,18 +1,19 @@
 package potluck.core.ranks;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.HashMap;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.SplittableRandom;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Seeded programs of sends and receives run on a model of MPI, and the finder looks after every move. */
 class DeadlockFinderTest {
@@ -32,14 +33,22 @@ class DeadlockFinderTest {
 
         Model(SplittableRandom random) {
             int size = random.nextInt(2, 5);
-            List<List<Step>> steps = Stream.<List<Step>>generate(ArrayList::new).limit(size).toList();
+            List<List<Step>> steps =
+                    Stream.<List<Step>>generate(ArrayList::new).limit(size).toList();
             for (int i = random.nextInt(1, 8); i > 0; i--) {
                 int from = random.nextInt(size);
                 int to = (from + random.nextInt(1, size)) % size;
                 int tag = random.nextInt(4) * 7 / 2;
                 int slip = random.nextInt(12);
                 steps.get(from).add(new Step(true, to, tag, random.nextBoolean()));
-                steps.get(to).add(slip == 0 ? 0 : steps.get(to).size(), new Step(false, slip == 1 ? RankState.ANY : from, slip == 2 ? tag + 1 : slip == 3 ? RankState.ANY : tag, false));
+                steps.get(to)
+                        .add(
+                                slip == 0 ? 0 : steps.get(to).size(),
+                                new Step(
+                                        false,
+                                        slip == 1 ? RankState.ANY : from,
+                                        slip == 2 ? tag + 1 : slip == 3 ? RankState.ANY : tag,
+                                        false));
             }
             steps.forEach(each -> programs.add(new ArrayDeque<>(each)));
             IntStream.range(0, size).forEach(this::enter);
@@ -56,15 +65,19 @@ class DeadlockFinderTest {
 
         private OptionalInt match(int rank, Step step) {
             return IntStream.range(0, pending.size())
-                .filter(i -> pending.get(i).to() == rank && (step.peer() < 0 || step.peer() == pending.get(i).from()) && (step.tag() < 0 || step.tag() == pending.get(i).tag()))
-                .findFirst();
+                    .filter(i -> pending.get(i).to() == rank
+                            && (step.peer() < 0 || step.peer() == pending.get(i).from())
+                            && (step.tag() < 0 || step.tag() == pending.get(i).tag()))
+                    .findFirst();
         }
 
         @SuppressWarnings("ReferenceEquality") // Two messages can be alike.
         boolean canMove(int rank) {
             Step step = programs.get(rank).peek();
             if (step == null) return false;
-            return step.sends() ? step.eager() || pending.stream().noneMatch(each -> each == sending.get(rank)) : match(rank, step).isPresent();
+            return step.sends()
+                    ? step.eager() || pending.stream().noneMatch(each -> each == sending.get(rank))
+                    : match(rank, step).isPresent();
         }
 
         void move(int rank) {
@@ -79,7 +92,9 @@ class DeadlockFinderTest {
         }
 
         List<RankState> look(boolean inDoubt) {
-            return IntStream.range(0, programs.size()).mapToObj(rank -> stateOf(rank, inDoubt && rank == 0)).toList();
+            return IntStream.range(0, programs.size())
+                    .mapToObj(rank -> stateOf(rank, inDoubt && rank == 0))
+                    .toList();
         }
 
         private RankState stateOf(int rank, boolean inDoubt) {
@@ -88,18 +103,47 @@ class DeadlockFinderTest {
                 for (int index = 0; index < RankState.CHANNELS; index++) {
                     long[] out = keys(sent, rank, peer, index);
                     long[] in = keys(received, peer, rank, index);
-                    channels.add(new RankState.Channel(peer, index, out.length, in.length, Arrays.stream(out).sum(), Arrays.stream(in).sum(), out.length == 0 ? 0 : out[out.length - 1]));
+                    channels.add(new RankState.Channel(
+                            peer,
+                            index,
+                            out.length,
+                            in.length,
+                            Arrays.stream(out).sum(),
+                            Arrays.stream(in).sum(),
+                            out.length == 0 ? 0 : out[out.length - 1]));
                 }
             }
-            List<RankState.Operation> awaited = programs.get(rank).stream().limit(1)
-                .map(step -> new RankState.Operation(step.sends() ? RankState.Kind.SEND : RankState.Kind.RECEIVE, true, false, CALL, step.peer(), step.tag(), RankState.WORLD, 0, 1))
-                .toList();
-            return new RankState(rank, RankState.Phase.IN_MPI, 0, CALL, 0, awaited.isEmpty() ? RankState.Needs.FINALIZE : RankState.Needs.ALL, awaited, new RankState.Messages(inDoubt, channels, List.of()), null, null);
+            List<RankState.Operation> awaited = programs.get(rank).stream()
+                    .limit(1)
+                    .map(step -> new RankState.Operation(
+                            step.sends() ? RankState.Kind.SEND : RankState.Kind.RECEIVE,
+                            true,
+                            false,
+                            CALL,
+                            step.peer(),
+                            step.tag(),
+                            RankState.WORLD,
+                            0,
+                            1))
+                    .toList();
+            return new RankState(
+                    rank,
+                    RankState.Phase.IN_MPI,
+                    0,
+                    CALL,
+                    0,
+                    awaited.isEmpty() ? RankState.Needs.FINALIZE : RankState.Needs.ALL,
+                    awaited,
+                    new RankState.Messages(inDoubt, channels, List.of()),
+                    null,
+                    null);
         }
 
         private static long[] keys(List<Message> messages, int from, int to, int index) {
-            return messages.stream().filter(each -> each.from() == from && each.to() == to && each.tag() % RankState.CHANNELS == index)
-                .mapToLong(each -> (long) RankState.WORLD << Integer.SIZE | each.tag()).toArray();
+            return messages.stream()
+                    .filter(each -> each.from() == from && each.to() == to && each.tag() % RankState.CHANNELS == index)
+                    .mapToLong(each -> (long) RankState.WORLD << Integer.SIZE | each.tag())
+                    .toArray();
         }
     }
 
@@ -111,9 +155,14 @@ class DeadlockFinderTest {
             SplittableRandom random = new SplittableRandom(seed);
             Model model = new Model(random);
             while (true) {
-                int[] free = IntStream.range(0, model.programs.size()).filter(model::canMove).toArray();
+                int[] free = IntStream.range(0, model.programs.size())
+                        .filter(model::canMove)
+                        .toArray();
                 if (free.length == 0) break;
-                if (model.isSteady()) assertThat(DeadlockFinder.find(model.look(false))).as("seed %d", seed).isEmpty();
+                if (model.isSteady())
+                    assertThat(DeadlockFinder.find(model.look(false)))
+                            .as("seed %d", seed)
+                            .isEmpty();
                 model.move(free[random.nextInt(free.length)]);
             }
             boolean isStuck = !model.programs.stream().allMatch(Deque::isEmpty);

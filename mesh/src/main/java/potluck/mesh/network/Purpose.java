@@ -11,8 +11,8 @@ public enum Purpose {
     /** What a job's ranks on one worker print. */
     JOB_OUTPUT('O', CircuitFrame.MAX_CREDIT / 4),
     /** A command of {@code potluck exec} beside them. */
-JOB_VISIT('V', CircuitFrame.MAX_CREDIT / 4),
-/** The files that they wrote. */
+    JOB_VISIT('V', CircuitFrame.MAX_CREDIT / 4),
+    /** The files that they wrote. */
     JOB_RESULTS('R', CircuitFrame.MAX_CREDIT),
     /** The same, after their attempt is over. */
     LATE_RESULTS('K', CircuitFrame.MAX_CREDIT),

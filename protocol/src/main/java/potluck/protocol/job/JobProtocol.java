@@ -1,7 +1,5 @@
 package potluck.protocol.job;
 
-import potluck.core.ranks.RankState;
-
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Ending;
@@ -10,6 +8,7 @@ import potluck.core.JobId;
 import potluck.core.NodeId;
 import potluck.core.Quantities;
 import potluck.core.WaitStatus;
+import potluck.core.ranks.RankState;
 import potluck.core.reservation.Attempt;
 
 /**
@@ -134,12 +133,12 @@ public final class JobProtocol {
     public record Acknowledge(int step, long frames) implements ToWorker {}
 
     /** Answered by a {@link Seen} for each rank that has an observer, and then by one with none. */
-public record Look(int step, long look, RankState.Depth depth) implements ToWorker {}
+    public record Look(int step, long look, RankState.Depth depth) implements ToWorker {}
 
-/** The worker is to open a stream that leads to one command beside the step's ranks. */
-public record Visit(int step) implements ToWorker {}
+    /** The worker is to open a stream that leads to one command beside the step's ranks. */
+    public record Visit(int step) implements ToWorker {}
 
-public record Collect() implements ToWorker {}
+    public record Collect() implements ToWorker {}
 
     public sealed interface FromWorker {}
 
@@ -177,10 +176,10 @@ public record Collect() implements ToWorker {}
 
     public record Seen(long look, @Nullable RankState rank) implements FromWorker {}
 
-/** {@code leavesCore} tells whether the worker writes core files where ranks run. */
-public record Crashed(int step, RankState rank, boolean leavesCore) implements FromWorker {}
+    /** {@code leavesCore} tells whether the worker writes core files where ranks run. */
+    public record Crashed(int step, RankState rank, boolean leavesCore) implements FromWorker {}
 
-public record DaemonEnded(int step, long call, Ending ending) implements FromWorker {}
+    public record DaemonEnded(int step, long call, Ending ending) implements FromWorker {}
 
     /** One of the files that ranks wrote in their home, which does not come back. */
     public record LeftInHome(int step, String path) implements FromWorker {}

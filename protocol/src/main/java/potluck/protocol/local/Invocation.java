@@ -31,7 +31,9 @@ public record Invocation(
         Path directory,
         Map<String, String> environment,
         int umask,
-        long stackBytes, long coreBytes, boolean terminal,
+        long stackBytes,
+        long coreBytes,
+        boolean terminal,
         boolean pipedInput) {
 
     /** The command, or the program of another system that it stands in for. */
@@ -56,7 +58,7 @@ public record Invocation(
     static final char OCTAL_UMASK = 'm';
     static final char STACK_BYTES = 's';
     static final char CORE_BYTES = 'c';
-static final char TERMINAL = 't';
+    static final char TERMINAL = 't';
     static final char PIPED_INPUT = 'i';
 
     public Invocation withoutTerminal() {
@@ -90,7 +92,8 @@ static final char TERMINAL = 't';
                     absolutePath(others.getOrDefault(DIRECTORY, "")),
                     environment,
                     Integer.parseInt(others.getOrDefault(OCTAL_UMASK, ""), 8) & 0777,
-                    limit(others.getOrDefault(STACK_BYTES, Long.toUnsignedString(-1))), limit(others.getOrDefault(CORE_BYTES, "0")),
+                    limit(others.getOrDefault(STACK_BYTES, Long.toUnsignedString(-1))),
+                    limit(others.getOrDefault(CORE_BYTES, "0")),
                     others.containsKey(TERMINAL),
                     others.containsKey(PIPED_INPUT));
         } catch (IllegalArgumentException e) {
@@ -98,9 +101,12 @@ static final char TERMINAL = 't';
         }
     }
 
-    private static long limit(String text) { long bytes = Long.parseUnsignedLong(text); return bytes < 0 ? ProcessSpec.Limit.UNLIMITED : bytes; }
+    private static long limit(String text) {
+        long bytes = Long.parseUnsignedLong(text);
+        return bytes < 0 ? ProcessSpec.Limit.UNLIMITED : bytes;
+    }
 
-/** Only a URI can give a path bytes that are not UTF-8. */
+    /** Only a URI can give a path bytes that are not UTF-8. */
     private static Path absolutePath(String text) {
         if (!text.startsWith("/")) throw new IllegalArgumentException("its directory is not absolute");
         return Path.of(

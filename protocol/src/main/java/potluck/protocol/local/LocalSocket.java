@@ -22,9 +22,9 @@ public final class LocalSocket implements Closeable {
     public static final char RUN = 'R';
 
     /** From {@code exec}, after its request: the command, as {@code native/src/visit.h} has it. */
-public static final char EXEC = 'c';
+    public static final char EXEC = 'c';
 
-/** From the command, in answer to {@link #WANT_STDIN}. Empty at the end of input. */
+    /** From the command, in answer to {@link #WANT_STDIN}. Empty at the end of input. */
     public static final char STDIN = '0';
 
     /** From the command: the user interrupted it. */

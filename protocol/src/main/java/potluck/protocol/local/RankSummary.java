@@ -16,5 +16,15 @@ import org.jspecify.annotations.Nullable;
  * @param stack the outermost call first; only if it was asked for
  */
 public record RankSummary(
-        int step, @Nullable Integer task, int rank, String node, String state, @Nullable String call, @Nullable Integer peer,
-        @Nullable Integer tag, @Nullable String where, double seconds, @Nullable String after, @Nullable List<String> stack) {}
+        int step,
+        @Nullable Integer task,
+        int rank,
+        String node,
+        String state,
+        @Nullable String call,
+        @Nullable Integer peer,
+        @Nullable Integer tag,
+        @Nullable String where,
+        double seconds,
+        @Nullable String after,
+        @Nullable List<String> stack) {}

@@ -51,18 +51,18 @@ public sealed interface Request {
     record Why(String job) implements Request {}
 
     /** Gives an array of {@link StepView}. */
-record ListRanks(String job, boolean stacks) implements Request {}
+    record ListRanks(String job, boolean stacks) implements Request {}
 
-/** Gives an array of {@link Profile}. */
-record ListProfiles(String job) implements Request {}
+    /** Gives an array of {@link Profile}. */
+    record ListProfiles(String job) implements Request {}
 
-/** Gives an array of {@link potluck.core.Failure}: the job's deadlock, if it is this node's and has one. */
-record ListDeadlocks(String job) implements Request {}
+    /** Gives an array of {@link potluck.core.Failure}: the job's deadlock, if it is this node's and has one. */
+    record ListDeadlocks(String job) implements Request {}
 
-/** {@link LocalSocket#EXEC} follows. It exits as the command does. */
-record Exec(String job, String node) implements Request {}
+    /** {@link LocalSocket#EXEC} follows. It exits as the command does. */
+    record Exec(String job, String node) implements Request {}
 
-/** Gives the number of other people's jobs that were running here. */
+    /** Gives the number of other people's jobs that were running here. */
     record Pause(boolean now) implements Request {}
 
     /** Gives {@link Status}. */

@@ -202,7 +202,8 @@ public final class RunOptions {
     @Mixin
     public OutputOptions streams = new OutputOptions();
 
-@Mixin public WatchOptions watching = new WatchOptions();
+    @Mixin
+    public WatchOptions watching = new WatchOptions();
 
     @Option(names = "--label", description = "Prefix each output line with its rank.")
     public boolean label;
@@ -328,8 +329,9 @@ public final class RunOptions {
             return "--each-node is one rank a node, so it cannot go with --ranks-per-node";
         if (isLive() && sharedDir) return "choose one of --live and --shared-dir";
         if (noSoftware && !software.isEmpty()) return "--software and --no-software contradict each other";
-        if (watching.profile && watching.isOff()) return "--profile needs the observer, so it cannot go with --no-observe";
-if (quiet && verbose) return "--quiet and --verbose contradict each other";
+        if (watching.profile && watching.isOff())
+            return "--profile needs the observer, so it cannot go with --no-observe";
+        if (quiet && verbose) return "--quiet and --verbose contradict each other";
         if (detach && dryRun) return "--dry-run starts no job, so it cannot go with --detach";
         if (condor && slurm) return "choose one of --condor and --slurm";
         if (!recruits() && !batch.isEmpty()) return "--batch-option and --node-option need --condor or --slurm";

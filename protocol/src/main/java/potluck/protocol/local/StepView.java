@@ -1,8 +1,8 @@
 package potluck.protocol.local;
 
-import potluck.core.Failure;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import potluck.core.Failure;
 
 /**
  * One running launch of a job, for its submitter alone.
@@ -10,5 +10,10 @@ import org.jspecify.annotations.Nullable;
  * @param notices why some ranks show less than they could
  */
 public record StepView(
-        int step, @Nullable Integer task, String command, List<RankSummary> ranks, @Nullable Failure deadlock,
-        List<String> notices, @Nullable Profile profile) {}
+        int step,
+        @Nullable Integer task,
+        String command,
+        List<RankSummary> ranks,
+        @Nullable Failure deadlock,
+        List<String> notices,
+        @Nullable Profile profile) {}

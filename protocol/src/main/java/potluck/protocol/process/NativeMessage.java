@@ -21,7 +21,7 @@ public final class NativeMessage {
     public static final char FEED = 'f';
     public static final char SIGNAL = 'k';
     public static final char TRACE = 't';
-public static final char ANSWER_CALL = 'l';
+    public static final char ANSWER_CALL = 'l';
     public static final char STOP = 'x';
 
     // For the keeper: see keeper.c.
@@ -34,7 +34,7 @@ public static final char ANSWER_CALL = 'l';
     public static final char RANK_ENDED = 'E';
     public static final char UNFINALIZED = 'U';
     public static final char OBSERVED = 'O';
-public static final char WORDS = 'W';
+    public static final char WORDS = 'W';
     public static final char EXITED = 'X';
     public static final char STUB_CALLED = 'C';
     public static final char FED = 'F';
@@ -45,7 +45,7 @@ public static final char WORDS = 'W';
     // On a job's own socket: see job_socket.h.
     public static final char ENTER = 'v';
 
-public static final char RANK_STDOUT = '1';
+    public static final char RANK_STDOUT = '1';
     public static final char RANK_STDERR = '2';
 
     public static final int NUMBERS = 2 * Long.BYTES;

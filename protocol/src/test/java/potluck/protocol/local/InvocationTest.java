@@ -24,7 +24,9 @@ class InvocationTest {
                         Path.of(directory),
                         Map.of("A", "b=c", "EMPTY", ""),
                         027,
-                        8 << 20, 0, true,
+                        8 << 20,
+                        0,
+                        true,
                         false));
     }
 

@@ -1,8 +1,5 @@
 package potluck.agent.job.attempt;
 
-import potluck.core.Failure;
-import potluck.agent.job.watch.Watches;
-
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -16,9 +13,11 @@ import org.slf4j.LoggerFactory;
 import potluck.agent.job.output.OutputMarks;
 import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.Layout;
+import potluck.agent.job.watch.Watches;
 import potluck.agent.job.workspace.Workspaces;
 import potluck.agent.jobnet.JobNetwork;
 import potluck.agent.mpi.Launch;
+import potluck.core.Failure;
 import potluck.core.NodeId;
 import potluck.core.Text;
 import potluck.core.allocation.AllocationEvent;
@@ -40,14 +39,22 @@ public final class AttemptRunner {
 
     private final Scheduler scheduler;
     private final Preparer preparer;
-    private final LocalLauncher local; private final Watches watches;
+    private final LocalLauncher local;
+    private final Watches watches;
     private final JobContext job;
     private final Attempt attempt;
     private final Resources resources = new Resources();
     private volatile Preparer.@Nullable Prepared prepared;
     private volatile @Nullable StepFiles stepFiles;
 
-    AttemptRunner(Scheduler scheduler, Preparer preparer, LocalLauncher local, Watches watches, JobContext job, Attempt attempt) { this.watches = watches;
+    AttemptRunner(
+            Scheduler scheduler,
+            Preparer preparer,
+            LocalLauncher local,
+            Watches watches,
+            JobContext job,
+            Attempt attempt) {
+        this.watches = watches;
         this.scheduler = scheduler;
         this.preparer = preparer;
         this.local = local;
@@ -135,9 +142,11 @@ public final class AttemptRunner {
     }
 
     /** That of any running step of its job. */
-public Optional<Failure> deadlock() { return watches.deadlockIn(job.submission().request().id()); }
+    public Optional<Failure> deadlock() {
+        return watches.deadlockIn(job.submission().request().id());
+    }
 
-public Path hostfile() {
+    public Path hostfile() {
         return prepared().staged().workspace().hostfile();
     }
 
@@ -168,7 +177,8 @@ public Path hostfile() {
         Optional.ofNullable(prepared().connected().survival().marks()).ifPresent(OutputMarks::save);
         StagedWorkers staged = prepared().staged();
         int number = staged.nextStepNumber();
-        StepRunner step = resources.add(new StepRunner(scheduler, watches, job, number, prepared(), variables, this::fromStep));
+        StepRunner step =
+                resources.add(new StepRunner(scheduler, watches, job, number, prepared(), variables, this::fromStep));
         resources.add(staged.route(number, step));
         try {
             step.launch(local);

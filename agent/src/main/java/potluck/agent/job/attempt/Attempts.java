@@ -1,10 +1,9 @@
 package potluck.agent.job.attempt;
 
-import potluck.agent.job.watch.Watches;
-
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.job.plan.Host;
+import potluck.agent.job.watch.Watches;
 import potluck.agent.job.workspace.Workspaces;
 import potluck.core.reservation.Attempt;
 import potluck.platform.time.Scheduler;
@@ -13,9 +12,11 @@ import potluck.platform.time.Scheduler;
 public final class Attempts {
     private final Scheduler scheduler;
     private final Preparer preparer;
-    private final LocalLauncher local; private final Watches watches;
+    private final LocalLauncher local;
+    private final Watches watches;
 
-    public Attempts(Scheduler scheduler, Preparer preparer, LocalLauncher local, Watches watches) { this.watches = watches;
+    public Attempts(Scheduler scheduler, Preparer preparer, LocalLauncher local, Watches watches) {
+        this.watches = watches;
         this.scheduler = scheduler;
         this.preparer = preparer;
         this.local = local;

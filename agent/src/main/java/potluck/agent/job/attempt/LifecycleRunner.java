@@ -166,6 +166,10 @@ public final class LifecycleRunner {
     private void finish(Outcome outcome) {
         tick.cancel();
         Outcome told = outcome;
-try { if (running != null) told = running.conclude(outcome); } finally { owner.ended(told); }
+        try {
+            if (running != null) told = running.conclude(outcome);
+        } finally {
+            owner.ended(told);
+        }
     }
 }

@@ -1,13 +1,12 @@
 package potluck.agent.job.attempt;
 
-import java.util.Map;
-
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -15,7 +14,6 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.jobnet.OverlayEnd;
 import potluck.agent.jobnet.PortLeases;
-import potluck.agent.mpi.FinalizeShim;
 import potluck.agent.process.JobProcesses;
 import potluck.agent.process.Supervision;
 import potluck.agent.process.Supervisors;
@@ -55,8 +53,11 @@ public final class LocalLauncher {
             throws IOException {
         Path directory = outages.kept() ? supervisors.keptDirectory(attempt) : supervisors.newDirectory();
         // LD_PRELOAD cannot hold a space or a colon, which the path of the cache may have.
-        if (!outages.resumes()) { for (Map.Entry<String, Path> library : preloads.entrySet()) Files.createSymbolicLink(directory.resolve(library.getKey()), library.getValue()); }
-String root = RawPaths.text(directory);
+        if (!outages.resumes()) {
+            for (Map.Entry<String, Path> library : preloads.entrySet())
+                Files.createSymbolicLink(directory.resolve(library.getKey()), library.getValue());
+        }
+        String root = RawPaths.text(directory);
         Optional<SlotGrants.Grant> grant = grants.find(attempt);
         // A launcher with no slot here has no lease to go by.
         LongSupplier leaseLeft = grant.isPresent()

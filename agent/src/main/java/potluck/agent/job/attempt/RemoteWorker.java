@@ -82,7 +82,8 @@ final class RemoteWorker implements Closeable {
     private final Host host;
     private final Listener listener;
     private final Runnable onClose;
-    private final TaskQueue outgoing; private final WorkerQuestions questions = new WorkerQuestions(this::send);
+    private final TaskQueue outgoing;
+    private final WorkerQuestions questions = new WorkerQuestions(this::send);
     private final Map<Integer, StepEnd> steps = new ConcurrentHashMap<>();
 
     private final List<PeerStream> open = new ArrayList<>();
@@ -166,9 +167,11 @@ final class RemoteWorker implements Closeable {
         } else finish(hungUp());
     }
 
-    WorkerQuestions questions() { return questions; }
+    WorkerQuestions questions() {
+        return questions;
+    }
 
-void acknowledge(long frames) {
+    void acknowledge(long frames) {
         send(new JobProtocol.Acknowledge(0, frames));
     }
 
@@ -183,7 +186,9 @@ void acknowledge(long frames) {
         write(
                 JobProtocol.MESSAGE,
                 () -> Json.write(message),
-                message instanceof JobProtocol.StartStep || message instanceof JobProtocol.EndStep || message instanceof JobProtocol.Collect);
+                message instanceof JobProtocol.StartStep
+                        || message instanceof JobProtocol.EndStep
+                        || message instanceof JobProtocol.Collect);
     }
 
     void endStep(int step, Duration grace) {
@@ -271,8 +276,9 @@ void acknowledge(long frames) {
         else if (message instanceof JobProtocol.Unfinalized rank)
             inStep(rank.step(), new StepEvent.Unfinalized(rank.rank()));
         else if (message instanceof JobProtocol.Seen seen) questions.onSeen(seen);
-else if (message instanceof JobProtocol.Crashed crash) listener.step(crash.step()).ifPresent(step -> step.crashedOn(host, crash.rank(), crash.leavesCore()));
-else if (message instanceof JobProtocol.DaemonEnded daemon)
+        else if (message instanceof JobProtocol.Crashed crash)
+            listener.step(crash.step()).ifPresent(step -> step.crashedOn(host, crash.rank(), crash.leavesCore()));
+        else if (message instanceof JobProtocol.DaemonEnded daemon)
             listener.step(daemon.step()).ifPresent(step -> step.daemonEnded(node(), daemon.call(), daemon.ending()));
         else if (message instanceof JobProtocol.LeftInHome left)
             listener.step(left.step()).ifPresent(step -> step.leftInHome(host, left.path()));

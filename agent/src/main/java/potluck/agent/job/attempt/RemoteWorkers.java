@@ -42,8 +42,11 @@ public final class RemoteWorkers {
         streams.serve(
                 Purpose.LIVE_FILES,
                 stream -> ownerOf(stream, header(stream)).serveDirectory(stream, supervisors.program()));
-        streams.serve(Purpose.JOB_VISIT, stream -> { JobProtocol.StreamHeader header = header(stream); ownerOf(stream, header).questions().onVisit(header.step(), stream); });
-PieceHashes hashes = new PieceHashes();
+        streams.serve(Purpose.JOB_VISIT, stream -> {
+            JobProtocol.StreamHeader header = header(stream);
+            ownerOf(stream, header).questions().onVisit(header.step(), stream);
+        });
+        PieceHashes hashes = new PieceHashes();
         streams.serve(
                 Purpose.SOFTWARE,
                 stream -> ownerOf(stream, header(stream)).serveSoftware(stream, supervisors.program(), hashes));

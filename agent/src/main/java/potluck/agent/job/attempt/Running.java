@@ -1,9 +1,8 @@
 package potluck.agent.job.attempt;
 
-import potluck.core.allocation.Outcome;
-
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import potluck.core.allocation.Outcome;
 
 /** What goes on in an attempt after its launch.  */
 public interface Running {
@@ -12,6 +11,6 @@ public interface Running {
     /** The result completes when the workers may be asked for their results. */
     CompletableFuture<?> end(Duration grace);
 
-/** After the end: adds what was seen of the ranks. Only this may block. */
-Outcome conclude(Outcome outcome);
+    /** After the end: adds what was seen of the ranks. Only this may block. */
+    Outcome conclude(Outcome outcome);
 }

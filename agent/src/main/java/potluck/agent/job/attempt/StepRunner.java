@@ -1,13 +1,5 @@
 package potluck.agent.job.attempt;
 
-import potluck.agent.process.CoreFiles;
-import potluck.protocol.local.LocalSocket;
-import potluck.core.allocation.Outcome;
-import potluck.core.ranks.RankState;
-import potluck.agent.job.watch.StepAccess;
-import potluck.agent.job.watch.StepWatch;
-import potluck.agent.job.watch.Watches;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.Closeable;
@@ -30,7 +22,11 @@ import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.JobRequest;
 import potluck.agent.job.plan.Layout;
 import potluck.agent.job.plan.StepCommands;
+import potluck.agent.job.watch.StepAccess;
+import potluck.agent.job.watch.StepWatch;
+import potluck.agent.job.watch.Watches;
 import potluck.agent.mpi.Launcher;
+import potluck.agent.process.CoreFiles;
 import potluck.agent.process.JobProcesses;
 import potluck.core.Ending;
 import potluck.core.Failure;
@@ -41,13 +37,16 @@ import potluck.core.Text;
 import potluck.core.WaitStatus;
 import potluck.core.allocation.AllocationEvent;
 import potluck.core.allocation.AttemptEvent;
+import potluck.core.allocation.Outcome;
 import potluck.core.allocation.StepEvent;
+import potluck.core.ranks.RankState;
 import potluck.platform.Causes;
 import potluck.platform.Quietly;
 import potluck.platform.RawPaths;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.job.JobCommand;
 import potluck.protocol.job.JobProtocol;
+import potluck.protocol.local.LocalSocket;
 import potluck.protocol.process.ProcessSpec;
 
 /** One step on the submitter's side: starts the launcher and the daemons, and carries the ranks' streams. */
@@ -63,7 +62,8 @@ final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Cl
     private final StepCommands commands;
     private final Map<Host, RemoteWorker> workers = new LinkedHashMap<>();
     private final Consumer<AttemptEvent> events;
-    private final NodeId self; private final StepWatch watch;
+    private final NodeId self;
+    private final StepWatch watch;
     private final AtomicBoolean inputStarted = new AtomicBoolean();
     private final AtomicBoolean wrongMpi = new AtomicBoolean();
     private final AtomicBoolean toldOfHome = new AtomicBoolean();
@@ -76,7 +76,9 @@ final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Cl
     private volatile boolean failedElsewhere;
 
     StepRunner(
-            Scheduler scheduler, Watches watches, JobContext job,
+            Scheduler scheduler,
+            Watches watches,
+            JobContext job,
             int number,
             Preparer.Prepared prepared,
             List<ProcessSpec.Variable> variables,
@@ -90,7 +92,8 @@ final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Cl
         layout.remoteHosts().forEach(host -> workers.put(host, prepared.staged().on(host)));
         commands = new StepCommands(
                 job.submission(), layout, prepared.bundles(), prepared.staged().workspace(), variables);
-        self = layout.self().id(); watch = watches.open(job.submission(), layout, prepared.bundles().preloads(), this, job.output());
+        self = layout.self().id();
+        watch = watches.open(job.submission(), layout, prepared.bundles().preloads(), this, job.output());
     }
 
     void launch(LocalLauncher here) throws IOException {
@@ -202,11 +205,16 @@ final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Cl
         report(self, new StepEvent.RankStarted(rank));
     }
 
-    @Override public void crashed(RankState rank) { crashedOn(layout.hosts().get(0), rank, CoreFiles.areWrittenInPlace()); }
+    @Override
+    public void crashed(RankState rank) {
+        crashedOn(layout.hosts().get(0), rank, CoreFiles.areWrittenInPlace());
+    }
 
-void crashedOn(Host host, RankState rank, boolean leavesCore) { watch.crashed(host, rank, leavesCore); }
+    void crashedOn(Host host, RankState rank, boolean leavesCore) {
+        watch.crashed(host, rank, leavesCore);
+    }
 
-@Override
+    @Override
     public void unfinalized(int rank) {
         report(self, new StepEvent.Unfinalized(rank));
     }
@@ -250,7 +258,8 @@ void crashedOn(Host host, RankState rank, boolean leavesCore) { watch.crashed(ho
     }
 
     void report(NodeId node, StepEvent event) {
-        if (isFailureElsewhere(node, event)) failedElsewhere = true; if (event instanceof StepEvent.RankEnded rank) watch.rankEnded(rank.rank());
+        if (isFailureElsewhere(node, event)) failedElsewhere = true;
+        if (event instanceof StepEvent.RankEnded rank) watch.rankEnded(rank.rank());
         events.accept(new AttemptEvent.InStep(node, event));
         if (event.equals(new StepEvent.RankStarted(0)) && !inputStarted.getAndSet(true)) scheduler.run(this::feedInput);
     }
@@ -301,7 +310,8 @@ void crashedOn(Host host, RankState rank, boolean leavesCore) { watch.crashed(ho
     @Override
     public synchronized CompletableFuture<?> end(Duration grace) {
         askedToStop = !grace.isZero();
-        ending = true; watch.ending();
+        ending = true;
+        watch.ending();
         workers.values().forEach(worker -> worker.endStep(number, grace));
         LocalLauncher.LocalStep opened = local;
         scheduler.run(() -> {
@@ -314,22 +324,34 @@ void crashedOn(Host host, RankState rank, boolean leavesCore) { watch.crashed(ho
         return CompletableFuture.completedFuture(true);
     }
 
-    @Override public Outcome conclude(Outcome outcome) { return watch.conclude(outcome); }
+    @Override
+    public Outcome conclude(Outcome outcome) {
+        return watch.conclude(outcome);
+    }
 
-@Override public CompletableFuture<List<RankState>> look(Host host, RankState.Depth depth) {
-if (!host.local()) return prepared.staged().on(host).questions().look(number, host.ranks(), depth);
-LocalLauncher.LocalStep opened = local;
-if (opened == null) return CompletableFuture.completedFuture(List.of());
-return depth == RankState.Depth.STACK ? scheduler.call(() -> opened.processes().look(depth)) : CompletableFuture.completedFuture(opened.processes().look(depth)); }
+    @Override
+    public CompletableFuture<List<RankState>> look(Host host, RankState.Depth depth) {
+        if (!host.local()) return prepared.staged().on(host).questions().look(number, host.ranks(), depth);
+        LocalLauncher.LocalStep opened = local;
+        if (opened == null) return CompletableFuture.completedFuture(List.of());
+        return depth == RankState.Depth.STACK
+                ? scheduler.call(() -> opened.processes().look(depth))
+                : CompletableFuture.completedFuture(opened.processes().look(depth));
+    }
 
-@Override public int visit(Host host, Visitor visitor) throws IOException {
-if (!host.local()) return prepared.staged().on(host).questions().visit(number, visitor);
-LocalLauncher.LocalStep opened = local;
-if (opened == null) throw new IOException("its ranks have not started yet");
-try (LocalSocket command = opened.processes().visit()) { return visitor.talk(command.frames(), command); } }
+    @Override
+    public int visit(Host host, Visitor visitor) throws IOException {
+        if (!host.local()) return prepared.staged().on(host).questions().visit(number, visitor);
+        LocalLauncher.LocalStep opened = local;
+        if (opened == null) throw new IOException("its ranks have not started yet");
+        try (LocalSocket command = opened.processes().visit()) {
+            return visitor.talk(command.frames(), command);
+        }
+    }
 
-@Override
-    public void close() { watch.close();
+    @Override
+    public void close() {
+        watch.close();
         Quietly.close(local);
     }
 }

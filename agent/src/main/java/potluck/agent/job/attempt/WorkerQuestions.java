@@ -1,21 +1,21 @@
 package potluck.agent.job.attempt;
-import java.util.concurrent.ConcurrentLinkedQueue;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
-import java.time.Duration;
-import potluck.platform.time.Futures;
 import java.io.IOException;
-import potluck.protocol.job.JobProtocol;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import potluck.mesh.network.PeerStream;
 import java.util.Queue;
-import potluck.core.ranks.RankState;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import potluck.agent.job.watch.StepAccess;
+import potluck.core.ranks.RankState;
+import potluck.mesh.network.PeerStream;
+import potluck.platform.time.Futures;
+import potluck.protocol.job.JobProtocol;
 
 /** The looks and visits that one worker has been asked for, and has not answered. */
 final class WorkerQuestions {
@@ -55,7 +55,8 @@ final class WorkerQuestions {
         Visit visit = new Visit(step, new CompletableFuture<>(), new CompletableFuture<>());
         visits.add(visit);
         worker.accept(new JobProtocol.Visit(step));
-        try (PeerStream stream = Futures.within(VISIT_PATIENCE, visit.stream()).orElseThrow(() -> new IOException("the node does not answer"))) {
+        try (PeerStream stream = Futures.within(VISIT_PATIENCE, visit.stream())
+                .orElseThrow(() -> new IOException("the node does not answer"))) {
             return visitor.talk(stream.frames(), stream);
         } finally {
             visits.remove(visit);

@@ -1,7 +1,6 @@
 package potluck.agent.job.plan;
 
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -11,13 +10,11 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import potluck.agent.job.software.JobSoftware;
 import potluck.agent.mpi.Elf;
-import potluck.agent.mpi.FinalizeShim;
 import potluck.agent.mpi.Inspection;
 import potluck.agent.mpi.Libraries;
 import potluck.agent.mpi.MpiRuntime;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
-import potluck.platform.host.Commands;
 import potluck.platform.state.Home;
 import potluck.protocol.local.RunOptions;
 import potluck.share.Share;
@@ -53,7 +50,7 @@ public final class Bundler {
                 .filter(any -> !needCopies.isEmpty())
                 .map(launcher -> launcher.runtime(inspection));
         Preloads preloads = Preloads.of(submission, hosts.size(), home.cacheDir());
-boolean needsLibc = needCopies.stream()
+        boolean needsLibc = needCopies.stream()
                 .anyMatch(host -> JobBundles.needsLoader(self, host, inspection.arch())
                         || JobBundles.needsLoader(self, host, inspection.daemonArch()));
 
@@ -69,7 +66,8 @@ boolean needsLibc = needCopies.stream()
                                 : submission.arrayInputs().get(work));
             if (!needCopies.isEmpty()) bundles.put(JobFiles.PROGRAM, share.pack(files.programItems(runtime, preloads)));
             else
-                software.ifPresent(found -> bundles.put(JobFiles.PROGRAM, share.pack(files.programItems(found, preloads))));
+                software.ifPresent(
+                        found -> bundles.put(JobFiles.PROGRAM, share.pack(files.programItems(found, preloads))));
             runtime.ifPresent(found -> bundles.put(JobFiles.RUNTIME, share.pack(runtimeItems(found))));
             if (needsLibc) bundles.put(JobFiles.LIBC, share.pack(libcItems(inspection, runtime)));
         } catch (RuntimeException e) {

@@ -16,7 +16,7 @@ import potluck.share.content.Bundle;
  * The files of one attempt: a snapshot, taken when the slots are there.
  *
  * @param runtime the part of the MPI that travels
- 
+ *
  * @param software what is shown in place of copies, to the nodes that can run it
  */
 public record JobBundles(

@@ -14,7 +14,6 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.job.software.JobSoftware;
-import potluck.agent.mpi.FinalizeShim;
 import potluck.agent.mpi.Inspection;
 import potluck.agent.mpi.MpiRuntime;
 import potluck.agent.mpi.Program;

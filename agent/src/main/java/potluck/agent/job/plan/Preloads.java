@@ -1,18 +1,18 @@
 package potluck.agent.job.plan;
 
-import potluck.platform.Causes;
-import potluck.platform.host.Commands;
-import potluck.agent.mpi.FinalizeShim;
 import java.io.IOException;
-import potluck.agent.mpi.Inspection;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import potluck.agent.mpi.ObserverLibrary;
 import java.util.Optional;
-import java.nio.file.Path;
-import potluck.protocol.local.RunOptions;
-import java.util.stream.Stream;
 import java.util.TreeMap;
+import java.util.stream.Stream;
+import potluck.agent.mpi.FinalizeShim;
+import potluck.agent.mpi.Inspection;
+import potluck.agent.mpi.ObserverLibrary;
+import potluck.platform.Causes;
+import potluck.platform.host.Commands;
+import potluck.protocol.local.RunOptions;
 
 /**
  * The libraries of potluck's own that a job's ranks preload.
@@ -37,19 +37,26 @@ public record Preloads(Map<String, Path> files, Optional<String> observer, Strin
         if (submission.launcher().isEmpty()) return new Preloads(files, Optional.empty(), "");
         if (options.watching.isOff()) return new Preloads(files, Optional.empty(), "the job has --no-observe");
         if (!inspection.showsItsMpi() && !options.watching.isAskedFor())
-            return new Preloads(files, Optional.empty(), "its command names no program that is linked to an MPI library; add --observe if it starts one");
+            return new Preloads(
+                    files,
+                    Optional.empty(),
+                    "its command names no program that is linked to an MPI library; add --observe if it starts one");
         try {
             ObserverLibrary.Built built = ObserverLibrary.build(inspection, cache, searchPath);
             files.put(built.name(), built.file());
             return new Preloads(files, Optional.of(built.name()), "");
         } catch (IOException e) {
-            return new Preloads(files, Optional.empty(), Causes.of(e).lines().findFirst().orElse(""));
+            return new Preloads(
+                    files, Optional.empty(), Causes.of(e).lines().findFirst().orElse(""));
         }
     }
 
     /** In the order of loading. The observer must see {@code MPI_Finalize} before the shim adds to it. */
     List<String> names(boolean withObserver) {
-        return Stream.concat(observer.stream().filter(any -> withObserver), Stream.of(FinalizeShim.NAME).filter(files::containsKey)).toList();
+        return Stream.concat(
+                        observer.stream().filter(any -> withObserver),
+                        Stream.of(FinalizeShim.NAME).filter(files::containsKey))
+                .toList();
     }
 
     boolean covers(Preloads other) {

@@ -10,7 +10,6 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import potluck.agent.job.software.JobSoftware;
 import potluck.agent.job.workspace.Workspace;
-import potluck.agent.mpi.FinalizeShim;
 import potluck.agent.mpi.Inspection;
 import potluck.agent.mpi.Launch;
 import potluck.agent.mpi.Launcher;
@@ -253,9 +252,12 @@ public final class StepCommands {
         return new ProcessSpec.Limit(ProcessSpec.Resource.STACK_BYTES, request.stackBytes(), false);
     }
 
-    private ProcessSpec.Limit coreLimit() { return new ProcessSpec.Limit(ProcessSpec.Resource.CORE_BYTES, request.invocation().coreBytes(), false); }
+    private ProcessSpec.Limit coreLimit() {
+        return new ProcessSpec.Limit(
+                ProcessSpec.Resource.CORE_BYTES, request.invocation().coreBytes(), false);
+    }
 
-private List<Word> remoteProgram(Host host, RankProgram ranks, List<Word> libraries) {
+    private List<Word> remoteProgram(Host host, RankProgram ranks, List<Word> libraries) {
         Program program = ranks.program();
         if (program.isInterpreter()) return List.of(Word.of(ranks.interpreter().orElseThrow()));
         if (program.isInstalledScript())
@@ -280,8 +282,7 @@ private List<Word> remoteProgram(Host host, RankProgram ranks, List<Word> librar
                 .toList();
     }
 
-    private void addCommon(
-            EnvironmentEdits settings, Host host, NodeInfo lender, RankProgram ranks, Word directory) {
+    private void addCommon(EnvironmentEdits settings, Host host, NodeInfo lender, RankProgram ranks, Word directory) {
         RunOptions options = request.options();
         if (layout.hosts().size() > 1 && (options.isLive() || options.sharedDir))
             submission
@@ -301,8 +302,11 @@ private List<Word> remoteProgram(Host host, RankProgram ranks, List<Word> librar
             settings.defaults(Map.of("UCX_TCP_KEEPIDLE", "inf", "UCX_KEEPALIVE_INTERVAL", "inf"));
         if (request.invocation().terminal()) settings.defaults(Map.of("PYTHONUNBUFFERED", "1"));
         for (String library : bundles.preloads().names(canLoadObserver(host, ranks.program())))
-settings.edit(ProcessSpec.Edit.APPEND, "LD_PRELOAD", Word.inJob(host.local() ? library : JobFiles.PROGRAM + "/" + library));
-if (options.watching.profile) settings.set("POTLUCK_PROFILE", "1");
+            settings.edit(
+                    ProcessSpec.Edit.APPEND,
+                    "LD_PRELOAD",
+                    Word.inJob(host.local() ? library : JobFiles.PROGRAM + "/" + library));
+        if (options.watching.profile) settings.set("POTLUCK_PROFILE", "1");
         if (variables.stream().anyMatch(variable -> variable.name().equals("SLURM_JOB_ID")))
             settings.set("SLURMD_NODENAME", lender.name())
                     .set("SLURM_NODEID", Integer.toString(layout.hosts().indexOf(host)))
@@ -312,11 +316,17 @@ if (options.watching.profile) settings.set("POTLUCK_PROFILE", "1");
     }
 
     /** It is built for this machine's C library. A worker's own shell, with another, would complain of it. */
-private boolean canLoadObserver(Host host, Program program) {
-return bundles.softwareOn(layout.self(), host).isPresent() || !JobBundles.needsLoader(layout.self(), host, inspection.arch())
-|| inspection.binaries().getOrDefault(program.file(), Libraries.NONE).mpiName().isPresent(); }
+    private boolean canLoadObserver(Host host, Program program) {
+        return bundles.softwareOn(layout.self(), host).isPresent()
+                || !JobBundles.needsLoader(layout.self(), host, inspection.arch())
+                || inspection
+                        .binaries()
+                        .getOrDefault(program.file(), Libraries.NONE)
+                        .mpiName()
+                        .isPresent();
+    }
 
-/** Points a worker's processes at the libraries and the MPI that came with the job. Gives the libraries' folders. */
+    /** Points a worker's processes at the libraries and the MPI that came with the job. Gives the libraries' folders. */
     private List<Word> relocate(EnvironmentEdits settings, Host host, List<String> libraryFolders) {
         List<String> folders = new ArrayList<>(libraryFolders);
         bundles.runtime().ifPresent(runtime -> {

@@ -1,7 +1,5 @@
 package potluck.agent.job.steps;
 
-import potluck.core.Failure;
-
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -19,6 +17,7 @@ import potluck.agent.job.output.JobOutput;
 import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.JobRequest;
 import potluck.agent.job.plan.Submission;
+import potluck.core.Failure;
 import potluck.core.JobId;
 import potluck.core.Text;
 import potluck.core.allocation.AttemptEvent;
@@ -44,7 +43,7 @@ public final class HeldSlots implements Running {
     private final List<InnerRun> waiting = new ArrayList<>();
     private final CompletableFuture<Outcome> ending = new CompletableFuture<>();
     private Optional<Failure> deadlock = Optional.empty();
-private long begun;
+    private long begun;
     private boolean saving;
     // A script must not take a step that has only saved itself for one that is done.
     private boolean refusesSteps;
@@ -189,11 +188,14 @@ private long begun;
     @Override
     public synchronized CompletableFuture<?> end(Duration grace) {
         if (!over && request.options().start.array == null) deadlock = attempt.deadlock();
-over = true;
+        over = true;
         scheduler.run(() -> ending.complete(ENDED));
         return InnerRun.stopAll(List.copyOf(steps), ENDED)
                 .thenRun(() -> attempt.post(new AttemptEvent.InStep(self().id(), new StepEvent.Drained())));
     }
 
-@Override public synchronized Outcome conclude(Outcome outcome) { return deadlock.map(outcome::inDeadlock).orElse(outcome); }
+    @Override
+    public synchronized Outcome conclude(Outcome outcome) {
+        return deadlock.map(outcome::inDeadlock).orElse(outcome);
+    }
 }

@@ -3,7 +3,6 @@ package potluck.agent.job.watch;
 import java.util.ArrayList;
 import java.util.List;
 import potluck.core.ranks.RankState;
-
 import potluck.core.ranks.RankState.Frame;
 
 /** Words for a rank's stack, without the insides of MPI and of the C library's start. */
@@ -21,7 +20,11 @@ final class Backtraces {
         boolean inMpi = first > 0;
         while (end > first + 1 && isStart(frames.get(end - 1), lines)) end--;
         List<String> calls = new ArrayList<>();
-        if (inMpi) calls.add(rank.phase() == RankState.Phase.IN_MPI && rank.call() != null ? rank.call().name() : describe(frames.get(first - 1), lines));
+        if (inMpi)
+            calls.add(
+                    rank.phase() == RankState.Phase.IN_MPI && rank.call() != null
+                            ? rank.call().name()
+                            : describe(frames.get(first - 1), lines));
         for (int i = first; i < end; i++) {
             String call = describe(frames.get(i), lines);
             boolean repeats = i > first && frames.get(i).equals(frames.get(i - 1));

@@ -1,14 +1,14 @@
 package potluck.agent.job.watch;
 
 import java.util.ArrayList;
-import potluck.agent.process.CoreFiles;
-import potluck.core.Failure;
-import potluck.protocol.local.Invocation;
 import java.util.List;
 import java.util.Objects;
-import potluck.protocol.process.ProcessSpec;
-import potluck.core.ranks.RankState;
+import potluck.agent.process.CoreFiles;
+import potluck.core.Failure;
 import potluck.core.Signals;
+import potluck.core.ranks.RankState;
+import potluck.protocol.local.Invocation;
+import potluck.protocol.process.ProcessSpec;
 
 /** What is known of a rank that a signal has killed. {@code leavesCore} tells whether its node writes core files where it ran. */
 record Crash(RankState rank, String node, boolean isLocal, boolean leavesCore) {
@@ -25,11 +25,18 @@ record Crash(RankState rank, String node, boolean isLocal, boolean leavesCore) {
         List<String> cause = new ArrayList<>();
         List<String> remedy = new ArrayList<>();
         if (stack.overflowed()) {
-            cause.add("its stack overflowed" + (invocation.stackBytes() == ProcessSpec.Limit.UNLIMITED ? "" : " at " + (invocation.stackBytes() >> 10) + " KiB"));
-            remedy.add("put large arrays on the heap, and check any recursion; or raise the limit first, as with `ulimit -s unlimited`");
+            cause.add("its stack overflowed"
+                    + (invocation.stackBytes() == ProcessSpec.Limit.UNLIMITED
+                            ? ""
+                            : " at " + (invocation.stackBytes() >> 10) + " KiB"));
+            remedy.add(
+                    "put large arrays on the heap, and check any recursion; or raise the limit first, as with `ulimit -s unlimited`");
         } else {
             // A script that ran the program has only passed on its status.
-            cause.add(plain.problem().contains("was killed by") ? plain.cause() : "its program was killed by " + Signals.name(stack.fatalSignal()));
+            cause.add(
+                    plain.problem().contains("was killed by")
+                            ? plain.cause()
+                            : "its program was killed by " + Signals.name(stack.fatalSignal()));
             remedy.add(plain.remedy());
         }
         Backtraces.of(rank, lines).stream().limit(MAX_FRAMES).forEach(call -> cause.add("  in " + call));
@@ -40,8 +47,11 @@ record Crash(RankState rank, String node, boolean isLocal, boolean leavesCore) {
 
     private String aboutCore() {
         if (!leavesCore)
-            return isLocal ? "this machine hands core files to its system; see /proc/sys/kernel/core_pattern"
+            return isLocal
+                    ? "this machine hands core files to its system; see /proc/sys/kernel/core_pattern"
                     : "there is no core file, since " + node + " hands those to its own system";
-        return "its core file is among the job's files" + (isLocal ? "" : ", cut at " + (CoreFiles.MAX_BYTES >> 20) + " MiB") + "; open it with: gdb PROGRAM core";
+        return "its core file is among the job's files"
+                + (isLocal ? "" : ", cut at " + (CoreFiles.MAX_BYTES >> 20) + " MiB")
+                + "; open it with: gdb PROGRAM core";
     }
 }

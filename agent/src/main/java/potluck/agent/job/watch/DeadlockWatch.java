@@ -1,14 +1,13 @@
 package potluck.agent.job.watch;
 
-import potluck.core.ranks.Deadlock;
-import potluck.core.ranks.DeadlockFinder;
 import java.time.Duration;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import potluck.core.ranks.RankState;
-
+import org.jspecify.annotations.Nullable;
 import potluck.agent.job.plan.Host;
+import potluck.core.ranks.Deadlock;
+import potluck.core.ranks.DeadlockFinder;
+import potluck.core.ranks.RankState;
 import potluck.core.ranks.RankState.Depth;
 
 /**
@@ -39,16 +38,20 @@ final class DeadlockWatch {
     /** Blocks. Call it once in each interval. */
     Optional<Found> check() {
         List<Mark> before = glance;
-        List<RankState> seen = RankLooks.take(step, List.of(witness), Depth.GLANCE).join().ranks();
+        List<RankState> seen =
+                RankLooks.take(step, List.of(witness), Depth.GLANCE).join().ranks();
         glance = marksOf(seen);
         List<Mark> wholeBefore = whole;
         whole = List.of();
         if (!glance.equals(before) || !seen.stream().allMatch(RankState::isWaitingOrDone)) return Optional.empty();
         Optional<Host> working = findWorking();
         if (working.isPresent()) return Optional.empty();
-        List<RankState> ranks = RankLooks.take(step, hosts, Depth.MESSAGES).join().ranks();
+        List<RankState> ranks =
+                RankLooks.take(step, hosts, Depth.MESSAGES).join().ranks();
         whole = marksOf(ranks);
-        return whole.equals(wholeBefore) ? DeadlockFinder.find(ranks).map(deadlock -> new Found(deadlock, ranks)) : Optional.empty();
+        return whole.equals(wholeBefore)
+                ? DeadlockFinder.find(ranks).map(deadlock -> new Found(deadlock, ranks))
+                : Optional.empty();
     }
 
     private Optional<Host> findWorking() {
@@ -61,6 +64,8 @@ final class DeadlockWatch {
     }
 
     private static List<Mark> marksOf(List<RankState> ranks) {
-        return ranks.stream().map(rank -> new Mark(rank.phase(), rank.progress(), rank.messages())).toList();
+        return ranks.stream()
+                .map(rank -> new Mark(rank.phase(), rank.progress(), rank.messages()))
+                .toList();
     }
 }

@@ -1,17 +1,17 @@
 package potluck.agent.job.watch;
 
-import potluck.core.Failure;
 import java.io.IOException;
-import potluck.core.JobId;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.util.Optional;
-import java.nio.file.Path;
-import potluck.protocol.local.Profile;
-import potluck.platform.state.StateFile;
+import potluck.core.Failure;
+import potluck.core.JobId;
 import potluck.platform.host.SystemFiles;
+import potluck.platform.state.StateFile;
+import potluck.protocol.local.Profile;
 
 /** Keeps deadlocks and profiles beside their jobs' records. A full disk costs only these. */
 final class Findings {

@@ -6,10 +6,10 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import potluck.protocol.local.Profile;
+import org.jspecify.annotations.Nullable;
 import potluck.core.ranks.RankState;
+import potluck.protocol.local.Profile;
 
 /** Adds up the ranks' totals. */
 final class Profiles {
@@ -30,31 +30,57 @@ final class Profiles {
         for (RankState state : states) {
             RankState.Totals totals = state.totals();
             if (totals == null) continue;
-            List<RankState.Sent> sent = totals.sent().stream().filter(each -> each.peer() >= 0 && each.peer() < states.size()).toList();
-            sent.forEach(each -> traffic.add(new Profile.Traffic(state.rank(), each.peer(), each.bytes(), each.messages())));
+            List<RankState.Sent> sent = totals.sent().stream()
+                    .filter(each -> each.peer() >= 0 && each.peer() < states.size())
+                    .toList();
+            sent.forEach(
+                    each -> traffic.add(new Profile.Traffic(state.rank(), each.peer(), each.bytes(), each.messages())));
             ranks.add(new Profile.Rank(
-                    state.rank(), step.nodeOf(state.rank()).name(), step.pathTo(state.rank()),
-                    Math.max(0, totals.nanos() - totals.nanosInMpi()) / NANOS, Math.max(0, totals.nanosInMpi()) / NANOS,
-                    sent.stream().mapToLong(RankState.Sent::bytes).sum(), sent.stream().mapToLong(RankState.Sent::messages).sum(),
+                    state.rank(),
+                    step.nodeOf(state.rank()).name(),
+                    step.pathTo(state.rank()),
+                    Math.max(0, totals.nanos() - totals.nanosInMpi()) / NANOS,
+                    Math.max(0, totals.nanosInMpi()) / NANOS,
+                    sent.stream().mapToLong(RankState.Sent::bytes).sum(),
+                    sent.stream().mapToLong(RankState.Sent::messages).sum(),
                     totals.collectiveBytes()));
             for (RankState.Cost cost : totals.costs()) {
                 Line line = new Line(cost.call().name(), lines.where(cost.call().place()));
                 calls.merge(
                         line,
-                        new Profile.Call(line.call(), line.where().isEmpty() ? null : line.where(), cost.count(), cost.nanos() / NANOS),
-                        (one, other) -> new Profile.Call(one.call(), one.where(), one.count() + other.count(), one.seconds() + other.seconds()));
+                        new Profile.Call(
+                                line.call(),
+                                line.where().isEmpty() ? null : line.where(),
+                                cost.count(),
+                                cost.nanos() / NANOS),
+                        (one, other) -> new Profile.Call(
+                                one.call(), one.where(), one.count() + other.count(), one.seconds() + other.seconds()));
             }
         }
         if (ranks.isEmpty()) return Optional.empty();
         return Optional.of(new Profile(
-                step.number(), step.task(), step.command(), ranks,
-                calls.values().stream().sorted(Comparator.comparingDouble(Profile.Call::seconds).reversed()).limit(MAX_CALLS).toList(),
-                traffic, waitedFor(ranks)));
+                step.number(),
+                step.task(),
+                step.command(),
+                ranks,
+                calls.values().stream()
+                        .sorted(Comparator.comparingDouble(Profile.Call::seconds)
+                                .reversed())
+                        .limit(MAX_CALLS)
+                        .toList(),
+                traffic,
+                waitedFor(ranks)));
     }
 
     private static @Nullable Integer waitedFor(List<Profile.Rank> ranks) {
         Profile.Rank most = Collections.max(ranks, Comparator.comparingDouble(Profile.Rank::computingSeconds));
-        double others = ranks.stream().filter(rank -> !rank.equals(most)).mapToDouble(Profile.Rank::computingSeconds).average().orElse(Double.MAX_VALUE);
-        return most.computingSeconds() - others > CLEAR_SHARE * (most.computingSeconds() + most.mpiSeconds()) ? most.rank() : null;
+        double others = ranks.stream()
+                .filter(rank -> !rank.equals(most))
+                .mapToDouble(Profile.Rank::computingSeconds)
+                .average()
+                .orElse(Double.MAX_VALUE);
+        return most.computingSeconds() - others > CLEAR_SHARE * (most.computingSeconds() + most.mpiSeconds())
+                ? most.rank()
+                : null;
     }
 }

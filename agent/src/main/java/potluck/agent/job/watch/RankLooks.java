@@ -1,18 +1,17 @@
 package potluck.agent.job.watch;
 
-import java.util.ArrayList;
-import java.util.concurrent.CompletableFuture;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.stream.IntStream;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import potluck.core.ranks.RankState;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-
+import java.util.stream.IntStream;
 import potluck.agent.job.plan.Host;
+import potluck.core.ranks.RankState;
 import potluck.core.ranks.RankState.Depth;
 
 /** Asks a step's hosts about their ranks. */
@@ -28,20 +27,26 @@ final class RankLooks {
     static CompletableFuture<Look> take(StepAccess step, List<Host> hosts, Depth depth) {
         Map<Host, CompletableFuture<Optional<List<RankState>>>> answers = new LinkedHashMap<>();
         for (Host host : hosts)
-            answers.put(host, step.look(host, depth)
-                    .orTimeout(PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
-                    .handle((states, error) -> Optional.ofNullable(states)));
-        return CompletableFuture.allOf(answers.values().toArray(CompletableFuture<?>[]::new)).thenApply(done -> {
-            List<RankState> ranks = new ArrayList<>();
-            List<Host> silent = new ArrayList<>();
-            answers.forEach((host, answer) -> {
-                Map<Integer, RankState> told = new HashMap<>();
-                answer.join().ifPresentOrElse(states -> states.forEach(state -> told.put(state.rank(), state)), () -> silent.add(host));
-                // A node speaks only for its own ranks.
-                IntStream.range(host.firstRank(), host.firstRank() + host.ranks())
-                        .forEach(rank -> ranks.add(told.getOrDefault(rank, RankState.unobserved(rank))));
-            });
-            return new Look(ranks, silent);
-        });
+            answers.put(
+                    host,
+                    step.look(host, depth)
+                            .orTimeout(PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+                            .handle((states, error) -> Optional.ofNullable(states)));
+        return CompletableFuture.allOf(answers.values().toArray(CompletableFuture<?>[]::new))
+                .thenApply(done -> {
+                    List<RankState> ranks = new ArrayList<>();
+                    List<Host> silent = new ArrayList<>();
+                    answers.forEach((host, answer) -> {
+                        Map<Integer, RankState> told = new HashMap<>();
+                        answer.join()
+                                .ifPresentOrElse(
+                                        states -> states.forEach(state -> told.put(state.rank(), state)),
+                                        () -> silent.add(host));
+                        // A node speaks only for its own ranks.
+                        IntStream.range(host.firstRank(), host.firstRank() + host.ranks())
+                                .forEach(rank -> ranks.add(told.getOrDefault(rank, RankState.unobserved(rank))));
+                    });
+                    return new Look(ranks, silent);
+                });
     }
 }

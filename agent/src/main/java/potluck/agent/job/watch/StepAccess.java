@@ -1,13 +1,12 @@
 package potluck.agent.job.watch;
 
 import java.io.Closeable;
-import java.util.concurrent.CompletableFuture;
-import potluck.protocol.FrameStream;
 import java.io.IOException;
 import java.util.List;
-import potluck.core.ranks.RankState;
-
+import java.util.concurrent.CompletableFuture;
 import potluck.agent.job.plan.Host;
+import potluck.core.ranks.RankState;
+import potluck.protocol.FrameStream;
 
 /** The way to one running step's ranks, on any of its hosts. */
 public interface StepAccess {

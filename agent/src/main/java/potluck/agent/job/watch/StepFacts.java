@@ -1,16 +1,15 @@
 package potluck.agent.job.watch;
 
 import java.util.function.Function;
-import potluck.core.JobId;
+import org.jspecify.annotations.Nullable;
+import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.JobRequest;
 import potluck.agent.job.plan.Layout;
-import potluck.core.NodeId;
-import potluck.mesh.membership.NodeInfo;
-import org.jspecify.annotations.Nullable;
 import potluck.agent.job.plan.Preloads;
 import potluck.agent.job.plan.Submission;
-
-import potluck.agent.job.plan.Host;
+import potluck.core.JobId;
+import potluck.core.NodeId;
+import potluck.mesh.membership.NodeInfo;
 
 /**
  * What does not change while a step runs.
@@ -18,7 +17,12 @@ import potluck.agent.job.plan.Host;
  * @param paths how this node reaches another, in a few words
  */
 record StepFacts(
-        int number, @Nullable Integer task, Submission submission, Layout layout, Preloads preloads, Function<NodeId, String> paths) {
+        int number,
+        @Nullable Integer task,
+        Submission submission,
+        Layout layout,
+        Preloads preloads,
+        Function<NodeId, String> paths) {
     JobId job() {
         return submission.request().id();
     }
@@ -40,7 +44,10 @@ record StepFacts(
     }
 
     Host hostOf(int rank) {
-        return layout.hosts().stream().filter(host -> has(host, rank)).findFirst().orElseThrow();
+        return layout.hosts().stream()
+                .filter(host -> has(host, rank))
+                .findFirst()
+                .orElseThrow();
     }
 
     /** The one that lends its slot. */

@@ -1,31 +1,29 @@
 package potluck.agent.job.watch;
 
-import java.util.stream.Collectors;
-import potluck.core.Failure;
-import java.util.function.Function;
-import potluck.agent.job.plan.Host;
 import java.io.IOException;
-import potluck.core.JobId;
-import potluck.agent.job.output.JobOutput;
-import potluck.agent.job.plan.JobRequest;
-import org.apache.commons.collections4.map.LRUMap;
-import potluck.agent.job.plan.Layout;
+import java.nio.file.Path;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import potluck.core.NodeId;
 import java.util.Optional;
-import potluck.agent.dashboard.OwnJobs;
-import java.nio.file.Path;
-import potluck.agent.job.plan.Preloads;
-import potluck.protocol.local.Profile;
-import potluck.platform.time.Scheduler;
 import java.util.Set;
-import potluck.protocol.local.StepView;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.commons.collections4.map.LRUMap;
+import potluck.agent.job.output.JobOutput;
+import potluck.agent.job.plan.Host;
+import potluck.agent.job.plan.JobRequest;
+import potluck.agent.job.plan.Layout;
+import potluck.agent.job.plan.Preloads;
 import potluck.agent.job.plan.Submission;
-
+import potluck.core.Failure;
+import potluck.core.JobId;
+import potluck.core.NodeId;
 import potluck.core.ranks.RankState.Depth;
+import potluck.platform.time.Scheduler;
+import potluck.protocol.local.Profile;
+import potluck.protocol.local.StepView;
 
 /** The running steps of this node's own jobs. Nothing that it knows is told to another node. */
 public final class Watches implements OwnJobs {
@@ -45,13 +43,19 @@ public final class Watches implements OwnJobs {
         findings = new Findings(jobs);
     }
 
-    public synchronized StepWatch open(Submission submission, Layout layout, Preloads preloads, StepAccess access, JobOutput output) {
+    public synchronized StepWatch open(
+            Submission submission, Layout layout, Preloads preloads, StepAccess access, JobOutput output) {
         boolean counts = submission.request().role() == JobRequest.Role.PROGRAMS;
         int number = launches.getOrDefault(submission.request().id(), 0);
         if (counts) launches.put(submission.request().id(), number + 1);
         int task = output.files().names().task();
         StepWatch watch = new StepWatch(
-                scheduler, new StepFacts(number, task < 0 ? null : task, submission, layout, preloads, paths), access, output, findings, this::forget);
+                scheduler,
+                new StepFacts(number, task < 0 ? null : task, submission, layout, preloads, paths),
+                access,
+                output,
+                findings,
+                this::forget);
         open.add(watch);
         return watch;
     }
@@ -64,8 +68,11 @@ public final class Watches implements OwnJobs {
         return open.stream().filter(watch -> watch.facts().job().equals(job)).toList();
     }
 
-    @Override public synchronized Map<JobId, Optional<Failure>> running() {
-        return open.stream().collect(Collectors.toMap(watch -> watch.facts().job(), StepWatch::deadlock, (one, other) -> one.or(() -> other)));
+    @Override
+    public synchronized Map<JobId, Optional<Failure>> running() {
+        return open.stream()
+                .collect(Collectors.toMap(
+                        watch -> watch.facts().job(), StepWatch::deadlock, (one, other) -> one.or(() -> other)));
     }
 
     /** That of a step that is running. */
@@ -77,18 +84,28 @@ public final class Watches implements OwnJobs {
         return findings.deadlock(job);
     }
 
-    @Override public List<StepView> view(JobId job) { return view(job, Depth.TOTALS); }
+    @Override
+    public List<StepView> view(JobId job) {
+        return view(job, Depth.TOTALS);
+    }
 
-/** Blocks. A script is shown only while it has no step. */
+    /** Blocks. A script is shown only while it has no step. */
     public List<StepView> view(JobId job, Depth depth) {
         List<StepWatch> all = stepsOf(job);
-        List<StepWatch> programs = all.stream().filter(watch -> !watch.facts().isScript()).toList();
-        return scheduler.map((programs.isEmpty() ? all : programs).stream().limit(MAX_STEPS_SHOWN).toList(), watch -> watch.view(depth));
+        List<StepWatch> programs =
+                all.stream().filter(watch -> !watch.facts().isScript()).toList();
+        return scheduler.map(
+                (programs.isEmpty() ? all : programs)
+                        .stream().limit(MAX_STEPS_SHOWN).toList(),
+                watch -> watch.view(depth));
     }
 
     /** Those of the steps that ended with {@code --profile}, then those of the running ones so far. */
     public List<Profile> profiles(JobId job) {
-        return Stream.concat(findings.profiles(job).stream(), view(job, Depth.TOTALS).stream().flatMap(step -> Stream.ofNullable(step.profile()))).toList();
+        return Stream.concat(
+                        findings.profiles(job).stream(),
+                        view(job, Depth.TOTALS).stream().flatMap(step -> Stream.ofNullable(step.profile())))
+                .toList();
     }
 
     /** Blocks. The command runs beside a rank of the newest step that has one there. */

@@ -1,10 +1,10 @@
-package potluck.agent.dashboard;
+package potluck.agent.job.watch;
 
-import potluck.core.Failure;
-import potluck.core.JobId;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import potluck.core.Failure;
+import potluck.core.JobId;
 import potluck.protocol.local.StepView;
 
 /** What the page may show of this node's own running jobs, and of no others. */
