@@ -16,7 +16,6 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import potluck.core.Failure;
 import potluck.protocol.local.Request;
 import potluck.protocol.local.Status;
 
@@ -107,10 +106,13 @@ class EndingJobsTest extends OnAPool {
         Files.writeString(journal, "\n{\"type\":\"Placed\",\"att", StandardOpenOption.APPEND);
         ash.restart();
 
-        assertThat(ash.jobs()).singleElement().satisfies(back -> { assertThat(back.id().value()).isEqualTo(job); assertThat(back.state()).isEqualTo("waiting"); });
-ash.cancel(job);
-assertThat(ash.await(job).state()).isEqualTo("cancelled");
-assertThat(journal).doesNotExist();
+        assertThat(ash.jobs()).singleElement().satisfies(back -> {
+            assertThat(back.id().value()).isEqualTo(job);
+            assertThat(back.state()).isEqualTo("waiting");
+        });
+        ash.cancel(job);
+        assertThat(ash.await(job).state()).isEqualTo("cancelled");
+        assertThat(journal).doesNotExist();
     }
 
     @Test

@@ -72,7 +72,7 @@ final class Fit {
 
     int heldRanks(Claim claim) {
         // The node may lend less now than when it gave the hold.
-return ranksIn(claim.member, claim.held().atMost(claim.member.lent()));
+        return ranksIn(claim.member, claim.held().atMost(claim.member.lent()));
     }
 
     /** How many ranks the claim would have if there were memory for all. */

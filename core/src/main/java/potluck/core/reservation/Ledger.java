@@ -112,7 +112,9 @@ final class Ledger {
             if (refusal.isEmpty() && reservation.resources.covers(commit.resources()) && leaseEndMillis > nowMillis) {
                 grant(reservation, commit.resources(), leaseEndMillis, nowMillis);
             } else {
-                if (refusal.isEmpty() && reservation.loan() != null) reservation.overtakenUntilMillis = nowMillis + timing.backoffMillis(1); reservation.become(Message.State.GONE, ResourceVector.NONE, refusal);
+                if (refusal.isEmpty() && reservation.loan() != null)
+                    reservation.overtakenUntilMillis = nowMillis + timing.backoffMillis(1);
+                reservation.become(Message.State.GONE, ResourceVector.NONE, refusal);
             }
         }
         if (reservation.state == Message.State.COMMITTED && leaseMillis(reservation) > timing.leaseMillis())
@@ -233,7 +235,9 @@ final class Ledger {
             if (reservation.reportDue) report(reservation, nowMillis);
             // An entry that this node ended stays for its lease, in case the report with the reason is lost.
             boolean needless = reservation.released || reservation.expiresAtMillis <= nowMillis;
-            if (reservation.state == Message.State.GONE && reservation.hasATurn(nowMillis)) { nextDeadlineMillis = Math.min(nextDeadlineMillis, reservation.overtakenUntilMillis); } else if (reservation.state == Message.State.GONE && needless) {
+            if (reservation.state == Message.State.GONE && reservation.hasATurn(nowMillis)) {
+                nextDeadlineMillis = Math.min(nextDeadlineMillis, reservation.overtakenUntilMillis);
+            } else if (reservation.state == Message.State.GONE && needless) {
                 each.remove();
             } else if (reservation.state != Message.State.ENDING) {
                 nextDeadlineMillis = Math.min(nextDeadlineMillis, reservation.expiresAtMillis);
@@ -261,7 +265,8 @@ final class Ledger {
             ResourceVector share = shares.availableUntil(reservation.expectedEndMillis(nowMillis, timing))
                     .atMost(need.resources());
             if (share.slots() > 0) share = share.withSlots(Math.min(share.slots(), allowance(reservation.submitter)));
-            if (reservation.isQueued()) reservation.become(Message.State.HOLDING, share, ""); shares.add(reservation, share);
+            if (reservation.isQueued()) reservation.become(Message.State.HOLDING, share, "");
+            shares.add(reservation, share);
         }
         spare = shares.unheld();
     }

@@ -27,9 +27,9 @@ final class Reservation {
     long expiresAtMillis;
     boolean released;
     /** If its commit came just after a borrower's, it keeps its turn so long, for the job's next attempt. */
-long overtakenUntilMillis = Long.MIN_VALUE;
+    long overtakenUntilMillis = Long.MIN_VALUE;
 
-boolean wanted;
+    boolean wanted;
     boolean reportDue;
 
     Reservation(NodeId submitter, Message.Ticket ticket, Message.Hold hold) {
@@ -52,7 +52,9 @@ boolean wanted;
         return state == Message.State.COMMITTED || state == Message.State.ENDING;
     }
 
-    boolean hasATurn(long nowMillis) { return isQueued() || nowMillis < overtakenUntilMillis; }
+    boolean hasATurn(long nowMillis) {
+        return isQueued() || nowMillis < overtakenUntilMillis;
+    }
 
     /** Whether it is queued, and would take more than it has. */
     boolean isShort() {

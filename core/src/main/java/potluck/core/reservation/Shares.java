@@ -7,7 +7,7 @@ import java.util.List;
 final class Shares {
     private record Lender(ResourceVector kept, Message.Loan loan) {}
 
-private final List<Lender> lenders = new ArrayList<>();
+    private final List<Lender> lenders = new ArrayList<>();
     private ResourceVector unheld;
     private ResourceVector unheldButByLenders;
 
@@ -27,18 +27,19 @@ private final List<Lender> lenders = new ArrayList<>();
         ResourceVector available = unheldButByLenders;
         for (Lender lender : lenders) {
             Message.Loan loan = lender.loan();
-            ResourceVector lent =
-                    endMillis <= loan.untilClockMillis() ? loan.resources() : ResourceVector.NONE;
+            ResourceVector lent = endMillis <= loan.untilClockMillis() ? loan.resources() : ResourceVector.NONE;
             available = available.minus(lender.kept().minus(lent));
         }
         return available;
     }
 
     /** Takes account of a hold that has been given its share. */
-    void add(Reservation reservation, ResourceVector share) { ResourceVector kept = share.atMost(reservation.hold.keeps());
+    void add(Reservation reservation, ResourceVector share) {
+        ResourceVector kept = share.atMost(reservation.hold.keeps());
         if (kept.equals(ResourceVector.NONE)) return;
         unheld = unheld.minus(kept);
-        Message.Loan loan = reservation.loan(); if (loan == null) unheldButByLenders = unheldButByLenders.minus(kept);
+        Message.Loan loan = reservation.loan();
+        if (loan == null) unheldButByLenders = unheldButByLenders.minus(kept);
         else lenders.add(new Lender(kept, loan));
     }
 }

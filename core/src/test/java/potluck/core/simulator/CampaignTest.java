@@ -1,11 +1,11 @@
 package potluck.core.simulator;
-import static org.assertj.core.api.Assertions.assertThatNoException;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.ParameterizedTest;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class CampaignTest {
     private static final int SEEDS = Boolean.getBoolean("potluck.full") ? 30_000 : 2_000;
@@ -51,9 +51,10 @@ class CampaignTest {
         assertThat(large.messagesPerJob()).isLessThan(small.messagesPerJob() * 1.25);
     }
 
-@ParameterizedTest
-@ValueSource(longs = {11_956, 64_067, 95_522, 127_650, 184_590, 277_101})
-void rareSeedsThatFoundFaultsPass(long seed) {
-  assertThat(Campaign.run(seed, 1, Stepper.FAITHFUL)).isNotEmpty(); assertThatNoException().isThrownBy(() -> Crowd.run(seed, Stepper.FAITHFUL));
-}
+    @ParameterizedTest
+    @ValueSource(longs = {11_956, 64_067, 95_522, 127_650, 184_590, 277_101})
+    void rareSeedsThatFoundFaultsPass(long seed) {
+        assertThat(Campaign.run(seed, 1, Stepper.FAITHFUL)).isNotEmpty();
+        assertThatNoException().isThrownBy(() -> Crowd.run(seed, Stepper.FAITHFUL));
+    }
 }

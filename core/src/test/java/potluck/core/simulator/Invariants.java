@@ -30,9 +30,8 @@ final class Invariants {
         boolean whole;
 
         boolean killed;
-/** An attempt has started on it. One that its submitter forgot in a crash has no processes. */
-boolean used;
-
+        /** An attempt has started on it. One that its submitter forgot in a crash has no processes. */
+        boolean used;
 
         /** Ended by a crash or a revocation, which a submitter cannot know of at once. */
         boolean cutShort;
@@ -114,17 +113,18 @@ boolean used;
     }
 
     /** A message can outlast the agent that sent it. */
-private boolean isFromEarlierAgent(Event event) {
-  if (!(event instanceof Event.Received received)) return false;
-  SimulatedNode sender = pool.node(received.from());
-  return !sender.isUp() || !sender.isIncarnation(received.message().header().incarnation());
-}
+    private boolean isFromEarlierAgent(Event event) {
+        if (!(event instanceof Event.Received received)) return false;
+        SimulatedNode sender = pool.node(received.from());
+        return !sender.isUp()
+                || !sender.isIncarnation(received.message().header().incarnation());
+    }
 
-private void onCommitted(SimulatedNode node, Effect.Committed committed, List<Commit> here, boolean orphaned) {
+    private void onCommitted(SimulatedNode node, Effect.Committed committed, List<Commit> here, boolean orphaned) {
         Commit commit =
                 new Commit(committed, pool.job(committed.attempt().job()).demand.patienceMillis());
         commit.orphaned = orphaned;
-Commit before = commits.get(new Place(node.id, committed.attempt()));
+        Commit before = commits.get(new Place(node.id, committed.attempt()));
         // A submitter that has restarted does not know of commits that it had only asked for.
         if (before != null && before.orphaned && !here.contains(before))
             commits.remove(new Place(node.id, committed.attempt()));
@@ -209,7 +209,8 @@ Commit before = commits.get(new Place(node.id, committed.attempt()));
                             && commit.effect.slotIndexes().size() == allotment.slots()
                             && (demand.wholeNodes() ? allotment.slots() >= rankSlots : allotment.slots() == rankSlots),
                     "a job starts short of slots");
-            commit.used = true; require(commit.whole || !demand.wholeNodes(), "a job lacks part of a node that it wants whole");
+            commit.used = true;
+            require(commit.whole || !demand.wholeNodes(), "a job lacks part of a node that it wants whole");
             require(
                     commit.effect.memoryBytes() == allotment.ranks() * demand.memoryPerRank() + demand.memoryPerNode(),
                     "a job starts with the wrong memory");
@@ -234,7 +235,10 @@ Commit before = commits.get(new Place(node.id, committed.attempt()));
             for (SimulatedNode node : pool.nodes()) {
                 Commit commit = commits.get(new Place(node.id, old));
                 require(
-                        commit == null || !commit.used || commit.watched || !liveOn(node.id).contains(commit),
+                        commit == null
+                                || !commit.used
+                                || commit.watched
+                                || !liveOn(node.id).contains(commit),
                         "a retry starts while the old attempt may live");
             }
         }
@@ -256,7 +260,10 @@ Commit before = commits.get(new Place(node.id, committed.attempt()));
                     () -> require(
                             !job.runs(attempt)
                                     || liveOn(crashed.id).contains(commit)
-                                    || commit.killed || !commit.used || !commit.equals(commits.get(new Place(crashed.id, attempt))) || (job.submitter.disturbedAtMillis >= nowMillis && job.detached)
+                                    || commit.killed
+                                    || !commit.used
+                                    || !commit.equals(commits.get(new Place(crashed.id, attempt)))
+                                    || (job.submitter.disturbedAtMillis >= nowMillis && job.detached)
                                     || lost.contains(attempt)
                                     || !job.submitter.isAwake(),
                             "a dead node goes unnoticed for 10 s"));
