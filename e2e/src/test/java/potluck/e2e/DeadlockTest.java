@@ -1,4 +1,5 @@
 package potluck.e2e;
+import org.junit.jupiter.params.provider.Arguments;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

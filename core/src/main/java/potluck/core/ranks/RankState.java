@@ -71,7 +71,9 @@ public record RankState(
     public record Call(String name, Place place) {}
 
     /**
-     * @param call the one that began it
+ * A send, a receive or a part in a collective call.
+ *
+ * @param call the one that began it
      * @param peer of a collective: its root
      * @param number of a collective: how many its communicator had had before
      */
@@ -86,14 +88,14 @@ public record RankState(
             int number,
             long elements) {}
 
-    /** @param inDoubt the counts may be short, or the rank may be at work in a way that they do not show */
+    /** With {@code inDoubt}, the counts may be short, or the rank may be at work in a way that they do not show. */
     public record Messages(boolean inDoubt, List<Channel> channels, List<Communicator> communicators) {}
 
     /** The keys are sums, over messages, of the communicator in the upper half and the tag in the lower. */
     public record Channel(
             int peer, int index, int sent, int received, long sentKeys, long receivedKeys, long lastSentKey) {}
 
-    /** @param recent its last few collective calls */
+    /** {@code recent} are its last few collective calls. */
     public record Communicator(int id, int size, int collectives, List<Collective> recent) {}
 
     public record Collective(int number, Call call, int root) {}
@@ -105,7 +107,7 @@ public record RankState(
 
     public record Cost(Call call, long count, long nanos) {}
 
-    /** @param frames the innermost first */
+    /** The innermost frame comes first. */
     public record Stack(List<Frame> frames, int fatalSignal, boolean overflowed) {}
 
     public record Frame(Place place, String symbol) {}
