@@ -50,7 +50,7 @@ static void unwind(void **frames, int most) {
     sigaddset(&fault, SIGSEGV);
     unwinding_thread = syscall(SYS_gettid);
     sigaction(SIGSEGV, &(struct sigaction){.sa_handler = give_up_unwinding, .sa_flags = SA_ONSTACK}, &before);
-    if (sigsetjmp(out_of_unwinding, true) == 0) {
+    if (sigsetjmp(out_of_unwinding, 1) == 0) {
         sigprocmask(SIG_UNBLOCK, &fault, NULL);
         backtrace(frames, most);
     }

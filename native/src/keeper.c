@@ -68,6 +68,7 @@ static void drop_acknowledged(void) {
 }
 
 static void attach(int listener) {
+    // cppcheck-suppress nullPointer ; the address is optional
     int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
     char bytes[MESSAGE_HEADER];
     struct bytes input = {bytes, sizeof bytes};

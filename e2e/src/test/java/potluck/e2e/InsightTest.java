@@ -74,7 +74,7 @@ class InsightTest extends SharedPool {
                     .printed("1", "0");
             submitter.run("potluck exec " + id + " h2 pgrep -c wrong").printed("2");
             assertThat(submitter.ok("script -qec '" + exec + "top -n 1' /dev/null"))
-                    .contains("wrong.o");
+                    .contains("PID USER", "wrong.");
             assertThat(submitter.ok(exec + "sh -c 'gdb -batch -ex bt -p $(pgrep wrong)'"))
                     .contains("in hang", line("receives"));
             submitter.run(exec + "no-such-program").exited(127);
@@ -122,7 +122,7 @@ class InsightTest extends SharedPool {
                 .run("potluck run -n 3 ./wrong." + mpi + " overflow")
                 .exited(139)
                 .said("its stack overflowed at 8192 KiB", "ulimit -s", "in descend at wrong.c:");
-        submitter.run("ls core*").exited(2);
+        assertThat(submitter.ok("find . -maxdepth 1 -type f -name 'core*'")).isEmpty();
     }
 
     @Test

@@ -1,5 +1,7 @@
 package potluck.submit;
 
+import java.util.Optional;
+
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
@@ -79,8 +81,7 @@ public final class Potluck {
     private static CommandLine parser(List<Class<?>> commands) {
         CommandLine parser = new CommandLine(new Potluck());
         commands.forEach(parser::addSubcommand);
-        if (commands.contains(ExecCommand.class))
-            parser.getSubcommands().get("exec").setStopAtPositional(true);
+        Optional.ofNullable(parser.getSubcommands().get("exec")).ifPresent(exec -> exec.setStopAtPositional(true));
         return parser.setExpandAtFiles(false)
                 .setUsageHelpAutoWidth(true)
                 .setParameterExceptionHandler((error, arguments) -> report(wrongUsage(

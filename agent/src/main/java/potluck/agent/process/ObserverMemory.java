@@ -187,7 +187,7 @@ final class ObserverMemory {
         boolean awaited = entry.getLong(8) == header.getLong(CALLS);
         if ((flags & KIND_MASK) == 0 || (flags & IDLE) != 0 || !(awaited || evenIfNotAwaited)) return;
         found.add(new Operation(
-                RankState.Kind.values()[(flags & KIND_MASK) - 1],
+                choose(RankState.Kind.values(), (flags & KIND_MASK) - 1),
                 awaited,
                 (flags & BUFFERED) != 0,
                 call(entry.getInt(36)),

@@ -1,11 +1,12 @@
 // One running job of this node: what its ranks do, and who sends to whom.
-import { byId, count, element, setText, update } from "./dom.js";
+import { byId, count, element, labeller, setText, update } from "./dom.js";
 import { follow } from "./frame.js";
 
 // More could not be read from the back of a room, so neighbouring ranks then share a row and a column.
 const MAX_ROWS = 16;
 const MAX_ROWS_WITH_FIGURES = 12;
-const SIGNS = { computing: "▶", "in-mpi": "⏸", stuck: "✕", exited: "✓", unknown: "?" };
+const MAX_RANGES = 6;
+const SIGNS = { computing: "▶", "in-mpi": "‖", stuck: "✕", exited: "✓", unknown: "?" };
 const UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
 
 const query = new URLSearchParams(location.search);
@@ -21,7 +22,8 @@ function size(bytes) {
 function ranges(numbers) {
   const starts = numbers.filter((number, i) => numbers[i - 1] !== number - 1);
   const ends = numbers.filter((number, i) => numbers[i + 1] !== number + 1);
-  return starts.map((start, i) => (start === ends[i] ? start : `${start}–${ends[i]}`)).join(", ");
+  const shown = starts.slice(0, MAX_RANGES).map((start, i) => (start === ends[i] ? start : `${start}–${ends[i]}`));
+  return shown.join(", ") + (starts.length > MAX_RANGES ? `, … (${numbers.length} in all)` : "");
 }
 
 const stateOf = (rank) => (step.deadlock && rank.state === "in-mpi" ? "stuck" : rank.state);
@@ -59,10 +61,11 @@ function showRanks() {
   area.style.setProperty("--side", `${side}px`);
   area.classList.toggle("dense", side < 64);
   area.classList.toggle("tiny", side < 30);
+  const label = labeller(step.ranks.map((rank) => rank.node));
   const tile = (rank) => {
     const peer = rank.peer === null || rank.peer === undefined ? "" : ` ${rank.peer}`;
     const what = rank.call ? rank.call.replace("MPI_", "") + peer : rank.state;
-    const made = element("div", `rank ${stateOf(rank)}`, element("b", "", rank.rank), element("small", "", what), element("small", "", rank.node));
+    const made = element("div", `rank ${stateOf(rank)}`, element("b", "", rank.rank), element("small", "", what), label("small", "", rank.node));
     made.title = `rank ${rank.rank} on ${rank.node}: ${doing(rank)}`;
     return made;
   };
@@ -90,8 +93,8 @@ function showTraffic() {
     ...sums.map((_, column) => heading(column)),
     ...sums.flatMap((row, from) => [heading(from), ...row.map((bytes, to) => cell(bytes, from, to))]),
   ]);
-  const blocks = each > 1 ? `, ${each} ranks in each` : "";
-  setText("scale", step.profile?.traffic.length ? `from row to column${blocks}; at most ${size(most).join(" ")}` : "no messages so far, other than in collective calls");
+  const blocks = each > 1 ? `, by ${each} ranks` : "";
+  setText("scale", step.profile?.traffic.length ? `row to column${blocks}; up to ${size(most).join(" ")}` : "no messages so far, other than in collective calls");
 }
 
 function show() {

@@ -296,7 +296,7 @@ class PageTest {
                                 null))
                 .toList();
         List<Profile.Traffic> ring = IntStream.range(0, size)
-                .mapToObj(rank -> new Profile.Traffic(rank, (rank + 1) % size, (rank + 1) * 300L << 10, 1))
+                .mapToObj(rank -> new Profile.Traffic(rank, (rank + 1) % size, (rank + 1) * 300L * 1024, 1))
                 .toList();
         MadeUpPool pool = MadeUpPool.classroom();
         pool.steps.put(

@@ -142,9 +142,7 @@ class SupervisorTest {
                 .environment(List.of(
                         Variable.set("KEPT", "yes"), Variable.set("GONE", "1"), Variable.set("PATH", "/usr/bin")))
                 .build());
-        assertThat(step.stdout(0).lines())
-                .containsExactlyInAnyOrder(
-                        "KEPT=yes", "NEW=a:b:c", "ALONE=x", "PATH=/usr/bin", "PWD=/usr", "POTLUCK_RANK=0");
+        assertThat(step.stdout(0).lines().map(line -> line.replaceFirst("^(POTLUCK_SUPERVISOR)=/.+", "$1"))).containsExactlyInAnyOrder("POTLUCK_SUPERVISOR", "KEPT=yes", "NEW=a:b:c", "ALONE=x", "PATH=/usr/bin", "PWD=/usr", "POTLUCK_RANK=0");
     }
 
     @Test
