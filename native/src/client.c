@@ -157,3 +157,19 @@ int run_job(const char *own_verb, char **words) {
                                                   : "lost",
                         words);
 }
+
+int show(const char *own_verb, char **words) {
+    verb = own_verb;
+    occupy_standard_descriptors();
+    block_untimely_signals();
+    static struct queue parts;
+    put_text(&parts, 'v', verb);
+    put_text(&parts, 'd', "/");
+    put_text(&parts, 'm', "0");
+    for (char **word = words; *word; word++) put_text(&parts, 'a', *word);
+    int agent = connect_to_agent(), outcome = agent < 0 ? WRONG_USAGE : relay(agent, queued(&parts));
+    if (outcome >= 0) return outcome;
+    reset_signals();
+    if (outcome == WRONG_USAGE) become_java_command("--in-java", NULL, words);
+    become_java_command("--explain-run", outcome == AGENT_SILENT ? "silent" : "lost", words);
+}

@@ -17,6 +17,10 @@ static bool starts_job(const char *verb) {
     return is(verb, "run") || is(verb, "alloc") || is(verb, "batch") || is(verb, "mpiexec");
 }
 
+static bool only_shows(const char *verb) {
+    return is(verb, "nodes") || is(verb, "jobs") || is(verb, "why");
+}
+
 // Starts the agent where no terminal's signals reach it.
 static _Noreturn void detach(char **command) {
     setsid();
@@ -33,6 +37,7 @@ int main(int count, char **words) {
     if (count >= 1 && verb_of_stand_in(name)) return stand_in(verb_of_stand_in(name), words);
     if (count == 3 && is(name, "potluck-ranks")) return start_ranks(atoi(words[1]), atoi(words[2]));
     if (count >= 2 && starts_job(words[1])) return run_job(words[1], words + 2);
+    if (count >= 2 && only_shows(words[1])) return show(words[1], words + 2);
     if (count == 3 && is(words[1], "supervise")) return supervise(words[2]);
     if (count == 4 && is(words[1], "keep")) return keep(words[2], words[3]);
     if (count == 3 && is(words[1], "apply")) apply_spec(read_spec(atoi(words[2])), NULL);
@@ -40,10 +45,9 @@ int main(int count, char **words) {
     if ((count == 4 || count == 5) && is(words[1], "mount")) return hold_mount(words[2], is(words[3], "rw"), words[4]);
     if (count == 2 && is(words[1], "files")) return serve_files();
     if (count >= 3 && is(words[1], "detach")) detach(words + 2);
-    fputs("usage: potluck-native run|alloc|batch|mpiexec WORD... | supervise DIRECTORY | keep DIRECTORY SOCKET | apply "
-          "DESCRIPTOR | network "
-          "[ADDRESS] | "
-          "mount DIRECTORY ro|rw [HOLDER] | files | detach PROGRAM...\n",
+    fputs("usage: potluck-native run|alloc|batch|mpiexec|nodes|jobs|why WORD... | supervise DIRECTORY\n"
+          "  | keep DIRECTORY SOCKET | apply DESCRIPTOR | network [ADDRESS] | mount DIRECTORY ro|rw [HOLDER]\n"
+          "  | files | detach PROGRAM...\n",
           stderr);
     return USAGE;
 }

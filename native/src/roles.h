@@ -23,6 +23,9 @@ int serve_files(void);
 // `potluck run` or another command that starts a job or a step, with the words that follow it.
 int run_job(const char *verb, char **words);
 
+// `potluck nodes` and its like, whose text the agent writes.
+int show(const char *verb, char **words);
+
 // Null unless `name` is that of a program which an allocation takes the place of. `words` begin with the name.
 const char *verb_of_stand_in(const char *name);
 int stand_in(const char *verb, char **words);

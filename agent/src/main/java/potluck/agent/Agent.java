@@ -1,5 +1,7 @@
 package potluck.agent;
 
+import potluck.agent.control.Listings;
+
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -186,8 +188,8 @@ public final class Agent {
         JobCalls calls = new JobCalls(settings.live(), requests::whyNotLive);
         recruiter.onChange(jobs::poolChanged);
 
-        JobQueries queries = new JobQueries(roster, policy, jobs, records, messenger);
-        PoolReport report = new PoolReport(roster, membership, startup.transport.routes(), policy, loop, share);
+        JobQueries queries = new JobQueries(roster, policy, jobs, records, membership);
+        JobInsight insight = new JobInsight(queries, watches); PoolReport report = new PoolReport(roster, membership, startup.transport.routes(), policy, loop, share);
         Doctor doctor = new Doctor(
                 scheduler, roster, messenger, probes, startup.sandbox, shareSettings, report, overlays::dropped);
         dashboard = new Dashboard(
@@ -221,9 +223,7 @@ public final class Agent {
                 new Requests(
                         scheduler,
                         new RunCommand(jobs, requests, scripts, calls),
-                        queries,
-                        new JobInsight(queries, watches),
-                        report,
+                        queries, insight, new Listings(report, queries, insight), report,
                         owner,
                         node,
                         doctor,

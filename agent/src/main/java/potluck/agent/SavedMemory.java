@@ -1,5 +1,7 @@
 package potluck.agent;
 
+import java.time.Duration;
+
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.volunteer.Availability;
@@ -10,7 +12,10 @@ import potluck.platform.time.Scheduler;
 
 /** Keeps on disk what this node should still know after a restart: its name, its peers and the policy. */
 final class SavedMemory {
-    private final Home home;
+    // A class that joins changes the list of peers many times a second.
+private static final Duration BETWEEN_SAVES = Duration.ofSeconds(10);
+
+private final Home home;
     private final Startup startup;
     private final Availability availability;
     private @Nullable NodeMemory saved;
@@ -21,7 +26,7 @@ final class SavedMemory {
         this.availability = availability;
         startup.policy.onChange(changed -> scheduler.run(this::savePolicy));
         availability.onPauseChange(() -> scheduler.run(this::saveNode));
-        startup.roster.onChange(node -> scheduler.run(this::saveNode));
+        Runnable saving = scheduler.atMostEvery(BETWEEN_SAVES, this::saveNode); startup.roster.onChange(node -> { if (startup.roster.isOther(node) && !startup.roster.isSmall()) saving.run(); else scheduler.run(this::saveNode); });
         scheduler.run(this::saveAll);
     }
 

@@ -1,5 +1,7 @@
 package potluck.submit;
 
+import potluck.protocol.local.Invocation;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -124,30 +126,8 @@ final class JobCommands {
     static final class Why extends OnOneJob {
         @Override
         public Integer call() {
-            JobSummary summary = agent.call(new Request.Why(job), JobSummary.class);
-            String state = switch (summary.state()) {
-                case "waiting" ->
-                    "is waiting: it " + Objects.requireNonNullElse(summary.reason(), "is asking for slots");
-                case "running" ->
-                    "is running on " + JobsCommand.places(summary)
-                            + (summary.reason() == null ? "" : "; it " + summary.reason());
-                case "idle" -> "holds " + JobsCommand.places(summary) + ", and no step is running there";
-                case "done" -> "is done, with status 0";
-                case "cancelled" -> "was cancelled";
-                default -> "failed, with status " + summary.exitCode();
-            };
-            System.out.println(Text.printable("Job " + summary.id() + " " + state + "."));
-            if (summary.tasks() != null)
-                System.out.println("It has " + summary.tasks().describe() + ".");
-            if (summary.failure() != null) System.out.print(summary.failure().render());
-            if (summary.exitCode() == null || summary.exitCode() != ExitStatus.TIMED_OUT) {
-                for (Failure deadlock :
-                        agent.call(new Request.ListDeadlocks(summary.id().value()), Failure[].class))
-                    System.out.print(deadlock.render());
-            }
-            for (String line : agent.call(new Request.LateResults(summary.id().value()), String[].class))
-                System.out.println(line);
-            return 0;
+            agent.send(new Request.Show(Invocation.Verb.WHY, false, false, job));
+return 0;
         }
     }
 

@@ -1,5 +1,7 @@
 package potluck.submit;
 
+import potluck.protocol.local.Invocation;
+
 import java.util.Objects;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
@@ -24,39 +26,4 @@ final class JobsCommand extends Subcommand {
 
     @Override
     public Integer call() {
-        JobSummary[] jobs = agent.call(new Request.ListJobs(all), JobSummary[].class);
-        if (json) return printJson(jobs);
-        if (jobs.length == 0) {
-            tell(all ? "No jobs." : "No job is waiting or running. --all also lists this node's finished ones.");
-            return 0;
-        }
-        Table table = new Table("JOB", "STATE", "RANKS", "SUBMITTER", "TIME", "EXIT", "PROGRAM", "NODES");
-        for (JobSummary job : jobs) {
-            long until = Objects.requireNonNullElseGet(job.ended(), System::currentTimeMillis);
-            table.row(
-                    job.id(),
-                    job.state(),
-                    job.n(),
-                    job.submitter(),
-                    job.started() == null ? "" : Table.span(job.started(), until),
-                    Objects.toString(job.exitCode(), ""),
-                    program(job),
-                    places(job));
-        }
-        System.out.print(table.text());
-        return 0;
-    }
-
-    private static String program(JobSummary job) {
-        String name = job.name() == null || job.command().endsWith(job.name())
-                ? job.command()
-                : job.name() + " (" + job.command() + ")";
-        return job.tasks() == null ? name : name + " [" + job.tasks().describe() + "]";
-    }
-
-    static String places(JobSummary job) {
-        return job.nodes().stream()
-                .map(place -> place.name() + ":" + place.slots())
-                .collect(Collectors.joining(" "));
-    }
-}
+        agent.send(new Request.Show(Invocation.Verb.JOBS, json, all, "")); return 0; } }

@@ -13,7 +13,8 @@ public final class Main {
         int status = switch (words.isEmpty() ? "" : words.get(0)) {
             case "--prepare-run" -> RunSupport.prepare(words.subList(1, words.size()));
             case "--explain-run" -> RunSupport.explain(words.subList(1, words.size()));
-            default -> Potluck.execute(arguments);
+            case "--in-java" -> Potluck.execute(words.subList(1, words.size()).toArray(String[]::new));
+default -> Potluck.execute(arguments);
         };
         System.out.flush();
         System.exit(status);

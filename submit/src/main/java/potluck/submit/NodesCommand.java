@@ -1,5 +1,7 @@
 package potluck.submit;
 
+import potluck.protocol.local.Invocation;
+
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -19,30 +21,4 @@ final class NodesCommand extends Subcommand {
 
     @Override
     public Integer call() {
-        NodeSummary[] nodes = agent.call(new Request.ListNodes(), NodeSummary[].class);
-        if (json) return printJson(nodes);
-        Table table = new Table("NAME", "ADDRESS", "STATE", "SLOTS", "FREE", "ARCH", "PATH", "NOTES");
-        for (NodeSummary node : nodes)
-            table.row(
-                    node.name(),
-                    node.address(),
-                    node.state(),
-                    node.slots(),
-                    node.free(),
-                    node.arch(),
-                    node.describePath(),
-                    notes(node));
-        System.out.print(table.text());
-        return 0;
-    }
-
-    private static String notes(NodeSummary node) {
-        List<String> notes = new ArrayList<>();
-        if (node.self()) notes.add("this node");
-        if (node.owner()) notes.add("owner");
-        if (!node.sandbox()) notes.add("no sandbox");
-        if (!node.answering()) notes.add("not answering");
-        node.tags().forEach(tag -> notes.add("#" + tag));
-        return String.join(", ", notes);
-    }
-}
+        agent.send(new Request.Show(Invocation.Verb.NODES, json, false, "")); return 0; } }

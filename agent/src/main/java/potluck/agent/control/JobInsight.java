@@ -1,5 +1,7 @@
 package potluck.agent.control;
 
+import java.util.Optional;
+
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
@@ -64,16 +66,10 @@ public final class JobInsight {
     }
 
     /** None for another node's job. */
-    List<Failure> deadlocks(String prefix) {
-        JobSummary job = queries.describe(prefix);
-        return (job.hasEnded()
-                        ? watches.lastDeadlockOf(job.id())
-                                .filter(any -> !job.state().equals("done"))
-                        : watches.deadlockIn(job.id()))
-                .stream().toList();
-    }
+    Optional<Failure> deadlockOf(JobSummary job) {
+return job.hasEnded() ? watches.lastDeadlockOf(job.id()).filter(any -> !job.state().equals("done")) : watches.deadlockIn(job.id()); }
 
-    /** Blocks until the command has ended, and gives its status. */
+/** Blocks until the command has ended, and gives its status. */
     int exec(Request.Exec request, Connection command) throws IOException {
         JobId job = running(request.job(), "cannot run a command in");
         try {

@@ -1,5 +1,7 @@
 package potluck.agent.control;
 
+import java.util.function.Function;
+
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
@@ -39,7 +41,7 @@ public final class PoolReport implements Doctor.PoolFacts {
     private final Membership membership;
     private final PolicyStore policy;
     private final Share share;
-    private final Routes routes;
+    private final Routes routes; private final Function<Messenger.Nothing, Map<NodeId, Integer>> freeOfAll;
 
     public PoolReport(
             Roster roster,
@@ -52,7 +54,7 @@ public final class PoolReport implements Doctor.PoolFacts {
         this.membership = membership;
         this.policy = policy;
         this.share = share;
-        this.routes = routes;
+        this.routes = routes; freeOfAll = membership.questions().offer(FREE, PATIENCE);
         membership.messenger().answer(FREE, (from, nothing) -> loop.freeSlots());
         membership
                 .messenger()
@@ -70,13 +72,22 @@ public final class PoolReport implements Doctor.PoolFacts {
     /** In the order of their names. */
     @Override
     public List<NodeSummary> nodes() {
-        List<NodeInfo> nodes = roster.all();
-        Map<NodeId, Messenger.Timed<Integer>> free = askFree(nodes);
-        return nodes.stream()
+List<NodeInfo> nodes = roster.all();
+Map<NodeId, Messenger.Timed<Integer>> free = askFree(nodes);
+return summaries(nodes, node -> Optional.ofNullable(free.get(node)).map(Messenger.Timed::answer), free); }
+
+/** In a large pool it makes no circuits, and so lacks round trips, and the paths that were never used. */
+List<NodeSummary> nodesCheaply() {
+if (roster.isSmall()) return nodes();
+Map<NodeId, Integer> free = freeOfAll.apply(new Messenger.Nothing());
+return summaries(roster.all(), node -> Optional.ofNullable(free.get(node)), Map.of()); }
+
+private List<NodeSummary> summaries(List<NodeInfo> nodes, Function<NodeId, Optional<Integer>> free, Map<NodeId, Messenger.Timed<Integer>> times) {
+return nodes.stream()
                 .sorted(Comparator.comparing(NodeInfo::name))
                 .map(node -> {
                     Endpoint endpoint = membership.endpointOf(node);
-                    Optional<Messenger.Timed<Integer>> answer = Optional.ofNullable(free.get(node.id()));
+                    Optional<Integer> answer = free.apply(node.id());
                     boolean other = roster.isOther(node.id());
                     Optional<Route> route = routes.to(node.id());
                     return new NodeSummary(
@@ -86,7 +97,7 @@ public final class PoolReport implements Doctor.PoolFacts {
                             endpoint.port(),
                             node.state(),
                             node.slots(),
-                            answer.map(Messenger.Timed::answer).orElse(0),
+                            answer.orElse(0),
                             node.machine().arch(),
                             node.sandbox(),
                             node.tags(),
@@ -95,12 +106,10 @@ public final class PoolReport implements Doctor.PoolFacts {
                             node.id().equals(policy.current().owner()),
                             answer.isPresent(),
                             other
-                                    ? route.map(Route::kind)
-                                            .orElse(Route.Kind.DIRECT)
-                                            .label()
+                                    ? route.map(known -> known.kind().label()).orElse("untried")
                                     : "self",
                             route.map(Route::via).map(roster::nameOf).orElse(null),
-                            answer.filter(timed -> other)
+                            Optional.ofNullable(times.get(node.id())).filter(timed -> other)
                                     .map(timed -> Math.round(timed.took().toNanos() / 1e4) / 100.0)
                                     .orElse(null));
                 })

@@ -1,5 +1,8 @@
 package potluck.agent.control;
 
+import potluck.core.ExitStatus;
+import java.util.Optional;
+
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -20,7 +23,7 @@ public final class Requests implements LocalServer.Handler {
     private final Scheduler scheduler;
     private final RunCommand run;
     private final JobQueries queries;
-    private final JobInsight insight;
+    private final JobInsight insight; private final Listings listings;
     private final PoolReport report;
     private final OwnerControls owner;
     private final NodeControls node;
@@ -32,8 +35,7 @@ public final class Requests implements LocalServer.Handler {
             Scheduler scheduler,
             RunCommand run,
             JobQueries queries,
-            JobInsight insight,
-            PoolReport report,
+            JobInsight insight, Listings listings, PoolReport report,
             OwnerControls owner,
             NodeControls node,
             Doctor doctor,
@@ -43,7 +45,7 @@ public final class Requests implements LocalServer.Handler {
         this.scheduler = scheduler;
         this.run = run;
         this.queries = queries;
-        this.insight = insight;
+        this.insight = insight; this.listings = listings;
         this.report = report;
         this.owner = owner;
         this.node = node;
@@ -53,8 +55,16 @@ public final class Requests implements LocalServer.Handler {
 
     @Override
     public CompletableFuture<Integer> handle(Frame frame, Connection command) throws IOException {
-        if (frame.kind() == LocalSocket.RUN) return run.serve(Invocation.parse(frame.payload()), command);
-        Request request = Json.read(frame.payload(), Request.class);
+        if (frame.kind() != LocalSocket.RUN) return handle(Json.read(frame.payload(), Request.class), command);
+Invocation typed = Invocation.parse(frame.payload());
+if (!typed.verb().onlyShows()) return run.serve(typed, command);
+Optional<Request.Show> show = Listings.read(typed);
+if (show.isPresent()) return handle(show.get(), command);
+command.frames().write(LocalSocket.EXPLAIN_USAGE);
+return CompletableFuture.completedFuture(ExitStatus.USAGE); }
+
+private CompletableFuture<Integer> handle(Request request, Connection command) throws IOException {
+if (request instanceof Request.Show show) { listings.print(show, command.frames()); return CompletableFuture.completedFuture(0); }
         if (request instanceof Request.Logs logs) return replay(logs, command);
         if (request instanceof Request.Exec exec) return scheduler.call(() -> insight.exec(exec, command));
         if (request instanceof Request.Wait wait) {
@@ -92,9 +102,9 @@ public final class Requests implements LocalServer.Handler {
         if (request instanceof Request.Why why) return queries.describe(why.job());
         if (request instanceof Request.ListRanks list) return insight.ranks(list);
         if (request instanceof Request.ListProfiles list) return insight.profiles(list.job());
-        if (request instanceof Request.ListDeadlocks list) return insight.deadlocks(list.job());
+        
         if (request instanceof Request.SendSignal signal) return queries.signal(signal.job(), signal.number());
-        if (request instanceof Request.LateResults late) return queries.lateResults(new JobId(late.job()));
+        
         if (request instanceof Request.ListAffected list) return node.affectedBy(list.parting());
         if (request instanceof Request.WindDown order) return node.windDown(order);
         if (request instanceof Request.ListGuests) return node.guests();

@@ -26,26 +26,24 @@ record PathChecks(List<Finding> findings, Survey sound) {
 
         boolean overlay = probed.anOverlayWouldPass()
                 && left.stream().allMatch(node -> node.overlayProblem().isEmpty());
-        blame(Check.REACHABILITY, left, withSmallPackets(results), overlay, findings);
+        blame(Check.REACHABILITY, left, new Survey(probed.nodes(), withSmallPackets(results), probed.asked()), overlay, findings);
         if (findings.isEmpty()) {
             findings.add(Check.REACHABILITY.ok(
                     left.size() == 1
                             ? "all nodes are on one machine, so ranks need no network"
                             : "all " + left.size() + " machines reach each other on the ports that ranks use"));
         }
-        blame(Check.PACKET_SIZE, left, results, false, findings);
+        blame(Check.PACKET_SIZE, left, probed, false, findings);
         return new PathChecks(
                 findings,
-                new Survey(probed.nodes().stream().filter(left::contains).toList(), results));
+                probed.among(probed.nodes().stream().filter(left::contains).toList()));
     }
 
     private static void blame(
             Check check,
-            List<NodeInfo> left,
-            Map<Probes.Pair, List<Reach>> results,
-            boolean overlay,
+            List<NodeInfo> left, Survey probed, boolean overlay,
             List<Finding> findings) {
-        for (Survey.Obstacle obstacle : new Survey(List.copyOf(left), results).obstacles()) {
+        for (Survey.Obstacle obstacle : probed.among(List.copyOf(left)).obstacles()) {
             String node = obstacle.node().name();
             Failure failure = obstacle.failure();
             findings.add(

@@ -1,5 +1,8 @@
 package potluck.agent.job;
 
+import java.util.function.Function;
+import potluck.mesh.membership.Membership;
+
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Comparator;
@@ -37,13 +40,13 @@ public final class JobQueries {
     private final Roster roster;
     private final JobRecords records;
     private final Jobs own;
-    private final Messenger messenger;
+    private final Messenger messenger; private final Function<RecentJobs.Period, Map<NodeId, RecentJobs.Recent>> jobsOfAll;
 
-    public JobQueries(Roster roster, PolicyStore policy, Jobs own, JobRecords records, Messenger messenger) {
+    public JobQueries(Roster roster, PolicyStore policy, Jobs own, JobRecords records, Membership membership) { messenger = membership.messenger(); jobsOfAll = membership.questions().offer(RecentJobs.LIST, PEER_PATIENCE);
         this.roster = roster;
         this.records = records;
         this.own = own;
-        this.messenger = messenger;
+        
         messenger.answer(CANCEL, (from, cancellation) -> {
             if (!from.equals(policy.current().owner())) return false;
             own.find(cancellation.job()).ifPresent(job -> job.stop(Outcome.cancelled("the pool's owner cancelled it")));
@@ -62,8 +65,7 @@ public final class JobQueries {
     }
 
     private Stream<Found> ofThePool() {
-        return messenger
-                .askAll(roster.all(), RecentJobs.LIST, new RecentJobs.Period(0), PEER_PATIENCE)
+        return jobsOfAll.apply(new RecentJobs.Period(0))
                 .entrySet()
                 .stream()
                 .flatMap(answer ->

@@ -1,5 +1,7 @@
 package potluck.agent.process;
 
+import potluck.platform.host.ProcessTree;
+
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -71,7 +73,7 @@ public interface JobProcesses extends AutoCloseable {
     LocalSocket visit() throws IOException;
 
     /** The ids of all that run, the supervisor apart. */
-    List<Long> processes();
+List<Long> processes(ProcessTree machine);
 
     /** Whether the processes were ended from outside: by {@link #stop}, or by the watchdog while the agent stalled. */
     boolean wasStopped();

@@ -1,5 +1,7 @@
 package potluck.agent.process;
 
+import potluck.platform.host.ProcessTree;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
@@ -296,8 +298,7 @@ final class SupervisedProcesses implements JobProcesses {
     }
 
     @Override
-    public List<Long> processes() {
-        return supervisor.descendants();
+    public List<Long> processes(ProcessTree machine) { return supervisor.descendants(machine);
     }
 
     @Override

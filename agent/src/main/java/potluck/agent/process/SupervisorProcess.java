@@ -1,5 +1,7 @@
 package potluck.agent.process;
 
+import potluck.platform.host.ProcessTree;
+
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -88,22 +90,11 @@ final class SupervisorProcess {
     }
 
     /** Those that run below the supervisor. */
-    List<Long> descendants() {
-        if (!guardian.isAlive()) return List.of();
-        Map<Long, List<Long>> children = Processes.all().stream().collect(Collectors.groupingBy(Processes::parent));
-        List<Long> found = new ArrayList<>();
-        Deque<Long> parents = new ArrayDeque<>(children.getOrDefault(guardian.pid(), List.of()));
-        while (!parents.isEmpty()) {
-            // Removed, since ids that were reused during the scan could make a ring.
-            List<Long> next = children.remove(parents.pop());
-            if (next == null) continue;
-            found.addAll(next);
-            parents.addAll(next);
-        }
-        return found.stream().filter(Processes::isAlive).toList();
-    }
+    List<Long> descendants(ProcessTree machine) {
+if (!guardian.isAlive()) return List.of();
+return machine.childrenOf(guardian.pid()).stream().flatMap(supervisor -> machine.below(supervisor).stream()).filter(Processes::isAlive).toList(); }
 
-    /** For a supervisor that does not obey. */
+/** For a supervisor that does not obey. */
     void kill() {
         guardian.descendants().forEach(ProcessHandle::destroyForcibly);
         guardian.destroyForcibly();

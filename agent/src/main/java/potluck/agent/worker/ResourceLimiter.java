@@ -1,5 +1,7 @@
 package potluck.agent.worker;
 
+import potluck.platform.host.ProcessTree;
+
 import java.io.Closeable;
 import java.io.File;
 import java.nio.file.Path;
@@ -38,7 +40,9 @@ public final class ResourceLimiter {
     private final ControlGroups controlGroups;
     private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
 
-    public ResourceLimiter(Scheduler scheduler, Settings settings, Machine machine) {
+    private @Nullable ProcessTree tree; private long treeAtMillis;
+
+public ResourceLimiter(Scheduler scheduler, Settings settings, Machine machine) {
         this.scheduler = scheduler;
         memoryBytes = settings.memory(machine.memory());
         scratchBytes = settings.scratchBytes();
@@ -46,7 +50,12 @@ public final class ResourceLimiter {
         controlGroups = ControlGroups.ofThisProcess(memoryBytes);
     }
 
-    /** What the kernel holds a sandboxed job to, threads included. */
+    /** One pass serves all jobs. */
+private synchronized ProcessTree recentTree() {
+if (tree == null || scheduler.millis() - treeAtMillis >= INTERVAL.toMillis() * 9 / 10) { treeAtMillis = scheduler.millis(); tree = new ProcessTree(); }
+return tree; }
+
+/** What the kernel holds a sandboxed job to, threads included. */
     int taskLimit() {
         return processes * THREADS_PER_PROCESS;
     }
@@ -120,7 +129,7 @@ public final class ResourceLimiter {
 
         private Optional<Failure> excess() {
             explainDeath();
-            List<Long> pids = job.processes();
+            List<Long> pids = job.processes(recentTree());
             if (pids.size() > processes)
                 return over(
                         "processes",

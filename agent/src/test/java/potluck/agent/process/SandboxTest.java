@@ -1,5 +1,7 @@
 package potluck.agent.process;
 
+import potluck.platform.host.ProcessTree;
+
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static potluck.agent.process.TestStep.command;
@@ -89,7 +91,7 @@ class SandboxTest {
         TestStep step = agent.open(0, 1, script("echo $SECRET; exec sleep 100"));
         var unused = step.start(confined(step, direct(0, 1).environment(List.of(Variable.set("SECRET", "swordfish")))));
         soon(() -> assertThat(step.stdout(0)).isEqualTo("swordfish\n"));
-        assertThat(step.processes.processes())
+        assertThat(step.processes.processes(new ProcessTree()))
                 .hasSize(5)
                 .noneMatch(pid -> SystemFiles.read("/proc/" + pid + "/cmdline").contains("swordfish"));
     }
@@ -120,7 +122,7 @@ class SandboxTest {
         TestStep step = agent.open(0, 1, script("(setsid sleep 100 &); echo ready; exec sleep 100"));
         CompletableFuture<Ending> ending = step.start(confined(step, direct(0, 1)));
         soon(() -> assertThat(step.stdout(0)).contains("ready"));
-        List<Long> job = step.processes.processes();
+        List<Long> job = step.processes.processes(new ProcessTree());
         long supervisor = Processes.parent(job.get(0));
         String both = supervisor + " " + Processes.parent(supervisor);
         Commands.run("sh", "-c", "kill -STOP " + both + "; kill -KILL " + both);

@@ -1,5 +1,7 @@
 package potluck.agent.process;
 
+import potluck.platform.host.ProcessTree;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -99,7 +101,7 @@ class SupervisorTest {
     }
 
     private static ProcessHandle supervisorOf(TestStep step) {
-        List<Long> job = step.processes.processes();
+        List<Long> job = step.processes.processes(new ProcessTree());
         return ProcessHandle.of(Processes.parent(job.get(0))).orElseThrow();
     }
 
@@ -270,7 +272,7 @@ class SupervisorTest {
     @Test
     void stopKillsDetachedProcessesToo() throws Exception {
         TestStep step = startReady(2, DETACH_AND_WAIT);
-        List<Long> job = step.processes.processes();
+        List<Long> job = step.processes.processes(new ProcessTree());
         assertThat(job).hasSize(7);
         assertThat(step.processes.wasStopped()).isFalse();
         step.processes.stop(Duration.ZERO);
@@ -328,7 +330,7 @@ class SupervisorTest {
     @Test
     void aRankThatIgnoresItsGraceIsKilledAfterIt() throws Exception {
         TestStep step = startReady(1, "trap '' TERM; echo ready; exec sleep 100");
-        List<Long> job = step.processes.processes();
+        List<Long> job = step.processes.processes(new ProcessTree());
         long start = agent.scheduler.millis();
         step.processes.stop(Duration.ofMillis(300));
         assertThat(agent.scheduler.millis() - start).isBetween(280L, 10_000L);
@@ -342,7 +344,7 @@ class SupervisorTest {
             step.outputGate.acquire();
             CompletableFuture<Ending> ending = step.start(direct(0, 1).build());
             assertThatThrownBy(() -> ending.get(1500, MILLISECONDS)).isInstanceOf(TimeoutException.class);
-            List<Long> job = step.processes.processes();
+            List<Long> job = step.processes.processes(new ProcessTree());
             stalling.loopIsStuck = true;
             ending.get(20, SECONDS);
             assertAllDie(job);
@@ -369,7 +371,7 @@ class SupervisorTest {
         TestStep step = agent.open(0, 1, script(DETACH_AND_WAIT));
         CompletableFuture<Ending> ending = step.start(direct(0, 1).build());
         awaitReady(step, 1);
-        List<Long> job = step.processes.processes();
+        List<Long> job = step.processes.processes(new ProcessTree());
         ProcessHandle supervisor = supervisorOf(step);
         (guardian ? supervisor.parent().orElseThrow() : supervisor).destroyForcibly();
         assertThat(ending.get(20, SECONDS))

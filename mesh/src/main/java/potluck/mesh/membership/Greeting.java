@@ -1,36 +1,22 @@
 package potluck.mesh.membership;
 
+import potluck.mesh.network.Contact;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.mesh.identity.SignedPolicy;
-import potluck.mesh.network.Contact;
+import java.util.stream.Stream;
 
 /**
  * What two nodes tell each other when they meet.
  *
  * @param counter the sender's logical clock
  * @param ageMillis how long its agent has run
- * @param members the other nodes that the sender sees, if this greeting is for a newcomer
+ * @param coordinator that of the sender's view, if it knows one
+ * @param size how many nodes the sender sees
+ * @param others those of them that the receiver may not know as they are now
  */
-record Greeting(
-        NodeInfo node,
-        long counter,
-        long ageMillis,
-        @Nullable SignedPolicy policy,
-        List<Member> members) {
-    /** {@code lendsOn} is the key of its machine if it lends slots, and otherwise empty. */
-    record Member(Contact contact, long seniority, String lendsOn) {
-        static Member of(NodeInfo node) {
-            return new Member(
-                    node.contact(),
-                    node.seniority(),
-                    node.slots() > 0 ? node.machine().key() : "");
-        }
-    }
-
-    /** The sender and its members. */
-    List<Member> everyone() {
-        return Stream.concat(Stream.of(Member.of(node)), members.stream()).toList();
+record Greeting(NodeInfo node, long counter, long ageMillis, @Nullable SignedPolicy policy, @Nullable Contact coordinator, int size, List<NodeInfo> others) {
+    List<NodeInfo> everyone() {
+        return Stream.concat(Stream.of(node), others.stream()).toList();
     }
 }

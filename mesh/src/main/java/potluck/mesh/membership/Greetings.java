@@ -1,5 +1,8 @@
 package potluck.mesh.membership;
 
+import java.util.ArrayList;
+import java.util.Collections;
+
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -19,7 +22,7 @@ import potluck.platform.time.Scheduler;
 
 /**
  * Spreads what nodes say of themselves, and the policy. Two nodes exchange greetings when they first meet. After that,
- * each change goes to the whole view by JGroups' reliable multicast.
+ * each change goes to the whole view by JGroups' reliable multicast. A large pool has {@link CoordinatorNews} for both.
  */
 final class Greetings {
     private static final Messenger.Question<Greeting, Greeting> HELLO =
@@ -27,14 +30,18 @@ final class Greetings {
     private static final Messenger.Topic<Greeting> NEWS = new Messenger.Topic<>("news", Greeting.class);
     private static final Duration PATIENCE = Duration.ofMillis(1900);
 
-    private final Roster roster;
+    private static final long COORDINATOR_REMEMBERED_MILLIS = 10_000;
+private static final int FEW = 3;
+
+private final Roster roster;
     private final Messenger messenger;
     private final AddressBook book;
     private final PolicyStore policy;
     private final Scheduler scheduler;
     private final long startedAt;
     private final Map<NodeId, CompletableFuture<Boolean>> underway = new ConcurrentHashMap<>();
-    private volatile LongSupplier counter = () -> 0;
+    private final Map<NodeId, Long> otherCoordinators = new ConcurrentHashMap<>();
+private volatile LongSupplier counter = () -> 0;
     private volatile boolean active;
 
     Greetings(Roster roster, Messenger messenger, AddressBook book, PolicyStore policy, Scheduler scheduler) {
@@ -52,7 +59,7 @@ final class Greetings {
         messenger.listen(NEWS, this::learnFrom);
         messenger.answer(HELLO, (from, greeting) -> {
             learnFrom(from, greeting);
-            return ours(false);
+            return ours(List.of());
         });
     }
 
@@ -69,27 +76,44 @@ final class Greetings {
         return scheduler.millis() - startedAt;
     }
 
-    Greeting ours(boolean withMembers) {
-        List<Greeting.Member> members =
-                withMembers ? roster.others().stream().map(Greeting.Member::of).toList() : List.of();
-        return new Greeting(roster.self(), counter.getAsLong(), ageMillis(), policy.signed(), members);
-    }
+    Greeting ours(List<NodeInfo> others) {
+return new Greeting(roster.self(), counter.getAsLong(), ageMillis(), policy.signed(), roster.coordinator().flatMap(roster::find).map(NodeInfo::contact).orElse(null), roster.size(), others); }
 
-    private void learnFrom(NodeId from, Greeting greeting) {
-        if (from.equals(greeting.node().id())) learn(greeting);
-    }
+void learnFrom(NodeId from, Greeting greeting) { if (from.equals(greeting.node().id())) learn(greeting); }
 
-    /** Takes in what a node said, and greets those that it names and this node does not see. */
-    boolean learn(Greeting greeting) {
-        policy.offer(greeting.policy());
-        if (!isWelcome(greeting.node().contact())) return false;
-        book.put(greeting.node().contact());
-        roster.heard(greeting.node(), greeting.counter(), scheduler.millis());
-        greeting.members().forEach(member -> meet(member.contact()));
-        return true;
-    }
+/** Takes in what a node said. In a small pool, it greets those that the node names and this one does not see. */
+boolean learn(Greeting greeting) {
+policy.offer(greeting.policy());
+if (!isWelcome(greeting.node().contact())) return false;
+book.put(greeting.node().contact());
+roster.heard(greeting.node(), greeting.counter(), scheduler.millis());
+if (Roster.isSmall(greeting.size())) { greeting.others().forEach(other -> meet(other.contact())); return true; }
+for (NodeInfo other : greeting.others()) {
+if (!isWelcome(other.contact())) continue;
+roster.heardOf(other, greeting.counter(), scheduler.millis());
+book.put(roster.find(other.id()).orElse(other).contact()); }
+Optional.ofNullable(greeting.coordinator()).filter(this::isWelcome).ifPresent(this::noteCoordinator);
+return true; }
 
-    /** Greets a node that another has named, unless it is here already. */
+/** Two views merge only if their coordinators find each other. */
+private void noteCoordinator(Contact theirs) {
+if (roster.coordinator().equals(Optional.of(theirs.id()))) return;
+if (roster.find(theirs.id()).isEmpty()) book.put(theirs);
+otherCoordinators.put(theirs.id(), scheduler.millis()); }
+
+/** Those that nodes of a large pool have lately named, in place of this node's. */
+List<NodeId> otherCoordinators() {
+otherCoordinators.values().removeIf(time -> scheduler.millis() - time > COORDINATOR_REMEMBERED_MILLIS);
+return List.copyOf(otherCoordinators.keySet()); }
+
+/** All of {@code nodes} in a small pool, and otherwise a few at random. */
+List<NodeId> sampleOf(List<NodeId> nodes) {
+if (roster.isSmall()) return nodes;
+List<NodeId> shuffled = new ArrayList<>(nodes);
+Collections.shuffle(shuffled);
+return shuffled.stream().limit(FEW).toList(); }
+
+/** Greets a node that another has named, unless it is here already. */
     void meet(Contact contact) {
         if (roster.find(contact.id()).isPresent() || !isWelcome(contact)) return;
         book.put(contact);
@@ -111,7 +135,7 @@ final class Greetings {
         CompletableFuture<Boolean> done = new CompletableFuture<>();
         if (!active || underway.putIfAbsent(node, done) != null) return;
         scheduler.run(() -> {
-            Greeting sent = ours(false);
+            Greeting sent = ours(List.of());
             Optional<Greeting> answer;
             try {
                 answer = messenger.ask(node, HELLO, sent, PATIENCE);
@@ -127,11 +151,12 @@ final class Greetings {
         });
     }
 
-    /** Tells everyone that this node or the policy has changed. Never blocks. */
+    /** Tells a small pool that this node or the policy has changed. Never blocks. */
     void announce() {
-        if (!active) return;
+        if (!active || !roster.isSmall()) return;
         // In this order, a node that enters the view meanwhile is told twice, and not never.
         roster.outsideView().forEach(node -> greet(node.id()));
-        if (roster.hasView()) messenger.sendToView(NEWS, ours(false));
-    }
+        if (roster.hasView()) tellView(List.of()); }
+
+void tellView(List<NodeInfo> others) { messenger.sendToView(NEWS, ours(others)); }
 }

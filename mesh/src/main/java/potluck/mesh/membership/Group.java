@@ -32,7 +32,10 @@ final class Group implements Closeable {
     private static final String CLUSTER = "potluck";
     private static final Duration LEAVE_PATIENCE = Duration.ofSeconds(2);
 
-    private final Roster roster;
+    // There is a table for each member, which grows when it must.
+private static final int TABLE_ROWS = 4; private static final int MESSAGES_IN_ROW = 32;
+
+private final Roster roster;
     private final Scheduler scheduler;
     private final CircuitTransport transport;
     private final StarHeartbeats failureDetection;
@@ -54,8 +57,8 @@ final class Group implements Closeable {
                     new MERGE3().setMinInterval(1000).setMaxInterval(2000),
                     failureDetection,
                     new VERIFY_SUSPECT2().setTimeout(1000),
-                    new NAKACK2().useMcastXmit(false).setXmitInterval(2000).logDiscardMessages(false),
-                    new UNICAST3().setXmitInterval(1000),
+                    new NAKACK2().useMcastXmit(false).setXmitInterval(2000).logDiscardMessages(false).setXmitTableNumRows(TABLE_ROWS).setXmitTableMsgsPerRow(MESSAGES_IN_ROW),
+                    new UNICAST3().setXmitInterval(1000).setXmitTableNumRows(TABLE_ROWS).setXmitTableMsgsPerRow(MESSAGES_IN_ROW),
                     new STABLE().setDesiredAverageGossip(300_000),
                     new GMS()
                             .setJoinTimeout(2000)
@@ -74,8 +77,8 @@ final class Group implements Closeable {
         return requests;
     }
 
-    /** Returns once messages can pass. Joining the view goes on behind, since a dead coordinator delays it. */
-    void connect(Scheduler.Task afterMerge) {
+    /** Returns once messages can pass. Joining the view goes on behind, since a dead coordinator delays it. {@code onNewLead} follows a merge or a change of the coordinator, and must not block. */
+void connect(Scheduler.Task afterMerge, Runnable onNewLead) {
         channel.setReceiver(new Receiver() {
             @Override
             public void receive(Message message) {
@@ -85,10 +88,10 @@ final class Group implements Closeable {
             @Override
             public void viewAccepted(View view) {
                 LOG.info("view {} has {} members", view.getViewId(), view.size());
-                roster.viewChanged(view.getMembers().stream()
-                        .map(member -> Incarnation.of((UUID) member))
-                        .collect(Collectors.toSet()));
-                if (view instanceof MergeView) scheduler.run(afterMerge);
+                Optional<NodeId> before = roster.coordinator();
+roster.viewChanged(view.getMembers().stream().map(member -> Incarnation.of((UUID) member)).toList(), scheduler.millis());
+if (view instanceof MergeView || !before.equals(roster.coordinator())) onNewLead.run();
+if (view instanceof MergeView) scheduler.run(afterMerge);
             }
         });
         scheduler.run(() -> {
@@ -100,10 +103,6 @@ final class Group implements Closeable {
             }
         });
         transport.whenOpen().join();
-    }
-
-    Optional<NodeId> coordinator() {
-        return Optional.ofNullable(channel.getView()).map(view -> Incarnation.nodeOf(view.getCoord()));
     }
 
     /** Also true while there is no view. */

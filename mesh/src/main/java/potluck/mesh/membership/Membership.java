@@ -46,7 +46,7 @@ public final class Membership implements Closeable {
     private static final Duration BETWEEN_LOOKS_AT_THE_NETWORK = Duration.ofSeconds(6);
     private static final Duration JOIN_PATIENCE = Duration.ofSeconds(5);
     private static final Duration START_PATIENCE = Duration.ofSeconds(3);
-    private static final int REMEMBERED_TRIED_AT_START = 12;
+    private static final int REMEMBERED_TRIED_AT_START = 12; private static final int GREETED_IN_A_LARGE_POOL = 2;
 
     /** What the first member that answered says of the pool. */
     public record Survey(List<String> names, long seniority, boolean machineLendsAlready) {
@@ -69,14 +69,16 @@ public final class Membership implements Closeable {
     private final Group group;
     private final Messenger messenger;
     private final Greetings greetings;
-    private final MemberFinder finder;
+    private final CoordinatorNews news; private final PoolQuestions questions; private final MemberFinder finder;
     private final Beacon beacon;
     private final CompletableFuture<Greeting> firstGreeting = new CompletableFuture<>();
     private final CompletableFuture<Failure> ousted = new CompletableFuture<>();
     private final AtomicLong beaconAnsweredAt = new AtomicLong();
     private final List<Scheduler.Timer> timers = new CopyOnWriteArrayList<>();
 
-    public Membership(
+    private volatile Set<NodeId> earlierStrangers = Set.of();
+
+public Membership(
             Identity identity,
             Transport transport,
             Roster roster,
@@ -88,11 +90,11 @@ public final class Membership implements Closeable {
         this.roster = roster;
         this.peers = peers;
         this.scheduler = scheduler;
-        discovery = new PoolDiscovery(roster, transport.book(), this::likelyMembers, scheduler);
+        discovery = new PoolDiscovery(roster, transport.book(), this::likelyMembers, this::leadsToOtherViews, scheduler);
         group = new Group(roster, transport.circuits(), discovery, scheduler);
         messenger = new Messenger(roster.self().id(), group.carrier(), scheduler);
         greetings = new Greetings(roster, messenger, transport.book(), policy, scheduler);
-        finder = new MemberFinder(transport, this::met, scheduler);
+        news = new CoordinatorNews(roster, messenger, greetings, scheduler); questions = new PoolQuestions(roster, messenger, scheduler); finder = new MemberFinder(transport, this::met, scheduler);
         beacon = new Beacon(identity.beaconKey(), transport, scheduler);
         policy.onChange(this::enforce);
         messenger.answer(
@@ -106,7 +108,9 @@ public final class Membership implements Closeable {
         return messenger;
     }
 
-    /** Completes if this node must stop: it was evicted, or it is a copy of another. */
+    public PoolQuestions questions() { return questions; }
+
+/** Completes if this node must stop: it was evicted, or it is a copy of another. */
     public CompletableFuture<Failure> ousted() {
         return ousted;
     }
@@ -147,19 +151,19 @@ public final class Membership implements Closeable {
                     START_PATIENCE,
                     CompletableFuture.anyOf(
                             firstGreeting, CompletableFuture.allOf(visits.toArray(CompletableFuture<?>[]::new))));
-        List<Greeting.Member> members =
+        List<NodeInfo> members =
                 firstGreeting.isDone() ? firstGreeting.join().everyone() : List.of();
         lookForOriginal(members);
         if (ousted.isDone()) throw ousted.join().exception();
-        List<Greeting.Member> others = members.stream()
-                .filter(member -> !member.contact().id().equals(roster.self().id()))
+        List<NodeInfo> others = members.stream()
+                .filter(member -> !member.id().equals(roster.self().id()))
                 .toList();
         return new Survey(
-                others.stream().map(member -> member.contact().name()).toList(),
-                others.stream().mapToLong(Greeting.Member::seniority).max().orElse(0) + 1,
+                others.stream().map(NodeInfo::name).toList(),
+                others.stream().mapToLong(NodeInfo::seniority).max().orElse(0) + 1,
                 others.stream()
                         .anyMatch(member ->
-                                member.lendsOn().equals(roster.self().machine().key())));
+                                member.slots() > 0 && member.sharesMachineWith(roster.self())));
     }
 
     private void awaitMember() {
@@ -178,10 +182,10 @@ public final class Membership implements Closeable {
     }
 
     /** The pool may list this id because the agent has just restarted, or because its disk was cloned. */
-    private void lookForOriginal(List<Greeting.Member> members) {
+    private void lookForOriginal(List<NodeInfo> members) {
         CompletableFuture<?>[] visits = members.stream()
-                .filter(member -> member.contact().id().equals(roster.self().id()))
-                .flatMap(member -> member.contact().endpoints().stream())
+                .filter(member -> member.id().equals(roster.self().id()))
+                .flatMap(member -> member.endpoints().stream())
                 .filter(endpoint -> !isOwn(endpoint))
                 .map(finder::visit)
                 .toArray(CompletableFuture<?>[]::new);
@@ -243,7 +247,9 @@ public final class Membership implements Closeable {
         // One member is enough for a newcomer: that one names the rest.
         if (!greetings.isActive() && firstGreeting.isDone()) return;
         long now = scheduler.millis();
-        if (greetings.isActive() && now - beaconAnsweredAt.get() > 1000) {
+        // Every member hears each answer, so in a large pool only a few give one.
+boolean answers = roster.isSmall() || roster.isCoordinator() || ThreadLocalRandom.current().nextInt(roster.size()) == 0;
+if (greetings.isActive() && answers && now - beaconAnsweredAt.get() > 1000) {
             beaconAnsweredAt.set(now);
             announce();
         }
@@ -251,18 +257,24 @@ public final class Membership implements Closeable {
             finder.explore(new PeerAddress(endpoint.address(), endpoint.port()));
     }
 
-    private List<NodeId> likelyMembers() {
-        Stream<NodeId> named = firstGreeting.isDone()
-                ? firstGreeting.join().members().stream()
-                        .map(member -> member.contact().id())
-                : Stream.of();
-        return Stream.concat(roster.others().stream().map(NodeInfo::id), named)
-                .filter(node -> !node.equals(roster.self().id()))
-                .distinct()
-                .toList();
-    }
+    /** Of a large pool: its coordinator, and a few that can be dialled, which can then relay for this node. */
+private List<NodeId> likelyMembers() {
+List<NodeInfo> named = firstGreeting.isDone() ? firstGreeting.join().everyone() : List.of();
+Stream<NodeId> all = Stream.concat(roster.others().stream(), named.stream()).map(NodeInfo::id);
+return (roster.isSmall() ? all : Stream.concat(greetings.otherCoordinators().stream(), aFewToDial().stream())).filter(roster::isOther).distinct().toList(); }
 
-    /** Introduces this node, as {@code wantedName} or the like, and returns once the members have answered. */
+private List<NodeId> aFewToDial() {
+return roster.others().stream().filter(node -> node.nat().isEmpty()).map(NodeInfo::id)
+.sorted(Comparator.comparingInt(node -> node.value().hashCode() ^ roster.self().id().value().hashCode())).limit(GREETED_IN_A_LARGE_POOL).toList(); }
+
+/** Greets the nodes that the coordinator is about to look for, whose answers name their coordinators. */
+private List<NodeId> leadsToOtherViews(List<NodeId> sought) {
+if (!Roster.isSmall(transport.book().all().size())) sought.forEach(greetings::greet);
+List<NodeId> coordinators = greetings.otherCoordinators();
+coordinators.forEach(greetings::greet);
+return coordinators; }
+
+/** Introduces this node, as {@code wantedName} or the like, and returns once the members have answered. */
     public void enter(String wantedName, LongSupplier logicalClock) {
         roster.watch(new Roster.Watcher() {
             @Override
@@ -279,13 +291,13 @@ public final class Membership implements Closeable {
         });
         rename(wantedName);
         greetings.listen(logicalClock);
-        group.connect(this::greetStrangers);
+        news.listen(); group.connect(this::greetStrangers, news::catchUp);
         greetings.setActive(true);
         transport
                 .links()
                 .handle(
                         Handshake.GREETING,
-                        (link, body) -> link.frames().write(Handshake.ACCEPTED, Json.write(greetings.ours(true))));
+                        (link, body) -> link.frames().write(Handshake.ACCEPTED, Json.write(greetings.ours(roster.others()))));
         greetings.greetAll(likelyMembers(), Duration.ofSeconds(1));
         describeNetworks();
         timers.add(scheduler.every(ROUND, this::reconcileWithView));
@@ -308,14 +320,19 @@ public final class Membership implements Closeable {
     /** Sends nothing while the roster and the view agree. */
     private void reconcileWithView() {
         roster.dropSilent(scheduler.millis());
-        roster.outsideView().forEach(node -> greetings.greet(node.id()));
+        greetings.sampleOf(roster.outsideView().stream().map(NodeInfo::id).toList()).forEach(greetings::greet); news.repeatIfUnheard();
         group.suspect(roster.outdated());
         greetStrangers();
     }
 
     private void greetStrangers() {
         List<NodeId> strangers = roster.strangers();
-        strangers.forEach(greetings::greet);
+        if (!roster.isSmall() && !roster.isCoordinator()) {
+// Most are newcomers, whose news is on its way.
+if (strangers.stream().anyMatch(earlierStrangers::contains)) news.catchUp();
+earlierStrangers = Set.copyOf(strangers);
+return; }
+strangers.forEach(greetings::greet);
         List<NodeInfo> others = roster.others();
         if (strangers.isEmpty() || others.isEmpty()) return;
         // They may be new to this node, or have moved. Any member can say where they are.
@@ -350,11 +367,11 @@ public final class Membership implements Closeable {
         if (!changed.admits(identity.credential())) ousted.complete(changed.refusal(identity.credential()));
         // The coordinator has a circuit to everyone, so it repeats the news in case the owner could not reach them all.
         if (roster.self().id().equals(changed.owner()) || group.isCoordinator()) greetings.announce();
-        else group.coordinator().ifPresent(greetings::greet);
+        else roster.coordinator().ifPresent(greetings::greet); news.noteChangeOf(roster.self().id());
         for (Contact contact : transport.book().all()) {
             if (changed.admits(new Credential(contact.id(), contact.invite()))) continue;
             transport.book().forget(contact.id());
-            roster.remove(contact.id());
+            roster.forget(contact.id());
         }
     }
 
@@ -367,11 +384,9 @@ public final class Membership implements Closeable {
 
     /** The address by which a node is best known: the one that this node last reached it on. */
     public Endpoint endpointOf(NodeInfo node) {
-        Set<Endpoint> repeated = roster.all().stream()
-                .filter(other -> !other.sharesMachineWith(node))
-                .flatMap(other -> other.endpoints().stream())
-                .collect(Collectors.toSet());
-        return Stream.of(
+// An address that several machines have, such as that of a bridge for containers, tells nobody anything.
+Set<Endpoint> repeated = roster.all().stream().filter(other -> node.endpoints().size() > 1 && !other.sharesMachineWith(node)).flatMap(other -> other.endpoints().stream()).collect(Collectors.toSet());
+return Stream.of(
                         transport.book().endpoints(node.id()),
                         transport.reachedOn().stream()
                                 .filter(node.endpoints()::contains)

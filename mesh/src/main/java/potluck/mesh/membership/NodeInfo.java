@@ -1,5 +1,7 @@
 package potluck.mesh.membership;
 
+import java.util.Objects;
+
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -142,7 +144,10 @@ public record NodeInfo(
         return Optional.ofNullable(fixed.mountProblem());
     }
 
-    public boolean isReady() {
+    /** Differs between nodes, and between any two descriptions of one. */
+long stamp() { return (long) Objects.hash(id().value(), incarnation()) << Integer.SIZE | serial; }
+
+public boolean isReady() {
         return state.equals(READY);
     }
 

@@ -1,5 +1,7 @@
 package potluck.mesh.membership;
 
+import java.util.function.UnaryOperator;
+
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -32,11 +34,12 @@ final class PoolDiscovery extends Discovery {
     private final Roster roster;
     private final AddressBook book;
     private final Supplier<List<NodeId>> likelyMembers;
-    private final Clock clock;
+    private final UnaryOperator<List<NodeId>> leads; private final Clock clock;
     private final Map<NodeId, Long> lostAt = new ConcurrentHashMap<>();
     private final AtomicInteger round = new AtomicInteger();
 
-    PoolDiscovery(Roster roster, AddressBook book, Supplier<List<NodeId>> likelyMembers, Clock clock) {
+    /** {@code leads} is told whom this node seeks, and names more. */
+PoolDiscovery(Roster roster, AddressBook book, Supplier<List<NodeId>> likelyMembers, UnaryOperator<List<NodeId>> leads, Clock clock) { this.leads = leads;
         this.roster = roster;
         this.book = book;
         this.likelyMembers = likelyMembers;
@@ -80,13 +83,12 @@ final class PoolDiscovery extends Discovery {
                 .filter(node -> roster.find(node).isEmpty())
                 .toList();
         boolean wide = round.getAndIncrement() % ROUNDS_BETWEEN_WIDE_SEARCHES == 0;
-        return Stream.of(
-                        roster.outsideView().stream().map(NodeInfo::id).toList(),
+        List<NodeId> sought = Stream.of( roster.outsideView().stream().map(NodeInfo::id).toList(),
                         absent.stream()
                                 .filter(node -> wide || lostAt.containsKey(node))
                                 .toList())
                 .flatMap(PoolDiscovery::aFewOf)
-                .toList();
+                .toList(); return Stream.concat(sought.stream(), leads.apply(sought).stream()).distinct().toList();
     }
 
     private static Stream<NodeId> aFewOf(List<NodeId> nodes) {

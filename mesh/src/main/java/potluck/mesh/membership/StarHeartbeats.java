@@ -1,5 +1,9 @@
 package potluck.mesh.membership;
 
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.Map;
+import java.util.OptionalInt;
+
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jgroups.Address;
@@ -11,8 +15,10 @@ import org.jspecify.annotations.Nullable;
 import potluck.platform.time.Clock;
 
 /**
- * JGroups' failure detection, with fewer heartbeats. While a member hears the coordinator, it only answers that one's
- * heartbeats, and trusts it to watch the rest. Only while the coordinator is silent does it send to everyone.
+ * JGroups' failure detection, with fewer heartbeats. While a member hears one that comes before it in the view, usually the
+ * coordinator, it only answers that one's heartbeats, and trusts it to watch the rest. When the coordinator falls silent, the
+ * first few members find out among themselves who is next, and that one sends to everyone. Each further beat of silence
+ * doubles their number.
  */
 final class StarHeartbeats extends FD_ALL3 {
     private static final short PROTOCOL_ID = 1103;
@@ -20,11 +26,17 @@ final class StarHeartbeats extends FD_ALL3 {
     private static final long TRUSTED_FOR_MILLIS = 3000;
     private static final long TIMEOUT_MILLIS = 8000;
 
-    private final Clock clock;
-    private volatile List<Address> view = List.of();
-    private volatile long coordinatorHeardAt;
+    // In a pool that is no larger, everyone then sends to everyone.
+private static final int FIRST_FEW = 9; private static final int MAX_DOUBLINGS = 16;
 
-    StarHeartbeats(Clock clock) {
+private final Clock clock;
+    private volatile List<Address> view = List.of();
+private volatile int place;
+// Of those before this one.
+private final Map<Address, Long> heardAt = new ConcurrentHashMap<>();
+private volatile int silentBeats;
+
+StarHeartbeats(Clock clock) {
         this.clock = clock;
         setId(PROTOCOL_ID);
         setInterval(INTERVAL_MILLIS);
@@ -38,22 +50,24 @@ final class StarHeartbeats extends FD_ALL3 {
 
     @Override
     protected void handleViewChange(View changed) {
-        view = changed.getMembers();
-        coordinatorHeardAt = clock.millis();
-        super.handleViewChange(changed);
-    }
+        place = changed.getMembers().indexOf(local_addr);
+boolean hasNewCoordinator = view.isEmpty() || !view.get(0).equals(changed.getCoord());
+view = changed.getMembers();
+heardAt.keySet().retainAll(view);
+if (hasNewCoordinator) { heardAt.put(changed.getCoord(), clock.millis()); silentBeats = 0; }
+super.handleViewChange(changed); }
 
-    @Override
-    protected void update(Address sender, boolean isHeartbeat, boolean onlyIfNew) {
-        super.update(sender, isHeartbeat, onlyIfNew);
-        List<Address> current = view;
-        if (current.isEmpty() || !current.get(0).equals(sender)) return;
-        coordinatorHeardAt = clock.millis();
-        // Sent now, it takes the acknowledgements of the circuit and of TCP along.
-        if (isHeartbeat) sendHeartbeat(sender);
-    }
+@Override protected void update(Address sender, boolean isHeartbeat, boolean onlyIfNew) {
+super.update(sender, isHeartbeat, onlyIfNew);
+List<Address> current = view;
+if (current.isEmpty() || place == 0 || !(isHeartbeat || current.get(0).equals(sender))) return;
+int senders = current.indexOf(sender);
+if (senders < 0 || senders >= place) return;
+heardAt.put(sender, clock.millis());
+// Sent now, it takes the acknowledgements of the circuit and of TCP along.
+if (isHeartbeat) sendHeartbeat(sender); }
 
-    @Override
+@Override
     protected void startHeartbeatSender() {
         lock.lock();
         try {
@@ -65,18 +79,27 @@ final class StarHeartbeats extends FD_ALL3 {
     }
 
     private void beat() {
-        List<Address> current = view;
-        if (current.get(0).equals(local_addr) || clock.millis() - coordinatorHeardAt > TRUSTED_FOR_MILLIS) {
-            sendHeartbeat(null);
-            return;
-        }
-        for (Address member : current.subList(1, current.size())) {
-            update(member, false, false);
-            unsuspect(member);
-        }
-    }
+List<Address> current = view;
+int own = current.indexOf(local_addr);
+OptionalInt leader = heardAt.entrySet().stream().filter(heard -> clock.millis() - heard.getValue() <= TRUSTED_FOR_MILLIS)
+.mapToInt(heard -> current.indexOf(heard.getKey())).filter(index -> index >= 0 && index < own).min();
+if (leader.isPresent()) {
+silentBeats = 0;
+trust(current.subList(leader.getAsInt() + 1, current.size()));
+return; }
+int doublings = silentBeats;
+silentBeats = Math.min(doublings + 1, MAX_DOUBLINGS);
+int asked = Math.min(current.size(), FIRST_FEW << doublings);
+if (own <= 1 << doublings) sendHeartbeat(null);
+else if (own >= asked) trust(current.subList(1, current.size()));
+else {
+current.subList(0, asked).stream().filter(member -> !member.equals(local_addr)).forEach(this::sendHeartbeat);
+trust(current.subList(asked, current.size())); } }
 
-    /** Null is JGroups' address for everyone. */
+private void trust(List<Address> members) {
+for (Address member : members) { super.update(member, false, false); unsuspect(member); } }
+
+/** Null is JGroups' address for everyone. */
     private void sendHeartbeat(@Nullable Address to) {
         down_prot.down(new EmptyMessage(to)
                 .setFlag(Message.Flag.OOB, Message.Flag.NO_RELIABILITY)

@@ -1,5 +1,7 @@
 package potluck.mesh.network;
 
+import java.util.logging.Handler;
+
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
@@ -32,14 +34,14 @@ public final class Circuits implements PeerStreams, Routes {
     private static final Duration GOODBYE_PATIENCE = Duration.ofMillis(700);
     private static final Duration LONG_MESSAGE_PATIENCE = Duration.ofSeconds(10);
     private static final int MAX_SERVED_STREAMS = 2048;
-    private static final int MAX_LONG_MESSAGES = 64;
+    private static final int LONG_MESSAGES_BYTES = 64 << 20; private static final int LEAST_CHARGE_BYTES = 64 << 10;
 
     private final Scheduler scheduler;
     private final Circuit.Context context;
     private final Map<NodeId, Circuit> circuits = new ConcurrentHashMap<>();
     private final Map<Character, Handler> handlers = new ConcurrentHashMap<>();
     private final Semaphore roomToServe = new Semaphore(MAX_SERVED_STREAMS);
-    private final Semaphore roomForLongMessages = new Semaphore(MAX_LONG_MESSAGES);
+    private final Semaphore roomForLongMessages = new Semaphore(LONG_MESSAGES_BYTES);
     private final Map<Object, Long> patience = new ConcurrentHashMap<>();
     private final Scheduler.Timer ticker;
     private volatile BiConsumer<Credential, byte[]> messageListener = (from, message) -> {};
@@ -134,16 +136,18 @@ public final class Circuits implements PeerStreams, Routes {
      */
     public void send(NodeId node, byte[] message) {
         if (message.length <= CircuitFrame.MAX_PAYLOAD) circuitTo(node).send(message);
-        else if (roomForLongMessages.tryAcquire()) scheduler.run(() -> sendLong(node, message));
+        else if (roomForLongMessages.tryAcquire(chargeFor(message))) scheduler.run(() -> sendLong(node, message));
     }
 
-    private void sendLong(NodeId node, byte[] message) {
+    private static int chargeFor(byte[] message) { return Math.max(LEAST_CHARGE_BYTES, message.length); }
+
+private void sendLong(NodeId node, byte[] message) {
         try (PeerStream stream = open(node, Purpose.LONG_MESSAGE)) {
             stream.frames().write(Purpose.LONG_MESSAGE.code, message);
         } catch (IOException e) {
             LOG.debug("cannot send to {}: {}", node, e.toString());
         } finally {
-            roomForLongMessages.release();
+            roomForLongMessages.release(chargeFor(message));
         }
     }
 

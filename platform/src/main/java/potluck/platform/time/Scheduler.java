@@ -1,5 +1,7 @@
 package potluck.platform.time;
 
+import java.util.concurrent.atomic.AtomicInteger;
+
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Collection;
@@ -116,7 +118,17 @@ public final class Scheduler implements Clock, AutoCloseable {
         return () -> timer.cancel(false);
     }
 
-    void guarded(Task task) {
+    /** Gives a trigger that never blocks. After each pull {@code task} begins anew: at once, or a pause after its last run. */
+public Runnable atMostEvery(Duration pause, Task task) {
+AtomicInteger pulls = new AtomicInteger();
+return () -> { if (pulls.getAndIncrement() == 0) run(() -> runWhilePulled(pause, task, pulls)); }; }
+
+private void runWhilePulled(Duration pause, Task task, AtomicInteger pulls) {
+int served = pulls.get();
+guarded(task);
+after(pause, () -> { if (pulls.addAndGet(-served) > 0) runWhilePulled(pause, task, pulls); }); }
+
+void guarded(Task task) {
         try {
             task.run();
         } catch (IOException | InterruptedException e) {

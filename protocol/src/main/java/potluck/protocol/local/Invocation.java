@@ -43,7 +43,10 @@ public record Invocation(
         BATCH,
         MPIEXEC,
         SRUN,
-        SCONTROL;
+        SCONTROL, NODES, JOBS, WHY;
+
+public boolean onlyShows() { return this == NODES || this == JOBS || this == WHY; }
+
 
         public String word() {
             return name().toLowerCase(Locale.ROOT);

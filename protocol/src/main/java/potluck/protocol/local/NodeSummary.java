@@ -9,7 +9,7 @@ import potluck.core.NodeId;
  * A row of {@code nodes}.
  *
  * @param state ready, paused or in-use
- * @param path self, direct, punched or relayed
+ * @param path self, direct, punched, relayed or untried
  * @param via the name of its relay
  * @param roundTripMs of a question to its agent, if that is another and has answered
  */

@@ -32,9 +32,6 @@ public sealed interface Request {
     /** Gives the {@link JobSummary} of the job, whose ranks have been sent it. */
     record SendSignal(String job, int number) implements Request {}
 
-    /** Gives an array of lines that say where results are that came after their attempt. */
-    record LateResults(String job) implements Request {}
-
     enum Parting {
         STOP,
         RESTART,
@@ -56,10 +53,10 @@ public sealed interface Request {
     /** Gives an array of {@link Profile}. */
     record ListProfiles(String job) implements Request {}
 
-    /** Gives an array of {@link potluck.core.Failure}: the job's deadlock, if it is this node's and has one. */
-    record ListDeadlocks(String job) implements Request {}
+    /** Prints what {@code nodes}, {@code jobs} or {@code why} does. */
+record Show(Invocation.Verb command, boolean json, boolean all, String job) implements Request {}
 
-    /** {@link LocalSocket#EXEC} follows. It exits as the command does. */
+/** {@link LocalSocket#EXEC} follows. It exits as the command does. */
     record Exec(String job, String node) implements Request {}
 
     /** Gives the number of other people's jobs that were running here. */
