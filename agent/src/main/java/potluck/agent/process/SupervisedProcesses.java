@@ -1,5 +1,7 @@
 package potluck.agent.process;
 
+import java.util.Objects;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
@@ -163,14 +165,22 @@ final class SupervisedProcesses implements JobProcesses {
                 stopped = true;
                 if (supervision.leaseLeftMillis() == null) heartbeat.loop().accept(heartbeat.onStall());
             }
-            case NativeMessage.STOPPED -> finish("");
+            case NativeMessage.STOPPED -> { reportUnseenCrashes(); finish(""); }
             case NativeMessage.COMPLAINT ->
                 complaint = new String(report.bytes(), UTF_8).strip().replaceFirst("^potluck: ", "");
             default -> throw new AssertionError("unknown report: " + report.kind());
         }
     }
 
-    private static WaitStatus waitStatus(long raw) {
+    /** Another rank may notice a crash first and abort the job, whose launcher then kills the wrapper that would have told of it. */
+private void reportUnseenCrashes() {
+for (int rank : runningRanks.keySet()) {
+// Inside MPI, a rank may crash only because the others are gone.
+observed.ended(rank).filter(state -> state.phase() != RankState.Phase.IN_MPI).ifPresent(state -> {
+listener.crashed(state);
+listener.ended(rank, WaitStatus.killedBy(Objects.requireNonNull(state.stack()).fatalSignal())); }); } }
+
+private static WaitStatus waitStatus(long raw) {
         int signal = (int) raw & 0x7f;
         return signal == 0 ? WaitStatus.exited((int) (raw >> 8) & 0xff) : WaitStatus.killedBy(signal);
     }
