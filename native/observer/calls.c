@@ -78,7 +78,7 @@ int wait_in(struct invocation *in, enum needs needs) {
     return result;
 }
 
-static function *find_real(int index, bool is_profiling_name) {
+static RARE function *find_real(int index, bool is_profiling_name) {
     char text[64];
     function *real = (function *)find_next(symbol_of(&calls[index], is_profiling_name, text, sizeof text));
     if (real) return real_functions[index][is_profiling_name] = real;
@@ -86,7 +86,7 @@ static function *find_real(int index, bool is_profiling_name) {
     abort();
 }
 
-static __attribute__((noinline)) int dispatch(int index, bool is_profiling_name, word *words, const void *caller) {
+static INLINED int dispatch(int index, bool is_profiling_name, word *words, const void *caller) {
     struct invocation in = {&calls[index], real_functions[index][is_profiling_name], words, -1};
     if (!in.real) in.real = find_real(index, is_profiling_name);
     if (in.call->observe == observe_init) return observe_init(&in);
@@ -100,7 +100,7 @@ static __attribute__((noinline)) int dispatch(int index, bool is_profiling_name,
     memory->site = in.site = find_site(in.call, caller, (const void *const *)words);
     uint64_t entered_at = memory->entered_at = now_nanos();
     memory->phase = IN_MPI;
-    int result = in.call->observe ? in.call->observe(&in) : invoke(&in);
+    int result = calls[index].observe ? calls[index].observe(&in) : invoke(&in);
     thread = OUTSIDE;
     if (!is_observing) return result;
     memory->phase = COMPUTING;
@@ -112,11 +112,23 @@ static __attribute__((noinline)) int dispatch(int index, bool is_profiling_name,
     return result;
 }
 
+static __attribute__((noinline)) int dispatch_any(int index, bool is_profiling_name, word *words, const void *caller) {
+    return dispatch(index, is_profiling_name, words, caller);
+}
+
+// These get code of their own. For all, that would take too long to compile.
+static INLINED bool is_frequent(int index) {
+    return index == INDEX_Send || index == INDEX_Recv || index == INDEX_Isend || index == INDEX_Irecv;
+}
+
 #define EXPORT(symbol, index, is_profiling_name)                                                                       \
     EXPORTED function symbol;                                                                                          \
-    int symbol(word a, word b, word c, word d, word e, word f, word g, word h, word i, word j, word k, word l) {       \
+    __attribute__((flatten)) int symbol(word a, word b, word c, word d, word e, word f, word g, word h, word i,        \
+                                        word j, word k, word l) {                                                      \
         word words[WORDS] = {a, b, c, d, e, f, g, h, i, j, k, l};                                                      \
-        return dispatch(index, is_profiling_name, words, __builtin_return_address(0));                                 \
+        const void *caller = __builtin_return_address(0);                                                              \
+        return is_frequent(index) && !is_profiling_name ? dispatch(index, false, words, caller)                        \
+                                                        : dispatch_any(index, is_profiling_name, words, caller);       \
     }
 #define DEFINE(symbol, ...) EXPORT(MPI_##symbol, INDEX_##symbol, false) EXPORT(PMPI_##symbol, INDEX_##symbol, true)
 #include "calls.h"

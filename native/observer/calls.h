@@ -88,6 +88,7 @@ CALL(Graph_create, observe_comm_create, 0, -1, 5)
 CALL(Dist_graph_create_adjacent, observe_comm_create, 0, -1, 9)
 CALL(Comm_free, observe_comm_free, 0)
 CALL(Comm_disconnect, observe_comm_free, 0)
+CALL(Type_free, observe_type_free, 0)
 
 // These are only timed.
 CALL(Iprobe, NULL, 0)

@@ -26,7 +26,7 @@ static void translate(struct group *group, int *own_ranks) {
 }
 
 // One that reaches beyond this job's world has no id.
-static struct group *new_group(word handle, uint32_t id) {
+static RARE struct group *new_group(word handle, uint32_t id) {
     int is_inter = 0, size = 0;
     mpi.comm_test_inter(handle, &is_inter);
     if (!is_inter) mpi.comm_size(handle, &size);

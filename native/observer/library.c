@@ -6,6 +6,13 @@
 
 struct interface mpi;
 
+// Asking for a type's size takes as long as all else that is done for a message.
+static struct {
+    bool is_known;
+    word handle;
+    int64_t size;
+} last_type;
+
 const void *module_of(const void *address) {
     Dl_info found;
     return address && dladdr(address, &found) ? found.dli_fbase : NULL;
@@ -79,7 +86,16 @@ bool learn_interface(void) {
 
 // Only for a type that MPI has just accepted, or its complaint would name this call in place of the program's.
 uint64_t bytes_in(int64_t count, word type) {
-    int64_t size = 0;
-    if (count > 0) mpi.type_size(type, &size);
-    return (uint64_t)count * (uint64_t)size;
+    if (count <= 0) return 0;
+    if (!last_type.is_known || last_type.handle != type) {
+        last_type.is_known = mpi.type_size(type, &last_type.size) == 0;
+        last_type.handle = type;
+    }
+    return (uint64_t)count * (uint64_t)last_type.size;
+}
+
+// Another type may get its handle.
+int observe_type_free(struct invocation *in) {
+    last_type.is_known = false;
+    return invoke(in);
 }

@@ -8,8 +8,8 @@ enum { COUNT = 1, TYPE, PEER, TAG, COMMUNICATOR, LAST };
 // Room for a status of either MPI.
 typedef uint64_t status_room[4];
 
-static struct operation describe(const struct invocation *in, int kind, word peer, word tag,
-                                 const struct group *group) {
+static INLINED struct operation describe(const struct invocation *in, int kind, word peer, word tag,
+                                         const struct group *group) {
     return (struct operation){
         .awaited_in = memory->calls,
         .kind = kind,

@@ -13,6 +13,8 @@
 #pragma GCC visibility push(hidden)
 
 #define EXPORTED __attribute__((visibility("default")))
+#define INLINED inline __attribute__((always_inline))
+#define RARE __attribute__((noinline, cold))
 
 // On Linux, each of MPI's arguments fills one register or stack slot, and a caller may pass more than are used. So
 // one signature serves all functions.
@@ -78,6 +80,7 @@ bool is_ours(const void *address);
 bool is_definition(const void *address);
 bool learn_interface(void);
 uint64_t bytes_in(int64_t count, word type);
+handler observe_type_free;
 
 static inline word as_handle(word value) {
     return mpi.has_pointers ? value : (uint32_t)value;

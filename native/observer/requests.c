@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 enum { MOST_REQUESTS = MAX_REQUESTS * 3 / 4 };
-enum { COUNT_AT, FLAG_AT, DONE_AT, INDEXES_AT, STATUSES_AT };
+enum { LENGTH_AT, FLAG_AT, DONE_AT, INDEXES_AT, STATUSES_AT };
 
 static int request_count, wildcard_count;
 
@@ -80,7 +80,7 @@ static bool await(word requests, int count) {
 }
 
 int observe_completion(struct invocation *in) {
-    bool is_single = in->call->at[COUNT_AT] < 0;
+    bool is_single = in->call->at[LENGTH_AT] < 0;
     int count = is_single ? 1 : (int)in->words[0];
     word requests = in->words[is_single ? 0 : 1], *status = &in->words[in->call->at[STATUSES_AT]];
     if (count <= 0 || !requests) return invoke(in);

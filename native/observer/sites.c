@@ -137,7 +137,8 @@ static int site_behind(struct caller *binding, const void *const *anchor) {
     return unknown_site(binding->call);
 }
 
-int find_site(const struct call *call, const void *caller, const void *const *anchor) {
+static __attribute__((noinline)) int other_site(const struct call *call, const void *caller,
+                                                const void *const *anchor) {
     struct caller *entry = entry_for(call, caller, 0);
     if (!entry->call) {
         if (!caller || is_full()) return unknown_site(call);
@@ -148,4 +149,9 @@ int find_site(const struct call *call, const void *caller, const void *const *an
     }
     if (entry->origin == PROGRAM) return entry->site;
     return entry->origin == PYTHON ? python_site(call) : site_behind(entry, anchor);
+}
+
+int find_site(const struct call *call, const void *caller, const void *const *anchor) {
+    const struct caller *entry = entry_for(call, caller, 0);
+    return entry->call && entry->origin == PROGRAM ? entry->site : other_site(call, caller, anchor);
 }

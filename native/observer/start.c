@@ -133,7 +133,7 @@ static bool is_this_jobs_world(void) {
            rank == number_in("POTLUCK_RANK") && size == memory->ranks;
 }
 
-int observe_init(struct invocation *in) {
+RARE int observe_init(struct invocation *in) {
     static bool has_begun;
     static int32_t earlier_threads[MAX_THREADS];
     if (has_begun) return invoke(in);

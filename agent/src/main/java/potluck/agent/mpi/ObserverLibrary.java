@@ -55,12 +55,11 @@ public final class ObserverLibrary {
     private static synchronized PreloadCompiler compiler(String name) throws IOException {
         PreloadCompiler compiler = COMPILERS.get(name);
         if (compiler != null) return compiler;
-        compiler = new PreloadCompiler(
-                SystemFiles.list(Home.installation().resolve("libexec/observer")),
+        Path folder = Home.installation().resolve("libexec/observer"); compiler = new PreloadCompiler(folder.resolve("whole.c"), SystemFiles.list(folder),
                 List.of(
                         "-std=gnu11",
                         "-D_GNU_SOURCE",
-                        "-pipe",
+                        "-pipe", "-fno-plt",
                         name.equals(LARGE_NAME) ? "-DLARGE_COUNTS" : "-ULARGE_COUNTS"));
         COMPILERS.put(name, compiler);
         return compiler;

@@ -27,18 +27,16 @@ final class PreloadCompiler {
         }
     }
 
-    private final List<Path> sources;
+    private final Path source;
     private final List<String> flags;
     private final String name;
     // A compiler that fails takes its time each time.
     private final Map<Path, String> complaints = new HashMap<>();
 
-    /** {@code sources} include the headers. */
-    PreloadCompiler(List<Path> sources, List<String> flags) throws IOException {
-        this.sources = sources;
+    PreloadCompiler(Path source, List<Path> included, List<String> flags) throws IOException { this.source = source;
         this.flags = flags;
         ByteArrayOutputStream all = new ByteArrayOutputStream();
-        for (Path source : sources) Files.copy(source, all);
+        Files.copy(source, all); for (Path file : included) Files.copy(file, all);
         all.writeBytes(String.join(" ", flags).getBytes(UTF_8));
         name = Digests.shortHex(all.toByteArray()) + ".so";
     }
@@ -77,12 +75,11 @@ final class PreloadCompiler {
     /** Gives what is wrong, or nothing. */
     private String compile(Path compiler, Path draft, String searchPath) {
         List<String> command =
-                new ArrayList<>(List.of(compiler.toString(), "-shared", "-fPIC", "-O1", "-Wl,--as-needed"));
+                new ArrayList<>(List.of(compiler.toString(), "-shared", "-fPIC", "-O2", "-Wl,--as-needed"));
         command.addAll(flags);
         command.addAll(List.of("-o", draft.toString()));
-        sources.stream().map(Path::toString).filter(file -> file.endsWith(".c")).forEach(command::add);
-        command.add("-ldl");
-        Commands.Result result = Commands.run(command, Map.of("PATH", searchPath));
+        command.addAll(List.of(source.toString(), "-ldl"));
+Commands.Result result = Commands.run(command, Map.of("PATH", searchPath));
         // It may be mended by installing something.
         if (!result.succeeded()) return compiler + " failed: " + result.output();
         Libraries needed = Libraries.of(List.of(draft), "");
