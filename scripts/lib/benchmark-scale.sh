@@ -1,0 +1,67 @@
+# shellcheck shell=bash
+# The benchmark's parts on joining, and on large pools.
+
+# What each agent costs while nothing happens. The first host has JGroups' coordinator.
+idle() { # HOSTS SECONDS-TO-SETTLE
+  local i window=20 look
+  # shellcheck disable=SC2016 # expanded on the host
+  look='p=$(cat /tmp/potluck-*/*/lock)
+    awk "{ printf \"%d \", \$14 + \$15 }" /proc/$p/stat; awk "/VmRSS|Threads/ { printf \"%d \", \$2 }" /proc/$p/status
+    ss -Htn state established | wc -l | tr "\n" " "; cat /sys/class/net/eth0/statistics/tx_packets'
+  sleep "$2"
+  for i in $(seq "$1"); do echo "$i $EPOCHREALTIME $(user "$i" "$look")"; done >"${kit:?}/before"
+  sleep $window
+  for i in $(seq "$1"); do echo "$i $EPOCHREALTIME $(user "$i" "$look")"; done | paste -d' ' "$kit/before" - >"$kit/idle"
+  awk '{ print "resident", $11 / 1024 }' "$kit/idle" | summarize "An idle agent in a pool of $1" MiB
+  awk '{ print "processor", ($10 - $3) / ($9 - $2) }' "$kit/idle" | summarize "" "% of a core" | tail -1
+  awk '{ print "threads", $12 }' "$kit/idle" | summarize "" "" | tail -1
+  awk '{ print "connections", $13 }' "$kit/idle" | summarize "" "" | tail -1
+  awk '{ print "packets", ($14 - $7) / ($9 - $2) }' "$kit/idle" | summarize "" "a second" | tail -1
+}
+
+part_joining() {
+  local i command job
+  fresh_hosts 16
+  create_pool
+  for i in $(seq 2 16); do
+    echo "join $(seconds "$i" "potluck join ${invite:?} --slots 1; potluck nodes" $((i + 1)))"
+    sleep 3 # A new agent goes on to warm itself up, which would slow the next.
+  done | summarize "Joining, until the node lists the pool" s
+  job=$(user 2 'potluck run --detach -n 99 true')
+  idle 16 40
+  for i in $(seq 3 16); do
+    for command in nodes jobs "why $job"; do echo "${command%% *} $(seconds "$i" "potluck $command")"; done
+  done | summarize "The first command of each idle node in a pool of 16" s
+}
+
+# Real agents, of which every third is behind a router.
+part_scale() {
+  local i n=${AGENTS:-100} start command
+  fresh_hosts "$n"
+  for i in $(seq 3 3 "$n"); do lab nat "$i" home; done
+  create_pool
+  start=$SECONDS
+  join_pool 2 "$n"
+  printf '\n%d agents have started in %d s.\n' "$n" $((SECONDS - start))
+  start=$SECONDS
+  for i in $(seq "$n"); do until_true root "$i" sh -c "grep -q 'has $n members' /home/*/.local/state/potluck/agent.log"; done
+  for i in 2 $((n / 2)) "$n"; do until_true user "$i" "((\$(potluck nodes | grep -vc 'not answering') == $n + 1))"; done
+  printf 'They are one pool and one view %d s after the last has started.\n' $((SECONDS - start))
+  for command in first second; do
+    echo "$command $(seconds 2 "potluck run -n $n hostname" "$n")"
+  done | summarize "A job of a program with no MPI on all of them" s
+  for command in nodes jobs doctor; do
+    echo "$command $(seconds 5 "potluck $command >/tmp/$command")"
+  done | summarize "Commands; doctor prints $(user 5 'potluck doctor | wc -l') lines" s
+  idle "$n" 40
+}
+
+# Real agents in one JVM, on a made-up network.
+part_crowd() {
+  local path
+  path=$(cd "${checkout:?}" && mvn -B -q -Dquick -pl agent -am test-compile >&2 && echo "$PWD/agent/target/test-classes")
+  path+=$(find ~/.m2/repository/org/{assertj,awaitility,hamcrest} -name '*.jar' -printf ':%p')
+  echo
+  timeout -k 5 1200 java -XX:+UseParallelGC -Xmx6g -Xss256k "-Dpotluck.installation=$kit/lib/potluck" \
+    -cp "$kit/lib/potluck/lib/potluck.jar:$path" potluck.agent.pool.LargePool 500 "$(mktemp -d -p "$kit")"
+}
