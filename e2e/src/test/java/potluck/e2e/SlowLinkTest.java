@@ -73,6 +73,6 @@ class SlowLinkTest extends SharedPool {
         submitter
                 .run("potluck run --each-node --time 90s --input hpccinf.txt --profile hpcc")
                 .exited(124)
-                .said("MPI_Sendrecv");
+                .said("Profile of hpcc, with 2 ranks", "raise --time");
     }
 }
