@@ -32,7 +32,7 @@ import static org.awaitility.Awaitility.await;
 final class LargePool implements AutoCloseable {
     private static final Pattern VIEW = Pattern.compile("view (.*) has (\\d+) members");
     private static final Duration PATIENCE = Duration.ofMinutes(3);
-    private static final int JOINING_AT_ONCE = 4;
+    private static final int JOINING_AT_ONCE = 2;
     // Held, or its level would be forgotten.
     private static final Logger VIEWS = Logger.getLogger("potluck.mesh.membership.Group");
 
@@ -45,7 +45,8 @@ final class LargePool implements AutoCloseable {
         @Override
         public synchronized void publish(LogRecord entry) {
             Matcher view = VIEW.matcher(entry.getMessage());
-            if (view.matches()) views.merge(List.of(view.group(1), view.group(2)), 1, Integer::sum);
+            if (view.matches() && views.merge(List.of(view.group(1), view.group(2)), 1, Integer::sum) == 1) System.err.println("V "+System.currentTimeMillis()/100%10000+" "+entry.getMessage()); //DEBUG
+
         }
     };
 
@@ -60,7 +61,7 @@ final class LargePool implements AutoCloseable {
         Logger.getLogger("").getHandlers()[0].setLevel(Level.SEVERE);
         int size = Integer.parseInt(arguments[0]);
         LargePool pool = new LargePool(Path.of(arguments[1]));
-        for (int next : new TreeSet<>(List.of(Math.min(20, size), Math.min(100, size), size))) {
+        for (int next : new TreeSet<>(Boolean.getBoolean("quick") ? List.of(size) : List.of(Math.min(20, size), Math.min(100, size), size))) {
             long start = System.nanoTime();
             double seconds = pool.growTo(next);
             System.out.printf("%d agents are one view %.1f s after the last has started, and %.0f s after the first of this step.%n", next, seconds, secondsSince(start));

@@ -39,7 +39,7 @@ private final Roster roster;
     private final Scheduler scheduler;
     private final CircuitTransport transport;
     private final StarHeartbeats failureDetection;
-    private final JChannel channel;
+    private final PacedViews views = new PacedViews(); private final JChannel channel;
     private final GroupRequests requests;
     private volatile boolean closed;
 
@@ -60,9 +60,7 @@ private final Roster roster;
                     new NAKACK2().useMcastXmit(false).setXmitInterval(2000).logDiscardMessages(false).setXmitTableNumRows(TABLE_ROWS).setXmitTableMsgsPerRow(MESSAGES_IN_ROW),
                     new UNICAST3().setXmitInterval(1000).setXmitTableNumRows(TABLE_ROWS).setXmitTableMsgsPerRow(MESSAGES_IN_ROW),
                     new STABLE().setDesiredAverageGossip(300_000),
-                    new GMS()
-                            .setJoinTimeout(2000)
-                            .setMaxJoinAttempts(4)
+                    views
                             .setLeaveTimeout(1000)
                             .printLocalAddress(false));
         } catch (Exception e) {
@@ -79,7 +77,7 @@ private final Roster roster;
 
     /** Returns once messages can pass. Joining the view goes on behind, since a dead coordinator delays it. {@code onNewLead} follows a merge or a change of the coordinator, and must not block. */
 void connect(Scheduler.Task afterMerge, Runnable onNewLead) {
-        channel.setReceiver(new Receiver() {
+        views.expect(roster.size()); channel.setReceiver(new Receiver() {
             @Override
             public void receive(Message message) {
                 requests.receiveMessage(message);

@@ -320,7 +320,7 @@ return coordinators; }
     /** Sends nothing while the roster and the view agree. */
     private void reconcileWithView() {
         roster.dropSilent(scheduler.millis());
-        greetings.sampleOf(roster.outsideView().stream().map(NodeInfo::id).toList()).forEach(greetings::greet); news.repeatIfUnheard();
+        if (roster.hasView() || roster.isSmall()) greetings.sampleOf(roster.outsideView().stream().map(NodeInfo::id).toList()).forEach(greetings::greet); news.repeatIfUnheard();
         group.suspect(roster.outdated());
         greetStrangers();
     }

@@ -90,7 +90,8 @@ return; }
 int doublings = silentBeats;
 silentBeats = Math.min(doublings + 1, MAX_DOUBLINGS);
 int asked = Math.min(current.size(), FIRST_FEW << doublings);
-if (own <= 1 << doublings) sendHeartbeat(null);
+// Making a circuit to everyone is too much work to do for one late heartbeat.
+if (own <= (1 << doublings) / 2) sendHeartbeat(null);
 else if (own >= asked) trust(current.subList(1, current.size()));
 else {
 current.subList(0, asked).stream().filter(member -> !member.equals(local_addr)).forEach(this::sendHeartbeat);
