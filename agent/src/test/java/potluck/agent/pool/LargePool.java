@@ -67,12 +67,10 @@ final class LargePool implements AutoCloseable {
             System.out.printf("%d agents are one view %.1f s after the last has started, and %.0f s after the first of this step.%n", next, seconds, secondsSince(start));
             System.out.printf("  An idle member sends %.0f bytes a second.%n", pool.idleBytesPerSecond());
         }
-        long start = System.nanoTime();
-        pool.members.get(size / 2).run("-n " + size / 5, "true");
-        System.out.printf("A job on a fifth of them takes %.1f s.%n", secondsSince(start));
+        
         System.out.printf("The coordinator loses its power: one view after %.1f s.%n", pool.powerOff(place -> place == 0));
         System.out.printf("Every tenth does: one view after %.1f s.%n", pool.powerOff(place -> place % 10 == 9));
-        Runtime.getRuntime().halt(0);
+        long start = System.nanoTime(); pool.members.get(size / 2).run("-n " + size / 10, "true"); System.out.printf("Then a job on a tenth of them takes %.1f s.%n", secondsSince(start)); Runtime.getRuntime().halt(0);
     }
 
     private static double secondsSince(long nanos) {

@@ -52,7 +52,16 @@ class LargePoolTest {
         }
     }
 
-    @Tag("full")
+    @Tag("full") @Test void aNodeThatWasDroppedWithoutNoticingComesBack() {
+try (LargePool pool = new LargePool(temp)) {
+pool.growTo(SIZE);
+PoolNode away = pool.members.get(SIZE - 1);
+away.host.unplug();
+TestPool.eventually(() -> assertThat(pool.members.get(0).call(new Request.GetStatus(), Status.class).nodes()).isEqualTo(SIZE - 1));
+away.host.plug();
+assertThat(pool.heal()).isLessThan(30); } }
+
+@Tag("full")
     @Test
     void itsHalvesFindEachOtherAfterASplit() {
         try (LargePool pool = new LargePool(temp)) {

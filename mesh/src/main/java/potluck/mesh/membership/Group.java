@@ -49,7 +49,7 @@ private final Roster roster;
         Incarnation self = Incarnation.of(roster.self());
         transport = new CircuitTransport(self.node(), circuits::send);
         circuits.onMessage(transport::deliver);
-        failureDetection = new StarHeartbeats(scheduler);
+        failureDetection = new StarHeartbeats(scheduler, () -> scheduler.run(views::goAlone));
         try {
             channel = new JChannel(
                     transport,

@@ -269,7 +269,7 @@ return roster.others().stream().filter(node -> node.nat().isEmpty()).map(NodeInf
 
 /** Greets the nodes that the coordinator is about to look for, whose answers name their coordinators. */
 private List<NodeId> leadsToOtherViews(List<NodeId> sought) {
-if (!Roster.isSmall(transport.book().all().size())) sought.forEach(greetings::greet);
+if (!Roster.isSmall(transport.book().size())) sought.forEach(greetings::greet);
 List<NodeId> coordinators = greetings.otherCoordinators();
 coordinators.forEach(greetings::greet);
 return coordinators; }

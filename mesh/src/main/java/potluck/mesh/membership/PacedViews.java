@@ -1,4 +1,6 @@
 package potluck.mesh.membership;
+
+import org.jgroups.View;
 import org.jgroups.protocols.pbcast.GMS;
 
 import org.jgroups.conf.ClassConfigurator;
@@ -23,6 +25,10 @@ final class PacedViews extends GMS {
 void expect(int members) {
 setJoinTimeout(JOIN_MILLIS + 2 * pauseMillis(members));
 setMaxJoinAttempts(JOIN_TRIES); }
+
+void goAlone() {
+View old = view();
+if (old != null && !isCoord()) installView(View.create(local_addr, old.getViewId().getId() + 1, local_addr)); }
 
 private static long pauseMillis(int members) { return Roster.isSmall(members) ? 0 : Math.min(LONGEST_PAUSE_MILLIS, members * PAUSE_MILLIS_PER_MEMBER); }
 

@@ -17,8 +17,8 @@ import potluck.platform.time.Clock;
 /**
  * JGroups' failure detection, with fewer heartbeats. While a member hears one that comes before it in the view, usually the
  * coordinator, it only answers that one's heartbeats, and trusts it to watch the rest. When the coordinator falls silent, the
- * first few members find out among themselves who is next, and that one sends to everyone. Each further beat of silence
- * doubles their number.
+ * first few members find out among themselves who is next, and that one sends to everyone. The others wait for it. One that hears
+ * nobody for long has been cut off or dropped. It starts a view of its own, which can then be merged.
  */
 final class StarHeartbeats extends FD_ALL3 {
     private static final short PROTOCOL_ID = 1103;
@@ -27,16 +27,16 @@ final class StarHeartbeats extends FD_ALL3 {
     private static final long TIMEOUT_MILLIS = 8000;
 
     // In a pool that is no larger, everyone then sends to everyone.
-private static final int FIRST_FEW = 9; private static final int MAX_DOUBLINGS = 16;
+private static final int FIRST_FEW = 9; private static final long FORGOTTEN_AFTER_MILLIS = 16_000; private static final long MILLIS_PER_NEW_CIRCUIT = 30;
 
-private final Clock clock;
+private final Clock clock; private final Runnable goAlone;
     private volatile List<Address> view = List.of();
 private volatile int place;
 // Of those before this one.
 private final Map<Address, Long> heardAt = new ConcurrentHashMap<>();
-private volatile int silentBeats;
+private volatile long ledAt; private volatile long reachingOutUntil; private volatile boolean isLeading;
 
-StarHeartbeats(Clock clock) {
+StarHeartbeats(Clock clock, Runnable goAlone) { this.goAlone = goAlone;
         this.clock = clock;
         setId(PROTOCOL_ID);
         setInterval(INTERVAL_MILLIS);
@@ -54,7 +54,7 @@ StarHeartbeats(Clock clock) {
 boolean hasNewCoordinator = view.isEmpty() || !view.get(0).equals(changed.getCoord());
 view = changed.getMembers();
 heardAt.keySet().retainAll(view);
-if (hasNewCoordinator) { heardAt.put(changed.getCoord(), clock.millis()); silentBeats = 0; }
+if (hasNewCoordinator) { heard(changed.getCoord()); }
 super.handleViewChange(changed); }
 
 @Override protected void update(Address sender, boolean isHeartbeat, boolean onlyIfNew) {
@@ -63,9 +63,11 @@ List<Address> current = view;
 if (current.isEmpty() || place == 0 || !(isHeartbeat || current.get(0).equals(sender))) return;
 int senders = current.indexOf(sender);
 if (senders < 0 || senders >= place) return;
-heardAt.put(sender, clock.millis());
+heard(sender);
 // Sent now, it takes the acknowledgements of the circuit and of TCP along.
 if (isHeartbeat) sendHeartbeat(sender); }
+
+private void heard(Address earlier) { ledAt = clock.millis(); heardAt.put(earlier, ledAt); }
 
 @Override
     protected void startHeartbeatSender() {
@@ -84,18 +86,25 @@ int own = current.indexOf(local_addr);
 OptionalInt leader = heardAt.entrySet().stream().filter(heard -> clock.millis() - heard.getValue() <= TRUSTED_FOR_MILLIS)
 .mapToInt(heard -> current.indexOf(heard.getKey())).filter(index -> index >= 0 && index < own).min();
 if (leader.isPresent()) {
-silentBeats = 0;
+isLeading = false;
 trust(current.subList(leader.getAsInt() + 1, current.size()));
 return; }
-int doublings = silentBeats;
-silentBeats = Math.min(doublings + 1, MAX_DOUBLINGS);
-int asked = Math.min(current.size(), FIRST_FEW << doublings);
+long silentMillis = clock.millis() - ledAt;
+if (own > 0 && silentMillis > FORGOTTEN_AFTER_MILLIS + current.size() * MILLIS_PER_NEW_CIRCUIT) { goAlone.run(); return; }
+int few = Math.min(current.size(), FIRST_FEW);
+if (own >= few) trust(current.subList(1, current.size()));
 // Making a circuit to everyone is too much work to do for one late heartbeat.
-if (own <= (1 << doublings) / 2) sendHeartbeat(null);
-else if (own >= asked) trust(current.subList(1, current.size()));
+else if (own == 0 || silentMillis > TRUSTED_FOR_MILLIS + INTERVAL_MILLIS) lead(current, own);
 else {
-current.subList(0, asked).stream().filter(member -> !member.equals(local_addr)).forEach(this::sendHeartbeat);
-trust(current.subList(asked, current.size())); } }
+current.subList(0, few).stream().filter(member -> !member.equals(local_addr)).forEach(this::sendHeartbeat);
+trust(current.subList(few, current.size())); } }
+
+/** One that takes over has yet to make its circuits, and gives the others time for that. */
+private void lead(List<Address> current, int own) {
+if (!isLeading && current.size() > FIRST_FEW) reachingOutUntil = clock.millis() + current.size() * MILLIS_PER_NEW_CIRCUIT;
+isLeading = true;
+if (clock.millis() < reachingOutUntil) trust(current.subList(own + 1, current.size()));
+sendHeartbeat(null); }
 
 private void trust(List<Address> members) {
 for (Address member : members) { super.update(member, false, false); unsuspect(member); } }

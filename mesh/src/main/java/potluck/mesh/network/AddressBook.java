@@ -104,7 +104,9 @@ public final class AddressBook {
         return Optional.ofNullable(contacts.get(node));
     }
 
-    /** The most recently heard of last. */
+    public synchronized int size() { return contacts.size(); }
+
+/** The most recently heard of last. */
     public synchronized List<Contact> all() {
         return List.copyOf(contacts.values());
     }

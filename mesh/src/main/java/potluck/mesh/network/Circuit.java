@@ -160,11 +160,16 @@ final class Circuit {
         return waitingToOpen > 0 || hasOwnUse() || isOnlyWayIn();
     }
 
-    private void dialIfNeeded() {
+    private boolean shouldAskRelays() {
+// A peer on the same network that falls silent has most likely gone. If it was the coordinator, everyone would look for it at once.
+boolean isHardlyWorthIt = session != null && !session.hasStreams() && waitingForAnyRoute == 0 && history.route().filter(Route::isPlain).isPresent() && context.finder().isInLargePool();
+return hasOwnUse() && !isHardlyWorthIt && history.mayAskRelays(scheduler.millis()); }
+
+private void dialIfNeeded() {
         if (dialling || awaitingAnswer != null || closing || !needsNewLink()) return;
         dialling = true;
         // A relay that looks for a node on another's behalf must not ask relays itself, or the search would never end.
-        boolean askRelays = hasOwnUse() && history.mayAskRelays(scheduler.millis());
+        boolean askRelays = shouldAskRelays();
         NodeId lastRelay = history.route().map(Route::via).orElse(null);
         scheduler.run(() -> dial(askRelays, lastRelay));
     }
@@ -259,7 +264,7 @@ final class Circuit {
         boolean overtaken = link != null && link != awaitingAnswer;
         if (wire != null || overtaken) return;
         // Somebody has begun to wait meanwhile, for whom the relays have yet to be asked.
-        if (!askedRelays && link == null && hasOwnUse() && history.mayAskRelays(scheduler.millis()) && !isDead(error))
+        if (!askedRelays && link == null && shouldAskRelays() && !isDead(error))
             return;
         if (askedRelays && session == null) history.relaysFailed(scheduler.millis());
         failedDials++;

@@ -39,7 +39,9 @@ final class RelayClient {
         this.scheduler = scheduler;
     }
 
-    /** Serves a link that another member has asked a relay for, until it ends. */
+    int knownMembers() { return book.size(); }
+
+/** Serves a link that another member has asked a relay for, until it ends. */
     void accept(PeerStream stream) throws IOException {
         stream.frames().write(RelayProtocol.HERE);
         links.respond(new StreamSocket(stream), Route.through(stream.peer().node()), () -> {});

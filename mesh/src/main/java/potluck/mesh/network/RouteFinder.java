@@ -1,5 +1,7 @@
 package potluck.mesh.network;
 
+import java.util.concurrent.Semaphore;
+
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
@@ -20,7 +22,13 @@ final class RouteFinder {
     // On a LAN a dial is answered long before this, so relays are never troubled.
     private static final Duration HEAD_START = Duration.ofMillis(250);
 
-    private final NodeId self;
+    // Hundreds of handshakes at once would each be so slow that relays were asked too, which is more work still.
+private static final int DIALS_AT_ONCE = 16;
+// A node that is off must not hold up the others.
+private static final Duration LONGEST_TURN = Duration.ofMillis(500);
+
+private final Semaphore turns = new Semaphore(DIALS_AT_ONCE, true);
+private final NodeId self;
     private final Dialer dialer;
     private final RelayClient relays;
     private final Puncher puncher;
@@ -34,7 +42,9 @@ final class RouteFinder {
         this.scheduler = scheduler;
     }
 
-    Link direct(NodeId node) throws IOException {
+    boolean isInLargePool() { return relays.knownMembers() > 2 * DIALS_AT_ONCE; }
+
+Link direct(NodeId node) throws IOException {
         return dialer.dial(node, new AtomicInteger());
     }
 
@@ -43,7 +53,11 @@ final class RouteFinder {
      * @param provesDeath tells an error of the dial after which no relay need be asked
      */
     Link any(NodeId node, @Nullable NodeId lastRelay, Predicate<IOException> provesDeath) throws IOException {
-        return dialOr(node, lastRelay == null, provesDeath, () -> relays.open(node, lastRelay));
+        turns.acquireUninterruptibly();
+CompletableFuture<Boolean> over = new CompletableFuture<>();
+var unused = over.thenRun(turns::release);
+Scheduler.Timer limit = scheduler.after(LONGEST_TURN, () -> over.complete(true));
+try { return dialOr(node, lastRelay == null, provesDeath, () -> relays.open(node, lastRelay)); } finally { limit.cancel(); over.complete(true); }
     }
 
     /** Both ends of a relayed link call this, so each dials the other. One of them also arranges to punch. */
