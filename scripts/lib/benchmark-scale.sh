@@ -62,6 +62,8 @@ part_crowd() {
   path=$(cd "${checkout:?}" && mvn -B -q -Dquick -pl agent -am test-compile >&2 && echo "$PWD/agent/target/test-classes")
   path+=$(find ~/.m2/repository/org/{assertj,awaitility,hamcrest} -name '*.jar' -printf ':%p')
   echo
-  timeout -k 5 1200 java -XX:+UseParallelGC -Xmx6g -Xss256k "-Dpotluck.installation=$kit/lib/potluck" \
+  cc -shared -fPIC -o "$kit/many-threads.so" "$checkout/e2e/src/test/programs/many-threads.c"
+  LD_PRELOAD=$kit/many-threads.so timeout -s KILL 420 java -XX:+UseParallelGC -Xms3g -Xmx6g -Xmn600m -Xss256k \
+    -Djdk.lang.Process.launchMechanism=VFORK "-Dpotluck.installation=$kit/lib/potluck" \
     -cp "$kit/lib/potluck/lib/potluck.jar:$path" potluck.agent.pool.LargePool 500 "$(mktemp -d -p "$kit")"
 }

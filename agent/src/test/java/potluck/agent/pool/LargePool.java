@@ -45,9 +45,8 @@ final class LargePool implements AutoCloseable {
         @Override
         public synchronized void publish(LogRecord entry) {
             Matcher view = VIEW.matcher(entry.getMessage());
-            if (view.matches() && views.merge(List.of(view.group(1), view.group(2)), 1, Integer::sum) == 1) System.err.println("V "+System.currentTimeMillis()/100%10000+" "+entry.getMessage()); //DEBUG
-
-        }
+            if (view.matches()) views.merge(List.of(view.group(1), view.group(2)), 1, Integer::sum);
+}
     };
 
     LargePool(Path temp) {
@@ -61,7 +60,7 @@ final class LargePool implements AutoCloseable {
         Logger.getLogger("").getHandlers()[0].setLevel(Level.SEVERE);
         int size = Integer.parseInt(arguments[0]);
         LargePool pool = new LargePool(Path.of(arguments[1]));
-        for (int next : new TreeSet<>(Boolean.getBoolean("quick") ? List.of(size) : List.of(Math.min(20, size), Math.min(100, size), size))) {
+        for (int next : new TreeSet<>( List.of(Math.min(20, size), size))) {
             long start = System.nanoTime();
             double seconds = pool.growTo(next);
             System.out.printf("%d agents are one view %.1f s after the last has started, and %.0f s after the first of this step.%n", next, seconds, secondsSince(start));

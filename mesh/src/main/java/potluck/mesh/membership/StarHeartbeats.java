@@ -27,14 +27,14 @@ final class StarHeartbeats extends FD_ALL3 {
     private static final long TIMEOUT_MILLIS = 8000;
 
     // In a pool that is no larger, everyone then sends to everyone.
-private static final int FIRST_FEW = 9; private static final long FORGOTTEN_AFTER_MILLIS = 16_000; private static final long MILLIS_PER_NEW_CIRCUIT = 30;
+private static final int FIRST_FEW = 9; private static final long FORGOTTEN_AFTER_MILLIS = 16_000; private static final long MILLIS_PER_NEW_CIRCUIT = 25;
 
 private final Clock clock; private final Runnable goAlone;
     private volatile List<Address> view = List.of();
 private volatile int place;
 // Of those before this one.
 private final Map<Address, Long> heardAt = new ConcurrentHashMap<>();
-private volatile long ledAt; private volatile long reachingOutUntil; private volatile boolean isLeading;
+private volatile long ledAt; private volatile long leadingSince; private volatile boolean isLeading;
 
 StarHeartbeats(Clock clock, Runnable goAlone) { this.goAlone = goAlone;
         this.clock = clock;
@@ -94,17 +94,20 @@ if (own > 0 && silentMillis > FORGOTTEN_AFTER_MILLIS + current.size() * MILLIS_P
 int few = Math.min(current.size(), FIRST_FEW);
 if (own >= few) trust(current.subList(1, current.size()));
 // Making a circuit to everyone is too much work to do for one late heartbeat.
-else if (own == 0 || silentMillis > TRUSTED_FOR_MILLIS + INTERVAL_MILLIS) lead(current, own);
+else if (own == 0 || silentMillis > TRUSTED_FOR_MILLIS + own * INTERVAL_MILLIS) lead(current, own);
 else {
 current.subList(0, few).stream().filter(member -> !member.equals(local_addr)).forEach(this::sendHeartbeat);
 trust(current.subList(few, current.size())); } }
 
 /** One that takes over has yet to make its circuits, and gives the others time for that. */
 private void lead(List<Address> current, int own) {
-if (!isLeading && current.size() > FIRST_FEW) reachingOutUntil = clock.millis() + current.size() * MILLIS_PER_NEW_CIRCUIT;
+if (!isLeading) leadingSince = clock.millis();
 isLeading = true;
-if (clock.millis() < reachingOutUntil) trust(current.subList(own + 1, current.size()));
-sendHeartbeat(null); }
+// A few at a time, or its heartbeats to those that it has reached would be late.
+long reached = FIRST_FEW + (clock.millis() - leadingSince + INTERVAL_MILLIS) / MILLIS_PER_NEW_CIRCUIT;
+if (reached >= current.size()) sendHeartbeat(null);
+else current.subList(own + 1, (int) reached).forEach(this::sendHeartbeat);
+if (reached < current.size() + INTERVAL_MILLIS / MILLIS_PER_NEW_CIRCUIT && current.size() > FIRST_FEW) trust(current.subList(own + 1, current.size())); }
 
 private void trust(List<Address> members) {
 for (Address member : members) { super.update(member, false, false); unsuspect(member); } }
