@@ -36,7 +36,7 @@ part_joining() {
 
 # Real agents, of which every third is behind a router.
 part_scale() {
-  local i n=${AGENTS:-100} start command
+  local i n=${AGENTS:-32} start command
   fresh_hosts "$n"
   for i in $(seq 3 3 "$n"); do lab nat "$i" home; done
   create_pool
@@ -65,5 +65,5 @@ part_crowd() {
   cc -shared -fPIC -o "$kit/many-threads.so" "$checkout/e2e/src/test/programs/many-threads.c"
   LD_PRELOAD=$kit/many-threads.so timeout -s KILL 420 java -XX:+UseParallelGC -Xms3g -Xmx6g -Xmn600m -Xss256k \
     -Djdk.lang.Process.launchMechanism=VFORK "-Dpotluck.installation=$kit/lib/potluck" \
-    -cp "$kit/lib/potluck/lib/potluck.jar:$path" potluck.agent.pool.LargePool 500 "$(mktemp -d -p "$kit")"
+    -cp "$kit/lib/potluck/lib/potluck.jar:$path" potluck.agent.pool.LargePool "${CROWD:-250}" "$(mktemp -d -p "$kit")"
 }

@@ -1,7 +1,5 @@
 package potluck.agent;
 
-import potluck.agent.control.Listings;
-
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -12,6 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.agent.control.JobInsight;
+import potluck.agent.control.Listings;
 import potluck.agent.control.LocalServer;
 import potluck.agent.control.NodeControls;
 import potluck.agent.control.OwnerControls;
@@ -189,7 +188,8 @@ public final class Agent {
         recruiter.onChange(jobs::poolChanged);
 
         JobQueries queries = new JobQueries(roster, policy, jobs, records, membership);
-        JobInsight insight = new JobInsight(queries, watches); PoolReport report = new PoolReport(roster, membership, startup.transport.routes(), policy, loop, share);
+        JobInsight insight = new JobInsight(queries, watches);
+        PoolReport report = new PoolReport(roster, membership, startup.transport.routes(), policy, loop, share);
         Doctor doctor = new Doctor(
                 scheduler, roster, messenger, probes, startup.sandbox, shareSettings, report, overlays::dropped);
         dashboard = new Dashboard(
@@ -223,7 +223,10 @@ public final class Agent {
                 new Requests(
                         scheduler,
                         new RunCommand(jobs, requests, scripts, calls),
-                        queries, insight, new Listings(report, queries, insight), report,
+                        queries,
+                        insight,
+                        new Listings(report, queries, insight),
+                        report,
                         owner,
                         node,
                         doctor,

@@ -1,8 +1,7 @@
 package potluck.agent;
 
-import java.time.Duration;
-
 import java.io.IOException;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.volunteer.Availability;
 import potluck.mesh.membership.NodeInfo;
@@ -13,9 +12,9 @@ import potluck.platform.time.Scheduler;
 /** Keeps on disk what this node should still know after a restart: its name, its peers and the policy. */
 final class SavedMemory {
     // A class that joins changes the list of peers many times a second.
-private static final Duration BETWEEN_SAVES = Duration.ofSeconds(10);
+    private static final Duration BETWEEN_SAVES = Duration.ofSeconds(10);
 
-private final Home home;
+    private final Home home;
     private final Startup startup;
     private final Availability availability;
     private @Nullable NodeMemory saved;
@@ -26,7 +25,11 @@ private final Home home;
         this.availability = availability;
         startup.policy.onChange(changed -> scheduler.run(this::savePolicy));
         availability.onPauseChange(() -> scheduler.run(this::saveNode));
-        Runnable saving = scheduler.atMostEvery(BETWEEN_SAVES, this::saveNode); startup.roster.onChange(node -> { if (startup.roster.isOther(node) && !startup.roster.isSmall()) saving.run(); else scheduler.run(this::saveNode); });
+        Runnable saving = scheduler.atMostEvery(BETWEEN_SAVES, this::saveNode);
+        startup.roster.onChange(node -> {
+            if (startup.roster.isOther(node) && !startup.roster.isSmall()) saving.run();
+            else scheduler.run(this::saveNode);
+        });
         scheduler.run(this::saveAll);
     }
 

@@ -119,10 +119,11 @@ class InsightTest extends SharedPool {
                 .exited(139)
                 .said("rank 2 on h1", "in store at " + line("null"), "in crash at " + line("caller"));
         // The other ranks may notice first.
-for (int i = 0; i < (Lab.FULL ? 8 : 1); i++) submitter
-                .run("potluck run -n 3 ./wrong." + mpi + " overflow")
-                .exited(139)
-                .said("its stack overflowed at 8192 KiB", "ulimit -s", "in descend at wrong.c:");
+        for (int i = 0; i < (Lab.FULL ? 8 : 1); i++)
+            submitter
+                    .run("potluck run -n 3 ./wrong." + mpi + " overflow")
+                    .exited(139)
+                    .said("its stack overflowed at 8192 KiB", "ulimit -s", "in descend at wrong.c:");
         assertThat(submitter.ok("find . -maxdepth 1 -type f -name 'core*'")).isEmpty();
     }
 

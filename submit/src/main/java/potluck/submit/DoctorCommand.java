@@ -1,6 +1,10 @@
 package potluck.submit;
 
 import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
@@ -22,6 +26,7 @@ import potluck.protocol.local.Request;
         footerHeading = "%nExamples:%n",
         footer = {"  potluck doctor --bandwidth", "  potluck doctor - < invite.txt"})
 final class DoctorCommand extends Subcommand {
+    private static final int MOST_OF_A_KIND = 8;
     private static final String INDENT = " ".repeat(25);
 
     @Option(names = "--json", description = "Print JSON.")
@@ -49,10 +54,26 @@ final class DoctorCommand extends Subcommand {
         if (json) {
             printJson(report.findings());
         } else {
-            report.findings().forEach(finding -> System.out.print(render(finding)));
+            System.out.print(render(report.findings()));
             if (report.bandwidth() != null) print(report.bandwidth());
         }
         return report.findings().stream().anyMatch(finding -> finding.status().equals("error")) ? 1 : 0;
+    }
+
+    /** A large pool has many findings of one kind. Only errors are all shown. */
+    static String render(List<Finding> findings) {
+        Function<Finding, List<String>> kind = finding -> List.of(finding.check(), finding.status());
+        Map<List<String>, Long> totals = findings.stream().collect(Collectors.groupingBy(kind, Collectors.counting()));
+        Map<List<String>, Integer> seen = new HashMap<>();
+        StringBuilder text = new StringBuilder();
+        for (Finding finding : findings) {
+            int number = seen.merge(kind.apply(finding), 1, Integer::sum);
+            if (number <= MOST_OF_A_KIND || finding.status().equals("error")) text.append(render(finding));
+            else if (number == MOST_OF_A_KIND + 1)
+                text.append(INDENT + "and " + (totals.getOrDefault(kind.apply(finding), 0L) - MOST_OF_A_KIND)
+                        + " more like these; --json has all\n");
+        }
+        return text.toString();
     }
 
     static String render(Finding finding) {

@@ -1,7 +1,5 @@
 package potluck.submit;
 
-import potluck.protocol.local.Invocation;
-
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -9,11 +7,10 @@ import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import potluck.core.ExitStatus;
 import potluck.core.Failure;
 import potluck.core.Signals;
-import potluck.core.Text;
 import potluck.platform.Causes;
+import potluck.protocol.local.Invocation;
 import potluck.protocol.local.JobSummary;
 import potluck.protocol.local.Profile;
 import potluck.protocol.local.Request;
@@ -127,7 +124,7 @@ final class JobCommands {
         @Override
         public Integer call() {
             agent.send(new Request.Show(Invocation.Verb.WHY, false, false, job));
-return 0;
+            return 0;
         }
     }
 

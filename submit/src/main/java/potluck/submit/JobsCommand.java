@@ -1,13 +1,8 @@
 package potluck.submit;
 
-import potluck.protocol.local.Invocation;
-
-import java.util.Objects;
-import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import potluck.core.Table;
-import potluck.protocol.local.JobSummary;
+import potluck.protocol.local.Invocation;
 import potluck.protocol.local.Request;
 
 @Command(
@@ -26,4 +21,7 @@ final class JobsCommand extends Subcommand {
 
     @Override
     public Integer call() {
-        agent.send(new Request.Show(Invocation.Verb.JOBS, json, all, "")); return 0; } }
+        agent.send(new Request.Show(Invocation.Verb.JOBS, json, all, ""));
+        return 0;
+    }
+}

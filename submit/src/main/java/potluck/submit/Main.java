@@ -14,7 +14,7 @@ public final class Main {
             case "--prepare-run" -> RunSupport.prepare(words.subList(1, words.size()));
             case "--explain-run" -> RunSupport.explain(words.subList(1, words.size()));
             case "--in-java" -> Potluck.execute(words.subList(1, words.size()).toArray(String[]::new));
-default -> Potluck.execute(arguments);
+            default -> Potluck.execute(arguments);
         };
         System.out.flush();
         System.exit(status);

@@ -1,13 +1,8 @@
 package potluck.submit;
 
-import potluck.protocol.local.Invocation;
-
-import java.util.ArrayList;
-import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import potluck.core.Table;
-import potluck.protocol.local.NodeSummary;
+import potluck.protocol.local.Invocation;
 import potluck.protocol.local.Request;
 
 @Command(
@@ -21,4 +16,7 @@ final class NodesCommand extends Subcommand {
 
     @Override
     public Integer call() {
-        agent.send(new Request.Show(Invocation.Verb.NODES, json, false, "")); return 0; } }
+        agent.send(new Request.Show(Invocation.Verb.NODES, json, false, ""));
+        return 0;
+    }
+}

@@ -1,9 +1,8 @@
 package potluck.submit;
 
-import java.util.Optional;
-
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;

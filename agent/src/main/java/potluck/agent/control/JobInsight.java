@@ -1,12 +1,11 @@
 package potluck.agent.control;
 
-import java.util.Optional;
-
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.util.List;
+import java.util.Optional;
 import potluck.agent.job.JobQueries;
 import potluck.agent.job.watch.Watches;
 import potluck.core.Failure;
@@ -67,9 +66,12 @@ public final class JobInsight {
 
     /** None for another node's job. */
     Optional<Failure> deadlockOf(JobSummary job) {
-return job.hasEnded() ? watches.lastDeadlockOf(job.id()).filter(any -> !job.state().equals("done")) : watches.deadlockIn(job.id()); }
+        return job.hasEnded()
+                ? watches.lastDeadlockOf(job.id()).filter(any -> !job.state().equals("done"))
+                : watches.deadlockIn(job.id());
+    }
 
-/** Blocks until the command has ended, and gives its status. */
+    /** Blocks until the command has ended, and gives its status. */
     int exec(Request.Exec request, Connection command) throws IOException {
         JobId job = running(request.job(), "cannot run a command in");
         try {

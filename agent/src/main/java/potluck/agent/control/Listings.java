@@ -1,28 +1,30 @@
 package potluck.agent.control;
 
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import potluck.core.ExitStatus;
-import potluck.protocol.FrameStream;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
-import potluck.protocol.local.Invocation;
-import potluck.agent.job.JobQueries;
-import potluck.protocol.local.JobSummary;
-import potluck.platform.Json;
+import java.util.ArrayList;
 import java.util.List;
-import potluck.protocol.local.LocalSocket;
-import potluck.protocol.local.NodeSummary;
 import java.util.Objects;
 import java.util.Optional;
-import potluck.protocol.local.Request;
 import java.util.Set;
+import java.util.stream.Collectors;
+import potluck.agent.job.JobQueries;
+import potluck.core.ExitStatus;
 import potluck.core.Table;
 import potluck.core.Text;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import potluck.platform.Json;
+import potluck.protocol.FrameStream;
+import potluck.protocol.local.Invocation;
+import potluck.protocol.local.JobSummary;
+import potluck.protocol.local.LocalSocket;
+import potluck.protocol.local.NodeSummary;
+import potluck.protocol.local.Request;
 
 /** What {@code nodes}, {@code jobs} and {@code why} print. The agent writes it, so that the commands need start no JVM. */
 public final class Listings {
-    private static final int MAX_PLACES_NAMED = 8; private static final int OUTPUT_CHUNK = 1 << 16;
+    private static final int MAX_PLACES_NAMED = 8;
+    private static final int OUTPUT_CHUNK = 1 << 16;
 
     private final PoolReport report;
     private final JobQueries queries;
@@ -37,12 +39,21 @@ public final class Listings {
     /** Empty unless the words are plainly right. The Java command reads or explains all others. */
     static Optional<Request.Show> read(Invocation typed) {
         List<String> words = typed.arguments();
-        boolean isPlain = words.size() == Set.copyOf(words).size() && switch (typed.verb()) {
-            case NODES -> words.stream().allMatch("--json"::equals);
-            case JOBS -> Set.of("--json", "--all").containsAll(words) || Set.of("--json", "-a").containsAll(words);
-            default -> words.size() == 1 && !words.get(0).startsWith("-");
-        };
-        return Optional.of(typed).filter(any -> isPlain).map(any -> new Request.Show(typed.verb(), words.contains("--json"), words.contains("--all") || words.contains("-a"), String.join("", words)));
+        boolean isPlain = words.size() == Set.copyOf(words).size()
+                && switch (typed.verb()) {
+                    case NODES -> words.stream().allMatch("--json"::equals);
+                    case JOBS ->
+                        Set.of("--json", "--all").containsAll(words)
+                                || Set.of("--json", "-a").containsAll(words);
+                    default -> words.size() == 1 && !words.get(0).startsWith("-");
+                };
+        return Optional.of(typed)
+                .filter(any -> isPlain)
+                .map(any -> new Request.Show(
+                        typed.verb(),
+                        words.contains("--json"),
+                        words.contains("--all") || words.contains("-a"),
+                        String.join("", words)));
     }
 
     void print(Request.Show request, FrameStream out) throws IOException {
@@ -51,16 +62,30 @@ public final class Listings {
             case JOBS -> jobs(queries.list(request.all()), request.json());
             default -> why(queries.describe(request.job()));
         };
-        if (text.isEmpty()) out.write(LocalSocket.STDERR, request.all() ? "No jobs.\n" : "No job is waiting or running. --all also lists this node's finished ones.\n");
+        if (text.isEmpty())
+            out.write(
+                    LocalSocket.STDERR,
+                    request.all()
+                            ? "No jobs.\n"
+                            : "No job is waiting or running. --all also lists this node's finished ones.\n");
         byte[] bytes = text.getBytes(UTF_8);
-        for (int from = 0; from < bytes.length; from += OUTPUT_CHUNK) out.write(LocalSocket.STDOUT, bytes, from, Math.min(OUTPUT_CHUNK, bytes.length - from));
+        for (int from = 0; from < bytes.length; from += OUTPUT_CHUNK)
+            out.write(LocalSocket.STDOUT, bytes, from, Math.min(OUTPUT_CHUNK, bytes.length - from));
     }
 
     private static String nodes(List<NodeSummary> nodes, boolean json) {
         if (json) return Json.pretty(nodes) + "\n";
         Table table = new Table("NAME", "ADDRESS", "STATE", "SLOTS", "FREE", "ARCH", "PATH", "NOTES");
         for (NodeSummary node : nodes)
-            table.row(node.name(), node.address(), node.state(), node.slots(), node.free(), node.arch(), node.describePath(), notes(node));
+            table.row(
+                    node.name(),
+                    node.address(),
+                    node.state(),
+                    node.slots(),
+                    node.free(),
+                    node.arch(),
+                    node.describePath(),
+                    notes(node));
         return table.text();
     }
 
@@ -79,19 +104,33 @@ public final class Listings {
         Table table = new Table("JOB", "STATE", "RANKS", "SUBMITTER", "TIME", "EXIT", "PROGRAM", "NODES");
         for (JobSummary job : jobs) {
             long until = Objects.requireNonNullElseGet(job.ended(), System::currentTimeMillis);
-            table.row(job.id(), job.state(), job.n(), job.submitter(), job.started() == null ? "" : Table.span(job.started(), until), Objects.toString(job.exitCode(), ""), program(job), places(job));
+            table.row(
+                    job.id(),
+                    job.state(),
+                    job.n(),
+                    job.submitter(),
+                    job.started() == null ? "" : Table.span(job.started(), until),
+                    Objects.toString(job.exitCode(), ""),
+                    program(job),
+                    places(job));
         }
         return jobs.isEmpty() ? "" : table.text();
     }
 
     private static String program(JobSummary job) {
-        String name = job.name() == null || job.command().endsWith(job.name()) ? job.command() : job.name() + " (" + job.command() + ")";
+        String name = job.name() == null || job.command().endsWith(job.name())
+                ? job.command()
+                : job.name() + " (" + job.command() + ")";
         return job.tasks() == null ? name : name + " [" + job.tasks().describe() + "]";
     }
 
     private static String places(JobSummary job) {
         int more = job.nodes().size() - MAX_PLACES_NAMED;
-        return job.nodes().stream().limit(MAX_PLACES_NAMED).map(place -> place.name() + ":" + place.slots()).collect(Collectors.joining(" ")) + (more > 0 ? " and " + more + " more" : "");
+        return job.nodes().stream()
+                        .limit(MAX_PLACES_NAMED)
+                        .map(place -> place.name() + ":" + place.slots())
+                        .collect(Collectors.joining(" "))
+                + (more > 0 ? " and " + more + " more" : "");
     }
 
     private String why(JobSummary job) {
@@ -104,10 +143,12 @@ public final class Listings {
             default -> "failed, with status " + job.exitCode();
         };
         StringBuilder text = new StringBuilder(Text.printable("Job " + job.id() + " " + state + ".") + "\n");
-        if (job.tasks() != null) text.append("It has ").append(job.tasks().describe()).append(".\n");
+        if (job.tasks() != null)
+            text.append("It has ").append(job.tasks().describe()).append(".\n");
         if (job.failure() != null) text.append(job.failure().render());
         // The failure of a job that ran out of time has its deadlock already.
-        if (!Objects.equals(job.exitCode(), ExitStatus.TIMED_OUT)) insight.deadlockOf(job).ifPresent(deadlock -> text.append(deadlock.render()));
+        if (!Objects.equals(job.exitCode(), ExitStatus.TIMED_OUT))
+            insight.deadlockOf(job).ifPresent(deadlock -> text.append(deadlock.render()));
         queries.lateResults(job.id()).forEach(line -> text.append(line).append('\n'));
         return text.toString();
     }

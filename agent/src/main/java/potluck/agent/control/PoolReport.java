@@ -1,12 +1,11 @@
 package potluck.agent.control;
 
-import java.util.function.Function;
-
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import potluck.agent.doctor.Doctor;
 import potluck.agent.reservation.ReservationLoop;
 import potluck.core.NodeId;
@@ -41,7 +40,8 @@ public final class PoolReport implements Doctor.PoolFacts {
     private final Membership membership;
     private final PolicyStore policy;
     private final Share share;
-    private final Routes routes; private final Function<Messenger.Nothing, Map<NodeId, Integer>> freeOfAll;
+    private final Routes routes;
+    private final Function<Messenger.Nothing, Map<NodeId, Integer>> freeOfAll;
 
     public PoolReport(
             Roster roster,
@@ -54,7 +54,8 @@ public final class PoolReport implements Doctor.PoolFacts {
         this.membership = membership;
         this.policy = policy;
         this.share = share;
-        this.routes = routes; freeOfAll = membership.questions().offer(FREE, PATIENCE);
+        this.routes = routes;
+        freeOfAll = membership.questions().offer(FREE, PATIENCE);
         membership.messenger().answer(FREE, (from, nothing) -> loop.freeSlots());
         membership
                 .messenger()
@@ -72,18 +73,23 @@ public final class PoolReport implements Doctor.PoolFacts {
     /** In the order of their names. */
     @Override
     public List<NodeSummary> nodes() {
-List<NodeInfo> nodes = roster.all();
-Map<NodeId, Messenger.Timed<Integer>> free = askFree(nodes);
-return summaries(nodes, node -> Optional.ofNullable(free.get(node)).map(Messenger.Timed::answer), free); }
+        List<NodeInfo> nodes = roster.all();
+        Map<NodeId, Messenger.Timed<Integer>> free = askFree(nodes);
+        return summaries(nodes, node -> Optional.ofNullable(free.get(node)).map(Messenger.Timed::answer), free);
+    }
 
-/** In a large pool it makes no circuits, and so lacks round trips, and the paths that were never used. */
-List<NodeSummary> nodesCheaply() {
-if (roster.isSmall()) return nodes();
-Map<NodeId, Integer> free = freeOfAll.apply(new Messenger.Nothing());
-return summaries(roster.all(), node -> Optional.ofNullable(free.get(node)), Map.of()); }
+    /** In a large pool it makes no circuits, and so lacks round trips, and the paths that were never used. */
+    List<NodeSummary> nodesCheaply() {
+        if (roster.isSmall()) return nodes();
+        Map<NodeId, Integer> free = freeOfAll.apply(new Messenger.Nothing());
+        return summaries(roster.all(), node -> Optional.ofNullable(free.get(node)), Map.of());
+    }
 
-private List<NodeSummary> summaries(List<NodeInfo> nodes, Function<NodeId, Optional<Integer>> free, Map<NodeId, Messenger.Timed<Integer>> times) {
-return nodes.stream()
+    private List<NodeSummary> summaries(
+            List<NodeInfo> nodes,
+            Function<NodeId, Optional<Integer>> free,
+            Map<NodeId, Messenger.Timed<Integer>> times) {
+        return nodes.stream()
                 .sorted(Comparator.comparing(NodeInfo::name))
                 .map(node -> {
                     Endpoint endpoint = membership.endpointOf(node);
@@ -105,11 +111,10 @@ return nodes.stream()
                             !other,
                             node.id().equals(policy.current().owner()),
                             answer.isPresent(),
-                            other
-                                    ? route.map(known -> known.kind().label()).orElse("untried")
-                                    : "self",
+                            other ? route.map(known -> known.kind().label()).orElse("untried") : "self",
                             route.map(Route::via).map(roster::nameOf).orElse(null),
-                            Optional.ofNullable(times.get(node.id())).filter(timed -> other)
+                            Optional.ofNullable(times.get(node.id()))
+                                    .filter(timed -> other)
                                     .map(timed -> Math.round(timed.took().toNanos() / 1e4) / 100.0)
                                     .orElse(null));
                 })

@@ -1,16 +1,14 @@
 package potluck.agent.control;
 
-import potluck.core.ExitStatus;
-import java.util.Optional;
-
 import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import potluck.agent.dashboard.Dashboard;
 import potluck.agent.doctor.Doctor;
 import potluck.agent.job.JobQueries;
 import potluck.agent.recruit.Recruiter;
-import potluck.core.JobId;
+import potluck.core.ExitStatus;
 import potluck.platform.Json;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.Frame;
@@ -23,7 +21,8 @@ public final class Requests implements LocalServer.Handler {
     private final Scheduler scheduler;
     private final RunCommand run;
     private final JobQueries queries;
-    private final JobInsight insight; private final Listings listings;
+    private final JobInsight insight;
+    private final Listings listings;
     private final PoolReport report;
     private final OwnerControls owner;
     private final NodeControls node;
@@ -35,7 +34,9 @@ public final class Requests implements LocalServer.Handler {
             Scheduler scheduler,
             RunCommand run,
             JobQueries queries,
-            JobInsight insight, Listings listings, PoolReport report,
+            JobInsight insight,
+            Listings listings,
+            PoolReport report,
             OwnerControls owner,
             NodeControls node,
             Doctor doctor,
@@ -45,7 +46,8 @@ public final class Requests implements LocalServer.Handler {
         this.scheduler = scheduler;
         this.run = run;
         this.queries = queries;
-        this.insight = insight; this.listings = listings;
+        this.insight = insight;
+        this.listings = listings;
         this.report = report;
         this.owner = owner;
         this.node = node;
@@ -56,15 +58,19 @@ public final class Requests implements LocalServer.Handler {
     @Override
     public CompletableFuture<Integer> handle(Frame frame, Connection command) throws IOException {
         if (frame.kind() != LocalSocket.RUN) return handle(Json.read(frame.payload(), Request.class), command);
-Invocation typed = Invocation.parse(frame.payload());
-if (!typed.verb().onlyShows()) return run.serve(typed, command);
-Optional<Request.Show> show = Listings.read(typed);
-if (show.isPresent()) return handle(show.get(), command);
-command.frames().write(LocalSocket.EXPLAIN_USAGE);
-return CompletableFuture.completedFuture(ExitStatus.USAGE); }
+        Invocation typed = Invocation.parse(frame.payload());
+        if (!typed.verb().onlyShows()) return run.serve(typed, command);
+        Optional<Request.Show> show = Listings.read(typed);
+        if (show.isPresent()) return handle(show.get(), command);
+        command.frames().write(LocalSocket.EXPLAIN_USAGE);
+        return CompletableFuture.completedFuture(ExitStatus.USAGE);
+    }
 
-private CompletableFuture<Integer> handle(Request request, Connection command) throws IOException {
-if (request instanceof Request.Show show) { listings.print(show, command.frames()); return CompletableFuture.completedFuture(0); }
+    private CompletableFuture<Integer> handle(Request request, Connection command) throws IOException {
+        if (request instanceof Request.Show show) {
+            listings.print(show, command.frames());
+            return CompletableFuture.completedFuture(0);
+        }
         if (request instanceof Request.Logs logs) return replay(logs, command);
         if (request instanceof Request.Exec exec) return scheduler.call(() -> insight.exec(exec, command));
         if (request instanceof Request.Wait wait) {
@@ -102,9 +108,9 @@ if (request instanceof Request.Show show) { listings.print(show, command.frames(
         if (request instanceof Request.Why why) return queries.describe(why.job());
         if (request instanceof Request.ListRanks list) return insight.ranks(list);
         if (request instanceof Request.ListProfiles list) return insight.profiles(list.job());
-        
+
         if (request instanceof Request.SendSignal signal) return queries.signal(signal.job(), signal.number());
-        
+
         if (request instanceof Request.ListAffected list) return node.affectedBy(list.parting());
         if (request instanceof Request.WindDown order) return node.windDown(order);
         if (request instanceof Request.ListGuests) return node.guests();

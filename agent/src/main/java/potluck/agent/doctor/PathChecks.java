@@ -26,7 +26,12 @@ record PathChecks(List<Finding> findings, Survey sound) {
 
         boolean overlay = probed.anOverlayWouldPass()
                 && left.stream().allMatch(node -> node.overlayProblem().isEmpty());
-        blame(Check.REACHABILITY, left, new Survey(probed.nodes(), withSmallPackets(results), probed.asked()), overlay, findings);
+        blame(
+                Check.REACHABILITY,
+                left,
+                new Survey(probed.nodes(), withSmallPackets(results), probed.asked()),
+                overlay,
+                findings);
         if (findings.isEmpty()) {
             findings.add(Check.REACHABILITY.ok(
                     left.size() == 1
@@ -40,9 +45,7 @@ record PathChecks(List<Finding> findings, Survey sound) {
     }
 
     private static void blame(
-            Check check,
-            List<NodeInfo> left, Survey probed, boolean overlay,
-            List<Finding> findings) {
+            Check check, List<NodeInfo> left, Survey probed, boolean overlay, List<Finding> findings) {
         for (Survey.Obstacle obstacle : probed.among(List.copyOf(left)).obstacles()) {
             String node = obstacle.node().name();
             Failure failure = obstacle.failure();

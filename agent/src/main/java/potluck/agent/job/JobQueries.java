@@ -1,8 +1,5 @@
 package potluck.agent.job;
 
-import java.util.function.Function;
-import potluck.mesh.membership.Membership;
-
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Comparator;
@@ -11,6 +8,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import potluck.agent.job.output.JobLog;
@@ -19,6 +17,7 @@ import potluck.core.JobId;
 import potluck.core.NodeId;
 import potluck.core.allocation.Outcome;
 import potluck.mesh.identity.PolicyStore;
+import potluck.mesh.membership.Membership;
 import potluck.mesh.membership.Messenger;
 import potluck.mesh.membership.Roster;
 import potluck.platform.time.Futures;
@@ -40,13 +39,16 @@ public final class JobQueries {
     private final Roster roster;
     private final JobRecords records;
     private final Jobs own;
-    private final Messenger messenger; private final Function<RecentJobs.Period, Map<NodeId, RecentJobs.Recent>> jobsOfAll;
+    private final Messenger messenger;
+    private final Function<RecentJobs.Period, Map<NodeId, RecentJobs.Recent>> jobsOfAll;
 
-    public JobQueries(Roster roster, PolicyStore policy, Jobs own, JobRecords records, Membership membership) { messenger = membership.messenger(); jobsOfAll = membership.questions().offer(RecentJobs.LIST, PEER_PATIENCE);
+    public JobQueries(Roster roster, PolicyStore policy, Jobs own, JobRecords records, Membership membership) {
+        messenger = membership.messenger();
+        jobsOfAll = membership.questions().offer(RecentJobs.LIST, PEER_PATIENCE);
         this.roster = roster;
         this.records = records;
         this.own = own;
-        
+
         messenger.answer(CANCEL, (from, cancellation) -> {
             if (!from.equals(policy.current().owner())) return false;
             own.find(cancellation.job()).ifPresent(job -> job.stop(Outcome.cancelled("the pool's owner cancelled it")));
@@ -65,9 +67,7 @@ public final class JobQueries {
     }
 
     private Stream<Found> ofThePool() {
-        return jobsOfAll.apply(new RecentJobs.Period(0))
-                .entrySet()
-                .stream()
+        return jobsOfAll.apply(new RecentJobs.Period(0)).entrySet().stream()
                 .flatMap(answer ->
                         answer.getValue().jobs().stream().map(summary -> new Found(answer.getKey(), summary)));
     }

@@ -1,47 +1,57 @@
 package potluck.agent.jobnet;
 
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import java.util.LinkedHashSet;
-import potluck.core.NodeId;
-import java.util.Set;
-
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import potluck.core.Failure;
+import potluck.core.NodeId;
 import potluck.mesh.membership.NodeInfo;
 import potluck.platform.host.Nic;
 
 /** What is known of the paths between some machines, one node of each. The first is the submitter's. */
 public record Survey(List<NodeInfo> nodes, Map<Probes.Pair, List<Reach>> results, Set<Probes.Pair> asked) {
-private static final int MOST_TESTED_WHOLLY = 32;
+    private static final int MOST_TESTED_WHOLLY = 32;
 
-public Survey(List<NodeInfo> nodes, Map<Probes.Pair, List<Reach>> results) { this(nodes, results, Set.copyOf(pairsOf(nodes))); }
+    public Survey(List<NodeInfo> nodes, Map<Probes.Pair, List<Reach>> results) {
+        this(nodes, results, Set.copyOf(pairsOf(nodes)));
+    }
 
     /** A node that keeps a job from running, and why. */
     public record Obstacle(NodeInfo node, Failure failure) {}
 
     /** All pairs, both ways. Of many machines, each has only the first, its neighbours, and a few far ones. */
-public static List<Probes.Pair> pairsOf(List<NodeInfo> nodes) {
-int size = nodes.size();
-Set<Probes.Pair> pairs = new LinkedHashSet<>();
-for (int i = 0; i < size; i++) {
-IntStream partners = size <= MOST_TESTED_WHOLLY ? IntStream.range(0, size) : IntStream.of(0, i + 1, i + 2, i + size / 5, i + size / 2);
-NodeId own = nodes.get(i).id();
-partners.mapToObj(partner -> nodes.get(partner % size).id()).filter(other -> !other.equals(own))
-.forEach(other -> pairs.addAll(List.of(new Probes.Pair(own, other), new Probes.Pair(other, own)))); }
-return List.copyOf(pairs); }
+    public static List<Probes.Pair> pairsOf(List<NodeInfo> nodes) {
+        int size = nodes.size();
+        Set<Probes.Pair> pairs = new LinkedHashSet<>();
+        for (int i = 0; i < size; i++) {
+            IntStream partners = size <= MOST_TESTED_WHOLLY
+                    ? IntStream.range(0, size)
+                    : IntStream.of(0, i + 1, i + 2, i + size / 5, i + size / 2);
+            NodeId own = nodes.get(i).id();
+            partners.mapToObj(partner -> nodes.get(partner % size).id())
+                    .filter(other -> !other.equals(own))
+                    .forEach(other -> pairs.addAll(List.of(new Probes.Pair(own, other), new Probes.Pair(other, own))));
+        }
+        return List.copyOf(pairs);
+    }
 
-/** The same tests, as they bear on {@code some} of the machines. */
-public Survey among(List<NodeInfo> some) { return new Survey(some, results, asked); }
+    /** The same tests, as they bear on {@code some} of the machines. */
+    public Survey among(List<NodeInfo> some) {
+        return new Survey(some, results, asked);
+    }
 
-private Stream<NodeInfo> partnersOf(NodeInfo node) { return nodes.stream().filter(other -> asked.contains(new Probes.Pair(other.id(), node.id()))); }
+    private Stream<NodeInfo> partnersOf(NodeInfo node) {
+        return nodes.stream().filter(other -> asked.contains(new Probes.Pair(other.id(), node.id())));
+    }
 
-private List<Reach> between(NodeInfo from, NodeInfo to) {
+    private List<Reach> between(NodeInfo from, NodeInfo to) {
         return results.getOrDefault(new Probes.Pair(from.id(), to.id()), List.of());
     }
 
@@ -76,7 +86,8 @@ private List<Reach> between(NodeInfo from, NodeInfo to) {
         for (Optional<Obstacle> next = worst(); next.isPresent(); next = rest.worst()) {
             NodeInfo blamed = next.get().node();
             obstacles.add(next.get());
-            rest = among(rest.nodes.stream().filter(node -> !node.equals(blamed)).toList());
+            rest = among(
+                    rest.nodes.stream().filter(node -> !node.equals(blamed)).toList());
         }
         return obstacles;
     }
@@ -85,8 +96,9 @@ private List<Reach> between(NodeInfo from, NodeInfo to) {
         if (nodes.size() < 2 || nodes.stream().noneMatch(node -> usable(node).isEmpty())) return Optional.empty();
         // If nothing tells two nodes apart the later is blamed, since no job can do without its submitter.
         Map<NodeId, Double> faults = nodes.stream().collect(Collectors.toMap(NodeInfo::id, this::faults));
-Comparator<NodeInfo> guilt = Comparator.<NodeInfo>comparingDouble(node -> faults.getOrDefault(node.id(), 0.0)).thenComparingLong(this::suspicion);
-NodeInfo blamed = nodes.get(0);
+        Comparator<NodeInfo> guilt = Comparator.<NodeInfo>comparingDouble(node -> faults.getOrDefault(node.id(), 0.0))
+                .thenComparingLong(this::suspicion);
+        NodeInfo blamed = nodes.get(0);
         for (NodeInfo node : nodes) {
             if (guilt.compare(node, blamed) >= 0) blamed = node;
         }
@@ -105,9 +117,11 @@ NodeInfo blamed = nodes.get(0);
     }
 
     /** For each partner, since the first machine may have more than the others. */
-private double faults(NodeInfo node) {
+    private double faults(NodeInfo node) {
         return partnersOf(node)
-                .mapToLong(other -> (connects(other, node) ? 0 : 1) + (connects(node, other) ? 0 : 1)).average().orElse(0);
+                .mapToLong(other -> (connects(other, node) ? 0 : 1) + (connects(node, other) ? 0 : 1))
+                .average()
+                .orElse(0);
     }
 
     /** A firewall is at the end that is called, and NAT at the end that calls. */

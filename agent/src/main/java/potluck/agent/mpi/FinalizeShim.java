@@ -39,7 +39,8 @@ public final class FinalizeShim {
     /** Compiles it on first use. Without a compiler it fails, saying so. */
     public static synchronized Path build(Inspection job, Path cache, String searchPath) throws IOException {
         if (compiler == null)
-            compiler = new PreloadCompiler(Home.installation().resolve("libexec/finalize-shim.c"), List.of(), List.of());
+            compiler =
+                    new PreloadCompiler(Home.installation().resolve("libexec/finalize-shim.c"), List.of(), List.of());
         try {
             return compiler.build(Objects.requireNonNull(job.mpi()), cache, searchPath);
         } catch (PreloadCompiler.Failed e) {

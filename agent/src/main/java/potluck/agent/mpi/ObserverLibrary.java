@@ -55,11 +55,15 @@ public final class ObserverLibrary {
     private static synchronized PreloadCompiler compiler(String name) throws IOException {
         PreloadCompiler compiler = COMPILERS.get(name);
         if (compiler != null) return compiler;
-        Path folder = Home.installation().resolve("libexec/observer"); compiler = new PreloadCompiler(folder.resolve("whole.c"), SystemFiles.list(folder),
+        Path folder = Home.installation().resolve("libexec/observer");
+        compiler = new PreloadCompiler(
+                folder.resolve("whole.c"),
+                SystemFiles.list(folder),
                 List.of(
                         "-std=gnu11",
                         "-D_GNU_SOURCE",
-                        "-pipe", "-fno-plt",
+                        "-pipe",
+                        "-fno-plt",
                         name.equals(LARGE_NAME) ? "-DLARGE_COUNTS" : "-ULARGE_COUNTS"));
         COMPILERS.put(name, compiler);
         return compiler;

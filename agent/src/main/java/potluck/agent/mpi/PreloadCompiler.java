@@ -33,10 +33,12 @@ final class PreloadCompiler {
     // A compiler that fails takes its time each time.
     private final Map<Path, String> complaints = new HashMap<>();
 
-    PreloadCompiler(Path source, List<Path> included, List<String> flags) throws IOException { this.source = source;
+    PreloadCompiler(Path source, List<Path> included, List<String> flags) throws IOException {
+        this.source = source;
         this.flags = flags;
         ByteArrayOutputStream all = new ByteArrayOutputStream();
-        Files.copy(source, all); for (Path file : included) Files.copy(file, all);
+        Files.copy(source, all);
+        for (Path file : included) Files.copy(file, all);
         all.writeBytes(String.join(" ", flags).getBytes(UTF_8));
         name = Digests.shortHex(all.toByteArray()) + ".so";
     }
@@ -79,7 +81,7 @@ final class PreloadCompiler {
         command.addAll(flags);
         command.addAll(List.of("-o", draft.toString()));
         command.addAll(List.of(source.toString(), "-ldl"));
-Commands.Result result = Commands.run(command, Map.of("PATH", searchPath));
+        Commands.Result result = Commands.run(command, Map.of("PATH", searchPath));
         // It may be mended by installing something.
         if (!result.succeeded()) return compiler + " failed: " + result.output();
         Libraries needed = Libraries.of(List.of(draft), "");

@@ -1,7 +1,5 @@
 package potluck.agent.process;
 
-import potluck.platform.host.ProcessTree;
-
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -12,6 +10,7 @@ import java.util.function.Consumer;
 import potluck.core.Ending;
 import potluck.core.WaitStatus;
 import potluck.core.ranks.RankState;
+import potluck.platform.host.ProcessTree;
 import potluck.protocol.local.LocalSocket;
 import potluck.protocol.process.ProcessSpec;
 
@@ -73,7 +72,7 @@ public interface JobProcesses extends AutoCloseable {
     LocalSocket visit() throws IOException;
 
     /** The ids of all that run, the supervisor apart. */
-List<Long> processes(ProcessTree machine);
+    List<Long> processes(ProcessTree machine);
 
     /** Whether the processes were ended from outside: by {@link #stop}, or by the watchdog while the agent stalled. */
     boolean wasStopped();

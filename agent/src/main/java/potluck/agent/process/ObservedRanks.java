@@ -17,7 +17,8 @@ import potluck.platform.Quietly;
 
 /** The observers of one step's ranks on this node. Their memory is read only when somebody asks. */
 final class ObservedRanks implements Closeable {
-    private static final int LAST_SIGNAL = 64; private static final int STACK_TRIES = 20;
+    private static final int LAST_SIGNAL = 64;
+    private static final int STACK_TRIES = 20;
     private static final long STACK_PAUSE_NANOS = 25_000_000;
 
     private static final class Rank {
@@ -56,7 +57,9 @@ final class ObservedRanks implements Closeable {
         if (rank == null) return Optional.empty();
         rank.endedAtNanos = System.nanoTime();
         return Optional.of(read(number, rank, Depth.STACK, Set.of()))
-                .filter(state -> state.stack() != null && state.stack().fatalSignal() > 0 && state.stack().fatalSignal() <= LAST_SIGNAL);
+                .filter(state -> state.stack() != null
+                        && state.stack().fatalSignal() > 0
+                        && state.stack().fatalSignal() <= LAST_SIGNAL);
     }
 
     List<RankState> look(Depth depth) {

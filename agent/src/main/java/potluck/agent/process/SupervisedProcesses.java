@@ -1,7 +1,4 @@
 package potluck.agent.process;
-import potluck.platform.host.ProcessTree;
-
-import java.util.Objects;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -17,6 +14,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -34,6 +32,7 @@ import potluck.core.ranks.RankState;
 import potluck.mesh.network.Listener;
 import potluck.platform.Quietly;
 import potluck.platform.RawPaths;
+import potluck.platform.host.ProcessTree;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.ReusedFrame;
 import potluck.protocol.local.LocalSocket;
@@ -166,7 +165,10 @@ final class SupervisedProcesses implements JobProcesses {
                 stopped = true;
                 if (supervision.leaseLeftMillis() == null) heartbeat.loop().accept(heartbeat.onStall());
             }
-            case NativeMessage.STOPPED -> { reportUnseenCrashes(); finish(""); }
+            case NativeMessage.STOPPED -> {
+                reportUnseenCrashes();
+                finish("");
+            }
             case NativeMessage.COMPLAINT ->
                 complaint = new String(report.bytes(), UTF_8).strip().replaceFirst("^potluck: ", "");
             default -> throw new AssertionError("unknown report: " + report.kind());
@@ -174,14 +176,22 @@ final class SupervisedProcesses implements JobProcesses {
     }
 
     /** Another rank may notice a crash first and abort the job, whose launcher then kills the wrapper that would have told of it. */
-private void reportUnseenCrashes() {
-for (int rank : runningRanks.keySet()) {
-// Inside MPI, a rank may crash only because the others are gone.
-observed.ended(rank).filter(state -> state.phase() != RankState.Phase.IN_MPI).ifPresent(state -> {
-listener.crashed(state);
-listener.ended(rank, WaitStatus.killedBy(Objects.requireNonNull(state.stack()).fatalSignal())); }); } }
+    private void reportUnseenCrashes() {
+        for (int rank : runningRanks.keySet()) {
+            // Inside MPI, a rank may crash only because the others are gone.
+            observed.ended(rank)
+                    .filter(state -> state.phase() != RankState.Phase.IN_MPI)
+                    .ifPresent(state -> {
+                        listener.crashed(state);
+                        listener.ended(
+                                rank,
+                                WaitStatus.killedBy(
+                                        Objects.requireNonNull(state.stack()).fatalSignal()));
+                    });
+        }
+    }
 
-private static WaitStatus waitStatus(long raw) {
+    private static WaitStatus waitStatus(long raw) {
         int signal = (int) raw & 0x7f;
         return signal == 0 ? WaitStatus.exited((int) (raw >> 8) & 0xff) : WaitStatus.killedBy(signal);
     }
@@ -307,7 +317,8 @@ private static WaitStatus waitStatus(long raw) {
     }
 
     @Override
-    public List<Long> processes(ProcessTree machine) { return supervisor.descendants(machine);
+    public List<Long> processes(ProcessTree machine) {
+        return supervisor.descendants(machine);
     }
 
     @Override

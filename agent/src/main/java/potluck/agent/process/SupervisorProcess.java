@@ -1,20 +1,14 @@
 package potluck.agent.process;
 
-import potluck.platform.host.ProcessTree;
-
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Deque;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import potluck.platform.host.ProcessTree;
 import potluck.platform.host.Processes;
 import potluck.platform.time.Scheduler;
 import potluck.platform.time.TaskQueue;
@@ -91,10 +85,14 @@ final class SupervisorProcess {
 
     /** Those that run below the supervisor. */
     List<Long> descendants(ProcessTree machine) {
-if (!guardian.isAlive()) return List.of();
-return machine.childrenOf(guardian.pid()).stream().flatMap(supervisor -> machine.below(supervisor).stream()).filter(Processes::isAlive).toList(); }
+        if (!guardian.isAlive()) return List.of();
+        return machine.childrenOf(guardian.pid()).stream()
+                .flatMap(supervisor -> machine.below(supervisor).stream())
+                .filter(Processes::isAlive)
+                .toList();
+    }
 
-/** For a supervisor that does not obey. */
+    /** For a supervisor that does not obey. */
     void kill() {
         guardian.descendants().forEach(ProcessHandle::destroyForcibly);
         guardian.destroyForcibly();

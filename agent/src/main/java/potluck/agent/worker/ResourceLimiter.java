@@ -1,7 +1,5 @@
 package potluck.agent.worker;
 
-import potluck.platform.host.ProcessTree;
-
 import java.io.Closeable;
 import java.io.File;
 import java.nio.file.Path;
@@ -19,6 +17,7 @@ import potluck.core.Failure;
 import potluck.core.Text;
 import potluck.platform.host.DiskUse;
 import potluck.platform.host.Machine;
+import potluck.platform.host.ProcessTree;
 import potluck.platform.host.SystemFiles;
 import potluck.platform.settings.Settings;
 import potluck.platform.time.Scheduler;
@@ -40,9 +39,10 @@ public final class ResourceLimiter {
     private final ControlGroups controlGroups;
     private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
 
-    private @Nullable ProcessTree tree; private long treeAtMillis;
+    private @Nullable ProcessTree tree;
+    private long treeAtMillis;
 
-public ResourceLimiter(Scheduler scheduler, Settings settings, Machine machine) {
+    public ResourceLimiter(Scheduler scheduler, Settings settings, Machine machine) {
         this.scheduler = scheduler;
         memoryBytes = settings.memory(machine.memory());
         scratchBytes = settings.scratchBytes();
@@ -51,11 +51,15 @@ public ResourceLimiter(Scheduler scheduler, Settings settings, Machine machine) 
     }
 
     /** One pass serves all jobs. */
-private synchronized ProcessTree recentTree() {
-if (tree == null || scheduler.millis() - treeAtMillis >= INTERVAL.toMillis() * 9 / 10) { treeAtMillis = scheduler.millis(); tree = new ProcessTree(); }
-return tree; }
+    private synchronized ProcessTree recentTree() {
+        if (tree == null || scheduler.millis() - treeAtMillis >= INTERVAL.toMillis() * 9 / 10) {
+            treeAtMillis = scheduler.millis();
+            tree = new ProcessTree();
+        }
+        return tree;
+    }
 
-/** What the kernel holds a sandboxed job to, threads included. */
+    /** What the kernel holds a sandboxed job to, threads included. */
     int taskLimit() {
         return processes * THREADS_PER_PROCESS;
     }

@@ -2,9 +2,12 @@ package potluck.agent.jobnet;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BiFunction;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import potluck.agent.TestPaths;
 import potluck.core.Failure;
@@ -83,5 +86,21 @@ class SurveyTest {
 
         assertThat(survey.usable(both)).containsExactly(real);
         assertThat(survey.obstacles()).isEmpty();
+    }
+
+    @Test
+    void ofManyMachinesEachTestsOnlyAFewAndTheRightOnesAreBlamed() {
+        List<NodeInfo> many = IntStream.range(0, 250)
+                .mapToObj(i -> TestNodeInfo.node("pc" + i, i + 1))
+                .toList();
+        Set<String> closed = Set.of("pc7", "pc8", "pc100", "pc249");
+        Map<Probes.Pair, List<Reach>> results = new HashMap<>(
+                TestPaths.survey(many, (from, to) -> closed.contains(to) ? Reach.Outcome.NO_ANSWER : Reach.Outcome.OK)
+                        .results());
+        results.keySet().retainAll(Set.copyOf(Survey.pairsOf(many)));
+        assertThat(results).hasSizeLessThan(12 * many.size());
+        assertThat(new Survey(many, results).obstacles())
+                .extracting(obstacle -> obstacle.node().name())
+                .containsExactlyInAnyOrderElementsOf(closed);
     }
 }

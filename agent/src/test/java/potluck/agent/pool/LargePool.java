@@ -1,32 +1,33 @@
 package potluck.agent.pool;
-import java.util.function.IntPredicate;
-import java.util.logging.StreamHandler;
-import java.util.logging.Logger;
 
-import java.util.concurrent.atomic.AtomicInteger;
+import static org.awaitility.Awaitility.await;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntPredicate;
 import java.util.logging.Handler;
-import java.io.IOException;
-import java.util.stream.IntStream;
 import java.util.logging.Level;
-import java.util.List;
 import java.util.logging.LogRecord;
-import java.util.Map;
+import java.util.logging.Logger;
+import java.util.logging.StreamHandler;
 import java.util.regex.Matcher;
-import java.nio.file.Path;
 import java.util.regex.Pattern;
-import potluck.protocol.local.Request;
+import java.util.stream.IntStream;
+import potluck.mesh.TestNetwork;
 import potluck.platform.time.Scheduler;
+import potluck.protocol.local.Request;
 import potluck.protocol.local.StartRequest;
 import potluck.protocol.local.Status;
 import potluck.protocol.local.Tenure;
-import potluck.mesh.TestNetwork;
-import java.util.TreeSet;
-import java.io.UncheckedIOException;
-import static org.awaitility.Awaitility.await;
 
 /** Many real agents in this JVM, on a made-up network. {@code scripts/benchmark crowd} runs it, and its methods give seconds. */
 final class LargePool implements AutoCloseable {
@@ -46,7 +47,7 @@ final class LargePool implements AutoCloseable {
         public synchronized void publish(LogRecord entry) {
             Matcher view = VIEW.matcher(entry.getMessage());
             if (view.matches()) views.merge(List.of(view.group(1), view.group(2)), 1, Integer::sum);
-}
+        }
     };
 
     LargePool(Path temp) {
@@ -60,16 +61,22 @@ final class LargePool implements AutoCloseable {
         Logger.getLogger("").getHandlers()[0].setLevel(Level.SEVERE);
         int size = Integer.parseInt(arguments[0]);
         LargePool pool = new LargePool(Path.of(arguments[1]));
-        for (int next : new TreeSet<>( List.of(Math.min(20, size), size))) {
+        for (int next : new TreeSet<>(List.of(Math.min(20, size), size))) {
             long start = System.nanoTime();
             double seconds = pool.growTo(next);
-            System.out.printf("%d agents are one view %.1f s after the last has started, and %.0f s after the first of this step.%n", next, seconds, secondsSince(start));
+            System.out.printf(
+                    "%d agents are one view %.1f s after the last has started, and %.0f s after the first of this step.%n",
+                    next, seconds, secondsSince(start));
             System.out.printf("  An idle member sends %.0f bytes a second.%n", pool.idleBytesPerSecond());
         }
-        
-        System.out.printf("The coordinator loses its power: one view after %.1f s.%n", pool.powerOff(place -> place == 0));
+
+        System.out.printf(
+                "The coordinator loses its power: one view after %.1f s.%n", pool.powerOff(place -> place == 0));
         System.out.printf("Every tenth does: one view after %.1f s.%n", pool.powerOff(place -> place % 10 == 9));
-        long start = System.nanoTime(); pool.members.get(size / 2).run("-n " + size / 10, "true"); System.out.printf("Then a job on a tenth of them takes %.1f s.%n", secondsSince(start)); Runtime.getRuntime().halt(0);
+        long start = System.nanoTime();
+        pool.members.get(size / 2).run("-n " + size / 10, "true");
+        System.out.printf("Then a job on a tenth of them takes %.1f s.%n", secondsSince(start));
+        Runtime.getRuntime().halt(0);
     }
 
     private static double secondsSince(long nanos) {
@@ -80,7 +87,11 @@ final class LargePool implements AutoCloseable {
         try {
             PoolNode node = new PoolNode(temp, name, network.host());
             String invite = members.isEmpty() ? null : members.get(0).call(new Request.GetInvite(false), String.class);
-            node.start(new StartRequest(invite == null ? "physics" : null, invite, Map.of("slots", List.of("1"), "sandbox", List.of("false")), Tenure.UNLIMITED));
+            node.start(new StartRequest(
+                    invite == null ? "physics" : null,
+                    invite,
+                    Map.of("slots", List.of("1"), "sandbox", List.of("false")),
+                    Tenure.UNLIMITED));
             members.add(node);
             return node;
         } catch (IOException e) {
@@ -96,7 +107,8 @@ final class LargePool implements AutoCloseable {
         AtomicInteger next = new AtomicInteger(members.size());
         try (Scheduler joiners = Scheduler.ofThisMachine()) {
             joiners.map(Collections.nCopies(JOINING_AT_ONCE, 0), any -> {
-                for (int number = next.getAndIncrement(); number < size; number = next.getAndIncrement()) add("pc-" + number);
+                for (int number = next.getAndIncrement(); number < size; number = next.getAndIncrement())
+                    add("pc-" + number);
                 return true;
             });
         }
@@ -104,7 +116,10 @@ final class LargePool implements AutoCloseable {
     }
 
     double powerOff(IntPredicate places) {
-        List<PoolNode> victims = IntStream.range(0, members.size()).filter(places).mapToObj(members::get).toList();
+        List<PoolNode> victims = IntStream.range(0, members.size())
+                .filter(places)
+                .mapToObj(members::get)
+                .toList();
         views.clear();
         victims.forEach(node -> node.host.unplug());
         members.removeAll(victims);
@@ -116,9 +131,15 @@ final class LargePool implements AutoCloseable {
 
     /** Those that {@code places} picks are cut off from the rest, until each side is a pool. */
     void split(IntPredicate places) {
-        List<PoolNode> apart = IntStream.range(0, members.size()).filter(places).mapToObj(members::get).toList();
+        List<PoolNode> apart = IntStream.range(0, members.size())
+                .filter(places)
+                .mapToObj(members::get)
+                .toList();
         network.split(apart.stream().map(node -> node.host).toArray(TestNetwork.Host[]::new));
-        await().atMost(PATIENCE).until(() -> members.stream().allMatch(node -> sizeSeenBy(node) == (apart.contains(node) ? apart.size() : members.size() - apart.size())));
+        await().atMost(PATIENCE)
+                .until(() -> members.stream()
+                        .allMatch(node -> sizeSeenBy(node)
+                                == (apart.contains(node) ? apart.size() : members.size() - apart.size())));
     }
 
     double heal() {
@@ -131,7 +152,9 @@ final class LargePool implements AutoCloseable {
     double awaitOneView() {
         long start = System.nanoTime();
         int size = members.size();
-        await().atMost(PATIENCE).until(() -> views.entrySet().stream().anyMatch(view -> view.getKey().get(1).equals("" + size) && view.getValue() >= size));
+        await().atMost(PATIENCE)
+                .until(() -> views.entrySet().stream()
+                        .anyMatch(view -> view.getKey().get(1).equals("" + size) && view.getValue() >= size));
         await().atMost(PATIENCE).until(() -> members.stream().allMatch(node -> sizeSeenBy(node) == size));
         return secondsSince(start);
     }
@@ -143,9 +166,14 @@ final class LargePool implements AutoCloseable {
     /** The median, once the echoes of joining are over. */
     double idleBytesPerSecond() throws InterruptedException {
         Thread.sleep(8000);
-        long[] before = members.stream().mapToLong(node -> node.host.bytesSent()).toArray();
+        long[] before =
+                members.stream().mapToLong(node -> node.host.bytesSent()).toArray();
         Thread.sleep(10_000);
-        return IntStream.range(0, before.length).mapToLong(i -> members.get(i).host.bytesSent() - before[i]).sorted().toArray()[before.length / 2] / 10.0;
+        return IntStream.range(0, before.length)
+                        .mapToLong(i -> members.get(i).host.bytesSent() - before[i])
+                        .sorted()
+                        .toArray()[before.length / 2]
+                / 10.0;
     }
 
     @Override

@@ -1,15 +1,16 @@
 package potluck.agent.pool;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
-import java.util.List;
 import java.nio.file.Path;
-import potluck.protocol.local.Request;
-import potluck.protocol.local.Status;
+import java.util.List;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.io.TempDir;
+import potluck.protocol.local.Request;
+import potluck.protocol.local.Status;
 
 /** A pool that is too large for everyone to talk to everyone. */
 @Timeout(400)
@@ -20,7 +21,10 @@ class LargePoolTest {
     Path temp;
 
     private static String stateOf(PoolNode observer, String name) {
-        return observer.command("nodes", List.of()).exits(0).lines().stream().filter(line -> line.startsWith(name + " ")).findFirst().orElse("");
+        return observer.command("nodes", List.of()).exits(0).lines().stream()
+                .filter(line -> line.startsWith(name + " "))
+                .findFirst()
+                .orElse("");
     }
 
     @Test
@@ -30,12 +34,15 @@ class LargePoolTest {
             PoolNode late = pool.add("late");
             PoolNode changing = pool.members.get(15);
             String name = changing.call(new Request.GetStatus(), Status.class).name();
-            assertThat(late.command("nodes", List.of()).exits(0).lines()).hasSize(SIZE + 2).noneMatch(line -> line.contains("not answering"));
+            assertThat(late.command("nodes", List.of()).exits(0).lines())
+                    .hasSize(SIZE + 2)
+                    .noneMatch(line -> line.contains("not answering"));
             pool.awaitOneView();
             String job = changing.detach("-n 99", "true");
             changing.call(new Request.Pause(false), Integer.class);
             TestPool.eventually(() -> assertThat(stateOf(late, name)).contains("paused"));
-            assertThat(late.command("why", List.of(job)).exits(0).lines().get(0)).contains("is waiting");
+            assertThat(late.command("why", List.of(job)).exits(0).lines().get(0))
+                    .contains("is waiting");
             assertThat(late.host.connections()).isLessThan(SIZE / 3);
 
             changing.crash();
@@ -48,20 +55,30 @@ class LargePoolTest {
             assertThat(pool.powerOff(place -> place < 2)).isLessThan(30);
             assertThat(late.host.connections()).isLessThan(SIZE / 2);
             TestPool.eventually(() -> assertThat(stateOf(late, name)).contains("paused"));
-            assertThat(late.run("--each-node", "echo $POTLUCK_NODE")).hasSize(SIZE - 2).doesNotHaveDuplicates();
+            assertThat(late.run("--each-node", "echo $POTLUCK_NODE"))
+                    .hasSize(SIZE - 2)
+                    .doesNotHaveDuplicates();
         }
     }
 
-    @Tag("full") @Test void aNodeThatWasDroppedWithoutNoticingComesBack() {
-try (LargePool pool = new LargePool(temp)) {
-pool.growTo(SIZE);
-PoolNode away = pool.members.get(SIZE - 1);
-away.host.unplug();
-TestPool.eventually(() -> assertThat(pool.members.get(0).call(new Request.GetStatus(), Status.class).nodes()).isEqualTo(SIZE - 1));
-away.host.plug();
-assertThat(pool.heal()).isLessThan(30); } }
+    @Tag("full")
+    @Test
+    void aNodeThatWasDroppedWithoutNoticingComesBack() {
+        try (LargePool pool = new LargePool(temp)) {
+            pool.growTo(SIZE);
+            PoolNode away = pool.members.get(SIZE - 1);
+            away.host.unplug();
+            TestPool.eventually(() -> assertThat(pool.members
+                            .get(0)
+                            .call(new Request.GetStatus(), Status.class)
+                            .nodes())
+                    .isEqualTo(SIZE - 1));
+            away.host.plug();
+            assertThat(pool.heal()).isLessThan(30);
+        }
+    }
 
-@Tag("full")
+    @Tag("full")
     @Test
     void itsHalvesFindEachOtherAfterASplit() {
         try (LargePool pool = new LargePool(temp)) {
@@ -70,7 +87,10 @@ assertThat(pool.heal()).isLessThan(30); } }
             PoolNode changing = pool.members.get(SIZE - 1);
             changing.call(new Request.Pause(false), Integer.class);
             assertThat(pool.heal()).isLessThan(30);
-            TestPool.eventually(() -> assertThat(stateOf(pool.members.get(5), changing.call(new Request.GetStatus(), Status.class).name())).contains("paused"));
+            TestPool.eventually(() -> assertThat(stateOf(
+                            pool.members.get(5),
+                            changing.call(new Request.GetStatus(), Status.class).name()))
+                    .contains("paused"));
         }
     }
 }

@@ -1,7 +1,5 @@
 package potluck.agent.process;
 
-import potluck.platform.host.ProcessTree;
-
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static potluck.agent.process.TestStep.command;
@@ -25,6 +23,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import potluck.core.Ending;
 import potluck.core.WaitStatus;
 import potluck.platform.host.Commands;
+import potluck.platform.host.ProcessTree;
 import potluck.platform.host.Processes;
 import potluck.platform.host.SystemFiles;
 import potluck.protocol.process.ProcessSpec;

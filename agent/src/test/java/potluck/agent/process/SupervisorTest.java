@@ -1,7 +1,5 @@
 package potluck.agent.process;
 
-import potluck.platform.host.ProcessTree;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -40,6 +38,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import potluck.core.Ending;
 import potluck.core.WaitStatus;
 import potluck.platform.host.Commands;
+import potluck.platform.host.ProcessTree;
 import potluck.platform.host.Processes;
 import potluck.protocol.process.NativeMessage;
 import potluck.protocol.process.ProcessSpec;
@@ -144,7 +143,15 @@ class SupervisorTest {
                 .environment(List.of(
                         Variable.set("KEPT", "yes"), Variable.set("GONE", "1"), Variable.set("PATH", "/usr/bin")))
                 .build());
-        assertThat(step.stdout(0).lines().map(line -> line.replaceFirst("^(POTLUCK_SUPERVISOR)=/.+", "$1"))).containsExactlyInAnyOrder("POTLUCK_SUPERVISOR", "KEPT=yes", "NEW=a:b:c", "ALONE=x", "PATH=/usr/bin", "PWD=/usr", "POTLUCK_RANK=0");
+        assertThat(step.stdout(0).lines().map(line -> line.replaceFirst("^(POTLUCK_SUPERVISOR)=/.+", "$1")))
+                .containsExactlyInAnyOrder(
+                        "POTLUCK_SUPERVISOR",
+                        "KEPT=yes",
+                        "NEW=a:b:c",
+                        "ALONE=x",
+                        "PATH=/usr/bin",
+                        "PWD=/usr",
+                        "POTLUCK_RANK=0");
     }
 
     @Test

@@ -71,9 +71,9 @@ public record RankState(
     public record Call(String name, Place place) {}
 
     /**
- * A send, a receive or a part in a collective call.
- *
- * @param call the one that began it
+     * A send, a receive or a part in a collective call.
+     *
+     * @param call the one that began it
      * @param peer of a collective: its root
      * @param number of a collective: how many its communicator had had before
      */

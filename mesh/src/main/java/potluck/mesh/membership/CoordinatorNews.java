@@ -1,14 +1,14 @@
 package potluck.mesh.membership;
 
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.ConcurrentHashMap;
 import java.time.Duration;
 import java.util.List;
-import potluck.core.NodeId;
-import org.jspecify.annotations.Nullable;
-import potluck.platform.time.Scheduler;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import potluck.core.NodeId;
 import potluck.mesh.identity.SignedPolicy;
+import potluck.platform.time.Scheduler;
 
 /**
  * How a large pool spreads what nodes say of themselves. Each tells the coordinator, which has a circuit to everyone
@@ -20,7 +20,8 @@ final class CoordinatorNews {
 
     private record Told(NodeInfo self, @Nullable SignedPolicy policy, long views) {}
 
-    private static final Messenger.Question<Report, Greeting> REPORT = new Messenger.Question<>("report", Report.class, Greeting.class);
+    private static final Messenger.Question<Report, Greeting> REPORT =
+            new Messenger.Question<>("report", Report.class, Greeting.class);
     private static final Duration BETWEEN_BUNDLES = Duration.ofMillis(400);
     private static final Duration PATIENCE = Duration.ofSeconds(5);
     // So that a bundle fits in one frame.
@@ -48,7 +49,9 @@ final class CoordinatorNews {
         messenger.answer(REPORT, (from, report) -> {
             greetings.learnFrom(from, report.greeting());
             Set<Long> known = Set.copyOf(report.known());
-            return greetings.ours(roster.others().stream().filter(node -> !known.contains(node.stamp())).toList());
+            return greetings.ours(roster.others().stream()
+                    .filter(node -> !known.contains(node.stamp()))
+                    .toList());
         });
         roster.onChange(this::noteChangeOf);
     }
@@ -81,7 +84,9 @@ final class CoordinatorNews {
         Told telling = now();
         NodeId coordinator = roster.coordinator().filter(roster::isOther).orElse(null);
         if (!greetings.isActive() || roster.isSmall() || coordinator == null || telling.equals(told)) return;
-        Report report = new Report(greetings.ours(List.of()), roster.all().stream().map(NodeInfo::stamp).toList());
+        Report report = new Report(
+                greetings.ours(List.of()),
+                roster.all().stream().map(NodeInfo::stamp).toList());
         messenger.ask(coordinator, REPORT, report, PATIENCE).ifPresent(answer -> {
             greetings.learnFrom(coordinator, answer);
             told = telling;
@@ -89,7 +94,10 @@ final class CoordinatorNews {
     }
 
     private void spread() {
-        List<NodeInfo> news = List.copyOf(changed).stream().filter(changed::remove).flatMap(node -> roster.find(node).stream()).toList();
+        List<NodeInfo> news = List.copyOf(changed).stream()
+                .filter(changed::remove)
+                .flatMap(node -> roster.find(node).stream())
+                .toList();
         if (!greetings.isActive() || roster.isSmall()) return;
         for (int from = 0; from < news.size(); from += NODES_IN_BUNDLE)
             greetings.tellView(news.subList(from, Math.min(news.size(), from + NODES_IN_BUNDLE)));

@@ -1,10 +1,10 @@
 package potluck.mesh.membership;
 
-import potluck.mesh.network.Contact;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.mesh.identity.SignedPolicy;
-import java.util.stream.Stream;
+import potluck.mesh.network.Contact;
 
 /**
  * What two nodes tell each other when they meet.
@@ -15,7 +15,14 @@ import java.util.stream.Stream;
  * @param size how many nodes the sender sees
  * @param others those of them that the receiver may not know as they are now
  */
-record Greeting(NodeInfo node, long counter, long ageMillis, @Nullable SignedPolicy policy, @Nullable Contact coordinator, int size, List<NodeInfo> others) {
+record Greeting(
+        NodeInfo node,
+        long counter,
+        long ageMillis,
+        @Nullable SignedPolicy policy,
+        @Nullable Contact coordinator,
+        int size,
+        List<NodeInfo> others) {
     List<NodeInfo> everyone() {
         return Stream.concat(Stream.of(node), others.stream()).toList();
     }

@@ -1,10 +1,9 @@
 package potluck.mesh.membership;
 
-import java.util.ArrayList;
-import java.util.Collections;
-
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -31,9 +30,9 @@ final class Greetings {
     private static final Duration PATIENCE = Duration.ofMillis(1900);
 
     private static final long COORDINATOR_REMEMBERED_MILLIS = 10_000;
-private static final int FEW = 3;
+    private static final int FEW = 3;
 
-private final Roster roster;
+    private final Roster roster;
     private final Messenger messenger;
     private final AddressBook book;
     private final PolicyStore policy;
@@ -41,7 +40,7 @@ private final Roster roster;
     private final long startedAt;
     private final Map<NodeId, CompletableFuture<Boolean>> underway = new ConcurrentHashMap<>();
     private final Map<NodeId, Long> otherCoordinators = new ConcurrentHashMap<>();
-private volatile LongSupplier counter = () -> 0;
+    private volatile LongSupplier counter = () -> 0;
     private volatile boolean active;
 
     Greetings(Roster roster, Messenger messenger, AddressBook book, PolicyStore policy, Scheduler scheduler) {
@@ -77,43 +76,64 @@ private volatile LongSupplier counter = () -> 0;
     }
 
     Greeting ours(List<NodeInfo> others) {
-return new Greeting(roster.self(), counter.getAsLong(), ageMillis(), policy.signed(), roster.coordinator().flatMap(roster::find).map(NodeInfo::contact).orElse(null), roster.size(), others); }
+        return new Greeting(
+                roster.self(),
+                counter.getAsLong(),
+                ageMillis(),
+                policy.signed(),
+                roster.coordinator()
+                        .flatMap(roster::find)
+                        .map(NodeInfo::contact)
+                        .orElse(null),
+                roster.size(),
+                others);
+    }
 
-void learnFrom(NodeId from, Greeting greeting) { if (from.equals(greeting.node().id())) learn(greeting); }
+    void learnFrom(NodeId from, Greeting greeting) {
+        if (from.equals(greeting.node().id())) learn(greeting);
+    }
 
-/** Takes in what a node said. In a small pool, it greets those that the node names and this one does not see. */
-boolean learn(Greeting greeting) {
-policy.offer(greeting.policy());
-if (!isWelcome(greeting.node().contact())) return false;
-book.put(greeting.node().contact());
-roster.heard(greeting.node(), greeting.counter(), scheduler.millis());
-if (Roster.isSmall(greeting.size())) { greeting.others().forEach(other -> meet(other.contact())); return true; }
-for (NodeInfo other : greeting.others()) {
-if (!isWelcome(other.contact())) continue;
-roster.heardOf(other, greeting.counter(), scheduler.millis());
-book.put(roster.find(other.id()).orElse(other).contact()); }
-Optional.ofNullable(greeting.coordinator()).filter(this::isWelcome).ifPresent(this::noteCoordinator);
-return true; }
+    /** Takes in what a node said. In a small pool, it greets those that the node names and this one does not see. */
+    boolean learn(Greeting greeting) {
+        policy.offer(greeting.policy());
+        if (!isWelcome(greeting.node().contact())) return false;
+        book.put(greeting.node().contact());
+        roster.heard(greeting.node(), greeting.counter(), scheduler.millis());
+        if (Roster.isSmall(greeting.size())) {
+            greeting.others().forEach(other -> meet(other.contact()));
+            return true;
+        }
+        for (NodeInfo other : greeting.others()) {
+            if (!isWelcome(other.contact())) continue;
+            roster.heardOf(other, greeting.counter(), scheduler.millis());
+            book.put(roster.find(other.id()).orElse(other).contact());
+        }
+        Optional.ofNullable(greeting.coordinator()).filter(this::isWelcome).ifPresent(this::noteCoordinator);
+        return true;
+    }
 
-/** Two views merge only if their coordinators find each other. */
-private void noteCoordinator(Contact theirs) {
-if (roster.coordinator().equals(Optional.of(theirs.id()))) return;
-if (roster.find(theirs.id()).isEmpty()) book.put(theirs);
-otherCoordinators.put(theirs.id(), scheduler.millis()); }
+    /** Two views merge only if their coordinators find each other. */
+    private void noteCoordinator(Contact theirs) {
+        if (roster.coordinator().equals(Optional.of(theirs.id()))) return;
+        if (roster.find(theirs.id()).isEmpty()) book.put(theirs);
+        otherCoordinators.put(theirs.id(), scheduler.millis());
+    }
 
-/** Those that nodes of a large pool have lately named, in place of this node's. */
-List<NodeId> otherCoordinators() {
-otherCoordinators.values().removeIf(time -> scheduler.millis() - time > COORDINATOR_REMEMBERED_MILLIS);
-return List.copyOf(otherCoordinators.keySet()); }
+    /** Those that nodes of a large pool have lately named, in place of this node's. */
+    List<NodeId> otherCoordinators() {
+        otherCoordinators.values().removeIf(time -> scheduler.millis() - time > COORDINATOR_REMEMBERED_MILLIS);
+        return List.copyOf(otherCoordinators.keySet());
+    }
 
-/** All of {@code nodes} in a small pool, and otherwise a few at random. */
-List<NodeId> sampleOf(List<NodeId> nodes) {
-if (roster.isSmall()) return nodes;
-List<NodeId> shuffled = new ArrayList<>(nodes);
-Collections.shuffle(shuffled);
-return shuffled.stream().limit(FEW).toList(); }
+    /** All of {@code nodes} in a small pool, and otherwise a few at random. */
+    List<NodeId> sampleOf(List<NodeId> nodes) {
+        if (roster.isSmall()) return nodes;
+        List<NodeId> shuffled = new ArrayList<>(nodes);
+        Collections.shuffle(shuffled);
+        return shuffled.stream().limit(FEW).toList();
+    }
 
-/** Greets a node that another has named, unless it is here already. */
+    /** Greets a node that another has named, unless it is here already. */
     void meet(Contact contact) {
         if (roster.find(contact.id()).isPresent() || !isWelcome(contact)) return;
         book.put(contact);
@@ -156,7 +176,10 @@ return shuffled.stream().limit(FEW).toList(); }
         if (!active || !roster.isSmall()) return;
         // In this order, a node that enters the view meanwhile is told twice, and not never.
         roster.outsideView().forEach(node -> greet(node.id()));
-        if (roster.hasView()) tellView(List.of()); }
+        if (roster.hasView()) tellView(List.of());
+    }
 
-void tellView(List<NodeInfo> others) { messenger.sendToView(NEWS, ours(others)); }
+    void tellView(List<NodeInfo> others) {
+        messenger.sendToView(NEWS, ours(others));
+    }
 }

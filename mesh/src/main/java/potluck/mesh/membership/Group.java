@@ -5,7 +5,6 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import org.jgroups.Address;
 import org.jgroups.JChannel;
 import org.jgroups.MergeView;
@@ -15,7 +14,6 @@ import org.jgroups.View;
 import org.jgroups.protocols.MERGE3;
 import org.jgroups.protocols.UNICAST3;
 import org.jgroups.protocols.VERIFY_SUSPECT2;
-import org.jgroups.protocols.pbcast.GMS;
 import org.jgroups.protocols.pbcast.NAKACK2;
 import org.jgroups.protocols.pbcast.STABLE;
 import org.jgroups.util.UUID;
@@ -33,13 +31,15 @@ final class Group implements Closeable {
     private static final Duration LEAVE_PATIENCE = Duration.ofSeconds(2);
 
     // There is a table for each member, which grows when it must.
-private static final int TABLE_ROWS = 4; private static final int MESSAGES_IN_ROW = 32;
+    private static final int TABLE_ROWS = 4;
+    private static final int MESSAGES_IN_ROW = 32;
 
-private final Roster roster;
+    private final Roster roster;
     private final Scheduler scheduler;
     private final CircuitTransport transport;
     private final StarHeartbeats failureDetection;
-    private final PacedViews views = new PacedViews(); private final JChannel channel;
+    private final PacedViews views = new PacedViews();
+    private final JChannel channel;
     private final GroupRequests requests;
     private volatile boolean closed;
 
@@ -57,12 +57,18 @@ private final Roster roster;
                     new MERGE3().setMinInterval(1000).setMaxInterval(2000),
                     failureDetection,
                     new VERIFY_SUSPECT2().setTimeout(1000),
-                    new NAKACK2().useMcastXmit(false).setXmitInterval(2000).logDiscardMessages(false).setXmitTableNumRows(TABLE_ROWS).setXmitTableMsgsPerRow(MESSAGES_IN_ROW),
-                    new UNICAST3().setXmitInterval(1000).setXmitTableNumRows(TABLE_ROWS).setXmitTableMsgsPerRow(MESSAGES_IN_ROW),
+                    new NAKACK2()
+                            .useMcastXmit(false)
+                            .setXmitInterval(2000)
+                            .logDiscardMessages(false)
+                            .setXmitTableNumRows(TABLE_ROWS)
+                            .setXmitTableMsgsPerRow(MESSAGES_IN_ROW),
+                    new UNICAST3()
+                            .setXmitInterval(1000)
+                            .setXmitTableNumRows(TABLE_ROWS)
+                            .setXmitTableMsgsPerRow(MESSAGES_IN_ROW),
                     new STABLE().setDesiredAverageGossip(300_000),
-                    views
-                            .setLeaveTimeout(1000)
-                            .printLocalAddress(false));
+                    views.setLeaveTimeout(1000).printLocalAddress(false));
         } catch (Exception e) {
             throw new IllegalStateException("the JGroups stack is wrong", e);
         }
@@ -76,8 +82,9 @@ private final Roster roster;
     }
 
     /** Returns once messages can pass. Joining the view goes on behind, since a dead coordinator delays it. {@code onNewLead} follows a merge or a change of the coordinator, and must not block. */
-void connect(Scheduler.Task afterMerge, Runnable onNewLead) {
-        views.expect(roster.size()); channel.setReceiver(new Receiver() {
+    void connect(Scheduler.Task afterMerge, Runnable onNewLead) {
+        views.expect(roster.size());
+        channel.setReceiver(new Receiver() {
             @Override
             public void receive(Message message) {
                 requests.receiveMessage(message);
@@ -87,9 +94,13 @@ void connect(Scheduler.Task afterMerge, Runnable onNewLead) {
             public void viewAccepted(View view) {
                 LOG.info("view {} has {} members", view.getViewId(), view.size());
                 Optional<NodeId> before = roster.coordinator();
-roster.viewChanged(view.getMembers().stream().map(member -> Incarnation.of((UUID) member)).toList(), scheduler.millis());
-if (view instanceof MergeView || !before.equals(roster.coordinator())) onNewLead.run();
-if (view instanceof MergeView) scheduler.run(afterMerge);
+                roster.viewChanged(
+                        view.getMembers().stream()
+                                .map(member -> Incarnation.of((UUID) member))
+                                .toList(),
+                        scheduler.millis());
+                if (view instanceof MergeView || !before.equals(roster.coordinator())) onNewLead.run();
+                if (view instanceof MergeView) scheduler.run(afterMerge);
             }
         });
         scheduler.run(() -> {

@@ -46,7 +46,8 @@ public final class Membership implements Closeable {
     private static final Duration BETWEEN_LOOKS_AT_THE_NETWORK = Duration.ofSeconds(6);
     private static final Duration JOIN_PATIENCE = Duration.ofSeconds(5);
     private static final Duration START_PATIENCE = Duration.ofSeconds(3);
-    private static final int REMEMBERED_TRIED_AT_START = 12; private static final int GREETED_IN_A_LARGE_POOL = 2;
+    private static final int REMEMBERED_TRIED_AT_START = 12;
+    private static final int GREETED_IN_A_LARGE_POOL = 2;
 
     /** What the first member that answered says of the pool. */
     public record Survey(List<String> names, long seniority, boolean machineLendsAlready) {
@@ -69,7 +70,9 @@ public final class Membership implements Closeable {
     private final Group group;
     private final Messenger messenger;
     private final Greetings greetings;
-    private final CoordinatorNews news; private final PoolQuestions questions; private final MemberFinder finder;
+    private final CoordinatorNews news;
+    private final PoolQuestions questions;
+    private final MemberFinder finder;
     private final Beacon beacon;
     private final CompletableFuture<Greeting> firstGreeting = new CompletableFuture<>();
     private final CompletableFuture<Failure> ousted = new CompletableFuture<>();
@@ -78,7 +81,7 @@ public final class Membership implements Closeable {
 
     private volatile Set<NodeId> earlierStrangers = Set.of();
 
-public Membership(
+    public Membership(
             Identity identity,
             Transport transport,
             Roster roster,
@@ -90,11 +93,14 @@ public Membership(
         this.roster = roster;
         this.peers = peers;
         this.scheduler = scheduler;
-        discovery = new PoolDiscovery(roster, transport.book(), this::likelyMembers, this::leadsToOtherViews, scheduler);
+        discovery =
+                new PoolDiscovery(roster, transport.book(), this::likelyMembers, this::leadsToOtherViews, scheduler);
         group = new Group(roster, transport.circuits(), discovery, scheduler);
         messenger = new Messenger(roster.self().id(), group.carrier(), scheduler);
         greetings = new Greetings(roster, messenger, transport.book(), policy, scheduler);
-        news = new CoordinatorNews(roster, messenger, greetings, scheduler); questions = new PoolQuestions(roster, messenger, scheduler); finder = new MemberFinder(transport, this::met, scheduler);
+        news = new CoordinatorNews(roster, messenger, greetings, scheduler);
+        questions = new PoolQuestions(roster, messenger, scheduler);
+        finder = new MemberFinder(transport, this::met, scheduler);
         beacon = new Beacon(identity.beaconKey(), transport, scheduler);
         policy.onChange(this::enforce);
         messenger.answer(
@@ -108,9 +114,11 @@ public Membership(
         return messenger;
     }
 
-    public PoolQuestions questions() { return questions; }
+    public PoolQuestions questions() {
+        return questions;
+    }
 
-/** Completes if this node must stop: it was evicted, or it is a copy of another. */
+    /** Completes if this node must stop: it was evicted, or it is a copy of another. */
     public CompletableFuture<Failure> ousted() {
         return ousted;
     }
@@ -151,8 +159,7 @@ public Membership(
                     START_PATIENCE,
                     CompletableFuture.anyOf(
                             firstGreeting, CompletableFuture.allOf(visits.toArray(CompletableFuture<?>[]::new))));
-        List<NodeInfo> members =
-                firstGreeting.isDone() ? firstGreeting.join().everyone() : List.of();
+        List<NodeInfo> members = firstGreeting.isDone() ? firstGreeting.join().everyone() : List.of();
         lookForOriginal(members);
         if (ousted.isDone()) throw ousted.join().exception();
         List<NodeInfo> others = members.stream()
@@ -161,9 +168,7 @@ public Membership(
         return new Survey(
                 others.stream().map(NodeInfo::name).toList(),
                 others.stream().mapToLong(NodeInfo::seniority).max().orElse(0) + 1,
-                others.stream()
-                        .anyMatch(member ->
-                                member.slots() > 0 && member.sharesMachineWith(roster.self())));
+                others.stream().anyMatch(member -> member.slots() > 0 && member.sharesMachineWith(roster.self())));
     }
 
     private void awaitMember() {
@@ -248,8 +253,10 @@ public Membership(
         if (!greetings.isActive() && firstGreeting.isDone()) return;
         long now = scheduler.millis();
         // Every member hears each answer, so in a large pool only a few give one.
-boolean answers = roster.isSmall() || roster.isCoordinator() || ThreadLocalRandom.current().nextInt(roster.size()) == 0;
-if (greetings.isActive() && answers && now - beaconAnsweredAt.get() > 1000) {
+        boolean answers = roster.isSmall()
+                || roster.isCoordinator()
+                || ThreadLocalRandom.current().nextInt(roster.size()) == 0;
+        if (greetings.isActive() && answers && now - beaconAnsweredAt.get() > 1000) {
             beaconAnsweredAt.set(now);
             announce();
         }
@@ -258,23 +265,35 @@ if (greetings.isActive() && answers && now - beaconAnsweredAt.get() > 1000) {
     }
 
     /** Of a large pool: its coordinator, and a few that can be dialled, which can then relay for this node. */
-private List<NodeId> likelyMembers() {
-List<NodeInfo> named = firstGreeting.isDone() ? firstGreeting.join().everyone() : List.of();
-Stream<NodeId> all = Stream.concat(roster.others().stream(), named.stream()).map(NodeInfo::id);
-return (roster.isSmall() ? all : Stream.concat(greetings.otherCoordinators().stream(), aFewToDial().stream())).filter(roster::isOther).distinct().toList(); }
+    private List<NodeId> likelyMembers() {
+        List<NodeInfo> named = firstGreeting.isDone() ? firstGreeting.join().everyone() : List.of();
+        Stream<NodeId> all =
+                Stream.concat(roster.others().stream(), named.stream()).map(NodeInfo::id);
+        return (roster.isSmall() ? all : Stream.concat(greetings.otherCoordinators().stream(), aFewToDial().stream()))
+                .filter(roster::isOther)
+                .distinct()
+                .toList();
+    }
 
-private List<NodeId> aFewToDial() {
-return roster.others().stream().filter(node -> node.nat().isEmpty()).map(NodeInfo::id)
-.sorted(Comparator.comparingInt(node -> node.value().hashCode() ^ roster.self().id().value().hashCode())).limit(GREETED_IN_A_LARGE_POOL).toList(); }
+    private List<NodeId> aFewToDial() {
+        return roster.others().stream()
+                .filter(node -> node.nat().isEmpty())
+                .map(NodeInfo::id)
+                .sorted(Comparator.comparingInt(node ->
+                        node.value().hashCode() ^ roster.self().id().value().hashCode()))
+                .limit(GREETED_IN_A_LARGE_POOL)
+                .toList();
+    }
 
-/** Greets the nodes that the coordinator is about to look for, whose answers name their coordinators. */
-private List<NodeId> leadsToOtherViews(List<NodeId> sought) {
-if (!Roster.isSmall(transport.book().size())) sought.forEach(greetings::greet);
-List<NodeId> coordinators = greetings.otherCoordinators();
-coordinators.forEach(greetings::greet);
-return coordinators; }
+    /** Greets the nodes that the coordinator is about to look for, whose answers name their coordinators. */
+    private List<NodeId> leadsToOtherViews(List<NodeId> sought) {
+        if (!Roster.isSmall(transport.book().size())) sought.forEach(greetings::greet);
+        List<NodeId> coordinators = greetings.otherCoordinators();
+        coordinators.forEach(greetings::greet);
+        return coordinators;
+    }
 
-/** Introduces this node, as {@code wantedName} or the like, and returns once the members have answered. */
+    /** Introduces this node, as {@code wantedName} or the like, and returns once the members have answered. */
     public void enter(String wantedName, LongSupplier logicalClock) {
         roster.watch(new Roster.Watcher() {
             @Override
@@ -291,13 +310,15 @@ return coordinators; }
         });
         rename(wantedName);
         greetings.listen(logicalClock);
-        news.listen(); group.connect(this::greetStrangers, news::catchUp);
+        news.listen();
+        group.connect(this::greetStrangers, news::catchUp);
         greetings.setActive(true);
         transport
                 .links()
                 .handle(
                         Handshake.GREETING,
-                        (link, body) -> link.frames().write(Handshake.ACCEPTED, Json.write(greetings.ours(roster.others()))));
+                        (link, body) ->
+                                link.frames().write(Handshake.ACCEPTED, Json.write(greetings.ours(roster.others()))));
         greetings.greetAll(likelyMembers(), Duration.ofSeconds(1));
         describeNetworks();
         timers.add(scheduler.every(ROUND, this::reconcileWithView));
@@ -320,7 +341,11 @@ return coordinators; }
     /** Sends nothing while the roster and the view agree. */
     private void reconcileWithView() {
         roster.dropSilent(scheduler.millis());
-        if (roster.hasView() || roster.isSmall()) greetings.sampleOf(roster.outsideView().stream().map(NodeInfo::id).toList()).forEach(greetings::greet); news.repeatIfUnheard();
+        if (roster.hasView() || roster.isSmall())
+            greetings
+                    .sampleOf(roster.outsideView().stream().map(NodeInfo::id).toList())
+                    .forEach(greetings::greet);
+        news.repeatIfUnheard();
         group.suspect(roster.outdated());
         greetStrangers();
     }
@@ -328,11 +353,12 @@ return coordinators; }
     private void greetStrangers() {
         List<NodeId> strangers = roster.strangers();
         if (!roster.isSmall() && !roster.isCoordinator()) {
-// Most are newcomers, whose news is on its way.
-if (strangers.stream().anyMatch(earlierStrangers::contains)) news.catchUp();
-earlierStrangers = Set.copyOf(strangers);
-return; }
-strangers.forEach(greetings::greet);
+            // Most are newcomers, whose news is on its way.
+            if (strangers.stream().anyMatch(earlierStrangers::contains)) news.catchUp();
+            earlierStrangers = Set.copyOf(strangers);
+            return;
+        }
+        strangers.forEach(greetings::greet);
         List<NodeInfo> others = roster.others();
         if (strangers.isEmpty() || others.isEmpty()) return;
         // They may be new to this node, or have moved. Any member can say where they are.
@@ -367,7 +393,8 @@ strangers.forEach(greetings::greet);
         if (!changed.admits(identity.credential())) ousted.complete(changed.refusal(identity.credential()));
         // The coordinator has a circuit to everyone, so it repeats the news in case the owner could not reach them all.
         if (roster.self().id().equals(changed.owner()) || group.isCoordinator()) greetings.announce();
-        else roster.coordinator().ifPresent(greetings::greet); news.noteChangeOf(roster.self().id());
+        else roster.coordinator().ifPresent(greetings::greet);
+        news.noteChangeOf(roster.self().id());
         for (Contact contact : transport.book().all()) {
             if (changed.admits(new Credential(contact.id(), contact.invite()))) continue;
             transport.book().forget(contact.id());
@@ -384,9 +411,12 @@ strangers.forEach(greetings::greet);
 
     /** The address by which a node is best known: the one that this node last reached it on. */
     public Endpoint endpointOf(NodeInfo node) {
-// An address that several machines have, such as that of a bridge for containers, tells nobody anything.
-Set<Endpoint> repeated = roster.all().stream().filter(other -> node.endpoints().size() > 1 && !other.sharesMachineWith(node)).flatMap(other -> other.endpoints().stream()).collect(Collectors.toSet());
-return Stream.of(
+        // An address that several machines have, such as that of a bridge for containers, tells nobody anything.
+        Set<Endpoint> repeated = roster.all().stream()
+                .filter(other -> node.endpoints().size() > 1 && !other.sharesMachineWith(node))
+                .flatMap(other -> other.endpoints().stream())
+                .collect(Collectors.toSet());
+        return Stream.of(
                         transport.book().endpoints(node.id()),
                         transport.reachedOn().stream()
                                 .filter(node.endpoints()::contains)

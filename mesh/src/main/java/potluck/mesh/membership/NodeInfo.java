@@ -1,8 +1,7 @@
 package potluck.mesh.membership;
 
-import java.util.Objects;
-
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
@@ -145,9 +144,11 @@ public record NodeInfo(
     }
 
     /** Differs between nodes, and between any two descriptions of one. */
-long stamp() { return (long) Objects.hash(id().value(), incarnation()) << Integer.SIZE | serial; }
+    long stamp() {
+        return (long) Objects.hash(id().value(), incarnation()) << Integer.SIZE | serial;
+    }
 
-public boolean isReady() {
+    public boolean isReady() {
         return state.equals(READY);
     }
 

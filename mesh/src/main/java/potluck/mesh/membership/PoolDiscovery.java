@@ -1,7 +1,5 @@
 package potluck.mesh.membership;
 
-import java.util.function.UnaryOperator;
-
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -10,6 +8,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jgroups.Address;
 import org.jgroups.BytesMessage;
@@ -34,12 +33,19 @@ final class PoolDiscovery extends Discovery {
     private final Roster roster;
     private final AddressBook book;
     private final Supplier<List<NodeId>> likelyMembers;
-    private final UnaryOperator<List<NodeId>> leads; private final Clock clock;
+    private final UnaryOperator<List<NodeId>> leads;
+    private final Clock clock;
     private final Map<NodeId, Long> lostAt = new ConcurrentHashMap<>();
     private final AtomicInteger round = new AtomicInteger();
 
     /** {@code leads} is told whom this node seeks, and names more. */
-PoolDiscovery(Roster roster, AddressBook book, Supplier<List<NodeId>> likelyMembers, UnaryOperator<List<NodeId>> leads, Clock clock) { this.leads = leads;
+    PoolDiscovery(
+            Roster roster,
+            AddressBook book,
+            Supplier<List<NodeId>> likelyMembers,
+            UnaryOperator<List<NodeId>> leads,
+            Clock clock) {
+        this.leads = leads;
         this.roster = roster;
         this.book = book;
         this.likelyMembers = likelyMembers;
@@ -83,12 +89,16 @@ PoolDiscovery(Roster roster, AddressBook book, Supplier<List<NodeId>> likelyMemb
                 .filter(node -> roster.find(node).isEmpty())
                 .toList();
         boolean wide = round.getAndIncrement() % ROUNDS_BETWEEN_WIDE_SEARCHES == 0;
-        List<NodeId> sought = Stream.of( roster.outsideView().stream().map(NodeInfo::id).toList(),
+        List<NodeId> sought = Stream.of(
+                        roster.outsideView().stream().map(NodeInfo::id).toList(),
                         absent.stream()
                                 .filter(node -> wide || lostAt.containsKey(node))
                                 .toList())
                 .flatMap(PoolDiscovery::aFewOf)
-                .toList(); return Stream.concat(sought.stream(), leads.apply(sought).stream()).distinct().toList();
+                .toList();
+        return Stream.concat(sought.stream(), leads.apply(sought).stream())
+                .distinct()
+                .toList();
     }
 
     private static Stream<NodeId> aFewOf(List<NodeId> nodes) {

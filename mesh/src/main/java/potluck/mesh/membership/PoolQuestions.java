@@ -1,18 +1,19 @@
 package potluck.mesh.membership;
 
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import java.util.function.Function;
-import java.util.HashMap;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
-import potluck.platform.Json;
+import java.time.Duration;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import potluck.core.NodeId;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import potluck.core.NodeId;
+import potluck.platform.Json;
 import potluck.platform.time.Scheduler;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
  * Questions for every node, which any member may ask. In a large pool the coordinator asks in the member's place, so a
@@ -76,11 +77,15 @@ public final class PoolQuestions {
 
         Map<NodeId, A> ask(Q asking) {
             Optional<Answers> gathered = roster.coordinator()
-                .filter(coordinator -> !roster.isSmall())
-                .flatMap(coordinator -> messenger.ask(coordinator, ofAll, new Asked(text(asking)), patience.plus(FOR_THE_COORDINATOR)));
+                    .filter(coordinator -> !roster.isSmall())
+                    .flatMap(coordinator -> messenger.ask(
+                            coordinator, ofAll, new Asked(text(asking)), patience.plus(FOR_THE_COORDINATOR)));
             if (gathered.isEmpty()) return messenger.askAll(roster.all(), question, asking, patience);
             Map<NodeId, A> answers = new LinkedHashMap<>();
-            gathered.get().all().forEach(answer -> parse(answer.json(), question.answerType()).ifPresent(value -> answers.put(answer.node(), value)));
+            gathered.get()
+                    .all()
+                    .forEach(answer -> parse(answer.json(), question.answerType())
+                            .ifPresent(value -> answers.put(answer.node(), value)));
             // What this node has just done must show.
             answers.putAll(messenger.askAll(List.of(roster.self()), question, asking, patience));
             return answers;
@@ -92,14 +97,15 @@ public final class PoolQuestions {
 
         private synchronized Round roundFor(Asked asked) {
             rounds.values().removeIf(round -> scheduler.millis() - round.atMillis() > FRESH_MILLIS);
-            return rounds.computeIfAbsent(asked, key -> new Round(scheduler.millis(), scheduler.call(() -> gather(asked))));
+            return rounds.computeIfAbsent(
+                    asked, key -> new Round(scheduler.millis(), scheduler.call(() -> gather(asked))));
         }
 
         private Answers gather(Asked asked) {
             return new Answers(parse(asked.json(), question.type()).stream()
-                .flatMap(asking -> messenger.askAll(roster.all(), question, asking, patience).entrySet().stream())
-                .map(answer -> new Answer(answer.getKey(), text(answer.getValue())))
-                .toList());
+                    .flatMap(asking -> messenger.askAll(roster.all(), question, asking, patience).entrySet().stream())
+                    .map(answer -> new Answer(answer.getKey(), text(answer.getValue())))
+                    .toList());
         }
     }
 }

@@ -1,18 +1,16 @@
 package potluck.mesh.membership;
 
-import org.jspecify.annotations.Nullable;
-
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import potluck.core.NodeId;
 import potluck.mesh.network.OtherVersion;
 
@@ -21,7 +19,8 @@ import potluck.mesh.network.OtherVersion;
  * counts as long as it answers greetings, so a newcomer is of use even if the view's coordinator has just vanished.
  */
 public final class Roster {
-    private static final long UNCONFIRMED_STAY_MILLIS = 8000; private static final int SMALL_POOL = 9;
+    private static final long UNCONFIRMED_STAY_MILLIS = 8000;
+    private static final int SMALL_POOL = 9;
 
     /** Called under the roster's lock, in the order of events, so it must only hand the news on. */
     public interface Watcher {
@@ -36,10 +35,10 @@ public final class Roster {
     private final Map<NodeId, Incarnation> saidGoodbye = new HashMap<>();
     private final List<Watcher> watchers = new CopyOnWriteArrayList<>();
     // What others have said of nodes that do not count yet, or no longer.
-private final Map<NodeId, NodeInfo> hearsay = new HashMap<>();
-// Each with its place. The coordinator's is 0, and one that joined later has a higher.
-private Map<Incarnation, Integer> view = Map.of();
-private volatile @Nullable NodeId coordinator;
+    private final Map<NodeId, NodeInfo> hearsay = new HashMap<>();
+    // Each with its place. The coordinator's is 0, and one that joined later has a higher.
+    private Map<Incarnation, Integer> view = Map.of();
+    private volatile @Nullable NodeId coordinator;
     private long highestCounter;
     private volatile NodeInfo self;
     private volatile Supplier<List<OtherVersion>> otherVersions = List::of;
@@ -124,57 +123,82 @@ private volatile @Nullable NodeId coordinator;
     }
 
     /** Another has said this of {@code node}. It counts once the view has that node, or at once if there is no view yet. */
-synchronized void heardOf(NodeInfo node, long counter, long nowMillis) {
-highestCounter = Math.max(highestCounter, counter);
-hearsay.merge(node.id(), node, (old, next) -> old.incarnation() == next.incarnation() && old.serial() > next.serial() ? old : next);
-believeIfDue(node.id(), nowMillis); }
+    synchronized void heardOf(NodeInfo node, long counter, long nowMillis) {
+        highestCounter = Math.max(highestCounter, counter);
+        hearsay.merge(
+                node.id(),
+                node,
+                (old, next) -> old.incarnation() == next.incarnation() && old.serial() > next.serial() ? old : next);
+        believeIfDue(node.id(), nowMillis);
+    }
 
-private void believeIfDue(NodeId id, long nowMillis) {
-NodeInfo said = hearsay.get(id);
-if (said == null) return;
-NodeInfo known = others.get(id);
-boolean isDue = known == null ? isInView(said) || !hasView() : known.incarnation() == said.incarnation() || (isInView(known) && placeOf(said) > placeOf(known));
-if (!isDue) return;
-hearsay.remove(id);
-heard(said, highestCounter, nowMillis); }
+    private void believeIfDue(NodeId id, long nowMillis) {
+        NodeInfo said = hearsay.get(id);
+        if (said == null) return;
+        NodeInfo known = others.get(id);
+        boolean isDue = known == null
+                ? isInView(said) || !hasView()
+                : known.incarnation() == said.incarnation() || (isInView(known) && placeOf(said) > placeOf(known));
+        if (!isDue) return;
+        hearsay.remove(id);
+        heard(said, highestCounter, nowMillis);
+    }
 
-synchronized void viewChanged(List<Incarnation> members, long nowMillis) {
-Map<Incarnation, Integer> places = new HashMap<>();
-members.forEach(member -> places.put(member, places.size()));
-List<NodeInfo> dropped = others.values().stream().filter(node -> isInView(node) && !places.containsKey(Incarnation.of(node))).toList();
-view = places;
-coordinator = members.get(0).node();
-dropped.forEach(node -> remove(node.id()));
-List.copyOf(hearsay.keySet()).forEach(node -> believeIfDue(node, nowMillis)); }
+    synchronized void viewChanged(List<Incarnation> members, long nowMillis) {
+        Map<Incarnation, Integer> places = new HashMap<>();
+        members.forEach(member -> places.put(member, places.size()));
+        List<NodeInfo> dropped = others.values().stream()
+                .filter(node -> isInView(node) && !places.containsKey(Incarnation.of(node)))
+                .toList();
+        view = places;
+        coordinator = members.get(0).node();
+        dropped.forEach(node -> remove(node.id()));
+        List.copyOf(hearsay.keySet()).forEach(node -> believeIfDue(node, nowMillis));
+    }
 
-synchronized void dropSilent(long nowMillis) {
-// A newcomer to a large pool cannot ask them all, and may wait long for its view.
-if (!hasView() && !isSmall()) return;
-for (NodeInfo node : outsideView()) {
-if (nowMillis - heardAt.getOrDefault(node.id(), 0L) <= UNCONFIRMED_STAY_MILLIS) continue;
-remove(node.id());
-believeIfDue(node.id(), nowMillis); } }
+    synchronized void dropSilent(long nowMillis) {
+        // A newcomer to a large pool cannot ask them all, and may wait long for its view.
+        if (!hasView() && !isSmall()) return;
+        for (NodeInfo node : outsideView()) {
+            if (nowMillis - heardAt.getOrDefault(node.id(), 0L) <= UNCONFIRMED_STAY_MILLIS) continue;
+            remove(node.id());
+            believeIfDue(node.id(), nowMillis);
+        }
+    }
 
-/** In a small pool, every node talks to every other. In a large one, they go through the coordinator. */
-public synchronized boolean isSmall() { return isSmall(Math.max(view.size(), size())); }
+    /** In a small pool, every node talks to every other. In a large one, they go through the coordinator. */
+    public synchronized boolean isSmall() {
+        return isSmall(Math.max(view.size(), size()));
+    }
 
-static boolean isSmall(int nodes) { return nodes <= SMALL_POOL; }
+    static boolean isSmall(int nodes) {
+        return nodes <= SMALL_POOL;
+    }
 
-synchronized int size() { return others.size() + 1; }
+    synchronized int size() {
+        return others.size() + 1;
+    }
 
-Optional<NodeId> coordinator() { return Optional.ofNullable(coordinator); }
+    Optional<NodeId> coordinator() {
+        return Optional.ofNullable(coordinator);
+    }
 
-/** False while there is no view. */
-boolean isCoordinator() { return self.id().equals(coordinator); }
+    /** False while there is no view. */
+    boolean isCoordinator() {
+        return self.id().equals(coordinator);
+    }
 
-synchronized void saidGoodbye(NodeId node) {
+    synchronized void saidGoodbye(NodeId node) {
         find(node).ifPresent(known -> saidGoodbye.put(node, Incarnation.of(known)));
         remove(node);
     }
 
-    synchronized void forget(NodeId node) { hearsay.remove(node); remove(node); }
+    synchronized void forget(NodeId node) {
+        hearsay.remove(node);
+        remove(node);
+    }
 
-private void remove(NodeId node) {
+    private void remove(NodeId node) {
         heardAt.remove(node);
         if (others.remove(node) != null) watchers.forEach(watcher -> watcher.absent(node));
     }
@@ -184,9 +208,12 @@ private void remove(NodeId node) {
     }
 
     private boolean isInView(NodeInfo node) {
-        return placeOf(node) >= 0; }
+        return placeOf(node) >= 0;
+    }
 
-private int placeOf(NodeInfo node) { return view.getOrDefault(Incarnation.of(node), -1); }
+    private int placeOf(NodeInfo node) {
+        return view.getOrDefault(Incarnation.of(node), -1);
+    }
 
     synchronized List<NodeInfo> outsideView() {
         return others.values().stream().filter(node -> !isInView(node)).toList();

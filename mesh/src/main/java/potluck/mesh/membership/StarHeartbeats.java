@@ -1,10 +1,9 @@
 package potluck.mesh.membership;
 
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
-
-import java.util.List;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import org.jgroups.Address;
 import org.jgroups.EmptyMessage;
@@ -27,16 +26,22 @@ final class StarHeartbeats extends FD_ALL3 {
     private static final long TIMEOUT_MILLIS = 8000;
 
     // In a pool that is no larger, everyone then sends to everyone.
-private static final int FIRST_FEW = 9; private static final long FORGOTTEN_AFTER_MILLIS = 16_000; private static final long MILLIS_PER_NEW_CIRCUIT = 25;
+    private static final int FIRST_FEW = 9;
+    private static final long FORGOTTEN_AFTER_MILLIS = 16_000;
+    private static final long MILLIS_PER_NEW_CIRCUIT = 25;
 
-private final Clock clock; private final Runnable goAlone;
+    private final Clock clock;
+    private final Runnable goAlone;
     private volatile List<Address> view = List.of();
-private volatile int place;
-// Of those before this one.
-private final Map<Address, Long> heardAt = new ConcurrentHashMap<>();
-private volatile long ledAt; private volatile long leadingSince; private volatile boolean isLeading;
+    private volatile int place;
+    // Of those before this one.
+    private final Map<Address, Long> heardAt = new ConcurrentHashMap<>();
+    private volatile long ledAt;
+    private volatile long leadingSince;
+    private volatile boolean isLeading;
 
-StarHeartbeats(Clock clock, Runnable goAlone) { this.goAlone = goAlone;
+    StarHeartbeats(Clock clock, Runnable goAlone) {
+        this.goAlone = goAlone;
         this.clock = clock;
         setId(PROTOCOL_ID);
         setInterval(INTERVAL_MILLIS);
@@ -51,25 +56,33 @@ StarHeartbeats(Clock clock, Runnable goAlone) { this.goAlone = goAlone;
     @Override
     protected void handleViewChange(View changed) {
         place = changed.getMembers().indexOf(local_addr);
-boolean hasNewCoordinator = view.isEmpty() || !view.get(0).equals(changed.getCoord());
-view = changed.getMembers();
-heardAt.keySet().retainAll(view);
-if (hasNewCoordinator) { heard(changed.getCoord()); }
-super.handleViewChange(changed); }
+        boolean hasNewCoordinator = view.isEmpty() || !view.get(0).equals(changed.getCoord());
+        view = changed.getMembers();
+        heardAt.keySet().retainAll(view);
+        if (hasNewCoordinator) {
+            heard(changed.getCoord());
+        }
+        super.handleViewChange(changed);
+    }
 
-@Override protected void update(Address sender, boolean isHeartbeat, boolean onlyIfNew) {
-super.update(sender, isHeartbeat, onlyIfNew);
-List<Address> current = view;
-if (current.isEmpty() || place == 0 || !(isHeartbeat || current.get(0).equals(sender))) return;
-int senders = current.indexOf(sender);
-if (senders < 0 || senders >= place) return;
-heard(sender);
-// Sent now, it takes the acknowledgements of the circuit and of TCP along.
-if (isHeartbeat) sendHeartbeat(sender); }
+    @Override
+    protected void update(Address sender, boolean isHeartbeat, boolean onlyIfNew) {
+        super.update(sender, isHeartbeat, onlyIfNew);
+        List<Address> current = view;
+        if (current.isEmpty() || place == 0 || !(isHeartbeat || current.get(0).equals(sender))) return;
+        int senders = current.indexOf(sender);
+        if (senders < 0 || senders >= place) return;
+        heard(sender);
+        // Sent now, it takes the acknowledgements of the circuit and of TCP along.
+        if (isHeartbeat) sendHeartbeat(sender);
+    }
 
-private void heard(Address earlier) { ledAt = clock.millis(); heardAt.put(earlier, ledAt); }
+    private void heard(Address earlier) {
+        ledAt = clock.millis();
+        heardAt.put(earlier, ledAt);
+    }
 
-@Override
+    @Override
     protected void startHeartbeatSender() {
         lock.lock();
         try {
@@ -81,38 +94,55 @@ private void heard(Address earlier) { ledAt = clock.millis(); heardAt.put(earlie
     }
 
     private void beat() {
-List<Address> current = view;
-int own = current.indexOf(local_addr);
-OptionalInt leader = heardAt.entrySet().stream().filter(heard -> clock.millis() - heard.getValue() <= TRUSTED_FOR_MILLIS)
-.mapToInt(heard -> current.indexOf(heard.getKey())).filter(index -> index >= 0 && index < own).min();
-if (leader.isPresent()) {
-isLeading = false;
-trust(current.subList(leader.getAsInt() + 1, current.size()));
-return; }
-long silentMillis = clock.millis() - ledAt;
-if (own > 0 && silentMillis > FORGOTTEN_AFTER_MILLIS + current.size() * MILLIS_PER_NEW_CIRCUIT) { goAlone.run(); return; }
-int few = Math.min(current.size(), FIRST_FEW);
-if (own >= few) trust(current.subList(1, current.size()));
-// Making a circuit to everyone is too much work to do for one late heartbeat.
-else if (own == 0 || silentMillis > TRUSTED_FOR_MILLIS + own * INTERVAL_MILLIS) lead(current, own);
-else {
-current.subList(0, few).stream().filter(member -> !member.equals(local_addr)).forEach(this::sendHeartbeat);
-trust(current.subList(few, current.size())); } }
+        List<Address> current = view;
+        int own = current.indexOf(local_addr);
+        OptionalInt leader = heardAt.entrySet().stream()
+                .filter(heard -> clock.millis() - heard.getValue() <= TRUSTED_FOR_MILLIS)
+                .mapToInt(heard -> current.indexOf(heard.getKey()))
+                .filter(index -> index >= 0 && index < own)
+                .min();
+        if (leader.isPresent()) {
+            isLeading = false;
+            trust(current.subList(leader.getAsInt() + 1, current.size()));
+            return;
+        }
+        long silentMillis = clock.millis() - ledAt;
+        if (own > 0 && silentMillis > FORGOTTEN_AFTER_MILLIS + current.size() * MILLIS_PER_NEW_CIRCUIT) {
+            goAlone.run();
+            return;
+        }
+        int few = Math.min(current.size(), FIRST_FEW);
+        if (own >= few) trust(current.subList(1, current.size()));
+        // Making a circuit to everyone is too much work to do for one late heartbeat.
+        else if (own == 0 || silentMillis > TRUSTED_FOR_MILLIS + own * INTERVAL_MILLIS) lead(current, own);
+        else {
+            current.subList(0, few).stream()
+                    .filter(member -> !member.equals(local_addr))
+                    .forEach(this::sendHeartbeat);
+            trust(current.subList(few, current.size()));
+        }
+    }
 
-/** One that takes over has yet to make its circuits, and gives the others time for that. */
-private void lead(List<Address> current, int own) {
-if (!isLeading) leadingSince = clock.millis();
-isLeading = true;
-// A few at a time, or its heartbeats to those that it has reached would be late.
-long reached = FIRST_FEW + (clock.millis() - leadingSince + INTERVAL_MILLIS) / MILLIS_PER_NEW_CIRCUIT;
-if (reached >= current.size()) sendHeartbeat(null);
-else current.subList(own + 1, (int) reached).forEach(this::sendHeartbeat);
-if (reached < current.size() + INTERVAL_MILLIS / MILLIS_PER_NEW_CIRCUIT && current.size() > FIRST_FEW) trust(current.subList(own + 1, current.size())); }
+    /** One that takes over has yet to make its circuits, and gives the others time for that. */
+    private void lead(List<Address> current, int own) {
+        if (!isLeading) leadingSince = clock.millis();
+        isLeading = true;
+        // A few at a time, or its heartbeats to those that it has reached would be late.
+        long reached = FIRST_FEW + (clock.millis() - leadingSince + INTERVAL_MILLIS) / MILLIS_PER_NEW_CIRCUIT;
+        if (reached >= current.size()) sendHeartbeat(null);
+        else current.subList(own + 1, (int) reached).forEach(this::sendHeartbeat);
+        if (reached < current.size() + INTERVAL_MILLIS / MILLIS_PER_NEW_CIRCUIT && current.size() > FIRST_FEW)
+            trust(current.subList(own + 1, current.size()));
+    }
 
-private void trust(List<Address> members) {
-for (Address member : members) { super.update(member, false, false); unsuspect(member); } }
+    private void trust(List<Address> members) {
+        for (Address member : members) {
+            super.update(member, false, false);
+            unsuspect(member);
+        }
+    }
 
-/** Null is JGroups' address for everyone. */
+    /** Null is JGroups' address for everyone. */
     private void sendHeartbeat(@Nullable Address to) {
         down_prot.down(new EmptyMessage(to)
                 .setFlag(Message.Flag.OOB, Message.Flag.NO_RELIABILITY)

@@ -104,9 +104,11 @@ public final class AddressBook {
         return Optional.ofNullable(contacts.get(node));
     }
 
-    public synchronized int size() { return contacts.size(); }
+    public synchronized int size() {
+        return contacts.size();
+    }
 
-/** The most recently heard of last. */
+    /** The most recently heard of last. */
     public synchronized List<Contact> all() {
         return List.copyOf(contacts.values());
     }

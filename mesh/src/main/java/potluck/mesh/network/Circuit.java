@@ -161,11 +161,17 @@ final class Circuit {
     }
 
     private boolean shouldAskRelays() {
-// A peer on the same network that falls silent has most likely gone. If it was the coordinator, everyone would look for it at once.
-boolean isHardlyWorthIt = session != null && !session.hasStreams() && waitingForAnyRoute == 0 && history.route().filter(Route::isPlain).isPresent() && context.finder().isInLargePool();
-return hasOwnUse() && !isHardlyWorthIt && history.mayAskRelays(scheduler.millis()); }
+        // A peer on the same network that falls silent has most likely gone. If it was the coordinator, everyone would
+        // look for it at once.
+        boolean isHardlyWorthIt = session != null
+                && !session.hasStreams()
+                && waitingForAnyRoute == 0
+                && history.route().filter(Route::isPlain).isPresent()
+                && context.finder().isInLargePool();
+        return hasOwnUse() && !isHardlyWorthIt && history.mayAskRelays(scheduler.millis());
+    }
 
-private void dialIfNeeded() {
+    private void dialIfNeeded() {
         if (dialling || awaitingAnswer != null || closing || !needsNewLink()) return;
         dialling = true;
         // A relay that looks for a node on another's behalf must not ask relays itself, or the search would never end.
@@ -264,8 +270,7 @@ private void dialIfNeeded() {
         boolean overtaken = link != null && link != awaitingAnswer;
         if (wire != null || overtaken) return;
         // Somebody has begun to wait meanwhile, for whom the relays have yet to be asked.
-        if (!askedRelays && link == null && shouldAskRelays() && !isDead(error))
-            return;
+        if (!askedRelays && link == null && shouldAskRelays() && !isDead(error)) return;
         if (askedRelays && session == null) history.relaysFailed(scheduler.millis());
         failedDials++;
         dialProblem = Causes.of(error);

@@ -1,7 +1,5 @@
 package potluck.mesh.network;
 
-import java.util.logging.Handler;
-
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
@@ -17,6 +15,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.logging.Handler;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -34,7 +33,8 @@ public final class Circuits implements PeerStreams, Routes {
     private static final Duration GOODBYE_PATIENCE = Duration.ofMillis(700);
     private static final Duration LONG_MESSAGE_PATIENCE = Duration.ofSeconds(10);
     private static final int MAX_SERVED_STREAMS = 2048;
-    private static final int LONG_MESSAGES_BYTES = 64 << 20; private static final int LEAST_CHARGE_BYTES = 64 << 10;
+    private static final int LONG_MESSAGES_BYTES = 64 << 20;
+    private static final int LEAST_CHARGE_BYTES = 64 << 10;
 
     private final Scheduler scheduler;
     private final Circuit.Context context;
@@ -139,9 +139,11 @@ public final class Circuits implements PeerStreams, Routes {
         else if (roomForLongMessages.tryAcquire(chargeFor(message))) scheduler.run(() -> sendLong(node, message));
     }
 
-    private static int chargeFor(byte[] message) { return Math.max(LEAST_CHARGE_BYTES, message.length); }
+    private static int chargeFor(byte[] message) {
+        return Math.max(LEAST_CHARGE_BYTES, message.length);
+    }
 
-private void sendLong(NodeId node, byte[] message) {
+    private void sendLong(NodeId node, byte[] message) {
         try (PeerStream stream = open(node, Purpose.LONG_MESSAGE)) {
             stream.frames().write(Purpose.LONG_MESSAGE.code, message);
         } catch (IOException e) {

@@ -39,9 +39,11 @@ final class RelayClient {
         this.scheduler = scheduler;
     }
 
-    int knownMembers() { return book.size(); }
+    int knownMembers() {
+        return book.size();
+    }
 
-/** Serves a link that another member has asked a relay for, until it ends. */
+    /** Serves a link that another member has asked a relay for, until it ends. */
     void accept(PeerStream stream) throws IOException {
         stream.frames().write(RelayProtocol.HERE);
         links.respond(new StreamSocket(stream), Route.through(stream.peer().node()), () -> {});

@@ -1,7 +1,5 @@
 package potluck.mesh.network;
 
-import java.util.concurrent.Semaphore;
-
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
@@ -10,6 +8,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -23,12 +22,12 @@ final class RouteFinder {
     private static final Duration HEAD_START = Duration.ofMillis(250);
 
     // Hundreds of handshakes at once would each be so slow that relays were asked too, which is more work still.
-private static final int DIALS_AT_ONCE = 16;
-// A node that is off must not hold up the others.
-private static final Duration LONGEST_TURN = Duration.ofMillis(500);
+    private static final int DIALS_AT_ONCE = 16;
+    // A node that is off must not hold up the others.
+    private static final Duration LONGEST_TURN = Duration.ofMillis(500);
 
-private final Semaphore turns = new Semaphore(DIALS_AT_ONCE, true);
-private final NodeId self;
+    private final Semaphore turns = new Semaphore(DIALS_AT_ONCE, true);
+    private final NodeId self;
     private final Dialer dialer;
     private final RelayClient relays;
     private final Puncher puncher;
@@ -42,9 +41,11 @@ private final NodeId self;
         this.scheduler = scheduler;
     }
 
-    boolean isInLargePool() { return relays.knownMembers() > 2 * DIALS_AT_ONCE; }
+    boolean isInLargePool() {
+        return relays.knownMembers() > 2 * DIALS_AT_ONCE;
+    }
 
-Link direct(NodeId node) throws IOException {
+    Link direct(NodeId node) throws IOException {
         return dialer.dial(node, new AtomicInteger());
     }
 
@@ -54,10 +55,15 @@ Link direct(NodeId node) throws IOException {
      */
     Link any(NodeId node, @Nullable NodeId lastRelay, Predicate<IOException> provesDeath) throws IOException {
         turns.acquireUninterruptibly();
-CompletableFuture<Boolean> over = new CompletableFuture<>();
-var unused = over.thenRun(turns::release);
-Scheduler.Timer limit = scheduler.after(LONGEST_TURN, () -> over.complete(true));
-try { return dialOr(node, lastRelay == null, provesDeath, () -> relays.open(node, lastRelay)); } finally { limit.cancel(); over.complete(true); }
+        CompletableFuture<Boolean> over = new CompletableFuture<>();
+        var unused = over.thenRun(turns::release);
+        Scheduler.Timer limit = scheduler.after(LONGEST_TURN, () -> over.complete(true));
+        try {
+            return dialOr(node, lastRelay == null, provesDeath, () -> relays.open(node, lastRelay));
+        } finally {
+            limit.cancel();
+            over.complete(true);
+        }
     }
 
     /** Both ends of a relayed link call this, so each dials the other. One of them also arranges to punch. */

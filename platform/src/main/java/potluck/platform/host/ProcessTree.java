@@ -1,16 +1,17 @@
 package potluck.platform.host;
 
 import java.util.ArrayDeque;
-import java.util.stream.Collectors;
 import java.util.Deque;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Who started whom, from one pass through {@code /proc}. */
 public final class ProcessTree {
-    private final Map<Long, List<Long>> children = Processes.all().stream().collect(Collectors.groupingBy(Processes::parent));
+    private final Map<Long, List<Long>> children =
+            Processes.all().stream().collect(Collectors.groupingBy(Processes::parent));
 
     public List<Long> childrenOf(long pid) {
         return children.getOrDefault(pid, List.of());

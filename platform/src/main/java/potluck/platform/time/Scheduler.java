@@ -1,7 +1,5 @@
 package potluck.platform.time;
 
-import java.util.concurrent.atomic.AtomicInteger;
-
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Collection;
@@ -15,6 +13,7 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -119,16 +118,22 @@ public final class Scheduler implements Clock, AutoCloseable {
     }
 
     /** Gives a trigger that never blocks. After each pull {@code task} begins anew: at once, or a pause after its last run. */
-public Runnable atMostEvery(Duration pause, Task task) {
-AtomicInteger pulls = new AtomicInteger();
-return () -> { if (pulls.getAndIncrement() == 0) run(() -> runWhilePulled(pause, task, pulls)); }; }
+    public Runnable atMostEvery(Duration pause, Task task) {
+        AtomicInteger pulls = new AtomicInteger();
+        return () -> {
+            if (pulls.getAndIncrement() == 0) run(() -> runWhilePulled(pause, task, pulls));
+        };
+    }
 
-private void runWhilePulled(Duration pause, Task task, AtomicInteger pulls) {
-int served = pulls.get();
-guarded(task);
-after(pause, () -> { if (pulls.addAndGet(-served) > 0) runWhilePulled(pause, task, pulls); }); }
+    private void runWhilePulled(Duration pause, Task task, AtomicInteger pulls) {
+        int served = pulls.get();
+        guarded(task);
+        after(pause, () -> {
+            if (pulls.addAndGet(-served) > 0) runWhilePulled(pause, task, pulls);
+        });
+    }
 
-void guarded(Task task) {
+    void guarded(Task task) {
         try {
             task.run();
         } catch (IOException | InterruptedException e) {

@@ -43,10 +43,14 @@ public record Invocation(
         BATCH,
         MPIEXEC,
         SRUN,
-        SCONTROL, NODES, JOBS, WHY;
+        SCONTROL,
+        NODES,
+        JOBS,
+        WHY;
 
-public boolean onlyShows() { return this == NODES || this == JOBS || this == WHY; }
-
+        public boolean onlyShows() {
+            return this == NODES || this == JOBS || this == WHY;
+        }
 
         public String word() {
             return name().toLowerCase(Locale.ROOT);

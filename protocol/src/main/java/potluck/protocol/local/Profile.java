@@ -28,9 +28,9 @@ public record Profile(
     private static final int MAX_ROWS_SHOWN = 8;
 
     /**
- * The totals of one rank.
- *
- * @param path how the submitter reaches its node
+     * The totals of one rank.
+     *
+     * @param path how the submitter reaches its node
      * @param collectiveBytes the size of the buffers that it gave to collective calls
      */
     public record Rank(

@@ -54,9 +54,9 @@ public sealed interface Request {
     record ListProfiles(String job) implements Request {}
 
     /** Prints what {@code nodes}, {@code jobs} or {@code why} does. */
-record Show(Invocation.Verb command, boolean json, boolean all, String job) implements Request {}
+    record Show(Invocation.Verb command, boolean json, boolean all, String job) implements Request {}
 
-/** {@link LocalSocket#EXEC} follows. It exits as the command does. */
+    /** {@link LocalSocket#EXEC} follows. It exits as the command does. */
     record Exec(String job, String node) implements Request {}
 
     /** Gives the number of other people's jobs that were running here. */

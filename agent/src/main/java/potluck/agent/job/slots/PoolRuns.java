@@ -1,7 +1,6 @@
 package potluck.agent.job.slots;
 
 import java.time.Duration;
-
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -27,9 +26,9 @@ import potluck.platform.time.Scheduler;
 /** The allocations of this node that wait for slots or have them. It tells each what the reservations say of it. */
 public final class PoolRuns {
     // Each waiting job goes through the whole pool for a change, and a class that joins makes many a second.
-private static final Duration BETWEEN_CHANGES = Duration.ofMillis(250);
+    private static final Duration BETWEEN_CHANGES = Duration.ofMillis(250);
 
-private final Scheduler scheduler;
+    private final Scheduler scheduler;
     private final Roster roster;
     private final PolicyStore policy;
     private final ReservationLoop loop;
@@ -47,7 +46,8 @@ private final Scheduler scheduler;
             poolChanged();
             open.values().forEach(run -> run.evicted(node -> changed.evicted().containsKey(node.value())));
         });
-        Runnable rethinking = scheduler.atMostEvery(BETWEEN_CHANGES, this::poolChanged); roster.onChange(node -> rethinking.run());
+        Runnable rethinking = scheduler.atMostEvery(BETWEEN_CHANGES, this::poolChanged);
+        roster.onChange(node -> rethinking.run());
     }
 
     /** Has each waiting job think again about which nodes it can use. */
