@@ -81,12 +81,13 @@ static int program_site(const struct call *call, const void *address) {
 }
 
 static bool find_python(void) {
-#define FIND(field, name) (python.field = (__typeof__(python.field))dlsym(RTLD_DEFAULT, name))
-    return python.text_of || (FIND(is_initialized, "Py_IsInitialized") && FIND(lock, "PyGILState_Ensure") &&
-                              FIND(unlock, "PyGILState_Release") && FIND(frame, "PyEval_GetFrame") &&
-                              FIND(code_of, "PyFrame_GetCode") && FIND(line_of, "PyFrame_GetLineNumber") &&
-                              FIND(attribute, "PyObject_GetAttrString") && FIND(release, "Py_DecRef") &&
-                              FIND(encode, "PyUnicode_EncodeFSDefault") && FIND(text_of, "PyBytes_AsString"));
+#define PYTHON_HAS(field, name) (python.field = (__typeof__(python.field))dlsym(RTLD_DEFAULT, name))
+    return python.text_of ||
+           (PYTHON_HAS(is_initialized, "Py_IsInitialized") && PYTHON_HAS(lock, "PyGILState_Ensure") &&
+            PYTHON_HAS(unlock, "PyGILState_Release") && PYTHON_HAS(frame, "PyEval_GetFrame") &&
+            PYTHON_HAS(code_of, "PyFrame_GetCode") && PYTHON_HAS(line_of, "PyFrame_GetLineNumber") &&
+            PYTHON_HAS(attribute, "PyObject_GetAttrString") && PYTHON_HAS(release, "Py_DecRef") &&
+            PYTHON_HAS(encode, "PyUnicode_EncodeFSDefault") && PYTHON_HAS(text_of, "PyBytes_AsString"));
 }
 
 static int add_python_site(const struct call *call, void *code, int line) {

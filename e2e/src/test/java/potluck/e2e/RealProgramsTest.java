@@ -61,9 +61,17 @@ class RealProgramsTest extends SharedPool {
 
     @Test
     void lammpsGivesTheSameEnergyAsOnOneRank() {
-        submitter.write("melt.in", """
+        submitter.write("melt.in", melt(6));
+        String alone = submitter.ok("lmp -in melt.in | grep '^energy'; rm melt.0.dump");
+        assertThat(submitter.ok("potluck run -n 2 --time 120s lmp -in melt.in")).contains(alone, "on 2 procs");
+        assertThat(submitter.ok("ls melt.*.dump").lines()).containsExactly("melt.0.dump", "melt.1.dump");
+    }
+
+    /** An input for LAMMPS. */
+    static String melt(int side) {
+        return """
                 lattice fcc 0.8
-                region box block 0 6 0 6 0 6
+                region box block 0 SIDE 0 SIDE 0 SIDE
                 create_box 1 box
                 create_atoms 1 box
                 mass 1 1.0
@@ -74,9 +82,6 @@ class RealProgramsTest extends SharedPool {
                 run 40
                 print "energy $(etotal:%.6f)"
                 write_dump all atom melt.%.dump
-                """);
-        String alone = submitter.ok("lmp -in melt.in | grep '^energy'; rm melt.0.dump");
-        assertThat(submitter.ok("potluck run -n 2 --time 120s lmp -in melt.in")).contains(alone, "on 2 procs");
-        assertThat(submitter.ok("ls melt.*.dump").lines()).containsExactly("melt.0.dump", "melt.1.dump");
+                """.replace("SIDE", "" + side);
     }
 }

@@ -51,18 +51,7 @@ class SlowLinkTest extends SharedPool {
 
     @Test
     void lammps() {
-        submitter.write("melt.in", """
-            lattice fcc 0.8
-            region box block 0 10 0 10 0 10
-            create_box 1 box
-            create_atoms 1 box
-            mass 1 1.0
-            velocity all create 2.0 1234 loop geom
-            pair_style lj/cut 2.5
-            pair_coeff 1 1 1.0 1.0
-            fix 1 all nve
-            run 40
-            """);
+        submitter.write("melt.in", RealProgramsTest.melt(10));
         assertThat(submitter.ok("potluck run --each-node lmp -in melt.in")).contains("on 2 procs for 40 steps");
     }
 

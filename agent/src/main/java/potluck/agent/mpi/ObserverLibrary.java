@@ -45,10 +45,14 @@ public final class ObserverLibrary {
     }
 
     /** Those that are there without compiling. */
-    public static List<Built> findAll(Path cache) throws IOException {
+    public static List<Built> findAll(Path cache) {
         List<Built> found = new ArrayList<>();
-        for (String name : List.of(NAME, LARGE_NAME))
-            compiler(name).find(cache).ifPresent(file -> found.add(new Built(name, file)));
+        try {
+            for (String name : List.of(NAME, LARGE_NAME))
+                compiler(name).find(cache).ifPresent(file -> found.add(new Built(name, file)));
+        } catch (IOException e) {
+            // Its sources are missing, which a step that wants it will say.
+        }
         return found;
     }
 

@@ -53,7 +53,7 @@ public sealed interface Request {
     /** Gives an array of {@link Profile}. */
     record ListProfiles(String job) implements Request {}
 
-    /** Prints what {@code nodes}, {@code jobs} or {@code why} does. */
+    /** Prints the listing of that command. */
     record Show(Invocation.Verb command, boolean json, boolean all, String job) implements Request {}
 
     /** {@link LocalSocket#EXEC} follows. It exits as the command does. */
