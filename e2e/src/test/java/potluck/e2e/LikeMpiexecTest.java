@@ -135,10 +135,10 @@ class LikeMpiexecTest extends SharedPool {
 
     @Test
     void slipsOfHandAndEditorAreNamed() {
+        submitter.run("potluck run -n 1 echo : -n 2 b").refused(127, "cannot find the program b");
         assertThat(submitter
-                        .run("potluck run -n 1 echo : -n 2 b")
+                        .run("potluck run -n 1 -- echo : -n 2 b")
                         .succeeded()
-                        .said("a job runs one program")
                         .text())
                 .isEqualTo(": -n 2 b");
         submitter

@@ -203,13 +203,16 @@ class RunTest extends SharedPool {
     }
 
     @Test
-    void runStartsNoJvm() {
+    void everydayCommandsStartNoJvm() {
         assertThat(submitter
                         .ok(
                                 "mkdir -p broken/bin; ln -sf /bin/false broken/bin/java; JAVA_HOME=~/broken mpi_submit -n 2 echo ran")
                         .lines())
                 .containsExactly("ran", "ran");
-        submitter.run("JAVA_HOME=~/broken potluck nodes").exited(1);
+        submitter.ok("export JAVA_HOME=~/broken; potluck nodes; potluck jobs -a --json; potluck why "
+                + submitter.lastJob().get("id").asText());
+        submitter.run("JAVA_HOME=~/broken potluck guests").exited(1);
+        submitter.run("potluck nodes --jsno").refused(2, "wrong usage of `potluck nodes`");
     }
 
     @ParameterizedTest
