@@ -76,9 +76,7 @@ class DeadlockTest extends SharedPool {
 
     @Override
     Lab form() {
-        Lab made = Lab.up(2).form("--slots 2");
-        WrongPrograms.compileOn(made.host(2));
-        return made;
+        return WrongPrograms.pool();
     }
 
     static Stream<Arguments> wrongPrograms() {

@@ -15,9 +15,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class InsightTest extends SharedPool {
     @Override
     Lab form() {
-        Lab made = Lab.up(2).form("--slots 2");
-        WrongPrograms.compileOn(made.host(2));
-        return made;
+        return WrongPrograms.pool();
     }
 
     static List<String> mpis() {

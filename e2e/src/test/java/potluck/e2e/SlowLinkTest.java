@@ -14,9 +14,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 class SlowLinkTest extends SharedPool {
     @Override
     Lab form() {
-        Lab made = Lab.up(2).form("--slots 2");
+        Lab made = WrongPrograms.pool();
         Host student = made.host(2);
-        WrongPrograms.compileOn(student);
+
         // So that only messages cross the slow link, and no MPI.
         for (String mpi : Lab.MPIS) student.ok("potluck run --each-node ./wrong." + mpi + " none");
         student.ok(

@@ -4,10 +4,14 @@ package potluck.e2e;
 final class WrongPrograms {
     private WrongPrograms() {}
 
-    static void compileOn(Host host) {
+    /** Two hosts of two slots, with the programs on the second. */
+    static Lab pool() {
+        Lab lab = Lab.up(2).form("--slots 2");
+        Host host = lab.host(2);
         host.ok("cp /srv/lab/wrong.{c,f90,py} .");
         for (String mpi : Lab.MPIS)
             host.ok("mpicc.%1$s -g -o wrong.%1$s wrong.c; mpifort.%1$s -g -o fortran.%1$s wrong.f90".formatted(mpi));
+        return lab;
     }
 
     /** The file and number of the line whose comment is {@code name}. */

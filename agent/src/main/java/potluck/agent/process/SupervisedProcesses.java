@@ -29,7 +29,6 @@ import potluck.core.Ending;
 import potluck.core.RawText;
 import potluck.core.WaitStatus;
 import potluck.core.ranks.RankState;
-import potluck.mesh.network.Listener;
 import potluck.platform.Quietly;
 import potluck.platform.RawPaths;
 import potluck.platform.host.ProcessTree;

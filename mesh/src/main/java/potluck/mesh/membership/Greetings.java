@@ -1,9 +1,7 @@
 package potluck.mesh.membership;
 
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -127,10 +125,7 @@ final class Greetings {
 
     /** All of {@code nodes} in a small pool, and otherwise a few at random. */
     List<NodeId> sampleOf(List<NodeId> nodes) {
-        if (roster.isSmall()) return nodes;
-        List<NodeId> shuffled = new ArrayList<>(nodes);
-        Collections.shuffle(shuffled);
-        return shuffled.stream().limit(FEW).toList();
+        return roster.isSmall() ? nodes : PoolDiscovery.aFewOf(nodes, FEW).toList();
     }
 
     /** Greets a node that another has named, unless it is here already. */

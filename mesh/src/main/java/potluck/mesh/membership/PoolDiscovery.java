@@ -94,16 +94,16 @@ final class PoolDiscovery extends Discovery {
                         absent.stream()
                                 .filter(node -> wide || lostAt.containsKey(node))
                                 .toList())
-                .flatMap(PoolDiscovery::aFewOf)
+                .flatMap(nodes -> aFewOf(nodes, MAX_ASKED_OF_A_KIND))
                 .toList();
         return Stream.concat(sought.stream(), leads.apply(sought).stream())
                 .distinct()
                 .toList();
     }
 
-    private static Stream<NodeId> aFewOf(List<NodeId> nodes) {
+    static Stream<NodeId> aFewOf(List<NodeId> nodes, int most) {
         List<NodeId> shuffled = new ArrayList<>(nodes);
         Collections.shuffle(shuffled);
-        return shuffled.stream().limit(MAX_ASKED_OF_A_KIND);
+        return shuffled.stream().limit(most);
     }
 }

@@ -34,7 +34,7 @@ public final class Roster {
     private final Map<NodeId, Long> heardAt = new HashMap<>();
     private final Map<NodeId, Incarnation> saidGoodbye = new HashMap<>();
     private final List<Watcher> watchers = new CopyOnWriteArrayList<>();
-    // What others have said of nodes that do not count yet, or no longer.
+    // What others have said of nodes that do not count yet.
     private final Map<NodeId, NodeInfo> hearsay = new HashMap<>();
     // Each with its place. The coordinator's is 0, and one that joined later has a higher.
     private Map<Incarnation, Integer> view = Map.of();

@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import potluck.core.allocation.Outcome;
 
-/** What goes on in an attempt after its launch.  */
+/** What goes on in an attempt after its launch. */
 public interface Running {
     void signal(int number);
 
