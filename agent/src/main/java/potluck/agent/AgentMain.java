@@ -29,9 +29,15 @@ public final class AgentMain {
     /** Reads a {@link StartRequest} on stdin, and answers with one line on stdout. */
     public static void main(String[] arguments) throws IOException {
         Spawning.avoidHelper();
-        StartRequest request = Json.read(System.in.readAllBytes(), StartRequest.class);
-        try {
-            serve(Home.current(), request, ready -> answer(new StartRequest.Outcome(ready, null)));
+        AgentLog log = AgentLog.install();
+Scheduler scheduler = Scheduler.ofThisMachine();
+WarmUp.forJoining(scheduler);
+byte[] asked = System.in.readAllBytes();
+// The command that started it has ended without needing it.
+if (asked.length == 0) return;
+StartRequest request = Json.read(asked, StartRequest.class);
+try {
+            serve(Home.current(), request, log, scheduler, ready -> answer(new StartRequest.Outcome(ready, null)));
         } catch (FailureException e) {
             answer(new StartRequest.Outcome(null, e.failure()));
             Runtime.getRuntime().halt(e.failure().status());
@@ -47,10 +53,13 @@ public final class AgentMain {
     /** Never returns: the process ends with the agent. Fails if it cannot start, or is put out of the pool. */
     public static void serve(Home home, StartRequest request, Consumer<Status> onReady) {
         AgentLog log = AgentLog.install();
-        Scheduler scheduler = Scheduler.ofThisMachine();
-        // The JSON library takes a while to load, which can pass while the keys are made.
-        scheduler.run(() -> Json.write(Policy.NONE));
-        try (FileChannel lock = AgentLock.acquire(home)) {
+Scheduler scheduler = Scheduler.ofThisMachine();
+WarmUp.forJoining(scheduler);
+serve(home, request, log, scheduler, onReady);
+}
+
+private static void serve(Home home, StartRequest request, AgentLog log, Scheduler scheduler, Consumer<Status> onReady) {
+try (FileChannel lock = AgentLock.acquire(home)) {
             Agent agent = new Agent(home, request, scheduler, Surroundings.real());
             log.writeTo(home.logFile());
             Runtime.getRuntime().addShutdownHook(new Thread(() -> {
@@ -62,8 +71,8 @@ public final class AgentMain {
                 Runtime.getRuntime().halt(agent.ousted().isDone() ? ExitStatus.CANNOT : 0);
             }));
             onReady.accept(agent.status());
-            // Not at once: a job may be waiting for this very node.
-            scheduler.after(Duration.ofSeconds(2), WarmUp::run);
+            WarmUp.forJobs(scheduler);
+            
             CompletableFuture.anyOf(agent.ousted(), agent.departure()).join();
             if (!agent.ousted().isDone()) {
                 System.err.println("potluck: " + agent.departure().join());

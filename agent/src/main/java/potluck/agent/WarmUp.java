@@ -1,40 +1,45 @@
 package potluck.agent;
 
-import java.nio.ByteBuffer;
-import java.security.GeneralSecurityException;
-import java.security.MessageDigest;
-import javax.crypto.Cipher;
-import javax.crypto.spec.GCMParameterSpec;
-import javax.crypto.spec.SecretKeySpec;
-import potluck.platform.Digests;
+import java.time.Duration;
+import potluck.core.reservation.Message;
+import potluck.mesh.identity.Tls;
+import potluck.mesh.membership.Membership;
+import potluck.platform.Json;
+import potluck.platform.time.Scheduler;
+import potluck.protocol.job.JobProtocol;
+import potluck.protocol.job.ResultsLabel;
+import potluck.protocol.local.StartRequest;
+import potluck.share.content.JobTicket;
 
-/**
- * Has the JVM compile its encryption and hashing before the first jobs need them. Until it does, each small
- * message costs about a millisecond at either end, and staging runs at a twentieth of its speed.
- */
+/** Loads what is slow to load, at moments when nobody is waiting for it. */
 final class WarmUp {
-    private static final int ROUNDS = 12_000;
-    private static final int MESSAGE_BYTES = 48;
+    // Not at once: a job may be waiting for this very node.
+    private static final Duration AFTER_START = Duration.ofSeconds(1);
 
     private WarmUp() {}
 
-    static void run() {
-        try {
-            SecretKeySpec key = new SecretKeySpec(Digests.random(16), "AES");
-            Cipher cipher = Cipher.getInstance("AES/GCM/NoPadding");
-            MessageDigest digest = MessageDigest.getInstance("SHA-256");
-            byte[] message = new byte[MESSAGE_BYTES];
-            for (int round = 0; round < ROUNDS; round++) {
-                GCMParameterSpec nonce = new GCMParameterSpec(
-                        128, ByteBuffer.allocate(12).putInt(round).array());
-                cipher.init(Cipher.ENCRYPT_MODE, key, nonce);
-                byte[] sealed = cipher.doFinal(message);
-                cipher.init(Cipher.DECRYPT_MODE, key, nonce);
-                digest.update(cipher.doFinal(sealed));
-                digest.update(sealed);
-            }
-        } catch (GeneralSecurityException e) {
-            throw new AssertionError("every JDK has AES-GCM and SHA-256", e);
-        }
+    /** This goes on while the command reads its options, and while the agent makes its keys. */
+    static void forJoining(Scheduler scheduler) {
+        scheduler.run(() -> {
+            Json.prepare(StartRequest.class);
+            Membership.load();
+        });
+        scheduler.run(Tls::load);
+    }
+
+    /** A first job on a whole class would otherwise wait for the slowest machine to do this. */
+    static void forJobs(Scheduler scheduler) {
+        scheduler.after(AFTER_START, () -> {
+            Json.prepare(
+                    Message.class,
+                    JobProtocol.Order.class,
+                    JobTicket.class,
+                    JobProtocol.ToWorker.class,
+                    JobProtocol.FromWorker.class,
+                    JobProtocol.StreamHeader.class,
+                    ResultsLabel.class);
+            // Most of the heap is what starting has left behind.
+            System.gc();
+        });
     }
 }

@@ -77,7 +77,16 @@ public final class Json {
         return value;
     }
 
-    private static SimpleModule ids() {
+    /** Does the work that the first value of each type, or of its sealed family, would otherwise wait for. */
+public static void prepare(Class<?>... types) {
+for (Class<?> type : types) {
+var unusedReader = MAPPER.readerFor(type);
+var unusedWriter = MAPPER.writerFor(type);
+if (type.isSealed()) prepare(type.getPermittedSubclasses());
+}
+}
+
+private static SimpleModule ids() {
         return new SimpleModule()
                 .addSerializer(NodeId.class, ToStringSerializer.instance)
                 .addSerializer(JobId.class, ToStringSerializer.instance)

@@ -1,4 +1,7 @@
 package potluck.submit;
+import potluck.platform.Quietly;
+import potluck.core.FailureException;
+import org.jspecify.annotations.Nullable;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -29,25 +32,47 @@ public final class AgentProcess {
     private static final Pattern INHERITED = Pattern.compile(
             "PATH|HOME|USER|LOGNAME|TZ|JAVA_HOME|DISPLAY|XAUTHORITY|DBUS_SESSION_BUS_ADDRESS|XDG_.*|POTLUCK_(?!INVITE).*");
 
-    private final Home home;
+    private static @Nullable Process ahead;
+
+private final Home home;
 
     public AgentProcess(Home home) {
         this.home = home;
     }
 
-    /** Starts the agent in a session of its own, and returns once it is ready. */
-    public Status startInBackground(StartRequest request) {
-        ProcessBuilder builder = new ProcessBuilder(
-                Home.installation().resolve("libexec/potluck-native").toString(),
-                "detach",
-                Home.installation().resolve("libexec/agent").toString());
-        builder.environment().keySet().removeIf(name -> !INHERITED.matcher(name).matches());
-        // The agent leaves this directory, and a relative home would then mean another place.
-        home.ownDirectory().ifPresent(directory -> builder.environment().put("POTLUCK_HOME", directory.toString()));
-        try {
-            Process agent =
-                    builder.directory(new File("/")).redirectErrorStream(true).start();
-            try (OutputStream in = agent.getOutputStream()) {
+    /** Starts the process that {@link #startInBackground} will use, so that it loads while this command does. */
+static void launchAhead() {
+try {
+Home home = Home.current();
+if (AgentLock.holder(home).isEmpty()) ahead = new AgentProcess(home).launch();
+} catch (IOException | FailureException e) {
+// The command meets the same, and says so.
+}
+}
+
+/** Ends that process, if it was not used. */
+static void dropAhead() {
+if (ahead == null) return;
+Quietly.close(ahead.getOutputStream());
+awaitExit(ahead.toHandle());
+}
+
+private Process launch() throws IOException {
+// A JVM that has a child takes 0.3 s longer to exit. So its child is a shell, which is ended once the agent is ready.
+ProcessBuilder builder = new ProcessBuilder( "/bin/sh", "-c", "\"$0\" \"$@\"; exit",
+Home.installation().resolve("libexec/potluck-native").toString(), "detach", Home.installation().resolve("libexec/agent").toString());
+builder.environment().keySet().removeIf(name -> !INHERITED.matcher(name).matches());
+// The agent leaves this directory, and a relative home would then mean another place.
+home.ownDirectory().ifPresent(directory -> builder.environment().put("POTLUCK_HOME", directory.toString()));
+return builder.directory(new File("/")).redirectErrorStream(true).start();
+}
+
+/** Starts the agent in a session of its own, and returns once it is ready. */
+public Status startInBackground(StartRequest request) {
+try {
+Process agent = ahead != null ? ahead : launch();
+ahead = null;
+try (OutputStream in = agent.getOutputStream()) {
                 in.write(Json.write(request));
             } catch (IOException e) {
                 // It has ended already, and its own words say why.
@@ -60,8 +85,7 @@ public final class AgentProcess {
 
     private Status awaitOutcome(Process agent) throws IOException {
         CompletableFuture<Void> deadline = CompletableFuture.runAsync(
-                agent::destroyForcibly,
-                CompletableFuture.delayedExecutor(START_DEADLINE.toSeconds(), TimeUnit.SECONDS));
+                () -> agent.descendants().forEach(ProcessHandle::destroyForcibly), CompletableFuture.delayedExecutor(START_DEADLINE.toSeconds(), TimeUnit.SECONDS));
         StringBuilder noise = new StringBuilder();
         BufferedReader lines = agent.inputReader(UTF_8);
         for (String line = lines.readLine(); line != null; line = lines.readLine()) {
@@ -71,7 +95,7 @@ public final class AgentProcess {
             }
             deadline.cancel(false);
             StartRequest.Outcome outcome = Json.read(line.getBytes(UTF_8), StartRequest.Outcome.class);
-            if (outcome.status() != null) return outcome.status();
+            if (outcome.status() != null) { agent.destroyForcibly(); return outcome.status(); }
             awaitExit(agent.toHandle());
             throw Objects.requireNonNull(outcome.failure()).exception();
         }

@@ -1,4 +1,5 @@
 package potluck.submit;
+import java.util.Collections;
 
 import java.util.List;
 import potluck.platform.host.Spawning;
@@ -10,13 +11,19 @@ public final class Main {
     public static void main(String[] arguments) {
         Spawning.avoidHelper();
         List<String> words = List.of(arguments);
-        int status = switch (words.isEmpty() ? "" : words.get(0)) {
+        if (startsAgent(words)) AgentProcess.launchAhead();
+int status = switch (words.isEmpty() ? "" : words.get(0)) {
             case "--prepare-run" -> RunSupport.prepare(words.subList(1, words.size()));
             case "--explain-run" -> RunSupport.explain(words.subList(1, words.size()));
             case "--in-java" -> Potluck.execute(words.subList(1, words.size()).toArray(String[]::new));
             default -> Potluck.execute(arguments);
         };
-        System.out.flush();
+        System.out.flush(); AgentProcess.dropAhead();
         System.exit(status);
     }
+
+private static boolean startsAgent(List<String> words) {
+return !words.isEmpty() && List.of("create", "join", "start").contains(words.get(0))
+&& Collections.disjoint(words, List.of("--foreground", "--help", "-h"));
+}
 }

@@ -50,8 +50,7 @@ enum Certificates {
     }
 
     static byte[] keyOf(X509Certificate certificate) {
-        byte[] encoded = certificate.getPublicKey().getEncoded();
-        return Arrays.copyOfRange(encoded, Math.max(0, encoded.length - KeyPair.KEY_BYTES), encoded.length);
+        return KeyPair.bytesOf(certificate.getPublicKey());
     }
 
     private TBSCertificate unsigned(byte[] publicKey) {

@@ -1,4 +1,6 @@
 package potluck.mesh.identity;
+import java.util.Arrays;
+import java.security.PublicKey;
 
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
@@ -45,7 +47,9 @@ final class KeyPair {
         return signature;
     }
 
-    static boolean verify(byte[] publicKey, byte[] message, byte[] signature) {
+    static byte[] bytesOf(PublicKey key) { byte[] encoded = key.getEncoded(); return Arrays.copyOfRange(encoded, Math.max(0, encoded.length - KEY_BYTES), encoded.length); }
+
+static boolean verify(byte[] publicKey, byte[] message, byte[] signature) {
         return publicKey.length == KEY_BYTES
                 && signature.length == SIGNATURE_BYTES
                 && Ed25519.verify(signature, 0, publicKey, 0, message, 0, message.length);

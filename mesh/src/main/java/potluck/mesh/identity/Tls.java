@@ -1,4 +1,5 @@
 package potluck.mesh.identity;
+import java.security.Security;
 
 import java.io.IOException;
 import java.net.Socket;
@@ -28,7 +29,19 @@ import potluck.platform.Causes;
 public final class Tls {
     private static final int MAX_REMEMBERED_CHAINS = 4096;
 
-    private final byte[] ownerKey;
+    private static final String SUITE = "TLS_AES_128_GCM_SHA256";
+
+static {
+Security.insertProviderAt(new CurveProvider(), 1);
+// Java 17 has no other way to choose these. Each further one costs every handshake a key or a check.
+System.setProperty("jdk.tls.namedGroups", "x25519");
+for (String side : List.of("client", "server")) {
+System.setProperty("jdk.tls." + side + ".SignatureSchemes", "ed25519");
+System.setProperty("jdk.tls." + side + ".cipherSuites", SUITE);
+}
+}
+
+private final byte[] ownerKey;
     private final SSLSocketFactory sockets;
     private final Map<List<X509Certificate>, Credential> verified = new ConcurrentHashMap<>();
 
@@ -52,14 +65,23 @@ public final class Tls {
         }
     }
 
-    /** Shakes hands over {@code plain}, under that socket's timeout. */
+    /** Loads the JDK's TLS, which takes a while. */
+public static void load() {
+try {
+var unused = SSLContext.getInstance("TLSv1.3");
+} catch (GeneralSecurityException e) {
+// The constructor says so.
+}
+}
+
+/** Shakes hands over {@code plain}, under that socket's timeout. */
     public Secured secure(Socket plain, boolean client) throws IOException {
         SSLSocket socket =
                 (SSLSocket) sockets.createSocket(plain, plain.getInetAddress().getHostAddress(), plain.getPort(), true);
         socket.setUseClientMode(client);
         if (!client) socket.setNeedClientAuth(true);
         socket.setEnabledProtocols(new String[] {"TLSv1.3"});
-        socket.setEnabledCipherSuites(new String[] {"TLS_AES_128_GCM_SHA256"});
+        socket.setEnabledCipherSuites(new String[] {SUITE});
         socket.startHandshake();
         try {
             // A resumed session skips the trust manager, so the credential is taken from the session.

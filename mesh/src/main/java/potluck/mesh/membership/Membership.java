@@ -1,4 +1,6 @@
 package potluck.mesh.membership;
+import org.jgroups.protocols.pbcast.GMS;
+import org.jgroups.conf.ClassConfigurator;
 
 import java.io.Closeable;
 import java.io.IOException;
@@ -110,7 +112,13 @@ public final class Membership implements Closeable {
         roster.takeOtherVersionsFrom(transport.links()::otherVersions);
     }
 
-    public Messenger messenger() {
+    /** Loads JGroups' tables and the JSON of a greeting, which takes a while. */
+public static void load() {
+Json.prepare(Greeting.class);
+var unused = ClassConfigurator.getProtocolId(GMS.class);
+}
+
+public Messenger messenger() {
         return messenger;
     }
 
@@ -320,8 +328,7 @@ public final class Membership implements Closeable {
                         (link, body) ->
                                 link.frames().write(Handshake.ACCEPTED, Json.write(greetings.ours(roster.others()))));
         greetings.greetAll(likelyMembers(), Duration.ofSeconds(1));
-        describeNetworks();
-        timers.add(scheduler.every(ROUND, this::reconcileWithView));
+        describeNetworks(transport.network().interfaces()); timers.add(scheduler.every(ROUND, this::reconcileWithView));
         timers.add(scheduler.every(BETWEEN_LOOKS_AT_THE_NETWORK, this::followTheNetwork));
     }
 
@@ -370,15 +377,13 @@ public final class Membership implements Closeable {
                 .forEach(greetings::meet);
     }
 
-    private void describeNetworks() {
-        NodeInfo.Networks networks = NodeInfo.Networks.of(transport);
+    private void describeNetworks(List<Nic> nics) { NodeInfo.Networks networks = NodeInfo.Networks.of(transport, nics);
         roster.changeSelf(self -> self.on(networks));
     }
 
     private void followTheNetwork() throws IOException {
         List<Nic> nics = transport.network().interfaces();
-        describeNetworks();
-        beacon.pulse(transport.scope().forAgents(nics), group.isCoordinator());
+        describeNetworks(nics); beacon.pulse(transport.scope().forAgents(nics), group.isCoordinator());
         for (PeerAddress peer : peers) {
             boolean met = roster.all().stream()
                     .flatMap(node -> node.endpoints().stream())

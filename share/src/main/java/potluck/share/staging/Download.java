@@ -25,7 +25,7 @@ import potluck.share.content.Failures;
  */
 final class Download implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Download.class);
-    private static final int PIECES_AHEAD = 8;
+    private static final int PIECES_AHEAD = 2;
     private static final byte[] FAILED = new byte[0];
 
     /** This source is no use; another may be. */
@@ -38,7 +38,9 @@ final class Download implements AutoCloseable {
     private final ExecutorService threads;
     private final Duration stall;
     private final BlockingQueue<byte[]> pieces = new ArrayBlockingQueue<>(PIECES_AHEAD);
-    private volatile long dataAtNanos = System.nanoTime();
+    private final byte[][] buffers = new byte[PIECES_AHEAD + 2][];
+private long piecesRead;
+private volatile long dataAtNanos = System.nanoTime();
     private volatile String failure = "";
     private volatile boolean closed;
     private volatile @Nullable SourceConnection connection;
@@ -59,7 +61,7 @@ final class Download implements AutoCloseable {
         return download;
     }
 
-    /** The next piece, in the order asked for and not yet verified. */
+    /** The next piece, in the order asked for and not yet verified. Its bytes last until the next call. */
     byte[] next() throws SourceFailed, InterruptedIOException {
         long askedAt = System.nanoTime();
         try {
@@ -106,7 +108,10 @@ final class Download implements AutoCloseable {
                             : "it runs an older potluck, so upgrade it");
         }
         if (answer != Wire.PIECE) throw new IOException("its answer makes no sense");
-        byte[] piece = new byte[length];
+        // A piece is done with when the next is asked for, so one of these is being used, one filled, and the rest wait.
+int turn = (int) (piecesRead++ % buffers.length);
+if (buffers[turn] == null || buffers[turn].length != length) buffers[turn] = new byte[length];
+byte[] piece = buffers[turn];
         for (int done = 0; done < length; ) {
             int count = in.read(piece, done, length - done);
             if (count < 0) throw new EOFException();
