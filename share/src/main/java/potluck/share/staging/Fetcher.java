@@ -1,4 +1,5 @@
 package potluck.share.staging;
+import java.util.Optional;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -32,6 +33,8 @@ public final class Fetcher {
 
     /** A source that keeps breaking off is tried again for as long as each try brings something. */
     private static final int FRUITLESS_ROUNDS = 2;
+
+private static final long SMALL_BYTES = 64 << 10;
 
     /** What the job's downloads have in common. */
     public record Route(String ticket, List<Source> sources, ExecutorService threads, Duration stall) {}
@@ -114,7 +117,9 @@ public final class Fetcher {
         for (Map.Entry<Filling, Manifest.Entry> claim : claimed.entrySet()) {
             if (!claim.getKey().isDone()) copyFromThisMachine(claim.getKey(), localCopyOf(claim.getValue()));
         }
-        download(List.copyOf(claimed.keySet()));
+        List<Filling> missing = claimed.keySet().stream().filter(filling -> !filling.isDone()).toList();
+if (missing.stream().mapToLong(filling -> filling.content().size()).sum() <= SMALL_BYTES) tryWithoutConnecting(missing);
+download(missing);
     }
 
     private @Nullable Path localCopyOf(Manifest.Entry file) {
@@ -142,7 +147,18 @@ public final class Fetcher {
         }
     }
 
-    private void download(List<Filling> fillings) throws IOException {
+    private void tryWithoutConnecting(List<Filling> fillings) throws IOException {
+List<Source> sources = route.sources();
+if (fillings.isEmpty() || sources.isEmpty() || !sources.get(sourceIndex).needsConnecting()) return;
+Optional<Source> connected = sources.stream().filter(source -> !source.needsConnecting()).findFirst();
+try {
+if (connected.isPresent()) downloadFrom(connected.get(), fillings);
+} catch (Download.SourceFailed e) {
+// It gets another turn after those that are nearer.
+}
+}
+
+private void download(List<Filling> fillings) throws IOException {
         List<Source> sources = route.sources();
         int fruitless = 0;
         while (!fillings.stream().allMatch(Filling::isDone)) {
