@@ -195,8 +195,8 @@ public final class Agent {
         dashboard = new Dashboard(
                 scheduler,
                 startup.enrolment.identity().pool(),
-                report::nodes,
-                new RecentJobs(scheduler, roster, jobs, records, messenger)::look,
+                report::nodesToWatch,
+                new RecentJobs(scheduler, roster, jobs, records, messenger, queries)::look,
                 doctor::latest,
                 watches);
         NodeControls node =

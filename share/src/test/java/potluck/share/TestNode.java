@@ -37,6 +37,8 @@ final class TestNode implements Source {
     /** Put between this node's server and each new connection. */
     volatile UnaryOperator<OutputStream> uplink = UnaryOperator.identity();
 
+volatile boolean needsConnecting;
+
     private final String name;
 
     TestNode(Path home, long cacheLimit, Path shareDir, Patience patience) {
@@ -65,6 +67,8 @@ final class TestNode implements Source {
     public String name() {
         return name;
     }
+
+@Override public boolean needsConnecting() { return needsConnecting; }
 
     @Override
     public SourceConnection open() throws IOException {

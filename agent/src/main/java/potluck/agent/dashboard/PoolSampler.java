@@ -12,6 +12,7 @@ import potluck.protocol.local.NodeSummary;
 /** Looks at the pool. A look costs every node two messages, so all open pages share it. */
 final class PoolSampler {
     private static final long FRESH_MILLIS = 900;
+private static final long FRESH_MILLIS_PER_NODE = 10;
 
     private final Clock clock;
     private final String pool;
@@ -51,7 +52,7 @@ final class PoolSampler {
                     members,
                     history.update(look.jobs(), look.silent(), self, now),
                     doctor.get().orElse(null));
-            staleAtMillis = clock.millis() + FRESH_MILLIS;
+            staleAtMillis = clock.millis() + Math.max(FRESH_MILLIS, members.size() * FRESH_MILLIS_PER_NODE);
         }
         return latest;
     }

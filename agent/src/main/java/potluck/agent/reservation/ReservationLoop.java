@@ -1,4 +1,5 @@
 package potluck.agent.reservation;
+import java.util.ArrayList;
 
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
@@ -63,7 +64,9 @@ public final class ReservationLoop {
 
     public void start() {
         messenger.listen(TOPIC, (from, message) -> {
-            if (inbox.size() < MAX_WAITING_MESSAGES) post(new Event.Received(from, message));
+            if (inbox.size() >= MAX_WAITING_MESSAGES) return;
+Event.Received received = new Event.Received(from, message);
+if (message instanceof Message.Report) inbox.add(new Arrival(received)); else post(received);
         });
         roster.watch(new Roster.Watcher() {
             @Override
@@ -116,7 +119,7 @@ public final class ReservationLoop {
                 Runnable task = deadline == Long.MAX_VALUE
                         ? inbox.take()
                         : inbox.poll(Math.min(deadline - scheduler.millis(), MAX_SLEEP_MILLIS), TimeUnit.MILLISECONDS);
-                if (deadline <= scheduler.millis()) step(new Event.Tick());
+                if (!(task instanceof Arrival) && deadline <= scheduler.millis()) step(new Event.Tick());
                 if (task != null) task.run();
             } catch (InterruptedException e) {
                 return;
@@ -135,4 +138,20 @@ public final class ReservationLoop {
             else performers.forEach(performer -> performer.accept(effect));
         }
     }
+
+/** A worker's report in the inbox. It takes along those that are right behind it. */
+private final class Arrival implements Runnable {
+private final Event.Received received;
+
+Arrival(Event.Received received) { this.received = received; }
+
+@Override public void run() {
+List<Event.Received> all = new ArrayList<>(List.of(received));
+for (int left = inbox.size(); left > 0 && inbox.peek() instanceof Arrival next; left--) {
+inbox.remove();
+all.add(next.received);
+}
+step(new Event.ReceivedTogether(all));
+}
+}
 }

@@ -139,7 +139,7 @@ class PageTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {3, 12, 100})
+    @ValueSource(ints = {3, 12, 100, 250})
     void busyPoolFitsOneScreenInLightAndDark(int size) throws IOException {
         MadeUpPool pool = MadeUpPool.busy(size);
         show(pool, "physics");

@@ -81,8 +81,6 @@ public record Timing(
         return Math.min(retransmitMillis << Math.min(sends - 1, 4), Math.max(retransmitMillis, renewMillis / 2));
     }
 
-    /** How long to wait for commits. It grows with each timeout, so that a slow link still gets its jobs started. */
-    long commitMillis(int timeouts) {
-        return Math.min((3 * retransmitMillis) << Math.min(timeouts, 8), silenceMillis);
-    }
+    /** How long to wait for commits. It grows with the nodes, and with each timeout, so that a slow link still gets its jobs started. */
+    long commitMillis(int timeouts, int nodes) { return Math.min((Math.max(3, nodes / 8) * retransmitMillis) << Math.min(timeouts, 8), silenceMillis); }
 }

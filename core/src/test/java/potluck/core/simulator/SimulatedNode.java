@@ -1,4 +1,7 @@
 package potluck.core.simulator;
+import potluck.core.reservation.Message;
+import java.util.ArrayList;
+import java.util.Deque;
 
 import java.util.ArrayDeque;
 import java.util.LinkedHashMap;
@@ -28,7 +31,7 @@ final class SimulatedNode {
     private final SimulatedPool pool;
     private final long clockOffsetMillis;
     private final int clockPerMille;
-    private final Queue<Runnable> backlog = new ArrayDeque<>();
+    private final Deque<Runnable> backlog = new ArrayDeque<>();
     // What an agent keeps in files, which a later one finds unless the machine has gone down.
     private final Map<Attempt, GrantedLease> savedLeases = new LinkedHashMap<>();
     private Event.Configure settings;
@@ -146,7 +149,8 @@ final class SimulatedNode {
     }
 
     void deliver(Event event) {
-        if (paused) backlog.add(() -> deliver(event));
+        if (paused && event instanceof Event.Received received && received.message() instanceof Message.Report) queueReport(received);
+else if (paused) backlog.add(() -> deliver(event));
         else if (isUp()) step(event);
     }
 
@@ -175,7 +179,19 @@ final class SimulatedNode {
         return clockOffsetMillis + pool.nowMillis() * clockPerMille / 1000;
     }
 
-    private void step(Event event) {
+    /** As the agent does, it takes reports together if nothing came between them. */
+private void queueReport(Event.Received report) {
+if (!(backlog.peekLast() instanceof Reports)) backlog.add(new Reports());
+((Reports) backlog.getLast()).all.add(report);
+}
+
+private final class Reports implements Runnable {
+final List<Event.Received> all = new ArrayList<>();
+
+@Override public void run() { deliver(new Event.ReceivedTogether(all)); }
+}
+
+private void step(Event event) {
         stepsThisSecond = second == pool.nowMillis() / 1000 ? stepsThisSecond + 1 : 1;
         second = pool.nowMillis() / 1000;
         Invariants.require(stepsThisSecond < STORM_STEPS_PER_SECOND, "messages breed without end");

@@ -1,4 +1,5 @@
 package potluck.mesh.membership;
+import potluck.mesh.network.Circuits;
 
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -171,7 +172,10 @@ public final class Roster {
         return isSmall(Math.max(view.size(), size()));
     }
 
-    static boolean isSmall(int nodes) {
+    /** Whether a circuit to every node is too much for what many people do at once, such as watching the dashboard. */
+public synchronized boolean isVeryLarge() { return size() > Circuits.MANY_PEERS; }
+
+static boolean isSmall(int nodes) {
         return nodes <= SMALL_POOL;
     }
 

@@ -32,7 +32,9 @@ final class Circuit {
 
     // After a cable is back, TCP may wait minutes before it sends again. A fresh connection does not.
     private static final long REDIAL_AFTER_MILLIS = 3500;
-    private static final Duration BETWEEN_DIALS = Duration.ofMillis(400);
+    // An acknowledgement may wait for 3.2 s. If a busy node is late with hundreds, as many handshakes would not help it.
+private static final long REDIAL_IN_VERY_LARGE_POOL_MILLIS = 6000;
+private static final Duration BETWEEN_DIALS = Duration.ofMillis(400);
 
     // A firewall may be what refuses us. A peer that is alive behind one dials again within this time.
     private static final long DIAL_BACK_MILLIS = 1000;
@@ -156,7 +158,7 @@ final class Circuit {
     }
 
     private boolean needsNewLink() {
-        if (session != null && wire != null) return session.silentMillis() > REDIAL_AFTER_MILLIS;
+        if (session != null && wire != null) return session.silentMillis() > (context.finder().isInVeryLargePool() ? REDIAL_IN_VERY_LARGE_POOL_MILLIS : REDIAL_AFTER_MILLIS);
         return waitingToOpen > 0 || hasOwnUse() || isOnlyWayIn();
     }
 
@@ -167,7 +169,7 @@ final class Circuit {
                 && !session.hasStreams()
                 && waitingForAnyRoute == 0
                 && history.route().filter(Route::isPlain).isPresent()
-                && context.finder().isInLargePool();
+                && context.finder().isInVeryLargePool();
         return hasOwnUse() && !isHardlyWorthIt && history.mayAskRelays(scheduler.millis());
     }
 

@@ -28,7 +28,10 @@ import potluck.protocol.peer.Handshake;
 
 /** This node's circuits, one for each member that it has talked to. They carry streams, and messages. */
 public final class Circuits implements PeerStreams, Routes {
-    private static final Logger LOG = LoggerFactory.getLogger(Circuits.class);
+    /** Beyond so many, handshakes with all of them at once take seconds. */
+public static final int MANY_PEERS = 32;
+
+private static final Logger LOG = LoggerFactory.getLogger(Circuits.class);
     private static final Duration TICK = Duration.ofSeconds(1);
     private static final Duration GOODBYE_PATIENCE = Duration.ofMillis(700);
     private static final Duration LONG_MESSAGE_PATIENCE = Duration.ofSeconds(10);

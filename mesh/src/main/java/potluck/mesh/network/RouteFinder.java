@@ -21,10 +21,12 @@ final class RouteFinder {
     // On a LAN a dial is answered long before this, so relays are never troubled.
     private static final Duration HEAD_START = Duration.ofMillis(250);
 
-    // Hundreds of handshakes at once would each be so slow that relays were asked too, which is more work still.
+    // There, a late answer more likely means that one of the two is busy making other circuits.
+private static final Duration HEAD_START_IN_VERY_LARGE_POOL = Duration.ofMillis(1500);
+// Hundreds of handshakes at once would each be so slow that relays were asked too, which is more work still.
     private static final int DIALS_AT_ONCE = 16;
     // A node that is off must not hold up the others.
-    private static final Duration LONGEST_TURN = Duration.ofMillis(500);
+    private static final Duration LONGEST_TURN = Duration.ofMillis(1000);
 
     private final Semaphore turns = new Semaphore(DIALS_AT_ONCE, true);
     private final NodeId self;
@@ -41,9 +43,7 @@ final class RouteFinder {
         this.scheduler = scheduler;
     }
 
-    boolean isInLargePool() {
-        return relays.knownMembers() > 2 * DIALS_AT_ONCE;
-    }
+    boolean isInVeryLargePool() { return relays.isInVeryLargePool(); }
 
     Link direct(NodeId node) throws IOException {
         return dialer.dial(node, new AtomicInteger());
@@ -77,8 +77,7 @@ final class RouteFinder {
             throws IOException {
         AtomicInteger handshakes = new AtomicInteger();
         CompletableFuture<Link> dialled = scheduler.call(() -> dialer.dial(node, handshakes));
-        if (headStart) {
-            do Futures.within(HEAD_START, dialled);
+        if (headStart) { Duration wait = isInVeryLargePool() && !relays.isBehindNat(node) ? HEAD_START_IN_VERY_LARGE_POOL : HEAD_START; do Futures.within(wait, dialled);
             while (!dialled.isDone()
                     && handshakes.get() > 0
                     && !Thread.currentThread().isInterrupted());
