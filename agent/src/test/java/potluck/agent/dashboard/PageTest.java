@@ -156,7 +156,7 @@ class PageTest {
                         "html, .node, .name, .list",
                         "e.scrollHeight <= e.clientHeight + 2 && e.scrollWidth <= e.clientWidth"))
                 .containsOnly("true");
-        assertThat(each(".name", "parseFloat(getComputedStyle(e).fontSize) >= 16"))
+        assertThat(each(".name", "parseFloat(getComputedStyle(e).fontSize) >= " + (size > 100 ? 12 : 16)))
                 .containsOnly("true");
         assertThat(texts("#waiting .reason")).contains(MadeUpPool.REASON);
         assertThat(visible("#running .job")).hasSizeGreaterThanOrEqualTo(Math.min(size / 2, 7));

@@ -23,13 +23,13 @@ final class Claim {
     private ResourceVector onLoan = ResourceVector.NONE;
     private long lentUntilMillis = ExpectedStart.UNKNOWN;
 
-    Claim(Submitter submitter, Attempt attempt, long stamp, boolean outOfTurn, Member member, int guessedRanks) {
+    Claim(Submitter submitter, Exchange exchange, long stamp, boolean outOfTurn, Member member, int guessedRanks) {
         this.submitter = submitter;
         this.stamp = stamp;
         this.outOfTurn = outOfTurn;
         this.member = member;
         this.guessedRanks = guessedRanks;
-        this.exchange = new Exchange(submitter, attempt);
+        this.exchange = exchange;
     }
 
     /**

@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 /** A submitter's conversation with one worker about one attempt: when to speak, and which report is the latest. */
 final class Exchange {
     private final Submitter submitter;
-    private final Attempt attempt;
+    private final Attempt attempt; private final int nodes;
     private long firstSequence = Long.MAX_VALUE;
     private long changedSequence = Long.MAX_VALUE;
     private boolean changed = true;
@@ -15,7 +15,8 @@ final class Exchange {
     private long heardAtMillis;
     private Message.@Nullable Report report;
 
-    Exchange(Submitter submitter, Attempt attempt) {
+    /** The attempt has about {@code nodes} of these. */
+Exchange(Submitter submitter, Attempt attempt, int nodes) { this.nodes = nodes;
         this.submitter = submitter;
         this.attempt = attempt;
     }
@@ -41,7 +42,7 @@ final class Exchange {
 
     long dueAtMillis() {
         Timing timing = submitter.timing();
-        return sentAtMillis + (unanswered == 0 ? timing.renewMillis() : timing.backoffMillis(unanswered));
+        return sentAtMillis + (unanswered == 0 ? timing.renewMillis() : timing.backoffMillis(unanswered, nodes));
     }
 
     /** Keeps the report unless a later one has come, or it answers a request from before this exchange. */

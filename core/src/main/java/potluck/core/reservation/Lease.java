@@ -21,21 +21,20 @@ final class Lease {
     private boolean answers = true;
     private @Nullable String failure;
 
-    /** Without a {@code claim}, it was granted before this agent started. */
+    /** Without a {@code claim}, it was granted before this agent started. The attempt has {@code nodes} leases. */
     Lease(
             Submitter submitter,
             Attempt attempt,
             @Nullable Claim claim,
             Allotment allotment,
-            ResourceVector resources,
-            long patienceMillis) {
+            ResourceVector resources, long patienceMillis, int nodes) {
         this.submitter = submitter;
         this.attempt = attempt;
         this.allotment = allotment;
         this.resources = resources;
         this.patienceMillis = patienceMillis;
         timing = submitter.timing().withPatience(patienceMillis);
-        exchange = new Exchange(submitter, attempt);
+        exchange = new Exchange(submitter, attempt, nodes);
         trustedUntilMillis = submitter.nowMillis() + timing.silenceMillis();
         lapsedAtMillis =
                 (claim == null ? submitter.nowMillis() : claim.exchange.heardAtMillis()) + timing.waitOutMillis();

@@ -113,7 +113,7 @@ final class Ledger {
                 grant(reservation, commit.resources(), leaseEndMillis, nowMillis);
             } else {
                 if (refusal.isEmpty() && reservation.loan() != null)
-                    reservation.overtakenUntilMillis = nowMillis + timing.backoffMillis(1);
+                    reservation.overtakenUntilMillis = nowMillis + timing.retransmitMillis();
                 reservation.become(Message.State.GONE, ResourceVector.NONE, refusal);
             }
         }

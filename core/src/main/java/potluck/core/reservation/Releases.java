@@ -77,7 +77,7 @@ final class Releases {
             Pending release = entry.getValue();
             if (alarm.reached(release.dueAtMillis)) {
                 outbox.send(entry.getKey().node(), release.message);
-                release.dueAtMillis = alarm.nowMillis() + timing.backoffMillis(++release.sends);
+                release.dueAtMillis = alarm.nowMillis() + timing.backoffMillis(++release.sends, pending.size());
                 alarm.wakeAt(release.dueAtMillis);
             }
             if (alarm.reached(release.lapsedAtMillis)) each.remove();

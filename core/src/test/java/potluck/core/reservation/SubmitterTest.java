@@ -83,7 +83,10 @@ now = 900;
 assertThat(sent(step(new Event.ReceivedTogether(answers)))).hasSize(2).allMatch(Message.Commit.class::isInstance);
 }
 
-@Test void manyNodesGetLongerToConfirmTheirCommits() {
+@Test void manyNodesGetLongerToAnswer() {
+assertThat(Timing.DEFAULT.backoffMillis(1, 20)).isEqualTo(200);
+assertThat(Timing.DEFAULT.backoffMillis(1, 60)).isEqualTo(600);
+assertThat(Timing.DEFAULT.backoffMillis(5, 500)).isEqualTo(Timing.DEFAULT.renewMillis());
 assertThat(Timing.DEFAULT.commitMillis(0, 16)).isEqualTo(600);
 assertThat(Timing.DEFAULT.commitMillis(0, 200)).isEqualTo(5_000);
 assertThat(Timing.DEFAULT.commitMillis(1, 200)).isEqualTo(Timing.DEFAULT.silenceMillis());

@@ -203,18 +203,20 @@ private static final Duration BETWEEN_DIALS = Duration.ofMillis(400);
 
     private void improveIfDue() {
         if (wire == null || improving || closing) return;
-        history.takeTurnToImprove(scheduler.millis()).ifPresent(relay -> {
+        // A hole costs three more handshakes, and is not needed if either end can be dialled.
+boolean mayPunch = history.hasTriedToImprove() || !context.finder().isInVeryLargePool();
+history.takeTurnToImprove(scheduler.millis()).ifPresent(relay -> {
             improving = true;
-            scheduler.run(() -> improve(relay));
+            scheduler.run(() -> improve(relay, mayPunch));
         });
     }
 
     /** Moves the session off its relay, if there is another way. */
-    private void improve(NodeId relay) {
+    private void improve(NodeId relay, boolean mayPunch) {
         Link link = null;
         LinkWire attached = null;
         try {
-            link = context.finder().withoutRelay(node, relay);
+            link = mayPunch ? context.finder().withoutRelay(node, relay) : context.finder().direct(node);
             attached = moveTo(link);
         } catch (IOException e) {
             LOG.debug("{} is reached only through a relay: {}", node, e.toString());

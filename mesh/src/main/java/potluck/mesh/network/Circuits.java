@@ -1,4 +1,7 @@
 package potluck.mesh.network;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.LinkedHashMap;
+import java.util.Queue;
 
 import java.io.Closeable;
 import java.io.IOException;
@@ -35,14 +38,16 @@ private static final Logger LOG = LoggerFactory.getLogger(Circuits.class);
     private static final Duration TICK = Duration.ofSeconds(1);
     private static final Duration GOODBYE_PATIENCE = Duration.ofMillis(700);
     private static final Duration LONG_MESSAGE_PATIENCE = Duration.ofSeconds(10);
-    private static final int MAX_SERVED_STREAMS = 2048;
+    
+private static final int MAX_SERVED_STREAMS = 2048;
     private static final int LONG_MESSAGES_BYTES = 64 << 20;
     private static final int LEAST_CHARGE_BYTES = 64 << 10;
 
     private final Scheduler scheduler;
     private final Circuit.Context context;
     private final Map<NodeId, Circuit> circuits = new ConcurrentHashMap<>();
-    private final Map<Character, Handler> handlers = new ConcurrentHashMap<>();
+    private final Queue<NodeId> oldestFirst = new ConcurrentLinkedQueue<>();
+private final Map<Character, Handler> handlers = new ConcurrentHashMap<>();
     private final Semaphore roomToServe = new Semaphore(MAX_SERVED_STREAMS);
     private final Semaphore roomForLongMessages = new Semaphore(LONG_MESSAGES_BYTES);
     private final Map<Object, Long> patience = new ConcurrentHashMap<>();
@@ -81,7 +86,7 @@ private static final Logger LOG = LoggerFactory.getLogger(Circuits.class);
     }
 
     private Circuit circuitTo(NodeId node) {
-        Circuit circuit = circuits.computeIfAbsent(node, key -> new Circuit(node, context));
+        Circuit circuit = circuits.computeIfAbsent(node, key -> { oldestFirst.add(node); return new Circuit(node, context); });
         if (closed) circuit.sayGoodbye();
         return circuit;
     }
@@ -106,10 +111,10 @@ private static final Logger LOG = LoggerFactory.getLogger(Circuits.class);
 
     @Override
     public Optional<Nat> nat() {
-        SortedMap<NodeId, RouteHistory.Translation> seen = new TreeMap<>();
-        circuits.forEach(
-                (node, circuit) -> circuit.translation().ifPresent(translation -> seen.put(node, translation)));
-        return seen.values().stream()
+        // The oldest first, or each new circuit might change what the whole pool must be told.
+Map<NodeId, RouteHistory.Translation> seen = new LinkedHashMap<>();
+for (NodeId node : oldestFirst) circuitTo(node).translation().ifPresent(translation -> seen.put(node, translation));
+return seen.values().stream()
                 .findFirst()
                 .map(first -> new Nat(
                         first.seen().address(),

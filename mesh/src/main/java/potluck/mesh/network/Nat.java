@@ -11,5 +11,6 @@ import potluck.core.NodeId;
  * @param anchors some members that it keeps a link to, and so can be reached through
  */
 public record Nat(String address, boolean keepsPorts, List<NodeId> anchors) {
-    static final int MAX_ANCHORS = 4;
+    // As many as a newcomer to a large pool dials, so that later circuits add none.
+static final int MAX_ANCHORS = 3;
 }

@@ -79,7 +79,9 @@ final class RouteHistory {
         relayPause = Math.min(2 * relayPause, MAX_RELAY_PAUSE_MILLIS);
     }
 
-    /** The relay to do without, if it is time to try that. */
+    boolean hasTriedToImprove() { return improveAt != 0; }
+
+/** The relay to do without, if it is time to try that. */
     Optional<NodeId> takeTurnToImprove(long nowMillis) {
         if (route == null || route.via() == null || nowMillis < improveAt) return Optional.empty();
         improveAt = nowMillis + improvementPause;
