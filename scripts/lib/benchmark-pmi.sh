@@ -5,24 +5,19 @@
 # becomes that hello. A real server would pass through the agents, and check that the MPI is on each host.
 part_pmi() {
   local n names mpi settings programs=${checkout:?}/e2e/src/test/programs
+  local pmi="PMI_FD=9 OMPI_MCA_pmix=flux FLUX_JOB_ID=1 FLUX_PMI_LIBRARY_PATH=./pmi-client.so"
   cc -O2 -o "${kit:?}/pmi-server" "$programs/pmi-server.c"
   cc -O2 -shared -fPIC -o "$kit/pmi-client.so" "$programs/pmi-client.c"
-  cat >"$kit/pmi-rank" <<'SCRIPT'
-#!/bin/bash
-exec 9<>"/dev/tcp/198.18.0.1/$((7000 + POTLUCK_SIZE))"
-unset PMI_PORT PMIX_MCA_bfrops
-export PMI_FD=9 PMI_RANK=$POTLUCK_RANK PMI_SIZE=$POTLUCK_SIZE FLUX_JOB_ID=1 FLUX_PMI_LIBRARY_PATH=$PWD/pmi-client.so
-exec "./hello.$1"
-SCRIPT
+  cc -O2 -o "$kit/pmi-rank" "$programs/pmi-rank.c"
   sixteen_hosts
-  user 1 'cp /srv/lab/{pmi-rank,pmi-client.so,hello.openmpi,hello.mpich5} . && chmod +x pmi-rank'
+  user 1 'cp /srv/lab/{pmi-rank,pmi-client.so,hello.openmpi,hello.mpich5} . && chmod -x pmi-client.so'
   for n in 4 8 16; do
     names=$(seq -s, -f b%g "$n")
     user 1 "setsid -f /srv/lab/pmi-server $((7000 + n)) $n &>/dev/null"
     for mpi in openmpi mpich5; do
       if [[ $mpi == openmpi ]]; then settings="${yielding:?} ${tuned:?}"; else settings="$yielding ${tuned_mpich:?}"; fi
       race 2 "$n" \
-        "trial=${settings/OMPI_MCA_pmix=^flux,/OMPI_MCA_pmix=^ext3x,} potluck run -n $n --on $names --input pmi-client.so --input hello.$mpi ./pmi-rank $mpi" \
+        "trial=potluck run -n $n --on $names --input pmi-client.so --input hello.$mpi ./pmi-rank $mpi ${settings#SLURM_CONF=* } $pmi" \
         "potluck=potluck run -n $n --on $names /srv/lab/hello.$mpi" \
         "slurm=$yielding srun -Q -N $n -w $names --chdir /tmp --mpi=$(pmi_of $mpi) /srv/lab/hello.$mpi" \
         "slurm-tuned=$settings srun -Q -N $n -w $names --chdir /tmp --mpi=$(pmi_of $mpi) /srv/lab/hello.$mpi" |

@@ -3,7 +3,7 @@
 
 lab() { LAB_SHARE=${kit:?} "${checkout:?}/scripts/lab" "$1" b "${@:2}"; }
 root() { lab on "$@"; }
-user() { lab as "$1" timeout -k 2 240 bash -c "$2" </dev/null; } # HOST SCRIPT
+user() { lab as "$1" timeout -k 2 "${limit:-240}" bash -c "$2" </dev/null; } # HOST SCRIPT
 
 fresh_hosts() { lab down && lab up "$1"; }
 

@@ -23,21 +23,51 @@ static int give(int *place, int value) {
     return 0;
 }
 
-int PMI_Init(int *spawned) { return give(spawned, 0); }
-int PMI_Initialized(int *initialized) { return give(initialized, 1); }
-int PMI_Finalize(void) { return 0; }
-int PMI_Abort(int status, const char *message) { exit(fputs(message, stderr) < 0 ? 1 : status); }
-int PMI_Get_rank(int *rank) { return give(rank, variable("PMI_RANK")); }
-int PMI_Get_size(int *size) { return give(size, variable("PMI_SIZE")); }
-int PMI_Get_universe_size(int *size) { return PMI_Get_size(size); }
-int PMI_Get_appnum(int *number) { return give(number, 0); }
-int PMI_Get_clique_size(int *size) { return give(size, 1); }
-int PMI_Get_clique_ranks(int *ranks, int length) { return length < 1 ? -1 : PMI_Get_rank(ranks); }
-int PMI_KVS_Get_name_length_max(int *length) { return give(length, 256); }
-int PMI_KVS_Get_key_length_max(int *length) { return give(length, 64); }
-int PMI_KVS_Get_value_length_max(int *length) { return give(length, 1024); }
-int PMI_KVS_Get_my_name(char *name, int length) { return snprintf(name, (size_t)length, "trial") < 0; }
-int PMI_KVS_Commit(const char *name) { return name ? 0 : -1; }
+int PMI_Init(int *spawned) {
+    return give(spawned, 0);
+}
+int PMI_Initialized(int *initialized) {
+    return give(initialized, 1);
+}
+int PMI_Finalize(void) {
+    return 0;
+}
+int PMI_Abort(int status, const char *message) {
+    exit(fputs(message, stderr) < 0 ? 1 : status);
+}
+int PMI_Get_rank(int *rank) {
+    return give(rank, variable("PMI_RANK"));
+}
+int PMI_Get_size(int *size) {
+    return give(size, variable("PMI_SIZE"));
+}
+int PMI_Get_universe_size(int *size) {
+    return PMI_Get_size(size);
+}
+int PMI_Get_appnum(int *number) {
+    return give(number, 0);
+}
+int PMI_Get_clique_size(int *size) {
+    return give(size, 1);
+}
+int PMI_Get_clique_ranks(int *ranks, int length) {
+    return length < 1 ? -1 : PMI_Get_rank(ranks);
+}
+int PMI_KVS_Get_name_length_max(int *length) {
+    return give(length, 256);
+}
+int PMI_KVS_Get_key_length_max(int *length) {
+    return give(length, 64);
+}
+int PMI_KVS_Get_value_length_max(int *length) {
+    return give(length, 1024);
+}
+int PMI_KVS_Get_my_name(char *name, int length) {
+    return snprintf(name, (size_t)length, "trial") < 0;
+}
+int PMI_KVS_Commit(const char *name) {
+    return name ? 0 : -1;
+}
 
 int PMI_KVS_Put(const char *name, const char *key, const char *value) {
     dprintf(variable("PMI_FD"), "cmd=put kvsname=%s key=%s value=%s\n", name, key, value);

@@ -12,9 +12,7 @@
 
 enum { MAX_RANKS = 64, MAX_KEYS = 4096, KEY_BYTES = 65, VALUE_BYTES = 1025 };
 
-static struct {
-    char key[KEY_BYTES], value[VALUE_BYTES];
-} pairs[MAX_KEYS];
+static struct { char key[KEY_BYTES], value[VALUE_BYTES]; } pairs[MAX_KEYS];
 static int pair_count, ranks, connected, waiting, gone;
 static struct pollfd sockets[MAX_RANKS + 1];
 
@@ -31,8 +29,8 @@ static void get(int fd, const char *key) {
 
 static void answer(int fd, const char *line) {
     char key[KEY_BYTES];
-    if (pair_count < MAX_KEYS &&
-        sscanf(line, "cmd=put kvsname=%*s key=%64s value=%1024[^\n]", pairs[pair_count].key, pairs[pair_count].value) == 2) {
+    if (pair_count < MAX_KEYS && sscanf(line, "cmd=put kvsname=%*s key=%64s value=%1024[^\n]", pairs[pair_count].key,
+                                        pairs[pair_count].value) == 2) {
         pair_count++;
         dprintf(fd, "cmd=put_result rc=0 msg=success\n");
     } else if (sscanf(line, "cmd=get kvsname=%*s key=%64s", key) == 1) get(fd, key);
