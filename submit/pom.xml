@@ -78,7 +78,7 @@
                   </excludes>
                 </filter>
                 <filter>
-                  <!-- potluck uses its ASN.1 and Ed25519, and nothing of its provider. -->
+                  <!-- potluck uses its ASN.1 and curve 25519, and nothing of its provider. -->
                   <artifact>org.bouncycastle:*</artifact>
                   <excludes>
                     <exclude>org/bouncycastle/jcajce/**</exclude>

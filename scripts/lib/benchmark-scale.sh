@@ -3,7 +3,7 @@
 
 # What each agent costs while nothing happens. The first host has JGroups' coordinator.
 idle() { # HOSTS SECONDS-TO-SETTLE
-  local i window=20 look
+  local i window=40 look
   # shellcheck disable=SC2016 # expanded on the host
   look='p=$(cat /tmp/potluck-*/*/lock)
     awk "{ printf \"%d \", \$14 + \$15 }" /proc/$p/stat; awk "/VmRSS|Threads/ { printf \"%d \", \$2 }" /proc/$p/status
@@ -28,7 +28,7 @@ part_joining() {
     sleep 3 # A new agent goes on to warm itself up, which would slow the next.
   done | summarize "Joining, until the node lists the pool" s
   job=$(user 2 'potluck run --detach -n 99 true')
-  idle 16 40
+  idle 16 120
   for i in $(seq 3 16); do
     for command in nodes jobs "why $job"; do echo "${command%% *} $(seconds "$i" "potluck $command")"; done
   done | summarize "The first command of each idle node in a pool of 16" s
@@ -36,7 +36,8 @@ part_joining() {
 
 # Real agents, of which every third is behind a router.
 part_scale() {
-  local i n=${AGENTS:-32} start command
+  local i n=${AGENTS:-32} start command page
+  need_packages curl nftables
   fresh_hosts "$n"
   for i in $(seq 3 3 "$n"); do lab nat "$i" home; done
   create_pool
@@ -47,13 +48,17 @@ part_scale() {
   for i in $(seq "$n"); do until_true root "$i" sh -c "grep -q 'has $n members' /home/*/.local/state/potluck/agent.log"; done
   for i in 2 $((n / 2)) "$n"; do until_true user "$i" "((\$(potluck nodes | grep -vc 'not answering') == $n + 1))"; done
   printf 'They are one pool and one view %d s after the last has started.\n' $((SECONDS - start))
-  for command in first second; do
-    echo "$command $(seconds 2 "potluck run -n $n hostname" "$n")"
+  for command in first second third; do
+    echo "$command $(limit=60 seconds 2 "potluck run --verbose -n $n hostname" "$n")"
+    user 2 "sed -n 's/potluck: time:/  phases of the $command:/p' /tmp/stderr" >&2
   done | summarize "A job of a program with no MPI on all of them" s
-  for command in nodes jobs doctor; do
-    echo "$command $(seconds 5 "potluck $command >/tmp/$command")"
-  done | summarize "Commands; doctor prints $(user 5 'potluck doctor | wc -l') lines" s
-  idle "$n" 40
+  page=$(user 5 'potluck dashboard')
+  {
+    for command in nodes jobs; do echo "$command $(seconds 5 "potluck $command")"; done
+    echo "dashboard $(seconds 5 "curl -fsS ${page}metrics")"
+    echo "doctor $(seconds 5 'potluck doctor >/tmp/doctor || (($? == 1))')"
+  } | summarize "The first commands of another node" s
+  echo "  doctor prints $(user 5 'wc -l </tmp/doctor') lines."
 }
 
 # Real agents in one JVM, on a made-up network.

@@ -51,10 +51,8 @@ final class OpenMpi4 extends OpenMpi {
         // The submitter's agent decides what a rank's status means, as it does for every launcher.
         settings.put("OMPI_MCA_orte_abort_on_non_zero_status", "0");
         settings.put("OMPI_MCA_mpi_yield_when_idle", site.crowded() ? "1" : "0");
-        settings.put("HWLOC_COMPONENTS", "-gl,-opencl,-pci,-linuxio,-x86");
-        settings.put("HWLOC_PLUGINS_PATH", "/nonexistent");
-        if (launch.fabric()) settings.keySet().removeIf(name -> name.startsWith("HWLOC_"));
-        return settings;
+        if (!launch.fabric()) settings.putAll(NO_SEARCH_FOR_DEVICES);
+return settings;
     }
 
     @Override
