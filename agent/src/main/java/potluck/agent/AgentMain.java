@@ -2,7 +2,6 @@ package potluck.agent;
 
 import java.io.IOException;
 import java.nio.channels.FileChannel;
-import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.slf4j.LoggerFactory;
@@ -10,7 +9,6 @@ import potluck.agent.recruit.Leftovers;
 import potluck.core.ExitStatus;
 import potluck.core.Failure;
 import potluck.core.FailureException;
-import potluck.mesh.identity.Policy;
 import potluck.platform.Causes;
 import potluck.platform.Json;
 import potluck.platform.host.Spawning;
@@ -30,13 +28,13 @@ public final class AgentMain {
     public static void main(String[] arguments) throws IOException {
         Spawning.avoidHelper();
         AgentLog log = AgentLog.install();
-Scheduler scheduler = Scheduler.ofThisMachine();
-WarmUp.forJoining(scheduler);
-byte[] asked = System.in.readAllBytes();
-// The command that started it has ended without needing it.
-if (asked.length == 0) return;
-StartRequest request = Json.read(asked, StartRequest.class);
-try {
+        Scheduler scheduler = Scheduler.ofThisMachine();
+        WarmUp.forJoining(scheduler);
+        byte[] asked = System.in.readAllBytes();
+        // The command that started it has ended without needing it.
+        if (asked.length == 0) return;
+        StartRequest request = Json.read(asked, StartRequest.class);
+        try {
             serve(Home.current(), request, log, scheduler, ready -> answer(new StartRequest.Outcome(ready, null)));
         } catch (FailureException e) {
             answer(new StartRequest.Outcome(null, e.failure()));
@@ -53,13 +51,14 @@ try {
     /** Never returns: the process ends with the agent. Fails if it cannot start, or is put out of the pool. */
     public static void serve(Home home, StartRequest request, Consumer<Status> onReady) {
         AgentLog log = AgentLog.install();
-Scheduler scheduler = Scheduler.ofThisMachine();
-WarmUp.forJoining(scheduler);
-serve(home, request, log, scheduler, onReady);
-}
+        Scheduler scheduler = Scheduler.ofThisMachine();
+        WarmUp.forJoining(scheduler);
+        serve(home, request, log, scheduler, onReady);
+    }
 
-private static void serve(Home home, StartRequest request, AgentLog log, Scheduler scheduler, Consumer<Status> onReady) {
-try (FileChannel lock = AgentLock.acquire(home)) {
+    private static void serve(
+            Home home, StartRequest request, AgentLog log, Scheduler scheduler, Consumer<Status> onReady) {
+        try (FileChannel lock = AgentLock.acquire(home)) {
             Agent agent = new Agent(home, request, scheduler, Surroundings.real());
             log.writeTo(home.logFile());
             Runtime.getRuntime().addShutdownHook(new Thread(() -> {
@@ -72,7 +71,7 @@ try (FileChannel lock = AgentLock.acquire(home)) {
             }));
             onReady.accept(agent.status());
             WarmUp.forJobs(scheduler);
-            
+
             CompletableFuture.anyOf(agent.ousted(), agent.departure()).join();
             if (!agent.ousted().isDone()) {
                 System.err.println("potluck: " + agent.departure().join());

@@ -78,15 +78,15 @@ public final class Json {
     }
 
     /** Does the work that the first value of each type, or of its sealed family, would otherwise wait for. */
-public static void prepare(Class<?>... types) {
-for (Class<?> type : types) {
-var unusedReader = MAPPER.readerFor(type);
-var unusedWriter = MAPPER.writerFor(type);
-if (type.isSealed()) prepare(type.getPermittedSubclasses());
-}
-}
+    public static void prepare(Class<?>... types) {
+        for (Class<?> type : types) {
+            var unusedReader = MAPPER.readerFor(type);
+            var unusedWriter = MAPPER.writerFor(type);
+            if (type.isSealed()) prepare(type.getPermittedSubclasses());
+        }
+    }
 
-private static SimpleModule ids() {
+    private static SimpleModule ids() {
         return new SimpleModule()
                 .addSerializer(NodeId.class, ToStringSerializer.instance)
                 .addSerializer(JobId.class, ToStringSerializer.instance)

@@ -166,24 +166,29 @@ class StagingTest extends ShareFixture {
         assertThat(got.fetchedBytes()).isLessThan(data.length + 1000L);
     }
 
-    @Test void onlyLargeFilesAreWorthANewConnection() throws IOException {
-PublishedJob large = ash.submit(cwd);
-TestNode neighbour = warmNode("neighbour", large);
-neighbour.needsConnecting = true;
-assertHasData(birch.receive(large, neighbour, ash));
-assertThat(neighbour.connections).hasValue(1);
+    @Test
+    void onlyLargeFilesAreWorthANewConnection() throws IOException {
+        PublishedJob large = ash.submit(cwd);
+        TestNode neighbour = warmNode("neighbour", large);
+        neighbour.needsConnecting = true;
+        assertHasData(birch.receive(large, neighbour, ash));
+        assertThat(neighbour.connections).hasValue(1);
 
-write(cwd.resolve("small"), "edited");
-PublishedJob edited = ash.submit(cwd);
-neighbour.receive(edited, ash).close();
-assertThat(birch.receive(edited, neighbour, ash).root("work").resolve("small")).hasContent("edited");
-assertThat(neighbour.connections).hasValue(1);
+        write(cwd.resolve("small"), "edited");
+        PublishedJob edited = ash.submit(cwd);
+        neighbour.receive(edited, ash).close();
+        assertThat(birch.receive(edited, neighbour, ash).root("work").resolve("small"))
+                .hasContent("edited");
+        assertThat(neighbour.connections).hasValue(1);
 
-ash.uplink = tapped((sent, block) -> { throw new IOException("cable pulled"); });
-assertThat(node("cedar").receive(edited, neighbour, ash).root("work").resolve("small")).hasContent("edited");
-}
+        ash.uplink = tapped((sent, block) -> {
+            throw new IOException("cable pulled");
+        });
+        assertThat(node("cedar").receive(edited, neighbour, ash).root("work").resolve("small"))
+                .hasContent("edited");
+    }
 
-@Test
+    @Test
     void sourceThatLiesIsPassedOver() throws IOException {
         PublishedJob job = ash.submit(cwd);
         TestNode liar = warmNode("liar", job);

@@ -37,7 +37,7 @@ final class TestNode implements Source {
     /** Put between this node's server and each new connection. */
     volatile UnaryOperator<OutputStream> uplink = UnaryOperator.identity();
 
-volatile boolean needsConnecting;
+    volatile boolean needsConnecting;
 
     private final String name;
 
@@ -68,7 +68,10 @@ volatile boolean needsConnecting;
         return name;
     }
 
-@Override public boolean needsConnecting() { return needsConnecting; }
+    @Override
+    public boolean needsConnecting() {
+        return needsConnecting;
+    }
 
     @Override
     public SourceConnection open() throws IOException {

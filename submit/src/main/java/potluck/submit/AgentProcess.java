@@ -1,7 +1,4 @@
 package potluck.submit;
-import potluck.platform.Quietly;
-import potluck.core.FailureException;
-import org.jspecify.annotations.Nullable;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -16,9 +13,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
+import potluck.core.FailureException;
 import potluck.platform.Causes;
 import potluck.platform.Json;
+import potluck.platform.Quietly;
 import potluck.platform.host.Processes;
 import potluck.platform.state.AgentLock;
 import potluck.platform.state.Home;
@@ -34,45 +34,51 @@ public final class AgentProcess {
 
     private static @Nullable Process ahead;
 
-private final Home home;
+    private final Home home;
 
     public AgentProcess(Home home) {
         this.home = home;
     }
 
     /** Starts the process that {@link #startInBackground} will use, so that it loads while this command does. */
-static void launchAhead() {
-try {
-Home home = Home.current();
-if (AgentLock.holder(home).isEmpty()) ahead = new AgentProcess(home).launch();
-} catch (IOException | FailureException e) {
-// The command meets the same, and says so.
-}
-}
+    static void launchAhead() {
+        try {
+            Home home = Home.current();
+            if (AgentLock.holder(home).isEmpty()) ahead = new AgentProcess(home).launch();
+        } catch (IOException | FailureException e) {
+            // The command meets the same, and says so.
+        }
+    }
 
-/** Ends that process, if it was not used. */
-static void dropAhead() {
-if (ahead == null) return;
-Quietly.close(ahead.getOutputStream());
-awaitExit(ahead.toHandle());
-}
+    /** Ends that process, if it was not used. */
+    static void dropAhead() {
+        if (ahead == null) return;
+        Quietly.close(ahead.getOutputStream());
+        awaitExit(ahead.toHandle());
+    }
 
-private Process launch() throws IOException {
-// A JVM that has a child takes 0.3 s longer to exit. So its child is a shell, which is ended once the agent is ready.
-ProcessBuilder builder = new ProcessBuilder( "/bin/sh", "-c", "\"$0\" \"$@\"; exit",
-Home.installation().resolve("libexec/potluck-native").toString(), "detach", Home.installation().resolve("libexec/agent").toString());
-builder.environment().keySet().removeIf(name -> !INHERITED.matcher(name).matches());
-// The agent leaves this directory, and a relative home would then mean another place.
-home.ownDirectory().ifPresent(directory -> builder.environment().put("POTLUCK_HOME", directory.toString()));
-return builder.directory(new File("/")).redirectErrorStream(true).start();
-}
+    private Process launch() throws IOException {
+        // A JVM that has a child takes 0.3 s longer to exit. So its child is a shell, which is ended once the agent is
+        // ready.
+        ProcessBuilder builder = new ProcessBuilder(
+                "/bin/sh",
+                "-c",
+                "\"$0\" \"$@\"; exit",
+                Home.installation().resolve("libexec/potluck-native").toString(),
+                "detach",
+                Home.installation().resolve("libexec/agent").toString());
+        builder.environment().keySet().removeIf(name -> !INHERITED.matcher(name).matches());
+        // The agent leaves this directory, and a relative home would then mean another place.
+        home.ownDirectory().ifPresent(directory -> builder.environment().put("POTLUCK_HOME", directory.toString()));
+        return builder.directory(new File("/")).redirectErrorStream(true).start();
+    }
 
-/** Starts the agent in a session of its own, and returns once it is ready. */
-public Status startInBackground(StartRequest request) {
-try {
-Process agent = ahead != null ? ahead : launch();
-ahead = null;
-try (OutputStream in = agent.getOutputStream()) {
+    /** Starts the agent in a session of its own, and returns once it is ready. */
+    public Status startInBackground(StartRequest request) {
+        try {
+            Process agent = ahead != null ? ahead : launch();
+            ahead = null;
+            try (OutputStream in = agent.getOutputStream()) {
                 in.write(Json.write(request));
             } catch (IOException e) {
                 // It has ended already, and its own words say why.
@@ -85,7 +91,8 @@ try (OutputStream in = agent.getOutputStream()) {
 
     private Status awaitOutcome(Process agent) throws IOException {
         CompletableFuture<Void> deadline = CompletableFuture.runAsync(
-                () -> agent.descendants().forEach(ProcessHandle::destroyForcibly), CompletableFuture.delayedExecutor(START_DEADLINE.toSeconds(), TimeUnit.SECONDS));
+                () -> agent.descendants().forEach(ProcessHandle::destroyForcibly),
+                CompletableFuture.delayedExecutor(START_DEADLINE.toSeconds(), TimeUnit.SECONDS));
         StringBuilder noise = new StringBuilder();
         BufferedReader lines = agent.inputReader(UTF_8);
         for (String line = lines.readLine(); line != null; line = lines.readLine()) {
@@ -95,7 +102,10 @@ try (OutputStream in = agent.getOutputStream()) {
             }
             deadline.cancel(false);
             StartRequest.Outcome outcome = Json.read(line.getBytes(UTF_8), StartRequest.Outcome.class);
-            if (outcome.status() != null) { agent.destroyForcibly(); return outcome.status(); }
+            if (outcome.status() != null) {
+                agent.destroyForcibly();
+                return outcome.status();
+            }
             awaitExit(agent.toHandle());
             throw Objects.requireNonNull(outcome.failure()).exception();
         }

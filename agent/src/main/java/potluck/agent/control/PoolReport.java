@@ -79,9 +79,11 @@ public final class PoolReport implements Doctor.PoolFacts {
     }
 
     /** For the dashboard, which shows round trips where they are cheap. */
-public List<NodeSummary> nodesToWatch() { return roster.isVeryLarge() ? nodesCheaply() : nodes(); }
+    public List<NodeSummary> nodesToWatch() {
+        return roster.isVeryLarge() ? nodesCheaply() : nodes();
+    }
 
-/** In a large pool it makes no circuits, and so lacks round trips, and the paths that were never used. */
+    /** In a large pool it makes no circuits, and so lacks round trips, and the paths that were never used. */
     List<NodeSummary> nodesCheaply() {
         if (roster.isSmall()) return nodes();
         Map<NodeId, Integer> free = freeOfAll.apply(new Messenger.Nothing());

@@ -12,7 +12,7 @@ import potluck.protocol.local.NodeSummary;
 /** Looks at the pool. A look costs every node two messages, so all open pages share it. */
 final class PoolSampler {
     private static final long FRESH_MILLIS = 900;
-private static final long FRESH_MILLIS_PER_NODE = 10;
+    private static final long FRESH_MILLIS_PER_NODE = 10;
 
     private final Clock clock;
     private final String pool;

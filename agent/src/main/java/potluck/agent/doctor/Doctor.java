@@ -38,7 +38,7 @@ import potluck.share.Share;
 /** Examines the pool from this node, and does this node's part when another examines it. */
 public final class Doctor {
     private static final Duration PATIENCE = Duration.ofSeconds(4);
-private static final Duration FOR_A_NEW_CIRCUIT = Duration.ofMillis(60);
+    private static final Duration FOR_A_NEW_CIRCUIT = Duration.ofMillis(60);
     private static final Messenger.Question<Messenger.Nothing, SelfReport> REPORT =
             new Messenger.Question<>("doctor-report", Messenger.Nothing.class, SelfReport.class);
     private static final Messenger.Question<Messenger.Nothing, Double> COMPUTE =
@@ -95,7 +95,8 @@ private static final Duration FOR_A_NEW_CIRCUIT = Duration.ofMillis(60);
         List<NodeInfo> all = roster.all().stream()
                 .sorted(Comparator.comparing(NodeInfo::name))
                 .toList();
-        Map<NodeId, SelfReport> reports = messenger.askAll(all, REPORT, new Messenger.Nothing(), PATIENCE.plus(FOR_A_NEW_CIRCUIT.multipliedBy(all.size())));
+        Map<NodeId, SelfReport> reports = messenger.askAll(
+                all, REPORT, new Messenger.Nothing(), PATIENCE.plus(FOR_A_NEW_CIRCUIT.multipliedBy(all.size())));
         List<NodeInfo> nodes =
                 all.stream().filter(node -> reports.containsKey(node.id())).toList();
 

@@ -56,9 +56,11 @@ public final class JobQueries {
         });
     }
 
-    Map<NodeId, RecentJobs.Recent> recent(RecentJobs.Period period) { return jobsOfAll.apply(period); }
+    Map<NodeId, RecentJobs.Recent> recent(RecentJobs.Period period) {
+        return jobsOfAll.apply(period);
+    }
 
-/** The pool's unfinished jobs, and with {@code all} this node's finished ones; the oldest first. */
+    /** The pool's unfinished jobs, and with {@code all} this node's finished ones; the oldest first. */
     public List<JobSummary> list(boolean all) {
         return Stream.concat(ofThePool().map(Found::summary), all ? records.all().stream() : Stream.of())
                 .collect(Collectors.toMap(JobSummary::id, summary -> summary, (earlier, later) -> later))

@@ -21,7 +21,7 @@ import potluck.protocol.local.JobSummary;
 
 /** Follows the whole pool's jobs for the dashboard, and answers every node that asks for this node's jobs. */
 public final class RecentJobs {
-    
+
     private static final Duration FIRST_LOOK = Duration.ofHours(1);
 
     // A job's record is kept some time after the end that it states.
@@ -52,12 +52,14 @@ public final class RecentJobs {
     private final JobQueries queries;
     private final Map<NodeId, Long> answeredAtMillis = new HashMap<>();
 
-    public RecentJobs(Clock clock, Roster roster, Jobs own, JobRecords records, Messenger messenger, JobQueries queries) { this.queries = queries;
+    public RecentJobs(
+            Clock clock, Roster roster, Jobs own, JobRecords records, Messenger messenger, JobQueries queries) {
+        this.queries = queries;
         this.clock = clock;
         this.roster = roster;
         this.own = own;
         this.records = records;
-        
+
         messenger.answer(LIST, (from, period) -> answer(period));
     }
 
@@ -93,7 +95,8 @@ public final class RecentJobs {
                 .max()
                 .orElse(0);
         // In whole minutes, so that the coordinator of a large pool can give every dashboard the same answers.
-Map<NodeId, Recent> answers = queries.recent(new Period((unseenMillis / OVERLAP.toMillis() + 2) * OVERLAP.toMillis()));
+        Map<NodeId, Recent> answers =
+                queries.recent(new Period((unseenMillis / OVERLAP.toMillis() + 2) * OVERLAP.toMillis()));
 
         // Answers come soon after the question, however long a silent member made us wait.
         long askedByOurClock = System.currentTimeMillis() - (clock.millis() - askedAt);

@@ -51,10 +51,11 @@ class Hydra extends Launcher {
     @Override
     public Map<String, String> daemonSettings(Launch launch, Launch.Site site) {
         Map<String, String> settings = new TreeMap<>();
-if (!launch.fabric() && launch.extraArguments().isEmpty()) settings.putAll(NO_SEARCH_FOR_DEVICES);
-PortRange ports = site.ports();
-if (ports != null) settings.put("MPIEXEC_PORT_RANGE", ports.forLaunchers().low() + ":" + ports.high());
-return settings;
+        if (!launch.fabric() && launch.extraArguments().isEmpty()) settings.putAll(NO_SEARCH_FOR_DEVICES);
+        PortRange ports = site.ports();
+        if (ports != null)
+            settings.put("MPIEXEC_PORT_RANGE", ports.forLaunchers().low() + ":" + ports.high());
+        return settings;
     }
 
     /** A build may use UCX, libfabric or the older ch3, so all are told. */

@@ -20,9 +20,10 @@ public abstract class Launcher {
             Map.of("OMPI_MCA_pml", MISMATCH_TOKEN, "PMIX_MCA_bfrops", MISMATCH_TOKEN);
 
     /** Each daemon would otherwise list the machine's PCI devices and graphics cards, which only matters on a fabric. */
-static final Map<String, String> NO_SEARCH_FOR_DEVICES = Map.of("HWLOC_COMPONENTS", "-gl,-opencl,-pci,-linuxio,-x86", "HWLOC_PLUGINS_PATH", "/nonexistent");
+    static final Map<String, String> NO_SEARCH_FOR_DEVICES =
+            Map.of("HWLOC_COMPONENTS", "-gl,-opencl,-pci,-linuxio,-x86", "HWLOC_PLUGINS_PATH", "/nonexistent");
 
-final Installation mpi;
+    final Installation mpi;
 
     Launcher(Installation mpi) {
         this.mpi = mpi;

@@ -52,7 +52,7 @@ final class OpenMpi4 extends OpenMpi {
         settings.put("OMPI_MCA_orte_abort_on_non_zero_status", "0");
         settings.put("OMPI_MCA_mpi_yield_when_idle", site.crowded() ? "1" : "0");
         if (!launch.fabric()) settings.putAll(NO_SEARCH_FOR_DEVICES);
-return settings;
+        return settings;
     }
 
     @Override

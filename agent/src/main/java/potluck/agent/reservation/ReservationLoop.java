@@ -1,6 +1,6 @@
 package potluck.agent.reservation;
-import java.util.ArrayList;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -65,8 +65,9 @@ public final class ReservationLoop {
     public void start() {
         messenger.listen(TOPIC, (from, message) -> {
             if (inbox.size() >= MAX_WAITING_MESSAGES) return;
-Event.Received received = new Event.Received(from, message);
-if (message instanceof Message.Report) inbox.add(new Arrival(received)); else post(received);
+            Event.Received received = new Event.Received(from, message);
+            if (message instanceof Message.Report) inbox.add(new Arrival(received));
+            else post(received);
         });
         roster.watch(new Roster.Watcher() {
             @Override
@@ -139,19 +140,22 @@ if (message instanceof Message.Report) inbox.add(new Arrival(received)); else po
         }
     }
 
-/** A worker's report in the inbox. It takes along those that are right behind it. */
-private final class Arrival implements Runnable {
-private final Event.Received received;
+    /** A worker's report in the inbox. It takes along those that are right behind it. */
+    private final class Arrival implements Runnable {
+        private final Event.Received received;
 
-Arrival(Event.Received received) { this.received = received; }
+        Arrival(Event.Received received) {
+            this.received = received;
+        }
 
-@Override public void run() {
-List<Event.Received> all = new ArrayList<>(List.of(received));
-for (int left = inbox.size(); left > 0 && inbox.peek() instanceof Arrival next; left--) {
-inbox.remove();
-all.add(next.received);
-}
-step(new Event.ReceivedTogether(all));
-}
-}
+        @Override
+        public void run() {
+            List<Event.Received> all = new ArrayList<>(List.of(received));
+            for (int left = inbox.size(); left > 0 && inbox.peek() instanceof Arrival next; left--) {
+                inbox.remove();
+                all.add(next.received);
+            }
+            step(new Event.ReceivedTogether(all));
+        }
+    }
 }

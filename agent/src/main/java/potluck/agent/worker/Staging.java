@@ -38,11 +38,20 @@ public final class Staging {
     /** Blocks until the job's files are here. {@code sources} are nearest first, and end with the submitter. */
     ReceivedJob receive(JobTicket ticket, String submitterAddress, List<NodeId> sources, FetchProgress progress) {
         return share.receive(
-                ticket, submitterAddress, sources.stream().map(node -> sourceAt(node, node.equals(sources.get(sources.size() - 1)))).toList(), progress);
+                ticket,
+                submitterAddress,
+                sources.stream()
+                        .map(node -> sourceAt(node, node.equals(sources.get(sources.size() - 1))))
+                        .toList(),
+                progress);
     }
 
-    private Source sourceAt(NodeId node, boolean isSubmitter) { return new Source() { @Override public boolean needsConnecting() { return !isSubmitter; }
-
+    private Source sourceAt(NodeId node, boolean isSubmitter) {
+        return new Source() {
+            @Override
+            public boolean needsConnecting() {
+                return !isSubmitter;
+            }
 
             @Override
             public String name() {

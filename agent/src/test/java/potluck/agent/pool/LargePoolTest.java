@@ -3,12 +3,19 @@ package potluck.agent.pool;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.io.InputStream;
+import java.net.Proxy;
+import java.net.URI;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import potluck.mesh.network.Circuits;
+import potluck.platform.Json;
+import potluck.protocol.local.NodeSummary;
 import potluck.protocol.local.Request;
 import potluck.protocol.local.Status;
 
@@ -16,6 +23,10 @@ import potluck.protocol.local.Status;
 @Timeout(400)
 class LargePoolTest {
     private static final int SIZE = 24;
+
+    private record ShownJob(String id, String state) {}
+
+    private record View(List<NodeSummary> nodes, List<ShownJob> jobs) {}
 
     @TempDir
     Path temp;
@@ -58,6 +69,35 @@ class LargePoolTest {
             assertThat(late.run("--each-node", "echo $POTLUCK_NODE"))
                     .hasSize(SIZE - 2)
                     .doesNotHaveDuplicates();
+        }
+    }
+
+    @Test
+    void aVeryLargePoolIsWatchedAndGivenSmallFilesWithNoCircuitsBetweenItsMembers() throws IOException {
+        int size = Circuits.MANY_PEERS + 4;
+        try (LargePool pool = new LargePool(temp)) {
+            pool.growTo(size);
+            PoolNode submitter = pool.members.get(size - 2);
+            PoolNode watcher = pool.members.get(size - 1);
+            String waiting = submitter.detach("-n 99", "true");
+            URI page = URI.create(watcher.call(new Request.OpenDashboard(0), String.class) + "pool.json");
+            int connections = watcher.host.connections();
+            TestPool.eventually(() -> {
+                try (InputStream in =
+                        page.toURL().openConnection(Proxy.NO_PROXY).getInputStream()) {
+                    View view = Json.read(in.readAllBytes(), View.class);
+                    assertThat(view.nodes()).hasSize(size).allMatch(NodeSummary::answering);
+                    assertThat(view.jobs()).containsExactly(new ShownJob(waiting, "waiting"));
+                }
+            });
+            submitter.cancel(waiting);
+
+            Files.writeString(submitter.directory.resolve("note"), "read me\n");
+            assertThat(submitter.run("--each-node --input note", "cat note"))
+                    .hasSize(size)
+                    .containsOnly("read me");
+            // The one more is the submitter's.
+            assertThat(watcher.host.connections()).isLessThanOrEqualTo(connections + 1);
         }
     }
 

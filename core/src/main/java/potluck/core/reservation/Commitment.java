@@ -39,7 +39,14 @@ final class Commitment {
             Allotment allotment = new Allotment(entry.getKey().member.id, entry.getValue(), resources.slots());
             leases.put(
                     allotment.node(),
-                    new Lease(submitter, attempt, entry.getKey(), allotment, resources, fit.demand.patienceMillis(), ranks.size()));
+                    new Lease(
+                            submitter,
+                            attempt,
+                            entry.getKey(),
+                            allotment,
+                            resources,
+                            fit.demand.patienceMillis(),
+                            ranks.size()));
             allRanks += allotment.ranks();
         }
         slots = fit.slotsFor(ranks);
@@ -59,7 +66,9 @@ final class Commitment {
                             attempt,
                             null,
                             allotment,
-                            new ResourceVector(allotment.slots(), 0), patienceMillis, allotments.size()));
+                            new ResourceVector(allotment.slots(), 0),
+                            patienceMillis,
+                            allotments.size()));
         slots = allotments.stream().mapToInt(Allotment::slots).sum();
         usage = new Message.Usage(allotments.stream().mapToInt(Allotment::ranks).sum(), slots);
         timeoutAtMillis = Long.MAX_VALUE;

@@ -8,8 +8,8 @@ import potluck.core.NodeId;
 public sealed interface Event {
     record Received(NodeId from, Message message) implements Event {}
 
-/** Reports that have queued up. All count before anything is asked again, so a slow submitter does not fall further behind. */
-record ReceivedTogether(List<Received> all) implements Event {}
+    /** Reports that have queued up. All count before anything is asked again, so a slow submitter does not fall further behind. */
+    record ReceivedTogether(List<Received> all) implements Event {}
 
     /** The time given by {@link Reservations#nextDeadlineMillis} has come. An early or extra tick is harmless. */
     record Tick() implements Event {}

@@ -5,7 +5,8 @@ import org.jspecify.annotations.Nullable;
 /** A submitter's conversation with one worker about one attempt: when to speak, and which report is the latest. */
 final class Exchange {
     private final Submitter submitter;
-    private final Attempt attempt; private final int nodes;
+    private final Attempt attempt;
+    private final int nodes;
     private long firstSequence = Long.MAX_VALUE;
     private long changedSequence = Long.MAX_VALUE;
     private boolean changed = true;
@@ -16,7 +17,8 @@ final class Exchange {
     private Message.@Nullable Report report;
 
     /** The attempt has about {@code nodes} of these. */
-Exchange(Submitter submitter, Attempt attempt, int nodes) { this.nodes = nodes;
+    Exchange(Submitter submitter, Attempt attempt, int nodes) {
+        this.nodes = nodes;
         this.submitter = submitter;
         this.attempt = attempt;
     }

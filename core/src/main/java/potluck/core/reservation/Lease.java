@@ -27,7 +27,9 @@ final class Lease {
             Attempt attempt,
             @Nullable Claim claim,
             Allotment allotment,
-            ResourceVector resources, long patienceMillis, int nodes) {
+            ResourceVector resources,
+            long patienceMillis,
+            int nodes) {
         this.submitter = submitter;
         this.attempt = attempt;
         this.allotment = allotment;

@@ -58,7 +58,9 @@ public final class Reservations {
     private void apply(Event event, long nowMillis) {
         if (event instanceof Event.Received received) {
             receive(received.from(), received.message(), nowMillis);
-        } else if (event instanceof Event.ReceivedTogether together) { together.all().forEach(each -> apply(each, nowMillis)); } else if (event instanceof Event.PeerUp up) {
+        } else if (event instanceof Event.ReceivedTogether together) {
+            together.all().forEach(each -> apply(each, nowMillis));
+        } else if (event instanceof Event.PeerUp up) {
             if (up.peer().id().equals(outbox.self())) return;
             clock.witness(up.peer().counter());
             coordinator.onPeerUp(up.peer());

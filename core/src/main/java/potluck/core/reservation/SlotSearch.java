@@ -268,10 +268,13 @@ final class SlotSearch {
 
     /** How many full nodes a job with this many ranks to find queues at. */
     private int window(int ranks) {
-        return SPARE_CLAIMS + nodesFor(ranks); }
+        return SPARE_CLAIMS + nodesFor(ranks);
+    }
 
-/** Of the average size. */
-private int nodesFor(int ranks) { return (int) (((long) ranks * fit.nodeCount + fit.capacityRanks - 1) / fit.capacityRanks); }
+    /** Of the average size. */
+    private int nodesFor(int ranks) {
+        return (int) (((long) ranks * fit.nodeCount + fit.capacityRanks - 1) / fit.capacityRanks);
+    }
 
     /**
      * The oldest claims stay, so that the job is in the queue when those nodes' jobs end. So do those that its expected
@@ -296,7 +299,8 @@ private int nodesFor(int ranks) { return (int) (((long) ranks * fit.nodeCount + 
     }
 
     private int claim(Member member, int guessedRanks) {
-        Exchange exchange = new Exchange(submitter, attempt, nodesFor(fit.minRanks)); claims.put(member.id, new Claim(submitter, exchange, stamp, !inTurn, member, guessedRanks));
+        Exchange exchange = new Exchange(submitter, attempt, nodesFor(fit.minRanks));
+        claims.put(member.id, new Claim(submitter, exchange, stamp, !inTurn, member, guessedRanks));
         return guessedRanks;
     }
 

@@ -164,7 +164,12 @@ final class SubmittedJob {
         }
         release(false, submitter.nowMillis());
         commitment = new Commitment(
-                submitter, attempt, fit, chosen, usedSlots, submitter.timing().commitMillis(commitTimeouts, chosen.size()));
+                submitter,
+                attempt,
+                fit,
+                chosen,
+                usedSlots,
+                submitter.timing().commitMillis(commitTimeouts, chosen.size()));
         advanceCommitment();
         return true;
     }

@@ -77,14 +77,16 @@ public record Timing(
     }
 
     /**
-* The pause before a request that has been sent {@code sends} times is sent again. Of many {@code nodes} that are asked
-* at once, some answer late only because the submitter is busy with the others.
-*/
-long backoffMillis(int sends, int nodes) {
-long usual = Math.min(retransmitMillis << Math.min(sends - 1, 4), Math.max(retransmitMillis, renewMillis / 2));
-return Math.max(usual, Math.min(nodes * retransmitMillis / 20, renewMillis));
-}
+     * The pause before a request that has been sent {@code sends} times is sent again. Of many {@code nodes} that are asked
+     * at once, some answer late only because the submitter is busy with the others.
+     */
+    long backoffMillis(int sends, int nodes) {
+        long usual = Math.min(retransmitMillis << Math.min(sends - 1, 4), Math.max(retransmitMillis, renewMillis / 2));
+        return Math.max(usual, Math.min(nodes * retransmitMillis / 20, renewMillis));
+    }
 
-/** How long to wait for commits. It grows with the nodes, and with each timeout, so that a slow link still gets its jobs started. */
-    long commitMillis(int timeouts, int nodes) { return Math.min((Math.max(3, nodes / 8) * retransmitMillis) << Math.min(timeouts, 8), silenceMillis); }
+    /** How long to wait for commits. It grows with the nodes, and with each timeout, so that a slow link still gets its jobs started. */
+    long commitMillis(int timeouts, int nodes) {
+        return Math.min((Math.max(3, nodes / 8) * retransmitMillis) << Math.min(timeouts, 8), silenceMillis);
+    }
 }

@@ -70,29 +70,38 @@ class SubmitterTest {
         assertThat(sentAt).containsExactly(200L, 600L, 1_100L, 1_600L);
     }
 
-    @Test void answersThatQueuedUpAllCountBeforeAnythingIsAskedAgain() {
-Peer cedar = new Peer(new NodeId("cedar"), 1, new ResourceVector(2, 0), true, 0);
-step(new Event.PeerUp(cedar));
-Map<NodeId, Reservations> workers = Map.of(BIRCH.id(), birch, cedar.id(), new Reservations(cedar, Timing.DEFAULT));
-List<Event.Received> answers = new ArrayList<>();
-for (Effect effect : submit(new DemandBuilder(5, DemandBuilder.ids("ash", "birch", "cedar")).home("ash"))) { if (effect instanceof Effect.Send send) answers.add(new Event.Received(send.to(),
-sent(workers.get(send.to()).step(new Event.Received(ASH.id(), send.message()), now)).get(0)));
-}
-now = 900;
+    @Test
+    void answersThatQueuedUpAllCountBeforeAnythingIsAskedAgain() {
+        Peer cedar = new Peer(new NodeId("cedar"), 1, new ResourceVector(2, 0), true, 0);
+        step(new Event.PeerUp(cedar));
+        Map<NodeId, Reservations> workers =
+                Map.of(BIRCH.id(), birch, cedar.id(), new Reservations(cedar, Timing.DEFAULT));
+        List<Event.Received> answers = new ArrayList<>();
+        for (Effect effect : submit(new DemandBuilder(5, DemandBuilder.ids("ash", "birch", "cedar")).home("ash"))) {
+            if (effect instanceof Effect.Send send)
+                answers.add(new Event.Received(
+                        send.to(),
+                        sent(workers.get(send.to()).step(new Event.Received(ASH.id(), send.message()), now))
+                                .get(0)));
+        }
+        now = 900;
 
-assertThat(sent(step(new Event.ReceivedTogether(answers)))).hasSize(2).allMatch(Message.Commit.class::isInstance);
-}
+        assertThat(sent(step(new Event.ReceivedTogether(answers))))
+                .hasSize(2)
+                .allMatch(Message.Commit.class::isInstance);
+    }
 
-@Test void manyNodesGetLongerToAnswer() {
-assertThat(Timing.DEFAULT.backoffMillis(1, 20)).isEqualTo(200);
-assertThat(Timing.DEFAULT.backoffMillis(1, 60)).isEqualTo(600);
-assertThat(Timing.DEFAULT.backoffMillis(5, 500)).isEqualTo(Timing.DEFAULT.renewMillis());
-assertThat(Timing.DEFAULT.commitMillis(0, 16)).isEqualTo(600);
-assertThat(Timing.DEFAULT.commitMillis(0, 200)).isEqualTo(5_000);
-assertThat(Timing.DEFAULT.commitMillis(1, 200)).isEqualTo(Timing.DEFAULT.silenceMillis());
-}
+    @Test
+    void manyNodesGetLongerToAnswer() {
+        assertThat(Timing.DEFAULT.backoffMillis(1, 20)).isEqualTo(200);
+        assertThat(Timing.DEFAULT.backoffMillis(1, 60)).isEqualTo(600);
+        assertThat(Timing.DEFAULT.backoffMillis(5, 500)).isEqualTo(Timing.DEFAULT.renewMillis());
+        assertThat(Timing.DEFAULT.commitMillis(0, 16)).isEqualTo(600);
+        assertThat(Timing.DEFAULT.commitMillis(0, 200)).isEqualTo(5_000);
+        assertThat(Timing.DEFAULT.commitMillis(1, 200)).isEqualTo(Timing.DEFAULT.silenceMillis());
+    }
 
-@Test
+    @Test
     void oneRefusedCommitGivesUpEveryCommitAndKeepsTheStamp() {
         List<Effect> commits = roundTrip(submit(ranks(3)));
         birch.step(new Event.Configure(new ResourceVector(2, 0), false, Limits.NONE), now);

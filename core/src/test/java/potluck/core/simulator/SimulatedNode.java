@@ -1,14 +1,12 @@
 package potluck.core.simulator;
-import potluck.core.reservation.Message;
-import java.util.ArrayList;
-import java.util.Deque;
 
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 import potluck.core.NodeId;
 import potluck.core.allocation.AllocationEvent;
@@ -18,6 +16,7 @@ import potluck.core.reservation.Effect;
 import potluck.core.reservation.Event;
 import potluck.core.reservation.GrantedLease;
 import potluck.core.reservation.Limits;
+import potluck.core.reservation.Message;
 import potluck.core.reservation.Peer;
 import potluck.core.reservation.Reservations;
 import potluck.core.reservation.ResourceVector;
@@ -149,8 +148,9 @@ final class SimulatedNode {
     }
 
     void deliver(Event event) {
-        if (paused && event instanceof Event.Received received && received.message() instanceof Message.Report) queueReport(received);
-else if (paused) backlog.add(() -> deliver(event));
+        if (paused && event instanceof Event.Received received && received.message() instanceof Message.Report)
+            queueReport(received);
+        else if (paused) backlog.add(() -> deliver(event));
         else if (isUp()) step(event);
     }
 
@@ -180,18 +180,21 @@ else if (paused) backlog.add(() -> deliver(event));
     }
 
     /** As the agent does, it takes reports together if nothing came between them. */
-private void queueReport(Event.Received report) {
-if (!(backlog.peekLast() instanceof Reports)) backlog.add(new Reports());
-((Reports) backlog.getLast()).all.add(report);
-}
+    private void queueReport(Event.Received report) {
+        if (!(backlog.peekLast() instanceof Reports)) backlog.add(new Reports());
+        ((Reports) backlog.getLast()).all.add(report);
+    }
 
-private final class Reports implements Runnable {
-final List<Event.Received> all = new ArrayList<>();
+    private final class Reports implements Runnable {
+        final List<Event.Received> all = new ArrayList<>();
 
-@Override public void run() { deliver(new Event.ReceivedTogether(all)); }
-}
+        @Override
+        public void run() {
+            deliver(new Event.ReceivedTogether(all));
+        }
+    }
 
-private void step(Event event) {
+    private void step(Event event) {
         stepsThisSecond = second == pool.nowMillis() / 1000 ? stepsThisSecond + 1 : 1;
         second = pool.nowMillis() / 1000;
         Invariants.require(stepsThisSecond < STORM_STEPS_PER_SECOND, "messages breed without end");

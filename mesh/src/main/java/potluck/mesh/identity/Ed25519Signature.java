@@ -30,7 +30,8 @@ final class Ed25519Signature extends SignatureSpi {
     }
 
     private static void checkCurve(Object key) throws InvalidKeyException {
-        if (!(key instanceof EdECKey edwards && edwards.getParams().getName().equals(NamedParameterSpec.ED25519.getName())))
+        if (!(key instanceof EdECKey edwards
+                && edwards.getParams().getName().equals(NamedParameterSpec.ED25519.getName())))
             throw new InvalidKeyException("not an Ed25519 key");
     }
 

@@ -1,12 +1,12 @@
 package potluck.mesh.identity;
-import java.util.Arrays;
-import java.security.PublicKey;
 
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
 import java.security.PrivateKey;
+import java.security.PublicKey;
 import java.security.spec.EdECPrivateKeySpec;
 import java.security.spec.NamedParameterSpec;
+import java.util.Arrays;
 import org.bouncycastle.math.ec.rfc8032.Ed25519;
 import potluck.platform.Digests;
 
@@ -47,9 +47,12 @@ final class KeyPair {
         return signature;
     }
 
-    static byte[] bytesOf(PublicKey key) { byte[] encoded = key.getEncoded(); return Arrays.copyOfRange(encoded, Math.max(0, encoded.length - KEY_BYTES), encoded.length); }
+    static byte[] bytesOf(PublicKey key) {
+        byte[] encoded = key.getEncoded();
+        return Arrays.copyOfRange(encoded, Math.max(0, encoded.length - KEY_BYTES), encoded.length);
+    }
 
-static boolean verify(byte[] publicKey, byte[] message, byte[] signature) {
+    static boolean verify(byte[] publicKey, byte[] message, byte[] signature) {
         return publicKey.length == KEY_BYTES
                 && signature.length == SIGNATURE_BYTES
                 && Ed25519.verify(signature, 0, publicKey, 0, message, 0, message.length);

@@ -1,11 +1,11 @@
 package potluck.mesh.identity;
-import java.security.Security;
 
 import java.io.IOException;
 import java.net.Socket;
 import java.security.GeneralSecurityException;
 import java.security.Principal;
 import java.security.PrivateKey;
+import java.security.Security;
 import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
 import java.util.Arrays;
@@ -31,17 +31,17 @@ public final class Tls {
 
     private static final String SUITE = "TLS_AES_128_GCM_SHA256";
 
-static {
-Security.insertProviderAt(new CurveProvider(), 1);
-// Java 17 has no other way to choose these. Each further one costs every handshake a key or a check.
-System.setProperty("jdk.tls.namedGroups", "x25519");
-for (String side : List.of("client", "server")) {
-System.setProperty("jdk.tls." + side + ".SignatureSchemes", "ed25519");
-System.setProperty("jdk.tls." + side + ".cipherSuites", SUITE);
-}
-}
+    static {
+        Security.insertProviderAt(new CurveProvider(), 1);
+        // Java 17 has no other way to choose these. Each further one costs every handshake a key or a check.
+        System.setProperty("jdk.tls.namedGroups", "x25519");
+        for (String side : List.of("client", "server")) {
+            System.setProperty("jdk.tls." + side + ".SignatureSchemes", "ed25519");
+            System.setProperty("jdk.tls." + side + ".cipherSuites", SUITE);
+        }
+    }
 
-private final byte[] ownerKey;
+    private final byte[] ownerKey;
     private final SSLSocketFactory sockets;
     private final Map<List<X509Certificate>, Credential> verified = new ConcurrentHashMap<>();
 
@@ -66,15 +66,15 @@ private final byte[] ownerKey;
     }
 
     /** Loads the JDK's TLS, which takes a while. */
-public static void load() {
-try {
-var unused = SSLContext.getInstance("TLSv1.3");
-} catch (GeneralSecurityException e) {
-// The constructor says so.
-}
-}
+    public static void load() {
+        try {
+            var unused = SSLContext.getInstance("TLSv1.3");
+        } catch (GeneralSecurityException e) {
+            // The constructor says so.
+        }
+    }
 
-/** Shakes hands over {@code plain}, under that socket's timeout. */
+    /** Shakes hands over {@code plain}, under that socket's timeout. */
     public Secured secure(Socket plain, boolean client) throws IOException {
         SSLSocket socket =
                 (SSLSocket) sockets.createSocket(plain, plain.getInetAddress().getHostAddress(), plain.getPort(), true);

@@ -63,7 +63,8 @@ final class Group implements Closeable {
                             .logDiscardMessages(false)
                             .setXmitTableNumRows(TABLE_ROWS)
                             .setXmitTableMsgsPerRow(MESSAGES_IN_ROW),
-                    new UNICAST3().setXmitInterval(2000)
+                    new UNICAST3()
+                            .setXmitInterval(2000)
                             .setXmitTableNumRows(TABLE_ROWS)
                             .setXmitTableMsgsPerRow(MESSAGES_IN_ROW),
                     new STABLE().setDesiredAverageGossip(300_000),

@@ -1,6 +1,4 @@
 package potluck.mesh.membership;
-import org.jgroups.protocols.pbcast.GMS;
-import org.jgroups.conf.ClassConfigurator;
 
 import java.io.Closeable;
 import java.io.IOException;
@@ -19,6 +17,8 @@ import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jgroups.conf.ClassConfigurator;
+import org.jgroups.protocols.pbcast.GMS;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.core.Failure;
@@ -113,12 +113,12 @@ public final class Membership implements Closeable {
     }
 
     /** Loads JGroups' tables and the JSON of a greeting, which takes a while. */
-public static void load() {
-Json.prepare(Greeting.class);
-var unused = ClassConfigurator.getProtocolId(GMS.class);
-}
+    public static void load() {
+        Json.prepare(Greeting.class);
+        var unused = ClassConfigurator.getProtocolId(GMS.class);
+    }
 
-public Messenger messenger() {
+    public Messenger messenger() {
         return messenger;
     }
 
@@ -328,7 +328,8 @@ public Messenger messenger() {
                         (link, body) ->
                                 link.frames().write(Handshake.ACCEPTED, Json.write(greetings.ours(roster.others()))));
         greetings.greetAll(likelyMembers(), Duration.ofSeconds(1));
-        describeNetworks(transport.network().interfaces()); timers.add(scheduler.every(ROUND, this::reconcileWithView));
+        describeNetworks(transport.network().interfaces());
+        timers.add(scheduler.every(ROUND, this::reconcileWithView));
         timers.add(scheduler.every(BETWEEN_LOOKS_AT_THE_NETWORK, this::followTheNetwork));
     }
 
@@ -377,13 +378,15 @@ public Messenger messenger() {
                 .forEach(greetings::meet);
     }
 
-    private void describeNetworks(List<Nic> nics) { NodeInfo.Networks networks = NodeInfo.Networks.of(transport, nics);
+    private void describeNetworks(List<Nic> nics) {
+        NodeInfo.Networks networks = NodeInfo.Networks.of(transport, nics);
         roster.changeSelf(self -> self.on(networks));
     }
 
     private void followTheNetwork() throws IOException {
         List<Nic> nics = transport.network().interfaces();
-        describeNetworks(nics); beacon.pulse(transport.scope().forAgents(nics), group.isCoordinator());
+        describeNetworks(nics);
+        beacon.pulse(transport.scope().forAgents(nics), group.isCoordinator());
         for (PeerAddress peer : peers) {
             boolean met = roster.all().stream()
                     .flatMap(node -> node.endpoints().stream())

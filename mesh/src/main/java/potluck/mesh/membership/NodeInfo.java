@@ -64,9 +64,11 @@ public record NodeInfo(
             List<RdmaPort> rdma,
             List<PeerAddress> advertised,
             @Nullable Nat nat) {
-        public static Networks of(Transport transport) { return of(transport, transport.network().interfaces()); }
+        public static Networks of(Transport transport) {
+            return of(transport, transport.network().interfaces());
+        }
 
-static Networks of(Transport transport, List<Nic> nics) {
+        static Networks of(Transport transport, List<Nic> nics) {
             return new Networks(
                     transport.endpoints(nics),
                     transport.scope().forRanks(nics),

@@ -1,5 +1,4 @@
 package potluck.mesh.membership;
-import potluck.mesh.network.Circuits;
 
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -13,6 +12,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.core.NodeId;
+import potluck.mesh.network.Circuits;
 import potluck.mesh.network.OtherVersion;
 
 /**
@@ -173,9 +173,11 @@ public final class Roster {
     }
 
     /** Whether a circuit to every node is too much for what many people do at once, such as watching the dashboard. */
-public synchronized boolean isVeryLarge() { return size() > Circuits.MANY_PEERS; }
+    public synchronized boolean isVeryLarge() {
+        return size() > Circuits.MANY_PEERS;
+    }
 
-static boolean isSmall(int nodes) {
+    static boolean isSmall(int nodes) {
         return nodes <= SMALL_POOL;
     }
 

@@ -32,9 +32,10 @@ final class Circuit {
 
     // After a cable is back, TCP may wait minutes before it sends again. A fresh connection does not.
     private static final long REDIAL_AFTER_MILLIS = 3500;
-    // An acknowledgement may wait for 3.2 s. If a busy node is late with hundreds, as many handshakes would not help it.
-private static final long REDIAL_IN_VERY_LARGE_POOL_MILLIS = 6000;
-private static final Duration BETWEEN_DIALS = Duration.ofMillis(400);
+    // An acknowledgement may wait for 3.2 s. If a busy node is late with hundreds, as many handshakes would not help
+    // it.
+    private static final long REDIAL_IN_VERY_LARGE_POOL_MILLIS = 6000;
+    private static final Duration BETWEEN_DIALS = Duration.ofMillis(400);
 
     // A firewall may be what refuses us. A peer that is alive behind one dials again within this time.
     private static final long DIAL_BACK_MILLIS = 1000;
@@ -158,7 +159,9 @@ private static final Duration BETWEEN_DIALS = Duration.ofMillis(400);
     }
 
     private boolean needsNewLink() {
-        if (session != null && wire != null) return session.silentMillis() > (context.finder().isInVeryLargePool() ? REDIAL_IN_VERY_LARGE_POOL_MILLIS : REDIAL_AFTER_MILLIS);
+        if (session != null && wire != null)
+            return session.silentMillis()
+                    > (context.finder().isInVeryLargePool() ? REDIAL_IN_VERY_LARGE_POOL_MILLIS : REDIAL_AFTER_MILLIS);
         return waitingToOpen > 0 || hasOwnUse() || isOnlyWayIn();
     }
 
@@ -204,8 +207,8 @@ private static final Duration BETWEEN_DIALS = Duration.ofMillis(400);
     private void improveIfDue() {
         if (wire == null || improving || closing) return;
         // A hole costs three more handshakes, and is not needed if either end can be dialled.
-boolean mayPunch = history.hasTriedToImprove() || !context.finder().isInVeryLargePool();
-history.takeTurnToImprove(scheduler.millis()).ifPresent(relay -> {
+        boolean mayPunch = history.hasTriedToImprove() || !context.finder().isInVeryLargePool();
+        history.takeTurnToImprove(scheduler.millis()).ifPresent(relay -> {
             improving = true;
             scheduler.run(() -> improve(relay, mayPunch));
         });
@@ -216,7 +219,9 @@ history.takeTurnToImprove(scheduler.millis()).ifPresent(relay -> {
         Link link = null;
         LinkWire attached = null;
         try {
-            link = mayPunch ? context.finder().withoutRelay(node, relay) : context.finder().direct(node);
+            link = mayPunch
+                    ? context.finder().withoutRelay(node, relay)
+                    : context.finder().direct(node);
             attached = moveTo(link);
         } catch (IOException e) {
             LOG.debug("{} is reached only through a relay: {}", node, e.toString());

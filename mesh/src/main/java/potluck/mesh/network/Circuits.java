@@ -1,19 +1,17 @@
 package potluck.mesh.network;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.LinkedHashMap;
-import java.util.Queue;
 
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.SortedMap;
-import java.util.TreeMap;
+import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BiConsumer;
@@ -32,14 +30,14 @@ import potluck.protocol.peer.Handshake;
 /** This node's circuits, one for each member that it has talked to. They carry streams, and messages. */
 public final class Circuits implements PeerStreams, Routes {
     /** Beyond so many, handshakes with all of them at once take seconds. */
-public static final int MANY_PEERS = 32;
+    public static final int MANY_PEERS = 32;
 
-private static final Logger LOG = LoggerFactory.getLogger(Circuits.class);
+    private static final Logger LOG = LoggerFactory.getLogger(Circuits.class);
     private static final Duration TICK = Duration.ofSeconds(1);
     private static final Duration GOODBYE_PATIENCE = Duration.ofMillis(700);
     private static final Duration LONG_MESSAGE_PATIENCE = Duration.ofSeconds(10);
-    
-private static final int MAX_SERVED_STREAMS = 2048;
+
+    private static final int MAX_SERVED_STREAMS = 2048;
     private static final int LONG_MESSAGES_BYTES = 64 << 20;
     private static final int LEAST_CHARGE_BYTES = 64 << 10;
 
@@ -47,7 +45,7 @@ private static final int MAX_SERVED_STREAMS = 2048;
     private final Circuit.Context context;
     private final Map<NodeId, Circuit> circuits = new ConcurrentHashMap<>();
     private final Queue<NodeId> oldestFirst = new ConcurrentLinkedQueue<>();
-private final Map<Character, Handler> handlers = new ConcurrentHashMap<>();
+    private final Map<Character, Handler> handlers = new ConcurrentHashMap<>();
     private final Semaphore roomToServe = new Semaphore(MAX_SERVED_STREAMS);
     private final Semaphore roomForLongMessages = new Semaphore(LONG_MESSAGES_BYTES);
     private final Map<Object, Long> patience = new ConcurrentHashMap<>();
@@ -86,7 +84,10 @@ private final Map<Character, Handler> handlers = new ConcurrentHashMap<>();
     }
 
     private Circuit circuitTo(NodeId node) {
-        Circuit circuit = circuits.computeIfAbsent(node, key -> { oldestFirst.add(node); return new Circuit(node, context); });
+        Circuit circuit = circuits.computeIfAbsent(node, key -> {
+            oldestFirst.add(node);
+            return new Circuit(node, context);
+        });
         if (closed) circuit.sayGoodbye();
         return circuit;
     }
@@ -112,9 +113,10 @@ private final Map<Character, Handler> handlers = new ConcurrentHashMap<>();
     @Override
     public Optional<Nat> nat() {
         // The oldest first, or each new circuit might change what the whole pool must be told.
-Map<NodeId, RouteHistory.Translation> seen = new LinkedHashMap<>();
-for (NodeId node : oldestFirst) circuitTo(node).translation().ifPresent(translation -> seen.put(node, translation));
-return seen.values().stream()
+        Map<NodeId, RouteHistory.Translation> seen = new LinkedHashMap<>();
+        for (NodeId node : oldestFirst)
+            circuitTo(node).translation().ifPresent(translation -> seen.put(node, translation));
+        return seen.values().stream()
                 .findFirst()
                 .map(first -> new Nat(
                         first.seen().address(),

@@ -12,5 +12,5 @@ import potluck.core.NodeId;
  */
 public record Nat(String address, boolean keepsPorts, List<NodeId> anchors) {
     // As many as a newcomer to a large pool dials, so that later circuits add none.
-static final int MAX_ANCHORS = 3;
+    static final int MAX_ANCHORS = 3;
 }

@@ -39,9 +39,13 @@ final class RelayClient {
         this.scheduler = scheduler;
     }
 
-    boolean isInVeryLargePool() { return book.size() > Circuits.MANY_PEERS; }
+    boolean isInVeryLargePool() {
+        return book.size() > Circuits.MANY_PEERS;
+    }
 
-boolean isBehindNat(NodeId node) { return book.find(node).filter(contact -> !contact.anchors().isEmpty()).isPresent(); }
+    boolean isBehindNat(NodeId node) {
+        return book.find(node).filter(contact -> !contact.anchors().isEmpty()).isPresent();
+    }
 
     /** Serves a link that another member has asked a relay for, until it ends. */
     void accept(PeerStream stream) throws IOException {
@@ -78,9 +82,9 @@ boolean isBehindNat(NodeId node) { return book.find(node).filter(contact -> !con
         List<CompletableFuture<Offer>> offers = new ArrayList<>();
         CompletableFuture<Offer> any = new CompletableFuture<>();
         // Each relay that is asked may cost two more circuits, and a job may be asking for hundreds of nodes.
-int atOnce = isInVeryLargePool() ? 1 : ASKED_AT_ONCE;
-for (NodeId relay : candidates) { if (offers.size() % atOnce == 0)
-                Futures.within(BETWEEN_GROUPS, CompletableFuture.anyOf(any, all(offers)));
+        int atOnce = isInVeryLargePool() ? 1 : ASKED_AT_ONCE;
+        for (NodeId relay : candidates) {
+            if (offers.size() % atOnce == 0) Futures.within(BETWEEN_GROUPS, CompletableFuture.anyOf(any, all(offers)));
             if (any.isDone()) break;
             CompletableFuture<Offer> offer = scheduler.call(() -> ask(relay, node));
             offer.thenAccept(any::complete);

@@ -22,8 +22,8 @@ final class RouteFinder {
     private static final Duration HEAD_START = Duration.ofMillis(250);
 
     // There, a late answer more likely means that one of the two is busy making other circuits.
-private static final Duration HEAD_START_IN_VERY_LARGE_POOL = Duration.ofMillis(1500);
-// Hundreds of handshakes at once would each be so slow that relays were asked too, which is more work still.
+    private static final Duration HEAD_START_IN_VERY_LARGE_POOL = Duration.ofMillis(1500);
+    // Hundreds of handshakes at once would each be so slow that relays were asked too, which is more work still.
     private static final int DIALS_AT_ONCE = 16;
     // A node that is off must not hold up the others.
     private static final Duration LONGEST_TURN = Duration.ofMillis(1000);
@@ -43,7 +43,9 @@ private static final Duration HEAD_START_IN_VERY_LARGE_POOL = Duration.ofMillis(
         this.scheduler = scheduler;
     }
 
-    boolean isInVeryLargePool() { return relays.isInVeryLargePool(); }
+    boolean isInVeryLargePool() {
+        return relays.isInVeryLargePool();
+    }
 
     Link direct(NodeId node) throws IOException {
         return dialer.dial(node, new AtomicInteger());
@@ -77,7 +79,10 @@ private static final Duration HEAD_START_IN_VERY_LARGE_POOL = Duration.ofMillis(
             throws IOException {
         AtomicInteger handshakes = new AtomicInteger();
         CompletableFuture<Link> dialled = scheduler.call(() -> dialer.dial(node, handshakes));
-        if (headStart) { Duration wait = isInVeryLargePool() && !relays.isBehindNat(node) ? HEAD_START_IN_VERY_LARGE_POOL : HEAD_START; do Futures.within(wait, dialled);
+        if (headStart) {
+            Duration wait =
+                    isInVeryLargePool() && !relays.isBehindNat(node) ? HEAD_START_IN_VERY_LARGE_POOL : HEAD_START;
+            do Futures.within(wait, dialled);
             while (!dialled.isDone()
                     && handshakes.get() > 0
                     && !Thread.currentThread().isInterrupted());

@@ -79,9 +79,11 @@ final class RouteHistory {
         relayPause = Math.min(2 * relayPause, MAX_RELAY_PAUSE_MILLIS);
     }
 
-    boolean hasTriedToImprove() { return improveAt != 0; }
+    boolean hasTriedToImprove() {
+        return improveAt != 0;
+    }
 
-/** The relay to do without, if it is time to try that. */
+    /** The relay to do without, if it is time to try that. */
     Optional<NodeId> takeTurnToImprove(long nowMillis) {
         if (route == null || route.via() == null || nowMillis < improveAt) return Optional.empty();
         improveAt = nowMillis + improvementPause;

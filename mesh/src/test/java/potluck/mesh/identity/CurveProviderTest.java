@@ -89,9 +89,12 @@ class CurveProviderTest {
 
             assertThat(sign(ours, keys.getPrivate(), message)).isEqualTo(signature);
             assertThat(verifies(keys.getPublic(), message, signature)).isTrue();
-            assertThat(verifies(generator.generateKeyPair().getPublic(), message, signature)).isFalse();
-            assertThat(verifies(keys.getPublic(), Arrays.copyOf(message, message.length - 1), signature)).isFalse();
-            assertThat(verifies(keys.getPublic(), message, Arrays.copyOf(signature, 63))).isFalse();
+            assertThat(verifies(generator.generateKeyPair().getPublic(), message, signature))
+                    .isFalse();
+            assertThat(verifies(keys.getPublic(), Arrays.copyOf(message, message.length - 1), signature))
+                    .isFalse();
+            assertThat(verifies(keys.getPublic(), message, Arrays.copyOf(signature, 63)))
+                    .isFalse();
             signature[random.nextInt(signature.length)] ^= 1;
             assertThat(verifies(keys.getPublic(), message, signature)).isFalse();
         }
@@ -99,8 +102,10 @@ class CurveProviderTest {
 
     @Test
     void keysOfAnotherCurveAreRefused() throws GeneralSecurityException {
-        PublicKey signing = KeyPairGenerator.getInstance("Ed448", jdks).generateKeyPair().getPublic();
-        PublicKey exchanging = KeyPairGenerator.getInstance("X448", jdks).generateKeyPair().getPublic();
+        PublicKey signing =
+                KeyPairGenerator.getInstance("Ed448", jdks).generateKeyPair().getPublic();
+        PublicKey exchanging =
+                KeyPairGenerator.getInstance("X448", jdks).generateKeyPair().getPublic();
         assertThatThrownBy(() -> verifies(signing, new byte[1], new byte[64])).isInstanceOf(InvalidKeyException.class);
         assertThatThrownBy(() -> agree(ours, exchangeKeys(ours).getPrivate(), exchanging))
                 .isInstanceOf(InvalidKeyException.class);

@@ -38,7 +38,7 @@ public record Machine(
         Commands.Result libc = Commands.run("getconf", "GNU_LIBC_VERSION");
         return new Machine(
                 // By the property, make-archives has one agent work for another as if on a machine of its own.
-Digests.shortHex(boot + networkNamespace() + System.getProperty("potluck.machine", "")),
+                Digests.shortHex(boot + networkNamespace() + System.getProperty("potluck.machine", "")),
                 Digests.shortHex(boot),
                 SystemFiles.read("/proc/sys/kernel/hostname"),
                 arch,

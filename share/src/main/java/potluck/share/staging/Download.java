@@ -39,8 +39,8 @@ final class Download implements AutoCloseable {
     private final Duration stall;
     private final BlockingQueue<byte[]> pieces = new ArrayBlockingQueue<>(PIECES_AHEAD);
     private final byte[][] buffers = new byte[PIECES_AHEAD + 2][];
-private long piecesRead;
-private volatile long dataAtNanos = System.nanoTime();
+    private long piecesRead;
+    private volatile long dataAtNanos = System.nanoTime();
     private volatile String failure = "";
     private volatile boolean closed;
     private volatile @Nullable SourceConnection connection;
@@ -108,10 +108,11 @@ private volatile long dataAtNanos = System.nanoTime();
                             : "it runs an older potluck, so upgrade it");
         }
         if (answer != Wire.PIECE) throw new IOException("its answer makes no sense");
-        // A piece is done with when the next is asked for, so one of these is being used, one filled, and the rest wait.
-int turn = (int) (piecesRead++ % buffers.length);
-if (buffers[turn] == null || buffers[turn].length != length) buffers[turn] = new byte[length];
-byte[] piece = buffers[turn];
+        // A piece is done with when the next is asked for, so one of these is being used, one filled, and the rest
+        // wait.
+        int turn = (int) (piecesRead++ % buffers.length);
+        if (buffers[turn] == null || buffers[turn].length != length) buffers[turn] = new byte[length];
+        byte[] piece = buffers[turn];
         for (int done = 0; done < length; ) {
             int count = in.read(piece, done, length - done);
             if (count < 0) throw new EOFException();

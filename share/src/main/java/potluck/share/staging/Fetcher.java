@@ -1,5 +1,4 @@
 package potluck.share.staging;
-import java.util.Optional;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -11,6 +10,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +34,7 @@ public final class Fetcher {
     /** A source that keeps breaking off is tried again for as long as each try brings something. */
     private static final int FRUITLESS_ROUNDS = 2;
 
-private static final long SMALL_BYTES = 64 << 10;
+    private static final long SMALL_BYTES = 64 << 10;
 
     /** What the job's downloads have in common. */
     public record Route(String ticket, List<Source> sources, ExecutorService threads, Duration stall) {}
@@ -117,9 +117,11 @@ private static final long SMALL_BYTES = 64 << 10;
         for (Map.Entry<Filling, Manifest.Entry> claim : claimed.entrySet()) {
             if (!claim.getKey().isDone()) copyFromThisMachine(claim.getKey(), localCopyOf(claim.getValue()));
         }
-        List<Filling> missing = claimed.keySet().stream().filter(filling -> !filling.isDone()).toList();
-if (missing.stream().mapToLong(filling -> filling.content().size()).sum() <= SMALL_BYTES) tryWithoutConnecting(missing);
-download(missing);
+        List<Filling> missing =
+                claimed.keySet().stream().filter(filling -> !filling.isDone()).toList();
+        if (missing.stream().mapToLong(filling -> filling.content().size()).sum() <= SMALL_BYTES)
+            tryWithoutConnecting(missing);
+        download(missing);
     }
 
     private @Nullable Path localCopyOf(Manifest.Entry file) {
@@ -148,17 +150,18 @@ download(missing);
     }
 
     private void tryWithoutConnecting(List<Filling> fillings) throws IOException {
-List<Source> sources = route.sources();
-if (fillings.isEmpty() || sources.isEmpty() || !sources.get(sourceIndex).needsConnecting()) return;
-Optional<Source> connected = sources.stream().filter(source -> !source.needsConnecting()).findFirst();
-try {
-if (connected.isPresent()) downloadFrom(connected.get(), fillings);
-} catch (Download.SourceFailed e) {
-// It gets another turn after those that are nearer.
-}
-}
+        List<Source> sources = route.sources();
+        if (fillings.isEmpty() || sources.isEmpty() || !sources.get(sourceIndex).needsConnecting()) return;
+        Optional<Source> connected =
+                sources.stream().filter(source -> !source.needsConnecting()).findFirst();
+        try {
+            if (connected.isPresent()) downloadFrom(connected.get(), fillings);
+        } catch (Download.SourceFailed e) {
+            // It gets another turn after those that are nearer.
+        }
+    }
 
-private void download(List<Filling> fillings) throws IOException {
+    private void download(List<Filling> fillings) throws IOException {
         List<Source> sources = route.sources();
         int fruitless = 0;
         while (!fillings.stream().allMatch(Filling::isDone)) {

@@ -9,6 +9,8 @@ public interface Source {
     /** A new connection, whose other end is given to that node's {@code Share.serve}. */
     SourceConnection open() throws IOException;
 
-/** Whether it takes a new connection to another machine, which costs more than a small file does. */
-default boolean needsConnecting() { return false; }
+    /** Whether it takes a new connection to another machine, which costs more than a small file does. */
+    default boolean needsConnecting() {
+        return false;
+    }
 }
