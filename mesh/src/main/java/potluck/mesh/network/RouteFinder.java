@@ -26,7 +26,7 @@ final class RouteFinder {
     // Hundreds of handshakes at once would each be so slow that relays were asked too, which is more work still.
     private static final int DIALS_AT_ONCE = 16;
     // A node that is off must not hold up the others.
-    private static final Duration LONGEST_TURN = Duration.ofMillis(1000);
+    private static final Duration LONGEST_TURN = Duration.ofSeconds(1);
 
     private final Semaphore turns = new Semaphore(DIALS_AT_ONCE, true);
     private final NodeId self;
