@@ -101,7 +101,7 @@ public final class Membership implements Closeable {
         messenger = new Messenger(roster.self().id(), group.carrier(), scheduler);
         greetings = new Greetings(roster, messenger, transport.book(), policy, scheduler);
         news = new CoordinatorNews(roster, messenger, greetings, scheduler);
-        questions = new PoolQuestions(roster, messenger, scheduler);
+        questions = new PoolQuestions(roster, greetings, messenger, scheduler);
         finder = new MemberFinder(transport, this::met, scheduler);
         beacon = new Beacon(identity.beaconKey(), transport, scheduler);
         policy.onChange(this::enforce);

@@ -32,10 +32,12 @@ public final class PoolQuestions {
     private record Round(long atMillis, CompletableFuture<Answers> answers) {}
 
     private final Roster roster;
+    private final Greetings greetings;
     private final Messenger messenger;
     private final Scheduler scheduler;
 
-    PoolQuestions(Roster roster, Messenger messenger, Scheduler scheduler) {
+    PoolQuestions(Roster roster, Greetings greetings, Messenger messenger, Scheduler scheduler) {
+        this.greetings = greetings;
         this.roster = roster;
         this.messenger = messenger;
         this.scheduler = scheduler;
@@ -76,7 +78,9 @@ public final class PoolQuestions {
         }
 
         Map<NodeId, A> ask(Q asking) {
+            // A newcomer is often asked for `nodes` before it has a view.
             Optional<Answers> gathered = roster.coordinator()
+                    .or(() -> greetings.otherCoordinators().stream().findFirst())
                     .filter(coordinator -> !roster.isSmall())
                     .flatMap(coordinator -> messenger.ask(
                             coordinator, ofAll, new Asked(text(asking)), patience.plus(FOR_THE_COORDINATOR)));
