@@ -75,7 +75,11 @@ public final class AgentClient {
         try (LocalSocket socket = connect(home)) {
             if (socket == null) throw home.whyNoAgent().exception();
             socket.frames().write(LocalSocket.REQUEST, Json.write(request));
-            for (Frame frame : more) socket.frames().write(frame.kind(), frame.payload());
+            try {
+                for (Frame frame : more) socket.frames().write(frame.kind(), frame.payload());
+            } catch (IOException e) {
+                // An agent that refuses the request hangs up without reading these. Its reason is there to be read.
+            }
             AgentGreeting.await(socket, home);
             while (true) {
                 Frame frame = socket.frames().read();
