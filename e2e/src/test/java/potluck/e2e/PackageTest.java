@@ -35,8 +35,8 @@ class PackageTest {
 
     private static void assertUsesItsArchives(Host host) {
         // The JVM refuses to start if it is told to insist on an archive that does not fit.
-        assertThat(host.ok("POTLUCK_JAVA_OPTIONS='-Xshare:on -Xlog:class+load' potluck nodes"))
-                .contains("potluck.submit.NodesCommand source: shared objects file");
+        assertThat(host.ok("POTLUCK_JAVA_OPTIONS='-Xshare:on -Xlog:class+load' potluck start"))
+                .contains("potluck.submit.StartingCommand source: shared objects file");
         // With this option no JVM would start.
         assertThat(host.ok("POTLUCK_JAVA_OPTIONS=-XX:Nonsense potluck run -n 1 echo ran"))
                 .isEqualTo("ran");

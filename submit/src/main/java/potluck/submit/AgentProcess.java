@@ -58,8 +58,7 @@ public final class AgentProcess {
     }
 
     private Process launch() throws IOException {
-        // A JVM that has a child takes 0.3 s longer to exit. So its child is a shell, which is ended once the agent is
-        // ready.
+        // A JVM that has a child takes 0.3 s longer to exit. So a shell lies between, until the agent is ready.
         ProcessBuilder builder = new ProcessBuilder(
                 "/bin/sh",
                 "-c",

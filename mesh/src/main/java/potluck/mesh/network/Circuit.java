@@ -32,8 +32,7 @@ final class Circuit {
 
     // After a cable is back, TCP may wait minutes before it sends again. A fresh connection does not.
     private static final long REDIAL_AFTER_MILLIS = 3500;
-    // An acknowledgement may wait for 3.2 s. If a busy node is late with hundreds, as many handshakes would not help
-    // it.
+    // An acknowledgement may wait for 3.2 s. Hundreds of handshakes would not help a node that is late with them.
     private static final long REDIAL_IN_VERY_LARGE_POOL_MILLIS = 6000;
     private static final Duration BETWEEN_DIALS = Duration.ofMillis(400);
 
