@@ -1,7 +1,8 @@
-// Serves the job's wrappers and stubs. Any process of the job can pose as one, so connections and their messages are
-// bounded, a rank is handed out once, and a signal goes only to a process that is still a descendant.
+// Serves the job's wrappers, stubs and libraries. Any process of the job can pose as one, so connections and their
+// messages are bounded, a rank is handed out once, and a signal goes only to a process that is still a descendant.
 #include "job_socket.h"
 #include "observed.h"
+#include "pmi_server.h"
 #include "supervisor.h"
 
 #include <errno.h>
@@ -26,6 +27,7 @@ struct rank {
     uint64_t passed_signals; // a bit for each that its wrapper got
     bool is_saving;          // it was running when the grace began
     struct observed observed;
+    struct pmi_client pmi;
 };
 
 struct connection {
@@ -33,7 +35,8 @@ struct connection {
     int fd; // -1 once closed
     struct queue input;
     bool has_asked;
-    struct rank *rank;
+    struct rank *rank;     // a wrapper's
+    struct rank *pmi_rank; // a PMI library's
     int64_t call;
 };
 
@@ -99,12 +102,19 @@ void trace_rank(int64_t number) {
     if (rank && rank->state == RUNNING) ask_for_stack(&rank->observed);
 }
 
+void end_barrier(struct bytes pairs) {
+    int file = sealed_file(pairs.start, pairs.length);
+    for (struct rank *rank = ranks; rank; rank = rank->next) release_from_barrier(&rank->pmi, file, pairs.length);
+    close(file);
+}
+
 void begin_grace(void) {
     in_grace = true;
     struct processes job = find_descendants();
     for (struct rank *rank = ranks; rank; rank = rank->next) {
         rank->is_saving = rank->state == RUNNING;
         if (rank->is_saving) signal_group(rank, SIGTERM, job);
+        let_aborted_leave(&rank->pmi);
     }
     free(job.all);
 }
@@ -153,6 +163,13 @@ static void observe(const struct connection *connection, struct message request,
     else send_answer(connection->fd, (struct message){.kind = MEMORY}, &memory, 1);
 }
 
+static bool admit_to_pmi(struct connection *connection, int64_t number) {
+    struct rank *rank = find_rank(number);
+    if (!rank || rank->state != RUNNING || !join_pmi(&rank->pmi, &connection->fd)) return false;
+    connection->pmi_rank = rank;
+    return true;
+}
+
 // A job that asks for this itself gains nothing, since the command runs as its ranks do.
 static void pass_to_wrapper(struct connection *visitor) {
     const struct connection *wrapper = connections;
@@ -189,8 +206,12 @@ static void on_program_ended(const struct connection *connection, int status, bo
     // A launcher that clears up after one rank's failure must not make the others look like its cause.
     int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     bool by_launcher = number >= 1 && number <= 64 && (rank->passed_signals >> (number - 1) & 1);
-    if (status == 0 && unfinalized) report((struct message){.kind = UNFINALIZED, .first = rank->number});
+    if (status == 0 && (unfinalized || has_left_mpi_open(&rank->pmi)))
+        report((struct message){.kind = UNFINALIZED, .first = rank->number});
     if (!by_launcher) report((struct message){.kind = RANK_ENDED, .first = rank->number, .second = status});
+    // As under mpiexec, the others do not get long to find that it has gone.
+    if (status != 0 && has_left_mpi_open(&rank->pmi))
+        report((struct message){.kind = ABORTED, .first = rank->number, .second = shell_status(status)});
     // A launcher that learns of this would kill the ranks that are still saving, on other hosts too.
     if (!in_grace) answer(connection, LEAVE, 0);
 }
@@ -202,10 +223,14 @@ static bool obey(struct connection *connection, struct message message, pid_t se
         connection->has_asked = true;
         if (message.kind == CLAIM) assign(connection, message.first);
         else if (message.kind == OBSERVE) observe(connection, message, sender);
+        else if (message.kind == PMI_JOIN) return admit_to_pmi(connection, message.first);
         else if (message.kind == ENTER) pass_to_wrapper(connection);
         else if (message.kind == CALL && memchr(message.rest.start, 0, message.rest.length))
             pass_call(connection, message.rest);
         else return false;
+    } else if (connection->pmi_rank) {
+        if (!obey_pmi(&connection->pmi_rank->pmi, connection->pmi_rank->number, message)) return false;
+        if (in_grace) let_aborted_leave(&connection->pmi_rank->pmi);
     } else if (!rank || rank->state == ENDED) {
         return false;
     } else if (message.kind == PROGRAM_RUNS && rank->state == CLAIMED && sender > 1) {
@@ -224,6 +249,7 @@ static bool obey(struct connection *connection, struct message message, pid_t se
 
 static void hang_up(struct connection *connection) {
     close_descriptor(&connection->fd);
+    if (connection->pmi_rank) connection->pmi_rank->pmi.connection = NULL;
     struct rank *rank = connection->rank;
     if (!rank || rank->state != RUNNING) return;
     // Whoever killed the wrapper meant the rank.
@@ -237,7 +263,8 @@ static ssize_t receive(struct connection *connection, pid_t *sender) {
         struct cmsghdr header;
         char space[CMSG_SPACE(sizeof(struct ucred))];
     } control = {.space = {0}};
-    size_t most = connection->input.end < MESSAGE_HEADER || connection->has_asked ? MESSAGE_HEADER : READ_SIZE;
+    bool is_short = connection->input.end < MESSAGE_HEADER || connection->has_asked;
+    size_t most = is_short && !connection->pmi_rank ? MESSAGE_HEADER : READ_SIZE;
     struct msghdr packet = {
         .msg_iov = &(struct iovec){make_room(&connection->input, most), most},
         .msg_iovlen = 1,
@@ -262,7 +289,8 @@ static void serve(void *subject) {
     if (count > 0) connection->input.end += (size_t)count;
     while (parsed == WHOLE) {
         struct message message;
-        parsed = take_message(&connection->input, allowed_calls > 0 ? MAX_CALL : 0, &message);
+        size_t limit = connection->pmi_rank ? MAX_PAIRS_BYTES : allowed_calls > 0 ? MAX_CALL : 0;
+        parsed = take_message(&connection->input, limit, &message);
         if (parsed == WHOLE && !obey(connection, message, sender)) parsed = MALFORMED;
     }
     if (parsed == MALFORMED) hang_up(connection);
@@ -292,7 +320,8 @@ void watch_connections(void) {
             free(connection);
         }
     }
-    bool has_room = count < rank_count + allowed_calls + SPARE_CONNECTIONS && !reports_are_piling_up();
+    int64_t expected = (serves_pmi() ? 2 : 1) * rank_count + allowed_calls;
+    bool has_room = count < expected + SPARE_CONNECTIONS && !reports_are_piling_up();
     if (listener >= 0 && has_room && !in_grace) watch(listener, POLLIN, admit, NULL);
 }
 

@@ -4,6 +4,7 @@
 // - It never waits for the agent or the job, so unread output delays no order, report or deadline.
 // - No signal but SIGKILL ends it, and then its guardian kills the job. If the guardian is killed, it does so itself.
 #include "supervisor.h"
+#include "pmi_server.h"
 #include "roles.h"
 #include "spec.h"
 
@@ -108,6 +109,7 @@ static void stop_now(void) {
     kill_descendants(KILL_PATIENCE_MILLIS, on_exit_of);
     end_connections();
     end_streams();
+    remove_shared_memory();
     report((struct message){.kind = STOPPED});
 }
 
@@ -138,6 +140,8 @@ static void obey(struct message order) {
     case SIGNAL: signal_ranks((int)order.first); break;
     case TRACE: trace_rank(order.first); break;
     case ANSWER_CALL: answer_call(order.first, order.second); break;
+    case SERVE_PMI: serve_pmi(order.first); break;
+    case END_BARRIER: end_barrier(order.rest); break;
     case STOP: stop_within(order.first); break;
     default: errno = EPROTO; die(CANNOT, "cannot read the agent's order");
     }

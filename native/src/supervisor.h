@@ -14,6 +14,8 @@ enum order {
     SIGNAL = 'k',      // first: the signal for each rank's program
     TRACE = 't',       // first: a rank whose observer is to record its stack
     ANSWER_CALL = 'l', // first: the call; second: the stub's status, or -1 if the job has no such host
+    SERVE_PMI = 'p',   // first: the number by which Open MPI knows the step
+    END_BARRIER = 'e', // what all ranks have put
     STOP = 'x',        // first: the grace in milliseconds; a second STOP can only shorten it
 };
 
@@ -22,6 +24,8 @@ enum report {
     RANK_STARTED = 'S', // first: the rank, negative for a spawned one; second: its program's process
     RANK_ENDED = 'E',   // first: the rank; second: its wait status
     UNFINALIZED = 'U',  // first: a rank that exits with 0 and has not finalized MPI; RANK_ENDED follows
+    AT_BARRIER = 'B',   // first: a rank; what it has put
+    ABORTED = 'A',      // first: a rank under PMI that aborts the job, or has failed inside MPI; second: the status
     OBSERVED = 'O',     // first: the rank; second: the process with its observer; the path of its memory
     WORDS = 'W',        // first: a started process; what it printed
     EXITED = 'X',       // first: a started process; second: its wait status
@@ -52,13 +56,14 @@ void pass_output(struct queue *output);
 void end_streams(void);
 bool streams_are_empty(void);
 
-// connections.c: the wrappers and stubs. Nothing that they send is trusted.
+// connections.c: the wrappers, stubs and PMI libraries. Nothing that they send is trusted.
 void listen_to_job(void);
 void add_ranks(int64_t first, int64_t count, struct bytes spec);
 void allow_calls(int64_t count);
 void answer_call(int64_t call, int64_t status);
 void signal_ranks(int number);
 void trace_rank(int64_t number);
+void end_barrier(struct bytes pairs);
 void begin_grace(void);
 bool ranks_are_gone(void);
 void watch_connections(void);

@@ -66,7 +66,7 @@ assemble() {
   mkdir -p "$1/lib"
   cp -R "$checkout/submit/src/main/dist/." "$1"
   cp "$checkout/submit/target/potluck.jar" "$1/lib/"
-  cp "$checkout"/native/target/libexec/{potluck-native,potluck-launchers.so} "$1/libexec/"
+  cp "$checkout"/native/target/libexec/{potluck-native,potluck-launchers.so,potluck-pmi.so} "$1/libexec/"
   cp -R "$checkout/native/observer" "$1/libexec/"
   cp -R "$checkout"/{examples,LICENSE,NOTICE} "$1/"
   rm -rf "$1"/examples/{bin,.gitignore}

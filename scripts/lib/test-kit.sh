@@ -127,6 +127,7 @@ make_kit() { # DIR MPI...
     for program in spawn steady wrong; do compile_with "$mpi" "$checkout/e2e/src/test/programs/$program.c" "$1/$program"; done
     [[ $mpi != *mpich* && $mpi != openmpi* ]] || compile_with "$mpi" "$checkout/e2e/src/test/programs/together.c" "$1/together"
   done
+  compile_with openmpi "$checkout/e2e/src/test/programs/world.c" "$1/world"
   # It asks for a function that the C library has had only since 2.38.
   [[ ! -d $libc ]] || mpicc.openmpi -O1 -o "$1/act.newer-libc" "$act" -Wl,-u,strlcpy,--no-as-needed "$libc/libc.so.6" "$libc/ld-linux-x86-64.so.2"
   cp -R "$checkout"/e2e/src/test/programs/{guest-*,guide,press-tab,hdf5-rows.c,wrong.*,own-profiler.c} "$1/"

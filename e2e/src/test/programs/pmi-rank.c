@@ -1,7 +1,7 @@
-// Connects descriptor 9 to the pmi-server for a job of this size on the first test host, and becomes ./hello.MPI.
+// Connects descriptor 9 to the pmi-server for a job of this size on the first test host, and becomes ./hello.mpich5.
 // Nothing in it tells potluck that the job uses MPI, so no launcher starts.
 //
-//   pmi-rank MPI NAME=VALUE...
+//   pmi-rank NAME=VALUE...
 #include <arpa/inet.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
@@ -12,7 +12,7 @@ enum { DESCRIPTOR = 9, FIRST_PORT = 7000 };
 
 int main(int argc, char **argv) {
     const char *rank = getenv("POTLUCK_RANK"), *size = getenv("POTLUCK_SIZE");
-    if (argc < 2 || !rank || !size) return 2;
+    if (!rank || !size) return 2;
     int on = 1, fd = socket(AF_INET, SOCK_STREAM, 0);
     struct sockaddr_in server = {.sin_family = AF_INET,
                                  .sin_port = htons((uint16_t)(FIRST_PORT + atoi(size))),
@@ -23,9 +23,7 @@ int main(int argc, char **argv) {
     setenv("PMI_SIZE", size, 1);
     unsetenv("PMI_PORT");
     unsetenv("PMIX_MCA_bfrops");
-    for (int i = 2; i < argc; i++) putenv(argv[i]);
-    char program[64];
-    snprintf(program, sizeof program, "./hello.%s", argv[1]);
-    execl(program, program, (char *)NULL);
+    for (int i = 1; i < argc; i++) putenv(argv[i]);
+    execl("./hello.mpich5", "hello", (char *)NULL);
     return 1;
 }

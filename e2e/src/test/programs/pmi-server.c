@@ -1,5 +1,5 @@
 // The least server of PMI version 1 that starts a hello. `scripts/benchmark pmi` measures with it what potluck would
-// gain without mpiexec. It serves one job after another, of RANKS ranks with one on each host.
+// gain without MPICH's mpiexec. It serves one job after another, of RANKS ranks with one on each host.
 //
 //   pmi-server PORT RANKS
 #include <arpa/inet.h>

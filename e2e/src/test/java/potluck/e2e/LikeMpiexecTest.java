@@ -74,7 +74,14 @@ class LikeMpiexecTest extends SharedPool {
     void underOpenMpiARankThatLeavesWithoutFinalizeEndsTheJob() {
         compile("openmpi", "leave", "if (rank == 1) exit(0); MPI_Barrier(MPI_COMM_WORLD);");
 
-        submitter.run("potluck run -n 2 --time 30s ./leave").exited(1).said("without calling \"finalize\"");
+        submitter
+                .run("potluck run -n 2 --time 30s ./leave")
+                .exited(1)
+                .said("rank 1 on", "without calling MPI_Finalize");
+        submitter
+                .run("potluck run -n 2 --time 30s --mpi /usr/bin/mpiexec.openmpi ./leave")
+                .exited(1)
+                .said("without calling \"finalize\"");
     }
 
     @ParameterizedTest

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import potluck.platform.host.Commands;
 import potluck.platform.host.Nic;
 import potluck.platform.host.SystemFiles;
@@ -94,13 +95,19 @@ abstract class OpenMpi extends Launcher {
         return site.nic().prefix() < 32 ? site.nic().block() : site.nic().name();
     }
 
-    /** {@code ompi_info} knows where a distribution has put each part. */
-    private Map<String, Path> directories(String libraryPath) {
-        Map<String, Path> directories = new HashMap<>();
-        Commands.run(
-                        List.of(mpi.bin().resolve("ompi_info").toString(), "--path", "all", "--parsable"),
+    /** What {@code ompi_info} prints. */
+    static String info(Installation mpi, String libraryPath, String... arguments) {
+        return Commands.run(
+                        Stream.concat(Stream.of(mpi.bin().resolve("ompi_info").toString()), Stream.of(arguments))
+                                .toList(),
                         libraryPath.isEmpty() ? Map.of() : Map.of("LD_LIBRARY_PATH", libraryPath))
-                .output()
+                .output();
+    }
+
+    /** Where a distribution has put each part. */
+    static Map<String, Path> directories(Installation mpi, String libraryPath) {
+        Map<String, Path> directories = new HashMap<>();
+        info(mpi, libraryPath, "--path", "all", "--parsable")
                 .lines()
                 .map(line -> line.split(":", 3))
                 .filter(parts -> parts.length == 3 && parts[0].equals("path"))
@@ -113,14 +120,14 @@ abstract class OpenMpi extends Launcher {
                 mpi.launcher(),
                 "",
                 any -> true,
-                () -> directories("")
+                () -> directories(mpi, "")
                         .getOrDefault("sysconfdir", mpi.prefix().resolve("etc"))
                         .resolve(PARAMETER_FILE));
     }
 
     @Override
     void addPlugIns(MpiRuntime.Builder runtime) {
-        Map<String, Path> directories = directories(runtime.libraryPath());
+        Map<String, Path> directories = directories(mpi, runtime.libraryPath());
         relocate(runtime, "OPAL_PKGLIBDIR", "lib/openmpi", Optional.ofNullable(directories.get("pkglibdir")));
         relocate(runtime, "OPAL_PKGDATADIR", "share/openmpi", Optional.ofNullable(directories.get("pkgdatadir")));
         relocate(

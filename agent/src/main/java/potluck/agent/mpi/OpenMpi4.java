@@ -10,7 +10,7 @@ import potluck.platform.host.Nic;
 final class OpenMpi4 extends OpenMpi {
     // Every daemon and rank loads each plug-in that is not ruled out. These serve other ways of launching, and
     // PMIx's store in shared memory costs each host megabytes of zeroed files.
-    private static final Map<String, String> LEAN_START = Map.of(
+    static final Map<String, String> LEAN_START = Map.of(
             "PMIX_MCA_gds", "hash",
             "PMIX_MCA_psec", "^munge",
             "OMPI_MCA_pmix", "^flux,s1,s2,cray",

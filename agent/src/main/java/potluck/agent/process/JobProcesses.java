@@ -32,8 +32,14 @@ public interface JobProcesses extends AutoCloseable {
 
         void ended(int rank, WaitStatus status);
 
-        /** Just before {@link #ended}: under Hydra, the rank exits with 0 and has not called {@code MPI_Finalize}. */
+        /** Just before {@link #ended}: under Hydra or PMI, the rank exits with 0 and has not called {@code MPI_Finalize}. */
         default void unfinalized(int rank) {}
+
+        /** Under PMI: the rank waits for {@link #endBarrier}, and has put these keys and values. */
+        default void atBarrier(int rank, byte[] pairs) {}
+
+        /** Under PMI: the rank aborts the job and waits to be ended, or has just failed without finalizing MPI. */
+        default void aborted(int rank, int status) {}
 
         /** Just before {@link #ended}: the observer has seen a fatal signal. */
         default void crashed(RankState rank) {}
@@ -42,10 +48,16 @@ public interface JobProcesses extends AutoCloseable {
         default void stubCalled(long call, String host, String line) {}
     }
 
-    /** In place of a launcher's daemon, for {@link #start}: starts these ranks of a program that has no MPI. */
+    /** In place of a launcher's daemon, for {@link #start}: starts these ranks, which have no MPI or are served PMI. */
     static List<String> directCommand(int first, int count) {
         return List.of("potluck-ranks", Integer.toString(first), Integer.toString(count));
     }
+
+    /** Before {@link #start}. {@code job} is the number by which Open MPI knows the step. */
+    void servePmi(int job);
+
+    /** Lets the ranks leave their barrier, with what all have put. Never blocks. */
+    void endBarrier(byte[] pairs);
 
     /** The stand-in for ssh. A call for any host but {@code hosts} fails, saying so, as does a second for one host unless the ranks {@code spawn}. */
     Path offerStub(Collection<String> hosts, boolean spawn) throws IOException;

@@ -155,6 +155,8 @@ final class SupervisedProcesses implements JobProcesses {
                 listener.ended(subject, waitStatus(report.second()));
             }
             case NativeMessage.UNFINALIZED -> listener.unfinalized(subject);
+            case NativeMessage.AT_BARRIER -> listener.atBarrier(subject, report.bytes());
+            case NativeMessage.ABORTED -> listener.aborted(subject, (int) report.second());
             case NativeMessage.OBSERVED -> observed.add(subject, report.second(), new String(report.bytes(), UTF_8));
             case NativeMessage.WORDS -> startedProcess(subject).printed(report.bytes());
             case NativeMessage.EXITED -> startedProcess(subject).ended(waitStatus(report.second()), "");
@@ -246,6 +248,16 @@ final class SupervisedProcesses implements JobProcesses {
             LOG.debug("nobody takes the job's output any more", e);
             outputIsWanted = false;
         }
+    }
+
+    @Override
+    public void servePmi(int job) {
+        supervisor.send(new NativeMessage(NativeMessage.SERVE_PMI, job, 0));
+    }
+
+    @Override
+    public void endBarrier(byte[] pairs) {
+        supervisor.post(new NativeMessage(NativeMessage.END_BARRIER, 0, 0, pairs));
     }
 
     @Override

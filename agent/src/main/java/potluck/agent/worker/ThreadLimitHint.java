@@ -61,6 +61,16 @@ final class ThreadLimitHint implements JobProcesses.Listener {
     }
 
     @Override
+    public void atBarrier(int rank, byte[] pairs) {
+        next.atBarrier(rank, pairs);
+    }
+
+    @Override
+    public void aborted(int rank, int status) {
+        next.aborted(rank, status);
+    }
+
+    @Override
     public void stubCalled(long call, String host, String line) {
         next.stubCalled(call, host, line);
     }

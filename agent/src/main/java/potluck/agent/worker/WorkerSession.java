@@ -207,6 +207,8 @@ final class WorkerSession {
             }
             JobProtocol.ToWorker message = Json.read(frame.payload(), JobProtocol.ToWorker.class);
             if (message instanceof JobProtocol.StartStep start) start(start, files, grant);
+            else if (message instanceof JobProtocol.EndBarrier barrier)
+                find(barrier.step()).ifPresent(step -> step.endBarrier(barrier.pairs()));
             else if (message instanceof JobProtocol.Signal signal)
                 find(signal.step()).ifPresent(step -> step.signal(signal.number()));
             else if (message instanceof JobProtocol.Acknowledge had)

@@ -71,6 +71,7 @@ final class WorkerStep implements JobProcesses.Listener, Closeable {
                     .sum());
             opened = launcher.open(order, step.ranks(), files, grant, this, this::onExcess);
             running = opened;
+            if (step.pmiJob() != 0) opened.processes().servePmi(step.pmiJob());
         }
         var unused = opened.start(step.daemon(), grant, mounts).whenComplete((how, error) -> {
             if (error != null)
@@ -107,6 +108,16 @@ final class WorkerStep implements JobProcesses.Listener, Closeable {
     @Override
     public void unfinalized(int rank) {
         submitter.send(new JobProtocol.Unfinalized(number, rank));
+    }
+
+    @Override
+    public void atBarrier(int rank, byte[] pairs) {
+        submitter.send(new JobProtocol.AtBarrier(number, rank, pairs));
+    }
+
+    @Override
+    public void aborted(int rank, int status) {
+        submitter.send(new JobProtocol.Aborted(number, rank, status));
     }
 
     @Override
@@ -168,6 +179,11 @@ final class WorkerStep implements JobProcesses.Listener, Closeable {
         } catch (IOException e) {
             // That is how a visit ends.
         }
+    }
+
+    void endBarrier(byte[] pairs) {
+        WorkerLauncher.GuestStep opened = running;
+        if (opened != null) opened.processes().endBarrier(pairs);
     }
 
     void signal(int signal) {

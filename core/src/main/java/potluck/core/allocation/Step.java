@@ -23,11 +23,12 @@ final class Step implements Activity {
     private static final long NEVER = Long.MAX_VALUE;
 
     private final RankMap ranks;
-    private final boolean hasLauncher;
+
     private final Consumer<AllocationEffect> effects;
     private final StepReports reports;
     private final Set<NodeId> undrained;
     private final Map<NodeId, Ending> daemons = new LinkedHashMap<>();
+    private boolean hasLauncher;
     private long launchBy;
     private long retestAt;
     private long endAt = NEVER;
@@ -57,9 +58,18 @@ final class Step implements Activity {
         } else if (event instanceof StepEvent.RankEnded ended) {
             if (starts(node, ended.rank())) onRankEnded(ended.rank(), ended.status(), nowMillis);
         } else if (event instanceof StepEvent.Unfinalized left) {
-            if (!starts(node, left.rank()) || ending) return;
-            reports.leftUnfinalized(left.rank());
-            endBy(nowMillis + AFTER_EXIT_MILLIS);
+            if (starts(node, left.rank())) onUnfinalized(left.rank(), nowMillis);
+        } else if (event instanceof StepEvent.ServingPmi) {
+            hasLauncher = false;
+            reports.servingPmi();
+        } else if (event instanceof StepEvent.AtBarrier waiting) {
+            if (!starts(node, waiting.rank())) return;
+            reports.beganMpi(waiting.rank());
+            reports.missedByOthers().ifPresent(rank -> onUnfinalized(rank, nowMillis));
+        } else if (event instanceof StepEvent.Aborted abort) {
+            if (!starts(node, abort.rank())) return;
+            reports.aborted(abort.rank(), abort.status());
+            endBy(nowMillis + AFTER_CRASH_MILLIS);
         } else if (event instanceof StepEvent.DaemonEnded ended) {
             ranks.startedBy(node).ifPresent(machine -> onDaemonEnded(machine, ended.ending(), nowMillis));
         } else if (event instanceof StepEvent.LauncherEnded ended) {
@@ -80,7 +90,14 @@ final class Step implements Activity {
 
     private void onRankEnded(int rank, WaitStatus status, long nowMillis) {
         reports.rankEnded(rank, status);
+        reports.missedByOthers().ifPresent(missed -> onUnfinalized(missed, nowMillis));
         afterEnd(status, nowMillis);
+    }
+
+    private void onUnfinalized(int rank, long nowMillis) {
+        if (ending) return;
+        reports.leftUnfinalized(rank);
+        endBy(nowMillis + (hasLauncher ? AFTER_EXIT_MILLIS : AFTER_CRASH_MILLIS));
     }
 
     private void afterEnd(WaitStatus status, long nowMillis) {

@@ -12,6 +12,15 @@ public sealed interface StepEvent {
     /** The rank exits with 0 and has not called {@code MPI_Finalize}, so others may wait for it for ever. */
     record Unfinalized(int rank) implements StepEvent {}
 
+    /** Before all others: no launcher starts after all, since the nodes serve PMI to their own ranks. */
+    record ServingPmi() implements StepEvent {}
+
+    /** Under PMI: the rank waits for all others, in {@code MPI_Init} or {@code MPI_Finalize}. */
+    record AtBarrier(int rank) implements StepEvent {}
+
+    /** Under PMI: the rank has called {@code MPI_Abort}, or has failed without finalizing MPI. */
+    record Aborted(int rank, int status) implements StepEvent {}
+
     record DaemonEnded(Ending ending) implements StepEvent {}
 
     record LauncherEnded(Ending ending) implements StepEvent {}

@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Ending;
@@ -24,11 +25,16 @@ final class StepReports {
     private final boolean isScript;
     private final Set<Spawned> spawned = new HashSet<>();
     private final Set<Integer> started = new HashSet<>();
+    private final Set<Integer> inMpi = new HashSet<>();
+    private final Set<Integer> aborting = new HashSet<>();
     private final Map<Integer, WaitStatus> statuses = new LinkedHashMap<>();
     private @Nullable Ending launcher;
     private @Nullable Failure daemonFailure;
     private @Nullable Outcome ofSpawned;
+    private @Nullable Outcome ofAbort;
     private boolean wrongMpi;
+    private boolean servingPmi;
+    private OptionalInt leftBeforeMpi = OptionalInt.empty();
     private int firstUnfinalized = -1;
 
     private record Spawned(NodeId node, int number) {}
@@ -49,7 +55,30 @@ final class StepReports {
     }
 
     void rankEnded(int rank, WaitStatus status) {
-        statuses.putIfAbsent(rank, status);
+        // Its abort says more.
+        statuses.putIfAbsent(rank, aborting.contains(rank) ? WaitStatus.SUCCESS : status);
+        if (status.succeeded() && !inMpi.contains(rank) && leftBeforeMpi.isEmpty())
+            leftBeforeMpi = OptionalInt.of(rank);
+    }
+
+    void servingPmi() {
+        servingPmi = true;
+    }
+
+    void beganMpi(int rank) {
+        inMpi.add(rank);
+    }
+
+    /** A rank that has exited with 0 before {@code MPI_Init}, in which others wait for it. */
+    OptionalInt missedByOthers() {
+        return inMpi.isEmpty() ? OptionalInt.empty() : leftBeforeMpi;
+    }
+
+    void aborted(int rank, int status) {
+        aborting.add(rank);
+        if (ofAbort != null) return;
+        String who = "rank " + rank + " on " + ranks.machineOf(rank).lenderOf(rank);
+        ofAbort = abortedWith(status, who + " called MPI_Abort, or one of its MPI calls failed");
     }
 
     void spawned(NodeId node, int number) {
@@ -73,7 +102,9 @@ final class StepReports {
 
     /** After another rank has failed, this only follows from that. */
     void leftUnfinalized(int rank) {
-        if (firstUnfinalized < 0 && statuses.values().stream().allMatch(WaitStatus::succeeded)) firstUnfinalized = rank;
+        if (firstUnfinalized < 0
+                && ofAbort == null
+                && statuses.values().stream().allMatch(WaitStatus::succeeded)) firstUnfinalized = rank;
     }
 
     boolean allEnded() {
@@ -118,7 +149,8 @@ final class StepReports {
         }
         if (ofSpawned != null) return ofSpawned;
         boolean allSucceeded = allEnded() && culprit.isEmpty() && launcherStatus == 0;
-        if (firstUnfinalized >= 0 && !allSucceeded) {
+        // Hydra lets that pass if nobody was left waiting. Open MPI never does.
+        if (firstUnfinalized >= 0 && (servingPmi || !allSucceeded)) {
             return Outcome.failed(new Failure(
                     "rank " + firstUnfinalized + " on "
                             + ranks.machineOf(firstUnfinalized).lenderOf(firstUnfinalized)
@@ -129,6 +161,7 @@ final class StepReports {
         }
         if (culprit.isPresent() && (daemonFailure == null || allStarted()))
             return blame(culprit.get().getKey(), culprit.get().getValue());
+        if (ofAbort != null) return ofAbort;
         if (allEnded() && launcherStatus == 0) return Outcome.SUCCESS;
         if (daemonFailure != null && (launcherStatus == 0 || !allStarted())) return Outcome.failed(daemonFailure);
         return ofLauncher(launcherStatus);
@@ -150,10 +183,14 @@ final class StepReports {
                     "a daemon of the launcher went away, and the launcher did not end",
                     "run `potluck doctor`, and the job with --verbose"));
         }
+        return abortedWith(status, words);
+    }
+
+    private static Outcome abortedWith(int status, String cause) {
         // As after MPI_Abort with 0.
         if (status == 0) return Outcome.SUCCESS;
         return Outcome.failed(new Failure(
-                "the job was aborted with status " + status, words, "see the program's own messages above", status));
+                "the job was aborted with status " + status, cause, "see the program's own messages above", status));
     }
 
     /** The lowest is the likeliest cause; among equals, the first to be reported. */

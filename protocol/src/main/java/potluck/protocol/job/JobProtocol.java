@@ -121,8 +121,17 @@ public final class JobProtocol {
         }
     }
 
-    /** {@code daemon} starts the ranks. For spawned ones, more may follow; {@code call} tells them apart. */
-    public record StartStep(int step, long call, JobCommand daemon, List<Ranks> ranks) implements ToWorker {}
+    /**
+     * {@code daemon} starts the ranks. For spawned ones, more may follow; {@code call} tells them apart.
+     *
+     * @param pmiJob the step's number for Open MPI if the worker is to serve PMI, and otherwise 0
+     */
+    public record StartStep(int step, long call, JobCommand daemon, List<Ranks> ranks, int pmiJob)
+            implements ToWorker {}
+
+    /** Every rank has sent {@link AtBarrier}, and these are all their pairs. */
+    @SuppressWarnings("ArrayRecordComponent") // It is only passed on.
+    public record EndBarrier(int step, byte[] pairs) implements ToWorker {}
 
     public record Signal(int step, int number) implements ToWorker {}
 
@@ -173,6 +182,12 @@ public final class JobProtocol {
     public record RankEnded(int step, int rank, WaitStatus status) implements FromWorker {}
 
     public record Unfinalized(int step, int rank) implements FromWorker {}
+
+    /** {@code pairs} are the keys and values that the rank has put since its last barrier. */
+    @SuppressWarnings("ArrayRecordComponent") // It is only passed on.
+    public record AtBarrier(int step, int rank, byte[] pairs) implements FromWorker {}
+
+    public record Aborted(int step, int rank, int status) implements FromWorker {}
 
     public record Seen(long look, @Nullable RankState rank) implements FromWorker {}
 

@@ -22,6 +22,8 @@ public final class NativeMessage {
     public static final char SIGNAL = 'k';
     public static final char TRACE = 't';
     public static final char ANSWER_CALL = 'l';
+    public static final char SERVE_PMI = 'p';
+    public static final char END_BARRIER = 'e';
     public static final char STOP = 'x';
 
     // For the keeper: see keeper.c.
@@ -33,6 +35,8 @@ public final class NativeMessage {
     public static final char RANK_STARTED = 'S';
     public static final char RANK_ENDED = 'E';
     public static final char UNFINALIZED = 'U';
+    public static final char AT_BARRIER = 'B';
+    public static final char ABORTED = 'A';
     public static final char OBSERVED = 'O';
     public static final char WORDS = 'W';
     public static final char EXITED = 'X';

@@ -275,6 +275,10 @@ final class RemoteWorker implements Closeable {
             inStep(rank.step(), new StepEvent.RankEnded(rank.rank(), rank.status()));
         else if (message instanceof JobProtocol.Unfinalized rank)
             inStep(rank.step(), new StepEvent.Unfinalized(rank.rank()));
+        else if (message instanceof JobProtocol.AtBarrier rank)
+            listener.step(rank.step()).ifPresent(step -> step.atBarrierOn(host, rank.rank(), rank.pairs()));
+        else if (message instanceof JobProtocol.Aborted rank)
+            inStep(rank.step(), new StepEvent.Aborted(rank.rank(), rank.status() & 0xff));
         else if (message instanceof JobProtocol.Seen seen) questions.onSeen(seen);
         else if (message instanceof JobProtocol.Crashed crash)
             listener.step(crash.step()).ifPresent(step -> step.crashedOn(host, crash.rank(), crash.leavesCore()));

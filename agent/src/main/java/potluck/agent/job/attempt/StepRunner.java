@@ -26,6 +26,7 @@ import potluck.agent.job.watch.StepAccess;
 import potluck.agent.job.watch.StepWatch;
 import potluck.agent.job.watch.Watches;
 import potluck.agent.mpi.Launcher;
+import potluck.agent.mpi.PmiLaunch;
 import potluck.agent.process.CoreFiles;
 import potluck.agent.process.JobProcesses;
 import potluck.core.Ending;
@@ -64,6 +65,7 @@ final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Cl
     private final Consumer<AttemptEvent> events;
     private final NodeId self;
     private final StepWatch watch;
+    private final Barriers barriers;
     private final AtomicBoolean inputStarted = new AtomicBoolean();
     private final AtomicBoolean wrongMpi = new AtomicBoolean();
     private final AtomicBoolean toldOfHome = new AtomicBoolean();
@@ -93,12 +95,18 @@ final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Cl
         commands = new StepCommands(
                 job.submission(), layout, prepared.bundles(), prepared.staged().workspace(), variables);
         self = layout.self().id();
+        barriers = new Barriers(layout.launch().ranks(), this::endBarrier);
         watch = watches.open(job.submission(), layout, prepared.bundles().preloads(), this, job.output());
     }
 
     void launch(LocalLauncher here) throws IOException {
         Host first = layout.hosts().get(0);
-        Optional<Launcher> launcher = job.submission().launcher();
+        boolean servesPmi = commands.pmiJob() != 0;
+        Optional<Launcher> launcher = job.submission().launcher().filter(any -> !servesPmi);
+        if (servesPmi) {
+            job.output().detail("launcher: " + PmiLaunch.DESCRIPTION);
+            report(self, new StepEvent.ServingPmi());
+        }
         if (launcher.isEmpty()) workers.keySet().forEach(host -> start(host, 0, commands.direct(host)));
         if (launcher.isEmpty() && !first.local()) return;
         Connected connected = prepared.connected();
@@ -115,6 +123,7 @@ final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Cl
         local = opened;
         Optional.ofNullable(connected.survival().marks())
                 .ifPresent(marks -> marks.acknowledgeTo(self, opened.processes()::acknowledge));
+        if (servesPmi) opened.processes().servePmi(commands.pmiJob());
         if (launcher.isPresent()) startLauncher(opened, launcher.get());
         else whenEnded(opened.start(commands.direct(first), words -> {}), StepEvent.DaemonEnded::new);
     }
@@ -185,7 +194,9 @@ final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Cl
     private synchronized void start(Host host, long call, JobCommand daemon) {
         if (ending) return;
         calls.put(call, host.runner().id());
-        prepared.staged().on(host).send(new JobProtocol.StartStep(number, call, daemon, commands.ranks(host)));
+        prepared.staged()
+                .on(host)
+                .send(new JobProtocol.StartStep(number, call, daemon, commands.ranks(host), commands.pmiJob()));
     }
 
     @Override
@@ -217,6 +228,29 @@ final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Cl
     @Override
     public void unfinalized(int rank) {
         report(self, new StepEvent.Unfinalized(rank));
+    }
+
+    @Override
+    public void atBarrier(int rank, byte[] pairs) {
+        atBarrierOn(layout.hosts().get(0), rank, pairs);
+    }
+
+    void atBarrierOn(Host host, int rank, byte[] pairs) {
+        if (rank < host.firstRank() || rank >= host.firstRank() + host.ranks()) return;
+        report(host.runner().id(), new StepEvent.AtBarrier(rank));
+        barriers.arrive(rank, pairs);
+    }
+
+    /** Also while the step ends, since ranks that have saved their work go on to MPI_Finalize. */
+    private void endBarrier(byte[] pairs) {
+        workers.values().forEach(worker -> worker.send(new JobProtocol.EndBarrier(number, pairs)));
+        LocalLauncher.LocalStep opened = local;
+        if (opened != null) opened.processes().endBarrier(pairs);
+    }
+
+    @Override
+    public void aborted(int rank, int status) {
+        report(self, new StepEvent.Aborted(rank, status));
     }
 
     @Override
@@ -252,6 +286,7 @@ final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Cl
         // The launcher's end may overtake a worker's word of its rank.
         if (event instanceof StepEvent.RankEnded rank)
             return !askedToStop && !node.equals(self) && !rank.status().succeeded();
+        if (event instanceof StepEvent.Aborted) return !askedToStop && !node.equals(self);
         return !ending
                 && event instanceof StepEvent.LauncherEnded launcher
                 && !launcher.ending().status().succeeded();

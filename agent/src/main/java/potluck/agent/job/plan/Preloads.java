@@ -10,12 +10,13 @@ import java.util.stream.Stream;
 import potluck.agent.mpi.FinalizeShim;
 import potluck.agent.mpi.Inspection;
 import potluck.agent.mpi.ObserverLibrary;
+import potluck.agent.mpi.PmiLaunch;
 import potluck.platform.Causes;
 import potluck.platform.host.Commands;
 import potluck.protocol.local.RunOptions;
 
 /**
- * The libraries of potluck's own that a job's ranks preload.
+ * The libraries of potluck's own that a job's ranks preload, and the one for PMI.
  *
  * @param files all that travel, by the names that ranks know them by
  * @param observer the name of that one, if the ranks are to have it
@@ -34,6 +35,8 @@ public record Preloads(Map<String, Path> files, Optional<String> observer, Strin
         // Its steps can then use the files that the workers have.
         if (submission.request().role() == JobRequest.Role.SLOTS)
             ObserverLibrary.findAll(cache).forEach(built -> files.put(built.name(), built.file()));
+        if (submission.suitsPmi() || submission.request().role() == JobRequest.Role.SLOTS)
+            files.put(PmiLaunch.LIBRARY, PmiLaunch.library());
         if (submission.launcher().isEmpty()) return new Preloads(files, Optional.empty(), "");
         if (options.watching.isOff()) return new Preloads(files, Optional.empty(), "the job has --no-observe");
         if (!inspection.showsItsMpi() && !options.watching.isAskedFor())

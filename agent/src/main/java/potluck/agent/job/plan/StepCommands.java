@@ -15,6 +15,7 @@ import potluck.agent.mpi.Launch;
 import potluck.agent.mpi.Launcher;
 import potluck.agent.mpi.Libraries;
 import potluck.agent.mpi.MpiRuntime;
+import potluck.agent.mpi.PmiLaunch;
 import potluck.agent.mpi.Program;
 import potluck.agent.mpi.Scripts;
 import potluck.agent.process.JobProcesses;
@@ -43,6 +44,7 @@ public final class StepCommands {
     private final Inspection inspection;
     private final JobRequest request;
     private final List<ProcessSpec.Variable> variables;
+    private final int pmiJob;
 
     /** {@code variables} are for every rank, and come after all others. */
     public StepCommands(
@@ -58,6 +60,12 @@ public final class StepCommands {
         this.workspace = workspace;
         this.inspection = submission.inspection();
         this.request = submission.request();
+        pmiJob = submission.servesPmi(layout) ? PmiLaunch.newJobNumber() : 0;
+    }
+
+    /** The step's number for Open MPI if it is served PMI, and otherwise 0. */
+    public int pmiJob() {
+        return pmiJob;
     }
 
     /** The user's {@code mpiexec}. Its temporary files go to the job's directory. */
@@ -102,7 +110,7 @@ public final class StepCommands {
         return withMpiSettings(launcher, layout.siteOf(host), words, settings, List.of());
     }
 
-    /** In place of a daemon, for a program without MPI. */
+    /** In place of a daemon, for ranks that have no MPI or are served PMI. */
     public JobCommand direct(Host host) {
         return JobCommand.daemon(
                 Word.all(JobProcesses.directCommand(host.firstRank(), host.ranks())), List.of(), List.of(), List.of());
@@ -292,6 +300,7 @@ public final class StepCommands {
                 .launcher()
                 .map(launcher -> launcher.rankSettings(layout.launch(), layout.siteOf(host)))
                 .orElseGet(() -> Launcher.plainRankSettings(layout.launch())));
+        if (pmiJob != 0) addPmi(settings, host);
         settings.edit(ProcessSpec.Edit.SET, "PWD", directory)
                 .set("POTLUCK_JOB", request.id().value())
                 .set("POTLUCK_SIZE", Integer.toString(layout.launch().ranks()))
@@ -302,10 +311,7 @@ public final class StepCommands {
             settings.defaults(Map.of("UCX_TCP_KEEPIDLE", "inf", "UCX_KEEPALIVE_INTERVAL", "inf"));
         if (request.invocation().terminal()) settings.defaults(Map.of("PYTHONUNBUFFERED", "1"));
         for (String library : bundles.preloads().names(canLoadObserver(host, ranks.program())))
-            settings.edit(
-                    ProcessSpec.Edit.APPEND,
-                    "LD_PRELOAD",
-                    Word.inJob(host.local() ? library : JobFiles.PROGRAM + "/" + library));
+            settings.edit(ProcessSpec.Edit.APPEND, "LD_PRELOAD", ownLibrary(host, library));
         if (options.watching.profile) settings.set("POTLUCK_PROFILE", "1");
         if (variables.stream().anyMatch(variable -> variable.name().equals("SLURM_JOB_ID")))
             settings.set("SLURMD_NODENAME", lender.name())
@@ -313,6 +319,23 @@ public final class StepCommands {
                     .edit(ProcessSpec.Edit.RANK, "SLURM_PROCID", Word.of("0"))
                     .edit(ProcessSpec.Edit.RANK, "SLURM_LOCALID", Word.of(Integer.toString(host.firstRank())));
         variables.forEach(variable -> settings.edit(variable.edit(), variable.name(), Word.of(variable.value())));
+    }
+
+    private void addPmi(EnvironmentEdits settings, Host host) {
+        Launch.Site site = layout.siteOf(host);
+        Word first = Word.of(Integer.toString(host.firstRank()));
+        settings.defaults(PmiLaunch.rankDefaults(site))
+                .set(PmiLaunch.rankSettings(layout.launch(), site, pmiJob))
+                .edit(ProcessSpec.Edit.SET, PmiLaunch.LIBRARY_VARIABLE, ownLibrary(host, PmiLaunch.LIBRARY))
+                .edit(ProcessSpec.Edit.RANK, "OMPI_COMM_WORLD_RANK", Word.of("0"))
+                .edit(ProcessSpec.Edit.RANK, "OMPI_COMM_WORLD_LOCAL_RANK", first)
+                .edit(ProcessSpec.Edit.RANK, "OMPI_COMM_WORLD_NODE_RANK", first);
+        // A worker's TMPDIR goes with the job too.
+        if (host.local()) settings.edit(ProcessSpec.Edit.SET, "OMPI_MCA_orte_tmpdir_base", Word.inJob("."));
+    }
+
+    private static Word ownLibrary(Host host, String name) {
+        return Word.inJob(host.local() ? name : JobFiles.PROGRAM + "/" + name);
     }
 
     /** It is built for this machine's C library. A worker's own shell, with another, would complain of it. */

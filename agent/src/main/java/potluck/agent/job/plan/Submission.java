@@ -10,6 +10,7 @@ import potluck.agent.job.software.SoftwareFinder;
 import potluck.agent.mpi.Inspection;
 import potluck.agent.mpi.Inspector;
 import potluck.agent.mpi.Launcher;
+import potluck.agent.mpi.PmiLaunch;
 import potluck.core.Failure;
 import potluck.core.NodeId;
 import potluck.core.allocation.Work;
@@ -23,6 +24,7 @@ public record Submission(
         JobRequest request,
         Inspection inspection,
         Optional<Launcher> launcher,
+        boolean suitsPmi,
         JobEnvironment environment,
         JobFiles files,
         SoftwareFinder software,
@@ -42,10 +44,18 @@ public record Submission(
                 request,
                 inspection,
                 Optional.ofNullable(inspection.mpi()).map(Launcher::of),
+                suitsPmi(options, inspection, environment),
                 environment,
                 new JobFiles(request, inspection),
                 new SoftwareFinder(options, directory, request.root(), environment.local(), inspection),
                 new ArrayInputs());
+    }
+
+    /** {@code --mpi} names a launcher. Ranks that outlive their agents must not need those for a barrier. */
+    private static boolean suitsPmi(RunOptions options, Inspection inspection, JobEnvironment environment) {
+        return options.mpi == null
+                && (options.outages.patienceMillis() == 0 || options.isLive())
+                && PmiLaunch.suits(inspection, environment.local());
     }
 
     private static Inspection inspect(JobRequest request, Inspector inspector) {
@@ -78,6 +88,11 @@ public record Submission(
         RunOptions options = request.options();
         return Layout.of(pool, hosts, nics, overlay, options.launcherArguments)
                 .running(options.parts.stream().map(ProgramPart::ranks).toList(), inspection.maySpawn());
+    }
+
+    /** Whether the nodes start the ranks themselves and serve them PMI, so that the launcher is not run. */
+    public boolean servesPmi(Layout layout) {
+        return suitsPmi && PmiLaunch.suits(layout.launch());
     }
 
     /** Any step of a script may. */

@@ -22,6 +22,7 @@ import potluck.agent.job.plan.Surprises;
 import potluck.agent.jobnet.JobNetwork;
 import potluck.agent.jobnet.NetworkChooser;
 import potluck.agent.mpi.Installation;
+import potluck.agent.mpi.PmiLaunch;
 import potluck.agent.reservation.ReservationLoop;
 import potluck.core.Failure;
 import potluck.core.FailureException;
@@ -95,7 +96,9 @@ final class DryRun {
         lines.add("launcher: "
                 + submission
                         .launcher()
-                        .map(launcher -> Text.shellWords(launcher.command(layout.launch(), "HOSTFILE", "STUB")))
+                        .map(launcher -> submission.servesPmi(layout)
+                                ? PmiLaunch.DESCRIPTION
+                                : Text.shellWords(launcher.command(layout.launch(), "HOSTFILE", "STUB")))
                         .orElse("none; each node starts its own ranks"));
         RunOptions options = submission.request().options();
         if (options.parts.isEmpty()) lines.add("each rank: " + Text.shellWords(options.command));
