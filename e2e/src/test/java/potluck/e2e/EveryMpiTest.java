@@ -19,7 +19,7 @@ class EveryMpiTest extends SharedPool {
     }
 
     @ParameterizedTest
-    @MethodSource("potluck.e2e.Lab#allMpis")
+    @MethodSource("potluck.e2e.Lab#allActs")
     void theRuntimeTravels(String mpi) {
         Lab.talk(submitter, mpi, "", lab.hosts);
         assertThat(submitter.ok("potluck run -n 1 /srv/lab/act." + mpi)).isEqualTo("rank 0 of 1 on h2, 64-bit");

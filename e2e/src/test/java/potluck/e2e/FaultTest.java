@@ -107,13 +107,16 @@ class FaultTest {
         }
     }
 
-    @Test
+    @ParameterizedTest
+    @ValueSource(strings = {"openmpi", "orted"})
     @Tag("full")
-    void aShutdownThatSignalsTheRanksFirstIsStillALostNode() {
+    void aShutdownThatSignalsTheRanksFirstIsStillALostNode(String mpi) {
         try (Lab lab = Lab.pool(2)) {
             Host victim = lab.host(1);
-            Running run = stay(lab.host(2), "", 2);
-            victim.ok("kill $(pgrep '^(orted|sh|act.openmpi)$'); sleep 0.05; kill " + victim.agent());
+            Running run = lab.host(2)
+                    .start("exec potluck run -n 2 /srv/lab/act." + mpi + " stay 200")
+                    .awaitLines(2);
+            victim.ok("kill $(pgrep '^(orted|sh|act[.].*)$'); sleep 0.05; kill " + victim.agent());
             run.finish().exited(75).said("lost the node h1", "its agent was stopped");
         }
     }
@@ -181,7 +184,7 @@ class FaultTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"mpich", "openmpi"})
+    @ValueSource(strings = {"mpich", "orted"})
     @Tag("full")
     void aDaemonThatCannotStartEndsTheJobInItsOwnWords(String mpi) {
         try (Lab lab = Lab.up(2)) {

@@ -71,6 +71,7 @@ class FilesTest {
             lab.form("--slots 1");
             lab.host(2).run("/srv/lab/act.newer-libc").exited(1).said("GLIBC_2.38");
             Lab.talk(lab.host(1), "newer-libc", "", lab.hosts);
+            Lab.talk(lab.host(1), "newer-libc", "--mpi /usr/bin/mpiexec.openmpi", lab.hosts);
         }
     }
 }

@@ -23,6 +23,9 @@ final class Lab implements AutoCloseable {
     /** Debian's two. */
     static final List<String> MPIS = List.of("mpich", "openmpi");
 
+    /** Those two, and as "orted" the {@code act} of Open MPI that needs its launcher. The plain one is served PMI. */
+    static final List<String> ACTS = List.of("mpich", "openmpi", "orted");
+
     /** Those from conda-forge, where it is to be had. */
     static final List<String> CONDA_MPIS = Stream.of("mpich5", "openmpi5", "mvapich", "intel")
             .filter(List.of(System.getProperty("potluck.mpis", "").split(" "))::contains)
@@ -165,5 +168,9 @@ final class Lab implements AutoCloseable {
 
     static List<String> allMpis() {
         return Stream.concat(MPIS.stream(), CONDA_MPIS.stream()).toList();
+    }
+
+    static List<String> allActs() {
+        return Stream.concat(ACTS.stream(), CONDA_MPIS.stream()).toList();
     }
 }

@@ -22,7 +22,7 @@ class LendingTest {
             assertThat(lab.host(1).ok("potluck nodes"))
                     .containsPattern("h2 .*no sandbox")
                     .containsOnlyOnce("no sandbox");
-            Lab.MPIS.forEach(mpi -> Lab.talk(lab.host(1), mpi, "", lab.hosts));
+            Lab.ACTS.forEach(mpi -> Lab.talk(lab.host(1), mpi, "", lab.hosts));
             lab.host(1).ok("potluck run -n 2 sh -c 'env -i setsid sleep 300 >/dev/null 2>&1 &'");
             lab.assertIdle();
         }
@@ -86,7 +86,7 @@ class LendingTest {
             worker.run("command -v perl prlimit taskset nice setsid setpriv").exited(1);
             worker.ok("ulimit -u 1000; potluck join --slots 1 " + sandbox + " " + lab.invite());
 
-            Lab.MPIS.forEach(mpi -> Lab.talk(lab.host(1), mpi, "", lab.hosts));
+            Lab.ACTS.forEach(mpi -> Lab.talk(lab.host(1), mpi, "", lab.hosts));
             assertThat(lab.host(1)
                             .ok("potluck run -n 1 --on h2 bash -c 'ulimit -Hu; cut -d\" \" -f19 /proc/self/stat'")
                             .lines())

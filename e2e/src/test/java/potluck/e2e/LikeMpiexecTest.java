@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What runs and ends under a plain {@code mpiexec} runs and ends here, or potluck says why not. */
@@ -41,12 +42,12 @@ class LikeMpiexecTest extends SharedPool {
     @Test
     void openMpiRunsWhateverTheLoginShell() {
         assertThat(submitter.ok("getent passwd student")).endsWith(":/bin/sh");
-        assertThat(Lab.talk(submitter, "openmpi", "", lab.hosts).err()).isEmpty();
+        assertThat(Lab.talk(submitter, "orted", "", lab.hosts).err()).isEmpty();
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"mpich", "openmpi"})
-    void ranksHaveTheirSecondToSave(String mpi) {
+    @CsvSource({"mpich, ''", "openmpi, ''", "openmpi, --mpi /usr/bin/mpiexec.openmpi"})
+    void ranksHaveTheirSecondToSave(String mpi, String options) {
         compile(mpi, "save", """
                 while (!asked) usleep(10000);
                 usleep(200000 * rank + 200000);
@@ -54,7 +55,7 @@ class LikeMpiexecTest extends SharedPool {
                 exit(0);""");
 
         assertThat(submitter
-                        .run("potluck run -n 2 --time 3s ./save")
+                        .run("potluck run -n 2 --time 3s " + options + " ./save")
                         .exited(124)
                         .lines())
                 .containsExactly("saved", "saved");

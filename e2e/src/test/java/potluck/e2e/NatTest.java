@@ -28,7 +28,7 @@ class NatTest extends SharedPool {
     }
 
     static List<String> mpis() {
-        return Lab.FULL ? Lab.allMpis() : Lab.MPIS;
+        return Lab.FULL ? Lab.allActs() : Lab.ACTS;
     }
 
     @ParameterizedTest

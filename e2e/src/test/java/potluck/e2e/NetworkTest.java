@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 /** Networks as people have them. Each works with no option, under both of Debian's MPIs. */
 class NetworkTest {
     private static void assertBothMpisWork(Lab lab) {
-        Lab.MPIS.forEach(mpi -> Lab.talk(lab.host(2), mpi, "", lab.hosts));
+        Lab.ACTS.forEach(mpi -> Lab.talk(lab.host(2), mpi, "", lab.hosts));
     }
 
     /** Host 4 becomes a router between hosts 1 and 2, and host 3 on another subnet. */
@@ -51,11 +51,11 @@ class NetworkTest {
                 host.limitRate("eth0", "20mbit");
             }
             lab.form("--slots 1 --listen eth0");
-            for (String mpi : Lab.MPIS)
+            for (String mpi : Lab.ACTS)
                 assertThat(megabytesOver("eth1", lab, mpi, "network: 198.19.0.0/24, the fastest"))
                         .isGreaterThan(1);
             lab.host(1).ok("potluck stop; potluck start --mpi-network '198.18.0.*'");
-            for (String mpi : Lab.MPIS)
+            for (String mpi : Lab.ACTS)
                 assertThat(megabytesOver("eth0", lab, mpi, "network: 198.18.0.0/24"))
                         .isGreaterThan(1);
         }
@@ -85,8 +85,8 @@ class NetworkTest {
             lab.join(lab.host(3), "--slots 1").said("this node is pc-3");
             assertThat(Instant.parse(lab.host(3).ok("head -1 " + Host.STATE + "/agent.log | cut -d' ' -f1")))
                     .isBefore(Instant.now().minus(Duration.ofDays(360)));
-            for (String mpi : Lab.allMpis().stream()
-                    .filter(name -> name.matches("mpich|openmpi5?"))
+            for (String mpi : Lab.allActs().stream()
+                    .filter(name -> name.matches("mpich|openmpi5?|orted"))
                     .toList()) {
                 assertThat(Lab.nodesIn(lab.host(3)
                                 .run("potluck run -n 3 --time 60s /srv/lab/act." + mpi)
@@ -103,7 +103,7 @@ class NetworkTest {
             routeThroughHostFour(lab);
             lab.hosts.subList(0, 2).forEach(host -> host.root("ip route add default via 198.18.0.4"));
             lab.form("--slots 1", 3);
-            Lab.MPIS.forEach(mpi -> Lab.talk(lab.host(2), mpi, "--verbose", lab.hosts.subList(0, 3))
+            Lab.ACTS.forEach(mpi -> Lab.talk(lab.host(2), mpi, "--verbose", lab.hosts.subList(0, 3))
                     .said("routed"));
         }
     }
@@ -124,7 +124,7 @@ class NetworkTest {
         try (Lab lab = Lab.up(2)) {
             lab.hosts.forEach(host -> host.firewall("tcp dport { 7800, 50000-50019 }"));
             lab.form("--slots 2 --ports 50000-50019");
-            for (String mpi : Lab.FULL ? Lab.allMpis() : Lab.MPIS) {
+            for (String mpi : Lab.FULL ? Lab.allActs() : Lab.ACTS) {
                 String run = "exec potluck run -n 2 --ranks-per-node 1 --time 60s /srv/lab/act." + mpi;
                 Running first =
                         lab.host(1).start("echo $$ >pid; " + run + " stay 200").awaitLines(2);

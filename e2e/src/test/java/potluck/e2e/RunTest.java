@@ -95,7 +95,7 @@ class RunTest extends SharedPool {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"mpich", "openmpi"})
+    @ValueSource(strings = {"mpich", "openmpi", "orted"})
     void theStatusIsTheProgramsOwn(String mpi) {
         String run = "potluck run -n 2 --on h2,h3 /srv/lab/act." + mpi;
         submitter.run(run + " exit 3").exited(3).said("rank 1 on h3 exited with status 3");
@@ -106,7 +106,7 @@ class RunTest extends SharedPool {
     }
 
     @ParameterizedTest
-    @CsvSource({"INT, 130, mpich", "TERM, 130, openmpi", "KILL, 137, openmpi"})
+    @CsvSource({"INT, 130, mpich", "TERM, 130, openmpi", "KILL, 137, openmpi", "TERM, 130, orted"})
     void aSignalToRunEndsTheJobEverywhere(String signal, int status, String mpi) {
         Running run = submitter
                 .start("potluck run -n 4 /srv/lab/act.%s stay 200 & echo $! >pid; wait $!"

@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -27,6 +28,9 @@ final class TestStep implements JobProcesses.Listener, AutoCloseable {
     final Map<Integer, WaitStatus> statuses = new ConcurrentHashMap<>();
     final BlockingQueue<StubCall> stubCalls = new LinkedBlockingQueue<>();
     volatile long lastCall;
+    final BlockingQueue<String> arrivals = new LinkedBlockingQueue<>();
+    final Map<Integer, Integer> aborts = new ConcurrentHashMap<>();
+    final Set<Integer> unfinalized = ConcurrentHashMap.newKeySet();
     final BlockingQueue<Integer> startedRanks = new LinkedBlockingQueue<>();
     final BlockingQueue<String> pieces = new LinkedBlockingQueue<>();
 
@@ -99,6 +103,21 @@ final class TestStep implements JobProcesses.Listener, AutoCloseable {
     @Override
     public void ended(int rank, WaitStatus status) {
         statuses.put(rank, status);
+    }
+
+    @Override
+    public void unfinalized(int rank) {
+        unfinalized.add(rank);
+    }
+
+    @Override
+    public void atBarrier(int rank, byte[] pairs) {
+        arrivals.add(RawText.decode(pairs, 0, pairs.length));
+    }
+
+    @Override
+    public void aborted(int rank, int status) {
+        aborts.put(rank, status);
     }
 
     @Override
