@@ -126,8 +126,8 @@ make_kit() { # DIR MPI...
     compile_with "$mpi" "$act" "$1/act"
     for program in spawn steady wrong; do compile_with "$mpi" "$checkout/e2e/src/test/programs/$program.c" "$1/$program"; done
     [[ $mpi != *mpich* && $mpi != openmpi* ]] || compile_with "$mpi" "$checkout/e2e/src/test/programs/together.c" "$1/together"
+    [[ $mpi != openmpi* ]] || compile_with "$mpi" "$checkout/e2e/src/test/programs/world.c" "$1/world"
   done
-  compile_with openmpi "$checkout/e2e/src/test/programs/world.c" "$1/world"
   # It might disconnect, so Open MPI's own mpiexec and daemons start it.
   mpicc.openmpi -O1 -o "$1/act.orted" "$act" -Wl,-u,MPI_Comm_disconnect
   # It asks for a function that the C library has had only since 2.38.

@@ -29,6 +29,16 @@ class EveryMpiTest extends SharedPool {
     }
 
     @Test
+    @Tag("conda")
+    void theUniverseOfOpenMpi5HasOnlyTheJobsSlots() {
+        assertThat(submitter
+                        .ok("potluck run -n 2 --exclude h2 /srv/lab/world.openmpi5")
+                        .lines())
+                .hasSize(2)
+                .allMatch(line -> line.contains("universe 2,"));
+    }
+
+    @Test
     void aThirtyTwoBitBuildRunsAcrossHosts() {
         assertThat(Lab.talk(submitter, "m32", "", lab.hosts).lines()).allMatch(line -> line.endsWith("32-bit"));
     }

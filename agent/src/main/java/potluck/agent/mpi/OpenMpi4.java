@@ -46,6 +46,8 @@ final class OpenMpi4 extends OpenMpi {
 
         if (launch.extraArguments().isEmpty()) settings.put("OMPI_MCA_rmaps", "round_robin");
         settings.put("OMPI_MCA_routed", "direct");
+        // A submitter that is not in the hostfile would add its cores to MPI_UNIVERSE_SIZE.
+        settings.put("OMPI_MCA_orte_set_default_slots", "0");
 
         settings.put("OMPI_MCA_odls_base_sigkill_timeout", "0");
         // The submitter's agent decides what a rank's status means, as it does for every launcher.

@@ -46,6 +46,8 @@ final class OpenMpi5 extends OpenMpi {
         Map<String, String> settings = new TreeMap<>();
         // Each daemon gets its own interface and port from its own environment.
         settings.put("PRTE_MCA_plm_ssh_pass_environ_mca_params", "0");
+        // A submitter that is not in the hostfile would add its cores to MPI_UNIVERSE_SIZE.
+        settings.put("PRTE_MCA_prte_set_default_slots", "0");
         // The launcher gets neither the user's PATH nor PRTE_PREFIX, and must be of the daemons' PRRTE.
         if (site.equals(launch.origin()) && !mpi.bin().equals(mpi.daemon().getParent()))
             settings.put(Prrte.LAUNCHER_VARIABLE, RawPaths.text(mpi.daemon().resolveSibling(Prrte.LAUNCHER)));
