@@ -205,12 +205,12 @@ static void on_program_ended(const struct connection *connection, int status, bo
     rank->state = ENDED;
     // A launcher that clears up after one rank's failure must not make the others look like its cause.
     int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    bool by_launcher = number >= 1 && number <= 64 && (rank->passed_signals >> (number - 1) & 1);
+    bool by_launcher = !serves_pmi() && number >= 1 && number <= 64 && (rank->passed_signals >> (number - 1) & 1);
     if (status == 0 && (unfinalized || has_left_mpi_open(&rank->pmi)))
         report((struct message){.kind = UNFINALIZED, .first = rank->number});
     if (!by_launcher) report((struct message){.kind = RANK_ENDED, .first = rank->number, .second = status});
     // As under mpiexec, the others do not get long to find that it has gone.
-    if (status != 0 && has_left_mpi_open(&rank->pmi))
+    if (status != 0 && !in_grace && has_left_mpi_open(&rank->pmi))
         report((struct message){.kind = ABORTED, .first = rank->number, .second = shell_status(status)});
     // A launcher that learns of this would kill the ranks that are still saving, on other hosts too.
     if (!in_grace) answer(connection, LEAVE, 0);
@@ -254,7 +254,10 @@ static void hang_up(struct connection *connection) {
     if (!rank || rank->state != RUNNING) return;
     // Whoever killed the wrapper meant the rank.
     rank->state = ENDED;
-    if (!in_grace) signal_one_rank(rank, SIGKILL);
+    if (in_grace) return;
+    signal_one_rank(rank, SIGKILL);
+    // Without a launcher, nobody else would notice, and the other ranks would wait for ever.
+    if (serves_pmi()) report((struct message){.kind = RANK_ENDED, .first = rank->number, .second = SIGKILL});
 }
 
 // One read gives the bytes of one sender. There is no room for descriptors, so the kernel closes any that come.

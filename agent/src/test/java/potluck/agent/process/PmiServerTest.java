@@ -17,7 +17,9 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import potluck.agent.mpi.PmiLaunch;
 import potluck.core.WaitStatus;
 
@@ -131,6 +133,14 @@ class PmiServerTest {
         // It does not sit out its grace, which is longer than this test may take.
         step.processes.stop(Duration.ofMinutes(5));
         assertThat(step.statuses).isEqualTo(Map.of(0, WaitStatus.exited(7)));
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {9, 15})
+    void aRankThatIsKilledThroughItsWrapperIsReportedWhileOthersRun(int signal) throws Exception {
+        TestStep step = start(2, true, "if rank == 1: os.kill(os.getppid(), " + signal + ")\ntime.sleep(100)");
+
+        soon(() -> assertThat(step.statuses).isEqualTo(Map.of(1, WaitStatus.killedBy(signal))));
     }
 
     @Test

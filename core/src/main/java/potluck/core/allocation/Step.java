@@ -23,7 +23,6 @@ final class Step implements Activity {
     private static final long NEVER = Long.MAX_VALUE;
 
     private final RankMap ranks;
-
     private final Consumer<AllocationEffect> effects;
     private final StepReports reports;
     private final Set<NodeId> undrained;
