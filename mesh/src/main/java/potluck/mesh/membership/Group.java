@@ -11,7 +11,6 @@ import org.jgroups.MergeView;
 import org.jgroups.Message;
 import org.jgroups.Receiver;
 import org.jgroups.View;
-import org.jgroups.protocols.MERGE3;
 import org.jgroups.protocols.UNICAST3;
 import org.jgroups.protocols.VERIFY_SUSPECT2;
 import org.jgroups.protocols.pbcast.NAKACK2;
@@ -54,7 +53,7 @@ final class Group implements Closeable {
             channel = new JChannel(
                     transport,
                     discovery,
-                    new MERGE3().setMinInterval(1000).setMaxInterval(2000),
+                    new SteadyMerging(),
                     failureDetection,
                     new VERIFY_SUSPECT2().setTimeout(1000),
                     new NAKACK2()
