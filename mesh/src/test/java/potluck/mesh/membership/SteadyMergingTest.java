@@ -16,6 +16,7 @@ class SteadyMergingTest {
         Address self = new Incarnation(node, 1).logical();
         SteadyMerging merging = new SteadyMerging();
         try (JChannel channel = new JChannel(new CircuitTransport(node, (to, bytes) -> {}), merging)) {
+            merging.start();
             channel.down(new Event(Event.VIEW_CHANGE, View.create(self, 1, self)));
             channel.down(new Event(Event.TMP_VIEW, View.create(self, 2, self)));
 
