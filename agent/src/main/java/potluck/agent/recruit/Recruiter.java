@@ -203,6 +203,8 @@ public final class Recruiter {
 
     /** Dismisses those with these names or batch ids, or all. Gives how many were still in a queue. */
     public long dismiss(List<String> words) {
+        // Or one that has just left its queue would be counted.
+        recruitments.forEach(Recruitment::refreshOrLog);
         List<Recruit> all = list(false);
         for (String word : words) {
             if (all.stream().anyMatch(recruit -> isMeant(recruit, word))) continue;
