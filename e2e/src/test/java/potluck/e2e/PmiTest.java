@@ -56,6 +56,23 @@ class PmiTest extends SharedPool {
     }
 
     @Test
+    void stepsThatShareTheirWorkersEachHaveTheirOwnRanks() {
+        submitter.write("steps.sh", """
+                for nodes in h1 h3 h1,h3 h3,h2; do
+                  potluck run -v --time 30s --on $nodes -n 2 --ranks-per-node 2 /srv/lab/act.openmpi || exit
+                done
+                srun -n 2 /srv/lab/act.openmpi flood 1 & srun -n 4 /srv/lab/act.openmpi flood 1; wait $!
+                """);
+
+        assertThat(submitter
+                        .run("potluck alloc -n 6 --time 60s sh steps.sh")
+                        .succeeded()
+                        .said(SERVED)
+                        .lines())
+                .hasSize(14);
+    }
+
+    @Test
     void aDryRunSaysWhoWouldStartTheRanks() {
         assertThat(submitter.ok("potluck run --dry-run -n 2 /srv/lab/act.openmpi"))
                 .contains(SERVED);

@@ -276,7 +276,7 @@ final class RemoteWorker implements Closeable {
         else if (message instanceof JobProtocol.Unfinalized rank)
             inStep(rank.step(), new StepEvent.Unfinalized(rank.rank()));
         else if (message instanceof JobProtocol.AtBarrier rank)
-            listener.step(rank.step()).ifPresent(step -> step.atBarrierOn(host, rank.rank(), rank.pairs()));
+            listener.step(rank.step()).ifPresent(step -> step.atBarrierOn(node(), rank.rank(), rank.pairs()));
         else if (message instanceof JobProtocol.Aborted rank)
             inStep(rank.step(), new StepEvent.Aborted(rank.rank(), rank.status() & 0xff));
         else if (message instanceof JobProtocol.Seen seen) questions.onSeen(seen);

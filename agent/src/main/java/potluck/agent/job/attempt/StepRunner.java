@@ -232,12 +232,12 @@ final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Cl
 
     @Override
     public void atBarrier(int rank, byte[] pairs) {
-        atBarrierOn(layout.hosts().get(0), rank, pairs);
+        atBarrierOn(self, rank, pairs);
     }
 
-    void atBarrierOn(Host host, int rank, byte[] pairs) {
-        if (rank < host.firstRank() || rank >= host.firstRank() + host.ranks()) return;
-        report(host.runner().id(), new StepEvent.AtBarrier(rank));
+    void atBarrierOn(NodeId node, int rank, byte[] pairs) {
+        if (!layout.starts(node, rank)) return;
+        report(node, new StepEvent.AtBarrier(rank));
         barriers.arrive(rank, pairs);
     }
 

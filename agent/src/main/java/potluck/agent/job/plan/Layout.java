@@ -153,6 +153,14 @@ public record Layout(NodeInfo self, List<Host> hosts, boolean overlay, Launch la
         return remoteHosts().stream().map(host -> host.runner().id()).collect(Collectors.toSet());
     }
 
+    /** A node speaks only for the ranks that it starts. */
+    public boolean starts(NodeId node, int rank) {
+        return hosts.stream()
+                .anyMatch(host -> host.runner().id().equals(node)
+                        && rank >= host.firstRank()
+                        && rank < host.firstRank() + host.ranks());
+    }
+
     public OutputNames.Writer writerOf(int rank) {
         int index = 0;
         while (index < hosts.size() - 1
