@@ -109,6 +109,15 @@ class InsightTest extends SharedPool {
         assertThat(profile.get("calls").get(0).get("where").asText()).isEqualTo(line("costly"));
     }
 
+    @Test
+    void aCrashInALaterStepHasItsLineToo() {
+        submitter
+                .run(
+                        "potluck alloc -n 3 sh -c 'srun ./wrong.openmpi none; srun -O -w h3 -N 1 -n 3 ./wrong.openmpi null'")
+                .exited(139)
+                .said("rank 2 on h3", "in store at " + line("null"));
+    }
+
     @ParameterizedTest
     @MethodSource("mpis")
     void aCrashHasItsLine(String mpi) {

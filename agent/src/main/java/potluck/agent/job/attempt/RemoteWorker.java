@@ -79,6 +79,7 @@ final class RemoteWorker implements Closeable {
 
     private final Scheduler scheduler;
     private final PeerStreams streams;
+    // As the first step had it. A later one may have other ranks there.
     private final Host host;
     private final Listener listener;
     private final Runnable onClose;
@@ -104,10 +105,6 @@ final class RemoteWorker implements Closeable {
         this.listener = listener;
         this.onClose = onClose;
         outgoing = new TaskQueue(scheduler);
-    }
-
-    Host host() {
-        return host;
     }
 
     NodeId node() {
@@ -281,7 +278,7 @@ final class RemoteWorker implements Closeable {
             inStep(rank.step(), new StepEvent.Aborted(rank.rank(), rank.status() & 0xff));
         else if (message instanceof JobProtocol.Seen seen) questions.onSeen(seen);
         else if (message instanceof JobProtocol.Crashed crash)
-            listener.step(crash.step()).ifPresent(step -> step.crashedOn(host, crash.rank(), crash.leavesCore()));
+            listener.step(crash.step()).ifPresent(step -> step.crashedOn(node(), crash.rank(), crash.leavesCore()));
         else if (message instanceof JobProtocol.DaemonEnded daemon)
             listener.step(daemon.step()).ifPresent(step -> step.daemonEnded(node(), daemon.call(), daemon.ending()));
         else if (message instanceof JobProtocol.LeftInHome left)

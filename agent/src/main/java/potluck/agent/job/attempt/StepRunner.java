@@ -218,11 +218,11 @@ final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Cl
 
     @Override
     public void crashed(RankState rank) {
-        crashedOn(layout.hosts().get(0), rank, CoreFiles.areWrittenInPlace());
+        crashedOn(self, rank, CoreFiles.areWrittenInPlace());
     }
 
-    void crashedOn(Host host, RankState rank, boolean leavesCore) {
-        watch.crashed(host, rank, leavesCore);
+    void crashedOn(NodeId node, RankState rank, boolean leavesCore) {
+        layout.startedBy(node).ifPresent(host -> watch.crashed(host, rank, leavesCore));
     }
 
     @Override
@@ -236,7 +236,7 @@ final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Cl
     }
 
     void atBarrierOn(NodeId node, int rank, byte[] pairs) {
-        if (!layout.starts(node, rank)) return;
+        if (layout.startedBy(node).filter(host -> host.has(rank)).isEmpty()) return;
         report(node, new StepEvent.AtBarrier(rank));
         barriers.arrive(rank, pairs);
     }

@@ -50,6 +50,10 @@ public record Host(NodeInfo runner, boolean local, int firstRank, List<Part> par
         return parts.stream().mapToInt(Part::ranks).sum();
     }
 
+    public boolean has(int rank) {
+        return rank >= firstRank && rank < firstRank + ranks();
+    }
+
     public int slots() {
         return parts.stream().mapToInt(Part::slots).sum();
     }

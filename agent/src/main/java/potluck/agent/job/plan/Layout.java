@@ -153,12 +153,8 @@ public record Layout(NodeInfo self, List<Host> hosts, boolean overlay, Launch la
         return remoteHosts().stream().map(host -> host.runner().id()).collect(Collectors.toSet());
     }
 
-    /** A node speaks only for the ranks that it starts. */
-    public boolean starts(NodeId node, int rank) {
-        return hosts.stream()
-                .anyMatch(host -> host.runner().id().equals(node)
-                        && rank >= host.firstRank()
-                        && rank < host.firstRank() + host.ranks());
+    public Optional<Host> startedBy(NodeId node) {
+        return hosts.stream().filter(host -> host.runner().id().equals(node)).findFirst();
     }
 
     public OutputNames.Writer writerOf(int rank) {

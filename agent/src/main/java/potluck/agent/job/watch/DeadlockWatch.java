@@ -57,7 +57,7 @@ final class DeadlockWatch {
     private Optional<Host> findWorking() {
         Optional<Host> working = RankLooks.take(step, hosts, Depth.GLANCE).join().ranks().stream()
                 .filter(rank -> !rank.isWaitingOrDone())
-                .flatMap(rank -> hosts.stream().filter(host -> StepFacts.has(host, rank.rank())))
+                .flatMap(rank -> hosts.stream().filter(host -> host.has(rank.rank())))
                 .findFirst();
         working.ifPresent(host -> witness = host);
         return working;

@@ -39,13 +39,9 @@ record StepFacts(
         return submission.request().role() != JobRequest.Role.PROGRAMS;
     }
 
-    static boolean has(Host host, int rank) {
-        return rank >= host.firstRank() && rank < host.firstRank() + host.ranks();
-    }
-
     Host hostOf(int rank) {
         return layout.hosts().stream()
-                .filter(host -> has(host, rank))
+                .filter(host -> host.has(rank))
                 .findFirst()
                 .orElseThrow();
     }

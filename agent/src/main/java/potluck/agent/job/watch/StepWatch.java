@@ -101,7 +101,7 @@ public final class StepWatch implements Closeable {
     }
 
     public void crashed(Host host, RankState rank, boolean leavesCore) {
-        if (StepFacts.has(host, rank.rank()) && rank.stack() != null)
+        if (host.has(rank.rank()) && rank.stack() != null)
             crashes.putIfAbsent(
                     rank.rank(), new Crash(rank, facts.nodeOf(rank.rank()).name(), host.local(), leavesCore));
     }
