@@ -58,14 +58,8 @@ public final class AgentProcess {
     }
 
     private Process launch() throws IOException {
-        // A JVM that has a child takes 0.3 s longer to exit. So a shell lies between, until the agent is ready.
         ProcessBuilder builder = new ProcessBuilder(
-                "/bin/sh",
-                "-c",
-                "\"$0\" \"$@\"; exit",
-                Home.installation().resolve("libexec/potluck-native").toString(),
-                "detach",
-                Home.installation().resolve("libexec/agent").toString());
+                Home.installation().resolve("libexec/start-agent").toString());
         builder.environment().keySet().removeIf(name -> !INHERITED.matcher(name).matches());
         // The agent leaves this directory, and a relative home would then mean another place.
         home.ownDirectory().ifPresent(directory -> builder.environment().put("POTLUCK_HOME", directory.toString()));
