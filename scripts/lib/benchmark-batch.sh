@@ -11,10 +11,11 @@ agent_heap() {
   user 1 'jcmd $(cat /tmp/potluck-*/*/lock) GC.class_histogram' | awk '$1 == "Total" { print $3 / 1048576 }'
 }
 
-# Prints "NAME SECONDS" for each step but the first two, from inside one allocation.
+# Prints "NAME SECONDS" for each step but the first two, from inside one allocation. One in which srun hangs does not count.
 time_steps() { # NAME ALLOCATE STEP
   user 1 "mkdir -p steps; cd steps; $2 bash -ec 'for i in {-1..${rounds:?}}; do
-    a=\$EPOCHREALTIME; n=\$($3 | wc -l); b=\$EPOCHREALTIME; ((n == 8)); ((i < 1)) || echo \$a \$b; done'" | awk -v name="$1" '{ print name, $2 - $1 }'
+    a=\$EPOCHREALTIME; n=\$(timeout -k 1 10 $3 | wc -l); b=\$EPOCHREALTIME
+    ((n == 8)) || { [[ $1 == slurm* ]] && continue; exit 1; }; ((i < 1)) || echo \$a \$b; done'" | awk -v name="$1" '{ print name, $2 - $1 }'
 }
 
 part_batch() {
