@@ -113,9 +113,9 @@ class InsightTest extends SharedPool {
     void aCrashInALaterStepHasItsLineToo() {
         submitter
                 .run(
-                        "potluck alloc -n 3 sh -c 'srun ./wrong.openmpi none; srun -O -w h3 -N 1 -n 3 ./wrong.openmpi null'")
+                        "mkdir steps; cd steps; cp ../wrong.openmpi .; potluck alloc -n 3 sh -c 'srun ./wrong.openmpi none; srun -w h1 -N 1 -n 1 ./wrong.openmpi null'")
                 .exited(139)
-                .said("rank 2 on h3", "in store at " + line("null"));
+                .said("rank 0 on h1", "in store at " + line("null"));
     }
 
     @ParameterizedTest

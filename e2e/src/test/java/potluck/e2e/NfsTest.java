@@ -48,6 +48,8 @@ class NfsTest {
                 assertThat(filesOfLastJob(server)).containsExactly("local", "nfs");
             }
             assertThat(server.ok("potluck run -v -n 2 /srv/lab/act.openmpi"))
+                    .contains("rank 1 of 2 on g2", "files: 0 B sent", "serves them PMI");
+            assertThat(server.ok("potluck run -v -n 2 /srv/lab/act.orted"))
                     .contains("rank 1 of 2 on g2", "files: 0 B sent", "--hostfile /srv/potluck/");
             assertThat(filesOfLastJob(server)).containsExactly("local", "nfs");
 
