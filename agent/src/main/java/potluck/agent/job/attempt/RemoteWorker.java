@@ -18,7 +18,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.job.plan.Host;
 import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.core.NodeId;
@@ -79,8 +78,7 @@ final class RemoteWorker implements Closeable {
 
     private final Scheduler scheduler;
     private final PeerStreams streams;
-    // As the first step had it. A later one may have other ranks there.
-    private final Host host;
+    private final NodeId node;
     private final Listener listener;
     private final Runnable onClose;
     private final TaskQueue outgoing;
@@ -98,17 +96,17 @@ final class RemoteWorker implements Closeable {
     private volatile boolean isTakingResults;
     private boolean closed;
 
-    RemoteWorker(Scheduler scheduler, PeerStreams streams, Host host, Listener listener, Runnable onClose) {
+    RemoteWorker(Scheduler scheduler, PeerStreams streams, NodeId node, Listener listener, Runnable onClose) {
         this.scheduler = scheduler;
         this.streams = streams;
-        this.host = host;
+        this.node = node;
         this.listener = listener;
         this.onClose = onClose;
         outgoing = new TaskQueue(scheduler);
     }
 
     NodeId node() {
-        return host.runner().id();
+        return node;
     }
 
     void order(JobProtocol.Order order, JobTicket ticket) {
@@ -282,7 +280,7 @@ final class RemoteWorker implements Closeable {
         else if (message instanceof JobProtocol.DaemonEnded daemon)
             listener.step(daemon.step()).ifPresent(step -> step.daemonEnded(node(), daemon.call(), daemon.ending()));
         else if (message instanceof JobProtocol.LeftInHome left)
-            listener.step(left.step()).ifPresent(step -> step.leftInHome(host, left.path()));
+            listener.step(left.step()).ifPresent(step -> step.leftInHome(node(), left.path()));
         else if (message instanceof JobProtocol.InputTaken taken) onInputTaken(taken.step());
         else onStepEnded((JobProtocol.StepEnded) message);
     }

@@ -76,7 +76,8 @@ public final class RemoteWorkers {
 
     RemoteWorker create(Attempt attempt, Host host, RemoteWorker.Listener listener) {
         Key key = new Key(attempt, host.runner().id());
-        RemoteWorker worker = new RemoteWorker(scheduler, streams, host, listener, () -> open.remove(key));
+        RemoteWorker worker =
+                new RemoteWorker(scheduler, streams, host.runner().id(), listener, () -> open.remove(key));
         open.put(key, worker);
         return worker;
     }

@@ -310,8 +310,9 @@ final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Cl
         events.accept(new AttemptEvent.WorkerFailed(node, failure));
     }
 
-    void leftInHome(Host host, String path) {
-        if (toldOfHome.getAndSet(true)) return;
+    void leftInHome(NodeId node, String path) {
+        Host host = layout.startedBy(node).orElse(null);
+        if (host == null || toldOfHome.getAndSet(true)) return;
         job.output()
                 .warn(
                         "warning: a rank on " + host.runner().name() + " wrote ~/" + path
