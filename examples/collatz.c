@@ -45,6 +45,13 @@ static void save(struct progress now) {
     }
 }
 
+/* A job that got its signal is started again, unless it says that nothing is left to do. */
+static void say_finished(void) {
+    const char *name = getenv("POTLUCK_FINISHED");
+    FILE *file = name ? fopen(name, "w") : NULL;
+    if (file) fclose(file);
+}
+
 int main(int argc, char **argv) {
     signal(SIGUSR1, on_signal);
     MPI_Init(&argc, &argv);
@@ -72,10 +79,11 @@ int main(int argc, char **argv) {
         MPI_Allreduce(MPI_IN_PLACE, &stop, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
     }
 
-    if (rank == 0 && stop) save(now);
-    if (rank == 0 && !stop) {
+    if (rank == 0 && now.next < limit) save(now);
+    if (rank == 0 && now.next >= limit) {
         printf("Below %lld, %lld takes the most steps: %lld\n", limit, now.best, now.steps);
         remove(SAVED);
+        say_finished();
     }
     MPI_Finalize();
     return 0;

@@ -3,6 +3,7 @@
 // end brings what all ranks have put, so a get asks nobody.
 #include "../src/pmi_messages.h"
 
+#include <dlfcn.h>
 #include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -204,6 +205,15 @@ static bool learn_pairs(int file, size_t length) {
     return true;
 }
 
+// Open MPI waits here on the caller's own thread, and MPI_Finalize counts on messages moving meanwhile: another rank
+// may still need a send that this one has begun and never waited for.
+static void make_progress_until_answered(void) {
+    enum { PAUSE_MILLIS = 1 };
+    int (*progress)(void) = (int (*)(void))dlsym(RTLD_DEFAULT, "opal_progress");
+    struct pollfd answer = {.fd = supervisor, .events = POLLIN};
+    for (int pause = PAUSE_MILLIS; progress && poll(&answer, 1, pause) <= 0;) pause = progress() > 0 ? 0 : PAUSE_MILLIS;
+}
+
 int PMI_Barrier(void) {
     pthread_mutex_lock(&lock);
     arrival.header = header_of(PMI_ARRIVE, 0, put_length);
@@ -212,6 +222,7 @@ int PMI_Barrier(void) {
     pthread_mutex_unlock(&lock);
 
     int file = -1;
+    if (has_arrived) make_progress_until_answered();
     int64_t length = has_arrived ? await_go_on(&file) : -1;
     pthread_mutex_lock(&lock);
     bool is_over = length == 0 || (length > 0 && learn_pairs(file, (size_t)length));

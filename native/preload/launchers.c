@@ -9,11 +9,12 @@
 
 enum { CANNOT = 125 };
 
-static const char *stand_in_for(const char *name) {
+static const char *stand_in_for(const char *path) {
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
     if (strcmp(name, "srun") == 0) return "srun";
-    static const char *const launchers[] = {"mpirun",          "mpiexec",      "mpirun.openmpi",
-                                            "mpiexec.openmpi", "mpirun.mpich", "mpiexec.mpich",
-                                            "mpiexec.hydra",   "orterun",      "prterun"};
+    static const char *const launchers[] = {"mpirun",       "mpiexec",         "mpirun.openmpi", "mpiexec.openmpi",
+                                            "mpirun.mpich", "mpiexec.mpich",   "mpiexec.hydra",  "orterun",
+                                            "prterun",      "mpiexec.gforker", "mpirun_rsh",     "mpiexec.mpirun_rsh"};
     for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++)
         if (strcmp(name, launchers[i]) == 0) return "mpiexec";
     return NULL;
@@ -24,12 +25,15 @@ static const char *stand_in_for(const char *name) {
 __attribute__((constructor)) static void become_stand_in(int count, char **words) {
     const char *allocation = getenv(ALLOCATION_VARIABLE);
     if (!allocation || count < 1 || is_for_real_launcher(words + 1)) return;
-    const char *slash = strrchr(words[0], '/'), *name = stand_in_for(slash ? slash + 1 : words[0]);
+    char path[PATH_MAX] = "";
+    bool has_path = readlink("/proc/self/exe", path, sizeof path - 1) > 0;
+    // A link gives a launcher any name, as with oshrun.
+    const char *name = stand_in_for(words[0]);
+    if (!name) name = stand_in_for(path);
     // A process can outlive its allocation.
     if (!name || access(allocation, F_OK) != 0) return;
 
-    char path[PATH_MAX] = "";
-    if (readlink("/proc/self/exe", path, sizeof path - 1) > 0) setenv("POTLUCK_LAUNCHER", path, true);
+    if (has_path) setenv("POTLUCK_LAUNCHER", path, true);
     snprintf(path, sizeof path, "%s/bin/%s", allocation, name);
     execv(path, words);
     perror("potluck: cannot start the step");

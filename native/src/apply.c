@@ -61,15 +61,17 @@ static void set_processors(struct bytes bits) {
     free(set);
 }
 
-static bool take_hostname(const char *name) {
-    return enter_own_user_namespace(CLONE_NEWUTS) && sethostname(name, strlen(name)) == 0;
+static bool take_name(struct message instruction) {
+    if (instruction.kind == USER) return enter_own_user_namespace(0, (uid_t)instruction.first);
+    const char *name = instruction.rest.start;
+    return enter_own_user_namespace(CLONE_NEWUTS, geteuid()) && sethostname(name, strlen(name)) == 0;
 }
 
 // AppArmor may allow the namespace and then forbid its use. There is no way back out, so a child goes first.
-static void try_hostname(const char *name) {
+static void try_name(struct message instruction) {
     pid_t child = fork();
-    if (child == 0) _exit(take_hostname(name) ? 0 : 1);
-    if (child > 0 && wait_for(child) == 0 && !take_hostname(name)) die(CANNOT, "cannot take the hostname %s", name);
+    if (child == 0) _exit(take_name(instruction) ? 0 : 1);
+    if (child > 0 && wait_for(child) == 0 && !take_name(instruction)) die(CANNOT, "cannot make a user namespace");
 }
 
 // Needs Linux 6.12. Few systems have its headers yet; the calls have these numbers wherever Landlock exists.
@@ -104,7 +106,8 @@ static void carry_out(struct message instruction) {
     // The agent also watches a job's memory, so the job can do without its group.
     case CONTROL_GROUP: write_file(format("%s/cgroup.procs", text), "0"); break;
     case NAMESPACES: enter_namespaces(text); break;
-    case HOSTNAME: try_hostname(text); break;
+    case HOSTNAME:
+    case USER: try_name(instruction); break;
     case SCOPE_SOCKETS: scope_sockets(); break;
     case DESCRIPTOR: move_descriptor(sealed_file(text, instruction.rest.length), number); break;
     }

@@ -22,10 +22,12 @@ struct rank {
     struct rank *next;
     int64_t number;
     int spec;
+    int input; // -1 if it gets none
     enum { UNCLAIMED, CLAIMED, RUNNING, ENDED } state;
     pid_t program;           // also its process group
     uint64_t passed_signals; // a bit for each that its wrapper got
     bool is_saving;          // it was running when the grace began
+    bool is_complete;
     struct observed observed;
     struct pmi_client pmi;
 };
@@ -40,7 +42,7 @@ struct connection {
     int64_t call;
 };
 
-static int listener = -1, first_input = -1, spawn_spec = -1;
+static int listener = -1, spawn_spec = -1;
 static struct rank *ranks;
 static struct connection *connections;
 static int64_t rank_count, allowed_calls, calls, spawn_count;
@@ -56,9 +58,8 @@ void listen_to_job(void) {
 
 static void add_rank(int64_t number, int spec) {
     struct rank *rank = allocate(sizeof *rank);
-    *rank = (struct rank){.next = ranks, .number = number, .spec = spec};
+    *rank = (struct rank){.next = ranks, .number = number, .spec = spec, .input = open_input(number)};
     ranks = rank;
-    if (number == 0) first_input = open_input();
 }
 
 void add_ranks(int64_t first, int64_t count, struct bytes spec) {
@@ -145,7 +146,8 @@ static void assign(struct connection *connection, int64_t number) {
     }
     int descriptors[ASSIGNED_DESCRIPTORS] = {
         [SPEC_DESCRIPTOR] = rank->spec,
-        [STDIN_DESCRIPTOR] = number == 0 ? first_input : must(open("/dev/null", O_RDONLY), "cannot open /dev/null"),
+        [STDIN_DESCRIPTOR] =
+            rank->input >= 0 ? rank->input : must(open("/dev/null", O_RDONLY), "cannot open /dev/null"),
         [STDOUT_DESCRIPTOR] = open_stream(RANK_STDOUT, number),
         [STDERR_DESCRIPTOR] = open_stream(RANK_STDERR, number),
     };
@@ -239,6 +241,9 @@ static bool obey(struct connection *connection, struct message message, pid_t se
         if (in_grace || rank->state != RUNNING) return true;
         rank->passed_signals |= UINT64_C(1) << (message.first - 1);
         signal_one_rank(rank, (int)message.first);
+    } else if (message.kind == WORK_COMPLETE && !rank->is_complete) {
+        rank->is_complete = true;
+        report((struct message){.kind = COMPLETE, .first = rank->number});
     } else if (message.kind == PROGRAM_ENDED && message.first >= 0 && message.first <= MAX_WAIT_STATUS) {
         on_program_ended(connection, (int)message.first, message.second != 0);
     } else {

@@ -13,6 +13,7 @@ enum job_message {
     PROGRAM_RUNS = 'p',  // from the program's own process, so that the kernel vouches for its id
     PASS_SIGNAL = 's',   // first: a signal that the wrapper got
     PROGRAM_ENDED = 'e', // first: its wait status; second: whether it left MPI without finalizing it
+    WORK_COMPLETE = 'd', // before PROGRAM_ENDED: the file of POTLUCK_FINISHED is there
     CALL = 'h',          // from a stub: the host, a zero byte, the command line
     OBSERVE = 'o',       // from an observer. First: its rank; second: the size of the memory that it wants
     ENTER = 'v',         // from the agent: hand this connection to a wrapper; see visit.h

@@ -8,7 +8,8 @@
 
 const char *verb_of_stand_in(const char *name) {
     static const char *const verbs[][2] = {
-        {"mpirun", "mpiexec"}, {"mpiexec", "mpiexec"}, {"srun", "srun"}, {"sbatch", "batch"}, {"scontrol", "scontrol"},
+        {"mpirun", "mpiexec"}, {"mpiexec", "mpiexec"}, {"oshrun", "mpiexec"},    {"shmemrun", "mpiexec"},
+        {"srun", "srun"},      {"sbatch", "batch"},    {"scontrol", "scontrol"},
     };
     for (size_t i = 0; i < sizeof verbs / sizeof *verbs; i++)
         if (strcmp(name, verbs[i][0]) == 0) return verbs[i][1];

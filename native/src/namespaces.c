@@ -12,7 +12,7 @@ void make_namespaces(int flags, bool is_inside) {
     flags |= CLONE_NEWNS;
     // Root needs no user namespace, and in one would lose its right to other users' files.
     bool made = (is_inside || geteuid() == 0) && unshare(flags) == 0;
-    if (!made && !enter_own_user_namespace(flags)) die(CANNOT, "cannot make a namespace");
+    if (!made && !enter_own_user_namespace(flags, geteuid())) die(CANNOT, "cannot make a namespace");
     must(mount("", "/", "", MS_REC | MS_SLAVE, ""), "cannot make a mount namespace");
 }
 

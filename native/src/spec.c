@@ -34,6 +34,7 @@ static bool is_sound(struct message instruction) {
     case NICENESS:
     case SESSION_NICENESS: return within(instruction.first, 0, 19);
     case PROCESSORS: return within((int64_t)instruction.rest.length, 1, 1 << 13);
+    case USER: return within(instruction.first, 0, INT32_MAX);
     case SCOPE_SOCKETS: return true;
     case DESCRIPTOR: return within(instruction.first, 3, 9);
     default: return false;

@@ -24,6 +24,7 @@ enum instruction {
     CONTROL_GROUP = 'g',    // a text: its directory
     NAMESPACES = 'w',       // a text: the directory in /proc of the process that holds them
     HOSTNAME = 'h',         // a text
+    USER = 'u',             // first: the number by which it is to know its user
     SCOPE_SOCKETS = 's',    // no abstract socket that was made outside can be reached
     DESCRIPTOR = 'f',       // first: a descriptor above 2, from which the bytes can be read
 };

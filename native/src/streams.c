@@ -1,5 +1,5 @@
-// Carries the job's output to the agent, and the agent's input to rank 0. A full buffer holds the writer back. A line
-// that is written in parts goes on in one piece if the rest follows soon, so that ranks do not cut into each other.
+// Carries the job's output to the agent. A full buffer holds the writer back. A line that is written in parts goes on
+// in one piece if the rest follows soon, so that ranks do not cut into each other.
 #include "supervisor.h"
 
 #include <errno.h>
@@ -21,8 +21,6 @@ struct stream {
 };
 
 static struct stream *streams;
-static int input = -1;
-static struct queue unfed;
 
 int open_stream(int kind, int64_t source) {
     int ends[2];
@@ -82,33 +80,11 @@ void pass_output(struct queue *output) {
     }
 }
 
-int open_input(void) {
-    int ends[2];
-    must(pipe2(ends, O_CLOEXEC), "cannot make a pipe");
-    fcntl(ends[1], F_SETFL, O_NONBLOCK);
-    input = ends[1];
-    return ends[0];
-}
-
-static void write_input(void *unused) {
-    (void)unused;
-    bool taken = write_some(input, &unfed);
-    if (!taken) unfed.start = unfed.end;
-    if (queued(&unfed).length == 0) report((struct message){.kind = FED, .first = taken});
-}
-
-void feed(struct bytes chunk) {
-    if (chunk.length == 0) close_descriptor(&input);
-    put_bytes(&unfed, chunk.start, chunk.length);
-    write_input(NULL);
-}
-
 void watch_streams(void) {
     for (struct stream *stream = streams; stream; stream = stream->next) {
         bool has_room = stream->kind == WORDS ? !reports_are_piling_up() : room_in(stream) > 0;
         if (stream->fd >= 0 && has_room) watch(stream->fd, POLLIN, fill, stream);
     }
-    if (queued(&unfed).length > 0) watch(input, POLLOUT, write_input, NULL);
 }
 
 // A process that could not be killed may hold a pipe for good, so this takes what is there and waits for no end.
@@ -118,8 +94,6 @@ void end_streams(void) {
         if (stream->fd >= 0 && ioctl(stream->fd, FIONREAD, &waiting) == 0) read_stream(stream, (size_t)waiting);
         close_descriptor(&stream->fd);
     }
-    close_descriptor(&input);
-    unfed.start = unfed.end;
 }
 
 bool streams_are_empty(void) {

@@ -109,6 +109,7 @@ static void stop_now(void) {
     kill_descendants(KILL_PATIENCE_MILLIS, on_exit_of);
     end_connections();
     end_streams();
+    end_input();
     remove_shared_memory();
     report((struct message){.kind = STOPPED});
 }
@@ -134,6 +135,7 @@ static void obey(struct message order) {
     switch (order.kind) {
     case BEAT: beat_deadline = now_millis() + order.first; break;
     case ADD_RANKS: add_ranks(order.first, order.second, order.rest); break;
+    case SHARE_INPUT: share_input(); break;
     case ALLOW_CALLS: allow_calls(order.first); break;
     case START: start(order.first, order.second != 0, order.rest); break;
     case FEED: feed(order.rest); break;
@@ -186,6 +188,7 @@ static void take_turn(void) {
     watch(guardian_alive, POLLIN, abandon, NULL);
     watch_connections();
     watch_streams();
+    watch_input();
     if (!stopped) watch(child_signals, POLLIN, reap, NULL);
     if (queued(&reports).length > 0) watch(STDOUT_FILENO, POLLOUT, write_to_agent, &reports);
     if (queued(&output).length > 0) watch(output_fd, POLLOUT, write_to_agent, &output);

@@ -82,9 +82,9 @@ bool write_file(const char *path, const char *text) {
     return written;
 }
 
-bool enter_own_user_namespace(int flags) {
+bool enter_own_user_namespace(int flags, uid_t user) {
     char users[32], groups[32];
-    snprintf(users, sizeof users, "%u %u 1", geteuid(), geteuid());
+    snprintf(users, sizeof users, "%u %u 1", user, geteuid());
     snprintf(groups, sizeof groups, "%u %u 1", getegid(), getegid());
     return unshare(CLONE_NEWUSER | flags) == 0 && write_file("/proc/self/setgroups", "deny") &&
            write_file("/proc/self/uid_map", users) && write_file("/proc/self/gid_map", groups);

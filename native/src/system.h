@@ -27,7 +27,8 @@ bool read_all(int fd, void *bytes, size_t length);
 bool write_file(const char *path, const char *text);
 
 // Makes a user namespace in which this user keeps its ids, and with it the other namespaces that `flags` name.
-bool enter_own_user_namespace(int flags);
+// There, the process knows itself as `user`.
+bool enter_own_user_namespace(int flags, uid_t user);
 
 // A file in memory that nobody can change, positioned at its start.
 int sealed_file(const void *bytes, size_t length);

@@ -32,6 +32,15 @@ static void leave_wrappers_behind(void) {
     unsetenv("POTLUCK_WRAPPERS");
 }
 
+// By making this file a program says that it is not to run again. A sandbox cannot write beside the wrappers, but has
+// a /tmp that is the step's own.
+static char *finished_file(void) {
+    char *directory = directory_of(started_as());
+    char *file = format("%s/potluck-finished", access(directory, W_OK) == 0 ? directory : "/tmp");
+    free(directory);
+    return file;
+}
+
 static _Noreturn void become_program(int supervisor, int rank, const int *descriptors, char **words) {
     // In a group of its own, it is out of the launcher's reach while it has its grace, and `kill 0` spares the wrapper.
     setpgid(0, 0);
@@ -42,6 +51,7 @@ static _Noreturn void become_program(int supervisor, int rank, const int *descri
     // So that a debugger which this wrapper starts may attach, where only ancestors could.
     prctl(PR_SET_PTRACER, (long)getppid());
     setenv("POTLUCK_SUPERVISOR", directory_of(started_as()), true);
+    setenv("POTLUCK_FINISHED", finished_file(), true);
     if (rank == SPAWNED) unsetenv("POTLUCK_RANK");
     else setenv("POTLUCK_RANK", format("%d", rank), true);
     apply_spec(spec, words);
@@ -116,6 +126,9 @@ static int run_rank(int rank, char **words) {
     for (int i = 0; i < ASSIGNED_DESCRIPTORS; i++) close(descriptors[i]);
     int status = attend(supervisor, signals, program, &pmi);
     pass_pmi(&pmi);
+    char *finished = finished_file();
+    if (access(finished, F_OK) == 0) send_message(supervisor, (struct message){.kind = WORK_COMPLETE});
+    free(finished);
     send_message(supervisor, (struct message){.kind = PROGRAM_ENDED, .first = status, .second = pmi.is_open});
     // So the report comes before whatever the launcher makes of this exit.
     while (hear(supervisor) == VISIT) continue;

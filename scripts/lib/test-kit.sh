@@ -19,7 +19,7 @@ need_test_tools() {
   need_packages gcc g++ gfortran make libc6-dev gcc-multilib fonts-dejavu-core mpich libmpich-dev openmpi-bin libopenmpi-dev python3-mpi4py \
     bubblewrap iproute2 nftables tcpdump procps perl socat openssl bsdutils libfaketime shellcheck git curl gdb valgrind \
     user-mode-linux kmod nfs-common nfs-kernel-server autofs slurmd slurmctld slurm-client munge patchelf \
-    asciidoctor man-db zsh systemd libpam-systemd dbus default-jre-headless hpcc lammps
+    asciidoctor man-db zsh systemd libpam-systemd dbus default-jre-headless hpcc lammps e2fsprogs
   # Ubuntu's package installs a snap.
   if grep -q '^ID=ubuntu' /etc/os-release; then need_packages chromium-chromedriver; else need_packages chromium chromium-driver; fi
   [[ -x $tools/m32/bin/mpicc ]] || as_root "${checkout:?}/scripts/setup.sh" -m32 -f --prefix "$tools/m32"
@@ -36,7 +36,7 @@ need_conda_tools() {
 
 # For the long tests of the live directory and of software, and for their benchmark.
 need_applications() {
-  need_packages openfoam openfoam-examples libhdf5-openmpi-dev fio stress-ng cmake
+  need_packages openfoam openfoam-examples libhdf5-openmpi-dev fio stress-ng cmake r-cran-rmpi
   need_conda python python=3.12 numpy mpi4py mpich
 }
 
@@ -124,7 +124,7 @@ make_kit() { # DIR MPI...
   "$checkout/scripts/install" --no-build "$1" >/dev/null
   for mpi in "${@:2}"; do
     compile_with "$mpi" "$act" "$1/act"
-    for program in spawn steady wrong; do compile_with "$mpi" "$checkout/e2e/src/test/programs/$program.c" "$1/$program"; done
+    for program in boss self spawn steady wrong; do compile_with "$mpi" "$checkout/e2e/src/test/programs/$program.c" "$1/$program"; done
     [[ $mpi != *mpich* && $mpi != openmpi* ]] || compile_with "$mpi" "$checkout/e2e/src/test/programs/together.c" "$1/together"
     [[ $mpi != openmpi* ]] || compile_with "$mpi" "$checkout/e2e/src/test/programs/world.c" "$1/world"
   done

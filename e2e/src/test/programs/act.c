@@ -1,5 +1,5 @@
 /* An MPI program that does what a test tells it to: act MODE [NUMBER [RANK]].
- * Every mode first proves that all ranks reach each other. */
+ * Every mode proves that all ranks reach each other, and all but "late" do that first. */
 #include <mpi.h>
 #include <signal.h>
 #include <stdio.h>
@@ -47,6 +47,7 @@ int main(int argc, char **argv) {
   MPI_Comm_size(MPI_COMM_WORLD, &size);
   const char *mode = argc > 1 ? argv[1] : "talk";
   int number = argc > 2 ? atoi(argv[2]) : 0, chosen = rank == (argc > 3 ? atoi(argv[3]) : size - 1);
+  if (!strcmp(mode, "late")) fputs("waiting\n", stderr), sleep(number);
   talk_to_all();
   printf("rank %d of %d on %s, %d-bit\n", rank, size, getenv("POTLUCK_NODE"), (int)(8 * sizeof(void *)));
   meet();

@@ -152,7 +152,8 @@ public final class Agent {
         ports = new PortLeases(settings.ports().orElse(null));
         overlays = new Overlays(scheduler, startup.transport.streams(), roster, supervisors);
         guests = new GuestLog(scheduler, home.guestsFile());
-        Worker worker = startWorker(limiter);
+        Courier courier = new Courier(scheduler, startup.transport.streams(), roster, share, settings.scratchBytes());
+        Worker worker = startWorker(limiter, courier);
 
         Probes probes = new Probes(scheduler, roster, messenger, startup.transport);
         OwnerControls owner = new OwnerControls(home, roster, membership, policy, startup.transport.book());
@@ -216,7 +217,7 @@ public final class Agent {
                         supervisors,
                         roster.self().machine().kernel())
                 .recover();
-        new Courier(scheduler, startup.transport.streams(), roster, share, settings.scratchBytes()).start();
+        courier.start();
         server = new LocalServer(
                 scheduler,
                 home.socket(),
@@ -250,7 +251,7 @@ public final class Agent {
                 .orElse(Route.Kind.DIRECT.label());
     }
 
-    private Worker startWorker(ResourceLimiter limiter) {
+    private Worker startWorker(ResourceLimiter limiter, Courier courier) {
         PeerStreams streams = startup.transport.streams();
         WorkerLauncher launcher = new WorkerLauncher(
                 scheduler,
@@ -264,7 +265,7 @@ public final class Agent {
         Worker worker = new Worker(
                 scheduler,
                 streams,
-                new Admission(scheduler, roster, grants, guests),
+                new Admission(scheduler, roster, grants, guests, courier),
                 new Staging(streams, roster, share),
                 launcher,
                 supervisors,

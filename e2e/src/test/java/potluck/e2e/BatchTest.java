@@ -267,4 +267,10 @@ class BatchTest extends SharedPool {
         assertThat(result.succeeded().out())
                 .contains("nProcs : 3", "(h1 1)", "(h3 1)", "Finalising parallel run", "0.5/U");
     }
+
+    @Test
+    void aRankSpawnsBesideItself() {
+        with("", "potluck alloc -n 2 --on h2 --time 30s mpiexec -n 1 /srv/lab/boss.openmpi")
+                .printed("got 8");
+    }
 }

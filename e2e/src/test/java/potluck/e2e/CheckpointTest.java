@@ -39,6 +39,7 @@ class CheckpointTest {
                     run 5000 upto
                     write_restart state.new
                     shell mv state.new state
+                    if "$(step) == 5000" then "shell touch done"
                     run 0
                     print "$(step) $(ke:%.14f) $(pe:%.14f) $(press:%.14f)" file result
                     """);
@@ -48,7 +49,8 @@ class CheckpointTest {
                     rm -f stop
                     trap 'touch stop' USR1
                     mpirun lmp -in crystal.in -log log.$POTLUCK_ATTEMPT &
-                    wait $! || wait $!
+                    wait $! || wait $! || exit
+                    [ ! -e done ] || touch "$POTLUCK_FINISHED"
                     """);
             submitter.ok("cp calm/*.in moved; cd calm; " + LOCAL + "lmp -in crystal.in");
 

@@ -102,4 +102,22 @@ class LikeSlurmTest {
         assertThat(submitter.ok(BatchPool.ENV + "squeue --noheader").lines()).hasSize(1);
         submitter.ok(BatchPool.ENV + "potluck recruit --dismiss");
     }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"-N 2 --ntasks-per-node 2", "-n 4", "-N 2 --exclusive"})
+    void stepsAreAsUnderSlurm(String options) {
+        submitter.write("/tmp/steps.sh", """
+                #!/bin/sh
+                echo $SLURM_TASKS_PER_NODE
+                told='echo $SLURM_PROCID $SLURM_LOCALID $SLURM_NODEID $SLURM_NTASKS $SLURM_NNODES $SLURM_JOB_NUM_NODES $SLURM_TASKS_PER_NODE $SLURM_CPUS_PER_TASK'
+                for step in '' '-n 1' '-n 2' '-n 3' '-N 2' '-N 1 -n 2' '-n 1 -c 2'; do srun $step sh -c "$told" 2>/dev/null | sort; done
+                for input in '' '-i 0' '-i none'; do echo text | srun -l $input wc -c | sort; done
+                srun sh -c 'case $SLURM_PROCID in 0) exit 3;; esac; sleep 3; echo done; exit $((SLURM_PROCID + 3))' 2>/dev/null; echo $?
+                mpirun.openmpi true && mpirun.openmpi echo rank | wc -l
+                """);
+        String submit = SLURM + "%s --wait -o " + SHARED + "/steps " + options
+                + " /tmp/steps.sh >/dev/null; cat steps; rm steps";
+
+        assertThat(submitter.ok(submit.formatted("potluck batch"))).isEqualTo(submitter.ok(submit.formatted("sbatch")));
+    }
 }

@@ -200,4 +200,37 @@ class OutageTest extends SharedPool {
         submitter.ok("potluck cancel " + submitter.lastJob().get("id").asText());
         job.finish().exited(130);
     }
+
+    @Test
+    void aTaskThatCouldNotConnectDuringAnOutageRunsAgain() throws InterruptedException {
+        String id = submitter.ok("potluck run --detach --array 1 " + PATIENT + " /srv/lab/act.openmpi late 3");
+        Lab.eventually(
+                60,
+                () -> assertThat(submitter.ok("potluck logs " + id + " 2>&1 | grep -c waiting"))
+                        .isEqualTo("3"));
+        lab.host(3).control("unplug");
+        try {
+            // As a minute of silence would.
+            lab.hosts.forEach(host -> host.root("ip neighbour flush all"));
+            Thread.sleep(10_000);
+        } finally {
+            lab.host(3).control("plug");
+        }
+
+        assertThat(submitter
+                        .run("timeout 90 potluck wait " + id + " && potluck logs " + id)
+                        .succeeded()
+                        .said("running task 1 again")
+                        .lines())
+                .hasSize(3);
+        Lab.awaitPool(3, lab.hosts);
+    }
+
+    @Test
+    void aProgramThatFinishesAfterItsWarningRunsOnce() {
+        submitter
+                .run(
+                        "potluck run -n 1 --on h3 --time 20s --checkpoint-signal USR1@19s bash -c 'trap \"echo result; touch $POTLUCK_FINISHED; exit 0\" USR1; sleep 100 & wait'")
+                .printed("result");
+    }
 }

@@ -155,4 +155,31 @@ class PmiTest extends SharedPool {
                 .hasSize(6)
                 .allMatch(line -> line.contains("of 2 on h2"));
     }
+
+    @Test
+    void aSendThatNobodyWaitsForArrivesWhileItsRankFinalizes() {
+        compile("forget", """
+                static char message[4 << 20];
+                MPI_Request request;
+                MPI_Init(NULL, NULL);
+                if (rank == 0) MPI_Isend(message, sizeof message, MPI_CHAR, 1, 0, MPI_COMM_WORLD, &request);
+                if (rank == 0) MPI_Request_free(&request);
+                if (rank == 1) sleep(1), MPI_Recv(message, sizeof message, MPI_CHAR, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+                return MPI_Finalize();""");
+        served("--nodes 2 --time 20s ./forget").succeeded();
+    }
+
+    @Test
+    void aGraphIsReorderedWithoutComplaint() {
+        compile("graph", """
+                MPI_Comm ring;
+                MPI_Init(NULL, NULL);
+                MPI_Dist_graph_create(MPI_COMM_WORLD, 1, &rank, (int[]){1}, (int[]){(rank + 1) % 4}, (int[]){1}, MPI_INFO_NULL, 1, &ring);
+                return MPI_Finalize();""");
+        assertThat(submitter
+                        .run("potluck run -n 4 --time 30s ./graph")
+                        .succeeded()
+                        .err())
+                .isEmpty();
+    }
 }

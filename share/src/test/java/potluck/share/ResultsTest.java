@@ -306,7 +306,7 @@ class ResultsTest extends ShareFixture {
     }
 
     @Test
-    void workerKeepsUnacknowledgedResultsForAWeek() throws IOException {
+    void workerKeepsUnacknowledgedResultsForThirtyDays() throws IOException {
         for (ReceivedJob node : List.of(birch, cedar)) writes(node, "a", "a");
         merge();
         cedar.resultsAreStored();
@@ -316,7 +316,10 @@ class ResultsTest extends ShareFixture {
 
         node("birch");
         assertThat(birch.keptAt().resolve("a")).hasContent("a");
-        Files.setLastModifiedTime(birch.keptAt(), FileTime.from(Instant.now().minus(Duration.ofDays(8))));
+        Files.setLastModifiedTime(birch.keptAt(), FileTime.from(Instant.now().minus(Duration.ofDays(29))));
+        node("birch");
+        assertThat(birch.keptAt()).exists();
+        Files.setLastModifiedTime(birch.keptAt(), FileTime.from(Instant.now().minus(Duration.ofDays(31))));
         node("birch");
         assertThat(birch.keptAt()).doesNotExist();
     }

@@ -22,13 +22,12 @@ import potluck.protocol.local.Tenure;
 /** A pool that is made for one job of {@code run --condor} or {@code --slurm}, and removed with it. */
 public final class PassingPool {
 
-    private static final int KEPT = 20;
     // One that is younger may still be starting its agent.
     private static final Duration ABANDONED_AFTER = Duration.ofMinutes(2);
 
     private PassingPool() {}
 
-    /** Clears up after agents that were killed, and bounds what finished ones have left. */
+    /** Clears up after agents that were killed, and deletes what finished ones have kept for long enough. */
     static void sweep(Home own, Path parent) {
         long now = System.currentTimeMillis();
         List<Path> ended = SystemFiles.list(parent).stream()
@@ -39,13 +38,13 @@ public final class PassingPool {
                 .sorted(Comparator.comparingLong(
                         directory -> -directory.toFile().lastModified()))
                 .toList();
-        int kept = 0;
+
         for (Path directory : ended) {
             Home home = own.at(directory);
             if (AgentClient.embedded().removeRecruits(home.environment()).isPresent()
                     || PassingHome.remove(home).isEmpty()
                     || PassingHome.holdsResults(home)) continue;
-            if (++kept > KEPT) Quietly.deleteTree(directory);
+            Quietly.deleteTree(directory);
         }
     }
 

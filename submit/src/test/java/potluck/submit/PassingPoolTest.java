@@ -27,18 +27,21 @@ class PassingPoolTest {
     }
 
     @Test
-    void aSweepKeepsTheLatestReplacedFilesAndWhatIsNotItsOwn() throws IOException {
+    void aSweepKeepsReplacedFilesForThirtyDaysAndWhatIsNotItsOwn() throws IOException {
         List<Path> replaced = new ArrayList<>();
-        for (int hours = 1; hours <= 21; hours++)
+        for (int hours = 1; hours <= 22; hours++)
             replaced.add(left("%08x".formatted(hours), "jobs/0a1b2c3d/replaced/result", Duration.ofHours(hours)));
+        Files.setLastModifiedTime(
+                replaced.get(21).getParent().getParent(),
+                FileTime.from(Instant.now().minus(Duration.ofDays(31))));
         Path killed = left("aaaaaaaa", "owner.json", Duration.ofHours(1));
         Path starting = left("bbbbbbbb", "owner.json", Duration.ZERO);
         Path foreign = left("thoughts", "notes.txt", Duration.ofDays(9));
 
         PassingPool.sweep(Fixtures.homeIn(temp), temp.resolve("passing"));
 
-        assertThat(replaced.subList(0, 20)).allMatch(Files::exists);
-        assertThat(replaced.get(20)).doesNotExist();
+        assertThat(replaced.subList(0, 21)).allMatch(Files::exists);
+        assertThat(replaced.get(21)).doesNotExist();
         assertThat(killed.getParent()).doesNotExist();
         assertThat(List.of(starting, foreign)).allMatch(Files::exists);
     }

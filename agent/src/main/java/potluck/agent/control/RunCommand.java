@@ -50,7 +50,7 @@ public final class RunCommand {
         Optional<JobCall> read = calls.read(
                 invocation,
                 script.map(run -> new JobCalls.Around(
-                        run.request().options(), run.request().root(), run.use())),
+                        run.request().options(), run.request().root(), run.shape())),
                 most -> readStdin(frames, most));
         if (read.isEmpty()) {
             frames.write(LocalSocket.EXPLAIN_USAGE);

@@ -32,7 +32,7 @@ public final class JobCalls {
     private static final Duration BATCH_PATIENCE = Duration.ofMinutes(2);
 
     /** The allocation whose script has made a call. */
-    public record Around(RunOptions options, Path root, RunOptions.Use use) {}
+    public record Around(RunOptions options, Path root, JobShape shape) {}
 
     /** Reads the command's input, up to so many bytes. */
     public interface Stdin {
@@ -99,7 +99,8 @@ public final class JobCalls {
         Translation result = new Translation();
         List<String> last = switch (typed.verb()) {
             case MPIEXEC -> MpiexecOptions.read(typed.arguments(), result, typed.environment());
-            case SRUN -> Programs.ofSrun(typed.arguments(), result);
+            case SRUN ->
+                Programs.ofSrun(typed.arguments(), result, around.orElseThrow().shape());
             default -> typed.arguments();
         };
         if (result.help) return Optional.empty();
@@ -110,7 +111,12 @@ public final class JobCalls {
         if (around.isPresent()) {
             List<String> words = Stream.concat(inherited(around.get(), invocation).stream(), own.stream())
                     .toList();
-            RunOptions options = parse(words, around.get().use(), isLiveStep(around.get(), invocation, result));
+            JobShape shape = around.get().shape();
+            int ranks = typed.verb() == Invocation.Verb.MPIEXEC ? shape.room() : shape.ranks();
+            RunOptions options = parse(
+                    words,
+                    new RunOptions.Use(false, ranks, shape.nodes()),
+                    isLiveStep(around.get(), invocation, result));
             if (!isOwnJob(options))
                 return Optional.of(new JobCall(options, invocation, typed, null, result.allNotices(), false, true));
         }

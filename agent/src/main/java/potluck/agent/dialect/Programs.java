@@ -45,7 +45,9 @@ final class Programs {
     }
 
     /** Those of {@code srun}. Throws {@link BadOption}. */
-    static List<String> ofSrun(List<String> words, Translation result) {
+    static List<String> ofSrun(List<String> words, Translation result, JobShape job) {
+        result.set(SlurmOptions.INPUT, "--input-to-all");
+        result.set(SlurmOptions.FAILURES, "--outlast-failures");
         List<One> programs = new ArrayList<>();
         for (List<String> part : split(words)) {
             Translation own = programs.isEmpty() ? result : new Translation();
@@ -57,6 +59,9 @@ final class Programs {
                         "put the other options before the first program");
             programs.add(new One(options.isEmpty() ? null : options.get(1), List.of(), command));
         }
+        // Under Slurm, -N alone keeps the number of tasks that the job has asked for.
+        if (job.statesRanks() && result.namesNodeCount && programs.size() == 1 && !result.has("--ranks-per-node"))
+            result.setIfUnset("-n", "-n", Integer.toString(job.ranks()));
         return words(programs, result);
     }
 }

@@ -3,6 +3,7 @@ package potluck.agent.dialect;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -15,6 +16,8 @@ import potluck.protocol.local.RunOptions;
 
 /** The options of {@code sbatch} and {@code srun}, and those of {@code batch} and {@code alloc}, which take the former's too. */
 final class SlurmOptions {
+    static final String INPUT = "stdin";
+    static final String FAILURES = "failures";
     private static final String REQUEUES = "5";
 
     static final OptionTable SBATCH = sbatch(shared());
@@ -117,10 +120,16 @@ final class SlurmOptions {
                 .with("-s,--oversubscribe", flag("--oversubscribe"))
                 .with("-l,--label", (result, name, value) -> result.set(name, "--label", "--slurm-label"))
                 .with(
-                        "--mpi= --cpu_bind,--cpu-bind= --exact --exclusive? --mem= --mem-per-cpu= -u,--unbuffered -K,--kill-on-bad-exit? -W,--wait="
+                        "--mpi= --cpu_bind,--cpu-bind= --exact --exclusive? --mem= --mem-per-cpu= -u,--unbuffered"
                                 + " -E,--preserve-env --resv-ports? --bcast? --send-libs? --compress? -X,--disable-status --quit-on-interrupt"
                                 + " --hint= -m,--distribution= --msg-timeout= -T,--threads= --slurmd-debug=",
                         (result, name, value) -> {})
+                .with("-i,--input=", (result, name, value) -> input(result, value))
+                .with("-K,--kill-on-bad-exit?", (result, name, value) -> endOnFailure(result, !value.equals("0")))
+                // The nearest to ending the others so long after the first task.
+                .with("-W,--wait=", (result, name, value) -> {
+                    if (!value.equals("0")) endOnFailure(result, true);
+                })
                 .with("-r,--relative=", (result, name, value) -> result.ignore(name))
                 .with(
                         "--multi-prog",
@@ -130,6 +139,24 @@ final class SlurmOptions {
                 .with(
                         "--pty --x11? --prolog= --epilog= --task-prolog= --task-epilog= --het-group= --jobid= -d,--dependency= -I,--immediate?",
                         refused("potluck has nothing like it", "remove it if the step can do without"));
+    }
+
+    private static void input(Translation result, String readers) {
+        switch (readers.toLowerCase(Locale.ROOT)) {
+            case "all" -> result.set(INPUT, "--input-to-all");
+            case "0" -> result.set(INPUT);
+            case "none", "/dev/null" -> result.set(INPUT, "--no-stdin");
+            default ->
+                throw BadOption.unmet(
+                        "--input=" + readers
+                                + " cannot be met, since a step's input goes to all its tasks, to task 0 or to none",
+                        "write all, 0 or none; to read a file, use < FILE");
+        }
+    }
+
+    private static void endOnFailure(Translation result, boolean ends) {
+        if (ends) result.set(FAILURES);
+        else result.set(FAILURES, "--outlast-failures");
     }
 
     /** Where a name is in both, that of {@code run} holds, unless Slurm's takes all that it does. */
@@ -201,6 +228,7 @@ final class SlurmOptions {
     private static void nodes(Translation result, String text) {
         List<String> ends =
                 Stream.of(text.split("-", 2)).map(SlurmValues::count).toList();
+        result.namesNodeCount = true;
         if (ends.get(0).equals("1") && !ends.get(ends.size() - 1).equals("1")) result.set("--nodes");
         else result.set("--nodes", "--nodes", ends.get(0));
     }

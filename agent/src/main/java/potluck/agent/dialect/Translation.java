@@ -24,6 +24,7 @@ final class Translation {
     @Nullable
     String wrap;
 
+    boolean namesNodeCount;
     boolean waits;
     boolean help;
 
@@ -35,6 +36,10 @@ final class Translation {
 
     void setIfUnset(String key, String... words) {
         options.putIfAbsent(key, List.of(words));
+    }
+
+    boolean has(String key) {
+        return options.containsKey(key);
     }
 
     void add(List<String> words) {

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.job.attempt.KeptLaunch;
 import potluck.agent.job.output.Attached;
@@ -37,6 +38,8 @@ public final class Job implements Attached {
     private volatile boolean suspended;
     private volatile boolean ranksEnded;
     private volatile boolean outlivesAgent;
+    // The attempts whose results have not all been delivered.
+    private final AtomicInteger unsafeAttempts = new AtomicInteger();
     private boolean stopped;
 
     Job(
@@ -148,6 +151,7 @@ public final class Job implements Attached {
             @Override
             public void reserved(Attempt attempt, List<Allotment> allotments, Set<NodeId> workers) {
                 journal().append(new JobJournal.Reserved(attempt, allotments));
+                unsafeAttempts.incrementAndGet();
                 if (workers.isEmpty() || request.options().isLive()) return;
                 try {
                     synchronized (started) {
@@ -155,6 +159,11 @@ public final class Job implements Attached {
                     }
                 } catch (IOException e) { // A worker then keeps what it cannot deliver.
                 }
+            }
+
+            @Override
+            public void resultsSafe() {
+                unsafeAttempts.decrementAndGet();
             }
 
             @Override
@@ -220,10 +229,12 @@ public final class Job implements Attached {
     }
 
     private void finish(Outcome given) {
+        if (unsafeAttempts.get() > 0) LateResults.keepRecord(records.directory(request.id()));
         if (given.equals(Outcome.SUSPENDED)) {
             putOff();
             return;
         }
+        output.sync();
         Outcome outcome = output.orLoss(given);
         JobSummary last = summary().ended(outcome, System.currentTimeMillis());
         try {

@@ -2,8 +2,10 @@ package potluck.agent.job;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,13 +27,12 @@ import potluck.platform.state.StateFile;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.local.JobSummary;
 
-/** The records and logs of this node's jobs. The oldest go when there are too many or they are too large. */
+/** The records and logs of this node's jobs. The oldest go when there are too many or they are too large, unless they have the only copy of something. */
 public final class JobRecords {
     private static final Logger LOG = LoggerFactory.getLogger(JobRecords.class);
     private static final int MAX_RECORDS = 500;
     private static final long MAX_BYTES = 1L << 30;
 
-    // These may hold the only copy of a file that a job replaced, however large it is.
     private static final int ALWAYS_KEPT = 20;
 
     private record Kept(JobSummary summary, long bytes) {}
@@ -40,8 +41,9 @@ public final class JobRecords {
     private final Scheduler scheduler;
     private final Workspaces workspaces;
     private final Map<JobId, Kept> finished = new LinkedHashMap<>();
-    // These are never pruned, and do not count towards the limits.
+    // These do not count towards the limits. The first are never pruned, and the second once they have expired.
     private final List<JobSummary> withResults = new ArrayList<>();
+    private final Deque<JobSummary> withOnlyCopy = new ArrayDeque<>();
     private final List<Unfinished> unfinished = new ArrayList<>();
 
     public JobRecords(Scheduler scheduler, Path root, Workspaces workspaces) {
@@ -101,6 +103,7 @@ public final class JobRecords {
                         0,
                         null));
         Failure failure = why != null ? why : journal(job.id()).explainLoss(summary, replaced(job.id()));
+        LateResults.keepRecord(directory(job.id()));
         finish(summary.ended(Outcome.failed(failure), System.currentTimeMillis()), true);
     }
 
@@ -152,23 +155,35 @@ public final class JobRecords {
         Path directory = directory(summary.id());
         if (JobDirectories.holdsResults(directory)) {
             withResults.add(summary);
-            return;
+        } else if (JobDirectories.holdsOnlyCopy(directory)) {
+            withOnlyCopy.add(summary);
+        } else {
+            finished.put(summary.id(), new Kept(summary, DiskUse.of(directory)));
         }
-        finished.put(summary.id(), new Kept(summary, DiskUse.of(directory)));
+        while (!withOnlyCopy.isEmpty()
+                && JobDirectories.hasExpired(
+                        Objects.requireNonNullElse(withOnlyCopy.peek().ended(), Long.MAX_VALUE)))
+            delete(withOnlyCopy.remove());
         while (finished.size() > MAX_RECORDS
                 || (finished.size() > ALWAYS_KEPT
                         && finished.values().stream().mapToLong(Kept::bytes).sum() > MAX_BYTES)) {
             JobSummary oldest = finished.values().iterator().next().summary();
             finished.remove(oldest.id());
-            forgetHostfile(oldest);
-            scheduler.run(() -> Quietly.deleteTree(directory(oldest.id())));
+            delete(oldest);
         }
     }
 
+    private void delete(JobSummary job) {
+        forgetHostfile(job);
+        scheduler.run(() -> Quietly.deleteTree(directory(job.id())));
+    }
+
     synchronized List<JobSummary> all() {
-        if (withResults.isEmpty())
-            return finished.values().stream().map(Kept::summary).toList();
-        return Stream.concat(withResults.stream(), finished.values().stream().map(Kept::summary))
+        return Stream.of(
+                        withResults.stream(),
+                        withOnlyCopy.stream(),
+                        finished.values().stream().map(Kept::summary))
+                .flatMap(jobs -> jobs)
                 .sorted(Comparator.comparingLong(JobSummary::submitted))
                 .toList();
     }

@@ -22,6 +22,7 @@ import potluck.mesh.network.Purpose;
 import potluck.platform.Json;
 import potluck.platform.RawPaths;
 import potluck.platform.host.SystemFiles;
+import potluck.platform.state.JobDirectories;
 import potluck.platform.state.StateFile;
 import potluck.protocol.job.JobProtocol;
 import potluck.protocol.job.ResultsLabel;
@@ -56,6 +57,11 @@ public final class LateResults {
         if (before.filter(known -> known.workers().containsAll(workers)).isPresent()) return;
         before.ifPresent(known -> all.addAll(known.workers()));
         StateFile.writeLazily(record.resolve(ORIGIN), new Origin(directory, all));
+    }
+
+    /** A worker may still have results of the job, which this node can take only while it has the record. */
+    static void keepRecord(Path record) {
+        if (Files.exists(record.resolve(ORIGIN))) JobDirectories.markOnlyCopy(record);
     }
 
     /** For {@code why}. */

@@ -82,6 +82,8 @@ class Hydra extends Launcher {
                         Integer.toString(ports.low()),
                         "FI_TCP_PORT_HIGH_RANGE",
                         Integer.toString(ports.high()))));
+        // The agent gives the job its cores. MVAPICH would bind its ranks itself, from core 0 for every job.
+        settings.putAll(Map.of("MV2_ENABLE_AFFINITY", "0", "MVP_ENABLE_AFFINITY", "0"));
         if (site.crowded()) settings.put("MPIR_CVAR_CH4_PROGRESS_THROTTLE", "1");
         settings.putAll(STOP_OPEN_MPI_AND_PMIX);
         return settings;

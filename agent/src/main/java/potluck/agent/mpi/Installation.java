@@ -129,8 +129,10 @@ public record Installation(Family family, Path launcher, Path daemon) {
 
     /** Its MPI library, for a program that does not say which file it will load. */
     Optional<Path> library() {
-        List<String> names =
-                family.lineage == Lineage.MPICH ? List.of("libmpich.so.12", "libmpi.so.12") : List.of("libmpi.so.40");
+        // MVAPICH 4 has version 0.
+        List<String> names = family.lineage == Lineage.MPICH
+                ? List.of("libmpich.so.12", "libmpi.so.12", "libmpi.so.0")
+                : List.of("libmpi.so.40");
         Path libc = Libraries.of(daemon, "").libc().get("libc.so.6");
         List<Path> directories = libraryDirectories().isEmpty() && libc != null
                 ? List.of(Objects.requireNonNull(libc.getParent()))

@@ -38,6 +38,26 @@ public abstract class Launcher {
         };
     }
 
+    /** Whether these words are Open MPI's warning of a connection that it could not make, after which it hangs. */
+    public static boolean saysConnectionFailed(String words) {
+        return words.contains("Open MPI failed to TCP connect");
+    }
+
+    /** Whether these words of a launcher say that it had no slot for a spawned process. */
+    public static boolean saysSpawningLacksSlots(String words) {
+        return words.contains("not enough slots") || words.contains("are already filled");
+    }
+
+    /** What the user's files say to this MPI, as variables. They come after potluck's own defaults. */
+    public Map<String, String> settingsInFiles(Map<String, String> environment) {
+        return Map.of();
+    }
+
+    /** What tells a rank its own command and directory, where the launcher knows only those of the wrapper. */
+    public Map<String, Word> identity(String program, List<String> arguments, Word directory) {
+        return Map.of();
+    }
+
     /** What must travel for {@code job}. */
     public final MpiRuntime runtime(Inspection job) {
         return MpiRuntime.of(mpi, job.library(), this, job.libraryPath());

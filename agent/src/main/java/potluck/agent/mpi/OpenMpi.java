@@ -13,10 +13,13 @@ import potluck.platform.host.Commands;
 import potluck.platform.host.Nic;
 import potluck.platform.host.SystemFiles;
 import potluck.platform.state.Home;
+import potluck.protocol.job.Word;
 
 /** What versions 4 and 5 of Open MPI have in common. */
 abstract class OpenMpi extends Launcher {
     private static final String PARAMETER_FILE = "openmpi-mca-params.conf";
+    // More than MPI_INFO_ENV gives back, and far less than the kernel lets one variable have.
+    private static final int MAX_INFO_CHARS = 8192;
     private static final Memo<Path> PARAMETER_FILES = new Memo<>();
 
     OpenMpi(Installation mpi) {
@@ -61,7 +64,10 @@ abstract class OpenMpi extends Launcher {
         } else {
             // Probing for fabrics that are not there takes most of MPI_Init's time.
             settings.put("OMPI_MCA_pml", "ob1");
-            settings.put("OMPI_MCA_btl", "self," + sharedMemory() + (launch.isOnOneHost() ? "" : ",tcp"));
+            // Shared memory does not reach a spawned process.
+            settings.put(
+                    "OMPI_MCA_btl",
+                    "self," + sharedMemory() + (launch.isOnOneHost() && !launch.spawns() ? "" : ",tcp"));
             settings.put("OMPI_MCA_osc", "^ucx");
         }
         settings.put("OMPI_MCA_btl_tcp_if_include", launch.isOnOneHost() ? Nic.LOOPBACK.name() : only(site));
@@ -74,6 +80,21 @@ abstract class OpenMpi extends Launcher {
         if (!launch.isOnOneHost()) settings.put("OMPI_MCA_sharedfp", "^lockedfile");
         settings.putAll(STOP_MPICH);
         return settings;
+    }
+
+    /** Other nodes do not have the user's files, and no variable can take back a setting that a file has made. */
+    @Override
+    public Map<String, String> settingsInFiles(Map<String, String> environment) {
+        return McaParameters.inFiles(parameterFile(), environment);
+    }
+
+    @Override
+    public Map<String, Word> identity(String program, List<String> arguments, Word directory) {
+        String joined = String.join(" ", arguments);
+        return new TreeMap<>(Map.of(
+                "OMPI_COMMAND", Word.of(program),
+                "OMPI_ARGV", Word.of(joined.substring(0, Math.min(joined.length(), MAX_INFO_CHARS))),
+                "OMPI_MCA_initial_wdir", directory));
     }
 
     @Override

@@ -48,6 +48,8 @@ final class OpenMpi5 extends OpenMpi {
         settings.put("PRTE_MCA_plm_ssh_pass_environ_mca_params", "0");
         // A submitter that is not in the hostfile would add its cores to MPI_UNIVERSE_SIZE.
         settings.put("PRTE_MCA_prte_set_default_slots", "0");
+        // The submitter's agent decides what a rank's status means, as it does for every launcher.
+        settings.put("PRTE_MCA_state_base_error_non_zero_exit", "0");
         // The launcher gets neither the user's PATH nor PRTE_PREFIX, and must be of the daemons' PRRTE.
         if (site.equals(launch.origin()) && !mpi.bin().equals(mpi.daemon().getParent()))
             settings.put(Prrte.LAUNCHER_VARIABLE, RawPaths.text(mpi.daemon().resolveSibling(Prrte.LAUNCHER)));

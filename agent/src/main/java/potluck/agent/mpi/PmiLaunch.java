@@ -42,6 +42,8 @@ public final class PmiLaunch {
             "mpi_open_port",
             "publish_name",
             "mpi_lookup_name",
+            // To reorder ranks, it asks the launcher which node each is on.
+            "mpi_dist_graph_create",
             "pmix_",
             "dlopen");
     private static final Pattern BINDING_OR_RUNTIME =
@@ -89,7 +91,7 @@ public final class PmiLaunch {
     }
 
     /** Any library beyond MPI's and the compiler's own might make the calls that the program does not. */
-    private static boolean onlyFormsOneWorld(Inspection job) {
+    public static boolean onlyFormsOneWorld(Inspection job) {
         Path program = job.program().file();
         Libraries needed = job.binaries().get(program);
         Path library = job.library();
@@ -146,6 +148,9 @@ public final class PmiLaunch {
         settings.put("OMPI_MCA_ess", "pmi");
         settings.put("OMPI_MCA_pmix", "flux");
         settings.put("OMPI_MCA_hwloc_base_binding_policy", "none");
+        settings.put("OMPI_NUM_APP_CTX", "1");
+        settings.put("OMPI_FIRST_RANKS", "0");
+        settings.put("OMPI_MCA_orte_num_nodes", Integer.toString(launch.hosts().size()));
         settings.put("OMPI_COMM_WORLD_SIZE", Integer.toString(launch.ranks()));
         settings.put("OMPI_COMM_WORLD_LOCAL_SIZE", Integer.toString(site.ranks()));
         settings.put(

@@ -35,6 +35,9 @@ public interface JobProcesses extends AutoCloseable {
         /** Just before {@link #ended}: under Hydra or PMI, the rank exits with 0 and has not called {@code MPI_Finalize}. */
         default void unfinalized(int rank) {}
 
+        /** Just before {@link #ended}: a rank has made the file that {@code $POTLUCK_FINISHED} names. */
+        default void complete() {}
+
         /** Under PMI: the rank waits for {@link #endBarrier}, and has put these keys and values. */
         default void atBarrier(int rank, byte[] pairs) {}
 
@@ -71,7 +74,7 @@ public interface JobProcesses extends AutoCloseable {
      */
     CompletableFuture<Ending> start(ProcessSpec spec, Consumer<String> onWords) throws IOException;
 
-    /** Feeds rank 0; an empty chunk ends its input. Blocks while the rank does not read, and fails once it has ended. */
+    /** Feeds the ranks that read input; an empty chunk ends it. Blocks while they do not read, and fails once all have ended. */
     void feed(byte[] chunk) throws IOException, InterruptedException;
 
     /** Sends a signal to each rank's program. Never blocks. */

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.core.Failure;
+import potluck.core.RawText;
 import potluck.core.Text;
 import potluck.platform.RawPaths;
 import potluck.platform.host.Commands;
@@ -201,11 +202,17 @@ public final class Sandbox {
      * What to start so that {@code inner} runs inside. Its priority, processors and control group hold for the whole
      * sandbox. Its limits begin inside, where that on processes counts only the job's own.
      */
-    public ProcessSpec wrap(ProcessSpec inner, List<Mount> mounts, View view, String hostname, Path jobDirectory) {
-        List<String> words = new ArrayList<>(List.of("--hostname", hostname, "--tmpfs", "/dev/shm"));
+    public ProcessSpec wrap(ProcessSpec inner, List<Mount> mounts, View view, JobIdentity identity, Path jobDirectory)
+            throws IOException {
+        List<String> words = new ArrayList<>(List.of(
+                "--hostname", identity.hostname(), "--uid", Integer.toString(identity.uid()), "--tmpfs", "/dev/shm"));
         if (view.hasOwnSystem())
             OWN_IN_ETC.forEach(name -> words.addAll(List.of("--ro-bind-try", "/etc/" + name, ROOT + "/etc/" + name)));
         else words.addAll(system);
+        // Daemons for spawned processes share the step's directory.
+        Path accounts = jobDirectory.resolve("passwd");
+        if (Files.notExists(accounts)) Files.write(accounts, RawText.encode(identity.accounts()));
+        words.addAll(List.of("--ro-bind", RawPaths.text(accounts), (view.hasOwnSystem() ? ROOT : "") + "/etc/passwd"));
         words.addAll(List.of("--bind", RawPaths.text(view.temp()), "/tmp"));
         for (Bind bind : view.binds())
             words.addAll(List.of(bind.writable() ? "--bind" : "--ro-bind", RawPaths.text(bind.source()), bind.place()));

@@ -29,6 +29,7 @@ import potluck.core.Ending;
 import potluck.core.RawText;
 import potluck.core.WaitStatus;
 import potluck.core.ranks.RankState;
+import potluck.mesh.network.Listener;
 import potluck.platform.Quietly;
 import potluck.platform.RawPaths;
 import potluck.platform.host.ProcessTree;
@@ -102,6 +103,8 @@ final class SupervisedProcesses implements JobProcesses {
             Supervision supervision)
             throws IOException {
         List<NativeMessage> orders = new ArrayList<>();
+        if (ranks.stream().anyMatch(Supervisors.RankGroup::readInput))
+            orders.add(new NativeMessage(NativeMessage.SHARE_INPUT, 0, 0));
         for (Supervisors.RankGroup group : ranks) {
             byte[] spec = SpecEncoder.encode(group.spec());
             orders.add(new NativeMessage(NativeMessage.ADD_RANKS, group.first(), group.count(), spec));
@@ -155,6 +158,7 @@ final class SupervisedProcesses implements JobProcesses {
                 listener.ended(subject, waitStatus(report.second()));
             }
             case NativeMessage.UNFINALIZED -> listener.unfinalized(subject);
+            case NativeMessage.COMPLETE -> listener.complete();
             case NativeMessage.AT_BARRIER -> listener.atBarrier(subject, report.bytes());
             case NativeMessage.ABORTED -> listener.aborted(subject, (int) report.second());
             case NativeMessage.OBSERVED -> observed.add(subject, report.second(), new String(report.bytes(), UTF_8));
@@ -299,7 +303,7 @@ final class SupervisedProcesses implements JobProcesses {
         try {
             if (gone.isDone()) throw new IOException("the job has ended");
             supervisor.send(new NativeMessage(NativeMessage.FEED, 0, 0, chunk));
-            if (!fed.take()) throw new IOException("rank 0 takes no more input");
+            if (!fed.take()) throw new IOException("no rank takes input any more");
         } finally {
             feeding.unlock();
         }

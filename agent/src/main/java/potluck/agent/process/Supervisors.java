@@ -9,8 +9,8 @@ import potluck.protocol.process.ProcessSpec;
 
 /** Starts the supervisors of one agent's jobs. */
 public interface Supervisors {
-    /** Ranks that all run {@code spec}. */
-    record RankGroup(int first, int count, ProcessSpec spec) {
+    /** Ranks that all run {@code spec}. With {@code readInput} each gets the step's input, and not rank 0 alone. */
+    record RankGroup(int first, int count, ProcessSpec spec, boolean readInput) {
         /**
          * Those ranks, on a host where they see the job's files under {@code root}. Hydra lays the launcher's variables
          * over a spawned process's, so that is given those of its own host, {@code ofHost}, again.
@@ -23,7 +23,8 @@ public interface Supervisors {
                             each.count(),
                             each.program()
                                     .at(root, 0, each.first() == JobProtocol.Ranks.SPAWNED ? ofHost : List.of())
-                                    .build()))
+                                    .build(),
+                            each.readInput()))
                     .toList();
         }
     }

@@ -23,8 +23,10 @@ public final class Admission {
     private final Roster roster;
     private final SlotGrants grants;
     private final GuestLog guests;
+    private final Courier courier;
 
-    public Admission(Clock clock, Roster roster, SlotGrants grants, GuestLog guests) {
+    public Admission(Clock clock, Roster roster, SlotGrants grants, GuestLog guests, Courier courier) {
+        this.courier = courier;
         this.clock = clock;
         this.roster = roster;
         this.grants = grants;
@@ -33,6 +35,7 @@ public final class Admission {
 
     /** {@code endProcesses} runs when the slots are taken away, and must return only when the processes are gone. */
     Admitted admit(JobProtocol.Order order, NodeId submitter, Runnable endProcesses) {
+        if (!order.outages().resumes()) courier.requireRoomFor(submitter);
         SlotGrants.Grant grant = grants.find(order.slotsOf())
                 .filter(found -> found.submitter().equals(submitter) && areSlotsBeside(order.ranks() - found.slots()))
                 .filter(found -> found.onEnd(endProcesses))

@@ -8,10 +8,13 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.core.NodeId;
+import potluck.core.Text;
 import potluck.mesh.membership.Roster;
 import potluck.mesh.network.PeerStream;
 import potluck.mesh.network.PeerStreams;
@@ -39,9 +42,11 @@ public final class Courier {
     private final Roster roster;
     private final Share share;
     private final long mostBytes;
+    private final Map<Path, Long> sizes = new HashMap<>();
+    private volatile Set<NodeId> overLimit = Set.of();
     private final Map<Path, Pause> pauses = new HashMap<>();
 
-    /** Of more than {@code mostBytes}, the oldest results are given up. */
+    /** A submitter for which more than {@code mostBytes} wait here gets no further job in. */
     public Courier(Scheduler scheduler, PeerStreams streams, Roster roster, Share share, long mostBytes) {
         this.scheduler = scheduler;
         this.streams = streams;
@@ -56,7 +61,7 @@ public final class Courier {
 
     private void deliverAll() {
         List<OwedResults> owed = share.owed();
-        if (!owed.stream().map(OwedResults::directory).allMatch(pauses::containsKey)) keepWithinLimit(owed);
+        weigh(owed);
         pauses.keySet().retainAll(owed.stream().map(OwedResults::directory).toList());
         for (OwedResults results : owed) {
             Pause pause = pauses.computeIfAbsent(results.directory(), any -> new Pause(INTERVAL.toMillis(), 0));
@@ -74,21 +79,41 @@ public final class Courier {
         }
     }
 
-    private void keepWithinLimit(List<OwedResults> newestFirst) {
-        long bytes = DiskUse.of(newestFirst.get(0).directory());
-        for (OwedResults older : newestFirst.subList(1, newestFirst.size())) {
-            bytes += DiskUse.of(older.directory());
-            if (bytes <= mostBytes) continue;
-            LOG.warn(
-                    "deleting {}, since results that wait for their submitters may take only --scratch",
-                    older.directory());
-            older.delete();
+    private void weigh(List<OwedResults> owed) {
+        sizes.keySet().retainAll(owed.stream().map(OwedResults::directory).toList());
+        Map<NodeId, Long> bytes = new HashMap<>();
+        for (OwedResults results : owed) {
+            try {
+                bytes.merge(
+                        submitterOf(results.label()),
+                        sizes.computeIfAbsent(results.directory(), DiskUse::of),
+                        Long::sum);
+            } catch (IOException e) {
+                LOG.debug("cannot tell whose {} is", results.directory(), e);
+            }
         }
+        bytes.values().removeIf(sum -> sum <= mostBytes);
+        overLimit = Set.copyOf(bytes.keySet());
+    }
+
+    /** The results that wait may be the only copy, so it is the next job that has to give way. */
+    void requireRoomFor(NodeId submitter) {
+        if (overLimit.contains(submitter))
+            throw Failure.cannot(
+                            "it keeps too many results of your earlier jobs",
+                            "they take more than its --scratch, " + Text.size(mostBytes)
+                                    + ", and your machine has not taken them",
+                            "make room in those jobs' directories; they then come by themselves within ten minutes")
+                    .exception();
+    }
+
+    private static NodeId submitterOf(String label) throws IOException {
+        return Json.read(label.getBytes(UTF_8), ResultsLabel.class).submitter();
     }
 
     private void deliver(OwedResults results) throws IOException {
-        byte[] label = results.label().getBytes(UTF_8);
-        NodeId submitter = Json.read(label, ResultsLabel.class).submitter();
+        String label = results.label();
+        NodeId submitter = submitterOf(label);
         if (roster.find(submitter).isEmpty()) return;
         try (PeerStream stream = streams.open(submitter, Purpose.LATE_RESULTS)) {
             stream.readTimeout(ANSWER_PATIENCE);

@@ -15,6 +15,7 @@ import potluck.agent.process.JobProcesses;
 import potluck.agent.process.Sandbox;
 import potluck.core.Failure;
 import potluck.core.Text;
+import potluck.platform.FullDisk;
 import potluck.platform.host.DiskUse;
 import potluck.platform.host.Machine;
 import potluck.platform.host.ProcessTree;
@@ -131,8 +132,18 @@ public final class ResourceLimiter {
             if (group.filter(ControlGroups.Group::ranOutOfMemory).isPresent()) onExcess.accept(tooMuchMemory());
         }
 
+        /** Few programs check their writes, so a disk that is full may have cut a result short in silence. */
+        void checkDisk() {
+            FullDisk.whyFull(scratch.get(0))
+                    .ifPresent(cause -> onExcess.accept(Failure.cannot(
+                            "its disk is full, so the files that the job wrote there may be cut short",
+                            cause,
+                            "run the job again without that node (--exclude), or ask its volunteer to make room")));
+        }
+
         private Optional<Failure> excess() {
             explainDeath();
+            checkDisk();
             List<Long> pids = job.processes(recentTree());
             if (pids.size() > processes)
                 return over(

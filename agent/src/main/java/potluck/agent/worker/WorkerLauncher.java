@@ -21,6 +21,7 @@ import potluck.agent.jobnet.PortLeases;
 import potluck.agent.mpi.Libraries;
 import potluck.agent.mpi.Python;
 import potluck.agent.process.CoreFiles;
+import potluck.agent.process.JobIdentity;
 import potluck.agent.process.JobProcesses;
 import potluck.agent.process.Sandbox;
 import potluck.agent.process.Supervision;
@@ -33,10 +34,12 @@ import potluck.mesh.membership.Roster;
 import potluck.platform.RawPaths;
 import potluck.platform.Resources;
 import potluck.platform.host.Commands;
+import potluck.platform.state.Home;
 import potluck.platform.time.Clock;
 import potluck.protocol.job.JobCommand;
 import potluck.protocol.job.JobProtocol;
 import potluck.protocol.job.OutageTerms;
+import potluck.protocol.job.OwnPaths;
 import potluck.protocol.process.ProcessSpec;
 import potluck.share.ReceivedJob;
 import potluck.share.Share;
@@ -156,7 +159,8 @@ public final class WorkerLauncher {
                 new Supervision(grant.leaseLeft(clock), outages.kept(), outages.framesHad()));
         ResourceLimiter.Watch watch =
                 limiter.watch(processes, files.scratch(), grant.memoryBytes(), sandbox != null, onExcess);
-        return new GuestStep(order, files, scratch, directory, processes, watch);
+        boolean spawns = ranks.stream().anyMatch(group -> group.first() == JobProtocol.Ranks.SPAWNED);
+        return new GuestStep(order, files, scratch, directory, processes, watch, spawns);
     }
 
     /** One step's processes, under this node's limits. */
@@ -167,6 +171,7 @@ public final class WorkerLauncher {
         private final Path directory;
         private final JobProcesses processes;
         private final ResourceLimiter.Watch watch;
+        private final boolean spawns;
         private final AtomicBoolean hasStarted = new AtomicBoolean();
         private final Resources held = new Resources();
 
@@ -176,7 +181,9 @@ public final class WorkerLauncher {
                 StepScratch scratch,
                 Path directory,
                 JobProcesses processes,
-                ResourceLimiter.Watch watch) {
+                ResourceLimiter.Watch watch,
+                boolean spawns) {
+            this.spawns = spawns;
             this.order = order;
             this.files = files;
             this.scratch = scratch;
@@ -192,6 +199,11 @@ public final class WorkerLauncher {
 
         Optional<String> leftInHome() throws IOException {
             return scratch.leftInHome();
+        }
+
+        /** Call this before reporting that a rank or the step has ended: a write may have failed unnoticed. */
+        void checkDisk() {
+            watch.checkDisk();
         }
 
         /** Call this before reporting that a process died: the kernel may have enforced a limit. */
@@ -224,9 +236,16 @@ public final class WorkerLauncher {
                             spec.build(),
                             mounts,
                             mounted.viewOf(files, isFirst ? scratch : held.add(StepScratch.in(files.tempDir()))),
-                            order.hostname(),
+                            identity(),
                             directory);
             return processes.start(whole, words -> {});
+        }
+
+        private JobIdentity identity() {
+            String home = Optional.ofNullable(order.ownPaths().software())
+                    .map(OwnPaths.Software::home)
+                    .orElse(Sandbox.ROOT + "/" + HOME);
+            return new JobIdentity(order.hostname(), order.user(), order.uid(), home);
         }
 
         private ProcessSpec.Builder confined(JobCommand daemon, int freePort) {
@@ -249,6 +268,7 @@ public final class WorkerLauncher {
             String root = RawPaths.text(directory);
             return daemon.at(root, freePort, environment(root))
                     .limits(List.of(CoreFiles.limitForGuests()))
+                    .uid(spawns && order.uid() != Home.uid() ? order.uid() : -1)
                     .hostname(order.hostname().equals(roster.self().machine().hostname()) ? null : order.hostname());
         }
 

@@ -260,7 +260,7 @@ final class WorkerSession {
     /** Each on a thread of its own, since one whose output is not read must not hold up another. */
     private void end(JobProtocol.EndStep end) {
         WorkerStep step = step(end.step());
-        Scheduler.Task ending = step.ending(end.graceMillis() > 0);
+        Scheduler.Task ending = step.ending(end.graceMillis());
         CompletableFuture<Boolean> ended = new CompletableFuture<>();
         endings.put(end.step(), ended);
         scheduler.run(() -> {

@@ -16,6 +16,7 @@ import potluck.agent.reservation.SlotGrants;
 import potluck.core.Failure;
 import potluck.core.Signals;
 import potluck.core.WaitStatus;
+import potluck.core.allocation.Work;
 import potluck.core.ranks.RankState;
 import potluck.mesh.network.PeerStream;
 import potluck.mesh.network.Purpose;
@@ -31,7 +32,7 @@ import potluck.share.ReceivedJob;
 
 /** One step of another node's job on this worker. It reports what the ranks do, and carries their streams. */
 final class WorkerStep implements JobProcesses.Listener, Closeable {
-    private static final Duration GRACE = Duration.ofSeconds(1);
+
     private static final Duration SIGNAL_PATIENCE = Duration.ofMillis(300);
 
     private final Scheduler scheduler;
@@ -111,6 +112,11 @@ final class WorkerStep implements JobProcesses.Listener, Closeable {
     }
 
     @Override
+    public void complete() {
+        submitter.send(new JobProtocol.Complete(number));
+    }
+
+    @Override
     public void atBarrier(int rank, byte[] pairs) {
         submitter.send(new JobProtocol.AtBarrier(number, rank, pairs));
     }
@@ -123,6 +129,7 @@ final class WorkerStep implements JobProcesses.Listener, Closeable {
     @Override
     public void ended(int rank, WaitStatus status) {
         if (rank >= 0 && Signals.of(status.shellStatus()) != Signals.TERMINATE) ranksInDoubt.decrementAndGet();
+        Objects.requireNonNull(running).checkDisk();
         if (endedByItself(status)) submitter.send(new JobProtocol.RankEnded(number, rank, status));
     }
 
@@ -191,14 +198,16 @@ final class WorkerStep implements JobProcesses.Listener, Closeable {
         if (opened != null) opened.processes().signal(signal);
     }
 
-    /** Notes at once whether the ranks get a grace. The task ends them, and waits for their output to be taken. */
-    Scheduler.Task ending(boolean gently) {
-        grace = gently ? GRACE : Duration.ZERO;
+    /** Notes at once how long a grace the ranks get. The task ends them, and waits for their output to be taken. */
+    Scheduler.Task ending(long graceMillis) {
+        boolean gently = graceMillis > 0;
+        grace = Duration.ofMillis(gently ? Math.min(graceMillis, Work.LONGEST_GRACE_MILLIS) : 0);
         return () -> {
             stop();
             WorkerLauncher.GuestStep opened = running;
             if (opened != null) {
                 opened.processes().drain();
+                opened.checkDisk();
                 opened.leftInHome().ifPresent(path -> submitter.send(new JobProtocol.LeftInHome(number, path)));
             }
             if (!gently) reportLeaving();

@@ -3,6 +3,8 @@ package potluck.agent.pool;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -88,5 +90,52 @@ class ArraysOnAPoolTest extends OnAPool {
                         .says("1 of 4 tasks failed")
                         .errors())
                 .endsWith("--array 2");
+    }
+
+    /** Tasks 1 and 2 have ended on birch, which is then cut off with their files. */
+    private static String arrayCutOffInItsThirdTask(PoolNode ash, PoolNode birch, Path go) {
+        String id = ash.detach(
+                "--patience 2m --array 1-3",
+                "echo x >r.$POTLUCK_TASK; [ $POTLUCK_TASK != 3 ] || until [ -e " + go + " ]; do sleep 0.05; done");
+        TestPool.eventually(() -> assertThat(ash.why(id).tasks()).isEqualTo(new JobSummary.Tasks(3, 0, 1, 2, 0)));
+        birch.host.unplug();
+        return id;
+    }
+
+    @Test
+    void tasksWhoseFilesNeverCameRunAgainAfterARestart() throws IOException {
+        PoolNode ash = pool.add("ash", 0);
+        PoolNode birch = pool.add("birch", 1);
+        Path go = birch.directory.resolve("go");
+        String id = arrayCutOffInItsThirdTask(ash, birch, go);
+
+        ash.stop();
+        birch.crash();
+        Files.createFile(go);
+        ash.restart();
+        pool.addWithoutWaiting("cedar", 1);
+
+        assertThat(ash.await(id).exitCode()).isZero();
+        assertThat(ash.directory.toFile().list()).contains("r.1", "r.2", "r.3");
+    }
+
+    @Test
+    void cancellingDoesNotCountTasksWhoseFilesNeverCame() throws IOException {
+        PoolNode ash = pool.add("ash", 0);
+        PoolNode birch = pool.add("birch", 1);
+        String id = arrayCutOffInItsThirdTask(ash, birch, birch.directory.resolve("go"));
+
+        ash.cancel(id);
+
+        assertThat(ash.await(id).tasks().done()).isZero();
+    }
+
+    @Test
+    void aTaskThatSaysItHasFinishedIsNotRunAgainAfterItsWarning() throws IOException {
+        PoolNode ash = pool.add("ash", 1);
+        ash.run(
+                "--array 1-2 --time 20s --checkpoint-signal USR1@19s",
+                "trap 'echo $POTLUCK_TASK >>results; touch $POTLUCK_FINISHED; exit 0' USR1; sleep 100 & wait");
+        assertThat(ash.directory.resolve("results")).hasContent("1\n2\n");
     }
 }

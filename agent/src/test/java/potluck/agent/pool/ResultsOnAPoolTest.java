@@ -6,9 +6,11 @@ import static potluck.agent.pool.TestPool.eventually;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Comparator;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import potluck.agent.job.output.SavedLog;
 import potluck.platform.Fixtures;
 import potluck.protocol.local.JobSummary;
 import potluck.protocol.local.Request;
@@ -78,15 +80,7 @@ class ResultsOnAPoolTest extends OnAPool {
         assertThat(ash.directory).doesNotExist();
 
         Files.move(renamed, ash.directory);
-        String later = ash.detach("-n 1", "true");
-        ash.await(later);
-        ash.stop();
-        String summary = Files.readString(record(later).resolve("record.json"));
-        for (int i = 0; i < 501; i++) {
-            String copy = "%08x".formatted(i);
-            Files.writeString(Files.createDirectory(record(copy)).resolve("record.json"), summary.replace(later, copy));
-        }
-        ash.restart();
+        addFiveHundredRecords();
         assertThat(ash.jobs()).hasSize(501).anyMatch(each -> each.id().value().equals(id));
         assertThat(kept.resolve("birch/answer")).hasContent("42");
     }
@@ -111,7 +105,7 @@ class ResultsOnAPoolTest extends OnAPool {
         eventually(() -> assertThat(keptOnBirch()).isNotEmptyDirectory());
         Path kept = keptOnBirch().resolve(keptOnBirch().toFile().list()[0]);
         assertThat(kept.resolve("answer")).hasContent("42");
-        assertThat(job.errors()).contains("birch keeps its copy for 7 days, in " + kept);
+        assertThat(job.errors()).contains("birch keeps its copy for 30 days, in " + kept);
     }
 
     @Test
@@ -155,5 +149,62 @@ class ResultsOnAPoolTest extends OnAPool {
         ash.restart();
 
         assertThat(ash.why(id).toString()).contains("results that had arrived", incoming.toString());
+    }
+
+    private void addFiveHundredRecords() throws IOException {
+        String later = ash.detach("-n 1", "true");
+        ash.await(later);
+        ash.stop();
+        String summary = Files.readString(record(later).resolve("record.json"));
+        for (int i = 0; i < 501; i++) {
+            String copy = "%08x".formatted(i);
+            Files.writeString(Files.createDirectory(record(copy)).resolve("record.json"), summary.replace(later, copy));
+        }
+        ash.restart();
+    }
+
+    @Test
+    void theOnlyCopyOfAFileOrOfOutputOutlivesLaterJobsForThirtyDays() throws IOException {
+        Fixtures.put(ash.directory, "answer", "old");
+        ash.run("-n 1", "sleep 0.1");
+        String replacing = ash.detach("-n 1", "echo new >answer");
+        String printing = ash.detach("-n 1", "echo precious");
+        ash.await(replacing);
+        ash.await(printing);
+
+        addFiveHundredRecords();
+        assertThat(ash.jobs()).extracting(job -> job.id().value()).hasSize(502).contains(replacing, printing);
+        assertThat(record(replacing).resolve("replaced/answer")).hasContent("old");
+
+        ash.stop();
+        Path file = record(replacing).resolve("record.json");
+        long longAgo = System.currentTimeMillis() - Duration.ofDays(31).toMillis();
+        Files.writeString(file, Files.readString(file).replaceFirst("\"ended\":\\d+", "\"ended\":" + longAgo));
+        ash.restart();
+        eventually(() -> assertThat(record(replacing)).doesNotExist());
+        assertThat(record(printing)).exists();
+    }
+
+    @Test
+    void aDetachedJobKeepsAllItsOutput() throws Exception {
+        String id = ash.detach("-n 1", "head -c 30000000 /dev/zero");
+
+        assertThat(ash.await(id).exitCode()).isZero();
+        assertThat(SavedLog.replay(record(id)).stream()
+                        .filter(frame -> frame.startsWith("1"))
+                        .mapToInt(frame -> frame.length() - 1)
+                        .sum())
+                .isEqualTo(30_000_000);
+    }
+
+    @Test
+    void aDetachedJobWhoseOutputCannotBeKeptFails() throws IOException {
+        Path go = birch.directory.resolve("go");
+        String id = ash.detach("-n 1", "until [ -e " + go + " ]; do sleep 0.05; done; echo precious");
+        Files.createSymbolicLink(record(id).resolve("output.0"), Path.of("/dev/full"));
+        Files.createFile(go);
+
+        assertThat(ash.await(id).exitCode()).isEqualTo(125);
+        assertThat(ash.why(id).toString()).contains("cannot keep all of the job's output");
     }
 }

@@ -60,7 +60,7 @@ class SandboxTest {
                 inner.build(),
                 mounts,
                 Sandbox.View.plain(Files.createTempDirectory(temp, "tmp")),
-                "guest",
+                TestStep.GUEST,
                 step.directory);
     }
 

@@ -143,9 +143,12 @@ class SupervisorTest {
                 .environment(List.of(
                         Variable.set("KEPT", "yes"), Variable.set("GONE", "1"), Variable.set("PATH", "/usr/bin")))
                 .build());
-        assertThat(step.stdout(0).lines().map(line -> line.replaceFirst("^(POTLUCK_SUPERVISOR)=/.+", "$1")))
+        assertThat(step.stdout(0)
+                        .lines()
+                        .map(line -> line.replaceFirst("^(POTLUCK_SUPERVISOR|POTLUCK_FINISHED)=/.+", "$1")))
                 .containsExactlyInAnyOrder(
                         "POTLUCK_SUPERVISOR",
+                        "POTLUCK_FINISHED",
                         "KEPT=yes",
                         "NEW=a:b:c",
                         "ALONE=x",

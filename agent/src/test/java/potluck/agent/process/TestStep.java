@@ -21,6 +21,8 @@ import potluck.protocol.process.ProcessSpec;
 
 /** A step under a real supervisor, and all that it has reported. */
 final class TestStep implements JobProcesses.Listener, AutoCloseable {
+    static final JobIdentity GUEST = new JobIdentity("guest", "ada", 4321, "/home/ada");
+
     record StubCall(String host, String line) {}
 
     final Path directory;
@@ -43,7 +45,7 @@ final class TestStep implements JobProcesses.Listener, AutoCloseable {
     TestStep(Supervisors supervisors, int first, int count, ProcessSpec rank) throws IOException {
         directory = supervisors.newDirectory();
         processes = supervisors.open(
-                directory, List.of(new Supervisors.RankGroup(first, count, rank)), this, Supervision.USUAL);
+                directory, List.of(new Supervisors.RankGroup(first, count, rank, false)), this, Supervision.USUAL);
     }
 
     static ProcessSpec.Builder command(String... words) {

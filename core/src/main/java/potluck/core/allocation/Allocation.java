@@ -81,7 +81,7 @@ public final class Allocation implements Lifecycle {
             if (stop != null) return;
             stop = request.outcome();
             if (current == null) end(request.outcome());
-            else current.stop(request.outcome());
+            else current.stop(request);
         } else if (!(event instanceof AllocationEvent.Tick)) {
             throw new AssertionError("unhandled event: " + event);
         }

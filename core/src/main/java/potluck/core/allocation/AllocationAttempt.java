@@ -17,7 +17,7 @@ import potluck.core.reservation.Attempt;
 
 /** One attempt at some work: has the workers ready, does the work, and collects the results. */
 final class AllocationAttempt {
-    private static final long GRACE_MILLIS = 1000;
+
     private static final long MAX_SILENCE_MILLIS = 9000;
     // The user already knows that the job has failed, and is waiting only for what can be saved.
     private static final long SILENCE_WHEN_INTERRUPTED_MILLIS = 2500;
@@ -41,6 +41,9 @@ final class AllocationAttempt {
     // The workers that still owe something, and when each was last heard.
     private final Map<NodeId, Long> heardAt = new LinkedHashMap<>();
     private final Set<NodeId> unready = new HashSet<>();
+    // The workers of which some results are not on this machine.
+    private final Set<NodeId> unstored;
+    private final Outages outages = new Outages();
     private Phase phase = Phase.PUBLISHING;
     private @Nullable Activity step;
     private boolean launched;
@@ -49,7 +52,12 @@ final class AllocationAttempt {
     // Once the ranks have been told to save.
     private AttemptResult.@Nullable Moved move;
     private long moveAt = NEVER;
+    private long graceMillis = Work.GRACE_MILLIS;
     private long graceEnd = NEVER;
+    private long connectionFailedAt = NEVER;
+    private long stepEndedAt = NEVER;
+    private boolean isComplete;
+    private boolean deliversAll = true;
     private boolean doneWithSlots;
 
     /** {@code runningMillis} is negative unless its ranks have been running since before this agent started. */
@@ -61,6 +69,7 @@ final class AllocationAttempt {
             Consumer<AllocationEffect> effects) {
         attempt = reserved.attempt();
         ranks = reserved.ranks();
+        unstored = new HashSet<>(ranks.workers());
         this.work = work;
         this.runningMillis = runningMillis;
         time = new RunTime(work, reserved.maxRunMillis(), nowMillis - Math.max(0, runningMillis));
@@ -85,8 +94,9 @@ final class AllocationAttempt {
         return interruption == null && outcome.status() == ExitStatus.CANNOT;
     }
 
-    void stop(Outcome requested) {
-        interruption = new AttemptResult.Final(requested);
+    void stop(AllocationEvent.Stop request) {
+        interruption = new AttemptResult.Final(request.outcome());
+        graceMillis = request.graceMillis();
     }
 
     void signal(int number) {
@@ -101,7 +111,14 @@ final class AllocationAttempt {
         } else if (event instanceof AttemptEvent.Obstructed obstructed) {
             interrupt(new AttemptResult.Obstructed(obstructed.obstacles()));
         } else if (event instanceof AttemptEvent.Heard heard) {
-            heardAt.replace(heard.worker(), nowMillis);
+            Long before = heardAt.replace(heard.worker(), nowMillis);
+            if (before != null && launched) outages.heard(heard.worker(), nowMillis - before, nowMillis);
+        } else if (event instanceof AttemptEvent.ConnectionFailed) {
+            connectionFailedAt = nowMillis;
+        } else if (event instanceof AttemptEvent.WorkComplete) {
+            isComplete = true;
+        } else if (event instanceof AttemptEvent.ResultsStored stored) {
+            unstored.remove(stored.worker());
         } else if (event instanceof AttemptEvent.WorkerReady ready) {
             unready.remove(ready.worker());
         } else if (event instanceof AttemptEvent.WorkerFailed failed) {
@@ -111,6 +128,7 @@ final class AllocationAttempt {
         } else if (event instanceof AttemptEvent.Recalled recall) {
             onRecalled(recall, nowMillis);
         } else if (event instanceof AttemptEvent.Broken broken) {
+            deliversAll = false;
             fail(broken.failure());
         } else if (event instanceof AttemptEvent.PathClosed closed) {
             if (step != null && !step.isEnding()) fail(closed.failure());
@@ -119,9 +137,11 @@ final class AllocationAttempt {
         } else if (event instanceof AttemptEvent.WorkerDone done) {
             forget(done.worker(), nowMillis);
         } else if (event instanceof AttemptEvent.Undelivered undelivered) {
+            deliversAll = false;
             onUndelivered(undelivered.failure());
         } else if (event instanceof AttemptEvent.Delivered) {
             phase = Phase.DELIVERED;
+            if (deliversAll && unstored.isEmpty()) effects.accept(new AllocationEffect.ResultsSafe());
         } else {
             throw new AssertionError("unhandled event: " + event);
         }
@@ -154,12 +174,27 @@ final class AllocationAttempt {
     }
 
     private void onLost(NodeId node, String reason) {
-        Failure failure = Failure.tryAgain(
+        Failure failure = lossOf(node, reason);
+        if (isPreparing()) obstruct(node, failure);
+        else if (!hasDoneItsPart(node)) interrupt(move != null ? move : new AttemptResult.Lost(node, failure));
+    }
+
+    private Failure lossOf(NodeId node, String reason) {
+        return Failure.tryAgain(
                 "lost the node " + ranks.nameOf(node),
                 reason,
                 "run the job again; with --retries N, potluck does that by itself");
-        if (isPreparing()) obstruct(node, failure);
-        else if (!hasDoneItsPart(node)) interrupt(move != null ? move : new AttemptResult.Lost(node, failure));
+    }
+
+    /** What went wrong at {@code millis} is not the program's fault if a worker was out of reach then. */
+    private void blameOutage(long millis) {
+        if (interruption != null || move != null || work.kind() != Work.Kind.LAUNCHED) return;
+        outages.around(millis).ifPresent(node -> {
+            String reason =
+                    "MPI cannot make a connection to a node that is out of reach, and the job failed during such a gap";
+            interrupt(new AttemptResult.Lost(node, lossOf(node, reason)));
+            effects.accept(new AllocationEffect.CutOff(new AttemptEvent.NodeLost(node, reason)));
+        });
     }
 
     /** A node that leaves after this takes nothing with it. */
@@ -204,9 +239,10 @@ final class AllocationAttempt {
         else if (move == null) effects.accept(new AllocationEffect.TimeIsShort());
     }
 
-    /** A program that its warning has killed would never get further than this. */
+    /** A program that its warning has killed would never get further than this, and one that is complete need not. */
     private void moveUnlessFutile() {
         if (move != null
+                && !isComplete
                 && !(move.why().status() == ExitStatus.TIMED_OUT && Signals.of(outcome.status()) == work.saveSignal()))
             interrupt(move);
     }
@@ -242,7 +278,11 @@ final class AllocationAttempt {
             effects.accept(new AllocationEffect.Prepared());
         }
         if (phase == Phase.RUNNING && nowMillis >= moveAt) interrupt(Objects.requireNonNull(move));
-        if (phase == Phase.RUNNING && nowMillis >= time.endMillis()) fail(time.exceeded());
+        if (phase == Phase.RUNNING && nowMillis >= time.endMillis() && interruption == null) {
+            graceMillis = time.graceMillis();
+            fail(time.exceeded());
+        }
+        if (phase == Phase.RUNNING && connectionFailedAt != NEVER) blameOutage(connectionFailedAt);
         if (step != null) advanceStep(step, nowMillis);
         if (phase == Phase.RUNNING) launchOrCollect(nowMillis);
         if (takesSignals() && time.warnOnce(nowMillis)) warnOfTime();
@@ -252,6 +292,7 @@ final class AllocationAttempt {
         if (phase == Phase.COLLECTING && step == null && heardAt.isEmpty()) {
             phase = Phase.DELIVERING;
             boolean runsAgain = mayRetry && interruption instanceof AttemptResult.Lost;
+            deliversAll &= !runsAgain;
             effects.accept(runsAgain ? new AllocationEffect.SetAside() : new AllocationEffect.Deliver());
         }
         if (phase != Phase.DELIVERED) return null;
@@ -266,12 +307,14 @@ final class AllocationAttempt {
         if (!running.isEnding()) {
             running.advance(nowMillis).ifPresent(this::fail);
             if (interruption == null && !running.isOver(nowMillis)) return;
-            if (isFinal()) graceEnd = nowMillis + GRACE_MILLIS;
-            running.end(isFinal() ? GRACE_MILLIS : 0);
+            stepEndedAt = nowMillis;
+            if (isFinal()) graceEnd = nowMillis + graceMillis;
+            running.end(isFinal() ? graceMillis : 0);
         }
         if (!running.isDrained()) return;
         step = null;
         outcome = running.outcome();
+        if (outcome.status() != 0 && work.patienceMillis() > 0) blameOutage(stepEndedAt);
         moveUnlessFutile();
         if (interruption == null && !running.warnings().isEmpty())
             effects.accept(new AllocationEffect.LauncherWarned(running.warnings()));
@@ -288,7 +331,7 @@ final class AllocationAttempt {
             time.launch(nowMillis - Math.max(0, runningMillis));
             step = work.kind() == Work.Kind.HOLDING
                     ? new Holding(ranks.submitter(), effects)
-                    : new Step(ranks, work.kind(), effects, work.patienceMillis(), nowMillis);
+                    : new Step(ranks, work, effects, nowMillis);
             effects.accept(new AllocationEffect.Launch());
         }
     }

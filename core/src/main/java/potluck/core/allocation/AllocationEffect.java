@@ -43,6 +43,12 @@ public sealed interface AllocationEffect {
     /** In place of {@link Deliver}: the job will run again, and must not start on what this attempt half wrote. */
     record SetAside() implements AllocationEffect {}
 
+    /** All that the attempt's ranks wrote, on every node, is in the user's directory. */
+    record ResultsSafe() implements AllocationEffect {}
+
+    /** The work has failed because that node was out of reach, so whatever holds its slots has lost the node. */
+    record CutOff(AttemptEvent.NodeLost loss) implements AllocationEffect {}
+
     /** Let go of all that the attempt has. With {@code doubtNetwork}, test the network afresh next time. */
     record Close(boolean doubtNetwork) implements AllocationEffect {}
 

@@ -39,6 +39,10 @@ public sealed interface AllocationEvent {
     /** For the ranks, if they are running. */
     record Signal(int number) implements AllocationEvent {}
 
-    /** The job must end with {@code outcome}, whatever it is doing. The first of these counts. */
-    record Stop(Outcome outcome) implements AllocationEvent {}
+    /** The job must end with {@code outcome}, whatever it is doing. Its processes get SIGKILL {@code graceMillis} after SIGTERM. The first of these counts. */
+    record Stop(Outcome outcome, long graceMillis) implements AllocationEvent {
+        public Stop(Outcome outcome) {
+            this(outcome, Work.GRACE_MILLIS);
+        }
+    }
 }

@@ -33,6 +33,15 @@ public sealed interface AttemptEvent {
 
     record InStep(NodeId node, StepEvent event) implements AttemptEvent {}
 
+    /** MPI has said that one rank could not connect to another. It may then wait for ever. */
+    record ConnectionFailed() implements AttemptEvent {}
+
+    /** The work has said that it is complete, so it is not to run again even if it was told to save itself. */
+    record WorkComplete() implements AttemptEvent {}
+
+    /** All that a worker's ranks wrote is on the submitter's disk. */
+    record ResultsStored(NodeId worker) implements AttemptEvent {}
+
     /** Nothing more will come from a worker: its results are here, or else an event before this one said why not. */
     record WorkerDone(NodeId worker) implements AttemptEvent {}
 

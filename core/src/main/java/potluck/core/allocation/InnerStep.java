@@ -39,7 +39,7 @@ public final class InnerStep implements Lifecycle {
         } else if (event instanceof AllocationEvent.Stop stop && !stopped) {
             stopped = true;
             if (attempt == null) end(stop.outcome());
-            else attempt.stop(stop.outcome());
+            else attempt.stop(stop);
         } else if (event instanceof AllocationEvent.During during && attempt != null) {
             attempt.apply(during.event(), nowMillis);
         } else if (event instanceof AllocationEvent.Signal signal && attempt != null) {

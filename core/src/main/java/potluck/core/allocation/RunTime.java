@@ -10,12 +10,14 @@ final class RunTime {
     private final long ownMillis;
     private final long policyMillis;
     private final long policyEnd;
+    private final long overtimeMillis;
     private long ownEnd = Long.MAX_VALUE;
     private long warnBeforeMillis;
 
     /** 0 is no limit. */
     RunTime(Work work, long policyMillis, long committedAt) {
         ownMillis = work.timeMillis();
+        overtimeMillis = work.overtimeMillis();
         warnBeforeMillis = work.warningMillis();
         this.policyMillis = policyMillis;
         policyEnd = policyMillis == 0 ? Long.MAX_VALUE : committedAt + policyMillis;
@@ -27,6 +29,11 @@ final class RunTime {
 
     long endMillis() {
         return Math.min(ownEnd, policyEnd);
+    }
+
+    /** Between SIGTERM and SIGKILL at the end. The policy's limit is not stretched for it. */
+    long graceMillis() {
+        return Math.max(Work.GRACE_MILLIS, Math.min(overtimeMillis, policyEnd - endMillis()));
     }
 
     boolean isOwnLimitFirst() {

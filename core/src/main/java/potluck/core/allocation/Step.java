@@ -27,20 +27,22 @@ final class Step implements Activity {
     private final StepReports reports;
     private final Set<NodeId> undrained;
     private final Map<NodeId, Ending> daemons = new LinkedHashMap<>();
+    private final boolean outlastsFailures;
     private boolean hasLauncher;
     private long launchBy;
     private long retestAt;
     private long endAt = NEVER;
     private boolean ending;
 
-    Step(RankMap ranks, Work.Kind kind, Consumer<AllocationEffect> effects, long patienceMillis, long nowMillis) {
+    Step(RankMap ranks, Work work, Consumer<AllocationEffect> effects, long nowMillis) {
         this.ranks = ranks;
-        hasLauncher = kind == Work.Kind.LAUNCHED;
+        hasLauncher = work.kind() == Work.Kind.LAUNCHED;
+        outlastsFailures = work.outlastsFailures();
         this.effects = effects;
-        reports = new StepReports(ranks, kind == Work.Kind.SCRIPT);
+        reports = new StepReports(ranks, work);
         undrained = new HashSet<>(ranks.workers());
         undrained.add(ranks.submitter());
-        launchBy = nowMillis + LAUNCH_DEADLINE_MILLIS + patienceMillis;
+        launchBy = nowMillis + LAUNCH_DEADLINE_MILLIS + work.patienceMillis();
         retestAt = hasLauncher && !ranks.workers().isEmpty() ? nowMillis + RETEST_AFTER_MILLIS : NEVER;
     }
 
@@ -100,7 +102,8 @@ final class Step implements Activity {
     }
 
     private void afterEnd(WaitStatus status, long nowMillis) {
-        if (!status.succeeded()) endBy(nowMillis + (status.signal() == 0 ? AFTER_EXIT_MILLIS : AFTER_CRASH_MILLIS));
+        if (!status.succeeded() && !outlastsFailures)
+            endBy(nowMillis + (status.signal() == 0 ? AFTER_EXIT_MILLIS : AFTER_CRASH_MILLIS));
         if (reports.allEnded() && !reports.hasSpawnedLeft()) endBy(nowMillis + AFTER_ALL_MILLIS);
     }
 

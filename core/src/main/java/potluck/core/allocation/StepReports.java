@@ -23,6 +23,7 @@ final class StepReports {
     private final RankMap ranks;
     private final int size;
     private final boolean isScript;
+    private final boolean ranksFailAlone;
     private final Set<Spawned> spawned = new HashSet<>();
     private final Set<Integer> started = new HashSet<>();
     private final Set<Integer> inMpi = new HashSet<>();
@@ -39,8 +40,9 @@ final class StepReports {
 
     private record Spawned(NodeId node, int number) {}
 
-    StepReports(RankMap ranks, boolean isScript) {
-        this.isScript = isScript;
+    StepReports(RankMap ranks, Work work) {
+        isScript = work.kind() == Work.Kind.SCRIPT;
+        ranksFailAlone = work.outlastsFailures();
         this.ranks = ranks;
         size = ranks.size();
     }
@@ -139,7 +141,8 @@ final class StepReports {
     Outcome outcome() {
         Optional<Map.Entry<Integer, WaitStatus>> culprit = statuses.entrySet().stream()
                 .filter(each -> !each.getValue().succeeded())
-                .min(Comparator.comparing(each -> weight(each.getValue())));
+                .min(Comparator.comparing(
+                        each -> ranksFailAlone ? -severity(each.getValue()) : weight(each.getValue())));
         int launcherStatus = launcher == null ? 0 : launcher.status().shellStatus();
         if (wrongMpi && (culprit.isPresent() || launcherStatus != 0)) {
             return Outcome.failed(Failure.cannot(
@@ -197,6 +200,11 @@ final class StepReports {
     private static int weight(WaitStatus status) {
         int signal = status.signal();
         return signal == 0 ? 2 : FAULTS.contains(Signals.name(signal)) ? 0 : signal == Signals.KILL ? 1 : 2;
+    }
+
+    /** Where no failure follows from another, the worst counts, as under Slurm: any signal, or else the highest status. */
+    private static int severity(WaitStatus status) {
+        return status.signal() == 0 ? status.code() : 256 + status.signal();
     }
 
     private Outcome blame(int rank, WaitStatus status) {

@@ -20,6 +20,7 @@ public final class StepSlots {
      * @param cpusPerRank 0 for as many of the allocation's own number as there is room for
      * @param nodes 0 for any number
      * @param ranksPerNode 0 for any number
+     * @param spreads whether it prefers many nodes to few
      * @param overlaps whether it shares slots with other steps where it would otherwise wait for them
      * @param oversubscribes whether it may have more ranks than the allocation has slots
      */
@@ -29,6 +30,7 @@ public final class StepSlots {
             int nodes,
             int ranksPerNode,
             Set<NodeId> allowed,
+            boolean spreads,
             boolean overlaps,
             boolean oversubscribes) {}
 
@@ -112,7 +114,7 @@ public final class StepSlots {
         if (wish.nodes() > 0) keepLargest(capacities, wish.nodes());
         if (capacities.values().stream().mapToLong(each -> each).sum() < wish.ranks()) return Optional.empty();
         Map<Allotment, Integer> counts =
-                wish.nodes() > 0 ? deal(capacities, wish.ranks()) : fill(capacities, wish.ranks());
+                wish.nodes() > 0 || wish.spreads() ? deal(capacities, wish.ranks()) : fill(capacities, wish.ranks());
         return Optional.of(held.stream()
                 .filter(node -> counts.getOrDefault(node, 0) > 0)
                 .map(node -> {

@@ -20,7 +20,7 @@ class StepSlotsTest {
     private final StepSlots slots = new StepSlots(List.of(new Allotment(ASH, 2, 4), new Allotment(BIRCH, 2, 4)), 2);
 
     private static StepSlots.Wish ranks(int count) {
-        return new StepSlots.Wish(count, 0, 0, 0, BOTH, false, false);
+        return new StepSlots.Wish(count, 0, 0, 0, BOTH, false, false, false);
     }
 
     private String take(StepSlots.Wish wish) {
@@ -43,7 +43,7 @@ class StepSlotsTest {
         "3, 2, 0, ash:2 birch:1"
     })
     void aStepIsLaidOutAsAsked(int ranks, int nodes, int ranksPerNode, String layout) {
-        assertThat(take(new StepSlots.Wish(ranks, 0, nodes, ranksPerNode, BOTH, false, false)))
+        assertThat(take(new StepSlots.Wish(ranks, 0, nodes, ranksPerNode, BOTH, false, false, false)))
                 .isEqualTo(layout);
     }
 
@@ -62,18 +62,30 @@ class StepSlotsTest {
     void aStepThatOverlapsDoesNotWait() {
         take(ranks(4));
 
-        assertThat(take(new StepSlots.Wish(3, 0, 0, 0, BOTH, true, false))).isEqualTo("ash:2 birch:1");
+        assertThat(take(new StepSlots.Wish(3, 0, 0, 0, BOTH, false, true, false)))
+                .isEqualTo("ash:2 birch:1");
     }
 
     @Test
     void onlyAStepThatOversubscribesCanBeLargerThanItsAllocation() {
         assertThat(slots.canEverHave(ranks(9))).isFalse();
-        assertThat(slots.canEverHave(new StepSlots.Wish(5, 2, 0, 0, BOTH, false, false)))
+        assertThat(slots.canEverHave(new StepSlots.Wish(5, 2, 0, 0, BOTH, false, false, false)))
                 .isFalse();
-        assertThat(slots.canEverHave(new StepSlots.Wish(3, 0, 3, 0, BOTH, false, true)))
+        assertThat(slots.canEverHave(new StepSlots.Wish(3, 0, 3, 0, BOTH, false, false, true)))
                 .isFalse();
-        assertThat(slots.canEverHave(new StepSlots.Wish(5, 0, 0, 0, Set.of(BIRCH), false, false)))
+        assertThat(slots.canEverHave(new StepSlots.Wish(5, 0, 0, 0, Set.of(BIRCH), false, false, false)))
                 .isFalse();
-        assertThat(take(new StepSlots.Wish(11, 0, 0, 0, BOTH, false, true))).isEqualTo("ash:6 birch:5");
+        assertThat(take(new StepSlots.Wish(11, 0, 0, 0, BOTH, false, false, true)))
+                .isEqualTo("ash:6 birch:5");
+    }
+
+    @Test
+    void aStepThatSpreadsTakesEveryNodeThatHasRoom() {
+        StepSlots.Wish pair = new StepSlots.Wish(2, 0, 0, 0, BOTH, true, false, false);
+        assertThat(take(pair)).isEqualTo("ash:1 birch:1");
+        assertThat(take(new StepSlots.Wish(1, 0, 0, 0, Set.of(ASH), true, false, false)))
+                .isEqualTo("ash:1");
+        assertThat(take(new StepSlots.Wish(1, 0, 0, 0, BOTH, true, false, false)))
+                .isEqualTo("birch:1");
     }
 }

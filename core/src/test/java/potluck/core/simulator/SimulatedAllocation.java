@@ -63,7 +63,9 @@ final class SimulatedAllocation implements Candidates {
                 0,
                 job.moves ? 2_000 : -1,
                 job.moves ? Signals.TERMINATE : 0,
-                job.demand.patienceMillis());
+                job.demand.patienceMillis(),
+                Work.GRACE_MILLIS,
+                false);
         allocation = new Allocation(new Allocation.Terms(job.id, node.id, retries, work), this);
         tell(first);
     }

@@ -10,10 +10,17 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
+import potluck.platform.Quietly;
 
 /** Reads the small files of {@code /proc} and {@code /sys}, any of which may be missing or vanish. */
 public final class SystemFiles {
     private SystemFiles() {}
+
+    /** Deletes what it can of a tree, but leaves {@code kept} and the directories above them. */
+    public static void deleteAllBut(Path path, List<Path> kept) {
+        if (kept.stream().noneMatch(each -> each.startsWith(path))) Quietly.deleteTree(path);
+        else if (!kept.contains(path)) list(path).forEach(entry -> deleteAllBut(entry, kept));
+    }
 
     /** The text without surrounding space, or "" if it cannot be read. */
     public static String read(Path file) {

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.platform.Quietly;
@@ -218,7 +219,7 @@ public final class Home {
     /**
      * Deletes all that belongs to the pool. The settings stay, and so does anything that is not ours.
      *
-     * @return the records of jobs that stay too, since they hold the only copy of some results
+     * @return the directories that stay too, since they hold the only copy of some files
      */
     public List<Path> forgetPool() {
         List.of(ownerFile(), identityFile(), peersFile(), policyFile(), nodeFile(), lastFailureFile(), guestsFile())
@@ -227,15 +228,42 @@ public final class Home {
         // POTLUCK_HOME may be a directory in which the user has folders of these names.
         deleteOurs(jobsDir(), "[0-9a-f]{8}");
         deleteOurs(recruitsDir(), "[0-9a-f]{16}");
-        deleteOurs(cacheDir(), "v\\d+|shims|recruit-kit");
-        return SystemFiles.list(jobsDir()).stream()
-                .filter(JobDirectories::holdsResults)
+        List<Path> keptForOthers = forgetCache();
+        return Stream.concat(
+                        SystemFiles.list(jobsDir()).stream().filter(JobDirectories::mustStay), keptForOthers.stream())
                 .toList();
+    }
+
+    /** Gives what stays: results that their submitters have not fetched, and shared directories that did not come back. */
+    private List<Path> forgetCache() {
+        Path cache = cacheDir().resolve("v1");
+        List<Path> kept = Stream.of(
+                        SystemFiles.list(cache.resolve("kept")).stream(),
+                        // The agent has ended before it could move these there.
+                        SystemFiles.list(cache.resolve("scratch")).stream()
+                                .filter(job -> Files.exists(job.resolve("note"))),
+                        SystemFiles.list(cache.resolve("shared")).stream()
+                                .flatMap(area -> SystemFiles.list(area.resolve("jobs")).stream())
+                                .map(job -> job.resolve("shared"))
+                                .filter(Files::isDirectory))
+                .flatMap(directories -> directories)
+                .filter(directory ->
+                        !JobDirectories.hasExpired(directory.toFile().lastModified()))
+                .toList();
+        if (kept.isEmpty()) deleteOurs(cacheDir(), "v\\d+|shims|recruit-kit");
+        else {
+            deleteOurs(cacheDir(), "shims|recruit-kit");
+            SystemFiles.deleteAllBut(
+                    cache,
+                    Stream.concat(kept.stream(), Stream.of(cache.resolve("owed")))
+                            .toList());
+        }
+        return kept;
     }
 
     private static void deleteOurs(Path directory, String names) {
         SystemFiles.list(directory).stream()
-                .filter(entry -> entry.getFileName().toString().matches(names) && !JobDirectories.holdsResults(entry))
+                .filter(entry -> entry.getFileName().toString().matches(names) && !JobDirectories.mustStay(entry))
                 .forEach(Quietly::deleteTree);
         if (SystemFiles.list(directory).isEmpty()) Quietly.deleteTree(directory);
     }

@@ -1,6 +1,9 @@
 package potluck.platform.state;
 
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import potluck.platform.host.SystemFiles;
 
 /** The directories in a job's record that hold files of the user's. */
@@ -11,7 +14,41 @@ public final class JobDirectories {
     /** Results that the user's directory could not take. */
     public static final String UNDELIVERED = "undelivered";
 
+    /** For how long potluck keeps the only copy of anything. */
+    public static final Duration ONLY_COPY_LIFETIME = Duration.ofDays(30);
+
+    private static final String ONLY_COPY = "only-copy";
+
     private JobDirectories() {}
+
+    /** Notes that the record has the only copy of the job's output, or leads to the only copy of some of its files. */
+    public static void markOnlyCopy(Path record) {
+        try {
+            Home.makePrivate(record);
+            Files.write(record.resolve(ONLY_COPY), new byte[0]);
+        } catch (IOException e) {
+            // A disk that cannot take an empty file cannot take the record either.
+        }
+    }
+
+    public static boolean isMarked(Path record) {
+        return Files.exists(record.resolve(ONLY_COPY));
+    }
+
+    /** Whether it has been marked so, or has files that results replaced. */
+    public static boolean holdsOnlyCopy(Path record) {
+        return isMarked(record) || !SystemFiles.list(record.resolve(REPLACED)).isEmpty();
+    }
+
+    /** Whether nobody but the user may delete the record yet. */
+    public static boolean mustStay(Path record) {
+        return holdsResults(record)
+                || (holdsOnlyCopy(record) && !hasExpired(record.toFile().lastModified()));
+    }
+
+    public static boolean hasExpired(long sinceMillis) {
+        return System.currentTimeMillis() - sinceMillis > ONLY_COPY_LIFETIME.toMillis();
+    }
 
     /** Whether the record has the only copy of a result, which nobody but the user may delete. */
     public static boolean holdsResults(Path record) {

@@ -38,7 +38,7 @@ public final class PassingHome {
                 .map(job -> job.resolve(JobDirectories.UNDELIVERED))
                 .filter(undelivered -> !SystemFiles.list(undelivered).isEmpty());
         Quietly.deleteTree(home.runtimeDir());
-        deleteAllBut(
+        SystemFiles.deleteAllBut(
                 home.ownDirectory().orElseThrow(),
                 Stream.of(kept.stream(), records, results)
                         .flatMap(paths -> paths)
@@ -46,13 +46,8 @@ public final class PassingHome {
         return kept;
     }
 
-    /** Whether it has the only copy of a result, and so must stay. */
+    /** Whether it has the only copy of something, and so must stay. */
     public static boolean holdsResults(Home home) {
-        return SystemFiles.list(home.jobsDir()).stream().anyMatch(JobDirectories::holdsResults);
-    }
-
-    private static void deleteAllBut(Path path, List<Path> kept) {
-        if (kept.stream().noneMatch(each -> each.startsWith(path))) Quietly.deleteTree(path);
-        else if (!kept.contains(path)) SystemFiles.list(path).forEach(entry -> deleteAllBut(entry, kept));
+        return SystemFiles.list(home.jobsDir()).stream().anyMatch(JobDirectories::mustStay);
     }
 }

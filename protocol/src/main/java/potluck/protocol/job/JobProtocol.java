@@ -61,6 +61,7 @@ public final class JobProtocol {
      * @param sources whom to fetch files from, nearest first
      * @param overlay the machines of the job's overlay network in the order of their addresses, if it has one
      * @param hostname what the job should see, which differs from the machine's where two of its machines have one name
+     * @param uid the number by which the submitter's machine knows the user
      * @param interpreter a program that the worker must have
      * @param mpi4py the MPI library that the interpreter's mpi4py must be built for
      */
@@ -77,11 +78,13 @@ public final class JobProtocol {
             @Nullable String interpreter,
             @Nullable String mpi4py,
             String user,
+            int uid,
             String command,
             OutageTerms outages) {
         public Order {
             boolean plainNames = bundles.stream().allMatch(name -> name.matches("[a-z]{1,16}"));
             if (ranks < 1
+                    || uid < 0
                     || !plainNames
                     || overlay.size() > MAX_OVERLAY_NODES
                     || !hostname.matches("[\\w.-]{1,64}")
@@ -103,6 +106,7 @@ public final class JobProtocol {
                     interpreter,
                     mpi4py,
                     user,
+                    uid,
                     command,
                     outages.resumingAfter(frames));
         }
@@ -110,8 +114,8 @@ public final class JobProtocol {
 
     public sealed interface ToWorker {}
 
-    /** One of a step's programs, and the ranks that run it. */
-    public record Ranks(int first, int count, JobCommand program) {
+    /** One of a step's programs, and the ranks that run it. With {@code readInput} each gets the step's input, and not rank 0 alone. */
+    public record Ranks(int first, int count, JobCommand program, boolean readInput) {
         /** As {@code first}: all but the words of {@code program} are for the processes that ranks spawn there. */
         public static final int SPAWNED = -1;
 
@@ -182,6 +186,9 @@ public final class JobProtocol {
     public record RankEnded(int step, int rank, WaitStatus status) implements FromWorker {}
 
     public record Unfinalized(int step, int rank) implements FromWorker {}
+
+    /** A rank has said that its work is complete. */
+    public record Complete(int step) implements FromWorker {}
 
     /** {@code pairs} are the keys and values that the rank has put since its last barrier. */
     @SuppressWarnings("ArrayRecordComponent") // It is only passed on.

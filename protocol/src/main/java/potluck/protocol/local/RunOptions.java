@@ -46,7 +46,7 @@ public final class RunOptions {
     public static final int MAX_RANKS = 1_000_000;
     private static final int MAX_RETRIES = 100;
     private static final Pattern LAUNCHER =
-            Pattern.compile("(.*/)?((mpirun|mpiexec)(\\.(openmpi|mpich|hydra))?|orterun|prterun)");
+            Pattern.compile("(.*/)?((mpirun|mpiexec)(\\.(openmpi|mpich|hydra))?|orterun|prterun|oshrun|shmemrun)");
 
     /** From {@code min} to {@code max} ranks. */
     public record Ranks(int min, int max) {}
@@ -197,6 +197,9 @@ public final class RunOptions {
     public StartOptions start = new StartOptions();
 
     @Mixin
+    public StepOptions step = new StepOptions();
+
+    @Mixin
     public OutageOptions outages = new OutageOptions();
 
     @Mixin
@@ -243,6 +246,9 @@ public final class RunOptions {
     /** The programs of a job that has several. The first is {@link #command}, and {@link #ranks} counts the ranks of all. */
     public List<ProgramPart> parts = List.of();
 
+    /** Whether the words said how many ranks there are, in all or on each node. */
+    public boolean statesRanks;
+
     /** A parser for one use, which fills in {@code options}. */
     public static CommandLine parser(Object options) {
         return new CommandLine(options)
@@ -268,6 +274,7 @@ public final class RunOptions {
         boolean literal =
                 use.isScript() || (before >= 0 && arguments.get(before).equals("--"));
         String conflict = literal ? null : options.findParts();
+        options.statesRanks = options.ranks != null || options.ranksPerNode > 0;
         if (options.ranks == null && !options.eachNode) options.ranks = options.usualRanks(use);
         options.anywhere |= options.start.array != null && !use.isScript();
         if (conflict == null) conflict = options.conflict(use);

@@ -16,6 +16,7 @@ import potluck.protocol.FrameStream;
 public final class NativeMessage {
     public static final char BEAT = 'b';
     public static final char ADD_RANKS = 'r';
+    public static final char SHARE_INPUT = 'i';
     public static final char ALLOW_CALLS = 'a';
     public static final char START = 's';
     public static final char FEED = 'f';
@@ -35,6 +36,7 @@ public final class NativeMessage {
     public static final char RANK_STARTED = 'S';
     public static final char RANK_ENDED = 'E';
     public static final char UNFINALIZED = 'U';
+    public static final char COMPLETE = 'D';
     public static final char AT_BARRIER = 'B';
     public static final char ABORTED = 'A';
     public static final char OBSERVED = 'O';

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param controlGroup the directory of a control group to enter
  * @param namespaces the directory in {@code /proc} of a process whose user, network and mount namespaces it is to enter
  * @param hostname a name to show it in place of the machine's, if the kernel allows that
+ * @param uid a user number to show it in place of its own, if the kernel allows that; negative for none
  * @param confinement set if the process is bubblewrap, making a sandbox for another
  */
 public record ProcessSpec(
@@ -31,6 +32,7 @@ public record ProcessSpec(
         @Nullable String controlGroup,
         @Nullable String namespaces,
         @Nullable String hostname,
+        int uid,
         @Nullable Confinement confinement) {
 
     /**
@@ -96,6 +98,7 @@ public record ProcessSpec(
                 .controlGroup(controlGroup)
                 .namespaces(namespaces)
                 .hostname(hostname)
+                .uid(uid)
                 .confinement(confinement);
     }
 
@@ -105,6 +108,7 @@ public record ProcessSpec(
         private final List<Limit> limits = new ArrayList<>();
         private String directory = "/";
         private int umask = -1;
+        private int uid = -1;
         private int niceness;
         private boolean lowersSession;
         private List<Integer> processors = List.of();
@@ -167,6 +171,11 @@ public record ProcessSpec(
             return this;
         }
 
+        public Builder uid(int value) {
+            uid = value;
+            return this;
+        }
+
         public Builder confinement(@Nullable Confinement value) {
             confinement = value;
             return this;
@@ -185,6 +194,7 @@ public record ProcessSpec(
                     controlGroup,
                     namespaces,
                     hostname,
+                    uid,
                     confinement);
         }
     }

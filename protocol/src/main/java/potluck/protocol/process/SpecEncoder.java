@@ -25,6 +25,7 @@ public final class SpecEncoder {
     private static final char CONTROL_GROUP = 'g';
     private static final char NAMESPACES = 'w';
     private static final char HOSTNAME = 'h';
+    private static final char USER = 'u';
     private static final char SCOPE_SOCKETS = 's';
     private static final char DESCRIPTOR = 'f';
 
@@ -58,6 +59,7 @@ public final class SpecEncoder {
         if (spec.lowersSession()) put(new NativeMessage(SESSION_NICENESS, LOWERED_SESSION_NICENESS, 0));
         if (spec.namespaces() != null) putTexts(NAMESPACES, spec.namespaces());
         if (spec.hostname() != null) putTexts(HOSTNAME, spec.hostname());
+        if (spec.uid() >= 0) put(new NativeMessage(USER, spec.uid(), 0));
     }
 
     private void putConfinement(Confinement confinement) throws ProtocolException {

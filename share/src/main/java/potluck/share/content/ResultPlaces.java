@@ -1,6 +1,7 @@
 package potluck.share.content;
 
 import java.nio.file.Path;
+import java.util.Objects;
 import java.util.regex.Pattern;
 import potluck.core.JobId;
 import potluck.platform.state.JobDirectories;
@@ -22,6 +23,10 @@ public record ResultPlaces(JobId job, int attempt, Path cwd, Path replaced) {
     /** Where results wait until all are in. It is on the disk that they are meant for, so they need room only once. */
     public Path incoming() {
         return cwd.resolve(asideName() + ".incoming-" + attempt);
+    }
+
+    public Path record() {
+        return Objects.requireNonNull(replaced.getParent());
     }
 
     /** Takes what {@link #incoming} cannot. */

@@ -12,6 +12,7 @@ import java.util.function.Consumer;
 import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.platform.RawPaths;
+import potluck.platform.state.JobDirectories;
 import potluck.share.content.Failures;
 import potluck.share.content.Moment;
 import potluck.share.content.Pulse;
@@ -46,7 +47,7 @@ public final class Collector implements ResultMerger {
         Intake intake = new Intake(nodeName, kept + "; copy the files from there, or run the job again", Pulse.NONE);
         try {
             ResultStream.read(in, intake);
-            return intake.storedAll;
+            return intake.sync();
         } catch (IOException e) {
             throw noted(Failure.tryAgain(
                             "not all of the files that " + nodeName + " wrote came back",
@@ -106,10 +107,10 @@ public final class Collector implements ResultMerger {
             synchronized (Collector.this) {
                 if (!admit(path)) return;
                 try {
-                    maker.make(incoming.placeFor(node, path));
+                    incoming.placed(maker.make(incoming.placeFor(node, path)), false);
                 } catch (IOException first) {
                     try {
-                        maker.make(spare.placeFor(node, path));
+                        spare.placed(maker.make(spare.placeFor(node, path)), false);
                     } catch (IOException second) {
                         notStored(path, first);
                     }
@@ -134,9 +135,20 @@ public final class Collector implements ResultMerger {
             delivery.explain(node, path, remark);
         }
 
-        /** Whether the node has nothing that did not come back, not even a pipe. */
+        /** Waits for the disk, and gives whether the node may now delete its copy. */
+        private boolean sync() {
+            try {
+                incoming.sync();
+                spare.sync();
+            } catch (IOException e) {
+                leftBehind("what came", "the disk did not take it (" + Failures.describe(e) + ")");
+            }
+            return storedAll;
+        }
+
+        /** The same, and whether the node has nothing that did not come back, not even a pipe. */
         boolean tookEverything() {
-            return storedAll && !omittedAny;
+            return sync() && !omittedAny;
         }
 
         private void notStored(String path, IOException error) {
@@ -157,11 +169,16 @@ public final class Collector implements ResultMerger {
     }
 
     private interface Maker {
-        void make(Path place) throws IOException;
+        Path make(Path place) throws IOException;
     }
 
     private void requireUnfinished() throws IOException {
         if (finished) throw new IOException("they came after the job had ended");
+    }
+
+    /** The job's record leads to the only copy of something. */
+    void keepRecord() {
+        JobDirectories.markOnlyCopy(places.record());
     }
 
     void note(String line) {
@@ -192,6 +209,7 @@ public final class Collector implements ResultMerger {
             List<Spool.Tree> trees = new ArrayList<>(incoming.trees());
             trees.addAll(spare.trees());
             new SpoolWalk(action, shortfall).walk(trees);
+            delivery.sync();
             for (Spool spool : List.of(incoming, spare)) {
                 if (!spool.removeIfEmpty()) shortfall.keptIn(spool.root());
             }

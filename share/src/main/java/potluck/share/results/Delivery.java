@@ -1,19 +1,19 @@
 package potluck.share.results;
 
 import java.io.IOException;
-import java.nio.file.AtomicMoveNotSupportedException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.LinkOption;
 import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Text;
 import potluck.platform.RawPaths;
+import potluck.platform.state.JobDirectories;
 import potluck.share.content.Disk;
 import potluck.share.content.Failures;
 import potluck.share.content.ResultPlaces;
@@ -34,6 +34,7 @@ final class Delivery {
     private final String attemptName;
     private final Notices notices;
     private final Shortfall shortfall;
+    private final SafeMoves moves = new SafeMoves();
     private final Set<String> toldDeleted = ConcurrentHashMap.newKeySet();
 
     Delivery(ResultPlaces places, LocalChanges local, Notices notices, Shortfall shortfall) {
@@ -124,10 +125,10 @@ final class Delivery {
     /** Puts it at its own path, or says why not. */
     private @Nullable String place(ResultEntry arrival) throws IOException {
         if (arrival.kind() == ResultEntry.Kind.DIRECTORY) {
-            Disk.makeDirectories(cwd, arrival.path());
+            makeDirectories(cwd, arrival.path());
             return null;
         }
-        Disk.makeDirectories(cwd, SafeNames.parent(arrival.path()));
+        makeDirectories(cwd, SafeNames.parent(arrival.path()));
         Path target = RawPaths.resolve(cwd, arrival.path());
         Stamp found = Stamp.find(target);
         if (found != null && !found.isFile()) return "what has its name here is not a plain file";
@@ -135,7 +136,7 @@ final class Delivery {
         if (local.changed(arrival.path(), found)) return CHANGED_HERE;
         synchronized (REPLACING) {
             if (found == null ? Stamp.find(target) != null : !found.matches(target)) return CHANGED_HERE;
-            if (found == null) moveWhole(arrival.held(), target);
+            if (found == null) moves.move(arrival.held(), target);
             else replace(arrival, target, found);
         }
         return null;
@@ -144,11 +145,12 @@ final class Delivery {
     private void replace(ResultEntry arrival, Path target, Stamp found) throws IOException {
         boolean wasSent = local.wasSent(arrival.path());
         Disk.chmod(arrival.held(), found.mode() & 0666);
-        Path older = Files.move(target, vacancy(Files.createDirectories(replacedDir), arrival.path()));
+        moves.made(Objects.requireNonNull(replacedDir.getParent()), Files.createDirectories(replacedDir));
+        Path older = moves.move(target, vacancy(replacedDir, arrival.path()));
         try {
-            moveWhole(arrival.held(), target);
+            moves.move(arrival.held(), target);
         } catch (IOException e) {
-            Files.move(older, target);
+            moves.move(older, target);
             throw e;
         }
         if (wasSent) return;
@@ -158,23 +160,22 @@ final class Delivery {
                 arrival.path() + " was replaced by the one from " + arrival.node()
                         + ", which never had yours. Yours is "
                         + RawPaths.text(older)
-                        + " until the job's record is deleted. If the job should add to it, run with --input "
+                        + " for " + JobDirectories.ONLY_COPY_LIFETIME.toDays()
+                        + " days. If the job should add to it, run with --input "
                         + Text.shellWord(arrival.path()));
     }
 
-    /** The name never shows half a file, even if it is on another file system. */
-    private static void moveWhole(Path held, Path target) throws IOException {
+    private void makeDirectories(Path base, String path) throws IOException {
+        Disk.makeDirectories(base, path);
+        if (!path.isEmpty()) moves.made(base, RawPaths.resolve(base, path));
+    }
+
+    /** Returns when all that was delivered or set aside would outlast a power cut. */
+    void sync() {
         try {
-            Files.move(held, target, StandardCopyOption.ATOMIC_MOVE);
-        } catch (AtomicMoveNotSupportedException e) {
-            Path beside = target.resolveSibling(".potluck-" + SafeNames.unique());
-            try {
-                Files.copy(held, beside);
-                Files.move(beside, target, StandardCopyOption.ATOMIC_MOVE);
-            } finally {
-                Disk.deleteQuietly(beside);
-            }
-            Disk.deleteQuietly(held);
+            moves.sync();
+        } catch (IOException e) {
+            shortfall.stranded("the disk did not take the files (" + Failures.describe(e) + ")");
         }
     }
 
@@ -182,7 +183,7 @@ final class Delivery {
         String what = arrival.path() + " from " + arrival.node();
         try {
             Path put =
-                    Files.move(arrival.held(), vacancy(cwd, directory + "/" + arrival.node() + "/" + arrival.path()));
+                    moves.move(arrival.held(), vacancy(cwd, directory + "/" + arrival.node() + "/" + arrival.path()));
             notices.add(
                     "set aside in " + directory,
                     what + " is set aside as " + RawPaths.text(cwd.relativize(put)) + ": " + objection);
@@ -193,8 +194,8 @@ final class Delivery {
     }
 
     /** A free name for {@code path} beneath {@code base}: an earlier attempt of the job may have taken its own. */
-    private static Path vacancy(Path base, String path) throws IOException {
-        Disk.makeDirectories(base, SafeNames.parent(path));
+    private Path vacancy(Path base, String path) throws IOException {
+        makeDirectories(base, SafeNames.parent(path));
         Path target = RawPaths.resolve(base, path);
         for (int n = 2; Files.exists(target, LinkOption.NOFOLLOW_LINKS); n++)
             target = RawPaths.resolve(base, path + "." + n);

@@ -8,6 +8,7 @@ import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import potluck.platform.state.JobDirectories;
 import potluck.share.content.Disk;
 import potluck.share.content.Failures;
 
@@ -16,7 +17,7 @@ public final class KeptResults {
     private static final Logger LOG = LoggerFactory.getLogger(KeptResults.class);
 
     /** The disk is a volunteer's, so not for ever. */
-    static final Duration LIFETIME = Duration.ofDays(7);
+    static final Duration LIFETIME = JobDirectories.ONLY_COPY_LIFETIME;
 
     private final Path root;
 

@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import potluck.core.Failure;
+import potluck.platform.state.JobDirectories;
 import potluck.share.content.Failures;
 import potluck.share.content.Manifest;
 import potluck.share.content.Pulse;
@@ -66,7 +67,8 @@ public final class SharedDirResults implements ResultMerger {
 
     private void collect() {
         Path directory = posting.sharedDir();
-        String remedy = "copy the files from " + directory + ", which is kept for as long as the job's record";
+        String remedy = "copy the files from " + directory + ", which is kept for "
+                + JobDirectories.ONLY_COPY_LIFETIME.toDays() + " days";
         try {
             emptied = posting.insist(pulse -> {
                 Collector.Intake intake = collector.intake(WRITER, remedy, pulse);
@@ -76,6 +78,8 @@ public final class SharedDirResults implements ResultMerger {
         } catch (IOException e) {
             collector.intake(WRITER, remedy, Pulse.NONE).leftBehind("the rest", Failures.describe(e));
         }
-        if (!emptied) collector.note("the job's shared directory is kept at " + directory);
+        if (emptied) return;
+        collector.keepRecord();
+        collector.note("the job's shared directory is kept at " + directory);
     }
 }

@@ -73,7 +73,7 @@ final class SpooledFile extends OutputStream {
         }
         attempt(whole -> {
             whole.channel().close();
-            Files.move(whole.path(), spool.placeFor(node, path));
+            spool.placed(Files.move(whole.path(), spool.placeFor(node, path)), true);
         });
         part = null;
     }

@@ -228,12 +228,9 @@ public final class ArrayRun implements JobRun {
         private int current = -1;
         private int tasksThisTurn;
         private long turnBegan;
-        private boolean isDelivered;
 
         Lane(JobId id) {
-            Work ofTask = request.work(Work.Kind.HOLDING);
-            Work holding = new Work(
-                    Work.Kind.HOLDING, 0, ofTask.warningMillis(), ofTask.saveSignal(), ofTask.patienceMillis());
+            Work holding = request.work(Work.Kind.HOLDING).untimed();
             run = pool.create(job, new PoolRun.Terms(id, LANE_RETRIES, holding, replaced, editsFrom, null), this, this);
         }
 
@@ -271,15 +268,21 @@ public final class ArrayRun implements JobRun {
         }
 
         @Override
-        public void delivered() {
+        public void resultsSafe() {
             synchronized (ArrayRun.this) {
-                isDelivered = true;
+                undelivered.forEach(task -> endedTasks.add(task, 0));
+                undelivered.clear();
             }
+            observer.resultsSafe();
         }
 
-        private void noteDelivered() {
-            undelivered.forEach(task -> endedTasks.add(task, 0));
+        /** Puts back the tasks that have succeeded in vain, and gives them. */
+        private BitSet repeatUndelivered() {
+            BitSet again = new BitSet();
+            undelivered.forEach(again::set);
+            undelivered.forEach(tasks::repeat);
             undelivered.clear();
+            return again;
         }
 
         @Override
@@ -334,7 +337,7 @@ public final class ArrayRun implements JobRun {
             synchronized (ArrayRun.this) {
                 // What the lane ends with then decides what becomes of the task.
                 if (slots.isOver()) return;
-                if (!slots.isSaving()) settle(slots, outcome);
+                if (!slots.isSaving() || slots.isComplete()) settle(slots, outcome);
             }
             next(slots);
         }
@@ -359,12 +362,7 @@ public final class ArrayRun implements JobRun {
         @Override
         public void requeued(boolean ran) {
             synchronized (ArrayRun.this) {
-                if (isDelivered) noteDelivered();
-                isDelivered = false;
-                BitSet again = new BitSet();
-                undelivered.forEach(again::set);
-                undelivered.forEach(tasks::repeat);
-                undelivered.clear();
+                BitSet again = repeatUndelivered();
                 if (current >= 0 && tasks.lost(current, Outcome.failed(keepsLosingNodes()))) again.set(current);
                 current = -1;
                 if (!again.isEmpty()) report.runsAgain(again);
@@ -392,7 +390,7 @@ public final class ArrayRun implements JobRun {
                     undelivered.forEach(task -> tasks.undelivered(task, outcome));
                     stop(outcome);
                 } else {
-                    noteDelivered();
+                    repeatUndelivered();
                 }
                 adjust();
             }

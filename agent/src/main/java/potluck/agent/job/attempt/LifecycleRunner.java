@@ -39,14 +39,14 @@ public final class LifecycleRunner {
 
         void timeIsShort();
 
-        /** What it launched is about to be ended. */
-        default void ending() {}
+        /** What it launched is about to be ended, with so long between SIGTERM and SIGKILL. */
+        default void ending(Duration grace) {}
 
         /** Every rank has started. */
         default void allStarted(AttemptRunner attempt) {}
 
-        /** The results are in the user's directory. */
-        default void delivered() {}
+        /** All the attempt's results are in the user's directory. */
+        default void resultsSafe() {}
 
         default void requeued(boolean ran) {}
 
@@ -149,16 +149,18 @@ public final class LifecycleRunner {
         } else if (effect instanceof AllocationEffect.Disconnect silent) runner.disconnect(silent.worker());
         else if (effect instanceof AllocationEffect.Deliver) {
             runner.deliver();
-            owner.delivered();
+
             timeline.mark("collect");
         } else if (effect instanceof AllocationEffect.SetAside) runner.setAside();
+        else if (effect instanceof AllocationEffect.ResultsSafe) owner.resultsSafe();
+        else if (effect instanceof AllocationEffect.CutOff cut) runner.post(cut.loss());
         else if (effect instanceof AllocationEffect.Close close) runner.close(close.doubtNetwork());
         else throw new AssertionError("unhandled effect: " + effect);
     }
 
     private void endStep(AttemptRunner runner, Duration grace) {
         timeline.mark("run");
-        owner.ending();
+        owner.ending(grace);
         if (running == null) runner.nothingRan();
         else mayCollect = running.end(grace);
     }

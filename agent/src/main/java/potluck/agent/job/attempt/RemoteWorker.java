@@ -199,7 +199,7 @@ final class RemoteWorker implements Closeable {
         send(new JobProtocol.Collect());
     }
 
-    /** Blocks until rank 0 has taken the chunk. */
+    /** Blocks until the step has taken the chunk. */
     void feed(int step, byte[] chunk) throws IOException, InterruptedException {
         StepEnd end = endOf(step);
         write(
@@ -270,6 +270,8 @@ final class RemoteWorker implements Closeable {
             inStep(rank.step(), new StepEvent.RankEnded(rank.rank(), rank.status()));
         else if (message instanceof JobProtocol.Unfinalized rank)
             inStep(rank.step(), new StepEvent.Unfinalized(rank.rank()));
+        else if (message instanceof JobProtocol.Complete complete)
+            listener.step(complete.step()).ifPresent(StepRunner::complete);
         else if (message instanceof JobProtocol.AtBarrier rank)
             listener.step(rank.step()).ifPresent(step -> step.atBarrierOn(node(), rank.rank(), rank.pairs()));
         else if (message instanceof JobProtocol.Aborted rank)
@@ -380,6 +382,7 @@ final class RemoteWorker implements Closeable {
 
     /** Not through the queue, where closing the stream could overtake it. */
     private void confirmResults() {
+        listener.event(new AttemptEvent.ResultsStored(node()));
         PeerStream stream = control;
         try {
             if (stream != null) stream.frames().write(JobProtocol.STORED, new byte[0]);

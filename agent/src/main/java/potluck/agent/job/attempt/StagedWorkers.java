@@ -26,6 +26,7 @@ import potluck.mesh.membership.NodeInfo;
 import potluck.platform.Quietly;
 import potluck.platform.RawPaths;
 import potluck.platform.Resources;
+import potluck.platform.state.Home;
 import potluck.protocol.files.FileService;
 import potluck.protocol.job.JobProtocol;
 import potluck.protocol.job.OwnPaths;
@@ -98,6 +99,7 @@ final class StagedWorkers implements Closeable {
                     paths.software() == null ? submission.interpreter().orElse(null) : null,
                     submission.inspection().mpi4py(),
                     submission.request().user(),
+                    Home.uid(),
                     submission.request().shownProgram(),
                     connected.survival().termsFor(host.runner().id()));
             Optional.ofNullable(marks)

@@ -36,7 +36,6 @@ import potluck.core.NodeId;
 import potluck.core.Signals;
 import potluck.core.Text;
 import potluck.core.WaitStatus;
-import potluck.core.allocation.AllocationEvent;
 import potluck.core.allocation.AttemptEvent;
 import potluck.core.allocation.Outcome;
 import potluck.core.allocation.StepEvent;
@@ -66,7 +65,7 @@ final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Cl
     private final NodeId self;
     private final StepWatch watch;
     private final Barriers barriers;
-    private final AtomicBoolean inputStarted = new AtomicBoolean();
+    private final StepInput input;
     private final AtomicBoolean wrongMpi = new AtomicBoolean();
     private final AtomicBoolean toldOfHome = new AtomicBoolean();
     // The calls of the stub whose daemons run, and where.
@@ -95,6 +94,7 @@ final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Cl
         commands = new StepCommands(
                 job.submission(), layout, prepared.bundles(), prepared.staged().workspace(), variables);
         self = layout.self().id();
+        input = new StepInput(scheduler, job, layout, this::feed);
         barriers = new Barriers(layout.launch().ranks(), this::endBarrier);
         watch = watches.open(job.submission(), layout, prepared.bundles().preloads(), this, job.output());
     }
@@ -143,20 +143,22 @@ final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Cl
                                 .map(word -> word.at(""))
                                 .toList()));
         CompletableFuture<Ending> ended = opened.start(command, words -> {
+            lookForFailedConnection(words);
+            explainSpawning(words);
             if (job.options().showsLauncher()) job.output().fromLauncher(launcher.withoutNoise(words));
         });
         whenEnded(ended, how -> {
             lookForWrongMpi(how.words());
-            if (!how.status().succeeded()) explainSpawning(how.words());
+
             return new StepEvent.LauncherEnded(
                     new Ending(how.status(), launcher.withoutNoise(how.words()).strip()));
         });
     }
 
     private void explainSpawning(String words) {
-        if (layout.launch().spawns() && (words.contains("MPI_Comm_spawn") || words.contains("not enough slots")))
+        if (Launcher.saysSpawningLacksSlots(words))
             job.output()
-                    .warn(
+                    .warnOnce(
                             "the job had "
                                     + Text.count(
                                             layout.hosts().stream()
@@ -231,6 +233,11 @@ final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Cl
     }
 
     @Override
+    public void complete() {
+        events.accept(new AttemptEvent.WorkComplete());
+    }
+
+    @Override
     public void atBarrier(int rank, byte[] pairs) {
         atBarrierOn(self, rank, pairs);
     }
@@ -265,11 +272,19 @@ final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Cl
     }
 
     void output(NodeId from, int rank, boolean stderr, byte[] bytes, int length) {
-        if (stderr && length < MAX_SEARCHED_BYTES) lookForWrongMpi(new String(bytes, 0, length, ISO_8859_1));
+        if (stderr && length < MAX_SEARCHED_BYTES) {
+            String words = new String(bytes, 0, length, ISO_8859_1);
+            lookForWrongMpi(words);
+            lookForFailedConnection(words);
+        }
         Runnable writing = () -> job.output().fromRank(Math.max(-1, rank), stderr, bytes, 0, length);
         OutputMarks marks = prepared.connected().survival().marks();
         if (marks == null) writing.run();
         else marks.count(from, writing);
+    }
+
+    private void lookForFailedConnection(String words) {
+        if (Launcher.saysConnectionFailed(words)) events.accept(new AttemptEvent.ConnectionFailed());
     }
 
     private void lookForWrongMpi(String words) {
@@ -296,7 +311,7 @@ final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Cl
         if (isFailureElsewhere(node, event)) failedElsewhere = true;
         if (event instanceof StepEvent.RankEnded rank) watch.rankEnded(rank.rank());
         events.accept(new AttemptEvent.InStep(node, event));
-        if (event.equals(new StepEvent.RankStarted(0)) && !inputStarted.getAndSet(true)) scheduler.run(this::feedInput);
+        if (event instanceof StepEvent.RankStarted started) input.rankStarted(started.rank());
     }
 
     void daemonEnded(NodeId node, long call, Ending how) {
@@ -319,21 +334,9 @@ final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Cl
                                 + ", which does not come back, since each node gives a job an empty home; write results in the current directory");
     }
 
-    private void feedInput() throws InterruptedException {
-        boolean mayRepeat = job.options().retries > 0 || job.options().savesAndMoves();
-        try {
-            for (int index = 0; ; index++) {
-                byte[] chunk =
-                        job.options().noStdin ? new byte[0] : job.caller().stdin(index, mayRepeat);
-                if (mayRepeat && !job.caller().canReplayStdin()) job.events().accept(new AllocationEvent.InputSpent());
-                if (layout.hosts().get(0).local())
-                    Objects.requireNonNull(local).processes().feed(chunk);
-                else prepared.staged().on(layout.hosts().get(0)).feed(number, chunk);
-                if (chunk.length == 0) return;
-            }
-        } catch (IOException e) {
-            // Rank 0 has ended without reading it all.
-        }
+    private void feed(Host host, byte[] chunk) throws IOException, InterruptedException {
+        if (host.local()) Objects.requireNonNull(local).processes().feed(chunk);
+        else prepared.staged().on(host).feed(number, chunk);
     }
 
     @Override

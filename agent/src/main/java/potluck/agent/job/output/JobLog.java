@@ -15,19 +15,30 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import potluck.core.Failure;
+import potluck.core.FailureException;
+import potluck.core.Text;
 import potluck.core.reservation.Attempt;
+import potluck.platform.Causes;
 import potluck.platform.Quietly;
+import potluck.platform.RawPaths;
+import potluck.platform.host.DiskSync;
 import potluck.platform.host.SystemFiles;
 import potluck.platform.state.Home;
+import potluck.platform.state.JobDirectories;
 import potluck.protocol.Frame;
 import potluck.protocol.FrameStream;
 import potluck.protocol.local.LocalSocket;
 
-/** A job's output on disk: the latest {@value #KEPT_SEGMENTS} segments, of 4 MiB each. */
+/**
+ * A job's output on disk, in segments of 4 MiB. While the output also goes to a terminal or a file, only the latest
+ * {@value #KEPT_SEGMENTS} are kept. Once the log has the only copy of any, all are.
+ */
 public final class JobLog implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(JobLog.class);
     private static final int SEGMENT_BYTES = 4 << 20;
     private static final int KEPT_SEGMENTS = 4;
+    private static final long MOST_BYTES = 4_000_000_000L;
     private static final String PREFIX = "output.";
 
     private final Path directory;
@@ -38,8 +49,18 @@ public final class JobLog implements Closeable {
     private long appended;
     private boolean closed;
 
+    private final long mostBytes;
+    private final DiskSync unsynced = new DiskSync();
+    private boolean keepsAll;
+    private @Nullable String trouble;
+
     public JobLog(Path directory) {
+        this(directory, MOST_BYTES);
+    }
+
+    JobLog(Path directory, long mostBytes) {
         this.directory = directory;
+        this.mostBytes = mostBytes;
     }
 
     /** For what is no job, and so has no log. */
@@ -65,6 +86,7 @@ public final class JobLog implements Closeable {
 
     /** Adds to what an earlier agent has logged, after cutting that back to {@code mark} if there is one. */
     synchronized void goOn(@Nullable Position mark) throws IOException {
+        keepsAll = JobDirectories.isMarked(directory);
         List<Integer> segments = segments();
         if (segments.isEmpty()) return;
         segment = mark == null ? segments.get(segments.size() - 1) : mark.segment();
@@ -79,11 +101,39 @@ public final class JobLog implements Closeable {
                         : mark.bytes());
         FileOutputStream out = new FileOutputStream(last.toFile(), true);
         file = out;
+        unsynced.add(last);
         out.getChannel().truncate(filled);
         frames = new FrameStream(InputStream.nullInputStream(), out);
     }
 
-    /** A full disk costs the log, never the job. */
+    /** For output that goes nowhere else. Throws {@link FailureException} if it is lost. */
+    synchronized void appendOnlyCopy(char kind, byte[] bytes, int offset, int length) {
+        if (!keepsAll) JobDirectories.markOnlyCopy(directory);
+        keepsAll = true;
+        if ((long) segment * SEGMENT_BYTES + filled + length > mostBytes)
+            throw loss("the log of a detached job takes at most " + Text.size(mostBytes));
+        append(kind, bytes, offset, length);
+        if (trouble != null) throw loss(trouble);
+    }
+
+    private FailureException loss(String cause) {
+        return Failure.cannot(
+                        "cannot keep all of the job's output in " + RawPaths.text(directory),
+                        cause,
+                        "send it to a file with --output")
+                .exception();
+    }
+
+    /** Returns when the only copy of any output is on the disk. Throws {@link FailureException} if it is lost. */
+    synchronized void sync() {
+        try {
+            if (keepsAll) unsynced.await();
+        } catch (IOException e) {
+            throw loss(Causes.of(e));
+        }
+    }
+
+    /** For output that is also somewhere else, so that a full disk costs the log and not the job. */
     synchronized void append(char kind, byte[] bytes, int offset, int length) {
         if (closed) return;
         try {
@@ -92,6 +142,7 @@ public final class JobLog implements Closeable {
             filled += length + FrameStream.HEADER;
         } catch (IOException e) {
             LOG.warn("cannot log to {}: {}", directory, e.toString());
+            trouble = Causes.of(e);
             Quietly.close(file);
             closed = true;
         }
@@ -104,7 +155,8 @@ public final class JobLog implements Closeable {
         Home.makePrivate(directory);
         segment++;
         filled = 0;
-        Files.deleteIfExists(directory.resolve(PREFIX + (segment - KEPT_SEGMENTS)));
+        if (!keepsAll) Files.deleteIfExists(directory.resolve(PREFIX + (segment - KEPT_SEGMENTS)));
+        unsynced.add(directory.resolve(PREFIX + segment));
         file = new FileOutputStream(directory.resolve(PREFIX + segment).toFile());
         return new FrameStream(InputStream.nullInputStream(), file);
     }
@@ -132,7 +184,7 @@ public final class JobLog implements Closeable {
                 if (next > reading + 1 || (next > reading && position == 0)) {
                     out.write(
                             LocalSocket.STDERR,
-                            "potluck: some output is missing here; a job's log keeps its latest 12 to 16 MiB\n");
+                            "potluck: some output is missing here; of what also went to a terminal or a file, a job's log keeps the latest 12 to 16 MiB\n");
                 }
                 position = copy(directory.resolve(PREFIX + next), next == reading ? position : 0, out);
                 reading = next;

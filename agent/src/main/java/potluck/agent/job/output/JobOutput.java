@@ -128,18 +128,39 @@ public final class JobOutput {
         boolean isLeftOut = isRepeat && !stderr && !files.isOwnOfTask();
         if (isLeftOut) return;
         boolean inFile = toFile(Math.max(0, rank), stderr, bytes, offset, length);
-        emit(stderr ? LocalSocket.STDERR : LocalSocket.STDOUT, bytes, offset, length, !inFile);
+        char kind = stderr ? LocalSocket.STDERR : LocalSocket.STDOUT;
+        if (inFile || !options.detach) emit(kind, bytes, offset, length, !inFile);
+        else hearingLoss(() -> log.appendOnlyCopy(kind, bytes, offset, length));
+    }
+
+    private void hearingLoss(Runnable writing) {
+        try {
+            writing.run();
+        } catch (FailureException e) {
+            lose(e.failure());
+        }
+    }
+
+    private void lose(Failure failure) {
+        loss = failure;
+        if (onLoss != null) onLoss.accept(failure);
+        onLoss = null;
     }
 
     private boolean toFile(int rank, boolean stderr, byte[] bytes, int offset, int length) {
         try {
             return files.write(rank, stderr, bytes, offset, length);
         } catch (FailureException e) {
-            loss = e.failure();
-            if (onLoss != null) onLoss.accept(loss);
-            onLoss = null;
+            lose(e.failure());
             return true;
         }
+    }
+
+    /** The ranks have ended. Waits until the disk has taken their output. That of tasks waits for their array's. */
+    public synchronized void sync() {
+        if (array != null) return;
+        hearingLoss(files::sync);
+        hearingLoss(log::sync);
     }
 
     /** What a job that would otherwise have succeeded ends with, once all its output is written. */

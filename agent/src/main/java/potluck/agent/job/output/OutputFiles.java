@@ -20,6 +20,7 @@ import potluck.core.Failure;
 import potluck.platform.Causes;
 import potluck.platform.Quietly;
 import potluck.platform.RawPaths;
+import potluck.platform.host.DiskSync;
 import potluck.protocol.local.OutputOptions;
 
 /** The files of {@code --output} and {@code --error}, for one job, task or step. They are opened when it starts. */
@@ -31,13 +32,15 @@ public final class OutputFiles {
     private final OutputNames names;
     // Those that the job has begun already, and only adds to from then on. An array's tasks share it.
     private final Set<Path> begun;
+    private final DiskSync unsynced;
     private final Map<Path, OutputStream> open = new HashMap<>();
     private final Map<Long, OutputStream> ofRanks = new HashMap<>();
     private IntFunction<OutputNames.Writer> writers = rank -> ANY;
     private boolean addsToAll;
     private boolean isOpen;
 
-    private OutputFiles(Path directory, OutputOptions options, OutputNames names, Set<Path> begun) {
+    private OutputFiles(Path directory, OutputOptions options, OutputNames names, Set<Path> begun, DiskSync unsynced) {
+        this.unsynced = unsynced;
         this.directory = directory;
         this.options = options;
         this.names = names;
@@ -45,7 +48,7 @@ public final class OutputFiles {
     }
 
     public OutputFiles(Path directory, OutputOptions options, OutputNames names) {
-        this(directory, options, names, ConcurrentHashMap.newKeySet());
+        this(directory, options, names, ConcurrentHashMap.newKeySet(), new DiskSync());
     }
 
     public OutputNames names() {
@@ -53,7 +56,7 @@ public final class OutputFiles {
     }
 
     OutputFiles ofTask(int number) {
-        OutputFiles task = new OutputFiles(directory, options, names.ofTask(number), begun);
+        OutputFiles task = new OutputFiles(directory, options, names.ofTask(number), begun, unsynced);
         task.addsToAll = addsToAll;
         return task;
     }
@@ -164,7 +167,21 @@ public final class OutputFiles {
         }
         file = Files.newOutputStream(path, StandardOpenOption.CREATE, StandardOpenOption.APPEND);
         open.put(path, file);
+        if (Files.isRegularFile(path)) unsynced.add(path);
         return file;
+    }
+
+    /** A file server may report a failed write only now. Throws {@link FailureException} then. */
+    void sync() {
+        try {
+            unsynced.await();
+        } catch (IOException e) {
+            throw Failure.cannot(
+                            "cannot write all of the job's output",
+                            Causes.of(e),
+                            "free some space, or name another file with --output")
+                    .exception();
+        }
     }
 
     void close() {

@@ -1,7 +1,7 @@
 package potluck.agent.job.output;
 
-import java.util.Locale;
 import java.util.Optional;
+import java.util.SplittableRandom;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import potluck.core.JobId;
@@ -16,6 +16,8 @@ import potluck.core.JobId;
 public record OutputNames(JobId array, String job, int task, int step, String name, String user) {
     private static final Pattern SIGN = Pattern.compile("%(\\d{0,2})(.)");
     private static final int MAX_WIDTH = 10;
+    private static final int LOWEST_TASK_ID = 100_000_000;
+    private static final int TASK_IDS = Integer.MAX_VALUE - LOWEST_TASK_ID;
     // Slurm's word for no number.
     private static final String NO_TASK = "4294967294";
 
@@ -26,9 +28,14 @@ public record OutputNames(JobId array, String job, int task, int step, String na
         return new OutputNames(id, id.value(), -1, -1, name, user);
     }
 
-    /** Its id is a number if the array's is, and no other job has it. */
+    /**
+     * A task's id is a number that fits in 31 bits, as a seed must. It is above the id of any job, and differs from
+     * that of every other task of its array.
+     */
     public OutputNames ofTask(int number) {
-        return new OutputNames(array, array + String.format(Locale.ROOT, "%07d", number), number, -1, name, user);
+        long start = new SplittableRandom(array.value().hashCode()).nextInt(TASK_IDS);
+        return new OutputNames(
+                array, Long.toString(LOWEST_TASK_ID + (start + number) % TASK_IDS), number, -1, name, user);
     }
 
     public OutputNames ofStep(int number) {

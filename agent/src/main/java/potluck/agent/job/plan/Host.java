@@ -46,6 +46,10 @@ public record Host(NodeInfo runner, boolean local, int firstRank, List<Part> par
         return hosts;
     }
 
+    public static List<Part> partsOf(List<Host> hosts) {
+        return hosts.stream().flatMap(host -> host.parts().stream()).toList();
+    }
+
     public int ranks() {
         return parts.stream().mapToInt(Part::ranks).sum();
     }

@@ -73,13 +73,20 @@ public record JobRequest(
 
     /** What {@code kind} of work it is, with its limit and its warning. */
     public Work work(Work.Kind kind) {
+        return work(kind, false);
+    }
+
+    Work work(Work.Kind kind, boolean outlastsFailures) {
+        boolean isSlurms = invocation.verb() != Invocation.Verb.RUN && invocation.verb() != Invocation.Verb.MPIEXEC;
         CheckpointSignal signal = options.checkpointSignal;
         return new Work(
                 kind,
                 options.time == null ? 0 : options.time.toMillis(),
                 signal == null ? -1 : signal.before().toMillis(),
                 signal != null && options.savesAndMoves() ? signal.number() : 0,
-                options.outages.patienceMillis());
+                options.outages.patienceMillis(),
+                isSlurms ? Work.LONGEST_GRACE_MILLIS : Work.GRACE_MILLIS,
+                outlastsFailures);
     }
 
     /** Its programs' arguments. A batch script's copy travels in a way of its own. */

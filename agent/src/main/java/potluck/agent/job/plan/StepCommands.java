@@ -6,14 +6,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import potluck.agent.job.software.JobSoftware;
 import potluck.agent.job.workspace.Workspace;
 import potluck.agent.mpi.Inspection;
+import potluck.agent.mpi.InterfaceSettings;
 import potluck.agent.mpi.Launch;
 import potluck.agent.mpi.Launcher;
 import potluck.agent.mpi.Libraries;
+import potluck.agent.mpi.McaParameters;
 import potluck.agent.mpi.MpiRuntime;
 import potluck.agent.mpi.PmiLaunch;
 import potluck.agent.mpi.Program;
@@ -44,6 +47,7 @@ public final class StepCommands {
     private final Inspection inspection;
     private final JobRequest request;
     private final List<ProcessSpec.Variable> variables;
+    private final Map<String, String> settingsInFiles;
     private final int pmiJob;
 
     /** {@code variables} are for every rank, and come after all others. */
@@ -60,6 +64,7 @@ public final class StepCommands {
         this.workspace = workspace;
         this.inspection = submission.inspection();
         this.request = submission.request();
+        settingsInFiles = submission.settingsInFiles();
         pmiJob = submission.servesPmi(layout) ? PmiLaunch.newJobNumber() : 0;
     }
 
@@ -78,8 +83,7 @@ public final class StepCommands {
                 .edit(ProcessSpec.Edit.SET, "HOME", Word.inJob("."))
                 // Open MPI words its command line for this shell, and complains if it knows none.
                 .set("SHELL", "/bin/bash");
-        // The user's own parameter files are there.
-        Optional.ofNullable(submission.environment().local().get("HOME")).ifPresent(home -> settings.set("HOME", home));
+
         if (!inspection.libraryPath().isEmpty()) settings.set(LIBRARY_PATH, inspection.libraryPath());
         // Open MPI closes every descriptor up to its limit, one by one, for each host. The JVM has raised that limit as
         // far as it goes, which is half a million under systemd.
@@ -122,13 +126,28 @@ public final class StepCommands {
             List<Word> words,
             EnvironmentEdits own,
             List<ProcessSpec.Limit> limits) {
-        EnvironmentEdits first = new EnvironmentEdits()
-                .set(launcher.daemonSettings(layout.launch(), site))
-                .set(layout.launch().spawns() ? launcher.spawnSettings() : Map.of())
-                .set(submission.environment().mpiSettings());
+        EnvironmentEdits first =
+                new EnvironmentEdits().set(submission.environment().mpiSettings());
+        Map<String, String> inFiles = new TreeMap<>(settingsInFiles);
+        // Ranks inherit their daemon's variables, which would then hide potluck's settings for them.
+        inFiles.keySet().removeAll(launcher.oneDirectorySettings(true).keySet());
+        inFiles.keySet().removeAll(launcher.rankSettings(layout.launch(), site).keySet());
+        addDefaults(first, launcher.daemonSettings(layout.launch(), site), inFiles);
+        first.defaults(layout.launch().spawns() ? launcher.spawnSettings() : Map.of());
         List<JobCommand.Setting> all =
                 Stream.concat(first.list().stream(), own.list().stream()).toList();
         return JobCommand.daemon(words, all, launcher.portVariables(site), limits);
+    }
+
+    /** The user's variables hold, then potluck's {@code own} settings, then those in files. But potluck chooses the interfaces. */
+    private void addDefaults(EnvironmentEdits settings, Map<String, String> own, Map<String, String> inFiles) {
+        List<String> overruled =
+                submission.launcher().isPresent() ? InterfaceSettings.overruledIn(layout.launch()) : List.of();
+        Map<String, String> rest = new TreeMap<>(inFiles);
+        overruled.forEach(rest::remove);
+        // The user's own list of files has been read already.
+        Optional.ofNullable(rest.get(McaParameters.FILES)).ifPresent(none -> settings.set(McaParameters.FILES, none));
+        settings.unset(overruled.toArray(String[]::new)).defaults(own).defaults(rest);
     }
 
     /** One group for each program on each node that lends slots there, and one for what they may spawn. */
@@ -140,7 +159,9 @@ public final class StepCommands {
             for (RankProgram program : programs) {
                 int from = Math.max(first, program.first());
                 int count = Math.min(first + part.ranks(), program.end()) - from;
-                if (count > 0) groups.add(new JobProtocol.Ranks(from, count, rank(host, part.node(), program)));
+                if (count > 0)
+                    groups.add(new JobProtocol.Ranks(
+                            from, count, rank(host, part.node(), program), request.options().step.inputToAll));
             }
             first += part.ranks();
         }
@@ -148,7 +169,8 @@ public final class StepCommands {
             groups.add(new JobProtocol.Ranks(
                     JobProtocol.Ranks.SPAWNED,
                     Math.min(Quantities.MAX_SLOTS, host.spare() + SPAWNS_BEYOND_SLOTS),
-                    rank(host, host.runner(), programs.get(0))));
+                    rank(host, host.runner(), programs.get(0)),
+                    false));
         return groups;
     }
 
@@ -296,16 +318,24 @@ public final class StepCommands {
             submission
                     .launcher()
                     .ifPresent(launcher -> settings.defaults(launcher.oneDirectorySettings(options.isLive())));
-        settings.defaults(submission
-                .launcher()
-                .map(launcher -> launcher.rankSettings(layout.launch(), layout.siteOf(host)))
-                .orElseGet(() -> Launcher.plainRankSettings(layout.launch())));
+        settings.set(ranks.variables());
         if (pmiJob != 0) addPmi(settings, host);
+        addDefaults(
+                settings,
+                submission
+                        .launcher()
+                        .map(launcher -> launcher.rankSettings(layout.launch(), layout.siteOf(host)))
+                        .orElseGet(() -> Launcher.plainRankSettings(layout.launch())),
+                settingsInFiles);
+        submission
+                .launcher()
+                .ifPresent(launcher -> launcher.identity(
+                                RawPaths.text(ranks.program().file().getFileName()), ranks.arguments(), directory)
+                        .forEach((name, value) -> settings.edit(ProcessSpec.Edit.SET, name, value)));
         settings.edit(ProcessSpec.Edit.SET, "PWD", directory)
                 .set("POTLUCK_JOB", request.id().value())
                 .set("POTLUCK_SIZE", Integer.toString(layout.launch().ranks()))
-                .set("POTLUCK_NODE", lender.name())
-                .set(ranks.variables());
+                .set("POTLUCK_NODE", lender.name());
         // UCX would give up a connection after half a minute of silence.
         if (options.outages.patienceMillis() > 0 && submission.launcher().isPresent())
             settings.defaults(Map.of("UCX_TCP_KEEPIDLE", "inf", "UCX_KEEPALIVE_INTERVAL", "inf"));
@@ -330,6 +360,7 @@ public final class StepCommands {
                 .edit(ProcessSpec.Edit.RANK, "OMPI_COMM_WORLD_RANK", Word.of("0"))
                 .edit(ProcessSpec.Edit.RANK, "OMPI_COMM_WORLD_LOCAL_RANK", first)
                 .edit(ProcessSpec.Edit.RANK, "OMPI_COMM_WORLD_NODE_RANK", first);
+        settings.edit(ProcessSpec.Edit.SET, "OMPI_FILE_LOCATION", host.local() ? Word.inJob(".") : Word.of("/tmp"));
         // A worker's TMPDIR goes with the job too.
         if (host.local()) settings.edit(ProcessSpec.Edit.SET, "OMPI_MCA_orte_tmpdir_base", Word.inJob("."));
     }

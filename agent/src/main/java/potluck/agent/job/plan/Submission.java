@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import potluck.agent.job.software.JobSoftware;
 import potluck.agent.job.software.SoftwareFinder;
 import potluck.agent.mpi.Inspection;
@@ -16,6 +17,7 @@ import potluck.core.NodeId;
 import potluck.core.allocation.Work;
 import potluck.mesh.membership.NodeInfo;
 import potluck.platform.host.Nic;
+import potluck.protocol.local.Invocation;
 import potluck.protocol.local.ProgramPart;
 import potluck.protocol.local.RunOptions;
 
@@ -80,19 +82,45 @@ public record Submission(
                     case SLOTS -> Work.Kind.HOLDING;
                     case SCRIPT_HERE, SCRIPT_ANYWHERE -> Work.Kind.SCRIPT;
                     case PROGRAMS -> launcher.isPresent() ? Work.Kind.LAUNCHED : Work.Kind.DIRECT;
-                });
+                },
+                // The ranks of an MPI program would wait for ever for one that has failed.
+                request.options().step.outlastsFailures && !inspection.showsItsMpi());
     }
 
     /** {@code pool} begins with this node. {@code nics} may lack a machine whose network nothing will use. */
     public Layout layOut(List<NodeInfo> pool, List<Host> hosts, Map<NodeId, Nic> nics, boolean overlay) {
         RunOptions options = request.options();
         return Layout.of(pool, hosts, nics, overlay, options.launcherArguments)
-                .running(options.parts.stream().map(ProgramPart::ranks).toList(), inspection.maySpawn());
+                .running(
+                        options.parts.stream().map(ProgramPart::ranks).toList(),
+                        inspection.maySpawn() || hosts.stream().anyMatch(host -> host.spare() > 0));
     }
 
     /** Whether the nodes start the ranks themselves and serve them PMI, so that the launcher is not run. */
     public boolean servesPmi(Layout layout) {
         return suitsPmi && PmiLaunch.suits(layout.launch());
+    }
+
+    /**
+     * Whether a step is given its job's unused slots to spawn into. An interpreter or a library may spawn with no sign of
+     * it, so {@code mpiexec} gets them unless its program plainly forms one world.
+     */
+    public boolean wantsSpareSlots() {
+        return inspection.maySpawn()
+                || (request.invocation().verb() == Invocation.Verb.MPIEXEC
+                        && launcher.isPresent()
+                        && !PmiLaunch.onlyFormsOneWorld(inspection));
+    }
+
+    /** The variables and files by which the user has set up the job's MPI. */
+    Map<String, String> mpiSettings() {
+        Map<String, String> settings = new TreeMap<>(settingsInFiles());
+        settings.putAll(environment.mpiSettings());
+        return settings;
+    }
+
+    Map<String, String> settingsInFiles() {
+        return launcher.map(each -> each.settingsInFiles(environment.local())).orElse(Map.of());
     }
 
     /** Any step of a script may. */

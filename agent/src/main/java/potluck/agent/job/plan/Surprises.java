@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import potluck.agent.job.software.JobSoftware;
+import potluck.agent.mpi.InterfaceSettings;
 import potluck.agent.mpi.Program;
 import potluck.platform.RawPaths;
 import potluck.protocol.local.RunOptions;
@@ -21,6 +22,11 @@ public final class Surprises {
         if (layout.remoteHosts().isEmpty()) return lines;
 
         lines.addAll(withoutSoftware(submission, layout));
+        List<String> overruled = InterfaceSettings.atOddsWith(layout.launch(), submission.mpiSettings());
+        if (submission.launcher().isPresent() && !overruled.isEmpty())
+            lines.add(
+                    "ignoring " + String.join(" and ", overruled)
+                            + ", since the job uses the network on which its nodes reach each other; to choose among networks, start the agents with --mpi-network");
         if (layout.hosts().size() > 1
                 && !options.sharedDir
                 && !options.isLive()

@@ -32,7 +32,8 @@ public interface JobRun extends Attached {
         /** Its ranks have ended, or are being ended. */
         default void ending() {}
 
-        default void delivered() {}
+        /** All that the attempt's ranks wrote is in the user's directory. Without this, some of it may be lost. */
+        default void resultsSafe() {}
 
         /** {@code ran} tells whether the attempt before started anything. */
         default void requeued(boolean ran) {}

@@ -345,13 +345,13 @@ public final class PoolRun implements JobRun {
         }
 
         @Override
-        public void ending() {
+        public void ending(Duration grace) {
             observer.ending();
         }
 
         @Override
-        public void delivered() {
-            observer.delivered();
+        public void resultsSafe() {
+            observer.resultsSafe();
         }
 
         private Running hold(AttemptRunner attempt, SlotUser holder) {

@@ -9,6 +9,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import potluck.agent.dialect.JobShape;
 import potluck.agent.job.attempt.AttemptRunner;
 import potluck.agent.job.attempt.JobContext;
 import potluck.agent.job.attempt.Running;
@@ -28,6 +29,7 @@ import potluck.core.reservation.Attempt;
 import potluck.mesh.membership.NodeInfo;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.local.CheckpointSignal;
+import potluck.protocol.local.RunOptions;
 import potluck.protocol.process.ProcessSpec;
 
 /** The slots of one attempt at an allocation, and the steps that run or wait there. Any thread may call it. */
@@ -45,6 +47,7 @@ public final class HeldSlots implements Running {
     private Optional<Failure> deadlock = Optional.empty();
     private long begun;
     private boolean saving;
+    private boolean complete;
     // A script must not take a step that has only saved itself for one that is done.
     private boolean refusesSteps;
     private boolean over;
@@ -66,6 +69,27 @@ public final class HeldSlots implements Running {
         return attempt.layout().self();
     }
 
+    List<Host.Part> parts() {
+        return Host.partsOf(hosts());
+    }
+
+    /** How many ranks {@code mpirun} starts on that node. */
+    int roomOn(Host.Part part) {
+        RunOptions options = request.options();
+        return options.resources.exclusive && !options.statesRanks
+                ? part.slots() / options.slotsPerRank()
+                : part.ranks();
+    }
+
+    JobShape shape() {
+        List<Host.Part> parts = parts();
+        return new JobShape(
+                parts.size(),
+                parts.stream().mapToInt(Host.Part::ranks).sum(),
+                request.options().statesRanks,
+                parts.stream().mapToInt(this::roomOn).sum());
+    }
+
     public int restarts() {
         return restarts;
     }
@@ -83,6 +107,7 @@ public final class HeldSlots implements Running {
     }
 
     private synchronized InnerRun runOn(List<Host> hosts, InnerRun step) {
+        complete = false;
         if (admit(step)) step.start(nextAttempt(), hosts);
         return step;
     }
@@ -90,7 +115,7 @@ public final class HeldSlots implements Running {
     /** Fails if the step is larger than the allocation. It waits while other steps have the slots that it needs. */
     synchronized InnerRun runStep(
             Submission submission, Caller caller, JobOutput output, List<ProcessSpec.Variable> variables) {
-        placer.check(submission.request().options());
+        placer.check(submission.request());
         InnerRun step = new InnerRun(scheduler, this, submission, submission.work(), caller, output, variables);
         if (admit(step) && !tryToStart(step)) {
             waiting.add(step);
@@ -171,6 +196,22 @@ public final class HeldSlots implements Running {
         return saving;
     }
 
+    /** The script or task that runs here has said that its work is complete. An array has more, and still moves. */
+    synchronized void complete() {
+        complete = true;
+        if (request.options().start.array == null) attempt.post(new AttemptEvent.WorkComplete());
+    }
+
+    /** Whether the latest script or task has said so. */
+    public synchronized boolean isComplete() {
+        return complete;
+    }
+
+    /** A step is only a part of its job's work. */
+    boolean isWholeWork(InnerRun run) {
+        return run.isScript() || request.role() == JobRequest.Role.PROGRAMS;
+    }
+
     private synchronized void signal(int number, boolean toScript) {
         steps.stream().filter(step -> step.isScript() == toScript).forEach(step -> step.signal(number));
     }
@@ -190,7 +231,7 @@ public final class HeldSlots implements Running {
         if (!over && request.options().start.array == null) deadlock = attempt.deadlock();
         over = true;
         scheduler.run(() -> ending.complete(ENDED));
-        return InnerRun.stopAll(List.copyOf(steps), ENDED)
+        return InnerRun.stopAll(List.copyOf(steps), ENDED, grace)
                 .thenRun(() -> attempt.post(new AttemptEvent.InStep(self().id(), new StepEvent.Drained())));
     }
 

@@ -1,11 +1,13 @@
 package potluck.agent.job.steps;
 
+import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import potluck.agent.job.attempt.AttemptRunner;
 import potluck.agent.job.attempt.JobContext;
 import potluck.agent.job.attempt.LifecycleRunner;
@@ -26,6 +28,7 @@ import potluck.core.allocation.Outcome;
 import potluck.core.allocation.Work;
 import potluck.core.reservation.Attempt;
 import potluck.platform.time.Scheduler;
+import potluck.protocol.local.Invocation;
 import potluck.protocol.process.ProcessSpec;
 
 /** One step, task or script on held slots, from its wait for them to its outcome. No method blocks. */
@@ -35,7 +38,7 @@ public final class InnerRun implements Attached {
     private final List<ProcessSpec.Variable> variables;
     private final LifecycleRunner runner;
     private final CompletableFuture<Outcome> ended = new CompletableFuture<>();
-    private final CompletableFuture<Boolean> ending = new CompletableFuture<>();
+    private final CompletableFuture<Duration> ending = new CompletableFuture<>();
     // Such a worker hangs up next, which does not mean that its node has gone.
     private final Set<NodeId> failed = ConcurrentHashMap.newKeySet();
     private volatile List<Host> hosts = List.of();
@@ -54,8 +57,10 @@ public final class InnerRun implements Attached {
         runner = new LifecycleRunner(scheduler, new InnerStep(work), output, context.timeline(), new Effects());
     }
 
-    static CompletableFuture<?> stopAll(Collection<InnerRun> steps, Outcome outcome) {
-        steps.forEach(step -> step.stop(outcome));
+    /** They get {@code grace} between SIGTERM and SIGKILL, or the usual time if that is longer. */
+    static CompletableFuture<?> stopAll(Collection<InnerRun> steps, Outcome outcome, Duration grace) {
+        var stop = new AllocationEvent.Stop(outcome, Math.max(Work.GRACE_MILLIS, grace.toMillis()));
+        steps.forEach(step -> step.runner.post(stop));
         return CompletableFuture.allOf(steps.stream().map(InnerRun::ended).toArray(CompletableFuture<?>[]::new));
     }
 
@@ -78,6 +83,7 @@ public final class InnerRun implements Attached {
         // Not on this thread, which may hold a lock that the allocation's steps need.
         if (said instanceof AttemptEvent.NodeLost loss && !failed.contains(loss.node()))
             runner.enqueue(() -> slots.lost(loss));
+        if (said instanceof AttemptEvent.WorkComplete && slots.isWholeWork(this)) runner.enqueue(slots::complete);
         runner.post(event);
     }
 
@@ -91,8 +97,8 @@ public final class InnerRun implements Attached {
         runner.post(new AllocationEvent.Signal(number));
     }
 
-    /** Completes when its ranks are done, before what they have left behind is killed. */
-    CompletableFuture<?> ending() {
+    /** Completes when its ranks are done or are being ended, with the time that its processes have left. */
+    CompletableFuture<Duration> ending() {
         return ending;
     }
 
@@ -118,7 +124,11 @@ public final class InnerRun implements Attached {
 
         @Override
         public Running launch(AttemptRunner attempt) {
-            return attempt.launch(variables);
+            JobRequest request = submission().request();
+            if (request.invocation().verb() != Invocation.Verb.SRUN) return attempt.launch(variables);
+            return attempt.launch(
+                    Stream.concat(variables.stream(), JobVariables.ofStep(request.options(), hosts).list().stream())
+                            .toList());
         }
 
         @Override
@@ -130,14 +140,15 @@ public final class InnerRun implements Attached {
         }
 
         @Override
-        public void ending() {
-            ending.complete(true);
+        public void ending(Duration grace) {
+            ending.complete(grace);
         }
 
         @Override
         public void ended(Outcome outcome) {
             slots.forget(InnerRun.this);
             if (!isScript()) context.output().detail("time: " + context.timeline());
+            if (!isScript()) context.output().sync();
             ended.complete(context.output().orLoss(outcome));
         }
     }

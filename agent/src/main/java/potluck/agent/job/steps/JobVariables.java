@@ -44,8 +44,7 @@ public final class JobVariables {
 
     public JobVariables ofScript(JobRequest request, OutputNames names, HeldSlots slots, int restarts) {
         RunOptions options = request.options();
-        List<Host.Part> parts =
-                slots.hosts().stream().flatMap(host -> host.parts().stream()).toList();
+        List<Host.Part> parts = slots.parts();
         int ranks = parts.stream().mapToInt(Host.Part::ranks).sum();
         String nodes = parts.stream().map(part -> part.node().name()).collect(Collectors.joining(","));
         set("SLURM_JOB_ID", names.job()).set("SLURM_JOBID", names.job());
@@ -55,7 +54,7 @@ public final class JobVariables {
         set("SLURM_NTASKS", ranks).set("SLURM_NPROCS", ranks);
         set("SLURM_JOB_NUM_NODES", parts.size()).set("SLURM_NNODES", parts.size());
         set("SLURM_JOB_NODELIST", nodes).set("SLURM_NODELIST", nodes);
-        set("SLURM_TASKS_PER_NODE", counted(parts, Host.Part::ranks));
+        set("SLURM_TASKS_PER_NODE", counted(parts, slots::roomOn));
         // With --nodes, each node has as many slots as the fullest needs.
         ToIntFunction<Host.Part> cpus = part -> options.resources.exclusive
                 ? part.slots()
@@ -73,6 +72,21 @@ public final class JobVariables {
                 .set("OMPI_MCA_plm", "^slurm")
                 .set("PRTE_MCA_ras", "^slurm")
                 .set("PRTE_MCA_plm", "^slurm");
+    }
+
+    /** What a step of {@code srun} is told of itself, in place of what its job was. */
+    static JobVariables ofStep(RunOptions options, List<Host> hosts) {
+        List<Host.Part> parts =
+                Host.partsOf(hosts).stream().filter(part -> part.ranks() > 0).toList();
+        int ranks = parts.stream().mapToInt(Host.Part::ranks).sum();
+        JobVariables step = new JobVariables()
+                .set("SLURM_NTASKS", ranks)
+                .set("SLURM_NPROCS", ranks)
+                .set("SLURM_NNODES", parts.size())
+                .set("SLURM_TASKS_PER_NODE", counted(parts, Host.Part::ranks));
+        if (options.cpusPerRank != null) step.set("SLURM_CPUS_PER_TASK", options.cpusPerRank);
+        if (options.ranksPerNode > 0) step.set("SLURM_NTASKS_PER_NODE", options.ranksPerNode);
+        return step;
     }
 
     /** As in {@code 2(x3),1}. */

@@ -1,6 +1,7 @@
 package potluck.agent.job.steps;
 
 import java.net.ProtocolException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -9,12 +10,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import potluck.agent.dialect.JobShape;
 import potluck.agent.job.output.Attached;
 import potluck.agent.job.output.Caller;
 import potluck.agent.job.output.JobLog;
 import potluck.agent.job.output.JobOutput;
 import potluck.agent.job.output.OutputFiles;
-import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.JobEnvironment;
 import potluck.agent.job.plan.JobRequest;
 import potluck.agent.job.plan.Submission;
@@ -57,12 +58,8 @@ public final class ScriptRun {
         return request;
     }
 
-    /** A step has all the job's ranks unless it says otherwise. */
-    public RunOptions.Use use() {
-        return new RunOptions.Use(
-                false,
-                slots.hosts().stream().mapToInt(Host::ranks).sum(),
-                slots.hosts().stream().mapToInt(host -> host.parts().size()).sum());
+    public JobShape shape() {
+        return slots.shape();
     }
 
     CompletableFuture<Outcome> start(Work work, Caller caller, List<ProcessSpec.Variable> own)
@@ -75,10 +72,10 @@ public final class ScriptRun {
         } else {
             InnerRun script =
                     slots.runScript(Submission.of(request.as(JobRequest.Role.SCRIPT_HERE)), work, output, all);
-            var unused = script.ending().thenCompose(ranksDone -> endSteps());
+            var unused = script.ending().thenCompose(this::endSteps);
             outcome = script.ended();
         }
-        return outcome.thenCompose(last -> endSteps().thenApply(ended -> last));
+        return outcome.thenCompose(last -> endSteps(Duration.ZERO).thenApply(ended -> last));
     }
 
     private CompletableFuture<Outcome> startCommand(Caller caller, List<ProcessSpec.Variable> all)
@@ -101,13 +98,13 @@ public final class ScriptRun {
                 .thenApply(status -> status == 0 ? Outcome.SUCCESS : Outcome.exited("the command", status));
     }
 
-    private synchronized CompletableFuture<?> endSteps() {
+    private synchronized CompletableFuture<?> endSteps(Duration grace) {
         if (stepsEnded != null) return stepsEnded;
         if (!steps.isEmpty() && !slots.isOver())
             output.warn("warning: the script has ended, and so does what it left running: "
                     + Text.count(steps.size(), "step")
                     + "; to wait for steps that were started with &, end the script with `wait`");
-        stepsEnded = InnerRun.stopAll(List.copyOf(steps), Outcome.cancelled("its script has ended"));
+        stepsEnded = InnerRun.stopAll(List.copyOf(steps), Outcome.cancelled("its script has ended"), grace);
         return stepsEnded;
     }
 

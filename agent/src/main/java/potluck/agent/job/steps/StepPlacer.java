@@ -11,6 +11,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import potluck.agent.job.plan.Host;
+import potluck.agent.job.plan.JobRequest;
 import potluck.agent.job.plan.Submission;
 import potluck.core.Failure;
 import potluck.core.NodeId;
@@ -18,6 +19,7 @@ import potluck.core.Text;
 import potluck.core.allocation.StepSlots;
 import potluck.core.reservation.Allotment;
 import potluck.mesh.membership.NodeInfo;
+import potluck.protocol.local.Invocation;
 import potluck.protocol.local.RunOptions;
 
 /** Gives each step of an allocation its hosts. Only one thread at a time may call it. */
@@ -29,7 +31,7 @@ final class StepPlacer {
 
     StepPlacer(List<Host> hosts, int cpusPerRank) {
         this.hosts = hosts;
-        parts = hosts.stream().flatMap(host -> host.parts().stream()).toList();
+        parts = Host.partsOf(hosts);
         slots = new StepSlots(
                 parts.stream()
                         .map(part ->
@@ -39,7 +41,9 @@ final class StepPlacer {
     }
 
     /** The most ranks that it asks for and can have. */
-    private Optional<StepSlots.Wish> wishOf(RunOptions options) {
+    private Optional<StepSlots.Wish> wishOf(JobRequest step) {
+        RunOptions options = step.options();
+        int held = hosts.stream().mapToInt(Host::ranks).sum();
         Set<NodeId> allowed = parts.stream()
                 .map(Host.Part::node)
                 .filter(node -> options.allows(node.name(), node.tags()))
@@ -58,14 +62,16 @@ final class StepPlacer {
                         options.resources.nodes,
                         options.eachNode ? 1 : options.ranksPerNode,
                         allowed,
+                        step.invocation().verb() == Invocation.Verb.SRUN && count < held,
                         options.resources.overlap,
                         options.resources.oversubscribe))
                 .filter(slots::canEverHave)
                 .findFirst();
     }
 
-    void check(RunOptions options) {
-        if (wishOf(options).isPresent()) return;
+    void check(JobRequest step) {
+        if (wishOf(step).isPresent()) return;
+        RunOptions options = step.options();
         StringBuilder asked = new StringBuilder(
                 options.ranks == null ? "a rank on each node" : Text.count(options.ranks.min(), "rank"));
         if (options.slotsPerRank() > 1)
@@ -88,9 +94,9 @@ final class StepPlacer {
     /** Empty if it must wait. */
     Optional<List<Host>> take(InnerRun step, Submission submission) {
         Optional<List<StepSlots.Portion>> portions =
-                slots.take(wishOf(submission.request().options()).orElseThrow());
+                slots.take(wishOf(submission.request()).orElseThrow());
         portions.ifPresent(found -> taken.put(step, found));
-        return portions.map(found -> hostsOf(found, submission.inspection().maySpawn()));
+        return portions.map(found -> hostsOf(found, submission.wantsSpareSlots()));
     }
 
     /** Launchers fill hosts in order, so only the last with ranks, and those after it, can offer slots to spawn into. */

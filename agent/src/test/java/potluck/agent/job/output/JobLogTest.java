@@ -2,6 +2,7 @@ package potluck.agent.job.output;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import java.io.ByteArrayOutputStream;
@@ -15,6 +16,7 @@ import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import potluck.core.FailureException;
 import potluck.platform.Fixtures;
 import potluck.protocol.FrameStream;
 import potluck.protocol.Frames;
@@ -75,5 +77,16 @@ class JobLogTest {
         append(new JobLog(blocked), "lost");
 
         assertThat(SavedLog.replay(blocked)).isEmpty();
+    }
+
+    @Test
+    void theOnlyCopyIsKeptWholeUpToItsLimitAndThenRefused() throws Exception {
+        byte[] chunk = new byte[1 << 20];
+        try (JobLog log = new JobLog(temp, 25 << 20)) {
+            for (int i = 0; i < 24; i++) log.appendOnlyCopy('1', chunk, 0, chunk.length);
+            assertThatThrownBy(() -> log.appendOnlyCopy('1', chunk, 0, chunk.length))
+                    .isInstanceOf(FailureException.class);
+        }
+        assertThat(SavedLog.replay(temp)).hasSize(24);
     }
 }

@@ -12,7 +12,7 @@ class OutputNamesTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            %x-%j.out     | heat $1-12345678.out   | heat $1-123456780000007.out
+            %x-%j.out     | heat $1-12345678.out   | heat $1-516416957.out
             %A_%3a        | 12345678_4294967294    | 12345678_007
             %u/%N.%n.%2t  | ada/birch.1.05         | ada/birch.1.05
             100%%.%q.%s   | 100%.%q.batch          | 100%.%q.batch
