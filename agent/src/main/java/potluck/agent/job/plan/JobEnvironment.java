@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import potluck.agent.job.software.SoftwareVariables;
+import potluck.agent.job.variables.VariableFilter;
 import potluck.core.Failure;
 import potluck.protocol.local.RunOptions;
 
@@ -19,12 +20,6 @@ public final class JobEnvironment {
             "(SLURM|SLURMD|PBS|LSB|LSF|SGE|PE|COBALT|LOADL|FLUX|PMI|OMPI_COMM_WORLD|OMPI_UNIVERSE|_CONDOR)_.*|PMIX_(?!MCA_).*|MPI_LOCAL.*"
                     + "|HYDRA_(BOOTSTRAP|LAUNCHER|HOST_FILE).*|I_MPI_HYDRA_(BOOTSTRAP|HOST_FILE).*|POTLUCK_(INVITE|RANK|SUPERVISOR|PROFILE)");
 
-    private static final Pattern SECRET = Pattern.compile(
-            "(?i).*(TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|COOKIE|APIKEY).*|(.*_)?(KEY|AUTH|PASS)(_.*)?");
-    private static final Pattern URL_WITH_PASSWORD = Pattern.compile("://[^/@\\s]*:[^/@\\s]*@");
-    private static final Pattern OF_THIS_MACHINE = Pattern.compile(
-            "HOME|HOST(NAME)?|TMP(DIR)?|TEMP|(OLD)?PWD|_|SHLVL|(WAYLAND_)?DISPLAY|XAUTHORITY|BASH_ENV|(XDG|SSH|DBUS|GPG|POTLUCK)_.*|(KRB5|TMUX).*");
-
     private final Map<String, String> own = new TreeMap<>();
     private final Map<String, String> passed = new TreeMap<>();
 
@@ -32,20 +27,14 @@ public final class JobEnvironment {
         inherited.forEach((name, value) -> {
             if (FOREIGN.matcher(name).matches()) return;
             own.put(name, value);
-            if (LOCALE.matcher(name).matches()
+            boolean isWanted = LOCALE.matcher(name).matches()
                     || MPI_SETTING.matcher(name).matches()
-                    || (options.allEnvironment && mayTravel(name, value))) passed.put(name, value);
+                    || (options.allEnvironment && !SoftwareVariables.isSearchPath(name));
+            if (isWanted && VariableFilter.mayTravel(name, value)) passed.put(name, value);
         });
         if (options.cpusPerRank != null) passed.putIfAbsent("OMP_NUM_THREADS", options.cpusPerRank.toString());
         passed.putAll(named(options.environment, inherited));
         own.putAll(passed);
-    }
-
-    private static boolean mayTravel(String name, String value) {
-        return !SECRET.matcher(name).matches()
-                && !URL_WITH_PASSWORD.matcher(value).find()
-                && !OF_THIS_MACHINE.matcher(name).matches()
-                && !SoftwareVariables.isSearchPath(name);
     }
 
     /** Each of {@code words} is NAME or NAME=VALUE. */

@@ -10,6 +10,7 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import potluck.agent.job.variables.VariableFilter;
 import potluck.agent.mpi.Program;
 import potluck.platform.RawPaths;
 
@@ -35,7 +36,6 @@ public final class SoftwareVariables {
 
     private static final Pattern SETTING = Pattern.compile(
             "PATH|(PYTHON|PYENV_|R_|JULIA_|WM_|FOAM_|HDF5_).*|CONDA_(PREFIX|DEFAULT_ENV)|VIRTUAL_ENV|\\w+_NUM_THREADS");
-    private static final Pattern OF_THIS_MACHINE = Pattern.compile("TMP(DIR)?|TEMP|(OLD)?PWD|_|(XDG|POTLUCK|SSH)_.*");
 
     private final Map<String, String> environment;
     private final Path directory;
@@ -59,15 +59,14 @@ public final class SoftwareVariables {
         return SEARCH_PATHS.stream().flatMap(this::entries);
     }
 
-    /** Any other may be a secret, and travels only if its value is the path of something that {@code isShown}. */
+    /** Besides the settings, a variable belongs to the software if its value is the path of something that {@code isShown}. */
     Map<String, String> toPass(Predicate<Path> isShown) {
         Map<String, String> passed = new TreeMap<>();
         environment.forEach((name, value) -> {
+            if (!VariableFilter.mayTravel(name, value)) return;
             if (SEARCH_PATHS.contains(name)) passed.put(name, withWholePaths(value));
             else if (SETTING.matcher(name).matches()
-                    || (value.startsWith("/")
-                            && !OF_THIS_MACHINE.matcher(name).matches()
-                            && entries(name).allMatch(isShown))) passed.put(name, value);
+                    || (value.startsWith("/") && entries(name).allMatch(isShown))) passed.put(name, value);
         });
         return passed;
     }
