@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 // As in Java's FileCall. No file gets the bits that would run it as the submitter.
-enum { APPENDS = 1, WHOLE_OR_ERROR = 2, PERMISSIONS = 01777, PAGE_BYTES = 64 << 10 };
+enum { APPENDS = 1, ANSWERED_EARLY = 2, PERMISSIONS = 01777, PAGE_BYTES = 64 << 10 };
 #define KEEP_TIME INT64_MIN
 #define TIME_NOW (INT64_MIN + 1)
 
@@ -49,12 +49,23 @@ static int open_flags(int64_t flags) {
     return (int)(flags & (O_ACCMODE | O_TRUNC | O_SYNC));
 }
 
+// A network file system may learn only at close that a write has failed. So may any that is not known here.
+static bool may_fail_at_close(int fd) {
+    enum { ZFS_MAGIC = 0x2fc12fc1 };
+    static const uint32_t local[] = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,    F2FS_SUPER_MAGIC,
+                                     ZFS_MAGIC,        TMPFS_MAGIC,     OVERLAYFS_SUPER_MAGIC};
+    struct statfs system;
+    if (fstatfs(fd, &system) < 0) return true;
+    for (size_t i = 0; i < sizeof local / sizeof *local; i++)
+        if ((uint32_t)system.f_type == local[i]) return false;
+    return true;
+}
+
 static int with_status(int handle, struct queue *reply) {
     if (handle < 0) return handle;
     int error = put_status(reply, handle, "");
     if (error) close(handle);
-    struct statfs system;
-    put_number(reply, fstatfs(handle, &system) == 0 && system.f_type == NFS_SUPER_MAGIC, 1);
+    put_number(reply, may_fail_at_close(handle), 1);
     return error ? error : handle;
 }
 
@@ -105,8 +116,7 @@ static int64_t set_size(const struct call *call, int fd) {
     int opened = reopen(fd, O_WRONLY);
     if (opened < 0) return opened;
     int64_t result = checked(ftruncate(opened, call->b));
-    close(opened);
-    return result;
+    return close(opened) < 0 ? -errno : result;
 }
 
 static int64_t change(const struct call *call, int fd, struct queue *reply) {
@@ -143,22 +153,29 @@ static void put_entry(struct queue *reply, int directory, const struct dirent64 
     put_text(reply, may_be_link && readlinkat(directory, entry->d_name, target, sizeof target - 1) > 0 ? target : "");
 }
 
+static int find_listing(int64_t number, int fd) {
+    if (number == 0) return (int)checked(openat(fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    struct stat wanted, found;
+    if (number < 0 || number > INT_MAX || fstat((int)number, &found) < 0 || fstat(fd, &wanted) < 0) return -EBADF;
+    return found.st_dev == wanted.st_dev && found.st_ino == wanted.st_ino ? (int)number : -EBADF;
+}
+
+// The directory stays open from page to page. On overlayfs, among others, a place in it means nothing to a later open.
 static int64_t list(const struct call *call, int fd, struct queue *reply) {
-    int directory = openat(fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (directory < 0) return -errno;
-    static struct dirent64 batch[64];
-    int64_t place = call->a, length = checked(lseek(directory, place, SEEK_SET)) < 0 ? -EINVAL : 1;
+    int directory = find_listing(call->a, fd);
+    if (directory < 0) return directory;
+    static struct dirent64 batch[16];
+    int64_t length = 1;
     while (length > 0 && reply->end < PAGE_BYTES) {
         length = checked(getdents64(directory, batch, sizeof batch));
-        for (int64_t at = 0; at < length && reply->end < PAGE_BYTES;) {
+        for (int64_t at = 0; at < length;) {
             const struct dirent64 *entry = (const void *)((const char *)batch + at);
             put_entry(reply, directory, entry);
-            place = entry->d_off;
             at += entry->d_reclen;
         }
     }
-    close(directory);
-    put_number(reply, (uint64_t)place, 8);
+    if (length == 0 || (length < 0 && call->a == 0)) close(directory);
+    put_number(reply, (uint64_t)directory, 8);
     return length < 0 ? length : length > 0;
 }
 
@@ -179,13 +196,14 @@ static int64_t read_at(const struct call *call, int fd, struct queue *reply) {
 
 static int64_t write_at(const struct call *call, int fd) {
     if (call->a < 0 || call->a > INT64_MAX - (int64_t)call->data.length) return -EINVAL;
+    if (call->b & ANSWERED_EARLY && is_lease_broken(fd)) return -ETIME;
     size_t done = 0;
     do {
         struct iovec rest = {(char *)call->data.start + done, call->data.length - done};
         ssize_t count = pwritev2(fd, &rest, 1, call->a + (int64_t)done, call->b & APPENDS ? RWF_APPEND : 0);
         if (count < 0) return -errno;
         done += (size_t)count;
-    } while (done < call->data.length && call->b & WHOLE_OR_ERROR);
+    } while (done < call->data.length && call->b & ANSWERED_EARLY);
     return (int64_t)done;
 }
 
@@ -195,23 +213,27 @@ static void on_refused_page(int signal) {
     siglongjmp(page_refused, signal);
 }
 
-// False if the disk has no room for a page, which the kernel tells by a signal.
-static bool store_differences(volatile char *file, const char *before, const char *after, size_t length) {
-    if (sigsetjmp(page_refused, 1)) return false;
+// Gives whether another has changed one of the same bytes. The kernel tells of a disk that has no room by a signal.
+static int store_differences(volatile char *file, const char *before, const char *after, size_t length) {
+    if (sigsetjmp(page_refused, 1)) return -ENOSPC;
     sigset_t refusal, usual;
     sigemptyset(&refusal);
     sigaddset(&refusal, SIGBUS);
     signal(SIGBUS, on_refused_page);
     pthread_sigmask(SIG_UNBLOCK, &refusal, &usual);
-    for (size_t i = 0; i < length; i++)
-        if (before[i] != after[i]) file[i] = after[i];
+    bool collides = false;
+    for (size_t i = 0; i < length; i++) {
+        if (before[i] == after[i]) continue;
+        collides |= file[i] != before[i];
+        file[i] = after[i];
+    }
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
-    return true;
+    return collides;
 }
 
 // Others may be changing the bytes in between, so these go through a mapping, one by one. As on a local disk, what lies
 // beyond the end of the file is dropped.
-static int64_t write_changes(const struct call *call, int fd) {
+static int64_t write_changes(const struct call *call, int fd, struct queue *reply) {
     size_t length = call->data.length / 2;
     struct stat status;
     if (call->a < 0 || fstat(fd, &status) < 0) return -EINVAL;
@@ -220,16 +242,17 @@ static int64_t write_changes(const struct call *call, int fd) {
     size_t skipped = (size_t)(call->a % sysconf(_SC_PAGESIZE));
     char *pages = mmap(NULL, skipped + within, PROT_READ | PROT_WRITE, MAP_SHARED, fd, call->a - (int64_t)skipped);
     if (pages == MAP_FAILED) return -errno;
-    bool stored = store_differences(pages + skipped, call->data.start, call->data.start + length, within);
+    int collides = store_differences(pages + skipped, call->data.start, call->data.start + length, within);
     munmap(pages, skipped + within);
-    return stored ? (int64_t)length : -ENOSPC;
+    if (collides > 0) put_number(reply, 1, 1);
+    return collides < 0 ? collides : (int64_t)length;
 }
 
 static int64_t sync_file(const struct call *call, int fd) {
     int opened = call->handle >= 0 ? dup(fd) : openat(fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (opened < 0) return -errno;
     int64_t result = call->kind == FLUSH ? 0 : checked(call->a ? fdatasync(opened) : fsync(opened));
-    // NFS writes out what it holds at each close.
+    // A network file system writes out what it holds at each close.
     return close(opened) < 0 ? -errno : result;
 }
 
@@ -272,7 +295,7 @@ int64_t make_call(const struct call *call, int fd, struct queue *reply) {
     case CHANGE: return change(call, fd, reply);
     case READ: return read_at(call, fd, reply);
     case WRITE: return write_at(call, fd);
-    case WRITE_CHANGES: return write_changes(call, fd);
+    case WRITE_CHANGES: return write_changes(call, fd, reply);
     case ALLOCATE: return checked(fallocate(fd, (int)call->c, call->a, call->b));
     case SYNC:
     case FLUSH: return sync_file(call, fd);
@@ -281,7 +304,7 @@ int64_t make_call(const struct call *call, int fd, struct queue *reply) {
     case LOCK:
     case TEST_LOCK: return lock(call, fd, reply);
     case LOCK_WHOLE: return lock_whole(fd, call->a);
-    case LEASE: return checked(fcntl(fd, F_SETSIG, SIGRTMIN) < 0 ? -1 : fcntl(fd, F_SETLEASE, (int)call->a));
+    case LEASE: return set_lease(fd, (int)call->a);
     default: return -ENOSYS;
     }
 }

@@ -4,8 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <pthread.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -68,30 +66,21 @@ int find_beneath(const char *path, int64_t id) {
     return -ESTALE;
 }
 
-// Between calls, every descriptor above the root's is a handle.
+// Between calls, every descriptor above the root's is a handle or a listing. No name may be reached through a listing,
+// since the agent checks names by their paths.
+static bool is_handle(const struct call *call) {
+    if (*call->name || call->kind == LIST) return false;
+    return call->handle > root && call->handle <= INT_MAX && fcntl((int)call->handle, F_GETFD) >= 0;
+}
+
 static int64_t answer(const struct call *call, struct queue *reply) {
-    if (call->handle >= 0) {
-        bool is_open = call->handle > root && call->handle <= INT_MAX && fcntl((int)call->handle, F_GETFD) >= 0;
-        return is_open ? make_call(call, (int)call->handle, reply) : -EBADF;
-    }
+    if (call->handle >= 0) return is_handle(call) ? make_call(call, (int)call->handle, reply) : -EBADF;
     if (call->kind == CLOSE) return -EBADF;
     int fd = find_beneath(call->path, call->id);
     if (fd < 0) return fd;
     int64_t result = make_call(call, fd, reply);
     close(fd);
     return result;
-}
-
-// The kernel signals when another process opens a file that has a lease, and holds that process until it is given up.
-static void *pass_recalls(void *unused) {
-    (void)unused;
-    sigset_t recall;
-    sigemptyset(&recall);
-    sigaddset(&recall, SIGRTMIN);
-    for (siginfo_t signal;;) {
-        if (sigwaitinfo(&recall, &signal) < 0) continue;
-        if (!send_message(STDERR_FILENO, (struct message){.kind = RECALL, .first = signal.si_fd})) _exit(0);
-    }
 }
 
 static void send_reply(int64_t result, struct queue *reply) {
@@ -116,8 +105,7 @@ int serve_files(void) {
     put_number(&input, 0, 1);
     root = open(input.memory, O_PATH | O_DIRECTORY | O_CLOEXEC);
     int problem = root < 0 ? -errno : look(root, "", &root_status);
-    pthread_t thread;
-    if ((errno = pthread_create(&thread, NULL, pass_recalls, NULL)) != 0) die(CANNOT, "cannot start a thread");
+    watch_leases();
     for (int kind; (kind = receive_frame(STDIN_FILENO, MAX_CALL, &input)) >= 0;) {
         struct call call;
         reply.end = 0;

@@ -51,5 +51,12 @@ int find_beneath(const char *path, int64_t id);
 // Adds the status of `name` in the directory `fd`, or of `fd` itself if the name is empty.
 int put_status(struct queue *reply, int fd, const char *name);
 
+// leases.c. Starts the thread that passes on recalls.
+void watch_leases(void);
+// Gives the seconds after which the kernel breaks a lease that is recalled, or minus an errno.
+int64_t set_lease(int fd, int type);
+// Whether the kernel has stopped waiting for the worker, and has let another process open the file.
+bool is_lease_broken(int fd);
+
 // file_calls.c. `fd` is the call's handle, or what its path leads to. Gives the result, or minus an errno.
 int64_t make_call(const struct call *call, int fd, struct queue *reply);

@@ -8,9 +8,12 @@ import java.nio.channels.Channels;
 import java.nio.channels.Pipe;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiPredicate;
 import potluck.platform.Quietly;
 import potluck.platform.Resources;
 import potluck.platform.state.Home;
@@ -27,6 +30,9 @@ final class TestMounts implements AutoCloseable {
 
     final Scheduler scheduler = Scheduler.ofThisMachine();
     final AtomicInteger forgotten = new AtomicInteger();
+    /** Why the live mounts would have stopped their job. */
+    final List<String> failures = new CopyOnWriteArrayList<>();
+
     private final Resources resources = new Resources();
     private final Path temp;
 
@@ -37,7 +43,12 @@ final class TestMounts implements AutoCloseable {
     /** {@code cut} ends it as the loss of a node would. */
     record Link(FrameStream frames, Closeable cut) {}
 
-    record Live(Path root, Closeable cut) {}
+    /** The process {@code holder} has the mount at {@code point}. */
+    record Live(long holder, Path point, Closeable cut) {
+        Path root() {
+            return Path.of("/proc/" + holder + "/root" + point);
+        }
+    }
 
     TestMounts(Path temp) {
         this.temp = temp;
@@ -68,12 +79,22 @@ final class TestMounts implements AutoCloseable {
     }
 
     Live live(LiveDirectory directory, Set<String> mountPoints) throws IOException {
-        Link link = connect(frames -> directory.serve(frames, NATIVE, scheduler));
+        return live(frames -> directory.serve(frames, NATIVE, scheduler), mountPoints, (method, arguments) -> false);
+    }
+
+    /** {@code answers} sees each request first, by the name of its method, and says whether it has dealt with it. */
+    Live live(Server submitter, Set<String> mountPoints, BiPredicate<String, Object[]> answers) throws IOException {
+        Link link = connect(submitter);
         LiveFileSystem files = new LiveFileSystem(
-                link.frames(), scheduler, mountPoints, Files.createTempDirectory(temp, "scratch"), (path, errno) -> {});
+                link.frames(),
+                scheduler,
+                mountPoints,
+                Files.createTempDirectory(temp, "scratch"),
+                failure -> failures.add(failure.problem()));
         Live mounted = mount((FuseFileSystem) Proxy.newProxyInstance(
                 getClass().getClassLoader(), new Class<?>[] {FuseFileSystem.class}, (proxy, method, arguments) -> {
                     if (method.getName().equals("forget")) forgotten.incrementAndGet();
+                    if (answers.test(method.getName(), arguments)) return null;
                     try {
                         return method.invoke(files, arguments);
                     } catch (InvocationTargetException e) {
@@ -81,7 +102,19 @@ final class TestMounts implements AutoCloseable {
                     }
                 }));
         untilClosed(mounted.cut(), files::readReplies);
-        return new Live(mounted.root(), link.cut());
+        return new Live(mounted.holder(), mounted.point(), link.cut());
+    }
+
+    TestRank rankOn(Live worker) throws IOException {
+        List<String> enter =
+                new ArrayList<>(List.of("nsenter", "--preserve-credentials", "-m", "-t", "" + worker.holder()));
+        // Root's mounts need no user namespace.
+        if (Home.uid() != 0) enter.add("-U");
+        return resources.add(new TestRank(enter, worker.point().toString()));
+    }
+
+    TestRank rankIn(Path directory) throws IOException {
+        return resources.add(new TestRank(List.of(), directory.toString()));
     }
 
     Live mount(FuseFileSystem files) throws IOException {
@@ -94,7 +127,7 @@ final class TestMounts implements AutoCloseable {
         FrameStream kernel = new FrameStream(holder.getInputStream(), holder.getOutputStream());
         kernel.read();
         untilClosed(end, new FuseServer(kernel, files, Home.uid(), Home.gid())::serve);
-        return new Live(Path.of("/proc/" + holder.pid() + "/root" + point), end);
+        return new Live(holder.pid(), point, end);
     }
 
     @Override

@@ -19,7 +19,6 @@ import potluck.platform.RawPaths;
 import potluck.platform.Resources;
 import potluck.platform.state.Home;
 import potluck.protocol.FrameStream;
-import potluck.protocol.files.Errno;
 import potluck.protocol.files.FileService;
 import potluck.protocol.job.JobProtocol;
 import potluck.protocol.job.OwnPaths;
@@ -96,8 +95,7 @@ final class JobMounts implements Closeable {
 
     private void serveDirectory(FrameStream stream, ReceivedJob files, Set<String> mountPoints) throws IOException {
         Path scratch = Files.createDirectory(files.tempDir().resolve("mapped"));
-        LiveFileSystem live =
-                new LiveFileSystem(stream, mounter.scheduler, mountPoints, scratch, this::reportLostWrite);
+        LiveFileSystem live = new LiveFileSystem(stream, mounter.scheduler, mountPoints, scratch, this::report);
         NamespaceHolder holder = serve(files.workDir(), live);
         isServed = true;
         mounter.scheduler.run(() -> {
@@ -107,13 +105,6 @@ final class JobMounts implements Closeable {
                 // The submitter has gone, or the job is over.
             }
         });
-    }
-
-    private void reportLostWrite(String path, int errno) {
-        report(Failure.cannot(
-                "some of what a rank wrote to " + path + " is lost",
-                Errno.describe(errno),
-                "make room for the file, and run the job again"));
     }
 
     private void mountSoftware(OwnPaths.Software software, Path directory) throws IOException {

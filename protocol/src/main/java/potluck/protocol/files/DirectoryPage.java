@@ -9,9 +9,9 @@ import potluck.core.RawText;
 /**
  * Some of a directory's entries, without "." and "..".
  *
- * @param end where to ask for the next page, if there is {@code more}
+ * @param listing what to ask with for the next page, if there is {@code more}. Whoever stops early closes it as a handle.
  */
-public record DirectoryPage(List<Entry> entries, boolean more, long end) {
+public record DirectoryPage(List<Entry> entries, boolean more, long listing) {
     /** {@code extra} is where a link leads. For a file of software it may be the hash of its first piece. */
     public record Entry(String name, FileStatus status, String extra) {}
 
@@ -32,7 +32,7 @@ public record DirectoryPage(List<Entry> entries, boolean more, long end) {
     }
 
     public DirectoryPage with(Stream<Entry> others) {
-        return new DirectoryPage(others.toList(), more, end);
+        return new DirectoryPage(others.toList(), more, listing);
     }
 
     public FileReply toReply() {
@@ -49,6 +49,6 @@ public record DirectoryPage(List<Entry> entries, boolean more, long end) {
                 out.putChar((char) bytes.length).put(bytes);
             }
         }
-        return new FileReply(more ? 1 : 0, out.putLong(end).flip());
+        return new FileReply(more ? 1 : 0, out.putLong(listing).flip());
     }
 }

@@ -35,7 +35,8 @@ public record FileCall(
     /** The flags of a write. */
     public static final int APPENDS = 1;
 
-    public static final int WHOLE_OR_ERROR = 2;
+    /** Such a write is made whole or fails. It gives {@link Errno#ETIME} if the kernel has broken the handle's lease. */
+    public static final int ANSWERED_EARLY = 2;
 
     /** In place of a time. */
     public static final long KEEP_TIME = Long.MIN_VALUE;
@@ -55,7 +56,7 @@ public record FileCall(
     public enum Kind {
         /** Gives a {@link FileStatus}, as all do that make or change something. */
         LOOK('s'),
-        /** a: where the page before ended, or 0. Gives a {@link DirectoryPage}. */
+        /** a: the listing of the page before, or 0. Gives a {@link DirectoryPage}. */
         LIST('l'),
         READ_LINK('k'),
         /** a: the mask of access(2). */
@@ -82,7 +83,10 @@ public record FileCall(
         READ('r'),
         /** a: the offset; b: flags. The result is how much was written. */
         WRITE('w'),
-        /** a: the offset. The data is some bytes as they were read, then as they are now. Writes those that differ. */
+        /**
+         * a: the offset. The data is some bytes as they were read, then as they are now. Writes those that differ. The
+         * reply has a byte of data if another had changed one of those too.
+         */
         WRITE_CHANGES('p'),
         /** a: the offset; b: the length; c: the mode of fallocate(2). */
         ALLOCATE('g'),
@@ -98,7 +102,10 @@ public record FileCall(
         TEST_LOCK('T'),
         /** a: the type, for flock(2). */
         LOCK_WHOLE('W'),
-        /** a: the type. While a handle has a lease, nobody else can change the file, or read it if that is exclusive. */
+        /**
+         * a: the type. While a handle has a lease, nobody else can change the file, or read it if that is exclusive. The
+         * result is for how many seconds the kernel makes them wait, before it breaks the lease.
+         */
         LEASE('E'),
         /** Of software. a: the number of a piece; b and c: the file's size and time of change. Gives the hash. */
         HASH('H'),

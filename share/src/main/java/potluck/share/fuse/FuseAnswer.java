@@ -24,13 +24,27 @@ public final class FuseAnswer {
 
     private final FuseServer server;
     private final long unique;
+    private final long caller;
     private final boolean lasting;
     private volatile boolean interrupted;
 
-    FuseAnswer(FuseServer server, long unique, boolean lasting) {
+    FuseAnswer(FuseServer server, long unique, long caller, boolean lasting) {
         this.server = server;
         this.unique = unique;
+        this.caller = caller;
         this.lasting = lasting;
+    }
+
+    /** The id of the thread that waits for this answer, or 0. */
+    public long caller() {
+        return caller;
+    }
+
+    /** Has the kernel write back and forget what it keeps of those nodes. {@code then} runs in a turn, as a request does. */
+    public void dropPages(List<Long> nodes, Runnable then) {
+        if (nodes.isEmpty()) then.run();
+        for (int i = 0; i < nodes.size(); i++)
+            server.drops().add(nodes.get(i), i == nodes.size() - 1 ? then : () -> {});
     }
 
     void interrupt() {

@@ -87,6 +87,7 @@ public final class FuseServer {
     private static final int O_APPEND = 02000;
 
     private final FrameStream kernel;
+    private final PageDrops drops;
     private final FuseFileSystem files;
     private final int user;
     private final int group;
@@ -95,6 +96,7 @@ public final class FuseServer {
     /** Every file appears to belong to {@code user} and {@code group}. */
     public FuseServer(FrameStream kernel, FuseFileSystem files, int user, int group) {
         this.kernel = kernel;
+        drops = new PageDrops(kernel);
         this.files = files;
         this.user = user;
         this.group = group;
@@ -102,6 +104,10 @@ public final class FuseServer {
 
     int user() {
         return user;
+    }
+
+    PageDrops drops() {
+        return drops;
     }
 
     int group() {
@@ -116,7 +122,7 @@ public final class FuseServer {
             if (count % REQUESTS_BETWEEN_FORGETTING == 0 && !files.neverChanges()) kernel.write(FORGET_UNUSED);
             kernel.read(frame);
             ByteBuffer in = ByteBuffer.wrap(frame.bytes(), 0, frame.length()).order(ByteOrder.nativeOrder());
-            files.inTurn(() -> handle(header.getInt(4), header.getLong(8), header.getLong(16), in));
+            files.inTurn(frame.kind() == PageDrops.FRAME ? drops.finishFirst() : () -> handle(header, in));
         }
     }
 
@@ -129,7 +135,10 @@ public final class FuseServer {
         }
     }
 
-    private void handle(int operation, long unique, long node, ByteBuffer in) {
+    private void handle(ByteBuffer header, ByteBuffer in) {
+        int operation = header.getInt(4);
+        long unique = header.getLong(8);
+        long node = header.getLong(16);
         switch (operation) {
             case FORGET -> files.forget(node, in.getLong());
             case BATCH_FORGET -> {
@@ -137,7 +146,7 @@ public final class FuseServer {
             }
             case INTERRUPT -> Optional.ofNullable(unanswered.get(in.getLong())).ifPresent(FuseAnswer::interrupt);
             default -> {
-                FuseAnswer answer = new FuseAnswer(this, unique, files.neverChanges());
+                FuseAnswer answer = new FuseAnswer(this, unique, header.getInt(32), files.neverChanges());
                 unanswered.put(unique, answer);
                 ask(operation, node, in, answer);
             }

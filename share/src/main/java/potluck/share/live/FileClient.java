@@ -8,6 +8,8 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.NoSuchElementException;
 import java.util.Queue;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
@@ -57,6 +59,22 @@ final class FileClient {
         scheduler.after(delay, () -> {
             synchronized (this) {
                 work.run();
+            }
+            flushQuietly();
+        });
+    }
+
+    /** Runs {@code question} on another thread, since it may block. {@code then} gets false if that takes too long. */
+    void findOut(BooleanSupplier question, Duration limit, Consumer<Boolean> then) {
+        AtomicBoolean isAnswered = new AtomicBoolean();
+        Consumer<Boolean> once = answer -> {
+            if (!isAnswered.getAndSet(true)) then.accept(answer);
+        };
+        after(limit, () -> once.accept(false));
+        scheduler.run(() -> {
+            boolean answer = question.getAsBoolean();
+            synchronized (this) {
+                once.accept(answer);
             }
             flushQuietly();
         });

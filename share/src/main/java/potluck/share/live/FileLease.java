@@ -2,11 +2,14 @@ package potluck.share.live;
 
 import java.time.Duration;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import potluck.protocol.files.FileCall;
+import potluck.share.content.Moment;
 
 /**
  * A busy file's lease. While it is held, the submitter's kernel makes anyone else who opens the file wait, and this worker
  * is told. So reading ahead and answering writes early are never seen, not even by the submitter's own ranks.
+ * The kernel does not wait for ever, and an outage may keep the news away, so a lease is used for only a part of that time.
  */
 final class FileLease {
     private static final Duration IDLE = Duration.ofMillis(300);
@@ -15,6 +18,7 @@ final class FileLease {
     private static final int BYTES_PER_USE = 64 << 10;
     // Each may hold a megabyte that was read ahead.
     private static final int MAX_LEASES = 16;
+    private static final int PARTS_OF_BREAK_TIME = 4;
 
     private final FileClient client;
     private final Map<Long, FileLease> byHandle;
@@ -26,6 +30,8 @@ final class FileLease {
     private int uses;
     private int neededUses = FIRST_AFTER_USES;
     private long usedAtNanos;
+    private Moment askedAt = Moment.now();
+    private long lastsNanos;
 
     /** {@code byHandle} has those of the mount that are held or asked for. */
     FileLease(
@@ -41,6 +47,7 @@ final class FileLease {
     boolean use(int bytes) {
         if (isIdle()) uses = 0;
         usedAtNanos = System.nanoTime();
+        if (held && askedAt.elapsedNanos() > lastsNanos) end();
         if (held) return true;
         uses += 1 + bytes / BYTES_PER_USE;
         if (uses >= neededUses && byHandle.size() < MAX_LEASES && byHandle.putIfAbsent(file.handle(), this) == null)
@@ -54,9 +61,11 @@ final class FileLease {
 
     private void ask() {
         long asked = ++number;
+        askedAt = Moment.now();
         client.send(FileCall.of(FileCall.Kind.LEASE, file, type), reply -> {
             if (asked != number) return;
             held = !reply.failed();
+            lastsNanos = TimeUnit.SECONDS.toNanos(reply.result()) / PARTS_OF_BREAK_TIME;
             if (held) endWhenIdle(asked);
             else yieldToOthers();
         });
@@ -74,6 +83,10 @@ final class FileLease {
     void yieldToOthers() {
         neededUses = Math.min(2 * neededUses, AT_MOST_AFTER_USES);
         end();
+    }
+
+    boolean isHeldOrAskedFor() {
+        return equals(byHandle.get(file.handle()));
     }
 
     /** The call follows every write that was answered early. */

@@ -1,8 +1,10 @@
 package potluck.share.live;
 
-import java.util.HashMap;
-import java.util.Iterator;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import potluck.protocol.files.Errno;
 import potluck.protocol.files.FileCall;
@@ -13,27 +15,48 @@ import potluck.share.fuse.FuseFileSystem;
 /**
  * A mount's locks. They are real locks on the submitter's files, so they exclude its own ranks too, and they go when this
  * worker's stream does. A lock that is taken is asked for again and again, so that it holds up no other call.
+ *
+ * <p>A lock may guard mapped memory, of its own file or another. So the kernel's pages are written back before a lock is
+ * given up, and forgotten once one is granted.
  */
 final class FileLocks {
-    private record Owner(long node, long process) {}
+    private static final Duration LONGEST_LOOK = Duration.ofMillis(500);
 
-    /** The handle that holds an owner's locks, and the file through which it first locked. */
-    private record Holder(FileCall.Target handle, OpenFile file) {}
+    /** The handle that holds one owner's locks, the file through which it first locked, and which of them are shared. */
+    record Holder(FileCall.Target handle, OpenFile file, Ranges shared) {}
 
+    private final OpenFile.Mount mount;
     private final FileClient client;
-    private final Map<Owner, Holder> holders = new HashMap<>();
 
-    FileLocks(FileClient client) {
-        this.client = client;
+    FileLocks(OpenFile.Mount mount) {
+        this.mount = mount;
+        client = mount.client();
     }
 
-    void lock(OpenFile file, FuseFileSystem.Lock lock, boolean waits, FuseAnswer answer, int tries) {
-        Owner owner = new Owner(file.node.number, lock.owner());
-        Holder holder = holders.get(owner);
+    void lock(OpenFile file, FuseFileSystem.Lock lock, boolean waits, FuseAnswer answer) {
+        Runnable ask = () -> ask(file, lock, waits, answer, 0);
+        // A shared lock may take the place of an exclusive one.
+        if (lock.type() != FileCall.EXCLUSIVE && mayHoldLocks(file)) dropPages(file.node, answer, ask);
+        else ask.run();
+    }
+
+    private static boolean mayHoldLocks(OpenFile file) {
+        return file.isLockedWhole || !file.node.lockHolders.isEmpty();
+    }
+
+    private void dropPages(Inode locked, FuseAnswer answer, Runnable then) {
+        Set<Inode> cached = new LinkedHashSet<>(mount.mapped());
+        if (locked.isCached) cached.add(locked);
+        answer.dropPages(cached.stream().map(node -> node.number).toList(), then);
+    }
+
+    private void ask(OpenFile file, FuseFileSystem.Lock lock, boolean waits, FuseAnswer answer, int tries) {
+        Holder holder = file.node.lockHolders.get(lock.owner());
         Consumer<FileReply> then = reply -> {
-            if (reply.errno() != Errno.EAGAIN || !waits) answer.fail(reply.errno());
+            if (!reply.failed()) granted(file, lock, answer);
+            else if (reply.errno() != Errno.EAGAIN || !waits) answer.fail(reply.errno());
             else if (answer.isInterrupted()) answer.fail(Errno.EINTR);
-            else client.after(FileClient.pause(tries), () -> lock(file, lock, true, answer, tries + 1));
+            else client.after(FileClient.pause(tries), () -> ask(file, lock, true, answer, tries + 1));
         };
         if (lock.whole()) client.send(call(FileCall.Kind.LOCK_WHOLE, file.target(), lock), then);
         else if (holder != null) client.send(call(FileCall.Kind.LOCK, holder.handle(), lock), then);
@@ -45,10 +68,21 @@ final class FileLocks {
                     return;
                 }
                 FileCall.Target handle = FileCall.Target.ofHandle(reply.result());
-                if (holders.putIfAbsent(owner, new Holder(handle, file)) != null)
+                if (file.node.lockHolders.putIfAbsent(lock.owner(), new Holder(handle, file, new Ranges())) != null)
                     client.send(FileCall.of(FileCall.Kind.CLOSE, handle), closed -> {});
-                lock(file, lock, waits, answer, tries);
+                ask(file, lock, waits, answer, tries);
             });
+    }
+
+    private void granted(OpenFile file, FuseFileSystem.Lock lock, FuseAnswer answer) {
+        Holder holder = file.node.lockHolders.get(lock.owner());
+        if (lock.whole()) file.isLockedWhole = lock.type() != FileCall.UNLOCKED;
+        else if (holder != null && lock.type() == FileCall.SHARED)
+            holder.shared().add(lock.first(), lock.last());
+        else if (holder != null) holder.shared().remove(lock.first(), lock.last());
+        file.node.locksChanged();
+        if (lock.type() == FileCall.UNLOCKED) answer.done();
+        else dropPages(file.node, answer, answer::done);
     }
 
     private static FileCall call(FileCall.Kind kind, FileCall.Target handle, FuseFileSystem.Lock lock) {
@@ -56,7 +90,7 @@ final class FileLocks {
     }
 
     void test(OpenFile file, FuseFileSystem.Lock lock, FuseAnswer answer) {
-        Holder holder = holders.get(new Owner(file.node.number, lock.owner()));
+        Holder holder = file.node.lockHolders.get(lock.owner());
         client.send(call(FileCall.Kind.TEST_LOCK, holder == null ? file.target() : holder.handle(), lock), reply -> {
             if (reply.failed()) answer.fail(reply.errno());
             else
@@ -67,27 +101,61 @@ final class FileLocks {
         });
     }
 
-    /** A process loses its locks on a file when it closes any descriptor of it. */
-    void release(OpenFile file, long process, Runnable then) {
-        Holder holder = holders.remove(new Owner(file.node.number, process));
-        if (holder == null) then.run();
-        else close(holder, then);
+    /**
+     * A process loses its locks on a file when it closes any descriptor of it. The other locks belong to the open file,
+     * and go with its last descriptor. Both must be gone before the rank can tell another that it has closed the file.
+     */
+    void closing(OpenFile file, long process, FuseAnswer answer, Runnable then) {
+        if (!mayHoldLocks(file)) then.run();
+        else dropPages(file.node, answer, () -> release(file.node, process, () -> releaseIfLast(file, answer, then)));
     }
 
-    /** The locks that are left belong to the open file itself. */
-    void releaseAll(OpenFile file) {
-        for (Iterator<Holder> each = holders.values().iterator(); each.hasNext(); ) {
-            Holder holder = each.next();
-            if (!holder.file().equals(file)) continue;
-            each.remove();
-            close(holder, () -> {});
+    private void releaseIfLast(OpenFile file, FuseAnswer answer, Runnable then) {
+        if ((!file.isLockedWhole && ownersThrough(file).isEmpty()) || file.node.isRenumbered) {
+            then.run();
+            return;
         }
+        List<Long> others = file.node.open.stream()
+                .filter(other -> !other.equals(file))
+                .map(other -> other.opener)
+                .toList();
+        LastClose last = new LastClose(file.node.identity.id(), answer.caller(), file.opener, file.opened, others);
+        client.findOut(last::isCertain, LONGEST_LOOK, isLast -> {
+            if (!isLast) {
+                then.run();
+                return;
+            }
+            releaseAll(file);
+            file.isLockedWhole = false;
+            client.send(FileCall.of(FileCall.Kind.LOCK_WHOLE, file.target(), FileCall.UNLOCKED), reply -> then.run());
+        });
     }
 
-    private void close(Holder holder, Runnable then) {
+    private static List<Long> ownersThrough(OpenFile file) {
+        return file.node.lockHolders.entrySet().stream()
+                .filter(each -> each.getValue().file().equals(file))
+                .map(Map.Entry::getKey)
+                .toList();
+    }
+
+    /** Ends the locks on byte ranges that belong to the open file itself. */
+    void releaseAll(OpenFile file) {
+        ownersThrough(file).forEach(owner -> release(file.node, owner, () -> {}));
+    }
+
+    private void release(Inode node, long owner, Runnable then) {
+        Holder holder = node.lockHolders.remove(owner);
+        if (holder == null) {
+            then.run();
+            return;
+        }
+        node.locksChanged();
         // The handle may be a mere copy, whose locks would outlive it.
         client.send(
                 FileCall.of(FileCall.Kind.LOCK, holder.handle(), FileCall.UNLOCKED, 0, Long.MAX_VALUE), reply -> {});
-        client.send(FileCall.of(FileCall.Kind.CLOSE, holder.handle()), reply -> then.run());
+        client.send(FileCall.of(FileCall.Kind.CLOSE, holder.handle()), reply -> {
+            holder.file().closed(reply);
+            then.run();
+        });
     }
 }

@@ -22,7 +22,16 @@ final class Inode {
     final long number;
     final List<OpenFile> open = new ArrayList<>(0);
     final Map<String, Inode> children = new HashMap<>(0);
+    /** By the kernel's number for the owner, which is a process or an open file. */
+    final Map<Long, FileLocks.Holder> lockHolders = new HashMap<>(0);
+
     Identity identity;
+    /** Whether it has come to stand for another file, so that the kernel may know it by the old one's number. */
+    boolean isRenumbered;
+    /** Whether the kernel may have pages of it. */
+    boolean isCached;
+    /** How often this node has written to it otherwise than through a mapping. */
+    long writes;
 
     @Nullable
     Inode parent;
@@ -54,6 +63,19 @@ final class Inode {
     /** Whatever has its name now: another node may replace a file between the kernel's look and its use. */
     FileCall.Target targetOrSuccessor() {
         return open.isEmpty() && identity.type() != FileStatus.DIRECTORY ? FileCall.Target.ofPath(path(), 0) : target();
+    }
+
+    boolean hasSharedLock() {
+        return lockHolders.values().stream().anyMatch(holder -> !holder.shared().isEmpty());
+    }
+
+    void locksChanged() {
+        if (pages != null && !hasSharedLock()) pages.stopWatching();
+    }
+
+    void noteWrite() {
+        writes++;
+        if (pages != null) pages.stopWatching();
     }
 
     boolean isAbove(Inode other) {

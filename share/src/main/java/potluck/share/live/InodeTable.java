@@ -66,6 +66,7 @@ final class InodeTable {
     void replaced(Inode node, FileStatus status) {
         byIdentity.remove(node.identity, node);
         node.identity = Inode.Identity.of(status);
+        node.isRenumbered = true;
         byIdentity.putIfAbsent(node.identity, node);
     }
 

@@ -4,13 +4,14 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.locks.Lock;
 import java.util.function.Consumer;
-import java.util.function.ObjIntConsumer;
+import potluck.core.Failure;
 import potluck.core.RawText;
 import potluck.platform.Quietly;
 import potluck.platform.time.Scheduler;
@@ -41,19 +42,19 @@ public final class LiveFileSystem implements FuseFileSystem {
     /**
      * @param mountPoints relative paths that are always directories, since something else is mounted there
      * @param scratch a directory of this node's that the job cannot reach
-     * @param onLostWrite hears of a write that failed after the rank was told that it had not, with the path and the errno
+     * @param stopJob hears why the job cannot be right, such as a write that failed after the rank was told that it had not
      */
     public LiveFileSystem(
             FrameStream submitter,
             Scheduler scheduler,
             Set<String> mountPoints,
             Path scratch,
-            ObjIntConsumer<String> onLostWrite) {
+            Consumer<Failure> stopJob) {
         this.mountPoints = mountPoints;
         client = new FileClient(submitter, scheduler);
         nodes = new InodeTable(mountPoints);
-        locks = new FileLocks(client);
-        mount = new OpenFile.Mount(client, new HashMap<>(), scratch, onLostWrite);
+        mount = new OpenFile.Mount(client, new HashMap<>(), new HashSet<>(), scratch, stopJob);
+        locks = new FileLocks(mount);
     }
 
     /** Needs a thread of its own. Ends with an exception when the submitter has gone. */
@@ -246,7 +247,7 @@ public final class LiveFileSystem implements FuseFileSystem {
                         }
                         nodes.replaced(node, reply.status());
                     }
-                    answer.openedFile(opened(node, flags, reply));
+                    answer.openedFile(opened(node, flags, answer, reply));
                 }));
     }
 
@@ -254,12 +255,12 @@ public final class LiveFileSystem implements FuseFileSystem {
     public void create(long parent, String name, int flags, int mode, FuseAnswer answer) {
         client.sendPastLeases(() -> callIn(FileCall.Kind.CREATE, parent, name, flags, mode), orFail(answer, reply -> {
             Inode node = nodes.found(nodes.get(parent), name, reply.status());
-            answer.created(node.number, reply.status(), opened(node, flags, reply));
+            answer.created(node.number, reply.status(), opened(node, flags, answer, reply));
         }));
     }
 
-    private long opened(Inode node, int flags, FileReply reply) {
-        files.put(++lastOpened, new OpenFile(mount, node, flags, reply));
+    private long opened(Inode node, int flags, FuseAnswer answer, FileReply reply) {
+        files.put(++lastOpened, new OpenFile(mount, node, flags, answer.caller(), reply));
         if ((flags & O_TRUNC) != 0) changePages(node, pages -> pages.truncate(0));
         return lastOpened;
     }
@@ -293,12 +294,12 @@ public final class LiveFileSystem implements FuseFileSystem {
     @Override
     public void flush(long number, long owner, FuseAnswer answer) {
         OpenFile file = file(number);
-        locks.release(file, owner, () -> file.flush(answer));
+        locks.closing(file, owner, answer, () -> file.flush(answer));
     }
 
     @Override
     public void release(long number) {
-        directories.remove(number);
+        Optional.ofNullable(directories.remove(number)).ifPresent(OpenDirectory::close);
         OpenFile file = files.remove(number);
         if (file == null) return;
         locks.releaseAll(file);
@@ -307,7 +308,7 @@ public final class LiveFileSystem implements FuseFileSystem {
 
     @Override
     public void lock(long file, Lock lock, boolean waits, FuseAnswer answer) {
-        locks.lock(file(file), lock, waits, answer, 0);
+        locks.lock(file(file), lock, waits, answer);
     }
 
     @Override

@@ -32,8 +32,15 @@ final class OpenDirectory {
                 0);
     }
 
+    /** The submitter keeps the directory open until its last page. */
+    void close() {
+        if (page.more() && page.listing() != 0)
+            client.send(FileCall.of(FileCall.Kind.CLOSE, FileCall.Target.ofHandle(page.listing())), reply -> {});
+    }
+
     void read(long index, int size, FuseAnswer answer) {
         if (index < firstIndex) {
+            close();
             page = firstPage(node);
             firstIndex = 0;
         }
@@ -43,7 +50,7 @@ final class OpenDirectory {
                     entries.subList((int) Math.min(index - firstIndex, entries.size()), entries.size()), index, size);
             return;
         }
-        client.send(FileCall.of(FileCall.Kind.LIST, node.target(), page.end()), reply -> {
+        client.send(FileCall.of(FileCall.Kind.LIST, node.target(), page.listing()), reply -> {
             if (reply.failed()) {
                 answer.fail(reply.errno());
                 return;

@@ -4,13 +4,15 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.ObjIntConsumer;
+import potluck.core.Failure;
 import potluck.platform.Quietly;
 import potluck.protocol.files.Errno;
 import potluck.protocol.files.FileCall;
 import potluck.protocol.files.FileReply;
 import potluck.protocol.files.FileStatus;
+import potluck.share.content.Moment;
 import potluck.share.fuse.FuseAnswer;
 import potluck.share.fuse.FuseFileSystem;
 
@@ -20,14 +22,30 @@ final class OpenFile {
     private static final int O_DSYNC = 010000;
     private static final int READ_AHEAD_AFTER_READS = 3;
 
-    /** What the open files of a mount have in common. {@code onLostWrite} gets a path and an errno. */
-    record Mount(FileClient client, Map<Long, FileLease> leases, Path scratch, ObjIntConsumer<String> onLostWrite) {}
+    /**
+     * What the open files of a mount have in common.
+     *
+     * @param mapped the files whose pages the ranks may change in memory
+     */
+    record Mount(
+            FileClient client,
+            Map<Long, FileLease> leases,
+            Set<Inode> mapped,
+            Path scratch,
+            Consumer<Failure> stopJob) {}
 
     interface PageChange {
         void apply(MappedPages pages) throws IOException;
     }
 
     final Inode node;
+    /** The id of the thread that opened it. */
+    final long opener;
+
+    final Moment opened = Moment.now();
+    /** Whether it has a lock of flock(2). */
+    boolean isLockedWhole;
+
     private final Mount mount;
     private final FileClient client;
     private final FileCall.Target target;
@@ -43,14 +61,15 @@ final class OpenFile {
     // The error of a write that was answered early. The next write, sync or close gives it.
     private int lateErrno;
 
-    OpenFile(Mount mount, Inode node, int flags, FileReply opened) {
+    OpenFile(Mount mount, Inode node, int flags, long opener, FileReply reply) {
         this.mount = mount;
         this.node = node;
+        this.opener = opener;
         client = mount.client();
-        target = FileCall.Target.ofHandle(opened.result());
+        target = FileCall.Target.ofHandle(reply.result());
         writable = (flags & O_ACCMODE) != 0;
         synchronous = (flags & O_DSYNC) != 0;
-        needsFlush = writable && opened.data().get(FileStatus.BYTES) != 0;
+        needsFlush = writable && reply.data().get(FileStatus.BYTES) != 0;
         readAhead = new ReadAhead(client, target);
         lease = new FileLease(client, mount.leases(), target, writable, readAhead::clear);
         node.open.add(this);
@@ -64,9 +83,11 @@ final class OpenFile {
         if (offset != nextRead) forgetReads();
         nextRead = offset + size;
         streamedBytes += size;
+        node.isCached |= toCache;
+        long writes = node.writes;
         Consumer<FileReply> then = reply -> {
             if (reply.failed()) answer.fail(reply.errno());
-            else if (toCache && !rememberPages(offset, reply.data(), size)) answer.fail(Errno.EIO);
+            else if (toCache && !rememberPages(offset, reply.data(), size, writes)) answer.fail(Errno.EIO);
             else answer.bytes(reply.data());
         };
         if (++streamedReads > READ_AHEAD_AFTER_READS && size > 0 && lease.use(size))
@@ -81,31 +102,54 @@ final class OpenFile {
         streamedReads = 0;
     }
 
-    private boolean rememberPages(long offset, ByteBuffer bytes, int size) {
-        return node.open.stream().noneMatch(file -> file.writable)
-                || changePages(pages -> pages.remember(offset, bytes, size));
+    /** False if the kernel must not have them. {@code writes} is the file's count when they were asked for. */
+    private boolean rememberPages(long offset, ByteBuffer bytes, int size, long writes) {
+        if (node.open.stream().noneMatch(file -> file.writable)) return true;
+        try {
+            MappedPages pages = pages();
+            if (pages.isChangedByOthers(offset, bytes)) {
+                mount.stopJob().accept(LiveFailures.sharedMapping(node));
+                return false;
+            }
+            pages.remember(offset, bytes, size);
+            if (node.hasSharedLock() && node.writes == writes) pages.watch(offset, size);
+            return true;
+        } catch (IOException e) {
+            reportLostWrite(Errno.EIO);
+            return false;
+        }
+    }
+
+    private MappedPages pages() throws IOException {
+        if (node.pages == null) node.pages = new MappedPages(mount.scratch().resolve("pages-" + node.number));
+        mount.mapped().add(node);
+        return node.pages;
     }
 
     /** False if this node's disk failed. */
     boolean changePages(PageChange change) {
         try {
-            if (node.pages == null) node.pages = new MappedPages(mount.scratch().resolve("pages-" + node.number));
-            change.apply(node.pages);
+            change.apply(pages());
             return true;
         } catch (IOException e) {
-            mount.onLostWrite().accept(node.path(), Errno.EIO);
+            reportLostWrite(Errno.EIO);
             return false;
         }
+    }
+
+    private void reportLostWrite(int errno) {
+        mount.stopJob().accept(LiveFailures.lostWrite(node, errno));
     }
 
     void write(FuseFileSystem.Write write, FuseAnswer answer) {
         forgetReads();
         int size = write.bytes().remaining();
         int flags = write.appends() ? FileCall.APPENDS : 0;
+        if (!write.fromCache()) node.noteWrite();
         if (write.fromCache()) writeMapped(write, answer);
         else if (lateErrno != 0) answer.fail(takeLateErrno());
         else if (!synchronous && lease.use(size)) {
-            if (client.sendSoon(call(write, flags | FileCall.WHOLE_OR_ERROR), this::confirm)) unconfirmedWrites++;
+            if (client.sendSoon(call(write, flags | FileCall.ANSWERED_EARLY), this::confirm)) unconfirmedWrites++;
             answer.written(size);
         } else client.send(call(write, flags), reply -> answerWrite(reply, answer));
     }
@@ -124,7 +168,8 @@ final class OpenFile {
                 FileCall.of(FileCall.Kind.WRITE_CHANGES, target, write.offset())
                         .with(pages.beforeAndAfter(write.offset(), write.bytes())),
                 reply -> {
-                    if (reply.failed()) mount.onLostWrite().accept(node.path(), reply.errno());
+                    if (reply.failed()) reportLostWrite(reply.errno());
+                    else if (reply.data().hasRemaining()) mount.stopJob().accept(LiveFailures.sharedMapping(node));
                     answerWrite(reply, answer);
                 }));
         if (!sent) answer.fail(Errno.EIO);
@@ -134,6 +179,8 @@ final class OpenFile {
         unconfirmedWrites--;
         if (!reply.failed()) return;
         lateErrno = reply.errno();
+        // No program expects that of a disk, and another has already seen the file without these bytes.
+        if (lateErrno == Errno.ETIME) reportLostWrite(lateErrno);
         lease.yieldToOthers();
     }
 
@@ -149,25 +196,34 @@ final class OpenFile {
                 reply -> answer.fail(lateErrno != 0 ? takeLateErrno() : reply.errno()));
     }
 
-    /** Answers when all that was written is on the submitter's disk. */
+    /** Answers when all that was written is on the submitter's disk, and no lease is in anybody's way. */
     void flush(FuseAnswer answer) {
-        if (unconfirmedWrites == 0 && !needsFlush) finishFlush(0, answer);
+        boolean hadLease = lease.isHeldOrAskedFor();
+        lease.end();
+        if (unconfirmedWrites == 0 && !needsFlush && !hadLease) finishFlush(0, answer);
         else client.send(FileCall.of(FileCall.Kind.FLUSH, target), reply -> finishFlush(reply.errno(), answer));
     }
 
     private void finishFlush(int errno, FuseAnswer answer) {
         // A program that checks every write may well not check its close, which cannot fail so on a local disk.
         int first = lateErrno != 0 ? takeLateErrno() : errno;
-        if (first != 0) mount.onLostWrite().accept(node.path(), first);
+        if (first != 0) reportLostWrite(first);
         answer.fail(first);
     }
 
     void close() {
         lease.end();
-        client.send(FileCall.of(FileCall.Kind.CLOSE, target), reply -> {});
+        client.send(FileCall.of(FileCall.Kind.CLOSE, target), this::closed);
         node.open.remove(this);
         if (!node.open.isEmpty()) return;
         Quietly.close(node.pages);
         node.pages = null;
+        node.isCached = false;
+        mount.mapped().remove(node);
+    }
+
+    /** A network file system tells of a failed write at the close of any of the file's handles, and perhaps only once. */
+    void closed(FileReply reply) {
+        if (reply.failed() && writable) reportLostWrite(reply.errno());
     }
 }

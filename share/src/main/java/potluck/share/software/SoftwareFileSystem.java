@@ -127,7 +127,7 @@ public final class SoftwareFileSystem implements FuseFileSystem {
         Map<String, DirectoryPage.Entry> listed = new TreeMap<>();
         for (DirectoryPage page = new DirectoryPage(List.of(), true, 0); page.more(); ) {
             FileReply reply = fetcher.submitter()
-                    .call(FileCall.of(FileCall.Kind.LIST, FileCall.Target.ofPath(path, 0), page.end()));
+                    .call(FileCall.of(FileCall.Kind.LIST, FileCall.Target.ofPath(path, 0), page.listing()));
             if (reply.errno() == Errno.ENOENT) break;
             if (reply.failed()) throw new PieceFetcher.Unavailable("/" + path + " cannot be listed on the submitter");
             page = DirectoryPage.in(reply);
