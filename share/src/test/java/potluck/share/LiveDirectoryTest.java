@@ -130,6 +130,68 @@ class LiveDirectoryTest {
         assertThat(refused).containsExactly("data/sub/.token", ".env");
     }
 
+    private void saveAsAnEditor(String path, String text) throws IOException {
+        Files.move(Files.writeString(root.resolve("draft"), text), root.resolve(path), StandardCopyOption.ATOMIC_MOVE);
+    }
+
+    /** A file's time of birth moves in ticks. */
+    private static void letATickPass() throws InterruptedException {
+        Thread.sleep(30);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"sub/.token", "sub/.token~", "sub/.token.swp", "sub/.#.token", "sub/.env", "new/.netrc"})
+    void whatTheUserSavesDuringTheJobStaysHiddenAtAnyDepth(String path) throws Exception {
+        FileService worker = worker(directory());
+        letATickPass();
+        Files.createDirectory(root.resolve("new"));
+        saveAsAnEditor(path, SECRET);
+
+        assertThat(read(worker, path)).isEqualTo("-" + Errno.EACCES);
+        assertThat(DirectoryPage.in(worker.call(at(FileCall.Kind.LIST, path.substring(0, 3))))
+                        .entries())
+                .isEmpty();
+    }
+
+    @Test
+    void aSavedFileStaysHiddenInAMovedDirectoryAndANamedOneStaysShown() throws Exception {
+        ShareFixture.write(root.resolve("data/.env"), "open");
+        FileService worker = worker(directory("data/.env"));
+        letATickPass();
+        assertThat(worker.call(at(FileCall.Kind.RENAME, "").named("sub").to("", "moved"))
+                        .errno())
+                .isZero();
+        saveAsAnEditor("moved/.token", SECRET);
+        saveAsAnEditor("data/.env", "edited");
+
+        assertThat(read(worker, "moved/.token")).isEqualTo("-" + Errno.EACCES);
+        assertThat(read(worker, "data/.env")).isEqualTo("edited");
+    }
+
+    @Test
+    void theSubmittersRanksMayMakeHiddenFilesForTheOthersAtAnyDepth() throws Exception {
+        FileService worker = worker(directory());
+        letATickPass();
+        for (String path : List.of("sub/.done", "data/.token", "new/.token")) {
+            ShareFixture.write(root.resolve(path), "made");
+            assertThat(read(worker, path)).as(path).isEqualTo("made");
+        }
+    }
+
+    @Test
+    void aListingThatIsUnderWayIsNoWayPastTheCheckOfNames() throws IOException {
+        for (int i = 0; i < 2000; i++) Files.createFile(root.resolve("sub/sample-" + i));
+        FileService worker = worker(directory());
+        long listing =
+                DirectoryPage.in(worker.call(at(FileCall.Kind.LIST, "sub"))).listing();
+
+        assertThat(worker.call(FileCall.of(FileCall.Kind.CREATE, FileCall.Target.ofHandle(listing), READ_WRITE)
+                                .named(".token"))
+                        .errno())
+                .isEqualTo(Errno.EBADF);
+        assertThat(worker.call(at(FileCall.Kind.LIST, "data", listing)).errno()).isEqualTo(Errno.EBADF);
+    }
+
     @Test
     void theJobsOwnHiddenFilesAreItsToUse() throws IOException {
         LiveDirectory directory = directory();

@@ -38,7 +38,8 @@ public final class LiveDirectory {
 
     FileService over(FileService disk) {
         return call -> {
-            if (call.kind() != FileCall.Kind.RENAME && !namesHidden(call)) return withoutHidden(call, disk.call(call));
+            if (call.kind() != FileCall.Kind.RENAME && !namesHidden(call))
+                return withoutHidden(disk, call, disk.call(call));
             synchronized (names) {
                 return guarded(disk, call);
             }
@@ -67,7 +68,7 @@ public final class LiveDirectory {
             }
             default -> {}
         }
-        return withoutHidden(call, reply);
+        return withoutHidden(disk, call, reply);
     }
 
     private static FileReply look(FileService disk, String directory, String name) throws IOException {
@@ -79,10 +80,12 @@ public final class LiveDirectory {
     private int check(FileService disk, String path, String last) throws IOException {
         String directory = "";
         for (String name : SafeNames.child(path, last).split("/", -1)) {
-            if (HiddenPaths.isHiddenName(name)) {
+            if (HiddenNames.isHidden(name)) {
+                FileReply above = look(disk, directory, "").copy();
+                if (above.failed()) return above.errno();
                 FileReply found = look(disk, directory, name);
                 if (found.failed() && found.errno() != Errno.ENOENT) return found.errno();
-                if (hidden.hides(directory, name, found.failed() ? null : found.status())) {
+                if (hidden.hides(above.status(), name, found.failed() ? null : found.status())) {
                     onRefusal.accept(SafeNames.child(directory, name));
                     return Errno.EACCES;
                 }
@@ -93,16 +96,19 @@ public final class LiveDirectory {
     }
 
     private void allowNew(FileService disk, String directory, String name) throws IOException {
-        if (!HiddenPaths.isHiddenName(name)) return;
+        if (!HiddenNames.isHidden(name)) return;
         FileReply found = look(disk, directory, name);
         if (!found.failed()) hidden.allow(found.status());
     }
 
-    private FileReply withoutHidden(FileCall call, FileReply reply) {
+    private FileReply withoutHidden(FileService disk, FileCall call, FileReply reply) throws IOException {
         if (call.kind() != FileCall.Kind.LIST || reply.failed()) return reply;
         DirectoryPage page = DirectoryPage.in(reply);
+        FileReply directory = disk.call(FileCall.of(FileCall.Kind.LOOK, call.target()));
         return page.with(page.entries().stream()
-                        .filter(entry -> !hidden.hides(call.target().path(), entry.name(), entry.status())))
+                        .filter(entry -> directory.failed()
+                                ? !HiddenNames.isHidden(entry.name())
+                                : !hidden.hides(directory.status(), entry.name(), entry.status())))
                 .toReply();
     }
 }

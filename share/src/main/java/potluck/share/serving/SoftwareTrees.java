@@ -8,8 +8,8 @@ import potluck.protocol.files.FileStatus;
 /**
  * Which of this machine's files a job's workers may read as its software. All paths are real ones, with no link in them.
  *
- * @param system directories of which only what every user may read is shown
- * @param own trees that are shown whole, except for hidden names at their top, such as a project's {@code .git}
+ * @param system directories of which only what every user may read is shown, less well-known stores of secrets
+ * @param own trees that are shown whole, except for the user's hidden names at any depth, such as a project's {@code .git}
  * @param secrets what is never shown, wherever it lies
  * @param directory the job's, whose hidden paths no tree above it shows
  */
@@ -19,15 +19,11 @@ public record SoftwareTrees(List<Path> system, List<Path> own, List<Path> secret
 
     /** Whether it is shown, whatever its mode. */
     public boolean ownShows(Path path) {
-        return own.stream()
-                .anyMatch(tree -> path.startsWith(tree)
-                        && (path.equals(tree)
-                                || !HiddenPaths.isHiddenName(
-                                        path.getName(tree.getNameCount()).toString())));
+        return own.stream().anyMatch(tree -> path.startsWith(tree) && !HiddenNames.isKeptBack(tree, path));
     }
 
     public boolean isInSystem(Path path) {
-        return system.stream().anyMatch(path::startsWith);
+        return system.stream().anyMatch(path::startsWith) && !HiddenNames.leadsThroughStore(path);
     }
 
     /** {@code wayIsPublic} says whether every user may list each directory above it. */

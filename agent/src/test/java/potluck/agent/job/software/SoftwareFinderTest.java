@@ -118,6 +118,24 @@ class SoftwareFinderTest {
     }
 
     @Test
+    void anInterpretersSettingsTravelButNotItsSecrets() {
+        environment.putAll(Map.of(
+                "PYTHONHASHSEED", "7",
+                "PYTHON_API_TOKEN", "abc",
+                "JULIA_PKG_SERVER", "https://me:pw@host",
+                "R_GITHUB_PAT", "abc"));
+        assertThat(finder("perl").find(List.of(), List.of()).variables())
+                .containsOnlyKeys("PATH", "HOME", "PYTHONHASHSEED");
+    }
+
+    @Test
+    void aHiddenDirectoryThatIsSearchedIsATreeOfItsOwn() throws IOException {
+        program("project/deep/.modules/one");
+        environment.put("PERL5LIB", home + "/project:" + home + "/project/deep/.modules");
+        assertThat(treesOf("perl")).containsExactly("project", "project/deep/.modules");
+    }
+
+    @Test
     void aTemporaryDirectoryIsNeverSoftware() {
         environment.put("LD_LIBRARY_PATH", "/var/tmp");
         assertThat(treesOf("perl")).isEmpty();
