@@ -9,7 +9,9 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -21,6 +23,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import potluck.platform.host.SystemFiles;
 import potluck.protocol.files.FileCall;
 import potluck.protocol.files.FileReply;
@@ -46,6 +50,7 @@ class SoftwareMountTest {
     private final PieceHashes hashes = new PieceHashes();
     private final AtomicInteger piecesSent = new AtomicInteger();
     private final List<String> troubles = new CopyOnWriteArrayList<>();
+    private ShownFiles seen = new ShownFiles();
     private TestMounts mounts;
     private Path env;
     private SoftwareTrees trees;
@@ -68,10 +73,13 @@ class SoftwareMountTest {
         mounts.close();
     }
 
+    /** Each worker is one of a new job. */
     private FileService submitter() throws IOException {
+        ShownFiles ofJob = new ShownFiles();
+        seen = ofJob;
         FileService service = FileService.over(mounts.connect(frames -> {
                     try (NativeFiles disk = new NativeFiles(TestMounts.NATIVE, Path.of("/"))) {
-                        new SoftwareService(disk, trees, hashes, new ShownFiles()).serve(frames);
+                        new SoftwareService(disk, trees, hashes, ofJob).serve(frames);
                     }
                 })
                 .frames());
@@ -163,6 +171,89 @@ class SoftwareMountTest {
         assertThatIOException().isThrownBy(() -> Files.readString(shown));
         assertThat(troubles).isNotEmpty().allMatch(line -> line.contains("lib/unused") && line.contains("changed"));
         assertThat(envOn(worker("ash", null, Set.of())).resolve("lib/unused")).hasContent("upgraded");
+    }
+
+    @Test
+    void hiddenNamesAreShownAtNoDepthUnlessAPackageNeedsThem() throws IOException {
+        List<String> secret = List.of(
+                "deploy/.env",
+                "sibling/.git/config",
+                "thesis/.Renviron",
+                "a/b/.notes",
+                "lib/site-packages/mine/.env",
+                "lib/.libs/.token");
+        List<String> needed = List.of(
+                "lib/site-packages/numpy/.libs/libopenblas.so",
+                "lib/site-packages/numpy/f2py/.f2py_f2cmap",
+                "lib/node_modules/.pnpm/a/index.js",
+                "bin/.tool-wrapped",
+                "tables/grid.zarr/.zarray");
+        for (String name : Stream.concat(secret.stream(), needed.stream()).toList())
+            ShareFixture.write(env.resolve(name), name);
+
+        Path shown = envOn(worker("ash", null, Set.of()));
+
+        assertThat(secret).noneMatch(name -> Files.exists(shown.resolve(name)));
+        assertThat(needed).allSatisfy(name -> assertThat(shown.resolve(name)).hasContent(name));
+    }
+
+    /** As /opt is, with an application in it. */
+    private void makeItAPartOfTheSystem() throws IOException {
+        for (Path above = env;
+                above.startsWith(temp.toRealPath());
+                above = above.resolve("..").normalize()) Files.setAttribute(above, "unix:mode", 0755);
+        trees = new SoftwareTrees(List.of(env), List.of(), List.of(), temp.resolve("elsewhere"));
+    }
+
+    @Test
+    void theSystemShowsItsHiddenPartsButNoStoreOfSecrets() throws IOException {
+        ShareFixture.write(env.resolve("bin/.settings.sh"), "needed");
+        makeItAPartOfTheSystem();
+        Path shown = envOn(worker("ash", null, Set.of()));
+        assertThat(shown.resolve("bin/.settings.sh")).hasContent("needed");
+        assertThat(Stream.of("lib/case/.env", ".git/config")).noneMatch(name -> Files.exists(shown.resolve(name)));
+    }
+
+    private static void rewriteKeepingSizeAndTime(Path file) throws IOException {
+        FileTime time = Files.getLastModifiedTime(file);
+        Files.writeString(file, Files.readString(file).toUpperCase(Locale.ROOT));
+        Files.setLastModifiedTime(file, time);
+    }
+
+    /** A change within one tick of the file system's clock could not be told from the one before it. */
+    private static void letFilesSettle() throws InterruptedException {
+        Thread.sleep(50);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"false, false", "false, true", "true, false", "true, true"})
+    void mountsAreNotUsedAgainOnceAProgramIsReplacedInPlace(boolean inSystem, boolean keepsTime) throws Exception {
+        if (inSystem) makeItAPartOfTheSystem();
+        letFilesSettle();
+        Path program = env.resolve("lib/unused");
+        // The second worker finds it in its cache, and never asks for it.
+        for (int job = 0; job < 2; job++)
+            assertThat(envOn(worker("ash", null, Set.of())).resolve("lib/unused"))
+                    .hasContent("lib/unused");
+        assertThat(seen.areUnchanged()).isTrue();
+
+        if (keepsTime) rewriteKeepingSizeAndTime(program);
+        else Files.writeString(program, "a newer version");
+
+        assertThat(seen.areUnchanged()).isFalse();
+        assertThat(envOn(worker("ash", null, Set.of())).resolve("lib/unused")).hasSameBinaryContentAs(program);
+    }
+
+    @Test
+    void aFileReplacedWithItsSizeAndTimeDuringAStepIsAnErrorButOneThatGetsAnotherLinkIsNot() throws Exception {
+        letFilesSettle();
+        Path shown = envOn(worker("ash", null, Set.of())).resolve("lib");
+        assertThat(shown.resolve("unused")).exists();
+        rewriteKeepingSizeAndTime(env.resolve("lib/unused"));
+        Files.createLink(temp.resolve("in-another-environment"), env.resolve("lib/big.so"));
+
+        assertThat(shown.resolve("big.so")).hasSameBinaryContentAs(env.resolve("lib/big.so"));
+        assertThatIOException().isThrownBy(() -> Files.readString(shown.resolve("unused")));
     }
 
     @Test

@@ -21,8 +21,7 @@ public final class PieceHashes {
 
     void put(FileStatus file, long piece, String hash) {
         // Two changes within one tick of the file system's clock leave the same time.
-        if (new Stamp(file.id(), file.size(), file.mode(), file.modified(), file.changed())
-                .settledBefore(Stamp.nowNanos()))
+        if (ShownFiles.stampOf(file).settledBefore(Stamp.nowNanos()))
             known.put(new Key(file.id(), file.size(), file.changed(), piece), hash);
     }
 }

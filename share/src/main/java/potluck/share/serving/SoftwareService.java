@@ -77,25 +77,30 @@ public final class SoftwareService implements FileService {
         return trees.shows(RawPaths.resolve(ROOT, SafeNames.child(path, name)), status, directory.isPublic());
     }
 
-    private FileReply list(String path, Directory directory, long from) throws IOException {
+    private FileReply list(String path, Directory directory, long listing) throws IOException {
         Path here = RawPaths.resolve(ROOT, path);
-        if (from == 0 && (trees.ownShows(here) || trees.isInSystem(here))) seen.listing(here);
-
-        FileReply reply =
-                disk.call(FileCall.of(FileCall.Kind.LIST, FileCall.Target.ofPath(path, directory.id()), from));
+        FileCall.Target target = FileCall.Target.ofPath(path, directory.id());
+        if (listing == 0 && (trees.ownShows(here) || trees.isInSystem(here))) {
+            FileReply found = disk.call(FileCall.of(FileCall.Kind.LOOK, target));
+            if (!found.failed()) seen.watch(here, found.status());
+        }
+        FileReply reply = disk.call(FileCall.of(FileCall.Kind.LIST, target, listing));
         if (reply.errno() == Errno.EACCES) return wayThrough(path, directory);
         if (reply.failed()) return reply;
         DirectoryPage page = DirectoryPage.in(reply);
-        for (DirectoryPage.Entry entry : page.entries()) {
-            Path file = RawPaths.resolve(here, entry.name());
-            if (entry.status().isFile() && trees.ownShows(file)) seen.listed(file, entry.status());
-        }
         return page.with(page.entries().stream()
                         .filter(entry -> shows(path, directory, entry.name(), entry.status()))
-                        .map(entry -> entry.status().isFile()
-                                ? new DirectoryPage.Entry(entry.name(), entry.status(), hashes.get(entry.status(), 0))
-                                : entry))
+                        .map(entry -> told(here, entry)))
                 .toReply();
+    }
+
+    /** With the hash of its first piece, a worker may read a file from its cache and never ask for it. */
+    private DirectoryPage.Entry told(Path directory, DirectoryPage.Entry entry) {
+        Path path = RawPaths.resolve(directory, entry.name());
+        if (!entry.status().isFile()) return entry;
+        String hash = hashes.get(entry.status(), 0);
+        if (!hash.isEmpty() || !ShownFiles.isPackaged(path) || trees.ownShows(path)) seen.watch(path, entry.status());
+        return new DirectoryPage.Entry(entry.name(), entry.status(), hash);
     }
 
     /** On some machines a user may pass through /home, but not list it. */
@@ -106,7 +111,7 @@ public final class SoftwareService implements FileService {
             if (!tree.startsWith(here) || tree.equals(here)) continue;
             String name = RawPaths.text(tree.getName(here.getNameCount()));
             FileStatus status = look(path, directory, name);
-            if (status != null) entries.put(name, new DirectoryPage.Entry(name, status, ""));
+            if (status != null) entries.put(name, told(here, new DirectoryPage.Entry(name, status, "")));
         }
         return new DirectoryPage(List.copyOf(entries.values()), false, 0).toReply();
     }
@@ -115,6 +120,9 @@ public final class SoftwareService implements FileService {
         FileStatus file = look(path, directory, call.name());
         if (file == null || !file.isFile() || file.size() != call.b() || file.modified() != call.c())
             return FileReply.failure(Errno.ESTALE);
+        Path whole = RawPaths.resolve(ROOT, SafeNames.child(path, call.name()));
+        if (seen.isDisguised(whole, file)) return FileReply.failure(Errno.ESTALE);
+        seen.watch(whole, file);
         long index = call.a();
         if (index < 0 || index > (file.size() - 1) / Content.PIECE_BYTES) return FileReply.failure(Errno.EINVAL);
         String hash = hashes.get(file, index);

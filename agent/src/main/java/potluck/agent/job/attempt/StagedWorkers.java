@@ -171,6 +171,11 @@ final class StagedWorkers implements Closeable {
         return workers.keySet().containsAll(nodes) && bundles.covers(wanted) && isSound() && shown.areUnchanged();
     }
 
+    /** Whether the code that these workers have, shown or as copies, is still that of this machine. */
+    boolean hasCurrentCode() {
+        return workers.isEmpty() || (bundles.hasCurrentCode() && shown.areUnchanged());
+    }
+
     int nextStepNumber() {
         return stepCount.getAndIncrement();
     }

@@ -22,6 +22,7 @@ import potluck.share.content.Moment;
 /**
  * Finds the workers for each step of one allocation. Live steps share mounts wherever those show all that the step
  * needs, so most start with no staging at all. A step on copies has its own, and brings back its own results.
+ * An array's tasks use the allocation's own workers, until the code that those have is out of date.
  */
 final class StepFiles implements Closeable {
     private static final int SPARE_SETS = 4;
@@ -54,7 +55,7 @@ final class StepFiles implements Closeable {
             throws IOException {
         Submission submission = step.submission();
         Layout layout = preparer.layOut(submission, connected.network(), hosts, connected.overlay() != null);
-        if (submission.equals(allocation.submission())) {
+        if (submission.equals(allocation.submission()) && first.hasCurrentCode()) {
             use.accept(new Preparer.Prepared(connected, layout, first.bundles(), first, false));
             return;
         }

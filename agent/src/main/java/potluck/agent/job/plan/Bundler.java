@@ -54,8 +54,9 @@ public final class Bundler {
                 .anyMatch(host -> JobBundles.needsLoader(self, host, inspection.arch())
                         || JobBundles.needsLoader(self, host, inspection.daemonArch()));
 
+        CodeVersion code = CodeVersion.of(inspection);
         Map<String, Bundle> bundles = new LinkedHashMap<>();
-        JobBundles packed = new JobBundles(bundles, runtime, preloads, software, options.start.array == null);
+        JobBundles packed = new JobBundles(bundles, runtime, preloads, software, code, options.start.array == null);
         Supplier<Bundle> work = () -> share.pack(files.workItems());
         try {
             if (options.sharedDir || (!remote.isEmpty() && !options.isLive()))

@@ -18,12 +18,14 @@ import potluck.share.content.Bundle;
  * @param runtime the part of the MPI that travels
  *
  * @param software what is shown in place of copies, to the nodes that can run it
+ * @param code what the copies were made from
  */
 public record JobBundles(
         Map<String, Bundle> byName,
         Optional<MpiRuntime> runtime,
         Preloads preloads,
         Optional<JobSoftware> software,
+        CodeVersion code,
         boolean ownsWork)
         implements Closeable {
     /** All but the one that ranks work in. */
@@ -36,6 +38,10 @@ public record JobBundles(
     public Optional<JobSoftware> softwareOn(NodeInfo self, Host host) {
         return software.filter(any ->
                 !host.local() && JobSoftware.obstacle(self, host.runner()).isEmpty());
+    }
+
+    public boolean hasCurrentCode() {
+        return code.isCurrent();
     }
 
     /** Whether workers that have these see all that a live step with {@code other} needs. */
