@@ -6,13 +6,18 @@ import org.jspecify.annotations.Nullable;
 import potluck.platform.Resources;
 import potluck.share.content.Bundle;
 
-/** The one snapshot of an array's inputs. Every task starts on it, whatever earlier ones have sent back. */
+/**
+ * The snapshot of an array's inputs. Every task starts on it, whatever earlier ones have sent back. It holds the job's
+ * code too, so it is taken anew when that has changed.
+ */
 public final class ArrayInputs implements Closeable {
     private final Resources kept = new Resources();
     private @Nullable Bundle bundle;
+    private @Nullable CodeVersion packed;
 
-    synchronized Bundle get(Supplier<Bundle> pack) {
-        if (bundle == null) bundle = kept.add(pack.get());
+    synchronized Bundle get(CodeVersion code, Supplier<Bundle> pack) {
+        if (bundle == null || !code.equals(packed)) bundle = kept.add(pack.get());
+        packed = code;
         return bundle;
     }
 

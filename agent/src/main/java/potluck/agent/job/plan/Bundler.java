@@ -64,7 +64,7 @@ public final class Bundler {
                         JobFiles.WORK,
                         packed.ownsWork()
                                 ? work.get()
-                                : submission.arrayInputs().get(work));
+                                : submission.arrayInputs().get(code, work));
             if (!needCopies.isEmpty()) bundles.put(JobFiles.PROGRAM, share.pack(files.programItems(runtime, preloads)));
             else
                 software.ifPresent(
