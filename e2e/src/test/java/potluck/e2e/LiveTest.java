@@ -90,6 +90,46 @@ class LiveTest extends SharedPool {
     }
 
     @Test
+    void ranksThatTakeTurnsFindTheLockOfAClosedFileGone() {
+        submitter.ok(in("turns"));
+        submitter.write("turns/turns.py", """
+                import fcntl
+                from mpi4py import MPI
+                for turn in range(90):
+                    if turn % 3 == MPI.COMM_WORLD.rank:
+                        with open("log", "a") as log:
+                            fcntl.flock(log, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                            print(turn, file=log)
+                    MPI.COMM_WORLD.Barrier()
+                """);
+        assertThat(submitter.ok(in("turns") + RUN + "-n 3 python3 turns.py; wc -l <log"))
+                .isEqualTo("90");
+    }
+
+    @Test
+    void aDatabaseThatThreeNodesWriteIsRightOrStopsTheJob() {
+        submitter.ok(in("rows"));
+        submitter.write("rows/rows.py", """
+                import sqlite3, sys
+                from mpi4py import MPI
+                world = MPI.COMM_WORLD
+                db = sqlite3.connect(sys.argv[1] + ".db", isolation_level=None, timeout=60)
+                if world.rank == 0:
+                    db.executescript("pragma journal_mode=%s; create table rows (n)" % sys.argv[1])
+                for row in range(20):
+                    world.Barrier()
+                    db.execute("insert into rows values (1)")
+                world.Barrier()
+                print(db.execute("select count(*) from rows").fetchone()[0])
+                """);
+        assertThat(submitter
+                        .ok(in("rows") + RUN + "-n 3 python3 rows.py delete")
+                        .lines())
+                .containsExactly("60", "60", "60");
+        submitter.run(in("rows") + RUN + "-n 3 python3 rows.py wal").exited(125).said("wal.db-shm", "journal_mode");
+    }
+
+    @Test
     void whatIsHiddenOrOutsideIsOutOfReachAndHomeIsRefused() {
         submitter.ok("echo secret >diary; " + in("project")
                 + "echo secret >.env; echo open >.settings; ln -s ../diary link");

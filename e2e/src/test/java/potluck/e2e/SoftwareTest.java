@@ -61,6 +61,36 @@ class SoftwareTest extends SharedPool {
     }
 
     @Test
+    void aProgramThatAScriptReplacesInTheSystemIsNewInEachStep() {
+        submitter.root("mount -t tmpfs -o mode=777 tmpfs /usr/local/src");
+        submitter.ok("mkdir -p replace");
+        submitter.write("replace/job.sh", """
+                for new in echo basename dirname; do cp /bin/$new /usr/local/src/app; sleep 0.1; srun /usr/local/src/app a/b; done
+                """);
+        assertThat(submitter
+                        .ok("cd replace; potluck alloc --time 100s --on h1 -n 1 sh job.sh")
+                        .lines())
+                .containsExactly("a/b", "b", "a");
+    }
+
+    @Test
+    void secretsStayAtHomeInVariablesAndAtAnyDepthOfTheSoftware() {
+        submitter.ok(
+                "mkdir -p projects/{mine,other/.git}; echo secret >projects/other/.git/config; echo open >projects/other/notes");
+        submitter.write("projects/mine/look.py", """
+                import os
+                print(*[os.path.exists('/home/student/projects/other/' + name) for name in ('notes', '.git/config')])
+                print(*[name in os.environ for name in ('PYTHONHASHSEED', 'PYTHON_API_TOKEN', 'JULIA_PKG_SERVER')])
+                """);
+        assertThat(submitter
+                        .ok(
+                                "cd projects/mine; PYTHONPATH=.. PYTHONHASHSEED=1 PYTHON_API_TOKEN=abc JULIA_PKG_SERVER=https://me:pw@host "
+                                        + RUN + "--on h1 -n 1 python3 look.py")
+                        .lines())
+                .containsExactly("True False", "True False False");
+    }
+
+    @Test
     void aNodeWithoutFuseSaysWhatDiffersAndTakesNoLiveJob() {
         assertThat(submitter
                         .run(RUN + "--on h3 -n 1 python3 -c 'print(1)'")
