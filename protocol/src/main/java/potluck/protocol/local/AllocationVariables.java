@@ -25,7 +25,7 @@ public final class AllocationVariables {
     public static final String LIBRARY = "potluck-launchers.so";
 
     private static final Pattern OURS = Pattern.compile(
-            "POTLUCK_(ALLOCATION|LAUNCHER|JOB|SIZE|NODE|TASK|ATTEMPT|FINISHED)|SLURMD_NODENAME|SLURM_(JOB\\w+|ARRAY_\\w+|SUBMIT_\\w+"
+            "POTLUCK_(ALLOCATION|LAUNCHER|JOB|SIZE|NODE|TASK|ATTEMPT)|SLURMD_NODENAME|SLURM_(JOB\\w+|ARRAY_\\w+|SUBMIT_\\w+"
                     + "|N(TASKS\\w*|PROCS|NODES|ODELIST|ODEID)|TASKS_PER_NODE|CPUS_\\w+|MEM_PER_\\w+|RESTART_COUNT|PROCID|LOCALID)");
 
     private AllocationVariables() {}
