@@ -61,6 +61,11 @@ final class ThreadLimitHint implements JobProcesses.Listener {
     }
 
     @Override
+    public void complete() {
+        next.complete();
+    }
+
+    @Override
     public void atBarrier(int rank, byte[] pairs) {
         next.atBarrier(rank, pairs);
     }
