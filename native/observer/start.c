@@ -113,6 +113,22 @@ const char *__asan_default_options(void) {
     return "verify_asan_link_order=0";
 }
 
+// Open MPI 5 fills MPI_INFO_ENV from its launcher, which knows only the rank's wrapper.
+static void tell_rank_its_command(void) {
+    static const char *const keys[][2] = {
+        {"command", "OMPI_COMMAND"}, {"argv", "OMPI_ARGV"}, {"wdir", "OMPI_MCA_initial_wdir"}};
+    enum { MAX_INFO_VALUE = 255 };
+    void *info = dlsym(RTLD_DEFAULT, "ompi_mpi_info_env");
+    int (*set)(void *, const char *, const char *) =
+        (int (*)(void *, const char *, const char *))dlsym(RTLD_DEFAULT, "PMPI_Info_set");
+    for (size_t i = 0; info && set && i < sizeof keys / sizeof *keys; i++) {
+        const char *whole = getenv(keys[i][1]);
+        char value[MAX_INFO_VALUE + 1];
+        if (whole && *whole && snprintf(value, sizeof value, "%s", whole) > 0) set(info, keys[i][0], value);
+    }
+    dlerror();
+}
+
 // Lists the threads that are not among `known`.
 static int list_threads(int32_t *found, int most, const int32_t *known, int known_count) {
     int count = 0;
@@ -153,6 +169,7 @@ RARE int observe_init(struct invocation *in) {
         memory->phase = STEPPED_ASIDE;
         return result;
     }
+    tell_rank_its_command();
     list_threads(memory->mpi_threads, MAX_MPI_THREADS, earlier_threads, earlier_count);
     begin_communicators();
     catch_signals();

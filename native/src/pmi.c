@@ -22,6 +22,7 @@ void hand_pmi_to_rank(const struct pmi *pmi) {
 // A command is written in one piece, and the next waits for its answer. Versions 1 and 2 of PMI have these words alike.
 static void note_command(struct pmi *pmi, const char *bytes, size_t length) {
     static const char *const commands[] = {"cmd=init", "cmd=finalize", "cmd=abort"};
+    pmi->was_used = true;
     for (int i = 0; i < 3; i++)
         if (memmem(bytes, length, commands[i], strlen(commands[i]))) pmi->is_open = i == 0;
 }

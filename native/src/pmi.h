@@ -7,8 +7,9 @@
 
 struct pmi {
     int launcher, rank, ranks_end; // -1 without PMI_FD, or once closed
-    bool is_open;                  // the rank has begun MPI, and has neither finalized nor aborted it
-    struct queue spawn;            // the beginning of a request to spawn
+    bool was_used;
+    bool is_open;       // the rank has begun MPI, and has neither finalized nor aborted it
+    struct queue spawn; // the beginning of a request to spawn
 };
 
 struct pmi intercept_pmi(void);

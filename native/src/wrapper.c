@@ -132,7 +132,8 @@ static int run_rank(int rank, char **words) {
     send_message(supervisor, (struct message){.kind = PROGRAM_ENDED, .first = status, .second = pmi.is_open});
     // So the report comes before whatever the launcher makes of this exit.
     while (hear(supervisor) == VISIT) continue;
-    return shell_status(status);
+    // The agent decides what the status of a program without MPI means. Intel's Hydra would end all other ranks.
+    return pmi.launcher >= 0 && !pmi.was_used ? 0 : shell_status(status);
 }
 
 int wrap_rank(void) {

@@ -78,6 +78,8 @@ abstract class OpenMpi extends Launcher {
                         "UCX_TCP_PORT_RANGE", ports.toString())));
         // This way to share a file pointer needs a lock file that every rank can see and write, and hangs without one.
         if (!launch.isOnOneHost()) settings.put("OMPI_MCA_sharedfp", "^lockedfile");
+        // It cannot learn which node a distant rank is on, and then ends the program. MPI never has to reorder ranks.
+        settings.put("OMPI_MCA_topo", "^treematch");
         settings.putAll(STOP_MPICH);
         return settings;
     }
@@ -88,11 +90,13 @@ abstract class OpenMpi extends Launcher {
         return McaParameters.inFiles(parameterFile(), environment);
     }
 
+    /** Version 4 reads these itself. Version 5 asks its launcher, so there the observer puts them in their place. */
     @Override
     public Map<String, Word> identity(String program, List<String> arguments, Word directory) {
-        String joined = String.join(" ", arguments);
+        boolean isOld = mpi.family() == Installation.Family.OPEN_MPI_4;
+        String joined = arguments.isEmpty() && !isOld ? program : String.join(" ", arguments);
         return new TreeMap<>(Map.of(
-                "OMPI_COMMAND", Word.of(program),
+                "OMPI_COMMAND", Word.of(isOld ? program.replaceFirst("(?s).*/", "") : program),
                 "OMPI_ARGV", Word.of(joined.substring(0, Math.min(joined.length(), MAX_INFO_CHARS))),
                 "OMPI_MCA_initial_wdir", directory));
     }

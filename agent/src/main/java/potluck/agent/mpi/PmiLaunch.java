@@ -42,8 +42,6 @@ public final class PmiLaunch {
             "mpi_open_port",
             "publish_name",
             "mpi_lookup_name",
-            // To reorder ranks, it asks the launcher which node each is on.
-            "mpi_dist_graph_create",
             "pmix_",
             "dlopen");
     private static final Pattern BINDING_OR_RUNTIME =

@@ -329,8 +329,7 @@ public final class StepCommands {
                 settingsInFiles);
         submission
                 .launcher()
-                .ifPresent(launcher -> launcher.identity(
-                                RawPaths.text(ranks.program().file().getFileName()), ranks.arguments(), directory)
+                .ifPresent(launcher -> launcher.identity(ranks.program().word(), ranks.arguments(), directory)
                         .forEach((name, value) -> settings.edit(ProcessSpec.Edit.SET, name, value)));
         settings.edit(ProcessSpec.Edit.SET, "PWD", directory)
                 .set("POTLUCK_JOB", request.id().value())
