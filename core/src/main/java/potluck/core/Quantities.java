@@ -1,5 +1,7 @@
 package potluck.core;
 
+import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -25,6 +27,7 @@ public final class Quantities {
             Pattern.compile("(\\d{1,5})-(\\d{1,2})(?::([0-5]?\\d)(?::([0-5]?\\d))?)?"));
     private static final long[] UNIT_MILLIS = {86_400_000, 3_600_000, 60_000, 1000, 1};
     private static final String[] UNIT_NAMES = {"d", "h", "m", "s", "ms"};
+    private static final String SIZE_UNITS = "KMGT";
     private static final Pattern SIZE =
             Pattern.compile("(\\d{1,6}(?:\\.\\d{1,3})?) ?([KMGT])(?:I?B)?", Pattern.CASE_INSENSITIVE);
 
@@ -64,7 +67,21 @@ public final class Quantities {
         if (!matcher.matches() || Double.parseDouble(matcher.group(1)) == 0) {
             throw new IllegalArgumentException("'" + text + "' is not a size with a unit, such as 512M or 4G");
         }
-        int power = "KMGT".indexOf(matcher.group(2).toUpperCase(Locale.ROOT)) + 1;
+        int power = SIZE_UNITS.indexOf(matcher.group(2).toUpperCase(Locale.ROOT)) + 1;
         return (long) (Double.parseDouble(matcher.group(1)) * (1L << (10 * power)));
+    }
+
+    /** The form that {@link #size} reads, for an amount that somebody has typed: "300M", "1.5G". */
+    public static String formatSize(long bytes) {
+        int power = 1;
+        // A larger unit is used only if it says the amount exactly, so that 1500M stays 1500M.
+        for (int larger = 2; larger <= SIZE_UNITS.length(); larger++) {
+            double unit = 1L << (10 * larger);
+            if (bytes >= unit && (long) (Math.round(bytes / unit * 100) / 100.0 * unit) == bytes) power = larger;
+        }
+        if (power == 1 && bytes >= 1L << 20) power = 2;
+        BigDecimal amount =
+                BigDecimal.valueOf(bytes).divide(BigDecimal.valueOf(1L << (10 * power)), 3, RoundingMode.HALF_UP);
+        return amount.stripTrailingZeros().toPlainString() + SIZE_UNITS.charAt(power - 1);
     }
 }

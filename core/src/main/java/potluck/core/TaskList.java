@@ -2,6 +2,7 @@ package potluck.core;
 
 import java.util.BitSet;
 import java.util.StringJoiner;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -10,6 +11,9 @@ public final class TaskList {
     public static final int MAX_TASKS = 1_000_000;
     public static final int MAX_NUMBER = 9_999_999;
 
+    private static final int MAX_QUOTED = 40;
+    private static final String BYTE_ORDER_MARK = "\uFEFF";
+    private static final Pattern ITEM = Pattern.compile("[^,;\\s]+");
     private static final Pattern RANGE = Pattern.compile("(\\d{1,18})(?:-(\\d{1,18})(?::(\\d{1,9}))?)?");
 
     private final BitSet numbers;
@@ -20,29 +24,43 @@ public final class TaskList {
         this.atOnce = atOnce;
     }
 
-    /** Bad text is an {@link IllegalArgumentException} that says why. */
+    /**
+     * Items may be parted by commas, semicolons, spaces or lines, as a file has them. Bad text is an {@link
+     * IllegalArgumentException} that says why.
+     */
     public static TaskList parse(String text) {
-        String[] parts = text.strip().split("%", 2);
+        String[] parts = text.replace(BYTE_ORDER_MARK, "").stripTrailing().split("%", 2);
         if (parts.length == 2 && !parts[1].matches("\\d{1,9}"))
-            throw new IllegalArgumentException("'%" + parts[1] + "' does not say how many tasks may run at once");
+            throw new IllegalArgumentException(quoted("%" + parts[1]) + " does not say how many tasks may run at once");
+        String list = parts[0].replaceFirst("(?s)^(\\s*)\\[(.*)]$", "$1$2");
         BitSet numbers = new BitSet();
         long listed = 0;
-        for (String item : parts[0].replaceFirst("^\\[(.*)]$", "$1").split(",", -1)) {
-            Matcher range = RANGE.matcher(item.strip());
-            if (!range.matches())
-                throw new IllegalArgumentException(
-                        "'" + item + "' is not a number or a range, such as 7, 1-100 or 0-90:10");
+        for (Matcher item = ITEM.matcher(list); item.find(); ) {
+            Matcher range = RANGE.matcher(item.group());
+            if (!range.matches()) throw bad(list, item, "is not a number or a range, such as 7, 1-100 or 0-90:10");
             long first = Long.parseLong(range.group(1));
             long last = range.group(2) == null ? first : Long.parseLong(range.group(2));
             long step = range.group(3) == null ? 1 : Long.parseLong(range.group(3));
-            if (last < first || step == 0) throw new IllegalArgumentException("'" + item + "' does not count upwards");
+            if (last < first || step == 0) throw bad(list, item, "does not count upwards");
             listed += (last - first) / step + 1;
             if (listed > MAX_TASKS) throw new IllegalArgumentException("an array has at most " + MAX_TASKS + " tasks");
-            if (last > MAX_NUMBER) throw new IllegalArgumentException("a task's number is at most " + MAX_NUMBER);
+            if (last > MAX_NUMBER) throw bad(list, item, "is too large: a task's number is at most " + MAX_NUMBER);
             for (long number = first; number <= last; number += step) numbers.set((int) number);
         }
+        if (numbers.isEmpty()) throw new IllegalArgumentException("the list names no task");
         int atOnce = parts.length == 2 ? Integer.parseInt(parts[1]) : 0;
         return new TaskList(numbers, atOnce == 0 ? MAX_TASKS : atOnce);
+    }
+
+    private static IllegalArgumentException bad(String list, MatchResult item, String problem) {
+        String line = list.lines().count() > 1
+                ? " in line " + list.substring(0, item.end()).lines().count()
+                : "";
+        return new IllegalArgumentException(quoted(item.group()) + line + " " + problem);
+    }
+
+    private static String quoted(String text) {
+        return "'" + Text.printable(text.length() > MAX_QUOTED ? text.substring(0, MAX_QUOTED) + "..." : text) + "'";
     }
 
     /** The form that {@link #parse} reads. */

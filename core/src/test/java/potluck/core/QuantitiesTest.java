@@ -55,4 +55,10 @@ class QuantitiesTest {
                 .isThrownBy(() -> Quantities.size(text))
                 .withMessageContaining("with a unit");
     }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"300M", "1500M", "1.5G", "1.1G", "4G", "512K", "2T"})
+    void aSizeIsShownAsItWasTyped(String typed) {
+        assertThat(Quantities.formatSize(Quantities.size(typed))).isEqualTo(typed);
+    }
 }

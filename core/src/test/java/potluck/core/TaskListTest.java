@@ -8,6 +8,7 @@ import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class TaskListTest {
     @ParameterizedTest
@@ -43,7 +44,8 @@ class TaskListTest {
                 "5-1|upwards",
                 "1-5:0|upwards",
                 "1..5|not a number",
-                "1,|not a number",
+                ",|names no task",
+                "1 - 5|not a number",
                 "1-4%x|at once"
             })
     void aBadListSaysWhy(String typed, String words) {
@@ -58,5 +60,29 @@ class TaskListTest {
             random.ints(1 + random.nextInt(40), 0, 60).forEach(numbers::set);
             assertThat(TaskList.parse(TaskList.format(numbers)).numbers()).isEqualTo(numbers);
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "3\n5\n7-9\n",
+                "\uFEFF3,5,7-9",
+                "3,5,7-9,\n",
+                "3\r\n\r\n5\r\n7-9\r\n",
+                "3 5\t7-9",
+                "3;5;7-9",
+                "3,\n5,\n7-9,\n"
+            })
+    void aListReadsAsPeopleSaveIt(String saved) {
+        assertThat(TaskList.parse(saved).numbers().stream()).containsExactly(3, 5, 7, 8, 9);
+    }
+
+    @Test
+    void aMistakeInALongFileIsNamedBrieflyWithItsLine() {
+        assertThatThrownBy(() -> TaskList.parse("1\n".repeat(200_000) + "x".repeat(200_000)))
+                .hasMessageStartingWith("'" + "x".repeat(40) + "...' in line 200001 is not a number");
+        assertThatThrownBy(() -> TaskList.parse("5%\n" + "1\n".repeat(200_000)))
+                .message()
+                .hasSizeLessThan(200);
     }
 }
