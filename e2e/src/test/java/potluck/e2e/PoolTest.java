@@ -16,7 +16,7 @@ class PoolTest {
             lab.host(2).ok("potluck run -n 3 sh -c true");
             Running run = lab.host(2)
                     .start("potluck run -n 4 sh -c 'echo $POTLUCK_NODE'")
-                    .awaitSaying("has 3 of 4 slots");
+                    .awaitSaying("needs 4 slots; the pool has only 3");
             assertThat(lab.host(3).lastJob().get("state").asText()).isEqualTo("waiting");
             lab.join(lab.host(4), "--slots 1").within(5);
             assertThat(run.restartClock().finish().succeeded().within(3).lines())

@@ -35,9 +35,15 @@ final class Claim {
     /**
      * Sends the request if it has changed, or is due for a retransmission or a renewal.
      *
-     * @param startMillis when the job expects to start, or {@link ExpectedStart#UNKNOWN}
+     * @param startMillis when the job expects to start, {@link ExpectedStart#UNKNOWN}, or {@link Message.Loan#OPEN} if it yields
      */
-    void ask(Message.Need newNeed, ResourceVector newKeeps, boolean home, Message.Usage usage, long startMillis) {
+    void ask(
+            Message.Need newNeed,
+            ResourceVector newKeeps,
+            boolean home,
+            Message.Usage usage,
+            long startMillis,
+            long waitedMillis) {
         if (!newNeed.equals(need) || !newKeeps.equals(keeps)) exchange.change();
         need = newNeed;
         keeps = newKeeps;
@@ -51,7 +57,10 @@ final class Claim {
             Message.Loan loan = lends ? loan() : null;
             submitter
                     .outbox()
-                    .send(member.id, new Message.Hold(header, stamp, newNeed, keeps, outOfTurn, home, usage, loan));
+                    .send(
+                            member.id,
+                            new Message.Hold(
+                                    header, stamp, newNeed, keeps, outOfTurn, home, usage, loan, waitedMillis));
         }
         if (isOverdue()) member.missed(submitter.nowMillis());
     }
@@ -65,12 +74,14 @@ final class Claim {
     private boolean isNews(ResourceVector lendable, long startMillis) {
         if (lendable.slots() > 0 && !onLoan.covers(lendable)) return true;
         // Each report dates the start a little differently, by up to the time between two renewals.
-        return onLoan.slots() > 0 && startMillis + 2 * submitter.timing().renewMillis() < lentUntilMillis;
+        return onLoan.slots() > 0
+                && startMillis < lentUntilMillis - 2 * submitter.timing().renewMillis();
     }
 
     private Message.@Nullable Loan loan() {
         Message.Report report = exchange.report();
         if (report == null) return null;
+        if (lentUntilMillis == Message.Loan.OPEN) return new Message.Loan(report.ticket(), onLoan, Message.Loan.OPEN);
         // The node's clock showed this no later than the report came, so the loan errs on the short side.
         long untilClockMillis =
                 report.worker().clockMillis() + Timing.atLeast(lentUntilMillis - exchange.heardAtMillis());
@@ -99,6 +110,12 @@ final class Claim {
             forecast.add(new Expected(report.header().sentAtMillis() + prospect.inMillis(), prospect.resources()));
         }
         return forecast;
+    }
+
+    /** What the node last said is in the job's way. */
+    Message.@Nullable Obstruction obstruction() {
+        Message.Report report = exchange.report();
+        return report == null ? null : report.obstruction();
     }
 
     /** An answer is to be expected any moment. */

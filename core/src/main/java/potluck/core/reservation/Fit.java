@@ -119,7 +119,7 @@ final class Fit {
                 || (kind == WaitReason.Kind.POOL_TOO_SMALL && capacityRanksBySlots >= minRanks);
         WaitReason.Memory memory =
                 aboutMemory ? new WaitReason.Memory(demand.memoryPerRank(), demand.memoryPerNode()) : null;
-        return new WaitReason(kind, slotsFor(minRanks), heldSlots, eligibleSlots, poolSlots, limit, memory);
+        return new WaitReason(kind, slotsFor(minRanks), heldSlots, eligibleSlots, poolSlots, limit, memory, null);
     }
 
     /** What stops the job whichever slots are free, while its submitter's other jobs have {@code usedSlots}. */
@@ -132,7 +132,7 @@ final class Fit {
         int leastSlots = leastSlots(limits);
         if (leastSlots > ceiling) {
             return new WaitReason(
-                    WaitReason.Kind.OVER_SLOT_LIMIT, leastSlots, 0, eligibleSlots, poolSlots, ceiling, null);
+                    WaitReason.Kind.OVER_SLOT_LIMIT, leastSlots, 0, eligibleSlots, poolSlots, ceiling, null, null);
         }
         if (leastSlots > ceiling - usedSlots) return reason(WaitReason.Kind.SUBMITTER_LIMIT, 0, ceiling);
         return null;

@@ -16,13 +16,13 @@ final class Forecast {
     private Forecast() {}
 
     static List<Message.Prospect> of(
-            Reservation held, Collection<Reservation> all, ResourceVector lent, Timing timing, long nowMillis) {
-        ResourceVector available = lent;
+            Reservation held, Collection<Reservation> all, Event.Configure settings, Timing timing, long nowMillis) {
+        ResourceVector available = settings.lent();
         List<Obstacle> obstacles = new ArrayList<>();
         for (Reservation other : all) {
             Obstacle obstacle;
-            if (other.occupies()) obstacle = running(other, timing, nowMillis);
-            else if (isAhead(other, held)) obstacle = waiting(other, timing, nowMillis);
+            if (other.occupies()) obstacle = running(other, timing, settings.limits(), nowMillis);
+            else if (isAhead(other, held)) obstacle = waiting(other, timing, settings.limits(), nowMillis);
             else continue;
             if (obstacle.untilMillis == Long.MAX_VALUE) available = available.minus(obstacle.resources);
             else obstacles.add(obstacle);
@@ -44,21 +44,23 @@ final class Forecast {
     }
 
     private static boolean isAhead(Reservation other, Reservation held) {
-        return other.state == Message.State.HOLDING && Reservation.BY_TURN.compare(other, held) < 0;
+        return other.state == Message.State.HOLDING && other.isAheadOf(held);
     }
 
-    private static Obstacle running(Reservation job, Timing timing, long nowMillis) {
+    private static Obstacle running(Reservation job, Timing timing, Limits limits, long nowMillis) {
         boolean ending = job.state == Message.State.ENDING;
-        return new Obstacle(ending ? nowMillis : job.expectedEndMillis(job.committedAtMillis, timing), job.resources);
+        return new Obstacle(
+                ending ? nowMillis : job.expectedEndMillis(job.committedAtMillis, timing, limits), job.resources);
     }
 
     /** It may go elsewhere in the end, but only its submitter knows. */
-    private static Obstacle waiting(Reservation job, Timing timing, long nowMillis) {
+    private static Obstacle waiting(Reservation job, Timing timing, Limits limits, long nowMillis) {
         Message.Loan loan = job.loan();
         ResourceVector keeps = job.hold.keeps();
-        if (loan == null) return new Obstacle(Long.MAX_VALUE, keeps);
+        if (loan == null || loan.untilClockMillis() == Message.Loan.OPEN)
+            return new Obstacle(Long.MAX_VALUE, keeps.minus(job.yielded()));
         long startMillis = Math.max(nowMillis, Math.min(loan.untilClockMillis(), nowMillis + Bounds.DURATION_MILLIS));
-        return new Obstacle(job.expectedEndMillis(startMillis, timing), keeps);
+        return new Obstacle(job.expectedEndMillis(startMillis, timing, limits), keeps);
     }
 
     private static void prepend(List<Message.Prospect> forecast, long inMillis, ResourceVector resources) {

@@ -85,6 +85,7 @@ final class Ledger {
         }
         if (hold.home()) noteOwnUser(nowMillis);
         reservation.hold = hold;
+        reservation.waitingSinceMillis = Math.max(reservation.waitingSinceMillis, nowMillis - hold.waitedMillis());
         reservation.expiresAtMillis = nowMillis + timing.holdLeaseMillis();
         settle(nowMillis);
     }
@@ -262,13 +263,14 @@ final class Ledger {
                 if (reservation.isQueued()) reservation.become(Message.State.REFUSED, ResourceVector.NONE, refusal);
                 continue;
             }
-            ResourceVector share = shares.availableUntil(reservation.expectedEndMillis(nowMillis, timing))
+            ResourceVector share = shares.availableUntil(
+                            reservation.expectedEndMillis(nowMillis, timing, settings.limits()))
                     .atMost(need.resources());
             if (share.slots() > 0) share = share.withSlots(Math.min(share.slots(), allowance(reservation.submitter)));
             if (reservation.isQueued()) reservation.become(Message.State.HOLDING, share, "");
             shares.add(reservation, share);
         }
-        spare = shares.unheld();
+        spare = shares.spare();
     }
 
     /** Lets each running job know, once, that another submitter's job lacks something here. */
@@ -295,7 +297,7 @@ final class Ledger {
     private void report(Reservation reservation, long nowMillis) {
         reservation.reportDue = false;
         List<Message.Prospect> forecast = reservation.state == Message.State.HOLDING
-                ? Forecast.of(reservation, reservations.values(), settings.lent(), timing, nowMillis)
+                ? Forecast.of(reservation, reservations.values(), settings, timing, nowMillis)
                 : List.of();
         outbox.send(
                 reservation.submitter,
@@ -309,6 +311,7 @@ final class Ledger {
                         reservation.reason,
                         forecast,
                         reservation.wanted,
+                        Obstructions.of(reservation, reservations.values(), settings.lent()),
                         status(nowMillis)));
     }
 
@@ -326,6 +329,7 @@ final class Ledger {
                         "",
                         List.of(),
                         false,
+                        null,
                         status(nowMillis)));
     }
 

@@ -18,6 +18,11 @@ public record Limits(int maxRanks, int maxSlotsPerSubmitter, long maxRunMillis, 
         return maxPatienceMillis <= 0 ? MAX_PATIENCE_MILLIS : Math.min(maxPatienceMillis, MAX_PATIENCE_MILLIS);
     }
 
+    /** The longest that a job may run whose own limit is {@code ownMillis}. In both, 0 means none. */
+    long runMillisOf(long ownMillis) {
+        return ownMillis == 0 ? maxRunMillis : ownMillis;
+    }
+
     int rankCeiling() {
         return maxRanks == 0 ? Integer.MAX_VALUE : maxRanks;
     }

@@ -1,8 +1,11 @@
 package potluck.core.reservation;
 
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import potluck.core.JobId;
+import potluck.core.NodeId;
 
 /**
  * What nodes send each other. A request states all that the submitter wants of a worker for one attempt, and a report
@@ -18,7 +21,8 @@ public sealed interface Message {
      * @param keeps how much of that later jobs must leave it; of the rest it only wants to hear
      * @param outOfTurn an earlier job of its submitter has the turn, so it comes last whatever its stamp
      * @param home the job's user sits at the worker's machine
-     * @param loan null while the job cannot tell when it will start
+     * @param loan null while the job neither yields nor can tell when it will start
+     * @param waitedMillis jobs that have run for longer count as earlier than this one, whatever their stamps
      */
     record Hold(
             Header header,
@@ -28,9 +32,11 @@ public sealed interface Message {
             boolean outOfTurn,
             boolean home,
             Usage usage,
-            @Nullable Loan loan)
+            @Nullable Loan loan,
+            long waitedMillis)
             implements Message {
         public Hold {
+            Bounds.require("waitedMillis", waitedMillis, 0, Bounds.DURATION_MILLIS);
             Objects.requireNonNull(header, "header");
             Objects.requireNonNull(need, "need");
             Objects.requireNonNull(keeps, "keeps");
@@ -77,6 +83,7 @@ public sealed interface Message {
      * @param reason why the reservation is refused or has ended, or empty
      * @param forecast what a hold will have without borrowing, soonest first, as far as time limits tell
      * @param wanted another submitter's job has lacked something at this node since the commit
+     * @param obstruction what keeps a hold from having all that it asks for, if a job does
      */
     record Report(
             Header header,
@@ -88,6 +95,7 @@ public sealed interface Message {
             String reason,
             List<Prospect> forecast,
             boolean wanted,
+            @Nullable Obstruction obstruction,
             Status worker)
             implements Message {
         public Report {
@@ -146,11 +154,40 @@ public sealed interface Message {
      *
      * @param ticket of the hold, which shows whose clock is meant
      * @param resources no more than the job has heard of, so that it has the first pick of what comes free
+     * @param untilClockMillis {@link #OPEN} from a job that yields
      */
     record Loan(Ticket ticket, ResourceVector resources, long untilClockMillis) {
+        /** Any job may borrow, even one without a time limit. */
+        static final long OPEN = Long.MAX_VALUE;
+
         public Loan {
             Objects.requireNonNull(ticket, "ticket");
             Objects.requireNonNull(resources, "resources");
+        }
+    }
+
+    /**
+     * Why a hold has less than it asks for.
+     *
+     * @param leftByEarlier what the hold could have if every later job were gone
+     */
+    record Obstruction(Blocker blocker, ResourceVector leftByEarlier) {
+        public Obstruction {
+            Objects.requireNonNull(blocker, "blocker");
+            Objects.requireNonNull(leftByEarlier, "leftByEarlier");
+        }
+    }
+
+    /** A job that runs on slots that another wants, or that keeps them while it waits. */
+    record Blocker(JobId job, NodeId submitter, long stamp, boolean running) {
+        /** Idle slots puzzle a user most, so a job that waits comes first. Then comes the oldest. */
+        static final Comparator<Blocker> BY_BLAME = Comparator.comparing(Blocker::running)
+                .thenComparingLong(Blocker::stamp)
+                .thenComparing(Blocker::job);
+
+        public Blocker {
+            Objects.requireNonNull(job, "job");
+            Objects.requireNonNull(submitter, "submitter");
         }
     }
 

@@ -24,6 +24,9 @@ final class Reservation {
     String reason = "";
     long patienceMillis;
     long committedAtMillis;
+    /** Jobs that began here before then are earlier than this one. It never moves back, however the clocks drift. */
+    long waitingSinceMillis = Long.MIN_VALUE;
+
     long expiresAtMillis;
     boolean released;
     /** If its commit came just after a borrower's, it keeps its turn so long, for the job's next attempt. */
@@ -66,9 +69,19 @@ final class Reservation {
         return loan != null && loan.ticket().equals(ticket) ? loan : null;
     }
 
-    /** When it should be over if it starts at that time, or {@link Long#MAX_VALUE} if it has no time limit. */
-    long expectedEndMillis(long startMillis, Timing timing) {
-        long runMillis = hold.need().runMillis();
+    /** What a hold lends to any job, because it yields. */
+    ResourceVector yielded() {
+        Message.Loan loan = loan();
+        return loan != null && loan.untilClockMillis() == Message.Loan.OPEN ? loan.resources() : ResourceVector.NONE;
+    }
+
+    boolean isAheadOf(Reservation other) {
+        return BY_TURN.compare(this, other) < 0;
+    }
+
+    /** When it should be over if it starts at that time, or {@link Long#MAX_VALUE} if nothing limits its time. */
+    long expectedEndMillis(long startMillis, Timing timing, Limits limits) {
+        long runMillis = limits.runMillisOf(hold.need().runMillis());
         return runMillis == 0 ? Long.MAX_VALUE : startMillis + timing.occupancyMillis(runMillis);
     }
 

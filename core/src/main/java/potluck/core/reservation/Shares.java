@@ -8,22 +8,21 @@ final class Shares {
     private record Lender(ResourceVector kept, Message.Loan loan) {}
 
     private final List<Lender> lenders = new ArrayList<>();
-    private ResourceVector unheld;
+
     private ResourceVector unheldButByLenders;
 
     Shares(ResourceVector free) {
-        unheld = free;
         unheldButByLenders = free;
     }
 
-    /** What no hold so far keeps. */
-    ResourceVector unheld() {
-        return unheld;
+    /** What any job may have, after the holds so far. */
+    ResourceVector spare() {
+        return availableUntil(Long.MAX_VALUE);
     }
 
     /** What the next job may have, with what earlier ones lend to a job that ends at this time. */
     ResourceVector availableUntil(long endMillis) {
-        if (endMillis == Long.MAX_VALUE) return unheld;
+
         ResourceVector available = unheldButByLenders;
         for (Lender lender : lenders) {
             Message.Loan loan = lender.loan();
@@ -37,7 +36,7 @@ final class Shares {
     void add(Reservation reservation, ResourceVector share) {
         ResourceVector kept = share.atMost(reservation.hold.keeps());
         if (kept.equals(ResourceVector.NONE)) return;
-        unheld = unheld.minus(kept);
+
         Message.Loan loan = reservation.loan();
         if (loan == null) unheldButByLenders = unheldButByLenders.minus(kept);
         else lenders.add(new Lender(kept, loan));

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.core.NodeId;
 
@@ -24,7 +25,7 @@ final class SlotSearch {
     private final long stamp;
     private final long startedAtMillis;
     private final boolean inTurn;
-    private final Progress progress;
+    private final Yielding yielding;
     private final ExpectedStart start = new ExpectedStart();
     private final Map<NodeId, Claim> claims = new LinkedHashMap<>();
 
@@ -36,13 +37,13 @@ final class SlotSearch {
     private long swapAtMillis;
     private long stopGatheringAtMillis = Long.MAX_VALUE;
     private boolean disappointed;
-    private boolean yielding;
+    private boolean yields;
 
     /** The whole nodes that it first got were more than the policy allows, so it keeps to the cheapest. */
     private boolean frugal;
 
     /** @param inTurn false for a job that tries to pass an earlier one of its submitter */
-    SlotSearch(Submitter submitter, Attempt attempt, long stamp, Fit fit, boolean inTurn) {
+    SlotSearch(Submitter submitter, Attempt attempt, long stamp, Fit fit, boolean inTurn, Yielding yielding) {
         this.submitter = submitter;
         this.attempt = attempt;
         this.stamp = stamp;
@@ -51,7 +52,7 @@ final class SlotSearch {
         this.scope = fit.demand.eligible();
         this.startedAtMillis = submitter.nowMillis();
         this.swapAtMillis = startedAtMillis + submitter.timing().renewMillis();
-        this.progress = new Progress(submitter);
+        this.yielding = yielding;
     }
 
     /** Returns whether the job has a claim at that node. */
@@ -81,7 +82,7 @@ final class SlotSearch {
 
     /** Whether the job lets other jobs have its holds. */
     boolean isYielding() {
-        return yielding;
+        return yields;
     }
 
     /** Whether a whole round of asking is over, with time for slots that were just released to come back. */
@@ -170,16 +171,30 @@ final class SlotSearch {
     }
 
     private void updateYielding() {
-        yielding = progress.isStuck(claims.values(), fit, lacksHome(), start.atMillis()) || needsHopelessNode();
+        yields = yielding.update(isBehindEarlierJobs(), heldRanks(), start.atMillis()) || needsHopelessNode();
+    }
+
+    /** Whether the job could not start even if every later job were gone. */
+    private boolean isBehindEarlierJobs() {
+        int ranks = 0;
+        for (Claim claim : claims.values()) {
+            Message.Obstruction obstruction = claim.obstruction();
+            int left =
+                    obstruction == null ? fit.heldRanks(claim) : fit.ranksIn(claim.member, obstruction.leftByEarlier());
+            if (left == 0 && claim.member.equals(fit.home)) return true;
+            ranks += left;
+        }
+        return ranks < fit.minRanks;
     }
 
     private void ask(Claim claim, ResourceVector need, ResourceVector keeps, int ranks, int usedSlots) {
         claim.ask(
                 new Message.Need(need, fit.demand.wholeNodes(), fit.demand.runMillis()),
-                yielding ? ResourceVector.NONE : keeps,
+                keeps,
                 claim.member.equals(fit.home),
                 new Message.Usage(ranks, usedSlots + fit.slotsFor(ranks)),
-                start.atMillis());
+                yields ? Message.Loan.OPEN : start.atMillis(),
+                yielding.waitedMillis());
     }
 
     WaitReason reason() {
@@ -191,6 +206,23 @@ final class SlotSearch {
                             : WaitReason.Kind.NODE_UNAVAILABLE,
                     held,
                     0);
+        return busy(held).blaming(blocker());
+    }
+
+    /** Nothing elsewhere helps a job that has no slot for rank 0, so the job in its way at home comes first. */
+    private Message.@Nullable Blocker blocker() {
+        boolean atHome = lacksHome();
+        return claims.values().stream()
+                .filter(claim -> !atHome || claim.member.equals(fit.home))
+                .flatMap(claim -> Stream.ofNullable(claim.obstruction()))
+                .map(Message.Obstruction::blocker)
+                // Its own last attempt, which is being released.
+                .filter(blocker -> !blocker.job().equals(attempt.job()))
+                .min(Message.Blocker.BY_BLAME)
+                .orElse(null);
+    }
+
+    private WaitReason busy(int held) {
         if (lacksOnlyMemory()) return fit.reason(WaitReason.Kind.MEMORY_BUSY, held, 0);
         if (fit.demand.wholeNodes()) return fit.reason(WaitReason.Kind.NODES_BUSY, held, 0);
         boolean onlyHome = fit.home != null

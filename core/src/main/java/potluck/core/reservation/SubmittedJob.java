@@ -19,6 +19,9 @@ final class SubmittedJob {
     private boolean retried;
     private boolean fenced;
     private int commitTimeouts;
+    /** Outlasts a round of commits that fails, as the stamp does. */
+    private @Nullable Yielding yielding;
+
     private @Nullable SlotSearch search;
     private @Nullable Commitment commitment;
 
@@ -79,6 +82,7 @@ final class SubmittedJob {
         release(!clean, nowMillis);
         fit = new Fit(demand, submitter.pool());
         wait = new Wait(submitter, attempt.job(), nowMillis);
+        yielding = null;
         retried = true;
         fenced = !clean;
         commitTimeouts = 0;
@@ -152,9 +156,10 @@ final class SubmittedJob {
     private boolean seekSlots(boolean inTurn, int usedSlots) {
         if (search != null && search.isInTurn() != inTurn) park();
         if (inTurn && stamp == UNSTAMPED) stamp = submitter.clock().stamp();
+        if (yielding == null) yielding = new Yielding(submitter);
         if (search == null)
             search = new SlotSearch(
-                    submitter, attempt, inTurn ? stamp : submitter.clock().stamp(), fit, inTurn);
+                    submitter, attempt, inTurn ? stamp : submitter.clock().stamp(), fit, inTurn, yielding);
         Map<Claim, Integer> chosen = search.advance(fit, usedSlots, !fenced);
         if (chosen.isEmpty()) {
             WaitReason reason = inTurn ? search.reason() : fit.reason(WaitReason.Kind.BEHIND_OWN_JOBS, 0, 0);
@@ -177,6 +182,7 @@ final class SubmittedJob {
     /** A job that is not its submitter's next keeps no place in the pool's order, or a long queue would hog it. */
     private void park() {
         release(false, submitter.nowMillis());
+        yielding = null;
         if (!retried) stamp = UNSTAMPED;
     }
 

@@ -9,7 +9,7 @@ package potluck.core.reservation;
  * @param silenceMillis a submitter gives a node up after this long without an answer
  * @param leaseMillis a commit lapses this long after the last report that its submitter is known to have seen
  * @param killMillis allowed for ending processes, when a lease is waited out
- * @param stuckMillis a job that has gained no slot for this long lets others pass
+ * @param stuckMillis a job that earlier ones have kept waiting for this long lets others pass
  * @param runGraceMillis added to the policy's longest run time, so that the submitter can end the job first; and
  *     to a job's own limit, when its end is estimated
  */
@@ -22,7 +22,7 @@ public record Timing(
         long killMillis,
         long stuckMillis,
         long runGraceMillis) {
-    public static final Timing DEFAULT = new Timing(200, 1_000, 4_000, 8_000, 10_000, 1_000, 60_000, 5_000);
+    public static final Timing DEFAULT = new Timing(200, 1_000, 4_000, 8_000, 10_000, 1_000, 20_000, 5_000);
 
     /** The rates of two nodes' clocks may differ by one part in this many. */
     private static final int DRIFT_PARTS = 20;

@@ -1,6 +1,9 @@
 package potluck.core.reservation;
 
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import potluck.core.NodeId;
+import potluck.core.Quantities;
 import potluck.core.Text;
 
 /**
@@ -12,6 +15,7 @@ import potluck.core.Text;
  * @param poolSlots all the slots of all accepting nodes
  * @param limit the policy's number, for the kinds that are about one; else 0
  * @param lackingMemory what the job asks for, if memory is what it lacks
+ * @param blocker a job in its way, if it waits for other jobs
  */
 public record WaitReason(
         Kind kind,
@@ -20,12 +24,13 @@ public record WaitReason(
         int eligibleSlots,
         int poolSlots,
         int limit,
-        @Nullable Memory lackingMemory) {
+        @Nullable Memory lackingMemory,
+        Message.@Nullable Blocker blocker) {
     /** In bytes. */
     public record Memory(long perRank, long perNode) {
         String describe() {
-            String forRanks = Text.size(perRank) + " for each rank";
-            String forNodes = Text.size(perNode) + " on each node";
+            String forRanks = Quantities.formatSize(perRank) + " for each rank";
+            String forNodes = Quantities.formatSize(perNode) + " on each node";
             if (perRank == 0) return forNodes;
             return perNode == 0 ? forRanks : forRanks + " and " + forNodes;
         }
@@ -54,12 +59,29 @@ public record WaitReason(
         TOO_MANY_JOBS
     }
 
-    /** A fragment that follows "the job". */
+    WaitReason blaming(Message.@Nullable Blocker job) {
+        return new WaitReason(kind, wantedSlots, heldSlots, eligibleSlots, poolSlots, limit, lackingMemory, job);
+    }
+
+    /** A fragment that follows "the job". Nodes go by their ids. */
     public String describe() {
+        return describe(NodeId::value);
+    }
+
+    /** A fragment that follows "the job". */
+    public String describe(Function<NodeId, String> names) {
+        if (blocker == null) return lack();
+        // The lanes of an array have its id, and a number after a hyphen.
+        String job = blocker.job().value().replaceFirst("-.*", "");
+        return lack() + "; job " + job + " of " + names.apply(blocker.submitter())
+                + (blocker.running() ? " is in its way" : " waits ahead of it");
+    }
+
+    private String lack() {
         String has = "has " + heldSlots + " of " + Text.count(wantedSlots, "slot");
         String needs = "needs " + Text.count(wantedSlots, "slot");
         return switch (kind) {
-            case POOL_TOO_SMALL -> has + "; " + shortage() + ", so it starts when a volunteer joins";
+            case POOL_TOO_SMALL -> needs + "; " + shortage() + ", so it starts when a volunteer joins";
             case SLOTS_BUSY -> has + "; other jobs have the rest of the " + eligibleSlots + " that it may use";
             case MEMORY_BUSY -> has + "; other jobs have the memory that it needs" + memory();
             case NODES_BUSY -> has + "; it needs nodes to itself, and other jobs are using them";

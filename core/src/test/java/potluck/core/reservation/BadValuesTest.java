@@ -16,11 +16,11 @@ class BadValuesTest {
 
     @Test
     void messagesRefuseNumbersOutOfRange() {
-        assertThatThrownBy(
-                        () -> new Message.Hold(HEADER, 1, need(0), new ResourceVector(0, 0), false, false, USAGE, null))
+        assertThatThrownBy(() ->
+                        new Message.Hold(HEADER, 1, need(0), new ResourceVector(0, 0), false, false, USAGE, null, 0))
                 .hasMessage("slots=0 must be from 1 to 16384");
         assertThatThrownBy(() -> new Message.Hold(
-                        HEADER, Long.MAX_VALUE, need(1), new ResourceVector(1, 0), false, false, USAGE, null))
+                        HEADER, Long.MAX_VALUE, need(1), new ResourceVector(1, 0), false, false, USAGE, null, 0))
                 .hasMessageStartingWith("stamp=");
         assertThatThrownBy(() -> new Message.Commit(HEADER, TICKET, new ResourceVector(-1, 0), USAGE, 0, 0))
                 .hasMessageStartingWith("slots=");
@@ -44,6 +44,7 @@ class BadValuesTest {
                         "x".repeat(501),
                         List.of(),
                         false,
+                        null,
                         status))
                 .hasMessageStartingWith("length of reason=501");
     }

@@ -174,7 +174,7 @@ class SubmitterTest {
     @Test
     void saysOnceThatThePoolIsTooSmallAndAsksNobody() {
         assertThat(submit(ranks(4))).singleElement().isInstanceOf(Effect.Waiting.class);
-        assertThat(describe()).isEqualTo("has 3 of 4 slots; the pool has only 3, so it starts when a volunteer joins");
+        assertThat(describe()).isEqualTo("needs 4 slots; the pool has only 3, so it starts when a volunteer joins");
         assertThat(step(new Event.Reconsider(JOB, ranks(4).build()))).isEmpty();
         assertThat(ash.nextDeadlineMillis()).isEqualTo(Long.MAX_VALUE);
     }
@@ -224,7 +224,17 @@ class SubmitterTest {
         List<Effect> effects = tick();
 
         assertThat(effects)
-                .contains(new Effect.GaveUp(JOB, new WaitReason(WaitReason.Kind.SLOTS_BUSY, 3, 2, 3, 3, 0, null)));
+                .contains(new Effect.GaveUp(
+                        JOB,
+                        new WaitReason(
+                                WaitReason.Kind.SLOTS_BUSY,
+                                3,
+                                2,
+                                3,
+                                3,
+                                0,
+                                null,
+                                new Message.Blocker(new JobId("theirs"), new NodeId("birch"), 41, true))));
         assertThat(sent(effects)).singleElement().isInstanceOf(Message.Release.class);
         assertThat(now).isEqualTo(200);
     }

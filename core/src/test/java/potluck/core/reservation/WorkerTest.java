@@ -62,7 +62,7 @@ class WorkerTest {
 
     @Test
     void yieldingHoldKeepsNothingFromLaterJobs() {
-        receive(new Message.Hold(header(A), 1, need(4), ResourceVector.NONE, false, false, SMALL, null));
+        receive(new Message.Hold(header(A), 1, need(4), ResourceVector.NONE, false, false, SMALL, null, 0));
         hold(B, 2, 3);
         commit(B, 3);
 
@@ -113,7 +113,7 @@ class WorkerTest {
 
     @Test
     void lateCopiesOfAHoldAndItsCommitDoNotReviveTheAttempt() {
-        Message hold = new Message.Hold(header(A), 1, need(1), new ResourceVector(1, 0), false, false, SMALL, null);
+        Message hold = new Message.Hold(header(A), 1, need(1), new ResourceVector(1, 0), false, false, SMALL, null, 0);
         receive(hold);
         Message commit = new Message.Commit(header(A), reports.get(A).ticket(), new ResourceVector(1, 0), SMALL, 0, 0);
         receive(commit);
@@ -177,10 +177,10 @@ class WorkerTest {
         step(new Event.Configure(new ResourceVector(4, 0), true, new Limits(2, 3, 0, 0)));
 
         receive(new Message.Hold(
-                header(A), 1, need(1), new ResourceVector(1, 0), false, false, new Message.Usage(3, 3), null));
+                header(A), 1, need(1), new ResourceVector(1, 0), false, false, new Message.Usage(3, 3), null, 0));
         assertThat(reports.get(A).reason()).contains("more ranks");
         receive(new Message.Hold(
-                header(A), 1, need(1), new ResourceVector(1, 0), false, false, new Message.Usage(2, 4), null));
+                header(A), 1, need(1), new ResourceVector(1, 0), false, false, new Message.Usage(2, 4), null, 0));
         assertThat(reports.get(A).reason()).contains("more slots");
 
         run(A, 2);
@@ -257,19 +257,19 @@ class WorkerTest {
 
     private void hold(Attempt attempt, long stamp, int slots) {
         receive(new Message.Hold(
-                header(attempt), stamp, need(slots), new ResourceVector(slots, 0), false, false, SMALL, null));
+                header(attempt), stamp, need(slots), new ResourceVector(slots, 0), false, false, SMALL, null, 0));
     }
 
     private void lendUntil(Message.Ticket ticket, long untilMillis) {
         ResourceVector all = new ResourceVector(4, 0);
         receive(new Message.Hold(
-                header(A), 1, need(4), all, false, false, SMALL, new Message.Loan(ticket, all, untilMillis)));
+                header(A), 1, need(4), all, false, false, SMALL, new Message.Loan(ticket, all, untilMillis), 0));
     }
 
     private void holdWithLimit(Attempt attempt, long runMillis) {
         ResourceVector one = new ResourceVector(1, 0);
         receive(new Message.Hold(
-                header(attempt), 2, new Message.Need(one, false, runMillis), one, false, false, SMALL, null));
+                header(attempt), 2, new Message.Need(one, false, runMillis), one, false, false, SMALL, null, 0));
     }
 
     private List<Effect> commit(Attempt attempt, int slots) {

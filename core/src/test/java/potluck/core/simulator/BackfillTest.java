@@ -39,7 +39,7 @@ class BackfillTest {
 
     @Test
     void nothingIsLentWhileAJobWithoutALimitIsInTheWay() {
-        submit("n0", pool.ranks(1).home("n0"), 40_000);
+        submit("n0", pool.ranks(1).home("n0"), 15_000);
         var large = submit("n1", pool.ranks(4).timeLimit(1_000), 1_000);
         var brief = submit("n2", pool.ranks(1).timeLimit(1_000), 1_000);
         pool.runToRest();
@@ -64,8 +64,8 @@ class BackfillTest {
         var unlimited = submit("n2", pool.ranks(1), 1_000);
         pool.runUntil(unlimited::hasStarted);
 
-        // The limit, its margin, and then the minute after which a job counts as stuck.
-        assertThat(unlimited.startedAtMillis).isBetween(265_000L, 285_000L);
+        // The limit, its margin, and then the 20 s after which a job yields.
+        assertThat(unlimited.startedAtMillis).isBetween(225_000L, 245_000L);
     }
 
     @Test

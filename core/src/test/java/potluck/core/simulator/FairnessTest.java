@@ -96,7 +96,7 @@ class FairnessTest {
 
     @ParameterizedTest(name = "later job from {0}")
     @ValueSource(strings = {"n1", "n2"})
-    void jobBehindAHungOneLetsLaterJobsPassAfterAMinute(String laterSubmitter) {
+    void jobBehindAHungOneLetsLaterJobsPassAfterTwentySeconds(String laterSubmitter) {
         var pool = SimulatedPool.withSeed(1).nodes(4, 1);
         var hung = pool.submit("n0", pool.ranks(1).home("n0"), HANGS);
         var whole = pool.submit("n1", pool.ranks(4), 1_000);
@@ -104,9 +104,9 @@ class FairnessTest {
 
         var later = pool.submit(laterSubmitter, pool.ranks(3), 1_000);
         pool.runUntil(later::hasEnded);
-        assertThat(later.startedAtMillis).isBetween(58_000L, 62_000L);
+        assertThat(later.startedAtMillis).isBetween(19_000L, 22_000L);
 
-        // Getting the same slots back is no gain, so it does not block the pool for another minute.
+        // It is still behind the job that hangs, so it does not block the pool again.
         var next = pool.submit(laterSubmitter, pool.ranks(3), 1_000);
         pool.runUntil(next::hasEnded);
         assertThat(next.waitedMillis()).isLessThan(100);
@@ -117,32 +117,32 @@ class FairnessTest {
     }
 
     @Test
-    void stuckJobThatGainsASlotHoldsItsSlotsAgain() {
+    void jobHoldsItsSlotsAgainOnceOnlyLaterJobsAreInItsWayAndForLongerThanBefore() {
         var pool = SimulatedPool.withSeed(1).nodes(3, 1);
-        pool.submit("n0", pool.ranks(1).home("n0"), HANGS);
-        var slow = pool.submit("n1", pool.ranks(1).home("n1"), 100_000);
+        var slow = pool.submit("n0", pool.ranks(1).home("n0"), 100_000);
+        pool.runFor(500);
         pool.submit("n2", pool.ranks(3), 1_000);
+        pool.runFor(30_000);
+        pool.submit("n1", pool.ranks(1).home("n1"), HANGS);
         pool.runUntil(slow::hasEnded);
         pool.runFor(1_000);
 
-        var later = pool.submit("n1", pool.ranks(1), 1_000);
+        var later = pool.submit("n0", pool.ranks(1), 1_000);
         pool.runUntil(later::hasStarted);
 
-        assertThat(later.waitedMillis()).isBetween(57_000L, 61_000L);
+        assertThat(later.waitedMillis()).isBetween(38_000L, 42_000L);
     }
 
     @Test
-    void nobodyPassesAStuckJobWhenPolicyLimitsRunTimes() {
+    void thePolicysLimitEndsAHungJobAndLetsTheOneBehindItStart() {
         var pool = SimulatedPool.withSeed(1).nodes(2, 1);
         pool.nodes().forEach(node -> node.configure(1, true, new Limits(0, 0, 120_000, 0)));
         var hung = pool.submit("n0", pool.ranks(1).home("n0"), HANGS);
         var whole = pool.submit("n1", pool.ranks(2), 1_000);
-        pool.runFor(1_000);
-        var later = pool.submit("n0", pool.ranks(1), 1_000);
         pool.runToRest();
 
         assertThat(hung.lost.reason()).isEqualTo("the pool allows a job to run for only 120 s");
-        assertThat(later.startedAtMillis).isGreaterThan(whole.endedAtMillis);
+        assertThat(whole.startedAtMillis).isBetween(120_000L, 130_000L);
     }
 
     @Test

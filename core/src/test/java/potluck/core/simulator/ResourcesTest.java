@@ -9,7 +9,7 @@ import potluck.core.reservation.WaitReason;
 
 /** Stories of jobs that ask for memory or whole nodes. */
 class ResourcesTest {
-    private static final long GB = 1_000_000_000;
+    private static final long GB = 1L << 30;
 
     private final SimulatedPool pool =
             SimulatedPool.withSeed(1).node("ash", 4, 8 * GB).node("birch", 4, 5 * GB);
@@ -34,7 +34,8 @@ class ResourcesTest {
         var modest = pool.submit("birch", pool.ranks(1).on("ash"), 1_000);
         pool.runFor(500);
         assertThat(second.lastTold().describe())
-                .isEqualTo("has 0 of 1 slot; other jobs have the memory that it needs (8.0 GB for each rank)");
+                .isEqualTo(
+                        "has 0 of 1 slot; other jobs have the memory that it needs (8G for each rank); job j0 of ash is in its way");
         third.submitter.cancel(third);
         pool.runToRest();
 
@@ -55,8 +56,8 @@ class ResourcesTest {
         assertThat(next.hasEnded()).isTrue();
         assertThat(huge.lastTold().kind()).isEqualTo(WaitReason.Kind.POOL_TOO_SMALL);
         assertThat(huge.lastTold().describe())
-                .isEqualTo("has 1 of 2 slots; the nodes that it may use lend too little memory"
-                        + " (6.0 GB for each rank and 1.0 GB on each node), so it starts when a volunteer joins");
+                .isEqualTo("needs 2 slots; the nodes that it may use lend too little memory"
+                        + " (6G for each rank and 1G on each node), so it starts when a volunteer joins");
         pool.node("late", 1, 7 * GB).runFor(20);
         assertThat(huge.isRunning()).isTrue();
     }
@@ -84,7 +85,8 @@ class ResourcesTest {
         pool.runToRest();
 
         assertThat(whole.told.get(0).describe())
-                .isEqualTo("has 4 of 5 slots; it needs nodes to itself, and other jobs are using them");
+                .matches(
+                        "has 4 of 5 slots; it needs nodes to itself, and other jobs are using them; job j0 of \\w+ is in its way");
         assertThat(whole.startedAtMillis).isGreaterThanOrEqualTo(small.endedAtMillis);
         assertThat(whole.ranksByNode()).isEqualTo(Map.of("ash", 4, "birch", 1));
         assertThat(whole.slots()).isEqualTo(8);

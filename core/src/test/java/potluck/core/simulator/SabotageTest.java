@@ -35,6 +35,7 @@ class SabotageTest {
                                 "",
                                 List.of(),
                                 false,
+                                null,
                                 report.worker())
                         : message));
     }
@@ -158,6 +159,7 @@ class SabotageTest {
                                 report.reason(),
                                 report.forecast(),
                                 true,
+                                report.obstruction(),
                                 report.worker())
                         : message));
     }
@@ -179,7 +181,8 @@ class SabotageTest {
                                 new Message.Loan(
                                         hold.loan().ticket(),
                                         hold.loan().resources(),
-                                        hold.loan().untilClockMillis() + 10_000))
+                                        hold.loan().untilClockMillis() + 10_000),
+                                hold.waitedMillis())
                         : message));
     }
 
@@ -197,7 +200,8 @@ class SabotageTest {
                                 hold.outOfTurn(),
                                 hold.home(),
                                 hold.usage(),
-                                hold.loan())
+                                hold.loan(),
+                                hold.waitedMillis())
                         : message));
     }
 

@@ -187,6 +187,10 @@ public final class Eligibility implements Candidates {
                 .ifPresent(known -> leftOut.put(node, new LeftOut(known, failure)));
     }
 
+    String nameOf(NodeId node) {
+        return roster.nameOf(node);
+    }
+
     private boolean isChosen(NodeInfo node) {
         return options.allows(node.name(), node.tags()) && Recruiter.mayServe(node, job);
     }

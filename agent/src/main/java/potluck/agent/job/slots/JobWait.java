@@ -102,7 +102,7 @@ final class JobWait {
 
     private String describe(WaitReason why) {
         List<String> skipped = eligibility.skipped();
-        return recruits.awaited().orElseGet(why::describe)
+        return recruits.awaited().orElseGet(() -> why.describe(eligibility::nameOf))
                 + (skipped.isEmpty() ? "" : "; left out: " + String.join("; ", skipped));
     }
 }
