@@ -87,6 +87,19 @@ class MembershipTest {
     }
 
     @Test
+    void aNodeWithALongRoundTripMergesBack() {
+        List<Node> all = pool.form("ash", "birch");
+        Node birch = all.get(1);
+        pool.network.split(birch.host);
+        all.forEach(node -> awaitSettled(PATIENCE, List.of(node)));
+
+        birch.host.delay(Duration.ofMillis(300));
+        pool.network.heal();
+
+        awaitSettled(ofSeconds(45), all);
+    }
+
+    @Test
     void aRestartedCoordinatorIsListedOnce() {
         List<Node> all = pool.form("ash", "birch", "cedar");
         all.get(0).host.kill();
