@@ -38,7 +38,7 @@ public final class OverlayEnd implements Closeable {
         return plan.nodes().contains(node);
     }
 
-    /** Until it is closed. While a peer's stream is full this waits, and so the job's own TCP does. */
+    /** Until it is closed. While a peer is slow this waits, and so the job's own TCP does. */
     void send() throws InterruptedException {
         ReusedFrame packet = new ReusedFrame(0);
         try {

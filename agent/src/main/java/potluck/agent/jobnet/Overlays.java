@@ -62,9 +62,9 @@ public final class Overlays {
 
     /**
      * Puts this node on the network of {@code nodes}, until the result is closed. With no nodes, the job gets only
-     * loopback. {@code onBroken} hears if one of them cannot be reached.
+     * loopback. {@code onBroken} hears if one of them cannot be reached for longer than the job's patience.
      */
-    public OverlayEnd join(Attempt attempt, List<NodeId> nodes, Consumer<Failure> onBroken) {
+    public OverlayEnd join(Attempt attempt, List<NodeId> nodes, long patienceMillis, Consumer<Failure> onBroken) {
         OverlayPlan plan = new OverlayPlan(nodes);
         NodeId self = roster.self().id();
         NamespaceHolder namespace;
@@ -76,7 +76,7 @@ public final class Overlays {
             throw Failure.cannot("cannot make the job's network", Causes.of(e), "run `potluck doctor`")
                     .exception();
         }
-        PacketSender sender = new PacketSender(streams, roster, scheduler, attempt, onBroken);
+        PacketSender sender = new PacketSender(streams, roster, scheduler, attempt, patienceMillis, onBroken);
         OverlayEnd end = new OverlayEnd(plan, self, namespace, sender, () -> open.remove(attempt));
         open.put(attempt, end);
         if (nodes.size() > 1) scheduler.run(end::send);

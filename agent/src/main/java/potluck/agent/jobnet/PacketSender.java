@@ -6,7 +6,6 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.process.JobNamespaces;
 import potluck.core.Failure;
 import potluck.core.NodeId;
 import potluck.core.reservation.Attempt;
@@ -17,53 +16,58 @@ import potluck.mesh.network.Purpose;
 import potluck.platform.Causes;
 import potluck.platform.Json;
 import potluck.platform.Quietly;
-import potluck.platform.time.Clock;
+import potluck.platform.time.Scheduler;
 import potluck.protocol.job.JobProtocol;
 
 /** Sends one job's packets, on a stream to each node that gets any. One thread sends; any may close. */
 final class PacketSender implements Closeable {
     // Longer than the leases take to notice a node that is lost, which they can tell from one that only lacks a way
-    // here.
-    private static final long PATIENCE_MILLIS = 9000;
+    // here. A patient job's leases take its patience longer.
+    private static final long GIVE_UP_AFTER_MILLIS = 9000;
     private static final long BETWEEN_TRIES_MILLIS = 200;
 
     private final PeerStreams streams;
     private final Roster roster;
-    private final Clock clock;
+    private final Scheduler scheduler;
     private final Attempt attempt;
+    private final long patienceMillis;
     private final Consumer<Failure> onBroken;
-    private final Map<NodeId, PeerStream> open = new ConcurrentHashMap<>();
+    private final Map<NodeId, PacketQueue> queues = new ConcurrentHashMap<>();
     private volatile boolean closed;
 
-    PacketSender(PeerStreams streams, Roster roster, Clock clock, Attempt attempt, Consumer<Failure> onBroken) {
+    PacketSender(
+            PeerStreams streams,
+            Roster roster,
+            Scheduler scheduler,
+            Attempt attempt,
+            long patienceMillis,
+            Consumer<Failure> onBroken) {
         this.streams = streams;
         this.roster = roster;
-        this.clock = clock;
+        this.scheduler = scheduler;
         this.attempt = attempt;
+        this.patienceMillis = patienceMillis;
         this.onBroken = onBroken;
     }
 
-    /** The packet is lost if the job has ended at that node, or the circuit has. */
+    /** The packet is lost if the job has ended at that node, or if too many wait for a node that is out of reach. */
     void send(NodeId to, byte[] packet, int length) throws InterruptedException {
-        PeerStream stream = open.containsKey(to) ? open.get(to) : connect(to);
-        try {
-            if (stream != null) stream.frames().write(JobNamespaces.PACKET, packet, 0, length);
-        } catch (IOException e) {
-            Quietly.close(open.remove(to));
-        }
+        PacketQueue queue = queues.computeIfAbsent(to, node -> new PacketQueue(() -> connect(node), scheduler));
+        if (!closed) queue.send(packet, length);
     }
 
     private @Nullable PeerStream connect(NodeId to) throws InterruptedException {
         String name = roster.nameOf(to);
-        for (long deadline = clock.millis() + PATIENCE_MILLIS; !closed; Thread.sleep(BETWEEN_TRIES_MILLIS)) {
+        long deadline = scheduler.millis() + GIVE_UP_AFTER_MILLIS + patienceMillis;
+        for (; !closed; Thread.sleep(BETWEEN_TRIES_MILLIS)) {
+            PeerStream stream = null;
             try {
-                PeerStream stream = streams.open(to, Purpose.PACKETS);
-                open.put(to, stream);
-                if (closed) stream.close();
+                stream = streams.open(to, Purpose.PACKETS);
                 stream.frames().write(JobProtocol.MESSAGE, Json.write(attempt));
                 return stream;
             } catch (IOException e) {
-                if (clock.millis() >= deadline) fail(unreachable(name, e));
+                Quietly.close(stream);
+                if (scheduler.millis() >= deadline) fail(unreachable(name, e));
             }
         }
         return null;
@@ -85,6 +89,6 @@ final class PacketSender implements Closeable {
     @Override
     public void close() {
         closed = true;
-        open.values().forEach(PeerStream::close);
+        queues.values().forEach(PacketQueue::close);
     }
 }

@@ -11,11 +11,13 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.PipedInputStream;
 import java.io.PipedOutputStream;
+import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CountDownLatch;
 import java.util.logging.Handler;
 import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
@@ -24,6 +26,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import potluck.agent.process.JobNamespaces;
 import potluck.agent.process.NativeSupervisors;
 import potluck.core.JobId;
@@ -51,6 +55,9 @@ class OverlaysTest implements PeerStreams {
     private final Scheduler scheduler = Scheduler.ofThisMachine();
     private final NodeInfo ash = TestNodeInfo.node("ash", 1);
     private final NodeId birch = new NodeId("birch");
+    private final NodeId cedar = new NodeId("cedar");
+    private final CountDownLatch sentToCedar = new CountDownLatch(1);
+    private volatile boolean cedarHasAStream;
     private final PipedInputStream sentToBirch = new PipedInputStream(1 << 16);
     private Handler handler;
     private Overlays overlays;
@@ -68,6 +75,11 @@ class OverlaysTest implements PeerStreams {
         }
 
         @Override
+        public boolean takesAtOnce(int bytes) {
+            return false;
+        }
+
+        @Override
         public void readTimeout(Duration timeout) {}
 
         @Override
@@ -76,7 +88,15 @@ class OverlaysTest implements PeerStreams {
 
     @Override
     public PeerStream open(NodeId node, Purpose purpose) throws IOException {
-        return new Stream(new Credential(node, ""), InputStream.nullInputStream(), new PipedOutputStream(sentToBirch));
+        OutputStream out = node.equals(birch) ? new PipedOutputStream(sentToBirch) : toCedar();
+        return new Stream(new Credential(node, ""), InputStream.nullInputStream(), out);
+    }
+
+    /** Cedar is out of reach: either it cannot be dialled, or its stream takes nothing more. */
+    private OutputStream toCedar() throws IOException {
+        sentToCedar.countDown();
+        if (!cedarHasAStream) throw new SocketException("it does not answer");
+        return new PipedOutputStream(new PipedInputStream(1));
     }
 
     @Override
@@ -89,7 +109,7 @@ class OverlaysTest implements PeerStreams {
         Home home = new Home(Map.of("POTLUCK_HOME", temp.toString(), "POTLUCK_RUNTIME_DIR", temp.toString()));
         overlays = new Overlays(
                 scheduler, this, Rosters.of(ash), new NativeSupervisors(home, scheduler, Runnable::run, () -> {}));
-        end = overlays.join(ATTEMPT, List.of(ash.id(), birch), failure -> {});
+        end = overlays.join(ATTEMPT, List.of(ash.id(), birch, cedar), 0, failure -> {});
     }
 
     @AfterEach
@@ -144,8 +164,20 @@ class OverlaysTest implements PeerStreams {
     @Test
     void packetsOfAnotherJobOrFromAnOutsiderAreDroppedAndCounted() throws IOException, InterruptedException {
         receive(birch, new Attempt(ATTEMPT.job(), 2), answerable("10.77.0.2"));
-        receive(new NodeId("cedar"), ATTEMPT, answerable("10.77.0.2"));
+        receive(new NodeId("elm"), ATTEMPT, answerable("10.77.0.2"));
         assertThat(overlays.dropped()).isEqualTo(new Overlays.Dropped(0, 2));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aPeerThatIsOutOfReachHoldsUpNoOther(boolean hasAStream) throws IOException, InterruptedException {
+        cedarHasAStream = hasAStream;
+        receive(cedar, ATTEMPT, answerable("10.77.0.3"));
+        sentToCedar.await();
+
+        receive(birch, ATTEMPT, answerable("10.77.0.2"));
+
+        Awaitility.await().atMost(Duration.ofSeconds(5)).until(() -> sentToBirch.available() > 0);
     }
 
     @Override

@@ -107,6 +107,17 @@ final class CircuitStream implements PeerStream {
     }
 
     @Override
+    public boolean takesAtOnce(int bytes) {
+        int cost = bytes + CircuitFrame.OVERHEAD * (bytes / CircuitFrame.MAX_PAYLOAD + 2);
+        lock.lock();
+        try {
+            return cost <= credit && outboxBytes + cost <= MAX_OUTBOX_BYTES;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    @Override
     public void readTimeout(Duration timeout) {
         readTimeoutNanos = timeout.toNanos();
     }

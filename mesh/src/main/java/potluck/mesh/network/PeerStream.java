@@ -22,6 +22,9 @@ public interface PeerStream extends Closeable {
     /** The same bytes as frames. */
     FrameStream frames();
 
+    /** Whether a write of so many bytes would return without waiting. */
+    boolean takesAtOnce(int bytes);
+
     /** How long a read may wait; zero, the default, means for ever. */
     void readTimeout(Duration timeout);
 

@@ -255,4 +255,17 @@ class CircuitsTest extends WithTransports {
         birch.host.plug();
         await().atMost(PATIENCE).ignoreExceptions().untilAsserted(() -> ash.workingStream(birch));
     }
+
+    @Test
+    void aStreamSaysWhenAWriteWouldWait() throws IOException {
+        PeerStream stream = ash.workingStream(birch);
+        birch.host.unplug();
+        byte[] packet = new byte[50_000];
+
+        int written = 0;
+        for (; stream.takesAtOnce(packet.length); written += packet.length)
+            stream.out().write(packet);
+
+        assertThat(written).isBetween(packet.length, Purpose.JOB.credit);
+    }
 }
