@@ -108,7 +108,8 @@ public final class WorkerLauncher {
     String joinNetwork(JobProtocol.Order order, Resources joined, Consumer<Failure> onBroken) throws ProtocolException {
         if (order.overlay().isEmpty() && !NetworkChooser.isolatesGuests(roster, roster.self())) return null;
         if (order.attempt().equals(order.slotsOf()))
-            return joined.add(overlays.join(order.attempt(), order.overlay(), onBroken))
+            return joined.add(overlays.join(
+                            order.attempt(), order.overlay(), order.outages().patienceMillis(), onBroken))
                     .location();
         return overlays.find(order.slotsOf())
                 .orElseThrow(() -> new ProtocolException("the job has no network here"))

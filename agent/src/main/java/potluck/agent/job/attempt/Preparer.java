@@ -96,7 +96,10 @@ public final class Preparer {
         OverlayEnd overlay = network.overlay().isEmpty()
                 ? null
                 : resources.add(overlays.join(
-                        attempt, network.overlay(), failure -> events.accept(new AttemptEvent.PathClosed(failure))));
+                        attempt,
+                        network.overlay(),
+                        patienceMillis,
+                        failure -> events.accept(new AttemptEvent.PathClosed(failure))));
         Layout layout = layOut(submission, network, hosts, overlay != null);
         if (overlay != null && job.options().network == RunOptions.Network.AUTO)
             job.output().informOnce("network: " + network.describe() + "; the ranks reach only each other");
