@@ -6,6 +6,7 @@ import java.nio.file.Files;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -58,6 +59,7 @@ import potluck.agent.worker.Worker;
 import potluck.agent.worker.WorkerLauncher;
 import potluck.core.Failure;
 import potluck.core.NodeId;
+import potluck.mesh.identity.Enrolments;
 import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.membership.Membership;
 import potluck.mesh.membership.Messenger;
@@ -200,8 +202,15 @@ public final class Agent {
                 new RecentJobs(scheduler, roster, jobs, records, messenger, queries)::look,
                 doctor::latest,
                 watches);
-        NodeControls node =
-                new NodeControls(roster, availability, grants, guests, jobs, this::status, this::windDownAndEnd);
+        NodeControls node = new NodeControls(
+                roster,
+                availability,
+                grants,
+                guests,
+                jobs,
+                this::status,
+                invite -> membership.lookAt(Enrolments.check(home, invite).addresses()),
+                this::windDownAndEnd);
 
         memory = new SavedMemory(scheduler, home, startup, availability);
         loop.start();
@@ -289,6 +298,9 @@ public final class Agent {
         List<NodeInfo> nodes = roster.all();
         List<String> notices = new ArrayList<>(startup.notices);
         notices.addAll(startup.membership.versionNotices());
+        Optional<Failure> isolation = startup.membership.isolation();
+        isolation.ifPresent(failure ->
+                notices.add(failure.render().replaceFirst("^potluck: ", "").stripTrailing()));
         if (startup.enrolment.isJoining()
                 && self.slots() > 0
                 && !self.isolatesGuests()
@@ -313,6 +325,7 @@ public final class Agent {
                 self.slots(),
                 nodes.size(),
                 nodes.stream().mapToInt(NodeInfo::slots).sum(),
+                isolation.isPresent(),
                 notices);
     }
 

@@ -91,7 +91,7 @@ final class PoolCommands {
 
         @Override
         void announce(Status status) {
-            tell("Joined the pool " + describe(status));
+            tell(standing("Joined", status));
         }
     }
 
@@ -110,7 +110,7 @@ final class PoolCommands {
 
         @Override
         void announce(Status status) {
-            tell("Back in the pool " + describe(status));
+            tell(standing("Back in", status));
         }
     }
 
@@ -140,12 +140,23 @@ final class PoolCommands {
                         .exception();
             if (owner && agent.isRunning() && Files.exists(home.recruitsDir())) dismissRecruits();
             stopAgent(Request.Parting.LEAVE);
-            AgentClient.embedded().removeRecruits(home.environment()).ifPresent(Potluck::report);
+            AgentClient.embedded().removeRecruits(home.environment()).ifPresent(this::stopForRecruits);
             new UserService(home).remove();
             for (Path record : home.forgetPool())
                 tell("Kept " + record + ", since it has results that never reached their directory.");
             tell("Left the pool.");
             return 0;
+        }
+
+        /** Leaving deletes the only record of the batch jobs that are still queued. */
+        private void stopForRecruits(Failure queued) {
+            if (!force)
+                throw Failure.tryAgain(
+                                "did not leave the pool, since " + queued.problem(),
+                                queued.cause(),
+                                "mend that and run `potluck leave` again; or " + queued.remedy() + ", and add --force")
+                        .exception();
+            Potluck.report(queued);
         }
 
         private void dismissRecruits() {

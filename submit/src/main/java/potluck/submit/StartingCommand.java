@@ -35,8 +35,10 @@ abstract class StartingCommand extends Subcommand {
                                 "run `potluck stop`, then this command again")
                         .exception();
             }
-            tell("Already in the pool " + describe(running.get()));
-            notices(running.get());
+            Status before = running.get();
+            Status now = invite == null ? before : agent.call(new Request.Rejoin(invite), Status.class);
+            tell(standing(before.alone() ? "Back in" : "Already in", now));
+            notices(now);
             return 0;
         }
         Consumer<Status> onReady = status -> {
@@ -62,9 +64,20 @@ abstract class StartingCommand extends Subcommand {
         return Optional.empty();
     }
 
+    /** {@code words} are such as "Back in". A node that has found nobody does not say them. */
+    static String standing(String words, Status status) {
+        return status.alone()
+                ? "The agent runs" + role(status) + ", but it is alone."
+                : words + " the pool " + describe(status);
+    }
+
     static String describe(Status status) {
-        return status.pool() + " as " + status.name() + " (" + status.address() + ":" + status.port() + "), lending "
-                + Text.count(status.slots(), "slot") + ". " + poolSize(status);
+        return status.pool() + role(status) + ". " + poolSize(status);
+    }
+
+    private static String role(Status status) {
+        return " as " + status.name() + " (" + status.address() + ":" + status.port() + "), lending "
+                + Text.count(status.slots(), "slot");
     }
 
     static String poolSize(Status status) {

@@ -23,6 +23,7 @@ public final class NodeControls {
     private final GuestLog guests;
     private final Jobs jobs;
     private final Supplier<Status> status;
+    private final Consumer<String> lookWithInvite;
     private final Consumer<Request.WindDown> windDown;
 
     public NodeControls(
@@ -32,6 +33,7 @@ public final class NodeControls {
             GuestLog guests,
             Jobs jobs,
             Supplier<Status> status,
+            Consumer<String> lookWithInvite,
             Consumer<Request.WindDown> windDown) {
         this.jobs = jobs;
         this.windDown = windDown;
@@ -40,10 +42,16 @@ public final class NodeControls {
         this.grants = grants;
         this.guests = guests;
         this.status = status;
+        this.lookWithInvite = lookWithInvite;
     }
 
     Status status() {
         return status.get();
+    }
+
+    Status rejoin(String invite) {
+        lookWithInvite.accept(invite);
+        return status();
     }
 
     List<Guest> guests() {

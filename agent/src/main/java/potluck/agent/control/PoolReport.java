@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import potluck.agent.doctor.Doctor;
 import potluck.agent.reservation.ReservationLoop;
+import potluck.core.Failure;
 import potluck.core.NodeId;
 import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.membership.Membership;
@@ -62,12 +63,21 @@ public final class PoolReport implements Doctor.PoolFacts {
                 .answer(
                         READ_SHARE,
                         (from, question) -> roster.find(from)
-                                .map(node -> share.probe(
-                                        question.offer(),
-                                        routes.to(from).filter(Route::isPlain).isPresent()
-                                                ? membership.endpointOf(node).address()
-                                                : ""))
+                                .map(node -> tryShare(node, question.offer()))
                                 .orElse(new Access(false, "it does not know this node yet")));
+    }
+
+    private Access tryShare(NodeInfo submitter, ShareOffer offer) {
+        Optional<NodeInfo> namesake = roster.namesake();
+        boolean mayMount = namesake.isEmpty()
+                && routes.to(submitter.id()).filter(Route::isPlain).isPresent();
+        Access access =
+                share.probe(offer, mayMount ? membership.endpointOf(submitter).address() : "");
+        if (access.readable() || namesake.isEmpty()) return access;
+        return new Access(
+                false,
+                access.how() + "; it mounts no export while " + namesake.get().name()
+                        + " has the same hostname, since NFS would take the two for one machine");
     }
 
     /** In the order of their names. */
@@ -143,6 +153,16 @@ public final class PoolReport implements Doctor.PoolFacts {
     @Override
     public List<String> outOfReach() {
         return membership.outOfReach();
+    }
+
+    @Override
+    public Optional<Failure> isolation() {
+        return membership.isolation();
+    }
+
+    @Override
+    public boolean isOwner() {
+        return membership.isOwner();
     }
 
     /** Has every other node try to read this node's share. */

@@ -100,6 +100,7 @@ public final class Requests implements LocalServer.Handler {
 
     private Object answer(Request request) throws IOException {
         if (request instanceof Request.GetStatus) return node.status();
+        if (request instanceof Request.Rejoin rejoin) return node.rejoin(rejoin.invite());
         if (request instanceof Request.ListNodes) return report.nodes();
         if (request instanceof Request.ShareStatus) return report.shareReach();
         if (request instanceof Request.ListJobs list) return queries.list(list.all());

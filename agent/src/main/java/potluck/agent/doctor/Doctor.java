@@ -20,6 +20,7 @@ import potluck.agent.jobnet.Probes;
 import potluck.agent.jobnet.Survey;
 import potluck.agent.mpi.Installation;
 import potluck.agent.process.Sandbox;
+import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.core.NodeId;
 import potluck.mesh.membership.Messenger;
@@ -50,6 +51,11 @@ public final class Doctor {
 
         /** The names of members that this node has no way to. */
         List<String> outOfReach();
+
+        /** Present if this node is alone in a pool that has other members. */
+        Optional<Failure> isolation();
+
+        boolean isOwner();
 
         List<ShareReach> shareReach();
     }
@@ -102,7 +108,9 @@ public final class Doctor {
 
         List<Finding> findings = new ArrayList<>();
         findings.add(MachineChecks.mpi(self.name(), Installation.onPath(request.searchPath())));
-        findings.addAll(PoolChecks.answers(all, reports.keySet()));
+        findings.addAll(pool.isolation()
+                .map(failure -> List.of(PoolChecks.alone(self.name(), pool.isOwner(), failure)))
+                .orElseGet(() -> PoolChecks.answers(all, reports.keySet())));
         findings.addAll(PoolChecks.versions(self, all, roster.otherVersions()));
         findings.addAll(checkMachines(nodes, reports));
 

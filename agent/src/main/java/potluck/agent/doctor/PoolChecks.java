@@ -3,6 +3,7 @@ package potluck.agent.doctor;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import potluck.core.Failure;
 import potluck.core.NodeId;
 import potluck.core.Text;
 import potluck.mesh.membership.NodeInfo;
@@ -24,6 +25,13 @@ final class PoolChecks {
                         "check that " + node.name() + " is on and connected, and run `potluck doctor` there"))
                 .toList();
         return Check.POOL.orOk(silent, Text.count(nodes.size(), "node") + ", all answering");
+    }
+
+    /** The owner's node is often the first that is on. */
+    static Finding alone(String self, boolean isOwner, Failure why) {
+        return isOwner
+                ? Check.POOL.warning(List.of(self), why.problem() + ": " + why.cause(), why.remedy())
+                : Check.POOL.error(self, why);
     }
 
     static List<Finding> versions(NodeInfo self, List<NodeInfo> nodes, List<OtherVersion> others) {

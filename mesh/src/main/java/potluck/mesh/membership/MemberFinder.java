@@ -7,6 +7,7 @@ import java.net.NoRouteToHostException;
 import java.net.ProtocolException;
 import java.net.SocketTimeoutException;
 import java.net.UnknownHostException;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -14,6 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
@@ -83,6 +85,7 @@ final class MemberFinder {
             Greeting greeting = Json.read(answer.payload(), Greeting.class);
             if (!greeting.node().id().equals(link.peer().node()))
                 throw new ProtocolException("it gave another node's name");
+            refusal = null;
             onMet.accept(greeting);
             transport.book().worked(greeting.node().id(), endpoint);
             return true;
@@ -109,6 +112,14 @@ final class MemberFinder {
     /** What a member said when it turned this node away. */
     Optional<Failure> refusal() {
         return Optional.ofNullable(refusal);
+    }
+
+    /** A line for each of {@code addresses} that led to no member, each after a line break. */
+    String problemsAt(List<PeerAddress> addresses) {
+        return addresses.stream()
+                .map(address -> address.endpoint().map(Endpoint::toString).orElse(address.host()))
+                .flatMap(key -> Stream.ofNullable(problems.get(key)).map(problem -> "\n" + key + ": " + problem))
+                .collect(Collectors.joining());
     }
 
     Failure unreachable(String pool) {

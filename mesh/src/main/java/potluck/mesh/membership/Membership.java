@@ -66,6 +66,7 @@ public final class Membership implements Closeable {
     private final Identity identity;
     private final Transport transport;
     private final Roster roster;
+    private final PolicyStore policy;
     private final List<PeerAddress> peers;
     private final Scheduler scheduler;
     private final PoolDiscovery discovery;
@@ -81,6 +82,7 @@ public final class Membership implements Closeable {
     private final AtomicLong beaconAnsweredAt = new AtomicLong();
     private final List<Scheduler.Timer> timers = new CopyOnWriteArrayList<>();
 
+    private volatile List<PeerAddress> inviteAddresses = List.of();
     private volatile Set<NodeId> earlierStrangers = Set.of();
 
     public Membership(
@@ -93,6 +95,7 @@ public final class Membership implements Closeable {
         this.identity = identity;
         this.transport = transport;
         this.roster = roster;
+        this.policy = policy;
         this.peers = peers;
         this.scheduler = scheduler;
         discovery =
@@ -105,6 +108,7 @@ public final class Membership implements Closeable {
         finder = new MemberFinder(transport, this::met, scheduler);
         beacon = new Beacon(identity.beaconKey(), transport, scheduler);
         policy.onChange(this::enforce);
+        roster.onChange(node -> transport.circuits().poolSize().set(roster.size()));
         messenger.answer(
                 CONTACTS, (from, nothing) -> new Contacts(transport.book().all()));
         transport.circuits().onGoodbye(roster::saidGoodbye);
@@ -151,6 +155,7 @@ public final class Membership implements Closeable {
      * that is in the pool already starts alone, and keeps looking.
      */
     public Survey survey(List<PeerAddress> addresses, boolean invited) {
+        inviteAddresses = addresses;
         transport.start();
         beacon.start(this::heardBeacon);
         announce();
@@ -177,6 +182,49 @@ public final class Membership implements Closeable {
                 others.stream().map(NodeInfo::name).toList(),
                 others.stream().mapToLong(NodeInfo::seniority).max().orElse(0) + 1,
                 others.stream().anyMatch(member -> member.slots() > 0 && member.sharesMachineWith(roster.self())));
+    }
+
+    /**
+     * Looks for members at the addresses of a fresh invite, since those that this node remembers may all have changed.
+     * If it stays alone, it goes on trying them.
+     */
+    public void lookAt(List<PeerAddress> addresses) {
+        inviteAddresses = addresses;
+        CompletableFuture<Boolean> met = new CompletableFuture<>();
+        CompletableFuture<?>[] visits = othersOf(addresses)
+                .map(address -> finder.visit(address).thenAccept(answered -> {
+                    if (answered) met.complete(true);
+                }))
+                .toArray(CompletableFuture<?>[]::new);
+        Futures.within(JOIN_PATIENCE, CompletableFuture.anyOf(met, CompletableFuture.allOf(visits)));
+        // The others learn of this node from its greeting, so that a job can follow at once.
+        greetings.greetAll(List.of(), Duration.ofSeconds(1));
+    }
+
+    private Stream<PeerAddress> othersOf(List<PeerAddress> addresses) {
+        return addresses.stream()
+                .filter(address -> address.endpoint().filter(this::isOwn).isEmpty());
+    }
+
+    /** Present if this node is alone in a pool that has other members. */
+    public Optional<Failure> isolation() {
+        if (roster.size() > 1
+                || !roster.otherVersions().isEmpty()
+                || (isOwner() && transport.book().size() == 0)) return Optional.empty();
+        return Optional.of(
+                finder.refusal()
+                        .orElseGet(
+                                () -> Failure.tryAgain(
+                                        "this node has found no other member of the pool " + identity.pool()
+                                                + ", and keeps looking",
+                                        "they are off, or they have new addresses" + finder.problemsAt(inviteAddresses),
+                                        isOwner()
+                                                ? "if they are on, run `potluck invite` here, and `potluck join` with that invite on each of them"
+                                                : "if they are on, ask the pool's owner for a fresh invite, and run `potluck join` with it")));
+    }
+
+    public boolean isOwner() {
+        return roster.self().id().equals(policy.current().owner());
     }
 
     private void awaitMember() {
@@ -394,6 +442,7 @@ public final class Membership implements Closeable {
                             endpoint.port() == peer.port() && endpoint.address().equals(peer.host()));
             if (!met) finder.explore(peer);
         }
+        if (roster.size() == 1) othersOf(inviteAddresses).forEach(finder::explore);
         transport.listenOn(nics);
     }
 

@@ -95,6 +95,14 @@ public final class Roster {
         otherVersions = source;
     }
 
+    /** A node of another machine that has this one's hostname, as clones of one disk do. */
+    public Optional<NodeInfo> namesake() {
+        return others().stream()
+                .filter(node -> !node.sharesMachineWith(self)
+                        && node.machine().hostname().equals(self.machine().hostname()))
+                .findFirst();
+    }
+
     public boolean isOther(NodeId node) {
         return !node.equals(self.id());
     }

@@ -42,6 +42,7 @@ public final class Circuits implements PeerStreams, Routes {
     private static final int LEAST_CHARGE_BYTES = 64 << 10;
 
     private final Scheduler scheduler;
+    private final PoolSize poolSize;
     private final Circuit.Context context;
     private final Map<NodeId, Circuit> circuits = new ConcurrentHashMap<>();
     private final Queue<NodeId> oldestFirst = new ConcurrentLinkedQueue<>();
@@ -56,7 +57,8 @@ public final class Circuits implements PeerStreams, Routes {
 
     Circuits(Links links, Dialer dialer, AddressBook book, boolean relays, PolicyStore policy, Scheduler scheduler) {
         this.scheduler = scheduler;
-        RelayClient relayed = new RelayClient(new Unrelayed(), links, book, scheduler);
+        poolSize = new PoolSize(scheduler);
+        RelayClient relayed = new RelayClient(new Unrelayed(), links, book, poolSize, scheduler);
         Puncher puncher = new Puncher(this, links, dialer, scheduler);
         if (relays) serve(Purpose.RELAY, new Relay(new Unrelayed(), book, scheduler)::serve);
         serve(Purpose.RELAYED, relayed::accept);
@@ -81,6 +83,10 @@ public final class Circuits implements PeerStreams, Routes {
         policy.onChange(changed ->
                 scheduler.after(Links.EVICTION_GRACE, () -> circuits.values().forEach(Circuit::endIfEvicted)));
         ticker = scheduler.every(TICK, () -> circuits.values().forEach(Circuit::tick));
+    }
+
+    public PoolSize poolSize() {
+        return poolSize;
     }
 
     private Circuit circuitTo(NodeId node) {

@@ -30,17 +30,19 @@ final class RelayClient {
     private final UnrelayedStreams streams;
     private final Links links;
     private final AddressBook book;
+    private final PoolSize poolSize;
     private final Scheduler scheduler;
 
-    RelayClient(UnrelayedStreams streams, Links links, AddressBook book, Scheduler scheduler) {
+    RelayClient(UnrelayedStreams streams, Links links, AddressBook book, PoolSize poolSize, Scheduler scheduler) {
         this.streams = streams;
         this.links = links;
         this.book = book;
+        this.poolSize = poolSize;
         this.scheduler = scheduler;
     }
 
     boolean isInVeryLargePool() {
-        return book.size() > Circuits.MANY_PEERS;
+        return poolSize.isVeryLarge();
     }
 
     boolean isBehindNat(NodeId node) {

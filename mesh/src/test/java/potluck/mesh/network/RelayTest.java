@@ -11,6 +11,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -18,6 +21,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import potluck.core.NodeId;
 import potluck.mesh.identity.Policy;
 import potluck.platform.settings.SettingsFile;
 import potluck.protocol.peer.CircuitFrame;
@@ -145,5 +149,36 @@ class RelayTest extends WithTransports {
                 .settings());
         relay();
         assertThatThrownBy(() -> ash.open(birch, Purpose.JOB)).hasMessageContaining("no answer");
+    }
+
+    /** From the first question to the last, among four relays that never answer. */
+    private Duration timeToAskFourRelays() throws IOException, InterruptedException {
+        BlockingQueue<Long> askedAt = new LinkedBlockingQueue<>();
+        for (Node relay : List.of(near, relay(), relay(), relay())) {
+            relay.transport.streams().serve(Purpose.RELAY, stream -> {
+                askedAt.add(System.nanoTime());
+                Thread.sleep(60_000);
+            });
+        }
+        ash.send(birch, new byte[] {7});
+        long first = askedAt.take();
+        askedAt.take();
+        askedAt.take();
+        return Duration.ofNanos(askedAt.take() - first);
+    }
+
+    @Test
+    void membersThatAreOnlyRememberedDoNotMakeThePoolVeryLarge() throws IOException, InterruptedException {
+        for (int i = 0; i < 2 * Circuits.MANY_PEERS; i++)
+            ash.transport.book().put(new Contact(new NodeId("absent" + i), "n", "i", List.of()));
+
+        assertThat(timeToAskFourRelays()).isLessThan(Duration.ofSeconds(1));
+    }
+
+    @Test
+    void inAVeryLargePoolRelaysAreAskedOneAtATime() throws IOException, InterruptedException {
+        ash.transport.circuits().poolSize().set(Circuits.MANY_PEERS + 1);
+
+        assertThat(timeToAskFourRelays()).isGreaterThan(Duration.ofSeconds(1));
     }
 }

@@ -8,6 +8,9 @@ public sealed interface Request {
     /** Gives {@link Status}. */
     record GetStatus() implements Request {}
 
+    /** Looks for members at the addresses in that invite. Gives {@link Status}. */
+    record Rejoin(String invite) implements Request {}
+
     /** Gives an array of {@link NodeSummary}. */
     record ListNodes() implements Request {}
 

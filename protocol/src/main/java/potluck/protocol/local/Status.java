@@ -7,6 +7,7 @@ import java.util.List;
  *
  * @param nodes how many it sees, itself included
  * @param network the CIDR block on which it meets its peers
+ * @param alone the pool has other members, and it has found none
  * @param notices what its user should know
  */
 public record Status(
@@ -19,5 +20,6 @@ public record Status(
         int slots,
         int nodes,
         int poolSlots,
+        boolean alone,
 
         List<String> notices) {}
