@@ -66,6 +66,17 @@ class CondorTest extends BatchPool {
     }
 
     @Test
+    @Tag("full")
+    void recruitsThatHtcondorMakesOneAtATimeAllJoin() {
+        Result result = submit("-n 3 --batch-option 'max_idle = 1' --time 60s /srv/lab/act.openmpi")
+                .finish()
+                .succeeded();
+
+        assertThat(Lab.nodesIn(result)).hasSize(3).doesNotHaveDuplicates();
+        assertThat(queue()).isEmpty();
+    }
+
+    @Test
     void aJobRunsInOneStepWithNoPool() {
         assertThat(submitter.ok(ENV + "condor_status -af DedicatedScheduler").lines())
                 .containsOnly("undefined");

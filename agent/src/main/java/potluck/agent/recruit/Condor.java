@@ -11,6 +11,7 @@ import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import potluck.platform.host.SystemFiles;
 import potluck.protocol.local.RecruitOrder;
 
@@ -23,7 +24,8 @@ final class Condor extends BatchSystem {
     private static final Pattern OPTION = Pattern.compile("\\s*\\+?[A-Za-z_][\\w.]*\\s*=(.*[^\\\\\\s])?[ \\t]*");
     private static final Pattern SUBMISSION = Pattern.compile("(?m)^(\\d+)\\.\\d+ - ");
     private static final Pattern ROW = Pattern.compile("(?m)^(\\d{1,6})\t(\\d)\t([^\t]*)\t([^\t]*)\t(.*)$");
-    private static final Pattern NO_SUCH_JOB = Pattern.compile("Couldn't find|not found|already marked");
+    // Of the values of JobStatus, 3 is removed and 4 is completed.
+    private static final Pattern NOT_LEAVING = Pattern.compile("(?m)^[125-9]$");
 
     Condor(Path directory, Map<String, String> environment) {
         super(directory, environment);
@@ -46,10 +48,6 @@ final class Condor extends BatchSystem {
                 throw badOption(
                         "'" + option + "' is not one line of a submit file",
                         "write it like this: --batch-option 'request_memory = 4G'");
-            if (option.matches("(?is)\\s*(max_idle|max_materialize|materialize_max_idle)\\s*=.*"))
-                throw badOption(
-                        "with '" + option + "', potluck could not see all its jobs in the queue",
-                        "leave it out, and recruit fewer");
         }
         super.check(order);
     }
@@ -111,7 +109,18 @@ final class Condor extends BatchSystem {
                         "HoldReason"),
                 null));
         String events = SystemFiles.read(directory.resolve(LOG));
-        return index -> Optional.ofNullable(queued.get(index)).orElseGet(() -> gone(index, events));
+        return index -> Optional.ofNullable(queued.get(index))
+                .orElseGet(() -> isStillToCome(index, events) ? BatchJob.SUBMITTED : gone(index, events));
+    }
+
+    /** With late materialization, HTCondor makes a cluster's jobs a few at a time, and lists only those that it has made. */
+    private static boolean isStillToCome(int index, String events) {
+        return !lastIn(events, "^(035) ").isEmpty()
+                && lastIn(events, "^(036 |00[59]" + ofJob(index) + ")").isEmpty();
+    }
+
+    private static String ofJob(int index) {
+        return " \\(\\d+\\.0*" + index + "\\.\\d+\\) .*";
     }
 
     static Map<Integer, BatchJob> parse(String rows) {
@@ -136,7 +145,7 @@ final class Condor extends BatchSystem {
 
     /** The log says if the job was evicted or removed. Otherwise its stderr has come back, with its last words. */
     private BatchJob gone(int index, String events) {
-        String job = " \\(\\d+\\.0*" + index + "\\.\\d+\\) .*";
+        String job = ofJob(index);
         String machine = lastIn(events, "^001" + job + "[&?]alias=([^&>]*)");
         String removal = lastIn(events, "^009" + job + "\\n\\s*(.*)");
         String words = SystemFiles.read(directory.resolve(index + ".err"));
@@ -156,11 +165,38 @@ final class Condor extends BatchSystem {
 
     @Override
     void removeLabelled() throws IOException {
-        run(List.of("condor_rm", "-constraint", "JobBatchName == \"" + label() + "\""), NO_SUCH_JOB);
+        removeChosen(List.of("-constraint", "JobBatchName == \"" + label() + "\""));
     }
 
     @Override
     void remove(String id) throws IOException {
-        run(List.of("condor_rm", id), NO_SUCH_JOB);
+        removeChosen(List.of(id));
+    }
+
+    /** condor_rm has the same words for jobs that have gone as for any failure, so only the queue can tell. */
+    private void removeChosen(List<String> choice) throws IOException {
+        try {
+            run(words(List.of("condor_rm"), choice, List.of()), null);
+        } catch (IOException failure) {
+            if (mayBeQueued(choice)) throw failure;
+        }
+    }
+
+    private boolean mayBeQueued(List<String> choice) {
+        try {
+            String states = run(words(List.of("condor_q"), choice, List.of("-af", "JobStatus")), null);
+            if (NOT_LEAVING.matcher(states).find()) return true;
+            // One job that is yet to be made is removed when it appears. A whole cluster would go on making jobs.
+            if (choice.get(0).contains(".")) return false;
+            return run(words(List.of("condor_q", "-factory"), choice, List.of("-af", "ClusterId")), null)
+                    .lines()
+                    .anyMatch(line -> line.matches("\\d+"));
+        } catch (IOException e) {
+            return true;
+        }
+    }
+
+    private static List<String> words(List<String> command, List<String> choice, List<String> format) {
+        return Stream.of(command, choice, format).flatMap(List::stream).toList();
     }
 }

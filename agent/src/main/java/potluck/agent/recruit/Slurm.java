@@ -28,8 +28,11 @@ final class Slurm extends BatchSystem {
     private static final Pattern UNFOLLOWABLE = Pattern.compile(
             "(?s)--(clusters?|array|wrap|wait|test-only)(=.*)?|-[MaW].*|SBATCH_(CLUSTERS|WAIT)|SLURM_CLUSTERS");
     private static final Pattern NO_SUCH_JOB = Pattern.compile("Invalid job id|already completing");
+    // Where a partition forbids a job's account or QOS, squeue gives a sentence in place of the code.
     private static final Pattern LASTING_REASON = Pattern.compile(
-            "(?i).*(held|PerJob|PerNode|NeverSatisfied).*|Partition(Config|\\w+Limit)|Invalid(Account|QOS)|BadConstraints|\\w+NotAllowed");
+            "(?i).*(held|PerJob|PerNode|NeverSatisfied|use this partition).*|Partition(Config|\\w+Limit)|Invalid(Account|QOS)"
+                    + "|BadConstraints|\\w+NotAllowed|QOSMin\\w+|MaxMemPerLimit|ReservationDeleted|JobHoldMaxRequeue");
+    private static final int MAX_COPIES = 10;
 
     Slurm(Path directory, Map<String, String> environment) {
         super(directory, environment);
@@ -132,14 +135,23 @@ final class Slurm extends BatchSystem {
         return jobs;
     }
 
-    /** The task goes on when the invite is there. Nothing is overwritten, so nobody can lay a trap for it. */
+    /**
+     * The task goes on when an invite is there, with the kit whose name ends in the same way. Nothing is overwritten, so
+     * nobody can lay a trap for it. An interrupted sbcast leaves part of a file, so each try takes names of its own.
+     */
     @Override
     void deliver(BatchJob job) throws IOException {
-        for (String file : List.of(KIT, INVITE)) {
-            String target = dropPrefix(directory) + job.allocation() + "/" + file;
-            run(
-                    List.of("sbcast", "--preserve", "--jobid=" + job.allocation(), file, target),
-                    Pattern.compile("File exists"));
+        for (int copy = 0; ; copy++) {
+            String ending = copy == 0 ? "" : "." + copy;
+            try {
+                for (String file : List.of(KIT, INVITE)) {
+                    String target = dropPrefix(directory) + job.allocation() + "/" + file + ending;
+                    run(List.of("sbcast", "--preserve", "--jobid=" + job.allocation(), file, target), null);
+                }
+                return;
+            } catch (IOException e) {
+                if (copy + 1 == MAX_COPIES || !String.valueOf(e.getMessage()).contains("File exists")) throw e;
+            }
         }
     }
 

@@ -42,6 +42,14 @@ class BatchSystemTest {
             PENDING||PartitionTimeLimit|(null); HELD; PartitionTimeLimit
             PENDING||QOSMaxWallDurationPerJobLimit|(null); HELD; QOSMaxWallDurationPerJobLimit
             PENDING||launch failed requeued held|(null); HELD; launch failed requeued held
+            PENDING||Job's QOS not permitted to use this partition (all allows normal not long)|(null); HELD; Job's QOS not permitted to use this partition (all allows normal not long)
+            PENDING||Job's account not known, so it can't use this partition (all allows lab)|(null); HELD; Job's account not known, so it can't use this partition (all allows lab)
+            PENDING||QOSMinCpuNotSatisfied|(null); HELD; QOSMinCpuNotSatisfied
+            PENDING||QOSMinGRES|(null); HELD; QOSMinGRES
+            PENDING||MaxMemPerLimit|(null); HELD; MaxMemPerLimit
+            PENDING||ReservationDeleted|(null); HELD; ReservationDeleted
+            PENDING||JobHoldMaxRequeue|(null); HELD; JobHoldMaxRequeue
+            PENDING||ReqNodeNotAvail, May be reserved for other job|(null); WAITING; ReqNodeNotAvail, May be reserved for other job
             COMPLETING|n1|None|(null); ENDING; ''
             FAILED|n1|NonZeroExitCode|potluck: a|b; GONE; potluck: a|b
             FAILED|n1|NonZeroExitCode|the site's note; GONE; Slurm ended it as FAILED (NonZeroExitCode)
@@ -66,7 +74,7 @@ class BatchSystemTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"queue 100", "a = 1\nqueue", "a = 1 \\", "-name other", "", "max_idle = 5"})
+    @ValueSource(strings = {"queue 100", "a = 1\nqueue", "a = 1 \\", "-name other", ""})
     void whatIsNotOneLineOfASubmitFileIsRefused(String option) {
         assertThatThrownBy(() -> new Condor(Path.of("/"), Map.of()).check(order("condor", List.of(option), List.of())))
                 .hasMessageContaining("--batch-option");
