@@ -61,7 +61,15 @@ static word find_variable(const char *name) {
     return (word)(found ? found : find_next(name));
 }
 
+// A library for MPI 5's standard ABI has handles of a third kind, though the classic names may be loaded beside it.
+static bool has_standard_abi(void) {
+    int (*get_version)(int *, int *) = (int (*)(int *, int *))find_next("PMPI_Abi_get_version");
+    int major = -1, minor = -1;
+    return get_version && get_version(&major, &minor) == 0 && major > 0;
+}
+
 bool learn_interface(void) {
+    if (has_standard_abi()) return false;
     if (find_next("MPIR_Dup_fn")) {
         mpi = (struct interface){.world = 0x44000000, .no_communicator = 0x04000000, .ignored_status = 1};
         mpi.no_request = 0x2c000000;

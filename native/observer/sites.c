@@ -3,12 +3,14 @@
 
 #include <dlfcn.h>
 #include <execinfo.h>
+#include <inttypes.h>
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
 
 // The last sites are for calls from no known place, of which there is one for each function.
 enum { TABLE_SIZE = 4096, SPARE_SITES = 192, MAX_BINDING_FRAMES = 12, MAX_BINDING_WORDS = 1024 };
+enum { MAX_STACK_LOOKUPS = 1024 };
 
 static struct caller {
     const struct call *call; // null while the entry is free
@@ -121,16 +123,46 @@ static int origin_of(const void *address) {
     return name && (strncmp(name, "/libmpi", 7) == 0 || strncmp(name, "/libboost_mpi", 13) == 0) ? BINDING : PROGRAM;
 }
 
+// How many words can be read from `anchor` upwards. A program may have many stacks, and looking one up is slow.
+static size_t words_above(const void *const *anchor) {
+    static uintptr_t low, high;
+    static int lookups;
+    uintptr_t at = (uintptr_t)anchor;
+    if ((at < low || at >= high) && lookups < MAX_STACK_LOOKUPS) {
+        lookups++;
+        FILE *maps = fopen("/proc/self/maps", "re");
+        while (maps && fscanf(maps, "%" SCNxPTR "-%" SCNxPTR "%*[^\n]", &low, &high) == 2)
+            if (at < high) break;
+        if (maps) fclose(maps);
+    }
+    return at >= low && at < high ? (high - at) / sizeof *anchor : 0;
+}
+
+// On arm64, a return address on the stack may carry a signature. The hint removes it, and older processors skip it.
+static const void *without_signature(const void *address) {
+#ifdef __aarch64__
+    register const void *link __asm__("x30") = address;
+    __asm__("hint #7" : "+r"(link));
+    return link;
+#else
+    return address;
+#endif
+}
+
 // Unwinding takes microseconds, so it is done once for each site. After that, the return address is where it was.
 static int site_behind(struct caller *binding, const void *const *anchor) {
-    const struct caller *known = binding->depth > 0 ? entry_for(binding->call, anchor[binding->depth], 0) : NULL;
+    size_t readable = words_above(anchor);
+    if (readable == 0) return unknown_site(binding->call);
+    bool was_found = binding->depth > 0 && (size_t)binding->depth < readable;
+    const struct caller *known =
+        was_found ? entry_for(binding->call, without_signature(anchor[binding->depth]), 0) : NULL;
     if (known && known->call && known->address && known->origin == PROGRAM) return known->site;
     if (is_full() || binding->depth < 0) return unknown_site(binding->call);
     void *frames[MAX_BINDING_FRAMES];
     int count = backtrace(frames, MAX_BINDING_FRAMES), first = 0;
     while (first < count && origin_of(frames[first]) != PROGRAM) first++;
-    for (int depth = WORDS; first < count && depth < MAX_BINDING_WORDS; depth++) {
-        if (anchor[depth] != frames[first]) continue;
+    for (int depth = WORDS; first < count && depth < MAX_BINDING_WORDS && (size_t)depth < readable; depth++) {
+        if (without_signature(anchor[depth]) != frames[first]) continue;
         binding->depth = depth;
         return program_site(binding->call, frames[first]);
     }
