@@ -90,7 +90,8 @@ public final class AgentProcess {
         BufferedReader lines = agent.inputReader(UTF_8);
         for (String line = lines.readLine(); line != null; line = lines.readLine()) {
             if (!line.startsWith("{")) {
-                noise.append(line).append('\n');
+                if (!line.endsWith(" compiler directives added"))
+                    noise.append(line).append('\n');
                 continue;
             }
             deadline.cancel(false);
@@ -104,9 +105,15 @@ public final class AgentProcess {
         }
         throw Failure.cannot(
                         "the agent did not start",
-                        noise.isEmpty() ? "it ended without a word" : noise.toString(),
-                        "check that Java 17 or later works here, and see " + home.logFile())
+                        (noise + ending(agent, deadline.isDone())).strip(),
+                        "check that Java 17 or later works here, and what POTLUCK_JAVA_OPTIONS holds; see also "
+                                + home.logFile())
                 .exception();
+    }
+
+    private static String ending(Process agent, boolean wasTooSlow) {
+        if (wasTooSlow) return "it was not ready after " + START_DEADLINE.toSeconds() + " s";
+        return "it ended with status " + agent.onExit().join().exitValue();
     }
 
     /** Ends the agent, by force if it has stalled. False if none was running. */
