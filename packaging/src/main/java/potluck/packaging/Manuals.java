@@ -10,7 +10,6 @@ import picocli.CommandLine;
 import picocli.codegen.docgen.manpage.ManPageGenerator;
 import potluck.protocol.local.RunOptions;
 import potluck.submit.Potluck;
-import potluck.submit.ScriptCommands;
 
 /** Writes the commands' manual pages, as AsciiDoc, and their completion for bash, from their own help. */
 public final class Manuals {
@@ -23,13 +22,6 @@ public final class Manuals {
         int status = ManPageGenerator.generateManPage(
                 directory.toFile(), null, new boolean[0], false, potluck.getCommandSpec());
         if (status != 0) throw new IOException("cannot write the manual pages: status " + status);
-        status = ManPageGenerator.generateManPage(
-                directory.toFile(),
-                null,
-                new boolean[0],
-                false,
-                ScriptCommands.mpiexec().getCommandSpec());
-        if (status != 0) throw new IOException("cannot write the manual page of potluck-mpiexec: status " + status);
         String pages = potluck.getSubcommands().keySet().stream()
                 .map(name -> "*potluck-" + name + "*(1)")
                 .collect(Collectors.joining(", "));

@@ -45,6 +45,7 @@ public final class Potluck {
             RunOptions.class,
             ScriptCommands.Batch.class,
             ScriptCommands.Alloc.class,
+            ScriptCommands.Mpiexec.class,
             JobsCommand.class,
             JobCommands.Logs.class,
             JobCommands.Wait.class,
@@ -94,10 +95,6 @@ public final class Potluck {
         if (arguments.length == 0) {
             parser().usage(System.err);
             return ExitStatus.USAGE;
-        }
-        if (arguments[0].equals("mpiexec")) {
-            ScriptCommands.mpiexec().setUsageHelpAutoWidth(true).usage(System.out);
-            return 0;
         }
         if (arguments[0].equals("help"))
             return execute(Stream.concat(Arrays.stream(arguments).skip(1), Stream.of("--help"))

@@ -1,8 +1,8 @@
 package potluck.submit;
 
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 import potluck.protocol.local.RunOptions;
 
 /** The help of the commands that the native client passes to the agent, besides {@code run}. */
@@ -42,19 +42,24 @@ public final class ScriptCommands {
     }
 
     @Command(
-            name = "potluck-mpiexec",
-            customSynopsis = "potluck-mpiexec -n N [OPTIONS] PROGRAM [ARG...] [: -n N PROGRAM...]",
+            name = "mpiexec",
+            customSynopsis = "potluck mpiexec -n N [OPTIONS] PROGRAM [ARG...] [: -n N PROGRAM...]",
             description = {
                 "Run a program on the pool, with the options of Open MPI's or MPICH's mpiexec.",
+                "potluck-mpiexec is the same command, for tools that want one word.",
                 "It takes -np, -ppn, -x, -genv, -env, -wdir, --mca, --map-by, --bind-to and their like.",
                 "The job is --live. If the pool is too small, it fails at once, unless it has --oversubscribe."
             },
-            footerHeading = "%nExample:%n",
-            footer = "  cmake -DMPIEXEC_EXECUTABLE=\"$(command -v potluck-mpiexec)\" ..")
-    static final class Mpiexec {}
-
-    /** For the help alone. */
-    public static CommandLine mpiexec() {
-        return new CommandLine(new Mpiexec());
+            footerHeading = "%nExamples:%n",
+            footer = {
+                "  potluck mpiexec -np 4 ./hello",
+                "  cmake -DMPIEXEC_EXECUTABLE=\"$(command -v potluck-mpiexec)\" .."
+            })
+    static final class Mpiexec {
+        @Option(
+                names = {"-h", "--help"},
+                usageHelp = true,
+                description = "Show this help.")
+        boolean help;
     }
 }

@@ -3,6 +3,7 @@ package potluck.submit;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import picocli.CommandLine;
@@ -26,5 +27,19 @@ class HelpTest {
             command = command.getSubcommands().get(word);
 
         assertThat(command.getUsageMessage(CommandLine.Help.Ansi.OFF)).containsPattern("(?s)\nExamples?:\n.*" + name);
+    }
+
+    @ParameterizedTest
+    @MethodSource("commands")
+    void noHelpShowsADoubledPercentSign(String name) {
+        CommandLine command = Potluck.parser();
+        for (String word : Stream.of(name.split(" ")).skip(1).toList())
+            command = command.getSubcommands().get(word);
+        assertThat(command.getUsageMessage(CommandLine.Help.Ansi.OFF)).doesNotContain("%%");
+    }
+
+    @Test
+    void theListOfCommandsHasMpiexec() {
+        assertThat(Potluck.parser().getUsageMessage(CommandLine.Help.Ansi.OFF)).containsPattern("\\n  mpiexec +Run");
     }
 }

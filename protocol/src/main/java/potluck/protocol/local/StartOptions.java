@@ -11,9 +11,9 @@ public final class StartOptions {
     @Option(
             names = "--array",
             order = 200,
-            paramLabel = "LIST[%%N]",
+            paramLabel = "LIST[%N]",
             description =
-                    "One task for each number in 1-100, 0-90:10 or 1,4,9, at most N at a time. Each sees POTLUCK_TASK.")
+                    "One task for each number in 1-100, 0-90:10 or 1,4,9, at most N at a time. @FILE reads the list from a file. Each sees POTLUCK_TASK.")
     public @Nullable String array;
 
     @Option(
