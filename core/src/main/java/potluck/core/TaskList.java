@@ -36,7 +36,7 @@ public final class TaskList {
         BitSet numbers = new BitSet();
         long listed = 0;
         for (Matcher item = ITEM.matcher(list); item.find(); ) {
-            Matcher range = RANGE.matcher(item.group());
+            Matcher range = RANGE.matcher(unquoted(item.group()));
             if (!range.matches()) throw bad(list, item, "is not a number or a range, such as 7, 1-100 or 0-90:10");
             long first = Long.parseLong(range.group(1));
             long last = range.group(2) == null ? first : Long.parseLong(range.group(2));
@@ -50,6 +50,13 @@ public final class TaskList {
         if (numbers.isEmpty()) throw new IllegalArgumentException("the list names no task");
         int atOnce = parts.length == 2 ? Integer.parseInt(parts[1]) : 0;
         return new TaskList(numbers, atOnce == 0 ? MAX_TASKS : atOnce);
+    }
+
+    /** A spreadsheet may put each cell in quotes. */
+    private static String unquoted(String item) {
+        return item.length() > 2 && item.startsWith("\"") && item.endsWith("\"")
+                ? item.substring(1, item.length() - 1)
+                : item;
     }
 
     private static IllegalArgumentException bad(String list, MatchResult item, String problem) {

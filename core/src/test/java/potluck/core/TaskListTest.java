@@ -46,6 +46,7 @@ class TaskListTest {
                 "1..5|not a number",
                 ",|names no task",
                 "1 - 5|not a number",
+                "\"1,200\"|not a number",
                 "1-4%x|at once"
             })
     void aBadListSaysWhy(String typed, String words) {
@@ -71,6 +72,7 @@ class TaskListTest {
                 "3\r\n\r\n5\r\n7-9\r\n",
                 "3 5\t7-9",
                 "3;5;7-9",
+                "\"3\",\"5\",\"7-9\"",
                 "3,\n5,\n7-9,\n"
             })
     void aListReadsAsPeopleSaveIt(String saved) {
