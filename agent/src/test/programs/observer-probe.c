@@ -1,11 +1,16 @@
 // The observer, with two ways in for a test that has no MPI and no supervisor.
 #include "whole.c"
 
-// Like a binding's call, whose return address is looked for above `anchor`. True if it is found.
+static __attribute__((noinline)) int observed_call(const void *const *anchor) {
+    const void *words[WORDS] = {0};
+    return find_site(&calls[0], __builtin_return_address(0), anchor ? anchor : words);
+}
+
+// Like a binding. True if its return address is found above `anchor`, or without one, above the call's arguments.
 EXPORTED bool finds_site(const void *const *anchor) {
     static struct memory own;
     memory = &own;
-    int site = find_site(&calls[0], (const void *)&own, anchor);
+    int site = observed_call(anchor);
     return own.sites[site].place.module >= 0;
 }
 

@@ -22,7 +22,7 @@ int main(int count, char **words) {
     if (strcmp(words[1], "interface") == 0) {
         answer = knows_interface();
     } else if (strcmp(words[1], "finds") == 0) {
-        answer = finds_site((const void *const *)__builtin_frame_address(0) - 100);
+        answer = finds_site(NULL);
     } else {
         char *stack = mmap(NULL, 2 * STACK_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         mprotect(stack, STACK_BYTES, PROT_READ | PROT_WRITE);
