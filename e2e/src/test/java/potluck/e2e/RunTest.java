@@ -190,7 +190,7 @@ class RunTest extends SharedPool {
         submitter.run("mkfifo pipe; potluck run -n 2 --input pipe true").refused(2, "pipe");
         submitter.run("potluck run -n 2 --live --shared-dir true").refused(2, "choose one");
         assertThat(submitter.json("potluck jobs --all --json")).hasSize(before);
-        submitter.run("potluck run -n 5 --wait 1s true").exited(75).said("has 4 of 5 slots");
+        submitter.run("potluck run -n 5 --wait 1s true").exited(75).said("needs 5 slots; the pool has only 4");
     }
 
     @ParameterizedTest

@@ -56,7 +56,7 @@ class SoftwareTest extends SharedPool {
         Result result = submitter.run(
                 "PATH=~/current/bin:$PATH; " + RUN
                         + "--on h1 -n 1 --software tables sh -c 'tool ~/tables/data ~/tables/.token ~/apps/notes /etc/shadow; hostname; id -u student'");
-        assertThat(result.lines()).containsExactly("shipped", "named", "h1", "2001");
+        assertThat(result.lines()).containsExactly("shipped", "named", "h1", submitter.ok("id -u"));
         submitter.run(RUN + "-n 1 --software ~ true").refused(2, "whole home directory");
     }
 

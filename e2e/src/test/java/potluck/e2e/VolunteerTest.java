@@ -84,7 +84,7 @@ class VolunteerTest extends SharedPool {
     void aJobOverALimitIsEndedAndToldWhich() {
         job("ulimit -x 1; python3 -c 'import time; a = b\"x\" * 400_000_000; time.sleep(50)'")
                 .exited(125)
-                .said("on h1", "limit on memory", "--memory");
+                .said("on h1", "limit on memory", "may use 200M there", "--memory");
         job("head -c 300M /dev/zero >/dev/shm/x; sleep 50").exited(125).said("limit on memory");
         job("for i in {1..60}; do sleep 50 & done; wait").exited(125).said("limit on processes");
         job("head -c 60M /dev/zero >/tmp/x; sleep 50").exited(125).said("limit on scratch space");

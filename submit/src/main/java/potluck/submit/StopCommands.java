@@ -92,7 +92,7 @@ final class StopCommands {
             stopAgent(Request.Parting.RESTART);
             Status status =
                     new AgentProcess(home).startInBackground(new StartRequest(null, null, Map.of(), Tenure.UNLIMITED));
-            tell("Back in the pool " + StartingCommand.describe(status));
+            tell(StartingCommand.standing("Back in", status));
             StartingCommand.notices(status);
             return 0;
         }

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 import potluck.agent.process.JobProcesses;
 import potluck.agent.process.Sandbox;
 import potluck.core.Failure;
+import potluck.core.Quantities;
 import potluck.core.Text;
 import potluck.platform.FullDisk;
 import potluck.platform.host.DiskUse;
@@ -165,8 +166,8 @@ public final class ResourceLimiter {
                     ? Optional.empty()
                     : over(
                             "scratch space",
-                            "its files took " + Text.size(used) + ", and a job may have " + Text.size(scratchBytes)
-                                    + " there",
+                            "its files took " + Quantities.formatSize(used) + ", and a job may have "
+                                    + Quantities.formatSize(scratchBytes) + " there",
                             "scratch");
         }
 
@@ -190,7 +191,7 @@ public final class ResourceLimiter {
         }
 
         private Failure tooMuchMemory() {
-            return over("memory", "jobs may use " + Text.size(memoryBytes) + " there", "memory")
+            return over("memory", "jobs may use " + Quantities.formatSize(memoryBytes) + " there", "memory")
                     .orElseThrow();
         }
 

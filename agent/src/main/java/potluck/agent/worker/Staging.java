@@ -37,9 +37,10 @@ public final class Staging {
 
     /** Blocks until the job's files are here. {@code sources} are nearest first, and end with the submitter. */
     ReceivedJob receive(JobTicket ticket, String submitterAddress, List<NodeId> sources, FetchProgress progress) {
+        // An NFSv4 server would take two machines with one hostname for one client.
         return share.receive(
                 ticket,
-                submitterAddress,
+                roster.namesake().isEmpty() ? submitterAddress : "",
                 sources.stream()
                         .map(node -> sourceAt(node, node.equals(sources.get(sources.size() - 1))))
                         .toList(),
