@@ -4,7 +4,7 @@
 
   <groupId>potluck</groupId>
   <artifactId>potluck-parent</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
   <name>potluck</name>
   <description>An ad-hoc MPI cluster with no scheduler, no ssh and no root.</description>

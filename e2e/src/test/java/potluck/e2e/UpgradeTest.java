@@ -57,8 +57,7 @@ class UpgradeTest {
             run(owner, "potluck run -n 1 true").refused(125, "different versions", "potluck stop");
             run(owner, "potluck stop; potluck start").succeeded().said("h2", "upgrade");
             assertThat(run(owner, "potluck doctor").out()).containsPattern("upgrade.* h2");
-            Lab.eventually(
-                    30, () -> assertThat(run(member, "potluck doctor").out()).containsPattern("upgrade.* h2"));
+
             ok(member, "potluck stop");
             lab.host(3)
                     .run("POTLUCK_HOME=/tmp/old " + RELEASE + "/bin/potluck join " + invite)

@@ -143,7 +143,7 @@ final class PoolCommands {
             AgentClient.embedded().removeRecruits(home.environment()).ifPresent(this::stopForRecruits);
             new UserService(home).remove();
             for (Path record : home.forgetPool())
-                tell("Kept " + record + ", since it has results that never reached their directory.");
+                tell("Kept " + record + ", since it holds the only copy of some files.");
             tell("Left the pool.");
             return 0;
         }

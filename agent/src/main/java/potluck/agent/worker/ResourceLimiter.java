@@ -15,7 +15,6 @@ import potluck.agent.process.JobProcesses;
 import potluck.agent.process.Sandbox;
 import potluck.core.Failure;
 import potluck.core.Quantities;
-import potluck.core.Text;
 import potluck.platform.FullDisk;
 import potluck.platform.host.DiskUse;
 import potluck.platform.host.Machine;

@@ -112,7 +112,7 @@ public final class Membership implements Closeable {
         messenger.answer(
                 CONTACTS, (from, nothing) -> new Contacts(transport.book().all()));
         transport.circuits().onGoodbye(roster::saidGoodbye);
-        transport.links().handleOtherVersions(new VersionOneAgents(roster, transport, policy));
+
         roster.takeOtherVersionsFrom(transport.links()::otherVersions);
     }
 

@@ -49,11 +49,6 @@ public final class Links implements Closeable {
         void serve(Link link, byte[] body) throws IOException;
     }
 
-    /** As {@link Handler}, for an agent that speaks another version. It gives false to have the link refused. */
-    public interface OtherVersionHandler {
-        boolean serve(Link link, Handshake.Opening opening) throws IOException;
-    }
-
     /** Version 1 does not send its {@code version}. */
     private record Refusal(Failure failure, @Nullable SignedPolicy policy, int version) {}
 
@@ -64,7 +59,7 @@ public final class Links implements Closeable {
     private final OtherVersions otherVersions;
     private final Set<Link> open = ConcurrentHashMap.newKeySet();
     private final Map<Character, Handler> handlers = new ConcurrentHashMap<>();
-    private volatile OtherVersionHandler otherVersionHandler = (link, opening) -> false;
+
     private volatile boolean everDialled;
     private volatile @Nullable String latestLocalAddress;
 
@@ -81,14 +76,6 @@ public final class Links implements Closeable {
 
     public void handle(char kind, Handler handler) {
         handlers.put(kind, handler);
-    }
-
-    public void handleOtherVersions(OtherVersionHandler handler) {
-        otherVersionHandler = handler;
-    }
-
-    public void sawOtherVersion(Link link, int version) {
-        otherVersions.met(link, version);
     }
 
     public List<OtherVersion> otherVersions() {
@@ -172,8 +159,8 @@ public final class Links implements Closeable {
         if (opening.version() != Handshake.VERSION) {
             // One that only tried to join is told so itself, and is no member.
             if (opening.kind() != Handshake.GREETING
-                    || book.find(link.peer().node()).isPresent()) sawOtherVersion(link, opening.version());
-            if (!otherVersionHandler.serve(link, opening)) refuse(link, versionMismatch(link, opening.version()));
+                    || book.find(link.peer().node()).isPresent()) otherVersions.met(link, opening.version());
+            refuse(link, versionMismatch(link, opening.version()));
             return;
         }
         otherVersions.forget(link.peer().node());

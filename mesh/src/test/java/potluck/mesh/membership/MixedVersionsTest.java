@@ -1,20 +1,13 @@
 package potluck.mesh.membership;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.net.ServerSocket;
 import java.net.Socket;
-import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import org.jgroups.BytesMessage;
-import org.jgroups.Message;
-import org.jgroups.util.ByteArrayDataOutputStream;
-import org.jgroups.util.Util;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -32,7 +25,6 @@ import potluck.platform.settings.PeerAddress;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.Frame;
 import potluck.protocol.FrameStream;
-import potluck.protocol.peer.Envelope;
 
 /** Meetings with birch, which says what potluck 0.1 says. */
 @Timeout(60)
@@ -95,7 +87,7 @@ class MixedVersionsTest {
     }
 
     @Test
-    void anOldNodeIsRefusedWhenItJoinsAndGreetedWithATagWhenItStarts() throws IOException {
+    void anOldNodeIsRefusedAndNamedIfItIsAMember() throws IOException {
         Node ash = pool.form("ash").get(0);
         Frame refusal = dial(ash, 'G').read();
         assertThat(refusal.kind()).isEqualTo('-');
@@ -103,31 +95,8 @@ class MixedVersionsTest {
         assertThat(ash.membership.versionNotices()).isEmpty();
 
         ash.transport.book().put(birch);
-        FrameStream frames = dial(ash, 'G');
-
-        assertThat(frames.read().kind()).isEqualTo('+');
-        assertThat(frames.read().text()).contains("[\"upgrade-potluck-on-birch\"]", "\"release\":\"0.2.0\"");
+        assertThat(dial(ash, 'G').read().text()).contains("upgrade potluck on this machine");
+        assertThat(ash.membership.versionNotices()).singleElement().asString().contains("upgrade potluck on birch");
         assertThat(ash.names()).containsExactly("ash");
-    }
-
-    @Test
-    void anOldNodesHelloIsAnsweredUnderItsNumber() throws IOException {
-        Node ash = pool.form("ash").get(0);
-        byte[] json = Json.write(Map.of("node", birch));
-        byte[] body = ByteBuffer.allocate(8 + json.length).putLong(42).put(json).array();
-        Message hello = new BytesMessage(Incarnation.physical(ash.id), new Envelope("hello", body).encode())
-                .setSrc(new Incarnation(oldId, 1).logical())
-                .setFlag(Message.Flag.NO_RELIABILITY);
-        ByteArrayDataOutputStream bytes = new ByteArrayDataOutputStream();
-        Util.writeMessage(hello, bytes, false);
-        FrameStream frames = dial(ash, 'M');
-        frames.write('D', Arrays.copyOf(bytes.buffer(), bytes.position()));
-
-        assertThat(List.of(frames.read().kind(), frames.read().kind())).containsExactly('+', 'a');
-        Envelope answer = Envelope.decode(GroupRequests.bytesOf(
-                CircuitTransport.parse(ash.identity.credential(), frames.read().payload())));
-        assertThat(answer.topic()).isEqualTo("answer");
-        assertThat(ByteBuffer.wrap(answer.body()).getLong()).isEqualTo(42);
-        assertThat(new String(answer.body(), UTF_8)).contains("upgrade-potluck-on-birch");
     }
 }

@@ -24,7 +24,7 @@ import potluck.protocol.Frame;
  */
 public final class Handshake {
     /** The major version of everything that agents say to each other. */
-    public static final int VERSION = 2;
+    public static final int VERSION = 3;
 
     public static final char GREETING = 'G';
     public static final char CIRCUIT = 'C';
