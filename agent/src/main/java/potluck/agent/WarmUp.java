@@ -9,6 +9,7 @@ import potluck.platform.time.Scheduler;
 import potluck.protocol.job.JobProtocol;
 import potluck.protocol.job.ResultsLabel;
 import potluck.protocol.local.StartRequest;
+import potluck.protocol.spec.JobSpec;
 import potluck.share.content.JobTicket;
 
 /** Loads what is slow to load, at moments when nobody is waiting for it. */
@@ -37,7 +38,8 @@ final class WarmUp {
                     JobProtocol.ToWorker.class,
                     JobProtocol.FromWorker.class,
                     JobProtocol.StreamHeader.class,
-                    ResultsLabel.class);
+                    ResultsLabel.class,
+                    JobSpec.class);
             // Most of the heap is what starting has left behind.
             System.gc();
         });

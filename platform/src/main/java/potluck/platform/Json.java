@@ -26,6 +26,8 @@ import com.fasterxml.jackson.databind.ser.std.ToStringSerializer;
 import java.io.IOException;
 import java.lang.reflect.RecordComponent;
 import java.net.ProtocolException;
+import java.time.Duration;
+import java.time.format.DateTimeParseException;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
@@ -90,6 +92,8 @@ public final class Json {
         return new SimpleModule()
                 .addSerializer(NodeId.class, ToStringSerializer.instance)
                 .addSerializer(JobId.class, ToStringSerializer.instance)
+                .addSerializer(Duration.class, ToStringSerializer.instance)
+                .addDeserializer(Duration.class, fromText(Duration::parse))
                 .addDeserializer(NodeId.class, fromText(NodeId::new))
                 .addDeserializer(JobId.class, fromText(JobId::new));
     }
@@ -100,7 +104,7 @@ public final class Json {
             public T deserialize(JsonParser parser, DeserializationContext context) throws IOException {
                 try {
                     return parse.apply(context.readValue(parser, String.class));
-                } catch (IllegalArgumentException e) {
+                } catch (IllegalArgumentException | DateTimeParseException e) {
                     throw new ProtocolException(e.getMessage());
                 }
             }

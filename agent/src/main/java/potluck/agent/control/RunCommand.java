@@ -23,6 +23,7 @@ import potluck.protocol.Frame;
 import potluck.protocol.FrameStream;
 import potluck.protocol.local.Invocation;
 import potluck.protocol.local.LocalSocket;
+import potluck.protocol.spec.JobSpec;
 
 /** Answers {@code potluck run} and its like: starts a job or a step, and ties it to the command that waits for it. */
 public final class RunCommand {
@@ -49,8 +50,8 @@ public final class RunCommand {
             throw ScriptRun.hasEnded().exception();
         Optional<JobCall> read = calls.read(
                 invocation,
-                script.map(run -> new JobCalls.Around(
-                        run.request().options(), run.request().root(), run.shape())),
+                script.map(run ->
+                        new JobCalls.Around(run.request().spec(), run.request().root(), run.shape())),
                 most -> readStdin(frames, most));
         if (read.isEmpty()) {
             frames.write(LocalSocket.EXPLAIN_USAGE);
@@ -58,22 +59,24 @@ public final class RunCommand {
         }
         JobCall call = read.get();
         Caller caller = new Caller(frames);
-        if (call.isStep()) {
+        JobSpec spec = call.spec();
+        if (call.answer() == JobCall.Answer.STEP) {
             ScriptRun around = script.orElseThrow();
-            ScriptRun.Started step = around.startStep(requests.ofStep(around.request(), call), caller, call.notices());
+            ScriptRun.Started step = around.startStep(requests.ofStep(around.request(), spec), caller, call.notices());
             return attach(step.step(), step.status(), caller, command);
         }
         tell(call, call.notices(), frames);
-        if (call.options().dryRun) {
-            frames.write(LocalSocket.STDOUT, jobs.dryRun(call, caller));
+        if (call.answer() == JobCall.Answer.DRY_RUN) {
+            frames.write(LocalSocket.STDOUT, jobs.dryRun(spec, caller));
             return CompletableFuture.completedFuture(0);
         }
-        boolean waits = !call.options().detach || call.waits();
-        if (call.options().detach) caller.leave();
+        boolean detaches = spec.start().detach();
+        boolean waits = !detaches || call.answer() == JobCall.Answer.SUBMIT_AND_WAIT;
+        if (detaches) caller.leave();
         Jobs.Accepted accepted = jobs.submit(
-                call, caller, waits ? script.map(run -> run.request().id()).orElse(null) : null);
+                spec, caller, waits ? script.map(run -> run.request().id()).orElse(null) : null);
         Job job = accepted.job();
-        if (!call.options().detach)
+        if (!detaches)
             return attach(
                     job, job.ended().thenApply(summary -> Objects.requireNonNull(summary.exitCode())), caller, command);
         tell(call, accepted.remarks(), frames);
@@ -114,7 +117,7 @@ public final class RunCommand {
     }
 
     private static void tell(JobCall call, List<String> lines, FrameStream frames) throws IOException {
-        if (call.options().quiet) return;
+        if (call.spec().streams().quiet()) return;
         for (String line : lines) frames.write(LocalSocket.STDERR, "potluck: " + Text.printable(line) + "\n");
     }
 

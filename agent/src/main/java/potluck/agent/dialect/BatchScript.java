@@ -18,15 +18,15 @@ import potluck.core.Text;
 import potluck.platform.Causes;
 import potluck.platform.RawPaths;
 import potluck.platform.host.Commands;
-import potluck.platform.state.StateFile;
 import potluck.protocol.local.Invocation;
+import potluck.protocol.spec.JobSpec;
 
 /** A batch script as it was when it was submitted, less what a Windows editor may have added. */
-public final class BatchScript {
+final class BatchScript {
     static final int MAX_BYTES = 4 << 20;
 
     private static final Pattern LAUNCH_WORD = Pattern.compile(
-            "(?im)^[^#\\n]*(mpirun|mpiexec|\\b(srun|sbatch|scontrol|potluck|orterun|prterun|runParallel)\\b)");
+            "(?im)^[^#\\n]*(mpirun|mpiexec|\\b(srun|sbatch|scontrol|potluck|orterun|prterun|oshrun|shmemrun|runParallel)\\b)");
     private static final Pattern OWN_PLACE =
             Pattern.compile("(?m)^[^#\\n]*((dirname|realpath|readlink)[^\\n$]*\\$\\{?0|\\$\\{0%|BASH_SOURCE|__file__)");
 
@@ -130,10 +130,6 @@ public final class BatchScript {
         return List.of(text.split("\n", -1));
     }
 
-    public List<String> interpreter() {
-        return interpreter;
-    }
-
     boolean startsSteps() {
         return LAUNCH_WORD.matcher(text).find();
     }
@@ -143,11 +139,7 @@ public final class BatchScript {
         return inPlace != null;
     }
 
-    /** Gives the file to run. */
-    public Path saveIn(Path directory) throws IOException {
-        if (inPlace != null) return inPlace;
-        Path copy = RawPaths.resolve(directory, name.replaceFirst("(?s).*/", ""));
-        if (!Files.exists(copy)) StateFile.replace(copy, RawText.encode(text), true);
-        return copy;
+    JobSpec.Script inSpec(boolean runsOnWorkers) {
+        return new JobSpec.Script(text, interpreter, inPlace, runsOnWorkers);
     }
 }

@@ -3,16 +3,12 @@ package potluck.agent.dialect;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.BiConsumer;
 import java.util.function.Function;
-import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.commons.collections4.map.LRUMap;
 import org.jspecify.annotations.Nullable;
@@ -25,21 +21,21 @@ import potluck.platform.host.Commands;
 import potluck.protocol.local.AllocationVariables;
 import potluck.protocol.local.Invocation;
 import potluck.protocol.local.RunOptions;
+import potluck.protocol.spec.JobSpec;
 
 /** Understands each command that starts a job or a step. */
 public final class JobCalls {
     private static final int REMEMBERED = 16;
-    private static final Duration BATCH_PATIENCE = Duration.ofMinutes(2);
 
     /** The allocation whose script has made a call. */
-    public record Around(RunOptions options, Path root, JobShape shape) {}
+    public record Around(JobSpec spec, Path root, JobShape shape) {}
 
     /** Reads the command's input, up to so many bytes. */
     public interface Stdin {
         byte[] read(int most) throws IOException;
     }
 
-    private record Words(List<String> words, RunOptions.Use use, boolean live) {}
+    private record Words(List<String> words, RunOptions.Use use) {}
 
     private final boolean liveByDefault;
     private final Function<Invocation, Optional<String>> whyNotLive;
@@ -60,7 +56,7 @@ public final class JobCalls {
         };
         try {
             return switch (typed.verb()) {
-                case ALLOC, BATCH -> script(typed, stdin, null);
+                case ALLOC, BATCH -> script(typed, stdin, null, List.of());
                 default -> programs(typed, around);
             };
         } catch (BadOption e) {
@@ -78,19 +74,41 @@ public final class JobCalls {
         }
     }
 
-    /** For a job that was accepted before. {@code script} is the copy that was made then, if any. */
-    public JobCall readAgain(Invocation typed, @Nullable Path script) throws IOException {
-        Stdin none = most -> new byte[0];
-        return (script == null ? read(typed, Optional.empty(), none) : script(typed, none, script))
-                .orElseThrow(() -> new IOException("its options are no longer understood"));
+    /**
+     * For a journal of version 1, which holds only a job's words. The setting {@code live} of that day is not known, so
+     * the job gets no more than its words ask for. {@code script} and {@code tasks} are what it read from files then.
+     */
+    public JobSpec readAgain(Invocation typed, @Nullable Path script, @Nullable String tasks) throws IOException {
+        List<String> last = tasks == null ? List.of() : List.of("--array", tasks);
+        Optional<JobCall> call;
+        if (typed.verb() == Invocation.Verb.BATCH) {
+            call = script(typed, most -> new byte[0], script, last);
+        } else {
+            RunOptions options = RunOptions.parse(typed.arguments());
+            if (tasks != null) options.start.array = tasks;
+            call = Optional.of(submitting(
+                    new SpecMaker(options, typed, adjusted(typed, new Translation())).job(() -> false, null),
+                    options,
+                    new Translation()));
+        }
+        return call.orElseThrow(() -> new IOException("its options are no longer understood"))
+                .spec();
     }
 
-    private RunOptions parse(List<String> words, RunOptions.Use use, boolean live) {
-        Words key = new Words(words, use, live);
+    private static JobCall submitting(JobSpec spec, RunOptions options, Translation result) {
+        return new JobCall(
+                spec,
+                options.dryRun
+                        ? JobCall.Answer.DRY_RUN
+                        : result.waits ? JobCall.Answer.SUBMIT_AND_WAIT : JobCall.Answer.SUBMIT,
+                result.allNotices());
+    }
+
+    private RunOptions parse(List<String> words, RunOptions.Use use) {
+        Words key = new Words(words, use);
         RunOptions options = parsed.get(key);
         if (options != null) return options;
         options = RunOptions.parse(words, use);
-        if (options.live == null) options.live = live && !options.sharedDir;
         parsed.put(key, options);
         return options;
     }
@@ -109,32 +127,21 @@ public final class JobCalls {
                 .flatMap(List::stream)
                 .toList();
         if (around.isPresent()) {
-            List<String> words = Stream.concat(inherited(around.get(), invocation).stream(), own.stream())
-                    .toList();
-            JobShape shape = around.get().shape();
+            Around job = around.get();
+            JobShape shape = job.shape();
             int ranks = typed.verb() == Invocation.Verb.MPIEXEC ? shape.room() : shape.ranks();
-            RunOptions options = parse(
-                    words,
-                    new RunOptions.Use(false, ranks, shape.nodes()),
-                    isLiveStep(around.get(), invocation, result));
-            if (!isOwnJob(options))
-                return Optional.of(new JobCall(options, invocation, typed, null, result.allNotices(), false, true));
+            RunOptions options = parse(own, new RunOptions.Use(false, ranks, shape.nodes()));
+            if (!isOwnJob(options)) {
+                JobSpec step = new SpecMaker(options, typed, invocation)
+                        .step(() -> isLiveStep(job, invocation, result), job.spec(), job.root());
+                return Optional.of(new JobCall(step, JobCall.Answer.STEP, result.allNotices()));
+            }
         }
-        RunOptions options = typed.verb() == Invocation.Verb.RUN
-                ? parse(own, RunOptions.Use.JOB, liveByDefault)
-                : parse(
-                        Stream.concat(Stream.of("--all-env"), own.stream()).toList(),
-                        RunOptions.Use.JOB,
-                        canBeLive(invocation, result));
+        RunOptions options = parse(own, RunOptions.Use.JOB);
         if (options.help) return Optional.empty();
-        return Optional.of(new JobCall(
-                options,
-                options.detach ? invocation.withoutTerminal() : invocation,
-                typed,
-                null,
-                result.allNotices(),
-                false,
-                false));
+        JobSpec spec = new SpecMaker(options, typed, invocation)
+                .job(() -> typed.verb() == Invocation.Verb.RUN ? liveByDefault : canBeLive(invocation, result), null);
+        return Optional.of(submitting(spec, options, result));
     }
 
     private static boolean isOwnJob(RunOptions options) {
@@ -146,38 +153,9 @@ public final class JobCalls {
                 || options.start.waitsForJobs();
     }
 
-    /** What a step has from its job's options. */
-    private static List<String> inherited(Around around, Invocation step) {
-        RunOptions job = around.options();
-        List<String> words = new ArrayList<>(List.of("--all-env"));
-        BiConsumer<String, Stream<String>> add =
-                (option, values) -> values.forEach(value -> words.addAll(List.of(option, value)));
-        UnaryOperator<String> whole = path -> RawPaths.text(RawPaths.resolve(around.root(), path));
-        // Under Slurm too, one mpirun does not wait for another.
-        if (step.verb() == Invocation.Verb.MPIEXEC) words.add("--overlap");
-        add.accept("--patience", Stream.ofNullable(job.outages.patience).map(time -> time.toMillis() + "ms"));
-        if (job.noSoftware) words.add("--no-software");
-        if (job.sharedDir) words.add("--shared-dir");
-        if (job.watching.profile) words.add("--profile");
-        if (job.watching.observe != null) words.add(job.watching.isOff() ? "--no-observe" : "--observe");
-        add.accept("--software", job.software.stream().map(whole));
-        add.accept(
-                "--input",
-                job.inputs.stream()
-                        .filter(any -> job.isLive() || step.directory().equals(around.root()))
-                        .map(whole));
-        add.accept("--mpi", Stream.ofNullable(job.mpi).map(whole));
-        add.accept("--mpiexec-arg", job.launcherArguments.stream());
-        add.accept(
-                "--env",
-                job.environment.stream()
-                        .map(variable -> variable.split("=", 2)[0])
-                        .filter(step.environment()::containsKey));
-        return words;
-    }
-
     private boolean isLiveStep(Around around, Invocation step, Translation result) {
-        if (around.options().isLive()) return step.directory().startsWith(around.root()) || canBeLive(step, result);
+        if (around.spec().files().isLive())
+            return step.directory().startsWith(around.root()) || canBeLive(step, result);
         // The script may have left the directory that kept its job from being live.
         return whyNotLive.apply(step.in(around.root(), step.environment())).isPresent()
                 && whyNotLive.apply(step).isEmpty();
@@ -185,7 +163,7 @@ public final class JobCalls {
 
     private boolean canBeLive(Invocation invocation, Translation result) {
         Optional<String> obstacle = whyNotLive.apply(invocation);
-        if (obstacle.isPresent() && !result.words().contains("--no-live"))
+        if (obstacle.isPresent())
             result.notices.add("other nodes get copies of the files that a command names, and not "
                     + RawPaths.text(invocation.directory()) + " itself, since " + obstacle.get()
                     + ". To share all its files, give the job a directory of its own");
@@ -224,7 +202,8 @@ public final class JobCalls {
         }
     }
 
-    private Optional<JobCall> script(Invocation typed, Stdin stdin, @Nullable Path saved) throws IOException {
+    private Optional<JobCall> script(Invocation typed, Stdin stdin, @Nullable Path saved, List<String> last)
+            throws IOException {
         Translation first = new Translation();
         List<String> command = SlurmOptions.OWN.read(typed.arguments(), first);
         if (first.help) return Optional.empty();
@@ -241,22 +220,16 @@ public final class JobCalls {
                 : Stream.concat(Stream.of(script.name()), command.stream().skip(1))
                         .toList();
         RunOptions options = RunOptions.parse(
-                Stream.of(result.words(), exported(result, invocation), List.of("--"), shown)
+                Stream.of(result.words(), exported(result, invocation), last, List.of("--"), shown)
                         .flatMap(List::stream)
                         .toList(),
                 RunOptions.Use.SCRIPT);
-        options.allEnvironment = true;
-        if (options.live == null) options.live = !options.sharedDir && canBeLive(invocation, result);
         if (script == null) checkAlloc(options, result);
-        else completeBatch(options, script, result);
-        return Optional.of(new JobCall(
-                options,
-                script == null ? invocation : invocation.withoutTerminal(),
-                typed,
-                script,
-                result.allNotices(),
-                result.waits,
-                false));
+        JobSpec spec = new SpecMaker(options, typed, invocation).job(() -> canBeLive(invocation, result), script);
+        if (script != null && spec.start().isArray() && !spec.nodes().anywhere())
+            result.notices.add(
+                    "the tasks run only on this machine, since other nodes would not have the files that the script uses");
+        return Optional.of(submitting(spec, options, result));
     }
 
     private static BatchScript scriptOf(Invocation typed, List<String> command, @Nullable String wrap, Stdin stdin)
@@ -296,17 +269,5 @@ public final class JobCalls {
             throw BadOption.wrong(
                     "its command runs once, in this terminal, so it takes none of --detach, --retries, --checkpoint-signal, --array, --output, --error, --wrap and a signal with B:",
                     "use `potluck batch`");
-    }
-
-    private static void completeBatch(RunOptions options, BatchScript script, Translation result) {
-        boolean isArray = options.start.array != null;
-        options.detach = true;
-        if (options.outages.patience == null) options.outages.patience = BATCH_PATIENCE;
-        if (options.streams.output == null) options.streams.output = isArray ? "potluck-%A_%a.out" : "potluck-%j.out";
-        boolean staysHere = JobCall.doesItsOwnWork(options, script) && !options.isLive();
-        if (staysHere)
-            result.notices.add(
-                    "the tasks run only on this machine, since other nodes would not have the files that the script uses");
-        else options.anywhere |= isArray;
     }
 }

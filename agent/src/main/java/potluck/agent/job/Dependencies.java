@@ -20,7 +20,7 @@ import potluck.agent.job.plan.JobRequest;
 import potluck.core.Failure;
 import potluck.core.JobId;
 import potluck.protocol.local.JobSummary;
-import potluck.protocol.local.StartOptions;
+import potluck.protocol.spec.JobSpec;
 
 /** The jobs that one job must wait for. They all exist before it does, so no two can wait for each other by this alone. */
 final class Dependencies {
@@ -70,7 +70,7 @@ final class Dependencies {
 
     /** Fails if one of them is not among this node's jobs. */
     Dependencies(JobRequest request, Collection<Job> unfinished, List<JobSummary> finished) {
-        StartOptions options = request.options().start;
+        JobSpec.Start start = request.spec().start();
         Map<JobId, Job> jobs = unfinished.stream()
                 .collect(Collectors.toMap(job -> job.request().id(), job -> job));
         Map<JobId, JobSummary> known = new TreeMap<>();
@@ -79,12 +79,12 @@ final class Dependencies {
         BiConsumer<Condition, List<String>> add = (condition, names) -> names.stream()
                 .map(name -> find(name, known.values()))
                 .forEach(found -> all.add(new Dependency(condition, found, jobs.get(found.id()))));
-        add.accept(Condition.SUCCESS, options.after);
-        add.accept(Condition.END, options.afterAny);
-        add.accept(Condition.FAILURE, options.afterFailure);
-        add.accept(Condition.START, options.afterStart);
+        add.accept(Condition.SUCCESS, start.after());
+        add.accept(Condition.END, start.afterAny());
+        add.accept(Condition.FAILURE, start.afterFailure());
+        add.accept(Condition.START, start.afterStart());
         unfinished.stream()
-                .filter(job -> options.singleton && Objects.equals(job.request().name(), request.name()))
+                .filter(job -> start.singleton() && Objects.equals(job.request().name(), request.name()))
                 .forEach(job -> all.add(new Dependency(Condition.END, job.summary(), job)));
     }
 

@@ -102,19 +102,15 @@ public final class Job implements Attached {
         stopped = true;
     }
 
-    /** Whether it is taken up again when its agent has restarted. Recruits are dismissed before that. */
+    /** Whether it is taken up again when its agent has restarted. */
     boolean comesBack() {
-        return isLasting(request)
-                && !(request.options().outages.noRequeue && summary().started() != null);
-    }
-
-    static boolean isLasting(JobRequest request) {
-        return request.options().detach && !request.options().recruits();
+        return request.spec().outlastsAgent()
+                && !(request.spec().times().noRequeue() && summary().started() != null);
     }
 
     /** Whether its ranks go on while the agent restarts. */
     boolean outlivesAgent() {
-        return outlivesAgent && isLasting(request);
+        return outlivesAgent && request.spec().outlastsAgent();
     }
 
     /** Puts it off until the agent has started again, after it has had {@code grace} to save itself. */
@@ -152,7 +148,7 @@ public final class Job implements Attached {
             public void reserved(Attempt attempt, List<Allotment> allotments, Set<NodeId> workers) {
                 journal().append(new JobJournal.Reserved(attempt, allotments));
                 unsafeAttempts.incrementAndGet();
-                if (workers.isEmpty() || request.options().isLive()) return;
+                if (workers.isEmpty() || request.spec().files().isLive()) return;
                 try {
                     synchronized (started) {
                         LateResults.expect(records.directory(request.id()), request.root(), workers);
@@ -173,7 +169,7 @@ public final class Job implements Attached {
 
             @Override
             public void kept(KeptLaunch launch) {
-                outlivesAgent = isLasting(request) && journal().append(new JobJournal.Kept(launch));
+                outlivesAgent = request.spec().outlastsAgent() && journal().append(new JobJournal.Kept(launch));
             }
 
             @Override
@@ -213,7 +209,7 @@ public final class Job implements Attached {
     /** A journal that lacked this could have the job run twice, so it would be worse than none. */
     private void noteOrGiveUp(JobJournal.Entry entry) {
         try {
-            journal().write(entry, isLasting(request));
+            journal().write(entry, request.spec().outlastsAgent());
         } catch (IOException e) {
             journal().delete();
         }
@@ -240,9 +236,9 @@ public final class Job implements Attached {
         try {
             output.clearProgress();
             output.detail("time: " + timeline);
-            output.say(outcome.render(request.options().quiet));
+            output.say(outcome.render(request.spec().streams().quiet()));
             output.close();
-            records.finish(last, isLasting(request));
+            records.finish(last, request.spec().outlastsAgent());
         } finally {
             ended.complete(last);
             settled.complete(true);

@@ -21,19 +21,20 @@ import org.slf4j.LoggerFactory;
 import potluck.agent.job.attempt.KeptLaunch;
 import potluck.core.Failure;
 import potluck.core.JobId;
-import potluck.core.Text;
 import potluck.core.reservation.Allotment;
 import potluck.core.reservation.Attempt;
 import potluck.platform.Json;
 import potluck.platform.Quietly;
 import potluck.platform.RawPaths;
+import potluck.platform.host.DiskSync;
 import potluck.platform.state.Home;
 import potluck.protocol.local.Invocation;
 import potluck.protocol.local.JobSummary;
+import potluck.protocol.spec.JobSpec;
 import potluck.share.content.ResultPlaces;
 
 /**
- * All that is needed to take up an unfinished job again: its whole request, and each attempt. It is a file of JSON
+ * All that is needed to take up an unfinished job again: its specification, and each attempt. It is a file of JSON
  * lines, which only grows. It holds the user's environment, so only they can read it, and it goes when the job ends.
  */
 final class JobJournal {
@@ -41,11 +42,15 @@ final class JobJournal {
 
     sealed interface Entry {}
 
+    /** The first entry. {@code submitted} is by the wall clock. */
+    record Submitted(JobSpec spec, long submitted) implements Entry {}
+
+    /** Only in version 1, in place of {@link Submitted}: the words that were typed. */
     record Accepted(Invocation invocation) implements Entry {}
 
     record Placed(int attempt, List<String> nodes) implements Entry {}
 
-    /** The job outlasts its agent. {@code script} is the copy of its script, and {@code tasks} the list of an array. */
+    /** Only in version 1: the job outlasts its agent. {@code script} is the copy of its script, and {@code tasks} the list of an array. */
     record Detached(
             long submitted, @Nullable Path script, @Nullable String tasks) implements Entry {}
 
@@ -87,7 +92,7 @@ final class JobJournal {
         // The line break comes first, so that an entry that was cut off cannot spoil the next.
         ByteBuffer line =
                 ByteBuffer.allocate(1 + json.length).put((byte) '\n').put(json).flip();
-        boolean isFirst = entry instanceof Accepted;
+        boolean isFirst = entry instanceof Submitted;
         if (isFirst) Home.makePrivate(Objects.requireNonNull(file.getParent()));
         // One that has been given up must not begin again in the middle.
         try (FileChannel out = FileChannel.open(
@@ -98,6 +103,10 @@ final class JobJournal {
                 PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")))) {
             while (line.hasRemaining()) out.write(line);
             if (durable) out.force(false);
+        }
+        if (durable && isFirst) {
+            DiskSync.force(Objects.requireNonNull(file.getParent()));
+            DiskSync.force(Objects.requireNonNull(file.getParent().getParent()));
         }
     }
 
@@ -134,23 +143,33 @@ final class JobJournal {
         String command = "";
         for (Entry entry : read()) {
             if (entry instanceof RanksEnded) doing = ", after the job's ranks had ended";
-            if (entry instanceof Placed || entry instanceof Accepted || entry instanceof Requeued)
+            if (entry instanceof Placed
+                    || entry instanceof Submitted
+                    || entry instanceof Accepted
+                    || entry instanceof Requeued)
                 doing = entry instanceof Placed placed
                         ? ", while the job ran on " + String.join(", ", placed.nodes())
                         : ", while the job waited";
             if (entry instanceof Placed placed && cwd != null)
                 arrived.append(describeArrived(new ResultPlaces(job.id(), placed.attempt(), cwd, replaced)));
-            if (entry instanceof Accepted accepted) {
-                cwd = accepted.invocation().directory();
-                command = ", in " + RawPaths.text(accepted.invocation().directory()) + ":\npotluck "
-                        + accepted.invocation().verb().word() + " "
-                        + Text.shellWords(accepted.invocation().arguments());
+            if (entry instanceof Submitted first) {
+                cwd = first.spec().origin().directory();
+                command = again(
+                        first.spec().origin().submitDirectory(),
+                        first.spec().origin().typed());
+            } else if (entry instanceof Accepted first) {
+                cwd = first.invocation().directory();
+                command = again(cwd, first.invocation().asTyped());
             }
         }
         return Failure.tryAgain(
                 "the job ended with its agent",
                 "the agent on " + job.submitter() + " crashed, or the machine went off" + doing + arrived,
                 "run the job again" + command);
+    }
+
+    private static String again(Path directory, String typed) {
+        return ", in " + RawPaths.text(directory) + ":\n" + typed;
     }
 
     private static String describeArrived(ResultPlaces places) {

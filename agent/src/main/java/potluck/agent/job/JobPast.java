@@ -1,20 +1,26 @@
 package potluck.agent.job;
 
+import java.io.IOException;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
+import potluck.agent.dialect.JobCalls;
 import potluck.agent.job.array.ArrayRun;
 import potluck.agent.job.attempt.KeptLaunch;
 import potluck.core.JobId;
 import potluck.core.reservation.Attempt;
 import potluck.protocol.local.Invocation;
+import potluck.protocol.spec.JobSpec;
 
 /** What a job's journal says that it had done when its agent ended. */
 final class JobPast {
     private final Map<JobId, JobJournal.Reserved> holding = new LinkedHashMap<>();
+    private JobJournal.@Nullable Submitted submitted;
     private @Nullable Invocation invocation;
     private JobJournal.@Nullable Detached detached;
     private @Nullable Attempt last;
@@ -30,7 +36,8 @@ final class JobPast {
     }
 
     private void add(JobJournal.Entry entry) {
-        if (entry instanceof JobJournal.Accepted accepted) invocation = accepted.invocation();
+        if (entry instanceof JobJournal.Submitted first) submitted = first;
+        else if (entry instanceof JobJournal.Accepted accepted) invocation = accepted.invocation();
         else if (entry instanceof JobJournal.Detached terms) detached = terms;
         else if (entry instanceof JobJournal.Released released) holding.remove(released.allocation());
         else if (entry instanceof JobJournal.Kept launch) kept = launch.launch();
@@ -50,13 +57,18 @@ final class JobPast {
         }
     }
 
-    Optional<Invocation> invocation() {
-        return Optional.ofNullable(invocation);
+    /** When the job was submitted. Empty if a command was waiting for it, which has seen it fail. */
+    OptionalLong lastingSince() {
+        if (submitted != null)
+            return submitted.spec().outlastsAgent() ? OptionalLong.of(submitted.submitted()) : OptionalLong.empty();
+        return detached != null && invocation != null ? OptionalLong.of(detached.submitted()) : OptionalLong.empty();
     }
 
-    /** Empty if a command was waiting for the job, which has seen it fail. */
-    Optional<JobJournal.Detached> detached() {
-        return Optional.ofNullable(detached).filter(any -> invocation != null);
+    /** Only for a job that has {@link #lastingSince}. */
+    JobSpec spec(JobCalls calls) throws IOException {
+        if (submitted != null) return submitted.spec();
+        JobJournal.Detached terms = Objects.requireNonNull(detached);
+        return calls.readAgain(Objects.requireNonNull(invocation), terms.script(), terms.tasks());
     }
 
     /** The attempts that may still have slots. */

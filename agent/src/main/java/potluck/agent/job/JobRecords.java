@@ -57,10 +57,10 @@ public final class JobRecords {
             JobPast past = new JobPast(new JobJournal(directory).read());
             if (summary != null && summary.hasEnded()) found.add(summary);
             else if (summary != null) unfinished.add(new Unfinished(summary.id(), summary.submitted(), summary, past));
-            else if (past.detached().isPresent())
+            else if (past.lastingSince().isPresent())
                 unfinished.add(new Unfinished(
                         new JobId(String.valueOf(directory.getFileName())),
-                        past.detached().get().submitted(),
+                        past.lastingSince().getAsLong(),
                         null,
                         past));
             else LOG.warn("cannot read the record in {}; it is left as it is", directory);

@@ -3,7 +3,6 @@ package potluck.agent.job;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
-import potluck.agent.dialect.JobCall;
 import potluck.agent.dialect.JobCalls;
 import potluck.agent.job.attempt.KeptLaunch;
 import potluck.agent.job.output.JobLog;
@@ -14,6 +13,7 @@ import potluck.core.FailureException;
 import potluck.core.JobId;
 import potluck.core.reservation.Attempt;
 import potluck.platform.Causes;
+import potluck.protocol.spec.JobSpec;
 
 /** Takes up the jobs that this node's agent had not finished when it last ended. */
 public final class JobRecovery {
@@ -48,7 +48,7 @@ public final class JobRecovery {
     public void recover() {
         for (JobRecords.Unfinished job : records.takeUnfinished()) {
             try {
-                if (job.past().detached().isPresent() && bringBack(job.id(), job.past())) continue;
+                if (job.past().lastingSince().isPresent() && bringBack(job.id(), job.past())) continue;
                 records.finishAsLost(job, null);
             } catch (IOException | FailureException e) {
                 records.finishAsLost(job, Causes.asFailure("cannot take the job up again", e));
@@ -63,14 +63,14 @@ public final class JobRecovery {
     }
 
     private boolean bringBack(JobId id, JobPast past) throws IOException {
-        JobJournal.Detached terms = past.detached().orElseThrow();
+
         Optional<KeptLaunch> goesOn =
                 past.kept().filter(launch -> canGoOn(launch, past.lastAttempt().orElseThrow(), id));
         if (past.ranksHadEnded() && goesOn.isEmpty()) return false;
-        JobCall call = calls.readAgain(past.invocation().orElseThrow(), terms.script());
-        boolean isArray = terms.tasks() != null;
+        JobSpec spec = past.spec(calls);
+        boolean isArray = spec.start().isArray();
         boolean startsAgain = past.wasRunning() && goesOn.isEmpty();
-        if (startsAgain && (call.options().outages.noRequeue || past.comebacks() >= MAX_COMEBACKS)) return false;
+        if (startsAgain && (spec.times().noRequeue() || past.comebacks() >= MAX_COMEBACKS)) return false;
 
         if (isArray) past.holding().forEach(this::giveUp);
         else if (goesOn.isEmpty()) past.lastAttempt().ifPresent(supervisors::discard);
@@ -87,7 +87,9 @@ public final class JobRecovery {
                                 .toList(),
                 past.launches() - (goesOn.isPresent() ? 1 : 0),
                 goesOn.orElse(null));
-        jobs.takeUp(requests.ofJob(call, id), new Jobs.Comeback(terms, earlier, past.lanes(), past.launches() > 0));
+        jobs.takeUp(
+                requests.ofJob(spec, id),
+                new Jobs.Comeback(past.lastingSince().orElseThrow(), earlier, past.lanes(), past.launches() > 0));
         return true;
     }
 

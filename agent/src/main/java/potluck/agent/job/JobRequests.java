@@ -7,23 +7,20 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
-import potluck.agent.dialect.BatchScript;
-import potluck.agent.dialect.JobCall;
 import potluck.agent.job.plan.JobRequest;
 import potluck.agent.job.plan.Submission;
 import potluck.agent.job.software.SoftwareFinder;
 import potluck.agent.job.workspace.Workspaces;
-import potluck.core.Failure;
 import potluck.core.JobId;
-import potluck.core.TaskList;
-import potluck.platform.Causes;
+import potluck.core.RawText;
 import potluck.platform.Digests;
 import potluck.platform.RawPaths;
 import potluck.platform.state.Home;
+import potluck.platform.state.StateFile;
 import potluck.protocol.local.Invocation;
-import potluck.protocol.local.RunOptions;
+import potluck.protocol.spec.JobSpec;
 
-/** Turns what a user typed into the request of a job or of a step. */
+/** Turns a specification into the request of a job or of a step. */
 public final class JobRequests {
     private static final int LOWEST_NUMBER = 10_000_000;
 
@@ -41,8 +38,8 @@ public final class JobRequests {
     }
 
     /** Scripts compute with their job's id, so theirs is a number. A batch script is copied into the job's directory. */
-    JobRequest ofJob(JobCall call) throws IOException {
-        boolean holds = holds(call);
+    JobRequest ofJob(JobSpec spec) throws IOException {
+        boolean holds = spec.task().startsSteps();
         JobId id;
         do {
             id = new JobId(
@@ -50,80 +47,54 @@ public final class JobRequests {
                             ? Integer.toString(ThreadLocalRandom.current().nextInt(LOWEST_NUMBER, 10 * LOWEST_NUMBER))
                             : Digests.randomHex(4));
         } while (Files.exists(records.directory(id)));
-        return ofJob(call, id);
+        return ofJob(spec, id);
     }
 
-    private static boolean holds(JobCall call) {
-        return call.invocation().verb() == Invocation.Verb.ALLOC
-                || call.invocation().verb() == Invocation.Verb.BATCH;
-    }
-
-    JobRequest ofJob(JobCall call, JobId id) throws IOException {
-        Invocation invocation = call.invocation();
-        RunOptions options = call.options();
-        boolean holds = holds(call);
-        BatchScript script = call.script();
+    JobRequest ofJob(JobSpec spec, JobId id) throws IOException {
+        JobSpec.Task task = spec.task();
+        JobSpec.Script script = task.script();
+        Path root = spec.origin().directory();
         if (script == null)
             return new JobRequest(
                     id,
-                    options,
-                    invocation,
-                    holds ? JobRequest.Role.SLOTS : JobRequest.Role.PROGRAMS,
-                    options.command,
+                    spec,
+                    task.startsSteps() ? JobRequest.Role.SLOTS : JobRequest.Role.PROGRAMS,
+                    task.command(),
                     null,
-                    invocation.directory(),
-                    call.submitDirectory());
-        Home.makePrivate(records.directory(id));
-        Path copy = script.saveIn(Files.createDirectories(records.directory(id).resolve("script")));
+                    root);
+        Path file = script.inPlace() != null
+                ? script.inPlace()
+                : save(task.command().get(0), script.text(), id);
         List<String> command = Stream.of(
                         script.interpreter().stream(),
-                        Stream.of(RawPaths.text(copy)),
-                        options.command.stream().skip(1))
+                        Stream.of(RawPaths.text(file)),
+                        task.command().stream().skip(1))
                 .flatMap(words -> words)
                 .toList();
         return new JobRequest(
                 id,
-                options,
-                invocation,
-                call.runsOnWorkers() ? JobRequest.Role.SCRIPT_ANYWHERE : JobRequest.Role.SLOTS,
+                spec,
+                script.runsOnWorkers() ? JobRequest.Role.SCRIPT_ANYWHERE : JobRequest.Role.SLOTS,
                 command,
-                copy,
-                invocation.directory(),
-                call.submitDirectory());
+                file,
+                root);
+    }
+
+    private Path save(String name, String text, JobId id) throws IOException {
+        Home.makePrivate(records.directory(id));
+        Path copy = RawPaths.resolve(records.directory(id).resolve("script"), name.replaceFirst("(?s).*/", ""));
+        StateFile.replace(copy, RawText.encode(text), false);
+        return copy;
     }
 
     /** Blocks while it reads the program. */
-    public Submission ofStep(JobRequest allocation, JobCall call) {
-        Invocation invocation = call.invocation();
-        boolean inside = allocation.options().isLive() && invocation.directory().startsWith(allocation.root());
-        Path root = inside && call.options().isLive() ? allocation.root() : invocation.directory();
-        if (call.options().isLive()) workspaces.checkLive(root, SoftwareFinder.homeOf(invocation.environment()));
+    public Submission ofStep(JobRequest allocation, JobSpec step) {
+        Path directory = step.origin().directory();
+        boolean inside = allocation.spec().files().isLive() && directory.startsWith(allocation.root());
+        Path root = inside && step.files().isLive() ? allocation.root() : directory;
+        if (step.files().isLive())
+            workspaces.checkLive(root, SoftwareFinder.homeOf(step.origin().environment()));
         return Submission.of(new JobRequest(
-                allocation.id(),
-                call.options(),
-                invocation,
-                JobRequest.Role.PROGRAMS,
-                call.options().command,
-                null,
-                root,
-                invocation.directory()));
-    }
-
-    /** A list may be in a file, as one of many failed tasks is. */
-    static Optional<TaskList> tasksOf(JobRequest request) {
-        String text = request.options().start.array;
-        if (text == null) return Optional.empty();
-        try {
-            return Optional.of(TaskList.parse(
-                    text.startsWith("@")
-                            ? Files.readString(RawPaths.resolve(request.submitDirectory(), text.substring(1)))
-                            : text));
-        } catch (IOException | IllegalArgumentException e) {
-            throw Failure.usage(
-                            "bad value for --array",
-                            Causes.of(e),
-                            "give a list such as 1-100, 0-90:10 or 1,4,9; split a larger sweep into several arrays")
-                    .exception();
-        }
+                allocation.id(), step, JobRequest.Role.PROGRAMS, step.task().command(), null, root));
     }
 }

@@ -1,7 +1,6 @@
 package potluck.agent.job;
 
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -13,7 +12,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.dialect.JobCall;
 import potluck.agent.job.array.ArrayRun;
 import potluck.agent.job.output.Caller;
 import potluck.agent.job.output.JobLog;
@@ -45,6 +43,7 @@ import potluck.platform.time.Futures;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.local.JobSummary;
 import potluck.protocol.local.Request;
+import potluck.protocol.spec.JobSpec;
 import potluck.share.content.Moment;
 
 /** This node's unfinished jobs. It takes new ones, and starts each when the jobs that it depends on allow. */
@@ -55,7 +54,7 @@ public final class Jobs {
     public record Accepted(Job job, List<String> remarks) {}
 
     /** A job of the agent before this one. {@code lanes} is how many an array has had. */
-    record Comeback(JobJournal.Detached terms, Earlier earlier, int lanes, boolean hasRun) {}
+    record Comeback(long submitted, Earlier earlier, int lanes, boolean hasRun) {}
 
     private final Scheduler scheduler;
     private final PoolRuns pool;
@@ -96,10 +95,11 @@ public final class Jobs {
     }
 
     /** What the job would do, for {@code --dry-run}. */
-    public String dryRun(JobCall call, Caller caller) throws IOException {
-        JobRequest request = requests.ofJob(call);
+    public String dryRun(JobSpec spec, Caller caller) throws IOException {
+        JobRequest request = requests.ofJob(spec);
         try {
-            String tasks = JobRequests.tasksOf(request)
+            String tasks = spec.start()
+                    .taskList()
                     .map(list -> "tasks: " + list.count() + ", each like this one\n")
                     .orElse("");
             return tasks
@@ -114,15 +114,15 @@ public final class Jobs {
         String name = Objects.requireNonNullElse(
                 request.name(), request.shownProgram().replaceFirst(".*/", ""));
         OutputFiles files = new OutputFiles(
-                request.invocation().directory(),
-                request.options().streams,
+                request.origin().directory(),
+                request.spec().streams(),
                 OutputNames.ofJob(request.id(), name, request.user()));
         files.check();
-        return new JobOutput(scheduler, request.options(), request.invocation().terminal(), caller, log, files);
+        return new JobOutput(scheduler, request.spec(), request.origin().terminal(), caller, log, files);
     }
 
     /** Bad input fails before there is any job. {@code waiter} is the job whose script will wait for this one, if any. */
-    public Accepted submit(JobCall call, Caller caller, @Nullable JobId waiter) throws IOException {
+    public Accepted submit(JobSpec spec, Caller caller, @Nullable JobId waiter) throws IOException {
         if (unfinished.size() >= MAX_UNFINISHED) {
             throw Failure.tryAgain(
                             "cannot take another job",
@@ -130,43 +130,34 @@ public final class Jobs {
                             "wait for some to end, or use --array")
                     .exception();
         }
-        JobRequest request = requests.ofJob(call);
+        JobRequest request = requests.ofJob(spec);
         try {
-            return accept(request, call, caller, waiter);
+            return accept(request, caller, waiter);
         } catch (FailureException e) {
             Quietly.deleteTree(records.directory(request.id()));
             throw e;
         }
     }
 
-    private Accepted accept(JobRequest request, JobCall call, Caller caller, @Nullable JobId waiter) {
+    private Accepted accept(JobRequest request, Caller caller, @Nullable JobId waiter) {
         // The order of the list must hold even if the clock is set back.
         long submitted = latestSubmission.updateAndGet(latest -> Math.max(latest + 1, System.currentTimeMillis()));
-        Optional<TaskList> tasks = JobRequests.tasksOf(request);
+
         JobOutput output = outputOf(request, caller, new JobLog(records.directory(request.id())));
-        Entering job = new Entering(request, caller, output, submitted, tasks, null);
-        return job.enter(waiter, () -> writeJournal(request, call, submitted, tasks));
+        Entering job = new Entering(request, caller, output, submitted, null);
+        return job.enter(waiter, () -> writeJournal(request, submitted));
     }
 
     /** Nobody would see a detached job fail with its agent, so one is accepted only if it is sure to come back. */
-    private void writeJournal(JobRequest request, JobCall call, long submitted, Optional<TaskList> tasks) {
+    private void writeJournal(JobRequest request, long submitted) {
         JobJournal journal = records.journal(request.id());
-        if (!Job.isLasting(request)) {
-            journal.append(new JobJournal.Accepted(call.typed()));
+        JobJournal.Submitted entry = new JobJournal.Submitted(request.spec(), submitted);
+        if (!request.spec().outlastsAgent()) {
+            journal.append(entry);
             return;
         }
-        Path copy = Optional.ofNullable(request.script())
-                .filter(file -> file.startsWith(records.directory(request.id())))
-                .orElse(null);
         try {
-            journal.write(new JobJournal.Accepted(call.typed()), false);
-            journal.write(
-                    new JobJournal.Detached(
-                            submitted,
-                            copy,
-                            tasks.map(list -> TaskList.format(list.numbers()) + "%" + list.atOnce())
-                                    .orElse(null)),
-                    true);
+            journal.write(entry, true);
         } catch (IOException e) {
             throw Failure.cannot(
                             "cannot keep the job in " + records.directory(request.id()),
@@ -184,17 +175,10 @@ public final class Jobs {
             output.inform("the agent has restarted, and "
                     + (earlier.running() != null
                             ? "the job goes on"
-                            : comeback.terms().tasks() != null
+                            : request.spec().start().isArray()
                                     ? "the tasks that had not ended run now"
                                     : "the job runs again"));
-        new Entering(
-                        request,
-                        Caller.nobody(),
-                        output,
-                        comeback.terms().submitted(),
-                        Optional.ofNullable(comeback.terms().tasks()).map(TaskList::parse),
-                        comeback)
-                .enter(null, () -> {});
+        new Entering(request, Caller.nobody(), output, comeback.submitted(), comeback).enter(null, () -> {});
     }
 
     /** A job on its way in. */
@@ -208,18 +192,12 @@ public final class Jobs {
         private final Timeline timeline = new Timeline();
         private final JobStatus pending;
 
-        Entering(
-                JobRequest request,
-                Caller caller,
-                JobOutput output,
-                long submitted,
-                Optional<TaskList> tasks,
-                @Nullable Comeback comeback) {
+        Entering(JobRequest request, Caller caller, JobOutput output, long submitted, @Nullable Comeback comeback) {
             this.request = request;
             this.caller = caller;
             this.output = output;
             this.submitted = submitted;
-            this.tasks = tasks;
+            tasks = request.spec().start().taskList();
             this.comeback = comeback;
             pending = checker.statusOf(
                     request, submitted, tasks.map(TaskList::count).orElse(0));
@@ -231,7 +209,7 @@ public final class Jobs {
 
         /** {@code onAccepted} runs once nothing else can refuse the job. */
         Accepted enter(@Nullable JobId waiter, Runnable onAccepted) {
-            if (request.options().start.waitsForJobs() && (comeback == null || !comeback.hasRun()))
+            if (request.spec().start().waitsForJobs() && (comeback == null || !comeback.hasRun()))
                 return enterBehindOthers(waiter, onAccepted);
             CheckedJob checked = check();
             onAccepted.run();
@@ -295,7 +273,7 @@ public final class Jobs {
                         job.observer());
             PoolRun.Terms terms = new PoolRun.Terms(
                     request.id(),
-                    request.options().retries,
+                    request.spec().times().retries(),
                     checked.submission().work(),
                     records.replaced(request.id()),
                     Moment.now(),
@@ -343,7 +321,7 @@ public final class Jobs {
                     ? "ends"
                     : summary.tasks() != null
                             ? "stops; its unfinished tasks run when the agent is back"
-                            : job.request().options().savesAndMoves()
+                            : job.request().spec().times().savesAndMoves()
                                     ? "is told to save itself, and runs again when the agent is back"
                                     : "stops, and starts from the beginning when the agent is back";
             lines.add(0, "Your job " + summary.id() + " (" + summary.command() + ") " + fate + ".");
@@ -359,7 +337,8 @@ public final class Jobs {
             if (isPutOff(job, parting)) job.suspend(reason, grace);
             else job.stop(Outcome.failed(ending));
         }
-        boolean anySaves = jobs.stream().anyMatch(job -> job.request().options().savesAndMoves());
+        boolean anySaves =
+                jobs.stream().anyMatch(job -> job.request().spec().times().savesAndMoves());
         Futures.within(
                 anySaves ? patience.plus(grace) : patience,
                 CompletableFuture.allOf(jobs.stream().map(Job::settled).toArray(CompletableFuture<?>[]::new)));

@@ -13,7 +13,7 @@ import potluck.mesh.membership.Roster;
 import potluck.mesh.network.Nat;
 import potluck.mesh.network.Route;
 import potluck.mesh.network.Routes;
-import potluck.protocol.local.RunOptions;
+import potluck.protocol.spec.JobSpec;
 
 /** Decides between a network that a job's machines are on already and an overlay, and knows which nodes are near. */
 public final class NetworkChooser {
@@ -28,15 +28,15 @@ public final class NetworkChooser {
     }
 
     /** {@code machines} has one node of each machine, the submitter first. Blocks while it tests. */
-    public JobNetwork networkFor(List<NodeInfo> machines, boolean usesMpi, RunOptions.Network wish) {
-        if (wish == RunOptions.Network.OVERLAY) return overlay(machines, "--network says so");
+    public JobNetwork networkFor(List<NodeInfo> machines, boolean usesMpi, JobSpec.Network wish) {
+        if (wish == JobSpec.Network.OVERLAY) return overlay(machines, "--network says so");
         if (machines.size() == 1 || !usesMpi) return new NoNetwork();
         List<NodeInfo> isolating = machines.stream()
                 .skip(1)
                 .filter(node -> isolatesGuests(roster, node))
                 .toList();
         if (!isolating.isEmpty()) {
-            return wish == RunOptions.Network.AUTO
+            return wish == JobSpec.Network.AUTO
                     ? overlay(machines, isolating.get(0).name() + " keeps jobs off its networks")
                     : planner.refused(
                             machines,
@@ -44,7 +44,7 @@ public final class NetworkChooser {
                                     .map(NetworkChooser::refusesDirect)
                                     .toList());
         }
-        if (wish == RunOptions.Network.DIRECT) return planner.direct(machines);
+        if (wish == JobSpec.Network.DIRECT) return planner.direct(machines);
         Optional<NodeInfo> unable = machines.stream()
                 .filter(node -> node.overlayProblem().isPresent())
                 .findFirst();

@@ -20,10 +20,9 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import potluck.core.Failure;
 import potluck.core.Signals;
-import potluck.protocol.local.CheckpointSignal;
 import potluck.protocol.local.Invocation;
-import potluck.protocol.local.RunOptions;
-import potluck.protocol.local.StartOptions;
+import potluck.protocol.spec.CheckpointSignal;
+import potluck.protocol.spec.JobSpec;
 
 class DirectivesTest {
     private static final String CLEAN =
@@ -32,8 +31,8 @@ class DirectivesTest {
     @TempDir
     Path temp;
 
-    private RunOptions options(String words) {
-        return new Calls(temp).directive("#SBATCH " + words).options();
+    private JobSpec spec(String words) {
+        return new Calls(temp).directive("#SBATCH " + words).spec();
     }
 
     @ParameterizedTest
@@ -50,8 +49,8 @@ class DirectivesTest {
         "UNLIMITED,"
     })
     void timesAreSlurms(String text, @Nullable Duration time) {
-        assertThat(options("-t " + text).time).isEqualTo(time);
-        assertThat(options("--time=" + text).time).isEqualTo(time);
+        assertThat(spec("-t " + text).times().limit()).isEqualTo(time);
+        assertThat(spec("--time=" + text).times().limit()).isEqualTo(time);
     }
 
     @ParameterizedTest
@@ -63,50 +62,56 @@ class DirectivesTest {
                 "--ntasks-per-node 2 --cpus-per-t 2 --nodes 3 --job a --out b --err c"
             })
     void longAndShortFormsAgree(String words) {
-        RunOptions options = options(words);
-        assertThat(options.ranks).isEqualTo(new RunOptions.Ranks(6, 6));
-        assertThat(options.cpusPerRank).isEqualTo(2);
-        assertThat(options.resources.nodes).isEqualTo(3);
-        assertThat(Stream.of(options.streams.name, options.streams.output, options.streams.error))
+        JobSpec spec = spec(words);
+        assertThat(spec.size().ranks()).isEqualTo(new JobSpec.Ranks(6, 6));
+        assertThat(spec.size().cpusPerRank()).isEqualTo(2);
+        assertThat(spec.size().nodes()).isEqualTo(3);
+        assertThat(Stream.of(
+                        spec.streams().name(),
+                        spec.streams().output(),
+                        spec.streams().error()))
                 .containsExactly("a", "b", "c");
     }
 
     @Test
     void resourcesAndConditionsAreUnderstood() {
-        assertThat(options("--mem=500").resources.memoryPerNode).isEqualTo(500L << 20);
-        assertThat(options("--mem-per-cpu=2gb").resources.memoryPerSlot).isEqualTo(2L << 30);
-        assertThat(options("--mem=0").resources.exclusive).isTrue();
-        assertThat(options("--exclusive").resources.exclusive).isTrue();
-        assertThat(options("--requeue").retries).isEqualTo(5);
-        assertThat(options("--requeue --no-requeue").retries).isZero();
-        assertThat(options("--signal=B:SIGUSR1@90").checkpointSignal)
+        assertThat(spec("--mem=500").size().memory().perNode()).isEqualTo(500L << 20);
+        assertThat(spec("--mem-per-cpu=2gb").size().memory().perSlot()).isEqualTo(2L << 30);
+        assertThat(spec("--mem=0").size().exclusive()).isTrue();
+        assertThat(spec("--exclusive").size().exclusive()).isTrue();
+        assertThat(spec("--requeue").times().retries()).isEqualTo(5);
+        assertThat(spec("--requeue --no-requeue").times().retries()).isZero();
+        assertThat(spec("--signal=B:SIGUSR1@90").times().warning())
                 .isEqualTo(new CheckpointSignal(Signals.parse("USR1"), Duration.ofSeconds(90), true));
-        assertThat(options("-x ash,pc[08-10]").exclude).containsExactly("ash", "pc08", "pc09", "pc10");
-        StartOptions start = options("-d afterok:12:34,afterany:56,singleton -a 1-9%2").start;
-        assertThat(start.after).containsExactly("12", "34");
-        assertThat(start.afterAny).containsExactly("56");
-        assertThat(start.singleton).isTrue();
-        assertThat(start.array).isEqualTo("1-9%2");
+        assertThat(spec("-x ash,pc[08-10]").nodes().exclude()).containsExactly("ash", "pc08", "pc09", "pc10");
+        JobSpec.Start start =
+                spec("-d afterok:12:34,afterany:56,singleton -a 1-9%2").start();
+        assertThat(start.after()).containsExactly("12", "34");
+        assertThat(start.afterAny()).containsExactly("56");
+        assertThat(start.singleton()).isTrue();
+        assertThat(start.tasks()).isEqualTo("1-9%2");
     }
 
     @Test
     void theCommandLineWinsAndOurOwnDirectivesCount() {
         JobCall call = new Calls(temp)
                 .batch("-n 2", "#!/bin/sh\n#SBATCH -n 8 -J kept\n#POTLUCK --tag big --wait 5m\n".getBytes(UTF_8));
-        assertThat(call.options().ranks).isEqualTo(new RunOptions.Ranks(2, 2));
-        assertThat(call.options().streams.name).isEqualTo("kept");
-        assertThat(call.options().tags).containsExactly("big");
-        assertThat(call.options().wait).hasMinutes(5);
-        assertThat(call.waits()).isFalse();
-        assertThat(new Calls(temp).batch("--wait", CLEAN.getBytes(UTF_8)).waits())
+        assertThat(call.spec().size().ranks()).isEqualTo(new JobSpec.Ranks(2, 2));
+        assertThat(call.spec().streams().name()).isEqualTo("kept");
+        assertThat(call.spec().nodes().tags()).containsExactly("big");
+        assertThat(call.spec().nodes().longestWait()).hasMinutes(5);
+        assertThat(call.answer() == JobCall.Answer.SUBMIT_AND_WAIT).isFalse();
+        assertThat(new Calls(temp).batch("--wait", CLEAN.getBytes(UTF_8)).answer() == JobCall.Answer.SUBMIT_AND_WAIT)
                 .isTrue();
     }
 
     @Test
     void exportAndChdirChangeWhatTheScriptInherits() throws IOException {
         Path sub = Files.createDirectory(temp.resolve("sub"));
-        Invocation changed =
-                new Calls(temp).directive("#SBATCH -D sub --export=NEW=2").invocation();
+        JobSpec.Origin changed = new Calls(temp)
+                .directive("#SBATCH -D sub --export=NEW=2")
+                .spec()
+                .origin();
         assertThat(changed.directory()).isEqualTo(sub.toRealPath());
         assertThat(changed.environment())
                 .containsEntry("NEW", "2")
@@ -114,7 +119,8 @@ class DirectivesTest {
                 .doesNotContainKey("OLD");
         assertThat(new Calls(temp)
                         .directive("#SBATCH --export=ALL,NEW=2")
-                        .invocation()
+                        .spec()
+                        .origin()
                         .environment())
                 .containsKeys("NEW", "OLD");
     }
@@ -167,7 +173,7 @@ class DirectivesTest {
     })
     void whatLooksRightButIsNotFollowedIsPointedOut(String lines, String words) {
         JobCall call = new Calls(temp).directive(lines);
-        assertThat(call.options().ranks).isEqualTo(new RunOptions.Ranks(1, 1));
+        assertThat(call.spec().size().ranks()).isEqualTo(new JobSpec.Ranks(1, 1));
         assertThat(call.notices()).singleElement().asString().contains(words);
     }
 
@@ -188,11 +194,10 @@ class DirectivesTest {
     @MethodSource("asPeopleSaveIt")
     void aScriptAsPeopleSaveItMeansTheSame(String text) throws IOException {
         JobCall call = new Calls(temp).batch(text);
-        assertThat(call.options().ranks).isEqualTo(new RunOptions.Ranks(4, 4));
-        assertThat(call.options().streams.name).isEqualTo("my job");
-        assertThat(call.options().time).hasHours(26);
-        assertThat(call.script().saveIn(Files.createDirectory(temp.resolve("copy"))))
-                .content(UTF_8)
+        assertThat(call.spec().size().ranks()).isEqualTo(new JobSpec.Ranks(4, 4));
+        assertThat(call.spec().streams().name()).isEqualTo("my job");
+        assertThat(call.spec().times().limit()).hasHours(26);
+        assertThat(call.spec().task().script().text())
                 .startsWith("#!")
                 .endsWith("\nsrun ./prog\n")
                 .doesNotContain("\r");

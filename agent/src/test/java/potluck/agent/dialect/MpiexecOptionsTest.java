@@ -11,8 +11,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import potluck.protocol.local.Invocation;
-import potluck.protocol.local.ProgramPart;
-import potluck.protocol.local.RunOptions;
+import potluck.protocol.spec.JobSpec;
+import potluck.protocol.spec.ProgramPart;
 
 class MpiexecOptionsTest {
     @TempDir
@@ -31,28 +31,28 @@ class MpiexecOptionsTest {
             })
     void bothFamiliesOptionsMeanTheSame(String line) {
         JobCall call = call(line);
-        assertThat(call.options().ranks).isEqualTo(new RunOptions.Ranks(6, 6));
-        assertThat(call.options().environment).containsExactly("A=1");
-        assertThat(call.options().ranksPerNode).isEqualTo(2);
-        assertThat(call.options().resources.oversubscribe).isTrue();
-        assertThat(call.options().command).containsExactly("./prog", "-n", "9");
-        assertThat(call.invocation().directory()).isEqualTo(Path.of("/usr"));
+        assertThat(call.spec().size().ranks()).isEqualTo(new JobSpec.Ranks(6, 6));
+        assertThat(call.spec().launch().variables()).containsExactly("A=1");
+        assertThat(call.spec().size().ranksPerNode()).isEqualTo(2);
+        assertThat(call.spec().size().oversubscribes()).isTrue();
+        assertThat(call.spec().task().command()).containsExactly("./prog", "-n", "9");
+        assertThat(call.spec().origin().directory()).isEqualTo(Path.of("/usr"));
         assertThat(call.notices()).isEmpty();
     }
 
     @Test
     void parametersReachTheRanksUnlessTheyArePotlucksToChoose() {
         JobCall call = call("-n 2 --mca coll ^han --mca btl_tcp_if_include ib0 -H a,b ./prog");
-        assertThat(call.options().environment).containsExactly("OMPI_MCA_coll=^han");
+        assertThat(call.spec().launch().variables()).containsExactly("OMPI_MCA_coll=^han");
         assertThat(call.notices()).singleElement().asString().contains("--mca btl_tcp_if_include", "-H a,b");
     }
 
     @Test
     void eachProgramHasItsOwnRanksAndVariables() {
-        RunOptions options = call("-env A 1 ./a x : -np 3 -env B 2 ./b").options();
-        assertThat(options.ranks).isEqualTo(new RunOptions.Ranks(4, 4));
-        assertThat(options.environment).isEmpty();
-        assertThat(options.parts)
+        JobSpec spec = call("-env A 1 ./a x : -np 3 -env B 2 ./b").spec();
+        assertThat(spec.size().ranks()).isEqualTo(new JobSpec.Ranks(4, 4));
+        assertThat(spec.launch().variables()).isEmpty();
+        assertThat(spec.task().parts())
                 .containsExactly(
                         new ProgramPart(1, List.of("./a", "x"), List.of("A=1")),
                         new ProgramPart(3, List.of("./b"), List.of("B=2")));

@@ -13,7 +13,7 @@ import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
 import potluck.mesh.membership.Rosters;
 import potluck.mesh.network.Route;
-import potluck.protocol.local.RunOptions;
+import potluck.protocol.spec.JobSpec;
 
 class NetworkChooserTest {
     private static final Route PLAIN = new Route(Route.Kind.DIRECT, null, false);
@@ -49,7 +49,7 @@ class NetworkChooserTest {
 
     @Test
     void natThatTheCircuitsShowNeedsNoProbe() {
-        JobNetwork network = chooser.networkFor(List.of(ash, birch, strict), true, RunOptions.Network.AUTO);
+        JobNetwork network = chooser.networkFor(List.of(ash, birch, strict), true, JobSpec.Network.AUTO);
         assertThat(network.describe()).isEqualTo("overlay, since strict is behind NAT");
         assertThat(network.overlay()).containsExactly(ash.id(), birch.id(), strict.id());
         assertThat(network.interfaces().get(strict.id()).address()).isEqualTo("10.77.0.3");
@@ -57,20 +57,20 @@ class NetworkChooserTest {
 
     @Test
     void aJobWithoutMpiGetsAnOverlayOnlyIfItAsks() {
-        assertThat(chooser.networkFor(List.of(ash, strict), false, RunOptions.Network.AUTO)
+        assertThat(chooser.networkFor(List.of(ash, strict), false, JobSpec.Network.AUTO)
                         .overlay())
                 .isEmpty();
-        assertThat(chooser.networkFor(List.of(ash, strict), false, RunOptions.Network.OVERLAY)
+        assertThat(chooser.networkFor(List.of(ash, strict), false, JobSpec.Network.OVERLAY)
                         .overlay())
                 .hasSize(2);
     }
 
     @Test
     void aVolunteerWhoIsolatesGuestsIsNeverOnADirectNetwork() {
-        assertThat(chooser.networkFor(List.of(ash, guarded), true, RunOptions.Network.AUTO)
+        assertThat(chooser.networkFor(List.of(ash, guarded), true, JobSpec.Network.AUTO)
                         .overlay())
                 .hasSize(2);
-        assertThat(chooser.networkFor(List.of(ash, guarded), true, RunOptions.Network.DIRECT)
+        assertThat(chooser.networkFor(List.of(ash, guarded), true, JobSpec.Network.DIRECT)
                         .obstacles())
                 .singleElement()
                 .satisfies(obstacle ->
@@ -79,7 +79,7 @@ class NetworkChooserTest {
 
     @Test
     void aNodeThatCannotMakeAnOverlayIsNamedWithItsRemedy() {
-        assertThat(chooser.networkFor(List.of(ash, old), true, RunOptions.Network.OVERLAY)
+        assertThat(chooser.networkFor(List.of(ash, old), true, JobSpec.Network.OVERLAY)
                         .obstacles())
                 .singleElement()
                 .satisfies(obstacle -> assertThat(obstacle.failure().render())

@@ -11,6 +11,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import potluck.platform.Fixtures;
 import potluck.protocol.local.JobSummary;
 import potluck.protocol.local.StartRequest;
 import potluck.protocol.local.Tenure;
@@ -108,5 +109,41 @@ class RestartsOnAPoolTest extends OnAPool {
 
         ash.run("-n 1 --time 30m", "true");
         ash.start("-n 1 --time 2h --wait 2s", "true").exits(75).says("lent for less time than its --time asks");
+    }
+
+    @Test
+    void aWaitingJobKeepsTheSettingsOfItsSubmission() throws IOException {
+        PoolNode ash = pool.add("ash", 0);
+        Files.writeString(ash.directory.resolve("list"), "1-2");
+        String id = ash.detach("--array @list", "echo ran >out.$POTLUCK_TASK");
+        ash.stop();
+        Files.writeString(ash.home.settingsFile(), "live = true\n", StandardOpenOption.APPEND);
+        Files.delete(ash.directory.resolve("list"));
+
+        ash.restart();
+        pool.add("birch", 1);
+
+        assertThat(ash.await(id).nodes()).extracting(JobSummary.Place::files).containsExactly("staged");
+        assertThat(ash.directory.toFile().list()).containsExactlyInAnyOrder("out.1", "out.2");
+    }
+
+    @Test
+    void aJournalOfVersionOneGivesItsJobNoMoreThanItsWordsAskedFor() throws IOException {
+        PoolNode ash = pool.add("ash", 0);
+        ash.stop();
+        Files.writeString(ash.home.settingsFile(), "live = true\n", StandardOpenOption.APPEND);
+        Fixtures.put(ash.home.jobsDir(), "0a1b2c3d/journal", """
+
+                {"type":"Accepted","invocation":{"verb":"RUN","arguments":["--detach","--array","@gone","/bin/sh","-c","echo ran >out.$POTLUCK_TASK"],\
+                "directory":"%s","environment":{"PATH":"/nowhere"},"umask":18,"stack_bytes":8388608,"core_bytes":0,"terminal":true,"piped_input":false}}
+                {"type":"Detached","submitted":1790000000000,"script":null,"tasks":"1-2%%2"}""".formatted(ash.directory.toUri()));
+
+        ash.restart();
+        pool.add("birch", 1);
+
+        assertThat(ash.await("0a1b2c3d").nodes())
+                .extracting(JobSummary.Place::files)
+                .containsExactly("staged");
+        assertThat(ash.directory.toFile().list()).containsExactlyInAnyOrder("out.1", "out.2");
     }
 }

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import potluck.core.RawText;
+import potluck.core.Text;
 import potluck.protocol.Frame;
 import potluck.protocol.FrameStream;
 import potluck.protocol.process.ProcessSpec;
@@ -68,8 +69,9 @@ public record Invocation(
     static final char TERMINAL = 't';
     static final char PIPED_INPUT = 'i';
 
-    public Invocation withoutTerminal() {
-        return new Invocation(verb, arguments, directory, environment, umask, stackBytes, coreBytes, false, pipedInput);
+    /** As a shell would take it again. */
+    public String asTyped() {
+        return "potluck " + verb.word() + " " + Text.shellWords(arguments);
     }
 
     public Invocation in(Path otherDirectory, Map<String, String> otherEnvironment) {

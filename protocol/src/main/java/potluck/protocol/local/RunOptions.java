@@ -2,7 +2,6 @@ package potluck.protocol.local;
 
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
@@ -18,12 +17,18 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.TypeConversionException;
 import potluck.core.Quantities;
+import potluck.core.Signals;
 import potluck.core.Text;
 import potluck.core.reservation.Limits;
+import potluck.protocol.spec.CheckpointSignal;
+import potluck.protocol.spec.JobSpec;
+import potluck.protocol.spec.JobSpec.Network;
+import potluck.protocol.spec.JobSpec.Ranks;
+import potluck.protocol.spec.ProgramPart;
 
 /**
  * The arguments of {@code potluck run}. The agent parses them, so that the command need not load a parser;
- * the command does so only to explain their usage.
+ * the command does so only to explain their usage. The dialects turn them into a {@link JobSpec} at once.
  */
 @Command(
         name = "run",
@@ -48,9 +53,6 @@ public final class RunOptions {
     private static final Pattern LAUNCHER =
             Pattern.compile("(.*/)?((mpirun|mpiexec)(\\.(openmpi|mpich|hydra))?|orterun|prterun|oshrun|shmemrun)");
 
-    /** From {@code min} to {@code max} ranks. */
-    public record Ranks(int min, int max) {}
-
     /**
      * What the words mean beyond themselves.
      *
@@ -61,12 +63,6 @@ public final class RunOptions {
     public record Use(boolean isScript, int ranks, int nodes) {
         public static final Use JOB = new Use(false, 0, 0);
         public static final Use SCRIPT = new Use(true, 1, 1);
-    }
-
-    public enum Network {
-        AUTO,
-        DIRECT,
-        OVERLAY
     }
 
     @Option(
@@ -124,7 +120,7 @@ public final class RunOptions {
     @Option(
             names = "--checkpoint-signal",
             paramLabel = "SIGNAL[@DURATION]",
-            converter = CheckpointSignal.Converter.class,
+            converter = SignalConverter.class,
             description =
                     "Send ranks this signal 60s, or DURATION, before their time runs out. With B: in front, send it to the script.")
     public @Nullable CheckpointSignal checkpointSignal;
@@ -285,13 +281,13 @@ public final class RunOptions {
 
     /** Gives what is wrong with them. */
     private @Nullable String findParts() {
-        List<ProgramPart> later = ProgramPart.later(command);
+        List<ProgramPart> later = LaterPrograms.in(command);
         if (later.isEmpty()) {
             environment.addAll(firstEnvironment);
             return null;
         }
         if (ranks == null || ranks.min() != ranks.max()) return "with several programs, each needs a plain -n N";
-        command = command.subList(0, ProgramPart.end(command));
+        command = command.subList(0, LaterPrograms.end(command));
         parts = Stream.concat(Stream.of(new ProgramPart(ranks.min(), command, firstEnvironment)), later.stream())
                 .toList();
         ranks = exactly(parts.stream().mapToLong(ProgramPart::ranks).sum());
@@ -366,11 +362,6 @@ public final class RunOptions {
         return null;
     }
 
-    /** Whether all that the launcher prints is passed on as it comes. */
-    public boolean showsLauncher() {
-        return verbose || !launcherArguments.isEmpty();
-    }
-
     /** Whether it runs again after it has been sent its {@code --checkpoint-signal}. */
     public boolean savesAndMoves() {
         return checkpointSignal != null && !outages.onlyWarn;
@@ -378,11 +369,6 @@ public final class RunOptions {
 
     public boolean isLive() {
         return Boolean.TRUE.equals(live);
-    }
-
-    /** Whether the job may use a node of that name. */
-    public boolean allows(String node, Collection<String> itsTags) {
-        return (on.isEmpty() || on.contains(node)) && !exclude.contains(node) && itsTags.containsAll(tags);
     }
 
     public boolean recruits() {
@@ -413,6 +399,19 @@ public final class RunOptions {
             int max = new CountConverter().convert(ends[ends.length - 1]);
             if (min > max) throw new TypeConversionException("in '" + text + "', MIN is above MAX");
             return new Ranks(min, max);
+        }
+    }
+
+    static final class SignalConverter implements ITypeConverter<CheckpointSignal> {
+        private static final Duration USUALLY_BEFORE = Duration.ofSeconds(60);
+
+        @Override
+        public CheckpointSignal convert(String text) {
+            String[] parts = text.replaceFirst("^B:", "").split("@", 2);
+            return new CheckpointSignal(
+                    converted(parts[0], Signals::parse),
+                    parts.length == 1 ? USUALLY_BEFORE : converted(parts[1], Quantities::duration),
+                    text.startsWith("B:"));
         }
     }
 

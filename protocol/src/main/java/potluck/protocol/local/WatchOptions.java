@@ -22,8 +22,4 @@ public final class WatchOptions {
     public boolean isOff() {
         return Boolean.FALSE.equals(observe);
     }
-
-    public boolean isAskedFor() {
-        return profile || Boolean.TRUE.equals(observe);
-    }
 }

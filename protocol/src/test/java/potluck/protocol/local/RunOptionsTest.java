@@ -9,6 +9,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import picocli.CommandLine;
+import potluck.protocol.spec.JobSpec;
 
 class RunOptionsTest {
     private static RunOptions parse(String line) {
@@ -20,7 +21,7 @@ class RunOptionsTest {
         RunOptions options =
                 parse("-np 4:16 --on a,b --time 1h30m --mpiexec-arg --verbose ./prog -n 2 -- @file --help");
 
-        assertThat(options.ranks).isEqualTo(new RunOptions.Ranks(4, 16));
+        assertThat(options.ranks).isEqualTo(new JobSpec.Ranks(4, 16));
         assertThat(options.on).containsExactly("a", "b");
         assertThat(options.time).isEqualTo(Duration.ofMinutes(90));
         assertThat(options.launcherArguments).containsExactly("--verbose");

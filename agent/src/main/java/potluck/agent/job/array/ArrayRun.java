@@ -106,9 +106,9 @@ public final class ArrayRun implements JobRun {
         tasks = new ArrayTasks(
                 list,
                 Math.max(
-                        request.options().savesAndMoves() ? Allocation.MAX_MOVES : USUAL_RESTARTS,
-                        request.options().retries));
-        endedTasks = new EndedTasks(request.options().detach ? directory.resolve("ended-tasks") : null);
+                        request.spec().times().savesAndMoves() ? Allocation.MAX_MOVES : USUAL_RESTARTS,
+                        request.spec().times().retries()));
+        endedTasks = new EndedTasks(request.spec().start().detach() ? directory.resolve("ended-tasks") : null);
         endedTasks.replay(tasks);
         starter = new TaskStarter(job, list, scripts);
         report = new ArrayReport(job.output(), directory.resolve("unfinished-tasks"));
@@ -130,7 +130,7 @@ public final class ArrayRun implements JobRun {
 
     @Override
     public synchronized void start() {
-        if (request.invocation().terminal()) progress = scheduler.every(PROGRESS_EVERY, this::showProgress);
+        if (request.origin().terminal()) progress = scheduler.every(PROGRESS_EVERY, this::showProgress);
         adjust();
     }
 
@@ -355,7 +355,7 @@ public final class ArrayRun implements JobRun {
 
         private boolean keepsFilesElsewhere(HeldSlots slots) {
             return request.role() == JobRequest.Role.PROGRAMS
-                    && !request.options().isLive()
+                    && !request.spec().files().isLive()
                     && !slots.hosts().stream().allMatch(Host::local);
         }
 

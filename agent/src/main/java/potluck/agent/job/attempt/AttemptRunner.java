@@ -227,11 +227,11 @@ public final class AttemptRunner {
 
     void setAside() {
         Layout layout = layout();
-        if (job.options().isLive())
+        if (job.spec().files().isLive())
             job.output()
                     .warnOnce(
                             "the ranks worked in the current directory itself, so the retry will find the files that they wrote");
-        else if (layout.hosts().get(0).local() && !job.options().sharedDir)
+        else if (layout.hosts().get(0).local() && !job.spec().files().isSharedDirectory())
             job.output()
                     .warnOnce(
                             "warning: the ranks on this machine worked in the current directory itself, so the retry will find any files that they wrote");

@@ -6,12 +6,12 @@ import potluck.agent.job.output.JobOutput;
 import potluck.agent.job.output.Timeline;
 import potluck.agent.job.plan.Submission;
 import potluck.core.allocation.AllocationEvent;
-import potluck.protocol.local.RunOptions;
+import potluck.protocol.spec.JobSpec;
 
 /** What an attempt has of its job. {@code events} never blocks. */
 public record JobContext(
         Submission submission, Caller caller, JobOutput output, Timeline timeline, Consumer<AllocationEvent> events) {
-    RunOptions options() {
-        return submission.request().options();
+    JobSpec spec() {
+        return submission.request().spec();
     }
 }

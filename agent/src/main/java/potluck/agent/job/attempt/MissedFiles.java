@@ -33,7 +33,7 @@ final class MissedFiles {
 
     MissedFiles(Submission submission) {
         this.submission = submission;
-        directory = submission.request().invocation().directory();
+        directory = submission.request().origin().directory();
     }
 
     /** What a rank on another node has printed. */

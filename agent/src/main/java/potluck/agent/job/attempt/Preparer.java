@@ -30,7 +30,7 @@ import potluck.core.reservation.Attempt;
 import potluck.mesh.membership.Roster;
 import potluck.platform.Resources;
 import potluck.platform.time.Scheduler;
-import potluck.protocol.local.RunOptions;
+import potluck.protocol.spec.JobSpec;
 
 /** Gives an attempt its network, its workspace and its workers. */
 public final class Preparer {
@@ -86,7 +86,10 @@ public final class Preparer {
         resources.add(connector.bePatient(patienceMillis));
         JobNetwork network = running != null
                 ? running.network(roster.self())
-                : networks.networkFor(Layout.machines(roster.self(), hosts), mpi, job.options().network);
+                : networks.networkFor(
+                        Layout.machines(roster.self(), hosts),
+                        mpi,
+                        job.spec().nodes().network());
         if (!network.obstacles().isEmpty()) {
             events.accept(new AttemptEvent.Obstructed(network.obstacles().stream()
                     .map(each -> new Obstacle(each.node().id(), each.node().name(), each.failure()))
@@ -101,7 +104,7 @@ public final class Preparer {
                         patienceMillis,
                         failure -> events.accept(new AttemptEvent.PathClosed(failure))));
         Layout layout = layOut(submission, network, hosts, overlay != null);
-        if (overlay != null && job.options().network == RunOptions.Network.AUTO)
+        if (overlay != null && job.spec().nodes().network() == JobSpec.Network.AUTO)
             job.output().informOnce("network: " + network.describe() + "; the ranks reach only each other");
         else if (mpi || overlay != null) describe(network, layout, job.output());
         Surprises.of(submission, layout).forEach(job.output()::warnOnce);
@@ -143,15 +146,16 @@ public final class Preparer {
             Workspaces.Destination results)
             throws IOException {
         String hostfile = submission.hostfile(layout);
-        Workspace workspace = owner.options().isLive()
+        Workspace workspace = owner.spec().files().isLive()
                 ? workspaces.openLive(
                         attempt,
                         bundles.byName(),
                         hostfile,
                         results,
-                        owner.submission().files().hidden(owner.options()),
+                        owner.submission().files().hidden(owner.spec()),
                         explainingRefusals(owner.output()))
-                : workspaces.open(attempt, owner.options().sharedDir, bundles.byName(), hostfile, results);
+                : workspaces.open(
+                        attempt, owner.spec().files().isSharedDirectory(), bundles.byName(), hostfile, results);
         workspace.warnings().forEach(owner.output()::warnOnce);
         StagedWorkers staged = new StagedWorkers(
                 submission,

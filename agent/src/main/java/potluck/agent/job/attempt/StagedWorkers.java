@@ -117,7 +117,7 @@ final class StagedWorkers implements Closeable {
         NodeId peer =
                 place < 1 ? null : withSoftware.get((place - 1) / 2).runner().id();
         return new OwnPaths(
-                submission.request().options().isLive() ? RawPaths.text(workspace.localDirectory()) : null,
+                submission.request().spec().files().isLive() ? RawPaths.text(workspace.localDirectory()) : null,
                 bundles.softwareOn(self, host)
                         .map(software -> software.forWorker(peer))
                         .orElse(null));
@@ -192,7 +192,7 @@ final class StagedWorkers implements Closeable {
     /** A file that a failed step's ranks may have missed. Call this before results are delivered. */
     Optional<String> missedFile() {
         boolean failed = failedElsewhere || steps.values().stream().anyMatch(StepRunner::failedElsewhere);
-        return failed && !submission.request().options().isLive() && !workers.isEmpty()
+        return failed && !submission.request().spec().files().isLive() && !workers.isEmpty()
                 ? missed.hint()
                 : Optional.empty();
     }

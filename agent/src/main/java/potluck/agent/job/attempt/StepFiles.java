@@ -62,7 +62,7 @@ final class StepFiles implements Closeable {
         Surprises.of(submission, layout).forEach(step.output()::warnOnce);
         JobBundles bundles = resources.add(preparer.pack(step, hosts));
         Set<NodeId> nodes = layout.workers();
-        if (nodes.isEmpty() && !step.options().sharedDir) {
+        if (nodes.isEmpty() && !step.spec().files().isSharedDirectory()) {
             use.accept(new Preparer.Prepared(connected, layout, bundles, first, false));
         } else if (isLikeTheAllocation(step)
                 && layout.remoteHosts().stream()
@@ -80,13 +80,14 @@ final class StepFiles implements Closeable {
 
     /** Its own inputs could bring hidden files into view. */
     private boolean isLikeTheAllocation(JobContext step) {
-        return step.options().isLive()
-                && allocation.options().isLive()
+        return step.spec().files().isLive()
+                && allocation.spec().files().isLive()
                 && step.submission()
                         .request()
                         .root()
                         .equals(allocation.submission().request().root())
-                && step.options().inputs.size() == allocation.options().inputs.size();
+                && step.spec().files().inputs().size()
+                        == allocation.spec().files().inputs().size();
     }
 
     private synchronized void share(

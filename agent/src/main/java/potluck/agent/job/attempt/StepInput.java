@@ -10,6 +10,7 @@ import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.Layout;
 import potluck.core.allocation.AllocationEvent;
 import potluck.platform.time.Scheduler;
+import potluck.protocol.spec.JobSpec;
 
 /** Carries the caller's input to rank 0 or, as {@code srun} does, to every rank. */
 final class StepInput {
@@ -31,7 +32,7 @@ final class StepInput {
         this.scheduler = scheduler;
         this.job = job;
         this.feeder = feeder;
-        isForAll = job.options().step.inputToAll;
+        isForAll = job.spec().streams().readers() == JobSpec.Readers.EVERY_RANK;
         readers = layout.hosts().stream()
                 .filter(host -> isForAll ? host.ranks() > 0 : host.has(0))
                 .toList();
@@ -44,10 +45,13 @@ final class StepInput {
     }
 
     private void carry() throws InterruptedException {
-        boolean mayRepeat = job.options().retries > 0 || job.options().savesAndMoves();
+        boolean mayRepeat =
+                job.spec().times().retries() > 0 || job.spec().times().savesAndMoves();
         List<Host> open = readers;
         for (int index = 0; !open.isEmpty(); index++) {
-            byte[] chunk = job.options().noStdin ? new byte[0] : job.caller().stdin(index, mayRepeat);
+            byte[] chunk = job.spec().streams().readers() == JobSpec.Readers.NOBODY
+                    ? new byte[0]
+                    : job.caller().stdin(index, mayRepeat);
             if (mayRepeat && !job.caller().canReplayStdin()) job.events().accept(new AllocationEvent.InputSpent());
             open = feed(open, chunk);
             if (chunk.length == 0) return;

@@ -145,7 +145,7 @@ final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Cl
         CompletableFuture<Ending> ended = opened.start(command, words -> {
             lookForFailedConnection(words);
             explainSpawning(words);
-            if (job.options().showsLauncher()) job.output().fromLauncher(launcher.withoutNoise(words));
+            if (job.spec().showsLauncher()) job.output().fromLauncher(launcher.withoutNoise(words));
         });
         whenEnded(ended, how -> {
             lookForWrongMpi(how.words());

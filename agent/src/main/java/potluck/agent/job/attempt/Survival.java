@@ -8,7 +8,7 @@ import potluck.agent.job.plan.Layout;
 import potluck.agent.job.plan.Submission;
 import potluck.core.NodeId;
 import potluck.protocol.job.OutageTerms;
-import potluck.protocol.local.RunOptions;
+import potluck.protocol.spec.JobSpec;
 
 /**
  * What one attempt does about outages.
@@ -21,11 +21,11 @@ record Survival(
         long patienceMillis, long saveMillis, @Nullable OutputMarks marks, boolean resumes) {
     /** A mount or an overlay is served by the agents, and goes with them. */
     static boolean canOutliveAgents(Submission job, Layout layout, JobBundles bundles) {
-        RunOptions options = job.request().options();
+        JobSpec spec = job.request().spec();
         return job.request().role() == JobRequest.Role.PROGRAMS
-                && options.start.array == null
-                && !options.isLive()
-                && !options.sharedDir
+                && !spec.start().isArray()
+                && !spec.files().isLive()
+                && !spec.files().isSharedDirectory()
                 && !layout.overlay()
                 && !layout.launch().spawns()
                 && layout.remoteHosts().stream()

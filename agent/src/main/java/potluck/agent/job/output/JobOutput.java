@@ -23,7 +23,7 @@ import potluck.core.allocation.Outcome;
 import potluck.core.reservation.Attempt;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.local.LocalSocket;
-import potluck.protocol.local.RunOptions;
+import potluck.protocol.spec.JobSpec;
 
 /**
  * All that a job shows: the ranks' streams, and potluck's own lines on stderr. It goes to the log, and to the caller or the job's files. A
@@ -37,7 +37,7 @@ public final class JobOutput {
     // Only a launcher that talks without end, to a caller that does not read, fills these.
     private static final int MAX_WAITING_LINES = 10_000;
 
-    private final RunOptions options;
+    private final JobSpec spec;
     private final boolean terminal;
     private final Caller caller;
     private final JobLog log;
@@ -58,13 +58,13 @@ public final class JobOutput {
     private @Nullable Failure loss;
 
     public JobOutput(
-            Scheduler scheduler, RunOptions options, boolean terminal, Caller caller, JobLog log, OutputFiles files) {
-        this(scheduler, options, terminal, caller, log, files, null);
+            Scheduler scheduler, JobSpec spec, boolean terminal, Caller caller, JobLog log, OutputFiles files) {
+        this(scheduler, spec, terminal, caller, log, files, null);
     }
 
     private JobOutput(
             Scheduler scheduler,
-            RunOptions options,
+            JobSpec spec,
             boolean terminal,
             Caller caller,
             JobLog log,
@@ -73,7 +73,7 @@ public final class JobOutput {
         this.files = files;
         this.array = array;
         this.scheduler = scheduler;
-        this.options = options;
+        this.spec = spec;
         this.terminal = terminal;
         this.caller = caller;
         this.log = log;
@@ -99,7 +99,7 @@ public final class JobOutput {
 
     /** With {@code isRepeat}, the task has printed all its stdout before, so that goes only to a file of its own. */
     public JobOutput ofTask(int number, boolean isRepeat) {
-        JobOutput task = new JobOutput(scheduler, options, false, caller, log, files.ofTask(number), this);
+        JobOutput task = new JobOutput(scheduler, spec, false, caller, log, files.ofTask(number), this);
         task.isRepeat = isRepeat;
         return task;
     }
@@ -115,7 +115,7 @@ public final class JobOutput {
         if (length == 0) return;
         flush();
         int stream = stderr ? 1 : 0;
-        if (options.label) {
+        if (spec.streams().label() != JobSpec.Label.NONE) {
             byte[] labelled = label(rank, unfinished[stream], bytes, offset, length);
             emitFromRank(rank, stderr, labelled, 0, labelled.length);
         } else {
@@ -129,7 +129,7 @@ public final class JobOutput {
         if (isLeftOut) return;
         boolean inFile = toFile(Math.max(0, rank), stderr, bytes, offset, length);
         char kind = stderr ? LocalSocket.STDERR : LocalSocket.STDOUT;
-        if (inFile || !options.detach) emit(kind, bytes, offset, length, !inFile);
+        if (inFile || !spec.start().detach()) emit(kind, bytes, offset, length, !inFile);
         else hearingLoss(() -> log.appendOnlyCopy(kind, bytes, offset, length));
     }
 
@@ -172,11 +172,11 @@ public final class JobOutput {
         int task = files.names().task();
         String who = rank < 0 ? "spawned" : Integer.toString(rank);
         if (task >= 0)
-            who = Objects.requireNonNull(options.ranks).max() == 1 ? Integer.toString(task) : task + "." + who;
-        int width = options.ranks == null
+            who = Objects.requireNonNull(spec.size().ranks()).max() == 1 ? Integer.toString(task) : task + "." + who;
+        int width = spec.size().ranks() == null
                 ? 1
-                : Integer.toString(options.ranks.max() - 1).length();
-        byte[] prefix = (options.slurmLabel
+                : Integer.toString(spec.size().ranks().max() - 1).length();
+        byte[] prefix = (spec.streams().label() == JobSpec.Label.SLURM
                         ? " ".repeat(Math.max(0, width - who.length())) + who + ": "
                         : "[" + who + "] ")
                 .getBytes(UTF_8);
@@ -209,16 +209,16 @@ public final class JobOutput {
 
     /** It is no part of the job's results, so it stays out of their files. */
     public void inform(String line) {
-        if (!options.quiet) say("potluck: " + Text.printable(line) + "\n", false);
+        if (!spec.streams().quiet()) say("potluck: " + Text.printable(line) + "\n", false);
     }
 
     public void detail(String line) {
-        if (options.verbose) warn(line);
+        if (spec.streams().verbose()) warn(line);
     }
 
     /** Unless all that it printed has been passed on already. */
     public void launcherWarned(String words) {
-        if (!options.showsLauncher()) fromLauncher(words + "\n");
+        if (!spec.showsLauncher()) fromLauncher(words + "\n");
     }
 
     /** What a launcher printed, in which a peer may have had a say. */
@@ -252,7 +252,7 @@ public final class JobOutput {
 
     /** One line that changes on a terminal; elsewhere, a plain line for each change. */
     public void progress(String line) {
-        if (options.quiet || line.equals(progress.getAndSet(line))) return;
+        if (spec.streams().quiet() || line.equals(progress.getAndSet(line))) return;
         // Only a line that has not wrapped can be wiped, so a long one stays.
         if (!terminal || line.length() + "potluck: ".length() > MAX_LIVE_LINE) inform(line);
         else liveProgress(line);
@@ -260,7 +260,7 @@ public final class JobOutput {
 
     /** For what changes too often for anything but a terminal. */
     public void liveProgress(String line) {
-        if (options.quiet || !terminal || waiting.size() >= MAX_WAITING_LINES) return;
+        if (spec.streams().quiet() || !terminal || waiting.size() >= MAX_WAITING_LINES) return;
         progressAsked = true;
         soon(() -> {
             caller.send(LocalSocket.STDERR, CLEAR_LINE + "potluck: " + Text.printable(line));

@@ -21,14 +21,14 @@ import potluck.platform.Causes;
 import potluck.platform.Quietly;
 import potluck.platform.RawPaths;
 import potluck.platform.host.DiskSync;
-import potluck.protocol.local.OutputOptions;
+import potluck.protocol.spec.JobSpec;
 
 /** The files of {@code --output} and {@code --error}, for one job, task or step. They are opened when it starts. */
 public final class OutputFiles {
     private static final OutputNames.Writer ANY = new OutputNames.Writer(0, 0, "node");
 
     private final Path directory;
-    private final OutputOptions options;
+    private final JobSpec.Streams streams;
     private final OutputNames names;
     // Those that the job has begun already, and only adds to from then on. An array's tasks share it.
     private final Set<Path> begun;
@@ -39,16 +39,17 @@ public final class OutputFiles {
     private boolean addsToAll;
     private boolean isOpen;
 
-    private OutputFiles(Path directory, OutputOptions options, OutputNames names, Set<Path> begun, DiskSync unsynced) {
+    private OutputFiles(
+            Path directory, JobSpec.Streams streams, OutputNames names, Set<Path> begun, DiskSync unsynced) {
         this.unsynced = unsynced;
         this.directory = directory;
-        this.options = options;
+        this.streams = streams;
         this.names = names;
         this.begun = begun;
     }
 
-    public OutputFiles(Path directory, OutputOptions options, OutputNames names) {
-        this(directory, options, names, ConcurrentHashMap.newKeySet(), new DiskSync());
+    public OutputFiles(Path directory, JobSpec.Streams streams, OutputNames names) {
+        this(directory, streams, names, ConcurrentHashMap.newKeySet(), new DiskSync());
     }
 
     public OutputNames names() {
@@ -56,7 +57,7 @@ public final class OutputFiles {
     }
 
     OutputFiles ofTask(int number) {
-        OutputFiles task = new OutputFiles(directory, options, names.ofTask(number), begun, unsynced);
+        OutputFiles task = new OutputFiles(directory, streams, names.ofTask(number), begun, unsynced);
         task.addsToAll = addsToAll;
         return task;
     }
@@ -91,12 +92,12 @@ public final class OutputFiles {
     }
 
     private @Nullable String pattern(boolean stderr) {
-        return stderr && options.error != null ? options.error : options.output;
+        return stderr && streams.error() != null ? streams.error() : streams.output();
     }
 
     /** Whether stdout goes to a file that no other task has. */
     boolean isOwnOfTask() {
-        return options.output != null && OutputNames.isForEachTask(options.output);
+        return streams.output() != null && OutputNames.isForEachTask(streams.output());
     }
 
     private Path pathOf(String pattern, int rank) {
@@ -105,7 +106,7 @@ public final class OutputFiles {
 
     /** Fails if it is plain already that one cannot be written. */
     public void check() {
-        for (String pattern : Stream.of(options.output, options.error)
+        for (String pattern : Stream.of(streams.output(), streams.error())
                 .filter(Objects::nonNull)
                 .toList()) {
             Path file = pathOf(pattern, 0);
@@ -162,7 +163,7 @@ public final class OutputFiles {
         if (Files.notExists(Objects.requireNonNull(path.getParent()))) Files.createDirectories(path.getParent());
         boolean isOwn = names.task() >= 0 && OutputNames.isForEachTask(pattern);
         synchronized (begun) {
-            if (!options.append && (isOwn || (begun.add(path) && !addsToAll)))
+            if (!streams.append() && (isOwn || (begun.add(path) && !addsToAll)))
                 Files.newOutputStream(path).close();
         }
         file = Files.newOutputStream(path, StandardOpenOption.CREATE, StandardOpenOption.APPEND);

@@ -16,7 +16,7 @@ import potluck.agent.mpi.MpiRuntime;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
 import potluck.platform.state.Home;
-import potluck.protocol.local.RunOptions;
+import potluck.protocol.spec.JobSpec;
 import potluck.share.Share;
 import potluck.share.content.Bundle;
 import potluck.share.content.Item;
@@ -36,7 +36,7 @@ public final class Bundler {
     public JobBundles pack(Submission submission, List<Host> hosts) throws IOException {
         Inspection inspection = submission.inspection();
         JobFiles files = submission.files();
-        RunOptions options = submission.request().options();
+        JobSpec spec = submission.request().spec();
         NodeInfo self = roster.self();
         List<Host> remote = hosts.stream().filter(host -> !host.local()).toList();
         List<Host> needCopies = remote.stream()
@@ -56,10 +56,12 @@ public final class Bundler {
 
         CodeVersion code = CodeVersion.of(inspection);
         Map<String, Bundle> bundles = new LinkedHashMap<>();
-        JobBundles packed = new JobBundles(bundles, runtime, preloads, software, code, options.start.array == null);
+        JobBundles packed = new JobBundles(
+                bundles, runtime, preloads, software, code, !spec.start().isArray());
         Supplier<Bundle> work = () -> share.pack(files.workItems());
         try {
-            if (options.sharedDir || (!remote.isEmpty() && !options.isLive()))
+            if (spec.files().isSharedDirectory()
+                    || (!remote.isEmpty() && !spec.files().isLive()))
                 bundles.put(
                         JobFiles.WORK,
                         packed.ownsWork()

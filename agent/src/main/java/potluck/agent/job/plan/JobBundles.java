@@ -53,10 +53,10 @@ public record JobBundles(
 
     /** Arguments that name something on this machine that other nodes do not have. */
     public List<String> stayBehind(Submission submission) {
-        Path directory = submission.request().invocation().directory();
+        Path directory = submission.request().origin().directory();
         return submission.files().stayBehind().stream()
                 .filter(word -> software.filter(shown -> (word.startsWith("/")
-                                        || submission.request().options().isLive())
+                                        || submission.request().spec().files().isLive())
                                 && shown.shows(RawPaths.resolve(directory, word)))
                         .isEmpty())
                 .toList();

@@ -7,7 +7,7 @@ import java.util.regex.Pattern;
 import potluck.agent.job.software.SoftwareVariables;
 import potluck.agent.job.variables.VariableFilter;
 import potluck.core.Failure;
-import potluck.protocol.local.RunOptions;
+import potluck.protocol.spec.JobSpec;
 
 /** Which of the user's variables go where. */
 public final class JobEnvironment {
@@ -23,17 +23,18 @@ public final class JobEnvironment {
     private final Map<String, String> own = new TreeMap<>();
     private final Map<String, String> passed = new TreeMap<>();
 
-    public JobEnvironment(RunOptions options, Map<String, String> inherited) {
+    public JobEnvironment(JobSpec spec, Map<String, String> inherited) {
         inherited.forEach((name, value) -> {
             if (FOREIGN.matcher(name).matches()) return;
             own.put(name, value);
             boolean isWanted = LOCALE.matcher(name).matches()
                     || MPI_SETTING.matcher(name).matches()
-                    || (options.allEnvironment && !SoftwareVariables.isSearchPath(name));
+                    || (spec.launch().allVariables() && !SoftwareVariables.isSearchPath(name));
             if (isWanted && VariableFilter.mayTravel(name, value)) passed.put(name, value);
         });
-        if (options.cpusPerRank != null) passed.putIfAbsent("OMP_NUM_THREADS", options.cpusPerRank.toString());
-        passed.putAll(named(options.environment, inherited));
+        if (spec.size().cpusPerRank() != null)
+            passed.putIfAbsent("OMP_NUM_THREADS", spec.size().cpusPerRank().toString());
+        passed.putAll(named(spec.launch().variables(), inherited));
         own.putAll(passed);
     }
 

@@ -21,8 +21,7 @@ import potluck.core.Failure;
 import potluck.platform.RawPaths;
 import potluck.platform.host.SystemFiles;
 import potluck.protocol.job.Word;
-import potluck.protocol.local.Invocation;
-import potluck.protocol.local.RunOptions;
+import potluck.protocol.spec.JobSpec;
 import potluck.share.Share;
 import potluck.share.content.Item;
 import potluck.share.content.Moment;
@@ -54,22 +53,22 @@ public final class JobFiles {
     private @Nullable HiddenPaths hidden;
 
     JobFiles(JobRequest request, Inspection inspection) {
-        RunOptions options = request.options();
+        JobSpec spec = request.spec();
         this.inspection = inspection;
-        directory = request.invocation().directory();
+        directory = request.origin().directory();
         root = request.root();
-        live = options.isLive();
+        live = spec.files().isLive();
         // Such a job was written for a cluster, where every node sees every file.
-        showsNamed = live && request.invocation().verb() != Invocation.Verb.RUN;
+        showsNamed = live && spec.files().showsNamed();
         script = request.role() == JobRequest.Role.SCRIPT_ANYWHERE ? request.script() : null;
-        options.inputs.forEach(this::addInput);
+        spec.files().inputs().forEach(this::addInput);
         List<Program> programs = Stream.concat(Stream.of(inspection.program()), inspection.others().stream())
                 .toList();
         for (Program program : programs) {
             // A program may look for files beside itself, so it keeps its place. A binary with no inputs runs straight
             // from the cache.
             if (program.elf() == null
-                    || (!program.isInterpreter() && (!options.inputs.isEmpty() || programs.size() > 1)))
+                    || (!program.isInterpreter() && (!spec.files().inputs().isEmpty() || programs.size() > 1)))
                 addNear(program.file());
             else if (!program.isInterpreter()) addBeside(program.file());
         }
@@ -201,9 +200,9 @@ public final class JobFiles {
     }
 
     /** What a live job keeps from its workers. It is settled before the first attempt, whose files a retry must find. */
-    public synchronized HiddenPaths hidden(RunOptions options) throws IOException {
+    public synchronized HiddenPaths hidden(JobSpec spec) throws IOException {
         if (hidden == null) {
-            List<Path> named = options.inputs.stream()
+            List<Path> named = spec.files().inputs().stream()
                     .flatMap(word -> beneath(RawPaths.resolve(directory, word)).stream())
                     .map(relative -> root.relativize(RawPaths.resolve(directory, relative)))
                     .toList();

@@ -8,28 +8,25 @@ import potluck.core.JobId;
 import potluck.core.Text;
 import potluck.core.allocation.Work;
 import potluck.platform.RawPaths;
-import potluck.protocol.local.CheckpointSignal;
-import potluck.protocol.local.Invocation;
-import potluck.protocol.local.ProgramPart;
-import potluck.protocol.local.RunOptions;
+import potluck.protocol.spec.CheckpointSignal;
+import potluck.protocol.spec.JobSpec;
+import potluck.protocol.spec.ProgramPart;
 
 /**
- * A job or a step, as it was asked for.
+ * A job or a step that this node has been asked for: its specification, with the id and the files that the node has given it.
  *
  * @param command what its first program is started with. For a batch job, that is the script's interpreter.
  * @param script the copy of a batch script that {@code command} names
  * @param root the directory that a live job's workers have, in which the invocation's own lies
- * @param submitDirectory where the command was typed, which may have named another to work in
+ *
  */
 public record JobRequest(
         JobId id,
-        RunOptions options,
-        Invocation invocation,
+        JobSpec spec,
         Role role,
         List<String> command,
         @Nullable Path script,
-        Path root,
-        Path submitDirectory) {
+        Path root) {
     private static final int MAX_PROGRAM_SHOWN = 120;
 
     public enum Role {
@@ -44,23 +41,29 @@ public record JobRequest(
     }
 
     public JobRequest as(Role other) {
-        return new JobRequest(id, options, invocation, other, command, script, root, submitDirectory);
+        return new JobRequest(id, spec, other, command, script, root);
+    }
+
+    public JobSpec.Origin origin() {
+        return spec.origin();
     }
 
     public String user() {
-        return Text.printable(invocation.environment().getOrDefault("USER", System.getProperty("user.name")));
+        return Text.printable(origin().environment().getOrDefault("USER", System.getProperty("user.name")));
     }
 
     /** For every member to see. Arguments may be secret, so they travel only to the job's own nodes. */
     public String shownProgram() {
-        return shortened(options.command.get(0));
+        return shortened(spec.task().command().get(0));
     }
 
     /** A script has its own for want of another. */
     public @Nullable String name() {
-        String given = options.streams.name;
+        String given = spec.streams().name();
         if (given != null) return shortened(given);
-        return role == Role.PROGRAMS ? null : shortened(options.command.get(0).replaceFirst("(?s).*/", ""));
+        return role == Role.PROGRAMS
+                ? null
+                : shortened(spec.task().command().get(0).replaceFirst("(?s).*/", ""));
     }
 
     /** The end of a long path names the program. */
@@ -77,32 +80,25 @@ public record JobRequest(
     }
 
     Work work(Work.Kind kind, boolean outlastsFailures) {
-        boolean isSlurms = invocation.verb() != Invocation.Verb.RUN && invocation.verb() != Invocation.Verb.MPIEXEC;
-        CheckpointSignal signal = options.checkpointSignal;
+
+        CheckpointSignal signal = spec.times().warning();
         return new Work(
                 kind,
-                options.time == null ? 0 : options.time.toMillis(),
+                spec.times().limit() == null ? 0 : spec.times().limit().toMillis(),
                 signal == null ? -1 : signal.before().toMillis(),
-                signal != null && options.savesAndMoves() ? signal.number() : 0,
-                options.outages.patienceMillis(),
-                isSlurms ? Work.LONGEST_GRACE_MILLIS : Work.GRACE_MILLIS,
+                signal != null && spec.times().savesAndMoves() ? signal.number() : 0,
+                spec.times().patienceMillis(),
+                spec.times().overtime().toMillis(),
                 outlastsFailures);
     }
 
     /** Its programs' arguments. A batch script's copy travels in a way of its own. */
     List<String> arguments() {
         if (role == Role.SLOTS || role == Role.SCRIPT_HERE) return List.of();
-        return Stream.concat(Stream.of(command), options.parts.stream().skip(1).map(ProgramPart::command))
+        return Stream.concat(
+                        Stream.of(command), spec.task().parts().stream().skip(1).map(ProgramPart::command))
                 .flatMap(words -> words.stream().skip(1))
                 .filter(word -> script == null || !word.equals(RawPaths.text(script)))
                 .toList();
-    }
-
-    int umask() {
-        return invocation.umask();
-    }
-
-    long stackBytes() {
-        return invocation.stackBytes();
     }
 }

@@ -13,7 +13,7 @@ import potluck.agent.mpi.ObserverLibrary;
 import potluck.agent.mpi.PmiLaunch;
 import potluck.platform.Causes;
 import potluck.platform.host.Commands;
-import potluck.protocol.local.RunOptions;
+import potluck.protocol.spec.JobSpec;
 
 /**
  * The libraries of potluck's own that a job's ranks preload, and the one for PMI.
@@ -27,7 +27,7 @@ public record Preloads(Map<String, Path> files, Optional<String> observer, Strin
 
     static Preloads of(Submission submission, int hosts, Path cache) throws IOException {
         Inspection inspection = submission.inspection();
-        RunOptions options = submission.request().options();
+        JobSpec spec = submission.request().spec();
         String searchPath = submission.environment().local().getOrDefault("PATH", Commands.SYSTEM_PATH);
         Map<String, Path> files = new TreeMap<>();
         if (hosts > 1 && FinalizeShim.isNeededBy(inspection))
@@ -38,8 +38,8 @@ public record Preloads(Map<String, Path> files, Optional<String> observer, Strin
         if (submission.suitsPmi() || submission.request().role() == JobRequest.Role.SLOTS)
             files.put(PmiLaunch.LIBRARY, PmiLaunch.library());
         if (submission.launcher().isEmpty()) return new Preloads(files, Optional.empty(), "");
-        if (options.watching.isOff()) return new Preloads(files, Optional.empty(), "the job has --no-observe");
-        if (!inspection.showsItsMpi() && !options.watching.isAskedFor())
+        if (spec.launch().isUnobserved()) return new Preloads(files, Optional.empty(), "the job has --no-observe");
+        if (!inspection.showsItsMpi() && !spec.launch().asksForObserver())
             return new Preloads(
                     files,
                     Optional.empty(),

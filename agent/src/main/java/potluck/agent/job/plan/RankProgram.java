@@ -6,12 +6,12 @@ import java.util.Map;
 import java.util.Optional;
 import potluck.agent.mpi.Inspection;
 import potluck.agent.mpi.Program;
-import potluck.protocol.local.ProgramPart;
+import potluck.protocol.spec.ProgramPart;
 
 /** One of a step's programs, and the ranks from {@code first} up to {@code end} that run it. */
 record RankProgram(Program program, List<String> arguments, int first, int end, Map<String, String> variables) {
     static List<RankProgram> of(JobRequest request, Inspection inspection) {
-        List<ProgramPart> parts = request.options().parts;
+        List<ProgramPart> parts = request.spec().task().parts();
         if (parts.isEmpty())
             return List.of(new RankProgram(
                     inspection.program(), argumentsOf(request.command()), 0, Integer.MAX_VALUE, Map.of()));
@@ -25,8 +25,7 @@ record RankProgram(Program program, List<String> arguments, int first, int end, 
                     argumentsOf(part.command()),
                     first,
                     first + part.ranks(),
-                    JobEnvironment.named(
-                            part.environment(), request.invocation().environment())));
+                    JobEnvironment.named(part.environment(), request.origin().environment())));
             first += part.ranks();
         }
         return programs;

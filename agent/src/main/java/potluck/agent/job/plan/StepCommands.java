@@ -29,8 +29,8 @@ import potluck.platform.host.Commands;
 import potluck.protocol.job.JobCommand;
 import potluck.protocol.job.JobProtocol;
 import potluck.protocol.job.Word;
-import potluck.protocol.local.RunOptions;
 import potluck.protocol.process.ProcessSpec;
+import potluck.protocol.spec.JobSpec;
 
 /** What one step runs: the launcher here, a daemon on each other host, and the ranks. */
 public final class StepCommands {
@@ -161,7 +161,10 @@ public final class StepCommands {
                 int count = Math.min(first + part.ranks(), program.end()) - from;
                 if (count > 0)
                     groups.add(new JobProtocol.Ranks(
-                            from, count, rank(host, part.node(), program), request.options().step.inputToAll));
+                            from,
+                            count,
+                            rank(host, part.node(), program),
+                            request.spec().streams().readers() == JobSpec.Readers.EVERY_RANK));
             }
             first += part.ranks();
         }
@@ -183,13 +186,12 @@ public final class StepCommands {
                 .unset("TMPDIR", "HOME", LIBRARY_PATH)
                 .set(submission.environment().local());
         if (!inspection.libraryPath().isEmpty()) settings.set(LIBRARY_PATH, inspection.libraryPath());
-        Path directory = request.options().sharedDir
+        Path directory = request.spec().files().isSharedDirectory()
                 ? workspace.localDirectory()
-                : request.invocation().directory();
+                : request.origin().directory();
         addCommon(settings, host, lender, ranks, Word.of(RawPaths.text(directory)));
         Program program = ranks.program();
-        String word =
-                directory.equals(request.invocation().directory()) ? program.word() : RawPaths.text(program.file());
+        String word = directory.equals(request.origin().directory()) ? program.word() : RawPaths.text(program.file());
         var allFiles = new ProcessSpec.Limit(ProcessSpec.Resource.OPEN_FILES, ProcessSpec.Limit.UNLIMITED, false);
         return new JobCommand(
                 withArguments(List.of(Word.of(word)), ranks, Word::of),
@@ -203,8 +205,8 @@ public final class StepCommands {
 
     private JobCommand remoteRank(Host host, NodeInfo lender, RankProgram ranks) {
         Optional<JobSoftware> software = bundles.softwareOn(layout.self(), host);
-        boolean live = request.options().isLive();
-        Word directory = live ? Word.of(RawPaths.text(request.invocation().directory())) : Word.inJob(JobFiles.WORK);
+        boolean live = request.spec().files().isLive();
+        Word directory = live ? Word.of(RawPaths.text(request.origin().directory())) : Word.inJob(JobFiles.WORK);
         EnvironmentEdits settings = new EnvironmentEdits()
                 .set("PYTHONDONTWRITEBYTECODE", "1")
                 .unset(LIBRARY_PATH)
@@ -239,7 +241,7 @@ public final class StepCommands {
         Program program = ranks.program();
         boolean isShown = software.showsProgram() || !ranks.isFirst();
         if (!inspection.libraryPath().isEmpty()) settings.set(LIBRARY_PATH, inspection.libraryPath());
-        if (request.options().isLive())
+        if (request.spec().files().isLive())
             return Word.of(
                     program.word().contains("../")
                             ? RawPaths.text(program.file().normalize())
@@ -275,16 +277,19 @@ public final class StepCommands {
     }
 
     private int umask() {
-        return request.options().sharedDir ? workspace.umask(request.umask()) : request.umask();
+        return request.spec().files().isSharedDirectory()
+                ? workspace.umask(request.origin().umask())
+                : request.origin().umask();
     }
 
     private ProcessSpec.Limit stackLimit() {
-        return new ProcessSpec.Limit(ProcessSpec.Resource.STACK_BYTES, request.stackBytes(), false);
+        return new ProcessSpec.Limit(
+                ProcessSpec.Resource.STACK_BYTES, request.origin().stackBytes(), false);
     }
 
     private ProcessSpec.Limit coreLimit() {
         return new ProcessSpec.Limit(
-                ProcessSpec.Resource.CORE_BYTES, request.invocation().coreBytes(), false);
+                ProcessSpec.Resource.CORE_BYTES, request.origin().coreBytes(), false);
     }
 
     private List<Word> remoteProgram(Host host, RankProgram ranks, List<Word> libraries) {
@@ -313,11 +318,12 @@ public final class StepCommands {
     }
 
     private void addCommon(EnvironmentEdits settings, Host host, NodeInfo lender, RankProgram ranks, Word directory) {
-        RunOptions options = request.options();
-        if (layout.hosts().size() > 1 && (options.isLive() || options.sharedDir))
+        JobSpec spec = request.spec();
+        if (layout.hosts().size() > 1 && (spec.files().isLive() || spec.files().isSharedDirectory()))
             submission
                     .launcher()
-                    .ifPresent(launcher -> settings.defaults(launcher.oneDirectorySettings(options.isLive())));
+                    .ifPresent(launcher -> settings.defaults(
+                            launcher.oneDirectorySettings(spec.files().isLive())));
         settings.set(ranks.variables());
         if (pmiJob != 0) addPmi(settings, host);
         addDefaults(
@@ -336,12 +342,12 @@ public final class StepCommands {
                 .set("POTLUCK_SIZE", Integer.toString(layout.launch().ranks()))
                 .set("POTLUCK_NODE", lender.name());
         // UCX would give up a connection after half a minute of silence.
-        if (options.outages.patienceMillis() > 0 && submission.launcher().isPresent())
+        if (spec.times().patienceMillis() > 0 && submission.launcher().isPresent())
             settings.defaults(Map.of("UCX_TCP_KEEPIDLE", "inf", "UCX_KEEPALIVE_INTERVAL", "inf"));
-        if (request.invocation().terminal()) settings.defaults(Map.of("PYTHONUNBUFFERED", "1"));
+        if (request.origin().terminal()) settings.defaults(Map.of("PYTHONUNBUFFERED", "1"));
         for (String library : bundles.preloads().names(canLoadObserver(host, ranks.program())))
             settings.edit(ProcessSpec.Edit.APPEND, "LD_PRELOAD", ownLibrary(host, library));
-        if (options.watching.profile) settings.set("POTLUCK_PROFILE", "1");
+        if (spec.launch().profile()) settings.set("POTLUCK_PROFILE", "1");
         if (variables.stream().anyMatch(variable -> variable.name().equals("SLURM_JOB_ID")))
             settings.set("SLURMD_NODENAME", lender.name())
                     .set("SLURM_NODEID", Integer.toString(layout.hosts().indexOf(host)))

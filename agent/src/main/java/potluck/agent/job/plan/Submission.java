@@ -17,9 +17,8 @@ import potluck.core.NodeId;
 import potluck.core.allocation.Work;
 import potluck.mesh.membership.NodeInfo;
 import potluck.platform.host.Nic;
-import potluck.protocol.local.Invocation;
-import potluck.protocol.local.ProgramPart;
-import potluck.protocol.local.RunOptions;
+import potluck.protocol.spec.JobSpec;
+import potluck.protocol.spec.ProgramPart;
 
 /** What is known of a job before it has slots. Making one checks the user's input. A job without MPI has no launcher. */
 public record Submission(
@@ -32,13 +31,12 @@ public record Submission(
         SoftwareFinder software,
         ArrayInputs arrayInputs) {
     public static Submission of(JobRequest request) {
-        Path directory = request.invocation().directory();
+        Path directory = request.origin().directory();
         if (!Files.isDirectory(directory))
             throw Failure.cannot("cannot work in " + directory, "it has been removed", "change to another directory")
                     .exception();
-        RunOptions options = request.options();
-        JobEnvironment environment =
-                new JobEnvironment(options, request.invocation().environment());
+        JobSpec spec = request.spec();
+        JobEnvironment environment = new JobEnvironment(spec, request.origin().environment());
         Inspection inspection = inspect(request, new Inspector(directory, environment.local()));
         // It fails now if one of them lacks a variable.
         RankProgram.of(request, inspection);
@@ -46,32 +44,36 @@ public record Submission(
                 request,
                 inspection,
                 Optional.ofNullable(inspection.mpi()).map(Launcher::of),
-                suitsPmi(options, inspection, environment),
+                suitsPmi(spec, inspection, environment),
                 environment,
                 new JobFiles(request, inspection),
-                new SoftwareFinder(options, directory, request.root(), environment.local(), inspection),
+                new SoftwareFinder(spec, directory, request.root(), environment.local(), inspection),
                 new ArrayInputs());
     }
 
     /** {@code --mpi} names a launcher. Ranks that outlive their agents must not need those for a barrier. */
-    private static boolean suitsPmi(RunOptions options, Inspection inspection, JobEnvironment environment) {
-        return options.mpi == null
-                && (options.outages.patienceMillis() == 0 || options.isLive())
+    private static boolean suitsPmi(JobSpec spec, Inspection inspection, JobEnvironment environment) {
+        return spec.launch().mpi() == null
+                && (spec.times().patienceMillis() == 0 || spec.files().isLive())
                 && PmiLaunch.suits(inspection, environment.local());
     }
 
     private static Inspection inspect(JobRequest request, Inspector inspector) {
-        RunOptions options = request.options();
+        JobSpec spec = request.spec();
         return switch (request.role()) {
             case SLOTS -> inspector.glance("/bin/sh");
             case SCRIPT_HERE -> inspector.glance(request.command().get(0));
             case SCRIPT_ANYWHERE ->
-                inspector.inspect(request.command(), options.mpi).withoutLauncher();
+                inspector.inspect(request.command(), spec.launch().mpi()).withoutLauncher();
             case PROGRAMS ->
-                options.parts.stream()
+                spec.task().parts().stream()
                         .skip(1)
-                        .map(part -> inspector.inspect(part.command(), options.mpi))
-                        .reduce(inspector.inspect(request.command(), options.mpi), Inspection::and);
+                        .map(part ->
+                                inspector.inspect(part.command(), spec.launch().mpi()))
+                        .reduce(
+                                inspector.inspect(
+                                        request.command(), spec.launch().mpi()),
+                                Inspection::and);
         };
     }
 
@@ -84,15 +86,15 @@ public record Submission(
                     case PROGRAMS -> launcher.isPresent() ? Work.Kind.LAUNCHED : Work.Kind.DIRECT;
                 },
                 // The ranks of an MPI program would wait for ever for one that has failed.
-                request.options().step.outlastsFailures && !inspection.showsItsMpi());
+                request.spec().launch().outlastsFailures() && !inspection.showsItsMpi());
     }
 
     /** {@code pool} begins with this node. {@code nics} may lack a machine whose network nothing will use. */
     public Layout layOut(List<NodeInfo> pool, List<Host> hosts, Map<NodeId, Nic> nics, boolean overlay) {
-        RunOptions options = request.options();
-        return Layout.of(pool, hosts, nics, overlay, options.launcherArguments)
+        JobSpec spec = request.spec();
+        return Layout.of(pool, hosts, nics, overlay, spec.launch().launcherArguments())
                 .running(
-                        options.parts.stream().map(ProgramPart::ranks).toList(),
+                        spec.task().parts().stream().map(ProgramPart::ranks).toList(),
                         inspection.maySpawn() || hosts.stream().anyMatch(host -> host.spare() > 0));
     }
 
@@ -107,7 +109,7 @@ public record Submission(
      */
     public boolean wantsSpareSlots() {
         return inspection.maySpawn()
-                || (request.invocation().verb() == Invocation.Verb.MPIEXEC
+                || (request.spec().launch().offersSpareSlots()
                         && launcher.isPresent()
                         && !PmiLaunch.onlyFormsOneWorld(inspection));
     }

@@ -9,7 +9,7 @@ import potluck.agent.job.software.JobSoftware;
 import potluck.agent.mpi.InterfaceSettings;
 import potluck.agent.mpi.Program;
 import potluck.platform.RawPaths;
-import potluck.protocol.local.RunOptions;
+import potluck.protocol.spec.JobSpec;
 
 /** What a job will do otherwise than its user may think, since it does not run on one machine under one {@code mpiexec}. */
 public final class Surprises {
@@ -18,7 +18,7 @@ public final class Surprises {
     /** Each is a line for stderr, with what to do about it. */
     public static List<String> of(Submission submission, Layout layout) {
         List<String> lines = new ArrayList<>();
-        RunOptions options = submission.request().options();
+        JobSpec spec = submission.request().spec();
         if (layout.remoteHosts().isEmpty()) return lines;
 
         lines.addAll(withoutSoftware(submission, layout));
@@ -28,8 +28,8 @@ public final class Surprises {
                     "ignoring " + String.join(" and ", overruled)
                             + ", since the job uses the network on which its nodes reach each other; to choose among networks, start the agents with --mpi-network");
         if (layout.hosts().size() > 1
-                && !options.sharedDir
-                && !options.isLive()
+                && !spec.files().isSharedDirectory()
+                && !spec.files().isLive()
                 && submission.inspection().writesWithMpiIo()) {
             lines.add(
                     "warning: the program can write files with MPI-IO, but each node has its own copy of the directory,"

@@ -39,7 +39,7 @@ import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
 import potluck.platform.Causes;
 import potluck.platform.RawPaths;
-import potluck.protocol.local.RunOptions;
+import potluck.protocol.spec.JobSpec;
 
 /** Shows what a job would do if the pool were idle. It reserves nothing and starts nothing. */
 final class DryRun {
@@ -70,7 +70,7 @@ final class DryRun {
         JobNetwork network = networks.networkFor(
                 Layout.machines(pool.get(0), hosts),
                 submission.mayUseMpi(),
-                submission.request().options().network);
+                submission.request().spec().nodes().network());
         if (!network.obstacles().isEmpty())
             throw network.obstacles().get(0).failure().exception();
         Layout layout = submission.layOut(
@@ -86,7 +86,8 @@ final class DryRun {
         lines.add("files:");
         lines.addAll(files(hosts));
         if (submission.request().role() != JobRequest.Role.PROGRAMS)
-            lines.add("script: " + Text.shellWords(submission.request().options().command));
+            lines.add("script: "
+                    + Text.shellWords(submission.request().spec().task().command()));
         else lines.addAll(launch(layout));
         return lines.stream().map(line -> Text.printable(line) + "\n").collect(Collectors.joining());
     }
@@ -100,10 +101,12 @@ final class DryRun {
                                 ? PmiLaunch.DESCRIPTION
                                 : Text.shellWords(launcher.command(layout.launch(), "HOSTFILE", "STUB")))
                         .orElse("none; each node starts its own ranks"));
-        RunOptions options = submission.request().options();
-        if (options.parts.isEmpty()) lines.add("each rank: " + Text.shellWords(options.command));
-        options.parts.forEach(
-                part -> lines.add(Text.count(part.ranks(), "rank") + ": " + Text.shellWords(part.command())));
+        JobSpec spec = submission.request().spec();
+        if (spec.task().parts().isEmpty())
+            lines.add("each rank: " + Text.shellWords(spec.task().command()));
+        spec.task()
+                .parts()
+                .forEach(part -> lines.add(Text.count(part.ranks(), "rank") + ": " + Text.shellWords(part.command())));
         return lines;
     }
 
@@ -118,9 +121,9 @@ final class DryRun {
                     bundle.paths().stream().limit(MAX_FILES_SHOWN).forEach(path -> lines.add("    " + path));
                 if (!name.equals(JobFiles.RUNTIME) && bundle.paths().size() > MAX_FILES_SHOWN) lines.add("    ...");
             });
-            if (submission.request().options().isLive())
-                lines.add("  live: "
-                        + RawPaths.text(submission.request().invocation().directory()));
+            if (submission.request().spec().files().isLive())
+                lines.add(
+                        "  live: " + RawPaths.text(submission.request().origin().directory()));
             bundles.software()
                     .ifPresent(software -> lines.add("  software, fetched as it is used: " + software.describe()));
             if (lines.isEmpty()) lines.add("  none travel, since every rank is on this machine");

@@ -35,9 +35,7 @@ import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
 import potluck.platform.host.Machine;
 import potluck.platform.settings.Spelling;
-import potluck.protocol.local.Invocation;
-import potluck.protocol.local.ResourceOptions;
-import potluck.protocol.local.RunOptions;
+import potluck.protocol.spec.JobSpec;
 
 /** Which nodes a job may use, and why not the others. The lanes of an array share one. */
 public final class Eligibility implements Candidates {
@@ -45,7 +43,7 @@ public final class Eligibility implements Candidates {
     public static final Duration LONGEST_TURN = Duration.ofSeconds(30);
 
     private final JobId job;
-    private final RunOptions options;
+    private final JobSpec spec;
     private final SlotShape shape;
     private final Inspection inspection;
     private final boolean wantsSoftware;
@@ -69,17 +67,17 @@ public final class Eligibility implements Candidates {
             PolicyStore policy,
             NetworkChooser networks,
             JobId job,
-            RunOptions options,
+            JobSpec spec,
             Inspection inspection,
             Optional<String> arch,
             boolean wantsSoftware) {
-        shape = SlotShape.of(options);
+        shape = SlotShape.of(spec);
         this.wantsSoftware = wantsSoftware;
         this.roster = roster;
         this.policy = policy;
         this.networks = networks;
         this.job = job;
-        this.options = options;
+        this.spec = spec;
         this.inspection = inspection;
         this.arch = arch;
     }
@@ -87,25 +85,27 @@ public final class Eligibility implements Candidates {
     /** Refuses a job that the policy will never let run. */
     void checkPolicy() {
         Limits limits = policy.current().limits();
-        int ranks = options.ranks == null
+        int ranks = spec.size().ranks() == null
                 ? (int) candidates().stream().filter(node -> capacity(node) > 0).count()
-                : options.ranks.min();
+                : spec.size().ranks().min();
         String ask = ", or ask the pool's owner to change `potluck policy`";
         if (limits.maxRanks() > 0 && ranks > limits.maxRanks()) {
             throw refusal(
                     "it has " + ranks + " ranks, and the most for one job is " + limits.maxRanks(), "lower -n" + ask);
         }
-        int slots = options.ranks == null
-                ? ranks * options.slotsPerRank()
+        int slots = spec.size().ranks() == null
+                ? ranks * spec.size().slotsPerRank()
                 : shapeAmong(candidates()).minUnits() * shape.slotsPerUnit();
         if (limits.maxSlotsPerSubmitter() > 0 && slots > limits.maxSlotsPerSubmitter()) {
             throw refusal(
                     "it needs " + slots + " slots, and the most for one submitter is " + limits.maxSlotsPerSubmitter(),
                     "lower -n" + ask);
         }
-        if (limits.maxRunMillis() > 0 && options.time != null && options.time.toMillis() > limits.maxRunMillis()) {
+        if (limits.maxRunMillis() > 0
+                && spec.times().limit() != null
+                && spec.times().limit().toMillis() > limits.maxRunMillis()) {
             throw refusal(
-                    "it asks for " + Quantities.format(options.time) + ", and the longest run is "
+                    "it asks for " + Quantities.format(spec.times().limit()) + ", and the longest run is "
                             + Quantities.format(Duration.ofMillis(limits.maxRunMillis())),
                     "lower --time" + ask);
         }
@@ -119,7 +119,7 @@ public final class Eligibility implements Candidates {
     /** Names in the options that no node has now. Such a node may yet join, so this is no error. */
     List<String> unknownNames() {
         List<String> names = roster.all().stream().map(NodeInfo::name).toList();
-        return Stream.concat(options.on.stream(), options.exclude.stream())
+        return Stream.concat(spec.nodes().on().stream(), spec.nodes().exclude().stream())
                 .filter(name -> !names.contains(name))
                 .map(name -> "no node is named " + name + " now; the nearest is " + Spelling.nearest(name, names))
                 .toList();
@@ -128,19 +128,19 @@ public final class Eligibility implements Candidates {
     /** What is worth knowing before the job waits. Nobody watches a batch job do that. */
     List<String> remarks(JobRequest request) {
         List<String> remarks = new ArrayList<>(unknownNames());
-        if (patienceMillis() < options.outages.patienceMillis())
+        if (patienceMillis() < spec.times().patienceMillis())
             remarks.add("the pool's policy lets the job wait only "
                     + Quantities.format(Duration.ofMillis(patienceMillis())) + " for a node that is out of reach");
-        if (request.invocation().verb() == Invocation.Verb.BATCH && !options.recruits() && !suffice(candidates()))
+        if (spec.task().script() != null && spec.recruits() == null && !suffice(candidates()))
             remarks.add("the pool has no room for "
-                    + (options.resources.nodes > 0
+                    + (spec.size().nodes() > 0
                             ? Text.count(shape.slotsPerUnit(), "slot") + " on each of "
                                     + Text.count(shape.minUnits(), "node")
                             : Text.count((long) shape.minUnits() * shape.slotsPerUnit(), "slot")
-                                    + (options.slotsPerRank() > 1
-                                            ? ", " + options.slotsPerRank() + " on a node at a time"
+                                    + (spec.size().slotsPerRank() > 1
+                                            ? ", " + spec.size().slotsPerRank() + " on a node at a time"
                                             : ""))
-                    + (memoryPerUnit() + options.resources.memoryPerNode > 0
+                    + (memoryPerUnit() + spec.size().memory().perNode() > 0
                             ? " with the memory that the job asks for"
                             : "")
                     + ", so the job waits for more machines; see `potluck nodes`");
@@ -166,13 +166,15 @@ public final class Eligibility implements Candidates {
         List<Host.Part> parts =
                 reserved.stream().flatMap(host -> host.parts().stream()).toList();
         parts.forEach(part -> placed.put(part.node().id(), part.node()));
-        boolean hasFewer = options.ranks != null
-                && parts.stream().mapToInt(Host.Part::ranks).sum() < options.ranks.min();
+        boolean hasFewer = spec.size().ranks() != null
+                && parts.stream().mapToInt(Host.Part::ranks).sum()
+                        < spec.size().ranks().min();
         return Host.group(
                 roster.self(),
                 hasFewer && !parts.isEmpty()
                         ? SlotShape.spread(
-                                parts, Objects.requireNonNull(options.ranks).min())
+                                parts,
+                                Objects.requireNonNull(spec.size().ranks()).min())
                         : parts);
     }
 
@@ -192,7 +194,7 @@ public final class Eligibility implements Candidates {
     }
 
     private boolean isChosen(NodeInfo node) {
-        return options.allows(node.name(), node.tags()) && Recruiter.mayServe(node, job);
+        return spec.nodes().allows(node.name(), node.tags()) && Recruiter.mayServe(node, job);
     }
 
     private Optional<Failure> failureOf(NodeInfo node) {
@@ -226,7 +228,8 @@ public final class Eligibility implements Candidates {
             return Optional.of(
                     node.name() + " is " + machine.arch() + ", and the MPI's launcher is for " + daemonArch.get());
         }
-        Optional<Failure> noMount = node.mountProblem().filter(any -> options.isLive());
+        Optional<Failure> noMount =
+                node.mountProblem().filter(any -> spec.files().isLive());
         if (noMount.isPresent())
             return Optional.of(node.name() + " cannot mount a live directory, since "
                     + noMount.get().cause());
@@ -254,19 +257,19 @@ public final class Eligibility implements Candidates {
     }
 
     private int capacity(NodeInfo node) {
-        long room = node.lentMemory() - options.resources.memoryPerNode;
+        long room = node.lentMemory() - spec.size().memory().perNode();
         if (!node.isReady() || room < 0) return 0;
         return (int) Math.min(shape.unitsIn(node.slots()), room / Math.max(1, memoryPerUnit()));
     }
 
     private long memoryPerUnit() {
         return Math.max(
-                options.resources.memoryPerRank * shape.ranksPerUnit(),
-                options.resources.memoryPerSlot * shape.slotsPerUnit());
+                spec.size().memory().perRank() * shape.ranksPerUnit(),
+                spec.size().memory().perSlot() * shape.slotsPerUnit());
     }
 
     private SlotShape shapeAmong(List<NodeInfo> nodes) {
-        return options.resources.oversubscribe && options.resources.nodes == 0
+        return spec.size().oversubscribes() && spec.size().nodes() == 0
                 ? shape.within(nodes.stream().mapToLong(this::capacity).sum())
                 : shape;
     }
@@ -278,7 +281,7 @@ public final class Eligibility implements Candidates {
 
     /** How many of the job's ranks have no room on the nodes that {@code counts} accepts. */
     long ranksLacking(Predicate<NodeInfo> counts) {
-        return Objects.requireNonNull(options.ranks).min()
+        return Objects.requireNonNull(spec.size().ranks()).min()
                 - candidates().stream().filter(counts).mapToLong(this::capacity).sum();
     }
 
@@ -300,7 +303,7 @@ public final class Eligibility implements Candidates {
         List<NodeInfo> trusted = candidates.stream()
                 .filter(node -> inspection.mpi() == null || !networks.isSuspect(node) || node.sharesMachineWith(self))
                 .toList();
-        List<NodeInfo> eligible = !options.eachNode && suffice(trusted) ? trusted : candidates;
+        List<NodeInfo> eligible = !spec.size().isEachNode() && suffice(trusted) ? trusted : candidates;
         // On a lab's machine the slots belong to the system's agent, beside this one.
         NodeId near = eligible.stream()
                 .filter(node -> node.sharesMachineWith(self) && capacity(node) > 0)
@@ -308,33 +311,35 @@ public final class Eligibility implements Candidates {
                 .findFirst()
                 .orElse(null);
         SlotShape asked = shapeAmong(eligible);
-        ResourceOptions resources = options.resources;
+
         return new Demand(
                 asked.minUnits(),
                 asked.maxUnits(),
                 asked.unitsPerNode(),
                 asked.slotsPerUnit(),
-                options.eachNode,
-                options.anywhere ? null : near,
+                spec.size().isEachNode(),
+                spec.nodes().anywhere() ? null : near,
                 near,
                 eligible.stream().map(NodeInfo::id).collect(Collectors.toSet()),
                 Stream.concat(fabrics(eligible).stream(), networks.nearestFirst(eligible).stream())
                         .toList(),
-                options.wait == null || waitsForEver ? -1 : options.wait.toMillis(),
+                spec.nodes().longestWait() == null || waitsForEver
+                        ? -1
+                        : spec.nodes().longestWait().toMillis(),
                 memoryPerUnit(),
-                resources.memoryPerNode,
-                resources.exclusive,
-                options.time == null
+                spec.size().memory().perNode(),
+                spec.size().exclusive(),
+                spec.times().limit() == null
                         ? 0
-                        : options.time
-                                .plus(options.start.array == null ? Duration.ZERO : LONGEST_TURN)
+                        : spec.times()
+                                .limit()
+                                .plus(!spec.start().isArray() ? Duration.ZERO : LONGEST_TURN)
                                 .toMillis(),
                 patienceMillis());
     }
 
     long patienceMillis() {
-        return Math.min(
-                options.outages.patienceMillis(), policy.current().limits().patienceCeiling());
+        return Math.min(spec.times().patienceMillis(), policy.current().limits().patienceCeiling());
     }
 
     private static List<Set<NodeId>> fabrics(List<NodeInfo> nodes) {

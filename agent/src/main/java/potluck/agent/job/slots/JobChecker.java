@@ -15,7 +15,7 @@ import potluck.agent.recruit.Recruiter;
 import potluck.core.FailureException;
 import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.membership.Roster;
-import potluck.protocol.local.RunOptions;
+import potluck.protocol.spec.JobSpec;
 
 /** Looks at a job before it is accepted: refuses bad input, and answers {@code --dry-run}. */
 public final class JobChecker {
@@ -71,27 +71,27 @@ public final class JobChecker {
                 policy,
                 networks,
                 request.id(),
-                request.options(),
+                request.spec(),
                 submission.inspection(),
                 arch,
                 submission.software().isWanted());
     }
 
     private void checkLive(JobRequest request) {
-        if (request.options().isLive())
+        if (request.spec().files().isLive())
             workspaces.checkLive(
-                    request.root(), SoftwareFinder.homeOf(request.invocation().environment()));
+                    request.root(), SoftwareFinder.homeOf(request.origin().environment()));
     }
 
     /** Blocks while it reads the program. */
     public CheckedJob check(JobRequest request, Caller caller, JobOutput output, Timeline timeline, long submitted) {
-        RunOptions options = request.options();
+        JobSpec spec = request.spec();
         Submission submission = Submission.of(request);
         Eligibility eligibility = eligibilityOf(submission);
         eligibility.checkPolicy();
         JobRecruits recruits = new JobRecruits(recruiter, roster, request, eligibility, output);
         checkLive(request);
-        if (!options.isLive() && !options.inputs.isEmpty())
+        if (!spec.files().isLive() && !spec.files().inputs().isEmpty())
             workspaces.check(submission.files().workItems());
         timeline.mark("inspect");
         return new CheckedJob(

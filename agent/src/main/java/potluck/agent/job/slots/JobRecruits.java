@@ -18,8 +18,8 @@ import potluck.mesh.membership.Roster;
 import potluck.platform.settings.Labels;
 import potluck.protocol.local.Recruit;
 import potluck.protocol.local.RecruitOrder;
-import potluck.protocol.local.RunOptions;
 import potluck.protocol.local.Tenure;
+import potluck.protocol.spec.JobSpec;
 
 /** The batch jobs of one job that has {@code --condor} or {@code --slurm}. For any other job it does nothing. */
 public final class JobRecruits {
@@ -30,7 +30,7 @@ public final class JobRecruits {
     private final Roster roster;
     private final JobRequest job;
     private final JobOutput output;
-    private final RunOptions options;
+    private final JobSpec spec;
     private final Eligibility eligibility;
     private final int ranksEach;
     private int submissions;
@@ -42,15 +42,22 @@ public final class JobRecruits {
         this.roster = roster;
         this.output = output;
         this.job = job;
-        this.options = job.options();
+        this.spec = job.spec();
         this.eligibility = eligibility;
-        ranksEach = options.ranks == null ? 1 : Math.min(Math.max(1, options.ranksPerNode), options.ranks.min());
-        if (!options.recruits()) return;
+        ranksEach = spec.size().ranks() == null
+                ? 1
+                : Math.min(
+                        Math.max(1, spec.size().ranksPerNode()),
+                        spec.size().ranks().min());
+        if (spec.recruits() == null) return;
         recruiter.check(order(1));
-        options.tags.stream().filter(tag -> !Labels.isValid(tag)).findFirst().ifPresent(tag -> {
-            throw Failure.usage("bad value for --tag", "'" + tag + "' " + Labels.RULE, "choose another")
-                    .exception();
-        });
+        spec.nodes().tags().stream()
+                .filter(tag -> !Labels.isValid(tag))
+                .findFirst()
+                .ifPresent(tag -> {
+                    throw Failure.usage("bad value for --tag", "'" + tag + "' " + Labels.RULE, "choose another")
+                            .exception();
+                });
         if (lacking(List.of()) > RecruitOrder.MAX_COUNT) {
             throw Failure.usage(
                             "cannot recruit " + lacking(List.of()) + " batch jobs",
@@ -61,14 +68,15 @@ public final class JobRecruits {
     }
 
     private RecruitOrder order(int count) {
+        JobSpec.Recruits recruits = Objects.requireNonNull(spec.recruits());
         return new RecruitOrder(
-                options.condor ? RecruitOrder.CONDOR : RecruitOrder.SLURM,
+                recruits.system(),
                 count,
-                ranksEach * options.slotsPerRank(),
+                ranksEach * spec.size().slotsPerRank(),
                 new Tenure(0, 0, true, 0),
-                options.batch.batch,
-                options.batch.node,
-                job.invocation().environment());
+                recruits.batchOptions(),
+                recruits.nodeOptions(),
+                job.origin().environment());
     }
 
     private List<Recruit> own() {
@@ -95,13 +103,13 @@ public final class JobRecruits {
 
     /** For {@code --dry-run}, if the job cannot be placed before it has recruits. */
     Optional<String> plan() {
-        int count = options.recruits() ? lacking(List.of()) : 0;
+        int count = spec.recruits() != null ? lacking(List.of()) : 0;
         return count == 0 ? Optional.empty() : Optional.of("recruits: " + words(count) + "\n");
     }
 
     /** Recruits what the pool lacks for the job. Fails if those recruited before will not do, and gives an outcome if they were dismissed. */
     Optional<Outcome> topUp() throws IOException {
-        if (!options.recruits()) return Optional.empty();
+        if (spec.recruits() == null) return Optional.empty();
         List<Recruit> own = own();
         int count = lacking(own);
         if (count == 0) {
@@ -112,7 +120,7 @@ public final class JobRecruits {
             return Optional.of(Outcome.cancelled("its recruits were dismissed"));
         Optional<Failure> stuck = Recruit.failureAmong(own);
         if (stuck.isPresent()) throw stuck.get().exception();
-        if (submissions > options.retries + SPARE_SUBMISSIONS) {
+        if (submissions > spec.times().retries() + SPARE_SUBMISSIONS) {
             throw Failure.tryAgain(
                             "the recruits keep leaving before the job can start",
                             Recruit.tally(own),
@@ -121,7 +129,8 @@ public final class JobRecruits {
         }
         if (recruiter.mustPack()) output.inform("packing potluck and Java for the recruits; this is done once");
         submissions++;
-        List<Recruit> fresh = recruiter.enlist(order(count), job.id(), options.tags);
+        List<Recruit> fresh =
+                recruiter.enlist(order(count), job.id(), spec.nodes().tags());
         enlisted += count;
         output.inform("recruiting " + words(count) + ": " + fresh.get(0).batchId()
                 + (count > 1 ? " to " + fresh.get(count - 1).batchId() : ""));
@@ -146,8 +155,8 @@ public final class JobRecruits {
     Optional<String> awaited() {
         List<Recruit> own = own();
         if (own.isEmpty()) return Optional.empty();
-        boolean needsOthers =
-                enlisted * ranksEach < Objects.requireNonNull(options.ranks).min();
+        boolean needsOthers = enlisted * ranksEach
+                < Objects.requireNonNull(spec.size().ranks()).min();
         if (needsOthers && own.stream().noneMatch(Recruit::isComing)) return Optional.empty();
         return Optional.of("has " + Text.count(own.size(), "recruit") + ": " + Recruit.tally(own));
     }

@@ -9,7 +9,7 @@ import potluck.agent.job.plan.JobRequest;
 import potluck.core.NodeId;
 import potluck.core.reservation.WaitReason;
 import potluck.protocol.local.JobSummary;
-import potluck.protocol.local.RunOptions;
+import potluck.protocol.spec.JobSpec;
 
 /** What {@code jobs} shows of one unfinished job. */
 public final class JobStatus {
@@ -29,7 +29,7 @@ public final class JobStatus {
         this.request = request;
         this.submitter = submitter;
         this.submitted = submitted;
-        RunOptions.Ranks asked = request.options().ranks;
+        JobSpec.Ranks asked = request.spec().size().ranks();
         ranks = asked == null ? 0 : asked.min();
     }
 
@@ -80,8 +80,8 @@ public final class JobStatus {
     }
 
     synchronized void waitsFor(WaitReason why, String words) {
-        if (request.options().eachNode)
-            ranks = why.wantedSlots() / request.options().slotsPerRank();
+        if (request.spec().size().isEachNode())
+            ranks = why.wantedSlots() / request.spec().size().slotsPerRank();
         reason = words;
     }
 

@@ -12,7 +12,6 @@ import potluck.core.Failure;
 import potluck.core.Quantities;
 import potluck.core.allocation.Outcome;
 import potluck.core.reservation.WaitReason;
-import potluck.protocol.local.Invocation;
 
 /** A job's search for slots: keeps its demand and its recruits up to date, and tells why it waits. Only the job's queue calls it. */
 final class JobWait {
@@ -57,10 +56,10 @@ final class JobWait {
         return cancelled;
     }
 
-    /** Fails for {@code potluck-mpiexec}, whose caller is a tool that would wait with it for ever. */
+    /** Fails if the pool is too small for a job that waits for no volunteer. */
     void because(WaitReason latest) {
         if (latest.kind() == WaitReason.Kind.POOL_TOO_SMALL
-                && request.invocation().verb() == Invocation.Verb.MPIEXEC)
+                && !request.spec().nodes().waitsForVolunteers())
             throw Failure.tryAgain(
                             "the pool is too small for the job",
                             "the job " + describe(latest),
@@ -93,7 +92,7 @@ final class JobWait {
     }
 
     Failure gaveUp(WaitReason last) {
-        Duration allowed = request.options().wait;
+        Duration allowed = request.spec().nodes().longestWait();
         return Failure.tryAgain(
                 "gave up waiting for slots" + (allowed == null ? "" : " after " + Quantities.format(allowed)),
                 "the job " + describe(last),

@@ -42,7 +42,6 @@ import potluck.core.reservation.Event;
 import potluck.core.reservation.WaitReason;
 import potluck.mesh.membership.NodeInfo;
 import potluck.platform.time.Scheduler;
-import potluck.protocol.local.Invocation;
 import potluck.protocol.local.JobSummary;
 import potluck.share.content.Moment;
 
@@ -128,7 +127,8 @@ public final class PoolRun implements JobRun {
     @Override
     public JobSummary summary() {
         HeldSlots slots = held;
-        return status.summary(request.invocation().verb() == Invocation.Verb.ALLOC && slots != null && slots.isIdle());
+        return status.summary(
+                request.spec().task().startsSteps() && request.script() == null && slots != null && slots.isIdle());
     }
 
     @Override
@@ -294,7 +294,7 @@ public final class PoolRun implements JobRun {
             waitsForBusySlots = false;
             latest = number;
             JobSummary before = summary();
-            status.runsOn(hosts, null, worker -> request.options().isLive() ? "live" : "staged");
+            status.runsOn(hosts, null, worker -> request.spec().files().isLive() ? "live" : "staged");
             outOfReach.clear();
             if (resumed == null)
                 observer.reserved(
@@ -365,15 +365,13 @@ public final class PoolRun implements JobRun {
         public void timeIsShort() {
             HeldSlots slots = held;
             if (slots != null) slots.warnOfTime();
-            else
-                signal(Objects.requireNonNull(request.options().checkpointSignal)
-                        .number());
+            else signal(Objects.requireNonNull(request.spec().times().warning()).number());
         }
 
         @Override
         public void requeued(boolean ran) {
             // What the lost attempt wrote is no edit of the user's. What an array's other tasks wrote must be kept.
-            if (ran && request.options().start.array == null) editsFrom = Moment.now();
+            if (ran && !request.spec().start().isArray()) editsFrom = Moment.now();
             held = null;
             resumed = null;
             status.requeued(ran);

@@ -4,19 +4,25 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import potluck.agent.job.plan.Host;
-import potluck.protocol.local.RunOptions;
+import potluck.protocol.spec.JobSpec;
 
 /**
  * A job as the reservations see it: so many units, each of which lies on one node. A unit is a rank, unless {@code
  * --nodes} makes it all of a node's ranks.
  */
 record SlotShape(int minUnits, int maxUnits, int unitsPerNode, int ranksPerUnit, int slotsPerUnit) {
-    static SlotShape of(RunOptions options) {
-        RunOptions.Ranks ranks = Objects.requireNonNullElse(options.ranks, new RunOptions.Ranks(1, 1));
-        int nodes = options.resources.nodes;
-        if (nodes == 0) return new SlotShape(ranks.min(), ranks.max(), options.ranksPerNode, 1, options.slotsPerRank());
+    static SlotShape of(JobSpec spec) {
+        JobSpec.Ranks ranks = Objects.requireNonNullElse(spec.size().ranks(), new JobSpec.Ranks(1, 1));
+        int nodes = spec.size().nodes();
+        if (nodes == 0)
+            return new SlotShape(
+                    ranks.min(),
+                    ranks.max(),
+                    spec.size().ranksPerNode(),
+                    1,
+                    spec.size().slotsPerRank());
         int each = (ranks.min() + nodes - 1) / nodes;
-        return new SlotShape(nodes, nodes, 1, each, each * options.slotsPerRank());
+        return new SlotShape(nodes, nodes, 1, each, each * spec.size().slotsPerRank());
     }
 
     /** How many units a node with so many slots can have. */

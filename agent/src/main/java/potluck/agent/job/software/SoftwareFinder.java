@@ -27,7 +27,7 @@ import potluck.core.Failure;
 import potluck.platform.Digests;
 import potluck.platform.RawPaths;
 import potluck.protocol.job.OwnPaths;
-import potluck.protocol.local.RunOptions;
+import potluck.protocol.spec.JobSpec;
 import potluck.share.serving.SoftwareTrees;
 
 /** Decides whether a job needs this machine's software, and which. */
@@ -38,7 +38,7 @@ public final class SoftwareFinder {
     private static final List<String> OF_JULIA_DEPOT =
             List.of("packages", "artifacts", "compiled", "environments", "juliaup", "dev", "prefs");
 
-    private final RunOptions options;
+    private final JobSpec spec;
     private final Path directory;
     private final Path root;
     private final Map<String, String> environment;
@@ -51,19 +51,19 @@ public final class SoftwareFinder {
 
     /** Fails if {@code --software} names something that cannot be shown. {@code directory} lies in {@code root}, which a live job has whole. */
     public SoftwareFinder(
-            RunOptions options, Path directory, Path root, Map<String, String> environment, Inspection inspection) {
+            JobSpec spec, Path directory, Path root, Map<String, String> environment, Inspection inspection) {
         this.root = root;
-        this.options = options;
+        this.spec = spec;
         this.directory = directory;
         this.environment = environment;
         this.inspection = inspection;
         home = homeOf(environment);
         prefixes = new Prefixes(root, home);
         variables = new SoftwareVariables(environment, directory);
-        options.software.forEach(this::check);
-        isWanted = !options.noSoftware
-                && (options.isLive()
-                        || !options.software.isEmpty()
+        spec.files().software().forEach(this::check);
+        isWanted = !spec.files().noSoftware()
+                && (spec.files().isLive()
+                        || !spec.files().software().isEmpty()
                         || inspection.program().isInstalledScript()
                         || programs().anyMatch(this::needsItsFiles));
     }
@@ -130,7 +130,7 @@ public final class SoftwareFinder {
         Path prefix = real.resolve("../..").normalize();
         if (!prefix.startsWith(directory) || Prefixes.isEnvironment(prefix)) return true;
         return Elf.read(real).isPresent()
-                && options.inputs.stream()
+                && spec.files().inputs().stream()
                         .map(word -> real(RawPaths.resolve(directory, word)))
                         .noneMatch(input -> input.startsWith(prefix) || prefix.startsWith(input));
     }
@@ -159,7 +159,7 @@ public final class SoftwareFinder {
                 .distinct()
                 .toList();
         Path program = inspection.program().file();
-        boolean showsProgram = options.isLive()
+        boolean showsProgram = spec.files().isLive()
                 || inspection.program().isInterpreter()
                 || isOfSystem(real(program))
                 || isApplication(real(program));
@@ -169,7 +169,7 @@ public final class SoftwareFinder {
         if (mpi != null) Stream.of(mpi.launcher(), mpi.daemon()).forEach(search::addProgram);
         if (inspection.library() != null) search.addProgram(inspection.library());
         variables.searchedDirectories().forEach(search::add);
-        if (options.isLive()) {
+        if (spec.files().isLive()) {
             outside.forEach(search::add);
             // The shell may know the directory by a path with links, which $PWD puts into arguments.
             variables
@@ -177,7 +177,7 @@ public final class SoftwareFinder {
                     .filter(path -> real(path).equals(directory))
                     .forEach(search.follower::follow);
         }
-        options.software.forEach(word -> search.addNamed(RawPaths.resolve(directory, word)));
+        spec.files().software().forEach(word -> search.addNamed(RawPaths.resolve(directory, word)));
         Optional<Path> shownHome = Optional.ofNullable(environment.get("HOME"))
                 .flatMap(word -> Program.resolve(directory, word))
                 .flatMap(search.follower::follow)
@@ -204,7 +204,7 @@ public final class SoftwareFinder {
     }
 
     private boolean isInLiveDirectory(Path real) {
-        return options.isLive() && real.startsWith(root);
+        return spec.files().isLive() && real.startsWith(root);
     }
 
     private final class Search {
@@ -254,7 +254,7 @@ public final class SoftwareFinder {
 
         void addNamed(Path path) {
             follower.follow(path)
-                    .filter(tree -> !options.isLive() || !tree.equals(root))
+                    .filter(tree -> !spec.files().isLive() || !tree.equals(root))
                     .ifPresent(this::keep);
         }
 

@@ -28,9 +28,9 @@ import potluck.core.allocation.Work;
 import potluck.core.reservation.Attempt;
 import potluck.mesh.membership.NodeInfo;
 import potluck.platform.time.Scheduler;
-import potluck.protocol.local.CheckpointSignal;
-import potluck.protocol.local.RunOptions;
 import potluck.protocol.process.ProcessSpec;
+import potluck.protocol.spec.CheckpointSignal;
+import potluck.protocol.spec.JobSpec;
 
 /** The slots of one attempt at an allocation, and the steps that run or wait there. Any thread may call it. */
 public final class HeldSlots implements Running {
@@ -58,7 +58,7 @@ public final class HeldSlots implements Running {
         this.attempt = attempt;
         this.request = request;
         this.restarts = restarts;
-        placer = new StepPlacer(attempt.layout().hosts(), request.options().slotsPerRank());
+        placer = new StepPlacer(attempt.layout().hosts(), request.spec().size().slotsPerRank());
     }
 
     public List<Host> hosts() {
@@ -75,9 +75,9 @@ public final class HeldSlots implements Running {
 
     /** How many ranks {@code mpirun} starts on that node. */
     int roomOn(Host.Part part) {
-        RunOptions options = request.options();
-        return options.resources.exclusive && !options.statesRanks
-                ? part.slots() / options.slotsPerRank()
+        JobSpec spec = request.spec();
+        return spec.size().exclusive() && !spec.size().statesRanks()
+                ? part.slots() / spec.size().slotsPerRank()
                 : part.ranks();
     }
 
@@ -86,7 +86,7 @@ public final class HeldSlots implements Running {
         return new JobShape(
                 parts.size(),
                 parts.stream().mapToInt(Host.Part::ranks).sum(),
-                request.options().statesRanks,
+                request.spec().size().statesRanks(),
                 parts.stream().mapToInt(this::roomOn).sum());
     }
 
@@ -182,10 +182,10 @@ public final class HeldSlots implements Running {
 
     /** Sends the job's {@code --checkpoint-signal}. */
     public void warnOfTime() {
-        CheckpointSignal warning = Objects.requireNonNull(request.options().checkpointSignal);
+        CheckpointSignal warning = Objects.requireNonNull(request.spec().times().warning());
         boolean toScript = warning.toScript() && request.script() != null;
         synchronized (this) {
-            saving = request.options().savesAndMoves();
+            saving = request.spec().times().savesAndMoves();
             refusesSteps = saving && !toScript;
         }
         signal(warning.number(), toScript);
@@ -199,7 +199,7 @@ public final class HeldSlots implements Running {
     /** The script or task that runs here has said that its work is complete. An array has more, and still moves. */
     synchronized void complete() {
         complete = true;
-        if (request.options().start.array == null) attempt.post(new AttemptEvent.WorkComplete());
+        if (!request.spec().start().isArray()) attempt.post(new AttemptEvent.WorkComplete());
     }
 
     /** Whether the latest script or task has said so. */
@@ -228,7 +228,7 @@ public final class HeldSlots implements Running {
 
     @Override
     public synchronized CompletableFuture<?> end(Duration grace) {
-        if (!over && request.options().start.array == null) deadlock = attempt.deadlock();
+        if (!over && !request.spec().start().isArray()) deadlock = attempt.deadlock();
         over = true;
         scheduler.run(() -> ending.complete(ENDED));
         return InnerRun.stopAll(List.copyOf(steps), ENDED, grace)

@@ -28,7 +28,6 @@ import potluck.core.allocation.Outcome;
 import potluck.core.allocation.Work;
 import potluck.core.reservation.Attempt;
 import potluck.platform.time.Scheduler;
-import potluck.protocol.local.Invocation;
 import potluck.protocol.process.ProcessSpec;
 
 /** One step, task or script on held slots, from its wait for them to its outcome. No method blocks. */
@@ -125,9 +124,9 @@ public final class InnerRun implements Attached {
         @Override
         public Running launch(AttemptRunner attempt) {
             JobRequest request = submission().request();
-            if (request.invocation().verb() != Invocation.Verb.SRUN) return attempt.launch(variables);
+            if (!request.spec().launch().isSlurmStep()) return attempt.launch(variables);
             return attempt.launch(
-                    Stream.concat(variables.stream(), JobVariables.ofStep(request.options(), hosts).list().stream())
+                    Stream.concat(variables.stream(), JobVariables.ofStep(request.spec(), hosts).list().stream())
                             .toList());
         }
 
@@ -135,7 +134,8 @@ public final class InnerRun implements Attached {
         public void timeIsShort() {
             if (isScript()) slots.warnOfTime();
             else
-                signal(Objects.requireNonNull(submission().request().options().checkpointSignal)
+                signal(Objects.requireNonNull(
+                                submission().request().spec().times().warning())
                         .number());
         }
 

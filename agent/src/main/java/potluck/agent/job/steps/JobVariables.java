@@ -11,8 +11,8 @@ import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.JobRequest;
 import potluck.core.TaskList;
 import potluck.platform.RawPaths;
-import potluck.protocol.local.RunOptions;
 import potluck.protocol.process.ProcessSpec;
+import potluck.protocol.spec.JobSpec;
 
 /** What a job, or one task of it, tells all its processes about itself. A script's are told as Slurm would. */
 public final class JobVariables {
@@ -43,28 +43,32 @@ public final class JobVariables {
     }
 
     public JobVariables ofScript(JobRequest request, OutputNames names, HeldSlots slots, int restarts) {
-        RunOptions options = request.options();
+        JobSpec spec = request.spec();
         List<Host.Part> parts = slots.parts();
         int ranks = parts.stream().mapToInt(Host.Part::ranks).sum();
         String nodes = parts.stream().map(part -> part.node().name()).collect(Collectors.joining(","));
         set("SLURM_JOB_ID", names.job()).set("SLURM_JOBID", names.job());
         set("SLURM_JOB_NAME", names.name()).set("SLURM_JOB_USER", names.user());
-        set("SLURM_SUBMIT_DIR", RawPaths.text(request.submitDirectory()))
+        set("SLURM_SUBMIT_DIR", RawPaths.text(request.origin().submitDirectory()))
                 .set("SLURM_SUBMIT_HOST", slots.self().name());
         set("SLURM_NTASKS", ranks).set("SLURM_NPROCS", ranks);
         set("SLURM_JOB_NUM_NODES", parts.size()).set("SLURM_NNODES", parts.size());
         set("SLURM_JOB_NODELIST", nodes).set("SLURM_NODELIST", nodes);
         set("SLURM_TASKS_PER_NODE", counted(parts, slots::roomOn));
         // With --nodes, each node has as many slots as the fullest needs.
-        ToIntFunction<Host.Part> cpus = part -> options.resources.exclusive
+        ToIntFunction<Host.Part> cpus = part -> spec.size().exclusive()
                 ? part.slots()
-                : Math.min(part.slots(), part.ranks() * options.slotsPerRank());
+                : Math.min(part.slots(), part.ranks() * spec.size().slotsPerRank());
         set("SLURM_JOB_CPUS_PER_NODE", counted(parts, cpus));
         set("SLURM_CPUS_ON_NODE", cpus.applyAsInt(parts.get(0)));
-        if (options.cpusPerRank != null) set("SLURM_CPUS_PER_TASK", options.cpusPerRank);
-        if (options.ranksPerNode > 0) set("SLURM_NTASKS_PER_NODE", options.ranksPerNode);
-        if (options.resources.memoryPerNode > 0) set("SLURM_MEM_PER_NODE", options.resources.memoryPerNode / MEBIBYTE);
-        if (options.resources.memoryPerSlot > 0) set("SLURM_MEM_PER_CPU", options.resources.memoryPerSlot / MEBIBYTE);
+        if (spec.size().cpusPerRank() != null)
+            set("SLURM_CPUS_PER_TASK", spec.size().cpusPerRank());
+        if (spec.size().ranksPerNode() > 0)
+            set("SLURM_NTASKS_PER_NODE", spec.size().ranksPerNode());
+        if (spec.size().memory().perNode() > 0)
+            set("SLURM_MEM_PER_NODE", spec.size().memory().perNode() / MEBIBYTE);
+        if (spec.size().memory().perSlot() > 0)
+            set("SLURM_MEM_PER_CPU", spec.size().memory().perSlot() / MEBIBYTE);
         if (restarts > 0) set("SLURM_RESTART_COUNT", restarts);
         // An Open MPI program that is started with no launcher would otherwise take this for Slurm's job, and look for
         // srun.
@@ -75,7 +79,7 @@ public final class JobVariables {
     }
 
     /** What a step of {@code srun} is told of itself, in place of what its job was. */
-    static JobVariables ofStep(RunOptions options, List<Host> hosts) {
+    static JobVariables ofStep(JobSpec spec, List<Host> hosts) {
         List<Host.Part> parts =
                 Host.partsOf(hosts).stream().filter(part -> part.ranks() > 0).toList();
         int ranks = parts.stream().mapToInt(Host.Part::ranks).sum();
@@ -84,8 +88,10 @@ public final class JobVariables {
                 .set("SLURM_NPROCS", ranks)
                 .set("SLURM_NNODES", parts.size())
                 .set("SLURM_TASKS_PER_NODE", counted(parts, Host.Part::ranks));
-        if (options.cpusPerRank != null) step.set("SLURM_CPUS_PER_TASK", options.cpusPerRank);
-        if (options.ranksPerNode > 0) step.set("SLURM_NTASKS_PER_NODE", options.ranksPerNode);
+        if (spec.size().cpusPerRank() != null)
+            step.set("SLURM_CPUS_PER_TASK", spec.size().cpusPerRank());
+        if (spec.size().ranksPerNode() > 0)
+            step.set("SLURM_NTASKS_PER_NODE", spec.size().ranksPerNode());
         return step;
     }
 

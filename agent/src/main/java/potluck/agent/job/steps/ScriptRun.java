@@ -25,10 +25,9 @@ import potluck.core.allocation.Outcome;
 import potluck.core.allocation.Work;
 import potluck.platform.RawPaths;
 import potluck.platform.time.Scheduler;
-import potluck.protocol.local.Invocation;
-import potluck.protocol.local.RunOptions;
 import potluck.protocol.process.ProcessSpec;
 import potluck.protocol.process.SpecEncoder;
+import potluck.protocol.spec.JobSpec;
 
 /** One run of a batch script, or of the command of {@code alloc}, and the steps that it starts. */
 public final class ScriptRun {
@@ -82,15 +81,15 @@ public final class ScriptRun {
             throws ProtocolException {
         List<ProcessSpec.Variable> environment = new ArrayList<>(
                 List.of(ProcessSpec.Variable.set("POTLUCK_JOB", request.id().value())));
-        new JobEnvironment(request.options(), request.invocation().environment())
+        new JobEnvironment(request.spec(), request.origin().environment())
                 .local()
                 .forEach((name, value) -> environment.add(ProcessSpec.Variable.set(name, value)));
         ProcessSpec spec = ProcessSpec.of(request.command())
                 .environment(environment)
                 .environment(all)
-                .directory(RawPaths.text(request.invocation().directory()))
+                .directory(RawPaths.text(request.origin().directory()))
                 .build();
-        if (request.invocation().terminal() && request.options().command.size() == 1)
+        if (request.origin().terminal() && request.spec().task().command().size() == 1)
             output.inform("job " + request.id() + " has " + slots.describe()
                     + "; mpirun and srun start steps there, and leaving gives them back");
         output.flush();
@@ -113,17 +112,17 @@ public final class ScriptRun {
 
     /** Blocks while it reads the program. Bad input, or a step that is larger than the allocation, fails at once. */
     public Started startStep(Submission submission, Caller caller, List<String> notices) {
-        RunOptions options = submission.request().options();
-        Invocation invocation = submission.request().invocation();
+        JobSpec spec = submission.request().spec();
+        JobSpec.Origin origin = spec.origin();
         OutputFiles files = new OutputFiles(
-                invocation.directory(), options.streams, output.files().names().ofStep(nextNumber()));
+                origin.directory(), spec.streams(), output.files().names().ofStep(nextNumber()));
         files.check();
-        JobOutput own = new JobOutput(scheduler, options, invocation.terminal(), caller, JobLog.none(), files);
+        JobOutput own = new JobOutput(scheduler, spec, origin.terminal(), caller, JobLog.none(), files);
         notices.forEach(output::warnOnce);
         InnerRun step = begin(submission, caller, own);
         return new Started(step, step.ended().thenApply(outcome -> {
             forget(step);
-            own.say(outcome.render(options.quiet)
+            own.say(outcome.render(spec.streams().quiet())
                     .replaceFirst("^potluck: the job (was|ran) ", "potluck: the step $1 "));
             own.close();
             return outcome.status();

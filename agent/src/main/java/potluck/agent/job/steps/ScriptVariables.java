@@ -34,7 +34,7 @@ final class ScriptVariables {
                 prepend("ASAN_OPTIONS", "verify_asan_link_order=0")));
         if (isLoginBash(request)) {
             variables.add(ProcessSpec.Variable.set(
-                    "POTLUCK_BASH_ENV", request.invocation().environment().getOrDefault("BASH_ENV", "")));
+                    "POTLUCK_BASH_ENV", request.origin().environment().getOrDefault("BASH_ENV", "")));
             variables.add(ProcessSpec.Variable.set("BASH_ENV", RawPaths.text(libexec.resolve("after-login"))));
         }
         return variables;

@@ -19,8 +19,7 @@ import potluck.core.Text;
 import potluck.core.allocation.StepSlots;
 import potluck.core.reservation.Allotment;
 import potluck.mesh.membership.NodeInfo;
-import potluck.protocol.local.Invocation;
-import potluck.protocol.local.RunOptions;
+import potluck.protocol.spec.JobSpec;
 
 /** Gives each step of an allocation its hosts. Only one thread at a time may call it. */
 final class StepPlacer {
@@ -42,44 +41,48 @@ final class StepPlacer {
 
     /** The most ranks that it asks for and can have. */
     private Optional<StepSlots.Wish> wishOf(JobRequest step) {
-        RunOptions options = step.options();
+        JobSpec spec = step.spec();
         int held = hosts.stream().mapToInt(Host::ranks).sum();
         Set<NodeId> allowed = parts.stream()
                 .map(Host.Part::node)
-                .filter(node -> options.allows(node.name(), node.tags()))
+                .filter(node -> spec.nodes().allows(node.name(), node.tags()))
                 .map(NodeInfo::id)
                 .collect(Collectors.toSet());
         int all = parts.stream().mapToInt(Host.Part::slots).sum();
-        RunOptions.Ranks ranks = Objects.requireNonNullElse(
-                options.ranks, new RunOptions.Ranks(Math.max(1, allowed.size()), allowed.size()));
+        JobSpec.Ranks ranks = Objects.requireNonNullElse(
+                spec.size().ranks(), new JobSpec.Ranks(Math.max(1, allowed.size()), allowed.size()));
         return IntStream.iterate(
                         Math.max(ranks.min(), Math.min(ranks.max(), all)),
                         count -> count >= ranks.min(),
                         count -> count - 1)
                 .mapToObj(count -> new StepSlots.Wish(
                         count,
-                        Objects.requireNonNullElse(options.cpusPerRank, 0),
-                        options.resources.nodes,
-                        options.eachNode ? 1 : options.ranksPerNode,
+                        Objects.requireNonNullElse(spec.size().cpusPerRank(), 0),
+                        spec.size().nodes(),
+                        spec.size().isEachNode() ? 1 : spec.size().ranksPerNode(),
                         allowed,
-                        step.invocation().verb() == Invocation.Verb.SRUN && count < held,
-                        options.resources.overlap,
-                        options.resources.oversubscribe))
+                        spec.size().spreads() && count < held,
+                        spec.size().overlaps(),
+                        spec.size().oversubscribes()))
                 .filter(slots::canEverHave)
                 .findFirst();
     }
 
     void check(JobRequest step) {
         if (wishOf(step).isPresent()) return;
-        RunOptions options = step.options();
+        JobSpec spec = step.spec();
         StringBuilder asked = new StringBuilder(
-                options.ranks == null ? "a rank on each node" : Text.count(options.ranks.min(), "rank"));
-        if (options.slotsPerRank() > 1)
-            asked.append(" of ").append(options.slotsPerRank()).append(" slots");
-        if (options.resources.nodes > 0) asked.append(" on ").append(Text.count(options.resources.nodes, "node"));
-        if (options.ranksPerNode > 0)
-            asked.append(", at most ").append(options.ranksPerNode).append(" on a node");
-        if (!options.on.isEmpty()) asked.append(", on ").append(String.join(" and ", options.on));
+                spec.size().ranks() == null
+                        ? "a rank on each node"
+                        : Text.count(spec.size().ranks().min(), "rank"));
+        if (spec.size().slotsPerRank() > 1)
+            asked.append(" of ").append(spec.size().slotsPerRank()).append(" slots");
+        if (spec.size().nodes() > 0)
+            asked.append(" on ").append(Text.count(spec.size().nodes(), "node"));
+        if (spec.size().ranksPerNode() > 0)
+            asked.append(", at most ").append(spec.size().ranksPerNode()).append(" on a node");
+        if (!spec.nodes().on().isEmpty())
+            asked.append(", on ").append(String.join(" and ", spec.nodes().on()));
         throw Failure.cannot(
                         "the step is larger than its allocation",
                         "it asks for " + asked + ", and the job has "

@@ -7,8 +7,8 @@ import potluck.agent.process.CoreFiles;
 import potluck.core.Failure;
 import potluck.core.Signals;
 import potluck.core.ranks.RankState;
-import potluck.protocol.local.Invocation;
 import potluck.protocol.process.ProcessSpec;
+import potluck.protocol.spec.JobSpec;
 
 /** What is known of a rank that a signal has killed. {@code leavesCore} tells whether its node writes core files where it ran. */
 record Crash(RankState rank, String node, boolean isLocal, boolean leavesCore) {
@@ -19,16 +19,16 @@ record Crash(RankState rank, String node, boolean isLocal, boolean leavesCore) {
         return failure.problem().startsWith("rank " + rank.rank() + " on ");
     }
 
-    Failure explain(Failure plain, Invocation invocation, SourceLines lines) {
+    Failure explain(Failure plain, JobSpec.Origin origin, SourceLines lines) {
         lines.learn(List.of(rank));
         RankState.Stack stack = Objects.requireNonNull(rank.stack());
         List<String> cause = new ArrayList<>();
         List<String> remedy = new ArrayList<>();
         if (stack.overflowed()) {
             cause.add("its stack overflowed"
-                    + (invocation.stackBytes() == ProcessSpec.Limit.UNLIMITED
+                    + (origin.stackBytes() == ProcessSpec.Limit.UNLIMITED
                             ? ""
-                            : " at " + (invocation.stackBytes() >> 10) + " KiB"));
+                            : " at " + (origin.stackBytes() >> 10) + " KiB"));
             remedy.add(
                     "put large arrays on the heap, and check any recursion; or raise the limit first, as with `ulimit -s unlimited`");
         } else {
@@ -41,7 +41,7 @@ record Crash(RankState rank, String node, boolean isLocal, boolean leavesCore) {
         }
         Backtraces.of(rank, lines).stream().limit(MAX_FRAMES).forEach(call -> cause.add("  in " + call));
         lines.adviceFor(rank.places()).ifPresent(remedy::add);
-        if (invocation.coreBytes() > 0) remedy.add(aboutCore());
+        if (origin.coreBytes() > 0) remedy.add(aboutCore());
         return new Failure(plain.problem(), String.join("\n", cause), String.join("\n", remedy), plain.status());
     }
 

@@ -85,7 +85,7 @@ final class SourceLines {
                 .flatMap(binary ->
                         Stream.concat(Stream.of(binary.getKey()), binary.getValue().found().values().stream()))
                 .filter(file -> baseName(RawPaths.text(file)).equals(name));
-        Path directory = submission.request().invocation().directory();
+        Path directory = submission.request().origin().directory();
         Stream<Path> others = Stream.of(module.replaceFirst("^" + Sandbox.ROOT + "/" + Share.WORK + "/", ""))
                 .filter(path -> path.indexOf('\0') < 0)
                 .map(path -> RawPaths.resolve(directory, path));

@@ -115,7 +115,7 @@ public final class StepWatch implements Closeable {
     }
 
     private boolean wantsProfile() {
-        return facts.submission().request().options().watching.profile && !facts.isScript();
+        return facts.submission().request().spec().launch().profile() && !facts.isScript();
     }
 
     /** Prints the profile, and adds to the outcome what is known of a crash. It may block. */
@@ -129,7 +129,7 @@ public final class StepWatch implements Closeable {
                 .filter(crash -> crash.isBlamedBy(failure))
                 .findFirst()
                 .map(crash -> Outcome.failed(
-                        crash.explain(failure, facts.submission().request().invocation(), lines)))
+                        crash.explain(failure, facts.submission().request().origin(), lines)))
                 .orElse(outcome);
     }
 

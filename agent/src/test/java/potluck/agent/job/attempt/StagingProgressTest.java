@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import potluck.agent.dialect.Specs;
 import potluck.agent.job.output.Caller;
 import potluck.agent.job.output.JobLog;
 import potluck.agent.job.output.JobOutput;
@@ -21,8 +22,6 @@ import potluck.platform.Fixtures;
 import potluck.protocol.FrameStream;
 import potluck.protocol.Frames;
 import potluck.protocol.job.JobProtocol;
-import potluck.protocol.local.OutputOptions;
-import potluck.protocol.local.RunOptions;
 
 class StagingProgressTest {
     @TempDir
@@ -33,11 +32,14 @@ class StagingProgressTest {
         ByteArrayOutputStream sent = new ByteArrayOutputStream();
         JobOutput output = new JobOutput(
                 Fixtures.SCHEDULER,
-                RunOptions.parse(List.of("-n", "1", option, "prog")),
+                Specs.of(List.of("-n", "1", option, "prog")),
                 terminal,
                 new Caller(new FrameStream(InputStream.nullInputStream(), sent)),
                 new JobLog(temp),
-                new OutputFiles(temp, new OutputOptions(), OutputNames.ofJob(new JobId("0a1b2c3d"), "prog", "ada")));
+                new OutputFiles(
+                        temp,
+                        Specs.of(List.of("-n", "1", "prog")).streams(),
+                        OutputNames.ofJob(new JobId("0a1b2c3d"), "prog", "ada")));
         AtomicLong now = new AtomicLong();
         StagingProgress progress = new StagingProgress(now::get, output, 1);
         for (int second = 1; second <= seconds; second++) {

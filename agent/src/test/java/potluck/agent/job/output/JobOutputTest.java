@@ -11,12 +11,11 @@ import java.util.List;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import potluck.agent.dialect.Specs;
 import potluck.core.JobId;
 import potluck.platform.Fixtures;
 import potluck.protocol.FrameStream;
 import potluck.protocol.Frames;
-import potluck.protocol.local.OutputOptions;
-import potluck.protocol.local.RunOptions;
 
 class JobOutputTest {
     private final ByteArrayOutputStream sent = new ByteArrayOutputStream();
@@ -27,11 +26,14 @@ class JobOutputTest {
     private JobOutput output(String option) {
         return new JobOutput(
                 Fixtures.SCHEDULER,
-                RunOptions.parse(List.of("-n", "2", option, "prog")),
+                Specs.of(List.of("-n", "2", option, "prog")),
                 false,
                 new Caller(new FrameStream(InputStream.nullInputStream(), sent)),
                 new JobLog(temp),
-                new OutputFiles(temp, new OutputOptions(), OutputNames.ofJob(new JobId("0a1b2c3d"), "prog", "ada")));
+                new OutputFiles(
+                        temp,
+                        Specs.of(List.of("-n", "1", "prog")).streams(),
+                        OutputNames.ofJob(new JobId("0a1b2c3d"), "prog", "ada")));
     }
 
     private static void print(JobOutput output, int rank, boolean stderr, String text) {

@@ -7,13 +7,14 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import potluck.protocol.local.RunOptions;
+import potluck.agent.dialect.Specs;
+import potluck.protocol.spec.JobSpec;
 
 /** Which of the user's variables reach other nodes. All the secrets are made up. */
 class JobEnvironmentTest {
     private static JobEnvironment with(String variable, String... options) {
         String[] parts = variable.split("=", 2);
-        RunOptions parsed = RunOptions.parse(
+        JobSpec parsed = Specs.of(
                 List.of((String.join(" ", options) + " -n 2 true").strip().split(" ")));
         return new JobEnvironment(parsed, Map.of(parts[0], parts[1]));
     }

@@ -11,14 +11,14 @@ import java.util.Optional;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import potluck.agent.dialect.Specs;
 import potluck.agent.mpi.Elf;
 import potluck.agent.mpi.Inspection;
 import potluck.agent.mpi.Program;
 import potluck.core.JobId;
 import potluck.platform.Fixtures;
 import potluck.protocol.job.Word;
-import potluck.protocol.local.Invocation;
-import potluck.protocol.local.RunOptions;
+import potluck.protocol.spec.JobSpec;
 import potluck.share.content.Item;
 
 class JobFilesTest {
@@ -40,17 +40,14 @@ class JobFilesTest {
 
     private JobFiles files(String line) {
         List<String> words = List.of(("-n 1 " + line).split(" "));
-        RunOptions options = RunOptions.parse(words);
-        Invocation typed = new Invocation(Invocation.Verb.RUN, words, here, Map.of(), 022, 8 << 20, 0, false, false);
+        JobSpec spec = Specs.in(here, words);
         return new JobFiles(
                 new JobRequest(
                         new JobId("0a1b2c3d"),
-                        options,
-                        typed,
+                        spec,
                         JobRequest.Role.PROGRAMS,
-                        options.command,
+                        spec.task().command(),
                         null,
-                        here,
                         here),
                 new Inspection(
                         binary(),

@@ -15,6 +15,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import potluck.agent.TestNetworks;
+import potluck.agent.dialect.Specs;
 import potluck.agent.mpi.Elf;
 import potluck.agent.mpi.Inspection;
 import potluck.agent.mpi.Libraries;
@@ -30,7 +31,6 @@ import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
 import potluck.mesh.membership.Rosters;
-import potluck.protocol.local.RunOptions;
 
 class EligibilityTest {
     private final Owner owner = Owner.create("physics");
@@ -65,7 +65,7 @@ class EligibilityTest {
                 policy,
                 TestNetworks.chooser(roster, Map.of()),
                 new JobId("0a1b2c3d"),
-                RunOptions.parse(List.of((options + " prog").split(" "))),
+                Specs.of(List.of((options + " prog").split(" "))),
                 inspection,
                 inspection.arch(),
                 false);

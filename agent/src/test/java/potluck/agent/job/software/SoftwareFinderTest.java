@@ -16,9 +16,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import potluck.agent.dialect.Specs;
 import potluck.agent.mpi.Inspector;
 import potluck.core.FailureException;
-import potluck.protocol.local.RunOptions;
+import potluck.protocol.spec.JobSpec;
 
 /** Which jobs get the submitter's software, and how much of the user's home that shows. */
 class SoftwareFinderTest {
@@ -43,10 +44,14 @@ class SoftwareFinderTest {
     }
 
     private SoftwareFinder finder(String... words) {
-        RunOptions options = RunOptions.parse(
-                Stream.concat(Stream.of("-n", "2"), Stream.of(words)).toList());
+        JobSpec options =
+                Specs.of(Stream.concat(Stream.of("-n", "2"), Stream.of(words)).toList());
         return new SoftwareFinder(
-                options, here, here, environment, new Inspector(here, environment).inspect(options.command, null));
+                options,
+                here,
+                here,
+                environment,
+                new Inspector(here, environment).inspect(options.task().command(), null));
     }
 
     private Stream<String> treesOf(String... words) {

@@ -5,9 +5,12 @@ import java.util.List;
 import java.util.stream.IntStream;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import potluck.protocol.spec.ProgramPart;
 
-/** One of a job's programs, as in {@code -n 1 a : -n 2 b}. {@code environment} is for its ranks alone. */
-public record ProgramPart(int ranks, List<String> command, List<String> environment) {
+/** Reads the programs after the first, as in {@code -n 1 a : -n 2 b}. */
+final class LaterPrograms {
+    private LaterPrograms() {}
+
     /** What may stand between a colon and its program. */
     static final class Words {
         @Option(
@@ -33,7 +36,7 @@ public record ProgramPart(int ranks, List<String> command, List<String> environm
     }
 
     /** The programs after the first. */
-    static List<ProgramPart> later(List<String> command) {
+    static List<ProgramPart> in(List<String> command) {
         List<ProgramPart> parts = new ArrayList<>();
         for (List<String> rest = command; end(rest) < rest.size(); ) {
             rest = rest.subList(end(rest) + 1, rest.size());

@@ -1,0 +1,284 @@
+package potluck.protocol.spec;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import potluck.core.TaskList;
+
+/**
+ * All that was asked for of one job or step, with the settings that held when it was submitted. A job's journal keeps
+ * it as JSON, so a later agent runs exactly this job. Its strings are {@link potluck.core.RawText}.
+ *
+ * @param version of this format. A component may be added within a version if its absence asks for nothing.
+ * @param recruits where to borrow the slots that the pool lacks
+ */
+public record JobSpec(
+        int version,
+        Origin origin,
+        Task task,
+        Size size,
+        Nodes nodes,
+        Files files,
+        Launch launch,
+        Times times,
+        Start start,
+        Streams streams,
+        @Nullable Recruits recruits) {
+    public static final int VERSION = 1;
+
+    public JobSpec {
+        if (version != VERSION) throw new IllegalArgumentException("a newer potluck has written this job");
+    }
+
+    /**
+     * What a local program would have inherited.
+     *
+     * @param directory where the job works
+     * @param submitDirectory where its command was typed
+     * @param typed that command, as a shell would take it again
+     * @param stackBytes the soft limit, or {@link potluck.protocol.process.ProcessSpec.Limit#UNLIMITED}
+     * @param coreBytes likewise
+     * @param terminal whether stderr is a terminal
+     */
+    public record Origin(
+            Path directory,
+            Path submitDirectory,
+            String typed,
+            Map<String, String> environment,
+            int umask,
+            long stackBytes,
+            long coreBytes,
+            boolean terminal) {
+        public Origin {
+            environment = Collections.unmodifiableMap(new LinkedHashMap<>(environment));
+        }
+    }
+
+    /**
+     * What runs on the job's slots.
+     *
+     * @param command the first program with its arguments. For a script, the script's name stands in place of the program.
+     * @param parts all the programs, if there are several
+     * @param startsSteps whether the command runs once and starts steps, in place of running once for each rank
+     */
+    public record Task(
+            List<String> command,
+            List<ProgramPart> parts,
+            boolean startsSteps,
+            @Nullable Script script) {
+        public Task {
+            command = List.copyOf(command);
+            parts = List.copyOf(parts);
+        }
+    }
+
+    /**
+     * A batch script as it was when it was submitted.
+     *
+     * @param inPlace its own file, if it looks for others beside itself and so cannot run from a copy
+     * @param runsOnWorkers whether it starts no steps, and so runs on the node that has its slot
+     */
+    public record Script(
+            String text, List<String> interpreter, @Nullable Path inPlace, boolean runsOnWorkers) {}
+
+    /** From {@code min} to {@code max} ranks. */
+    public record Ranks(int min, int max) {}
+
+    /** The bytes to reserve for each of these, or 0. */
+    public record Memory(long perRank, long perSlot, long perNode) {}
+
+    /**
+     * How much the job reserves, or a step takes of its job's slots.
+     *
+     * @param ranks null for one on every node
+     * @param statesRanks whether that number was asked for, and does not merely follow from {@code nodes}
+     * @param nodes 0 for any number
+     * @param ranksPerNode 0 for any number
+     * @param overlaps whether a step shares slots with others where it would otherwise wait for them
+     * @param spreads whether a step that is smaller than its job prefers many nodes to few
+     */
+    public record Size(
+            @Nullable Ranks ranks,
+            boolean statesRanks,
+            int nodes,
+            int ranksPerNode,
+            @Nullable Integer cpusPerRank,
+            Memory memory,
+            boolean exclusive,
+            boolean oversubscribes,
+            boolean overlaps,
+            boolean spreads) {
+        public boolean isEachNode() {
+            return ranks == null;
+        }
+
+        public int slotsPerRank() {
+            return cpusPerRank == null ? 1 : cpusPerRank;
+        }
+    }
+
+    public enum Network {
+        AUTO,
+        DIRECT,
+        OVERLAY
+    }
+
+    /**
+     * Which nodes the job may use, and how long it waits for them.
+     *
+     * @param anywhere whether it may do without a slot on the submitter's machine
+     * @param waitsForVolunteers whether it waits although the whole pool is too small for it
+     */
+    public record Nodes(
+            List<String> on,
+            List<String> exclude,
+            List<String> tags,
+            boolean anywhere,
+            Network network,
+            @Nullable Duration longestWait,
+            boolean waitsForVolunteers) {
+        public boolean allows(String node, Collection<String> itsTags) {
+            return (on.isEmpty() || on.contains(node)) && !exclude.contains(node) && itsTags.containsAll(tags);
+        }
+    }
+
+    /** What ranks on other nodes work in. */
+    public enum Sharing {
+        COPIES,
+        LIVE,
+        SHARED_DIRECTORY
+    }
+
+    /** {@code showsNamed} is whether a live job's workers also see the files elsewhere that its command names. */
+    public record Files(
+            Sharing sharing, List<String> inputs, List<String> software, boolean noSoftware, boolean showsNamed) {
+        public boolean isLive() {
+            return sharing == Sharing.LIVE;
+        }
+
+        public boolean isSharedDirectory() {
+            return sharing == Sharing.SHARED_DIRECTORY;
+        }
+    }
+
+    /**
+     * How the ranks are started and watched.
+     *
+     * @param variables each is NAME or NAME=VALUE
+     * @param observe null if that is to follow from the program
+     * @param offersSpareSlots whether a step may spawn into its job's unused slots even if nothing shows that it spawns
+     * @param outlastsFailures whether ranks that use no MPI go on when one has failed
+     * @param isSlurmStep whether Slurm's variables describe the step, and not its job
+     */
+    public record Launch(
+            List<String> variables,
+            boolean allVariables,
+            @Nullable String mpi,
+            List<String> launcherArguments,
+            boolean profile,
+            @Nullable Boolean observe,
+            boolean offersSpareSlots,
+            boolean outlastsFailures,
+            boolean isSlurmStep) {
+        public boolean isUnobserved() {
+            return Boolean.FALSE.equals(observe);
+        }
+
+        public boolean asksForObserver() {
+            return profile || Boolean.TRUE.equals(observe);
+        }
+    }
+
+    /**
+     * How long the job runs, and what it does when a node or its own agent goes away.
+     *
+     * @param overtime how long its processes have between SIGTERM and SIGKILL when {@code limit} is up
+     * @param savesAndMoves whether it runs again after it has been sent its {@code warning}
+     * @param patience zero for a job that waits only the usual few seconds for a node
+     * @param noRequeue whether it fails, and does not start again, if its own agent ends under it
+     */
+    public record Times(
+            @Nullable Duration limit,
+            Duration overtime,
+            @Nullable CheckpointSignal warning,
+            boolean savesAndMoves,
+            int retries,
+            Duration patience,
+            boolean noRequeue) {
+        public long patienceMillis() {
+            return patience.toMillis();
+        }
+    }
+
+    /**
+     * When the job runs, and how often. Each list names jobs by the beginnings of their ids.
+     *
+     * @param tasks those of an array, as {@link TaskList} reads them
+     */
+    public record Start(
+            boolean detach,
+            @Nullable String tasks,
+            List<String> after,
+            List<String> afterAny,
+            List<String> afterFailure,
+            List<String> afterStart,
+            boolean singleton) {
+        public boolean isArray() {
+            return tasks != null;
+        }
+
+        public Optional<TaskList> taskList() {
+            return Optional.ofNullable(tasks).map(TaskList::parse);
+        }
+
+        public boolean waitsForJobs() {
+            return singleton
+                    || !Stream.of(after, afterAny, afterFailure, afterStart).allMatch(List::isEmpty);
+        }
+    }
+
+    /** Who gets the input. */
+    public enum Readers {
+        FIRST_RANK,
+        EVERY_RANK,
+        NOBODY
+    }
+
+    /** What stands before each line of output. */
+    public enum Label {
+        NONE,
+        BRACKETS,
+        SLURM
+    }
+
+    /** What the job is called, and where its streams lead. {@code output} and {@code error} may have Slurm's signs. */
+    public record Streams(
+            @Nullable String name,
+            @Nullable String output,
+            @Nullable String error,
+            boolean append,
+            Readers readers,
+            Label label,
+            boolean quiet,
+            boolean verbose) {}
+
+    /** {@code system} is one of those of {@code RecruitOrder}. */
+    public record Recruits(String system, List<String> batchOptions, List<String> nodeOptions) {}
+
+    /** Whether all that the launcher prints is passed on as it comes. */
+    public boolean showsLauncher() {
+        return streams.verbose() || !launch.launcherArguments().isEmpty();
+    }
+
+    /** Whether the job is taken up again when its agent has restarted. Recruits are dismissed before that. */
+    public boolean outlastsAgent() {
+        return start.detach() && recruits == null;
+    }
+}
