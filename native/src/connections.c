@@ -103,9 +103,10 @@ void trace_rank(int64_t number) {
     if (rank && rank->state == RUNNING) ask_for_stack(&rank->observed);
 }
 
-void end_barrier(struct bytes pairs) {
+void end_barrier(int64_t barrier, struct bytes pairs) {
     int file = sealed_file(pairs.start, pairs.length);
-    for (struct rank *rank = ranks; rank; rank = rank->next) release_from_barrier(&rank->pmi, file, pairs.length);
+    for (struct rank *rank = ranks; rank; rank = rank->next)
+        release_from_barrier(&rank->pmi, barrier, file, pairs.length);
     close(file);
 }
 

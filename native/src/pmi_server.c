@@ -25,7 +25,7 @@ static void let_go_on(const struct pmi_client *client) {
 
 bool join_pmi(struct pmi_client *client, const int *connection) {
     if (!serves_pmi() || client->state != PMI_ABSENT) return false;
-    *client = (struct pmi_client){PMI_JOINED, connection};
+    *client = (struct pmi_client){.state = PMI_JOINED, .connection = connection};
     let_go_on(client);
     return true;
 }
@@ -33,7 +33,7 @@ bool join_pmi(struct pmi_client *client, const int *connection) {
 bool obey_pmi(struct pmi_client *client, int64_t rank, struct message message) {
     if (message.kind == PMI_ARRIVE && client->state == PMI_JOINED) {
         client->state = PMI_WAITING;
-        report((struct message){.kind = AT_BARRIER, .first = rank, .rest = message.rest});
+        report((struct message){.kind = AT_BARRIER, .first = rank, .second = ++client->barriers, .rest = message.rest});
     } else if (message.kind == PMI_FINALIZE && client->state == PMI_JOINED) {
         client->state = PMI_FINALIZED;
         let_go_on(client);
@@ -46,8 +46,8 @@ bool obey_pmi(struct pmi_client *client, int64_t rank, struct message message) {
     return true;
 }
 
-void release_from_barrier(struct pmi_client *client, int file, size_t length) {
-    if (client->state != PMI_WAITING || !client->connection) return;
+void release_from_barrier(struct pmi_client *client, int64_t barrier, int file, size_t length) {
+    if (client->state != PMI_WAITING || client->barriers != barrier || !client->connection) return;
     client->state = PMI_JOINED;
     send_answer(*client->connection, (struct message){.kind = GO_ON, .first = (int64_t)length}, &file, 1);
 }

@@ -8,6 +8,7 @@
 struct pmi_client {
     enum { PMI_ABSENT, PMI_JOINED, PMI_WAITING, PMI_FINALIZED, PMI_ABORTED } state;
     const int *connection; // null before it has joined, and after it has hung up
+    int64_t barriers;      // how many it has arrived at
 };
 
 // `job` is the number by which Open MPI knows the step.
@@ -18,8 +19,8 @@ bool serves_pmi(void);
 bool join_pmi(struct pmi_client *client, const int *connection);
 bool obey_pmi(struct pmi_client *client, int64_t rank, struct message message);
 
-// `file` has the `length` bytes that all ranks have put.
-void release_from_barrier(struct pmi_client *client, int file, size_t length);
+// `file` has the `length` bytes that all ranks have put. An agent that has restarted may end a barrier a second time.
+void release_from_barrier(struct pmi_client *client, int64_t barrier, int file, size_t length);
 
 // A rank that has aborted waits until it is killed, or until this.
 void let_aborted_leave(const struct pmi_client *client);

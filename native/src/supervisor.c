@@ -143,7 +143,7 @@ static void obey(struct message order) {
     case TRACE: trace_rank(order.first); break;
     case ANSWER_CALL: answer_call(order.first, order.second); break;
     case SERVE_PMI: serve_pmi(order.first); break;
-    case END_BARRIER: end_barrier(order.rest); break;
+    case END_BARRIER: end_barrier(order.first, order.rest); break;
     case STOP: stop_within(order.first); break;
     default: errno = EPROTO; die(CANNOT, "cannot read the agent's order");
     }

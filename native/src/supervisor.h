@@ -16,7 +16,7 @@ enum order {
     TRACE = 't',       // first: a rank whose observer is to record its stack
     ANSWER_CALL = 'l', // first: the call; second: the stub's status, or -1 if the job has no such host
     SERVE_PMI = 'p',   // first: the number by which Open MPI knows the step
-    END_BARRIER = 'e', // what all ranks have put
+    END_BARRIER = 'e', // first: its number; what all ranks have put
     STOP = 'x',        // first: the grace in milliseconds; a second STOP can only shorten it
 };
 
@@ -26,7 +26,7 @@ enum report {
     RANK_ENDED = 'E',   // first: the rank; second: its wait status
     UNFINALIZED = 'U',  // first: a rank that exits with 0 and has not finalized MPI; RANK_ENDED follows
     COMPLETE = 'D',     // a rank has said that its work is complete; RANK_ENDED follows
-    AT_BARRIER = 'B',   // first: a rank; what it has put
+    AT_BARRIER = 'B',   // first: a rank; second: how many barriers it has arrived at; what it has put
     ABORTED = 'A',      // first: a rank under PMI that aborts the job, or has failed inside MPI; second: the status
     OBSERVED = 'O',     // first: the rank; second: the process with its observer; the path of its memory
     WORDS = 'W',        // first: a started process; what it printed
@@ -71,7 +71,7 @@ void allow_calls(int64_t count);
 void answer_call(int64_t call, int64_t status);
 void signal_ranks(int number);
 void trace_rank(int64_t number);
-void end_barrier(struct bytes pairs);
+void end_barrier(int64_t barrier, struct bytes pairs);
 void begin_grace(void);
 bool ranks_are_gone(void);
 void watch_connections(void);

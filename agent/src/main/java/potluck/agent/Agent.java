@@ -29,7 +29,7 @@ import potluck.agent.job.Jobs;
 import potluck.agent.job.LateResults;
 import potluck.agent.job.RecentJobs;
 import potluck.agent.job.attempt.Attempts;
-import potluck.agent.job.attempt.LocalLauncher;
+import potluck.agent.job.attempt.OwnSites;
 import potluck.agent.job.attempt.Preparer;
 import potluck.agent.job.attempt.RemoteWorkers;
 import potluck.agent.job.plan.Bundler;
@@ -178,7 +178,7 @@ public final class Agent {
                 new Attempts(
                         scheduler,
                         new Preparer(scheduler, roster, networks, overlays, bundler, workspaces, remote),
-                        new LocalLauncher(scheduler, supervisors, grants, ports),
+                        new OwnSites(scheduler, supervisors, grants, ports),
                         watches));
         jobs = new Jobs(
                 scheduler,
@@ -270,15 +270,15 @@ public final class Agent {
                 ports,
                 overlays,
                 new Mounter(scheduler, streams, supervisors, roster, share),
-                roster);
+                roster,
+                stopping);
         Worker worker = new Worker(
                 scheduler,
                 streams,
                 new Admission(scheduler, roster, grants, guests, courier),
                 new Staging(streams, roster, share),
                 launcher,
-                supervisors,
-                stopping);
+                supervisors);
         worker.start();
         return worker;
     }

@@ -79,7 +79,7 @@ class PmiTest extends SharedPool {
         assertThat(submitter.ok("potluck run --dry-run -n 2 /srv/lab/act.orted"))
                 .contains("launcher: /usr/bin/orterun");
         assertThat(submitter.ok("potluck run --dry-run -n 2 --patience 1m /srv/lab/act.openmpi"))
-                .contains("launcher: /usr/bin/orterun");
+                .contains(SERVED);
     }
 
     @Test

@@ -63,6 +63,11 @@ public final class PublishedJob implements Closeable {
         return ticket.sharedDir() ? placement.postings().get(0).sharedDir() : null;
     }
 
+    /** The user's files that the ranks start with, as they were. */
+    public Map<String, Snapshot.Original> originals() {
+        return work == null ? Map.of() : work.originals();
+    }
+
     /** Why the job is not on a share that this node has. It runs all the same, by staging. */
     public List<String> warnings() {
         return placement.warnings();
@@ -75,7 +80,7 @@ public final class PublishedJob implements Closeable {
     public ResultMerger results(Path cwd, Path replacedDir, Moment submitted) {
         ResultPlaces places =
                 new ResultPlaces(job, attempt, cwd.toAbsolutePath().normalize(), replacedDir);
-        Collector collector = new Collector(places, work == null ? Map.of() : work.originals(), submitted);
+        Collector collector = new Collector(places, originals(), submitted);
         if (!ticket.sharedDir()) return collector;
         SharedDirResults results = new SharedDirResults(
                 collector, placement.postings().get(0), work == null ? Manifest.EMPTY : work.manifest());

@@ -8,7 +8,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.job.attempt.KeptLaunch;
+import potluck.agent.job.attempt.RunningStep;
 import potluck.agent.job.output.Attached;
 import potluck.agent.job.output.JobLog;
 import potluck.agent.job.output.JobOutput;
@@ -168,8 +168,8 @@ public final class Job implements Attached {
             }
 
             @Override
-            public void kept(KeptLaunch launch) {
-                outlivesAgent = request.spec().outlastsAgent() && journal().append(new JobJournal.Kept(launch));
+            public void kept(RunningStep launch) {
+                outlivesAgent = request.spec().outlastsAgent() && journal().append(new JobJournal.Running(launch));
             }
 
             @Override

@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import potluck.agent.job.attempt.KeptLaunch;
+import potluck.agent.job.attempt.RunningStep;
 import potluck.core.Failure;
 import potluck.core.JobId;
 import potluck.core.reservation.Allotment;
@@ -60,7 +60,8 @@ final class JobJournal {
 
     record Launched() implements Entry {}
 
-    record Kept(KeptLaunch launch) implements Entry {}
+    /** Its ranks have all started, and outlive this agent. */
+    record Running(RunningStep step) implements Entry {}
 
     record RanksEnded() implements Entry {}
 

@@ -11,7 +11,7 @@ import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.dialect.JobCalls;
 import potluck.agent.job.array.ArrayRun;
-import potluck.agent.job.attempt.KeptLaunch;
+import potluck.agent.job.attempt.RunningStep;
 import potluck.core.JobId;
 import potluck.core.reservation.Attempt;
 import potluck.protocol.local.Invocation;
@@ -24,7 +24,7 @@ final class JobPast {
     private @Nullable Invocation invocation;
     private JobJournal.@Nullable Detached detached;
     private @Nullable Attempt last;
-    private @Nullable KeptLaunch kept;
+    private @Nullable RunningStep kept;
     private int launches;
     private int comebacks;
     private int lanes;
@@ -40,7 +40,7 @@ final class JobPast {
         else if (entry instanceof JobJournal.Accepted accepted) invocation = accepted.invocation();
         else if (entry instanceof JobJournal.Detached terms) detached = terms;
         else if (entry instanceof JobJournal.Released released) holding.remove(released.allocation());
-        else if (entry instanceof JobJournal.Kept launch) kept = launch.launch();
+        else if (entry instanceof JobJournal.Running entered) kept = entered.step();
         else if (entry instanceof JobJournal.RanksEnded) ranksEnded = true;
         else if (entry instanceof JobJournal.CameBack) comebacks++;
         else if (entry instanceof JobJournal.Launched) {
@@ -80,7 +80,7 @@ final class JobPast {
         return Optional.ofNullable(last);
     }
 
-    Optional<KeptLaunch> kept() {
+    Optional<RunningStep> kept() {
         return Optional.ofNullable(kept);
     }
 

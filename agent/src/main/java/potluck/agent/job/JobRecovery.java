@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import potluck.agent.dialect.JobCalls;
-import potluck.agent.job.attempt.KeptLaunch;
+import potluck.agent.job.attempt.RunningStep;
 import potluck.agent.job.output.JobLog;
 import potluck.agent.job.slots.Earlier;
 import potluck.agent.job.slots.PoolRuns;
@@ -64,7 +64,7 @@ public final class JobRecovery {
 
     private boolean bringBack(JobId id, JobPast past) throws IOException {
 
-        Optional<KeptLaunch> goesOn =
+        Optional<RunningStep> goesOn =
                 past.kept().filter(launch -> canGoOn(launch, past.lastAttempt().orElseThrow(), id));
         if (past.ranksHadEnded() && goesOn.isEmpty()) return false;
         JobSpec spec = past.spec(calls);
@@ -93,9 +93,9 @@ public final class JobRecovery {
         return true;
     }
 
-    private boolean canGoOn(KeptLaunch launch, Attempt attempt, JobId id) {
+    private boolean canGoOn(RunningStep launch, Attempt attempt, JobId id) {
         return launch.boot().equals(boot)
-                && (!launch.hasProcessesHere() || supervisors.isKept(attempt))
+                && (!launch.plan().runsOn(launch.plan().layout().self().id()) || supervisors.isKept(attempt))
                 && new JobLog(records.directory(id)).hasMarkOf(attempt);
     }
 }

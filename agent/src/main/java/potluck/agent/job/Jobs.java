@@ -13,6 +13,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.job.array.ArrayRun;
+import potluck.agent.job.attempt.RunningStep;
 import potluck.agent.job.output.Caller;
 import potluck.agent.job.output.JobLog;
 import potluck.agent.job.output.JobOutput;
@@ -204,7 +205,10 @@ public final class Jobs {
         }
 
         private CheckedJob check() {
-            return checker.check(request, caller, output, timeline, submitted);
+            RunningStep running = comeback == null ? null : comeback.earlier().running();
+            return running == null
+                    ? checker.check(request, caller, output, timeline, submitted)
+                    : checker.resume(request, running, output, timeline, submitted);
         }
 
         /** {@code onAccepted} runs once nothing else can refuse the job. */
@@ -257,9 +261,13 @@ public final class Jobs {
         }
 
         private JobRun runOf(Job job, CheckedJob checked) {
-            Installation mpi = checked.submission().inspection().mpi();
+
             boolean holds = request.role() == JobRequest.Role.SLOTS;
-            output.detail("job " + request.id() + (holds ? "" : ", with " + (mpi == null ? "no MPI" : mpi.describe())));
+            if (comeback == null) {
+                Installation mpi = checked.submission().inspection().mpi();
+                output.detail(
+                        "job " + request.id() + (holds ? "" : ", with " + (mpi == null ? "no MPI" : mpi.describe())));
+            }
             if (tasks.isPresent())
                 return new ArrayRun(
                         scheduler,
@@ -274,7 +282,7 @@ public final class Jobs {
             PoolRun.Terms terms = new PoolRun.Terms(
                     request.id(),
                     request.spec().times().retries(),
-                    checked.submission().work(),
+                    checked.work(),
                     records.replaced(request.id()),
                     Moment.now(),
                     comeback == null ? null : comeback.earlier());
@@ -283,7 +291,7 @@ public final class Jobs {
     }
 
     private void runScript(CheckedJob job, HeldSlots slots) throws IOException {
-        JobRequest request = job.submission().request();
+        JobRequest request = job.request();
         JobVariables variables = JobVariables.ofAttempt(slots.restarts())
                 .ofScript(request, job.output().files().names(), slots, slots.restarts());
         var unused = scripts.run(

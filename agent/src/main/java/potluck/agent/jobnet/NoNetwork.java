@@ -8,7 +8,7 @@ import potluck.core.NodeId;
 import potluck.platform.host.Nic;
 
 /** For a job on one machine, or one without MPI. */
-record NoNetwork() implements JobNetwork {
+public record NoNetwork() implements JobNetwork {
     @Override
     public Map<NodeId, Nic> interfaces() {
         return Map.of();

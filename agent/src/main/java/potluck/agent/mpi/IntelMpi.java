@@ -27,6 +27,11 @@ final class IntelMpi extends Hydra {
         return List.of("-bootstrap", "rsh", "-bootstrap-exec", stub, "-branch-count", "0");
     }
 
+    @Override
+    public List<String> programsOnHosts() {
+        return List.of(mpi.daemon().getFileName().toString(), PROXY);
+    }
+
     /** With {@code -f}, Intel's launcher would place ranks by the number of cores. */
     @Override
     String hostfileFlag() {

@@ -89,6 +89,11 @@ public abstract class Launcher {
 
     void addPlugIns(MpiRuntime.Builder runtime) {}
 
+    /** The names of the programs that {@link #daemonCommand} may ask for, the daemon first. */
+    public List<String> programsOnHosts() {
+        return List.of(mpi.daemon().getFileName().toString());
+    }
+
     /** The command that starts the job, with {@code stub} in place of ssh. */
     public abstract List<String> command(Launch launch, String hostfile, String stub);
 

@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import potluck.core.Ending;
-import potluck.core.WaitStatus;
 import potluck.core.ranks.RankState;
 import potluck.platform.host.ProcessTree;
 import potluck.protocol.local.LocalSocket;
@@ -22,34 +21,8 @@ public interface JobProcesses extends AutoCloseable {
     /** Before the words of a process that a rank spawns, it does the same for that. */
     String SPAWN_COMMAND = "potluck-spawned";
 
-    /** What the processes do. Only {@link #output} may block. */
-    interface Listener {
-        /** Whole lines where the rank writes them soon enough. Blocking holds the ranks back. {@code bytes} is reused. */
-        void output(int rank, boolean stderr, byte[] bytes, int length) throws IOException;
-
-        /** At most once for each rank, as is {@link #ended}. */
-        void started(int rank);
-
-        void ended(int rank, WaitStatus status);
-
-        /** Just before {@link #ended}: under Hydra or PMI, the rank exits with 0 and has not called {@code MPI_Finalize}. */
-        default void unfinalized(int rank) {}
-
-        /** Just before {@link #ended}: a rank has made the file that {@code $POTLUCK_FINISHED} names. */
-        default void complete() {}
-
-        /** Under PMI: the rank waits for {@link #endBarrier}, and has put these keys and values. */
-        default void atBarrier(int rank, byte[] pairs) {}
-
-        /** Under PMI: the rank aborts the job and waits to be ended, or has just failed without finalizing MPI. */
-        default void aborted(int rank, int status) {}
-
-        /** Just before {@link #ended}: the observer has seen a fatal signal. */
-        default void crashed(RankState rank) {}
-
-        /** The launcher has called the stub as it would ssh; {@code line} is the words after the host, with spaces between. */
-        default void stubCalled(long call, String host, String line) {}
-    }
+    /** The name of the stand-in for ssh in a step's directory. Open MPI chooses its options by it, and has none for one that it does not know. */
+    String STUB = "stub";
 
     /** In place of a launcher's daemon, for {@link #start}: starts these ranks, which have no MPI or are served PMI. */
     static List<String> directCommand(int first, int count) {
@@ -59,8 +32,8 @@ public interface JobProcesses extends AutoCloseable {
     /** Before {@link #start}. {@code job} is the number by which Open MPI knows the step. */
     void servePmi(int job);
 
-    /** Lets the ranks leave their barrier, with what all have put. Never blocks. */
-    void endBarrier(byte[] pairs);
+    /** Lets the ranks leave that barrier, with what all have put. Never blocks. */
+    void endBarrier(int barrier, byte[] pairs);
 
     /** The stand-in for ssh. A call for any host but {@code hosts} fails, saying so, as does a second for one host unless the ranks {@code spawn}. */
     Path offerStub(Collection<String> hosts, boolean spawn) throws IOException;

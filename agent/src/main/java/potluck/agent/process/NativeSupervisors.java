@@ -88,7 +88,7 @@ public final class NativeSupervisors implements Supervisors, Closeable {
     }
 
     @Override
-    public JobProcesses open(Path step, List<RankGroup> ranks, JobProcesses.Listener listener, Supervision supervision)
+    public JobProcesses open(Path step, List<RankGroup> ranks, NodeStep.Listener listener, Supervision supervision)
             throws IOException {
         try {
             return SupervisedProcesses.open(step, ranks, listener, scheduler, heartbeat, supervision);

@@ -28,8 +28,8 @@ import org.slf4j.LoggerFactory;
 import potluck.core.Ending;
 import potluck.core.RawText;
 import potluck.core.WaitStatus;
+import potluck.core.allocation.StepReport;
 import potluck.core.ranks.RankState;
-import potluck.mesh.network.Listener;
 import potluck.platform.Quietly;
 import potluck.platform.RawPaths;
 import potluck.platform.host.ProcessTree;
@@ -54,7 +54,7 @@ final class SupervisedProcesses implements JobProcesses {
     private static final int CALLS_FOR_SPAWNS = 64;
 
     private final Path directory;
-    private final Listener listener;
+    private final NodeStep.Listener listener;
     private final Scheduler scheduler;
     private final Heartbeat heartbeat;
     private final Supervision supervision;
@@ -79,7 +79,11 @@ final class SupervisedProcesses implements JobProcesses {
     private boolean outputIsWanted = true;
 
     private SupervisedProcesses(
-            Path directory, Listener listener, Scheduler scheduler, Heartbeat heartbeat, Supervision supervision)
+            Path directory,
+            NodeStep.Listener listener,
+            Scheduler scheduler,
+            Heartbeat heartbeat,
+            Supervision supervision)
             throws IOException {
         this.supervision = supervision;
         this.directory = directory;
@@ -97,7 +101,7 @@ final class SupervisedProcesses implements JobProcesses {
     static JobProcesses open(
             Path directory,
             List<Supervisors.RankGroup> ranks,
-            Listener listener,
+            NodeStep.Listener listener,
             Scheduler scheduler,
             Heartbeat heartbeat,
             Supervision supervision)
@@ -150,17 +154,18 @@ final class SupervisedProcesses implements JobProcesses {
         switch (report.kind()) {
             case NativeMessage.RANK_STARTED -> {
                 runningRanks.put(subject, ProcessHandle.of(report.second()));
-                listener.started(subject);
+                listener.report(new StepReport.RankStarted(subject));
             }
             case NativeMessage.RANK_ENDED -> {
                 runningRanks.remove(subject);
-                observed.ended(subject).ifPresent(listener::crashed);
-                listener.ended(subject, waitStatus(report.second()));
+                observed.ended(subject).ifPresent(this::crashed);
+                listener.report(new StepReport.RankEnded(subject, waitStatus(report.second())));
             }
-            case NativeMessage.UNFINALIZED -> listener.unfinalized(subject);
-            case NativeMessage.COMPLETE -> listener.complete();
-            case NativeMessage.AT_BARRIER -> listener.atBarrier(subject, report.bytes());
-            case NativeMessage.ABORTED -> listener.aborted(subject, (int) report.second());
+            case NativeMessage.UNFINALIZED -> listener.report(new StepReport.Unfinalized(subject));
+            case NativeMessage.COMPLETE -> listener.report(new StepReport.Complete());
+            case NativeMessage.AT_BARRIER ->
+                listener.report(new StepReport.AtBarrier(subject, (int) report.second(), report.bytes()));
+            case NativeMessage.ABORTED -> listener.report(new StepReport.Aborted(subject, (int) report.second()));
             case NativeMessage.OBSERVED -> observed.add(subject, report.second(), new String(report.bytes(), UTF_8));
             case NativeMessage.WORDS -> startedProcess(subject).printed(report.bytes());
             case NativeMessage.EXITED -> startedProcess(subject).ended(waitStatus(report.second()), "");
@@ -187,13 +192,17 @@ final class SupervisedProcesses implements JobProcesses {
             observed.ended(rank)
                     .filter(state -> state.phase() != RankState.Phase.IN_MPI)
                     .ifPresent(state -> {
-                        listener.crashed(state);
-                        listener.ended(
+                        crashed(state);
+                        listener.report(new StepReport.RankEnded(
                                 rank,
                                 WaitStatus.killedBy(
-                                        Objects.requireNonNull(state.stack()).fatalSignal()));
+                                        Objects.requireNonNull(state.stack()).fatalSignal())));
                     });
         }
+    }
+
+    private void crashed(RankState rank) {
+        listener.report(new StepReport.Crashed(rank, CoreFiles.areWrittenInPlace()));
     }
 
     private static WaitStatus waitStatus(long raw) {
@@ -211,7 +220,7 @@ final class SupervisedProcesses implements JobProcesses {
         String[] hostAndLine = RawText.decode(bytes, 0, bytes.length).split("\0", 2);
         String host = hostAndLine[0];
         if (stubHosts.contains(host) && (calledHosts.add(host) || spawns))
-            listener.stubCalled(call, host, hostAndLine[1]);
+            listener.report(new StepReport.StubCalled(call, host, hostAndLine[1]));
         else supervisor.send(new NativeMessage(NativeMessage.ANSWER_CALL, call, NO_SUCH_HOST));
     }
 
@@ -226,7 +235,7 @@ final class SupervisedProcesses implements JobProcesses {
             });
         }
         try {
-            runningRanks.keySet().forEach(rank -> listener.ended(rank, KILLED));
+            runningRanks.keySet().forEach(rank -> listener.report(new StepReport.RankEnded(rank, KILLED)));
         } finally {
             finish(complaint);
         }
@@ -256,12 +265,12 @@ final class SupervisedProcesses implements JobProcesses {
 
     @Override
     public void servePmi(int job) {
-        supervisor.send(new NativeMessage(NativeMessage.SERVE_PMI, job, 0));
+        sendUnlessDone(new NativeMessage(NativeMessage.SERVE_PMI, job, 0));
     }
 
     @Override
-    public void endBarrier(byte[] pairs) {
-        supervisor.post(new NativeMessage(NativeMessage.END_BARRIER, 0, 0, pairs));
+    public void endBarrier(int barrier, byte[] pairs) {
+        supervisor.post(new NativeMessage(NativeMessage.END_BARRIER, barrier, 0, pairs));
     }
 
     @Override
@@ -269,8 +278,7 @@ final class SupervisedProcesses implements JobProcesses {
         spawns = spawn;
         stubHosts = Set.copyOf(hosts);
         sendUnlessDone(new NativeMessage(NativeMessage.ALLOW_CALLS, hosts.size() * (spawn ? CALLS_FOR_SPAWNS : 1L), 0));
-        // Open MPI chooses its options by this name, and has none for one that it does not know.
-        Path stub = directory.resolve("stub");
+        Path stub = directory.resolve(STUB);
         return supervision.resumes() ? stub : Files.createSymbolicLink(stub, Path.of(NativeProgram.NAME));
     }
 

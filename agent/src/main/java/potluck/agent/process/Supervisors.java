@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import potluck.core.reservation.Attempt;
-import potluck.protocol.job.JobProtocol;
+import potluck.protocol.job.StepOrder;
 import potluck.protocol.process.ProcessSpec;
 
 /** Starts the supervisors of one agent's jobs. */
@@ -15,14 +15,13 @@ public interface Supervisors {
          * Those ranks, on a host where they see the job's files under {@code root}. Hydra lays the launcher's variables
          * over a spawned process's, so that is given those of its own host, {@code ofHost}, again.
          */
-        public static List<RankGroup> at(
-                String root, List<JobProtocol.Ranks> ranks, List<ProcessSpec.Variable> ofHost) {
+        public static List<RankGroup> at(String root, List<StepOrder.Ranks> ranks, List<ProcessSpec.Variable> ofHost) {
             return ranks.stream()
                     .map(each -> new RankGroup(
                             each.first(),
                             each.count(),
                             each.program()
-                                    .at(root, 0, each.first() == JobProtocol.Ranks.SPAWNED ? ofHost : List.of())
+                                    .at(root, 0, each.first() == StepOrder.Ranks.SPAWNED ? ofHost : List.of())
                                     .build(),
                             each.readInput()))
                     .toList();
@@ -33,7 +32,7 @@ public interface Supervisors {
     Path newDirectory() throws IOException;
 
     /** {@code ranks} may be empty, where only the launcher runs. */
-    JobProcesses open(Path directory, List<RankGroup> ranks, JobProcesses.Listener listener, Supervision supervision)
+    JobProcesses open(Path directory, List<RankGroup> ranks, NodeStep.Listener listener, Supervision supervision)
             throws IOException;
 
     /** In place of {@link #newDirectory}, for the one step of an attempt whose processes outlive the agent. */

@@ -12,6 +12,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.process.JobProcesses;
+import potluck.agent.process.NodeStep;
 import potluck.agent.process.Sandbox;
 import potluck.core.Failure;
 import potluck.core.Quantities;
@@ -71,7 +72,7 @@ public final class ResourceLimiter {
     }
 
     /** For a sandboxed job, which can reach the limit on threads and die of it between two looks. */
-    JobProcesses.Listener explainingThreadLimit(JobProcesses.Listener listener) {
+    NodeStep.Listener explainingThreadLimit(NodeStep.Listener listener) {
         return new ThreadLimitHint(listener, threadLimit());
     }
 

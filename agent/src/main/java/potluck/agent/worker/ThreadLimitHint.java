@@ -6,12 +6,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
-import potluck.agent.process.JobProcesses;
-import potluck.core.WaitStatus;
-import potluck.core.ranks.RankState;
+import potluck.agent.process.NodeStep;
+import potluck.core.allocation.StepReport;
 
 /** Passes on what the ranks do. When one says that it got no new thread, this adds the node's limit to its stderr. */
-final class ThreadLimitHint implements JobProcesses.Listener {
+final class ThreadLimitHint implements NodeStep.Listener {
     // The C library's words for EAGAIN, and those of Python, Java and dash.
     private static final List<String> SIGNS = List.of(
             "Resource temporarily unavailable",
@@ -19,11 +18,11 @@ final class ThreadLimitHint implements JobProcesses.Listener {
             "unable to create native thread",
             "Cannot fork");
 
-    private final JobProcesses.Listener next;
+    private final NodeStep.Listener next;
     private final String limit;
     private final AtomicBoolean given = new AtomicBoolean();
 
-    ThreadLimitHint(JobProcesses.Listener next, String limit) {
+    ThreadLimitHint(NodeStep.Listener next, String limit) {
         this.next = next;
         this.limit = limit;
     }
@@ -41,42 +40,7 @@ final class ThreadLimitHint implements JobProcesses.Listener {
     }
 
     @Override
-    public void started(int rank) {
-        next.started(rank);
-    }
-
-    @Override
-    public void ended(int rank, WaitStatus status) {
-        next.ended(rank, status);
-    }
-
-    @Override
-    public void crashed(RankState rank) {
-        next.crashed(rank);
-    }
-
-    @Override
-    public void unfinalized(int rank) {
-        next.unfinalized(rank);
-    }
-
-    @Override
-    public void complete() {
-        next.complete();
-    }
-
-    @Override
-    public void atBarrier(int rank, byte[] pairs) {
-        next.atBarrier(rank, pairs);
-    }
-
-    @Override
-    public void aborted(int rank, int status) {
-        next.aborted(rank, status);
-    }
-
-    @Override
-    public void stubCalled(long call, String host, String line) {
-        next.stubCalled(call, host, line);
+    public void report(StepReport report) {
+        next.report(report);
     }
 }

@@ -1,7 +1,6 @@
 package potluck.agent.worker;
 
 import java.io.Closeable;
-import java.util.concurrent.Future;
 import potluck.agent.process.Supervisors;
 import potluck.agent.reservation.SlotGrants;
 import potluck.mesh.network.PeerStreams;
@@ -19,25 +18,22 @@ public final class Worker {
     private final Admission admission;
     private final Staging staging;
     private final WorkerLauncher launcher;
-    private final Future<String> stopping;
+
     private final ParkedJobs parked;
 
-    /** {@code stopping} gives the reason once this agent stops. */
     public Worker(
             Scheduler scheduler,
             PeerStreams streams,
             Admission admission,
             Staging staging,
             WorkerLauncher launcher,
-            Supervisors supervisors,
-            Future<String> stopping) {
+            Supervisors supervisors) {
         parked = new ParkedJobs(supervisors);
         this.scheduler = scheduler;
         this.streams = streams;
         this.admission = admission;
         this.staging = staging;
         this.launcher = launcher;
-        this.stopping = stopping;
     }
 
     /** Takes up the jobs that the agent before this one has left. Their leases must have been restored. */
@@ -52,8 +48,7 @@ public final class Worker {
             SubmitterLink submitter = new SubmitterLink(streams, control, order.attempt());
             Closeable patience = streams.bePatient(order.outages().patienceMillis());
             try (patience) {
-                new WorkerSession(scheduler, submitter, order, launcher, parked, stopping)
-                        .run(admission, staging, ticket);
+                new WorkerSession(scheduler, submitter, order, launcher, parked).run(admission, staging, ticket);
             }
         });
     }

@@ -1,16 +1,17 @@
 package potluck.agent.worker;
 
-import java.io.Closeable;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -23,12 +24,14 @@ import potluck.agent.mpi.Python;
 import potluck.agent.process.CoreFiles;
 import potluck.agent.process.JobIdentity;
 import potluck.agent.process.JobProcesses;
+import potluck.agent.process.NodeStep;
 import potluck.agent.process.Sandbox;
+import potluck.agent.process.StepSite;
 import potluck.agent.process.Supervision;
 import potluck.agent.process.Supervisors;
 import potluck.agent.reservation.SlotGrants;
-import potluck.core.Ending;
 import potluck.core.Failure;
+import potluck.core.allocation.StepReport;
 import potluck.core.reservation.Attempt;
 import potluck.mesh.membership.Roster;
 import potluck.platform.RawPaths;
@@ -36,10 +39,12 @@ import potluck.platform.Resources;
 import potluck.platform.host.Commands;
 import potluck.platform.state.Home;
 import potluck.platform.time.Clock;
+import potluck.platform.time.Futures;
 import potluck.protocol.job.JobCommand;
 import potluck.protocol.job.JobProtocol;
 import potluck.protocol.job.OutageTerms;
 import potluck.protocol.job.OwnPaths;
+import potluck.protocol.job.StepOrder;
 import potluck.protocol.process.ProcessSpec;
 import potluck.share.ReceivedJob;
 import potluck.share.Share;
@@ -47,6 +52,7 @@ import potluck.share.Share;
 /** Decides how another node's job runs here: its sandbox, its priority, its limits and its environment. */
 public final class WorkerLauncher {
     private static final int NICENESS = 15;
+    private static final Duration SIGNAL_WAIT = Duration.ofMillis(300);
     private static final String HOME = "home";
     private static final String TEMP = "tmp";
 
@@ -58,8 +64,9 @@ public final class WorkerLauncher {
     private final Overlays overlays;
     private final Mounter mounter;
     private final Roster roster;
+    private final Future<String> stopping;
 
-    /** {@code sandbox} is null with {@code --no-sandbox} or no slots. */
+    /** {@code sandbox} is null with {@code --no-sandbox} or no slots. {@code stopping} gives the reason once this agent stops. */
     public WorkerLauncher(
             Clock clock,
             Supervisors supervisors,
@@ -68,7 +75,9 @@ public final class WorkerLauncher {
             PortLeases ports,
             Overlays overlays,
             Mounter mounter,
-            Roster roster) {
+            Roster roster,
+            Future<String> stopping) {
+        this.stopping = stopping;
         this.clock = clock;
         this.mounter = mounter;
         this.supervisors = supervisors;
@@ -141,105 +150,106 @@ public final class WorkerLauncher {
                 ProcessSpec.Variable.set("TMPDIR", sandbox == null ? root + "/" + TEMP : "/tmp"));
     }
 
-    GuestStep open(
-            JobProtocol.Order order,
-            List<JobProtocol.Ranks> ranks,
-            ReceivedJob files,
-            SlotGrants.Grant grant,
-            JobProcesses.Listener listener,
-            Consumer<Failure> onExcess)
-            throws IOException {
-        StepScratch scratch = StepScratch.in(files.tempDir());
-        OutageTerms outages = order.outages();
-        Path directory = outages.kept() ? supervisors.keptDirectory(order.attempt()) : supervisors.newDirectory();
-        String root = sandbox == null ? RawPaths.text(directory) : Sandbox.ROOT;
-        JobProcesses processes = supervisors.open(
-                directory,
-                Supervisors.RankGroup.at(root, ranks, environment(root)),
-                sandbox == null ? listener : limiter.explainingThreadLimit(listener),
-                new Supervision(grant.leaseLeft(clock), outages.kept(), outages.framesHad()));
-        ResourceLimiter.Watch watch =
-                limiter.watch(processes, files.scratch(), grant.memoryBytes(), sandbox != null, onExcess);
-        boolean spawns = ranks.stream().anyMatch(group -> group.first() == JobProtocol.Ranks.SPAWNED);
-        return new GuestStep(order, files, scratch, directory, processes, watch, spawns);
+    StepSite siteFor(JobProtocol.Order order, ReceivedJob files, SlotGrants.Grant grant, JobMounts mounted) {
+        return new GuestSite(order, files, grant, mounted);
     }
 
     /** One step's processes, under this node's limits. */
-    final class GuestStep implements Closeable {
+    private final class GuestSite implements StepSite {
+        private record Opened(Path directory, StepScratch scratch, ResourceLimiter.Watch watch, boolean spawns) {}
+
         private final JobProtocol.Order order;
         private final ReceivedJob files;
-        private final StepScratch scratch;
-        private final Path directory;
-        private final JobProcesses processes;
-        private final ResourceLimiter.Watch watch;
-        private final boolean spawns;
+        private final SlotGrants.Grant grant;
+        private final JobMounts mounted;
         private final AtomicBoolean hasStarted = new AtomicBoolean();
         private final Resources held = new Resources();
+        private volatile @Nullable Opened opened;
 
-        private GuestStep(
-                JobProtocol.Order order,
-                ReceivedJob files,
-                StepScratch scratch,
-                Path directory,
-                JobProcesses processes,
-                ResourceLimiter.Watch watch,
-                boolean spawns) {
-            this.spawns = spawns;
+        GuestSite(JobProtocol.Order order, ReceivedJob files, SlotGrants.Grant grant, JobMounts mounted) {
             this.order = order;
             this.files = files;
-            this.scratch = scratch;
-            this.directory = directory;
-            this.processes = processes;
-            this.watch = watch;
-            held.add(scratch);
+            this.grant = grant;
+            this.mounted = mounted;
         }
 
-        JobProcesses processes() {
+        @Override
+        public JobProcesses open(StepOrder.Setup setup, NodeStep.Listener listener, Consumer<Failure> onExcess)
+                throws IOException {
+            StepScratch scratch = held.add(StepScratch.in(files.tempDir()));
+            OutageTerms outages = order.outages();
+            Path directory = outages.kept() ? supervisors.keptDirectory(order.attempt()) : supervisors.newDirectory();
+            String root = sandbox == null ? RawPaths.text(directory) : Sandbox.ROOT;
+            JobProcesses processes = supervisors.open(
+                    directory,
+                    Supervisors.RankGroup.at(root, setup.ranks(), environment(root)),
+                    sandbox == null ? listener : limiter.explainingThreadLimit(listener),
+                    new Supervision(grant.leaseLeft(clock), outages.kept(), outages.framesHad()));
+            if (outages.kept()) grant.outlivesAgent();
+            ResourceLimiter.Watch watch =
+                    held.add(limiter.watch(processes, files.scratch(), grant.memoryBytes(), sandbox != null, onExcess));
+            opened = new Opened(directory, scratch, watch, setup.spawns());
             return processes;
         }
 
-        Optional<String> leftInHome() throws IOException {
-            return scratch.leftInHome();
+        @Override
+        public boolean resumes() {
+            return order.outages().resumes();
         }
 
-        /** Call this before reporting that a rank or the step has ended: a write may have failed unnoticed. */
-        void checkDisk() {
-            watch.checkDisk();
+        @Override
+        public void checkLimits(boolean hasFailed) {
+            Opened step = opened;
+            if (step == null) return;
+            if (hasFailed) step.watch().explainDeath();
+            step.watch().checkDisk();
         }
 
-        /** Call this before reporting that a process died: the kernel may have enforced a limit. */
-        void explainDeath() {
-            watch.explainDeath();
+        /**
+         * A batch system or a shutdown signals the ranks and the agent at once. The launcher may notice first, and the job
+         * would then count as failed, not as one to run again.
+         */
+        @Override
+        public List<StepReport> lastReports(boolean inDoubt) throws IOException {
+            checkLimits(false);
+            List<StepReport> reports = new ArrayList<>();
+            Opened step = opened;
+            if (step != null)
+                step.scratch().leftInHome().map(StepReport.LeftInHome::new).ifPresent(reports::add);
+            if (inDoubt)
+                Futures.within(SIGNAL_WAIT, stopping)
+                        .map(StepReport.Leaving::new)
+                        .ifPresent(reports::add);
+            return reports;
         }
 
-        CompletableFuture<Ending> start(JobCommand daemon, SlotGrants.Grant grant, JobMounts mounted)
-                throws IOException {
+        @Override
+        public ProcessSpec specOf(JobCommand daemon) throws IOException {
             // What an earlier agent has started is only attached to.
-            if (order.outages().resumes())
-                return processes.start(daemon.at(Sandbox.ROOT, 0, List.of()).build(), words -> {});
+            if (resumes()) return daemon.at(Sandbox.ROOT, 0, List.of()).build();
+            Opened step = Objects.requireNonNull(opened);
             PortLeases.Lease taken = held.add(ports.takeFor(daemon));
             boolean isFirst = !hasStarted.getAndSet(true);
             List<Sandbox.Mount> mounts = new ArrayList<>(List.of(
                     new Sandbox.Mount(Share.WORK, mounted.workDir(files), true),
-                    new Sandbox.Mount(HOME, scratch.home(), true)));
+                    new Sandbox.Mount(HOME, step.scratch().home(), true)));
             order.bundles().forEach(bundle -> mounts.add(new Sandbox.Mount(bundle, files.root(bundle), false)));
             ProcessSpec.Builder spec = sandbox == null
-                    ? unconfined(daemon, taken.port(), mounts, isFirst)
+                    ? unconfined(step, daemon, taken.port(), mounts, isFirst)
                     : confined(daemon, taken.port());
             // Where other agents of this machine lend some of the slots, their cores are not known here.
             spec.niceness(NICENESS)
                     .processors(order.ranks() > grant.slots() ? List.of() : grant.processors())
-                    .controlGroup(watch.controlGroup())
+                    .controlGroup(step.watch().controlGroup())
                     .namespaces(mounted.location());
-            ProcessSpec whole = sandbox == null
+            return sandbox == null
                     ? spec.build()
                     : sandbox.wrap(
                             spec.build(),
                             mounts,
-                            mounted.viewOf(files, isFirst ? scratch : held.add(StepScratch.in(files.tempDir()))),
+                            mounted.viewOf(files, isFirst ? step.scratch() : held.add(StepScratch.in(files.tempDir()))),
                             identity(),
-                            directory);
-            return processes.start(whole, words -> {});
+                            step.directory());
         }
 
         private JobIdentity identity() {
@@ -258,30 +268,30 @@ public final class WorkerLauncher {
         }
 
         private ProcessSpec.Builder unconfined(
-                JobCommand daemon, int freePort, List<Sandbox.Mount> mounts, boolean isFirst) throws IOException {
+                Opened step, JobCommand daemon, int freePort, List<Sandbox.Mount> mounts, boolean isFirst)
+                throws IOException {
+            Path directory = step.directory();
             // By a short path: MPI puts sockets there, whose names are limited.
             Path temp = directory.resolve(TEMP);
             if (isFirst) {
-                Files.createSymbolicLink(temp, scratch.temp());
+                Files.createSymbolicLink(temp, step.scratch().temp());
                 for (Sandbox.Mount mount : mounts)
                     Files.createSymbolicLink(directory.resolve(mount.name()), mount.directory());
             }
             String root = RawPaths.text(directory);
             return daemon.at(root, freePort, environment(root))
                     .limits(List.of(CoreFiles.limitForGuests()))
-                    .uid(spawns && order.uid() != Home.uid() ? order.uid() : -1)
+                    .uid(step.spawns() && order.uid() != Home.uid() ? order.uid() : -1)
                     .hostname(order.hostname().equals(roster.self().machine().hostname()) ? null : order.hostname());
         }
 
-        void detach() {
-            processes.detach();
-            watch.close();
+        @Override
+        public void detach() {
+            Optional.ofNullable(opened).ifPresent(step -> step.watch().close());
         }
 
         @Override
         public void close() {
-            processes.close();
-            watch.close();
             held.close();
         }
     }

@@ -17,9 +17,9 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -28,8 +28,6 @@ import org.slf4j.LoggerFactory;
 import potluck.agent.reservation.SlotGrants;
 import potluck.core.ExitStatus;
 import potluck.core.FailureException;
-import potluck.core.Quantities;
-import potluck.core.ranks.RankState;
 import potluck.mesh.network.PeerStream;
 import potluck.mesh.network.Purpose;
 import potluck.platform.Causes;
@@ -43,6 +41,7 @@ import potluck.protocol.Frame;
 import potluck.protocol.job.JobProtocol;
 import potluck.protocol.job.OutageTerms;
 import potluck.protocol.job.ResultsLabel;
+import potluck.protocol.job.StepOrder;
 import potluck.share.ReceivedJob;
 import potluck.share.content.JobTicket;
 
@@ -63,11 +62,11 @@ final class WorkerSession {
     private final WorkerLauncher launcher;
     private final JobMounts mounts;
     private final ParkedJobs parked;
-    private final Future<String> stopping;
-    private final Map<Integer, WorkerStep> steps = new ConcurrentHashMap<>();
+
+    private final Map<Integer, GuestStep> steps = new ConcurrentHashMap<>();
     // Ending a step and sending results can wait long for the user, and the submitter must be heard meanwhile.
     private final TaskQueue slowWork;
-    private final Map<Integer, CompletableFuture<Boolean>> endings = new ConcurrentHashMap<>();
+    private final Set<GuestStep> ending = ConcurrentHashMap.newKeySet();
     private final Resources network = new Resources();
     private final Deque<Closeable> resources = new ArrayDeque<>();
     private Scheduler.Timer patience = () -> {};
@@ -83,14 +82,13 @@ final class WorkerSession {
             SubmitterLink submitter,
             JobProtocol.Order order,
             WorkerLauncher launcher,
-            ParkedJobs parked,
-            Future<String> stopping) {
+            ParkedJobs parked) {
         this.parked = parked;
         this.scheduler = scheduler;
         this.submitter = submitter;
         this.order = order;
         this.launcher = launcher;
-        this.stopping = stopping;
+
         mounts = launcher.newMounts(order, submitter);
         slowWork = new TaskQueue(scheduler);
     }
@@ -124,11 +122,11 @@ final class WorkerSession {
             expectNoMore();
             submitter.close();
             mounts.close();
-            steps.values().forEach(WorkerStep::abandon);
+            steps.values().forEach(guest -> guest.step().abandon());
             network.close();
             slowWork.add(() -> {
                 awaitEndings();
-                steps.values().forEach(WorkerStep::close);
+                steps.values().forEach(guest -> guest.step().close());
                 if (order.outages().resumes() && !isParked) launcher.discard(order.attempt());
                 resources.forEach(Quietly::close);
             });
@@ -154,7 +152,7 @@ final class WorkerSession {
                     || evicted
                     || collecting
                     || (steps.isEmpty() && !order.outages().resumes())) return;
-            steps.values().forEach(WorkerStep::detach);
+            steps.values().forEach(guest -> guest.step().detach());
             steps.clear();
         }
         isParked = true;
@@ -206,31 +204,22 @@ final class WorkerSession {
                 continue;
             }
             JobProtocol.ToWorker message = Json.read(frame.payload(), JobProtocol.ToWorker.class);
-            if (message instanceof JobProtocol.StartStep start) start(start, files, grant);
-            else if (message instanceof JobProtocol.EndBarrier barrier)
-                find(barrier.step()).ifPresent(step -> step.endBarrier(barrier.pairs()));
-            else if (message instanceof JobProtocol.Signal signal)
-                find(signal.step()).ifPresent(step -> step.signal(signal.number()));
-            else if (message instanceof JobProtocol.Acknowledge had)
-                find(had.step()).ifPresent(step -> step.acknowledge(had.frames()));
+            if (message instanceof JobProtocol.ToStep to) pass(to, files, grant);
             else if (message instanceof JobProtocol.Look look) answer(look);
             else if (message instanceof JobProtocol.Visit visit)
                 find(visit.step()).ifPresent(step -> scheduler.run(step::visit));
-            else if (message instanceof JobProtocol.EndStep end) end(end);
             else collect(files);
         }
     }
 
-    /** Totals are asked for just before the order to end, and must be read before that. */
     private void answer(JobProtocol.Look look) {
-        Runnable answering = () -> {
-            find(look.step())
-                    .ifPresent(step -> step.look(look.depth())
-                            .forEach(rank -> submitter.send(new JobProtocol.Seen(look.look(), rank))));
-            submitter.send(new JobProtocol.Seen(look.look(), null));
-        };
-        if (look.depth() == RankState.Depth.STACK) scheduler.run(answering::run);
-        else answering.run();
+        var unused = find(look.step())
+                .map(guest -> guest.step().look(look.depth()))
+                .orElse(CompletableFuture.completedFuture(List.of()))
+                .thenAccept(ranks -> {
+                    ranks.forEach(rank -> submitter.send(new JobProtocol.Seen(look.look(), rank)));
+                    submitter.send(new JobProtocol.Seen(look.look(), null));
+                });
     }
 
     private @Nullable Frame next() {
@@ -242,54 +231,47 @@ final class WorkerSession {
         }
     }
 
-    private WorkerStep step(int number) {
-        return steps.computeIfAbsent(
-                number,
-                key -> new WorkerStep(
+    private Optional<GuestStep> find(int number) {
+        return Optional.ofNullable(steps.get(number));
+    }
+
+    private void pass(JobProtocol.ToStep to, ReceivedJob files, SlotGrants.Grant grant) throws IOException {
+        boolean begins = to.order() instanceof StepOrder.Start || to.order() instanceof StepOrder.End;
+        if (!begins && !steps.containsKey(to.step())) return;
+        GuestStep guest = steps.computeIfAbsent(
+                to.step(),
+                number -> new GuestStep(
                         scheduler,
                         submitter,
                         number,
                         Math.max(0, order.outages().framesHad()),
-                        stopping));
-    }
-
-    private Optional<WorkerStep> find(int number) {
-        return Optional.ofNullable(steps.get(number));
-    }
-
-    /** Each on a thread of its own, since one whose output is not read must not hold up another. */
-    private void end(JobProtocol.EndStep end) {
-        WorkerStep step = step(end.step());
-        Scheduler.Task ending = step.ending(end.graceMillis());
-        CompletableFuture<Boolean> ended = new CompletableFuture<>();
-        endings.put(end.step(), ended);
-        scheduler.run(() -> {
-            try (step) {
-                ending.run();
-            } finally {
-                steps.remove(end.step());
-                endings.remove(end.step());
-                ended.complete(true);
-            }
-        });
+                        launcher.siteFor(order, files, grant, mounts)));
+        if (to.order() instanceof StepOrder.Start start) {
+            start(guest, start, files);
+            return;
+        }
+        if (to.order() instanceof StepOrder.End) {
+            if (!ending.add(guest)) return;
+            var unused = guest.ended().thenRun(() -> {
+                steps.remove(to.step());
+                ending.remove(guest);
+            });
+        }
+        guest.step().obey(to.order());
     }
 
     private void awaitEndings() {
-        endings.values().forEach(CompletableFuture::join);
+        ending.forEach(guest -> guest.ended().join());
     }
 
     /** Under the lock, so that an eviction either comes before it or finds its processes. */
-    private synchronized void start(JobProtocol.StartStep start, ReceivedJob files, SlotGrants.Grant grant)
-            throws IOException {
-        if (start.ranks().stream().mapToLong(JobProtocol.Ranks::count).sum() > 2 * Quantities.MAX_SLOTS)
-            throw new ProtocolException("the step has more ranks than any node can have");
+    private synchronized void start(GuestStep guest, StepOrder.Start start, ReceivedJob files) throws IOException {
         // The submitter learns of the eviction from its lease, and then asks for what there is.
         if (evicted) return;
         if (order.ownPaths().live() == null)
             files.label(
                     new String(Json.write(new ResultsLabel(submitter.node(), order.job(), order.attempt())), UTF_8));
-        step(start.step()).start(launcher, order, start, files, grant, mounts);
-        if (order.outages().kept()) grant.outlivesAgent();
+        guest.step().obey(start);
     }
 
     private void feed(byte[] payload) throws ProtocolException {
@@ -326,8 +308,8 @@ final class WorkerSession {
         if (order.outages().resumes() && steps.isEmpty()) launcher.discard(order.attempt());
         // A rank that waits for a silent submitter cannot be killed until its mount is gone.
         scheduler.after(MOUNT_GRACE, mounts::close);
-        scheduler.map(List.copyOf(steps.values()), step -> {
-            step.stop();
+        scheduler.map(List.copyOf(steps.values()), guest -> {
+            guest.step().stop();
             return true;
         });
     }

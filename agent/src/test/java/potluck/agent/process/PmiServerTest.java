@@ -68,7 +68,7 @@ class PmiServerTest {
     private static void passBarrier(TestStep step, int ranks) throws InterruptedException {
         StringBuilder pairs = new StringBuilder();
         for (int rank = 0; rank < ranks; rank++) pairs.append(step.arrivals.poll(20, SECONDS));
-        step.processes.endBarrier(pairs.toString().getBytes(UTF_8));
+        step.processes.endBarrier(step.barrier, pairs.toString().getBytes(UTF_8));
     }
 
     private static void awaitEnds(TestStep step, int ranks) {

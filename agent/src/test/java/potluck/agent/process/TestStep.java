@@ -17,10 +17,11 @@ import java.util.concurrent.Semaphore;
 import potluck.core.Ending;
 import potluck.core.RawText;
 import potluck.core.WaitStatus;
+import potluck.core.allocation.StepReport;
 import potluck.protocol.process.ProcessSpec;
 
 /** A step under a real supervisor, and all that it has reported. */
-final class TestStep implements JobProcesses.Listener, AutoCloseable {
+final class TestStep implements NodeStep.Listener, AutoCloseable {
     static final JobIdentity GUEST = new JobIdentity("guest", "ada", 4321, "/home/ada");
 
     record StubCall(String host, String line) {}
@@ -30,6 +31,7 @@ final class TestStep implements JobProcesses.Listener, AutoCloseable {
     final Map<Integer, WaitStatus> statuses = new ConcurrentHashMap<>();
     final BlockingQueue<StubCall> stubCalls = new LinkedBlockingQueue<>();
     volatile long lastCall;
+    volatile int barrier;
     final BlockingQueue<String> arrivals = new LinkedBlockingQueue<>();
     final Map<Integer, Integer> aborts = new ConcurrentHashMap<>();
     final Set<Integer> unfinalized = ConcurrentHashMap.newKeySet();
@@ -98,34 +100,19 @@ final class TestStep implements JobProcesses.Listener, AutoCloseable {
     }
 
     @Override
-    public void started(int rank) {
-        startedRanks.add(rank);
-    }
-
-    @Override
-    public void ended(int rank, WaitStatus status) {
-        statuses.put(rank, status);
-    }
-
-    @Override
-    public void unfinalized(int rank) {
-        unfinalized.add(rank);
-    }
-
-    @Override
-    public void atBarrier(int rank, byte[] pairs) {
-        arrivals.add(RawText.decode(pairs, 0, pairs.length));
-    }
-
-    @Override
-    public void aborted(int rank, int status) {
-        aborts.put(rank, status);
-    }
-
-    @Override
-    public void stubCalled(long call, String host, String line) {
-        lastCall = call;
-        stubCalls.add(new StubCall(host, line));
+    public void report(StepReport report) {
+        if (report instanceof StepReport.RankStarted started) startedRanks.add(started.rank());
+        if (report instanceof StepReport.RankEnded ended) statuses.put(ended.rank(), ended.status());
+        if (report instanceof StepReport.Unfinalized left) unfinalized.add(left.rank());
+        if (report instanceof StepReport.Aborted abort) aborts.put(abort.rank(), abort.status());
+        if (report instanceof StepReport.AtBarrier arrival) {
+            barrier = arrival.barrier();
+            arrivals.add(RawText.decode(arrival.pairs(), 0, arrival.pairs().length));
+        }
+        if (report instanceof StepReport.StubCalled call) {
+            lastCall = call.call();
+            stubCalls.add(new StubCall(call.host(), call.line()));
+        }
     }
 
     @Override

@@ -14,8 +14,9 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import potluck.agent.process.JobProcesses;
+import potluck.agent.process.NodeStep;
 import potluck.core.Failure;
-import potluck.core.WaitStatus;
+import potluck.core.allocation.StepReport;
 import potluck.platform.Fixtures;
 import potluck.platform.host.Cores;
 import potluck.platform.host.Machine;
@@ -58,17 +59,14 @@ class ThreadLimitTest {
     @Test
     void aRankThatGetsNoThreadIsToldOfTheLimitOnce() throws IOException {
         StringBuilder heard = new StringBuilder();
-        JobProcesses.Listener listener = limiter.explainingThreadLimit(new JobProcesses.Listener() {
+        NodeStep.Listener listener = limiter.explainingThreadLimit(new NodeStep.Listener() {
             @Override
             public void output(int rank, boolean stderr, byte[] bytes, int length) {
                 if (stderr) heard.append(new String(bytes, 0, length, UTF_8));
             }
 
             @Override
-            public void started(int rank) {}
-
-            @Override
-            public void ended(int rank, WaitStatus status) {}
+            public void report(StepReport report) {}
         });
         String complaint = "libgomp: Thread creation failed: Resource temporarily unavailable";
         byte[] bytes = (complaint + "\n").getBytes(UTF_8);

@@ -264,7 +264,7 @@ final class AllocationAttempt {
 
     private void forget(NodeId worker, long nowMillis) {
         heardAt.remove(worker);
-        if (step != null) step.apply(worker, new StepEvent.Drained(), nowMillis);
+        if (step != null) step.apply(worker, new StepReport.Drained(), nowMillis);
     }
 
     /** Does whatever the events so far, or the time, call for. Null until the attempt is over. */

@@ -24,7 +24,7 @@ final class Holding implements Activity {
     public void apply(NodeId node, StepEvent event, long nowMillis) {
         if (!node.equals(submitter)) return;
         if (event instanceof StepEvent.Finished finished && outcome == null) outcome = finished.outcome();
-        drained |= event instanceof StepEvent.Drained;
+        drained |= event instanceof StepReport.Drained;
     }
 
     @Override

@@ -24,7 +24,7 @@ final class Step implements Activity {
 
     private final RankMap ranks;
     private final Consumer<AllocationEffect> effects;
-    private final StepReports reports;
+    private final StepVerdict verdict;
     private final Set<NodeId> undrained;
     private final Map<NodeId, Ending> daemons = new LinkedHashMap<>();
     private final boolean outlastsFailures;
@@ -39,7 +39,7 @@ final class Step implements Activity {
         hasLauncher = work.kind() == Work.Kind.LAUNCHED;
         outlastsFailures = work.outlastsFailures();
         this.effects = effects;
-        reports = new StepReports(ranks, work);
+        verdict = new StepVerdict(ranks, work);
         undrained = new HashSet<>(ranks.workers());
         undrained.add(ranks.submitter());
         launchBy = nowMillis + LAUNCH_DEADLINE_MILLIS + work.patienceMillis();
@@ -48,36 +48,36 @@ final class Step implements Activity {
 
     @Override
     public void apply(NodeId node, StepEvent event, long nowMillis) {
-        if (event instanceof StepEvent.RankStarted started && started.rank() < 0) {
-            reports.spawned(node, started.rank());
-        } else if (event instanceof StepEvent.RankEnded ended && ended.rank() < 0) {
-            if (reports.spawnedEnded(node, ended.rank(), ended.status())) afterEnd(ended.status(), nowMillis);
-        } else if (event instanceof StepEvent.RankStarted started) {
-            if (!starts(node, started.rank()) || !reports.rankStarted(started.rank())) return;
+        if (event instanceof StepReport.RankStarted started && started.rank() < 0) {
+            verdict.spawned(node, started.rank());
+        } else if (event instanceof StepReport.RankEnded ended && ended.rank() < 0) {
+            if (verdict.spawnedEnded(node, ended.rank(), ended.status())) afterEnd(ended.status(), nowMillis);
+        } else if (event instanceof StepReport.RankStarted started) {
+            if (!starts(node, started.rank()) || !verdict.rankStarted(started.rank())) return;
             launchBy = NEVER;
             effects.accept(new AllocationEffect.Launched());
-        } else if (event instanceof StepEvent.RankEnded ended) {
+        } else if (event instanceof StepReport.RankEnded ended) {
             if (starts(node, ended.rank())) onRankEnded(ended.rank(), ended.status(), nowMillis);
-        } else if (event instanceof StepEvent.Unfinalized left) {
+        } else if (event instanceof StepReport.Unfinalized left) {
             if (starts(node, left.rank())) onUnfinalized(left.rank(), nowMillis);
         } else if (event instanceof StepEvent.ServingPmi) {
             hasLauncher = false;
-            reports.servingPmi();
-        } else if (event instanceof StepEvent.AtBarrier waiting) {
+            verdict.servingPmi();
+        } else if (event instanceof StepReport.AtBarrier waiting) {
             if (!starts(node, waiting.rank())) return;
-            reports.beganMpi(waiting.rank());
-            reports.missedByOthers().ifPresent(rank -> onUnfinalized(rank, nowMillis));
-        } else if (event instanceof StepEvent.Aborted abort) {
+            verdict.beganMpi(waiting.rank());
+            verdict.missedByOthers().ifPresent(rank -> onUnfinalized(rank, nowMillis));
+        } else if (event instanceof StepReport.Aborted abort) {
             if (!starts(node, abort.rank())) return;
-            reports.aborted(abort.rank(), abort.status());
+            verdict.aborted(abort.rank(), abort.status());
             endBy(nowMillis + AFTER_CRASH_MILLIS);
         } else if (event instanceof StepEvent.DaemonEnded ended) {
             ranks.startedBy(node).ifPresent(machine -> onDaemonEnded(machine, ended.ending(), nowMillis));
         } else if (event instanceof StepEvent.LauncherEnded ended) {
             onLauncherEnded(ended.ending(), nowMillis);
         } else if (event instanceof StepEvent.WrongMpi) {
-            reports.sawWrongMpi();
-        } else if (event instanceof StepEvent.Drained) {
+            verdict.sawWrongMpi();
+        } else if (event instanceof StepReport.Drained) {
             undrained.remove(node);
         } else {
             throw new AssertionError("unhandled event: " + event);
@@ -90,27 +90,27 @@ final class Step implements Activity {
     }
 
     private void onRankEnded(int rank, WaitStatus status, long nowMillis) {
-        reports.rankEnded(rank, status);
-        reports.missedByOthers().ifPresent(missed -> onUnfinalized(missed, nowMillis));
+        verdict.rankEnded(rank, status);
+        verdict.missedByOthers().ifPresent(missed -> onUnfinalized(missed, nowMillis));
         afterEnd(status, nowMillis);
     }
 
     private void onUnfinalized(int rank, long nowMillis) {
         if (ending) return;
-        reports.leftUnfinalized(rank);
+        verdict.leftUnfinalized(rank);
         endBy(nowMillis + (hasLauncher ? AFTER_EXIT_MILLIS : AFTER_CRASH_MILLIS));
     }
 
     private void afterEnd(WaitStatus status, long nowMillis) {
         if (!status.succeeded() && !outlastsFailures)
             endBy(nowMillis + (status.signal() == 0 ? AFTER_EXIT_MILLIS : AFTER_CRASH_MILLIS));
-        if (reports.allEnded() && !reports.hasSpawnedLeft()) endBy(nowMillis + AFTER_ALL_MILLIS);
+        if (verdict.allEnded() && !verdict.hasSpawnedLeft()) endBy(nowMillis + AFTER_ALL_MILLIS);
     }
 
     private void onDaemonEnded(RankMap.MachineRanks machine, Ending how, long nowMillis) {
         // Hydra would wait for ever.
-        if (reports.daemonEnded(machine, how))
-            endBy(nowMillis + (reports.allStarted() ? AFTER_EXIT_MILLIS : AFTER_CRASH_MILLIS));
+        if (verdict.daemonEnded(machine, how))
+            endBy(nowMillis + (verdict.allStarted() ? AFTER_EXIT_MILLIS : AFTER_CRASH_MILLIS));
         daemons.put(machine.starter(), how);
         if (hasLauncher || daemons.size() < ranks.machines().size()) return;
         onLauncherEnded(
@@ -124,7 +124,7 @@ final class Step implements Activity {
     private void onLauncherEnded(Ending how, long nowMillis) {
         // A launcher that potluck itself has killed says nothing about the job.
         if (ending) return;
-        reports.launcherEnded(how);
+        verdict.launcherEnded(how);
         endBy(nowMillis);
     }
 
@@ -171,21 +171,21 @@ final class Step implements Activity {
 
     @Override
     public boolean allSucceeded() {
-        return reports.allEnded() && outcome().equals(Outcome.SUCCESS);
+        return verdict.allEnded() && outcome().equals(Outcome.SUCCESS);
     }
 
     @Override
     public Outcome outcome() {
-        return reports.outcome();
+        return verdict.outcome();
     }
 
     @Override
     public String warnings() {
-        return reports.warnings();
+        return verdict.warnings();
     }
 
     @Override
     public boolean hasStarted() {
-        return reports.allStarted();
+        return verdict.allStarted();
     }
 }

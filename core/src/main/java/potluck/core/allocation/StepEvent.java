@@ -1,25 +1,17 @@
 package potluck.core.allocation;
 
 import potluck.core.Ending;
-import potluck.core.WaitStatus;
 
-/** What one node reports of a step. A negative rank is a process that another has spawned. */
-public sealed interface StepEvent {
-    record RankStarted(int rank) implements StepEvent {}
-
-    record RankEnded(int rank, WaitStatus status) implements StepEvent {}
-
-    /** The rank exits with 0 and has not called {@code MPI_Finalize}, so others may wait for it for ever. */
-    record Unfinalized(int rank) implements StepEvent {}
-
+/** What happens in a step: a node's own report, or what the submitter has made of one. */
+public sealed interface StepEvent
+        permits StepReport,
+                StepEvent.ServingPmi,
+                StepEvent.DaemonEnded,
+                StepEvent.LauncherEnded,
+                StepEvent.Finished,
+                StepEvent.WrongMpi {
     /** Before all others: no launcher starts after all, since the nodes serve PMI to their own ranks. */
     record ServingPmi() implements StepEvent {}
-
-    /** Under PMI: the rank waits for all others, in {@code MPI_Init} or {@code MPI_Finalize}. */
-    record AtBarrier(int rank) implements StepEvent {}
-
-    /** Under PMI: the rank has called {@code MPI_Abort}, or has failed without finalizing MPI. */
-    record Aborted(int rank, int status) implements StepEvent {}
 
     record DaemonEnded(Ending ending) implements StepEvent {}
 
@@ -30,7 +22,4 @@ public sealed interface StepEvent {
 
     /** A rank or the launcher has printed the sign of a program that is built with another MPI. */
     record WrongMpi() implements StepEvent {}
-
-    /** The answer to {@link AllocationEffect.EndStep}: the processes are gone, and all their output is passed on. */
-    record Drained() implements StepEvent {}
 }

@@ -35,7 +35,7 @@ class EndingTest {
     void aStoppedJobWhoseWorkerIsSilentHasNoSafeResults() {
         TestJob job = TestJob.launched(0).startRanks();
         job.tell(new AllocationEvent.Stop(Outcome.SUSPENDED));
-        job.tell(ASH, new StepEvent.Drained());
+        job.tell(ASH, new StepReport.Drained());
         while (!job.effects.contains(new AllocationEffect.Deliver())) job.tick();
         job.tell(new AttemptEvent.Delivered());
 
@@ -75,7 +75,7 @@ class EndingTest {
     @Test
     void ranksThatFailAloneEndNoOtherAndTheWorstCounts() {
         TestJob job = running(new Work(Work.Kind.DIRECT, 0, -1, 0, 0, Work.GRACE_MILLIS, true));
-        job.tell(ASH, new StepEvent.RankEnded(0, WaitStatus.exited(3)));
+        job.tell(ASH, new StepReport.RankEnded(0, WaitStatus.exited(3)));
         assertThat(job.allocation.nextDeadlineMillis()).isEqualTo(Long.MAX_VALUE);
 
         job.end(0, WaitStatus.exited(3), WaitStatus.exited(7), WaitStatus.exited(5), WaitStatus.SUCCESS);

@@ -26,7 +26,7 @@ class PmiStepTest {
     }
 
     private Outcome afterAllEndWell() {
-        for (int rank = 0; rank < 4; rank++) job.tell(rank < 2 ? ASH : BIRCH, new StepEvent.RankEnded(rank, SUCCESS));
+        for (int rank = 0; rank < 4; rank++) job.tell(rank < 2 ? ASH : BIRCH, new StepReport.RankEnded(rank, SUCCESS));
         StepEvent ended = new StepEvent.DaemonEnded(new Ending(SUCCESS, ""));
         job.tell(BIRCH, ended);
         assertThat(job.tell(ASH, ended)).contains(END);
@@ -39,7 +39,8 @@ class PmiStepTest {
     }
 
     private void allBeginMpi() {
-        for (int rank = 0; rank < 4; rank++) job.tell(rank < 2 ? ASH : BIRCH, new StepEvent.AtBarrier(rank));
+        for (int rank = 0; rank < 4; rank++)
+            job.tell(rank < 2 ? ASH : BIRCH, new StepReport.AtBarrier(rank, 1, new byte[0]));
     }
 
     @ParameterizedTest
@@ -53,7 +54,7 @@ class PmiStepTest {
     @Test
     void leavingMpiOpenFailsEvenIfNobodyWaits() {
         allBeginMpi();
-        job.tell(BIRCH, new StepEvent.Unfinalized(3));
+        job.tell(BIRCH, new StepReport.Unfinalized(3));
 
         assertThat(afterAllEndWell().failure().problem())
                 .isEqualTo("rank 3 on birch exited without calling MPI_Finalize");
@@ -62,9 +63,9 @@ class PmiStepTest {
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void aRankThatNeverComesToTheFirstBarrierEndsIt(boolean leavesFirst) {
-        if (!leavesFirst) job.tell(ASH, new StepEvent.AtBarrier(0));
-        job.tell(BIRCH, new StepEvent.RankEnded(2, SUCCESS));
-        if (leavesFirst) job.tell(ASH, new StepEvent.AtBarrier(0));
+        if (!leavesFirst) job.tell(ASH, new StepReport.AtBarrier(0, 1, new byte[0]));
+        job.tell(BIRCH, new StepReport.RankEnded(2, SUCCESS));
+        if (leavesFirst) job.tell(ASH, new StepReport.AtBarrier(0, 1, new byte[0]));
 
         endsSoon();
         assertThat(job.collect().outcome().failure().problem()).startsWith("rank 2 on birch exited without");
@@ -74,10 +75,10 @@ class PmiStepTest {
     @ValueSource(ints = {0, 7})
     void theFirstAbortGivesTheStatus(int status) {
         allBeginMpi();
-        job.tell(BIRCH, new StepEvent.Aborted(2, status));
-        job.tell(ASH, new StepEvent.Aborted(1, 9));
+        job.tell(BIRCH, new StepReport.Aborted(2, status));
+        job.tell(ASH, new StepReport.Aborted(1, 9));
         endsSoon();
-        job.tell(ASH, new StepEvent.RankEnded(1, exited(9)));
+        job.tell(ASH, new StepReport.RankEnded(1, exited(9)));
 
         assertThat(job.collect().outcome().status()).isEqualTo(status);
     }
@@ -85,9 +86,9 @@ class PmiStepTest {
     @Test
     void aCrashOutweighsAnAbortThatOvertookIt() {
         allBeginMpi();
-        job.tell(ASH, new StepEvent.Aborted(0, 1));
-        job.tell(BIRCH, new StepEvent.RankEnded(3, killedBy(11)));
-        job.tell(BIRCH, new StepEvent.Aborted(3, 139));
+        job.tell(ASH, new StepReport.Aborted(0, 1));
+        job.tell(BIRCH, new StepReport.RankEnded(3, killedBy(11)));
+        job.tell(BIRCH, new StepReport.Aborted(3, 139));
 
         endsSoon();
         assertThat(job.collect().outcome().failure().problem()).startsWith("rank 3 on birch was killed by SIGSEGV");
@@ -95,8 +96,8 @@ class PmiStepTest {
 
     @Test
     void aWorkerCannotAbortForAnothersRank() {
-        job.tell(BIRCH, new StepEvent.Aborted(0, 5));
-        job.tell(BIRCH, new StepEvent.AtBarrier(0));
+        job.tell(BIRCH, new StepReport.Aborted(0, 5));
+        job.tell(BIRCH, new StepReport.AtBarrier(0, 1, new byte[0]));
 
         assertThat(afterAllEndWell()).isEqualTo(Outcome.SUCCESS);
     }

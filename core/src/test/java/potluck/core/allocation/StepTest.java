@@ -96,7 +96,7 @@ class StepTest {
 
     @Test
     void theOthersGetTwoSecondsAfterARankFails() {
-        job.startRanks().tell(BIRCH, new StepEvent.RankEnded(3, exited(1)));
+        job.startRanks().tell(BIRCH, new StepReport.RankEnded(3, exited(1)));
 
         assertThat(job.tick()).contains(END);
         assertThat(job.now).isEqualTo(2000);
@@ -105,7 +105,7 @@ class StepTest {
     @Test
     void aLauncherThatWasKilledForHangingDoesNotSpoilTheResult() {
         job.startRanks();
-        for (int rank = 0; rank < 4; rank++) job.tell(rank < 2 ? ASH : BIRCH, new StepEvent.RankEnded(rank, SUCCESS));
+        for (int rank = 0; rank < 4; rank++) job.tell(rank < 2 ? ASH : BIRCH, new StepReport.RankEnded(rank, SUCCESS));
         assertThat(job.tick()).contains(END);
 
         assertThat(after(137)).isEqualTo(Outcome.SUCCESS);
@@ -113,8 +113,8 @@ class StepTest {
 
     @Test
     void aWorkerCannotReportAnothersRank() {
-        job.tell(BIRCH, new StepEvent.RankEnded(0, exited(5)));
-        job.tell(BIRCH, new StepEvent.RankEnded(99, exited(5)));
+        job.tell(BIRCH, new StepReport.RankEnded(0, exited(5)));
+        job.tell(BIRCH, new StepReport.RankEnded(99, exited(5)));
 
         assertThat(job.succeed().collect().outcome()).isEqualTo(Outcome.SUCCESS);
     }
@@ -132,7 +132,8 @@ class StepTest {
     void withoutALauncherItEndsWithTheLastNodesRanks() {
         TestJob plain = new TestJob(0, new Work(Work.Kind.DIRECT, 0, -1)).begin();
         plain.reserve().prepare().startRanks();
-        for (int rank = 0; rank < 4; rank++) plain.tell(rank < 2 ? ASH : BIRCH, new StepEvent.RankEnded(rank, SUCCESS));
+        for (int rank = 0; rank < 4; rank++)
+            plain.tell(rank < 2 ? ASH : BIRCH, new StepReport.RankEnded(rank, SUCCESS));
         StepEvent ended = new StepEvent.DaemonEnded(new Ending(SUCCESS, ""));
 
         assertThat(plain.tell(BIRCH, ended)).isEmpty();
@@ -155,13 +156,13 @@ class StepTest {
     @Test
     void aStepLastsAsLongAsWhatItSpawnedAndAnswersForThat() {
         TestJob job = TestJob.launched(0).startRanks();
-        job.tell(TestJob.BIRCH, new StepEvent.RankStarted(-1));
+        job.tell(TestJob.BIRCH, new StepReport.RankStarted(-1));
         for (int rank = 0; rank < 4; rank++)
-            job.tell(rank < 2 ? TestJob.ASH : TestJob.BIRCH, new StepEvent.RankEnded(rank, WaitStatus.SUCCESS));
+            job.tell(rank < 2 ? TestJob.ASH : TestJob.BIRCH, new StepReport.RankEnded(rank, WaitStatus.SUCCESS));
         job.now = 60_000;
         assertThat(job.tell(new AllocationEvent.Tick())).doesNotContain(END);
 
-        job.tell(TestJob.BIRCH, new StepEvent.RankEnded(-1, WaitStatus.exited(4)));
+        job.tell(TestJob.BIRCH, new StepReport.RankEnded(-1, WaitStatus.exited(4)));
         job.tell(new AttemptEvent.Heard(TestJob.BIRCH));
         assertThat(job.tick()).contains(END);
         assertThat(job.collect().outcome().failure().problem())

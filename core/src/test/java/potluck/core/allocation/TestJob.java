@@ -107,15 +107,15 @@ final class TestJob implements Candidates {
     }
 
     TestJob startRanks() {
-        for (int rank = 0; rank < 4; rank++) tell(nodeOf(rank), new StepEvent.RankStarted(rank));
+        for (int rank = 0; rank < 4; rank++) tell(nodeOf(rank), new StepReport.RankStarted(rank));
         return this;
     }
 
     /** The first ranks end in these ways, and then the launcher. */
     TestJob end(int launcherCode, WaitStatus... ranks) {
         for (int rank = 0; rank < ranks.length; rank++) {
-            tell(nodeOf(rank), new StepEvent.RankStarted(rank));
-            tell(nodeOf(rank), new StepEvent.RankEnded(rank, ranks[rank]));
+            tell(nodeOf(rank), new StepReport.RankStarted(rank));
+            tell(nodeOf(rank), new StepReport.RankEnded(rank, ranks[rank]));
         }
         tell(ASH, new StepEvent.LauncherEnded(new Ending(WaitStatus.exited(launcherCode), "")));
         return this;
@@ -126,8 +126,8 @@ final class TestJob implements Candidates {
     }
 
     TestJob drain() {
-        tell(ASH, new StepEvent.Drained());
-        tell(BIRCH, new StepEvent.Drained());
+        tell(ASH, new StepReport.Drained());
+        tell(BIRCH, new StepReport.Drained());
         return this;
     }
 

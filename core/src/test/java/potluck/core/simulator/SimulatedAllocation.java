@@ -20,6 +20,7 @@ import potluck.core.allocation.Obstacle;
 import potluck.core.allocation.Outcome;
 import potluck.core.allocation.RankMap;
 import potluck.core.allocation.StepEvent;
+import potluck.core.allocation.StepReport;
 import potluck.core.allocation.Work;
 import potluck.core.reservation.Allotment;
 import potluck.core.reservation.Attempt;
@@ -185,8 +186,8 @@ final class SimulatedAllocation implements Candidates {
             Invariants.require(running, "a step is ended that does not run");
             running = false;
             hasRun = true;
-            report(node.id, 0, new AttemptEvent.InStep(node.id, new StepEvent.Drained()));
-            forEachWorker(worker -> new AttemptEvent.InStep(worker, new StepEvent.Drained()));
+            report(node.id, 0, new AttemptEvent.InStep(node.id, new StepReport.Drained()));
+            forEachWorker(worker -> new AttemptEvent.InStep(worker, new StepReport.Drained()));
         } else if (effect instanceof AllocationEffect.Collect) {
             owing.clear();
             owing.addAll(starters);
@@ -226,12 +227,12 @@ final class SimulatedAllocation implements Candidates {
         for (RankMap.MachineRanks machine : ranks.machines()) {
             NodeId starter = machine.starter();
             for (int rank = machine.first(); rank < machine.first() + machine.count(); rank++) {
-                report(node.id, 0, new AttemptEvent.InStep(starter, new StepEvent.RankStarted(rank)));
+                report(node.id, 0, new AttemptEvent.InStep(starter, new StepReport.RankStarted(rank)));
                 if (job.runMillis != SimulatedJob.HANGS)
                     report(
                             node.id,
                             millis,
-                            new AttemptEvent.InStep(starter, new StepEvent.RankEnded(rank, WaitStatus.SUCCESS)));
+                            new AttemptEvent.InStep(starter, new StepReport.RankEnded(rank, WaitStatus.SUCCESS)));
             }
         }
         if (job.runMillis == SimulatedJob.HANGS) return;

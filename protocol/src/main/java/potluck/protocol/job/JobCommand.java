@@ -38,6 +38,10 @@ public record JobCommand(
         return new JobCommand(arguments, environment, portVariables, Word.of("/"), -1, limits, false);
     }
 
+    public JobCommand withArguments(List<Word> others) {
+        return new JobCommand(others, environment, portVariables, directory, umask, limits, lowersSession);
+    }
+
     /** {@code base} comes before its own variables. */
     public ProcessSpec.Builder at(String jobDirectory, int port, List<ProcessSpec.Variable> base) {
         return ProcessSpec.of(

@@ -2,12 +2,10 @@ package potluck.protocol.job;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import potluck.core.Ending;
 import potluck.core.Failure;
 import potluck.core.JobId;
 import potluck.core.NodeId;
-import potluck.core.Quantities;
-import potluck.core.WaitStatus;
+import potluck.core.allocation.StepReport;
 import potluck.core.ranks.RankState;
 import potluck.core.reservation.Attempt;
 
@@ -20,9 +18,9 @@ import potluck.core.reservation.Attempt;
  *
  * Order, TICKET  --&gt;
  *                &lt;--  Fetching..., Ready
- * StartStep      --&gt;                          for each step:
- * STDIN, Signal  --&gt;  &lt;--  RankStarted...     &lt;--  StreamHeader, then STDOUT and STDERR frames
- * EndStep        --&gt;  &lt;--  StepEnded
+ * ToStep         --&gt;                          for each step:
+ * STDIN          --&gt;  &lt;--  FromStep...        &lt;--  StreamHeader, then STDOUT and STDERR frames
+ * ToStep (End)   --&gt;  &lt;--  StepEnded
  * Collect        --&gt;                          &lt;--  StreamHeader, then the share's stream of results
  * STORED         --&gt;
  * </pre>
@@ -35,7 +33,7 @@ public final class JobProtocol {
     public static final char MESSAGE = 'm';
     /** After the order: the share's ticket for the job's files, as JSON. */
     public static final char TICKET = 't';
-    /** A step in four bytes, then input for its rank 0, which is empty at the end. The next follows {@link InputTaken}. */
+    /** A step in four bytes, then input for its ranks, which is empty at the end. The next follows {@link InputTaken}. */
     public static final char STDIN = '0';
     /** A rank in four bytes, then what it printed. A frame with nothing printed is the last. */
     public static final char STDOUT = '1';
@@ -114,36 +112,7 @@ public final class JobProtocol {
 
     public sealed interface ToWorker {}
 
-    /** One of a step's programs, and the ranks that run it. With {@code readInput} each gets the step's input, and not rank 0 alone. */
-    public record Ranks(int first, int count, JobCommand program, boolean readInput) {
-        /** As {@code first}: all but the words of {@code program} are for the processes that ranks spawn there. */
-        public static final int SPAWNED = -1;
-
-        public Ranks {
-            if (first < SPAWNED || count < 1 || count > Quantities.MAX_SLOTS)
-                throw new IllegalArgumentException("not a range of ranks");
-        }
-    }
-
-    /**
-     * {@code daemon} starts the ranks. For spawned ones, more may follow; {@code call} tells them apart.
-     *
-     * @param pmiJob the step's number for Open MPI if the worker is to serve PMI, and otherwise 0
-     */
-    public record StartStep(int step, long call, JobCommand daemon, List<Ranks> ranks, int pmiJob)
-            implements ToWorker {}
-
-    /** Every rank has sent {@link AtBarrier}, and these are all their pairs. */
-    @SuppressWarnings("ArrayRecordComponent") // It is only passed on.
-    public record EndBarrier(int step, byte[] pairs) implements ToWorker {}
-
-    public record Signal(int step, int number) implements ToWorker {}
-
-    /** Answered by {@link StepEnded}, even if the step never started here. */
-    public record EndStep(int step, long graceMillis) implements ToWorker {}
-
-    /** So many frames of a kept step's output are safe at the submitter. */
-    public record Acknowledge(int step, long frames) implements ToWorker {}
+    public record ToStep(int step, StepOrder order) implements ToWorker {}
 
     /** Answered by a {@link Seen} for each rank that has an observer, and then by one with none. */
     public record Look(int step, long look, RankState.Depth depth) implements ToWorker {}
@@ -172,8 +141,7 @@ public final class JobProtocol {
 
     public record Failed(Failure failure) implements FromWorker {}
 
-    /** The other steps can go on. */
-    public record StepFailed(int step, Failure failure) implements FromWorker {}
+    public record FromStep(int step, StepReport report) implements FromWorker {}
 
     /** The worker is being taken back, and the job has so long to save itself. */
     public record Recalled(String reason, long graceMillis) implements FromWorker {}
@@ -181,34 +149,12 @@ public final class JobProtocol {
     /** Why the worker cannot go on, where another could. */
     public record Leaving(String reason) implements FromWorker {}
 
-    public record RankStarted(int step, int rank) implements FromWorker {}
-
-    public record RankEnded(int step, int rank, WaitStatus status) implements FromWorker {}
-
-    public record Unfinalized(int step, int rank) implements FromWorker {}
-
-    /** A rank has said that its work is complete. */
-    public record Complete(int step) implements FromWorker {}
-
-    /** {@code pairs} are the keys and values that the rank has put since its last barrier. */
-    @SuppressWarnings("ArrayRecordComponent") // It is only passed on.
-    public record AtBarrier(int step, int rank, byte[] pairs) implements FromWorker {}
-
-    public record Aborted(int step, int rank, int status) implements FromWorker {}
-
     public record Seen(long look, @Nullable RankState rank) implements FromWorker {}
 
-    /** {@code leavesCore} tells whether the worker writes core files where ranks run. */
-    public record Crashed(int step, RankState rank, boolean leavesCore) implements FromWorker {}
+    /** Unless {@code isRead}, no rank there reads input any more. */
+    public record InputTaken(int step, boolean isRead) implements FromWorker {}
 
-    public record DaemonEnded(int step, long call, Ending ending) implements FromWorker {}
-
-    /** One of the files that ranks wrote in their home, which does not come back. */
-    public record LeftInHome(int step, String path) implements FromWorker {}
-
-    public record InputTaken(int step) implements FromWorker {}
-
-    /** With {@code printed}, the step has an output stream, whose end may still be on its way. */
+    /** In place of {@link StepReport.Drained}. With {@code printed}, the step has an output stream, whose end may still be on its way. */
     public record StepEnded(int step, boolean printed) implements FromWorker {}
 
     /** The first frame of a stream that a worker opens. Only output has a step, and the number of its first frame. */

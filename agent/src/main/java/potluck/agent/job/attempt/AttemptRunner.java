@@ -10,24 +10,27 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import potluck.agent.job.output.OutputMarks;
 import potluck.agent.job.plan.Host;
+import potluck.agent.job.plan.JobRequest;
 import potluck.agent.job.plan.Layout;
+import potluck.agent.job.plan.ProgramNeeds;
+import potluck.agent.job.plan.StepPlan;
+import potluck.agent.job.plan.StepPlanner;
 import potluck.agent.job.watch.Watches;
 import potluck.agent.job.workspace.Workspaces;
 import potluck.agent.jobnet.JobNetwork;
-import potluck.agent.mpi.Launch;
+import potluck.agent.jobnet.OverlayEnd;
 import potluck.core.Failure;
 import potluck.core.NodeId;
 import potluck.core.Text;
 import potluck.core.allocation.AllocationEvent;
 import potluck.core.allocation.AttemptEvent;
 import potluck.core.allocation.Outcome;
-import potluck.core.allocation.StepEvent;
+import potluck.core.allocation.StepReport;
+import potluck.core.allocation.Work;
 import potluck.core.reservation.Attempt;
 import potluck.platform.Causes;
 import potluck.platform.Resources;
-import potluck.platform.host.Nic;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.process.ProcessSpec;
 import potluck.share.content.Moment;
@@ -39,21 +42,18 @@ public final class AttemptRunner {
 
     private final Scheduler scheduler;
     private final Preparer preparer;
-    private final LocalLauncher local;
+    private final OwnSites local;
     private final Watches watches;
     private final JobContext job;
     private final Attempt attempt;
     private final Resources resources = new Resources();
     private volatile Preparer.@Nullable Prepared prepared;
     private volatile @Nullable StepFiles stepFiles;
+    // Once it is launched, or from the start if an earlier agent has launched it.
+    private volatile @Nullable StepPlan plan;
 
     AttemptRunner(
-            Scheduler scheduler,
-            Preparer preparer,
-            LocalLauncher local,
-            Watches watches,
-            JobContext job,
-            Attempt attempt) {
+            Scheduler scheduler, Preparer preparer, OwnSites local, Watches watches, JobContext job, Attempt attempt) {
         this.watches = watches;
         this.scheduler = scheduler;
         this.preparer = preparer;
@@ -85,9 +85,14 @@ public final class AttemptRunner {
         });
     }
 
-    void prepare(List<Host> hosts, Workspaces.Destination results, long patienceMillis, @Nullable KeptLaunch running) {
-        if (running != null) resources.add(() -> local.discard(attempt));
-        prepareBy(() -> preparer.prepare(job, attempt, hosts, results, patienceMillis, running, resources, this::post)
+    void prepare(List<Host> hosts, Workspaces.Destination results, long patienceMillis, @Nullable RunningStep running) {
+        if (running != null) {
+            resources.add(() -> local.discard(attempt));
+            plan = running.plan();
+            prepareBy(() -> use(preparer.resume(job, attempt, running, results, patienceMillis, resources)));
+            return;
+        }
+        prepareBy(() -> preparer.prepare(job, attempt, hosts, results, patienceMillis, resources, this::post)
                 .ifPresent(ready -> {
                     stepFiles = resources.add(new StepFiles(preparer, job, ready.connected(), ready.staged(), results));
                     use(ready);
@@ -121,29 +126,23 @@ public final class AttemptRunner {
         return prepared().layout();
     }
 
-    /** Empty unless its ranks outlive their agents. */
-    public Optional<KeptLaunch> asKept(long nowMillis, Moment editsFrom) {
-        Layout layout = layout();
-        List<Nic> interfaces = Stream.concat(
-                        Stream.of(layout.launch().origin()),
-                        layout.remoteHosts().stream().map(layout::siteOf))
-                .map(Launch.Site::nic)
-                .toList();
-        boolean hasProcessesHere =
-                job.submission().launcher().isPresent() || layout.hosts().get(0).local();
-        return Optional.of(new KeptLaunch(
-                        layout.hosts(),
-                        interfaces,
-                        hasProcessesHere,
-                        layout.self().machine().kernel(),
-                        nowMillis,
-                        editsFrom.wallNanos()))
-                .filter(any -> prepared().connected().survival().isKept());
+    /** Empty unless its ranks outlive their agents, and this agent has launched them. */
+    public Optional<RunningStep> asKept(Work work, ProgramNeeds needs, long nowMillis, Moment editsFrom) {
+        Survival survival = prepared().connected().survival();
+        if (!survival.isKept() || survival.resumes()) return Optional.empty();
+        return Optional.of(new RunningStep(
+                Objects.requireNonNull(plan),
+                prepared().staged().asStaged(),
+                work,
+                needs,
+                layout().self().machine().kernel(),
+                nowMillis,
+                editsFrom.wallNanos()));
     }
 
     /** That of any running step of its job. */
     public Optional<Failure> deadlock() {
-        return watches.deadlockIn(job.submission().request().id());
+        return watches.deadlockIn(job.source().request().id());
     }
 
     public Path hostfile() {
@@ -156,7 +155,7 @@ public final class AttemptRunner {
     }
 
     public void warnOfWhatStaysBehind() {
-        if (layout().remoteHosts().isEmpty()) return;
+        if (layout().remoteHosts().isEmpty() || plan != null) return;
         for (String path : prepared().bundles().stayBehind(job.submission()))
             job.output()
                     .warnOnce(
@@ -169,39 +168,60 @@ public final class AttemptRunner {
     }
 
     /** Starts the ranks. {@code variables} are theirs, and come after all others. */
-    public Running launch(List<ProcessSpec.Variable> variables) {
+    public Running launch(List<ProcessSpec.Variable> variables) throws IOException {
         job.output()
                 .openFiles(
                         layout()::writerOf,
                         failure -> job.events().accept(new AllocationEvent.Stop(Outcome.failed(failure))));
-        Optional.ofNullable(prepared().connected().survival().marks()).ifPresent(OutputMarks::save);
         StagedWorkers staged = prepared().staged();
+        OwnSites.OwnSite site = ownSite();
+        StepPlan decided = plan != null
+                ? plan
+                : new StepPlanner(job.submission(), layout(), prepared().bundles(), staged.workspace(), variables)
+                        .plan(
+                                site::directory,
+                                prepared().ownsWorkers() ? staged.workspace().hostfile() : null);
+        plan = decided;
         int number = staged.nextStepNumber();
-        StepRunner step =
-                resources.add(new StepRunner(scheduler, watches, job, number, prepared(), variables, this::fromStep));
+        StepRunner step = resources.add(new StepRunner(
+                scheduler,
+                watches,
+                job,
+                decided,
+                site,
+                host -> staged.on(host).step(number, host.ranks()),
+                prepared().connected().survival().marks(),
+                this::fromStep));
         resources.add(staged.route(number, step));
-        try {
-            step.launch(local);
-        } catch (IOException | RuntimeException e) {
-            if (prepared().connected().survival().resumes())
-                post(new AttemptEvent.NodeLost(layout().self().id(), "its agent restarted, and " + Causes.of(e)));
-            else broken("cannot run the job", e);
-        }
+        step.launch();
         return step;
+    }
+
+    private OwnSites.OwnSite ownSite() {
+        Connected connected = prepared().connected();
+        NodeId self = layout().self().id();
+        // A script may need the Internet, and has no ranks to reach.
+        OverlayEnd overlay = job.source().request().role() == JobRequest.Role.SCRIPT_HERE ? null : connected.overlay();
+        return local.siteFor(
+                connected.attempt(),
+                layout().hosts().get(0).parts().stream()
+                        .allMatch(part -> part.node().id().equals(self)),
+                overlay == null ? null : overlay.location(),
+                connected.survival().termsFor(self));
     }
 
     /** Workers that another owns have no results for this step. */
     private void fromStep(AttemptEvent event) {
         post(event);
         if (event instanceof AttemptEvent.InStep report
-                && report.event() instanceof StepEvent.Drained
+                && report.event() instanceof StepReport.Drained
                 && ownWorkers().isEmpty()) post(new AttemptEvent.WorkerDone(report.node()));
     }
 
     /** The answer to the end of a step whose launch failed. */
     void nothingRan() {
         Stream.concat(Stream.of(layout().self().id()), layout().workers().stream())
-                .forEach(node -> fromStep(new AttemptEvent.InStep(node, new StepEvent.Drained())));
+                .forEach(node -> fromStep(new AttemptEvent.InStep(node, new StepReport.Drained())));
     }
 
     /** The network was trusted from an earlier test, and a firewall may have closed since. */
@@ -217,7 +237,8 @@ public final class AttemptRunner {
     /** An allocation hears of this too, since its later steps must not count on that worker. */
     void disconnect(NodeId worker) {
         ownWorkers().ifPresent(staged -> staged.disconnect(worker));
-        if (stepFiles == null) post(new AttemptEvent.NodeLost(worker, "it stopped answering during a step"));
+        if (!attempt.equals(prepared().connected().attempt()))
+            post(new AttemptEvent.NodeLost(worker, "it stopped answering during a step"));
     }
 
     void deliver() {

@@ -12,10 +12,10 @@ import potluck.platform.time.Scheduler;
 public final class Attempts {
     private final Scheduler scheduler;
     private final Preparer preparer;
-    private final LocalLauncher local;
+    private final OwnSites local;
     private final Watches watches;
 
-    public Attempts(Scheduler scheduler, Preparer preparer, LocalLauncher local, Watches watches) {
+    public Attempts(Scheduler scheduler, Preparer preparer, OwnSites local, Watches watches) {
         this.watches = watches;
         this.scheduler = scheduler;
         this.preparer = preparer;
@@ -29,7 +29,7 @@ public final class Attempts {
             List<Host> hosts,
             Workspaces.Destination results,
             long patienceMillis,
-            @Nullable KeptLaunch running) {
+            @Nullable RunningStep running) {
         AttemptRunner runner = new AttemptRunner(scheduler, preparer, local, watches, job, attempt);
         runner.prepare(hosts, results, patienceMillis, running);
         return runner;

@@ -4,14 +4,19 @@ import java.util.function.Consumer;
 import potluck.agent.job.output.Caller;
 import potluck.agent.job.output.JobOutput;
 import potluck.agent.job.output.Timeline;
+import potluck.agent.job.plan.JobSource;
 import potluck.agent.job.plan.Submission;
 import potluck.core.allocation.AllocationEvent;
 import potluck.protocol.spec.JobSpec;
 
 /** What an attempt has of its job. {@code events} never blocks. */
 public record JobContext(
-        Submission submission, Caller caller, JobOutput output, Timeline timeline, Consumer<AllocationEvent> events) {
+        JobSource source, Caller caller, JobOutput output, Timeline timeline, Consumer<AllocationEvent> events) {
     JobSpec spec() {
-        return submission.request().spec();
+        return source.request().spec();
+    }
+
+    public Submission submission() {
+        return source.submission();
     }
 }

@@ -11,6 +11,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import potluck.agent.job.plan.JobSource;
 import potluck.agent.job.plan.Submission;
 import potluck.agent.mpi.Elf;
 import potluck.agent.mpi.Program;
@@ -27,13 +28,13 @@ final class MissedFiles {
     // A program holds the names of its own sources.
     private static final Pattern SOURCE = Pattern.compile("(?i).*\\.([cho]|cc|[ch]pp|cxx|f|f\\d\\d|rs|go)");
 
-    private final Submission submission;
+    private final JobSource source;
     private final Path directory;
     private final byte[] lastOutput = new byte[KEPT_BYTES];
 
-    MissedFiles(Submission submission) {
-        this.submission = submission;
-        directory = submission.request().origin().directory();
+    MissedFiles(JobSource source) {
+        this.source = source;
+        directory = source.request().origin().directory();
     }
 
     /** What a rank on another node has printed. */
@@ -45,6 +46,10 @@ final class MissedFiles {
 
     /** Call this before results are delivered, which would be among the files. */
     synchronized Optional<String> hint() {
+        return source.ifReadable().flatMap(this::hint);
+    }
+
+    private Optional<String> hint(Submission submission) {
         Set<String> names = namesHere();
         Program program = submission.inspection().program();
         // Many programs say only "cannot open the input", or crash.

@@ -7,12 +7,13 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.IntStream;
 import potluck.agent.job.output.JobOutput;
 import potluck.agent.job.output.OutputMarks;
 import potluck.agent.job.plan.Bundler;
 import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.JobBundles;
+import potluck.agent.job.plan.JobSource;
 import potluck.agent.job.plan.Layout;
 import potluck.agent.job.plan.Submission;
 import potluck.agent.job.plan.Surprises;
@@ -20,16 +21,17 @@ import potluck.agent.job.workspace.Workspace;
 import potluck.agent.job.workspace.Workspaces;
 import potluck.agent.jobnet.JobNetwork;
 import potluck.agent.jobnet.NetworkChooser;
+import potluck.agent.jobnet.NoNetwork;
 import potluck.agent.jobnet.OverlayEnd;
 import potluck.agent.jobnet.Overlays;
 import potluck.core.Text;
 import potluck.core.allocation.AttemptEvent;
 import potluck.core.allocation.Obstacle;
-import potluck.core.allocation.Work;
 import potluck.core.reservation.Attempt;
 import potluck.mesh.membership.Roster;
 import potluck.platform.Resources;
 import potluck.platform.time.Scheduler;
+import potluck.protocol.job.JobProtocol;
 import potluck.protocol.spec.JobSpec;
 
 /** Gives an attempt its network, its workspace and its workers. */
@@ -76,7 +78,6 @@ public final class Preparer {
             List<Host> hosts,
             Workspaces.Destination results,
             long patienceMillis,
-            @Nullable KeptLaunch running,
             Resources resources,
             Consumer<AttemptEvent> events)
             throws IOException {
@@ -84,12 +85,8 @@ public final class Preparer {
         CompletableFuture<JobBundles> packing = scheduler.call(() -> resources.add(pack(job, hosts)));
         boolean mpi = submission.mayUseMpi();
         resources.add(connector.bePatient(patienceMillis));
-        JobNetwork network = running != null
-                ? running.network(roster.self())
-                : networks.networkFor(
-                        Layout.machines(roster.self(), hosts),
-                        mpi,
-                        job.spec().nodes().network());
+        JobNetwork network = networks.networkFor(
+                Layout.machines(roster.self(), hosts), mpi, job.spec().nodes().network());
         if (!network.obstacles().isEmpty()) {
             events.accept(new AttemptEvent.Obstructed(network.obstacles().stream()
                     .map(each -> new Obstacle(each.node().id(), each.node().name(), each.failure()))
@@ -111,18 +108,47 @@ public final class Preparer {
         job.timeline().mark("network");
 
         JobBundles bundles = packing.join();
-        boolean kept =
-                running != null || (patienceMillis > 0 && Survival.canOutliveAgents(submission, layout, bundles));
-        Work work = submission.work();
-        Survival survival = new Survival(
+        boolean kept = patienceMillis > 0 && Survival.canOutliveAgents(submission, layout, bundles);
+        Survival survival = Survival.of(
+                submission.work(),
                 patienceMillis,
-                work.moves() ? Math.max(1, work.warningMillis()) : 0,
-                kept ? new OutputMarks(scheduler, job.output(), attempt, running != null) : null,
-                running != null);
+                kept ? new OutputMarks(scheduler, job.output(), attempt, false) : null,
+                false);
         Connected connected = new Connected(attempt, network, overlay, layout, survival);
-        StagedWorkers staged = resources.add(stage(job, submission, attempt, connected, layout, bundles, results));
+        StagedWorkers staged = resources.add(stage(job, job.source(), attempt, connected, layout, bundles, results));
         job.timeline().mark("publish");
         return Optional.of(new Prepared(connected, layout, bundles, staged, true));
+    }
+
+    /** Reaches the workers of a step that has outlived an earlier agent. Its network was tested when it began. */
+    Prepared resume(
+            JobContext job,
+            Attempt attempt,
+            RunningStep running,
+            Workspaces.Destination results,
+            long patienceMillis,
+            Resources resources) {
+        resources.add(connector.bePatient(patienceMillis));
+        Layout layout = running.plan().layout();
+        Survival survival = Survival.of(
+                running.work(), patienceMillis, new OutputMarks(scheduler, job.output(), attempt, true), true);
+        RunningStep.Staged files = running.files();
+        StagedWorkers staged = resources.add(new StagedWorkers(
+                job.source(),
+                JobBundles.NONE,
+                workspaces.reopen(attempt, files.ticket(), files.hostfile(), files.originals(), results),
+                new StagingProgress(
+                        scheduler, job.output(), layout.remoteHosts().size())));
+        List<Host> hosts = layout.remoteHosts();
+        List<JobProtocol.Order> orders = IntStream.range(0, hosts.size())
+                .mapToObj(i -> files.orders()
+                        .get(i)
+                        .resumingAfter(
+                                survival.termsFor(hosts.get(i).runner().id()).framesHad()))
+                .toList();
+        staged.order(connector, attempt, layout.self(), hosts, orders);
+        return new Prepared(
+                new Connected(attempt, new NoNetwork(), null, layout, survival), layout, JobBundles.NONE, staged, true);
     }
 
     Layout layOut(Submission submission, JobNetwork network, List<Host> hosts, boolean overlay) {
@@ -135,17 +161,17 @@ public final class Preparer {
         return bundles;
     }
 
-    /** Publishes the files of {@code submission}, and sends the orders. They are {@code owner}'s, whose hidden paths hold. */
+    /** Publishes the files of {@code source}, and sends the orders. They are {@code owner}'s, whose hidden paths hold. */
     StagedWorkers stage(
             JobContext owner,
-            Submission submission,
+            JobSource source,
             Attempt attempt,
             Connected connected,
             Layout layout,
             JobBundles bundles,
             Workspaces.Destination results)
             throws IOException {
-        String hostfile = submission.hostfile(layout);
+        String hostfile = source.submission().hostfile(layout);
         Workspace workspace = owner.spec().files().isLive()
                 ? workspaces.openLive(
                         attempt,
@@ -158,20 +184,17 @@ public final class Preparer {
                         attempt, owner.spec().files().isSharedDirectory(), bundles.byName(), hostfile, results);
         workspace.warnings().forEach(owner.output()::warnOnce);
         StagedWorkers staged = new StagedWorkers(
-                submission,
+                source,
                 bundles,
                 workspace,
                 new StagingProgress(
                         scheduler, owner.output(), layout.remoteHosts().size()));
         // Only a job's own hostfile is shown afterwards.
         if (!attempt.equals(connected.attempt())) staged.afterClosing(() -> workspaces.forget(workspace.hostfile()));
-        staged.order(
-                connector,
-                attempt,
-                connected,
-                connected.layout().remoteHosts().stream()
-                        .filter(host -> layout.workers().contains(host.runner().id()))
-                        .toList());
+        List<Host> hosts = connected.layout().remoteHosts().stream()
+                .filter(host -> layout.workers().contains(host.runner().id()))
+                .toList();
+        staged.order(connector, attempt, layout.self(), hosts, staged.ordersFor(attempt, connected, hosts));
         return staged;
     }
 

@@ -7,23 +7,25 @@ import java.net.ProtocolException;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Semaphore;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import potluck.agent.process.NodeStep;
 import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.core.NodeId;
 import potluck.core.Text;
 import potluck.core.allocation.AttemptEvent;
-import potluck.core.allocation.StepEvent;
+import potluck.core.allocation.StepReport;
+import potluck.core.ranks.RankState;
 import potluck.mesh.network.PeerStream;
 import potluck.mesh.network.PeerStreams;
 import potluck.mesh.network.Purpose;
@@ -37,13 +39,14 @@ import potluck.protocol.FrameStream;
 import potluck.protocol.ReusedFrame;
 import potluck.protocol.files.FileService;
 import potluck.protocol.job.JobProtocol;
+import potluck.protocol.job.StepOrder;
 import potluck.share.content.JobTicket;
 import potluck.share.serving.LiveDirectory;
 import potluck.share.serving.NativeFiles;
 import potluck.share.serving.PieceHashes;
 import potluck.share.serving.SoftwareService;
 
-/** The submitter's end of {@link JobProtocol} with one worker. Only {@link #feed} and the readers block. */
+/** The submitter's end of {@link JobProtocol} with one worker. Only feeding, visiting and the readers block. */
 final class RemoteWorker implements Closeable {
     interface Listener {
         void event(AttemptEvent event);
@@ -52,8 +55,7 @@ final class RemoteWorker implements Closeable {
 
         void ready(JobProtocol.Ready report);
 
-        /** Empty once it is over. */
-        Optional<StepRunner> step(int number);
+        void report(int step, StepReport report);
 
         /** May block. */
         void output(int step, int rank, boolean stderr, byte[] bytes, int length);
@@ -70,7 +72,9 @@ final class RemoteWorker implements Closeable {
 
     /** A step is drained when the worker has said so, and its output has been read. These come by different streams. */
     private record StepEnd(
-            CompletableFuture<Boolean> outputRead, CompletableFuture<Boolean> drained, Semaphore inputTaken) {}
+            CompletableFuture<Boolean> outputRead,
+            CompletableFuture<Boolean> drained,
+            BlockingQueue<Boolean> inputTaken) {}
 
     private record Ordered(JobProtocol.Order order, JobTicket ticket) {}
 
@@ -82,7 +86,7 @@ final class RemoteWorker implements Closeable {
     private final Listener listener;
     private final Runnable onClose;
     private final TaskQueue outgoing;
-    private final WorkerQuestions questions = new WorkerQuestions(this::send);
+    private final WorkerQuestions questions = new WorkerQuestions(question -> send(question, false));
     private final Map<Integer, StepEnd> steps = new ConcurrentHashMap<>();
 
     private final List<PeerStream> open = new ArrayList<>();
@@ -166,8 +170,31 @@ final class RemoteWorker implements Closeable {
         return questions;
     }
 
-    void acknowledge(long frames) {
-        send(new JobProtocol.Acknowledge(0, frames));
+    /** The worker's part in that step, in which it has so many {@code ranks}. */
+    NodeStep step(int number, int ranks) {
+        return new NodeStep() {
+            @Override
+            public void obey(StepOrder order) {
+                boolean lasts = order instanceof StepOrder.Start || order instanceof StepOrder.End;
+                if (lasts) expect(number);
+                send(new JobProtocol.ToStep(number, order), lasts);
+            }
+
+            @Override
+            public void feed(byte[] chunk) throws IOException, InterruptedException {
+                RemoteWorker.this.feed(number, chunk);
+            }
+
+            @Override
+            public CompletableFuture<List<RankState>> look(RankState.Depth depth) {
+                return questions.look(number, ranks, depth);
+            }
+
+            @Override
+            public int visit(Visitor visitor) throws IOException {
+                return questions.visit(number, visitor);
+            }
+        };
     }
 
     private synchronized PeerStream adopt(PeerStream stream) {
@@ -176,31 +203,21 @@ final class RemoteWorker implements Closeable {
         return stream;
     }
 
-    void send(JobProtocol.ToWorker message) {
-        if (message instanceof JobProtocol.StartStep start) expect(start.step());
-        write(
-                JobProtocol.MESSAGE,
-                () -> Json.write(message),
-                message instanceof JobProtocol.StartStep
-                        || message instanceof JobProtocol.EndStep
-                        || message instanceof JobProtocol.Collect);
-    }
-
-    void endStep(int step, Duration grace) {
-        expect(step);
-        send(new JobProtocol.EndStep(step, grace.toMillis()));
+    /** With {@code mayRepeat}, a worker whose agent has restarted is told it again. */
+    private void send(JobProtocol.ToWorker message, boolean mayRepeat) {
+        write(JobProtocol.MESSAGE, () -> Json.write(message), mayRepeat);
     }
 
     private void expect(int step) {
-        steps.putIfAbsent(step, new StepEnd(new CompletableFuture<>(), new CompletableFuture<>(), new Semaphore(0)));
+        steps.putIfAbsent(
+                step, new StepEnd(new CompletableFuture<>(), new CompletableFuture<>(), new LinkedBlockingQueue<>()));
     }
 
     void collect() {
-        send(new JobProtocol.Collect());
+        send(new JobProtocol.Collect(), true);
     }
 
-    /** Blocks until the step has taken the chunk. */
-    void feed(int step, byte[] chunk) throws IOException, InterruptedException {
+    private void feed(int step, byte[] chunk) throws IOException, InterruptedException {
         StepEnd end = endOf(step);
         write(
                 JobProtocol.STDIN,
@@ -209,8 +226,7 @@ final class RemoteWorker implements Closeable {
                         .put(chunk)
                         .array(),
                 chunk.length == 0);
-        if (!isClosed()) end.inputTaken().acquire();
-        if (isClosed() || end.drained().isDone()) throw new IOException("the job has ended");
+        if (isClosed() || !end.inputTaken().take()) throw new IOException("no rank there takes input any more");
     }
 
     private void write(char kind, Supplier<byte[]> payload, boolean mayRepeat) {
@@ -262,47 +278,25 @@ final class RemoteWorker implements Closeable {
             listener.event(new AttemptEvent.NodeLost(node(), leaving.reason()));
         else if (message instanceof JobProtocol.Recalled recall)
             listener.event(new AttemptEvent.Recalled(node(), recall.reason(), Math.max(0, recall.graceMillis())));
-        else if (message instanceof JobProtocol.StepFailed failed)
-            listener.step(failed.step()).ifPresent(step -> step.failedOn(node(), failed.failure()));
-        else if (message instanceof JobProtocol.RankStarted rank)
-            inStep(rank.step(), new StepEvent.RankStarted(rank.rank()));
-        else if (message instanceof JobProtocol.RankEnded rank)
-            inStep(rank.step(), new StepEvent.RankEnded(rank.rank(), rank.status()));
-        else if (message instanceof JobProtocol.Unfinalized rank)
-            inStep(rank.step(), new StepEvent.Unfinalized(rank.rank()));
-        else if (message instanceof JobProtocol.Complete complete)
-            listener.step(complete.step()).ifPresent(StepRunner::complete);
-        else if (message instanceof JobProtocol.AtBarrier rank)
-            listener.step(rank.step()).ifPresent(step -> step.atBarrierOn(node(), rank.rank(), rank.pairs()));
-        else if (message instanceof JobProtocol.Aborted rank)
-            inStep(rank.step(), new StepEvent.Aborted(rank.rank(), rank.status() & 0xff));
+        else if (message instanceof JobProtocol.FromStep from) listener.report(from.step(), from.report());
         else if (message instanceof JobProtocol.Seen seen) questions.onSeen(seen);
-        else if (message instanceof JobProtocol.Crashed crash)
-            listener.step(crash.step()).ifPresent(step -> step.crashedOn(node(), crash.rank(), crash.leavesCore()));
-        else if (message instanceof JobProtocol.DaemonEnded daemon)
-            listener.step(daemon.step()).ifPresent(step -> step.daemonEnded(node(), daemon.call(), daemon.ending()));
-        else if (message instanceof JobProtocol.LeftInHome left)
-            listener.step(left.step()).ifPresent(step -> step.leftInHome(node(), left.path()));
-        else if (message instanceof JobProtocol.InputTaken taken) onInputTaken(taken.step());
+        else if (message instanceof JobProtocol.InputTaken taken) onInputTaken(taken);
         else onStepEnded((JobProtocol.StepEnded) message);
     }
 
-    private void onInputTaken(int step) {
+    private void onInputTaken(JobProtocol.InputTaken taken) {
         inputOnItsWay = false;
-        Optional.ofNullable(steps.get(step)).ifPresent(end -> end.inputTaken().release());
-    }
-
-    private void inStep(int number, StepEvent event) {
-        listener.step(number).ifPresent(step -> step.report(node(), event));
+        Optional.ofNullable(steps.get(taken.step()))
+                .ifPresent(end -> end.inputTaken().add(taken.isRead()));
     }
 
     private void onStepEnded(JobProtocol.StepEnded ended) throws ProtocolException {
         StepEnd end = endOf(ended.step());
         if (!ended.printed()) end.outputRead().complete(true);
         var unused = end.outputRead().thenRun(() -> {
-            inStep(ended.step(), new StepEvent.Drained());
+            listener.report(ended.step(), new StepReport.Drained());
             end.drained().complete(true);
-            end.inputTaken().release();
+            end.inputTaken().add(false);
             steps.remove(ended.step());
         });
     }
@@ -405,7 +399,7 @@ final class RemoteWorker implements Closeable {
         if (closed) return false;
         closed = true;
         open.forEach(PeerStream::close);
-        steps.values().forEach(end -> end.inputTaken().release());
+        steps.values().forEach(end -> end.inputTaken().add(false));
         onClose.run();
         return true;
     }

@@ -12,15 +12,15 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
-import potluck.agent.job.output.OutputMarks;
 import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.JobBundles;
+import potluck.agent.job.plan.JobSource;
 import potluck.agent.job.plan.Submission;
 import potluck.agent.job.software.JobSoftware;
 import potluck.agent.job.workspace.Workspace;
 import potluck.core.NodeId;
 import potluck.core.allocation.AttemptEvent;
+import potluck.core.allocation.StepReport;
 import potluck.core.reservation.Attempt;
 import potluck.mesh.membership.NodeInfo;
 import potluck.platform.Quietly;
@@ -44,7 +44,7 @@ final class StagedWorkers implements Closeable {
 
     private record Said(NodeId node, AttemptEvent event) {}
 
-    private final Submission submission;
+    private final JobSource source;
     private final JobBundles bundles;
     private final Workspace workspace;
     private final StagingProgress progress;
@@ -57,27 +57,43 @@ final class StagedWorkers implements Closeable {
     private final List<Watcher> watchers = new ArrayList<>();
     // All but signs of life, for the steps that come later.
     private final List<Said> said = new ArrayList<>();
-    private volatile @Nullable OutputMarks marks;
+    private volatile List<JobProtocol.Order> orders = List.of();
     private volatile boolean failedElsewhere;
     private volatile Runnable afterClosing = () -> {};
 
     /** Closing this closes {@code workspace}. */
-    StagedWorkers(Submission submission, JobBundles bundles, Workspace workspace, StagingProgress progress) {
-        this.submission = submission;
+    StagedWorkers(JobSource source, JobBundles bundles, Workspace workspace, StagingProgress progress) {
+        this.source = source;
         this.bundles = bundles;
         this.workspace = resources.add(workspace);
         this.progress = progress;
-        missed = new MissedFiles(submission);
+        missed = new MissedFiles(source);
     }
 
     /** Sends each of {@code hosts} its order. Call this once, before any other method. */
-    void order(RemoteWorkers connector, Attempt attempt, Connected connected, List<Host> hosts) {
-        NodeInfo self = connected.layout().self();
+    void order(
+            RemoteWorkers connector,
+            Attempt attempt,
+            NodeInfo self,
+            List<Host> hosts,
+            List<JobProtocol.Order> ofHosts) {
         connector.claim(attempt).ifPresent(resources::add);
-        marks = connected.survival().marks();
+        orders = ofHosts;
         for (Host host : hosts)
             workers.put(
                     host.runner().id(), resources.add(connector.create(attempt, host, new WorkerReports(self, host))));
+        for (int i = 0; i < hosts.size(); i++) on(hosts.get(i)).order(ofHosts.get(i), workspace.ticket());
+    }
+
+    /** What the workers were given. */
+    RunningStep.Staged asStaged() {
+        return new RunningStep.Staged(orders, workspace.ticket(), workspace.hostfile(), workspace.originals());
+    }
+
+    List<JobProtocol.Order> ordersFor(Attempt attempt, Connected connected, List<Host> hosts) {
+        Submission submission = source.submission();
+        NodeInfo self = connected.layout().self();
+        List<JobProtocol.Order> made = new ArrayList<>();
         for (int i = 0; i < hosts.size(); i++) {
             // A chain: each worker fetches from the one before it, so every link carries about one copy.
             List<NodeId> sources = new ArrayList<>();
@@ -86,7 +102,7 @@ final class StagedWorkers implements Closeable {
             sources.add(self.id());
             Host host = hosts.get(i);
             OwnPaths paths = ownPathsOn(self, host, hosts);
-            JobProtocol.Order order = new JobProtocol.Order(
+            made.add(new JobProtocol.Order(
                     attempt,
                     connected.attempt(),
                     submission.request().id(),
@@ -101,11 +117,9 @@ final class StagedWorkers implements Closeable {
                     submission.request().user(),
                     Home.uid(),
                     submission.request().shownProgram(),
-                    connected.survival().termsFor(host.runner().id()));
-            Optional.ofNullable(marks)
-                    .ifPresent(kept -> kept.acknowledgeTo(host.runner().id(), on(host)::acknowledge));
-            on(host).order(order, workspace.ticket());
+                    connected.survival().termsFor(host.runner().id())));
         }
+        return made;
     }
 
     private OwnPaths ownPathsOn(NodeInfo self, Host host, List<Host> hosts) {
@@ -117,7 +131,7 @@ final class StagedWorkers implements Closeable {
         NodeId peer =
                 place < 1 ? null : withSoftware.get((place - 1) / 2).runner().id();
         return new OwnPaths(
-                submission.request().spec().files().isLive() ? RawPaths.text(workspace.localDirectory()) : null,
+                source.request().spec().files().isLive() ? RawPaths.text(workspace.localDirectory()) : null,
                 bundles.softwareOn(self, host)
                         .map(software -> software.forWorker(peer))
                         .orElse(null));
@@ -192,7 +206,7 @@ final class StagedWorkers implements Closeable {
     /** A file that a failed step's ranks may have missed. Call this before results are delivered. */
     Optional<String> missedFile() {
         boolean failed = failedElsewhere || steps.values().stream().anyMatch(StepRunner::failedElsewhere);
-        return failed && !submission.request().spec().files().isLive() && !workers.isEmpty()
+        return failed && !source.request().spec().files().isLive() && !workers.isEmpty()
                 ? missed.hint()
                 : Optional.empty();
     }
@@ -244,14 +258,15 @@ final class StagedWorkers implements Closeable {
         }
 
         @Override
-        public Optional<StepRunner> step(int number) {
-            return Optional.ofNullable(steps.get(number));
+        public void report(int step, StepReport report) {
+            Optional.ofNullable(steps.get(step)).ifPresent(runner -> runner.report(worker.id(), report));
         }
 
         @Override
         public void output(int step, int rank, boolean stderr, byte[] bytes, int length) {
             missed.heard(bytes, length);
-            step(step).ifPresent(runner -> runner.output(worker.id(), rank, stderr, bytes, length));
+            Optional.ofNullable(steps.get(step))
+                    .ifPresent(runner -> runner.output(worker.id(), rank, stderr, bytes, length));
         }
 
         @Override

@@ -73,7 +73,7 @@ final class StepFiles implements Closeable {
             Workspaces.Destination own =
                     new Workspaces.Destination(submission.request().root(), results.replaced(), Moment.now());
             StagedWorkers staged =
-                    resources.add(preparer.stage(step, submission, attempt, connected, layout, bundles, own));
+                    resources.add(preparer.stage(step, step.source(), attempt, connected, layout, bundles, own));
             use.accept(new Preparer.Prepared(connected, layout, bundles, staged, true));
         }
     }
@@ -99,7 +99,7 @@ final class StepFiles implements Closeable {
                 .findFirst()
                 .orElse(null);
         if (found == null)
-            found = preparer.stage(allocation, step.submission(), attempt, connected, layout, bundles, results);
+            found = preparer.stage(allocation, step.source(), attempt, connected, layout, bundles, results);
         if (found != first) {
             later.remove(found);
             later.push(found);

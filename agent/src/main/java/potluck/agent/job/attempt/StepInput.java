@@ -6,8 +6,10 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.Layout;
+import potluck.agent.process.NodeStep;
 import potluck.core.allocation.AllocationEvent;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.spec.JobSpec;
@@ -16,22 +18,17 @@ import potluck.protocol.spec.JobSpec;
 final class StepInput {
     private static final Duration LONG_WAIT = Duration.ofSeconds(10);
 
-    interface Feeder {
-        /** Blocks until the ranks on {@code host} have taken {@code chunk}, and fails once none of them reads any more. */
-        void feed(Host host, byte[] chunk) throws IOException, InterruptedException;
-    }
-
     private final Scheduler scheduler;
     private final JobContext job;
-    private final Feeder feeder;
+    private final Function<Host, NodeStep> nodes;
     private final boolean isForAll;
     private final List<Host> readers;
     private final Set<Host> unstarted;
 
-    StepInput(Scheduler scheduler, JobContext job, Layout layout, Feeder feeder) {
+    StepInput(Scheduler scheduler, JobContext job, Layout layout, Function<Host, NodeStep> nodes) {
         this.scheduler = scheduler;
         this.job = job;
-        this.feeder = feeder;
+        this.nodes = nodes;
         isForAll = job.spec().streams().readers() == JobSpec.Readers.EVERY_RANK;
         readers = layout.hosts().stream()
                 .filter(host -> isForAll ? host.ranks() > 0 : host.has(0))
@@ -77,7 +74,7 @@ final class StepInput {
 
     private Optional<Host> feed(Host host, byte[] chunk) {
         try {
-            feeder.feed(host, chunk);
+            nodes.apply(host).feed(chunk);
             return Optional.of(host);
         } catch (IOException | InterruptedException e) {
             return Optional.empty();

@@ -3,14 +3,11 @@ package potluck.agent.job.attempt;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.Closeable;
-import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -19,143 +16,188 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.job.output.OutputMarks;
 import potluck.agent.job.plan.Host;
-import potluck.agent.job.plan.JobRequest;
 import potluck.agent.job.plan.Layout;
-import potluck.agent.job.plan.StepCommands;
-import potluck.agent.job.watch.StepAccess;
+import potluck.agent.job.plan.StepPlan;
 import potluck.agent.job.watch.StepWatch;
 import potluck.agent.job.watch.Watches;
 import potluck.agent.mpi.Launcher;
 import potluck.agent.mpi.PmiLaunch;
-import potluck.agent.process.CoreFiles;
-import potluck.agent.process.JobProcesses;
+import potluck.agent.process.NodeStep;
+import potluck.agent.process.StepSite;
+import potluck.agent.process.SupervisedStep;
 import potluck.core.Ending;
-import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.core.NodeId;
-import potluck.core.Signals;
 import potluck.core.Text;
-import potluck.core.WaitStatus;
 import potluck.core.allocation.AttemptEvent;
 import potluck.core.allocation.Outcome;
 import potluck.core.allocation.StepEvent;
-import potluck.core.ranks.RankState;
-import potluck.platform.Causes;
-import potluck.platform.Quietly;
-import potluck.platform.RawPaths;
+import potluck.core.allocation.StepReport;
 import potluck.platform.time.Scheduler;
-import potluck.protocol.job.JobCommand;
-import potluck.protocol.job.JobProtocol;
-import potluck.protocol.local.LocalSocket;
-import potluck.protocol.process.ProcessSpec;
+import potluck.protocol.job.StepOrder;
 
-/** One step on the submitter's side: starts the launcher and the daemons, and carries the ranks' streams. */
-final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Closeable {
+/** Runs one {@link StepPlan} from the submitter's side: gives each node its orders, and hears its reports and output. */
+final class StepRunner implements Running, Closeable {
     private static final int MAX_SEARCHED_BYTES = 8192;
 
-    private final Scheduler scheduler;
     private final JobContext job;
-    private final int number;
-    private final Preparer.Prepared prepared;
+    private final StepPlan plan;
     private final Layout layout;
-
-    private final StepCommands commands;
-    private final Map<Host, RemoteWorker> workers = new LinkedHashMap<>();
-    private final Consumer<AttemptEvent> events;
     private final NodeId self;
+    private final @Nullable OutputMarks marks;
+    private final Consumer<AttemptEvent> events;
+    private final SupervisedStep own;
+    private final Map<NodeId, NodeStep> nodes = new LinkedHashMap<>();
     private final StepWatch watch;
-    private final Barriers barriers;
     private final StepInput input;
+    private final Barriers barriers;
     private final AtomicBoolean wrongMpi = new AtomicBoolean();
     private final AtomicBoolean toldOfHome = new AtomicBoolean();
     // The calls of the stub whose daemons run, and where.
     private final Map<Long, NodeId> calls = new ConcurrentHashMap<>();
-    private volatile LocalLauncher.@Nullable LocalStep local;
-    private volatile String stub = "";
     private volatile boolean ending;
     private volatile boolean askedToStop;
     private volatile boolean failedElsewhere;
 
+    /** {@code workers} gives the part of each host but this one. {@code marks} counts the output of a step that outlives its agents. */
     StepRunner(
             Scheduler scheduler,
             Watches watches,
             JobContext job,
-            int number,
-            Preparer.Prepared prepared,
-            List<ProcessSpec.Variable> variables,
+            StepPlan plan,
+            StepSite site,
+            Function<Host, NodeStep> workers,
+            @Nullable OutputMarks marks,
             Consumer<AttemptEvent> events) {
-        this.scheduler = scheduler;
         this.job = job;
-        this.number = number;
-        this.prepared = prepared;
+        this.plan = plan;
+        this.marks = marks;
         this.events = events;
-        layout = prepared.layout();
-        layout.remoteHosts().forEach(host -> workers.put(host, prepared.staged().on(host)));
-        commands = new StepCommands(
-                job.submission(), layout, prepared.bundles(), prepared.staged().workspace(), variables);
+        layout = plan.layout();
         self = layout.self().id();
-        input = new StepInput(scheduler, job, layout, this::feed);
-        barriers = new Barriers(layout.launch().ranks(), this::endBarrier);
-        watch = watches.open(job.submission(), layout, prepared.bundles().preloads(), this, job.output());
+        own = new SupervisedStep(scheduler, site, new OwnReports());
+        layout.remoteHosts().forEach(host -> nodes.put(host.runner().id(), workers.apply(host)));
+        nodes.put(self, own);
+        barriers = new Barriers(layout.launch().ranks());
+        input = new StepInput(scheduler, job, layout, this::on);
+        watch = watches.open(job.source(), plan, this::on, job.output());
     }
 
-    void launch(LocalLauncher here) throws IOException {
-        Host first = layout.hosts().get(0);
-        boolean servesPmi = commands.pmiJob() != 0;
-        Optional<Launcher> launcher = job.submission().launcher().filter(any -> !servesPmi);
-        if (servesPmi) {
-            job.output().detail("launcher: " + PmiLaunch.DESCRIPTION);
-            report(self, new StepEvent.ServingPmi());
+    private NodeStep on(Host host) {
+        return on(host.runner().id());
+    }
+
+    private NodeStep on(NodeId node) {
+        return Objects.requireNonNull(nodes.get(node));
+    }
+
+    private void tellAll(StepOrder order) {
+        nodes.values().forEach(node -> node.obey(order));
+    }
+
+    void launch() {
+        if (marks != null) {
+            nodes.forEach(
+                    (id, node) -> marks.acknowledgeTo(id, frames -> node.obey(new StepOrder.Acknowledge(frames))));
+            marks.save();
         }
-        if (launcher.isEmpty()) workers.keySet().forEach(host -> start(host, 0, commands.direct(host)));
-        if (launcher.isEmpty() && !first.local()) return;
-        Connected connected = prepared.connected();
-        // A script may need the Internet, and has no ranks to reach.
-        boolean isScript = job.submission().request().role() == JobRequest.Role.SCRIPT_HERE;
-        LocalLauncher.LocalStep opened = here.open(
-                connected.attempt(),
-                first.local() ? commands.ranks(first) : List.of(),
-                first.parts().stream().allMatch(part -> part.node().id().equals(self)),
-                prepared.bundles().preloads().files(),
-                isScript ? null : connected.overlay(),
-                connected.survival().termsFor(self),
-                this);
-        local = opened;
-        Optional.ofNullable(connected.survival().marks())
-                .ifPresent(marks -> marks.acknowledgeTo(self, opened.processes()::acknowledge));
-        if (servesPmi) opened.processes().servePmi(commands.pmiJob());
-        if (launcher.isPresent()) startLauncher(opened, launcher.get());
-        else whenEnded(opened.start(commands.direct(first), words -> {}), StepEvent.DaemonEnded::new);
+        if (plan.method() instanceof StepPlan.ByLauncher) {
+            StepPlan.NodePlan launcher = plan.nodes().get(0);
+            job.output()
+                    .detail("launcher: "
+                            + Text.shellWords(launcher.command().arguments().stream()
+                                    .map(word -> word.at(""))
+                                    .toList()));
+            own.obey(new StepOrder.Start(StepOrder.LAUNCHER, launcher.command(), launcher.setup()));
+        } else {
+            if (plan.method() instanceof StepPlan.ServedPmi) {
+                job.output().detail("launcher: " + PmiLaunch.DESCRIPTION);
+                tell(self, new StepEvent.ServingPmi());
+            }
+            // This node's comes last, since the others' only have to be sent.
+            plan.nodes().stream()
+                    .sorted(Comparator.comparing(each -> each.node().equals(self)))
+                    .forEach(each -> on(each.node()).obey(new StepOrder.Start(0, each.command(), each.setup())));
+        }
+        // A keeper that is full of what an earlier agent had marked sends nothing until it hears so.
+        if (marks != null) marks.save();
     }
 
-    private void startLauncher(LocalLauncher.LocalStep opened, Launcher launcher) throws IOException {
-        stub = RawPaths.text(opened.processes()
-                .offerStub(
-                        workers.keySet().stream().map(this::addressOf).toList(),
-                        layout.launch().spawns()));
-        Path hostfile = prepared.ownsWorkers()
-                ? prepared.staged().workspace().hostfile()
-                : opened.writeHostfile(job.submission().hostfile(layout));
-        JobCommand command = commands.launcher(launcher, hostfile, stub);
-        job.output()
-                .detail("launcher: "
-                        + Text.shellWords(command.arguments().stream()
-                                .map(word -> word.at(""))
-                                .toList()));
-        CompletableFuture<Ending> ended = opened.start(command, words -> {
-            lookForFailedConnection(words);
-            explainSpawning(words);
-            if (job.spec().showsLauncher()) job.output().fromLauncher(launcher.withoutNoise(words));
-        });
-        whenEnded(ended, how -> {
-            lookForWrongMpi(how.words());
-
-            return new StepEvent.LauncherEnded(
-                    new Ending(how.status(), launcher.withoutNoise(how.words()).strip()));
-        });
+    private void tell(NodeId node, StepEvent event) {
+        if (isFailureElsewhere(node, event)) failedElsewhere = true;
+        events.accept(new AttemptEvent.InStep(node, event));
     }
 
-    private void explainSpawning(String words) {
+    /** Never blocks. A node is believed only about its own ranks, and only this one has a launcher. */
+    void report(NodeId node, StepReport report) {
+        if (report instanceof StepReport.RankStarted started) {
+            tell(node, report);
+            input.rankStarted(started.rank());
+        } else if (report instanceof StepReport.RankEnded ended) {
+            watch.rankEnded(ended.rank());
+            tell(node, report);
+        } else if (report instanceof StepReport.AtBarrier arrival) {
+            onArrival(node, arrival);
+        } else if (report instanceof StepReport.Crashed crash) {
+            layout.startedBy(node).ifPresent(host -> watch.crashed(host, crash.rank(), crash.leavesCore()));
+        } else if (report instanceof StepReport.StubCalled call) {
+            if (node.equals(self)) startDaemon(call);
+        } else if (report instanceof StepReport.LauncherSaid said) {
+            if (node.equals(self)) onLauncherWords(said.words());
+        } else if (report instanceof StepReport.Exited exit) {
+            if (node.equals(self) && exit.call() == StepOrder.LAUNCHER) onLauncherEnded(exit.ending());
+            else onDaemonEnded(node, exit);
+        } else if (report instanceof StepReport.LeftInHome left) {
+            layout.startedBy(node).ifPresent(host -> warnOfHome(host, left.path()));
+        } else if (report instanceof StepReport.Complete) {
+            events.accept(new AttemptEvent.WorkComplete());
+        } else if (report instanceof StepReport.Leaving leaving) {
+            events.accept(new AttemptEvent.NodeLost(node, leaving.reason()));
+        } else if (report instanceof StepReport.Failed failed) {
+            events.accept(
+                    node.equals(self)
+                            ? new AttemptEvent.Broken(failed.failure())
+                            : new AttemptEvent.WorkerFailed(node, failed.failure()));
+        } else {
+            tell(node, report);
+        }
+    }
+
+    /** Also while the step ends, since ranks that have saved their work go on to MPI_Finalize. */
+    private void onArrival(NodeId node, StepReport.AtBarrier arrival) {
+        if (layout.startedBy(node).filter(host -> host.has(arrival.rank())).isEmpty()) return;
+        tell(node, arrival);
+        barriers.missedBy(arrival).ifPresent(on(node)::obey);
+        barriers.arrive(arrival).ifPresent(this::tellAll);
+    }
+
+    /** Never after the order to end, which a worker would have forgotten by then. */
+    private synchronized void startDaemon(StepReport.StubCalled call) {
+        for (Host host : layout.remoteHosts()) {
+            if (ending || !layout.siteOf(host).address().equals(call.host())) continue;
+            try {
+                StepOrder.Start start = plan.daemon(host.runner().id(), call.call(), call.line());
+                calls.put(call.call(), host.runner().id());
+                on(host).obey(start);
+            } catch (FailureException e) {
+                events.accept(new AttemptEvent.Broken(e.failure()));
+            }
+        }
+    }
+
+    private void onDaemonEnded(NodeId node, StepReport.Exited exit) {
+        tell(node, new StepEvent.DaemonEnded(exit.ending()));
+        if (calls.remove(exit.call(), node))
+            own.obey(new StepOrder.ReleaseStub(
+                    exit.call(), exit.ending().status().shellStatus()));
+    }
+
+    private String withoutNoise(String words) {
+        return Launcher.of(((StepPlan.ByLauncher) plan.method()).mpi()).withoutNoise(words);
+    }
+
+    private void onLauncherWords(String words) {
+        lookForFailedConnection(words);
         if (Launcher.saysSpawningLacksSlots(words))
             job.output()
                     .warnOnce(
@@ -166,111 +208,26 @@ final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Cl
                                                     .sum(),
                                             "unused slot")
                                     + " to spawn into; to give it more, reserve more than it starts ranks, as in: potluck alloc -n 8 mpirun -np 1 PROGRAM");
+        if (job.spec().showsLauncher()) job.output().fromLauncher(withoutNoise(words));
     }
 
-    private void whenEnded(CompletableFuture<Ending> process, Function<Ending, StepEvent> asEvent) {
-        var unused = process.whenComplete((how, error) -> {
-            if (!ending && wasStopped())
-                events.accept(new AttemptEvent.NodeLost(self, "its agent stalled for longer than the job's lease"));
-            else if (error != null)
-                events.accept(new AttemptEvent.Broken(Causes.asFailure("lost the job's processes", error)));
-            else if (!isOurKill(how.status())) report(self, asEvent.apply(how));
-        });
+    private void onLauncherEnded(Ending how) {
+        lookForWrongMpi(how.words());
+        tell(
+                self,
+                new StepEvent.LauncherEnded(
+                        new Ending(how.status(), withoutNoise(how.words()).strip())));
     }
 
-    private boolean wasStopped() {
-        LocalLauncher.LocalStep opened = local;
-        return opened != null && opened.processes().wasStopped();
-    }
-
-    /** What this node has ended itself says nothing about the job. */
-    private boolean isOurKill(WaitStatus status) {
-        return Signals.endedByForce(status) && wasStopped();
-    }
-
-    private String addressOf(Host host) {
-        return layout.siteOf(host).address();
-    }
-
-    /** Never after the order to end, which a worker would have forgotten by then. */
-    private synchronized void start(Host host, long call, JobCommand daemon) {
-        if (ending) return;
-        calls.put(call, host.runner().id());
-        prepared.staged()
-                .on(host)
-                .send(new JobProtocol.StartStep(number, call, daemon, commands.ranks(host), commands.pmiJob()));
-    }
-
-    @Override
-    public void stubCalled(long call, String address, String line) {
-        Launcher launcher = job.submission().launcher().orElseThrow();
-        try {
-            for (Host host : workers.keySet()) {
-                if (addressOf(host).equals(address)) start(host, call, commands.daemon(launcher, host, line, stub));
-            }
-        } catch (FailureException e) {
-            events.accept(new AttemptEvent.Broken(e.failure()));
-        }
-    }
-
-    @Override
-    public void started(int rank) {
-        report(self, new StepEvent.RankStarted(rank));
-    }
-
-    @Override
-    public void crashed(RankState rank) {
-        crashedOn(self, rank, CoreFiles.areWrittenInPlace());
-    }
-
-    void crashedOn(NodeId node, RankState rank, boolean leavesCore) {
-        layout.startedBy(node).ifPresent(host -> watch.crashed(host, rank, leavesCore));
-    }
-
-    @Override
-    public void unfinalized(int rank) {
-        report(self, new StepEvent.Unfinalized(rank));
-    }
-
-    @Override
-    public void complete() {
-        events.accept(new AttemptEvent.WorkComplete());
-    }
-
-    @Override
-    public void atBarrier(int rank, byte[] pairs) {
-        atBarrierOn(self, rank, pairs);
-    }
-
-    void atBarrierOn(NodeId node, int rank, byte[] pairs) {
-        if (layout.startedBy(node).filter(host -> host.has(rank)).isEmpty()) return;
-        report(node, new StepEvent.AtBarrier(rank));
-        barriers.arrive(rank, pairs);
-    }
-
-    /** Also while the step ends, since ranks that have saved their work go on to MPI_Finalize. */
-    private void endBarrier(byte[] pairs) {
-        workers.values().forEach(worker -> worker.send(new JobProtocol.EndBarrier(number, pairs)));
-        LocalLauncher.LocalStep opened = local;
-        if (opened != null) opened.processes().endBarrier(pairs);
-    }
-
-    @Override
-    public void aborted(int rank, int status) {
-        report(self, new StepEvent.Aborted(rank, status));
-    }
-
-    @Override
-    public void ended(int rank, WaitStatus status) {
-        if (!isOurKill(status)) report(self, new StepEvent.RankEnded(rank, status));
+    private void warnOfHome(Host host, String path) {
+        if (toldOfHome.getAndSet(true)) return;
+        job.output()
+                .warn(
+                        "warning: a rank on " + host.runner().name() + " wrote ~/" + path
+                                + ", which does not come back, since each node gives a job an empty home; write results in the current directory");
     }
 
     /** Blocks while the user does not read. */
-    @Override
-    public void output(int rank, boolean stderr, byte[] bytes, int length) {
-        output(self, rank, stderr, bytes, length);
-    }
-
     void output(NodeId from, int rank, boolean stderr, byte[] bytes, int length) {
         if (stderr && length < MAX_SEARCHED_BYTES) {
             String words = new String(bytes, 0, length, ISO_8859_1);
@@ -278,7 +235,6 @@ final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Cl
             lookForFailedConnection(words);
         }
         Runnable writing = () -> job.output().fromRank(Math.max(-1, rank), stderr, bytes, 0, length);
-        OutputMarks marks = prepared.connected().survival().marks();
         if (marks == null) writing.run();
         else marks.count(from, writing);
     }
@@ -288,8 +244,7 @@ final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Cl
     }
 
     private void lookForWrongMpi(String words) {
-        if (words.contains(Launcher.MISMATCH_TOKEN) && !wrongMpi.getAndSet(true))
-            report(self, new StepEvent.WrongMpi());
+        if (words.contains(Launcher.MISMATCH_TOKEN) && !wrongMpi.getAndSet(true)) tell(self, new StepEvent.WrongMpi());
     }
 
     /** Whether a rank on another node may have made it fail. One that aborts MPI is known only by the launcher's end. */
@@ -299,51 +254,17 @@ final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Cl
 
     private boolean isFailureElsewhere(NodeId node, StepEvent event) {
         // The launcher's end may overtake a worker's word of its rank.
-        if (event instanceof StepEvent.RankEnded rank)
+        if (event instanceof StepReport.RankEnded rank)
             return !askedToStop && !node.equals(self) && !rank.status().succeeded();
-        if (event instanceof StepEvent.Aborted) return !askedToStop && !node.equals(self);
+        if (event instanceof StepReport.Aborted) return !askedToStop && !node.equals(self);
         return !ending
                 && event instanceof StepEvent.LauncherEnded launcher
                 && !launcher.ending().status().succeeded();
     }
 
-    void report(NodeId node, StepEvent event) {
-        if (isFailureElsewhere(node, event)) failedElsewhere = true;
-        if (event instanceof StepEvent.RankEnded rank) watch.rankEnded(rank.rank());
-        events.accept(new AttemptEvent.InStep(node, event));
-        if (event instanceof StepEvent.RankStarted started) input.rankStarted(started.rank());
-    }
-
-    void daemonEnded(NodeId node, long call, Ending how) {
-        report(node, new StepEvent.DaemonEnded(how));
-        LocalLauncher.LocalStep opened = local;
-        if (opened != null && !stub.isEmpty() && calls.remove(call, node))
-            opened.processes().releaseStub(call, how.status().shellStatus());
-    }
-
-    void failedOn(NodeId node, Failure failure) {
-        events.accept(new AttemptEvent.WorkerFailed(node, failure));
-    }
-
-    void leftInHome(NodeId node, String path) {
-        Host host = layout.startedBy(node).orElse(null);
-        if (host == null || toldOfHome.getAndSet(true)) return;
-        job.output()
-                .warn(
-                        "warning: a rank on " + host.runner().name() + " wrote ~/" + path
-                                + ", which does not come back, since each node gives a job an empty home; write results in the current directory");
-    }
-
-    private void feed(Host host, byte[] chunk) throws IOException, InterruptedException {
-        if (host.local()) Objects.requireNonNull(local).processes().feed(chunk);
-        else prepared.staged().on(host).feed(number, chunk);
-    }
-
     @Override
     public void signal(int signal) {
-        workers.values().forEach(worker -> worker.send(new JobProtocol.Signal(number, signal)));
-        LocalLauncher.LocalStep opened = local;
-        if (opened != null) opened.processes().signal(signal);
+        tellAll(new StepOrder.Signal(signal));
     }
 
     @Override
@@ -351,15 +272,7 @@ final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Cl
         askedToStop = !grace.isZero();
         ending = true;
         watch.ending();
-        workers.values().forEach(worker -> worker.endStep(number, grace));
-        LocalLauncher.LocalStep opened = local;
-        scheduler.run(() -> {
-            try {
-                if (opened != null) opened.finish(grace);
-            } finally {
-                report(self, new StepEvent.Drained());
-            }
-        });
+        tellAll(new StepOrder.End(grace.toMillis()));
         return CompletableFuture.completedFuture(true);
     }
 
@@ -369,28 +282,20 @@ final class StepRunner implements JobProcesses.Listener, Running, StepAccess, Cl
     }
 
     @Override
-    public CompletableFuture<List<RankState>> look(Host host, RankState.Depth depth) {
-        if (!host.local()) return prepared.staged().on(host).questions().look(number, host.ranks(), depth);
-        LocalLauncher.LocalStep opened = local;
-        if (opened == null) return CompletableFuture.completedFuture(List.of());
-        return depth == RankState.Depth.STACK
-                ? scheduler.call(() -> opened.processes().look(depth))
-                : CompletableFuture.completedFuture(opened.processes().look(depth));
-    }
-
-    @Override
-    public int visit(Host host, Visitor visitor) throws IOException {
-        if (!host.local()) return prepared.staged().on(host).questions().visit(number, visitor);
-        LocalLauncher.LocalStep opened = local;
-        if (opened == null) throw new IOException("its ranks have not started yet");
-        try (LocalSocket command = opened.processes().visit()) {
-            return visitor.talk(command.frames(), command);
-        }
-    }
-
-    @Override
     public void close() {
         watch.close();
-        Quietly.close(local);
+        own.close();
+    }
+
+    private final class OwnReports implements NodeStep.Listener {
+        @Override
+        public void report(StepReport report) {
+            StepRunner.this.report(self, report);
+        }
+
+        @Override
+        public void output(int rank, boolean stderr, byte[] bytes, int length) {
+            StepRunner.this.output(self, rank, stderr, bytes, length);
+        }
     }
 }

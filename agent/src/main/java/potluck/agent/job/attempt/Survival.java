@@ -7,6 +7,7 @@ import potluck.agent.job.plan.JobRequest;
 import potluck.agent.job.plan.Layout;
 import potluck.agent.job.plan.Submission;
 import potluck.core.NodeId;
+import potluck.core.allocation.Work;
 import potluck.protocol.job.OutageTerms;
 import potluck.protocol.spec.JobSpec;
 
@@ -19,6 +20,10 @@ import potluck.protocol.spec.JobSpec;
  */
 record Survival(
         long patienceMillis, long saveMillis, @Nullable OutputMarks marks, boolean resumes) {
+    static Survival of(Work work, long patienceMillis, @Nullable OutputMarks marks, boolean resumes) {
+        return new Survival(patienceMillis, work.moves() ? Math.max(1, work.warningMillis()) : 0, marks, resumes);
+    }
+
     /** A mount or an overlay is served by the agents, and goes with them. */
     static boolean canOutliveAgents(Submission job, Layout layout, JobBundles bundles) {
         JobSpec spec = job.request().spec();

@@ -11,7 +11,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
-import potluck.agent.job.watch.StepAccess;
+import potluck.agent.process.NodeStep;
 import potluck.core.ranks.RankState;
 import potluck.mesh.network.PeerStream;
 import potluck.platform.time.Futures;
@@ -51,7 +51,7 @@ final class WorkerQuestions {
         else if (look.ranks().size() < look.mostRanks()) look.ranks().add(seen.rank());
     }
 
-    int visit(int step, StepAccess.Visitor visitor) throws IOException {
+    int visit(int step, NodeStep.Visitor visitor) throws IOException {
         Visit visit = new Visit(step, new CompletableFuture<>(), new CompletableFuture<>());
         visits.add(visit);
         worker.accept(new JobProtocol.Visit(step));

@@ -28,6 +28,10 @@ public record JobBundles(
         CodeVersion code,
         boolean ownsWork)
         implements Closeable {
+    /** For a step that is under way, which needs nothing packed. */
+    public static final JobBundles NONE = new JobBundles(
+            Map.of(), Optional.empty(), Preloads.NONE, Optional.empty(), new CodeVersion(Map.of()), false);
+
     /** All but the one that ranks work in. */
     public List<String> readOnlyNames() {
         return byName.keySet().stream()

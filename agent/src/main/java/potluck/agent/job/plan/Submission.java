@@ -51,11 +51,9 @@ public record Submission(
                 new ArrayInputs());
     }
 
-    /** {@code --mpi} names a launcher. Ranks that outlive their agents must not need those for a barrier. */
+    /** {@code --mpi} names a launcher. */
     private static boolean suitsPmi(JobSpec spec, Inspection inspection, JobEnvironment environment) {
-        return spec.launch().mpi() == null
-                && (spec.times().patienceMillis() == 0 || spec.files().isLive())
-                && PmiLaunch.suits(inspection, environment.local());
+        return spec.launch().mpi() == null && PmiLaunch.suits(inspection, environment.local());
     }
 
     private static Inspection inspect(JobRequest request, Inspector inspector) {
@@ -123,6 +121,18 @@ public record Submission(
 
     Map<String, String> settingsInFiles() {
         return launcher.map(each -> each.settingsInFiles(environment.local())).orElse(Map.of());
+    }
+
+    /** What its nodes must be able to do. {@code ownArch} is that of this machine, any of whose programs a script's steps may run. */
+    public ProgramNeeds needs(String ownArch) {
+        return new ProgramNeeds(
+                request.role() == JobRequest.Role.SLOTS
+                        ? ownArch
+                        : inspection.arch().orElse(null),
+                inspection.daemonArch().orElse(null),
+                inspection.mpi() != null,
+                inspection.mpi4py() != null,
+                software.isWanted());
     }
 
     /** Any step of a script may. */

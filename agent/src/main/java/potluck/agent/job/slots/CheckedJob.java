@@ -4,11 +4,15 @@ import java.util.List;
 import potluck.agent.job.output.Caller;
 import potluck.agent.job.output.JobOutput;
 import potluck.agent.job.output.Timeline;
+import potluck.agent.job.plan.JobRequest;
+import potluck.agent.job.plan.JobSource;
 import potluck.agent.job.plan.Submission;
+import potluck.core.allocation.Work;
 
 /** A job whose input is sound, and that nothing has been reserved or recorded for yet. */
 public record CheckedJob(
-        Submission submission,
+        JobSource source,
+        Work work,
         Eligibility eligibility,
         JobRecruits recruits,
         String submitter,
@@ -16,12 +20,20 @@ public record CheckedJob(
         Caller caller,
         JobOutput output,
         Timeline timeline) {
+    public JobRequest request() {
+        return source.request();
+    }
+
+    public Submission submission() {
+        return source.submission();
+    }
+
     public JobStatus newStatus() {
-        return new JobStatus(submission.request(), submitter, submitted);
+        return new JobStatus(request(), submitter, submitted);
     }
 
     /** What is worth knowing before it waits. */
     public List<String> remarks() {
-        return eligibility.remarks(submission.request());
+        return eligibility.remarks(request());
     }
 }

@@ -2,7 +2,7 @@ package potluck.agent.job.slots;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.job.attempt.KeptLaunch;
+import potluck.agent.job.attempt.RunningStep;
 import potluck.core.reservation.Allotment;
 import potluck.core.reservation.Attempt;
 
@@ -17,4 +17,4 @@ public record Earlier(
         Attempt attempt,
         List<Allotment> allotments,
         int restarts,
-        @Nullable KeptLaunch running) {}
+        @Nullable RunningStep running) {}

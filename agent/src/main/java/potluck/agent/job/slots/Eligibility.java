@@ -15,9 +15,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.JobRequest;
+import potluck.agent.job.plan.ProgramNeeds;
 import potluck.agent.job.software.JobSoftware;
 import potluck.agent.jobnet.NetworkChooser;
-import potluck.agent.mpi.Inspection;
 import potluck.agent.recruit.Recruiter;
 import potluck.core.ExitStatus;
 import potluck.core.Failure;
@@ -45,9 +45,7 @@ public final class Eligibility implements Candidates {
     private final JobId job;
     private final JobSpec spec;
     private final SlotShape shape;
-    private final Inspection inspection;
-    private final boolean wantsSoftware;
-    private final Optional<String> arch;
+    private final ProgramNeeds needs;
     private final Roster roster;
     private final PolicyStore policy;
     private final NetworkChooser networks;
@@ -63,23 +61,15 @@ public final class Eligibility implements Candidates {
     private record LeftOut(NodeInfo node, Failure failure) {}
 
     Eligibility(
-            Roster roster,
-            PolicyStore policy,
-            NetworkChooser networks,
-            JobId job,
-            JobSpec spec,
-            Inspection inspection,
-            Optional<String> arch,
-            boolean wantsSoftware) {
+            Roster roster, PolicyStore policy, NetworkChooser networks, JobId job, JobSpec spec, ProgramNeeds needs) {
         shape = SlotShape.of(spec);
-        this.wantsSoftware = wantsSoftware;
+
         this.roster = roster;
         this.policy = policy;
         this.networks = networks;
         this.job = job;
         this.spec = spec;
-        this.inspection = inspection;
-        this.arch = arch;
+        this.needs = needs;
     }
 
     /** Refuses a job that the policy will never let run. */
@@ -152,6 +142,10 @@ public final class Eligibility implements Candidates {
         waitsForEver = true;
     }
 
+    ProgramNeeds needs() {
+        return needs;
+    }
+
     long maxRunMillis() {
         return policy.current().limits().maxRunMillis();
     }
@@ -218,12 +212,13 @@ public final class Eligibility implements Candidates {
         if (lasting.isPresent()) return lasting.map(Failure::problem);
         if (node.sharesMachineWith(self)) return Optional.empty();
         Machine machine = node.machine();
+        Optional<String> arch = Optional.ofNullable(needs.arch());
         if (arch.isPresent() && !machine.canRun(arch.get())) {
             return Optional.of(node.name() + " is " + machine.arch()
                     + (machine.arch().equals("x86_64") && arch.get().equals("i686") ? " with no 32-bit support" : "")
                     + ", and the program is for " + arch.get());
         }
-        Optional<String> daemonArch = inspection.daemonArch();
+        Optional<String> daemonArch = Optional.ofNullable(needs.daemonArch());
         if (daemonArch.isPresent() && !machine.canRun(daemonArch.get())) {
             return Optional.of(
                     node.name() + " is " + machine.arch() + ", and the MPI's launcher is for " + daemonArch.get());
@@ -233,8 +228,9 @@ public final class Eligibility implements Candidates {
         if (noMount.isPresent())
             return Optional.of(node.name() + " cannot mount a live directory, since "
                     + noMount.get().cause());
-        boolean hasOurs = wantsSoftware && JobSoftware.obstacle(self, node).isEmpty();
-        if (inspection.mpi4py() != null && !hasOurs && !machine.hasLibcOf(self.machine())) {
+        boolean hasOurs =
+                needs.wantsSoftware() && JobSoftware.obstacle(self, node).isEmpty();
+        if (needs.usesMpi4py() && !hasOurs && !machine.hasLibcOf(self.machine())) {
             return Optional.of(node.name() + " has an older C library (" + machine.glibc()
                     + ") than this MPI needs, which its own Python cannot replace");
         }
@@ -301,7 +297,7 @@ public final class Eligibility implements Candidates {
         List<NodeInfo> all = candidates();
         List<NodeInfo> candidates = suffice(neverLost(all)) ? neverLost(all) : all;
         List<NodeInfo> trusted = candidates.stream()
-                .filter(node -> inspection.mpi() == null || !networks.isSuspect(node) || node.sharesMachineWith(self))
+                .filter(node -> !needs.usesMpi() || !networks.isSuspect(node) || node.sharesMachineWith(self))
                 .toList();
         List<NodeInfo> eligible = !spec.size().isEachNode() && suffice(trusted) ? trusted : candidates;
         // On a lab's machine the slots belong to the system's agent, beside this one.

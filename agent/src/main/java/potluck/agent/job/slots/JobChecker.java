@@ -1,12 +1,14 @@
 package potluck.agent.job.slots;
 
 import java.util.List;
-import java.util.Optional;
+import potluck.agent.job.attempt.RunningStep;
 import potluck.agent.job.output.Caller;
 import potluck.agent.job.output.JobOutput;
 import potluck.agent.job.output.Timeline;
 import potluck.agent.job.plan.Bundler;
 import potluck.agent.job.plan.JobRequest;
+import potluck.agent.job.plan.JobSource;
+import potluck.agent.job.plan.ProgramNeeds;
 import potluck.agent.job.plan.Submission;
 import potluck.agent.job.software.SoftwareFinder;
 import potluck.agent.job.workspace.Workspaces;
@@ -61,20 +63,28 @@ public final class JobChecker {
     }
 
     private Eligibility eligibilityOf(Submission submission) {
-        JobRequest request = submission.request();
-        // A script's steps may run any program of this machine.
-        Optional<String> arch = request.role() == JobRequest.Role.SLOTS
-                ? Optional.of(roster.self().machine().arch())
-                : submission.inspection().arch();
-        return new Eligibility(
-                roster,
-                policy,
-                networks,
-                request.id(),
-                request.spec(),
-                submission.inspection(),
-                arch,
-                submission.software().isWanted());
+        return eligibilityOf(
+                submission.request(), submission.needs(roster.self().machine().arch()));
+    }
+
+    private Eligibility eligibilityOf(JobRequest request, ProgramNeeds needs) {
+        return new Eligibility(roster, policy, networks, request.id(), request.spec(), needs);
+    }
+
+    /** For a job whose ranks have outlived an earlier agent. Its files are not looked at unless it must start again. */
+    public CheckedJob resume(
+            JobRequest request, RunningStep running, JobOutput output, Timeline timeline, long submitted) {
+        Eligibility eligibility = eligibilityOf(request, running.needs());
+        return new CheckedJob(
+                new JobSource(request),
+                running.work(),
+                eligibility,
+                new JobRecruits(recruiter, roster, request, eligibility, output),
+                roster.self().name(),
+                submitted,
+                Caller.nobody(),
+                output,
+                timeline);
     }
 
     private void checkLive(JobRequest request) {
@@ -95,7 +105,15 @@ public final class JobChecker {
             workspaces.check(submission.files().workItems());
         timeline.mark("inspect");
         return new CheckedJob(
-                submission, eligibility, recruits, roster.self().name(), submitted, caller, output, timeline);
+                new JobSource(submission),
+                submission.work(),
+                eligibility,
+                recruits,
+                roster.self().name(),
+                submitted,
+                caller,
+                output,
+                timeline);
     }
 
     public String dryRun(CheckedJob job) {

@@ -1,5 +1,6 @@
 package potluck.agent.job.slots;
 
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -16,9 +17,9 @@ import org.jspecify.annotations.Nullable;
 import potluck.agent.job.attempt.AttemptRunner;
 import potluck.agent.job.attempt.Attempts;
 import potluck.agent.job.attempt.JobContext;
-import potluck.agent.job.attempt.KeptLaunch;
 import potluck.agent.job.attempt.LifecycleRunner;
 import potluck.agent.job.attempt.Running;
+import potluck.agent.job.attempt.RunningStep;
 import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.JobRequest;
 import potluck.agent.job.plan.Layout;
@@ -85,7 +86,7 @@ public final class PoolRun implements JobRun {
     private volatile @Nullable HeldSlots held;
     // Only the runner's queue touches these.
     private final Map<NodeId, String> outOfReach = new LinkedHashMap<>();
-    private @Nullable KeptLaunch resumed;
+    private @Nullable RunningStep resumed;
     private Moment editsFrom;
     private List<Host> hosts = List.of();
     private Scheduler.Timer brevity = () -> {};
@@ -105,8 +106,8 @@ public final class PoolRun implements JobRun {
         this.observer = observer;
         this.user = user;
         editsFrom = terms.editsFrom();
-        context = new JobContext(job.submission(), job.caller(), job.output(), job.timeline(), this::post);
-        request = job.submission().request();
+        context = new JobContext(job.source(), job.caller(), job.output(), job.timeline(), this::post);
+        request = job.request();
         status = job.newStatus();
         eligibility = job.eligibility();
         recruits = job.recruits();
@@ -143,7 +144,7 @@ public final class PoolRun implements JobRun {
 
     private void takeUp(Earlier earlier) throws InterruptedException {
         status.hasRun(earlier.restarts());
-        KeptLaunch running = earlier.running();
+        RunningStep running = earlier.running();
         runner.apply(new AllocationEvent.TakeUp(
                 earlier.attempt(),
                 earlier.allotments(),
@@ -151,7 +152,7 @@ public final class PoolRun implements JobRun {
         if (running == null) return;
         resumed = running;
         editsFrom = new Moment(running.editsFromNanos(), System.nanoTime());
-        hosts = running.hosts();
+        hosts = running.plan().layout().hosts();
         runner.apply(new AllocationEvent.Reserved(
                 earlier.attempt(), eligibility.rankMap(hosts), eligibility.maxRunMillis()));
     }
@@ -331,7 +332,7 @@ public final class PoolRun implements JobRun {
         }
 
         @Override
-        public Running launch(AttemptRunner attempt) {
+        public Running launch(AttemptRunner attempt) throws IOException {
             if (resumed == null) observer.launched();
             return user == null
                     ? attempt.launch(JobVariables.ofAttempt(status.restarts()).list())
@@ -340,7 +341,7 @@ public final class PoolRun implements JobRun {
 
         @Override
         public void allStarted(AttemptRunner attempt) {
-            attempt.asKept(resumed == null ? scheduler.millis() : resumed.launchedAtMillis(), editsFrom)
+            attempt.asKept(terms.work(), eligibility.needs(), scheduler.millis(), editsFrom)
                     .ifPresent(observer::kept);
         }
 

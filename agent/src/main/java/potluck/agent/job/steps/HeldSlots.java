@@ -24,6 +24,7 @@ import potluck.core.Text;
 import potluck.core.allocation.AttemptEvent;
 import potluck.core.allocation.Outcome;
 import potluck.core.allocation.StepEvent;
+import potluck.core.allocation.StepReport;
 import potluck.core.allocation.Work;
 import potluck.core.reservation.Attempt;
 import potluck.mesh.membership.NodeInfo;
@@ -232,7 +233,7 @@ public final class HeldSlots implements Running {
         over = true;
         scheduler.run(() -> ending.complete(ENDED));
         return InnerRun.stopAll(List.copyOf(steps), ENDED, grace)
-                .thenRun(() -> attempt.post(new AttemptEvent.InStep(self().id(), new StepEvent.Drained())));
+                .thenRun(() -> attempt.post(new AttemptEvent.InStep(self().id(), new StepReport.Drained())));
     }
 
     @Override

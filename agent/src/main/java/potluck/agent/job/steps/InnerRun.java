@@ -1,5 +1,6 @@
 package potluck.agent.job.steps;
 
+import java.io.IOException;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -18,6 +19,7 @@ import potluck.agent.job.output.JobOutput;
 import potluck.agent.job.output.Timeline;
 import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.JobRequest;
+import potluck.agent.job.plan.JobSource;
 import potluck.agent.job.plan.Submission;
 import potluck.core.NodeId;
 import potluck.core.Text;
@@ -52,7 +54,7 @@ public final class InnerRun implements Attached {
             List<ProcessSpec.Variable> variables) {
         this.slots = slots;
         this.variables = variables;
-        context = new JobContext(submission, caller, output, new Timeline(), this::post);
+        context = new JobContext(new JobSource(submission), caller, output, new Timeline(), this::post);
         runner = new LifecycleRunner(scheduler, new InnerStep(work), output, context.timeline(), new Effects());
     }
 
@@ -122,7 +124,7 @@ public final class InnerRun implements Attached {
         }
 
         @Override
-        public Running launch(AttemptRunner attempt) {
+        public Running launch(AttemptRunner attempt) throws IOException {
             JobRequest request = submission().request();
             if (!request.spec().launch().isSlurmStep()) return attempt.launch(variables);
             return attempt.launch(

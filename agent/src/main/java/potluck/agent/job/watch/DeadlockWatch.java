@@ -3,8 +3,10 @@ package potluck.agent.job.watch;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.job.plan.Host;
+import potluck.agent.process.NodeStep;
 import potluck.core.ranks.Deadlock;
 import potluck.core.ranks.DeadlockFinder;
 import potluck.core.ranks.RankState;
@@ -22,14 +24,14 @@ final class DeadlockWatch {
     /** The deadlock, and the ranks that show it. */
     record Found(Deadlock deadlock, List<RankState> ranks) {}
 
-    private final StepAccess step;
+    private final Function<Host, NodeStep> step;
     private final List<Host> hosts;
     // While one host's ranks move, the others need not be asked.
     private Host witness;
     private List<Mark> glance = List.of();
     private List<Mark> whole = List.of();
 
-    DeadlockWatch(StepAccess step, List<Host> hosts) {
+    DeadlockWatch(Function<Host, NodeStep> step, List<Host> hosts) {
         this.step = step;
         this.hosts = hosts;
         witness = hosts.get(0);

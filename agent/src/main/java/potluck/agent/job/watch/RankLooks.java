@@ -9,8 +9,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import potluck.agent.job.plan.Host;
+import potluck.agent.process.NodeStep;
 import potluck.core.ranks.RankState;
 import potluck.core.ranks.RankState.Depth;
 
@@ -24,12 +26,13 @@ final class RankLooks {
     private RankLooks() {}
 
     /** The result always comes. */
-    static CompletableFuture<Look> take(StepAccess step, List<Host> hosts, Depth depth) {
+    static CompletableFuture<Look> take(Function<Host, NodeStep> step, List<Host> hosts, Depth depth) {
         Map<Host, CompletableFuture<Optional<List<RankState>>>> answers = new LinkedHashMap<>();
         for (Host host : hosts)
             answers.put(
                     host,
-                    step.look(host, depth)
+                    step.apply(host)
+                            .look(depth)
                             .orTimeout(PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
                             .handle((states, error) -> Optional.ofNullable(states)));
         return CompletableFuture.allOf(answers.values().toArray(CompletableFuture<?>[]::new))

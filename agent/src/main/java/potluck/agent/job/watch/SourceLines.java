@@ -12,6 +12,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import potluck.agent.job.plan.JobSource;
 import potluck.agent.job.plan.Submission;
 import potluck.agent.mpi.Elf;
 import potluck.agent.mpi.Inspection;
@@ -38,12 +39,12 @@ final class SourceLines {
         static final Source UNKNOWN = new Source("", "");
     }
 
-    private final Submission submission;
+    private final JobSource source;
     private final long startedAtMillis = System.currentTimeMillis();
     private final Map<Place, Source> known = new ConcurrentHashMap<>();
 
-    SourceLines(Submission submission) {
-        this.submission = submission;
+    SourceLines(JobSource source) {
+        this.source = source;
     }
 
     static String baseName(String path) {
@@ -71,11 +72,16 @@ final class SourceLines {
 
     private Optional<Path> tool() {
         return Commands.find(
-                "addr2line", submission.environment().local().getOrDefault("PATH", "") + ":" + Commands.SYSTEM_PATH);
+                "addr2line",
+                source.request().origin().environment().getOrDefault("PATH", "") + ":" + Commands.SYSTEM_PATH);
     }
 
     /** On a worker, the file has another path. One that has been compiled again would give wrong lines. */
     private Optional<Path> fileOf(String module) {
+        return source.ifReadable().flatMap(submission -> fileOf(module, submission));
+    }
+
+    private Optional<Path> fileOf(String module, Submission submission) {
         Inspection inspection = submission.inspection();
         String name = baseName(module);
         Stream<Path> programs = Stream.concat(Stream.of(inspection.program()), inspection.others().stream())

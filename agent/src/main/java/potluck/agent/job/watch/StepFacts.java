@@ -4,9 +4,9 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.JobRequest;
+import potluck.agent.job.plan.JobSource;
 import potluck.agent.job.plan.Layout;
-import potluck.agent.job.plan.Preloads;
-import potluck.agent.job.plan.Submission;
+import potluck.agent.job.plan.StepPlan;
 import potluck.core.JobId;
 import potluck.core.NodeId;
 import potluck.mesh.membership.NodeInfo;
@@ -16,31 +16,29 @@ import potluck.mesh.membership.NodeInfo;
  *
  * @param paths how this node reaches another, in a few words
  */
-record StepFacts(
-        int number,
-        @Nullable Integer task,
-        Submission submission,
-        Layout layout,
-        Preloads preloads,
-        Function<NodeId, String> paths) {
+record StepFacts(int number, @Nullable Integer task, JobSource source, StepPlan plan, Function<NodeId, String> paths) {
+    Layout layout() {
+        return plan.layout();
+    }
+
     JobId job() {
-        return submission.request().id();
+        return source.request().id();
     }
 
     String command() {
-        return submission.request().shownProgram();
+        return source.request().shownProgram();
     }
 
     int size() {
-        return layout.launch().ranks();
+        return layout().launch().ranks();
     }
 
     boolean isScript() {
-        return submission.request().role() != JobRequest.Role.PROGRAMS;
+        return source.request().role() != JobRequest.Role.PROGRAMS;
     }
 
     Host hostOf(int rank) {
-        return layout.hosts().stream()
+        return layout().hosts().stream()
                 .filter(host -> host.has(rank))
                 .findFirst()
                 .orElseThrow();
@@ -59,6 +57,8 @@ record StepFacts(
 
     String pathTo(int rank) {
         Host host = hostOf(rank);
-        return host.local() ? "this machine" : paths.apply(host.runner().id()) + (layout.overlay() ? ", overlay" : "");
+        return host.local()
+                ? "this machine"
+                : paths.apply(host.runner().id()) + (layout().overlay() ? ", overlay" : "");
     }
 }

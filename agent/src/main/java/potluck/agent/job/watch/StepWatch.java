@@ -13,10 +13,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.job.output.JobOutput;
 import potluck.agent.job.plan.Host;
+import potluck.agent.process.NodeStep;
 import potluck.core.ExitStatus;
 import potluck.core.Failure;
 import potluck.core.allocation.Outcome;
@@ -32,7 +34,7 @@ import potluck.protocol.local.StepView;
 /** What is known of one step's ranks, from its launch until its outcome. Any thread may call it. */
 public final class StepWatch implements Closeable {
     private final StepFacts facts;
-    private final StepAccess access;
+    private final Function<Host, NodeStep> access;
     private final JobOutput output;
     private final Findings findings;
     private final SourceLines lines;
@@ -48,7 +50,7 @@ public final class StepWatch implements Closeable {
     StepWatch(
             Scheduler scheduler,
             StepFacts facts,
-            StepAccess access,
+            Function<Host, NodeStep> access,
             JobOutput output,
             Findings findings,
             Consumer<StepWatch> onClose) {
@@ -57,7 +59,7 @@ public final class StepWatch implements Closeable {
         this.output = output;
         this.findings = findings;
         this.onClose = onClose;
-        lines = new SourceLines(facts.submission());
+        lines = new SourceLines(facts.source());
         deadlocks = new DeadlockWatch(access, facts.layout().hosts());
         checks = isObserved() ? scheduler.every(DeadlockWatch.INTERVAL, this::check) : () -> {};
     }
@@ -67,7 +69,7 @@ public final class StepWatch implements Closeable {
     }
 
     private boolean isObserved() {
-        return facts.preloads().observer().isPresent();
+        return facts.plan().observing().isObserved();
     }
 
     private void check() {
@@ -115,7 +117,7 @@ public final class StepWatch implements Closeable {
     }
 
     private boolean wantsProfile() {
-        return facts.submission().request().spec().launch().profile() && !facts.isScript();
+        return facts.source().request().spec().launch().profile() && !facts.isScript();
     }
 
     /** Prints the profile, and adds to the outcome what is known of a crash. It may block. */
@@ -129,7 +131,7 @@ public final class StepWatch implements Closeable {
                 .filter(crash -> crash.isBlamedBy(failure))
                 .findFirst()
                 .map(crash -> Outcome.failed(
-                        crash.explain(failure, facts.submission().request().origin(), lines)))
+                        crash.explain(failure, facts.source().request().origin(), lines)))
                 .orElse(outcome);
     }
 
@@ -173,8 +175,8 @@ public final class StepWatch implements Closeable {
 
     private RankSummary summary(RankState rank, boolean withStack) {
         boolean hasEnded = ended.contains(rank.rank());
-        boolean isUnknown = facts.submission().launcher().isPresent()
-                && (rank.phase() == Phase.UNOBSERVED || rank.phase() == Phase.STEPPED_ASIDE);
+        boolean isUnknown =
+                facts.plan().usesMpi() && (rank.phase() == Phase.UNOBSERVED || rank.phase() == Phase.STEPPED_ASIDE);
         String state =
                 hasEnded ? "exited" : isUnknown ? "unknown" : rank.phase() == Phase.IN_MPI ? "in-mpi" : "computing";
         RankState.Call last = hasEnded || isUnknown ? null : rank.call();
@@ -204,11 +206,11 @@ public final class StepWatch implements Closeable {
     }
 
     private List<String> notices(RankLooks.Look look, Set<Integer> ignored) {
-        if (facts.submission().launcher().isEmpty())
+        if (!facts.plan().usesMpi())
             return List.of("the program does not use MPI, so nothing more is known of its ranks");
         if (!isObserved())
-            return List.of(
-                    "its ranks are not observed, since " + facts.preloads().whyUnobserved());
+            return List.of("its ranks are not observed, since "
+                    + facts.plan().observing().whyUnobserved());
         List<String> notices = new ArrayList<>();
         look.silent().forEach(host -> notices.add(host.runner().name() + " does not answer"));
         BiConsumer<Phase, String> tell = (phase, words) -> {
@@ -237,8 +239,8 @@ public final class StepWatch implements Closeable {
                 .findFirst();
     }
 
-    int visit(Host host, StepAccess.Visitor visitor) throws IOException {
-        return access.visit(host, visitor);
+    int visit(Host host, NodeStep.Visitor visitor) throws IOException {
+        return access.apply(host).visit(visitor);
     }
 
     @Override

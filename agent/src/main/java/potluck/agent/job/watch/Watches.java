@@ -14,9 +14,9 @@ import org.apache.commons.collections4.map.LRUMap;
 import potluck.agent.job.output.JobOutput;
 import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.JobRequest;
-import potluck.agent.job.plan.Layout;
-import potluck.agent.job.plan.Preloads;
-import potluck.agent.job.plan.Submission;
+import potluck.agent.job.plan.JobSource;
+import potluck.agent.job.plan.StepPlan;
+import potluck.agent.process.NodeStep;
 import potluck.core.Failure;
 import potluck.core.JobId;
 import potluck.core.NodeId;
@@ -44,14 +44,14 @@ public final class Watches implements OwnJobs {
     }
 
     public synchronized StepWatch open(
-            Submission submission, Layout layout, Preloads preloads, StepAccess access, JobOutput output) {
-        boolean counts = submission.request().role() == JobRequest.Role.PROGRAMS;
-        int number = launches.getOrDefault(submission.request().id(), 0);
-        if (counts) launches.put(submission.request().id(), number + 1);
+            JobSource source, StepPlan plan, Function<Host, NodeStep> access, JobOutput output) {
+        boolean counts = source.request().role() == JobRequest.Role.PROGRAMS;
+        int number = launches.getOrDefault(source.request().id(), 0);
+        if (counts) launches.put(source.request().id(), number + 1);
         int task = output.files().names().task();
         StepWatch watch = new StepWatch(
                 scheduler,
-                new StepFacts(number, task < 0 ? null : task, submission, layout, preloads, paths),
+                new StepFacts(number, task < 0 ? null : task, source, plan, paths),
                 access,
                 output,
                 findings,
@@ -109,7 +109,7 @@ public final class Watches implements OwnJobs {
     }
 
     /** Blocks. The command runs beside a rank of the newest step that has one there. */
-    public int visit(JobId job, String node, StepAccess.Visitor visitor) throws IOException {
+    public int visit(JobId job, String node, NodeStep.Visitor visitor) throws IOException {
         List<StepWatch> steps = stepsOf(job);
         for (int i = steps.size() - 1; i >= 0; i--) {
             Optional<Host> host = steps.get(i).hostNamed(node);

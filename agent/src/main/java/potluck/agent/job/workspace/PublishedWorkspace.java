@@ -2,11 +2,13 @@ package potluck.agent.job.workspace;
 
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import potluck.share.PublishedJob;
 import potluck.share.content.JobTicket;
 import potluck.share.results.ResultMerger;
 import potluck.share.serving.LiveDirectory;
+import potluck.share.store.Snapshot;
 
 /** A workspace that begins with a snapshot of the job's files. */
 abstract class PublishedWorkspace implements Workspace {
@@ -26,6 +28,11 @@ abstract class PublishedWorkspace implements Workspace {
     @Override
     public final JobTicket ticket() {
         return published.ticket();
+    }
+
+    @Override
+    public final Map<String, Snapshot.Original> originals() {
+        return published.originals();
     }
 
     @Override

@@ -3,10 +3,12 @@ package potluck.agent.job.workspace;
 import java.io.Closeable;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import potluck.share.content.JobTicket;
 import potluck.share.results.ResultMerger;
 import potluck.share.serving.LiveDirectory;
+import potluck.share.store.Snapshot;
 
 /** What the ranks of one attempt see as their directory, from when the workers can get it until it is closed. */
 public interface Workspace extends Closeable {
@@ -26,6 +28,9 @@ public interface Workspace extends Closeable {
 
     /** The ranks' umask, given the user's own. */
     int umask(int own);
+
+    /** The user's files that travelled, as they were. */
+    Map<String, Snapshot.Original> originals();
 
     /** Takes in what the workers wrote, and then puts it in the user's directory. */
     ResultMerger results();

@@ -13,10 +13,14 @@ import potluck.share.PublishedJob;
 import potluck.share.Share;
 import potluck.share.content.Bundle;
 import potluck.share.content.Item;
+import potluck.share.content.JobTicket;
 import potluck.share.content.Moment;
+import potluck.share.content.ResultPlaces;
+import potluck.share.results.Collector;
 import potluck.share.results.ResultMerger;
 import potluck.share.serving.HiddenPaths;
 import potluck.share.serving.LiveDirectory;
+import potluck.share.store.Snapshot;
 
 /** Makes the workspaces of this node's jobs. */
 public final class Workspaces {
@@ -86,6 +90,18 @@ public final class Workspaces {
         return onShare == null
                 ? new CopiedWorkspace(published, results, to.directory())
                 : new SharedWorkspace(published, results, onShare);
+    }
+
+    /** For an attempt that an earlier agent has published. */
+    public Workspace reopen(
+            Attempt attempt,
+            JobTicket ticket,
+            Path hostfile,
+            Map<String, Snapshot.Original> originals,
+            Destination to) {
+        ResultPlaces places = new ResultPlaces(attempt.job(), attempt.number(), to.directory(), to.replaced());
+        return new EarlierWorkspace(
+                ticket, hostfile, to.directory(), originals, new Collector(places, originals, to.editsFrom()));
     }
 
     /** Deletes what is left of the closed workspace that has this hostfile. */

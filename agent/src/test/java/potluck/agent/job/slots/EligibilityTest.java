@@ -4,22 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static potluck.platform.Fixtures.failureOf;
 
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import potluck.agent.TestNetworks;
 import potluck.agent.dialect.Specs;
-import potluck.agent.mpi.Elf;
-import potluck.agent.mpi.Inspection;
-import potluck.agent.mpi.Libraries;
-import potluck.agent.mpi.Program;
+import potluck.agent.job.plan.ProgramNeeds;
 import potluck.core.Failure;
 import potluck.core.JobId;
 import potluck.core.reservation.Limits;
@@ -41,34 +33,14 @@ class EligibilityTest {
             birch,
             new TestNodeInfo("pi", 3).arch("aarch64").build());
 
-    @TempDir
-    Path temp;
-
     private Eligibility of(String options) throws IOException {
-        Path file = Files.write(
-                temp.resolve("prog"), HexFormat.of().parseHex("7f454c46020101" + "00".repeat(9) + "03003e00"));
-        Inspection inspection = new Inspection(
-                new Program("./prog", file, new Elf("x86_64"), null),
-                List.of(),
-                Map.of(file, Libraries.NONE),
-                null,
-                null,
-                null,
-                "",
-                List.of(),
-                List.of(),
-                Optional.empty(),
-                false,
-                false);
         return new Eligibility(
                 roster,
                 policy,
                 TestNetworks.chooser(roster, Map.of()),
                 new JobId("0a1b2c3d"),
                 Specs.of(List.of((options + " prog").split(" "))),
-                inspection,
-                inspection.arch(),
-                false);
+                new ProgramNeeds("x86_64", null, false, false, false));
     }
 
     @Test

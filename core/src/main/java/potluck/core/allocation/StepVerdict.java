@@ -16,7 +16,7 @@ import potluck.core.Signals;
 import potluck.core.WaitStatus;
 
 /** Weighs what ranks, daemons and the launcher report, and finds what ended a step. */
-final class StepReports {
+final class StepVerdict {
     // These come from a rank's own fault. The other ranks then fail in ways that only follow from it.
     private static final Set<String> FAULTS = Set.of("SIGSEGV", "SIGILL", "SIGFPE", "SIGBUS");
 
@@ -40,7 +40,7 @@ final class StepReports {
 
     private record Spawned(NodeId node, int number) {}
 
-    StepReports(RankMap ranks, Work work) {
+    StepVerdict(RankMap ranks, Work work) {
         isScript = work.kind() == Work.Kind.SCRIPT;
         ranksFailAlone = work.outlastsFailures();
         this.ranks = ranks;

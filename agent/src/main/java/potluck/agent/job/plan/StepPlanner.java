@@ -1,5 +1,7 @@
 package potluck.agent.job.plan;
 
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -8,7 +10,9 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import potluck.agent.job.software.JobSoftware;
 import potluck.agent.job.workspace.Workspace;
 import potluck.agent.mpi.Inspection;
@@ -27,13 +31,13 @@ import potluck.mesh.membership.NodeInfo;
 import potluck.platform.RawPaths;
 import potluck.platform.host.Commands;
 import potluck.protocol.job.JobCommand;
-import potluck.protocol.job.JobProtocol;
+import potluck.protocol.job.StepOrder;
 import potluck.protocol.job.Word;
 import potluck.protocol.process.ProcessSpec;
 import potluck.protocol.spec.JobSpec;
 
-/** What one step runs: the launcher here, a daemon on each other host, and the ranks. */
-public final class StepCommands {
+/** Decides what one step runs: the launcher here, a daemon on each other host, and the ranks. */
+public final class StepPlanner {
     private static final long SPARE_FILES = 256;
     private static final long FILES_PER_HOST_OR_RANK = 12;
     // Hydra spawns as many as it is asked to.
@@ -51,7 +55,7 @@ public final class StepCommands {
     private final int pmiJob;
 
     /** {@code variables} are for every rank, and come after all others. */
-    public StepCommands(
+    public StepPlanner(
             Submission submission,
             Layout layout,
             JobBundles bundles,
@@ -68,13 +72,60 @@ public final class StepCommands {
         pmiJob = submission.servesPmi(layout) ? PmiLaunch.newJobNumber() : 0;
     }
 
-    /** The step's number for Open MPI if it is served PMI, and otherwise 0. */
-    public int pmiJob() {
-        return pmiJob;
+    /** Gives the step's directory on this node. */
+    public interface OwnDirectory {
+        Path get() throws IOException;
+    }
+
+    /** {@code hostfile} is that of the step's workspace, if the step has that to itself. */
+    public StepPlan plan(OwnDirectory own, @Nullable Path hostfile) throws IOException {
+        Launcher launcher = submission.launcher().filter(any -> pmiJob == 0).orElse(null);
+        Host first = layout.hosts().get(0);
+        if (first.local()) linkPreloads(own.get());
+        var observing = new StepPlan.Observing(
+                bundles.preloads().observer().isPresent(), bundles.preloads().whyUnobserved());
+        if (launcher == null) {
+            return new StepPlan(
+                    layout,
+                    pmiJob == 0 ? new StepPlan.Direct() : new StepPlan.ServedPmi(),
+                    layout.hosts().stream()
+                            .map(host -> new StepPlan.NodePlan(
+                                    host.runner().id(), direct(host), Map.of(), setup(ranks(host), List.of())))
+                            .toList(),
+                    observing);
+        }
+        String stub = RawPaths.text(own.get().resolve(JobProcesses.STUB));
+        Path hosts = hostfile != null
+                ? hostfile
+                : Files.writeString(own.get().resolve("hostfile"), submission.hostfile(layout));
+        List<String> stubHosts = layout.remoteHosts().stream()
+                .map(host -> layout.siteOf(host).address())
+                .toList();
+        var here = new StepPlan.NodePlan(
+                layout.self().id(),
+                launcher(launcher, hosts, stub),
+                Map.of(),
+                setup(first.local() ? ranks(first) : List.of(), stubHosts));
+        return new StepPlan(
+                layout,
+                new StepPlan.ByLauncher(Objects.requireNonNull(inspection.mpi()), stub),
+                Stream.concat(Stream.of(here), layout.remoteHosts().stream().map(host -> daemon(launcher, host)))
+                        .toList(),
+                observing);
+    }
+
+    /** LD_PRELOAD cannot hold a space or a colon, which the path of the cache may have. */
+    private void linkPreloads(Path directory) throws IOException {
+        for (Map.Entry<String, Path> library : bundles.preloads().files().entrySet())
+            Files.createSymbolicLink(directory.resolve(library.getKey()), library.getValue());
+    }
+
+    private StepOrder.Setup setup(List<StepOrder.Ranks> ranks, List<String> stubHosts) {
+        return new StepOrder.Setup(ranks, pmiJob, stubHosts, layout.launch().spawns());
     }
 
     /** The user's {@code mpiexec}. Its temporary files go to the job's directory. */
-    public JobCommand launcher(Launcher launcher, Path hostfile, String stub) {
+    private JobCommand launcher(Launcher launcher, Path hostfile, String stub) {
         EnvironmentEdits settings = new EnvironmentEdits()
                 .set(
                         "PATH",
@@ -96,8 +147,7 @@ public final class StepCommands {
         return withMpiSettings(launcher, layout.launch().origin(), Word.all(words), settings, List.of(fewFiles));
     }
 
-    /** {@code line} is what the launcher would have given ssh. */
-    public JobCommand daemon(Launcher launcher, Host host, String line, String stub) {
+    private StepPlan.NodePlan daemon(Launcher launcher, Host host) {
         EnvironmentEdits settings = new EnvironmentEdits();
         Function<String, List<Word>> programOfMpi;
         if (bundles.softwareOn(layout.self(), host).isPresent()) {
@@ -110,12 +160,16 @@ public final class StepCommands {
                     loaded(host, inspection.daemonArch(), libraries, Word.inJob(JobFiles.RUNTIME + "/bin/" + name));
         }
 
-        List<Word> words = launcher.daemonCommand(layout.launch(), line, stub, programOfMpi);
-        return withMpiSettings(launcher, layout.siteOf(host), words, settings, List.of());
+        List<String> names = launcher.programsOnHosts();
+        return new StepPlan.NodePlan(
+                host.runner().id(),
+                withMpiSettings(launcher, layout.siteOf(host), programOfMpi.apply(names.get(0)), settings, List.of()),
+                names.stream().collect(Collectors.toMap(name -> name, programOfMpi)),
+                setup(ranks(host), List.of()));
     }
 
     /** In place of a daemon, for ranks that have no MPI or are served PMI. */
-    public JobCommand direct(Host host) {
+    private JobCommand direct(Host host) {
         return JobCommand.daemon(
                 Word.all(JobProcesses.directCommand(host.firstRank(), host.ranks())), List.of(), List.of(), List.of());
     }
@@ -151,8 +205,8 @@ public final class StepCommands {
     }
 
     /** One group for each program on each node that lends slots there, and one for what they may spawn. */
-    public List<JobProtocol.Ranks> ranks(Host host) {
-        List<JobProtocol.Ranks> groups = new ArrayList<>();
+    private List<StepOrder.Ranks> ranks(Host host) {
+        List<StepOrder.Ranks> groups = new ArrayList<>();
         List<RankProgram> programs = submission.programs();
         int first = host.firstRank();
         for (Host.Part part : host.parts()) {
@@ -160,7 +214,7 @@ public final class StepCommands {
                 int from = Math.max(first, program.first());
                 int count = Math.min(first + part.ranks(), program.end()) - from;
                 if (count > 0)
-                    groups.add(new JobProtocol.Ranks(
+                    groups.add(new StepOrder.Ranks(
                             from,
                             count,
                             rank(host, part.node(), program),
@@ -169,8 +223,8 @@ public final class StepCommands {
             first += part.ranks();
         }
         if (layout.launch().spawns())
-            groups.add(new JobProtocol.Ranks(
-                    JobProtocol.Ranks.SPAWNED,
+            groups.add(new StepOrder.Ranks(
+                    StepOrder.Ranks.SPAWNED,
                     Math.min(Quantities.MAX_SLOTS, host.spare() + SPAWNS_BEYOND_SLOTS),
                     rank(host, host.runner(), programs.get(0)),
                     false));

@@ -1,0 +1,54 @@
+package potluck.protocol.job;
+
+import java.util.List;
+import potluck.core.Quantities;
+
+/** What the submitter tells one node about its part in a step. The node answers with {@link potluck.core.allocation.StepReport}s. */
+public sealed interface StepOrder {
+    /** In place of a stub's call: the process is the launcher. */
+    long LAUNCHER = -1;
+
+    /** One of a step's programs, and the ranks that run it. With {@code readInput} each gets the step's input, and not rank 0 alone. */
+    record Ranks(int first, int count, JobCommand program, boolean readInput) {
+        /** As {@code first}: all but the words of {@code program} are for the processes that ranks spawn there. */
+        public static final int SPAWNED = -1;
+
+        public Ranks {
+            if (first < SPAWNED || count < 1 || count > Quantities.MAX_SLOTS)
+                throw new IllegalArgumentException("not a range of ranks");
+        }
+    }
+
+    /**
+     * What a node's supervisor must know before anything starts.
+     *
+     * @param ranks empty where only the launcher runs
+     * @param pmiJob the step's number for Open MPI if the node is to serve PMI, and otherwise 0
+     * @param stubHosts for the launcher's node: the hosts for which it may call the stub
+     * @param spawns whether ranks may start more processes, so that the stub may be called for a host again
+     */
+    record Setup(List<Ranks> ranks, int pmiJob, List<String> stubHosts, boolean spawns) {
+        public Setup {
+            if (ranks.stream().mapToLong(Ranks::count).sum() > 2 * Quantities.MAX_SLOTS)
+                throw new IllegalArgumentException("the step has more ranks than any node can have");
+        }
+    }
+
+    /** Starts the launcher, a daemon, or the parent of the node's ranks. For spawned ranks more may follow, and {@code call} tells them apart. */
+    record Start(long call, JobCommand command, Setup setup) implements StepOrder {}
+
+    /** The daemon of that call has ended, so its stub may too. */
+    record ReleaseStub(long call, int status) implements StepOrder {}
+
+    /** Every rank has arrived at that barrier, and these are all their pairs. A repeat does no harm. */
+    @SuppressWarnings("ArrayRecordComponent") // It is only passed on.
+    record EndBarrier(int barrier, byte[] pairs) implements StepOrder {}
+
+    record Signal(int number) implements StepOrder {}
+
+    /** So many frames of a kept step's output are safe at the submitter. */
+    record Acknowledge(long frames) implements StepOrder {}
+
+    /** Ends the processes, after a grace. It is answered even if the step never started there. */
+    record End(long graceMillis) implements StepOrder {}
+}
