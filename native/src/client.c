@@ -16,7 +16,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { ANSWER_DESCRIPTOR = 3, MAX_PATH_BYTES = 1 << 16 };
+enum { ANSWER_DESCRIPTOR = 3, MAX_PATH_BYTES = 1 << 16, RETRY_MILLIS = 200 };
 
 // The Java command that has found or made the pool. It clears up when `hold` is closed.
 static pid_t preparer;
@@ -129,11 +129,28 @@ static int connect_through_java(char **words) {
     return connect_in(directory, "socket");
 }
 
+static bool is_in_patient_script(void) {
+    const char *allocation = getenv(ALLOCATION_VARIABLE);
+    char file[PATH_MAX];
+    return allocation && snprintf(file, sizeof file, "%s/" PATIENT_FILE, allocation) > 0 && access(file, F_OK) == 0;
+}
+
+// The script's supervisor ends this process if no agent comes before its lease is over.
+static int await_agent(void) {
+    int agent = -1;
+    while (agent < 0 && is_in_patient_script()) {
+        sleep_millis(RETRY_MILLIS);
+        agent = connect_in(getenv(ALLOCATION_VARIABLE), "socket");
+    }
+    return agent;
+}
+
 // A script may change HOME, and a step must still reach the agent that holds its slots.
 static int connect_directly(char **words) {
     const char *allocation = getenv(ALLOCATION_VARIABLE);
     if (strcmp(verb, "run") == 0 && mentions_batch_system(words)) return -1;
     int agent = allocation ? connect_in(allocation, "socket") : -1;
+    if (agent < 0) agent = await_agent();
     return agent < 0 ? connect_to_agent() : agent;
 }
 
@@ -144,7 +161,8 @@ int run_job(const char *own_verb, char **words) {
     struct bytes invocation = describe_invocation(words);
     int agent = connect_directly(words);
     if (agent < 0) agent = connect_through_java(words);
-    int outcome = agent < 0 ? AGENT_LOST : relay(agent, invocation);
+    int outcome =
+        agent < 0 ? AGENT_LOST : relay(agent, invocation, preparer == 0 && is_in_patient_script() ? await_agent : NULL);
     if (preparer > 0) {
         close(hold);
         wait_for(preparer);
@@ -167,7 +185,7 @@ int show(const char *own_verb, char **words) {
     put_text(&parts, 'd', "/");
     put_text(&parts, 'm', "0");
     for (char **word = words; *word; word++) put_text(&parts, 'a', *word);
-    int agent = connect_to_agent(), outcome = agent < 0 ? WRONG_USAGE : relay(agent, queued(&parts));
+    int agent = connect_to_agent(), outcome = agent < 0 ? WRONG_USAGE : relay(agent, queued(&parts), NULL);
     if (outcome >= 0) return outcome;
     reset_signals();
     if (outcome == WRONG_USAGE) become_java_command("--in-java", NULL, words);

@@ -8,6 +8,9 @@
 // stand-ins.
 #define ALLOCATION_VARIABLE "POTLUCK_ALLOCATION"
 
+// In that directory if the script outlives its agent. Its commands then wait for the next.
+#define PATIENT_FILE "patient"
+
 // Such a call starts no job, so the real launcher can answer it. The last is how MPICH lets a lone process spawn.
 static inline bool is_for_real_launcher(char **arguments) {
     static const char *const words[] = {"--version", "-version", "-V",    "--help",   "-help",

@@ -17,6 +17,7 @@
 
 enum { VERSION = 'V', RUN = 'R', STDIN = '0', INTERRUPT = 'C', SIGNAL = 'S', STDOUT_CLOSED = 'P', COMMAND_ENDED = 'E' };
 enum { WANT_STDIN = 'i', STDOUT = '1', STDERR = '2', START_COMMAND = 'c', EXPLAIN_USAGE = 'u', EXIT = 'x' };
+enum { BOOKMARK = 'b', TOGETHER = 't', ONLY_ONCE = 'o' };
 
 enum {
     MAX_PAYLOAD = 4 << 20,
@@ -34,6 +35,9 @@ static pthread_mutex_t sending = PTHREAD_MUTEX_INITIALIZER;
 static sem_t stdin_wanted;
 static sigset_t handled;
 static atomic_bool printing;
+static struct queue bookmark;
+static bool only_once;
+static int stdout_error;
 
 // If the agent has finished already, its last frames are still to be read.
 static void tell(int kind, const void *payload, size_t length) {
@@ -54,10 +58,29 @@ static void start_thread(void *(*work)(void *)) {
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
+static void introduce(void) {
+    send_frame(agent, VERSION, API_VERSION, strlen(API_VERSION));
+    if (bookmark.end > 0) send_frame(agent, BOOKMARK, bookmark.memory, bookmark.end);
+    send_frame(agent, RUN, request.start, request.length);
+}
+
 static void *send_request(void *unused) {
-    tell(VERSION, API_VERSION, strlen(API_VERSION));
-    tell(RUN, request.start, request.length);
+    pthread_mutex_lock(&sending);
+    introduce();
+    pthread_mutex_unlock(&sending);
     return unused;
+}
+
+// The agent has ended. Asks the next one to go on from the bookmark, or to begin a step that has none yet.
+static bool go_on(int (*reconnect)(void)) {
+    int next = reconnect && !only_once ? reconnect() : -1;
+    if (next < 0) return false;
+    pthread_mutex_lock(&sending);
+    close(agent);
+    agent = next;
+    introduce();
+    pthread_mutex_unlock(&sending);
+    return true;
 }
 
 static bool is_in_background(void) {
@@ -145,7 +168,26 @@ static int print(struct bytes bytes) {
     return error;
 }
 
-static int exit_status(struct queue *decimal, int stdout_error) {
+static void pass_on(int kind, struct bytes payload) {
+    if (kind == STDERR) write_all(STDERR_FILENO, payload.start, payload.length);
+    else if (kind == STDOUT && stdout_error == 0) stdout_error = print(payload);
+}
+
+// Output, and the bookmark that counts it.
+static void take_together(struct bytes frames) {
+    while (frames.length >= FRAME_HEADER) {
+        struct bytes payload = {frames.start + FRAME_HEADER, number_at(frames.start + 1, FRAME_HEADER - 1)};
+        if (payload.length > frames.length - FRAME_HEADER) return;
+        if (frames.start[0] == BOOKMARK) {
+            bookmark.end = 0;
+            put_bytes(&bookmark, payload.start, payload.length);
+        }
+        pass_on(frames.start[0], payload);
+        frames = (struct bytes){payload.start + payload.length, frames.length - FRAME_HEADER - payload.length};
+    }
+}
+
+static int exit_status(struct queue *decimal) {
     put_bytes(decimal, "", 1);
     if (stdout_error == 0 || stdout_error == EPIPE) return atoi(decimal->memory) & 0xff;
     dprintf(STDERR_FILENO,
@@ -156,16 +198,16 @@ static int exit_status(struct queue *decimal, int stdout_error) {
     return CANNOT;
 }
 
-static int follow(void) {
+static int follow(int (*reconnect)(void)) {
     static struct queue payload;
-    int stdout_error = 0;
     bool reads_stdin = false;
     for (;;) {
-        switch (receive_frame(agent, MAX_PAYLOAD, &payload)) {
+        int kind = receive_frame(agent, MAX_PAYLOAD, &payload);
+        switch (kind) {
         case STDOUT:
-            if (stdout_error == 0) stdout_error = print(queued(&payload));
-            break;
-        case STDERR: write_all(STDERR_FILENO, payload.memory, payload.end); break;
+        case STDERR: pass_on(kind, queued(&payload)); break;
+        case TOGETHER: take_together(queued(&payload)); break;
+        case ONLY_ONCE: only_once = true; break;
         case WANT_STDIN:
             if (!reads_stdin) start_thread(relay_stdin);
             reads_stdin = true;
@@ -176,23 +218,25 @@ static int follow(void) {
             start_thread(relay_end_of_command);
             break;
         case EXPLAIN_USAGE: return WRONG_USAGE;
-        case EXIT: return exit_status(&payload, stdout_error);
-        case -1: return AGENT_LOST;
+        case EXIT: return exit_status(&payload);
+        case -1:
+            if (!go_on(reconnect)) return AGENT_LOST;
+            break;
         default: break; // The greeting, or something that a newer agent says.
         }
     }
 }
 
-int relay(int socket, struct bytes invocation) {
+int relay(int socket, struct bytes invocation, int (*reconnect)(void)) {
     agent = socket;
     sem_init(&stdin_wanted, 0, 0);
     // The kernel accepts connections for a stalled agent too, and a long invocation would then block its sender.
     request = invocation;
     start_thread(send_request);
     struct pollfd greeting = {.fd = agent, .events = POLLIN};
-    if (poll(&greeting, 1, GREETING_PATIENCE_MILLIS) == 0) return AGENT_SILENT;
+    if (poll(&greeting, 1, reconnect ? -1 : GREETING_PATIENCE_MILLIS) == 0) return AGENT_SILENT;
     handle_signals();
-    int outcome = follow();
+    int outcome = follow(reconnect);
     end_command();
     return outcome;
 }

@@ -1,6 +1,7 @@
 package potluck.core;
 
 import java.util.BitSet;
+import java.util.LongSummaryStatistics;
 import java.util.StringJoiner;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
@@ -33,6 +34,7 @@ public final class TaskList {
         if (parts.length == 2 && !parts[1].matches("\\d{1,9}"))
             throw new IllegalArgumentException(quoted("%" + parts[1]) + " does not say how many tasks may run at once");
         String list = parts[0].replaceFirst("(?s)^(\\s*)\\[(.*)]$", "$1$2");
+        refuseTable(list);
         BitSet numbers = new BitSet();
         long listed = 0;
         for (Matcher item = ITEM.matcher(list); item.find(); ) {
@@ -50,6 +52,17 @@ public final class TaskList {
         if (numbers.isEmpty()) throw new IllegalArgumentException("the list names no task");
         int atOnce = parts.length == 2 ? Integer.parseInt(parts[1]) : 0;
         return new TaskList(numbers, atOnce == 0 ? MAX_TASKS : atOnce);
+    }
+
+    /** Several lines that all have the same few items are columns, and only one of those can be the tasks. */
+    private static void refuseTable(String list) {
+        LongSummaryStatistics items = list.lines()
+                .mapToLong(line -> ITEM.matcher(line).results().count())
+                .filter(count -> count > 0)
+                .summaryStatistics();
+        if (items.getCount() > 1 && items.getMin() > 1 && items.getMin() == items.getMax())
+            throw new IllegalArgumentException(
+                    "it is a table of " + items.getMin() + " columns, and only one column can hold the tasks' numbers");
     }
 
     /** A spreadsheet may put each cell in quotes. */

@@ -87,4 +87,10 @@ class TaskListTest {
                 .message()
                 .hasSizeLessThan(200);
     }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"1\t10\n2\t20\n", "1,5\r\n2,5\r\n"})
+    void aTableIsNoList(String text) {
+        assertThatThrownBy(() -> TaskList.parse(text)).hasMessageContaining("table of 2 columns");
+    }
 }

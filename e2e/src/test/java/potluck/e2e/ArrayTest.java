@@ -58,16 +58,17 @@ class ArrayTest extends SharedPool {
             Lab.eventually(
                     30, () -> assertThat(submitter.lastJob().get("nodes")).hasSize(3));
             lab.host(3).run("potluck run -n 3 --wait 15s hostname | sort").printed("h1", "h2", "h3");
-            int done = doneOf(submitter.lastJob());
-            Lab.eventually(30, () -> assertThat(doneOf(submitter.lastJob())).isGreaterThan(done + 5));
+            int ended = endedOf(submitter.lastJob());
+            Lab.eventually(30, () -> assertThat(endedOf(submitter.lastJob())).isGreaterThan(ended + 5));
             assertThat(lab.host(1).ok("potluck jobs")).contains("of 100000 tasks done");
         } finally {
             submitter.ok("potluck cancel " + id);
         }
     }
 
-    private static int doneOf(JsonNode job) {
-        return job.get("tasks").get("done").asInt();
+    private static int endedOf(JsonNode job) {
+        return job.get("tasks").get("done").asInt()
+                + job.get("tasks").get("returning").asInt();
     }
 
     @Test

@@ -57,6 +57,9 @@ public final class Requests implements LocalServer.Handler {
 
     @Override
     public CompletableFuture<Integer> handle(Frame frame, Connection command) throws IOException {
+        if (frame.kind() == LocalSocket.BOOKMARK)
+            return run.resume(
+                    frame.payload(), Invocation.parse(command.frames().read().payload()), command);
         if (frame.kind() != LocalSocket.RUN) return handle(Json.read(frame.payload(), Request.class), command);
         Invocation typed = Invocation.parse(frame.payload());
         if (!typed.verb().onlyShows()) return run.serve(typed, command);

@@ -14,11 +14,13 @@ import potluck.agent.job.JobRequests;
 import potluck.agent.job.Jobs;
 import potluck.agent.job.output.Attached;
 import potluck.agent.job.output.Caller;
+import potluck.agent.job.output.OutputMarks;
 import potluck.agent.job.steps.OpenScripts;
 import potluck.agent.job.steps.ScriptRun;
 import potluck.core.ExitStatus;
 import potluck.core.Text;
 import potluck.core.allocation.Outcome;
+import potluck.platform.Json;
 import potluck.protocol.Frame;
 import potluck.protocol.FrameStream;
 import potluck.protocol.local.Invocation;
@@ -65,6 +67,7 @@ public final class RunCommand {
             ScriptRun.Started step = around.startStep(requests.ofStep(around.request(), spec), caller, call.notices());
             return attach(step.step(), step.status(), caller, command);
         }
+        frames.write(LocalSocket.ONLY_ONCE);
         tell(call, call.notices(), frames);
         if (call.answer() == JobCall.Answer.DRY_RUN) {
             frames.write(LocalSocket.STDOUT, jobs.dryRun(spec, caller));
@@ -83,6 +86,15 @@ public final class RunCommand {
         frames.write(LocalSocket.STDOUT, job.summary().id() + "\n");
         if (!waits) return CompletableFuture.completedFuture(0);
         return await(job, command);
+    }
+
+    /** For the command of a step that has outlived an earlier agent. */
+    CompletableFuture<Integer> resume(byte[] bookmark, Invocation invocation, Connection command) throws IOException {
+        Caller caller = new Caller(command.frames());
+        ScriptRun.Started step = scripts.around(invocation.environment())
+                .orElseThrow(() -> ScriptRun.hasEnded().exception())
+                .resumeStep(Json.read(bookmark, OutputMarks.Mark.class), caller);
+        return attach(step.step(), step.status(), caller, command);
     }
 
     /** Ctrl-C ends only the waiting. */

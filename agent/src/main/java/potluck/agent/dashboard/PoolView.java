@@ -3,6 +3,7 @@ package potluck.agent.dashboard;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import potluck.core.JobId;
+import potluck.core.array.TaskCounts;
 import potluck.protocol.local.DoctorReport;
 import potluck.protocol.local.JobSummary;
 import potluck.protocol.local.NodeSummary;
@@ -28,7 +29,7 @@ record PoolView(
             String submitter,
             String command,
             @Nullable String name,
-            JobSummary.@Nullable Tasks tasks,
+            @Nullable TaskCounts tasks,
             List<JobSummary.Place> nodes,
             @Nullable String reason,
             @Nullable Integer mark,

@@ -1,6 +1,7 @@
 package potluck.agent.dialect;
 
 import java.io.IOException;
+import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -224,6 +225,12 @@ final class SpecMaker {
                     : word;
             TaskList.parse(list);
             return list;
+        } catch (CharacterCodingException e) {
+            throw Failure.usage(
+                            "bad value for --array",
+                            word.substring(1) + " is not UTF-8 text",
+                            "save it again, as UTF-8 or as CSV")
+                    .exception();
         } catch (IOException | IllegalArgumentException e) {
             throw Failure.usage(
                             "bad value for --array",

@@ -8,7 +8,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.job.attempt.RunningStep;
+import potluck.agent.job.kept.KeptRecords;
 import potluck.agent.job.output.Attached;
 import potluck.agent.job.output.JobLog;
 import potluck.agent.job.output.JobOutput;
@@ -19,6 +19,7 @@ import potluck.agent.job.slots.JobStatus;
 import potluck.core.JobId;
 import potluck.core.NodeId;
 import potluck.core.allocation.Outcome;
+import potluck.core.array.TaskCounts;
 import potluck.core.reservation.Allotment;
 import potluck.core.reservation.Attempt;
 import potluck.protocol.local.JobSummary;
@@ -27,6 +28,7 @@ import potluck.protocol.local.JobSummary;
 public final class Job implements Attached {
     private final JobRequest request;
     private final JobRecords records;
+    private final KeptRecords kept;
     private final JobOutput output;
     private final JobStatus pending;
     private final Timeline timeline;
@@ -37,7 +39,7 @@ public final class Job implements Attached {
     private final CompletableFuture<Boolean> settled = new CompletableFuture<>();
     private volatile boolean suspended;
     private volatile boolean ranksEnded;
-    private volatile boolean outlivesAgent;
+
     // The attempts whose results have not all been delivered.
     private final AtomicInteger unsafeAttempts = new AtomicInteger();
     private boolean stopped;
@@ -51,6 +53,7 @@ public final class Job implements Attached {
             List<Job> awaited) {
         this.request = request;
         this.records = records;
+        kept = new KeptRecords(records.directory(request.id()), request.spec().outlastsAgent());
         this.output = output;
         this.pending = pending;
         this.timeline = timeline;
@@ -108,9 +111,19 @@ public final class Job implements Attached {
                 && !(request.spec().times().noRequeue() && summary().started() != null);
     }
 
-    /** Whether its ranks go on while the agent restarts. */
+    KeptRecords kept() {
+        return kept;
+    }
+
+    /** Whether its ranks go on while the agent restarts. Tasks that would not go on must not miss their chance to save themselves. */
     boolean outlivesAgent() {
-        return outlivesAgent && request.spec().outlastsAgent();
+        int goingOn = kept.work().size();
+        TaskCounts tasks = summary().tasks();
+        return kept.isLeft()
+                || (goingOn > 0
+                        && (tasks == null
+                                || goingOn >= tasks.running()
+                                || !request.spec().times().savesAndMoves()));
     }
 
     /** Puts it off until the agent has started again, after it has had {@code grace} to save itself. */
@@ -168,15 +181,9 @@ public final class Job implements Attached {
             }
 
             @Override
-            public void kept(RunningStep launch) {
-                outlivesAgent = request.spec().outlastsAgent() && journal().append(new JobJournal.Running(launch));
-            }
-
-            @Override
             public void ending() {
                 if (suspended) return;
                 ranksEnded = true;
-                outlivesAgent = false;
                 noteOrGiveUp(new JobJournal.RanksEnded());
             }
 
@@ -191,7 +198,6 @@ public final class Job implements Attached {
             public void requeued(boolean ran) {
                 journal().append(new JobJournal.Requeued());
                 ranksEnded = false;
-                outlivesAgent = false;
                 if (suspended) stop(Outcome.SUSPENDED);
             }
 

@@ -18,7 +18,6 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import potluck.agent.job.attempt.RunningStep;
 import potluck.core.Failure;
 import potluck.core.JobId;
 import potluck.core.reservation.Allotment;
@@ -59,9 +58,6 @@ final class JobJournal {
     record Released(JobId allocation) implements Entry {}
 
     record Launched() implements Entry {}
-
-    /** Its ranks have all started, and outlive this agent. */
-    record Running(RunningStep step) implements Entry {}
 
     record RanksEnded() implements Entry {}
 

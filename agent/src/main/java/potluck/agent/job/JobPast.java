@@ -10,8 +10,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.dialect.JobCalls;
-import potluck.agent.job.array.ArrayRun;
-import potluck.agent.job.attempt.RunningStep;
+import potluck.agent.job.array.LaneIds;
 import potluck.core.JobId;
 import potluck.core.reservation.Attempt;
 import potluck.protocol.local.Invocation;
@@ -24,7 +23,7 @@ final class JobPast {
     private @Nullable Invocation invocation;
     private JobJournal.@Nullable Detached detached;
     private @Nullable Attempt last;
-    private @Nullable RunningStep kept;
+
     private int launches;
     private int comebacks;
     private int lanes;
@@ -40,7 +39,6 @@ final class JobPast {
         else if (entry instanceof JobJournal.Accepted accepted) invocation = accepted.invocation();
         else if (entry instanceof JobJournal.Detached terms) detached = terms;
         else if (entry instanceof JobJournal.Released released) holding.remove(released.allocation());
-        else if (entry instanceof JobJournal.Running entered) kept = entered.step();
         else if (entry instanceof JobJournal.RanksEnded) ranksEnded = true;
         else if (entry instanceof JobJournal.CameBack) comebacks++;
         else if (entry instanceof JobJournal.Launched) {
@@ -49,11 +47,11 @@ final class JobPast {
         } else if (entry instanceof JobJournal.Requeued) {
             running = false;
             ranksEnded = false;
-            kept = null;
+
         } else if (entry instanceof JobJournal.Reserved reserved) {
             holding.put(reserved.attempt().job(), reserved);
             last = reserved.attempt();
-            lanes = Math.max(lanes, ArrayRun.lanesUpTo(last.job()));
+            lanes = Math.max(lanes, LaneIds.countUpTo(last.job()));
         }
     }
 
@@ -78,10 +76,6 @@ final class JobPast {
 
     Optional<Attempt> lastAttempt() {
         return Optional.ofNullable(last);
-    }
-
-    Optional<RunningStep> kept() {
-        return Optional.ofNullable(kept);
     }
 
     int launches() {

@@ -14,6 +14,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import potluck.agent.job.kept.KeptRecords;
 import potluck.agent.job.workspace.Workspaces;
 import potluck.core.Failure;
 import potluck.core.JobId;
@@ -148,6 +149,7 @@ public final class JobRecords {
     void finish(JobSummary summary, boolean durable) {
         save(summary, durable);
         journal(summary.id()).delete();
+        Quietly.deleteTree(directory(summary.id()).resolve(KeptRecords.DIRECTORY));
         keep(summary);
     }
 

@@ -1,16 +1,19 @@
 package potluck.agent.job;
 
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import potluck.agent.dialect.JobCalls;
-import potluck.agent.job.attempt.RunningStep;
+import potluck.agent.job.kept.KeptRecords;
+import potluck.agent.job.kept.KeptWork;
 import potluck.agent.job.output.JobLog;
+import potluck.agent.job.output.OutputMarks;
 import potluck.agent.job.slots.Earlier;
 import potluck.agent.job.slots.PoolRuns;
 import potluck.agent.process.Supervisors;
 import potluck.core.FailureException;
 import potluck.core.JobId;
+import potluck.core.NodeId;
 import potluck.core.reservation.Attempt;
 import potluck.platform.Causes;
 import potluck.protocol.spec.JobSpec;
@@ -63,39 +66,56 @@ public final class JobRecovery {
     }
 
     private boolean bringBack(JobId id, JobPast past) throws IOException {
-
-        Optional<RunningStep> goesOn =
-                past.kept().filter(launch -> canGoOn(launch, past.lastAttempt().orElseThrow(), id));
-        if (past.ranksHadEnded() && goesOn.isEmpty()) return false;
+        KeptRecords kept = new KeptRecords(records.directory(id), true);
+        List<KeptWork> goingOn =
+                kept.work().stream().filter(work -> canGoOn(work, id)).toList();
+        kept.keepOnly(goingOn);
+        if (past.ranksHadEnded()) return false;
         JobSpec spec = past.spec(calls);
-        boolean isArray = spec.start().isArray();
-        boolean startsAgain = past.wasRunning() && goesOn.isEmpty();
-        if (startsAgain && (spec.times().noRequeue() || past.comebacks() >= MAX_COMEBACKS)) return false;
-
-        if (isArray) past.holding().forEach(this::giveUp);
-        else if (goesOn.isEmpty()) past.lastAttempt().ifPresent(supervisors::discard);
-        if (startsAgain) {
+        if (past.wasRunning() && goingOn.isEmpty()) {
+            if (spec.times().noRequeue() || past.comebacks() >= MAX_COMEBACKS) return false;
             records.journal(id).append(new JobJournal.CameBack());
             records.journal(id).append(new JobJournal.Requeued());
         }
-        Earlier earlier = new Earlier(
-                past.lastAttempt().orElse(new Attempt(id, 1)),
-                isArray
-                        ? List.of()
-                        : past.holding().stream()
-                                .flatMap(each -> each.allotments().stream())
-                                .toList(),
-                past.launches() - (goesOn.isPresent() ? 1 : 0),
-                goesOn.orElse(null));
+        List<Earlier> allocations =
+                spec.start().isArray() ? lanes(past, goingOn) : List.of(allocation(id, past, goingOn));
         jobs.takeUp(
                 requests.ofJob(spec, id),
-                new Jobs.Comeback(past.lastingSince().orElseThrow(), earlier, past.lanes(), past.launches() > 0));
+                new Jobs.Comeback(past.lastingSince().orElseThrow(), allocations, past.lanes(), past.launches() > 0));
         return true;
     }
 
-    private boolean canGoOn(RunningStep launch, Attempt attempt, JobId id) {
-        return launch.boot().equals(boot)
-                && (!launch.plan().runsOn(launch.plan().layout().self().id()) || supervisors.isKept(attempt))
-                && new JobLog(records.directory(id)).hasMarkOf(attempt);
+    private Earlier allocation(JobId id, JobPast past, List<KeptWork> goingOn) {
+        if (goingOn.isEmpty()) past.lastAttempt().ifPresent(supervisors::discard);
+        return new Earlier(
+                past.lastAttempt().orElse(new Attempt(id, 1)),
+                past.holding().stream()
+                        .flatMap(each -> each.allotments().stream())
+                        .toList(),
+                past.launches() - goingOn.size(),
+                goingOn.isEmpty() ? null : goingOn.get(0));
+    }
+
+    /** The lanes that do not go on give their slots back. */
+    private List<Earlier> lanes(JobPast past, List<KeptWork> goingOn) {
+        List<Earlier> lanes = new ArrayList<>();
+        for (JobJournal.Reserved lane : past.holding())
+            goingOn.stream()
+                    .filter(work -> work.allocation().attempt().equals(lane.attempt()))
+                    .findFirst()
+                    .ifPresentOrElse(
+                            work -> lanes.add(new Earlier(lane.attempt(), lane.allotments(), 0, work)),
+                            () -> giveUp(lane));
+        return lanes;
+    }
+
+    private boolean canGoOn(KeptWork work, JobId id) {
+        NodeId self = work.allocation().layout().self().id();
+        return work.allocation().boot().equals(boot)
+                && work.allSteps().stream()
+                        .allMatch(
+                                step -> !step.plan().runsOn(self) || supervisors.isKept(step.slotsOf(), step.number()))
+                && OutputMarks.isMarked(
+                        new JobLog(records.directory(id)), work.main().attempt());
     }
 }

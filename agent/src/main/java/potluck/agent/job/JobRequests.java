@@ -94,7 +94,6 @@ public final class JobRequests {
         Path root = inside && step.files().isLive() ? allocation.root() : directory;
         if (step.files().isLive())
             workspaces.checkLive(root, SoftwareFinder.homeOf(step.origin().environment()));
-        return Submission.of(new JobRequest(
-                allocation.id(), step, JobRequest.Role.PROGRAMS, step.task().command(), null, root));
+        return Submission.of(JobRequest.ofStep(allocation.id(), step, root));
     }
 }

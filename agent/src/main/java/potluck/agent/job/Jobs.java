@@ -13,7 +13,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.job.array.ArrayRun;
-import potluck.agent.job.attempt.RunningStep;
+import potluck.agent.job.kept.KeptWork;
 import potluck.agent.job.output.Caller;
 import potluck.agent.job.output.JobLog;
 import potluck.agent.job.output.JobOutput;
@@ -54,8 +54,20 @@ public final class Jobs {
     /** A new job, and what its user should be told at once. */
     public record Accepted(Job job, List<String> remarks) {}
 
-    /** A job of the agent before this one. {@code lanes} is how many an array has had. */
-    record Comeback(long submitted, Earlier earlier, int lanes, boolean hasRun) {}
+    /**
+     * A job of the agent before this one.
+     *
+     * @param allocations its own or, for an array, the lanes that go on
+     * @param lanes how many an array has had
+     */
+    record Comeback(long submitted, List<Earlier> allocations, int lanes, boolean hasRun) {
+        List<KeptWork> running() {
+            return allocations.stream()
+                    .map(Earlier::running)
+                    .filter(Objects::nonNull)
+                    .toList();
+        }
+    }
 
     private final Scheduler scheduler;
     private final PoolRuns pool;
@@ -169,12 +181,14 @@ public final class Jobs {
     }
 
     void takeUp(JobRequest request, Comeback comeback) throws IOException {
-        Earlier earlier = comeback.earlier();
+        boolean goesOn = !comeback.running().isEmpty();
         JobOutput output = outputOf(request, Caller.nobody(), new JobLog(records.directory(request.id())));
-        output.goOn(comeback.hasRun(), earlier.running() == null ? null : earlier.attempt());
+        output.takeUp(comeback.hasRun(), goesOn);
+        if (request.role() == JobRequest.Role.SLOTS)
+            comeback.running().forEach(work -> scripts.expect(work.allocation().attempt(), request.id()));
         if (comeback.hasRun())
             output.inform("the agent has restarted, and "
-                    + (earlier.running() != null
+                    + (goesOn
                             ? "the job goes on"
                             : request.spec().start().isArray()
                                     ? "the tasks that had not ended run now"
@@ -205,10 +219,10 @@ public final class Jobs {
         }
 
         private CheckedJob check() {
-            RunningStep running = comeback == null ? null : comeback.earlier().running();
-            return running == null
+            List<KeptWork> running = comeback == null ? List.of() : comeback.running();
+            return running.isEmpty()
                     ? checker.check(request, caller, output, timeline, submitted)
-                    : checker.resume(request, running, output, timeline, submitted);
+                    : checker.resume(request, running.get(0).allocation(), output, timeline, submitted);
         }
 
         /** {@code onAccepted} runs once nothing else can refuse the job. */
@@ -268,24 +282,20 @@ public final class Jobs {
                 output.detail(
                         "job " + request.id() + (holds ? "" : ", with " + (mpi == null ? "no MPI" : mpi.describe())));
             }
-            if (tasks.isPresent())
-                return new ArrayRun(
-                        scheduler,
-                        pool,
-                        scripts,
-                        checked,
-                        tasks.get(),
-                        records.directory(request.id()),
-                        records::forgetHostfile,
-                        comeback == null ? 0 : comeback.lanes(),
-                        job.observer());
+            List<Earlier> earlier = comeback == null ? List.of() : comeback.allocations();
+            if (tasks.isPresent()) {
+                ArrayRun.Terms terms = new ArrayRun.Terms(
+                        records.directory(request.id()), job.kept(), comeback == null ? 0 : comeback.lanes(), earlier);
+                return new ArrayRun(scheduler, pool, scripts, checked, terms, records::forgetHostfile, job.observer());
+            }
             PoolRun.Terms terms = new PoolRun.Terms(
                     request.id(),
                     request.spec().times().retries(),
                     checked.work(),
                     records.replaced(request.id()),
                     Moment.now(),
-                    comeback == null ? null : comeback.earlier());
+                    job.kept(),
+                    earlier.isEmpty() ? null : earlier.get(0));
             return pool.create(checked, terms, job.observer(), holds ? slots -> runScript(checked, slots) : null);
         }
     }
@@ -339,8 +349,11 @@ public final class Jobs {
 
     /** Ends each job with {@code ending}, or puts it off. Those that save themselves get {@code grace}, and all {@code patience}. */
     public void part(Request.Parting parting, String reason, Duration grace, Failure ending, Duration patience) {
-        List<Job> jobs =
-                newestFirst().stream().filter(job -> !goesOn(job, parting)).toList();
+        List<Job> jobs = new ArrayList<>();
+        for (Job job : newestFirst()) {
+            if (goesOn(job, parting)) job.kept().leave();
+            else jobs.add(job);
+        }
         for (Job job : jobs) {
             if (isPutOff(job, parting)) job.suspend(reason, grace);
             else job.stop(Outcome.failed(ending));

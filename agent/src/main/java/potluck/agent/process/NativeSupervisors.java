@@ -6,8 +6,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import potluck.core.reservation.Attempt;
 import potluck.platform.Quietly;
 import potluck.platform.host.SystemFiles;
@@ -47,10 +50,19 @@ public final class NativeSupervisors implements Supervisors, Closeable {
         this.heartbeat = heartbeat;
         // An earlier agent's supervisors have killed its jobs, but their directories are left.
         Quietly.deleteTree(directory);
-        SystemFiles.list(directory.resolveSibling(KEPT)).stream()
-                .filter(Files::isDirectory)
-                .filter(step -> !SupervisorPipes.isKept(step))
-                .forEach(SupervisorPipes::discard);
+        Map<String, List<Path>> byAttempt =
+                keptDirectories().collect(Collectors.groupingBy(NativeSupervisors::attemptOf));
+        for (List<Path> places : byAttempt.values()) {
+            if (places.stream().noneMatch(SupervisorPipes::isKept)) places.forEach(SupervisorPipes::discard);
+        }
+    }
+
+    private Stream<Path> keptDirectories() {
+        return SystemFiles.list(directory.resolveSibling(KEPT)).stream().filter(Files::isDirectory);
+    }
+
+    private static String attemptOf(Path kept) {
+        return kept.getFileName().toString().replaceFirst("\\+.*", "");
     }
 
     @Override
@@ -58,23 +70,31 @@ public final class NativeSupervisors implements Supervisors, Closeable {
         return furnish(directory.resolve(Long.toString(made.incrementAndGet())));
     }
 
-    private Path placeOf(Attempt attempt) {
-        return directory.resolveSibling(KEPT).resolve(attempt.toString());
+    private Path placeOf(Attempt attempt, String part) {
+        return directory.resolveSibling(KEPT).resolve(attempt + "+" + part);
     }
 
     @Override
-    public Path keptDirectory(Attempt attempt) throws IOException {
-        return Files.exists(placeOf(attempt)) ? placeOf(attempt) : furnish(placeOf(attempt));
+    public Path keptDirectory(Attempt attempt, int step) throws IOException {
+        Path place = placeOf(attempt, Integer.toString(step));
+        return Files.exists(place) ? place : furnish(place);
     }
 
     @Override
-    public boolean isKept(Attempt attempt) {
-        return SupervisorPipes.isKept(placeOf(attempt));
+    public Path scriptDirectory(Attempt attempt) {
+        return placeOf(attempt, "script");
+    }
+
+    @Override
+    public boolean isKept(Attempt attempt, int step) {
+        return SupervisorPipes.isKept(placeOf(attempt, Integer.toString(step)));
     }
 
     @Override
     public void discard(Attempt attempt) {
-        SupervisorPipes.discard(placeOf(attempt));
+        keptDirectories()
+                .filter(place -> attemptOf(place).equals(attempt.toString()))
+                .forEach(SupervisorPipes::discard);
     }
 
     private Path furnish(Path step) throws IOException {

@@ -35,13 +35,16 @@ public interface Supervisors {
     JobProcesses open(Path directory, List<RankGroup> ranks, NodeStep.Listener listener, Supervision supervision)
             throws IOException;
 
-    /** In place of {@link #newDirectory}, for the one step of an attempt whose processes outlive the agent. */
-    Path keptDirectory(Attempt attempt) throws IOException;
+    /** In place of {@link #newDirectory}, for a step of that attempt whose processes outlive the agent. */
+    Path keptDirectory(Attempt attempt, int step) throws IOException;
+
+    /** The same for a script's own files, which stay for as long as any step of that attempt does. It is not made. */
+    Path scriptDirectory(Attempt attempt);
 
     /** Whether there are such processes. */
-    boolean isKept(Attempt attempt);
+    boolean isKept(Attempt attempt, int step);
 
-    /** Ends any that there are, and returns when they are gone. */
+    /** Ends those of all its steps, and returns when they are gone. */
     void discard(Attempt attempt);
 
     /** The native program, for its other roles. */

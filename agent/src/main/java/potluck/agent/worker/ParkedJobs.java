@@ -35,11 +35,11 @@ final class ParkedJobs {
     void recover(Share share, SlotGrants grants) {
         for (ReceivedJob files : share.leftByEarlierAgent()) {
             try {
-                Attempt attempt = Json.read(files.label().getBytes(UTF_8), ResultsLabel.class)
-                        .attempt();
-                Optional<SlotGrants.Grant> grant = grants.find(attempt).filter(any -> supervisors.isKept(attempt));
-                if (grant.isPresent()) park(attempt, files, grant.get());
-                else end(attempt, files);
+                ResultsLabel label = Json.read(files.label().getBytes(UTF_8), ResultsLabel.class);
+                Optional<SlotGrants.Grant> grant =
+                        Optional.ofNullable(label.keptUnder()).flatMap(grants::find);
+                if (grant.isPresent()) park(label.attempt(), files, grant.get());
+                else end(label.attempt(), files);
             } catch (IOException e) {
                 files.close();
             }

@@ -150,8 +150,15 @@ public final class WorkerLauncher {
                 ProcessSpec.Variable.set("TMPDIR", sandbox == null ? root + "/" + TEMP : "/tmp"));
     }
 
-    StepSite siteFor(JobProtocol.Order order, ReceivedJob files, SlotGrants.Grant grant, JobMounts mounted) {
-        return new GuestSite(order, files, grant, mounted);
+    /** {@code framesHad} is negative unless the step's processes run already. */
+    StepSite siteFor(
+            JobProtocol.Order order,
+            int number,
+            long framesHad,
+            ReceivedJob files,
+            SlotGrants.Grant grant,
+            JobMounts mounted) {
+        return new GuestSite(order, number, framesHad, files, grant, mounted);
     }
 
     /** One step's processes, under this node's limits. */
@@ -159,6 +166,8 @@ public final class WorkerLauncher {
         private record Opened(Path directory, StepScratch scratch, ResourceLimiter.Watch watch, boolean spawns) {}
 
         private final JobProtocol.Order order;
+        private final int number;
+        private final long framesHad;
         private final ReceivedJob files;
         private final SlotGrants.Grant grant;
         private final JobMounts mounted;
@@ -166,7 +175,15 @@ public final class WorkerLauncher {
         private final Resources held = new Resources();
         private volatile @Nullable Opened opened;
 
-        GuestSite(JobProtocol.Order order, ReceivedJob files, SlotGrants.Grant grant, JobMounts mounted) {
+        GuestSite(
+                JobProtocol.Order order,
+                int number,
+                long framesHad,
+                ReceivedJob files,
+                SlotGrants.Grant grant,
+                JobMounts mounted) {
+            this.number = number;
+            this.framesHad = framesHad;
             this.order = order;
             this.files = files;
             this.grant = grant;
@@ -178,14 +195,15 @@ public final class WorkerLauncher {
                 throws IOException {
             StepScratch scratch = held.add(StepScratch.in(files.tempDir()));
             OutageTerms outages = order.outages();
-            Path directory = outages.kept() ? supervisors.keptDirectory(order.attempt()) : supervisors.newDirectory();
+            Path directory =
+                    outages.kept() ? supervisors.keptDirectory(order.attempt(), number) : supervisors.newDirectory();
             String root = sandbox == null ? RawPaths.text(directory) : Sandbox.ROOT;
             JobProcesses processes = supervisors.open(
                     directory,
                     Supervisors.RankGroup.at(root, setup.ranks(), environment(root)),
                     sandbox == null ? listener : limiter.explainingThreadLimit(listener),
-                    new Supervision(grant.leaseLeft(clock), outages.kept(), outages.framesHad()));
-            if (outages.kept()) grant.outlivesAgent();
+                    new Supervision(grant.leaseLeft(clock), outages.kept(), framesHad));
+            if (!outages.kept()) held.add(grant.needsAgent()::run);
             ResourceLimiter.Watch watch =
                     held.add(limiter.watch(processes, files.scratch(), grant.memoryBytes(), sandbox != null, onExcess));
             opened = new Opened(directory, scratch, watch, setup.spawns());
@@ -194,7 +212,7 @@ public final class WorkerLauncher {
 
         @Override
         public boolean resumes() {
-            return order.outages().resumes();
+            return framesHad >= 0;
         }
 
         @Override

@@ -74,6 +74,7 @@ final class WorkerSession {
 
     private volatile boolean isParked;
     private boolean wasCut;
+    private volatile boolean hasStarted;
     private boolean evicted;
     private boolean collecting;
 
@@ -99,6 +100,7 @@ final class WorkerSession {
             Admission.Admitted admitted = admission.admit(order, submitter.node(), this::evict);
             resources.push(admitted.leave());
             OutageTerms outages = order.outages();
+            if (order.outlivesAgents()) admitted.grant().outlivesAgent();
             if (outages.saveMillis() > 0 && order.attempt().equals(order.slotsOf()))
                 admitted.grant()
                         .savesIn(
@@ -127,7 +129,7 @@ final class WorkerSession {
             slowWork.add(() -> {
                 awaitEndings();
                 steps.values().forEach(guest -> guest.step().close());
-                if (order.outages().resumes() && !isParked) launcher.discard(order.attempt());
+                if (order.outages().kept() && !isParked) launcher.discard(order.attempt());
                 resources.forEach(Quietly::close);
             });
         }
@@ -151,7 +153,7 @@ final class WorkerSession {
                     || !order.outages().kept()
                     || evicted
                     || collecting
-                    || (steps.isEmpty() && !order.outages().resumes())) return;
+                    || !(hasStarted || order.outages().resumes())) return;
             steps.values().forEach(guest -> guest.step().detach());
             steps.clear();
         }
@@ -205,6 +207,8 @@ final class WorkerSession {
             }
             JobProtocol.ToWorker message = Json.read(frame.payload(), JobProtocol.ToWorker.class);
             if (message instanceof JobProtocol.ToStep to) pass(to, files, grant);
+            else if (message instanceof JobProtocol.Attach attach)
+                stepOf(attach.step(), attach.framesHad(), files, grant);
             else if (message instanceof JobProtocol.Look look) answer(look);
             else if (message instanceof JobProtocol.Visit visit)
                 find(visit.step()).ifPresent(step -> scheduler.run(step::visit));
@@ -235,19 +239,24 @@ final class WorkerSession {
         return Optional.ofNullable(steps.get(number));
     }
 
-    private void pass(JobProtocol.ToStep to, ReceivedJob files, SlotGrants.Grant grant) throws IOException {
-        boolean begins = to.order() instanceof StepOrder.Start || to.order() instanceof StepOrder.End;
-        if (!begins && !steps.containsKey(to.step())) return;
-        GuestStep guest = steps.computeIfAbsent(
-                to.step(),
-                number -> new GuestStep(
+    /** {@code framesHad} is negative unless the step's processes run already. */
+    private GuestStep stepOf(int number, long framesHad, ReceivedJob files, SlotGrants.Grant grant) {
+        return steps.computeIfAbsent(
+                number,
+                any -> new GuestStep(
                         scheduler,
                         submitter,
                         number,
-                        Math.max(0, order.outages().framesHad()),
-                        launcher.siteFor(order, files, grant, mounts)));
+                        Math.max(0, framesHad),
+                        launcher.siteFor(order, number, framesHad, files, grant, mounts)));
+    }
+
+    private void pass(JobProtocol.ToStep to, ReceivedJob files, SlotGrants.Grant grant) throws IOException {
+        boolean begins = to.order() instanceof StepOrder.Start || to.order() instanceof StepOrder.End;
+        if (!begins && !steps.containsKey(to.step())) return;
+        GuestStep guest = stepOf(to.step(), -1, files, grant);
         if (to.order() instanceof StepOrder.Start start) {
-            start(guest, start, files);
+            start(guest, start, files, grant);
             return;
         }
         if (to.order() instanceof StepOrder.End) {
@@ -265,12 +274,19 @@ final class WorkerSession {
     }
 
     /** Under the lock, so that an eviction either comes before it or finds its processes. */
-    private synchronized void start(GuestStep guest, StepOrder.Start start, ReceivedJob files) throws IOException {
+    private synchronized void start(GuestStep guest, StepOrder.Start start, ReceivedJob files, SlotGrants.Grant grant)
+            throws IOException {
         // The submitter learns of the eviction from its lease, and then asks for what there is.
         if (evicted) return;
-        if (order.ownPaths().live() == null)
-            files.label(
-                    new String(Json.write(new ResultsLabel(submitter.node(), order.job(), order.attempt())), UTF_8));
+        if (!hasStarted && order.ownPaths().live() == null) {
+            boolean kept = order.outages().kept();
+            ResultsLabel label =
+                    new ResultsLabel(submitter.node(), order.job(), order.attempt(), kept ? order.slotsOf() : null);
+            files.label(new String(Json.write(label), UTF_8));
+            // From now on there are results here.
+            if (!kept) resources.push(grant.needsAgent()::run);
+        }
+        hasStarted = true;
         guest.step().obey(start);
     }
 
@@ -305,7 +321,7 @@ final class WorkerSession {
             if (fetcher != null) fetcher.interrupt();
             if (!collecting) patience = scheduler.after(COLLECT_PATIENCE, submitter::close);
         }
-        if (order.outages().resumes() && steps.isEmpty()) launcher.discard(order.attempt());
+        if (order.outages().resumes() && !hasStarted) launcher.discard(order.attempt());
         // A rank that waits for a silent submitter cannot be killed until its mount is gone.
         scheduler.after(MOUNT_GRACE, mounts::close);
         scheduler.map(List.copyOf(steps.values()), guest -> {

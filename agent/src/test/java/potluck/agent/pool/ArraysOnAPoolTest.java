@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import potluck.core.array.TaskCounts;
 import potluck.protocol.local.JobSummary;
 
 class ArraysOnAPoolTest extends OnAPool {
@@ -26,7 +27,7 @@ class ArraysOnAPoolTest extends OnAPool {
         assertThat(ash.jobs())
                 .singleElement()
                 .extracting(JobSummary::tasks)
-                .isEqualTo(new JobSummary.Tasks(200, 0, 0, 196, 4));
+                .isEqualTo(new TaskCounts(200, 0, 0, 0, 196, 4));
         String again = all.errors().replaceFirst("(?s).*again with (--array \\S+).*", "$1");
         assertThat(ash.run(again, "echo $POTLUCK_TASK")).containsExactlyInAnyOrder("7", "11", "12", "13");
     }
@@ -97,7 +98,7 @@ class ArraysOnAPoolTest extends OnAPool {
         String id = ash.detach(
                 "--patience 2m --array 1-3",
                 "echo x >r.$POTLUCK_TASK; [ $POTLUCK_TASK != 3 ] || until [ -e " + go + " ]; do sleep 0.05; done");
-        TestPool.eventually(() -> assertThat(ash.why(id).tasks()).isEqualTo(new JobSummary.Tasks(3, 0, 1, 2, 0)));
+        TestPool.eventually(() -> assertThat(ash.why(id).tasks()).isEqualTo(new TaskCounts(3, 0, 1, 2, 0, 0)));
         birch.host.unplug();
         return id;
     }

@@ -130,17 +130,19 @@ class PlacingJobsTest extends OnAPool {
         List<SocketChannel> watchers = new ArrayList<>();
         for (JobSummary job : ash.jobs())
             watchers.add(ash.ask(new Request.Wait(job.id().value())));
-        eventually(() -> assertThat(threadsAtWork()).isLessThan(20));
+        eventually(() -> assertThat(threadsAtWork()).hasSizeLessThan(20));
 
         watchers.forEach(Quietly::close);
         pool.add("birch", 1);
         waiting.forEach(job -> job.exits(0));
     }
 
-    private static long threadsAtWork() {
+    /** For each, where it is in the agent's code. */
+    private static List<StackTraceElement> threadsAtWork() {
         return Thread.getAllStackTraces().values().stream()
-                .filter(stack ->
-                        Stream.of(stack).anyMatch(frame -> frame.getClassName().startsWith("potluck.agent.")))
-                .count();
+                .flatMap(stack -> Stream.of(stack)
+                        .filter(frame -> frame.getClassName().startsWith("potluck.agent."))
+                        .limit(1))
+                .toList();
     }
 }

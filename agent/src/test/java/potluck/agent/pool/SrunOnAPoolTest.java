@@ -75,6 +75,27 @@ class SrunOnAPoolTest extends OnAPool {
     }
 
     @Test
+    void norDoTasksThatHaveEnded() throws IOException {
+        assertThat(
+                        output(
+                                0,
+                                TWO_BY_TWO,
+                                "head -c 3000000 /dev/zero | { sleep 0.5; srun /bin/sh -c '[ $SLURM_PROCID != 0 ] || wc -c'; }"))
+                .containsExactly("3000000");
+    }
+
+    @Test
+    void aStepIsToldOfItselfAndOfAVariableThatStaysBehind() throws IOException {
+        ash.batch(
+                        "-W -o out -N 2",
+                        "export SORT_KEY=energy API_TOKEN=abc; srun true; srun /bin/sh -c 'echo $SLURM_STEP_ID $SLURM_STEP_NODELIST ${SORT_KEY:-none}'")
+                .exits(0);
+        assertThat(ash.directory.resolve("out"))
+                .content()
+                .contains("1 ash,birch energy", "1 ash,birch none", "add --env SORT_KEY\n");
+    }
+
+    @Test
     void aJobThatIsOutOfTimeMayStillTidyUpOnEveryNode() throws IOException {
         String script = """
                 trap 'wait; sleep 3; echo script; exit' TERM

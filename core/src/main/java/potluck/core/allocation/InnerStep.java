@@ -7,12 +7,15 @@ import org.jspecify.annotations.Nullable;
 /** One step on slots that an {@link Allocation} holds. It reserves nothing, and is tried once. */
 public final class InnerStep implements Lifecycle {
     private final Work work;
+    private final long runningMillis;
     private final List<AllocationEffect> effects = new ArrayList<>();
     private @Nullable AllocationAttempt attempt;
     private boolean stopped;
     private boolean ended;
 
-    public InnerStep(Work work) {
+    /** {@code runningMillis} is negative unless its ranks have been running since before this agent started. */
+    public InnerStep(Work work, long runningMillis) {
+        this.runningMillis = runningMillis;
         this.work = work;
     }
 
@@ -34,7 +37,7 @@ public final class InnerStep implements Lifecycle {
 
     private void apply(AllocationEvent event, long nowMillis) {
         if (event instanceof AllocationEvent.Reserved reserved && attempt == null) {
-            attempt = new AllocationAttempt(reserved, work, -1, nowMillis, effects::add);
+            attempt = new AllocationAttempt(reserved, work, runningMillis, nowMillis, effects::add);
             effects.add(new AllocationEffect.Prepare(reserved.attempt()));
         } else if (event instanceof AllocationEvent.Stop stop && !stopped) {
             stopped = true;

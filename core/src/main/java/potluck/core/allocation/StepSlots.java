@@ -56,8 +56,13 @@ public final class StepSlots {
         int cpus = cpusOf(wish);
         Optional<List<Portion>> found = place(wish, cpus, node -> free(node) / cpus);
         if (found.isEmpty() && (wish.overlaps() || used.isEmpty())) found = inEmpty(wish);
-        found.ifPresent(portions -> portions.forEach(each -> used.merge(each.node(), each.slots(), Integer::sum)));
+        found.ifPresent(this::occupy);
         return found;
+    }
+
+    /** For a step that has those slots already. */
+    public void occupy(List<Portion> portions) {
+        portions.forEach(each -> used.merge(each.node(), each.slots(), Integer::sum));
     }
 
     public void giveBack(List<Portion> portions) {

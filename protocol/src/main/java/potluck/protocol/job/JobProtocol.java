@@ -90,7 +90,12 @@ public final class JobProtocol {
                 throw new IllegalArgumentException("not an order");
         }
 
-        public Order resumingAfter(long frames) {
+        /** Whether the job may go on here under another agent: it is patient, and no agent carries its packets. */
+        public boolean outlivesAgents() {
+            return outages.patienceMillis() > 0 && overlay.isEmpty();
+        }
+
+        public Order resuming() {
             return new Order(
                     attempt,
                     slotsOf,
@@ -106,11 +111,18 @@ public final class JobProtocol {
                     user,
                     uid,
                     command,
-                    outages.resumingAfter(frames));
+                    outages.resuming());
         }
     }
 
     public sealed interface ToWorker {}
+
+    /** Before that step's orders are repeated: its processes run already, and the submitter has so many frames of their output. */
+    public record Attach(int step, long framesHad) implements ToWorker {
+        public Attach {
+            if (framesHad < 0) throw new IllegalArgumentException("not a count of frames");
+        }
+    }
 
     public record ToStep(int step, StepOrder order) implements ToWorker {}
 

@@ -19,6 +19,9 @@ public final class AllocationVariables {
     /** In that directory, the stand-ins for launchers. */
     public static final String BIN = "bin";
 
+    /** In that directory if the script outlives its agent, so that its commands wait for the next. */
+    public static final String PATIENT = "patient";
+
     public static final List<String> STAND_INS =
             List.of("mpirun", "mpiexec", "oshrun", "shmemrun", "srun", "sbatch", "scontrol");
 

@@ -4,8 +4,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.core.JobId;
-import potluck.core.Text;
 import potluck.core.allocation.Outcome;
+import potluck.core.array.TaskCounts;
 
 /**
  * A row of {@code jobs}, and the record that a job leaves.
@@ -35,14 +35,7 @@ public record JobSummary(
         @Nullable Long ended,
         @Nullable String name,
         int attempt,
-        @Nullable Tasks tasks) {
-    /** How far an array is. */
-    public record Tasks(int total, int waiting, int running, int done, int failed) {
-        public String describe() {
-            return done + " of " + Text.count(total, "task") + " done"
-                    + (running > 0 ? ", " + running + " running" : "") + (failed > 0 ? ", " + failed + " failed" : "");
-        }
-    }
+        @Nullable TaskCounts tasks) {
 
     /** The job's part on one node. {@code files} is local, nfs, staged or live. */
     public record Place(String name, int slots, String files) {}
@@ -70,8 +63,6 @@ public record JobSummary(
                 at,
                 name,
                 attempt,
-                tasks == null
-                        ? null
-                        : new Tasks(tasks.total, tasks.waiting + tasks.running, 0, tasks.done, tasks.failed));
+                tasks == null ? null : tasks.atRest());
     }
 }

@@ -52,6 +52,18 @@ public final class LocalSocket implements Closeable {
     /** From the agent: the arguments of {@code run} ask for help or are wrong, which the command explains. */
     public static final char EXPLAIN_USAGE = 'u';
 
+    /**
+     * From the agent: where a step of a patient script stands. If the agent ends, the command sends the latest to the next
+     * agent, in place of {@link #RUN} and before it.
+     */
+    public static final char BOOKMARK = 'b';
+
+    /** From the agent: whole frames, which the command is to get all or none of. */
+    public static final char TOGETHER = 't';
+
+    /** From the agent: the command has made a job, and must not ask another agent for the same. */
+    public static final char ONLY_ONCE = 'o';
+
     /** From the agent, last: the status to exit with, in decimal. */
     public static final char EXIT = 'x';
 

@@ -3,15 +3,14 @@ package potluck.agent.job.array;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.job.output.JobOutput;
 import potluck.core.Failure;
-import potluck.core.TaskList;
 import potluck.core.Text;
 import potluck.core.allocation.Outcome;
+import potluck.core.array.ArrayTasks;
+import potluck.core.array.TaskCounts;
 import potluck.platform.RawPaths;
-import potluck.protocol.local.JobSummary;
 
 /** What an array tells its user. */
 final class ArrayReport {
@@ -28,7 +27,7 @@ final class ArrayReport {
         this.listFile = listFile;
     }
 
-    void progress(JobSummary.Tasks tasks) {
+    void progress(TaskCounts tasks) {
         output.liveProgress(tasks.describe());
     }
 
@@ -38,15 +37,17 @@ final class ArrayReport {
         if (failuresTold == MAX_FAILURES_TOLD + 1) output.warn("more tasks fail; they are listed at the end");
     }
 
-    void runsAgain(BitSet tasks) {
-        output.warn("running " + (tasks.cardinality() == 1 ? "task " : "tasks ") + TaskList.format(tasks) + " again");
+    void runsAgain(int count, String tasks) {
+        output.warn("running " + (count == 1 ? "task " : "tasks ") + tasks + " again");
     }
 
     /** {@code stop} is what ended the array early, if anything did. */
     Outcome outcome(ArrayTasks tasks, @Nullable Outcome stop) {
-        Outcome cause = stop != null ? stop : tasks.firstFailure().orElse(Outcome.SUCCESS);
+        Outcome cause = stop != null
+                ? stop
+                : tasks.firstFailure().map(ArrayTasks.FirstFailure::outcome).orElse(Outcome.SUCCESS);
         Failure why = cause.failure();
-        JobSummary.Tasks counts = tasks.counts();
+        TaskCounts counts = tasks.counts();
         if (why == null || counts.done() == counts.total()) return cause;
         String again = "--array " + listed(tasks.unfinished());
         if (stop != null) {
@@ -57,7 +58,7 @@ final class ArrayReport {
         }
         return Outcome.failed(new Failure(
                 counts.failed() + " of " + Text.count(counts.total(), "task") + " failed",
-                "task " + tasks.firstFailed() + ": " + why.problem() + " (" + why.cause() + ")",
+                "task " + tasks.firstFailure().orElseThrow().task() + ": " + why.problem() + " (" + why.cause() + ")",
                 "mend that, then run them again with " + again,
                 cause.status()));
     }

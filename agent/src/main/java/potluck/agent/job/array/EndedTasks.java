@@ -6,10 +6,11 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import potluck.core.allocation.Outcome;
+import potluck.core.array.ArrayEvent;
 import potluck.platform.Causes;
 
 /** The tasks of a detached array that need not run again after a restart. The file has five bytes for each. */
@@ -39,13 +40,13 @@ final class EndedTasks {
         }
     }
 
-    void replay(ArrayTasks tasks) {
+    void replay(Consumer<ArrayEvent> array) {
         if (file == null || !Files.exists(file)) return;
         try {
             for (ByteBuffer entries = ByteBuffer.wrap(Files.readAllBytes(file)); entries.remaining() >= ENTRY_BYTES; ) {
                 int task = entries.getInt();
                 int status = Byte.toUnsignedInt(entries.get());
-                tasks.endedEarlier(task, status == 0 ? Outcome.SUCCESS : Outcome.exited("it", status));
+                array.accept(new ArrayEvent.SettledEarlier(task, status));
             }
         } catch (IOException e) {
             throw Causes.asFailure("cannot read which tasks have ended", e).exception();

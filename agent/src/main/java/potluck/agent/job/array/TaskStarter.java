@@ -5,7 +5,6 @@ import java.util.concurrent.CompletableFuture;
 import potluck.agent.job.output.Caller;
 import potluck.agent.job.output.JobOutput;
 import potluck.agent.job.plan.JobRequest;
-import potluck.agent.job.plan.Submission;
 import potluck.agent.job.slots.CheckedJob;
 import potluck.agent.job.steps.HeldSlots;
 import potluck.agent.job.steps.JobVariables;
@@ -14,6 +13,7 @@ import potluck.core.FailureException;
 import potluck.core.TaskList;
 import potluck.core.allocation.Outcome;
 import potluck.core.allocation.Work;
+import potluck.core.array.ArrayTask;
 import potluck.platform.Causes;
 
 /** Starts one task of an array on the slots of a lane. */
@@ -29,8 +29,8 @@ final class TaskStarter {
     }
 
     /** The result completes when the task's output is written. */
-    CompletableFuture<Outcome> start(ArrayTasks.Task task, HeldSlots slots) {
-        JobOutput output = job.output().ofTask(task.number(), task.isRepeat());
+    CompletableFuture<Outcome> start(ArrayTask task, HeldSlots slots) {
+        JobOutput output = job.output().ofTask(task.number(), task.isRepeat(), slots.goesOn());
         CompletableFuture<Outcome> run;
         try {
             run = run(task, slots, output);
@@ -44,14 +44,13 @@ final class TaskStarter {
         });
     }
 
-    private CompletableFuture<Outcome> run(ArrayTasks.Task task, HeldSlots slots, JobOutput output) throws IOException {
-        Submission submission = job.submission();
-        JobRequest request = submission.request();
+    private CompletableFuture<Outcome> run(ArrayTask task, HeldSlots slots, JobOutput output) throws IOException {
+        JobRequest request = job.request();
         JobVariables variables = JobVariables.ofAttempt(task.restarts()).ofTask(request, list, task.number());
         if (request.role() != JobRequest.Role.PROGRAMS)
             variables.ofScript(request, output.files().names(), slots, task.restarts());
         return request.role() == JobRequest.Role.SLOTS
                 ? scripts.run(slots, request, request.work(Work.Kind.SCRIPT), Caller.nobody(), output, variables.list())
-                : slots.runTask(submission, output, variables.list());
+                : slots.runTask(job.source(), output, variables.list());
     }
 }

@@ -5,12 +5,21 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import potluck.agent.job.kept.KeptAllocation;
+import potluck.agent.job.kept.KeptFiles;
+import potluck.agent.job.kept.KeptRecords;
+import potluck.agent.job.kept.KeptStep;
+import potluck.agent.job.kept.KeptWork;
+import potluck.agent.job.output.OutputMarks;
 import potluck.agent.job.plan.Host;
+import potluck.agent.job.plan.JobBundles;
 import potluck.agent.job.plan.JobRequest;
 import potluck.agent.job.plan.Layout;
 import potluck.agent.job.plan.ProgramNeeds;
@@ -40,20 +49,36 @@ import potluck.share.results.ResultMerger;
 public final class AttemptRunner {
     private static final Logger LOG = LoggerFactory.getLogger(AttemptRunner.class);
 
+    /** {@code kept} if its processes outlive their agents. */
+    private record Launched(StepPlan plan, StepRunner runner, boolean kept) {}
+
     private final Scheduler scheduler;
     private final Preparer preparer;
     private final OwnSites local;
     private final Watches watches;
     private final JobContext job;
     private final Attempt attempt;
+    // Among the steps of its allocation.
+    private final int number;
     private final Resources resources = new Resources();
     private volatile Preparer.@Nullable Prepared prepared;
     private volatile @Nullable StepFiles stepFiles;
-    // Once it is launched, or from the start if an earlier agent has launched it.
-    private volatile @Nullable StepPlan plan;
+    // What an earlier agent has launched, which this one only attaches to.
+    private volatile @Nullable KeptStep earlier;
+    private volatile Moment editsFrom = Moment.now();
+    // Only the queue of its lifecycle touches these.
+    private @Nullable Launched launched;
+    private boolean isEnding;
 
     AttemptRunner(
-            Scheduler scheduler, Preparer preparer, OwnSites local, Watches watches, JobContext job, Attempt attempt) {
+            Scheduler scheduler,
+            Preparer preparer,
+            OwnSites local,
+            Watches watches,
+            JobContext job,
+            Attempt attempt,
+            int number) {
+        this.number = number;
         this.watches = watches;
         this.scheduler = scheduler;
         this.preparer = preparer;
@@ -85,26 +110,36 @@ public final class AttemptRunner {
         });
     }
 
-    void prepare(List<Host> hosts, Workspaces.Destination results, long patienceMillis, @Nullable RunningStep running) {
-        if (running != null) {
-            resources.add(() -> local.discard(attempt));
-            plan = running.plan();
-            prepareBy(() -> use(preparer.resume(job, attempt, running, results, patienceMillis, resources)));
-            return;
-        }
-        prepareBy(() -> preparer.prepare(job, attempt, hosts, results, patienceMillis, resources, this::post)
-                .ifPresent(ready -> {
-                    stepFiles = resources.add(new StepFiles(preparer, job, ready.connected(), ready.staged(), results));
-                    use(ready);
-                }));
+    void prepare(List<Host> hosts, Workspaces.Destination results, long patienceMillis, @Nullable KeptWork running) {
+        if (patienceMillis > 0) resources.add(() -> local.discard(attempt));
+        earlier = running != null && running.main().attempt().equals(attempt) ? running.main() : null;
+        KeptFiles files = running == null ? null : running.allocation().files();
+        prepareBy(() -> {
+            Optional<Preparer.Prepared> found = running != null && files != null
+                    ? Optional.of(preparer.resume(job, running.allocation(), files, results, patienceMillis, resources))
+                    : preparer.prepare(job, attempt, hosts, results, patienceMillis, resources, this::post);
+            found.ifPresent(ready -> {
+                stepFiles = resources.add(new StepFiles(preparer, job, ready.connected(), ready.staged(), results));
+                use(ready);
+            });
+        });
     }
 
     /** A step on some of this attempt's slots. Returns at once; what comes of it goes to {@code step} as events. */
-    public AttemptRunner beginStep(JobContext step, Attempt id, List<Host> hosts) {
+    public AttemptRunner beginStep(
+            JobContext step, Attempt id, int place, List<Host> hosts, @Nullable KeptStep running) {
         StepFiles files = Objects.requireNonNull(stepFiles);
-        AttemptRunner runner = new AttemptRunner(scheduler, preparer, local, watches, step, id);
-        runner.prepareBy(() -> files.prepare(step, id, hosts, runner.resources, runner::use));
+        AttemptRunner runner = new AttemptRunner(scheduler, preparer, local, watches, step, id, place);
+        runner.earlier = running;
+        runner.prepareBy(() -> {
+            if (running == null) files.prepare(step, id, hosts, runner.editsFrom, runner.resources, runner::use);
+            else runner.use(files.resume(step, running, runner.resources));
+        });
         return runner;
+    }
+
+    public KeptRecords kept() {
+        return job.kept();
     }
 
     private void use(Preparer.Prepared ready) {
@@ -126,18 +161,59 @@ public final class AttemptRunner {
         return prepared().layout();
     }
 
-    /** Empty unless its ranks outlive their agents, and this agent has launched them. */
-    public Optional<RunningStep> asKept(Work work, ProgramNeeds needs, long nowMillis, Moment editsFrom) {
-        Survival survival = prepared().connected().survival();
-        if (!survival.isKept() || survival.resumes()) return Optional.empty();
-        return Optional.of(new RunningStep(
-                Objects.requireNonNull(plan),
-                prepared().staged().asStaged(),
+    /** Whether a later agent can take up this allocation's slots. */
+    public boolean outlivesAgent() {
+        return job.kept().isKeeping() && prepared().connected().survival().keepsSlots(job.spec(), layout());
+    }
+
+    /** Writes down what that agent must know. Call this before anything is launched. */
+    public void keepAllocation(Work work, ProgramNeeds needs, Moment edits) {
+        boolean holdsResults = job.source().request().role() != JobRequest.Role.SLOTS;
+        if (!outlivesAgent() || (holdsResults && !prepared().staged().areKept())) return;
+        job.kept()
+                .write(
+                        attempt,
+                        new KeptAllocation(
+                                attempt,
+                                layout(),
+                                work,
+                                needs,
+                                layout().self().machine().kernel(),
+                                scheduler.millis(),
+                                edits.wallNanos(),
+                                holdsResults ? prepared().staged().asKept() : null));
+    }
+
+    /** The same for a step whose ranks have all started. Input that is on its way would be lost, so this waits for its end. */
+    public void keepStep(Work work, KeptStep.@Nullable Command command, Consumer<Scheduler.Task> queue) {
+        Launched step = launched;
+        if (step == null || !step.kept() || earlier != null || !job.kept().isKeeping()) return;
+        Attempt slotsOf = prepared().connected().attempt();
+        KeptStep record = new KeptStep(
+                attempt,
+                slotsOf,
+                number,
+                step.plan(),
                 work,
-                needs,
-                layout().self().machine().kernel(),
-                nowMillis,
-                editsFrom.wallNanos()));
+                scheduler.millis(),
+                editsFrom.wallNanos(),
+                attempt.equals(slotsOf)
+                        ? null
+                        : ownWorkers().map(StagedWorkers::asKept).orElse(null),
+                command);
+        Runnable write = () -> {
+            if (!isEnding) job.kept().write(attempt, record);
+        };
+        if (!job.caller().isThere()) write.run();
+        else {
+            var unused = step.runner().inputEnded().thenRun(() -> queue.accept(write::run));
+        }
+    }
+
+    /** From now on, no other agent can go on with it. */
+    void ending() {
+        isEnding = true;
+        job.kept().forget(attempt);
     }
 
     /** That of any running step of its job. */
@@ -155,7 +231,7 @@ public final class AttemptRunner {
     }
 
     public void warnOfWhatStaysBehind() {
-        if (layout().remoteHosts().isEmpty() || plan != null) return;
+        if (layout().remoteHosts().isEmpty() || prepared().bundles().equals(JobBundles.NONE)) return;
         for (String path : prepared().bundles().stayBehind(job.submission()))
             job.output()
                     .warnOnce(
@@ -174,40 +250,61 @@ public final class AttemptRunner {
                         layout()::writerOf,
                         failure -> job.events().accept(new AllocationEvent.Stop(Outcome.failed(failure))));
         StagedWorkers staged = prepared().staged();
-        OwnSites.OwnSite site = ownSite();
-        StepPlan decided = plan != null
-                ? plan
+        KeptStep running = earlier;
+        boolean kept = running != null || isKept();
+        OutputMarks.Count marks = kept ? resources.add(job.output().countFrames(attempt)) : null;
+        ToLongFunction<NodeId> framesHad = node -> running != null && marks != null ? marks.framesFrom(node) : -1;
+        OwnSites.OwnSite site =
+                ownSite(kept, framesHad.applyAsLong(layout().self().id()));
+        StepPlan plan = running != null
+                ? running.plan()
                 : new StepPlanner(job.submission(), layout(), prepared().bundles(), staged.workspace(), variables)
                         .plan(
                                 site::directory,
                                 prepared().ownsWorkers() ? staged.workspace().hostfile() : null);
-        plan = decided;
-        int number = staged.nextStepNumber();
         StepRunner step = resources.add(new StepRunner(
                 scheduler,
                 watches,
                 job,
-                decided,
+                plan,
                 site,
-                host -> staged.on(host).step(number, host.ranks()),
-                prepared().connected().survival().marks(),
+                host -> staged.on(host)
+                        .step(
+                                number,
+                                host.ranks(),
+                                framesHad.applyAsLong(host.runner().id())),
+                marks,
                 this::fromStep));
+        launched = new Launched(plan, step, kept);
         resources.add(staged.route(number, step));
         step.launch();
         return step;
     }
 
-    private OwnSites.OwnSite ownSite() {
+    /** Workers keep either all the steps that use their files, or none. */
+    private boolean isKept() {
+        return layout().remoteHosts().isEmpty()
+                ? prepared()
+                                .connected()
+                                .survival()
+                                .keepsProcesses(job.spec(), layout(), prepared().bundles())
+                        && !prepared().connected().layout().overlay()
+                : prepared().staged().areKept();
+    }
+
+    private OwnSites.OwnSite ownSite(boolean kept, long framesHad) {
         Connected connected = prepared().connected();
         NodeId self = layout().self().id();
         // A script may need the Internet, and has no ranks to reach.
         OverlayEnd overlay = job.source().request().role() == JobRequest.Role.SCRIPT_HERE ? null : connected.overlay();
         return local.siteFor(
                 connected.attempt(),
+                number,
                 layout().hosts().get(0).parts().stream()
                         .allMatch(part -> part.node().id().equals(self)),
                 overlay == null ? null : overlay.location(),
-                connected.survival().termsFor(self));
+                connected.survival().terms(kept),
+                framesHad);
     }
 
     /** Workers that another owns have no results for this step. */
@@ -272,6 +369,7 @@ public final class AttemptRunner {
     }
 
     void close(boolean doubtNetwork) {
+        ending();
         if (doubtNetwork) prepared().connected().network().doubt();
         resources.close();
     }

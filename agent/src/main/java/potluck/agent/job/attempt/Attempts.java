@@ -2,6 +2,7 @@ package potluck.agent.job.attempt;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import potluck.agent.job.kept.KeptWork;
 import potluck.agent.job.plan.Host;
 import potluck.agent.job.watch.Watches;
 import potluck.agent.job.workspace.Workspaces;
@@ -29,8 +30,8 @@ public final class Attempts {
             List<Host> hosts,
             Workspaces.Destination results,
             long patienceMillis,
-            @Nullable RunningStep running) {
-        AttemptRunner runner = new AttemptRunner(scheduler, preparer, local, watches, job, attempt);
+            @Nullable KeptWork running) {
+        AttemptRunner runner = new AttemptRunner(scheduler, preparer, local, watches, job, attempt, 0);
         runner.prepare(hosts, results, patienceMillis, running);
         return runner;
     }

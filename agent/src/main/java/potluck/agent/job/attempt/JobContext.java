@@ -1,6 +1,7 @@
 package potluck.agent.job.attempt;
 
 import java.util.function.Consumer;
+import potluck.agent.job.kept.KeptRecords;
 import potluck.agent.job.output.Caller;
 import potluck.agent.job.output.JobOutput;
 import potluck.agent.job.output.Timeline;
@@ -11,7 +12,12 @@ import potluck.protocol.spec.JobSpec;
 
 /** What an attempt has of its job. {@code events} never blocks. */
 public record JobContext(
-        JobSource source, Caller caller, JobOutput output, Timeline timeline, Consumer<AllocationEvent> events) {
+        JobSource source,
+        Caller caller,
+        JobOutput output,
+        Timeline timeline,
+        KeptRecords kept,
+        Consumer<AllocationEvent> events) {
     JobSpec spec() {
         return source.request().spec();
     }

@@ -7,6 +7,7 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import potluck.agent.job.kept.KeptRecords;
 import potluck.agent.job.output.JobOutput;
 import potluck.agent.job.output.Timeline;
 import potluck.core.allocation.AllocationEffect;
@@ -58,6 +59,7 @@ public final class LifecycleRunner {
     private final Lifecycle lifecycle;
     private final JobOutput output;
     private final Timeline timeline;
+    private final KeptRecords kept;
     private final Owner owner;
     private final TaskQueue queue;
     // Only the queue touches these.
@@ -67,11 +69,12 @@ public final class LifecycleRunner {
     private Scheduler.Timer tick = () -> {};
     private long tickAt = Long.MAX_VALUE;
 
-    public LifecycleRunner(Scheduler scheduler, Lifecycle lifecycle, JobOutput output, Timeline timeline, Owner owner) {
+    public LifecycleRunner(Scheduler scheduler, Lifecycle lifecycle, JobContext job, Owner owner) {
         this.scheduler = scheduler;
         this.lifecycle = lifecycle;
-        this.output = output;
-        this.timeline = timeline;
+        output = job.output();
+        timeline = job.timeline();
+        kept = job.kept();
         this.owner = owner;
         queue = new TaskQueue(scheduler);
     }
@@ -82,7 +85,9 @@ public final class LifecycleRunner {
 
     /** If {@code task} fails, so does the job. */
     public void enqueue(Scheduler.Task task) {
-        queue.add(() -> guarded(task));
+        queue.add(() -> {
+            if (!kept.isLeft()) guarded(task);
+        });
     }
 
     private void guarded(Scheduler.Task task) throws InterruptedException {
@@ -160,6 +165,7 @@ public final class LifecycleRunner {
 
     private void endStep(AttemptRunner runner, Duration grace) {
         timeline.mark("run");
+        runner.ending();
         owner.ending(grace);
         if (running == null) runner.nothingRan();
         else mayCollect = running.end(grace);

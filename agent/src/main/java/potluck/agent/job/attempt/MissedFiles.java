@@ -74,9 +74,9 @@ final class MissedFiles {
                                 .normalize()
                                 .equals(program.file().normalize()))
                 .findFirst()
-                .map(path -> path
-                        + " is here, but not on other nodes. If ranks there need it, add --live, which shows them this directory, or --input "
-                        + Text.shellWord(path));
+                .map(path -> path + " is here, but not on other nodes. If ranks there need it, add "
+                        + (("/" + path).contains("/.") ? "" : "--live, which shows them this directory, or ")
+                        + "--input " + Text.shellWord(path));
     }
 
     private Set<String> namesHere() {

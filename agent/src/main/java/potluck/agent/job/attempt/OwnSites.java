@@ -42,9 +42,11 @@ public final class OwnSites {
     /**
      * @param pinned false where another agent of this machine lends some of the slots, whose cores are not known here
      * @param network the location of the namespaces to enter, if the step has a network of its own
+     * @param framesHad negative unless the step's processes run already
      */
-    OwnSite siteFor(Attempt attempt, boolean pinned, @Nullable String network, OutageTerms outages) {
-        return new OwnSite(attempt, pinned, network, outages);
+    OwnSite siteFor(
+            Attempt attempt, int step, boolean pinned, @Nullable String network, OutageTerms outages, long framesHad) {
+        return new OwnSite(attempt, step, pinned, network, outages, framesHad);
     }
 
     void discard(Attempt attempt) {
@@ -53,6 +55,8 @@ public final class OwnSites {
 
     final class OwnSite implements StepSite {
         private final Attempt attempt;
+        private final int step;
+        private final long framesHad;
         private final boolean pinned;
         private final @Nullable String network;
         private final OutageTerms outages;
@@ -60,7 +64,15 @@ public final class OwnSites {
         private @Nullable Path directory;
         private volatile List<Integer> processors = List.of();
 
-        private OwnSite(Attempt attempt, boolean pinned, @Nullable String network, OutageTerms outages) {
+        private OwnSite(
+                Attempt attempt,
+                int step,
+                boolean pinned,
+                @Nullable String network,
+                OutageTerms outages,
+                long framesHad) {
+            this.step = step;
+            this.framesHad = framesHad;
             this.attempt = attempt;
             this.pinned = pinned;
             this.network = network;
@@ -70,7 +82,7 @@ public final class OwnSites {
         /** The step's own, which is made when it is first needed. */
         synchronized Path directory() throws IOException {
             if (directory == null)
-                directory = outages.kept() ? supervisors.keptDirectory(attempt) : supervisors.newDirectory();
+                directory = outages.kept() ? supervisors.keptDirectory(attempt, step) : supervisors.newDirectory();
             return directory;
         }
 
@@ -86,7 +98,7 @@ public final class OwnSites {
                     directory(),
                     Supervisors.RankGroup.at(RawPaths.text(directory()), setup.ranks(), List.of()),
                     listener,
-                    new Supervision(leaseLeft, outages.kept(), outages.framesHad()));
+                    new Supervision(leaseLeft, outages.kept(), framesHad));
             if (outages.kept()) grant.ifPresent(SlotGrants.Grant::outlivesAgent);
             Runnable kill = () -> processes.stop(Duration.ZERO);
             if (grant.isPresent() && !grant.get().onEnd(kill)) kill.run();
@@ -108,7 +120,7 @@ public final class OwnSites {
 
         @Override
         public boolean resumes() {
-            return outages.resumes();
+            return framesHad >= 0;
         }
 
         @Override

@@ -7,9 +7,9 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
+import potluck.agent.job.kept.KeptAllocation;
+import potluck.agent.job.kept.KeptFiles;
 import potluck.agent.job.output.JobOutput;
-import potluck.agent.job.output.OutputMarks;
 import potluck.agent.job.plan.Bundler;
 import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.JobBundles;
@@ -108,47 +108,45 @@ public final class Preparer {
         job.timeline().mark("network");
 
         JobBundles bundles = packing.join();
-        boolean kept = patienceMillis > 0 && Survival.canOutliveAgents(submission, layout, bundles);
-        Survival survival = Survival.of(
-                submission.work(),
-                patienceMillis,
-                kept ? new OutputMarks(scheduler, job.output(), attempt, false) : null,
-                false);
+        Survival survival = Survival.of(submission.work(), patienceMillis);
         Connected connected = new Connected(attempt, network, overlay, layout, survival);
         StagedWorkers staged = resources.add(stage(job, job.source(), attempt, connected, layout, bundles, results));
         job.timeline().mark("publish");
         return Optional.of(new Prepared(connected, layout, bundles, staged, true));
     }
 
-    /** Reaches the workers of a step that has outlived an earlier agent. Its network was tested when it began. */
+    /** Reaches the workers of an allocation that has outlived an earlier agent. Its network was tested when it began. */
     Prepared resume(
             JobContext job,
-            Attempt attempt,
-            RunningStep running,
+            KeptAllocation allocation,
+            KeptFiles files,
             Workspaces.Destination results,
             long patienceMillis,
             Resources resources) {
         resources.add(connector.bePatient(patienceMillis));
-        Layout layout = running.plan().layout();
-        Survival survival = Survival.of(
-                running.work(), patienceMillis, new OutputMarks(scheduler, job.output(), attempt, true), true);
-        RunningStep.Staged files = running.files();
-        StagedWorkers staged = resources.add(new StagedWorkers(
+        Layout layout = allocation.layout();
+        Connected connected = new Connected(
+                allocation.attempt(), new NoNetwork(), null, layout, Survival.of(allocation.work(), patienceMillis));
+        StagedWorkers staged = resources.add(reach(job, allocation.attempt(), layout, files, results));
+        return new Prepared(connected, layout, JobBundles.NONE, staged, true);
+    }
+
+    /** The workers of {@code layout}, which have those files from an earlier agent. */
+    StagedWorkers reach(
+            JobContext job, Attempt attempt, Layout layout, KeptFiles files, Workspaces.Destination results) {
+        StagedWorkers staged = new StagedWorkers(
                 job.source(),
                 JobBundles.NONE,
                 workspaces.reopen(attempt, files.ticket(), files.hostfile(), files.originals(), results),
                 new StagingProgress(
-                        scheduler, job.output(), layout.remoteHosts().size())));
-        List<Host> hosts = layout.remoteHosts();
-        List<JobProtocol.Order> orders = IntStream.range(0, hosts.size())
-                .mapToObj(i -> files.orders()
-                        .get(i)
-                        .resumingAfter(
-                                survival.termsFor(hosts.get(i).runner().id()).framesHad()))
-                .toList();
-        staged.order(connector, attempt, layout.self(), hosts, orders);
-        return new Prepared(
-                new Connected(attempt, new NoNetwork(), null, layout, survival), layout, JobBundles.NONE, staged, true);
+                        scheduler, job.output(), layout.remoteHosts().size()));
+        staged.order(
+                connector,
+                attempt,
+                layout.self(),
+                layout.remoteHosts(),
+                files.orders().stream().map(JobProtocol.Order::resuming).toList());
+        return staged;
     }
 
     Layout layOut(Submission submission, JobNetwork network, List<Host> hosts, boolean overlay) {
@@ -194,7 +192,8 @@ public final class Preparer {
         List<Host> hosts = connected.layout().remoteHosts().stream()
                 .filter(host -> layout.workers().contains(host.runner().id()))
                 .toList();
-        staged.order(connector, attempt, layout.self(), hosts, staged.ordersFor(attempt, connected, hosts));
+        boolean kept = connected.survival().keepsProcesses(owner.spec(), layout, bundles);
+        staged.order(connector, attempt, layout.self(), hosts, staged.ordersFor(attempt, connected, hosts, kept));
         return staged;
     }
 

@@ -16,7 +16,6 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.process.NodeStep;
 import potluck.core.Failure;
@@ -70,11 +69,16 @@ final class RemoteWorker implements Closeable {
         Optional<SoftwareService> software(FileService disk, PieceHashes hashes);
     }
 
-    /** A step is drained when the worker has said so, and its output has been read. These come by different streams. */
-    private record StepEnd(
-            CompletableFuture<Boolean> outputRead,
-            CompletableFuture<Boolean> drained,
-            BlockingQueue<Boolean> inputTaken) {}
+    /** One step's part on the worker. It is drained when the worker has said so and its output has been read, which come by different streams. */
+    private static final class Part {
+        final CompletableFuture<Boolean> outputRead = new CompletableFuture<>();
+        final CompletableFuture<Boolean> drained = new CompletableFuture<>();
+        final BlockingQueue<Boolean> inputTaken = new LinkedBlockingQueue<>();
+        // What the worker must hear again after a restart. Only the queue touches it.
+        final List<Frame> told = new ArrayList<>();
+        volatile long framesRead;
+        volatile boolean inputOnItsWay;
+    }
 
     private record Ordered(JobProtocol.Order order, JobTicket ticket) {}
 
@@ -86,17 +90,16 @@ final class RemoteWorker implements Closeable {
     private final Listener listener;
     private final Runnable onClose;
     private final TaskQueue outgoing;
-    private final WorkerQuestions questions = new WorkerQuestions(question -> send(question, false));
-    private final Map<Integer, StepEnd> steps = new ConcurrentHashMap<>();
+    private final WorkerQuestions questions = new WorkerQuestions(question -> send(question, null));
+    private final Map<Integer, Part> steps = new ConcurrentHashMap<>();
 
     private final List<PeerStream> open = new ArrayList<>();
     private volatile @Nullable PeerStream control;
-    // What a kept job's worker must hear again after it has restarted. Only the queue touches it.
-    private final List<Frame> told = new ArrayList<>();
-    private final Object readingOutput = new Object();
+
     private volatile @Nullable Ordered ordered;
-    private volatile long framesRead;
-    private volatile boolean inputOnItsWay;
+    // Only the queue touches these two.
+    private boolean hasStarted;
+    private boolean isCollecting;
     private volatile boolean isTakingResults;
     private boolean closed;
 
@@ -115,10 +118,10 @@ final class RemoteWorker implements Closeable {
 
     void order(JobProtocol.Order order, JobTicket ticket) {
         ordered = new Ordered(order, ticket);
-        framesRead = Math.max(0, order.outages().framesHad());
         outgoing.add(() -> {
+            hasStarted = order.outages().resumes();
             try {
-                if (order.outages().resumes()) reconnect();
+                if (hasStarted) reconnect(order);
                 else connect(order);
             } catch (IOException e) {
                 finish(new AttemptEvent.NodeLost(node(), "cannot connect to its agent: " + Causes.of(e)));
@@ -134,15 +137,22 @@ final class RemoteWorker implements Closeable {
                 .write(
                         JobProtocol.TICKET,
                         Json.write(Objects.requireNonNull(ordered).ticket()));
-        for (Frame frame : told) opened.frames().write(frame.kind(), frame.payload());
+        for (Map.Entry<Integer, Part> step : steps.entrySet()) {
+            Part part = step.getValue();
+            if (part.told.isEmpty()) continue;
+            opened.frames()
+                    .write(JobProtocol.MESSAGE, Json.write(new JobProtocol.Attach(step.getKey(), part.framesRead)));
+            for (Frame frame : part.told) opened.frames().write(frame.kind(), frame.payload());
+        }
+        if (isCollecting) opened.frames().write(JobProtocol.MESSAGE, Json.write(new JobProtocol.Collect()));
         scheduler.run(() -> listen(opened));
     }
 
     /** On the queue, which it holds up. Only the job's lease ends the trying. */
-    private void reconnect() throws InterruptedException {
+    private void reconnect(JobProtocol.Order order) throws InterruptedException {
         while (!isClosed()) {
             try {
-                connect(Objects.requireNonNull(ordered).order().resumingAfter(framesRead));
+                connect(order);
                 return;
             } catch (IOException e) {
                 Thread.sleep(BETWEEN_TRIES_MILLIS);
@@ -157,27 +167,35 @@ final class RemoteWorker implements Closeable {
 
     /** The worker's agent has ended without a word. */
     private void onCut() throws InterruptedException {
-        boolean hasStarted = !told.isEmpty()
-                || Objects.requireNonNull(ordered).order().outages().resumes();
+        JobProtocol.Order order = Objects.requireNonNull(ordered).order();
+        // A worker that has neither processes nor results of the job can simply be given its order again.
+        boolean hadNothing = steps.values().stream().allMatch(part -> part.told.isEmpty())
+                && (!hasStarted || order.ownPaths().live() != null);
         // Nothing tells whether rank 0 has had input that was on its way.
-        if (hasStarted && !isTakingResults && !inputOnItsWay) {
-            Thread.sleep(BETWEEN_TRIES_MILLIS);
-            reconnect();
-        } else finish(hungUp());
+        boolean canAttach = isKept() && steps.values().stream().noneMatch(part -> part.inputOnItsWay);
+        if (isTakingResults || !order.outlivesAgents() || !(hadNothing || canAttach)) {
+            finish(hungUp());
+            return;
+        }
+        Thread.sleep(BETWEEN_TRIES_MILLIS);
+        reconnect(hadNothing ? order : order.resuming());
     }
 
     WorkerQuestions questions() {
         return questions;
     }
 
-    /** The worker's part in that step, in which it has so many {@code ranks}. */
-    NodeStep step(int number, int ranks) {
+    /** The worker's part in that step, in which it has so many {@code ranks}. {@code framesHad} is negative unless they run already. */
+    NodeStep step(int number, int ranks, long framesHad) {
+        if (framesHad >= 0) {
+            expect(number).framesRead = framesHad;
+            send(new JobProtocol.Attach(number, framesHad), null);
+        }
         return new NodeStep() {
             @Override
             public void obey(StepOrder order) {
                 boolean lasts = order instanceof StepOrder.Start || order instanceof StepOrder.End;
-                if (lasts) expect(number);
-                send(new JobProtocol.ToStep(number, order), lasts);
+                send(new JobProtocol.ToStep(number, order), lasts ? expect(number) : null);
             }
 
             @Override
@@ -203,45 +221,48 @@ final class RemoteWorker implements Closeable {
         return stream;
     }
 
-    /** With {@code mayRepeat}, a worker whose agent has restarted is told it again. */
-    private void send(JobProtocol.ToWorker message, boolean mayRepeat) {
-        write(JobProtocol.MESSAGE, () -> Json.write(message), mayRepeat);
+    /** {@code repeatedFor} is null unless a worker whose agent has restarted must hear this again, to go on with that step. */
+    private void send(JobProtocol.ToWorker message, @Nullable Part repeatedFor) {
+        outgoing.add(() -> write(JobProtocol.MESSAGE, Json.write(message), repeatedFor));
     }
 
-    private void expect(int step) {
-        steps.putIfAbsent(
-                step, new StepEnd(new CompletableFuture<>(), new CompletableFuture<>(), new LinkedBlockingQueue<>()));
+    private Part expect(int step) {
+        return steps.computeIfAbsent(step, any -> new Part());
     }
 
     void collect() {
-        send(new JobProtocol.Collect(), true);
+        outgoing.add(() -> {
+            isCollecting = true;
+            write(JobProtocol.MESSAGE, Json.write(new JobProtocol.Collect()), null);
+        });
     }
 
     private void feed(int step, byte[] chunk) throws IOException, InterruptedException {
-        StepEnd end = endOf(step);
-        write(
-                JobProtocol.STDIN,
-                () -> ByteBuffer.allocate(Integer.BYTES + chunk.length)
-                        .putInt(step)
-                        .put(chunk)
-                        .array(),
-                chunk.length == 0);
-        if (isClosed() || !end.inputTaken().take()) throw new IOException("no rank there takes input any more");
+        Part part = partOf(step);
+        byte[] payload = ByteBuffer.allocate(Integer.BYTES + chunk.length)
+                .putInt(step)
+                .put(chunk)
+                .array();
+        outgoing.add(() -> {
+            part.inputOnItsWay = chunk.length > 0;
+            write(JobProtocol.STDIN, payload, chunk.length == 0 ? part : null);
+        });
+        if (isClosed() || !part.inputTaken.take()) throw new IOException("no rank there takes input any more");
     }
 
-    private void write(char kind, Supplier<byte[]> payload, boolean mayRepeat) {
-        outgoing.add(() -> {
-            PeerStream stream = control;
-            byte[] bytes = payload.get();
-            if (mayRepeat && isKept()) told.add(new Frame(kind, bytes));
-            if (kind == JobProtocol.STDIN) inputOnItsWay = !mayRepeat;
-            try {
-                if (bytes.length > FrameStream.MAX_PAYLOAD) finish(tooLong());
-                else if (stream != null) stream.frames().write(kind, bytes);
-            } catch (IOException e) {
-                // Its reader finds the same, after the worker's last words.
-            }
-        });
+    /** Only on the queue. */
+    private void write(char kind, byte[] payload, @Nullable Part repeatedFor) {
+        PeerStream stream = control;
+        if (repeatedFor != null) {
+            hasStarted = true;
+            repeatedFor.told.add(new Frame(kind, payload));
+        }
+        try {
+            if (payload.length > FrameStream.MAX_PAYLOAD) finish(tooLong());
+            else if (stream != null) stream.frames().write(kind, payload);
+        } catch (IOException e) {
+            // Its reader finds the same, after the worker's last words.
+        }
     }
 
     private static AttemptEvent tooLong() {
@@ -260,7 +281,8 @@ final class RemoteWorker implements Closeable {
                 else listener.event(new AttemptEvent.Heard(node()));
             }
         } catch (IOException e) {
-            if (isKept() && e instanceof SocketException) outgoing.add(this::onCut);
+            if (e instanceof SocketException
+                    && Objects.requireNonNull(ordered).order().outlivesAgents()) outgoing.add(this::onCut);
             else finish(hungUp());
         }
     }
@@ -285,39 +307,40 @@ final class RemoteWorker implements Closeable {
     }
 
     private void onInputTaken(JobProtocol.InputTaken taken) {
-        inputOnItsWay = false;
-        Optional.ofNullable(steps.get(taken.step()))
-                .ifPresent(end -> end.inputTaken().add(taken.isRead()));
+        Optional.ofNullable(steps.get(taken.step())).ifPresent(part -> {
+            part.inputOnItsWay = false;
+            part.inputTaken.add(taken.isRead());
+        });
     }
 
     private void onStepEnded(JobProtocol.StepEnded ended) throws ProtocolException {
-        StepEnd end = endOf(ended.step());
-        if (!ended.printed()) end.outputRead().complete(true);
-        var unused = end.outputRead().thenRun(() -> {
+        Part part = partOf(ended.step());
+        if (!ended.printed()) part.outputRead.complete(true);
+        var unused = part.outputRead.thenRun(() -> {
             listener.report(ended.step(), new StepReport.Drained());
-            end.drained().complete(true);
-            end.inputTaken().add(false);
+            part.drained.complete(true);
+            part.inputTaken.add(false);
             steps.remove(ended.step());
         });
     }
 
-    private StepEnd endOf(int step) throws ProtocolException {
-        StepEnd end = steps.get(step);
-        if (end == null) throw new ProtocolException("there is no step " + step);
-        return end;
+    private Part partOf(int step) throws ProtocolException {
+        Part part = steps.get(step);
+        if (part == null) throw new ProtocolException("there is no step " + step);
+        return part;
     }
 
     void readOutput(int step, long firstFrame, PeerStream stream) {
         try {
-            StepEnd end = endOf(step);
+            Part part = partOf(step);
             FrameStream frames = adopt(stream).frames();
             ReusedFrame frame = new ReusedFrame(Integer.BYTES);
             long number = firstFrame;
             for (frames.read(frame); frame.length() > 0; frames.read(frame)) {
-                if (isKept()) passOnOnce(step, number++, frame);
+                if (isKept()) passOnOnce(step, part, number++, frame);
                 else passOn(step, frame);
             }
-            end.outputRead().complete(true);
+            part.outputRead.complete(true);
         } catch (IOException e) {
             if (!(isKept() && e instanceof SocketException)) finish(hungUp());
         } finally {
@@ -330,11 +353,11 @@ final class RemoteWorker implements Closeable {
     }
 
     /** The stream of the worker's agent before it restarted may have brought the same frame. */
-    private void passOnOnce(int step, long number, ReusedFrame frame) {
-        synchronized (readingOutput) {
-            if (number < framesRead) return;
+    private void passOnOnce(int step, Part part, long number, ReusedFrame frame) {
+        synchronized (part) {
+            if (number < part.framesRead) return;
             passOn(step, frame);
-            framesRead = number + 1;
+            part.framesRead = number + 1;
         }
     }
 
@@ -370,7 +393,7 @@ final class RemoteWorker implements Closeable {
         AttemptEvent last = trouble;
         // What the worker printed, and why it failed, must still come first.
         var unused = CompletableFuture.allOf(
-                        steps.values().stream().map(StepEnd::drained).toArray(CompletableFuture<?>[]::new))
+                        steps.values().stream().map(part -> part.drained).toArray(CompletableFuture<?>[]::new))
                 .thenRun(() -> finish(last));
     }
 
@@ -399,7 +422,7 @@ final class RemoteWorker implements Closeable {
         if (closed) return false;
         closed = true;
         open.forEach(PeerStream::close);
-        steps.values().forEach(end -> end.inputTaken().add(false));
+        steps.values().forEach(part -> part.inputTaken.add(false));
         onClose.run();
         return true;
     }

@@ -10,8 +10,8 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import potluck.agent.job.kept.KeptFiles;
 import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.JobBundles;
 import potluck.agent.job.plan.JobSource;
@@ -53,7 +53,7 @@ final class StagedWorkers implements Closeable {
     private final Resources resources = new Resources();
     private final Map<NodeId, RemoteWorker> workers = new LinkedHashMap<>();
     private final Map<Integer, StepRunner> steps = new ConcurrentHashMap<>();
-    private final AtomicInteger stepCount = new AtomicInteger();
+
     private final List<Watcher> watchers = new ArrayList<>();
     // All but signs of life, for the steps that come later.
     private final List<Said> said = new ArrayList<>();
@@ -86,11 +86,16 @@ final class StagedWorkers implements Closeable {
     }
 
     /** What the workers were given. */
-    RunningStep.Staged asStaged() {
-        return new RunningStep.Staged(orders, workspace.ticket(), workspace.hostfile(), workspace.originals());
+    KeptFiles asKept() {
+        return new KeptFiles(orders, workspace.ticket(), workspace.hostfile(), workspace.originals());
     }
 
-    List<JobProtocol.Order> ordersFor(Attempt attempt, Connected connected, List<Host> hosts) {
+    /** Whether the processes and files of all these workers outlive their agents. */
+    boolean areKept() {
+        return orders.stream().allMatch(order -> order.outages().kept());
+    }
+
+    List<JobProtocol.Order> ordersFor(Attempt attempt, Connected connected, List<Host> hosts, boolean kept) {
         Submission submission = source.submission();
         NodeInfo self = connected.layout().self();
         List<JobProtocol.Order> made = new ArrayList<>();
@@ -117,7 +122,7 @@ final class StagedWorkers implements Closeable {
                     submission.request().user(),
                     Home.uid(),
                     submission.request().shownProgram(),
-                    connected.survival().termsFor(host.runner().id())));
+                    connected.survival().terms(kept)));
         }
         return made;
     }
@@ -188,10 +193,6 @@ final class StagedWorkers implements Closeable {
     /** Whether the code that these workers have, shown or as copies, is still that of this machine. */
     boolean hasCurrentCode() {
         return workers.isEmpty() || (bundles.hasCurrentCode() && shown.areUnchanged());
-    }
-
-    int nextStepNumber() {
-        return stepCount.getAndIncrement();
     }
 
     /** Passes what workers say of that step to it, until the result is closed. */

@@ -8,6 +8,8 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import potluck.agent.job.kept.KeptFiles;
+import potluck.agent.job.kept.KeptStep;
 import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.JobBundles;
 import potluck.agent.job.plan.Layout;
@@ -51,7 +53,12 @@ final class StepFiles implements Closeable {
 
     /** Blocks. {@code use} gets the result before anything can close it. */
     void prepare(
-            JobContext step, Attempt attempt, List<Host> hosts, Resources resources, Consumer<Preparer.Prepared> use)
+            JobContext step,
+            Attempt attempt,
+            List<Host> hosts,
+            Moment editsFrom,
+            Resources resources,
+            Consumer<Preparer.Prepared> use)
             throws IOException {
         Submission submission = step.submission();
         Layout layout = preparer.layOut(submission, connected.network(), hosts, connected.overlay() != null);
@@ -71,11 +78,28 @@ final class StepFiles implements Closeable {
             share(step, attempt, layout, bundles, use);
         } else {
             Workspaces.Destination own =
-                    new Workspaces.Destination(submission.request().root(), results.replaced(), Moment.now());
+                    new Workspaces.Destination(submission.request().root(), results.replaced(), editsFrom);
             StagedWorkers staged =
                     resources.add(preparer.stage(step, step.source(), attempt, connected, layout, bundles, own));
             use.accept(new Preparer.Prepared(connected, layout, bundles, staged, true));
         }
+    }
+
+    /** For a step that has outlived an earlier agent. */
+    Preparer.Prepared resume(JobContext step, KeptStep kept, Resources resources) {
+        Layout layout = kept.plan().layout();
+        KeptFiles files = kept.files();
+        if (files == null) return new Preparer.Prepared(connected, layout, JobBundles.NONE, first, false);
+        Workspaces.Destination own = new Workspaces.Destination(
+                step.source().request().root(),
+                results.replaced(),
+                new Moment(kept.editsFromNanos(), System.nanoTime()));
+        return new Preparer.Prepared(
+                connected,
+                layout,
+                JobBundles.NONE,
+                resources.add(preparer.reach(step, kept.attempt(), layout, files, own)),
+                true);
     }
 
     /** Its own inputs could bring hidden files into view. */

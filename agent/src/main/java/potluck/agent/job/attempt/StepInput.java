@@ -6,6 +6,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.Layout;
@@ -24,6 +25,7 @@ final class StepInput {
     private final boolean isForAll;
     private final List<Host> readers;
     private final Set<Host> unstarted;
+    private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
 
     StepInput(Scheduler scheduler, JobContext job, Layout layout, Function<Host, NodeStep> nodes) {
         this.scheduler = scheduler;
@@ -41,6 +43,10 @@ final class StepInput {
         if (unstarted.removeIf(host -> host.has(rank)) && unstarted.isEmpty()) scheduler.run(this::carry);
     }
 
+    CompletableFuture<?> ended() {
+        return ended;
+    }
+
     private void carry() throws InterruptedException {
         boolean mayRepeat =
                 job.spec().times().retries() > 0 || job.spec().times().savesAndMoves();
@@ -51,8 +57,9 @@ final class StepInput {
                     : job.caller().stdin(index, mayRepeat);
             if (mayRepeat && !job.caller().canReplayStdin()) job.events().accept(new AllocationEvent.InputSpent());
             open = feed(open, chunk);
-            if (chunk.length == 0) return;
+            if (chunk.length == 0) break;
         }
+        ended.complete(true);
     }
 
     /** Gives the hosts that still take input. */

@@ -44,7 +44,7 @@ final class StepRunner implements Running, Closeable {
     private final StepPlan plan;
     private final Layout layout;
     private final NodeId self;
-    private final @Nullable OutputMarks marks;
+    private final OutputMarks.@Nullable Count marks;
     private final Consumer<AttemptEvent> events;
     private final SupervisedStep own;
     private final Map<NodeId, NodeStep> nodes = new LinkedHashMap<>();
@@ -67,7 +67,7 @@ final class StepRunner implements Running, Closeable {
             StepPlan plan,
             StepSite site,
             Function<Host, NodeStep> workers,
-            @Nullable OutputMarks marks,
+            OutputMarks.@Nullable Count marks,
             Consumer<AttemptEvent> events) {
         this.job = job;
         this.plan = plan;
@@ -95,11 +95,16 @@ final class StepRunner implements Running, Closeable {
         nodes.values().forEach(node -> node.obey(order));
     }
 
+    /** Completes when no more input will be read. */
+    CompletableFuture<?> inputEnded() {
+        return input.ended();
+    }
+
     void launch() {
         if (marks != null) {
             nodes.forEach(
                     (id, node) -> marks.acknowledgeTo(id, frames -> node.obey(new StepOrder.Acknowledge(frames))));
-            marks.save();
+            marks.mark();
         }
         if (plan.method() instanceof StepPlan.ByLauncher) {
             StepPlan.NodePlan launcher = plan.nodes().get(0);
@@ -120,7 +125,7 @@ final class StepRunner implements Running, Closeable {
                     .forEach(each -> on(each.node()).obey(new StepOrder.Start(0, each.command(), each.setup())));
         }
         // A keeper that is full of what an earlier agent had marked sends nothing until it hears so.
-        if (marks != null) marks.save();
+        if (marks != null) marks.mark();
     }
 
     private void tell(NodeId node, StepEvent event) {
@@ -236,7 +241,7 @@ final class StepRunner implements Running, Closeable {
         }
         Runnable writing = () -> job.output().fromRank(Math.max(-1, rank), stderr, bytes, 0, length);
         if (marks == null) writing.run();
-        else marks.count(from, writing);
+        else marks.add(from, writing);
     }
 
     private void lookForFailedConnection(String words) {

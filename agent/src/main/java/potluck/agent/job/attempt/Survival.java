@@ -1,49 +1,37 @@
 package potluck.agent.job.attempt;
 
-import org.jspecify.annotations.Nullable;
-import potluck.agent.job.output.OutputMarks;
 import potluck.agent.job.plan.JobBundles;
-import potluck.agent.job.plan.JobRequest;
 import potluck.agent.job.plan.Layout;
-import potluck.agent.job.plan.Submission;
-import potluck.core.NodeId;
 import potluck.core.allocation.Work;
 import potluck.protocol.job.OutageTerms;
 import potluck.protocol.spec.JobSpec;
 
 /**
- * What one attempt does about outages.
+ * What one allocation does about outages.
  *
  * @param patienceMillis 0 if it is not patient
- * @param marks only if its processes outlive their agents
- * @param resumes whether they have, so that this agent only attaches to them
+ * @param saveMillis how long it wants to save itself before a node is taken back; 0 if it cannot
  */
-record Survival(
-        long patienceMillis, long saveMillis, @Nullable OutputMarks marks, boolean resumes) {
-    static Survival of(Work work, long patienceMillis, @Nullable OutputMarks marks, boolean resumes) {
-        return new Survival(patienceMillis, work.moves() ? Math.max(1, work.warningMillis()) : 0, marks, resumes);
+record Survival(long patienceMillis, long saveMillis) {
+    static Survival of(Work work, long patienceMillis) {
+        return new Survival(patienceMillis, work.moves() ? Math.max(1, work.warningMillis()) : 0);
     }
 
-    /** A mount or an overlay is served by the agents, and goes with them. */
-    static boolean canOutliveAgents(Submission job, Layout layout, JobBundles bundles) {
-        JobSpec spec = job.request().spec();
-        return job.request().role() == JobRequest.Role.PROGRAMS
-                && !spec.start().isArray()
-                && !spec.files().isLive()
-                && !spec.files().isSharedDirectory()
-                && !layout.overlay()
+    /** Whether the attempt's slots can be taken up by another agent. An overlay or a shared directory goes with this one. */
+    boolean keepsSlots(JobSpec spec, Layout layout) {
+        return patienceMillis > 0 && !layout.overlay() && !spec.files().isSharedDirectory();
+    }
+
+    /** Whether processes that are laid out so outlive their agents. A worker's mounts go with its agent. */
+    boolean keepsProcesses(JobSpec spec, Layout layout, JobBundles bundles) {
+        return keepsSlots(spec, layout)
                 && !layout.launch().spawns()
                 && layout.remoteHosts().stream()
-                        .allMatch(
-                                host -> bundles.softwareOn(layout.self(), host).isEmpty());
+                        .allMatch(host -> !spec.files().isLive()
+                                && bundles.softwareOn(layout.self(), host).isEmpty());
     }
 
-    boolean isKept() {
-        return marks != null;
-    }
-
-    OutageTerms termsFor(NodeId node) {
-        return new OutageTerms(
-                patienceMillis, saveMillis, isKept(), resumes && marks != null ? marks.framesFrom(node) : -1);
+    OutageTerms terms(boolean kept) {
+        return new OutageTerms(patienceMillis, saveMillis, kept, false);
     }
 }

@@ -2,12 +2,16 @@ package potluck.agent.job.output;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import potluck.protocol.FrameStream;
 import potluck.protocol.local.LocalSocket;
@@ -21,6 +25,8 @@ public final class Caller {
     private final CompletableFuture<Integer> commandEnded = new CompletableFuture<>();
     private final Object stdinLock = new Object();
     private volatile @Nullable FrameStream frames;
+    // While output is being gathered to go with a bookmark. Only the holder of the output's lock touches it.
+    private @Nullable FrameStream gathered;
     private long replayBytes;
     private int chunksRead;
 
@@ -47,12 +53,29 @@ public final class Caller {
     }
 
     void send(char kind, byte[] bytes, int offset, int length) {
-        FrameStream current = frames;
+        boolean isOutput = kind == LocalSocket.STDOUT || kind == LocalSocket.STDERR;
+        FrameStream current = isOutput && gathered != null ? gathered : frames;
         try {
             if (current != null) current.write(kind, bytes, offset, length);
         } catch (IOException e) {
             leave();
         }
+    }
+
+    /** Sends what {@code writing} sends in one frame with a bookmark, so that the command gets both or neither. */
+    void sendWithBookmark(Runnable writing, Supplier<byte[]> bookmark) {
+        ByteArrayOutputStream all = new ByteArrayOutputStream();
+        FrameStream inner = new FrameStream(InputStream.nullInputStream(), all);
+        gathered = inner;
+        try {
+            writing.run();
+            inner.write(LocalSocket.BOOKMARK, bookmark.get());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        } finally {
+            gathered = null;
+        }
+        send(LocalSocket.TOGETHER, all.toByteArray(), 0, all.size());
     }
 
     public void send(char kind, String text) {

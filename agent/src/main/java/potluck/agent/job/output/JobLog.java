@@ -18,7 +18,6 @@ import org.slf4j.LoggerFactory;
 import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.core.Text;
-import potluck.core.reservation.Attempt;
 import potluck.platform.Causes;
 import potluck.platform.Quietly;
 import potluck.platform.RawPaths;
@@ -80,12 +79,9 @@ public final class JobLog implements Closeable {
         return directory.resolve("mark.json");
     }
 
-    public boolean hasMarkOf(Attempt attempt) {
-        return OutputMarks.read(this, attempt).isPresent();
-    }
-
     /** Adds to what an earlier agent has logged, after cutting that back to {@code mark} if there is one. */
     synchronized void goOn(@Nullable Position mark) throws IOException {
+        if (closed) return;
         keepsAll = JobDirectories.isMarked(directory);
         List<Integer> segments = segments();
         if (segments.isEmpty()) return;

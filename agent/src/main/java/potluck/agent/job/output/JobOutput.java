@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
@@ -44,6 +45,7 @@ public final class JobOutput {
     private final Scheduler scheduler;
     private final BlockingQueue<Runnable> waiting = new LinkedBlockingQueue<>();
     private final OutputFiles files;
+    private final OutputMarks marks;
     // For a task: the output of its array, through which its own goes.
     private final @Nullable JobOutput array;
     private final Set<String> warned = ConcurrentHashMap.newKeySet();
@@ -57,9 +59,38 @@ public final class JobOutput {
     private @Nullable Consumer<Failure> onLoss;
     private @Nullable Failure loss;
 
+    /** For a job. */
     public JobOutput(
             Scheduler scheduler, JobSpec spec, boolean terminal, Caller caller, JobLog log, OutputFiles files) {
-        this(scheduler, spec, terminal, caller, log, files, null);
+        this(
+                scheduler,
+                spec,
+                terminal,
+                caller,
+                log,
+                files,
+                null,
+                new OutputMarks(
+                        scheduler,
+                        log,
+                        caller,
+                        spec.outlastsAgent() ? OutputMarks.Place.FILE : OutputMarks.Place.NOWHERE));
+    }
+
+    /** For a script's step, which has no log. With {@code outlastsAgent}, its command keeps its marks. */
+    public static JobOutput ofStep(
+            Scheduler scheduler, JobSpec spec, Caller caller, OutputFiles files, boolean outlastsAgent) {
+        JobLog log = JobLog.none();
+        OutputMarks.Place place = outlastsAgent ? OutputMarks.Place.COMMAND : OutputMarks.Place.NOWHERE;
+        return new JobOutput(
+                scheduler,
+                spec,
+                spec.origin().terminal(),
+                caller,
+                log,
+                files,
+                null,
+                new OutputMarks(scheduler, log, caller, place));
     }
 
     private JobOutput(
@@ -69,7 +100,9 @@ public final class JobOutput {
             Caller caller,
             JobLog log,
             OutputFiles files,
-            @Nullable JobOutput array) {
+            @Nullable JobOutput array,
+            OutputMarks marks) {
+        this.marks = marks;
         this.files = files;
         this.array = array;
         this.scheduler = scheduler;
@@ -87,19 +120,31 @@ public final class JobOutput {
         return files;
     }
 
-    /** For a job of an earlier agent. What {@code running}, if it goes on, has printed since its last mark will come again. */
-    public synchronized void goOn(boolean hasRun, @Nullable Attempt running) throws IOException {
-        OutputMarks.Mark mark = running == null
-                ? null
-                : OutputMarks.read(log, running).orElseThrow(() -> new IOException("its mark has gone"));
-        log.goOn(mark == null ? null : mark.log());
-        if (mark != null) files.cutBack(mark.files());
-        else if (hasRun) files.addToAll();
+    /** For a job of an earlier agent. If its steps {@code goOn}, what they have printed since the last mark will come again. */
+    public synchronized void takeUp(boolean hasRun, boolean goOn) throws IOException {
+        if (goOn) cutBack(OutputMarks.read(log).orElseThrow(() -> new IOException("its mark has gone")));
+        else log.goOn(null);
+        if (hasRun && (!goOn || spec.start().isArray())) files.addToAll();
     }
 
-    /** With {@code isRepeat}, the task has printed all its stdout before, so that goes only to a file of its own. */
-    public JobOutput ofTask(int number, boolean isRepeat) {
-        JobOutput task = new JobOutput(scheduler, spec, false, caller, log, files.ofTask(number), this);
+    public synchronized void cutBack(OutputMarks.Mark mark) throws IOException {
+        log.goOn(mark.log());
+        files.cutBack(mark.files());
+        marks.goOnFrom(mark);
+    }
+
+    /** For a step whose processes outlive their agents. */
+    public OutputMarks.Count countFrames(Attempt step) {
+        return marks.open(step, this);
+    }
+
+    synchronized List<OutputFiles.Size> fileSizes() {
+        return files.sizes();
+    }
+
+    /** With {@code isRepeat}, the task has printed all its stdout before, so that goes only to a file of its own. One that {@code goesOn} under a new agent keeps what it has printed. */
+    public JobOutput ofTask(int number, boolean isRepeat, boolean goesOn) {
+        JobOutput task = new JobOutput(scheduler, spec, false, caller, log, files.ofTask(number, goesOn), this, marks);
         task.isRepeat = isRepeat;
         return task;
     }
@@ -289,10 +334,13 @@ public final class JobOutput {
     }
 
     /** As {@link #flush}, and ends the files and the log. */
-    public synchronized void close() {
-        flush();
-        files.close();
-        if (array == null) log.close();
+    public void close() {
+        synchronized (this) {
+            flush();
+            files.close();
+            if (array == null) log.close();
+        }
+        if (array != null) marks.save();
     }
 
     private void wipe() {

@@ -37,6 +37,7 @@ public final class OutputFiles {
     private final Map<Long, OutputStream> ofRanks = new HashMap<>();
     private IntFunction<OutputNames.Writer> writers = rank -> ANY;
     private boolean addsToAll;
+    private boolean goesOn;
     private boolean isOpen;
 
     private OutputFiles(
@@ -56,9 +57,10 @@ public final class OutputFiles {
         return names;
     }
 
-    OutputFiles ofTask(int number) {
+    OutputFiles ofTask(int number, boolean goesOn) {
         OutputFiles task = new OutputFiles(directory, streams, names.ofTask(number), begun, unsynced);
         task.addsToAll = addsToAll;
+        task.goesOn = goesOn;
         return task;
     }
 
@@ -66,7 +68,8 @@ public final class OutputFiles {
 
     List<Size> sizes() {
         List<Size> sizes = new ArrayList<>();
-        for (Path file : open.keySet()) {
+        for (Path file :
+                Stream.concat(open.keySet().stream(), begun.stream()).distinct().toList()) {
             try {
                 if (Files.isRegularFile(file)) sizes.add(new Size(file, Files.size(file)));
             } catch (IOException e) { // The user has removed it.
@@ -163,8 +166,8 @@ public final class OutputFiles {
         if (Files.notExists(Objects.requireNonNull(path.getParent()))) Files.createDirectories(path.getParent());
         boolean isOwn = names.task() >= 0 && OutputNames.isForEachTask(pattern);
         synchronized (begun) {
-            if (!streams.append() && (isOwn || (begun.add(path) && !addsToAll)))
-                Files.newOutputStream(path).close();
+            boolean isNew = isOwn ? !(goesOn && begun.contains(path)) : begun.add(path) && !addsToAll;
+            if (isNew && !streams.append()) Files.newOutputStream(path).close();
         }
         file = Files.newOutputStream(path, StandardOpenOption.CREATE, StandardOpenOption.APPEND);
         open.put(path, file);

@@ -66,6 +66,15 @@ public final class JobEnvironment {
         return passed;
     }
 
+    /** The names of those that stay on this machine because they look secret. */
+    List<String> withheld() {
+        return own.entrySet().stream()
+                .filter(each ->
+                        !passed.containsKey(each.getKey()) && VariableFilter.isWithheld(each.getKey(), each.getValue()))
+                .map(Map.Entry::getKey)
+                .toList();
+    }
+
     /** For the launcher, which may send whatever it has to every host, unencrypted. */
     Map<String, String> mpiSettings() {
         Map<String, String> settings = new TreeMap<>(passed);

@@ -101,4 +101,8 @@ public record JobRequest(
                 .filter(word -> script == null || !word.equals(RawPaths.text(script)))
                 .toList();
     }
+
+    public static JobRequest ofStep(JobId allocation, JobSpec step, Path root) {
+        return new JobRequest(allocation, step, Role.PROGRAMS, step.task().command(), null, root);
+    }
 }

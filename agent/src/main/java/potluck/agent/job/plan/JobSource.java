@@ -28,6 +28,11 @@ public final class JobSource {
         return submission;
     }
 
+    /** Empty if nothing has needed it yet. */
+    public synchronized Optional<Submission> ifRead() {
+        return Optional.ofNullable(submission);
+    }
+
     /** For hints, which can do without it. */
     public Optional<Submission> ifReadable() {
         try {

@@ -1,11 +1,18 @@
 package potluck.agent.job.plan;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import potluck.agent.job.software.JobSoftware;
+import potluck.agent.mpi.Elf;
 import potluck.agent.mpi.InterfaceSettings;
 import potluck.agent.mpi.Program;
 import potluck.platform.RawPaths;
@@ -13,6 +20,8 @@ import potluck.protocol.spec.JobSpec;
 
 /** What a job will do otherwise than its user may think, since it does not run on one machine under one {@code mpiexec}. */
 public final class Surprises {
+    private static final int MAX_SEARCHED_BYTES = 16 << 20;
+
     private Surprises() {}
 
     /** Each is a line for stderr, with what to do about it. */
@@ -22,6 +31,7 @@ public final class Surprises {
         if (layout.remoteHosts().isEmpty()) return lines;
 
         lines.addAll(withoutSoftware(submission, layout));
+        withheldVariables(submission).ifPresent(lines::add);
         List<String> overruled = InterfaceSettings.atOddsWith(layout.launch(), submission.mpiSettings());
         if (submission.launcher().isPresent() && !overruled.isEmpty())
             lines.add(
@@ -36,6 +46,31 @@ public final class Surprises {
                             + " so a file that several nodes write together comes out wrong; if it does that, add --live");
         }
         return lines;
+    }
+
+    /** Those that the command, its program or its script mentions, and so may well read. */
+    private static Optional<String> withheldVariables(Submission submission) {
+        JobRequest request = submission.request();
+        if (request.role() == JobRequest.Role.SLOTS) return Optional.empty();
+        List<String> withheld =
+                new JobEnvironment(request.spec(), request.origin().environment()).withheld();
+        if (withheld.isEmpty()) return Optional.empty();
+        Program program = submission.inspection().program();
+        String text = Stream.concat(
+                        request.command().stream(),
+                        Stream.concat(
+                                        Stream.of(program.file()).filter(file -> !program.isInterpreter()),
+                                        submission.inspection().script().stream())
+                                .map(file -> new String(Elf.head(file, MAX_SEARCHED_BYTES), ISO_8859_1)))
+                .collect(Collectors.joining("\n"));
+        List<String> mentioned = withheld.stream()
+                .filter(name -> Pattern.compile("(?<!\\w)" + Pattern.quote(name) + "(?!\\w)")
+                        .matcher(text)
+                        .find())
+                .toList();
+        if (mentioned.isEmpty()) return Optional.empty();
+        return Optional.of("warning: ranks on other nodes do not get " + String.join(", ", mentioned)
+                + ", which may be secret; if they need that, add --env " + String.join(" --env ", mentioned));
     }
 
     private static List<String> withoutSoftware(Submission submission, Layout layout) {

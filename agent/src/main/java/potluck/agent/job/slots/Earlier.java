@@ -2,7 +2,7 @@ package potluck.agent.job.slots;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.job.attempt.RunningStep;
+import potluck.agent.job.kept.KeptWork;
 import potluck.core.reservation.Allotment;
 import potluck.core.reservation.Attempt;
 
@@ -11,10 +11,10 @@ import potluck.core.reservation.Attempt;
  *
  * @param allotments those of its last attempt, unless that has given them back
  * @param restarts how many of its attempts have run and are over
- * @param running that attempt, if it goes on
+ * @param running what that attempt has running, if it goes on
  */
 public record Earlier(
         Attempt attempt,
         List<Allotment> allotments,
         int restarts,
-        @Nullable RunningStep running) {}
+        @Nullable KeptWork running) {}

@@ -28,6 +28,7 @@ import potluck.core.Quantities;
 import potluck.core.Text;
 import potluck.core.allocation.Candidates;
 import potluck.core.allocation.RankMap;
+import potluck.core.array.ArrayJob;
 import potluck.core.reservation.Demand;
 import potluck.core.reservation.Limits;
 import potluck.mesh.identity.PolicyStore;
@@ -39,8 +40,6 @@ import potluck.protocol.spec.JobSpec;
 
 /** Which nodes a job may use, and why not the others. The lanes of an array share one. */
 public final class Eligibility implements Candidates {
-    /** After this long, a lane of an array takes no further task. */
-    public static final Duration LONGEST_TURN = Duration.ofSeconds(30);
 
     private final JobId job;
     private final JobSpec spec;
@@ -329,7 +328,7 @@ public final class Eligibility implements Candidates {
                         ? 0
                         : spec.times()
                                 .limit()
-                                .plus(!spec.start().isArray() ? Duration.ZERO : LONGEST_TURN)
+                                .plus(!spec.start().isArray() ? Duration.ZERO : ArrayJob.LONGEST_TURN)
                                 .toMillis(),
                 patienceMillis());
     }

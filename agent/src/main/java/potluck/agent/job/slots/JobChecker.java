@@ -1,7 +1,7 @@
 package potluck.agent.job.slots;
 
 import java.util.List;
-import potluck.agent.job.attempt.RunningStep;
+import potluck.agent.job.kept.KeptAllocation;
 import potluck.agent.job.output.Caller;
 import potluck.agent.job.output.JobOutput;
 import potluck.agent.job.output.Timeline;
@@ -73,7 +73,7 @@ public final class JobChecker {
 
     /** For a job whose ranks have outlived an earlier agent. Its files are not looked at unless it must start again. */
     public CheckedJob resume(
-            JobRequest request, RunningStep running, JobOutput output, Timeline timeline, long submitted) {
+            JobRequest request, KeptAllocation running, JobOutput output, Timeline timeline, long submitted) {
         Eligibility eligibility = eligibilityOf(request, running.needs());
         return new CheckedJob(
                 new JobSource(request),

@@ -3,7 +3,6 @@ package potluck.agent.job.slots;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
-import potluck.agent.job.attempt.RunningStep;
 import potluck.agent.job.output.Attached;
 import potluck.core.JobId;
 import potluck.core.NodeId;
@@ -26,8 +25,6 @@ public interface JobRun extends Attached {
 
         /** Its ranks are about to start. */
         default void launched() {}
-
-        default void kept(RunningStep launch) {}
 
         /** Its ranks have ended, or are being ended. */
         default void ending() {}

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.JobRequest;
 import potluck.core.NodeId;
+import potluck.core.array.TaskCounts;
 import potluck.core.reservation.WaitReason;
 import potluck.protocol.local.JobSummary;
 import potluck.protocol.spec.JobSpec;
@@ -52,7 +53,7 @@ public final class JobStatus {
                 null,
                 request.name(),
                 restarts,
-                tasks == 0 ? null : new JobSummary.Tasks(tasks, tasks, 0, 0, 0));
+                tasks == 0 ? null : TaskCounts.allWaiting(tasks));
     }
 
     synchronized JobStatus ofArray(int count) {

@@ -19,7 +19,8 @@ import potluck.agent.job.attempt.Attempts;
 import potluck.agent.job.attempt.JobContext;
 import potluck.agent.job.attempt.LifecycleRunner;
 import potluck.agent.job.attempt.Running;
-import potluck.agent.job.attempt.RunningStep;
+import potluck.agent.job.kept.KeptRecords;
+import potluck.agent.job.kept.KeptWork;
 import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.JobRequest;
 import potluck.agent.job.plan.Layout;
@@ -61,6 +62,7 @@ public final class PoolRun implements JobRun {
             Work work,
             Path replaced,
             Moment editsFrom,
+            KeptRecords kept,
             @Nullable Earlier earlier) {}
 
     private final Scheduler scheduler;
@@ -71,6 +73,7 @@ public final class PoolRun implements JobRun {
     private final @Nullable SlotUser user;
     private final JobContext context;
     private final JobRequest request;
+    private final Work jobWork;
     private final JobStatus status;
     private final Eligibility eligibility;
     private final JobRecruits recruits;
@@ -86,7 +89,7 @@ public final class PoolRun implements JobRun {
     private volatile @Nullable HeldSlots held;
     // Only the runner's queue touches these.
     private final Map<NodeId, String> outOfReach = new LinkedHashMap<>();
-    private @Nullable RunningStep resumed;
+    private @Nullable KeptWork resumed;
     private Moment editsFrom;
     private List<Host> hosts = List.of();
     private Scheduler.Timer brevity = () -> {};
@@ -106,7 +109,7 @@ public final class PoolRun implements JobRun {
         this.observer = observer;
         this.user = user;
         editsFrom = terms.editsFrom();
-        context = new JobContext(job.source(), job.caller(), job.output(), job.timeline(), this::post);
+        context = new JobContext(job.source(), job.caller(), job.output(), job.timeline(), terms.kept(), this::post);
         request = job.request();
         status = job.newStatus();
         eligibility = job.eligibility();
@@ -114,7 +117,8 @@ public final class PoolRun implements JobRun {
         wait = new JobWait(request, eligibility, recruits, status, job.output(), observer::tellsOfWaiting);
         allocation = new Allocation(
                 new Allocation.Terms(terms.id(), eligibility.self(), terms.retries(), terms.work()), eligibility);
-        runner = new LifecycleRunner(scheduler, allocation, job.output(), job.timeline(), new Effects());
+        runner = new LifecycleRunner(scheduler, allocation, context, new Effects());
+        jobWork = job.work();
     }
 
     JobId job() {
@@ -144,15 +148,17 @@ public final class PoolRun implements JobRun {
 
     private void takeUp(Earlier earlier) throws InterruptedException {
         status.hasRun(earlier.restarts());
-        RunningStep running = earlier.running();
+        KeptWork running = earlier.running();
         runner.apply(new AllocationEvent.TakeUp(
                 earlier.attempt(),
                 earlier.allotments(),
-                running == null ? -1 : Math.max(0, scheduler.millis() - running.launchedAtMillis())));
+                running == null
+                        ? -1
+                        : Math.max(0, scheduler.millis() - running.allocation().launchedAtMillis())));
         if (running == null) return;
         resumed = running;
-        editsFrom = new Moment(running.editsFromNanos(), System.nanoTime());
-        hosts = running.plan().layout().hosts();
+        editsFrom = new Moment(running.allocation().editsFromNanos(), System.nanoTime());
+        hosts = running.allocation().layout().hosts();
         runner.apply(new AllocationEvent.Reserved(
                 earlier.attempt(), eligibility.rankMap(hosts), eligibility.maxRunMillis()));
     }
@@ -333,7 +339,10 @@ public final class PoolRun implements JobRun {
 
         @Override
         public Running launch(AttemptRunner attempt) throws IOException {
-            if (resumed == null) observer.launched();
+            if (resumed == null) {
+                observer.launched();
+                attempt.keepAllocation(jobWork, eligibility.needs(), editsFrom);
+            }
             return user == null
                     ? attempt.launch(JobVariables.ofAttempt(status.restarts()).list())
                     : hold(attempt, user);
@@ -341,8 +350,7 @@ public final class PoolRun implements JobRun {
 
         @Override
         public void allStarted(AttemptRunner attempt) {
-            attempt.asKept(terms.work(), eligibility.needs(), scheduler.millis(), editsFrom)
-                    .ifPresent(observer::kept);
+            attempt.keepStep(terms.work(), null, runner::enqueue);
         }
 
         @Override
@@ -356,7 +364,7 @@ public final class PoolRun implements JobRun {
         }
 
         private Running hold(AttemptRunner attempt, SlotUser holder) {
-            HeldSlots slots = new HeldSlots(scheduler, attempt, request, status.restarts());
+            HeldSlots slots = new HeldSlots(scheduler, attempt, request, status.restarts(), resumed);
             held = slots;
             runner.enqueue(() -> holder.start(slots));
             return slots;

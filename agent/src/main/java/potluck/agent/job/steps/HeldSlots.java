@@ -2,21 +2,29 @@ package potluck.agent.job.steps;
 
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import potluck.agent.dialect.JobShape;
 import potluck.agent.job.attempt.AttemptRunner;
-import potluck.agent.job.attempt.JobContext;
 import potluck.agent.job.attempt.Running;
+import potluck.agent.job.kept.KeptCommands;
+import potluck.agent.job.kept.KeptRecords;
+import potluck.agent.job.kept.KeptStep;
+import potluck.agent.job.kept.KeptWork;
 import potluck.agent.job.output.Caller;
 import potluck.agent.job.output.JobOutput;
 import potluck.agent.job.plan.Host;
 import potluck.agent.job.plan.JobRequest;
+import potluck.agent.job.plan.JobSource;
 import potluck.agent.job.plan.Submission;
 import potluck.core.Failure;
 import potluck.core.JobId;
@@ -46,20 +54,52 @@ public final class HeldSlots implements Running {
     private final List<InnerRun> waiting = new ArrayList<>();
     private final CompletableFuture<Outcome> ending = new CompletableFuture<>();
     private Optional<Failure> deadlock = Optional.empty();
-    private long begun;
+    // The steps that have slots, among those that a script has started.
+    private final Map<InnerRun, Attempt> placed = new HashMap<>();
+    // What an earlier agent has left running here, until this one has attached to it.
+    private @Nullable KeptStep earlierMain;
+    private final List<KeptStep> earlierSteps = new ArrayList<>();
+    private int begun;
+    private int asked;
     private boolean saving;
     private boolean complete;
     // A script must not take a step that has only saved itself for one that is done.
     private boolean refusesSteps;
     private boolean over;
 
-    /** {@code restarts} is how many attempts have run before. */
-    public HeldSlots(Scheduler scheduler, AttemptRunner attempt, JobRequest request, int restarts) {
+    /** {@code restarts} is how many attempts have run before. {@code earlier} is what this one has running since before this agent started. */
+    public HeldSlots(
+            Scheduler scheduler, AttemptRunner attempt, JobRequest request, int restarts, @Nullable KeptWork earlier) {
         this.scheduler = scheduler;
         this.attempt = attempt;
         this.request = request;
         this.restarts = restarts;
         placer = new StepPlacer(attempt.layout().hosts(), request.spec().size().slotsPerRank());
+        if (earlier == null) return;
+        earlierMain = earlier.main();
+        earlierSteps.addAll(earlier.steps());
+        earlierSteps.forEach(
+                step -> placer.occupy(step.attempt(), step.plan().layout().hosts()));
+        begun = Math.max(earlier.commands().begun(), earlier.main().number() + 1);
+        asked = earlier.commands().asked();
+    }
+
+    AttemptRunner allocation() {
+        return attempt;
+    }
+
+    KeptRecords kept() {
+        return attempt.kept();
+    }
+
+    /** Writes down what the user of these slots must know to go on under another agent. */
+    public void keep(Record value) {
+        if (attempt.outlivesAgent()) kept().write(attempt.attempt(), value);
+    }
+
+    /** Whether the next task or script runs already, and is only attached to. */
+    public synchronized boolean goesOn() {
+        return earlierMain != null;
     }
 
     public List<Host> hosts() {
@@ -96,32 +136,77 @@ public final class HeldSlots implements Running {
     }
 
     /** Runs one task of an array on all the slots. */
-    public CompletableFuture<Outcome> runTask(Submission task, JobOutput output, List<ProcessSpec.Variable> variables) {
-        return runOn(hosts(), new InnerRun(scheduler, this, task, task.work(), Caller.nobody(), output, variables))
+    public CompletableFuture<Outcome> runTask(JobSource task, JobOutput output, List<ProcessSpec.Variable> variables) {
+        return runMain(hosts(), task, goesOn() ? null : task.submission().work(), output, variables)
                 .ended();
     }
 
     /** The script takes no slot from its steps, as under Slurm. */
-    InnerRun runScript(Submission script, Work work, JobOutput output, List<ProcessSpec.Variable> variables) {
+    InnerRun runScript(JobSource script, Work work, JobOutput output, List<ProcessSpec.Variable> variables) {
         Host here = new Host(self(), true, 0, List.of(new Host.Part(self(), 1, 1)), 0);
-        return runOn(List.of(here), new InnerRun(scheduler, this, script, work, Caller.nobody(), output, variables));
+        return runMain(List.of(here), script, work, output, variables);
     }
 
-    private synchronized InnerRun runOn(List<Host> hosts, InnerRun step) {
+    /** {@code work} may be null for what {@link #goesOn}. */
+    private synchronized InnerRun runMain(
+            List<Host> hosts,
+            JobSource source,
+            @Nullable Work work,
+            JobOutput output,
+            List<ProcessSpec.Variable> variables) {
+        KeptStep earlier = earlierMain;
+        earlierMain = null;
         complete = false;
-        if (admit(step)) step.start(nextAttempt(), hosts);
-        return step;
+        InnerRun.Terms terms = earlier != null
+                ? InnerRun.Terms.of(source, earlier)
+                : new InnerRun.Terms(source, Objects.requireNonNull(work), null, null);
+        InnerRun run = new InnerRun(scheduler, this, terms, Caller.nobody(), output, variables);
+        if (earlier == null && asked > 0) {
+            asked = 0;
+            keepCommands();
+        }
+        int number = earlier != null ? earlier.number() : begun++;
+        if (admit(run)) run.start(attemptOf(number), number, hosts);
+        return run;
+    }
+
+    /** The number of the script's next step in the names of output files. */
+    synchronized int nextCommand() {
+        return asked++;
     }
 
     /** Fails if the step is larger than the allocation. It waits while other steps have the slots that it needs. */
     synchronized InnerRun runStep(
-            Submission submission, Caller caller, JobOutput output, List<ProcessSpec.Variable> variables) {
-        placer.check(submission.request());
-        InnerRun step = new InnerRun(scheduler, this, submission, submission.work(), caller, output, variables);
+            Submission submission, int command, Caller caller, JobOutput output, List<ProcessSpec.Variable> variables) {
+        JobRequest wanted = submission.request();
+        placer.check(wanted);
+        InnerRun.Terms terms = new InnerRun.Terms(
+                new JobSource(submission),
+                submission.work(),
+                new KeptStep.Command(wanted.spec(), wanted.root(), command),
+                null);
+        InnerRun step = new InnerRun(scheduler, this, terms, caller, output, variables);
         if (admit(step) && !tryToStart(step)) {
             waiting.add(step);
             output.inform("the step waits for other steps, which have the slots that it needs");
         }
+        return step;
+    }
+
+    /** One of the steps that an earlier agent has left running, which is given only once. */
+    synchronized Optional<KeptStep> claim(Predicate<Attempt> which) {
+        Optional<KeptStep> found =
+                earlierSteps.stream().filter(step -> which.test(step.attempt())).findFirst();
+        found.ifPresent(earlierSteps::remove);
+        return found;
+    }
+
+    synchronized InnerRun attach(KeptStep earlier, JobSource source, Caller caller, JobOutput output) {
+        InnerRun step = new InnerRun(scheduler, this, InnerRun.Terms.of(source, earlier), caller, output, List.of());
+        placed.put(step, earlier.attempt());
+        if (admit(step))
+            step.start(
+                    earlier.attempt(), earlier.number(), earlier.plan().layout().hosts());
         return step;
     }
 
@@ -133,25 +218,34 @@ public final class HeldSlots implements Running {
     }
 
     private boolean tryToStart(InnerRun step) {
-        Optional<List<Host>> hosts = placer.take(step, step.submission());
-        hosts.ifPresent(found -> step.start(nextAttempt(), found));
-        return hosts.isPresent();
+        Attempt id = attemptOf(begun);
+        Optional<List<Host>> hosts = placer.take(id, step.submission());
+        if (hosts.isEmpty()) return false;
+        int number = begun++;
+        placed.put(step, id);
+        keepCommands();
+        step.start(id, number, hosts.get());
+        return true;
     }
 
-    private Attempt nextAttempt() {
+    private void keepCommands() {
+        if (!over) keep(new KeptCommands(begun, asked, placer.running()));
+    }
+
+    private Attempt attemptOf(int step) {
         return new Attempt(
-                new JobId(attempt.attempt().job() + "-" + begun++),
+                new JobId(attempt.attempt().job() + "-" + step),
                 attempt.attempt().number());
-    }
-
-    AttemptRunner prepare(JobContext step, Attempt id, List<Host> hosts) {
-        return attempt.beginStep(step, id, hosts);
     }
 
     synchronized void forget(InnerRun step) {
         steps.remove(step);
         waiting.remove(step);
-        placer.giveBack(step);
+        Attempt had = placed.remove(step);
+        if (had != null) {
+            placer.giveBack(had);
+            keepCommands();
+        }
         for (Iterator<InnerRun> next = waiting.iterator(); !over && next.hasNext() && placer.hasFreeSlots(); ) {
             if (tryToStart(next.next())) next.remove();
         }

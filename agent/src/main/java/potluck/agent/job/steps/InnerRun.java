@@ -9,10 +9,12 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import potluck.agent.job.attempt.AttemptRunner;
 import potluck.agent.job.attempt.JobContext;
 import potluck.agent.job.attempt.LifecycleRunner;
 import potluck.agent.job.attempt.Running;
+import potluck.agent.job.kept.KeptStep;
 import potluck.agent.job.output.Attached;
 import potluck.agent.job.output.Caller;
 import potluck.agent.job.output.JobOutput;
@@ -34,7 +36,24 @@ import potluck.protocol.process.ProcessSpec;
 
 /** One step, task or script on held slots, from its wait for them to its outcome. No method blocks. */
 public final class InnerRun implements Attached {
+    /**
+     * What is to run.
+     *
+     * @param command null unless a script has asked for it
+     * @param earlier null unless it runs already, since before this agent started
+     */
+    record Terms(
+            JobSource source,
+            Work work,
+            KeptStep.@Nullable Command command,
+            @Nullable KeptStep earlier) {
+        static Terms of(JobSource source, KeptStep earlier) {
+            return new Terms(source, earlier.work(), earlier.command(), earlier);
+        }
+    }
+
     private final HeldSlots slots;
+    private final Terms terms;
     private final JobContext context;
     private final List<ProcessSpec.Variable> variables;
     private final LifecycleRunner runner;
@@ -43,19 +62,22 @@ public final class InnerRun implements Attached {
     // Such a worker hangs up next, which does not mean that its node has gone.
     private final Set<NodeId> failed = ConcurrentHashMap.newKeySet();
     private volatile List<Host> hosts = List.of();
+    private volatile int number;
 
     InnerRun(
             Scheduler scheduler,
             HeldSlots slots,
-            Submission submission,
-            Work work,
+            Terms terms,
             Caller caller,
             JobOutput output,
             List<ProcessSpec.Variable> variables) {
         this.slots = slots;
+        this.terms = terms;
         this.variables = variables;
-        context = new JobContext(new JobSource(submission), caller, output, new Timeline(), this::post);
-        runner = new LifecycleRunner(scheduler, new InnerStep(work), output, context.timeline(), new Effects());
+        context = new JobContext(terms.source(), caller, output, new Timeline(), slots.kept(), this::post);
+        KeptStep earlier = terms.earlier();
+        long runningMillis = earlier == null ? -1 : Math.max(0, scheduler.millis() - earlier.launchedAtMillis());
+        runner = new LifecycleRunner(scheduler, new InnerStep(terms.work(), runningMillis), context, new Effects());
     }
 
     /** They get {@code grace} between SIGTERM and SIGKILL, or the usual time if that is longer. */
@@ -69,11 +91,16 @@ public final class InnerRun implements Attached {
         return context.submission();
     }
 
-    boolean isScript() {
-        return submission().request().role() != JobRequest.Role.PROGRAMS;
+    private JobRequest request() {
+        return terms.source().request();
     }
 
-    void start(Attempt attempt, List<Host> placed) {
+    boolean isScript() {
+        return request().role() != JobRequest.Role.PROGRAMS;
+    }
+
+    void start(Attempt attempt, int place, List<Host> placed) {
+        number = place;
         hosts = placed;
         runner.post(new AllocationEvent.Reserved(attempt, Host.rankMap(slots.self(), placed), 0));
     }
@@ -84,8 +111,16 @@ public final class InnerRun implements Attached {
         // Not on this thread, which may hold a lock that the allocation's steps need.
         if (said instanceof AttemptEvent.NodeLost loss && !failed.contains(loss.node()))
             runner.enqueue(() -> slots.lost(loss));
-        if (said instanceof AttemptEvent.WorkComplete && slots.isWholeWork(this)) runner.enqueue(slots::complete);
+        if (said instanceof AttemptEvent.WorkComplete) runner.enqueue(this::onComplete);
         runner.post(event);
+    }
+
+    private void onComplete() {
+        if (slots.isWholeWork(this)) slots.complete();
+        else if (slots.isSaving())
+            context.output()
+                    .warnOnce(
+                            "warning: this step has finished, but the job runs again unless its script says so too, with: touch $POTLUCK_FINISHED");
     }
 
     @Override
@@ -110,7 +145,12 @@ public final class InnerRun implements Attached {
     private final class Effects implements LifecycleRunner.Owner {
         @Override
         public AttemptRunner prepare(Attempt attempt) {
-            return slots.prepare(context, attempt, hosts);
+            return slots.allocation().beginStep(context, attempt, number, hosts, terms.earlier());
+        }
+
+        @Override
+        public void allStarted(AttemptRunner attempt) {
+            attempt.keepStep(terms.work(), terms.command(), runner::enqueue);
         }
 
         @Override
@@ -125,19 +165,24 @@ public final class InnerRun implements Attached {
 
         @Override
         public Running launch(AttemptRunner attempt) throws IOException {
-            JobRequest request = submission().request();
+            JobRequest request = request();
             if (!request.spec().launch().isSlurmStep()) return attempt.launch(variables);
-            return attempt.launch(
-                    Stream.concat(variables.stream(), JobVariables.ofStep(request.spec(), hosts).list().stream())
-                            .toList());
+            return attempt.launch(Stream.concat(
+                            variables.stream(),
+                            JobVariables.ofStep(
+                                    request.spec(),
+                                    Objects.requireNonNull(terms.command()).number(),
+                                    hosts)
+                                    .list()
+                                    .stream())
+                    .toList());
         }
 
         @Override
         public void timeIsShort() {
             if (isScript()) slots.warnOfTime();
             else
-                signal(Objects.requireNonNull(
-                                submission().request().spec().times().warning())
+                signal(Objects.requireNonNull(request().spec().times().warning())
                         .number());
         }
 

@@ -79,7 +79,7 @@ public final class JobVariables {
     }
 
     /** What a step of {@code srun} is told of itself, in place of what its job was. */
-    static JobVariables ofStep(JobSpec spec, List<Host> hosts) {
+    static JobVariables ofStep(JobSpec spec, int number, List<Host> hosts) {
         List<Host.Part> parts =
                 Host.partsOf(hosts).stream().filter(part -> part.ranks() > 0).toList();
         int ranks = parts.stream().mapToInt(Host.Part::ranks).sum();
@@ -87,7 +87,15 @@ public final class JobVariables {
                 .set("SLURM_NTASKS", ranks)
                 .set("SLURM_NPROCS", ranks)
                 .set("SLURM_NNODES", parts.size())
-                .set("SLURM_TASKS_PER_NODE", counted(parts, Host.Part::ranks));
+                .set("SLURM_TASKS_PER_NODE", counted(parts, Host.Part::ranks))
+                .set("SLURM_STEP_ID", number)
+                .set("SLURM_STEPID", number)
+                .set("SLURM_STEP_NUM_TASKS", ranks)
+                .set("SLURM_STEP_NUM_NODES", parts.size())
+                .set("SLURM_STEP_TASKS_PER_NODE", counted(parts, Host.Part::ranks))
+                .set(
+                        "SLURM_STEP_NODELIST",
+                        parts.stream().map(part -> part.node().name()).collect(Collectors.joining(",")));
         if (spec.size().cpusPerRank() != null)
             step.set("SLURM_CPUS_PER_TASK", spec.size().cpusPerRank());
         if (spec.size().ranksPerNode() > 0)

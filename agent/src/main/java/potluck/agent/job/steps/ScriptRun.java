@@ -1,26 +1,33 @@
 package potluck.agent.job.steps;
 
+import java.io.IOException;
 import java.net.ProtocolException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.dialect.JobShape;
+import potluck.agent.job.kept.KeptStep;
 import potluck.agent.job.output.Attached;
 import potluck.agent.job.output.Caller;
-import potluck.agent.job.output.JobLog;
 import potluck.agent.job.output.JobOutput;
 import potluck.agent.job.output.OutputFiles;
+import potluck.agent.job.output.OutputMarks;
 import potluck.agent.job.plan.JobEnvironment;
 import potluck.agent.job.plan.JobRequest;
+import potluck.agent.job.plan.JobSource;
 import potluck.agent.job.plan.Submission;
 import potluck.core.Failure;
 import potluck.core.Text;
+import potluck.core.allocation.AttemptEvent;
 import potluck.core.allocation.Outcome;
 import potluck.core.allocation.Work;
 import potluck.platform.RawPaths;
@@ -31,13 +38,16 @@ import potluck.protocol.spec.JobSpec;
 
 /** One run of a batch script, or of the command of {@code alloc}, and the steps that it starts. */
 public final class ScriptRun {
+    // The command of a step tries again several times a second, so one that takes longer to find a new agent has gone.
+    private static final Duration COMMAND_PATIENCE = Duration.ofSeconds(10);
+
     private final Scheduler scheduler;
     private final HeldSlots slots;
     private final JobRequest request;
     private final JobOutput output;
     private final List<ProcessSpec.Variable> variables;
     private final Set<InnerRun> steps = new HashSet<>();
-    private int begun;
+
     private @Nullable CompletableFuture<?> stepsEnded;
 
     ScriptRun(
@@ -69,8 +79,10 @@ public final class ScriptRun {
         if (request.script() == null) {
             outcome = startCommand(caller, all).applyToEither(slots.ending(), Function.identity());
         } else {
-            InnerRun script =
-                    slots.runScript(Submission.of(request.as(JobRequest.Role.SCRIPT_HERE)), work, output, all);
+            JobRequest here = request.as(JobRequest.Role.SCRIPT_HERE);
+            if (slots.goesOn()) scheduler.after(COMMAND_PATIENCE, this::endUnclaimedSteps);
+            InnerRun script = slots.runScript(
+                    slots.goesOn() ? new JobSource(here) : new JobSource(Submission.of(here)), work, output, all);
             var unused = script.ending().thenCompose(this::endSteps);
             outcome = script.ended();
         }
@@ -99,6 +111,7 @@ public final class ScriptRun {
 
     private synchronized CompletableFuture<?> endSteps(Duration grace) {
         if (stepsEnded != null) return stepsEnded;
+        endUnclaimedSteps();
         if (!steps.isEmpty() && !slots.isOver())
             output.warn("warning: the script has ended, and so does what it left running: "
                     + Text.count(steps.size(), "step")
@@ -113,13 +126,50 @@ public final class ScriptRun {
     /** Blocks while it reads the program. Bad input, or a step that is larger than the allocation, fails at once. */
     public Started startStep(Submission submission, Caller caller, List<String> notices) {
         JobSpec spec = submission.request().spec();
-        JobSpec.Origin origin = spec.origin();
-        OutputFiles files = new OutputFiles(
-                origin.directory(), spec.streams(), output.files().names().ofStep(nextNumber()));
-        files.check();
-        JobOutput own = new JobOutput(scheduler, spec, origin.terminal(), caller, JobLog.none(), files);
+        int number = slots.nextCommand();
+        JobOutput own = outputOf(spec, number, caller);
+        own.files().check();
         notices.forEach(output::warnOnce);
-        InnerRun step = begin(submission, caller, own);
+        return follow(begin(() -> slots.runStep(submission, number, caller, own, variables)), spec, own);
+    }
+
+    /** Attaches to the step that {@code bookmark} is of. If that has gone, the script must not hear so and go on. */
+    public Started resumeStep(OutputMarks.Mark bookmark, Caller caller) throws IOException {
+        Optional<KeptStep> found = slots.claim(bookmark::has);
+        if (found.isEmpty()) {
+            slots.lost(new AttemptEvent.NodeLost(slots.self().id(), "its agent restarted just as a step ended"));
+            slots.ending().join();
+            throw hasEnded().exception();
+        }
+        KeptStep.Command command = Objects.requireNonNull(found.get().command());
+        JobOutput own = outputOf(command.spec(), command.number(), caller);
+        own.cutBack(bookmark);
+        return attach(found.get(), caller, own);
+    }
+
+    private Started attach(KeptStep step, Caller caller, JobOutput own) {
+        KeptStep.Command command = Objects.requireNonNull(step.command());
+        JobSource source = new JobSource(JobRequest.ofStep(request.id(), command.spec(), command.root()));
+        return follow(begin(() -> slots.attach(step, source, caller, own)), command.spec(), own);
+    }
+
+    /** Their commands were killed while no agent ran. Nothing tells what became of their output. */
+    private void endUnclaimedSteps() {
+        if (slots.claim(any -> true).isPresent())
+            slots.lost(new AttemptEvent.NodeLost(
+                    slots.self().id(), "the command of a step ended while its agent restarted"));
+    }
+
+    private JobOutput outputOf(JobSpec spec, int number, Caller caller) {
+        OutputFiles files = new OutputFiles(
+                spec.origin().directory(),
+                spec.streams(),
+                output.files().names().ofStep(number));
+        return JobOutput.ofStep(
+                scheduler, spec, caller, files, slots.allocation().outlivesAgent());
+    }
+
+    private Started follow(InnerRun step, JobSpec spec, JobOutput own) {
         return new Started(step, step.ended().thenApply(outcome -> {
             forget(step);
             own.say(outcome.render(spec.streams().quiet())
@@ -129,13 +179,9 @@ public final class ScriptRun {
         }));
     }
 
-    private synchronized int nextNumber() {
-        return begun++;
-    }
-
-    private synchronized InnerRun begin(Submission submission, Caller caller, JobOutput own) {
+    private synchronized InnerRun begin(Supplier<InnerRun> starting) {
         if (stepsEnded != null) throw hasEnded().exception();
-        InnerRun step = slots.runStep(submission, caller, own, variables);
+        InnerRun step = starting.get();
         steps.add(step);
         return step;
     }

@@ -18,6 +18,7 @@ import potluck.core.NodeId;
 import potluck.core.Text;
 import potluck.core.allocation.StepSlots;
 import potluck.core.reservation.Allotment;
+import potluck.core.reservation.Attempt;
 import potluck.mesh.membership.NodeInfo;
 import potluck.protocol.spec.JobSpec;
 
@@ -26,7 +27,7 @@ final class StepPlacer {
     private final List<Host> hosts;
     private final List<Host.Part> parts;
     private final StepSlots slots;
-    private final Map<InnerRun, List<StepSlots.Portion>> taken = new HashMap<>();
+    private final Map<Attempt, List<StepSlots.Portion>> taken = new HashMap<>();
 
     StepPlacer(List<Host> hosts, int cpusPerRank) {
         this.hosts = hosts;
@@ -95,7 +96,7 @@ final class StepPlacer {
     }
 
     /** Empty if it must wait. */
-    Optional<List<Host>> take(InnerRun step, Submission submission) {
+    Optional<List<Host>> take(Attempt step, Submission submission) {
         Optional<List<StepSlots.Portion>> portions =
                 slots.take(wishOf(submission.request()).orElseThrow());
         portions.ifPresent(found -> taken.put(step, found));
@@ -126,7 +127,21 @@ final class StepPlacer {
         return own;
     }
 
-    void giveBack(InnerRun step) {
+    /** For a step that has run on {@code placed} since before this agent started. */
+    void occupy(Attempt step, List<Host> placed) {
+        List<StepSlots.Portion> portions = Host.partsOf(placed).stream()
+                .map(part -> new StepSlots.Portion(part.node().id(), part.ranks(), part.slots()))
+                .toList();
+        slots.occupy(portions);
+        taken.put(step, portions);
+    }
+
+    /** The steps that have slots. */
+    List<Attempt> running() {
+        return List.copyOf(taken.keySet());
+    }
+
+    void giveBack(Attempt step) {
         Optional.ofNullable(taken.remove(step)).ifPresent(slots::giveBack);
     }
 

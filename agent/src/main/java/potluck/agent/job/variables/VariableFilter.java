@@ -45,6 +45,11 @@ public final class VariableFilter {
         return !LOCAL.matcher(name).matches() && !looksSecret(name, value);
     }
 
+    /** Whether it stays although it would mean the same on another node. */
+    public static boolean isWithheld(String name, String value) {
+        return !LOCAL.matcher(name).matches() && looksSecret(name, value);
+    }
+
     private static boolean looksSecret(String name, String value) {
         if (SWITCH.matcher(value).matches()) return false;
         return SECRET_NAME.matcher(name).find()
