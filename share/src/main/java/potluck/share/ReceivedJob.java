@@ -10,13 +10,14 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import potluck.share.content.Manifest;
+import potluck.share.pieces.Source;
 import potluck.share.results.ChangeSink;
 import potluck.share.results.ResultStream;
 
 /** A job's files on a worker. They stay until it is closed. */
 public final class ReceivedJob implements Closeable {
     /** The trees of the job, on a mount or else in the cache. */
-    record Bundles(boolean mounted, Map<String, Path> roots, long fetchedBytes) {}
+    record Bundles(boolean mounted, Map<String, Path> roots, List<Source> sources, long fetchedBytes) {}
 
     interface Changes {
         void reportTo(ChangeSink sink) throws IOException;
@@ -86,6 +87,11 @@ public final class ReceivedJob implements Closeable {
     /** Where the job can fill this node's disk. A shared directory is not this node's to count. */
     public List<Path> scratch() {
         return workplace.shared() ? List.of(tempDir) : List.of(tempDir, workDir());
+    }
+
+    /** The nodes that this one asks for pieces of the job. */
+    public List<Source> sources() {
+        return bundles.sources();
     }
 
     /** What was fetched from sources for this job. */

@@ -32,10 +32,11 @@ import potluck.share.content.TreeCopy;
 import potluck.share.mount.MountFinder;
 import potluck.share.mount.MountGuard;
 import potluck.share.mount.MountedJob;
+import potluck.share.pieces.FetchProgress;
+import potluck.share.pieces.PieceCache;
+import potluck.share.pieces.Source;
 import potluck.share.results.Baseline;
 import potluck.share.results.KeptResults;
-import potluck.share.staging.FetchProgress;
-import potluck.share.staging.Fetcher;
 import potluck.share.store.Blob;
 import potluck.share.store.Store;
 import potluck.share.store.Transfer;
@@ -60,22 +61,24 @@ final class Reception {
 
     private final Node node;
     private final JobTicket ticket;
+    private final List<Source> sources;
     private final Transfer transfer;
     private final Deque<Runnable> cleanup = new ArrayDeque<>();
     private @Nullable Workplace shared;
     private @Nullable String shareProblem;
 
-    Reception(Node node, JobTicket ticket, Transfer transfer) {
+    Reception(Node node, JobTicket ticket, List<Source> sources, Transfer transfer) {
         this.node = node;
         this.ticket = ticket;
+        this.sources = sources;
         this.transfer = transfer;
     }
 
-    ReceivedJob receive(String submitterAddress, Fetcher.Route route, FetchProgress progress) throws IOException {
+    ReceivedJob receive(String submitterAddress, PieceCache pieces, FetchProgress progress) throws IOException {
         try {
             if (ticket.sharedDir()) shared = findSharedDir();
             ReceivedJob mounted = fromMount(submitterAddress);
-            return mounted != null ? mounted : stage(route, progress);
+            return mounted != null ? mounted : stage(pieces, progress);
         } catch (IOException | RuntimeException e) {
             release();
             throw e;
@@ -93,7 +96,7 @@ final class Reception {
         }
         return new Workplace(found.directory(), true, Manifest.EMPTY, sink -> {
             try {
-                node.guard().run(found.mount(), node.guard().patience().bulk(), pulse -> {
+                node.guard().run(found.mount(), node.guard().timeouts().bulk(), pulse -> {
                     openToAll(found.directory(), pulse);
                     return true;
                 });
@@ -134,9 +137,9 @@ final class Reception {
                 Workplace workplace = node.guard()
                         .run(
                                 job.mount(),
-                                node.guard().patience().mount(),
+                                node.guard().timeouts().mount(),
                                 pulse -> workplace(scratch, work, job.roots(), pulse));
-                return finish(new Bundles(true, job.roots(), 0), workplace, scratch);
+                return finish(new Bundles(true, job.roots(), sources, 0), workplace, scratch);
             } catch (IOException e) {
                 if (Failures.isFullDisk(e) || Thread.currentThread().isInterrupted()) throw e;
                 reasons.add(Failures.describe(e));
@@ -146,15 +149,14 @@ final class Reception {
         return null;
     }
 
-    private ReceivedJob stage(Fetcher.Route route, FetchProgress progress) throws IOException {
+    private ReceivedJob stage(PieceCache pieces, FetchProgress progress) throws IOException {
         Store.Pins pins = node.store().pins();
         cleanup.push(pins::close);
-        Fetcher fetcher = new Fetcher(node.store(), transfer, route);
-        Map<String, Manifest> manifests = fetchManifests(fetcher, pins);
+        Map<String, Manifest> manifests = fetchManifests(pieces, pins);
         List<Manifest.Entry> files = manifests.values().stream()
                 .flatMap(manifest -> manifest.files().stream())
                 .toList();
-        List<Blob> blobs = fetcher.fetch(files, pins, progress);
+        List<Blob> blobs = pieces.fill(files, pins, progress);
         transfer.end();
 
         Map<String, Path> roots = new HashMap<>();
@@ -171,14 +173,14 @@ final class Reception {
         Manifest work = manifests.getOrDefault(Share.WORK, Manifest.EMPTY);
         Path scratch = newScratch(work);
         Workplace workplace = workplace(scratch, work, roots, Failures::stopIfInterrupted);
-        return finish(new Bundles(false, roots, fetcher.fetchedBytes()), workplace, scratch);
+        return finish(new Bundles(false, roots, sources, pieces.fetchedBytes()), workplace, scratch);
     }
 
     /** In the ticket's order. A manifest travels as any file does. */
-    private Map<String, Manifest> fetchManifests(Fetcher fetcher, Store.Pins pins) throws IOException {
+    private Map<String, Manifest> fetchManifests(PieceCache pieces, Store.Pins pins) throws IOException {
         List<Manifest.Entry> wanted = new ArrayList<>();
         ticket.bundles().forEach((name, id) -> wanted.add(new Manifest.Entry(name, id.manifest(), false, "")));
-        fetcher.fetch(wanted, pins, (done, total) -> {});
+        pieces.fill(wanted, pins, (done, total) -> {});
         Map<String, Manifest> manifests = new LinkedHashMap<>();
         long entries = 0;
         long bytes = 0;
@@ -267,7 +269,7 @@ final class Reception {
         Path work = scratch.resolve("work");
         Baseline baseline = Baseline.ofShared(work, note.work());
         ReceivedJob job = new ReceivedJob(
-                new Bundles(false, Map.of(), 0),
+                new Bundles(false, Map.of(), List.of(), 0),
                 new Workplace(work, false, note.work(), sink -> baseline.reportChanges(sink, Pulse.NONE)),
                 null,
                 scratch.resolve("tmp"),

@@ -22,25 +22,26 @@ import org.jspecify.annotations.Nullable;
 import potluck.core.JobId;
 import potluck.platform.host.NfsLayout;
 import potluck.platform.host.SystemFiles;
+import potluck.platform.time.Clock;
 import potluck.protocol.files.FileService;
 import potluck.share.content.Bundle;
 import potluck.share.content.Disk;
 import potluck.share.content.Failures;
 import potluck.share.content.Item;
 import potluck.share.content.JobTicket;
-import potluck.share.content.Patience;
 import potluck.share.content.SafeNames;
+import potluck.share.content.Timeouts;
 import potluck.share.mount.Area;
 import potluck.share.mount.MountFinder;
 import potluck.share.mount.MountGuard;
 import potluck.share.mount.MountedJob;
 import potluck.share.mount.NfsProof;
+import potluck.share.pieces.FetchProgress;
+import potluck.share.pieces.PieceCache;
+import potluck.share.pieces.PieceFetcher;
+import potluck.share.pieces.PieceServer;
+import potluck.share.pieces.Source;
 import potluck.share.results.KeptResults;
-import potluck.share.software.PieceCache;
-import potluck.share.staging.FetchProgress;
-import potluck.share.staging.Fetcher;
-import potluck.share.staging.PieceServer;
-import potluck.share.staging.Source;
 import potluck.share.store.Packer;
 import potluck.share.store.Snapshot;
 import potluck.share.store.Store;
@@ -83,7 +84,8 @@ public final class Share implements Closeable {
     }
 
     private final Path cacheDir;
-    private final Patience patience;
+    private final Clock clock;
+    private final Timeouts timeouts;
     private final ExecutorService threads = daemonThreads();
     private final Packer packer;
     private final Publisher publisher;
@@ -92,14 +94,15 @@ public final class Share implements Closeable {
     private final Reception.Node node;
     private final List<Path> leftEarlier;
 
-    private Share(Settings settings, Patience patience) throws IOException {
+    private Share(Settings settings, Clock clock, Timeouts timeouts) throws IOException {
         this.cacheDir = settings.cacheDir();
-        this.patience = patience;
+        this.clock = clock;
+        this.timeouts = timeouts;
         CacheLayout cache = CacheLayout.prepare(cacheDir);
         leftEarlier = Disk.list(cache.scratch());
         long limit = settings.cacheLimitBytes();
-        Store store = new Store(cache.store(), limit);
-        MountGuard guard = new MountGuard(threads, patience);
+        Store store = new Store(cache.store(), limit, clock);
+        MountGuard guard = new MountGuard(threads, timeouts);
 
         List<Area> areas = new ArrayList<>();
         Path shareDir = settings.shareDir();
@@ -111,7 +114,7 @@ public final class Share implements Closeable {
 
         packer = new Packer(store, cache.scratch());
         publisher = new Publisher(store, areas, own, cache.jobs());
-        server = new PieceServer(store, patience);
+        server = new PieceServer(store, timeouts, clock);
         offers = new Offers(packer, publisher, cache.scratch());
         KeptResults kept = new KeptResults(cache.kept());
         kept.deleteExpired();
@@ -127,12 +130,12 @@ public final class Share implements Closeable {
     }
 
     /** Also removes what a crash left behind. Only one share may be open on a cache directory. */
-    public static Share open(Settings settings) {
-        return open(settings, Patience.DEFAULT);
+    public static Share open(Settings settings, Clock clock) {
+        return open(settings, clock, Timeouts.DEFAULT);
     }
 
-    static Share open(Settings settings, Patience patience) {
-        return attempt("cannot open the cache", settings.cacheDir(), () -> new Share(settings, patience));
+    static Share open(Settings settings, Clock clock, Timeouts timeouts) {
+        return attempt("cannot open the cache", settings.cacheDir(), () -> new Share(settings, clock, timeouts));
     }
 
     /** Fails if the items cannot be packed as they are now. */
@@ -174,18 +177,18 @@ public final class Share implements Closeable {
     /**
      * Makes a job's files usable on this node.
      *
-     * @param sources nearest first, the submitter last
+     * @param sources in the order that {@link potluck.share.pieces.SourceOrder} gives
      */
     public ReceivedJob receive(
             JobTicket ticket, String submitterAddress, List<Source> sources, FetchProgress progress) {
         Transfer transfer = server.expect(ticket.id());
         try {
             requireOurVersion(ticket);
-            var route = new Fetcher.Route(ticket.id(), List.copyOf(sources), threads, patience.stalledSource());
+            PieceCache pieces = pieces(ticket.id(), transfer, sources);
             return attempt(
                     "cannot store the job's files",
                     cacheDir,
-                    () -> new Reception(node, ticket, transfer).receive(submitterAddress, route, progress));
+                    () -> new Reception(node, ticket, sources, transfer).receive(submitterAddress, pieces, progress));
         } finally {
             transfer.end();
         }
@@ -219,8 +222,18 @@ public final class Share implements Closeable {
         return owed;
     }
 
-    public PieceCache pieces() {
-        return new PieceCache(node.store());
+    /** The way to the pieces of the software that those sources offer under {@code key}. The caller closes it. */
+    public PieceCache softwarePieces(String key, List<Source> sources) {
+        return pieces(key, node.store().newTransfer(), sources);
+    }
+
+    private PieceCache pieces(String ticket, Transfer transfer, List<Source> sources) {
+        return new PieceCache(node.store(), transfer, new PieceFetcher(ticket, sources, timeouts, clock));
+    }
+
+    /** Serves pieces of that software to the nodes that know {@code key}, until the result is closed. */
+    public Closeable offerSoftware(String key, PieceServer.Software software) {
+        return server.offer(key, software);
     }
 
     /** Whether this node has that live directory of {@code submitter} over NFS, at the same path and as the same user. */

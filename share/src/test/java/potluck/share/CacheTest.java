@@ -14,7 +14,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import potluck.core.Failure;
 import potluck.share.content.Disk;
 import potluck.share.content.Failures;
-import potluck.share.content.Patience;
+import potluck.share.content.Timeouts;
 import potluck.share.store.Store;
 
 class CacheTest extends ShareFixture {
@@ -38,7 +38,7 @@ class CacheTest extends ShareFixture {
 
     @Test
     void leastRecentlyUsedGoesFirst() throws IOException {
-        TestNode birch = node("birch", PIECE * 5L / 2, null, Patience.DEFAULT);
+        TestNode birch = node("birch", PIECE * 5L / 2, null, Timeouts.DEFAULT);
         PublishedJob one = jobWithOnePiece(ash, 1);
         PublishedJob two = jobWithOnePiece(ash, 2);
         for (PublishedJob job : List.of(one, two, one, jobWithOnePiece(ash, 3))) fetched(birch, job);
@@ -49,8 +49,8 @@ class CacheTest extends ShareFixture {
 
     @Test
     void filesInUseOutliveTheLimitAndThenGo() throws IOException {
-        TestNode tight = node("tight", 0, null, Patience.DEFAULT);
-        TestNode birch = node("birch", 0, null, Patience.DEFAULT);
+        TestNode tight = node("tight", 0, null, Timeouts.DEFAULT);
+        TestNode birch = node("birch", 0, null, Timeouts.DEFAULT);
         PublishedJob job = jobWithOnePiece(tight, 1);
         jobWithOnePiece(tight, 2).close();
 
@@ -141,7 +141,7 @@ class CacheTest extends ShareFixture {
     void fullDiskIsCalledThat() {
         Failure failure = failureOf(() -> {
             try {
-                new Store(temp.resolve("store"), ROOMY).makeRoom(Long.MAX_VALUE / 2);
+                new Store(temp.resolve("store"), ROOMY, TestNode.CLOCK).makeRoom(Long.MAX_VALUE / 2);
             } catch (IOException e) {
                 throw Failures.writing("cannot store the job's files", temp, e);
             }

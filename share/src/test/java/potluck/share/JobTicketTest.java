@@ -18,7 +18,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import potluck.share.content.Content;
 import potluck.share.content.JobTicket;
 import potluck.share.content.Manifest;
-import potluck.share.content.Patience;
+import potluck.share.content.Timeouts;
 
 class JobTicketTest extends ShareFixture {
     private final ObjectMapper json = new ObjectMapper();
@@ -28,7 +28,7 @@ class JobTicketTest extends ShareFixture {
     @BeforeEach
     void publish() throws IOException {
         Path lab = Files.createDirectory(temp.resolve("lab"));
-        ticket = node("ash", ROOMY, lab, Patience.DEFAULT).submit(cwd).ticket();
+        ticket = node("ash", ROOMY, lab, Timeouts.DEFAULT).submit(cwd).ticket();
         tree = json.valueToTree(ticket);
     }
 

@@ -24,8 +24,8 @@ import potluck.share.content.Bundle;
 import potluck.share.content.Item;
 import potluck.share.content.Moment;
 import potluck.share.content.SizeLimits;
+import potluck.share.pieces.Source;
 import potluck.share.results.ResultMerger;
-import potluck.share.staging.Source;
 
 /** The long cases, which print what they measure. The test JVM has the agent's 64 MB heap. */
 @EnabledIfSystemProperty(named = "potluck.full", matches = "true")

@@ -16,8 +16,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import potluck.share.content.Disk;
 import potluck.share.content.Moment;
-import potluck.share.content.Patience;
 import potluck.share.content.Pulse;
+import potluck.share.content.Timeouts;
 import potluck.share.results.ResultMerger;
 
 class MountTest extends ShareFixture {
@@ -28,7 +28,7 @@ class MountTest extends ShareFixture {
     @BeforeEach
     void start() throws IOException {
         lab = Files.createDirectory(temp.resolve("lab"));
-        ash = node("ash", ROOMY, lab, Patience.DEFAULT);
+        ash = node("ash", ROOMY, lab, Timeouts.DEFAULT);
         birch = node("birch");
         write(cwd.resolve("data/in"), "input");
         Disk.chmod(write(cwd.resolve("prog"), "one"), 0700);
@@ -66,7 +66,7 @@ class MountTest extends ShareFixture {
         PublishedJob job = ash.submit(cwd);
         Path elsewhere = Files.move(lab, temp.resolve("elsewhere"));
 
-        assertThat(node("cedar", ROOMY, elsewhere, Patience.DEFAULT)
+        assertThat(node("cedar", ROOMY, elsewhere, Timeouts.DEFAULT)
                         .receive(job)
                         .root("work"))
                 .startsWith(elsewhere);
@@ -140,7 +140,7 @@ class MountTest extends ShareFixture {
     @Test
     void bundlesGoWhenNoJobUsesThemAndOtherAgentsKeepTheirs() throws IOException {
         Path others = birch.receive(ash.submit(cwd)).root("work");
-        TestNode tight = node("tight", 0, lab, Patience.DEFAULT);
+        TestNode tight = node("tight", 0, lab, Timeouts.DEFAULT);
         PublishedJob one = tight.submit(cwd);
         PublishedJob two = tight.submit(cwd);
         Path root = birch.receive(two).root("work");
@@ -160,7 +160,7 @@ class MountTest extends ShareFixture {
         PublishedJob job = ash.submit(cwd);
         Path root = birch.receive(job).root("work");
 
-        TestNode restarted = node("ash", ROOMY, lab, Patience.DEFAULT);
+        TestNode restarted = node("ash", ROOMY, lab, Timeouts.DEFAULT);
         PublishedJob next = restarted.submit(cwd);
         await().until(() -> Files.notExists(root.getParent()));
         assertThat(job.hostfile()).exists();
@@ -204,7 +204,7 @@ class MountTest extends ShareFixture {
 
     @Test
     void shareThatCannotBeWrittenLeavesAWarningAndAStagedJob() {
-        TestNode cedar = node("cedar", ROOMY, temp.resolve("absent"), Patience.DEFAULT);
+        TestNode cedar = node("cedar", ROOMY, temp.resolve("absent"), Timeouts.DEFAULT);
         PublishedJob job = cedar.submit(cwd);
 
         assertThat(job.warnings()).singleElement().asString().contains("absent", "no such file");

@@ -23,8 +23,8 @@ import potluck.share.content.Content;
 import potluck.share.content.Disk;
 import potluck.share.content.Manifest;
 import potluck.share.content.Moment;
-import potluck.share.content.Patience;
 import potluck.share.content.Pulse;
+import potluck.share.content.Timeouts;
 import potluck.share.results.ResultMerger;
 import potluck.share.results.ResultStream;
 
@@ -41,8 +41,8 @@ class ParserFuzzTest {
     @BeforeAll
     static void start() throws IOException {
         Duration none = Duration.ZERO;
-        Patience usual = Patience.DEFAULT;
-        node = new TestNode(temp.resolve("ash"), 0, null, new Patience(usual.mount(), usual.bulk(), none, none, none));
+        Timeouts usual = Timeouts.DEFAULT;
+        node = new TestNode(temp.resolve("ash"), 0, null, new Timeouts(usual.mount(), usual.bulk(), none, none, none));
         job = node.submit(Files.createDirectory(temp.resolve("empty")));
     }
 

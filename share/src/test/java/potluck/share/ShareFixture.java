@@ -28,8 +28,8 @@ import org.junit.jupiter.api.io.TempDir;
 import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.share.content.Content;
-import potluck.share.content.Patience;
 import potluck.share.content.Stamp;
+import potluck.share.content.Timeouts;
 
 /** Nodes, and a user's directory to submit from. */
 @Timeout(60)
@@ -57,11 +57,11 @@ abstract class ShareFixture {
     }
 
     TestNode node(String name) {
-        return node(name, ROOMY, null, Patience.DEFAULT);
+        return node(name, ROOMY, null, Timeouts.DEFAULT);
     }
 
-    TestNode node(String name, long cacheLimit, Path shareDir, Patience patience) {
-        return new TestNode(temp.resolve(name), cacheLimit, shareDir, patience);
+    TestNode node(String name, long cacheLimit, Path shareDir, Timeouts timeouts) {
+        return new TestNode(temp.resolve(name), cacheLimit, shareDir, timeouts);
     }
 
     static Path write(Path file, String text) throws IOException {

@@ -3,6 +3,9 @@ package potluck.share;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.DataOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -25,25 +28,30 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import potluck.platform.Resources;
 import potluck.platform.host.SystemFiles;
 import potluck.protocol.files.FileCall;
-import potluck.protocol.files.FileReply;
 import potluck.protocol.files.FileService;
+import potluck.protocol.files.PieceProtocol;
 import potluck.share.content.Content;
 import potluck.share.content.Stamp;
+import potluck.share.content.Timeouts;
+import potluck.share.pieces.PieceCache;
+import potluck.share.pieces.PieceServer;
+import potluck.share.pieces.Source;
 import potluck.share.serving.NativeFiles;
 import potluck.share.serving.PieceHashes;
 import potluck.share.serving.ShownFiles;
+import potluck.share.serving.SoftwarePieces;
 import potluck.share.serving.SoftwareService;
 import potluck.share.serving.SoftwareTrees;
-import potluck.share.software.PieceCache;
-import potluck.share.software.PieceFetcher;
 import potluck.share.software.SoftwareFileSystem;
-import potluck.share.store.Store;
 
 /** A job's software, as workers see it through the real kernel. */
 @Timeout(60)
 class SoftwareMountTest {
+    private static final String KEY = "key";
+
     @TempDir
     Path temp;
 
@@ -51,13 +59,16 @@ class SoftwareMountTest {
     private final AtomicInteger piecesSent = new AtomicInteger();
     private final List<String> troubles = new CopyOnWriteArrayList<>();
     private ShownFiles seen = new ShownFiles();
+    private final Resources resources = new Resources();
     private TestMounts mounts;
+    private TestNode submitter;
     private Path env;
     private SoftwareTrees trees;
 
     @BeforeEach
     void install() throws IOException {
         mounts = new TestMounts(temp);
+        submitter = node("submitter");
         env = temp.toRealPath().resolve("home/env");
         ShareFixture.writeRandom(env.resolve("lib/big.so"), 3 * Content.PIECE_BYTES + 17, 1);
         for (String name : List.of(
@@ -70,30 +81,55 @@ class SoftwareMountTest {
 
     @AfterEach
     void close() {
+        resources.close();
         mounts.close();
     }
 
-    /** Each worker is one of a new job. */
-    private FileService submitter() throws IOException {
+    private TestNode node(String name) {
+        return new TestNode(temp.resolve(name), 1L << 30, null, Timeouts.DEFAULT);
+    }
+
+    /** Begins a new job, and gives the service for its listings and hashes. */
+    private FileService newJob() throws IOException {
         ShownFiles ofJob = new ShownFiles();
         seen = ofJob;
-        FileService service = FileService.over(mounts.connect(frames -> {
+        SoftwarePieces pieces = resources.add(
+                new SoftwarePieces(() -> TestMounts.NATIVE, disk -> new SoftwareService(disk, trees, hashes, ofJob)));
+        submitter.share.offerSoftware(KEY, (path, index) -> {
+            piecesSent.incrementAndGet();
+            return pieces.piece(path, index);
+        });
+        return FileService.over(mounts.connect(frames -> {
                     try (NativeFiles disk = new NativeFiles(TestMounts.NATIVE, Path.of("/"))) {
                         new SoftwareService(disk, trees, hashes, ofJob).serve(frames);
                     }
                 })
                 .frames());
-        return call -> {
-            if (call.kind() == FileCall.Kind.PIECE) piecesSent.incrementAndGet();
-            return service.call(call);
-        };
     }
 
-    private SoftwareFileSystem worker(String name, @Nullable FileService peer, Set<String> mountPaths)
-            throws IOException {
-        PieceCache cache = new PieceCache(new Store(temp.resolve(name), 1L << 30));
-        return new SoftwareFileSystem(
-                new PieceFetcher(cache, submitter(), peer), mountPaths, Map.of("etc/hosts", "/own"), troubles::add);
+    private SoftwareFileSystem worker(String name, @Nullable Source peer, Set<String> mountPaths) throws IOException {
+        return worker(node(name), peer == null ? List.of(submitter) : List.of(peer, submitter), mountPaths);
+    }
+
+    private SoftwareFileSystem worker(TestNode node, List<Source> sources, Set<String> mountPaths) throws IOException {
+        PieceCache pieces = resources.add(node.share.softwarePieces(KEY, sources));
+        return new SoftwareFileSystem(newJob(), pieces, mountPaths, Map.of("etc/hosts", "/own"), troubles::add);
+    }
+
+    private TestNode offering(String name, PieceServer.Software software) {
+        TestNode node = node(name);
+        node.share.offerSoftware(KEY, software);
+        return node;
+    }
+
+    /** Whether that node sends the whole of a small file to whoever asks with {@code key}. */
+    private static boolean sends(TestNode node, String key, Path file) throws IOException {
+        ByteArrayOutputStream batch = new ByteArrayOutputStream();
+        var request = new PieceProtocol.Request(file.toString(), 0, (int) Files.size(file));
+        PieceProtocol.write(new DataOutputStream(batch), new PieceProtocol.Batch(key, List.of(request)));
+        ByteArrayOutputStream answer = new ByteArrayOutputStream();
+        node.share.serve(new ByteArrayInputStream(batch.toByteArray()), answer);
+        return answer.size() > 1;
     }
 
     private Path envOn(SoftwareFileSystem worker) throws IOException {
@@ -124,13 +160,14 @@ class SoftwareMountTest {
 
     @Test
     void noCallGetsAPieceOfWhatIsNotShown() throws IOException {
-        FileService service = submitter();
+        TestNode peer = offering("peer", worker("ash", null, Set.of()));
+        FileService service = newJob();
         for (String name : List.of(
                 "lib/unused", "../diary", ".git/config", "state/key", "lib/case/.env", "lib64/unused", "/etc/shadow")) {
             Path file = env.resolve(name).normalize();
             Stamp stamp = Stamp.of(file);
             FileCall call = FileCall.of(
-                            FileCall.Kind.PIECE,
+                            FileCall.Kind.HASH,
                             FileCall.Target.ofPath(
                                     String.valueOf(file.getParent()).substring(1), 0),
                             0,
@@ -138,13 +175,20 @@ class SoftwareMountTest {
                             stamp.modifiedNanos())
                     .named(file.getFileName().toString());
             assertThat(service.call(call).failed()).as(name).isEqualTo(!name.equals("lib/unused"));
+            for (TestNode node : List.of(submitter, peer)) {
+                assertThat(sends(node, KEY, file)).as(name).isEqualTo(name.equals("lib/unused"));
+                assertThat(sends(node, KEY, Path.of(env + "/../../../../../../../../.." + file)))
+                        .as(name)
+                        .isFalse();
+                assertThat(sends(node, "another job's", file)).as(name).isFalse();
+            }
         }
     }
 
     @Test
     void aPieceLeavesTheSubmitterOnceForAllWorkersAndLaterJobs() throws IOException {
         SoftwareFileSystem ash = worker("ash", null, Set.of());
-        for (SoftwareFileSystem each : List.of(worker("birch", ash::pieceFor, Set.of()), ash))
+        for (SoftwareFileSystem each : List.of(worker("birch", offering("peer", ash), Set.of()), ash))
             assertThat(envOn(each).resolve("lib/big.so")).hasSameBinaryContentAs(env.resolve("lib/big.so"));
         assertThat(envOn(worker("birch", null, Set.of())).resolve("lib/big.so"))
                 .hasSameBinaryContentAs(env.resolve("lib/big.so"));
@@ -153,14 +197,32 @@ class SoftwareMountTest {
 
     @Test
     void aPeerThatLiesOrFailsIsPassedOver() throws IOException {
-        FileService liar = call -> new FileReply(0, ByteBuffer.allocate(Content.PIECE_BYTES));
-        FileService gone = call -> {
+        TestNode liar = offering("liar", (path, index) -> ByteBuffer.allocate(Content.PIECE_BYTES));
+        TestNode gone = offering("gone", (path, index) -> {
             throw new EOFException();
-        };
+        });
         assertThat(envOn(worker("ash", liar, Set.of())).resolve("lib/big.so"))
                 .hasSameBinaryContentAs(env.resolve("lib/big.so"));
         assertThat(envOn(worker("birch", gone, Set.of())).resolve("lib/big.so"))
                 .hasSameBinaryContentAs(env.resolve("lib/big.so"));
+    }
+
+    @Test
+    void aSilentPeerIsAskedOnceAndASilentSubmitterIsWaitedFor() throws IOException {
+        TestNode silent = offering("silent", (path, index) -> ByteBuffer.allocate(Content.PIECE_BYTES));
+        silent.uplink = ShareFixture.tapped((sent, block) -> Thread.sleep(60_000));
+        submitter.uplink = ShareFixture.tapped((sent, block) -> {
+            if (sent == 0) Thread.sleep(TestNode.BRIEF.stalledSource().toMillis() + 200);
+        });
+        TestNode neighbour = node("neighbour");
+        TestNode hasty = new TestNode(temp.resolve("ash"), 1L << 30, null, TestNode.BRIEF);
+
+        assertThat(envOn(worker(hasty, List.of(neighbour, silent, submitter), Set.of()))
+                        .resolve("lib/big.so"))
+                .hasSameBinaryContentAs(env.resolve("lib/big.so"));
+        assertThat(neighbour.connections).as("software comes down the tree").hasValue(0);
+        assertThat(silent.connections).hasValue(1);
+        assertThat(submitter.connections).hasValue(1);
     }
 
     @Test

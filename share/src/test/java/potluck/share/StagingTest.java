@@ -10,6 +10,7 @@ import java.io.DataOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -19,6 +20,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import potluck.core.ExitStatus;
@@ -27,6 +30,8 @@ import potluck.core.JobId;
 import potluck.share.content.Bundle;
 import potluck.share.content.Disk;
 import potluck.share.content.Item;
+import potluck.share.content.Timeouts;
+import potluck.share.pieces.SourceOrder;
 
 class StagingTest extends ShareFixture {
     private TestNode ash;
@@ -151,6 +156,35 @@ class StagingTest extends ShareFixture {
 
         assertHasData(node("cedar").receive(job, birch));
         assertHasData(first.get());
+    }
+
+    @Test
+    void sourceThatOnlyEverWaitsIsPassedOver() throws Exception {
+        PublishedJob job = ash.submit(cwd);
+        TestNode stuck = warmNode("stuck", job);
+        stuck.uplink = tapped((sent, block) -> Thread.sleep(60_000));
+        var unused = background.submit(() -> birch.receive(job, stuck));
+        await().until(() -> stuck.connections.get() > 0);
+        Timeouts usual = Timeouts.DEFAULT;
+        Timeouts soon =
+                new Timeouts(usual.mount(), usual.bulk(), usual.hungMount(), usual.lateStart(), Duration.ofSeconds(3));
+
+        Future<ReceivedJob> got =
+                background.submit(() -> node("cedar", ROOMY, null, soon).receive(job, birch, ash));
+        assertHasData(got.get(usual.silentSource().toSeconds() - 1, TimeUnit.SECONDS));
+    }
+
+    @Test
+    void sourcesFormAChainAndEndWithTheParentInATree() {
+        List<Integer> row = IntStream.range(0, 10).boxed().toList();
+        assertThat(Stream.of(0, 1, 2, 3, 4, 9).map(place -> SourceOrder.of(row, place, -1)))
+                .containsExactly(
+                        List.of(-1),
+                        List.of(0, -1),
+                        List.of(1, 0, -1),
+                        List.of(2, 1, -1),
+                        List.of(3, 2, 1, -1),
+                        List.of(8, 7, 4, -1));
     }
 
     @Test

@@ -1,28 +1,37 @@
 package potluck.share;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
+import java.nio.channels.ClosedSelectorException;
 import java.nio.channels.Pipe;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
 import potluck.core.JobId;
+import potluck.platform.Quietly;
+import potluck.platform.time.Clock;
+import potluck.protocol.BlockInputStream;
 import potluck.share.content.Bundle;
 import potluck.share.content.Item;
-import potluck.share.content.Patience;
-import potluck.share.staging.Source;
-import potluck.share.staging.SourceConnection;
+import potluck.share.content.Timeouts;
+import potluck.share.pieces.Source;
 
 /** One agent's share, with directories of its own, that other nodes reach through pipes. */
 final class TestNode implements Source {
+    static final Clock CLOCK = () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime());
     static final String ADDRESS = "192.0.2.1";
     static final String HOSTFILE = "192.0.2.1:2\n192.0.2.2:2\n";
-    static final Patience BRIEF = new Patience(
+    static final Timeouts BRIEF = new Timeouts(
             Duration.ofSeconds(1),
             Duration.ofSeconds(5),
             Duration.ofSeconds(30),
@@ -41,11 +50,11 @@ final class TestNode implements Source {
 
     private final String name;
 
-    TestNode(Path home, long cacheLimit, Path shareDir, Patience patience) {
+    TestNode(Path home, long cacheLimit, Path shareDir, Timeouts timeouts) {
         name = home.getFileName().toString();
         settings = new Share.Settings(
                 home.resolve("cache"), cacheLimit, shareDir, home.resolve("export"), home.resolve("automount"));
-        share = Share.open(settings, patience);
+        share = Share.open(settings, CLOCK, timeouts);
     }
 
     /** Publishes the whole of {@code directory} as the job's working directory. */
@@ -74,7 +83,7 @@ final class TestNode implements Source {
     }
 
     @Override
-    public SourceConnection open() throws IOException {
+    public Connection open(Duration silence) throws IOException {
         connections.incrementAndGet();
         Pipe requests = Pipe.open();
         Pipe answers = Pipe.open();
@@ -88,14 +97,25 @@ final class TestNode implements Source {
         });
         server.setDaemon(true);
         server.start();
-        return new Streams(Channels.newInputStream(answers.source()), Channels.newOutputStream(requests.sink()));
-    }
-
-    record Streams(InputStream in, OutputStream out) implements SourceConnection {
-        @Override
-        public void close() throws IOException {
-            in.close();
-            out.close();
-        }
+        Selector selector = Selector.open();
+        answers.source().configureBlocking(false).register(selector, SelectionKey.OP_READ);
+        InputStream in = new BlockInputStream() {
+            @Override
+            public int read(byte[] bytes, int offset, int length) throws IOException {
+                ByteBuffer into = ByteBuffer.wrap(bytes, offset, length);
+                try {
+                    selector.selectedKeys().clear();
+                    if (selector.select(silence.toMillis()) == 0) throw new IOException("nothing came in time");
+                } catch (ClosedSelectorException e) {
+                    throw new IOException(e);
+                }
+                return answers.source().read(into);
+            }
+        };
+        return new Connection(
+                in,
+                Channels.newOutputStream(requests.sink()),
+                () -> List.<Closeable>of(selector, answers.source(), requests.sink())
+                        .forEach(Quietly::close));
     }
 }

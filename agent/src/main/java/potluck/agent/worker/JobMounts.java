@@ -12,7 +12,6 @@ import org.jspecify.annotations.Nullable;
 import potluck.agent.process.NamespaceHolder;
 import potluck.agent.process.Sandbox;
 import potluck.core.Failure;
-import potluck.core.NodeId;
 import potluck.mesh.network.Purpose;
 import potluck.platform.Causes;
 import potluck.platform.RawPaths;
@@ -26,7 +25,6 @@ import potluck.share.ReceivedJob;
 import potluck.share.fuse.FuseFileSystem;
 import potluck.share.fuse.FuseServer;
 import potluck.share.live.LiveFileSystem;
-import potluck.share.software.PieceFetcher;
 import potluck.share.software.SoftwareFileSystem;
 
 /**
@@ -56,7 +54,7 @@ final class JobMounts implements Closeable {
         if (live != null) mountLive(live, files);
         else if (files.shareProblem().isPresent()) mountShared(files);
         OwnPaths.Software software = paths.software();
-        if (software != null) mountSoftware(software, Files.createDirectory(softwareDirectory(files)));
+        if (software != null) mountSoftware(software, files);
     }
 
     private void mountLive(String live, ReceivedJob files) throws IOException {
@@ -107,20 +105,16 @@ final class JobMounts implements Closeable {
         });
     }
 
-    private void mountSoftware(OwnPaths.Software software, Path directory) throws IOException {
-        NodeId peer = software.peer();
-        PieceFetcher fetcher = new PieceFetcher(
-                mounter.share.pieces(),
-                FileService.over(submitter.open(Purpose.SOFTWARE, 0).frames()),
-                peer == null ? null : mounter.peer(peer, software.key(), resources::add));
+    private void mountSoftware(OwnPaths.Software software, ReceivedJob files) throws IOException {
         SoftwareFileSystem system = new SoftwareFileSystem(
-                fetcher,
+                FileService.over(submitter.open(Purpose.SOFTWARE, 0).frames()),
+                resources.add(mounter.share.softwarePieces(software.key(), files.sources())),
                 SandboxView.mountPointsBeneath("", paths),
                 Sandbox.linksToOwnFiles(),
                 cause -> report(Failure.cannot(
                         "it cannot read the job's software", cause, "mend that, and run the job again")));
-        serve(directory, system);
-        resources.add(mounter.offer(software.key(), system));
+        serve(Files.createDirectory(softwareDirectory(files)), system);
+        resources.add(mounter.share.offerSoftware(software.key(), system));
     }
 
     private NamespaceHolder serve(Path directory, FuseFileSystem system) throws IOException {

@@ -1,8 +1,6 @@
 package potluck.agent.worker;
 
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
 import java.time.Duration;
 import java.util.List;
 import potluck.core.NodeId;
@@ -13,14 +11,11 @@ import potluck.mesh.network.Purpose;
 import potluck.share.ReceivedJob;
 import potluck.share.Share;
 import potluck.share.content.JobTicket;
-import potluck.share.staging.FetchProgress;
-import potluck.share.staging.Source;
-import potluck.share.staging.SourceConnection;
+import potluck.share.pieces.FetchProgress;
+import potluck.share.pieces.Source;
 
-/** Connects the share to the network: pieces of files travel on streams of their own. */
+/** Connects the share to the network: pieces of files and of software travel on streams of their own. */
 public final class Staging {
-    private static final Duration READ_TIMEOUT = Duration.ofSeconds(10);
-
     private final PeerStreams streams;
     private final Roster roster;
     private final Share share;
@@ -29,10 +24,7 @@ public final class Staging {
         this.streams = streams;
         this.roster = roster;
         this.share = share;
-        streams.serve(Purpose.STAGING, stream -> {
-            stream.readTimeout(Duration.ofMinutes(5));
-            share.serve(stream.in(), stream.out());
-        });
+        streams.serve(Purpose.PIECES, stream -> share.serve(stream.in(), stream.out()));
     }
 
     /** Blocks until the job's files are here. {@code sources} are nearest first, and end with the submitter. */
@@ -60,28 +52,11 @@ public final class Staging {
             }
 
             @Override
-            public SourceConnection open() throws IOException {
-                PeerStream stream = streams.open(node, Purpose.STAGING);
-                stream.readTimeout(READ_TIMEOUT);
-                return new StreamConnection(stream);
+            public Connection open(Duration silence) throws IOException {
+                PeerStream stream = streams.open(node, Purpose.PIECES);
+                stream.readTimeout(silence);
+                return new Connection(stream.in(), stream.out(), stream);
             }
         };
-    }
-
-    private record StreamConnection(PeerStream stream) implements SourceConnection {
-        @Override
-        public InputStream in() {
-            return stream.in();
-        }
-
-        @Override
-        public OutputStream out() {
-            return stream.out();
-        }
-
-        @Override
-        public void close() {
-            stream.close();
-        }
     }
 }

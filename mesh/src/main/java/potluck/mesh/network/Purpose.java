@@ -16,14 +16,12 @@ public enum Purpose {
     JOB_RESULTS('R', CircuitFrame.MAX_CREDIT),
     /** The same, after their attempt is over. */
     LATE_RESULTS('K', CircuitFrame.MAX_CREDIT),
-    /** Pieces of files. */
-    STAGING('S', CircuitFrame.MAX_CREDIT),
+    /** Pieces of a job's files and software. */
+    PIECES('S', CircuitFrame.MAX_CREDIT),
     /** A worker's calls on a live directory. */
     LIVE_FILES('F', CircuitFrame.MAX_CREDIT),
-    /** A worker's calls on the submitter's software. */
+    /** A worker's calls for the listings and hashes of the submitter's software. */
     SOFTWARE('W', CircuitFrame.MAX_CREDIT),
-    /** Pieces of that software, between a job's workers. */
-    SOFTWARE_PIECES('C', CircuitFrame.MAX_CREDIT),
     /** The IP packets of one job's overlay network, one way. */
     PACKETS('P', CircuitFrame.MAX_CREDIT),
     /** A link to another member, for the peer to carry. */

@@ -53,8 +53,8 @@ class CircuitsTest extends WithTransports {
     @Test
     void whatWasWrittenBeforeACloseArrivesAndThenTheStreamEnds() throws IOException {
         byte[] sent = noise(3_000_000);
-        birch.transport.streams().serve(Purpose.STAGING, stream -> stream.out().write(sent));
-        PeerStream stream = ash.open(birch, Purpose.STAGING);
+        birch.transport.streams().serve(Purpose.PIECES, stream -> stream.out().write(sent));
+        PeerStream stream = ash.open(birch, Purpose.PIECES);
 
         assertThat(stream.in().readAllBytes()).isEqualTo(sent);
         assertThatThrownBy(() -> stream.out().write(1)).hasMessageContaining("other side has closed");
@@ -118,10 +118,10 @@ class CircuitsTest extends WithTransports {
         PeerStream control = ash.workingStream(birch);
         birch.host.limitRate(1_000_000);
         AtomicLong arrived = new AtomicLong();
-        birch.transport.streams().serve(Purpose.STAGING, stream -> {
+        birch.transport.streams().serve(Purpose.PIECES, stream -> {
             while (true) arrived.addAndGet(stream.in().readNBytes(1000).length);
         });
-        var flooding = flood(ash.open(birch, Purpose.STAGING), new AtomicLong());
+        var flooding = flood(ash.open(birch, Purpose.PIECES), new AtomicLong());
         await().atMost(PATIENCE).until(() -> arrived.get() > 250_000);
 
         long start = System.nanoTime();

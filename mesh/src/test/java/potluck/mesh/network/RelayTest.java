@@ -103,9 +103,9 @@ class RelayTest extends WithTransports {
         third.workingStream(near).close();
         third.transport
                 .streams()
-                .serve(Purpose.STAGING, stream -> stream.in().transferTo(OutputStream.nullOutputStream()));
+                .serve(Purpose.PIECES, stream -> stream.in().transferTo(OutputStream.nullOutputStream()));
         AtomicLong written = new AtomicLong();
-        var unused = flood(ash.open(third, Purpose.STAGING), written);
+        var unused = flood(ash.open(third, Purpose.PIECES), written);
         await().atMost(PATIENCE).until(() -> written.get() > 20_000_000);
         Node idle = relay();
         ash.workingStream(birch);
@@ -114,9 +114,9 @@ class RelayTest extends WithTransports {
 
     @Test
     void aReceiverThatStallsHoldsUpNothingElse() throws IOException, InterruptedException {
-        birch.transport.streams().serve(Purpose.STAGING, stream -> Thread.sleep(60_000));
+        birch.transport.streams().serve(Purpose.PIECES, stream -> Thread.sleep(60_000));
         AtomicLong written = new AtomicLong();
-        var unused = flood(ash.open(birch, Purpose.STAGING), written);
+        var unused = flood(ash.open(birch, Purpose.PIECES), written);
         await().atMost(PATIENCE).until(() -> written.get() > CircuitFrame.MAX_CREDIT / 2);
         assertNothingIsLost(() -> ash.send(birch, new byte[] {7}));
         assertThat(birch.messages.take()).containsExactly(7);

@@ -108,9 +108,7 @@ public record FileCall(
          */
         LEASE('E'),
         /** Of software. a: the number of a piece; b and c: the file's size and time of change. Gives the hash. */
-        HASH('H'),
-        /** The same, and gives the piece. */
-        PIECE('P');
+        HASH('H');
 
         private static final Map<Character, Kind> BY_CODE =
                 Arrays.stream(values()).collect(Collectors.toMap(kind -> kind.code, kind -> kind));

@@ -16,12 +16,11 @@ import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
+import potluck.protocol.files.PieceProtocol;
 
 /** What a file holds: its size and the SHA-256 of each piece, so that a piece can be checked on its own. */
 public final class Content {
-    /** Each node of a chain delays the next by one piece: 21 ms at 100 Mbit/s. */
-    public static final int PIECE_BYTES = 256 << 10;
-
+    public static final int PIECE_BYTES = PieceProtocol.PIECE_BYTES;
     public static final int HASH_BYTES = 32;
     private static final int BUFFER_BYTES = 64 << 10;
 

@@ -3,6 +3,7 @@ package potluck.share.content;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.io.RandomAccessFile;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.FileAlreadyExistsException;
@@ -49,6 +50,17 @@ public final class Disk {
     public static byte[] readAtMost(Path path, int maxBytes) throws IOException {
         try (InputStream in = Files.newInputStream(path)) {
             return in.readNBytes(maxBytes);
+        }
+    }
+
+    /** Reads {@code length} bytes to the start of {@code into}. Gives false if the file is gone, unreadable or too short. */
+    public static boolean readAt(Path path, long offset, byte[] into, int length) {
+        try (RandomAccessFile file = new RandomAccessFile(path.toFile(), "r")) {
+            file.seek(offset);
+            file.readFully(into, 0, length);
+            return true;
+        } catch (IOException e) {
+            return false;
         }
     }
 

@@ -98,7 +98,7 @@ public final class Area {
 
         /** Runs work on this mount for which there is no alternative. */
         public <T> T insist(MountGuard.Work<T> work) throws IOException {
-            return guard.run(mount, guard.patience().bulk(), work);
+            return guard.run(mount, guard.timeouts().bulk(), work);
         }
 
         /** Lets its bundles go. A lasting directory keeps its hostfile, and its shared directory if told to. */
@@ -125,8 +125,8 @@ public final class Area {
     public Posting publish(Order order, boolean lasting) throws IOException {
         Posting posting = new Posting(order.ticket(), lasting);
         Duration step = order.shared() == null
-                ? guard.patience().mount()
-                : guard.patience().bulk();
+                ? guard.timeouts().mount()
+                : guard.timeouts().bulk();
         return guard.run(mount, step, pulse -> {
             try {
                 prepare(pulse);
@@ -195,7 +195,7 @@ public final class Area {
 
     private void tidy(Chore chore) {
         try {
-            guard.run(mount, guard.patience().mount(), pulse -> {
+            guard.run(mount, guard.timeouts().mount(), pulse -> {
                 chore.run(pulse);
                 return true;
             });

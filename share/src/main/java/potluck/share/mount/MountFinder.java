@@ -31,7 +31,7 @@ public final class MountFinder {
         return find(
                 ticket.locations(),
                 address,
-                guard.patience().mount(),
+                guard.timeouts().mount(),
                 reasons,
                 (mount, location, pulse) -> MountedJob.open(mount, ticket, location, pulse));
     }
@@ -41,7 +41,7 @@ public final class MountFinder {
         return find(
                 ticket.locations().stream().filter(at -> at.sharePath() != null).toList(),
                 "",
-                guard.patience().bulk(),
+                guard.timeouts().bulk(),
                 reasons,
                 (mount, location, pulse) -> new SharedDir(mount, MountedJob.openShared(mount, location)));
     }

@@ -11,8 +11,8 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import potluck.share.content.Failures;
-import potluck.share.content.Patience;
 import potluck.share.content.Pulse;
+import potluck.share.content.Timeouts;
 
 /**
  * Runs work on a mount on another thread, and stops waiting when that work stops moving. A call into a dead NFS server
@@ -33,17 +33,17 @@ public final class MountGuard {
     }
 
     private final Executor threads;
-    private final Patience patience;
+    private final Timeouts timeouts;
     private final Map<Path, Integer> stuckThreads = new HashMap<>();
     private final Map<Path, Long> hungAtNanos = new HashMap<>();
 
-    public MountGuard(Executor threads, Patience patience) {
+    public MountGuard(Executor threads, Timeouts timeouts) {
         this.threads = threads;
-        this.patience = patience;
+        this.timeouts = timeouts;
     }
 
-    public Patience patience() {
-        return patience;
+    public Timeouts timeouts() {
+        return timeouts;
     }
 
     /** {@code step} is the longest that the work may go without a beat. */
@@ -83,7 +83,7 @@ public final class MountGuard {
         long now = System.nanoTime();
         hungAtNanos
                 .values()
-                .removeIf(since -> now - since > patience.hungMount().toNanos());
+                .removeIf(since -> now - since > timeouts.hungMount().toNanos());
         if (hungAtNanos.containsKey(mount) || stuckThreads.containsKey(mount)) {
             throw new Hung(mount + " did not answer a moment ago");
         }
@@ -129,7 +129,7 @@ public final class MountGuard {
 
         @Override
         public void beatBeforeBulk() throws IOException {
-            extend(patience.bulk());
+            extend(timeouts.bulk());
         }
 
         private void extend(Duration time) throws IOException {

@@ -41,7 +41,7 @@ public final class NfsProof {
 
     private static boolean asks(Path directory, MountGuard guard, MountGuard.Work<Boolean> question) {
         try {
-            return guard.run(directory, guard.patience().mount(), question);
+            return guard.run(directory, guard.timeouts().mount(), question);
         } catch (IOException e) {
             return false;
         }

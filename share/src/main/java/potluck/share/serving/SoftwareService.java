@@ -48,7 +48,7 @@ public final class SoftwareService implements FileService {
         if (directory == null) return FileReply.failure(Errno.ENOENT);
         return switch (call.kind()) {
             case LIST -> list(path, directory, call.a());
-            case HASH, PIECE -> piece(path, directory, call);
+            case HASH -> hash(path, call);
             default -> FileReply.failure(Errno.EROFS);
         };
     }
@@ -116,23 +116,41 @@ public final class SoftwareService implements FileService {
         return new DirectoryPage(List.copyOf(entries.values()), false, 0).toReply();
     }
 
-    private FileReply piece(String path, Directory directory, FileCall call) throws IOException {
-        FileStatus file = look(path, directory, call.name());
-        if (file == null || !file.isFile() || file.size() != call.b() || file.modified() != call.c())
+    private FileReply hash(String directory, FileCall call) throws IOException {
+        String path = SafeNames.child(directory, call.name());
+        FileStatus file = fileAt(path);
+        if (file == null || file.size() != call.b() || file.modified() != call.c())
             return FileReply.failure(Errno.ESTALE);
-        Path whole = RawPaths.resolve(ROOT, SafeNames.child(path, call.name()));
-        if (seen.isDisguised(whole, file)) return FileReply.failure(Errno.ESTALE);
-        seen.watch(whole, file);
         long index = call.a();
         if (index < 0 || index > (file.size() - 1) / Content.PIECE_BYTES) return FileReply.failure(Errno.EINVAL);
         String hash = hashes.get(file, index);
-        if (call.kind() == FileCall.Kind.PIECE || hash.isEmpty()) {
-            FileReply piece = read(SafeNames.child(path, call.name()), file, index);
-            if (call.kind() == FileCall.Kind.PIECE || piece.failed()) return piece;
+        if (hash.isEmpty()) {
+            FileReply piece = read(path, file, index);
+            if (piece.failed()) return piece;
             hash = Content.of(piece.data().array()).hashesInHex();
             hashes.put(file, index, hash);
         }
         return new FileReply(0, ByteBuffer.wrap(hash.getBytes(US_ASCII)));
+    }
+
+    /** Gives null unless that file is shown and can be read. */
+    @Nullable
+    ByteBuffer piece(String path, int index) throws IOException {
+        FileStatus file = fileAt(path);
+        FileReply piece = file == null ? null : read(path, file, index);
+        return piece == null || piece.failed() ? null : piece.data();
+    }
+
+    /** Gives null unless a regular file is shown there, and is the one that workers were told of. */
+    private @Nullable FileStatus fileAt(String path) throws IOException {
+        if (!SafeNames.isInside(path)) return null;
+        String above = SafeNames.parent(path);
+        Directory parent = find(above);
+        FileStatus file = parent == null ? null : look(above, parent, path.substring(path.lastIndexOf('/') + 1));
+        Path whole = RawPaths.resolve(ROOT, path);
+        if (file == null || !file.isFile() || seen.isDisguised(whole, file)) return null;
+        seen.watch(whole, file);
+        return file;
     }
 
     private FileReply read(String path, FileStatus file, long index) throws IOException {

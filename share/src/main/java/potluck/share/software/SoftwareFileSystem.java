@@ -20,24 +20,28 @@ import potluck.protocol.files.DirectoryPage;
 import potluck.protocol.files.Errno;
 import potluck.protocol.files.FileCall;
 import potluck.protocol.files.FileReply;
+import potluck.protocol.files.FileService;
 import potluck.protocol.files.FileStatus;
 import potluck.share.content.Content;
 import potluck.share.content.SafeNames;
 import potluck.share.fuse.FuseAnswer;
 import potluck.share.fuse.FuseFileSystem;
+import potluck.share.pieces.PieceCache;
+import potluck.share.pieces.PieceServer;
+import potluck.share.software.SoftwareReader.Unavailable;
 
 /** What the submitter shows of its machine, from the root down. Each directory is listed once, so it never changes. */
-public final class SoftwareFileSystem implements FuseFileSystem {
+public final class SoftwareFileSystem implements FuseFileSystem, PieceServer.Software {
     /** In the directories that a job looks into. */
     public static final int MAX_ENTRIES = 500_000;
 
     private static final int MOST_IN_AN_ANSWER = 1024;
 
     private interface Work {
-        void run() throws IOException, PieceFetcher.Unavailable;
+        void run() throws IOException, Unavailable;
     }
 
-    private final PieceFetcher fetcher;
+    private final SoftwareReader reader;
     private final Consumer<String> onTrouble;
     private final Set<String> mountPaths = new HashSet<>();
     private final Map<String, String> ownLinks;
@@ -54,8 +58,12 @@ public final class SoftwareFileSystem implements FuseFileSystem {
      * @param onTrouble hears why a rank got an error that it would not have got on the submitter's machine
      */
     public SoftwareFileSystem(
-            PieceFetcher fetcher, Set<String> mountPaths, Map<String, String> ownLinks, Consumer<String> onTrouble) {
-        this.fetcher = fetcher;
+            FileService submitter,
+            PieceCache pieces,
+            Set<String> mountPaths,
+            Map<String, String> ownLinks,
+            Consumer<String> onTrouble) {
+        this.reader = new SoftwareReader(submitter, pieces);
         this.ownLinks = ownLinks;
         this.onTrouble = onTrouble;
         for (String path : mountPaths) {
@@ -91,7 +99,7 @@ public final class SoftwareFileSystem implements FuseFileSystem {
     private void attempt(FuseAnswer answer, Work work) {
         try {
             work.run();
-        } catch (PieceFetcher.Unavailable e) {
+        } catch (Unavailable e) {
             onTrouble.accept(Causes.of(e));
             answer.fail(Errno.EIO);
         } catch (IOException | BufferUnderflowException | IllegalArgumentException e) {
@@ -99,7 +107,7 @@ public final class SoftwareFileSystem implements FuseFileSystem {
         }
     }
 
-    private List<SoftwareEntry> childrenOf(SoftwareEntry directory) throws IOException, PieceFetcher.Unavailable {
+    private List<SoftwareEntry> childrenOf(SoftwareEntry directory) throws IOException, Unavailable {
         if (directory.children != null) return directory.children;
         String path = directory.path();
         Map<String, DirectoryPage.Entry> listed = list(path);
@@ -123,24 +131,23 @@ public final class SoftwareFileSystem implements FuseFileSystem {
         return path.substring(path.lastIndexOf('/') + 1);
     }
 
-    private Map<String, DirectoryPage.Entry> list(String path) throws IOException, PieceFetcher.Unavailable {
+    private Map<String, DirectoryPage.Entry> list(String path) throws IOException, Unavailable {
         Map<String, DirectoryPage.Entry> listed = new TreeMap<>();
         for (DirectoryPage page = new DirectoryPage(List.of(), true, 0); page.more(); ) {
-            FileReply reply = fetcher.submitter()
+            FileReply reply = reader.submitter()
                     .call(FileCall.of(FileCall.Kind.LIST, FileCall.Target.ofPath(path, 0), page.listing()));
             if (reply.errno() == Errno.ENOENT) break;
-            if (reply.failed()) throw new PieceFetcher.Unavailable("/" + path + " cannot be listed on the submitter");
+            if (reply.failed()) throw new Unavailable("/" + path + " cannot be listed on the submitter");
             page = DirectoryPage.in(reply);
             page.entries().forEach(each -> listed.put(each.name(), each));
             if (entries.size() + listed.size() > MAX_ENTRIES)
-                throw new PieceFetcher.Unavailable("the directories of software that it has looked into hold more than "
+                throw new Unavailable("the directories of software that it has looked into hold more than "
                         + MAX_ENTRIES + " files; data of that size belongs in a --live directory");
         }
         return listed;
     }
 
-    private @Nullable SoftwareEntry find(SoftwareEntry directory, String name)
-            throws IOException, PieceFetcher.Unavailable {
+    private @Nullable SoftwareEntry find(SoftwareEntry directory, String name) throws IOException, Unavailable {
         List<SoftwareEntry> children = childrenOf(directory);
         int index = Collections.binarySearch(
                 children,
@@ -178,25 +185,13 @@ public final class SoftwareFileSystem implements FuseFileSystem {
     public void read(long node, long file, long offset, int size, boolean toCache, FuseAnswer answer) {
         attempt(answer, () -> {
             try {
-                answer.bytes(read(entry(node), offset, size));
-            } catch (PieceFetcher.Unavailable e) {
+                answer.bytes(reader.read(entry(node), offset, size));
+            } catch (Unavailable e) {
                 // The submitter's own ranks renew these, and Python does without one that it cannot read.
                 if (!entry(node).directory.endsWith("/__pycache__")) throw e;
                 answer.fail(Errno.EIO);
             }
         });
-    }
-
-    private ByteBuffer read(SoftwareEntry file, long offset, int size) throws IOException, PieceFetcher.Unavailable {
-        ByteBuffer bytes = ByteBuffer.allocate((int) Math.max(0, Math.min(size, file.status.size() - offset)));
-        while (bytes.hasRemaining()) {
-            long at = offset + bytes.position();
-            int within = (int) (at % Content.PIECE_BYTES);
-            ByteBuffer part = fetcher.read(
-                    file, at / Content.PIECE_BYTES, within, Math.min(bytes.remaining(), Content.PIECE_BYTES - within));
-            bytes.put(part);
-        }
-        return bytes.flip();
     }
 
     @Override
@@ -220,20 +215,18 @@ public final class SoftwareFileSystem implements FuseFileSystem {
         });
     }
 
-    /** Answers another worker's call for a piece, with no more than the submitter shows this one. */
-    public synchronized FileReply pieceFor(FileCall call) throws IOException {
+    /** Another worker gets no more than the submitter shows this one. */
+    @Override
+    public synchronized @Nullable ByteBuffer piece(String path, int index) throws IOException {
         try {
             SoftwareEntry at = entry(ROOT);
-            for (String name :
-                    SafeNames.child(call.target().path(), call.name()).split("/", -1)) {
+            for (String name : path.split("/", -1)) {
                 at = at.status.isDirectory() ? find(at, name) : null;
-                if (at == null) return FileReply.failure(Errno.ENOENT);
+                if (at == null) return null;
             }
-            if (!at.status.isFile() || call.a() < 0 || call.a() > at.status.size() / Content.PIECE_BYTES)
-                return FileReply.failure(Errno.EINVAL);
-            return new FileReply(0, read(at, call.a() * Content.PIECE_BYTES, Content.PIECE_BYTES));
-        } catch (PieceFetcher.Unavailable e) {
-            return FileReply.failure(Errno.EIO);
+            return at.status.isFile() ? reader.read(at, (long) index * Content.PIECE_BYTES, Content.PIECE_BYTES) : null;
+        } catch (Unavailable e) {
+            return null;
         }
     }
 }

@@ -5,6 +5,7 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import potluck.protocol.files.PieceProtocol;
 import potluck.share.content.Content;
 import potluck.share.content.Disk;
 import potluck.share.content.Pulse;
@@ -34,6 +35,10 @@ public final class Filling implements AutoCloseable {
 
     public int nextPiece() {
         return nextPiece;
+    }
+
+    public PieceProtocol.Request request(int piece) {
+        return new PieceProtocol.Request(blob.key, piece, content.pieceLength(piece));
     }
 
     public boolean isDone() {

@@ -156,7 +156,7 @@ public final class Packer {
     private void adopt(Path copy, Blob blob, Content content) throws IOException {
         while (true) {
             long seen = store.releases();
-            Store.Claim claim = store.claim(blob, new Transfer());
+            Store.Claim claim = store.claim(blob, store.newTransfer());
             if (claim == Store.Claim.INTACT) return;
             if (claim == Store.Claim.GRANTED) break;
             store.awaitRelease(seen);

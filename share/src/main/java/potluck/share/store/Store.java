@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
+import potluck.platform.time.Clock;
 import potluck.share.content.Content;
 import potluck.share.content.Disk;
 import potluck.share.content.Failures;
@@ -30,14 +31,16 @@ public final class Store {
 
     private final Path directory;
     private final long limitBytes;
+    private final Clock clock;
     private final Map<String, Blob> blobs = new LinkedHashMap<>(64, 0.75f, true);
     private long usedBytes;
     private long releases;
     private volatile Runnable afterEviction = () -> {};
 
-    public Store(Path directory, long limitBytes) throws IOException {
+    public Store(Path directory, long limitBytes, Clock clock) throws IOException {
         this.directory = Files.createDirectories(directory);
         this.limitBytes = limitBytes;
+        this.clock = clock;
         Map<Blob, Long> ages = new HashMap<>();
         Disk.forEachChild(directory, file -> {
             Stamp stamp = Stamp.of(file);
@@ -90,6 +93,10 @@ public final class Store {
         return new Pins();
     }
 
+    public Transfer newTransfer() {
+        return new Transfer(clock);
+    }
+
     public enum Claim {
         /** It is there, and untouched since it was verified. */
         INTACT,
@@ -127,12 +134,12 @@ public final class Store {
 
     /** Whether the first {@code bytes} of that file can be read, waiting at most {@code millis} for them. */
     public synchronized boolean awaitBytes(String key, long bytes, long millis) throws IOException {
-        long deadline = System.nanoTime() + millis * 1_000_000;
+        long deadline = clock.millis() + millis;
         try {
             while (true) {
                 Blob blob = blobs.get(key);
                 if (blob != null && blob.readyBytes >= bytes) return true;
-                long leftMillis = (deadline - System.nanoTime()) / 1_000_000;
+                long leftMillis = deadline - clock.millis();
                 if (leftMillis <= 0) return false;
                 wait(leftMillis);
             }

@@ -1,18 +1,25 @@
 package potluck.share.store;
 
 import java.time.Duration;
+import potluck.platform.time.Clock;
 
 /** One job's effort to get its files into the store, as the threads that wait for those files see it. */
 public final class Transfer {
-    private volatile long advancedAtNanos = System.nanoTime();
+    private final Clock clock;
+    private volatile long advancedAtMillis;
     private volatile boolean over;
 
+    Transfer(Clock clock) {
+        this.clock = clock;
+        advancedAtMillis = clock.millis();
+    }
+
     void advance() {
-        advancedAtNanos = System.nanoTime();
+        advancedAtMillis = clock.millis();
     }
 
     public boolean advancedWithin(Duration time) {
-        return System.nanoTime() - advancedAtNanos < time.toNanos();
+        return clock.millis() - advancedAtMillis < time.toMillis();
     }
 
     /** From now on it brings nothing more. */

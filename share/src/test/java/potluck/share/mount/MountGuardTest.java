@@ -12,7 +12,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import potluck.share.content.Patience;
+import potluck.share.content.Timeouts;
 
 @Timeout(30)
 class MountGuardTest {
@@ -27,7 +27,7 @@ class MountGuardTest {
                 threads.incrementAndGet();
                 new Thread(task).start();
             },
-            new Patience(STEP, AMPLE, Duration.ZERO, AMPLE, AMPLE));
+            new Timeouts(STEP, AMPLE, Duration.ZERO, AMPLE, AMPLE));
 
     @AfterEach
     void reviveServer() {
