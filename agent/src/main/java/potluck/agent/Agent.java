@@ -127,7 +127,7 @@ public final class Agent {
         Home.makePrivate(home.cacheDir());
         Share.Settings shareSettings = Share.Settings.withDefaults(
                 home.cacheDir(), settings.cacheBytes(), settings.share().orElse(null));
-        share = Share.open(shareSettings);
+        share = Share.open(shareSettings, scheduler);
         if (startup.enrolment.isNew()) policy.save(home.policyFile());
         startup.enrolment.save(home);
         Files.deleteIfExists(home.lastFailureFile());
@@ -167,7 +167,7 @@ public final class Agent {
         NetworkChooser networks =
                 new NetworkChooser(roster, startup.transport.routes(), new NetworkPlanner(scheduler, probes));
         Bundler bundler = new Bundler(share, roster, home);
-        RemoteWorkers remote = new RemoteWorkers(scheduler, startup.transport.streams(), supervisors);
+        RemoteWorkers remote = new RemoteWorkers(scheduler, startup.transport.streams(), supervisors, share);
         new LateResults(startup.transport.streams(), roster, records, remote);
         Watches watches = new Watches(scheduler, home.jobsDir(), this::pathTo);
         PoolRuns runs = new PoolRuns(
@@ -269,9 +269,7 @@ public final class Agent {
                 limiter,
                 ports,
                 overlays,
-                new Mounter(scheduler, streams, supervisors, roster, share),
-                roster,
-                stopping);
+new Mounter(scheduler, supervisors, roster, share), roster, stopping);
         Worker worker = new Worker(
                 scheduler,
                 streams,

@@ -22,7 +22,7 @@ class SandboxViewTest {
     private static OwnPaths paths(Map<String, String> links) {
         return new OwnPaths(
                 "/home/ada/case",
-                new OwnPaths.Software(List.of("/usr", "/home/ada/case/env"), links, "/home/ada", "key", null));
+                new OwnPaths.Software(List.of("/usr", "/home/ada/case/env"), links, "/home/ada", "key"));
     }
 
     @Test

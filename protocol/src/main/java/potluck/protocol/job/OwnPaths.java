@@ -6,7 +6,6 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import potluck.core.NodeId;
 import potluck.core.RawText;
 
 /**
@@ -28,15 +27,13 @@ public record OwnPaths(@Nullable String live, @Nullable Software software) {
      * @param trees the directories and files to show, read-only. The worker's own system is not shown.
      * @param links links on the way to them, with where they lead
      * @param home where the job gets an empty directory that it can write
-     * @param key what the job's workers tell each other when they ask for pieces
-     * @param peer the worker to ask before the submitter
+     * @param key what the job's nodes tell each other when they ask for pieces
      */
     public record Software(
             List<String> trees,
             Map<String, String> links,
             @Nullable String home,
-            String key,
-            @Nullable NodeId peer) {
+            String key) {
         public Software {
             if (trees.size() + links.size() > MAX_TREES
                     || !Stream.of(trees.stream(), links.keySet().stream(), Stream.ofNullable(home))

@@ -15,9 +15,15 @@ import potluck.mesh.network.PeerStream;
 import potluck.mesh.network.PeerStreams;
 import potluck.mesh.network.Purpose;
 import potluck.platform.Json;
+import potluck.platform.Resources;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.job.JobProtocol;
+import potluck.share.Share;
 import potluck.share.serving.PieceHashes;
+import potluck.share.serving.ShownFiles;
+import potluck.share.serving.SoftwarePieces;
+import potluck.share.serving.SoftwareService;
+import potluck.share.serving.SoftwareTrees;
 
 /** The workers of this node's running jobs. It hands each stream that one of them opens to its job. */
 public final class RemoteWorkers {
@@ -27,10 +33,15 @@ public final class RemoteWorkers {
 
     private final Scheduler scheduler;
     private final PeerStreams streams;
+    private final Share share;
+    private final Supervisors supervisors;
+    private final PieceHashes hashes = new PieceHashes();
     private final Set<Attempt> gathering = ConcurrentHashMap.newKeySet();
     private final Map<Key, RemoteWorker> open = new ConcurrentHashMap<>();
 
-    public RemoteWorkers(Scheduler scheduler, PeerStreams streams, Supervisors supervisors) {
+    public RemoteWorkers(Scheduler scheduler, PeerStreams streams, Supervisors supervisors, Share share) {
+        this.share = share;
+        this.supervisors = supervisors;
         this.scheduler = scheduler;
         this.streams = streams;
         streams.serve(Purpose.JOB_OUTPUT, stream -> {
@@ -46,7 +57,6 @@ public final class RemoteWorkers {
             JobProtocol.StreamHeader header = header(stream);
             ownerOf(stream, header).questions().onVisit(header.step(), stream);
         });
-        PieceHashes hashes = new PieceHashes();
         streams.serve(
                 Purpose.SOFTWARE,
                 stream -> ownerOf(stream, header(stream)).serveSoftware(stream, supervisors.program(), hashes));
@@ -63,6 +73,13 @@ public final class RemoteWorkers {
         RemoteWorker worker = open.get(new Key(header.attempt(), stream.peer().node()));
         if (worker == null) throw new IOException("the attempt " + header.attempt() + " is over");
         return worker;
+    }
+
+    /** Serves pieces of that software to the workers that know {@code key}, until {@code until} is closed. */
+    void offerSoftware(String key, SoftwareTrees trees, ShownFiles shown, Resources until) {
+        SoftwarePieces pieces =
+                new SoftwarePieces(supervisors::program, disk -> new SoftwareService(disk, trees, hashes, shown));
+        until.add(share.offerSoftware(key, until.add(pieces)));
     }
 
     Closeable bePatient(long millis) {

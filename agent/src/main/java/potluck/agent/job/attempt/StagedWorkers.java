@@ -3,6 +3,7 @@ package potluck.agent.job.attempt;
 import java.io.Closeable;
 import java.io.InputStream;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +24,7 @@ import potluck.core.allocation.AttemptEvent;
 import potluck.core.allocation.StepReport;
 import potluck.core.reservation.Attempt;
 import potluck.mesh.membership.NodeInfo;
+import potluck.platform.Digests;
 import potluck.platform.Quietly;
 import potluck.platform.RawPaths;
 import potluck.platform.Resources;
@@ -30,6 +32,7 @@ import potluck.platform.state.Home;
 import potluck.protocol.files.FileService;
 import potluck.protocol.job.JobProtocol;
 import potluck.protocol.job.OwnPaths;
+import potluck.share.pieces.SourceOrder;
 import potluck.share.serving.LiveDirectory;
 import potluck.share.serving.PieceHashes;
 import potluck.share.serving.ShownFiles;
@@ -38,8 +41,6 @@ import potluck.share.serving.SoftwareTrees;
 
 /** Some workers that have one set of a job's files. Any number of steps can run on them, in turn or side by side. */
 final class StagedWorkers implements Closeable {
-    private static final int SOURCES_IN_CHAIN = 2;
-
     private record Watcher(Set<NodeId> nodes, Consumer<AttemptEvent> events) {}
 
     private record Said(NodeId node, AttemptEvent event) {}
@@ -49,6 +50,7 @@ final class StagedWorkers implements Closeable {
     private final Workspace workspace;
     private final StagingProgress progress;
     private final MissedFiles missed;
+    private final String softwareKey = Digests.randomHex(16);
     private final ShownFiles shown = new ShownFiles();
     private final Resources resources = new Resources();
     private final Map<NodeId, RemoteWorker> workers = new LinkedHashMap<>();
@@ -79,6 +81,10 @@ final class StagedWorkers implements Closeable {
             List<JobProtocol.Order> ofHosts) {
         connector.claim(attempt).ifPresent(resources::add);
         orders = ofHosts;
+        hosts.stream()
+                .flatMap(host -> bundles.softwareOn(self, host).stream())
+                .findAny()
+                .ifPresent(software -> connector.offerSoftware(softwareKey, software.trees(), shown, resources));
         for (Host host : hosts)
             workers.put(
                     host.runner().id(), resources.add(connector.create(attempt, host, new WorkerReports(self, host))));
@@ -99,14 +105,14 @@ final class StagedWorkers implements Closeable {
         Submission submission = source.submission();
         NodeInfo self = connected.layout().self();
         List<JobProtocol.Order> made = new ArrayList<>();
-        for (int i = 0; i < hosts.size(); i++) {
-            // A chain: each worker fetches from the one before it, so every link carries about one copy.
-            List<NodeId> sources = new ArrayList<>();
-            for (int before = i - 1; before >= 0 && sources.size() < SOURCES_IN_CHAIN; before--)
-                sources.add(hosts.get(before).runner().id());
-            sources.add(self.id());
-            Host host = hosts.get(i);
-            OwnPaths paths = ownPathsOn(self, host, hosts);
+        // Workers with the software come first, since only those can pass it on.
+        List<NodeId> row = hosts.stream()
+                .sorted(Comparator.comparing(host -> bundles.softwareOn(self, host).isEmpty()))
+                .map(host -> host.runner().id())
+                .toList();
+        for (Host host : hosts) {
+            List<NodeId> sources = SourceOrder.of(row, row.indexOf(host.runner().id()), self.id());
+            OwnPaths paths = ownPathsOn(self, host);
             made.add(new JobProtocol.Order(
                     attempt,
                     connected.attempt(),
@@ -127,18 +133,11 @@ final class StagedWorkers implements Closeable {
         return made;
     }
 
-    private OwnPaths ownPathsOn(NodeInfo self, Host host, List<Host> hosts) {
-        List<Host> withSoftware = hosts.stream()
-                .filter(each -> bundles.softwareOn(self, each).isPresent())
-                .toList();
-        // A tree, so that the submitter sends each piece once and no piece passes through many workers.
-        int place = withSoftware.indexOf(host);
-        NodeId peer =
-                place < 1 ? null : withSoftware.get((place - 1) / 2).runner().id();
+    private OwnPaths ownPathsOn(NodeInfo self, Host host) {
         return new OwnPaths(
                 source.request().spec().files().isLive() ? RawPaths.text(workspace.localDirectory()) : null,
                 bundles.softwareOn(self, host)
-                        .map(software -> software.forWorker(peer))
+                        .map(software -> software.forWorker(softwareKey))
                         .orElse(null));
     }
 

@@ -5,8 +5,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
-import potluck.core.NodeId;
 import potluck.mesh.membership.NodeInfo;
 import potluck.platform.RawPaths;
 import potluck.protocol.job.OwnPaths;
@@ -24,18 +22,13 @@ public record JobSoftware(
         Map<String, String> links,
         Optional<Path> home,
         Map<String, String> variables,
-        boolean showsProgram,
-        String key) {
+        boolean showsProgram) {
     /** Why {@code node} cannot run the software of {@code self}. */
     public static Optional<String> obstacle(NodeInfo self, NodeInfo node) {
         if (!node.machine().arch().equals(self.machine().arch()))
             return Optional.of("it is " + node.machine().arch());
         if (!node.sandbox()) return Optional.of("it runs jobs without a sandbox");
         return node.mountProblem().map(problem -> "it cannot mount FUSE (" + problem.cause() + ")");
-    }
-
-    JobSoftware withKey(String other) {
-        return new JobSoftware(trees, links, home, variables, showsProgram, other);
     }
 
     public boolean covers(JobSoftware other) {
@@ -57,14 +50,13 @@ public record JobSoftware(
                 .collect(Collectors.joining(", "));
     }
 
-    public OwnPaths.Software forWorker(@Nullable NodeId peer) {
+    public OwnPaths.Software forWorker(String key) {
         return new OwnPaths.Software(
                 Stream.concat(trees.system().stream(), trees.own().stream())
                         .map(RawPaths::text)
                         .toList(),
                 links,
                 home.map(RawPaths::text).orElse(null),
-                key,
-                peer);
+                key);
     }
 }

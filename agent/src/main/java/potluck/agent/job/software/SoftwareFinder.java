@@ -24,7 +24,6 @@ import potluck.agent.mpi.Libraries;
 import potluck.agent.mpi.Program;
 import potluck.agent.mpi.Python;
 import potluck.core.Failure;
-import potluck.platform.Digests;
 import potluck.platform.RawPaths;
 import potluck.protocol.job.OwnPaths;
 import potluck.protocol.spec.JobSpec;
@@ -147,7 +146,7 @@ public final class SoftwareFinder {
      * @param secrets what is never shown
      */
     public synchronized JobSoftware find(Collection<Path> outside, List<Path> secrets) {
-        found = found == null ? search(outside, secrets) : found.withKey(Digests.randomHex(16));
+        if (found == null) found = search(outside, secrets);
         return found;
     }
 
@@ -196,7 +195,7 @@ public final class SoftwareFinder {
                             "it lies in more than " + OwnPaths.MAX_TREES + " places",
                             "name a directory that holds many of them with --software")
                     .exception();
-        return new JobSoftware(trees, links, shownHome, passed, showsProgram, Digests.randomHex(16));
+        return new JobSoftware(trees, links, shownHome, passed, showsProgram);
     }
 
     private boolean isShown(SoftwareTrees trees, Path real) {
