@@ -1,9 +1,13 @@
 // Serves the job's wrappers, stubs and libraries. Any process of the job can pose as one, so connections and their
 // messages are bounded, a rank is handed out once, and a signal goes only to a process that is still a descendant.
+#include "connections.h"
+#include "descendants.h"
+#include "input.h"
 #include "job_socket.h"
+#include "loop.h"
 #include "observed.h"
 #include "pmi_server.h"
-#include "supervisor.h"
+#include "streams.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -45,7 +45,8 @@ struct call {
 // call.c. The call points into the payload. False if it is malformed, or if a path or name could lead astray.
 bool parse_call(int kind, struct bytes payload, struct call *call);
 
-// files.c. These give a descriptor or zero, or minus an errno.
+// beneath.c. These give a descriptor or zero, or minus an errno.
+int open_root(const char *path);
 // Finds what is at `path` without opening it. Unless `id` is 0, it must have that id.
 int find_beneath(const char *path, int64_t id);
 // Adds the status of `name` in the directory `fd`, or of `fd` itself if the name is empty.

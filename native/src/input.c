@@ -1,6 +1,7 @@
 // Carries the agent's input to the ranks that read it: rank 0, or under srun all of them. Each has a pipe of its own,
 // and what the slowest has not taken yet is held once for all.
-#include "supervisor.h"
+#include "input.h"
+#include "loop.h"
 
 #include <errno.h>
 #include <fcntl.h>

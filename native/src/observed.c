@@ -1,5 +1,6 @@
 #include "observed.h"
-#include "supervisor.h"
+#include "descendants.h"
+#include "loop.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -1,6 +1,6 @@
 #include "pmi_server.h"
 #include "job_socket.h"
-#include "supervisor.h"
+#include "loop.h"
 
 #include <dirent.h>
 #include <stdio.h>

@@ -22,9 +22,9 @@ enum { BOOKMARK = 'b', TOGETHER = 't', ONLY_ONCE = 'o' };
 enum {
     MAX_PAYLOAD = 4 << 20,
     STDIN_CHUNK = 1 << 16,
-    GREETING_PATIENCE_MILLIS = 15000,
-    INTERRUPT_PATIENCE_MILLIS = 15000,
-    PRINT_PATIENCE_MILLIS = 2000,
+    GREETING_TIMEOUT_MILLIS = 15000,
+    INTERRUPT_TIMEOUT_MILLIS = 15000,
+    PRINT_TIMEOUT_MILLIS = 2000,
     GLANCE_MILLIS = 100,
     INTERRUPTED = SIGNALLED + SIGINT,
 };
@@ -114,7 +114,7 @@ static void *relay_stdin(void *unused) {
 static void *limit_wait(void *unused) {
     (void)unused;
     int stuck = 0;
-    for (int waited = 0; waited < INTERRUPT_PATIENCE_MILLIS && stuck < PRINT_PATIENCE_MILLIS; waited += GLANCE_MILLIS) {
+    for (int waited = 0; waited < INTERRUPT_TIMEOUT_MILLIS && stuck < PRINT_TIMEOUT_MILLIS; waited += GLANCE_MILLIS) {
         sleep_millis(GLANCE_MILLIS);
         stuck = printing ? stuck + GLANCE_MILLIS : 0;
     }
@@ -234,7 +234,7 @@ int relay(int socket, struct bytes invocation, int (*reconnect)(void)) {
     request = invocation;
     start_thread(send_request);
     struct pollfd greeting = {.fd = agent, .events = POLLIN};
-    if (poll(&greeting, 1, reconnect ? -1 : GREETING_PATIENCE_MILLIS) == 0) return AGENT_SILENT;
+    if (poll(&greeting, 1, reconnect ? -1 : GREETING_TIMEOUT_MILLIS) == 0) return AGENT_SILENT;
     handle_signals();
     int outcome = follow(reconnect);
     end_command();

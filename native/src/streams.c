@@ -1,6 +1,7 @@
 // Carries the job's output to the agent. A full buffer holds the writer back. A line that is written in parts goes on
 // in one piece if the rest follows soon, so that ranks do not cut into each other.
-#include "supervisor.h"
+#include "streams.h"
+#include "loop.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +10,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { BUFFER = 1 << 16, LINE_PATIENCE_MILLIS = 50 };
+enum { BUFFER = 1 << 16, LINE_WAIT_MILLIS = 50 };
 
 struct stream {
     struct stream *next;
@@ -63,7 +64,7 @@ static size_t ready_to_pass(const struct stream *stream) {
     const char *last_newline = memrchr(held.start, '\n', length);
     if (last_newline) return (size_t)(last_newline + 1 - held.start);
     if (length == 0 || length == BUFFER || stream->fd < 0) return length;
-    return now_millis() >= stream->held_since + LINE_PATIENCE_MILLIS ? length : 0;
+    return now_millis() >= stream->held_since + LINE_WAIT_MILLIS ? length : 0;
 }
 
 // Every stream has its turn before any has another.
@@ -76,7 +77,7 @@ void pass_output(struct queue *output) {
             stream->held.start += ready.length;
             stream->held_since = now_millis();
         }
-        if (queued(&stream->held).length > 0) wake_at(stream->held_since + LINE_PATIENCE_MILLIS);
+        if (queued(&stream->held).length > 0) wake_at(stream->held_since + LINE_WAIT_MILLIS);
     }
 }
 

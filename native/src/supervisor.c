@@ -4,9 +4,14 @@
 // - It never waits for the agent or the job, so unread output delays no order, report or deadline.
 // - No signal but SIGKILL ends it, and then its guardian kills the job. If the guardian is killed, it does so itself.
 #include "supervisor.h"
+#include "connections.h"
+#include "descendants.h"
+#include "input.h"
+#include "loop.h"
 #include "pmi_server.h"
 #include "roles.h"
 #include "spec.h"
+#include "streams.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,13 +20,10 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
-#include <sys/timerfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { KILL_PATIENCE_MILLIS = 10000, GRACE_GLANCE_MILLIS = 10, MAX_WAITING_REPORTS = 1 << 20, READ_SIZE = 1 << 16 };
-
-#define NEVER INT64_MAX
+enum { KILL_TIMEOUT_MILLIS = 10000, GRACE_GLANCE_MILLIS = 10, READ_SIZE = 1 << 16 };
 
 struct child {
     struct child *next;
@@ -30,43 +32,11 @@ struct child {
     bool is_sandbox;
 };
 
-struct watcher {
-    handler *on_ready;
-    void *subject;
-};
-
-static struct pollfd *watched;
-static struct watcher *watchers;
-static size_t watch_count, watch_capacity;
-static int64_t wake_time;
-
-static struct queue orders, reports, output;
-static int output_fd, child_signals, timer, guardian_alive;
+static struct queue orders, output;
+static int output_fd, child_signals, guardian_alive;
 static struct child *children;
 static int64_t beat_deadline = NEVER, grace_deadline = NEVER;
 static bool stopped;
-
-void watch(int fd, short events, handler *on_ready, void *subject) {
-    if (watch_count == watch_capacity) {
-        watch_capacity = 2 * watch_capacity + 16;
-        watched = resize(watched, watch_capacity * sizeof *watched);
-        watchers = resize(watchers, watch_capacity * sizeof *watchers);
-    }
-    watched[watch_count] = (struct pollfd){.fd = fd, .events = events};
-    watchers[watch_count++] = (struct watcher){on_ready, subject};
-}
-
-void wake_at(int64_t millis) {
-    if (millis < wake_time) wake_time = millis;
-}
-
-void report(struct message message) {
-    put_message(&reports, message);
-}
-
-bool reports_are_piling_up(void) {
-    return queued(&reports).length > MAX_WAITING_REPORTS;
-}
 
 static void start(int64_t number, bool is_sandbox, struct bytes spec) {
     int words = open_stream(WORDS, number);
@@ -106,7 +76,7 @@ static void reap(void *unused) {
 static void stop_now(void) {
     if (stopped) return;
     stopped = true;
-    kill_descendants(KILL_PATIENCE_MILLIS, on_exit_of);
+    kill_descendants(KILL_TIMEOUT_MILLIS, on_exit_of);
     end_connections();
     end_streams();
     end_input();
@@ -161,7 +131,7 @@ static void read_orders(void *unused) {
 }
 
 static void write_to_agent(void *queue) {
-    if (!write_some(queue == &reports ? STDOUT_FILENO : output_fd, queue)) abandon(NULL);
+    if (!write_some(queue == &output ? output_fd : STDOUT_FILENO, queue)) abandon(NULL);
 }
 
 static void keep_deadlines(void) {
@@ -171,18 +141,8 @@ static void keep_deadlines(void) {
     if (now >= beat_deadline || now >= grace_deadline || (grace_deadline != NEVER && ranks_are_gone())) stop_now();
 }
 
-// Unlike the timeout of poll, this timer runs while the machine is suspended, as the job's lease does.
-static void set_timer(void) {
-    if (!stopped) wake_at(grace_deadline == NEVER ? beat_deadline : now_millis() + GRACE_GLANCE_MILLIS);
-    struct itimerspec time = {0};
-    if (wake_time != NEVER)
-        time.it_value = (struct timespec){(time_t)(wake_time / 1000), (long)(wake_time % 1000) * 1000000};
-    timerfd_settime(timer, TFD_TIMER_ABSTIME, &time, NULL);
-}
-
 static void take_turn(void) {
-    watch_count = 0;
-    wake_time = NEVER;
+    begin_turn();
     pass_output(&output);
     watch(STDIN_FILENO, POLLIN, read_orders, NULL);
     watch(guardian_alive, POLLIN, abandon, NULL);
@@ -190,14 +150,12 @@ static void take_turn(void) {
     watch_streams();
     watch_input();
     if (!stopped) watch(child_signals, POLLIN, reap, NULL);
-    if (queued(&reports).length > 0) watch(STDOUT_FILENO, POLLOUT, write_to_agent, &reports);
+    if (queued(unsent_reports()).length > 0) watch(STDOUT_FILENO, POLLOUT, write_to_agent, unsent_reports());
     if (queued(&output).length > 0) watch(output_fd, POLLOUT, write_to_agent, &output);
-    set_timer();
-    watch(timer, POLLIN, NULL, NULL);
-    if (poll(watched, watch_count, -1) < 0 && errno != EINTR) die(CANNOT, "cannot wait for the job");
+    if (!stopped) wake_at(grace_deadline == NEVER ? beat_deadline : now_millis() + GRACE_GLANCE_MILLIS);
+    wait_for_events();
     // A beat that comes too late, as after a suspend, does not count.
-    for (size_t i = 0; i < watch_count && (stopped || now_millis() < beat_deadline); i++)
-        if (watched[i].revents && watchers[i].on_ready) watchers[i].on_ready(watchers[i].subject);
+    while ((stopped || now_millis() < beat_deadline) && handle_next_event()) continue;
     keep_deadlines();
 }
 
@@ -209,10 +167,11 @@ static int run(const char *job_directory) {
     sigemptyset(&child);
     sigaddset(&child, SIGCHLD);
     child_signals = must(signalfd(-1, &child, SFD_CLOEXEC), "cannot listen for signals");
-    timer = must(timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC), "cannot make a timer");
+    open_loop();
     fcntl(STDOUT_FILENO, F_SETFL, O_NONBLOCK);
     fcntl(output_fd, F_SETFL, O_NONBLOCK);
-    while (!stopped || !streams_are_empty() || queued(&reports).length + queued(&output).length > 0) take_turn();
+    while (!stopped || !streams_are_empty() || queued(unsent_reports()).length + queued(&output).length > 0)
+        take_turn();
     return 0;
 }
 
@@ -220,7 +179,7 @@ static int run(const char *job_directory) {
 static int guard(pid_t supervisor, int complaints) {
     int status = wait_for(supervisor);
     if (status == 0) return 0;
-    kill_descendants(KILL_PATIENCE_MILLIS, NULL);
+    kill_descendants(KILL_TIMEOUT_MILLIS, NULL);
     char text[4000];
     ssize_t length = read(complaints, text, sizeof text);
     if (length > 0) send_message(STDOUT_FILENO, (struct message){.kind = COMPLAINT, .rest = {text, (size_t)length}});

@@ -1,8 +1,5 @@
-// What the supervisor and the agent say to each other, and what the supervisor's parts share.
+// What the supervisor and the agent say to each other.
 #pragma once
-
-#include "descendants.h"
-#include "frames.h"
 
 // From the agent, on stdin, which is always read. Its end kills the job.
 enum order {
@@ -40,39 +37,3 @@ enum report {
 
 // To the agent, on stderr. First: the rank; its bytes.
 enum output { RANK_STDOUT = '1', RANK_STDERR = '2' };
-
-// supervisor.c: the loop. Each turn, the parts say which descriptors they wait for, and until when.
-typedef void handler(void *subject);
-void watch(int fd, short events, handler *on_ready, void *subject);
-void wake_at(int64_t millis);
-void report(struct message message);
-bool reports_are_piling_up(void);
-
-// streams.c: the pipes that the job writes to.
-int open_stream(int kind, int64_t source); // WORDS or an enum output; gives the end to write to
-
-void catch_up_with_words(int64_t source);
-void watch_streams(void);
-void pass_output(struct queue *output);
-void end_streams(void);
-bool streams_are_empty(void);
-
-// input.c: the pipes that it reads.
-void share_input(void);
-int open_input(int64_t rank); // gives the end to read from, or -1 for a rank that gets no input
-void feed(struct bytes chunk);
-void watch_input(void);
-void end_input(void);
-
-// connections.c: the wrappers, stubs and PMI libraries. Nothing that they send is trusted.
-void listen_to_job(void);
-void add_ranks(int64_t first, int64_t count, struct bytes spec);
-void allow_calls(int64_t count);
-void answer_call(int64_t call, int64_t status);
-void signal_ranks(int number);
-void trace_rank(int64_t number);
-void end_barrier(int64_t barrier, struct bytes pairs);
-void begin_grace(void);
-bool ranks_are_gone(void);
-void watch_connections(void);
-void end_connections(void);
