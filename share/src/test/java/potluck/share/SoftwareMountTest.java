@@ -95,6 +95,9 @@ class SoftwareMountTest {
         seen = ofJob;
         SoftwarePieces pieces = resources.add(
                 new SoftwarePieces(() -> TestMounts.NATIVE, disk -> new SoftwareService(disk, trees, hashes, ofJob)));
+        // This starts its process now. One that this JVM started while reading a mount would close that file, and so wait
+        // for the mount, which waits for the piece.
+        var unused = pieces.piece("etc/passwd", 0);
         submitter.share.offerSoftware(KEY, (path, index) -> {
             piecesSent.incrementAndGet();
             return pieces.piece(path, index);
