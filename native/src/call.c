@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { CALL_NUMBERS = 6 };
+enum { CALL_NUMBERS = 2 + OPERATION_NUMBERS };
 
 static bool take_text(struct bytes *rest, const char **text) {
     const char *end = memchr(rest->start, 0, rest->length);
@@ -28,9 +28,10 @@ static bool is_plain_name(const char *name) {
 }
 
 bool parse_call(int kind, struct bytes payload, struct call *call) {
-    int64_t *numbers[CALL_NUMBERS] = {&call->handle, &call->id, &call->a, &call->b, &call->c, &call->d};
     if (payload.length < 8 * CALL_NUMBERS) return false;
-    for (int i = 0; i < CALL_NUMBERS; i++) *numbers[i] = (int64_t)number_at(payload.start + 8 * i, 8);
+    call->handle = (int64_t)number_at(payload.start, 8);
+    call->id = (int64_t)number_at(payload.start + 8, 8);
+    for (int i = 0; i < OPERATION_NUMBERS; i++) call->numbers[i] = (int64_t)number_at(payload.start + 8 * (2 + i), 8);
     call->kind = kind;
     call->data = (struct bytes){payload.start + 8 * CALL_NUMBERS, payload.length - 8 * CALL_NUMBERS};
     return take_text(&call->data, &call->path) && take_text(&call->data, &call->name) &&

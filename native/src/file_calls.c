@@ -70,9 +70,10 @@ static int with_status(int handle, struct queue *reply) {
 }
 
 static int create(const struct call *call, int directory) {
-    int flags = open_flags(call->a);
-    int handle = openat(directory, call->name, flags | O_CREAT | O_EXCL | O_CLOEXEC, (mode_t)(call->b & PERMISSIONS));
-    if (handle >= 0 || errno != EEXIST || call->a & O_EXCL) return (int)checked(handle);
+    int flags = open_flags(call->open.flags);
+    int handle =
+        openat(directory, call->name, flags | O_CREAT | O_EXCL | O_CLOEXEC, (mode_t)(call->open.mode & PERMISSIONS));
+    if (handle >= 0 || errno != EEXIST || call->open.flags & O_EXCL) return (int)checked(handle);
     // Another has made it since the worker looked. If that is no plain file, ESTALE has the worker look again.
     int found = openat(directory, call->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
     if (found < 0) return -ESTALE;
@@ -93,9 +94,9 @@ static int64_t make_symbolic_link(const struct call *call, int directory, struct
 }
 
 static int64_t link_or_rename(const struct call *call, int fd, struct queue *reply) {
-    int other = find_beneath(call->other_path, call->b);
+    int other = find_beneath(call->other_path, call->move.other_id);
     if (other < 0) return other;
-    unsigned flags = (unsigned)(call->a & (RENAME_NOREPLACE | RENAME_EXCHANGE));
+    unsigned flags = (unsigned)(call->move.flags & (RENAME_NOREPLACE | RENAME_EXCHANGE));
     int64_t result =
         checked(call->kind == RENAME ? renameat2(fd, call->name, other, call->other_name, flags)
                                      : linkat(AT_FDCWD, path_of(fd), other, call->other_name, AT_SYMLINK_FOLLOW));
@@ -112,23 +113,26 @@ static struct timespec time_of(int64_t nanos) {
 }
 
 static int64_t set_size(const struct call *call, int fd) {
-    if (call->handle >= 0 && (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY) return checked(ftruncate(fd, call->b));
+    if (call->handle >= 0 && (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
+        return checked(ftruncate(fd, call->change.size));
     int opened = reopen(fd, O_WRONLY);
     if (opened < 0) return opened;
-    int64_t result = checked(ftruncate(opened, call->b));
+    int64_t result = checked(ftruncate(opened, call->change.size));
     return close(opened) < 0 ? -errno : result;
 }
 
 static int64_t change(const struct call *call, int fd, struct queue *reply) {
-    int64_t error = call->b < 0 ? 0 : set_size(call, fd);
+    int64_t error = call->change.size < 0 ? 0 : set_size(call, fd);
     if (error) return error;
-    if (call->a >= 0) {
+    if (call->change.mode >= 0) {
         mode_t type = type_of(fd);
         if (type != S_IFREG && type != S_IFDIR) return -EOPNOTSUPP;
         mode_t allowed = type == S_IFDIR ? PERMISSIONS | S_ISGID : PERMISSIONS;
-        if (chmod(path_of(fd), (mode_t)call->a & allowed) < 0) return -errno;
+        if (chmod(path_of(fd), (mode_t)call->change.mode & allowed) < 0) return -errno;
     }
-    if (utimensat(AT_FDCWD, path_of(fd), (struct timespec[]){time_of(call->c), time_of(call->d)}, 0) < 0) return -errno;
+    if (utimensat(AT_FDCWD, path_of(fd),
+                  (struct timespec[]){time_of(call->change.accessed), time_of(call->change.modified)}, 0) < 0)
+        return -errno;
     return put_status(reply, fd, "");
 }
 
@@ -162,7 +166,7 @@ static int find_listing(int64_t number, int fd) {
 
 // The directory stays open from page to page. On overlayfs, among others, a place in it means nothing to a later open.
 static int64_t list(const struct call *call, int fd, struct queue *reply) {
-    int directory = find_listing(call->a, fd);
+    int directory = find_listing(call->listing, fd);
     if (directory < 0) return directory;
     static struct dirent64 batch[16];
     int64_t length = 1;
@@ -174,7 +178,7 @@ static int64_t list(const struct call *call, int fd, struct queue *reply) {
             at += entry->d_reclen;
         }
     }
-    if (length == 0 || (length < 0 && call->a == 0)) close(directory);
+    if (length == 0 || (length < 0 && call->listing == 0)) close(directory);
     put_number(reply, (uint64_t)directory, 8);
     return length < 0 ? length : length > 0;
 }
@@ -188,22 +192,24 @@ static int64_t put_space(int fd, struct queue *reply) {
 }
 
 static int64_t read_at(const struct call *call, int fd, struct queue *reply) {
-    if (call->b < 0 || call->b > MAX_CALL_DATA) return -EINVAL;
-    int64_t count = checked(pread(fd, make_room(reply, (size_t)call->b), (size_t)call->b, call->a));
+    if (call->read.size < 0 || call->read.size > MAX_CALL_DATA) return -EINVAL;
+    int64_t count =
+        checked(pread(fd, make_room(reply, (size_t)call->read.size), (size_t)call->read.size, call->read.offset));
     if (count > 0) reply->end += (size_t)count;
     return count;
 }
 
 static int64_t write_at(const struct call *call, int fd) {
-    if (call->a < 0 || call->a > INT64_MAX - (int64_t)call->data.length) return -EINVAL;
-    if (call->b & ANSWERED_EARLY && is_lease_broken(fd)) return -ETIME;
+    if (call->write.offset < 0 || call->write.offset > INT64_MAX - (int64_t)call->data.length) return -EINVAL;
+    if (call->write.flags & ANSWERED_EARLY && is_lease_broken(fd)) return -ETIME;
     size_t done = 0;
     do {
         struct iovec rest = {(char *)call->data.start + done, call->data.length - done};
-        ssize_t count = pwritev2(fd, &rest, 1, call->a + (int64_t)done, call->b & APPENDS ? RWF_APPEND : 0);
+        ssize_t count =
+            pwritev2(fd, &rest, 1, call->write.offset + (int64_t)done, call->write.flags & APPENDS ? RWF_APPEND : 0);
         if (count < 0) return -errno;
         done += (size_t)count;
-    } while (done < call->data.length && call->b & ANSWERED_EARLY);
+    } while (done < call->data.length && call->write.flags & ANSWERED_EARLY);
     return (int64_t)done;
 }
 
@@ -236,11 +242,13 @@ static int store_differences(volatile char *file, const char *before, const char
 static int64_t write_changes(const struct call *call, int fd, struct queue *reply) {
     size_t length = call->data.length / 2;
     struct stat status;
-    if (call->a < 0 || fstat(fd, &status) < 0) return -EINVAL;
-    if (length == 0 || call->a >= status.st_size) return (int64_t)length;
-    size_t within = status.st_size - call->a < (int64_t)length ? (size_t)(status.st_size - call->a) : length;
-    size_t skipped = (size_t)(call->a % sysconf(_SC_PAGESIZE));
-    char *pages = mmap(NULL, skipped + within, PROT_READ | PROT_WRITE, MAP_SHARED, fd, call->a - (int64_t)skipped);
+    if (call->write.offset < 0 || fstat(fd, &status) < 0) return -EINVAL;
+    if (length == 0 || call->write.offset >= status.st_size) return (int64_t)length;
+    size_t within =
+        status.st_size - call->write.offset < (int64_t)length ? (size_t)(status.st_size - call->write.offset) : length;
+    size_t skipped = (size_t)(call->write.offset % sysconf(_SC_PAGESIZE));
+    char *pages =
+        mmap(NULL, skipped + within, PROT_READ | PROT_WRITE, MAP_SHARED, fd, call->write.offset - (int64_t)skipped);
     if (pages == MAP_FAILED) return -errno;
     int collides = store_differences(pages + skipped, call->data.start, call->data.start + length, within);
     munmap(pages, skipped + within);
@@ -251,7 +259,7 @@ static int64_t write_changes(const struct call *call, int fd, struct queue *repl
 static int64_t sync_file(const struct call *call, int fd) {
     int opened = call->handle >= 0 ? dup(fd) : openat(fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (opened < 0) return -errno;
-    int64_t result = call->kind == FLUSH ? 0 : checked(call->a ? fdatasync(opened) : fsync(opened));
+    int64_t result = call->kind == FLUSH ? 0 : checked(call->data_only ? fdatasync(opened) : fsync(opened));
     // A network file system writes out what it holds at each close.
     return close(opened) < 0 ? -errno : result;
 }
@@ -264,9 +272,10 @@ static int open_for_locks(int fd) {
 }
 
 static int64_t lock(const struct call *call, int fd, struct queue *reply) {
-    if (call->b < 0 || call->c < call->b) return -EINVAL;
-    struct flock range = {
-        .l_type = (short)call->a, .l_start = call->b, .l_len = call->c == INT64_MAX ? 0 : call->c - call->b + 1};
+    if (call->lock.first < 0 || call->lock.last < call->lock.first) return -EINVAL;
+    struct flock range = {.l_type = (short)call->lock.type,
+                          .l_start = call->lock.first,
+                          .l_len = call->lock.last == INT64_MAX ? 0 : call->lock.last - call->lock.first + 1};
     if (call->kind == LOCK) return checked(fcntl(fd, F_OFD_SETLK, &range));
     if (fcntl(fd, F_OFD_GETLK, &range) < 0) return -errno;
     put_number(reply, (uint64_t)range.l_start, 8);
@@ -283,28 +292,29 @@ int64_t make_call(const struct call *call, int fd, struct queue *reply) {
     case LOOK: return put_status(reply, fd, call->name);
     case LIST: return list(call, fd, reply);
     case READ_LINK: return put_link(fd, "", reply);
-    case ACCESS: return checked(access(path_of(fd), (int)(call->a & (R_OK | W_OK | X_OK))));
+    case ACCESS: return checked(access(path_of(fd), (int)(call->mask & (R_OK | W_OK | X_OK))));
     case SPACE: return put_space(fd, reply);
-    case OPEN: return with_status(reopen(fd, open_flags(call->a)), reply);
+    case OPEN: return with_status(reopen(fd, open_flags(call->open.flags)), reply);
     case CREATE: return with_status(create(call, fd), reply);
-    case MAKE_DIRECTORY: return made(mkdirat(fd, call->name, (mode_t)(call->a & PERMISSIONS)), call, fd, reply);
+    case MAKE_DIRECTORY: return made(mkdirat(fd, call->name, (mode_t)(call->mode & PERMISSIONS)), call, fd, reply);
     case MAKE_SYMBOLIC_LINK: return make_symbolic_link(call, fd, reply);
     case MAKE_HARD_LINK:
     case RENAME: return link_or_rename(call, fd, reply);
-    case REMOVE: return checked(unlinkat(fd, call->name, call->a ? AT_REMOVEDIR : 0));
+    case REMOVE: return checked(unlinkat(fd, call->name, call->is_directory ? AT_REMOVEDIR : 0));
     case CHANGE: return change(call, fd, reply);
     case READ: return read_at(call, fd, reply);
     case WRITE: return write_at(call, fd);
     case WRITE_CHANGES: return write_changes(call, fd, reply);
-    case ALLOCATE: return checked(fallocate(fd, (int)call->c, call->a, call->b));
+    case ALLOCATE:
+        return checked(fallocate(fd, (int)call->allocate.mode, call->allocate.offset, call->allocate.length));
     case SYNC:
     case FLUSH: return sync_file(call, fd);
     case CLOSE: return checked(close(fd));
     case OPEN_FOR_LOCKS: return open_for_locks(fd);
     case LOCK:
     case TEST_LOCK: return lock(call, fd, reply);
-    case LOCK_WHOLE: return lock_whole(fd, call->a);
-    case LEASE: return set_lease(fd, (int)call->a);
+    case LOCK_WHOLE: return lock_whole(fd, call->lock.type);
+    case LEASE: return set_lease(fd, (int)call->lock.type);
     default: return -ENOSYS;
     }
 }

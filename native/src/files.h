@@ -1,4 +1,4 @@
-// Makes the file calls of one worker beneath one directory. Java's FileCall says what each call carries and gives.
+// Makes the file calls of one worker beneath one directory. Java's FileOperation says what each does and gives.
 // No call follows a link or climbs, so none reaches outside, whatever other calls do meanwhile.
 #pragma once
 
@@ -33,11 +33,37 @@ enum call_kind {
 };
 
 // The first frame on stdin has the directory's path. Replies go to stdout, and recalls of leases to stderr.
-enum { ROOT_DIRECTORY = 'D', REPLY = 'r', RECALL = 'b', MAX_CALL_DATA = 256 << 10 };
+enum { ROOT_DIRECTORY = 'D', REPLY = 'r', RECALL = 'b', MAX_CALL_DATA = 256 << 10, OPERATION_NUMBERS = 4 };
 
 struct call {
     int kind;
-    int64_t handle, id, a, b, c, d;
+    int64_t handle, id;
+    // The kind says which of these holds.
+    union {
+        int64_t numbers[OPERATION_NUMBERS];
+        int64_t listing, mask, mode, is_directory, data_only;
+        struct {
+            int64_t flags, mode;
+        } open;
+        struct {
+            int64_t flags, other_id;
+        } move;
+        struct {
+            int64_t mode, size, accessed, modified;
+        } change;
+        struct {
+            int64_t offset, size;
+        } read;
+        struct {
+            int64_t offset, flags;
+        } write;
+        struct {
+            int64_t offset, length, mode;
+        } allocate;
+        struct {
+            int64_t type, first, last;
+        } lock;
+    };
     const char *path, *name, *other_path, *other_name;
     struct bytes data;
 };

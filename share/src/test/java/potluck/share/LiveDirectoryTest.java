@@ -10,7 +10,6 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -28,6 +27,7 @@ import potluck.platform.host.SystemFiles;
 import potluck.protocol.files.DirectoryPage;
 import potluck.protocol.files.Errno;
 import potluck.protocol.files.FileCall;
+import potluck.protocol.files.FileOperation;
 import potluck.protocol.files.FileReply;
 import potluck.protocol.files.FileService;
 import potluck.share.content.Moment;
@@ -74,19 +74,19 @@ class LiveDirectoryTest {
                 .frames());
     }
 
-    private static FileCall at(FileCall.Kind kind, String path, long... numbers) {
-        return FileCall.of(kind, FileCall.Target.ofPath(path, 0), numbers);
+    private static FileCall at(FileOperation operation, String path) {
+        return FileCall.of(operation, FileCall.Target.ofPath(path, 0));
     }
 
     /** The text, or minus an errno. */
     private static String read(FileService worker, String path) throws IOException {
-        FileReply opened = worker.call(at(FileCall.Kind.OPEN, path));
+        FileReply opened = worker.call(at(new FileOperation.Open(0), path));
         if (opened.failed()) return Long.toString(opened.result());
         FileCall.Target handle = FileCall.Target.ofHandle(opened.result());
-        String text = UTF_8.decode(worker.call(FileCall.of(FileCall.Kind.READ, handle, 0, 100))
+        String text = UTF_8.decode(worker.call(FileCall.of(new FileOperation.Read(0, 100), handle))
                         .data())
                 .toString();
-        assertThat(worker.call(FileCall.of(FileCall.Kind.CLOSE, handle)).errno())
+        assertThat(worker.call(FileCall.of(new FileOperation.Close(), handle)).errno())
                 .isZero();
         return text;
     }
@@ -114,13 +114,16 @@ class LiveDirectoryTest {
     @Test
     void hiddenPathsAreNotListedAndStayHiddenWhenTheirDirectoryMovesOrTheyAreSavedAnew() throws IOException {
         FileService worker = worker(directory("data", ".config/run.toml"));
-        assertThat(DirectoryPage.in(worker.call(at(FileCall.Kind.LIST, ""))).entries())
+        assertThat(DirectoryPage.in(worker.call(at(new FileOperation.ListPage(0), "")))
+                        .entries())
                 .extracting(DirectoryPage.Entry::name)
                 .containsExactlyInAnyOrder("plain", "sub", "data", "out", ".config");
         assertThat(read(worker, "data/.index")).isEqualTo("open");
         assertThat(read(worker, ".config/run.toml")).isEqualTo("open");
 
-        assertThat(worker.call(at(FileCall.Kind.RENAME, "").named("sub").to("data", "sub"))
+        assertThat(worker.call(at(new FileOperation.Rename(0, 0), "")
+                                .named("sub")
+                                .to("data", "sub"))
                         .errno())
                 .isZero();
         Files.move(
@@ -148,7 +151,7 @@ class LiveDirectoryTest {
         saveAsAnEditor(path, SECRET);
 
         assertThat(read(worker, path)).isEqualTo("-" + Errno.EACCES);
-        assertThat(DirectoryPage.in(worker.call(at(FileCall.Kind.LIST, path.substring(0, 3))))
+        assertThat(DirectoryPage.in(worker.call(at(new FileOperation.ListPage(0), path.substring(0, 3))))
                         .entries())
                 .isEmpty();
     }
@@ -158,7 +161,9 @@ class LiveDirectoryTest {
         ShareFixture.write(root.resolve("data/.env"), "open");
         FileService worker = worker(directory("data/.env"));
         letATickPass();
-        assertThat(worker.call(at(FileCall.Kind.RENAME, "").named("sub").to("", "moved"))
+        assertThat(worker.call(at(new FileOperation.Rename(0, 0), "")
+                                .named("sub")
+                                .to("", "moved"))
                         .errno())
                 .isZero();
         saveAsAnEditor("moved/.token", SECRET);
@@ -182,21 +187,24 @@ class LiveDirectoryTest {
     void aListingThatIsUnderWayIsNoWayPastTheCheckOfNames() throws IOException {
         for (int i = 0; i < 2000; i++) Files.createFile(root.resolve("sub/sample-" + i));
         FileService worker = worker(directory());
-        long listing =
-                DirectoryPage.in(worker.call(at(FileCall.Kind.LIST, "sub"))).listing();
+        long listing = DirectoryPage.in(worker.call(at(new FileOperation.ListPage(0), "sub")))
+                .listing();
 
-        assertThat(worker.call(FileCall.of(FileCall.Kind.CREATE, FileCall.Target.ofHandle(listing), READ_WRITE)
+        assertThat(worker.call(FileCall.of(new FileOperation.Create(READ_WRITE, 0), FileCall.Target.ofHandle(listing))
                                 .named(".token"))
                         .errno())
                 .isEqualTo(Errno.EBADF);
-        assertThat(worker.call(at(FileCall.Kind.LIST, "data", listing)).errno()).isEqualTo(Errno.EBADF);
+        assertThat(worker.call(at(new FileOperation.ListPage(listing), "data")).errno())
+                .isEqualTo(Errno.EBADF);
     }
 
     @Test
     void theJobsOwnHiddenFilesAreItsToUse() throws IOException {
         LiveDirectory directory = directory();
         assertThat(worker(directory)
-                        .call(at(FileCall.Kind.RENAME, "").named("plain").to("sub", ".plain"))
+                        .call(at(new FileOperation.Rename(0, 0), "")
+                                .named("plain")
+                                .to("sub", ".plain"))
                         .errno())
                 .isZero();
         assertThat(read(worker(directory), "sub/.plain")).isEqualTo("open");
@@ -212,10 +220,10 @@ class LiveDirectoryTest {
     void noFileComesToRunAsTheSubmitterAndNoDescriptorOfTheServerIsAHandle() throws IOException {
         FileService worker = worker(directory());
         FileReply changed =
-                worker.call(at(FileCall.Kind.CHANGE, "plain", 06755, -1, FileCall.KEEP_TIME, FileCall.KEEP_TIME));
+                worker.call(at(new FileOperation.Change(06755, -1, FileCall.KEEP_TIME, FileCall.KEEP_TIME), "plain"));
         assertThat(changed.status().mode() & 07777).isEqualTo(0755);
         for (long handle : new long[] {0, 1, 2, 3, 4, 1L << 32})
-            assertThat(worker.call(FileCall.of(FileCall.Kind.CLOSE, FileCall.Target.ofHandle(handle)))
+            assertThat(worker.call(FileCall.of(new FileOperation.Close(), FileCall.Target.ofHandle(handle)))
                             .errno())
                     .isEqualTo(Errno.EBADF);
     }
@@ -224,9 +232,9 @@ class LiveDirectoryTest {
     void twoNodesThatMapOnePageKeepEachOthersBytes() throws IOException {
         FileService worker = worker(directory());
         FileCall.Target file = FileCall.Target.ofHandle(
-                worker.call(at(FileCall.Kind.OPEN, "plain", READ_WRITE)).result());
+                worker.call(at(new FileOperation.Open(READ_WRITE), "plain")).result());
         for (String beforeAndAfter : List.of("open" + "oPen", "open" + "OpeN"))
-            assertThat(worker.call(FileCall.of(FileCall.Kind.WRITE_CHANGES, file, 0)
+            assertThat(worker.call(FileCall.of(new FileOperation.WriteChanges(0), file)
                                     .with(UTF_8.encode(beforeAndAfter)))
                             .result())
                     .isEqualTo(4);
@@ -237,8 +245,8 @@ class LiveDirectoryTest {
     void aMappedPageNeverUndoesWhatTheSubmitterWritesBetweenItsBytes() throws Exception {
         FileService worker = worker(directory());
         FileCall.Target file = FileCall.Target.ofHandle(
-                worker.call(at(FileCall.Kind.OPEN, "plain", READ_WRITE)).result());
-        FileCall ends = FileCall.of(FileCall.Kind.WRITE_CHANGES, file, 0).with(UTF_8.encode("open" + "OpeN"));
+                worker.call(at(new FileOperation.Open(READ_WRITE), "plain")).result());
+        FileCall ends = FileCall.of(new FileOperation.WriteChanges(0), file).with(UTF_8.encode("open" + "OpeN"));
         FutureTask<Boolean> remote = new FutureTask<>(() -> {
             for (int round = 0; round < 2000; round++) if (worker.call(ends).failed()) return false;
             return true;
@@ -300,27 +308,28 @@ class LiveDirectoryTest {
         Supplier<String> name = () -> names.get(random.nextInt(names.size()));
         Supplier<String> path = () -> random.nextInt(4) == 0 ? name.get() + "/" + name.get() : name.get();
         List<String> targets = List.of("../outside", temp + "/outside/key", ".env", "sub/.token");
-        List<FileCall.Kind> kinds = List.copyOf(EnumSet.range(FileCall.Kind.LOOK, FileCall.Kind.CHANGE));
+        // The letters of the operations that take a path.
+        String codes = "slkavocdyhmut";
         int successes = 0;
         for (int i = 0; i < 15_000; i++) {
-            FileCall.Kind kind = kinds.get(random.nextInt(kinds.size()));
-            long first = kind == FileCall.Kind.CHANGE
-                    ? 0700
-                    : kind == FileCall.Kind.MAKE_DIRECTORY ? 0755 : random.nextInt(3);
-            FileReply reply = worker.call(at(kind, path.get(), first, kind == FileCall.Kind.CREATE ? 0644 : 0)
+            char code = codes.charAt(random.nextInt(codes.length()));
+            long first = code == 't' ? 0700 : code == 'd' ? 0755 : random.nextInt(3);
+            FileOperation operation = new FileOperation.Encoded(code, first, code == 'c' ? 0644 : 0).decode();
+            FileReply reply = worker.call(at(operation, path.get())
                     .named(name.get())
                     .to(path.get(), name.get())
                     .with(UTF_8.encode(targets.get(random.nextInt(targets.size())))));
             if (reply.failed()) continue;
             successes++;
-            if (kind != FileCall.Kind.OPEN && kind != FileCall.Kind.CREATE) continue;
+            if (!(operation instanceof FileOperation.Open || operation instanceof FileOperation.Create)) continue;
             FileCall.Target handle = FileCall.Target.ofHandle(reply.result());
-            assertThat(UTF_8.decode(worker.call(FileCall.of(FileCall.Kind.READ, handle, 0, 100))
+            assertThat(UTF_8.decode(worker.call(FileCall.of(new FileOperation.Read(0, 100), handle))
                                     .data())
                             .toString())
                     .doesNotContain(SECRET);
-            var unused = worker.call(FileCall.of(FileCall.Kind.WRITE, handle, 0).with(UTF_8.encode("changed")));
-            unused = worker.call(FileCall.of(FileCall.Kind.CLOSE, handle));
+            var unused = worker.call(
+                    FileCall.of(new FileOperation.Write(0, 0), handle).with(UTF_8.encode("changed")));
+            unused = worker.call(FileCall.of(new FileOperation.Close(), handle));
         }
         return successes;
     }

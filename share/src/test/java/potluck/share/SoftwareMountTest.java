@@ -31,6 +31,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import potluck.platform.Resources;
 import potluck.platform.host.SystemFiles;
 import potluck.protocol.files.FileCall;
+import potluck.protocol.files.FileOperation;
 import potluck.protocol.files.FileService;
 import potluck.protocol.files.PieceProtocol;
 import potluck.share.content.Content;
@@ -95,7 +96,8 @@ class SoftwareMountTest {
         seen = ofJob;
         SoftwarePieces pieces = resources.add(
                 new SoftwarePieces(() -> TestMounts.NATIVE, disk -> new SoftwareService(disk, trees, hashes, ofJob)));
-        // This starts its process now. One that this JVM started while reading a mount would close that file, and so wait
+        // This starts its process now. One that this JVM started while reading a mount would close that file, and so
+        // wait
         // for the mount, which waits for the piece.
         var unused = pieces.piece("etc/passwd", 0);
         submitter.share.offerSoftware(KEY, (path, index) -> {
@@ -170,12 +172,9 @@ class SoftwareMountTest {
             Path file = env.resolve(name).normalize();
             Stamp stamp = Stamp.of(file);
             FileCall call = FileCall.of(
-                            FileCall.Kind.HASH,
+                            new FileOperation.Hash(0, stamp.size(), stamp.modifiedNanos()),
                             FileCall.Target.ofPath(
-                                    String.valueOf(file.getParent()).substring(1), 0),
-                            0,
-                            stamp.size(),
-                            stamp.modifiedNanos())
+                                    String.valueOf(file.getParent()).substring(1), 0))
                     .named(file.getFileName().toString());
             assertThat(service.call(call).failed()).as(name).isEqualTo(!name.equals("lib/unused"));
             for (TestNode node : List.of(submitter, peer)) {

@@ -11,7 +11,7 @@ import potluck.protocol.files.Errno;
 public interface FuseFileSystem {
     long ROOT = 1;
 
-    /** What to change, as for {@link FileCall.Kind#CHANGE}. {@code file} is -1 unless it is done to an open one. */
+    /** What to change, as for {@link potluck.protocol.files.FileOperation.Change}. {@code file} is -1 unless it is done to an open one. */
     record Change(long file, long mode, long size, long accessed, long modified) {}
 
     /** The bytes last only until the method returns. {@code fromCache} means that they were written to mapped memory. */

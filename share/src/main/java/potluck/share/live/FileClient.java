@@ -20,6 +20,7 @@ import potluck.protocol.FrameStream;
 import potluck.protocol.ReusedFrame;
 import potluck.protocol.files.Errno;
 import potluck.protocol.files.FileCall;
+import potluck.protocol.files.FileOperation;
 import potluck.protocol.files.FileReply;
 
 /**
@@ -44,6 +45,10 @@ final class FileClient {
     FileClient(FrameStream frames, Scheduler scheduler) {
         this.frames = frames;
         this.scheduler = scheduler;
+    }
+
+    long millis() {
+        return scheduler.millis();
     }
 
     /** Runs {@code work} under the monitor. When this returns, its calls are sent and their data is no longer needed. */
@@ -140,9 +145,11 @@ final class FileClient {
     private static boolean continues(Gathered before, FileCall write) {
         FileCall first = before.first();
         return first.target().equals(write.target())
-                && first.b() == write.b()
-                && ((write.b() & FileCall.APPENDS) != 0
-                        || first.a() + before.bytes().size() == write.a());
+                && first.operation() instanceof FileOperation.Write begun
+                && write.operation() instanceof FileOperation.Write next
+                && begun.flags() == next.flags()
+                && ((next.flags() & FileCall.APPENDS) != 0
+                        || begun.offset() + before.bytes().size() == next.offset());
     }
 
     private void endGathering() {

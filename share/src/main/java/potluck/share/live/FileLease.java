@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import potluck.protocol.files.FileCall;
+import potluck.protocol.files.FileOperation;
 import potluck.share.content.Moment;
 
 /**
@@ -62,7 +63,7 @@ final class FileLease {
     private void ask() {
         long asked = ++number;
         askedAt = Moment.now();
-        client.send(FileCall.of(FileCall.Kind.LEASE, file, type), reply -> {
+        client.send(FileCall.of(new FileOperation.Lease(type), file), reply -> {
             if (asked != number) return;
             held = !reply.failed();
             lastsNanos = TimeUnit.SECONDS.toNanos(reply.result()) / PARTS_OF_BREAK_TIME;
@@ -96,6 +97,6 @@ final class FileLease {
         held = false;
         uses = 0;
         onEnd.run();
-        client.send(FileCall.of(FileCall.Kind.LEASE, file, FileCall.UNLOCKED), reply -> {});
+        client.send(FileCall.of(new FileOperation.Lease(FileCall.UNLOCKED), file), reply -> {});
     }
 }

@@ -8,6 +8,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import potluck.protocol.files.Errno;
 import potluck.protocol.files.FileCall;
+import potluck.protocol.files.FileOperation;
 import potluck.protocol.files.FileReply;
 import potluck.share.fuse.FuseAnswer;
 import potluck.share.fuse.FuseFileSystem;
@@ -58,18 +59,20 @@ final class FileLocks {
             else if (answer.isInterrupted()) answer.fail(Errno.EINTR);
             else client.after(FileClient.pause(tries), () -> ask(file, lock, true, answer, tries + 1));
         };
-        if (lock.whole()) client.send(call(FileCall.Kind.LOCK_WHOLE, file.target(), lock), then);
-        else if (holder != null) client.send(call(FileCall.Kind.LOCK, holder.handle(), lock), then);
+        if (lock.whole()) client.send(FileCall.of(new FileOperation.LockWhole(lock.type()), file.target()), then);
+        else if (holder != null)
+            client.send(
+                    FileCall.of(new FileOperation.Lock(lock.type(), lock.first(), lock.last()), holder.handle()), then);
         else if (lock.type() == FileCall.UNLOCKED) answer.done();
         else
-            client.sendPastLeases(() -> FileCall.of(FileCall.Kind.OPEN_FOR_LOCKS, file.target()), reply -> {
+            client.sendPastLeases(() -> FileCall.of(new FileOperation.OpenForLocks(), file.target()), reply -> {
                 if (reply.failed()) {
                     answer.fail(reply.errno());
                     return;
                 }
                 FileCall.Target handle = FileCall.Target.ofHandle(reply.result());
                 if (file.node.lockHolders.putIfAbsent(lock.owner(), new Holder(handle, file, new Ranges())) != null)
-                    client.send(FileCall.of(FileCall.Kind.CLOSE, handle), closed -> {});
+                    client.send(FileCall.of(new FileOperation.Close(), handle), closed -> {});
                 ask(file, lock, waits, answer, tries);
             });
     }
@@ -85,13 +88,10 @@ final class FileLocks {
         else dropPages(file.node, answer, answer::done);
     }
 
-    private static FileCall call(FileCall.Kind kind, FileCall.Target handle, FuseFileSystem.Lock lock) {
-        return FileCall.of(kind, handle, lock.type(), lock.first(), lock.last());
-    }
-
     void test(OpenFile file, FuseFileSystem.Lock lock, FuseAnswer answer) {
         Holder holder = file.node.lockHolders.get(lock.owner());
-        client.send(call(FileCall.Kind.TEST_LOCK, holder == null ? file.target() : holder.handle(), lock), reply -> {
+        FileOperation test = new FileOperation.TestLock(lock.type(), lock.first(), lock.last());
+        client.send(FileCall.of(test, holder == null ? file.target() : holder.handle()), reply -> {
             if (reply.failed()) answer.fail(reply.errno());
             else
                 answer.lock(
@@ -127,7 +127,8 @@ final class FileLocks {
             }
             releaseAll(file);
             file.isLockedWhole = false;
-            client.send(FileCall.of(FileCall.Kind.LOCK_WHOLE, file.target(), FileCall.UNLOCKED), reply -> then.run());
+            client.send(
+                    FileCall.of(new FileOperation.LockWhole(FileCall.UNLOCKED), file.target()), reply -> then.run());
         });
     }
 
@@ -152,8 +153,9 @@ final class FileLocks {
         node.locksChanged();
         // The handle may be a mere copy, whose locks would outlive it.
         client.send(
-                FileCall.of(FileCall.Kind.LOCK, holder.handle(), FileCall.UNLOCKED, 0, Long.MAX_VALUE), reply -> {});
-        client.send(FileCall.of(FileCall.Kind.CLOSE, holder.handle()), reply -> {
+                FileCall.of(new FileOperation.Lock(FileCall.UNLOCKED, 0, Long.MAX_VALUE), holder.handle()),
+                reply -> {});
+        client.send(FileCall.of(new FileOperation.Close(), holder.handle()), reply -> {
             holder.file().closed(reply);
             then.run();
         });

@@ -18,6 +18,7 @@ import potluck.platform.time.Scheduler;
 import potluck.protocol.FrameStream;
 import potluck.protocol.files.Errno;
 import potluck.protocol.files.FileCall;
+import potluck.protocol.files.FileOperation;
 import potluck.protocol.files.FileReply;
 import potluck.protocol.files.FileStatus;
 import potluck.share.fuse.FuseAnswer;
@@ -83,8 +84,8 @@ public final class LiveFileSystem implements FuseFileSystem {
         return Objects.requireNonNull(files.get(number));
     }
 
-    private FileCall callIn(FileCall.Kind kind, long parent, String name, long... numbers) {
-        return FileCall.of(kind, nodes.get(parent).target(), numbers).named(name);
+    private FileCall callIn(FileOperation operation, long parent, String name) {
+        return FileCall.of(operation, nodes.get(parent).target()).named(name);
     }
 
     private static Consumer<FileReply> orFail(FuseAnswer answer, Consumer<FileReply> onSuccess) {
@@ -111,7 +112,7 @@ public final class LiveFileSystem implements FuseFileSystem {
     public void lookUp(long parent, String name, FuseAnswer answer) {
         Inode known = nodes.get(parent).children.get(name);
         if (known != null && nodes.isFixed(known)) lookAtFixed(known, status -> answer.entry(known.number, status));
-        else sendForEntry(callIn(FileCall.Kind.LOOK, parent, name), parent, name, answer);
+        else sendForEntry(callIn(new FileOperation.Look(), parent, name), parent, name, answer);
     }
 
     private void lookAtFixed(Inode node, Consumer<FileStatus> then) {
@@ -120,7 +121,7 @@ public final class LiveFileSystem implements FuseFileSystem {
         if (mountPoints.contains(path) || ("/" + path).contains("/.")) then.accept(madeUp);
         else
             client.send(
-                    FileCall.of(FileCall.Kind.LOOK, node.target()),
+                    FileCall.of(new FileOperation.Look(), node.target()),
                     reply -> then.accept(!reply.failed() && reply.status().isDirectory() ? reply.status() : madeUp));
     }
 
@@ -133,7 +134,7 @@ public final class LiveFileSystem implements FuseFileSystem {
     public void getStatus(long number, long file, FuseAnswer answer) {
         Inode node = nodes.get(number);
         if (nodes.isFixed(node)) lookAtFixed(node, answer::status);
-        else client.send(FileCall.of(FileCall.Kind.LOOK, targetOf(node, file)), statusOf(node, answer));
+        else client.send(FileCall.of(new FileOperation.Look(), targetOf(node, file)), statusOf(node, answer));
     }
 
     private FileCall.Target targetOf(Inode node, long file) {
@@ -154,12 +155,8 @@ public final class LiveFileSystem implements FuseFileSystem {
         if (change.size() >= 0) node.open.forEach(OpenFile::forgetReads);
         client.sendPastLeases(
                 () -> FileCall.of(
-                        FileCall.Kind.CHANGE,
-                        targetOf(node, change.file()),
-                        change.mode(),
-                        change.size(),
-                        change.accessed(),
-                        change.modified()),
+                        new FileOperation.Change(change.mode(), change.size(), change.accessed(), change.modified()),
+                        targetOf(node, change.file())),
                 reply -> {
                     if (!reply.failed() && change.size() >= 0)
                         changePages(node, pages -> pages.truncate(change.size()));
@@ -174,18 +171,18 @@ public final class LiveFileSystem implements FuseFileSystem {
     @Override
     public void readLink(long node, FuseAnswer answer) {
         client.send(
-                FileCall.of(FileCall.Kind.READ_LINK, nodes.get(node).targetOrSuccessor()),
+                FileCall.of(new FileOperation.ReadLink(), nodes.get(node).targetOrSuccessor()),
                 orFail(answer, reply -> answer.bytes(reply.data())));
     }
 
     @Override
     public void access(long number, int mask, FuseAnswer answer) {
-        send(FileCall.of(FileCall.Kind.ACCESS, nodes.get(number).targetOrSuccessor(), mask), answer);
+        send(FileCall.of(new FileOperation.Access(mask), nodes.get(number).targetOrSuccessor()), answer);
     }
 
     @Override
     public void space(FuseAnswer answer) {
-        client.send(FileCall.of(FileCall.Kind.SPACE, nodes.get(ROOT).target()), orFail(answer, reply -> {
+        client.send(FileCall.of(new FileOperation.Space(), nodes.get(ROOT).target()), orFail(answer, reply -> {
             long[] counts = new long[5];
             reply.data().asLongBuffer().get(counts);
             answer.space((int) reply.result(), counts);
@@ -194,21 +191,21 @@ public final class LiveFileSystem implements FuseFileSystem {
 
     @Override
     public void makeDirectory(long parent, String name, int mode, FuseAnswer answer) {
-        sendForEntry(callIn(FileCall.Kind.MAKE_DIRECTORY, parent, name, mode), parent, name, answer);
+        sendForEntry(callIn(new FileOperation.MakeDirectory(mode), parent, name), parent, name, answer);
     }
 
     @Override
     public void makeSymbolicLink(long parent, String name, String target, FuseAnswer answer) {
-        FileCall call =
-                callIn(FileCall.Kind.MAKE_SYMBOLIC_LINK, parent, name).with(ByteBuffer.wrap(RawText.encode(target)));
+        FileCall call = callIn(new FileOperation.MakeSymbolicLink(), parent, name)
+                .with(ByteBuffer.wrap(RawText.encode(target)));
         sendForEntry(call, parent, name, answer);
     }
 
     @Override
     public void makeHardLink(long node, long parent, String name, FuseAnswer answer) {
         FileCall.Target to = nodes.get(parent).target();
-        FileCall call =
-                FileCall.of(FileCall.Kind.MAKE_HARD_LINK, nodes.get(node).target(), 0, to.id());
+        FileCall call = FileCall.of(
+                new FileOperation.MakeHardLink(to.id()), nodes.get(node).target());
         sendForEntry(call.to(to.path(), name), parent, name, answer);
     }
 
@@ -220,7 +217,7 @@ public final class LiveFileSystem implements FuseFileSystem {
             answer.fail(Errno.EBUSY);
             return;
         }
-        FileCall call = callIn(FileCall.Kind.RENAME, parent, name, flags, to.identity.id());
+        FileCall call = callIn(new FileOperation.Rename(flags, to.identity.id()), parent, name);
         client.send(call.to(to.path(), newName), orFail(answer, reply -> {
             nodes.renamed(from, name, to, newName, (flags & RENAME_EXCHANGE) != 0);
             answer.done();
@@ -229,18 +226,18 @@ public final class LiveFileSystem implements FuseFileSystem {
 
     @Override
     public void remove(long parent, String name, boolean directory, FuseAnswer answer) {
-        send(callIn(FileCall.Kind.REMOVE, parent, name, directory ? 1 : 0), answer);
+        send(callIn(new FileOperation.Remove(directory), parent, name), answer);
     }
 
     @Override
     public void open(long number, int flags, FuseAnswer answer) {
         Inode node = nodes.get(number);
         client.sendPastLeases(
-                () -> FileCall.of(FileCall.Kind.OPEN, node.targetOrSuccessor(), flags), orFail(answer, reply -> {
+                () -> FileCall.of(new FileOperation.Open(flags), node.targetOrSuccessor()), orFail(answer, reply -> {
                     if (!node.identity.equals(Inode.Identity.of(reply.status()))) {
                         if (!node.open.isEmpty()) {
                             client.send(
-                                    FileCall.of(FileCall.Kind.CLOSE, FileCall.Target.ofHandle(reply.result())),
+                                    FileCall.of(new FileOperation.Close(), FileCall.Target.ofHandle(reply.result())),
                                     closed -> {});
                             answer.fail(Errno.ESTALE);
                             return;
@@ -253,10 +250,11 @@ public final class LiveFileSystem implements FuseFileSystem {
 
     @Override
     public void create(long parent, String name, int flags, int mode, FuseAnswer answer) {
-        client.sendPastLeases(() -> callIn(FileCall.Kind.CREATE, parent, name, flags, mode), orFail(answer, reply -> {
-            Inode node = nodes.found(nodes.get(parent), name, reply.status());
-            answer.created(node.number, reply.status(), opened(node, flags, answer, reply));
-        }));
+        client.sendPastLeases(
+                () -> callIn(new FileOperation.Create(flags, mode), parent, name), orFail(answer, reply -> {
+                    Inode node = nodes.found(nodes.get(parent), name, reply.status());
+                    answer.created(node.number, reply.status(), opened(node, flags, answer, reply));
+                }));
     }
 
     private long opened(Inode node, int flags, FuseAnswer answer, FileReply reply) {
@@ -279,16 +277,17 @@ public final class LiveFileSystem implements FuseFileSystem {
     public void allocate(long number, long offset, long length, int mode, FuseAnswer answer) {
         OpenFile file = file(number);
         file.forgetReads();
-        client.send(FileCall.of(FileCall.Kind.ALLOCATE, file.target(), offset, length, mode), orFail(answer, reply -> {
-            if ((mode & MAKES_ZEROES) != 0) changePages(file.node, pages -> pages.hole(offset, length));
-            answer.done();
-        }));
+        client.send(
+                FileCall.of(new FileOperation.Allocate(offset, length, mode), file.target()), orFail(answer, reply -> {
+                    if ((mode & MAKES_ZEROES) != 0) changePages(file.node, pages -> pages.hole(offset, length));
+                    answer.done();
+                }));
     }
 
     @Override
     public void sync(long node, long file, boolean dataOnly, FuseAnswer answer) {
         if (files.containsKey(file)) file(file).sync(dataOnly, answer);
-        else send(FileCall.of(FileCall.Kind.SYNC, nodes.get(node).target()), answer);
+        else send(FileCall.of(new FileOperation.Sync(false), nodes.get(node).target()), answer);
     }
 
     @Override

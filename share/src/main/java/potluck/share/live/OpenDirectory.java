@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Objects;
 import potluck.protocol.files.DirectoryPage;
 import potluck.protocol.files.FileCall;
+import potluck.protocol.files.FileOperation;
 import potluck.protocol.files.FileStatus;
 import potluck.share.fuse.FuseAnswer;
 
@@ -35,7 +36,7 @@ final class OpenDirectory {
     /** The submitter keeps the directory open until its last page. */
     void close() {
         if (page.more() && page.listing() != 0)
-            client.send(FileCall.of(FileCall.Kind.CLOSE, FileCall.Target.ofHandle(page.listing())), reply -> {});
+            client.send(FileCall.of(new FileOperation.Close(), FileCall.Target.ofHandle(page.listing())), reply -> {});
     }
 
     void read(long index, int size, FuseAnswer answer) {
@@ -50,7 +51,7 @@ final class OpenDirectory {
                     entries.subList((int) Math.min(index - firstIndex, entries.size()), entries.size()), index, size);
             return;
         }
-        client.send(FileCall.of(FileCall.Kind.LIST, node.target(), page.listing()), reply -> {
+        client.send(FileCall.of(new FileOperation.ListPage(page.listing()), node.target()), reply -> {
             if (reply.failed()) {
                 answer.fail(reply.errno());
                 return;

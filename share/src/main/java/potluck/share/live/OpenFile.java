@@ -10,6 +10,7 @@ import potluck.core.Failure;
 import potluck.platform.Quietly;
 import potluck.protocol.files.Errno;
 import potluck.protocol.files.FileCall;
+import potluck.protocol.files.FileOperation;
 import potluck.protocol.files.FileReply;
 import potluck.protocol.files.FileStatus;
 import potluck.share.content.Moment;
@@ -92,7 +93,7 @@ final class OpenFile {
         };
         if (++streamedReads > READ_AHEAD_AFTER_READS && size > 0 && lease.use(size))
             readAhead.read(offset, size, streamedBytes, then);
-        else client.send(FileCall.of(FileCall.Kind.READ, target, offset, size), then);
+        else client.send(FileCall.of(new FileOperation.Read(offset, size), target), then);
     }
 
     /** The file's bytes may change. */
@@ -155,7 +156,8 @@ final class OpenFile {
     }
 
     private FileCall call(FuseFileSystem.Write write, int flags) {
-        return FileCall.of(FileCall.Kind.WRITE, target, write.offset(), flags).with(write.bytes());
+        return FileCall.of(new FileOperation.Write(write.offset(), flags), target)
+                .with(write.bytes());
     }
 
     private static void answerWrite(FileReply reply, FuseAnswer answer) {
@@ -165,7 +167,7 @@ final class OpenFile {
 
     private void writeMapped(FuseFileSystem.Write write, FuseAnswer answer) {
         boolean sent = changePages(pages -> client.send(
-                FileCall.of(FileCall.Kind.WRITE_CHANGES, target, write.offset())
+                FileCall.of(new FileOperation.WriteChanges(write.offset()), target)
                         .with(pages.beforeAndAfter(write.offset(), write.bytes())),
                 reply -> {
                     if (reply.failed()) reportLostWrite(reply.errno());
@@ -192,7 +194,7 @@ final class OpenFile {
 
     void sync(boolean dataOnly, FuseAnswer answer) {
         client.send(
-                FileCall.of(FileCall.Kind.SYNC, target, dataOnly ? 1 : 0),
+                FileCall.of(new FileOperation.Sync(dataOnly), target),
                 reply -> answer.fail(lateErrno != 0 ? takeLateErrno() : reply.errno()));
     }
 
@@ -201,7 +203,7 @@ final class OpenFile {
         boolean hadLease = lease.isHeldOrAskedFor();
         lease.end();
         if (unconfirmedWrites == 0 && !needsFlush && !hadLease) finishFlush(0, answer);
-        else client.send(FileCall.of(FileCall.Kind.FLUSH, target), reply -> finishFlush(reply.errno(), answer));
+        else client.send(FileCall.of(new FileOperation.Flush(), target), reply -> finishFlush(reply.errno(), answer));
     }
 
     private void finishFlush(int errno, FuseAnswer answer) {
@@ -213,7 +215,7 @@ final class OpenFile {
 
     void close() {
         lease.end();
-        client.send(FileCall.of(FileCall.Kind.CLOSE, target), this::closed);
+        client.send(FileCall.of(new FileOperation.Close(), target), this::closed);
         node.open.remove(this);
         if (!node.open.isEmpty()) return;
         Quietly.close(node.pages);

@@ -9,6 +9,7 @@ import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import potluck.protocol.files.FileCall;
+import potluck.protocol.files.FileOperation;
 import potluck.protocol.files.FileReply;
 
 /** Keeps the link busy while a file is read from start to end. Only for a file that has a {@link FileLease}. */
@@ -64,7 +65,7 @@ final class ReadAhead {
         Block block = new Block(end, size);
         blocks.add(block);
         end += size;
-        client.send(FileCall.of(FileCall.Kind.READ, file, block.offset, size), reply -> {
+        client.send(FileCall.of(new FileOperation.Read(block.offset, size), file), reply -> {
             block.reply = reply.copy();
             if (reply.result() < size) sawLast = true;
             block.waiting.forEach(Runnable::run);

@@ -6,6 +6,7 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import potluck.platform.state.Home;
 import potluck.protocol.files.FileCall;
+import potluck.protocol.files.FileOperation;
 import potluck.protocol.files.FileReply;
 import potluck.protocol.files.FileService;
 import potluck.share.content.SafeNames;
@@ -25,17 +26,18 @@ public final class NfsProof {
                 directory, guard, pulse -> Files.getFileStore(directory).type().startsWith("nfs"))) return false;
         String name = ".potluck-" + SafeNames.unique();
         FileCall.Target root = FileCall.Target.ofPath("", 0);
-        FileReply made = submitter.call(
-                FileCall.of(FileCall.Kind.CREATE, root, O_WRONLY_AND_EXCL, 0600).named(name));
+        FileReply made = submitter.call(FileCall.of(new FileOperation.Create(O_WRONLY_AND_EXCL, 0600), root)
+                .named(name));
         if (made.failed()) return false;
-        var unused = submitter.call(FileCall.of(FileCall.Kind.CLOSE, FileCall.Target.ofHandle(made.result())));
+        var unused = submitter.call(FileCall.of(new FileOperation.Close(), FileCall.Target.ofHandle(made.result())));
         boolean isOurs = asks(
                 directory,
                 guard,
                 pulse -> directory.toRealPath().equals(directory)
                         && Files.getAttribute(directory.resolve(name), "unix:uid", LinkOption.NOFOLLOW_LINKS)
                                 .equals(Home.uid()));
-        unused = submitter.call(FileCall.of(FileCall.Kind.REMOVE, root).named(name));
+        unused = submitter.call(
+                FileCall.of(new FileOperation.Remove(false), root).named(name));
         return isOurs;
     }
 

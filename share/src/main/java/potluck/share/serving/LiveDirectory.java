@@ -9,6 +9,7 @@ import potluck.protocol.FrameStream;
 import potluck.protocol.files.DirectoryPage;
 import potluck.protocol.files.Errno;
 import potluck.protocol.files.FileCall;
+import potluck.protocol.files.FileOperation;
 import potluck.protocol.files.FileReply;
 import potluck.protocol.files.FileService;
 import potluck.share.content.SafeNames;
@@ -38,7 +39,7 @@ public final class LiveDirectory {
 
     FileService over(FileService disk) {
         return call -> {
-            if (call.kind() != FileCall.Kind.RENAME && !namesHidden(call))
+            if (!(call.operation() instanceof FileOperation.Rename) && !namesHidden(call))
                 return withoutHidden(disk, call, disk.call(call));
             synchronized (names) {
                 return guarded(disk, call);
@@ -58,21 +59,19 @@ public final class LiveDirectory {
         if (errno != 0) return FileReply.failure(errno);
         FileReply reply = disk.call(call).copy();
         if (reply.failed()) return reply;
-        switch (call.kind()) {
-            case CREATE, MAKE_DIRECTORY, MAKE_SYMBOLIC_LINK -> allowNew(disk, path, call.name());
-            case MAKE_HARD_LINK -> allowNew(disk, call.otherPath(), call.otherName());
-            case RENAME -> {
-                allowNew(disk, call.otherPath(), call.otherName());
-                // The two may have been exchanged.
-                allowNew(disk, path, call.name());
-            }
-            default -> {}
-        }
+        FileOperation operation = call.operation();
+        if (operation instanceof FileOperation.MakeHardLink || operation instanceof FileOperation.Rename)
+            allowNew(disk, call.otherPath(), call.otherName());
+        // A rename may have exchanged its two names.
+        if (operation instanceof FileOperation.Rename
+                || operation instanceof FileOperation.Create
+                || operation instanceof FileOperation.MakeDirectory
+                || operation instanceof FileOperation.MakeSymbolicLink) allowNew(disk, path, call.name());
         return withoutHidden(disk, call, reply);
     }
 
     private static FileReply look(FileService disk, String directory, String name) throws IOException {
-        return disk.call(FileCall.of(FileCall.Kind.LOOK, FileCall.Target.ofPath(directory, 0))
+        return disk.call(FileCall.of(new FileOperation.Look(), FileCall.Target.ofPath(directory, 0))
                 .named(name));
     }
 
@@ -102,9 +101,9 @@ public final class LiveDirectory {
     }
 
     private FileReply withoutHidden(FileService disk, FileCall call, FileReply reply) throws IOException {
-        if (call.kind() != FileCall.Kind.LIST || reply.failed()) return reply;
+        if (!(call.operation() instanceof FileOperation.ListPage) || reply.failed()) return reply;
         DirectoryPage page = DirectoryPage.in(reply);
-        FileReply directory = disk.call(FileCall.of(FileCall.Kind.LOOK, call.target()));
+        FileReply directory = disk.call(FileCall.of(new FileOperation.Look(), call.target()));
         return page.with(page.entries().stream()
                         .filter(entry -> directory.failed()
                                 ? !HiddenNames.isHidden(entry.name())

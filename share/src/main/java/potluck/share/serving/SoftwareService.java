@@ -14,6 +14,7 @@ import potluck.platform.RawPaths;
 import potluck.protocol.files.DirectoryPage;
 import potluck.protocol.files.Errno;
 import potluck.protocol.files.FileCall;
+import potluck.protocol.files.FileOperation;
 import potluck.protocol.files.FileReply;
 import potluck.protocol.files.FileService;
 import potluck.protocol.files.FileStatus;
@@ -46,11 +47,10 @@ public final class SoftwareService implements FileService {
         String path = call.target().path();
         Directory directory = find(path);
         if (directory == null) return FileReply.failure(Errno.ENOENT);
-        return switch (call.kind()) {
-            case LIST -> list(path, directory, call.a());
-            case HASH -> hash(path, call);
-            default -> FileReply.failure(Errno.EROFS);
-        };
+        if (call.operation() instanceof FileOperation.ListPage page) return list(path, directory, page.listing());
+        if (call.operation() instanceof FileOperation.Hash wanted)
+            return hash(SafeNames.child(path, call.name()), wanted);
+        return FileReply.failure(Errno.EROFS);
     }
 
     private @Nullable Directory find(String path) throws IOException {
@@ -68,7 +68,7 @@ public final class SoftwareService implements FileService {
 
     /** Null unless it is shown. */
     private @Nullable FileStatus look(String path, Directory directory, String name) throws IOException {
-        FileReply found = disk.call(FileCall.of(FileCall.Kind.LOOK, FileCall.Target.ofPath(path, directory.id()))
+        FileReply found = disk.call(FileCall.of(new FileOperation.Look(), FileCall.Target.ofPath(path, directory.id()))
                 .named(name));
         return found.failed() || !shows(path, directory, name, found.status()) ? null : found.status();
     }
@@ -81,10 +81,10 @@ public final class SoftwareService implements FileService {
         Path here = RawPaths.resolve(ROOT, path);
         FileCall.Target target = FileCall.Target.ofPath(path, directory.id());
         if (listing == 0 && (trees.ownShows(here) || trees.isInSystem(here))) {
-            FileReply found = disk.call(FileCall.of(FileCall.Kind.LOOK, target));
+            FileReply found = disk.call(FileCall.of(new FileOperation.Look(), target));
             if (!found.failed()) seen.watch(here, found.status());
         }
-        FileReply reply = disk.call(FileCall.of(FileCall.Kind.LIST, target, listing));
+        FileReply reply = disk.call(FileCall.of(new FileOperation.ListPage(listing), target));
         if (reply.errno() == Errno.EACCES) return wayThrough(path, directory);
         if (reply.failed()) return reply;
         DirectoryPage page = DirectoryPage.in(reply);
@@ -116,12 +116,11 @@ public final class SoftwareService implements FileService {
         return new DirectoryPage(List.copyOf(entries.values()), false, 0).toReply();
     }
 
-    private FileReply hash(String directory, FileCall call) throws IOException {
-        String path = SafeNames.child(directory, call.name());
+    private FileReply hash(String path, FileOperation.Hash wanted) throws IOException {
         FileStatus file = fileAt(path);
-        if (file == null || file.size() != call.b() || file.modified() != call.c())
+        if (file == null || file.size() != wanted.size() || file.modified() != wanted.modified())
             return FileReply.failure(Errno.ESTALE);
-        long index = call.a();
+        long index = wanted.piece();
         if (index < 0 || index > (file.size() - 1) / Content.PIECE_BYTES) return FileReply.failure(Errno.EINVAL);
         String hash = hashes.get(file, index);
         if (hash.isEmpty()) {
@@ -154,13 +153,13 @@ public final class SoftwareService implements FileService {
     }
 
     private FileReply read(String path, FileStatus file, long index) throws IOException {
-        FileReply opened = disk.call(FileCall.of(FileCall.Kind.OPEN, FileCall.Target.ofPath(path, file.id())));
+        FileReply opened = disk.call(FileCall.of(new FileOperation.Open(0), FileCall.Target.ofPath(path, file.id())));
         if (opened.failed()) return opened;
         FileCall.Target handle = FileCall.Target.ofHandle(opened.result());
         FileReply piece = disk.call(
-                        FileCall.of(FileCall.Kind.READ, handle, index * Content.PIECE_BYTES, Content.PIECE_BYTES))
+                        FileCall.of(new FileOperation.Read(index * Content.PIECE_BYTES, Content.PIECE_BYTES), handle))
                 .copy();
-        var unused = disk.call(FileCall.of(FileCall.Kind.CLOSE, handle));
+        var unused = disk.call(FileCall.of(new FileOperation.Close(), handle));
         return piece;
     }
 }

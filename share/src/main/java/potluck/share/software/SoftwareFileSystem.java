@@ -19,6 +19,7 @@ import potluck.platform.Causes;
 import potluck.protocol.files.DirectoryPage;
 import potluck.protocol.files.Errno;
 import potluck.protocol.files.FileCall;
+import potluck.protocol.files.FileOperation;
 import potluck.protocol.files.FileReply;
 import potluck.protocol.files.FileService;
 import potluck.protocol.files.FileStatus;
@@ -135,7 +136,7 @@ public final class SoftwareFileSystem implements FuseFileSystem, PieceServer.Sof
         Map<String, DirectoryPage.Entry> listed = new TreeMap<>();
         for (DirectoryPage page = new DirectoryPage(List.of(), true, 0); page.more(); ) {
             FileReply reply = reader.submitter()
-                    .call(FileCall.of(FileCall.Kind.LIST, FileCall.Target.ofPath(path, 0), page.listing()));
+                    .call(FileCall.of(new FileOperation.ListPage(page.listing()), FileCall.Target.ofPath(path, 0)));
             if (reply.errno() == Errno.ENOENT) break;
             if (reply.failed()) throw new Unavailable("/" + path + " cannot be listed on the submitter");
             page = DirectoryPage.in(reply);

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import potluck.protocol.files.FileCall;
+import potluck.protocol.files.FileOperation;
 import potluck.protocol.files.FileReply;
 import potluck.protocol.files.FileService;
 import potluck.protocol.files.PieceProtocol;
@@ -46,7 +47,7 @@ record SoftwareReader(FileService submitter, PieceCache pieces) {
         if (hash != null) return hash;
         FileCall.Target directory = FileCall.Target.ofPath(file.directory, 0);
         FileReply reply = submitter.call(
-                FileCall.of(FileCall.Kind.HASH, directory, index, file.status.size(), file.status.modified())
+                FileCall.of(new FileOperation.Hash(index, file.status.size(), file.status.modified()), directory)
                         .named(file.name));
         if (reply.failed()) throw changed(file);
         hash = US_ASCII.decode(reply.data()).toString();

@@ -1,0 +1,163 @@
+package potluck.protocol.files;
+
+import java.net.ProtocolException;
+
+/**
+ * What a {@link FileCall} does to its target. One that makes or changes something gives a {@link FileStatus}. One that
+ * would have to wait for a lease to end gives {@link Errno#EINPROGRESS}, and is to be made again. On the wire it is a
+ * letter and four numbers, as in {@code native/src/files.h}.
+ */
+public sealed interface FileOperation {
+    /** Gives a {@link FileStatus}. */
+    record Look() implements FileOperation {}
+
+    /** Gives a {@link DirectoryPage}. {@code listing} is that of the page before, or 0 for the first. */
+    record ListPage(long listing) implements FileOperation {}
+
+    record ReadLink() implements FileOperation {}
+
+    /** As access(2). */
+    record Access(long mask) implements FileOperation {}
+
+    /** The result is the size of a block. Gives the blocks (all, free, free to users) and the files (all, free). */
+    record Space() implements FileOperation {}
+
+    /** As open(2). The result is a handle. A byte after the status says whether the handle needs {@link Flush}. */
+    record Open(long flags) implements FileOperation {}
+
+    /** As {@link Open}, for a name that may not exist yet. */
+    record Create(long flags, long mode) implements FileOperation {}
+
+    record MakeDirectory(long mode) implements FileOperation {}
+
+    /** The call's data is where the link leads. */
+    record MakeSymbolicLink() implements FileOperation {}
+
+    /** {@code otherId} is the id of the call's other path. */
+    record MakeHardLink(long otherId) implements FileOperation {}
+
+    /** As renameat2(2). {@code otherId} is the id of the call's other path. */
+    record Rename(long flags, long otherId) implements FileOperation {}
+
+    record Remove(boolean directory) implements FileOperation {}
+
+    /** A mode or size of -1 is left as it is. A time is in nanoseconds, or is {@link FileCall#KEEP_TIME} or the like. */
+    record Change(long mode, long size, long accessed, long modified) implements FileOperation {}
+
+    record Read(long offset, long size) implements FileOperation {}
+
+    /** The result is how much of the call's data was written. The flags are {@link FileCall#APPENDS} and the like. */
+    record Write(long offset, long flags) implements FileOperation {}
+
+    /**
+     * The call's data is some bytes as they were read, and then as they are now. Those that differ are written. The reply
+     * has a byte of data if another had changed one of those too.
+     */
+    record WriteChanges(long offset) implements FileOperation {}
+
+    /** As fallocate(2). */
+    record Allocate(long offset, long length, long mode) implements FileOperation {}
+
+    record Sync(boolean dataOnly) implements FileOperation {}
+
+    record Flush() implements FileOperation {}
+
+    record Close() implements FileOperation {}
+
+    /** The result is another handle of the same file, whose locks are its own. */
+    record OpenForLocks() implements FileOperation {}
+
+    /** Locks the bytes from {@code first} to {@code last}, and never waits. */
+    record Lock(long type, long first, long last) implements FileOperation {}
+
+    /** The result is the type of a lock that is in the way. Gives the first and the last byte of that lock. */
+    record TestLock(long type, long first, long last) implements FileOperation {}
+
+    /** As flock(2). */
+    record LockWhole(long type) implements FileOperation {}
+
+    /**
+     * While a handle has a lease, nobody else can change the file, or read it if the lease is exclusive. The result is for
+     * how many seconds the kernel makes them wait, before it breaks the lease.
+     */
+    record Lease(long type) implements FileOperation {}
+
+    /** Gives the hash of one piece of a file of software, if the file still has that size and time. */
+    record Hash(long piece, long size, long modified) implements FileOperation {}
+
+    /** An operation as it is on the wire. Numbers that it does not need are 0. */
+    final class Encoded {
+        static final int NUMBERS = 4;
+
+        final char code;
+        final long[] numbers = new long[NUMBERS];
+
+        public Encoded(char code, long... numbers) {
+            this.code = code;
+            System.arraycopy(numbers, 0, this.numbers, 0, numbers.length);
+        }
+
+        static Encoded of(FileOperation operation) {
+            if (operation instanceof Look) return new Encoded('s');
+            if (operation instanceof ListPage it) return new Encoded('l', it.listing());
+            if (operation instanceof ReadLink) return new Encoded('k');
+            if (operation instanceof Access it) return new Encoded('a', it.mask());
+            if (operation instanceof Space) return new Encoded('v');
+            if (operation instanceof Open it) return new Encoded('o', it.flags());
+            if (operation instanceof Create it) return new Encoded('c', it.flags(), it.mode());
+            if (operation instanceof MakeDirectory it) return new Encoded('d', it.mode());
+            if (operation instanceof MakeSymbolicLink) return new Encoded('y');
+            if (operation instanceof MakeHardLink it) return new Encoded('h', 0, it.otherId());
+            if (operation instanceof Rename it) return new Encoded('m', it.flags(), it.otherId());
+            if (operation instanceof Remove it) return new Encoded('u', it.directory() ? 1 : 0);
+            if (operation instanceof Change it)
+                return new Encoded('t', it.mode(), it.size(), it.accessed(), it.modified());
+            if (operation instanceof Read it) return new Encoded('r', it.offset(), it.size());
+            if (operation instanceof Write it) return new Encoded('w', it.offset(), it.flags());
+            if (operation instanceof WriteChanges it) return new Encoded('p', it.offset());
+            if (operation instanceof Allocate it) return new Encoded('g', it.offset(), it.length(), it.mode());
+            if (operation instanceof Sync it) return new Encoded('n', it.dataOnly() ? 1 : 0);
+            if (operation instanceof Flush) return new Encoded('f');
+            if (operation instanceof Close) return new Encoded('x');
+            if (operation instanceof OpenForLocks) return new Encoded('O');
+            if (operation instanceof Lock it) return new Encoded('L', it.type(), it.first(), it.last());
+            if (operation instanceof TestLock it) return new Encoded('T', it.type(), it.first(), it.last());
+            if (operation instanceof LockWhole it) return new Encoded('W', it.type());
+            if (operation instanceof Lease it) return new Encoded('E', it.type());
+            if (operation instanceof Hash it) return new Encoded('H', it.piece(), it.size(), it.modified());
+            throw new AssertionError("unhandled operation: " + operation);
+        }
+
+        public FileOperation decode() throws ProtocolException {
+            return switch (code) {
+                case 's' -> new Look();
+                case 'l' -> new ListPage(numbers[0]);
+                case 'k' -> new ReadLink();
+                case 'a' -> new Access(numbers[0]);
+                case 'v' -> new Space();
+                case 'o' -> new Open(numbers[0]);
+                case 'c' -> new Create(numbers[0], numbers[1]);
+                case 'd' -> new MakeDirectory(numbers[0]);
+                case 'y' -> new MakeSymbolicLink();
+                case 'h' -> new MakeHardLink(numbers[1]);
+                case 'm' -> new Rename(numbers[0], numbers[1]);
+                case 'u' -> new Remove(numbers[0] != 0);
+                case 't' -> new Change(numbers[0], numbers[1], numbers[2], numbers[3]);
+                case 'r' -> new Read(numbers[0], numbers[1]);
+                case 'w' -> new Write(numbers[0], numbers[1]);
+                case 'p' -> new WriteChanges(numbers[0]);
+                case 'g' -> new Allocate(numbers[0], numbers[1], numbers[2]);
+                case 'n' -> new Sync(numbers[0] != 0);
+                case 'f' -> new Flush();
+                case 'x' -> new Close();
+                case 'O' -> new OpenForLocks();
+                case 'L' -> new Lock(numbers[0], numbers[1], numbers[2]);
+                case 'T' -> new TestLock(numbers[0], numbers[1], numbers[2]);
+                case 'W' -> new LockWhole(numbers[0]);
+                case 'E' -> new Lease(numbers[0]);
+                case 'H' -> new Hash(numbers[0], numbers[1], numbers[2]);
+                default -> throw new ProtocolException("not a call on a file");
+            };
+        }
+    }
+}
