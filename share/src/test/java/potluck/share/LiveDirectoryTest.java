@@ -157,6 +157,20 @@ class LiveDirectoryTest {
     }
 
     @Test
+    void aDirectoryMadeInTheMillisecondThatTheJobBeganIsNotTheJobs() throws Exception {
+        long born = worker(directory())
+                .call(at(new FileOperation.Look(), "sub"))
+                .status()
+                .born();
+        HiddenPaths hidden = HiddenPaths.of(root, List.of(), new Moment(born - born % 1_000_000, 0));
+        FileService worker = worker(new LiveDirectory(root, hidden, refused::add));
+        letATickPass();
+        saveAsAnEditor("sub/.#.token", SECRET);
+
+        assertThat(read(worker, "sub/.#.token")).isEqualTo("-" + Errno.EACCES);
+    }
+
+    @Test
     void aSavedFileStaysHiddenInAMovedDirectoryAndANamedOneStaysShown() throws Exception {
         ShareFixture.write(root.resolve("data/.env"), "open");
         FileService worker = worker(directory("data/.env"));

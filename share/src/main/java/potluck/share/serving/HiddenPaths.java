@@ -29,6 +29,7 @@ import potluck.share.content.Stamp;
  */
 public final class HiddenPaths {
     private static final int MOST_ENTRIES_SURVEYED = 20_000;
+    private static final long NANOS_PER_MILLI = 1_000_000;
     private static final long NOTHING_IS_OLD = Long.MIN_VALUE;
 
     private record Place(long directory, String name) {}
@@ -113,7 +114,8 @@ public final class HiddenPaths {
     boolean hides(FileStatus directory, String name, @Nullable FileStatus status) {
         if (start == NOTHING_IS_OLD || !HiddenNames.isHidden(name) || named.contains(new Place(directory.id(), name)))
             return false;
-        boolean isNewDirectory = directory.id() != top && directory.born() >= start;
+        // The start is rounded down to a millisecond, so a directory born within that one may be older than the job.
+        boolean isNewDirectory = directory.id() != top && directory.born() >= start + NANOS_PER_MILLI;
         Set<String> old = isNewDirectory ? Set.of() : oldNames.get(directory.id());
         boolean wasThere = old != null && old.contains(name);
         // A script may delete the marks that its last run has left, so that its ranks make them anew.
