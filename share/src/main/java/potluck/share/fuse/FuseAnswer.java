@@ -136,7 +136,7 @@ public final class FuseAnswer {
         bytes(out.flip());
     }
 
-    /** {@code counts} are those of {@link FileCall.Kind#SPACE}. */
+    /** {@code counts} are those of {@link potluck.protocol.files.FileOperation.Space}. */
     public void space(int blockBytes, long[] counts) {
         ByteBuffer out = body(80);
         for (long count : counts) out.putLong(count);

@@ -1,4 +1,16 @@
-/** The kernel's side of FUSE, as in linux/fuse.h. It knows nothing of where files are. */
+/**
+ * This package speaks the kernel's side of FUSE, as in linux/fuse.h. It knows nothing of where files are.
+ *
+ * <p><b>Life cycle.</b> The native program holds a mount, and passes the kernel's requests through a pipe. A {@link
+ * potluck.share.fuse.FuseServer} reads them and hands each to a {@link potluck.share.fuse.FuseFileSystem}, until the
+ * pipe ends. The kernel then fails every call into the mount.
+ *
+ * <p><b>Threads.</b> The caller gives each server one thread, on which the file system is called. The file system may
+ * answer later, and from any thread.
+ *
+ * <p><b>Promises.</b> Requests reach the file system one at a time, in the kernel's order. A file system that does not
+ * implement a change refuses it.
+ */
 @NullMarked
 package potluck.share.fuse;
 

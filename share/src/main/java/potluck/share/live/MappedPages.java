@@ -59,7 +59,7 @@ final class MappedPages implements Closeable {
         copy.readFully(into, 0, (int) Math.max(0, Math.min(length, copy.length() - offset)));
     }
 
-    /** The data for {@link FileCall.Kind#WRITE_CHANGES}. */
+    /** The data for {@link potluck.protocol.files.FileOperation.WriteChanges}. */
     ByteBuffer beforeAndAfter(long offset, ByteBuffer after) throws IOException {
         int length = after.remaining();
         byte[] both = new byte[2 * length];

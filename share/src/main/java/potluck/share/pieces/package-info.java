@@ -1,5 +1,5 @@
 /**
- * Moves a job's files and software among its nodes, in pieces of 256 KiB that each have a hash. {@link
+ * This package moves a job's files and software among its nodes, in pieces of 256 KiB that each have a hash. {@link
  * potluck.protocol.files.PieceProtocol} has the bytes.
  *
  * <p><b>Life cycle.</b> The submitter gives each worker its sources, in the order of {@link
