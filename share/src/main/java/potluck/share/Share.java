@@ -12,10 +12,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.SynchronousQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.Executor;
 import java.util.stream.Stream;
 import org.apache.commons.collections4.map.LRUMap;
 import org.jspecify.annotations.Nullable;
@@ -56,7 +53,6 @@ public final class Share implements Closeable {
     /** The bundle that ranks work in, and whose changes come back. */
     public static final String WORK = "work";
 
-    private static final long IDLE_THREAD_SECONDS = 10;
     private static final int REMEMBERED_MANIFESTS = 12;
 
     /**
@@ -86,7 +82,6 @@ public final class Share implements Closeable {
     private final Path cacheDir;
     private final Clock clock;
     private final Timeouts timeouts;
-    private final ExecutorService threads = daemonThreads();
     private final Packer packer;
     private final Publisher publisher;
     private final PieceServer server;
@@ -102,7 +97,8 @@ public final class Share implements Closeable {
         leftEarlier = Disk.list(cache.scratch());
         long limit = settings.cacheLimitBytes();
         Store store = new Store(cache.store(), limit, clock);
-        MountGuard guard = new MountGuard(threads, timeouts);
+        Executor threads = MountGuard.newThreads();
+        MountGuard guard = new MountGuard(threads, clock, timeouts);
 
         List<Area> areas = new ArrayList<>();
         Path shareDir = settings.shareDir();
@@ -286,15 +282,5 @@ public final class Share implements Closeable {
         } catch (IOException e) {
             throw Failures.writing(problem, directory, e);
         }
-    }
-
-    /** Never shut down: its threads end when idle, and a job that is closed after the share still needs one. */
-    private static ExecutorService daemonThreads() {
-        return new ThreadPoolExecutor(
-                0, Integer.MAX_VALUE, IDLE_THREAD_SECONDS, TimeUnit.SECONDS, new SynchronousQueue<>(), task -> {
-                    Thread thread = new Thread(task, "share");
-                    thread.setDaemon(true);
-                    return thread;
-                });
     }
 }

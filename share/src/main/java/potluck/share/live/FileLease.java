@@ -5,7 +5,6 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import potluck.protocol.files.FileCall;
 import potluck.protocol.files.FileOperation;
-import potluck.share.content.Moment;
 
 /**
  * A busy file's lease. While it is held, the submitter's kernel makes anyone else who opens the file wait, and this worker
@@ -30,9 +29,9 @@ final class FileLease {
     private long number;
     private int uses;
     private int neededUses = FIRST_AFTER_USES;
-    private long usedAtNanos;
-    private Moment askedAt = Moment.now();
-    private long lastsNanos;
+    private long usedAtMillis;
+    private long askedAtMillis;
+    private long lastsMillis;
 
     /** {@code byHandle} has those of the mount that are held or asked for. */
     FileLease(
@@ -47,8 +46,8 @@ final class FileLease {
     /** Notes a read or write that would gain by it, and says whether it is held. */
     boolean use(int bytes) {
         if (isIdle()) uses = 0;
-        usedAtNanos = System.nanoTime();
-        if (held && askedAt.elapsedNanos() > lastsNanos) end();
+        usedAtMillis = client.millis();
+        if (held && client.millis() - askedAtMillis > lastsMillis) end();
         if (held) return true;
         uses += 1 + bytes / BYTES_PER_USE;
         if (uses >= neededUses && byHandle.size() < MAX_LEASES && byHandle.putIfAbsent(file.handle(), this) == null)
@@ -57,16 +56,16 @@ final class FileLease {
     }
 
     private boolean isIdle() {
-        return System.nanoTime() - usedAtNanos > IDLE.toNanos();
+        return client.millis() - usedAtMillis > IDLE.toMillis();
     }
 
     private void ask() {
         long asked = ++number;
-        askedAt = Moment.now();
+        askedAtMillis = client.millis();
         client.send(FileCall.of(new FileOperation.Lease(type), file), reply -> {
             if (asked != number) return;
             held = !reply.failed();
-            lastsNanos = TimeUnit.SECONDS.toNanos(reply.result()) / PARTS_OF_BREAK_TIME;
+            lastsMillis = TimeUnit.SECONDS.toMillis(reply.result()) / PARTS_OF_BREAK_TIME;
             if (held) endWhenIdle(asked);
             else yieldToOthers();
         });

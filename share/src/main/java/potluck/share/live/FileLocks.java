@@ -119,7 +119,12 @@ final class FileLocks {
                 .filter(other -> !other.equals(file))
                 .map(other -> other.opener)
                 .toList();
-        LastClose last = new LastClose(file.node.identity.id(), answer.caller(), file.opener, file.opened, others);
+        LastClose last = new LastClose(
+                file.node.identity.id(),
+                answer.caller(),
+                file.opener,
+                () -> client.millis() - file.openedAtMillis,
+                others);
         client.findOut(last::isCertain, LONGEST_LOOK, isLast -> {
             if (!isLast) {
                 then.run();

@@ -8,10 +8,9 @@ import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
 import potluck.platform.host.Processes;
 import potluck.platform.host.SystemFiles;
-import potluck.share.content.Moment;
 
 /**
  * Tells whether a descriptor that is being closed is the last of its open file. FUSE says so only after close has
@@ -19,9 +18,10 @@ import potluck.share.content.Moment;
  * doubt means that there is one. Processes are named by the id of any of their threads.
  *
  * @param inode the file's number, as the kernel has it
+ * @param openForMillis how long ago the opener opened it
  * @param otherOpeners those who have opened the same file for themselves
  */
-record LastClose(long inode, long closer, long opener, Moment opened, List<Long> otherOpeners) {
+record LastClose(long inode, long closer, long opener, LongSupplier openForMillis, List<Long> otherOpeners) {
     private static final int MOST_LOOKS = 5;
     private static final long MILLIS_PER_TICK = 10;
     // Of the fields of stat that follow the name.
@@ -68,7 +68,7 @@ record LastClose(long inode, long closer, long opener, Moment opened, List<Long>
                 && !hasThread(pid, opener)
                 && !hasThread(pid, closer)
                 && Files.exists(proc(opener))
-                && leastAgeMillis(pid) > TimeUnit.NANOSECONDS.toMillis(opened.elapsedNanos());
+                && leastAgeMillis(pid) > openForMillis.getAsLong();
     }
 
     private static long leastAgeMillis(long pid) {

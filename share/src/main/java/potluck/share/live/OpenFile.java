@@ -13,7 +13,6 @@ import potluck.protocol.files.FileCall;
 import potluck.protocol.files.FileOperation;
 import potluck.protocol.files.FileReply;
 import potluck.protocol.files.FileStatus;
-import potluck.share.content.Moment;
 import potluck.share.fuse.FuseAnswer;
 import potluck.share.fuse.FuseFileSystem;
 
@@ -43,7 +42,7 @@ final class OpenFile {
     /** The id of the thread that opened it. */
     final long opener;
 
-    final Moment opened = Moment.now();
+    final long openedAtMillis;
     /** Whether it has a lock of flock(2). */
     boolean isLockedWhole;
 
@@ -67,6 +66,7 @@ final class OpenFile {
         this.node = node;
         this.opener = opener;
         client = mount.client();
+        openedAtMillis = client.millis();
         target = FileCall.Target.ofHandle(reply.result());
         writable = (flags & O_ACCMODE) != 0;
         synchronous = (flags & O_DSYNC) != 0;

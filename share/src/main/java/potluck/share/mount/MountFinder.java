@@ -56,14 +56,14 @@ public final class MountFinder {
         Duration step = first;
         for (JobTicket.Location location : locations) {
             for (Path mount : mountsOf(location, address, reasons)) {
-                long startNanos = System.nanoTime();
+                long startMillis = guard.clock().millis();
                 try {
                     return guard.run(mount, step, pulse -> opener.open(mount, location, pulse));
                 } catch (IOException e) {
                     Failures.stopIfInterrupted();
                     reasons.add(Failures.describe(e));
                     // However many mounts hang, the job waits less than twice as long as for one.
-                    if (System.nanoTime() - startNanos >= step.toNanos()) step = step.dividedBy(2);
+                    if (guard.clock().millis() - startMillis >= step.toMillis()) step = step.dividedBy(2);
                 }
             }
         }

@@ -8,8 +8,12 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import potluck.platform.time.Clock;
 import potluck.share.content.Failures;
 import potluck.share.content.Pulse;
 import potluck.share.content.Timeouts;
@@ -19,7 +23,11 @@ import potluck.share.content.Timeouts;
  * cannot be interrupted, so its thread is left behind; no more are sent after it until it returns.
  */
 public final class MountGuard {
+    /** A job needs them only while its files are published, found or withdrawn. */
+    static final int MAX_THREADS = 256;
+
     private static final int MAX_STUCK_MOUNTS = 16;
+    private static final long IDLE_THREAD_SECONDS = 10;
 
     public interface Work<T> {
         T run(Pulse pulse) throws IOException;
@@ -33,13 +41,29 @@ public final class MountGuard {
     }
 
     private final Executor threads;
+    private final Clock clock;
     private final Timeouts timeouts;
     private final Map<Path, Integer> stuckThreads = new HashMap<>();
-    private final Map<Path, Long> hungAtNanos = new HashMap<>();
+    private final Map<Path, Long> hungAtMillis = new HashMap<>();
 
-    public MountGuard(Executor threads, Timeouts timeouts) {
+    public MountGuard(Executor threads, Clock clock, Timeouts timeouts) {
+        this.clock = clock;
         this.threads = threads;
         this.timeouts = timeouts;
+    }
+
+    /** They are never shut down: they end when idle, and a job that is closed after the share still needs one. */
+    public static Executor newThreads() {
+        return new ThreadPoolExecutor(
+                0, MAX_THREADS, IDLE_THREAD_SECONDS, TimeUnit.SECONDS, new SynchronousQueue<>(), task -> {
+                    Thread thread = new Thread(task, "share-mount");
+                    thread.setDaemon(true);
+                    return thread;
+                });
+    }
+
+    Clock clock() {
+        return clock;
     }
 
     public Timeouts timeouts() {
@@ -51,24 +75,26 @@ public final class MountGuard {
         admit(mount);
         Watch watch = new Watch(mount, step);
         CompletableFuture<T> result = new CompletableFuture<>();
-        threads.execute(() -> {
-            try {
-                result.complete(work.run(watch));
-            } catch (IOException | RuntimeException | Error e) {
-                result.completeExceptionally(e);
-            }
-        });
         try {
+            threads.execute(() -> {
+                try {
+                    result.complete(work.run(watch));
+                } catch (IOException | RuntimeException | Error e) {
+                    result.completeExceptionally(e);
+                }
+            });
             while (true) {
                 try {
-                    return result.get(Math.min(watch.leftNanos(), step.toNanos()), TimeUnit.NANOSECONDS);
+                    return result.get(Math.min(watch.leftMillis(), step.toMillis()), TimeUnit.MILLISECONDS);
                 } catch (TimeoutException e) {
-                    if (watch.leftNanos() <= 0) break;
+                    if (watch.leftMillis() <= 0) break;
                 }
             }
             markHung(mount);
             leaveBehind(mount, watch, result);
             throw new Hung(mount + " does not answer");
+        } catch (RejectedExecutionException e) {
+            throw new Hung(mount + " was not tried, because all threads for mounts are busy");
         } catch (InterruptedException e) {
             watch.abandoned = true;
             throw Failures.interrupted();
@@ -80,11 +106,11 @@ public final class MountGuard {
     }
 
     private synchronized void admit(Path mount) throws Hung {
-        long now = System.nanoTime();
-        hungAtNanos
+        long now = clock.millis();
+        hungAtMillis
                 .values()
-                .removeIf(since -> now - since > timeouts.hungMount().toNanos());
-        if (hungAtNanos.containsKey(mount) || stuckThreads.containsKey(mount)) {
+                .removeIf(since -> now - since >= timeouts.hungMount().toMillis());
+        if (hungAtMillis.containsKey(mount) || stuckThreads.containsKey(mount)) {
             throw new Hung(mount + " did not answer a moment ago");
         }
         if (stuckThreads.size() >= MAX_STUCK_MOUNTS) {
@@ -97,7 +123,7 @@ public final class MountGuard {
     }
 
     private synchronized void markHung(Path mount) {
-        hungAtNanos.put(mount, System.nanoTime());
+        hungAtMillis.put(mount, clock.millis());
         stuckThreads.merge(mount, 1, Integer::sum);
     }
 
@@ -113,13 +139,13 @@ public final class MountGuard {
     private final class Watch implements Pulse {
         private final Path mount;
         private final Duration step;
-        private volatile long deadlineNanos;
+        private volatile long deadlineMillis;
         private volatile boolean abandoned;
 
         Watch(Path mount, Duration step) {
             this.mount = mount;
             this.step = step;
-            this.deadlineNanos = System.nanoTime() + step.toNanos();
+            this.deadlineMillis = clock.millis() + step.toMillis();
         }
 
         @Override
@@ -136,11 +162,11 @@ public final class MountGuard {
             if (abandoned) throw new IOException("nobody waits for this any more");
             // Work that beats while it waits for other work must not outlast that work's hang.
             if (isStuck(mount)) throw new Hung(mount + " does not answer");
-            deadlineNanos = System.nanoTime() + time.toNanos();
+            deadlineMillis = clock.millis() + time.toMillis();
         }
 
-        long leftNanos() {
-            return deadlineNanos - System.nanoTime();
+        long leftMillis() {
+            return deadlineMillis - clock.millis();
         }
     }
 }

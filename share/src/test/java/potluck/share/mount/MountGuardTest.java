@@ -7,17 +7,22 @@ import static org.awaitility.Awaitility.await;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import potluck.platform.time.Clock;
 import potluck.share.content.Timeouts;
 
 @Timeout(30)
 class MountGuardTest {
     private static final Duration STEP = Duration.ofMillis(50);
     private static final Duration AMPLE = Duration.ofSeconds(10);
+    private static final Clock CLOCK = () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime());
     private static final Path LAB = Path.of("/lab");
 
     private final Semaphore server = new Semaphore(0);
@@ -27,11 +32,12 @@ class MountGuardTest {
                 threads.incrementAndGet();
                 new Thread(task).start();
             },
+            CLOCK,
             new Timeouts(STEP, AMPLE, Duration.ZERO, AMPLE, AMPLE));
 
     @AfterEach
     void reviveServer() {
-        server.release(100);
+        server.release(MountGuard.MAX_THREADS);
     }
 
     private void hangOn(Path mount) {
@@ -56,6 +62,38 @@ class MountGuardTest {
     void stuckThreadsAreBounded() {
         for (int i = 0; i < 40; i++) hangOn(LAB.resolve("peer" + i));
         assertThat(threads).hasValue(16);
+    }
+
+    @Test
+    void workBeyondTheLastThreadIsRefusedAtOnce() {
+        Executor pool = MountGuard.newThreads();
+        for (int i = 0; i < MountGuard.MAX_THREADS; i++) pool.execute(server::acquireUninterruptibly);
+        MountGuard busy = new MountGuard(pool, CLOCK, Timeouts.DEFAULT);
+
+        assertThatThrownBy(() -> busy.run(LAB, AMPLE, pulse -> true))
+                .isInstanceOf(MountGuard.Hung.class)
+                .hasMessageContaining("threads");
+        server.release();
+        await().ignoreExceptions().until(() -> busy.run(LAB, AMPLE, pulse -> true));
+    }
+
+    @Test
+    void hungMountIsLeftAloneUntilTheClockSaysOtherwise() {
+        AtomicLong ahead = new AtomicLong();
+        MountGuard usual =
+                new MountGuard(MountGuard.newThreads(), () -> CLOCK.millis() + ahead.get(), Timeouts.DEFAULT);
+        assertThatThrownBy(() -> usual.run(LAB, STEP, pulse -> {
+                    server.acquireUninterruptibly();
+                    return true;
+                }))
+                .isInstanceOf(MountGuard.Hung.class);
+        server.release();
+        await().during(STEP)
+                .untilAsserted(() -> assertThatThrownBy(() -> usual.run(LAB, AMPLE, pulse -> true))
+                        .hasMessageContaining("a moment ago"));
+
+        ahead.set(Timeouts.DEFAULT.hungMount().toMillis());
+        await().ignoreExceptions().until(() -> usual.run(LAB, AMPLE, pulse -> true));
     }
 
     @Test
