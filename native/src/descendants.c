@@ -64,8 +64,8 @@ static bool has_children_after_reaping(void (*on_exit)(pid_t, int)) {
     return child == 0;
 }
 
-void kill_descendants(int64_t patience_millis, void (*on_exit)(pid_t, int)) {
-    int64_t deadline = now_millis() + patience_millis;
+void kill_descendants(int64_t timeout_millis, void (*on_exit)(pid_t, int)) {
+    int64_t deadline = now_millis() + timeout_millis;
     for (int pause = 1; has_children_after_reaping(on_exit); pause = pause < 32 ? 2 * pause : pause) {
         struct processes found = find_descendants();
         for (size_t i = 0; i < found.count; i++) kill(found.all[i].id, SIGKILL);

@@ -16,5 +16,5 @@ struct processes {
 struct processes find_descendants(void);
 
 // Kills them all, and tells `on_exit`, if given, of each child that it reaps. A process that waits for a dead disk
-// cannot die, so this gives up after `patience_millis`; with SIGKILL pending, that process will never run again.
-void kill_descendants(int64_t patience_millis, void (*on_exit)(pid_t child, int wait_status));
+// cannot die, so this gives up after `timeout_millis`; with SIGKILL pending, that process will never run again.
+void kill_descendants(int64_t timeout_millis, void (*on_exit)(pid_t child, int wait_status));

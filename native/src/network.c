@@ -89,7 +89,7 @@ static void set_sizes(void) {
     ask_kernel(&request.header);
 }
 
-static void set_patient_route(in_addr_t network) {
+static void set_route_with_slow_resends(in_addr_t network) {
     struct {
         struct nlmsghdr header;
         struct rtmsg route;
@@ -129,7 +129,7 @@ static void make_device(int control, in_addr_t address) {
     change(control, SIOCSIFADDR, DEVICE, with_address(address));
     change(control, SIOCSIFNETMASK, DEVICE, with_address(mask));
     change(control, SIOCSIFFLAGS, DEVICE, (struct ifreq){.ifr_flags = IFF_UP | IFF_NOARP});
-    set_patient_route(address & mask);
+    set_route_with_slow_resends(address & mask);
 }
 
 // Blocks while the agent does not read, which holds the ranks back.
