@@ -1,75 +1,37 @@
 // Gets the memory from the supervisor, and begins and ends the observation.
 #include "observer.h"
+#include "rank_socket.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
-#include <endian.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 enum { MAX_THREADS = 1024 };
 
 struct memory *memory;
 
-// As in the native program's frames.h and job_socket.h.
-struct __attribute__((packed)) message {
-    char kind;
-    uint32_t length;
-    uint64_t rank, size;
-};
-
-static int number_in(const char *variable) {
-    const char *text = getenv(variable);
-    return text ? atoi(text) : -1;
-}
-
-static int receive_descriptor(int from) {
-    struct message answer;
-    union {
-        struct cmsghdr header;
-        char space[CMSG_SPACE(sizeof(int))];
-    } rights = {.space = {0}};
-    struct msghdr packet = {
-        .msg_iov = &(struct iovec){&answer, sizeof answer},
-        .msg_iovlen = 1,
-        .msg_control = &rights,
-        .msg_controllen = sizeof rights,
-    };
-    int fd = -1;
-    if (recvmsg(from, &packet, MSG_WAITALL | MSG_CMSG_CLOEXEC) > 0 && rights.header.cmsg_type == SCM_RIGHTS)
-        memcpy(&fd, rights.space + CMSG_LEN(0), sizeof fd);
-    return fd;
-}
-
-static int ask_for_memory(const char *directory, int rank, size_t size) {
-    int place = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    int supervisor = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), fd = -1;
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/socket", place);
-    struct message request = {'o', htobe32(16), htobe64((uint64_t)rank), htobe64(size)};
+static int ask_for_memory(int rank, size_t size) {
+    enum { OBSERVE = 'o', MEMORY = 'M' }; // as in the native program's job_socket.h
+    int supervisor = connect_to_supervisor(), fd = -1;
+    if (supervisor < 0) return -1;
     setsockopt(supervisor, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 5}, sizeof(struct timeval));
-    if (connect(supervisor, (struct sockaddr *)&address, sizeof address) == 0 &&
-        send(supervisor, &request, sizeof request, MSG_NOSIGNAL) == sizeof request)
-        fd = receive_descriptor(supervisor);
-    if (place >= 0) close(place);
-    if (supervisor >= 0) close(supervisor);
+    if (tell_supervisor(supervisor, OBSERVE, (uint64_t)rank, size)) await_supervisor(supervisor, MEMORY, &fd);
+    close(supervisor);
     return fd;
 }
 
 static void attach(void) {
-    const char *directory = getenv("POTLUCK_SUPERVISOR");
     int rank = number_in("POTLUCK_RANK"), ranks = number_in("POTLUCK_SIZE");
-    if (!directory || rank < 0 || ranks <= rank) return;
+    if (rank < 0 || ranks <= rank) return;
     size_t size = sizeof *memory + (size_t)ranks * sizeof(struct peer);
-    int fd = ask_for_memory(directory, rank, size);
+    int fd = ask_for_memory(rank, size);
     if (fd < 0) return;
     void *mapped = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     close(fd);

@@ -1,12 +1,11 @@
 // The library through which a rank of Open MPI 4 speaks version 1 of PMI to its supervisor. Open MPI loads it with its
 // plug-in for Flux, and calls only these functions. What a rank puts travels with its next barrier, and the barrier's
 // end brings what all ranks have put, so a get asks nobody.
+#include "../observer/rank_socket.h"
 #include "../src/pmi_messages.h"
 
 #include <dlfcn.h>
-#include <endian.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <search.h>
@@ -14,18 +13,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 enum { PMI_SUCCESS = 0, PMI_FAIL = -1, PMI_ERR_INVALID_KEY = 4 };
 enum { NAME_BYTES = 64, KEY_BYTES = 64, VALUE_BYTES = 1024 };
 
-struct __attribute__((packed)) header {
-    char kind;
-    uint32_t length;
-    uint64_t first, second;
-};
+_Static_assert(sizeof(struct header) == MESSAGE_HEADER, "the supervisor reads another header");
 
 static int supervisor = -1;
 
@@ -38,68 +31,21 @@ static struct __attribute__((packed)) {
 static size_t put_length;
 static void *keys; // a tree of them; each is followed by its value
 
-static int number_in(const char *variable) {
-    const char *text = getenv(variable);
-    return text ? atoi(text) : -1;
-}
-
 static int give(int *place, int number) {
     *place = number;
     return number < 0 ? PMI_FAIL : PMI_SUCCESS;
 }
 
-static struct header header_of(char kind, int first, size_t rest) {
-    return (struct header){kind, htobe32((uint32_t)(MESSAGE_NUMBERS + rest)), htobe64((uint64_t)first), 0};
-}
-
-static bool send_all(const void *bytes, size_t length) {
-    for (const char *next = bytes, *end = next + length; next < end;) {
-        ssize_t count = send(supervisor, next, (size_t)(end - next), MSG_NOSIGNAL);
-        if (count < 0 && errno != EINTR) return false;
-        if (count > 0) next += count;
-    }
-    return true;
-}
-
-static bool tell(char kind, int number) {
-    struct header message = header_of(kind, number, 0);
-    return send_all(&message, sizeof message);
-}
-
-// Gives the number that comes with the answer, or -1. `file` gets its descriptor, if it has one.
-static int64_t await_go_on(int *file) {
-    struct header answer;
-    union {
-        struct cmsghdr header;
-        char space[CMSG_SPACE(sizeof(int))];
-    } rights = {.space = {0}};
-    struct msghdr packet = {
-        .msg_iov = &(struct iovec){&answer, sizeof answer},
-        .msg_iovlen = 1,
-        .msg_control = &rights,
-        .msg_controllen = sizeof rights,
-    };
-    ssize_t count;
-    do count = recvmsg(supervisor, &packet, MSG_WAITALL | MSG_CMSG_CLOEXEC);
-    while (count < 0 && errno == EINTR);
-    if (count != sizeof answer || answer.kind != GO_ON) return -1;
-    if (file && rights.header.cmsg_type == SCM_RIGHTS) memcpy(file, rights.space + CMSG_LEN(0), sizeof *file);
-    return (int64_t)be64toh(answer.first);
+// Succeeds when the supervisor lets the rank go on.
+static int ask(char kind, int number) {
+    bool is_told = tell_supervisor(supervisor, kind, (uint64_t)number, 0);
+    return is_told && await_supervisor(supervisor, GO_ON, NULL) == 0 ? PMI_SUCCESS : PMI_FAIL;
 }
 
 int PMI_Init(int *spawned) {
     *spawned = 0;
-    const char *directory = getenv("POTLUCK_SUPERVISOR");
-    int place = directory ? open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
-    if (place < 0) return PMI_FAIL;
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/socket", place);
-    supervisor = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    int failure;
-    do failure = connect(supervisor, (struct sockaddr *)&address, sizeof address);
-    while (failure && errno == EINTR);
-    close(place);
-    return !failure && tell(PMI_JOIN, number_in("POTLUCK_RANK")) && await_go_on(NULL) == 0 ? PMI_SUCCESS : PMI_FAIL;
+    supervisor = connect_to_supervisor();
+    return supervisor < 0 ? PMI_FAIL : ask(PMI_JOIN, number_in("POTLUCK_RANK"));
 }
 
 int PMI_Initialized(int *initialized) {
@@ -108,14 +54,14 @@ int PMI_Initialized(int *initialized) {
 
 // The answer says that the supervisor knows of it before it learns of the rank's end.
 int PMI_Finalize(void) {
-    return tell(PMI_FINALIZE, 0) && await_go_on(NULL) == 0 ? PMI_SUCCESS : PMI_FAIL;
+    return ask(PMI_FINALIZE, 0);
 }
 
 // It waits to be killed with the others. If it left first, they would complain of that, and abort with other statuses.
 int PMI_Abort(int status, const char *words) {
     (void)words;
     struct pollfd end = {.fd = supervisor, .events = POLLRDHUP};
-    if (tell(PMI_ABORT, status & 0xff))
+    if (tell_supervisor(supervisor, PMI_ABORT, (uint64_t)(status & 0xff), 0))
         while (poll(&end, 1, -1) < 0 && errno == EINTR) continue;
     _exit(status);
 }
@@ -216,14 +162,14 @@ static void make_progress_until_answered(void) {
 
 int PMI_Barrier(void) {
     pthread_mutex_lock(&lock);
-    arrival.header = header_of(PMI_ARRIVE, 0, put_length);
-    bool has_arrived = send_all(&arrival, sizeof arrival.header + put_length);
+    arrival.header = header_of(PMI_ARRIVE, 0, 0, put_length);
+    bool has_arrived = send_to_supervisor(supervisor, &arrival, sizeof arrival.header + put_length);
     put_length = 0;
     pthread_mutex_unlock(&lock);
 
     int file = -1;
     if (has_arrived) make_progress_until_answered();
-    int64_t length = has_arrived ? await_go_on(&file) : -1;
+    int64_t length = has_arrived ? await_supervisor(supervisor, GO_ON, &file) : -1;
     pthread_mutex_lock(&lock);
     bool is_over = length == 0 || (length > 0 && learn_pairs(file, (size_t)length));
     pthread_mutex_unlock(&lock);
