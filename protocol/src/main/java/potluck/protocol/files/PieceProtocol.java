@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
  * so neither side writes while the other does.
  *
  * <pre>
- * batch:   version:u8 ticket:utf count:u16 (file:utf piece:i32 length:i32)*
- * answer:  WAIT* (PIECE bytes | MISSING | OTHER_VERSION version:u8)      the last two end the connection
+ * batch:   BATCH ticket:utf count:u16 (file:utf piece:i32 length:i32)*
+ * answer:  WAIT* (PIECE bytes | MISSING)      MISSING ends the connection
  * </pre>
  */
 public final class PieceProtocol {
@@ -24,7 +24,6 @@ public final class PieceProtocol {
     public static final int PIECE_BYTES = 256 << 10;
 
     public static final int MAX_BATCH = 1024;
-    public static final int VERSION = 1;
 
     /** The bytes that were asked for follow. */
     public static final int PIECE = 1;
@@ -35,9 +34,7 @@ public final class PieceProtocol {
     /** The server does not have the piece, and does not expect it. */
     public static final int MISSING = 3;
 
-    /** The batch has another version than the server's, which follows. */
-    public static final int OTHER_VERSION = 4;
-
+    private static final int BATCH = 1;
     private static final Pattern KEY = Pattern.compile("[0-9a-f]{64}x?");
 
     private PieceProtocol() {}
@@ -63,7 +60,7 @@ public final class PieceProtocol {
     public record Batch(String ticket, List<Request> requests) {}
 
     public static void write(DataOutputStream out, Batch batch) throws IOException {
-        out.writeByte(VERSION);
+        out.writeByte(BATCH);
         out.writeUTF(batch.ticket());
         out.writeShort(batch.requests().size());
         for (Request request : batch.requests()) {
@@ -74,16 +71,11 @@ public final class PieceProtocol {
         out.flush();
     }
 
-    /** Gives null when the client has finished, or has been told on {@code out} that its version is not ours. */
-    public static @Nullable Batch read(DataInputStream in, DataOutputStream out) throws IOException {
-        int version = in.read();
-        if (version < 0) return null;
-        if (version != VERSION) {
-            out.writeByte(OTHER_VERSION);
-            out.writeByte(VERSION);
-            out.flush();
-            return null;
-        }
+    /** Gives null when the client has finished. */
+    public static @Nullable Batch read(DataInputStream in) throws IOException {
+        int first = in.read();
+        if (first < 0) return null;
+        if (first != BATCH) throw new ProtocolException("a peer sent something that is not a batch");
         String ticket = in.readUTF();
         int count = in.readUnsignedShort();
         if (count > MAX_BATCH) throw new ProtocolException("a peer asked for " + count + " pieces at once");

@@ -3,6 +3,7 @@ package potluck.share.fuse;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import potluck.protocol.files.Errno;
+import potluck.protocol.files.FileOperation;
 
 /**
  * What the kernel asks of a mount. Each method gives its answer once, at any time and from any thread. Those that
@@ -10,9 +11,6 @@ import potluck.protocol.files.Errno;
  */
 public interface FuseFileSystem {
     long ROOT = 1;
-
-    /** What to change, as for {@link potluck.protocol.files.FileOperation.Change}. {@code file} is -1 unless it is done to an open one. */
-    record Change(long file, long mode, long size, long accessed, long modified) {}
 
     /** The bytes last only until the method returns. {@code fromCache} means that they were written to mapped memory. */
     record Write(long offset, ByteBuffer bytes, boolean appends, boolean fromCache) {}
@@ -67,7 +65,8 @@ public interface FuseFileSystem {
         answer.fail(Errno.ENOSYS);
     }
 
-    default void change(long node, Change change, FuseAnswer answer) {
+    /** {@code file} is -1 unless the change is made to an open one. */
+    default void change(long node, long file, FileOperation.Change change, FuseAnswer answer) {
         answer.fail(Errno.EROFS);
     }
 

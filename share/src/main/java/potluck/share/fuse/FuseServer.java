@@ -11,6 +11,7 @@ import potluck.protocol.FrameStream;
 import potluck.protocol.ReusedFrame;
 import potluck.protocol.files.Errno;
 import potluck.protocol.files.FileCall;
+import potluck.protocol.files.FileOperation;
 
 /** Reads the kernel's requests, as the native program passes them on, and hands each to a file system. */
 public final class FuseServer {
@@ -234,13 +235,13 @@ public final class FuseServer {
             answer.fail(Errno.EPERM);
             return;
         }
-        var change = new FuseFileSystem.Change(
-                (what & SET_OF_FILE) == 0 ? -1 : in.getLong(8),
+        long file = (what & SET_OF_FILE) == 0 ? -1 : in.getLong(8);
+        var change = new FileOperation.Change(
                 (what & SET_MODE) == 0 ? -1 : in.getInt(68),
                 (what & SET_SIZE) == 0 ? -1 : in.getLong(16),
                 time(what & SET_ACCESSED, what & SET_ACCESSED_NOW, in.getLong(32), in.getInt(56)),
                 time(what & SET_MODIFIED, what & SET_MODIFIED_NOW, in.getLong(40), in.getInt(60)));
-        files.change(node, change, answer);
+        files.change(node, file, change, answer);
     }
 
     private static long time(int isSet, int isNow, long seconds, int nanos) {

@@ -150,18 +150,13 @@ public final class LiveFileSystem implements FuseFileSystem {
     }
 
     @Override
-    public void change(long number, Change change, FuseAnswer answer) {
+    public void change(long number, long file, FileOperation.Change change, FuseAnswer answer) {
         Inode node = nodes.get(number);
         if (change.size() >= 0) node.open.forEach(OpenFile::forgetReads);
-        client.sendPastLeases(
-                () -> FileCall.of(
-                        new FileOperation.Change(change.mode(), change.size(), change.accessed(), change.modified()),
-                        targetOf(node, change.file())),
-                reply -> {
-                    if (!reply.failed() && change.size() >= 0)
-                        changePages(node, pages -> pages.truncate(change.size()));
-                    statusOf(node, answer).accept(reply);
-                });
+        client.sendPastLeases(() -> FileCall.of(change, targetOf(node, file)), reply -> {
+            if (!reply.failed() && change.size() >= 0) changePages(node, pages -> pages.truncate(change.size()));
+            statusOf(node, answer).accept(reply);
+        });
     }
 
     private static void changePages(Inode node, OpenFile.PageChange change) {

@@ -5,7 +5,6 @@ import java.io.BufferedOutputStream;
 import java.io.Closeable;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
-import java.io.EOFException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -182,25 +181,16 @@ public final class PieceFetcher implements Closeable {
     private byte[] receive(DataInputStream in, int length, Duration stall) throws SourceFailed {
         long askedAt = clock.millis();
         try {
-            int answer = in.read();
-            for (; answer == PieceProtocol.WAIT; answer = in.read()) {
+            int answer = in.readUnsignedByte();
+            for (; answer == PieceProtocol.WAIT; answer = in.readUnsignedByte()) {
                 if (!stall.isZero() && clock.millis() - askedAt >= stall.toMillis())
                     throw new IOException("it sent nothing for " + stall.toSeconds() + " s");
             }
-            switch (answer) {
-                case PieceProtocol.PIECE -> {
-                    if (buffer.length != length) buffer = new byte[length];
-                    in.readFully(buffer);
-                    return buffer;
-                }
-                case PieceProtocol.MISSING -> throw new SourceFailed(Outcome.REFUSED, "it does not have them");
-                case PieceProtocol.OTHER_VERSION ->
-                    throw new IOException(
-                            in.readUnsignedByte() > PieceProtocol.VERSION
-                                    ? "it runs a newer potluck, so upgrade this node"
-                                    : "it runs an older potluck, so upgrade it");
-                default -> throw answer < 0 ? new EOFException() : new IOException("its answer makes no sense");
-            }
+            if (answer == PieceProtocol.MISSING) throw new SourceFailed(Outcome.REFUSED, "it does not have them");
+            if (answer != PieceProtocol.PIECE) throw new IOException("its answer makes no sense");
+            if (buffer.length != length) buffer = new byte[length];
+            in.readFully(buffer);
+            return buffer;
         } catch (IOException e) {
             throw new SourceFailed(Outcome.BROKEN, Failures.describe(e));
         }

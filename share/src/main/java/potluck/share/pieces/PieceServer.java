@@ -73,7 +73,7 @@ public final class PieceServer {
         DataInputStream in = new DataInputStream(new BufferedInputStream(input));
         DataOutputStream out = new DataOutputStream(new BufferedOutputStream(output, BUFFER_BYTES));
         byte[] buffer = new byte[Content.PIECE_BYTES];
-        for (Batch batch = PieceProtocol.read(in, out); batch != null; batch = PieceProtocol.read(in, out)) {
+        for (Batch batch = PieceProtocol.read(in); batch != null; batch = PieceProtocol.read(in)) {
             for (Request request : batch.requests()) {
                 boolean isFound = request.isOfSoftware()
                         ? readSoftware(batch.ticket(), request, buffer)
