@@ -269,7 +269,9 @@ public final class Agent {
                 limiter,
                 ports,
                 overlays,
-new Mounter(scheduler, supervisors, roster, share), roster, stopping);
+                new Mounter(scheduler, supervisors, roster, share),
+                roster,
+                stopping);
         Worker worker = new Worker(
                 scheduler,
                 streams,

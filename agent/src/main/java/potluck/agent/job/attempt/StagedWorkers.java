@@ -107,7 +107,8 @@ final class StagedWorkers implements Closeable {
         List<JobProtocol.Order> made = new ArrayList<>();
         // Workers with the software come first, since only those can pass it on.
         List<NodeId> row = hosts.stream()
-                .sorted(Comparator.comparing(host -> bundles.softwareOn(self, host).isEmpty()))
+                .sorted(Comparator.comparing(
+                        host -> bundles.softwareOn(self, host).isEmpty()))
                 .map(host -> host.runner().id())
                 .toList();
         for (Host host : hosts) {
