@@ -17,6 +17,13 @@
     <module>mesh</module>
     <module>share</module>
     <module>nfs-setup</module>
+    <module>node</module>
+    <module>mpi</module>
+    <module>dialect</module>
+    <module>worker</module>
+    <module>recruit</module>
+    <module>coordinator</module>
+    <module>dashboard</module>
     <module>agent</module>
     <module>submit</module>
     <module>packaging</module>

@@ -8,7 +8,7 @@
   </parent>
 
   <artifactId>potluck-agent</artifactId>
-  <description>The daemon that runs on every node.</description>
+  <description>The daemon that runs on every node: it joins the parts, and answers commands.</description>
 
   <dependencies>
     <dependency>
@@ -20,28 +20,17 @@
     </dependency>
     <dependency>
       <groupId>potluck</groupId>
-      <artifactId>potluck-mesh</artifactId>
+      <artifactId>potluck-worker</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>potluck</groupId>
-      <artifactId>potluck-share</artifactId>
+      <artifactId>potluck-dashboard</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-jdk14</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.prometheus</groupId>
-      <artifactId>prometheus-metrics-exposition-textformats</artifactId>
-      <version>1.10.0</version>
-    </dependency>
-    <dependency>
-      <groupId>org.seleniumhq.selenium</groupId>
-      <artifactId>selenium-chrome-driver</artifactId>
-      <version>4.53.0</version>
-      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.awaitility</groupId>
@@ -63,6 +52,8 @@
             <source>../platform/src/fixtures/java</source>
             <source>../protocol/src/fixtures/java</source>
             <source>../mesh/src/fixtures/java</source>
+            <source>../node/src/fixtures/java</source>
+            <source>../coordinator/src/fixtures/java</source>
           </sources>
         </configuration>
       </plugin>

@@ -5,7 +5,6 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import potluck.agent.doctor.LoneChecks;
-import potluck.agent.recruit.Leftovers;
 import potluck.core.Failure;
 import potluck.platform.state.Home;
 import potluck.platform.time.Scheduler;
@@ -14,6 +13,7 @@ import potluck.protocol.local.EmbeddedAgent;
 import potluck.protocol.local.Request;
 import potluck.protocol.local.StartRequest;
 import potluck.protocol.local.Status;
+import potluck.recruit.Leftovers;
 
 /** What the commands run in their own process. */
 public final class AgentInCommand implements EmbeddedAgent {

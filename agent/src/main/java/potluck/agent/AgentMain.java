@@ -5,7 +5,6 @@ import java.nio.channels.FileChannel;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.slf4j.LoggerFactory;
-import potluck.agent.recruit.Leftovers;
 import potluck.core.ExitStatus;
 import potluck.core.Failure;
 import potluck.core.FailureException;
@@ -19,6 +18,7 @@ import potluck.platform.state.StateFile;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.local.StartRequest;
 import potluck.protocol.local.Status;
+import potluck.recruit.Leftovers;
 
 /** The agent's process. */
 public final class AgentMain {

@@ -3,11 +3,11 @@ package potluck.agent;
 import java.io.IOException;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
-import potluck.agent.volunteer.Availability;
 import potluck.mesh.membership.NodeInfo;
 import potluck.platform.state.Home;
 import potluck.platform.state.StateFile;
 import potluck.platform.time.Scheduler;
+import potluck.worker.volunteer.Availability;
 
 /** Keeps on disk what this node should still know after a restart: its name, its peers and the policy. */
 final class SavedMemory {

@@ -3,14 +3,14 @@ package potluck.agent;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
-import potluck.agent.job.Jobs;
-import potluck.agent.reservation.SlotGrants;
-import potluck.agent.volunteer.Availability;
+import potluck.coordinator.Jobs;
 import potluck.core.Failure;
 import potluck.mesh.membership.Roster;
+import potluck.node.reservation.SlotGrants;
 import potluck.platform.time.Futures;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.local.Request;
+import potluck.worker.volunteer.Availability;
 
 /** Brings the jobs of an agent that is about to end into a state that it can leave them in. */
 final class WindDown {

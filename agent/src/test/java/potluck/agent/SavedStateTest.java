@@ -7,9 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import potluck.agent.job.output.SavedLog;
-import potluck.agent.recruit.Recruiter;
-import potluck.agent.worker.GuestLog;
+import potluck.coordinator.output.SavedLog;
 import potluck.core.JobId;
 import potluck.core.NodeId;
 import potluck.core.reservation.Limits;
@@ -35,6 +33,8 @@ import potluck.platform.state.StateFile;
 import potluck.protocol.local.Guest;
 import potluck.protocol.local.JobSummary;
 import potluck.protocol.local.Recruit;
+import potluck.recruit.Recruiter;
+import potluck.worker.GuestLog;
 
 /** Every later version must open what this one saved. Add fixtures for new formats; never change these. */
 class SavedStateTest {

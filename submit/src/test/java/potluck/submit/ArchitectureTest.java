@@ -67,7 +67,14 @@ class ArchitectureTest {
         "mesh, core protocol platform",
         "share, core protocol platform",
         "nfs, core platform",
-        "agent, core protocol platform mesh share",
+        "node, core protocol platform mesh",
+        "mpi, core protocol platform node.process",
+        "dialect, core protocol platform mpi",
+        "worker, core protocol platform mesh share node mpi",
+        "recruit, core protocol platform mesh node.reservation",
+        "coordinator, core protocol platform mesh share node mpi dialect recruit",
+        "dashboard, core protocol platform mesh coordinator",
+        "agent, core protocol platform mesh share node mpi dialect worker recruit coordinator dashboard",
         // Checking an invite and setting up the export need no agent.
         "submit, core protocol platform nfs mesh.identity mesh.network"
     })

@@ -9,7 +9,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
-import potluck.agent.job.JobQueries;
+import potluck.coordinator.JobQueries;
 import potluck.core.ExitStatus;
 import potluck.core.Table;
 import potluck.core.Text;

@@ -5,15 +5,15 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import potluck.agent.job.Jobs;
-import potluck.agent.reservation.SlotGrants;
-import potluck.agent.volunteer.Availability;
-import potluck.agent.worker.GuestLog;
+import potluck.coordinator.Jobs;
 import potluck.core.Quantities;
 import potluck.mesh.membership.Roster;
+import potluck.node.reservation.SlotGrants;
 import potluck.protocol.local.Guest;
 import potluck.protocol.local.Request;
 import potluck.protocol.local.Status;
+import potluck.worker.GuestLog;
+import potluck.worker.volunteer.Availability;
 
 /** What a volunteer asks of their own node. */
 public final class NodeControls {

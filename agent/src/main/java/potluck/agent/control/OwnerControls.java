@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
-import potluck.agent.recruit.Invites;
 import potluck.core.Failure;
 import potluck.core.NodeId;
 import potluck.core.reservation.Limits;
@@ -26,6 +25,7 @@ import potluck.platform.state.Home;
 import potluck.platform.state.StateFile;
 import potluck.protocol.local.PolicySummary;
 import potluck.protocol.local.Request;
+import potluck.recruit.Invites;
 
 /** Invites, limits and evictions. They need the owner's key, which only one node has. */
 public final class OwnerControls implements Invites {

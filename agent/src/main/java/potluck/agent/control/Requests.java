@@ -4,17 +4,17 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import potluck.agent.dashboard.Dashboard;
 import potluck.agent.doctor.Doctor;
-import potluck.agent.job.JobQueries;
-import potluck.agent.recruit.Recruiter;
+import potluck.coordinator.JobQueries;
 import potluck.core.ExitStatus;
+import potluck.dashboard.Dashboard;
 import potluck.platform.Json;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.Frame;
 import potluck.protocol.local.Invocation;
 import potluck.protocol.local.LocalSocket;
 import potluck.protocol.local.Request;
+import potluck.recruit.Recruiter;
 
 /** Hands each command to the part of the agent that answers it. */
 public final class Requests implements LocalServer.Handler {

@@ -5,10 +5,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import potluck.agent.mpi.Installation;
 import potluck.core.Failure;
 import potluck.core.Text;
 import potluck.mesh.membership.NodeInfo;
+import potluck.mpi.Installation;
 import potluck.protocol.local.Finding;
 
 /** Judges what nodes say of their own machines. The maps are by the node's name. */

@@ -5,11 +5,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import potluck.agent.jobnet.Probes;
-import potluck.agent.jobnet.Reach;
-import potluck.agent.jobnet.Survey;
 import potluck.core.Failure;
 import potluck.mesh.membership.NodeInfo;
+import potluck.node.jobnet.Probes;
+import potluck.node.jobnet.Reach;
+import potluck.node.jobnet.Survey;
 import potluck.protocol.local.Finding;
 
 /**

@@ -12,8 +12,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import potluck.agent.jobnet.Overlays;
 import potluck.core.Failure;
+import potluck.node.jobnet.Overlays;
 import potluck.platform.Fixtures;
 import potluck.protocol.local.Finding;
 

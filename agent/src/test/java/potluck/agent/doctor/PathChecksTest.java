@@ -7,10 +7,10 @@ import java.util.function.BiFunction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import potluck.agent.TestPaths;
-import potluck.agent.jobnet.Reach.Outcome;
 import potluck.mesh.TestNodeInfo;
 import potluck.mesh.membership.NodeInfo;
+import potluck.node.TestPaths;
+import potluck.node.jobnet.Reach.Outcome;
 
 class PathChecksTest {
     private static final List<NodeInfo> FOUR = List.of(

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
-import potluck.agent.jobnet.Overlays;
 import potluck.mesh.TestNodeInfo;
 import potluck.mesh.membership.NodeInfo;
+import potluck.node.jobnet.Overlays;
 import potluck.protocol.local.Finding;
 
 class RouteChecksTest {

@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
-import potluck.agent.job.kept.KeptRecords;
+import potluck.coordinator.kept.KeptRecords;
 import potluck.platform.Fixtures;
 import potluck.platform.host.SystemFiles;
 import potluck.protocol.local.JobSummary;

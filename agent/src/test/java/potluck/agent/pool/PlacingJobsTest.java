@@ -141,7 +141,8 @@ class PlacingJobsTest extends OnAPool {
     private static List<StackTraceElement> threadsAtWork() {
         return Thread.getAllStackTraces().values().stream()
                 .flatMap(stack -> Stream.of(stack)
-                        .filter(frame -> frame.getClassName().startsWith("potluck.agent."))
+                        .filter(frame ->
+                                frame.getClassName().matches("potluck\\.(agent|coordinator|worker|node|dialect)\\..*"))
                         .limit(1))
                 .toList();
     }

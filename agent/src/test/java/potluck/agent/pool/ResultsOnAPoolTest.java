@@ -10,7 +10,7 @@ import java.time.Duration;
 import java.util.Comparator;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import potluck.agent.job.output.SavedLog;
+import potluck.coordinator.output.SavedLog;
 import potluck.platform.Fixtures;
 import potluck.protocol.local.JobSummary;
 import potluck.protocol.local.Request;

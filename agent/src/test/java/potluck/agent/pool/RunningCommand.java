@@ -11,7 +11,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import potluck.agent.process.NativeProgram;
+import potluck.node.process.NativeProgram;
 import potluck.platform.Fixtures;
 import potluck.platform.host.SystemFiles;
 import potluck.platform.time.Scheduler;

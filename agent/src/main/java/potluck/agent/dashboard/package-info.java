@@ -1,5 +1,0 @@
-/** A read-only web page of the pool, and its Prometheus metrics. */
-@NullMarked
-package potluck.agent.dashboard;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Carries out one attempt at a job: its workers, its launcher and its results. */
-@NullMarked
-package potluck.agent.job.attempt;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** This node's own jobs, from the command line to the results. */
-@NullMarked
-package potluck.agent.job;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** A job's way to its slots: which nodes it may use, the wait for them, and its life while it has them. */
-@NullMarked
-package potluck.agent.job.slots;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Finds the software that a job needs from the submitter's machine. */
-@NullMarked
-package potluck.agent.job.software;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** What runs on the slots that an allocation holds: a script, and the steps that it starts. */
-@NullMarked
-package potluck.agent.job.steps;
-
-import org.jspecify.annotations.NullMarked;

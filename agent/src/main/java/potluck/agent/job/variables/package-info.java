@@ -1,5 +1,0 @@
-/** Which of the user's variables never leave the submitter's machine unless they are named. */
-@NullMarked
-package potluck.agent.job.variables;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The network of a job's ranks: probing paths, choosing interfaces, and leasing ports. */
-@NullMarked
-package potluck.agent.jobnet;
-
-import org.jspecify.annotations.NullMarked;

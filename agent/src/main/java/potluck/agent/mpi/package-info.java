@@ -1,5 +1,0 @@
-/** Finds a program's MPI, and knows each launcher's flags, files and quirks. */
-@NullMarked
-package potluck.agent.mpi;
-
-import org.jspecify.annotations.NullMarked;

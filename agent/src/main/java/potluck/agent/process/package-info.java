@@ -1,5 +1,0 @@
-/** A job's processes on one node: starting them, their streams, their confinement and their end. */
-@NullMarked
-package potluck.agent.process;
-
-import org.jspecify.annotations.NullMarked;

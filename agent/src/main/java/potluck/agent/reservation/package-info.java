@@ -1,5 +1,0 @@
-/** Runs the reservation state machines of {@code core} in a live agent. */
-@NullMarked
-package potluck.agent.reservation;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,253 @@
+package potluck.coordinator;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+import potluck.coordinator.kept.KeptRecords;
+import potluck.coordinator.output.Attached;
+import potluck.coordinator.output.JobLog;
+import potluck.coordinator.output.JobOutput;
+import potluck.coordinator.output.Timeline;
+import potluck.coordinator.plan.JobRequest;
+import potluck.coordinator.slots.JobRun;
+import potluck.coordinator.slots.JobStatus;
+import potluck.core.JobId;
+import potluck.core.NodeId;
+import potluck.core.allocation.Outcome;
+import potluck.core.array.TaskCounts;
+import potluck.core.reservation.Allotment;
+import potluck.core.reservation.Attempt;
+import potluck.protocol.local.JobSummary;
+
+/** One of this node's unfinished jobs: it waits for the jobs before it, runs, and leaves its record. No method blocks. */
+public final class Job implements Attached {
+    private final JobRequest request;
+    private final JobRecords records;
+    private final KeptRecords kept;
+    private final JobOutput output;
+    private final JobStatus pending;
+    private final Timeline timeline;
+    private final List<Job> awaited;
+    private final CompletableFuture<Boolean> started = new CompletableFuture<>();
+    private final CompletableFuture<JobSummary> ended = new CompletableFuture<>();
+    private volatile @Nullable JobRun run;
+    private final CompletableFuture<Boolean> settled = new CompletableFuture<>();
+    private volatile boolean suspended;
+    private volatile boolean ranksEnded;
+
+    // The attempts whose results have not all been delivered.
+    private final AtomicInteger unsafeAttempts = new AtomicInteger();
+    private boolean stopped;
+
+    Job(
+            JobRequest request,
+            JobRecords records,
+            JobOutput output,
+            JobStatus pending,
+            Timeline timeline,
+            List<Job> awaited) {
+        this.request = request;
+        this.records = records;
+        kept = new KeptRecords(records.directory(request.id()), request.spec().outlastsAgent());
+        this.output = output;
+        this.pending = pending;
+        this.timeline = timeline;
+        this.awaited = new CopyOnWriteArrayList<>(awaited);
+    }
+
+    JobRequest request() {
+        return request;
+    }
+
+    public JobSummary summary() {
+        JobRun current = run;
+        return ended.isDone() ? ended.join() : current == null ? pending.summary(false) : current.summary();
+    }
+
+    /** Completes when the job's record is written, and all that it had to say is sent. */
+    public CompletableFuture<JobSummary> ended() {
+        return ended;
+    }
+
+    CompletableFuture<Boolean> started() {
+        return started;
+    }
+
+    /** The unfinished jobs whose end it waits for. */
+    List<Job> awaited() {
+        return awaited;
+    }
+
+    JobLog log() {
+        return output.log();
+    }
+
+    synchronized void begin(JobRun next) {
+        awaited.clear();
+        if (stopped) {
+            next.discard();
+            return;
+        }
+        run = next;
+        next.start();
+    }
+
+    @Override
+    public synchronized void stop(Outcome outcome) {
+        JobRun current = run;
+        if (current != null) current.stop(outcome);
+        else if (!stopped) records.inBackground(() -> finish(outcome));
+        stopped = true;
+    }
+
+    /** Whether it is taken up again when its agent has restarted. */
+    boolean comesBack() {
+        return request.spec().outlastsAgent()
+                && !(request.spec().times().noRequeue() && summary().started() != null);
+    }
+
+    KeptRecords kept() {
+        return kept;
+    }
+
+    /** Whether its ranks go on while the agent restarts. Tasks that would not go on must not miss their chance to save themselves. */
+    boolean outlivesAgent() {
+        int goingOn = kept.work().size();
+        TaskCounts tasks = summary().tasks();
+        return kept.isLeft()
+                || (goingOn > 0
+                        && (tasks == null
+                                || goingOn >= tasks.running()
+                                || !request.spec().times().savesAndMoves()));
+    }
+
+    /** Puts it off until the agent has started again, after it has had {@code grace} to save itself. */
+    void suspend(String reason, Duration grace) {
+        suspended = true;
+        JobRun current = run;
+        // One that has done its work must not do it again.
+        if (ranksEnded || (current != null && !grace.isZero() && current.recall(reason, grace))) return;
+        stop(Outcome.SUSPENDED);
+    }
+
+    /** Completes when it has ended, or has been put off. */
+    CompletableFuture<Boolean> settled() {
+        return settled;
+    }
+
+    @Override
+    public void signal(int number) {
+        JobRun current = run;
+        if (current != null) current.signal(number);
+    }
+
+    JobRun.Observer observer() {
+        return new JobRun.Observer() {
+            @Override
+            public void placed(Attempt attempt, JobSummary before, JobSummary now) {
+                records.forgetHostfile(before);
+                journal()
+                        .append(new JobJournal.Placed(
+                                attempt.number(),
+                                now.nodes().stream().map(JobSummary.Place::name).toList()));
+            }
+
+            @Override
+            public void reserved(Attempt attempt, List<Allotment> allotments, Set<NodeId> workers) {
+                journal().append(new JobJournal.Reserved(attempt, allotments));
+                unsafeAttempts.incrementAndGet();
+                if (workers.isEmpty() || request.spec().files().isLive()) return;
+                try {
+                    synchronized (started) {
+                        LateResults.expect(records.directory(request.id()), request.root(), workers);
+                    }
+                } catch (IOException e) { // A worker then keeps what it cannot deliver.
+                }
+            }
+
+            @Override
+            public void resultsSafe() {
+                unsafeAttempts.decrementAndGet();
+            }
+
+            @Override
+            public void released(JobId allocation) {
+                if (!allocation.equals(request.id())) journal().append(new JobJournal.Released(allocation));
+            }
+
+            @Override
+            public void ending() {
+                if (suspended) return;
+                ranksEnded = true;
+                noteOrGiveUp(new JobJournal.RanksEnded());
+            }
+
+            @Override
+            public void launched() {
+                noteOrGiveUp(new JobJournal.Launched());
+                records.save(summary());
+                started.complete(true);
+            }
+
+            @Override
+            public void requeued(boolean ran) {
+                journal().append(new JobJournal.Requeued());
+                ranksEnded = false;
+                if (suspended) stop(Outcome.SUSPENDED);
+            }
+
+            @Override
+            public void ended(Outcome outcome) {
+                finish(outcome);
+            }
+        };
+    }
+
+    private JobJournal journal() {
+        return records.journal(request.id());
+    }
+
+    /** A journal that lacked this could have the job run twice, so it would be worse than none. */
+    private void noteOrGiveUp(JobJournal.Entry entry) {
+        try {
+            journal().write(entry, request.spec().outlastsAgent());
+        } catch (IOException e) {
+            journal().delete();
+        }
+    }
+
+    private void putOff() {
+        try {
+            journal().append(new JobJournal.Requeued());
+            output.close();
+        } finally {
+            settled.complete(true);
+        }
+    }
+
+    private void finish(Outcome given) {
+        if (unsafeAttempts.get() > 0) LateResults.keepRecord(records.directory(request.id()));
+        if (given.equals(Outcome.SUSPENDED)) {
+            putOff();
+            return;
+        }
+        output.sync();
+        Outcome outcome = output.orLoss(given);
+        JobSummary last = summary().ended(outcome, System.currentTimeMillis());
+        try {
+            output.clearProgress();
+            output.detail("time: " + timeline);
+            output.say(outcome.render(request.spec().streams().quiet()));
+            output.close();
+            records.finish(last, request.spec().outlastsAgent());
+        } finally {
+            ended.complete(last);
+            settled.complete(true);
+        }
+    }
+}

@@ -1,0 +1,146 @@
+package potluck.coordinator;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+import potluck.core.JobId;
+import potluck.core.NodeId;
+import potluck.mesh.membership.Messenger;
+import potluck.mesh.membership.NodeInfo;
+import potluck.mesh.membership.Roster;
+import potluck.platform.time.Clock;
+import potluck.protocol.local.JobSummary;
+
+/** Follows the whole pool's jobs for the dashboard, and answers every node that asks for this node's jobs. */
+public final class RecentJobs {
+
+    private static final Duration FIRST_LOOK = Duration.ofHours(1);
+
+    // A job's record is kept some time after the end that it states.
+    private static final Duration OVERLAP = Duration.ofMinutes(1);
+    private static final int MAX_ENDED = 50;
+
+    /**
+     * What the members said.
+     *
+     * @param jobs the unfinished ones, and at least those that ended since the last look, the oldest first. The times
+     *     of an ended job are by this node's clock.
+     * @param silent the names of the members that did not answer, whose jobs are missing
+     */
+    public record Look(List<JobSummary> jobs, Set<String> silent) {}
+
+    /** An older agent ignores the period, and lists only unfinished jobs. */
+    record Period(long endedWithinMillis) {}
+
+    /** {@code now} is by the clock that timed the jobs. */
+    record Recent(List<JobSummary> jobs, long now) {}
+
+    static final Messenger.Question<Period, Recent> LIST = new Messenger.Question<>("jobs", Period.class, Recent.class);
+
+    private final Clock clock;
+    private final Roster roster;
+    private final Jobs own;
+    private final JobRecords records;
+    private final JobQueries queries;
+    private final Map<NodeId, Long> answeredAtMillis = new HashMap<>();
+
+    public RecentJobs(
+            Clock clock, Roster roster, Jobs own, JobRecords records, Messenger messenger, JobQueries queries) {
+        this.queries = queries;
+        this.clock = clock;
+        this.roster = roster;
+        this.own = own;
+        this.records = records;
+
+        messenger.answer(LIST, (from, period) -> answer(period));
+    }
+
+    private List<JobSummary> ofThisNode() {
+        // A job gets its record before it leaves the unfinished, so this order misses none.
+        Map<JobId, JobSummary> jobs = new LinkedHashMap<>();
+        own.summaries().forEach(job -> jobs.put(job.id(), job));
+        records.all().forEach(job -> jobs.put(job.id(), job));
+        return List.copyOf(jobs.values());
+    }
+
+    private Recent answer(Period period) {
+        long now = System.currentTimeMillis();
+        List<JobSummary> jobs = ofThisNode();
+        Stream<JobSummary> ended = jobs.stream()
+                .filter(job -> job.hasEnded() && Math.max(0, now - endOf(job)) < period.endedWithinMillis())
+                .sorted(Comparator.comparingLong(RecentJobs::endOf).reversed())
+                .limit(MAX_ENDED)
+                .map(job -> outcomeOf(job, 0));
+        return new Recent(
+                Stream.concat(jobs.stream().filter(job -> !job.hasEnded()), ended)
+                        .toList(),
+                now);
+    }
+
+    /** Blocks while a member is silent. */
+    public synchronized Look look() {
+        List<NodeInfo> others = roster.others();
+        long askedAt = clock.millis();
+        answeredAtMillis.keySet().retainAll(others.stream().map(NodeInfo::id).toList());
+        long unseenMillis = others.stream()
+                .mapToLong(node -> askedAt - answeredAtMillis.getOrDefault(node.id(), askedAt - FIRST_LOOK.toMillis()))
+                .max()
+                .orElse(0);
+        // In whole minutes, so that the coordinator of a large pool can give every dashboard the same answers.
+        Map<NodeId, Recent> answers =
+                queries.recent(new Period((unseenMillis / OVERLAP.toMillis() + 2) * OVERLAP.toMillis()));
+
+        // Answers come soon after the question, however long a silent member made us wait.
+        long askedByOurClock = System.currentTimeMillis() - (clock.millis() - askedAt);
+        List<JobSummary> jobs = new ArrayList<>(ofThisNode());
+        Set<String> silent = new HashSet<>();
+        for (NodeInfo node : others) {
+            Recent answer = answers.get(node.id());
+            if (answer == null) {
+                silent.add(node.name());
+                continue;
+            }
+            answeredAtMillis.put(node.id(), askedAt);
+            for (JobSummary job : answer.jobs())
+                jobs.add(job.hasEnded() ? outcomeOf(job, askedByOurClock - answer.now()) : job);
+        }
+        jobs.sort(Comparator.comparingLong(JobSummary::submitted).thenComparing(JobSummary::id));
+        return new Look(jobs, silent);
+    }
+
+    private static long endOf(JobSummary job) {
+        return Objects.requireNonNullElse(job.ended(), job.submitted());
+    }
+
+    /** Leaves out the failure, whose words may quote the job's arguments and files. */
+    private static JobSummary outcomeOf(JobSummary job, long shiftMillis) {
+        Long started = job.started();
+        return new JobSummary(
+                job.id(),
+                job.state(),
+                job.n(),
+                job.submitter(),
+                job.user(),
+                job.command(),
+                job.exitCode(),
+                null,
+                job.nodes(),
+                job.network(),
+                null,
+                null,
+                job.submitted() + shiftMillis,
+                started == null ? null : started + shiftMillis,
+                endOf(job) + shiftMillis,
+                job.name(),
+                job.attempt(),
+                job.tasks());
+    }
+}

@@ -1,0 +1,136 @@
+package potluck.coordinator.attempt;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+import potluck.core.Failure;
+import potluck.core.reservation.Attempt;
+import potluck.node.jobnet.PortLeases;
+import potluck.node.process.JobProcesses;
+import potluck.node.process.NodeStep;
+import potluck.node.process.StepSite;
+import potluck.node.process.Supervision;
+import potluck.node.process.Supervisors;
+import potluck.node.reservation.SlotGrants;
+import potluck.platform.RawPaths;
+import potluck.platform.Resources;
+import potluck.platform.time.Clock;
+import potluck.protocol.job.JobCommand;
+import potluck.protocol.job.OutageTerms;
+import potluck.protocol.job.StepOrder;
+import potluck.protocol.process.ProcessSpec;
+
+/** Decides how the steps of this node's own jobs run here: as the user, with no sandbox. */
+public final class OwnSites {
+    private final Clock clock;
+    private final Supervisors supervisors;
+    private final SlotGrants grants;
+    private final PortLeases ports;
+
+    public OwnSites(Clock clock, Supervisors supervisors, SlotGrants grants, PortLeases ports) {
+        this.clock = clock;
+        this.supervisors = supervisors;
+        this.grants = grants;
+        this.ports = ports;
+    }
+
+    /**
+     * @param pinned false where another agent of this machine lends some of the slots, whose cores are not known here
+     * @param network the location of the namespaces to enter, if the step has a network of its own
+     * @param framesHad negative unless the step's processes run already
+     */
+    OwnSite siteFor(
+            Attempt attempt, int step, boolean pinned, @Nullable String network, OutageTerms outages, long framesHad) {
+        return new OwnSite(attempt, step, pinned, network, outages, framesHad);
+    }
+
+    void discard(Attempt attempt) {
+        supervisors.discard(attempt);
+    }
+
+    final class OwnSite implements StepSite {
+        private final Attempt attempt;
+        private final int step;
+        private final long framesHad;
+        private final boolean pinned;
+        private final @Nullable String network;
+        private final OutageTerms outages;
+        private final Resources held = new Resources();
+        private @Nullable Path directory;
+        private volatile List<Integer> processors = List.of();
+
+        private OwnSite(
+                Attempt attempt,
+                int step,
+                boolean pinned,
+                @Nullable String network,
+                OutageTerms outages,
+                long framesHad) {
+            this.step = step;
+            this.framesHad = framesHad;
+            this.attempt = attempt;
+            this.pinned = pinned;
+            this.network = network;
+            this.outages = outages;
+        }
+
+        /** The step's own, which is made when it is first needed. */
+        synchronized Path directory() throws IOException {
+            if (directory == null)
+                directory = outages.kept() ? supervisors.keptDirectory(attempt, step) : supervisors.newDirectory();
+            return directory;
+        }
+
+        @Override
+        public JobProcesses open(StepOrder.Setup setup, NodeStep.Listener listener, Consumer<Failure> onExcess)
+                throws IOException {
+            Optional<SlotGrants.Grant> grant = grants.find(attempt);
+            // A launcher with no slot here has no lease to go by.
+            LongSupplier leaseLeft = grant.isPresent()
+                    ? grant.get().leaseLeft(clock)
+                    : outages.patienceMillis() > 0 ? outages::patienceMillis : null;
+            JobProcesses processes = supervisors.open(
+                    directory(),
+                    Supervisors.RankGroup.at(RawPaths.text(directory()), setup.ranks(), List.of()),
+                    listener,
+                    new Supervision(leaseLeft, outages.kept(), framesHad));
+            if (outages.kept()) grant.ifPresent(SlotGrants.Grant::outlivesAgent);
+            Runnable kill = () -> processes.stop(Duration.ZERO);
+            if (grant.isPresent() && !grant.get().onEnd(kill)) kill.run();
+            grant.ifPresent(own -> held.add(() -> own.forget(kill)));
+            processors = grant.filter(own -> pinned)
+                    .map(SlotGrants.Grant::processors)
+                    .orElse(List.of());
+            return processes;
+        }
+
+        @Override
+        public ProcessSpec specOf(JobCommand command) throws IOException {
+            PortLeases.Lease taken = held.add(ports.takeFor(command));
+            return command.at(RawPaths.text(directory()), taken.port(), List.of())
+                    .processors(processors)
+                    .namespaces(network)
+                    .build();
+        }
+
+        @Override
+        public boolean resumes() {
+            return framesHad >= 0;
+        }
+
+        @Override
+        public Optional<String> whyStopped() {
+            return Optional.of("its agent stalled for longer than the job's lease");
+        }
+
+        @Override
+        public void close() {
+            held.close();
+        }
+    }
+}

@@ -1,0 +1,214 @@
+package potluck.coordinator.attempt;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import potluck.coordinator.kept.KeptAllocation;
+import potluck.coordinator.kept.KeptFiles;
+import potluck.coordinator.output.JobOutput;
+import potluck.coordinator.plan.Bundler;
+import potluck.coordinator.plan.Host;
+import potluck.coordinator.plan.JobBundles;
+import potluck.coordinator.plan.JobSource;
+import potluck.coordinator.plan.Layout;
+import potluck.coordinator.plan.Submission;
+import potluck.coordinator.plan.Surprises;
+import potluck.coordinator.workspace.Workspace;
+import potluck.coordinator.workspace.Workspaces;
+import potluck.core.Text;
+import potluck.core.allocation.AttemptEvent;
+import potluck.core.allocation.Obstacle;
+import potluck.core.reservation.Attempt;
+import potluck.mesh.membership.Roster;
+import potluck.node.jobnet.JobNetwork;
+import potluck.node.jobnet.NetworkChooser;
+import potluck.node.jobnet.NoNetwork;
+import potluck.node.jobnet.OverlayEnd;
+import potluck.node.jobnet.Overlays;
+import potluck.platform.Resources;
+import potluck.platform.time.Scheduler;
+import potluck.protocol.job.JobProtocol;
+import potluck.protocol.spec.JobSpec;
+
+/** Gives an attempt its network, its workspace and its workers. */
+public final class Preparer {
+    /**
+     * All that a step needs.
+     *
+     * @param bundles what it asked for; the workers may have more
+     */
+    record Prepared(
+            Connected connected, Layout layout, JobBundles bundles, StagedWorkers staged, boolean ownsWorkers) {}
+
+    private static final int MAX_REFUSALS_TOLD = 5;
+
+    private final Scheduler scheduler;
+    private final Roster roster;
+    private final NetworkChooser networks;
+    private final Overlays overlays;
+    private final Bundler bundler;
+    private final Workspaces workspaces;
+    private final RemoteWorkers connector;
+
+    public Preparer(
+            Scheduler scheduler,
+            Roster roster,
+            NetworkChooser networks,
+            Overlays overlays,
+            Bundler bundler,
+            Workspaces workspaces,
+            RemoteWorkers connector) {
+        this.connector = connector;
+        this.scheduler = scheduler;
+        this.roster = roster;
+        this.networks = networks;
+        this.overlays = overlays;
+        this.bundler = bundler;
+        this.workspaces = workspaces;
+    }
+
+    /** Blocks. Empty if some nodes cannot be on the network, which {@code events} then hears. */
+    Optional<Prepared> prepare(
+            JobContext job,
+            Attempt attempt,
+            List<Host> hosts,
+            Workspaces.Destination results,
+            long patienceMillis,
+            Resources resources,
+            Consumer<AttemptEvent> events)
+            throws IOException {
+        Submission submission = job.submission();
+        CompletableFuture<JobBundles> packing = scheduler.call(() -> resources.add(pack(job, hosts)));
+        boolean mpi = submission.mayUseMpi();
+        resources.add(connector.bePatient(patienceMillis));
+        JobNetwork network = networks.networkFor(
+                Layout.machines(roster.self(), hosts), mpi, job.spec().nodes().network());
+        if (!network.obstacles().isEmpty()) {
+            events.accept(new AttemptEvent.Obstructed(network.obstacles().stream()
+                    .map(each -> new Obstacle(each.node().id(), each.node().name(), each.failure()))
+                    .toList()));
+            return Optional.empty();
+        }
+        OverlayEnd overlay = network.overlay().isEmpty()
+                ? null
+                : resources.add(overlays.join(
+                        attempt,
+                        network.overlay(),
+                        patienceMillis,
+                        failure -> events.accept(new AttemptEvent.PathClosed(failure))));
+        Layout layout = layOut(submission, network, hosts, overlay != null);
+        if (overlay != null && job.spec().nodes().network() == JobSpec.Network.AUTO)
+            job.output().informOnce("network: " + network.describe() + "; the ranks reach only each other");
+        else if (mpi || overlay != null) describe(network, layout, job.output());
+        Surprises.of(submission, layout).forEach(job.output()::warnOnce);
+        job.timeline().mark("network");
+
+        JobBundles bundles = packing.join();
+        Survival survival = Survival.of(submission.work(), patienceMillis);
+        Connected connected = new Connected(attempt, network, overlay, layout, survival);
+        StagedWorkers staged = resources.add(stage(job, job.source(), attempt, connected, layout, bundles, results));
+        job.timeline().mark("publish");
+        return Optional.of(new Prepared(connected, layout, bundles, staged, true));
+    }
+
+    /** Reaches the workers of an allocation that has outlived an earlier agent. Its network was tested when it began. */
+    Prepared resume(
+            JobContext job,
+            KeptAllocation allocation,
+            KeptFiles files,
+            Workspaces.Destination results,
+            long patienceMillis,
+            Resources resources) {
+        resources.add(connector.bePatient(patienceMillis));
+        Layout layout = allocation.layout();
+        Connected connected = new Connected(
+                allocation.attempt(), new NoNetwork(), null, layout, Survival.of(allocation.work(), patienceMillis));
+        StagedWorkers staged = resources.add(reach(job, allocation.attempt(), layout, files, results));
+        return new Prepared(connected, layout, JobBundles.NONE, staged, true);
+    }
+
+    /** The workers of {@code layout}, which have those files from an earlier agent. */
+    StagedWorkers reach(
+            JobContext job, Attempt attempt, Layout layout, KeptFiles files, Workspaces.Destination results) {
+        StagedWorkers staged = new StagedWorkers(
+                job.source(),
+                JobBundles.NONE,
+                workspaces.reopen(attempt, files.ticket(), files.hostfile(), files.originals(), results),
+                new StagingProgress(
+                        scheduler, job.output(), layout.remoteHosts().size()));
+        staged.order(
+                connector,
+                attempt,
+                layout.self(),
+                layout.remoteHosts(),
+                files.orders().stream().map(JobProtocol.Order::resuming).toList());
+        return staged;
+    }
+
+    Layout layOut(Submission submission, JobNetwork network, List<Host> hosts, boolean overlay) {
+        return submission.layOut(roster.all(), hosts, network.interfaces(), overlay);
+    }
+
+    JobBundles pack(JobContext job, List<Host> hosts) throws IOException {
+        JobBundles bundles = bundler.pack(job.submission(), hosts);
+        bundles.software().ifPresent(software -> job.output().detail("software: " + software.describe()));
+        return bundles;
+    }
+
+    /** Publishes the files of {@code source}, and sends the orders. They are {@code owner}'s, whose hidden paths hold. */
+    StagedWorkers stage(
+            JobContext owner,
+            JobSource source,
+            Attempt attempt,
+            Connected connected,
+            Layout layout,
+            JobBundles bundles,
+            Workspaces.Destination results)
+            throws IOException {
+        String hostfile = source.submission().hostfile(layout);
+        Workspace workspace = owner.spec().files().isLive()
+                ? workspaces.openLive(
+                        attempt,
+                        bundles.byName(),
+                        hostfile,
+                        results,
+                        owner.submission().files().hidden(owner.spec()),
+                        explainingRefusals(owner.output()))
+                : workspaces.open(
+                        attempt, owner.spec().files().isSharedDirectory(), bundles.byName(), hostfile, results);
+        workspace.warnings().forEach(owner.output()::warnOnce);
+        StagedWorkers staged = new StagedWorkers(
+                source,
+                bundles,
+                workspace,
+                new StagingProgress(
+                        scheduler, owner.output(), layout.remoteHosts().size()));
+        // Only a job's own hostfile is shown afterwards.
+        if (!attempt.equals(connected.attempt())) staged.afterClosing(() -> workspaces.forget(workspace.hostfile()));
+        List<Host> hosts = connected.layout().remoteHosts().stream()
+                .filter(host -> layout.workers().contains(host.runner().id()))
+                .toList();
+        boolean kept = connected.survival().keepsProcesses(owner.spec(), layout, bundles);
+        staged.order(connector, attempt, layout.self(), hosts, staged.ordersFor(attempt, connected, hosts, kept));
+        return staged;
+    }
+
+    private static Consumer<String> explainingRefusals(JobOutput output) {
+        Set<String> told = ConcurrentHashMap.newKeySet();
+        return path -> {
+            if (told.size() < MAX_REFUSALS_TOLD && told.add(path))
+                output.warn("warning: a rank on another node was refused " + path
+                        + ", since it is hidden; to let it have that, add --input " + Text.shellWord(path));
+        };
+    }
+
+    private static void describe(JobNetwork network, Layout layout, JobOutput output) {
+        if (!network.interfaces().isEmpty()) output.detail("network: " + network.describe());
+        layout.fabric().ifPresent(fabric -> output.detail("fabric: " + fabric + ", which all the job's nodes are on"));
+        layout.fallbackNotice().ifPresent(output::informOnce);
+    }
+}

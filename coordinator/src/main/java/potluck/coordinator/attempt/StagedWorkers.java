@@ -1,0 +1,288 @@
+package potluck.coordinator.attempt;
+
+import java.io.Closeable;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import potluck.coordinator.kept.KeptFiles;
+import potluck.coordinator.plan.Host;
+import potluck.coordinator.plan.JobBundles;
+import potluck.coordinator.plan.JobSource;
+import potluck.coordinator.plan.Submission;
+import potluck.coordinator.software.JobSoftware;
+import potluck.coordinator.workspace.Workspace;
+import potluck.core.NodeId;
+import potluck.core.allocation.AttemptEvent;
+import potluck.core.allocation.StepReport;
+import potluck.core.reservation.Attempt;
+import potluck.mesh.membership.NodeInfo;
+import potluck.platform.Digests;
+import potluck.platform.Quietly;
+import potluck.platform.RawPaths;
+import potluck.platform.Resources;
+import potluck.platform.state.Home;
+import potluck.protocol.files.FileService;
+import potluck.protocol.job.JobProtocol;
+import potluck.protocol.job.OwnPaths;
+import potluck.share.pieces.SourceOrder;
+import potluck.share.serving.LiveDirectory;
+import potluck.share.serving.PieceHashes;
+import potluck.share.serving.ShownFiles;
+import potluck.share.serving.SoftwareService;
+import potluck.share.serving.SoftwareTrees;
+
+/** Some workers that have one set of a job's files. Any number of steps can run on them, in turn or side by side. */
+final class StagedWorkers implements Closeable {
+    private record Watcher(Set<NodeId> nodes, Consumer<AttemptEvent> events) {}
+
+    private record Said(NodeId node, AttemptEvent event) {}
+
+    private final JobSource source;
+    private final JobBundles bundles;
+    private final Workspace workspace;
+    private final StagingProgress progress;
+    private final MissedFiles missed;
+    private final String softwareKey = Digests.randomHex(16);
+    private final ShownFiles shown = new ShownFiles();
+    private final Resources resources = new Resources();
+    private final Map<NodeId, RemoteWorker> workers = new LinkedHashMap<>();
+    private final Map<Integer, StepRunner> steps = new ConcurrentHashMap<>();
+
+    private final List<Watcher> watchers = new ArrayList<>();
+    // All but signs of life, for the steps that come later.
+    private final List<Said> said = new ArrayList<>();
+    private volatile List<JobProtocol.Order> orders = List.of();
+    private volatile boolean failedElsewhere;
+    private volatile Runnable afterClosing = () -> {};
+
+    /** Closing this closes {@code workspace}. */
+    StagedWorkers(JobSource source, JobBundles bundles, Workspace workspace, StagingProgress progress) {
+        this.source = source;
+        this.bundles = bundles;
+        this.workspace = resources.add(workspace);
+        this.progress = progress;
+        missed = new MissedFiles(source);
+    }
+
+    /** Sends each of {@code hosts} its order. Call this once, before any other method. */
+    void order(
+            RemoteWorkers connector,
+            Attempt attempt,
+            NodeInfo self,
+            List<Host> hosts,
+            List<JobProtocol.Order> ofHosts) {
+        connector.claim(attempt).ifPresent(resources::add);
+        orders = ofHosts;
+        hosts.stream()
+                .flatMap(host -> bundles.softwareOn(self, host).stream())
+                .findAny()
+                .ifPresent(software -> connector.offerSoftware(softwareKey, software.trees(), shown, resources));
+        for (Host host : hosts)
+            workers.put(
+                    host.runner().id(), resources.add(connector.create(attempt, host, new WorkerReports(self, host))));
+        for (int i = 0; i < hosts.size(); i++) on(hosts.get(i)).order(ofHosts.get(i), workspace.ticket());
+    }
+
+    /** What the workers were given. */
+    KeptFiles asKept() {
+        return new KeptFiles(orders, workspace.ticket(), workspace.hostfile(), workspace.originals());
+    }
+
+    /** Whether the processes and files of all these workers outlive their agents. */
+    boolean areKept() {
+        return orders.stream().allMatch(order -> order.outages().kept());
+    }
+
+    List<JobProtocol.Order> ordersFor(Attempt attempt, Connected connected, List<Host> hosts, boolean kept) {
+        Submission submission = source.submission();
+        NodeInfo self = connected.layout().self();
+        List<JobProtocol.Order> made = new ArrayList<>();
+        // Workers with the software come first, since only those can pass it on.
+        List<NodeId> row = hosts.stream()
+                .sorted(Comparator.comparing(
+                        host -> bundles.softwareOn(self, host).isEmpty()))
+                .map(host -> host.runner().id())
+                .toList();
+        for (Host host : hosts) {
+            List<NodeId> sources = SourceOrder.of(row, row.indexOf(host.runner().id()), self.id());
+            OwnPaths paths = ownPathsOn(self, host);
+            made.add(new JobProtocol.Order(
+                    attempt,
+                    connected.attempt(),
+                    submission.request().id(),
+                    Math.min(host.ranks(), host.slots()),
+                    bundles.readOnlyNames(),
+                    sources,
+                    connected.network().overlay(),
+                    connected.layout().hostnameOf(host),
+                    paths,
+                    paths.software() == null ? submission.interpreter().orElse(null) : null,
+                    submission.inspection().mpi4py(),
+                    submission.request().user(),
+                    Home.uid(),
+                    submission.request().shownProgram(),
+                    connected.survival().terms(kept)));
+        }
+        return made;
+    }
+
+    private OwnPaths ownPathsOn(NodeInfo self, Host host) {
+        return new OwnPaths(
+                source.request().spec().files().isLive() ? RawPaths.text(workspace.localDirectory()) : null,
+                bundles.softwareOn(self, host)
+                        .map(software -> software.forWorker(softwareKey))
+                        .orElse(null));
+    }
+
+    RemoteWorker on(Host host) {
+        return Objects.requireNonNull(workers.get(host.runner().id()));
+    }
+
+    JobBundles bundles() {
+        return bundles;
+    }
+
+    Workspace workspace() {
+        return workspace;
+    }
+
+    StagingProgress progress() {
+        return progress;
+    }
+
+    /** {@code events} hears what those workers have said and will say, until the result is closed. It must not block. */
+    synchronized Closeable watch(Set<NodeId> nodes, Consumer<AttemptEvent> events) {
+        Watcher watcher = new Watcher(nodes, events);
+        said.stream().filter(each -> nodes.contains(each.node())).forEach(each -> events.accept(each.event()));
+        watchers.add(watcher);
+        return () -> unwatch(watcher);
+    }
+
+    private synchronized void unwatch(Watcher watcher) {
+        watchers.remove(watcher);
+    }
+
+    private synchronized void tell(NodeId node, AttemptEvent event) {
+        if (!(event instanceof AttemptEvent.Heard)) said.add(new Said(node, event));
+        for (Watcher watcher : watchers) {
+            if (watcher.nodes().contains(node)) watcher.events().accept(event);
+        }
+    }
+
+    synchronized boolean isInUse() {
+        return !watchers.isEmpty();
+    }
+
+    private synchronized boolean isSound() {
+        return said.stream().allMatch(each -> each.event() instanceof AttemptEvent.WorkerReady);
+    }
+
+    /** Whether a live step that needs {@code wanted} on {@code nodes} would find here what new mounts would show it. */
+    boolean canServe(Set<NodeId> nodes, JobBundles wanted) {
+        return workers.keySet().containsAll(nodes) && bundles.covers(wanted) && isSound() && shown.areUnchanged();
+    }
+
+    /** Whether the code that these workers have, shown or as copies, is still that of this machine. */
+    boolean hasCurrentCode() {
+        return workers.isEmpty() || (bundles.hasCurrentCode() && shown.areUnchanged());
+    }
+
+    /** Passes what workers say of that step to it, until the result is closed. */
+    Closeable route(int number, StepRunner step) {
+        steps.put(number, step);
+        return () -> {
+            if (step.failedElsewhere()) failedElsewhere = true;
+            steps.remove(number);
+        };
+    }
+
+    /** A file that a failed step's ranks may have missed. Call this before results are delivered. */
+    Optional<String> missedFile() {
+        boolean failed = failedElsewhere || steps.values().stream().anyMatch(StepRunner::failedElsewhere);
+        return failed && !source.request().spec().files().isLive() && !workers.isEmpty()
+                ? missed.hint()
+                : Optional.empty();
+    }
+
+    void collect() {
+        workers.values().forEach(RemoteWorker::collect);
+    }
+
+    void disconnect(NodeId worker) {
+        Quietly.close(workers.get(worker));
+    }
+
+    void afterClosing(Runnable task) {
+        afterClosing = task;
+    }
+
+    @Override
+    public void close() {
+        resources.close();
+        afterClosing.run();
+    }
+
+    /** Passes on what one worker says. */
+    private final class WorkerReports implements RemoteWorker.Listener {
+        private final NodeInfo worker;
+        private final Optional<SoftwareTrees> software;
+        private volatile String keptAt = "its cache";
+
+        WorkerReports(NodeInfo self, Host host) {
+            worker = host.runner();
+            software = bundles.softwareOn(self, host).map(JobSoftware::trees);
+        }
+
+        @Override
+        public void event(AttemptEvent event) {
+            tell(worker.id(), event);
+        }
+
+        @Override
+        public void fetching(JobProtocol.Fetching report) {
+            progress.fetching(worker.id(), report);
+        }
+
+        @Override
+        public void ready(JobProtocol.Ready report) {
+            if (report.keptAt() != null) keptAt = report.keptAt();
+            progress.ready(worker.id(), report);
+            event(new AttemptEvent.WorkerReady(worker.id()));
+        }
+
+        @Override
+        public void report(int step, StepReport report) {
+            Optional.ofNullable(steps.get(step)).ifPresent(runner -> runner.report(worker.id(), report));
+        }
+
+        @Override
+        public void output(int step, int rank, boolean stderr, byte[] bytes, int length) {
+            missed.heard(bytes, length);
+            Optional.ofNullable(steps.get(step))
+                    .ifPresent(runner -> runner.output(worker.id(), rank, stderr, bytes, length));
+        }
+
+        @Override
+        public Optional<LiveDirectory> directory() {
+            return workspace.served();
+        }
+
+        @Override
+        public Optional<SoftwareService> software(FileService disk, PieceHashes hashes) {
+            return software.map(trees -> new SoftwareService(disk, trees, hashes, shown));
+        }
+
+        @Override
+        public boolean results(InputStream in) {
+            return workspace.results().accept(worker.name(), keptAt, in);
+        }
+    }
+}

@@ -1,0 +1,145 @@
+package potluck.coordinator.attempt;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import potluck.coordinator.kept.KeptFiles;
+import potluck.coordinator.kept.KeptStep;
+import potluck.coordinator.plan.Host;
+import potluck.coordinator.plan.JobBundles;
+import potluck.coordinator.plan.Layout;
+import potluck.coordinator.plan.Submission;
+import potluck.coordinator.plan.Surprises;
+import potluck.coordinator.workspace.Workspaces;
+import potluck.core.NodeId;
+import potluck.core.reservation.Attempt;
+import potluck.platform.Resources;
+import potluck.share.content.Moment;
+
+/**
+ * Finds the workers for each step of one allocation. Live steps share mounts wherever those show all that the step
+ * needs, so most start with no staging at all. A step on copies has its own, and brings back its own results.
+ * An array's tasks use the allocation's own workers, until the code that those have is out of date.
+ */
+final class StepFiles implements Closeable {
+    private static final int SPARE_SETS = 4;
+
+    private final Preparer preparer;
+    private final JobContext allocation;
+    private final Connected connected;
+    private final StagedWorkers first;
+    private final Workspaces.Destination results;
+    // The one that was used last comes first.
+    private final Deque<StagedWorkers> later = new ArrayDeque<>();
+    private boolean closed;
+
+    StepFiles(
+            Preparer preparer,
+            JobContext allocation,
+            Connected connected,
+            StagedWorkers first,
+            Workspaces.Destination results) {
+        this.preparer = preparer;
+        this.allocation = allocation;
+        this.connected = connected;
+        this.first = first;
+        this.results = results;
+    }
+
+    /** Blocks. {@code use} gets the result before anything can close it. */
+    void prepare(
+            JobContext step,
+            Attempt attempt,
+            List<Host> hosts,
+            Moment editsFrom,
+            Resources resources,
+            Consumer<Preparer.Prepared> use)
+            throws IOException {
+        Submission submission = step.submission();
+        Layout layout = preparer.layOut(submission, connected.network(), hosts, connected.overlay() != null);
+        if (submission.equals(allocation.submission()) && first.hasCurrentCode()) {
+            use.accept(new Preparer.Prepared(connected, layout, first.bundles(), first, false));
+            return;
+        }
+        Surprises.of(submission, layout).forEach(step.output()::warnOnce);
+        JobBundles bundles = resources.add(preparer.pack(step, hosts));
+        Set<NodeId> nodes = layout.workers();
+        if (nodes.isEmpty() && !step.spec().files().isSharedDirectory()) {
+            use.accept(new Preparer.Prepared(connected, layout, bundles, first, false));
+        } else if (isLikeTheAllocation(step)
+                && layout.remoteHosts().stream()
+                        .allMatch(
+                                host -> bundles.softwareOn(layout.self(), host).isPresent())) {
+            share(step, attempt, layout, bundles, use);
+        } else {
+            Workspaces.Destination own =
+                    new Workspaces.Destination(submission.request().root(), results.replaced(), editsFrom);
+            StagedWorkers staged =
+                    resources.add(preparer.stage(step, step.source(), attempt, connected, layout, bundles, own));
+            use.accept(new Preparer.Prepared(connected, layout, bundles, staged, true));
+        }
+    }
+
+    /** For a step that has outlived an earlier agent. */
+    Preparer.Prepared resume(JobContext step, KeptStep kept, Resources resources) {
+        Layout layout = kept.plan().layout();
+        KeptFiles files = kept.files();
+        if (files == null) return new Preparer.Prepared(connected, layout, JobBundles.NONE, first, false);
+        Workspaces.Destination own = new Workspaces.Destination(
+                step.source().request().root(),
+                results.replaced(),
+                new Moment(kept.editsFromNanos(), System.nanoTime()));
+        return new Preparer.Prepared(
+                connected,
+                layout,
+                JobBundles.NONE,
+                resources.add(preparer.reach(step, kept.attempt(), layout, files, own)),
+                true);
+    }
+
+    /** Its own inputs could bring hidden files into view. */
+    private boolean isLikeTheAllocation(JobContext step) {
+        return step.spec().files().isLive()
+                && allocation.spec().files().isLive()
+                && step.submission()
+                        .request()
+                        .root()
+                        .equals(allocation.submission().request().root())
+                && step.spec().files().inputs().size()
+                        == allocation.spec().files().inputs().size();
+    }
+
+    private synchronized void share(
+            JobContext step, Attempt attempt, Layout layout, JobBundles bundles, Consumer<Preparer.Prepared> use)
+            throws IOException {
+        if (closed) throw new IOException("its allocation has ended");
+        StagedWorkers found = Stream.concat(later.stream(), Stream.of(first))
+                .filter(staged -> staged.canServe(layout.workers(), bundles))
+                .findFirst()
+                .orElse(null);
+        if (found == null)
+            found = preparer.stage(allocation, step.source(), attempt, connected, layout, bundles, results);
+        if (found != first) {
+            later.remove(found);
+            later.push(found);
+        }
+        use.accept(new Preparer.Prepared(connected, layout, bundles, found, false));
+        List<StagedWorkers> unwanted = later.stream()
+                .filter(staged -> !staged.isInUse())
+                .skip(SPARE_SETS + (long) connected.layout().hosts().size())
+                .toList();
+        later.removeAll(unwanted);
+        unwanted.forEach(StagedWorkers::close);
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        later.forEach(StagedWorkers::close);
+    }
+}

@@ -1,0 +1,26 @@
+package potluck.coordinator.kept;
+
+import org.jspecify.annotations.Nullable;
+import potluck.coordinator.plan.Layout;
+import potluck.coordinator.plan.ProgramNeeds;
+import potluck.core.allocation.Work;
+import potluck.core.reservation.Attempt;
+
+/**
+ * An attempt that has its slots, and runs on a network that needs no agent.
+ *
+ * @param work that of the job
+ * @param boot tells this start of the machine from others
+ * @param launchedAtMillis by the machine's clock
+ * @param editsFromNanos since 1970: a file of the user's that changes after this is never replaced
+ * @param files null for a script, whose workers hold no results and are simply given their orders again
+ */
+public record KeptAllocation(
+        Attempt attempt,
+        Layout layout,
+        Work work,
+        ProgramNeeds needs,
+        String boot,
+        long launchedAtMillis,
+        long editsFromNanos,
+        @Nullable KeptFiles files) {}

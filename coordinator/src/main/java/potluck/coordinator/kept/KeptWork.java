@@ -1,0 +1,16 @@
+package potluck.coordinator.kept;
+
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * An allocation with all that runs in it, every part of which an agent can attach to.
+ *
+ * @param main its program, its script or its array's task
+ * @param steps those that the script waits for
+ */
+public record KeptWork(KeptAllocation allocation, KeptStep main, KeptCommands commands, List<KeptStep> steps) {
+    public List<KeptStep> allSteps() {
+        return Stream.concat(Stream.of(main), steps.stream()).toList();
+    }
+}

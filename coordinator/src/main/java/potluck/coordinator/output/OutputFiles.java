@@ -1,0 +1,197 @@
+package potluck.coordinator.output;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.IntFunction;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import potluck.core.Failure;
+import potluck.platform.Causes;
+import potluck.platform.Quietly;
+import potluck.platform.RawPaths;
+import potluck.platform.host.DiskSync;
+import potluck.protocol.spec.JobSpec;
+
+/** The files of {@code --output} and {@code --error}, for one job, task or step. They are opened when it starts. */
+public final class OutputFiles {
+    private static final OutputNames.Writer ANY = new OutputNames.Writer(0, 0, "node");
+
+    private final Path directory;
+    private final JobSpec.Streams streams;
+    private final OutputNames names;
+    // Those that the job has begun already, and only adds to from then on. An array's tasks share it.
+    private final Set<Path> begun;
+    private final DiskSync unsynced;
+    private final Map<Path, OutputStream> open = new HashMap<>();
+    private final Map<Long, OutputStream> ofRanks = new HashMap<>();
+    private IntFunction<OutputNames.Writer> writers = rank -> ANY;
+    private boolean addsToAll;
+    private boolean goesOn;
+    private boolean isOpen;
+
+    private OutputFiles(
+            Path directory, JobSpec.Streams streams, OutputNames names, Set<Path> begun, DiskSync unsynced) {
+        this.unsynced = unsynced;
+        this.directory = directory;
+        this.streams = streams;
+        this.names = names;
+        this.begun = begun;
+    }
+
+    public OutputFiles(Path directory, JobSpec.Streams streams, OutputNames names) {
+        this(directory, streams, names, ConcurrentHashMap.newKeySet(), new DiskSync());
+    }
+
+    public OutputNames names() {
+        return names;
+    }
+
+    OutputFiles ofTask(int number, boolean goesOn) {
+        OutputFiles task = new OutputFiles(directory, streams, names.ofTask(number), begun, unsynced);
+        task.addsToAll = addsToAll;
+        task.goesOn = goesOn;
+        return task;
+    }
+
+    record Size(Path file, long bytes) {}
+
+    List<Size> sizes() {
+        List<Size> sizes = new ArrayList<>();
+        for (Path file :
+                Stream.concat(open.keySet().stream(), begun.stream()).distinct().toList()) {
+            try {
+                if (Files.isRegularFile(file)) sizes.add(new Size(file, Files.size(file)));
+            } catch (IOException e) { // The user has removed it.
+            }
+        }
+        return sizes;
+    }
+
+    /** An earlier agent has begun the files. */
+    void addToAll() {
+        addsToAll = true;
+    }
+
+    /** The same for those of {@code sizes}, which are cut back to them. */
+    void cutBack(List<Size> sizes) throws IOException {
+        for (Size size : sizes) {
+            begun.add(size.file());
+            if (!Files.exists(size.file())) continue;
+            try (FileChannel file = FileChannel.open(size.file(), StandardOpenOption.WRITE)) {
+                file.truncate(size.bytes());
+            }
+        }
+    }
+
+    private @Nullable String pattern(boolean stderr) {
+        return stderr && streams.error() != null ? streams.error() : streams.output();
+    }
+
+    /** Whether stdout goes to a file that no other task has. */
+    boolean isOwnOfTask() {
+        return streams.output() != null && OutputNames.isForEachTask(streams.output());
+    }
+
+    private Path pathOf(String pattern, int rank) {
+        return RawPaths.resolve(directory, names.expand(pattern, writers.apply(rank)));
+    }
+
+    /** Fails if it is plain already that one cannot be written. */
+    public void check() {
+        for (String pattern : Stream.of(streams.output(), streams.error())
+                .filter(Objects::nonNull)
+                .toList()) {
+            Path file = pathOf(pattern, 0);
+            Path there = file;
+            while (!Files.exists(there)) there = Objects.requireNonNull(there.getParent());
+            if (there.equals(file) == Files.isDirectory(there))
+                throw cannotWrite(
+                                file,
+                                RawPaths.text(there) + (there.equals(file) ? " is a directory" : " is not a directory"))
+                        .exception();
+            if (!Files.isWritable(there))
+                throw cannotWrite(file, RawPaths.text(there) + " is read-only for you")
+                        .exception();
+        }
+    }
+
+    private static Failure cannotWrite(Path file, String cause) {
+        return Failure.cannot(
+                "cannot write the job's output to " + RawPaths.text(file),
+                cause,
+                "free some space, or name another file with --output");
+    }
+
+    /** Makes rank 0's files, so that they are there even if nothing is printed. */
+    void open(IntFunction<OutputNames.Writer> ranks) {
+        close();
+        writers = ranks;
+        isOpen = true;
+        write(0, false, new byte[0], 0, 0);
+        write(0, true, new byte[0], 0, 0);
+    }
+
+    /** False if that stream has no file. Throws {@link FailureException} if the bytes are lost. */
+    boolean write(int rank, boolean stderr, byte[] bytes, int offset, int length) {
+        String pattern = pattern(stderr);
+        if (pattern == null || !isOpen) return false;
+        long key = 2L * rank + (stderr ? 1 : 0);
+        try {
+            OutputStream file = ofRanks.get(key);
+            if (file == null) {
+                file = fileAt(pathOf(pattern, rank), pattern);
+                ofRanks.put(key, file);
+            }
+            file.write(bytes, offset, length);
+            return true;
+        } catch (IOException e) {
+            throw cannotWrite(pathOf(pattern, rank), Causes.of(e)).exception();
+        }
+    }
+
+    private OutputStream fileAt(Path path, String pattern) throws IOException {
+        OutputStream file = open.get(path);
+        if (file != null) return file;
+        if (Files.notExists(Objects.requireNonNull(path.getParent()))) Files.createDirectories(path.getParent());
+        boolean isOwn = names.task() >= 0 && OutputNames.isForEachTask(pattern);
+        synchronized (begun) {
+            boolean isNew = isOwn ? !(goesOn && begun.contains(path)) : begun.add(path) && !addsToAll;
+            if (isNew && !streams.append()) Files.newOutputStream(path).close();
+        }
+        file = Files.newOutputStream(path, StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+        open.put(path, file);
+        if (Files.isRegularFile(path)) unsynced.add(path);
+        return file;
+    }
+
+    /** A file server may report a failed write only now. Throws {@link FailureException} then. */
+    void sync() {
+        try {
+            unsynced.await();
+        } catch (IOException e) {
+            throw Failure.cannot(
+                            "cannot write all of the job's output",
+                            Causes.of(e),
+                            "free some space, or name another file with --output")
+                    .exception();
+        }
+    }
+
+    void close() {
+        open.values().forEach(Quietly::close);
+        open.clear();
+        ofRanks.clear();
+        isOpen = false;
+    }
+}

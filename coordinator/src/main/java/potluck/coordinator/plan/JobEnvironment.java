@@ -1,0 +1,84 @@
+package potluck.coordinator.plan;
+
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import potluck.coordinator.software.SoftwareVariables;
+import potluck.coordinator.variables.VariableFilter;
+import potluck.core.Failure;
+import potluck.protocol.spec.JobSpec;
+
+/** Which of the user's variables go where. */
+public final class JobEnvironment {
+    private static final Pattern LOCALE = Pattern.compile("LANG|LANGUAGE|LC_.*|TZ|OMP_.*");
+    private static final Pattern MPI_SETTING =
+            Pattern.compile("(OMPI_MCA|PRTE_MCA|PMIX_MCA|MPIR_CVAR|MPICH|HYDRA|I_MPI|MV2|MVP|UCX|FI|MPI4PY)_.*");
+
+    // A launcher or rank that saw these would believe that it is part of another job.
+    private static final Pattern FOREIGN = Pattern.compile(
+            "(SLURM|SLURMD|PBS|LSB|LSF|SGE|PE|COBALT|LOADL|FLUX|PMI|OMPI_COMM_WORLD|OMPI_UNIVERSE|_CONDOR)_.*|PMIX_(?!MCA_).*|MPI_LOCAL.*"
+                    + "|HYDRA_(BOOTSTRAP|LAUNCHER|HOST_FILE).*|I_MPI_HYDRA_(BOOTSTRAP|HOST_FILE).*|POTLUCK_(INVITE|RANK|SUPERVISOR|PROFILE|FINISHED)");
+
+    private final Map<String, String> own = new TreeMap<>();
+    private final Map<String, String> passed = new TreeMap<>();
+
+    public JobEnvironment(JobSpec spec, Map<String, String> inherited) {
+        inherited.forEach((name, value) -> {
+            if (FOREIGN.matcher(name).matches()) return;
+            own.put(name, value);
+            boolean isWanted = LOCALE.matcher(name).matches()
+                    || MPI_SETTING.matcher(name).matches()
+                    || (spec.launch().allVariables() && !SoftwareVariables.isSearchPath(name));
+            if (isWanted && VariableFilter.mayTravel(name, value)) passed.put(name, value);
+        });
+        if (spec.size().cpusPerRank() != null)
+            passed.putIfAbsent("OMP_NUM_THREADS", spec.size().cpusPerRank().toString());
+        passed.putAll(named(spec.launch().variables(), inherited));
+        own.putAll(passed);
+    }
+
+    /** Each of {@code words} is NAME or NAME=VALUE. */
+    static Map<String, String> named(List<String> words, Map<String, String> inherited) {
+        Map<String, String> variables = new TreeMap<>();
+        for (String variable : words) {
+            String[] parts = variable.split("=", 2);
+            String value = parts.length == 2 ? parts[1] : inherited.get(parts[0]);
+            if (value == null) {
+                throw Failure.usage(
+                                "cannot pass " + parts[0],
+                                "--env names it, but it is not set here",
+                                "set and export it, or give its value: --env " + parts[0] + "=VALUE")
+                        .exception();
+            }
+            variables.put(parts[0], value);
+        }
+        return variables;
+    }
+
+    /** For ranks on the submitter's machine. */
+    public Map<String, String> local() {
+        return own;
+    }
+
+    /** For ranks anywhere. */
+    Map<String, String> passed() {
+        return passed;
+    }
+
+    /** The names of those that stay on this machine because they look secret. */
+    List<String> withheld() {
+        return own.entrySet().stream()
+                .filter(each ->
+                        !passed.containsKey(each.getKey()) && VariableFilter.isWithheld(each.getKey(), each.getValue()))
+                .map(Map.Entry::getKey)
+                .toList();
+    }
+
+    /** For the launcher, which may send whatever it has to every host, unencrypted. */
+    Map<String, String> mpiSettings() {
+        Map<String, String> settings = new TreeMap<>(passed);
+        settings.keySet().removeIf(name -> !MPI_SETTING.matcher(name).matches());
+        return settings;
+    }
+}

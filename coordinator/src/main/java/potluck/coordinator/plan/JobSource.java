@@ -1,0 +1,44 @@
+package potluck.coordinator.plan;
+
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import potluck.core.FailureException;
+
+/** A job's request, and what was learned by reading its program. For a job that was taken up under way, that is read only when it is needed. */
+public final class JobSource {
+    private final JobRequest request;
+    private @Nullable Submission submission;
+
+    public JobSource(JobRequest request) {
+        this.request = request;
+    }
+
+    public JobSource(Submission submission) {
+        this(submission.request());
+        this.submission = submission;
+    }
+
+    public JobRequest request() {
+        return request;
+    }
+
+    /** It may block, and fails if the program has gone. */
+    public synchronized Submission submission() {
+        if (submission == null) submission = Submission.of(request);
+        return submission;
+    }
+
+    /** Empty if nothing has needed it yet. */
+    public synchronized Optional<Submission> ifRead() {
+        return Optional.ofNullable(submission);
+    }
+
+    /** For hints, which can do without it. */
+    public Optional<Submission> ifReadable() {
+        try {
+            return Optional.of(submission());
+        } catch (FailureException e) {
+            return Optional.empty();
+        }
+    }
+}

@@ -1,0 +1,163 @@
+package potluck.coordinator.plan;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import potluck.coordinator.software.JobSoftware;
+import potluck.coordinator.software.SoftwareFinder;
+import potluck.core.Failure;
+import potluck.core.NodeId;
+import potluck.core.allocation.Work;
+import potluck.mesh.membership.NodeInfo;
+import potluck.mpi.Inspection;
+import potluck.mpi.Inspector;
+import potluck.mpi.Launcher;
+import potluck.mpi.PmiLaunch;
+import potluck.platform.host.Nic;
+import potluck.protocol.spec.JobSpec;
+import potluck.protocol.spec.ProgramPart;
+
+/** What is known of a job before it has slots. Making one checks the user's input. A job without MPI has no launcher. */
+public record Submission(
+        JobRequest request,
+        Inspection inspection,
+        Optional<Launcher> launcher,
+        boolean suitsPmi,
+        JobEnvironment environment,
+        JobFiles files,
+        SoftwareFinder software,
+        ArrayInputs arrayInputs) {
+    public static Submission of(JobRequest request) {
+        Path directory = request.origin().directory();
+        if (!Files.isDirectory(directory))
+            throw Failure.cannot("cannot work in " + directory, "it has been removed", "change to another directory")
+                    .exception();
+        JobSpec spec = request.spec();
+        JobEnvironment environment = new JobEnvironment(spec, request.origin().environment());
+        Inspection inspection = inspect(request, new Inspector(directory, environment.local()));
+        // It fails now if one of them lacks a variable.
+        RankProgram.of(request, inspection);
+        return new Submission(
+                request,
+                inspection,
+                Optional.ofNullable(inspection.mpi()).map(Launcher::of),
+                suitsPmi(spec, inspection, environment),
+                environment,
+                new JobFiles(request, inspection),
+                new SoftwareFinder(spec, directory, request.root(), environment.local(), inspection),
+                new ArrayInputs());
+    }
+
+    /** {@code --mpi} names a launcher. */
+    private static boolean suitsPmi(JobSpec spec, Inspection inspection, JobEnvironment environment) {
+        return spec.launch().mpi() == null && PmiLaunch.suits(inspection, environment.local());
+    }
+
+    private static Inspection inspect(JobRequest request, Inspector inspector) {
+        JobSpec spec = request.spec();
+        return switch (request.role()) {
+            case SLOTS -> inspector.glance("/bin/sh");
+            case SCRIPT_HERE -> inspector.glance(request.command().get(0));
+            case SCRIPT_ANYWHERE ->
+                inspector.inspect(request.command(), spec.launch().mpi()).withoutLauncher();
+            case PROGRAMS ->
+                spec.task().parts().stream()
+                        .skip(1)
+                        .map(part ->
+                                inspector.inspect(part.command(), spec.launch().mpi()))
+                        .reduce(
+                                inspector.inspect(
+                                        request.command(), spec.launch().mpi()),
+                                Inspection::and);
+        };
+    }
+
+    /** What one attempt or task does, with its limit. */
+    public Work work() {
+        return request.work(
+                switch (request.role()) {
+                    case SLOTS -> Work.Kind.HOLDING;
+                    case SCRIPT_HERE, SCRIPT_ANYWHERE -> Work.Kind.SCRIPT;
+                    case PROGRAMS -> launcher.isPresent() ? Work.Kind.LAUNCHED : Work.Kind.DIRECT;
+                },
+                // The ranks of an MPI program would wait for ever for one that has failed.
+                request.spec().launch().outlastsFailures() && !inspection.showsItsMpi());
+    }
+
+    /** {@code pool} begins with this node. {@code nics} may lack a machine whose network nothing will use. */
+    public Layout layOut(List<NodeInfo> pool, List<Host> hosts, Map<NodeId, Nic> nics, boolean overlay) {
+        JobSpec spec = request.spec();
+        return Layout.of(pool, hosts, nics, overlay, spec.launch().launcherArguments())
+                .running(
+                        spec.task().parts().stream().map(ProgramPart::ranks).toList(),
+                        inspection.maySpawn() || hosts.stream().anyMatch(host -> host.spare() > 0));
+    }
+
+    /** Whether the nodes start the ranks themselves and serve them PMI, so that the launcher is not run. */
+    public boolean servesPmi(Layout layout) {
+        return suitsPmi && PmiLaunch.suits(layout.launch());
+    }
+
+    /**
+     * Whether a step is given its job's unused slots to spawn into. An interpreter or a library may spawn with no sign of
+     * it, so {@code mpiexec} gets them unless its program plainly forms one world.
+     */
+    public boolean wantsSpareSlots() {
+        return inspection.maySpawn()
+                || (request.spec().launch().offersSpareSlots()
+                        && launcher.isPresent()
+                        && !PmiLaunch.onlyFormsOneWorld(inspection));
+    }
+
+    /** The variables and files by which the user has set up the job's MPI. */
+    Map<String, String> mpiSettings() {
+        Map<String, String> settings = new TreeMap<>(settingsInFiles());
+        settings.putAll(environment.mpiSettings());
+        return settings;
+    }
+
+    Map<String, String> settingsInFiles() {
+        return launcher.map(each -> each.settingsInFiles(environment.local())).orElse(Map.of());
+    }
+
+    /** What its nodes must be able to do. {@code ownArch} is that of this machine, any of whose programs a script's steps may run. */
+    public ProgramNeeds needs(String ownArch) {
+        return new ProgramNeeds(
+                request.role() == JobRequest.Role.SLOTS
+                        ? ownArch
+                        : inspection.arch().orElse(null),
+                inspection.daemonArch().orElse(null),
+                inspection.mpi() != null,
+                inspection.mpi4py() != null,
+                software.isWanted());
+    }
+
+    /** Any step of a script may. */
+    public boolean mayUseMpi() {
+        return launcher.isPresent() || request.role() == JobRequest.Role.SLOTS;
+    }
+
+    List<RankProgram> programs() {
+        return RankProgram.of(request, inspection);
+    }
+
+    /** Whether ranks on {@code node} run this machine's own software, which is {@code self}. */
+    public boolean showsSoftware(NodeInfo self, NodeInfo node) {
+        return software.isWanted() && JobSoftware.obstacle(self, node).isEmpty();
+    }
+
+    /** The interpreter that a worker must have of its own, unless it is shown this machine's. */
+    public Optional<String> interpreter() {
+        return programs().stream()
+                .flatMap(program -> program.interpreter().stream())
+                .findFirst();
+    }
+
+    public String hostfile(Layout layout) {
+        return launcher.map(each -> each.hostfile(layout.launch()))
+                .orElseGet(() -> Launcher.plainHostfile(layout.launch()));
+    }
+}

@@ -1,0 +1,347 @@
+package potluck.coordinator.slots;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import potluck.coordinator.plan.Host;
+import potluck.coordinator.plan.JobRequest;
+import potluck.coordinator.plan.ProgramNeeds;
+import potluck.coordinator.software.JobSoftware;
+import potluck.core.ExitStatus;
+import potluck.core.Failure;
+import potluck.core.FailureException;
+import potluck.core.JobId;
+import potluck.core.NodeId;
+import potluck.core.Quantities;
+import potluck.core.Text;
+import potluck.core.allocation.Candidates;
+import potluck.core.allocation.RankMap;
+import potluck.core.array.ArrayJob;
+import potluck.core.reservation.Demand;
+import potluck.core.reservation.Limits;
+import potluck.mesh.identity.PolicyStore;
+import potluck.mesh.membership.NodeInfo;
+import potluck.mesh.membership.Roster;
+import potluck.node.jobnet.NetworkChooser;
+import potluck.platform.host.Machine;
+import potluck.platform.settings.Spelling;
+import potluck.protocol.spec.JobSpec;
+import potluck.recruit.Recruiter;
+
+/** Which nodes a job may use, and why not the others. The lanes of an array share one. */
+public final class Eligibility implements Candidates {
+
+    private final JobId job;
+    private final JobSpec spec;
+    private final SlotShape shape;
+    private final ProgramNeeds needs;
+    private final Roster roster;
+    private final PolicyStore policy;
+    private final NetworkChooser networks;
+
+    // Nodes that failed this job, as they were then: one that restarts gets another chance.
+    private final Map<NodeId, LeftOut> leftOut = new ConcurrentHashMap<>();
+
+    // The nodes of its attempts, which may have left the pool since.
+    private final Map<NodeId, NodeInfo> placed = new ConcurrentHashMap<>();
+    private volatile int otherMachines;
+    private volatile boolean waitsForEver;
+
+    private record LeftOut(NodeInfo node, Failure failure) {}
+
+    Eligibility(
+            Roster roster, PolicyStore policy, NetworkChooser networks, JobId job, JobSpec spec, ProgramNeeds needs) {
+        shape = SlotShape.of(spec);
+
+        this.roster = roster;
+        this.policy = policy;
+        this.networks = networks;
+        this.job = job;
+        this.spec = spec;
+        this.needs = needs;
+    }
+
+    /** Refuses a job that the policy will never let run. */
+    void checkPolicy() {
+        Limits limits = policy.current().limits();
+        int ranks = spec.size().ranks() == null
+                ? (int) candidates().stream().filter(node -> capacity(node) > 0).count()
+                : spec.size().ranks().min();
+        String ask = ", or ask the pool's owner to change `potluck policy`";
+        if (limits.maxRanks() > 0 && ranks > limits.maxRanks()) {
+            throw refusal(
+                    "it has " + ranks + " ranks, and the most for one job is " + limits.maxRanks(), "lower -n" + ask);
+        }
+        int slots = spec.size().ranks() == null
+                ? ranks * spec.size().slotsPerRank()
+                : shapeAmong(candidates()).minUnits() * shape.slotsPerUnit();
+        if (limits.maxSlotsPerSubmitter() > 0 && slots > limits.maxSlotsPerSubmitter()) {
+            throw refusal(
+                    "it needs " + slots + " slots, and the most for one submitter is " + limits.maxSlotsPerSubmitter(),
+                    "lower -n" + ask);
+        }
+        if (limits.maxRunMillis() > 0
+                && spec.times().limit() != null
+                && spec.times().limit().toMillis() > limits.maxRunMillis()) {
+            throw refusal(
+                    "it asks for " + Quantities.format(spec.times().limit()) + ", and the longest run is "
+                            + Quantities.format(Duration.ofMillis(limits.maxRunMillis())),
+                    "lower --time" + ask);
+        }
+    }
+
+    private static FailureException refusal(String cause, String remedy) {
+        return Failure.cannot("the pool's policy does not allow this job", cause, remedy)
+                .exception();
+    }
+
+    /** Names in the options that no node has now. Such a node may yet join, so this is no error. */
+    List<String> unknownNames() {
+        List<String> names = roster.all().stream().map(NodeInfo::name).toList();
+        return Stream.concat(spec.nodes().on().stream(), spec.nodes().exclude().stream())
+                .filter(name -> !names.contains(name))
+                .map(name -> "no node is named " + name + " now; the nearest is " + Spelling.nearest(name, names))
+                .toList();
+    }
+
+    /** What is worth knowing before the job waits. Nobody watches a batch job do that. */
+    List<String> remarks(JobRequest request) {
+        List<String> remarks = new ArrayList<>(unknownNames());
+        if (patienceMillis() < spec.times().patienceMillis())
+            remarks.add("the pool's policy lets the job wait only "
+                    + Quantities.format(Duration.ofMillis(patienceMillis())) + " for a node that is out of reach");
+        if (spec.task().script() != null && spec.recruits() == null && !suffice(candidates()))
+            remarks.add("the pool has no room for "
+                    + (spec.size().nodes() > 0
+                            ? Text.count(shape.slotsPerUnit(), "slot") + " on each of "
+                                    + Text.count(shape.minUnits(), "node")
+                            : Text.count((long) shape.minUnits() * shape.slotsPerUnit(), "slot")
+                                    + (spec.size().slotsPerRank() > 1
+                                            ? ", " + spec.size().slotsPerRank() + " on a node at a time"
+                                            : ""))
+                    + (memoryPerUnit() + spec.size().memory().perNode() > 0
+                            ? " with the memory that the job asks for"
+                            : "")
+                    + ", so the job waits for more machines; see `potluck nodes`");
+        return remarks;
+    }
+
+    /** {@code --wait} is for an array's first task, and the others wait as long as it takes. */
+    public void waitForEver() {
+        waitsForEver = true;
+    }
+
+    ProgramNeeds needs() {
+        return needs;
+    }
+
+    long maxRunMillis() {
+        return policy.current().limits().maxRunMillis();
+    }
+
+    NodeId self() {
+        return roster.self().id();
+    }
+
+    /** Notes where an attempt is to run. {@code reserved} counts units as ranks, and the result has the real ones. */
+    List<Host> place(List<Host> reserved) {
+        otherMachines = networks.otherMachines();
+        List<Host.Part> parts =
+                reserved.stream().flatMap(host -> host.parts().stream()).toList();
+        parts.forEach(part -> placed.put(part.node().id(), part.node()));
+        boolean hasFewer = spec.size().ranks() != null
+                && parts.stream().mapToInt(Host.Part::ranks).sum()
+                        < spec.size().ranks().min();
+        return Host.group(
+                roster.self(),
+                hasFewer && !parts.isEmpty()
+                        ? SlotShape.spread(
+                                parts,
+                                Objects.requireNonNull(spec.size().ranks()).min())
+                        : parts);
+    }
+
+    RankMap rankMap(List<Host> hosts) {
+        return Host.rankMap(roster.self(), hosts);
+    }
+
+    @Override
+    public void leaveOut(NodeId node, Failure failure) {
+        Optional.ofNullable(placed.get(node))
+                .or(() -> roster.find(node))
+                .ifPresent(known -> leftOut.put(node, new LeftOut(known, failure)));
+    }
+
+    String nameOf(NodeId node) {
+        return roster.nameOf(node);
+    }
+
+    private boolean isChosen(NodeInfo node) {
+        return spec.nodes().allows(node.name(), node.tags()) && Recruiter.mayServe(node, job);
+    }
+
+    private Optional<Failure> failureOf(NodeInfo node) {
+        return leftOut.values().stream()
+                .filter(failed -> failed.node().sharesMachineWith(node))
+                .filter(failed ->
+                        !failed.node().id().equals(node.id()) || failed.node().incarnation() == node.incarnation())
+                .map(LeftOut::failure)
+                .findFirst();
+    }
+
+    /** A node that was lost may come back, so it is avoided only while the others suffice. */
+    private List<NodeInfo> neverLost(List<NodeInfo> nodes) {
+        return nodes.stream().filter(node -> failureOf(node).isEmpty()).toList();
+    }
+
+    /** Why a node that the user allows cannot run the program. */
+    Optional<String> unfitness(NodeInfo node) {
+        NodeInfo self = roster.self();
+        Optional<Failure> lasting = failureOf(node).filter(failure -> failure.status() != ExitStatus.TRY_AGAIN);
+        if (lasting.isPresent()) return lasting.map(Failure::problem);
+        if (node.sharesMachineWith(self)) return Optional.empty();
+        Machine machine = node.machine();
+        Optional<String> arch = Optional.ofNullable(needs.arch());
+        if (arch.isPresent() && !machine.canRun(arch.get())) {
+            return Optional.of(node.name() + " is " + machine.arch()
+                    + (machine.arch().equals("x86_64") && arch.get().equals("i686") ? " with no 32-bit support" : "")
+                    + ", and the program is for " + arch.get());
+        }
+        Optional<String> daemonArch = Optional.ofNullable(needs.daemonArch());
+        if (daemonArch.isPresent() && !machine.canRun(daemonArch.get())) {
+            return Optional.of(
+                    node.name() + " is " + machine.arch() + ", and the MPI's launcher is for " + daemonArch.get());
+        }
+        Optional<Failure> noMount =
+                node.mountProblem().filter(any -> spec.files().isLive());
+        if (noMount.isPresent())
+            return Optional.of(node.name() + " cannot mount a live directory, since "
+                    + noMount.get().cause());
+        boolean hasOurs =
+                needs.wantsSoftware() && JobSoftware.obstacle(self, node).isEmpty();
+        if (needs.usesMpi4py() && !hasOurs && !machine.hasLibcOf(self.machine())) {
+            return Optional.of(node.name() + " has an older C library (" + machine.glibc()
+                    + ") than this MPI needs, which its own Python cannot replace");
+        }
+        return Optional.empty();
+    }
+
+    private List<NodeInfo> candidates() {
+        return roster.all().stream()
+                .filter(node -> isChosen(node) && unfitness(node).isEmpty())
+                .toList();
+    }
+
+    /** For {@code why}: the nodes that are passed over although the user allows them. */
+    List<String> skipped() {
+        return roster.all().stream()
+                .filter(node -> isChosen(node) && node.slots() > 0)
+                .flatMap(node -> unfitness(node).stream())
+                .distinct()
+                .toList();
+    }
+
+    private int capacity(NodeInfo node) {
+        long room = node.lentMemory() - spec.size().memory().perNode();
+        if (!node.isReady() || room < 0) return 0;
+        return (int) Math.min(shape.unitsIn(node.slots()), room / Math.max(1, memoryPerUnit()));
+    }
+
+    private long memoryPerUnit() {
+        return Math.max(
+                spec.size().memory().perRank() * shape.ranksPerUnit(),
+                spec.size().memory().perSlot() * shape.slotsPerUnit());
+    }
+
+    private SlotShape shapeAmong(List<NodeInfo> nodes) {
+        return spec.size().oversubscribes() && spec.size().nodes() == 0
+                ? shape.within(nodes.stream().mapToLong(this::capacity).sum())
+                : shape;
+    }
+
+    private boolean suffice(List<NodeInfo> nodes) {
+        return nodes.stream().mapToLong(this::capacity).sum()
+                >= shapeAmong(nodes).minUnits();
+    }
+
+    /** How many of the job's ranks have no room on the nodes that {@code counts} accepts. */
+    long ranksLacking(Predicate<NodeInfo> counts) {
+        return Objects.requireNonNull(spec.size().ranks()).min()
+                - candidates().stream().filter(counts).mapToLong(this::capacity).sum();
+    }
+
+    @Override
+    public boolean othersCanServe() {
+        return suffice(neverLost(candidates()));
+    }
+
+    @Override
+    public int machinesOutOfReach() {
+        return networks.hearsNobody() ? otherMachines : 0;
+    }
+
+    @Override
+    public Demand demand() {
+        NodeInfo self = roster.self();
+        List<NodeInfo> all = candidates();
+        List<NodeInfo> candidates = suffice(neverLost(all)) ? neverLost(all) : all;
+        List<NodeInfo> trusted = candidates.stream()
+                .filter(node -> !needs.usesMpi() || !networks.isSuspect(node) || node.sharesMachineWith(self))
+                .toList();
+        List<NodeInfo> eligible = !spec.size().isEachNode() && suffice(trusted) ? trusted : candidates;
+        // On a lab's machine the slots belong to the system's agent, beside this one.
+        NodeId near = eligible.stream()
+                .filter(node -> node.sharesMachineWith(self) && capacity(node) > 0)
+                .map(NodeInfo::id)
+                .findFirst()
+                .orElse(null);
+        SlotShape asked = shapeAmong(eligible);
+
+        return new Demand(
+                asked.minUnits(),
+                asked.maxUnits(),
+                asked.unitsPerNode(),
+                asked.slotsPerUnit(),
+                spec.size().isEachNode(),
+                spec.nodes().anywhere() ? null : near,
+                near,
+                eligible.stream().map(NodeInfo::id).collect(Collectors.toSet()),
+                Stream.concat(fabrics(eligible).stream(), networks.nearestFirst(eligible).stream())
+                        .toList(),
+                spec.nodes().longestWait() == null || waitsForEver
+                        ? -1
+                        : spec.nodes().longestWait().toMillis(),
+                memoryPerUnit(),
+                spec.size().memory().perNode(),
+                spec.size().exclusive(),
+                spec.times().limit() == null
+                        ? 0
+                        : spec.times()
+                                .limit()
+                                .plus(!spec.start().isArray() ? Duration.ZERO : ArrayJob.LONGEST_TURN)
+                                .toMillis(),
+                patienceMillis());
+    }
+
+    long patienceMillis() {
+        return Math.min(spec.times().patienceMillis(), policy.current().limits().patienceCeiling());
+    }
+
+    private static List<Set<NodeId>> fabrics(List<NodeInfo> nodes) {
+        Map<String, Set<NodeId>> members = new TreeMap<>();
+        nodes.forEach(node -> node.fabrics()
+                .forEach(fabric ->
+                        members.computeIfAbsent(fabric, key -> new HashSet<>()).add(node.id())));
+        return List.copyOf(members.values());
+    }
+}

@@ -1,0 +1,404 @@
+package potluck.coordinator.slots;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import potluck.coordinator.attempt.AttemptRunner;
+import potluck.coordinator.attempt.Attempts;
+import potluck.coordinator.attempt.JobContext;
+import potluck.coordinator.attempt.LifecycleRunner;
+import potluck.coordinator.attempt.Running;
+import potluck.coordinator.kept.KeptRecords;
+import potluck.coordinator.kept.KeptWork;
+import potluck.coordinator.plan.Host;
+import potluck.coordinator.plan.JobRequest;
+import potluck.coordinator.plan.Layout;
+import potluck.coordinator.steps.HeldSlots;
+import potluck.coordinator.steps.JobVariables;
+import potluck.coordinator.steps.SlotUser;
+import potluck.coordinator.workspace.Workspaces;
+import potluck.core.JobId;
+import potluck.core.NodeId;
+import potluck.core.Quantities;
+import potluck.core.Text;
+import potluck.core.allocation.Allocation;
+import potluck.core.allocation.AllocationEvent;
+import potluck.core.allocation.AttemptEvent;
+import potluck.core.allocation.Outcome;
+import potluck.core.allocation.Work;
+import potluck.core.reservation.Allotment;
+import potluck.core.reservation.Attempt;
+import potluck.core.reservation.Effect;
+import potluck.core.reservation.Event;
+import potluck.core.reservation.WaitReason;
+import potluck.mesh.membership.NodeInfo;
+import potluck.platform.time.Scheduler;
+import potluck.protocol.local.JobSummary;
+import potluck.share.content.Moment;
+
+/** One allocation: waits for its slots, runs its attempts, and keeps its status. Any thread may call it, and no method blocks. */
+public final class PoolRun implements JobRun {
+    /**
+     * What is particular to one allocation of a job.
+     *
+     * @param id what the reservations know it by; an array has several
+     * @param replaced where the older files go that its results replace
+     * @param editsFrom a file of the user's that changes after this is never replaced
+     */
+    public record Terms(
+            JobId id,
+            int retries,
+            Work work,
+            Path replaced,
+            Moment editsFrom,
+            KeptRecords kept,
+            @Nullable Earlier earlier) {}
+
+    private final Scheduler scheduler;
+    private final Consumer<Event> reservations;
+    private final Attempts attempts;
+    private final Terms terms;
+    private final Observer observer;
+    private final @Nullable SlotUser user;
+    private final JobContext context;
+    private final JobRequest request;
+    private final Work jobWork;
+    private final JobStatus status;
+    private final Eligibility eligibility;
+    private final JobRecruits recruits;
+    private final JobWait wait;
+    private final Allocation allocation;
+    private final LifecycleRunner runner;
+    private final AtomicBoolean poolChanged = new AtomicBoolean();
+    private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
+    private volatile boolean stopping;
+    private volatile boolean waitsForBusySlots;
+    private volatile @Nullable Attempt wanted;
+    private volatile @Nullable Attempt latest;
+    private volatile @Nullable HeldSlots held;
+    // Only the runner's queue touches these.
+    private final Map<NodeId, String> outOfReach = new LinkedHashMap<>();
+    private @Nullable KeptWork resumed;
+    private Moment editsFrom;
+    private List<Host> hosts = List.of();
+    private Scheduler.Timer brevity = () -> {};
+
+    PoolRun(
+            Scheduler scheduler,
+            Consumer<Event> reservations,
+            Attempts attempts,
+            CheckedJob job,
+            Terms terms,
+            Observer observer,
+            @Nullable SlotUser user) {
+        this.scheduler = scheduler;
+        this.reservations = reservations;
+        this.attempts = attempts;
+        this.terms = terms;
+        this.observer = observer;
+        this.user = user;
+        editsFrom = terms.editsFrom();
+        context = new JobContext(job.source(), job.caller(), job.output(), job.timeline(), terms.kept(), this::post);
+        request = job.request();
+        status = job.newStatus();
+        eligibility = job.eligibility();
+        recruits = job.recruits();
+        wait = new JobWait(request, eligibility, recruits, status, job.output(), observer::tellsOfWaiting);
+        allocation = new Allocation(
+                new Allocation.Terms(terms.id(), eligibility.self(), terms.retries(), terms.work()), eligibility);
+        runner = new LifecycleRunner(scheduler, allocation, context, new Effects());
+        jobWork = job.work();
+    }
+
+    JobId job() {
+        return request.id();
+    }
+
+    CompletableFuture<?> closed() {
+        return closed;
+    }
+
+    @Override
+    public JobSummary summary() {
+        HeldSlots slots = held;
+        return status.summary(
+                request.spec().task().startsSteps() && request.script() == null && slots != null && slots.isIdle());
+    }
+
+    @Override
+    public void start() {
+        runner.enqueue(() -> {
+            Earlier earlier = terms.earlier();
+            if (earlier == null) runner.apply(new AllocationEvent.Begin());
+            else takeUp(earlier);
+            beginWaiting();
+        });
+    }
+
+    private void takeUp(Earlier earlier) throws InterruptedException {
+        status.hasRun(earlier.restarts());
+        KeptWork running = earlier.running();
+        runner.apply(new AllocationEvent.TakeUp(
+                earlier.attempt(),
+                earlier.allotments(),
+                running == null
+                        ? -1
+                        : Math.max(0, scheduler.millis() - running.allocation().launchedAtMillis())));
+        if (running == null) return;
+        resumed = running;
+        editsFrom = new Moment(running.allocation().editsFromNanos(), System.nanoTime());
+        hosts = running.allocation().layout().hosts();
+        runner.apply(new AllocationEvent.Reserved(
+                earlier.attempt(), eligibility.rankMap(hosts), eligibility.maxRunMillis()));
+    }
+
+    @Override
+    public boolean recall(String reason, Duration grace) {
+        Attempt attempt = latest;
+        if (attempt == null || !terms.work().moves() || summary().started() == null) return false;
+        post(new AllocationEvent.During(
+                attempt, new AttemptEvent.Recalled(eligibility.self(), reason, grace.toMillis())));
+        return true;
+    }
+
+    void reach(Effect.Reach news) {
+        runner.enqueue(() -> {
+            if (!news.attempt().equals(latest) || allocation.isWaiting()) return;
+            String name = nameOf(news.node());
+            String waits = "cannot reach " + name + ", and waits up to "
+                    + Quantities.format(Duration.ofMillis(eligibility.patienceMillis())) + " for it";
+            if (news.answers()) outOfReach.remove(news.node());
+            else outOfReach.put(news.node(), waits);
+            status.waitsFor(outOfReach.isEmpty() ? null : String.join("; it ", outOfReach.values()));
+            context.output()
+                    .inform(
+                            news.answers()
+                                    ? name + " answers again, and the job goes on"
+                                    : "job " + request.id() + " " + waits);
+        });
+    }
+
+    private String nameOf(NodeId id) {
+        return hosts.stream()
+                .flatMap(host -> host.parts().stream())
+                .map(Host.Part::node)
+                .filter(node -> node.id().equals(id))
+                .map(NodeInfo::name)
+                .findFirst()
+                .orElse(id.value());
+    }
+
+    /** Those nodes will not come back, however patient the job is. */
+    void evicted(Predicate<NodeId> isEvicted) {
+        runner.enqueue(() -> hosts.stream()
+                .flatMap(host -> host.parts().stream())
+                .map(part -> part.node().id())
+                .filter(isEvicted)
+                .forEach(node -> Optional.ofNullable(latest)
+                        .ifPresent(attempt -> post(new AllocationEvent.During(
+                                attempt, new AttemptEvent.NodeLost(node, "it was put out of the pool"))))));
+    }
+
+    @Override
+    public void discard() {
+        closed.complete(true);
+    }
+
+    @Override
+    public void stop(Outcome outcome) {
+        stopping = true;
+        post(new AllocationEvent.Stop(outcome));
+    }
+
+    /** As {@link #stop} with success, unless it has its slots by then. */
+    public void withdraw() {
+        whileWaiting(() -> runner.apply(new AllocationEvent.Stop(Outcome.SUCCESS)));
+    }
+
+    @Override
+    public void signal(int number) {
+        post(new AllocationEvent.Signal(number));
+    }
+
+    void poolChanged() {
+        if (poolChanged.getAndSet(true)) return;
+        runner.enqueue(() -> {
+            poolChanged.set(false);
+            if (!allocation.isWaiting() || stopping) return;
+            wait.poolChanged().ifPresent(this::stop);
+            runner.apply(new AllocationEvent.PoolChanged());
+        });
+    }
+
+    void waiting(WaitReason reason) {
+        whileWaiting(() -> {
+            waitsForBusySlots = reason.kind() != WaitReason.Kind.POOL_TOO_SMALL;
+            wait.because(reason);
+        });
+    }
+
+    boolean waitsForBusySlots() {
+        return waitsForBusySlots;
+    }
+
+    void gaveUp(WaitReason reason) {
+        whileWaiting(() -> runner.apply(new AllocationEvent.Stop(Outcome.failed(wait.gaveUp(reason)))));
+    }
+
+    /** {@code placed} is empty if a node has just left the pool. */
+    void reserved(Attempt number, List<Host> placed, long maxRunMillis) {
+        whileWaiting(() -> {
+            hosts = eligibility.place(placed);
+            runner.apply(new AllocationEvent.Reserved(number, eligibility.rankMap(hosts), maxRunMillis));
+        });
+    }
+
+    void wanted(Attempt attempt) {
+        wanted = attempt;
+    }
+
+    /** Whether another submitter's job has been queued at one of the nodes that it has now. */
+    public boolean isWanted() {
+        return wanted != null && Objects.equals(wanted, latest);
+    }
+
+    void post(AllocationEvent event) {
+        runner.post(event);
+    }
+
+    private void whileWaiting(Scheduler.Task task) {
+        runner.enqueue(() -> {
+            if (allocation.isWaiting()) task.run();
+        });
+    }
+
+    private void beginWaiting() {
+        wait.begin();
+        brevity = scheduler.after(JobWait.BRIEF, () -> whileWaiting(wait::noLongerBrief));
+        poolChanged();
+    }
+
+    private final class Effects implements LifecycleRunner.Owner {
+        @Override
+        public void reserve(Event event) {
+            reservations.accept(event);
+        }
+
+        @Override
+        public AttemptRunner prepare(Attempt number) {
+            brevity.cancel();
+            waitsForBusySlots = false;
+            latest = number;
+            JobSummary before = summary();
+            status.runsOn(hosts, null, worker -> request.spec().files().isLive() ? "live" : "staged");
+            outOfReach.clear();
+            if (resumed == null)
+                observer.reserved(
+                        number,
+                        hosts.stream()
+                                .flatMap(host -> host.parts().stream())
+                                .map(part -> new Allotment(
+                                        part.node().id(), Math.min(part.ranks(), part.slots()), part.slots()))
+                                .toList(),
+                        hosts.stream()
+                                .filter(host -> !host.local())
+                                .map(host -> host.runner().id())
+                                .collect(Collectors.toSet()));
+            AttemptRunner attempt = attempts.begin(
+                    context,
+                    number,
+                    hosts,
+                    new Workspaces.Destination(request.root(), terms.replaced(), editsFrom),
+                    eligibility.patienceMillis(),
+                    resumed);
+            observer.placed(number, before, summary());
+            return attempt;
+        }
+
+        @Override
+        public void prepared(AttemptRunner attempt) {
+            status.runsOn(hosts, attempt.hostfile().toString(), attempt::filesOn);
+            Layout layout = attempt.layout();
+            status.usesOverlay(layout.overlay());
+            String line = "running " + Text.count(layout.launch().ranks(), "rank") + " on " + layout.describe();
+            if (wait.wasTold() && user == null) context.output().inform(line);
+            else context.output().detail(line);
+            attempt.warnOfWhatStaysBehind();
+        }
+
+        @Override
+        public Running launch(AttemptRunner attempt) throws IOException {
+            if (resumed == null) {
+                observer.launched();
+                attempt.keepAllocation(jobWork, eligibility.needs(), editsFrom);
+            }
+            return user == null
+                    ? attempt.launch(JobVariables.ofAttempt(status.restarts()).list())
+                    : hold(attempt, user);
+        }
+
+        @Override
+        public void allStarted(AttemptRunner attempt) {
+            attempt.keepStep(terms.work(), null, runner::enqueue);
+        }
+
+        @Override
+        public void ending(Duration grace) {
+            observer.ending();
+        }
+
+        @Override
+        public void resultsSafe() {
+            observer.resultsSafe();
+        }
+
+        private Running hold(AttemptRunner attempt, SlotUser holder) {
+            HeldSlots slots = new HeldSlots(scheduler, attempt, request, status.restarts(), resumed);
+            held = slots;
+            runner.enqueue(() -> holder.start(slots));
+            return slots;
+        }
+
+        @Override
+        public void timeIsShort() {
+            HeldSlots slots = held;
+            if (slots != null) slots.warnOfTime();
+            else signal(Objects.requireNonNull(request.spec().times().warning()).number());
+        }
+
+        @Override
+        public void requeued(boolean ran) {
+            // What the lost attempt wrote is no edit of the user's. What an array's other tasks wrote must be kept.
+            if (ran && !request.spec().start().isArray()) editsFrom = Moment.now();
+            held = null;
+            resumed = null;
+            status.requeued(ran);
+            observer.requeued(ran);
+            beginWaiting();
+        }
+
+        /** The allocation takes no more events, so this may wait for the batch system, and for the user to read. */
+        @Override
+        public void ended(Outcome outcome) {
+            brevity.cancel();
+            closed.complete(true);
+            try {
+                if (recruits.dismiss(outcome)) context.timeline().mark("dismiss");
+            } finally {
+                observer.released(terms.id());
+                observer.ended(outcome);
+            }
+        }
+    }
+}

@@ -1,0 +1,252 @@
+package potluck.coordinator.watch;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import potluck.coordinator.output.JobOutput;
+import potluck.coordinator.plan.Host;
+import potluck.core.ExitStatus;
+import potluck.core.Failure;
+import potluck.core.allocation.Outcome;
+import potluck.core.ranks.RankLists;
+import potluck.core.ranks.RankState;
+import potluck.core.ranks.RankState.Depth;
+import potluck.core.ranks.RankState.Phase;
+import potluck.node.process.NodeStep;
+import potluck.platform.time.Scheduler;
+import potluck.protocol.local.Profile;
+import potluck.protocol.local.RankSummary;
+import potluck.protocol.local.StepView;
+
+/** What is known of one step's ranks, from its launch until its outcome. Any thread may call it. */
+public final class StepWatch implements Closeable {
+    private final StepFacts facts;
+    private final Function<Host, NodeStep> access;
+    private final JobOutput output;
+    private final Findings findings;
+    private final SourceLines lines;
+    private final DeadlockWatch deadlocks;
+    private final Set<Integer> ended = ConcurrentHashMap.newKeySet();
+    private final Map<Integer, Crash> crashes = new ConcurrentHashMap<>();
+    private final Scheduler.Timer checks;
+    private final Consumer<StepWatch> onClose;
+    private volatile @Nullable Failure deadlock;
+    private volatile @Nullable CompletableFuture<RankLooks.Look> lastLook;
+    private volatile boolean ending;
+
+    StepWatch(
+            Scheduler scheduler,
+            StepFacts facts,
+            Function<Host, NodeStep> access,
+            JobOutput output,
+            Findings findings,
+            Consumer<StepWatch> onClose) {
+        this.facts = facts;
+        this.access = access;
+        this.output = output;
+        this.findings = findings;
+        this.onClose = onClose;
+        lines = new SourceLines(facts.source());
+        deadlocks = new DeadlockWatch(access, facts.layout().hosts());
+        checks = isObserved() ? scheduler.every(DeadlockWatch.INTERVAL, this::check) : () -> {};
+    }
+
+    StepFacts facts() {
+        return facts;
+    }
+
+    private boolean isObserved() {
+        return facts.plan().observing().isObserved();
+    }
+
+    private void check() {
+        if (ending || deadlock != null) return;
+        deadlocks.check().ifPresent(found -> {
+            lines.learn(found.ranks());
+            Failure words = found.deadlock().explain(lines::where);
+            String remedy = words.remedy()
+                    + lines.adviceFor(found.ranks().stream().flatMap(RankState::places))
+                            .map(advice -> "\n" + advice)
+                            .orElse("");
+            if (ending) return;
+            String problem = (facts.task() == null ? "" : "task " + facts.task() + ": ") + words.problem();
+            Failure known = Failure.cannot(problem, words.cause(), remedy);
+            findings.saveDeadlock(facts.job(), known);
+            deadlock = known;
+            output.say(Failure.cannot(
+                            problem,
+                            words.cause(),
+                            remedy + "\nthe job is left running; to end it: potluck cancel " + facts.job())
+                    .render());
+        });
+    }
+
+    public Optional<Failure> deadlock() {
+        return Optional.ofNullable(deadlock);
+    }
+
+    public void rankEnded(int rank) {
+        if (rank >= 0 && rank < facts.size()) ended.add(rank);
+    }
+
+    public void crashed(Host host, RankState rank, boolean leavesCore) {
+        if (host.has(rank.rank()) && rank.stack() != null)
+            crashes.putIfAbsent(
+                    rank.rank(), new Crash(rank, facts.nodeOf(rank.rank()).name(), host.local(), leavesCore));
+    }
+
+    /** Call this just before the hosts are told to end the step. Never blocks. */
+    public void ending() {
+        if (ending) return;
+        ending = true;
+        if (wantsProfile() && isObserved())
+            lastLook = RankLooks.take(access, facts.layout().hosts(), Depth.TOTALS);
+    }
+
+    private boolean wantsProfile() {
+        return facts.source().request().spec().launch().profile() && !facts.isScript();
+    }
+
+    /** Prints the profile, and adds to the outcome what is known of a crash. It may block. */
+    public Outcome conclude(Outcome outcome) {
+        if (wantsProfile()) printProfile();
+        Failure failure = outcome.failure();
+        if (failure == null) return outcome;
+        Failure stuck = deadlock;
+        if (stuck != null && outcome.status() == ExitStatus.TIMED_OUT) return outcome.inDeadlock(stuck);
+        return crashes.values().stream()
+                .filter(crash -> crash.isBlamedBy(failure))
+                .findFirst()
+                .map(crash -> Outcome.failed(
+                        crash.explain(failure, facts.source().request().origin(), lines)))
+                .orElse(outcome);
+    }
+
+    private void printProfile() {
+        CompletableFuture<RankLooks.Look> asked = lastLook;
+        RankLooks.Look look = asked == null ? unobserved() : asked.join();
+        lines.learn(look.ranks());
+        Optional<Profile> profile = Profiles.of(facts, look.ranks(), lines);
+        profile.ifPresent(made -> {
+            findings.saveProfile(facts.job(), made);
+            output.say(made.render());
+        });
+        List<String> notices = notices(look, Set.of());
+        if (profile.isEmpty())
+            output.warn("there is no profile: " + (notices.isEmpty() ? "no rank got past MPI_Init" : notices.get(0)));
+        else notices.forEach(output::warn);
+    }
+
+    private RankLooks.Look unobserved() {
+        return new RankLooks.Look(
+                IntStream.range(0, facts.size()).mapToObj(RankState::unobserved).toList(), List.of());
+    }
+
+    /** Blocks. */
+    StepView view(Depth depth) {
+        RankLooks.Look look = isObserved()
+                ? RankLooks.take(access, facts.layout().hosts(), depth).join()
+                : unobserved();
+        lines.learn(look.ranks());
+        return new StepView(
+                facts.number(),
+                facts.task(),
+                facts.command(),
+                look.ranks().stream()
+                        .map(rank -> summary(rank, depth == Depth.STACK))
+                        .toList(),
+                deadlock,
+                notices(look, ended),
+                Profiles.of(facts, look.ranks(), lines).orElse(null));
+    }
+
+    private RankSummary summary(RankState rank, boolean withStack) {
+        boolean hasEnded = ended.contains(rank.rank());
+        boolean isUnknown =
+                facts.plan().usesMpi() && (rank.phase() == Phase.UNOBSERVED || rank.phase() == Phase.STEPPED_ASIDE);
+        String state =
+                hasEnded ? "exited" : isUnknown ? "unknown" : rank.phase() == Phase.IN_MPI ? "in-mpi" : "computing";
+        RankState.Call last = hasEnded || isUnknown ? null : rank.call();
+        String where = last == null ? "" : lines.where(last.place());
+        RankState.Call call = rank.phase() == Phase.IN_MPI ? last : null;
+        RankState.Operation awaited = rank.awaited().stream()
+                .filter(any -> call != null)
+                .min(Comparator.comparing(each -> each.kind() == RankState.Kind.SEND))
+                .orElse(null);
+        List<String> stack = new ArrayList<>(hasEnded ? List.of() : Backtraces.of(rank, lines));
+        Collections.reverse(stack);
+        return new RankSummary(
+                facts.number(),
+                facts.task(),
+                rank.rank(),
+                facts.nodeOf(rank.rank()).name(),
+                state,
+                call == null ? null : call.name(),
+                awaited == null || awaited.peer() < 0 ? null : awaited.peer(),
+                awaited == null || awaited.tag() < 0 || awaited.kind() == RankState.Kind.COLLECTIVE
+                        ? null
+                        : awaited.tag(),
+                call == null || where.isEmpty() ? null : where,
+                call == null ? 0 : rank.nanosInCall() / 1e9,
+                call != null || last == null ? null : last.name() + (where.isEmpty() ? "" : " at " + where),
+                withStack ? stack : null);
+    }
+
+    private List<String> notices(RankLooks.Look look, Set<Integer> ignored) {
+        if (!facts.plan().usesMpi())
+            return List.of("the program does not use MPI, so nothing more is known of its ranks");
+        if (!isObserved())
+            return List.of("its ranks are not observed, since "
+                    + facts.plan().observing().whyUnobserved());
+        List<String> notices = new ArrayList<>();
+        look.silent().forEach(host -> notices.add(host.runner().name() + " does not answer"));
+        BiConsumer<Phase, String> tell = (phase, words) -> {
+            List<Integer> ranks = look.ranks().stream()
+                    .filter(rank -> rank.phase() == phase
+                            && !ignored.contains(rank.rank())
+                            && !look.silent().contains(facts.hostOf(rank.rank())))
+                    .map(RankState::rank)
+                    .toList();
+            if (!ranks.isEmpty()) notices.add(RankLists.name(ranks) + ": " + words);
+        };
+        tell.accept(
+                Phase.STEPPED_ASIDE,
+                "the observer has stepped aside, for the program's own profiler or an MPI that it does not know");
+        tell.accept(Phase.UNOBSERVED, "no MPI program has started there, or the observer cannot be loaded");
+        lines.adviceFor(look.ranks().stream().flatMap(RankState::places)).ifPresent(notices::add);
+        return notices;
+    }
+
+    Optional<Host> hostNamed(String node) {
+        return facts.layout().hosts().stream()
+                .filter(host -> host.parts().stream()
+                        .anyMatch(part -> part.node().name().equals(node)))
+                .filter(host -> IntStream.range(host.firstRank(), host.firstRank() + host.ranks())
+                        .anyMatch(rank -> !ended.contains(rank)))
+                .findFirst();
+    }
+
+    int visit(Host host, NodeStep.Visitor visitor) throws IOException {
+        return access.apply(host).visit(visitor);
+    }
+
+    @Override
+    public void close() {
+        ending = true;
+        checks.cancel();
+        onClose.accept(this);
+    }
+}

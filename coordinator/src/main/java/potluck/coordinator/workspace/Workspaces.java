@@ -1,0 +1,111 @@
+package potluck.coordinator.workspace;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import potluck.core.Failure;
+import potluck.core.reservation.Attempt;
+import potluck.platform.RawPaths;
+import potluck.protocol.job.OwnPaths;
+import potluck.share.PublishedJob;
+import potluck.share.Share;
+import potluck.share.content.Bundle;
+import potluck.share.content.Item;
+import potluck.share.content.JobTicket;
+import potluck.share.content.Moment;
+import potluck.share.content.ResultPlaces;
+import potluck.share.results.Collector;
+import potluck.share.results.ResultMerger;
+import potluck.share.serving.HiddenPaths;
+import potluck.share.serving.LiveDirectory;
+import potluck.share.store.Snapshot;
+
+/** Makes the workspaces of this node's jobs. */
+public final class Workspaces {
+    /**
+     * Where a job's results go.
+     *
+     * @param replaced where the older files are kept that results replace
+     * @param editsFrom a file of the user's that changes after this is never replaced
+     */
+    public record Destination(Path directory, Path replaced, Moment editsFrom) {}
+
+    private final Share share;
+    private final List<Path> secrets;
+
+    /** No live directory may hold one of {@code secrets}. */
+    public Workspaces(Share share, List<Path> secrets) {
+        this.share = share;
+        this.secrets = secrets;
+    }
+
+    /** Fails if {@code items} cannot be sent. */
+    public void check(List<Item> items) {
+        share.check(items);
+    }
+
+    /** Why other people's machines must not have {@code directory}, or cannot. */
+    public Optional<String> whyNotLive(Path directory, Path home) {
+        if (home.startsWith(directory))
+            return Optional.of("other people's machines could read and change your whole home directory");
+        if (secrets.stream().anyMatch(secret -> secret.startsWith(directory) || directory.startsWith(secret)))
+            return Optional.of("other people's machines could read and change potluck's own files there");
+        return OwnPaths.canShow(RawPaths.text(directory))
+                ? Optional.empty()
+                : Optional.of("every node has its own " + directory);
+    }
+
+    /** Fails if there is such a reason. */
+    public void checkLive(Path directory, Path home) {
+        Optional<String> cause = whyNotLive(directory, home);
+        if (cause.isEmpty()) return;
+        throw Failure.cannot(
+                        "cannot use --live in " + directory,
+                        cause.get(),
+                        "put the job's files in a directory of their own and run it there, or run it with --no-live")
+                .exception();
+    }
+
+    /** {@code onRefusal} hears of each hidden path that a worker asks for. */
+    public Workspace openLive(
+            Attempt attempt,
+            Map<String, Bundle> bundles,
+            String hostfile,
+            Destination to,
+            HiddenPaths hidden,
+            Consumer<String> onRefusal) {
+        LiveDirectory served = new LiveDirectory(to.directory(), hidden, onRefusal);
+        PublishedJob published = share.publish(attempt.job(), attempt.number(), bundles, hostfile, false);
+        return new LiveWorkspace(
+                published, published.results(to.directory(), to.replaced(), to.editsFrom()), to.directory(), served);
+    }
+
+    public Workspace open(
+            Attempt attempt, boolean shared, Map<String, Bundle> bundles, String hostfile, Destination to) {
+        PublishedJob published = share.publish(attempt.job(), attempt.number(), bundles, hostfile, shared);
+        ResultMerger results = published.results(to.directory(), to.replaced(), to.editsFrom());
+        Path onShare = published.sharedDir();
+        return onShare == null
+                ? new CopiedWorkspace(published, results, to.directory())
+                : new SharedWorkspace(published, results, onShare);
+    }
+
+    /** For an attempt that an earlier agent has published. */
+    public Workspace reopen(
+            Attempt attempt,
+            JobTicket ticket,
+            Path hostfile,
+            Map<String, Snapshot.Original> originals,
+            Destination to) {
+        ResultPlaces places = new ResultPlaces(attempt.job(), attempt.number(), to.directory(), to.replaced());
+        return new EarlierWorkspace(
+                ticket, hostfile, to.directory(), originals, new Collector(places, originals, to.editsFrom()));
+    }
+
+    /** Deletes what is left of the closed workspace that has this hostfile. */
+    public void forget(Path hostfile) {
+        share.forget(hostfile);
+    }
+}

@@ -1,0 +1,5 @@
+/** What the ranks see as their directory. */
+@NullMarked
+package potluck.coordinator.workspace;
+
+import org.jspecify.annotations.NullMarked;

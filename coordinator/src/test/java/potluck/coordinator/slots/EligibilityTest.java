@@ -1,0 +1,93 @@
+package potluck.coordinator.slots;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static potluck.platform.Fixtures.failureOf;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import potluck.coordinator.plan.ProgramNeeds;
+import potluck.core.Failure;
+import potluck.core.JobId;
+import potluck.core.reservation.Limits;
+import potluck.dialect.Specs;
+import potluck.mesh.TestNodeInfo;
+import potluck.mesh.identity.Identity;
+import potluck.mesh.identity.Owner;
+import potluck.mesh.identity.Policy;
+import potluck.mesh.identity.PolicyStore;
+import potluck.mesh.membership.NodeInfo;
+import potluck.mesh.membership.Roster;
+import potluck.mesh.membership.Rosters;
+import potluck.node.TestNetworks;
+
+class EligibilityTest {
+    private final Owner owner = Owner.create("physics");
+    private final PolicyStore policy = new PolicyStore(Identity.enrol(owner.invite(List.of())));
+    private final NodeInfo birch = new TestNodeInfo("birch", 2).tags("fast").build();
+    private final Roster roster = Rosters.of(
+            TestNodeInfo.node("ash", 1),
+            birch,
+            new TestNodeInfo("pi", 3).arch("aarch64").build());
+
+    private Eligibility of(String options) throws IOException {
+        return new Eligibility(
+                roster,
+                policy,
+                TestNetworks.chooser(roster, Map.of()),
+                new JobId("0a1b2c3d"),
+                Specs.of(List.of((options + " prog").split(" "))),
+                new ProgramNeeds("x86_64", null, false, false, false));
+    }
+
+    @Test
+    void aNodeOfAnotherArchitectureIsSkippedAndSaysWhy() throws IOException {
+        assertThat(of("-n 4").skipped()).containsExactly("pi is aarch64, and the program is for x86_64");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "-n 4, true",
+        "-n 5, false",
+        "-n 3 --ranks-per-node 1, false",
+        "-n 2 --cpus-per-rank 2, true",
+        "-n 3 --cpus-per-rank 2, false",
+        "-n 2 --tag fast, true",
+        "-n 3 --tag fast, false",
+        "-n 3 --exclude ash, false",
+        "-n 1 --on pi, false"
+    })
+    void onlyFitAndChosenNodesCount(String options, boolean enough) throws IOException {
+        assertThat(of(options).othersCanServe()).isEqualTo(enough);
+    }
+
+    @Test
+    void aNodeThatFailedTheJobIsLeftOut() throws IOException {
+        Eligibility eligibility = of("-n 3");
+        eligibility.leaveOut(birch.id(), Failure.cannot("birch is behind NAT", "", ""));
+
+        assertThat(eligibility.othersCanServe()).isFalse();
+        assertThat(eligibility.skipped()).contains("birch is behind NAT");
+    }
+
+    @Test
+    void aMistypedNameGetsTheNearest() throws IOException {
+        assertThat(of("-n 1 --on ash,brich").unknownNames())
+                .containsExactly("no node is named brich now; the nearest is birch");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "-n 5, it has 5 ranks",
+        "-n 4 --cpus-per-rank 2, it needs 8 slots",
+        "-n 1 --time 2m, the longest run is 1m"
+    })
+    void whatThePolicyForbidsIsRefusedAtOnce(String options, String cause) throws IOException {
+        policy.offer(owner.sign(Policy.first(birch.id()).withLimits(new Limits(4, 6, 60_000, 0))));
+
+        assertThat(failureOf(of(options)::checkPolicy).cause()).contains(cause);
+    }
+}

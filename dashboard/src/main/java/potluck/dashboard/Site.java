@@ -1,0 +1,133 @@
+package potluck.dashboard;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.sun.net.httpserver.Headers;
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpHandler;
+import java.io.IOException;
+import java.io.InputStream;
+import java.security.MessageDigest;
+import java.util.List;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import potluck.coordinator.watch.OwnJobs;
+import potluck.core.Failure;
+import potluck.core.JobId;
+import potluck.platform.Json;
+import potluck.protocol.local.StepView;
+
+/**
+ * Answers requests for {@code /TOKEN/NAME}. The token is in the path, since a browser would send a cookie to
+ * every other port of this machine too.
+ */
+final class Site implements HttpHandler {
+    private static final Logger LOG = LoggerFactory.getLogger(Site.class);
+
+    // Any other name is a web site that has pointed itself at loopback. The port differs behind `ssh -L`.
+    private static final Pattern OWN_HOST = Pattern.compile("(?i)(127\\.0\\.0\\.1|localhost)(:[0-9]{1,5})?");
+    private static final String POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self';"
+            + " img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none';"
+            + " require-trusted-types-for 'script'";
+
+    private static final class Reply {
+        final int status;
+        final String type;
+        final byte[] body;
+
+        Reply(int status, String type, byte[] body) {
+            this.status = status;
+            this.type = type + "; charset=utf-8";
+            this.body = body;
+        }
+    }
+
+    private record OwnJob(JobId id, @Nullable Failure deadlock) {}
+
+    private final byte[] token;
+    private final PoolSampler sampler;
+    private final OwnJobs own;
+
+    Site(String token, PoolSampler sampler, OwnJobs own) {
+        this.own = own;
+        this.token = token.getBytes(UTF_8);
+        this.sampler = sampler;
+    }
+
+    @Override
+    public void handle(HttpExchange exchange) throws IOException {
+        try (exchange) {
+            Reply reply = answer(exchange);
+            Headers headers = exchange.getResponseHeaders();
+            headers.set("Content-Type", reply.type);
+            headers.set("Content-Security-Policy", POLICY);
+            headers.set("X-Content-Type-Options", "nosniff");
+            headers.set("Referrer-Policy", "no-referrer");
+            headers.set("Cache-Control", "no-store");
+            headers.set("Allow", "GET, HEAD");
+            boolean head = exchange.getRequestMethod().equals("HEAD");
+            exchange.sendResponseHeaders(reply.status, head ? -1 : reply.body.length);
+            if (!head) exchange.getResponseBody().write(reply.body);
+        } catch (RuntimeException e) {
+            LOG.error("the dashboard could not answer", e);
+        }
+    }
+
+    private Reply answer(HttpExchange exchange) throws IOException {
+        String host = exchange.getRequestHeaders().getFirst("Host");
+        if (host == null || !OWN_HOST.matcher(host).matches())
+            return text(403, "This page answers only as 127.0.0.1 or localhost.");
+        String[] path = exchange.getRequestURI().getRawPath().split("/", 3);
+        if (path.length < 2 || !MessageDigest.isEqual(path[1].getBytes(UTF_8), token))
+            return text(403, "The token is missing or old. Run `potluck dashboard` for the address.");
+        String method = exchange.getRequestMethod();
+        if (!method.equals("GET") && !method.equals("HEAD")) return text(405, "The dashboard is read-only.");
+        if (path.length == 2) {
+            exchange.getResponseHeaders().set("Location", "/" + path[1] + "/");
+            return text(302, "The address ends with a slash.");
+        }
+        return switch (path[2]) {
+            case "" -> resource("index.html", "text/html");
+            case "job.html" -> resource(path[2], "text/html");
+            case "page.css", "job.css" -> resource(path[2], "text/css");
+            case "icon.svg" -> resource("icon.svg", "image/svg+xml");
+            case "page.js", "dom.js", "lists.js", "nodes.js", "jobs.js", "doctor.js", "job.js", "frame.js" ->
+                resource(path[2], "text/javascript");
+            case "pool.json" -> new Reply(200, "application/json", Json.write(sampler.view()));
+            case "own.json" -> new Reply(200, "application/json", Json.write(ownJobs()));
+            case "job.json" ->
+                new Reply(
+                        200,
+                        "application/json",
+                        Json.write(stepsOf(exchange.getRequestURI().getRawQuery())));
+            case "metrics" -> new Reply(200, "text/plain; version=0.0.4", Metrics.of(sampler.view()));
+            default -> text(404, "There is no such page.");
+        };
+    }
+
+    private List<OwnJob> ownJobs() {
+        return own.running().entrySet().stream()
+                .map(job -> new OwnJob(job.getKey(), job.getValue().orElse(null)))
+                .toList();
+    }
+
+    private List<StepView> stepsOf(@Nullable String query) {
+        return own.running().keySet().stream()
+                .filter(job -> ("job=" + job).equals(query))
+                .flatMap(job -> own.view(job).stream())
+                .toList();
+    }
+
+    private static Reply text(int status, String message) {
+        return new Reply(status, "text/plain", (message + "\n").getBytes(UTF_8));
+    }
+
+    private static Reply resource(String name, String type) throws IOException {
+        try (InputStream in = Objects.requireNonNull(Site.class.getResourceAsStream(name), name)) {
+            return new Reply(200, type, in.readAllBytes());
+        }
+    }
+}

@@ -1,0 +1,23 @@
+package potluck.dialect;
+
+import java.util.List;
+import potluck.protocol.spec.JobSpec;
+
+/**
+ * A command, understood.
+ *
+ * @param notices what the user should know of how it was understood
+ */
+public record JobCall(JobSpec spec, Answer answer, List<String> notices) {
+    /** What the command does with its specification. */
+    public enum Answer {
+        /** Submits a job, and waits for it unless it is detached. */
+        SUBMIT,
+        /** Submits a detached job, and still waits for it. */
+        SUBMIT_AND_WAIT,
+        /** Starts a step of the job whose script has called it. */
+        STEP,
+        /** Only says what the job would do. */
+        DRY_RUN
+    }
+}

@@ -1,0 +1,257 @@
+package potluck.dialect;
+
+import java.io.IOException;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.BooleanSupplier;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import potluck.core.Failure;
+import potluck.core.TaskList;
+import potluck.core.allocation.Work;
+import potluck.platform.Causes;
+import potluck.platform.RawPaths;
+import potluck.protocol.local.Invocation;
+import potluck.protocol.local.OutputOptions;
+import potluck.protocol.local.RecruitOrder;
+import potluck.protocol.local.ResourceOptions;
+import potluck.protocol.local.RunOptions;
+import potluck.protocol.local.StartOptions;
+import potluck.protocol.spec.JobSpec;
+
+/** Makes the specification of one call from its options, the habits of the command that it imitates, and its job's. */
+final class SpecMaker {
+    private static final Duration BATCH_PATIENCE = Duration.ofMinutes(2);
+
+    private final RunOptions options;
+    private final Invocation typed;
+    private final Invocation adjusted;
+    private final Invocation.Verb verb;
+
+    /** {@code adjusted} is {@code typed} after options such as {@code --chdir} and {@code --export}. */
+    SpecMaker(RunOptions options, Invocation typed, Invocation adjusted) {
+        this.options = options;
+        this.typed = typed;
+        this.adjusted = adjusted;
+        verb = typed.verb();
+    }
+
+    /** {@code liveUnlessSaid} is asked only if the options choose no way to share files. */
+    JobSpec job(BooleanSupplier liveUnlessSaid, @Nullable BatchScript script) {
+        JobSpec.Files files = new JobSpec.Files(
+                sharing(liveUnlessSaid),
+                List.copyOf(options.inputs),
+                List.copyOf(options.software),
+                options.noSoftware,
+                verb != Invocation.Verb.RUN);
+        JobSpec.Launch launch = launch(
+                List.of(),
+                List.of(),
+                options.mpi,
+                options.watching.profile,
+                options.watching.observe,
+                verb != Invocation.Verb.RUN);
+        return spec(files, launch, script == null ? Duration.ZERO : BATCH_PATIENCE, script);
+    }
+
+    /** A step has its job's files, MPI and patience, and adds its own. {@code root} is the job's directory. */
+    JobSpec step(BooleanSupplier liveUnlessSaid, JobSpec job, Path root) {
+        UnaryOperator<String> whole = path -> RawPaths.text(RawPaths.resolve(root, path));
+        boolean hasJobsInputs = job.files().isLive() || adjusted.directory().equals(root);
+        JobSpec.Files files = new JobSpec.Files(
+                job.files().isSharedDirectory() && !options.isLive()
+                        ? JobSpec.Sharing.SHARED_DIRECTORY
+                        : sharing(liveUnlessSaid),
+                both(
+                        job.files().inputs().stream()
+                                .filter(any -> hasJobsInputs)
+                                .map(whole)
+                                .toList(),
+                        options.inputs),
+                options.noSoftware
+                        ? List.of()
+                        : both(job.files().software().stream().map(whole).toList(), options.software),
+                options.noSoftware || (job.files().noSoftware() && options.software.isEmpty()),
+                verb != Invocation.Verb.RUN);
+        JobSpec.Launch ofJob = job.launch();
+        // The script may have changed their values since.
+        List<String> variables = ofJob.variables().stream()
+                .map(variable -> variable.split("=", 2)[0])
+                .filter(adjusted.environment()::containsKey)
+                .toList();
+        JobSpec.Launch launch = launch(
+                variables,
+                ofJob.launcherArguments(),
+                options.mpi != null || ofJob.mpi() == null ? options.mpi : whole.apply(ofJob.mpi()),
+                options.watching.profile || (ofJob.profile() && !options.watching.isOff()),
+                options.watching.observe != null || options.watching.profile
+                        ? options.watching.observe
+                        : ofJob.observe(),
+                true);
+        return spec(files, launch, job.times().patience(), null);
+    }
+
+    private static List<String> both(List<String> first, List<String> second) {
+        return Stream.concat(first.stream(), second.stream()).toList();
+    }
+
+    private JobSpec.Sharing sharing(BooleanSupplier liveUnlessSaid) {
+        if (options.sharedDir) return JobSpec.Sharing.SHARED_DIRECTORY;
+        return (options.live != null ? options.live : liveUnlessSaid.getAsBoolean())
+                ? JobSpec.Sharing.LIVE
+                : JobSpec.Sharing.COPIES;
+    }
+
+    private JobSpec.Launch launch(
+            List<String> variables,
+            List<String> arguments,
+            @Nullable String mpi,
+            boolean profile,
+            @Nullable Boolean observe,
+            boolean allVariables) {
+        return new JobSpec.Launch(
+                both(variables, options.environment),
+                allVariables || options.allEnvironment,
+                mpi,
+                both(arguments, options.launcherArguments),
+                profile,
+                observe,
+                verb == Invocation.Verb.MPIEXEC,
+                options.step.outlastsFailures,
+                verb == Invocation.Verb.SRUN);
+    }
+
+    private JobSpec spec(
+            JobSpec.Files files, JobSpec.Launch launch, Duration usualPatience, @Nullable BatchScript script) {
+        boolean isArray = options.start.array != null;
+        boolean detaches = options.detach || script != null;
+        // A task that starts no steps does its work in the script itself, which needs the live directory anywhere else.
+        boolean doesOwnWork =
+                script != null && isArray && !script.startsSteps() && options.ranks != null && options.ranks.max() == 1;
+        boolean anywhere = options.anywhere || (script != null && isArray && (files.isLive() || !doesOwnWork));
+        return new JobSpec(
+                JobSpec.VERSION,
+                origin(detaches),
+                new JobSpec.Task(
+                        options.command,
+                        options.parts,
+                        verb == Invocation.Verb.ALLOC || verb == Invocation.Verb.BATCH,
+                        script == null ? null : script.inSpec(doesOwnWork && files.isLive())),
+                size(),
+                new JobSpec.Nodes(
+                        List.copyOf(options.on),
+                        List.copyOf(options.exclude),
+                        List.copyOf(options.tags),
+                        anywhere,
+                        options.network,
+                        options.wait,
+                        // A tool that calls mpiexec would wait with it for ever.
+                        verb != Invocation.Verb.MPIEXEC),
+                files,
+                launch,
+                times(usualPatience),
+                start(detaches),
+                streams(script == null ? null : isArray ? "potluck-%A_%a.out" : "potluck-%j.out"),
+                !options.recruits()
+                        ? null
+                        : new JobSpec.Recruits(
+                                options.condor ? RecruitOrder.CONDOR : RecruitOrder.SLURM,
+                                List.copyOf(options.batch.batch),
+                                List.copyOf(options.batch.node)));
+    }
+
+    private JobSpec.Origin origin(boolean detaches) {
+        return new JobSpec.Origin(
+                adjusted.directory(),
+                typed.directory(),
+                typed.asTyped(),
+                adjusted.environment(),
+                typed.umask(),
+                typed.stackBytes(),
+                typed.coreBytes(),
+                typed.terminal() && !detaches);
+    }
+
+    private JobSpec.Size size() {
+        ResourceOptions resources = options.resources;
+        return new JobSpec.Size(
+                options.ranks,
+                options.statesRanks,
+                resources.nodes,
+                options.ranksPerNode,
+                options.cpusPerRank,
+                new JobSpec.Memory(resources.memoryPerRank, resources.memoryPerSlot, resources.memoryPerNode),
+                resources.exclusive,
+                resources.oversubscribe,
+                // Under Slurm too, one mpirun does not wait for another.
+                resources.overlap || verb == Invocation.Verb.MPIEXEC,
+                verb == Invocation.Verb.SRUN);
+    }
+
+    private JobSpec.Times times(Duration usualPatience) {
+        boolean isSlurms = verb != Invocation.Verb.RUN && verb != Invocation.Verb.MPIEXEC;
+        return new JobSpec.Times(
+                options.time,
+                Duration.ofMillis(isSlurms ? Work.LONGEST_GRACE_MILLIS : Work.GRACE_MILLIS),
+                options.checkpointSignal,
+                options.savesAndMoves(),
+                options.retries,
+                Objects.requireNonNullElse(options.outages.patience, usualPatience),
+                options.outages.noRequeue);
+    }
+
+    private JobSpec.Start start(boolean detaches) {
+        StartOptions start = options.start;
+        return new JobSpec.Start(
+                detaches,
+                start.array == null ? null : tasks(start.array),
+                List.copyOf(start.after),
+                List.copyOf(start.afterAny),
+                List.copyOf(start.afterFailure),
+                List.copyOf(start.afterStart),
+                start.singleton);
+    }
+
+    /** A list may be in a file, as one of many failed tasks is. */
+    private String tasks(String word) {
+        try {
+            String list = word.startsWith("@")
+                    ? Files.readString(RawPaths.resolve(typed.directory(), word.substring(1)))
+                    : word;
+            TaskList.parse(list);
+            return list;
+        } catch (CharacterCodingException e) {
+            throw Failure.usage(
+                            "bad value for --array",
+                            word.substring(1) + " is not UTF-8 text",
+                            "save it again, as UTF-8 or as CSV")
+                    .exception();
+        } catch (IOException | IllegalArgumentException e) {
+            throw Failure.usage(
+                            "bad value for --array",
+                            Causes.of(e),
+                            "give a list such as 1-100, 0-90:10 or 1,4,9; split a larger sweep into several arrays")
+                    .exception();
+        }
+    }
+
+    private JobSpec.Streams streams(@Nullable String usualOutput) {
+        OutputOptions streams = options.streams;
+        return new JobSpec.Streams(
+                streams.name,
+                streams.output != null ? streams.output : usualOutput,
+                streams.error,
+                streams.append,
+                options.noStdin
+                        ? JobSpec.Readers.NOBODY
+                        : options.step.inputToAll ? JobSpec.Readers.EVERY_RANK : JobSpec.Readers.FIRST_RANK,
+                !options.label ? JobSpec.Label.NONE : options.slurmLabel ? JobSpec.Label.SLURM : JobSpec.Label.BRACKETS,
+                options.quiet,
+                options.verbose);
+    }
+}

@@ -1,0 +1,113 @@
+package potluck.node.process;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.net.ProtocolException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import potluck.core.ExitStatus;
+import potluck.platform.Causes;
+import potluck.platform.Quietly;
+import potluck.platform.host.Commands;
+import potluck.platform.state.Home;
+import potluck.protocol.process.ProcessSpec;
+import potluck.protocol.process.SpecEncoder;
+
+/**
+ * The native program that this agent was started with. An upgrade may replace the installed one with a program that
+ * speaks another protocol, so the agent holds its own open, and makes a copy when that happens.
+ */
+public final class NativeProgram implements Closeable {
+    static final String NAME = "potluck-native";
+
+    /** Under these names it is a rank's wrapper, and the starter of several. */
+    static final List<String> RANK_NAMES = List.of(
+            JobProcesses.RANK_COMMAND.get(0),
+            JobProcesses.SPAWN_COMMAND,
+            JobProcesses.directCommand(0, 0).get(0));
+
+    private final RandomAccessFile original;
+    private final List<Path> spareDirectories;
+    private Path file;
+    private @Nullable Object fileKey;
+
+    /** A copy goes to the first of {@code spareDirectories} whose file system runs programs. */
+    public NativeProgram(Path installed, List<Path> spareDirectories) throws IOException {
+        this.file = installed.toRealPath();
+        this.fileKey = keyOf(file);
+        this.original = new RandomAccessFile(file.toFile(), "r");
+        this.spareDirectories = spareDirectories;
+    }
+
+    public static Path installedFile() {
+        return Home.installation().resolve("libexec").resolve(NAME);
+    }
+
+    private static @Nullable Object keyOf(Path file) {
+        try {
+            return Files.readAttributes(file, BasicFileAttributes.class).fileKey();
+        } catch (IOException e) {
+            return null;
+        }
+    }
+
+    synchronized Path file() throws IOException {
+        if (fileKey != null && fileKey.equals(keyOf(file))) return file;
+        byte[] bytes = new byte[Math.toIntExact(original.length())];
+        original.seek(0);
+        original.readFully(bytes);
+        for (Path directory : spareDirectories) {
+            Path copy = directory.resolve(NAME);
+            Home.makePrivate(directory);
+            Files.deleteIfExists(copy);
+            Files.write(copy, bytes);
+            Files.setPosixFilePermissions(copy, PosixFilePermissions.fromString("r-x------"));
+            if (Files.isExecutable(copy)) {
+                file = copy;
+                fileKey = keyOf(copy);
+                return file;
+            }
+            Files.delete(copy);
+        }
+        throw new IOException("potluck was replaced while its agent ran; run `potluck stop` and `potluck start`");
+    }
+
+    /** {@code spec}, with the {@link #RANK_NAMES} in {@code directory} first in its PATH. The wrapper takes them off. */
+    static ProcessSpec withRankNames(ProcessSpec spec, String directory) {
+        return spec.toBuilder()
+                .environment(List.of(new ProcessSpec.Variable(ProcessSpec.Edit.PREPEND, "PATH", directory)))
+                .build();
+    }
+
+    /** Runs a process that prints little and ends by itself, with no supervisor. */
+    static Commands.Result tryOut(Path program, ProcessSpec spec) {
+        try {
+            return Commands.feed(List.of(program.toString(), "apply", "0"), SpecEncoder.encode(spec));
+        } catch (ProtocolException e) {
+            return new Commands.Result(ExitStatus.CANNOT, Causes.of(e));
+        }
+    }
+
+    /** As {@link Commands#run}, for words and values that are a user's, and so need not be UTF-8. */
+    public static Commands.Result run(List<String> words, Map<String, String> variables) {
+        List<ProcessSpec.Variable> environment = Stream.of(Commands.plainEnvironment(), variables)
+                .flatMap(each -> each.entrySet().stream())
+                .map(each -> ProcessSpec.Variable.set(each.getKey(), each.getValue()))
+                .toList();
+        return tryOut(
+                installedFile(), ProcessSpec.of(words).environment(environment).build());
+    }
+
+    @Override
+    public synchronized void close() {
+        Quietly.close(original);
+        spareDirectories.forEach(directory -> Quietly.deleteTree(directory.resolve(NAME)));
+    }
+}

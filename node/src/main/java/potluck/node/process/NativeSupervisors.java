@@ -1,0 +1,130 @@
+package potluck.node.process;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import potluck.core.reservation.Attempt;
+import potluck.platform.Quietly;
+import potluck.platform.host.SystemFiles;
+import potluck.platform.state.Home;
+import potluck.platform.time.Scheduler;
+
+/** Starts the native program as the supervisor of each step. */
+public final class NativeSupervisors implements Supervisors, Closeable {
+    // Shorter than a lease, so that the processes are gone before anyone counts on that.
+    private static final Duration PATIENCE = Duration.ofSeconds(8);
+
+    private static final String KEPT = "kept";
+
+    private final Path directory;
+    private final NativeProgram program;
+    private final Scheduler scheduler;
+    private final Heartbeat heartbeat;
+    private final AtomicLong made = new AtomicLong();
+
+    /**
+     * @param loop the thread that enforces leases. Beats pass through it, so if it is stuck, the jobs are killed.
+     * @param onStall runs on {@code loop}, once for each step that was killed in that way
+     */
+    public NativeSupervisors(Home home, Scheduler scheduler, Consumer<Runnable> loop, Runnable onStall)
+            throws IOException {
+        this(
+                home.runtimeDir().resolve("jobs"),
+                new NativeProgram(NativeProgram.installedFile(), List.of(home.runtimeDir(), home.cacheDir())),
+                scheduler,
+                new Heartbeat(PATIENCE, loop, onStall));
+    }
+
+    NativeSupervisors(Path directory, NativeProgram program, Scheduler scheduler, Heartbeat heartbeat) {
+        this.directory = directory;
+        this.program = program;
+        this.scheduler = scheduler;
+        this.heartbeat = heartbeat;
+        // An earlier agent's supervisors have killed its jobs, but their directories are left.
+        Quietly.deleteTree(directory);
+        Map<String, List<Path>> byAttempt =
+                keptDirectories().collect(Collectors.groupingBy(NativeSupervisors::attemptOf));
+        for (List<Path> places : byAttempt.values()) {
+            if (places.stream().noneMatch(SupervisorPipes::isKept)) places.forEach(SupervisorPipes::discard);
+        }
+    }
+
+    private Stream<Path> keptDirectories() {
+        return SystemFiles.list(directory.resolveSibling(KEPT)).stream().filter(Files::isDirectory);
+    }
+
+    private static String attemptOf(Path kept) {
+        return kept.getFileName().toString().replaceFirst("\\+.*", "");
+    }
+
+    @Override
+    public Path newDirectory() throws IOException {
+        return furnish(directory.resolve(Long.toString(made.incrementAndGet())));
+    }
+
+    private Path placeOf(Attempt attempt, String part) {
+        return directory.resolveSibling(KEPT).resolve(attempt + "+" + part);
+    }
+
+    @Override
+    public Path keptDirectory(Attempt attempt, int step) throws IOException {
+        Path place = placeOf(attempt, Integer.toString(step));
+        return Files.exists(place) ? place : furnish(place);
+    }
+
+    @Override
+    public Path scriptDirectory(Attempt attempt) {
+        return placeOf(attempt, "script");
+    }
+
+    @Override
+    public boolean isKept(Attempt attempt, int step) {
+        return SupervisorPipes.isKept(placeOf(attempt, Integer.toString(step)));
+    }
+
+    @Override
+    public void discard(Attempt attempt) {
+        keptDirectories()
+                .filter(place -> attemptOf(place).equals(attempt.toString()))
+                .forEach(SupervisorPipes::discard);
+    }
+
+    private Path furnish(Path step) throws IOException {
+        Path file = program.file();
+        Home.makePrivate(step);
+        // Links, since this directory may be on a file system that runs no programs.
+        Files.createSymbolicLink(step.resolve(NativeProgram.NAME), file);
+        for (String name : NativeProgram.RANK_NAMES)
+            Files.createSymbolicLink(step.resolve(name), Path.of(NativeProgram.NAME));
+        return step;
+    }
+
+    @Override
+    public JobProcesses open(Path step, List<RankGroup> ranks, NodeStep.Listener listener, Supervision supervision)
+            throws IOException {
+        try {
+            return SupervisedProcesses.open(step, ranks, listener, scheduler, heartbeat, supervision);
+        } catch (IOException e) {
+            Quietly.deleteTree(step);
+            throw e;
+        }
+    }
+
+    @Override
+    public Path program() throws IOException {
+        return program.file();
+    }
+
+    @Override
+    public void close() {
+        program.close();
+    }
+}

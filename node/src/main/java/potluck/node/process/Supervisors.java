@@ -1,0 +1,52 @@
+package potluck.node.process;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import potluck.core.reservation.Attempt;
+import potluck.protocol.job.StepOrder;
+import potluck.protocol.process.ProcessSpec;
+
+/** Starts the supervisors of one agent's jobs. */
+public interface Supervisors {
+    /** Ranks that all run {@code spec}. With {@code readInput} each gets the step's input, and not rank 0 alone. */
+    record RankGroup(int first, int count, ProcessSpec spec, boolean readInput) {
+        /**
+         * Those ranks, on a host where they see the job's files under {@code root}. Hydra lays the launcher's variables
+         * over a spawned process's, so that is given those of its own host, {@code ofHost}, again.
+         */
+        public static List<RankGroup> at(String root, List<StepOrder.Ranks> ranks, List<ProcessSpec.Variable> ofHost) {
+            return ranks.stream()
+                    .map(each -> new RankGroup(
+                            each.first(),
+                            each.count(),
+                            each.program()
+                                    .at(root, 0, each.first() == StepOrder.Ranks.SPAWNED ? ofHost : List.of())
+                                    .build(),
+                            each.readInput()))
+                    .toList();
+        }
+    }
+
+    /** A new private directory for one step. It is deleted when that step's processes are closed. */
+    Path newDirectory() throws IOException;
+
+    /** {@code ranks} may be empty, where only the launcher runs. */
+    JobProcesses open(Path directory, List<RankGroup> ranks, NodeStep.Listener listener, Supervision supervision)
+            throws IOException;
+
+    /** In place of {@link #newDirectory}, for a step of that attempt whose processes outlive the agent. */
+    Path keptDirectory(Attempt attempt, int step) throws IOException;
+
+    /** The same for a script's own files, which stay for as long as any step of that attempt does. It is not made. */
+    Path scriptDirectory(Attempt attempt);
+
+    /** Whether there are such processes. */
+    boolean isKept(Attempt attempt, int step);
+
+    /** Ends those of all its steps, and returns when they are gone. */
+    void discard(Attempt attempt);
+
+    /** The native program, for its other roles. */
+    Path program() throws IOException;
+}
