@@ -128,8 +128,8 @@ make_kit() { # DIR MPI...
     [[ $mpi != *mpich* && $mpi != openmpi* ]] || compile_with "$mpi" "$checkout/e2e/src/test/programs/together.c" "$1/together"
     [[ $mpi != openmpi* ]] || compile_with "$mpi" "$checkout/e2e/src/test/programs/world.c" "$1/world"
   done
-  # It might disconnect, so Open MPI's own mpiexec and daemons start it.
-  mpicc.openmpi -O1 -o "$1/act.orted" "$act" -Wl,-u,MPI_Comm_disconnect
+  # They might disconnect, so Open MPI's own mpiexec and daemons start them.
+  for program in act steady; do mpicc.openmpi -O1 -o "$1/$program.orted" "${act%/*}/$program.c" -Wl,-u,MPI_Comm_disconnect; done
   # It asks for a function that the C library has had only since 2.38.
   [[ ! -d $libc ]] || mpicc.openmpi -O1 -o "$1/act.newer-libc" "$act" -Wl,-u,strlcpy,--no-as-needed "$libc/libc.so.6" "$libc/ld-linux-x86-64.so.2"
   cp -R "$checkout"/e2e/src/test/programs/{guest-*,guide,press-tab,hdf5-rows.c,wrong.*,own-profiler.c} "$1/"

@@ -343,6 +343,10 @@ public final class Agent {
         scheduler.after(ANSWER_TIME, () -> departure.complete(STOPPED));
     }
 
+    boolean isRestarting() {
+        return parting == Request.Parting.RESTART;
+    }
+
     private void windDown(Duration grace) {
         String reason = departure.getNow(STOPPED);
         Failure ending = ousted().getNow(Failure.tryAgain(

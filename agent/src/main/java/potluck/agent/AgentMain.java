@@ -10,6 +10,7 @@ import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.platform.Causes;
 import potluck.platform.Json;
+import potluck.platform.host.ServiceProcess;
 import potluck.platform.host.Spawning;
 import potluck.platform.state.AgentLock;
 import potluck.platform.state.Home;
@@ -42,6 +43,12 @@ public final class AgentMain {
         }
     }
 
+    private static int lastStatus(Agent agent) {
+        if (agent.ousted().isDone()) return ExitStatus.CANNOT;
+        boolean isServices = ServiceProcess.above(ProcessHandle.current()).isPresent();
+        return isServices && agent.isRestarting() ? ServiceProcess.RESTART_STATUS : 0;
+    }
+
     private static void answer(StartRequest.Outcome outcome) {
         byte[] line = Json.write(outcome);
         System.out.write(line, 0, line.length);
@@ -67,7 +74,7 @@ public final class AgentMain {
                     Leftovers.remove(home);
                     PassingHome.remove(home);
                 }
-                Runtime.getRuntime().halt(agent.ousted().isDone() ? ExitStatus.CANNOT : 0);
+                Runtime.getRuntime().halt(lastStatus(agent));
             }));
             onReady.accept(agent.status());
             WarmUp.forJobs(scheduler);

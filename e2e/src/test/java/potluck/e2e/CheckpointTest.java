@@ -7,11 +7,11 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The manual's recipes, with programs that we did not write. */
-@Tag("full")
 class CheckpointTest {
     private static final String LOCAL = "mpiexec.openmpi --oversubscribe --mca btl self,vader -n 2 ";
 
     @Test
+    @Tag("full")
     void lammpsEndsInTheSameStateWhileItsVolunteersAreReplaced() {
         try (Lab lab = Lab.up(5).form("--slots 1", 3)) {
             Host submitter = lab.host(1);
@@ -76,6 +76,7 @@ class CheckpointTest {
     }
 
     @Test
+    @Tag("full")
     void openFoamWritesOnItsSignalAndGoesOnFromThere() {
         try (Lab lab = Lab.up(3).form("--slots 1")) {
             Host submitter = lab.host(1);

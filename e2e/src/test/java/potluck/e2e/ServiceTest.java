@@ -41,6 +41,31 @@ class ServiceTest {
             assertThat(root("potluck-system guests; cat /var/lib/potluck/agent.log"))
                     .contains("act.openmpi", "the kernel limits jobs' memory");
 
+            String job = owner.ok(
+                    "potluck run --detach --on lab -n 1 --patience 5m --output out /srv/lab/steady.openmpi 3000");
+            for (String fault : List.of("kill -KILL $(cat /run/potluck/*/lock)", "systemctl reload potluck")) {
+                Lab.eventually(
+                        60,
+                        () -> assertThat(owner.ok("cat out 2>/dev/null || true"))
+                                .contains("step"));
+                String before = root("cat /run/potluck/*/lock");
+                root(fault);
+                Lab.eventually(
+                        90,
+                        () -> assertThat(root("cat /run/potluck/*/lock"))
+                                .isNotEmpty()
+                                .isNotEqualTo(before));
+                int lines = Integer.parseInt(owner.ok("wc -l <out"));
+                Lab.eventually(
+                        120,
+                        () -> assertThat(Integer.parseInt(owner.ok("wc -l <out")))
+                                .isGreaterThan(lines + 20));
+            }
+            assertThat(owner.lastJob().get("attempt").asInt()).isZero();
+            assertThat(root("grep -c 'the kernel limits' /var/lib/potluck/agent.log*"))
+                    .isNotEqualTo("1");
+            owner.run("potluck cancel " + job + "; potluck wait " + job).exited(130);
+
             student("potluck join --name laptop --slots 1 " + lab.invite());
             // On a desktop, polkit lets users do this for themselves.
             root("loginctl enable-linger student; systemctl start user@$(id -u student)");

@@ -38,17 +38,28 @@ record Steady(Host submitter, String directory, String id, int steps) {
 
     /** Each of those ranks has printed every step once and in order, and its result has come back. */
     void isExact(int ranks) {
+        assertThat(check(ranks, false)).allMatch(line -> line.matches("rank \\d+ step \\d+ sum \\d+"));
+    }
+
+    /** The same of the job's last attempt, after whatever earlier ones have printed. */
+    void endsExact(int ranks) {
+        var unused = check(ranks, true);
+    }
+
+    private List<String> check(int ranks, boolean onlyLast) {
         List<String> printed = submitter.ok("cat " + directory + "/out").lines().toList();
         for (int rank = 0; rank < ranks; rank++) {
             String own = "rank " + rank + " ";
-            assertThat(printed.stream().filter(line -> line.startsWith(own)).toList())
+            List<String> its =
+                    printed.stream().filter(line -> line.startsWith(own)).toList();
+            assertThat(onlyLast ? its.subList(Math.max(0, its.size() - steps), its.size()) : its)
                     .as(this::story)
                     .isEqualTo(IntStream.rangeClosed(1, steps)
                             .mapToObj(step -> own + "step " + step + " sum " + step * (step + 1) / 2)
                             .toList());
             assertThat(submitter.ok("cat " + directory + "/sum." + rank)).isEqualTo("" + steps * (steps + 1) / 2);
         }
-        assertThat(printed).allMatch(line -> line.matches("rank \\d+ step \\d+ sum \\d+"));
+        return printed;
     }
 
     int attempt() {

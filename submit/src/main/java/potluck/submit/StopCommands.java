@@ -6,11 +6,16 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import potluck.core.Failure;
 import potluck.core.FailureException;
+import potluck.platform.host.Processes;
+import potluck.platform.host.ServiceProcess;
+import potluck.platform.state.AgentLock;
 import potluck.protocol.local.Request;
 import potluck.protocol.local.StartRequest;
 import potluck.protocol.local.Status;
@@ -89,12 +94,23 @@ final class StopCommands {
         public Integer call() {
             if (!home.hasPool()) throw home.whyNoAgent().exception();
             if (tellOfJobs(Request.Parting.RESTART) && !force) confirm("restart");
+            Optional<ProcessHandle> service = AgentLock.holder(home).flatMap(ServiceProcess::above);
             stopAgent(Request.Parting.RESTART);
-            Status status =
-                    new AgentProcess(home).startInBackground(new StartRequest(null, null, Map.of(), Tenure.UNLIMITED));
+            Status status = service.flatMap(this::nextAgentOf)
+                    .orElseGet(() -> new AgentProcess(home)
+                            .startInBackground(new StartRequest(null, null, Map.of(), Tenure.UNLIMITED)));
             tell(StartingCommand.standing("Back in", status));
             StartingCommand.notices(status);
             return 0;
+        }
+
+        /** Empty if the service has ended, and so starts none. */
+        private Optional<Status> nextAgentOf(ProcessHandle service) {
+            while (!agent.isRunning()) {
+                if (!Processes.isAlive(service.pid())) return Optional.empty();
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(50));
+            }
+            return Optional.of(agent.call(new Request.GetStatus(), Status.class));
         }
     }
 

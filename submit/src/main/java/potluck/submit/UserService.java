@@ -15,13 +15,14 @@ import potluck.core.Failure;
 import potluck.core.Text;
 import potluck.platform.Digests;
 import potluck.platform.host.Commands;
+import potluck.platform.host.ServiceProcess;
 import potluck.platform.host.SystemFiles;
 import potluck.platform.state.Home;
 import potluck.platform.state.StateFile;
 
 /** The systemd user unit that brings a volunteer's agent back after a reboot. */
 public final class UserService {
-    private static final String PACKAGED_COMMAND = "ExecStart=/usr/bin/potluck ";
+    private static final String PACKAGED_COMMAND = "ExecStart=/usr/lib/potluck/" + ServiceProcess.SCRIPT + " ";
     // What decides which home and which Java the agent uses, and which interpreters its jobs find.
     private static final Pattern KEPT =
             Pattern.compile("PATH|JAVA_HOME|XDG_(CONFIG|STATE|CACHE)_HOME|POTLUCK_(RUNTIME_DIR|JAVA_OPTIONS)");
@@ -49,7 +50,8 @@ public final class UserService {
                         .map(each -> "Environment=" + quoted(each.getKey() + "=" + each.getValue()) + "\n")
                         .collect(Collectors.joining());
         // Through the shell, since systemd refuses some characters in the name of a program.
-        String command = quoted(installation.resolve("bin/potluck").toString()).replace("$", "$$");
+        String command =
+                quoted(installation.resolve(ServiceProcess.SCRIPT).toString()).replace("$", "$$");
         return packaged.replace(PACKAGED_COMMAND, environment + "ExecStart=/bin/sh " + command + " ");
     }
 

@@ -12,13 +12,13 @@ class UserServiceTest {
     @Test
     void pathsAndVariablesStayTextInTheUnit() {
         assertThat(UserService.unit(
-                        "[Service]\nExecStart=/usr/bin/potluck start --foreground\n",
+                        "[Service]\nExecStart=/usr/lib/potluck/libexec/service start --foreground\n",
                         Path.of("/a b/100%/$x\"\\"),
                         Map.of("POTLUCK_HOME", "/h\nUser=root%h")))
                 .isEqualTo("""
                         [Service]
                         Environment="POTLUCK_HOME=/h\\nUser=root%%h"
-                        ExecStart=/bin/sh "/a b/100%%/$$x\\"\\\\/bin/potluck" start --foreground
+                        ExecStart=/bin/sh "/a b/100%%/$$x\\"\\\\/libexec/service" start --foreground
                         """);
     }
 

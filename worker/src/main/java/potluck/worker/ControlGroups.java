@@ -7,10 +7,13 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.platform.host.Processes;
+import potluck.platform.host.ServiceProcess;
 import potluck.platform.host.SystemFiles;
 
 /**
@@ -47,13 +50,16 @@ final class ControlGroups {
                 && SystemFiles.read(own.resolve("cgroup.controllers")).contains("memory")
                 && Files.isWritable(own.resolve("cgroup.subtree_control"));
         // A terminal's group is writable too, but the shell is in it, and controllers need an empty parent.
-        String self = Long.toString(ProcessHandle.current().pid());
+        Set<String> ours = Stream.concat(
+                        Stream.of(ProcessHandle.current()), ServiceProcess.above(ProcessHandle.current()).stream())
+                .map(process -> Long.toString(process.pid()))
+                .collect(Collectors.toSet());
         List<String> members = SystemFiles.read(own.resolve("cgroup.procs"))
                 .lines()
                 // In this order, since a helper of the agent's may end at any moment.
                 .filter(pid -> !isDescendant(pid) && Processes.isAlive(Long.parseLong(pid)))
                 .toList();
-        if (!delegated || !Set.of(self).containsAll(members)) return new ControlGroups(null);
+        if (!delegated || !ours.containsAll(members)) return new ControlGroups(null);
         try {
             Path leaf = Files.createDirectories(own.resolve(AGENT_LEAF));
             for (String pid :

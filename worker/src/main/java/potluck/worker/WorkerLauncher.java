@@ -193,8 +193,10 @@ public final class WorkerLauncher {
         @Override
         public JobProcesses open(StepOrder.Setup setup, NodeStep.Listener listener, Consumer<Failure> onExcess)
                 throws IOException {
-            StepScratch scratch = held.add(StepScratch.in(files.tempDir()));
             OutageTerms outages = order.outages();
+            if (outages.resumes() && framesHad < 0)
+                throw new IOException("a step that was just starting has been lost");
+            StepScratch scratch = held.add(StepScratch.in(files.tempDir()));
             Path directory =
                     outages.kept() ? supervisors.keptDirectory(order.attempt(), number) : supervisors.newDirectory();
             String root = sandbox == null ? RawPaths.text(directory) : Sandbox.ROOT;
@@ -212,7 +214,7 @@ public final class WorkerLauncher {
 
         @Override
         public boolean resumes() {
-            return framesHad >= 0;
+            return order.outages().resumes();
         }
 
         @Override

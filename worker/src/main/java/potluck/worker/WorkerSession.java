@@ -109,6 +109,7 @@ final class WorkerSession {
             launcher.checkInterpreter(order);
             String location =
                     launcher.joinNetwork(order, network, failure -> submitter.send(new JobProtocol.Failed(failure)));
+            if (outages.kept() && !outages.resumes()) launcher.discard(order.attempt());
             ReceivedJob files = outages.resumes() ? takeUp() : fetch(staging, ticket);
             resources.push(files);
             mounts.mount(files, location);
@@ -256,6 +257,7 @@ final class WorkerSession {
         if (!begins && !steps.containsKey(to.step())) return;
         GuestStep guest = stepOf(to.step(), -1, files, grant);
         if (to.order() instanceof StepOrder.Start start) {
+            submitter.send(new JobProtocol.Begins(to.step()));
             start(guest, start, files, grant);
             return;
         }

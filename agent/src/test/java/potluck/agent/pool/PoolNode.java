@@ -59,7 +59,7 @@ final class PoolNode {
         variables.putAll(home.environment());
         // With no mpiexec among these, a script starts without a launcher.
         Path tools = Files.createDirectory(temp.resolve(name + "-tools"));
-        for (String tool : "cat cp date head ls mkdir mkfifo rm seq sha256sum sleep split touch wc".split(" ", -1))
+        for (String tool : "cat cp date head ls mkdir sha256sum sleep split touch wc".split(" ", -1))
             Files.createSymbolicLink(tools.resolve(tool), Commands.find(tool).orElseThrow());
         variables.put("PATH", tools.toString());
     }
@@ -80,13 +80,6 @@ final class PoolNode {
     void stop() {
         commands.forEach(RunningCommand::kill);
         if (agent != null) agent.stop();
-        crash();
-    }
-
-    /** As the first half of {@code potluck restart}. */
-    void stopToRestart() {
-        call(new Request.WindDown(Request.Parting.RESTART, false), Object.class);
-        agent.stop();
         crash();
     }
 

@@ -88,7 +88,7 @@ class SrunOnAPoolTest extends OnAPool {
     void aStepIsToldOfItselfAndOfAVariableThatStaysBehind() throws IOException {
         ash.batch(
                         "-W -o out -N 2",
-                        "export SORT_KEY=energy API_TOKEN=abc; srun true; srun /bin/sh -c 'echo $SLURM_STEP_ID $SLURM_STEP_NODELIST ${SORT_KEY:-none}'")
+                        "export SORT_KEY=energy API_TOKEN=abc; srun ls >/dev/null; srun /bin/sh -c 'echo $SLURM_STEP_ID $SLURM_STEP_NODELIST ${SORT_KEY:-none}'")
                 .exits(0);
         assertThat(ash.directory.resolve("out"))
                 .content()

@@ -76,6 +76,7 @@ final class RemoteWorker implements Closeable {
         final BlockingQueue<Boolean> inputTaken = new LinkedBlockingQueue<>();
         // What the worker must hear again after a restart. Only the queue touches it.
         final List<Frame> told = new ArrayList<>();
+        volatile boolean hasBegun;
         volatile long framesRead;
         volatile boolean inputOnItsWay;
     }
@@ -97,8 +98,9 @@ final class RemoteWorker implements Closeable {
     private volatile @Nullable PeerStream control;
 
     private volatile @Nullable Ordered ordered;
-    // Only the queue touches these two.
-    private boolean hasStarted;
+    private volatile boolean hasStarted;
+    private volatile boolean hasResumed;
+    // Only the queue touches it.
     private boolean isCollecting;
     private volatile boolean isTakingResults;
     private boolean closed;
@@ -140,8 +142,9 @@ final class RemoteWorker implements Closeable {
         for (Map.Entry<Integer, Part> step : steps.entrySet()) {
             Part part = step.getValue();
             if (part.told.isEmpty()) continue;
-            opened.frames()
-                    .write(JobProtocol.MESSAGE, Json.write(new JobProtocol.Attach(step.getKey(), part.framesRead)));
+            if (part.hasBegun)
+                opened.frames()
+                        .write(JobProtocol.MESSAGE, Json.write(new JobProtocol.Attach(step.getKey(), part.framesRead)));
             for (Frame frame : part.told) opened.frames().write(frame.kind(), frame.payload());
         }
         if (isCollecting) opened.frames().write(JobProtocol.MESSAGE, Json.write(new JobProtocol.Collect()));
@@ -150,6 +153,7 @@ final class RemoteWorker implements Closeable {
 
     /** On the queue, which it holds up. Only the job's lease ends the trying. */
     private void reconnect(JobProtocol.Order order) throws InterruptedException {
+        hasResumed = order.outages().resumes();
         while (!isClosed()) {
             try {
                 connect(order);
@@ -169,7 +173,7 @@ final class RemoteWorker implements Closeable {
     private void onCut() throws InterruptedException {
         JobProtocol.Order order = Objects.requireNonNull(ordered).order();
         // A worker that has neither processes nor results of the job can simply be given its order again.
-        boolean hadNothing = steps.values().stream().allMatch(part -> part.told.isEmpty())
+        boolean hadNothing = steps.values().stream().noneMatch(part -> part.hasBegun)
                 && (!hasStarted || order.ownPaths().live() != null);
         // Nothing tells whether rank 0 has had input that was on its way.
         boolean canAttach = isKept() && steps.values().stream().noneMatch(part -> part.inputOnItsWay);
@@ -181,6 +185,11 @@ final class RemoteWorker implements Closeable {
         reconnect(hadNothing ? order : order.resuming());
     }
 
+    /** Whether it has only attached to what an earlier agent left, and so can start no further step. */
+    boolean hasResumed() {
+        return hasResumed;
+    }
+
     WorkerQuestions questions() {
         return questions;
     }
@@ -189,6 +198,7 @@ final class RemoteWorker implements Closeable {
     NodeStep step(int number, int ranks, long framesHad) {
         if (framesHad >= 0) {
             expect(number).framesRead = framesHad;
+            expect(number).hasBegun = true;
             send(new JobProtocol.Attach(number, framesHad), null);
         }
         return new NodeStep() {
@@ -253,10 +263,7 @@ final class RemoteWorker implements Closeable {
     /** Only on the queue. */
     private void write(char kind, byte[] payload, @Nullable Part repeatedFor) {
         PeerStream stream = control;
-        if (repeatedFor != null) {
-            hasStarted = true;
-            repeatedFor.told.add(new Frame(kind, payload));
-        }
+        if (repeatedFor != null) repeatedFor.told.add(new Frame(kind, payload));
         try {
             if (payload.length > FrameStream.MAX_PAYLOAD) finish(tooLong());
             else if (stream != null) stream.frames().write(kind, payload);
@@ -301,9 +308,15 @@ final class RemoteWorker implements Closeable {
         else if (message instanceof JobProtocol.Recalled recall)
             listener.event(new AttemptEvent.Recalled(node(), recall.reason(), Math.max(0, recall.graceMillis())));
         else if (message instanceof JobProtocol.FromStep from) listener.report(from.step(), from.report());
+        else if (message instanceof JobProtocol.Begins begins) onBegins(begins.step());
         else if (message instanceof JobProtocol.Seen seen) questions.onSeen(seen);
         else if (message instanceof JobProtocol.InputTaken taken) onInputTaken(taken);
         else onStepEnded((JobProtocol.StepEnded) message);
+    }
+
+    private void onBegins(int step) throws ProtocolException {
+        hasStarted = true;
+        partOf(step).hasBegun = true;
     }
 
     private void onInputTaken(JobProtocol.InputTaken taken) {

@@ -190,9 +190,12 @@ final class StagedWorkers implements Closeable {
         return workers.keySet().containsAll(nodes) && bundles.covers(wanted) && isSound() && shown.areUnchanged();
     }
 
-    /** Whether the code that these workers have, shown or as copies, is still that of this machine. */
+    /** Whether these workers can start another step, with code that is still that of this machine. */
     boolean hasCurrentCode() {
-        return workers.isEmpty() || (bundles.hasCurrentCode() && shown.areUnchanged());
+        return workers.isEmpty()
+                || (workers.values().stream().noneMatch(RemoteWorker::hasResumed)
+                        && bundles.hasCurrentCode()
+                        && shown.areUnchanged());
     }
 
     /** Passes what workers say of that step to it, until the result is closed. */

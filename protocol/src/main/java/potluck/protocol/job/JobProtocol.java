@@ -153,6 +153,9 @@ public final class JobProtocol {
 
     public record Failed(Failure failure) implements FromWorker {}
 
+    /** Before anything of that step starts there. Until this has come, the step has had no effect, and can be ordered again. */
+    public record Begins(int step) implements FromWorker {}
+
     public record FromStep(int step, StepReport report) implements FromWorker {}
 
     /** The worker is being taken back, and the job has so long to save itself. */

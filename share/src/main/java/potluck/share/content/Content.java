@@ -1,5 +1,7 @@
 package potluck.share.content;
 
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonValue;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInput;
@@ -68,6 +70,17 @@ public final class Content {
             throw new IllegalArgumentException("the hashes do not fit a size of " + size);
         }
         return new Content(size, HexFormat.of().parseHex(hashesInHex));
+    }
+
+    @JsonValue
+    String toJson() {
+        return size + ":" + hashesInHex();
+    }
+
+    @JsonCreator
+    static Content fromJson(String text) {
+        String[] parts = text.split(":", 2);
+        return parse(Long.parseLong(parts[0]), parts.length < 2 ? "" : parts[1]);
     }
 
     static Content readFrom(DataInput in) throws IOException {

@@ -1,0 +1,139 @@
+package potluck.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Patient jobs of every kind, whose processes go on while an agent of theirs crashes or restarts. */
+class OutlivingTest extends SharedPool {
+    private static final int LINES = 50;
+    /** Prints its name with each number, and leaves a file. */
+    private static final String COUNT = "#!/bin/sh\nname=${POTLUCK_TASK:-r$POTLUCK_RANK}\n"
+            + "for i in $(seq ${1:-%d}); do echo $name $i; sleep 0.1; done; echo $name >>made.$name\n".formatted(LINES);
+
+    private String directory;
+
+    @Override
+    Lab form() {
+        return Lab.pool(2);
+    }
+
+    @BeforeEach
+    void makeDirectory() {
+        directory = submitter.ok("mktemp -d -p ~");
+        here("printf %s " + Guest.quoted(COUNT) + " >count; chmod +x count");
+    }
+
+    private String here(String script) {
+        return submitter.ok("cd " + directory + "; " + script);
+    }
+
+    private String batch(String options, String script) {
+        return here("printf '#!/bin/sh\\n%s\\n' " + Guest.quoted(script) + " >job.sh; potluck batch -n 2 -o out "
+                + options + " job.sh");
+    }
+
+    private void awaitLines(String files, String... lines) {
+        Lab.eventually(
+                30,
+                () -> assertThat(here("cat " + files + " 2>/dev/null || true").lines())
+                        .contains(lines));
+    }
+
+    /** Host 1 is the worker. */
+    private void strike(int number, String fault) {
+        Host host = lab.host(number);
+        host.ok(fault.equals("crash") ? "kill -KILL " + host.agent() + "; sleep 1; potluck start" : "potluck restart");
+    }
+
+    private void succeeds(String job, int attempt) {
+        assertThat(submitter.run("timeout 60 potluck wait " + job).status())
+                .as(() -> submitter
+                        .run("potluck why " + job + "; potluck logs " + job + " 2>&1 >/dev/null")
+                        .out())
+                .isZero();
+        assertThat(submitter.lastJob().get("attempt").asInt()).isEqualTo(attempt);
+        Lab.awaitPool(2, lab.hosts);
+    }
+
+    private void ranOnce(String name, String output, int lines) {
+        assertThat(here("grep '^" + name + " ' " + output).lines())
+                .containsExactlyElementsOf(IntStream.rangeClosed(1, lines)
+                        .mapToObj(i -> name + " " + i)
+                        .toList());
+        assertThat(here("cat made." + name)).isEqualTo(name);
+    }
+
+    @Test
+    void aProgramGoesOnEvenIfItsFileHasGone() {
+        String job = here("potluck run --detach --no-software --patience 1m -n 2 --output out ./count");
+        awaitLines("out", "r0 2", "r1 2");
+        here("rm count");
+        strike(2, "crash");
+        succeeds(job, 0);
+        List.of("r0", "r1").forEach(rank -> ranOnce(rank, "out", LINES));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"2, crash, out.%a", "2, restart, out", "1, crash, out", "1, restart, out.%a"})
+    void anArraysTasksGoOnAndTheFilesOfItsEarlierOnesComeBack(int host, String fault, String output) {
+        here("printf %s "
+                + Guest.quoted("#!/bin/sh\ncase $POTLUCK_TASK in 5 | 6) exec ./count;; esac; exec ./count 3\n")
+                + " >task; chmod +x task");
+        String job = here("potluck run --detach --no-software --patience 1m --array 1-8 --input count --output "
+                + output + " ./task");
+        awaitLines("out*", "5 2", "6 2");
+        strike(host, fault);
+        succeeds(job, 0);
+        assertThat(here("potluck logs " + job + " 2>/dev/null | sort | uniq -d"))
+                .isEmpty();
+        for (int task = 1; task <= 8; task++)
+            ranOnce("" + task, output.replace("%a", "" + task), task == 5 || task == 6 ? LINES : 3);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"2, crash", "2, restart", "1, crash", "1, restart"})
+    void aScriptGoesOnWithItsStepAndThenStartsMore(int host, String fault) {
+        String job = batch(
+                "--no-live --no-software",
+                "echo begin; srun ./count; echo status $?; srun sh -c 'echo next $SLURM_STEP_ID'");
+        awaitLines("out", "r0 2", "r1 2");
+        strike(host, fault);
+        succeeds(job, 0);
+        List.of("r0", "r1").forEach(rank -> ranOnce(rank, "out", LINES));
+        assertThat(here("grep -v ^r out").lines()).containsExactly("begin", "status 0", "next 1", "next 1");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"2, crash", "1, crash", "1, restart"})
+    void aLiveScriptBetweenItsStepsStartsTheNextWhenTheAgentIsBack(int host, String fault) {
+        String step = "srun sh -c 'echo step $SLURM_STEP_ID; echo x >>steps.$SLURM_PROCID'; ";
+        String job = batch("", step + "echo between; sleep 1.5; " + step);
+        awaitLines("out", "between");
+        strike(host, fault);
+        succeeds(job, 0);
+        assertThat(here("cat out steps.1").lines())
+                .containsExactly("step 0", "step 0", "between", "step 1", "step 1", "x", "x");
+    }
+
+    @Test
+    void aScriptNeverHearsOfAStepThatWasLostWithTheAgent() {
+        String job = batch("", "echo try $POTLUCK_ATTEMPT; srun ./count 20; echo status $?");
+        awaitLines("out", "r0 2", "r1 2");
+        strike(2, "crash");
+        succeeds(job, 1);
+        assertThat(here("grep -v ^r out").lines()).containsExactly("try 0", "try 1", "status 0");
+    }
+
+    @Test
+    void aTaskThatHasEndedDoesNotHoldUpAnothersInput() {
+        here("seq 200000 >in");
+        succeeds(batch("", "srun sh -c '[ $SLURM_PROCID != 0 ] || wc -l' <in"), 0);
+        assertThat(here("cat out")).isEqualTo("200000");
+    }
+}
