@@ -12,21 +12,15 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import potluck.coordinator.kept.KeptAllocation;
-import potluck.coordinator.kept.KeptFiles;
 import potluck.coordinator.kept.KeptRecords;
 import potluck.coordinator.kept.KeptStep;
-import potluck.coordinator.kept.KeptWork;
 import potluck.coordinator.output.OutputMarks;
-import potluck.coordinator.plan.Host;
 import potluck.coordinator.plan.JobBundles;
 import potluck.coordinator.plan.JobRequest;
 import potluck.coordinator.plan.Layout;
-import potluck.coordinator.plan.ProgramNeeds;
 import potluck.coordinator.plan.StepPlan;
 import potluck.coordinator.plan.StepPlanner;
 import potluck.coordinator.watch.Watches;
-import potluck.coordinator.workspace.Workspaces;
 import potluck.core.Failure;
 import potluck.core.NodeId;
 import potluck.core.Text;
@@ -45,43 +39,41 @@ import potluck.protocol.process.ProcessSpec;
 import potluck.share.content.Moment;
 import potluck.share.results.ResultMerger;
 
-/** Does what a {@link potluck.core.allocation.Lifecycle} decides about one attempt. No public method waits for a peer. */
-public final class AttemptRunner {
+/** Does what a {@link potluck.core.allocation.Lifecycle} decides about one launch: a step, or with {@link AllocationRunner} a whole job. No public method waits for a peer. */
+public sealed class AttemptRunner permits AllocationRunner {
     private static final Logger LOG = LoggerFactory.getLogger(AttemptRunner.class);
 
     /** {@code kept} if its processes outlive their agents. */
     private record Launched(StepPlan plan, StepRunner runner, boolean kept) {}
 
     private final Scheduler scheduler;
-    private final Preparer preparer;
     private final OwnSites local;
     private final Watches watches;
     private final JobContext job;
     private final Attempt attempt;
     // Among the steps of its allocation.
     private final int number;
-    private final Resources resources = new Resources();
+    final Resources resources = new Resources();
     private volatile Preparer.@Nullable Prepared prepared;
-    private volatile @Nullable StepFiles stepFiles;
     // What an earlier agent has launched, which this one only attaches to.
-    private volatile @Nullable KeptStep earlier;
-    private volatile Moment editsFrom = Moment.now();
+    private final @Nullable KeptStep earlier;
+    final Moment editsFrom = Moment.now();
     // Only the queue of its lifecycle touches these.
     private @Nullable Launched launched;
     private boolean isEnding;
 
     AttemptRunner(
             Scheduler scheduler,
-            Preparer preparer,
             OwnSites local,
             Watches watches,
             JobContext job,
             Attempt attempt,
-            int number) {
+            int number,
+            @Nullable KeptStep earlier) {
+        this.earlier = earlier;
         this.number = number;
         this.watches = watches;
         this.scheduler = scheduler;
-        this.preparer = preparer;
         this.local = local;
         this.job = job;
         this.attempt = attempt;
@@ -100,7 +92,7 @@ public final class AttemptRunner {
         post(new AttemptEvent.Broken(Causes.asFailure(problem, error)));
     }
 
-    private void prepareBy(Scheduler.Task preparation) {
+    void prepareBy(Scheduler.Task preparation) {
         scheduler.run(() -> {
             try {
                 preparation.run();
@@ -110,45 +102,17 @@ public final class AttemptRunner {
         });
     }
 
-    void prepare(List<Host> hosts, Workspaces.Destination results, long patienceMillis, @Nullable KeptWork running) {
-        if (patienceMillis > 0) resources.add(() -> local.discard(attempt));
-        earlier = running != null && running.main().attempt().equals(attempt) ? running.main() : null;
-        KeptFiles files = running == null ? null : running.allocation().files();
-        prepareBy(() -> {
-            Optional<Preparer.Prepared> found = running != null && files != null
-                    ? Optional.of(preparer.resume(job, running.allocation(), files, results, patienceMillis, resources))
-                    : preparer.prepare(job, attempt, hosts, results, patienceMillis, resources, this::post);
-            found.ifPresent(ready -> {
-                stepFiles = resources.add(new StepFiles(preparer, job, ready.connected(), ready.staged(), results));
-                use(ready);
-            });
-        });
-    }
-
-    /** A step on some of this attempt's slots. Returns at once; what comes of it goes to {@code step} as events. */
-    public AttemptRunner beginStep(
-            JobContext step, Attempt id, int place, List<Host> hosts, @Nullable KeptStep running) {
-        StepFiles files = Objects.requireNonNull(stepFiles);
-        AttemptRunner runner = new AttemptRunner(scheduler, preparer, local, watches, step, id, place);
-        runner.earlier = running;
-        runner.prepareBy(() -> {
-            if (running == null) files.prepare(step, id, hosts, runner.editsFrom, runner.resources, runner::use);
-            else runner.use(files.resume(step, running, runner.resources));
-        });
-        return runner;
-    }
-
     public KeptRecords kept() {
         return job.kept();
     }
 
-    private void use(Preparer.Prepared ready) {
+    void use(Preparer.Prepared ready) {
         prepared = ready;
         post(new AttemptEvent.Ordered());
         resources.add(ready.staged().watch(ready.layout().workers(), this::post));
     }
 
-    private Preparer.Prepared prepared() {
+    Preparer.Prepared prepared() {
         return Objects.requireNonNull(prepared, "the attempt is not prepared");
     }
 
@@ -161,30 +125,7 @@ public final class AttemptRunner {
         return prepared().layout();
     }
 
-    /** Whether a later agent can take up this allocation's slots. */
-    public boolean outlivesAgent() {
-        return job.kept().isKeeping() && prepared().connected().survival().keepsSlots(job.spec(), layout());
-    }
-
-    /** Writes down what that agent must know. Call this before anything is launched. */
-    public void keepAllocation(Work work, ProgramNeeds needs, Moment edits) {
-        boolean holdsResults = job.source().request().role() != JobRequest.Role.SLOTS;
-        if (!outlivesAgent() || (holdsResults && !prepared().staged().areKept())) return;
-        job.kept()
-                .write(
-                        attempt,
-                        new KeptAllocation(
-                                attempt,
-                                layout(),
-                                work,
-                                needs,
-                                layout().self().machine().kernel(),
-                                scheduler.millis(),
-                                edits.wallNanos(),
-                                holdsResults ? prepared().staged().asKept() : null));
-    }
-
-    /** The same for a step whose ranks have all started. Input that is on its way would be lost, so this waits for its end. */
+    /** Writes down what a later agent must know of a step whose ranks have all started. Input that is on its way would be lost, so this waits for its end. */
     public void keepStep(Work work, KeptStep.@Nullable Command command, Consumer<Scheduler.Task> queue) {
         Launched step = launched;
         if (step == null || !step.kept() || earlier != null || !job.kept().isKeeping()) return;

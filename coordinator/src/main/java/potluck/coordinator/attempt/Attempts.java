@@ -24,15 +24,15 @@ public final class Attempts {
     }
 
     /** Returns at once. What comes of it goes to the job as events. With {@code running}, its ranks have outlived an earlier agent. */
-    public AttemptRunner begin(
+    public AllocationRunner begin(
             JobContext job,
             Attempt attempt,
             List<Host> hosts,
             Workspaces.Destination results,
             long patienceMillis,
             @Nullable KeptWork running) {
-        AttemptRunner runner = new AttemptRunner(scheduler, preparer, local, watches, job, attempt, 0);
-        runner.prepare(hosts, results, patienceMillis, running);
+        AllocationRunner runner = new AllocationRunner(scheduler, preparer, local, watches, job, attempt, running);
+        runner.prepare(hosts, results, patienceMillis);
         return runner;
     }
 }

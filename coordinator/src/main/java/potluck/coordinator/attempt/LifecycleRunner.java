@@ -24,19 +24,19 @@ import potluck.platform.time.TaskQueue;
  * Feeds events to the {@link Lifecycle} of a job or a step and performs the effects, one at a time. It holds a thread
  * only while it does that. Any thread may call it, and no method blocks.
  */
-public final class LifecycleRunner {
+public final class LifecycleRunner<A extends AttemptRunner> {
     private static final Logger LOG = LoggerFactory.getLogger(LifecycleRunner.class);
 
     /** Does what differs between a job and a step. It is called on the runner's queue. */
-    public interface Owner {
+    public interface Owner<A extends AttemptRunner> {
         default void reserve(Event event) {}
 
-        AttemptRunner prepare(Attempt attempt);
+        A prepare(Attempt attempt);
 
         /** Every worker has the files. */
-        void prepared(AttemptRunner attempt);
+        void prepared(A attempt);
 
-        Running launch(AttemptRunner attempt) throws IOException;
+        Running launch(A attempt) throws IOException;
 
         void timeIsShort();
 
@@ -44,7 +44,7 @@ public final class LifecycleRunner {
         default void ending(Duration grace) {}
 
         /** Every rank has started. */
-        default void allStarted(AttemptRunner attempt) {}
+        default void allStarted(A attempt) {}
 
         /** All the attempt's results are in the user's directory. */
         default void resultsSafe() {}
@@ -60,16 +60,16 @@ public final class LifecycleRunner {
     private final JobOutput output;
     private final Timeline timeline;
     private final KeptRecords kept;
-    private final Owner owner;
+    private final Owner<A> owner;
     private final TaskQueue queue;
     // Only the queue touches these.
-    private @Nullable AttemptRunner attempt;
+    private @Nullable A attempt;
     private @Nullable Running running;
     private CompletableFuture<?> mayCollect = CompletableFuture.completedFuture(true);
     private Scheduler.Timer tick = () -> {};
     private long tickAt = Long.MAX_VALUE;
 
-    public LifecycleRunner(Scheduler scheduler, Lifecycle lifecycle, JobContext job, Owner owner) {
+    public LifecycleRunner(Scheduler scheduler, Lifecycle lifecycle, JobContext job, Owner<A> owner) {
         this.scheduler = scheduler;
         this.lifecycle = lifecycle;
         output = job.output();
@@ -135,7 +135,7 @@ public final class LifecycleRunner {
         attempt = owner.prepare(number);
     }
 
-    private void performInAttempt(AllocationEffect effect, AttemptRunner runner) throws IOException {
+    private void performInAttempt(AllocationEffect effect, A runner) throws IOException {
         if (effect instanceof AllocationEffect.Prepared) {
             runner.finishStaging();
             timeline.mark("stage");
@@ -163,7 +163,7 @@ public final class LifecycleRunner {
         else throw new AssertionError("unhandled effect: " + effect);
     }
 
-    private void endStep(AttemptRunner runner, Duration grace) {
+    private void endStep(A runner, Duration grace) {
         timeline.mark("run");
         runner.ending();
         owner.ending(grace);

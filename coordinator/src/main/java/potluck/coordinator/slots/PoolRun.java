@@ -14,7 +14,7 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import potluck.coordinator.attempt.AttemptRunner;
+import potluck.coordinator.attempt.AllocationRunner;
 import potluck.coordinator.attempt.Attempts;
 import potluck.coordinator.attempt.JobContext;
 import potluck.coordinator.attempt.LifecycleRunner;
@@ -79,7 +79,7 @@ public final class PoolRun implements JobRun {
     private final JobRecruits recruits;
     private final JobWait wait;
     private final Allocation allocation;
-    private final LifecycleRunner runner;
+    private final LifecycleRunner<AllocationRunner> runner;
     private final AtomicBoolean poolChanged = new AtomicBoolean();
     private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
     private volatile boolean stopping;
@@ -117,7 +117,7 @@ public final class PoolRun implements JobRun {
         wait = new JobWait(request, eligibility, recruits, status, job.output(), observer::tellsOfWaiting);
         allocation = new Allocation(
                 new Allocation.Terms(terms.id(), eligibility.self(), terms.retries(), terms.work()), eligibility);
-        runner = new LifecycleRunner(scheduler, allocation, context, new Effects());
+        runner = new LifecycleRunner<>(scheduler, allocation, context, new Effects());
         jobWork = job.work();
     }
 
@@ -289,14 +289,14 @@ public final class PoolRun implements JobRun {
         poolChanged();
     }
 
-    private final class Effects implements LifecycleRunner.Owner {
+    private final class Effects implements LifecycleRunner.Owner<AllocationRunner> {
         @Override
         public void reserve(Event event) {
             reservations.accept(event);
         }
 
         @Override
-        public AttemptRunner prepare(Attempt number) {
+        public AllocationRunner prepare(Attempt number) {
             brevity.cancel();
             waitsForBusySlots = false;
             latest = number;
@@ -315,7 +315,7 @@ public final class PoolRun implements JobRun {
                                 .filter(host -> !host.local())
                                 .map(host -> host.runner().id())
                                 .collect(Collectors.toSet()));
-            AttemptRunner attempt = attempts.begin(
+            AllocationRunner attempt = attempts.begin(
                     context,
                     number,
                     hosts,
@@ -327,7 +327,7 @@ public final class PoolRun implements JobRun {
         }
 
         @Override
-        public void prepared(AttemptRunner attempt) {
+        public void prepared(AllocationRunner attempt) {
             status.runsOn(hosts, attempt.hostfile().toString(), attempt::filesOn);
             Layout layout = attempt.layout();
             status.usesOverlay(layout.overlay());
@@ -338,10 +338,10 @@ public final class PoolRun implements JobRun {
         }
 
         @Override
-        public Running launch(AttemptRunner attempt) throws IOException {
+        public Running launch(AllocationRunner attempt) throws IOException {
             if (resumed == null) {
                 observer.launched();
-                attempt.keepAllocation(jobWork, eligibility.needs(), editsFrom);
+                attempt.keep(jobWork, eligibility.needs(), editsFrom);
             }
             return user == null
                     ? attempt.launch(JobVariables.ofAttempt(status.restarts()).list())
@@ -349,7 +349,7 @@ public final class PoolRun implements JobRun {
         }
 
         @Override
-        public void allStarted(AttemptRunner attempt) {
+        public void allStarted(AllocationRunner attempt) {
             attempt.keepStep(terms.work(), null, runner::enqueue);
         }
 
@@ -363,7 +363,7 @@ public final class PoolRun implements JobRun {
             observer.resultsSafe();
         }
 
-        private Running hold(AttemptRunner attempt, SlotUser holder) {
+        private Running hold(AllocationRunner attempt, SlotUser holder) {
             HeldSlots slots = new HeldSlots(scheduler, attempt, request, status.restarts(), resumed);
             held = slots;
             runner.enqueue(() -> holder.start(slots));

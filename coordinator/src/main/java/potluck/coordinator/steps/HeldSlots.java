@@ -13,7 +13,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import potluck.coordinator.attempt.AttemptRunner;
+import potluck.coordinator.attempt.AllocationRunner;
 import potluck.coordinator.attempt.Running;
 import potluck.coordinator.kept.KeptCommands;
 import potluck.coordinator.kept.KeptRecords;
@@ -46,7 +46,7 @@ public final class HeldSlots implements Running {
     private static final Outcome ENDED = Outcome.cancelled("its job has ended");
 
     private final Scheduler scheduler;
-    private final AttemptRunner attempt;
+    private final AllocationRunner attempt;
     private final JobRequest request;
     private final int restarts;
     private final StepPlacer placer;
@@ -69,7 +69,11 @@ public final class HeldSlots implements Running {
 
     /** {@code restarts} is how many attempts have run before. {@code earlier} is what this one has running since before this agent started. */
     public HeldSlots(
-            Scheduler scheduler, AttemptRunner attempt, JobRequest request, int restarts, @Nullable KeptWork earlier) {
+            Scheduler scheduler,
+            AllocationRunner attempt,
+            JobRequest request,
+            int restarts,
+            @Nullable KeptWork earlier) {
         this.scheduler = scheduler;
         this.attempt = attempt;
         this.request = request;
@@ -84,7 +88,7 @@ public final class HeldSlots implements Running {
         asked = earlier.commands().asked();
     }
 
-    AttemptRunner allocation() {
+    AllocationRunner allocation() {
         return attempt;
     }
 

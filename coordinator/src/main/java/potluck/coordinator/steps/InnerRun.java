@@ -56,7 +56,7 @@ public final class InnerRun implements Attached {
     private final Terms terms;
     private final JobContext context;
     private final List<ProcessSpec.Variable> variables;
-    private final LifecycleRunner runner;
+    private final LifecycleRunner<AttemptRunner> runner;
     private final CompletableFuture<Outcome> ended = new CompletableFuture<>();
     private final CompletableFuture<Duration> ending = new CompletableFuture<>();
     // Such a worker hangs up next, which does not mean that its node has gone.
@@ -77,7 +77,7 @@ public final class InnerRun implements Attached {
         context = new JobContext(terms.source(), caller, output, new Timeline(), slots.kept(), this::post);
         KeptStep earlier = terms.earlier();
         long runningMillis = earlier == null ? -1 : Math.max(0, scheduler.millis() - earlier.launchedAtMillis());
-        runner = new LifecycleRunner(scheduler, new InnerStep(terms.work(), runningMillis), context, new Effects());
+        runner = new LifecycleRunner<>(scheduler, new InnerStep(terms.work(), runningMillis), context, new Effects());
     }
 
     /** They get {@code grace} between SIGTERM and SIGKILL, or the usual time if that is longer. */
@@ -142,7 +142,7 @@ public final class InnerRun implements Attached {
         return ended;
     }
 
-    private final class Effects implements LifecycleRunner.Owner {
+    private final class Effects implements LifecycleRunner.Owner<AttemptRunner> {
         @Override
         public AttemptRunner prepare(Attempt attempt) {
             return slots.allocation().beginStep(context, attempt, number, hosts, terms.earlier());

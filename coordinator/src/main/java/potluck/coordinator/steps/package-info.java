@@ -1,4 +1,9 @@
-/** What runs on the slots that an allocation holds: a script, and the steps that it starts. */
+/**
+ * Shares out an allocation's slots among the steps of a script, or the tasks of an array.
+ *
+ * <p>{@link potluck.coordinator.steps.HeldSlots} lasts for one attempt. A script runs on it, and each command of that script
+ * asks for a step on the thread of its connection. The step waits for slots, and then runs on a queue of its own.
+ */
 @NullMarked
 package potluck.coordinator.steps;
 

@@ -1,0 +1,109 @@
+package potluck.coordinator.attempt;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import potluck.coordinator.kept.KeptAllocation;
+import potluck.coordinator.kept.KeptFiles;
+import potluck.coordinator.kept.KeptStep;
+import potluck.coordinator.kept.KeptWork;
+import potluck.coordinator.plan.Host;
+import potluck.coordinator.plan.JobRequest;
+import potluck.coordinator.plan.ProgramNeeds;
+import potluck.coordinator.watch.Watches;
+import potluck.coordinator.workspace.Workspaces;
+import potluck.core.allocation.Work;
+import potluck.core.reservation.Attempt;
+import potluck.platform.time.Scheduler;
+import potluck.share.content.Moment;
+
+/** An attempt that has slots, a network and workers of its own. It launches the job's program, or lends all that to steps. */
+public final class AllocationRunner extends AttemptRunner {
+    private final Scheduler scheduler;
+    private final Preparer preparer;
+    private final OwnSites local;
+    private final Watches watches;
+    private final JobContext job;
+    private final @Nullable KeptWork running;
+    private final CompletableFuture<StepFiles> stepFiles = new CompletableFuture<>();
+
+    /** {@code running} is null unless the attempt has outlived an earlier agent. */
+    AllocationRunner(
+            Scheduler scheduler,
+            Preparer preparer,
+            OwnSites local,
+            Watches watches,
+            JobContext job,
+            Attempt attempt,
+            @Nullable KeptWork running) {
+        super(
+                scheduler,
+                local,
+                watches,
+                job,
+                attempt,
+                0,
+                running != null && running.main().attempt().equals(attempt) ? running.main() : null);
+        this.scheduler = scheduler;
+        this.preparer = preparer;
+        this.local = local;
+        this.watches = watches;
+        this.job = job;
+        this.running = running;
+    }
+
+    void prepare(List<Host> hosts, Workspaces.Destination results, long patienceMillis) {
+        if (patienceMillis > 0) resources.add(() -> local.discard(attempt()));
+        KeptFiles files = running == null ? null : running.allocation().files();
+        prepareBy(() -> {
+            Optional<Preparer.Prepared> found = running != null && files != null
+                    ? Optional.of(preparer.resume(job, running.allocation(), files, results, patienceMillis, resources))
+                    : preparer.prepare(job, attempt(), hosts, results, patienceMillis, resources, this::post);
+            found.ifPresent(ready -> {
+                stepFiles.complete(
+                        resources.add(new StepFiles(preparer, job, ready.connected(), ready.staged(), results)));
+                use(ready);
+            });
+        });
+    }
+
+    /**
+     * A step on some of this attempt's slots. Returns at once; what comes of it goes to {@code step} as events.
+     *
+     * @param earlier null unless it has outlived an earlier agent
+     */
+    public AttemptRunner beginStep(
+            JobContext step, Attempt id, int number, List<Host> hosts, @Nullable KeptStep earlier) {
+        AttemptRunner runner = new AttemptRunner(scheduler, local, watches, step, id, number, earlier);
+        runner.prepareBy(() -> {
+            StepFiles files = stepFiles.join();
+            if (earlier == null) files.prepare(step, id, hosts, runner.editsFrom, runner.resources, runner::use);
+            else runner.use(files.resume(step, earlier, runner.resources));
+        });
+        return runner;
+    }
+
+    /** Whether a later agent can take up these slots. */
+    public boolean outlivesAgent() {
+        return kept().isKeeping() && prepared().connected().survival().keepsSlots(job.spec(), layout());
+    }
+
+    /** Writes down what that agent must know. Call this before anything is launched. */
+    public void keep(Work work, ProgramNeeds needs, Moment edits) {
+        StagedWorkers staged = prepared().staged();
+        boolean holdsResults = job.source().request().role() != JobRequest.Role.SLOTS;
+        if (!outlivesAgent() || (holdsResults && !staged.areKept())) return;
+        kept().write(
+                        attempt(),
+                        new KeptAllocation(
+                                attempt(),
+                                layout(),
+                                work,
+                                needs,
+                                layout().self().machine().kernel(),
+                                scheduler.millis(),
+                                edits.wallNanos(),
+                                holdsResults ? staged.asKept() : null));
+    }
+}
