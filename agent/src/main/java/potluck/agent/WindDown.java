@@ -15,7 +15,7 @@ import potluck.worker.volunteer.Availability;
 /** Brings the jobs of an agent that is about to end into a state that it can leave them in. */
 final class WindDown {
     // Of those that only end.
-    private static final Duration END_PATIENCE = Duration.ofSeconds(4);
+    private static final Duration END_TIMEOUT = Duration.ofSeconds(4);
 
     private final Scheduler scheduler;
     private final Roster roster;
@@ -44,8 +44,8 @@ final class WindDown {
             grants.takeBack(goes.and(grant -> roster.isOther(grant.submitter())), reason, grace);
             return true;
         });
-        jobs.part(parting, reason, grace, ending, END_PATIENCE);
-        Futures.within(grace.plus(SlotGrants.AFTER_SAVING).plus(END_PATIENCE), guests);
-        grants.awaitNoGrant(goes, END_PATIENCE);
+        jobs.part(parting, reason, grace, ending, END_TIMEOUT);
+        Futures.within(grace.plus(SlotGrants.AFTER_SAVING).plus(END_TIMEOUT), guests);
+        grants.awaitNoGrant(goes, END_TIMEOUT);
     }
 }

@@ -16,7 +16,7 @@ import potluck.protocol.local.Tenure;
 /** Tells when an agent that is in the pool only for a while has had its time. */
 public final class Departure {
     private static final Duration INTERVAL = Duration.ofMillis(500);
-    private static final Duration OWNER_PATIENCE = Duration.ofMinutes(1);
+    private static final Duration OWNER_TIMEOUT = Duration.ofMinutes(1);
 
     private Departure() {}
 
@@ -50,7 +50,7 @@ public final class Departure {
             return Optional.of("it reached its lifetime of " + format(tenure.lifetimeMillis()));
         if (tenure.idleMillis() > 0 && idleMillis >= tenure.idleMillis())
             return Optional.of("it was idle for " + format(tenure.idleMillis()));
-        if (tenure.needsOwner() && ownerAbsentMillis >= OWNER_PATIENCE.toMillis())
+        if (tenure.needsOwner() && ownerAbsentMillis >= OWNER_TIMEOUT.toMillis())
             return Optional.of("the node that recruited it is gone");
         if (tenure.needsProcess() != 0 && !Processes.isAlive(tenure.needsProcess()))
             return Optional.of("the command that started it has ended");

@@ -39,7 +39,7 @@ public final class Recruiter {
     private static final Logger LOG = LoggerFactory.getLogger(Recruiter.class);
     private static final Pattern JOB_TAG = Pattern.compile("job-([0-9a-f]{8})");
     private static final Duration TICK = Duration.ofSeconds(1);
-    private static final Duration REMOVAL_PATIENCE = Duration.ofSeconds(30);
+    private static final Duration REMOVAL_TIMEOUT = Duration.ofSeconds(30);
     private static final Duration REMOVAL_GLANCE = Duration.ofMillis(400);
     private static final int ENDED_KEPT = 20;
 
@@ -238,7 +238,7 @@ public final class Recruiter {
             }
         }
         long count = lingering(affected).size();
-        long deadline = scheduler.millis() + REMOVAL_PATIENCE.toMillis();
+        long deadline = scheduler.millis() + REMOVAL_TIMEOUT.toMillis();
         while (!lingering(affected).isEmpty() && scheduler.millis() < deadline) {
             LockSupport.parkNanos(REMOVAL_GLANCE.toNanos());
             affected.forEach(Recruitment::refreshOrLog);

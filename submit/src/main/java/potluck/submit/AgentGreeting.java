@@ -7,7 +7,7 @@ import potluck.protocol.local.LocalSocket;
 
 /** Waits for the agent's first frame. The kernel accepts connections for a stalled agent, too. */
 public final class AgentGreeting extends Thread {
-    private static final long PATIENCE_MILLIS = 15_000;
+    private static final long TIMEOUT_MILLIS = 15_000;
 
     private final LocalSocket socket;
     private volatile boolean gaveUp;
@@ -40,7 +40,7 @@ public final class AgentGreeting extends Thread {
     @Override
     public void run() {
         try {
-            Thread.sleep(PATIENCE_MILLIS);
+            Thread.sleep(TIMEOUT_MILLIS);
             gaveUp = true;
             socket.close();
         } catch (InterruptedException e) {

@@ -37,7 +37,7 @@ final class ServiceCommand extends Subcommand {
             footerHeading = "%nExample:%n",
             footer = "  potluck join - --when idle < invite.txt && potluck service enable")
     static final class Enable extends Subcommand {
-        private static final Duration START_PATIENCE = Duration.ofSeconds(60);
+        private static final Duration START_TIMEOUT = Duration.ofSeconds(60);
 
         @Override
         public Integer call() throws IOException {
@@ -71,7 +71,7 @@ final class ServiceCommand extends Subcommand {
         private void handOver(UserService service) {
             new AgentProcess(home).stop();
             service.start();
-            long deadline = System.nanoTime() + START_PATIENCE.toNanos();
+            long deadline = System.nanoTime() + START_TIMEOUT.toNanos();
             while (!agent.isRunning()) {
                 if (!service.isActive() || System.nanoTime() - deadline > 0) {
                     throw Failure.cannot(

@@ -14,7 +14,7 @@ import potluck.protocol.job.JobProtocol;
 
 /** Lets in only the jobs that hold slots here, and notes them for the volunteer. */
 public final class Admission {
-    private static final Duration NEIGHBOUR_PATIENCE = Duration.ofSeconds(15);
+    private static final Duration NEIGHBOUR_TIMEOUT = Duration.ofSeconds(15);
 
     /** A job that was let in. {@code leave} notes that it has gone. */
     record Admitted(SlotGrants.Grant grant, Closeable leave) {}
@@ -53,7 +53,7 @@ public final class Admission {
 
     /** Whether this machine's other agents lend so many. One that has just joined may not be known here yet. */
     private boolean areSlotsBeside(int wanted) {
-        long deadline = clock.millis() + NEIGHBOUR_PATIENCE.toMillis();
+        long deadline = clock.millis() + NEIGHBOUR_TIMEOUT.toMillis();
         while (wanted > 0
                 && roster.others().stream()
                                 .filter(roster.self()::sharesMachineWith)

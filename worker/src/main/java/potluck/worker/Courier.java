@@ -33,7 +33,7 @@ public final class Courier {
     private static final Logger LOG = LoggerFactory.getLogger(Courier.class);
     private static final Duration INTERVAL = Duration.ofSeconds(3);
     private static final long LONGEST_PAUSE_MILLIS = 600_000;
-    private static final Duration ANSWER_PATIENCE = Duration.ofMinutes(2);
+    private static final Duration ANSWER_TIMEOUT = Duration.ofMinutes(2);
 
     private record Pause(long millis, long until) {}
 
@@ -116,7 +116,7 @@ public final class Courier {
         NodeId submitter = submitterOf(label);
         if (roster.find(submitter).isEmpty()) return;
         try (PeerStream stream = streams.open(submitter, Purpose.LATE_RESULTS)) {
-            stream.readTimeout(ANSWER_PATIENCE);
+            stream.readTimeout(ANSWER_TIMEOUT);
             stream.frames().write(JobProtocol.MESSAGE, label);
             stream.frames().read();
             results.send(stream.out());

@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.core.Failure;
+import potluck.core.reservation.Timing;
 import potluck.platform.Causes;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.Frame;
@@ -30,9 +31,8 @@ import potluck.protocol.local.LocalSocket;
 /** The Unix socket. Its directory and its mode keep other users out. */
 public final class LocalServer implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(LocalServer.class);
-    private static final int MAX_CONNECTIONS = 2048;
     private static final Duration REQUEST_DEADLINE = Duration.ofSeconds(60);
-    private static final Duration CLOSING_PATIENCE = Duration.ofMillis(500);
+    private static final Duration CLOSING_TIMEOUT = Duration.ofMillis(500);
 
     /** Deals with one command, and gives its exit status. */
     public interface Handler {
@@ -48,7 +48,7 @@ public final class LocalServer implements Closeable {
     private final Handler handler;
     private final ServerSocketChannel server;
     private final Selector watcher = Selector.open();
-    private final Semaphore room = new Semaphore(MAX_CONNECTIONS);
+    private final Semaphore room = new Semaphore(Timing.MAX_COMMANDS);
 
     public LocalServer(Scheduler scheduler, Path path, Handler handler) throws IOException {
         this.scheduler = scheduler;
@@ -156,8 +156,8 @@ public final class LocalServer implements Closeable {
         }
         watcher.wakeup();
         Files.deleteIfExists(path);
-        long deadline = scheduler.millis() + CLOSING_PATIENCE.toMillis();
-        while (room.availablePermits() < MAX_CONNECTIONS && scheduler.millis() < deadline)
+        long deadline = scheduler.millis() + CLOSING_TIMEOUT.toMillis();
+        while (room.availablePermits() < Timing.MAX_COMMANDS && scheduler.millis() < deadline)
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(5));
     }
 }

@@ -26,9 +26,9 @@ import potluck.share.ShareOffer;
 
 /** Asks the pool's nodes for what changes too often to be announced. */
 public final class PoolReport implements Doctor.PoolFacts {
-    private static final Duration PATIENCE = Duration.ofMillis(1500);
+    private static final Duration ANSWER_TIMEOUT = Duration.ofMillis(1500);
     private static final Duration SURELY_LINKED = Duration.ofMillis(10);
-    private static final Duration PROBE_PATIENCE = Duration.ofSeconds(8);
+    private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(8);
 
     private record ShareQuestion(ShareOffer offer) {}
 
@@ -56,7 +56,7 @@ public final class PoolReport implements Doctor.PoolFacts {
         this.policy = policy;
         this.share = share;
         this.routes = routes;
-        freeOfAll = membership.questions().offer(FREE, PATIENCE);
+        freeOfAll = membership.questions().offer(FREE, ANSWER_TIMEOUT);
         membership.messenger().answer(FREE, (from, nothing) -> loop.freeSlots());
         membership
                 .messenger()
@@ -140,13 +140,13 @@ public final class PoolReport implements Doctor.PoolFacts {
     private Map<NodeId, Messenger.Timed<Integer>> askFree(List<NodeInfo> nodes) {
         Messenger messenger = membership.messenger();
         Map<NodeId, Messenger.Timed<Integer>> answers =
-                messenger.timeAll(nodes, FREE, new Messenger.Nothing(), PATIENCE);
+                messenger.timeAll(nodes, FREE, new Messenger.Nothing(), ANSWER_TIMEOUT);
         List<NodeInfo> slow = nodes.stream()
                 .filter(node -> Optional.ofNullable(answers.get(node.id()))
                         .filter(timed -> timed.took().compareTo(SURELY_LINKED) > 0)
                         .isPresent())
                 .toList();
-        answers.putAll(messenger.timeAll(slow, FREE, new Messenger.Nothing(), PATIENCE));
+        answers.putAll(messenger.timeAll(slow, FREE, new Messenger.Nothing(), ANSWER_TIMEOUT));
         return answers;
     }
 
@@ -170,7 +170,7 @@ public final class PoolReport implements Doctor.PoolFacts {
     public List<ShareReach> shareReach() {
         List<NodeInfo> nodes = roster.others();
         Map<NodeId, Access> answers =
-                membership.messenger().askAll(nodes, READ_SHARE, new ShareQuestion(share.offer()), PROBE_PATIENCE);
+                membership.messenger().askAll(nodes, READ_SHARE, new ShareQuestion(share.offer()), PROBE_TIMEOUT);
         return nodes.stream()
                 .sorted(Comparator.comparing(NodeInfo::name))
                 .map(node -> {

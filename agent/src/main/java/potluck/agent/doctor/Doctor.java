@@ -38,7 +38,7 @@ import potluck.share.Share;
 
 /** Examines the pool from this node, and does this node's part when another examines it. */
 public final class Doctor {
-    private static final Duration PATIENCE = Duration.ofSeconds(4);
+    private static final Duration ANSWER_TIMEOUT = Duration.ofSeconds(4);
     private static final Duration FOR_A_NEW_CIRCUIT = Duration.ofMillis(60);
     private static final Messenger.Question<Messenger.Nothing, SelfReport> REPORT =
             new Messenger.Question<>("doctor-report", Messenger.Nothing.class, SelfReport.class);
@@ -102,7 +102,7 @@ public final class Doctor {
                 .sorted(Comparator.comparing(NodeInfo::name))
                 .toList();
         Map<NodeId, SelfReport> reports = messenger.askAll(
-                all, REPORT, new Messenger.Nothing(), PATIENCE.plus(FOR_A_NEW_CIRCUIT.multipliedBy(all.size())));
+                all, REPORT, new Messenger.Nothing(), ANSWER_TIMEOUT.plus(FOR_A_NEW_CIRCUIT.multipliedBy(all.size())));
         List<NodeInfo> nodes =
                 all.stream().filter(node -> reports.containsKey(node.id())).toList();
 
@@ -225,7 +225,7 @@ public final class Doctor {
 
     private double megaflops(NodeInfo node) {
         return messenger
-                .ask(node.id(), COMPUTE, new Messenger.Nothing(), PATIENCE)
+                .ask(node.id(), COMPUTE, new Messenger.Nothing(), ANSWER_TIMEOUT)
                 .orElse(0.0);
     }
 }

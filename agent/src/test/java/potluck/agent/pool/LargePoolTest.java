@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
-import potluck.mesh.network.Circuits;
+import potluck.core.reservation.Timing;
 import potluck.platform.Json;
 import potluck.protocol.local.NodeSummary;
 import potluck.protocol.local.Request;
@@ -74,7 +74,7 @@ class LargePoolTest {
 
     @Test
     void aVeryLargePoolIsWatchedAndGivenSmallFilesWithNoCircuitsBetweenItsMembers() throws IOException {
-        int size = Circuits.MANY_PEERS + 4;
+        int size = Timing.LARGE_POOL + 4;
         try (LargePool pool = new LargePool(temp)) {
             pool.growTo(size);
             PoolNode submitter = pool.members.get(size - 2);

@@ -14,13 +14,11 @@ import potluck.core.Failure;
 import potluck.core.NodeId;
 import potluck.core.Signals;
 import potluck.core.reservation.Attempt;
+import potluck.core.reservation.Timing;
 
 /** One attempt at some work: has the workers ready, does the work, and collects the results. */
 final class AllocationAttempt {
 
-    private static final long MAX_SILENCE_MILLIS = 9000;
-    // The user already knows that the job has failed, and is waiting only for what can be saved.
-    private static final long SILENCE_WHEN_INTERRUPTED_MILLIS = 2500;
     private static final long NEVER = Long.MAX_VALUE;
 
     private enum Phase {
@@ -338,12 +336,14 @@ final class AllocationAttempt {
 
     /** While ranks run, leases tell when a worker is lost. Before and after, it must show signs of life. */
     private long allowedSilenceMillis() {
-        long patient = Math.max(MAX_SILENCE_MILLIS, work.patienceMillis());
+        long patient = Math.max(Timing.WORKER_SILENCE_MILLIS, work.patienceMillis());
         if (phase == Phase.STAGING) return patient;
         if (phase != Phase.COLLECTING) return NEVER;
         return interruption == null
                 ? patient
-                : interruption instanceof AttemptResult.Moved ? MAX_SILENCE_MILLIS : SILENCE_WHEN_INTERRUPTED_MILLIS;
+                : interruption instanceof AttemptResult.Moved
+                        ? Timing.WORKER_SILENCE_MILLIS
+                        : Timing.INTERRUPTED_SILENCE_MILLIS;
     }
 
     private Optional<Map.Entry<NodeId, Long>> quietest() {

@@ -3,14 +3,13 @@ package potluck.core.allocation;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import potluck.core.NodeId;
+import potluck.core.reservation.Timing;
 
 /**
  * Notices when a worker has been out of reach while ranks ran. MPI's connections outlast such a gap, but it cannot make
  * a new one during it, and then fails or hangs through no fault of the program's.
  */
 final class Outages {
-    // A worker shows life every second, and a host that is not there makes a connection fail after three.
-    private static final long SHORTEST_MILLIS = 3500;
     // How long after an outage a failure may still follow from it.
     private static final long AFTERMATH_MILLIS = 5000;
 
@@ -18,7 +17,7 @@ final class Outages {
     private long endedAt;
 
     void heard(NodeId worker, long silenceMillis, long nowMillis) {
-        if (silenceMillis < SHORTEST_MILLIS) return;
+        if (silenceMillis < Timing.SHORTEST_OUTAGE_MILLIS) return;
         latest = worker;
         endedAt = nowMillis;
     }

@@ -1,5 +1,7 @@
 package potluck.core.allocation;
 
+import potluck.core.reservation.Timing;
+
 /**
  * What an attempt does with its slots.
  *
@@ -19,7 +21,7 @@ public record Work(
         long overtimeMillis,
         boolean outlastsFailures) {
     /** How long processes have between SIGTERM and SIGKILL, unless the work asks for more. */
-    public static final long GRACE_MILLIS = 1000;
+    public static final long GRACE_MILLIS = Timing.KILL_GRACE_MILLIS;
 
     /** The longest that any work may ask for. It is what Slurm gives a job that has run out of time. */
     public static final long LONGEST_GRACE_MILLIS = 30_000;

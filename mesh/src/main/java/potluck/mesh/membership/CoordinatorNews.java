@@ -23,7 +23,7 @@ final class CoordinatorNews {
     private static final Messenger.Question<Report, Greeting> REPORT =
             new Messenger.Question<>("report", Report.class, Greeting.class);
     private static final Duration BETWEEN_BUNDLES = Duration.ofMillis(400);
-    private static final Duration PATIENCE = Duration.ofSeconds(5);
+    private static final Duration REPORT_TIMEOUT = Duration.ofSeconds(5);
     // So that a bundle fits in one frame.
     private static final int NODES_IN_BUNDLE = 12;
 
@@ -87,7 +87,7 @@ final class CoordinatorNews {
         Report report = new Report(
                 greetings.ours(List.of()),
                 roster.all().stream().map(NodeInfo::stamp).toList());
-        messenger.ask(coordinator, REPORT, report, PATIENCE).ifPresent(answer -> {
+        messenger.ask(coordinator, REPORT, report, REPORT_TIMEOUT).ifPresent(answer -> {
             greetings.learnFrom(coordinator, answer);
             told = telling;
         });

@@ -25,7 +25,7 @@ final class Greetings {
     private static final Messenger.Question<Greeting, Greeting> HELLO =
             new Messenger.Question<>("hello", Greeting.class, Greeting.class);
     private static final Messenger.Topic<Greeting> NEWS = new Messenger.Topic<>("news", Greeting.class);
-    private static final Duration PATIENCE = Duration.ofMillis(1900);
+    private static final Duration ANSWER_TIMEOUT = Duration.ofMillis(1900);
 
     private static final long COORDINATOR_REMEMBERED_MILLIS = 10_000;
     private static final int FEW = 3;
@@ -139,10 +139,10 @@ final class Greetings {
         return roster.isOther(contact.id()) && policy.current().admits(new Credential(contact.id(), contact.invite()));
     }
 
-    /** Greets {@code nodes}, and waits for their answers no longer than {@code patience}. */
-    void greetAll(Collection<NodeId> nodes, Duration patience) {
+    /** Greets {@code nodes}, and waits for their answers no longer than {@code timeout}. */
+    void greetAll(Collection<NodeId> nodes, Duration timeout) {
         nodes.forEach(this::greet);
-        Futures.within(patience, CompletableFuture.allOf(underway.values().toArray(CompletableFuture<?>[]::new)));
+        Futures.within(timeout, CompletableFuture.allOf(underway.values().toArray(CompletableFuture<?>[]::new)));
     }
 
     /** Never blocks. */
@@ -153,7 +153,7 @@ final class Greetings {
             Greeting sent = ours(List.of());
             Optional<Greeting> answer;
             try {
-                answer = messenger.ask(node, HELLO, sent, PATIENCE);
+                answer = messenger.ask(node, HELLO, sent, ANSWER_TIMEOUT);
                 answer.ifPresent(theirs -> learnFrom(node, theirs));
             } finally {
                 underway.remove(node);

@@ -27,7 +27,7 @@ import potluck.platform.time.Scheduler;
 final class Group implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(Group.class);
     private static final String CLUSTER = "potluck";
-    private static final Duration LEAVE_PATIENCE = Duration.ofSeconds(2);
+    private static final Duration LEAVE_TIMEOUT = Duration.ofSeconds(2);
 
     // There is a table for each member, which grows when it must.
     private static final int TABLE_ROWS = 4;
@@ -129,8 +129,8 @@ final class Group implements Closeable {
     public void close() {
         closed = true;
         // A channel that is still joining closes only once that is over, and is in no view that it must leave.
-        Duration patience = channel.isConnected() ? LEAVE_PATIENCE : Duration.ZERO;
-        Futures.within(patience, scheduler.call(() -> {
+        Duration timeout = channel.isConnected() ? LEAVE_TIMEOUT : Duration.ZERO;
+        Futures.within(timeout, scheduler.call(() -> {
             channel.close();
             return true;
         }));

@@ -46,8 +46,8 @@ public final class Membership implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
     private static final Duration ROUND = Duration.ofSeconds(2);
     private static final Duration BETWEEN_LOOKS_AT_THE_NETWORK = Duration.ofSeconds(6);
-    private static final Duration JOIN_PATIENCE = Duration.ofSeconds(5);
-    private static final Duration START_PATIENCE = Duration.ofSeconds(3);
+    private static final Duration JOIN_TIMEOUT = Duration.ofSeconds(5);
+    private static final Duration START_TIMEOUT = Duration.ofSeconds(3);
     private static final int REMEMBERED_TRIED_AT_START = 12;
     private static final int GREETED_IN_A_LARGE_POOL = 2;
 
@@ -169,7 +169,7 @@ public final class Membership implements Closeable {
         if (invited) awaitMember();
         else
             Futures.within(
-                    START_PATIENCE,
+                    START_TIMEOUT,
                     CompletableFuture.anyOf(
                             firstGreeting, CompletableFuture.allOf(visits.toArray(CompletableFuture<?>[]::new))));
         List<NodeInfo> members = firstGreeting.isDone() ? firstGreeting.join().everyone() : List.of();
@@ -196,7 +196,7 @@ public final class Membership implements Closeable {
                     if (answered) met.complete(true);
                 }))
                 .toArray(CompletableFuture<?>[]::new);
-        Futures.within(JOIN_PATIENCE, CompletableFuture.anyOf(met, CompletableFuture.allOf(visits)));
+        Futures.within(JOIN_TIMEOUT, CompletableFuture.anyOf(met, CompletableFuture.allOf(visits)));
         // The others learn of this node from its greeting, so that a job can follow at once.
         greetings.greetAll(List.of(), Duration.ofSeconds(1));
     }
@@ -228,7 +228,7 @@ public final class Membership implements Closeable {
     }
 
     private void awaitMember() {
-        long deadline = scheduler.millis() + JOIN_PATIENCE.toMillis();
+        long deadline = scheduler.millis() + JOIN_TIMEOUT.toMillis();
         while (Futures.within(Duration.ofMillis(500), firstGreeting).isEmpty()) {
             Optional<Failure> refusal = finder.refusal();
             if (refusal.isPresent()) throw refusal.get().exception();
@@ -250,7 +250,7 @@ public final class Membership implements Closeable {
                 .filter(endpoint -> !isOwn(endpoint))
                 .map(finder::visit)
                 .toArray(CompletableFuture<?>[]::new);
-        Futures.within(START_PATIENCE, CompletableFuture.allOf(visits));
+        Futures.within(START_TIMEOUT, CompletableFuture.allOf(visits));
     }
 
     /** Each agent takes the first free port, so the earlier ones of this machine are below this one's. */
@@ -461,7 +461,7 @@ public final class Membership implements Closeable {
 
     /** Every member that any other member remembers, whether or not it is on. */
     public List<Contact> contactsKnownToOthers() {
-        return messenger.askAll(roster.others(), CONTACTS, new Messenger.Nothing(), START_PATIENCE).values().stream()
+        return messenger.askAll(roster.others(), CONTACTS, new Messenger.Nothing(), START_TIMEOUT).values().stream()
                 .flatMap(known -> known.contacts().stream())
                 .toList();
     }

@@ -16,6 +16,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.core.NodeId;
 import potluck.core.Text;
+import potluck.core.reservation.Timing;
 import potluck.platform.Json;
 import potluck.platform.time.Futures;
 import potluck.platform.time.Scheduler;
@@ -24,7 +25,6 @@ import potluck.protocol.peer.Envelope;
 /** Typed messages between agents. Each feature declares its own topics and questions. */
 public final class Messenger {
     private static final Logger LOG = LoggerFactory.getLogger(Messenger.class);
-    private static final int MAX_ANSWERING = 256;
 
     /** One-way messages, which may be lost or reordered. */
     public record Topic<T>(String name, Class<T> type) {}
@@ -62,7 +62,7 @@ public final class Messenger {
     private final Carrier carrier;
     private final Scheduler scheduler;
     private final Map<String, Handler> handlers = new ConcurrentHashMap<>();
-    private final Semaphore roomToAnswer = new Semaphore(MAX_ANSWERING);
+    private final Semaphore roomToAnswer = new Semaphore(Timing.MAX_ANSWERING);
 
     Messenger(NodeId self, Carrier carrier, Scheduler scheduler) {
         this.self = self;
@@ -107,22 +107,22 @@ public final class Messenger {
     }
 
     /** Blocks. Empty if no answer came in time. The node may be this one. */
-    public <Q, A> Optional<A> ask(NodeId node, Question<Q, A> question, Q asking, Duration patience) {
-        return await(node, question, request(node, encode(question.name(), asking)), patience);
+    public <Q, A> Optional<A> ask(NodeId node, Question<Q, A> question, Q asking, Duration timeout) {
+        return await(node, question, request(node, encode(question.name(), asking)), timeout);
     }
 
     /** Asks all at once. The result keeps their order, and lacks those that did not answer. */
-    public <Q, A> Map<NodeId, A> askAll(List<NodeInfo> nodes, Question<Q, A> question, Q asking, Duration patience) {
+    public <Q, A> Map<NodeId, A> askAll(List<NodeInfo> nodes, Question<Q, A> question, Q asking, Duration timeout) {
         Map<NodeId, A> answers = new LinkedHashMap<>();
-        timeAll(nodes, question, asking, patience).forEach((node, timed) -> answers.put(node, timed.answer()));
+        timeAll(nodes, question, asking, timeout).forEach((node, timed) -> answers.put(node, timed.answer()));
         return answers;
     }
 
     /** As {@link #askAll}, with the time that each answer took. */
     public <Q, A> Map<NodeId, Timed<A>> timeAll(
-            List<NodeInfo> nodes, Question<Q, A> question, Q asking, Duration patience) {
+            List<NodeInfo> nodes, Question<Q, A> question, Q asking, Duration timeout) {
         record Asked(CompletableFuture<byte[]> request, CompletableFuture<Duration> took) {}
-        long deadline = scheduler.millis() + patience.toMillis();
+        long deadline = scheduler.millis() + timeout.toMillis();
         byte[] bytes = encode(question.name(), asking);
         Map<NodeId, Asked> requests = new LinkedHashMap<>();
         nodes.forEach(node -> requests.computeIfAbsent(node.id(), id -> {
@@ -146,9 +146,9 @@ public final class Messenger {
     }
 
     private static <A> Optional<A> await(
-            NodeId node, Question<?, A> question, CompletableFuture<byte[]> request, Duration patience) {
+            NodeId node, Question<?, A> question, CompletableFuture<byte[]> request, Duration timeout) {
         try {
-            Optional<byte[]> body = Futures.within(patience, request);
+            Optional<byte[]> body = Futures.within(timeout, request);
             if (body.isPresent()) return Optional.of(Json.read(body.get(), question.answerType()));
             request.cancel(false);
         } catch (IOException e) {

@@ -47,8 +47,8 @@ public final class PoolQuestions {
      * Gives the way to ask. That blocks, and its result lacks the nodes that did not answer. Nodes cannot tell who has
      * asked, so {@code question} must change nothing, and have the same answer for everyone.
      */
-    public <Q, A> Function<Q, Map<NodeId, A>> offer(Messenger.Question<Q, A> question, Duration patience) {
-        Gathering<Q, A> gathering = new Gathering<>(question, patience);
+    public <Q, A> Function<Q, Map<NodeId, A>> offer(Messenger.Question<Q, A> question, Duration timeout) {
+        Gathering<Q, A> gathering = new Gathering<>(question, timeout);
         messenger.answer(gathering.ofAll, (from, asked) -> gathering.onBehalf(asked));
         return gathering::ask;
     }
@@ -68,12 +68,12 @@ public final class PoolQuestions {
     private final class Gathering<Q, A> {
         private final Messenger.Question<Q, A> question;
         private final Messenger.Question<Asked, Answers> ofAll;
-        private final Duration patience;
+        private final Duration timeout;
         private final Map<Asked, Round> rounds = new HashMap<>();
 
-        Gathering(Messenger.Question<Q, A> question, Duration patience) {
+        Gathering(Messenger.Question<Q, A> question, Duration timeout) {
             this.question = question;
-            this.patience = patience;
+            this.timeout = timeout;
             ofAll = new Messenger.Question<>(question.name() + "-of-all", Asked.class, Answers.class);
         }
 
@@ -83,15 +83,15 @@ public final class PoolQuestions {
                     .or(() -> greetings.otherCoordinators().stream().findFirst())
                     .filter(coordinator -> !roster.isSmall())
                     .flatMap(coordinator -> messenger.ask(
-                            coordinator, ofAll, new Asked(text(asking)), patience.plus(FOR_THE_COORDINATOR)));
-            if (gathered.isEmpty()) return messenger.askAll(roster.all(), question, asking, patience);
+                            coordinator, ofAll, new Asked(text(asking)), timeout.plus(FOR_THE_COORDINATOR)));
+            if (gathered.isEmpty()) return messenger.askAll(roster.all(), question, asking, timeout);
             Map<NodeId, A> answers = new LinkedHashMap<>();
             gathered.get()
                     .all()
                     .forEach(answer -> parse(answer.json(), question.answerType())
                             .ifPresent(value -> answers.put(answer.node(), value)));
             // What this node has just done must show.
-            answers.putAll(messenger.askAll(List.of(roster.self()), question, asking, patience));
+            answers.putAll(messenger.askAll(List.of(roster.self()), question, asking, timeout));
             return answers;
         }
 
@@ -107,7 +107,7 @@ public final class PoolQuestions {
 
         private Answers gather(Asked asked) {
             return new Answers(parse(asked.json(), question.type()).stream()
-                    .flatMap(asking -> messenger.askAll(roster.all(), question, asking, patience).entrySet().stream())
+                    .flatMap(asking -> messenger.askAll(roster.all(), question, asking, timeout).entrySet().stream())
                     .map(answer -> new Answer(answer.getKey(), text(answer.getValue())))
                     .toList());
         }

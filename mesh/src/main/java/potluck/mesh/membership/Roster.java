@@ -12,7 +12,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.core.NodeId;
-import potluck.mesh.network.Circuits;
+import potluck.core.reservation.Timing;
 import potluck.mesh.network.OtherVersion;
 
 /**
@@ -21,7 +21,6 @@ import potluck.mesh.network.OtherVersion;
  */
 public final class Roster {
     private static final long UNCONFIRMED_STAY_MILLIS = 8000;
-    private static final int SMALL_POOL = 9;
 
     /** Called under the roster's lock, in the order of events, so it must only hand the news on. */
     public interface Watcher {
@@ -182,11 +181,11 @@ public final class Roster {
 
     /** Whether a circuit to every node is too much for what many people do at once, such as watching the dashboard. */
     public synchronized boolean isVeryLarge() {
-        return size() > Circuits.MANY_PEERS;
+        return size() > Timing.LARGE_POOL;
     }
 
     static boolean isSmall(int nodes) {
-        return nodes <= SMALL_POOL;
+        return nodes <= Timing.SMALL_POOL;
     }
 
     synchronized int size() {

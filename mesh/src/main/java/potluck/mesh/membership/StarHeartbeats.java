@@ -11,6 +11,7 @@ import org.jgroups.Message;
 import org.jgroups.View;
 import org.jgroups.protocols.FD_ALL3;
 import org.jspecify.annotations.Nullable;
+import potluck.core.reservation.Timing;
 import potluck.platform.time.Clock;
 
 /**
@@ -21,13 +22,7 @@ import potluck.platform.time.Clock;
  */
 final class StarHeartbeats extends FD_ALL3 {
     private static final short PROTOCOL_ID = 1103;
-    private static final long INTERVAL_MILLIS = 2000;
-    private static final long TRUSTED_FOR_MILLIS = 3000;
-    private static final long TIMEOUT_MILLIS = 8000;
 
-    // In a pool that is no larger, everyone then sends to everyone.
-    private static final int FIRST_FEW = 9;
-    private static final long FORGOTTEN_AFTER_MILLIS = 16_000;
     private static final long MILLIS_PER_NEW_CIRCUIT = 25;
 
     private final Clock clock;
@@ -44,8 +39,8 @@ final class StarHeartbeats extends FD_ALL3 {
         this.goAlone = goAlone;
         this.clock = clock;
         setId(PROTOCOL_ID);
-        setInterval(INTERVAL_MILLIS);
-        setTimeout(TIMEOUT_MILLIS);
+        setInterval(Timing.HEARTBEAT_MILLIS);
+        setTimeout(Timing.MEMBER_SILENCE_MILLIS);
     }
 
     /** Saves the wait for a member that is known to be gone. JGroups still asks it before it believes that. */
@@ -97,7 +92,7 @@ final class StarHeartbeats extends FD_ALL3 {
         List<Address> current = view;
         int own = current.indexOf(local_addr);
         OptionalInt leader = heardAt.entrySet().stream()
-                .filter(heard -> clock.millis() - heard.getValue() <= TRUSTED_FOR_MILLIS)
+                .filter(heard -> clock.millis() - heard.getValue() <= Timing.LEADER_TRUSTED_MILLIS)
                 .mapToInt(heard -> current.indexOf(heard.getKey()))
                 .filter(index -> index >= 0 && index < own)
                 .min();
@@ -107,14 +102,15 @@ final class StarHeartbeats extends FD_ALL3 {
             return;
         }
         long silentMillis = clock.millis() - ledAt;
-        if (own > 0 && silentMillis > FORGOTTEN_AFTER_MILLIS + current.size() * MILLIS_PER_NEW_CIRCUIT) {
+        if (own > 0 && silentMillis > Timing.GO_ALONE_MILLIS + current.size() * MILLIS_PER_NEW_CIRCUIT) {
             goAlone.run();
             return;
         }
-        int few = Math.min(current.size(), FIRST_FEW);
+        int few = Math.min(current.size(), Timing.SMALL_POOL);
         if (own >= few) trust(current.subList(1, current.size()));
         // Making a circuit to everyone is too much work to do for one late heartbeat.
-        else if (own == 0 || silentMillis > TRUSTED_FOR_MILLIS + own * INTERVAL_MILLIS) lead(current, own);
+        else if (own == 0 || silentMillis > Timing.LEADER_TRUSTED_MILLIS + own * Timing.HEARTBEAT_MILLIS)
+            lead(current, own);
         else {
             current.subList(0, few).stream()
                     .filter(member -> !member.equals(local_addr))
@@ -128,11 +124,12 @@ final class StarHeartbeats extends FD_ALL3 {
         if (!isLeading) leadingSince = clock.millis();
         isLeading = true;
         // A few at a time, or its heartbeats to those that it has reached would be late.
-        long reached = FIRST_FEW + (clock.millis() - leadingSince + INTERVAL_MILLIS) / MILLIS_PER_NEW_CIRCUIT;
+        long reached =
+                Timing.SMALL_POOL + (clock.millis() - leadingSince + Timing.HEARTBEAT_MILLIS) / MILLIS_PER_NEW_CIRCUIT;
         if (reached >= current.size()) sendHeartbeat(null);
         else current.subList(own + 1, (int) reached).forEach(this::sendHeartbeat);
-        if (reached < current.size() + INTERVAL_MILLIS / MILLIS_PER_NEW_CIRCUIT && current.size() > FIRST_FEW)
-            trust(current.subList(own + 1, current.size()));
+        if (reached < current.size() + Timing.HEARTBEAT_MILLIS / MILLIS_PER_NEW_CIRCUIT
+                && current.size() > Timing.SMALL_POOL) trust(current.subList(own + 1, current.size()));
     }
 
     private void trust(List<Address> members) {

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.core.NodeId;
+import potluck.core.reservation.Timing;
 import potluck.platform.Causes;
 import potluck.platform.Quietly;
 import potluck.platform.time.Scheduler;
@@ -23,17 +24,12 @@ import potluck.protocol.peer.Handshake.Hello;
 
 /** Keeps one link under the session with one peer for as long as it is needed, and decides when the session is over. */
 final class Circuit {
-    private static final Duration GIVE_UP_AFTER = Duration.ofSeconds(30);
 
     // Most pairs speak only when one of them joins. Closing those links keeps their number linear.
     static final Duration CLOSE_IDLE_AFTER = Duration.ofSeconds(30);
 
     private static final Logger LOG = LoggerFactory.getLogger(Circuit.class);
 
-    // After a cable is back, TCP may wait minutes before it sends again. A fresh connection does not.
-    private static final long REDIAL_AFTER_MILLIS = 3500;
-    // An acknowledgement may wait for 3.2 s. Hundreds of handshakes would not help a node that is late with them.
-    private static final long REDIAL_IN_VERY_LARGE_POOL_MILLIS = 6000;
     private static final Duration BETWEEN_DIALS = Duration.ofMillis(400);
 
     // A firewall may be what refuses us. A peer that is alive behind one dials again within this time.
@@ -160,7 +156,9 @@ final class Circuit {
     private boolean needsNewLink() {
         if (session != null && wire != null)
             return session.silentMillis()
-                    > (context.finder().isInVeryLargePool() ? REDIAL_IN_VERY_LARGE_POOL_MILLIS : REDIAL_AFTER_MILLIS);
+                    > (context.finder().isInVeryLargePool()
+                            ? Timing.VERY_LARGE_POOL_REDIAL_MILLIS
+                            : Timing.REDIAL_MILLIS);
         return waitingToOpen > 0 || hasOwnUse() || isOnlyWayIn();
     }
 
@@ -432,7 +430,7 @@ final class Circuit {
             troubledSince = needsNewLink() ? Math.min(troubledSince, now) : NEVER;
             long limit = troubledSince == NEVER
                     ? 0
-                    : GIVE_UP_AFTER.toMillis() + context.patienceMillis().getAsLong();
+                    : Timing.CIRCUIT_GIVE_UP_MILLIS + context.patienceMillis().getAsLong();
             if (troubledSince <= now - limit) {
                 messages.clear();
                 end("it has been out of reach for " + limit / 1000 + " s");

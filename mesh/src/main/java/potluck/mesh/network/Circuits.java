@@ -21,6 +21,7 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.core.NodeId;
+import potluck.core.reservation.Timing;
 import potluck.mesh.identity.Credential;
 import potluck.mesh.identity.PolicyStore;
 import potluck.platform.time.Scheduler;
@@ -29,15 +30,11 @@ import potluck.protocol.peer.Handshake;
 
 /** This node's circuits, one for each member that it has talked to. They carry streams, and messages. */
 public final class Circuits implements PeerStreams, Routes {
-    /** Beyond so many, handshakes with all of them at once take seconds. */
-    public static final int MANY_PEERS = 32;
 
     private static final Logger LOG = LoggerFactory.getLogger(Circuits.class);
-    private static final Duration TICK = Duration.ofSeconds(1);
-    private static final Duration GOODBYE_PATIENCE = Duration.ofMillis(700);
-    private static final Duration LONG_MESSAGE_PATIENCE = Duration.ofSeconds(10);
+    private static final Duration GOODBYE_TIMEOUT = Duration.ofMillis(700);
+    private static final Duration LONG_MESSAGE_TIMEOUT = Duration.ofSeconds(10);
 
-    private static final int MAX_SERVED_STREAMS = 2048;
     private static final int LONG_MESSAGES_BYTES = 64 << 20;
     private static final int LEAST_CHARGE_BYTES = 64 << 10;
 
@@ -47,7 +44,7 @@ public final class Circuits implements PeerStreams, Routes {
     private final Map<NodeId, Circuit> circuits = new ConcurrentHashMap<>();
     private final Queue<NodeId> oldestFirst = new ConcurrentLinkedQueue<>();
     private final Map<Character, Handler> handlers = new ConcurrentHashMap<>();
-    private final Semaphore roomToServe = new Semaphore(MAX_SERVED_STREAMS);
+    private final Semaphore roomToServe = new Semaphore(Timing.MAX_SERVED_STREAMS);
     private final Semaphore roomForLongMessages = new Semaphore(LONG_MESSAGES_BYTES);
     private final Map<Object, Long> patience = new ConcurrentHashMap<>();
     private final Scheduler.Timer ticker;
@@ -77,12 +74,14 @@ public final class Circuits implements PeerStreams, Routes {
             circuitTo(link.peer().node()).accept(link, Handshake.Hello.decode(body));
         });
         serve(Purpose.LONG_MESSAGE, stream -> {
-            stream.readTimeout(LONG_MESSAGE_PATIENCE);
+            stream.readTimeout(LONG_MESSAGE_TIMEOUT);
             messageListener.accept(stream.peer(), stream.frames().read().payload());
         });
         policy.onChange(changed ->
                 scheduler.after(Links.EVICTION_GRACE, () -> circuits.values().forEach(Circuit::endIfEvicted)));
-        ticker = scheduler.every(TICK, () -> circuits.values().forEach(Circuit::tick));
+        ticker = scheduler.every(
+                Duration.ofMillis(Timing.CIRCUIT_TICK_MILLIS),
+                () -> circuits.values().forEach(Circuit::tick));
     }
 
     public PoolSize poolSize() {
@@ -184,7 +183,7 @@ public final class Circuits implements PeerStreams, Routes {
         closed = true;
         ticker.cancel();
         circuits.values().forEach(Circuit::sayGoodbye);
-        long deadline = System.nanoTime() + GOODBYE_PATIENCE.toNanos();
+        long deadline = System.nanoTime() + GOODBYE_TIMEOUT.toNanos();
         circuits.values().forEach(circuit -> circuit.close(deadline));
     }
 

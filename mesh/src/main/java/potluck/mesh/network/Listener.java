@@ -21,6 +21,7 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.core.Failure;
+import potluck.core.reservation.Timing;
 import potluck.platform.Causes;
 import potluck.platform.Quietly;
 import potluck.platform.host.Endpoint;
@@ -38,7 +39,6 @@ public final class Listener implements Closeable {
 
     private static final Logger LOG = LoggerFactory.getLogger(Listener.class);
     private static final int MAX_HANDSHAKES = 128;
-    private static final int MAX_LINKS = 2048;
     private static final int FIRST_UNPRIVILEGED_PORT = 1024;
     private static final int BACKLOG = 512;
     private static final String EVERYWHERE = "0.0.0.0";
@@ -48,7 +48,7 @@ public final class Listener implements Closeable {
     private final Scheduler scheduler;
     private final Map<String, ServerSocket> sockets = new ConcurrentHashMap<>();
     private final Set<Socket> shaking = new LinkedHashSet<>();
-    private final Semaphore room = new Semaphore(MAX_LINKS);
+    private final Semaphore room = new Semaphore(Timing.MAX_LINKS);
     private final int port;
 
     /** Takes the port that the user chose, or else the first free one, trying the one it had before first. */

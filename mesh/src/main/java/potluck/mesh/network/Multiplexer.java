@@ -14,6 +14,7 @@ import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import potluck.core.reservation.Timing;
 import potluck.mesh.identity.Credential;
 import potluck.platform.time.Clock;
 import potluck.protocol.peer.CircuitFrame;
@@ -34,8 +35,6 @@ final class Multiplexer implements CircuitStream.Carrier {
     // Any socket's buffer takes a frame on top of this.
     private static final int SURELY_BUFFERED_BYTES = 8 << 10;
 
-    // A little more than lies between two heartbeats, so that in an idle pool they take all acknowledgements along.
-    private static final long ACK_WAITS_MILLIS = 2200;
     private static final long NEVER = Long.MAX_VALUE;
 
     /** Carries the frames for a while. */
@@ -196,7 +195,7 @@ final class Multiplexer implements CircuitStream.Carrier {
         boolean due = locked(() -> {
             // An idle circuit keeps none, and a busy one soon has new ones.
             buffers.clear();
-            ackDue |= ackOwedSince <= clock.millis() - ACK_WAITS_MILLIS;
+            ackDue |= ackOwedSince <= clock.millis() - Timing.ACK_WAIT_MILLIS;
             if (unacknowledged.isEmpty() && urgent.isEmpty() && clock.millis() - heardAt >= pingAfterMillis)
                 urgent.add(CircuitFrame.empty(Kind.PING, 0));
             return ackDue || !urgent.isEmpty();

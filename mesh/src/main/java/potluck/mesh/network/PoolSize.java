@@ -1,5 +1,6 @@
 package potluck.mesh.network;
 
+import potluck.core.reservation.Timing;
 import potluck.platform.time.Clock;
 
 /** Whether so many members are present that a late answer most often means a busy node. Any thread may ask. */
@@ -16,7 +17,7 @@ public final class PoolSize {
 
     /** {@code members} are present now, this node included. */
     public synchronized void set(int members) {
-        veryLargeUntilMillis = members > Circuits.MANY_PEERS
+        veryLargeUntilMillis = members > Timing.LARGE_POOL
                 ? Long.MAX_VALUE
                 : Math.min(veryLargeUntilMillis, clock.millis() + STAYS_VERY_LARGE_MILLIS);
     }

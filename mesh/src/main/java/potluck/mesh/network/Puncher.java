@@ -14,8 +14,8 @@ import potluck.protocol.peer.RelayProtocol;
 
 /** Opens a way through two routers by a TCP simultaneous open, as {@link RelayProtocol} describes. */
 final class Puncher {
-    private static final Duration PATIENCE = Duration.ofMillis(2500);
-    private static final Duration ANSWER_PATIENCE = Duration.ofSeconds(6);
+    private static final Duration CONNECT_TIMEOUT = Duration.ofMillis(2500);
+    private static final Duration ANSWER_TIMEOUT = Duration.ofSeconds(6);
     private static final long BETWEEN_TRIES_MILLIS = 100;
 
     private final PeerStreams streams;
@@ -76,14 +76,14 @@ final class Puncher {
     }
 
     private static RelayProtocol.Hole readHole(PeerStream stream) throws IOException {
-        stream.readTimeout(ANSWER_PATIENCE);
+        stream.readTimeout(ANSWER_TIMEOUT);
         return Json.read(stream.frames().read().payload(), RelayProtocol.Hole.class);
     }
 
     /** Some routers answer a dial that comes too early with a refusal. */
     private Socket connect(Link toObserver, RelayProtocol.Hole theirs) throws IOException, InterruptedException {
         Endpoint target = Link.endpoint(theirs.seenAt());
-        for (long deadline = System.nanoTime() + PATIENCE.toNanos(); ; Thread.sleep(BETWEEN_TRIES_MILLIS)) {
+        for (long deadline = System.nanoTime() + CONNECT_TIMEOUT.toNanos(); ; Thread.sleep(BETWEEN_TRIES_MILLIS)) {
             try {
                 return dialer.connectFrom(toObserver.local().port(), target);
             } catch (ConnectException | NoRouteToHostException e) {

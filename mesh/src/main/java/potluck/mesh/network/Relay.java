@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import potluck.core.NodeId;
+import potluck.core.reservation.Timing;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.peer.CircuitFrame;
 import potluck.protocol.peer.RelayProtocol;
@@ -15,9 +16,8 @@ import potluck.protocol.peer.RelayProtocol;
  * side, so the circuits share the relay out in turns, and a slow receiver holds back only its own sender.
  */
 final class Relay {
-    static final Duration ANSWER_PATIENCE = Duration.ofSeconds(3);
+    static final Duration ANSWER_TIMEOUT = Duration.ofSeconds(3);
 
-    private static final int MAX_LINKS = 1024;
     private static final int MAX_LINKS_OF_ONE_CALLER = 128;
     private static final int COPY_BYTES = 2 * CircuitFrame.MAX_PAYLOAD;
     private static final int MAX_BUSY_MILLIS = 250;
@@ -38,11 +38,11 @@ final class Relay {
     }
 
     void serve(PeerStream caller) throws IOException {
-        caller.readTimeout(ANSWER_PATIENCE);
+        caller.readTimeout(ANSWER_TIMEOUT);
         NodeId target = RelayProtocol.target(caller.frames().read());
         if (book.find(target).isEmpty() || !admit(caller.peer().node())) return;
         try (PeerStream callee = streams.openUnrelayed(target, Purpose.RELAYED)) {
-            callee.readTimeout(ANSWER_PATIENCE);
+            callee.readTimeout(ANSWER_TIMEOUT);
             callee.frames().read();
             caller.frames().write(RelayProtocol.OFFER, new byte[] {(byte) busyMillis()});
             scheduler.run(() -> copy(callee, caller));
@@ -53,7 +53,7 @@ final class Relay {
     }
 
     private synchronized boolean admit(NodeId caller) {
-        return callers.size() < MAX_LINKS
+        return callers.size() < Timing.MAX_RELAYED_LINKS
                 && Collections.frequency(callers, caller) < MAX_LINKS_OF_ONE_CALLER
                 && callers.add(caller);
     }

@@ -92,7 +92,7 @@ final class RelayClient {
             offer.thenAccept(any::complete);
             offers.add(offer);
         }
-        Futures.within(Relay.ANSWER_PATIENCE, CompletableFuture.anyOf(any, all(offers)));
+        Futures.within(Relay.ANSWER_TIMEOUT, CompletableFuture.anyOf(any, all(offers)));
         Futures.within(OTHER_OFFERS, all(offers));
         Optional<Offer> best = offers.stream()
                 .flatMap(offer -> Futures.within(Duration.ZERO, offer).stream())
@@ -111,7 +111,7 @@ final class RelayClient {
         PeerStream stream = streams.openUnrelayed(relay, Purpose.RELAY);
         try {
             long start = System.nanoTime();
-            stream.readTimeout(Relay.ANSWER_PATIENCE);
+            stream.readTimeout(Relay.ANSWER_TIMEOUT);
             stream.frames().write(RelayProtocol.TARGET, node.value());
             int busy = RelayProtocol.busyMillis(stream.frames().read());
             return new Offer(stream, TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start) + busy);

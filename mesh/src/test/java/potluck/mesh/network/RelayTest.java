@@ -22,6 +22,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import potluck.core.NodeId;
+import potluck.core.reservation.Timing;
 import potluck.mesh.identity.Policy;
 import potluck.platform.settings.SettingsFile;
 import potluck.protocol.peer.CircuitFrame;
@@ -169,7 +170,7 @@ class RelayTest extends WithTransports {
 
     @Test
     void membersThatAreOnlyRememberedDoNotMakeThePoolVeryLarge() throws IOException, InterruptedException {
-        for (int i = 0; i < 2 * Circuits.MANY_PEERS; i++)
+        for (int i = 0; i < 2 * Timing.LARGE_POOL; i++)
             ash.transport.book().put(new Contact(new NodeId("absent" + i), "n", "i", List.of()));
 
         assertThat(timeToAskFourRelays()).isLessThan(Duration.ofSeconds(1));
@@ -177,7 +178,7 @@ class RelayTest extends WithTransports {
 
     @Test
     void inAVeryLargePoolRelaysAreAskedOneAtATime() throws IOException, InterruptedException {
-        ash.transport.circuits().poolSize().set(Circuits.MANY_PEERS + 1);
+        ash.transport.circuits().poolSize().set(Timing.LARGE_POOL + 1);
 
         assertThat(timeToAskFourRelays()).isGreaterThan(Duration.ofSeconds(1));
     }

@@ -24,7 +24,7 @@ import potluck.platform.time.Scheduler;
 
 /** The overlay networks that this node is on. It hands each stream of packets to its job, and counts what it drops. */
 public final class Overlays {
-    private static final Duration HEADER_PATIENCE = Duration.ofSeconds(60);
+    private static final Duration HEADER_TIMEOUT = Duration.ofSeconds(60);
 
     /**
      * Since this agent started.
@@ -53,7 +53,7 @@ public final class Overlays {
     }
 
     private void receive(PeerStream stream) throws IOException {
-        stream.readTimeout(HEADER_PATIENCE);
+        stream.readTimeout(HEADER_TIMEOUT);
         OverlayEnd end = open.get(Json.read(stream.frames().read().payload(), Attempt.class));
         stream.readTimeout(Duration.ZERO);
         if (end != null && end.has(stream.peer().node())) end.receive(stream, bad::incrementAndGet);

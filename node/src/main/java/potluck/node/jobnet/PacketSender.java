@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.core.NodeId;
 import potluck.core.reservation.Attempt;
+import potluck.core.reservation.Timing;
 import potluck.mesh.membership.Roster;
 import potluck.mesh.network.PeerStream;
 import potluck.mesh.network.PeerStreams;
@@ -21,9 +22,6 @@ import potluck.protocol.job.JobProtocol;
 
 /** Sends one job's packets, on a stream to each node that gets any. One thread sends; any may close. */
 final class PacketSender implements Closeable {
-    // Longer than the leases take to notice a node that is lost, which they can tell from one that only lacks a way
-    // here. A patient job's leases take its patience longer.
-    private static final long GIVE_UP_AFTER_MILLIS = 9000;
     private static final long BETWEEN_TRIES_MILLIS = 200;
 
     private final PeerStreams streams;
@@ -58,7 +56,7 @@ final class PacketSender implements Closeable {
 
     private @Nullable PeerStream connect(NodeId to) throws InterruptedException {
         String name = roster.nameOf(to);
-        long deadline = scheduler.millis() + GIVE_UP_AFTER_MILLIS + patienceMillis;
+        long deadline = scheduler.millis() + Timing.OVERLAY_GIVE_UP_MILLIS + patienceMillis;
         for (; !closed; Thread.sleep(BETWEEN_TRIES_MILLIS)) {
             PeerStream stream = null;
             try {

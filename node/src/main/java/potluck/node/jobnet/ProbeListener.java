@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
+import potluck.core.reservation.Timing;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
 import potluck.platform.Digests;
@@ -30,13 +31,9 @@ final class ProbeListener {
     /** Several full-size packets, even with jumbo frames. */
     static final int LARGE = 32 << 10;
 
-    private static final Duration LIFETIME = Duration.ofSeconds(15);
-    private static final Duration CALL_DEADLINE = Duration.ofSeconds(6);
-    private static final int MAX_CALLS = 512;
-
     private final Scheduler scheduler;
     private final Roster roster;
-    private final Semaphore room = new Semaphore(MAX_CALLS);
+    private final Semaphore room = new Semaphore(Timing.MAX_PROBE_CALLS);
     private final String callToken = Digests.randomHex(TOKEN_CHARS / 2);
     private final String answerToken = Digests.randomHex(TOKEN_CHARS / 2);
     private @Nullable ServerSocket socket;
@@ -56,8 +53,8 @@ final class ProbeListener {
             if (opened != null) scheduler.run(() -> accept(opened));
             socket = opened;
         }
-        wantedUntil = scheduler.millis() + LIFETIME.toMillis();
-        scheduler.after(LIFETIME.plusMillis(100), this::closeIfUnwanted);
+        wantedUntil = scheduler.millis() + Timing.PROBE_LISTENER_MILLIS;
+        scheduler.after(Duration.ofMillis(Timing.PROBE_LISTENER_MILLIS + 100), this::closeIfUnwanted);
         return new ProbeTarget(
                 self.id(), addresses, socket == null ? 0 : socket.getLocalPort(), callToken, answerToken);
     }
@@ -67,7 +64,7 @@ final class ProbeListener {
         int first = range == null ? 0 : range.forRanks().high();
         for (int port = first; port >= (range == null ? 0 : range.low()); port--) {
             try {
-                return new ServerSocket(port, MAX_CALLS);
+                return new ServerSocket(port, Timing.MAX_PROBE_CALLS);
             } catch (IOException e) {
                 // It is taken; try the next.
             }
@@ -94,7 +91,7 @@ final class ProbeListener {
     }
 
     private void answer(Socket call) {
-        Scheduler.Timer deadline = scheduler.after(CALL_DEADLINE, call::close);
+        Scheduler.Timer deadline = scheduler.after(Duration.ofMillis(Timing.PROBE_CALL_MILLIS), call::close);
         try (call) {
             call.setTcpNoDelay(true);
             InputStream in = call.getInputStream();

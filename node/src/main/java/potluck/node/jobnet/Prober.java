@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import potluck.core.reservation.Timing;
 import potluck.platform.Causes;
 import potluck.platform.host.Endpoint;
 import potluck.platform.host.Ipv4;
@@ -23,11 +24,9 @@ import potluck.platform.time.Scheduler;
 
 /** The calling side of a probe. */
 final class Prober {
-    private static final Duration CONNECT_PATIENCE = Duration.ofMillis(1500);
-    private static final Duration READ_PATIENCE = Duration.ofMillis(2500);
 
     // Once one address works, a dead one should not hold the job up.
-    private static final Duration STRAGGLER_PATIENCE = Duration.ofMillis(250);
+    private static final Duration STRAGGLER_TIMEOUT = Duration.ofMillis(250);
 
     private Prober() {}
 
@@ -45,7 +44,7 @@ final class Prober {
                 .toList();
         CompletableFuture<Void> all = CompletableFuture.allOf(calls.toArray(CompletableFuture<?>[]::new));
         CompletableFuture.anyOf(all, oneWorks).join();
-        Futures.within(STRAGGLER_PATIENCE, all);
+        Futures.within(STRAGGLER_TIMEOUT, all);
         return IntStream.range(0, calls.size())
                 .mapToObj(i -> calls.get(i).getNow(new Reach(target.addresses().get(i), Reach.Outcome.NO_ANSWER, "")))
                 .toList();
@@ -105,8 +104,8 @@ final class Prober {
         Socket socket = new Socket(java.net.Proxy.NO_PROXY);
         try {
             socket.setTcpNoDelay(true);
-            socket.setSoTimeout((int) READ_PATIENCE.toMillis());
-            socket.connect(new Endpoint(address, target.port()).socketAddress(), (int) CONNECT_PATIENCE.toMillis());
+            socket.setSoTimeout(Timing.PROBE_READ_MILLIS);
+            socket.connect(new Endpoint(address, target.port()).socketAddress(), Timing.PROBE_CONNECT_MILLIS);
             return socket;
         } catch (IOException e) {
             socket.close();

@@ -11,6 +11,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import potluck.core.NodeId;
+import potluck.core.reservation.Timing;
 import potluck.mesh.membership.Messenger;
 import potluck.mesh.membership.Roster;
 import potluck.mesh.network.Scope;
@@ -20,9 +21,6 @@ import potluck.platform.time.Scheduler;
 
 /** Has nodes probe each other, and does this node's part when others ask. */
 public final class Probes {
-    private static final Duration OPEN_PATIENCE = Duration.ofSeconds(3);
-    private static final Duration CALL_PATIENCE = Duration.ofSeconds(7);
-    private static final int MAX_MEASURE_MILLIS = 3000;
 
     private record Calls(List<ProbeTarget> targets) {}
 
@@ -64,7 +62,7 @@ public final class Probes {
                         : Prober.megabits(
                                 measure.target(),
                                 measure.address(),
-                                Duration.ofMillis(Math.min(measure.millis(), MAX_MEASURE_MILLIS))));
+                                Duration.ofMillis(Math.min(measure.millis(), Timing.PROBE_MEASURE_MILLIS))));
     }
 
     /** Tests {@code pairs} now. The result lacks those of which an agent did not answer. */
@@ -82,7 +80,7 @@ public final class Probes {
                     .toList();
             if (its.isEmpty()) return false;
             Optional<Results> answer = messenger
-                    .ask(caller, CALL, new Calls(its), CALL_PATIENCE)
+                    .ask(caller, CALL, new Calls(its), Duration.ofMillis(Timing.PROBE_ANSWER_MILLIS))
                     .filter(each -> each.byTarget().size() == its.size());
             answer.ifPresent(each -> IntStream.range(0, its.size())
                     .forEach(i -> results.put(
@@ -99,13 +97,13 @@ public final class Probes {
                         receiver,
                         MEASURE,
                         new Measure(target, address, (int) time.toMillis()),
-                        CALL_PATIENCE.plus(time)))
+                        Duration.ofMillis(Timing.PROBE_ANSWER_MILLIS).plus(time)))
                 .orElse(0.0);
     }
 
     private Optional<ProbeTarget> open(NodeId node) {
         return messenger
-                .ask(node, OPEN, new Messenger.Nothing(), OPEN_PATIENCE)
+                .ask(node, OPEN, new Messenger.Nothing(), Duration.ofMillis(Timing.PROBE_OPEN_MILLIS))
                 .filter(target -> target.node().equals(node));
     }
 }

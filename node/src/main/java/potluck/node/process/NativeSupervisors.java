@@ -12,6 +12,7 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import potluck.core.reservation.Attempt;
+import potluck.core.reservation.Timing;
 import potluck.platform.Quietly;
 import potluck.platform.host.SystemFiles;
 import potluck.platform.state.Home;
@@ -19,8 +20,6 @@ import potluck.platform.time.Scheduler;
 
 /** Starts the native program as the supervisor of each step. */
 public final class NativeSupervisors implements Supervisors, Closeable {
-    // Shorter than a lease, so that the processes are gone before anyone counts on that.
-    private static final Duration PATIENCE = Duration.ofSeconds(8);
 
     private static final String KEPT = "kept";
 
@@ -40,7 +39,7 @@ public final class NativeSupervisors implements Supervisors, Closeable {
                 home.runtimeDir().resolve("jobs"),
                 new NativeProgram(NativeProgram.installedFile(), List.of(home.runtimeDir(), home.cacheDir())),
                 scheduler,
-                new Heartbeat(PATIENCE, loop, onStall));
+                new Heartbeat(Duration.ofMillis(Timing.WATCHDOG_MILLIS), loop, onStall));
     }
 
     NativeSupervisors(Path directory, NativeProgram program, Scheduler scheduler, Heartbeat heartbeat) {

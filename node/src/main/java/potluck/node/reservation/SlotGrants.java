@@ -222,9 +222,9 @@ public final class SlotGrants {
         saving.forEach(grant -> loop.post(new Event.Revoke(grant.attempt, reason)));
     }
 
-    /** Waits, up to {@code patience}, until those jobs have no processes here. */
-    public void awaitNoGrant(Predicate<Grant> which, Duration patience) {
-        long deadline = scheduler.millis() + patience.toMillis();
+    /** Waits, up to {@code timeout}, until those jobs have no processes here. */
+    public void awaitNoGrant(Predicate<Grant> which, Duration timeout) {
+        long deadline = scheduler.millis() + timeout.toMillis();
         while (current.values().stream().anyMatch(which) && scheduler.millis() < deadline)
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
     }

@@ -13,9 +13,9 @@ public final class Futures {
     private Futures() {}
 
     /** The result, or empty if it failed or did not come in time. */
-    public static <T> Optional<T> within(Duration patience, Future<T> result) {
+    public static <T> Optional<T> within(Duration timeout, Future<T> result) {
         try {
-            return Optional.ofNullable(result.get(patience.toMillis(), TimeUnit.MILLISECONDS));
+            return Optional.ofNullable(result.get(timeout.toMillis(), TimeUnit.MILLISECONDS));
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             return Optional.empty();

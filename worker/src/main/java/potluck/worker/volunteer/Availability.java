@@ -24,7 +24,7 @@ public final class Availability {
     private static final Logger LOG = LoggerFactory.getLogger(Availability.class);
     private static final Duration START_CHECK_INTERVAL = Duration.ofSeconds(20);
     private static final Duration INTERVAL = Duration.ofSeconds(2);
-    private static final Duration HAND_BACK_PATIENCE = Duration.ofSeconds(5);
+    private static final Duration HAND_BACK_TIMEOUT = Duration.ofSeconds(5);
 
     private static final Duration GRACE_TO_SAVE = Duration.ofSeconds(10);
 
@@ -87,7 +87,7 @@ public final class Availability {
         // To ask a second time is to wait no longer.
         Duration grace = reclaiming.getAndSet(true) ? Duration.ZERO : GRACE_TO_SAVE;
         grants.takeBack(others, "its volunteer took the machine back (potluck pause --now)", grace);
-        grants.awaitNoGrant(others, HAND_BACK_PATIENCE);
+        grants.awaitNoGrant(others, HAND_BACK_TIMEOUT);
         reclaiming.set(false);
     }
 
