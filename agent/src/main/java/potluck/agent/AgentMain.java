@@ -17,6 +17,7 @@ import potluck.platform.state.Home;
 import potluck.platform.state.PassingHome;
 import potluck.platform.state.StateFile;
 import potluck.platform.time.Scheduler;
+import potluck.platform.time.Threads;
 import potluck.protocol.local.StartRequest;
 import potluck.protocol.local.Status;
 import potluck.recruit.Leftovers;
@@ -68,14 +69,14 @@ public final class AgentMain {
         try (FileChannel lock = AgentLock.acquire(home)) {
             Agent agent = new Agent(home, request, scheduler, Surroundings.real());
             log.writeTo(home.logFile());
-            Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            Threads.atExit("stop-agent", () -> {
                 agent.stop();
                 if (request.tenure().needsProcess() != 0) {
                     Leftovers.remove(home);
                     PassingHome.remove(home);
                 }
                 Runtime.getRuntime().halt(lastStatus(agent));
-            }));
+            });
             onReady.accept(agent.status());
             WarmUp.forJobs(scheduler);
 

@@ -3,10 +3,11 @@ package potluck.submit;
 import java.io.IOException;
 import potluck.core.Failure;
 import potluck.platform.state.Home;
+import potluck.platform.time.Threads;
 import potluck.protocol.local.LocalSocket;
 
 /** Waits for the agent's first frame. The kernel accepts connections for a stalled agent, too. */
-public final class AgentGreeting extends Thread {
+public final class AgentGreeting implements Runnable {
     private static final long TIMEOUT_MILLIS = 15_000;
 
     private final LocalSocket socket;
@@ -14,19 +15,18 @@ public final class AgentGreeting extends Thread {
 
     private AgentGreeting(LocalSocket socket) {
         this.socket = socket;
-        setDaemon(true);
     }
 
     public static void await(LocalSocket socket, Home home) throws IOException {
         AgentGreeting timer = new AgentGreeting(socket);
-        timer.start();
+        Thread waiting = Threads.start("agent-greeting", timer);
         try {
             socket.frames().read();
         } catch (IOException e) {
             if (!timer.gaveUp) throw e;
             throw unanswered(home).exception();
         } finally {
-            timer.interrupt();
+            waiting.interrupt();
         }
     }
 

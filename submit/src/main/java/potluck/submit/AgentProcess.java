@@ -22,6 +22,7 @@ import potluck.platform.Quietly;
 import potluck.platform.host.Processes;
 import potluck.platform.state.AgentLock;
 import potluck.platform.state.Home;
+import potluck.platform.time.Threads;
 import potluck.protocol.local.StartRequest;
 import potluck.protocol.local.Status;
 
@@ -85,7 +86,8 @@ public final class AgentProcess {
     private Status awaitOutcome(Process agent) throws IOException {
         CompletableFuture<Void> deadline = CompletableFuture.runAsync(
                 () -> agent.descendants().forEach(ProcessHandle::destroyForcibly),
-                CompletableFuture.delayedExecutor(START_DEADLINE.toSeconds(), TimeUnit.SECONDS));
+                CompletableFuture.delayedExecutor(
+                        START_DEADLINE.toSeconds(), TimeUnit.SECONDS, task -> Threads.start("start-deadline", task)));
         StringBuilder noise = new StringBuilder();
         BufferedReader lines = agent.inputReader(UTF_8);
         for (String line = lines.readLine(); line != null; line = lines.readLine()) {

@@ -3,6 +3,7 @@ package potluck.submit;
 import java.io.IOException;
 import picocli.CommandLine.Command;
 import potluck.platform.state.Home;
+import potluck.platform.time.Threads;
 
 @Command(
         name = "demo",
@@ -17,10 +18,10 @@ final class DemoCommand extends Subcommand {
                         Home.installation().resolve("libexec/demo").toString())
                 .inheritIO()
                 .start();
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+        Threads.atExit("stop-demo", () -> {
             demo.destroy();
             demo.onExit().join();
-        }));
+        });
         return demo.waitFor();
     }
 }

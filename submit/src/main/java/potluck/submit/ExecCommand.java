@@ -5,12 +5,12 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.concurrent.Executor;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 import potluck.core.RawText;
+import potluck.platform.time.Threads;
 import potluck.protocol.Frame;
 import potluck.protocol.FrameStream;
 import potluck.protocol.local.LocalSocket;
@@ -39,11 +39,8 @@ final class ExecCommand extends Subcommand {
     @Override
     public Integer call() throws IOException {
         if (command.size() > 1 && command.get(0).equals("--")) command.remove(0);
-        ExecutorService input = Executors.newSingleThreadExecutor(task -> {
-            Thread thread = new Thread(task, "stdin");
-            thread.setDaemon(true);
-            return thread;
-        });
+
+        Executor input = Threads.single("stdin");
         try (RawTerminal terminal = new RawTerminal()) {
             ByteArrayOutputStream first = new ByteArrayOutputStream();
             first.writeBytes(ByteBuffer.allocate(Integer.BYTES)

@@ -6,6 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 import potluck.platform.host.Commands;
+import potluck.platform.time.Threads;
 
 /** The user's terminal, while a program elsewhere takes every key. Without a terminal it does nothing, and has no rows. */
 final class RawTerminal implements Closeable {
@@ -51,7 +52,7 @@ final class RawTerminal implements Closeable {
     synchronized void enter() {
         if (isRaw || settings.isEmpty()) return;
         isRaw = true;
-        Runtime.getRuntime().addShutdownHook(new Thread(this::close));
+        Threads.atExit("reset-terminal", this::close);
         // Output is left as it is, so that potluck's own lines begin at the margin.
         stty("raw", "-echo", "opost");
     }

@@ -7,6 +7,8 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaAccess;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
@@ -20,6 +22,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import potluck.platform.time.Threads;
 
 /** What each module may use. */
 class ArchitectureTest {
@@ -88,6 +91,29 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat(resideInAPackage("potluck..").and(not(resideInAnyPackage(allowed))))
                 .check(PRODUCT);
+    }
+
+    @Test
+    void onlyOneClassMakesThreads() {
+        noClasses()
+                .that()
+                .doNotBelongToAnyOf(Threads.class)
+                .should()
+                .accessTargetWhere(named(
+                        "java.lang.Thread.<init>.*",
+                        "java.util.Timer.<init>.*",
+                        "java.util.concurrent.(Executors|ForkJoinPool|.*ThreadPoolExecutor)[.].*",
+                        // These borrow the JDK's common pool.
+                        "java.util.concurrent.Completable.*(Async|delayedExecutor)[(](?!.*Executor).*",
+                        "java.*[.]parallel[A-Za-z]*[(].*"))
+                .check(PRODUCT);
+    }
+
+    /** Calls of, and references to, the members whose full names match. */
+    private static DescribedPredicate<JavaAccess<?>> named(String... patterns) {
+        String any = String.join("|", patterns);
+        return DescribedPredicate.describe(
+                any, access -> access.getTarget().getFullName().matches(any));
     }
 
     @Test

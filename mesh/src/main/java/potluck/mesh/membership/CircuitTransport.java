@@ -29,6 +29,7 @@ final class CircuitTransport extends TP {
 
     // JGroups' own version and a byte of flags.
     private static final int PREAMBLE = 3;
+    private static final int MAX_THREADS = 200;
 
     private final NodeId self;
     private final BiConsumer<NodeId, byte[]> circuits;
@@ -41,7 +42,7 @@ final class CircuitTransport extends TP {
         setBindAddress(Ipv4.toInet(Nic.LOOPBACK.address()));
         setBundlerType("no-bundler");
 
-        getThreadPool().setMinThreads(0).setKeepAliveTime(20_000);
+        getThreadPool().setMinThreads(0).setMaxThreads(MAX_THREADS).setKeepAliveTime(20_000);
         time_service_interval = 5000;
         use_vthreads = false;
     }

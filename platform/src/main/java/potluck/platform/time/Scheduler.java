@@ -6,25 +6,37 @@ import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.SynchronousQueue;
-import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import potluck.core.reservation.Timing;
 
 /**
  * One agent's threads, timers and clock. A task that throws is logged as a warning, so a task must itself catch what
  * it expects, such as a peer that hangs up. Once it is closed, new tasks are dropped.
+ *
+ * <p>While a thread runs a task, it has the name of the class that the task was written in. At most {@link
+ * Timing#MAX_THREADS} tasks run at once. Beyond that an error is logged, {@link #run} throws, {@link #call} fails, and
+ * timers are late.
  */
 public final class Scheduler implements Clock, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Scheduler.class);
-    private static final long IDLE_THREAD_SECONDS = 20;
+    private static final String IDLE = "idle";
+    private static final Duration IDLE_LIFE = Duration.ofSeconds(20);
+    private static final long RETRY_MILLIS = 100;
+    private static final ClassValue<String> NAMES = new ClassValue<>() {
+        @Override
+        protected String computeValue(Class<?> task) {
+            return task.getNestHost().getSimpleName();
+        }
+    };
 
     /** Work that may block and may fail. */
     public interface Task {
@@ -37,21 +49,19 @@ public final class Scheduler implements Clock, AutoCloseable {
     }
 
     private final Clock clock;
-    // Its size is bounded by its callers: connections, streams and running jobs each have a limit.
-    private final ThreadPoolExecutor workers = new ThreadPoolExecutor(
-            0,
-            Integer.MAX_VALUE,
-            IDLE_THREAD_SECONDS,
-            TimeUnit.SECONDS,
-            new SynchronousQueue<>(),
-            daemons("worker"),
-            new ThreadPoolExecutor.DiscardPolicy());
-    private final ScheduledThreadPoolExecutor timers =
-            new ScheduledThreadPoolExecutor(1, daemons("timer"), new ThreadPoolExecutor.DiscardPolicy());
+    private final int maxThreads;
+    private final ExecutorService workers;
+    private final ScheduledExecutorService timers = Threads.single("timer");
+    private final AtomicBoolean isFull = new AtomicBoolean();
 
     public Scheduler(Clock clock) {
+        this(clock, Timing.MAX_THREADS);
+    }
+
+    Scheduler(Clock clock, int maxThreads) {
         this.clock = clock;
-        timers.setRemoveOnCancelPolicy(true);
+        this.maxThreads = maxThreads;
+        workers = Threads.pool(IDLE, maxThreads, IDLE_LIFE);
     }
 
     /** On this machine's own clock. */
@@ -59,33 +69,62 @@ public final class Scheduler implements Clock, AutoCloseable {
         return new Scheduler(new BootClock());
     }
 
-    private static ThreadFactory daemons(String name) {
-        return task -> {
-            Thread thread = new Thread(task, name);
-            thread.setDaemon(true);
-            return thread;
-        };
-    }
-
     @Override
     public long millis() {
         return clock.millis();
     }
 
+    /** Throws {@link RejectedExecutionException} if all threads are busy. */
     public void run(Task task) {
-        workers.execute(() -> guarded(task));
+        if (!start(task, () -> guarded(task))) throw new RejectedExecutionException(refusal(task));
+    }
+
+    /** False if all threads are busy. */
+    private boolean start(Object purpose, Runnable work) {
+        try {
+            workers.execute(() -> {
+                nameThreadAfter(purpose);
+                work.run();
+                Thread.currentThread().setName(IDLE);
+            });
+            isFull.set(false);
+            return true;
+        } catch (RejectedExecutionException e) {
+            if (workers.isShutdown()) return true;
+            if (!isFull.getAndSet(true)) LOG.error("{}", refusal(purpose));
+            return false;
+        }
+    }
+
+    static void nameThreadAfter(Object task) {
+        Thread.currentThread().setName(NAMES.get(task.getClass()));
+    }
+
+    private String refusal(Object task) {
+        return "cannot start a task of " + NAMES.get(task.getClass()) + ": all " + maxThreads
+                + " threads of the agent are busy";
+    }
+
+    private void startSoon(Object purpose, Runnable work) {
+        if (start(purpose, work)) return;
+        var unused = timers.schedule(() -> startSoon(purpose, work), RETRY_MILLIS, TimeUnit.MILLISECONDS);
     }
 
     /** What {@code task} throws is the caller's to report. */
     public <T> CompletableFuture<T> call(Callable<T> task) {
+        return call(task, task);
+    }
+
+    private <T> CompletableFuture<T> call(Object purpose, Callable<T> task) {
         CompletableFuture<T> result = new CompletableFuture<>();
-        workers.execute(() -> {
+        boolean started = start(purpose, () -> {
             try {
                 result.complete(task.call());
             } catch (Exception | AssertionError | LinkageError e) {
                 result.completeExceptionally(e);
             }
         });
+        if (!started) result.completeExceptionally(new RejectedExecutionException(refusal(purpose)));
         if (workers.isShutdown()) result.cancel(false);
         return result;
     }
@@ -93,12 +132,13 @@ public final class Scheduler implements Clock, AutoCloseable {
     /** Applies {@code task} to all items at once, and gives the results in their order. */
     public <T, R> List<R> map(Collection<T> items, Function<T, R> task) {
         List<CompletableFuture<R>> results =
-                items.stream().map(item -> call(() -> task.apply(item))).toList();
+                items.stream().map(item -> call(task, () -> task.apply(item))).toList();
         return results.stream().map(CompletableFuture::join).toList();
     }
 
     public Timer after(Duration delay, Task task) {
-        ScheduledFuture<?> timer = timers.schedule(() -> run(task), delay.toMillis(), TimeUnit.MILLISECONDS);
+        ScheduledFuture<?> timer =
+                timers.schedule(() -> startSoon(task, () -> guarded(task)), delay.toMillis(), TimeUnit.MILLISECONDS);
         return () -> timer.cancel(false);
     }
 
@@ -107,7 +147,7 @@ public final class Scheduler implements Clock, AutoCloseable {
         AtomicBoolean busy = new AtomicBoolean();
         Runnable turn = () -> {
             if (busy.getAndSet(true)) return;
-            workers.execute(() -> {
+            startSoon(task, () -> {
                 guarded(task);
                 busy.set(false);
             });
@@ -121,11 +161,12 @@ public final class Scheduler implements Clock, AutoCloseable {
     public Runnable atMostEvery(Duration pause, Task task) {
         AtomicInteger pulls = new AtomicInteger();
         return () -> {
-            if (pulls.getAndIncrement() == 0) run(() -> runWhilePulled(pause, task, pulls));
+            if (pulls.getAndIncrement() == 0) startSoon(task, () -> runWhilePulled(pause, task, pulls));
         };
     }
 
     private void runWhilePulled(Duration pause, Task task, AtomicInteger pulls) {
+        nameThreadAfter(task);
         int served = pulls.get();
         guarded(task);
         after(pause, () -> {

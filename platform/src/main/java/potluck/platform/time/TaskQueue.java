@@ -22,7 +22,10 @@ public final class TaskQueue {
     }
 
     private void drain() {
-        for (Scheduler.Task task = next(); task != null; task = next()) scheduler.guarded(task);
+        for (Scheduler.Task task = next(); task != null; task = next()) {
+            Scheduler.nameThreadAfter(task);
+            scheduler.guarded(task);
+        }
     }
 
     private synchronized Scheduler.@Nullable Task next() {

@@ -1,6 +1,7 @@
 package potluck.platform.time;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
@@ -47,6 +48,39 @@ class SchedulerTest {
             }
             await().until(() -> seen.contains(10_000));
             assertThat(seen).hasSizeLessThan(100);
+        }
+    }
+
+    @Test
+    void aThreadHasTheNameOfTheClassThatItWorksFor() {
+        try (Scheduler scheduler = new Scheduler(() -> 0)) {
+            CompletableFuture<String> queued = new CompletableFuture<>();
+            new TaskQueue(scheduler)
+                    .add(() -> queued.complete(Thread.currentThread().getName()));
+
+            assertThat(queued).succeedsWithin(Duration.ofSeconds(30)).isEqualTo("SchedulerTest");
+            assertThat(scheduler.map(List.of(1), any -> Thread.currentThread().getName()))
+                    .containsExactly("SchedulerTest");
+        }
+    }
+
+    @Test
+    void beyondTheBoundATaskFailsAtOnceAndTimersAreOnlyLate() {
+        CompletableFuture<Boolean> release = new CompletableFuture<>();
+        CompletableFuture<Boolean> timed = new CompletableFuture<>();
+        AtomicInteger turns = new AtomicInteger();
+        try (Scheduler scheduler = new Scheduler(() -> 0, 1)) {
+            scheduler.run(release::join);
+
+            assertThatThrownBy(() -> scheduler.run(() -> {}))
+                    .hasMessage("cannot start a task of SchedulerTest: all 1 threads of the agent are busy");
+            assertThat(scheduler.call(() -> 1)).isCompletedExceptionally();
+            scheduler.after(Duration.ZERO, () -> timed.complete(true));
+            scheduler.every(Duration.ofMillis(30), turns::incrementAndGet);
+            await().during(Duration.ofMillis(200)).until(() -> !timed.isDone() && turns.get() == 0);
+
+            release.complete(true);
+            await().until(() -> timed.isDone() && turns.get() > 1);
         }
     }
 }

@@ -9,11 +9,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.SynchronousQueue;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import potluck.platform.time.Clock;
+import potluck.platform.time.Threads;
 import potluck.share.content.Failures;
 import potluck.share.content.Pulse;
 import potluck.share.content.Timeouts;
@@ -27,7 +26,7 @@ public final class MountGuard {
     static final int MAX_THREADS = 256;
 
     private static final int MAX_STUCK_MOUNTS = 16;
-    private static final long IDLE_THREAD_SECONDS = 10;
+    private static final Duration IDLE_LIFE = Duration.ofSeconds(10);
 
     public interface Work<T> {
         T run(Pulse pulse) throws IOException;
@@ -54,12 +53,7 @@ public final class MountGuard {
 
     /** They are never shut down: they end when idle, and a job that is closed after the share still needs one. */
     public static Executor newThreads() {
-        return new ThreadPoolExecutor(
-                0, MAX_THREADS, IDLE_THREAD_SECONDS, TimeUnit.SECONDS, new SynchronousQueue<>(), task -> {
-                    Thread thread = new Thread(task, "share-mount");
-                    thread.setDaemon(true);
-                    return thread;
-                });
+        return Threads.pool("share-mount", MAX_THREADS, IDLE_LIFE);
     }
 
     Clock clock() {
