@@ -235,7 +235,7 @@ public final class Agent {
                         new RunCommand(jobs, requests, scripts, calls),
                         queries,
                         insight,
-                        new Listings(report, queries, insight),
+                        new Listings(scheduler, report, queries, insight),
                         report,
                         owner,
                         node,

@@ -31,7 +31,7 @@ public final class AgentInCommand implements EmbeddedAgent {
         try (Scheduler scheduler = Scheduler.ofThisMachine()) {
             LoneChecks lone = new LoneChecks(scheduler, new Home(environment));
             DoctorReport report =
-                    pool != null ? pool : new DoctorReport(lone.ofMachine(request), null, System.currentTimeMillis());
+                    pool != null ? pool : new DoctorReport(lone.ofMachine(request), null, scheduler.wallMillis());
             return new DoctorReport(lone.withInvite(report.findings(), invite), report.bandwidth(), report.at());
         }
     }

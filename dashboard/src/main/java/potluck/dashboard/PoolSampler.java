@@ -45,7 +45,7 @@ final class PoolSampler {
                     .map(NodeSummary::name)
                     .findFirst()
                     .orElse("");
-            long now = System.currentTimeMillis();
+            long now = clock.wallMillis();
             latest = new PoolView(
                     pool,
                     now,

@@ -2,10 +2,10 @@
 import { byId } from "./dom.js";
 
 const PAUSE_MILLIS = 1000;
-const PATIENCE_MILLIS = 10000;
+const TIMEOUT_MILLIS = 10000;
 
 async function read(address) {
-  const response = await fetch(address, { signal: AbortSignal.timeout(PATIENCE_MILLIS) });
+  const response = await fetch(address, { signal: AbortSignal.timeout(TIMEOUT_MILLIS) });
   if (!response.ok) throw new Error(response.statusText);
   return response.json();
 }

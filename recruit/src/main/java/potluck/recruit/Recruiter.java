@@ -119,7 +119,7 @@ public final class Recruiter {
         BatchSystem system = BatchSystem.of(order.system(), directory, environment);
         Invites.Issued invite = invites.issueForRecruits();
         Recruitment.Saved draft = new Recruitment.Saved(
-                new Recruitment.Terms(order.system(), "", invite.id(), job, System.currentTimeMillis(), environment),
+                new Recruitment.Terms(order.system(), "", invite.id(), job, scheduler.wallMillis(), environment),
                 Collections.nCopies(order.count(), new Recruitment.Member(BatchJob.SUBMITTED, null, "")));
         List<String> allTags = Stream.concat(
                         tags.stream(), Stream.ofNullable(job).map(Recruiter::tagOf))

@@ -112,13 +112,13 @@ public final class Share implements Closeable {
         publisher = new Publisher(store, areas, own, cache.jobs());
         server = new PieceServer(store, timeouts, clock);
         offers = new Offers(packer, publisher, cache.scratch());
-        KeptResults kept = new KeptResults(cache.kept());
+        KeptResults kept = new KeptResults(cache.kept(), clock);
         kept.deleteExpired();
         node = new Reception.Node(
                 kept,
                 cache.owed(),
                 store,
-                TreeCache.open(store, cache.trees()),
+                TreeCache.open(store, cache.trees(), clock),
                 new MountFinder(shareDir, settings.automountRoot(), guard),
                 guard,
                 cache.scratch(),

@@ -22,6 +22,7 @@ import potluck.platform.Quietly;
 import potluck.platform.host.Processes;
 import potluck.platform.state.AgentLock;
 import potluck.platform.state.Home;
+import potluck.platform.time.Clock;
 import potluck.platform.time.Threads;
 import potluck.protocol.local.StartRequest;
 import potluck.protocol.local.Status;
@@ -142,9 +143,9 @@ public final class AgentProcess {
 
     // The JDK polls slowly for a process that is no child, and counts a zombie as alive.
     private static boolean awaitExit(ProcessHandle process) {
-        long deadline = System.nanoTime() + STOP_DEADLINE.toNanos();
+        long deadline = Clock.machine().nanos() + STOP_DEADLINE.toNanos();
         while (Processes.isAlive(process.pid())) {
-            if (System.nanoTime() - deadline > 0) return false;
+            if (Clock.machine().nanos() - deadline > 0) return false;
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
         }
         return true;

@@ -16,6 +16,7 @@ import potluck.platform.state.AgentLock;
 import potluck.platform.state.Home;
 import potluck.platform.state.PassingHome;
 import potluck.platform.state.StateFile;
+import potluck.platform.time.Clock;
 import potluck.protocol.local.StartRequest;
 import potluck.protocol.local.Tenure;
 
@@ -29,7 +30,7 @@ public final class PassingPool {
 
     /** Clears up after agents that were killed, and deletes what finished ones have kept for long enough. */
     static void sweep(Home own, Path parent) {
-        long now = System.currentTimeMillis();
+        long now = Clock.machine().wallMillis();
         List<Path> ended = SystemFiles.list(parent).stream()
                 // POTLUCK_HOME may be a directory in which the user has a folder of this name.
                 .filter(directory -> directory.getFileName().toString().matches("[0-9a-f]{8}"))

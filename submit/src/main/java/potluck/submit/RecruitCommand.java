@@ -16,6 +16,7 @@ import potluck.core.Failure;
 import potluck.core.Quantities;
 import potluck.core.Table;
 import potluck.core.Text;
+import potluck.platform.time.Clock;
 import potluck.protocol.local.AllocationVariables;
 import potluck.protocol.local.BatchOptions;
 import potluck.protocol.local.Recruit;
@@ -199,7 +200,7 @@ final class RecruitCommand extends Subcommand {
 
     /** Says how they fare, until none is still to come or the time is up. */
     private List<Recruit> watch(List<String> names) {
-        long deadline = System.nanoTime()
+        long deadline = Clock.machine().nanos()
                 + Objects.requireNonNullElse(wait, DEFAULT_WAIT).toNanos();
         for (String shown = ""; ; LockSupport.parkNanos(GLANCE.toNanos())) {
             List<Recruit> recruits = Stream.of(agent.call(new Request.ListRecruits(false), Recruit[].class))
@@ -208,7 +209,8 @@ final class RecruitCommand extends Subcommand {
             String tally = Recruit.tally(recruits);
             if (!tally.equals(shown)) tell("  " + tally);
             shown = tally;
-            if (recruits.stream().noneMatch(Recruit::isComing) || System.nanoTime() - deadline > 0) return recruits;
+            if (recruits.stream().noneMatch(Recruit::isComing)
+                    || Clock.machine().nanos() - deadline > 0) return recruits;
         }
     }
 }

@@ -10,6 +10,7 @@ import picocli.CommandLine.Command;
 import potluck.core.Failure;
 import potluck.core.Text;
 import potluck.platform.settings.SettingsFile;
+import potluck.platform.time.Clock;
 import potluck.protocol.local.JobSummary;
 import potluck.protocol.local.Request;
 import potluck.protocol.local.Status;
@@ -71,9 +72,9 @@ final class ServiceCommand extends Subcommand {
         private void handOver(UserService service) {
             new AgentProcess(home).stop();
             service.start();
-            long deadline = System.nanoTime() + START_TIMEOUT.toNanos();
+            long deadline = Clock.machine().nanos() + START_TIMEOUT.toNanos();
             while (!agent.isRunning()) {
-                if (!service.isActive() || System.nanoTime() - deadline > 0) {
+                if (!service.isActive() || Clock.machine().nanos() - deadline > 0) {
                     throw Failure.cannot(
                                     "the service is enabled, but its agent did not start",
                                     "`journalctl --user -u " + service.name() + "` has its words",

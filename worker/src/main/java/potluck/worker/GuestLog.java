@@ -52,7 +52,7 @@ public final class GuestLog {
                         order.user(),
                         order.command(),
                         order.ranks(),
-                        System.currentTimeMillis(),
+                        scheduler.wallMillis(),
                         null)
                 : new Guest(
                         before.job(),
@@ -80,7 +80,7 @@ public final class GuestLog {
         if (ranksPresent.merge(key, -ranks, Integer::sum) > 0) return;
         ranksPresent.remove(key);
         int index = indexOf(key);
-        if (index >= 0) guests.set(index, endedAt(guests.get(index), System.currentTimeMillis()));
+        if (index >= 0) guests.set(index, endedAt(guests.get(index), scheduler.wallMillis()));
         saveSoon();
     }
 

@@ -14,6 +14,7 @@ import potluck.core.ExitStatus;
 import potluck.core.Table;
 import potluck.core.Text;
 import potluck.platform.Json;
+import potluck.platform.time.Clock;
 import potluck.protocol.FrameStream;
 import potluck.protocol.local.Invocation;
 import potluck.protocol.local.JobSummary;
@@ -26,11 +27,13 @@ public final class Listings {
     private static final int MAX_PLACES_NAMED = 8;
     private static final int OUTPUT_CHUNK = 1 << 16;
 
+    private final Clock clock;
     private final PoolReport report;
     private final JobQueries queries;
     private final JobInsight insight;
 
-    public Listings(PoolReport report, JobQueries queries, JobInsight insight) {
+    public Listings(Clock clock, PoolReport report, JobQueries queries, JobInsight insight) {
+        this.clock = clock;
         this.report = report;
         this.queries = queries;
         this.insight = insight;
@@ -99,11 +102,11 @@ public final class Listings {
         return String.join(", ", notes);
     }
 
-    private static String jobs(List<JobSummary> jobs, boolean json) {
+    private String jobs(List<JobSummary> jobs, boolean json) {
         if (json) return Json.pretty(jobs) + "\n";
         Table table = new Table("JOB", "STATE", "RANKS", "SUBMITTER", "TIME", "EXIT", "PROGRAM", "NODES");
         for (JobSummary job : jobs) {
-            long until = Objects.requireNonNullElseGet(job.ended(), System::currentTimeMillis);
+            long until = Objects.requireNonNullElseGet(job.ended(), clock::wallMillis);
             table.row(
                     job.id(),
                     job.state(),

@@ -87,7 +87,7 @@ public final class Doctor {
             NodeInfo self = roster.self();
             return SelfReport.ofThisMachine(sandbox, share.cacheDir(), self.rankNics(), self.rdma(), dropped.get());
         });
-        messenger.answer(COMPUTE, (from, nothing) -> Workload.megaflops());
+        messenger.answer(COMPUTE, (from, nothing) -> Workload.megaflops(scheduler));
     }
 
     /** The last report, with the last rates and speeds that any run has measured, and their findings. */
@@ -135,7 +135,7 @@ public final class Doctor {
         Bandwidth matrix = request.bandwidth() ? measureBandwidth(testedMachines, findings) : null;
         if (request.speed()) findings.addAll(SpeedTrial.run(scheduler, nodes, this::megaflops));
 
-        DoctorReport report = new DoctorReport(Check.inOrder(findings), matrix, System.currentTimeMillis());
+        DoctorReport report = new DoctorReport(Check.inOrder(findings), matrix, scheduler.wallMillis());
         if (!request.bandwidth()) findings.addAll(earlier(Check.BANDWIDTH));
         if (!request.speed()) findings.addAll(earlier(Check.SPEED));
         latest = new DoctorReport(

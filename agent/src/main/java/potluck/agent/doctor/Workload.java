@@ -2,6 +2,7 @@ package potluck.agent.doctor;
 
 import java.time.Duration;
 import java.util.Arrays;
+import potluck.platform.time.Clock;
 
 /** The short computation of {@code --speed}: products of matrices that fit in any processor's cache. */
 final class Workload {
@@ -17,20 +18,20 @@ final class Workload {
     }
 
     /** Millions of operations a second on one core, by the wall clock: a busy machine holds a job back too. */
-    static double megaflops() {
+    static double megaflops(Clock clock) {
         Workload workload = new Workload();
-        workload.runFor(WARM_UP);
-        return workload.runFor(TIMED);
+        workload.runFor(clock, WARM_UP);
+        return workload.runFor(clock, TIMED);
     }
 
-    private double runFor(Duration time) {
-        long start = System.nanoTime();
+    private double runFor(Clock clock, Duration time) {
+        long start = clock.nanos();
         long rounds = 0;
         do {
             multiply();
             rounds++;
-        } while (System.nanoTime() - start < time.toNanos());
-        return rounds * 2000.0 * SIZE * SIZE * SIZE / (System.nanoTime() - start);
+        } while (clock.nanos() - start < time.toNanos());
+        return rounds * 2000.0 * SIZE * SIZE * SIZE / (clock.nanos() - start);
     }
 
     private void multiply() {

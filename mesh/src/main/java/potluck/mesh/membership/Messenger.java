@@ -126,9 +126,9 @@ public final class Messenger {
         byte[] bytes = encode(question.name(), asking);
         Map<NodeId, Asked> requests = new LinkedHashMap<>();
         nodes.forEach(node -> requests.computeIfAbsent(node.id(), id -> {
-            long start = System.nanoTime();
+            long start = scheduler.nanos();
             CompletableFuture<byte[]> request = request(id, bytes);
-            return new Asked(request, request.thenApply(answer -> Duration.ofNanos(System.nanoTime() - start)));
+            return new Asked(request, request.thenApply(answer -> Duration.ofNanos(scheduler.nanos() - start)));
         }));
         Map<NodeId, Timed<A>> answers = new LinkedHashMap<>();
         requests.forEach((node, asked) -> await(

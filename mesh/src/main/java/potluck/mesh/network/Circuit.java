@@ -461,11 +461,11 @@ final class Circuit {
         notifyAll();
     }
 
-    /** Waits, until {@link System#nanoTime} reaches {@code deadline}, for the peer to take the goodbye and hang up. */
+    /** Waits, until {@link potluck.platform.time.Clock#nanos} reaches {@code deadline}, for the peer to take the goodbye and hang up. */
     synchronized void close(long deadline) {
         try {
-            while ((wire != null || (dialling && !messages.isEmpty())) && System.nanoTime() - deadline < 0)
-                TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
+            while ((wire != null || (dialling && !messages.isEmpty())) && scheduler.nanos() - deadline < 0)
+                TimeUnit.NANOSECONDS.timedWait(this, deadline - scheduler.nanos());
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }

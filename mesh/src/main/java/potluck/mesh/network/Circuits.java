@@ -183,7 +183,7 @@ public final class Circuits implements PeerStreams, Routes {
         closed = true;
         ticker.cancel();
         circuits.values().forEach(Circuit::sayGoodbye);
-        long deadline = System.nanoTime() + GOODBYE_TIMEOUT.toNanos();
+        long deadline = scheduler.nanos() + GOODBYE_TIMEOUT.toNanos();
         circuits.values().forEach(circuit -> circuit.close(deadline));
     }
 

@@ -83,11 +83,11 @@ final class Puncher {
     /** Some routers answer a dial that comes too early with a refusal. */
     private Socket connect(Link toObserver, RelayProtocol.Hole theirs) throws IOException, InterruptedException {
         Endpoint target = Link.endpoint(theirs.seenAt());
-        for (long deadline = System.nanoTime() + CONNECT_TIMEOUT.toNanos(); ; Thread.sleep(BETWEEN_TRIES_MILLIS)) {
+        for (long deadline = scheduler.nanos() + CONNECT_TIMEOUT.toNanos(); ; Thread.sleep(BETWEEN_TRIES_MILLIS)) {
             try {
                 return dialer.connectFrom(toObserver.local().port(), target);
             } catch (ConnectException | NoRouteToHostException e) {
-                if (System.nanoTime() - deadline >= 0) throw e;
+                if (scheduler.nanos() - deadline >= 0) throw e;
             }
         }
     }

@@ -110,11 +110,11 @@ final class RelayClient {
     private Offer ask(NodeId relay, NodeId node) throws IOException {
         PeerStream stream = streams.openUnrelayed(relay, Purpose.RELAY);
         try {
-            long start = System.nanoTime();
+            long start = scheduler.nanos();
             stream.readTimeout(Relay.ANSWER_TIMEOUT);
             stream.frames().write(RelayProtocol.TARGET, node.value());
             int busy = RelayProtocol.busyMillis(stream.frames().read());
-            return new Offer(stream, TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start) + busy);
+            return new Offer(stream, TimeUnit.NANOSECONDS.toMillis(scheduler.nanos() - start) + busy);
         } catch (IOException e) {
             stream.close();
             throw e;

@@ -19,6 +19,7 @@ import potluck.core.reservation.Timing;
 import potluck.platform.Causes;
 import potluck.platform.host.Endpoint;
 import potluck.platform.host.Ipv4;
+import potluck.platform.time.Clock;
 import potluck.platform.time.Futures;
 import potluck.platform.time.Scheduler;
 
@@ -75,23 +76,23 @@ final class Prober {
     }
 
     /** The rate at which {@code address} can send to this node, in Mbit/s; 0 if it cannot. */
-    static double megabits(ProbeTarget target, String address, Duration time) {
+    static double megabits(Clock clock, ProbeTarget target, String address, Duration time) {
         try (Socket socket = connect(target, address)) {
             introduce(socket, target, ProbeListener.FLOOD);
             // The first part shows only TCP's slow start and a shaper's burst.
-            receive(socket, time.dividedBy(3));
-            long start = System.nanoTime();
-            long bytes = receive(socket, time);
-            return bytes * 8000.0 / (System.nanoTime() - start);
+            receive(clock, socket, time.dividedBy(3));
+            long start = clock.nanos();
+            long bytes = receive(clock, socket, time);
+            return bytes * 8000.0 / (clock.nanos() - start);
         } catch (IOException e) {
             return 0;
         }
     }
 
-    private static long receive(Socket socket, Duration time) throws IOException {
+    private static long receive(Clock clock, Socket socket, Duration time) throws IOException {
         byte[] buffer = new byte[1 << 16];
         long bytes = 0;
-        for (long start = System.nanoTime(); System.nanoTime() - start < time.toNanos(); ) {
+        for (long start = clock.nanos(); clock.nanos() - start < time.toNanos(); ) {
             int count = socket.getInputStream().read(buffer);
             if (count < 0) throw new EOFException();
             bytes += count;

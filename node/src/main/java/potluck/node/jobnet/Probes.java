@@ -60,6 +60,7 @@ public final class Probes {
                 (from, measure) -> scope.loopbackOnly()
                         ? 0.0
                         : Prober.megabits(
+                                scheduler,
                                 measure.target(),
                                 measure.address(),
                                 Duration.ofMillis(Math.min(measure.millis(), Timing.PROBE_MEASURE_MILLIS))));

@@ -14,6 +14,7 @@ import java.util.function.IntConsumer;
 import potluck.core.ranks.RankState;
 import potluck.core.ranks.RankState.Depth;
 import potluck.platform.Quietly;
+import potluck.platform.time.Clock;
 
 /** The observers of one step's ranks on this node. Their memory is read only when somebody asks. */
 final class ObservedRanks implements Closeable {
@@ -55,7 +56,7 @@ final class ObservedRanks implements Closeable {
     synchronized Optional<RankState> ended(int number) {
         Rank rank = ranks.get(number);
         if (rank == null) return Optional.empty();
-        rank.endedAtNanos = System.nanoTime();
+        rank.endedAtNanos = Clock.machine().nanos();
         return Optional.of(read(number, rank, Depth.STACK, Set.of()))
                 .filter(state -> state.stack() != null
                         && state.stack().fatalSignal() > 0
@@ -87,7 +88,7 @@ final class ObservedRanks implements Closeable {
             RankActivity activity = runs && depth == Depth.MESSAGES
                     ? RankActivity.of(rank.process, memory, sending)
                     : RankActivity.NONE;
-            return memory.state(number, depth, activity, runs ? System.nanoTime() : rank.endedAtNanos);
+            return memory.state(number, depth, activity, runs ? Clock.machine().nanos() : rank.endedAtNanos);
         } catch (IOException e) {
             return RankState.unobserved(number);
         }

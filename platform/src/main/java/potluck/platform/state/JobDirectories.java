@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import potluck.platform.host.SystemFiles;
+import potluck.platform.time.Clock;
 
 /** The directories in a job's record that hold files of the user's. */
 public final class JobDirectories {
@@ -47,7 +48,7 @@ public final class JobDirectories {
     }
 
     public static boolean hasExpired(long sinceMillis) {
-        return System.currentTimeMillis() - sinceMillis > ONLY_COPY_LIFETIME.toMillis();
+        return Clock.machine().wallMillis() - sinceMillis > ONLY_COPY_LIFETIME.toMillis();
     }
 
     /** Whether the record has the only copy of a result, which nobody but the user may delete. */

@@ -5,12 +5,16 @@ import potluck.platform.host.SystemFiles;
 
 /** The clock of leases. It never jumps back, and unlike {@code System.nanoTime} it counts suspend. */
 final class BootClock implements Clock {
+    static final Clock INSTANCE = new BootClock();
+
     // The kernel's figure moves in steps of 10 ms, so a smaller gap is no suspend.
     private static final long SUSPEND_THRESHOLD_MILLIS = 100;
 
     private volatile long offset = sinceBoot() - awake();
     // A suspend changes this too, and it is far quicker to read.
     private volatile long wallOffset = System.currentTimeMillis() - awake();
+
+    private BootClock() {}
 
     @Override
     public long millis() {

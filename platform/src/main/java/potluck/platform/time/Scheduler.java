@@ -66,12 +66,22 @@ public final class Scheduler implements Clock, AutoCloseable {
 
     /** On this machine's own clock. */
     public static Scheduler ofThisMachine() {
-        return new Scheduler(new BootClock());
+        return new Scheduler(Clock.machine());
     }
 
     @Override
     public long millis() {
         return clock.millis();
+    }
+
+    @Override
+    public long nanos() {
+        return clock.nanos();
+    }
+
+    @Override
+    public long wallMillis() {
+        return clock.wallMillis();
     }
 
     /** Throws {@link RejectedExecutionException} if all threads are busy. */

@@ -18,6 +18,7 @@ import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.platform.RawPaths;
+import potluck.platform.time.Clock;
 
 /** File operations that give the same result whatever the umask, and whatever a job did to the files. */
 public final class Disk {
@@ -42,7 +43,7 @@ public final class Disk {
 
     /** Stamps a file of ours. Its time is set back first, so that even a write within this tick of the clock shows. */
     public static Stamp seal(Path path, int mode) throws IOException {
-        Files.setLastModifiedTime(path, FileTime.fromMillis(System.currentTimeMillis() - BACKDATE_MILLIS));
+        Files.setLastModifiedTime(path, FileTime.fromMillis(Clock.machine().wallMillis() - BACKDATE_MILLIS));
         chmod(path, mode);
         return Stamp.of(path);
     }

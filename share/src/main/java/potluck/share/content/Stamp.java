@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
+import potluck.platform.time.Clock;
 
 /** What {@code stat} says of a file. No program can set the change time, so an equal stamp means an untouched file. */
 public record Stamp(long inode, long size, int mode, long modifiedNanos, long changedNanos) {
@@ -51,7 +52,7 @@ public record Stamp(long inode, long size, int mode, long modifiedNanos, long ch
 
     /** The wall clock, in the unit of a stamp. */
     public static long nowNanos() {
-        return TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis());
+        return TimeUnit.MILLISECONDS.toNanos(Clock.machine().wallMillis());
     }
 
     /** Whether {@code path} is still as it was. */

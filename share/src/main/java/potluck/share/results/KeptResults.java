@@ -9,6 +9,7 @@ import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.platform.state.JobDirectories;
+import potluck.platform.time.Clock;
 import potluck.share.content.Disk;
 import potluck.share.content.Failures;
 
@@ -20,10 +21,12 @@ public final class KeptResults {
     static final Duration LIFETIME = JobDirectories.ONLY_COPY_LIFETIME;
 
     private final Path root;
+    private final Clock clock;
 
     /** {@code root} is made when needed, and must be on the file system of the working directories. */
-    public KeptResults(Path root) {
+    public KeptResults(Path root, Clock clock) {
         this.root = root;
+        this.clock = clock;
     }
 
     public Path placeOf(String ticketId) {
@@ -34,7 +37,7 @@ public final class KeptResults {
         try {
             Files.createDirectories(root);
             Path kept = Files.move(workDir, placeOf(ticketId), StandardCopyOption.ATOMIC_MOVE);
-            Files.setLastModifiedTime(kept, FileTime.fromMillis(System.currentTimeMillis()));
+            Files.setLastModifiedTime(kept, FileTime.fromMillis(clock.wallMillis()));
             LOG.info("keeping {} for {} days, since its submitter did not store it all", kept, LIFETIME.toDays());
         } catch (IOException e) {
             LOG.warn("cannot keep the results in {}: {}", workDir, Failures.describe(e));
@@ -43,7 +46,7 @@ public final class KeptResults {
 
     public void deleteExpired() {
         if (!Files.isDirectory(root)) return;
-        long oldest = System.currentTimeMillis() - LIFETIME.toMillis();
+        long oldest = clock.wallMillis() - LIFETIME.toMillis();
         try {
             for (Path kept : Disk.list(root)) {
                 if (Files.getLastModifiedTime(kept).toMillis() < oldest) Disk.deleteQuietly(kept);

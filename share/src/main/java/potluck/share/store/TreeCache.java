@@ -8,6 +8,7 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import potluck.platform.time.Clock;
 import potluck.share.content.Manifest;
 import potluck.share.content.SizeLimits;
 
@@ -20,15 +21,16 @@ public final class TreeCache {
     private final Map<String, Tree> current = new LinkedHashMap<>(16, 0.75f, true);
     private final Map<Tree, Integer> users = new HashMap<>();
     // Above the numbers of any trees that an earlier agent has left.
-    private long built = System.currentTimeMillis();
+    private long built;
 
-    private TreeCache(Store store, Path directory) {
+    private TreeCache(Store store, Path directory, Clock clock) {
+        built = clock.wallMillis();
         this.store = store;
         this.directory = directory;
     }
 
-    public static TreeCache open(Store store, Path directory) throws IOException {
-        TreeCache cache = new TreeCache(store, Files.createDirectories(directory));
+    public static TreeCache open(Store store, Path directory, Clock clock) throws IOException {
+        TreeCache cache = new TreeCache(store, Files.createDirectories(directory), clock);
         store.afterEviction(cache::dropEvicted);
         return cache;
     }

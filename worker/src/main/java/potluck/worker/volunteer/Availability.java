@@ -122,21 +122,23 @@ public final class Availability {
         boolean wasLent = reason.isEmpty();
         if (!startProblem.isEmpty()) reason = startProblem;
         else if (when.onlyIdle())
-            reason = sensor.whyInUse(scheduler.millis(), Instant.now()).orElse("");
-        else
-            reason = when.includes(LocalTime.now(ZoneId.systemDefault()))
-                    ? ""
-                    : "it is lent only from " + when.from() + " to " + when.until();
+            reason = sensor.whyInUse(scheduler.millis(), Instant.ofEpochMilli(scheduler.wallMillis()))
+                    .orElse("");
+        else reason = when.includes(timeOfDay()) ? "" : "it is lent only from " + when.from() + " to " + when.until();
         String state = paused || closed || !startProblem.isEmpty()
                 ? NodeInfo.PAUSED
                 : reason.isEmpty() ? NodeInfo.READY : when.onlyIdle() ? NodeInfo.IN_USE : NodeInfo.PAUSED;
         roster.changeSelf(self -> self.lending(self.slots(), state));
         if (wasLent && !reason.isEmpty() && startProblem.isEmpty()) onTakenBack.accept(reason);
-        when.timeLeft(LocalTime.now(ZoneId.systemDefault())).ifPresent(left -> {
+        when.timeLeft(timeOfDay()).ifPresent(left -> {
             long until = scheduler.millis() + left.toMillis();
             if (Math.abs(until - lentUntilMillis) < INTERVAL.toMillis()) return;
             lentUntilMillis = until;
             onLentUntil.accept(until);
         });
+    }
+
+    private LocalTime timeOfDay() {
+        return LocalTime.ofInstant(Instant.ofEpochMilli(scheduler.wallMillis()), ZoneId.systemDefault());
     }
 }
