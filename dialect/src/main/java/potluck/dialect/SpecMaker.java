@@ -87,9 +87,9 @@ final class SpecMaker {
         JobSpec.Launch launch = launch(
                 variables,
                 ofJob.launcherArguments(),
-                options.mpi != null || ofJob.mpi() == null ? options.mpi : whole.apply(ofJob.mpi()),
+                (options.mpi != null || ofJob.mpi() == null) ? options.mpi : whole.apply(ofJob.mpi()),
                 options.watching.profile || (ofJob.profile() && !options.watching.isOff()),
-                options.watching.observe != null || options.watching.profile
+                (options.watching.observe != null || options.watching.profile)
                         ? options.watching.observe
                         : ofJob.observe(),
                 true);
