@@ -238,7 +238,7 @@ public final class Job implements Attached {
         }
         output.sync();
         Outcome outcome = output.orLoss(given);
-        JobSummary last = summary().ended(outcome, System.currentTimeMillis());
+        JobSummary last = summary().ended(outcome, records.wallMillis());
         try {
             output.clearProgress();
             output.detail("time: " + timeline);

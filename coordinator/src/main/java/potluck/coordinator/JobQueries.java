@@ -26,7 +26,7 @@ import potluck.protocol.local.JobSummary;
 
 /** Answers the commands that ask about, wait for or cancel jobs, this node's or the pool's. */
 public final class JobQueries {
-    private static final Duration PEER_PATIENCE = Duration.ofMillis(1500);
+    private static final Duration PEER_TIMEOUT = Duration.ofMillis(1500);
 
     private record Cancellation(JobId job) {}
 
@@ -44,7 +44,7 @@ public final class JobQueries {
 
     public JobQueries(Roster roster, PolicyStore policy, Jobs own, JobRecords records, Membership membership) {
         messenger = membership.messenger();
-        jobsOfAll = membership.questions().offer(RecentJobs.LIST, PEER_PATIENCE);
+        jobsOfAll = membership.questions().offer(RecentJobs.LIST, PEER_TIMEOUT);
         this.roster = roster;
         this.records = records;
         this.own = own;
@@ -160,7 +160,7 @@ public final class JobQueries {
             return summary;
         }
         boolean allowed = messenger
-                .ask(found.node(), CANCEL, new Cancellation(summary.id()), PEER_PATIENCE.multipliedBy(3))
+                .ask(found.node(), CANCEL, new Cancellation(summary.id()), PEER_TIMEOUT.multipliedBy(3))
                 .orElseThrow(() -> Failure.tryAgain(
                                 "cannot cancel job " + summary.id(),
                                 summary.submitter() + " does not answer",

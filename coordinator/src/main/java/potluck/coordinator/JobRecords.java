@@ -105,7 +105,7 @@ public final class JobRecords {
                         null));
         Failure failure = why != null ? why : journal(job.id()).explainLoss(summary, replaced(job.id()));
         LateResults.keepRecord(directory(job.id()));
-        finish(summary.ended(Outcome.failed(failure), System.currentTimeMillis()), true);
+        finish(summary.ended(Outcome.failed(failure), scheduler.wallMillis()), true);
     }
 
     Path directory(JobId job) {
@@ -196,5 +196,9 @@ public final class JobRecords {
                         unfinished.stream().map(Unfinished::submitted))
                 .max(Long::compare)
                 .orElse(0L);
+    }
+
+    long wallMillis() {
+        return scheduler.wallMillis();
     }
 }

@@ -117,7 +117,7 @@ public final class Jobs {
                     .orElse("");
             return tasks
                     + checker.dryRun(checker.check(
-                            request, caller, outputOf(request, caller, JobLog.none()), new Timeline(), 0));
+                            request, caller, outputOf(request, caller, JobLog.none()), new Timeline(scheduler), 0));
         } finally {
             Quietly.deleteTree(records.directory(request.id()));
         }
@@ -154,7 +154,7 @@ public final class Jobs {
 
     private Accepted accept(JobRequest request, Caller caller, @Nullable JobId waiter) {
         // The order of the list must hold even if the clock is set back.
-        long submitted = latestSubmission.updateAndGet(latest -> Math.max(latest + 1, System.currentTimeMillis()));
+        long submitted = latestSubmission.updateAndGet(latest -> Math.max(latest + 1, scheduler.wallMillis()));
 
         JobOutput output = outputOf(request, caller, new JobLog(records.directory(request.id())));
         Entering job = new Entering(request, caller, output, submitted, null);
@@ -204,7 +204,7 @@ public final class Jobs {
         private final long submitted;
         private final Optional<TaskList> tasks;
         private final @Nullable Comeback comeback;
-        private final Timeline timeline = new Timeline();
+        private final Timeline timeline = new Timeline(scheduler);
         private final JobStatus pending;
 
         Entering(JobRequest request, Caller caller, JobOutput output, long submitted, @Nullable Comeback comeback) {

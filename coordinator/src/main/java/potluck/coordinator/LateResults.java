@@ -32,7 +32,7 @@ import potluck.share.results.Collector;
 
 /** Takes the results that a worker kept while this node was away, and sets them aside in their job's directory. */
 public final class LateResults {
-    private static final Duration READ_PATIENCE = Duration.ofMinutes(2);
+    private static final Duration READ_TIMEOUT = Duration.ofMinutes(2);
     private static final String ORIGIN = "origin.json";
     private static final String NOTES = "late-results";
 
@@ -70,7 +70,7 @@ public final class LateResults {
     }
 
     private void receive(PeerStream stream) throws IOException {
-        stream.readTimeout(READ_PATIENCE);
+        stream.readTimeout(READ_TIMEOUT);
         ResultsLabel label = Json.read(stream.frames().read().payload(), ResultsLabel.class);
         NodeId worker = stream.peer().node();
         Path record = records.directory(label.job());

@@ -72,7 +72,7 @@ public final class RecentJobs {
     }
 
     private Recent answer(Period period) {
-        long now = System.currentTimeMillis();
+        long now = clock.wallMillis();
         List<JobSummary> jobs = ofThisNode();
         Stream<JobSummary> ended = jobs.stream()
                 .filter(job -> job.hasEnded() && Math.max(0, now - endOf(job)) < period.endedWithinMillis())
@@ -99,7 +99,7 @@ public final class RecentJobs {
                 queries.recent(new Period((unseenMillis / OVERLAP.toMillis() + 2) * OVERLAP.toMillis()));
 
         // Answers come soon after the question, however long a silent member made us wait.
-        long askedByOurClock = System.currentTimeMillis() - (clock.millis() - askedAt);
+        long askedByOurClock = clock.wallMillis() - (clock.millis() - askedAt);
         List<JobSummary> jobs = new ArrayList<>(ofThisNode());
         Set<String> silent = new HashSet<>();
         for (NodeInfo node : others) {

@@ -22,6 +22,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import potluck.platform.time.Clock;
 import potluck.platform.time.Threads;
 
 /** What each module may use. */
@@ -90,6 +91,32 @@ class ArchitectureTest {
                 .resideInAPackage(allowed[0])
                 .should()
                 .dependOnClassesThat(resideInAPackage("potluck..").and(not(resideInAnyPackage(allowed))))
+                .check(PRODUCT);
+    }
+
+    @Test
+    void onlyTheClockReadsTheSystemsTime() {
+        noClasses()
+                .that()
+                .haveNameNotMatching("potluck.platform.time.(Boot)?Clock")
+                .should()
+                .accessTargetWhere(named(
+                        "java.lang.System.(nanoTime|currentTimeMillis).*",
+                        "java.time.*[.](now|system|systemUTC|systemDefaultZone)[(].*",
+                        "java.util.(Date.<init>[(][)]|Calendar.getInstance.*)"))
+                .check(PRODUCT);
+    }
+
+    /** The exceptions compare with times that the kernel has given to files or to ranks. */
+    @Test
+    void anAgentsPartsAreHandedTheirClock() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages("potluck.submit..", "potluck.platform.time")
+                .and()
+                .haveNameNotMatching(".*[.](Stamp|Moment|Disk|JobDirectories|ObservedRanks)")
+                .should()
+                .callMethod(Clock.class, "machine")
                 .check(PRODUCT);
     }
 

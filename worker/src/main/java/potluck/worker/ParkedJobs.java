@@ -14,20 +14,23 @@ import potluck.core.reservation.Attempt;
 import potluck.node.process.Supervisors;
 import potluck.node.reservation.SlotGrants;
 import potluck.platform.Json;
+import potluck.platform.time.Clock;
 import potluck.protocol.job.ResultsLabel;
 import potluck.share.ReceivedJob;
 import potluck.share.Share;
 
 /** Other nodes' patient jobs whose processes run here with no session: this agent, or their submitter's, has restarted. */
 final class ParkedJobs {
-    private static final Duration HAND_OVER_PATIENCE = Duration.ofSeconds(5);
+    private static final Duration HAND_OVER_TIMEOUT = Duration.ofSeconds(5);
 
     private record Parked(NodeId submitter, ReceivedJob files, SlotGrants.Grant grant, Runnable onEnd) {}
 
+    private final Clock clock;
     private final Supervisors supervisors;
     private final Map<Attempt, Parked> parked = new HashMap<>();
 
-    ParkedJobs(Supervisors supervisors) {
+    ParkedJobs(Clock clock, Supervisors supervisors) {
+        this.clock = clock;
         this.supervisors = supervisors;
     }
 
@@ -68,10 +71,10 @@ final class ParkedJobs {
 
     /** It waits a moment, since the session before may not have noticed yet that it is over. */
     synchronized Optional<ReceivedJob> take(Attempt attempt) throws InterruptedIOException {
-        long deadline = System.nanoTime() + HAND_OVER_PATIENCE.toNanos();
+        long deadline = clock.nanos() + HAND_OVER_TIMEOUT.toNanos();
         try {
-            while (!parked.containsKey(attempt) && System.nanoTime() - deadline < 0)
-                TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
+            while (!parked.containsKey(attempt) && clock.nanos() - deadline < 0)
+                TimeUnit.NANOSECONDS.timedWait(this, deadline - clock.nanos());
         } catch (InterruptedException e) {
             throw new InterruptedIOException();
         }

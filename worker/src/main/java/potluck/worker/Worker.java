@@ -28,7 +28,7 @@ public final class Worker {
             Staging staging,
             WorkerLauncher launcher,
             Supervisors supervisors) {
-        parked = new ParkedJobs(supervisors);
+        parked = new ParkedJobs(scheduler, supervisors);
         this.scheduler = scheduler;
         this.streams = streams;
         this.admission = admission;

@@ -27,6 +27,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.core.ExitStatus;
 import potluck.core.FailureException;
+import potluck.core.reservation.Timing;
 import potluck.mesh.network.PeerStream;
 import potluck.mesh.network.Purpose;
 import potluck.node.reservation.SlotGrants;
@@ -48,12 +49,9 @@ import potluck.share.content.JobTicket;
 /** One job of another node, from its order until the submitter has its results. */
 final class WorkerSession {
     private static final Logger LOG = LoggerFactory.getLogger(WorkerSession.class);
-    private static final Duration KEEP_ALIVE = Duration.ofSeconds(1);
     private static final long PROGRESS_EVERY_MILLIS = 100;
     // The release of the slots may overtake the request for the results, which comes by another way.
-    private static final Duration COLLECT_PATIENCE = Duration.ofSeconds(10);
-    // Longer than the ranks' grace, in which they may still save their work.
-    private static final Duration MOUNT_GRACE = Duration.ofMillis(1500);
+    private static final Duration COLLECT_TIMEOUT = Duration.ofSeconds(10);
     private static final int RESULTS_CHUNK = 1 << 16;
 
     private final Scheduler scheduler;
@@ -69,7 +67,7 @@ final class WorkerSession {
     private final Set<GuestStep> ending = ConcurrentHashMap.newKeySet();
     private final Resources network = new Resources();
     private final Deque<Closeable> resources = new ArrayDeque<>();
-    private Scheduler.Timer patience = () -> {};
+    private Scheduler.Timer collectDeadline = () -> {};
     private @Nullable Thread fetcher;
 
     private volatile boolean isParked;
@@ -95,7 +93,7 @@ final class WorkerSession {
     }
 
     void run(Admission admission, Staging staging, JobTicket ticket) {
-        Scheduler.Timer keepAlive = scheduler.every(KEEP_ALIVE, submitter::showLife);
+        Scheduler.Timer keepAlive = scheduler.every(Duration.ofMillis(Timing.KEEP_ALIVE_MILLIS), submitter::showLife);
         try {
             Admission.Admitted admitted = admission.admit(order, submitter.node(), this::evict);
             resources.push(admitted.leave());
@@ -178,7 +176,8 @@ final class WorkerSession {
                 if (e.failure().status() != ExitStatus.TRY_AGAIN
                         || scheduler.millis() - reportedAt.get()
                                 >= order.outages().patienceMillis()) throw e;
-                LockSupport.parkNanos(KEEP_ALIVE.toNanos());
+                LockSupport.parkNanos(
+                        Duration.ofMillis(Timing.KEEP_ALIVE_MILLIS).toNanos());
             } finally {
                 stopFetching();
             }
@@ -313,7 +312,7 @@ final class WorkerSession {
 
     private synchronized void expectNoMore() {
         collecting = true;
-        patience.cancel();
+        collectDeadline.cancel();
     }
 
     /** The slots are gone: released, revoked, or their lease has run out. */
@@ -321,11 +320,11 @@ final class WorkerSession {
         synchronized (this) {
             evicted = true;
             if (fetcher != null) fetcher.interrupt();
-            if (!collecting) patience = scheduler.after(COLLECT_PATIENCE, submitter::close);
+            if (!collecting) collectDeadline = scheduler.after(COLLECT_TIMEOUT, submitter::close);
         }
         if (order.outages().resumes() && !hasStarted) launcher.discard(order.attempt());
         // A rank that waits for a silent submitter cannot be killed until its mount is gone.
-        scheduler.after(MOUNT_GRACE, mounts::close);
+        scheduler.after(Duration.ofMillis(Timing.MOUNT_GRACE_MILLIS), mounts::close);
         scheduler.map(List.copyOf(steps.values()), guest -> {
             guest.step().stop();
             return true;

@@ -27,7 +27,7 @@ import potluck.share.serving.SoftwareTrees;
 
 /** The workers of this node's running jobs. It hands each stream that one of them opens to its job. */
 public final class RemoteWorkers {
-    private static final Duration HEADER_PATIENCE = Duration.ofSeconds(60);
+    private static final Duration HEADER_TIMEOUT = Duration.ofSeconds(60);
 
     private record Key(Attempt attempt, NodeId node) {}
 
@@ -63,7 +63,7 @@ public final class RemoteWorkers {
     }
 
     private static JobProtocol.StreamHeader header(PeerStream stream) throws IOException {
-        stream.readTimeout(HEADER_PATIENCE);
+        stream.readTimeout(HEADER_TIMEOUT);
         JobProtocol.StreamHeader header = Json.read(stream.frames().read().payload(), JobProtocol.StreamHeader.class);
         stream.readTimeout(Duration.ZERO);
         return header;

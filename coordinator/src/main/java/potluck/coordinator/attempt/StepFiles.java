@@ -91,9 +91,7 @@ final class StepFiles implements Closeable {
         KeptFiles files = kept.files();
         if (files == null) return new Preparer.Prepared(connected, layout, JobBundles.NONE, first, false);
         Workspaces.Destination own = new Workspaces.Destination(
-                step.source().request().root(),
-                results.replaced(),
-                new Moment(kept.editsFromNanos(), System.nanoTime()));
+                step.source().request().root(), results.replaced(), Moment.at(kept.editsFromNanos()));
         return new Preparer.Prepared(
                 connected,
                 layout,

@@ -19,7 +19,7 @@ import potluck.protocol.job.JobProtocol;
 
 /** The looks and visits that one worker has been asked for, and has not answered. */
 final class WorkerQuestions {
-    private static final Duration VISIT_PATIENCE = Duration.ofSeconds(10);
+    private static final Duration VISIT_TIMEOUT = Duration.ofSeconds(10);
 
     private record Look(int mostRanks, List<RankState> ranks, CompletableFuture<List<RankState>> answer) {}
 
@@ -55,7 +55,7 @@ final class WorkerQuestions {
         Visit visit = new Visit(step, new CompletableFuture<>(), new CompletableFuture<>());
         visits.add(visit);
         worker.accept(new JobProtocol.Visit(step));
-        try (PeerStream stream = Futures.within(VISIT_PATIENCE, visit.stream())
+        try (PeerStream stream = Futures.within(VISIT_TIMEOUT, visit.stream())
                 .orElseThrow(() -> new IOException("the node does not answer"))) {
             return visitor.talk(stream.frames(), stream);
         } finally {

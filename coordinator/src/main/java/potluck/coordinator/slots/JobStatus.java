@@ -87,7 +87,8 @@ public final class JobStatus {
     }
 
     /** {@code filesOn} says how a worker gets the files. */
-    synchronized void runsOn(List<Host> hosts, @Nullable String newHostfile, Function<NodeId, String> filesOn) {
+    synchronized void runsOn(
+            List<Host> hosts, @Nullable String newHostfile, Function<NodeId, String> filesOn, long wallMillis) {
         ranks = hosts.stream().mapToInt(Host::ranks).sum();
         hostfile = newHostfile;
         places = new ArrayList<>();
@@ -97,7 +98,7 @@ public final class JobStatus {
                     .forEach(part -> places.add(new JobSummary.Place(part.node().name(), part.slots(), files)));
         }
         reason = null;
-        if (started == null) started = System.currentTimeMillis();
+        if (started == null) started = wallMillis;
     }
 
     synchronized void usesOverlay(boolean overlay) {

@@ -157,7 +157,7 @@ public final class PoolRun implements JobRun {
                         : Math.max(0, scheduler.millis() - running.allocation().launchedAtMillis())));
         if (running == null) return;
         resumed = running;
-        editsFrom = new Moment(running.allocation().editsFromNanos(), System.nanoTime());
+        editsFrom = Moment.at(running.allocation().editsFromNanos());
         hosts = running.allocation().layout().hosts();
         runner.apply(new AllocationEvent.Reserved(
                 earlier.attempt(), eligibility.rankMap(hosts), eligibility.maxRunMillis()));
@@ -301,7 +301,8 @@ public final class PoolRun implements JobRun {
             waitsForBusySlots = false;
             latest = number;
             JobSummary before = summary();
-            status.runsOn(hosts, null, worker -> request.spec().files().isLive() ? "live" : "staged");
+            status.runsOn(
+                    hosts, null, worker -> request.spec().files().isLive() ? "live" : "staged", scheduler.wallMillis());
             outOfReach.clear();
             if (resumed == null)
                 observer.reserved(
@@ -328,7 +329,7 @@ public final class PoolRun implements JobRun {
 
         @Override
         public void prepared(AllocationRunner attempt) {
-            status.runsOn(hosts, attempt.hostfile().toString(), attempt::filesOn);
+            status.runsOn(hosts, attempt.hostfile().toString(), attempt::filesOn, scheduler.wallMillis());
             Layout layout = attempt.layout();
             status.usesOverlay(layout.overlay());
             String line = "running " + Text.count(layout.launch().ranks(), "rank") + " on " + layout.describe();

@@ -74,7 +74,7 @@ public final class InnerRun implements Attached {
         this.slots = slots;
         this.terms = terms;
         this.variables = variables;
-        context = new JobContext(terms.source(), caller, output, new Timeline(), slots.kept(), this::post);
+        context = new JobContext(terms.source(), caller, output, new Timeline(scheduler), slots.kept(), this::post);
         KeptStep earlier = terms.earlier();
         long runningMillis = earlier == null ? -1 : Math.max(0, scheduler.millis() - earlier.launchedAtMillis());
         runner = new LifecycleRunner<>(scheduler, new InnerStep(terms.work(), runningMillis), context, new Effects());

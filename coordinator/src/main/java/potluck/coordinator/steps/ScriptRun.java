@@ -39,7 +39,7 @@ import potluck.protocol.spec.JobSpec;
 /** One run of a batch script, or of the command of {@code alloc}, and the steps that it starts. */
 public final class ScriptRun {
     // The command of a step tries again several times a second, so one that takes longer to find a new agent has gone.
-    private static final Duration COMMAND_PATIENCE = Duration.ofSeconds(10);
+    private static final Duration COMMAND_TIMEOUT = Duration.ofSeconds(10);
 
     private final Scheduler scheduler;
     private final HeldSlots slots;
@@ -80,7 +80,7 @@ public final class ScriptRun {
             outcome = startCommand(caller, all).applyToEither(slots.ending(), Function.identity());
         } else {
             JobRequest here = request.as(JobRequest.Role.SCRIPT_HERE);
-            if (slots.goesOn()) scheduler.after(COMMAND_PATIENCE, this::endUnclaimedSteps);
+            if (slots.goesOn()) scheduler.after(COMMAND_TIMEOUT, this::endUnclaimedSteps);
             InnerRun script = slots.runScript(
                     slots.goesOn() ? new JobSource(here) : new JobSource(Submission.of(here)), work, output, all);
             var unused = script.ending().thenCompose(this::endSteps);

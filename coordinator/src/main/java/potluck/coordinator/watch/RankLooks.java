@@ -18,7 +18,7 @@ import potluck.node.process.NodeStep;
 
 /** Asks a step's hosts about their ranks. */
 final class RankLooks {
-    private static final Duration PATIENCE = Duration.ofSeconds(3);
+    private static final Duration TIMEOUT = Duration.ofSeconds(3);
 
     /** {@code ranks} are all those of the hosts that were asked, in order; those of the {@code silent} are unobserved. */
     record Look(List<RankState> ranks, List<Host> silent) {}
@@ -33,7 +33,7 @@ final class RankLooks {
                     host,
                     step.apply(host)
                             .look(depth)
-                            .orTimeout(PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+                            .orTimeout(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
                             .handle((states, error) -> Optional.ofNullable(states)));
         return CompletableFuture.allOf(answers.values().toArray(CompletableFuture<?>[]::new))
                 .thenApply(done -> {

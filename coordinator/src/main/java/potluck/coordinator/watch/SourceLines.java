@@ -29,7 +29,7 @@ final class SourceLines {
     private static final int MAX_KNOWN = 20_000;
     private static final int MAX_MODULES_AT_ONCE = 8;
     private static final int MAX_ADDRESSES_AT_ONCE = 2000;
-    private static final Duration PATIENCE = Duration.ofSeconds(3);
+    private static final Duration TIMEOUT = Duration.ofSeconds(3);
     private static final Pattern LINE = Pattern.compile("(?:.*/)?([^/?]+:[1-9]\\d*)( .*)?");
     private static final Pattern NOT_THE_USERS = Pattern.compile(
             "(lib(c|m|mpi\\w*|open-\\w+|uc[mpst]|pmix|python[\\d.]*|gfortran)|mca_\\w+)\\.so.*|python[\\d.]*");
@@ -40,10 +40,11 @@ final class SourceLines {
     }
 
     private final JobSource source;
-    private final long startedAtMillis = System.currentTimeMillis();
+    private final long startedAtMillis;
     private final Map<Place, Source> known = new ConcurrentHashMap<>();
 
-    SourceLines(JobSource source) {
+    SourceLines(JobSource source, long startedAtMillis) {
+        this.startedAtMillis = startedAtMillis;
         this.source = source;
     }
 
@@ -107,7 +108,7 @@ final class SourceLines {
         List<String> command = new ArrayList<>(List.of(tool.toString(), "-a", "-f", "-i", "-C", "-e", file.toString()));
         places.forEach(place -> command.add("0x" + Long.toHexString(place.offset())));
         String[] answers =
-                Commands.run(command, Map.of(), Path.of("/"), PATIENCE).output().split("(?m)^0x[0-9a-f]+$\n", -1);
+                Commands.run(command, Map.of(), Path.of("/"), TIMEOUT).output().split("(?m)^0x[0-9a-f]+$\n", -1);
         for (int i = 1; i < answers.length && i <= places.size(); i++) {
             List<String> lines = answers[i].lines().toList();
             int at = 0;

@@ -59,7 +59,7 @@ public final class StepWatch implements Closeable {
         this.output = output;
         this.findings = findings;
         this.onClose = onClose;
-        lines = new SourceLines(facts.source());
+        lines = new SourceLines(facts.source(), scheduler.wallMillis());
         deadlocks = new DeadlockWatch(access, facts.layout().hosts());
         checks = isObserved() ? scheduler.every(DeadlockWatch.INTERVAL, this::check) : () -> {};
     }

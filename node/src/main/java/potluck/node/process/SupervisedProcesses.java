@@ -30,6 +30,7 @@ import potluck.core.RawText;
 import potluck.core.WaitStatus;
 import potluck.core.allocation.StepReport;
 import potluck.core.ranks.RankState;
+import potluck.core.reservation.Timing;
 import potluck.platform.Quietly;
 import potluck.platform.RawPaths;
 import potluck.platform.host.ProcessTree;
@@ -45,10 +46,8 @@ final class SupervisedProcesses implements JobProcesses {
     private static final Logger LOG = LoggerFactory.getLogger(SupervisedProcesses.class);
 
     // Longer than the 10 s that the supervisor gives a process which cannot die.
-    private static final Duration STOP_PATIENCE = Duration.ofSeconds(15);
+    private static final Duration STOP_TIMEOUT = Duration.ofSeconds(15);
     private static final WaitStatus KILLED = WaitStatus.killedBy(9);
-    // So that the agent, which can say why, ends the job first.
-    private static final long AFTER_LEASE_MILLIS = 500;
     private static final int NO_SUCH_HOST = -1;
     // Hydra starts another daemon on a host for each spawn.
     private static final int CALLS_FOR_SPAWNS = 64;
@@ -136,7 +135,7 @@ final class SupervisedProcesses implements JobProcesses {
         LongSupplier leaseLeft = supervision.leaseLeftMillis();
         return new NativeMessage(
                 NativeMessage.BEAT,
-                leaseLeft == null ? heartbeat.patience().toMillis() : leaseLeft.getAsLong() + AFTER_LEASE_MILLIS,
+                leaseLeft == null ? heartbeat.timeout().toMillis() : leaseLeft.getAsLong() + Timing.AFTER_LEASE_MILLIS,
                 0);
     }
 
@@ -354,7 +353,7 @@ final class SupervisedProcesses implements JobProcesses {
         stopped = true;
         if (gone.isDone()) return;
         if (supervision.resumes()) replay();
-        Scheduler.Timer deadline = scheduler.after(grace.plus(STOP_PATIENCE), supervisor::kill);
+        Scheduler.Timer deadline = scheduler.after(grace.plus(STOP_TIMEOUT), supervisor::kill);
         supervisor.send(new NativeMessage(NativeMessage.STOP, grace.toMillis(), 0));
         gone.join();
         deadline.cancel();
