@@ -10,6 +10,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.core.FailureException;
+import potluck.core.reservation.ResourceVector;
 import potluck.mesh.identity.Credential;
 import potluck.mesh.identity.Identity;
 import potluck.mesh.identity.Owner;
@@ -138,11 +139,17 @@ final class Startup {
                 machine,
                 settings.tags(),
                 settings.sandbox() && (sandbox == null || sandbox.problem().isEmpty()),
-                settings.memory(machine.memory()),
                 settings.isolatesGuests(),
                 overlayProblem.orElse(null),
                 mountProblem.orElse(null));
-        return new NodeInfo(fixed, 0, wantedName, 0, NodeInfo.Networks.of(transport), 0, NodeInfo.READY);
+        return new NodeInfo(
+                fixed,
+                0,
+                wantedName,
+                0,
+                NodeInfo.Networks.of(transport),
+                ResourceVector.ofMemory(settings.memory(machine.memory())),
+                NodeInfo.READY);
     }
 
     /** A start that fails here gives up its port, even if the process goes on. */

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.core.TaskList;
 import potluck.core.allocation.Work;
+import potluck.core.reservation.ResourceVector;
 import potluck.platform.Causes;
 import potluck.platform.RawPaths;
 import potluck.protocol.local.Invocation;
@@ -185,7 +186,10 @@ final class SpecMaker {
                 resources.nodes,
                 options.ranksPerNode,
                 options.cpusPerRank,
-                new JobSpec.Memory(resources.memoryPerRank, resources.memoryPerSlot, resources.memoryPerNode),
+                new JobSpec.Resources(
+                        ResourceVector.ofMemory(resources.memoryPerRank),
+                        ResourceVector.ofMemory(resources.memoryPerSlot),
+                        ResourceVector.ofMemory(resources.memoryPerNode)),
                 resources.exclusive,
                 resources.oversubscribe,
                 // Under Slurm too, one mpirun does not wait for another.

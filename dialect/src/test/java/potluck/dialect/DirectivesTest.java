@@ -75,8 +75,9 @@ class DirectivesTest {
 
     @Test
     void resourcesAndConditionsAreUnderstood() {
-        assertThat(spec("--mem=500").size().memory().perNode()).isEqualTo(500L << 20);
-        assertThat(spec("--mem-per-cpu=2gb").size().memory().perSlot()).isEqualTo(2L << 30);
+        assertThat(spec("--mem=500").size().resources().perNode().memoryBytes()).isEqualTo(500L << 20);
+        assertThat(spec("--mem-per-cpu=2gb").size().resources().perSlot().memoryBytes())
+                .isEqualTo(2L << 30);
         assertThat(spec("--mem=0").size().exclusive()).isTrue();
         assertThat(spec("--exclusive").size().exclusive()).isTrue();
         assertThat(spec("--requeue").times().retries()).isEqualTo(5);

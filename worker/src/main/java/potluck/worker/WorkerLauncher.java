@@ -206,8 +206,8 @@ public final class WorkerLauncher {
                     sandbox == null ? listener : limiter.explainingThreadLimit(listener),
                     new Supervision(grant.leaseLeft(clock), outages.kept(), framesHad));
             if (!outages.kept()) held.add(grant.needsAgent()::run);
-            ResourceLimiter.Watch watch =
-                    held.add(limiter.watch(processes, files.scratch(), grant.memoryBytes(), sandbox != null, onExcess));
+            ResourceLimiter.Watch watch = held.add(limiter.watch(
+                    processes, files.scratch(), grant.resources().memoryBytes(), sandbox != null, onExcess));
             opened = new Opened(directory, scratch, watch, setup.spawns());
             return processes;
         }

@@ -122,7 +122,7 @@ public final class PoolReport implements Doctor.PoolFacts {
                             node.machine().arch(),
                             node.sandbox(),
                             node.tags(),
-                            node.lentMemory(),
+                            node.lent().memoryBytes(),
                             !other,
                             node.id().equals(policy.current().owner()),
                             answer.isPresent(),

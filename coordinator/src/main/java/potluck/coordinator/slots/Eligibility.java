@@ -29,6 +29,7 @@ import potluck.core.allocation.RankMap;
 import potluck.core.array.ArrayJob;
 import potluck.core.reservation.Demand;
 import potluck.core.reservation.Limits;
+import potluck.core.reservation.ResourceVector;
 import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
@@ -120,6 +121,7 @@ public final class Eligibility implements Candidates {
         if (patienceMillis() < spec.times().patienceMillis())
             remarks.add("the pool's policy lets the job wait only "
                     + Quantities.format(Duration.ofMillis(patienceMillis())) + " for a node that is out of reach");
+        String others = perUnit().atLeast(perNode()).otherKinds();
         if (spec.task().script() != null && spec.recruits() == null && !suffice(candidates()))
             remarks.add("the pool has no room for "
                     + (spec.size().nodes() > 0
@@ -129,9 +131,7 @@ public final class Eligibility implements Candidates {
                                     + (spec.size().slotsPerRank() > 1
                                             ? ", " + spec.size().slotsPerRank() + " on a node at a time"
                                             : ""))
-                    + (memoryPerUnit() + spec.size().memory().perNode() > 0
-                            ? " with the memory that the job asks for"
-                            : "")
+                    + (others.isEmpty() ? "" : " with the " + others + " that the job asks for")
                     + ", so the job waits for more machines; see `potluck nodes`");
         return remarks;
     }
@@ -252,15 +252,17 @@ public final class Eligibility implements Candidates {
     }
 
     private int capacity(NodeInfo node) {
-        long room = node.lentMemory() - spec.size().memory().perNode();
-        if (!node.isReady() || room < 0) return 0;
-        return (int) Math.min(shape.unitsIn(node.slots()), room / Math.max(1, memoryPerUnit()));
+        return node.isReady()
+                ? Math.min(shape.unitsIn(node.slots()), node.lent().roomFor(perUnit(), perNode()))
+                : 0;
     }
 
-    private long memoryPerUnit() {
-        return Math.max(
-                spec.size().memory().perRank() * shape.ranksPerUnit(),
-                spec.size().memory().perSlot() * shape.slotsPerUnit());
+    private ResourceVector perUnit() {
+        return spec.size().resources().of(shape.ranksPerUnit(), shape.slotsPerUnit());
+    }
+
+    private ResourceVector perNode() {
+        return spec.size().resources().perNode();
     }
 
     private SlotShape shapeAmong(List<NodeInfo> nodes) {
@@ -311,7 +313,7 @@ public final class Eligibility implements Candidates {
                 asked.minUnits(),
                 asked.maxUnits(),
                 asked.unitsPerNode(),
-                asked.slotsPerUnit(),
+                perUnit(),
                 spec.size().isEachNode(),
                 spec.nodes().anywhere() ? null : near,
                 near,
@@ -321,8 +323,7 @@ public final class Eligibility implements Candidates {
                 spec.nodes().longestWait() == null || waitsForEver
                         ? -1
                         : spec.nodes().longestWait().toMillis(),
-                memoryPerUnit(),
-                spec.size().memory().perNode(),
+                perNode(),
                 spec.size().exclusive(),
                 spec.times().limit() == null
                         ? 0

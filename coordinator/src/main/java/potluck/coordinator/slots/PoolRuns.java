@@ -18,6 +18,7 @@ import potluck.core.reservation.Attempt;
 import potluck.core.reservation.Demand;
 import potluck.core.reservation.Effect;
 import potluck.core.reservation.Event;
+import potluck.core.reservation.ResourceVector;
 import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.membership.Roster;
 import potluck.node.reservation.ReservationLoop;
@@ -74,7 +75,21 @@ public final class PoolRuns {
 
     /** Gives back the slots of an attempt of this node's earlier agent. */
     public void release(Attempt attempt, List<Allotment> allotments) {
-        Demand none = new Demand(1, 1, 0, 1, false, null, null, Set.of(), List.of(), -1, 0, 0, false, 0, 0);
+        Demand none = new Demand(
+                1,
+                1,
+                0,
+                ResourceVector.ofSlots(1),
+                false,
+                null,
+                null,
+                Set.of(),
+                List.of(),
+                -1,
+                ResourceVector.NONE,
+                false,
+                0,
+                0);
         loop.post(new Event.TakeUp(attempt, allotments, none));
         loop.post(new Event.Finish(attempt.job()));
     }

@@ -65,10 +65,10 @@ public final class JobVariables {
             set("SLURM_CPUS_PER_TASK", spec.size().cpusPerRank());
         if (spec.size().ranksPerNode() > 0)
             set("SLURM_NTASKS_PER_NODE", spec.size().ranksPerNode());
-        if (spec.size().memory().perNode() > 0)
-            set("SLURM_MEM_PER_NODE", spec.size().memory().perNode() / MEBIBYTE);
-        if (spec.size().memory().perSlot() > 0)
-            set("SLURM_MEM_PER_CPU", spec.size().memory().perSlot() / MEBIBYTE);
+        if (spec.size().resources().perNode().memoryBytes() > 0)
+            set("SLURM_MEM_PER_NODE", spec.size().resources().perNode().memoryBytes() / MEBIBYTE);
+        if (spec.size().resources().perSlot().memoryBytes() > 0)
+            set("SLURM_MEM_PER_CPU", spec.size().resources().perSlot().memoryBytes() / MEBIBYTE);
         if (restarts > 0) set("SLURM_RESTART_COUNT", restarts);
         // An Open MPI program that is started with no launcher would otherwise take this for Slurm's job, and look for
         // srun.

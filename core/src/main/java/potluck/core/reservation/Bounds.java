@@ -2,11 +2,11 @@ package potluck.core.reservation;
 
 /** How large anything may be. Numbers from peers are checked against these, so sums of them cannot overflow. */
 public final class Bounds {
-    /** Slots on one node, and so also for one rank. */
+    /** Slots on one node. */
     public static final int NODE_SLOTS = 16_384;
 
     /** Memory on one node: a petabyte. */
-    public static final long NODE_MEMORY_BYTES = 1L << 50;
+    static final long NODE_MEMORY_BYTES = 1L << 50;
 
     /** Nodes that one node knows of, itself included. Further ones are not used. */
     public static final int NODES = 16_384;

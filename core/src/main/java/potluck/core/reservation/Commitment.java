@@ -66,7 +66,7 @@ final class Commitment {
                             attempt,
                             null,
                             allotment,
-                            new ResourceVector(allotment.slots(), 0),
+                            ResourceVector.ofSlots(allotment.slots()),
                             patienceMillis,
                             allotments.size()));
         slots = allotments.stream().mapToInt(Allotment::slots).sum();

@@ -9,14 +9,13 @@ import potluck.core.NodeId;
  * What a job needs. Its sets are only ever searched, so their order decides nothing.
  *
  * @param ranksPerNode the most ranks on one node, or 0 for any number
- * @param cpusPerRank slots for each rank
+ * @param perRank what each rank takes, which is at least one slot
  * @param eachNode one rank on every eligible, accepting node with room for it; the rank counts are then ignored
  * @param home the node whose slot rank 0 must have; ignored while it is paused, ineligible or too small for a rank
  * @param near a node to fill first, without waiting for it
  * @param preferredGroups the job stays inside the first of these that it fits in now, if any
  * @param waitMillis how long to wait for a start: negative for ever, 0 for one round of asking
- * @param memoryPerRank bytes for each rank, or 0
- * @param memoryPerNode bytes on each node that it uses, on top of its ranks', or 0
+ * @param perNode what it takes of each node that it uses, on top of its ranks' part; this has no slots
  * @param wholeNodes it takes every slot of each node that it uses, however few ranks it has there
  * @param runMillis its time limit, or 0 for none; only an estimate here, since others enforce it
  * @param patienceMillis how long one of its nodes may be out of reach, or 0 for the usual few seconds
@@ -25,15 +24,14 @@ public record Demand(
         int minRanks,
         int maxRanks,
         int ranksPerNode,
-        int cpusPerRank,
+        ResourceVector perRank,
         boolean eachNode,
         @Nullable NodeId home,
         @Nullable NodeId near,
         Set<NodeId> eligible,
         List<Set<NodeId>> preferredGroups,
         long waitMillis,
-        long memoryPerRank,
-        long memoryPerNode,
+        ResourceVector perNode,
         boolean wholeNodes,
         long runMillis,
         long patienceMillis) {
@@ -44,9 +42,8 @@ public record Demand(
             Bounds.require("maxRanks", maxRanks, minRanks, Integer.MAX_VALUE);
         }
         Bounds.require("ranksPerNode", ranksPerNode, 0, Integer.MAX_VALUE);
-        Bounds.require("cpusPerRank", cpusPerRank, 1, Integer.MAX_VALUE);
-        Bounds.require("memoryPerRank", memoryPerRank, 0, Long.MAX_VALUE);
-        Bounds.require("memoryPerNode", memoryPerNode, 0, Long.MAX_VALUE);
+        Bounds.require("perRank.slots", perRank.slots(), 1, Integer.MAX_VALUE);
+        Bounds.require("perNode.slots", perNode.slots(), 0, 0);
         Bounds.require("runMillis", runMillis, 0, Long.MAX_VALUE);
         eligible = Set.copyOf(eligible);
         preferredGroups = preferredGroups.stream().map(Set::copyOf).toList();
@@ -54,20 +51,23 @@ public record Demand(
         runMillis = Math.min(runMillis, Bounds.DURATION_MILLIS);
     }
 
+    public int cpusPerRank() {
+        return perRank.slots();
+    }
+
     Demand narrowedTo(int ranks, Set<NodeId> nodes) {
         return new Demand(
                 ranks,
                 ranks,
                 ranksPerNode,
-                cpusPerRank,
+                perRank,
                 eachNode,
                 home,
                 near,
                 nodes,
                 List.of(),
                 waitMillis,
-                memoryPerRank,
-                memoryPerNode,
+                perNode,
                 wholeNodes,
                 runMillis,
                 patienceMillis);

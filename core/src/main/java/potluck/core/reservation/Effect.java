@@ -37,8 +37,9 @@ public sealed interface Effect {
     /** The job's wait has run out. Everything is released, and the job is forgotten. */
     record GaveUp(JobId job, WaitReason reason) implements Effect {}
 
-    /** These slots and this much memory of this node are now the attempt's. Comes before the message that confirms it. */
-    record Committed(Attempt attempt, NodeId submitter, List<Integer> slotIndexes, long memoryBytes) implements Effect {
+    /** These resources of this node, with the slots that have these numbers, are now the attempt's. Comes before the message that confirms it. */
+    record Committed(Attempt attempt, NodeId submitter, List<Integer> slotIndexes, ResourceVector resources)
+            implements Effect {
         public Committed {
             slotIndexes = List.copyOf(slotIndexes);
         }

@@ -51,7 +51,11 @@ public sealed interface Event {
     record ProcessesEnded(Attempt attempt) implements Event {}
 
     /** A node that is not accepting holds nothing for anyone, and keeps its commits. */
-    record Configure(ResourceVector lent, boolean accepting, Limits limits) implements Event {}
+    record Configure(ResourceVector lent, boolean accepting, Limits limits) implements Event {
+        public Configure {
+            lent.requireWithinOneNode();
+        }
+    }
 
     /** This worker ends a committed attempt. Its submitter gets {@link Effect.Lost} with the reason. */
     record Revoke(Attempt attempt, String reason) implements Event {}

@@ -64,10 +64,7 @@ final class Fit {
     /** How many of the job's ranks fit in this part of the node. */
     int ranksIn(Member member, ResourceVector resources) {
         if (demand.wholeNodes() && resources.slots() < member.lent().slots()) return 0;
-        long forRanks = resources.memoryBytes() - demand.memoryPerNode();
-        if (forRanks < 0) return 0;
-        int ranks = ranksInSlots(resources.slots());
-        return demand.memoryPerRank() == 0 ? ranks : (int) Math.min(ranks, forRanks / demand.memoryPerRank());
+        return Math.min(ranksInSlots(resources.slots()), resources.roomFor(demand.perRank(), demand.perNode()));
     }
 
     int heldRanks(Claim claim) {
@@ -75,18 +72,15 @@ final class Fit {
         return ranksIn(claim.member, claim.held().atMost(claim.member.lent()));
     }
 
-    /** How many ranks the claim would have if there were memory for all. */
+    /** How many ranks the claim would have if it lacked nothing but slots. */
     int heldRanksBySlots(Claim claim) {
-        return ranksIn(
-                claim.member,
-                new ResourceVector(claim.held().slots(), claim.member.lent().memoryBytes()));
+        return ranksIn(claim.member, claim.member.lent().withSlots(claim.held().slots()));
     }
 
     /** What the job takes of the node for this many ranks, which must be within its {@link #room}. */
     ResourceVector resourcesFor(Member member, int ranks) {
-        return new ResourceVector(
-                demand.wholeNodes() ? member.lent().slots() : slotsFor(ranks),
-                ranks * demand.memoryPerRank() + demand.memoryPerNode());
+        ResourceVector taken = demand.perRank().times(ranks).plus(demand.perNode());
+        return demand.wholeNodes() ? taken.withSlots(member.lent().slots()) : taken;
     }
 
     private int ranksInSlots(int slots) {
@@ -115,11 +109,10 @@ final class Fit {
 
     WaitReason reason(WaitReason.Kind kind, int heldRanks, int limit) {
         int heldSlots = slotsFor(Math.min(heldRanks, minRanks));
-        boolean aboutMemory = kind == WaitReason.Kind.MEMORY_BUSY
+        boolean beyondSlots = kind == WaitReason.Kind.RESOURCES_BUSY
                 || (kind == WaitReason.Kind.POOL_TOO_SMALL && capacityRanksBySlots >= minRanks);
-        WaitReason.Memory memory =
-                aboutMemory ? new WaitReason.Memory(demand.memoryPerRank(), demand.memoryPerNode()) : null;
-        return new WaitReason(kind, slotsFor(minRanks), heldSlots, eligibleSlots, poolSlots, limit, memory, null);
+        WaitReason.Asked lacking = beyondSlots ? new WaitReason.Asked(demand.perRank(), demand.perNode()) : null;
+        return new WaitReason(kind, slotsFor(minRanks), heldSlots, eligibleSlots, poolSlots, limit, lacking, null);
     }
 
     /** What stops the job whichever slots are free, while its submitter's other jobs have {@code usedSlots}. */

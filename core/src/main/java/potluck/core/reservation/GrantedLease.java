@@ -17,6 +17,10 @@ public record GrantedLease(
         long patienceMillis,
         long committedAtMillis,
         long expiresAtMillis) {
+    public GrantedLease {
+        resources.requireWithinOneNode();
+    }
+
     public Attempt attempt() {
         return hold.header().attempt();
     }

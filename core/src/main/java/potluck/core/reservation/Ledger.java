@@ -198,8 +198,7 @@ final class Ledger {
         reservation.expiresAtMillis = leaseEndMillis;
         reservation.become(Message.State.COMMITTED, resources, "");
         committed = committed.plus(resources);
-        outbox.emit(
-                new Effect.Committed(reservation.attempt(), reservation.submitter, indexes, resources.memoryBytes()));
+        outbox.emit(new Effect.Committed(reservation.attempt(), reservation.submitter, indexes, resources));
     }
 
     private void end(Reservation reservation, String reason) {

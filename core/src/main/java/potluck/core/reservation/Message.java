@@ -36,6 +36,7 @@ public sealed interface Message {
             long waitedMillis)
             implements Message {
         public Hold {
+            keeps.requireWithinOneNode();
             Bounds.require("waitedMillis", waitedMillis, 0, Bounds.DURATION_MILLIS);
             Objects.requireNonNull(header, "header");
             Objects.requireNonNull(need, "need");
@@ -62,6 +63,7 @@ public sealed interface Message {
             long patienceMillis)
             implements Message {
         public Commit {
+            resources.requireWithinOneNode();
             Bounds.require("patienceMillis", patienceMillis, 0, Limits.MAX_PATIENCE_MILLIS);
             Objects.requireNonNull(header, "header");
             Objects.requireNonNull(ticket, "ticket");
@@ -99,6 +101,7 @@ public sealed interface Message {
             Status worker)
             implements Message {
         public Report {
+            resources.requireWithinOneNode();
             Objects.requireNonNull(header, "header");
             Objects.requireNonNull(ticket, "ticket");
             Objects.requireNonNull(state, "state");
@@ -143,6 +146,7 @@ public sealed interface Message {
      */
     record Need(ResourceVector resources, boolean wholeNode, long runMillis) {
         public Need {
+            resources.requireWithinOneNode();
             Bounds.require("slots", resources.slots(), 1, Bounds.NODE_SLOTS);
             Bounds.require("runMillis", runMillis, 0, Bounds.DURATION_MILLIS);
         }
@@ -161,6 +165,7 @@ public sealed interface Message {
         static final long OPEN = Long.MAX_VALUE;
 
         public Loan {
+            resources.requireWithinOneNode();
             Objects.requireNonNull(ticket, "ticket");
             Objects.requireNonNull(resources, "resources");
         }
@@ -173,6 +178,7 @@ public sealed interface Message {
      */
     record Obstruction(Blocker blocker, ResourceVector leftByEarlier) {
         public Obstruction {
+            leftByEarlier.requireWithinOneNode();
             Objects.requireNonNull(blocker, "blocker");
             Objects.requireNonNull(leftByEarlier, "leftByEarlier");
         }
@@ -194,6 +200,7 @@ public sealed interface Message {
     /** All that a hold is expected to have, {@code inMillis} after the report. */
     record Prospect(long inMillis, ResourceVector resources) {
         public Prospect {
+            resources.requireWithinOneNode();
             Bounds.require("inMillis", inMillis, 0, Bounds.DURATION_MILLIS);
             Objects.requireNonNull(resources, "resources");
         }
@@ -215,6 +222,7 @@ public sealed interface Message {
      */
     record Status(long counter, long clockMillis, ResourceVector spare, boolean submitting) {
         public Status {
+            spare.requireWithinOneNode();
             Bounds.require("counter", counter, 0, Bounds.COUNTER);
             Objects.requireNonNull(spare, "spare");
         }

@@ -11,6 +11,7 @@ import potluck.core.NodeId;
  */
 public record Peer(NodeId id, long incarnation, ResourceVector lent, boolean accepting, long counter) {
     public Peer {
+        lent.requireWithinOneNode();
         Objects.requireNonNull(id, "id");
         Objects.requireNonNull(lent, "lent");
         Bounds.require("counter", counter, 0, Bounds.COUNTER);

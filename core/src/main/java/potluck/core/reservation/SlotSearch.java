@@ -223,7 +223,7 @@ final class SlotSearch {
     }
 
     private WaitReason busy(int held) {
-        if (lacksOnlyMemory()) return fit.reason(WaitReason.Kind.MEMORY_BUSY, held, 0);
+        if (hasSlotsButLacksTheRest()) return fit.reason(WaitReason.Kind.RESOURCES_BUSY, held, 0);
         if (fit.demand.wholeNodes()) return fit.reason(WaitReason.Kind.NODES_BUSY, held, 0);
         boolean onlyHome = fit.home != null
                 && lacksHome()
@@ -375,7 +375,7 @@ final class SlotSearch {
         return claim != null && expectedRanks(claim) == 0;
     }
 
-    private boolean lacksOnlyMemory() {
+    private boolean hasSlotsButLacksTheRest() {
         int bySlots = 0;
         for (Claim claim : claimsInScope()) {
             int ranks = fit.heldRanksBySlots(claim);

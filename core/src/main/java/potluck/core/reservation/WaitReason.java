@@ -3,7 +3,6 @@ package potluck.core.reservation;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import potluck.core.NodeId;
-import potluck.core.Quantities;
 import potluck.core.Text;
 
 /**
@@ -14,7 +13,7 @@ import potluck.core.Text;
  * @param eligibleSlots all the slots of the accepting nodes that it may use
  * @param poolSlots all the slots of all accepting nodes
  * @param limit the policy's number, for the kinds that are about one; else 0
- * @param lackingMemory what the job asks for, if memory is what it lacks
+ * @param lacking what the job asks for, if it lacks something other than slots
  * @param blocker a job in its way, if it waits for other jobs
  */
 public record WaitReason(
@@ -24,24 +23,27 @@ public record WaitReason(
         int eligibleSlots,
         int poolSlots,
         int limit,
-        @Nullable Memory lackingMemory,
+        @Nullable Asked lacking,
         Message.@Nullable Blocker blocker) {
-    /** In bytes. */
-    public record Memory(long perRank, long perNode) {
-        String describe() {
-            String forRanks = Quantities.formatSize(perRank) + " for each rank";
-            String forNodes = Quantities.formatSize(perNode) + " on each node";
-            if (perRank == 0) return forNodes;
-            return perNode == 0 ? forRanks : forRanks + " and " + forNodes;
+    public record Asked(ResourceVector perRank, ResourceVector perNode) {
+        String kinds() {
+            return perRank.atLeast(perNode).otherKinds();
+        }
+
+        String amounts() {
+            String forRanks = perRank.otherAmounts() + " for each rank";
+            String forNodes = perNode.otherAmounts() + " on each node";
+            if (perRank.otherKinds().isEmpty()) return forNodes;
+            return perNode.otherKinds().isEmpty() ? forRanks : forRanks + " and " + forNodes;
         }
     }
 
     public enum Kind {
-        /** In slots or in memory. */
+        /** In slots or in any other resource. */
         POOL_TOO_SMALL,
         SLOTS_BUSY,
-        /** Slots are free for it, but not the memory to go with them. */
-        MEMORY_BUSY,
+        /** Slots are free for it, but not the other resources to go with them. */
+        RESOURCES_BUSY,
         /** It takes whole nodes, and too few are empty. */
         NODES_BUSY,
         /** It lacks only the slot for rank 0. */
@@ -60,7 +62,7 @@ public record WaitReason(
     }
 
     WaitReason blaming(Message.@Nullable Blocker job) {
-        return new WaitReason(kind, wantedSlots, heldSlots, eligibleSlots, poolSlots, limit, lackingMemory, job);
+        return new WaitReason(kind, wantedSlots, heldSlots, eligibleSlots, poolSlots, limit, lacking, job);
     }
 
     /** A fragment that follows "the job". Nodes go by their ids. */
@@ -83,7 +85,7 @@ public record WaitReason(
         return switch (kind) {
             case POOL_TOO_SMALL -> needs + "; " + shortage() + ", so it starts when a volunteer joins";
             case SLOTS_BUSY -> has + "; other jobs have the rest of the " + eligibleSlots + " that it may use";
-            case MEMORY_BUSY -> has + "; other jobs have the memory that it needs" + memory();
+            case RESOURCES_BUSY -> has + "; other jobs have the " + lacked(" that it needs");
             case NODES_BUSY -> has + "; it needs nodes to itself, and other jobs are using them";
             case HOME_BUSY ->
                 has + "; it waits only for a slot on this machine, for rank 0, which --anywhere does without";
@@ -100,12 +102,12 @@ public record WaitReason(
         };
     }
 
-    private String memory() {
-        return lackingMemory == null ? "" : " (" + lackingMemory.describe() + ")";
+    private String lacked(String afterKinds) {
+        return lacking == null ? "rest" + afterKinds : lacking.kinds() + afterKinds + " (" + lacking.amounts() + ")";
     }
 
     private String shortage() {
-        if (lackingMemory != null) return "the nodes that it may use lend too little memory" + memory();
+        if (lacking != null) return "the nodes that it may use lend too little " + lacked("");
         String owner = eligibleSlots == poolSlots ? "the pool has " : "the nodes that it may use have ";
         if (eligibleSlots < wantedSlots) return owner + "only " + eligibleSlots;
         return owner + eligibleSlots + ", but only " + heldSlots + " fit its ranks per node and CPUs per rank";

@@ -12,6 +12,7 @@ import potluck.core.NodeId;
 import potluck.core.WaitStatus;
 import potluck.core.reservation.Attempt;
 import potluck.core.reservation.Demand;
+import potluck.core.reservation.ResourceVector;
 
 /** An allocation on ash, its submitter, and birch, with two ranks on each. The test plays the agent and the clock. */
 final class TestJob implements Candidates {
@@ -51,7 +52,21 @@ final class TestJob implements Candidates {
 
     @Override
     public Demand demand() {
-        return new Demand(4, 4, 0, 1, false, ASH, ASH, Set.of(ASH, BIRCH), List.of(), -1, 0, 0, false, 0, 0);
+        return new Demand(
+                4,
+                4,
+                0,
+                ResourceVector.ofSlots(1),
+                false,
+                ASH,
+                ASH,
+                Set.of(ASH, BIRCH),
+                List.of(),
+                -1,
+                ResourceVector.NONE,
+                false,
+                0,
+                0);
     }
 
     @Override

@@ -62,7 +62,10 @@ class BadValuesTest {
         assertThatThrownBy(() -> new Message.Prospect(-1, ResourceVector.NONE)).hasMessageStartingWith("inMillis=-1");
         assertThatThrownBy(
                         () -> new DemandBuilder(1, Set.of()).memoryPerRank(-1).build())
-                .hasMessageStartingWith("memoryPerRank=-1");
+                .hasMessageStartingWith("memoryBytes=-1");
+        assertThatThrownBy(() -> new Message.Prospect(0, ResourceVector.ofMemory(Long.MAX_VALUE)))
+                .hasMessageStartingWith("memoryBytes=");
+        assertThatThrownBy(() -> need(Bounds.NODE_SLOTS + 1)).hasMessageStartingWith("slots=16385");
     }
 
     @Test

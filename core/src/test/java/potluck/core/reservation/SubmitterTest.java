@@ -31,7 +31,7 @@ class SubmitterTest {
     void jobOnThisNodeAloneStartsInOneStepAndLeavesNoTimer() {
         assertThat(submit(ranks(1)))
                 .containsExactly(
-                        new Effect.Committed(FIRST, ASH.id(), List.of(0), 0),
+                        new Effect.Committed(FIRST, ASH.id(), List.of(0), ResourceVector.ofSlots(1)),
                         new Effect.Start(FIRST, List.of(new Allotment(ASH.id(), 1, 1))));
 
         assertThat(step(new Event.Finish(JOB))).containsExactly(new Effect.Kill(FIRST));

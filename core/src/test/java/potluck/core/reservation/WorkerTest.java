@@ -53,11 +53,11 @@ class WorkerTest {
     @Test
     void nobodyTakesACommittedSlot() {
         hold(A, 2, 3);
-        assertThat(commit(A, 3)).startsWith(new Effect.Committed(A, ASH, List.of(0, 1, 2), 0));
+        assertThat(commit(A, 3)).startsWith(new Effect.Committed(A, ASH, List.of(0, 1, 2), ResourceVector.ofSlots(3)));
         hold(B, 1, 4);
 
         assertThat(slots(B)).isEqualTo(1);
-        assertThat(commit(B, 1)).startsWith(new Effect.Committed(B, ASH, List.of(3), 0));
+        assertThat(commit(B, 1)).startsWith(new Effect.Committed(B, ASH, List.of(3), ResourceVector.ofSlots(1)));
     }
 
     @Test

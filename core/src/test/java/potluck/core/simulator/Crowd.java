@@ -138,7 +138,8 @@ final class Crowd {
                 for (Allotment part : job.start.allotments()) {
                     if (!part.node().equals(node.id)) continue;
                     slots -= part.slots();
-                    memoryBytes -= part.ranks() * job.demand.memoryPerRank() + job.demand.memoryPerNode();
+                    memoryBytes -= part.ranks() * job.demand.perRank().memoryBytes()
+                            + job.demand.perNode().memoryBytes();
                 }
             }
             int room = demand.wholeNodes() && slots < node.slots()

@@ -8,6 +8,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.core.NodeId;
 import potluck.core.reservation.Demand;
+import potluck.core.reservation.ResourceVector;
 
 /** Lets a test name only the parts of a {@link Demand} that it is about. */
 public final class DemandBuilder {
@@ -118,15 +119,14 @@ public final class DemandBuilder {
                 minRanks,
                 maxRanks,
                 ranksPerNode,
-                cpusPerRank,
+                new ResourceVector(cpusPerRank, memoryPerRank),
                 eachNode,
                 home,
                 near,
                 eligible,
                 groups,
                 waitMillis,
-                memoryPerRank,
-                memoryPerNode,
+                ResourceVector.ofMemory(memoryPerNode),
                 wholeNodes,
                 runMillis,
                 patienceMillis);
@@ -138,15 +138,14 @@ public final class DemandBuilder {
                 other.minRanks(),
                 other.maxRanks(),
                 other.ranksPerNode(),
-                other.cpusPerRank(),
+                other.perRank(),
                 other.eachNode(),
                 other.home(),
                 other.near(),
                 eligible,
                 other.preferredGroups(),
                 other.waitMillis(),
-                other.memoryPerRank(),
-                other.memoryPerNode(),
+                other.perNode(),
                 other.wholeNodes(),
                 other.runMillis(),
                 other.patienceMillis());

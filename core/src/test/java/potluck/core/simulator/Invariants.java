@@ -141,8 +141,9 @@ final class Invariants {
             require(false, "a slot is reused while processes may live there");
         }
         here.add(commit);
-        long memoryBytes =
-                here.stream().mapToLong(each -> each.effect.memoryBytes()).sum();
+        long memoryBytes = here.stream()
+                .mapToLong(each -> each.effect.resources().memoryBytes())
+                .sum();
         require(memoryBytes <= node.settings().lent().memoryBytes(), "memory is promised twice");
         commit.whole = committed.slotIndexes().size() == node.slots();
     }
@@ -212,7 +213,9 @@ final class Invariants {
             commit.used = true;
             require(commit.whole || !demand.wholeNodes(), "a job lacks part of a node that it wants whole");
             require(
-                    commit.effect.memoryBytes() == allotment.ranks() * demand.memoryPerRank() + demand.memoryPerNode(),
+                    commit.effect.resources().memoryBytes()
+                            == allotment.ranks() * demand.perRank().memoryBytes()
+                                    + demand.perNode().memoryBytes(),
                     "a job starts with the wrong memory");
             require(demand.eligible().contains(allotment.node()), "a job starts on a node that it may not use");
             int most = demand.eachNode() ? 1 : demand.ranksPerNode();
@@ -320,7 +323,9 @@ final class Invariants {
     static int room(Demand demand, ResourceVector resources) {
         int ranks = 0;
         while ((ranks + 1) * demand.cpusPerRank() <= resources.slots()
-                && (ranks + 1) * demand.memoryPerRank() + demand.memoryPerNode() <= resources.memoryBytes()) ranks++;
+                && (ranks + 1) * demand.perRank().memoryBytes()
+                                + demand.perNode().memoryBytes()
+                        <= resources.memoryBytes()) ranks++;
         return demand.ranksPerNode() == 0 ? ranks : Math.min(ranks, demand.ranksPerNode());
     }
 }

@@ -91,7 +91,7 @@ class SabotageTest {
                                                         committed.slotIndexes().size())
                                                 .boxed()
                                                 .toList(),
-                                        committed.memoryBytes())
+                                        committed.resources())
                                 : effect)
                         .toList());
     }

@@ -6,6 +6,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.core.NodeId;
+import potluck.core.reservation.ResourceVector;
 import potluck.mesh.network.Contact;
 import potluck.mesh.network.Nat;
 import potluck.mesh.network.Transport;
@@ -22,15 +23,16 @@ import potluck.platform.settings.PortRange;
  *
  * @param serial grows with each change within an incarnation
  * @param seniority of two nodes that want one name, the lower keeps it
+ * @param lent what other people's jobs may use there
  */
 public record NodeInfo(
-        Fixed fixed, long serial, String name, long seniority, Networks networks, int slots, String state) {
+        Fixed fixed, long serial, String name, long seniority, Networks networks, ResourceVector lent, String state) {
     public static final String READY = "ready";
     public static final String PAUSED = "paused";
     public static final String IN_USE = "in-use";
 
     public NodeInfo {
-        if (!Labels.isValid(name) || slots < 0) throw new IllegalArgumentException("not a node's description");
+        if (!Labels.isValid(name) || lent == null) throw new IllegalArgumentException("not a node's description");
     }
 
     /**
@@ -38,7 +40,6 @@ public record NodeInfo(
      *
      * @param incarnation new at each start of its agent
      * @param ports the only ports that its jobs may listen on
-     * @param lentMemory how many bytes other people's jobs may use there
      * @param isolatesGuests whether it has {@code --guest-network none}
      * @param overlayProblem why it cannot be on an overlay network
      * @param mountProblem why it cannot mount FUSE for a job
@@ -52,7 +53,7 @@ public record NodeInfo(
             Machine machine,
             List<String> tags,
             boolean sandbox,
-            long lentMemory,
+
             boolean isolatesGuests,
             @Nullable Failure overlayProblem,
             @Nullable Failure mountProblem) {}
@@ -110,8 +111,8 @@ public record NodeInfo(
         return fixed.sandbox();
     }
 
-    public long lentMemory() {
-        return fixed.lentMemory();
+    public int slots() {
+        return lent.slots();
     }
 
     public List<Endpoint> endpoints() {
@@ -178,16 +179,16 @@ public record NodeInfo(
     }
 
     public NodeInfo named(String newName, long newSeniority) {
-        return new NodeInfo(fixed, serial + 1, newName, newSeniority, networks, slots, state);
+        return new NodeInfo(fixed, serial + 1, newName, newSeniority, networks, lent, state);
     }
 
     public NodeInfo lending(int newSlots, String newState) {
-        if (slots == newSlots && state.equals(newState)) return this;
-        return new NodeInfo(fixed, serial + 1, name, seniority, networks, newSlots, newState);
+        if (slots() == newSlots && state.equals(newState)) return this;
+        return new NodeInfo(fixed, serial + 1, name, seniority, networks, lent.withSlots(newSlots), newState);
     }
 
     NodeInfo on(Networks newNetworks) {
         if (networks.equals(newNetworks)) return this;
-        return new NodeInfo(fixed, serial + 1, name, seniority, newNetworks, slots, state);
+        return new NodeInfo(fixed, serial + 1, name, seniority, newNetworks, lent, state);
     }
 }

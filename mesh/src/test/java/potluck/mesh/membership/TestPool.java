@@ -15,6 +15,7 @@ import java.util.logging.Level;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
 import potluck.core.NodeId;
+import potluck.core.reservation.ResourceVector;
 import potluck.mesh.TestNetwork;
 import potluck.mesh.TestNodeInfo;
 import potluck.mesh.identity.Identity;
@@ -86,12 +87,17 @@ final class TestPool implements AutoCloseable {
                     TestNodeInfo.node(wantedName, 1).machine(),
                     List.of(),
                     true,
-                    0,
                     false,
                     null,
                     null);
-            roster = new Roster(
-                    new NodeInfo(fixed, 0, wantedName, 0, NodeInfo.Networks.of(transport), 1, NodeInfo.READY));
+            roster = new Roster(new NodeInfo(
+                    fixed,
+                    0,
+                    wantedName,
+                    0,
+                    NodeInfo.Networks.of(transport),
+                    ResourceVector.ofSlots(1),
+                    NodeInfo.READY));
             membership = new Membership(identity, transport, roster, policy, List.of(), scheduler);
             membership.messenger().answer(ECHO, (from, text) -> text);
             roster.onChange(node -> {

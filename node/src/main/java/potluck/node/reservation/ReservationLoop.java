@@ -10,7 +10,6 @@ import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.core.NodeId;
-import potluck.core.reservation.Bounds;
 import potluck.core.reservation.Effect;
 import potluck.core.reservation.Event;
 import potluck.core.reservation.Message;
@@ -59,7 +58,7 @@ public final class ReservationLoop {
     }
 
     private static ResourceVector lent(NodeInfo node) {
-        return new ResourceVector(node.slots(), Math.max(0, Math.min(node.lentMemory(), Bounds.NODE_MEMORY_BYTES)));
+        return node.lent().atMost(ResourceVector.LARGEST_NODE);
     }
 
     public void start() {

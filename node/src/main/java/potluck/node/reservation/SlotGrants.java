@@ -20,6 +20,7 @@ import potluck.core.reservation.Attempt;
 import potluck.core.reservation.Effect;
 import potluck.core.reservation.Event;
 import potluck.core.reservation.GrantedLease;
+import potluck.core.reservation.ResourceVector;
 import potluck.platform.time.Clock;
 import potluck.platform.time.Scheduler;
 
@@ -42,8 +43,7 @@ public final class SlotGrants {
     public static final class Grant {
         private final Attempt attempt;
         private final NodeId submitter;
-        private final int slots;
-        private final long memoryBytes;
+        private final ResourceVector resources;
         private final List<Integer> processors;
         private final Set<Runnable> evictions = new HashSet<>();
         private volatile long expiresAtMillis = Long.MAX_VALUE;
@@ -56,8 +56,7 @@ public final class SlotGrants {
         private Grant(Effect.Committed commit, List<Integer> processors) {
             attempt = commit.attempt();
             submitter = commit.submitter();
-            slots = commit.slotIndexes().size();
-            memoryBytes = commit.memoryBytes();
+            resources = commit.resources();
             this.processors = processors;
         }
 
@@ -100,12 +99,12 @@ public final class SlotGrants {
         }
 
         public int slots() {
-            return slots;
+            return resources.slots();
         }
 
-        /** The memory reserved for the job on this node; 0 if it asked for none. */
-        public long memoryBytes() {
-            return memoryBytes;
+        /** What is reserved for the job on this node. It has 0 of whatever the job did not ask for. */
+        public ResourceVector resources() {
+            return resources;
         }
 
         /** Those that its slots stand for; none means all. */

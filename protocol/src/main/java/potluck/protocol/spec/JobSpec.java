@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.core.TaskList;
+import potluck.core.reservation.ResourceVector;
 
 /**
  * All that was asked for of one job or step, with the settings that held when it was submitted. A job's journal keeps
@@ -91,8 +92,13 @@ public record JobSpec(
     /** From {@code min} to {@code max} ranks. */
     public record Ranks(int min, int max) {}
 
-    /** The bytes to reserve for each of these, or 0. */
-    public record Memory(long perRank, long perSlot, long perNode) {}
+    /** What to reserve besides slots, for each of these. */
+    public record Resources(ResourceVector perRank, ResourceVector perSlot, ResourceVector perNode) {
+        /** All that so many ranks take, with so many slots among them. */
+        public ResourceVector of(int ranks, int slots) {
+            return perRank.times(ranks).atLeast(perSlot.times(slots)).withSlots(slots);
+        }
+    }
 
     /**
      * How much the job reserves, or a step takes of its job's slots.
@@ -110,7 +116,7 @@ public record JobSpec(
             int nodes,
             int ranksPerNode,
             @Nullable Integer cpusPerRank,
-            Memory memory,
+            Resources resources,
             boolean exclusive,
             boolean oversubscribes,
             boolean overlaps,
