@@ -38,7 +38,7 @@ public sealed interface ArrayEvent {
 
     record LaneEnded(int lane, Outcome outcome) implements ArrayEvent {}
 
-    /** Every lane has been told to save itself and to wait again. */
+    /** The array is to be put off, and its lanes are told to save themselves. No task starts after this. */
     record Recalled() implements ArrayEvent {}
 
     record Stop(Outcome outcome) implements ArrayEvent {}

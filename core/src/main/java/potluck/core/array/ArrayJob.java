@@ -97,7 +97,7 @@ public final class ArrayJob {
         else if (event instanceof ArrayEvent.Idle idle) next(lane(idle.lane()), idle, nowMillis);
         else if (event instanceof ArrayEvent.TaskEnded end) onTaskEnded(lane(end.lane()), end);
         else if (event instanceof ArrayEvent.FilesSafe safe) onFilesSafe(lane(safe.lane()));
-        else if (event instanceof ArrayEvent.Requeued lost) onRequeued(lane(lost.lane()), lost.ran());
+        else if (event instanceof ArrayEvent.Requeued lost) onRequeued(lane(lost.lane()));
         else if (event instanceof ArrayEvent.LaneEnded end) onLaneEnded(lane(end.lane()), end.outcome());
         else throw new AssertionError("unhandled event: " + event);
     }
@@ -141,9 +141,14 @@ public final class ArrayJob {
 
     /** Has one lane wait for slots for as long as there is a task for it, and ends the array with its last lane. */
     private void adjust() {
+        TaskCounts counts = tasks.counts();
+        if (recalled && stop == null && counts.waiting() > 0 && counts.running() + counts.returning() == 0) {
+            effects.add(new ArrayEffect.AllWaiting(true));
+            stop(Outcome.SUSPENDED);
+        }
         long staging = count(Phase.STAGING);
         boolean lacksOne =
-                stop == null && tasks.counts().waiting() > staging && staging + count(Phase.RUNNING) < atOnce;
+                stop == null && !recalled && counts.waiting() > staging && staging + count(Phase.RUNNING) < atOnce;
         for (Lane lane : lanes.values()) {
             if (lane.phase != Phase.WAITING) continue;
             if (!lacksOne) {
@@ -176,7 +181,7 @@ public final class ArrayJob {
         Optional<ArrayTask> task;
         if (!mayRun) task = Optional.empty();
         else if (lane.isTakenUp) task = Optional.ofNullable(lane.current);
-        else task = turnIsOver(lane, idle, nowMillis) ? Optional.empty() : tasks.take();
+        else task = recalled || turnIsOver(lane, idle, nowMillis) ? Optional.empty() : tasks.take();
         if (task.isEmpty()) {
             advance(lane, Phase.RUNNING, Phase.CLOSING);
             effects.add(new ArrayEffect.Finish(lane.number));
@@ -229,7 +234,7 @@ public final class ArrayJob {
         return again;
     }
 
-    private void onRequeued(Lane lane, boolean ran) {
+    private void onRequeued(Lane lane) {
         BitSet again = repeatReturning(lane);
         release(lane).ifPresent(task -> {
             if (tasks.mayRestart(task)) {
@@ -242,8 +247,6 @@ public final class ArrayJob {
         if (!again.isEmpty()) effects.add(new ArrayEffect.RunsAgain(again.cardinality(), TaskList.format(again)));
         lane.phase = Phase.WAITING;
         lane.isTakenUp = false;
-        if (recalled && lanes.values().stream().noneMatch(each -> each.phase == Phase.RUNNING || each.current != null))
-            effects.add(new ArrayEffect.AllWaiting(ran));
     }
 
     private void onLaneEnded(Lane lane, Outcome outcome) {
@@ -252,6 +255,8 @@ public final class ArrayJob {
         release(lane).ifPresent(task -> {
             // The policy's limit counts from the lane's start, so only its first task has had all of it.
             if (outOfTime && lane.tasksThisTurn == 1 && !lane.isTakenUp) settle(task, outcome);
+            // A lane ends well with a task unfinished when that has saved itself ahead of the policy's limit.
+            else if (outcome.status() == 0 && !tasks.mayRestart(task)) settle(task, Outcome.SAVED);
             else tasks.putBack(task);
         });
         if (outcome.state().equals("failed") && !outOfTime) {
