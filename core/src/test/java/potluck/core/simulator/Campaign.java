@@ -11,6 +11,8 @@ final class Campaign {
     /** A crowd takes far longer to simulate than a scenario. */
     private static final int SEEDS_PER_CROWD = 50;
 
+    private static final int SEEDS_PER_ARRAY = 10;
+
     private Campaign() {}
 
     /** Takes the first seed and the number of seeds. */
@@ -24,6 +26,7 @@ final class Campaign {
                     .forEach((state, jobs) -> outcomes.merge(state, jobs, Integer::sum));
             for (long seed = first + done; seed < first + done + batch; seed++) {
                 if (seed % SEEDS_PER_CROWD == 0 || count == 1) Crowd.run(seed, Stepper.FAITHFUL);
+                if (seed % SEEDS_PER_ARRAY == 0 || count == 1) Scenario.runWithArrays(seed, ArrayStepper.FAITHFUL);
             }
             System.out.println(Text.count(done + batch, "seed") + " passed; jobs: " + outcomes);
         }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiConsumer;
+import java.util.function.LongConsumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -220,14 +221,18 @@ class SabotageTest {
     }
 
     private static void assertCaught(String violation, Stepper broken) {
-        assertCaught(violation, Scenario::run, broken);
+        assertCaught(violation, seed -> Scenario.run(seed, broken));
+    }
+
+    private static void assertCaught(String violation, BiConsumer<Long, Stepper> simulation, Stepper broken) {
+        assertCaught(violation, seed -> simulation.accept(seed, broken));
     }
 
     /** One fault can break several invariants, so this looks for a seed on which it breaks the one named. */
-    private static void assertCaught(String violation, BiConsumer<Long, Stepper> simulation, Stepper broken) {
+    static void assertCaught(String violation, LongConsumer simulation) {
         for (long seed = 1; seed <= SEEDS; seed++) {
             try {
-                simulation.accept(seed, broken);
+                simulation.accept(seed);
             } catch (AssertionError caught) {
                 if (!caught.getMessage().startsWith("seed " + seed + ": " + violation)) continue;
                 assertThat(caught).hasMessageContaining("last steps:").hasMessageContaining("-> ");

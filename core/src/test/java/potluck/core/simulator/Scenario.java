@@ -2,6 +2,7 @@ package potluck.core.simulator;
 
 import java.util.List;
 import java.util.SplittableRandom;
+import potluck.core.TaskList;
 import potluck.core.allocation.AllocationEvent;
 import potluck.core.reservation.Event;
 import potluck.core.reservation.Limits;
@@ -35,6 +36,42 @@ final class Scenario {
     /** Throws an {@link AssertionError} with the seed and the trace if an invariant fails. */
     static SimulatedPool run(long seed, Stepper stepper) {
         return new Scenario(seed, stepper).run();
+    }
+
+    /** The seed's pool, jobs and faults, with arrays among the jobs, and more restarts of their agents. */
+    static SimulatedPool runWithArrays(long seed, ArrayStepper stepper) {
+        Scenario scenario = new Scenario(seed, Stepper.FAITHFUL);
+        for (int i = scenario.random.nextInt(1, 3); i > 0; i--)
+            scenario.pool.timeline.after(scenario.random.nextInt(3_000), () -> scenario.submitArray(stepper));
+        return scenario.run();
+    }
+
+    private void submitArray(ArrayStepper stepper) {
+        SimulatedNode node = any(nodes);
+        if (!node.isAwake()) return;
+        DemandBuilder demand = pool.ranks(chance(0.7) ? 1 : 2).near(node.id.value());
+        if (chance(0.5)) demand.patience(random.nextInt(5_000, 25_000));
+        TaskList list = TaskList.parse("1-" + random.nextInt(1, 25) + (chance(0.5) ? "%" + random.nextInt(1, 4) : ""));
+        SimulatedArray array = new SimulatedArray(
+                pool,
+                node,
+                new SimulatedArray.Terms(
+                        list,
+                        demand,
+                        any(List.of(100, 1_500, 5_000)),
+                        chance(0.8),
+                        chance(0.4),
+                        chance(0.15),
+                        chance(0.15) ? 4_000 : 0,
+                        chance(0.7) ? 0 : 0.08),
+                stepper);
+        pool.arrays.add(array);
+        for (int i = random.nextInt(3); i > 0; i--) {
+            pool.timeline.after(random.nextInt(FAULTY_MILLIS / 2), () -> {
+                if (chance(0.3)) node.whenAwake(array::suspend);
+                else crash(node, random.nextInt(3_000));
+            });
+        }
     }
 
     private SimulatedPool run() {

@@ -73,7 +73,10 @@ final class SimulatedAllocation implements Candidates {
 
     /** As the journal has it. A patient attempt that was running goes on half of the time. */
     void takeUp() {
-        boolean goesOn = running && job.demand.patienceMillis() > 0 && !job.released && pool.random.nextBoolean();
+        takeUp(running && job.demand.patienceMillis() > 0 && !job.released && pool.random.nextBoolean());
+    }
+
+    void takeUp(boolean goesOn) {
         if (job.released) return;
         boolean wasPlaced =
                 open != null || job.abandonedAttempts.contains(job.start == null ? null : job.start.attempt());
@@ -87,6 +90,17 @@ final class SimulatedAllocation implements Candidates {
         Attempt last = job.start == null ? new Attempt(job.id, 1) : job.start.attempt();
         begin(new AllocationEvent.TakeUp(last, wasPlaced ? job.start.allotments() : List.of(), goesOn ? 1 : -1));
         if (goesOn) onStart(job.start);
+    }
+
+    /** Gives back the slots of an attempt that an earlier agent has left. */
+    void giveUp() {
+        pool.invariants.onTakeUp(job);
+        node.deliver(new Event.TakeUp(job.start.attempt(), job.start.allotments(), job.demand));
+        node.deliver(new Event.Finish(job.id));
+    }
+
+    boolean isWaiting() {
+        return allocation.isWaiting();
     }
 
     void recall(NodeId from) {
@@ -135,7 +149,10 @@ final class SimulatedAllocation implements Candidates {
         }
         starters = start.allotments().stream().map(Allotment::node).toList();
         ranks = new RankMap(node.id, node.id.value(), machines);
-        tell(new AllocationEvent.Reserved(start.attempt(), ranks, 0));
+        tell(new AllocationEvent.Reserved(
+                start.attempt(),
+                ranks,
+                job.lane == null ? 0 : job.lane.array().terms.mostRunMillis()));
     }
 
     void onLost(Effect.Lost lost) {
@@ -170,6 +187,7 @@ final class SimulatedAllocation implements Candidates {
     }
 
     private void perform(AllocationEffect effect) {
+        if (job.lane != null) job.lane.on(effect);
         if (effect instanceof AllocationEffect.Reserve reserve) {
             job.released |= reserve.event() instanceof Event.Finish;
             node.deliver(reserve.event());
@@ -192,7 +210,7 @@ final class SimulatedAllocation implements Candidates {
             owing.clear();
             owing.addAll(starters);
             owing.remove(node.id);
-            forEachWorker(AttemptEvent.WorkerDone::new);
+            if (job.lane == null) forEachWorker(AttemptEvent.WorkerDone::new);
         } else if (effect instanceof AllocationEffect.Deliver || effect instanceof AllocationEffect.SetAside) {
             report(node.id, 0, new AttemptEvent.Delivered());
         } else if (effect instanceof AllocationEffect.Close) {
@@ -259,10 +277,8 @@ final class SimulatedAllocation implements Candidates {
         node.later(afterMillis, () -> {
             // A stream loses nothing, so a worker that sleeps answers when it wakes.
             pool.node(from).whenAwake(() -> {
-                boolean lost = job.lost != null
-                        && job.lost.attempt().equals(attempt)
-                        && job.lost.node().equals(from);
-                if (from.equals(node.id) || !lost) tell(new AllocationEvent.During(attempt, event));
+                if (from.equals(node.id) || !job.hasLost(attempt, from))
+                    tell(new AllocationEvent.During(attempt, event));
             });
         });
     }
@@ -271,8 +287,9 @@ final class SimulatedAllocation implements Candidates {
         Invariants.require(open == null, "a job ends with an attempt open");
         if (job.state == SimulatedJob.State.GAVE_UP) return;
         Invariants.require(!job.hasEnded(), "a job ends twice");
-        Invariants.require(outcome.status() != 0 || hasRun, "a job succeeds without having run");
-        Invariants.require(outcome.status() != 0 || owing.isEmpty(), "a job succeeds although results are missing");
+        boolean succeeds = outcome.status() == 0 && (job.lane == null || !job.lane.isWithdrawn());
+        Invariants.require(!succeeds || hasRun, "a job succeeds without having run");
+        Invariants.require(!succeeds || owing.isEmpty(), "a job succeeds although results are missing");
         job.endedAtMillis = pool.nowMillis();
         job.state = switch (outcome.state()) {
             case "done" -> SimulatedJob.State.DONE;

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import potluck.core.JobId;
+import potluck.core.NodeId;
 import potluck.core.reservation.Allotment;
 import potluck.core.reservation.Attempt;
 import potluck.core.reservation.Demand;
@@ -57,6 +58,9 @@ final class SimulatedJob {
     long endedAtMillis;
     Effect.@Nullable Start start;
     Effect.@Nullable Lost lost;
+    /** Set if it is one lane of an array. */
+    @Nullable
+    SimulatedLane lane;
 
     SimulatedJob(JobId id, SimulatedNode submitter, Demand demand, long runMillis, long nowMillis) {
         this.id = id;
@@ -72,6 +76,10 @@ final class SimulatedJob {
 
     boolean runs(Attempt attempt) {
         return isRunning() && !released && start.attempt().equals(attempt);
+    }
+
+    boolean hasLost(Attempt attempt, NodeId node) {
+        return lost != null && lost.attempt().equals(attempt) && lost.node().equals(node);
     }
 
     boolean hasStarted() {

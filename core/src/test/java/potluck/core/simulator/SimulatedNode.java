@@ -43,6 +43,8 @@ final class SimulatedNode {
 
     /** When it last crashed, slept or was reconfigured, which excuses it from what is promised of a steady node. */
     long disturbedAtMillis = -1;
+    /** How often its machine has gone down. */
+    int crashes;
 
     SimulatedNode(SimulatedPool pool, NodeId id, ResourceVector lent) {
         this.pool = pool;
@@ -92,14 +94,18 @@ final class SimulatedNode {
         deliver(settings);
         List.copyOf(savedLeases.values()).forEach(lease -> deliver(new Event.Restore(lease)));
         for (SimulatedJob job : pool.jobs()) {
-            if (job.submitter.equals(this) && job.state == SimulatedJob.State.ABANDONED && job.detached)
-                job.allocation.takeUp();
+            if (job.submitter.equals(this)
+                    && job.state == SimulatedJob.State.ABANDONED
+                    && job.detached
+                    && job.lane == null) job.allocation.takeUp();
         }
+        pool.arraysOf(this).forEach(SimulatedArray::takeUp);
     }
 
     /** The machine goes down. */
     void crash() {
         savedLeases.clear();
+        crashes++;
         loseAgent();
     }
 
@@ -114,6 +120,7 @@ final class SimulatedNode {
         for (SimulatedJob job : pool.jobs()) {
             if (job.submitter.equals(this) && !job.hasEnded()) job.state = SimulatedJob.State.ABANDONED;
         }
+        pool.arraysOf(this).forEach(SimulatedArray::onAgentLost);
         pool.invariants.onCrash(this, savedLeases);
     }
 
@@ -160,7 +167,8 @@ final class SimulatedNode {
     }
 
     void cancel(SimulatedJob job) {
-        job.allocation.tell(new AllocationEvent.Stop(Outcome.cancelled("its user said so")));
+        if (job.lane != null) job.lane.array().cancel();
+        else job.allocation.tell(new AllocationEvent.Stop(Outcome.cancelled("its user said so")));
     }
 
     void later(long millis, Runnable action) {

@@ -1,5 +1,6 @@
 package potluck.core.simulator;
 
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -25,6 +26,7 @@ final class SimulatedPool {
     final Trace trace = new Trace(TRACE_LINES);
     final Network network;
     final Invariants invariants = new Invariants(this);
+    final List<SimulatedArray> arrays = new ArrayList<>();
 
     /** The longest that ending a job's processes takes. */
     int killMillis = 10;
@@ -69,6 +71,17 @@ final class SimulatedPool {
             if (other.isUp() && !other.equals(node)) node.deliver(new Event.PeerUp(other.peer()));
         }
         announce(node);
+    }
+
+    void restartAgent(SimulatedNode node, int downMillis) {
+        node.loseAgent();
+        timeline.after(downMillis, () -> {
+            if (!node.isUp()) start(node);
+        });
+    }
+
+    List<SimulatedArray> arraysOf(SimulatedNode node) {
+        return arrays.stream().filter(array -> array.node.equals(node)).toList();
     }
 
     void announce(SimulatedNode node) {
@@ -147,6 +160,7 @@ final class SimulatedPool {
     void runToRest() {
         runUntil(timeline::isEmpty);
         explaining(invariants::checkAtRest);
+        explaining(() -> arrays.forEach(SimulatedArray::checkAtRest));
     }
 
     private void explaining(Runnable run) {
