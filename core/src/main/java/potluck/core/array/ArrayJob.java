@@ -162,8 +162,7 @@ public final class ArrayJob {
         if (ended) effects.add(new ArrayEffect.Ended(stop));
     }
 
-    private void beginTurn(Lane lane, long nowMillis) {
-        advance(lane, Phase.STAGING, Phase.RUNNING);
+    private static void beginTurn(Lane lane, long nowMillis) {
         lane.tasksThisTurn = 0;
         lane.turnBeganMillis = nowMillis;
     }
@@ -177,6 +176,8 @@ public final class ArrayJob {
     }
 
     private void next(Lane lane, ArrayEvent.Idle idle, long nowMillis) {
+        // Until it takes its first task it counts as staging, or another lane would be opened for that task.
+        advance(lane, Phase.STAGING, Phase.RUNNING);
         boolean mayRun = lane.phase == Phase.RUNNING && stop == null && !idle.mustEnd();
         Optional<ArrayTask> task;
         if (!mayRun) task = Optional.empty();

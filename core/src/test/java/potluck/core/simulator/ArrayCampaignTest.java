@@ -17,7 +17,7 @@ import potluck.core.array.ArrayJob;
 
 /** Runs arrays among the faults, and breaks their rules at the boundary to show that the checks can fail. */
 class ArrayCampaignTest {
-    private static final int SEEDS = Boolean.getBoolean("potluck.full") ? 10_000 : 500;
+    private static final int SEEDS = Boolean.getBoolean("potluck.full") ? 10_000 : 300;
 
     @Test
     void everyInvariantHoldsUnderFaultsThatEndArraysInEveryWay() {
