@@ -3,6 +3,7 @@ package potluck.coordinator;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -20,6 +21,8 @@ import potluck.core.JobId;
 import potluck.core.NodeId;
 import potluck.core.allocation.Outcome;
 import potluck.core.array.TaskCounts;
+import potluck.core.job.JobLife;
+import potluck.core.job.Milestone;
 import potluck.core.reservation.Allotment;
 import potluck.core.reservation.Attempt;
 import potluck.protocol.local.JobSummary;
@@ -37,12 +40,10 @@ public final class Job implements Attached {
     private final CompletableFuture<JobSummary> ended = new CompletableFuture<>();
     private volatile @Nullable JobRun run;
     private final CompletableFuture<Boolean> settled = new CompletableFuture<>();
-    private volatile boolean suspended;
-    private volatile boolean ranksEnded;
+    private final JobLife life = new JobLife();
 
     // The attempts whose results have not all been delivered.
     private final AtomicInteger unsafeAttempts = new AtomicInteger();
-    private boolean stopped;
 
     Job(
             JobRequest request,
@@ -89,7 +90,7 @@ public final class Job implements Attached {
 
     synchronized void begin(JobRun next) {
         awaited.clear();
-        if (stopped) {
+        if (!life.begin()) {
             next.discard();
             return;
         }
@@ -99,10 +100,7 @@ public final class Job implements Attached {
 
     @Override
     public synchronized void stop(Outcome outcome) {
-        JobRun current = run;
-        if (current != null) current.stop(outcome);
-        else if (!stopped) records.inBackground(() -> finish(outcome));
-        stopped = true;
+        life.stop(outcome).forEach(this::perform);
     }
 
     /** Whether it is taken up again when its agent has restarted. */
@@ -128,11 +126,15 @@ public final class Job implements Attached {
 
     /** Puts it off until the agent has started again, after it has had {@code grace} to save itself. */
     void suspend(String reason, Duration grace) {
-        suspended = true;
-        JobRun current = run;
-        // One that has done its work must not do it again.
-        if (ranksEnded || (current != null && !grace.isZero() && current.recall(reason, grace))) return;
-        stop(Outcome.SUSPENDED);
+        List<JobLife.Effect> effects;
+        // The lock ensures that a job that has begun has its run.
+        synchronized (this) {
+            effects = life.suspend(!grace.isZero());
+        }
+        for (JobLife.Effect effect : effects) {
+            if (!(effect instanceof JobLife.Effect.Recall)) perform(effect);
+            else if (!Objects.requireNonNull(run).recall(reason, grace)) stop(Outcome.SUSPENDED);
+        }
     }
 
     /** Completes when it has ended, or has been put off. */
@@ -182,28 +184,24 @@ public final class Job implements Attached {
 
             @Override
             public void ending() {
-                if (suspended) return;
-                ranksEnded = true;
-                noteOrGiveUp(new JobJournal.RanksEnded());
+                life.ending().forEach(Job.this::perform);
             }
 
             @Override
             public void launched() {
-                noteOrGiveUp(new JobJournal.Launched());
+                life.launched().forEach(Job.this::perform);
                 records.save(summary());
                 started.complete(true);
             }
 
             @Override
             public void requeued(boolean ran) {
-                journal().append(new JobJournal.Requeued());
-                ranksEnded = false;
-                if (suspended) stop(Outcome.SUSPENDED);
+                life.requeued().forEach(Job.this::perform);
             }
 
             @Override
             public void ended(Outcome outcome) {
-                finish(outcome);
+                end(outcome);
             }
         };
     }
@@ -212,18 +210,33 @@ public final class Job implements Attached {
         return records.journal(request.id());
     }
 
-    /** A journal that lacked this could have the job run twice, so it would be worse than none. */
-    private void noteOrGiveUp(JobJournal.Entry entry) {
+    private void perform(JobLife.Effect effect) {
+        if (effect instanceof JobLife.Effect.Write write) write(write.milestone());
+        else if (effect instanceof JobLife.Effect.StopRun stop)
+            Objects.requireNonNull(run).stop(stop.outcome());
+        else if (effect instanceof JobLife.Effect.EndUnbegun early) records.inBackground(() -> end(early.outcome()));
+        else if (effect instanceof JobLife.Effect.PutOff) putOff();
+        else if (effect instanceof JobLife.Effect.Finish finish) finish(finish.outcome());
+        else throw new AssertionError("unhandled effect: " + effect);
+    }
+
+    private void write(Milestone milestone) {
         try {
-            journal().write(entry, request.spec().outlastsAgent());
+            if (milestone.isVital())
+                journal().write(JobPast.entryOf(milestone), request.spec().outlastsAgent());
+            else journal().append(JobPast.entryOf(milestone));
         } catch (IOException e) {
             journal().delete();
         }
     }
 
+    private void end(Outcome outcome) {
+        if (unsafeAttempts.get() > 0) LateResults.keepRecord(records.directory(request.id()));
+        life.ended(outcome).forEach(this::perform);
+    }
+
     private void putOff() {
         try {
-            journal().append(new JobJournal.Requeued());
             output.close();
         } finally {
             settled.complete(true);
@@ -231,11 +244,6 @@ public final class Job implements Attached {
     }
 
     private void finish(Outcome given) {
-        if (unsafeAttempts.get() > 0) LateResults.keepRecord(records.directory(request.id()));
-        if (given.equals(Outcome.SUSPENDED)) {
-            putOff();
-            return;
-        }
         output.sync();
         Outcome outcome = output.orLoss(given);
         JobSummary last = summary().ended(outcome, records.wallMillis());

@@ -11,6 +11,8 @@ import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 import potluck.coordinator.array.LaneIds;
 import potluck.core.JobId;
+import potluck.core.job.Milestone;
+import potluck.core.job.Progress;
 import potluck.core.reservation.Attempt;
 import potluck.dialect.JobCalls;
 import potluck.protocol.local.Invocation;
@@ -19,16 +21,13 @@ import potluck.protocol.spec.JobSpec;
 /** What a job's journal says that it had done when its agent ended. */
 final class JobPast {
     private final Map<JobId, JobJournal.Reserved> holding = new LinkedHashMap<>();
+    private final Progress progress = new Progress();
     private JobJournal.@Nullable Submitted submitted;
     private @Nullable Invocation invocation;
     private JobJournal.@Nullable Detached detached;
     private @Nullable Attempt last;
 
-    private int launches;
-    private int comebacks;
     private int lanes;
-    private boolean running;
-    private boolean ranksEnded;
 
     JobPast(List<JobJournal.Entry> entries) {
         entries.forEach(this::add);
@@ -39,20 +38,23 @@ final class JobPast {
         else if (entry instanceof JobJournal.Accepted accepted) invocation = accepted.invocation();
         else if (entry instanceof JobJournal.Detached terms) detached = terms;
         else if (entry instanceof JobJournal.Released released) holding.remove(released.allocation());
-        else if (entry instanceof JobJournal.RanksEnded) ranksEnded = true;
-        else if (entry instanceof JobJournal.CameBack) comebacks++;
-        else if (entry instanceof JobJournal.Launched) {
-            launches++;
-            running = true;
-        } else if (entry instanceof JobJournal.Requeued) {
-            running = false;
-            ranksEnded = false;
-
-        } else if (entry instanceof JobJournal.Reserved reserved) {
+        else if (entry instanceof JobJournal.Reserved reserved) {
             holding.put(reserved.attempt().job(), reserved);
             last = reserved.attempt();
             lanes = Math.max(lanes, LaneIds.countUpTo(last.job()));
         }
+        for (Milestone milestone : Milestone.values()) {
+            if (entryOf(milestone).equals(entry)) progress.add(milestone);
+        }
+    }
+
+    static JobJournal.Entry entryOf(Milestone milestone) {
+        return switch (milestone) {
+            case LAUNCHED -> new JobJournal.Launched();
+            case RANKS_ENDED -> new JobJournal.RanksEnded();
+            case REQUEUED -> new JobJournal.Requeued();
+            case CAME_BACK -> new JobJournal.CameBack();
+        };
     }
 
     /** When the job was submitted. Empty if a command was waiting for it, which has seen it fail. */
@@ -78,25 +80,11 @@ final class JobPast {
         return Optional.ofNullable(last);
     }
 
-    int launches() {
-        return launches;
-    }
-
-    /** How often it has been started again because its agent had ended under it. */
-    int comebacks() {
-        return comebacks;
+    Progress progress() {
+        return progress;
     }
 
     int lanes() {
         return lanes;
-    }
-
-    boolean wasRunning() {
-        return running;
-    }
-
-    /** To run it again would be to run it twice. */
-    boolean ranksHadEnded() {
-        return ranksEnded;
     }
 }

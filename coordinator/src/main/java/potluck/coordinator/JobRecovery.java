@@ -3,6 +3,7 @@ package potluck.coordinator;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import potluck.coordinator.kept.KeptRecords;
 import potluck.coordinator.kept.KeptWork;
 import potluck.coordinator.output.JobLog;
@@ -12,6 +13,7 @@ import potluck.coordinator.slots.PoolRuns;
 import potluck.core.FailureException;
 import potluck.core.JobId;
 import potluck.core.NodeId;
+import potluck.core.job.Milestone;
 import potluck.core.reservation.Attempt;
 import potluck.dialect.JobCalls;
 import potluck.node.process.Supervisors;
@@ -20,7 +22,6 @@ import potluck.protocol.spec.JobSpec;
 
 /** Takes up the jobs that this node's agent had not finished when it last ended. */
 public final class JobRecovery {
-    private static final int MAX_COMEBACKS = 20;
 
     private final Jobs jobs;
     private final JobRecords records;
@@ -70,18 +71,21 @@ public final class JobRecovery {
         List<KeptWork> goingOn =
                 kept.work().stream().filter(work -> canGoOn(work, id)).toList();
         kept.keepOnly(goingOn);
-        if (past.ranksHadEnded()) return false;
+        if (past.progress().ranksHaveEnded()) return false;
         JobSpec spec = past.spec(calls);
-        if (past.wasRunning() && goingOn.isEmpty()) {
-            if (spec.times().noRequeue() || past.comebacks() >= MAX_COMEBACKS) return false;
-            records.journal(id).append(new JobJournal.CameBack());
-            records.journal(id).append(new JobJournal.Requeued());
-        }
+        Optional<List<Milestone>> writes =
+                past.progress().afterRestart(!goingOn.isEmpty(), !spec.times().noRequeue());
+        if (writes.isEmpty()) return false;
+        writes.get().forEach(milestone -> records.journal(id).append(JobPast.entryOf(milestone)));
         List<Earlier> allocations =
                 spec.start().isArray() ? lanes(past, goingOn) : List.of(allocation(id, past, goingOn));
         jobs.takeUp(
                 requests.ofJob(spec, id),
-                new Jobs.Comeback(past.lastingSince().orElseThrow(), allocations, past.lanes(), past.launches() > 0));
+                new Jobs.Comeback(
+                        past.lastingSince().orElseThrow(),
+                        allocations,
+                        past.lanes(),
+                        past.progress().launches() > 0));
         return true;
     }
 
@@ -92,7 +96,7 @@ public final class JobRecovery {
                 past.holding().stream()
                         .flatMap(each -> each.allotments().stream())
                         .toList(),
-                past.launches() - goingOn.size(),
+                past.progress().launches() - goingOn.size(),
                 goingOn.isEmpty() ? null : goingOn.get(0));
     }
 

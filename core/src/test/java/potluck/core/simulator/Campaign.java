@@ -11,7 +11,8 @@ final class Campaign {
     /** A crowd takes far longer to simulate than a scenario. */
     private static final int SEEDS_PER_CROWD = 50;
 
-    private static final int SEEDS_PER_ARRAY = 10;
+    /** One seed in so many also runs with arrays, and with journals. */
+    private static final int SEEDS_PER_VARIANT = 10;
 
     private Campaign() {}
 
@@ -26,7 +27,9 @@ final class Campaign {
                     .forEach((state, jobs) -> outcomes.merge(state, jobs, Integer::sum));
             for (long seed = first + done; seed < first + done + batch; seed++) {
                 if (seed % SEEDS_PER_CROWD == 0 || count == 1) Crowd.run(seed, Stepper.FAITHFUL);
-                if (seed % SEEDS_PER_ARRAY == 0 || count == 1) Scenario.runWithArrays(seed, ArrayStepper.FAITHFUL);
+                if (seed % SEEDS_PER_VARIANT != 0 && count > 1) continue;
+                Scenario.runWithArrays(seed, ArrayStepper.FAITHFUL);
+                Scenario.runWithJournals(seed, milestone -> true);
             }
             System.out.println(Text.count(done + batch, "seed") + " passed; jobs: " + outcomes);
         }

@@ -2,8 +2,11 @@ package potluck.core.simulator;
 
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import potluck.core.TaskList;
 import potluck.core.allocation.AllocationEvent;
+import potluck.core.job.Milestone;
 import potluck.core.reservation.Event;
 import potluck.core.reservation.Limits;
 import potluck.core.reservation.Timing;
@@ -21,6 +24,8 @@ final class Scenario {
 
     /** Nearly all jobs have time limits, so that loans meet the faults. */
     private final boolean timed;
+    /** Which entries reach the journals of jobs, if they have any. */
+    private @Nullable Predicate<Milestone> journalled;
 
     private Scenario(long seed, Stepper stepper) {
         pool = new SimulatedPool(seed, seed % 3 == 0 ? IMPATIENT : Timing.DEFAULT, stepper);
@@ -44,6 +49,24 @@ final class Scenario {
         for (int i = scenario.random.nextInt(1, 3); i > 0; i--)
             scenario.pool.timeline.after(scenario.random.nextInt(3_000), () -> scenario.submitArray(stepper));
         return scenario.run();
+    }
+
+    /** The seed's pool, jobs and faults, with journals that decide what comes back, and more restarts of agents. */
+    static SimulatedPool runWithJournals(long seed, Predicate<Milestone> isWritten) {
+        Scenario scenario = new Scenario(seed, Stepper.FAITHFUL);
+        scenario.journalled = isWritten;
+        return scenario.run();
+    }
+
+    private void keepJournal(SimulatedJob job, Predicate<Milestone> isWritten) {
+        SimulatedLife life = new SimulatedLife(pool, job, chance(0.8), isWritten);
+        job.life = life;
+        job.detached = true;
+        if (chance(0.5)) return;
+        pool.timeline.after(random.nextInt(3_000), () -> {
+            if (chance(0.5)) job.submitter.whenAwake(life::suspend);
+            else crash(job.submitter, random.nextInt(3_000));
+        });
     }
 
     private void submitArray(ArrayStepper stepper) {
@@ -114,6 +137,7 @@ final class Scenario {
                 pool.submit(node.id.value(), demand, runMillis, random.nextInt(3), chance(0.2) ? 3 : 1, own -> {
                     own.detached = chance(0.4);
                     own.moves = chance(0.15);
+                    if (journalled != null) keepJournal(own, journalled);
                 });
         if (chance(0.1)) job.failedLaunchesLeft = 1;
     }

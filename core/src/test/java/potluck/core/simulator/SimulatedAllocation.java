@@ -77,6 +77,15 @@ final class SimulatedAllocation implements Candidates {
     }
 
     void takeUp(boolean goesOn) {
+        if (job.life != null) {
+            // A job that was put off has given its slots back.
+            if (job.life.isPutOff()) job.released = false;
+            if (!job.life.comesBack(goesOn)) {
+                if (open != null) giveUp();
+                open = null;
+                return;
+            }
+        }
         if (job.released) return;
         boolean wasPlaced =
                 open != null || job.abandonedAttempts.contains(job.start == null ? null : job.start.attempt());
@@ -97,6 +106,13 @@ final class SimulatedAllocation implements Candidates {
         pool.invariants.onTakeUp(job);
         node.deliver(new Event.TakeUp(job.start.attempt(), job.start.allotments(), job.demand));
         node.deliver(new Event.Finish(job.id));
+    }
+
+    /** False unless it runs, and so can save itself. */
+    boolean recallAll() {
+        if (running)
+            tell(new AllocationEvent.During(open, new AttemptEvent.Recalled(node.id, "its agent restarts", 1_000)));
+        return running;
     }
 
     boolean isWaiting() {
@@ -188,6 +204,7 @@ final class SimulatedAllocation implements Candidates {
 
     private void perform(AllocationEffect effect) {
         if (job.lane != null) job.lane.on(effect);
+        if (job.life != null) job.life.on(effect);
         if (effect instanceof AllocationEffect.Reserve reserve) {
             job.released |= reserve.event() instanceof Event.Finish;
             node.deliver(reserve.event());
@@ -294,6 +311,7 @@ final class SimulatedAllocation implements Candidates {
         job.state = switch (outcome.state()) {
             case "done" -> SimulatedJob.State.DONE;
             case "cancelled" -> SimulatedJob.State.CANCELLED;
+            case "suspended" -> SimulatedJob.State.ABANDONED;
             default -> SimulatedJob.State.LOST;
         };
     }

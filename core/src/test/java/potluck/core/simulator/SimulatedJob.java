@@ -61,6 +61,9 @@ final class SimulatedJob {
     /** Set if it is one lane of an array. */
     @Nullable
     SimulatedLane lane;
+    /** Set if a journal decides what becomes of it after a restart. */
+    @Nullable
+    SimulatedLife life;
 
     SimulatedJob(JobId id, SimulatedNode submitter, Demand demand, long runMillis, long nowMillis) {
         this.id = id;
