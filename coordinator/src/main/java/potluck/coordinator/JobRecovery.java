@@ -13,6 +13,7 @@ import potluck.coordinator.slots.PoolRuns;
 import potluck.core.FailureException;
 import potluck.core.JobId;
 import potluck.core.NodeId;
+import potluck.core.array.ArrayEffect;
 import potluck.core.job.Milestone;
 import potluck.core.reservation.Attempt;
 import potluck.dialect.JobCalls;
@@ -68,11 +69,15 @@ public final class JobRecovery {
 
     private boolean bringBack(JobId id, JobPast past) throws IOException {
         KeptRecords kept = new KeptRecords(records.directory(id), true);
-        List<KeptWork> goingOn =
-                kept.work().stream().filter(work -> canGoOn(work, id)).toList();
-        kept.keepOnly(goingOn);
         if (past.progress().ranksHaveEnded()) return false;
         JobSpec spec = past.spec(calls);
+        List<KeptWork> goingOn = kept.work().stream()
+                .filter(work -> canGoOn(work, id))
+                .filter(work -> !spec.start().isArray()
+                        || kept.read(work.allocation().attempt(), ArrayEffect.Run.class)
+                                .isPresent())
+                .toList();
+        kept.keepOnly(goingOn);
         Optional<List<Milestone>> writes =
                 past.progress().afterRestart(!goingOn.isEmpty(), !spec.times().noRequeue());
         if (writes.isEmpty()) return false;

@@ -7,7 +7,6 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Each way to install potluck, on hosts that see neither the checkout nor the kit's own installation. */
-@Tag("full")
 class PackageTest {
     private static final String JAVA_25 = "/opt/potluck-test/java25/lib/jvm";
 
@@ -43,6 +42,19 @@ class PackageTest {
     }
 
     @Test
+    void theTarballAndTheDebianPackageFormAPool() {
+        try (Lab lab = Lab.up(2)) {
+            lab.hosts.forEach(PackageTest::hideOtherCopies);
+            unpack(lab.host(1), Packages.plain(), "");
+            installDeb(lab.host(2));
+            lab.form("--slots 1");
+            lab.hosts.forEach(host ->
+                    assertThat(Lab.talk(host, "openmpi", "", lab.hosts).err()).isEmpty());
+        }
+    }
+
+    @Test
+    @Tag("full")
     void everyPackageJoinsOnePoolAndRunsJobsOnTheOthers() {
         // The clone has what a commit would have, whether or not one has been made.
         Packages.inCheckout("""

@@ -108,9 +108,8 @@ public final class ArrayRun implements JobRun {
     public void start() {
         enqueue(() -> {
             for (Earlier lane : terms.goingOn())
-                terms.kept()
-                        .read(lane.attempt(), ArrayEffect.Run.class)
-                        .ifPresent(run -> apply(new ArrayEvent.GoesOn(run)));
+                apply(new ArrayEvent.GoesOn(
+                        terms.kept().read(lane.attempt(), ArrayEffect.Run.class).orElseThrow()));
             apply(new ArrayEvent.Begin());
         });
     }
@@ -167,7 +166,6 @@ public final class ArrayRun implements JobRun {
         else if (effect instanceof ArrayEffect.Settled settled) endedTasks.add(settled.task(), settled.status());
         else if (effect instanceof ArrayEffect.Failed failed) report.failed(failed.task(), failed.outcome());
         else if (effect instanceof ArrayEffect.RunsAgain again) report.runsAgain(again.count(), again.tasks());
-        else if (effect instanceof ArrayEffect.AllWaiting waiting) observer.requeued(waiting.ran());
         else if (effect instanceof ArrayEffect.Ended end) finish(end.stop());
         else throw new AssertionError("unhandled effect: " + effect);
     }
@@ -305,7 +303,7 @@ public final class ArrayRun implements JobRun {
 
         @Override
         public void requeued(boolean ran) {
-            post(new ArrayEvent.Requeued(number, ran));
+            post(new ArrayEvent.Requeued(number));
         }
 
         @Override

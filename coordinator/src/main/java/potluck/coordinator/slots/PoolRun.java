@@ -304,18 +304,17 @@ public final class PoolRun implements JobRun {
             status.runsOn(
                     hosts, null, worker -> request.spec().files().isLive() ? "live" : "staged", scheduler.wallMillis());
             outOfReach.clear();
-            if (resumed == null)
-                observer.reserved(
-                        number,
-                        hosts.stream()
-                                .flatMap(host -> host.parts().stream())
-                                .map(part -> new Allotment(
-                                        part.node().id(), Math.min(part.ranks(), part.slots()), part.slots()))
-                                .toList(),
-                        hosts.stream()
-                                .filter(host -> !host.local())
-                                .map(host -> host.runner().id())
-                                .collect(Collectors.toSet()));
+            observer.reserved(
+                    number,
+                    hosts.stream()
+                            .flatMap(host -> host.parts().stream())
+                            .map(part ->
+                                    new Allotment(part.node().id(), Math.min(part.ranks(), part.slots()), part.slots()))
+                            .toList(),
+                    hosts.stream()
+                            .filter(host -> !host.local())
+                            .map(host -> host.runner().id())
+                            .collect(Collectors.toSet()));
             AllocationRunner attempt = attempts.begin(
                     context,
                     number,

@@ -28,9 +28,6 @@ public sealed interface ArrayEffect {
     /** {@code tasks} is a list as {@code --array} takes it. */
     record RunsAgain(int count, String tasks) implements ArrayEffect {}
 
-    /** After a recall, every unfinished task waits, so the array stops as {@link Outcome#SUSPENDED}. */
-    record AllWaiting(boolean ran) implements ArrayEffect {}
-
     /** Last, and exactly once. {@code stop} is what ended the array early, if anything did. */
     record Ended(@Nullable Outcome stop) implements ArrayEffect {}
 }

@@ -34,7 +34,7 @@ public sealed interface ArrayEvent {
     record FilesSafe(int lane) implements ArrayEvent {}
 
     /** The lane has lost its slots, and waits for others. */
-    record Requeued(int lane, boolean ran) implements ArrayEvent {}
+    record Requeued(int lane) implements ArrayEvent {}
 
     record LaneEnded(int lane, Outcome outcome) implements ArrayEvent {}
 

@@ -143,7 +143,7 @@ public final class ArrayJob {
     private void adjust() {
         TaskCounts counts = tasks.counts();
         if (recalled && stop == null && counts.waiting() > 0 && counts.running() + counts.returning() == 0) {
-            effects.add(new ArrayEffect.AllWaiting(true));
+
             stop(Outcome.SUSPENDED);
         }
         long staging = count(Phase.STAGING);

@@ -32,7 +32,7 @@ class ArrayJobTest {
         start(0);
         step(new ArrayEvent.TaskEnded(0, Outcome.SUCCESS, true));
         idle(0, false);
-        assertThat(step(new ArrayEvent.Requeued(0, true))).containsExactly(new ArrayEffect.RunsAgain(2, "1,2"));
+        assertThat(step(new ArrayEvent.Requeued(0))).containsExactly(new ArrayEffect.RunsAgain(2, "1,2"));
         assertThat(start(0)).containsExactly(new ArrayEffect.Run(0, new ArrayTask(1, 0, true), List.of()));
     }
 
@@ -54,8 +54,7 @@ class ArrayJobTest {
         step(new ArrayEvent.Begin());
         start(0);
         step(new ArrayEvent.TaskEnded(0, Outcome.SUCCESS, false));
-        assertThat(step(new ArrayEvent.Recalled()))
-                .containsExactly(new ArrayEffect.AllWaiting(true), new ArrayEffect.StopLane(0, Outcome.SUSPENDED));
+        assertThat(step(new ArrayEvent.Recalled())).containsExactly(new ArrayEffect.StopLane(0, Outcome.SUSPENDED));
         assertThat(idle(0, false)).containsExactly(new ArrayEffect.Finish(0));
         assertThat(step(new ArrayEvent.LaneEnded(0, Outcome.SUCCESS)))
                 .containsExactly(new ArrayEffect.Ended(Outcome.SUSPENDED));
