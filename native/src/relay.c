@@ -36,6 +36,7 @@ static sem_t stdin_wanted;
 static sigset_t handled;
 static atomic_bool printing;
 static struct queue bookmark;
+static atomic_bool is_interrupted;
 static bool only_once;
 static int stdout_error;
 
@@ -79,6 +80,8 @@ static bool go_on(int (*reconnect)(void)) {
     close(agent);
     agent = next;
     introduce();
+    if (is_interrupted) send_frame(agent, INTERRUPT, NULL, 0);
+    if (stdout_error != 0) send_frame(agent, STDOUT_CLOSED, NULL, 0);
     pthread_mutex_unlock(&sending);
     return true;
 }
@@ -132,14 +135,13 @@ static void *relay_end_of_command(void *unused) {
 }
 
 static void *relay_signals(void *unused) {
-    bool interrupted = false;
     for (int number; sigwait(&handled, &number) == 0;) {
         // The terminal has sent it to the command too, which decides what comes of it.
         if (number == SIGINT && command_runs()) continue;
         if (number == SIGUSR1 || number == SIGUSR2) {
             tell_number(SIGNAL, number);
-        } else if (!interrupted) {
-            interrupted = true;
+        } else if (!is_interrupted) {
+            is_interrupted = true;
             start_thread(limit_wait);
             tell(INTERRUPT, NULL, 0);
         }

@@ -131,6 +131,26 @@ class OutlivingTest extends SharedPool {
     }
 
     @Test
+    void whatOthersHaveAddedToAJobsOutputFileStays() {
+        String job = batch("--append", "echo one; echo two >>out; sleep 4; echo four");
+        awaitLines("out", "two");
+        here("sleep 0.5; echo three >>out");
+        strike(2, "crash");
+        succeeds(job, 0);
+        assertThat(here("cat out").lines()).containsExactlyInAnyOrder("one", "two", "three", "four");
+    }
+
+    @Test
+    void tasksWhoseFilesWereLostWithTheAgentRunAgainButPrintOnce() {
+        String job = here(
+                "potluck run --detach --on h1 --array 1-3 --output out sh -c 'echo $POTLUCK_TASK | tee made.$POTLUCK_TASK; [ $POTLUCK_TASK != 3 ] || sleep 3'");
+        awaitLines("out", "3");
+        strike(2, "crash");
+        succeeds(job, 0);
+        assertThat(here("cat made.*; grep '^[12]' out").lines()).containsExactly("1", "2", "3", "1", "2");
+    }
+
+    @Test
     void aTaskThatHasEndedDoesNotHoldUpAnothersInput() {
         here("seq 200000 >in");
         succeeds(batch("", "srun sh -c '[ $SLURM_PROCID != 0 ] || wc -l' <in"), 0);

@@ -54,7 +54,10 @@ public final class RunCommand {
                 invocation,
                 script.map(run ->
                         new JobCalls.Around(run.request().spec(), run.request().root(), run.shape())),
-                most -> readStdin(frames, most));
+                most -> {
+                    frames.write(LocalSocket.ONLY_ONCE);
+                    return readStdin(frames, most);
+                });
         if (read.isEmpty()) {
             frames.write(LocalSocket.EXPLAIN_USAGE);
             return CompletableFuture.completedFuture(ExitStatus.USAGE);
@@ -79,6 +82,10 @@ public final class RunCommand {
         Jobs.Accepted accepted = jobs.submit(
                 spec, caller, waits ? script.map(run -> run.request().id()).orElse(null) : null);
         Job job = accepted.job();
+        if (waits)
+            script.map(ScriptRun::needsAgent).ifPresent(release -> {
+                var unused = job.ended().thenRun(release);
+            });
         if (!detaches)
             return attach(
                     job, job.ended().thenApply(summary -> Objects.requireNonNull(summary.exitCode())), caller, command);

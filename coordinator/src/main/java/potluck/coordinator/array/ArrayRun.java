@@ -164,6 +164,7 @@ public final class ArrayRun implements JobRun {
         else if (effect instanceof ArrayEffect.StopLane stop)
             lane(stop.lane()).run.stop(stop.outcome());
         else if (effect instanceof ArrayEffect.Settled settled) endedTasks.add(settled.task(), settled.status());
+        else if (effect instanceof ArrayEffect.Returning returning) endedTasks.addReturning(returning.task());
         else if (effect instanceof ArrayEffect.Failed failed) report.failed(failed.task(), failed.outcome());
         else if (effect instanceof ArrayEffect.RunsAgain again) report.runsAgain(again.count(), again.tasks());
         else if (effect instanceof ArrayEffect.Ended end) finish(end.stop());

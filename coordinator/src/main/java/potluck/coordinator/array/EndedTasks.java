@@ -25,6 +25,11 @@ final class EndedTasks {
         this.file = file;
     }
 
+    /** Such a task stands there as the complement of its number. */
+    void addReturning(int task) {
+        add(~task, 0);
+    }
+
     void add(int task, int status) {
         if (file == null) return;
         try (FileChannel out = FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
@@ -46,7 +51,10 @@ final class EndedTasks {
             for (ByteBuffer entries = ByteBuffer.wrap(Files.readAllBytes(file)); entries.remaining() >= ENTRY_BYTES; ) {
                 int task = entries.getInt();
                 int status = Byte.toUnsignedInt(entries.get());
-                array.accept(new ArrayEvent.SettledEarlier(task, status));
+                array.accept(
+                        task < 0
+                                ? new ArrayEvent.ReturningEarlier(~task)
+                                : new ArrayEvent.SettledEarlier(task, status));
             }
         } catch (IOException e) {
             throw Causes.asFailure("cannot read which tasks have ended", e).exception();

@@ -194,6 +194,7 @@ public sealed class AttemptRunner permits AllocationRunner {
         KeptStep running = earlier;
         boolean kept = running != null || isKept();
         OutputMarks.Count marks = kept ? resources.add(job.output().countFrames(attempt)) : null;
+        if (!kept) job.output().markAsUnkept();
         ToLongFunction<NodeId> framesHad = node -> running != null && marks != null ? marks.framesFrom(node) : -1;
         OwnSites.OwnSite site =
                 ownSite(kept, framesHad.applyAsLong(layout().self().id()));

@@ -165,8 +165,9 @@ public final class LifecycleRunner<A extends AttemptRunner> {
 
     private void endStep(A runner, Duration grace) {
         timeline.mark("run");
-        runner.ending();
+        // In this order: with neither a record nor the journal's word of its end, the work would run again.
         owner.ending(grace);
+        runner.ending();
         if (running == null) runner.nothingRan();
         else mayCollect = running.end(grace);
     }

@@ -77,6 +77,8 @@ final class RemoteWorker implements Closeable {
         // What the worker must hear again after a restart. Only the queue touches it.
         final List<Frame> told = new ArrayList<>();
         volatile boolean hasBegun;
+        // Without it, a keeper that is full would wait for ever.
+        volatile JobProtocol.@Nullable ToStep acknowledgement;
         volatile long framesRead;
         volatile boolean inputOnItsWay;
     }
@@ -146,6 +148,8 @@ final class RemoteWorker implements Closeable {
                 opened.frames()
                         .write(JobProtocol.MESSAGE, Json.write(new JobProtocol.Attach(step.getKey(), part.framesRead)));
             for (Frame frame : part.told) opened.frames().write(frame.kind(), frame.payload());
+            JobProtocol.ToStep acknowledgement = part.acknowledgement;
+            if (acknowledgement != null) opened.frames().write(JobProtocol.MESSAGE, Json.write(acknowledgement));
         }
         if (isCollecting) opened.frames().write(JobProtocol.MESSAGE, Json.write(new JobProtocol.Collect()));
         scheduler.run(() -> listen(opened));
@@ -205,7 +209,10 @@ final class RemoteWorker implements Closeable {
             @Override
             public void obey(StepOrder order) {
                 boolean lasts = order instanceof StepOrder.Start || order instanceof StepOrder.End;
-                send(new JobProtocol.ToStep(number, order), lasts ? expect(number) : null);
+                JobProtocol.ToStep message = new JobProtocol.ToStep(number, order);
+                if (order instanceof StepOrder.Acknowledge)
+                    Optional.ofNullable(steps.get(number)).ifPresent(part -> part.acknowledgement = message);
+                send(message, lasts ? expect(number) : null);
             }
 
             @Override

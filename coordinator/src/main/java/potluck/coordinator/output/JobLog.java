@@ -11,6 +11,7 @@ import java.net.ProtocolException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -79,6 +80,19 @@ public final class JobLog implements Closeable {
         return directory.resolve("mark.json");
     }
 
+    /** What an earlier agent has logged after {@code mark}. */
+    List<byte[]> framesAfter(Position mark) throws IOException {
+        List<byte[]> payloads = new ArrayList<>();
+        for (int later : segments()) {
+            if (later >= mark.segment())
+                read(
+                        directory.resolve(PREFIX + later),
+                        later == mark.segment() ? mark.bytes() : 0,
+                        frame -> payloads.add(frame.payload()));
+        }
+        return payloads;
+    }
+
     /** Adds to what an earlier agent has logged, after cutting that back to {@code mark} if there is one. */
     synchronized void goOn(@Nullable Position mark) throws IOException {
         if (closed) return;
@@ -91,10 +105,7 @@ public final class JobLog implements Closeable {
         }
         if (segment < 0) return;
         Path last = directory.resolve(PREFIX + segment);
-        filled = (int)
-                (mark == null
-                        ? copy(last, 0, new FrameStream(InputStream.nullInputStream(), OutputStream.nullOutputStream()))
-                        : mark.bytes());
+        filled = (int) (mark == null ? read(last, 0, frame -> {}) : mark.bytes());
         FileOutputStream out = new FileOutputStream(last.toFile(), true);
         file = out;
         unsynced.add(last);
@@ -182,7 +193,10 @@ public final class JobLog implements Closeable {
                             LocalSocket.STDERR,
                             "potluck: some output is missing here; of what also went to a terminal or a file, a job's log keeps the latest 12 to 16 MiB\n");
                 }
-                position = copy(directory.resolve(PREFIX + next), next == reading ? position : 0, out);
+                position = read(
+                        directory.resolve(PREFIX + next),
+                        next == reading ? position : 0,
+                        frame -> out.write(frame.kind(), frame.payload()));
                 reading = next;
             }
             if (last) return;
@@ -203,15 +217,19 @@ public final class JobLog implements Closeable {
                 .toList();
     }
 
+    private interface FrameTaker {
+        void take(Frame frame) throws IOException;
+    }
+
     /** Gives the position after the last whole frame. */
-    private static long copy(Path segment, long start, FrameStream out) throws IOException {
+    private static long read(Path segment, long start, FrameTaker taker) throws IOException {
         long position = start;
         try (InputStream in = new BufferedInputStream(Files.newInputStream(segment))) {
             in.skipNBytes(start);
             FrameStream frames = new FrameStream(in, OutputStream.nullOutputStream());
             while (true) {
                 Frame frame = frames.read();
-                out.write(frame.kind(), frame.payload());
+                taker.take(frame);
                 position += FrameStream.HEADER + frame.payload().length;
             }
         } catch (EOFException | NoSuchFileException | ProtocolException e) {

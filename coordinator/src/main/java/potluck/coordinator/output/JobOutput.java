@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -22,6 +23,7 @@ import potluck.core.FailureException;
 import potluck.core.Text;
 import potluck.core.allocation.Outcome;
 import potluck.core.reservation.Attempt;
+import potluck.platform.RawPaths;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.local.LocalSocket;
 import potluck.protocol.spec.JobSpec;
@@ -122,20 +124,40 @@ public final class JobOutput {
 
     /** For a job of an earlier agent. If its steps {@code goOn}, what they have printed since the last mark will come again. */
     public synchronized void takeUp(boolean hasRun, boolean goOn) throws IOException {
-        if (goOn) cutBack(OutputMarks.read(log).orElseThrow(() -> new IOException("its mark has gone")));
-        else log.goOn(null);
+        if (goOn) {
+            OutputMarks.Mark mark = OutputMarks.read(log).orElseThrow(() -> new IOException("its mark has gone"));
+            List<byte[]> unmarked = log.framesAfter(mark.log());
+            log.goOn(mark.log());
+            goOnFrom(mark, unmarked, !unmarked.isEmpty());
+        } else {
+            log.goOn(null);
+        }
         if (hasRun && (!goOn || spec.start().isArray())) files.addToAll();
     }
 
-    public synchronized void cutBack(OutputMarks.Mark mark) throws IOException {
-        log.goOn(mark.log());
-        files.cutBack(mark.files());
+    /** The same for a script's step. It has no log, and at most one frame may have been written after its bookmark. */
+    public synchronized void takeUp(OutputMarks.Mark bookmark) throws IOException {
+        goOnFrom(bookmark, List.of(), true);
+    }
+
+    private void goOnFrom(OutputMarks.Mark mark, List<byte[]> unmarked, boolean mayRepeat) throws IOException {
         marks.goOnFrom(mark);
+        for (Path file : files.cutBack(mark.files(), unmarked)) {
+            if (mayRepeat)
+                warn(
+                        "warning: " + RawPaths.text(file)
+                                + " may have the job's last lines before the restart twice, since something else has written to it too");
+        }
     }
 
     /** For a step whose processes outlive their agents. */
     public OutputMarks.Count countFrames(Attempt step) {
         return marks.open(step, this);
+    }
+
+    /** For any other step, before it is launched. */
+    public synchronized void markAsUnkept() {
+        marks.markAsUnkept();
     }
 
     synchronized List<OutputFiles.Size> fileSizes() {
@@ -172,10 +194,12 @@ public final class JobOutput {
     private void emitFromRank(int rank, boolean stderr, byte[] bytes, int offset, int length) {
         boolean isLeftOut = isRepeat && !stderr && !files.isOwnOfTask();
         if (isLeftOut) return;
-        boolean inFile = toFile(Math.max(0, rank), stderr, bytes, offset, length);
+        boolean inFile = files.takes(stderr);
         char kind = stderr ? LocalSocket.STDERR : LocalSocket.STDOUT;
         if (inFile || !spec.start().detach()) emit(kind, bytes, offset, length, !inFile);
         else hearingLoss(() -> log.appendOnlyCopy(kind, bytes, offset, length));
+        // After the log, by which a later agent tells this job's bytes in the file from those of others.
+        if (inFile) toFile(Math.max(0, rank), stderr, bytes, offset, length);
     }
 
     private void hearingLoss(Runnable writing) {
@@ -192,13 +216,8 @@ public final class JobOutput {
         onLoss = null;
     }
 
-    private boolean toFile(int rank, boolean stderr, byte[] bytes, int offset, int length) {
-        try {
-            return files.write(rank, stderr, bytes, offset, length);
-        } catch (FailureException e) {
-            lose(e.failure());
-            return true;
-        }
+    private void toFile(int rank, boolean stderr, byte[] bytes, int offset, int length) {
+        hearingLoss(() -> files.write(rank, stderr, bytes, offset, length));
     }
 
     /** The ranks have ended. Waits until the disk has taken their output. That of tasks waits for their array's. */
@@ -283,8 +302,8 @@ public final class JobOutput {
         soon(() -> {
             byte[] bytes = ((unfinished[1] != NOBODY ? "\n" : "") + text).getBytes(UTF_8);
             unfinished[1] = NOBODY;
-            if (belongsInFile && !caller.isThere()) toFile(0, true, bytes, 0, bytes.length);
             emit(LocalSocket.STDERR, bytes, 0, bytes.length, true);
+            if (belongsInFile && !caller.isThere()) toFile(0, true, bytes, 0, bytes.length);
         });
     }
 

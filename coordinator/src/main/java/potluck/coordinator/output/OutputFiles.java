@@ -2,11 +2,13 @@ package potluck.coordinator.output;
 
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -83,15 +85,32 @@ public final class OutputFiles {
         addsToAll = true;
     }
 
-    /** The same for those of {@code sizes}, which are cut back to them. */
-    void cutBack(List<Size> sizes) throws IOException {
+    /**
+     * The same for those of {@code sizes}. Each is cut back to its size if all beyond that is among the {@code unmarked} frames, which will
+     * come again. Gives the others, in which somebody else has written.
+     */
+    List<Path> cutBack(List<Size> sizes, List<byte[]> unmarked) throws IOException {
+        List<Path> shared = new ArrayList<>();
         for (Size size : sizes) {
             begun.add(size.file());
-            if (!Files.exists(size.file())) continue;
-            try (FileChannel file = FileChannel.open(size.file(), StandardOpenOption.WRITE)) {
-                file.truncate(size.bytes());
+            if (!Files.exists(size.file()) || Files.size(size.file()) <= size.bytes()) continue;
+            try (FileChannel file = FileChannel.open(size.file(), StandardOpenOption.READ, StandardOpenOption.WRITE)) {
+                if (endsWithSomeOf(file, size.bytes(), unmarked)) file.truncate(size.bytes());
+                else shared.add(size.file());
             }
         }
+        return shared;
+    }
+
+    /** The last of them may be cut short. */
+    private static boolean endsWithSomeOf(FileChannel file, long start, List<byte[]> frames) throws IOException {
+        long position = start;
+        for (byte[] frame : frames) {
+            ByteBuffer found = ByteBuffer.allocate(frame.length);
+            int count = Math.max(0, file.read(found, position));
+            if (Arrays.equals(found.array(), 0, count, frame, 0, count)) position += count;
+        }
+        return position == file.size();
     }
 
     private @Nullable String pattern(boolean stderr) {
@@ -142,10 +161,15 @@ public final class OutputFiles {
         write(0, true, new byte[0], 0, 0);
     }
 
-    /** False if that stream has no file. Throws {@link FailureException} if the bytes are lost. */
-    boolean write(int rank, boolean stderr, byte[] bytes, int offset, int length) {
+    /** Whether that stream goes to a file. */
+    boolean takes(boolean stderr) {
+        return isOpen && pattern(stderr) != null;
+    }
+
+    /** Does nothing unless it {@link #takes} that stream. Throws {@link FailureException} if the bytes are lost. */
+    void write(int rank, boolean stderr, byte[] bytes, int offset, int length) {
         String pattern = pattern(stderr);
-        if (pattern == null || !isOpen) return false;
+        if (pattern == null || !isOpen) return;
         long key = 2L * rank + (stderr ? 1 : 0);
         try {
             OutputStream file = ofRanks.get(key);
@@ -154,7 +178,6 @@ public final class OutputFiles {
                 ofRanks.put(key, file);
             }
             file.write(bytes, offset, length);
-            return true;
         } catch (IOException e) {
             throw cannotWrite(pathOf(pattern, rank), Causes.of(e)).exception();
         }

@@ -83,6 +83,11 @@ public final class OutputMarks {
         return count;
     }
 
+    /** For a step that does not outlive its agent. With this bookmark, its command never has another agent start it again. */
+    void markAsUnkept() {
+        if (place == Place.COMMAND) caller.sendWithBookmark(() -> {}, () -> Json.write(mark()));
+    }
+
     private Mark mark() {
         Map<String, Map<String, Long>> frames = new HashMap<>(earlier);
         Set<OutputFiles.Size> files = new HashSet<>();

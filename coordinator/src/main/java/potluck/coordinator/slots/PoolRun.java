@@ -364,7 +364,7 @@ public final class PoolRun implements JobRun {
         }
 
         private Running hold(AllocationRunner attempt, SlotUser holder) {
-            HeldSlots slots = new HeldSlots(scheduler, attempt, request, status.restarts(), resumed);
+            HeldSlots slots = new HeldSlots(scheduler, attempt, request, status.restarts(), resumed, observer::ending);
             held = slots;
             runner.enqueue(() -> holder.start(slots));
             return slots;

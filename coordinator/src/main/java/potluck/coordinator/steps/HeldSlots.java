@@ -49,6 +49,7 @@ public final class HeldSlots implements Running {
     private final AllocationRunner attempt;
     private final JobRequest request;
     private final int restarts;
+    private final Runnable onWorkEnding;
     private final StepPlacer placer;
     private final Set<InnerRun> steps = new HashSet<>();
     private final List<InnerRun> waiting = new ArrayList<>();
@@ -73,7 +74,9 @@ public final class HeldSlots implements Running {
             AllocationRunner attempt,
             JobRequest request,
             int restarts,
-            @Nullable KeptWork earlier) {
+            @Nullable KeptWork earlier,
+            Runnable onWorkEnding) {
+        this.onWorkEnding = onWorkEnding;
         this.scheduler = scheduler;
         this.attempt = attempt;
         this.request = request;
@@ -246,10 +249,7 @@ public final class HeldSlots implements Running {
         steps.remove(step);
         waiting.remove(step);
         Attempt had = placed.remove(step);
-        if (had != null) {
-            placer.giveBack(had);
-            keepCommands();
-        }
+        if (had != null) giveBack(had);
         for (Iterator<InnerRun> next = waiting.iterator(); !over && next.hasNext() && placer.hasFreeSlots(); ) {
             if (tryToStart(next.next())) next.remove();
         }
@@ -259,6 +259,29 @@ public final class HeldSlots implements Running {
     synchronized void lost(AttemptEvent.NodeLost loss) {
         over = true;
         attempt.post(loss);
+    }
+
+    /** Something that an earlier agent left running here cannot be attached to. */
+    synchronized void lostInRestart(String what) {
+        if (!over) lost(new AttemptEvent.NodeLost(self().id(), "its agent restarted, and " + what));
+    }
+
+    /** The script does not go on under another agent until the result is run. */
+    synchronized Runnable needsAgent() {
+        Attempt stepless = attemptOf(begun++);
+        placer.occupy(stepless, List.of());
+        keepCommands();
+        return () -> giveBack(stepless);
+    }
+
+    private synchronized void giveBack(Attempt step) {
+        placer.giveBack(step);
+        keepCommands();
+    }
+
+    /** The script is about to be ended, or has ended. Unless it is a task, so has the job's work. */
+    void scriptEnding() {
+        if (!request.spec().start().isArray()) onWorkEnding.run();
     }
 
     /** Whether the attempt is ending, so that what a step ended with says nothing of the step. */

@@ -143,6 +143,8 @@ public final class InnerRun implements Attached {
     }
 
     private final class Effects implements LifecycleRunner.Owner<AttemptRunner> {
+        private boolean hasLaunched;
+
         @Override
         public AttemptRunner prepare(Attempt attempt) {
             return slots.allocation().beginStep(context, attempt, number, hosts, terms.earlier());
@@ -165,6 +167,7 @@ public final class InnerRun implements Attached {
 
         @Override
         public Running launch(AttemptRunner attempt) throws IOException {
+            hasLaunched = true;
             JobRequest request = request();
             if (!request.spec().launch().isSlurmStep()) return attempt.launch(variables);
             return attempt.launch(Stream.concat(
@@ -188,11 +191,13 @@ public final class InnerRun implements Attached {
 
         @Override
         public void ending(Duration grace) {
+            if (isScript()) slots.scriptEnding();
             ending.complete(grace);
         }
 
         @Override
         public void ended(Outcome outcome) {
+            if (terms.earlier() != null && !hasLaunched) slots.lostInRestart("it could not go on with a step");
             slots.forget(InnerRun.this);
             if (!isScript()) context.output().detail("time: " + context.timeline());
             if (!isScript()) context.output().sync();

@@ -7,7 +7,6 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -26,10 +25,10 @@ import potluck.coordinator.plan.JobSource;
 import potluck.coordinator.plan.Submission;
 import potluck.core.Failure;
 import potluck.core.Text;
-import potluck.core.allocation.AttemptEvent;
 import potluck.core.allocation.Outcome;
 import potluck.core.allocation.Work;
 import potluck.dialect.JobShape;
+import potluck.platform.Causes;
 import potluck.platform.RawPaths;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.process.ProcessSpec;
@@ -134,17 +133,23 @@ public final class ScriptRun {
     }
 
     /** Attaches to the step that {@code bookmark} is of. If that has gone, the script must not hear so and go on. */
-    public Started resumeStep(OutputMarks.Mark bookmark, Caller caller) throws IOException {
-        Optional<KeptStep> found = slots.claim(bookmark::has);
-        if (found.isEmpty()) {
-            slots.lost(new AttemptEvent.NodeLost(slots.self().id(), "its agent restarted just as a step ended"));
+    public Started resumeStep(OutputMarks.Mark bookmark, Caller caller) {
+        try {
+            KeptStep step = slots.claim(bookmark::has).orElseThrow(() -> new IOException("one of its steps has gone"));
+            KeptStep.Command command = Objects.requireNonNull(step.command());
+            JobOutput own = outputOf(command.spec(), command.number(), caller);
+            own.takeUp(bookmark);
+            return attach(step, caller, own);
+        } catch (IOException e) {
+            slots.lostInRestart(Causes.of(e));
             slots.ending().join();
             throw hasEnded().exception();
         }
-        KeptStep.Command command = Objects.requireNonNull(found.get().command());
-        JobOutput own = outputOf(command.spec(), command.number(), caller);
-        own.cutBack(bookmark);
-        return attach(found.get(), caller, own);
+    }
+
+    /** A command of the script waits for this agent's answer, which no other could give, until the result is run. */
+    public Runnable needsAgent() {
+        return slots.needsAgent();
     }
 
     private Started attach(KeptStep step, Caller caller, JobOutput own) {
@@ -155,9 +160,7 @@ public final class ScriptRun {
 
     /** Their commands were killed while no agent ran. Nothing tells what became of their output. */
     private void endUnclaimedSteps() {
-        if (slots.claim(any -> true).isPresent())
-            slots.lost(new AttemptEvent.NodeLost(
-                    slots.self().id(), "the command of a step ended while its agent restarted"));
+        if (slots.claim(any -> true).isPresent()) slots.lostInRestart("the command of one of its steps has gone");
     }
 
     private JobOutput outputOf(JobSpec spec, int number, Caller caller) {

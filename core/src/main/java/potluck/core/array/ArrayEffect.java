@@ -23,6 +23,9 @@ public sealed interface ArrayEffect {
     /** Write to the journal that the task need never run again. */
     record Settled(int task, int status) implements ArrayEffect {}
 
+    /** Write to the journal that the task has succeeded and shown its output, though its files may yet be lost. */
+    record Returning(int task) implements ArrayEffect {}
+
     record Failed(int task, Outcome outcome) implements ArrayEffect {}
 
     /** {@code tasks} is a list as {@code --array} takes it. */

@@ -7,6 +7,9 @@ public sealed interface ArrayEvent {
     /** Before {@link Begin}: the journal has this {@link ArrayEffect.Settled} of an earlier agent. */
     record SettledEarlier(int task, int status) implements ArrayEvent {}
 
+    /** The same for an {@link ArrayEffect.Returning}. */
+    record ReturningEarlier(int task) implements ArrayEvent {}
+
     /** After those, and before {@link Begin}: a lane has outlived an earlier agent, as this {@link ArrayEffect.Run} left it. */
     record GoesOn(ArrayEffect.Run run) implements ArrayEvent {}
 

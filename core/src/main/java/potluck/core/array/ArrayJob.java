@@ -89,6 +89,7 @@ public final class ArrayJob {
                         earlier.task(),
                         earlier.status() == 0 ? Outcome.SUCCESS : Outcome.exited("it", earlier.status()));
         } else if (event instanceof ArrayEvent.GoesOn earlier) takeUp(earlier.run());
+        else if (event instanceof ArrayEvent.ReturningEarlier earlier) tasks.hasRun(earlier.task());
         else if (event instanceof ArrayEvent.Begin) begun = true;
         else if (event instanceof ArrayEvent.Recalled) recalled = true;
         else if (event instanceof ArrayEvent.Stop request) stop(request.outcome());
@@ -207,6 +208,7 @@ public final class ArrayJob {
         } else if (end.outcome().status() == 0 && end.filesAreElsewhere()) {
             tasks.beginReturn();
             lane.returning.add(task);
+            effects.add(new ArrayEffect.Returning(task));
         } else {
             settle(task, end.outcome());
         }

@@ -98,6 +98,11 @@ public final class ArrayTasks {
         queue(number);
     }
 
+    /** Under an earlier agent, it has run to its end. */
+    void hasRun(int number) {
+        if (waiting.get(number)) repeats.set(number);
+    }
+
     private void queue(int number) {
         waiting.set(number);
         waitingCount++;
