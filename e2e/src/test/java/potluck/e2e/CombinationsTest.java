@@ -100,10 +100,19 @@ class CombinationsTest extends SharedPool {
             throws InterruptedException {
         String directory = submitter.ok("mktemp -d -p ~");
         submitter.write(directory + "/plain", PLAIN);
-        String options = "-n 2 --patience 1m --retries 1 --no-software %s --network %s"
-                .formatted(files.option, network.name().toLowerCase(Locale.ROOT));
+        String options = "-n 2 --patience 1m %s --no-software %s --network %s"
+                .formatted(
+                        kind == Kind.ALLOC ? "" : "--retries 1",
+                        files.option,
+                        network.name().toLowerCase(Locale.ROOT));
         Running command = submitter.start("cd " + directory + "; chmod +x plain; "
                 + kind.command.formatted(options, launch.program + " " + STEPS));
+        if (kind == Kind.ARRAY && files == Workspace.SHARED) {
+            command.finish()
+                    .refused(2, "--array cannot go with", "--shared-dir")
+                    .within(5);
+            return;
+        }
         Lab.eventually(
                 40,
                 () -> assertThat(
@@ -115,15 +124,18 @@ class CombinationsTest extends SharedPool {
         Result ended = command.finish();
         Lab.awaitPool(2, lab.hosts);
 
-        if (fault == Fault.SUBMITTER_CRASHES && !kind.isDetached()) {
+        boolean goesOn = fault == Fault.NONE
+                || fault == Fault.OUTAGE
+                || (files == Workspace.COPIES && network == Network.DIRECT);
+        // The command of `alloc` runs once, and a job that a command waits for ends with its own agent.
+        if ((kind == Kind.ALLOC && !goesOn) || (fault == Fault.SUBMITTER_CRASHES && !kind.isDetached())) {
             ended.exited(75).said("agent");
             Lab.assertIdle(15, lab.hosts);
             return;
         }
         ended.succeeded();
         Steady job = new Steady(submitter, directory, id, STEPS).succeeds();
-        boolean outlivesAgents = files == Workspace.COPIES && network == Network.DIRECT;
-        if (outlivesAgents || fault == Fault.NONE || fault == Fault.OUTAGE) job.isExact(2);
+        if (goesOn) job.isExact(2);
         else job.endsExact(2);
     }
 

@@ -20,7 +20,9 @@ class ArrayJobTest {
     void taskOnAnotherNodeIsDoneOnlyWhenItsFilesAreBack() {
         step(new ArrayEvent.Begin());
         start(0);
-        assertThat(step(new ArrayEvent.TaskEnded(0, Outcome.SUCCESS, true))).containsExactly(new ArrayEffect.Returning(1)); assertThat(array.tasks().counts()).isEqualTo(new TaskCounts(3, 2, 0, 1, 0, 0));
+        assertThat(step(new ArrayEvent.TaskEnded(0, Outcome.SUCCESS, true)))
+                .containsExactly(new ArrayEffect.Returning(1));
+        assertThat(array.tasks().counts()).isEqualTo(new TaskCounts(3, 2, 0, 1, 0, 0));
         assertThat(step(new ArrayEvent.FilesSafe(0))).containsExactly(new ArrayEffect.Settled(1, 0));
         assertThat(array.tasks().counts().done()).isEqualTo(1);
     }
