@@ -183,6 +183,16 @@ class BatchTest extends SharedPool {
                 .filter(mpi -> Lab.FULL || mpi.equals("openmpi") || mpi.equals("mpich5"));
     }
 
+    /** Whether its use of freed memory ends the launcher depends on the size of its environment. */
+    @Test
+    @Tag("full")
+    void openMpi5SpawnsWhateverItsHeapLooksLike() {
+        with(
+                        "",
+                        "for length in $(seq 10 10 100); do OMPI_MCA_padding=$(printf %0${length}d) potluck alloc -n 3 mpirun -np 1 /srv/lab/spawn.openmpi5 2 >/dev/null || exit; done")
+                .succeeded();
+    }
+
     @ParameterizedTest
     @MethodSource("spawningMpis")
     void ranksSpawnIntoTheUnusedSlots(String mpi) {

@@ -50,6 +50,9 @@ final class OpenMpi5 extends OpenMpi {
         settings.put("PRTE_MCA_prte_set_default_slots", "0");
         // The submitter's agent decides what a rank's status means, as it does for every launcher.
         settings.put("PRTE_MCA_state_base_error_non_zero_exit", "0");
+        // When spawned processes connect across hosts, PRRTE 3.0.14 writes to a block that it has freed. That ends it
+        // if the C library has merged the block with its neighbour, which it never does to one in a thread's cache.
+        if (launch.spawns() && !launch.isOnOneHost()) settings.put("GLIBC_TUNABLES", "glibc.malloc.tcache_count=65535");
         // The launcher gets neither the user's PATH nor PRTE_PREFIX, and must be of the daemons' PRRTE.
         if (site.equals(launch.origin()) && !mpi.bin().equals(mpi.daemon().getParent()))
             settings.put(Prrte.LAUNCHER_VARIABLE, RawPaths.text(mpi.daemon().resolveSibling(Prrte.LAUNCHER)));
