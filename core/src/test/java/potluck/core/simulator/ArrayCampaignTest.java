@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
@@ -103,7 +102,7 @@ class ArrayCampaignTest {
 
     @Test
     void catchesAnArrayThatIgnoresItsLimit() {
-        Map<ArrayJob, ArrayJob> unlimited = new IdentityHashMap<>();
+        IdentityHashMap<ArrayJob, ArrayJob> unlimited = new IdentityHashMap<>();
         assertCaught(
                 "too many tasks run at once",
                 (array, event, nowMillis) -> unlimited

@@ -134,7 +134,7 @@ final class SimulatedLane {
         else if (effect instanceof AllocationEffect.Disconnect gone) slots.disconnected.add(gone.worker());
         else if (effect instanceof AllocationEffect.Deliver) deliver();
         else if (effect instanceof AllocationEffect.ResultsSafe) array.post(new ArrayEvent.FilesSafe(number));
-        else if (effect instanceof AllocationEffect.Requeued requeued) array.post(new ArrayEvent.Requeued(number));
+        else if (effect instanceof AllocationEffect.Requeued) array.post(new ArrayEvent.Requeued(number));
         else if (effect instanceof AllocationEffect.Ended ended) array.onLaneEnded(number, ended.outcome());
         else if (effect instanceof AllocationEffect.EndStep || effect instanceof AllocationEffect.Close) {
             slots.over = true;
