@@ -213,7 +213,7 @@ class LinksTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"1, on this machine", "3, on the node at 127.0.0.1", "10, on the node at 127.0.0.1"})
+    @CsvSource({"2, on this machine", "4, on the node at 127.0.0.1", "10, on the node at 127.0.0.1"})
     void anotherVersionIsToldWhichSideToUpgrade(String version, String where) throws IOException {
         Socket socket = new Tls(member()).secure(connect(), true).socket();
         FrameStream frames = new FrameStream(socket.getInputStream(), socket.getOutputStream());
