@@ -14,15 +14,14 @@ import potluck.platform.host.Commands;
 class HiddenMpiTest extends OnAPool {
     @ParameterizedTest
     @CsvSource({
-        "mpicc.mpich, world-size.c, -lm",
-        "mpicc.openmpi, world-size.c, -lm",
-        "cc, pmix-client.c, -l:libpmix.so.2"
+        "mpicc.mpich, src/test/programs/world-size.c, -lm",
+        "mpicc.openmpi, src/test/programs/world-size.c, -lm",
+        "cc, ../mpi/src/test/programs/pmix-client.c, -l:libpmix.so.2"
     })
     void ranksNeverFormWorldsOfTheirOwnInSilence(String compiler, String source, String library) throws IOException {
         PoolNode ash = pool.add("ash", 2);
         Path program = ash.directory.resolve("hidden");
-        Commands.Result built = Commands.run(
-                List.of(compiler, "src/test/programs/" + source, library, "-o", program.toString()), Map.of());
+        Commands.Result built = Commands.run(List.of(compiler, source, library, "-o", program.toString()), Map.of());
         assertThat(built.succeeded()).as(built.output()).isTrue();
         ash.variables.putAll(Map.of(
                 "PROGRAM", program.toString(),
