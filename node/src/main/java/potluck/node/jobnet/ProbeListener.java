@@ -5,9 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.ByteBuffer;
+import java.nio.channels.ServerSocketChannel;
 import java.security.MessageDigest;
 import java.time.Duration;
 import java.util.List;
@@ -64,12 +66,24 @@ final class ProbeListener {
         int first = range == null ? 0 : range.forRanks().high();
         for (int port = first; port >= (range == null ? 0 : range.low()); port--) {
             try {
-                return new ServerSocket(port, Timing.MAX_PROBE_CALLS);
+                return listen(port);
             } catch (IOException e) {
                 // It is taken; try the next.
             }
         }
         return null;
+    }
+
+    /** A channel's socket, since that closes when its thread is interrupted, as it is at the agent's end. */
+    private static ServerSocket listen(int port) throws IOException {
+        ServerSocketChannel channel = ServerSocketChannel.open();
+        try {
+            return channel.bind(new InetSocketAddress(port), Timing.MAX_PROBE_CALLS)
+                    .socket();
+        } catch (IOException e) {
+            channel.close();
+            throw e;
+        }
     }
 
     private synchronized void closeIfUnwanted() {
