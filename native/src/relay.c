@@ -178,7 +178,7 @@ static void pass_on(int kind, struct bytes payload) {
 // Output, and the bookmark that counts it.
 static void take_together(struct bytes frames) {
     while (frames.length >= FRAME_HEADER) {
-        struct bytes payload = {frames.start + FRAME_HEADER, number_at(frames.start + 1, FRAME_HEADER - 1)};
+        struct bytes payload = {frames.start + FRAME_HEADER, (size_t)number_at(frames.start + 1, FRAME_HEADER - 1)};
         if (payload.length > frames.length - FRAME_HEADER) return;
         if (frames.start[0] == BOOKMARK) {
             bookmark.end = 0;
