@@ -105,11 +105,23 @@ class CheckpointTest {
     void theCoursesProgramGivesTheSameAnswerHoweverOftenItMoves() {
         try (Lab lab = Lab.pool(2)) {
             Host student = lab.host(2);
-            String start = "cp -r /srv/lab/lib/potluck/examples course; cd course; make collatz >&2; ";
+            student.ok("cp -r /srv/lab/lib/potluck/examples course; cd course; make collatz");
+            // An attempt computes for one second, so the work must last several, however fast this machine is.
+            String[] calm = student.ok("""
+                    cd course
+                    for ((limit = 5000000; ; limit *= 2)); do
+                      SECONDS=0
+                      answer=$(%sbin/collatz $limit)
+                      ((SECONDS < 4)) || break
+                    done
+                    printf '%%s\\n' $limit "$answer"
+                    """.formatted(LOCAL)).split("\n", -1);
+
             Result result = student.run(
-                            start + "potluck run -n 2 --time 3s --checkpoint-signal USR1@2s bin/collatz 10000000")
+                            "cd course; potluck run -n 2 --time 3s --checkpoint-signal USR1@2s bin/collatz " + calm[0])
                     .succeeded();
-            assertThat(result.out()).contains("Going on from", "Below 10000000, 8400511 takes the most steps: 685");
+            assertThat(calm[1]).contains("takes the most steps");
+            assertThat(result.out()).contains("Going on from", calm[1]);
         }
     }
 }
