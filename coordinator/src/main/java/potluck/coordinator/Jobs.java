@@ -296,8 +296,23 @@ public final class Jobs {
                     Moment.now(),
                     job.kept(),
                     earlier.isEmpty() ? null : earlier.get(0));
-            return pool.create(checked, terms, job.observer(), holds ? slots -> runScript(checked, slots) : null);
+            return pool.create(
+                    checked,
+                    terms,
+                    job.observer(),
+                    holds ? slots -> runScript(checked, slots) : slots -> runProgram(checked, slots));
         }
+    }
+
+    private static void runProgram(CheckedJob job, HeldSlots slots) {
+        var unused = slots.runProgram(
+                        job.source(),
+                        job.work().untimed(),
+                        job.caller(),
+                        job.output(),
+                        job.timeline(),
+                        JobVariables.ofAttempt(slots.restarts()).list())
+                .thenAccept(slots::finish);
     }
 
     private void runScript(CheckedJob job, HeldSlots slots) throws IOException {

@@ -13,18 +13,20 @@ import potluck.coordinator.plan.JobRequest;
 import potluck.coordinator.plan.ProgramNeeds;
 import potluck.coordinator.watch.Watches;
 import potluck.coordinator.workspace.Workspaces;
+import potluck.core.Failure;
+import potluck.core.allocation.AllocationEvent;
 import potluck.core.allocation.Work;
 import potluck.core.reservation.Attempt;
 import potluck.platform.time.Scheduler;
 import potluck.share.content.Moment;
 
-/** An attempt that has slots, a network and workers of its own. It launches the job's program, or lends all that to steps. */
+/** An attempt that has slots, a network and workers of its own. It lends all that to steps. */
 public final class AllocationRunner extends AttemptRunner {
-    private final Scheduler scheduler;
+
     private final Preparer preparer;
     private final OwnSites local;
     private final Watches watches;
-    private final JobContext job;
+
     private final @Nullable KeptWork running;
     private final CompletableFuture<StepFiles> stepFiles = new CompletableFuture<>();
 
@@ -37,19 +39,11 @@ public final class AllocationRunner extends AttemptRunner {
             JobContext job,
             Attempt attempt,
             @Nullable KeptWork running) {
-        super(
-                scheduler,
-                local,
-                watches,
-                job,
-                attempt,
-                0,
-                running != null && running.main().attempt().equals(attempt) ? running.main() : null);
-        this.scheduler = scheduler;
+        super(scheduler, job, attempt);
         this.preparer = preparer;
         this.local = local;
         this.watches = watches;
-        this.job = job;
+
         this.running = running;
     }
 
@@ -61,8 +55,7 @@ public final class AllocationRunner extends AttemptRunner {
                     ? Optional.of(preparer.resume(job, running.allocation(), files, results, patienceMillis, resources))
                     : preparer.prepare(job, attempt(), hosts, results, patienceMillis, resources, this::post);
             found.ifPresent(ready -> {
-                stepFiles.complete(
-                        resources.add(new StepFiles(preparer, job, ready.connected(), ready.staged(), results)));
+                stepFiles.complete(resources.add(new StepFiles(preparer, job, ready, results)));
                 use(ready);
             });
         });
@@ -73,15 +66,25 @@ public final class AllocationRunner extends AttemptRunner {
      *
      * @param earlier null unless it has outlived an earlier agent
      */
-    public AttemptRunner beginStep(
+    public StepAttempt beginStep(
             JobContext step, Attempt id, int number, List<Host> hosts, @Nullable KeptStep earlier) {
-        AttemptRunner runner = new AttemptRunner(scheduler, local, watches, step, id, number, earlier);
+        StepAttempt runner = new StepAttempt(scheduler, local, watches, step, id, number, earlier);
         runner.prepareBy(() -> {
             StepFiles files = stepFiles.join();
             if (earlier == null) files.prepare(step, id, hosts, runner.editsFrom, runner.resources, runner::use);
             else runner.use(files.resume(step, earlier, runner.resources));
         });
         return runner;
+    }
+
+    /** The job has read more input than another attempt could be given. */
+    public void inputSpent() {
+        job.events().accept(new AllocationEvent.InputSpent());
+    }
+
+    /** That of any running step of its job. */
+    public Optional<Failure> deadlock() {
+        return watches.deadlockIn(job.source().request().id());
     }
 
     /** Whether a later agent can take up these slots. */

@@ -43,11 +43,16 @@ public final class LifecycleRunner<A extends AttemptRunner> {
         /** What it launched is about to be ended, with so long between SIGTERM and SIGKILL. */
         default void ending(Duration grace) {}
 
+        /** Its processes have been told to end. */
+        default void collecting(A attempt) {}
+
         /** Every rank has started. */
         default void allStarted(A attempt) {}
 
         /** All the attempt's results are in the user's directory. */
         default void resultsSafe() {}
+
+        default void doomed(Outcome outcome) {}
 
         default void requeued(boolean ran) {}
 
@@ -122,6 +127,7 @@ public final class LifecycleRunner<A extends AttemptRunner> {
         else if (effect instanceof AllocationEffect.Inform inform) output.inform(inform.line());
         else if (effect instanceof AllocationEffect.Warn warn) output.warn(warn.line());
         else if (effect instanceof AllocationEffect.LauncherWarned launcher) output.launcherWarned(launcher.words());
+        else if (effect instanceof AllocationEffect.Doomed doom) owner.doomed(doom.outcome());
         else if (effect instanceof AllocationEffect.TimeIsShort) owner.timeIsShort();
         else if (effect instanceof AllocationEffect.Ended end) finish(end.outcome());
         else performInAttempt(effect, Objects.requireNonNull(attempt));
@@ -151,6 +157,7 @@ public final class LifecycleRunner<A extends AttemptRunner> {
             endStep(runner, Duration.ofMillis(end.graceMillis()));
         else if (effect instanceof AllocationEffect.Collect) {
             var unused = mayCollect.thenRun(runner::collect);
+            owner.collecting(runner);
         } else if (effect instanceof AllocationEffect.Disconnect silent) runner.disconnect(silent.worker());
         else if (effect instanceof AllocationEffect.Deliver) {
             runner.deliver();

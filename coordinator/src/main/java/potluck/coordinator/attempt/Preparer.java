@@ -1,12 +1,14 @@
 package potluck.coordinator.attempt;
 
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import potluck.coordinator.kept.KeptAllocation;
 import potluck.coordinator.kept.KeptFiles;
 import potluck.coordinator.output.JobOutput;
@@ -40,9 +42,41 @@ public final class Preparer {
      * All that a step needs.
      *
      * @param bundles what it asked for; the workers may have more
+     * @param hostfile null unless the one on the share is that of its layout
      */
     record Prepared(
-            Connected connected, Layout layout, JobBundles bundles, StagedWorkers staged, boolean ownsWorkers) {}
+            Connected connected,
+            Layout layout,
+            JobBundles bundles,
+            StagedWorkers staged,
+            @Nullable Path hostfile,
+            boolean ownsWorkers) {
+        /** With workers that were staged for it. */
+        static Prepared owning(Connected connected, Layout layout, StagedWorkers staged) {
+            return new Prepared(
+                    connected,
+                    layout,
+                    staged.bundles(),
+                    staged,
+                    staged.workspace().hostfile(),
+                    true);
+        }
+
+        /** With workers that were staged for another, and outlast it. */
+        static Prepared borrowing(Connected connected, Layout layout, JobBundles bundles, StagedWorkers staged) {
+            return new Prepared(connected, layout, bundles, staged, null, false);
+        }
+
+        /** For a step that is just what these workers were staged for. */
+        Prepared lent() {
+            return new Prepared(connected, layout, bundles, staged, hostfile, false);
+        }
+
+        /** Whether an earlier agent has sent the files, so that this one knows nothing of them. */
+        boolean wasTakenUp() {
+            return bundles.equals(JobBundles.NONE);
+        }
+    }
 
     private static final int MAX_REFUSALS_TOLD = 5;
 
@@ -112,7 +146,7 @@ public final class Preparer {
         Connected connected = new Connected(attempt, network, overlay, layout, survival);
         StagedWorkers staged = resources.add(stage(job, job.source(), attempt, connected, layout, bundles, results));
         job.timeline().mark("publish");
-        return Optional.of(new Prepared(connected, layout, bundles, staged, true));
+        return Optional.of(Prepared.owning(connected, layout, staged));
     }
 
     /** Reaches the workers of an allocation that has outlived an earlier agent. Its network was tested when it began. */
@@ -128,7 +162,7 @@ public final class Preparer {
         Connected connected = new Connected(
                 allocation.attempt(), new NoNetwork(), null, layout, Survival.of(allocation.work(), patienceMillis));
         StagedWorkers staged = resources.add(reach(job, allocation.attempt(), layout, files, results));
-        return new Prepared(connected, layout, JobBundles.NONE, staged, true);
+        return Prepared.owning(connected, layout, staged);
     }
 
     /** The workers of {@code layout}, which have those files from an earlier agent. */

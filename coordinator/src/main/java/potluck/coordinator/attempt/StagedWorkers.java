@@ -219,8 +219,10 @@ final class StagedWorkers implements Closeable {
         workers.values().forEach(RemoteWorker::collect);
     }
 
+    /** No step waits for that worker any longer. */
     void disconnect(NodeId worker) {
         Quietly.close(workers.get(worker));
+        tell(worker, new AttemptEvent.WorkerDone(worker));
     }
 
     void afterClosing(Runnable task) {

@@ -24,13 +24,14 @@ import potluck.share.content.Moment;
 /**
  * Finds the workers for each step of one allocation. Live steps share mounts wherever those show all that the step
  * needs, so most start with no staging at all. A step on copies has its own, and brings back its own results.
- * An array's tasks use the allocation's own workers, until the code that those have is out of date.
+ * The one step of {@code run} uses the allocation's own workers. So do an array's tasks, until the code that those have is out of date.
  */
 final class StepFiles implements Closeable {
     private static final int SPARE_SETS = 4;
 
     private final Preparer preparer;
     private final JobContext allocation;
+    private final Preparer.Prepared whole;
     private final Connected connected;
     private final StagedWorkers first;
     private final Workspaces.Destination results;
@@ -38,16 +39,12 @@ final class StepFiles implements Closeable {
     private final Deque<StagedWorkers> later = new ArrayDeque<>();
     private boolean closed;
 
-    StepFiles(
-            Preparer preparer,
-            JobContext allocation,
-            Connected connected,
-            StagedWorkers first,
-            Workspaces.Destination results) {
+    StepFiles(Preparer preparer, JobContext allocation, Preparer.Prepared whole, Workspaces.Destination results) {
         this.preparer = preparer;
         this.allocation = allocation;
-        this.connected = connected;
-        this.first = first;
+        this.whole = whole;
+        connected = whole.connected();
+        first = whole.staged();
         this.results = results;
     }
 
@@ -61,16 +58,17 @@ final class StepFiles implements Closeable {
             Consumer<Preparer.Prepared> use)
             throws IOException {
         Submission submission = step.submission();
-        Layout layout = preparer.layOut(submission, connected.network(), hosts, connected.overlay() != null);
-        if (submission.equals(allocation.submission()) && first.hasCurrentCode()) {
-            use.accept(new Preparer.Prepared(connected, layout, first.bundles(), first, false));
+        if (allocation.source().request().hasOneStep()
+                || (submission.equals(allocation.submission()) && first.hasCurrentCode())) {
+            use.accept(whole.lent());
             return;
         }
+        Layout layout = preparer.layOut(submission, connected.network(), hosts, connected.overlay() != null);
         Surprises.of(submission, layout).forEach(step.output()::warnOnce);
         JobBundles bundles = resources.add(preparer.pack(step, hosts));
         Set<NodeId> nodes = layout.workers();
         if (nodes.isEmpty() && !step.spec().files().isSharedDirectory()) {
-            use.accept(new Preparer.Prepared(connected, layout, bundles, first, false));
+            use.accept(Preparer.Prepared.borrowing(connected, layout, bundles, first));
         } else if (isLikeTheAllocation(step)
                 && layout.remoteHosts().stream()
                         .allMatch(
@@ -81,7 +79,7 @@ final class StepFiles implements Closeable {
                     new Workspaces.Destination(submission.request().root(), results.replaced(), editsFrom);
             StagedWorkers staged =
                     resources.add(preparer.stage(step, step.source(), attempt, connected, layout, bundles, own));
-            use.accept(new Preparer.Prepared(connected, layout, bundles, staged, true));
+            use.accept(Preparer.Prepared.owning(connected, layout, staged));
         }
     }
 
@@ -89,15 +87,11 @@ final class StepFiles implements Closeable {
     Preparer.Prepared resume(JobContext step, KeptStep kept, Resources resources) {
         Layout layout = kept.plan().layout();
         KeptFiles files = kept.files();
-        if (files == null) return new Preparer.Prepared(connected, layout, JobBundles.NONE, first, false);
+        if (files == null) return Preparer.Prepared.borrowing(connected, layout, JobBundles.NONE, first);
         Workspaces.Destination own = new Workspaces.Destination(
                 step.source().request().root(), results.replaced(), Moment.at(kept.editsFromNanos()));
-        return new Preparer.Prepared(
-                connected,
-                layout,
-                JobBundles.NONE,
-                resources.add(preparer.reach(step, kept.attempt(), layout, files, own)),
-                true);
+        return Preparer.Prepared.owning(
+                connected, layout, resources.add(preparer.reach(step, kept.attempt(), layout, files, own)));
     }
 
     /** Its own inputs could bring hidden files into view. */
@@ -126,7 +120,7 @@ final class StepFiles implements Closeable {
             later.remove(found);
             later.push(found);
         }
-        use.accept(new Preparer.Prepared(connected, layout, bundles, found, false));
+        use.accept(Preparer.Prepared.borrowing(connected, layout, bundles, found));
         List<StagedWorkers> unwanted = later.stream()
                 .filter(staged -> !staged.isInUse())
                 .skip(SPARE_SETS + (long) connected.layout().hosts().size())

@@ -44,6 +44,11 @@ public record JobRequest(
         return new JobRequest(id, spec, other, command, script, root);
     }
 
+    /** Whether the job that this asks for is its programs alone, as that of {@code run} is. */
+    public boolean hasOneStep() {
+        return role == Role.PROGRAMS && !spec.start().isArray();
+    }
+
     public JobSpec.Origin origin() {
         return spec.origin();
     }

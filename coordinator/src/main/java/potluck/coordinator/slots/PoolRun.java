@@ -1,6 +1,5 @@
 package potluck.coordinator.slots;
 
-import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -25,7 +24,6 @@ import potluck.coordinator.plan.Host;
 import potluck.coordinator.plan.JobRequest;
 import potluck.coordinator.plan.Layout;
 import potluck.coordinator.steps.HeldSlots;
-import potluck.coordinator.steps.JobVariables;
 import potluck.coordinator.steps.SlotUser;
 import potluck.coordinator.workspace.Workspaces;
 import potluck.core.JobId;
@@ -70,7 +68,7 @@ public final class PoolRun implements JobRun {
     private final Attempts attempts;
     private final Terms terms;
     private final Observer observer;
-    private final @Nullable SlotUser user;
+    private final SlotUser user;
     private final JobContext context;
     private final JobRequest request;
     private final Work jobWork;
@@ -101,7 +99,7 @@ public final class PoolRun implements JobRun {
             CheckedJob job,
             Terms terms,
             Observer observer,
-            @Nullable SlotUser user) {
+            SlotUser user) {
         this.scheduler = scheduler;
         this.reservations = reservations;
         this.attempts = attempts;
@@ -332,25 +330,21 @@ public final class PoolRun implements JobRun {
             Layout layout = attempt.layout();
             status.usesOverlay(layout.overlay());
             String line = "running " + Text.count(layout.launch().ranks(), "rank") + " on " + layout.describe();
-            if (wait.wasTold() && user == null) context.output().inform(line);
+            if (wait.wasTold() && request.hasOneStep()) context.output().inform(line);
             else context.output().detail(line);
             attempt.warnOfWhatStaysBehind();
         }
 
         @Override
-        public Running launch(AllocationRunner attempt) throws IOException {
+        public Running launch(AllocationRunner attempt) {
             if (resumed == null) {
                 observer.launched();
                 attempt.keep(jobWork, eligibility.needs(), editsFrom);
             }
-            return user == null
-                    ? attempt.launch(JobVariables.ofAttempt(status.restarts()).list())
-                    : hold(attempt, user);
-        }
-
-        @Override
-        public void allStarted(AllocationRunner attempt) {
-            attempt.keepStep(terms.work(), null, runner::enqueue);
+            HeldSlots slots = new HeldSlots(scheduler, attempt, request, status.restarts(), resumed, observer::ending);
+            held = slots;
+            runner.enqueue(() -> user.start(slots));
+            return slots;
         }
 
         @Override
@@ -363,18 +357,9 @@ public final class PoolRun implements JobRun {
             observer.resultsSafe();
         }
 
-        private Running hold(AllocationRunner attempt, SlotUser holder) {
-            HeldSlots slots = new HeldSlots(scheduler, attempt, request, status.restarts(), resumed, observer::ending);
-            held = slots;
-            runner.enqueue(() -> holder.start(slots));
-            return slots;
-        }
-
         @Override
         public void timeIsShort() {
-            HeldSlots slots = held;
-            if (slots != null) slots.warnOfTime();
-            else signal(Objects.requireNonNull(request.spec().times().warning()).number());
+            Objects.requireNonNull(held).warnOfTime();
         }
 
         @Override

@@ -6,7 +6,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import org.jspecify.annotations.Nullable;
 import potluck.coordinator.attempt.Attempts;
 import potluck.coordinator.plan.Host;
 import potluck.coordinator.steps.SlotUser;
@@ -103,8 +102,8 @@ public final class PoolRuns {
         return Optional.ofNullable(open.get(id));
     }
 
-    /** With {@code user}, the slots are held for that; otherwise the job's ranks run on them. */
-    public PoolRun create(CheckedJob job, PoolRun.Terms terms, JobRun.Observer observer, @Nullable SlotUser user) {
+    /** The slots of each attempt are held for {@code user}. */
+    public PoolRun create(CheckedJob job, PoolRun.Terms terms, JobRun.Observer observer, SlotUser user) {
         PoolRun run = new PoolRun(scheduler, loop::post, attempts, job, terms, observer, user);
         open.put(terms.id(), run);
         var unused = run.closed().thenRun(() -> open.remove(terms.id()));

@@ -12,6 +12,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import potluck.coordinator.attempt.AllocationRunner;
 import potluck.coordinator.attempt.Running;
@@ -21,6 +22,7 @@ import potluck.coordinator.kept.KeptStep;
 import potluck.coordinator.kept.KeptWork;
 import potluck.coordinator.output.Caller;
 import potluck.coordinator.output.JobOutput;
+import potluck.coordinator.output.Timeline;
 import potluck.coordinator.plan.Host;
 import potluck.coordinator.plan.JobRequest;
 import potluck.coordinator.plan.JobSource;
@@ -104,7 +106,7 @@ public final class HeldSlots implements Running {
         if (attempt.outlivesAgent()) kept().write(attempt.attempt(), value);
     }
 
-    /** Whether the next task or script runs already, and is only attached to. */
+    /** Whether the next program, task or script runs already, and is only attached to. */
     public synchronized boolean goesOn() {
         return earlierMain != null;
     }
@@ -142,32 +144,48 @@ public final class HeldSlots implements Running {
         return restarts;
     }
 
+    /** Runs the programs of {@code run} on all the slots. {@code work} has no limits, since the allocation keeps those. */
+    public CompletableFuture<Outcome> runProgram(
+            JobSource program,
+            Work work,
+            Caller caller,
+            JobOutput output,
+            Timeline timeline,
+            List<ProcessSpec.Variable> variables) {
+        return runMain(hosts(), program, () -> work, new InnerRun.Streams(caller, output, timeline), variables)
+                .ended();
+    }
+
     /** Runs one task of an array on all the slots. */
     public CompletableFuture<Outcome> runTask(JobSource task, JobOutput output, List<ProcessSpec.Variable> variables) {
-        return runMain(hosts(), task, goesOn() ? null : task.submission().work(), output, variables)
+        return runMain(hosts(), task, () -> task.submission().work(), streams(Caller.nobody(), output), variables)
                 .ended();
     }
 
     /** The script takes no slot from its steps, as under Slurm. */
     InnerRun runScript(JobSource script, Work work, JobOutput output, List<ProcessSpec.Variable> variables) {
         Host here = new Host(self(), true, 0, List.of(new Host.Part(self(), 1, 1)), 0);
-        return runMain(List.of(here), script, work, output, variables);
+        return runMain(List.of(here), script, () -> work, streams(Caller.nobody(), output), variables);
     }
 
-    /** {@code work} may be null for what {@link #goesOn}. */
+    private InnerRun.Streams streams(Caller caller, JobOutput output) {
+        return new InnerRun.Streams(caller, output, new Timeline(scheduler));
+    }
+
+    /** {@code work} is not asked for what {@link #goesOn}. */
     private synchronized InnerRun runMain(
             List<Host> hosts,
             JobSource source,
-            @Nullable Work work,
-            JobOutput output,
+            Supplier<Work> work,
+            InnerRun.Streams streams,
             List<ProcessSpec.Variable> variables) {
         KeptStep earlier = earlierMain;
         earlierMain = null;
         complete = false;
         InnerRun.Terms terms = earlier != null
                 ? InnerRun.Terms.of(source, earlier)
-                : new InnerRun.Terms(source, Objects.requireNonNull(work), null, null);
-        InnerRun run = new InnerRun(scheduler, this, terms, Caller.nobody(), output, variables);
+                : new InnerRun.Terms(source, work.get(), null, null);
+        InnerRun run = new InnerRun(scheduler, this, terms, streams, variables);
         if (earlier == null && asked > 0) {
             asked = 0;
             keepCommands();
@@ -192,7 +210,7 @@ public final class HeldSlots implements Running {
                 submission.work(),
                 new KeptStep.Command(wanted.spec(), wanted.root(), command),
                 null);
-        InnerRun step = new InnerRun(scheduler, this, terms, caller, output, variables);
+        InnerRun step = new InnerRun(scheduler, this, terms, streams(caller, output), variables);
         if (admit(step) && !tryToStart(step)) {
             waiting.add(step);
             output.inform("the step waits for other steps, which have the slots that it needs");
@@ -209,7 +227,8 @@ public final class HeldSlots implements Running {
     }
 
     synchronized InnerRun attach(KeptStep earlier, JobSource source, Caller caller, JobOutput output) {
-        InnerRun step = new InnerRun(scheduler, this, InnerRun.Terms.of(source, earlier), caller, output, List.of());
+        InnerRun step =
+                new InnerRun(scheduler, this, InnerRun.Terms.of(source, earlier), streams(caller, output), List.of());
         placed.put(step, earlier.attempt());
         if (admit(step))
             step.start(
@@ -279,8 +298,26 @@ public final class HeldSlots implements Running {
         keepCommands();
     }
 
-    /** The script is about to be ended, or has ended. Unless it is a task, so has the job's work. */
-    void scriptEnding() {
+    /** There is something here that can take a signal. */
+    void begun() {
+        tell(new StepEvent.Begun());
+    }
+
+    /** A step's processes have been killed. If no step can follow, the slots and the results need not wait for its output to be read. */
+    void stepKilled() {
+        if (request.hasOneStep()) tell(new StepEvent.LastStepEnds());
+    }
+
+    boolean hasOneStep() {
+        return request.hasOneStep();
+    }
+
+    private void tell(StepEvent event) {
+        attempt.post(new AttemptEvent.InStep(self().id(), event));
+    }
+
+    /** The program or the script is about to be ended, or has ended. Unless it is a task, so has the job's work. */
+    void mainEnding() {
         if (!request.spec().start().isArray()) onWorkEnding.run();
     }
 
@@ -294,7 +331,7 @@ public final class HeldSlots implements Running {
     }
 
     public void finish(Outcome outcome) {
-        attempt.post(new AttemptEvent.InStep(self().id(), new StepEvent.Finished(outcome)));
+        tell(new StepEvent.Finished(outcome));
     }
 
     @Override
@@ -318,7 +355,7 @@ public final class HeldSlots implements Running {
         return saving;
     }
 
-    /** The script or task that runs here has said that its work is complete. An array has more, and still moves. */
+    /** The program, script or task that runs here has said that its work is complete. An array has more, and still moves. */
     synchronized void complete() {
         complete = true;
         if (!request.spec().start().isArray()) attempt.post(new AttemptEvent.WorkComplete());
@@ -353,8 +390,9 @@ public final class HeldSlots implements Running {
         if (!over && !request.spec().start().isArray()) deadlock = attempt.deadlock();
         over = true;
         scheduler.run(() -> ending.complete(ENDED));
-        return InnerRun.stopAll(List.copyOf(steps), ENDED, grace)
-                .thenRun(() -> attempt.post(new AttemptEvent.InStep(self().id(), new StepReport.Drained())));
+        List<InnerRun> running = List.copyOf(steps);
+        var unused = InnerRun.stopAll(running, ENDED, grace).thenRun(() -> tell(new StepReport.Drained()));
+        return CompletableFuture.allOf(running.stream().map(InnerRun::letGo).toArray(CompletableFuture<?>[]::new));
     }
 
     @Override

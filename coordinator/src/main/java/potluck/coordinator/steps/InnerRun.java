@@ -10,10 +10,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import potluck.coordinator.attempt.AttemptRunner;
 import potluck.coordinator.attempt.JobContext;
 import potluck.coordinator.attempt.LifecycleRunner;
 import potluck.coordinator.attempt.Running;
+import potluck.coordinator.attempt.StepAttempt;
 import potluck.coordinator.kept.KeptStep;
 import potluck.coordinator.output.Attached;
 import potluck.coordinator.output.Caller;
@@ -34,7 +34,7 @@ import potluck.core.reservation.Attempt;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.process.ProcessSpec;
 
-/** One step, task or script on held slots, from its wait for them to its outcome. No method blocks. */
+/** One program, task, script or step of a script on held slots, from its wait for them to its outcome. No method blocks. */
 public final class InnerRun implements Attached {
     /**
      * What is to run.
@@ -52,38 +52,39 @@ public final class InnerRun implements Attached {
         }
     }
 
+    /** Where its input comes from, and where its output and its times go. */
+    record Streams(Caller caller, JobOutput output, Timeline timeline) {}
+
     private final HeldSlots slots;
     private final Terms terms;
     private final JobContext context;
     private final List<ProcessSpec.Variable> variables;
-    private final LifecycleRunner<AttemptRunner> runner;
+    private final LifecycleRunner<StepAttempt> runner;
     private final CompletableFuture<Outcome> ended = new CompletableFuture<>();
     private final CompletableFuture<Duration> ending = new CompletableFuture<>();
+    private final CompletableFuture<Boolean> letGo = new CompletableFuture<>();
     // Such a worker hangs up next, which does not mean that its node has gone.
     private final Set<NodeId> failed = ConcurrentHashMap.newKeySet();
     private volatile List<Host> hosts = List.of();
     private volatile int number;
 
-    InnerRun(
-            Scheduler scheduler,
-            HeldSlots slots,
-            Terms terms,
-            Caller caller,
-            JobOutput output,
-            List<ProcessSpec.Variable> variables) {
+    InnerRun(Scheduler scheduler, HeldSlots slots, Terms terms, Streams streams, List<ProcessSpec.Variable> variables) {
         this.slots = slots;
         this.terms = terms;
         this.variables = variables;
-        context = new JobContext(terms.source(), caller, output, new Timeline(scheduler), slots.kept(), this::post);
+        context = new JobContext(
+                terms.source(), streams.caller(), streams.output(), streams.timeline(), slots.kept(), this::post);
         KeptStep earlier = terms.earlier();
         long runningMillis = earlier == null ? -1 : Math.max(0, scheduler.millis() - earlier.launchedAtMillis());
         runner = new LifecycleRunner<>(scheduler, new InnerStep(terms.work(), runningMillis), context, new Effects());
     }
 
-    /** They get {@code grace} between SIGTERM and SIGKILL, or the usual time if that is longer. */
+    /** They get {@code grace} between SIGTERM and SIGKILL. A script and its steps get at least the usual time, for its traps. */
     static CompletableFuture<?> stopAll(Collection<InnerRun> steps, Outcome outcome, Duration grace) {
-        var stop = new AllocationEvent.Stop(outcome, Math.max(Work.GRACE_MILLIS, grace.toMillis()));
-        steps.forEach(step -> step.runner.post(stop));
+        for (InnerRun step : steps) {
+            long least = step.isScript() || !step.isMain() ? Work.GRACE_MILLIS : 0;
+            step.runner.post(new AllocationEvent.Stop(outcome, Math.max(least, grace.toMillis())));
+        }
         return CompletableFuture.allOf(steps.stream().map(InnerRun::ended).toArray(CompletableFuture<?>[]::new));
     }
 
@@ -99,6 +100,11 @@ public final class InnerRun implements Attached {
         return request().role() != JobRequest.Role.PROGRAMS;
     }
 
+    /** False if a script has started it. */
+    private boolean isMain() {
+        return terms.command() == null;
+    }
+
     void start(Attempt attempt, int place, List<Host> placed) {
         number = place;
         hosts = placed;
@@ -112,6 +118,8 @@ public final class InnerRun implements Attached {
         if (said instanceof AttemptEvent.NodeLost loss && !failed.contains(loss.node()))
             runner.enqueue(() -> slots.lost(loss));
         if (said instanceof AttemptEvent.WorkComplete) runner.enqueue(this::onComplete);
+        if (event instanceof AllocationEvent.InputSpent && isMain())
+            slots.allocation().inputSpent();
         runner.post(event);
     }
 
@@ -138,25 +146,32 @@ public final class InnerRun implements Attached {
         return ending;
     }
 
+    /** Completes when the allocation's workers may be asked for their results. */
+    CompletableFuture<?> letGo() {
+        return letGo;
+    }
+
     public CompletableFuture<Outcome> ended() {
         return ended;
     }
 
-    private final class Effects implements LifecycleRunner.Owner<AttemptRunner> {
+    private final class Effects implements LifecycleRunner.Owner<StepAttempt> {
         private boolean hasLaunched;
 
         @Override
-        public AttemptRunner prepare(Attempt attempt) {
+        public StepAttempt prepare(Attempt attempt) {
             return slots.allocation().beginStep(context, attempt, number, hosts, terms.earlier());
         }
 
         @Override
-        public void allStarted(AttemptRunner attempt) {
+        public void allStarted(StepAttempt attempt) {
             attempt.keepStep(terms.work(), terms.command(), runner::enqueue);
+            if (isMain()) slots.begun();
         }
 
         @Override
-        public void prepared(AttemptRunner attempt) {
+        public void prepared(StepAttempt attempt) {
+            if (slots.hasOneStep()) return;
             attempt.warnOfWhatStaysBehind();
             if (!isScript())
                 context.output()
@@ -166,7 +181,7 @@ public final class InnerRun implements Attached {
         }
 
         @Override
-        public Running launch(AttemptRunner attempt) throws IOException {
+        public Running launch(StepAttempt attempt) throws IOException {
             hasLaunched = true;
             JobRequest request = request();
             if (!request.spec().launch().isSlurmStep()) return attempt.launch(variables);
@@ -191,15 +206,28 @@ public final class InnerRun implements Attached {
 
         @Override
         public void ending(Duration grace) {
-            if (isScript()) slots.scriptEnding();
+            if (isMain()) slots.mainEnding();
             ending.complete(grace);
+        }
+
+        @Override
+        public void doomed(Outcome outcome) {
+            if (slots.hasOneStep()) slots.allocation().post(new AttemptEvent.StepDoomed(outcome));
+        }
+
+        @Override
+        public void collecting(StepAttempt attempt) {
+            if (attempt.ownsWorkers()) return;
+            letGo.complete(true);
+            if (Duration.ZERO.equals(ending.getNow(null))) slots.stepKilled();
         }
 
         @Override
         public void ended(Outcome outcome) {
             if (terms.earlier() != null && !hasLaunched) slots.lostInRestart("it could not go on with a step");
             slots.forget(InnerRun.this);
-            if (!isScript()) context.output().detail("time: " + context.timeline());
+            letGo.complete(true);
+            if (!isScript() && !slots.hasOneStep()) context.output().detail("time: " + context.timeline());
             if (!isScript()) context.output().sync();
             ended.complete(context.output().orLoss(outcome));
         }

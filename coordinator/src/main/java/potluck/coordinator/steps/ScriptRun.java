@@ -104,6 +104,7 @@ public final class ScriptRun {
             output.inform("job " + request.id() + " has " + slots.describe()
                     + "; mpirun and srun start steps there, and leaving gives them back");
         output.flush();
+        slots.begun();
         return caller.startCommand(SpecEncoder.encode(spec))
                 .thenApply(status -> status == 0 ? Outcome.SUCCESS : Outcome.exited("the command", status));
     }

@@ -18,13 +18,15 @@ sealed interface Activity permits Step, Holding {
 
     void end(long graceMillis);
 
+    /** Whether {@link #end} has been called. */
     boolean isEnding();
+
+    /** Whether every process has been told to end, so that results can be asked for. */
+    boolean runsNothingMore();
 
     boolean isDrained();
 
     long nextDeadlineMillis();
-
-    boolean allSucceeded();
 
     Outcome outcome();
 

@@ -11,14 +11,19 @@ import potluck.core.reservation.Event;
 
 /**
  * One job, from its request for slots to its outcome, through as many attempts as it needs. Each attempt has its own
- * leases, network and workspace, and does the job's work from its beginning.
+ * leases, network and workspace, and holds them while {@link InnerStep}s do the job's work from its beginning.
  */
 public final class Allocation implements Lifecycle {
     private static final int MAX_OBSTRUCTED_ATTEMPTS = 64;
 
     public static final int MAX_MOVES = 100;
 
-    public record Terms(JobId job, NodeId submitter, int retries, Work work) {}
+    /** Whatever kind {@code work} is, the allocation only holds slots for it. */
+    public record Terms(JobId job, NodeId submitter, int retries, Work work) {
+        public Terms {
+            work = work.holding();
+        }
+    }
 
     private final Terms terms;
     private final Candidates candidates;

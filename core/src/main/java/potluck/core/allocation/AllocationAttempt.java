@@ -47,6 +47,8 @@ final class AllocationAttempt {
     private boolean launched;
     private Outcome outcome = Outcome.SUCCESS;
     private @Nullable AttemptResult interruption;
+    // Of a node that had sent its results. It takes nothing with it, but may be why the work has failed.
+    private @Nullable AttemptResult lateLoss;
     // Once the ranks have been told to save.
     private AttemptResult.@Nullable Moved move;
     private long moveAt = NEVER;
@@ -88,6 +90,11 @@ final class AllocationAttempt {
         return interruption instanceof AttemptResult.Final;
     }
 
+    /** What it will end with, if that is certain already. */
+    Optional<Outcome> doom() {
+        return interruption instanceof AttemptResult.Final last ? Optional.of(last.outcome()) : Optional.empty();
+    }
+
     boolean failedToLaunch() {
         return interruption == null && outcome.status() == ExitStatus.CANNOT;
     }
@@ -98,7 +105,7 @@ final class AllocationAttempt {
     }
 
     void signal(int number) {
-        if (step != null && !step.isEnding()) effects.accept(new AllocationEffect.SignalRanks(number));
+        if (isUnderWay()) effects.accept(new AllocationEffect.SignalRanks(number));
     }
 
     void apply(AttemptEvent event, long nowMillis) {
@@ -128,8 +135,10 @@ final class AllocationAttempt {
         } else if (event instanceof AttemptEvent.Broken broken) {
             deliversAll = false;
             fail(broken.failure());
+        } else if (event instanceof AttemptEvent.StepDoomed doomed) {
+            interrupt(new AttemptResult.Final(doomed.outcome()));
         } else if (event instanceof AttemptEvent.PathClosed closed) {
-            if (step != null && !step.isEnding()) fail(closed.failure());
+            if (isUnderWay()) fail(closed.failure());
         } else if (event instanceof AttemptEvent.InStep report) {
             if (step != null) step.apply(report.node(), report.event(), nowMillis);
         } else if (event instanceof AttemptEvent.WorkerDone done) {
@@ -173,8 +182,10 @@ final class AllocationAttempt {
 
     private void onLost(NodeId node, String reason) {
         Failure failure = lossOf(node, reason);
+        AttemptResult loss = move != null ? move : new AttemptResult.Lost(node, failure);
         if (isPreparing()) obstruct(node, failure);
-        else if (!hasDoneItsPart(node)) interrupt(move != null ? move : new AttemptResult.Lost(node, failure));
+        else if (phase == Phase.RUNNING || heardAt.containsKey(node)) interrupt(loss);
+        else if (phase == Phase.COLLECTING && lateLoss == null) lateLoss = loss;
     }
 
     private Failure lossOf(NodeId node, String reason) {
@@ -195,15 +206,8 @@ final class AllocationAttempt {
         });
     }
 
-    /** A node that leaves after this takes nothing with it. */
-    private boolean hasDoneItsPart(NodeId node) {
-        if (phase == Phase.DELIVERING) return true;
-        boolean wentWell = step == null ? outcome.equals(Outcome.SUCCESS) : step.allSucceeded();
-        return phase != Phase.RUNNING && wentWell && !heardAt.containsKey(node);
-    }
-
     private void onRecalled(AttemptEvent.Recalled recall, long nowMillis) {
-        if (!work.moves() || interruption != null || (launched && (step == null || step.isEnding()))) return;
+        if (!work.moves() || interruption != null || (launched && !isUnderWay())) return;
         Failure why = Failure.tryAgain(
                 ranks.nameOf(recall.node()) + " is being taken back", recall.reason(), "run the job again");
         if (takesSignals()) save(recall.node(), why, nowMillis + Math.min(recall.graceMillis(), work.warningMillis()));
@@ -289,6 +293,7 @@ final class AllocationAttempt {
         doneWithSlots = phase != Phase.RUNNING && (graceEnd == NEVER || nowMillis >= graceEnd);
         if (phase == Phase.COLLECTING && step == null && heardAt.isEmpty()) {
             phase = Phase.DELIVERING;
+            if (lateLoss != null && !outcome.equals(Outcome.SUCCESS)) interrupt(lateLoss);
             boolean runsAgain = mayRetry && interruption instanceof AttemptResult.Lost;
             deliversAll &= !runsAgain;
             effects.accept(runsAgain ? new AllocationEffect.SetAside() : new AllocationEffect.Deliver());
@@ -297,8 +302,12 @@ final class AllocationAttempt {
         return interruption == null ? new AttemptResult.Final(outcome) : interruption;
     }
 
+    private boolean isUnderWay() {
+        return step != null && !step.runsNothingMore();
+    }
+
     private boolean takesSignals() {
-        return step != null && step.hasStarted() && !step.isEnding();
+        return step != null && step.hasStarted() && isUnderWay();
     }
 
     private void advanceStep(Activity running, long nowMillis) {
@@ -320,7 +329,7 @@ final class AllocationAttempt {
 
     /** The results are asked for together with the end of the step, which saves a round trip. */
     private void launchOrCollect(long nowMillis) {
-        if (step != null && !step.isEnding()) return;
+        if (isUnderWay()) return;
         if (interruption != null || launched) {
             phase = Phase.COLLECTING;
             effects.accept(new AllocationEffect.Collect());

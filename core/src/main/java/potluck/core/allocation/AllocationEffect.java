@@ -49,6 +49,9 @@ public sealed interface AllocationEffect {
     /** The work has failed because that node was out of reach, so whatever holds its slots has lost the node. */
     record CutOff(AttemptEvent.NodeLost loss) implements AllocationEffect {}
 
+    /** A step will end with {@code outcome}, whatever its ranks and nodes do from now on. */
+    record Doomed(Outcome outcome) implements AllocationEffect {}
+
     /** Let go of all that the attempt has. With {@code doubtNetwork}, test the network afresh next time. */
     record Close(boolean doubtNetwork) implements AllocationEffect {}
 

@@ -28,6 +28,9 @@ public sealed interface AttemptEvent {
     /** The submitter cannot go on. */
     record Broken(Failure failure) implements AttemptEvent {}
 
+    /** The step that is all of the work is {@link AllocationEffect.Doomed}, so a node that is lost after this is no reason to try again. */
+    record StepDoomed(Outcome outcome) implements AttemptEvent {}
+
     /** Ranks cannot connect to each other after all. */
     record PathClosed(Failure failure) implements AttemptEvent {}
 

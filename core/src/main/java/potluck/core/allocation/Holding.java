@@ -12,6 +12,8 @@ final class Holding implements Activity {
     private final NodeId submitter;
     private final Consumer<AllocationEffect> effects;
     private @Nullable Outcome outcome;
+    private boolean begun;
+    private boolean lastStepEnds;
     private boolean ending;
     private boolean drained;
 
@@ -24,6 +26,8 @@ final class Holding implements Activity {
     public void apply(NodeId node, StepEvent event, long nowMillis) {
         if (!node.equals(submitter)) return;
         if (event instanceof StepEvent.Finished finished && outcome == null) outcome = finished.outcome();
+        begun |= event instanceof StepEvent.Begun;
+        lastStepEnds |= event instanceof StepEvent.LastStepEnds;
         drained |= event instanceof StepReport.Drained;
     }
 
@@ -34,7 +38,7 @@ final class Holding implements Activity {
 
     @Override
     public boolean hasStarted() {
-        return true;
+        return begun;
     }
 
     @Override
@@ -54,6 +58,11 @@ final class Holding implements Activity {
     }
 
     @Override
+    public boolean runsNothingMore() {
+        return ending || lastStepEnds;
+    }
+
+    @Override
     public boolean isDrained() {
         return drained;
     }
@@ -61,11 +70,6 @@ final class Holding implements Activity {
     @Override
     public long nextDeadlineMillis() {
         return Long.MAX_VALUE;
-    }
-
-    @Override
-    public boolean allSucceeded() {
-        return Outcome.SUCCESS.equals(outcome);
     }
 
     /** Without one, the attempt was interrupted, and that decides. */

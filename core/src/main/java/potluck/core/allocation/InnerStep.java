@@ -11,6 +11,7 @@ public final class InnerStep implements Lifecycle {
     private final List<AllocationEffect> effects = new ArrayList<>();
     private @Nullable AllocationAttempt attempt;
     private boolean stopped;
+    private boolean doomed;
     private boolean ended;
 
     /** {@code runningMillis} is negative unless its ranks have been running since before this agent started. */
@@ -44,7 +45,8 @@ public final class InnerStep implements Lifecycle {
             if (attempt == null) end(stop.outcome());
             else attempt.stop(stop);
         } else if (event instanceof AllocationEvent.During during && attempt != null) {
-            attempt.apply(during.event(), nowMillis);
+            // Its allocation hears of that too, and sends the one signal.
+            if (!(during.event() instanceof AttemptEvent.Recalled)) attempt.apply(during.event(), nowMillis);
         } else if (event instanceof AllocationEvent.Signal signal && attempt != null) {
             attempt.signal(signal.number());
         }
@@ -52,6 +54,9 @@ public final class InnerStep implements Lifecycle {
 
     private void advance(AllocationAttempt running, long nowMillis) {
         AttemptResult result = running.advance(nowMillis, false);
+        // Before all that follows from it.
+        if (!doomed) running.doom().ifPresent(outcome -> effects.add(0, new AllocationEffect.Doomed(outcome)));
+        doomed = running.isFinal();
         if (result == null) return;
         effects.add(new AllocationEffect.Close(running.failedToLaunch()));
         if (result instanceof AttemptResult.Final last) end(last.outcome());

@@ -160,6 +160,11 @@ final class Step implements Activity {
     }
 
     @Override
+    public boolean runsNothingMore() {
+        return ending;
+    }
+
+    @Override
     public boolean isDrained() {
         return undrained.isEmpty();
     }
@@ -167,11 +172,6 @@ final class Step implements Activity {
     @Override
     public long nextDeadlineMillis() {
         return ending ? NEVER : Math.min(endAt, Math.min(launchBy, retestAt));
-    }
-
-    @Override
-    public boolean allSucceeded() {
-        return verdict.allEnded() && outcome().equals(Outcome.SUCCESS);
     }
 
     @Override

@@ -36,6 +36,11 @@ public record Work(
         return new Work(kind, 0, warningMillis, saveSignal, patienceMillis, overtimeMillis, outlastsFailures);
     }
 
+    /** The holding of slots for this work, under its limits. */
+    Work holding() {
+        return new Work(Kind.HOLDING, timeMillis, warningMillis, saveSignal, patienceMillis, overtimeMillis, false);
+    }
+
     /** Whether it runs again after each warning. */
     public boolean moves() {
         return saveSignal != 0;

@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static potluck.core.allocation.TestJob.ASH;
 import static potluck.core.allocation.TestJob.BIRCH;
 
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import potluck.core.ExitStatus;
 import potluck.core.Failure;
 import potluck.core.WaitStatus;
 
@@ -109,5 +111,22 @@ class EndingTest {
         }
         assertThat(later.end(3, WaitStatus.exited(3)).collect().outcome().status())
                 .isEqualTo(3);
+    }
+
+    @Test
+    void aNodeThatLeavesAfterItsResultsMattersOnlyIfTheStepThenTurnsOutToHaveFailed() {
+        for (WaitStatus last : List.of(WaitStatus.SUCCESS, WaitStatus.exited(3))) {
+            TestJob job = TestJob.launched(0).end(0, WaitStatus.SUCCESS, WaitStatus.SUCCESS, WaitStatus.SUCCESS, last);
+            job.tell(new AttemptEvent.WorkerDone(BIRCH));
+            job.tell(new AttemptEvent.NodeLost(BIRCH, "it left"));
+            assertThat(job.collect().outcome().status()).isEqualTo(last.succeeded() ? 0 : ExitStatus.TRY_AGAIN);
+        }
+    }
+
+    @Test
+    void workThatIsRecalledIsToldOnceToSaveItself() {
+        TestJob job = running(new Work(Work.Kind.LAUNCHED, 0, 5000, USR1, 0, Work.GRACE_MILLIS, false));
+        assertThat(job.tell(new AttemptEvent.Recalled(BIRCH, "its volunteer is back", 5000)))
+                .containsOnlyOnce(new AllocationEffect.TimeIsShort());
     }
 }

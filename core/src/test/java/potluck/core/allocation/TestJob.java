@@ -25,7 +25,7 @@ final class TestJob implements Candidates {
 
     final List<AllocationEffect> effects = new ArrayList<>();
     final List<NodeId> leftOut = new ArrayList<>();
-    final Allocation allocation;
+    final OneStepJob allocation;
     boolean othersCanServe = true;
     long maxRunMillis;
     long now;
@@ -37,7 +37,7 @@ final class TestJob implements Candidates {
     }
 
     TestJob(int retries, Work work) {
-        allocation = new Allocation(new Allocation.Terms(ID, ASH, retries, work), this);
+        allocation = new OneStepJob(new Allocation.Terms(ID, ASH, retries, work), work, this);
     }
 
     /** With one step, whose launcher has just been started. */

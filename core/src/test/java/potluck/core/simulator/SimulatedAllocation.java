@@ -17,6 +17,7 @@ import potluck.core.allocation.AllocationEvent;
 import potluck.core.allocation.AttemptEvent;
 import potluck.core.allocation.Candidates;
 import potluck.core.allocation.Obstacle;
+import potluck.core.allocation.OneStepJob;
 import potluck.core.allocation.Outcome;
 import potluck.core.allocation.RankMap;
 import potluck.core.allocation.StepEvent;
@@ -40,7 +41,7 @@ final class SimulatedAllocation implements Candidates {
     private final SimulatedNode node;
     private final int retries;
     private final boolean holds;
-    private Allocation allocation;
+    private OneStepJob allocation;
     // The workers whose results this attempt has asked for, and not yet got.
     private final Set<NodeId> owing = new HashSet<>();
     private @Nullable Attempt open;
@@ -67,7 +68,7 @@ final class SimulatedAllocation implements Candidates {
                 job.demand.patienceMillis(),
                 Work.GRACE_MILLIS,
                 false);
-        allocation = new Allocation(new Allocation.Terms(job.id, node.id, retries, work), this);
+        allocation = new OneStepJob(new Allocation.Terms(job.id, node.id, retries, work), work, this);
         tell(first);
     }
 
@@ -259,6 +260,7 @@ final class SimulatedAllocation implements Candidates {
 
     private void launch() {
         long millis = job.runMillis;
+        if (holds) report(node.id, 0, new AttemptEvent.InStep(node.id, new StepEvent.Begun()));
         for (RankMap.MachineRanks machine : ranks.machines()) {
             NodeId starter = machine.starter();
             for (int rank = machine.first(); rank < machine.first() + machine.count(); rank++) {

@@ -1,0 +1,161 @@
+package potluck.coordinator.attempt;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+import potluck.coordinator.kept.KeptStep;
+import potluck.coordinator.output.OutputMarks;
+import potluck.coordinator.plan.JobRequest;
+import potluck.coordinator.plan.StepPlan;
+import potluck.coordinator.plan.StepPlanner;
+import potluck.coordinator.watch.Watches;
+import potluck.core.NodeId;
+import potluck.core.allocation.AllocationEvent;
+import potluck.core.allocation.AttemptEvent;
+import potluck.core.allocation.Outcome;
+import potluck.core.allocation.Work;
+import potluck.core.reservation.Attempt;
+import potluck.node.jobnet.OverlayEnd;
+import potluck.platform.time.Scheduler;
+import potluck.protocol.process.ProcessSpec;
+import potluck.share.content.Moment;
+
+/** The one attempt at a step, on slots that an {@link AllocationRunner} holds. All ranks are started here. */
+public final class StepAttempt extends AttemptRunner {
+    /** {@code kept} if its processes outlive their agents. */
+    private record Launched(StepPlan plan, StepRunner runner, boolean kept) {}
+
+    private final OwnSites local;
+    private final Watches watches;
+    // Among the steps of its allocation.
+    private final int number;
+    // What an earlier agent has launched, which this one only attaches to.
+    private final @Nullable KeptStep earlier;
+    final Moment editsFrom = Moment.now();
+
+    // Only the queue of its lifecycle touches these.
+    private @Nullable Launched launched;
+    private boolean isEnding;
+
+    StepAttempt(
+            Scheduler scheduler,
+            OwnSites local,
+            Watches watches,
+            JobContext job,
+            Attempt attempt,
+            int number,
+            @Nullable KeptStep earlier) {
+        super(scheduler, job, attempt);
+        this.local = local;
+        this.watches = watches;
+        this.number = number;
+        this.earlier = earlier;
+    }
+
+    /** Whether it brings back its own results. If not, they come with those of its allocation. */
+    public boolean ownsWorkers() {
+        return prepared().ownsWorkers();
+    }
+
+    /** Starts the ranks. {@code variables} are theirs, and come after all others. */
+    public Running launch(List<ProcessSpec.Variable> variables) throws IOException {
+        job.output()
+                .openFiles(
+                        layout()::writerOf,
+                        failure -> job.events().accept(new AllocationEvent.Stop(Outcome.failed(failure))));
+        StagedWorkers staged = prepared().staged();
+        KeptStep running = earlier;
+        boolean kept = running != null || isKept();
+        OutputMarks.Count marks = kept ? resources.add(job.output().countFrames(attempt())) : null;
+        if (!kept) job.output().markAsUnkept();
+        ToLongFunction<NodeId> framesHad = node -> running != null && marks != null ? marks.framesFrom(node) : -1;
+        OwnSites.OwnSite site =
+                ownSite(kept, framesHad.applyAsLong(layout().self().id()));
+        StepPlan plan = running != null
+                ? running.plan()
+                : new StepPlanner(job.submission(), layout(), prepared().bundles(), staged.workspace(), variables)
+                        .plan(site::directory, prepared().hostfile());
+        StepRunner step = resources.add(new StepRunner(
+                scheduler,
+                watches,
+                job,
+                plan,
+                site,
+                host -> staged.on(host)
+                        .step(
+                                number,
+                                host.ranks(),
+                                framesHad.applyAsLong(host.runner().id())),
+                marks,
+                this::fromStep));
+        launched = new Launched(plan, step, kept);
+        resources.add(staged.route(number, step));
+        step.launch();
+        return step;
+    }
+
+    /** Workers keep either all the steps that use their files, or none. */
+    private boolean isKept() {
+        return layout().remoteHosts().isEmpty()
+                ? prepared()
+                                .connected()
+                                .survival()
+                                .keepsProcesses(job.spec(), layout(), prepared().bundles())
+                        && !prepared().connected().layout().overlay()
+                : prepared().staged().areKept();
+    }
+
+    private OwnSites.OwnSite ownSite(boolean kept, long framesHad) {
+        Connected connected = prepared().connected();
+        NodeId self = layout().self().id();
+        // A script may need the Internet, and has no ranks to reach.
+        OverlayEnd overlay = job.source().request().role() == JobRequest.Role.SCRIPT_HERE ? null : connected.overlay();
+        return local.siteFor(
+                connected.attempt(),
+                number,
+                layout().hosts().get(0).parts().stream()
+                        .allMatch(part -> part.node().id().equals(self)),
+                overlay == null ? null : overlay.location(),
+                connected.survival().terms(kept),
+                framesHad);
+    }
+
+    /** Writes down what a later agent must know of a step whose ranks have all started. Input that is on its way would be lost, so this waits for its end. */
+    public void keepStep(Work work, KeptStep.@Nullable Command command, Consumer<Scheduler.Task> queue) {
+        Launched step = launched;
+        if (step == null || !step.kept() || earlier != null || !job.kept().isKeeping()) return;
+
+        KeptStep record = new KeptStep(
+                attempt(),
+                prepared().connected().attempt(),
+                number,
+                step.plan(),
+                work,
+                scheduler.millis(),
+                editsFrom.wallNanos(),
+                ownWorkers().map(StagedWorkers::asKept).orElse(null),
+                command);
+        Runnable write = () -> {
+            if (!isEnding) job.kept().write(attempt(), record);
+        };
+        if (!job.caller().isThere()) write.run();
+        else {
+            var unused = step.runner().inputEnded().thenRun(() -> queue.accept(write::run));
+        }
+    }
+
+    @Override
+    void ending() {
+        isEnding = true;
+        super.ending();
+    }
+
+    /** The allocation hears of this too, since its later steps must not count on that worker. */
+    @Override
+    void disconnect(NodeId worker) {
+        super.disconnect(worker);
+        post(new AttemptEvent.NodeLost(worker, "it stopped answering during a step"));
+    }
+}
