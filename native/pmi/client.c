@@ -152,12 +152,13 @@ static bool learn_pairs(int file, size_t length) {
 }
 
 // Open MPI waits here on the caller's own thread, and MPI_Finalize counts on messages moving meanwhile: another rank
-// may still need a send that this one has begun and never waited for.
+// may still need a send that this one has begun and never waited for. That is rare, and ranks that keep waking
+// slow the start of those that share their processor, so a barrier is first given the time that one usually takes.
 static void make_progress_until_answered(void) {
-    enum { PAUSE_MILLIS = 1 };
+    enum { USUAL_MILLIS = 250, PAUSE_MILLIS = 1 };
     int (*progress)(void) = (int (*)(void))dlsym(RTLD_DEFAULT, "opal_progress");
     struct pollfd answer = {.fd = supervisor, .events = POLLIN};
-    for (int pause = PAUSE_MILLIS; progress && poll(&answer, 1, pause) <= 0;) pause = progress() > 0 ? 0 : PAUSE_MILLIS;
+    for (int pause = USUAL_MILLIS; progress && poll(&answer, 1, pause) <= 0;) pause = progress() > 0 ? 0 : PAUSE_MILLIS;
 }
 
 int PMI_Barrier(void) {
