@@ -59,9 +59,10 @@ class LendingTest {
             assertThat(machine.ok(
                                     "mkdir work; cd work; potluck run -n 2 sh -c 'echo $POTLUCK_RANK $POTLUCK_NODE $(id -u) $PWD'")
                             .lines())
-                    .containsExactlyInAnyOrder("0 h2 2002 /home/student/work", "1 h1 2001 /potluck/work");
+                    .containsExactlyInAnyOrder("0 h2 2002 /home/student/work", "1 h1 2002 /potluck/work");
             Lab.talk(machine, "openmpi", "", lab.hosts);
-            assertThat(lab.host(1).ok("potluck run -n 1 --on h2 id -u")).isEqualTo("65534");
+            lab.host(1).ok("potluck run --detach -n 1 --on h2 sleep 60");
+            Lab.eventually(20, () -> assertThat(machine.root("ps -o uid= -C sleep")).isEqualTo("65534"));
         }
     }
 
