@@ -157,7 +157,7 @@ public final class JobRecords {
         Path directory = directory(summary.id());
         if (JobDirectories.holdsResults(directory)) {
             withResults.add(summary);
-        } else if (JobDirectories.holdsOnlyCopy(directory)) {
+        } else if (JobDirectories.mustLast(directory)) {
             withOnlyCopy.add(summary);
         } else {
             finished.put(summary.id(), new Kept(summary, DiskUse.of(directory)));

@@ -61,7 +61,7 @@ public final class LateResults {
 
     /** A worker may still have results of the job, which this node can take only while it has the record. */
     static void keepRecord(Path record) {
-        if (Files.exists(record.resolve(ORIGIN))) JobDirectories.markOnlyCopy(record);
+        if (Files.exists(record.resolve(ORIGIN))) JobDirectories.markAwaited(record);
     }
 
     /** For {@code why}. */

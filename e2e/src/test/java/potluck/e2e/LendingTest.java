@@ -62,7 +62,8 @@ class LendingTest {
                     .containsExactlyInAnyOrder("0 h2 2002 /home/student/work", "1 h1 2002 /potluck/work");
             Lab.talk(machine, "openmpi", "", lab.hosts);
             lab.host(1).ok("potluck run --detach -n 1 --on h2 sleep 60");
-            Lab.eventually(20, () -> assertThat(machine.root("ps -o uid= -C sleep")).isEqualTo("65534"));
+            Lab.eventually(
+                    20, () -> assertThat(machine.root("ps -o uid= -C sleep")).isEqualTo("65534"));
         }
     }
 

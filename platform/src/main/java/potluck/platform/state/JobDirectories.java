@@ -19,14 +19,24 @@ public final class JobDirectories {
     public static final Duration ONLY_COPY_LIFETIME = Duration.ofDays(30);
 
     private static final String ONLY_COPY = "only-copy";
+    private static final String AWAITED = "awaited";
 
     private JobDirectories() {}
 
     /** Notes that the record has the only copy of the job's output, or leads to the only copy of some of its files. */
     public static void markOnlyCopy(Path record) {
+        mark(record, ONLY_COPY);
+    }
+
+    /** Notes that a worker may still send results, which it can only while this node is in the pool. */
+    public static void markAwaited(Path record) {
+        mark(record, AWAITED);
+    }
+
+    private static void mark(Path record, String name) {
         try {
             Home.makePrivate(record);
-            Files.write(record.resolve(ONLY_COPY), new byte[0]);
+            Files.write(record.resolve(name), new byte[0]);
         } catch (IOException e) {
             // A disk that cannot take an empty file cannot take the record either.
         }
@@ -36,12 +46,17 @@ public final class JobDirectories {
         return Files.exists(record.resolve(ONLY_COPY));
     }
 
+    /** Whether it is to stay for {@link #ONLY_COPY_LIFETIME}, however many jobs follow. */
+    public static boolean mustLast(Path record) {
+        return holdsOnlyCopy(record) || Files.exists(record.resolve(AWAITED));
+    }
+
     /** Whether it has been marked so, or has files that results replaced. */
-    public static boolean holdsOnlyCopy(Path record) {
+    private static boolean holdsOnlyCopy(Path record) {
         return isMarked(record) || !SystemFiles.list(record.resolve(REPLACED)).isEmpty();
     }
 
-    /** Whether nobody but the user may delete the record yet. */
+    /** Whether the record stays even when this node leaves its pool. */
     public static boolean mustStay(Path record) {
         return holdsResults(record)
                 || (holdsOnlyCopy(record) && !hasExpired(record.toFile().lastModified()));
