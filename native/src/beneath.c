@@ -9,23 +9,25 @@
 #include <unistd.h>
 
 static int root = -1;
-static struct statx root_status;
+static struct statx base_status;
 
 static int look(int fd, const char *name, struct statx *status) {
     int flags = AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT;
     return statx(fd, name, flags, STATX_BASIC_STATS | STATX_BTIME, status) < 0 ? -errno : 0;
 }
 
-int open_root(const char *path) {
+int open_root(const char *path, const char *base) {
     root = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    int problem = root < 0 ? -errno : look(root, "", &root_status);
-    return problem ? problem : root;
+    if (root < 0) return -errno;
+    if (look(root, base, &base_status) < 0) look(root, "", &base_status);
+    return root;
 }
 
-// Other file systems may be mounted beneath the root, and their numbers repeat its own.
+// The numbers of several file systems repeat each other. Those of the base stay as they are, which suits 32-bit
+// programs.
 static uint64_t id_of(const struct statx *status) {
-    uint64_t major = status->stx_dev_major ^ root_status.stx_dev_major;
-    uint64_t minor = status->stx_dev_minor ^ root_status.stx_dev_minor;
+    uint64_t major = status->stx_dev_major ^ base_status.stx_dev_major;
+    uint64_t minor = status->stx_dev_minor ^ base_status.stx_dev_minor;
     return status->stx_ino ^ major << 54 ^ minor << 40;
 }
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -48,8 +49,8 @@ int serve_files(void) {
     fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_BYTES);
     static struct queue input, reply;
     if (receive_frame(STDIN_FILENO, MAX_CALL, &input) != ROOT_DIRECTORY) return CANNOT;
-    put_number(&input, 0, 1);
-    root = open_root(input.memory);
+    put_number(&input, 0, 2);
+    root = open_root(input.memory, input.memory + strlen(input.memory) + 1);
     watch_leases();
     for (int kind; (kind = receive_frame(STDIN_FILENO, MAX_CALL, &input)) >= 0;) {
         struct call call;

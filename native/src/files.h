@@ -72,7 +72,7 @@ struct call {
 bool parse_call(int kind, struct bytes payload, struct call *call);
 
 // beneath.c. These give a descriptor or zero, or minus an errno.
-int open_root(const char *path);
+int open_root(const char *path, const char *base);
 // Finds what is at `path` without opening it. Unless `id` is 0, it must have that id.
 int find_beneath(const char *path, int64_t id);
 // Adds the status of `name` in the directory `fd`, or of `fd` itself if the name is empty.

@@ -1,6 +1,7 @@
 // The main thread prints. Stdin and signals have a thread each, so that a stdout that nobody reads holds up neither.
 #include "relay.h"
 #include "command.h"
+#include "terminal.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -17,7 +18,7 @@
 
 enum { VERSION = 'V', RUN = 'R', STDIN = '0', INTERRUPT = 'C', SIGNAL = 'S', STDOUT_CLOSED = 'P', COMMAND_ENDED = 'E' };
 enum { WANT_STDIN = 'i', STDOUT = '1', STDERR = '2', START_COMMAND = 'c', EXPLAIN_USAGE = 'u', EXIT = 'x' };
-enum { BOOKMARK = 'b', TOGETHER = 't', ONLY_ONCE = 'o' };
+enum { BOOKMARK = 'b', TOGETHER = 't', ONLY_ONCE = 'o', QUESTION = 'q', ANSWER = 'A' };
 
 enum {
     MAX_PAYLOAD = 4 << 20,
@@ -95,7 +96,7 @@ static bool is_in_background(void) {
 // fails, and does not suspend this process and its job's output.
 static size_t read_stdin(char *chunk) {
     for (;;) {
-        ssize_t count = read(STDIN_FILENO, chunk, STDIN_CHUNK);
+        ssize_t count = read_input(chunk, STDIN_CHUNK);
         if (count >= 0) return (size_t)count;
         if (errno == EAGAIN) poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, -1);
         else if (errno == EIO && is_in_background()) sleep_millis(GLANCE_MILLIS);
@@ -200,6 +201,17 @@ static int exit_status(struct queue *decimal) {
     return CANNOT;
 }
 
+static bool was_interrupted(void) {
+    return is_interrupted;
+}
+
+// This thread prints the ranks' output too, so nothing of theirs can follow the question until it is answered.
+static void put_question(struct queue *question) {
+    put_bytes(question, "", 1);
+    const char *answer = ask(question->memory, agent, was_interrupted);
+    tell(ANSWER, answer, strlen(answer));
+}
+
 static int follow(int (*reconnect)(void)) {
     static struct queue payload;
     bool reads_stdin = false;
@@ -209,6 +221,7 @@ static int follow(int (*reconnect)(void)) {
         case STDOUT:
         case STDERR: pass_on(kind, queued(&payload)); break;
         case TOGETHER: take_together(queued(&payload)); break;
+        case QUESTION: put_question(&payload); break;
         case ONLY_ONCE: only_once = true; break;
         case WANT_STDIN:
             if (!reads_stdin) start_thread(relay_stdin);

@@ -38,13 +38,13 @@ compare() { # ROUNDS ARGUMENT...
   done
 }
 
-lengthen_link() {
+lengthen_link() { # MILLISECONDS-EACH-WAY PERCENT-LOST
   lab move 2 br1
   for i in 0 1; do
     lab switch ip tuntap add "far$i" mode tap
     lab switch ip link set "far$i" master "br$i" up
   done
-  ip netns exec b-sw timeout 1000 "${kit:?}/far-link" far0 far1 20 1 &
+  ip netns exec b-sw timeout 1000 "${kit:?}/far-link" far0 far1 "$1" "$2" &
 }
 
 part_overlay() {
@@ -64,7 +64,7 @@ part_overlay() {
   compare $few stream 5 | summarize "An unlimited link" Mbit/s
   compare "$rounds" bounce 3000 | summarize "The round trip of one byte" us
   limit_links 2 100mbit
-  lengthen_link
+  lengthen_link 20 1
   compare $few stream 10 | summarize "100 Mbit/s, with 40 ms of round trip and 1% loss" Mbit/s
   kill $!
 

@@ -34,9 +34,9 @@ need_conda_tools() {
   need_conda intel impi_rt=2021.17
 }
 
-# For the long tests of the live directory and of software, and for their benchmark.
+# For the long tests of the workspace and of software, and for their benchmark.
 need_applications() {
-  need_packages openfoam openfoam-examples libhdf5-openmpi-dev fio stress-ng cmake r-cran-rmpi
+  need_packages openfoam openfoam-examples libhdf5-openmpi-dev fio stress-ng cmake r-cran-rmpi gromacs quantum-espresso quantum-espresso-data python3-h5py-mpi
   need_conda python python=3.12 numpy mpi4py mpich
 }
 
@@ -128,10 +128,11 @@ make_kit() { # DIR MPI...
     [[ $mpi != *mpich* && $mpi != openmpi* ]] || compile_with "$mpi" "$checkout/e2e/src/test/programs/together.c" "$1/together"
     [[ $mpi != openmpi* ]] || compile_with "$mpi" "$checkout/e2e/src/test/programs/world.c" "$1/world"
   done
+  compile_with openmpi "$checkout/e2e/src/test/programs/paths.c" "$1/paths"
   # They might disconnect, so Open MPI's own mpiexec and daemons start them.
   for program in act steady; do mpicc.openmpi -O1 -o "$1/$program.orted" "${act%/*}/$program.c" -Wl,-u,MPI_Comm_disconnect; done
   # It asks for a function that the C library has had only since 2.38.
   [[ ! -d $libc ]] || mpicc.openmpi -O1 -o "$1/act.newer-libc" "$act" -Wl,-u,strlcpy,--no-as-needed "$libc/libc.so.6" "$libc/ld-linux-x86-64.so.2"
-  cp -R "$checkout"/e2e/src/test/programs/{guest-*,guide,press-tab,hdf5-rows.c,wrong.*,own-profiler.c} "$1/"
+  cp -R "$checkout"/e2e/src/test/programs/{at-terminal,guest-*,guide,press-tab,hdf5-rows.c,wrong.*,own-profiler.c} "$1/"
   chmod -R a+rX "$1"
 }

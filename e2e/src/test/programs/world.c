@@ -55,7 +55,10 @@ static long long written_together(MPI_Comm host) {
   MPI_File file;
   MPI_Offset bytes = 0;
   int mode = MPI_MODE_CREATE | MPI_MODE_WRONLY | MPI_MODE_DELETE_ON_CLOSE;
-  if (MPI_File_open(host, "together", mode, MPI_INFO_NULL, &file)) return -1;
+  char name[MPI_MAX_PROCESSOR_NAME];
+  int length;
+  MPI_Get_processor_name(name, &length);
+  if (MPI_File_open(host, name, mode, MPI_INFO_NULL, &file)) return -1;
   MPI_File_write_shared(file, "x", 1, MPI_CHAR, MPI_STATUS_IGNORE);
   MPI_File_sync(file);
   MPI_Barrier(host);

@@ -100,6 +100,7 @@ public final class Agent {
     private final NativeSupervisors supervisors;
     private final PortLeases ports;
     private final Overlays overlays;
+    private final Mounter mounter;
     private final GuestLog guests;
     private final Share share;
     private final Jobs jobs;
@@ -155,12 +156,14 @@ public final class Agent {
         overlays = new Overlays(scheduler, startup.transport.streams(), roster, supervisors);
         guests = new GuestLog(scheduler, home.guestsFile());
         Courier courier = new Courier(scheduler, startup.transport.streams(), roster, share, settings.scratchBytes());
+        mounter = new Mounter(
+                scheduler, supervisors, roster, share, home.cacheDir().resolve("v1/mounts"));
         Worker worker = startWorker(limiter, courier);
 
         Probes probes = new Probes(scheduler, roster, messenger, startup.transport);
         OwnerControls owner = new OwnerControls(home, roster, membership, policy, startup.transport.book());
         recruiter = new Recruiter(scheduler, home, roster, owner);
-        Workspaces workspaces = new Workspaces(share, home.secrets());
+        Workspaces workspaces = new Workspaces(share, home.secrets(), home.answersFile());
         JobRecords records = new JobRecords(scheduler, home.jobsDir(), workspaces);
         JobRequests requests = new JobRequests(workspaces, records);
         OpenScripts scripts = new OpenScripts(scheduler, supervisors, home.socket());
@@ -187,7 +190,7 @@ public final class Agent {
                 requests,
                 new JobChecker(roster, policy, networks, workspaces, bundler, recruiter),
                 records);
-        JobCalls calls = new JobCalls(settings.live(), requests::whyNotLive);
+        JobCalls calls = new JobCalls(settings.live(), settings.copy(), requests::whyNotLive);
         recruiter.onChange(jobs::poolChanged);
 
         JobQueries queries = new JobQueries(roster, policy, jobs, records, membership);
@@ -263,15 +266,7 @@ public final class Agent {
     private Worker startWorker(ResourceLimiter limiter, Courier courier) {
         PeerStreams streams = startup.transport.streams();
         WorkerLauncher launcher = new WorkerLauncher(
-                scheduler,
-                supervisors,
-                startup.sandbox,
-                limiter,
-                ports,
-                overlays,
-                new Mounter(scheduler, supervisors, roster, share),
-                roster,
-                stopping);
+                scheduler, supervisors, startup.sandbox, limiter, ports, overlays, mounter, roster, stopping);
         Worker worker = new Worker(
                 scheduler,
                 streams,
@@ -374,6 +369,7 @@ public final class Agent {
             return;
         }
         recruiter.close();
+        mounter.close();
         Quietly.close(server);
         dashboard.close();
         startup.membership.close();

@@ -1,6 +1,7 @@
 package potluck.coordinator;
 
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
@@ -15,11 +16,14 @@ import potluck.coordinator.output.JobLog;
 import potluck.core.Failure;
 import potluck.core.JobId;
 import potluck.core.NodeId;
+import potluck.core.Text;
 import potluck.core.allocation.Outcome;
 import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.membership.Membership;
 import potluck.mesh.membership.Messenger;
 import potluck.mesh.membership.Roster;
+import potluck.platform.RawPaths;
+import potluck.platform.host.SystemFiles;
 import potluck.platform.time.Futures;
 import potluck.protocol.FrameStream;
 import potluck.protocol.local.JobSummary;
@@ -137,8 +141,16 @@ public final class JobQueries {
         return summary;
     }
 
-    public List<String> lateResults(JobId job) {
-        return LateResults.notes(records.directory(job));
+    /** For {@code why}: where files of the job are that the user's directory lacks. */
+    public List<String> notesOnFiles(JobId job) {
+        Path replaced = records.replaced(job);
+        Stream<String> originals = SystemFiles.list(replaced).isEmpty()
+                ? Stream.of()
+                : Stream.of(Text.printable(
+                        "The originals of the files that ranks on other nodes replaced or deleted are in "
+                                + RawPaths.text(replaced) + "/"));
+        return Stream.concat(originals, LateResults.notes(records.directory(job)).stream())
+                .toList();
     }
 
     public void replay(String prefix, boolean follow, FrameStream out) throws IOException, InterruptedException {

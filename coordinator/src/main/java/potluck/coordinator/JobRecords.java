@@ -150,6 +150,7 @@ public final class JobRecords {
         save(summary, durable);
         journal(summary.id()).delete();
         Quietly.deleteTree(directory(summary.id()).resolve(KeptRecords.DIRECTORY));
+        Quietly.deleteTree(directory(summary.id()).resolve(JobDirectories.UNDO));
         keep(summary);
     }
 

@@ -38,12 +38,14 @@ public final class JobCalls {
     private record Words(List<String> words, RunOptions.Use use) {}
 
     private final boolean liveByDefault;
+    private final boolean copiesByDefault;
     private final Function<Invocation, Optional<String>> whyNotLive;
     // Making a parser is a tenth of a small job's work here, and people run one command again and again.
     private final Map<Words, RunOptions> parsed = Collections.synchronizedMap(new LRUMap<>(REMEMBERED));
 
-    public JobCalls(boolean liveByDefault, Function<Invocation, Optional<String>> whyNotLive) {
+    public JobCalls(boolean liveByDefault, boolean copiesByDefault, Function<Invocation, Optional<String>> whyNotLive) {
         this.liveByDefault = liveByDefault;
+        this.copiesByDefault = copiesByDefault;
         this.whyNotLive = whyNotLive;
     }
 
@@ -56,7 +58,7 @@ public final class JobCalls {
         };
         try {
             return switch (typed.verb()) {
-                case ALLOC, BATCH -> script(typed, stdin, null, List.of());
+                case ALLOC, BATCH -> script(typed, stdin, null, List.of(), copiesByDefault);
                 default -> programs(typed, around);
             };
         } catch (BadOption e) {
@@ -76,18 +78,18 @@ public final class JobCalls {
 
     /**
      * For a journal of version 1, which holds only a job's words. The setting {@code live} of that day is not known, so
-     * the job gets no more than its words ask for. {@code script} and {@code tasks} are what it read from files then.
+     * the job gets no more than its words asked for, which is copies unless it is live. {@code script} and {@code tasks} are what it read from files then.
      */
     public JobSpec readAgain(Invocation typed, @Nullable Path script, @Nullable String tasks) throws IOException {
         List<String> last = tasks == null ? List.of() : List.of("--array", tasks);
         Optional<JobCall> call;
         if (typed.verb() == Invocation.Verb.BATCH) {
-            call = script(typed, most -> new byte[0], script, last);
+            call = script(typed, most -> new byte[0], script, last, true);
         } else {
             RunOptions options = RunOptions.parse(typed.arguments());
             if (tasks != null) options.start.array = tasks;
             call = Optional.of(submitting(
-                    new SpecMaker(options, typed, adjusted(typed, new Translation())).job(() -> false, null),
+                    new SpecMaker(options, typed, adjusted(typed, new Translation())).job(() -> false, true, null),
                     options,
                     new Translation()));
         }
@@ -140,7 +142,10 @@ public final class JobCalls {
         RunOptions options = parse(own, RunOptions.Use.JOB);
         if (options.help) return Optional.empty();
         JobSpec spec = new SpecMaker(options, typed, invocation)
-                .job(() -> typed.verb() == Invocation.Verb.RUN ? liveByDefault : canBeLive(invocation, result), null);
+                .job(
+                        () -> typed.verb() == Invocation.Verb.RUN ? liveByDefault : canBeLive(invocation, result),
+                        copiesByDefault,
+                        null);
         return Optional.of(submitting(spec, options, result));
     }
 
@@ -164,8 +169,8 @@ public final class JobCalls {
     private boolean canBeLive(Invocation invocation, Translation result) {
         Optional<String> obstacle = whyNotLive.apply(invocation);
         if (obstacle.isPresent())
-            result.notices.add("other nodes get copies of the files that a command names, and not "
-                    + RawPaths.text(invocation.directory()) + " itself, since " + obstacle.get()
+            result.notices.add("other nodes may read only the files that a command names, and not all of "
+                    + RawPaths.text(invocation.directory()) + ", since then " + obstacle.get()
                     + ". To share all its files, give the job a directory of its own");
         return obstacle.isEmpty();
     }
@@ -202,8 +207,8 @@ public final class JobCalls {
         }
     }
 
-    private Optional<JobCall> script(Invocation typed, Stdin stdin, @Nullable Path saved, List<String> last)
-            throws IOException {
+    private Optional<JobCall> script(
+            Invocation typed, Stdin stdin, @Nullable Path saved, List<String> last, boolean copies) throws IOException {
         Translation first = new Translation();
         List<String> command = SlurmOptions.OWN.read(typed.arguments(), first);
         if (first.help) return Optional.empty();
@@ -225,7 +230,8 @@ public final class JobCalls {
                         .toList(),
                 RunOptions.Use.SCRIPT);
         if (script == null) checkAlloc(options, result);
-        JobSpec spec = new SpecMaker(options, typed, invocation).job(() -> canBeLive(invocation, result), script);
+        JobSpec spec =
+                new SpecMaker(options, typed, invocation).job(() -> canBeLive(invocation, result), copies, script);
         if (script != null && spec.start().isArray() && !spec.nodes().anywhere())
             result.notices.add(
                     "the tasks run only on this machine, since other nodes would not have the files that the script uses");

@@ -47,7 +47,9 @@ final class MpiexecOptions {
                 "timeout",
                 (reader, name) -> reader.result.set("--time", "--time", SlurmValues.count(reader.value(name)) + "s"));
         define("stdin", (reader, name) -> reader.stdin(reader.value(name)));
-        define("live no-live anywhere verbose quiet dry-run", (reader, name) -> reader.result.set(name, "--" + name));
+        define(
+                "live no-live copy no-copy  anywhere verbose quiet dry-run",
+                (reader, name) -> reader.result.set(name, "--" + name));
         define("h help", (reader, name) -> reader.result.help = true);
         define(
                 "H host hosts rankfile rf usize iface prefix launcher bootstrap rmk npersocket",

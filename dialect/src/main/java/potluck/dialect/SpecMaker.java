@@ -43,13 +43,13 @@ final class SpecMaker {
     }
 
     /** {@code liveUnlessSaid} is asked only if the options choose no way to share files. */
-    JobSpec job(BooleanSupplier liveUnlessSaid, @Nullable BatchScript script) {
+    JobSpec job(BooleanSupplier liveUnlessSaid, boolean copiesUnlessSaid, @Nullable BatchScript script) {
         JobSpec.Files files = new JobSpec.Files(
-                sharing(liveUnlessSaid),
+                sharing(liveUnlessSaid, copiesUnlessSaid),
                 List.copyOf(options.inputs),
+                List.copyOf(options.writable),
                 List.copyOf(options.software),
-                options.noSoftware,
-                verb != Invocation.Verb.RUN);
+                options.noSoftware);
         JobSpec.Launch launch = launch(
                 List.of(),
                 List.of(),
@@ -63,22 +63,23 @@ final class SpecMaker {
     /** A step has its job's files, MPI and patience, and adds its own. {@code root} is the job's directory. */
     JobSpec step(BooleanSupplier liveUnlessSaid, JobSpec job, Path root) {
         UnaryOperator<String> whole = path -> RawPaths.text(RawPaths.resolve(root, path));
-        boolean hasJobsInputs = job.files().isLive() || adjusted.directory().equals(root);
+        boolean hasJobsInputs = !(job.files().isCopies() || job.files().isSharedDirectory())
+                || adjusted.directory().equals(root);
         JobSpec.Files files = new JobSpec.Files(
                 job.files().isSharedDirectory() && !options.isLive()
                         ? JobSpec.Sharing.SHARED_DIRECTORY
-                        : sharing(liveUnlessSaid),
+                        : sharing(liveUnlessSaid, job.files().isCopies()),
                 both(
                         job.files().inputs().stream()
                                 .filter(any -> hasJobsInputs)
                                 .map(whole)
                                 .toList(),
                         options.inputs),
+                both(job.files().writable().stream().map(whole).toList(), options.writable),
                 options.noSoftware
                         ? List.of()
                         : both(job.files().software().stream().map(whole).toList(), options.software),
-                options.noSoftware || (job.files().noSoftware() && options.software.isEmpty()),
-                verb != Invocation.Verb.RUN);
+                options.noSoftware || (job.files().noSoftware() && options.software.isEmpty()));
         JobSpec.Launch ofJob = job.launch();
         // The script may have changed their values since.
         List<String> variables = ofJob.variables().stream()
@@ -101,11 +102,13 @@ final class SpecMaker {
         return Stream.concat(first.stream(), second.stream()).toList();
     }
 
-    private JobSpec.Sharing sharing(BooleanSupplier liveUnlessSaid) {
+    private JobSpec.Sharing sharing(BooleanSupplier liveUnlessSaid, boolean copiesUnlessSaid) {
         if (options.sharedDir) return JobSpec.Sharing.SHARED_DIRECTORY;
-        return (options.live != null ? options.live : liveUnlessSaid.getAsBoolean())
-                ? JobSpec.Sharing.LIVE
-                : JobSpec.Sharing.COPIES;
+        if (Boolean.TRUE.equals(options.copy)) return JobSpec.Sharing.COPIES;
+        if (options.live != null ? options.live : liveUnlessSaid.getAsBoolean()) return JobSpec.Sharing.LIVE;
+        return copiesUnlessSaid && options.copy == null && options.writable.isEmpty()
+                ? JobSpec.Sharing.COPIES
+                : JobSpec.Sharing.WORKSPACE;
     }
 
     private JobSpec.Launch launch(

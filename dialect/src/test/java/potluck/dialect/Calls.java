@@ -18,7 +18,7 @@ record Calls(Path directory) {
         Invocation invocation = new Invocation(
                 verb, List.of(line.strip().split(" +")), directory, environment, 022, 8 << 20, 0, false, false);
         try {
-            return new JobCalls(false, any -> Optional.empty())
+            return new JobCalls(false, false, any -> Optional.empty())
                     .read(invocation, Optional.empty(), most -> new byte[0])
                     .orElseThrow();
         } catch (IOException e) {

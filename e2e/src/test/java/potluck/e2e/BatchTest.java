@@ -110,7 +110,7 @@ class BatchTest extends SharedPool {
                 "#!/bin/sh\n#SBATCH -N 3 -o home.out\necho 7 >in.txt\nsrun sh -c 'cat $0 >out.$SLURM_PROCID' in.txt\ncat out.*\n");
         submitter
                 .run("potluck batch --wait home.sh >/dev/null && cat home.out")
-                .said("other nodes get copies")
+                .said("other nodes may read only")
                 .printed("7", "7", "7");
     }
 

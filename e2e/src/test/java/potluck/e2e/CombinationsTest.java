@@ -42,9 +42,10 @@ class CombinationsTest extends SharedPool {
     }
 
     enum Workspace {
-        COPIES("--no-live"),
-        LIVE("--live"),
-        SHARED("--shared-dir");
+        USUAL("--no-live"),
+        COPIES("--copy --no-software"),
+        LIVE("--live --no-software"),
+        SHARED("--shared-dir --no-software");
 
         final String option;
 
@@ -100,7 +101,7 @@ class CombinationsTest extends SharedPool {
             throws InterruptedException {
         String directory = submitter.ok("mktemp -d -p ~");
         submitter.write(directory + "/plain", PLAIN);
-        String options = "-n 2 --patience 1m %s --no-software %s --network %s"
+        String options = "-n 2 --patience 1m %s %s --network %s"
                 .formatted(
                         kind == Kind.ALLOC ? "" : "--retries 1",
                         files.option,

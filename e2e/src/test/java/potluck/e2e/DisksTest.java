@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Status 0 means that the results are safe, whatever the disks do. */
 class DisksTest {
@@ -23,8 +23,8 @@ class DisksTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {1, 300})
-    void resultsAndTheFilesThatTheyReplacedOutlastAPowerCut(int files) {
+    @CsvSource({"1, --copy", "300, --copy", "1, --no-copy", "300, --no-copy"})
+    void resultsAndTheFilesThatTheyReplacedOutlastAPowerCut(int files, String sharing) {
         try (Lab lab = Lab.up(2)) {
             Host submitter = lab.host(1);
             Map<String, String> disks = Map.of("work", "/home/student/work", "state", "/home/student/.local/state");
@@ -33,8 +33,8 @@ class DisksTest {
             String each = "for i in $(seq " + files + "); do echo %s >sub/$i; done";
             submitter.ok("cd work; mkdir sub; " + each.formatted("old") + "; sync -f .; sleep 0.1");
 
-            submitter.ok("cd work; potluck run -n 1 --on h2 sh -c 'mkdir sub new; echo new >new/one; "
-                    + each.formatted("new") + "'");
+            submitter.ok("cd work; potluck run " + sharing
+                    + " -n 1 --on h2 sh -c 'mkdir -p sub new; echo new >new/one; " + each.formatted("new") + "'");
             disks.values().forEach(directory -> cutPower(submitter, directory));
             submitter.control("poweroff");
             submitter.control("boot");
@@ -60,7 +60,7 @@ class DisksTest {
             lab.form("--slots 1");
             lab.host(1)
                     .run(
-                            "potluck run -n 1 --on h2 --no-software sh -c 'head -c 200M /dev/zero >result 2>/dev/null; exit 0'")
+                            "potluck run -n 1 --on h2 --copy --no-software sh -c 'head -c 200M /dev/zero >result 2>/dev/null; exit 0'")
                     .exited(125)
                     .said("on h2: its disk is full");
         }
@@ -73,7 +73,7 @@ class DisksTest {
             Host worker = lab.host(3);
             submitter.ok("echo old >answer; sleep 0.1; potluck run -n 1 --on h3 sh -c 'echo new >answer'");
             submitter
-                    .start("potluck run -n 1 --on h3 sh -c 'echo precious >checkpoint; echo up; sleep 200'")
+                    .start("potluck run --copy -n 1 --on h3 sh -c 'echo precious >checkpoint; echo up; sleep 200'")
                     .awaitLines(1);
             submitter.ok("kill -KILL " + submitter.agent());
 

@@ -192,7 +192,7 @@ class FaultTest {
             lab.form("--slots 1").host(2).overlay("/usr");
             lab.host(2).root("rm /usr/lib/x86_64-linux-gnu/libm.so.6");
             lab.host(1)
-                    .run("potluck run -n 2 /srv/lab/act." + mpi)
+                    .run("potluck run --copy -n 2 /srv/lab/act." + mpi)
                     .exited(125)
                     .within(10)
                     .said("daemon failed to start on h2", "libm.so.6");

@@ -103,11 +103,13 @@ record Host(int number) {
         return ok("cat /tmp/potluck-$UID/*/lock");
     }
 
-    /** All that runs here but the host's init, agents, and this look itself. */
+    /** All that runs here but the host's init, agents with their mounts of software, and this look itself. */
     List<String> strays() {
         return root("exec ps -eo stat=,args=")
                 .lines()
-                .filter(line -> !line.matches("Z.*|\\S+ +(perl -e .*|ps -eo .*|.*potluck.agent.AgentMain)"))
+                .filter(
+                        line -> !line.matches(
+                                "Z.*|\\S+ +(perl -e .*|ps -eo .*|.*potluck.agent.AgentMain|\\S+ mount \\S+/mounts/software ro)"))
                 .toList();
     }
 

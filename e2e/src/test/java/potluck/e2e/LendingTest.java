@@ -59,7 +59,7 @@ class LendingTest {
             assertThat(machine.ok(
                                     "mkdir work; cd work; potluck run -n 2 sh -c 'echo $POTLUCK_RANK $POTLUCK_NODE $(id -u) $PWD'")
                             .lines())
-                    .containsExactlyInAnyOrder("0 h2 2002 /home/student/work", "1 h1 2002 /potluck/work");
+                    .containsExactlyInAnyOrder("0 h2 2002 /home/student/work", "1 h1 2002 /home/student/work");
             Lab.talk(machine, "openmpi", "", lab.hosts);
             lab.host(1).ok("potluck run --detach -n 1 --on h2 sleep 60");
             Lab.eventually(

@@ -104,14 +104,17 @@ class LikeMpiexecTest extends SharedPool {
     }
 
     @Test
-    void writingWithMpiIoGetsItsRemedyAtOnce() {
+    void writingWithMpiIoIsRightOrOnCopiesGetsItsRemedyAtOnce() {
         compile("openmpi", "write", """
                 MPI_File file;
                 if (MPI_File_open(MPI_COMM_WORLD, "both", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file)) return 1;
                 MPI_File_write_at(file, rank, "x", 1, MPI_CHAR, MPI_STATUS_IGNORE);
                 MPI_File_close(&file);""");
 
-        submitter.run("potluck run -n 2 --time 3s ./write").said("MPI-IO", "add --live");
+        submitter.run("potluck run --copy -n 2 --time 3s ./write").said("MPI-IO", "without --copy");
+        submitter
+                .run("rm -f both; potluck run -n 2 --time 30s ./write && cat both")
+                .printed("xx");
         assertThat(submitter.run("potluck run -n 1 ./write").succeeded().err()).isEmpty();
     }
 

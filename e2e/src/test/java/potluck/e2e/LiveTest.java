@@ -136,8 +136,12 @@ class LiveTest extends SharedPool {
         Result result = submitter
                 .run(
                         in("project") + RUN
-                                + "--on h1 -n 1 --input .settings sh -c 'cat .settings .env link ../diary; echo x >.env; echo new >.own; ls -A'")
-                .said("was refused .env", "--input .env");
+                                + "--on h1 -n 1 --input .settings sh -c 'cat .settings .env; echo x >.env; echo new >.own; ls -A'")
+                .said("looked for ~/project/.env", "--input /home/student/project/.env");
+        for (String way : List.of("link", "../diary"))
+            submitter
+                    .run(in("project") + RUN + "--on h1 -n 1 sh -c 'cat " + way + "'")
+                    .refused(125, "wants to read ~/diary");
         assertThat(result.lines()).containsExactly("open", ".own", ".settings", "link");
         assertThat(submitter.ok("cat project/.env")).isEqualTo("secret");
         for (String directory : List.of("~", "/home"))
@@ -173,30 +177,30 @@ class LiveTest extends SharedPool {
                 """);
         submitter
                 .run("cd small; " + RUN + "--on h1 -n 1 python3 ~/map.py")
-                .said(" big", "full")
+                .said("/big", "full")
                 .exited(125);
         // The last write is answered before it fails, and Perl's exit does not look at what close says.
         submitter
                 .run("cd small; rm big; " + RUN
                         + "--on h1 -n 1 perl -e 'open F, q(>big); syswrite F, 1 x 65536 or die $! for 0 .. 32'")
-                .said(" big", "full")
+                .said("/big", "full")
                 .exited(125);
     }
 
     @Test
-    void aJobThatMissedAFileSuggestsLive() {
+    void aJobOnCopiesThatMissedAFileNamesIt() {
         submitter.ok(in("missed") + "echo 3 >params.txt; echo 'read n <params.txt || exit 4' >job.sh");
         // The rank's end and the launcher's come in either order.
         for (int round = 0; round < (Lab.FULL ? 25 : 3); round++)
             submitter
-                    .run(in("missed") + "potluck run -n 2 sh job.sh")
+                    .run(in("missed") + "potluck run --copy -n 2 sh job.sh")
                     .exited(4)
-                    .said("params.txt is here", "add --live");
+                    .said("params.txt is here", "add --input params.txt");
         submitter.ok(in("missed") + RUN + "-n 2 sh job.sh");
         assertThat(submitter
-                        .run(in("missed") + "potluck run -n 2 --input params.txt sh -c 'cat params.txt; exit 4'")
+                        .run(in("missed") + "potluck run --copy -n 2 --input params.txt sh -c 'cat params.txt; exit 4'")
                         .exited(4)
                         .err())
-                .doesNotContain("--live");
+                .doesNotContain("--input");
     }
 }

@@ -66,7 +66,7 @@ class OutageTest extends SharedPool {
     @ParameterizedTest
     @CsvSource({"openmpi", "mpich"})
     void aJobSurvivesTheEndOfEitherAgent(String mpi) {
-        Steady job = Steady.submit(submitter, PATIENT, mpi, 300).awaitProgress();
+        Steady job = Steady.submit(submitter, PATIENT + " --copy", mpi, 300).awaitProgress();
         for (Host host : List.of(lab.host(3), submitter)) {
             host.ok(
                     mpi.equals("openmpi")
@@ -123,7 +123,7 @@ class OutageTest extends SharedPool {
     void resultsWaitForTheirOwnerThroughRestartsOfBothAgents() {
         Running job = submitter
                 .start(
-                        "mkdir late; cd late; potluck run -n 1 --on h3 sh -c 'echo precious >checkpoint; echo up; sleep 200'")
+                        "mkdir late; cd late; potluck run --copy -n 1 --on h3 sh -c 'echo precious >checkpoint; echo up; sleep 200'")
                 .awaitLines(1);
         String id = submitter.lastJob().get("id").asText();
         submitter.ok("kill -KILL " + submitter.agent());

@@ -71,7 +71,7 @@ class OutlivingTest extends SharedPool {
 
     @Test
     void aProgramGoesOnEvenIfItsFileHasGone() {
-        String job = here("potluck run --detach --no-software --patience 1m -n 2 --output out ./count");
+        String job = here("potluck run --detach --copy --no-software --patience 1m -n 2 --output out ./count");
         awaitLines("out", "r0 2", "r1 2");
         here("rm count");
         strike(2, "crash");
@@ -85,7 +85,7 @@ class OutlivingTest extends SharedPool {
         here("printf %s "
                 + Guest.quoted("#!/bin/sh\ncase $POTLUCK_TASK in 5 | 6) exec ./count;; esac; exec ./count 3\n")
                 + " >task; chmod +x task");
-        String job = here("potluck run --detach --no-software --patience 1m --array 1-8 --input count --output "
+        String job = here("potluck run --detach --copy --no-software --patience 1m --array 1-8 --input count --output "
                 + output + " ./task");
         awaitLines("out*", "5 2", "6 2");
         strike(host, fault);
@@ -100,7 +100,7 @@ class OutlivingTest extends SharedPool {
     @CsvSource({"2, crash", "2, restart", "1, crash", "1, restart"})
     void aScriptGoesOnWithItsStepAndThenStartsMore(int host, String fault) {
         String job = batch(
-                "--no-live --no-software",
+                "--copy --no-software",
                 "echo begin; srun ./count; echo status $?; srun sh -c 'echo next $SLURM_STEP_ID'");
         awaitLines("out", "r0 2", "r1 2");
         strike(host, fault);
@@ -143,7 +143,7 @@ class OutlivingTest extends SharedPool {
     @Test
     void tasksWhoseFilesWereLostWithTheAgentRunAgainButPrintOnce() {
         String job = here(
-                "potluck run --detach --on h1 --array 1-3 --output out sh -c 'echo $POTLUCK_TASK | tee made.$POTLUCK_TASK; [ $POTLUCK_TASK != 3 ] || sleep 3'");
+                "potluck run --detach --copy --on h1 --array 1-3 --output out sh -c 'echo $POTLUCK_TASK | tee made.$POTLUCK_TASK; [ $POTLUCK_TASK != 3 ] || sleep 3'");
         awaitLines("out", "3");
         strike(2, "crash");
         succeeds(job, 0);

@@ -137,7 +137,7 @@ class RunTest extends SharedPool {
         submitter.ok(
                 "mkdir -p files/{out,data/deep}; cd files; mv ../job.sh .; echo one >in.txt; echo two >data/deep/more");
         submitter
-                .run("cd files; potluck run -n 4 --input data sh job.sh $PWD/in.txt out/x /etc/passwd")
+                .run("cd files; potluck run --copy -n 4 --input data sh job.sh $PWD/in.txt out/x /etc/passwd")
                 .exited(5)
                 .said("/etc/passwd does not travel", "potluck-");
         assertThat(submitter.ok("cd files; cat out/h{1,2,3,4}.txt"))
@@ -157,9 +157,11 @@ class RunTest extends SharedPool {
         int before = submitter.json("potluck jobs --all --json").size();
         assertThat(
                         submitter.ok(
-                                "echo x >named.txt; potluck run --dry-run -n 4 --mpiexec-arg -verbose /srv/lab/act.mpich named.txt"))
+                                "echo x >named.txt; potluck run --dry-run --copy -n 4 --mpiexec-arg -verbose /srv/lab/act.mpich named.txt"))
                 .contains(
                         "placement: h2 (1)", "198.18.0.3:1", "named.txt", "bin/act.mpich", "mpiexec.hydra", "-verbose");
+        assertThat(submitter.ok("potluck run --dry-run -n 4 /srv/lab/act.mpich named.txt"))
+                .contains("may read and change: /home/student/named.txt", "this machine's system");
         assertThat(submitter.json("potluck jobs --all --json")).hasSize(before);
     }
 
@@ -185,7 +187,7 @@ class RunTest extends SharedPool {
         submitter.run("potluck run -n 1 --mpi /nowhere /srv/lab/act.mpich").refused(125, "/nowhere");
         submitter.run("potluck run -n 2 --input nothing true").refused(2, "nothing");
         submitter
-                .run("mkdir -p loop; ln -sfn . loop/self; potluck run -n 2 --input loop true")
+                .run("mkdir -p loop; ln -sfn . loop/self; potluck run --copy -n 2 --input loop true")
                 .refused(2, "loop");
         submitter.run("mkfifo pipe; potluck run -n 2 --input pipe true").refused(2, "pipe");
         submitter.run("potluck run -n 2 --live --shared-dir true").refused(2, "choose one");

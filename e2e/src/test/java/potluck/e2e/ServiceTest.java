@@ -42,7 +42,7 @@ class ServiceTest {
                     .contains("act.openmpi", "the kernel limits jobs' memory");
 
             String job = owner.ok(
-                    "potluck run --detach --on lab -n 1 --patience 5m --output out /srv/lab/steady.openmpi 3000");
+                    "potluck run --detach --copy --on lab -n 1 --patience 5m --output out /srv/lab/steady.openmpi 3000");
             for (String fault : List.of("kill -KILL $(cat /run/potluck/*/lock)", "systemctl reload potluck")) {
                 Lab.eventually(
                         60,

@@ -55,8 +55,12 @@ class SoftwareTest extends SharedPool {
                 """);
         Result result = submitter.run(
                 "PATH=~/current/bin:$PATH; " + RUN
-                        + "--on h1 -n 1 --software tables sh -c 'tool ~/tables/data ~/tables/.token ~/apps/notes /etc/shadow; hostname; id -u student'");
+                        + "--copy --on h1 -n 1 --software tables sh -c 'tool ~/tables/data ~/tables/.token ~/apps/notes /etc/shadow; hostname; id -u student'");
         assertThat(result.lines()).containsExactly("shipped", "named", "h1", submitter.ok("id -u"));
+        String tool = "PATH=~/current/bin:$PATH; " + RUN
+                + "--on h1 -n 1 --software tables sh -c 'tool ~/tables/data ~/tables/.token /etc/shadow";
+        assertThat(submitter.run(tool + "'").lines()).containsExactly("shipped", "named");
+        submitter.run(tool + " ~/apps/notes'").exited(125).said("wants to read ~/apps/notes");
         submitter.run(RUN + "-n 1 --software ~ true").refused(2, "whole home directory");
     }
 
@@ -95,7 +99,11 @@ class SoftwareTest extends SharedPool {
         assertThat(submitter
                         .run(RUN + "--on h3 -n 1 python3 -c 'print(1)'")
                         .succeeded()
-                        .said("h3 cannot run this machine's software", "/dev/fuse", "its own python3")
+                        .said(
+                                "h3 cannot show this machine's files",
+                                "h3 cannot run this machine's software",
+                                "/dev/fuse",
+                                "its own python3")
                         .text())
                 .isEqualTo("1");
         assertThat(submitter
@@ -106,6 +114,8 @@ class SoftwareTest extends SharedPool {
                 .run("cd case; " + RUN + "--live --wait 1s -n 3 true")
                 .exited(75)
                 .said("h3 cannot mount a live directory", "/dev/fuse");
+        for (int time = 0; time < 5; time++)
+            submitter.run(RUN + "--exclude h2 -n 1 hostname").printed("h1");
         submitter.run(RUN + "--shared-dir -n 3 true").exited(125).said("on h3", "FUSE", "--share DIR");
     }
 }

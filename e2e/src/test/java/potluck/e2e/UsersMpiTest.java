@@ -62,7 +62,10 @@ class UsersMpiTest extends SharedPool {
         submitter.ok(
                 "mkdir -p .openmpi; printf '%s\\n' 'btl_tcp_if_exclude = docker0,lo' 'oob_tcp_if_exclude = docker0' 'coll_tuned_priority = 77' >.openmpi/mca-params.conf");
         try {
-            assertThat(inWork(run.formatted("")).succeeded().err()).isEmpty();
+            assertThat(inWork(run.formatted("")).succeeded().err().lines())
+                    .singleElement()
+                    .asString()
+                    .contains("h3 cannot show this machine's files");
             inWork("potluck run -n 3 sh -c 'echo $OMPI_MCA_coll_tuned_priority; exec $0 >/dev/null' /srv/lab/act."
                             + mpi)
                     .printed("77", "77", "77");

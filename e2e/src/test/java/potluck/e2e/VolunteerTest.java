@@ -28,6 +28,7 @@ class VolunteerTest extends SharedPool {
         String socket = volunteer.ok("ls /tmp/potluck-$UID/*/socket");
         volunteer.ok("socat -u /dev/null UNIX:" + socket);
         job("cat /home/student/secret").exited(1).said("No such file");
+        assertThat(submitter.ok("potluck run --copy -n 1 ls -A /home || true")).isEmpty();
         job("cat /home/student/.local/state/potluck/identity.json").exited(1).said("No such file");
         job("socat -u /dev/null UNIX:" + socket).exited(1).said("No such file");
         assertThat(job("cat /proc/*/environ /proc/*/cmdline | tr '\\0' '\\n'")
@@ -60,7 +61,7 @@ class VolunteerTest extends SharedPool {
                 submitter.ok("potluck run --detach -n 1 sh -c 'echo theirs | tee /tmp/t /dev/shm/t mine; sleep 200'");
         Lab.eventually(
                 20, () -> assertThat(submitter.ok("potluck logs " + other)).isEqualTo("theirs"));
-        assertThat(job("grep -rls theirs --exclude=job.sh -D skip /tmp /dev/shm /potluck/work; pgrep sleep; ls /home")
+        assertThat(job("grep -rls theirs --exclude=job.sh -D skip /tmp /dev/shm /potluck; pgrep sleep")
                         .out())
                 .isEmpty();
         submitter.ok("potluck cancel " + other);

@@ -1,5 +1,8 @@
 package potluck.mpi;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -35,6 +38,8 @@ public record Inspection(
         Optional<Path> script,
         boolean writesWithMpiIo,
         boolean maySpawn) {
+    private static final int MAX_TEXT_BYTES = 16 << 20;
+
     /** For a script that starts any MPI program as a lone process. */
     public Inspection withoutLauncher() {
         return new Inspection(
@@ -105,5 +110,22 @@ public record Inspection(
                 .flatMap(file -> Elf.read(file).stream())
                 .map(Elf::arch)
                 .findFirst();
+    }
+
+    /** All in which the job may spell the name of a file or a variable: its words, its programs and its scripts. */
+    public String text(List<String> command) {
+        Stream<Path> files = Stream.of(
+                        Stream.concat(Stream.of(program), others.stream())
+                                .filter(each -> !each.isInterpreter())
+                                .map(Program::file),
+                        script.stream(),
+                        binaries.keySet().stream(),
+                        pythonModules.stream().filter(Files::isRegularFile))
+                .flatMap(each -> each);
+        StringBuilder text = new StringBuilder(String.join("\n", command));
+        files.distinct()
+                .forEach(file -> text.append('\n')
+                        .append(new String(Elf.head(file, Math.max(0, MAX_TEXT_BYTES - text.length())), ISO_8859_1)));
+        return text.toString();
     }
 }

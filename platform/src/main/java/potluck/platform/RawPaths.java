@@ -2,6 +2,7 @@ package potluck.platform;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.HexFormat;
@@ -41,5 +42,17 @@ public final class RawPaths {
         byte[] bytes = java.net.URLDecoder.decode(escaped, ISO_8859_1).getBytes(ISO_8859_1);
         int start = path.isAbsolute() ? 0 : 1;
         return RawText.decode(bytes, start, bytes.length - start);
+    }
+
+    /** Without links, as far as it exists. The answer is the same before and after the rest is made. */
+    public static Path real(Path path) {
+        try {
+            return path.toRealPath();
+        } catch (IOException e) {
+            Path parent = path.getParent();
+            return parent == null
+                    ? path
+                    : real(parent).resolve(path.getFileName()).normalize();
+        }
     }
 }

@@ -29,6 +29,7 @@ public final class PublishedJob implements Closeable {
     private final JobTicket ticket;
     private final Placement placement;
     private final @Nullable Snapshot work;
+    private final @Nullable Snapshot ahead;
 
     private final Store.Pins pins;
     private final AtomicBoolean closed = new AtomicBoolean();
@@ -46,6 +47,7 @@ public final class PublishedJob implements Closeable {
         this.ticket = ticket;
         this.placement = placement;
         this.work = bundles.get(Share.WORK);
+        this.ahead = bundles.get(Share.AHEAD);
         this.pins = pins;
     }
 
@@ -66,6 +68,11 @@ public final class PublishedJob implements Closeable {
     /** The user's files that the ranks start with, as they were. */
     public Map<String, Snapshot.Original> originals() {
         return work == null ? Map.of() : work.originals();
+    }
+
+    /** The files of the workspace of which workers have copies, as they were. */
+    public Map<String, Snapshot.Original> sentAhead() {
+        return ahead == null ? Map.of() : ahead.originals();
     }
 
     /** Why the job is not on a share that this node has. It runs all the same, by staging. */

@@ -53,6 +53,9 @@ public final class Share implements Closeable {
     /** The bundle that ranks work in, and whose changes come back. */
     public static final String WORK = "work";
 
+    /** The bundle with copies of files of the workspace, under their whole paths. */
+    public static final String AHEAD = "ahead";
+
     private static final int REMEMBERED_MANIFESTS = 12;
 
     /**

@@ -9,6 +9,7 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.AfterEach;
@@ -21,8 +22,6 @@ import potluck.protocol.Frame;
 import potluck.protocol.FrameStream;
 import potluck.protocol.files.Errno;
 import potluck.share.fuse.FuseAnswer;
-import potluck.share.serving.HiddenPaths;
-import potluck.share.serving.LiveDirectory;
 
 /** A live directory on other file systems than a plain disk, and over a link that stalls. */
 @Timeout(120)
@@ -47,8 +46,25 @@ class LiveDisksTest {
         mounts.close();
     }
 
-    private static LiveDirectory served(Path directory) {
-        return new LiveDirectory(directory, HiddenPaths.none(), path -> {});
+    private static TestFiles served(Path directory) throws IOException {
+        return TestFiles.live(directory);
+    }
+
+    /** A mount of {@code directory}, which is served from inside the namespaces of that process. */
+    private Path onDiskOf(long holder, Path directory) throws IOException {
+        boolean hasOwnUser = !Files.isSameFile(Path.of("/proc/" + holder + "/ns/user"), Path.of("/proc/self/ns/user"));
+        Path program = Files.writeString(
+                temp.resolve("native"),
+                "#!/bin/sh\nexec nsenter --preserve-credentials -m %s -t %d %s files\n"
+                        .formatted(hasOwnUser ? "-U" : "", holder, TestMounts.NATIVE));
+        Files.setAttribute(program, "unix:mode", 0755);
+        TestFiles files = new TestFiles(directory, temp.resolve("state"), List.of());
+        return mounts.live(
+                        directory,
+                        frames -> files.serve(frames, program, mounts.scheduler),
+                        Set.of(),
+                        (method, arguments) -> false)
+                .root();
     }
 
     @Test
@@ -70,10 +86,10 @@ class LiveDisksTest {
                 .start();
         try {
             assertThat(holder.inputReader().readLine()).isEqualTo("up");
-            Path merged = Path.of("/proc/" + holder.pid() + "/cwd/merged");
+
             int seen = 0;
             try (DirectoryStream<Path> files = Files.newDirectoryStream(
-                    mounts.live(served(merged), Set.of()).root().resolve("samples"))) {
+                    onDiskOf(holder.pid(), temp.resolve("merged")).resolve("samples"))) {
                 for (Path file : files) {
                     Files.delete(file);
                     seen++;
@@ -115,13 +131,14 @@ class LiveDisksTest {
     @Test
     void anErrorAtCloseOnANetworkFileSystemIsSeen() throws IOException {
         TestMounts.Live remoteDisk = mounts.live(
+                own,
                 frames -> served(own).serve(frames, TestMounts.NATIVE, mounts.scheduler),
                 Set.of(),
                 (method, arguments) -> {
                     if (method.equals("flush")) ((FuseAnswer) arguments[arguments.length - 1]).fail(Errno.EDQUOT);
                     return method.equals("flush");
                 });
-        Path result = mounts.live(served(remoteDisk.root()), Set.of()).root().resolve("result");
+        Path result = onDiskOf(remoteDisk.holder(), remoteDisk.point()).resolve("result");
 
         assertThatIOException().isThrownBy(() -> Files.writeString(result, "42"));
         assertThat(mounts.failures).first().asString().contains("result");
@@ -148,6 +165,7 @@ class LiveDisksTest {
         FrameStream server = mounts.connect(frames -> served(own).serve(frames, program, mounts.scheduler))
                 .frames();
         return mounts.rankOn(mounts.live(
+                own,
                 worker -> {
                     mounts.scheduler.run(() -> pass(server, worker));
                     pass(worker, server);

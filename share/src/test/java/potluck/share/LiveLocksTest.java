@@ -16,8 +16,6 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import potluck.share.serving.HiddenPaths;
-import potluck.share.serving.LiveDirectory;
 
 /** Ranks on two workers and on the submitter that coordinate through locks and mappings. A test's next line is their barrier. */
 @Timeout(120)
@@ -47,7 +45,7 @@ class LiveLocksTest {
         own = Files.createDirectory(temp.resolve("own"));
         Files.write(own.resolve("file"), new byte[8]);
         mounts = new TestMounts(temp);
-        LiveDirectory served = new LiveDirectory(own, HiddenPaths.none(), path -> {});
+        TestFiles served = TestFiles.live(own);
         ashMount = slowToHearOfReleases(served);
         ash = mounts.rankOn(ashMount);
         birch = mounts.rankOn(slowToHearOfReleases(served));
@@ -55,9 +53,12 @@ class LiveLocksTest {
     }
 
     /** The kernel tells of a release after close has returned, so on a real link a rank's message can overtake it. */
-    private TestMounts.Live slowToHearOfReleases(LiveDirectory served) throws IOException {
+    private TestMounts.Live slowToHearOfReleases(TestFiles served) throws IOException {
         return mounts.live(
-                frames -> served.serve(frames, TestMounts.NATIVE, mounts.scheduler), Set.of(), (method, arguments) -> {
+                served.directory,
+                frames -> served.serve(frames, TestMounts.NATIVE, mounts.scheduler),
+                Set.of(),
+                (method, arguments) -> {
                     if (method.equals("release")) LockSupport.parkNanos(50_000_000);
                     return false;
                 });

@@ -36,8 +36,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 import potluck.platform.Quietly;
 import potluck.platform.RawPaths;
 import potluck.platform.host.SystemFiles;
-import potluck.share.serving.HiddenPaths;
-import potluck.share.serving.LiveDirectory;
 
 /** Two workers and the submitter in one directory, through the real kernel. */
 @Timeout(120)
@@ -48,7 +46,7 @@ class LiveMountTest {
     Path temp;
 
     private TestMounts mounts;
-    private LiveDirectory served;
+    private TestFiles served;
     private Path own;
     private TestMounts.Live ash;
     private TestMounts.Live birch;
@@ -57,7 +55,7 @@ class LiveMountTest {
     void mount() throws IOException {
         own = Files.createDirectory(temp.resolve("own"));
         mounts = new TestMounts(temp);
-        served = new LiveDirectory(own, HiddenPaths.none(), path -> {});
+        served = TestFiles.live(own);
         ash = mounts.live(served, Set.of());
         birch = mounts.live(served, Set.of());
     }

@@ -9,11 +9,15 @@ import java.nio.channels.Pipe;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiPredicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import potluck.platform.Quietly;
 import potluck.platform.Resources;
 import potluck.platform.state.Home;
@@ -22,7 +26,8 @@ import potluck.protocol.FrameStream;
 import potluck.share.fuse.FuseFileSystem;
 import potluck.share.fuse.FuseServer;
 import potluck.share.live.LiveFileSystem;
-import potluck.share.serving.LiveDirectory;
+import potluck.share.live.ScratchFiles;
+import potluck.share.serving.NativeFiles;
 
 /** Real FUSE mounts, each served over pipes as a worker's is over a circuit. */
 final class TestMounts implements AutoCloseable {
@@ -43,7 +48,7 @@ final class TestMounts implements AutoCloseable {
     /** {@code cut} ends it as the loss of a node would. */
     record Link(FrameStream frames, Closeable cut) {}
 
-    /** The process {@code holder} has the mount at {@code point}. */
+    /** The process {@code holder} has the job's directory at {@code point}. */
     record Live(long holder, Path point, Closeable cut) {
         Path root() {
             return Path.of("/proc/" + holder + "/root" + point);
@@ -78,18 +83,35 @@ final class TestMounts implements AutoCloseable {
         });
     }
 
-    Live live(LiveDirectory directory, Set<String> mountPoints) throws IOException {
-        return live(frames -> directory.serve(frames, NATIVE, scheduler), mountPoints, (method, arguments) -> false);
+    Live live(TestFiles served, Set<String> mountPoints) throws IOException {
+        return live(
+                served.directory,
+                frames -> served.serve(frames, NATIVE, scheduler),
+                mountPoints,
+                (method, arguments) -> false);
     }
 
     /** {@code answers} sees each request first, by the name of its method, and says whether it has dealt with it. */
-    Live live(Server submitter, Set<String> mountPoints, BiPredicate<String, Object[]> answers) throws IOException {
+    Live live(Path directory, Server submitter, Set<String> mountPoints, BiPredicate<String, Object[]> answers)
+            throws IOException {
         Link link = connect(submitter);
+        String top = directory.toString().substring(1);
+        Path scratch = Files.createTempDirectory(temp, "scratch");
         LiveFileSystem files = new LiveFileSystem(
                 link.frames(),
                 scheduler,
-                mountPoints,
-                Files.createTempDirectory(temp, "scratch"),
+                new LiveFileSystem.Shape(
+                        top,
+                        Stream.concat(Stream.of(top), mountPoints.stream().map(point -> top + "/" + point))
+                                .collect(Collectors.toSet()),
+                        null),
+                new ScratchFiles(
+                        scratch,
+                        Map.of(),
+                        new HashSet<>(),
+                        any -> true,
+                        () -> resources.add(new NativeFiles(NATIVE, scratch))),
+                Files.createTempDirectory(temp, "pages"),
                 failure -> failures.add(failure.problem()));
         Live mounted = mount((FuseFileSystem) Proxy.newProxyInstance(
                 getClass().getClassLoader(), new Class<?>[] {FuseFileSystem.class}, (proxy, method, arguments) -> {
@@ -102,7 +124,7 @@ final class TestMounts implements AutoCloseable {
                     }
                 }));
         untilClosed(mounted.cut(), files::readReplies);
-        return new Live(mounted.holder(), mounted.point(), link.cut());
+        return new Live(mounted.holder(), mounted.point().resolve(top), link.cut());
     }
 
     TestRank rankOn(Live worker) throws IOException {

@@ -46,6 +46,8 @@ public final class Potluck {
             ScriptCommands.Batch.class,
             ScriptCommands.Alloc.class,
             ScriptCommands.Mpiexec.class,
+            AllowCommands.Allow.class,
+            AllowCommands.Deny.class,
             JobsCommand.class,
             JobCommands.Logs.class,
             JobCommands.Wait.class,

@@ -16,15 +16,17 @@ import potluck.platform.RawPaths;
 
 /**
  * The directories that one step can write and that do not come back. The sandbox makes mount points in them, so they are
- * new for each step: an earlier one could have left a link there.
+ * new for each step: an earlier one could have left a link there. {@code temp} is for the MPI's own files, whose names hold
+ * process ids that another sandbox has too.
  */
-record StepScratch(Path temp, Path varTemp, Path home) implements Closeable {
+record StepScratch(Path temp, Path home) implements Closeable {
     static StepScratch in(Path parent) throws IOException {
         Path step = Files.createTempDirectory(parent, "step");
-        return new StepScratch(
-                Files.createDirectory(step.resolve("tmp")),
-                Files.createDirectory(step.resolve("var")),
-                Files.createDirectory(step.resolve("home")));
+        return new StepScratch(Files.createDirectory(step.resolve("tmp")), Files.createDirectory(step.resolve("home")));
+    }
+
+    Path newDirectory() throws IOException {
+        return Files.createTempDirectory(Objects.requireNonNull(temp.getParent()), "own");
     }
 
     /** A file in the home that may be a result. Hidden ones are caches and settings, and empty ones mount points. */

@@ -1,6 +1,7 @@
 package potluck.worker;
 
 import java.io.Closeable;
+import java.io.IOException;
 import potluck.mesh.network.PeerStreams;
 import potluck.mesh.network.Purpose;
 import potluck.node.process.Supervisors;
@@ -37,7 +38,8 @@ public final class Worker {
     }
 
     /** Takes up the jobs that the agent before this one has left. Their leases must have been restored. */
-    public void recover(Share share, SlotGrants grants) {
+    public void recover(Share share, SlotGrants grants) throws IOException {
+        launcher.recover(grants);
         parked.recover(share, grants);
     }
 

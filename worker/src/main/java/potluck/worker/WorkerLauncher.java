@@ -15,10 +15,12 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.core.allocation.StepReport;
 import potluck.core.reservation.Attempt;
+import potluck.core.workspace.Places;
 import potluck.mesh.membership.Roster;
 import potluck.mpi.Libraries;
 import potluck.mpi.Python;
@@ -125,12 +127,17 @@ public final class WorkerLauncher {
                 .location();
     }
 
+    /** Clears away the scratch of allocations that have ended with an earlier agent. */
+    void recover(SlotGrants grants) throws IOException {
+        mounter.scratches.recover(grants.all());
+    }
+
     void discard(Attempt attempt) {
         supervisors.discard(attempt);
     }
 
     JobMounts newMounts(JobProtocol.Order order, SubmitterLink submitter) {
-        return new JobMounts(mounter, submitter, order.ownPaths());
+        return new JobMounts(mounter, submitter, order);
     }
 
     private String searchPath() {
@@ -147,7 +154,7 @@ public final class WorkerLauncher {
                 // For pmi.c.
                 ProcessSpec.Variable.set("POTLUCK_WRAPPERS", sandbox == null ? root : Sandbox.NATIVE),
                 ProcessSpec.Variable.set("HOME", root + "/" + HOME),
-                ProcessSpec.Variable.set("TMPDIR", sandbox == null ? root + "/" + TEMP : "/tmp"));
+                ProcessSpec.Variable.set("TMPDIR", root + "/" + Sandbox.MPI_TEMP));
     }
 
     /** {@code framesHad} is negative unless the step's processes run already. */
@@ -202,12 +209,25 @@ public final class WorkerLauncher {
             String root = sandbox == null ? RawPaths.text(directory) : Sandbox.ROOT;
             JobProcesses processes = supervisors.open(
                     directory,
-                    Supervisors.RankGroup.at(root, setup.ranks(), environment(root)),
+                    Supervisors.RankGroup.at(
+                            root,
+                            setup.ranks(),
+                            environment(root),
+                            List.of(ProcessSpec.Variable.set(
+                                    "TMPDIR",
+                                    sandbox == null || mounted.view().servesTemp() ? root + "/" + TEMP : Places.TEMP))),
                     sandbox == null ? listener : limiter.explainingThreadLimit(listener),
                     new Supervision(grant.leaseLeft(clock), outages.kept(), framesHad));
             if (!outages.kept()) held.add(grant.needsAgent()::run);
             ResourceLimiter.Watch watch = held.add(limiter.watch(
-                    processes, files.scratch(), grant.resources().memoryBytes(), sandbox != null, onExcess));
+                    processes,
+                    Stream.concat(
+                                    files.scratch().stream(),
+                                    Stream.of(mounted.scratch().directory()))
+                            .toList(),
+                    grant.resources().memoryBytes(),
+                    sandbox != null,
+                    onExcess));
             opened = new Opened(directory, scratch, watch, setup.spawns());
             return processes;
         }
@@ -250,10 +270,20 @@ public final class WorkerLauncher {
             Opened step = Objects.requireNonNull(opened);
             PortLeases.Lease taken = held.add(ports.takeFor(daemon));
             boolean isFirst = !hasStarted.getAndSet(true);
-            List<Sandbox.Mount> mounts = new ArrayList<>(List.of(
-                    new Sandbox.Mount(Share.WORK, mounted.workDir(files), true),
-                    new Sandbox.Mount(HOME, step.scratch().home(), true)));
-            order.bundles().forEach(bundle -> mounts.add(new Sandbox.Mount(bundle, files.root(bundle), false)));
+            StepScratch own = isFirst ? step.scratch() : held.add(StepScratch.in(files.tempDir()));
+            SandboxView view = mounted.view();
+            List<Sandbox.Mount> mounts =
+                    new ArrayList<>(List.of(new Sandbox.Mount(Sandbox.MPI_TEMP, own.temp(), true)));
+            if (sandbox == null || view.servesTemp())
+                mounts.add(new Sandbox.Mount(TEMP, mounted.scratch().temp(), true));
+            // Each mount takes time, and ranks that have all at its own path need neither.
+            if (order.ownPaths().workspace() == null || order.ownPaths().software() == null)
+                mounts.addAll(List.of(
+                        new Sandbox.Mount(Share.WORK, mounted.workDir(files), true),
+                        new Sandbox.Mount(HOME, step.scratch().home(), true)));
+            order.bundles().stream()
+                    .filter(bundle -> !bundle.equals(Share.AHEAD))
+                    .forEach(bundle -> mounts.add(new Sandbox.Mount(bundle, files.root(bundle), false)));
             ProcessSpec.Builder spec = sandbox == null
                     ? unconfined(step, daemon, taken.port(), mounts, isFirst)
                     : confined(daemon, taken.port());
@@ -264,17 +294,13 @@ public final class WorkerLauncher {
                     .namespaces(mounted.location());
             return sandbox == null
                     ? spec.build()
-                    : sandbox.wrap(
-                            spec.build(),
-                            mounts,
-                            mounted.viewOf(files, isFirst ? step.scratch() : held.add(StepScratch.in(files.tempDir()))),
-                            identity(),
-                            step.directory());
+                    : sandbox.wrap(spec.build(), mounts, view.in(own), identity(), step.directory());
         }
 
         private JobIdentity identity() {
-            String home = Optional.ofNullable(order.ownPaths().software())
-                    .map(OwnPaths.Software::home)
+            String home = Optional.ofNullable(order.ownPaths().workspace())
+                    .map(OwnPaths.Workspace::home)
+                    .or(() -> Optional.ofNullable(order.ownPaths().software()).map(OwnPaths.Software::home))
                     .orElse(Sandbox.ROOT + "/" + HOME);
             return new JobIdentity(order.hostname(), order.user(), order.uid(), home);
         }
@@ -291,10 +317,8 @@ public final class WorkerLauncher {
                 Opened step, JobCommand daemon, int freePort, List<Sandbox.Mount> mounts, boolean isFirst)
                 throws IOException {
             Path directory = step.directory();
-            // By a short path: MPI puts sockets there, whose names are limited.
-            Path temp = directory.resolve(TEMP);
+            // By short paths: MPI puts sockets in one of them, and their names are limited.
             if (isFirst) {
-                Files.createSymbolicLink(temp, step.scratch().temp());
                 for (Sandbox.Mount mount : mounts)
                     Files.createSymbolicLink(directory.resolve(mount.name()), mount.directory());
             }

@@ -22,6 +22,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -36,6 +38,7 @@ import potluck.platform.Json;
 import potluck.platform.Quietly;
 import potluck.platform.RawPaths;
 import potluck.platform.Resources;
+import potluck.platform.host.SystemFiles;
 import potluck.platform.time.Scheduler;
 import potluck.platform.time.TaskQueue;
 import potluck.protocol.Frame;
@@ -53,6 +56,7 @@ final class WorkerSession {
     // The release of the slots may overtake the request for the results, which comes by another way.
     private static final Duration COLLECT_TIMEOUT = Duration.ofSeconds(10);
     private static final int RESULTS_CHUNK = 1 << 16;
+    private static final Pattern RANK_VARIABLE = Pattern.compile("(?:^|\0)POTLUCK_RANK=(\\d{1,9})\0");
 
     private final Scheduler scheduler;
     private final SubmitterLink submitter;
@@ -71,7 +75,7 @@ final class WorkerSession {
     private @Nullable Thread fetcher;
 
     private volatile boolean isParked;
-    private boolean wasCut;
+    private volatile boolean wasCut;
     private volatile boolean hasStarted;
     private boolean evicted;
     private boolean collecting;
@@ -110,10 +114,9 @@ final class WorkerSession {
             if (outages.kept() && !outages.resumes()) launcher.discard(order.attempt());
             ReceivedJob files = outages.resumes() ? takeUp() : fetch(staging, ticket);
             resources.push(files);
-            mounts.mount(files, location);
-            boolean onShare = order.ownPaths().live() == null ? files.isMounted() : mounts.isOverNfs();
+            resources.push(mounts.mount(files, admitted.grant(), location));
             submitter.send(new JobProtocol.Ready(
-                    onShare, mounts.isServed(), files.fetchedBytes(), RawPaths.text(files.keptAt())));
+                    mounts.isOnShare(files), mounts.isServed(), files.fetchedBytes(), RawPaths.text(files.keptAt())));
             obey(files, admitted.grant());
             parkIfCut(files, admitted.grant());
         } catch (IOException | UncheckedIOException | FailureException e) {
@@ -128,6 +131,7 @@ final class WorkerSession {
             slowWork.add(() -> {
                 awaitEndings();
                 steps.values().forEach(guest -> guest.step().close());
+                mounts.release(!wasCut);
                 if (order.outages().kept() && !isParked) launcher.discard(order.attempt());
                 resources.forEach(Quietly::close);
             });
@@ -210,10 +214,17 @@ final class WorkerSession {
             else if (message instanceof JobProtocol.Attach attach)
                 stepOf(attach.step(), attach.framesHad(), files, grant);
             else if (message instanceof JobProtocol.Look look) answer(look);
+            else if (message instanceof JobProtocol.WhoIs who) scheduler.run(() -> answer(who));
             else if (message instanceof JobProtocol.Visit visit)
                 find(visit.step()).ifPresent(step -> scheduler.run(step::visit));
             else collect(files);
         }
+    }
+
+    /** It may block, while that process is being replaced by another program. */
+    private void answer(JobProtocol.WhoIs who) {
+        Matcher rank = RANK_VARIABLE.matcher(SystemFiles.read("/proc/" + who.thread() + "/environ"));
+        submitter.send(new JobProtocol.RankOf(who.thread(), rank.find() ? Integer.parseInt(rank.group(1)) : -1));
     }
 
     private void answer(JobProtocol.Look look) {
@@ -279,7 +290,7 @@ final class WorkerSession {
             throws IOException {
         // The submitter learns of the eviction from its lease, and then asks for what there is.
         if (evicted) return;
-        if (!hasStarted && order.ownPaths().live() == null) {
+        if (!hasStarted && !order.ownPaths().leavesNoResults()) {
             boolean kept = order.outages().kept();
             ResultsLabel label =
                     new ResultsLabel(submitter.node(), order.job(), order.attempt(), kept ? order.slotsOf() : null);
@@ -329,5 +340,6 @@ final class WorkerSession {
             guest.step().stop();
             return true;
         });
+        mounts.close();
     }
 }

@@ -152,7 +152,7 @@ public final class Listings {
         // The failure of a job that ran out of time has its deadlock already.
         if (!Objects.equals(job.exitCode(), ExitStatus.TIMED_OUT))
             insight.deadlockOf(job).ifPresent(deadlock -> text.append(deadlock.render()));
-        queries.lateResults(job.id()).forEach(line -> text.append(line).append('\n'));
+        queries.notesOnFiles(job.id()).forEach(line -> text.append(line).append('\n'));
         return text.toString();
     }
 }

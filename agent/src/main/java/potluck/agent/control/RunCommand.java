@@ -152,6 +152,7 @@ public final class RunCommand {
     private static void follow(Attached work, Caller caller, Frame frame) {
         switch (frame.kind()) {
             case LocalSocket.STDIN -> caller.stdinArrived(frame.payload());
+            case LocalSocket.ANSWER -> caller.answered(frame.text());
             case LocalSocket.INTERRUPT -> work.stop(Outcome.cancelled("it was interrupted"));
             case LocalSocket.STDOUT_CLOSED -> work.stop(Outcome.STDOUT_CLOSED);
             case LocalSocket.SIGNAL -> {

@@ -78,11 +78,11 @@ final class MachineChecks {
                         .map(problem -> Check.FUSE.warning(
                                 List.of(node.name()),
                                 node.name()
-                                        + " takes no --live jobs, and runs its own interpreters in place of the submitter's, since "
+                                        + " works in copies of a job's files, takes no --live jobs, and runs its own interpreters in place of the submitter's, since "
                                         + problem.cause(),
                                 "on " + node.name() + ", " + problem.remedy())))
                 .toList();
-        return Check.FUSE.orOk(findings, "live directories and software can be mounted wherever slots are lent");
+        return Check.FUSE.orOk(findings, "the submitter's files and software can be mounted wherever slots are lent");
     }
 
     static List<Finding> disk(Map<String, SelfReport> reports) {

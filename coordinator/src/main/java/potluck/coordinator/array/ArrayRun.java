@@ -10,7 +10,6 @@ import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import potluck.coordinator.kept.KeptRecords;
-import potluck.coordinator.plan.Host;
 import potluck.coordinator.plan.JobRequest;
 import potluck.coordinator.slots.CheckedJob;
 import potluck.coordinator.slots.Earlier;
@@ -298,8 +297,14 @@ public final class ArrayRun implements JobRun {
 
         private boolean keepsFilesElsewhere(HeldSlots slots) {
             return request.role() != JobRequest.Role.SLOTS
-                    && !request.spec().files().isLive()
-                    && !slots.hosts().stream().allMatch(Host::local);
+                    && slots.hosts().stream()
+                            .anyMatch(host -> !host.local()
+                                    && (request.spec().files().isSharedDirectory()
+                                            || !request.spec()
+                                                    .files()
+                                                    .areShownOn(host.runner()
+                                                            .workspaceObstacle()
+                                                            .isEmpty())));
         }
 
         @Override

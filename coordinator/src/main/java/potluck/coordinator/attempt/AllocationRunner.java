@@ -19,6 +19,7 @@ import potluck.core.allocation.Work;
 import potluck.core.reservation.Attempt;
 import potluck.platform.time.Scheduler;
 import potluck.share.content.Moment;
+import potluck.share.serving.ServedFiles;
 
 /** An attempt that has slots, a network and workers of its own. It lends all that to steps. */
 public final class AllocationRunner extends AttemptRunner {
@@ -75,6 +76,11 @@ public final class AllocationRunner extends AttemptRunner {
             else runner.use(files.resume(step, earlier, runner.resources));
         });
         return runner;
+    }
+
+    @Override
+    Optional<ServedFiles> served() {
+        return prepared().connected().files().ifServed();
     }
 
     /** The job has read more input than another attempt could be given. */

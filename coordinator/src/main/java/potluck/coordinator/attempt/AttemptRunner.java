@@ -23,6 +23,7 @@ import potluck.platform.Causes;
 import potluck.platform.Resources;
 import potluck.platform.time.Scheduler;
 import potluck.share.results.ResultMerger;
+import potluck.share.serving.ServedFiles;
 
 /** Does what a {@link potluck.core.allocation.Lifecycle} decides about the workers and the results of one attempt. No public method waits for a peer. */
 public abstract sealed class AttemptRunner permits AllocationRunner, StepAttempt {
@@ -145,7 +146,7 @@ public abstract sealed class AttemptRunner permits AllocationRunner, StepAttempt
 
     void deliver() {
         ownWorkers().flatMap(StagedWorkers::missedFile).ifPresent(job.output()::warnOnce);
-        finishResults(ResultMerger::finish);
+        finishResults(ResultMerger::finish, ServedFiles::finish);
     }
 
     void setAside() {
@@ -158,11 +159,21 @@ public abstract sealed class AttemptRunner permits AllocationRunner, StepAttempt
             job.output()
                     .warnOnce(
                             "warning: the ranks on this machine worked in the current directory itself, so the retry will find any files that they wrote");
-        finishResults(ResultMerger::setAside);
+        finishResults(
+                ResultMerger::setAside,
+                prepared().connected().files().startsAfresh() ? ServedFiles::restore : ServedFiles::finish);
     }
 
-    private void finishResults(Function<ResultMerger, List<String>> finish) {
+    /** The files that this attempt must finish with. A step leaves that to its allocation. */
+    abstract Optional<ServedFiles> served();
+
+    private void finishResults(
+            Function<ResultMerger, List<String>> finish, Function<ServedFiles, List<String>> finishServed) {
         try {
+            served().ifPresent(files -> {
+                finishServed.apply(files).forEach(job.output()::warn);
+                files.shortfall().ifPresent(failure -> post(new AttemptEvent.Undelivered(failure)));
+            });
             ownWorkers().map(staged -> staged.workspace().results()).ifPresent(results -> {
                 finish.apply(results).forEach(job.output()::warn);
                 results.shortfall().ifPresent(failure -> post(new AttemptEvent.Undelivered(failure)));

@@ -8,4 +8,9 @@ import potluck.node.jobnet.OverlayEnd;
 
 /** The machines of an attempt, on their network. All of its steps use that. */
 record Connected(
-        Attempt attempt, JobNetwork network, @Nullable OverlayEnd overlay, Layout layout, Survival survival) {}
+        Attempt attempt,
+        JobNetwork network,
+        @Nullable OverlayEnd overlay,
+        Layout layout,
+        Survival survival,
+        AttemptFiles files) {}

@@ -96,7 +96,7 @@ public final class OwnSites {
                     : outages.patienceMillis() > 0 ? outages::patienceMillis : null;
             JobProcesses processes = supervisors.open(
                     directory(),
-                    Supervisors.RankGroup.at(RawPaths.text(directory()), setup.ranks(), List.of()),
+                    Supervisors.RankGroup.at(RawPaths.text(directory()), setup.ranks(), List.of(), List.of()),
                     listener,
                     new Supervision(leaseLeft, outages.kept(), framesHad));
             if (outages.kept()) grant.ifPresent(SlotGrants.Grant::outlivesAgent);

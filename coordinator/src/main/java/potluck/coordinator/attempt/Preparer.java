@@ -3,10 +3,9 @@ package potluck.coordinator.attempt;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import potluck.coordinator.kept.KeptAllocation;
@@ -19,22 +18,27 @@ import potluck.coordinator.plan.JobSource;
 import potluck.coordinator.plan.Layout;
 import potluck.coordinator.plan.Submission;
 import potluck.coordinator.plan.Surprises;
+import potluck.coordinator.workspace.MountPlaces;
 import potluck.coordinator.workspace.Workspace;
 import potluck.coordinator.workspace.Workspaces;
-import potluck.core.Text;
 import potluck.core.allocation.AttemptEvent;
 import potluck.core.allocation.Obstacle;
 import potluck.core.reservation.Attempt;
+import potluck.core.workspace.Permission;
 import potluck.mesh.membership.Roster;
 import potluck.node.jobnet.JobNetwork;
 import potluck.node.jobnet.NetworkChooser;
 import potluck.node.jobnet.NoNetwork;
 import potluck.node.jobnet.OverlayEnd;
 import potluck.node.jobnet.Overlays;
+import potluck.platform.RawPaths;
 import potluck.platform.Resources;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.job.JobProtocol;
+import potluck.protocol.job.OwnPaths;
 import potluck.protocol.spec.JobSpec;
+import potluck.share.serving.JobRights;
+import potluck.share.serving.ShownFiles;
 
 /** Gives an attempt its network, its workspace and its workers. */
 public final class Preparer {
@@ -78,8 +82,6 @@ public final class Preparer {
         }
     }
 
-    private static final int MAX_REFUSALS_TOLD = 5;
-
     private final Scheduler scheduler;
     private final Roster roster;
     private final NetworkChooser networks;
@@ -116,7 +118,9 @@ public final class Preparer {
             Consumer<AttemptEvent> events)
             throws IOException {
         Submission submission = job.submission();
-        CompletableFuture<JobBundles> packing = scheduler.call(() -> resources.add(pack(job, hosts)));
+        AttemptFiles files = new AttemptFiles(scheduler, job, workspaces, attempt, results);
+        files.undoEarlier();
+        CompletableFuture<JobBundles> packing = scheduler.call(() -> resources.add(pack(job, hosts, files)));
         boolean mpi = submission.mayUseMpi();
         resources.add(connector.bePatient(patienceMillis));
         JobNetwork network = networks.networkFor(
@@ -143,7 +147,7 @@ public final class Preparer {
 
         JobBundles bundles = packing.join();
         Survival survival = Survival.of(submission.work(), patienceMillis);
-        Connected connected = new Connected(attempt, network, overlay, layout, survival);
+        Connected connected = new Connected(attempt, network, overlay, layout, survival, files);
         StagedWorkers staged = resources.add(stage(job, job.source(), attempt, connected, layout, bundles, results));
         job.timeline().mark("publish");
         return Optional.of(Prepared.owning(connected, layout, staged));
@@ -160,18 +164,31 @@ public final class Preparer {
         resources.add(connector.bePatient(patienceMillis));
         Layout layout = allocation.layout();
         Connected connected = new Connected(
-                allocation.attempt(), new NoNetwork(), null, layout, Survival.of(allocation.work(), patienceMillis));
-        StagedWorkers staged = resources.add(reach(job, allocation.attempt(), layout, files, results));
+                allocation.attempt(),
+                new NoNetwork(),
+                null,
+                layout,
+                Survival.of(allocation.work(), patienceMillis),
+                new AttemptFiles(scheduler, job, workspaces, allocation.attempt(), results));
+        StagedWorkers staged = resources.add(reach(job, allocation.attempt(), connected, layout, files, results));
         return Prepared.owning(connected, layout, staged);
     }
 
     /** The workers of {@code layout}, which have those files from an earlier agent. */
     StagedWorkers reach(
-            JobContext job, Attempt attempt, Layout layout, KeptFiles files, Workspaces.Destination results) {
+            JobContext job,
+            Attempt attempt,
+            Connected connected,
+            Layout layout,
+            KeptFiles files,
+            Workspaces.Destination results) {
         StagedWorkers staged = new StagedWorkers(
                 job.source(),
                 JobBundles.NONE,
                 workspaces.reopen(attempt, files.ticket(), files.hostfile(), files.originals(), results),
+                connected.files(),
+                null,
+                new ShownFiles(),
                 new StagingProgress(
                         scheduler, job.output(), layout.remoteHosts().size()));
         staged.order(
@@ -187,13 +204,13 @@ public final class Preparer {
         return submission.layOut(roster.all(), hosts, network.interfaces(), overlay);
     }
 
-    JobBundles pack(JobContext job, List<Host> hosts) throws IOException {
-        JobBundles bundles = bundler.pack(job.submission(), hosts);
+    JobBundles pack(JobContext job, List<Host> hosts, AttemptFiles files) throws IOException {
+        JobBundles bundles = bundler.pack(job.submission(), hosts, files::rights);
         bundles.software().ifPresent(software -> job.output().detail("software: " + software.describe()));
         return bundles;
     }
 
-    /** Publishes the files of {@code source}, and sends the orders. They are {@code owner}'s, whose hidden paths hold. */
+    /** Publishes the files of {@code source}, and sends the orders. They are {@code owner}'s, whose directory they are mounted for. */
     StagedWorkers stage(
             JobContext owner,
             JobSource source,
@@ -204,21 +221,27 @@ public final class Preparer {
             Workspaces.Destination results)
             throws IOException {
         String hostfile = source.submission().hostfile(layout);
-        Workspace workspace = owner.spec().files().isLive()
-                ? workspaces.openLive(
-                        attempt,
-                        bundles.byName(),
-                        hostfile,
-                        results,
-                        owner.submission().files().hidden(owner.spec()),
-                        explainingRefusals(owner.output()))
-                : workspaces.open(
-                        attempt, owner.spec().files().isSharedDirectory(), bundles.byName(), hostfile, results);
+        JobSpec.Files wishes = owner.spec().files();
+        Workspace workspace = workspaces.open(attempt, wishes.isSharedDirectory(), bundles.byName(), hostfile, results);
+        OwnPaths.Workspace mounted = null;
+        if (layout.remoteHosts().stream().anyMatch(host -> source.submission().showsFiles(host.runner()))) {
+            JobRights rights = connected.files().rights();
+            if (wishes.isSharedDirectory())
+                rights.add(
+                        List.of(new Permission(Permission.Kind.LIVE, RawPaths.text(workspace.localDirectory()))),
+                        Map.of());
+            mounted = MountPlaces.of(wishes.sharing(), workspace.localDirectory(), rights.permissions());
+        }
         workspace.warnings().forEach(owner.output()::warnOnce);
         StagedWorkers staged = new StagedWorkers(
                 source,
                 bundles,
                 workspace,
+                connected.files(),
+                mounted,
+                bundles.software()
+                        .map(software -> connector.shownOf(software.trees()))
+                        .orElseGet(ShownFiles::new),
                 new StagingProgress(
                         scheduler, owner.output(), layout.remoteHosts().size()));
         // Only a job's own hostfile is shown afterwards.
@@ -226,18 +249,9 @@ public final class Preparer {
         List<Host> hosts = connected.layout().remoteHosts().stream()
                 .filter(host -> layout.workers().contains(host.runner().id()))
                 .toList();
-        boolean kept = connected.survival().keepsProcesses(owner.spec(), layout, bundles);
+        boolean kept = connected.survival().keepsProcesses(source.submission(), layout, bundles);
         staged.order(connector, attempt, layout.self(), hosts, staged.ordersFor(attempt, connected, hosts, kept));
         return staged;
-    }
-
-    private static Consumer<String> explainingRefusals(JobOutput output) {
-        Set<String> told = ConcurrentHashMap.newKeySet();
-        return path -> {
-            if (told.size() < MAX_REFUSALS_TOLD && told.add(path))
-                output.warn("warning: a rank on another node was refused " + path
-                        + ", since it is hidden; to let it have that, add --input " + Text.shellWord(path));
-        };
     }
 
     private static void describe(JobNetwork network, Layout layout, JobOutput output) {

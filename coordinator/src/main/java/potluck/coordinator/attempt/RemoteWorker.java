@@ -40,7 +40,6 @@ import potluck.protocol.files.FileService;
 import potluck.protocol.job.JobProtocol;
 import potluck.protocol.job.StepOrder;
 import potluck.share.content.JobTicket;
-import potluck.share.serving.LiveDirectory;
 import potluck.share.serving.NativeFiles;
 import potluck.share.serving.PieceHashes;
 import potluck.share.serving.SoftwareService;
@@ -62,8 +61,8 @@ final class RemoteWorker implements Closeable {
         /** Reads them all, or fails. Returns whether all are stored. */
         boolean results(InputStream in);
 
-        /** What this worker may read and change. */
-        Optional<LiveDirectory> directory();
+        /** Answers its calls on the user's files, until it has gone. */
+        void serveFiles(FrameStream calls, Path nativeProgram, Scheduler scheduler) throws IOException;
 
         /** What it may read. */
         Optional<SoftwareService> software(FileService disk, PieceHashes hashes);
@@ -178,7 +177,7 @@ final class RemoteWorker implements Closeable {
         JobProtocol.Order order = Objects.requireNonNull(ordered).order();
         // A worker that has neither processes nor results of the job can simply be given its order again.
         boolean hadNothing = steps.values().stream().noneMatch(part -> part.hasBegun)
-                && (!hasStarted || order.ownPaths().live() != null);
+                && (!hasStarted || order.ownPaths().leavesNoResults());
         // Nothing tells whether rank 0 has had input that was on its way.
         boolean canAttach = isKept() && steps.values().stream().noneMatch(part -> part.inputOnItsWay);
         if (isTakingResults || !order.outlivesAgents() || !(hadNothing || canAttach)) {
@@ -316,6 +315,7 @@ final class RemoteWorker implements Closeable {
             listener.event(new AttemptEvent.Recalled(node(), recall.reason(), Math.max(0, recall.graceMillis())));
         else if (message instanceof JobProtocol.FromStep from) listener.report(from.step(), from.report());
         else if (message instanceof JobProtocol.Begins begins) onBegins(begins.step());
+        else if (message instanceof JobProtocol.RankOf rank) questions.onRank(rank);
         else if (message instanceof JobProtocol.Seen seen) questions.onSeen(seen);
         else if (message instanceof JobProtocol.InputTaken taken) onInputTaken(taken);
         else onStepEnded((JobProtocol.StepEnded) message);
@@ -387,10 +387,8 @@ final class RemoteWorker implements Closeable {
     }
 
     /** Until the worker's part in the job is over, when the stream is closed. */
-    void serveDirectory(PeerStream stream, Path nativeProgram) throws IOException {
-        listener.directory()
-                .orElseThrow(() -> new ProtocolException("the job is not live"))
-                .serve(adopt(stream).frames(), nativeProgram, scheduler);
+    void serveFiles(PeerStream stream, Path nativeProgram) throws IOException {
+        listener.serveFiles(adopt(stream).frames(), nativeProgram, scheduler);
     }
 
     void serveSoftware(PeerStream stream, Path nativeProgram, PieceHashes hashes) throws IOException {

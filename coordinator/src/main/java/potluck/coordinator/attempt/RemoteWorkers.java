@@ -3,10 +3,12 @@ package potluck.coordinator.attempt;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.commons.collections4.map.LRUMap;
 import potluck.coordinator.plan.Host;
 import potluck.core.NodeId;
 import potluck.core.reservation.Attempt;
@@ -29,6 +31,8 @@ import potluck.share.serving.SoftwareTrees;
 public final class RemoteWorkers {
     private static final Duration HEADER_TIMEOUT = Duration.ofSeconds(60);
 
+    private static final int REMEMBERED_SOFTWARE = 8;
+
     private record Key(Attempt attempt, NodeId node) {}
 
     private final Scheduler scheduler;
@@ -36,6 +40,8 @@ public final class RemoteWorkers {
     private final Share share;
     private final Supervisors supervisors;
     private final PieceHashes hashes = new PieceHashes();
+    private final Map<SoftwareTrees, ShownFiles> shown =
+            Collections.synchronizedMap(new LRUMap<>(REMEMBERED_SOFTWARE, 1));
     private final Set<Attempt> gathering = ConcurrentHashMap.newKeySet();
     private final Map<Key, RemoteWorker> open = new ConcurrentHashMap<>();
 
@@ -51,8 +57,7 @@ public final class RemoteWorkers {
         streams.serve(
                 Purpose.JOB_RESULTS, stream -> ownerOf(stream, header(stream)).readResults(stream));
         streams.serve(
-                Purpose.LIVE_FILES,
-                stream -> ownerOf(stream, header(stream)).serveDirectory(stream, supervisors.program()));
+                Purpose.WORKSPACE, stream -> ownerOf(stream, header(stream)).serveFiles(stream, supervisors.program()));
         streams.serve(Purpose.JOB_VISIT, stream -> {
             JobProtocol.StreamHeader header = header(stream);
             ownerOf(stream, header).questions().onVisit(header.step(), stream);
@@ -73,6 +78,15 @@ public final class RemoteWorkers {
         RemoteWorker worker = open.get(new Key(header.attempt(), stream.peer().node()));
         if (worker == null) throw new IOException("the attempt " + header.attempt() + " is over");
         return worker;
+    }
+
+    /** What workers have been told of that software by earlier jobs, if all of it still holds. */
+    ShownFiles shownOf(SoftwareTrees trees) {
+        ShownFiles earlier = shown.get(trees.inAnyDirectory());
+        if (earlier != null && earlier.areUnchanged()) return earlier;
+        ShownFiles fresh = new ShownFiles();
+        shown.put(trees.inAnyDirectory(), fresh);
+        return fresh;
     }
 
     /** Serves pieces of that software to the workers that know {@code key}, until {@code until} is closed. */

@@ -1,7 +1,10 @@
 package potluck.coordinator.attempt;
 
 import java.io.Closeable;
+import java.io.IOException;
 import java.io.InputStream;
+import java.net.ProtocolException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -12,6 +15,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import potluck.coordinator.kept.KeptFiles;
 import potluck.coordinator.plan.Host;
 import potluck.coordinator.plan.JobBundles;
@@ -26,14 +30,15 @@ import potluck.core.reservation.Attempt;
 import potluck.mesh.membership.NodeInfo;
 import potluck.platform.Digests;
 import potluck.platform.Quietly;
-import potluck.platform.RawPaths;
 import potluck.platform.Resources;
 import potluck.platform.state.Home;
+import potluck.platform.time.Scheduler;
+import potluck.protocol.FrameStream;
 import potluck.protocol.files.FileService;
 import potluck.protocol.job.JobProtocol;
 import potluck.protocol.job.OwnPaths;
 import potluck.share.pieces.SourceOrder;
-import potluck.share.serving.LiveDirectory;
+import potluck.share.serving.Asker;
 import potluck.share.serving.PieceHashes;
 import potluck.share.serving.ShownFiles;
 import potluck.share.serving.SoftwareService;
@@ -51,7 +56,10 @@ final class StagedWorkers implements Closeable {
     private final StagingProgress progress;
     private final MissedFiles missed;
     private final String softwareKey = Digests.randomHex(16);
-    private final ShownFiles shown = new ShownFiles();
+    private final ShownFiles shown;
+    private final AttemptFiles files;
+    // Null if no worker mounts the user's files.
+    private final OwnPaths.@Nullable Workspace mounted;
     private final Resources resources = new Resources();
     private final Map<NodeId, RemoteWorker> workers = new LinkedHashMap<>();
     private final Map<Integer, StepRunner> steps = new ConcurrentHashMap<>();
@@ -64,7 +72,17 @@ final class StagedWorkers implements Closeable {
     private volatile Runnable afterClosing = () -> {};
 
     /** Closing this closes {@code workspace}. */
-    StagedWorkers(JobSource source, JobBundles bundles, Workspace workspace, StagingProgress progress) {
+    StagedWorkers(
+            JobSource source,
+            JobBundles bundles,
+            Workspace workspace,
+            AttemptFiles files,
+            OwnPaths.@Nullable Workspace mounted,
+            ShownFiles shown,
+            StagingProgress progress) {
+        this.files = files;
+        this.mounted = mounted;
+        this.shown = shown;
         this.source = source;
         this.bundles = bundles;
         this.workspace = resources.add(workspace);
@@ -136,9 +154,9 @@ final class StagedWorkers implements Closeable {
 
     private OwnPaths ownPathsOn(NodeInfo self, Host host) {
         return new OwnPaths(
-                source.request().spec().files().isLive() ? RawPaths.text(workspace.localDirectory()) : null,
+                source.submission().showsFiles(host.runner()) ? mounted : null,
                 bundles.softwareOn(self, host)
-                        .map(software -> software.forWorker(softwareKey))
+                        .map(software -> software.forWorker(softwareKey, shown.version()))
                         .orElse(null));
     }
 
@@ -185,9 +203,14 @@ final class StagedWorkers implements Closeable {
         return said.stream().allMatch(each -> each.event() instanceof AttemptEvent.WorkerReady);
     }
 
-    /** Whether a live step that needs {@code wanted} on {@code nodes} would find here what new mounts would show it. */
-    boolean canServe(Set<NodeId> nodes, JobBundles wanted) {
-        return workers.keySet().containsAll(nodes) && bundles.covers(wanted) && isSound() && shown.areUnchanged();
+    /** Whether a step that needs {@code wanted} and {@code places} on {@code nodes} would find here what new mounts would show it. */
+    boolean canServe(Set<NodeId> nodes, JobBundles wanted, List<String> places) {
+        return workers.keySet().containsAll(nodes)
+                && mounted != null
+                && mounted.places().containsAll(places)
+                && bundles.covers(wanted)
+                && isSound()
+                && shown.areUnchanged();
     }
 
     /** Whether these workers can start another step, with code that is still that of this machine. */
@@ -210,9 +233,7 @@ final class StagedWorkers implements Closeable {
     /** A file that a failed step's ranks may have missed. Call this before results are delivered. */
     Optional<String> missedFile() {
         boolean failed = failedElsewhere || steps.values().stream().anyMatch(StepRunner::failedElsewhere);
-        return failed && !source.request().spec().files().isLive() && !workers.isEmpty()
-                ? missed.hint()
-                : Optional.empty();
+        return failed && !workers.isEmpty() ? missed.hint(bundles.hasCopies()) : Optional.empty();
     }
 
     void collect() {
@@ -276,8 +297,16 @@ final class StagedWorkers implements Closeable {
         }
 
         @Override
-        public Optional<LiveDirectory> directory() {
-            return workspace.served();
+        public void serveFiles(FrameStream calls, Path nativeProgram, Scheduler scheduler) throws IOException {
+            if (mounted == null || !source.submission().showsFiles(worker))
+                throw new ProtocolException("the node works in copies");
+            Asker asker = files.askerFor(
+                    worker,
+                    Objects.requireNonNull(workers.get(worker.id())).questions(),
+                    () -> steps.values().stream()
+                            .filter(step -> step.runsOn(worker.id()))
+                            .toList());
+            files.served().serve(calls, worker.name(), workspace.sentAhead(), asker, nativeProgram, scheduler);
         }
 
         @Override

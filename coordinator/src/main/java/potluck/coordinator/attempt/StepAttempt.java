@@ -2,6 +2,7 @@ package potluck.coordinator.attempt;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +22,7 @@ import potluck.node.jobnet.OverlayEnd;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.process.ProcessSpec;
 import potluck.share.content.Moment;
+import potluck.share.serving.ServedFiles;
 
 /** The one attempt at a step, on slots that an {@link AllocationRunner} holds. All ranks are started here. */
 public final class StepAttempt extends AttemptRunner {
@@ -102,7 +104,8 @@ public final class StepAttempt extends AttemptRunner {
                 ? prepared()
                                 .connected()
                                 .survival()
-                                .keepsProcesses(job.spec(), layout(), prepared().bundles())
+                                .keepsProcesses(
+                                        job.submission(), layout(), prepared().bundles())
                         && !prepared().connected().layout().overlay()
                 : prepared().staged().areKept();
     }
@@ -144,6 +147,11 @@ public final class StepAttempt extends AttemptRunner {
         else {
             var unused = step.runner().inputEnded().thenRun(() -> queue.accept(write::run));
         }
+    }
+
+    @Override
+    Optional<ServedFiles> served() {
+        return Optional.empty();
     }
 
     @Override

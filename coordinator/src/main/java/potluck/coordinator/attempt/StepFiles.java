@@ -15,14 +15,16 @@ import potluck.coordinator.plan.JobBundles;
 import potluck.coordinator.plan.Layout;
 import potluck.coordinator.plan.Submission;
 import potluck.coordinator.plan.Surprises;
+import potluck.coordinator.workspace.MountPlaces;
 import potluck.coordinator.workspace.Workspaces;
 import potluck.core.NodeId;
 import potluck.core.reservation.Attempt;
 import potluck.platform.Resources;
+import potluck.protocol.spec.JobSpec;
 import potluck.share.content.Moment;
 
 /**
- * Finds the workers for each step of one allocation. Live steps share mounts wherever those show all that the step
+ * Finds the workers for each step of one allocation. Steps share mounts wherever those show all that the step
  * needs, so most start with no staging at all. A step on copies has its own, and brings back its own results.
  * The one step of {@code run} uses the allocation's own workers. So do an array's tasks, until the code that those have is out of date.
  */
@@ -65,11 +67,12 @@ final class StepFiles implements Closeable {
         }
         Layout layout = preparer.layOut(submission, connected.network(), hosts, connected.overlay() != null);
         Surprises.of(submission, layout).forEach(step.output()::warnOnce);
-        JobBundles bundles = resources.add(preparer.pack(step, hosts));
+        JobBundles bundles = resources.add(preparer.pack(step, hosts, connected.files()));
         Set<NodeId> nodes = layout.workers();
         if (nodes.isEmpty() && !step.spec().files().isSharedDirectory()) {
             use.accept(Preparer.Prepared.borrowing(connected, layout, bundles, first));
-        } else if (isLikeTheAllocation(step)
+        } else if (hasUsersFiles(step)
+                && hasUsersFiles(allocation)
                 && layout.remoteHosts().stream()
                         .allMatch(
                                 host -> bundles.softwareOn(layout.self(), host).isPresent())) {
@@ -91,27 +94,24 @@ final class StepFiles implements Closeable {
         Workspaces.Destination own = new Workspaces.Destination(
                 step.source().request().root(), results.replaced(), Moment.at(kept.editsFromNanos()));
         return Preparer.Prepared.owning(
-                connected, layout, resources.add(preparer.reach(step, kept.attempt(), layout, files, own)));
+                connected, layout, resources.add(preparer.reach(step, kept.attempt(), connected, layout, files, own)));
     }
 
-    /** Its own inputs could bring hidden files into view. */
-    private boolean isLikeTheAllocation(JobContext step) {
-        return step.spec().files().isLive()
-                && allocation.spec().files().isLive()
-                && step.submission()
-                        .request()
-                        .root()
-                        .equals(allocation.submission().request().root())
-                && step.spec().files().inputs().size()
-                        == allocation.spec().files().inputs().size();
+    private static boolean hasUsersFiles(JobContext job) {
+        return !job.spec().files().isCopies() && !job.spec().files().isSharedDirectory();
     }
 
     private synchronized void share(
             JobContext step, Attempt attempt, Layout layout, JobBundles bundles, Consumer<Preparer.Prepared> use)
             throws IOException {
         if (closed) throw new IOException("its allocation has ended");
+        List<String> places = MountPlaces.of(
+                        JobSpec.Sharing.WORKSPACE,
+                        results.directory(),
+                        connected.files().rights().permissions())
+                .places();
         StagedWorkers found = Stream.concat(later.stream(), Stream.of(first))
-                .filter(staged -> staged.canServe(layout.workers(), bundles))
+                .filter(staged -> staged.canServe(layout.workers(), bundles, places))
                 .findFirst()
                 .orElse(null);
         if (found == null)

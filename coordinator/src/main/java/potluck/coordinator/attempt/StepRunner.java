@@ -95,6 +95,18 @@ final class StepRunner implements Running, Closeable {
         nodes.values().forEach(node -> node.obey(order));
     }
 
+    JobContext context() {
+        return job;
+    }
+
+    boolean isEnding() {
+        return ending;
+    }
+
+    boolean runsOn(NodeId node) {
+        return nodes.containsKey(node);
+    }
+
     /** Completes when no more input will be read. */
     CompletableFuture<?> inputEnded() {
         return input.ended();

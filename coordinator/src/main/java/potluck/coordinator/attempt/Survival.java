@@ -2,6 +2,7 @@ package potluck.coordinator.attempt;
 
 import potluck.coordinator.plan.JobBundles;
 import potluck.coordinator.plan.Layout;
+import potluck.coordinator.plan.Submission;
 import potluck.core.allocation.Work;
 import potluck.protocol.job.OutageTerms;
 import potluck.protocol.spec.JobSpec;
@@ -23,11 +24,11 @@ record Survival(long patienceMillis, long saveMillis) {
     }
 
     /** Whether processes that are laid out so outlive their agents. A worker's mounts go with its agent. */
-    boolean keepsProcesses(JobSpec spec, Layout layout, JobBundles bundles) {
-        return keepsSlots(spec, layout)
+    boolean keepsProcesses(Submission submission, Layout layout, JobBundles bundles) {
+        return keepsSlots(submission.request().spec(), layout)
                 && !layout.launch().spawns()
                 && layout.remoteHosts().stream()
-                        .allMatch(host -> !spec.files().isLive()
+                        .allMatch(host -> !submission.showsFiles(host.runner())
                                 && bundles.softwareOn(layout.self(), host).isEmpty());
     }
 

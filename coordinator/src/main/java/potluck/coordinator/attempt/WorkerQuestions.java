@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -17,9 +18,11 @@ import potluck.node.process.NodeStep;
 import potluck.platform.time.Futures;
 import potluck.protocol.job.JobProtocol;
 
-/** The looks and visits that one worker has been asked for, and has not answered. */
+/** The looks, visits and ranks that one worker has been asked for, and has not answered. */
 final class WorkerQuestions {
     private static final Duration VISIT_TIMEOUT = Duration.ofSeconds(10);
+
+    private static final Duration RANK_TIMEOUT = Duration.ofSeconds(2);
 
     private record Look(int mostRanks, List<RankState> ranks, CompletableFuture<List<RankState>> answer) {}
 
@@ -28,6 +31,7 @@ final class WorkerQuestions {
     private final Consumer<JobProtocol.ToWorker> worker;
     private final AtomicLong count = new AtomicLong();
     private final Map<Long, Look> looks = new ConcurrentHashMap<>();
+    private final Map<Long, CompletableFuture<Integer>> ranks = new ConcurrentHashMap<>();
     private final Queue<Visit> visits = new ConcurrentLinkedQueue<>();
 
     WorkerQuestions(Consumer<JobProtocol.ToWorker> worker) {
@@ -42,6 +46,19 @@ final class WorkerQuestions {
         var unused = look.answer().whenComplete((answer, error) -> looks.remove(number));
         worker.accept(new JobProtocol.Look(step, number, depth));
         return look.answer();
+    }
+
+    /** Blocks. Negative if the worker does not know. */
+    int rankOf(long thread) {
+        CompletableFuture<Integer> rank = ranks.computeIfAbsent(thread, any -> new CompletableFuture<>());
+        worker.accept(new JobProtocol.WhoIs(thread));
+        int answer = Futures.within(RANK_TIMEOUT, rank).orElse(-1);
+        ranks.remove(thread);
+        return answer;
+    }
+
+    void onRank(JobProtocol.RankOf answer) {
+        Optional.ofNullable(ranks.get(answer.thread())).ifPresent(rank -> rank.complete(answer.rank()));
     }
 
     void onSeen(JobProtocol.Seen seen) {

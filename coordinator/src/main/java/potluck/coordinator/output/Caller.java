@@ -6,23 +6,31 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.protocol.FrameStream;
 import potluck.protocol.local.LocalSocket;
+import potluck.share.serving.Asker;
 
 /** Whoever waits for a job: the {@code run} command, or nobody. After it has gone, what it is sent is dropped. */
 public final class Caller {
     private static final int MAX_REPLAY_BYTES = 16 << 20;
+    // The command gives up after a minute, but may first have output to print.
+    private static final Duration ANSWER_TIMEOUT = Duration.ofSeconds(90);
 
     private final BlockingQueue<byte[]> arriving = new ArrayBlockingQueue<>(2);
     private final List<byte[]> replay = new ArrayList<>();
     private final CompletableFuture<Integer> commandEnded = new CompletableFuture<>();
+    private final BlockingQueue<String> answers = new LinkedBlockingQueue<>();
     private final Object stdinLock = new Object();
     private volatile @Nullable FrameStream frames;
     // While output is being gathered to go with a bookmark. Only the holder of the output's lock touches it.
@@ -46,6 +54,26 @@ public final class Caller {
     public CompletableFuture<Integer> startCommand(byte[] spec) {
         send(LocalSocket.START_COMMAND, spec, 0, spec.length);
         return commandEnded;
+    }
+
+    /** Blocks while the command asks on its terminal. One thread at a time may call it. */
+    public Asker.Answer ask(String prompt) {
+        answers.clear();
+        send(LocalSocket.QUESTION, prompt);
+        try {
+            String answer = isThere() ? answers.poll(ANSWER_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS) : "";
+            return Stream.of(Asker.Answer.values())
+                    .filter(each -> each.name().equalsIgnoreCase(answer))
+                    .findFirst()
+                    .orElse(Asker.Answer.NONE);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return Asker.Answer.NONE;
+        }
+    }
+
+    public void answered(String answer) {
+        answers.add(answer);
     }
 
     public void commandEnded(int status) {
@@ -86,6 +114,7 @@ public final class Caller {
     /** The command has gone, or has been told that it may go. */
     public void leave() {
         frames = null;
+        answered("");
         arriving.offer(new byte[0]);
     }
 

@@ -1,7 +1,6 @@
 package potluck.coordinator.plan;
 
 import java.io.Closeable;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -19,6 +18,7 @@ import potluck.share.content.Bundle;
  *
  * @param software what is shown in place of copies, to the nodes that can run it
  * @param code what the copies were made from
+ * @param hasCopies whether some worker has copies in place of the user's files
  */
 public record JobBundles(
         Map<String, Bundle> byName,
@@ -26,11 +26,12 @@ public record JobBundles(
         Preloads preloads,
         Optional<JobSoftware> software,
         CodeVersion code,
+        boolean hasCopies,
         boolean ownsWork)
         implements Closeable {
     /** For a step that is under way, which needs nothing packed. */
     public static final JobBundles NONE = new JobBundles(
-            Map.of(), Optional.empty(), Preloads.NONE, Optional.empty(), new CodeVersion(Map.of()), false);
+            Map.of(), Optional.empty(), Preloads.NONE, Optional.empty(), new CodeVersion(Map.of()), false, false);
 
     /** All but the one that ranks work in. */
     public List<String> readOnlyNames() {
@@ -48,7 +49,7 @@ public record JobBundles(
         return code.isCurrent();
     }
 
-    /** Whether workers that have these see all that a live step with {@code other} needs. */
+    /** Whether workers that have these see all that a step with {@code other} needs. */
     public boolean covers(JobBundles other) {
         return preloads.covers(other.preloads)
                 && software.isPresent()
@@ -57,12 +58,10 @@ public record JobBundles(
 
     /** Arguments that name something on this machine that other nodes do not have. */
     public List<String> stayBehind(Submission submission) {
-        Path directory = submission.request().origin().directory();
         return submission.files().stayBehind().stream()
-                .filter(word -> software.filter(shown -> (word.startsWith("/")
-                                        || submission.request().spec().files().isLive())
-                                && shown.shows(RawPaths.resolve(directory, word)))
-                        .isEmpty())
+                .filter(word -> hasCopies
+                        && software.filter(shown -> word.startsWith("/") && shown.shows(RawPaths.of(word)))
+                                .isEmpty())
                 .toList();
     }
 

@@ -1,5 +1,6 @@
 package potluck.coordinator.plan;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -15,6 +16,9 @@ public final class JobEnvironment {
     private static final Pattern MPI_SETTING =
             Pattern.compile("(OMPI_MCA|PRTE_MCA|PMIX_MCA|MPIR_CVAR|MPICH|HYDRA|I_MPI|MV2|MVP|UCX|FI|MPI4PY)_.*");
 
+    // Numbers, perhaps with a unit; a word; options; a path or a list of them; the name of a file.
+    private static final Pattern PLAIN = Pattern.compile(
+            "(?s)[-+.,:\\deE x]{0,64}[A-Za-z%]{0,3}|\\p{L}+|--?[A-Za-z].*|(~|\\.{1,2})?/.*|\\.{1,2}|[\\w.+-]+/[\\w./+-]*|[\\w+-]+\\.[A-Za-z]\\w{0,4}");
     // A launcher or rank that saw these would believe that it is part of another job.
     private static final Pattern FOREIGN = Pattern.compile(
             "(SLURM|SLURMD|PBS|LSB|LSF|SGE|PE|COBALT|LOADL|FLUX|PMI|OMPI_COMM_WORLD|OMPI_UNIVERSE|_CONDOR)_.*|PMIX_(?!MCA_).*|MPI_LOCAL.*"
@@ -22,20 +26,43 @@ public final class JobEnvironment {
 
     private final Map<String, String> own = new TreeMap<>();
     private final Map<String, String> passed = new TreeMap<>();
+    private final List<String> withheld = new ArrayList<>();
 
-    public JobEnvironment(JobSpec spec, Map<String, String> inherited) {
+    /** {@code text} is where the job may mention variables. */
+    public JobEnvironment(JobSpec spec, Map<String, String> inherited, String text) {
         inherited.forEach((name, value) -> {
             if (FOREIGN.matcher(name).matches()) return;
             own.put(name, value);
             boolean isWanted = LOCALE.matcher(name).matches()
                     || MPI_SETTING.matcher(name).matches()
-                    || (spec.launch().allVariables() && !SoftwareVariables.isSearchPath(name));
+                    || (!SoftwareVariables.isSearchPath(name)
+                            && (spec.launch().allVariables()
+                                    || PLAIN.matcher(value).matches()
+                                    || mentions(text, name)));
             if (isWanted && VariableFilter.mayTravel(name, value)) passed.put(name, value);
         });
         if (spec.size().cpusPerRank() != null)
             passed.putIfAbsent("OMP_NUM_THREADS", spec.size().cpusPerRank().toString());
         passed.putAll(named(spec.launch().variables(), inherited));
         own.putAll(passed);
+        own.forEach((name, value) -> {
+            if (!passed.containsKey(name) && VariableFilter.isWithheld(name, value) && mentions(text, name))
+                withheld.add(name);
+        });
+    }
+
+    private static boolean mentions(String text, String name) {
+        for (int at = name.isEmpty() ? -1 : text.indexOf(name); at >= 0; at = text.indexOf(name, at + 1)) {
+            if (!isOfName(text, at - 1) && !isOfName(text, at + name.length())) return true;
+        }
+        return false;
+    }
+
+    /** Fortran keeps its strings with nothing between them, but names are in capitals. */
+    private static boolean isOfName(String text, int index) {
+        if (index < 0 || index >= text.length()) return false;
+        char next = text.charAt(index);
+        return next == '_' || (next >= 'A' && next <= 'Z');
     }
 
     /** Each of {@code words} is NAME or NAME=VALUE. */
@@ -66,13 +93,9 @@ public final class JobEnvironment {
         return passed;
     }
 
-    /** The names of those that stay on this machine because they look secret. */
+    /** The names of those that the job mentions, and that stay on this machine because they look secret. */
     List<String> withheld() {
-        return own.entrySet().stream()
-                .filter(each ->
-                        !passed.containsKey(each.getKey()) && VariableFilter.isWithheld(each.getKey(), each.getValue()))
-                .map(Map.Entry::getKey)
-                .toList();
+        return withheld;
     }
 
     /** For the launcher, which may send whatever it has to every host, unencrypted. */

@@ -24,10 +24,8 @@ import potluck.protocol.job.Word;
 import potluck.protocol.spec.JobSpec;
 import potluck.share.Share;
 import potluck.share.content.Item;
-import potluck.share.content.Moment;
-import potluck.share.serving.HiddenPaths;
 
-/** The files that travel with a job, and where a worker finds each. */
+/** The files that travel as copies, for workers that lack the user's own or its software, and where such a worker finds each. */
 public final class JobFiles {
     static final String WORK = Share.WORK;
     static final String PROGRAM = "program";
@@ -39,27 +37,25 @@ public final class JobFiles {
 
     private final Inspection inspection;
     private final Path directory;
-    private final Path root;
-    private final boolean live;
-    private final boolean showsNamed;
+    private final boolean isInWorkspace;
+
     private final @Nullable Path script;
     private final Map<String, Item> work = new TreeMap<>();
     private final Map<String, Item> beside = new TreeMap<>();
 
     // Files and directories from outside the current directory, with their paths under the job's root.
     private final Map<Path, String> moved = new LinkedHashMap<>();
-    private final List<Path> outside = new ArrayList<>();
+
     private final List<String> stayBehind = new ArrayList<>();
-    private @Nullable HiddenPaths hidden;
+    // Why an input cannot be among the copies.
+    private @Nullable Failure clash;
 
     JobFiles(JobRequest request, Inspection inspection) {
         JobSpec spec = request.spec();
         this.inspection = inspection;
         directory = request.origin().directory();
-        root = request.root();
-        live = spec.files().isLive();
-        // Such a job was written for a cluster, where every node sees every file.
-        showsNamed = live && spec.files().showsNamed();
+        isInWorkspace = !spec.files().isCopies();
+
         script = request.role() == JobRequest.Role.SCRIPT_ANYWHERE ? request.script() : null;
         spec.files().inputs().forEach(this::addInput);
         List<Program> programs = Stream.concat(Stream.of(inspection.program()), inspection.others().stream())
@@ -83,7 +79,7 @@ public final class JobFiles {
     }
 
     /** An argument may be a path, or end in one, as {@code --file=data.txt} does. */
-    private static List<String> pathsIn(String argument) {
+    static List<String> pathsIn(String argument) {
         if (argument.length() > MAX_PATH) return List.of();
         return argument.contains("=")
                 ? List.of(argument, argument.substring(argument.indexOf('=') + 1))
@@ -116,8 +112,7 @@ public final class JobFiles {
                             RawPaths.text(entry.getFileName()), new Item(RawPaths.text(entry.getFileName()), entry)));
         } else if (relative.isPresent()) {
             work.put(relative.get(), new Item(relative.get(), path));
-        } else if (live) {
-            outside.add(path);
+
         } else {
             String name = Optional.ofNullable(path.normalize().getFileName())
                     .map(RawPaths::text)
@@ -125,12 +120,12 @@ public final class JobFiles {
             if (name.isEmpty()
                     || Files.exists(RawPaths.resolve(directory, name))
                     || moved.containsValue(WORK + "/" + name)) {
-                throw Failure.usage(
-                                "cannot send --input " + word,
-                                "it is outside the current directory, so it would arrive as '" + name
-                                        + "', and that name is taken",
-                                "link to it from the current directory under another name, and send the link")
-                        .exception();
+                clash = Failure.usage(
+                        "cannot send --input " + word,
+                        "it is outside the current directory, so it would arrive as '" + name
+                                + "', and that name is taken",
+                        "link to it from the current directory under another name, and send the link");
+                return;
             }
             work.put(name, new Item(name, path));
             moved.put(path.normalize(), WORK + "/" + name);
@@ -142,7 +137,6 @@ public final class JobFiles {
     }
 
     private void addBeside(Path path) {
-        outside.add(path);
         if (moved.containsKey(path.normalize())) return;
         String name = RawPaths.text(path.getFileName());
         // Two of a job's programs may have one name.
@@ -155,13 +149,12 @@ public final class JobFiles {
         Optional<Path> path = Program.resolve(directory, word);
         if (path.isEmpty()) return;
         Optional<String> relative = beneath(path.get());
-        if (relative.isEmpty() && live && path.get().normalize().startsWith(root)) return;
-        if (relative.isEmpty() && showsNamed && Files.isRegularFile(path.get())) outside.add(path.get());
+
         if (relative.isPresent() && Files.isRegularFile(path.get())) {
             work.put(relative.get(), new Item(relative.get(), path.get()));
             return;
         }
-        boolean travels = relative.map(place -> live || isInWork(place)).orElse(false)
+        boolean travels = relative.map(this::isInWork).orElse(false)
                 || movedPlace(path.get()).isPresent();
         if (Files.exists(path.get()) && !travels && !path.get().startsWith("/dev")) stayBehind.add(word);
         // A rank that writes to out/result.txt needs out/ to exist.
@@ -192,23 +185,6 @@ public final class JobFiles {
     /** Arguments that name something on this machine that does not travel. */
     public List<String> stayBehind() {
         return stayBehind;
-    }
-
-    /** What the job needs from outside the current directory. */
-    List<Path> outside() {
-        return outside;
-    }
-
-    /** What a live job keeps from its workers. It is settled before the first attempt, whose files a retry must find. */
-    public synchronized HiddenPaths hidden(JobSpec spec) throws IOException {
-        if (hidden == null) {
-            List<Path> named = spec.files().inputs().stream()
-                    .flatMap(word -> beneath(RawPaths.resolve(directory, word)).stream())
-                    .map(relative -> root.relativize(RawPaths.resolve(directory, relative)))
-                    .toList();
-            hidden = HiddenPaths.of(root, named, Moment.now());
-        }
-        return hidden;
     }
 
     /** Whether workers get a copy of that path in the current directory. */
@@ -242,6 +218,7 @@ public final class JobFiles {
     }
 
     public List<Item> workItems() {
+        if (clash != null) throw clash.exception();
         // What lies within a directory that travels whole is not listed again.
         return work.entrySet().stream()
                 .filter(each ->
@@ -256,7 +233,7 @@ public final class JobFiles {
     /** For a job whose workers all see this machine's software, and so need no copy of that. */
     List<Item> programItems(JobSoftware software, Preloads preloads) {
         Stream<Item> own = beside.values().stream()
-                .filter(item -> !live
+                .filter(item -> !isInWorkspace
                         && !(software.showsProgram()
                                 && inspection.program().file().equals(item.source())));
         return Stream.concat(own, potlucksOwn(preloads)).toList();

@@ -2,12 +2,16 @@ package potluck.coordinator.plan;
 
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import potluck.coordinator.software.SoftwareFinder;
+import potluck.coordinator.workspace.Workspaces;
 import potluck.core.FailureException;
+import potluck.share.serving.JobRights;
 
 /** A job's request, and what was learned by reading its program. For a job that was taken up under way, that is read only when it is needed. */
 public final class JobSource {
     private final JobRequest request;
     private @Nullable Submission submission;
+    private @Nullable JobRights rights;
 
     public JobSource(JobRequest request) {
         this.request = request;
@@ -26,6 +30,14 @@ public final class JobSource {
     public synchronized Submission submission() {
         if (submission == null) submission = Submission.of(request);
         return submission;
+    }
+
+    /** The same for all the job's attempts. */
+    public synchronized JobRights rights(Workspaces workspaces) {
+        if (rights == null)
+            rights = workspaces.newRights(
+                    request.id(), SoftwareFinder.homeOf(request.origin().environment()));
+        return rights;
     }
 
     /** Empty if nothing has needed it yet. */

@@ -28,6 +28,7 @@ import potluck.mpi.PmiLaunch;
 import potluck.mpi.Program;
 import potluck.mpi.Scripts;
 import potluck.node.process.JobProcesses;
+import potluck.node.process.Sandbox;
 import potluck.platform.RawPaths;
 import potluck.platform.host.Commands;
 import potluck.protocol.job.JobCommand;
@@ -235,14 +236,25 @@ public final class StepPlanner {
         return host.local() ? localRank(host, lender, program) : remoteRank(host, lender, program);
     }
 
+    private Path directory() {
+        return request.spec().files().isSharedDirectory()
+                ? workspace.localDirectory()
+                : request.origin().directory();
+    }
+
+    /** Whether that worker has the user's files at their own paths. */
+    private boolean isInPlace(Host host) {
+        return submission.showsFiles(host.runner())
+                && (request.spec().files().isLive()
+                        || host.runner().workspaceObstacle().isEmpty());
+    }
+
     private JobCommand localRank(Host host, NodeInfo lender, RankProgram ranks) {
         EnvironmentEdits settings = new EnvironmentEdits()
                 .unset("TMPDIR", "HOME", LIBRARY_PATH)
                 .set(submission.environment().local());
         if (!inspection.libraryPath().isEmpty()) settings.set(LIBRARY_PATH, inspection.libraryPath());
-        Path directory = request.spec().files().isSharedDirectory()
-                ? workspace.localDirectory()
-                : request.origin().directory();
+        Path directory = directory();
         addCommon(settings, host, lender, ranks, Word.of(RawPaths.text(directory)));
         Program program = ranks.program();
         String word = directory.equals(request.origin().directory()) ? program.word() : RawPaths.text(program.file());
@@ -259,18 +271,22 @@ public final class StepPlanner {
 
     private JobCommand remoteRank(Host host, NodeInfo lender, RankProgram ranks) {
         Optional<JobSoftware> software = bundles.softwareOn(layout.self(), host);
-        boolean live = request.spec().files().isLive();
-        Word directory = live ? Word.of(RawPaths.text(request.origin().directory())) : Word.inJob(JobFiles.WORK);
+        boolean isInPlace = isInPlace(host);
+        Word directory = isInPlace ? Word.of(RawPaths.text(directory())) : Word.inJob(JobFiles.WORK);
         EnvironmentEdits settings = new EnvironmentEdits()
                 .set("PYTHONDONTWRITEBYTECODE", "1")
                 .unset(LIBRARY_PATH)
                 .set(software.map(JobSoftware::variables).orElse(Map.of()))
                 .set(submission.environment().passed());
+        if (isInPlace && host.runner().sandbox())
+            Optional.ofNullable(submission.environment().local().get("HOME"))
+                    .ifPresent(home -> settings.set("HOME", home));
         addCommon(settings, host, lender, ranks, directory);
         List<Word> program = software.isPresent()
                 ? List.of(withSoftware(software.get(), ranks, settings))
                 : withCopies(host, ranks, settings);
-        Function<String, Word> asWord = live && software.isPresent() ? Word::of : submission.files()::remoteWord;
+        Function<String, Word> asWord =
+                isInPlace && host.runner().sandbox() ? Word::of : submission.files()::remoteWord;
         String script = Optional.ofNullable(request.script())
                 .filter(file -> !file.startsWith(request.root()))
                 .map(RawPaths::text)
@@ -295,11 +311,8 @@ public final class StepPlanner {
         Program program = ranks.program();
         boolean isShown = software.showsProgram() || !ranks.isFirst();
         if (!inspection.libraryPath().isEmpty()) settings.set(LIBRARY_PATH, inspection.libraryPath());
-        if (request.spec().files().isLive())
-            return Word.of(
-                    program.word().contains("../")
-                            ? RawPaths.text(program.file().normalize())
-                            : program.word());
+        if (!request.spec().files().isCopies())
+            return Word.of(request.spec().files().isSharedDirectory() ? RawPaths.text(program.file()) : program.word());
         // A copy of a program cannot find the libraries that lie beside the original.
         inspection.binaries().entrySet().stream()
                 .filter(each -> !(isShown && each.getKey().equals(program.file())))
@@ -331,9 +344,8 @@ public final class StepPlanner {
     }
 
     private int umask() {
-        return request.spec().files().isSharedDirectory()
-                ? workspace.umask(request.origin().umask())
-                : request.origin().umask();
+        // In a shared directory, ranks of different users must be able to write each other's files.
+        return request.spec().files().isSharedDirectory() ? 0 : request.origin().umask();
     }
 
     private ProcessSpec.Limit stackLimit() {
@@ -373,11 +385,12 @@ public final class StepPlanner {
 
     private void addCommon(EnvironmentEdits settings, Host host, NodeInfo lender, RankProgram ranks, Word directory) {
         JobSpec spec = request.spec();
-        if (layout.hosts().size() > 1 && (spec.files().isLive() || spec.files().isSharedDirectory()))
+        if (layout.hosts().size() > 1
+                && layout.remoteHosts().stream().allMatch(each -> submission.showsFiles(each.runner())))
             submission
                     .launcher()
                     .ifPresent(launcher -> settings.defaults(
-                            launcher.oneDirectorySettings(spec.files().isLive())));
+                            launcher.oneDirectorySettings(!spec.files().isSharedDirectory())));
         settings.set(ranks.variables());
         if (pmiJob != 0) addPmi(settings, host);
         addDefaults(
@@ -419,9 +432,9 @@ public final class StepPlanner {
                 .edit(ProcessSpec.Edit.RANK, "OMPI_COMM_WORLD_RANK", Word.of("0"))
                 .edit(ProcessSpec.Edit.RANK, "OMPI_COMM_WORLD_LOCAL_RANK", first)
                 .edit(ProcessSpec.Edit.RANK, "OMPI_COMM_WORLD_NODE_RANK", first);
-        settings.edit(ProcessSpec.Edit.SET, "OMPI_FILE_LOCATION", host.local() ? Word.inJob(".") : Word.of("/tmp"));
-        // A worker's TMPDIR goes with the job too.
-        if (host.local()) settings.edit(ProcessSpec.Edit.SET, "OMPI_MCA_orte_tmpdir_base", Word.inJob("."));
+        Word temp = Word.inJob(host.local() ? "." : Sandbox.MPI_TEMP);
+        settings.edit(ProcessSpec.Edit.SET, "OMPI_FILE_LOCATION", temp)
+                .edit(ProcessSpec.Edit.SET, "OMPI_MCA_orte_tmpdir_base", temp);
     }
 
     private static Word ownLibrary(Host host, String name) {

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import potluck.coordinator.software.JobSoftware;
 import potluck.coordinator.software.SoftwareFinder;
 import potluck.core.Failure;
@@ -16,6 +17,7 @@ import potluck.mpi.Inspection;
 import potluck.mpi.Inspector;
 import potluck.mpi.Launcher;
 import potluck.mpi.PmiLaunch;
+import potluck.platform.Lazy;
 import potluck.platform.host.Nic;
 import potluck.protocol.spec.JobSpec;
 import potluck.protocol.spec.ProgramPart;
@@ -28,6 +30,7 @@ public record Submission(
         boolean suitsPmi,
         JobEnvironment environment,
         JobFiles files,
+        Supplier<JobPermissions> permissions,
         SoftwareFinder software,
         ArrayInputs arrayInputs) {
     public static Submission of(JobRequest request) {
@@ -36,8 +39,12 @@ public record Submission(
             throw Failure.cannot("cannot work in " + directory, "it has been removed", "change to another directory")
                     .exception();
         JobSpec spec = request.spec();
-        JobEnvironment environment = new JobEnvironment(spec, request.origin().environment());
-        Inspection inspection = inspect(request, new Inspector(directory, environment.local()));
+        JobPermissions.check(request);
+        Map<String, String> inherited = request.origin().environment();
+        Inspection inspection =
+                inspect(request, new Inspector(directory, new JobEnvironment(spec, inherited, "").local()));
+        JobEnvironment environment = new JobEnvironment(
+                spec, inherited, request.role() == JobRequest.Role.SLOTS ? "" : inspection.text(request.command()));
         // It fails now if one of them lacks a variable.
         RankProgram.of(request, inspection);
         return new Submission(
@@ -47,6 +54,7 @@ public record Submission(
                 suitsPmi(spec, inspection, environment),
                 environment,
                 new JobFiles(request, inspection),
+                Lazy.of(() -> new JobPermissions(request, inspection)),
                 new SoftwareFinder(spec, directory, request.root(), environment.local(), inspection),
                 new ArrayInputs());
     }
@@ -142,6 +150,10 @@ public record Submission(
 
     List<RankProgram> programs() {
         return RankProgram.of(request, inspection);
+    }
+
+    public boolean showsFiles(NodeInfo node) {
+        return request.spec().files().areShownOn(node.workspaceObstacle().isEmpty());
     }
 
     /** Whether ranks on {@code node} run this machine's own software, which is {@code self}. */

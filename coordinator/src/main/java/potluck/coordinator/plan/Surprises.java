@@ -1,18 +1,14 @@
 package potluck.coordinator.plan;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import potluck.coordinator.software.JobSoftware;
-import potluck.mpi.Elf;
+import potluck.mesh.membership.NodeInfo;
 import potluck.mpi.InterfaceSettings;
 import potluck.mpi.Program;
 import potluck.platform.RawPaths;
@@ -20,7 +16,6 @@ import potluck.protocol.spec.JobSpec;
 
 /** What a job will do otherwise than its user may think, since it does not run on one machine under one {@code mpiexec}. */
 public final class Surprises {
-    private static final int MAX_SEARCHED_BYTES = 16 << 20;
 
     private Surprises() {}
 
@@ -30,6 +25,11 @@ public final class Surprises {
         JobSpec spec = submission.request().spec();
         if (layout.remoteHosts().isEmpty()) return lines;
 
+        List<NodeInfo> onCopies = layout.remoteHosts().stream()
+                .map(Host::runner)
+                .filter(node -> !submission.showsFiles(node))
+                .toList();
+        if (!spec.files().isCopies()) lines.addAll(withoutFiles(onCopies));
         lines.addAll(withoutSoftware(submission, layout));
         withheldVariables(submission).ifPresent(lines::add);
         List<String> overruled = InterfaceSettings.atOddsWith(layout.launch(), submission.mpiSettings());
@@ -38,43 +38,39 @@ public final class Surprises {
                     "ignoring " + String.join(" and ", overruled)
                             + ", since the job uses the network on which its nodes reach each other; to choose among networks, start the agents with --mpi-network");
         if (layout.hosts().size() > 1
-                && !spec.files().isSharedDirectory()
-                && !spec.files().isLive()
+                && !onCopies.isEmpty()
                 && submission.inspection().writesWithMpiIo()) {
             lines.add(
-                    "warning: the program can write files with MPI-IO, but each node has its own copy of the directory,"
-                            + " so a file that several nodes write together comes out wrong; if it does that, add --live");
+                    "warning: the program can write files with MPI-IO, but nodes have their own copies of the directory,"
+                            + " so a file that several nodes write together comes out wrong; if it does that, run it without --copy, on nodes that can mount your files");
         }
         return lines;
     }
 
     /** Those that the command, its program or its script mentions, and so may well read. */
     private static Optional<String> withheldVariables(Submission submission) {
-        JobRequest request = submission.request();
-        if (request.role() == JobRequest.Role.SLOTS) return Optional.empty();
-        List<String> withheld =
-                new JobEnvironment(request.spec(), request.origin().environment()).withheld();
-        if (withheld.isEmpty()) return Optional.empty();
-        Program program = submission.inspection().program();
-        String text = Stream.concat(
-                        request.command().stream(),
-                        Stream.concat(
-                                        Stream.of(program.file()).filter(file -> !program.isInterpreter()),
-                                        submission.inspection().script().stream())
-                                .map(file -> new String(Elf.head(file, MAX_SEARCHED_BYTES), ISO_8859_1)))
-                .collect(Collectors.joining("\n"));
-        List<String> mentioned = withheld.stream()
-                .filter(name -> Pattern.compile("(?<!\\w)" + Pattern.quote(name) + "(?!\\w)")
-                        .matcher(text)
-                        .find())
-                .toList();
+        List<String> mentioned = submission.environment().withheld();
         if (mentioned.isEmpty()) return Optional.empty();
         return Optional.of("warning: ranks on other nodes do not get " + String.join(", ", mentioned)
                 + ", which may be secret; if they need that, add --env " + String.join(" --env ", mentioned));
     }
 
+    private static List<String> withoutFiles(List<NodeInfo> nodes) {
+        Map<String, List<String>> namesByReason = nodes.stream()
+                .collect(Collectors.groupingBy(
+                        node -> node.workspaceObstacle().orElseThrow(),
+                        TreeMap::new,
+                        Collectors.mapping(NodeInfo::name, Collectors.toList())));
+        return namesByReason.entrySet().stream()
+                .map(each -> "warning: " + String.join(", ", each.getValue())
+                        + " cannot show this machine's files, since " + each.getKey()
+                        + ". Ranks there find only copies of what the command and --input name, and what they write comes back at the end; to do without, add --exclude "
+                        + String.join(",", each.getValue()))
+                .toList();
+    }
+
     private static List<String> withoutSoftware(Submission submission, Layout layout) {
-        if (!submission.software().isWanted() || submission.request().role() == JobRequest.Role.SLOTS) return List.of();
+        if (!submission.software().isNeeded() || submission.request().role() == JobRequest.Role.SLOTS) return List.of();
         Map<String, List<String>> nodesByReason = new TreeMap<>();
         for (Host host : layout.remoteHosts())
             JobSoftware.obstacle(layout.self(), host.runner())

@@ -1,6 +1,7 @@
 package potluck.coordinator.slots;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -8,7 +9,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import potluck.coordinator.plan.ArrayInputs;
 import potluck.coordinator.plan.Bundler;
@@ -30,6 +34,7 @@ import potluck.core.reservation.Event;
 import potluck.core.reservation.Reservations;
 import potluck.core.reservation.Timing;
 import potluck.core.reservation.WaitReason;
+import potluck.core.workspace.Permission;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
 import potluck.mpi.Installation;
@@ -40,11 +45,16 @@ import potluck.node.reservation.ReservationLoop;
 import potluck.platform.Causes;
 import potluck.platform.RawPaths;
 import potluck.protocol.spec.JobSpec;
+import potluck.share.serving.JobRights;
 
 /** Shows what a job would do if the pool were idle. It reserves nothing and starts nothing. */
 final class DryRun {
     private static final int MAX_FILES_SHOWN = 20;
     private static final int MAX_STEPS = 100_000;
+    private static final Map<String, Set<Permission.Kind>> SHOWN = new TreeMap<>(Map.of(
+            "may list and write in", Set.of(Permission.Kind.DIRECTORY),
+            "may read", Set.of(Permission.Kind.INPUT, Permission.Kind.READ),
+            "may read and change", Set.of(Permission.Kind.NAMED, Permission.Kind.WRITE)));
 
     private record Delivery(NodeId to, Event event) {}
 
@@ -52,8 +62,10 @@ final class DryRun {
     private final NetworkChooser networks;
     private final Bundler bundler;
     private final Submission submission;
+    private final Supplier<JobRights> rights;
 
-    DryRun(Roster roster, NetworkChooser networks, Bundler bundler, Submission submission) {
+    DryRun(Roster roster, NetworkChooser networks, Bundler bundler, Submission submission, Supplier<JobRights> rights) {
+        this.rights = rights;
         this.roster = roster;
         this.networks = networks;
         this.bundler = bundler;
@@ -113,7 +125,7 @@ final class DryRun {
     private List<String> files(List<Host> hosts) {
         List<String> lines = new ArrayList<>();
         try (ArrayInputs unused = submission.arrayInputs();
-                JobBundles bundles = bundler.pack(submission, hosts)) {
+                JobBundles bundles = bundler.pack(submission, hosts, rights)) {
             bundles.byName().forEach((name, bundle) -> {
                 lines.add(
                         "  " + name + ": " + Text.count(bundle.fileCount(), "file") + ", " + Text.size(bundle.bytes()));
@@ -124,6 +136,11 @@ final class DryRun {
             if (submission.request().spec().files().isLive())
                 lines.add(
                         "  live: " + RawPaths.text(submission.request().origin().directory()));
+            if (hosts.stream().anyMatch(host -> !host.local() && submission.showsFiles(host.runner())))
+                SHOWN.forEach((label, kinds) -> rights.get().permissions().pathsOf(kinds).stream()
+                        .filter(path -> Files.exists(RawPaths.of(path)))
+                        .limit(MAX_FILES_SHOWN)
+                        .forEach(path -> lines.add("  " + label + ": " + path)));
             bundles.software()
                     .ifPresent(software -> lines.add("  software, fetched as it is used: " + software.describe()));
             if (lines.isEmpty()) lines.add("  none travel, since every rank is on this machine");

@@ -257,6 +257,24 @@ public final class Eligibility implements Candidates {
                 : 0;
     }
 
+    /** Nodes that can show the user's files come before any that would work in copies. */
+    private List<Set<NodeId>> preferredAmong(List<NodeInfo> eligible) {
+        List<NodeInfo> showing = eligible.stream()
+                .filter(node -> node.sharesMachineWith(roster.self())
+                        || spec.files().areShownOn(node.workspaceObstacle().isEmpty()))
+                .toList();
+        if (spec.files().isCopies() || showing.size() == eligible.size()) return bestConnected(eligible);
+        Set<NodeId> all = showing.stream().map(NodeInfo::id).collect(Collectors.toSet());
+        return Stream.of(bestConnected(showing), List.of(all), bestConnected(eligible))
+                .flatMap(List::stream)
+                .toList();
+    }
+
+    private List<Set<NodeId>> bestConnected(List<NodeInfo> nodes) {
+        return Stream.concat(fabrics(nodes).stream(), networks.nearestFirst(nodes).stream())
+                .toList();
+    }
+
     private ResourceVector perUnit() {
         return spec.size().resources().of(shape.ranksPerUnit(), shape.slotsPerUnit());
     }
@@ -318,8 +336,7 @@ public final class Eligibility implements Candidates {
                 spec.nodes().anywhere() ? null : near,
                 near,
                 eligible.stream().map(NodeInfo::id).collect(Collectors.toSet()),
-                Stream.concat(fabrics(eligible).stream(), networks.nearestFirst(eligible).stream())
-                        .toList(),
+                preferredAmong(eligible),
                 spec.nodes().longestWait() == null || waitsForEver
                         ? -1
                         : spec.nodes().longestWait().toMillis(),

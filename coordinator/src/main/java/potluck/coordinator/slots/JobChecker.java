@@ -101,7 +101,8 @@ public final class JobChecker {
         eligibility.checkPolicy();
         JobRecruits recruits = new JobRecruits(recruiter, roster, request, eligibility, output);
         checkLive(request);
-        if (!spec.files().isLive() && !spec.files().inputs().isEmpty())
+        if ((spec.files().isCopies() || spec.files().isSharedDirectory())
+                && !spec.files().inputs().isEmpty())
             workspaces.check(submission.files().workItems());
         timeline.mark("inspect");
         return new CheckedJob(
@@ -122,7 +123,12 @@ public final class JobChecker {
         try {
             return job.recruits()
                     .plan()
-                    .orElseGet(() -> new DryRun(roster, networks, bundler, job.submission())
+                    .orElseGet(() -> new DryRun(
+                                    roster,
+                                    networks,
+                                    bundler,
+                                    job.submission(),
+                                    () -> job.source().rights(workspaces))
                             .report(job.eligibility(), job.output()::warn));
         } finally {
             job.output().flush();

@@ -7,14 +7,23 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 
 /** Finds real paths, and notes each link on the way, since a worker must have those too. */
-final class LinkFollower {
+public final class LinkFollower {
     private static final int MAX_LINKS = 40;
     private static final Path ROOT = Path.of("/");
 
     private final Map<Path, Path> links = new TreeMap<>();
+
+    /** The links on the way to what exists of {@code path}. */
+    public static Set<Path> linksTo(Path path) {
+        LinkFollower follower = new LinkFollower();
+        Path existing = path;
+        while (existing != null && follower.follow(existing).isEmpty()) existing = existing.getParent();
+        return follower.links.keySet();
+    }
 
     /** Each by its real directory, with where it leads. */
     Map<Path, Path> links() {

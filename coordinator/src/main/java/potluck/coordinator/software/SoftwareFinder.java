@@ -9,15 +9,16 @@ import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
+import potluck.core.workspace.Permission;
 import potluck.mpi.Elf;
 import potluck.mpi.Inspection;
 import potluck.mpi.Installation;
@@ -25,6 +26,7 @@ import potluck.mpi.Libraries;
 import potluck.mpi.Program;
 import potluck.mpi.Python;
 import potluck.platform.RawPaths;
+import potluck.platform.state.Home;
 import potluck.protocol.job.OwnPaths;
 import potluck.protocol.spec.JobSpec;
 import potluck.share.serving.SoftwareTrees;
@@ -45,10 +47,12 @@ public final class SoftwareFinder {
     private final Path home;
     private final Prefixes prefixes;
     private final SoftwareVariables variables;
-    private final boolean isWanted;
+    private final boolean isNeeded;
+    // Whether workers have the user's own files around it.
+    private final boolean isInWorkspace;
     private @Nullable JobSoftware found;
 
-    /** Fails if {@code --software} names something that cannot be shown. {@code directory} lies in {@code root}, which a live job has whole. */
+    /** Fails if {@code --software} names something that cannot be shown. {@code directory} lies in {@code root}, the job's own. */
     public SoftwareFinder(
             JobSpec spec, Path directory, Path root, Map<String, String> environment, Inspection inspection) {
         this.root = root;
@@ -60,9 +64,9 @@ public final class SoftwareFinder {
         prefixes = new Prefixes(root, home);
         variables = new SoftwareVariables(environment, directory);
         spec.files().software().forEach(this::check);
-        isWanted = !spec.files().noSoftware()
-                && (spec.files().isLive()
-                        || !spec.files().software().isEmpty()
+        isInWorkspace = !spec.files().isCopies();
+        isNeeded = !spec.files().noSoftware()
+                && (!spec.files().software().isEmpty()
                         || inspection.program().isInstalledScript()
                         || programs().anyMatch(this::needsItsFiles));
     }
@@ -98,9 +102,14 @@ public final class SoftwareFinder {
                     .exception();
     }
 
-    /** A plain compiled program or shell command does without, and so starts sooner. */
+    /** On copies, a plain compiled program or shell command does without. */
     public boolean isWanted() {
-        return isWanted;
+        return isNeeded || (isInWorkspace && !spec.files().noSoftware());
+    }
+
+    /** Whether a copy of the program and its libraries may not do in its place. */
+    public boolean isNeeded() {
+        return isNeeded;
     }
 
     private Stream<Path> programs() {
@@ -134,23 +143,31 @@ public final class SoftwareFinder {
                         .noneMatch(input -> input.startsWith(prefix) || prefix.startsWith(input));
     }
 
-    private static boolean isOfSystem(Path real) {
+    public static boolean isOfSystem(Path real) {
         return SYSTEM.stream().anyMatch(real::startsWith);
+    }
+
+    /** Whether it lies in the system, and yet is a place for the user's own work. */
+    public static boolean isUsersInSystem(Path real) {
+        if (!isOfSystem(real) || real.getNameCount() < 2 || real.equals(Path.of("/usr/local"))) return false;
+        return Stream.of("/opt", "/usr/local/src", "/usr/src", "/usr/home").anyMatch(real::startsWith)
+                || (Home.uid() != 0 && Files.isWritable(real));
     }
 
     /**
      * Blocks while it asks interpreters and the loader. It looks only once, since the workers of one attempt can change
      * what the next would find.
      *
-     * @param outside what the job names outside its directory, which a live job has no copy of
+     * @param named what the job names in the system's directories
+     * @param written where the job may well write
      * @param secrets what is never shown
      */
-    public synchronized JobSoftware find(Collection<Path> outside, List<Path> secrets) {
-        if (found == null) found = search(outside, secrets);
+    public synchronized JobSoftware find(Collection<Path> named, List<Path> written, List<Path> secrets) {
+        if (found == null) found = search(named, written, secrets);
         return found;
     }
 
-    private JobSoftware search(Collection<Path> outside, List<Path> secrets) {
+    private JobSoftware search(Collection<Path> named, List<Path> written, List<Path> secrets) {
         Search search = new Search();
         List<Path> system = SYSTEM.stream()
                 .flatMap(name -> search.follower.follow(Path.of(name)).stream())
@@ -158,7 +175,7 @@ public final class SoftwareFinder {
                 .distinct()
                 .toList();
         Path program = inspection.program().file();
-        boolean showsProgram = spec.files().isLive()
+        boolean showsProgram = isInWorkspace
                 || inspection.program().isInterpreter()
                 || isOfSystem(real(program))
                 || isApplication(real(program));
@@ -168,48 +185,43 @@ public final class SoftwareFinder {
         if (mpi != null) Stream.of(mpi.launcher(), mpi.daemon()).forEach(search::addProgram);
         if (inspection.library() != null) search.addProgram(inspection.library());
         variables.searchedDirectories().forEach(search::add);
-        if (spec.files().isLive()) {
-            outside.forEach(search::add);
-            // The shell may know the directory by a path with links, which $PWD puts into arguments.
-            variables
-                    .entries("PWD")
-                    .filter(path -> real(path).equals(directory))
-                    .forEach(search.follower::follow);
-        }
+        named.forEach(search::add);
         spec.files().software().forEach(word -> search.addNamed(RawPaths.resolve(directory, word)));
         Optional<Path> shownHome = Optional.ofNullable(environment.get("HOME"))
                 .flatMap(word -> Program.resolve(directory, word))
                 .flatMap(search.follower::follow)
                 .filter(path -> OwnPaths.canShow(RawPaths.text(path)));
+        List<Permission> granted = new ArrayList<>(search.takeUncached(written));
         SoftwareTrees trees = new SoftwareTrees(
                 system,
                 search.withoutRepeats(system),
                 secrets.stream().map(SoftwareFinder::real).toList(),
                 root);
-        Map<String, String> passed = variables.toPass(path -> isShown(trees, real(path)));
+        Map<String, String> passed = variables.toPass(path -> isInWorkspace || isShown(trees, real(path)));
         shownHome.ifPresent(path -> passed.put("HOME", RawPaths.text(path)));
         Map<String, String> links = search.linksOutside(trees);
+        if (isInWorkspace) {
+            links.keySet().forEach(link -> granted.add(new Permission(Permission.Kind.WAY, link)));
+            links.keySet().removeIf(link -> link.lastIndexOf('/') > 0);
+        }
         if (system.size() + trees.own().size() + links.size() > OwnPaths.MAX_TREES)
             throw Failure.cannot(
                             "cannot show the job's software to other nodes",
                             "it lies in more than " + OwnPaths.MAX_TREES + " places",
                             "name a directory that holds many of them with --software")
                     .exception();
-        return new JobSoftware(trees, links, shownHome, passed, showsProgram);
+        return new JobSoftware(trees, links, granted, shownHome, passed, showsProgram);
     }
 
-    private boolean isShown(SoftwareTrees trees, Path real) {
-        return trees.ownShows(real) || trees.isInSystem(real) || isInLiveDirectory(real);
-    }
-
-    private boolean isInLiveDirectory(Path real) {
-        return spec.files().isLive() && real.startsWith(root);
+    private static boolean isShown(SoftwareTrees trees, Path real) {
+        return trees.ownShows(real) || trees.isInSystem(real);
     }
 
     private final class Search {
         final LinkFollower follower = new LinkFollower();
-        private final SortedSet<Path> trees = new TreeSet<>();
+        private final NavigableSet<Path> trees = new TreeSet<>();
         private final Set<Path> looked = new HashSet<>();
+        private final Set<Path> chosen = new HashSet<>();
 
         void addProgram(Path file) {
             addInstalled(file);
@@ -243,18 +255,37 @@ public final class SoftwareFinder {
             add(file);
         }
 
-        /** What lies in a live directory stays writable, unless it is an environment, which the cache serves faster. */
         void add(Path path) {
             follower.follow(path)
                     .filter(tree -> !home.startsWith(tree) && !tree.equals(root))
-                    .filter(tree -> !isInLiveDirectory(tree) || Prefixes.isEnvironment(tree))
                     .ifPresent(this::keep);
         }
 
         void addNamed(Path path) {
-            follower.follow(path)
-                    .filter(tree -> !spec.files().isLive() || !tree.equals(root))
-                    .ifPresent(this::keep);
+            follower.follow(path).ifPresent(tree -> {
+                chosen.add(tree);
+                keep(tree);
+            });
+        }
+
+        /** A cached tree is a directory that cannot change under the job. So it holds no place that the job writes, and lies in the job's only as an environment. */
+        List<Permission> takeUncached(List<Path> written) {
+            List<Path> uncached = trees.stream()
+                    .filter(tree ->
+                            isInWorkspace && (!isOfSystem(tree) || (tree.startsWith(root) && isUsersInSystem(root))))
+                    .filter(tree -> !Files.isDirectory(tree)
+                            || root.startsWith(tree)
+                            || (!Prefixes.isEnvironment(tree)
+                                    && written.stream().anyMatch(each -> each.startsWith(tree)))
+                            || (tree.startsWith(root)
+                                    && !root.equals(home)
+                                    && !Prefixes.isEnvironment(tree)
+                                    && !chosen.contains(tree)))
+                    .toList();
+            uncached.forEach(trees::remove);
+            return uncached.stream()
+                    .map(tree -> new Permission(Permission.Kind.SOFTWARE, RawPaths.text(tree)))
+                    .toList();
         }
 
         private void keep(Path tree) {

@@ -19,6 +19,7 @@ public final class SoftwareVariables {
     /** Each is a list of directories, which are shown too. */
     private static final List<String> SEARCH_PATHS = List.of(
             "LD_LIBRARY_PATH",
+            "LD_PRELOAD",
             "PYTHONPATH",
             "R_LIBS",
             "R_LIBS_USER",

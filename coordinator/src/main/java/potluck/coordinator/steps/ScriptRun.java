@@ -92,7 +92,7 @@ public final class ScriptRun {
             throws ProtocolException {
         List<ProcessSpec.Variable> environment = new ArrayList<>(
                 List.of(ProcessSpec.Variable.set("POTLUCK_JOB", request.id().value())));
-        new JobEnvironment(request.spec(), request.origin().environment())
+        new JobEnvironment(request.spec(), request.origin().environment(), "")
                 .local()
                 .forEach((name, value) -> environment.add(ProcessSpec.Variable.set(name, value)));
         ProcessSpec spec = ProcessSpec.of(request.command())

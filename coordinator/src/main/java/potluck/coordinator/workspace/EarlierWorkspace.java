@@ -3,10 +3,8 @@ package potluck.coordinator.workspace;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import potluck.share.content.JobTicket;
 import potluck.share.results.ResultMerger;
-import potluck.share.serving.LiveDirectory;
 import potluck.share.store.Snapshot;
 
 /** The copies that an earlier agent gave a job's workers. All that is left to do with them is to bring their results back. */
@@ -23,13 +21,8 @@ record EarlierWorkspace(
     }
 
     @Override
-    public Optional<LiveDirectory> served() {
-        return Optional.empty();
-    }
-
-    @Override
-    public int umask(int own) {
-        return own;
+    public Map<String, Snapshot.Original> sentAhead() {
+        return Map.of();
     }
 
     @Override

@@ -3,65 +3,47 @@ package potluck.coordinator.workspace;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import potluck.platform.RawPaths;
 import potluck.share.PublishedJob;
 import potluck.share.content.JobTicket;
 import potluck.share.results.ResultMerger;
-import potluck.share.serving.LiveDirectory;
 import potluck.share.store.Snapshot;
 
-/** A workspace that begins with a snapshot of the job's files. */
-abstract class PublishedWorkspace implements Workspace {
-    private final PublishedJob published;
-    private final ResultMerger results;
-    private final Path localDirectory;
-    private final Optional<LiveDirectory> served;
-
-    PublishedWorkspace(
-            PublishedJob published, ResultMerger results, Path localDirectory, Optional<LiveDirectory> served) {
-        this.served = served;
-        this.published = published;
-        this.results = results;
-        this.localDirectory = localDirectory;
-    }
-
+/** A workspace that this agent has published. {@code directory} is the user's. */
+record PublishedWorkspace(PublishedJob published, @Override ResultMerger results, Path directory) implements Workspace {
     @Override
-    public final JobTicket ticket() {
+    public JobTicket ticket() {
         return published.ticket();
     }
 
     @Override
-    public final Map<String, Snapshot.Original> originals() {
+    public Map<String, Snapshot.Original> originals() {
         return published.originals();
     }
 
     @Override
-    public final Path hostfile() {
+    public Map<String, Snapshot.Original> sentAhead() {
+        return published.sentAhead();
+    }
+
+    @Override
+    public Path hostfile() {
         return published.hostfile();
     }
 
     @Override
-    public final List<String> warnings() {
+    public List<String> warnings() {
         return published.warnings();
     }
 
     @Override
-    public final Path localDirectory() {
-        return localDirectory;
+    public Path localDirectory() {
+        Path shared = published.sharedDir();
+        return shared == null ? directory : RawPaths.real(shared);
     }
 
     @Override
-    public final ResultMerger results() {
-        return results;
-    }
-
-    @Override
-    public final void close() {
+    public void close() {
         published.close();
-    }
-
-    @Override
-    public final Optional<LiveDirectory> served() {
-        return served;
     }
 }

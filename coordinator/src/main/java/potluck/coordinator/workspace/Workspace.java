@@ -4,10 +4,8 @@ import java.io.Closeable;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import potluck.share.content.JobTicket;
 import potluck.share.results.ResultMerger;
-import potluck.share.serving.LiveDirectory;
 import potluck.share.store.Snapshot;
 
 /** What the ranks of one attempt see as their directory, from when the workers can get it until it is closed. */
@@ -23,11 +21,8 @@ public interface Workspace extends Closeable {
     /** Where the ranks on the submitter's machine work. */
     Path localDirectory();
 
-    /** What this agent serves to the workers that have no other way to it. */
-    Optional<LiveDirectory> served();
-
-    /** The ranks' umask, given the user's own. */
-    int umask(int own);
+    /** The files of which workers that mount the user's own have copies too, as they were. */
+    Map<String, Snapshot.Original> sentAhead();
 
     /** The user's files that travelled, as they were. */
     Map<String, Snapshot.Original> originals();

@@ -4,10 +4,11 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Consumer;
 import potluck.core.Failure;
+import potluck.core.JobId;
 import potluck.core.reservation.Attempt;
 import potluck.platform.RawPaths;
+import potluck.platform.settings.Answers;
 import potluck.protocol.job.OwnPaths;
 import potluck.share.PublishedJob;
 import potluck.share.Share;
@@ -18,8 +19,7 @@ import potluck.share.content.Moment;
 import potluck.share.content.ResultPlaces;
 import potluck.share.results.Collector;
 import potluck.share.results.ResultMerger;
-import potluck.share.serving.HiddenPaths;
-import potluck.share.serving.LiveDirectory;
+import potluck.share.serving.JobRights;
 import potluck.share.store.Snapshot;
 
 /** Makes the workspaces of this node's jobs. */
@@ -34,9 +34,11 @@ public final class Workspaces {
 
     private final Share share;
     private final List<Path> secrets;
+    private final Path answers;
 
-    /** No live directory may hold one of {@code secrets}. */
-    public Workspaces(Share share, List<Path> secrets) {
+    /** No job sees {@code secrets}. {@code answers} is the file of what the user has allowed. */
+    public Workspaces(Share share, List<Path> secrets, Path answers) {
+        this.answers = answers;
         this.share = share;
         this.secrets = secrets;
     }
@@ -68,28 +70,16 @@ public final class Workspaces {
                 .exception();
     }
 
-    /** {@code onRefusal} hears of each hidden path that a worker asks for. */
-    public Workspace openLive(
-            Attempt attempt,
-            Map<String, Bundle> bundles,
-            String hostfile,
-            Destination to,
-            HiddenPaths hidden,
-            Consumer<String> onRefusal) {
-        LiveDirectory served = new LiveDirectory(to.directory(), hidden, onRefusal);
-        PublishedJob published = share.publish(attempt.job(), attempt.number(), bundles, hostfile, false);
-        return new LiveWorkspace(
-                published, published.results(to.directory(), to.replaced(), to.editsFrom()), to.directory(), served);
+    /** Fails if the user's remembered answers cannot be read. */
+    public JobRights newRights(JobId job, Path home) {
+        return new JobRights(job, RawPaths.text(home), secrets, new Answers(answers, RawPaths.text(home)));
     }
 
     public Workspace open(
             Attempt attempt, boolean shared, Map<String, Bundle> bundles, String hostfile, Destination to) {
         PublishedJob published = share.publish(attempt.job(), attempt.number(), bundles, hostfile, shared);
         ResultMerger results = published.results(to.directory(), to.replaced(), to.editsFrom());
-        Path onShare = published.sharedDir();
-        return onShare == null
-                ? new CopiedWorkspace(published, results, to.directory())
-                : new SharedWorkspace(published, results, onShare);
+        return new PublishedWorkspace(published, results, to.directory());
     }
 
     /** For an attempt that an earlier agent has published. */

@@ -16,7 +16,7 @@ class JobEnvironmentTest {
         String[] parts = variable.split("=", 2);
         JobSpec parsed = Specs.of(
                 List.of((String.join(" ", options) + " -n 2 true").strip().split(" ")));
-        return new JobEnvironment(parsed, Map.of(parts[0], parts[1]));
+        return new JobEnvironment(parsed, Map.of(parts[0], parts[1]), "getenv(\"MENTIONED\") API_TOKEN");
     }
 
     @ParameterizedTest
@@ -88,5 +88,40 @@ class JobEnvironmentTest {
             assertThat(with(variable).passed()).isEmpty();
             assertThat(with(variable).mpiSettings()).isEmpty();
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SCALE=10",
+                "DT=1e-3",
+                "GRID=64x64",
+                "HEAP=4G",
+                "MODE=fast",
+                "DATA=/srv/data",
+                "OUT=results/run1",
+                "TABLE=a.csv",
+                "FLAGS=-O2 -g",
+                "EMPTY=",
+                "MENTIONED=any text, of 3 words"
+            })
+    void runSendsPlainValuesAndWhatTheJobMentions(String variable) {
+        assertThat(with(variable).passed()).hasSize(1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "NOTE=any text, of 3 words",
+                "MENTION=a b",
+                "CODE=hunter2x",
+                "ID=0123abcd4567ef",
+                "API_TOKEN=word",
+                "HOME=/home/ada"
+            })
+    void runKeepsAllElse(String variable) {
+        assertThat(with(variable).passed()).isEmpty();
+        assertThat(with(variable).withheld())
+                .isEqualTo(variable.startsWith("API_TOKEN") ? List.of("API_TOKEN") : List.of());
     }
 }

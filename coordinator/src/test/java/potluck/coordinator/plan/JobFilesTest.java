@@ -106,6 +106,8 @@ class JobFilesTest {
 
         assertThat(failureOf(() -> files("--input nothing ./prog")).cause())
                 .isEqualTo("there is no such file or directory");
-        assertThat(failureOf(() -> files("--input ../in.txt ./prog")).cause()).contains("that name is taken");
+        assertThat(failureOf(() -> files("--input ../in.txt ./prog").workItems())
+                        .cause())
+                .contains("that name is taken");
     }
 }

@@ -17,6 +17,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import potluck.core.FailureException;
+import potluck.core.workspace.Permission;
 import potluck.dialect.Specs;
 import potluck.mpi.Inspector;
 import potluck.protocol.spec.JobSpec;
@@ -44,8 +45,10 @@ class SoftwareFinderTest {
     }
 
     private SoftwareFinder finder(String... words) {
-        JobSpec options =
-                Specs.of(Stream.concat(Stream.of("-n", "2"), Stream.of(words)).toList());
+        JobSpec options = Specs.of(Stream.concat(
+                        words[0].equals("--live") ? Stream.of("-n", "2") : Stream.of("-n", "2", "--copy"),
+                        Stream.of(words))
+                .toList());
         return new SoftwareFinder(
                 options,
                 here,
@@ -55,7 +58,7 @@ class SoftwareFinderTest {
     }
 
     private Stream<String> treesOf(String... words) {
-        return finder(words).find(List.of(), List.of()).trees().own().stream()
+        return finder(words).find(List.of(), List.of(), List.of()).trees().own().stream()
                 .map(tree -> home.relativize(tree).toString());
     }
 
@@ -96,9 +99,13 @@ class SoftwareFinderTest {
         program("versions/3/bin/tool");
         program("versions/3/conda-meta/history");
         Files.createSymbolicLink(home.resolve("current"), Path.of("versions/3"));
-        JobSoftware software = finder("--live", home + "/current/bin/tool").find(List.of(), List.of());
+        JobSoftware software = finder("--live", home + "/current/bin/tool").find(List.of(), List.of(), List.of());
         assertThat(software.trees().own()).containsExactly(home.resolve("versions/3"));
-        assertThat(software.links()).containsEntry(home + "/current", "versions/3");
+        assertThat(software.granted()).contains(new Permission(Permission.Kind.WAY, home + "/current"));
+        assertThat(finder(home + "/current/bin/tool")
+                        .find(List.of(), List.of(), List.of())
+                        .links())
+                .containsEntry(home + "/current", "versions/3");
     }
 
     @Test
@@ -114,7 +121,7 @@ class SoftwareFinderTest {
                 "DIARY",
                 home + "/diary"));
         assertThat(treesOf("perl")).containsExactly("work/src");
-        assertThat(finder("perl").find(List.of(), List.of()).variables())
+        assertThat(finder("perl").find(List.of(), List.of(), List.of()).variables())
                 .containsOnlyKeys("PATH", "HOME", "PERL5LIB", "TABLES")
                 .containsEntry("PERL5LIB", here + "/src:" + home + ":.");
         assertThat(treesOf("--live", "perl"))
@@ -129,7 +136,7 @@ class SoftwareFinderTest {
                 "PYTHON_API_TOKEN", "abc",
                 "JULIA_PKG_SERVER", "https://me:pw@host",
                 "R_GITHUB_PAT", "abc"));
-        assertThat(finder("perl").find(List.of(), List.of()).variables())
+        assertThat(finder("perl").find(List.of(), List.of(), List.of()).variables())
                 .containsOnlyKeys("PATH", "HOME", "PYTHONHASHSEED");
     }
 
@@ -152,18 +159,20 @@ class SoftwareFinderTest {
         program("work/build/lib/part");
         program("work/build/plugins/extra");
         Files.writeString(program("work/build/bin/run.sh"), "#!/bin/sh\n");
-        assertThat(finder("build/bin/app").find(List.of(), List.of()).showsProgram())
+        assertThat(finder("build/bin/app").find(List.of(), List.of(), List.of()).showsProgram())
                 .isTrue();
         assertThat(Stream.of(finder("--input", "build/plugins", "build/bin/app"), finder("build/bin/run.sh")))
                 .noneMatch(SoftwareFinder::isWanted);
     }
 
     @Test
-    void aLiveDirectoryIsAlsoAtThePathThatTheShellHasForIt() throws IOException {
-        environment.put(
-                "PWD", Files.createSymbolicLink(home.resolve("short"), here).toString());
-        assertThat(finder("--live", "true").find(List.of(), List.of()).links())
-                .containsEntry(home + "/short", here.toString());
+    void aTreeThatHoldsTheJobsDirectoryIsNotCached() throws IOException {
+        here = Files.createDirectories(home.resolve("project/run"));
+        environment.put("PERL5LIB", home + "/project");
+
+        JobSoftware software = finder("--live", "perl").find(List.of(), List.of(), List.of());
+        assertThat(software.trees().own()).isEmpty();
+        assertThat(software.granted()).contains(new Permission(Permission.Kind.SOFTWARE, home + "/project"));
     }
 
     @Test
@@ -171,9 +180,9 @@ class SoftwareFinderTest {
         program(".ssh/key");
         environment.put("PERL5LIB", "src");
         SoftwareFinder finder = finder("--live", "perl");
-        assertThat(finder.find(List.of(), List.of()).trees().own()).isEmpty();
+        assertThat(finder.find(List.of(), List.of(), List.of()).trees().own()).isEmpty();
         Files.createSymbolicLink(here.resolve("src"), home.resolve(".ssh"));
-        assertThat(finder.find(List.of(), List.of()).trees().own()).isEmpty();
+        assertThat(finder.find(List.of(), List.of(), List.of()).trees().own()).isEmpty();
     }
 
     @ParameterizedTest

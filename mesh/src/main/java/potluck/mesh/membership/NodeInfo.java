@@ -152,6 +152,12 @@ public record NodeInfo(
         return (long) Objects.hash(id().value(), incarnation()) << Integer.SIZE | serial;
     }
 
+    /** Why jobs of other machines cannot have their submitters' files here, at their own paths. */
+    public Optional<String> workspaceObstacle() {
+        if (!sandbox()) return Optional.of("it runs jobs without a sandbox");
+        return mountProblem().map(problem -> "it cannot mount FUSE (" + problem.cause() + ")");
+    }
+
     public boolean isReady() {
         return state.equals(READY);
     }

@@ -19,7 +19,7 @@ public enum Purpose {
     /** Pieces of a job's files and software. */
     PIECES('S', CircuitFrame.MAX_CREDIT),
     /** A worker's calls on a live directory. */
-    LIVE_FILES('F', CircuitFrame.MAX_CREDIT),
+    WORKSPACE('F', CircuitFrame.MAX_CREDIT),
     /** A worker's calls for the listings and hashes of the submitter's software. */
     SOFTWARE('W', CircuitFrame.MAX_CREDIT),
     /** The IP packets of one job's overlay network, one way. */

@@ -33,6 +33,10 @@ public final class NamespaceHolder implements Closeable {
         return complaint.strip().replaceFirst("^potluck: ", "");
     }
 
+    public boolean isAlive() {
+        return process.isAlive();
+    }
+
     /** For {@link ProcessSpec#namespaces}. */
     public String location() {
         return "/proc/" + process.pid();

@@ -34,6 +34,9 @@ public final class Sandbox {
     /** Where a job sees the directory that {@link Supervisors#newDirectory} gave. */
     public static final String JOB_DIRECTORY = ROOT + "/job";
 
+    /** Beneath {@link #ROOT} on a worker: where the MPI keeps its own files. */
+    public static final String MPI_TEMP = "mpi";
+
     private static final Logger LOG = LoggerFactory.getLogger(Sandbox.class);
 
     private static final List<String> SYSTEM =
@@ -67,16 +70,12 @@ public final class Sandbox {
     /**
      * What a job sees outside {@link #ROOT}.
      *
-     * @param temp its /tmp
+     *
      * @param binds made in this order
      * @param links made after them, with where they lead
      * @param hasOwnSystem whether the binds take the place of this machine's system
      */
-    public record View(Path temp, List<Bind> binds, Map<String, String> links, boolean hasOwnSystem) {
-        public static View plain(Path temp) {
-            return new View(temp, List.of(), Map.of("/var/tmp", "/tmp"), false);
-        }
-    }
+    public record View(List<Bind> binds, Map<String, String> links, boolean hasOwnSystem) {}
 
     /** What a kernel may lack, and still make a sandbox. */
     private record Guards(boolean filtersCalls, boolean scopesSockets) {
@@ -213,7 +212,7 @@ public final class Sandbox {
         Path accounts = jobDirectory.resolve("passwd");
         if (Files.notExists(accounts)) Files.write(accounts, RawText.encode(identity.accounts()));
         words.addAll(List.of("--ro-bind", RawPaths.text(accounts), (view.hasOwnSystem() ? ROOT : "") + "/etc/passwd"));
-        words.addAll(List.of("--bind", RawPaths.text(view.temp()), "/tmp"));
+
         for (Bind bind : view.binds())
             words.addAll(List.of(bind.writable() ? "--bind" : "--ro-bind", RawPaths.text(bind.source()), bind.place()));
         view.links().forEach((link, target) -> words.addAll(List.of("--symlink", target, link)));

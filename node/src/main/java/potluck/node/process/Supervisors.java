@@ -3,6 +3,7 @@ package potluck.node.process;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 import potluck.core.reservation.Attempt;
 import potluck.protocol.job.StepOrder;
 import potluck.protocol.process.ProcessSpec;
@@ -13,15 +14,22 @@ public interface Supervisors {
     record RankGroup(int first, int count, ProcessSpec spec, boolean readInput) {
         /**
          * Those ranks, on a host where they see the job's files under {@code root}. Hydra lays the launcher's variables
-         * over a spawned process's, so that is given those of its own host, {@code ofHost}, again.
+         * over a spawned process's, so that is given those of its own host, {@code ofHost}, again. {@code ofRanks} are those
+         * that all ranks have otherwise than their daemon.
          */
-        public static List<RankGroup> at(String root, List<StepOrder.Ranks> ranks, List<ProcessSpec.Variable> ofHost) {
+        public static List<RankGroup> at(
+                String root,
+                List<StepOrder.Ranks> ranks,
+                List<ProcessSpec.Variable> ofHost,
+                List<ProcessSpec.Variable> ofRanks) {
+            List<ProcessSpec.Variable> ofSpawned =
+                    Stream.concat(ofHost.stream(), ofRanks.stream()).toList();
             return ranks.stream()
                     .map(each -> new RankGroup(
                             each.first(),
                             each.count(),
                             each.program()
-                                    .at(root, 0, each.first() == StepOrder.Ranks.SPAWNED ? ofHost : List.of())
+                                    .at(root, 0, each.first() == StepOrder.Ranks.SPAWNED ? ofSpawned : ofRanks)
                                     .build(),
                             each.readInput()))
                     .toList();

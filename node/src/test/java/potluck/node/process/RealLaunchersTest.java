@@ -48,7 +48,15 @@ class RealLaunchersTest {
                     .build();
             Path scratch = Files.createDirectory(temp.resolve("tmp"));
             Ending ending = there.run(new Sandbox(List.of())
-                    .wrap(daemon, List.of(), Sandbox.View.plain(scratch), TestStep.GUEST, there.directory));
+                    .wrap(
+                            daemon,
+                            List.of(),
+                            new Sandbox.View(
+                                    List.of(new Sandbox.Bind(scratch, "/tmp", true)),
+                                    Map.of("/var/tmp", "/tmp"),
+                                    false),
+                            TestStep.GUEST,
+                            there.directory));
             here.processes.releaseStub(here.lastCall, ending.status().shellStatus());
 
             assertThat(there.statuses).as(ending.words()).isEqualTo(Map.of(1, WaitStatus.SUCCESS));

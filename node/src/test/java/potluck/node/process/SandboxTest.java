@@ -12,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -59,7 +60,10 @@ class SandboxTest {
         return SANDBOX.wrap(
                 inner.build(),
                 mounts,
-                Sandbox.View.plain(Files.createTempDirectory(temp, "tmp")),
+                new Sandbox.View(
+                        List.of(new Sandbox.Bind(Files.createTempDirectory(temp, "tmp"), "/tmp", true)),
+                        Map.of("/var/tmp", "/tmp"),
+                        false),
                 TestStep.GUEST,
                 step.directory);
     }

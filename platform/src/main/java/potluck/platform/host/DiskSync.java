@@ -45,6 +45,12 @@ public final class DiskSync {
         written.removeIf(this::isOnKnownFileSystem);
     }
 
+    /** Notes the whole file system that has {@code directory}, as after that was renamed with files in it that had been noted. */
+    public synchronized void addAllOn(Path directory) {
+        isOnKnownFileSystem(directory);
+        written.removeIf(this::isOnKnownFileSystem);
+    }
+
     private boolean isOnKnownFileSystem(Path path) {
         try {
             Object device = Files.getAttribute(path, "unix:dev");

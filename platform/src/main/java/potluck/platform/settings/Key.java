@@ -26,6 +26,7 @@ enum Key {
     PROCESSES("processes", Shape.NUMBER, "512", text -> number(text, 16, 1_000_000)),
     CACHE("cache", Shape.TEXT, "\"10G\"", Quantities::size),
     LIVE("live", Shape.FLAG, "true", Key::flag),
+    COPY("copy", Shape.FLAG, "true", Key::flag),
     SANDBOX("sandbox", Shape.FLAG, "true", Key::flag);
 
     enum Shape {

@@ -107,6 +107,11 @@ public final class Settings {
         return one(Key.SANDBOX, Boolean.class).orElse(true);
     }
 
+    /** Whether this user's jobs that are not live work in copies unless they say otherwise. */
+    public boolean copy() {
+        return one(Key.COPY, Boolean.class).orElse(false);
+    }
+
     /** Whether this user's jobs are live unless they say otherwise. */
     public boolean live() {
         return one(Key.LIVE, Boolean.class).orElse(false);

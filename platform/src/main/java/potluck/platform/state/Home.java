@@ -15,6 +15,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.platform.Quietly;
+import potluck.platform.RawPaths;
 import potluck.platform.host.SystemFiles;
 
 /**
@@ -53,7 +54,7 @@ public final class Home {
         String runtime = environment.getOrDefault("POTLUCK_RUNTIME_DIR", "");
         runtimeParent = Path.of(runtime.isEmpty() ? "/tmp/potluck-" + uid() : runtime);
         runtimeDir = runtimeParent.resolve(
-                Integer.toHexString(real(stateRoot).toString().hashCode()));
+                Integer.toHexString(RawPaths.real(stateRoot).toString().hashCode()));
     }
 
     public static Home current() {
@@ -85,16 +86,6 @@ public final class Home {
                 .toAbsolutePath();
     }
 
-    /** The same answer before and after the directory is made, whichever links lead to it. */
-    private static Path real(Path path) {
-        try {
-            return path.toRealPath();
-        } catch (IOException e) {
-            Path parent = path.getParent();
-            return parent == null ? path : real(parent).resolve(path.getFileName());
-        }
-    }
-
     public static int uid() {
         return ownerOf(Path.of("/proc/self/fd"));
     }
@@ -119,6 +110,11 @@ public final class Home {
 
     public Path settingsFile() {
         return configRoot.resolve(machineFolder()).resolve("settings.toml");
+    }
+
+    /** What {@code allow} and {@code deny} have said, for this pool. */
+    public Path answersFile() {
+        return stateDir().resolve("allowed.txt");
     }
 
     public Path stateDir() {
@@ -209,7 +205,11 @@ public final class Home {
 
     /** What no job may see: this agent's keys, socket and records, and other people's files. */
     public List<Path> secrets() {
-        return List.of(real(stateDir()), real(cacheDir()), real(runtimeDir), real(settingsFile()));
+        return List.of(
+                RawPaths.real(stateDir()),
+                RawPaths.real(cacheDir()),
+                RawPaths.real(runtimeDir),
+                RawPaths.real(settingsFile()));
     }
 
     public boolean hasPool() {
@@ -222,7 +222,16 @@ public final class Home {
      * @return the directories that stay too, since they hold the only copy of some files
      */
     public List<Path> forgetPool() {
-        List.of(ownerFile(), identityFile(), peersFile(), policyFile(), nodeFile(), lastFailureFile(), guestsFile())
+        List.of(
+                        ownerFile(),
+                        identityFile(),
+                        peersFile(),
+                        policyFile(),
+                        nodeFile(),
+                        lastFailureFile(),
+                        guestsFile(),
+                        answersFile(),
+                        Path.of(answersFile() + ".lock"))
                 .forEach(Quietly::deleteTree);
         List.of(logFile(), Path.of(logFile() + ".old"), runtimeDir).forEach(Quietly::deleteTree);
         // POTLUCK_HOME may be a directory in which the user has folders of these names.

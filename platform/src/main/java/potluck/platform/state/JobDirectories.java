@@ -15,6 +15,9 @@ public final class JobDirectories {
     /** Results that the user's directory could not take. */
     public static final String UNDELIVERED = "undelivered";
 
+    /** What workers have changed, while the job may yet run again. */
+    public static final String UNDO = "undo";
+
     /** For how long potluck keeps the only copy of anything. */
     public static final Duration ONLY_COPY_LIFETIME = Duration.ofDays(30);
 

@@ -60,6 +60,15 @@ public record FileCall(
         return new FileCall(operation, target, "", "", "", NO_DATA);
     }
 
+    /** The same call in other places. */
+    public FileCall at(Target other, String entry) {
+        return new FileCall(operation, other, entry, otherPath, otherName, data);
+    }
+
+    public FileCall as(FileOperation other) {
+        return new FileCall(other, target, name, otherPath, otherName, data);
+    }
+
     public FileCall named(String entry) {
         return new FileCall(operation, target, entry, otherPath, otherName, data);
     }

@@ -22,7 +22,7 @@ public sealed interface FileOperation {
     /** The result is the size of a block. Gives the blocks (all, free, free to users) and the files (all, free). */
     record Space() implements FileOperation {}
 
-    /** As open(2). The result is a handle. A byte after the status says whether the handle needs {@link Flush}. */
+    /** As open(2). The result is a handle. A byte after the status says whether the handle needs {@link Flush}. One more follows if {@link FindCopy} may succeed. */
     record Open(long flags) implements FileOperation {}
 
     /** As {@link Open}, for a name that may not exist yet. */
@@ -85,6 +85,15 @@ public sealed interface FileOperation {
     /** Gives the hash of one piece of a file of software, if the file still has that size and time. */
     record Hash(long piece, long size, long modified) implements FileOperation {}
 
+    /** The calls that follow are those of this thread of the worker, so that a question can name its rank. */
+    record Caller(long thread) implements FileOperation {}
+
+    /** Gives {@link Errno#EREMOTE} if a new entry of that name would be the node's own, and else {@link Errno#EXDEV}. */
+    record Locate() implements FileOperation {}
+
+    /** Gives the path of the file's copy among those that were sent ahead, if the file is still as it was then. */
+    record FindCopy() implements FileOperation {}
+
     /** An operation as it is on the wire. Numbers that it does not need are 0. */
     final class Encoded {
         static final int NUMBERS = 4;
@@ -125,6 +134,9 @@ public sealed interface FileOperation {
             if (operation instanceof LockWhole it) return new Encoded('W', it.type());
             if (operation instanceof Lease it) return new Encoded('E', it.type());
             if (operation instanceof Hash it) return new Encoded('H', it.piece(), it.size(), it.modified());
+            if (operation instanceof Caller it) return new Encoded('P', it.thread());
+            if (operation instanceof Locate) return new Encoded('Q');
+            if (operation instanceof FindCopy) return new Encoded('C');
             throw new AssertionError("unhandled operation: " + operation);
         }
 
@@ -156,6 +168,9 @@ public sealed interface FileOperation {
                 case 'W' -> new LockWhole(numbers[0]);
                 case 'E' -> new Lease(numbers[0]);
                 case 'H' -> new Hash(numbers[0], numbers[1], numbers[2]);
+                case 'P' -> new Caller(numbers[0]);
+                case 'Q' -> new Locate();
+                case 'C' -> new FindCopy();
                 default -> throw new ProtocolException("not a call on a file");
             };
         }

@@ -34,7 +34,7 @@ public record FileStatus(
                 in.getInt());
     }
 
-    void writeTo(ByteBuffer out) {
+    public void writeTo(ByteBuffer out) {
         out.putLong(id)
                 .putLong(size)
                 .putLong(blocks)
@@ -42,6 +42,10 @@ public record FileStatus(
                 .putLong(modified)
                 .putLong(changed);
         out.putLong(born).putInt(mode).putInt(links);
+    }
+
+    public FileStatus withMode(int other) {
+        return new FileStatus(id, size, blocks, accessed, modified, changed, born, other, links);
     }
 
     public int type() {

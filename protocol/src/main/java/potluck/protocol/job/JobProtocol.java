@@ -11,7 +11,7 @@ import potluck.core.reservation.Attempt;
 
 /**
  * One attempt at a job, between its submitter and one worker. It uses several streams, so that neither output nor
- * files can delay an order to end. Those for a live directory and for software carry {@link potluck.protocol.files.FileCall}s.
+ * files can delay an order to end. Those for the workspace and for software carry {@link potluck.protocol.files.FileCall}s.
  *
  * <pre>
  * control, opened by the submitter           output and results, opened by the worker
@@ -132,6 +132,9 @@ public final class JobProtocol {
     /** The worker is to open a stream that leads to one command beside the step's ranks. */
     public record Visit(int step) implements ToWorker {}
 
+    /** Answered by {@link RankOf}. */
+    public record WhoIs(long thread) implements ToWorker {}
+
     public record Collect() implements ToWorker {}
 
     public sealed interface FromWorker {}
@@ -152,6 +155,9 @@ public final class JobProtocol {
             @Nullable String keptAt) implements FromWorker {}
 
     public record Failed(Failure failure) implements FromWorker {}
+
+    /** {@code rank} is negative if that thread is of no rank. */
+    public record RankOf(long thread, int rank) implements FromWorker {}
 
     /** Before anything of that step starts there. Until this has come, the step has had no effect, and can be ordered again. */
     public record Begins(int step) implements FromWorker {}

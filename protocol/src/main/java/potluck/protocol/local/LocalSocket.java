@@ -42,6 +42,12 @@ public final class LocalSocket implements Closeable {
     /** From the agent to {@code alloc}: the process spec of the command that it is to start. */
     public static final char START_COMMAND = 'c';
 
+    /** From the agent: a question for the user's terminal. */
+    public static final char QUESTION = 'q';
+
+    /** From the command: "once", "always" or "no". It is empty if nobody has answered. */
+    public static final char ANSWER = 'A';
+
     public static final char WANT_STDIN = 'i';
     public static final char STDOUT = '1';
     public static final char STDERR = '2';

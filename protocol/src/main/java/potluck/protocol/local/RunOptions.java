@@ -128,15 +128,26 @@ public final class RunOptions {
     @Option(names = "--retries", paramLabel = "N", description = "Run again, up to N times, when a node is lost.")
     public int retries;
 
-    @Option(names = "--input", paramLabel = "PATH", description = "Also send this file or directory; repeatable.")
+    @Option(
+            names = "--input",
+            paramLabel = "PATH",
+            description = "Ranks on other nodes may read this file or directory; repeatable.")
     public List<String> inputs = new ArrayList<>();
+
+    @Option(names = "--writable", paramLabel = "PATH", description = "They may read and change this one; repeatable.")
+    public List<String> writable = new ArrayList<>();
 
     @Option(
             names = "--live",
             negatable = true,
-            description =
-                    "All ranks work in this directory itself, as on a shared disk. Other nodes can read and change it.")
+            description = "Other nodes may read and change all of this directory, as on a shared disk.")
     public @Nullable Boolean live;
+
+    @Option(
+            names = "--copy",
+            negatable = true,
+            description = "Other nodes work in copies, whose changes come back at the end.")
+    public @Nullable Boolean copy;
 
     @Option(names = "--shared-dir", description = "All ranks work in one new directory that holds only what travels.")
     public boolean sharedDir;
@@ -331,6 +342,9 @@ public final class RunOptions {
         if (eachNode && ranksPerNode > 1)
             return "--each-node is one rank a node, so it cannot go with --ranks-per-node";
         if (isLive() && sharedDir) return "choose one of --live and --shared-dir";
+        if (Boolean.TRUE.equals(copy) && (isLive() || sharedDir)) return "--copy cannot go with --live or --shared-dir";
+        if (Boolean.TRUE.equals(copy) && !writable.isEmpty())
+            return "with --copy, only the current directory comes back, so it cannot go with --writable";
         if (noSoftware && !software.isEmpty()) return "--software and --no-software contradict each other";
         if (watching.profile && watching.isOff())
             return "--profile needs the observer, so it cannot go with --no-observe";

@@ -157,14 +157,25 @@ public record JobSpec(
 
     /** What ranks on other nodes work in. */
     public enum Sharing {
+        /** The submitter's own files, as far as they may. A node that cannot mount those has copies. */
+        WORKSPACE,
         COPIES,
         LIVE,
         SHARED_DIRECTORY
     }
 
-    /** {@code showsNamed} is whether a live job's workers also see the files elsewhere that its command names. */
+    /** The paths are as they were typed. */
     public record Files(
-            Sharing sharing, List<String> inputs, List<String> software, boolean noSoftware, boolean showsNamed) {
+            Sharing sharing, List<String> inputs, List<String> writable, List<String> software, boolean noSoftware) {
+        /** Whether ranks on a node work in the directory that the submitter's own do, and not in copies. */
+        public boolean areShownOn(boolean canMount) {
+            return sharing != Sharing.COPIES && (sharing != Sharing.WORKSPACE || canMount);
+        }
+
+        public boolean isCopies() {
+            return sharing == Sharing.COPIES;
+        }
+
         public boolean isLive() {
             return sharing == Sharing.LIVE;
         }

@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -97,6 +98,22 @@ public final class Disk {
                     throw new NotDirectoryException(path.substring(0, end));
             }
         }
+    }
+
+    /** A free name for {@code path} beneath {@code base}, whose directories it makes. A name that is taken gets a number. */
+    public static Path vacancy(Path base, String path) throws IOException {
+        Path at = base;
+        for (Iterator<String> names = List.of(path.split("/", -1)).iterator(); names.hasNext(); ) {
+            String name = names.next();
+            Path next = RawPaths.resolve(at, name);
+            boolean isLast = !names.hasNext();
+            for (int n = 2;
+                    Files.exists(next, LinkOption.NOFOLLOW_LINKS)
+                            && (isLast || !Files.isDirectory(next, LinkOption.NOFOLLOW_LINKS));
+                    n++) next = RawPaths.resolve(at, name + "." + n);
+            at = isLast ? next : Files.createDirectories(next);
+        }
+        return at;
     }
 
     /** Returns whether the directory is gone. */

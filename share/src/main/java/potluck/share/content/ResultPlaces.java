@@ -4,6 +4,7 @@ import java.nio.file.Path;
 import java.util.Objects;
 import java.util.regex.Pattern;
 import potluck.core.JobId;
+import potluck.platform.RawPaths;
 import potluck.platform.state.JobDirectories;
 
 /**
@@ -23,6 +24,11 @@ public record ResultPlaces(JobId job, int attempt, Path cwd, Path replaced) {
     /** Where results wait until all are in. It is on the disk that they are meant for, so they need room only once. */
     public Path incoming() {
         return cwd.resolve(asideName() + ".incoming-" + attempt);
+    }
+
+    /** Beneath {@code replaced} or what is set aside, a file has its path in {@code cwd}, or else its whole path. */
+    public String relative(Path file) {
+        return RawPaths.text((file.startsWith(cwd) ? cwd : Path.of("/")).relativize(file));
     }
 
     public Path record() {

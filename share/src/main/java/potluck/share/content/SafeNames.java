@@ -13,6 +13,7 @@ public final class SafeNames {
     private static final int MAX_PATH_BYTES = 3000;
     // Trees are walked by recursion, on threads with small stacks.
     private static final int MAX_DEPTH = 400;
+    private static final int MAX_NODE_NAME_CHARS = 64;
     private static final Pattern WORD = Pattern.compile("[A-Za-z0-9][A-Za-z0-9_.-]{0,127}");
     private static final SecureRandom RANDOM = new SecureRandom();
 
@@ -54,6 +55,13 @@ public final class SafeNames {
 
     public static String child(String parent, String name) {
         return parent.isEmpty() ? name : parent + "/" + name;
+    }
+
+    /** A directory's name for a node, which chooses its own. */
+    public static String ofNode(String nodeName) {
+        String name = nodeName.replaceAll("[^A-Za-z0-9_.@+-]", "_");
+        name = name.substring(0, Math.min(name.length(), MAX_NODE_NAME_CHARS));
+        return name.isEmpty() || name.startsWith(".") ? "_" + name : name;
     }
 
     /** Sixteen digits that were never used before. */

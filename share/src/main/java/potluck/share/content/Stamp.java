@@ -9,6 +9,7 @@ import java.nio.file.attribute.FileTime;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import potluck.platform.time.Clock;
 
@@ -71,6 +72,13 @@ public record Stamp(long inode, long size, int mode, long modifiedNanos, long ch
     public boolean settledBefore(long epochNanos) {
         long tick = changedNanos % SECOND == 0 ? 2 * SECOND : KERNEL_TICK_NANOS;
         return changedNanos + tick < epochNanos;
+    }
+
+    /** Waits out one tick of the kernel's clock if that will do, and gives {@link #settledBefore} now. */
+    public boolean awaitSettled() {
+        long left = changedNanos + KERNEL_TICK_NANOS - nowNanos();
+        if (left >= 0 && left <= KERNEL_TICK_NANOS) LockSupport.parkNanos(left + TimeUnit.MILLISECONDS.toNanos(2));
+        return settledBefore(nowNanos());
     }
 
     public boolean isFile() {

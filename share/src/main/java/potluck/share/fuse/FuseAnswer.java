@@ -91,6 +91,14 @@ public final class FuseAnswer {
         bytes(putEntry(body(ENTRY), node, status).clear());
     }
 
+    /** The kernel may keep the name for ever, and with {@code isSettled} the status too. */
+    public void fixedEntry(long node, FileStatus status, boolean isSettled) {
+        ByteBuffer out = putEntry(body(ENTRY), node, status);
+        bytes(out.putLong(16, YEAR_SECONDS)
+                .putLong(24, isSettled ? YEAR_SECONDS : 0)
+                .clear());
+    }
+
     /** As {@link Errno#ENOENT}, which the kernel may remember if the file system never changes. */
     public void noEntry() {
         entry(0, FileStatus.madeUp(0, 0));

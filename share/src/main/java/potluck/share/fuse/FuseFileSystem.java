@@ -26,6 +26,9 @@ public interface FuseFileSystem {
         request.run();
     }
 
+    /** Comes before each request, with the id of the thread that made it, or 0. */
+    default void calledBy(long thread) {}
+
     void lookUp(long parent, String name, FuseAnswer answer);
 
     /** The kernel has let go of that many of the entries that named the node. */

@@ -149,6 +149,7 @@ public final class FuseServer {
             default -> {
                 FuseAnswer answer = new FuseAnswer(this, unique, header.getInt(32), files.neverChanges());
                 unanswered.put(unique, answer);
+                files.calledBy(answer.caller());
                 ask(operation, node, in, answer);
             }
         }

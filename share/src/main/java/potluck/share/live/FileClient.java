@@ -36,15 +36,24 @@ final class FileClient {
 
     private final FrameStream frames;
     private final Scheduler scheduler;
+    private final ScratchFiles scratch;
     private final Object sending = new Object();
     private final Queue<FileCall> unsent = new ArrayDeque<>();
     private final Queue<Consumer<FileReply>> waiting = new ArrayDeque<>();
     private @Nullable Gathered gathered;
     private boolean ended;
+    private long caller;
+    private long callerTold;
 
-    FileClient(FrameStream frames, Scheduler scheduler) {
+    FileClient(FrameStream frames, Scheduler scheduler, ScratchFiles scratch) {
+        this.scratch = scratch;
         this.frames = frames;
         this.scheduler = scheduler;
+    }
+
+    /** The thread of this machine whose request is being handled. */
+    void calledBy(long thread) {
+        if (thread != 0) caller = thread;
     }
 
     long millis() {
@@ -91,9 +100,36 @@ final class FileClient {
             then.accept(FileReply.failure(Errno.ENAMETOOLONG));
             return;
         }
+        boolean hasTwoPaths = !call.otherName().isEmpty();
+        boolean isHere = scratch.has(call);
+        if (isHere && (!hasTwoPaths || scratch.hasOther(call))) then.accept(scratch.call(call));
+        else if (isHere)
+            sendOrAdopt(
+                    FileCall.of(new FileOperation.Locate(), FileCall.Target.ofPath(call.otherPath(), 0))
+                            .named(call.otherName()),
+                    call,
+                    then);
+        else if (hasTwoPaths && scratch.hasOther(call)) then.accept(FileReply.failure(Errno.EXDEV));
+        else sendOrAdopt(call, call, then);
+    }
+
+    /** If the submitter answers {@code asked} by saying that its path is this node's own, {@code call} is made here. */
+    private void sendOrAdopt(FileCall asked, FileCall call, Consumer<FileReply> then) {
         endGathering();
-        unsent.add(call);
-        waiting.add(then);
+        if (caller != callerTold) {
+            callerTold = caller;
+            unsent.add(FileCall.of(new FileOperation.Caller(caller), FileCall.Target.ofPath("", 0)));
+            waiting.add(reply -> {});
+        }
+        unsent.add(asked);
+        if (asked.target().handle() >= 0) waiting.add(then);
+        else
+            waiting.add(reply -> {
+                boolean isOurs = reply.errno() == Errno.EREMOTE;
+                if (isOurs && !(asked.operation() instanceof FileOperation.Look))
+                    scratch.adopt(asked.target().path(), asked.name());
+                then.accept(isOurs ? scratch.call(call) : reply);
+            });
     }
 
     private static boolean isTooLong(String path) {

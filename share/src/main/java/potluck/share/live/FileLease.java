@@ -85,6 +85,10 @@ final class FileLease {
         end();
     }
 
+    boolean isHeld() {
+        return held;
+    }
+
     boolean isHeldOrAskedFor() {
         return equals(byHandle.get(file.handle()));
     }

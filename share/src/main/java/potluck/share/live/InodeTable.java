@@ -25,6 +25,7 @@ final class InodeTable {
     InodeTable(Set<String> fixed) {
         byNumber.put(last, new Inode(last, ANY_DIRECTORY));
         for (String path : fixed) {
+            if (path.isEmpty()) continue;
             Inode at = get(FuseFileSystem.ROOT);
             for (String name : path.split("/", -1)) {
                 if (!at.children.containsKey(name)) add(ANY_DIRECTORY).moveTo(at, name);

@@ -9,7 +9,7 @@ final class LiveFailures {
 
     /** A write failed after the rank was told that it had not. */
     static Failure lostWrite(Inode file, int errno) {
-        String problem = "some of what a rank wrote to " + file.path() + " is lost";
+        String problem = "some of what a rank wrote to /" + file.path() + " is lost";
         return errno == Errno.ETIME
                 ? Failure.cannot(
                         problem,
@@ -20,7 +20,7 @@ final class LiveFailures {
 
     static Failure sharedMapping(Inode file) {
         return Failure.cannot(
-                "ranks on several nodes use " + file.path() + " as shared memory",
+                "ranks on several nodes use /" + file.path() + " as shared memory",
                 "a mapped file is not shared from moment to moment between machines, so they would lose each other's changes",
                 file.name.endsWith("-shm")
                         ? "take the SQLite database out of WAL mode with `PRAGMA journal_mode=DELETE`, or use it from one node only"

@@ -11,8 +11,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.locks.Lock;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.core.RawText;
+import potluck.core.workspace.Places;
 import potluck.platform.Quietly;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.FrameStream;
@@ -24,7 +26,7 @@ import potluck.protocol.files.FileStatus;
 import potluck.share.fuse.FuseAnswer;
 import potluck.share.fuse.FuseFileSystem;
 
-/** The submitter's directory, as a worker's ranks see it. The kernel keeps nothing of it, so nothing is ever stale. */
+/** The submitter's files, as a worker's ranks see them. The kernel keeps only the directories that the sandbox is built on, so nothing is ever stale. */
 public final class LiveFileSystem implements FuseFileSystem {
     private static final int O_TRUNC = 01000;
     private static final int RENAME_EXCHANGE = 2;
@@ -33,7 +35,7 @@ public final class LiveFileSystem implements FuseFileSystem {
 
     private final FileClient client;
     private final InodeTable nodes;
-    private final Set<String> mountPoints;
+    private final Shape shape;
     private final FileLocks locks;
     private final OpenFile.Mount mount;
     private final Map<Long, OpenFile> files = new HashMap<>();
@@ -41,21 +43,36 @@ public final class LiveFileSystem implements FuseFileSystem {
     private long lastOpened;
 
     /**
-     * @param mountPoints relative paths that are always directories, since something else is mounted there
-     * @param scratch a directory of this node's that the job cannot reach
+     * How the sandbox is built on the mount. Paths are relative to its root.
+     *
+     * @param directory the job's
+     * @param fixed paths that are always directories, as are those above them, since they are mounted or mounted on
+     * @param sentAhead the bundle with copies of some of the files
+     */
+    public record Shape(
+            String directory, Set<String> fixed, @Nullable Path sentAhead) {}
+
+    /**
+     * @param pages a directory of this node's that the job cannot reach
      * @param stopJob hears why the job cannot be right, such as a write that failed after the rank was told that it had not
      */
     public LiveFileSystem(
             FrameStream submitter,
             Scheduler scheduler,
-            Set<String> mountPoints,
-            Path scratch,
+            Shape shape,
+            ScratchFiles scratch,
+            Path pages,
             Consumer<Failure> stopJob) {
-        this.mountPoints = mountPoints;
-        client = new FileClient(submitter, scheduler);
-        nodes = new InodeTable(mountPoints);
-        mount = new OpenFile.Mount(client, new HashMap<>(), new HashSet<>(), scratch, stopJob);
+        this.shape = shape;
+        client = new FileClient(submitter, scheduler, scratch);
+        nodes = new InodeTable(shape.fixed());
+        mount = new OpenFile.Mount(client, new HashMap<>(), new HashSet<>(), pages, shape.sentAhead(), stopJob);
         locks = new FileLocks(mount);
+    }
+
+    @Override
+    public void calledBy(long thread) {
+        client.calledBy(thread);
     }
 
     /** Needs a thread of its own. Ends with an exception when the submitter has gone. */
@@ -111,14 +128,25 @@ public final class LiveFileSystem implements FuseFileSystem {
     @Override
     public void lookUp(long parent, String name, FuseAnswer answer) {
         Inode known = nodes.get(parent).children.get(name);
-        if (known != null && nodes.isFixed(known)) lookAtFixed(known, status -> answer.entry(known.number, status));
+        if (known != null && nodes.isFixed(known)) answer.fixedEntry(known.number, madeUp(known), isMadeUp(known));
         else sendForEntry(callIn(new FileOperation.Look(), parent, name), parent, name, answer);
     }
 
+    /** A 32-bit program may not take a larger number, and a real file is unlikely to have one so large. */
+    private static FileStatus madeUp(Inode fixed) {
+        return FileStatus.madeUp((1L << 32) - fixed.number, FileStatus.DIRECTORY | 0755);
+    }
+
+    /** Building a sandbox would otherwise cost a round trip for each directory on the way to each of its mounts. */
+    private boolean isMadeUp(Inode fixed) {
+        String path = fixed.path();
+        return !path.equals(shape.directory())
+                && (shape.fixed().contains(path) || !Places.isBeneath("/" + path, "/" + shape.directory()));
+    }
+
     private void lookAtFixed(Inode node, Consumer<FileStatus> then) {
-        FileStatus madeUp = FileStatus.madeUp(node.number, FileStatus.DIRECTORY | 0755);
-        String path = node.path();
-        if (mountPoints.contains(path) || ("/" + path).contains("/.")) then.accept(madeUp);
+        FileStatus madeUp = madeUp(node);
+        if (isMadeUp(node)) then.accept(madeUp);
         else
             client.send(
                     FileCall.of(new FileOperation.Look(), node.target()),
@@ -213,7 +241,7 @@ public final class LiveFileSystem implements FuseFileSystem {
             return;
         }
         FileCall call = callIn(new FileOperation.Rename(flags, to.identity.id()), parent, name);
-        client.send(call.to(to.path(), newName), orFail(answer, reply -> {
+        client.sendPastLeases(() -> call.to(to.path(), newName), orFail(answer, reply -> {
             nodes.renamed(from, name, to, newName, (flags & RENAME_EXCHANGE) != 0);
             answer.done();
         }));
@@ -221,7 +249,8 @@ public final class LiveFileSystem implements FuseFileSystem {
 
     @Override
     public void remove(long parent, String name, boolean directory, FuseAnswer answer) {
-        send(callIn(new FileOperation.Remove(directory), parent, name), answer);
+        FileCall call = callIn(new FileOperation.Remove(directory), parent, name);
+        client.sendPastLeases(() -> call, reply -> answer.fail(reply.errno()));
     }
 
     @Override

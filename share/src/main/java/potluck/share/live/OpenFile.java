@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.platform.Quietly;
 import potluck.protocol.files.Errno;
@@ -26,12 +27,14 @@ final class OpenFile {
      * What the open files of a mount have in common.
      *
      * @param mapped the files whose pages the ranks may change in memory
+     * @param sentAhead the bundle of copies, if there is one
      */
     record Mount(
             FileClient client,
             Map<Long, FileLease> leases,
             Set<Inode> mapped,
             Path scratch,
+            @Nullable Path sentAhead,
             Consumer<Failure> stopJob) {}
 
     interface PageChange {
@@ -54,6 +57,7 @@ final class OpenFile {
     private final boolean needsFlush;
     private final ReadAhead readAhead;
     private final FileLease lease;
+    private final @Nullable SentCopy copy;
     private long nextRead;
     private long streamedBytes;
     private long streamedReads;
@@ -72,7 +76,11 @@ final class OpenFile {
         synchronous = (flags & O_DSYNC) != 0;
         needsFlush = writable && reply.data().get(FileStatus.BYTES) != 0;
         readAhead = new ReadAhead(client, target);
-        lease = new FileLease(client, mount.leases(), target, writable, readAhead::clear);
+        Path bundle = mount.sentAhead();
+        copy = bundle != null && reply.data().remaining() > FileStatus.BYTES + 1
+                ? new SentCopy(client, target, bundle)
+                : null;
+        lease = new FileLease(client, mount.leases(), target, writable, this::forgetBytes);
         node.open.add(this);
     }
 
@@ -81,7 +89,7 @@ final class OpenFile {
     }
 
     void read(long offset, int size, boolean toCache, FuseAnswer answer) {
-        if (offset != nextRead) forgetReads();
+        if (offset != nextRead) endStream();
         nextRead = offset + size;
         streamedBytes += size;
         node.isCached |= toCache;
@@ -91,13 +99,25 @@ final class OpenFile {
             else if (toCache && !rememberPages(offset, reply.data(), size, writes)) answer.fail(Errno.EIO);
             else answer.bytes(reply.data());
         };
-        if (++streamedReads > READ_AHEAD_AFTER_READS && size > 0 && lease.use(size))
+        Runnable plainly = () -> client.send(FileCall.of(new FileOperation.Read(offset, size), target), then);
+        if (copy != null && !copy.isOutOfDate()) copy.read(offset, size, lease, then, plainly);
+        else if (++streamedReads > READ_AHEAD_AFTER_READS && size > 0 && lease.use(size))
             readAhead.read(offset, size, streamedBytes, then);
-        else client.send(FileCall.of(new FileOperation.Read(offset, size), target), then);
+        else plainly.run();
+    }
+
+    private void forgetBytes() {
+        readAhead.clear();
+        if (copy != null) copy.doubt();
     }
 
     /** The file's bytes may change. */
     void forgetReads() {
+        forgetBytes();
+        endStream();
+    }
+
+    private void endStream() {
         readAhead.clear();
         streamedBytes = 0;
         streamedReads = 0;

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import potluck.platform.RawPaths;
 import potluck.platform.state.Home;
 import potluck.protocol.files.FileCall;
 import potluck.protocol.files.FileOperation;
@@ -25,7 +26,7 @@ public final class NfsProof {
         if (!asks(
                 directory, guard, pulse -> Files.getFileStore(directory).type().startsWith("nfs"))) return false;
         String name = ".potluck-" + SafeNames.unique();
-        FileCall.Target root = FileCall.Target.ofPath("", 0);
+        FileCall.Target root = FileCall.Target.ofPath(RawPaths.text(directory).substring(1), 0);
         FileReply made = submitter.call(FileCall.of(new FileOperation.Create(O_WRONLY_AND_EXCL, 0600), root)
                 .named(name));
         if (made.failed()) return false;

@@ -17,12 +17,12 @@ import potluck.share.content.Failures;
 import potluck.share.content.Moment;
 import potluck.share.content.Pulse;
 import potluck.share.content.ResultPlaces;
+import potluck.share.content.SafeNames;
 import potluck.share.content.SizeLimits;
 import potluck.share.store.Snapshot;
 
 /** Holds every node's results until all are in, since only then is it known which files two nodes wrote. */
 public final class Collector implements ResultMerger {
-    private static final int MAX_NODE_NAME_CHARS = 64;
 
     private final ResultPlaces places;
     private final Spool incoming;
@@ -73,7 +73,7 @@ public final class Collector implements ResultMerger {
         private boolean omittedAny;
 
         private Intake(String nodeName, String remedy, Pulse pulse) {
-            this.node = directoryName(nodeName);
+            this.node = SafeNames.ofNode(nodeName);
             this.remedy = remedy;
             this.pulse = pulse;
         }
@@ -222,12 +222,5 @@ public final class Collector implements ResultMerger {
     private FailureException noted(FailureException error) {
         notices.add(error.failure().problem() + ": " + error.failure().cause());
         return error;
-    }
-
-    /** A node chooses its own name. */
-    private static String directoryName(String nodeName) {
-        String name = nodeName.replaceAll("[^A-Za-z0-9_.@+-]", "_");
-        name = name.substring(0, Math.min(name.length(), MAX_NODE_NAME_CHARS));
-        return name.isEmpty() || name.startsWith(".") ? "_" + name : name;
     }
 }

@@ -3,7 +3,6 @@ package potluck.share.results;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
-import java.nio.file.LinkOption;
 import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
 import java.util.List;
@@ -22,6 +21,9 @@ import potluck.share.content.Stamp;
 
 /** Decides where each result goes, and puts it there. It never writes through a symbolic link. */
 final class Delivery {
+    // These are set aside in every job.
+    private static final String HIDDEN = "it is hidden";
+    private static final String LINK = "it is a link";
     private static final String CHANGED_HERE = "it was changed here since the job was submitted";
 
     /** Two jobs that end together in one directory must not both find the same file theirs to replace. */
@@ -54,19 +56,19 @@ final class Delivery {
         try {
             objection = objectionTo(first.path(), versions);
             if (objection == null) {
-                boolean grewTwice = grewAlikeInSeveralCopies(versions);
+                boolean isTwice = isWrittenTwice(versions);
                 objection = place(first);
-                if (grewTwice && objection == null)
-                    notices.add(
-                            "grew alike on several nodes",
-                            first.path() + " grew alike on several nodes, each in its own copy, and you have one copy."
-                                    + " If all should add to one file, run with --live");
+                if (isTwice && objection == null)
+                    shortfall.misplaced(first.path()
+                            + " was written on several nodes, each in its own copy, and you have one of those");
             }
         } catch (NotDirectoryException e) {
             objection = e.getFile() + " is a link or a file here, not a directory";
         } catch (IOException | InvalidPathException e) {
             objection = Failures.describe(e);
         }
+        if (objection != null && !objection.equals(HIDDEN) && !objection.equals(LINK))
+            shortfall.misplaced(first.path() + " is not in its place, but in " + asideName + ": " + objection);
         for (ResultEntry version : versions) {
             if (objection != null) setAside(version, asideName, objection);
             else Disk.deleteQuietly(version.held());
@@ -87,13 +89,11 @@ final class Delivery {
     }
 
     /** Ranks that append the same text would have left it several times in one directory. */
-    private boolean grewAlikeInSeveralCopies(List<ResultEntry> versions) throws IOException {
+    private boolean isWrittenTwice(List<ResultEntry> versions) throws IOException {
         ResultEntry first = versions.get(0);
-        if (first.kind() != ResultEntry.Kind.FILE || !local.wasSentShorter(first.path(), Files.size(first.held())))
-            return false;
-        Path own = RawPaths.resolve(cwd, first.path());
-        return versions.size() > 1
-                || (Files.isRegularFile(own, LinkOption.NOFOLLOW_LINKS) && haveSameBytes(first.held(), own));
+        if (first.kind() != ResultEntry.Kind.FILE) return false;
+        Stamp own = Stamp.find(RawPaths.resolve(cwd, first.path()));
+        return versions.size() > 1 || (own != null && local.changed(first.path(), own));
     }
 
     void setAsideForRetry(List<ResultEntry> versions) {
@@ -102,10 +102,10 @@ final class Delivery {
     }
 
     private @Nullable String objectionTo(String path, List<ResultEntry> versions) throws IOException {
-        if (path.startsWith(".") || path.contains("/.")) return "it is hidden";
+        if (path.startsWith(".") || path.contains("/.")) return HIDDEN;
         String top = path.split("/", 2)[0];
         if (top.equals(asideName) || ResultPlaces.isIncoming(top)) return "its name is reserved";
-        if (versions.stream().allMatch(version -> version.kind() == ResultEntry.Kind.LINK)) return "it is a link";
+        if (versions.stream().allMatch(version -> version.kind() == ResultEntry.Kind.LINK)) return LINK;
         for (ResultEntry other : versions.subList(1, versions.size())) {
             if (!agree(versions.get(0), other)) return "nodes wrote it differently";
         }
@@ -196,9 +196,6 @@ final class Delivery {
     /** A free name for {@code path} beneath {@code base}: an earlier attempt of the job may have taken its own. */
     private Path vacancy(Path base, String path) throws IOException {
         makeDirectories(base, SafeNames.parent(path));
-        Path target = RawPaths.resolve(base, path);
-        for (int n = 2; Files.exists(target, LinkOption.NOFOLLOW_LINKS); n++)
-            target = RawPaths.resolve(base, path + "." + n);
-        return target;
+        return Disk.vacancy(base, path);
     }
 }

@@ -24,6 +24,13 @@ final class Shortfall {
         remedies.add(remedy);
     }
 
+    /** It is in the user's directory, but not as the ranks meant it. */
+    synchronized void misplaced(String cause) {
+        missing(
+                cause,
+                "have each node write files of its own, or run the job without --copy on nodes that can mount your files");
+    }
+
     /** It reached this machine, and is still in a spool. */
     synchronized void stranded(String cause) {
         if (++count <= MAX_CAUSES) causes.add(Text.printable(cause));

@@ -15,14 +15,14 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
+import potluck.core.workspace.Names;
 import potluck.platform.RawPaths;
-import potluck.platform.host.SystemFiles;
 import potluck.protocol.files.FileStatus;
 import potluck.share.content.Moment;
 import potluck.share.content.Stamp;
 
 /**
- * Which names that begin with a dot are kept from a job's workers. They get those that the user named, those that a
+ * Which names that begin with a dot are the user's in a live directory. Its workers get those that a
  * worker made, and new ones that the submitter's own ranks seem to have made. An editor also saves by making a new file,
  * so the names that each directory had before the job are remembered, and in doubt a file is the user's. A directory is
  * told by what it is, not by where, since a worker may move it.
@@ -30,37 +30,22 @@ import potluck.share.content.Stamp;
 public final class HiddenPaths {
     private static final int MOST_ENTRIES_SURVEYED = 20_000;
     private static final long NANOS_PER_MILLI = 1_000_000;
-    private static final long NOTHING_IS_OLD = Long.MIN_VALUE;
-
-    private record Place(long directory, String name) {}
-
-    /** A number may be used again after its file is deleted. */
-    private record Identity(long id, long born) {}
 
     private final long start;
     private final long top;
-    private final Set<Place> named = new HashSet<>();
+
     // By directory. Those that the survey has not reached are missing.
     private final Map<Long, Set<String>> oldNames = new HashMap<>();
-    private final Set<Identity> madeByWorkers = ConcurrentHashMap.newKeySet();
+    private final Set<FileIdentity> madeByWorkers = ConcurrentHashMap.newKeySet();
 
     private HiddenPaths(long start, long top) {
         this.start = start;
         this.top = top;
     }
 
-    public static HiddenPaths none() {
-        return new HiddenPaths(NOTHING_IS_OLD, 0);
-    }
-
-    /** {@code named} are relative to {@code root}. What was made before {@code start} was there before the job. */
-    public static HiddenPaths of(Path root, List<Path> named, Moment start) throws IOException {
+    /** What was made before {@code start} was there before the job. */
+    public static HiddenPaths of(Path root, Moment start) throws IOException {
         HiddenPaths hidden = new HiddenPaths(start.wallNanos(), idOf(root));
-        for (Path path : named) {
-            for (Path above = path.getParent(); above != null; above = above.getParent())
-                hidden.name(root.resolve(above));
-            hidden.nameTree(root.resolve(path));
-        }
         hidden.survey(root);
         return hidden;
     }
@@ -71,18 +56,6 @@ public final class HiddenPaths {
 
     private static String nameOf(Path path) {
         return RawPaths.text(path.getName(path.getNameCount() - 1));
-    }
-
-    private void name(Path path) throws IOException {
-        Path directory = path.getParent();
-        if (directory != null && HiddenNames.isHidden(nameOf(path)) && Files.isDirectory(directory))
-            named.add(new Place(idOf(directory), nameOf(path)));
-    }
-
-    private void nameTree(Path path) throws IOException {
-        name(path);
-        if (!Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) return;
-        for (Path child : SystemFiles.list(path)) nameTree(child);
     }
 
     /** The directories nearest the top come first, since a large tree must not hold up its job. */
@@ -96,7 +69,7 @@ public final class HiddenPaths {
                 Set<String> names = new HashSet<>();
                 for (Path entry : entries) {
                     String name = nameOf(entry);
-                    if (HiddenNames.isHidden(name) && !named.contains(new Place(id, name))) names.add(name);
+                    if (Names.isHidden(name)) names.add(name);
                     else if (left-- > 0 && Files.isDirectory(entry, LinkOption.NOFOLLOW_LINKS)) directories.add(entry);
                 }
                 oldNames.put(id, Set.copyOf(names));
@@ -107,25 +80,23 @@ public final class HiddenPaths {
     }
 
     void allow(FileStatus made) {
-        madeByWorkers.add(new Identity(made.id(), made.born()));
+        madeByWorkers.add(FileIdentity.of(made));
     }
 
     /** {@code status} is null if there is nothing of that name now. */
-    boolean hides(FileStatus directory, String name, @Nullable FileStatus status) {
-        if (start == NOTHING_IS_OLD || !HiddenNames.isHidden(name) || named.contains(new Place(directory.id(), name)))
-            return false;
+    public boolean hides(FileStatus directory, String name, @Nullable FileStatus status) {
+
         // The start is rounded down to a millisecond, so a directory born within that one may be older than the job.
         boolean isNewDirectory = directory.id() != top && directory.born() >= start + NANOS_PER_MILLI;
         Set<String> old = isNewDirectory ? Set.of() : oldNames.get(directory.id());
         boolean wasThere = old != null && old.contains(name);
         // A script may delete the marks that its last run has left, so that its ranks make them anew.
-        if (status == null) return wasThere && (directory.id() == top || HiddenNames.isStore(name));
+        if (status == null) return wasThere && (directory.id() == top || Names.isStore(name));
         // Where the file system keeps no time of birth, it is 0.
-        if (madeByWorkers.contains(new Identity(status.id(), status.born())) && !(wasThere && status.born() == 0))
-            return false;
+        if (madeByWorkers.contains(FileIdentity.of(status)) && !(wasThere && status.born() == 0)) return false;
         return old == null
                 || (status.born() != 0 && status.born() < start)
-                || HiddenNames.isStore(name)
+                || Names.isStore(name)
                 || old.stream().anyMatch(original -> isCopyOf(original, name));
     }
 

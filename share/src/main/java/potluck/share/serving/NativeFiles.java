@@ -21,11 +21,16 @@ public final class NativeFiles implements FileService, Closeable {
 
     /** {@code program} is the native program. */
     public NativeFiles(Path program, Path root) throws IOException {
+        this(program, root, root);
+    }
+
+    /** The files of the file system that has {@code base} keep their own numbers. */
+    NativeFiles(Path program, Path root, Path base) throws IOException {
         ProcessBuilder builder = new ProcessBuilder(program.toString(), "files");
         builder.environment().clear();
         process = builder.start();
         FrameStream frames = new FrameStream(process.getInputStream(), process.getOutputStream());
-        frames.write(ROOT_DIRECTORY, RawText.encode(RawPaths.text(root)));
+        frames.write(ROOT_DIRECTORY, RawText.encode(RawPaths.text(root) + "\0" + RawPaths.text(base)));
         calls = FileService.over(frames);
     }
 

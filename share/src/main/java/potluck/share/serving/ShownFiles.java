@@ -7,10 +7,11 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import potluck.protocol.files.FileStatus;
+import potluck.share.content.SafeNames;
 import potluck.share.content.Stamp;
 
 /**
- * What workers have been told of a job's software. They never ask twice, so a later step may use their mounts only
+ * What workers have been told of a job's software. They never ask twice, so a later step or job may use their mounts only
  * while all of that still holds. It goes by the time of a file's last change of status, which no program can set.
  */
 public final class ShownFiles {
@@ -18,7 +19,13 @@ public final class ShownFiles {
     private static final long FROM_ANOTHER_CLOCK_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     private final Map<Path, FileStatus> told = new ConcurrentHashMap<>();
+    private final String version = SafeNames.unique();
     private volatile boolean isInDoubt;
+
+    /** What workers know it by. */
+    public String version() {
+        return version;
+    }
 
     /** For a directory, call this before it is read. */
     void watch(Path path, FileStatus status) {

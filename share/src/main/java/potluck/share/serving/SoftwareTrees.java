@@ -17,13 +17,20 @@ public record SoftwareTrees(List<Path> system, List<Path> own, List<Path> secret
     private static final int OTHERS_READ = 04;
     private static final int OTHERS_ENTER = 01;
 
+    /** Equal for all jobs that are shown the same. */
+    public SoftwareTrees inAnyDirectory() {
+        boolean matters = Stream.concat(system.stream(), own.stream())
+                .anyMatch(tree -> tree.startsWith(directory) || directory.startsWith(tree));
+        return matters ? this : new SoftwareTrees(system, own, secrets, Path.of(""));
+    }
+
     /** Whether it is shown, whatever its mode. */
     public boolean ownShows(Path path) {
-        return own.stream().anyMatch(tree -> path.startsWith(tree) && !HiddenNames.isKeptBack(tree, path));
+        return own.stream().anyMatch(tree -> path.startsWith(tree) && !SoftwareNames.isKeptBack(tree, path));
     }
 
     public boolean isInSystem(Path path) {
-        return system.stream().anyMatch(path::startsWith) && !HiddenNames.leadsThroughStore(path);
+        return system.stream().anyMatch(path::startsWith) && !SoftwareNames.leadsThroughStore(path);
     }
 
     /** {@code wayIsPublic} says whether every user may list each directory above it. */

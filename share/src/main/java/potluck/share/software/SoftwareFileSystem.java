@@ -42,8 +42,9 @@ public final class SoftwareFileSystem implements FuseFileSystem, PieceServer.Sof
         void run() throws IOException, Unavailable;
     }
 
-    private final SoftwareReader reader;
-    private final Consumer<String> onTrouble;
+    // Those of the job that has the mount now.
+    private SoftwareReader reader;
+    private Consumer<String> onTrouble;
     private final Set<String> mountPaths = new HashSet<>();
     private final Map<String, String> ownLinks;
     private final List<SoftwareEntry> entries = new ArrayList<>();
@@ -71,6 +72,17 @@ public final class SoftwareFileSystem implements FuseFileSystem, PieceServer.Sof
             for (String above = path; !above.isEmpty(); above = SafeNames.parent(above)) this.mountPaths.add(above);
         }
         add("", madeUp("", FileStatus.DIRECTORY | 0755, ""));
+    }
+
+    /** For a later job to which the submitter shows the very same. */
+    public synchronized void passTo(FileService submitter, PieceCache pieces, Consumer<String> troubleHearer) {
+        reader = new SoftwareReader(submitter, pieces);
+        onTrouble = troubleHearer;
+    }
+
+    /** Tells the job that has the mount now. */
+    public synchronized void trouble(String cause) {
+        onTrouble.accept(cause);
     }
 
     private DirectoryPage.Entry madeUp(String name, int mode, String extra) {
@@ -143,7 +155,7 @@ public final class SoftwareFileSystem implements FuseFileSystem, PieceServer.Sof
             page.entries().forEach(each -> listed.put(each.name(), each));
             if (entries.size() + listed.size() > MAX_ENTRIES)
                 throw new Unavailable("the directories of software that it has looked into hold more than "
-                        + MAX_ENTRIES + " files; data of that size belongs in a --live directory");
+                        + MAX_ENTRIES + " files; name data of that size with --input, not as software");
         }
         return listed;
     }

@@ -3,33 +3,20 @@ package potluck.share.serving;
 import java.nio.file.Path;
 import java.util.Set;
 import java.util.regex.Pattern;
+import potluck.core.workspace.Names;
 
-/** What is known of names that begin with a dot. */
-final class HiddenNames {
-    // The last is where GNOME's editors put a file's new text.
-    private static final Pattern STORE = Pattern.compile(
-            "\\.(env|envrc|Renviron|Rprofile|Rhistory|RData|git|git-credentials|gitconfig|hg|svn|ssh|gnupg|aws|azure|kube|docker"
-                    + "|netrc|npmrc|pypirc|condarc|pgpass|my\\.cnf|htpasswd|secrets?|credentials?|\\w+_history"
-                    + "|goutputstream)([._~-].*)?");
+/** Which names that begin with a dot belong to software. */
+final class SoftwareNames {
     // Libtool's and old wheels' libraries, Nix's wrapped programs, the checksums of FIPS, and Zarr's descriptions.
     private static final Pattern PART_OF_SOFTWARE =
             Pattern.compile("\\.(libs|.+-wrapped_*|lib.+\\.hmac|z(array|attrs|group|metadata))");
     private static final Set<String> HOLDS_PACKAGES =
             Set.of("site-packages", "dist-packages", "node_modules", ".julia");
 
-    private HiddenNames() {}
-
-    static boolean isHidden(String name) {
-        return name.startsWith(".");
-    }
-
-    /** Whether it is a well-known place of keys, passwords or a project's history. */
-    static boolean isStore(String name) {
-        return isHidden(name) && STORE.matcher(name).matches();
-    }
+    private SoftwareNames() {}
 
     static boolean leadsThroughStore(Path path) {
-        for (Path name : path) if (isStore(name.toString())) return true;
+        for (Path name : path) if (Names.isStore(name.toString())) return true;
         return false;
     }
 
@@ -42,9 +29,9 @@ final class HiddenNames {
         for (int i = 0; i < path.getNameCount(); i++) {
             String name = path.getName(i).toString();
             if (i >= tree.getNameCount()
-                    && isHidden(name)
+                    && Names.isHidden(name)
                     && (isInPackage
-                            ? isStore(name)
+                            ? Names.isStore(name)
                             : !PART_OF_SOFTWARE.matcher(name).matches())) return true;
             isInPackage |= HOLDS_PACKAGES.contains(name);
         }

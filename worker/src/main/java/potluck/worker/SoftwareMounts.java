@@ -1,0 +1,65 @@
+package potluck.worker;
+
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import potluck.core.NodeId;
+import potluck.node.process.NamespaceHolder;
+import potluck.platform.time.Scheduler;
+import potluck.share.software.SoftwareFileSystem;
+
+/**
+ * Mounts of software that no job is using. The kernel still has their names and pages, so the submitter's next job
+ * starts as from a local disk if it is shown the very same. Any thread may call it.
+ */
+final class SoftwareMounts {
+    private static final int MOST_IDLE = 4;
+    private static final Duration IDLE_LIFE = Duration.ofMinutes(10);
+
+    /** All that decides what a mount shows. */
+    record Key(NodeId submitter, String version, Set<String> mountPaths) {}
+
+    record Mount(Key key, NamespaceHolder holder, SoftwareFileSystem files) {}
+
+    private record Idle(Mount mount, Scheduler.Timer expiry) {}
+
+    private final Scheduler scheduler;
+    // The newest is first.
+    private final Deque<Idle> idle = new ArrayDeque<>();
+
+    SoftwareMounts(Scheduler scheduler) {
+        this.scheduler = scheduler;
+    }
+
+    synchronized Optional<Mount> take(Key key) {
+        Optional<Mount> found = idle.stream()
+                .map(Idle::mount)
+                .filter(mount -> mount.key().equals(key) && mount.holder().isAlive())
+                .findFirst();
+        found.ifPresent(this::remove);
+        return found;
+    }
+
+    synchronized void putBack(Mount mount) {
+        idle.push(new Idle(mount, scheduler.after(IDLE_LIFE, () -> end(mount))));
+        if (idle.size() > MOST_IDLE) end(idle.getLast().mount());
+    }
+
+    private synchronized void end(Mount mount) {
+        if (remove(mount)) mount.holder().close();
+    }
+
+    private boolean remove(Mount mount) {
+        idle.stream()
+                .filter(each -> each.mount().equals(mount))
+                .forEach(each -> each.expiry().cancel());
+        return idle.removeIf(each -> each.mount().equals(mount));
+    }
+
+    synchronized void close() {
+        List.copyOf(idle).forEach(each -> end(each.mount()));
+    }
+}
