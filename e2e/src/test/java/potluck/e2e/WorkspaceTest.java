@@ -209,6 +209,15 @@ class WorkspaceTest extends SharedPool {
     }
 
     @Test
+    void aTemporaryDirectoryThatAVariableNamesIsTheSubmitters() {
+        submitter
+                .run(project()
+                        + "printf '%s\\n' 'export W=$(mktemp -d)' \"srun sh -c 'mkdir -p \\$W/o; echo \\$POTLUCK_RANK >\\$W/o/\\$POTLUCK_RANK'\""
+                        + " 'cat $W/o/*; echo $TMPDIR' >job.sh; env -u TMPDIR potluck alloc -n 3 sh -e job.sh")
+                .printed("0", "1", "2", "/tmp");
+    }
+
+    @Test
     void cachesAndNewSettingsStayOnTheirNode() {
         submitter
                 .run(

@@ -251,13 +251,13 @@ public final class Share implements Closeable {
     }
 
     /** Tries a peer's offer exactly as it would try that peer's job. */
-    public Access probe(ShareOffer offer, String submitterAddress) {
+    public ShareAccess probe(ShareOffer offer, String submitterAddress) {
         requireOurVersion(offer.sample());
         List<String> reasons = new ArrayList<>(offer.problems());
         return attempt("cannot try the share", cacheDir, () -> {
             MountedJob job = node.finder().findBundles(offer.sample(), submitterAddress, reasons);
-            if (job != null) return new Access(true, "mounted at " + job.mount());
-            return new Access(
+            if (job != null) return new ShareAccess(true, "mounted at " + job.mount());
+            return new ShareAccess(
                     false,
                     reasons.isEmpty() ? "it has no --share directory and no export" : String.join("; ", reasons));
         });

@@ -198,7 +198,7 @@ class MountTest extends ShareFixture {
         assertThat(cedar.receive(job, ash).isMounted()).isFalse();
         assertThat(cedar.receive(ash.submit(cwd), ash).isMounted()).isFalse();
         assertThat(cedar.share.probe(ash.share.offer(), TestNode.ADDRESS))
-                .isEqualTo(new Access(false, lab + " did not answer a moment ago"));
+                .isEqualTo(new ShareAccess(false, lab + " did not answer a moment ago"));
         Files.newOutputStream(manifestOf(job)).close();
     }
 
@@ -217,9 +217,9 @@ class MountTest extends ShareFixture {
     void probeSaysWhatCanReallyBeRead() throws IOException {
         ObjectMapper json = new ObjectMapper();
         ShareOffer offer = json.readValue(json.writeValueAsString(ash.share.offer()), ShareOffer.class);
-        assertThat(birch.share.probe(offer, TestNode.ADDRESS)).isEqualTo(new Access(true, "mounted at " + lab));
+        assertThat(birch.share.probe(offer, TestNode.ADDRESS)).isEqualTo(new ShareAccess(true, "mounted at " + lab));
         assertThat(ash.share.probe(birch.share.offer(), TestNode.ADDRESS))
-                .isEqualTo(new Access(false, "it has no --share directory and no export"));
+                .isEqualTo(new ShareAccess(false, "it has no --share directory and no export"));
 
         automount(ash, birch);
         assertThat(ash.share.probe(birch.share.offer(), TestNode.ADDRESS).readable())

@@ -96,11 +96,13 @@ class ResultsTest extends ShareFixture {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
-    void sameTextAppendedInTwoCopiesIsPointedOut(boolean oneIsLocal) throws IOException {
+    void sameTextAppendedInTwoCopiesFailsTheJob(boolean oneIsLocal) throws IOException {
         writes(birch, "in", "input done");
         write((oneIsLocal ? cwd : cedar.workDir()).resolve("in"), "input done");
 
-        assertThat(merge()).singleElement().asString().contains("in grew alike on several nodes", "--live");
+        merge();
+        assertThat(merger.shortfall().orElseThrow().cause()).contains("in was written on several nodes");
+
         assertThat(cwd.resolve("in")).hasContent("input done");
     }
 
@@ -276,7 +278,7 @@ class ResultsTest extends ShareFixture {
         writes(birch, "old", "today's");
 
         merge();
-        assertThat(merger.shortfall()).isEmpty();
+        assertThat(merger.shortfall().orElseThrow().cause()).startsWith("old is not in its place");
         assertThat(cwd.resolve("new")).hasContent("42");
         assertThat(cwd.resolve("old")).hasContent("yesterday's");
         assertThat(aside("birch/old")).hasContent("today's");

@@ -20,8 +20,8 @@ import potluck.node.reservation.ReservationLoop;
 import potluck.platform.host.Endpoint;
 import potluck.protocol.local.NodeSummary;
 import potluck.protocol.local.ShareReach;
-import potluck.share.Access;
 import potluck.share.Share;
+import potluck.share.ShareAccess;
 import potluck.share.ShareOffer;
 
 /** Asks the pool's nodes for what changes too often to be announced. */
@@ -34,8 +34,8 @@ public final class PoolReport implements Doctor.PoolFacts {
 
     private static final Messenger.Question<Messenger.Nothing, Integer> FREE =
             new Messenger.Question<>("free", Messenger.Nothing.class, Integer.class);
-    private static final Messenger.Question<ShareQuestion, Access> READ_SHARE =
-            new Messenger.Question<>("read-share", ShareQuestion.class, Access.class);
+    private static final Messenger.Question<ShareQuestion, ShareAccess> READ_SHARE =
+            new Messenger.Question<>("read-share", ShareQuestion.class, ShareAccess.class);
 
     private final Roster roster;
     private final Membership membership;
@@ -64,17 +64,17 @@ public final class PoolReport implements Doctor.PoolFacts {
                         READ_SHARE,
                         (from, question) -> roster.find(from)
                                 .map(node -> tryShare(node, question.offer()))
-                                .orElse(new Access(false, "it does not know this node yet")));
+                                .orElse(new ShareAccess(false, "it does not know this node yet")));
     }
 
-    private Access tryShare(NodeInfo submitter, ShareOffer offer) {
+    private ShareAccess tryShare(NodeInfo submitter, ShareOffer offer) {
         Optional<NodeInfo> namesake = roster.namesake();
         boolean mayMount = namesake.isEmpty()
                 && routes.to(submitter.id()).filter(Route::isPlain).isPresent();
-        Access access =
+        ShareAccess access =
                 share.probe(offer, mayMount ? membership.endpointOf(submitter).address() : "");
         if (access.readable() || namesake.isEmpty()) return access;
-        return new Access(
+        return new ShareAccess(
                 false,
                 access.how() + "; it mounts no export while " + namesake.get().name()
                         + " has the same hostname, since NFS would take the two for one machine");
@@ -169,12 +169,13 @@ public final class PoolReport implements Doctor.PoolFacts {
     @Override
     public List<ShareReach> shareReach() {
         List<NodeInfo> nodes = roster.others();
-        Map<NodeId, Access> answers =
+        Map<NodeId, ShareAccess> answers =
                 membership.messenger().askAll(nodes, READ_SHARE, new ShareQuestion(share.offer()), PROBE_TIMEOUT);
         return nodes.stream()
                 .sorted(Comparator.comparing(NodeInfo::name))
                 .map(node -> {
-                    Access access = answers.getOrDefault(node.id(), new Access(false, "its agent does not answer"));
+                    ShareAccess access =
+                            answers.getOrDefault(node.id(), new ShareAccess(false, "its agent does not answer"));
                     return new ShareReach(node.name(), access.readable(), access.how());
                 })
                 .toList();

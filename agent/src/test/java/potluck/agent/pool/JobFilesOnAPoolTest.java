@@ -26,7 +26,7 @@ class JobFilesOnAPoolTest extends OnAPool {
         Files.writeString(notes, "edited");
         ash.cancel(first);
 
-        assertThat(ash.await(second).exitCode()).isZero();
+        assertThat(ash.await(second).exitCode()).isEqualTo(125);
         assertThat(notes).hasContent("edited");
         assertThat(ash.directory.resolve("potluck-" + second + "/birch/notes")).hasContent("remote");
     }
@@ -61,7 +61,7 @@ class JobFilesOnAPoolTest extends OnAPool {
         ash.start("-n 1", "mkdir ~/out; echo 42 >~/out/answer")
                 .exits(0)
                 .says("birch wrote ~/out/answer, which does not come back");
-        assertThat(ash.start("-n 1", "mkdir ~/.cache; echo 1 | tee ~/.cache/fonts ~/.history $TMPDIR/part")
+        assertThat(ash.start("--copy -n 1", "mkdir ~/.cache; echo 1 | tee ~/.cache/fonts ~/.history $TMPDIR/part")
                         .exits(0)
                         .errors())
                 .isEmpty();

@@ -200,7 +200,7 @@ class ResultsOnAPoolTest extends OnAPool {
     @Test
     void aDetachedJobWhoseOutputCannotBeKeptFails() throws IOException {
         Path go = birch.directory.resolve("go");
-        String id = ash.detach("-n 1", "until [ -e " + go + " ]; do sleep 0.05; done; echo precious");
+        String id = ash.detach("--copy -n 1", "until [ -e " + go + " ]; do sleep 0.05; done; echo precious");
         Files.createSymbolicLink(record(id).resolve("output.0"), Path.of("/dev/full"));
         Files.createFile(go);
 

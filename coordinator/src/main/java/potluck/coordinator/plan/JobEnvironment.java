@@ -5,9 +5,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import potluck.coordinator.software.SoftwareVariables;
 import potluck.coordinator.variables.VariableFilter;
 import potluck.core.Failure;
+import potluck.core.workspace.Places;
 import potluck.protocol.spec.JobSpec;
 
 /** Which of the user's variables go where. */
@@ -27,6 +29,7 @@ public final class JobEnvironment {
     private final Map<String, String> own = new TreeMap<>();
     private final Map<String, String> passed = new TreeMap<>();
     private final List<String> withheld = new ArrayList<>();
+    private final List<String> temporaryPaths = new ArrayList<>();
 
     /** {@code text} is where the job may mention variables. */
     public JobEnvironment(JobSpec spec, Map<String, String> inherited, String text) {
@@ -45,13 +48,26 @@ public final class JobEnvironment {
             passed.putIfAbsent("OMP_NUM_THREADS", spec.size().cpusPerRank().toString());
         passed.putAll(named(spec.launch().variables(), inherited));
         own.putAll(passed);
+        // Other nodes have it in any case.
+        own.putIfAbsent("TMPDIR", Places.TEMP);
+        passed.forEach((name, value) -> {
+            if (Stream.of(Places.TEMP, Places.VAR_TEMP).anyMatch(place -> Places.isBeneath(value, place))
+                    && (mentions(text, name) || text.contains(value))) temporaryPaths.add(value);
+        });
+
         own.forEach((name, value) -> {
             if (!passed.containsKey(name) && VariableFilter.isWithheld(name, value) && mentions(text, name))
                 withheld.add(name);
         });
     }
 
+    /** A program that has "SIM_" in it may well read all the variables that begin so. */
     private static boolean mentions(String text, String name) {
+        return hasName(text, name) || hasName(text, name.substring(0, name.indexOf('_', 1) + 1));
+    }
+
+    private static boolean hasName(String text, String name) {
+
         for (int at = name.isEmpty() ? -1 : text.indexOf(name); at >= 0; at = text.indexOf(name, at + 1)) {
             if (!isOfName(text, at - 1) && !isOfName(text, at + name.length())) return true;
         }
@@ -96,6 +112,11 @@ public final class JobEnvironment {
     /** The names of those that the job mentions, and that stay on this machine because they look secret. */
     List<String> withheld() {
         return withheld;
+    }
+
+    /** The paths in /tmp and /var/tmp that the job finds in variables, as after {@code export W=$(mktemp -d)}. */
+    List<String> temporaryPaths() {
+        return temporaryPaths;
     }
 
     /** For the launcher, which may send whatever it has to every host, unencrypted. */

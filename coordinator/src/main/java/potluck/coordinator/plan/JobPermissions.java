@@ -64,7 +64,7 @@ public final class JobPermissions {
     private final Set<Path> inSystem = new LinkedHashSet<>();
     private final Set<Path> ahead = new LinkedHashSet<>();
 
-    JobPermissions(JobRequest request, Inspection inspection) {
+    JobPermissions(JobRequest request, Inspection inspection, JobEnvironment environment) {
         wishes = request.spec().files();
         directory = request.origin().directory();
         home = SoftwareFinder.homeOf(request.origin().environment());
@@ -83,6 +83,9 @@ public final class JobPermissions {
                 .distinct()
                 .filter(word -> word.startsWith("/") || !wishes.isSharedDirectory())
                 .forEach(word -> Program.resolve(directory, word).ifPresent(this::addNamed));
+        environment
+                .temporaryPaths()
+                .forEach(word -> Program.resolve(directory, word).ifPresent(this::addTemporary));
         wishes.inputs().forEach(word -> addInput(RawPaths.resolve(directory, word)));
         wishes.writable().forEach(word -> give(Permission.Kind.WRITE, follow(RawPaths.resolve(directory, word))));
     }
@@ -196,6 +199,12 @@ public final class JobPermissions {
             give(Permission.Kind.NAMED, real);
             if (Files.isRegularFile(real)) ahead.add(real);
         }
+    }
+
+    /** It is no scratch then. A variable is not typed for each job, so it gives no file that is already there. */
+    private void addTemporary(Path path) {
+        if (Files.isRegularFile(path)) give(Permission.Kind.WAY, follow(path));
+        else addNamed(path);
     }
 
     private static boolean isInStore(Path path) {

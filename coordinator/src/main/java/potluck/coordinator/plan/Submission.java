@@ -54,7 +54,7 @@ public record Submission(
                 suitsPmi(spec, inspection, environment),
                 environment,
                 new JobFiles(request, inspection),
-                Lazy.of(() -> new JobPermissions(request, inspection)),
+                Lazy.of(() -> new JobPermissions(request, inspection, environment)),
                 new SoftwareFinder(spec, directory, request.root(), environment.local(), inspection),
                 new ArrayInputs());
     }

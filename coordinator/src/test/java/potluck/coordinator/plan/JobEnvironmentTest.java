@@ -16,7 +16,8 @@ class JobEnvironmentTest {
         String[] parts = variable.split("=", 2);
         JobSpec parsed = Specs.of(
                 List.of((String.join(" ", options) + " -n 2 true").strip().split(" ")));
-        return new JobEnvironment(parsed, Map.of(parts[0], parts[1]), "getenv(\"MENTIONED\") API_TOKEN");
+        return new JobEnvironment(
+                parsed, Map.of(parts[0], parts[1]), "getenv(\"MENTIONED\") API_TOKEN startswith('SIM_')");
     }
 
     @ParameterizedTest
@@ -52,7 +53,7 @@ class JobEnvironmentTest {
     void whatIsSecretOrLocalStaysUnlessItIsNamed(String variable) {
         String name = variable.split("=", 2)[0];
         assertThat(with(variable, "--all-env").passed()).isEmpty();
-        assertThat(with(variable, "--all-env").local()).containsOnlyKeys(name);
+        assertThat(with(variable, "--all-env").local()).containsOnlyKeys(List.of(name, "TMPDIR"));
         assertThat(with(variable, "--env", name).passed()).containsOnlyKeys(name);
     }
 
@@ -103,7 +104,9 @@ class JobEnvironmentTest {
                 "TABLE=a.csv",
                 "FLAGS=-O2 -g",
                 "EMPTY=",
-                "MENTIONED=any text, of 3 words"
+                "MENTIONED=any text, of 3 words",
+                "SIM_CASE=run2",
+                "MAX_TOKENS=512"
             })
     void runSendsPlainValuesAndWhatTheJobMentions(String variable) {
         assertThat(with(variable).passed()).hasSize(1);
@@ -114,6 +117,7 @@ class JobEnvironmentTest {
             strings = {
                 "NOTE=any text, of 3 words",
                 "MENTION=a b",
+                "SIMPLE_CASE=run2",
                 "CODE=hunter2x",
                 "ID=0123abcd4567ef",
                 "API_TOKEN=word",

@@ -102,7 +102,7 @@ class SoftwareFinderTest {
         JobSoftware software = finder("--live", home + "/current/bin/tool").find(List.of(), List.of(), List.of());
         assertThat(software.trees().own()).containsExactly(home.resolve("versions/3"));
         assertThat(software.granted()).contains(new Permission(Permission.Kind.WAY, home + "/current"));
-        assertThat(finder(home + "/current/bin/tool")
+        assertThat(finder("--software", home + "/current", "true")
                         .find(List.of(), List.of(), List.of())
                         .links())
                 .containsEntry(home + "/current", "versions/3");

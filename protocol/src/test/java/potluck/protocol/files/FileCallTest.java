@@ -31,7 +31,7 @@ class FileCallTest {
     @Test
     void everyOperationIsReadAsItWasWritten() throws IOException {
         Set<Class<?>> seen = new HashSet<>();
-        for (char code : "slkavocdyhmutrwpgnfxOLTWEH".toCharArray()) {
+        for (char code : "slkavocdyhmutrwpgnfxOLTWEHPQC".toCharArray()) {
             FileOperation operation = new FileOperation.Encoded(code, 11, 22, 33, 44).decode();
             seen.add(operation.getClass());
             FileCall call = FileCall.of(operation, FileCall.Target.ofPath("a/b", 7))

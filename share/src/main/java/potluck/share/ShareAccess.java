@@ -5,4 +5,4 @@ package potluck.share;
  *
  * @param how where it reads that share, or why it cannot
  */
-public record Access(boolean readable, String how) {}
+public record ShareAccess(boolean readable, String how) {}
