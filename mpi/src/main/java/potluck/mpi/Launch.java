@@ -36,7 +36,7 @@ public record Launch(
      * @param rdmaPort the adapter to use if the job has a fabric
      * @param ports the only ports that the job may listen on there
      * @param spare slots for processes that ranks spawn
-     * @param crowded whether ranks may outnumber its cores, so that waiting ones should yield
+     * @param crowded whether waiting ranks should give up their cores, since other ranks or the agent need them
      */
     public record Site(
             Nic nic,
@@ -54,9 +54,9 @@ public record Launch(
             return nic.address();
         }
 
-        /** For a network that is the job's alone. */
-        public Site withAnyPorts() {
-            return new Site(nic, rdmaPort, null, firstRank, ranks, spare, crowded);
+        /** That network is the job's alone, so any port will do. Its agent carries every message, and needs a core for that. */
+        public Site onOverlay() {
+            return new Site(nic, rdmaPort, null, firstRank, ranks, spare, true);
         }
 
         Optional<PortRange> rankPorts() {

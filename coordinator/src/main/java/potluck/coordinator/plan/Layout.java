@@ -46,7 +46,7 @@ public record Layout(NodeInfo self, List<Host> hosts, boolean overlay, Launch la
         Nic own = nicOf.apply(self);
         List<Launch.Site> sites = hosts.stream()
                 .map(host -> site(host, host.local() ? own : nicOf.apply(host.runner()), fabric, pool))
-                .map(site -> overlay ? site.withAnyPorts() : site)
+                .map(site -> overlay ? site.onOverlay() : site)
                 .toList();
         Launch.Site origin = hosts.get(0).local()
                 ? sites.get(0)
@@ -55,7 +55,7 @@ public record Layout(NodeInfo self, List<Host> hosts, boolean overlay, Launch la
                 self,
                 hosts,
                 overlay,
-                new Launch(sites, overlay ? origin.withAnyPorts() : origin, fabric.isPresent(), launcherArguments));
+                new Launch(sites, overlay ? origin.onOverlay() : origin, fabric.isPresent(), launcherArguments));
     }
 
     Layout running(List<Integer> programs, boolean spawns) {

@@ -59,6 +59,18 @@ class LayoutTest {
     }
 
     @Test
+    void ranksOnTheOverlayLeaveTheirAgentACore() {
+        Layout direct = Layouts.on(TestNodeInfo.node("ash", 1), TestNodeInfo.node("birch", 2));
+        List<NodeInfo> pool = direct.hosts().stream().map(Host::runner).toList();
+
+        assertThat(direct.launch().hosts()).noneMatch(Launch.Site::crowded);
+        assertThat(Layout.of(pool, direct.hosts(), Map.of(), true, List.of())
+                        .launch()
+                        .hosts())
+                .allMatch(Launch.Site::crowded);
+    }
+
+    @Test
     void twoAgentsOfOneMachineBecomeOneCrowdedHost() {
         Layout layout = Layouts.on(
                 TestNodeInfo.node("ash", 1),
