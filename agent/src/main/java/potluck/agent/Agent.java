@@ -138,7 +138,9 @@ public final class Agent {
         grants = new SlotGrants(
                 scheduler,
                 loop,
-                slots -> startup.cores.forSlots(slots, roster.self().slots()),
+                slots -> sharesProcessors(roster)
+                        ? List.of()
+                        : startup.cores.forSlots(slots, roster.self().slots()),
                 home.runtimeDir().resolve("leases"),
                 roster.self().machine().kernel());
         availability.govern(loop, grants);
@@ -382,5 +384,12 @@ public final class Agent {
             }
         }
         Quietly.deleteTree(home.runtimeDir().resolve("jobs"));
+    }
+
+    /** Agents on one kernel, as in containers, would each pin their first job to the same core. */
+    private static boolean sharesProcessors(Roster roster) {
+        String kernel = roster.self().machine().kernel();
+        return roster.others().stream()
+                .anyMatch(other -> other.slots() > 0 && other.machine().kernel().equals(kernel));
     }
 }

@@ -68,20 +68,6 @@ class JobControlTest extends SharedPool {
     }
 
     @Test
-    void jobsOnOneNodeGetDifferentCores() {
-        String job = "potluck run -n 1 --on h3 sh -c 'grep Cpus_allowed_list /proc/self/status; sleep 200'";
-        List<String> ids = List.of(
-                submitter.ok(job.replace(" run ", " run --detach ")),
-                submitter.ok(job.replace(" run ", " run --detach ")));
-        Lab.eventually(
-                20,
-                () -> assertThat(ids.stream().map(id -> submitter.ok("potluck logs " + id)))
-                        .allMatch(line -> line.startsWith("Cpus"))
-                        .doesNotHaveDuplicates());
-        ids.forEach(id -> submitter.ok("potluck cancel " + id));
-    }
-
-    @Test
     @Tag("full")
     void aClosedOrStalledReaderEndsOrHoldsTheJob() {
         Result closed =

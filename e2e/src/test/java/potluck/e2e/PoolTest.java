@@ -26,6 +26,27 @@ class PoolTest {
     }
 
     @Test
+    void jobsGetCoresOfTheirOwnUnlessAnotherNodeLendsTheSameOnes() {
+        try (Lab lab = Lab.up(3).form("--slots 0", 1)) {
+            Host submitter = lab.host(1);
+            lab.join(lab.host(2), "--slots 2");
+            String cores = "grep Cpus_allowed_list /proc/self/status";
+            String job = "potluck run --detach -n 1 sh -c '" + cores + "; sleep 200'";
+            List<String> ids = List.of(submitter.ok(job), submitter.ok(job));
+            Lab.eventually(
+                    20,
+                    () -> assertThat(ids.stream().map(id -> submitter.ok("potluck logs " + id)))
+                            .allMatch(line -> line.startsWith("Cpus"))
+                            .doesNotHaveDuplicates());
+            ids.forEach(id -> submitter.ok("potluck cancel " + id));
+
+            lab.join(lab.host(3), "--slots 2");
+            Lab.awaitPool(3, lab.hosts);
+            submitter.run("potluck run --each-node " + cores).printed(submitter.ok(cores), submitter.ok(cores));
+        }
+    }
+
+    @Test
     void theInvitedJoinAndRunJobsWhileTheCreatorIsOff() {
         try (Lab lab = Lab.up(4).form("--slots 1", 2)) {
             lab.host(1).control("poweroff");

@@ -40,13 +40,12 @@ public final class OwnSites {
     }
 
     /**
-     * @param pinned false where another agent of this machine lends some of the slots, whose cores are not known here
+     *
      * @param network the location of the namespaces to enter, if the step has a network of its own
      * @param framesHad negative unless the step's processes run already
      */
-    OwnSite siteFor(
-            Attempt attempt, int step, boolean pinned, @Nullable String network, OutageTerms outages, long framesHad) {
-        return new OwnSite(attempt, step, pinned, network, outages, framesHad);
+    OwnSite siteFor(Attempt attempt, int step, @Nullable String network, OutageTerms outages, long framesHad) {
+        return new OwnSite(attempt, step, network, outages, framesHad);
     }
 
     void discard(Attempt attempt) {
@@ -57,24 +56,18 @@ public final class OwnSites {
         private final Attempt attempt;
         private final int step;
         private final long framesHad;
-        private final boolean pinned;
+
         private final @Nullable String network;
         private final OutageTerms outages;
         private final Resources held = new Resources();
         private @Nullable Path directory;
         private volatile List<Integer> processors = List.of();
 
-        private OwnSite(
-                Attempt attempt,
-                int step,
-                boolean pinned,
-                @Nullable String network,
-                OutageTerms outages,
-                long framesHad) {
+        private OwnSite(Attempt attempt, int step, @Nullable String network, OutageTerms outages, long framesHad) {
             this.step = step;
             this.framesHad = framesHad;
             this.attempt = attempt;
-            this.pinned = pinned;
+
             this.network = network;
             this.outages = outages;
         }
@@ -103,9 +96,7 @@ public final class OwnSites {
             Runnable kill = () -> processes.stop(Duration.ZERO);
             if (grant.isPresent() && !grant.get().onEnd(kill)) kill.run();
             grant.ifPresent(own -> held.add(() -> own.forget(kill)));
-            processors = grant.filter(own -> pinned)
-                    .map(SlotGrants.Grant::processors)
-                    .orElse(List.of());
+            processors = grant.map(SlotGrants.Grant::processors).orElse(List.of());
             return processes;
         }
 

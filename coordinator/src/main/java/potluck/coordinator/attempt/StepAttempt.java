@@ -112,14 +112,11 @@ public final class StepAttempt extends AttemptRunner {
 
     private OwnSites.OwnSite ownSite(boolean kept, long framesHad) {
         Connected connected = prepared().connected();
-        NodeId self = layout().self().id();
         // A script may need the Internet, and has no ranks to reach.
         OverlayEnd overlay = job.source().request().role() == JobRequest.Role.SCRIPT_HERE ? null : connected.overlay();
         return local.siteFor(
                 connected.attempt(),
                 number,
-                layout().hosts().get(0).parts().stream()
-                        .allMatch(part -> part.node().id().equals(self)),
                 overlay == null ? null : overlay.location(),
                 connected.survival().terms(kept),
                 framesHad);

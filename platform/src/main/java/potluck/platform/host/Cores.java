@@ -41,18 +41,16 @@ public record Cores(List<List<Integer>> threadsByCore) {
     }
 
     /**
-     * The processors of the given slots, or none if that is all of them. The
-     * cores are dealt out among the node's {@code slots}, so two slots share one only if slots outnumber cores.
+     * The processors of the given slots, or none if that is all of them. The cores are dealt out among the node's
+     * {@code slots}. If there are too few for that, the kernel spreads the ranks better than a fixed choice would.
      */
     public List<Integer> forSlots(List<Integer> indexes, int slots) {
         int cores = threadsByCore.size();
+        if (slots > cores) return List.of();
         Set<Integer> chosen = new TreeSet<>();
-        for (int index : indexes) {
-            if (slots > cores) chosen.add(index % cores);
-            else
-                IntStream.range(index * cores / slots, (index + 1) * cores / slots)
-                        .forEach(chosen::add);
-        }
+        for (int index : indexes)
+            IntStream.range(index * cores / slots, (index + 1) * cores / slots).forEach(chosen::add);
+
         if (chosen.isEmpty() || chosen.size() == cores) return List.of();
         return chosen.stream()
                 .flatMap(core -> threadsByCore.get(core % cores).stream())

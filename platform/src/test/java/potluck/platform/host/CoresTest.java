@@ -16,8 +16,8 @@ class CoresTest {
     }
 
     @Test
-    void moreSlotsThanCoresWrapAround() {
-        assertThat(cores.forSlots(List.of(5), 8)).containsExactly(1, 5);
+    void moreSlotsThanCoresAreNotPinned() {
+        assertThat(cores.forSlots(List.of(5), 8)).isEmpty();
     }
 
     @Test
