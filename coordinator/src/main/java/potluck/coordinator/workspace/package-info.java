@@ -1,4 +1,4 @@
-/** What the ranks see as their directory. */
+/** The files that an attempt publishes for its workers, and the results that come back from copies. */
 @NullMarked
 package potluck.coordinator.workspace;
 

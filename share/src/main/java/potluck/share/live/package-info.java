@@ -1,8 +1,9 @@
 /**
- * This is a worker's side of a live directory: a FUSE file system whose calls go to the submitter.
+ * This is a worker's side of the workspace: a FUSE file system whose calls go to the submitter. Calls on the node's own
+ * scratch are answered here, by {@link potluck.share.live.ScratchFiles}.
  *
- * <p><b>Life cycle.</b> A job has one {@link potluck.share.live.LiveFileSystem} on each worker, over one stream to the
- * submitter. When that stream ends the caller ends the mount, and the submitter drops the worker's handles, locks and
+ * <p><b>Life cycle.</b> A job has one {@link potluck.share.live.LiveFileSystem} on each worker that mounts, over one stream
+ * to the submitter. When that stream ends the caller ends the mount, and the submitter drops the worker's handles, locks and
  * leases.
  *
  * <p><b>Threads.</b> The FUSE server's thread sends calls and does not wait for their replies. The caller gives a second

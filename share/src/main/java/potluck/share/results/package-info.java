@@ -1,5 +1,6 @@
 /**
- * This package brings what remote ranks wrote back to the directory that the job was submitted from.
+ * This package brings what remote ranks wrote in copies or a shared directory back to the directory that the job was
+ * submitted from. What they write in the workspace is on the submitter's disk already.
  *
  * <p><b>Life cycle.</b> A worker takes a {@link potluck.share.results.Baseline} before the job, and afterwards sends
  * what has changed as a {@link potluck.share.results.ResultStream}. The submitter's {@link
