@@ -39,7 +39,7 @@ public final class Deadlock {
                 "every rank of a communicator must make the call; finish the messages that the others wait for before it"),
         FINALIZED(
                 "a rank waits for one that has already called MPI_Finalize",
-                "every message needs a send and a receive, and a collective call needs every rank; check the `if` or loop around that call"),
+                "every message needs a send and a receive, and a collective call needs every rank; check the `if` or loop around that call, unless that rank has printed an error, as a Python program does before it ends"),
         NO_SENDER(
                 "a rank waits for a message that nobody is going to send",
                 "check that it receives no more messages than the others send");

@@ -100,7 +100,7 @@ public final class RunOptions {
 
     @Option(
             names = "--anywhere",
-            description = "Do not wait for a slot on this machine. Rank 0 may then see only the files that travel.")
+            description = "Do not wait for a slot on this machine. Rank 0 may then run on another node.")
     public boolean anywhere;
 
     @Option(
@@ -149,7 +149,9 @@ public final class RunOptions {
             description = "Other nodes work in copies, whose changes come back at the end.")
     public @Nullable Boolean copy;
 
-    @Option(names = "--shared-dir", description = "All ranks work in one new directory that holds only what travels.")
+    @Option(
+            names = "--shared-dir",
+            description = "All ranks work in one new directory, with copies of what the command names.")
     public boolean sharedDir;
 
     @Option(
