@@ -87,8 +87,12 @@ class SoakTest {
             Lab.awaitPool(4, lab.hosts);
             Lab.assertIdle(60, lab.hosts);
             for (Host host : lab.hosts) {
-                assertThat(host.root("cat /proc/[0-9]*/mountinfo 2>/dev/null | grep ' - fuse' || true"))
-                        .isEmpty();
+                // A node keeps a few mounts of software for the next jobs.
+                assertThat(host.root("cat /proc/[0-9]*/mountinfo 2>/dev/null | grep ' - fuse' || true")
+                                .lines())
+                        .allMatch(mount -> mount.contains("/mounts/software ro,"))
+                        .hasSizeLessThanOrEqualTo(4);
+
                 Lab.eventually(
                         30,
                         () -> assertThat(
