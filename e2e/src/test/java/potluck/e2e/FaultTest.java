@@ -100,8 +100,14 @@ class FaultTest {
             Running run = stay(lab.host(2), "", 3);
             victim.ok("kill -" + signal + " " + victim.agent());
             run.restartClock().finish().exited(75).within(10).said(number == 2 ? "lost the agent" : "lost the node h3");
-            Lab.eventually(5, () -> assertThat(victim.strays()).isEmpty());
+            // The holder of a mount waits for its agent, and ends with that.
+            Lab.eventually(
+                    5,
+                    () -> assertThat(victim.strays())
+                            .allMatch(stray -> signal.equals("STOP") && stray.contains("potluck-native mount ")));
             victim.ok("potluck start");
+            Lab.eventually(5, () -> assertThat(victim.strays()).isEmpty());
+
             Lab.talk(lab.host(2), "openmpi", "", lab.hosts);
             assertThat(lab.host(1).nodeNames()).containsExactly("h1", "h2", "h3");
         }
