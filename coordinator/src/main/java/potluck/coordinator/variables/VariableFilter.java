@@ -19,7 +19,7 @@ public final class VariableFilter {
                     + "|(^|_)(KEYS?|O?AUTH|PASS|PAT|PSK|JWT|BEARER|CREDS|(BW|OP)_SESSION)\\d*(_|$)"
                     + "|[A-Z]{2}(?<!BY|COM|LOW|HIGH|BAND|MULTI|FIRST|NUM|MAX)PASS(_|$)|PWD(_|$)|_PW$");
     // It can hide nothing, and MPI has switches with KEY in their names.
-    private static final Pattern SWITCH = Pattern.compile("(?i)\\d{1,3}|true|false|yes|no|on|off");
+    private static final Pattern SWITCH = Pattern.compile("(?i)[01]|true|false|yes|no|on|off");
 
     // The user in an address for ssh is only a name. Anywhere else it may be a token.
     private static final Pattern LOGIN = Pattern.compile(

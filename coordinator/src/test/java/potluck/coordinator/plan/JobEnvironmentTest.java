@@ -105,8 +105,7 @@ class JobEnvironmentTest {
                 "FLAGS=-O2 -g",
                 "EMPTY=",
                 "MENTIONED=any text, of 3 words",
-                "SIM_CASE=run2",
-                "MAX_TOKENS=512"
+                "SIM_CASE=run2"
             })
     void runSendsPlainValuesAndWhatTheJobMentions(String variable) {
         assertThat(with(variable).passed()).hasSize(1);
