@@ -38,7 +38,7 @@ class LiveFaultTest {
             assertThat(worker.root(mounts)).isNotEqualTo("0");
             lab.host(1).control("poweroff");
             Lab.assertIdle(14, List.of(worker));
-            assertThat(worker.root(mounts)).isEqualTo("0");
+            Lab.eventually(10, () -> assertThat(worker.root(mounts)).isEqualTo("0"));
         }
     }
 }

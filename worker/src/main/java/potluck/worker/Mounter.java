@@ -37,7 +37,7 @@ public final class Mounter implements Closeable {
         this.roster = roster;
         this.share = share;
         scratches = new Scratches(scheduler, directory.resolve("scratch"));
-        idleSoftware = new SoftwareMounts(scheduler);
+        idleSoftware = new SoftwareMounts(scheduler, roster);
         workspacePoint = directory.resolve("workspace");
         softwarePoint = directory.resolve("software");
     }

@@ -7,6 +7,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import potluck.core.NodeId;
+import potluck.mesh.membership.NodeInfo;
+import potluck.mesh.membership.Roster;
 import potluck.node.process.NamespaceHolder;
 import potluck.platform.time.Scheduler;
 import potluck.share.software.SoftwareFileSystem;
@@ -27,11 +29,23 @@ final class SoftwareMounts {
     private record Idle(Mount mount, Scheduler.Timer expiry) {}
 
     private final Scheduler scheduler;
+    private final Roster roster;
+
     // The newest is first.
     private final Deque<Idle> idle = new ArrayDeque<>();
 
-    SoftwareMounts(Scheduler scheduler) {
+    SoftwareMounts(Scheduler scheduler, Roster roster) {
         this.scheduler = scheduler;
+        this.roster = roster;
+        roster.watch(new Roster.Watcher() {
+            @Override
+            public void present(NodeInfo node, long counter) {}
+
+            @Override
+            public void absent(NodeId node) {
+                scheduler.after(Duration.ZERO, SoftwareMounts.this::endThoseOfAbsent);
+            }
+        });
     }
 
     synchronized Optional<Mount> take(Key key) {
@@ -46,6 +60,14 @@ final class SoftwareMounts {
     synchronized void putBack(Mount mount) {
         idle.push(new Idle(mount, scheduler.after(IDLE_LIFE, () -> end(mount))));
         if (idle.size() > MOST_IDLE) end(idle.getLast().mount());
+        endThoseOfAbsent();
+    }
+
+    private synchronized void endThoseOfAbsent() {
+        List.copyOf(idle).stream()
+                .map(Idle::mount)
+                .filter(mount -> roster.find(mount.key().submitter()).isEmpty())
+                .forEach(this::end);
     }
 
     private synchronized void end(Mount mount) {
