@@ -88,6 +88,13 @@
                   </excludes>
                 </filter>
                 <filter>
+                  <artifact>net.java.dev.jna:jna</artifact>
+                  <includes>
+                    <include>**/*.class</include>
+                    <include>com/sun/jna/linux-*/**</include>
+                  </includes>
+                </filter>
+                <filter>
                   <artifact>commons-net:commons-net</artifact>
                   <includes>
                     <include>org/apache/commons/net/util/SubnetUtils*</include>

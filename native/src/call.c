@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { CALL_NUMBERS = 2 + OPERATION_NUMBERS };
+enum { CALL_NUMBERS = 3 + OPERATION_NUMBERS };
 
 static bool take_text(struct bytes *rest, const char **text) {
     const char *end = memchr(rest->start, 0, rest->length);
@@ -31,7 +31,8 @@ bool parse_call(int kind, struct bytes payload, struct call *call) {
     if (payload.length < 8 * CALL_NUMBERS) return false;
     call->handle = (int64_t)number_at(payload.start, 8);
     call->id = (int64_t)number_at(payload.start + 8, 8);
-    for (int i = 0; i < OPERATION_NUMBERS; i++) call->numbers[i] = (int64_t)number_at(payload.start + 8 * (2 + i), 8);
+    call->serial = (int64_t)number_at(payload.start + 16, 8);
+    for (int i = 0; i < OPERATION_NUMBERS; i++) call->numbers[i] = (int64_t)number_at(payload.start + 8 * (3 + i), 8);
     call->kind = kind;
     call->data = (struct bytes){payload.start + 8 * CALL_NUMBERS, payload.length - 8 * CALL_NUMBERS};
     return take_text(&call->data, &call->path) && take_text(&call->data, &call->name) &&

@@ -66,7 +66,16 @@ static int with_status(int handle, struct queue *reply) {
     int error = put_status(reply, handle, "");
     if (error) close(handle);
     put_number(reply, may_fail_at_close(handle), 1);
-    return error ? error : handle;
+    return error ? error : new_handle(handle);
+}
+
+static int open_entry(int directory, const char *name, int flags) {
+    if (!*name) return reopen(directory, flags);
+    int found = openat(directory, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    if (found < 0) return -errno;
+    int handle = reopen(found, flags);
+    close(found);
+    return handle;
 }
 
 static int create(const struct call *call, int directory) {
@@ -75,11 +84,8 @@ static int create(const struct call *call, int directory) {
         openat(directory, call->name, flags | O_CREAT | O_EXCL | O_CLOEXEC, (mode_t)(call->open.mode & PERMISSIONS));
     if (handle >= 0 || errno != EEXIST || call->open.flags & O_EXCL) return (int)checked(handle);
     // Another has made it since the worker looked. If that is no plain file, ESTALE has the worker look again.
-    int found = openat(directory, call->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-    if (found < 0) return -ESTALE;
-    handle = type_of(found) == S_IFREG ? reopen(found, flags) : -ESTALE;
-    close(found);
-    return handle;
+    handle = open_entry(directory, call->name, flags);
+    return handle == -ENOENT || handle == -EISDIR || handle == -EOPNOTSUPP ? -ESTALE : handle;
 }
 
 static int64_t made(int result, const struct call *call, int directory, struct queue *reply) {
@@ -158,9 +164,9 @@ static void put_entry(struct queue *reply, int directory, const struct dirent64 
 }
 
 static int find_listing(int64_t number, int fd) {
-    if (number == 0) return (int)checked(openat(fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (number == 0) return new_handle((int)checked(openat(fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
     struct stat wanted, found;
-    if (number < 0 || number > INT_MAX || fstat((int)number, &found) < 0 || fstat(fd, &wanted) < 0) return -EBADF;
+    if (!is_handle(number) || fstat((int)number, &found) < 0 || fstat(fd, &wanted) < 0) return -EBADF;
     return found.st_dev == wanted.st_dev && found.st_ino == wanted.st_ino ? (int)number : -EBADF;
 }
 
@@ -178,7 +184,7 @@ static int64_t list(const struct call *call, int fd, struct queue *reply) {
             at += entry->d_reclen;
         }
     }
-    if (length == 0 || (length < 0 && call->listing == 0)) close(directory);
+    if (length == 0 || (length < 0 && call->listing == 0)) close_handle(directory);
     put_number(reply, (uint64_t)directory, 8);
     return length < 0 ? length : length > 0;
 }
@@ -256,12 +262,20 @@ static int64_t write_changes(const struct call *call, int fd, struct queue *repl
     return collides < 0 ? collides : (int64_t)length;
 }
 
-static int64_t sync_file(const struct call *call, int fd) {
+static int64_t sync_or_flush(const struct call *call, int fd) {
     int opened = call->handle >= 0 ? dup(fd) : openat(fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (opened < 0) return -errno;
-    int64_t result = call->kind == FLUSH ? 0 : checked(call->data_only ? fdatasync(opened) : fsync(opened));
     // A network file system writes out what it holds at each close.
-    return close(opened) < 0 ? -errno : result;
+    return call->kind == FLUSH ? checked(close(opened)) : sync_file(opened, call->sync.data_only, call->sync.ticket);
+}
+
+static int64_t lease(const struct call *call, int fd, struct queue *reply) {
+    int64_t seconds = set_lease(fd, (int)call->lease.type);
+    if (seconds < 0 || call->lease.type == F_UNLCK) return seconds;
+    int64_t error = put_status(reply, fd, "");
+    if (!error && call->lease.size > 0) error = read_at(&(struct call){.read = {0, call->lease.size}}, fd, reply);
+    if (error < 0) set_lease(fd, F_UNLCK);
+    return error < 0 ? error : seconds;
 }
 
 // A lock belongs to an open file, so each of its owners needs one. It may come to want locks of either kind.
@@ -294,7 +308,7 @@ int64_t make_call(const struct call *call, int fd, struct queue *reply) {
     case READ_LINK: return put_link(fd, "", reply);
     case ACCESS: return checked(access(path_of(fd), (int)(call->mask & (R_OK | W_OK | X_OK))));
     case SPACE: return put_space(fd, reply);
-    case OPEN: return with_status(reopen(fd, open_flags(call->open.flags)), reply);
+    case OPEN: return with_status(open_entry(fd, call->name, open_flags(call->open.flags)), reply);
     case CREATE: return with_status(create(call, fd), reply);
     case MAKE_DIRECTORY: return made(mkdirat(fd, call->name, (mode_t)(call->mode & PERMISSIONS)), call, fd, reply);
     case MAKE_SYMBOLIC_LINK: return make_symbolic_link(call, fd, reply);
@@ -308,13 +322,13 @@ int64_t make_call(const struct call *call, int fd, struct queue *reply) {
     case ALLOCATE:
         return checked(fallocate(fd, (int)call->allocate.mode, call->allocate.offset, call->allocate.length));
     case SYNC:
-    case FLUSH: return sync_file(call, fd);
-    case CLOSE: return checked(close(fd));
-    case OPEN_FOR_LOCKS: return open_for_locks(fd);
+    case FLUSH: return sync_or_flush(call, fd);
+    case CLOSE: return close_handle(fd);
+    case OPEN_FOR_LOCKS: return new_handle(open_for_locks(fd));
     case LOCK:
     case TEST_LOCK: return lock(call, fd, reply);
     case LOCK_WHOLE: return lock_whole(fd, call->lock.type);
-    case LEASE: return set_lease(fd, (int)call->lock.type);
+    case LEASE: return lease(call, fd, reply);
     default: return -ENOSYS;
     }
 }

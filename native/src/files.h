@@ -30,18 +30,27 @@ enum call_kind {
     TEST_LOCK = 'T',
     LOCK_WHOLE = 'W',
     LEASE = 'E',
+    KEEP_ONLY = 'K',
 };
 
-// The first frame on stdin has the directory's path. Replies go to stdout, and recalls of leases to stderr.
-enum { ROOT_DIRECTORY = 'D', REPLY = 'r', RECALL = 'b', MAX_CALL_DATA = 256 << 10, OPERATION_NUMBERS = 4 };
+// Each agent is handed three pipes: for calls, for replies, and for notices. Its first frame has the directory's path,
+// and is answered with the serial and the kind of the last numbered call, and then with the reply that that call got.
+enum { ROOT_DIRECTORY = 'D', REPLY = 'r', MAX_CALL_DATA = 256 << 10, OPERATION_NUMBERS = 4 };
+enum notice { RECALL = 'b', SYNCED = 'n' };
 
 struct call {
     int kind;
-    int64_t handle, id;
+    int64_t handle, id, serial;
     // The kind says which of these holds.
     union {
         int64_t numbers[OPERATION_NUMBERS];
-        int64_t listing, mask, mode, is_directory, data_only;
+        int64_t listing, mask, mode, is_directory;
+        struct {
+            int64_t data_only, ticket;
+        } sync;
+        struct {
+            int64_t type, size;
+        } lease;
         struct {
             int64_t flags, mode;
         } open;
@@ -78,10 +87,27 @@ int find_beneath(const char *path, int64_t id);
 // Adds the status of `name` in the directory `fd`, or of `fd` itself if the name is empty.
 int put_status(struct queue *reply, int fd, const char *name);
 
+// handles.c. A handle is a descriptor that a call has given out: an open file, or a directory that is being listed.
+// `fd` may be minus an errno, and is given back.
+int new_handle(int fd);
+bool is_handle(int64_t number);
+int close_handle(int handle);
+// Closes all but those in `kept`, which has 8 bytes for each.
+void keep_only(struct bytes kept);
+
+// notices.c. Any thread may send one. It goes to the pipe that was set last.
+void send_notices_to(int fd);
+void send_notice(enum notice kind, int64_t subject, int64_t result);
+
+// syncs.c. Takes the descriptor `fd`. With a ticket the result comes later, as a notice.
+int64_t sync_file(int fd, bool data_only, int64_t ticket);
+
 // leases.c. Starts the thread that passes on recalls.
 void watch_leases(void);
 // Gives the seconds after which the kernel breaks a lease that is recalled, or minus an errno.
 int64_t set_lease(int fd, int type);
+// For a descriptor that is being closed.
+void forget_lease(int fd);
 // Whether the kernel has stopped waiting for the worker, and has let another process open the file.
 bool is_lease_broken(int fd);
 

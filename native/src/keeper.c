@@ -7,10 +7,8 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 // An agent makes one connection for each, and the supervisor has one pipe for each.
@@ -21,7 +19,7 @@ enum keeper_message {
     REPLAY = 'R',      // send every report so far, and those that follow
     ACKNOWLEDGE = 'K', // first: how many frames of output will never be asked for again
     QUIT = 'Q',        // kill the job, and exit
-    GUARDIAN = 'G',    // the first report. First: the guardian's process
+    GUARDIAN = 'G',    // the first report. First: the guardian's process; second: how many it was told to start
 };
 
 enum { MAX_KEPT_OUTPUT = 4 << 20, MAX_KEPT_REPORTS = 1 << 20, READ_SIZE = 1 << 16, GLANCE_MILLIS = 1000 };
@@ -29,9 +27,9 @@ enum { MAX_KEPT_OUTPUT = 4 << 20, MAX_KEPT_REPORTS = 1 << 20, READ_SIZE = 1 << 1
 static int agent[CHANNELS] = {-1, -1, -1}, supervisor[CHANNELS];
 static struct queue from_agent, to_supervisor, from_supervisor, history, to_agent, output;
 static pid_t guardian;
-static int64_t first_frame, acknowledged, deadline;
+static int64_t first_frame, acknowledged, deadline, started;
 static size_t sent; // of `output`
-static bool replaying, has_started;
+static bool replaying;
 
 static _Noreturn void quit(void) {
     for (int i = 0; i < CHANNELS; i++) close_descriptor(&supervisor[i]);
@@ -44,7 +42,7 @@ static void detach(void) {
     from_agent.start = from_agent.end;
     to_agent.start = to_agent.end;
     replaying = false;
-    if (!has_started) quit();
+    if (started == 0) quit();
 }
 
 // The length of the first `count` frames of output, or of as many as are whole. `count` becomes their number.
@@ -82,7 +80,8 @@ static void attach(int listener) {
     fcntl(fd, F_SETFL, O_NONBLOCK);
     close_descriptor(&agent[first.first]);
     agent[first.first] = fd;
-    if (first.first == REPORTS) put_message(&to_agent, (struct message){.kind = GUARDIAN, .first = guardian});
+    if (first.first == REPORTS)
+        put_message(&to_agent, (struct message){.kind = GUARDIAN, .first = guardian, .second = started});
     int64_t had = first.second - first_frame;
     if (first.first == OUTPUT) sent = measure_frames(&had);
 }
@@ -96,7 +95,7 @@ static bool read_more(int fd, struct queue *queue) {
 static void take_orders(void) {
     if (!read_more(agent[ORDERS], &from_agent)) detach();
     for (struct message order; take_message(&from_agent, MAX_SPEC, &order) == WHOLE;) {
-        has_started |= order.kind == START;
+        started += order.kind == START;
         if (order.kind == BEAT) deadline = now_millis() + order.first;
         if (order.kind == QUIT) quit();
         else if (order.kind == ACKNOWLEDGE) acknowledged = order.first;
@@ -173,11 +172,7 @@ int keep(const char *job_directory, const char *socket_name) {
     enum { FIRST_ATTACH_MILLIS = 10000 };
     block_signals();
     setsid();
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    snprintf(address.sun_path, sizeof address.sun_path, "%s", socket_name);
-    int listener = must(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "cannot make a socket");
-    must(bind(listener, (struct sockaddr *)&address, sizeof address), "cannot make the step's socket");
-    must(listen(listener, 2 * CHANNELS), "cannot listen on the step's socket");
+    int listener = listen_at(socket_name);
     start_supervisor(job_directory, listener);
     for (int fd = 0; fd < CHANNELS; fd++) move_descriptor(must(open("/dev/null", O_RDWR), "cannot open /dev/null"), fd);
     deadline = now_millis() + FIRST_ATTACH_MILLIS;

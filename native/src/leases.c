@@ -1,7 +1,6 @@
 // Holds the leases of one worker. The kernel signals when another process opens a file that has one, and holds that
 // process until the lease is given up, or until the system's lease-break-time has passed.
 #include "files.h"
-#include "roles.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -45,15 +44,15 @@ static void note_recall(int fd) {
 }
 
 static void *pass_recalls(void *unused) {
-    (void)unused;
     sigset_t recall;
     sigemptyset(&recall);
     sigaddset(&recall, SIGRTMIN);
     for (siginfo_t signal;;) {
         if (sigwaitinfo(&recall, &signal) < 0) continue;
         note_recall(signal.si_fd);
-        if (!send_message(STDERR_FILENO, (struct message){.kind = RECALL, .first = signal.si_fd})) _exit(0);
+        send_notice(RECALL, signal.si_fd, 0);
     }
+    return unused;
 }
 
 static int64_t read_break_seconds(void) {
@@ -68,8 +67,7 @@ static int64_t read_break_seconds(void) {
 
 void watch_leases(void) {
     break_seconds = read_break_seconds();
-    pthread_t thread;
-    if ((errno = pthread_create(&thread, NULL, pass_recalls, NULL)) != 0) die(CANNOT, "cannot start a thread");
+    must(start_thread(pass_recalls, NULL), "cannot start a thread");
 }
 
 int64_t set_lease(int fd, int type) {
@@ -83,6 +81,13 @@ int64_t set_lease(int fd, int type) {
     }
     pthread_mutex_unlock(&leases_lock);
     return result;
+}
+
+void forget_lease(int fd) {
+    pthread_mutex_lock(&leases_lock);
+    struct lease *lease = lease_of(fd);
+    if (lease) lease->fd = 0;
+    pthread_mutex_unlock(&leases_lock);
 }
 
 bool is_lease_broken(int fd) {

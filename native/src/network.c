@@ -1,7 +1,8 @@
 // A job's own network: a namespace with loopback and, if it has an address, one device whose packets the agent carries.
-#include "frames.h"
+#include "lasting.h"
 #include "namespaces.h"
 #include "roles.h"
+#include "system.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -9,18 +10,14 @@
 #include <linux/if_tun.h>
 #include <linux/rtnetlink.h>
 #include <net/if.h>
-#include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
+#include <sys/socket.h>
 #include <sys/statvfs.h>
-#include <sys/uio.h>
 #include <unistd.h>
-
-// On stdin and stdout. The first frame out is READY; if there can be no network, stderr says why.
-enum network_frame { NETWORK_READY = 'R', PACKET = 'p' };
 
 // As in Java's OverlayPlan. A full packet and its frame's header fill four frames of a circuit.
 #define DEVICE "potluck0"
@@ -28,7 +25,7 @@ enum { PREFIX = 16, MTU = 65340 };
 
 // The device drops what its queue has no room for, so the queue holds more than the ranks' sockets can have under way.
 // Nothing is lost on a circuit either, so to send again after the usual 200 ms would only add to a slow link's load.
-enum { QUEUED_PACKETS = 16384, RESEND_AFTER_MILLIS = 8000, PIPE_BYTES = 256 << 10 };
+enum { QUEUED_PACKETS = 16384, RESEND_AFTER_MILLIS = 8000 };
 
 static int device = -1;
 
@@ -121,9 +118,10 @@ static void make_device(int control, in_addr_t address) {
     write_file("/proc/sys/net/ipv6/conf/default/disable_ipv6", "1");
     write_file("/proc/sys/net/ipv4/tcp_congestion_control", "reno"); // the circuit's own TCP sets the pace
     write_file("/proc/sys/net/ipv4/tcp_early_retrans", "0");
+    write_file("/proc/sys/net/ipv4/tcp_retries2", "127"); // a patient job may wait for an hour
     write_file("/proc/sys/net/ipv4/tcp_rmem", "4096 1048576 2097152");
     write_file("/proc/sys/net/ipv4/tcp_wmem", "4096 262144 2097152");
-    device = must(open("/dev/net/tun", O_RDWR | O_CLOEXEC), "cannot open /dev/net/tun");
+    device = must(open("/dev/net/tun", O_RDWR | O_NONBLOCK | O_CLOEXEC), "cannot open /dev/net/tun");
     change(device, TUNSETIFF, DEVICE, (struct ifreq){.ifr_flags = IFF_TUN | IFF_NO_PI});
     set_sizes();
     change(control, SIOCSIFADDR, DEVICE, with_address(address));
@@ -132,32 +130,18 @@ static void make_device(int control, in_addr_t address) {
     set_route_with_slow_resends(address & mask);
 }
 
-// Blocks while the agent does not read, which holds the ranks back.
-static void *pass_to_agent(void *unused) {
-    (void)unused;
-    static char frame[FRAME_HEADER + MTU] = {PACKET};
-    for (ssize_t length; (length = read(device, frame + FRAME_HEADER, MTU)) > 0;) {
-        memcpy(frame + 1, &(uint32_t){htonl((uint32_t)length)}, sizeof(uint32_t));
-        if (!write_all(STDOUT_FILENO, frame, FRAME_HEADER + (size_t)length)) break;
-    }
-    _exit(0);
+static int hand_over(int handed[MAX_HANDED]) {
+    if (device < 0) return 0;
+    handed[0] = dup(device);
+    return 1;
 }
 
-int hold_network(const char *address) {
-    block_signals();
+int hold_network(const char *socket_name, const char *address) {
+    listen_for_agents(socket_name);
     make_namespaces(CLONE_NEWNET, false);
     mount_sys();
     int control = must(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "cannot make a socket");
     change(control, SIOCSIFFLAGS, "lo", (struct ifreq){.ifr_flags = IFF_UP});
     if (address) make_device(control, inet_addr(address));
-    fcntl(STDIN_FILENO, F_SETPIPE_SZ, PIPE_BYTES);
-    fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_BYTES);
-    send_frame(STDOUT_FILENO, NETWORK_READY, "", 0);
-    pthread_t thread;
-    if (address && (errno = pthread_create(&thread, NULL, pass_to_agent, NULL)) != 0)
-        die(CANNOT, "cannot start a thread");
-    static struct queue packet;
-    // The kernel refuses only a packet that it would drop anyway.
-    while (receive_frame(STDIN_FILENO, MTU, &packet) == PACKET) write_all(device, packet.memory, packet.end);
-    _exit(0);
+    attend_agents((struct role){hand_over, NULL});
 }

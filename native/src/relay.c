@@ -48,15 +48,12 @@ static void tell(int kind, const void *payload, size_t length) {
     pthread_mutex_unlock(&sending);
 }
 
-static void start_thread(void *(*work)(void *)) {
+static void start_deaf_thread(void *(*work)(void *)) {
     // The thread inherits this mask, so it never takes a signal that is meant for sigwait.
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    pthread_t thread;
-    errno = pthread_create(&thread, NULL, work, NULL);
-    if (errno != 0) die(CANNOT, "cannot start a thread");
-    pthread_detach(thread);
+    must(start_thread(work, NULL), "cannot start a thread");
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
@@ -143,7 +140,7 @@ static void *relay_signals(void *unused) {
             tell_number(SIGNAL, number);
         } else if (!is_interrupted) {
             is_interrupted = true;
-            start_thread(limit_wait);
+            start_deaf_thread(limit_wait);
             tell(INTERRUPT, NULL, 0);
         }
     }
@@ -159,7 +156,7 @@ static void handle_signals(void) {
         if (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN) sigaddset(&handled, numbers[i]);
     }
     pthread_sigmask(SIG_BLOCK, &handled, NULL);
-    start_thread(relay_signals);
+    start_deaf_thread(relay_signals);
 }
 
 // Gives errno, or 0.
@@ -224,13 +221,13 @@ static int follow(int (*reconnect)(void)) {
         case QUESTION: put_question(&payload); break;
         case ONLY_ONCE: only_once = true; break;
         case WANT_STDIN:
-            if (!reads_stdin) start_thread(relay_stdin);
+            if (!reads_stdin) start_deaf_thread(relay_stdin);
             reads_stdin = true;
             sem_post(&stdin_wanted);
             break;
         case START_COMMAND:
             start_command(queued(&payload));
-            start_thread(relay_end_of_command);
+            start_deaf_thread(relay_end_of_command);
             break;
         case EXPLAIN_USAGE: return WRONG_USAGE;
         case EXIT: return exit_status(&payload);
@@ -247,7 +244,7 @@ int relay(int socket, struct bytes invocation, int (*reconnect)(void)) {
     sem_init(&stdin_wanted, 0, 0);
     // The kernel accepts connections for a stalled agent too, and a long invocation would then block its sender.
     request = invocation;
-    start_thread(send_request);
+    start_deaf_thread(send_request);
     struct pollfd greeting = {.fd = agent, .events = POLLIN};
     if (poll(&greeting, 1, reconnect ? -1 : GREETING_TIMEOUT_MILLIS) == 0) return AGENT_SILENT;
     handle_signals();

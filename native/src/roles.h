@@ -13,12 +13,12 @@ int start_ranks(int first, int count);
 int stand_in_for_ssh(char **words);
 
 // Without an address, the network has only loopback.
-int hold_network(const char *address);
+int hold_network(const char *socket_name, const char *address);
 
 // `holder` is null, or the directory in /proc of a process whose namespaces the mount is added to.
-int hold_mount(const char *directory, bool is_writable, const char *holder);
+int hold_mount(const char *socket_name, const char *directory, bool is_writable, const char *holder);
 
-int serve_files(void);
+int serve_files(const char *socket_name);
 
 // `potluck run` or another command that starts a job or a step, with the words that follow it.
 int run_job(const char *verb, char **words);

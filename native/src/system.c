@@ -14,6 +14,9 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
+#include <pthread.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 void die(int status, const char *what, ...) {
@@ -158,4 +161,20 @@ const char *base_name(const char *path) {
 char *directory_of(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? format("%.*s", slash == path ? 1 : (int)(slash - path), path) : format(".");
+}
+
+int listen_at(const char *name) {
+    enum { WAITING_CONNECTIONS = 8 };
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "%s", name);
+    int listener = must(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "cannot make a socket");
+    must(bind(listener, (struct sockaddr *)&address, sizeof address), "cannot make the job's socket");
+    must(listen(listener, WAITING_CONNECTIONS), "cannot listen on the job's socket");
+    return listener;
+}
+
+int start_thread(void *(*work)(void *), void *argument) {
+    pthread_t thread;
+    if ((errno = pthread_create(&thread, NULL, work, argument)) != 0) return -1;
+    return pthread_detach(thread);
 }

@@ -38,6 +38,12 @@ void move_descriptor(int fd, int number);
 
 void close_descriptor(int *fd);
 
+// Makes a socket that listens under that name.
+int listen_at(const char *name);
+
+// Starts a thread that nobody waits for. Gives -1 and sets errno if it cannot.
+int start_thread(void *(*work)(void *), void *argument);
+
 // Milliseconds since boot, the time in suspend included.
 int64_t now_millis(void);
 

@@ -103,7 +103,7 @@ static void check_as_beneath(const char *path) {
 }
 
 static bool check_some_call(void) {
-    size_t numbers = 6 * 8, length = numbers - 2 + below(20);
+    size_t numbers = 7 * 8, length = numbers - 2 + below(20);
     char *payload = allocate(length);
     for (size_t i = numbers; i < length; i++) payload[i] = "\0\0\0../a"[below(7)];
     struct call call;

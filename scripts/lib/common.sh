@@ -68,6 +68,9 @@ assemble() {
   cp "$checkout/submit/target/potluck.jar" "$1/lib/"
   cp "$checkout"/native/target/libexec/{potluck-native,potluck-launchers.so,potluck-pmi.so} "$1/libexec/"
   cp -R "$checkout/native/observer" "$1/libexec/"
+  local jna
+  jna=com/sun/jna/linux-$(uname -m | sed 's/_/-/; s/^i.86$/x86/; s/^armv.*/arm/')/libjnidispatch.so
+  (cd "$1/libexec" && jar xf ../lib/potluck.jar "$jna" && mv "$jna" . && rm -r com)
   cp -R "$checkout"/{examples,LICENSE,NOTICE} "$1/"
   rm -rf "$1"/examples/{bin,.gitignore}
   chmod -R u+w,go-w,a+rX "$1"

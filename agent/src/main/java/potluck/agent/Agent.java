@@ -30,6 +30,7 @@ import potluck.coordinator.attempt.Attempts;
 import potluck.coordinator.attempt.OwnSites;
 import potluck.coordinator.attempt.Preparer;
 import potluck.coordinator.attempt.RemoteWorkers;
+import potluck.coordinator.kept.KeptRecords;
 import potluck.coordinator.plan.Bundler;
 import potluck.coordinator.slots.JobChecker;
 import potluck.coordinator.slots.PoolRuns;
@@ -129,6 +130,7 @@ public final class Agent {
         Share.Settings shareSettings = Share.Settings.withDefaults(
                 home.cacheDir(), settings.cacheBytes(), settings.share().orElse(null));
         share = Share.open(shareSettings, scheduler);
+        if (!KeptRecords.areIn(home.jobsDir())) share.sweepShares();
         if (startup.enrolment.isNew()) policy.save(home.policyFile());
         startup.enrolment.save(home);
         Files.deleteIfExists(home.lastFailureFile());

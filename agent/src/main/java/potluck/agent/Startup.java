@@ -78,8 +78,8 @@ final class Startup {
                                 home.cacheDir(),
                                 home.runtimeDir())))
                         : Optional.empty());
-        CompletableFuture<Optional<Failure>> overlayTrial = scheduler.call(JobNamespaces::networkProblem);
-        CompletableFuture<Optional<Failure>> mountTrial = scheduler.call(JobNamespaces::mountProblem);
+        CompletableFuture<Optional<Failure>> overlayTrial = scheduler.call(() -> JobNamespaces.networkProblem(home));
+        CompletableFuture<Optional<Failure>> mountTrial = scheduler.call(() -> JobNamespaces.mountProblem(home));
         enrolment = Enrolment.of(home, request);
         Identity identity = enrolment.identity();
         policy = loadPolicy(home);

@@ -252,6 +252,7 @@ public final class Job implements Attached {
             output.detail("time: " + timeline);
             output.say(outcome.render(request.spec().streams().quiet()));
             output.close();
+            kept.close();
             records.finish(last, request.spec().outlastsAgent());
         } finally {
             ended.complete(last);

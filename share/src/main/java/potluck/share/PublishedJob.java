@@ -1,7 +1,10 @@
 package potluck.share;
 
 import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -24,30 +27,34 @@ public final class PublishedJob implements Closeable {
     /** Where the job was written. {@code directory} is the one whose hostfile is used. */
     record Placement(Path directory, List<Area.Posting> postings, List<String> warnings) {}
 
+    /** {@code work} is what the ranks' directory began with. */
+    record Contents(Map<String, Snapshot.Original> originals, Map<String, Snapshot.Original> sentAhead, Manifest work) {
+        static Contents of(Map<String, Snapshot> bundles) {
+            Snapshot work = bundles.get(Share.WORK);
+            Snapshot ahead = bundles.get(Share.AHEAD);
+            return new Contents(
+                    work == null ? Map.of() : work.originals(),
+                    ahead == null ? Map.of() : ahead.originals(),
+                    work == null ? Manifest.EMPTY : work.manifest());
+        }
+    }
+
     private final JobId job;
     private final int attempt;
     private final JobTicket ticket;
     private final Placement placement;
-    private final @Nullable Snapshot work;
-    private final @Nullable Snapshot ahead;
+    private final Contents contents;
 
     private final Store.Pins pins;
     private final AtomicBoolean closed = new AtomicBoolean();
     private volatile @Nullable SharedDirResults sharedResults;
 
-    PublishedJob(
-            JobId job,
-            int attempt,
-            JobTicket ticket,
-            Placement placement,
-            Map<String, Snapshot> bundles,
-            Store.Pins pins) {
+    PublishedJob(JobId job, int attempt, JobTicket ticket, Placement placement, Contents contents, Store.Pins pins) {
         this.job = job;
         this.attempt = attempt;
         this.ticket = ticket;
         this.placement = placement;
-        this.work = bundles.get(Share.WORK);
-        this.ahead = bundles.get(Share.AHEAD);
+        this.contents = contents;
         this.pins = pins;
     }
 
@@ -67,12 +74,23 @@ public final class PublishedJob implements Closeable {
 
     /** The user's files that the ranks start with, as they were. */
     public Map<String, Snapshot.Original> originals() {
-        return work == null ? Map.of() : work.originals();
+        return contents.originals();
+    }
+
+    /** What its shared directory began with, as text for {@link Share#reopen}. Empty if it has none. */
+    public String sharedStart() {
+        try {
+            return ticket.sharedDir()
+                    ? Base64.getEncoder().encodeToString(contents.work().encode())
+                    : "";
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     /** The files of the workspace of which workers have copies, as they were. */
     public Map<String, Snapshot.Original> sentAhead() {
-        return ahead == null ? Map.of() : ahead.originals();
+        return contents.sentAhead();
     }
 
     /** Why the job is not on a share that this node has. It runs all the same, by staging. */
@@ -89,8 +107,8 @@ public final class PublishedJob implements Closeable {
                 new ResultPlaces(job, attempt, cwd.toAbsolutePath().normalize(), replacedDir);
         Collector collector = new Collector(places, originals(), submitted);
         if (!ticket.sharedDir()) return collector;
-        SharedDirResults results = new SharedDirResults(
-                collector, placement.postings().get(0), work == null ? Manifest.EMPTY : work.manifest());
+        SharedDirResults results =
+                new SharedDirResults(collector, placement.postings().get(0), contents.work());
         sharedResults = results;
         return results;
     }

@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -68,12 +69,30 @@ final class Publisher {
                     ? JobDirectory.writeLocal(localJobs, id, hostfile)
                     : postings.get(0).directory();
             var placement = new PublishedJob.Placement(directory, postings, warnings);
-            return new PublishedJob(job, attempt, ticket, placement, bundles, pins);
+            return new PublishedJob(job, attempt, ticket, placement, PublishedJob.Contents.of(bundles), pins);
         } catch (IOException | RuntimeException e) {
             postings.forEach(posting -> posting.withdraw(false));
             pins.close();
             throw e;
         }
+    }
+
+    PublishedJob reopen(JobId job, int attempt, JobTicket ticket, Path hostfile, PublishedJob.Contents contents)
+            throws IOException {
+        Path directory = Objects.requireNonNull(hostfile.getParent());
+        List<Area.Posting> postings = Stream.concat(areas.stream(), Stream.of(own))
+                .flatMap(area -> area.reopen(directory).stream())
+                .limit(1)
+                .toList();
+        if (ticket.sharedDir() && postings.isEmpty())
+            throw new IOException(directory + " is on none of this agent's shares");
+        return new PublishedJob(
+                job,
+                attempt,
+                ticket,
+                new PublishedJob.Placement(directory, postings, List.of()),
+                contents,
+                store.pins());
     }
 
     /** Publishes a bundle that is no job's. The caller withdraws what is added to {@code postings}. */

@@ -9,15 +9,25 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
+import potluck.platform.state.StateFile;
 import potluck.share.content.Manifest;
-import potluck.share.pieces.Source;
 import potluck.share.results.ChangeSink;
 import potluck.share.results.ResultStream;
 
 /** A job's files on a worker. They stay until it is closed. */
 public final class ReceivedJob implements Closeable {
     /** The trees of the job, on a mount or else in the cache. */
-    record Bundles(boolean mounted, Map<String, Path> roots, List<Source> sources, long fetchedBytes) {}
+    record Bundles(boolean mounted, Map<String, Path> roots, long fetchedBytes) {}
+
+    /** Where a job's files are, for the next agent. */
+    record Whereabouts(
+            Bundles bundles,
+            Path directory,
+            boolean shared,
+            @Nullable String shareProblem) {
+        /** Beside the job's note. */
+        static final String NAME = "whereabouts";
+    }
 
     interface Changes {
         void reportTo(ChangeSink sink) throws IOException;
@@ -89,11 +99,6 @@ public final class ReceivedJob implements Closeable {
         return workplace.shared() ? List.of(tempDir) : List.of(tempDir, workDir());
     }
 
-    /** The nodes that this one asks for pieces of the job. */
-    public List<Source> sources() {
-        return bundles.sources();
-    }
-
     /** What was fetched from sources for this job. */
     public long fetchedBytes() {
         return bundles.fetchedBytes();
@@ -101,8 +106,11 @@ public final class ReceivedJob implements Closeable {
 
     /** The ranks are about to start. From now on what they write is kept until it is stored, also if this agent ends. */
     public void label(String text) throws IOException {
-        if (workplace.shared() || !label.isEmpty()) return;
+        if (!label.isEmpty()) return;
         label = text;
+        StateFile.writeLazily(
+                tempDir.resolveSibling(Whereabouts.NAME),
+                new Whereabouts(bundles, workplace.directory(), workplace.shared(), shareProblem));
         new JobNote(String.valueOf(keptAt.getFileName()), text, workplace.began())
                 .write(tempDir.resolveSibling(JobNote.NAME));
     }

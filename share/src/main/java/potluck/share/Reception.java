@@ -17,6 +17,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.core.Failure;
 import potluck.platform.RawPaths;
+import potluck.platform.state.StateFile;
 import potluck.share.ReceivedJob.Bundles;
 import potluck.share.ReceivedJob.Workplace;
 import potluck.share.content.Content;
@@ -34,7 +35,6 @@ import potluck.share.mount.MountGuard;
 import potluck.share.mount.MountedJob;
 import potluck.share.pieces.FetchProgress;
 import potluck.share.pieces.PieceCache;
-import potluck.share.pieces.Source;
 import potluck.share.results.Baseline;
 import potluck.share.results.KeptResults;
 import potluck.share.store.Blob;
@@ -61,16 +61,16 @@ final class Reception {
 
     private final Node node;
     private final JobTicket ticket;
-    private final List<Source> sources;
+
     private final Transfer transfer;
     private final Deque<Runnable> cleanup = new ArrayDeque<>();
     private @Nullable Workplace shared;
     private @Nullable String shareProblem;
 
-    Reception(Node node, JobTicket ticket, List<Source> sources, Transfer transfer) {
+    Reception(Node node, JobTicket ticket, Transfer transfer) {
         this.node = node;
         this.ticket = ticket;
-        this.sources = sources;
+
         this.transfer = transfer;
     }
 
@@ -94,14 +94,18 @@ final class Reception {
                     : "this node cannot write the submitter's share\n" + String.join("\n", reasons);
             return null;
         }
-        return new Workplace(found.directory(), true, Manifest.EMPTY, sink -> {
+        return onShare(node, found.mount(), found.directory());
+    }
+
+    private static Workplace onShare(Node node, Path mount, Path directory) {
+        return new Workplace(directory, true, Manifest.EMPTY, sink -> {
             try {
-                node.guard().run(found.mount(), node.guard().timeouts().bulk(), pulse -> {
-                    openToAll(found.directory(), pulse);
+                node.guard().run(mount, node.guard().timeouts().bulk(), pulse -> {
+                    openToAll(directory, pulse);
                     return true;
                 });
             } catch (IOException e) {
-                LOG.warn("cannot open {} to the submitter: {}", found.directory(), Failures.describe(e));
+                LOG.warn("cannot open {} to the submitter: {}", directory, Failures.describe(e));
             }
         });
     }
@@ -139,7 +143,7 @@ final class Reception {
                                 job.mount(),
                                 node.guard().timeouts().mount(),
                                 pulse -> workplace(scratch, work, job.roots(), pulse));
-                return finish(new Bundles(true, job.roots(), sources, 0), workplace, scratch);
+                return finish(new Bundles(true, job.roots(), 0), workplace, scratch);
             } catch (IOException e) {
                 if (Failures.isFullDisk(e) || Thread.currentThread().isInterrupted()) throw e;
                 reasons.add(Failures.describe(e));
@@ -173,7 +177,7 @@ final class Reception {
         Manifest work = manifests.getOrDefault(Share.WORK, Manifest.EMPTY);
         Path scratch = newScratch(work);
         Workplace workplace = workplace(scratch, work, roots, Failures::stopIfInterrupted);
-        return finish(new Bundles(false, roots, sources, pieces.fetchedBytes()), workplace, scratch);
+        return finish(new Bundles(false, roots, pieces.fetchedBytes()), workplace, scratch);
     }
 
     /** In the ticket's order. A manifest travels as any file does. */
@@ -268,10 +272,14 @@ final class Reception {
         JobNote note = JobNote.read(scratch.resolve(JobNote.NAME));
         Path work = scratch.resolve("work");
         Baseline baseline = Baseline.ofShared(work, note.work());
+        var where = StateFile.readIfSound(scratch.resolve(ReceivedJob.Whereabouts.NAME), ReceivedJob.Whereabouts.class)
+                .orElse(new ReceivedJob.Whereabouts(new Bundles(false, Map.of(), 0), work, false, null));
         ReceivedJob job = new ReceivedJob(
-                new Bundles(false, Map.of(), List.of(), 0),
-                new Workplace(work, false, note.work(), sink -> baseline.reportChanges(sink, Pulse.NONE)),
-                null,
+                where.bundles(),
+                where.shared()
+                        ? onShare(node, where.directory(), where.directory())
+                        : new Workplace(work, false, note.work(), sink -> baseline.reportChanges(sink, Pulse.NONE)),
+                where.shareProblem(),
                 scratch.resolve("tmp"),
                 node.kept().placeOf(note.ticketId()),
                 keep -> {

@@ -7,6 +7,7 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -26,6 +27,7 @@ import potluck.share.content.Disk;
 import potluck.share.content.Failures;
 import potluck.share.content.Item;
 import potluck.share.content.JobTicket;
+import potluck.share.content.Manifest;
 import potluck.share.content.SafeNames;
 import potluck.share.content.Timeouts;
 import potluck.share.mount.Area;
@@ -91,6 +93,7 @@ public final class Share implements Closeable {
     private final Offers offers;
     private final Reception.Node node;
     private final List<Path> leftEarlier;
+    private final Runnable sweep;
 
     private Share(Settings settings, Clock clock, Timeouts timeouts) throws IOException {
         this.cacheDir = settings.cacheDir();
@@ -109,7 +112,7 @@ public final class Share implements Closeable {
         // A --share that is the export's own directory must not be the same area twice.
         areas.add(new Area(settings.exportDir(), true, cache.areaName() + "-nfs", store, guard, limit));
         Area own = new Area(cache.shared(), false, "own", store, guard, limit);
-        Stream.concat(areas.stream(), Stream.of(own)).forEach(area -> threads.execute(area::sweep));
+        sweep = () -> Stream.concat(areas.stream(), Stream.of(own)).forEach(area -> threads.execute(area::sweep));
 
         packer = new Packer(store, cache.scratch());
         publisher = new Publisher(store, areas, own, cache.jobs());
@@ -135,6 +138,11 @@ public final class Share implements Closeable {
 
     static Share open(Settings settings, Clock clock, Timeouts timeouts) {
         return attempt("cannot open the cache", settings.cacheDir(), () -> new Share(settings, clock, timeouts));
+    }
+
+    /** Removes from this node's shares what earlier agents have left. The workers of a job that has outlived one may still be reading that. */
+    public void sweepShares() {
+        sweep.run();
     }
 
     /** Fails if the items cannot be packed as they are now. */
@@ -168,6 +176,30 @@ public final class Share implements Closeable {
         return published;
     }
 
+    /** One that an earlier agent has published, and whose workers have all that they need. The last three are as that job gave them. */
+    public PublishedJob reopen(
+            JobId job,
+            int attempt,
+            JobTicket ticket,
+            Path hostfile,
+            Map<String, Snapshot.Original> originals,
+            String sharedStart) {
+        return attempt(
+                "cannot find the job's directory",
+                cacheDir,
+                () -> publisher.reopen(
+                        job,
+                        attempt,
+                        ticket,
+                        hostfile,
+                        new PublishedJob.Contents(
+                                originals,
+                                Map.of(),
+                                sharedStart.isEmpty()
+                                        ? Manifest.EMPTY
+                                        : Manifest.decode(Base64.getDecoder().decode(sharedStart)))));
+    }
+
     /** Deletes what is left of the closed job that has this hostfile. A path that is not one of ours is ignored. */
     public void forget(Path hostfile) {
         publisher.forget(hostfile);
@@ -187,7 +219,7 @@ public final class Share implements Closeable {
             return attempt(
                     "cannot store the job's files",
                     cacheDir,
-                    () -> new Reception(node, ticket, sources, transfer).receive(submitterAddress, pieces, progress));
+                    () -> new Reception(node, ticket, transfer).receive(submitterAddress, pieces, progress));
         } finally {
             transfer.end();
         }

@@ -23,6 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import potluck.platform.host.SystemFiles;
+import potluck.platform.lasting.LastingMap;
 import potluck.protocol.files.DirectoryPage;
 import potluck.protocol.files.Errno;
 import potluck.protocol.files.FileCall;
@@ -166,7 +167,7 @@ class LiveDirectoryTest {
                 .call(at(new FileOperation.Look(), "sub"))
                 .status()
                 .born();
-        HiddenPaths hidden = HiddenPaths.of(root, new Moment(born - born % 1_000_000, 0));
+        HiddenPaths hidden = HiddenPaths.of(root, new Moment(born - born % 1_000_000, 0), LastingMap.none());
         FileService worker = worker(directory());
         letATickPass();
         saveAsAnEditor("sub/.#.token", SECRET);

@@ -55,13 +55,13 @@ class LiveDisksTest {
         boolean hasOwnUser = !Files.isSameFile(Path.of("/proc/" + holder + "/ns/user"), Path.of("/proc/self/ns/user"));
         Path program = Files.writeString(
                 temp.resolve("native"),
-                "#!/bin/sh\nexec nsenter --preserve-credentials -m %s -t %d %s files\n"
+                "#!/bin/sh\nexec nsenter --preserve-credentials -m %s --wd=. -t %d %s \"$@\"\n"
                         .formatted(hasOwnUser ? "-U" : "", holder, TestMounts.NATIVE));
         Files.setAttribute(program, "unix:mode", 0755);
         TestFiles files = new TestFiles(directory, temp.resolve("state"), List.of());
         return mounts.live(
                         directory,
-                        frames -> files.serve(frames, program, mounts.scheduler),
+                        frames -> files.serve(frames, program, mounts),
                         Set.of(),
                         (method, arguments) -> false)
                 .root();
@@ -130,11 +130,8 @@ class LiveDisksTest {
     /** Like sshfs, it is FUSE, and learns only at close that its server has refused the bytes. */
     @Test
     void anErrorAtCloseOnANetworkFileSystemIsSeen() throws IOException {
-        TestMounts.Live remoteDisk = mounts.live(
-                own,
-                frames -> served(own).serve(frames, TestMounts.NATIVE, mounts.scheduler),
-                Set.of(),
-                (method, arguments) -> {
+        TestMounts.Live remoteDisk =
+                mounts.live(own, frames -> served(own).serve(frames, mounts), Set.of(), (method, arguments) -> {
                     if (method.equals("flush")) ((FuseAnswer) arguments[arguments.length - 1]).fail(Errno.EDQUOT);
                     return method.equals("flush");
                 });
@@ -150,7 +147,7 @@ class LiveDisksTest {
         Path seconds = Files.writeString(temp.resolve("seconds"), "2\n");
         Path script = Files.writeString(
                 temp.resolve("native"),
-                "#!/bin/sh\nexec unshare -rm sh -c 'mount --bind %s %s && exec %s files'\n"
+                "#!/bin/sh\nexec unshare -rm sh -c 'mount --bind %s %s && exec %s files $0' $2\n"
                         .formatted(seconds, BREAK_TIME, TestMounts.NATIVE));
         return Files.setAttribute(script, "unix:mode", 0755);
     }
@@ -162,7 +159,7 @@ class LiveDisksTest {
     /** Nothing passes either way while the test holds {@link #link}. */
     private TestRank rankBehindTheLink() throws IOException {
         Path program = nativeProgram();
-        FrameStream server = mounts.connect(frames -> served(own).serve(frames, program, mounts.scheduler))
+        FrameStream server = mounts.connect(frames -> served(own).serve(frames, program, mounts))
                 .frames();
         return mounts.rankOn(mounts.live(
                 own,

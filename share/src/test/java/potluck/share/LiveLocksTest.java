@@ -54,14 +54,10 @@ class LiveLocksTest {
 
     /** The kernel tells of a release after close has returned, so on a real link a rank's message can overtake it. */
     private TestMounts.Live slowToHearOfReleases(TestFiles served) throws IOException {
-        return mounts.live(
-                served.directory,
-                frames -> served.serve(frames, TestMounts.NATIVE, mounts.scheduler),
-                Set.of(),
-                (method, arguments) -> {
-                    if (method.equals("release")) LockSupport.parkNanos(50_000_000);
-                    return false;
-                });
+        return mounts.live(served.directory, frames -> served.serve(frames, mounts), Set.of(), (method, arguments) -> {
+            if (method.equals("release")) LockSupport.parkNanos(50_000_000);
+            return false;
+        });
     }
 
     @AfterEach

@@ -30,6 +30,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import potluck.platform.Resources;
 import potluck.platform.host.SystemFiles;
+import potluck.platform.lasting.LastingMap;
 import potluck.protocol.files.FileCall;
 import potluck.protocol.files.FileOperation;
 import potluck.protocol.files.FileService;
@@ -94,8 +95,9 @@ class SoftwareMountTest {
     private FileService newJob() throws IOException {
         ShownFiles ofJob = new ShownFiles();
         seen = ofJob;
-        SoftwarePieces pieces = resources.add(
-                new SoftwarePieces(() -> TestMounts.NATIVE, disk -> new SoftwareService(disk, trees, hashes, ofJob)));
+        SoftwarePieces pieces = resources.add(new SoftwarePieces(
+                () -> NativeFiles.start(mounts.newPlace(), Path.of("/")),
+                disk -> new SoftwareService(disk, trees, hashes, ofJob)));
         // This starts its process now. One that this JVM started while reading a mount would close that file, and so
         // wait
         // for the mount, which waits for the piece.
@@ -105,7 +107,7 @@ class SoftwareMountTest {
             return pieces.piece(path, index);
         });
         return FileService.over(mounts.connect(frames -> {
-                    try (NativeFiles disk = new NativeFiles(TestMounts.NATIVE, Path.of("/"))) {
+                    try (NativeFiles disk = NativeFiles.start(mounts.newPlace(), Path.of("/"))) {
                         new SoftwareService(disk, trees, hashes, ofJob).serve(frames);
                     }
                 })
@@ -118,7 +120,8 @@ class SoftwareMountTest {
 
     private SoftwareFileSystem worker(TestNode node, List<Source> sources, Set<String> mountPaths) throws IOException {
         PieceCache pieces = resources.add(node.share.softwarePieces(KEY, sources));
-        return new SoftwareFileSystem(newJob(), pieces, mountPaths, Map.of("etc/hosts", "/own"), troubles::add);
+        return new SoftwareFileSystem(
+                newJob(), pieces, mountPaths, Map.of("etc/hosts", "/own"), LastingMap.none(), troubles::add);
     }
 
     private TestNode offering(String name, PieceServer.Software software) {

@@ -11,8 +11,9 @@ import potluck.core.Failure;
 import potluck.core.JobId;
 import potluck.core.workspace.Permission;
 import potluck.core.workspace.Question;
+import potluck.platform.lasting.LastingMap;
+import potluck.platform.lasting.LastingProcess;
 import potluck.platform.settings.Answers;
-import potluck.platform.time.Scheduler;
 import potluck.protocol.FrameStream;
 import potluck.protocol.files.FileCall;
 import potluck.protocol.files.FileService;
@@ -40,10 +41,11 @@ final class TestFiles implements Asker {
         replaced = state.resolve("replaced");
         String home = String.valueOf(directory.getParent());
         JobId job = new JobId("0a1b2c3d");
-        rights = new JobRights(job, home, List.of(state), new Answers(state.resolve("allowed.txt"), home));
+        rights = new JobRights(
+                job, home, List.of(state), new Answers(state.resolve("allowed.txt"), home), LastingMap.none());
         rights.add(List.of(new Permission(Permission.Kind.DIRECTORY, directory.toString())), Map.of());
         rights.add(permissions, Map.of());
-        files = new ServedFiles(rights, new ResultPlaces(job, 1, directory, replaced), true);
+        files = new ServedFiles(rights, new ResultPlaces(job, 1, directory, replaced), true, LastingMap.none());
     }
 
     static TestFiles live(Path directory, String... inputs) throws IOException {
@@ -59,15 +61,25 @@ final class TestFiles implements Asker {
                         .toList());
     }
 
-    void serve(FrameStream worker, Path program, Scheduler scheduler) throws IOException {
-        files.serve(worker, "birch", Map.of(), this, program, scheduler);
+    void serve(FrameStream worker, TestMounts mounts) throws IOException {
+        serve(worker, TestMounts.NATIVE, mounts);
+    }
+
+    void serve(FrameStream worker, Path program, TestMounts mounts) throws IOException {
+        files.serve(
+                worker,
+                "birch",
+                Map.of(),
+                this,
+                new LastingProcess.Place(program, mounts.newPlace().socket(), 0),
+                false,
+                mounts.scheduler);
     }
 
     /** The paths of its calls begin in the job's directory. */
     FileService workerOn(TestMounts mounts) throws IOException {
         FileService whole =
-                FileService.over(mounts.connect(frames -> serve(frames, TestMounts.NATIVE, mounts.scheduler))
-                        .frames());
+                FileService.over(mounts.connect(frames -> serve(frames, mounts)).frames());
         UnaryOperator<String> fromRoot = path -> directory.toString().substring(1) + (path.isEmpty() ? "" : "/" + path);
         return call -> whole.call(
                 call.target().handle() >= 0 && call.otherName().isEmpty()

@@ -20,10 +20,12 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import potluck.platform.Quietly;
 import potluck.platform.Resources;
+import potluck.platform.lasting.LastingProcess;
 import potluck.platform.state.Home;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.FrameStream;
 import potluck.share.fuse.FuseFileSystem;
+import potluck.share.fuse.FuseMount;
 import potluck.share.fuse.FuseServer;
 import potluck.share.live.LiveFileSystem;
 import potluck.share.live.ScratchFiles;
@@ -32,6 +34,8 @@ import potluck.share.serving.NativeFiles;
 /** Real FUSE mounts, each served over pipes as a worker's is over a circuit. */
 final class TestMounts implements AutoCloseable {
     static final Path NATIVE = Home.installation().resolve("libexec/potluck-native");
+
+    private static final AtomicInteger PLACES = new AtomicInteger();
 
     final Scheduler scheduler = Scheduler.ofThisMachine();
     final AtomicInteger forgotten = new AtomicInteger();
@@ -59,6 +63,10 @@ final class TestMounts implements AutoCloseable {
         this.temp = temp;
     }
 
+    LastingProcess.Place newPlace() {
+        return new LastingProcess.Place(NATIVE, temp.resolve("holder-" + PLACES.incrementAndGet()), 0);
+    }
+
     Link connect(Server server) throws IOException {
         Pipe up = Pipe.open();
         Pipe down = Pipe.open();
@@ -84,11 +92,7 @@ final class TestMounts implements AutoCloseable {
     }
 
     Live live(TestFiles served, Set<String> mountPoints) throws IOException {
-        return live(
-                served.directory,
-                frames -> served.serve(frames, NATIVE, scheduler),
-                mountPoints,
-                (method, arguments) -> false);
+        return live(served.directory, frames -> served.serve(frames, this), mountPoints, (method, arguments) -> false);
     }
 
     /** {@code answers} sees each request first, by the name of its method, and says whether it has dealt with it. */
@@ -97,23 +101,30 @@ final class TestMounts implements AutoCloseable {
         Link link = connect(submitter);
         String top = directory.toString().substring(1);
         Path scratch = Files.createTempDirectory(temp, "scratch");
+        Path point = Files.createTempDirectory(temp, "mount");
+        FuseMount kernel = newMount(point, true);
         LiveFileSystem files = new LiveFileSystem(
                 link.frames(),
                 scheduler,
                 new LiveFileSystem.Shape(
                         top,
-                        Stream.concat(Stream.of(top), mountPoints.stream().map(point -> top + "/" + point))
+                        Stream.concat(Stream.of(top), mountPoints.stream().map(each -> top + "/" + each))
                                 .collect(Collectors.toSet()),
-                        null),
-                new ScratchFiles(
-                        scratch,
-                        Map.of(),
-                        new HashSet<>(),
-                        any -> true,
-                        () -> resources.add(new NativeFiles(NATIVE, scratch))),
-                Files.createTempDirectory(temp, "pages"),
-                failure -> failures.add(failure.problem()));
-        Live mounted = mount((FuseFileSystem) Proxy.newProxyInstance(
+                        null,
+                        point.toString()),
+                new LiveFileSystem.Guests(
+                        new ScratchFiles(
+                                scratch,
+                                Map.of(),
+                                new HashSet<>(),
+                                any -> true,
+                                () -> resources.add(NativeFiles.start(newPlace(), scratch)),
+                                kernel.notes()),
+                        Files.createTempDirectory(temp, "pages"),
+                        kernel.notes(),
+                        () -> 0,
+                        failure -> failures.add(failure.problem())));
+        Live mounted = serve(kernel, point, (FuseFileSystem) Proxy.newProxyInstance(
                 getClass().getClassLoader(), new Class<?>[] {FuseFileSystem.class}, (proxy, method, arguments) -> {
                     if (method.getName().equals("forget")) forgotten.incrementAndGet();
                     if (answers.test(method.getName(), arguments)) return null;
@@ -141,15 +152,17 @@ final class TestMounts implements AutoCloseable {
 
     Live mount(FuseFileSystem files) throws IOException {
         Path point = Files.createTempDirectory(temp, "mount");
-        Process holder = new ProcessBuilder(
-                        NATIVE.toString(), "mount", point.toString(), files.neverChanges() ? "ro" : "rw")
-                .redirectError(ProcessBuilder.Redirect.INHERIT)
-                .start();
-        Closeable end = resources.add(holder::destroyForcibly);
-        FrameStream kernel = new FrameStream(holder.getInputStream(), holder.getOutputStream());
-        kernel.read();
-        untilClosed(end, new FuseServer(kernel, files, Home.uid(), Home.gid())::serve);
-        return new Live(holder.pid(), point, end);
+        return serve(newMount(point, !files.neverChanges()), point, files);
+    }
+
+    private FuseMount newMount(Path point, boolean writable) throws IOException {
+        return resources.add(
+                new FuseMount(newPlace().start("mount", List.of(point.toString(), writable ? "rw" : "ro"))));
+    }
+
+    private Live serve(FuseMount kernel, Path point, FuseFileSystem files) {
+        untilClosed(kernel, new FuseServer(kernel, files, scheduler, Home.uid(), Home.gid())::serve);
+        return new Live(Long.parseLong(kernel.holder().location().substring("/proc/".length())), point, kernel);
     }
 
     @Override

@@ -55,6 +55,7 @@ final class TestNode implements Source {
         settings = new Share.Settings(
                 home.resolve("cache"), cacheLimit, shareDir, home.resolve("export"), home.resolve("automount"));
         share = Share.open(settings, CLOCK, timeouts);
+        share.sweepShares();
     }
 
     /** Publishes the whole of {@code directory} as the job's working directory. */

@@ -1,26 +1,32 @@
 package potluck.worker;
 
 import java.io.Closeable;
+import java.io.EOFException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.core.workspace.Places;
 import potluck.mesh.network.Purpose;
-import potluck.node.process.NamespaceHolder;
+import potluck.node.process.JobNamespaces;
 import potluck.node.process.Sandbox;
 import potluck.node.reservation.SlotGrants;
 import potluck.platform.Causes;
+import potluck.platform.Quietly;
 import potluck.platform.RawPaths;
 import potluck.platform.Resources;
+import potluck.platform.lasting.LastingProcess;
 import potluck.protocol.FrameStream;
 import potluck.protocol.files.FileCall;
 import potluck.protocol.files.FileReply;
@@ -30,9 +36,11 @@ import potluck.protocol.job.OwnPaths;
 import potluck.protocol.spec.JobSpec;
 import potluck.share.ReceivedJob;
 import potluck.share.Share;
+import potluck.share.fuse.FuseMount;
 import potluck.share.live.LiveFileSystem;
 import potluck.share.live.ScratchFiles;
 import potluck.share.pieces.PieceCache;
+import potluck.share.pieces.Source;
 import potluck.share.serving.NativeFiles;
 import potluck.share.software.SoftwareFileSystem;
 
@@ -41,11 +49,17 @@ import potluck.share.software.SoftwareFileSystem;
  * that waits on them, so no process is left in the kernel.
  */
 final class JobMounts implements Closeable {
+    private static final String SOFTWARE = "software";
+
     private final Mounter mounter;
     private final SubmitterLink submitter;
     private final JobProtocol.Order order;
     private final OwnPaths paths;
+    private final LongSupplier mpiCalls;
+    // Its ways to the submitter and to other workers.
+    private final Resources streams = new Resources();
     private final Resources resources = new Resources();
+    private final List<Runnable> leavings = new CopyOnWriteArrayList<>();
     private final AtomicBoolean failed = new AtomicBoolean();
     private @Nullable String location;
     private @Nullable NodeScratch scratch;
@@ -53,7 +67,9 @@ final class JobMounts implements Closeable {
     private @Nullable Path direct;
     private volatile SoftwareMounts.@Nullable Mount software;
 
-    JobMounts(Mounter mounter, SubmitterLink submitter, JobProtocol.Order order) {
+    /** {@code mpiCalls} rises whenever one of the job's ranks here makes an MPI call. */
+    JobMounts(Mounter mounter, SubmitterLink submitter, JobProtocol.Order order, LongSupplier mpiCalls) {
+        this.mpiCalls = mpiCalls;
         this.mounter = mounter;
         this.submitter = submitter;
         this.order = order;
@@ -61,15 +77,18 @@ final class JobMounts implements Closeable {
     }
 
     /** {@code network} is the location of the job's own network, if it has one. The result is to be closed when its processes are gone. */
-    Closeable mount(ReceivedJob files, SlotGrants.Grant grant, @Nullable String network) throws IOException {
-        Scratches.Use use = mounter.scratches.use(order.slotsOf(), grant);
-        scratch = use.scratch();
+    Closeable mount(ReceivedJob files, List<Source> sources, SlotGrants.Grant grant, @Nullable String network)
+            throws IOException {
+        PerAllocation.Use<NodeScratch> use = mounter.scratches.use(grant);
+        scratch = use.value();
         location = network;
         try {
             OwnPaths.Workspace workspace = paths.workspace();
             // First, so that the submitter gets ready meanwhile.
-            FrameStream stream = workspace == null ? null : open(Purpose.WORKSPACE);
-            if (paths.software() != null) mountSoftware(paths.software(), files);
+            FrameStream stream = workspace == null
+                    ? null
+                    : streams.add(submitter.openWorkspace(resumes())).frames();
+            if (paths.software() != null) mountSoftware(paths.software(), sources);
             if (workspace != null && stream != null) mountWorkspace(workspace, stream, files);
             return use;
         } catch (IOException | RuntimeException e) {
@@ -78,8 +97,26 @@ final class JobMounts implements Closeable {
         }
     }
 
-    private FrameStream open(Purpose purpose) throws IOException {
-        return resources.add(submitter.open(purpose, 0)).frames();
+    private boolean resumes() {
+        return order.outages().resumes();
+    }
+
+    private FuseMount newMount(String name, Path point, boolean writable) throws IOException {
+        LastingProcess.Place place = mounter.placeFor(order, name);
+        return new FuseMount(
+                resumes()
+                        ? place.attach()
+                        : JobNamespaces.mount(place, Files.createDirectories(point), writable, location));
+    }
+
+    private FileService scratchServer() throws IOException {
+        LastingProcess.Place place = mounter.placeFor(order, "scratch");
+        NativeFiles server = resources.add(
+                resumes() && place.isTaken()
+                        ? NativeFiles.attach(place)
+                        : NativeFiles.start(place, scratch().directory()));
+        leavings.add(server::leave);
+        return server;
     }
 
     private void mountWorkspace(OwnPaths.Workspace workspace, FrameStream stream, ReceivedJob files)
@@ -97,30 +134,37 @@ final class JobMounts implements Closeable {
         NodeScratch own = scratch();
         Map<String, String> places = new TreeMap<>();
         NodeScratch.places(workspace.home()).forEach((place, name) -> places.put(place.substring(1), name));
+        FuseMount mount = resources.add(newMount("workspace", mounter.workspacePoint, true));
+        location = mount.holder().location();
         ScratchFiles ownFiles = new ScratchFiles(
                 own.directory(),
                 places,
                 own.made(),
                 path -> fixed.stream().anyMatch(each -> Places.isAtOrBeneath(each, path))
                         || workspace.directory().equals(Places.parent("/" + path)),
-                () -> resources.add(new NativeFiles(mounter.program(), own.directory())));
+                this::scratchServer,
+                mount.notes());
         LiveFileSystem live = new LiveFileSystem(
                 stream,
                 mounter.scheduler,
                 new LiveFileSystem.Shape(
                         workspace.directory().substring(1),
                         fixed,
-                        order.bundles().contains(Share.AHEAD) ? files.root(Share.AHEAD) : null),
-                ownFiles,
-                Files.createDirectory(files.tempDir().resolve("mapped")),
-                this::report);
-        NamespaceHolder holder = resources.add(mounter.mount(mounter.workspacePoint, live, location, this::lostMount));
-        location = holder.location();
+                        order.bundles().contains(Share.AHEAD) ? files.root(Share.AHEAD) : null,
+                        RawPaths.text(mounter.workspacePoint)),
+                new LiveFileSystem.Guests(
+                        ownFiles,
+                        Files.createDirectories(files.tempDir().resolve("mapped")),
+                        mount.notes(),
+                        mpiCalls,
+                        this::report));
+        ServedMount served = new ServedMount(mount, live, mounter.scheduler, error -> lost(mount, error));
+        leavings.add(0, served::leave);
         mounter.scheduler.run(() -> {
-            try (holder) {
+            try {
                 live.readReplies();
             } catch (IOException e) {
-                // The submitter has gone, or the job is over.
+                served.lose(e);
             }
         });
     }
@@ -152,32 +196,33 @@ final class JobMounts implements Closeable {
                     .exception();
     }
 
-    private void mountSoftware(OwnPaths.Software shown, ReceivedJob files) throws IOException {
-        PieceCache pieces = resources.add(mounter.share.softwarePieces(shown.key(), files.sources()));
+    private void mountSoftware(OwnPaths.Software shown, List<Source> sources) throws IOException {
+        PieceCache pieces = streams.add(mounter.share.softwarePieces(shown.key(), sources));
         Consumer<String> onTrouble = cause ->
                 report(Failure.cannot("it cannot read the job's software", cause, "mend that, and run the job again"));
         var key = new SoftwareMounts.Key(submitter.node(), shown.version(), view().fixedInSoftware());
         // A mount is in the namespaces of the network that it was made for.
         boolean mayBeShared = location == null;
         SoftwareMounts.Mount mount =
-                mayBeShared ? mounter.idleSoftware.take(key).orElse(null) : null;
+                mayBeShared && !resumes() ? mounter.idleSoftware.take(key).orElse(null) : null;
+        boolean isReused = mount != null;
         if (mount != null) {
             mount.files().passTo(new SoftwareStream(), pieces, onTrouble);
         } else {
+            FuseMount fuse = newMount(SOFTWARE, mounter.softwarePoint, false);
             var system = new SoftwareFileSystem(
-                    new SoftwareStream(), pieces, key.mountPaths(), Sandbox.linksToOwnFiles(), onTrouble);
-            NamespaceHolder holder = mounter.mount(
-                    mounter.softwarePoint,
-                    system,
-                    location,
-                    error -> system.trouble("its mount has gone (" + Causes.of(error) + ")"));
-            mount = new SoftwareMounts.Mount(key, holder, system);
+                    new SoftwareStream(), pieces, key.mountPaths(), Sandbox.linksToOwnFiles(), fuse.notes(), onTrouble);
+            mount = new SoftwareMounts.Mount(
+                    key, new ServedMount(fuse, system, mounter.scheduler, error -> lost(fuse, error)), system);
         }
-        SoftwareMounts.Mount used = mount;
-        location = used.holder().location();
-        resources.add(mounter.share.offerSoftware(shown.key(), used.files()));
-        if (mayBeShared) software = used;
-        else resources.add(used.holder());
+        ServedMount served = mount.served();
+        served.onLoss(error -> lost(served, error));
+        if (mayBeShared) software = mount;
+        else resources.add(served);
+        if (isReused && order.outages().kept()) served.holder().moveTo(mounter.placeFor(order, SOFTWARE));
+        leavings.add(served::leave);
+        location = served.holder().location();
+        streams.add(mounter.share.offerSoftware(shown.key(), mount.files()));
     }
 
     /** Most jobs on a mount that has been used before never need it. */
@@ -186,13 +231,17 @@ final class JobMounts implements Closeable {
 
         @Override
         public FileReply call(FileCall call) throws IOException {
-            if (opened == null) opened = FileService.over(open(Purpose.SOFTWARE));
+            if (opened == null)
+                opened = FileService.over(
+                        streams.add(submitter.open(Purpose.SOFTWARE, 0)).frames());
             return opened.call(call);
         }
     }
 
-    private void lostMount(IOException error) {
+    /** If the submitter has not hung up, its next agent may come for a job that is kept. */
+    private void lost(Closeable mount, IOException error) {
         report(Failure.tryAgain("it lost its mount of the job's files", Causes.of(error), "run the job again"));
+        if (!order.outages().kept() || error instanceof EOFException || resources.isClosed()) Quietly.close(mount);
     }
 
     private void report(Failure failure) {
@@ -241,14 +290,23 @@ final class JobMounts implements Closeable {
     @Override
     public void close() {
         resources.close();
+        streams.close();
+        if (failed.get()) release(false);
+    }
+
+    /** Leaves the mounts as they are, for the job's next session. Closing them afterwards does nothing. */
+    void leave() {
+        streams.close();
+        software = null;
+        leavings.forEach(Runnable::run);
     }
 
     /** The job's processes are gone. Another job may have its mount of software, if the submitter {@code isThere} to send one. */
-    void release(boolean isThere) {
+    synchronized void release(boolean isThere) {
         SoftwareMounts.Mount used = software;
         software = null;
         if (used == null) return;
-        if (failed.get() || !isThere) used.holder().close();
+        if (failed.get() || !isThere) used.served().close();
         else mounter.idleSoftware.putBack(used);
     }
 }

@@ -2,20 +2,15 @@ package potluck.worker;
 
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
-import potluck.node.process.JobNamespaces;
-import potluck.node.process.NamespaceHolder;
 import potluck.node.process.Supervisors;
-import potluck.platform.state.Home;
+import potluck.platform.lasting.LastingProcess;
 import potluck.platform.time.Scheduler;
+import potluck.protocol.job.JobProtocol;
+import potluck.protocol.job.OutageTerms;
 import potluck.share.Share;
-import potluck.share.fuse.FuseFileSystem;
-import potluck.share.fuse.FuseServer;
 
 /** Mounts the submitter's files and software for the jobs that run here. */
 public final class Mounter implements Closeable {
@@ -37,7 +32,7 @@ public final class Mounter implements Closeable {
         this.roster = roster;
         this.share = share;
         scratches = new Scratches(scheduler, directory.resolve("scratch"));
-        idleSoftware = new SoftwareMounts(scheduler, roster);
+        idleSoftware = new SoftwareMounts(scheduler, roster, supervisors);
         workspacePoint = directory.resolve("workspace");
         softwarePoint = directory.resolve("software");
     }
@@ -46,24 +41,12 @@ public final class Mounter implements Closeable {
         return roster.self();
     }
 
-    Path program() throws IOException {
-        return supervisors.program();
-    }
-
-    /** {@code onLoss} hears when the mount has gone, which is also when the result is closed. */
-    NamespaceHolder mount(Path point, FuseFileSystem files, @Nullable String location, Consumer<IOException> onLoss)
-            throws IOException {
-        NamespaceHolder holder =
-                JobNamespaces.mount(program(), Files.createDirectories(point), !files.neverChanges(), location);
-        FuseServer server = new FuseServer(holder.frames(), files, Home.uid(), Home.gid());
-        scheduler.run(() -> {
-            try (holder) {
-                server.serve();
-            } catch (IOException e) {
-                onLoss.accept(e);
-            }
-        });
-        return holder;
+    /** For one of the processes that hold that job's files. */
+    LastingProcess.Place placeFor(JobProtocol.Order order, String name) throws IOException {
+        OutageTerms outages = order.outages();
+        return outages.kept()
+                ? supervisors.keptPlace(order.attempt(), name, outages.patienceMillis())
+                : supervisors.newPlace();
     }
 
     @Override

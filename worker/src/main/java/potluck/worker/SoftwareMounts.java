@@ -1,5 +1,6 @@
 package potluck.worker;
 
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -9,7 +10,7 @@ import java.util.Set;
 import potluck.core.NodeId;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
-import potluck.node.process.NamespaceHolder;
+import potluck.node.process.Supervisors;
 import potluck.platform.time.Scheduler;
 import potluck.share.software.SoftwareFileSystem;
 
@@ -24,17 +25,19 @@ final class SoftwareMounts {
     /** All that decides what a mount shows. */
     record Key(NodeId submitter, String version, Set<String> mountPaths) {}
 
-    record Mount(Key key, NamespaceHolder holder, SoftwareFileSystem files) {}
+    record Mount(Key key, ServedMount served, SoftwareFileSystem files) {}
 
     private record Idle(Mount mount, Scheduler.Timer expiry) {}
 
     private final Scheduler scheduler;
     private final Roster roster;
+    private final Supervisors supervisors;
 
     // The newest is first.
     private final Deque<Idle> idle = new ArrayDeque<>();
 
-    SoftwareMounts(Scheduler scheduler, Roster roster) {
+    SoftwareMounts(Scheduler scheduler, Roster roster, Supervisors supervisors) {
+        this.supervisors = supervisors;
         this.scheduler = scheduler;
         this.roster = roster;
         roster.watch(new Roster.Watcher() {
@@ -51,13 +54,19 @@ final class SoftwareMounts {
     synchronized Optional<Mount> take(Key key) {
         Optional<Mount> found = idle.stream()
                 .map(Idle::mount)
-                .filter(mount -> mount.key().equals(key) && mount.holder().isAlive())
+                .filter(mount -> mount.key().equals(key) && mount.served().isServed())
                 .findFirst();
         found.ifPresent(this::remove);
         return found;
     }
 
     synchronized void putBack(Mount mount) {
+        try {
+            mount.served().holder().moveTo(supervisors.newPlace());
+        } catch (IOException e) {
+            mount.served().close();
+            return;
+        }
         idle.push(new Idle(mount, scheduler.after(IDLE_LIFE, () -> end(mount))));
         if (idle.size() > MOST_IDLE) end(idle.getLast().mount());
         endThoseOfAbsent();
@@ -71,7 +80,7 @@ final class SoftwareMounts {
     }
 
     private synchronized void end(Mount mount) {
-        if (remove(mount)) mount.holder().close();
+        if (remove(mount)) mount.served().close();
     }
 
     private boolean remove(Mount mount) {

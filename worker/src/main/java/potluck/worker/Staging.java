@@ -30,13 +30,13 @@ public final class Staging {
     /** Blocks until the job's files are here. {@code sources} are nearest first, and end with the submitter. */
     ReceivedJob receive(JobTicket ticket, String submitterAddress, List<NodeId> sources, FetchProgress progress) {
         // An NFSv4 server would take two machines with one hostname for one client.
-        return share.receive(
-                ticket,
-                roster.namesake().isEmpty() ? submitterAddress : "",
-                sources.stream()
-                        .map(node -> sourceAt(node, node.equals(sources.get(sources.size() - 1))))
-                        .toList(),
-                progress);
+        return share.receive(ticket, roster.namesake().isEmpty() ? submitterAddress : "", sources(sources), progress);
+    }
+
+    List<Source> sources(List<NodeId> nodes) {
+        return nodes.stream()
+                .map(node -> sourceAt(node, node.equals(nodes.get(nodes.size() - 1))))
+                .toList();
     }
 
     private Source sourceAt(NodeId node, boolean isSubmitter) {

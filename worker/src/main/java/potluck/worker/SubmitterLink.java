@@ -62,12 +62,20 @@ final class SubmitterLink implements Closeable {
     }
 
     PeerStream open(Purpose purpose, int step, long firstFrame) throws IOException {
+        return open(purpose, new JobProtocol.StreamHeader(attempt, step, firstFrame, false));
+    }
+
+    PeerStream openWorkspace(boolean resumes) throws IOException {
+        return open(Purpose.WORKSPACE, new JobProtocol.StreamHeader(attempt, 0, 0, resumes));
+    }
+
+    private PeerStream open(Purpose purpose, JobProtocol.StreamHeader header) throws IOException {
         PeerStream stream = streams.open(node(), purpose);
         synchronized (this) {
             if (closed) stream.close();
             else opened.add(stream);
         }
-        stream.frames().write(JobProtocol.MESSAGE, Json.write(new JobProtocol.StreamHeader(attempt, step, firstFrame)));
+        stream.frames().write(JobProtocol.MESSAGE, Json.write(header));
         return stream;
     }
 

@@ -1,7 +1,6 @@
 package potluck.worker;
 
 import java.io.IOException;
-import java.net.ProtocolException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -14,6 +13,7 @@ import java.util.Optional;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +25,7 @@ import potluck.mesh.membership.Roster;
 import potluck.mpi.Libraries;
 import potluck.mpi.Python;
 import potluck.node.jobnet.NetworkChooser;
+import potluck.node.jobnet.OverlayEnd;
 import potluck.node.jobnet.Overlays;
 import potluck.node.jobnet.PortLeases;
 import potluck.node.process.CoreFiles;
@@ -64,6 +65,7 @@ public final class WorkerLauncher {
     private final ResourceLimiter limiter;
     private final PortLeases ports;
     private final Overlays overlays;
+    private final PerAllocation<OverlayEnd> networks = new PerAllocation<>(OverlayEnd::close);
     private final Mounter mounter;
     private final Roster roster;
     private final Future<String> stopping;
@@ -116,28 +118,36 @@ public final class WorkerLauncher {
 
     /** Gives its location, or null if the job uses this machine's networks. Whatever its submitter asks, the volunteer's choice holds. */
     @Nullable
-    String joinNetwork(JobProtocol.Order order, Resources joined, Consumer<Failure> onBroken) throws ProtocolException {
+    String joinNetwork(JobProtocol.Order order, SlotGrants.Grant grant, Resources joined, Consumer<Failure> onBroken)
+            throws IOException {
         if (order.overlay().isEmpty() && !NetworkChooser.isolatesGuests(roster, roster.self())) return null;
-        if (order.attempt().equals(order.slotsOf()))
-            return joined.add(overlays.join(
-                            order.attempt(), order.overlay(), order.outages().patienceMillis(), onBroken))
-                    .location();
-        return overlays.find(order.slotsOf())
-                .orElseThrow(() -> new ProtocolException("the job has no network here"))
-                .location();
+        OverlayEnd end = joined.add(networks.use(
+                        grant,
+                        () -> overlays.join(
+                                order.slotsOf(),
+                                order.overlay(),
+                                order.outages().patienceMillis(),
+                                onBroken)))
+                .value();
+        if (order.attempt().equals(order.slotsOf())) end.onBroken(onBroken);
+        return end.location();
     }
 
-    /** Clears away the scratch of allocations that have ended with an earlier agent. */
+    /** Clears away what an earlier agent has left of each allocation, now or when that ends. */
     void recover(SlotGrants grants) throws IOException {
         mounter.scratches.recover(grants.all());
+        for (SlotGrants.Grant grant : grants.all()) {
+            Runnable discard = () -> overlays.discard(grant.attempt());
+            if (!grant.onEnd(discard)) discard.run();
+        }
     }
 
     void discard(Attempt attempt) {
         supervisors.discard(attempt);
     }
 
-    JobMounts newMounts(JobProtocol.Order order, SubmitterLink submitter) {
-        return new JobMounts(mounter, submitter, order);
+    JobMounts newMounts(JobProtocol.Order order, SubmitterLink submitter, LongSupplier mpiCalls) {
+        return new JobMounts(mounter, submitter, order, mpiCalls);
     }
 
     private String searchPath() {
@@ -157,7 +167,7 @@ public final class WorkerLauncher {
                 ProcessSpec.Variable.set("TMPDIR", root + "/" + Sandbox.MPI_TEMP));
     }
 
-    /** {@code framesHad} is negative unless the step's processes run already. */
+    /** {@code framesHad} is negative unless the submitter knows that the step's processes run already. */
     StepSite siteFor(
             JobProtocol.Order order,
             int number,
@@ -165,7 +175,9 @@ public final class WorkerLauncher {
             ReceivedJob files,
             SlotGrants.Grant grant,
             JobMounts mounted) {
-        return new GuestSite(order, number, framesHad, files, grant, mounted);
+        // The word that it has begun may have been lost with an agent.
+        boolean hasBegun = order.outages().resumes() && supervisors.isKept(order.attempt(), number);
+        return new GuestSite(order, number, hasBegun ? Math.max(0, framesHad) : framesHad, files, grant, mounted);
     }
 
     /** One step's processes, under this node's limits. */
@@ -201,8 +213,7 @@ public final class WorkerLauncher {
         public JobProcesses open(StepOrder.Setup setup, NodeStep.Listener listener, Consumer<Failure> onExcess)
                 throws IOException {
             OutageTerms outages = order.outages();
-            if (outages.resumes() && framesHad < 0)
-                throw new IOException("a step that was just starting has been lost");
+
             StepScratch scratch = held.add(StepScratch.in(files.tempDir()));
             Path directory =
                     outages.kept() ? supervisors.keptDirectory(order.attempt(), number) : supervisors.newDirectory();
@@ -218,7 +229,7 @@ public final class WorkerLauncher {
                                     sandbox == null || mounted.view().servesTemp() ? root + "/" + TEMP : Places.TEMP))),
                     sandbox == null ? listener : limiter.explainingThreadLimit(listener),
                     new Supervision(grant.leaseLeft(clock), outages.kept(), framesHad));
-            if (!outages.kept()) held.add(grant.needsAgent()::run);
+
             ResourceLimiter.Watch watch = held.add(limiter.watch(
                     processes,
                     Stream.concat(
@@ -265,11 +276,10 @@ public final class WorkerLauncher {
 
         @Override
         public ProcessSpec specOf(JobCommand daemon) throws IOException {
-            // What an earlier agent has started is only attached to.
-            if (resumes()) return daemon.at(Sandbox.ROOT, 0, List.of()).build();
+
             Opened step = Objects.requireNonNull(opened);
             PortLeases.Lease taken = held.add(ports.takeFor(daemon));
-            boolean isFirst = !hasStarted.getAndSet(true);
+            boolean isFirst = !hasStarted.getAndSet(true) && framesHad < 0;
             StepScratch own = isFirst ? step.scratch() : held.add(StepScratch.in(files.tempDir()));
             SandboxView view = mounted.view();
             List<Sandbox.Mount> mounts =

@@ -29,6 +29,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.core.ExitStatus;
 import potluck.core.FailureException;
+import potluck.core.reservation.Attempt;
 import potluck.core.reservation.Timing;
 import potluck.mesh.network.PeerStream;
 import potluck.mesh.network.Purpose;
@@ -76,7 +77,7 @@ final class WorkerSession {
 
     private volatile boolean isParked;
     private volatile boolean wasCut;
-    private volatile boolean hasStarted;
+
     private boolean evicted;
     private boolean collecting;
 
@@ -92,7 +93,7 @@ final class WorkerSession {
         this.order = order;
         this.launcher = launcher;
 
-        mounts = launcher.newMounts(order, submitter);
+        mounts = launcher.newMounts(order, submitter, this::mpiCalls);
         slowWork = new TaskQueue(scheduler);
     }
 
@@ -102,19 +103,21 @@ final class WorkerSession {
             Admission.Admitted admitted = admission.admit(order, submitter.node(), this::evict);
             resources.push(admitted.leave());
             OutageTerms outages = order.outages();
-            if (order.outlivesAgents()) admitted.grant().outlivesAgent();
+            if (outages.kept()) admitted.grant().outlivesAgent();
             if (outages.saveMillis() > 0 && order.attempt().equals(order.slotsOf()))
                 admitted.grant()
                         .savesIn(
                                 outages.saveMillis(),
                                 (reason, grace) -> submitter.send(new JobProtocol.Recalled(reason, grace)));
             launcher.checkInterpreter(order);
-            String location =
-                    launcher.joinNetwork(order, network, failure -> submitter.send(new JobProtocol.Failed(failure)));
+            String location = launcher.joinNetwork(
+                    order, admitted.grant(), network, failure -> submitter.send(new JobProtocol.Failed(failure)));
             if (outages.kept() && !outages.resumes()) launcher.discard(order.attempt());
             ReceivedJob files = outages.resumes() ? takeUp() : fetch(staging, ticket);
             resources.push(files);
-            resources.push(mounts.mount(files, admitted.grant(), location));
+            resources.push(mounts.mount(files, staging.sources(order.sources()), admitted.grant(), location));
+
+            if (outages.kept()) label(files);
             submitter.send(new JobProtocol.Ready(
                     mounts.isOnShare(files), mounts.isServed(), files.fetchedBytes(), RawPaths.text(files.keptAt())));
             obey(files, admitted.grant());
@@ -138,6 +141,12 @@ final class WorkerSession {
         }
     }
 
+    private long mpiCalls() {
+        long sum = 0;
+        for (GuestStep guest : steps.values()) sum += guest.step().mpiCalls();
+        return sum;
+    }
+
     private void fail(Exception error) {
         LOG.info("job {} failed here: {}", order.attempt().job(), Causes.of(error));
         if (order.outages().resumes())
@@ -152,14 +161,11 @@ final class WorkerSession {
     /** The submitter's agent has ended without a word, and its successor may come for the job. */
     private void parkIfCut(ReceivedJob files, SlotGrants.Grant grant) {
         synchronized (this) {
-            if (!wasCut
-                    || !order.outages().kept()
-                    || evicted
-                    || collecting
-                    || !(hasStarted || order.outages().resumes())) return;
+            if (!wasCut || !order.outages().kept() || evicted || collecting) return;
             steps.values().forEach(guest -> guest.step().detach());
             steps.clear();
         }
+        mounts.leave();
         isParked = true;
         resources.remove(files);
         parked.park(order.attempt(), files, grant);
@@ -268,7 +274,7 @@ final class WorkerSession {
         GuestStep guest = stepOf(to.step(), -1, files, grant);
         if (to.order() instanceof StepOrder.Start start) {
             submitter.send(new JobProtocol.Begins(to.step()));
-            start(guest, start, files, grant);
+            start(guest, start, files);
             return;
         }
         if (to.order() instanceof StepOrder.End) {
@@ -286,20 +292,19 @@ final class WorkerSession {
     }
 
     /** Under the lock, so that an eviction either comes before it or finds its processes. */
-    private synchronized void start(GuestStep guest, StepOrder.Start start, ReceivedJob files, SlotGrants.Grant grant)
-            throws IOException {
+    private synchronized void start(GuestStep guest, StepOrder.Start start, ReceivedJob files) throws IOException {
         // The submitter learns of the eviction from its lease, and then asks for what there is.
         if (evicted) return;
-        if (!hasStarted && !order.ownPaths().leavesNoResults()) {
-            boolean kept = order.outages().kept();
-            ResultsLabel label =
-                    new ResultsLabel(submitter.node(), order.job(), order.attempt(), kept ? order.slotsOf() : null);
-            files.label(new String(Json.write(label), UTF_8));
-            // From now on there are results here.
-            if (!kept) resources.push(grant.needsAgent()::run);
-        }
-        hasStarted = true;
+        if (!order.ownPaths().leavesNoResults()) label(files);
         guest.step().obey(start);
+    }
+
+    /** From now on the next agent knows whose files they are. */
+    private void label(ReceivedJob files) throws IOException {
+        if (!files.label().isEmpty()) return;
+        Attempt keptUnder = order.outages().kept() ? order.slotsOf() : null;
+        files.label(new String(
+                Json.write(new ResultsLabel(submitter.node(), order.job(), order.attempt(), keptUnder)), UTF_8));
     }
 
     private void feed(byte[] payload) throws ProtocolException {
@@ -333,7 +338,8 @@ final class WorkerSession {
             if (fetcher != null) fetcher.interrupt();
             if (!collecting) collectDeadline = scheduler.after(COLLECT_TIMEOUT, submitter::close);
         }
-        if (order.outages().resumes() && !hasStarted) launcher.discard(order.attempt());
+        // Its processes may not have been attached to yet.
+        if (order.outages().resumes() && steps.isEmpty()) launcher.discard(order.attempt());
         // A rank that waits for a silent submitter cannot be killed until its mount is gone.
         scheduler.after(Duration.ofMillis(Timing.MOUNT_GRACE_MILLIS), mounts::close);
         scheduler.map(List.copyOf(steps.values()), guest -> {

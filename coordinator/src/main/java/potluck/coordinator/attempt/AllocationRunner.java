@@ -51,10 +51,13 @@ public final class AllocationRunner extends AttemptRunner {
     void prepare(List<Host> hosts, Workspaces.Destination results, long patienceMillis) {
         if (patienceMillis > 0) resources.add(() -> local.discard(attempt()));
         KeptFiles files = running == null ? null : running.allocation().files();
+        // A script starts steps that have yet to be planned.
+        boolean isScript = job.source().request().role() == JobRequest.Role.SLOTS;
         prepareBy(() -> {
-            Optional<Preparer.Prepared> found = running != null && files != null
-                    ? Optional.of(preparer.resume(job, running.allocation(), files, results, patienceMillis, resources))
-                    : preparer.prepare(job, attempt(), hosts, results, patienceMillis, resources, this::post);
+            Optional<Preparer.Prepared> found = running != null && files != null && !isScript
+                    ? Optional.of(preparer.resume(
+                            job, running.allocation(), files, results, patienceMillis, resources, this::post))
+                    : preparer.prepare(job, attempt(), hosts, results, patienceMillis, running, resources, this::post);
             found.ifPresent(ready -> {
                 stepFiles.complete(resources.add(new StepFiles(preparer, job, ready, results)));
                 use(ready);
@@ -95,14 +98,13 @@ public final class AllocationRunner extends AttemptRunner {
 
     /** Whether a later agent can take up these slots. */
     public boolean outlivesAgent() {
-        return kept().isKeeping() && prepared().connected().survival().keepsSlots(job.spec(), layout());
+        return kept().isKeeping() && prepared().connected().survival().terms().kept();
     }
 
     /** Writes down what that agent must know. Call this before anything is launched. */
     public void keep(Work work, ProgramNeeds needs, Moment edits) {
         StagedWorkers staged = prepared().staged();
-        boolean holdsResults = job.source().request().role() != JobRequest.Role.SLOTS;
-        if (!outlivesAgent() || (holdsResults && !staged.areKept())) return;
+        if (!outlivesAgent()) return;
         kept().write(
                         attempt(),
                         new KeptAllocation(
@@ -113,6 +115,7 @@ public final class AllocationRunner extends AttemptRunner {
                                 layout().self().machine().kernel(),
                                 scheduler.millis(),
                                 edits.wallNanos(),
-                                holdsResults ? staged.asKept() : null));
+                                staged.asKept(),
+                                prepared().connected().network().overlay()));
     }
 }

@@ -1,5 +1,6 @@
 package potluck.coordinator.attempt;
 
+import java.io.Closeable;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -16,6 +17,8 @@ import potluck.core.reservation.Attempt;
 import potluck.core.workspace.Question;
 import potluck.mesh.membership.NodeInfo;
 import potluck.platform.Lazy;
+import potluck.platform.Resources;
+import potluck.platform.lasting.LastingMap;
 import potluck.platform.time.Clock;
 import potluck.share.content.ResultPlaces;
 import potluck.share.serving.Asker;
@@ -23,7 +26,7 @@ import potluck.share.serving.JobRights;
 import potluck.share.serving.ServedFiles;
 
 /** The user's files as all the workers of one attempt have them, and the way from their ranks to the user. Any thread may call it. */
-final class AttemptFiles {
+final class AttemptFiles implements Closeable {
     // An order to end is on its way by then, on the same circuit as the refusal.
     private static final Duration ENDING = Duration.ofMillis(200);
 
@@ -32,6 +35,7 @@ final class AttemptFiles {
     private final Workspaces workspaces;
     private final ResultPlaces places;
     private final Lazy<ServedFiles> served;
+    private final Resources notes = new Resources();
     private volatile long stoppedAtMillis = -1;
 
     AttemptFiles(Clock clock, JobContext job, Workspaces workspaces, Attempt attempt, Workspaces.Destination results) {
@@ -39,7 +43,8 @@ final class AttemptFiles {
         this.job = job;
         this.workspaces = workspaces;
         places = new ResultPlaces(attempt.job(), attempt.number(), results.directory(), results.replaced());
-        served = Lazy.of(() -> new ServedFiles(rights(), places, startsAfresh()));
+        served = Lazy.of(() -> new ServedFiles(
+                rights(), places, startsAfresh(), notes.add(job.kept().changes(attempt))));
     }
 
     /** If not, its files are a checkpoint, or hold what finished tasks have written. */
@@ -51,15 +56,20 @@ final class AttemptFiles {
     void undoEarlier() {
         if (!startsAfresh() || !ServedFiles.hasEarlierChanges(places)) return;
         var earlier = new ResultPlaces(places.job(), places.attempt() - 1, places.cwd(), places.replaced());
-        new ServedFiles(rights(), earlier, true).restore().forEach(job.output()::warn);
+        new ServedFiles(rights(), earlier, true, LastingMap.none()).restore().forEach(job.output()::warn);
     }
 
     JobRights rights() {
-        return job.source().rights(workspaces);
+        return job.source().rights(workspaces, job.kept()::rights);
     }
 
     ServedFiles served() {
         return served.get();
+    }
+
+    @Override
+    public void close() {
+        notes.close();
     }
 
     /** Empty if no worker has had them. */

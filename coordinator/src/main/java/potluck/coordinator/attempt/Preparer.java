@@ -4,12 +4,14 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import potluck.coordinator.kept.KeptAllocation;
 import potluck.coordinator.kept.KeptFiles;
+import potluck.coordinator.kept.KeptWork;
 import potluck.coordinator.output.JobOutput;
 import potluck.coordinator.plan.Bundler;
 import potluck.coordinator.plan.Host;
@@ -18,6 +20,7 @@ import potluck.coordinator.plan.JobSource;
 import potluck.coordinator.plan.Layout;
 import potluck.coordinator.plan.Submission;
 import potluck.coordinator.plan.Surprises;
+import potluck.coordinator.software.JobSoftware;
 import potluck.coordinator.workspace.MountPlaces;
 import potluck.coordinator.workspace.Workspace;
 import potluck.coordinator.workspace.Workspaces;
@@ -107,37 +110,37 @@ public final class Preparer {
         this.workspaces = workspaces;
     }
 
-    /** Blocks. Empty if some nodes cannot be on the network, which {@code events} then hears. */
+    /** Blocks. Empty if some nodes cannot be on the network, which {@code events} then hears. {@code running} is null unless the attempt has outlived an earlier agent. */
     Optional<Prepared> prepare(
             JobContext job,
             Attempt attempt,
             List<Host> hosts,
             Workspaces.Destination results,
             long patienceMillis,
+            @Nullable KeptWork running,
             Resources resources,
             Consumer<AttemptEvent> events)
             throws IOException {
         Submission submission = job.submission();
-        AttemptFiles files = new AttemptFiles(scheduler, job, workspaces, attempt, results);
-        files.undoEarlier();
+        AttemptFiles files = resources.add(new AttemptFiles(scheduler, job, workspaces, attempt, results));
+        if (running == null) files.undoEarlier();
+        else files.served();
         CompletableFuture<JobBundles> packing = scheduler.call(() -> resources.add(pack(job, hosts, files)));
         boolean mpi = submission.mayUseMpi();
         resources.add(connector.bePatient(patienceMillis));
-        JobNetwork network = networks.networkFor(
-                Layout.machines(roster.self(), hosts), mpi, job.spec().nodes().network());
+        JobNetwork network = running != null && !running.allocation().overlay().isEmpty()
+                ? NetworkChooser.earlierOverlay(running.allocation().overlay())
+                : networks.networkFor(
+                        Layout.machines(roster.self(), hosts),
+                        mpi,
+                        job.spec().nodes().network());
         if (!network.obstacles().isEmpty()) {
             events.accept(new AttemptEvent.Obstructed(network.obstacles().stream()
                     .map(each -> new Obstacle(each.node().id(), each.node().name(), each.failure()))
                     .toList()));
             return Optional.empty();
         }
-        OverlayEnd overlay = network.overlay().isEmpty()
-                ? null
-                : resources.add(overlays.join(
-                        attempt,
-                        network.overlay(),
-                        patienceMillis,
-                        failure -> events.accept(new AttemptEvent.PathClosed(failure))));
+        OverlayEnd overlay = join(attempt, network, patienceMillis, resources, events);
         Layout layout = layOut(submission, network, hosts, overlay != null);
         if (overlay != null && job.spec().nodes().network() == JobSpec.Network.AUTO)
             job.output().informOnce("network: " + network.describe() + "; the ranks reach only each other");
@@ -148,9 +151,27 @@ public final class Preparer {
         JobBundles bundles = packing.join();
         Survival survival = Survival.of(submission.work(), patienceMillis);
         Connected connected = new Connected(attempt, network, overlay, layout, survival, files);
-        StagedWorkers staged = resources.add(stage(job, job.source(), attempt, connected, layout, bundles, results));
+        KeptFiles inUse = running == null ? null : running.filesInUse();
+        StagedWorkers staged = resources.add(
+                inUse != null
+                        ? reach(job, attempt, connected, layout, inUse, results)
+                        : stage(job, job.source(), attempt, connected, layout, bundles, results));
         job.timeline().mark("publish");
         return Optional.of(Prepared.owning(connected, layout, staged));
+    }
+
+    private @Nullable OverlayEnd join(
+            Attempt attempt,
+            JobNetwork network,
+            long patienceMillis,
+            Resources resources,
+            Consumer<AttemptEvent> events) {
+        if (network.overlay().isEmpty()) return null;
+        return resources.add(overlays.join(
+                attempt,
+                network.overlay(),
+                patienceMillis,
+                failure -> events.accept(new AttemptEvent.PathClosed(failure))));
     }
 
     /** Reaches the workers of an allocation that has outlived an earlier agent. Its network was tested when it began. */
@@ -160,16 +181,21 @@ public final class Preparer {
             KeptFiles files,
             Workspaces.Destination results,
             long patienceMillis,
-            Resources resources) {
+            Resources resources,
+            Consumer<AttemptEvent> events) {
         resources.add(connector.bePatient(patienceMillis));
+        JobNetwork network =
+                allocation.overlay().isEmpty() ? new NoNetwork() : NetworkChooser.earlierOverlay(allocation.overlay());
         Layout layout = allocation.layout();
         Connected connected = new Connected(
                 allocation.attempt(),
-                new NoNetwork(),
-                null,
+                network,
+                join(allocation.attempt(), network, patienceMillis, resources, events),
                 layout,
                 Survival.of(allocation.work(), patienceMillis),
-                new AttemptFiles(scheduler, job, workspaces, allocation.attempt(), results));
+                resources.add(new AttemptFiles(scheduler, job, workspaces, allocation.attempt(), results)));
+        // What workers have made is to be set aside, even if none calls again.
+        connected.files().served();
         StagedWorkers staged = resources.add(reach(job, allocation.attempt(), connected, layout, files, results));
         return Prepared.owning(connected, layout, staged);
     }
@@ -185,17 +211,27 @@ public final class Preparer {
         StagedWorkers staged = new StagedWorkers(
                 job.source(),
                 JobBundles.NONE,
-                workspaces.reopen(attempt, files.ticket(), files.hostfile(), files.originals(), results),
+                workspaces.reopen(
+                        attempt,
+                        files.ticket(),
+                        files.hostfile(),
+                        files.originals(),
+                        Objects.requireNonNullElse(files.sharedStart(), ""),
+                        results),
                 connected.files(),
                 null,
+                files.software(),
                 new ShownFiles(),
                 new StagingProgress(
                         scheduler, job.output(), layout.remoteHosts().size()));
         staged.order(
                 connector,
                 attempt,
-                layout.self(),
-                layout.remoteHosts(),
+                connected.layout().remoteHosts().stream()
+                        .filter(host -> files.workers().isEmpty()
+                                ? layout.workers().contains(host.runner().id())
+                                : files.workers().contains(host.runner().id()))
+                        .toList(),
                 files.orders().stream().map(JobProtocol.Order::resuming).toList());
         return staged;
     }
@@ -239,6 +275,7 @@ public final class Preparer {
                 workspace,
                 connected.files(),
                 mounted,
+                bundles.software().map(JobSoftware::trees).orElse(null),
                 bundles.software()
                         .map(software -> connector.shownOf(software.trees()))
                         .orElseGet(ShownFiles::new),
@@ -249,8 +286,7 @@ public final class Preparer {
         List<Host> hosts = connected.layout().remoteHosts().stream()
                 .filter(host -> layout.workers().contains(host.runner().id()))
                 .toList();
-        boolean kept = connected.survival().keepsProcesses(source.submission(), layout, bundles);
-        staged.order(connector, attempt, layout.self(), hosts, staged.ordersFor(attempt, connected, hosts, kept));
+        staged.order(connector, attempt, hosts, staged.ordersFor(attempt, connected, hosts));
         return staged;
     }
 

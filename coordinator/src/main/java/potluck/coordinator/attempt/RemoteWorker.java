@@ -28,8 +28,11 @@ import potluck.mesh.network.PeerStream;
 import potluck.mesh.network.PeerStreams;
 import potluck.mesh.network.Purpose;
 import potluck.node.process.NodeStep;
+import potluck.node.process.Supervisors;
 import potluck.platform.Causes;
 import potluck.platform.Json;
+import potluck.platform.Quietly;
+import potluck.platform.lasting.LastingProcess;
 import potluck.platform.time.Scheduler;
 import potluck.platform.time.TaskQueue;
 import potluck.protocol.BlockInputStream;
@@ -62,7 +65,8 @@ final class RemoteWorker implements Closeable {
         boolean results(InputStream in);
 
         /** Answers its calls on the user's files, until it has gone. */
-        void serveFiles(FrameStream calls, Path nativeProgram, Scheduler scheduler) throws IOException;
+        void serveFiles(FrameStream calls, LastingProcess.Place place, boolean resumes, Scheduler scheduler)
+                throws IOException;
 
         /** What it may read. */
         Optional<SoftwareService> software(FileService disk, PieceHashes hashes);
@@ -88,10 +92,12 @@ final class RemoteWorker implements Closeable {
 
     private final Scheduler scheduler;
     private final PeerStreams streams;
+    private final Supervisors supervisors;
     private final NodeId node;
     private final Listener listener;
     private final Runnable onClose;
     private final TaskQueue outgoing;
+    private final Object serving = new Object();
     private final WorkerQuestions questions = new WorkerQuestions(question -> send(question, null));
     private final Map<Integer, Part> steps = new ConcurrentHashMap<>();
 
@@ -106,7 +112,14 @@ final class RemoteWorker implements Closeable {
     private volatile boolean isTakingResults;
     private boolean closed;
 
-    RemoteWorker(Scheduler scheduler, PeerStreams streams, NodeId node, Listener listener, Runnable onClose) {
+    RemoteWorker(
+            Scheduler scheduler,
+            PeerStreams streams,
+            Supervisors supervisors,
+            NodeId node,
+            Listener listener,
+            Runnable onClose) {
+        this.supervisors = supervisors;
         this.scheduler = scheduler;
         this.streams = streams;
         this.node = node;
@@ -179,8 +192,8 @@ final class RemoteWorker implements Closeable {
         boolean hadNothing = steps.values().stream().noneMatch(part -> part.hasBegun)
                 && (!hasStarted || order.ownPaths().leavesNoResults());
         // Nothing tells whether rank 0 has had input that was on its way.
-        boolean canAttach = isKept() && steps.values().stream().noneMatch(part -> part.inputOnItsWay);
-        if (isTakingResults || !order.outlivesAgents() || !(hadNothing || canAttach)) {
+        boolean canAttach = steps.values().stream().noneMatch(part -> part.inputOnItsWay);
+        if (isTakingResults || !isKept() || !(hadNothing || canAttach)) {
             finish(hungUp());
             return;
         }
@@ -188,7 +201,7 @@ final class RemoteWorker implements Closeable {
         reconnect(hadNothing ? order : order.resuming());
     }
 
-    /** Whether it has only attached to what an earlier agent left, and so can start no further step. */
+    /** Whether it has only attached to what an earlier agent left, whose cache may have dropped what further steps would need. */
     boolean hasResumed() {
         return hasResumed;
     }
@@ -294,8 +307,7 @@ final class RemoteWorker implements Closeable {
                 else listener.event(new AttemptEvent.Heard(node()));
             }
         } catch (IOException e) {
-            if (e instanceof SocketException
-                    && Objects.requireNonNull(ordered).order().outlivesAgents()) outgoing.add(this::onCut);
+            if (e instanceof SocketException && isKept()) outgoing.add(this::onCut);
             else finish(hungUp());
         }
     }
@@ -387,12 +399,23 @@ final class RemoteWorker implements Closeable {
     }
 
     /** Until the worker's part in the job is over, when the stream is closed. */
-    void serveFiles(PeerStream stream, Path nativeProgram) throws IOException {
-        listener.serveFiles(adopt(stream).frames(), nativeProgram, scheduler);
+    void serveFiles(PeerStream stream, boolean resumes) throws IOException {
+        // The stream from before a restart must have let go of the worker's handles.
+        synchronized (serving) {
+            listener.serveFiles(adopt(stream).frames(), placeOfFiles(), resumes, scheduler);
+        }
     }
 
-    void serveSoftware(PeerStream stream, Path nativeProgram, PieceHashes hashes) throws IOException {
-        try (NativeFiles disk = new NativeFiles(nativeProgram, Path.of("/"))) {
+    private LastingProcess.Place placeOfFiles() throws IOException {
+        JobProtocol.Order order = Objects.requireNonNull(ordered).order();
+        return isKept()
+                ? supervisors.keptPlace(
+                        order.attempt(), node.value(), order.outages().patienceMillis())
+                : supervisors.newPlace();
+    }
+
+    void serveSoftware(PeerStream stream, PieceHashes hashes) throws IOException {
+        try (NativeFiles disk = NativeFiles.start(supervisors.newPlace(), Path.of("/"))) {
             listener.software(disk, hashes)
                     .orElseThrow(() -> new ProtocolException("the job has no software"))
                     .serve(adopt(stream).frames());
@@ -441,6 +464,8 @@ final class RemoteWorker implements Closeable {
         closed = true;
         open.forEach(PeerStream::close);
         steps.values().forEach(part -> part.inputTaken.add(false));
+        // Its locks and leases would otherwise wait for an agent that will not come.
+        if (isKept()) Quietly.close(() -> LastingProcess.end(placeOfFiles().socket()));
         onClose.run();
         return true;
     }

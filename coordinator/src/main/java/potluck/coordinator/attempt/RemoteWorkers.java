@@ -2,6 +2,7 @@ package potluck.coordinator.attempt;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Map;
@@ -9,7 +10,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.commons.collections4.map.LRUMap;
-import potluck.coordinator.plan.Host;
 import potluck.core.NodeId;
 import potluck.core.reservation.Attempt;
 import potluck.mesh.network.PeerStream;
@@ -21,6 +21,7 @@ import potluck.platform.Resources;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.job.JobProtocol;
 import potluck.share.Share;
+import potluck.share.serving.NativeFiles;
 import potluck.share.serving.PieceHashes;
 import potluck.share.serving.ShownFiles;
 import potluck.share.serving.SoftwarePieces;
@@ -56,15 +57,16 @@ public final class RemoteWorkers {
         });
         streams.serve(
                 Purpose.JOB_RESULTS, stream -> ownerOf(stream, header(stream)).readResults(stream));
-        streams.serve(
-                Purpose.WORKSPACE, stream -> ownerOf(stream, header(stream)).serveFiles(stream, supervisors.program()));
+        streams.serve(Purpose.WORKSPACE, stream -> {
+            JobProtocol.StreamHeader header = header(stream);
+            ownerOf(stream, header).serveFiles(stream, header.resumes());
+        });
         streams.serve(Purpose.JOB_VISIT, stream -> {
             JobProtocol.StreamHeader header = header(stream);
             ownerOf(stream, header).questions().onVisit(header.step(), stream);
         });
         streams.serve(
-                Purpose.SOFTWARE,
-                stream -> ownerOf(stream, header(stream)).serveSoftware(stream, supervisors.program(), hashes));
+                Purpose.SOFTWARE, stream -> ownerOf(stream, header(stream)).serveSoftware(stream, hashes));
     }
 
     private static JobProtocol.StreamHeader header(PeerStream stream) throws IOException {
@@ -91,8 +93,9 @@ public final class RemoteWorkers {
 
     /** Serves pieces of that software to the workers that know {@code key}, until {@code until} is closed. */
     void offerSoftware(String key, SoftwareTrees trees, ShownFiles shown, Resources until) {
-        SoftwarePieces pieces =
-                new SoftwarePieces(supervisors::program, disk -> new SoftwareService(disk, trees, hashes, shown));
+        SoftwarePieces pieces = new SoftwarePieces(
+                () -> NativeFiles.start(supervisors.newPlace(), Path.of("/")),
+                disk -> new SoftwareService(disk, trees, hashes, shown));
         until.add(share.offerSoftware(key, until.add(pieces)));
     }
 
@@ -105,10 +108,9 @@ public final class RemoteWorkers {
         return gathering.add(attempt) ? Optional.of(() -> gathering.remove(attempt)) : Optional.empty();
     }
 
-    RemoteWorker create(Attempt attempt, Host host, RemoteWorker.Listener listener) {
-        Key key = new Key(attempt, host.runner().id());
-        RemoteWorker worker =
-                new RemoteWorker(scheduler, streams, host.runner().id(), listener, () -> open.remove(key));
+    RemoteWorker create(Attempt attempt, NodeId node, RemoteWorker.Listener listener) {
+        Key key = new Key(attempt, node);
+        RemoteWorker worker = new RemoteWorker(scheduler, streams, supervisors, node, listener, () -> open.remove(key));
         open.put(key, worker);
         return worker;
     }

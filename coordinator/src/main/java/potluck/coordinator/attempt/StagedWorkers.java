@@ -4,7 +4,6 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.ProtocolException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -15,13 +14,13 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.coordinator.kept.KeptFiles;
 import potluck.coordinator.plan.Host;
 import potluck.coordinator.plan.JobBundles;
 import potluck.coordinator.plan.JobSource;
 import potluck.coordinator.plan.Submission;
-import potluck.coordinator.software.JobSoftware;
 import potluck.coordinator.workspace.Workspace;
 import potluck.core.NodeId;
 import potluck.core.allocation.AttemptEvent;
@@ -31,6 +30,7 @@ import potluck.mesh.membership.NodeInfo;
 import potluck.platform.Digests;
 import potluck.platform.Quietly;
 import potluck.platform.Resources;
+import potluck.platform.lasting.LastingProcess;
 import potluck.platform.state.Home;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.FrameStream;
@@ -60,6 +60,8 @@ final class StagedWorkers implements Closeable {
     private final AttemptFiles files;
     // Null if no worker mounts the user's files.
     private final OwnPaths.@Nullable Workspace mounted;
+    // Null if none mounts this machine's software.
+    private final @Nullable SoftwareTrees trees;
     private final Resources resources = new Resources();
     private final Map<NodeId, RemoteWorker> workers = new LinkedHashMap<>();
     private final Map<Integer, StepRunner> steps = new ConcurrentHashMap<>();
@@ -68,6 +70,7 @@ final class StagedWorkers implements Closeable {
     // All but signs of life, for the steps that come later.
     private final List<Said> said = new ArrayList<>();
     private volatile List<JobProtocol.Order> orders = List.of();
+    private volatile @Nullable Attempt orderedUnder;
     private volatile boolean failedElsewhere;
     private volatile Runnable afterClosing = () -> {};
 
@@ -78,10 +81,12 @@ final class StagedWorkers implements Closeable {
             Workspace workspace,
             AttemptFiles files,
             OwnPaths.@Nullable Workspace mounted,
+            @Nullable SoftwareTrees trees,
             ShownFiles shown,
             StagingProgress progress) {
         this.files = files;
         this.mounted = mounted;
+        this.trees = trees;
         this.shown = shown;
         this.source = source;
         this.bundles = bundles;
@@ -91,35 +96,40 @@ final class StagedWorkers implements Closeable {
     }
 
     /** Sends each of {@code hosts} its order. Call this once, before any other method. */
-    void order(
-            RemoteWorkers connector,
-            Attempt attempt,
-            NodeInfo self,
-            List<Host> hosts,
-            List<JobProtocol.Order> ofHosts) {
+    void order(RemoteWorkers connector, Attempt attempt, List<Host> hosts, List<JobProtocol.Order> ofHosts) {
         connector.claim(attempt).ifPresent(resources::add);
         orders = ofHosts;
-        hosts.stream()
-                .flatMap(host -> bundles.softwareOn(self, host).stream())
+        orderedUnder = attempt;
+        ofHosts.stream()
+                .flatMap(order -> Stream.ofNullable(order.ownPaths().software()))
                 .findAny()
-                .ifPresent(software -> connector.offerSoftware(softwareKey, software.trees(), shown, resources));
-        for (Host host : hosts)
+                .ifPresent(software ->
+                        connector.offerSoftware(software.key(), Objects.requireNonNull(trees), shown, resources));
+        for (int i = 0; i < hosts.size(); i++) {
+            NodeInfo worker = hosts.get(i).runner();
             workers.put(
-                    host.runner().id(), resources.add(connector.create(attempt, host, new WorkerReports(self, host))));
+                    worker.id(),
+                    resources.add(connector.create(
+                            attempt,
+                            worker.id(),
+                            new WorkerReports(worker, ofHosts.get(i).ownPaths()))));
+        }
         for (int i = 0; i < hosts.size(); i++) on(hosts.get(i)).order(ofHosts.get(i), workspace.ticket());
     }
 
     /** What the workers were given. */
     KeptFiles asKept() {
-        return new KeptFiles(orders, workspace.ticket(), workspace.hostfile(), workspace.originals());
+        return new KeptFiles(
+                orders,
+                workspace.ticket(),
+                workspace.hostfile(),
+                workspace.published().originals(),
+                workers.keySet(),
+                trees,
+                workspace.published().sharedStart());
     }
 
-    /** Whether the processes and files of all these workers outlive their agents. */
-    boolean areKept() {
-        return orders.stream().allMatch(order -> order.outages().kept());
-    }
-
-    List<JobProtocol.Order> ordersFor(Attempt attempt, Connected connected, List<Host> hosts, boolean kept) {
+    List<JobProtocol.Order> ordersFor(Attempt attempt, Connected connected, List<Host> hosts) {
         Submission submission = source.submission();
         NodeInfo self = connected.layout().self();
         List<JobProtocol.Order> made = new ArrayList<>();
@@ -147,7 +157,7 @@ final class StagedWorkers implements Closeable {
                     submission.request().user(),
                     Home.uid(),
                     submission.request().shownProgram(),
-                    connected.survival().terms(kept)));
+                    connected.survival().terms()));
         }
         return made;
     }
@@ -158,6 +168,11 @@ final class StagedWorkers implements Closeable {
                 bundles.softwareOn(self, host)
                         .map(software -> software.forWorker(softwareKey, shown.version()))
                         .orElse(null));
+    }
+
+    /** Whether they were given their orders under that attempt. */
+    boolean areOf(Attempt attempt) {
+        return attempt.equals(orderedUnder);
     }
 
     RemoteWorker on(Host host) {
@@ -210,6 +225,7 @@ final class StagedWorkers implements Closeable {
                 && mounted.places().containsAll(places)
                 && bundles.covers(wanted)
                 && isSound()
+                && workers.values().stream().noneMatch(RemoteWorker::hasResumed)
                 && shown.areUnchanged();
     }
 
@@ -259,12 +275,12 @@ final class StagedWorkers implements Closeable {
     /** Passes on what one worker says. */
     private final class WorkerReports implements RemoteWorker.Listener {
         private final NodeInfo worker;
-        private final Optional<SoftwareTrees> software;
+        private final OwnPaths paths;
         private volatile String keptAt = "its cache";
 
-        WorkerReports(NodeInfo self, Host host) {
-            worker = host.runner();
-            software = bundles.softwareOn(self, host).map(JobSoftware::trees);
+        WorkerReports(NodeInfo worker, OwnPaths paths) {
+            this.worker = worker;
+            this.paths = paths;
         }
 
         @Override
@@ -297,21 +313,22 @@ final class StagedWorkers implements Closeable {
         }
 
         @Override
-        public void serveFiles(FrameStream calls, Path nativeProgram, Scheduler scheduler) throws IOException {
-            if (mounted == null || !source.submission().showsFiles(worker))
-                throw new ProtocolException("the node works in copies");
+        public void serveFiles(FrameStream calls, LastingProcess.Place place, boolean resumes, Scheduler scheduler)
+                throws IOException {
+            if (paths.workspace() == null) throw new ProtocolException("the node works in copies");
             Asker asker = files.askerFor(
                     worker,
                     Objects.requireNonNull(workers.get(worker.id())).questions(),
                     () -> steps.values().stream()
                             .filter(step -> step.runsOn(worker.id()))
                             .toList());
-            files.served().serve(calls, worker.name(), workspace.sentAhead(), asker, nativeProgram, scheduler);
+            files.served().serve(calls, worker.name(), workspace.sentAhead(), asker, place, resumes, scheduler);
         }
 
         @Override
         public Optional<SoftwareService> software(FileService disk, PieceHashes hashes) {
-            return software.map(trees -> new SoftwareService(disk, trees, hashes, shown));
+            return Optional.ofNullable(paths.software() == null ? null : trees)
+                    .map(own -> new SoftwareService(disk, own, hashes, shown));
         }
 
         @Override

@@ -69,12 +69,11 @@ public final class StepAttempt extends AttemptRunner {
                         failure -> job.events().accept(new AllocationEvent.Stop(Outcome.failed(failure))));
         StagedWorkers staged = prepared().staged();
         KeptStep running = earlier;
-        boolean kept = running != null || isKept();
+        boolean kept = prepared().connected().survival().terms().kept();
         OutputMarks.Count marks = kept ? resources.add(job.output().countFrames(attempt())) : null;
         if (!kept) job.output().markAsUnkept();
         ToLongFunction<NodeId> framesHad = node -> running != null && marks != null ? marks.framesFrom(node) : -1;
-        OwnSites.OwnSite site =
-                ownSite(kept, framesHad.applyAsLong(layout().self().id()));
+        OwnSites.OwnSite site = ownSite(framesHad.applyAsLong(layout().self().id()));
         StepPlan plan = running != null
                 ? running.plan()
                 : new StepPlanner(job.submission(), layout(), prepared().bundles(), staged.workspace(), variables)
@@ -98,19 +97,7 @@ public final class StepAttempt extends AttemptRunner {
         return step;
     }
 
-    /** Workers keep either all the steps that use their files, or none. */
-    private boolean isKept() {
-        return layout().remoteHosts().isEmpty()
-                ? prepared()
-                                .connected()
-                                .survival()
-                                .keepsProcesses(
-                                        job.submission(), layout(), prepared().bundles())
-                        && !prepared().connected().layout().overlay()
-                : prepared().staged().areKept();
-    }
-
-    private OwnSites.OwnSite ownSite(boolean kept, long framesHad) {
+    private OwnSites.OwnSite ownSite(long framesHad) {
         Connected connected = prepared().connected();
         // A script may need the Internet, and has no ranks to reach.
         OverlayEnd overlay = job.source().request().role() == JobRequest.Role.SCRIPT_HERE ? null : connected.overlay();
@@ -118,7 +105,7 @@ public final class StepAttempt extends AttemptRunner {
                 connected.attempt(),
                 number,
                 overlay == null ? null : overlay.location(),
-                connected.survival().terms(kept),
+                connected.survival().terms(),
                 framesHad);
     }
 
@@ -127,6 +114,7 @@ public final class StepAttempt extends AttemptRunner {
         Launched step = launched;
         if (step == null || !step.kept() || earlier != null || !job.kept().isKeeping()) return;
 
+        StagedWorkers staged = prepared().staged();
         KeptStep record = new KeptStep(
                 attempt(),
                 prepared().connected().attempt(),
@@ -135,7 +123,8 @@ public final class StepAttempt extends AttemptRunner {
                 work,
                 scheduler.millis(),
                 editsFrom.wallNanos(),
-                ownWorkers().map(StagedWorkers::asKept).orElse(null),
+                staged.areOf(prepared().connected().attempt()) ? null : staged.asKept(),
+                !ownsWorkers(),
                 command);
         Runnable write = () -> {
             if (!isEnding) job.kept().write(attempt(), record);

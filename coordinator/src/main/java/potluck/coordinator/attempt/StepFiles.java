@@ -87,10 +87,22 @@ final class StepFiles implements Closeable {
     }
 
     /** For a step that has outlived an earlier agent. */
-    Preparer.Prepared resume(JobContext step, KeptStep kept, Resources resources) {
+    synchronized Preparer.Prepared resume(JobContext step, KeptStep kept, Resources resources) {
         Layout layout = kept.plan().layout();
         KeptFiles files = kept.files();
         if (files == null) return Preparer.Prepared.borrowing(connected, layout, JobBundles.NONE, first);
+        if (kept.sharesFiles()) {
+            Attempt orderedUnder = files.orders().get(0).attempt();
+            StagedWorkers shared = later.stream()
+                    .filter(staged -> staged.areOf(orderedUnder))
+                    .findFirst()
+                    .orElse(null);
+            if (shared == null) {
+                shared = preparer.reach(allocation, orderedUnder, connected, layout, files, results);
+                later.push(shared);
+            }
+            return Preparer.Prepared.borrowing(connected, layout, JobBundles.NONE, shared);
+        }
         Workspaces.Destination own = new Workspaces.Destination(
                 step.source().request().root(), results.replaced(), Moment.at(kept.editsFromNanos()));
         return Preparer.Prepared.owning(

@@ -1,6 +1,7 @@
 package potluck.coordinator.kept;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -12,7 +13,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.core.reservation.Attempt;
 import potluck.platform.Quietly;
+import potluck.platform.Resources;
 import potluck.platform.host.SystemFiles;
+import potluck.platform.lasting.LastingMap;
+import potluck.platform.state.Home;
 import potluck.platform.state.StateFile;
 
 /**
@@ -23,7 +27,10 @@ public final class KeptRecords {
     public static final String DIRECTORY = "running";
     private static final Logger LOG = LoggerFactory.getLogger(KeptRecords.class);
 
+    private static final String RIGHTS = "rights";
+
     private final Path directory;
+    private final Resources open = new Resources();
     private volatile boolean isKeeping;
     private volatile boolean isLeft;
 
@@ -47,10 +54,45 @@ public final class KeptRecords {
         try {
             StateFile.writeLazily(fileOf(attempt, value.getClass()), value);
         } catch (IOException e) {
-            LOG.warn("cannot write in {}: {}", directory, e.toString());
-            isKeeping = false;
-            Quietly.deleteTree(directory);
+            giveUp(e);
         }
+    }
+
+    private void giveUp(IOException error) {
+        LOG.warn("cannot write in {}: {}", directory, error.toString());
+        isKeeping = false;
+        Quietly.deleteTree(directory);
+    }
+
+    /** The notes of what the job's workers may do, through all its attempts. They stay open until this is closed. */
+    public LastingMap rights() {
+        return open.add(notes(RIGHTS));
+    }
+
+    /** The notes of what workers have done to the user's files in that attempt. The caller closes them. */
+    public LastingMap changes(Attempt attempt) {
+        return notes(attempt + ".changes");
+    }
+
+    private LastingMap notes(String name) {
+        try {
+            if (!isKeeping) return LastingMap.none();
+            Home.makePrivate(directory);
+            return LastingMap.in(directory.resolve(name), 0);
+        } catch (IOException e) {
+            giveUp(e);
+            return LastingMap.none();
+        }
+    }
+
+    /** The job has ended. */
+    public void close() {
+        open.close();
+    }
+
+    /** Whether any of the jobs in that directory has such records. */
+    public static boolean areIn(Path jobs) {
+        return SystemFiles.list(jobs).stream().anyMatch(job -> Files.exists(job.resolve(DIRECTORY)));
     }
 
     public <T> Optional<T> read(Attempt attempt, Class<T> type) {
@@ -66,7 +108,7 @@ public final class KeptRecords {
     public void keepOnly(List<KeptWork> work) {
         List<String> wanted = work.stream()
                 .flatMap(each -> each.allSteps().stream())
-                .flatMap(step -> Stream.of(step.attempt() + ".", step.slotsOf() + "."))
+                .flatMap(step -> Stream.of(step.attempt() + ".", step.slotsOf() + ".", RIGHTS))
                 .toList();
         files(name -> wanted.stream().noneMatch(name::startsWith)).forEach(Quietly::deleteTree);
     }

@@ -14,6 +14,7 @@ import potluck.protocol.spec.JobSpec;
  * @param number its place among that allocation's steps
  * @param editsFromNanos as in {@link KeptAllocation}
  * @param files null if it uses those of its allocation
+ * @param sharesFiles whether other steps may use {@code files} too
  * @param command null unless a script has started it
  */
 public record KeptStep(
@@ -25,6 +26,7 @@ public record KeptStep(
         long launchedAtMillis,
         long editsFromNanos,
         @Nullable KeptFiles files,
+        boolean sharesFiles,
         @Nullable Command command) {
     /** What a script has asked for. {@code number} is the step's in the names of output files. */
     public record Command(JobSpec spec, Path root, int number) {}

@@ -1,10 +1,12 @@
 package potluck.coordinator.plan;
 
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import potluck.coordinator.software.SoftwareFinder;
 import potluck.coordinator.workspace.Workspaces;
 import potluck.core.FailureException;
+import potluck.platform.lasting.LastingMap;
 import potluck.share.serving.JobRights;
 
 /** A job's request, and what was learned by reading its program. For a job that was taken up under way, that is read only when it is needed. */
@@ -32,11 +34,11 @@ public final class JobSource {
         return submission;
     }
 
-    /** The same for all the job's attempts. */
-    public synchronized JobRights rights(Workspaces workspaces) {
+    /** The same for all the job's attempts. Only the first call asks for {@code notes}. */
+    public synchronized JobRights rights(Workspaces workspaces, Supplier<LastingMap> notes) {
         if (rights == null)
             rights = workspaces.newRights(
-                    request.id(), SoftwareFinder.homeOf(request.origin().environment()));
+                    request.id(), SoftwareFinder.homeOf(request.origin().environment()), notes.get());
         return rights;
     }
 

@@ -16,6 +16,7 @@ import potluck.core.FailureException;
 import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.membership.Roster;
 import potluck.node.jobnet.NetworkChooser;
+import potluck.platform.lasting.LastingMap;
 import potluck.protocol.spec.JobSpec;
 import potluck.recruit.Recruiter;
 
@@ -128,7 +129,7 @@ public final class JobChecker {
                                     networks,
                                     bundler,
                                     job.submission(),
-                                    () -> job.source().rights(workspaces))
+                                    () -> job.source().rights(workspaces, LastingMap::none))
                             .report(job.eligibility(), job.output()::warn));
         } finally {
             job.output().flush();

@@ -8,6 +8,7 @@ import potluck.core.Failure;
 import potluck.core.JobId;
 import potluck.core.reservation.Attempt;
 import potluck.platform.RawPaths;
+import potluck.platform.lasting.LastingMap;
 import potluck.platform.settings.Answers;
 import potluck.protocol.job.OwnPaths;
 import potluck.share.PublishedJob;
@@ -16,9 +17,6 @@ import potluck.share.content.Bundle;
 import potluck.share.content.Item;
 import potluck.share.content.JobTicket;
 import potluck.share.content.Moment;
-import potluck.share.content.ResultPlaces;
-import potluck.share.results.Collector;
-import potluck.share.results.ResultMerger;
 import potluck.share.serving.JobRights;
 import potluck.share.store.Snapshot;
 
@@ -71,15 +69,18 @@ public final class Workspaces {
     }
 
     /** Fails if the user's remembered answers cannot be read. */
-    public JobRights newRights(JobId job, Path home) {
-        return new JobRights(job, RawPaths.text(home), secrets, new Answers(answers, RawPaths.text(home)));
+    public JobRights newRights(JobId job, Path home, LastingMap notes) {
+        return new JobRights(job, RawPaths.text(home), secrets, new Answers(answers, RawPaths.text(home)), notes);
     }
 
     public Workspace open(
             Attempt attempt, boolean shared, Map<String, Bundle> bundles, String hostfile, Destination to) {
-        PublishedJob published = share.publish(attempt.job(), attempt.number(), bundles, hostfile, shared);
-        ResultMerger results = published.results(to.directory(), to.replaced(), to.editsFrom());
-        return new PublishedWorkspace(published, results, to.directory());
+        return of(share.publish(attempt.job(), attempt.number(), bundles, hostfile, shared), to);
+    }
+
+    private static Workspace of(PublishedJob published, Destination to) {
+        return new Workspace(
+                published, published.results(to.directory(), to.replaced(), to.editsFrom()), to.directory());
     }
 
     /** For an attempt that an earlier agent has published. */
@@ -88,10 +89,9 @@ public final class Workspaces {
             JobTicket ticket,
             Path hostfile,
             Map<String, Snapshot.Original> originals,
+            String sharedStart,
             Destination to) {
-        ResultPlaces places = new ResultPlaces(attempt.job(), attempt.number(), to.directory(), to.replaced());
-        return new EarlierWorkspace(
-                ticket, hostfile, to.directory(), originals, new Collector(places, originals, to.editsFrom()));
+        return of(share.reopen(attempt.job(), attempt.number(), ticket, hostfile, originals, sharedStart), to);
     }
 
     /** Deletes what is left of the closed workspace that has this hostfile. */

@@ -1,5 +1,6 @@
 package potluck.mesh.network;
 
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
@@ -10,13 +11,16 @@ import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Iterator;
 import java.util.Objects;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import potluck.mesh.identity.Credential;
 import potluck.protocol.BlockInputStream;
 import potluck.protocol.FrameStream;
+import potluck.protocol.ReusedFrame;
 import potluck.protocol.peer.CircuitFrame;
 import potluck.protocol.peer.CircuitFrame.Kind;
 
@@ -49,6 +53,7 @@ final class CircuitStream implements PeerStream {
     private final Lock lock;
     private final Condition readable;
     private final Condition writable;
+    private final Condition ended;
     private final int window;
     private final InputStream in = new Input();
     private final OutputStream out = new Output();
@@ -61,6 +66,7 @@ final class CircuitStream implements PeerStream {
     private int peersCredit;
     private int creditOwed;
     private volatile long readTimeoutNanos;
+    private volatile @Nullable Taking taking;
 
     private final Deque<CircuitFrame> outbox = new ArrayDeque<>();
     private int outboxBytes;
@@ -77,6 +83,7 @@ final class CircuitStream implements PeerStream {
         this.lock = lock;
         readable = lock.newCondition();
         writable = lock.newCondition();
+        ended = lock.newCondition();
         credit = window;
         peersCredit = window;
     }
@@ -104,6 +111,60 @@ final class CircuitStream implements PeerStream {
     @Override
     public FrameStream frames() {
         return frames;
+    }
+
+    private record Taking(ReusedFrame frame, FrameTaker taker, Lock turn) {}
+
+    @Override
+    public void takeFrames(ReusedFrame frame, FrameTaker taker) throws IOException {
+        taking = new Taking(frame, taker, new ReentrantLock());
+        deliver();
+        lock.lock();
+        try {
+            while (!closed && !hasEnded()) ended.await();
+        } catch (InterruptedException e) {
+            throw interrupted();
+        } finally {
+            lock.unlock();
+        }
+        deliver();
+        throw cutBecause != null ? new SocketException(cutBecause) : new EOFException("the stream is closed");
+    }
+
+    /** Without the lock: passes on the whole frames that have come, if they have a taker. */
+    void deliver() {
+        Taking now = taking;
+        if (now == null) return;
+        now.turn().lock();
+        try {
+            while (hasWholeFrame()) {
+                frames.read(now.frame());
+                now.taker().take(now.frame());
+            }
+        } catch (IOException e) {
+            close();
+        } finally {
+            now.turn().unlock();
+        }
+    }
+
+    private boolean hasWholeFrame() throws ProtocolException {
+        lock.lock();
+        try {
+            if (unread < FrameStream.HEADER) return false;
+            long length = 0;
+            int at = -readOffset;
+            for (Iterator<CircuitFrame> parts = inbox.iterator(); at < FrameStream.HEADER; ) {
+                byte[] part = parts.next().payload();
+                for (int i = Math.max(0, 1 - at); i < part.length && at + i < FrameStream.HEADER; i++)
+                    length = length << 8 | (part[i] & 0xff);
+                at += part.length;
+            }
+            if (length > window / 2) throw new ProtocolException("a frame for which the peer will never have credit");
+            return unread >= FrameStream.HEADER + length;
+        } finally {
+            lock.unlock();
+        }
     }
 
     @Override
@@ -145,6 +206,7 @@ final class CircuitStream implements PeerStream {
     private void wakeAll() {
         readable.signalAll();
         writable.signalAll();
+        ended.signalAll();
     }
 
     void enqueue(CircuitFrame frame) {

@@ -291,6 +291,7 @@ final class Multiplexer implements CircuitStream.Carrier {
     boolean receive(Wire from, CircuitFrame.Stamped stamped) throws ProtocolException {
         CircuitFrame frame = stamped.frame();
         boolean maySend;
+        CircuitStream fed;
         lock.lock();
         try {
             if (from != wire) return false;
@@ -304,12 +305,14 @@ final class Multiplexer implements CircuitStream.Carrier {
                 noteUse(frame);
                 apply(frame);
             }
+            fed = frame.kind() == Kind.DATA ? streams.get(-frame.stream()) : null;
             boolean madeRoom = unacknowledged.bytes() < onTheirWay;
             maySend = ackDue || !urgent.isEmpty() || (madeRoom && (!withOutput.isEmpty() || !messages.isEmpty()));
         } finally {
             lock.unlock();
         }
         if (frame.kind() == Kind.MESSAGE) receiver.onMessage(peer, frame.payload());
+        if (fed != null) fed.deliver();
         if (maySend) flush();
         return true;
     }

@@ -82,6 +82,11 @@ public final class NetworkChooser {
                 new OverlayPlan(machines.stream().map(NodeInfo::id).toList()), reason, obstacles);
     }
 
+    /** The overlay that a job has been on since before this agent started. */
+    public static JobNetwork earlierOverlay(List<NodeId> machines) {
+        return new OverlayNetwork(new OverlayPlan(machines), "the job began on one", List.of());
+    }
+
     public static String remedyOn(NodeInfo node, Failure problem) {
         return "on " + node.name() + ", " + problem.remedy();
     }

@@ -2,26 +2,31 @@ package potluck.node.jobnet;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import potluck.core.Failure;
 import potluck.core.NodeId;
 import potluck.mesh.network.PeerStream;
-import potluck.node.process.JobNamespaces;
-import potluck.node.process.NamespaceHolder;
+import potluck.platform.lasting.Descriptor;
+import potluck.platform.lasting.LastingProcess;
 import potluck.protocol.ReusedFrame;
 
 /** This node's end of one job's overlay network: it carries packets between the job's namespace and the circuits. */
 public final class OverlayEnd implements Closeable {
+    /** The kind of frame that holds an IP packet. */
+    static final char PACKET = 'p';
+
     private final OverlayPlan plan;
     private final NodeId self;
-    private final NamespaceHolder namespace;
+    private final LastingProcess namespace;
     private final PacketSender sender;
     private final Runnable onClose;
     private final Set<PeerStream> incoming = ConcurrentHashMap.newKeySet();
     private volatile boolean closed;
 
-    OverlayEnd(OverlayPlan plan, NodeId self, NamespaceHolder namespace, PacketSender sender, Runnable onClose) {
+    OverlayEnd(OverlayPlan plan, NodeId self, LastingProcess namespace, PacketSender sender, Runnable onClose) {
         this.plan = plan;
         this.self = self;
         this.namespace = namespace;
@@ -34,18 +39,30 @@ public final class OverlayEnd implements Closeable {
         return namespace.location();
     }
 
+    private Descriptor device() {
+        return namespace.descriptors().get(0);
+    }
+
+    /** From now on {@code hearer} is told if a node cannot be reached. */
+    public void onBroken(Consumer<Failure> hearer) {
+        sender.onBroken(hearer);
+    }
+
     boolean has(NodeId node) {
         return plan.nodes().contains(node);
     }
 
     /** Until it is closed. While a peer is slow this waits, and so the job's own TCP does. */
     void send() throws InterruptedException {
-        ReusedFrame packet = new ReusedFrame(0);
+        ByteBuffer read = Descriptor.buffer(OverlayPlan.MTU);
+        byte[] packet = new byte[OverlayPlan.MTU];
         try {
             while (true) {
-                namespace.frames().read(packet);
-                NodeId to = plan.destination(self, packet.bytes(), packet.length());
-                if (to != null && !to.equals(self)) sender.send(to, packet.bytes(), packet.length());
+                device().read(read);
+                int length = read.limit();
+                read.get(packet, 0, length);
+                NodeId to = plan.destination(self, packet, length);
+                if (to != null && !to.equals(self)) sender.send(to, packet, length);
             }
         } catch (IOException e) {
             sender.fail(Failure.tryAgain(
@@ -55,14 +72,17 @@ public final class OverlayEnd implements Closeable {
 
     void receive(PeerStream stream, Runnable onBadPacket) throws IOException {
         incoming.add(stream);
-        ReusedFrame packet = new ReusedFrame(0);
+        ByteBuffer written = Descriptor.buffer(OverlayPlan.MTU);
         try {
-            while (!closed) {
-                stream.frames().read(packet);
+            if (closed) return;
+            // The kernel takes a packet at once, and refuses only one that it would drop anyway.
+            stream.takeFrames(new ReusedFrame(0), packet -> {
                 if (self.equals(plan.destination(stream.peer().node(), packet.bytes(), packet.length())))
-                    namespace.frames().write(JobNamespaces.PACKET, packet.bytes(), 0, packet.length());
+                    device().write(written.clear()
+                            .put(packet.bytes(), 0, packet.length())
+                            .flip());
                 else onBadPacket.run();
-            }
+            });
         } finally {
             incoming.remove(stream);
         }

@@ -4,11 +4,11 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import potluck.core.Failure;
+import potluck.core.JobId;
 import potluck.core.NodeId;
 import potluck.core.reservation.Attempt;
 import potluck.mesh.membership.Roster;
@@ -16,10 +16,10 @@ import potluck.mesh.network.PeerStream;
 import potluck.mesh.network.PeerStreams;
 import potluck.mesh.network.Purpose;
 import potluck.node.process.JobNamespaces;
-import potluck.node.process.NamespaceHolder;
 import potluck.node.process.Supervisors;
 import potluck.platform.Causes;
 import potluck.platform.Json;
+import potluck.platform.lasting.LastingProcess;
 import potluck.platform.time.Scheduler;
 
 /** The overlay networks that this node is on. It hands each stream of packets to its job, and counts what it drops. */
@@ -62,16 +62,18 @@ public final class Overlays {
 
     /**
      * Puts this node on the network of {@code nodes}, until the result is closed. With no nodes, the job gets only
-     * loopback. {@code onBroken} hears if one of them cannot be reached for longer than the job's patience.
+     * loopback. {@code onBroken} hears if one of them cannot be reached for longer than the job's patience. A patient job's network outlives this agent, and the next one joins the very same.
      */
     public OverlayEnd join(Attempt attempt, List<NodeId> nodes, long patienceMillis, Consumer<Failure> onBroken) {
         OverlayPlan plan = new OverlayPlan(nodes);
         NodeId self = roster.self().id();
-        NamespaceHolder namespace;
+        LastingProcess namespace;
         try {
-            namespace = JobNamespaces.network(
-                    supervisors.program(),
-                    nodes.contains(self) ? plan.nicOf(self).address() : null);
+            LastingProcess.Place place = patienceMillis > 0 ? placeOf(attempt, patienceMillis) : supervisors.newPlace();
+            namespace = place.isTaken()
+                    ? place.attach()
+                    : JobNamespaces.network(
+                            place, nodes.contains(self) ? plan.nicOf(self).address() : null);
         } catch (IOException e) {
             throw Failure.cannot("cannot make the job's network", Causes.of(e), "run `potluck doctor`")
                     .exception();
@@ -79,13 +81,22 @@ public final class Overlays {
         PacketSender sender = new PacketSender(streams, roster, scheduler, attempt, patienceMillis, onBroken);
         OverlayEnd end = new OverlayEnd(plan, self, namespace, sender, () -> open.remove(attempt));
         open.put(attempt, end);
-        if (nodes.size() > 1) scheduler.run(end::send);
+        if (nodes.size() > 1 && nodes.contains(self)) scheduler.run(end::send);
         return end;
     }
 
-    /** The network that this node is on for that attempt, if any. */
-    public Optional<OverlayEnd> find(Attempt attempt) {
-        return Optional.ofNullable(open.get(attempt));
+    /** Apart from the attempt's other processes, since it stays when a worker is given its order again. */
+    private LastingProcess.Place placeOf(Attempt attempt, long patienceMillis) throws IOException {
+        return supervisors.keptPlace(networkOf(attempt), "network", patienceMillis);
+    }
+
+    private static Attempt networkOf(Attempt attempt) {
+        return new Attempt(new JobId(attempt.job() + "-n"), attempt.number());
+    }
+
+    /** Ends the network that an earlier agent has left for that attempt, unless this one has joined it. */
+    public void discard(Attempt attempt) {
+        if (!open.containsKey(attempt)) supervisors.discard(networkOf(attempt));
     }
 
     public Dropped dropped() {

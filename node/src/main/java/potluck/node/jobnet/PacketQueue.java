@@ -7,7 +7,6 @@ import java.util.Arrays;
 import java.util.Deque;
 import org.jspecify.annotations.Nullable;
 import potluck.mesh.network.PeerStream;
-import potluck.node.process.JobNamespaces;
 import potluck.platform.Quietly;
 import potluck.platform.time.Scheduler;
 
@@ -97,7 +96,7 @@ final class PacketQueue implements Closeable {
 
     private void write(PeerStream to, byte[] packet, int length) {
         try {
-            to.frames().write(JobNamespaces.PACKET, packet, 0, length);
+            to.frames().write(OverlayEnd.PACKET, packet, 0, length);
         } catch (IOException e) {
             to.close();
             synchronized (this) {

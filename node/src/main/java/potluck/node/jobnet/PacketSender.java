@@ -29,7 +29,7 @@ final class PacketSender implements Closeable {
     private final Scheduler scheduler;
     private final Attempt attempt;
     private final long patienceMillis;
-    private final Consumer<Failure> onBroken;
+    private volatile Consumer<Failure> onBroken;
     private final Map<NodeId, PacketQueue> queues = new ConcurrentHashMap<>();
     private volatile boolean closed;
 
@@ -76,6 +76,10 @@ final class PacketSender implements Closeable {
                 roster.self().name() + " cannot reach " + name + ", and no member relays between them",
                 Causes.of(error),
                 "on a member that both can dial, run `potluck stop` and `potluck start --relay`; or leave one out with --exclude");
+    }
+
+    void onBroken(Consumer<Failure> hearer) {
+        onBroken = hearer;
     }
 
     /** Says nothing once the job has ended here. */

@@ -10,58 +10,59 @@ import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.platform.Causes;
 import potluck.platform.host.Commands;
+import potluck.platform.lasting.LastingProcess;
+import potluck.platform.state.Home;
 import potluck.protocol.process.ProcessSpec;
 
 /** Gives a job a network or a mount of its own, and says why a machine cannot. */
 public final class JobNamespaces {
-    /** The kind of frame that holds an IP packet. */
-    public static final char PACKET = 'p';
 
     private static final String RESTART = "; then run `potluck stop` and `potluck start`";
 
     private JobNamespaces() {}
 
-    /** Without an address it has only loopback. */
-    public static NamespaceHolder network(Path program, @Nullable String address) throws IOException {
-        return new NamespaceHolder(program, Stream.concat(Stream.of("network"), Stream.ofNullable(address)));
+    /** Its descriptor is that of the device. Without an address it has only loopback, and none. */
+    public static LastingProcess network(LastingProcess.Place place, @Nullable String address) throws IOException {
+        return place.start("network", Stream.ofNullable(address).toList());
     }
 
     /** A FUSE mount on {@code directory}, added to the namespaces at {@code location} if the job has some already. */
-    public static NamespaceHolder mount(Path program, Path directory, boolean writable, @Nullable String location)
+    public static LastingProcess mount(
+            LastingProcess.Place place, Path directory, boolean writable, @Nullable String location)
             throws IOException {
-        return new NamespaceHolder(
-                program,
-                Stream.concat(
-                        Stream.of("mount", directory.toString(), writable ? "rw" : "ro"), Stream.ofNullable(location)));
+        return place.start(
+                "mount",
+                Stream.concat(Stream.of(directory.toString(), writable ? "rw" : "ro"), Stream.ofNullable(location))
+                        .toList());
     }
 
     /** Why this machine cannot give a job a network. It makes one to see. */
-    public static Optional<Failure> networkProblem() {
-        Path program = NativeProgram.installedFile();
-        return tryOut(program, () -> network(program, "10.0.0.1"))
+    public static Optional<Failure> networkProblem(Home home) {
+        return tryOut(home, "network", place -> network(place, "10.0.0.1"))
                 .map(complaint -> explain("no network can be made for a job", "/dev/net/tun", "tun", complaint));
     }
 
     /** Why this machine cannot give a job a mount. It makes one to see. */
-    public static Optional<Failure> mountProblem() {
-        Path program = NativeProgram.installedFile();
-        return tryOut(program, () -> mount(program, Path.of("/dev"), false, null))
+    public static Optional<Failure> mountProblem(Home home) {
+        return tryOut(home, "mount", place -> mount(place, Path.of("/dev"), false, null))
                 .map(complaint -> explain("FUSE cannot be mounted for a job", "/dev/fuse", "fuse", complaint));
     }
 
     private interface Trial {
-        NamespaceHolder begin() throws IOException;
+        LastingProcess begin(LastingProcess.Place place) throws IOException;
     }
 
-    private static Optional<String> tryOut(Path program, Trial trial) {
-        try (NamespaceHolder holder = trial.begin()) {
+    private static Optional<String> tryOut(Home home, String name, Trial trial) {
+        Path program = NativeProgram.installedFile();
+        try (LastingProcess holder =
+                trial.begin(new LastingProcess.Place(program, home.runtimeDir().resolve(name + "-trial"), 0))) {
             ProcessSpec nothing = ProcessSpec.of(List.of("/bin/true"))
                     .namespaces(holder.location())
                     .build();
             Commands.Result entered = NativeProgram.tryOut(program, nothing);
-            return entered.succeeded() ? Optional.empty() : Optional.of(NamespaceHolder.withoutName(entered.output()));
-        } catch (IOException e) {
-            return Optional.of(Causes.of(e));
+            return entered.succeeded() ? Optional.empty() : Optional.of(LastingProcess.withoutName(entered.output()));
+        } catch (IOException | LinkageError e) {
+return Optional.of(Causes.of(e));
         }
     }
 

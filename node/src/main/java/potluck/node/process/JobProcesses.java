@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import potluck.core.Ending;
@@ -47,6 +48,9 @@ public interface JobProcesses extends AutoCloseable {
      */
     CompletableFuture<Ending> start(ProcessSpec spec, Consumer<String> onWords) throws IOException;
 
+    /** In place of {@link #start}, as often as an earlier agent has called that. Empty after that. */
+    Optional<CompletableFuture<Ending>> rejoin(Consumer<String> onWords);
+
     /** Feeds the ranks that read input; an empty chunk ends it. Blocks while they do not read, and fails once all have ended. */
     void feed(byte[] chunk) throws IOException, InterruptedException;
 
@@ -55,6 +59,9 @@ public interface JobProcesses extends AutoCloseable {
 
     /** The ranks that have an observer, also those that have ended. It blocks for a moment to get stacks. */
     List<RankState> look(RankState.Depth depth);
+
+    /** It rises whenever a rank that has an observer makes an MPI call. Never blocks. */
+    long mpiCalls();
 
     /** Connects to the wrapper of a running rank, which will start one command; see {@code native/src/visit.h}. */
     LocalSocket visit() throws IOException;

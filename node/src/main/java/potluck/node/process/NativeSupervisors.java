@@ -15,6 +15,7 @@ import potluck.core.reservation.Attempt;
 import potluck.core.reservation.Timing;
 import potluck.platform.Quietly;
 import potluck.platform.host.SystemFiles;
+import potluck.platform.lasting.LastingProcess;
 import potluck.platform.state.Home;
 import potluck.platform.time.Scheduler;
 
@@ -22,6 +23,9 @@ import potluck.platform.time.Scheduler;
 public final class NativeSupervisors implements Supervisors, Closeable {
 
     private static final String KEPT = "kept";
+    private static final String HOLDER = ".holder";
+    // A lease lasts a little longer than its job's patience, and ranks are killed after that.
+    private static final long AFTER_PATIENCE_MILLIS = 3 * Timing.DEFAULT.leaseMillis();
 
     private final Path directory;
     private final NativeProgram program;
@@ -54,6 +58,12 @@ public final class NativeSupervisors implements Supervisors, Closeable {
         for (List<Path> places : byAttempt.values()) {
             if (places.stream().noneMatch(SupervisorPipes::isKept)) places.forEach(SupervisorPipes::discard);
         }
+        holders().forEach(LastingProcess::sweep);
+    }
+
+    private Stream<Path> holders() {
+        return SystemFiles.list(directory.resolveSibling(KEPT)).stream()
+                .filter(file -> file.toString().endsWith(HOLDER));
     }
 
     private Stream<Path> keptDirectories() {
@@ -91,6 +101,8 @@ public final class NativeSupervisors implements Supervisors, Closeable {
 
     @Override
     public void discard(Attempt attempt) {
+        // First, since a process that waits for a mount cannot be killed.
+        holders().filter(socket -> attemptOf(socket).equals(attempt.toString())).forEach(LastingProcess::end);
         keptDirectories()
                 .filter(place -> attemptOf(place).equals(attempt.toString()))
                 .forEach(SupervisorPipes::discard);
@@ -120,6 +132,17 @@ public final class NativeSupervisors implements Supervisors, Closeable {
     @Override
     public Path program() throws IOException {
         return program.file();
+    }
+
+    @Override
+    public LastingProcess.Place newPlace() throws IOException {
+        return new LastingProcess.Place(program.file(), directory.resolve(made.incrementAndGet() + HOLDER), 0);
+    }
+
+    @Override
+    public LastingProcess.Place keptPlace(Attempt attempt, String name, long patienceMillis) throws IOException {
+        return new LastingProcess.Place(
+                program.file(), placeOf(attempt, name + HOLDER), patienceMillis + AFTER_PATIENCE_MILLIS);
     }
 
     @Override

@@ -9,8 +9,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntConsumer;
+import java.util.function.LongSupplier;
 import potluck.core.ranks.RankState;
 import potluck.core.ranks.RankState.Depth;
 import potluck.platform.Quietly;
@@ -34,6 +36,7 @@ final class ObservedRanks implements Closeable {
     }
 
     private final Map<Integer, Rank> ranks = new TreeMap<>();
+    private final Map<Integer, LongSupplier> calls = new ConcurrentHashMap<>();
     private final IntConsumer askForStack;
     private boolean closed;
 
@@ -45,11 +48,19 @@ final class ObservedRanks implements Closeable {
     synchronized void add(int rank, long process, String path) {
         if (closed) return;
         try {
-            Rank before = ranks.put(rank, new Rank(new RandomAccessFile(path, "r"), process));
+            Rank added = new Rank(new RandomAccessFile(path, "r"), process);
+            Rank before = ranks.put(rank, added);
             if (before != null) Quietly.close(before.file);
+            calls.put(rank, ObserverMemory.callsIn(added.file));
         } catch (IOException e) {
             // The step has ended already.
         }
+    }
+
+    long mpiCalls() {
+        long sum = 0;
+        for (LongSupplier ofRank : calls.values()) sum += ofRank.getAsLong();
+        return sum;
     }
 
     /** Gives its state if it has crashed. */

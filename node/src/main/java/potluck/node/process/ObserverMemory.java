@@ -5,12 +5,14 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.channels.FileChannel;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -103,6 +105,14 @@ final class ObserverMemory {
         return index < 0 || index >= array.length()
                 ? null
                 : read(array.offset() + index * array.entryBytes(), array.entryBytes());
+    }
+
+    /** Reads how far the rank has come in MPI, with no system call. Its supervisor has sealed the memory's size. */
+    static LongSupplier callsIn(RandomAccessFile file) throws IOException {
+        ByteBuffer header = file.getChannel()
+                .map(FileChannel.MapMode.READ_ONLY, 0, HEADER_BYTES)
+                .order(ByteOrder.nativeOrder());
+        return () -> header.getLong(CALLS) + header.getLong(STARTED_AT);
     }
 
     int traces() {

@@ -15,14 +15,14 @@ import potluck.core.WaitStatus;
 final class StartedProcess {
     private static final int MAX_KEPT = 8000;
 
-    private final Consumer<String> onWords;
+    private volatile Consumer<String> onWords = words -> {};
     private final CompletableFuture<Ending> ending = new CompletableFuture<>();
     private final CharsetDecoder decoder = UTF_8.newDecoder().onMalformedInput(CodingErrorAction.REPLACE);
     private final StringBuilder kept = new StringBuilder();
     private ByteBuffer undecoded = ByteBuffer.allocate(0);
 
-    StartedProcess(Consumer<String> onWords) {
-        this.onWords = onWords;
+    void tellWordsTo(Consumer<String> hearer) {
+        onWords = hearer;
     }
 
     /** {@code bytes} may end in the middle of a character. */

@@ -71,6 +71,7 @@ final class SupervisedProcesses implements JobProcesses {
     private volatile boolean stopped;
     private volatile boolean detached;
     private boolean ended;
+    private int rejoined;
 
     // Each of these belongs to one of the two reading threads.
     private final Map<Integer, Optional<ProcessHandle>> runningRanks = new HashMap<>();
@@ -94,6 +95,7 @@ final class SupervisedProcesses implements JobProcesses {
                         ? SupervisorPipes.attach(directory, supervision.framesHad())
                         : supervision.kept() ? SupervisorPipes.startKept(directory) : SupervisorPipes.start(directory),
                 scheduler);
+        while (started.size() < supervisor.startedEarlier()) started.add(new StartedProcess());
         observed = new ObservedRanks(rank -> supervisor.post(new NativeMessage(NativeMessage.TRACE, rank, 0)));
     }
 
@@ -210,8 +212,7 @@ final class SupervisedProcesses implements JobProcesses {
     }
 
     private synchronized StartedProcess startedProcess(int number) {
-        // A kept step that is ended before it was taken up still reports on what it had started.
-        if (supervision.resumes() && started.isEmpty()) return new StartedProcess(words -> {});
+
         return started.get(number);
     }
 
@@ -291,16 +292,32 @@ final class SupervisedProcesses implements JobProcesses {
         boolean sandbox = spec.confinement() != null;
         byte[] encoded =
                 SpecEncoder.encode(sandbox ? spec : NativeProgram.withRankNames(spec, RawPaths.text(directory)));
-        StartedProcess process = new StartedProcess(onWords);
+        StartedProcess process = new StartedProcess();
+        process.tellWordsTo(onWords);
         int number;
         synchronized (this) {
             if (stopped || ended) throw new IOException(stopped ? "the job has ended" : complaint);
             number = started.size();
             started.add(process);
         }
-        sendUnlessDone(new NativeMessage(NativeMessage.START, number, sandbox ? 1 : 0, encoded));
-        if (supervision.resumes()) replay();
-        // On another thread, so that what follows from it cannot hold up the reports.
+        supervisor.send(new NativeMessage(NativeMessage.START, number, sandbox ? 1 : 0, encoded));
+        return endingOf(process);
+    }
+
+    @Override
+    public Optional<CompletableFuture<Ending>> rejoin(Consumer<String> onWords) {
+        StartedProcess process;
+        synchronized (this) {
+            if (rejoined >= supervisor.startedEarlier()) return Optional.empty();
+            process = started.get(rejoined++);
+        }
+        process.tellWordsTo(onWords);
+        replay();
+        return Optional.of(endingOf(process));
+    }
+
+    /** On another thread, so that what follows from it cannot hold up the reports. */
+    private CompletableFuture<Ending> endingOf(StartedProcess process) {
         return process.ending().thenApplyAsync(ending -> ending, task -> scheduler.run(task::run));
     }
 
@@ -324,6 +341,11 @@ final class SupervisedProcesses implements JobProcesses {
     @Override
     public List<RankState> look(RankState.Depth depth) {
         return observed.look(depth);
+    }
+
+    @Override
+    public long mpiCalls() {
+        return observed.mpiCalls();
     }
 
     @Override

@@ -70,7 +70,8 @@ public final class SupervisedStep implements NodeStep, Closeable {
             Consumer<String> onWords = words -> {
                 if (start.call() == StepOrder.LAUNCHER) listener.report(new StepReport.LauncherSaid(words));
             };
-            var unused = job.start(site.specOf(start.command()), onWords)
+            Optional<CompletableFuture<Ending>> earlier = job.rejoin(onWords);
+            var unused = (earlier.isPresent() ? earlier.get() : job.start(site.specOf(start.command()), onWords))
                     .whenComplete((how, error) -> onExit(start.call(), how, error));
         } catch (IOException | FailureException e) {
             listener.report(
@@ -152,6 +153,12 @@ public final class SupervisedStep implements NodeStep, Closeable {
                 .visit()) {
             return visitor.talk(command.frames(), command);
         }
+    }
+
+    /** As {@link JobProcesses#mpiCalls}. */
+    public long mpiCalls() {
+        JobProcesses job = processes;
+        return job == null ? 0 : job.mpiCalls();
     }
 
     /** With the grace that the submitter asked for, if it has. Returns when the processes are gone. */

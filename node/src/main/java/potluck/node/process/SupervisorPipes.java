@@ -10,6 +10,7 @@ import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,14 +20,19 @@ import potluck.platform.Quietly;
 import potluck.protocol.FrameStream;
 import potluck.protocol.process.NativeMessage;
 
-/** The three ways to and from a supervisor. {@code guardian} is its parent. */
-record SupervisorPipes(OutputStream orders, InputStream reports, InputStream output, ProcessHandle guardian)
+/** The three ways to and from a supervisor. {@code guardian} is its parent, and {@code started} is how many processes earlier agents have had it start. */
+record SupervisorPipes(
+        OutputStream orders, InputStream reports, InputStream output, ProcessHandle guardian, int started)
         implements Closeable {
     /** A supervisor that ends with this agent. */
     static SupervisorPipes start(Path directory) throws IOException {
         Process guardian = builder(directory, "supervise", directory.toString()).start();
         return new SupervisorPipes(
-                guardian.getOutputStream(), guardian.getInputStream(), guardian.getErrorStream(), guardian.toHandle());
+                guardian.getOutputStream(),
+                guardian.getInputStream(),
+                guardian.getErrorStream(),
+                guardian.toHandle(),
+                0);
     }
 
     private static ProcessBuilder builder(Path directory, String... words) {
@@ -43,6 +49,8 @@ record SupervisorPipes(OutputStream orders, InputStream reports, InputStream out
 
     /** A supervisor behind {@code keeper.c}, which a later agent can attach to. */
     static SupervisorPipes startKept(Path directory) throws IOException {
+        // A keeper that has started nothing ends with its agent.
+        Files.deleteIfExists(socketOf(directory));
         Process keeper = builder(
                         directory,
                         "keep",
@@ -62,13 +70,14 @@ record SupervisorPipes(OutputStream orders, InputStream reports, InputStream out
         try {
             for (int channel = 0; channel < 3; channel++) channels.add(connect(directory, channel, framesHad));
             InputStream reports = Channels.newInputStream(channels.get(1));
-            long guardian = NativeMessage.read(new FrameStream(reports, OutputStream.nullOutputStream()))
-                    .first();
+            NativeMessage greeting = NativeMessage.read(new FrameStream(reports, OutputStream.nullOutputStream()));
             return new SupervisorPipes(
                     Channels.newOutputStream(channels.get(0)),
                     reports,
                     Channels.newInputStream(channels.get(2)),
-                    ProcessHandle.of(guardian).orElseThrow(() -> new IOException("the job's supervisor has gone")));
+                    ProcessHandle.of(greeting.first())
+                            .orElseThrow(() -> new IOException("the job's supervisor has gone")),
+                    (int) greeting.second());
         } catch (IOException e) {
             channels.forEach(Quietly::close);
             throw e;

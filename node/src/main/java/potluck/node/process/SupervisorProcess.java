@@ -32,6 +32,10 @@ final class SupervisorProcess {
         this.posted = new TaskQueue(scheduler);
     }
 
+    int startedEarlier() {
+        return pipes.started();
+    }
+
     /** An order to a supervisor that has gone is dropped: the end of its reports says so. */
     synchronized void send(NativeMessage order) {
         try {

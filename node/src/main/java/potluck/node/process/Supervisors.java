@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import potluck.core.reservation.Attempt;
+import potluck.platform.lasting.LastingProcess;
 import potluck.protocol.job.StepOrder;
 import potluck.protocol.process.ProcessSpec;
 
@@ -57,4 +58,10 @@ public interface Supervisors {
 
     /** The native program, for its other roles. */
     Path program() throws IOException;
+
+    /** For a process that holds something of a job, and ends with this agent. */
+    LastingProcess.Place newPlace() throws IOException;
+
+    /** For one that waits as long as that attempt does for the next agent, which finds it by the same {@code name}. {@link #discard} ends it. */
+    LastingProcess.Place keptPlace(Attempt attempt, String name, long patienceMillis) throws IOException;
 }

@@ -9,7 +9,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
@@ -50,7 +49,7 @@ public final class SlotGrants {
         private volatile long saveMillis;
         private volatile Recall recall = (reason, grace) -> {};
         private volatile boolean outlivesAgent;
-        private final AtomicInteger partsThatNeedAgent = new AtomicInteger();
+
         private boolean ended;
 
         private Grant(Effect.Committed commit, List<Integer> processors) {
@@ -79,19 +78,13 @@ public final class SlotGrants {
             return saveMillis;
         }
 
-        /** A restart of this agent leaves the job its slots, except while something {@link #needsAgent}. */
+        /** A restart of this agent leaves the job its slots. */
         public void outlivesAgent() {
             outlivesAgent = true;
         }
 
-        /** Some of the job's work here would be lost with this agent, until the result is run. */
-        public Runnable needsAgent() {
-            partsThatNeedAgent.incrementAndGet();
-            return partsThatNeedAgent::decrementAndGet;
-        }
-
         public boolean isOutlivingAgent() {
-            return outlivesAgent && partsThatNeedAgent.get() == 0;
+            return outlivesAgent;
         }
 
         public NodeId submitter() {

@@ -38,7 +38,6 @@ import potluck.mesh.membership.Rosters;
 import potluck.mesh.network.PeerStream;
 import potluck.mesh.network.PeerStreams;
 import potluck.mesh.network.Purpose;
-import potluck.node.process.JobNamespaces;
 import potluck.node.process.NativeSupervisors;
 import potluck.platform.Json;
 import potluck.platform.host.Ipv4;
@@ -122,7 +121,7 @@ class OverlaysTest implements PeerStreams {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         FrameStream frames = new FrameStream(InputStream.nullInputStream(), bytes);
         frames.write(JobProtocol.MESSAGE, Json.write(attempt));
-        for (byte[] packet : packets) frames.write(JobNamespaces.PACKET, packet);
+        for (byte[] packet : packets) frames.write(OverlayEnd.PACKET, packet);
         try {
             handler.serve(new Stream(
                     new Credential(from, ""),

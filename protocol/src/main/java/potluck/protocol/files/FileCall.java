@@ -13,9 +13,17 @@ import potluck.protocol.ReusedFrame;
  *
  * @param name an entry of the directory that {@code target} is, or empty for the target itself
  * @param otherPath the directory in which a rename or a hard link makes the entry {@code otherName}
+ * @param serial 0, or a number that rises with each call that must not be made twice. After an agent has restarted, such a call is sent
+ *     again with the same number, and gets the reply that it had.
  */
 public record FileCall(
-        FileOperation operation, Target target, String name, String otherPath, String otherName, ByteBuffer data) {
+        FileOperation operation,
+        Target target,
+        String name,
+        String otherPath,
+        String otherName,
+        ByteBuffer data,
+        long serial) {
     /** The most that one call reads or writes. */
     public static final int MAX_DATA = 256 << 10;
 
@@ -38,7 +46,7 @@ public record FileCall(
     public static final int EXCLUSIVE = 1;
     public static final int UNLOCKED = 2;
 
-    private static final int NUMBERS = (2 + FileOperation.Encoded.NUMBERS) * Long.BYTES;
+    private static final int NUMBERS = (3 + FileOperation.Encoded.NUMBERS) * Long.BYTES;
     private static final ByteBuffer NO_DATA = ByteBuffer.allocate(0);
 
     /**
@@ -57,35 +65,39 @@ public record FileCall(
     }
 
     public static FileCall of(FileOperation operation, Target target) {
-        return new FileCall(operation, target, "", "", "", NO_DATA);
+        return new FileCall(operation, target, "", "", "", NO_DATA, 0);
     }
 
     /** The same call in other places. */
     public FileCall at(Target other, String entry) {
-        return new FileCall(operation, other, entry, otherPath, otherName, data);
+        return new FileCall(operation, other, entry, otherPath, otherName, data, serial);
     }
 
     public FileCall as(FileOperation other) {
-        return new FileCall(other, target, name, otherPath, otherName, data);
+        return new FileCall(other, target, name, otherPath, otherName, data, serial);
     }
 
     public FileCall named(String entry) {
-        return new FileCall(operation, target, entry, otherPath, otherName, data);
+        return new FileCall(operation, target, entry, otherPath, otherName, data, serial);
     }
 
     public FileCall to(String path, String entry) {
-        return new FileCall(operation, target, name, path, entry, data);
+        return new FileCall(operation, target, name, path, entry, data, serial);
     }
 
     public FileCall with(ByteBuffer bytes) {
-        return new FileCall(operation, target, name, otherPath, otherName, bytes);
+        return new FileCall(operation, target, name, otherPath, otherName, bytes, serial);
+    }
+
+    public FileCall numbered(long number) {
+        return new FileCall(operation, target, name, otherPath, otherName, data, number);
     }
 
     public void writeTo(FrameStream frames) throws IOException {
         byte[] texts = RawText.encode(String.join("\0", target.path(), name, otherPath, otherName, ""));
         ByteBuffer head = ByteBuffer.allocate(NUMBERS + texts.length);
         FileOperation.Encoded encoded = FileOperation.Encoded.of(operation);
-        head.putLong(target.handle()).putLong(target.id());
+        head.putLong(target.handle()).putLong(target.id()).putLong(serial);
         for (long number : encoded.numbers) head.putLong(number);
         head.put(texts);
         frames.write(encoded.code, head.array(), data.array(), data.arrayOffset() + data.position(), data.remaining());
@@ -102,10 +114,10 @@ public record FileCall(
         ByteBuffer numbers = frame.numbers();
         FileOperation operation = new FileOperation.Encoded(
                         frame.kind(),
-                        numbers.getLong(16),
                         numbers.getLong(24),
                         numbers.getLong(32),
-                        numbers.getLong(40))
+                        numbers.getLong(40),
+                        numbers.getLong(48))
                 .decode();
         ByteBuffer rest = ByteBuffer.wrap(frame.bytes(), 0, frame.length());
         Target target = new Target(numbers.getLong(0), takeText(rest), numbers.getLong(8));
@@ -114,7 +126,7 @@ public record FileCall(
         String otherName = takeText(rest);
         if (rest.remaining() > (operation instanceof FileOperation.WriteChanges ? 2 : 1) * MAX_DATA)
             throw new ProtocolException("a call on a file has too much data");
-        return new FileCall(operation, target, name, otherPath, otherName, rest.slice());
+        return new FileCall(operation, target, name, otherPath, otherName, rest.slice(), numbers.getLong(16));
     }
 
     private static String takeText(ByteBuffer rest) throws ProtocolException {

@@ -22,8 +22,16 @@ public sealed interface FileOperation {
     /** The result is the size of a block. Gives the blocks (all, free, free to users) and the files (all, free). */
     record Space() implements FileOperation {}
 
-    /** As open(2). The result is a handle. A byte after the status says whether the handle needs {@link Flush}. One more follows if {@link FindCopy} may succeed. */
-    record Open(long flags) implements FileOperation {}
+    /**
+     * As open(2). Gives an {@link OpenedFile}. With a name, an entry that cannot be opened gives the result 0 and its status.
+     *
+     * @param ahead unless it is 0, a file that is only to be read comes with a lease if it can, and with so many of its first bytes
+     */
+    record Open(long flags, long ahead) implements FileOperation {
+        public Open(long flags) {
+            this(flags, 0);
+        }
+    }
 
     /** As {@link Open}, for a name that may not exist yet. */
     record Create(long flags, long mode) implements FileOperation {}
@@ -58,7 +66,8 @@ public sealed interface FileOperation {
     /** As fallocate(2). */
     record Allocate(long offset, long length, long mode) implements FileOperation {}
 
-    record Sync(boolean dataOnly) implements FileOperation {}
+    /** With a {@code ticket} other than 0 it is answered at once, and its result follows as {@link FileReply#SYNCED}. */
+    record Sync(boolean dataOnly, long ticket) implements FileOperation {}
 
     record Flush() implements FileOperation {}
 
@@ -78,9 +87,19 @@ public sealed interface FileOperation {
 
     /**
      * While a handle has a lease, nobody else can change the file, or read it if the lease is exclusive. The result is for
-     * how many seconds the kernel makes them wait, before it breaks the lease.
+     * how many seconds the kernel makes them wait, before it breaks the lease. Gives the file's status, and up to {@code size} of its first bytes.
      */
-    record Lease(long type) implements FileOperation {}
+    record Lease(long type, long size) implements FileOperation {
+        public Lease(long type) {
+            this(type, 0);
+        }
+    }
+
+    /**
+     * The first call of a worker after an agent has restarted. Its data is the {@code handles} that it knows of, and then the serials whose
+     * replies it has not seen, in eight bytes each. All other handles are closed.
+     */
+    record KeepOnly(long handles) implements FileOperation {}
 
     /** Gives the hash of one piece of a file of software, if the file still has that size and time. */
     record Hash(long piece, long size, long modified) implements FileOperation {}
@@ -93,6 +112,11 @@ public sealed interface FileOperation {
 
     /** Gives the path of the file's copy among those that were sent ahead, if the file is still as it was then. */
     record FindCopy() implements FileOperation {}
+
+    /** Whether its result is a new handle. */
+    default boolean opens() {
+        return this instanceof Open || this instanceof Create || this instanceof OpenForLocks;
+    }
 
     /** An operation as it is on the wire. Numbers that it does not need are 0. */
     final class Encoded {
@@ -112,7 +136,7 @@ public sealed interface FileOperation {
             if (operation instanceof ReadLink) return new Encoded('k');
             if (operation instanceof Access it) return new Encoded('a', it.mask());
             if (operation instanceof Space) return new Encoded('v');
-            if (operation instanceof Open it) return new Encoded('o', it.flags());
+            if (operation instanceof Open it) return new Encoded('o', it.flags(), it.ahead());
             if (operation instanceof Create it) return new Encoded('c', it.flags(), it.mode());
             if (operation instanceof MakeDirectory it) return new Encoded('d', it.mode());
             if (operation instanceof MakeSymbolicLink) return new Encoded('y');
@@ -125,14 +149,15 @@ public sealed interface FileOperation {
             if (operation instanceof Write it) return new Encoded('w', it.offset(), it.flags());
             if (operation instanceof WriteChanges it) return new Encoded('p', it.offset());
             if (operation instanceof Allocate it) return new Encoded('g', it.offset(), it.length(), it.mode());
-            if (operation instanceof Sync it) return new Encoded('n', it.dataOnly() ? 1 : 0);
+            if (operation instanceof Sync it) return new Encoded('n', it.dataOnly() ? 1 : 0, it.ticket());
             if (operation instanceof Flush) return new Encoded('f');
             if (operation instanceof Close) return new Encoded('x');
             if (operation instanceof OpenForLocks) return new Encoded('O');
             if (operation instanceof Lock it) return new Encoded('L', it.type(), it.first(), it.last());
             if (operation instanceof TestLock it) return new Encoded('T', it.type(), it.first(), it.last());
             if (operation instanceof LockWhole it) return new Encoded('W', it.type());
-            if (operation instanceof Lease it) return new Encoded('E', it.type());
+            if (operation instanceof Lease it) return new Encoded('E', it.type(), it.size());
+            if (operation instanceof KeepOnly it) return new Encoded('K', it.handles());
             if (operation instanceof Hash it) return new Encoded('H', it.piece(), it.size(), it.modified());
             if (operation instanceof Caller it) return new Encoded('P', it.thread());
             if (operation instanceof Locate) return new Encoded('Q');
@@ -147,7 +172,7 @@ public sealed interface FileOperation {
                 case 'k' -> new ReadLink();
                 case 'a' -> new Access(numbers[0]);
                 case 'v' -> new Space();
-                case 'o' -> new Open(numbers[0]);
+                case 'o' -> new Open(numbers[0], numbers[1]);
                 case 'c' -> new Create(numbers[0], numbers[1]);
                 case 'd' -> new MakeDirectory(numbers[0]);
                 case 'y' -> new MakeSymbolicLink();
@@ -159,14 +184,15 @@ public sealed interface FileOperation {
                 case 'w' -> new Write(numbers[0], numbers[1]);
                 case 'p' -> new WriteChanges(numbers[0]);
                 case 'g' -> new Allocate(numbers[0], numbers[1], numbers[2]);
-                case 'n' -> new Sync(numbers[0] != 0);
+                case 'n' -> new Sync(numbers[0] != 0, numbers[1]);
                 case 'f' -> new Flush();
                 case 'x' -> new Close();
                 case 'O' -> new OpenForLocks();
                 case 'L' -> new Lock(numbers[0], numbers[1], numbers[2]);
                 case 'T' -> new TestLock(numbers[0], numbers[1], numbers[2]);
                 case 'W' -> new LockWhole(numbers[0]);
-                case 'E' -> new Lease(numbers[0]);
+                case 'E' -> new Lease(numbers[0], numbers[1]);
+                case 'K' -> new KeepOnly(numbers[0]);
                 case 'H' -> new Hash(numbers[0], numbers[1], numbers[2]);
                 case 'P' -> new Caller(numbers[0]);
                 case 'Q' -> new Locate();

@@ -16,6 +16,9 @@ public record FileReply(long result, ByteBuffer data) {
     /** Not an answer: another process waits for the lease of the handle that is the frame's number. */
     public static final char RECALL = 'b';
 
+    /** Nor is this: the sync whose ticket is the frame's number is done. Its result follows in eight bytes. */
+    public static final char SYNCED = 'n';
+
     private static final int MAX_ERRNO = 511;
 
     public FileReply {

@@ -90,11 +90,6 @@ public final class JobProtocol {
                 throw new IllegalArgumentException("not an order");
         }
 
-        /** Whether the job may go on here under another agent: it is patient, and no agent carries its packets. */
-        public boolean outlivesAgents() {
-            return outages.patienceMillis() > 0 && overlay.isEmpty();
-        }
-
         public Order resuming() {
             return new Order(
                     attempt,
@@ -178,6 +173,6 @@ public final class JobProtocol {
     /** In place of {@link StepReport.Drained}. With {@code printed}, the step has an output stream, whose end may still be on its way. */
     public record StepEnded(int step, boolean printed) implements FromWorker {}
 
-    /** The first frame of a stream that a worker opens. Only output has a step, and the number of its first frame. */
-    public record StreamHeader(Attempt attempt, int step, long firstFrame) {}
+    /** The first frame of a stream that a worker opens. Only output has a step, and the number of its first frame. With {@code resumes}, a workspace has its handles from before a restart. */
+    public record StreamHeader(Attempt attempt, int step, long firstFrame, boolean resumes) {}
 }

@@ -3,13 +3,14 @@ package potluck.share.fuse;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
+import java.util.function.LongSupplier;
 import potluck.core.RawText;
 import potluck.protocol.files.DirectoryPage;
 import potluck.protocol.files.FileStatus;
 
 /** The answer to one of the kernel's requests. */
 public final class FuseAnswer {
-    private static final int HEADER = 16;
+
     private static final int ATTRIBUTES = 88;
     private static final int ENTRY = 40 + ATTRIBUTES;
     private static final int OPENED = 16;
@@ -26,9 +27,11 @@ public final class FuseAnswer {
     private final long unique;
     private final long caller;
     private final boolean lasting;
+    private boolean isRepeated;
     private volatile boolean interrupted;
 
-    FuseAnswer(FuseServer server, long unique, long caller, boolean lasting) {
+    FuseAnswer(FuseServer server, long unique, long caller, boolean lasting, boolean isRepeated) {
+        this.isRepeated = isRepeated;
         this.server = server;
         this.unique = unique;
         this.caller = caller;
@@ -43,8 +46,22 @@ public final class FuseAnswer {
     /** Has the kernel write back and forget what it keeps of those nodes. {@code then} runs in a turn, as a request does. */
     public void dropPages(List<Long> nodes, Runnable then) {
         if (nodes.isEmpty()) then.run();
-        for (int i = 0; i < nodes.size(); i++)
-            server.drops().add(nodes.get(i), i == nodes.size() - 1 ? then : () -> {});
+        else server.dropPages(nodes, then);
+    }
+
+    /** The number of the next call that is made for this request, and must not be made twice: the one that an earlier agent gave it, or else {@code fresh}. */
+    public long serial(LongSupplier fresh) {
+        long earlier = isRepeated ? server.kernel().serialOf(unique) : 0;
+        isRepeated = false;
+        if (earlier != 0) return earlier;
+        long serial = fresh.getAsLong();
+        server.kernel().noteSerial(unique, serial);
+        return serial;
+    }
+
+    /** The reply to that call is among the notes. */
+    public void forgetSerial() {
+        server.kernel().noteSerial(unique, 0);
     }
 
     void interrupt() {
@@ -61,13 +78,7 @@ public final class FuseAnswer {
     }
 
     private void send(int errno, ByteBuffer body) {
-        byte[] header = new byte[HEADER];
-        ByteBuffer.wrap(header)
-                .order(ByteOrder.nativeOrder())
-                .putInt(HEADER + body.remaining())
-                .putInt(-errno)
-                .putLong(unique);
-        server.send(unique, header, body);
+        server.send(unique, errno, body);
     }
 
     /** With 0 it is {@link #done}. */

@@ -2,6 +2,7 @@ package potluck.share.fuse;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.List;
 import potluck.protocol.files.Errno;
 import potluck.protocol.files.FileOperation;
 
@@ -24,6 +25,11 @@ public interface FuseFileSystem {
     /** Every request is handed over inside this. */
     default void inTurn(Runnable request) throws IOException {
         request.run();
+    }
+
+    /** The first turn. {@code repeat} hands over the requests that an earlier agent has left unanswered, and {@code serials} are those that it gave them. */
+    default void takeUp(List<Long> serials, Runnable repeat) {
+        repeat.run();
     }
 
     /** Comes before each request, with the id of the thread that made it, or 0. */

@@ -1,25 +1,26 @@
 package potluck.share.fuse;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import potluck.core.RawText;
-import potluck.protocol.FrameStream;
-import potluck.protocol.ReusedFrame;
+import potluck.platform.time.Scheduler;
+import potluck.platform.time.TaskQueue;
 import potluck.protocol.files.Errno;
 import potluck.protocol.files.FileCall;
 import potluck.protocol.files.FileOperation;
 
-/** Reads the kernel's requests, as the native program passes them on, and hands each to a file system. */
+/** Reads the kernel's requests, and hands each to a file system. */
 public final class FuseServer {
-    private static final char MESSAGE = 'f';
-    private static final char FORGET_UNUSED = 'u';
+
     // The kernel keeps every name that it has met until its own memory runs short, and a file system must do the same.
     private static final int REQUESTS_BETWEEN_FORGETTING = 20_000;
-    private static final int HEADER = 40;
+
     private static final int MAJOR = 7;
     private static final int MINOR = 39;
 
@@ -87,17 +88,17 @@ public final class FuseServer {
     private static final int WRITE_FROM_CACHE = 1;
     private static final int O_APPEND = 02000;
 
-    private final FrameStream kernel;
-    private final PageDrops drops;
+    private final FuseMount kernel;
+    private final TaskQueue drops;
     private final FuseFileSystem files;
     private final int user;
     private final int group;
     private final Map<Long, FuseAnswer> unanswered = new ConcurrentHashMap<>();
 
     /** Every file appears to belong to {@code user} and {@code group}. */
-    public FuseServer(FrameStream kernel, FuseFileSystem files, int user, int group) {
+    public FuseServer(FuseMount kernel, FuseFileSystem files, Scheduler scheduler, int user, int group) {
         this.kernel = kernel;
-        drops = new PageDrops(kernel);
+        drops = new TaskQueue(scheduler);
         this.files = files;
         this.user = user;
         this.group = group;
@@ -107,39 +108,59 @@ public final class FuseServer {
         return user;
     }
 
-    PageDrops drops() {
-        return drops;
+    FuseMount kernel() {
+        return kernel;
+    }
+
+    /** On another thread, since the kernel makes requests meanwhile. */
+    void dropPages(List<Long> nodes, Runnable then) {
+        drops.add(() -> {
+            try {
+                for (long node : nodes) kernel.dropPages(node);
+                files.inTurn(then);
+            } catch (IOException e) {
+                // The reader of requests finds the same.
+            }
+        });
     }
 
     int group() {
         return group;
     }
 
-    /** Ends with an exception when the mount is gone. */
+    /** Ends with an exception when the mount is gone or paused, or when the file system cannot go on. */
     public void serve() throws IOException {
-        ReusedFrame frame = new ReusedFrame(HEADER);
-        ByteBuffer header = frame.numbers().order(ByteOrder.nativeOrder());
-        for (long count = 1; ; count++) {
-            if (count % REQUESTS_BETWEEN_FORGETTING == 0 && !files.neverChanges()) kernel.write(FORGET_UNUSED);
-            kernel.read(frame);
-            ByteBuffer in = ByteBuffer.wrap(frame.bytes(), 0, frame.length()).order(ByteOrder.nativeOrder());
-            files.inTurn(frame.kind() == PageDrops.FRAME ? drops.finishFirst() : () -> handle(header, in));
-        }
-    }
-
-    void send(long unique, byte[] header, ByteBuffer body) {
-        unanswered.remove(unique);
         try {
-            kernel.write(MESSAGE, header, body.array(), body.arrayOffset() + body.position(), body.remaining());
-        } catch (IOException e) {
-            // The mount is gone, and the kernel has failed the request. The reader finds the same.
+            List<ByteBuffer> left = kernel.takeUp();
+            List<Long> serials = left.stream()
+                    .map(request -> kernel.serialOf(request.getLong(8)))
+                    .toList();
+            files.inTurn(() -> files.takeUp(serials, () -> left.forEach(request -> handle(request, true))));
+            for (long count = 1; ; count++) {
+                if (count % REQUESTS_BETWEEN_FORGETTING == 0 && !files.neverChanges()) kernel.forgetUnused();
+                ByteBuffer request = kernel.read();
+                files.inTurn(() -> {
+                    handle(request, false);
+                    kernel.vacateSlot(unanswered.containsKey(request.getLong(8)));
+                });
+            }
+        } catch (UncheckedIOException e) {
+            throw e.getCause();
         }
     }
 
-    private void handle(ByteBuffer header, ByteBuffer in) {
-        int operation = header.getInt(4);
-        long unique = header.getLong(8);
-        long node = header.getLong(16);
+    void send(long unique, int errno, ByteBuffer body) {
+        if (kernel.send(unique, errno, body)) unanswered.remove(unique);
+    }
+
+    private void handle(ByteBuffer request, boolean isRepeated) {
+        int operation = request.getInt(4);
+        long unique = request.getLong(8);
+        long node = request.getLong(16);
+        ByteBuffer in = request.slice(FuseMount.REQUEST_HEADER, request.limit() - FuseMount.REQUEST_HEADER)
+                .order(ByteOrder.nativeOrder());
+        if (isRepeated && (operation == FORGET || operation == BATCH_FORGET || operation == INTERRUPT))
+            kernel.settle(unique);
         switch (operation) {
             case FORGET -> files.forget(node, in.getLong());
             case BATCH_FORGET -> {
@@ -147,7 +168,7 @@ public final class FuseServer {
             }
             case INTERRUPT -> Optional.ofNullable(unanswered.get(in.getLong())).ifPresent(FuseAnswer::interrupt);
             default -> {
-                FuseAnswer answer = new FuseAnswer(this, unique, header.getInt(32), files.neverChanges());
+                FuseAnswer answer = new FuseAnswer(this, unique, request.getInt(32), files.neverChanges(), isRepeated);
                 unanswered.put(unique, answer);
                 files.calledBy(answer.caller());
                 ask(operation, node, in, answer);

@@ -1,13 +1,12 @@
 package potluck.share.live;
 
 import java.time.Duration;
-import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import potluck.protocol.files.FileCall;
 import potluck.protocol.files.FileOperation;
 
 /**
- * A busy file's lease. While it is held, the submitter's kernel makes anyone else who opens the file wait, and this worker
+ * The lease of a file that is busy, or has just been opened for reading. While it is held, the submitter's kernel makes anyone else who opens the file wait, and this worker
  * is told. So reading ahead and answering writes early are never seen, not even by the submitter's own ranks.
  * The kernel does not wait for ever, and an outage may keep the news away, so a lease is used for only a part of that time.
  */
@@ -16,12 +15,12 @@ final class FileLease {
     private static final int FIRST_AFTER_USES = 8;
     private static final int AT_MOST_AFTER_USES = 4096;
     private static final int BYTES_PER_USE = 64 << 10;
-    // Each may hold a megabyte that was read ahead.
-    private static final int MAX_LEASES = 16;
+
     private static final int PARTS_OF_BREAK_TIME = 4;
 
     private final FileClient client;
-    private final Map<Long, FileLease> byHandle;
+    private final FileLeases all;
+    private final Inode node;
     private final FileCall.Target file;
     private final int type;
     private final Runnable onEnd;
@@ -33,11 +32,10 @@ final class FileLease {
     private long askedAtMillis;
     private long lastsMillis;
 
-    /** {@code byHandle} has those of the mount that are held or asked for. */
-    FileLease(
-            FileClient client, Map<Long, FileLease> byHandle, FileCall.Target file, boolean writable, Runnable onEnd) {
-        this.client = client;
-        this.byHandle = byHandle;
+    FileLease(OpenFile.Mount mount, Inode node, FileCall.Target file, boolean writable, Runnable onEnd) {
+        client = mount.client();
+        all = mount.leases();
+        this.node = node;
         this.file = file;
         this.type = writable ? FileCall.EXCLUSIVE : FileCall.SHARED;
         this.onEnd = onEnd;
@@ -50,8 +48,7 @@ final class FileLease {
         if (held && client.millis() - askedAtMillis > lastsMillis) end();
         if (held) return true;
         uses += 1 + bytes / BYTES_PER_USE;
-        if (uses >= neededUses && byHandle.size() < MAX_LEASES && byHandle.putIfAbsent(file.handle(), this) == null)
-            ask();
+        if (uses >= neededUses && all.hasRoom() && !isHeldOrAskedFor()) ask();
         return false;
     }
 
@@ -61,27 +58,32 @@ final class FileLease {
 
     private void ask() {
         long asked = ++number;
-        askedAtMillis = client.millis();
-        client.send(FileCall.of(new FileOperation.Lease(type), file), reply -> {
+        long atMillis = client.millis();
+        all.add(file.handle(), this);
+        client.sendAside(FileCall.of(new FileOperation.Lease(type), file), reply -> {
             if (asked != number) return;
-            held = !reply.failed();
-            lastsMillis = TimeUnit.SECONDS.toMillis(reply.result()) / PARTS_OF_BREAK_TIME;
-            if (held) endWhenIdle(asked);
-            else yieldToOthers();
+            if (reply.failed()) yieldToOthers();
+            else granted(atMillis, reply.result());
         });
     }
 
-    private void endWhenIdle(long asked) {
-        client.after(IDLE, () -> {
-            if (asked != number) return;
-            if (isIdle()) end();
-            else endWhenIdle(asked);
-        });
+    /** The submitter's kernel would break it so many {@code seconds} after a recall. */
+    void granted(long whenAskedMillis, long seconds) {
+        held = true;
+        askedAtMillis = whenAskedMillis;
+        usedAtMillis = client.millis();
+        lastsMillis = TimeUnit.SECONDS.toMillis(seconds) / PARTS_OF_BREAK_TIME;
+        all.add(file.handle(), this);
+    }
+
+    void endIfIdle() {
+        if (held && isIdle()) end();
     }
 
     /** Others use the file too, so this asks less and less often. */
     void yieldToOthers() {
         neededUses = Math.min(2 * neededUses, AT_MOST_AFTER_USES);
+        node.isContended = true;
         end();
     }
 
@@ -90,16 +92,20 @@ final class FileLease {
     }
 
     boolean isHeldOrAskedFor() {
-        return equals(byHandle.get(file.handle()));
+        return all.has(file.handle());
     }
 
-    /** The call follows every write that was answered early. */
     void end() {
-        if (!byHandle.remove(file.handle(), this)) return;
+        if (isHeldOrAskedFor()) end(() -> {});
+    }
+
+    /** The call follows every write that was answered early. {@code then} runs when the lease is in nobody's way. */
+    void end(Runnable then) {
+        all.remove(file.handle());
         number++;
         held = false;
         uses = 0;
         onEnd.run();
-        client.send(FileCall.of(new FileOperation.Lease(FileCall.UNLOCKED), file), reply -> {});
+        client.sendAside(FileCall.of(new FileOperation.Lease(FileCall.UNLOCKED), file), reply -> then.run());
     }
 }

@@ -22,6 +22,7 @@ import potluck.share.fuse.FuseFileSystem;
  */
 final class FileLocks {
     private static final Duration LONGEST_LOOK = Duration.ofMillis(500);
+    private static final String HOLDER = "h";
 
     /** The handle that holds one owner's locks, the file through which it first locked, and which of them are shared. */
     record Holder(FileCall.Target handle, OpenFile file, Ranges shared) {}
@@ -29,9 +30,22 @@ final class FileLocks {
     private final OpenFile.Mount mount;
     private final FileClient client;
 
-    FileLocks(OpenFile.Mount mount) {
+    /** It begins with the locks that an earlier agent had on {@code files}. */
+    FileLocks(OpenFile.Mount mount, FileTable files) {
         this.mount = mount;
         client = mount.client();
+        mount.notes().all(HOLDER).values().forEach(in -> {
+            OpenFile file = files.file(in.getLong());
+            file.node.lockHolders.put(
+                    in.getLong(), new Holder(FileCall.Target.ofHandle(in.getLong()), file, new Ranges()));
+        });
+    }
+
+    List<Long> handles(FileTable files) {
+        return files.files().stream()
+                .flatMap(file -> file.node.lockHolders.values().stream())
+                .map(holder -> holder.handle().handle())
+                .toList();
     }
 
     void lock(OpenFile file, FuseFileSystem.Lock lock, boolean waits, FuseAnswer answer) {
@@ -47,7 +61,7 @@ final class FileLocks {
 
     private void dropPages(Inode locked, FuseAnswer answer, Runnable then) {
         Set<Inode> cached = new LinkedHashSet<>(mount.mapped());
-        if (locked.isCached) cached.add(locked);
+        if (mount.cached().contains(locked)) cached.add(locked);
         answer.dropPages(cached.stream().map(node -> node.number).toList(), then);
     }
 
@@ -73,6 +87,7 @@ final class FileLocks {
                 FileCall.Target handle = FileCall.Target.ofHandle(reply.result());
                 if (file.node.lockHolders.putIfAbsent(lock.owner(), new Holder(handle, file, new Ranges())) != null)
                     client.send(FileCall.of(new FileOperation.Close(), handle), closed -> {});
+                else mount.notes().put(HOLDER + handle.handle(), file.number, lock.owner(), handle.handle());
                 ask(file, lock, waits, answer, tries);
             });
     }
@@ -83,6 +98,7 @@ final class FileLocks {
         else if (holder != null && lock.type() == FileCall.SHARED)
             holder.shared().add(lock.first(), lock.last());
         else if (holder != null) holder.shared().remove(lock.first(), lock.last());
+        file.note();
         file.node.locksChanged();
         if (lock.type() == FileCall.UNLOCKED) answer.done();
         else dropPages(file.node, answer, answer::done);
@@ -125,15 +141,16 @@ final class FileLocks {
                 file.opener,
                 () -> client.millis() - file.openedAtMillis,
                 others);
-        client.findOut(last::isCertain, LONGEST_LOOK, isLast -> {
+        client.findOut(last::isCertain, LONGEST_LOOK, false, isLast -> {
             if (!isLast) {
                 then.run();
                 return;
             }
             releaseAll(file);
-            file.isLockedWhole = false;
-            client.send(
-                    FileCall.of(new FileOperation.LockWhole(FileCall.UNLOCKED), file.target()), reply -> then.run());
+            client.send(FileCall.of(new FileOperation.LockWhole(FileCall.UNLOCKED), file.target()), reply -> {
+                file.isLockedWhole = false;
+                then.run();
+            });
         });
     }
 
@@ -155,6 +172,7 @@ final class FileLocks {
             then.run();
             return;
         }
+        mount.notes().remove(HOLDER + holder.handle().handle());
         node.locksChanged();
         // The handle may be a mere copy, whose locks would outlive it.
         client.send(

@@ -28,8 +28,7 @@ final class Inode {
     Identity identity;
     /** Whether it has come to stand for another file, so that the kernel may know it by the old one's number. */
     boolean isRenumbered;
-    /** Whether the kernel may have pages of it. */
-    boolean isCached;
+
     /** How often this node has written to it otherwise than through a mapping. */
     long writes;
 
@@ -38,6 +37,15 @@ final class Inode {
 
     String name = "";
     long lookUps;
+
+    /** As it was last looked up. Only its type may be relied on, and only until the submitter has been asked. */
+    @Nullable
+    FileStatus lastSeen;
+
+    /** Whether another has had to wait for its lease. */
+    boolean isContended;
+
+    RecentStatus.@Nullable Seen recent;
 
     @Nullable
     MappedPages pages;

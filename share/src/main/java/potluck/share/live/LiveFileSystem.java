@@ -3,44 +3,45 @@ package potluck.share.live;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.HashSet;
-import java.util.Map;
-import java.util.Objects;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.locks.Lock;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.core.RawText;
-import potluck.core.workspace.Places;
-import potluck.platform.Quietly;
+import potluck.platform.lasting.LastingMap;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.FrameStream;
 import potluck.protocol.files.Errno;
 import potluck.protocol.files.FileCall;
 import potluck.protocol.files.FileOperation;
 import potluck.protocol.files.FileReply;
-import potluck.protocol.files.FileStatus;
+import potluck.protocol.files.OpenedFile;
 import potluck.share.fuse.FuseAnswer;
 import potluck.share.fuse.FuseFileSystem;
 
 /** The submitter's files, as a worker's ranks see them. The kernel keeps only the directories that the sandbox is built on, so nothing is ever stale. */
 public final class LiveFileSystem implements FuseFileSystem {
-    private static final int O_TRUNC = 01000;
+
     private static final int RENAME_EXCHANGE = 2;
+    private static final String BEGUN = "!";
     // The modes of fallocate(2) that punch a hole and that write zeroes.
     private static final int MAKES_ZEROES = 0x02 | 0x10;
 
     private final FileClient client;
     private final InodeTable nodes;
-    private final Shape shape;
     private final FileLocks locks;
     private final OpenFile.Mount mount;
-    private final Map<Long, OpenFile> files = new HashMap<>();
-    private final Map<Long, OpenDirectory> directories = new HashMap<>();
-    private long lastOpened;
+    private final FileTable files;
+    private final LookUps lookUps;
+    private final ScratchFiles scratch;
+    private final boolean resumes;
 
     /**
      * How the sandbox is built on the mount. Paths are relative to its root.
@@ -48,26 +49,57 @@ public final class LiveFileSystem implements FuseFileSystem {
      * @param directory the job's
      * @param fixed paths that are always directories, as are those above them, since they are mounted or mounted on
      * @param sentAhead the bundle with copies of some of the files
+     * @param point where the mount is, outside any sandbox
      */
     public record Shape(
-            String directory, Set<String> fixed, @Nullable Path sentAhead) {}
+            String directory, Set<String> fixed, @Nullable Path sentAhead, String point) {}
 
     /**
+     * What the mount has of its job on this node.
+     *
      * @param pages a directory of this node's that the job cannot reach
-     * @param stopJob hears why the job cannot be right, such as a write that failed after the rank was told that it had not
+     * @param notes those of the mount, with what an earlier agent has left
+     * @param mpiCalls rises whenever a rank here makes an MPI call
+     * @param stop hears why the job cannot be right, such as a write that failed after the rank was told that it had not
      */
-    public LiveFileSystem(
-            FrameStream submitter,
-            Scheduler scheduler,
-            Shape shape,
-            ScratchFiles scratch,
-            Path pages,
-            Consumer<Failure> stopJob) {
-        this.shape = shape;
-        client = new FileClient(submitter, scheduler, scratch);
-        nodes = new InodeTable(shape.fixed());
-        mount = new OpenFile.Mount(client, new HashMap<>(), new HashSet<>(), pages, shape.sentAhead(), stopJob);
-        locks = new FileLocks(mount);
+    public record Guests(
+            ScratchFiles scratch, Path pages, LastingMap notes, LongSupplier mpiCalls, Consumer<Failure> stop) {}
+
+    public LiveFileSystem(FrameStream submitter, Scheduler scheduler, Shape shape, Guests job) {
+        LastingMap notes = job.notes();
+        resumes = notes.get(BEGUN) != null;
+        notes.put(BEGUN);
+        scratch = job.scratch();
+        client = new FileClient(submitter, scheduler, scratch, notes);
+        nodes = new InodeTable(shape.fixed(), notes);
+        mount = new OpenFile.Mount(
+                client,
+                notes,
+                new FileLeases(client),
+                new HashSet<>(),
+                new HashSet<>(),
+                job.pages(),
+                shape.sentAhead(),
+                job.stop());
+        RecentStatus recent = new RecentStatus(client, job.mpiCalls());
+        files = new FileTable(mount, nodes, recent);
+        locks = new FileLocks(mount, files);
+        lookUps = new LookUps(mount, nodes, shape, files, recent);
+    }
+
+    @Override
+    public void takeUp(List<Long> serials, Runnable repeat) {
+        if (!resumes) {
+            repeat.run();
+            return;
+        }
+        List<Long> handles = Stream.concat(files.handles().stream(), locks.handles(files).stream())
+                .toList();
+        scratch.keepOnly(handles, serials);
+        OpenFile.sendEarlyWritesAgain(mount, files);
+        repeat.run();
+        files.files().forEach(OpenFile::endEarlierLease);
+        client.resume(handles);
     }
 
     @Override
@@ -78,11 +110,10 @@ public final class LiveFileSystem implements FuseFileSystem {
     /** Needs a thread of its own. Ends with an exception when the submitter has gone. */
     public void readReplies() throws IOException {
         try {
-            client.readReplies(
-                    handle -> Optional.ofNullable(mount.leases().get(handle)).ifPresent(FileLease::yieldToOthers));
+            client.readReplies(mount.leases()::recall);
         } finally {
             synchronized (client) {
-                files.values().forEach(file -> Quietly.close(file.node.pages));
+                files.closePages();
             }
         }
     }
@@ -98,28 +129,22 @@ public final class LiveFileSystem implements FuseFileSystem {
     }
 
     private OpenFile file(long number) {
-        return Objects.requireNonNull(files.get(number));
+        return files.file(number);
     }
 
     private FileCall callIn(FileOperation operation, long parent, String name) {
         return FileCall.of(operation, nodes.get(parent).target()).named(name);
     }
 
-    private static Consumer<FileReply> orFail(FuseAnswer answer, Consumer<FileReply> onSuccess) {
-        return reply -> {
-            if (reply.failed()) answer.fail(reply.errno());
-            else onSuccess.accept(reply);
-        };
+    private Consumer<FileReply> orFail(FuseAnswer answer, Consumer<FileReply> onSuccess) {
+        return lookUps.orFail(answer, onSuccess);
     }
 
-    private void send(FileCall call, FuseAnswer answer) {
-        client.send(call, reply -> answer.fail(reply.errno()));
-    }
-
-    private void sendForEntry(FileCall call, long parent, String name, FuseAnswer answer) {
+    private void makeEntry(FileCall call, long parent, String name, FuseAnswer answer) {
         Inode directory = nodes.get(parent);
-        client.send(
+        client.change(
                 call,
+                answer,
                 orFail(
                         answer,
                         reply -> answer.entry(nodes.found(directory, name, reply.status()).number, reply.status())));
@@ -127,30 +152,7 @@ public final class LiveFileSystem implements FuseFileSystem {
 
     @Override
     public void lookUp(long parent, String name, FuseAnswer answer) {
-        Inode known = nodes.get(parent).children.get(name);
-        if (known != null && nodes.isFixed(known)) answer.fixedEntry(known.number, madeUp(known), isMadeUp(known));
-        else sendForEntry(callIn(new FileOperation.Look(), parent, name), parent, name, answer);
-    }
-
-    /** A 32-bit program may not take a larger number, and a real file is unlikely to have one so large. */
-    private static FileStatus madeUp(Inode fixed) {
-        return FileStatus.madeUp((1L << 32) - fixed.number, FileStatus.DIRECTORY | 0755);
-    }
-
-    /** Building a sandbox would otherwise cost a round trip for each directory on the way to each of its mounts. */
-    private boolean isMadeUp(Inode fixed) {
-        String path = fixed.path();
-        return !path.equals(shape.directory())
-                && (shape.fixed().contains(path) || !Places.isBeneath("/" + path, "/" + shape.directory()));
-    }
-
-    private void lookAtFixed(Inode node, Consumer<FileStatus> then) {
-        FileStatus madeUp = madeUp(node);
-        if (isMadeUp(node)) then.accept(madeUp);
-        else
-            client.send(
-                    FileCall.of(new FileOperation.Look(), node.target()),
-                    reply -> then.accept(!reply.failed() && reply.status().isDirectory() ? reply.status() : madeUp));
+        lookUps.lookUp(nodes.get(parent), name, answer);
     }
 
     @Override
@@ -161,29 +163,21 @@ public final class LiveFileSystem implements FuseFileSystem {
     @Override
     public void getStatus(long number, long file, FuseAnswer answer) {
         Inode node = nodes.get(number);
-        if (nodes.isFixed(node)) lookAtFixed(node, answer::status);
-        else client.send(FileCall.of(new FileOperation.Look(), targetOf(node, file)), statusOf(node, answer));
+        lookUps.getStatus(node, targetOf(node, file), answer);
     }
 
-    private FileCall.Target targetOf(Inode node, long file) {
-        return files.containsKey(file) ? file(file).target() : node.targetOrSuccessor();
-    }
-
-    /** The kernel would take a change of type for damage. ESTALE has it look the name up again. */
-    private static Consumer<FileReply> statusOf(Inode node, FuseAnswer answer) {
-        return orFail(answer, reply -> {
-            if (reply.status().type() == node.identity.type()) answer.status(reply.status());
-            else answer.fail(Errno.ESTALE);
-        });
+    private FileCall.Target targetOf(Inode node, long number) {
+        OpenFile file = files.find(number);
+        return file != null ? file.target() : node.targetOrSuccessor();
     }
 
     @Override
     public void change(long number, long file, FileOperation.Change change, FuseAnswer answer) {
         Inode node = nodes.get(number);
         if (change.size() >= 0) node.open.forEach(OpenFile::forgetReads);
-        client.sendPastLeases(() -> FileCall.of(change, targetOf(node, file)), reply -> {
+        client.changePastLeases(() -> FileCall.of(change, targetOf(node, file)), answer, reply -> {
             if (!reply.failed() && change.size() >= 0) changePages(node, pages -> pages.truncate(change.size()));
-            statusOf(node, answer).accept(reply);
+            lookUps.statusOf(node, answer).accept(reply);
         });
     }
 
@@ -200,7 +194,9 @@ public final class LiveFileSystem implements FuseFileSystem {
 
     @Override
     public void access(long number, int mask, FuseAnswer answer) {
-        send(FileCall.of(new FileOperation.Access(mask), nodes.get(number).targetOrSuccessor()), answer);
+        client.send(
+                FileCall.of(new FileOperation.Access(mask), nodes.get(number).targetOrSuccessor()),
+                reply -> lookUps.fail(answer, reply.errno()));
     }
 
     @Override
@@ -214,14 +210,14 @@ public final class LiveFileSystem implements FuseFileSystem {
 
     @Override
     public void makeDirectory(long parent, String name, int mode, FuseAnswer answer) {
-        sendForEntry(callIn(new FileOperation.MakeDirectory(mode), parent, name), parent, name, answer);
+        makeEntry(callIn(new FileOperation.MakeDirectory(mode), parent, name), parent, name, answer);
     }
 
     @Override
     public void makeSymbolicLink(long parent, String name, String target, FuseAnswer answer) {
         FileCall call = callIn(new FileOperation.MakeSymbolicLink(), parent, name)
                 .with(ByteBuffer.wrap(RawText.encode(target)));
-        sendForEntry(call, parent, name, answer);
+        makeEntry(call, parent, name, answer);
     }
 
     @Override
@@ -229,7 +225,7 @@ public final class LiveFileSystem implements FuseFileSystem {
         FileCall.Target to = nodes.get(parent).target();
         FileCall call = FileCall.of(
                 new FileOperation.MakeHardLink(to.id()), nodes.get(node).target());
-        sendForEntry(call.to(to.path(), name), parent, name, answer);
+        makeEntry(call.to(to.path(), name), parent, name, answer);
     }
 
     @Override
@@ -241,7 +237,7 @@ public final class LiveFileSystem implements FuseFileSystem {
             return;
         }
         FileCall call = callIn(new FileOperation.Rename(flags, to.identity.id()), parent, name);
-        client.sendPastLeases(() -> call.to(to.path(), newName), orFail(answer, reply -> {
+        client.changePastLeases(() -> call.to(to.path(), newName), answer, orFail(answer, reply -> {
             nodes.renamed(from, name, to, newName, (flags & RENAME_EXCHANGE) != 0);
             answer.done();
         }));
@@ -250,41 +246,45 @@ public final class LiveFileSystem implements FuseFileSystem {
     @Override
     public void remove(long parent, String name, boolean directory, FuseAnswer answer) {
         FileCall call = callIn(new FileOperation.Remove(directory), parent, name);
-        client.sendPastLeases(() -> call, reply -> answer.fail(reply.errno()));
+        client.changePastLeases(() -> call, answer, reply -> lookUps.fail(answer, reply.errno()));
     }
 
     @Override
     public void open(long number, int flags, FuseAnswer answer) {
         Inode node = nodes.get(number);
-        client.sendPastLeases(
-                () -> FileCall.of(new FileOperation.Open(flags), node.targetOrSuccessor()), orFail(answer, reply -> {
-                    if (!node.identity.equals(Inode.Identity.of(reply.status()))) {
-                        if (!node.open.isEmpty()) {
-                            client.send(
-                                    FileCall.of(new FileOperation.Close(), FileCall.Target.ofHandle(reply.result())),
-                                    closed -> {});
-                            answer.fail(Errno.ESTALE);
-                            return;
-                        }
-                        nodes.replaced(node, reply.status());
-                    }
-                    answer.openedFile(opened(node, flags, answer, reply));
-                }));
+        Optional<Long> opened = files.claim(answer.caller(), node, flags);
+        if (opened.isPresent()) {
+            answer.openedFile(opened.get());
+            return;
+        }
+        FileOperation.Open open = files.opening(flags, node);
+        FileTable.Asked asked = files.asking(flags, answer.caller());
+        Supplier<FileCall> call = () -> FileCall.of(open, node.targetOrSuccessor());
+        Consumer<FileReply> then = orFail(answer, reply -> opened(node, asked, OpenedFile.in(reply), answer));
+        if ((flags & FileTable.O_TRUNC) != 0) client.changePastLeases(call, answer, then);
+        else client.sendPastLeases(call, then);
+    }
+
+    /** Another file may have taken the node's name meanwhile. */
+    private void opened(Inode node, FileTable.Asked asked, OpenedFile reply, FuseAnswer answer) {
+        boolean isAnother = !node.identity.equals(Inode.Identity.of(reply.status()));
+        if (isAnother && !node.open.isEmpty()) {
+            client.send(FileCall.of(new FileOperation.Close(), FileCall.Target.ofHandle(reply.handle())), closed -> {});
+            lookUps.fail(answer, Errno.ESTALE);
+            return;
+        }
+        if (isAnother) nodes.replaced(node, reply.status());
+        answer.openedFile(files.add(node, asked, reply));
     }
 
     @Override
     public void create(long parent, String name, int flags, int mode, FuseAnswer answer) {
-        client.sendPastLeases(
-                () -> callIn(new FileOperation.Create(flags, mode), parent, name), orFail(answer, reply -> {
+        FileTable.Asked asked = files.asking(flags, answer.caller());
+        client.changePastLeases(
+                () -> callIn(new FileOperation.Create(flags, mode), parent, name), answer, orFail(answer, reply -> {
                     Inode node = nodes.found(nodes.get(parent), name, reply.status());
-                    answer.created(node.number, reply.status(), opened(node, flags, answer, reply));
+                    answer.created(node.number, reply.status(), files.add(node, asked, OpenedFile.in(reply)));
                 }));
-    }
-
-    private long opened(Inode node, int flags, FuseAnswer answer, FileReply reply) {
-        files.put(++lastOpened, new OpenFile(mount, node, flags, answer.caller(), reply));
-        if ((flags & O_TRUNC) != 0) changePages(node, pages -> pages.truncate(0));
-        return lastOpened;
     }
 
     @Override
@@ -301,8 +301,10 @@ public final class LiveFileSystem implements FuseFileSystem {
     public void allocate(long number, long offset, long length, int mode, FuseAnswer answer) {
         OpenFile file = file(number);
         file.forgetReads();
-        client.send(
-                FileCall.of(new FileOperation.Allocate(offset, length, mode), file.target()), orFail(answer, reply -> {
+        client.change(
+                FileCall.of(new FileOperation.Allocate(offset, length, mode), file.target()),
+                answer,
+                orFail(answer, reply -> {
                     if ((mode & MAKES_ZEROES) != 0) changePages(file.node, pages -> pages.hole(offset, length));
                     answer.done();
                 }));
@@ -310,8 +312,8 @@ public final class LiveFileSystem implements FuseFileSystem {
 
     @Override
     public void sync(long node, long file, boolean dataOnly, FuseAnswer answer) {
-        if (files.containsKey(file)) file(file).sync(dataOnly, answer);
-        else send(FileCall.of(new FileOperation.Sync(false), nodes.get(node).target()), answer);
+        if (files.find(file) != null) file(file).sync(dataOnly, answer);
+        else client.sync(nodes.get(node).target(), false, answer::fail);
     }
 
     @Override
@@ -322,7 +324,7 @@ public final class LiveFileSystem implements FuseFileSystem {
 
     @Override
     public void release(long number) {
-        Optional.ofNullable(directories.remove(number)).ifPresent(OpenDirectory::close);
+
         OpenFile file = files.remove(number);
         if (file == null) return;
         locks.releaseAll(file);
@@ -341,12 +343,11 @@ public final class LiveFileSystem implements FuseFileSystem {
 
     @Override
     public void openDirectory(long node, FuseAnswer answer) {
-        directories.put(++lastOpened, new OpenDirectory(client, nodes.get(node)));
-        answer.openedDirectory(lastOpened);
+        answer.openedDirectory(files.addDirectory(nodes.get(node)));
     }
 
     @Override
     public void readDirectory(long node, long file, long index, int size, FuseAnswer answer) {
-        Objects.requireNonNull(directories.get(file)).read(index, size, answer);
+        files.directory(file).read(index, size, answer);
     }
 }

@@ -59,12 +59,11 @@ final class MappedPages implements Closeable {
         copy.readFully(into, 0, (int) Math.max(0, Math.min(length, copy.length() - offset)));
     }
 
-    /** The data for {@link potluck.protocol.files.FileOperation.WriteChanges}. */
+    /** The data for {@link potluck.protocol.files.FileOperation.WriteChanges}. Once that is made, {@code after} is to be remembered. */
     ByteBuffer beforeAndAfter(long offset, ByteBuffer after) throws IOException {
         int length = after.remaining();
         byte[] both = new byte[2 * length];
         read(offset, both, length);
-        remember(offset, after, length);
         return ByteBuffer.wrap(both).position(length).put(after.duplicate()).clear();
     }
 
@@ -84,6 +83,10 @@ final class MappedPages implements Closeable {
     @Override
     public void close() {
         Quietly.close(copy);
+    }
+
+    void delete() {
+        close();
         Quietly.deleteTree(path);
     }
 }

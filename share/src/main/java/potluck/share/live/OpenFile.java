@@ -2,18 +2,20 @@ package potluck.share.live;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Map;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
-import potluck.platform.Quietly;
+import potluck.platform.lasting.LastingMap;
 import potluck.protocol.files.Errno;
 import potluck.protocol.files.FileCall;
 import potluck.protocol.files.FileOperation;
 import potluck.protocol.files.FileReply;
-import potluck.protocol.files.FileStatus;
+import potluck.protocol.files.OpenedFile;
 import potluck.share.fuse.FuseAnswer;
 import potluck.share.fuse.FuseFileSystem;
 
@@ -22,16 +24,21 @@ final class OpenFile {
     private static final int O_ACCMODE = 3;
     private static final int O_DSYNC = 010000;
     private static final int READ_AHEAD_AFTER_READS = 3;
+    private static final String FILE = "f";
+    private static final String EARLY_WRITE = "w";
 
     /**
      * What the open files of a mount have in common.
      *
+     * @param cached the files of which the kernel may have pages
      * @param mapped the files whose pages the ranks may change in memory
      * @param sentAhead the bundle of copies, if there is one
      */
     record Mount(
             FileClient client,
-            Map<Long, FileLease> leases,
+            LastingMap notes,
+            FileLeases leases,
+            Set<Inode> cached,
             Set<Inode> mapped,
             Path scratch,
             @Nullable Path sentAhead,
@@ -41,23 +48,28 @@ final class OpenFile {
         void apply(MappedPages pages) throws IOException;
     }
 
+    final long number;
     final Inode node;
     /** The id of the thread that opened it. */
     final long opener;
 
-    final long openedAtMillis;
+    long openedAtMillis;
     /** Whether it has a lock of flock(2). */
     boolean isLockedWhole;
 
     private final Mount mount;
     private final FileClient client;
     private final FileCall.Target target;
+    private final int flags;
     private final boolean writable;
     private final boolean synchronous;
     private final boolean needsFlush;
     private final ReadAhead readAhead;
     private final FileLease lease;
     private final @Nullable SentCopy copy;
+    // They hold for as long as the lease does that came with them.
+    private @Nullable ByteBuffer firstBytes;
+    private long sizeAtFirst;
     private long nextRead;
     private long streamedBytes;
     private long streamedReads;
@@ -65,23 +77,115 @@ final class OpenFile {
     // The error of a write that was answered early. The next write, sync or close gives it.
     private int lateErrno;
 
-    OpenFile(Mount mount, Inode node, int flags, long opener, FileReply reply) {
+    private OpenFile(
+            Mount mount,
+            long number,
+            Inode node,
+            int flags,
+            long opener,
+            long handle,
+            boolean needsFlush,
+            boolean hasCopy) {
         this.mount = mount;
+        this.number = number;
         this.node = node;
+        this.flags = flags;
         this.opener = opener;
         client = mount.client();
         openedAtMillis = client.millis();
-        target = FileCall.Target.ofHandle(reply.result());
-        writable = (flags & O_ACCMODE) != 0;
+        target = FileCall.Target.ofHandle(handle);
+        writable = !onlyReads(flags);
         synchronous = (flags & O_DSYNC) != 0;
-        needsFlush = writable && reply.data().get(FileStatus.BYTES) != 0;
+        this.needsFlush = writable && needsFlush;
         readAhead = new ReadAhead(client, target);
         Path bundle = mount.sentAhead();
-        copy = bundle != null && reply.data().remaining() > FileStatus.BYTES + 1
-                ? new SentCopy(client, target, bundle)
-                : null;
-        lease = new FileLease(client, mount.leases(), target, writable, this::forgetBytes);
+        copy = bundle != null && hasCopy ? new SentCopy(client, target, bundle) : null;
+        lease = new FileLease(mount, node, target, writable, this::forgetBytes);
         node.open.add(this);
+    }
+
+    static OpenFile opened(Mount mount, long number, Inode node, FileTable.Asked asked, OpenedFile reply) {
+        OpenFile file = new OpenFile(
+                mount,
+                number,
+                node,
+                asked.flags(),
+                asked.thread(),
+                reply.handle(),
+                reply.needsFlush(),
+                reply.copy() != OpenedFile.Copy.NONE);
+        if (reply.leaseSeconds() == 0) return file;
+        file.lease.granted(asked.atMillis(), reply.leaseSeconds());
+        if (file.copy != null && reply.copy() == OpenedFile.Copy.CURRENT) file.copy.confirm(node.path());
+        file.firstBytes = new FileReply(0, reply.firstBytes()).copy().data();
+        file.sizeAtFirst = reply.status().size();
+        return file;
+    }
+
+    /** For the next agent. */
+    void note() {
+        mount.notes()
+                .put(
+                        FILE + number,
+                        node.number,
+                        flags,
+                        opener,
+                        target.handle(),
+                        needsFlush ? 1 : 0,
+                        isLockedWhole ? 1 : 0,
+                        lateErrno,
+                        openedAtMillis);
+    }
+
+    /** Those that an earlier agent had open. */
+    static List<OpenFile> noted(Mount mount, InodeTable nodes) {
+        List<OpenFile> files = new ArrayList<>();
+        mount.notes().all(FILE).forEach((number, in) -> {
+            OpenFile file = new OpenFile(
+                    mount,
+                    Long.parseLong(number),
+                    nodes.get(in.getLong()),
+                    (int) in.getLong(),
+                    in.getLong(),
+                    in.getLong(),
+                    in.getLong() != 0,
+                    false);
+            file.isLockedWhole = in.getLong() != 0;
+            file.lateErrno = (int) in.getLong();
+            file.openedAtMillis = in.getLong();
+            mount.cached().add(file.node);
+            if (Files.exists(file.pagesFile())) file.changePages(pages -> {});
+            files.add(file);
+        });
+        return files;
+    }
+
+    /** Those that an earlier agent had answered, and the submitter had not. */
+    static void sendEarlyWritesAgain(Mount mount, FileTable files) {
+        mount.notes().all(EARLY_WRITE).forEach((serial, in) -> {
+            OpenFile file = files.file(in.getLong());
+            FileCall write = FileCall.of(new FileOperation.Write(in.getLong(), in.getLong()), file.target)
+                    .with(in.slice())
+                    .numbered(Long.parseLong(serial));
+            file.client.send(write, file.confirmation(write.serial()));
+        });
+    }
+
+    /** An earlier agent may have had one. */
+    void endEarlierLease() {
+        lease.end(() -> {});
+    }
+
+    void endLease() {
+        lease.end();
+    }
+
+    static boolean onlyReads(int flags) {
+        return (flags & O_ACCMODE) == 0;
+    }
+
+    boolean isOpenAs(int otherFlags) {
+        return ((flags ^ otherFlags) & (O_ACCMODE | O_DSYNC)) == 0;
     }
 
     FileCall.Target target() {
@@ -92,7 +196,7 @@ final class OpenFile {
         if (offset != nextRead) endStream();
         nextRead = offset + size;
         streamedBytes += size;
-        node.isCached |= toCache;
+        if (toCache) mount.cached().add(node);
         long writes = node.writes;
         Consumer<FileReply> then = reply -> {
             if (reply.failed()) answer.fail(reply.errno());
@@ -100,13 +204,24 @@ final class OpenFile {
             else answer.bytes(reply.data());
         };
         Runnable plainly = () -> client.send(FileCall.of(new FileOperation.Read(offset, size), target), then);
-        if (copy != null && !copy.isOutOfDate()) copy.read(offset, size, lease, then, plainly);
+        ByteBuffer first = amongFirstBytes(offset, size);
+        if (first != null) then.accept(new FileReply(first.remaining(), first));
+        else if (copy != null && !copy.isOutOfDate()) copy.read(offset, size, lease, then, plainly);
         else if (++streamedReads > READ_AHEAD_AFTER_READS && size > 0 && lease.use(size))
             readAhead.read(offset, size, streamedBytes, then);
         else plainly.run();
     }
 
+    private @Nullable ByteBuffer amongFirstBytes(long offset, int size) {
+        ByteBuffer first = firstBytes;
+        if (first == null || (offset + size > first.limit() && first.limit() != sizeAtFirst) || !lease.use(size))
+            return null;
+        int from = (int) Math.min(offset, first.limit());
+        return first.slice(from, Math.min(size, first.limit() - from));
+    }
+
     private void forgetBytes() {
+        firstBytes = null;
         readAhead.clear();
         if (copy != null) copy.doubt();
     }
@@ -141,8 +256,12 @@ final class OpenFile {
         }
     }
 
+    private Path pagesFile() {
+        return mount.scratch().resolve("pages-" + node.number);
+    }
+
     private MappedPages pages() throws IOException {
-        if (node.pages == null) node.pages = new MappedPages(mount.scratch().resolve("pages-" + node.number));
+        if (node.pages == null) node.pages = new MappedPages(pagesFile());
         mount.mapped().add(node);
         return node.pages;
     }
@@ -165,19 +284,21 @@ final class OpenFile {
     void write(FuseFileSystem.Write write, FuseAnswer answer) {
         forgetReads();
         int size = write.bytes().remaining();
-        int flags = write.appends() ? FileCall.APPENDS : 0;
+        int how = write.appends() ? FileCall.APPENDS : 0;
         if (!write.fromCache()) node.noteWrite();
         if (write.fromCache()) writeMapped(write, answer);
         else if (lateErrno != 0) answer.fail(takeLateErrno());
         else if (!synchronous && lease.use(size)) {
-            if (client.sendSoon(call(write, flags | FileCall.ANSWERED_EARLY), this::confirm)) unconfirmedWrites++;
+            long serial = client.nextSerial();
+            how |= FileCall.ANSWERED_EARLY;
+            mount.notes().put(EARLY_WRITE + serial, LastingMap.numbers(number, write.offset(), how), write.bytes());
+            client.sendSoon(call(write, how).numbered(serial), confirmation(serial));
             answer.written(size);
-        } else client.send(call(write, flags), reply -> answerWrite(reply, answer));
+        } else client.change(call(write, how), answer, reply -> answerWrite(reply, answer));
     }
 
-    private FileCall call(FuseFileSystem.Write write, int flags) {
-        return FileCall.of(new FileOperation.Write(write.offset(), flags), target)
-                .with(write.bytes());
+    private FileCall call(FuseFileSystem.Write write, int how) {
+        return FileCall.of(new FileOperation.Write(write.offset(), how), target).with(write.bytes());
     }
 
     private static void answerWrite(FileReply reply, FuseAnswer answer) {
@@ -186,21 +307,35 @@ final class OpenFile {
     }
 
     private void writeMapped(FuseFileSystem.Write write, FuseAnswer answer) {
-        boolean sent = changePages(pages -> client.send(
-                FileCall.of(new FileOperation.WriteChanges(write.offset()), target)
-                        .with(pages.beforeAndAfter(write.offset(), write.bytes())),
-                reply -> {
-                    if (reply.failed()) reportLostWrite(reply.errno());
-                    else if (reply.data().hasRemaining()) mount.stopJob().accept(LiveFailures.sharedMapping(node));
-                    answerWrite(reply, answer);
-                }));
+        boolean sent = changePages(pages -> {
+            ByteBuffer both = pages.beforeAndAfter(write.offset(), write.bytes());
+            int length = both.remaining() / 2;
+            client.change(
+                    FileCall.of(new FileOperation.WriteChanges(write.offset()), target)
+                            .with(both),
+                    answer,
+                    reply -> {
+                        changePages(same -> same.remember(write.offset(), both.slice(length, length), length));
+                        if (reply.failed()) reportLostWrite(reply.errno());
+                        else if (reply.data().hasRemaining()) mount.stopJob().accept(LiveFailures.sharedMapping(node));
+                        answerWrite(reply, answer);
+                    });
+        });
         if (!sent) answer.fail(Errno.EIO);
     }
 
-    private void confirm(FileReply reply) {
-        unconfirmedWrites--;
-        if (!reply.failed()) return;
-        lateErrno = reply.errno();
+    private Consumer<FileReply> confirmation(long serial) {
+        unconfirmedWrites++;
+        return reply -> {
+            unconfirmedWrites--;
+            mount.notes().remove(EARLY_WRITE + serial);
+            if (reply.failed()) failLate(reply.errno());
+        };
+    }
+
+    private void failLate(int errno) {
+        lateErrno = errno;
+        note();
         // No program expects that of a disk, and another has already seen the file without these bytes.
         if (lateErrno == Errno.ETIME) reportLostWrite(lateErrno);
         lease.yieldToOthers();
@@ -209,21 +344,21 @@ final class OpenFile {
     private int takeLateErrno() {
         int errno = lateErrno;
         lateErrno = 0;
+        note();
         return errno;
     }
 
     void sync(boolean dataOnly, FuseAnswer answer) {
-        client.send(
-                FileCall.of(new FileOperation.Sync(dataOnly), target),
-                reply -> answer.fail(lateErrno != 0 ? takeLateErrno() : reply.errno()));
+        client.sync(target, dataOnly, errno -> answer.fail(lateErrno != 0 ? takeLateErrno() : errno));
     }
 
     /** Answers when all that was written is on the submitter's disk, and no lease is in anybody's way. */
     void flush(FuseAnswer answer) {
-        boolean hadLease = lease.isHeldOrAskedFor();
-        lease.end();
-        if (unconfirmedWrites == 0 && !needsFlush && !hadLease) finishFlush(0, answer);
-        else client.send(FileCall.of(new FileOperation.Flush(), target), reply -> finishFlush(reply.errno(), answer));
+        if (needsFlush) {
+            lease.end();
+            client.send(FileCall.of(new FileOperation.Flush(), target), reply -> finishFlush(reply.errno(), answer));
+        } else if (unconfirmedWrites > 0 || lease.isHeldOrAskedFor()) lease.end(() -> finishFlush(0, answer));
+        else finishFlush(0, answer);
     }
 
     private void finishFlush(int errno, FuseAnswer answer) {
@@ -235,12 +370,13 @@ final class OpenFile {
 
     void close() {
         lease.end();
-        client.send(FileCall.of(new FileOperation.Close(), target), this::closed);
+        mount.notes().remove(FILE + number);
+        client.sendAside(FileCall.of(new FileOperation.Close(), target), this::closed);
         node.open.remove(this);
         if (!node.open.isEmpty()) return;
-        Quietly.close(node.pages);
+        if (node.pages != null) node.pages.delete();
         node.pages = null;
-        node.isCached = false;
+        mount.cached().remove(node);
         mount.mapped().remove(node);
     }
 

@@ -15,7 +15,9 @@ import potluck.protocol.files.FileReply;
 /** Keeps the link busy while a file is read from start to end. Only for a file that has a {@link FileLease}. */
 final class ReadAhead {
     private static final int LEAST_BLOCK = 32 << 10;
-    private static final int MOST_AHEAD = 1 << 20;
+    private static final int USUALLY_AHEAD = 1 << 20;
+    private static final int MOST_AHEAD = 8 << 20;
+    private static final int ROUND_TRIPS_AHEAD = 3;
 
     private static final class Block {
         final long offset;
@@ -36,6 +38,8 @@ final class ReadAhead {
     private final Deque<Block> blocks = new ArrayDeque<>();
     private long end;
     private boolean sawLast;
+    private long beganAtNanos;
+    private long beganAtOffset;
 
     ReadAhead(FileClient client, FileCall.Target file) {
         this.client = client;
@@ -50,15 +54,25 @@ final class ReadAhead {
     /** Each read begins where the one before ended. {@code streamed} is how much has been read in that way. */
     void read(long offset, int size, long streamed, Consumer<FileReply> then) {
         while (!blocks.isEmpty() && blocks.getFirst().offset + blocks.getFirst().size <= offset) blocks.removeFirst();
-        if (blocks.isEmpty()) end = offset;
+        if (blocks.isEmpty()) {
+            end = beganAtOffset = offset;
+            beganAtNanos = client.nanos();
+        }
         int blockSize = (int) Math.max(LEAST_BLOCK, Math.min(streamed, FileCall.MAX_DATA));
-        while (end < offset + size + (sawLast ? 0 : Math.min(2 * streamed, MOST_AHEAD))) fetch(blockSize);
+        while (end < offset + size + (sawLast ? 0 : Math.min(2 * streamed, needed(offset)))) fetch(blockSize);
         List<Block> needed =
                 blocks.stream().filter(block -> block.offset < offset + size).toList();
         Block last = needed.get(needed.size() - 1);
         Runnable finish = () -> then.accept(join(needed, offset, size));
         if (last.reply != null) finish.run();
         else last.waiting.add(finish);
+    }
+
+    /** More would only hold up the mount's other calls. */
+    private long needed(long offset) {
+        double roundTrips = (client.nanos() - beganAtNanos + 1.0) / client.roundTripNanos();
+        return (long) Math.max(
+                USUALLY_AHEAD, Math.min(ROUND_TRIPS_AHEAD * (offset - beganAtOffset) / roundTrips, MOST_AHEAD));
     }
 
     private void fetch(int size) {

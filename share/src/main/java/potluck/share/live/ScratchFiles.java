@@ -5,13 +5,16 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import potluck.core.workspace.Places;
 import potluck.platform.RawPaths;
+import potluck.platform.lasting.LastingMap;
 import potluck.protocol.files.DirectoryPage;
 import potluck.protocol.files.Errno;
 import potluck.protocol.files.FileCall;
@@ -29,6 +32,7 @@ public final class ScratchFiles {
     public static final String ELSEWHERE = "elsewhere";
 
     private static final long FIRST_HANDLE = 1L << 40;
+    private static final String MADE = "m";
 
     /** Starts the server of the directory. It never follows a link. */
     public interface Server {
@@ -40,15 +44,24 @@ public final class ScratchFiles {
     private final Set<String> made;
     private final Predicate<String> isFixed;
     private final Server server;
+    private final LastingMap notes;
     private @Nullable FileService disk;
 
     /**
      * @param places the names of the directory's own directories, by the paths that they stand for
      * @param made the other paths that this node's ranks have made their own, in any mount of the job
      * @param isFixed says which paths are never this node's
+     * @param notes those of the mount
      */
     public ScratchFiles(
-            Path directory, Map<String, String> places, Set<String> made, Predicate<String> isFixed, Server server) {
+            Path directory,
+            Map<String, String> places,
+            Set<String> made,
+            Predicate<String> isFixed,
+            Server server,
+            LastingMap notes) {
+        this.notes = notes;
+        made.addAll(notes.all(MADE).keySet());
         this.directory = directory;
         this.places = places;
         this.made = made;
@@ -63,7 +76,23 @@ public final class ScratchFiles {
     /** Whether the call's target is known to be here, so that the submitter need not be asked. */
     boolean has(FileCall call) {
         long handle = call.target().handle();
-        return handle >= 0 ? handle >= FIRST_HANDLE : has(pathOf(call.target().path(), call.name()));
+        return handle >= 0 ? has(handle) : has(pathOf(call.target().path(), call.name()));
+    }
+
+    static boolean has(long handle) {
+        return handle >= FIRST_HANDLE;
+    }
+
+    /** As {@link FileOperation.KeepOnly}, among this node's own handles. */
+    void keepOnly(List<Long> handles, List<Long> serials) {
+        long[] own = handles.stream()
+                .filter(ScratchFiles::has)
+                .mapToLong(handle -> handle - FIRST_HANDLE)
+                .toArray();
+        onDisk(FileCall.of(new FileOperation.KeepOnly(own.length), FileCall.Target.ofPath("", 0))
+                .with(LastingMap.numbers(
+                        LongStream.concat(LongStream.of(own), serials.stream().mapToLong(serial -> serial))
+                                .toArray())));
     }
 
     /** The same for the new name that a rename or a link gives. */
@@ -99,6 +128,7 @@ public final class ScratchFiles {
     void adopt(String parent, String name) {
         if (placeOf(pathOf(parent, name)).isPresent() || name.isEmpty()) return;
         made.add(pathOf(parent, name));
+        notes.put(MADE + pathOf(parent, name));
         String at = "";
         for (String part : here(parent).split("/", -1)) {
             onDisk(FileCall.of(new FileOperation.MakeDirectory(0700), FileCall.Target.ofPath(at, 0))
@@ -122,15 +152,15 @@ public final class ScratchFiles {
         if (operation instanceof FileOperation.ListPage page)
             own = own.as(new FileOperation.ListPage(page.listing() % FIRST_HANDLE));
         FileReply reply = onDisk(own);
+        if (reply.failed()
+                && operation instanceof FileOperation.Open
+                && !call.name().isEmpty()) return onDisk(own.as(new FileOperation.Look()));
         if (reply.failed()) return reply;
         if (operation instanceof FileOperation.ListPage) {
             DirectoryPage page = DirectoryPage.in(reply);
             return new DirectoryPage(page.entries(), page.more(), page.listing() + FIRST_HANDLE).toReply();
         }
-        boolean givesHandle = operation instanceof FileOperation.Open
-                || operation instanceof FileOperation.Create
-                || operation instanceof FileOperation.OpenForLocks;
-        return givesHandle ? new FileReply(reply.result() + FIRST_HANDLE, reply.data()) : reply;
+        return operation.opens() ? new FileReply(reply.result() + FIRST_HANDLE, reply.data()) : reply;
     }
 
     private FileReply onDisk(FileCall call) {

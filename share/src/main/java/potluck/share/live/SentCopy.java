@@ -35,6 +35,12 @@ final class SentCopy {
         return isOutOfDate;
     }
 
+    /** The submitter has found the file as it was sent, under a lease. */
+    void confirm(String path) {
+        copy = RawPaths.resolve(bundle, path);
+        holds = true;
+    }
+
     /** The file may change from now on. */
     void doubt() {
         holds = false;

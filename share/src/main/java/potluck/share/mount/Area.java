@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -43,7 +44,7 @@ public final class Area {
     private final MountGuard guard;
     private final PublishedBundles bundles;
 
-    /** Bundles from before a restart: their jobs are over, and nothing vouches for their files. */
+    /** Bundles from before a restart: nothing vouches for their files. */
     private @Nullable List<Path> leftovers;
 
     public Area(Path mount, boolean exported, String name, Store store, MountGuard guard, long idleLimitBytes) {
@@ -140,6 +141,13 @@ public final class Area {
                 throw e;
             }
         });
+    }
+
+    /** A lasting directory that an earlier agent has made, if it is one of this area's. */
+    public Optional<Posting> reopen(Path jobDirectory) {
+        return Optional.of(jobDirectory)
+                .filter(directory -> jobs().equals(directory.getParent()))
+                .map(directory -> new Posting(String.valueOf(directory.getFileName()), true));
     }
 
     /** Deletes that job's directory, if it is one of this area's. */

@@ -7,6 +7,7 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.regex.Pattern;
 import potluck.core.workspace.Places;
+import potluck.platform.lasting.LastingMap;
 import potluck.share.content.SafeNames;
 
 /**
@@ -16,9 +17,23 @@ import potluck.share.content.SafeNames;
 final class AsideNames {
     private static final String PREFIX = ".potluck-aside-";
 
-    private final String prefix = PREFIX + SafeNames.unique().substring(0, 6) + "-";
+    private static final String OWN_PREFIX = "P";
+    private static final String MADE = "n";
+
+    private final LastingMap notes;
+    private final String prefix;
     // With the node that made each.
     private final NavigableMap<String, String> made = new ConcurrentSkipListMap<>();
+
+    AsideNames(LastingMap notes) {
+        this.notes = notes;
+        prefix = notes.all(OWN_PREFIX).keySet().stream()
+                .findFirst()
+                .orElseGet(() -> PREFIX + SafeNames.unique().substring(0, 6) + "-");
+        notes.put(OWN_PREFIX + prefix);
+        notes.commit();
+        made.putAll(notes.allJson(MADE, String.class));
+    }
 
     /** No worker may use such a name itself. */
     static boolean isReserved(String name) {
@@ -53,18 +68,22 @@ final class AsideNames {
 
     void add(String path, String node) {
         made.put(path, node);
+        notes.putJson(MADE + path, node);
+        notes.commit();
     }
 
     void remove(String path) {
-        made.remove(path);
+        if (made.remove(path) == null) return;
+        notes.remove(MADE + path);
+        notes.commit();
     }
 
     /** For what lies beneath a directory. */
     void moved(String from, String to) {
-        Map<String, String> beneath = made.subMap(from + "/", from + "0");
-        Map<String, String> before = Map.copyOf(beneath);
-        beneath.clear();
-        before.forEach((path, node) -> made.put(to + path.substring(from.length()), node));
+        Map.copyOf(made.subMap(from + "/", from + "0")).forEach((path, node) -> {
+            add(to + path.substring(from.length()), node);
+            remove(path);
+        });
     }
 
     /** Each comes before the directories above it. */

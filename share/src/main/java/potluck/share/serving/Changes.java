@@ -7,7 +7,6 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import potluck.core.Failure;
@@ -108,9 +107,10 @@ final class Changes {
         files.unsynced.add(path);
         if (verdict == Verdict.ALLOW) return () -> {};
         rights.adoptIfWrittenHere(file.path(), status);
-        Undo.Changed changed = rights.isOwn(status)
+        Undo.Changed changed = rights.isOwn(status) || rights.withOriginals().has(status)
                 ? files.undo.shared(path, status)
                 : keeping(file, () -> files.undo.keep(path, status, copy -> copy(target, isReadable, copy)));
+        if (!rights.isOwn(status)) rights.withOriginals().add(status);
         return () -> files.undo.touch(changed);
     }
 
@@ -156,7 +156,8 @@ final class Changes {
     /** Before that name is removed or replaced. */
     private void keepName(Found entry, Verdict verdict) throws Refusal {
         FileStatus status = entry.existing();
-        if (verdict == Verdict.ALLOW || (rights.isOwn(status) && status.links() == 1)) return;
+        if (verdict == Verdict.ALLOW || (rights.isOwn(status) && status.links() == 1) || view.repeats.isRepeating())
+            return;
         keeping(entry, () -> {
             files.undo.keepName(
                     view.onDisk(entry.path()),
@@ -182,7 +183,7 @@ final class Changes {
         files.unsynced.addName(view.onDisk(entry.path()));
         files.aside.remove(entry.path());
         if (status.links() > 1 && !status.isDirectory()) return;
-        files.executable.remove(FileIdentity.of(status));
+        files.executable.set(status, 0, entry.path());
         rights.forget(status);
     }
 
@@ -210,7 +211,7 @@ final class Changes {
                         Subject.JOBS_DOT + Places.name(to.path()).substring(1))
                 : to.ruled();
         List<FileStatus> readable = new ArrayList<>();
-        requireLanding(from, landing, readable);
+        if (!view.repeats.isRepeating()) requireLanding(from, landing, readable);
         readable.forEach(rights::keepReadable);
         return verdict;
     }
@@ -306,7 +307,7 @@ final class Changes {
         named(to, verdict, file);
         if (exchanges) named(from, verdict, Objects.requireNonNull(replaced));
         if (file.isDirectory()) files.unsynced.addAllOn(view.onDisk(to.path()));
-        files.executable.computeIfPresent(FileIdentity.of(file), (any, bits) -> Map.entry(bits.getKey(), to.path()));
+        files.executable.set(file, files.executable.bitsOf(file), to.path());
         if (verdict != Verdict.ALLOW) files.undo.renamed(before, view.onDisk(to.path()));
         return FileReply.of(0);
     }

@@ -13,10 +13,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import potluck.core.workspace.Names;
 import potluck.platform.RawPaths;
+import potluck.platform.lasting.LastingMap;
 import potluck.protocol.files.FileStatus;
 import potluck.share.content.Moment;
 import potluck.share.content.Stamp;
@@ -30,23 +30,38 @@ import potluck.share.content.Stamp;
 public final class HiddenPaths {
     private static final int MOST_ENTRIES_SURVEYED = 20_000;
     private static final long NANOS_PER_MILLI = 1_000_000;
+    private static final String SURVEY = "s";
 
     private final long start;
     private final long top;
 
     // By directory. Those that the survey has not reached are missing.
-    private final Map<Long, Set<String>> oldNames = new HashMap<>();
-    private final Set<FileIdentity> madeByWorkers = ConcurrentHashMap.newKeySet();
+    private final Map<Long, Set<String>> oldNames;
+    private final FileSet madeByWorkers;
 
-    private HiddenPaths(long start, long top) {
-        this.start = start;
-        this.top = top;
+    private record Surveyed(long start, long top, Map<Long, Set<String>> oldNames) {}
+
+    private HiddenPaths(Surveyed survey, LastingMap notes) {
+        start = survey.start();
+        top = survey.top();
+        oldNames = survey.oldNames();
+        madeByWorkers = new FileSet(notes, "w" + top + " ");
+    }
+
+    /** Those that an earlier agent has surveyed, by their paths. */
+    static Map<String, HiddenPaths> noted(LastingMap notes) {
+        Map<String, HiddenPaths> found = new HashMap<>();
+        notes.allJson(SURVEY, Surveyed.class)
+                .forEach((root, survey) -> found.put(root, new HiddenPaths(survey, notes)));
+        return found;
     }
 
     /** What was made before {@code start} was there before the job. */
-    public static HiddenPaths of(Path root, Moment start) throws IOException {
-        HiddenPaths hidden = new HiddenPaths(start.wallNanos(), idOf(root));
+    public static HiddenPaths of(Path root, Moment start, LastingMap notes) throws IOException {
+        Surveyed survey = new Surveyed(start.wallNanos(), idOf(root), new HashMap<>());
+        HiddenPaths hidden = new HiddenPaths(survey, notes);
         hidden.survey(root);
+        notes.putJson(SURVEY + RawPaths.text(root), survey);
         return hidden;
     }
 
@@ -80,7 +95,7 @@ public final class HiddenPaths {
     }
 
     void allow(FileStatus made) {
-        madeByWorkers.add(FileIdentity.of(made));
+        madeByWorkers.add(made);
     }
 
     /** {@code status} is null if there is nothing of that name now. */
@@ -93,7 +108,7 @@ public final class HiddenPaths {
         // A script may delete the marks that its last run has left, so that its ranks make them anew.
         if (status == null) return wasThere && (directory.id() == top || Names.isStore(name));
         // Where the file system keeps no time of birth, it is 0.
-        if (madeByWorkers.contains(FileIdentity.of(status)) && !(wasThere && status.born() == 0)) return false;
+        if (madeByWorkers.has(status) && !(wasThere && status.born() == 0)) return false;
         return old == null
                 || (status.born() != 0 && status.born() < start)
                 || Names.isStore(name)

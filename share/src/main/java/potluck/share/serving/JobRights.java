@@ -1,6 +1,7 @@
 package potluck.share.serving;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +21,7 @@ import potluck.core.workspace.Subject;
 import potluck.core.workspace.Verdict;
 import potluck.platform.Causes;
 import potluck.platform.RawPaths;
+import potluck.platform.lasting.LastingMap;
 import potluck.platform.settings.Answers;
 import potluck.protocol.files.FileStatus;
 import potluck.share.content.Moment;
@@ -27,6 +29,9 @@ import potluck.share.content.Moment;
 /** What one job's workers may do, through all its attempts, steps and tasks. Any thread may call it. */
 public final class JobRights {
     private static final int MAX_WARNINGS = 5;
+    private static final String START = "t";
+    private static final String PERMISSION = "p";
+    private static final String ALIAS = "a";
 
     final Permissions permissions;
     /** Held from looking at a path until using it, by every call that a rename in between could trick. */
@@ -34,18 +39,29 @@ public final class JobRights {
 
     private final JobId job;
     private final Answers answers;
-    private final Moment start = Moment.now();
+    private final LastingMap notes;
+    private final Moment start;
     private final Map<String, HiddenPaths> liveDirectories = new ConcurrentHashMap<>();
     // Inputs from elsewhere, by the path at which they also show.
     private final Map<String, String> aliases = new ConcurrentHashMap<>();
-    private final Set<FileIdentity> own = ConcurrentHashMap.newKeySet();
-    private final Set<FileIdentity> stillReadable = ConcurrentHashMap.newKeySet();
+    private final FileSet own;
+    private final FileSet stillReadable;
+    private final FileSet withOriginals;
     private final Map<FileIdentity, Undo.Changed> changed = new ConcurrentHashMap<>();
     private final Set<String> warned = ConcurrentHashMap.newKeySet();
     private final Object asking = new Object();
 
-    /** Fails if the remembered answers cannot be read. */
-    public JobRights(JobId job, String home, List<Path> secrets, Answers answers) {
+    /** It begins with what an earlier agent has left in {@code notes}. Fails if the remembered answers cannot be read. */
+    public JobRights(JobId job, String home, List<Path> secrets, Answers answers, LastingMap notes) {
+        this.notes = notes;
+        ByteBuffer began = notes.get(START);
+        start = began == null ? Moment.now() : Moment.at(began.getLong());
+        notes.put(START, start.wallNanos());
+        own = new FileSet(notes, "o");
+        stillReadable = new FileSet(notes, "r");
+        withOriginals = new FileSet(notes, "c");
+        aliases.putAll(notes.allJson(ALIAS, String.class));
+        liveDirectories.putAll(HiddenPaths.noted(notes));
         this.job = job;
         this.answers = answers;
         permissions = new Permissions(home);
@@ -53,6 +69,7 @@ public final class JobRights {
                 .forEach(path -> permissions.add(new Permission(Permission.Kind.SECRET, path)));
 
         answers.read().forEach(permissions::add);
+        notes.allJson(PERMISSION, Permission.class).values().forEach(permissions::add);
     }
 
     public Permissions permissions() {
@@ -65,10 +82,14 @@ public final class JobRights {
             for (Permission permission : more) {
                 if (permission.kind() == Permission.Kind.LIVE && !liveDirectories.containsKey(permission.path()))
                     liveDirectories.put(
-                            permission.path(), HiddenPaths.of(RawPaths.of(permission.path()), Moment.now()));
+                            permission.path(), HiddenPaths.of(RawPaths.of(permission.path()), Moment.now(), notes));
                 permissions.add(permission);
+                String key = PERMISSION + permission.kind() + permission.path();
+                if (notes.get(key) == null) notes.putJson(key, permission);
             }
             aliases.putAll(moreAliases);
+            moreAliases.forEach((path, target) -> notes.putJson(ALIAS + path, target));
+            notes.commit();
         }
     }
 
@@ -89,20 +110,18 @@ public final class JobRights {
     }
 
     boolean isOwn(FileStatus file) {
-        return own.contains(FileIdentity.of(file));
+        return own.has(file);
     }
 
     void makeOwn(FileStatus file) {
-        own.add(FileIdentity.of(file));
+        own.add(file);
     }
 
     /** Its last name has gone. Where a file system keeps no time of birth, a new file could pass for it. */
     void forget(FileStatus file) {
-        FileIdentity identity = FileIdentity.of(file);
         if (file.born() != 0) return;
-        own.remove(identity);
-        stillReadable.remove(identity);
-        changed.remove(identity);
+        List.of(own, stillReadable, withOriginals).forEach(files -> files.remove(file));
+        changed.remove(FileIdentity.of(file));
     }
 
     /** Makes a new file the job's if one of its processes on this machine has it open for writing. */
@@ -114,12 +133,17 @@ public final class JobRights {
     }
 
     boolean isStillReadable(FileStatus file) {
-        return stillReadable.contains(FileIdentity.of(file));
+        return stillReadable.has(file);
     }
 
     /** A worker has given another name to a file that it may read. */
     void keepReadable(FileStatus file) {
-        stillReadable.add(FileIdentity.of(file));
+        stillReadable.add(file);
+    }
+
+    /** The user's files that workers may change without more ado, since their originals are kept. */
+    FileSet withOriginals() {
+        return withOriginals;
     }
 
     /** The files that workers have made, or whose originals are kept. */

@@ -1,23 +1,29 @@
 package potluck.share.serving;
 
 import java.io.IOException;
+import java.net.SocketException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.Set;
 import potluck.core.Failure;
 import potluck.core.Text;
+import potluck.core.workspace.Permission;
 import potluck.core.workspace.Places;
 import potluck.platform.RawPaths;
 import potluck.platform.host.DiskSync;
+import potluck.platform.lasting.LastingMap;
+import potluck.platform.lasting.LastingProcess;
 import potluck.platform.state.JobDirectories;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.FrameStream;
+import potluck.protocol.files.FileService;
 import potluck.share.content.Disk;
 import potluck.share.content.Failures;
 import potluck.share.content.ResultPlaces;
@@ -27,20 +33,29 @@ import potluck.share.store.Snapshot;
 
 /** This machine's files as the workers of one attempt have them, in all its steps. Any thread may call it. */
 public final class ServedFiles {
+    private static final Set<Permission.Kind> WRITABLE =
+            EnumSet.of(Permission.Kind.DIRECTORY, Permission.Kind.NAMED, Permission.Kind.WRITE, Permission.Kind.LIVE);
+
     final JobRights rights;
     final ResultPlaces places;
-    final AsideNames aside = new AsideNames();
+    final AsideNames aside;
     final Undo undo;
     final DiskSync unsynced = new DiskSync();
-    /** The files that workers have made executable, which only they see so. Each has the bits and a name. */
-    final Map<FileIdentity, Map.Entry<Integer, String>> executable = new ConcurrentHashMap<>();
+    final RunBits executable;
 
     private final Notices notices = new Notices();
     private final List<String> problems = new ArrayList<>();
     private volatile boolean isOver;
 
-    /** Only if the job {@code startsAfresh} each time can an agent after this one put its files back. */
-    public ServedFiles(JobRights rights, ResultPlaces places, boolean startsAfresh) {
+    /** Only if the job {@code startsAfresh} each time can an agent after this one put its files back. It goes on from what an earlier agent has left in {@code notes}. */
+    public ServedFiles(JobRights rights, ResultPlaces places, boolean startsAfresh, LastingMap notes) {
+        // Nobody knows any more what was written under that agent.
+        if (!notes.all("").isEmpty())
+            rights.permissions.pathsOf(WRITABLE).stream()
+                    .map(RawPaths::of)
+                    .forEach(path -> unsynced.addAllOn(Files.isDirectory(path) ? path : path.resolveSibling(".")));
+        aside = new AsideNames(notes);
+        executable = new RunBits(notes);
         this.rights = rights;
         this.places = places;
         undo = new Undo(
@@ -55,21 +70,37 @@ public final class ServedFiles {
     }
 
     /**
-     * Answers one worker. It ends with an exception when that has gone, and its locks go with it.
+     * Answers one worker, until that has gone. Its locks go with it, unless it was cut off and {@code place} lingers.
      *
      * @param sentAhead the files of which it has copies, by their paths in that bundle
+     * @param resumes whether it has handles in that place already
      */
     public void serve(
             FrameStream worker,
             String node,
             Map<String, Snapshot.Original> sentAhead,
             Asker asker,
-            Path nativeProgram,
+            LastingProcess.Place place,
+            boolean resumes,
             Scheduler scheduler)
             throws IOException {
-        try (NativeFiles disk = new NativeFiles(nativeProgram, Path.of("/"), places.cwd())) {
-            scheduler.run(() -> disk.passRecalls(worker));
-            new WorkspaceService(new WorkerView(this, disk, node, asker), sentAhead).serve(worker);
+        try (NativeFiles disk =
+                resumes ? NativeFiles.attach(place) : NativeFiles.start(place, Path.of("/"), places.cwd())) {
+            LastingMap notes = place.lingerMillis() > 0 ? LastingMap.in(disk.memory(), 0) : LastingMap.none();
+            try {
+                scheduler.run(() -> disk.passNotices(worker));
+                Repeats repeats = new Repeats(disk, notes);
+                FileService judged =
+                        new WorkspaceService(new WorkerView(this, repeats, node, asker), sentAhead, new Handles(notes));
+                FileService once = call -> repeats.answer(call, judged);
+                once.serve(worker);
+            } catch (SocketException e) {
+                if (place.lingerMillis() == 0) throw e;
+                notes.close();
+                disk.leave();
+            } finally {
+                notes.erase();
+            }
         }
     }
 
@@ -81,13 +112,14 @@ public final class ServedFiles {
     public List<String> finish() {
         synchronized (rights.names) {
             isOver = true;
+            undo.finish();
             setAsideNames(places.asideName());
             executable
-                    .values()
+                    .paths()
                     .forEach(
                             file -> notices.add(
                                     "that have no right to be run here",
-                                    shown(RawPaths.of(file.getValue()))
+                                    shown(RawPaths.of(file))
                                             + " was made executable on another node, which holds only there. To run it, use chmod +x on it"));
             sync();
             return notices.lines();
@@ -107,6 +139,7 @@ public final class ServedFiles {
                             "that the retry will find as they are",
                             "warning: " + shown(file)
                                     + " was changed on this machine too, so the retry will find it as it is"));
+            rights.withOriginals().clear();
             setAsideNames(directory);
             sync();
             return notices.lines();

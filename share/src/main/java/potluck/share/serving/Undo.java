@@ -64,8 +64,14 @@ final class Undo {
         RENAMED
     }
 
-    /** One change, as the journal has it. */
-    record Entry(Kind kind, Path path, @Nullable Path other, long inode, boolean wasChangedHere) {}
+    /** One change, as the journal has it. {@code file} is null unless it is the first to a file that may change again. */
+    record Entry(
+            Kind kind,
+            Path path,
+            @Nullable Path other,
+            long inode,
+            boolean wasChangedHere,
+            @Nullable FileIdentity file) {}
 
     private record Done(Entry entry, Changed changed) {}
 
@@ -75,7 +81,7 @@ final class Undo {
     private final Deque<Done> entries = new ConcurrentLinkedDeque<>();
     private final UndoJournal journal;
 
-    /** It begins with what {@code journal} has of an attempt that an earlier agent could not undo. */
+    /** It begins with what {@code journal} has from an earlier agent. */
     Undo(ResultPlaces places, Map<FileIdentity, Changed> changed, UndoJournal journal) {
         this.places = places;
         this.changed = changed;
@@ -84,11 +90,16 @@ final class Undo {
             Changed earlier = new Changed(entry.wasChangedHere());
             earlier.lastNanos = journal.lastChangeNanos();
             entries.push(new Done(entry, earlier));
+            if (entry.file() != null) changed.put(entry.file(), earlier);
         }
     }
 
     private Changed note(Kind kind, Path path, @Nullable Path other, long inode, boolean wasChangedHere) {
-        Done done = new Done(new Entry(kind, path, other, inode, wasChangedHere), new Changed(wasChangedHere));
+        return note(new Entry(kind, path, other, inode, wasChangedHere, null));
+    }
+
+    private Changed note(Entry entry) {
+        Done done = new Done(entry, new Changed(entry.wasChangedHere()));
         entries.push(done);
         journal.append(done.entry());
         return done.changed();
@@ -101,21 +112,29 @@ final class Undo {
     }
 
     Changed made(Path path, FileStatus file) {
-        Changed now = note(file.isDirectory() ? Kind.MADE_DIRECTORY : Kind.WROTE, path, null, 0, false);
+        Changed now = note(new Entry(
+                file.isDirectory() ? Kind.MADE_DIRECTORY : Kind.WROTE, path, null, 0, false, FileIdentity.of(file)));
         changed.put(FileIdentity.of(file), now);
         return now;
     }
 
     /** For a file that the job's ranks on this machine have made, and so has no original. */
     Changed shared(Path path, FileStatus file) {
-        return changed.computeIfAbsent(FileIdentity.of(file), any -> note(Kind.WROTE, path, null, 0, true));
+        return changed.computeIfAbsent(
+                FileIdentity.of(file), identity -> note(new Entry(Kind.WROTE, path, null, 0, true, identity)));
     }
 
     /** Before the first change to a file's bytes or mode. Returns when the original is on the disk. */
     Changed keep(Path path, FileStatus file, Source source) throws IOException {
         Changed known = changed.get(FileIdentity.of(file));
         if (known != null) return known;
-        Changed now = note(Kind.WROTE, path, copy(vacancy(path), file, source), 0, file.modified() >= startNanos);
+        Changed now = note(new Entry(
+                Kind.WROTE,
+                path,
+                copy(vacancy(path), file, source),
+                0,
+                file.modified() >= startNanos,
+                FileIdentity.of(file)));
         changed.put(FileIdentity.of(file), now);
         return now;
     }
@@ -169,6 +188,11 @@ final class Undo {
     private Path vacancy(Path path) throws IOException {
         Home.makePrivate(places.replaced());
         return Disk.vacancy(places.replaced(), places.relative(path));
+    }
+
+    /** Workers change nothing more. */
+    void finish() {
+        journal.close();
     }
 
     boolean isEmpty() {

@@ -2,10 +2,11 @@ package potluck.share.serving;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.FileOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -27,6 +28,7 @@ final class UndoJournal {
     private static final long TOUCH_EVERY_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     private final @Nullable Path file;
+    private @Nullable OutputStream out;
     private volatile long touchedNanos;
 
     /** {@code file} is null for a job whose files are never put back. */
@@ -55,12 +57,11 @@ final class UndoJournal {
     synchronized void append(Undo.Entry entry) {
         if (file == null) return;
         try {
-            Home.makePrivate(Objects.requireNonNull(file.getParent()));
-            Files.writeString(
-                    file,
-                    new String(Json.write(entry), UTF_8) + "\n",
-                    StandardOpenOption.CREATE,
-                    StandardOpenOption.APPEND);
+            if (out == null) {
+                Home.makePrivate(Objects.requireNonNull(file.getParent()));
+                out = new FileOutputStream(file.toFile(), true);
+            }
+            out.write((new String(Json.write(entry), UTF_8) + "\n").getBytes(UTF_8));
         } catch (IOException e) {
             LOG.debug("cannot write {}", file, e);
         }
@@ -73,7 +74,13 @@ final class UndoJournal {
         var unused = file.toFile().setLastModified(TimeUnit.NANOSECONDS.toMillis(now));
     }
 
+    synchronized void close() {
+        Quietly.close(out);
+        out = null;
+    }
+
     void delete() {
+        close();
         if (file != null) Quietly.deleteTree(file);
     }
 }

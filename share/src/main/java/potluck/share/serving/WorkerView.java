@@ -2,7 +2,6 @@ package potluck.share.serving;
 
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Text;
@@ -39,14 +38,16 @@ final class WorkerView {
 
     final ServedFiles files;
     final JobRights rights;
+    final Repeats repeats;
     final FileService disk;
     final String node;
     final Asker asker;
 
-    WorkerView(ServedFiles files, FileService disk, String node, Asker asker) {
+    WorkerView(ServedFiles files, Repeats repeats, String node, Asker asker) {
         this.files = files;
         rights = files.rights;
-        this.disk = disk;
+        this.repeats = repeats;
+        disk = repeats::toDisk;
         this.node = node;
         this.asker = asker;
     }
@@ -154,8 +155,7 @@ final class WorkerView {
 
     /** As workers are to see it. */
     FileStatus shown(FileStatus status) {
-        Map.Entry<Integer, String> bits = files.executable.get(FileIdentity.of(status));
-        return bits == null ? status : status.withMode(status.mode() | bits.getKey());
+        return status.withMode(status.mode() | files.executable.bitsOf(status));
     }
 
     /** The same for a reply that begins with a status. */
@@ -168,8 +168,7 @@ final class WorkerView {
     /** Notes which of the rights to run that file only workers are to see. */
     void noteMode(String path, FileStatus file, long mode) {
         int bits = (int) mode & RUN_BITS & ~file.mode();
-        if (bits == 0) files.executable.remove(FileIdentity.of(file));
-        else files.executable.put(FileIdentity.of(file), Map.entry(bits, path));
+        files.executable.set(file, bits, path);
     }
 
     /** {@code mode}, with no right to run that {@code before} lacks. */

@@ -3,10 +3,12 @@ package potluck.share.serving;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.core.RawText;
 import potluck.core.workspace.Access;
@@ -15,6 +17,7 @@ import potluck.core.workspace.Places;
 import potluck.core.workspace.Subject;
 import potluck.core.workspace.Verdict;
 import potluck.platform.RawPaths;
+import potluck.platform.lasting.LastingMap;
 import potluck.protocol.files.DirectoryPage;
 import potluck.protocol.files.Errno;
 import potluck.protocol.files.FileCall;
@@ -22,39 +25,28 @@ import potluck.protocol.files.FileOperation;
 import potluck.protocol.files.FileReply;
 import potluck.protocol.files.FileService;
 import potluck.protocol.files.FileStatus;
+import potluck.protocol.files.OpenedFile;
+import potluck.share.serving.Handles.Opened;
 import potluck.share.serving.WorkerView.Found;
 import potluck.share.store.Snapshot;
 
 /** Answers one worker's calls on this machine's files, whatever its kernel or agent has made of them. Paths begin at the root. */
 final class WorkspaceService implements FileService {
     private static final int O_ACCMODE = 3;
+    private static final int O_RDONLY = 0;
     private static final int O_WRONLY = 1;
     private static final int O_TRUNC = 01000;
     private static final int X_OK = 1;
-
-    /** What a handle has been allowed so far. Opening allows nothing. */
-    private static final class Opened {
-        final Found file;
-        final long access;
-        boolean mayRead;
-
-        @Nullable
-        Runnable onWrite;
-
-        Opened(Found file, long access) {
-            this.file = file;
-            this.access = access;
-        }
-    }
 
     private final WorkerView view;
     private final JobRights rights;
     private final Changes changes;
     private final Map<String, Snapshot.Original> sentAhead;
-    private final Map<Long, Opened> handles = new HashMap<>();
+    private final Handles handles;
     private long thread;
 
-    WorkspaceService(WorkerView view, Map<String, Snapshot.Original> sentAhead) {
+    WorkspaceService(WorkerView view, Map<String, Snapshot.Original> sentAhead, Handles handles) {
+        this.handles = handles;
         this.view = view;
         rights = view.rights;
         changes = new Changes(view);
@@ -67,6 +59,7 @@ final class WorkspaceService implements FileService {
             thread = caller.thread();
             return FileReply.of(0);
         }
+        if (call.operation() instanceof FileOperation.KeepOnly wanted) return keepOnly(call, wanted);
         while (true) {
             try {
                 if (call.target().handle() >= 0) return onHandle(call);
@@ -81,6 +74,19 @@ final class WorkspaceService implements FileService {
                     return FileReply.failure(refusal.errno);
             }
         }
+    }
+
+    private FileReply keepOnly(FileCall call, FileOperation.KeepOnly wanted) throws IOException {
+        List<Long> numbers = NativeFiles.numbersOf(call);
+        if (wanted.handles() < 0 || wanted.handles() > numbers.size()) return FileReply.failure(Errno.EINVAL);
+        List<Long> serials = numbers.subList((int) wanted.handles(), numbers.size());
+        Set<Long> kept = new HashSet<>(numbers.subList(0, (int) wanted.handles()));
+        view.repeats.handlesOf(serials).forEach(kept::add);
+        handles.keepOnly(kept);
+        long[] both = Stream.concat(kept.stream(), serials.stream())
+                .mapToLong(each -> each)
+                .toArray();
+        return view.disk.call(call.as(new FileOperation.KeepOnly(kept.size())).with(LastingMap.numbers(both)));
     }
 
     private static boolean changesNothing(FileOperation operation) {
@@ -101,14 +107,17 @@ final class WorkspaceService implements FileService {
                 || operation instanceof FileOperation.Remove
                 || operation instanceof FileOperation.Rename
                 || operation instanceof FileOperation.Locate;
-        if (isOnEntry == call.name().isEmpty() && !(operation instanceof FileOperation.Look))
-            throw new Refusal(Errno.EINVAL);
+        boolean opensPlainly = operation instanceof FileOperation.Open open && (open.flags() & O_TRUNC) == 0;
+        boolean looksUp = operation instanceof FileOperation.Look
+                || (opensPlainly && !call.name().isEmpty());
+        if (isOnEntry == call.name().isEmpty() && !looksUp) throw new Refusal(Errno.EINVAL);
         String path = WorkerView.pathOf(call.target().path(), call.name());
         String alias = rights.aliases().get(path);
-        if (alias != null
-                && view.statusOf(path) == null
-                && (operation instanceof FileOperation.Look || operation instanceof FileOperation.ReadLink))
-            return onAlias(operation, path, alias);
+        if (alias != null && view.statusOf(path) == null) {
+            if (looksUp || operation instanceof FileOperation.ReadLink) return onAlias(operation, path, alias);
+            // The worker has not looked first.
+            if (operation instanceof FileOperation.Create) throw new Refusal(Errno.ESTALE);
+        }
         if (isOnEntry) return onEntry(call, view.find(path));
 
         String ruled = view.ruled(path);
@@ -119,9 +128,14 @@ final class WorkspaceService implements FileService {
         if (operation instanceof FileOperation.Look) return view.shown(view.disk.call(here));
         if (operation instanceof FileOperation.ReadLink || operation instanceof FileOperation.Sync)
             return view.disk.call(here);
-        if (operation instanceof FileOperation.Open open && (open.flags() & O_TRUNC) == 0)
-            return opened(
-                    new Found(path, ruled, null), open.flags(), view.make(here).copy(), null);
+        if (opensPlainly) {
+            FileReply reply = view.disk.call(here);
+            if (!reply.failed())
+                return opened(new Found(path, ruled, null), (FileOperation.Open) operation, reply.copy(), null);
+            return looksUp && reply.errno() != Errno.ENOENT
+                    ? view.shown(view.disk.call(here.as(new FileOperation.Look())))
+                    : reply;
+        }
         Found found = new Found(
                 path, ruled, view.make(here.as(new FileOperation.Look())).status());
         if (operation instanceof FileOperation.ListPage) return list(here, found);
@@ -150,16 +164,17 @@ final class WorkspaceService implements FileService {
         if (operation instanceof FileOperation.Rename) return changes.rename(call, entry, otherOf(call));
         if (!(operation instanceof FileOperation.Create create)) return changes.make(call, entry);
         try {
-            return opened(entry, create.flags(), changes.make(call, entry), null);
+            return opened(entry, new FileOperation.Open(create.flags()), changes.make(call, entry), null);
         } catch (Refusal refusal) {
             if (refusal.errno != Errno.EEXIST || (create.flags() & Changes.O_EXCL) != 0) throw refusal;
         }
-        // Another has made it since the worker looked. If that is no plain file, ESTALE has the worker look again.
+        // The worker may not have looked. If that is no plain file, ESTALE has the worker look again.
         FileStatus there = view.statusOf(entry.path());
         if (there == null || !there.isFile()) throw new Refusal(Errno.ESTALE);
         return onPath(FileCall.of(
-                new FileOperation.Open(create.flags()),
-                FileCall.Target.ofPath(entry.path().substring(1), 0)));
+                        new FileOperation.Open(create.flags()),
+                        FileCall.Target.ofPath(entry.path().substring(1), 0))
+                .numbered(call.serial()));
     }
 
     private Found otherOf(FileCall call) throws IOException, Refusal {
@@ -180,11 +195,11 @@ final class WorkspaceService implements FileService {
         if (operation instanceof FileOperation.Change change) return change(call, change, file, isReadable);
         if (!(operation instanceof FileOperation.Open open)) throw new Refusal(Errno.EBADF);
         if ((open.flags() & O_TRUNC) == 0)
-            return opened(file, open.flags(), view.make(call).copy(), null);
+            return opened(file, open, view.make(call).copy(), null);
         Runnable onWrite = changes.begin(file, call.target(), isReadable);
         FileReply reply = view.make(call).copy();
         emptied(file, status, onWrite);
-        return opened(file, open.flags(), reply, onWrite);
+        return opened(file, open, reply, onWrite);
     }
 
     private void emptied(Found file, FileStatus status, Runnable onWrite) {
@@ -215,21 +230,31 @@ final class WorkspaceService implements FileService {
         return view.shown(reply);
     }
 
-    private FileReply opened(Found place, long flags, FileReply reply, @Nullable Runnable onWrite) {
-        Opened handle = new Opened(new Found(place.path(), ruledAfterMaking(place), reply.status()), flags & O_ACCMODE);
+    private FileReply opened(Found place, FileOperation.Open open, FileReply reply, @Nullable Runnable onWrite)
+            throws IOException, Refusal {
+        OpenedFile file = OpenedFile.in(reply);
+        Opened handle = handles.add(
+                file.handle(),
+                new Found(place.path(), ruledAfterMaking(place), file.status()),
+                open.flags() & O_ACCMODE);
         handle.onWrite = onWrite;
-        handles.put(reply.result(), handle);
         // Ranks here may well have closed it by the time that it is read.
-        if (!view.may(Access.READ, handle.file)) rights.adoptIfWrittenHere(place.path(), reply.status());
+        if (!view.may(Access.READ, handle.file)) rights.adoptIfWrittenHere(place.path(), file.status());
         boolean hasCopy = sentAhead.containsKey(place.path().substring(1));
-        view.shown(reply);
-        return hasCopy
-                ? new FileReply(
-                        reply.result(),
-                        ByteBuffer.allocate(reply.data().remaining() + 1)
-                                .put(reply.data())
-                                .clear())
-                : reply;
+        FileReply lease = FileReply.failure(Errno.ENOLCK);
+        if (open.ahead() > 0 && handle.access == O_RDONLY && mayLease(handle)) {
+            long bytes = isAsSent(handle, file.status()) ? 0 : Math.min(open.ahead(), FileCall.MAX_DATA);
+            lease = view.disk.call(FileCall.of(
+                    new FileOperation.Lease(FileCall.SHARED, bytes), FileCall.Target.ofHandle(file.handle())));
+        }
+        ByteBuffer leased = lease.data().duplicate();
+        FileStatus status = lease.failed() ? file.status() : FileStatus.readFrom(leased);
+        OpenedFile.Copy copy = !hasCopy
+                ? OpenedFile.Copy.NONE
+                : !lease.failed() && isAsSent(handle, status) ? OpenedFile.Copy.CURRENT : OpenedFile.Copy.SENT;
+        return new OpenedFile(
+                        file.handle(), view.shown(status), file.needsFlush(), copy, Math.max(0, lease.result()), leased)
+                .toReply();
     }
 
     private String ruledAfterMaking(Found place) {
@@ -265,7 +290,7 @@ final class WorkspaceService implements FileService {
             handles.remove(call.target().handle());
             return view.disk.call(call);
         }
-        Opened handle = handles.get(call.target().handle());
+        Opened handle = handles.find(call.target().handle());
         if (handle == null || !call.name().isEmpty()) throw new Refusal(Errno.EBADF);
         if (operation instanceof FileOperation.Read read) return read(call, read, handle);
         if (operation instanceof FileOperation.WriteChanges) requireReading(handle);
@@ -274,15 +299,17 @@ final class WorkspaceService implements FileService {
                 || operation instanceof FileOperation.Allocate) return write(call, handle);
         if (operation instanceof FileOperation.Look) return view.shown(view.disk.call(call));
         if (operation instanceof FileOperation.FindCopy) return findCopy(call, handle);
-        if (operation instanceof FileOperation.Lease lease && lease.type() != FileCall.UNLOCKED && !mayLease(handle))
-            throw new Refusal(Errno.ENOLCK);
+        if (operation instanceof FileOperation.Lease lease) {
+            if (lease.type() != FileCall.UNLOCKED && !mayLease(handle)) throw new Refusal(Errno.ENOLCK);
+            // A lease for writing gives no right to read.
+            return view.disk.call(call.as(new FileOperation.Lease(lease.type())));
+        }
         if (operation instanceof FileOperation.OpenForLocks) {
             FileReply reply = view.make(call);
-            handles.put(reply.result(), new Opened(handle.file, O_WRONLY));
+            handles.add(reply.result(), handle.file, O_WRONLY);
             return reply;
         }
-        if (operation instanceof FileOperation.Lease
-                || operation instanceof FileOperation.Sync
+        if (operation instanceof FileOperation.Sync
                 || operation instanceof FileOperation.Flush
                 || operation instanceof FileOperation.Lock
                 || operation instanceof FileOperation.TestLock
@@ -336,13 +363,16 @@ final class WorkspaceService implements FileService {
     }
 
     private FileReply findCopy(FileCall call, Opened handle) throws IOException, Refusal {
-        String path = handle.file.path().substring(1);
-        Snapshot.Original sent = sentAhead.get(path);
-        FileStatus now = current(call, handle).existing();
-        if (sent == null
-                || sent.stamp().size() != now.size()
-                || sent.stamp().modifiedNanos() != now.modified()
-                || sent.stamp().changedNanos() != now.changed()) throw new Refusal(Errno.ESTALE);
-        return new FileReply(0, ByteBuffer.wrap(RawText.encode(path)));
+        if (!isAsSent(handle, current(call, handle).existing())) throw new Refusal(Errno.ESTALE);
+        return new FileReply(
+                0, ByteBuffer.wrap(RawText.encode(handle.file.path().substring(1))));
+    }
+
+    private boolean isAsSent(Opened handle, FileStatus now) {
+        Snapshot.Original sent = sentAhead.get(handle.file.path().substring(1));
+        return sent != null
+                && sent.stamp().size() == now.size()
+                && sent.stamp().modifiedNanos() == now.modified()
+                && sent.stamp().changedNanos() == now.changed();
     }
 }

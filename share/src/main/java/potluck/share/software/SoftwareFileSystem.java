@@ -1,6 +1,7 @@
 package potluck.share.software;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -16,6 +17,7 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import potluck.core.RawText;
 import potluck.platform.Causes;
+import potluck.platform.lasting.LastingMap;
 import potluck.protocol.files.DirectoryPage;
 import potluck.protocol.files.Errno;
 import potluck.protocol.files.FileCall;
@@ -37,6 +39,7 @@ public final class SoftwareFileSystem implements FuseFileSystem, PieceServer.Sof
     public static final int MAX_ENTRIES = 500_000;
 
     private static final int MOST_IN_AN_ANSWER = 1024;
+    private static final String LISTING = "l";
 
     private interface Work {
         void run() throws IOException, Unavailable;
@@ -47,6 +50,7 @@ public final class SoftwareFileSystem implements FuseFileSystem, PieceServer.Sof
     private Consumer<String> onTrouble;
     private final Set<String> mountPaths = new HashSet<>();
     private final Map<String, String> ownLinks;
+    private final LastingMap notes;
     private final List<SoftwareEntry> entries = new ArrayList<>();
     // A 32-bit program may not take a larger inode number.
     private long lastMadeUp = 1L << 32;
@@ -57,6 +61,7 @@ public final class SoftwareFileSystem implements FuseFileSystem, PieceServer.Sof
      * @param mountPaths what the sandbox mounts, or mounts something on. These and all above them exist and are no
      *     links, whatever the submitter says, since the sandbox would follow a link out into the volunteer's files.
      * @param ownLinks links that take the place of the submitter's files, with where they lead
+     * @param notes those of the mount, with the listings that an earlier agent has had
      * @param onTrouble hears why a rank got an error that it would not have got on the submitter's machine
      */
     public SoftwareFileSystem(
@@ -64,7 +69,9 @@ public final class SoftwareFileSystem implements FuseFileSystem, PieceServer.Sof
             PieceCache pieces,
             Set<String> mountPaths,
             Map<String, String> ownLinks,
+            LastingMap notes,
             Consumer<String> onTrouble) {
+        this.notes = notes;
         this.reader = new SoftwareReader(submitter, pieces);
         this.ownLinks = ownLinks;
         this.onTrouble = onTrouble;
@@ -72,6 +79,12 @@ public final class SoftwareFileSystem implements FuseFileSystem, PieceServer.Sof
             for (String above = path; !above.isEmpty(); above = SafeNames.parent(above)) this.mountPaths.add(above);
         }
         add("", madeUp("", FileStatus.DIRECTORY | 0755, ""));
+        notes.all(LISTING).forEach((number, in) -> {
+            lastMadeUp = in.getLong();
+            adopt(
+                    entry(Long.parseLong(number)),
+                    DirectoryPage.in(new FileReply(0, in.slice())).entries());
+        });
     }
 
     /** For a later job to which the submitter shows the very same. */
@@ -115,7 +128,10 @@ public final class SoftwareFileSystem implements FuseFileSystem, PieceServer.Sof
         } catch (Unavailable e) {
             onTrouble.accept(Causes.of(e));
             answer.fail(Errno.EIO);
-        } catch (IOException | BufferUnderflowException | IllegalArgumentException e) {
+        } catch (IOException e) {
+            // The request waits for the mount's next server, if there is one.
+            throw new UncheckedIOException(e);
+        } catch (BufferUnderflowException | IllegalArgumentException e) {
             answer.fail(Errno.EIO);
         }
     }
@@ -134,8 +150,18 @@ public final class SoftwareFileSystem implements FuseFileSystem, PieceServer.Sof
             if (there == null || there.status().isLink())
                 listed.put(nameOf(mountPath), madeUp(nameOf(mountPath), FileStatus.DIRECTORY | 0755, ""));
         }
-        List<SoftwareEntry> children = new ArrayList<>();
-        listed.values().forEach(each -> children.add(add(path, each)));
+        List<DirectoryPage.Entry> all = List.copyOf(listed.values());
+        notes.put(
+                LISTING + directory.number,
+                LastingMap.numbers(lastMadeUp),
+                new DirectoryPage(all, false, 0).toReply().data());
+        return adopt(directory, all);
+    }
+
+    private List<SoftwareEntry> adopt(SoftwareEntry directory, List<DirectoryPage.Entry> listed) {
+        String path = directory.path();
+        List<SoftwareEntry> children =
+                listed.stream().map(each -> add(path, each)).toList();
         directory.children = children;
         return children;
     }
