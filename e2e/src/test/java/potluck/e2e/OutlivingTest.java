@@ -80,12 +80,19 @@ class OutlivingTest extends SharedPool {
     }
 
     @ParameterizedTest
-    @CsvSource({"2, crash, out.%a", "2, restart, out", "1, crash, out", "1, restart, out.%a"})
-    void anArraysTasksGoOnAndTheFilesOfItsEarlierOnesComeBack(int host, String fault, String output) {
+    @CsvSource({
+        "2, crash, out.%a, --copy --no-software",
+        "2, restart, out, --copy --no-software",
+        "1, crash, out, --copy --no-software",
+        "1, restart, out.%a, --copy --no-software",
+        "2, crash, out, ''",
+        "1, restart, out.%a, ''"
+    })
+    void anArraysTasksGoOnAndTheFilesOfItsEarlierOnesComeBack(int host, String fault, String output, String files) {
         here("printf %s "
                 + Guest.quoted("#!/bin/sh\ncase $POTLUCK_TASK in 5 | 6) exec ./count;; esac; exec ./count 3\n")
                 + " >task; chmod +x task");
-        String job = here("potluck run --detach --copy --no-software --patience 1m --array 1-8 --input count --output "
+        String job = here("potluck run --detach " + files + " --patience 1m --array 1-8 --input count --output "
                 + output + " ./task");
         awaitLines("out*", "5 2", "6 2");
         strike(host, fault);
@@ -97,11 +104,17 @@ class OutlivingTest extends SharedPool {
     }
 
     @ParameterizedTest
-    @CsvSource({"2, crash", "2, restart", "1, crash", "1, restart"})
-    void aScriptGoesOnWithItsStepAndThenStartsMore(int host, String fault) {
-        String job = batch(
-                "--copy --no-software",
-                "echo begin; srun ./count; echo status $?; srun sh -c 'echo next $SLURM_STEP_ID'");
+    @CsvSource({
+        "2, crash, --copy --no-software",
+        "2, restart, --copy --no-software",
+        "1, crash, --copy --no-software",
+        "1, restart, --copy --no-software",
+        "2, crash, ''",
+        "1, crash, ''",
+        "2, restart, --no-live --network overlay"
+    })
+    void aScriptGoesOnWithItsStepAndThenStartsMore(int host, String fault, String options) {
+        String job = batch(options, "echo begin; srun ./count; echo status $?; srun sh -c 'echo next $SLURM_STEP_ID'");
         awaitLines("out", "r0 2", "r1 2");
         strike(host, fault);
         succeeds(job, 0);
@@ -122,9 +135,59 @@ class OutlivingTest extends SharedPool {
     }
 
     @Test
+    void filesLocksAndSoftwareOutliveEitherAgentAndEachChangeIsMadeOnce() {
+        here("cp /srv/lab/churn.py .");
+        String job = here("potluck run --detach --patience 1m -n 2 --output out ./churn.py");
+        awaitLines("out", "ready 0", "ready 1");
+        for (int strike = 0; strike < (Boolean.getBoolean("potluck.full") ? 16 : 4); strike++) {
+            strike(1 + strike % 2, strike == 2 ? "restart" : "crash");
+            String turn = here("tail -1 1/slow");
+            Lab.eventually(
+                    30,
+                    () -> assertThat(here("tail -1 1/slow"))
+                            .as(() -> here("potluck why " + job + "; cat out"))
+                            .isNotEqualTo(turn));
+            assertThat(
+                            here(
+                                    "python3 -c \"import fcntl; fcntl.lockf(open('1/locked', 'a'), fcntl.LOCK_EX | fcntl.LOCK_NB)\" 2>&1 || true"))
+                    .contains("BlockingIOError");
+        }
+        here("touch stop");
+
+        succeeds(job, 0);
+        assertThat(here("cat out").lines()).containsExactlyInAnyOrder("ready 0", "ready 1", "exact 0 1", "exact 1 1");
+        assertThat(here("readlink potluck-" + job + "/h1/1/link; ls -A 1").lines())
+                .containsExactly("log", "latest", "locked", "log", "many", "mapped", "slow");
+        lab.hosts.forEach(host -> Lab.eventually(
+                10,
+                () -> assertThat(host.ok("pgrep -fc 'potluck-native (files|network)' || true"))
+                        .isEqualTo("0")));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "1, --network overlay, openmpi",
+        "2, --network overlay, mpich5",
+        "1, --shared-dir, mpich5",
+        "2, --shared-dir, openmpi"
+    })
+    void aJobOnTheOverlayOrInASharedDirectoryGoesOn(int host, String options, String mpi) {
+        Steady job = Steady.submit(submitter, "-n 2 --patience 1m " + options, mpi, 100)
+                .awaitProgress();
+
+        strike(host, "crash");
+
+        job.succeeds().isExact(2);
+        assertThat(job.attempt()).isZero();
+        Lab.awaitPool(2, lab.hosts);
+    }
+
+    @Test
     void aScriptNeverHearsOfAStepThatWasLostWithTheAgent() {
-        String job = batch("", "echo try $POTLUCK_ATTEMPT; srun ./count 20; echo status $?");
+        String job = batch("", "echo try $POTLUCK_ATTEMPT; (sleep 3; echo) | srun ./count 20; echo status $?");
         awaitLines("out", "r0 2", "r1 2");
+
+        // Nothing would tell the next agent how much of the step's input has been read.
         strike(2, "crash");
         succeeds(job, 1);
         assertThat(here("grep -v ^r out").lines()).containsExactly("try 0", "try 1", "status 0");

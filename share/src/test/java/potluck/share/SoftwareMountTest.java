@@ -13,12 +13,15 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterEach;
@@ -33,6 +36,7 @@ import potluck.platform.host.SystemFiles;
 import potluck.platform.lasting.LastingMap;
 import potluck.protocol.files.FileCall;
 import potluck.protocol.files.FileOperation;
+import potluck.protocol.files.FileReply;
 import potluck.protocol.files.FileService;
 import potluck.protocol.files.PieceProtocol;
 import potluck.share.content.Content;
@@ -48,6 +52,7 @@ import potluck.share.serving.SoftwarePieces;
 import potluck.share.serving.SoftwareService;
 import potluck.share.serving.SoftwareTrees;
 import potluck.share.software.SoftwareFileSystem;
+import potluck.share.software.SoftwareSources;
 
 /** A job's software, as workers see it through the real kernel. */
 @Timeout(60)
@@ -58,6 +63,8 @@ class SoftwareMountTest {
     Path temp;
 
     private final PieceHashes hashes = new PieceHashes();
+    private final AtomicInteger roundTrips = new AtomicInteger();
+    private Duration roundTrip = Duration.ZERO;
     private final AtomicInteger piecesSent = new AtomicInteger();
     private final List<String> troubles = new CopyOnWriteArrayList<>();
     private ShownFiles seen = new ShownFiles();
@@ -121,7 +128,45 @@ class SoftwareMountTest {
     private SoftwareFileSystem worker(TestNode node, List<Source> sources, Set<String> mountPaths) throws IOException {
         PieceCache pieces = resources.add(node.share.softwarePieces(KEY, sources));
         return new SoftwareFileSystem(
-                newJob(), pieces, mountPaths, Map.of("etc/hosts", "/own"), LastingMap.none(), troubles::add);
+                new SoftwareSources(farAway(newJob()), pieces, troubles::add),
+                mounts.scheduler,
+                mountPaths,
+                Map.of("etc/hosts", "/own"),
+                LastingMap.none());
+    }
+
+    private FileService farAway(FileService service) {
+        return new FileService() {
+            @Override
+            public FileReply call(FileCall call) throws IOException {
+                return callAll(List.of(call)).get(0);
+            }
+
+            @Override
+            public List<FileReply> callAll(List<FileCall> calls) throws IOException {
+                roundTrips.incrementAndGet();
+                LockSupport.parkNanos(roundTrip.toNanos());
+                return service.callAll(calls);
+            }
+        };
+    }
+
+    @Test
+    void onALongLinkAPackageComesInAFewRoundTrips() throws IOException {
+        roundTrip = Duration.ofMillis(10);
+        List<Path> modules = new ArrayList<>();
+        for (String part : List.of("pkg", "pkg/a", "pkg/b", "pkg/b/c", "pkg/tests")) {
+            Path cache = Files.createDirectories(env.resolve(part + "/__pycache__"));
+            Files.writeString(cache.resolveSibling("__init__.py"), part);
+            for (int i = 0; i < 20; i++) modules.add(Files.writeString(cache.resolve(i + ".pyc"), part + i));
+        }
+        Path root = mounts.mount(worker("birch", null, Set.of())).root();
+        assertThat(Path.of(root + env.toString())).isDirectoryContaining("glob:**/pkg");
+        roundTrips.set(0);
+        for (Path module : modules.subList(0, 80))
+            assertThat(Path.of(root + module.toString())).hasSameBinaryContentAs(module);
+        assertThat(roundTrips.get()).isLessThan(10);
+        assertThat(piecesSent.get()).as("none of its tests").isLessThan(90);
     }
 
     private TestNode offering(String name, PieceServer.Software software) {

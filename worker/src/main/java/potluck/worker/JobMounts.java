@@ -43,6 +43,7 @@ import potluck.share.pieces.PieceCache;
 import potluck.share.pieces.Source;
 import potluck.share.serving.NativeFiles;
 import potluck.share.software.SoftwareFileSystem;
+import potluck.share.software.SoftwareSources;
 
 /**
  * The mounts of one job on this worker. They are in namespaces that only the job enters. Closing them fails every call
@@ -207,11 +208,15 @@ final class JobMounts implements Closeable {
                 mayBeShared && !resumes() ? mounter.idleSoftware.take(key).orElse(null) : null;
         boolean isReused = mount != null;
         if (mount != null) {
-            mount.files().passTo(new SoftwareStream(), pieces, onTrouble);
+            mount.files().passTo(new SoftwareSources(new SoftwareStream(), pieces, onTrouble));
         } else {
             FuseMount fuse = newMount(SOFTWARE, mounter.softwarePoint, false);
             var system = new SoftwareFileSystem(
-                    new SoftwareStream(), pieces, key.mountPaths(), Sandbox.linksToOwnFiles(), fuse.notes(), onTrouble);
+                    new SoftwareSources(new SoftwareStream(), pieces, onTrouble),
+                    mounter.scheduler,
+                    key.mountPaths(),
+                    Sandbox.linksToOwnFiles(),
+                    fuse.notes());
             mount = new SoftwareMounts.Mount(
                     key, new ServedMount(fuse, system, mounter.scheduler, error -> lost(fuse, error)), system);
         }
@@ -231,10 +236,19 @@ final class JobMounts implements Closeable {
 
         @Override
         public FileReply call(FileCall call) throws IOException {
+            return opened().call(call);
+        }
+
+        @Override
+        public List<FileReply> callAll(List<FileCall> calls) throws IOException {
+            return opened().callAll(calls);
+        }
+
+        private FileService opened() throws IOException {
             if (opened == null)
                 opened = FileService.over(
                         streams.add(submitter.open(Purpose.SOFTWARE, 0)).frames());
-            return opened.call(call);
+            return opened;
         }
     }
 

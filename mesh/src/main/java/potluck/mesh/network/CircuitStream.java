@@ -37,6 +37,8 @@ final class CircuitStream implements PeerStream {
 
         SpareBuffers buffers();
 
+        ReceiveWindow newWindow(int bytes);
+
         /** With the lock held: the stream has a frame in its outbox. */
         void hasOutput(CircuitStream stream);
 
@@ -54,7 +56,8 @@ final class CircuitStream implements PeerStream {
     private final Condition readable;
     private final Condition writable;
     private final Condition ended;
-    private final int window;
+    private final int firstWindow;
+    private final ReceiveWindow window;
     private final InputStream in = new Input();
     private final OutputStream out = new Output();
     private final FrameStream frames = new FrameStream(in, out);
@@ -78,7 +81,8 @@ final class CircuitStream implements PeerStream {
 
     CircuitStream(int id, int window, Carrier carrier, Lock lock) {
         this.id = id;
-        this.window = window;
+        firstWindow = window;
+        this.window = carrier.newWindow(window);
         this.carrier = carrier;
         this.lock = lock;
         readable = lock.newCondition();
@@ -160,7 +164,8 @@ final class CircuitStream implements PeerStream {
                     length = length << 8 | (part[i] & 0xff);
                 at += part.length;
             }
-            if (length > window / 2) throw new ProtocolException("a frame for which the peer will never have credit");
+            if (length > firstWindow / 2)
+                throw new ProtocolException("a frame for which the peer will never have credit");
             return unread >= FrameStream.HEADER + length;
         } finally {
             lock.unlock();
@@ -189,6 +194,7 @@ final class CircuitStream implements PeerStream {
         try {
             if (closed) return;
             closed = true;
+            window.end();
             inbox.clear();
             unread = 0;
             if (!hasEnded()) enqueue(CircuitFrame.empty(Kind.CLOSE, id));
@@ -238,11 +244,12 @@ final class CircuitStream implements PeerStream {
         inbox.add(frame);
         unread += frame.payload().length;
         // A peer that runs out of credit sends no more, however much is awaited.
-        if (unread >= awaited || peersCredit < window / 2) readable.signalAll();
+        if (unread >= awaited || peersCredit < window.bytes() / 2) readable.signalAll();
     }
 
     void onCredit(int more) throws ProtocolException {
-        if (credit + more > window) throw new ProtocolException("it gave back more credit than was used");
+        if (credit + more > (firstWindow < CircuitFrame.MAX_CREDIT ? firstWindow : CircuitFrame.MAX_RAISED_CREDIT))
+            throw new ProtocolException("it gave back more credit than was used");
         credit += more;
         writable.signalAll();
     }
@@ -289,7 +296,8 @@ final class CircuitStream implements PeerStream {
                 awaited = wanted;
                 if (!awaitData()) return -1;
                 count = take(bytes, offset, length);
-                if (creditOwed < window / CREDITS_PER_WINDOW || hasEnded()) return count;
+                if (creditOwed < firstWindow / CREDITS_PER_WINDOW || hasEnded()) return count;
+                creditOwed += window.taken(creditOwed, unread);
                 carrier.sendUrgently(CircuitFrame.credit(id, creditOwed));
                 peersCredit += creditOwed;
                 creditOwed = 0;

@@ -207,6 +207,13 @@ public final class Circuits implements PeerStreams, Routes {
     }
 
     private final class Arrivals implements Multiplexer.Receiver {
+        private final Semaphore spareBytes = new Semaphore(ReceiveWindow.SPARE_BYTES);
+
+        @Override
+        public Semaphore spareBytes() {
+            return spareBytes;
+        }
+
         @Override
         public void onMessage(Credential from, byte[] message) {
             messageListener.accept(from, message);

@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
@@ -51,6 +52,11 @@ final class Multiplexer implements CircuitStream.Carrier {
 
         /** False if nobody will serve it. */
         boolean onStream(char purpose, PeerStream stream);
+
+        /** The bytes by which streams may still raise their credit. */
+        default Semaphore spareBytes() {
+            return new Semaphore(0);
+        }
     }
 
     private final Credential peer;
@@ -115,6 +121,11 @@ final class Multiplexer implements CircuitStream.Carrier {
     @Override
     public SpareBuffers buffers() {
         return buffers;
+    }
+
+    @Override
+    public ReceiveWindow newWindow(int bytes) {
+        return new ReceiveWindow(bytes, receiver.spareBytes(), clock);
     }
 
     @Override

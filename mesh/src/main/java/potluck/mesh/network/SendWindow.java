@@ -7,7 +7,7 @@ package potluck.mesh.network;
 final class SendWindow {
     private static final int MIN_BYTES = 32 << 10;
     private static final int FIRST_BYTES = 64 << 10;
-    private static final int MAX_BYTES = 2 << 20;
+    private static final int MAX_BYTES = 8 << 20;
     private static final long TOLERATED_QUEUE_MILLIS = 200;
 
     private int bytes = FIRST_BYTES;

@@ -62,7 +62,7 @@ public final class JobNamespaces {
             Commands.Result entered = NativeProgram.tryOut(program, nothing);
             return entered.succeeded() ? Optional.empty() : Optional.of(LastingProcess.withoutName(entered.output()));
         } catch (IOException | LinkageError e) {
-return Optional.of(Causes.of(e));
+            return Optional.of(Causes.of(e));
         }
     }
 

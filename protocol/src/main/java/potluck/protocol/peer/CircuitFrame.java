@@ -36,6 +36,9 @@ public record CircuitFrame(Kind kind, int stream, byte[] payload) {
     public static final int MAX_PAYLOAD = MAX_BYTES - HEADER;
     public static final int MAX_CREDIT = 1 << 20;
 
+    /** What a reader that keeps up may raise it to, by giving back more than was used. */
+    public static final int MAX_RAISED_CREDIT = 8 << 20;
+
     /** Stands for the memory that a frame takes, so that credit also bounds a flood of tiny ones. */
     public static final int OVERHEAD = 64;
 
@@ -143,7 +146,8 @@ public record CircuitFrame(Kind kind, int stream, byte[] payload) {
     /** Of an {@code OPEN} or a {@code CREDIT}. */
     public int credit() throws ProtocolException {
         int credit = ByteBuffer.wrap(payload).getInt(payload.length - Integer.BYTES);
-        if (credit <= 0 || credit > MAX_CREDIT) throw new ProtocolException("a credit of " + credit);
+        if (credit <= 0 || credit > (kind == Kind.OPEN ? MAX_CREDIT : MAX_RAISED_CREDIT))
+            throw new ProtocolException("a credit of " + credit);
         return credit;
     }
 

@@ -29,6 +29,7 @@ import potluck.share.fuse.FuseFileSystem;
 /** The submitter's files, as a worker's ranks see them. The kernel keeps only the directories that the sandbox is built on, so nothing is ever stale. */
 public final class LiveFileSystem implements FuseFileSystem {
 
+    private static final int X_OK = 1;
     private static final int RENAME_EXCHANGE = 2;
     private static final String BEGUN = "!";
     // The modes of fallocate(2) that punch a hole and that write zeroes.
@@ -41,6 +42,7 @@ public final class LiveFileSystem implements FuseFileSystem {
     private final FileTable files;
     private final LookUps lookUps;
     private final ScratchFiles scratch;
+    private final String directory;
     private final boolean resumes;
 
     /**
@@ -70,6 +72,7 @@ public final class LiveFileSystem implements FuseFileSystem {
         resumes = notes.get(BEGUN) != null;
         notes.put(BEGUN);
         scratch = job.scratch();
+        directory = shape.directory();
         client = new FileClient(submitter, scheduler, scratch, notes);
         nodes = new InodeTable(shape.fixed(), notes);
         mount = new OpenFile.Mount(
@@ -194,9 +197,15 @@ public final class LiveFileSystem implements FuseFileSystem {
 
     @Override
     public void access(long number, int mask, FuseAnswer answer) {
-        client.send(
-                FileCall.of(new FileOperation.Access(mask), nodes.get(number).targetOrSuccessor()),
-                reply -> lookUps.fail(answer, reply.errno()));
+        // Each rank enters the job's directory, as its user has done.
+        if (mask == X_OK
+                && nodes.isFixed(nodes.get(number))
+                && nodes.get(number).path().equals(directory)) answer.done();
+        else
+            client.send(
+                    FileCall.of(
+                            new FileOperation.Access(mask), nodes.get(number).targetOrSuccessor()),
+                    reply -> lookUps.fail(answer, reply.errno()));
     }
 
     @Override

@@ -140,16 +140,38 @@ public final class PieceCache implements Closeable {
         progress.update(doneBytes, totalBytes);
     }
 
+    /** A piece of a file of software, with its size and hash. */
+    public record Wanted(Request request, long fileBytes, Content piece) {}
+
+    /** Whether it is likely that {@link #read} will not have to fetch it. */
+    public boolean isAtHand(Wanted wanted) {
+        return Files.exists(store.path(Blob.keyOf(wanted.piece(), false)))
+                || InstalledFiles.find(wanted.request().file(), wanted.fileBytes()) != null;
+    }
+
+    /** Brings them into the store in one round trip, as far as the nearest source has them. */
+    public void fetchAhead(List<Wanted> pieces) throws IOException {
+        Map<Request, Content> contents = new LinkedHashMap<>();
+        pieces.forEach(each -> contents.put(each.request(), each.piece()));
+        fetcher.fetchSome(List.copyOf(contents.keySet()), (request, bytes) -> {
+            Content piece = Objects.requireNonNull(contents.get(request));
+            if (!piece.hasPiece(0, bytes)) return false;
+            try (Store.Pins pins = store.pins()) {
+                isStored(pins.pin(piece, false), piece, bytes);
+            }
+            return true;
+        });
+    }
+
     /**
-     * Reads from one piece of a file of software. The store keeps it as a file of its own, and does not pin it, so a job
-     * may read more than the store holds.
+     * Reads from one piece. The store keeps it as a file of its own, and does not pin it, so a job may read more than the store holds.
      *
-     * @param piece the size and hash of the piece that {@code request} names
      * @param offset with {@code length}, a range within that piece
      * @return bytes that last until the next call, or null if the submitter no longer has that piece
      */
-    public @Nullable ByteBuffer read(Request request, long fileBytes, Content piece, int offset, int length)
-            throws IOException {
+    public @Nullable ByteBuffer read(Wanted wanted, int offset, int length) throws IOException {
+        Request request = wanted.request();
+        Content piece = wanted.piece();
         try (Store.Pins pins = store.pins()) {
             Blob blob = pins.pin(piece, false);
             if (isStored(blob, piece, null)) {
@@ -157,7 +179,7 @@ public final class PieceCache implements Closeable {
                 if (Disk.readAt(store.path(Blob.keyOf(piece, false)), offset, part, length))
                     return ByteBuffer.wrap(part);
             }
-            byte[] bytes = pieceOf(InstalledFiles.find(request.file(), fileBytes), request);
+            byte[] bytes = pieceOf(InstalledFiles.find(request.file(), wanted.fileBytes()), request);
             if (bytes == null || !piece.hasPiece(0, bytes)) bytes = fetcher.fetchOne(request, piece);
             if (bytes == null) return null;
             isStored(blob, piece, bytes);

@@ -133,6 +133,18 @@ public final class PieceFetcher implements Closeable {
         return outcome == Outcome.DONE ? buffer : null;
     }
 
+    /** Asks only the source that {@link #fetchOne} would ask first, and stops at the first piece that it does not give. */
+    void fetchSome(List<Request> requests, Receiver receiver) throws IOException {
+        current = Math.max(current, SourceOrder.parentAmong(sources.size()));
+        boolean isSubmitter = current == sources.size() - 1;
+        Outcome outcome = ask(
+                sources.get(current),
+                isSubmitter ? Duration.ZERO : timeouts.stalledPeer(),
+                new ArrayDeque<>(requests),
+                receiver);
+        if (outcome == Outcome.BROKEN && !isSubmitter) current++;
+    }
+
     /** Removes from {@code left} each piece that the receiver takes. A {@code stall} of zero means no limit. */
     private Outcome ask(Source source, Duration stall, Deque<Request> left, Receiver receiver) throws IOException {
         try {

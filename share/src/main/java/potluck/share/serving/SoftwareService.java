@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +25,7 @@ import potluck.share.content.SafeNames;
 /** Shows one worker a job's software, read-only. Paths begin at this machine's root. */
 public final class SoftwareService implements FileService {
     private static final Path ROOT = Path.of("/");
+    private static final int PAGES_AT_ONCE = 8;
 
     private final FileService disk;
     private final SoftwareTrees trees;
@@ -88,7 +90,15 @@ public final class SoftwareService implements FileService {
         if (reply.errno() == Errno.EACCES) return wayThrough(path, directory);
         if (reply.failed()) return reply;
         DirectoryPage page = DirectoryPage.in(reply);
-        return page.with(page.entries().stream()
+        List<DirectoryPage.Entry> entries = new ArrayList<>(page.entries());
+        // A worker needs all of a directory, and each page would cost it a round trip.
+        for (int pages = 1; page.more() && pages < PAGES_AT_ONCE; pages++) {
+            reply = disk.call(FileCall.of(new FileOperation.ListPage(page.listing()), target));
+            if (reply.failed()) return reply;
+            page = DirectoryPage.in(reply);
+            entries.addAll(page.entries());
+        }
+        return page.with(entries.stream()
                         .filter(entry -> shows(path, directory, entry.name(), entry.status()))
                         .map(entry -> told(here, entry)))
                 .toReply();
