@@ -64,9 +64,12 @@ static bool may_fail_at_close(int fd) {
 static int with_status(int handle, struct queue *reply) {
     if (handle < 0) return handle;
     int error = put_status(reply, handle, "");
-    if (error) close(handle);
+    if (error) {
+        close(handle);
+        return error;
+    }
     put_number(reply, may_fail_at_close(handle), 1);
-    return error ? error : new_handle(handle);
+    return new_handle(handle);
 }
 
 static int open_entry(int directory, const char *name, int flags) {

@@ -49,7 +49,8 @@ static void greet(struct role role) {
     } rights = {
         .header = {.cmsg_len = CMSG_LEN(count * sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
     memcpy(CMSG_DATA(&rights.header), handed, count * sizeof(int));
-    struct iovec id = {&(int64_t){getpid()}, sizeof(int64_t)};
+    int64_t process = getpid();
+    struct iovec id = {&process, sizeof process};
     struct msghdr greeting = {
         .msg_iov = &id, .msg_iovlen = 1, .msg_control = &rights, .msg_controllen = CMSG_SPACE(count * sizeof(int))};
     sendmsg(connection, &greeting, MSG_NOSIGNAL);

@@ -1,6 +1,6 @@
 // A process that holds something of a job for the agent, and may outlive it. Java's LastingProcess is the other end.
-// An agent that connects to its socket gets the process's id, a file in memory for its own notes, and the descriptors of
-// the role. It then sends orders, each a kind (1 byte) and a number (8 bytes).
+// An agent that connects to its socket gets the process's id, a file in memory for its own notes, and the descriptors
+// of the role. It then sends orders, each a kind (1 byte) and a number (8 bytes).
 #pragma once
 
 #include <stdint.h>

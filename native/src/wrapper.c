@@ -32,11 +32,11 @@ static void leave_wrappers_behind(void) {
     unsetenv("POTLUCK_WRAPPERS");
 }
 
-// By making this file a program says that it is not to run again. A sandbox cannot write beside the wrappers, but has
-// a /tmp that is the step's own.
+// By making this file a program says that it is not to run again. A sandbox cannot write beside the wrappers, and its
+// /tmp is the next task's too. The directory for MPI's files is the step's own.
 static char *finished_file(void) {
     char *directory = directory_of(started_as());
-    char *file = format("%s/potluck-finished", access(directory, W_OK) == 0 ? directory : "/tmp");
+    char *file = format("%s/potluck-finished", access(directory, W_OK) == 0 ? directory : "/potluck/mpi");
     free(directory);
     return file;
 }

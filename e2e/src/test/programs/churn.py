@@ -11,7 +11,7 @@ locked = open("locked", "w")
 fcntl.lockf(locked, fcntl.LOCK_EX)
 nameless = open("nameless", "w+b", buffering=0)
 os.remove("nameless")
-log = os.open("log", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+log = os.open("log", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o644)
 with open("mapped", "w+b") as file:
     file.truncate(4096)
     mapped = mmap.mmap(file.fileno(), 4096)

@@ -137,7 +137,7 @@ class OutlivingTest extends SharedPool {
     @Test
     void filesLocksAndSoftwareOutliveEitherAgentAndEachChangeIsMadeOnce() {
         here("cp /srv/lab/churn.py .");
-        String job = here("potluck run --detach --patience 1m -n 2 --output out ./churn.py");
+        String job = here("potluck run --detach --patience 1m -n 2 --output out --error err ./churn.py");
         awaitLines("out", "ready 0", "ready 1");
         for (int strike = 0; strike < (Boolean.getBoolean("potluck.full") ? 16 : 4); strike++) {
             strike(1 + strike % 2, strike == 2 ? "restart" : "crash");
@@ -145,7 +145,7 @@ class OutlivingTest extends SharedPool {
             Lab.eventually(
                     30,
                     () -> assertThat(here("tail -1 1/slow"))
-                            .as(() -> here("potluck why " + job + "; cat out"))
+                            .as(() -> here("potluck why " + job + "; cat err"))
                             .isNotEqualTo(turn));
             assertThat(
                             here(

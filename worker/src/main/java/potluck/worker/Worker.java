@@ -2,11 +2,18 @@ package potluck.worker;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import potluck.core.reservation.Attempt;
 import potluck.mesh.network.PeerStreams;
 import potluck.mesh.network.Purpose;
 import potluck.node.process.Supervisors;
 import potluck.node.reservation.SlotGrants;
 import potluck.platform.Json;
+import potluck.platform.time.Futures;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.job.JobProtocol;
 import potluck.share.Share;
@@ -14,6 +21,8 @@ import potluck.share.content.JobTicket;
 
 /** Runs other nodes' jobs. */
 public final class Worker {
+    private static final Duration HAND_OVER_TIMEOUT = Duration.ofSeconds(5);
+
     private final Scheduler scheduler;
     private final PeerStreams streams;
     private final Admission admission;
@@ -21,6 +30,9 @@ public final class Worker {
     private final WorkerLauncher launcher;
 
     private final ParkedJobs parked;
+    private final CompletableFuture<Boolean> recovered = new CompletableFuture<>();
+    // Of the latest session of each attempt: it has ended, or has left the job to the next.
+    private final Map<Attempt, CompletableFuture<Boolean>> sessions = new ConcurrentHashMap<>();
 
     public Worker(
             Scheduler scheduler,
@@ -29,7 +41,7 @@ public final class Worker {
             Staging staging,
             WorkerLauncher launcher,
             Supervisors supervisors) {
-        parked = new ParkedJobs(scheduler, supervisors);
+        parked = new ParkedJobs(supervisors);
         this.scheduler = scheduler;
         this.streams = streams;
         this.admission = admission;
@@ -39,8 +51,12 @@ public final class Worker {
 
     /** Takes up the jobs that the agent before this one has left. Their leases must have been restored. */
     public void recover(Share share, SlotGrants grants) throws IOException {
-        launcher.recover(grants);
-        parked.recover(share, grants);
+        try {
+            launcher.recover(grants);
+            parked.recover(share, grants);
+        } finally {
+            recovered.complete(true);
+        }
     }
 
     public void start() {
@@ -50,7 +66,12 @@ public final class Worker {
             SubmitterLink submitter = new SubmitterLink(streams, control, order.attempt());
             Closeable patience = streams.bePatient(order.outages().patienceMillis());
             try (patience) {
-                new WorkerSession(scheduler, submitter, order, launcher, parked).run(admission, staging, ticket);
+                WorkerSession session = new WorkerSession(scheduler, submitter, order, launcher, parked);
+                CompletableFuture<Boolean> before = sessions.put(order.attempt(), session.ended());
+                var unused = session.ended().thenRun(() -> sessions.remove(order.attempt(), session.ended()));
+                // What an earlier agent or session has of this attempt must be parked by now, or gone.
+                Futures.within(HAND_OVER_TIMEOUT, Objects.requireNonNullElse(before, recovered));
+                session.run(admission, staging, ticket);
             }
         });
     }

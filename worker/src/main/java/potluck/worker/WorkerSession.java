@@ -70,6 +70,7 @@ final class WorkerSession {
     // Ending a step and sending results can wait long for the user, and the submitter must be heard meanwhile.
     private final TaskQueue slowWork;
     private final Set<GuestStep> ending = ConcurrentHashMap.newKeySet();
+    private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
     private final Resources network = new Resources();
     private final Deque<Closeable> resources = new ArrayDeque<>();
     private Scheduler.Timer collectDeadline = () -> {};
@@ -112,7 +113,10 @@ final class WorkerSession {
             launcher.checkInterpreter(order);
             String location = launcher.joinNetwork(
                     order, admitted.grant(), network, failure -> submitter.send(new JobProtocol.Failed(failure)));
-            if (outages.kept() && !outages.resumes()) launcher.discard(order.attempt());
+            if (outages.kept() && !outages.resumes()) {
+                launcher.discard(order.attempt());
+                parked.take(order.attempt()).ifPresent(ReceivedJob::close);
+            }
             ReceivedJob files = outages.resumes() ? takeUp() : fetch(staging, ticket);
             resources.push(files);
             resources.push(mounts.mount(files, staging.sources(order.sources()), admitted.grant(), location));
@@ -137,8 +141,14 @@ final class WorkerSession {
                 mounts.release(!wasCut);
                 if (order.outages().kept() && !isParked) launcher.discard(order.attempt());
                 resources.forEach(Quietly::close);
+                ended.complete(true);
             });
         }
+    }
+
+    /** Completes when nothing is left of it but what is parked. */
+    CompletableFuture<Boolean> ended() {
+        return ended;
     }
 
     private long mpiCalls() {
@@ -339,7 +349,10 @@ final class WorkerSession {
             if (!collecting) collectDeadline = scheduler.after(COLLECT_TIMEOUT, submitter::close);
         }
         // Its processes may not have been attached to yet.
-        if (order.outages().resumes() && steps.isEmpty()) launcher.discard(order.attempt());
+        if (order.outages().resumes() && steps.isEmpty()) {
+            mounts.close();
+            launcher.discard(order.attempt());
+        }
         // A rank that waits for a silent submitter cannot be killed until its mount is gone.
         scheduler.after(Duration.ofMillis(Timing.MOUNT_GRACE_MILLIS), mounts::close);
         scheduler.map(List.copyOf(steps.values()), guest -> {
