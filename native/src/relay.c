@@ -206,6 +206,8 @@ static bool was_interrupted(void) {
 static void put_question(struct queue *question) {
     put_bytes(question, "", 1);
     const char *answer = ask(question->memory, agent, was_interrupted);
+    // It must not be overtaken, or the job would fail for want of an answer.
+    if (is_interrupted) tell(INTERRUPT, NULL, 0);
     tell(ANSWER, answer, strlen(answer));
 }
 

@@ -44,8 +44,10 @@ part_batch() {
   } | summarize "An array of 1,000 tasks of true, on 8 hosts" s
 
   for _ in $(seq $few); do
-    for tasks in 10000 1000; do echo "$tasks-tasks $(array_seconds $tasks) $(agent_heap)"; done
-  done >"${kit:?}/arrays"
+    seconds 1 'potluck run --on b2 --array 1-500 true' | awk '{ print "task", $1 * 2 }'
+  done | summarize "A task of true, one after another on one worker" ms
+
+  for tasks in 10000 1000; do echo "$tasks-tasks $(array_seconds $tasks) $(agent_heap)"; done >"${kit:?}/arrays"
   summarize "Ten times the tasks" s <"$kit/arrays"
   awk '{ print $1, $3 }' "$kit/arrays" | summarize "The submitter's live heap afterwards" MiB
 }

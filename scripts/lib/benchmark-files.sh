@@ -2,17 +2,19 @@
 # The benchmark's part "files". The submitter is b1. Each task runs on b2: in a live directory, and in the same
 # directory mounted by sshfs. A rank times itself, so the launch is not counted.
 
+sshfs_caches_off=dir_cache=no,attr_timeout=0,entry_timeout=0,negative_timeout=0,direct_io
+
 write_tasks() {
   cat >"${kit:?}/task" <<'END'
 #!/usr/bin/perl
 use Time::HiRes 'time';
-my ($task, $start, $block) = ($ARGV[0], time, 'x' x (1 << 20));
-if ($task eq 'write') { open F, '>big' or die; syswrite F, $block or die for 1 .. 954; close F or die }
-if ($task eq 'read') { open F, '<big' or die; my $n; $n += $_ while $_ = sysread F, $block, 1 << 20; $n == 954 << 20 or die }
+my ($task, $count, $start, $block) = (@ARGV[0, 1], time, 'x' x (1 << 20));
+if ($task eq 'write') { open F, '>big' or die; syswrite F, $block or die for 1 .. $count // 954; close F or die }
+if ($task eq 'read') { open F, '<big' or die; my $n; $n += $_ while $_ = sysread F, $block, 1 << 20; $n == ($count // 954) << 20 or die }
 if ($task eq 'log') { open F, '>>log' or die; syswrite F, "step $_ is done\n" or die for 1 .. 100000; close F or die }
 if ($task eq 'small') {
     mkdir 'small' or die;
-    for (1 .. 5000) { open F, ">small/$_" or die; print F 'x' x 1000; close F or die }
+    for (1 .. $count // 5000) { open F, ">small/$_" or die; print F 'x' x 1000; close F or die }
     opendir D, 'small' or die;
     for (grep !/^\./, readdir D) { open F, "<small/$_" or die; -s F == length <F> or die; close F }
 }
@@ -76,7 +78,7 @@ part_files() {
   awk '$1 != "local" { print $1, $3 }' "$kit/imports" | summarize "What the submitter sent, of the environment" %
 
   mount_sshfs sshfs reconnect
-  mount_sshfs uncached dir_cache=no,attr_timeout=0,entry_timeout=0,negative_timeout=0,direct_io
+  mount_sshfs uncached "$sshfs_caches_off"
   for _ in $(seq $few); do
     for way in live sshfs; do
       for task in write read; do echo "$task $(task_seconds $way $task)"; done

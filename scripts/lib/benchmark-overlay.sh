@@ -42,16 +42,19 @@ lengthen_link() { # MILLISECONDS-EACH-WAY PERCENT-LOST
   lab move 2 br1
   for i in 0 1; do
     lab switch ip tuntap add "far$i" mode tap
-    lab switch ip link set "far$i" master "br$i" up
+    lab switch ip link set "far$i" master "br$i" txqueuelen 8000 up
   done
-  ip netns exec b-sw timeout 1000 "${kit:?}/far-link" far0 far1 "$1" "$2" &
+  cc -O1 -o "${kit:?}/far-link" "${checkout:?}/e2e/src/test/programs/far-link.c"
+  ip netns exec b-sw timeout 1000 "$kit/far-link" far0 far1 "$1" "$2" &
+  far_link=$!
 }
+
+shorten_link() { kill "$far_link"; }
 
 part_overlay() {
   local i few=$(((${rounds:?} + 2) / 3))
   need_packages nebula
   compile_with openmpi "${checkout:?}/e2e/src/test/programs/link.c" "$kit/link"
-  cc -O1 -o "$kit/far-link" "$checkout/e2e/src/test/programs/far-link.c"
   mkdir "$kit/nebula"
   (cd "$kit/nebula" && nebula-cert ca -name lab && for i in 1 2; do nebula-cert sign -name b$i -ip 198.19.0.$i/24; done)
 
@@ -66,7 +69,7 @@ part_overlay() {
   limit_links 2 100mbit
   lengthen_link 20 1
   compare $few stream 10 | summarize "100 Mbit/s, with 40 ms of round trip and 1% loss" Mbit/s
-  kill $!
+  shorten_link
 
   fresh_hosts 4
   create_pool

@@ -1,32 +1,58 @@
 # shellcheck shell=bash
-# The benchmark's part "workspace". Hello runs from a project's directory, beside the release before the workspace,
-# whose agents form a second pool on the same hosts.
+# The benchmark's parts "workspace" and "far": jobs that run from a project's directory, on a LAN and on a long link.
+
+new_project() {
+  user 1 'mkdir case; cp /srv/lab/hello.openmpi case/hello
+    printf "import numpy\nfrom mpi4py import MPI\nprint(MPI.COMM_WORLD.rank)\n" >case/imports.py'
+}
+
+hello_each_way() { # TITLE RANKS
+  echo "first $(limit=60 seconds 1 "cd case; potluck run -n $2 ./hello" "$2")" | summarize "$1: the first job of new agents" s
+  race 2 "$2" \
+    "potluck=cd case; potluck run -n $2 ./hello" \
+    "copy=cd case; potluck run --copy -n $2 ./hello" \
+    "live=cd case; potluck run --live -n $2 ./hello" | summarize "$1" s
+}
 
 part_workspace() {
-  local before="POTLUCK_HOME=~/before ${tools:?}/release-09406cd/bin/potluck" old_invite i job='-n 4 ./hello'
-  need_release 09406cd
-  cc -O1 -o "${kit:?}/far-link" "${checkout:?}/e2e/src/test/programs/far-link.c"
   fresh_hosts 4
   create_pool
   join_pool 2 4
-  old_invite=$(user 1 "$before create --slots 1 &>/dev/null; $before invite")
-  for i in 2 3 4; do user "$i" "$before join --slots 1 $old_invite" 2>/dev/null; done
-  user 1 'mkdir case; cp /srv/lab/hello.openmpi case/hello'
+  new_project
+  hello_each_way "Hello on 4 hosts" 4
+}
 
-  hello_both_ways() { # TITLE RANKS
-    echo "first $(limit=60 seconds 1 "cd case; potluck run $job" "$2")" | summarize "$1: the first job of new agents" s
-    race 2 "$2" \
-      "potluck=cd case; potluck run $job" \
-      "0.2=cd case; $before run $job" \
-      "copy=cd case; potluck run --copy $job" \
-      "live=cd case; potluck run --live $job" \
-      "0.2-live=cd case; $before run --live $job" | summarize "$1" s
-  }
-  hello_both_ways "Hello on 4 hosts" 4
-
-  user 2 'potluck restart' 2>/dev/null
+# Two hosts with 20 ms of round trip. The link is long before they meet, since TCP remembers its shortest round trip.
+far_pool() {
+  fresh_hosts 2
   lengthen_link 10 0
-  job='-n 2 --on b1,b2 ./hello'
-  hello_both_ways "Hello on 2 hosts, with 20 ms of round trip" 2
-  kill %%
+  create_pool
+  join_pool 2 2
+  new_project
+}
+
+imports_from_afar() { # TITLE PYTHON MPIEXEC
+  echo "first $(seconds 1 "cd case; potluck run -n 2 $2 imports.py" 2)" | summarize "$1: the first time" s
+  race 1 2 "potluck=cd case; potluck run -n 2 $2 imports.py" "home=cd case; $3 -n 2 $2 imports.py" | summarize "$1" s
+}
+
+part_far() {
+  local task few=$(((${rounds:?} + 2) / 3))
+  need_applications
+  need_packages iputils-ping python3-numpy python3-mpi4py
+  write_tasks
+  far_pool
+  root 2 mount -t tmpfs tmpfs "${tools:?}/python"
+  root 1 ping -c 20 -i 0.05 198.18.0.2 | sed -n 's/.*time=\([0-9.]*\).*/ping \1/p' | summarize "The long link's round trip" ms
+  hello_each_way "Hello on 2 hosts, on the long link" 2
+  imports_from_afar "Importing numpy and mpi4py from the system, on the long link" /usr/bin/python3 mpiexec.openmpi
+  imports_from_afar "The same from a conda environment that the worker lacks" "$tools/python/bin/python" "$tools/python/bin/mpiexec"
+  for _ in $(seq $few); do
+    user 1 'cd case; rm -rf small; potluck run -q --on b2 -n 1 /srv/lab/task small 100' | awk '{ print "workspace", $1 * 10 }'
+  done | summarize "A small file written and read, on the long link" ms
+  limit_links 2 1gbit
+  for _ in $(seq $few); do
+    for task in write read; do task_seconds live $task | awk -v task=$task '{ print task, 954 * 1.048576 * 8 / $2 }'; done
+  done | summarize "1 GB at 1 Gbit/s, on the long link" Mbit/s
+  shorten_link
 }

@@ -126,7 +126,7 @@ make_kit() { # DIR MPI...
     compile_with "$mpi" "$act" "$1/act"
     for program in boss self spawn steady wrong; do compile_with "$mpi" "$checkout/e2e/src/test/programs/$program.c" "$1/$program"; done
     [[ $mpi != *mpich* && $mpi != openmpi* ]] || compile_with "$mpi" "$checkout/e2e/src/test/programs/together.c" "$1/together"
-    [[ $mpi != openmpi* ]] || compile_with "$mpi" "$checkout/e2e/src/test/programs/world.c" "$1/world"
+    [[ $mpi != openmpi* && $mpi != mpich5 ]] || compile_with "$mpi" "$checkout/e2e/src/test/programs/world.c" "$1/world"
   done
   compile_with openmpi "$checkout/e2e/src/test/programs/paths.c" "$1/paths"
   # They might disconnect, so Open MPI's own mpiexec and daemons start them.

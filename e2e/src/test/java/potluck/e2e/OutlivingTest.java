@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -167,8 +168,8 @@ class OutlivingTest extends SharedPool {
     @ParameterizedTest
     @CsvSource({
         "1, --network overlay, openmpi",
-        "2, --network overlay, mpich5",
-        "1, --shared-dir, mpich5",
+        "2, --network overlay, mpich",
+        "1, --shared-dir, mpich",
         "2, --shared-dir, openmpi"
     })
     void aJobOnTheOverlayOrInASharedDirectoryGoesOn(int host, String options, String mpi) {
@@ -180,6 +181,20 @@ class OutlivingTest extends SharedPool {
         job.succeeds().isExact(2);
         assertThat(job.attempt()).isZero();
         Lab.awaitPool(2, lab.hosts);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, mpich5", "2, mpich5", "1, openmpi", "2, openmpi"})
+    @Tag("conda")
+    void aJobSpawnsBeforeAndAfter(int host, String mpi) {
+        String job = batch("", "OMPI_MCA_rmaps_base_oversubscribe=1 mpiexec -n 1 /srv/lab/boss." + mpi + " go");
+        awaitLines("out", "spawned");
+
+        strike(host, "crash");
+        here("touch go");
+
+        succeeds(job, 0);
+        assertThat(here("cat out").lines()).containsExactly("spawned", "got 9");
     }
 
     @Test

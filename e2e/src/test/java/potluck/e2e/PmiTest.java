@@ -3,11 +3,12 @@ package potluck.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A program of Open MPI 4 that potluck starts without {@code mpiexec} sees and does what it would with it. */
+/** A program of Open MPI 4 or MPICH 5 that potluck starts without {@code mpiexec} sees and does what it would with it. */
 class PmiTest extends SharedPool {
     private static final String SERVED = "launcher: none; each node starts its own ranks, and serves them PMI";
     private static final String MPIEXEC = "--mpi /usr/bin/mpiexec.openmpi";
@@ -53,6 +54,33 @@ class PmiTest extends SharedPool {
         assertThat(submitter.run(run.formatted("")).succeeded().said(SERVED).lines())
                 .hasSizeGreaterThan(1)
                 .containsExactlyInAnyOrderElementsOf(launched);
+    }
+
+    @ParameterizedTest
+    @Tag("conda")
+    @ValueSource(
+            strings = {
+                "-n 5 /srv/lab/world.mpich5",
+                "-n 4 --exclude h2 /srv/lab/world.mpich5",
+                "-n 5 /srv/lab/act.mpich5 abort 7 3",
+                "-n 5 /srv/lab/act.mpich5 abort 0",
+                "-n 3 ./left",
+                "-n 3 ./left 5"
+            })
+    void mpichDoesAsUnderHydra(String words) {
+        String prefix = "/opt/potluck-test/mpich5";
+        submitter.write(
+                "left.c",
+                "#include <mpi.h>\nint main(int count, char **words) { MPI_Init(0, 0); MPI_Barrier(MPI_COMM_WORLD); return 5 * (count - 1); }");
+        submitter.ok("cc -o left left.c -I%s/include -L%1$s/lib -Wl,-rpath,%1$s/lib -lmpi".formatted(prefix));
+        Result launched = submitter
+                .run("potluck run -v --time 60s --mpi " + prefix + " " + words)
+                .said("mpiexec.hydra -");
+
+        Result result = served("--time 60s " + words).exited(launched.status());
+
+        if (launched.status() == 0 && !words.contains("abort"))
+            assertThat(result.lines()).containsExactlyInAnyOrderElementsOf(launched.lines());
     }
 
     @Test

@@ -16,9 +16,8 @@ import potluck.platform.RawPaths;
 import potluck.platform.state.Home;
 
 /**
- * Starts the ranks of Open MPI 4 without {@code mpiexec} and its daemons: the supervisors serve PMI, which Open MPI speaks
- * through its plug-in for Flux. That plug-in only forms one world, so a program gets this only where it plainly needs no
- * more.
+ * Starts ranks without {@code mpiexec} and its daemons: the supervisors serve PMI, which Open MPI 4 speaks through its plug-in for Flux, and
+ * {@link MpichPmi MPICH 5} by itself. That only forms one world, so a program gets it only where it plainly needs no more.
  */
 public final class PmiLaunch {
     /** See {@code native/pmi/client.c}. */
@@ -65,10 +64,10 @@ public final class PmiLaunch {
     /** {@code environment} is the user's. */
     public static boolean suits(Inspection job, Map<String, String> environment) {
         Installation mpi = job.mpi();
-        return mpi != null
-                && mpi.family() == Installation.Family.OPEN_MPI_4
-                && job.others().isEmpty()
-                && !setsUpLauncher(environment)
+        if (mpi == null || !job.others().isEmpty()) return false;
+        if (mpi.family() != Installation.Family.OPEN_MPI_4)
+            return MpichPmi.suits(mpi, environment) && onlyFormsOneWorld(job);
+        return !setsUpLauncher(environment)
                 && onlyFormsOneWorld(job)
                 && job.arch().equals(Elf.read(library()).map(Elf::arch))
                 && hasPlugIn(mpi, job.libraryPath());
@@ -76,7 +75,10 @@ public final class PmiLaunch {
 
     /** A fabric's libraries get keys and device lists from the launcher. */
     public static boolean suits(Launch launch) {
-        return !launch.fabric() && launch.extraArguments().isEmpty() && launch.ranks() <= MAX_RANKS;
+        return !launch.fabric()
+                && launch.extraArguments().isEmpty()
+                && launch.ranks() <= MAX_RANKS
+                && MpichPmi.suits(launch);
     }
 
     private static boolean setsUpLauncher(Map<String, String> environment) {

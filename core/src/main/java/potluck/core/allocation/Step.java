@@ -60,9 +60,9 @@ final class Step implements Activity {
             if (starts(node, ended.rank())) onRankEnded(ended.rank(), ended.status(), nowMillis);
         } else if (event instanceof StepReport.Unfinalized left) {
             if (starts(node, left.rank())) onUnfinalized(left.rank(), nowMillis);
-        } else if (event instanceof StepEvent.ServingPmi) {
+        } else if (event instanceof StepEvent.ServingPmi serving) {
             hasLauncher = false;
-            verdict.servingPmi();
+            if (serving.insistsOnFinalize()) verdict.insistOnFinalize();
         } else if (event instanceof StepReport.AtBarrier waiting) {
             if (!starts(node, waiting.rank())) return;
             verdict.beganMpi(waiting.rank());
@@ -98,7 +98,7 @@ final class Step implements Activity {
     private void onUnfinalized(int rank, long nowMillis) {
         if (ending) return;
         verdict.leftUnfinalized(rank);
-        endBy(nowMillis + (hasLauncher ? AFTER_EXIT_MILLIS : AFTER_CRASH_MILLIS));
+        endBy(nowMillis + (verdict.insistsOnFinalize() ? AFTER_CRASH_MILLIS : AFTER_EXIT_MILLIS));
     }
 
     private void afterEnd(WaitStatus status, long nowMillis) {

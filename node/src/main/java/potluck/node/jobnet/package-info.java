@@ -7,7 +7,7 @@
  * which each node holds an {@link potluck.node.jobnet.OverlayEnd} until the attempt is over.
  *
  * <p><b>Threads.</b> Choosing blocks its caller, and each call of a probe borrows a thread at both ends. An overlay has
- * one thread on each node that sends, and one for each stream that brings packets. A slow peer borrows another; see
+ * one thread on each node that sends, and packets are received on the threads that read the links. A slow peer borrows another; see
  * {@link potluck.node.jobnet.PacketQueue}.
  */
 @NullMarked

@@ -4,7 +4,7 @@
  *
  * <p><b>Life cycle.</b> A job has one {@link potluck.share.live.LiveFileSystem} on each worker that mounts, over one stream
  * to the submitter. When that stream ends the caller ends the mount, and the submitter drops the worker's handles, locks and
- * leases.
+ * leases. A patient job's mount is left instead, and the next file system goes on from this one's notes.
  *
  * <p><b>Threads.</b> The FUSE server's thread sends calls and does not wait for their replies. The caller gives a second
  * thread to reading replies, which answers the kernel. Timers and looks into /proc run on the agent's scheduler. One

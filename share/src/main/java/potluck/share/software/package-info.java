@@ -4,7 +4,7 @@
  * <p><b>Life cycle.</b> A job has one {@link potluck.share.software.SoftwareFileSystem} on each worker. It lists a
  * directory when a rank first looks into it, and remembers the listing for as long as it is mounted, which may
  * be for several jobs of one submitter. It asks the submitter for the hash of each piece that is read, and gets the
- * bytes from {@link potluck.share.pieces}.
+ * bytes from {@link potluck.share.pieces}. On a long link it also asks for what ranks may want next.
  *
  * <p><b>Threads.</b> It starts none. The FUSE server's thread and the threads that serve other workers take turns under
  * its monitor, which is held while a piece is fetched. That cannot deadlock, because a worker asks only those before
