@@ -105,7 +105,8 @@ static void carry_out(struct message instruction) {
     case PROCESSORS: set_processors(instruction.rest); break;
     // The agent also watches a job's memory, so the job can do without its group.
     case CONTROL_GROUP: write_file(format("%s/cgroup.procs", text), "0"); break;
-    case NAMESPACES: enter_namespaces(text); break;
+    case MOUNTS: enter_mounts(text); break;
+    case NETWORK: enter_network(text); break;
     case HOSTNAME:
     case USER: try_name(instruction); break;
     case SCOPE_SOCKETS: scope_sockets(); break;

@@ -41,14 +41,14 @@ int main(int count, char **words) {
     if (count == 3 && is(words[1], "supervise")) return supervise(words[2]);
     if (count == 4 && is(words[1], "keep")) return keep(words[2], words[3]);
     if (count == 3 && is(words[1], "apply")) apply_spec(read_spec(atoi(words[2])), NULL);
-    if ((count == 3 || count == 4) && is(words[1], "network")) return hold_network(words[2], words[3]);
-    if ((count == 5 || count == 6) && is(words[1], "mount"))
-        return hold_mount(words[2], words[3], is(words[4], "rw"), words[5]);
+    if ((count == 4 || count == 5) && is(words[1], "network")) return hold_network(words[2], words[3], words[4]);
+    if (count >= 5 && count <= 7 && is(words[1], "mount"))
+        return hold_mount(words[2], words[3], is(words[4], "rw"), words[5], count == 7 ? words[6] : NULL);
     if (count == 3 && is(words[1], "files")) return serve_files(words[2]);
     if (count >= 3 && is(words[1], "detach")) detach(words + 2);
     fputs("usage: potluck-native run|alloc|batch|mpiexec|nodes|jobs|why WORD... | supervise DIRECTORY\n"
-          "  | keep DIRECTORY SOCKET | apply DESCRIPTOR | network SOCKET [ADDRESS]\n"
-          "  | mount SOCKET DIRECTORY ro|rw [HOLDER] | files SOCKET | detach PROGRAM...\n",
+          "  | keep DIRECTORY SOCKET | apply DESCRIPTOR | network SOCKET ADDRESS [USER]\n"
+          "  | mount SOCKET DIRECTORY ro|rw [USER [MOUNTS]] | files SOCKET | detach PROGRAM...\n",
           stderr);
     return USAGE;
 }

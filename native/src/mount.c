@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <linux/fuse.h>
+#include <sched.h>
 #include <sys/mount.h>
 #include <unistd.h>
 
@@ -51,10 +52,9 @@ static int hand_over(int handed[MAX_HANDED]) {
     return 1;
 }
 
-int hold_mount(const char *socket_name, const char *directory, bool is_writable, const char *holder) {
+int hold_mount(const char *socket_name, const char *directory, bool is_writable, const char *user, const char *mounts) {
     listen_for_agents(socket_name);
-    if (holder) enter_namespaces(holder);
-    make_namespaces(0, holder != NULL);
+    make_namespaces(CLONE_NEWNS, user, mounts);
     device = must(open("/dev/fuse", O_RDWR | O_NONBLOCK | O_CLOEXEC), "cannot open /dev/fuse");
     // A writable directory's server decides who may do what. Here the kernel could only judge by modes that are stale.
     const char *options = format("fd=%d,rootmode=40000,user_id=%u,group_id=%u,max_read=%d%s", device, geteuid(),

@@ -1,11 +1,12 @@
-// A holder is a process that keeps a job's namespaces alive, so that the job's processes can enter them.
+// The namespaces that hold a job's own network and mounts. A holder is a process's directory in /proc. One job's
+// holders must be in one user namespace.
 #pragma once
 
-#include <stdbool.h>
+// Makes those that `flags` name. `user` is the file of the user namespace to make them in, or null for a new one.
+// `mounts` is null, or the file of the mount namespace to begin with.
+void make_namespaces(int flags, const char *user, const char *mounts);
 
-// Makes the namespaces that `flags` name, and a mount namespace whose mounts the machine does not see. A user who is
-// not root needs a user namespace for that, unless `is_inside` one that a holder made.
-void make_namespaces(int flags, bool is_inside);
+void enter_mounts(const char *holder);
 
-// Moves this process into the user, network and mount namespaces of the process with this directory in /proc.
-void enter_namespaces(const char *holder);
+// After the mounts, if there are any.
+void enter_network(const char *holder);

@@ -14,9 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/mount.h>
 #include <sys/socket.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 // As in Java's OverlayPlan. A full packet and its frame's header fill four frames of a circuit.
@@ -28,17 +26,6 @@ enum { PREFIX = 16, MTU = 65340 };
 enum { QUEUED_PACKETS = 16384, RESEND_AFTER_MILLIS = 8000 };
 
 static int device = -1;
-
-// MPIs list the devices in /sys, which shows those of the network that it was mounted in. The kernel lets a user
-// mount it only with the flags that it has.
-static void mount_sys(void) {
-    struct statvfs present;
-    must(statvfs("/sys", &present), "cannot look at /sys");
-    unsigned long flags = MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC;
-    if (present.f_flag & ST_NOATIME) flags |= MS_NOATIME;
-    else if (!(present.f_flag & ST_RELATIME)) flags |= MS_STRICTATIME;
-    must(mount("sysfs", "/sys", "sysfs", flags, ""), "cannot mount /sys for the job's network");
-}
 
 static void change(int control, unsigned long what, const char *name, struct ifreq request) {
     strncpy(request.ifr_name, name, IFNAMSIZ - 1);
@@ -136,12 +123,11 @@ static int hand_over(int handed[MAX_HANDED]) {
     return 1;
 }
 
-int hold_network(const char *socket_name, const char *address) {
+int hold_network(const char *socket_name, const char *address, const char *user) {
     listen_for_agents(socket_name);
-    make_namespaces(CLONE_NEWNET, false);
-    mount_sys();
+    make_namespaces(CLONE_NEWNET, user, NULL);
     int control = must(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "cannot make a socket");
     change(control, SIOCSIFFLAGS, "lo", (struct ifreq){.ifr_flags = IFF_UP});
-    if (address) make_device(control, inet_addr(address));
+    if (*address) make_device(control, inet_addr(address));
     attend_agents((struct role){hand_over, NULL});
 }

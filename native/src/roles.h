@@ -12,11 +12,9 @@ int wrap_spawned(char **words);
 int start_ranks(int first, int count);
 int stand_in_for_ssh(char **words);
 
-// Without an address, the network has only loopback.
-int hold_network(const char *socket_name, const char *address);
-
-// `holder` is null, or the directory in /proc of a process whose namespaces the mount is added to.
-int hold_mount(const char *socket_name, const char *directory, bool is_writable, const char *holder);
+// With an empty address, the network has only loopback. `user` and `mounts` are as for make_namespaces.
+int hold_network(const char *socket_name, const char *address, const char *user);
+int hold_mount(const char *socket_name, const char *directory, bool is_writable, const char *user, const char *mounts);
 
 int serve_files(const char *socket_name);
 

@@ -21,7 +21,8 @@ static bool is_sound(struct message instruction) {
     case UNSET_VARIABLE:
     case DIRECTORY:
     case CONTROL_GROUP:
-    case NAMESPACES:
+    case MOUNTS:
+    case NETWORK:
     case HOSTNAME: return holds_texts(instruction.rest, 1);
     case SET_VARIABLE:
     case DEFAULT_VARIABLE:

@@ -22,7 +22,8 @@ enum instruction {
     SESSION_NICENESS = 'N', // first: the niceness of the session's autogroup
     PROCESSORS = 'p',       // a bit for each, lowest first
     CONTROL_GROUP = 'g',    // a text: its directory
-    NAMESPACES = 'w',       // a text: the directory in /proc of the process that holds them
+    MOUNTS = 'w',           // a text: the directory in /proc of the process that holds them
+    NETWORK = 'W',          // the same
     HOSTNAME = 'h',         // a text
     USER = 'u',             // first: the number by which it is to know its user
     SCOPE_SOCKETS = 's',    // no abstract socket that was made outside can be reached

@@ -14,9 +14,10 @@ END
 }
 
 # Two hosts, each with two agents: one whose ranks use the bare link, and one whose ranks use Nebula.
-two_pools() {
+two_pools() { # [MILLISECONDS-EACH-WAY PERCENT-LOST]
   local i nebula='POTLUCK_HOME=~/nebula potluck'
   fresh_hosts 2
+  (($# == 0)) || lengthen_link "$@"
   for i in 1 2; do start_nebula $i; done
   user 1 "potluck create --slots 1 --listen eth0 --mpi-network eth0; $nebula create --slots 1 --listen eth0 --mpi-network nebula1" &>/dev/null
   user 2 "potluck join $(user 1 'potluck invite') --slots 1 --listen eth0 --mpi-network eth0
@@ -66,8 +67,8 @@ part_overlay() {
   two_pools
   compare $few stream 5 | summarize "An unlimited link" Mbit/s
   compare "$rounds" bounce 3000 | summarize "The round trip of one byte" us
+  two_pools 20 1
   limit_links 2 100mbit
-  lengthen_link 20 1
   compare $few stream 10 | summarize "100 Mbit/s, with 40 ms of round trip and 1% loss" Mbit/s
   shorten_link
 

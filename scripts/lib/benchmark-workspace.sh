@@ -41,6 +41,7 @@ part_far() {
   need_applications
   need_packages iputils-ping python3-numpy python3-mpi4py
   write_tasks
+  compile_with openmpi "${checkout:?}/e2e/src/test/programs/link.c" "${kit:?}/link"
   far_pool
   root 2 mount -t tmpfs tmpfs "${tools:?}/python"
   root 1 ping -c 20 -i 0.05 198.18.0.2 | sed -n 's/.*time=\([0-9.]*\).*/ping \1/p' | summarize "The long link's round trip" ms
@@ -52,6 +53,7 @@ part_far() {
   done | summarize "A small file written and read, on the long link" ms
   limit_links 2 1gbit
   for _ in $(seq $few); do
+    echo "tcp $(user 1 'potluck run -q -n 2 /srv/lab/link.openmpi stream 8')"
     for task in write read; do task_seconds live $task | awk -v task=$task '{ print task, 954 * 1.048576 * 8 / $2 }'; done
   done | summarize "1 GB at 1 Gbit/s, on the long link" Mbit/s
   shorten_link

@@ -109,7 +109,7 @@ record Host(int number) {
                 .lines()
                 .filter(
                         line -> !line.matches(
-                                "Z.*|\\S+ +(perl -e .*|ps -eo .*|.*potluck.agent.AgentMain|\\S+ mount \\S+ \\S+/mounts/software ro)"))
+                                "Z.*|\\S+ +(perl -e .*|ps -eo .*|.*potluck.agent.AgentMain|\\S+ mount \\S+ \\S+/mounts/software ro \\S+)"))
                 .toList();
     }
 

@@ -187,7 +187,9 @@ class OutlivingTest extends SharedPool {
     @CsvSource({"1, mpich5", "2, mpich5", "1, openmpi", "2, openmpi"})
     @Tag("conda")
     void aJobSpawnsBeforeAndAfter(int host, String mpi) {
-        String job = batch("", "OMPI_MCA_rmaps_base_oversubscribe=1 mpiexec -n 1 /srv/lab/boss." + mpi + " go");
+        String job = batch(
+                "",
+                "UCX_LOG_LEVEL=error OMPI_MCA_rmaps_base_oversubscribe=1 mpiexec -n 1 /srv/lab/boss." + mpi + " go");
         awaitLines("out", "spawned");
 
         strike(host, "crash");

@@ -63,6 +63,7 @@ final class JobMounts implements Closeable {
     private final List<Runnable> leavings = new CopyOnWriteArrayList<>();
     private final AtomicBoolean failed = new AtomicBoolean();
     private @Nullable String location;
+    private @Nullable String network;
     private @Nullable NodeScratch scratch;
     // Where this node has the job's directory without the submitter's agent.
     private @Nullable Path direct;
@@ -82,7 +83,7 @@ final class JobMounts implements Closeable {
             throws IOException {
         PerAllocation.Use<NodeScratch> use = mounter.scratches.use(grant);
         scratch = use.value();
-        location = network;
+        this.network = network;
         try {
             OwnPaths.Workspace workspace = paths.workspace();
             // First, so that the submitter gets ready meanwhile.
@@ -102,12 +103,17 @@ final class JobMounts implements Closeable {
         return order.outages().resumes();
     }
 
+    private String userNamespace() throws IOException {
+        return location != null ? JobNamespaces.userOf(location) : mounter.userNamespace(network);
+    }
+
     private FuseMount newMount(String name, Path point, boolean writable) throws IOException {
         LastingProcess.Place place = mounter.placeFor(order, name);
         return new FuseMount(
                 resumes()
                         ? place.attach()
-                        : JobNamespaces.mount(place, Files.createDirectories(point), writable, location));
+                        : JobNamespaces.mount(
+                                place, Files.createDirectories(point), writable, userNamespace(), location));
     }
 
     private FileService scratchServer() throws IOException {
@@ -201,11 +207,13 @@ final class JobMounts implements Closeable {
         PieceCache pieces = streams.add(mounter.share.softwarePieces(shown.key(), sources));
         Consumer<String> onTrouble = cause ->
                 report(Failure.cannot("it cannot read the job's software", cause, "mend that, and run the job again"));
-        var key = new SoftwareMounts.Key(submitter.node(), shown.version(), view().fixedInSoftware());
-        // A mount is in the namespaces of the network that it was made for.
-        boolean mayBeShared = location == null;
-        SoftwareMounts.Mount mount =
-                mayBeShared && !resumes() ? mounter.idleSoftware.take(key).orElse(null) : null;
+        var key = new SoftwareMounts.Key(
+                submitter.node(),
+                shown.version(),
+                view().fixedInSoftware(),
+                Files.getAttribute(Path.of(userNamespace()), "unix:ino"));
+
+        SoftwareMounts.Mount mount = !resumes() ? mounter.idleSoftware.take(key).orElse(null) : null;
         boolean isReused = mount != null;
         if (mount != null) {
             mount.files().passTo(new SoftwareSources(new SoftwareStream(), pieces, onTrouble));
@@ -222,8 +230,7 @@ final class JobMounts implements Closeable {
         }
         ServedMount served = mount.served();
         served.onLoss(error -> lost(served, error));
-        if (mayBeShared) software = mount;
-        else resources.add(served);
+        software = mount;
         if (isReused && order.outages().kept()) served.holder().moveTo(mounter.placeFor(order, SOFTWARE));
         leavings.add(served::leave);
         location = served.holder().location();
@@ -262,7 +269,12 @@ final class JobMounts implements Closeable {
         if (!resources.isClosed() && !failed.getAndSet(true)) submitter.send(new JobProtocol.Failed(failure));
     }
 
-    /** Of the namespaces that the job's processes enter, if it has any. */
+    @Nullable
+    String network() {
+        return network;
+    }
+
+    /** Of the mounts that the job's processes enter, if it has any. */
     @Nullable
     String location() {
         return location;
@@ -320,7 +332,8 @@ final class JobMounts implements Closeable {
         SoftwareMounts.Mount used = software;
         software = null;
         if (used == null) return;
-        if (failed.get() || !isThere) used.served().close();
+        // One that an earlier agent has made is in another user namespace than its key says.
+        if (failed.get() || !isThere || resumes()) used.served().close();
         else mounter.idleSoftware.putBack(used);
     }
 }

@@ -3,8 +3,10 @@ package potluck.worker;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
+import potluck.node.process.JobNamespaces;
 import potluck.node.process.Supervisors;
 import potluck.platform.lasting.LastingProcess;
 import potluck.platform.time.Scheduler;
@@ -39,6 +41,11 @@ public final class Mounter implements Closeable {
 
     NodeInfo self() {
         return roster.self();
+    }
+
+    /** The file of the one for a job's mounts. Its {@code network}, if it has one, may be from an earlier agent. */
+    String userNamespace(@Nullable String network) throws IOException {
+        return network == null ? supervisors.userNamespace() : JobNamespaces.userOf(network);
     }
 
     /** For one of the processes that hold that job's files. */

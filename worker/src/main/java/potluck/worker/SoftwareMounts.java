@@ -22,8 +22,8 @@ final class SoftwareMounts {
     private static final int MOST_IDLE = 4;
     private static final Duration IDLE_LIFE = Duration.ofMinutes(10);
 
-    /** All that decides what a mount shows. */
-    record Key(NodeId submitter, String version, Set<String> mountPaths) {}
+    /** All that decides what a mount shows, and the number of the user namespace that it is in. */
+    record Key(NodeId submitter, String version, Set<String> mountPaths, Object userNamespace) {}
 
     record Mount(Key key, ServedMount served, SoftwareFileSystem files) {}
 

@@ -301,7 +301,8 @@ public final class WorkerLauncher {
             spec.niceness(NICENESS)
                     .processors(order.ranks() > grant.slots() ? List.of() : grant.processors())
                     .controlGroup(step.watch().controlGroup())
-                    .namespaces(mounted.location());
+                    .mounts(mounted.location())
+                    .network(mounted.network());
             return sandbox == null
                     ? spec.build()
                     : sandbox.wrap(spec.build(), mounts, view.in(own), identity(), step.directory());

@@ -41,7 +41,7 @@ public final class OwnSites {
 
     /**
      *
-     * @param network the location of the namespaces to enter, if the step has a network of its own
+     * @param network the location of the step's own network, if it has one
      * @param framesHad negative unless the step's processes run already
      */
     OwnSite siteFor(Attempt attempt, int step, @Nullable String network, OutageTerms outages, long framesHad) {
@@ -105,7 +105,7 @@ public final class OwnSites {
             PortLeases.Lease taken = held.add(ports.takeFor(command));
             return command.at(RawPaths.text(directory()), taken.port(), List.of())
                     .processors(processors)
-                    .namespaces(network)
+                    .network(network)
                     .build();
         }
 

@@ -34,7 +34,7 @@ public final class OverlayEnd implements Closeable {
         this.onClose = onClose;
     }
 
-    /** For {@link ProcessSpec#namespaces}. */
+    /** For {@link ProcessSpec#network}. */
     public String location() {
         return namespace.location();
     }

@@ -73,7 +73,9 @@ public final class Overlays {
             namespace = place.isTaken()
                     ? place.attach()
                     : JobNamespaces.network(
-                            place, nodes.contains(self) ? plan.nicOf(self).address() : null);
+                            place,
+                            nodes.contains(self) ? plan.nicOf(self).address() : null,
+                            supervisors.userNamespace());
         } catch (IOException e) {
             throw Failure.cannot("cannot make the job's network", Causes.of(e), "run `potluck doctor`")
                     .exception();

@@ -11,10 +11,12 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import potluck.core.reservation.Attempt;
 import potluck.core.reservation.Timing;
 import potluck.platform.Quietly;
 import potluck.platform.host.SystemFiles;
+import potluck.platform.lasting.Descriptor;
 import potluck.platform.lasting.LastingProcess;
 import potluck.platform.state.Home;
 import potluck.platform.time.Scheduler;
@@ -32,6 +34,7 @@ public final class NativeSupervisors implements Supervisors, Closeable {
     private final Scheduler scheduler;
     private final Heartbeat heartbeat;
     private final AtomicLong made = new AtomicLong();
+    private @Nullable Descriptor userNamespace;
 
     /**
      * @param loop the thread that enforces leases. Beats pass through it, so if it is stuck, the jobs are killed.
@@ -135,6 +138,16 @@ public final class NativeSupervisors implements Supervisors, Closeable {
     }
 
     @Override
+    public synchronized String userNamespace() throws IOException {
+        if (userNamespace == null) {
+            try (LastingProcess first = JobNamespaces.network(newPlace(), null, null)) {
+                userNamespace = Descriptor.open(JobNamespaces.userOf(first.location()));
+            }
+        }
+        return userNamespace.pathForOthers();
+    }
+
+    @Override
     public LastingProcess.Place newPlace() throws IOException {
         return new LastingProcess.Place(program.file(), directory.resolve(made.incrementAndGet() + HOLDER), 0);
     }
@@ -146,7 +159,8 @@ public final class NativeSupervisors implements Supervisors, Closeable {
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
+        Quietly.close(userNamespace);
         program.close();
     }
 }

@@ -241,14 +241,16 @@ public final class Sandbox {
                 .niceness(0)
                 .processors(List.of())
                 .controlGroup(null)
-                .namespaces(null)
+                .mounts(null)
+                .network(null)
                 .hostname(null)
                 .build();
         return ProcessSpec.of(words)
                 .niceness(inner.niceness())
                 .processors(inner.processors())
                 .controlGroup(inner.controlGroup())
-                .namespaces(inner.namespaces())
+                .mounts(inner.mounts())
+                .network(inner.network())
                 .confinement(
                         new Confinement(inside, wanted.filtersCalls() ? filter : List.of(), wanted.scopesSockets()))
                 .build();

@@ -59,6 +59,9 @@ public interface Supervisors {
     /** The native program, for its other roles. */
     Path program() throws IOException;
 
+    /** The file of the user namespace in which this agent makes jobs' networks and mounts, so that any two go together. */
+    String userNamespace() throws IOException;
+
     /** For a process that holds something of a job, and ends with this agent. */
     LastingProcess.Place newPlace() throws IOException;
 

@@ -41,6 +41,11 @@ public final class Descriptor implements Closeable {
         return ByteBuffer.allocateDirect(bytes).order(ByteOrder.nativeOrder());
     }
 
+    /** For reading. */
+    public static Descriptor open(String path) throws IOException {
+        return new Descriptor(Libc.checked(Libc.open(path, Libc.CLOSE_ON_EXEC)));
+    }
+
     static Descriptor connect(Path socket) throws IOException {
         byte[] path = socket.toString().getBytes(UTF_8);
         ByteBuffer address = ByteBuffer.allocate(Short.BYTES + path.length).order(ByteOrder.nativeOrder());
@@ -88,6 +93,11 @@ public final class Descriptor implements Closeable {
     /** Until this is closed, a pipe or a file can be opened anew by this path. */
     public Path path() {
         return Path.of("/proc/self/fd/" + fd);
+    }
+
+    /** The same for this user's other processes. */
+    public String pathForOthers() {
+        return "/proc/" + ProcessHandle.current().pid() + "/fd/" + fd;
     }
 
     private synchronized void use() throws ClosedChannelException {

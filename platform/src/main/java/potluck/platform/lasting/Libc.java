@@ -17,6 +17,8 @@ final class Libc {
 
     private Libc() {}
 
+    static native int open(String path, int flags);
+
     static native int read(int fd, ByteBuffer bytes, int length);
 
     static native int write(int fd, ByteBuffer bytes, int length);

@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
  * @param lowersSession whether its session's share of the processors is lowered too
  * @param processors those that it may run on; none means all
  * @param controlGroup the directory of a control group to enter
- * @param namespaces the directory in {@code /proc} of a process whose user, network and mount namespaces it is to enter
+ * @param mounts the directory in {@code /proc} of a process whose user and mount namespaces it is to enter
+ * @param network the same for a network, in the same user namespace
  * @param hostname a name to show it in place of the machine's, if the kernel allows that
  * @param uid a user number to show it in place of its own, if the kernel allows that; negative for none
  * @param confinement set if the process is bubblewrap, making a sandbox for another
@@ -30,7 +31,8 @@ public record ProcessSpec(
         boolean lowersSession,
         List<Integer> processors,
         @Nullable String controlGroup,
-        @Nullable String namespaces,
+        @Nullable String mounts,
+        @Nullable String network,
         @Nullable String hostname,
         int uid,
         @Nullable Confinement confinement) {
@@ -96,7 +98,8 @@ public record ProcessSpec(
                 .lowersSession(lowersSession)
                 .processors(processors)
                 .controlGroup(controlGroup)
-                .namespaces(namespaces)
+                .mounts(mounts)
+                .network(network)
                 .hostname(hostname)
                 .uid(uid)
                 .confinement(confinement);
@@ -113,7 +116,8 @@ public record ProcessSpec(
         private boolean lowersSession;
         private List<Integer> processors = List.of();
         private @Nullable String controlGroup;
-        private @Nullable String namespaces;
+        private @Nullable String mounts;
+        private @Nullable String network;
         private @Nullable String hostname;
         private @Nullable Confinement confinement;
 
@@ -161,8 +165,13 @@ public record ProcessSpec(
             return this;
         }
 
-        public Builder namespaces(@Nullable String value) {
-            namespaces = value;
+        public Builder mounts(@Nullable String value) {
+            mounts = value;
+            return this;
+        }
+
+        public Builder network(@Nullable String value) {
+            network = value;
             return this;
         }
 
@@ -192,7 +201,8 @@ public record ProcessSpec(
                     lowersSession,
                     processors,
                     controlGroup,
-                    namespaces,
+                    mounts,
+                    network,
                     hostname,
                     uid,
                     confinement);

@@ -23,7 +23,8 @@ public final class SpecEncoder {
     private static final char SESSION_NICENESS = 'N';
     private static final char PROCESSORS = 'p';
     private static final char CONTROL_GROUP = 'g';
-    private static final char NAMESPACES = 'w';
+    private static final char MOUNTS = 'w';
+    private static final char NETWORK = 'W';
     private static final char HOSTNAME = 'h';
     private static final char USER = 'u';
     private static final char SCOPE_SOCKETS = 's';
@@ -57,7 +58,8 @@ public final class SpecEncoder {
         }
         if (spec.niceness() > 0) put(new NativeMessage(NICENESS, spec.niceness(), 0));
         if (spec.lowersSession()) put(new NativeMessage(SESSION_NICENESS, LOWERED_SESSION_NICENESS, 0));
-        if (spec.namespaces() != null) putTexts(NAMESPACES, spec.namespaces());
+        if (spec.mounts() != null) putTexts(MOUNTS, spec.mounts());
+        if (spec.network() != null) putTexts(NETWORK, spec.network());
         if (spec.hostname() != null) putTexts(HOSTNAME, spec.hostname());
         if (spec.uid() >= 0) put(new NativeMessage(USER, spec.uid(), 0));
     }

@@ -83,18 +83,19 @@ final class FileTable {
     }
 
     /** What was known when a file was asked for. */
-    record Asked(int flags, long thread, long atMillis, RecentStatus.Quiet quiet) {}
+    record Asked(int flags, long thread, long atMillis, long atNanos, RecentStatus.Quiet quiet) {}
 
     /** For a call that is about to be sent. */
     Asked asking(int flags, long thread) {
-        return new Asked(flags, thread, mount.client().millis(), recent.withNextCall());
+        return new Asked(flags, thread, mount.client().millis(), mount.client().nanos(), recent.withNextCall());
     }
 
     private OpenFile opened(Inode node, Asked asked, OpenedFile reply) {
         OpenFile file = OpenFile.opened(mount, nextNumber(), node, asked, reply);
         FileStatus status = reply.status();
         boolean isNew = (asked.flags() & (O_CREAT | O_TRUNC)) != 0 && status.size() == 0;
-        if (reply.leaseSeconds() > 0 || isNew) recent.opened(node, status, asked.quiet(), reply.leaseSeconds() > 0);
+        if (reply.leaseSeconds() > 0 || isNew)
+            recent.opened(node, status, asked.quiet(), asked.atNanos(), reply.leaseSeconds() > 0);
         if ((asked.flags() & O_TRUNC) != 0 && node.pages != null) file.changePages(pages -> pages.truncate(0));
         return file;
     }

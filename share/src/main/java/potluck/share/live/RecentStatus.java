@@ -15,7 +15,7 @@ import potluck.protocol.files.FileStatus;
  * call on a file, by which it could have heard of a change.
  */
 final class RecentStatus {
-    private static final long AFTER_MAKING_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
+    private static final long AFTER_OPENING_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
     // On a shorter link, asking costs little.
     private static final long LONG_LINK_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
     private static final int LOOKS_BEFORE_REUSE = 2;
@@ -44,8 +44,9 @@ final class RecentStatus {
     }
 
     /** The file is new or empty, or has a lease, which keeps its size as it is. */
-    void opened(Inode file, FileStatus status, Quiet since, boolean hasLease) {
-        long nanos = hasLease ? client.roundTripNanos() : Math.min(client.roundTripNanos(), AFTER_MAKING_NANOS);
+    void opened(Inode file, FileStatus status, Quiet since, long askedAtNanos, boolean hasLease) {
+        long nanos = Math.max(
+                Math.min(client.nanos() - askedAtNanos, AFTER_OPENING_NANOS), hasLease ? client.roundTripNanos() : 0);
         file.recent = new Seen(status, since, client.nanos() + nanos, LOOKS_BEFORE_REUSE, true);
     }
 

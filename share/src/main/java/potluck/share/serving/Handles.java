@@ -20,6 +20,8 @@ final class Handles {
         final Found file;
         final long access;
         boolean mayRead;
+        /** Whether this handle has made the file, whose status then needs no second look. */
+        boolean isNew;
 
         @Nullable
         Runnable onWrite;

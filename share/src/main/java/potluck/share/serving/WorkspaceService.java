@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -164,7 +165,9 @@ final class WorkspaceService implements FileService {
         if (operation instanceof FileOperation.Rename) return changes.rename(call, entry, otherOf(call));
         if (!(operation instanceof FileOperation.Create create)) return changes.make(call, entry);
         try {
-            return opened(entry, new FileOperation.Open(create.flags()), changes.make(call, entry), null);
+            FileReply made = opened(entry, new FileOperation.Open(create.flags()), changes.make(call, entry), null);
+            Objects.requireNonNull(handles.find(made.result())).isNew = true;
+            return made;
         } catch (Refusal refusal) {
             if (refusal.errno != Errno.EEXIST || (create.flags() & Changes.O_EXCL) != 0) throw refusal;
         }
@@ -353,8 +356,8 @@ final class WorkspaceService implements FileService {
         Runnable onWrite = handle.onWrite;
         if (onWrite == null) {
             synchronized (rights.names) {
-                onWrite =
-                        handle.onWrite = changes.begin(current(call, handle), call.target(), handle.access != O_WRONLY);
+                onWrite = handle.onWrite = changes.begin(
+                        handle.isNew ? handle.file : current(call, handle), call.target(), handle.access != O_WRONLY);
             }
         }
         FileReply reply = view.disk.call(call);
