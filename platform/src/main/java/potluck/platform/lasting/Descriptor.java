@@ -79,14 +79,18 @@ public final class Descriptor implements Closeable {
             new Pointer(bytes.capacity())
         };
         start.write(0, words, 0, words.length);
-        int count = Libc.recvmsg(fd, message, MSG_CMSG_CLOEXEC);
-        while (count < 0 && Native.getLastError() == Libc.EINTR) count = Libc.recvmsg(fd, message, MSG_CMSG_CLOEXEC);
-        if (Libc.checked(count) < bytes.capacity()) throw new EOFException("the process has ended");
+        try {
+            int count;
+            do count = Libc.recvmsg(fd, message, MSG_CMSG_CLOEXEC);
+            while (count < 0 && Native.getLastError() == Libc.EINTR);
+            if (Libc.checked(count) < bytes.capacity()) throw new EOFException("the process has ended");
+        } finally {
+            Reference.reachabilityFence(bytes);
+        }
         List<Descriptor> received = new ArrayList<>();
         long end = rights + start.getNativeLong(rights).longValue();
         for (int at = rights + word + 2 * Integer.BYTES; at < end; at += Integer.BYTES)
             received.add(new Descriptor(message.getInt(at)));
-        Reference.reachabilityFence(bytes);
         return received;
     }
 

@@ -31,13 +31,14 @@ class FileCallTest {
     @Test
     void everyOperationIsReadAsItWasWritten() throws IOException {
         Set<Class<?>> seen = new HashSet<>();
-        for (char code : "slkavocdyhmutrwpgnfxOLTWEHPQC".toCharArray()) {
+        for (char code : "slkavocdyhmutrwpgnfxOLTWEKHPQC".toCharArray()) {
             FileOperation operation = new FileOperation.Encoded(code, 11, 22, 33, 44).decode();
             seen.add(operation.getClass());
             FileCall call = FileCall.of(operation, FileCall.Target.ofPath("a/b", 7))
                     .named("c")
                     .to("d", "e")
-                    .with(ByteBuffer.wrap(new byte[] {1, 0, 2}));
+                    .with(ByteBuffer.wrap(new byte[] {1, 0, 2}))
+                    .numbered(55);
             assertThat(callIn(bytesOf(call))).isEqualTo(call);
         }
         assertThat(seen).containsExactlyInAnyOrder(FileOperation.class.getPermittedSubclasses());
@@ -45,13 +46,14 @@ class FileCallTest {
 
     @Test
     void numbersLieWhereTheNativeProgramReadsThem() throws IOException {
-        byte[] bytes = bytesOf(FileCall.of(new FileOperation.Change(1, 2, 3, 4), FileCall.Target.ofPath("a", 7)));
-        long[] numbers = new long[6];
+        byte[] bytes = bytesOf(FileCall.of(new FileOperation.Change(1, 2, 3, 4), FileCall.Target.ofPath("a", 7))
+                .numbered(9));
+        long[] numbers = new long[7];
         ByteBuffer.wrap(Arrays.copyOfRange(bytes, 5, bytes.length))
                 .asLongBuffer()
                 .get(numbers);
         assertThat((char) bytes[0]).isEqualTo('t');
-        assertThat(numbers).containsExactly(-1, 7, 1, 2, 3, 4);
+        assertThat(numbers).containsExactly(-1, 7, 9, 1, 2, 3, 4);
 
         bytes[0] = '?';
         assertThatThrownBy(() -> callIn(bytes)).isInstanceOf(ProtocolException.class);

@@ -41,12 +41,6 @@ final class LocalChanges {
         return original != null && cameFrom(original, RawPaths.resolve(cwd, path));
     }
 
-    /** Whether the nodes got that file, and it was shorter than {@code size}. */
-    boolean wasSentShorter(String path, long size) {
-        Original original = originals.get(path);
-        return original != null && original.content().size() < size;
-    }
-
     private static boolean cameFrom(Original original, Path file) {
         try {
             return original.source().normalize().equals(file) || Files.isSameFile(original.source(), file);
