@@ -111,10 +111,25 @@ class RoundTripsTest {
                 "said = open('a/b/c/file').read()",
                 "said = os.stat('a/b/c/file').st_ino",
                 "said = os.write(os.open('a/b/c/file', os.O_WRONLY | os.O_CREAT), b'')",
+                "said = os.write(os.open('a/b/c/new', os.O_WRONLY | os.O_CREAT | os.O_EXCL), b''); os.remove('a/b/c/new')",
+                "os.mkdir('a/b/c/new'); os.rmdir('a/b/c/new')",
+                "os.symlink('x', 'a/b/c/new'); os.remove('a/b/c/new')",
+                "os.rename('a/b/c/file', 'a/b/c/new'); os.rename('a/b/c/new', 'a/b/c/file')",
+                "os.rename('a/b/c/file', 'new'); os.rename('new', 'a/b/c/file')",
+                "os.rmdir('a/b/c/none')",
+                "os.remove('a/b/c/none')",
+                "said = os.access('a/b/c/file', os.R_OK)",
+                "said = os.readlink('a/b/c/file')",
+                "os.chmod('a/b/c/file', 0o755)",
+                "os.utime('a/b/c/file')",
+                "said = os.listdir('a/b/c')",
+                "back = os.getcwd(); os.chdir('a/b/c'); said = os.listdir(); os.chdir(back)",
+                "said = subprocess.run(['a/b/c/file'])",
+                "said = os.path.exists('a/b/c/.hidden')",
                 "said = os.path.isdir('a/b')",
                 "said = os.write(os.open('a/b', os.O_WRONLY), b'')",
                 "said = os.path.realpath('a/b/c/file').split('/own/')[1]")) {
-            local.does("subprocess.run('rm -rf *; mkdir -p a/b/c; echo first >a/b/c/file', shell=True, check=True)");
+            local.does("subprocess.run('rm -rf *; mkdir -p a/b/c; printf first >a/b/c/file', shell=True, check=True)");
             remote.does("os.stat('a/b/c/file'); open('a/b/c/file').close()");
             local.does(change);
 

@@ -194,8 +194,10 @@ public final class LastingMap implements Closeable {
     public <T> Map<String, T> allJson(String prefix, Class<T> type) {
         Map<String, T> found = new LinkedHashMap<>();
         all(prefix).forEach((key, value) -> {
+            byte[] json = new byte[value.remaining()];
+            value.get(json);
             try {
-                found.put(key, Json.read(value.array(), type));
+                found.put(key, Json.read(json, type));
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }

@@ -52,13 +52,14 @@ record Intent(Kind kind, int flags, String path) {
             "4 6",
             STAT_AT,
             "262 332",
-            // access, chdir, rename, mkdir, rmdir, unlink, readlink and chmod; and those that take a directory.
+            // access, chdir, rename, rmdir, unlink, readlink and chmod; and those that take a directory.
+            // Not mkdir, which the kernel does not start again if the look-up of its last name gives ESTALE.
             PLAIN,
-            "21 80 82 83 84 87 89 90",
+            "21 80 82 84 87 89 90",
             AT,
-            "258 263 264 267 268 269 280 316 439"));
+            "263 264 267 268 269 280 316 439"));
     private static final Map<String, Call> OF_ARM64 = table(
-            Map.of(OPEN_AT, "56", EXECUTE, "221", STAT_AT, "79 291", PLAIN, "49", AT, "34 35 38 48 53 78 88 276 439"));
+            Map.of(OPEN_AT, "56", EXECUTE, "221", STAT_AT, "79 291", PLAIN, "49", AT, "35 38 48 53 78 88 276 439"));
     private static final Map<String, Call> CALLS =
             Map.of("amd64", OF_X86_64, "aarch64", OF_ARM64).getOrDefault(System.getProperty("os.arch"), Map.of());
 

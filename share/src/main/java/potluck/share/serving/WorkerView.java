@@ -86,6 +86,8 @@ final class WorkerView {
     @Nullable
     FileStatus statusOf(String path) throws IOException, Refusal {
         FileReply reply = disk.call(FileCall.of(new FileOperation.Look(), target(path, 0)));
+        // The worker took each name on the way for a directory, perhaps from memory. One may be a link by now.
+        if (reply.failed() && reply.errno() == Errno.ENOTDIR) throw new Refusal(Errno.ESTALE);
         if (reply.failed() && reply.errno() != Errno.ENOENT) throw new Refusal(reply.errno());
         return reply.failed() ? null : reply.status();
     }
