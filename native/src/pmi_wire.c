@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -91,6 +92,12 @@ static void leave_barrier(struct pmi_wire *wire) {
     else close_descriptor(&wire->rank);
 }
 
+// MPICH returns from MPI_Abort, and counts on being killed before the program gets any further.
+static void abort_step(struct pmi_wire *wire, int status) {
+    kill(wire->program, SIGKILL);
+    ask(wire, PMI_ABORT, status);
+}
+
 static void answer(struct pmi_wire *wire, const char *line) {
     char *command = field(line, "cmd="), *key = field(line, " key="), *value = field(line, " value=");
     char *status = field(line, " exitcode=");
@@ -105,7 +112,7 @@ static void answer(struct pmi_wire *wire, const char *line) {
     else if (strcmp(command, "get") == 0) get(wire, key);
     else if (strcmp(command, "barrier_in") == 0) arrive(wire);
     else if (strcmp(command, "finalize") == 0 && ask(wire, PMI_FINALIZE, 0)) reply(wire, "finalize_ack rc=0", "");
-    else if (strcmp(command, "abort") == 0) ask(wire, PMI_ABORT, atoi(status));
+    else if (strcmp(command, "abort") == 0) abort_step(wire, atoi(status));
     else close_descriptor(&wire->rank);
     free(command);
     free(key);

@@ -4,10 +4,13 @@
 
 #include "frames.h"
 
+#include <sys/types.h>
+
 struct pmi_wire {
     int rank, ranks_end; // -1 unless the step is served so, or once closed
     int supervisor;      // -1 until the rank begins MPI
     int number;
+    pid_t program; // once it has been started
     bool is_at_barrier;
     struct queue lines, put;
 };

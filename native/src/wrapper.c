@@ -127,6 +127,7 @@ static int run_rank(int rank, char **words) {
         hand_wire_to_rank(&wire);
         become_program(supervisor, rank, descriptors, words);
     }
+    wire.program = program;
     close_descriptor(&pmi.ranks_end);
     close_descriptor(&wire.ranks_end);
     for (int i = 0; i < ASSIGNED_DESCRIPTORS; i++) close(descriptors[i]);

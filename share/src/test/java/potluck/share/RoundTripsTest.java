@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import potluck.platform.host.DiskUse;
 import potluck.protocol.Frame;
 import potluck.protocol.FrameStream;
 import potluck.protocol.ReusedFrame;
@@ -135,6 +136,17 @@ class RoundTripsTest {
 
             assertThat(remote.tries(use)).as(use).isEqualTo(local.tries(use));
         }
+    }
+
+    @Test
+    void weighingARanksDeletedFilesAsksNothingOfTheAgentsOwnMount() throws IOException {
+        remote.does("fd = os.open('a/b/c/file', os.O_RDWR); os.remove('a/b/c/file')");
+        calls.clear();
+
+        DiskUse.ofUnlinked(
+                ProcessHandle.current().descendants().map(ProcessHandle::pid).toList(), temp);
+
+        assertThat(calls).isEmpty();
     }
 
     @Test

@@ -144,15 +144,15 @@ public final class PoolRun implements JobRun {
         });
     }
 
+    private long ageOf(KeptWork running) {
+        return Math.max(0, scheduler.millis() - running.allocation().launchedAtMillis());
+    }
+
     private void takeUp(Earlier earlier) throws InterruptedException {
         status.hasRun(earlier.restarts());
         KeptWork running = earlier.running();
         runner.apply(new AllocationEvent.TakeUp(
-                earlier.attempt(),
-                earlier.allotments(),
-                running == null
-                        ? -1
-                        : Math.max(0, scheduler.millis() - running.allocation().launchedAtMillis())));
+                earlier.attempt(), earlier.allotments(), running == null ? -1 : ageOf(running)));
         if (running == null) return;
         resumed = running;
         editsFrom = Moment.at(running.allocation().editsFromNanos());
@@ -300,7 +300,10 @@ public final class PoolRun implements JobRun {
             latest = number;
             JobSummary before = summary();
             status.runsOn(
-                    hosts, null, worker -> request.spec().files().isLive() ? "live" : "staged", scheduler.wallMillis());
+                    hosts,
+                    null,
+                    worker -> request.spec().files().isLive() ? "live" : "staged",
+                    scheduler.wallMillis() - (resumed == null ? 0 : ageOf(resumed)));
             outOfReach.clear();
             observer.reserved(
                     number,

@@ -35,6 +35,8 @@ final class AllocationAttempt {
     private final Work work;
     private final long runningMillis;
     private final RunTime time;
+    // When ranks that outlived an agent are out of time, although some worker has not been reached again.
+    private final long resumeBy;
     private final Consumer<AllocationEffect> effects;
     // The workers that still owe something, and when each was last heard.
     private final Map<NodeId, Long> heardAt = new LinkedHashMap<>();
@@ -73,6 +75,8 @@ final class AllocationAttempt {
         this.work = work;
         this.runningMillis = runningMillis;
         time = new RunTime(work, reserved.maxRunMillis(), nowMillis - Math.max(0, runningMillis));
+        if (runningMillis >= 0) time.launch(nowMillis - runningMillis);
+        resumeBy = runningMillis < 0 ? NEVER : Math.max(time.endMillis(), nowMillis + Timing.WORKER_SILENCE_MILLIS);
         this.effects = effects;
     }
 
@@ -274,6 +278,7 @@ final class AllocationAttempt {
     AttemptResult advance(long nowMillis, boolean mayRetry) {
         if (isPreparing()) {
             dropSilent(nowMillis);
+            if (nowMillis >= resumeBy) fail(time.exceeded());
             if (interruption != null) return interruption;
             if (phase == Phase.PUBLISHING || !unready.isEmpty()) return null;
             phase = Phase.RUNNING;
@@ -335,7 +340,7 @@ final class AllocationAttempt {
             effects.accept(new AllocationEffect.Collect());
         } else {
             launched = true;
-            time.launch(nowMillis - Math.max(0, runningMillis));
+            time.launch(nowMillis);
             step = work.kind() == Work.Kind.HOLDING
                     ? new Holding(ranks.submitter(), effects)
                     : new Step(ranks, work, effects, nowMillis);
@@ -381,6 +386,7 @@ final class AllocationAttempt {
 
     long nextDeadlineMillis() {
         long deadline = Math.min(silenceEndMillis(), doneWithSlots ? NEVER : graceEnd);
+        if (isPreparing()) deadline = Math.min(deadline, resumeBy);
         if (phase == Phase.RUNNING) deadline = Math.min(deadline, Math.min(moveAt, time.endMillis()));
         if (takesSignals()) deadline = Math.min(deadline, time.warningMillis());
         return step == null ? deadline : Math.min(deadline, step.nextDeadlineMillis());

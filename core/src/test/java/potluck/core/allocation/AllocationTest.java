@@ -39,6 +39,18 @@ class AllocationTest {
     }
 
     @Test
+    void theTimeLimitHoldsWhileANewAgentWaitsForAWorker() {
+        TestJob job = new TestJob(0, new Work(Work.Kind.LAUNCHED, 100_000, -1, 0, 600_000, Work.GRACE_MILLIS, false));
+        job.tell(new AllocationEvent.TakeUp(job.attempt, List.of(), 30_000));
+        job.reserve().tell(new AttemptEvent.Ordered());
+
+        job.tick();
+
+        assertThat(job.now).isEqualTo(70_000);
+        assertThat(job.outcome().status()).isEqualTo(124);
+    }
+
+    @Test
     void aWaitingJobHasNoTimerAndEndsAtOnceWhenCancelled() {
         TestJob job = new TestJob(0, 1000).begin();
         assertThat(job.allocation.nextDeadlineMillis()).isEqualTo(Long.MAX_VALUE);

@@ -29,7 +29,8 @@ public final class DiskUse {
         for (long pid : pids) {
             for (Path descriptor : SystemFiles.list(Path.of("/proc/" + pid + "/fd"))) {
                 // A look at any other might have to wait for the network.
-                Map<String, Object> file = isUnlinked(descriptor) ? unix(descriptor) : Map.of();
+                Map<String, Object> file =
+                        isUnlinked(descriptor) && !mayBeServedByAgent(pid, descriptor) ? unix(descriptor) : Map.of();
                 if (file.get("size") instanceof Long size
                         && Objects.equals(file.get("nlink"), 0)
                         && Objects.equals(file.get("dev"), device)) sizes.put(file.get("ino"), size);
@@ -44,6 +45,15 @@ public final class DiskUse {
         } catch (IOException e) {
             return false;
         }
+    }
+
+    /** An agent that ended while it waited for its own answer could never finish dying, and would block its successor. */
+    private static boolean mayBeServedByAgent(long pid, Path descriptor) {
+        String info = SystemFiles.read("/proc/" + pid + "/fdinfo/" + descriptor.getFileName());
+        String mount = SystemFiles.field(info, "mnt_id:") + " ";
+        return SystemFiles.read("/proc/" + pid + "/mountinfo")
+                .lines()
+                .noneMatch(line -> line.startsWith(mount) && !line.contains(" - fuse.potluck "));
     }
 
     private static Map<String, Object> unix(Path path) {

@@ -66,7 +66,7 @@ record Intent(Kind kind, int flags, String path) {
     private static final int AT_FDCWD = -100;
     private static final int STACK_POINTER = 7;
     private static final int MOST_TRIES = 4;
-    private static final int USUAL_PATH_BYTES = 256;
+    private static final int PAGE_BYTES = 4096;
 
     private static Map<String, Call> table(Map<Call, String> numbers) {
         Map<String, Call> calls = new HashMap<>();
@@ -114,13 +114,16 @@ record Intent(Kind kind, int flags, String path) {
         return Long.parseUnsignedLong(hex, 2, hex.length(), 16);
     }
 
+    /** The kernel has just read the path's own pages. The next may be one that this very agent would have to serve. */
     private static String textAt(String process, long address) throws IOException {
+        byte[] bytes = new byte[FileCall.MAX_PATH_BYTES];
         try (RandomAccessFile memory = new RandomAccessFile(process + "mem", "r")) {
-            for (int size : new int[] {USUAL_PATH_BYTES, FileCall.MAX_PATH_BYTES}) {
-                byte[] bytes = new byte[size];
-                memory.seek(address);
-                int length = memory.read(bytes);
-                for (int end = 0; end < length; end++) if (bytes[end] == 0) return RawText.decode(bytes, 0, end);
+            memory.seek(address);
+            for (int end = 0; end < bytes.length; ) {
+                int length = Math.min(bytes.length - end, PAGE_BYTES - Math.floorMod(address + end, PAGE_BYTES));
+                memory.readFully(bytes, end, length);
+                for (int last = end + length; end < last; end++)
+                    if (bytes[end] == 0) return RawText.decode(bytes, 0, end);
             }
         }
         throw new IOException("the path has no end");
