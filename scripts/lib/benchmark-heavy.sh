@@ -33,7 +33,7 @@ END
 # One rank on b2, the same command on the submitter, and on b2 through sshfs with its caches off.
 in_each_place() { # TITLE COMMAND
   for _ in $(seq $(((${rounds:?} + 2) / 3))); do
-    echo "workspace $(seconds 1 "cd case; potluck run -q --live --input .git --on b2 -n 1 sh -c '$2'")"
+    echo "workspace $(seconds 1 "cd case; potluck run -q --live --input .git --input .gitignore --on b2 -n 1 sh -c '$2'")"
     echo "home $(seconds 1 "cd case; $2")"
     echo "sshfs $(seconds 2 "cd /run/uncached; $2")"
   done | summarize "$1" s
@@ -54,7 +54,7 @@ part_projects() {
       { echo "#include <stdio.h>"; printf "#include \"%d.h\"\n" {1..40}; echo "int g$d(void) { return puts(\"\"); }"; } >src/part$d/main.c; done
     printf "all: \$(patsubst %%.c,%%.o,\$(wildcard src/*/main.c))\n" >Makefile; echo "*.o" >.gitignore
     git add .; git -c user.name=a -c user.email=a@b commit -qm first; chmod -R a+rwX .; make -s
-    potluck run -q --live --input .git --on b2 -n 1 sh -c "make -sB; git status -s"' >/dev/null
+    potluck run -q --live --input .git --input .gitignore --on b2 -n 1 sh -c "make -sB; git status -s"' >/dev/null
   mount_sshfs uncached "allow_other,${sshfs_caches_off:?}"
   in_each_place "make of 50 files, each with 40 headers" 'make -sB'
   in_each_place "git status of 2,050 files" 'git -c safe.directory="*" -c core.checkStat=minimal --no-optional-locks status -s'

@@ -36,7 +36,7 @@ part_joining() {
 
 # Real agents, of which every third is behind a router.
 part_scale() {
-  local i n=${AGENTS:-32} start command page
+  local i n=${AGENTS:-32} start command page time
   need_packages curl nftables
   fresh_hosts "$n"
   for i in $(seq 3 3 "$n"); do lab nat "$i" home; done
@@ -48,8 +48,12 @@ part_scale() {
   for i in $(seq "$n"); do until_true root "$i" sh -c "grep -q 'has $n members' /home/*/.local/state/potluck/agent.log"; done
   for i in 2 $((n / 2)) "$n"; do until_true user "$i" "((\$(potluck nodes | grep -vc 'not answering') == $n + 1))"; done
   printf 'They are one pool and one view %d s after the last has started.\n' $((SECONDS - start))
+  # The submitter has a tenth of the work. With a hundredth of these cores it would be too late to renew its leases.
+  # shellcheck disable=SC2016 # expanded on the host
+  root 2 sh -c 'echo -20 >/proc/$(cat /tmp/potluck-*/*/lock)/autogroup'
   for command in first second third; do
-    echo "$command $(limit=60 seconds 2 "potluck run --verbose -n $n hostname" "$n")"
+    time=$(limit=60 seconds 2 "potluck run --verbose -n $n hostname" "$n") || exit 1
+    echo "$command $time"
     user 2 "sed -n 's/potluck: time:/  phases of the $command:/p' /tmp/stderr" >&2
   done | summarize "A job of a program with no MPI on all of them" s
   page=$(user 5 'potluck dashboard')
