@@ -3,15 +3,16 @@
 // end brings what all ranks have put, so a get asks nobody.
 #include "../observer/rank_socket.h"
 #include "../src/pmi_messages.h"
-#include "../src/pmi_pairs.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
+#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { PMI_SUCCESS = 0, PMI_FAIL = -1, PMI_ERR_INVALID_KEY = 4 };
@@ -28,6 +29,7 @@ static struct __attribute__((packed)) {
     char pairs[MAX_PAIRS_BYTES];
 } arrival;
 static size_t put_length;
+static void *keys; // a tree of them; each is followed by its value
 
 static int give(int *place, int number) {
     *place = number;
@@ -122,13 +124,31 @@ int PMI_KVS_Commit(const char *name) {
     return PMI_SUCCESS;
 }
 
+static int compare_keys(const void *one, const void *other) {
+    return strcmp(one, other);
+}
+
 int PMI_KVS_Get(const char *name, const char *key, char *value, int length) {
     (void)name;
     pthread_mutex_lock(&lock);
-    const char *found = value_of(key);
-    int needed = found ? snprintf(value, (size_t)length, "%s", found) : 0;
+    const char *const *found = tfind(key, &keys, compare_keys);
+    int needed = found ? snprintf(value, (size_t)length, "%s", *found + strlen(key) + 1) : 0;
     pthread_mutex_unlock(&lock);
     return !found ? PMI_ERR_INVALID_KEY : needed < length ? PMI_SUCCESS : PMI_FAIL;
+}
+
+// The ranks of a host share the file's pages, which stay mapped.
+static bool learn_pairs(int file, size_t length) {
+    const char *pairs = mmap(NULL, length, PROT_READ, MAP_PRIVATE, file, 0);
+    if (pairs == MAP_FAILED || pairs[length - 1] != 0) return false;
+    for (const char *key = pairs, *end = pairs + length; key < end;) {
+        const char *value = key + strlen(key) + 1;
+        const char **place = value < end ? tsearch(key, &keys, compare_keys) : NULL;
+        if (!place) return false;
+        *place = key;
+        key = value + strlen(value) + 1;
+    }
+    return true;
 }
 
 // Open MPI waits here on the caller's own thread, and MPI_Finalize counts on messages moving meanwhile: another rank
@@ -152,7 +172,7 @@ int PMI_Barrier(void) {
     if (has_arrived) make_progress_until_answered();
     int64_t length = has_arrived ? await_supervisor(supervisor, GO_ON, &file) : -1;
     pthread_mutex_lock(&lock);
-    bool is_over = length >= 0 && learn_pairs(file, (size_t)length);
+    bool is_over = length == 0 || (length > 0 && learn_pairs(file, (size_t)length));
     pthread_mutex_unlock(&lock);
     if (file >= 0) close(file);
     return is_over ? PMI_SUCCESS : PMI_FAIL;

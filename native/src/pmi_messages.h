@@ -11,6 +11,6 @@ enum pmi_message {
     PMI_ARRIVE = 'b', // at a barrier, with what it has put: keys and values in turn, each ending in a zero byte
     PMI_FINALIZE = 'f',
     PMI_ABORT = 'a', // first: the job's status
-    // From it. After a barrier, it carries a file of what all have put; first: its length.
+    // From it, for all but the last. After a barrier, it carries a file of what all have put; first: its length.
     GO_ON = 'G',
 };

@@ -40,7 +40,6 @@ bool obey_pmi(struct pmi_client *client, int64_t rank, struct message message) {
     } else if (message.kind == PMI_ABORT && client->state != PMI_ABORTED) {
         client->state = PMI_ABORTED;
         report((struct message){.kind = ABORTED, .first = rank, .second = message.first & 0xff});
-        let_go_on(client);
     } else {
         return false;
     }

@@ -2,7 +2,6 @@
 // the launchers do not. The rank keeps the launcher's other descriptors and its variables.
 #include "job_socket.h"
 #include "pmi.h"
-#include "pmi_wire.h"
 #include "roles.h"
 #include "spec.h"
 #include "visit.h"
@@ -78,7 +77,7 @@ static bool has_ended(pid_t program, int *status) {
 }
 
 // Gives the program's wait status. The supervisor decides whether a signal goes on to it.
-static int attend(int supervisor, int signals, pid_t program, struct pmi *pmi, struct pmi_wire *wire) {
+static int attend(int supervisor, int signals, pid_t program, struct pmi *pmi) {
     int status;
     while (!has_ended(program, &status)) {
         struct pollfd sources[] = {
@@ -86,11 +85,9 @@ static int attend(int supervisor, int signals, pid_t program, struct pmi *pmi, s
             {.fd = supervisor, .events = POLLIN},
             {.fd = pmi->rank, .events = POLLIN},
             {.fd = pmi->rank < 0 ? -1 : pmi->launcher, .events = POLLIN},
-            {.fd = awaited_for_wire(wire), .events = POLLIN},
         };
-        poll(sources, 5, -1);
+        poll(sources, 4, -1);
         pass_pmi(pmi);
-        serve_wire(wire);
         if (sources[1].revents && hear(supervisor) != VISIT) {
             // It says nothing else while the program runs, so it has died.
             kill(-program, SIGKILL);
@@ -120,20 +117,15 @@ static int run_rank(int rank, char **words) {
     sigfillset(&all);
     int signals = must(signalfd(-1, &all, SFD_CLOEXEC), "cannot listen for signals");
     struct pmi pmi = intercept_pmi();
-    struct pmi_wire wire = offer_pmi(rank);
     pid_t program = must(fork(), "cannot start the rank");
     if (program == 0) {
         hand_pmi_to_rank(&pmi);
-        hand_wire_to_rank(&wire);
         become_program(supervisor, rank, descriptors, words);
     }
-    wire.program = program;
     close_descriptor(&pmi.ranks_end);
-    close_descriptor(&wire.ranks_end);
     for (int i = 0; i < ASSIGNED_DESCRIPTORS; i++) close(descriptors[i]);
-    int status = attend(supervisor, signals, program, &pmi, &wire);
+    int status = attend(supervisor, signals, program, &pmi);
     pass_pmi(&pmi);
-    serve_wire(&wire);
     char *finished = finished_file();
     if (access(finished, F_OK) == 0) send_message(supervisor, (struct message){.kind = WORK_COMPLETE});
     free(finished);

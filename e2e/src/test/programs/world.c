@@ -81,8 +81,6 @@ int main(void) {
   printf("rank %d of %d: universe %d, program %d, threads %d, parent %d, here %d from %d, fetched %d, sum %d, wrote %lld, ",
          rank, size, attribute(MPI_UNIVERSE_SIZE), attribute(MPI_APPNUM), threads, parent != MPI_COMM_NULL, neighbours,
          first, fetched, sum, written);
-  printf("Hydra's %s %s %s %s %s %s, ", variable("PMI_RANK"), variable("PMI_SIZE"), variable("MPI_LOCALRANKID"),
-         variable("MPI_LOCALNRANKS"), variable("PMI_HOSTNAME"), variable("GFORTRAN_UNBUFFERED_PRECONNECTED"));
   printf("variables %s %s %s %s %s %s\n", variable("OMPI_COMM_WORLD_RANK"), variable("OMPI_COMM_WORLD_SIZE"),
          variable("OMPI_COMM_WORLD_LOCAL_RANK"), variable("OMPI_COMM_WORLD_LOCAL_SIZE"),
          variable("OMPI_COMM_WORLD_NODE_RANK"), variable("OMPI_UNIVERSE_SIZE"));

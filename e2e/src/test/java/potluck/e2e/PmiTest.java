@@ -3,15 +3,13 @@ package potluck.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A program of Open MPI 4 or MPICH 5 that potluck starts without {@code mpiexec} sees and does what it would with it. */
+/** A program of Open MPI 4 that potluck starts without {@code mpiexec} sees and does what it would with it. */
 class PmiTest extends SharedPool {
     private static final String SERVED = "launcher: none; each node starts its own ranks, and serves them PMI";
-    private static final String MPICH = "/opt/potluck-test/mpich5";
     private static final String MPIEXEC = "--mpi /usr/bin/mpiexec.openmpi";
 
     @Override
@@ -55,40 +53,6 @@ class PmiTest extends SharedPool {
         assertThat(submitter.run(run.formatted("")).succeeded().said(SERVED).lines())
                 .hasSizeGreaterThan(1)
                 .containsExactlyInAnyOrderElementsOf(launched);
-    }
-
-    @ParameterizedTest
-    @Tag("conda")
-    @ValueSource(
-            strings = {
-                "-n 5 /srv/lab/world.mpich5",
-                "-n 4 --exclude h2 /srv/lab/world.mpich5",
-                "-n 5 /srv/lab/act.mpich5 abort 7 3",
-                "-n 5 /srv/lab/act.mpich5 abort 0"
-            })
-    void mpichDoesAsUnderHydra(String words) {
-
-        Result launched = submitter
-                .run("potluck run -v --time 60s --mpi " + MPICH + " " + words)
-                .said("mpiexec.hydra -");
-
-        Result result = served("--time 60s " + words).exited(launched.status());
-
-        if (launched.status() == 0 && !words.contains("abort"))
-            assertThat(result.lines()).containsExactlyInAnyOrderElementsOf(launched.lines());
-    }
-
-    @ParameterizedTest
-    @Tag("conda")
-    @ValueSource(ints = {0, 5})
-    void ranksOfMpichThatAllLeaveWithoutFinalizingEndAsAtHome(int status) {
-        submitter.write(
-                "left.c",
-                "#include <mpi.h>\nint main(void) { MPI_Init(0, 0); MPI_Barrier(MPI_COMM_WORLD); return %d; }"
-                        .formatted(status));
-        submitter.ok("cc -o left left.c -I%s/include -L%1$s/lib -Wl,-rpath,%1$s/lib -lmpi".formatted(MPICH));
-
-        served("--time 60s -n 3 ./left").exited(status);
     }
 
     @Test

@@ -16,8 +16,9 @@ import potluck.platform.RawPaths;
 import potluck.platform.state.Home;
 
 /**
- * Starts ranks without {@code mpiexec} and its daemons: the supervisors serve PMI, which Open MPI 4 speaks through its plug-in for Flux, and
- * {@link MpichPmi MPICH 5} by itself. That only forms one world, so a program gets it only where it plainly needs no more.
+ * Starts the ranks of Open MPI 4 without {@code mpiexec} and its daemons: the supervisors serve PMI, which Open MPI speaks
+ * through its plug-in for Flux. That plug-in only forms one world, so a program gets this only where it plainly needs no
+ * more.
  */
 public final class PmiLaunch {
     /** See {@code native/pmi/client.c}. */
@@ -64,10 +65,10 @@ public final class PmiLaunch {
     /** {@code environment} is the user's. */
     public static boolean suits(Inspection job, Map<String, String> environment) {
         Installation mpi = job.mpi();
-        if (mpi == null || !job.others().isEmpty()) return false;
-        if (mpi.family() != Installation.Family.OPEN_MPI_4)
-            return MpichPmi.suits(mpi, environment) && onlyFormsOneWorld(job);
-        return !setsUpLauncher(environment)
+        return mpi != null
+                && mpi.family() == Installation.Family.OPEN_MPI_4
+                && job.others().isEmpty()
+                && !setsUpLauncher(environment)
                 && onlyFormsOneWorld(job)
                 && job.arch().equals(Elf.read(library()).map(Elf::arch))
                 && hasPlugIn(mpi, job.libraryPath());
@@ -75,10 +76,7 @@ public final class PmiLaunch {
 
     /** A fabric's libraries get keys and device lists from the launcher. */
     public static boolean suits(Launch launch) {
-        return !launch.fabric()
-                && launch.extraArguments().isEmpty()
-                && launch.ranks() <= MAX_RANKS
-                && MpichPmi.suits(launch);
+        return !launch.fabric() && launch.extraArguments().isEmpty() && launch.ranks() <= MAX_RANKS;
     }
 
     private static boolean setsUpLauncher(Map<String, String> environment) {

@@ -127,9 +127,9 @@ final class StepRunner implements Running, Closeable {
                                     .toList()));
             own.obey(new StepOrder.Start(StepOrder.LAUNCHER, launcher.command(), launcher.setup()));
         } else {
-            if (plan.method() instanceof StepPlan.ServedPmi served) {
+            if (plan.method() instanceof StepPlan.ServedPmi) {
                 job.output().detail("launcher: " + PmiLaunch.DESCRIPTION);
-                tell(self, new StepEvent.ServingPmi(!served.isMpich()));
+                tell(self, new StepEvent.ServingPmi());
             }
             // This node's comes last, since the others' only have to be sent.
             plan.nodes().stream()

@@ -24,7 +24,7 @@ public record StepPlan(Layout layout, Method method, List<NodePlan> nodes, Obser
     public record Direct() implements Method {}
 
     /** Each node starts its own ranks, and serves them PMI. */
-    public record ServedPmi(boolean isMpich) implements Method {}
+    public record ServedPmi() implements Method {}
 
     /** The MPI's launcher runs on the submitter's node, and calls {@code stub} for a daemon on each other host. */
     public record ByLauncher(Installation mpi, String stub) implements Method {}

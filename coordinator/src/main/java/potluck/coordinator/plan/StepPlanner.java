@@ -18,14 +18,12 @@ import potluck.coordinator.workspace.Workspace;
 import potluck.core.Quantities;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mpi.Inspection;
-import potluck.mpi.Installation;
 import potluck.mpi.InterfaceSettings;
 import potluck.mpi.Launch;
 import potluck.mpi.Launcher;
 import potluck.mpi.Libraries;
 import potluck.mpi.McaParameters;
 import potluck.mpi.MpiRuntime;
-import potluck.mpi.MpichPmi;
 import potluck.mpi.PmiLaunch;
 import potluck.mpi.Program;
 import potluck.mpi.Scripts;
@@ -90,7 +88,7 @@ public final class StepPlanner {
         if (launcher == null) {
             return new StepPlan(
                     layout,
-                    pmiJob == 0 ? new StepPlan.Direct() : new StepPlan.ServedPmi(isMpich()),
+                    pmiJob == 0 ? new StepPlan.Direct() : new StepPlan.ServedPmi(),
                     layout.hosts().stream()
                             .map(host -> new StepPlan.NodePlan(
                                     host.runner().id(), direct(host), Map.of(), setup(ranks(host), List.of())))
@@ -173,17 +171,8 @@ public final class StepPlanner {
 
     /** In place of a daemon, for ranks that have no MPI or are served PMI. */
     private JobCommand direct(Host host) {
-        EnvironmentEdits settings = new EnvironmentEdits();
-        if (pmiJob != 0 && isMpich()) settings.set(MpichPmi.starterSettings(layout.launch(), pmiJob));
         return JobCommand.daemon(
-                Word.all(JobProcesses.directCommand(host.firstRank(), host.ranks())),
-                settings.list(),
-                List.of(),
-                List.of());
-    }
-
-    private boolean isMpich() {
-        return Objects.requireNonNull(inspection.mpi()).family() == Installation.Family.HYDRA;
+                Word.all(JobProcesses.directCommand(host.firstRank(), host.ranks())), List.of(), List.of(), List.of());
     }
 
     private JobCommand withMpiSettings(
@@ -437,13 +426,6 @@ public final class StepPlanner {
     private void addPmi(EnvironmentEdits settings, Host host) {
         Launch.Site site = layout.siteOf(host);
         Word first = Word.of(Integer.toString(host.firstRank()));
-        if (isMpich()) {
-            settings.defaults(MpichPmi.rankDefaults())
-                    .set(MpichPmi.rankSettings(layout.launch(), site))
-                    .edit(ProcessSpec.Edit.RANK, "PMI_RANK", Word.of("0"))
-                    .edit(ProcessSpec.Edit.RANK, "MPI_LOCALRANKID", first);
-            return;
-        }
         settings.defaults(PmiLaunch.rankDefaults(site))
                 .set(PmiLaunch.rankSettings(layout.launch(), site, pmiJob))
                 .edit(ProcessSpec.Edit.SET, PmiLaunch.LIBRARY_VARIABLE, ownLibrary(host, PmiLaunch.LIBRARY))

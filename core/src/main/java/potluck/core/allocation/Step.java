@@ -60,9 +60,9 @@ final class Step implements Activity {
             if (starts(node, ended.rank())) onRankEnded(ended.rank(), ended.status(), nowMillis);
         } else if (event instanceof StepReport.Unfinalized left) {
             if (starts(node, left.rank())) onUnfinalized(left.rank(), nowMillis);
-        } else if (event instanceof StepEvent.ServingPmi serving) {
+        } else if (event instanceof StepEvent.ServingPmi) {
             hasLauncher = false;
-            if (serving.insistsOnFinalize()) verdict.insistOnFinalize();
+            verdict.servingPmi();
         } else if (event instanceof StepReport.AtBarrier waiting) {
             if (!starts(node, waiting.rank())) return;
             verdict.beganMpi(waiting.rank());
@@ -98,7 +98,7 @@ final class Step implements Activity {
     private void onUnfinalized(int rank, long nowMillis) {
         if (ending) return;
         verdict.leftUnfinalized(rank);
-        endBy(nowMillis + (verdict.insistsOnFinalize() ? AFTER_CRASH_MILLIS : AFTER_EXIT_MILLIS));
+        endBy(nowMillis + (hasLauncher ? AFTER_EXIT_MILLIS : AFTER_CRASH_MILLIS));
     }
 
     private void afterEnd(WaitStatus status, long nowMillis) {

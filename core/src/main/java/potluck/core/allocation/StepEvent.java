@@ -12,8 +12,8 @@ public sealed interface StepEvent
                 StepEvent.LastStepEnds,
                 StepEvent.Finished,
                 StepEvent.WrongMpi {
-    /** Before all others: no launcher starts after all, since the nodes serve PMI to their own ranks. Open MPI {@code insistsOnFinalize}, even of a rank that nobody waits for. */
-    record ServingPmi(boolean insistsOnFinalize) implements StepEvent {}
+    /** Before all others: no launcher starts after all, since the nodes serve PMI to their own ranks. */
+    record ServingPmi() implements StepEvent {}
 
     record DaemonEnded(Ending ending) implements StepEvent {}
 

@@ -34,7 +34,7 @@ final class StepVerdict {
     private @Nullable Outcome ofSpawned;
     private @Nullable Outcome ofAbort;
     private boolean wrongMpi;
-    private boolean insistsOnFinalize;
+    private boolean servingPmi;
     private OptionalInt leftBeforeMpi = OptionalInt.empty();
     private int firstUnfinalized = -1;
 
@@ -63,12 +63,8 @@ final class StepVerdict {
             leftBeforeMpi = OptionalInt.of(rank);
     }
 
-    void insistOnFinalize() {
-        insistsOnFinalize = true;
-    }
-
-    boolean insistsOnFinalize() {
-        return insistsOnFinalize;
+    void servingPmi() {
+        servingPmi = true;
     }
 
     void beganMpi(int rank) {
@@ -157,7 +153,7 @@ final class StepVerdict {
         if (ofSpawned != null) return ofSpawned;
         boolean allSucceeded = allEnded() && culprit.isEmpty() && launcherStatus == 0;
         // Hydra lets that pass if nobody was left waiting. Open MPI never does.
-        if (firstUnfinalized >= 0 && (insistsOnFinalize || !allSucceeded)) {
+        if (firstUnfinalized >= 0 && (servingPmi || !allSucceeded)) {
             return Outcome.failed(new Failure(
                     "rank " + firstUnfinalized + " on "
                             + ranks.machineOf(firstUnfinalized).lenderOf(firstUnfinalized)

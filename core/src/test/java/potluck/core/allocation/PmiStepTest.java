@@ -21,7 +21,7 @@ class PmiStepTest {
 
     @BeforeEach
     void serve() {
-        job.tell(ASH, new StepEvent.ServingPmi(true));
+        job.tell(ASH, new StepEvent.ServingPmi());
         job.startRanks();
     }
 
