@@ -32,6 +32,8 @@ public final class Roster {
 
     private final Map<NodeId, NodeInfo> others = new LinkedHashMap<>();
     private final Map<NodeId, Long> heardAt = new HashMap<>();
+    // A goodbye names no incarnation, and may come after the view has dropped its node.
+    private final Map<NodeId, Incarnation> lastHeard = new HashMap<>();
     private final Map<NodeId, Incarnation> saidGoodbye = new HashMap<>();
     private final List<Watcher> watchers = new CopyOnWriteArrayList<>();
     // What others have said of nodes that do not count yet.
@@ -122,6 +124,7 @@ public final class Roster {
     synchronized void heard(NodeInfo node, long counter, long nowMillis) {
         // Its last news may be handled after its goodbye.
         if (Incarnation.of(node).equals(saidGoodbye.get(node.id()))) return;
+        lastHeard.put(node.id(), Incarnation.of(node));
         heardAt.put(node.id(), nowMillis);
         highestCounter = Math.max(highestCounter, counter);
         NodeInfo known = others.get(node.id());
@@ -202,7 +205,7 @@ public final class Roster {
     }
 
     synchronized void saidGoodbye(NodeId node) {
-        find(node).ifPresent(known -> saidGoodbye.put(node, Incarnation.of(known)));
+        Optional.ofNullable(lastHeard.get(node)).ifPresent(last -> saidGoodbye.put(node, last));
         remove(node);
     }
 
