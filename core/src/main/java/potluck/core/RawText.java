@@ -18,7 +18,14 @@ public final class RawText {
 
     private RawText() {}
 
+    /** Of the bytes that remain in a buffer that has an array. */
+    public static String decode(ByteBuffer bytes) {
+        return decode(bytes.array(), bytes.arrayOffset() + bytes.position(), bytes.remaining());
+    }
+
     public static String decode(byte[] bytes, int offset, int length) {
+        String plain = new String(bytes, offset, length, UTF_8);
+        if (plain.indexOf('\uFFFD') < 0) return plain;
         CharsetDecoder decoder = UTF_8.newDecoder();
         ByteBuffer in = ByteBuffer.wrap(bytes, offset, length);
         CharBuffer out = CharBuffer.allocate(length);
@@ -26,7 +33,13 @@ public final class RawText {
         return out.flip().toString();
     }
 
+    /** Whether it has no stray byte. */
+    public static boolean isUnicode(String text) {
+        return new String(text.getBytes(UTF_8), UTF_8).equals(text);
+    }
+
     public static byte[] encode(String text) {
+        if (isUnicode(text)) return text.getBytes(UTF_8);
         ByteBuffer out = ByteBuffer.allocate(3 * text.length());
         text.codePoints().forEach(c -> {
             if (c < 0x80) out.put((byte) c);

@@ -19,7 +19,7 @@ public final class RawPaths {
 
     /** Throws {@link InvalidPathException} if {@code text} has a zero byte. */
     public static Path of(String text) {
-        if (text.codePoints().noneMatch(c -> Character.getType(c) == Character.SURROGATE)) return Path.of(text);
+        if (RawText.isUnicode(text)) return Path.of(text);
         Path path = Path.of(text.startsWith("/") ? "/" : "");
         for (String name : text.split("/", -1)) {
             if (name.isEmpty()) continue;

@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -34,6 +35,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import potluck.platform.Resources;
 import potluck.platform.host.SystemFiles;
 import potluck.platform.lasting.LastingMap;
+import potluck.protocol.files.DirectoryPage;
 import potluck.protocol.files.FileCall;
 import potluck.protocol.files.FileOperation;
 import potluck.protocol.files.FileReply;
@@ -47,8 +49,8 @@ import potluck.share.pieces.PieceServer;
 import potluck.share.pieces.Source;
 import potluck.share.serving.NativeFiles;
 import potluck.share.serving.PieceHashes;
+import potluck.share.serving.ServedSoftware;
 import potluck.share.serving.ShownFiles;
-import potluck.share.serving.SoftwarePieces;
 import potluck.share.serving.SoftwareService;
 import potluck.share.serving.SoftwareTrees;
 import potluck.share.software.SoftwareFileSystem;
@@ -102,7 +104,7 @@ class SoftwareMountTest {
     private FileService newJob() throws IOException {
         ShownFiles ofJob = new ShownFiles();
         seen = ofJob;
-        SoftwarePieces pieces = resources.add(new SoftwarePieces(
+        ServedSoftware pieces = resources.add(new ServedSoftware(
                 () -> NativeFiles.start(mounts.newPlace(), Path.of("/")),
                 disk -> new SoftwareService(disk, trees, hashes, ofJob)));
         // This starts its process now. One that this JVM started while reading a mount would close that file, and so
@@ -113,12 +115,7 @@ class SoftwareMountTest {
             piecesSent.incrementAndGet();
             return pieces.piece(path, index);
         });
-        return FileService.over(mounts.connect(frames -> {
-                    try (NativeFiles disk = NativeFiles.start(mounts.newPlace(), Path.of("/"))) {
-                        new SoftwareService(disk, trees, hashes, ofJob).serve(frames);
-                    }
-                })
-                .frames());
+        return FileService.over(mounts.connect(pieces::serve).frames());
     }
 
     private SoftwareFileSystem worker(String name, @Nullable Source peer, Set<String> mountPaths) throws IOException {
@@ -160,7 +157,12 @@ class SoftwareMountTest {
             Files.writeString(cache.resolveSibling("__init__.py"), part);
             for (int i = 0; i < 20; i++) modules.add(Files.writeString(cache.resolve(i + ".pyc"), part + i));
         }
+        List<Path> interpreter = new ArrayList<>();
+        for (int i = 0; i < 8; i++) interpreter.add(Files.writeString(env.resolve("lib/part" + i), "part"));
         Path root = mounts.mount(worker("birch", null, Set.of())).root();
+        // As Python's own start does, this shows how long the link is.
+        for (Path part : interpreter)
+            assertThat(Path.of(root + part.toString())).hasContent("part");
         assertThat(Path.of(root + env.toString())).isDirectoryContaining("glob:**/pkg");
         roundTrips.set(0);
         for (Path module : modules.subList(0, 80))
@@ -243,6 +245,45 @@ class SoftwareMountTest {
         assertThat(envOn(worker("birch", null, Set.of())).resolve("lib/big.so"))
                 .hasSameBinaryContentAs(env.resolve("lib/big.so"));
         assertThat(piecesSent).hasValue(4);
+    }
+
+    @Test
+    void workersThatListALargeDirectorySideBySideEachGetAllOfIt() throws IOException {
+        Path large = Files.createDirectory(env.resolve("large"));
+        for (int i = 0; i < 4000; i++) Files.createFile(large.resolve("x".repeat(200) + i));
+        FileService service = newJob();
+        FileCall.Target target = FileCall.Target.ofPath(large.toString().substring(1), 0);
+        List<Set<String>> names = List.of(new HashSet<>(), new HashSet<>());
+
+        DirectoryPage page = new DirectoryPage(List.of(), true, 0);
+        int pages = 0;
+        for (; page.more(); pages++) {
+            FileCall next = FileCall.of(new FileOperation.ListPage(page.listing()), target);
+            for (Set<String> ofWorker : names) {
+                page = DirectoryPage.in(service.call(next));
+                page.entries().forEach(entry -> ofWorker.add(entry.name()));
+            }
+        }
+
+        assertThat(pages).isGreaterThan(1);
+        assertThat(names).allSatisfy(ofWorker -> assertThat(ofWorker).hasSize(4000));
+    }
+
+    @Test
+    void aWorkerConnectsToAPeerOnlyWhenItNeedsMoreThanAFewBytes() throws IOException {
+        AtomicInteger asked = new AtomicInteger();
+        SoftwareFileSystem ash = worker("ash", null, Set.of());
+        TestNode peer = offering("peer", (path, index) -> {
+            asked.incrementAndGet();
+            return ash.piece(path, index);
+        });
+        peer.needsConnecting = true;
+        Path mounted = envOn(worker("birch", peer, Set.of()));
+
+        assertThat(mounted.resolve("lib/unused")).hasContent("lib/unused");
+        assertThat(asked).hasValue(0);
+        assertThat(mounted.resolve("lib/big.so")).hasSameBinaryContentAs(env.resolve("lib/big.so"));
+        assertThat(asked.get()).isGreaterThanOrEqualTo(3);
     }
 
     @Test

@@ -29,6 +29,8 @@ import potluck.platform.time.Scheduler;
  */
 public final class ResourceLimiter {
     private static final Duration INTERVAL = Duration.ofMillis(500);
+    // One short call can take a whole disk, and leave no trace in the counters of its process.
+    private static final int MOST_QUIET_LOOKS = 10;
     private static final int THREADS_PER_PROCESS = 4;
 
     // A walk through many files is repeated less often, so that watching stays cheap.
@@ -106,6 +108,9 @@ public final class ResourceLimiter {
         private final Scheduler.Timer ticker;
         private volatile long memory;
         private long nextWalkAt;
+        private List<String> activity = List.of();
+        private int quietLooks;
+        private boolean isWalkDue;
 
         private Watch(
                 JobProcesses job,
@@ -142,24 +147,36 @@ public final class ResourceLimiter {
                             "run the job again without that node (--exclude), or ask its volunteer to make room")));
         }
 
+        /** A job that has not run has not grown. On a machine that is too busy for it, measuring would only hold it up more. */
+        private boolean hasRun(List<String> now) {
+            quietLooks = now.equals(activity) ? (quietLooks + 1) % MOST_QUIET_LOOKS : 0;
+            activity = now;
+            return quietLooks == 0;
+        }
+
         private Optional<Failure> excess() {
             explainDeath();
-            checkDisk();
-            List<Long> pids = job.processes(recentTree());
+            ProcessTree machine = recentTree();
+            List<Long> pids = job.processes(machine);
+            boolean hasRun = hasRun(machine.activityOf(pids));
+            isWalkDue |= hasRun;
+            if (hasRun) checkDisk();
             if (pids.size() > processes)
                 return over(
                         "processes",
                         "it had " + pids.size() + ", and a job may have " + processes + " there",
                         "processes");
             // The kernel refuses the next thread, and many programs then hang or fail without saying why.
-            if (sandboxed && threadsOf(pids) >= taskLimit()) return over("threads", threadLimit(), "processes");
-            memory = memoryOf(pids);
+            if (hasRun && sandboxed && threadsOf(pids) >= taskLimit())
+                return over("threads", threadLimit(), "processes");
+            if (hasRun) memory = memoryOf(pids);
             boolean largest =
                     watches.stream().allMatch(other -> other.memory - other.reservedBytes <= memory - reservedBytes);
             if (largest && watches.stream().mapToLong(each -> each.memory).sum() > memoryBytes)
                 return Optional.of(tooMuchMemory());
             long start = scheduler.millis();
-            if (start < nextWalkAt) return Optional.empty();
+            if (start < nextWalkAt || !isWalkDue) return Optional.empty();
+            isWalkDue = false;
             long used = scratch.stream().mapToLong(DiskUse::of).sum() + DiskUse.ofUnlinked(pids, scratch.get(0));
             nextWalkAt = start + (scheduler.millis() - start) * PAUSE_PER_WALK_TIME;
             return used <= scratchBytes

@@ -6,7 +6,6 @@ import java.io.InputStream;
 import java.net.ProtocolException;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -43,9 +42,6 @@ import potluck.protocol.files.FileService;
 import potluck.protocol.job.JobProtocol;
 import potluck.protocol.job.StepOrder;
 import potluck.share.content.JobTicket;
-import potluck.share.serving.NativeFiles;
-import potluck.share.serving.PieceHashes;
-import potluck.share.serving.SoftwareService;
 
 /** The submitter's end of {@link JobProtocol} with one worker. Only feeding, visiting and the readers block. */
 final class RemoteWorker implements Closeable {
@@ -69,7 +65,7 @@ final class RemoteWorker implements Closeable {
                 throws IOException;
 
         /** What it may read. */
-        Optional<SoftwareService> software(FileService disk, PieceHashes hashes);
+        Optional<FileService> software();
     }
 
     /** One step's part on the worker. It is drained when the worker has said so and its output has been read, which come by different streams. */
@@ -414,12 +410,10 @@ final class RemoteWorker implements Closeable {
                 : supervisors.newPlace();
     }
 
-    void serveSoftware(PeerStream stream, PieceHashes hashes) throws IOException {
-        try (NativeFiles disk = NativeFiles.start(supervisors.newPlace(), Path.of("/"))) {
-            listener.software(disk, hashes)
-                    .orElseThrow(() -> new ProtocolException("the job has no software"))
-                    .serve(adopt(stream).frames());
-        }
+    void serveSoftware(PeerStream stream) throws IOException {
+        listener.software()
+                .orElseThrow(() -> new ProtocolException("the job has no software"))
+                .serve(adopt(stream).frames());
     }
 
     void readResults(PeerStream stream) {

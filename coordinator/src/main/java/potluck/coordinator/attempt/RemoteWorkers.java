@@ -23,8 +23,8 @@ import potluck.protocol.job.JobProtocol;
 import potluck.share.Share;
 import potluck.share.serving.NativeFiles;
 import potluck.share.serving.PieceHashes;
+import potluck.share.serving.ServedSoftware;
 import potluck.share.serving.ShownFiles;
-import potluck.share.serving.SoftwarePieces;
 import potluck.share.serving.SoftwareService;
 import potluck.share.serving.SoftwareTrees;
 
@@ -66,7 +66,7 @@ public final class RemoteWorkers {
             ownerOf(stream, header).questions().onVisit(header.step(), stream);
         });
         streams.serve(
-                Purpose.SOFTWARE, stream -> ownerOf(stream, header(stream)).serveSoftware(stream, hashes));
+                Purpose.SOFTWARE, stream -> ownerOf(stream, header(stream)).serveSoftware(stream));
     }
 
     private static JobProtocol.StreamHeader header(PeerStream stream) throws IOException {
@@ -92,11 +92,12 @@ public final class RemoteWorkers {
     }
 
     /** Serves pieces of that software to the workers that know {@code key}, until {@code until} is closed. */
-    void offerSoftware(String key, SoftwareTrees trees, ShownFiles shown, Resources until) {
-        SoftwarePieces pieces = new SoftwarePieces(
+    ServedSoftware offerSoftware(String key, SoftwareTrees trees, ShownFiles shown, Resources until) {
+        ServedSoftware software = new ServedSoftware(
                 () -> NativeFiles.start(supervisors.newPlace(), Path.of("/")),
                 disk -> new SoftwareService(disk, trees, hashes, shown));
-        until.add(share.offerSoftware(key, until.add(pieces)));
+        until.add(share.offerSoftware(key, until.add(software)));
+        return software;
     }
 
     Closeable bePatient(long millis) {

@@ -39,9 +39,7 @@ import potluck.protocol.job.JobProtocol;
 import potluck.protocol.job.OwnPaths;
 import potluck.share.pieces.SourceOrder;
 import potluck.share.serving.Asker;
-import potluck.share.serving.PieceHashes;
 import potluck.share.serving.ShownFiles;
-import potluck.share.serving.SoftwareService;
 import potluck.share.serving.SoftwareTrees;
 
 /** Some workers that have one set of a job's files. Any number of steps can run on them, in turn or side by side. */
@@ -71,6 +69,7 @@ final class StagedWorkers implements Closeable {
     private final List<Said> said = new ArrayList<>();
     private volatile List<JobProtocol.Order> orders = List.of();
     private volatile @Nullable Attempt orderedUnder;
+    private volatile @Nullable FileService software;
     private volatile boolean failedElsewhere;
     private volatile Runnable afterClosing = () -> {};
 
@@ -103,8 +102,8 @@ final class StagedWorkers implements Closeable {
         ofHosts.stream()
                 .flatMap(order -> Stream.ofNullable(order.ownPaths().software()))
                 .findAny()
-                .ifPresent(software ->
-                        connector.offerSoftware(software.key(), Objects.requireNonNull(trees), shown, resources));
+                .ifPresent(wanted -> software =
+                        connector.offerSoftware(wanted.key(), Objects.requireNonNull(trees), shown, resources));
         for (int i = 0; i < hosts.size(); i++) {
             NodeInfo worker = hosts.get(i).runner();
             workers.put(
@@ -326,9 +325,8 @@ final class StagedWorkers implements Closeable {
         }
 
         @Override
-        public Optional<SoftwareService> software(FileService disk, PieceHashes hashes) {
-            return Optional.ofNullable(paths.software() == null ? null : trees)
-                    .map(own -> new SoftwareService(disk, own, hashes, shown));
+        public Optional<FileService> software() {
+            return Optional.ofNullable(paths.software() == null ? null : software);
         }
 
         @Override

@@ -1,17 +1,32 @@
 package potluck.platform.host;
 
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /** Who started whom, from one pass through {@code /proc}. */
 public final class ProcessTree {
-    private final Map<Long, List<Long>> children =
-            Processes.all().stream().collect(Collectors.groupingBy(Processes::parent));
+    private final Map<Long, List<Long>> children = new HashMap<>();
+    private final Map<Long, String> stats = new HashMap<>();
+
+    public ProcessTree() {
+        for (long pid : Processes.all()) {
+            String stat = Processes.afterName(pid);
+            stats.put(pid, stat);
+            children.computeIfAbsent(Processes.parentIn(stat), parent -> new ArrayList<>())
+                    .add(pid);
+        }
+    }
+
+    /** Equal in two passes only if those processes have had no new page, no new thread and next to no processor time in between. */
+    public List<String> activityOf(List<Long> pids) {
+        return pids.stream().map(pid -> pid + " " + stats.get(pid)).toList();
+    }
 
     public List<Long> childrenOf(long pid) {
         return children.getOrDefault(pid, List.of());

@@ -21,11 +21,15 @@ public final class Processes {
 
     /** 0 if there is no such process. */
     public static long parent(long pid) {
-        return SystemFiles.numberField(afterName(pid).substring(2), "");
+        return parentIn(afterName(pid));
+    }
+
+    static long parentIn(String afterName) {
+        return SystemFiles.numberField(afterName.substring(2), "");
     }
 
     /** The fields of its {@code stat} from the state on. The name before them may hold anything. */
-    private static String afterName(long pid) {
+    static String afterName(long pid) {
         String stat = SystemFiles.read("/proc/" + pid + "/stat");
         int end = stat.lastIndexOf(") ");
         return end < 0 ? "X 0" : stat.substring(end + 2);

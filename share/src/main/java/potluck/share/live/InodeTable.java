@@ -57,7 +57,7 @@ final class InodeTable {
                     Long.parseLong(number), new Inode.Identity(in.getLong(), in.getLong(), (int) in.getLong()));
             node.isRenumbered = in.getLong() != 0;
             parents.put(node, in.getLong());
-            node.name = RawText.decode(in.array(), in.arrayOffset() + in.position(), in.remaining());
+            node.name = RawText.decode(in);
             node.lookUps = UNCOUNTED;
             byNumber.put(node.number, node);
             byIdentity.put(node.identity, node);

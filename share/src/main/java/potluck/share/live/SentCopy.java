@@ -54,7 +54,7 @@ final class SentCopy {
         }
         client.send(FileCall.of(new FileOperation.FindCopy(), file), reply -> {
             ByteBuffer bytes = reply.data();
-            String path = RawText.decode(bytes.array(), bytes.arrayOffset() + bytes.position(), bytes.remaining());
+            String path = RawText.decode(bytes);
             copy = reply.failed() || !SafeNames.isInside(path) ? null : RawPaths.resolve(bundle, path);
             holds = lease.isHeld();
             readCopy(offset, size, then, otherwise);

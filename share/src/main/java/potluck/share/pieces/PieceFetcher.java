@@ -8,11 +8,11 @@ import java.io.DataOutputStream;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.Collection;
 import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +37,7 @@ public final class PieceFetcher implements Closeable {
     /** A source that keeps breaking off is tried again for as long as each try brings something. */
     private static final int FRUITLESS_ROUNDS = 2;
 
-    private static final long SMALL_BYTES = 64 << 10;
+    private static final long SMALL_BYTES = 128 << 10;
 
     interface Receiver {
         /** Gives false if the piece has the wrong hash. Its bytes last until the next piece is fetched. */
@@ -90,8 +90,8 @@ public final class PieceFetcher implements Closeable {
         Deque<Request> left = new ArrayDeque<>(requests);
         Duration stall = timeouts.stalledSource();
         try {
-            Optional<Source> shortcut = shortcutFor(requests);
-            if (shortcut.isPresent()) ask(shortcut.get(), stall, left, receiver);
+            if (!left.isEmpty() && !isWorthConnecting(0, requests))
+                ask(sources.get(sources.size() - 1), stall, left, receiver);
             for (int fruitless = 0; !left.isEmpty(); current = (current + 1) % sources.size()) {
                 if (fruitless >= FRUITLESS_ROUNDS * sources.size())
                     throw noSource().exception();
@@ -104,12 +104,17 @@ public final class PieceFetcher implements Closeable {
         }
     }
 
-    /** A source to which there is a connection already, if the pieces are not worth a new one. */
-    private Optional<Source> shortcutFor(List<Request> requests) {
-        boolean isSmall = requests.stream().mapToLong(Request::length).sum() <= SMALL_BYTES;
-        return isSmall && !sources.isEmpty() && sources.get(current).needsConnecting()
-                ? sources.stream().filter(source -> !source.needsConnecting()).findFirst()
-                : Optional.empty();
+    /** A new connection costs more than a few bytes from the submitter, to which there is one already. */
+    private boolean isWorthConnecting(long earlierBytes, Collection<Request> requests) {
+        return sources.isEmpty()
+                || !sources.get(current).needsConnecting()
+                || earlierBytes + requests.stream().mapToLong(Request::length).sum() > SMALL_BYTES;
+    }
+
+    /** The source to begin with for pieces of software. */
+    private int firstFor(Collection<Request> requests) {
+        current = Math.max(current, SourceOrder.parentAmong(sources.size()));
+        return isWorthConnecting(fetchedBytes, requests) ? current : sources.size() - 1;
     }
 
     /**
@@ -122,8 +127,7 @@ public final class PieceFetcher implements Closeable {
         Receiver receiver = (asked, bytes) -> piece.hasPiece(0, bytes);
         Deque<Request> left = new ArrayDeque<>(List.of(request));
         int submitter = sources.size() - 1;
-        current = Math.max(current, SourceOrder.parentAmong(sources.size()));
-        for (int next = current; next < submitter; next++) {
+        for (int next = firstFor(left); next < submitter; next++) {
             Outcome outcome = ask(sources.get(next), timeouts.stalledPeer(), left, receiver);
             if (outcome == Outcome.DONE) return buffer;
             if (outcome == Outcome.BROKEN) current = next + 1;
@@ -135,10 +139,10 @@ public final class PieceFetcher implements Closeable {
 
     /** Asks only the source that {@link #fetchOne} would ask first, and stops at the first piece that it does not give. */
     void fetchSome(List<Request> requests, Receiver receiver) throws IOException {
-        current = Math.max(current, SourceOrder.parentAmong(sources.size()));
-        boolean isSubmitter = current == sources.size() - 1;
+        int first = firstFor(requests);
+        boolean isSubmitter = first == sources.size() - 1;
         Outcome outcome = ask(
-                sources.get(current),
+                sources.get(first),
                 isSubmitter ? Duration.ZERO : timeouts.stalledPeer(),
                 new ArrayDeque<>(requests),
                 receiver);

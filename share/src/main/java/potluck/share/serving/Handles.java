@@ -40,8 +40,7 @@ final class Handles {
         notes.all(HANDLE).forEach((handle, in) -> {
             long access = in.getLong();
             FileStatus status = FileStatus.readFrom(in);
-            String[] paths = RawText.decode(in.array(), in.arrayOffset() + in.position(), in.remaining())
-                    .split("\0", -1);
+            String[] paths = RawText.decode(in).split("\0", -1);
             open.put(Long.parseLong(handle), new Opened(new Found(paths[0], paths[1], status), access));
         });
     }

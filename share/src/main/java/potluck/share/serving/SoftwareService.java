@@ -21,18 +21,25 @@ import potluck.protocol.files.FileService;
 import potluck.protocol.files.FileStatus;
 import potluck.share.content.Content;
 import potluck.share.content.SafeNames;
+import potluck.share.software.SoftwareFileSystem;
 
-/** Shows one worker a job's software, read-only. Paths begin at this machine's root. */
+/** Shows workers a job's software, read-only. Paths begin at this machine's root. */
 public final class SoftwareService implements FileService {
     private static final Path ROOT = Path.of("/");
-    private static final int PAGES_AT_ONCE = 8;
+    // A worker needs all of a directory, and each page costs it a round trip.
+    private static final int DISK_PAGES_IN_PAGE = 8;
+    private static final int MOST_KEPT_BYTES = 16 << 20;
 
     private final FileService disk;
     private final SoftwareTrees trees;
     private final PieceHashes hashes;
     private final ShownFiles seen;
-    // The directories that this worker has been shown, and whether every user may list them and all above them.
+    // The directories that have been shown, and whether every user may list them and all above them.
     private final Map<String, Directory> shown = new HashMap<>(Map.of("", new Directory(0, true)));
+
+    // The pages of each directory that has been listed.
+    private final Map<String, List<FileReply>> listings = new HashMap<>();
+    private long keptBytes;
 
     private record Directory(long id, boolean isPublic) {}
 
@@ -72,41 +79,63 @@ public final class SoftwareService implements FileService {
     private @Nullable FileStatus look(String path, Directory directory, String name) throws IOException {
         FileReply found = disk.call(FileCall.of(new FileOperation.Look(), FileCall.Target.ofPath(path, directory.id()))
                 .named(name));
-        return found.failed() || !shows(path, directory, name, found.status()) ? null : found.status();
+        Path whole = RawPaths.resolve(ROOT, SafeNames.child(path, name));
+        return found.failed() || !trees.shows(whole, found.status(), directory.isPublic()) ? null : found.status();
     }
 
-    private boolean shows(String path, Directory directory, String name, FileStatus status) {
-        return trees.shows(RawPaths.resolve(ROOT, SafeNames.child(path, name)), status, directory.isPublic());
+    private FileReply list(String path, Directory directory, long page) throws IOException {
+        List<FileReply> pages = listings.get(path);
+        if (pages == null) {
+            pages = pagesOf(path, directory);
+            if (pages.get(0).failed()) return pages.get(0);
+            keep(path, pages);
+        }
+        return page >= 0 && page < pages.size() ? pages.get((int) page) : FileReply.failure(Errno.EINVAL);
     }
 
-    private FileReply list(String path, Directory directory, long listing) throws IOException {
+    private void keep(String path, List<FileReply> pages) {
+        keptBytes += pages.get(0).data().capacity();
+        if (keptBytes > MOST_KEPT_BYTES) {
+            // Some worker may be between two pages of the others.
+            listings.values().removeIf(each -> each.size() == 1);
+            keptBytes = 0;
+        }
+        listings.put(path, pages);
+    }
+
+    private List<FileReply> pagesOf(String path, Directory directory) throws IOException {
         Path here = RawPaths.resolve(ROOT, path);
         FileCall.Target target = FileCall.Target.ofPath(path, directory.id());
-        if (listing == 0 && (trees.ownShows(here) || trees.isInSystem(here))) {
+        if (trees.ownShows(here) || trees.isInSystem(here)) {
             FileReply found = disk.call(FileCall.of(new FileOperation.Look(), target));
             if (!found.failed()) seen.watch(here, found.status());
         }
-        FileReply reply = disk.call(FileCall.of(new FileOperation.ListPage(listing), target));
-        if (reply.errno() == Errno.EACCES) return wayThrough(path, directory);
-        if (reply.failed()) return reply;
-        DirectoryPage page = DirectoryPage.in(reply);
-        List<DirectoryPage.Entry> entries = new ArrayList<>(page.entries());
-        // A worker needs all of a directory, and each page would cost it a round trip.
-        for (int pages = 1; page.more() && pages < PAGES_AT_ONCE; pages++) {
-            reply = disk.call(FileCall.of(new FileOperation.ListPage(page.listing()), target));
-            if (reply.failed()) return reply;
-            page = DirectoryPage.in(reply);
-            entries.addAll(page.entries());
+        List<FileReply> pages = new ArrayList<>();
+        List<DirectoryPage.Entry> entries = new ArrayList<>();
+        int count = 0;
+        for (long listing = 0, read = 1; ; read++) {
+            FileReply reply = disk.call(FileCall.of(new FileOperation.ListPage(listing), target));
+            if (reply.failed())
+                return List.of(reply.errno() == Errno.EACCES ? wayThrough(path, directory) : reply.copy());
+            DirectoryPage page = DirectoryPage.in(reply);
+            for (DirectoryPage.Entry entry : page.entries()) {
+                Path whole = RawPaths.resolve(here, entry.name());
+                if (!trees.shows(whole, entry.status(), directory.isPublic())) continue;
+                entries.add(told(whole, entry));
+                count++;
+            }
+            listing = page.listing();
+            // A worker gives up before the end of these.
+            boolean isLast = !page.more() || count > SoftwareFileSystem.MAX_ENTRIES;
+            if (!isLast && read % DISK_PAGES_IN_PAGE != 0) continue;
+            pages.add(new DirectoryPage(entries, page.more(), pages.size() + 1L).toReply());
+            entries.clear();
+            if (isLast) return pages;
         }
-        return page.with(entries.stream()
-                        .filter(entry -> shows(path, directory, entry.name(), entry.status()))
-                        .map(entry -> told(here, entry)))
-                .toReply();
     }
 
     /** With the hash of its first piece, a worker may read a file from its cache and never ask for it. */
-    private DirectoryPage.Entry told(Path directory, DirectoryPage.Entry entry) {
-        Path path = RawPaths.resolve(directory, entry.name());
+    private DirectoryPage.Entry told(Path path, DirectoryPage.Entry entry) {
         if (!entry.status().isFile()) return entry;
         String hash = hashes.get(entry.status(), 0);
         if (!hash.isEmpty() || !ShownFiles.isPackaged(path) || trees.ownShows(path)) seen.watch(path, entry.status());
@@ -121,7 +150,8 @@ public final class SoftwareService implements FileService {
             if (!tree.startsWith(here) || tree.equals(here)) continue;
             String name = RawPaths.text(tree.getName(here.getNameCount()));
             FileStatus status = look(path, directory, name);
-            if (status != null) entries.put(name, told(here, new DirectoryPage.Entry(name, status, "")));
+            if (status != null)
+                entries.put(name, told(RawPaths.resolve(here, name), new DirectoryPage.Entry(name, status, "")));
         }
         return new DirectoryPage(List.copyOf(entries.values()), false, 0).toReply();
     }
@@ -164,7 +194,7 @@ public final class SoftwareService implements FileService {
 
     private FileReply read(String path, FileStatus file, long index) throws IOException {
         FileReply opened = disk.call(FileCall.of(new FileOperation.Open(0), FileCall.Target.ofPath(path, file.id())));
-        if (opened.failed()) return opened;
+        if (opened.failed()) return opened.copy();
         FileCall.Target handle = FileCall.Target.ofHandle(opened.result());
         FileReply piece = disk.call(
                         FileCall.of(new FileOperation.Read(index * Content.PIECE_BYTES, Content.PIECE_BYTES), handle))

@@ -28,6 +28,8 @@ import potluck.share.content.Content;
  */
 final class SoftwareReader {
     private static final long LONG_LINK_NANOS = TimeUnit.MILLISECONDS.toNanos(4);
+    // The first calls are slow on any link, while both ends start.
+    private static final int CALLS_TO_JUDGE_LINK = 12;
     private static final int MOST_DIRECTORIES = 32;
     private static final int MOST_HASHES = 400;
     private static final int MOST_HASHED_BYTES = 16 << 20;
@@ -41,6 +43,7 @@ final class SoftwareReader {
     private final Guesses guesses = new Guesses();
     private SoftwareSources sources;
     private long roundTripNanos = Long.MAX_VALUE;
+    private int timedCalls;
     private int guessedBytes = Content.PIECE_BYTES;
 
     SoftwareReader(SoftwareListings listings, SoftwareSources sources, Clock clock) {
@@ -58,7 +61,7 @@ final class SoftwareReader {
     }
 
     private boolean isFar() {
-        return roundTripNanos >= LONG_LINK_NANOS && roundTripNanos != Long.MAX_VALUE;
+        return timedCalls >= CALLS_TO_JUDGE_LINK && roundTripNanos >= LONG_LINK_NANOS;
     }
 
     private static FileCall listing(SoftwareEntry directory, long after) {
@@ -84,7 +87,10 @@ final class SoftwareReader {
                 .toList();
         long began = clock.nanos();
         Iterator<FileReply> replies = sources.submitter().callAll(calls).iterator();
-        if (!calls.isEmpty()) roundTripNanos = Math.min(roundTripNanos, clock.nanos() - began);
+        if (!calls.isEmpty()) {
+            roundTripNanos = Math.min(roundTripNanos, clock.nanos() - began);
+            timedCalls++;
+        }
         FileReply answer = needed == null ? null : replies.next();
         for (SoftwareEntry directory : directories) {
             FileReply reply = replies.next();

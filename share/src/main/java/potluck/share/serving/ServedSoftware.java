@@ -6,11 +6,16 @@ import java.nio.ByteBuffer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import potluck.platform.Resources;
+import potluck.protocol.files.FileCall;
+import potluck.protocol.files.FileReply;
 import potluck.protocol.files.FileService;
 import potluck.share.pieces.PieceServer;
 
-/** Reads pieces of one job's software from this machine's disk. It starts no process unless a worker asks for one. */
-public final class SoftwarePieces implements PieceServer.Software, Closeable {
+/**
+ * One job's software, for all its workers. They take turns, since most want the same, which is then listed or hashed only
+ * once. It starts no process unless one of them asks. Its replies last.
+ */
+public final class ServedSoftware implements FileService, PieceServer.Software, Closeable {
     public interface Starter {
         NativeFiles start() throws IOException;
     }
@@ -20,15 +25,24 @@ public final class SoftwarePieces implements PieceServer.Software, Closeable {
     private final Resources resources = new Resources();
     private @Nullable SoftwareService service;
 
-    public SoftwarePieces(Starter disk, Function<FileService, SoftwareService> overDisk) {
+    public ServedSoftware(Starter disk, Function<FileService, SoftwareService> overDisk) {
         this.disk = disk;
         this.overDisk = overDisk;
     }
 
+    private SoftwareService service() throws IOException {
+        if (service == null) service = overDisk.apply(resources.add(disk.start()));
+        return service;
+    }
+
+    @Override
+    public synchronized FileReply call(FileCall call) throws IOException {
+        return service().call(call);
+    }
+
     @Override
     public synchronized @Nullable ByteBuffer piece(String path, int index) throws IOException {
-        if (service == null) service = overDisk.apply(resources.add(disk.start()));
-        return service.piece(path, index);
+        return service().piece(path, index);
     }
 
     @Override
