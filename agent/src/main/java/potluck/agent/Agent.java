@@ -239,7 +239,7 @@ public final class Agent {
                 home.socket(),
                 new Requests(
                         scheduler,
-                        new RunCommand(jobs, requests, scripts, calls),
+                        new RunCommand(jobs, requests, scripts, calls, scheduler),
                         queries,
                         insight,
                         new Listings(scheduler, report, queries, insight),

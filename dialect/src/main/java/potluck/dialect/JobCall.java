@@ -1,14 +1,20 @@
 package potluck.dialect;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import potluck.protocol.spec.JobSpec;
 
 /**
  * A command, understood.
  *
+ * @param build the command of {@code --build}
  * @param notices what the user should know of how it was understood
  */
-public record JobCall(JobSpec spec, Answer answer, List<String> notices) {
+public record JobCall(
+        JobSpec spec,
+        Answer answer,
+        List<String> notices,
+        @Nullable String build) {
     /** What the command does with its specification. */
     public enum Answer {
         /** Submits a job, and waits for it unless it is detached. */

@@ -103,7 +103,8 @@ public final class JobCalls {
                 options.dryRun
                         ? JobCall.Answer.DRY_RUN
                         : result.waits ? JobCall.Answer.SUBMIT_AND_WAIT : JobCall.Answer.SUBMIT,
-                result.allNotices());
+                result.allNotices(),
+                options.build);
     }
 
     private RunOptions parse(List<String> words, RunOptions.Use use) {
@@ -136,7 +137,7 @@ public final class JobCalls {
             if (!isOwnJob(options)) {
                 JobSpec step = new SpecMaker(options, typed, invocation)
                         .step(() -> isLiveStep(job, invocation, result), job.spec(), job.root());
-                return Optional.of(new JobCall(step, JobCall.Answer.STEP, result.allNotices()));
+                return Optional.of(new JobCall(step, JobCall.Answer.STEP, result.allNotices(), options.build));
             }
         }
         RunOptions options = parse(own, RunOptions.Use.JOB);
@@ -221,7 +222,7 @@ public final class JobCalls {
         SlurmOptions.OWN.read(typed.arguments(), result);
         Invocation invocation = adjusted(typed, result);
         List<String> shown = script == null
-                ? commandOf(command, invocation)
+                ? commandOf(command, invocation, result.words().contains("--build"))
                 : Stream.concat(Stream.of(script.name()), command.stream().skip(1))
                         .toList();
         RunOptions options = RunOptions.parse(
@@ -249,9 +250,9 @@ public final class JobCalls {
         return BatchScript.of("stdin", piped, null, typed);
     }
 
-    private static List<String> commandOf(List<String> command, Invocation invocation) {
+    private static List<String> commandOf(List<String> command, Invocation invocation, boolean isYetToBeBuilt) {
         if (command.isEmpty()) return List.of(invocation.environment().getOrDefault("SHELL", "/bin/sh"));
-        if (AllocationVariables.STAND_INS.contains(command.get(0))) return command;
+        if (isYetToBeBuilt || AllocationVariables.STAND_INS.contains(command.get(0))) return command;
         Program program = Program.find(
                 command.get(0),
                 invocation.directory(),

@@ -145,7 +145,8 @@ final class SpecMaker {
                         options.command,
                         options.parts,
                         verb == Invocation.Verb.ALLOC || verb == Invocation.Verb.BATCH,
-                        script == null ? null : script.inSpec(doesOwnWork && files.isLive())),
+                        script == null ? null : script.inSpec(doesOwnWork && files.isLive()),
+                        null),
                 size(),
                 new JobSpec.Nodes(
                         List.copyOf(options.on),

@@ -135,7 +135,7 @@ public final class Inspector {
         return Stream.concat(first, own).map(RawPaths::text).distinct().collect(Collectors.joining(":"));
     }
 
-    private List<Installation> installationsAt(String chosen) {
+    List<Installation> installationsAt(String chosen) {
         Path path = Program.resolve(directory, chosen).orElse(directory);
         List<Installation> found = Files.isRegularFile(path)
                 ? Installation.in(Objects.requireNonNull(Installation.real(path).getParent()), environment).stream()

@@ -66,12 +66,13 @@ public record Program(
                     "it has no #! line that names its Python",
                     "name it yourself, as in: potluck run -n 4 python3 " + Text.shellWord(name));
         if (!Files.isExecutable(file)) {
-            boolean source = name.matches(".*\\.(c|cc|cpp|cxx|f|f90|F90)");
+            boolean source = SourceFile.hasNameOfOne(name);
             throw cannotRun(
                     name,
                     source ? "it is source code" : "it is not executable",
                     source
-                            ? "compile it first, as in: mpicc -o program " + Text.shellWord(name)
+                            ? "name the program that is built from it, or let potluck build it: potluck run -n 4 "
+                                    + Text.shellWord(name)
                             : "run: chmod +x " + Text.shellWord(name));
         }
         if (!Files.isReadable(file))

@@ -9,6 +9,7 @@ import java.util.concurrent.CompletableFuture;
 import potluck.coordinator.Job;
 import potluck.coordinator.JobRequests;
 import potluck.coordinator.Jobs;
+import potluck.coordinator.build.JobBuild;
 import potluck.coordinator.output.Attached;
 import potluck.coordinator.output.Caller;
 import potluck.coordinator.output.OutputMarks;
@@ -21,6 +22,7 @@ import potluck.dialect.JobCall;
 import potluck.dialect.JobCalls;
 import potluck.dialect.Scontrol;
 import potluck.platform.Json;
+import potluck.platform.time.Clock;
 import potluck.protocol.Frame;
 import potluck.protocol.FrameStream;
 import potluck.protocol.local.Invocation;
@@ -33,8 +35,10 @@ public final class RunCommand {
     private final JobRequests requests;
     private final OpenScripts scripts;
     private final JobCalls calls;
+    private final Clock clock;
 
-    public RunCommand(Jobs jobs, JobRequests requests, OpenScripts scripts, JobCalls calls) {
+    public RunCommand(Jobs jobs, JobRequests requests, OpenScripts scripts, JobCalls calls, Clock clock) {
+        this.clock = clock;
         this.jobs = jobs;
         this.requests = requests;
         this.scripts = scripts;
@@ -64,7 +68,7 @@ public final class RunCommand {
         }
         JobCall call = read.get();
         Caller caller = new Caller(frames);
-        JobSpec spec = call.spec();
+        JobSpec spec = built(call, frames);
         if (call.answer() == JobCall.Answer.STEP) {
             ScriptRun around = script.orElseThrow();
             ScriptRun.Started step = around.startStep(requests.ofStep(around.request(), spec), caller, call.notices());
@@ -93,6 +97,14 @@ public final class RunCommand {
         frames.write(LocalSocket.STDOUT, job.summary().id() + "\n");
         if (!waits) return CompletableFuture.completedFuture(0);
         return await(job, command);
+    }
+
+    private JobSpec built(JobCall call, FrameStream frames) throws IOException {
+        JobBuild build = new JobBuild(call.spec(), new BuildTerminal(frames), clock);
+        if (call.build() == null) return build.compileSources();
+        if (call.answer() != JobCall.Answer.DRY_RUN) build.runCommand(call.build());
+        else frames.write(LocalSocket.STDOUT, "build: " + Text.printable(call.build()) + "\n");
+        return call.spec();
     }
 
     /** For the command of a step that has outlived an earlier agent. */

@@ -98,7 +98,7 @@ public final class AllocationRunner extends AttemptRunner {
 
     /** Whether a later agent can take up these slots. */
     public boolean outlivesAgent() {
-        return kept().isKeeping() && prepared().connected().survival().terms().kept();
+        return kept().isKeeping() && prepared().connected().survival().isKept();
     }
 
     /** Writes down what that agent must know. Call this before anything is launched. */

@@ -69,7 +69,7 @@ public final class StepAttempt extends AttemptRunner {
                         failure -> job.events().accept(new AllocationEvent.Stop(Outcome.failed(failure))));
         StagedWorkers staged = prepared().staged();
         KeptStep running = earlier;
-        boolean kept = prepared().connected().survival().terms().kept();
+        boolean kept = prepared().connected().survival().isKept();
         OutputMarks.Count marks = kept ? resources.add(job.output().countFrames(attempt())) : null;
         if (!kept) job.output().markAsUnkept();
         ToLongFunction<NodeId> framesHad = node -> running != null && marks != null ? marks.framesFrom(node) : -1;

@@ -14,6 +14,11 @@ record Survival(long patienceMillis, long saveMillis) {
         return new Survival(patienceMillis, work.moves() ? Math.max(1, work.warningMillis()) : 0);
     }
 
+    /** Whether its processes outlive an agent. */
+    boolean isKept() {
+        return terms().kept();
+    }
+
     OutageTerms terms() {
         return new OutageTerms(patienceMillis, saveMillis, false);
     }

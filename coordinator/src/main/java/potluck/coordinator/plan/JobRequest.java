@@ -59,7 +59,7 @@ public record JobRequest(
 
     /** For every member to see. Arguments may be secret, so they travel only to the job's own nodes. */
     public String shownProgram() {
-        return shortened(spec.task().command().get(0));
+        return shortened(spec.task().name());
     }
 
     /** A script has its own for want of another. */

@@ -36,10 +36,10 @@ public final class LocalSocket implements Closeable {
     /** From the command: a signal for the ranks, in decimal. */
     public static final char SIGNAL = 'S';
 
-    /** From {@code alloc}: the status of its command as a shell shows it, in decimal. */
+    /** From the command: the status of what it was told to start, as a shell shows it, in decimal. */
     public static final char COMMAND_ENDED = 'E';
 
-    /** From the agent to {@code alloc}: the process spec of the command that it is to start. */
+    /** From the agent: the process spec of a build, or of the command of {@code alloc}, which the command is to start. */
     public static final char START_COMMAND = 'c';
 
     /** From the agent: a question for the user's terminal. */

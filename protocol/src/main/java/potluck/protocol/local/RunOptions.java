@@ -42,6 +42,7 @@ import potluck.protocol.spec.ProgramPart;
         footerHeading = "%nExamples:%n",
         footer = {
             "  potluck run -n 8 ./hello",
+            "  potluck run -n 8 pi.c",
             "  potluck run --each-node --label hostname",
             "  potluck run -n 1 ./master : -n 7 ./worker",
             "  potluck run --array 1-100 --output sweep-%%a.txt ./sweep",
@@ -186,6 +187,12 @@ public final class RunOptions {
             paramLabel = "PREFIX",
             description = "The MPI installation to use (default: the one PROGRAM is linked to).")
     public @Nullable String mpi;
+
+    @Option(
+            names = "--build",
+            paramLabel = "COMMAND",
+            description = "Run this here first, as in --build make. A PROGRAM such as pi.c needs none.")
+    public @Nullable String build;
 
     @Option(names = "--mpiexec-arg", paramLabel = "ARG", description = "Pass one argument to mpiexec; repeatable.")
     public List<String> launcherArguments = new ArrayList<>();

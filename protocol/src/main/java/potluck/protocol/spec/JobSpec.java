@@ -68,15 +68,22 @@ public record JobSpec(
      * @param command the first program with its arguments. For a script, the script's name stands in place of the program.
      * @param parts all the programs, if there are several
      * @param startsSteps whether the command runs once and starts steps, in place of running once for each rank
+     * @param source the file that the first program has been built from, as it was typed
      */
     public record Task(
             List<String> command,
             List<ProgramPart> parts,
             boolean startsSteps,
-            @Nullable Script script) {
+            @Nullable Script script,
+            @Nullable String source) {
         public Task {
             command = List.copyOf(command);
             parts = List.copyOf(parts);
+        }
+
+        /** What the user calls the first program. */
+        public String name() {
+            return source != null ? source : command.get(0);
         }
     }
 
@@ -288,6 +295,10 @@ public record JobSpec(
 
     /** {@code system} is one of those of {@code RecruitOrder}. */
     public record Recruits(String system, List<String> batchOptions, List<String> nodeOptions) {}
+
+    public JobSpec with(Task other) {
+        return new JobSpec(version, origin, other, size, nodes, files, launch, times, start, streams, recruits);
+    }
 
     /** Whether all that the launcher prints is passed on as it comes. */
     public boolean showsLauncher() {
