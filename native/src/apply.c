@@ -110,7 +110,11 @@ static void carry_out(struct message instruction) {
     case HOSTNAME:
     case USER: try_name(instruction); break;
     case SCOPE_SOCKETS: scope_sockets(); break;
-    case DESCRIPTOR: move_descriptor(sealed_file(text, instruction.rest.length), number); break;
+    // It is for a sandbox, which must inherit no variable from whoever starts it.
+    case DESCRIPTOR:
+        clearenv();
+        move_descriptor(sealed_file(text, instruction.rest.length), number);
+        break;
     }
 }
 

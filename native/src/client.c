@@ -185,7 +185,10 @@ int show(const char *own_verb, char **words) {
     put_text(&parts, 'd', "/");
     put_text(&parts, 'm', "0");
     for (char **word = words; *word; word++) put_text(&parts, 'a', *word);
-    int agent = connect_to_agent(), outcome = agent < 0 ? WRONG_USAGE : relay(agent, queued(&parts), NULL);
+    const char *allocation = getenv(ALLOCATION_VARIABLE);
+    int agent = allocation ? connect_in(allocation, "socket") : -1;
+    if (agent < 0) agent = connect_to_agent();
+    int outcome = agent < 0 ? WRONG_USAGE : relay(agent, queued(&parts), NULL);
     if (outcome >= 0) return outcome;
     reset_signals();
     if (outcome == WRONG_USAGE) become_java_command("--in-java", NULL, words);

@@ -1,6 +1,7 @@
 #include "command.h"
 #include "spec.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/prctl.h>
@@ -12,11 +13,15 @@ enum { GRACE_MILLIS = 2000, GLANCE_MILLIS = 10 };
 static pid_t command;
 static atomic_bool runs;
 
-void start_command(struct bytes spec) {
+void start_command(struct bytes spec, bool is_build) {
     runs = true;
     command = must(fork(), "cannot start the command");
     if (command > 0) return;
     prctl(PR_SET_PDEATHSIG, (long)SIGHUP);
+    if (is_build) {
+        move_descriptor(must(open("/dev/null", O_RDONLY | O_CLOEXEC), "cannot open /dev/null"), STDIN_FILENO);
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+    }
     apply_spec(spec, NULL);
 }
 

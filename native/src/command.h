@@ -1,9 +1,9 @@
-// The command of `potluck alloc`. It is the client's own child, so that it has the user's terminal and descriptors.
+// A build, or the command of `alloc` or `shell`. It is the client's own child, so that it has the user's terminal.
 #pragma once
 
 #include "frames.h"
 
-void start_command(struct bytes spec);
+void start_command(struct bytes spec, bool is_build);
 
 bool command_runs(void);
 

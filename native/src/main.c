@@ -14,7 +14,7 @@ static bool is(const char *word, const char *wanted) {
 }
 
 static bool starts_job(const char *verb) {
-    return is(verb, "run") || is(verb, "alloc") || is(verb, "batch") || is(verb, "mpiexec");
+    return is(verb, "run") || is(verb, "alloc") || is(verb, "batch") || is(verb, "mpiexec") || is(verb, "shell");
 }
 
 static bool only_shows(const char *verb) {
@@ -29,6 +29,20 @@ static _Noreturn void detach(char **command) {
     die(CANNOT, "cannot run %s", command[0]);
 }
 
+static _Noreturn void run_typed(const char *line) {
+    execl("/bin/sh", "sh", "-c", line, (char *)NULL);
+    die(NOT_FOUND, "cannot run /bin/sh");
+}
+
+// The Java commands are not in the sandbox.
+static int refuse_in_shell(void) {
+    fputs("potluck: this command does not work inside `potluck shell`\n"
+          "  cause:  only run, mpiexec, nodes, jobs and why do\n"
+          "  remedy: leave the shell with `exit`, or use another terminal\n",
+          stderr);
+    return USAGE;
+}
+
 int main(int count, char **words) {
     const char *name = base_name(started_as());
     if (count >= 1 && is(name, "stub")) return stand_in_for_ssh(words + 1);
@@ -38,6 +52,8 @@ int main(int count, char **words) {
     if (count == 3 && is(name, "potluck-ranks")) return start_ranks(atoi(words[1]), atoi(words[2]));
     if (count >= 2 && starts_job(words[1])) return run_job(words[1], words + 2);
     if (count >= 2 && only_shows(words[1])) return show(words[1], words + 2);
+    if (is(name, "potluck")) return refuse_in_shell();
+    if (count == 3 && is(words[1], "typed")) run_typed(words[2]);
     if (count == 3 && is(words[1], "supervise")) return supervise(words[2]);
     if (count == 4 && is(words[1], "keep")) return keep(words[2], words[3]);
     if (count == 3 && is(words[1], "apply")) apply_spec(read_spec(atoi(words[2])), NULL);
@@ -46,7 +62,7 @@ int main(int count, char **words) {
         return hold_mount(words[2], words[3], is(words[4], "rw"), words[5], count == 7 ? words[6] : NULL);
     if (count == 3 && is(words[1], "files")) return serve_files(words[2]);
     if (count >= 3 && is(words[1], "detach")) detach(words + 2);
-    fputs("usage: potluck-native run|alloc|batch|mpiexec|nodes|jobs|why WORD... | supervise DIRECTORY\n"
+    fputs("usage: potluck-native run|alloc|batch|mpiexec|shell|nodes|jobs|why WORD... | typed LINE | supervise DIRECTORY\n"
           "  | keep DIRECTORY SOCKET | apply DESCRIPTOR | network SOCKET ADDRESS [USER]\n"
           "  | mount SOCKET DIRECTORY ro|rw [USER [MOUNTS]] | files SOCKET | detach PROGRAM...\n",
           stderr);

@@ -18,7 +18,7 @@
 
 enum { VERSION = 'V', RUN = 'R', STDIN = '0', INTERRUPT = 'C', SIGNAL = 'S', STDOUT_CLOSED = 'P', COMMAND_ENDED = 'E' };
 enum { WANT_STDIN = 'i', STDOUT = '1', STDERR = '2', START_COMMAND = 'c', EXPLAIN_USAGE = 'u', EXIT = 'x' };
-enum { BOOKMARK = 'b', TOGETHER = 't', ONLY_ONCE = 'o', QUESTION = 'q', ANSWER = 'A' };
+enum { BOOKMARK = 'b', TOGETHER = 't', ONLY_ONCE = 'o', QUESTION = 'q', ANSWER = 'A', START_BUILD = 'm' };
 
 enum {
     MAX_PAYLOAD = 4 << 20,
@@ -228,7 +228,8 @@ static int follow(int (*reconnect)(void)) {
             sem_post(&stdin_wanted);
             break;
         case START_COMMAND:
-            start_command(queued(&payload));
+        case START_BUILD:
+            start_command(queued(&payload), kind == START_BUILD);
             start_deaf_thread(relay_end_of_command);
             break;
         case EXPLAIN_USAGE: return WRONG_USAGE;

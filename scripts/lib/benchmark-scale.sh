@@ -52,7 +52,7 @@ part_scale() {
   # shellcheck disable=SC2016 # expanded on the host
   root 2 sh -c 'echo -20 >/proc/$(cat /tmp/potluck-*/*/lock)/autogroup'
   for command in first second third; do
-    time=$(limit=60 seconds 2 "potluck run --verbose -n $n hostname" "$n") || exit 1
+    time=$(limit=120 seconds 2 "potluck run --verbose -n $n hostname" "$n") || exit 1
     echo "$command $time"
     user 2 "sed -n 's/potluck: time:/  phases of the $command:/p' /tmp/stderr" >&2
   done | summarize "A job of a program with no MPI on all of them" s

@@ -31,6 +31,30 @@ need_packages() {
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
+find_debian_mirror() {
+  local mirror
+  # shellcheck disable=SC2016 # apt's own placeholder
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | head -1)
+  mirror=${mirror:-${DEBIAN_MIRROR-}}
+  [[ $mirror ]] && echo "$mirror"
+}
+
+# shellcheck disable=SC2034 # for make_debian's callers
+course_packages='gcc g++ gfortran make gdb openmpi-bin libopenmpi-dev python3-mpi4py'
+
+# Makes a Debian root without documentation. TARGET is a directory, or a file that ends in .tar.
+make_debian() { # SUITE ARCH TARGET PACKAGES [OPTION OF MMDEBSTRAP...]
+  local mirror
+  mirror=$(find_debian_mirror) ||
+    fail 125 "cannot fetch Debian's packages" "apt has no source of Debian's here" "set DEBIAN_MIRROR to the address of one"
+  need_packages mmdebstrap debian-archive-keyring
+  echo "Making a Debian $1 for $2 in $3" >&2
+  # shellcheck disable=SC2016 # mmdebstrap gives its hooks the root
+  as_root mmdebstrap --quiet --variant=apt "--architectures=$2" "--include=$4" \
+    --dpkgopt='path-exclude=/usr/share/'{doc,man,info,locale}'/*' --dpkgopt='path-include=/usr/share/'{'doc/*/copyright','man/man[0-9]'} "${@:5}" \
+    --customize-hook='rm -f "$1/etc/resolv.conf" "$1/etc/hostname"' "$1" "$3" "$mirror"
+}
+
 has_jdk() {
   [[ $("${JAVA_HOME:+$JAVA_HOME/bin/}javac" -version 2>&1) =~ javac\ ([0-9]+) ]] && ((BASH_REMATCH[1] >= 17))
 }
@@ -62,14 +86,14 @@ build_jar() { # MODULE: submit, or packaging for all that the packages need too
 }
 
 # Lays out an installation in the new directory DIR.
-assemble() {
+assemble() { # DIR [NATIVE-DIR MACHINE]: the last two are for another kind of processor
   mkdir -p "$1/lib"
   cp -R "$checkout/submit/src/main/dist/." "$1"
   cp "$checkout/submit/target/potluck.jar" "$1/lib/"
-  cp "$checkout"/native/target/libexec/{potluck-native,potluck-launchers.so,potluck-pmi.so} "$1/libexec/"
+  cp "${2:-$checkout/native/target/libexec}"/{potluck-native,potluck-launchers.so,potluck-pmi.so} "$1/libexec/"
   cp -R "$checkout/native/observer" "$1/libexec/"
   local jna
-  jna=com/sun/jna/linux-$(uname -m | sed 's/_/-/; s/^i.86$/x86/; s/^armv.*/arm/')/libjnidispatch.so
+  jna=com/sun/jna/linux-$(echo "${3:-$(uname -m)}" | sed 's/_/-/; s/^i.86$/x86/; s/^armv.*/arm/')/libjnidispatch.so
   (cd "$1/libexec" && jar xf ../lib/potluck.jar "$jna" && mv "$jna" . && rm -r com)
   cp -R "$checkout"/{examples,LICENSE,NOTICE} "$1/"
   rm -rf "$1"/examples/{bin,.gitignore}

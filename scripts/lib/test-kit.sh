@@ -5,21 +5,13 @@ tools=/opt/potluck-test
 
 find_conda() { command -v micromamba || command -v mamba || command -v conda; }
 
-find_debian_mirror() {
-  local mirror
-  # shellcheck disable=SC2016 # apt's own placeholder
-  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | head -1)
-  mirror=${mirror:-${DEBIAN_MIRROR-}}
-  [[ $mirror ]] && echo "$mirror"
-}
-
 # What the machine's own apt has.
 need_test_tools() {
   need_build_tools
   need_packages gcc g++ gfortran make libc6-dev gcc-multilib fonts-dejavu-core mpich libmpich-dev openmpi-bin libopenmpi-dev python3-mpi4py \
     bubblewrap iproute2 nftables tcpdump procps perl socat openssl bsdutils libfaketime shellcheck git curl gdb valgrind \
     user-mode-linux kmod nfs-common nfs-kernel-server autofs slurmd slurmctld slurm-client munge patchelf \
-    asciidoctor man-db zsh systemd libpam-systemd dbus default-jre-headless hpcc lammps e2fsprogs
+    asciidoctor man-db zsh systemd libpam-systemd dbus default-jre-headless hpcc lammps e2fsprogs umoci skopeo busybox-static
   # Ubuntu's package installs a snap.
   if grep -q '^ID=ubuntu' /etc/os-release; then need_packages chromium-chromedriver; else need_packages chromium chromium-driver; fi
   [[ -x $tools/m32/bin/mpicc ]] || as_root "${checkout:?}/scripts/setup.sh" -m32 -f --prefix "$tools/m32"
@@ -38,12 +30,24 @@ need_conda_tools() {
 need_applications() {
   need_packages openfoam openfoam-examples libhdf5-openmpi-dev fio stress-ng cmake r-cran-rmpi gromacs quantum-espresso quantum-espresso-data python3-h5py-mpi
   need_conda python python=3.12 numpy mpi4py mpich
+  need_packages squashfs-tools
+  need_conda apptainer apptainer
+  need_root lammps bookworm 'lammps openmpi-bin'
+}
+
+need_root() { # NAME SUITE PACKAGES
+  [[ ! -e $tools/$1.complete ]] || return 0
+  as_root rm -rf "${tools:?}/$1"
+  as_root mkdir -p "$tools"
+  make_debian "$2" amd64 "$tools/$1" "$3"
+  as_root touch "$tools/$1.complete"
 }
 
 # For the tests with the tag "debian13".
 need_debian_13_tools() {
   [[ -d $tools/newer-libc ]] || unpack_debian_13 "$tools/newer-libc" download libc6
   need_condor
+  need_root course trixie "${course_packages:?}"
 }
 
 # An earlier release, built from this repository's history, to upgrade from.

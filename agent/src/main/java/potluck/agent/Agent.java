@@ -18,6 +18,7 @@ import potluck.agent.control.OwnerControls;
 import potluck.agent.control.PoolReport;
 import potluck.agent.control.Requests;
 import potluck.agent.control.RunCommand;
+import potluck.agent.control.ShellCommand;
 import potluck.agent.doctor.Doctor;
 import potluck.coordinator.JobQueries;
 import potluck.coordinator.JobRecords;
@@ -30,6 +31,10 @@ import potluck.coordinator.attempt.Attempts;
 import potluck.coordinator.attempt.OwnSites;
 import potluck.coordinator.attempt.Preparer;
 import potluck.coordinator.attempt.RemoteWorkers;
+import potluck.coordinator.image.Images;
+import potluck.coordinator.image.OwnOffers;
+import potluck.coordinator.image.RootChoice;
+import potluck.coordinator.image.Roots;
 import potluck.coordinator.kept.KeptRecords;
 import potluck.coordinator.plan.Bundler;
 import potluck.coordinator.slots.JobChecker;
@@ -73,6 +78,7 @@ import potluck.recruit.Recruiter;
 import potluck.share.Share;
 import potluck.worker.Admission;
 import potluck.worker.Courier;
+import potluck.worker.Enclosures;
 import potluck.worker.GuestLog;
 import potluck.worker.Mounter;
 import potluck.worker.ResourceLimiter;
@@ -162,19 +168,31 @@ public final class Agent {
         Courier courier = new Courier(scheduler, startup.transport.streams(), roster, share, settings.scratchBytes());
         mounter = new Mounter(
                 scheduler, supervisors, roster, share, home.cacheDir().resolve("v1/mounts"));
-        Worker worker = startWorker(limiter, courier);
+        Staging staging = new Staging(startup.transport.streams(), roster, share);
+        Worker worker = startWorker(limiter, courier, staging);
 
         Probes probes = new Probes(scheduler, roster, messenger, startup.transport);
         OwnerControls owner = new OwnerControls(home, roster, membership, policy, startup.transport.book());
         recruiter = new Recruiter(scheduler, home, roster, owner);
         Workspaces workspaces = new Workspaces(share, home.secrets(), home.answersFile());
         JobRecords records = new JobRecords(scheduler, home.jobsDir(), workspaces);
-        JobRequests requests = new JobRequests(workspaces, records);
+        Images images =
+                new Images(scheduler, home, roster, startup.transport.routes(), policy, share, staging::sourceAt);
+        Roots roots = new Roots(
+                scheduler,
+                roster,
+                supervisors,
+                workspaces,
+                images,
+                new Enclosures(mounter, supervisors, staging, startup.sandbox),
+                home.cacheDir().resolve("replaced"));
+        RootChoice choice = new RootChoice(roster, policy, roots);
+        JobRequests requests = new JobRequests(workspaces, records, roots::of);
         OpenScripts scripts = new OpenScripts(scheduler, supervisors, home.socket());
         NetworkChooser networks =
                 new NetworkChooser(roster, startup.transport.routes(), new NetworkPlanner(scheduler, probes));
         Bundler bundler = new Bundler(share, roster, home);
-        RemoteWorkers remote = new RemoteWorkers(scheduler, startup.transport.streams(), supervisors, share);
+        RemoteWorkers remote = new RemoteWorkers(scheduler, startup.transport.streams(), supervisors, share, images);
         new LateResults(startup.transport.streams(), roster, records, remote);
         Watches watches = new Watches(scheduler, home.jobsDir(), this::pathTo);
         PoolRuns runs = new PoolRuns(
@@ -201,7 +219,14 @@ public final class Agent {
         JobInsight insight = new JobInsight(queries, watches);
         PoolReport report = new PoolReport(roster, membership, startup.transport.routes(), policy, loop, share);
         Doctor doctor = new Doctor(
-                scheduler, roster, messenger, probes, startup.sandbox, shareSettings, report, overlays::dropped);
+                scheduler,
+                roster,
+                messenger,
+                probes,
+                settings.slots().orElse(1) > 0 ? startup.sandbox : null,
+                shareSettings,
+                report,
+                overlays::dropped);
         dashboard = new Dashboard(
                 scheduler,
                 startup.enrolment.identity().pool(),
@@ -222,7 +247,8 @@ public final class Agent {
         memory = new SavedMemory(scheduler, home, startup, availability);
         loop.start();
         // After the leases have been restored.
-        loop.execute(() -> scheduler.run(() -> worker.recover(share, grants)));
+        loop.execute(() ->
+                scheduler.run(() -> worker.recover(share, grants, roster.self().id())));
         membership.enter(startup.wantedName, loop::counter);
         new JobRecovery(
                         jobs,
@@ -234,21 +260,25 @@ public final class Agent {
                         roster.self().machine().kernel())
                 .recover();
         courier.start();
+        RunCommand run = new RunCommand(jobs, requests, scripts, calls, choice, roots, scheduler);
+        Listings listings = new Listings(scheduler, report, queries, insight);
         server = new LocalServer(
                 scheduler,
                 home.socket(),
                 new Requests(
                         scheduler,
-                        new RunCommand(jobs, requests, scripts, calls, scheduler),
+                        run,
                         queries,
                         insight,
-                        new Listings(scheduler, report, queries, insight),
+                        listings,
                         report,
                         owner,
                         node,
                         doctor,
                         dashboard,
-                        recruiter));
+                        recruiter,
+                        new OwnOffers(scheduler, roster, policy, images, choice, owner),
+                        new ShellCommand(scheduler, roots, choice, requests, run, listings)));
         recruiter.start();
         departure = Departure.watch(scheduler, request.tenure(), roster, policy, grants, jobs::hasUnfinished);
         LOG.info(
@@ -267,7 +297,7 @@ public final class Agent {
                 .orElse(Route.Kind.DIRECT.label());
     }
 
-    private Worker startWorker(ResourceLimiter limiter, Courier courier) {
+    private Worker startWorker(ResourceLimiter limiter, Courier courier, Staging staging) {
         PeerStreams streams = startup.transport.streams();
         WorkerLauncher launcher = new WorkerLauncher(
                 scheduler, supervisors, startup.sandbox, limiter, ports, overlays, mounter, roster, stopping);
@@ -275,7 +305,7 @@ public final class Agent {
                 scheduler,
                 streams,
                 new Admission(scheduler, roster, grants, guests, courier),
-                new Staging(streams, roster, share),
+                staging,
                 launcher,
                 supervisors);
         worker.start();

@@ -70,14 +70,13 @@ final class Startup {
                 });
         CompletableFuture<Machine> machine =
                 scheduler.call(() -> surroundings.machine().apply(cores));
-        CompletableFuture<Optional<Sandbox>> trial =
-                scheduler.call(() -> settings.sandbox() && settings.slots().orElse(1) > 0
-                        ? Optional.of(new Sandbox(List.of(
-                                Path.of(System.getenv().getOrDefault("HOME", "/root")),
-                                home.stateDir(),
-                                home.cacheDir(),
-                                home.runtimeDir())))
-                        : Optional.empty());
+        CompletableFuture<Optional<Sandbox>> trial = scheduler.call(() -> settings.sandbox()
+                ? Optional.of(new Sandbox(List.of(
+                        Path.of(System.getenv().getOrDefault("HOME", "/root")),
+                        home.stateDir(),
+                        home.cacheDir(),
+                        home.runtimeDir())))
+                : Optional.empty());
         CompletableFuture<Optional<Failure>> overlayTrial = scheduler.call(() -> JobNamespaces.networkProblem(home));
         CompletableFuture<Optional<Failure>> mountTrial = scheduler.call(() -> JobNamespaces.mountProblem(home));
         enrolment = Enrolment.of(home, request);
@@ -165,7 +164,7 @@ final class Startup {
 
     private int slots(Membership.Survey survey) {
         Optional<Failure> noSandbox = Optional.ofNullable(sandbox).flatMap(Sandbox::problem);
-        if (noSandbox.isPresent()) {
+        if (noSandbox.isPresent() && settings.slots().orElse(1) > 0) {
             Failure problem = noSandbox.get();
             notices.add(
                     "this node lends no slots, since " + problem.problem() + "\n  cause:  " + problem.cause()

@@ -122,8 +122,8 @@ public final class JobRecovery {
         NodeId self = work.allocation().layout().self().id();
         return work.allocation().boot().equals(boot)
                 && work.allSteps().stream()
-                        .allMatch(
-                                step -> !step.plan().runsOn(self) || supervisors.isKept(step.slotsOf(), step.number()))
+                        .allMatch(step ->
+                                !step.plan().runsOn(self) || supervisors.isKept(step.keptUnder(), step.number()))
                 && OutputMarks.isMarked(
                         new JobLog(records.directory(id)), work.main().attempt());
     }

@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import potluck.coordinator.plan.JobRequest;
 import potluck.coordinator.plan.Submission;
@@ -13,6 +14,7 @@ import potluck.coordinator.software.SoftwareFinder;
 import potluck.coordinator.workspace.Workspaces;
 import potluck.core.JobId;
 import potluck.core.RawText;
+import potluck.mpi.SystemRoot;
 import potluck.platform.Digests;
 import potluck.platform.RawPaths;
 import potluck.platform.state.Home;
@@ -26,8 +28,10 @@ public final class JobRequests {
 
     private final Workspaces workspaces;
     private final JobRecords records;
+    private final Function<JobSpec, SystemRoot> systems;
 
-    public JobRequests(Workspaces workspaces, JobRecords records) {
+    public JobRequests(Workspaces workspaces, JobRecords records, Function<JobSpec, SystemRoot> systems) {
+        this.systems = systems;
         this.workspaces = workspaces;
         this.records = records;
     }
@@ -61,7 +65,8 @@ public final class JobRequests {
                     task.startsSteps() ? JobRequest.Role.SLOTS : JobRequest.Role.PROGRAMS,
                     task.command(),
                     null,
-                    root);
+                    root,
+                    systems);
         Path file = script.inPlace() != null
                 ? script.inPlace()
                 : save(task.command().get(0), script.text(), id);
@@ -77,7 +82,8 @@ public final class JobRequests {
                 script.runsOnWorkers() ? JobRequest.Role.SCRIPT_ANYWHERE : JobRequest.Role.SLOTS,
                 command,
                 file,
-                root);
+                root,
+                systems);
     }
 
     private Path save(String name, String text, JobId id) throws IOException {
@@ -94,6 +100,6 @@ public final class JobRequests {
         Path root = inside && step.files().isLive() ? allocation.root() : directory;
         if (step.files().isLive())
             workspaces.checkLive(root, SoftwareFinder.homeOf(step.origin().environment()));
-        return Submission.of(JobRequest.ofStep(allocation.id(), step, root));
+        return Submission.of(allocation.ofStep(step, root));
     }
 }

@@ -131,6 +131,10 @@ final class BatchScript {
     }
 
     boolean startsSteps() {
+        return startsSteps(text);
+    }
+
+    static boolean startsSteps(String text) {
         return LAUNCH_WORD.matcher(text).find();
     }
 

@@ -8,13 +8,15 @@ import potluck.protocol.spec.JobSpec;
  * A command, understood.
  *
  * @param build the command of {@code --build}
+ * @param image the value of {@code --image}
  * @param notices what the user should know of how it was understood
  */
 public record JobCall(
         JobSpec spec,
         Answer answer,
         List<String> notices,
-        @Nullable String build) {
+        @Nullable String build,
+        @Nullable String image) {
     /** What the command does with its specification. */
     public enum Answer {
         /** Submits a job, and waits for it unless it is detached. */

@@ -14,6 +14,7 @@ import org.apache.commons.collections4.map.LRUMap;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import potluck.core.Failure;
+import potluck.mpi.OwnSystem;
 import potluck.mpi.Program;
 import potluck.platform.Causes;
 import potluck.platform.RawPaths;
@@ -47,6 +48,11 @@ public final class JobCalls {
         this.liveByDefault = liveByDefault;
         this.copiesByDefault = copiesByDefault;
         this.whyNotLive = whyNotLive;
+    }
+
+    /** Whether it names a launcher. */
+    public static boolean startsSteps(JobSpec.Script script) {
+        return BatchScript.startsSteps(script.text());
     }
 
     /** Empty if the command is to explain its own usage. */
@@ -104,7 +110,8 @@ public final class JobCalls {
                         ? JobCall.Answer.DRY_RUN
                         : result.waits ? JobCall.Answer.SUBMIT_AND_WAIT : JobCall.Answer.SUBMIT,
                 result.allNotices(),
-                options.build);
+                options.build,
+                options.image);
     }
 
     private RunOptions parse(List<String> words, RunOptions.Use use) {
@@ -137,7 +144,8 @@ public final class JobCalls {
             if (!isOwnJob(options)) {
                 JobSpec step = new SpecMaker(options, typed, invocation)
                         .step(() -> isLiveStep(job, invocation, result), job.spec(), job.root());
-                return Optional.of(new JobCall(step, JobCall.Answer.STEP, result.allNotices(), options.build));
+                return Optional.of(
+                        new JobCall(step, JobCall.Answer.STEP, result.allNotices(), options.build, options.image));
             }
         }
         RunOptions options = parse(own, RunOptions.Use.JOB);
@@ -254,6 +262,7 @@ public final class JobCalls {
         if (command.isEmpty()) return List.of(invocation.environment().getOrDefault("SHELL", "/bin/sh"));
         if (isYetToBeBuilt || AllocationVariables.STAND_INS.contains(command.get(0))) return command;
         Program program = Program.find(
+                OwnSystem.ROOT,
                 command.get(0),
                 invocation.directory(),
                 invocation.environment().getOrDefault("PATH", Commands.SYSTEM_PATH));

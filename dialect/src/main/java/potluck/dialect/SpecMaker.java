@@ -57,7 +57,7 @@ final class SpecMaker {
                 options.watching.profile,
                 options.watching.observe,
                 verb != Invocation.Verb.RUN);
-        return spec(files, launch, script == null ? Duration.ZERO : BATCH_PATIENCE, script);
+        return spec(files, launch, script == null ? Duration.ZERO : BATCH_PATIENCE, script, null);
     }
 
     /** A step has its job's files, MPI and patience, and adds its own. {@code root} is the job's directory. */
@@ -95,7 +95,7 @@ final class SpecMaker {
                         ? options.watching.observe
                         : ofJob.observe(),
                 true);
-        return spec(files, launch, job.times().patience(), null);
+        return spec(files, launch, job.times().patience(), null, job.sandboxing());
     }
 
     private static List<String> both(List<String> first, List<String> second) {
@@ -131,7 +131,11 @@ final class SpecMaker {
     }
 
     private JobSpec spec(
-            JobSpec.Files files, JobSpec.Launch launch, Duration usualPatience, @Nullable BatchScript script) {
+            JobSpec.Files files,
+            JobSpec.Launch launch,
+            Duration usualPatience,
+            @Nullable BatchScript script,
+            JobSpec.@Nullable Sandboxing ofJob) {
         boolean isArray = options.start.array != null;
         boolean detaches = options.detach || script != null;
         // A task that starts no steps does its work in the script itself, which needs the live directory anywhere else.
@@ -167,7 +171,8 @@ final class SpecMaker {
                         : new JobSpec.Recruits(
                                 options.condor ? RecruitOrder.CONDOR : RecruitOrder.SLURM,
                                 List.copyOf(options.batch.batch),
-                                List.copyOf(options.batch.node)));
+                                List.copyOf(options.batch.node)),
+                ofJob == null && options.sandbox ? new JobSpec.Sandboxing(null, null) : ofJob);
     }
 
     private JobSpec.Origin origin(boolean detaches) {

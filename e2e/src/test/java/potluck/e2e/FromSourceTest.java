@@ -107,6 +107,37 @@ class FromSourceTest extends SharedPool {
     }
 
     @Test
+    void aModuleThatAnEarlierBuildHasLeftIsNotUsed() {
+        write("p.f90", """
+   module base
+     integer, parameter :: k = 1
+   end module
+   module derived
+     use base
+     integer, parameter :: twice = 2 * k
+   end module
+   program p
+     use derived
+     print '(i0)', twice
+   end program
+   """);
+        inLab("mpifort p.f90; sed -i 's/k = 1/k = 2/' p.f90; potluck run -n 1 p.f90")
+                .printed("4");
+        inLab("mkdir sub; cd sub; sed -i 's/k = 2/k = 3/' ../p.f90; potluck run -n 1 ../p.f90")
+                .printed("6");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"#pragma omp parallel reduction(+:n)", "_Pragma(\"omp parallel reduction(+:n)\")"})
+    void openMpIsFoundInAHeaderToo(String directive) {
+        write("count.h", "static int count(void) {\nint n = 0;\n" + directive + "\nn++;\nreturn n;\n}\n");
+        write(
+                "threads.c",
+                "#include <stdio.h>\n#include \"count.h\"\nint main(void) { printf(\"%d\\n\", count()); }\n");
+        inLab("OMP_NUM_THREADS=3 potluck run -n 1 threads.c").printed("3");
+    }
+
+    @Test
     void aJobThatWaitsRunsWhatWasSubmitted() {
         inLab("""
                 first=$(potluck run --detach -n 2 sh -c 'until [ -e go ]; do sleep 0.1; done')

@@ -131,6 +131,14 @@ record Host(int number) {
                 """);
     }
 
+    /** Leaves no MPI, compiler, debugger, make or Python to be seen here. */
+    void removeToolchain() {
+        removeMpi();
+        root(
+                "cd /usr/bin; rm -rf *g++* *gcc* *gfortran* c++ f77 f95 clang* as ld *addr2line *readelf make gdb python* /usr/lib/gcc /usr/include /usr/lib/python3* /usr/local/bin/python*");
+        run("command -v cc mpicc make python3 addr2line").exited(1);
+    }
+
     /** For an agent that starts after this. */
     void removeFuse() {
         root("umount /dev/fuse; mknod -m 600 /dev/net/closed c 10 229; mount --bind /dev/net/closed /dev/fuse");

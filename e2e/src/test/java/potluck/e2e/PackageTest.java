@@ -8,6 +8,18 @@ import org.junit.jupiter.api.Test;
 
 /** Each way to install potluck, on hosts that see neither the checkout nor the kit's own installation. */
 class PackageTest {
+    @Test
+    @Tag("full")
+    void theArmPackagesHaveOnlyArmCode() {
+        Packages.inCheckout("""
+   scripts/package --no-build --arch arm64 "$1/arm"; cd "$1/arm"
+   [ "$(dpkg-deb -f potluck_*_arm64.deb Architecture)" = arm64 ]
+   dpkg -x potluck_*_arm64.deb deb; tar -xzf potluck-*-aarch64.tar.gz
+   for tree in deb/usr/lib/potluck potluck-*-aarch64; do
+     [ "$(readelf -h $tree/libexec/{potluck-native,*.so} | grep -c 'Machine:.*AArch64')" = 4 ]
+   done""");
+    }
+
     private static final String JAVA_25 = "/opt/potluck-test/java25/lib/jvm";
 
     private static void hideOtherCopies(Host host) {

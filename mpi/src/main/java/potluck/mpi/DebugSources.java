@@ -25,9 +25,9 @@ public final class DebugSources {
     public static Optional<Path> newerThan(Path program) {
         if (Scripts.isSystems(program)
                 || program.toFile().length() > LARGEST_BYTES
-                || Elf.read(program).isEmpty()) return Optional.empty();
+                || Elf.read(OwnSystem.ROOT, program).isEmpty()) return Optional.empty();
         long built = program.toFile().lastModified();
-        return SOURCES.get(program, "", any -> true, () -> read(program)).stream()
+        return SOURCES.get(OwnSystem.ROOT, program, "", any -> true, () -> read(program)).stream()
                 .filter(source -> source.toFile().isFile() && source.toFile().lastModified() > built)
                 .findFirst();
     }

@@ -1,10 +1,7 @@
 package potluck.mpi;
 
-import java.io.IOException;
-import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 
@@ -14,8 +11,12 @@ public record Elf(String arch) {
     private static final int MAGIC = 0x7f454c46;
 
     /** Empty for a script, or anything else that is not ELF. */
-    public static Optional<Elf> read(Path file) {
-        byte[] header = head(file, HEADER);
+    public static Optional<Elf> read(SystemRoot system, Path file) {
+        return of(system.head(file, HEADER));
+    }
+
+    /** From the first bytes of a file. */
+    public static Optional<Elf> of(byte[] header) {
         if (header.length < HEADER || ByteBuffer.wrap(header).getInt() != MAGIC) return Optional.empty();
         int machine = ByteBuffer.wrap(header)
                         .order(header[5] == 2 ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN)
@@ -32,15 +33,5 @@ public record Elf(String arch) {
                     case 243 -> "riscv64";
                     default -> "machine " + machine;
                 }));
-    }
-
-    /** The first bytes of a regular file; none of anything else, since reading a pipe could block. */
-    public static byte[] head(Path file, int length) {
-        if (!Files.isRegularFile(file)) return new byte[0];
-        try (InputStream in = Files.newInputStream(file)) {
-            return in.readNBytes(length);
-        } catch (IOException e) {
-            return new byte[0];
-        }
     }
 }

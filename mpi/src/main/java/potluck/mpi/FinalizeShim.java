@@ -3,12 +3,12 @@ package potluck.mpi;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.platform.Causes;
-import potluck.platform.host.Commands;
 import potluck.platform.state.Home;
 
 /** Builds the library that keeps MPICH 3.4 to 4.2 over UCX from hanging in {@code MPI_Finalize}; see its source. */
@@ -26,12 +26,16 @@ public final class FinalizeShim {
         Path library = job.library();
         if (mpi == null || library == null || mpi.family() != Installation.Family.HYDRA) return false;
         return FAULTY.get(
+                job.system(),
                 library,
                 job.libraryPath(),
                 any -> true,
-                () -> Libraries.of(library, job.libraryPath()).found().containsKey("libucp.so.0")
+                () -> Libraries.of(job.system(), library, job.libraryPath())
+                                .found()
+                                .containsKey("libucp.so.0")
                         && Pattern.compile("Version:\\s+(3\\.4|4\\.[012])")
-                                .matcher(Commands.run(mpi.launcher().toString(), "--version")
+                                .matcher(job.system()
+                                        .run(List.of(mpi.launcher().toString(), "--version"), Map.of())
                                         .output())
                                 .find());
     }
@@ -42,7 +46,7 @@ public final class FinalizeShim {
             compiler =
                     new PreloadCompiler(Home.installation().resolve("libexec/finalize-shim.c"), List.of(), List.of());
         try {
-            return compiler.build(Objects.requireNonNull(job.mpi()), cache, searchPath);
+            return compiler.build(job.system(), Objects.requireNonNull(job.mpi()), cache, searchPath);
         } catch (PreloadCompiler.Failed e) {
             throw Failure.cannot(
                             "this MPICH hangs when a job on several machines ends, and its cure cannot be compiled",

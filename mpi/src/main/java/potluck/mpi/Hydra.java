@@ -10,8 +10,8 @@ import potluck.platform.settings.PortRange;
 /** The launcher of MPICH and MVAPICH. */
 class Hydra extends Launcher {
 
-    Hydra(Installation mpi) {
-        super(mpi);
+    Hydra(SystemRoot system, Installation mpi) {
+        super(system, mpi);
     }
 
     List<String> stubFlags(String stub) {

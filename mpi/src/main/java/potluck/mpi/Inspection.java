@@ -1,8 +1,5 @@
 package potluck.mpi;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -15,6 +12,7 @@ import potluck.core.Failure;
 
 /**
  * What a job needs, learned from its program and arguments.
+ * @param system where all its paths lie
  * @param others the programs after the first, if the job has several
  * @param binaries the compiled files that will run, with their libraries
  * @param mpi null if the job runs without a launcher of MPI's
@@ -26,6 +24,7 @@ import potluck.core.Failure;
  * @param script the file that an interpreter is to run, if there is one
  */
 public record Inspection(
+        SystemRoot system,
         Program program,
         List<Program> others,
         Map<Path, Libraries> binaries,
@@ -43,6 +42,7 @@ public record Inspection(
     /** For a script that starts any MPI program as a lone process. */
     public Inspection withoutLauncher() {
         return new Inspection(
+                system,
                 program,
                 others,
                 binaries,
@@ -74,6 +74,7 @@ public record Inspection(
         Stream<Path> itsOwn =
                 Stream.concat(Stream.of(next.program.file()), Stream.ofNullable(next.program.interpreter()));
         return new Inspection(
+                system,
                 program,
                 Stream.concat(others.stream(), Stream.of(next.program)).toList(),
                 both,
@@ -101,13 +102,15 @@ public record Inspection(
 
     /** The architecture of the launcher's daemon, which may be wider than the program's. */
     public Optional<String> daemonArch() {
-        return Optional.ofNullable(mpi).flatMap(each -> Elf.read(each.daemon())).map(Elf::arch);
+        return Optional.ofNullable(mpi)
+                .flatMap(each -> Elf.read(system, each.daemon()))
+                .map(Elf::arch);
     }
 
     /** The architecture that nodes must be able to run, or empty if any will do. */
     public Optional<String> arch() {
         return Stream.concat(binaries.keySet().stream(), Stream.ofNullable(mpi).map(Installation::daemon))
-                .flatMap(file -> Elf.read(file).stream())
+                .flatMap(file -> Elf.read(system, file).stream())
                 .map(Elf::arch)
                 .findFirst();
     }
@@ -120,12 +123,12 @@ public record Inspection(
                                 .map(Program::file),
                         script.stream(),
                         binaries.keySet().stream(),
-                        pythonModules.stream().filter(Files::isRegularFile))
+                        pythonModules.stream().filter(system::isFile))
                 .flatMap(each -> each);
         StringBuilder text = new StringBuilder(String.join("\n", command));
         files.distinct()
-                .forEach(file -> text.append('\n')
-                        .append(new String(Elf.head(file, Math.max(0, MAX_TEXT_BYTES - text.length())), ISO_8859_1)));
+                .forEach(file ->
+                        text.append('\n').append(system.text(file, Math.max(0, MAX_TEXT_BYTES - text.length()))));
         return text.toString();
     }
 }

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Collections;
@@ -40,11 +39,13 @@ public final class Inspector {
 
     private static final Set<String> SPAWNS = Set.of("MPI_Comm_spawn", "mpi_comm_spawn");
 
+    private final SystemRoot system;
     private final Path directory;
     private final Map<String, String> environment;
     private final String searchPath;
 
-    public Inspector(Path directory, Map<String, String> environment) {
+    public Inspector(SystemRoot system, Path directory, Map<String, String> environment) {
+        this.system = system;
         this.directory = directory;
         this.environment = environment;
         this.searchPath = environment.getOrDefault("PATH", Commands.SYSTEM_PATH);
@@ -52,24 +53,24 @@ public final class Inspector {
 
     /** {@code chosen} is the value of {@code --mpi}. */
     public Inspection inspect(List<String> command, @Nullable String chosen) {
-        Program program = Program.find(command.get(0), directory, searchPath);
-        Scripts scripts = new Scripts(directory, program, command);
+        Program program = Program.find(system, command.get(0), directory, searchPath);
+        Scripts scripts = new Scripts(system, directory, program, command);
         List<Installation> offered = chosen == null ? List.of() : installationsAt(chosen);
-        String libraryPath = libraryPath(offered.stream().flatMap(mpi -> mpi.libraryDirectories().stream()));
+        String libraryPath = libraryPath(offered.stream().flatMap(mpi -> mpi.libraryDirectories(system).stream()));
 
         Map<Path, Libraries> binaries = new LinkedHashMap<>();
         if (program.elf() != null && !program.isInterpreter())
-            binaries.put(program.file(), Libraries.of(program.file(), libraryPath));
+            binaries.put(program.file(), Libraries.of(system, program.file(), libraryPath));
         boolean linked = binaries.values().stream()
                 .anyMatch(libraries -> libraries.mpiName().isPresent());
         List<Path> named = linked ? List.of() : scripts.namedPrograms();
         for (Path file : named) {
-            if (Elf.read(file).isPresent()) binaries.put(file, Libraries.of(file, libraryPath));
+            if (Elf.read(system, file).isPresent()) binaries.put(file, Libraries.of(system, file, libraryPath));
         }
         List<Path> modules = scripts.pythonModules();
         Optional<Libraries> python = scripts.usesMpi4py(modules)
-                ? Python.mpiModule(Objects.requireNonNull(program.interpreter()), environment)
-                        .map(module -> Libraries.of(module, libraryPath))
+                ? Python.mpiModule(system, Objects.requireNonNull(program.interpreter()), environment)
+                        .map(module -> Libraries.of(system, module, libraryPath))
                 : Optional.empty();
         Optional<Libraries> user = Stream.concat(binaries.values().stream(), python.stream())
                 .filter(each -> each.mpiName().isPresent())
@@ -86,7 +87,7 @@ public final class Inspector {
             mpi = choose(program, lineage, library, offered);
         } else {
             mpi = chooseWithoutLibrary(program, offered, program.interpreter() != null || !named.isEmpty());
-            if (mpi != null) library = mpi.library().orElse(null);
+            if (mpi != null) library = mpi.library(system).orElse(null);
         }
         Libraries own = binaries.getOrDefault(program.file(), Libraries.NONE);
         if (!own.missing().isEmpty()) {
@@ -96,6 +97,7 @@ public final class Inspector {
                     "install that, or add its directory to LD_LIBRARY_PATH");
         }
         return new Inspection(
+                system,
                 program,
                 List.of(),
                 binaries,
@@ -113,7 +115,8 @@ public final class Inspector {
     /** For a program that runs only on this machine, so that nothing about it matters but that it is there. */
     public Inspection glance(String name) {
         return new Inspection(
-                Program.find(name, directory, searchPath),
+                system,
+                Program.find(system, name, directory, searchPath),
                 List.of(),
                 Map.of(),
                 null,
@@ -137,17 +140,19 @@ public final class Inspector {
 
     List<Installation> installationsAt(String chosen) {
         Path path = Program.resolve(directory, chosen).orElse(directory);
-        List<Installation> found = Files.isRegularFile(path)
-                ? Installation.in(Objects.requireNonNull(Installation.real(path).getParent()), environment).stream()
-                        .filter(mpi -> mpi.isStartedBy(path))
+        List<Installation> found = system.isFile(path)
+                ? Installation.in(
+                                system, Objects.requireNonNull(system.real(path).getParent()), environment)
+                        .stream()
+                        .filter(mpi -> mpi.isStartedBy(system, path))
                         .toList()
                 : Stream.of(path.resolve("bin"), path)
-                        .flatMap(bin -> Installation.in(bin, environment).stream())
+                        .flatMap(bin -> Installation.in(system, bin, environment).stream())
                         .toList();
         if (found.isEmpty()) {
             throw Failure.cannot(
                             "there is no MPI in " + chosen,
-                            Files.exists(path)
+                            system.exists(path)
                                     ? "it has no bin/mpiexec that potluck knows"
                                     : "there is no such directory",
                             "give --mpi the directory that holds the MPI's bin and lib, or leave it out")
@@ -158,9 +163,9 @@ public final class Inspector {
 
     private Installation choose(Program program, Lineage lineage, @Nullable Path library, List<Installation> offered) {
         Optional<Installation> owner =
-                Optional.ofNullable(library).flatMap(file -> Installation.owning(file, lineage, environment));
+                Optional.ofNullable(library).flatMap(file -> Installation.owning(system, file, lineage, environment));
         if (offered.isEmpty()) {
-            return owner.or(() -> Installation.firstOf(lineage, Installation.onPath(environment)))
+            return owner.or(() -> Installation.firstOf(lineage, Installation.onPath(system, environment)))
                     .orElseThrow(() -> noMpi(
                             program,
                             "it is built with " + lineage.title + ", and no mpiexec of that kind was found",
@@ -188,12 +193,12 @@ public final class Inspector {
         if (traces.contains(MPICH_TRACE)) return choose(program, Lineage.MPICH, null, offered);
         if (!offered.isEmpty()) return offered.get(0);
         return mayStartOthers || !traces.isEmpty()
-                ? Installation.onPath(environment).stream().findFirst().orElse(null)
+                ? Installation.onPath(system, environment).stream().findFirst().orElse(null)
                 : null;
     }
 
     /** Such an MPICH finds no server under Hydra, and takes that to mean that it runs alone. */
-    private static boolean speaksOnlyPmix(Path library, Libraries loaded) {
+    private boolean speaksOnlyPmix(Path library, Libraries loaded) {
         Set<String> names = loaded.found().keySet();
         return names.stream().anyMatch(name -> name.startsWith("libpmix.so"))
                 && names.stream().noneMatch(name -> name.matches("libpmi2?\\.so.*"))
@@ -211,19 +216,19 @@ public final class Inspector {
     }
 
     /** A static program has every call of its MPI, so only one that is linked to a library shows which it makes. */
-    private static boolean calls(Map<Path, Libraries> binaries, Set<String> functions) {
+    private boolean calls(Map<Path, Libraries> binaries, Set<String> functions) {
         return binaries.entrySet().stream()
                 .anyMatch(each -> each.getValue().mpiName().isPresent()
                         && !Collections.disjoint(tracesIn(each.getKey()), functions));
     }
 
-    private static Set<String> tracesIn(Path file) {
-        return TRACES.get(file, "", any -> true, () -> scan(file));
+    private Set<String> tracesIn(Path file) {
+        return TRACES.get(system, file, "", any -> true, () -> scan(file));
     }
 
-    private static Set<String> scan(Path file) {
+    private Set<String> scan(Path file) {
         Set<String> found = new HashSet<>();
-        try (InputStream in = Files.newInputStream(file)) {
+        try (InputStream in = system.open(file)) {
             String overlap = "";
             for (int read = 0; read < MAX_SCANNED_BYTES; read += SCAN_CHUNK) {
                 String text = overlap + new String(in.readNBytes(SCAN_CHUNK), ISO_8859_1);

@@ -1,7 +1,5 @@
 package potluck.mpi;
 
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -15,7 +13,7 @@ import potluck.platform.RawPaths;
 import potluck.platform.host.Commands;
 
 /**
- * One MPI on this machine.
+ * One MPI among a job's software.
  *
  * @param daemon what its launcher starts on each other host
  */
@@ -37,33 +35,36 @@ public record Installation(Family family, Path launcher, Path daemon) {
     }
 
     /** Those in one directory of programs: Debian keeps both kinds in {@code /usr/bin}. Its default is first. */
-    static List<Installation> in(Path bin, Map<String, String> environment) {
+    static List<Installation> in(SystemRoot system, Path bin, Map<String, String> environment) {
         List<Installation> found = new ArrayList<>();
-        at(bin, Family.OPEN_MPI_4, "orterun", "orted")
-                .or(() -> openMpi5At(bin, environment))
+        at(system, bin, Family.OPEN_MPI_4, "orterun", "orted")
+                .or(() -> openMpi5At(system, bin, environment))
                 .ifPresent(found::add);
-        at(bin, Family.INTEL, "mpiexec.hydra", "hydra_bstrap_proxy")
-                .or(() -> at(bin, Family.HYDRA, "mpiexec.hydra", "hydra_pmi_proxy"))
+        at(system, bin, Family.INTEL, "mpiexec.hydra", "hydra_bstrap_proxy")
+                .or(() -> at(system, bin, Family.HYDRA, "mpiexec.hydra", "hydra_pmi_proxy"))
                 .ifPresent(found::add);
-        found.sort(Comparator.comparing(mpi -> !mpi.isStartedBy(bin.resolve("mpiexec"))));
+        found.sort(Comparator.comparing(mpi -> !mpi.isStartedBy(system, bin.resolve("mpiexec"))));
         return found;
     }
 
-    private static Optional<Installation> openMpi5At(Path bin, Map<String, String> environment) {
+    private static Optional<Installation> openMpi5At(SystemRoot system, Path bin, Map<String, String> environment) {
         return Stream.of("mpirun.openmpi", "mpirun")
-                .filter(name -> Files.isExecutable(bin.resolve(name)))
-                .filter(name -> name.endsWith(".openmpi") || Files.exists(bin.resolve("ompi_info")))
+                .filter(name -> system.isExecutable(bin.resolve(name)))
+                .filter(name -> name.endsWith(".openmpi") || system.exists(bin.resolve("ompi_info")))
                 .findFirst()
-                .map(name -> real(bin).resolve(name))
-                .flatMap(mpirun -> Prrte.daemonOf(mpirun, environment)
+                .map(name -> system.real(bin).resolve(name))
+                .flatMap(mpirun -> Prrte.daemonOf(system, mpirun, environment)
                         .map(daemon -> new Installation(Family.OPEN_MPI_5, mpirun, daemon)));
     }
 
-    private static Optional<Installation> at(Path bin, Family family, String launcher, String daemon) {
-        boolean there = Files.isExecutable(bin.resolve(launcher)) && Files.isExecutable(bin.resolve(daemon));
+    private static Optional<Installation> at(
+            SystemRoot system, Path bin, Family family, String launcher, String daemon) {
+        boolean there = system.isExecutable(bin.resolve(launcher)) && system.isExecutable(bin.resolve(daemon));
         return there
                 ? Optional.of(new Installation(
-                        family, real(bin).resolve(launcher), real(bin).resolve(daemon)))
+                        family,
+                        system.real(bin).resolve(launcher),
+                        system.real(bin).resolve(daemon)))
                 : Optional.empty();
     }
 
@@ -74,9 +75,10 @@ public record Installation(Family family, Path launcher, Path daemon) {
     }
 
     /** The installation that a library belongs to: the nearest {@code bin} above it with a launcher of its kind. */
-    static Optional<Installation> owning(Path library, Lineage lineage, Map<String, String> environment) {
-        for (Path above = real(library).getParent(); above != null; above = above.getParent()) {
-            Optional<Installation> found = firstOf(lineage, in(above.resolve("bin"), environment));
+    static Optional<Installation> owning(
+            SystemRoot system, Path library, Lineage lineage, Map<String, String> environment) {
+        for (Path above = system.real(library).getParent(); above != null; above = above.getParent()) {
+            Optional<Installation> found = firstOf(lineage, in(system, above.resolve("bin"), environment));
             if (found.isPresent()) return found;
         }
         return Optional.empty();
@@ -84,30 +86,22 @@ public record Installation(Family family, Path launcher, Path daemon) {
 
     /** Every installation on a search path, in its order. */
     public static List<Installation> onPath(String searchPath) {
-        return onPath(Map.of("PATH", searchPath));
+        return onPath(OwnSystem.ROOT, Map.of("PATH", searchPath));
     }
 
-    static List<Installation> onPath(Map<String, String> environment) {
+    static List<Installation> onPath(SystemRoot system, Map<String, String> environment) {
         String searchPath = environment.getOrDefault("PATH", Commands.SYSTEM_PATH);
         return Arrays.stream(searchPath.split(":"))
                 .filter(directory -> directory.startsWith("/"))
                 .map(directory -> RawPaths.of(directory).resolve("mpiexec"))
-                .flatMap(launcher -> Stream.of(launcher, real(launcher)))
-                .flatMap(launcher -> in(Objects.requireNonNull(launcher.getParent()), environment).stream())
+                .flatMap(launcher -> Stream.of(launcher, system.real(launcher)))
+                .flatMap(launcher -> in(system, Objects.requireNonNull(launcher.getParent()), environment).stream())
                 .distinct()
                 .toList();
     }
 
-    boolean isStartedBy(Path program) {
-        return real(program).equals(real(launcher));
-    }
-
-    static Path real(Path path) {
-        try {
-            return path.toRealPath();
-        } catch (IOException e) {
-            return path;
-        }
+    boolean isStartedBy(SystemRoot system, Path program) {
+        return system.real(program).equals(system.real(launcher));
     }
 
     Path bin() {
@@ -119,27 +113,27 @@ public record Installation(Family family, Path launcher, Path daemon) {
     }
 
     /** Its directories of libraries, unless it is the system's own, whose the loader knows. */
-    List<Path> libraryDirectories() {
+    List<Path> libraryDirectories(SystemRoot system) {
         if (prefix().equals(Path.of("/usr"))) return List.of();
         return Stream.of("lib", "lib64", "lib/release")
                 .map(prefix()::resolve)
-                .filter(Files::isDirectory)
+                .filter(system::isDirectory)
                 .toList();
     }
 
     /** Its MPI library, for a program that does not say which file it will load. */
-    Optional<Path> library() {
+    Optional<Path> library(SystemRoot system) {
         // MVAPICH 4 has version 0.
         List<String> names = family.lineage == Lineage.MPICH
                 ? List.of("libmpich.so.12", "libmpi.so.12", "libmpi.so.0")
                 : List.of("libmpi.so.40");
-        Path libc = Libraries.of(daemon, "").libc().get("libc.so.6");
-        List<Path> directories = libraryDirectories().isEmpty() && libc != null
+        Path libc = Libraries.of(system, daemon, "").libc().get("libc.so.6");
+        List<Path> directories = libraryDirectories(system).isEmpty() && libc != null
                 ? List.of(Objects.requireNonNull(libc.getParent()))
-                : libraryDirectories();
+                : libraryDirectories(system);
         return names.stream()
                 .flatMap(name -> directories.stream().map(directory -> directory.resolve(name)))
-                .filter(Files::exists)
+                .filter(system::exists)
                 .findFirst();
     }
 

@@ -1,6 +1,5 @@
 package potluck.mpi;
 
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -9,7 +8,6 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import potluck.platform.host.SystemFiles;
 import potluck.platform.settings.PortRange;
 import potluck.protocol.job.Word;
 
@@ -17,8 +15,8 @@ import potluck.protocol.job.Word;
 final class IntelMpi extends Hydra {
     private static final String PROXY = "hydra_pmi_proxy";
 
-    IntelMpi(Installation mpi) {
-        super(mpi);
+    IntelMpi(SystemRoot system, Installation mpi) {
+        super(system, mpi);
     }
 
     @Override
@@ -43,28 +41,28 @@ final class IntelMpi extends Hydra {
         runtime.add("bin/" + PROXY, mpi.bin().resolve(PROXY));
         runtime.set("I_MPI_ROOT", ".");
         for (String tuning : List.of("etc", "opt/mpi/etc")) {
-            SystemFiles.list(mpi.prefix().resolve(tuning)).stream()
+            system.list(mpi.prefix().resolve(tuning)).stream()
                     .filter(file -> file.getFileName().toString().startsWith("tuning"))
                     .forEach(file -> runtime.add(tuning + "/" + file.getFileName(), file));
         }
         fabricDirectory().ifPresent(directory -> {
             runtime.add("lib/libfabric.so.1", directory.resolve("libfabric.so.1"));
-            SystemFiles.list(providersIn(directory)).stream()
+            system.list(providersIn(directory)).stream()
                     .filter(file -> file.toString().endsWith("-fi.so"))
                     .forEach(file -> runtime.add("lib/prov/" + file.getFileName(), file));
             runtime.set("FI_PROVIDER_PATH", "lib/prov");
         });
     }
 
-    private static Path providersIn(Path directory) {
-        return Files.isDirectory(directory.resolve("prov")) ? directory.resolve("prov") : directory;
+    private Path providersIn(Path directory) {
+        return system.isDirectory(directory.resolve("prov")) ? directory.resolve("prov") : directory;
     }
 
     /** The library loads Intel's own libfabric by name, so {@code ldd} does not show it. */
     private Optional<Path> fabricDirectory() {
         return Stream.of("opt/mpi/libfabric/lib", "libfabric/lib", "lib/libfabric", "lib")
                 .map(mpi.prefix()::resolve)
-                .filter(directory -> Files.exists(directory.resolve("libfabric.so.1")))
+                .filter(directory -> system.exists(directory.resolve("libfabric.so.1")))
                 .findFirst();
     }
 

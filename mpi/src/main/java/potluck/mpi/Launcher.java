@@ -23,18 +23,25 @@ public abstract class Launcher {
     static final Map<String, String> NO_SEARCH_FOR_DEVICES =
             Map.of("HWLOC_COMPONENTS", "-gl,-opencl,-pci,-linuxio,-x86", "HWLOC_PLUGINS_PATH", "/nonexistent");
 
+    final SystemRoot system;
     final Installation mpi;
 
-    Launcher(Installation mpi) {
+    Launcher(SystemRoot system, Installation mpi) {
+        this.system = system;
         this.mpi = mpi;
     }
 
+    /** For what needs no look at its files. */
     public static Launcher of(Installation mpi) {
+        return of(OwnSystem.ROOT, mpi);
+    }
+
+    public static Launcher of(SystemRoot system, Installation mpi) {
         return switch (mpi.family()) {
-            case HYDRA -> new Hydra(mpi);
-            case INTEL -> new IntelMpi(mpi);
-            case OPEN_MPI_4 -> new OpenMpi4(mpi);
-            case OPEN_MPI_5 -> new OpenMpi5(mpi);
+            case HYDRA -> new Hydra(system, mpi);
+            case INTEL -> new IntelMpi(system, mpi);
+            case OPEN_MPI_4 -> new OpenMpi4(system, mpi);
+            case OPEN_MPI_5 -> new OpenMpi5(system, mpi);
         };
     }
 

@@ -1,6 +1,5 @@
 package potluck.mpi;
 
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -13,7 +12,6 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import potluck.node.process.NativeProgram;
 import potluck.platform.RawPaths;
 
 /**
@@ -32,15 +30,20 @@ public record Libraries(Map<String, Path> found, Map<String, Path> libc, List<St
     private static final Pattern LOADER_NAME = Pattern.compile("(.*/)?ld(-linux[^/]*|64)\\.so\\.\\d+");
     private static final Memo<Libraries> KNOWN = new Memo<>();
 
-    public static Libraries of(Path file, String libraryPath) {
-        return KNOWN.get(file, libraryPath, Libraries::areAllThere, () -> of(List.of(file), libraryPath));
+    public static Libraries of(SystemRoot system, Path file, String libraryPath) {
+        return KNOWN.get(
+                system,
+                file,
+                libraryPath,
+                known -> known.areAllIn(system),
+                () -> of(system, List.of(file), libraryPath));
     }
 
-    static Libraries of(List<Path> files, String libraryPath) {
+    static Libraries of(SystemRoot system, List<Path> files, String libraryPath) {
         List<String> command = Stream.concat(Stream.of("ldd"), files.stream().map(RawPaths::text))
                 .toList();
         return parse("\t"
-                + NativeProgram.run(command, libraryPath.isEmpty() ? Map.of() : Map.of("LD_LIBRARY_PATH", libraryPath))
+                + system.run(command, libraryPath.isEmpty() ? Map.of() : Map.of("LD_LIBRARY_PATH", libraryPath))
                         .output());
     }
 
@@ -48,7 +51,7 @@ public record Libraries(Map<String, Path> found, Map<String, Path> libc, List<St
     static Libraries ofPlugIns(Path host, List<Path> plugIns, String libraryPath) {
         // The loader splits its list at these.
         if (plugIns.stream().anyMatch(file -> file.toString().matches("(?s).*[\\s:].*")))
-            return of(plugIns, libraryPath);
+            return of(OwnSystem.ROOT, plugIns, libraryPath);
         Map<String, String> variables = new HashMap<>(Map.of(
                 "LD_TRACE_LOADED_OBJECTS",
                 "1",
@@ -56,7 +59,7 @@ public record Libraries(Map<String, Path> found, Map<String, Path> libc, List<St
                 plugIns.stream().map(RawPaths::text).collect(Collectors.joining(":"))));
         if (!libraryPath.isEmpty()) variables.put("LD_LIBRARY_PATH", libraryPath);
         return parse("\t"
-                + NativeProgram.run(List.of(RawPaths.text(host)), variables).output());
+                + OwnSystem.ROOT.run(List.of(RawPaths.text(host)), variables).output());
     }
 
     static Libraries parse(String listing) {
@@ -76,8 +79,8 @@ public record Libraries(Map<String, Path> found, Map<String, Path> libc, List<St
         return new Libraries(found, libc, List.copyOf(missing));
     }
 
-    private boolean areAllThere() {
-        return missing.isEmpty() && found.values().stream().allMatch(Files::exists);
+    private boolean areAllIn(SystemRoot system) {
+        return missing.isEmpty() && found.values().stream().allMatch(system::exists);
     }
 
     /** The name of the MPI library among them, found or not. */

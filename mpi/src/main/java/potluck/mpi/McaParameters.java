@@ -8,7 +8,6 @@ import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import potluck.platform.RawPaths;
-import potluck.platform.host.SystemFiles;
 
 /** Reads the files in which an Open MPI's administrator and its user set its parameters. */
 public final class McaParameters {
@@ -18,6 +17,7 @@ public final class McaParameters {
     /** The variable that lists the files. */
     public static final String FILES = "OMPI_MCA_mca_base_param_files";
 
+    private static final int MAX_FILE_BYTES = 1 << 20;
     private static final String USERS_FILE = "/mca-params.conf";
 
     private McaParameters() {}
@@ -26,22 +26,26 @@ public final class McaParameters {
      * The variables that say what {@code systemFile} and the user's own files do, and one that keeps Open MPI from
      * reading those itself. Of two files that set one parameter, the user's holds.
      */
-    static Map<String, String> inFiles(Path systemFile, Map<String, String> environment) {
+    static Map<String, String> inFiles(SystemRoot system, Path systemFile, Map<String, String> environment) {
         String home = environment.getOrDefault("HOME", "/nonexistent");
         Map<String, String> variables = new TreeMap<>();
         String files =
                 environment.getOrDefault(FILES, home + "/.openmpi" + USERS_FILE + "," + RawPaths.text(systemFile));
-        for (String file : files.split("[,:]", -1)) add(file, "OMPI_MCA_", variables);
-        add(home + "/.prte" + USERS_FILE, "PRTE_MCA_", variables);
-        add(home + "/.pmix" + USERS_FILE, "PMIX_MCA_", variables);
+        for (String file : files.split("[,:]", -1)) add(system, file, "OMPI_MCA_", variables);
+        add(system, home + "/.prte" + USERS_FILE, "PRTE_MCA_", variables);
+        add(system, home + "/.pmix" + USERS_FILE, "PMIX_MCA_", variables);
         variables.put(FILES, "none");
         return variables;
     }
 
-    private static void add(String file, String prefix, Map<String, String> variables) {
+    private static void add(SystemRoot system, String file, String prefix, Map<String, String> variables) {
         if (file.startsWith("/"))
-            parse(SystemFiles.read(RawPaths.of(file)))
+            parse(read(system, RawPaths.of(file)))
                     .forEach((name, value) -> variables.putIfAbsent(prefix + name, value));
+    }
+
+    static String read(SystemRoot system, Path file) {
+        return system.text(file, MAX_FILE_BYTES);
     }
 
     private static Map<String, String> parse(String file) {

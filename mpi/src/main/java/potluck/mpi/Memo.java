@@ -1,7 +1,5 @@
 package potluck.mpi;
 
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
@@ -17,21 +15,13 @@ final class Memo<T> {
     private final Map<List<Object>, T> known = Collections.synchronizedMap(new LRUMap<>(MAX_ENTRIES, 1));
 
     /** {@code context} is whatever else the answer depends on. */
-    T get(Path file, Object context, Predicate<T> stillHolds, Supplier<T> learn) {
-        List<Object> key = List.of(file, stamp(file), context);
+    T get(SystemRoot system, Path file, Object context, Predicate<T> stillHolds, Supplier<T> learn) {
+        List<Object> key = List.of(system.id(), file, system.stamp(file), context);
 
         T value = known.get(key);
         if (value != null && stillHolds.test(value)) return value;
         T learned = learn.get();
         known.put(key, learned);
         return learned;
-    }
-
-    private static Object stamp(Path file) {
-        try {
-            return Files.readAttributes(file, "unix:ino,size,ctime");
-        } catch (IOException e) {
-            return "missing";
-        }
     }
 }

@@ -27,6 +27,7 @@ public record MpiRuntime(Map<String, Path> files, Map<String, String> variables,
 
     static MpiRuntime of(Installation mpi, @Nullable Path library, Launcher launcher, String libraryPath) {
         return KNOWN.get(
+                OwnSystem.ROOT,
                 library == null ? mpi.daemon() : library,
                 List.of(mpi, libraryPath),
                 runtime -> runtime.files.values().stream().allMatch(Files::exists),
@@ -34,7 +35,8 @@ public record MpiRuntime(Map<String, Path> files, Map<String, String> variables,
                     Builder builder = new Builder(mpi.daemon(), libraryPath);
                     builder.add("bin/" + mpi.daemon().getFileName(), mpi.daemon());
                     // A 32-bit program brings its own, and only the daemon is taken from here.
-                    if (library != null && Elf.read(library).equals(Elf.read(mpi.daemon())))
+                    if (library != null
+                            && Elf.read(OwnSystem.ROOT, library).equals(Elf.read(OwnSystem.ROOT, mpi.daemon())))
                         builder.add("lib/" + library.getFileName(), library);
                     launcher.addPlugIns(builder);
                     builder.beside("libucs.so.0", "ucx").ifPresent(modules -> builder.add("lib/ucx", modules));
@@ -66,11 +68,11 @@ public record MpiRuntime(Map<String, Path> files, Map<String, String> variables,
             collect(path, source, added, 0);
             files.putAll(added);
             List<Path> binaries = added.values().stream()
-                    .filter(file -> Elf.read(file).isPresent())
+                    .filter(file -> Elf.read(OwnSystem.ROOT, file).isPresent())
                     .toList();
             if (binaries.isEmpty()) return;
             Libraries needed = binaries.size() == 1
-                    ? Libraries.of(binaries.get(0), libraryPath)
+                    ? Libraries.of(OwnSystem.ROOT, binaries.get(0), libraryPath)
                     : Libraries.ofPlugIns(daemon, binaries, libraryPath);
             needed.found()
                     .forEach((name, file) -> files.putIfAbsent(
@@ -97,7 +99,7 @@ public record MpiRuntime(Map<String, Path> files, Map<String, String> variables,
         Optional<Path> beside(String library, String relative) {
             return Optional.ofNullable(files.get("lib/" + library))
                     .map(file ->
-                            Installation.real(file).resolveSibling(relative).normalize())
+                            OwnSystem.ROOT.real(file).resolveSibling(relative).normalize())
                     .filter(Files::exists);
         }
 

@@ -1,7 +1,5 @@
 package potluck.mpi;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -32,14 +30,15 @@ public final class ObserverLibrary {
         if (mpi == null) throw new IOException("the job has no MPI");
         if (library == null) throw new IOException("the program has its MPI linked in statically");
         String name = HAS_LARGE_COUNTS.get(
+                        job.system(),
                         library,
                         "",
                         any -> true,
-                        () -> new String(Elf.head(library, NAMES_BYTES), ISO_8859_1).contains("MPI_Send_c\0"))
+                        () -> job.system().text(library, NAMES_BYTES).contains("MPI_Send_c\0"))
                 ? LARGE_NAME
                 : NAME;
-        Path file = compiler(name).build(mpi, cache, searchPath);
-        if (!job.arch().equals(Elf.read(file).map(Elf::arch)))
+        Path file = compiler(name).build(job.system(), mpi, cache, searchPath);
+        if (!job.arch().equals(Elf.read(OwnSystem.ROOT, file).map(Elf::arch)))
             throw new IOException("the program is built for " + job.arch().orElse("another processor"));
         return new Built(name, file);
     }

@@ -9,9 +9,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import potluck.platform.host.Commands;
 import potluck.platform.host.Nic;
-import potluck.platform.host.SystemFiles;
 import potluck.platform.state.Home;
 import potluck.protocol.job.Word;
 
@@ -22,8 +20,8 @@ abstract class OpenMpi extends Launcher {
     private static final int MAX_INFO_CHARS = 8192;
     private static final Memo<Path> PARAMETER_FILES = new Memo<>();
 
-    OpenMpi(Installation mpi) {
-        super(mpi);
+    OpenMpi(SystemRoot system, Installation mpi) {
+        super(system, mpi);
     }
 
     /** The flags that put {@code stub} in place of ssh, and have every daemon started from here. */
@@ -60,7 +58,7 @@ abstract class OpenMpi extends Launcher {
         Map<String, String> settings = new TreeMap<>();
         if (launch.fabric()) {
             settings.put("UCX_NET_DEVICES", site.rdmaPort() + "," + site.nic().name());
-            settings.putAll(McaParameters.allowingFabrics(SystemFiles.read(parameterFile())));
+            settings.putAll(McaParameters.allowingFabrics(McaParameters.read(system, parameterFile())));
         } else {
             // Probing for fabrics that are not there takes most of MPI_Init's time.
             settings.put("OMPI_MCA_pml", "ob1");
@@ -87,7 +85,7 @@ abstract class OpenMpi extends Launcher {
     /** Other nodes do not have the user's files, and no variable can take back a setting that a file has made. */
     @Override
     public Map<String, String> settingsInFiles(Map<String, String> environment) {
-        return McaParameters.inFiles(parameterFile(), environment);
+        return McaParameters.inFiles(system, parameterFile(), environment);
     }
 
     /** Version 4 reads these itself. Version 5 asks its launcher, so there the observer puts them in their place. */
@@ -121,8 +119,8 @@ abstract class OpenMpi extends Launcher {
     }
 
     /** What {@code ompi_info} prints. */
-    static String info(Installation mpi, String libraryPath, String... arguments) {
-        return Commands.run(
+    static String info(SystemRoot system, Installation mpi, String libraryPath, String... arguments) {
+        return system.run(
                         Stream.concat(Stream.of(mpi.bin().resolve("ompi_info").toString()), Stream.of(arguments))
                                 .toList(),
                         libraryPath.isEmpty() ? Map.of() : Map.of("LD_LIBRARY_PATH", libraryPath))
@@ -130,9 +128,9 @@ abstract class OpenMpi extends Launcher {
     }
 
     /** Where a distribution has put each part. */
-    static Map<String, Path> directories(Installation mpi, String libraryPath) {
+    static Map<String, Path> directories(SystemRoot system, Installation mpi, String libraryPath) {
         Map<String, Path> directories = new HashMap<>();
-        info(mpi, libraryPath, "--path", "all", "--parsable")
+        info(system, mpi, libraryPath, "--path", "all", "--parsable")
                 .lines()
                 .map(line -> line.split(":", 3))
                 .filter(parts -> parts.length == 3 && parts[0].equals("path"))
@@ -142,17 +140,18 @@ abstract class OpenMpi extends Launcher {
 
     private Path parameterFile() {
         return PARAMETER_FILES.get(
+                system,
                 mpi.launcher(),
                 "",
                 any -> true,
-                () -> directories(mpi, "")
+                () -> directories(system, mpi, "")
                         .getOrDefault("sysconfdir", mpi.prefix().resolve("etc"))
                         .resolve(PARAMETER_FILE));
     }
 
     @Override
     void addPlugIns(MpiRuntime.Builder runtime) {
-        Map<String, Path> directories = directories(mpi, runtime.libraryPath());
+        Map<String, Path> directories = directories(system, mpi, runtime.libraryPath());
         relocate(runtime, "OPAL_PKGLIBDIR", "lib/openmpi", Optional.ofNullable(directories.get("pkglibdir")));
         relocate(runtime, "OPAL_PKGDATADIR", "share/openmpi", Optional.ofNullable(directories.get("pkgdatadir")));
         relocate(

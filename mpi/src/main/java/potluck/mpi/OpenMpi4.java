@@ -22,8 +22,8 @@ final class OpenMpi4 extends OpenMpi {
             "OMPI_MCA_reachable", "^netlink",
             "OMPI_MCA_shmem", "^sysv,posix");
 
-    OpenMpi4(Installation mpi) {
-        super(mpi);
+    OpenMpi4(SystemRoot system, Installation mpi) {
+        super(system, mpi);
     }
 
     @Override

@@ -12,8 +12,8 @@ import potluck.protocol.job.Word;
 
 /** Open MPI from version 5, whose launcher is PRRTE. */
 final class OpenMpi5 extends OpenMpi {
-    OpenMpi5(Installation mpi) {
-        super(mpi);
+    OpenMpi5(SystemRoot system, Installation mpi) {
+        super(system, mpi);
     }
 
     @Override

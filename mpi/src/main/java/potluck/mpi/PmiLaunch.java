@@ -1,7 +1,5 @@
 package potluck.mpi;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -65,12 +63,14 @@ public final class PmiLaunch {
     /** {@code environment} is the user's. */
     public static boolean suits(Inspection job, Map<String, String> environment) {
         Installation mpi = job.mpi();
+        // The library is built for this machine's system.
         return mpi != null
+                && job.system().equals(OwnSystem.ROOT)
                 && mpi.family() == Installation.Family.OPEN_MPI_4
                 && job.others().isEmpty()
                 && !setsUpLauncher(environment)
                 && onlyFormsOneWorld(job)
-                && job.arch().equals(Elf.read(library()).map(Elf::arch))
+                && job.arch().equals(Elf.read(OwnSystem.ROOT, library()).map(Elf::arch))
                 && hasPlugIn(mpi, job.libraryPath());
     }
 
@@ -94,15 +94,16 @@ public final class PmiLaunch {
         Libraries needed = job.binaries().get(program);
         Path library = job.library();
         if (needed == null || needed.mpiName().isEmpty() || library == null) return false;
-        Set<String> ofMpi = Libraries.of(library, job.libraryPath()).found().keySet();
+        Set<String> ofMpi =
+                Libraries.of(job.system(), library, job.libraryPath()).found().keySet();
         return needed.found().keySet().stream()
                         .allMatch(name -> ofMpi.contains(name)
                                 || BINDING_OR_RUNTIME.matcher(name).matches())
-                && PLAIN_PROGRAMS.get(program, "", any -> true, () -> isPlain(program));
+                && PLAIN_PROGRAMS.get(job.system(), program, "", any -> true, () -> isPlain(job.system(), program));
     }
 
-    private static boolean isPlain(Path program) {
-        String bytes = head(program, MAX_PROGRAM_BYTES + 1);
+    private static boolean isPlain(SystemRoot system, Path program) {
+        String bytes = system.text(program, MAX_PROGRAM_BYTES + 1);
         return !bytes.isEmpty()
                 && bytes.length() <= MAX_PROGRAM_BYTES
                 && NEEDS_LAUNCHER.stream().noneMatch(bytes.toLowerCase(Locale.ROOT)::contains);
@@ -110,19 +111,16 @@ public final class PmiLaunch {
 
     /** One that was built against Flux itself would not load potluck's library. */
     private static boolean hasPlugIn(Installation mpi, String libraryPath) {
-        return HAS_PLUG_IN.get(mpi.launcher(), libraryPath, any -> true, () -> {
-            Path plugIns = OpenMpi.directories(mpi, libraryPath).get("pkglibdir");
+        return HAS_PLUG_IN.get(OwnSystem.ROOT, mpi.launcher(), libraryPath, any -> true, () -> {
+            Path plugIns = OpenMpi.directories(OwnSystem.ROOT, mpi, libraryPath).get("pkglibdir");
             return plugIns != null
                     && Files.exists(plugIns.resolve("mca_schizo_flux.so"))
-                    && head(plugIns.resolve("mca_pmix_flux.so"), MAX_PROGRAM_BYTES)
+                    && OwnSystem.ROOT
+                            .text(plugIns.resolve("mca_pmix_flux.so"), MAX_PROGRAM_BYTES)
                             .contains(LIBRARY_VARIABLE)
-                    && VERSION.matcher(OpenMpi.info(mpi, libraryPath, "--version"))
+                    && VERSION.matcher(OpenMpi.info(OwnSystem.ROOT, mpi, libraryPath, "--version"))
                             .find();
         });
-    }
-
-    private static String head(Path file, int length) {
-        return new String(Elf.head(file, length), ISO_8859_1);
     }
 
     /** It names the step's shared memory on each host. Open MPI reads it as two halves, and gives 0 and the top bit a meaning in each. */

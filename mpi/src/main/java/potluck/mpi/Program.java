@@ -15,7 +15,6 @@ import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.core.Text;
 import potluck.platform.RawPaths;
-import potluck.platform.host.Commands;
 
 /**
  * The program of a job, as the submitter finds it.
@@ -31,16 +30,16 @@ public record Program(
     private static final Pattern INTERPRETER = Pattern.compile(WITH_MODULES + "|(ba|da|z|k|c|tc|fi)?sh|[gm]?awk");
 
     /** A bare name is looked up in {@code directory}, then in {@code searchPath}. */
-    public static Program find(String name, Path directory, String searchPath) {
+    public static Program find(SystemRoot system, String name, Path directory, String searchPath) {
         Path here =
                 resolve(directory, name).orElseThrow(() -> notFound(name, "that is not a name that a file can have"));
-        if (name.contains("/")) return checked(name, name, here, searchPath);
-        Optional<Path> onPath = Commands.find(name, searchPath);
-        if ((Files.isRegularFile(here) && Files.isExecutable(here)) || (onPath.isEmpty() && Files.exists(here))) {
-            return checked(name, "./" + name, here, searchPath);
+        if (name.contains("/")) return checked(system, name, name, here, searchPath);
+        Optional<Path> onPath = system.find(name, searchPath);
+        if ((system.isFile(here) && system.isExecutable(here)) || (onPath.isEmpty() && system.exists(here))) {
+            return checked(system, name, "./" + name, here, searchPath);
         }
         Path file = onPath.orElseThrow(() -> notFound(name, "it is neither in " + directory + " nor in PATH"));
-        return checked(name, RawPaths.text(file), file, searchPath);
+        return checked(system, name, RawPaths.text(file), file, searchPath);
     }
 
     /** Empty if {@code word} cannot be a path. */
@@ -52,36 +51,37 @@ public record Program(
         }
     }
 
-    private static Program checked(String name, String word, Path file, String searchPath) {
-        if (!Files.exists(file))
-            throw notFound(
-                    name, "there is no such file in " + Installation.real(Objects.requireNonNull(file.getParent())));
-        if (!Files.isRegularFile(file))
+    private static Program checked(SystemRoot system, String name, String word, Path file, String searchPath) {
+        if (!system.exists(file))
+            throw notFound(name, "there is no such file in " + system.real(Objects.requireNonNull(file.getParent())));
+        if (!system.isFile(file))
             throw cannotRun(
-                    name, Files.isDirectory(file) ? "it is a directory" : "it is not a regular file", "name a program");
+                    name,
+                    system.isDirectory(file) ? "it is a directory" : "it is not a regular file",
+                    "name a program");
+        boolean isReadable = system.holds(system.real(file)) || Files.isReadable(file);
         // Made executable, it would be read by the shell.
-        if (name.endsWith(".py") && Files.isReadable(file) && !new String(Elf.head(file, 2), UTF_8).equals("#!"))
+        if (name.endsWith(".py") && isReadable && !new String(system.head(file, 2), UTF_8).equals("#!"))
             throw cannotRun(
                     name,
                     "it has no #! line that names its Python",
                     "name it yourself, as in: potluck run -n 4 python3 " + Text.shellWord(name));
-        if (!Files.isExecutable(file)) {
+        if (!system.isExecutable(file)) {
             boolean source = SourceFile.hasNameOfOne(name);
             throw cannotRun(
                     name,
                     source ? "it is source code" : "it is not executable",
                     source
-                            ? "name the program that is built from it, or let potluck build it: potluck run -n 4 "
-                                    + Text.shellWord(name)
+                            ? "name the program that is built from it; or leave out --build, and potluck compiles this one file"
                             : "run: chmod +x " + Text.shellWord(name));
         }
-        if (!Files.isReadable(file))
+        if (!isReadable)
             throw cannotRun(
                     name,
                     "it cannot be read, so it cannot be sent to other nodes",
                     "run: chmod +r " + Text.shellWord(name));
-        Optional<Elf> elf = Elf.read(file);
-        if (elf.isEmpty()) return new Program(word, file, null, interpreterOf(name, file, searchPath));
+        Optional<Elf> elf = Elf.read(system, file);
+        if (elf.isEmpty()) return new Program(word, file, null, interpreterOf(system, name, file, searchPath));
         return new Program(
                 word,
                 file,
@@ -89,8 +89,8 @@ public record Program(
                 INTERPRETER.matcher(file.getFileName().toString()).matches() ? file : null);
     }
 
-    private static Path interpreterOf(String name, Path script, String searchPath) {
-        String head = new String(Elf.head(script, 256), UTF_8);
+    private static Path interpreterOf(SystemRoot system, String name, Path script, String searchPath) {
+        String head = new String(system.head(script, 256), UTF_8);
         if (head.startsWith("\uFEFF"))
             throw cannotRun(
                     name,
@@ -113,8 +113,8 @@ public record Program(
                 .filter(word -> words.get(0).endsWith("/env") && !word.matches("-.*|.*=.*"))
                 .findFirst();
         Optional<Path> interpreter = viaEnv.isPresent()
-                ? Commands.find(viaEnv.get(), searchPath)
-                : Optional.of(Path.of(words.get(0))).filter(Files::isExecutable);
+                ? system.find(viaEnv.get(), searchPath)
+                : Optional.of(Path.of(words.get(0))).filter(system::isExecutable);
         return interpreter.orElseThrow(() -> cannotRun(
                 name,
                 "its interpreter " + viaEnv.orElse(words.get(0)) + " was not found",

@@ -2,7 +2,6 @@ package potluck.mpi;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Objects;
@@ -23,27 +22,27 @@ final class Prrte {
     private Prrte() {}
 
     /** The one beside {@code mpirun}, or else the first in the order in which {@code mpirun} looks. */
-    static Optional<Path> daemonOf(Path mpirun, Map<String, String> environment) {
+    static Optional<Path> daemonOf(SystemRoot system, Path mpirun, Map<String, String> environment) {
         Path beside = mpirun.resolveSibling(DAEMON);
-        if (Files.isExecutable(beside)) return Optional.of(beside);
+        if (system.isExecutable(beside)) return Optional.of(beside);
         Stream<String> named = Stream.of(
                         Optional.ofNullable(environment.get(LAUNCHER_VARIABLE)),
                         Optional.ofNullable(environment.get("PRTE_PREFIX")).map(prefix -> prefix + "/bin/" + LAUNCHER),
-                        compiledInto(mpirun))
+                        compiledInto(system, mpirun))
                 .flatMap(Optional::stream);
         return Stream.concat(
                         named.filter(path -> path.startsWith("/")).map(RawPaths::of),
-                        Commands.find(LAUNCHER, environment.getOrDefault("PATH", Commands.SYSTEM_PATH)).stream())
-                .filter(launcher -> Files.isRegularFile(launcher) && Files.isExecutable(launcher))
-                .map(launcher -> Installation.real(Objects.requireNonNull(launcher.getParent()))
+                        system.find(LAUNCHER, environment.getOrDefault("PATH", Commands.SYSTEM_PATH)).stream())
+                .filter(launcher -> system.isFile(launcher) && system.isExecutable(launcher))
+                .map(launcher -> system.real(Objects.requireNonNull(launcher.getParent()))
                         .resolve(DAEMON))
-                .filter(Files::isExecutable)
+                .filter(system::isExecutable)
                 .findFirst();
     }
 
     /** No command of Open MPI prints the path that {@code configure --with-prrte} chose. */
-    private static Optional<String> compiledInto(Path mpirun) {
-        byte[] bytes = Elf.head(mpirun, MAX_MPIRUN_BYTES);
+    private static Optional<String> compiledInto(SystemRoot system, Path mpirun) {
+        byte[] bytes = system.head(mpirun, MAX_MPIRUN_BYTES);
         String text = new String(bytes, ISO_8859_1);
         int slash = text.indexOf("/" + LAUNCHER + "\0");
         if (slash < 0) return Optional.empty();

@@ -1,12 +1,10 @@
 package potluck.mpi;
 
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import potluck.node.process.NativeProgram;
 import potluck.platform.RawPaths;
 import potluck.platform.host.Commands;
 
@@ -22,12 +20,16 @@ public final class Python {
     private Python() {}
 
     /** The compiled part of mpi4py, which is linked to an MPI library. */
-    public static Optional<Path> mpiModule(Path interpreter, Map<String, String> environment) {
+    public static Optional<Path> mpiModule(SystemRoot system, Path interpreter, Map<String, String> environment) {
         Map<String, String> relevant = relevant(environment);
         return MODULES.get(
-                interpreter, relevant, module -> module.filter(Files::exists).isPresent(), () -> {
+                system,
+                interpreter,
+                relevant,
+                module -> module.filter(system::exists).isPresent(),
+                () -> {
                     Commands.Result result =
-                            NativeProgram.run(List.of(RawPaths.text(interpreter), "-c", FIND_MODULE), relevant);
+                            system.run(List.of(RawPaths.text(interpreter), "-c", FIND_MODULE), relevant);
                     return result.output()
                             .lines()
                             .reduce((earlier, last) -> last)
@@ -37,11 +39,11 @@ public final class Python {
     }
 
     /** Where it looks for modules. That changes with what is installed, so it is asked each time. */
-    public static List<Path> moduleDirectories(Path interpreter, Map<String, String> environment) {
+    public static List<Path> moduleDirectories(SystemRoot system, Path interpreter, Map<String, String> environment) {
         Map<String, String> relevant = relevant(environment);
         // The caller reads this itself, since only it knows where relative entries begin.
         relevant.remove("PYTHONPATH");
-        return NativeProgram.run(List.of(RawPaths.text(interpreter), "-c", LIST_DIRECTORIES), relevant)
+        return system.run(List.of(RawPaths.text(interpreter), "-c", LIST_DIRECTORIES), relevant)
                 .output()
                 .lines()
                 .filter(line -> line.startsWith("/"))

@@ -2,7 +2,6 @@ package potluck.mpi;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -10,8 +9,6 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import potluck.platform.RawPaths;
-import potluck.platform.host.Commands;
-import potluck.platform.host.SystemFiles;
 
 /** Finds what a job's script, or its arguments, name: other programs, and Python's modules. */
 public final class Scripts {
@@ -21,11 +18,13 @@ public final class Scripts {
 
     private static final Pattern COMMENT = Pattern.compile("(?m)^\\s*#.*");
 
+    private final SystemRoot system;
     private final Path directory;
     private final Program program;
     private final List<String> arguments;
 
-    Scripts(Path directory, Program program, List<String> command) {
+    Scripts(SystemRoot system, Path directory, Program program, List<String> command) {
+        this.system = system;
         this.directory = directory;
         this.program = program;
         this.arguments = command.subList(1, command.size());
@@ -40,11 +39,11 @@ public final class Scripts {
         return words(text())
                 .flatMap(word -> Program.resolve(directory, word).stream())
                 .map(Path::normalize)
-                .filter(file -> Files.isRegularFile(file)
-                        && Files.isExecutable(file)
+                .filter(file -> system.isFile(file)
+                        && system.isExecutable(file)
                         && !file.equals(program.file().normalize()))
-                .filter(file ->
-                        !isSystems(file) || Libraries.of(file, "").mpiName().isPresent())
+                .filter(file -> !isSystems(file)
+                        || Libraries.of(system, file, "").mpiName().isPresent())
                 .distinct()
                 .toList();
     }
@@ -66,9 +65,8 @@ public final class Scripts {
         Stream<Path> installed = words(script)
                 .filter(word -> word.matches("(/.*/)?[A-Za-z][\\w.+-]*"))
                 .flatMap(word -> word.startsWith("/")
-                        ? Stream.of(RawPaths.of(word))
-                                .filter(file -> Files.isRegularFile(file) && Files.isExecutable(file))
-                        : Commands.find(word, searchPath).stream());
+                        ? Stream.of(RawPaths.of(word)).filter(file -> system.isFile(file) && system.isExecutable(file))
+                        : system.find(word, searchPath).stream());
         return Stream.concat(named.stream(), installed).distinct().toList();
     }
 
@@ -77,20 +75,20 @@ public final class Scripts {
         Stream<Path> files = program.isInterpreter()
                 ? arguments.stream().flatMap(word -> Program.resolve(directory, word).stream())
                 : Stream.of(program.file());
-        return files.filter(Files::isRegularFile);
+        return files.filter(system::isFile);
     }
 
     Optional<Path> script() {
         if (program.interpreter() == null) return Optional.empty();
-        return files().filter(file -> Elf.read(file).isEmpty()).findFirst();
+        return files().filter(file -> Elf.read(system, file).isEmpty()).findFirst();
     }
 
     private Stream<String> text() {
-        return script().stream().map(Scripts::head);
+        return script().stream().map(this::head);
     }
 
-    private static String head(Path file) {
-        return new String(Elf.head(file, MAX_SCRIPT_BYTES), UTF_8);
+    private String head(Path file) {
+        return new String(system.head(file, MAX_SCRIPT_BYTES), UTF_8);
     }
 
     boolean usesMpi4py(List<Path> modules) {
@@ -106,7 +104,7 @@ public final class Scripts {
                 && Stream.of(
                                 arguments.stream(),
                                 text(),
-                                modules.stream().filter(Files::isRegularFile).map(Scripts::head))
+                                modules.stream().filter(system::isFile).map(this::head))
                         .flatMap(texts -> texts)
                         .anyMatch(sign);
     }
@@ -119,11 +117,11 @@ public final class Scripts {
                 .map(script -> script.normalize().getParent())
                 .or(() -> Optional.of(directory).filter(here -> arguments.contains("-m") || arguments.contains("-c")))
                 .filter(folder -> !isSystems(folder))
-                .map(SystemFiles::list)
+                .map(system::list)
                 .orElse(List.of())
                 .stream()
-                .filter(entry -> (entry.toString().endsWith(".py") && Files.isRegularFile(entry))
-                        || Files.exists(entry.resolve("__init__.py")))
+                .filter(entry -> (entry.toString().endsWith(".py") && system.isFile(entry))
+                        || system.exists(entry.resolve("__init__.py")))
                 .toList();
     }
 }

@@ -1,8 +1,5 @@
 package potluck.mpi;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,13 +8,14 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import potluck.platform.RawPaths;
 import potluck.platform.host.Commands;
 
 /** A program that is given as one file of C, C++ or Fortran, and how to compile it. */
 public final class SourceFile {
     private static final int MOST_READ_BYTES = 16 << 20;
-    private static final Pattern OPENMP =
-            Pattern.compile("(?im)^[ \\t]*(#[ \\t]*pragma[ \\t]+omp|[!c*]\\$omp)\\b|<omp\\.h>|\\bomp_lib\\b");
+    private static final Pattern OPENMP = Pattern.compile(
+            "(?im)^[ \\t]*(#[ \\t]*pragma[ \\t]+omp|[!c*]\\$omp)\\b|\\(\\s*\"?omp\\s+\\w|<omp\\.h>|\\bomp_lib\\b");
     private static final Pattern MPI = Pattern.compile("(?i)\\bmpif?\\.h\\b|\\buse[ \\t]+mpi");
 
     private enum Language {
@@ -62,15 +60,19 @@ public final class SourceFile {
     }
 
     /** Its mode says nothing, since every file of a Windows drive is executable. */
-    public static Optional<SourceFile> find(String name, Path directory) {
+    public static Optional<SourceFile> find(SystemRoot system, String name, Path directory) {
         Language language = Language.of(name).orElse(null);
         Path file = Program.resolve(directory, name).orElse(directory);
-        if (language == null || !Files.isRegularFile(file) || Elf.read(file).isPresent()) return Optional.empty();
-        String text = new String(Elf.head(file, MOST_READ_BYTES), ISO_8859_1);
+        if (language == null || !system.isFile(file) || Elf.read(system, file).isPresent()) return Optional.empty();
+        String text = system.text(file, MOST_READ_BYTES);
         if (text.startsWith("\u00ff\u00fe") || text.startsWith("\u00fe\u00ff"))
             throw Program.cannotRun(
                     name, "it is saved as UTF-16, which compilers cannot read", "save it again, as UTF-8");
         return text.startsWith("#!") ? Optional.empty() : Optional.of(new SourceFile(name, language, text));
+    }
+
+    public Path in(Path directory) {
+        return RawPaths.resolve(directory, name);
     }
 
     /** That of its file, without the directory and the ending. */
@@ -79,15 +81,17 @@ public final class SourceFile {
     }
 
     /** {@code chosen} is the value of {@code --mpi}. */
-    public Path compiler(Path directory, Map<String, String> environment, @Nullable String chosen) {
+    public Path compiler(SystemRoot system, Path directory, Map<String, String> environment, @Nullable String chosen) {
         String searchPath = environment.getOrDefault("PATH", Commands.SYSTEM_PATH);
         if (chosen != null)
-            return compilerOf(new Inspector(directory, environment)
-                    .installationsAt(chosen)
-                    .get(0));
+            return compilerOf(
+                    system,
+                    new Inspector(system, directory, environment)
+                            .installationsAt(chosen)
+                            .get(0));
         boolean usesMpi = MPI.matcher(text).find();
         return Stream.concat(language.wrappers.stream(), usesMpi ? Stream.of() : Stream.of(language.plain))
-                .flatMap(each -> Commands.find(each, searchPath).stream())
+                .flatMap(each -> system.find(each, searchPath).stream())
                 .findFirst()
                 .orElseThrow(() -> Program.cannotRun(
                         name,
@@ -97,13 +101,22 @@ public final class SourceFile {
                                 + (usesMpi ? " libopenmpi-dev" : "")));
     }
 
-    private Path compilerOf(Installation mpi) {
+    /** An MPI's wrappers are installed for languages whose compilers are not. */
+    public boolean canCompile(
+            SystemRoot system, Path directory, Map<String, String> environment, @Nullable String chosen) {
+        Path compiler = compiler(system, directory, environment, chosen);
+        return !Scripts.isSystems(compiler)
+                || system.find(language.plain, environment.getOrDefault("PATH", Commands.SYSTEM_PATH))
+                        .isPresent();
+    }
+
+    private Path compilerOf(SystemRoot system, Installation mpi) {
         // Debian keeps both kinds in one directory.
         String kind = mpi.family().lineage == Lineage.MPICH ? ".mpich" : ".openmpi";
         return language.wrappers.stream()
                 .flatMap(wrapper -> Stream.of(wrapper + kind, wrapper))
                 .map(mpi.bin()::resolve)
-                .filter(Files::isExecutable)
+                .filter(system::isExecutable)
                 .findFirst()
                 .orElseThrow(() -> Program.cannotRun(
                         name,
@@ -111,10 +124,19 @@ public final class SourceFile {
                         "install that MPI's compilers, or leave out --mpi"));
     }
 
+    public boolean usesOpenMp() {
+        return OPENMP.matcher(text).find();
+    }
+
+    /** Whether a file of the user's that it includes does. */
+    public static boolean usesOpenMp(Path included) {
+        return OPENMP.matcher(OwnSystem.ROOT.text(included, MOST_READ_BYTES)).find();
+    }
+
     /** The compiler's arguments that decide what the program is. */
-    public List<String> arguments() {
+    public List<String> arguments(boolean withOpenMp) {
         List<String> words = new ArrayList<>(List.of("-O2", "-g"));
-        if (OPENMP.matcher(text).find()) words.add("-fopenmp");
+        if (withOpenMp) words.add("-fopenmp");
         words.add(name.startsWith("-") || name.startsWith("@") ? "./" + name : name);
         if (language == Language.C) words.add("-lm");
         return words;

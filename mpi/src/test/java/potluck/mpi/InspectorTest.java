@@ -55,7 +55,9 @@ class InspectorTest {
     }
 
     private Installation chosen() {
-        return new Inspector(root, environment).inspect(List.of("./app"), null).mpi();
+        return new Inspector(OwnSystem.ROOT, root, environment)
+                .inspect(List.of("./app"), null)
+                .mpi();
     }
 
     @ParameterizedTest

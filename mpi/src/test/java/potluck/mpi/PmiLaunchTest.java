@@ -40,7 +40,8 @@ class PmiLaunchTest {
     }
 
     private boolean suits(String... command) {
-        return PmiLaunch.suits(new Inspector(directory, environment).inspect(List.of(command), null), environment);
+        return PmiLaunch.suits(
+                new Inspector(OwnSystem.ROOT, directory, environment).inspect(List.of(command), null), environment);
     }
 
     @Test

@@ -14,6 +14,7 @@ import potluck.core.Failure;
 import potluck.platform.Causes;
 import potluck.platform.Release;
 import potluck.protocol.local.RunOptions;
+import potluck.protocol.local.ShellOptions;
 
 /** The {@code potluck} command, and how it reports what goes wrong. */
 @Command(
@@ -46,6 +47,7 @@ public final class Potluck {
             ScriptCommands.Batch.class,
             ScriptCommands.Alloc.class,
             ScriptCommands.Mpiexec.class,
+            ShellOptions.class,
             AllowCommands.Allow.class,
             AllowCommands.Deny.class,
             JobsCommand.class,
@@ -62,6 +64,7 @@ public final class Potluck {
             VolunteerCommands.Guests.class,
             OwnerCommands.Policy.class,
             OwnerCommands.Evict.class,
+            OfferCommand.class,
             RecruitCommand.class,
             ShareCommand.class,
             DoctorCommand.class,

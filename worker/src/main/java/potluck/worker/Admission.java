@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import potluck.core.Failure;
+import potluck.core.FailureException;
 import potluck.core.NodeId;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
@@ -12,7 +13,7 @@ import potluck.node.reservation.SlotGrants;
 import potluck.platform.time.Clock;
 import potluck.protocol.job.JobProtocol;
 
-/** Lets in only the jobs that hold slots here, and notes them for the volunteer. */
+/** Lets in only this node's own jobs and those that hold slots here, and notes the latter for the volunteer. */
 public final class Admission {
     private static final Duration NEIGHBOUR_TIMEOUT = Duration.ofSeconds(15);
 
@@ -35,20 +36,29 @@ public final class Admission {
 
     /** {@code endProcesses} runs when the slots are taken away, and must return only when the processes are gone. */
     Admitted admit(JobProtocol.Order order, NodeId submitter, Runnable endProcesses) {
+        if (submitter.equals(roster.self().id())) return admitOwn(order, endProcesses);
         if (!order.outages().resumes()) courier.requireRoomFor(submitter);
         SlotGrants.Grant grant = grants.find(order.slotsOf())
                 .filter(found -> found.submitter().equals(submitter) && areSlotsBeside(order.ranks() - found.slots()))
                 .filter(found -> found.onEnd(endProcesses))
-                .orElseThrow(() -> Failure.tryAgain(
-                                "it holds no slots for the job",
-                                "their lease ran out before the job arrived",
-                                "try again")
-                        .exception());
+                .orElseThrow(Admission::noSlots);
         Closeable stay = guests.arrive(order, roster.nameOf(submitter));
         return new Admitted(grant, () -> {
             grant.forget(endProcesses);
             stay.close();
         });
+    }
+
+    private Admitted admitOwn(JobProtocol.Order order, Runnable endProcesses) {
+        SlotGrants.Grant grant = grants.ofOwn(order.slotsOf(), roster.self().id());
+        if (!grant.onEnd(endProcesses)) throw noSlots();
+        return new Admitted(grant, () -> grant.forget(endProcesses));
+    }
+
+    private static FailureException noSlots() {
+        return Failure.tryAgain(
+                        "it holds no slots for the job", "their lease ran out before the job arrived", "try again")
+                .exception();
     }
 
     /** Whether this machine's other agents lend so many. One that has just joined may not be known here yet. */

@@ -6,18 +6,14 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
-import potluck.core.workspace.Places;
 import potluck.mesh.network.Purpose;
 import potluck.node.process.JobNamespaces;
 import potluck.node.process.Sandbox;
@@ -37,12 +33,9 @@ import potluck.protocol.spec.JobSpec;
 import potluck.share.ReceivedJob;
 import potluck.share.Share;
 import potluck.share.fuse.FuseMount;
-import potluck.share.live.LiveFileSystem;
-import potluck.share.live.ScratchFiles;
 import potluck.share.pieces.PieceCache;
 import potluck.share.pieces.Source;
 import potluck.share.serving.NativeFiles;
-import potluck.share.software.SoftwareFileSystem;
 import potluck.share.software.SoftwareSources;
 
 /**
@@ -51,6 +44,9 @@ import potluck.share.software.SoftwareSources;
  */
 final class JobMounts implements Closeable {
     private static final String SOFTWARE = "software";
+    private static final String WORKSPACE = "workspace";
+    private static final String SCRATCH = "scratch";
+    static final List<String> HOLDERS = List.of(WORKSPACE, SCRATCH, SOFTWARE);
 
     private final Mounter mounter;
     private final SubmitterLink submitter;
@@ -117,7 +113,7 @@ final class JobMounts implements Closeable {
     }
 
     private FileService scratchServer() throws IOException {
-        LastingProcess.Place place = mounter.placeFor(order, "scratch");
+        LastingProcess.Place place = mounter.placeFor(order, SCRATCH);
         NativeFiles server = resources.add(
                 resumes() && place.isTaken()
                         ? NativeFiles.attach(place)
@@ -136,44 +132,17 @@ final class JobMounts implements Closeable {
         if (direct != null && mounter.self().workspaceObstacle().isPresent()) return;
         requireMount(workspace, files);
 
-        SandboxView view = view();
-        Set<String> fixed = view.fixedInWorkspace();
-        NodeScratch own = scratch();
-        Map<String, String> places = new TreeMap<>();
-        NodeScratch.places(workspace.home()).forEach((place, name) -> places.put(place.substring(1), name));
-        FuseMount mount = resources.add(newMount("workspace", mounter.workspacePoint, true));
+        FuseMount mount = resources.add(newMount(WORKSPACE, mounter.workspacePoint, true));
         location = mount.holder().location();
-        ScratchFiles ownFiles = new ScratchFiles(
-                own.directory(),
-                places,
-                own.made(),
-                path -> fixed.stream().anyMatch(each -> Places.isAtOrBeneath(each, path))
-                        || workspace.directory().equals(Places.parent("/" + path)),
-                this::scratchServer,
-                mount.notes());
-        LiveFileSystem live = new LiveFileSystem(
-                stream,
-                mounter.scheduler,
-                new LiveFileSystem.Shape(
-                        workspace.directory().substring(1),
-                        fixed,
+        ServedMount served = new WorkspaceMount(
+                        view(),
+                        scratch(),
+                        this::scratchServer,
                         order.bundles().contains(Share.AHEAD) ? files.root(Share.AHEAD) : null,
-                        RawPaths.text(mounter.workspacePoint)),
-                new LiveFileSystem.Guests(
-                        ownFiles,
-                        Files.createDirectories(files.tempDir().resolve("mapped")),
-                        mount.notes(),
-                        mpiCalls,
-                        this::report));
-        ServedMount served = new ServedMount(mount, live, mounter.scheduler, error -> lost(mount, error));
+                        files.tempDir().resolve("mapped"),
+                        mpiCalls)
+                .serve(mounter.scheduler, mount, stream, this::report, error -> lost(mount, error));
         leavings.add(0, served::leave);
-        mounter.scheduler.run(() -> {
-            try {
-                live.readReplies();
-            } catch (IOException e) {
-                served.lose(e);
-            }
-        });
     }
 
     private void requireMount(OwnPaths.Workspace workspace, ReceivedJob files) {
@@ -207,11 +176,7 @@ final class JobMounts implements Closeable {
         PieceCache pieces = streams.add(mounter.share.softwarePieces(shown.key(), sources));
         Consumer<String> onTrouble = cause ->
                 report(Failure.cannot("it cannot read the job's software", cause, "mend that, and run the job again"));
-        var key = new SoftwareMounts.Key(
-                submitter.node(),
-                shown.version(),
-                view().fixedInSoftware(),
-                Files.getAttribute(Path.of(userNamespace()), "unix:ino"));
+        var key = SoftwareMounts.Key.of(submitter.node(), view(), userNamespace());
 
         SoftwareMounts.Mount mount = !resumes() ? mounter.idleSoftware.take(key).orElse(null) : null;
         boolean isReused = mount != null;
@@ -219,14 +184,11 @@ final class JobMounts implements Closeable {
             mount.files().passTo(new SoftwareSources(new SoftwareStream(), pieces, onTrouble));
         } else {
             FuseMount fuse = newMount(SOFTWARE, mounter.softwarePoint, false);
-            var system = new SoftwareFileSystem(
+            mount = mounter.idleSoftware.serve(
+                    key,
+                    fuse,
                     new SoftwareSources(new SoftwareStream(), pieces, onTrouble),
-                    mounter.scheduler,
-                    key.mountPaths(),
-                    Sandbox.linksToOwnFiles(),
-                    fuse.notes());
-            mount = new SoftwareMounts.Mount(
-                    key, new ServedMount(fuse, system, mounter.scheduler, error -> lost(fuse, error)), system);
+                    error -> lost(fuse, error));
         }
         ServedMount served = mount.served();
         served.onLoss(error -> lost(served, error));
@@ -234,7 +196,9 @@ final class JobMounts implements Closeable {
         if (isReused && order.outages().kept()) served.holder().moveTo(mounter.placeFor(order, SOFTWARE));
         leavings.add(served::leave);
         location = served.holder().location();
-        streams.add(mounter.share.offerSoftware(shown.key(), mount.files()));
+        // The submitter has that key for the software itself.
+        if (!submitter.node().equals(mounter.self().id()))
+            streams.add(mounter.share.offerSoftware(shown.key(), mount.files()));
     }
 
     /** Most jobs on a mount that has been used before never need it. */

@@ -8,6 +8,7 @@ import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
 import potluck.node.process.JobNamespaces;
 import potluck.node.process.Supervisors;
+import potluck.platform.Quietly;
 import potluck.platform.lasting.LastingProcess;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.job.JobProtocol;
@@ -54,6 +55,11 @@ public final class Mounter implements Closeable {
         return outages.kept()
                 ? supervisors.keptPlace(order.attempt(), name, outages.patienceMillis())
                 : supervisors.newPlace();
+    }
+
+    void endHolders(JobProtocol.Order order) {
+        for (String name : JobMounts.HOLDERS)
+            Quietly.close(() -> LastingProcess.end(placeFor(order, name).socket()));
     }
 
     @Override

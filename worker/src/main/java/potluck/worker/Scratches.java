@@ -9,6 +9,7 @@ import potluck.node.reservation.SlotGrants;
 import potluck.platform.host.SystemFiles;
 import potluck.platform.time.Scheduler;
 import potluck.share.content.Disk;
+import potluck.share.content.SafeNames;
 
 /** Keeps each allocation's {@link NodeScratch} until its slots are gone and nothing runs on it. Any thread may call it. */
 final class Scratches {
@@ -32,6 +33,11 @@ final class Scratches {
         SystemFiles.list(directory).stream()
                 .filter(left -> !wanted.contains(left))
                 .forEach(Disk::deleteQuietly);
+    }
+
+    /** For what has no slots. The caller deletes it. */
+    NodeScratch apart() throws IOException {
+        return NodeScratch.in(directory.resolve(SafeNames.unique()));
     }
 
     PerAllocation.Use<NodeScratch> use(SlotGrants.Grant grant) throws IOException {

@@ -1,18 +1,25 @@
 package potluck.worker;
 
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import potluck.core.NodeId;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
+import potluck.node.process.Sandbox;
 import potluck.node.process.Supervisors;
 import potluck.platform.time.Scheduler;
+import potluck.share.fuse.FuseMount;
 import potluck.share.software.SoftwareFileSystem;
+import potluck.share.software.SoftwareSources;
 
 /**
  * Mounts of software that no job is using. The kernel still has their names and pages, so the submitter's next job
@@ -23,7 +30,15 @@ final class SoftwareMounts {
     private static final Duration IDLE_LIFE = Duration.ofMinutes(10);
 
     /** All that decides what a mount shows, and the number of the user namespace that it is in. */
-    record Key(NodeId submitter, String version, Set<String> mountPaths, Object userNamespace) {}
+    record Key(NodeId submitter, String version, Set<String> mountPaths, Object userNamespace) {
+        static Key of(NodeId submitter, SandboxView view, String userNamespace) throws IOException {
+            return new Key(
+                    submitter,
+                    Objects.requireNonNull(view.paths().software()).version(),
+                    view.fixedInSoftware(),
+                    Files.getAttribute(Path.of(userNamespace), "unix:ino"));
+        }
+    }
 
     record Mount(Key key, ServedMount served, SoftwareFileSystem files) {}
 
@@ -49,6 +64,13 @@ final class SoftwareMounts {
                 scheduler.after(Duration.ZERO, SoftwareMounts.this::endThoseOfAbsent);
             }
         });
+    }
+
+    /** For one that is not to be had by {@link #take}. */
+    Mount serve(Key key, FuseMount fuse, SoftwareSources sources, Consumer<IOException> onLoss) {
+        var files =
+                new SoftwareFileSystem(sources, scheduler, key.mountPaths(), Sandbox.linksToOwnFiles(), fuse.notes());
+        return new Mount(key, new ServedMount(fuse, files, scheduler, onLoss), files);
     }
 
     synchronized Optional<Mount> take(Key key) {

@@ -39,6 +39,10 @@ public final class Staging {
                 .toList();
     }
 
+    public Source sourceAt(NodeId node) {
+        return sourceAt(node, false);
+    }
+
     private Source sourceAt(NodeId node, boolean isSubmitter) {
         return new Source() {
             @Override

@@ -7,6 +7,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import potluck.core.NodeId;
 import potluck.core.reservation.Attempt;
 import potluck.mesh.network.PeerStreams;
 import potluck.mesh.network.Purpose;
@@ -19,7 +21,7 @@ import potluck.protocol.job.JobProtocol;
 import potluck.share.Share;
 import potluck.share.content.JobTicket;
 
-/** Runs other nodes' jobs. */
+/** Runs other nodes' jobs, and the sandboxed ones of this node. */
 public final class Worker {
     private static final Duration HAND_OVER_TIMEOUT = Duration.ofSeconds(5);
 
@@ -41,7 +43,7 @@ public final class Worker {
             Staging staging,
             WorkerLauncher launcher,
             Supervisors supervisors) {
-        parked = new ParkedJobs(supervisors);
+        parked = new ParkedJobs(scheduler, supervisors);
         this.scheduler = scheduler;
         this.streams = streams;
         this.admission = admission;
@@ -50,10 +52,12 @@ public final class Worker {
     }
 
     /** Takes up the jobs that the agent before this one has left. Their leases must have been restored. */
-    public void recover(Share share, SlotGrants grants) throws IOException {
+    public void recover(Share share, SlotGrants grants, NodeId self) throws IOException {
         try {
-            launcher.recover(grants);
-            parked.recover(share, grants);
+            parked.recover(share, grants, self);
+            launcher.recover(Stream.concat(grants.all().stream(), parked.grants().stream())
+                    .distinct()
+                    .toList());
         } finally {
             recovered.complete(true);
         }

@@ -18,11 +18,12 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
+import potluck.core.NodeId;
 import potluck.core.allocation.StepReport;
-import potluck.core.reservation.Attempt;
 import potluck.core.workspace.Places;
 import potluck.mesh.membership.Roster;
 import potluck.mpi.Libraries;
+import potluck.mpi.OwnSystem;
 import potluck.mpi.Python;
 import potluck.node.jobnet.NetworkChooser;
 import potluck.node.jobnet.OverlayEnd;
@@ -52,7 +53,7 @@ import potluck.protocol.process.ProcessSpec;
 import potluck.share.ReceivedJob;
 import potluck.share.Share;
 
-/** Decides how another node's job runs here: its sandbox, its priority, its limits and its environment. */
+/** Decides how another node's job runs here, or a sandboxed one of this node's: its sandbox, its priority, its limits and its environment. */
 public final class WorkerLauncher {
     private static final int NICENESS = 15;
     private static final Duration SIGNAL_WAIT = Duration.ofMillis(300);
@@ -70,7 +71,7 @@ public final class WorkerLauncher {
     private final Roster roster;
     private final Future<String> stopping;
 
-    /** {@code sandbox} is null with {@code --no-sandbox} or no slots. {@code stopping} gives the reason once this agent stops. */
+    /** {@code sandbox} is null with {@code --no-sandbox}. {@code stopping} gives the reason once this agent stops. */
     public WorkerLauncher(
             Clock clock,
             Supervisors supervisors,
@@ -103,8 +104,8 @@ public final class WorkerLauncher {
                                 "install " + name + " there")
                         .exception());
         if (order.mpi4py() == null) return;
-        Optional<String> own = Python.mpiModule(found, Map.of())
-                .flatMap(module -> Libraries.of(module, "").mpiName());
+        Optional<String> own = Python.mpiModule(OwnSystem.ROOT, found, Map.of())
+                .flatMap(module -> Libraries.of(OwnSystem.ROOT, module, "").mpiName());
         if (!own.equals(Optional.of(order.mpi4py()))) {
             throw Failure.cannot(
                             "its " + name + " has no fitting mpi4py",
@@ -120,6 +121,7 @@ public final class WorkerLauncher {
     @Nullable
     String joinNetwork(JobProtocol.Order order, SlotGrants.Grant grant, Resources joined, Consumer<Failure> onBroken)
             throws IOException {
+        if (isOwn(grant)) return overlays.locationOf(order.slotsOf()).orElse(null);
         if (order.overlay().isEmpty() && !NetworkChooser.isolatesGuests(roster, roster.self())) return null;
         OverlayEnd end = joined.add(networks.use(
                         grant,
@@ -133,17 +135,23 @@ public final class WorkerLauncher {
         return end.location();
     }
 
+    private boolean isOwn(SlotGrants.Grant grant) {
+        return grant.submitter().equals(roster.self().id());
+    }
+
     /** Clears away what an earlier agent has left of each allocation, now or when that ends. */
-    void recover(SlotGrants grants) throws IOException {
-        mounter.scratches.recover(grants.all());
-        for (SlotGrants.Grant grant : grants.all()) {
+    void recover(List<SlotGrants.Grant> grants) throws IOException {
+        mounter.scratches.recover(grants);
+        for (SlotGrants.Grant grant : grants) {
             Runnable discard = () -> overlays.discard(grant.attempt());
             if (!grant.onEnd(discard)) discard.run();
         }
     }
 
-    void discard(Attempt attempt) {
-        supervisors.discard(attempt);
+    /** Ends what is kept of that order. A job of this node's own has more than that here, which its coordinator ends. */
+    void discard(JobProtocol.Order order, NodeId submitter) {
+        if (submitter.equals(roster.self().id())) mounter.endHolders(order);
+        else supervisors.discard(order.attempt());
     }
 
     JobMounts newMounts(JobProtocol.Order order, SubmitterLink submitter, LongSupplier mpiCalls) {
@@ -218,6 +226,12 @@ public final class WorkerLauncher {
             Path directory =
                     outages.kept() ? supervisors.keptDirectory(order.attempt(), number) : supervisors.newDirectory();
             String root = sandbox == null ? RawPaths.text(directory) : Sandbox.ROOT;
+            if (setup.hostfile() != null)
+                Files.writeString(directory.resolve(StepOrder.Setup.HOSTFILE), setup.hostfile());
+            // A launcher with no slot here has no lease to go by.
+            LongSupplier leaseLeft = grant.slots() == 0 && outages.patienceMillis() > 0
+                    ? outages::patienceMillis
+                    : grant.leaseLeft(clock);
             JobProcesses processes = supervisors.open(
                     directory,
                     Supervisors.RankGroup.at(
@@ -228,7 +242,7 @@ public final class WorkerLauncher {
                                     "TMPDIR",
                                     sandbox == null || mounted.view().servesTemp() ? root + "/" + TEMP : Places.TEMP))),
                     sandbox == null ? listener : limiter.explainingThreadLimit(listener),
-                    new Supervision(grant.leaseLeft(clock), outages.kept(), framesHad));
+                    new Supervision(leaseLeft, outages.kept(), framesHad));
 
             ResourceLimiter.Watch watch = held.add(limiter.watch(
                     processes,
@@ -298,7 +312,7 @@ public final class WorkerLauncher {
                     ? unconfined(step, daemon, taken.port(), mounts, isFirst)
                     : confined(daemon, taken.port());
             // Where other agents of this machine lend some of the slots, their cores are not known here.
-            spec.niceness(NICENESS)
+            spec.niceness(isOwn(grant) ? 0 : NICENESS)
                     .processors(order.ranks() > grant.slots() ? List.of() : grant.processors())
                     .controlGroup(step.watch().controlGroup())
                     .mounts(mounted.location())

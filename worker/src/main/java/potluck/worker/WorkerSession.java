@@ -50,7 +50,7 @@ import potluck.protocol.job.StepOrder;
 import potluck.share.ReceivedJob;
 import potluck.share.content.JobTicket;
 
-/** One job of another node, from its order until the submitter has its results. */
+/** One job that this node works for, from its order until the submitter has its results. */
 final class WorkerSession {
     private static final Logger LOG = LoggerFactory.getLogger(WorkerSession.class);
     private static final long PROGRESS_EVERY_MILLIS = 100;
@@ -114,7 +114,7 @@ final class WorkerSession {
             String location = launcher.joinNetwork(
                     order, admitted.grant(), network, failure -> submitter.send(new JobProtocol.Failed(failure)));
             if (outages.kept() && !outages.resumes()) {
-                launcher.discard(order.attempt());
+                launcher.discard(order, submitter.node());
                 parked.take(order.attempt()).ifPresent(ReceivedJob::close);
             }
             ReceivedJob files = outages.resumes() ? takeUp() : fetch(staging, ticket);
@@ -139,7 +139,7 @@ final class WorkerSession {
                 awaitEndings();
                 steps.values().forEach(guest -> guest.step().close());
                 mounts.release(!wasCut);
-                if (order.outages().kept() && !isParked) launcher.discard(order.attempt());
+                if (order.outages().kept() && !isParked) launcher.discard(order, submitter.node());
                 resources.forEach(Quietly::close);
                 ended.complete(true);
             });
@@ -351,7 +351,7 @@ final class WorkerSession {
         // Its processes may not have been attached to yet.
         if (order.outages().resumes() && steps.isEmpty()) {
             mounts.close();
-            launcher.discard(order.attempt());
+            launcher.discard(order, submitter.node());
         }
         // A rank that waits for a silent submitter cannot be killed until its mount is gone.
         scheduler.after(Duration.ofMillis(Timing.MOUNT_GRACE_MILLIS), mounts::close);

@@ -12,11 +12,13 @@ import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import potluck.core.Text;
 import potluck.platform.Quietly;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.BlockInputStream;
 import potluck.protocol.Frame;
 import potluck.protocol.FrameStream;
+import potluck.protocol.local.LocalSocket;
 
 /**
  * One command on the local socket. Reads and writes block as on any stream. Between frames it needs no thread: the
@@ -41,6 +43,11 @@ public final class Connection implements Closeable {
 
     FrameStream frames() {
         return frames;
+    }
+
+    /** A line for its stderr, unless it has gone. */
+    void say(String line) {
+        Quietly.close(() -> frames.write(LocalSocket.STDERR, "potluck: " + Text.printable(line) + "\n"));
     }
 
     /** Passes on each further frame. When the command has gone, it closes this and runs {@code onHangUp}. */

@@ -5,7 +5,9 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import potluck.coordinator.image.OwnOffers;
 import potluck.core.Failure;
 import potluck.core.NodeId;
 import potluck.core.reservation.Limits;
@@ -25,10 +27,11 @@ import potluck.platform.state.Home;
 import potluck.platform.state.StateFile;
 import potluck.protocol.local.PolicySummary;
 import potluck.protocol.local.Request;
+import potluck.protocol.spec.Image;
 import potluck.recruit.Invites;
 
-/** Invites, limits and evictions. They need the owner's key, which only one node has. */
-public final class OwnerControls implements Invites {
+/** Invites, limits, offers and evictions. They need the owner's key, which only one node has. */
+public final class OwnerControls implements Invites, OwnOffers.Signer {
     private static final int OWN_ADDRESSES_IN_INVITE = 3;
     private static final int ADVERTISED_IN_INVITE = 3;
     private static final int ADDRESSES_IN_INVITE = 6;
@@ -181,6 +184,18 @@ public final class OwnerControls implements Invites {
                         .exception());
         publish(owner, retiring(policy.current(), contact.invite()).evicting(contact.id(), contact.name()));
         return contact.name();
+    }
+
+    @Override
+    public void requireOwner(String action) {
+        owner(action);
+    }
+
+    @Override
+    public synchronized void changeOffers(UnaryOperator<List<Image>> change) throws IOException {
+        publish(
+                owner("offer software"),
+                policy.current().offering(change.apply(policy.current().offers())));
     }
 
     /** On disk first: a serial that others have seen must never be used again. */

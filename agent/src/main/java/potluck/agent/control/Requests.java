@@ -6,6 +6,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import potluck.agent.doctor.Doctor;
 import potluck.coordinator.JobQueries;
+import potluck.coordinator.image.OwnOffers;
 import potluck.core.ExitStatus;
 import potluck.dashboard.Dashboard;
 import potluck.platform.Json;
@@ -29,6 +30,8 @@ public final class Requests implements LocalServer.Handler {
     private final Doctor doctor;
     private final Dashboard dashboard;
     private final Recruiter recruiter;
+    private final OwnOffers offers;
+    private final ShellCommand shell;
 
     public Requests(
             Scheduler scheduler,
@@ -41,7 +44,11 @@ public final class Requests implements LocalServer.Handler {
             NodeControls node,
             Doctor doctor,
             Dashboard dashboard,
-            Recruiter recruiter) {
+            Recruiter recruiter,
+            OwnOffers offers,
+            ShellCommand shell) {
+        this.offers = offers;
+        this.shell = shell;
         this.recruiter = recruiter;
         this.scheduler = scheduler;
         this.run = run;
@@ -62,6 +69,7 @@ public final class Requests implements LocalServer.Handler {
                     frame.payload(), Invocation.parse(command.frames().read().payload()), command);
         if (frame.kind() != LocalSocket.RUN) return handle(Json.read(frame.payload(), Request.class), command);
         Invocation typed = Invocation.parse(frame.payload());
+        if (typed.verb() == Invocation.Verb.SHELL) return shell.serve(typed, command);
         if (!typed.verb().onlyShows()) return run.serve(typed, command);
         Optional<Request.Show> show = Listings.read(typed);
         if (show.isPresent()) return handle(show.get(), command);
@@ -74,6 +82,8 @@ public final class Requests implements LocalServer.Handler {
             listings.print(show, command.frames());
             return CompletableFuture.completedFuture(0);
         }
+        if (request instanceof Request.Offer offer)
+            return CompletableFuture.completedFuture(send(offers.offer(offer, command::say), command));
         if (request instanceof Request.Logs logs) return replay(logs, command);
         if (request instanceof Request.Exec exec) return scheduler.call(() -> insight.exec(exec, command));
         if (request instanceof Request.Wait wait) {
@@ -123,6 +133,8 @@ public final class Requests implements LocalServer.Handler {
         if (request instanceof Request.Resume) return node.resume();
         if (request instanceof Request.GetInvite invite) return owner.invite(invite.retire());
         if (request instanceof Request.SetPolicy policy) return owner.setLimits(policy);
+        if (request instanceof Request.ListOffers) return offers.list();
+        if (request instanceof Request.Withdraw withdraw) return offers.withdraw(withdraw.name());
         if (request instanceof Request.Evict evict) return owner.evict(evict.node());
         if (request instanceof Request.Enlist enlist) return recruiter.enlist(enlist.order(), null, List.of());
         if (request instanceof Request.ListRecruits list) return recruiter.list(list.fresh());

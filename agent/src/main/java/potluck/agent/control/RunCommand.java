@@ -6,27 +6,34 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import picocli.CommandLine;
 import potluck.coordinator.Job;
 import potluck.coordinator.JobRequests;
 import potluck.coordinator.Jobs;
 import potluck.coordinator.build.JobBuild;
+import potluck.coordinator.image.RootChoice;
+import potluck.coordinator.image.Roots;
 import potluck.coordinator.output.Attached;
 import potluck.coordinator.output.Caller;
 import potluck.coordinator.output.OutputMarks;
 import potluck.coordinator.steps.OpenScripts;
 import potluck.coordinator.steps.ScriptRun;
 import potluck.core.ExitStatus;
+import potluck.core.Failure;
 import potluck.core.Text;
 import potluck.core.allocation.Outcome;
 import potluck.dialect.JobCall;
 import potluck.dialect.JobCalls;
 import potluck.dialect.Scontrol;
+import potluck.platform.Causes;
 import potluck.platform.Json;
 import potluck.platform.time.Clock;
 import potluck.protocol.Frame;
 import potluck.protocol.FrameStream;
 import potluck.protocol.local.Invocation;
 import potluck.protocol.local.LocalSocket;
+import potluck.protocol.local.RunOptions;
 import potluck.protocol.spec.JobSpec;
 
 /** Answers {@code potluck run} and its like: starts a job or a step, and ties it to the command that waits for it. */
@@ -36,8 +43,19 @@ public final class RunCommand {
     private final OpenScripts scripts;
     private final JobCalls calls;
     private final Clock clock;
+    private final RootChoice choice;
+    private final Roots roots;
 
-    public RunCommand(Jobs jobs, JobRequests requests, OpenScripts scripts, JobCalls calls, Clock clock) {
+    public RunCommand(
+            Jobs jobs,
+            JobRequests requests,
+            OpenScripts scripts,
+            JobCalls calls,
+            RootChoice choice,
+            Roots roots,
+            Clock clock) {
+        this.choice = choice;
+        this.roots = roots;
         this.clock = clock;
         this.jobs = jobs;
         this.requests = requests;
@@ -67,8 +85,42 @@ public final class RunCommand {
             return CompletableFuture.completedFuture(ExitStatus.USAGE);
         }
         JobCall call = read.get();
+        JobSpec chosen = choice.choose(call, line -> {
+            if (!call.spec().streams().quiet()) command.say(line);
+        });
+        return start(call, built(call, chosen, new ClientTerminal(command), frames), script, command);
+    }
+
+    /** For a command in {@code potluck shell}. {@code bounded} gives the job that it may have, or fails. */
+    CompletableFuture<Integer> serveShell(Invocation invocation, Connection command, Function<JobCall, JobSpec> bounded)
+            throws IOException {
+        JobCall call = calls.read(invocation, Optional.empty(), most -> new byte[0])
+                .orElseThrow(() -> Failure.usage(
+                                "wrong usage of `potluck " + invocation.verb().word() + "`",
+                                whatIsWrong(invocation),
+                                "see `potluck " + invocation.verb().word() + " --help` outside this shell")
+                        .exception());
+        return start(
+                call,
+                built(call, bounded.apply(call), new AgentTerminal(command), command.frames()),
+                Optional.empty(),
+                command);
+    }
+
+    /** Outside a sandbox, the Java command says that. */
+    private static String whatIsWrong(Invocation invocation) {
+        try {
+            if (invocation.verb() == Invocation.Verb.RUN) RunOptions.parse(invocation.arguments());
+            return "its help is not in the sandbox";
+        } catch (CommandLine.ParameterException e) {
+            return Causes.of(e);
+        }
+    }
+
+    private CompletableFuture<Integer> start(JobCall call, JobSpec spec, Optional<ScriptRun> script, Connection command)
+            throws IOException {
+        FrameStream frames = command.frames();
         Caller caller = new Caller(frames);
-        JobSpec spec = built(call, frames);
         if (call.answer() == JobCall.Answer.STEP) {
             ScriptRun around = script.orElseThrow();
             ScriptRun.Started step = around.startStep(requests.ofStep(around.request(), spec), caller, call.notices());
@@ -99,12 +151,13 @@ public final class RunCommand {
         return await(job, command);
     }
 
-    private JobSpec built(JobCall call, FrameStream frames) throws IOException {
-        JobBuild build = new JobBuild(call.spec(), new BuildTerminal(frames), clock);
+    private JobSpec built(JobCall call, JobSpec spec, JobBuild.Terminal terminal, FrameStream frames)
+            throws IOException {
+        JobBuild build = new JobBuild(spec, roots.of(spec), terminal, clock);
         if (call.build() == null) return build.compileSources();
         if (call.answer() != JobCall.Answer.DRY_RUN) build.runCommand(call.build());
         else frames.write(LocalSocket.STDOUT, "build: " + Text.printable(call.build()) + "\n");
-        return call.spec();
+        return spec;
     }
 
     /** For the command of a step that has outlived an earlier agent. */

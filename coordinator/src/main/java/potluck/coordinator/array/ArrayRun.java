@@ -298,7 +298,7 @@ public final class ArrayRun implements JobRun {
         private boolean keepsFilesElsewhere(HeldSlots slots) {
             return request.role() != JobRequest.Role.SLOTS
                     && slots.hosts().stream()
-                            .anyMatch(host -> !host.local()
+                            .anyMatch(host -> (!host.local() || request.spec().isSandboxed())
                                     && (request.spec().files().isSharedDirectory()
                                             || !request.spec()
                                                     .files()

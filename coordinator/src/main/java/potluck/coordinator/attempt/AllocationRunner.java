@@ -49,6 +49,7 @@ public final class AllocationRunner extends AttemptRunner {
     }
 
     void prepare(List<Host> hosts, Workspaces.Destination results, long patienceMillis) {
+        resources.add(() -> local.release(attempt()));
         if (patienceMillis > 0) resources.add(() -> local.discard(attempt()));
         KeptFiles files = running == null ? null : running.allocation().files();
         // A script starts steps that have yet to be planned.

@@ -104,7 +104,7 @@ public abstract sealed class AttemptRunner permits AllocationRunner, StepAttempt
     }
 
     public void warnOfWhatStaysBehind() {
-        if (layout().remoteHosts().isEmpty() || prepared().wasTakenUp()) return;
+        if (layout().workers().isEmpty() || prepared().wasTakenUp()) return;
         for (String path : prepared().bundles().stayBehind(job.submission()))
             job.output()
                     .warnOnce(
@@ -155,7 +155,7 @@ public abstract sealed class AttemptRunner permits AllocationRunner, StepAttempt
             job.output()
                     .warnOnce(
                             "the ranks worked in the current directory itself, so the retry will find the files that they wrote");
-        else if (layout.hosts().get(0).local() && !job.spec().files().isSharedDirectory())
+        else if (layout.runsAsUser(layout.hosts().get(0)) && !job.spec().files().isSharedDirectory())
             job.output()
                     .warnOnce(
                             "warning: the ranks on this machine worked in the current directory itself, so the retry will find any files that they wrote");

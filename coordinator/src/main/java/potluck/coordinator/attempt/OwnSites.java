@@ -48,6 +48,11 @@ public final class OwnSites {
         return new OwnSite(attempt, step, network, outages, framesHad);
     }
 
+    /** That attempt is over. */
+    void release(Attempt attempt) {
+        grants.endEmpty(attempt);
+    }
+
     void discard(Attempt attempt) {
         supervisors.discard(attempt);
     }

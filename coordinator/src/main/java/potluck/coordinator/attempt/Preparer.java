@@ -221,17 +221,13 @@ public final class Preparer {
                 connected.files(),
                 null,
                 files.software(),
+                files.image(),
                 new ShownFiles(),
-                new StagingProgress(
-                        scheduler, job.output(), layout.remoteHosts().size()));
+                new StagingProgress(scheduler, job.output(), layout.workers().size()));
         staged.order(
                 connector,
                 attempt,
-                connected.layout().remoteHosts().stream()
-                        .filter(host -> files.workers().isEmpty()
-                                ? layout.workers().contains(host.runner().id())
-                                : files.workers().contains(host.runner().id()))
-                        .toList(),
+                connected.layout().hostsOf(files.workers().isEmpty() ? layout.workers() : files.workers()),
                 files.orders().stream().map(JobProtocol.Order::resuming).toList());
         return staged;
     }
@@ -260,7 +256,7 @@ public final class Preparer {
         JobSpec.Files wishes = owner.spec().files();
         Workspace workspace = workspaces.open(attempt, wishes.isSharedDirectory(), bundles.byName(), hostfile, results);
         OwnPaths.Workspace mounted = null;
-        if (layout.remoteHosts().stream().anyMatch(host -> source.submission().showsFiles(host.runner()))) {
+        if (layout.workerHosts().stream().anyMatch(host -> source.submission().showsFiles(host.runner()))) {
             JobRights rights = connected.files().rights();
             if (wishes.isSharedDirectory())
                 rights.add(
@@ -276,16 +272,15 @@ public final class Preparer {
                 connected.files(),
                 mounted,
                 bundles.software().map(JobSoftware::trees).orElse(null),
+                bundles.software().map(JobSoftware::image).orElse(null),
                 bundles.software()
+                        .filter(software -> software.image() == null)
                         .map(software -> connector.shownOf(software.trees()))
                         .orElseGet(ShownFiles::new),
-                new StagingProgress(
-                        scheduler, owner.output(), layout.remoteHosts().size()));
+                new StagingProgress(scheduler, owner.output(), layout.workers().size()));
         // Only a job's own hostfile is shown afterwards.
         if (!attempt.equals(connected.attempt())) staged.afterClosing(() -> workspaces.forget(workspace.hostfile()));
-        List<Host> hosts = connected.layout().remoteHosts().stream()
-                .filter(host -> layout.workers().contains(host.runner().id()))
-                .toList();
+        List<Host> hosts = connected.layout().hostsOf(layout.workers());
         staged.order(connector, attempt, hosts, staged.ordersFor(attempt, connected, hosts));
         return staged;
     }

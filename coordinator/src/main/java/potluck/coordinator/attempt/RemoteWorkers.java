@@ -10,6 +10,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.commons.collections4.map.LRUMap;
+import potluck.coordinator.image.Images;
 import potluck.core.NodeId;
 import potluck.core.reservation.Attempt;
 import potluck.mesh.network.PeerStream;
@@ -39,6 +40,7 @@ public final class RemoteWorkers {
     private final Scheduler scheduler;
     private final PeerStreams streams;
     private final Share share;
+    private final Images images;
     private final Supervisors supervisors;
     private final PieceHashes hashes = new PieceHashes();
     private final Map<SoftwareTrees, ShownFiles> shown =
@@ -46,7 +48,9 @@ public final class RemoteWorkers {
     private final Set<Attempt> gathering = ConcurrentHashMap.newKeySet();
     private final Map<Key, RemoteWorker> open = new ConcurrentHashMap<>();
 
-    public RemoteWorkers(Scheduler scheduler, PeerStreams streams, Supervisors supervisors, Share share) {
+    public RemoteWorkers(
+            Scheduler scheduler, PeerStreams streams, Supervisors supervisors, Share share, Images images) {
+        this.images = images;
         this.share = share;
         this.supervisors = supervisors;
         this.scheduler = scheduler;
@@ -98,6 +102,10 @@ public final class RemoteWorkers {
                 disk -> new SoftwareService(disk, trees, hashes, shown));
         until.add(share.offerSoftware(key, until.add(software)));
         return software;
+    }
+
+    Images images() {
+        return images;
     }
 
     Closeable bePatient(long millis) {

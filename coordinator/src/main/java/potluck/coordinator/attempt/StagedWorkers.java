@@ -37,6 +37,7 @@ import potluck.protocol.FrameStream;
 import potluck.protocol.files.FileService;
 import potluck.protocol.job.JobProtocol;
 import potluck.protocol.job.OwnPaths;
+import potluck.protocol.spec.Image;
 import potluck.share.pieces.SourceOrder;
 import potluck.share.serving.Asker;
 import potluck.share.serving.ShownFiles;
@@ -60,6 +61,8 @@ final class StagedWorkers implements Closeable {
     private final OwnPaths.@Nullable Workspace mounted;
     // Null if none mounts this machine's software.
     private final @Nullable SoftwareTrees trees;
+    // Null unless those trees are of an image.
+    private final @Nullable Image image;
     private final Resources resources = new Resources();
     private final Map<NodeId, RemoteWorker> workers = new LinkedHashMap<>();
     private final Map<Integer, StepRunner> steps = new ConcurrentHashMap<>();
@@ -81,11 +84,13 @@ final class StagedWorkers implements Closeable {
             AttemptFiles files,
             OwnPaths.@Nullable Workspace mounted,
             @Nullable SoftwareTrees trees,
+            @Nullable Image image,
             ShownFiles shown,
             StagingProgress progress) {
         this.files = files;
         this.mounted = mounted;
         this.trees = trees;
+        this.image = image;
         this.shown = shown;
         this.source = source;
         this.bundles = bundles;
@@ -102,8 +107,15 @@ final class StagedWorkers implements Closeable {
         ofHosts.stream()
                 .flatMap(order -> Stream.ofNullable(order.ownPaths().software()))
                 .findAny()
-                .ifPresent(wanted -> software =
-                        connector.offerSoftware(wanted.key(), Objects.requireNonNull(trees), shown, resources));
+                .ifPresent(wanted -> software = image == null
+                        ? connector.offerSoftware(wanted.key(), Objects.requireNonNull(trees), shown, resources)
+                        : connector
+                                .images()
+                                .serve(
+                                        image,
+                                        wanted.key(),
+                                        resources,
+                                        failure -> tell(hosts.get(0).runner().id(), new AttemptEvent.Broken(failure))));
         for (int i = 0; i < hosts.size(); i++) {
             NodeInfo worker = hosts.get(i).runner();
             workers.put(
@@ -125,7 +137,8 @@ final class StagedWorkers implements Closeable {
                 workspace.published().originals(),
                 workers.keySet(),
                 trees,
-                workspace.published().sharedStart());
+                workspace.published().sharedStart(),
+                image);
     }
 
     List<JobProtocol.Order> ordersFor(Attempt attempt, Connected connected, List<Host> hosts) {
@@ -134,18 +147,21 @@ final class StagedWorkers implements Closeable {
         List<JobProtocol.Order> made = new ArrayList<>();
         // Workers with the software come first, since only those can pass it on.
         List<NodeId> row = hosts.stream()
+                .filter(host -> !host.local())
                 .sorted(Comparator.comparing(
                         host -> bundles.softwareOn(self, host).isEmpty()))
                 .map(host -> host.runner().id())
                 .toList();
         for (Host host : hosts) {
-            List<NodeId> sources = SourceOrder.of(row, row.indexOf(host.runner().id()), self.id());
+            List<NodeId> sources = host.local()
+                    ? List.of(self.id())
+                    : SourceOrder.of(row, row.indexOf(host.runner().id()), self.id());
             OwnPaths paths = ownPathsOn(self, host);
             made.add(new JobProtocol.Order(
                     attempt,
                     connected.attempt(),
                     submission.request().id(),
-                    Math.min(host.ranks(), host.slots()),
+                    Math.max(1, Math.min(host.ranks(), host.slots())),
                     bundles.readOnlyNames(),
                     sources,
                     connected.network().overlay(),

@@ -73,7 +73,7 @@ final class StepFiles implements Closeable {
             use.accept(Preparer.Prepared.borrowing(connected, layout, bundles, first));
         } else if (hasUsersFiles(step)
                 && hasUsersFiles(allocation)
-                && layout.remoteHosts().stream()
+                && layout.workerHosts().stream()
                         .allMatch(
                                 host -> bundles.softwareOn(layout.self(), host).isPresent())) {
             share(step, attempt, layout, bundles, use);

@@ -59,7 +59,7 @@ final class StepRunner implements Running, Closeable {
     private volatile boolean askedToStop;
     private volatile boolean failedElsewhere;
 
-    /** {@code workers} gives the part of each host but this one. {@code marks} counts the output of a step that outlives its agents. */
+    /** {@code workers} gives the part of each worker. {@code marks} counts the output of a step that outlives its agents. */
     StepRunner(
             Scheduler scheduler,
             Watches watches,
@@ -76,8 +76,8 @@ final class StepRunner implements Running, Closeable {
         layout = plan.layout();
         self = layout.self().id();
         own = new SupervisedStep(scheduler, site, new OwnReports());
-        layout.remoteHosts().forEach(host -> nodes.put(host.runner().id(), workers.apply(host)));
-        nodes.put(self, own);
+        layout.workerHosts().forEach(host -> nodes.put(host.runner().id(), workers.apply(host)));
+        nodes.putIfAbsent(self, own);
         barriers = new Barriers(layout.launch().ranks());
         input = new StepInput(scheduler, job, layout, this::on);
         watch = watches.open(job.source(), plan, this::on, job.output());
@@ -125,7 +125,7 @@ final class StepRunner implements Running, Closeable {
                             + Text.shellWords(launcher.command().arguments().stream()
                                     .map(word -> word.at(""))
                                     .toList()));
-            own.obey(new StepOrder.Start(StepOrder.LAUNCHER, launcher.command(), launcher.setup()));
+            on(self).obey(new StepOrder.Start(StepOrder.LAUNCHER, launcher.command(), launcher.setup()));
         } else {
             if (plan.method() instanceof StepPlan.ServedPmi) {
                 job.output().detail("launcher: " + PmiLaunch.DESCRIPTION);
@@ -205,7 +205,7 @@ final class StepRunner implements Running, Closeable {
     private void onDaemonEnded(NodeId node, StepReport.Exited exit) {
         tell(node, new StepEvent.DaemonEnded(exit.ending()));
         if (calls.remove(exit.call(), node))
-            own.obey(new StepOrder.ReleaseStub(
+            on(self).obey(new StepOrder.ReleaseStub(
                     exit.call(), exit.ending().status().shellStatus()));
     }
 
@@ -269,11 +269,15 @@ final class StepRunner implements Running, Closeable {
         return failedElsewhere;
     }
 
+    private boolean isWorker(NodeId node) {
+        return layout.isSandboxed() || !node.equals(self);
+    }
+
     private boolean isFailureElsewhere(NodeId node, StepEvent event) {
         // The launcher's end may overtake a worker's word of its rank.
         if (event instanceof StepReport.RankEnded rank)
-            return !askedToStop && !node.equals(self) && !rank.status().succeeded();
-        if (event instanceof StepReport.Aborted) return !askedToStop && !node.equals(self);
+            return !askedToStop && isWorker(node) && !rank.status().succeeded();
+        if (event instanceof StepReport.Aborted) return !askedToStop && isWorker(node);
         return !ending
                 && event instanceof StepEvent.LauncherEnded launcher
                 && !launcher.ending().status().succeeded();

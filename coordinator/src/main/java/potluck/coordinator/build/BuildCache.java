@@ -1,12 +1,14 @@
 package potluck.coordinator.build;
 
 import java.io.IOException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
+import potluck.core.workspace.Names;
 import potluck.platform.Digests;
 import potluck.platform.Quietly;
 import potluck.platform.RawPaths;
@@ -18,7 +20,7 @@ import potluck.platform.time.Clock;
  * ever changed, so a waiting job runs what was submitted. Its paths are relative to that directory.
  */
 final class BuildCache {
-    private static final String NAME = ".potluck-builds";
+    private static final String NAME = Names.BUILDS;
     private static final Duration KEPT_FOR = Duration.ofDays(14);
 
     private final Path directory;
@@ -36,6 +38,7 @@ final class BuildCache {
     /** A new, empty directory. */
     String newDraft() throws IOException {
         String draft = NAME + "/" + Digests.randomHex(6);
+        if (Files.isSymbolicLink(whole(NAME))) throw new FileSystemException(NAME, null, "it is a link");
         Files.createDirectories(whole(draft));
         if (Files.notExists(whole(NAME + "/.gitignore"), LinkOption.NOFOLLOW_LINKS))
             Files.writeString(whole(NAME + "/.gitignore"), "*\n");
@@ -59,6 +62,9 @@ final class BuildCache {
 
     /** Another command may have put the same there meanwhile, and its job may be running it. */
     void keep(String draft, String key, String program) throws IOException {
+        if (!Files.isRegularFile(whole(draft + "/" + program), LinkOption.NOFOLLOW_LINKS)
+                || Files.isSymbolicLink(whole(NAME + "/" + key)))
+            throw new FileSystemException(program, null, "the compiler has made no such file");
         Files.createDirectories(whole(NAME + "/" + key));
         if (!has(key, program))
             Files.move(whole(draft + "/" + program), whole(pathOf(key, program)), StandardCopyOption.ATOMIC_MOVE);

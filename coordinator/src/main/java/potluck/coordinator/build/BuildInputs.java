@@ -11,7 +11,10 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import potluck.coordinator.software.SoftwareFinder;
 import potluck.core.RawText;
+import potluck.mpi.SourceFile;
+import potluck.mpi.SystemRoot;
 import potluck.platform.Digests;
 import potluck.platform.RawPaths;
 
@@ -21,7 +24,12 @@ import potluck.platform.RawPaths;
  * @param files as the compiler names them, from {@code directory}
  */
 record BuildInputs(
-        Path directory, Path compiler, List<String> arguments, Map<String, String> environment, List<String> files) {
+        SystemRoot system,
+        Path directory,
+        Path compiler,
+        List<String> arguments,
+        Map<String, String> environment,
+        List<String> files) {
     private static final Pattern HEEDED =
             Pattern.compile(".*PATH|(OMPI|MPICH|I_MPI|GCC|GFORTRAN|CONDA)_.*|SOURCE_DATE_EPOCH");
 
@@ -37,6 +45,18 @@ record BuildInputs(
                 .toList();
     }
 
+    List<Path> paths() {
+        return files.stream().map(file -> RawPaths.resolve(directory, file)).toList();
+    }
+
+    /** Whether one of the user's own files among them uses OpenMP. */
+    boolean usesOpenMp() {
+        return paths().stream()
+                .map(Path::normalize)
+                .filter(file -> !system.holds(file) && (file.startsWith(directory) || !SoftwareFinder.isOfSystem(file)))
+                .anyMatch(SourceFile::usesOpenMp);
+    }
+
     /** It reads them all again. Empty if it cannot, or if none is known. */
     Optional<String> key() {
         if (files.isEmpty()) return Optional.empty();
@@ -47,11 +67,13 @@ record BuildInputs(
             if (HEEDED.matcher(name).matches()) facts.add(name + "=" + value);
         });
         try {
-            facts.add(compiler + " " + compiler.toRealPath() + " " + Files.getLastModifiedTime(compiler));
-            for (String file : files)
-                facts.add(file + " "
-                        + HexFormat.of()
-                                .formatHex(Digests.sha256(Files.readAllBytes(RawPaths.resolve(directory, file)))));
+            facts.add(system.id() + compiler + " " + system.real(compiler) + " " + system.stamp(compiler));
+            for (Path file : paths()) {
+                if (system.holds(file)) continue;
+                if (!Files.isRegularFile(file)) return Optional.empty();
+                facts.add(
+                        RawPaths.text(file) + " " + HexFormat.of().formatHex(Digests.sha256(Files.readAllBytes(file))));
+            }
         } catch (IOException e) {
             return Optional.empty();
         }

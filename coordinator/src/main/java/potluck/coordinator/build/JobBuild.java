@@ -4,7 +4,9 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -12,16 +14,22 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.coordinator.plan.JobEnvironment;
+import potluck.coordinator.software.JobSoftware;
 import potluck.core.ExitStatus;
 import potluck.core.Failure;
+import potluck.core.FailureException;
 import potluck.core.RawText;
 import potluck.core.Text;
 import potluck.mpi.DebugSources;
 import potluck.mpi.Program;
 import potluck.mpi.SourceFile;
+import potluck.mpi.SystemRoot;
+import potluck.node.process.NativeProgram;
 import potluck.platform.Causes;
 import potluck.platform.Digests;
 import potluck.platform.RawPaths;
+import potluck.platform.host.Commands;
+import potluck.platform.host.SystemFiles;
 import potluck.platform.time.Clock;
 import potluck.protocol.process.ProcessSpec;
 import potluck.protocol.spec.JobSpec;
@@ -29,24 +37,25 @@ import potluck.protocol.spec.ProgramPart;
 
 /** Makes the programs of one job or step. */
 public final class JobBuild {
-    // The job's own streams are left to its ranks.
-    private static final String SHOWN = "exec \"$@\" </dev/null >&2";
-    private static final String SILENT = "exec \"$@\" </dev/null >/dev/null 2>&1";
+    // Each round renews at least one module, and those that use it follow in the next.
+    private static final int MOST_ROUNDS = 100;
 
     /** The command that the user has typed. */
     public interface Terminal {
-        /** Gives its status, as a shell shows it. Throws a failure if the user interrupts it. */
+        /** Runs it with no input and all its output on stderr, since the job's streams are its ranks'. Gives its status, and fails if the user interrupts it. */
         int run(ProcessSpec process) throws IOException;
 
-        void say(String line) throws IOException;
+        void say(String line);
     }
 
     private final JobSpec spec;
+    private final SystemRoot system;
     private final Terminal terminal;
     private final Path directory;
     private final BuildCache cache;
 
-    public JobBuild(JobSpec spec, Terminal terminal, Clock clock) {
+    public JobBuild(JobSpec spec, SystemRoot system, Terminal terminal, Clock clock) {
+        this.system = system;
         this.spec = spec;
         this.terminal = terminal;
         directory = spec.origin().directory();
@@ -54,23 +63,25 @@ public final class JobBuild {
     }
 
     private Map<String, String> environment() {
-        return new JobEnvironment(spec, spec.origin().environment(), "").local();
+        return JobEnvironment.ofBuild(spec);
     }
 
-    private int run(String how, List<String> words) throws IOException {
-        return terminal.run(ProcessSpec.of(join(List.of("/bin/sh", "-c", how, "sh"), words))
-                .environment(environment().entrySet().stream()
-                        .map(each -> ProcessSpec.Variable.set(each.getKey(), each.getValue()))
-                        .toList())
+    private ProcessSpec process(List<String> words) {
+        return ProcessSpec.of(words)
+                .variables(environment())
                 .directory(RawPaths.text(directory))
-                .build());
+                .build();
+    }
+
+    private int run(List<String> words, Path writable) throws IOException {
+        return system.run(process(words), writable, terminal::run, terminal::say);
     }
 
     private static List<String> join(List<String> first, List<String> second) {
         return Stream.concat(first.stream(), second.stream()).toList();
     }
 
-    private void announce(String command) throws IOException {
+    private void announce(String command) {
         if (!spec.streams().quiet()) terminal.say("building: " + command);
     }
 
@@ -81,7 +92,7 @@ public final class JobBuild {
     /** That of {@code --build}. */
     public void runCommand(String command) throws IOException {
         announce(command);
-        int status = run(SHOWN, List.of("/bin/sh", "-c", command));
+        int status = run(NativeProgram.typed(command), directory);
         if (status != 0)
             throw failed(
                             "the job's program",
@@ -105,7 +116,7 @@ public final class JobBuild {
 
     private List<String> compiled(List<String> command) throws IOException {
         String name = command.get(0);
-        Optional<SourceFile> source = SourceFile.find(name, directory);
+        Optional<SourceFile> source = SourceFile.find(system, name, directory);
         if (source.isEmpty()) {
             warnIfOutdated(name);
             return command;
@@ -121,8 +132,9 @@ public final class JobBuild {
         }
     }
 
-    private void warnIfOutdated(String name) throws IOException {
+    private void warnIfOutdated(String name) {
         Path source = Program.resolve(directory, name)
+                .filter(file -> !system.holds(file))
                 .flatMap(DebugSources::newerThan)
                 .orElse(null);
         if (source == null) return;
@@ -131,18 +143,19 @@ public final class JobBuild {
     }
 
     private String compile(String name, SourceFile source) throws IOException {
-        Path compiler = source.compiler(directory, environment(), spec.launch().mpi());
-        List<String> command = join(List.of(RawPaths.text(compiler)), source.arguments());
+        Path compiler = compilerOf(source);
         String program = source.programName();
         String draft = cache.newDraft();
         try {
-            BuildInputs inputs = new BuildInputs(
-                    directory, compiler, source.arguments(), environment(), filesRead(source, command, draft));
+            BuildInputs inputs = inputsOf(source, compiler, source.usesOpenMp(), draft);
+            if (!source.usesOpenMp() && inputs.usesOpenMp()) inputs = inputsOf(source, compiler, true, draft);
             @Nullable String key = inputs.key().orElse(null);
             if (key != null && cache.has(key, program)) return BuildCache.pathOf(key, program);
             String tool = String.valueOf(compiler.getFileName());
-            announce(Text.shellWords(join(List.of(tool), source.arguments())));
-            int status = run(SHOWN, join(command, source.toWrite(draft, draft + "/" + program)));
+            announce(Text.shellWords(join(List.of(tool), inputs.arguments())));
+            List<String> command = join(List.of(RawPaths.text(compiler)), inputs.arguments());
+            int status = run(
+                    join(command, source.toWrite(draft, draft + "/" + program)), RawPaths.resolve(directory, draft));
             if (status != 0)
                 throw failed(
                                 name,
@@ -158,12 +171,54 @@ public final class JobBuild {
         }
     }
 
+    private Path compilerOf(SourceFile source) {
+        try {
+            return source.compiler(
+                    system, directory, environment(), spec.launch().mpi());
+        } catch (FailureException e) {
+            throw spec.image()
+                    .map(image -> JobSoftware.in(image, e.failure()).exception())
+                    .orElse(e);
+        }
+    }
+
+    private BuildInputs inputsOf(SourceFile source, Path compiler, boolean withOpenMp, String draft)
+            throws IOException {
+        List<String> arguments = source.arguments(withOpenMp);
+        List<String> command = join(List.of(RawPaths.text(compiler)), arguments);
+        List<String> files = filesRead(source, command, draft);
+        for (int round = 0; round < MOST_ROUNDS && renewModules(source, draft); round++)
+            files = filesRead(source, command, draft);
+        return new BuildInputs(system, directory, compiler, arguments, environment(), files);
+    }
+
+    /**
+     * A Fortran compiler prefers a module that an earlier build has left, here or beside the source, to the one that it has just written in {@code draft}.
+     * So that gets the new one's bytes, as it would from a build by hand. Gives whether any has changed.
+     */
+    private boolean renewModules(SourceFile source, String draft) throws IOException {
+        boolean hasChanged = false;
+        for (Path fresh : SystemFiles.list(RawPaths.resolve(directory, draft))) {
+            if (!fresh.toString().matches("(?s).*\\.s?mod") || !Files.isRegularFile(fresh, LinkOption.NOFOLLOW_LINKS))
+                continue;
+            Path here = directory.resolve(fresh.getFileName());
+            Path found = Files.exists(here) ? here : source.in(directory).resolveSibling(fresh.getFileName());
+            if (!Files.isRegularFile(found) || Files.mismatch(found, fresh) < 0) continue;
+            Files.copy(fresh, here, StandardCopyOption.REPLACE_EXISTING);
+            hasChanged = true;
+        }
+        return hasChanged;
+    }
+
     /** None if the compiler does not say. */
     private List<String> filesRead(SourceFile source, List<String> command, String draft) throws IOException {
         String list = draft + "/inputs.d";
         Path file = RawPaths.resolve(directory, list);
-        if (run(SILENT, join(command, source.toListInputs(draft, list))) != 0 || Files.notExists(file))
-            return List.of();
+        Commands.Result listed = system.run(
+                process(join(command, source.toListInputs(draft, list))),
+                RawPaths.resolve(directory, draft),
+                Commands.DEADLINE);
+        if (!listed.succeeded() || !Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) return List.of();
         return BuildInputs.prerequisitesIn(RawText.decode(ByteBuffer.wrap(Files.readAllBytes(file)))).stream()
                 // Fortran's own modules are no input.
                 .filter(each -> !each.contains(draft))

@@ -7,6 +7,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import potluck.core.NodeId;
 import potluck.protocol.job.JobProtocol;
+import potluck.protocol.spec.Image;
 import potluck.share.content.JobTicket;
 import potluck.share.serving.SoftwareTrees;
 import potluck.share.store.Snapshot;
@@ -19,6 +20,7 @@ import potluck.share.store.Snapshot;
  * @param workers those that were given it, which may be more than one step runs on
  * @param software null if none of them mounts this machine's
  * @param sharedStart as {@link potluck.share.PublishedJob#sharedStart} gives it
+ * @param image null unless their software is that
  */
 public record KeptFiles(
         List<JobProtocol.Order> orders,
@@ -27,4 +29,5 @@ public record KeptFiles(
         Map<String, Snapshot.Original> originals,
         Set<NodeId> workers,
         @Nullable SoftwareTrees software,
-        @Nullable String sharedStart) {}
+        @Nullable String sharedStart,
+        @Nullable Image image) {}

@@ -28,6 +28,13 @@ public record KeptStep(
         @Nullable KeptFiles files,
         boolean sharesFiles,
         @Nullable Command command) {
+    /** The attempt under which its supervisor on the submitter's machine is kept. */
+    public Attempt keptUnder() {
+        return plan.layout().isSandboxed() && files != null
+                ? files.orders().get(0).attempt()
+                : slotsOf;
+    }
+
     /** What a script has asked for. {@code number} is the step's in the names of output files. */
     public record Command(JobSpec spec, Path root, int number) {}
 }

@@ -22,8 +22,10 @@ import potluck.mpi.Elf;
 import potluck.mpi.Inspection;
 import potluck.mpi.Libraries;
 import potluck.mpi.MpiRuntime;
+import potluck.mpi.OwnSystem;
 import potluck.platform.RawPaths;
 import potluck.platform.state.Home;
+import potluck.protocol.spec.Image;
 import potluck.protocol.spec.JobSpec;
 import potluck.share.Share;
 import potluck.share.content.Bundle;
@@ -48,7 +50,9 @@ public final class Bundler {
         JobFiles files = submission.files();
         JobSpec spec = submission.request().spec();
         NodeInfo self = roster.self();
-        List<Host> remote = hosts.stream().filter(host -> !host.local()).toList();
+        List<Host> remote = submission.workersAmong(self, hosts);
+        if (spec.isSandboxed())
+            spec.image().ifPresent(image -> remote.forEach(host -> requireImageOn(image, host.runner())));
         List<Host> needCopies = remote.stream()
                 .filter(host -> !submission.showsSoftware(self, host.runner()))
                 .toList();
@@ -119,6 +123,17 @@ public final class Bundler {
         return packed;
     }
 
+    /** A script's slots were chosen before its steps were known. */
+    private void requireImageOn(Image image, NodeInfo node) {
+        JobSoftware.whyWithout(image, roster.self(), node).ifPresent(cause -> {
+            throw Failure.cannot(
+                            "cannot run the step in " + image.name(),
+                            cause,
+                            "give the whole job --image, which then leaves out such nodes")
+                    .exception();
+        });
+    }
+
     private static Stream<Path> pathsOf(Permissions given, Permission.Kind... kinds) {
         return given.pathsOf(Set.of(kinds)).stream().map(RawPaths::of);
     }
@@ -165,7 +180,7 @@ public final class Bundler {
                         inspection.binaries().values().stream().map(Libraries::libc),
                         runtime.stream().map(MpiRuntime::libc))
                 .flatMap(files -> files.entrySet().stream())
-                .forEach(each -> Elf.read(each.getValue())
+                .forEach(each -> Elf.read(OwnSystem.ROOT, each.getValue())
                         .map(elf -> elf.arch() + "/" + each.getKey())
                         .ifPresent(place -> items.put(place, new Item(place, each.getValue()))));
         return List.copyOf(items.values());

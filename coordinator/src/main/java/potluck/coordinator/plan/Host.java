@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import potluck.core.allocation.RankMap;
 import potluck.core.reservation.Allotment;
 import potluck.mesh.membership.NodeInfo;
@@ -46,6 +47,19 @@ public record Host(NodeInfo runner, boolean local, int firstRank, List<Part> par
         return hosts;
     }
 
+    /** The submitter's machine, which may have no rank. */
+    static Host own(NodeInfo self, List<Host> hosts) {
+        return hosts.stream().filter(Host::local).findFirst().orElseGet(() -> new Host(self, true, 0, List.of(), 0));
+    }
+
+    /** Those that are given an order. With {@code isSandboxed}, the submitter's machine is the first. */
+    public static List<Host> workers(NodeInfo self, List<Host> hosts, boolean isSandboxed) {
+        return Stream.concat(
+                        Stream.of(own(self, hosts)).filter(any -> isSandboxed),
+                        hosts.stream().filter(host -> !host.local()))
+                .toList();
+    }
+
     public static List<Part> partsOf(List<Host> hosts) {
         return hosts.stream().flatMap(host -> host.parts().stream()).toList();
     }
@@ -63,11 +77,12 @@ public record Host(NodeInfo runner, boolean local, int firstRank, List<Part> par
     }
 
     /** As the job's allocation sees it. */
-    public static RankMap rankMap(NodeInfo self, List<Host> hosts) {
+    public static RankMap rankMap(NodeInfo self, List<Host> hosts, boolean isSandboxed) {
         return new RankMap(
                 self.id(),
                 self.name(),
-                hosts.stream().map(host -> host.inRankMap(self)).toList());
+                hosts.stream().map(host -> host.inRankMap(self)).toList(),
+                isSandboxed);
     }
 
     private RankMap.MachineRanks inRankMap(NodeInfo self) {

@@ -41,8 +41,7 @@ public record JobBundles(
     }
 
     public Optional<JobSoftware> softwareOn(NodeInfo self, Host host) {
-        return software.filter(any ->
-                !host.local() && JobSoftware.obstacle(self, host.runner()).isEmpty());
+        return software.filter(any -> JobSoftware.obstacle(self, host.runner()).isEmpty());
     }
 
     public boolean hasCurrentCode() {

@@ -3,6 +3,8 @@ package potluck.coordinator.plan;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -10,6 +12,8 @@ import potluck.coordinator.software.SoftwareVariables;
 import potluck.coordinator.variables.VariableFilter;
 import potluck.core.Failure;
 import potluck.core.workspace.Places;
+import potluck.platform.host.Commands;
+import potluck.protocol.spec.Image;
 import potluck.protocol.spec.JobSpec;
 
 /** Which of the user's variables go where. */
@@ -33,8 +37,12 @@ public final class JobEnvironment {
 
     /** {@code text} is where the job may mention variables. */
     public JobEnvironment(JobSpec spec, Map<String, String> inherited, String text) {
+        // A command from a sandbox has that image's variables already, and its user's changes to them.
+        Optional<Image> image = spec.image()
+                .filter(any -> spec.isSandboxed()
+                        && Objects.requireNonNull(spec.sandboxing()).within() == null);
         inherited.forEach((name, value) -> {
-            if (FOREIGN.matcher(name).matches()) return;
+            if (FOREIGN.matcher(name).matches() || (image.isPresent() && SoftwareVariables.findsSoftware(name))) return;
             own.put(name, value);
             boolean isWanted = LOCALE.matcher(name).matches()
                     || MPI_SETTING.matcher(name).matches()
@@ -44,6 +52,7 @@ public final class JobEnvironment {
                                     || mentions(text, name)));
             if (isWanted && VariableFilter.mayTravel(name, value)) passed.put(name, value);
         });
+        image.ifPresent(its -> passed.putAll(variablesOf(its)));
         if (spec.size().cpusPerRank() != null)
             passed.putIfAbsent("OMP_NUM_THREADS", spec.size().cpusPerRank().toString());
         passed.putAll(named(spec.launch().variables(), inherited));
@@ -59,6 +68,35 @@ public final class JobEnvironment {
             if (!passed.containsKey(name) && VariableFilter.isWithheld(name, value) && mentions(text, name))
                 withheld.add(name);
         });
+    }
+
+    /** For {@code potluck shell}, which gets what a rank of a batch job would. */
+    public static Map<String, String> ofShell(Image image, Map<String, String> inherited) {
+        Map<String, String> variables = new TreeMap<>(inherited);
+        variables
+                .entrySet()
+                .removeIf(each -> FOREIGN.matcher(each.getKey()).matches()
+                        || SoftwareVariables.findsSoftware(each.getKey())
+                        || !VariableFilter.mayTravel(each.getKey(), each.getValue()));
+        variables.putAll(variablesOf(image));
+        return variables;
+    }
+
+    private static Map<String, String> variablesOf(Image image) {
+        Map<String, String> variables = new TreeMap<>(image.environment());
+        variables.putIfAbsent("PATH", Commands.SYSTEM_PATH);
+        return variables;
+    }
+
+    /** For a compiler or a command of {@code --build}. In an image, that gets no more than a rank on another node would. */
+    public static Map<String, String> ofBuild(JobSpec spec) {
+        // A script's own variables are this machine's, and its build's are not.
+        JobSpec programs = spec.with(new JobSpec.Task(spec.task().command(), List.of(), false, null, null));
+        Map<String, String> variables =
+                new TreeMap<>(new JobEnvironment(programs, spec.origin().environment(), "").local());
+        if (spec.image().isPresent())
+            variables.entrySet().removeIf(each -> !VariableFilter.mayTravel(each.getKey(), each.getValue()));
+        return variables;
     }
 
     /** A program that has "SIM_" in it may well read all the variables that begin so. */

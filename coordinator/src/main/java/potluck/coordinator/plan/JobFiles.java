@@ -133,11 +133,12 @@ public final class JobFiles {
     }
 
     private void addNear(Path path) {
+        if (inspection.system().holds(path)) return;
         beneath(path).ifPresentOrElse(relative -> work.put(relative, new Item(relative, path)), () -> addBeside(path));
     }
 
     private void addBeside(Path path) {
-        if (moved.containsKey(path.normalize())) return;
+        if (moved.containsKey(path.normalize()) || inspection.system().holds(path)) return;
         String name = RawPaths.text(path.getFileName());
         // Two of a job's programs may have one name.
         String place = (beside.containsKey("bin/" + name) ? "bin" + beside.size() : "bin") + "/" + name;
@@ -147,7 +148,7 @@ public final class JobFiles {
 
     private void addNamed(String word) {
         Optional<Path> path = Program.resolve(directory, word);
-        if (path.isEmpty()) return;
+        if (path.isEmpty() || inspection.system().holds(path.get())) return;
         Optional<String> relative = beneath(path.get());
 
         if (relative.isPresent() && Files.isRegularFile(path.get())) {

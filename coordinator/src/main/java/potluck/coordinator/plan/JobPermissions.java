@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
+import org.jspecify.annotations.Nullable;
 import potluck.coordinator.software.LinkFollower;
 import potluck.coordinator.software.SoftwareFinder;
 import potluck.core.Failure;
@@ -27,8 +28,10 @@ import potluck.core.workspace.Places;
 import potluck.core.workspace.Question;
 import potluck.core.workspace.Rules;
 import potluck.core.workspace.Subject;
+import potluck.mpi.Elf;
 import potluck.mpi.Inspection;
 import potluck.mpi.Program;
+import potluck.mpi.SystemRoot;
 import potluck.platform.RawPaths;
 import potluck.platform.host.SystemFiles;
 import potluck.platform.settings.Answers;
@@ -59,6 +62,8 @@ public final class JobPermissions {
     private final Path directory;
     private final Path home;
     private final Path root;
+    private final SystemRoot system;
+    private final @Nullable Path within;
     private final Set<Permission> permissions = new LinkedHashSet<>();
     private final Map<String, String> aliases = new TreeMap<>();
     private final Set<Path> inSystem = new LinkedHashSet<>();
@@ -69,6 +74,8 @@ public final class JobPermissions {
         directory = request.origin().directory();
         home = SoftwareFinder.homeOf(request.origin().environment());
         root = request.root();
+        system = inspection.system();
+        within = request.spec().within().orElse(null);
         if (!wishes.isSharedDirectory()) {
             give(Permission.Kind.DIRECTORY, root);
             // The shell may know the directory by a path with links, which $PWD puts into arguments.
@@ -133,11 +140,21 @@ public final class JobPermissions {
 
     private void give(Permission.Kind kind, Path real) {
         if (kind != Permission.Kind.WAY) requireMountable(real);
-        permissions.add(new Permission(kind, RawPaths.text(real)));
+        if (isWithin(real, within)) permissions.add(new Permission(kind, RawPaths.text(real)));
+    }
+
+    /** Whether a command from a sandbox that has only {@code within} may give that path. Any other may give all. */
+    public static boolean isWithin(Path real, @Nullable Path within) {
+        return within == null
+                || (real.startsWith(within)
+                        && StreamSupport.stream(within.relativize(real).spliterator(), false)
+                                .map(Path::toString)
+                                .noneMatch(name -> Names.isHidden(name) && !name.equals(Names.BUILDS)));
     }
 
     /** Gives its real path, to which ranks then have the way. */
     private Path follow(Path path) {
+        if (system.holds(path)) return path;
         Path real = RawPaths.real(path);
         if (!real.equals(path.normalize())) LinkFollower.linksTo(path).forEach(link -> give(Permission.Kind.WAY, link));
         return real;
@@ -145,8 +162,10 @@ public final class JobPermissions {
 
     /** The mount of software shows it. */
     private boolean isOfSystem(Path real) {
-        return SoftwareFinder.isOfSystem(real)
-                && Stream.of(root, home).noneMatch(own -> real.startsWith(own) && SoftwareFinder.isUsersInSystem(own));
+        return system.holds(real)
+                || (SoftwareFinder.isOfSystem(real)
+                        && Stream.of(root, home)
+                                .noneMatch(own -> real.startsWith(own) && SoftwareFinder.isUsersInSystem(own)));
     }
 
     private void addSoftware(Inspection inspection) {
@@ -154,8 +173,9 @@ public final class JobPermissions {
                 .toList();
         Stream<Path> started = Stream.concat(programs.stream().map(Program::file), inspection.script().stream());
         started.map(this::follow).filter(file -> !isOfSystem(file)).forEach(file -> {
-            permissions.add(
-                    new Permission(Permission.Kind.LISTED, RawPaths.text(Objects.requireNonNull(file.getParent()))));
+            Path folder = Objects.requireNonNull(file.getParent());
+            if (isWithin(folder, within))
+                permissions.add(new Permission(Permission.Kind.LISTED, RawPaths.text(folder)));
             give(Permission.Kind.NAMED, file);
             addCode(file);
         });
@@ -165,7 +185,10 @@ public final class JobPermissions {
                         inspection.commands().stream(),
                         inspection.binaries().values().stream()
                                 .flatMap(each -> each.found().values().stream())
-                                .filter(file -> file.normalize().startsWith(root)))
+
+                                // The loader that has named them may be an image's.
+                                .filter(file -> file.normalize().startsWith(root)
+                                        && Elf.read(system, file).isPresent()))
                 .flatMap(files -> files)
                 .map(this::follow)
                 .filter(file -> !isOfSystem(file))

@@ -2,11 +2,14 @@ package potluck.coordinator.plan;
 
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.core.JobId;
 import potluck.core.Text;
 import potluck.core.allocation.Work;
+import potluck.mpi.OwnSystem;
+import potluck.mpi.SystemRoot;
 import potluck.platform.RawPaths;
 import potluck.protocol.spec.CheckpointSignal;
 import potluck.protocol.spec.JobSpec;
@@ -18,7 +21,7 @@ import potluck.protocol.spec.ProgramPart;
  * @param command what its first program is started with. For a batch job, that is the script's interpreter.
  * @param script the copy of a batch script that {@code command} names
  * @param root the directory that a live job's workers have, in which the invocation's own lies
- *
+ * @param systems gives the software of a job with an image
  */
 public record JobRequest(
         JobId id,
@@ -26,7 +29,8 @@ public record JobRequest(
         Role role,
         List<String> command,
         @Nullable Path script,
-        Path root) {
+        Path root,
+        Function<JobSpec, SystemRoot> systems) {
     private static final int MAX_PROGRAM_SHOWN = 120;
 
     public enum Role {
@@ -41,7 +45,12 @@ public record JobRequest(
     }
 
     public JobRequest as(Role other) {
-        return new JobRequest(id, spec, other, command, script, root);
+        return new JobRequest(id, spec, other, command, script, root, systems);
+    }
+
+    /** What its processes have in place of this machine's system. */
+    public SystemRoot system() {
+        return spec.isSandboxed() ? systems.apply(spec) : OwnSystem.ROOT;
     }
 
     /** Whether the job that this asks for is its programs alone, as that of {@code run} is. */
@@ -107,7 +116,7 @@ public record JobRequest(
                 .toList();
     }
 
-    public static JobRequest ofStep(JobId allocation, JobSpec step, Path root) {
-        return new JobRequest(allocation, step, Role.PROGRAMS, step.task().command(), null, root);
+    public JobRequest ofStep(JobSpec step, Path itsRoot) {
+        return new JobRequest(id, step, Role.PROGRAMS, step.task().command(), null, itsRoot, systems);
     }
 }

@@ -21,8 +21,8 @@ import potluck.platform.host.Nic;
 import potluck.platform.host.RdmaPort;
 import potluck.platform.settings.Labels;
 
-/** Where one attempt's ranks run, and how they reach each other. */
-public record Layout(NodeInfo self, List<Host> hosts, boolean overlay, Launch launch) {
+/** Where one attempt's ranks run, and how they reach each other. With {@code isSandboxed}, the submitter is a worker too. */
+public record Layout(NodeInfo self, List<Host> hosts, boolean overlay, Launch launch, boolean isSandboxed) {
     /** One node of each machine that takes part, the submitter first: its launcher does, even with no rank there. */
     public static List<NodeInfo> machines(NodeInfo self, List<Host> hosts) {
         return Stream.concat(
@@ -48,23 +48,23 @@ public record Layout(NodeInfo self, List<Host> hosts, boolean overlay, Launch la
                 .map(host -> site(host, host.local() ? own : nicOf.apply(host.runner()), fabric, pool))
                 .map(site -> overlay ? site.onOverlay() : site)
                 .toList();
-        Launch.Site origin = hosts.get(0).local()
-                ? sites.get(0)
-                : site(new Host(self, true, 0, List.of(), 0), own, Optional.empty(), pool);
+        Launch.Site origin =
+                hosts.get(0).local() ? sites.get(0) : site(Host.own(self, hosts), own, Optional.empty(), pool);
         return new Layout(
                 self,
                 hosts,
                 overlay,
-                new Launch(sites, overlay ? origin.onOverlay() : origin, fabric.isPresent(), launcherArguments));
+                new Launch(sites, overlay ? origin.onOverlay() : origin, fabric.isPresent(), launcherArguments),
+                false);
     }
 
-    Layout running(List<Integer> programs, boolean spawns) {
+    Layout running(List<Integer> programs, boolean spawns, boolean sandboxed) {
         return new Layout(
                 self,
                 hosts,
                 overlay,
-                new Launch(
-                        launch.hosts(), launch.origin(), launch.fabric(), launch.extraArguments(), programs, spawns));
+                new Launch(launch.hosts(), launch.origin(), launch.fabric(), launch.extraArguments(), programs, spawns),
+                sandboxed);
     }
 
     /** An address only tells the hosts apart here, so it must differ from the others', as behind two NATs it may not. */
@@ -148,9 +148,25 @@ public record Layout(NodeInfo self, List<Host> hosts, boolean overlay, Launch la
         return hosts.stream().filter(host -> !host.local()).toList();
     }
 
-    /** The other nodes that start ranks. */
+    /** Those that are given an order. */
+    public List<Host> workerHosts() {
+        return Host.workers(self, hosts, isSandboxed);
+    }
+
+    /** Those of {@code nodes}, which may be the workers of any of its steps. */
+    public List<Host> hostsOf(Set<NodeId> nodes) {
+        return Host.workers(self, hosts, true).stream()
+                .filter(host -> nodes.contains(host.runner().id()))
+                .toList();
+    }
+
+    /** Whether its processes run as the user, with no sandbox. */
+    public boolean runsAsUser(Host host) {
+        return host.local() && !isSandboxed;
+    }
+
     public Set<NodeId> workers() {
-        return remoteHosts().stream().map(host -> host.runner().id()).collect(Collectors.toSet());
+        return workerHosts().stream().map(host -> host.runner().id()).collect(Collectors.toSet());
     }
 
     public Optional<Host> startedBy(NodeId node) {

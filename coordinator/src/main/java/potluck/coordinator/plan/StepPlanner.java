@@ -35,6 +35,7 @@ import potluck.protocol.job.JobCommand;
 import potluck.protocol.job.StepOrder;
 import potluck.protocol.job.Word;
 import potluck.protocol.process.ProcessSpec;
+import potluck.protocol.spec.Image;
 import potluck.protocol.spec.JobSpec;
 
 /** Decides what one step runs: the launcher here, a daemon on each other host, and the ranks. */
@@ -82,7 +83,7 @@ public final class StepPlanner {
     public StepPlan plan(OwnDirectory own, @Nullable Path hostfile) throws IOException {
         Launcher launcher = submission.launcher().filter(any -> pmiJob == 0).orElse(null);
         Host first = layout.hosts().get(0);
-        if (first.local()) linkPreloads(own.get());
+        if (layout.runsAsUser(first)) linkPreloads(own.get());
         var observing = new StepPlan.Observing(
                 bundles.preloads().observer().isPresent(), bundles.preloads().whyUnobserved());
         if (launcher == null) {
@@ -91,14 +92,18 @@ public final class StepPlanner {
                     pmiJob == 0 ? new StepPlan.Direct() : new StepPlan.ServedPmi(),
                     layout.hosts().stream()
                             .map(host -> new StepPlan.NodePlan(
-                                    host.runner().id(), direct(host), Map.of(), setup(ranks(host), List.of())))
+                                    host.runner().id(), direct(host), Map.of(), setup(ranks(host))))
                             .toList(),
                     observing);
         }
-        String stub = RawPaths.text(own.get().resolve(JobProcesses.STUB));
-        Path hosts = hostfile != null
-                ? hostfile
-                : Files.writeString(own.get().resolve("hostfile"), submission.hostfile(layout));
+        String stub = layout.isSandboxed()
+                ? Sandbox.NATIVE + "/" + JobProcesses.STUB
+                : RawPaths.text(own.get().resolve(JobProcesses.STUB));
+        Path hosts = layout.isSandboxed()
+                ? Path.of(Sandbox.JOB_DIRECTORY, StepOrder.Setup.HOSTFILE)
+                : hostfile != null
+                        ? hostfile
+                        : Files.writeString(own.get().resolve(StepOrder.Setup.HOSTFILE), submission.hostfile(layout));
         List<String> stubHosts = layout.remoteHosts().stream()
                 .map(host -> layout.siteOf(host).address())
                 .toList();
@@ -106,7 +111,12 @@ public final class StepPlanner {
                 layout.self().id(),
                 launcher(launcher, hosts, stub),
                 Map.of(),
-                setup(first.local() ? ranks(first) : List.of(), stubHosts));
+                new StepOrder.Setup(
+                        first.local() ? ranks(first) : List.of(),
+                        pmiJob,
+                        stubHosts,
+                        layout.launch().spawns(),
+                        layout.isSandboxed() ? submission.hostfile(layout) : null));
         return new StepPlan(
                 layout,
                 new StepPlan.ByLauncher(Objects.requireNonNull(inspection.mpi()), stub),
@@ -121,18 +131,19 @@ public final class StepPlanner {
             Files.createSymbolicLink(directory.resolve(library.getKey()), library.getValue());
     }
 
-    private StepOrder.Setup setup(List<StepOrder.Ranks> ranks, List<String> stubHosts) {
-        return new StepOrder.Setup(ranks, pmiJob, stubHosts, layout.launch().spawns());
+    private StepOrder.Setup setup(List<StepOrder.Ranks> ranks) {
+        return new StepOrder.Setup(ranks, pmiJob, List.of(), layout.launch().spawns(), null);
     }
 
     /** The user's {@code mpiexec}. Its temporary files go to the job's directory. */
     private JobCommand launcher(Launcher launcher, Path hostfile, String stub) {
+        Word temp = Word.inJob(layout.isSandboxed() ? Sandbox.MPI_TEMP : ".");
         EnvironmentEdits settings = new EnvironmentEdits()
                 .set(
                         "PATH",
                         Objects.requireNonNull(inspection.mpi()).launcher().getParent() + ":" + Commands.SYSTEM_PATH)
-                .edit(ProcessSpec.Edit.SET, "TMPDIR", Word.inJob("."))
-                .edit(ProcessSpec.Edit.SET, "HOME", Word.inJob("."))
+                .edit(ProcessSpec.Edit.SET, "TMPDIR", temp)
+                .edit(ProcessSpec.Edit.SET, "HOME", temp)
                 // Open MPI words its command line for this shell, and complains if it knows none.
                 .set("SHELL", "/bin/bash");
 
@@ -166,7 +177,7 @@ public final class StepPlanner {
                 host.runner().id(),
                 withMpiSettings(launcher, layout.siteOf(host), programOfMpi.apply(names.get(0)), settings, List.of()),
                 names.stream().collect(Collectors.toMap(name -> name, programOfMpi)),
-                setup(ranks(host), List.of()));
+                setup(ranks(host)));
     }
 
     /** In place of a daemon, for ranks that have no MPI or are served PMI. */
@@ -181,8 +192,9 @@ public final class StepPlanner {
             List<Word> words,
             EnvironmentEdits own,
             List<ProcessSpec.Limit> limits) {
-        EnvironmentEdits first =
-                new EnvironmentEdits().set(submission.environment().mpiSettings());
+        EnvironmentEdits first = new EnvironmentEdits()
+                .set(request.spec().image().map(Image::environment).orElse(Map.of()))
+                .set(submission.environment().mpiSettings());
         Map<String, String> inFiles = new TreeMap<>(settingsInFiles);
         // Ranks inherit their daemon's variables, which would then hide potluck's settings for them.
         inFiles.keySet().removeAll(launcher.oneDirectorySettings(true).keySet());
@@ -233,7 +245,7 @@ public final class StepPlanner {
     }
 
     private JobCommand rank(Host host, NodeInfo lender, RankProgram program) {
-        return host.local() ? localRank(host, lender, program) : remoteRank(host, lender, program);
+        return layout.runsAsUser(host) ? localRank(host, lender, program) : remoteRank(host, lender, program);
     }
 
     private Path directory() {
@@ -303,7 +315,7 @@ public final class StepPlanner {
                 directory,
                 umask(),
                 List.of(stackLimit(), coreLimit()),
-                !layout.sharesCores(host));
+                !host.local() && !layout.sharesCores(host));
     }
 
     /** Gives the program for a worker that sees this machine's software, and adds its settings. */
@@ -432,13 +444,13 @@ public final class StepPlanner {
                 .edit(ProcessSpec.Edit.RANK, "OMPI_COMM_WORLD_RANK", Word.of("0"))
                 .edit(ProcessSpec.Edit.RANK, "OMPI_COMM_WORLD_LOCAL_RANK", first)
                 .edit(ProcessSpec.Edit.RANK, "OMPI_COMM_WORLD_NODE_RANK", first);
-        Word temp = Word.inJob(host.local() ? "." : Sandbox.MPI_TEMP);
+        Word temp = Word.inJob(layout.runsAsUser(host) ? "." : Sandbox.MPI_TEMP);
         settings.edit(ProcessSpec.Edit.SET, "OMPI_FILE_LOCATION", temp)
                 .edit(ProcessSpec.Edit.SET, "OMPI_MCA_orte_tmpdir_base", temp);
     }
 
-    private static Word ownLibrary(Host host, String name) {
-        return Word.inJob(host.local() ? name : JobFiles.PROGRAM + "/" + name);
+    private Word ownLibrary(Host host, String name) {
+        return Word.inJob(layout.runsAsUser(host) ? name : JobFiles.PROGRAM + "/" + name);
     }
 
     /** It is built for this machine's C library. A worker's own shell, with another, would complain of it. */

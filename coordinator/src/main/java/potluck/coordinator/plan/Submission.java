@@ -10,6 +10,7 @@ import java.util.function.Supplier;
 import potluck.coordinator.software.JobSoftware;
 import potluck.coordinator.software.SoftwareFinder;
 import potluck.core.Failure;
+import potluck.core.FailureException;
 import potluck.core.NodeId;
 import potluck.core.allocation.Work;
 import potluck.mesh.membership.NodeInfo;
@@ -41,8 +42,7 @@ public record Submission(
         JobSpec spec = request.spec();
         JobPermissions.check(request);
         Map<String, String> inherited = request.origin().environment();
-        Inspection inspection =
-                inspect(request, new Inspector(directory, new JobEnvironment(spec, inherited, "").local()));
+        Inspection inspection = inspect(request);
         JobEnvironment environment = new JobEnvironment(
                 spec, inherited, request.role() == JobRequest.Role.SLOTS ? "" : inspection.text(request.command()));
         // It fails now if one of them lacks a variable.
@@ -50,7 +50,7 @@ public record Submission(
         return new Submission(
                 request,
                 inspection,
-                Optional.ofNullable(inspection.mpi()).map(Launcher::of),
+                Optional.ofNullable(inspection.mpi()).map(mpi -> Launcher.of(inspection.system(), mpi)),
                 suitsPmi(spec, inspection, environment),
                 environment,
                 new JobFiles(request, inspection),
@@ -62,6 +62,20 @@ public record Submission(
     /** {@code --mpi} names a launcher. */
     private static boolean suitsPmi(JobSpec spec, Inspection inspection, JobEnvironment environment) {
         return spec.launch().mpi() == null && PmiLaunch.suits(inspection, environment.local());
+    }
+
+    private static Inspection inspect(JobRequest request) {
+        JobSpec spec = request.spec();
+        Map<String, String> environment = new JobEnvironment(spec, spec.origin().environment(), "").local();
+        try {
+            return inspect(
+                    request, new Inspector(request.system(), spec.origin().directory(), environment));
+        } catch (FailureException e) {
+            throw spec.image()
+                    .filter(any -> spec.isSandboxed())
+                    .map(image -> JobSoftware.in(image, e.failure()).exception())
+                    .orElse(e);
+        }
     }
 
     private static Inspection inspect(JobRequest request, Inspector inspector) {
@@ -101,7 +115,8 @@ public record Submission(
         return Layout.of(pool, hosts, nics, overlay, spec.launch().launcherArguments())
                 .running(
                         spec.task().parts().stream().map(ProgramPart::ranks).toList(),
-                        inspection.maySpawn() || hosts.stream().anyMatch(host -> host.spare() > 0));
+                        inspection.maySpawn() || hosts.stream().anyMatch(host -> host.spare() > 0),
+                        spec.isSandboxed());
     }
 
     /** Whether the nodes start the ranks themselves and serve them PMI, so that the launcher is not run. */
@@ -146,6 +161,10 @@ public record Submission(
     /** Any step of a script may. */
     public boolean mayUseMpi() {
         return launcher.isPresent() || request.role() == JobRequest.Role.SLOTS;
+    }
+
+    public List<Host> workersAmong(NodeInfo self, List<Host> hosts) {
+        return Host.workers(self, hosts, request.spec().isSandboxed());
     }
 
     List<RankProgram> programs() {

@@ -23,9 +23,8 @@ public final class Surprises {
     public static List<String> of(Submission submission, Layout layout) {
         List<String> lines = new ArrayList<>();
         JobSpec spec = submission.request().spec();
-        if (layout.remoteHosts().isEmpty()) return lines;
-
-        List<NodeInfo> onCopies = layout.remoteHosts().stream()
+        if (layout.workers().isEmpty()) return lines;
+        List<NodeInfo> onCopies = layout.workerHosts().stream()
                 .map(Host::runner)
                 .filter(node -> !submission.showsFiles(node))
                 .toList();

@@ -136,7 +136,8 @@ final class DryRun {
             if (submission.request().spec().files().isLive())
                 lines.add(
                         "  live: " + RawPaths.text(submission.request().origin().directory()));
-            if (hosts.stream().anyMatch(host -> !host.local() && submission.showsFiles(host.runner())))
+            if (submission.workersAmong(roster.self(), hosts).stream()
+                    .anyMatch(host -> submission.showsFiles(host.runner())))
                 SHOWN.forEach((label, kinds) -> rights.get().permissions().pathsOf(kinds).stream()
                         .filter(path -> Files.exists(RawPaths.of(path)))
                         .limit(MAX_FILES_SHOWN)

@@ -172,7 +172,13 @@ public final class Eligibility implements Candidates {
     }
 
     RankMap rankMap(List<Host> hosts) {
-        return Host.rankMap(roster.self(), hosts);
+        return Host.rankMap(roster.self(), hosts, spec.isSandboxed());
+    }
+
+    Set<NodeId> workersAmong(List<Host> hosts) {
+        return Host.workers(roster.self(), hosts, spec.isSandboxed()).stream()
+                .map(host -> host.runner().id())
+                .collect(Collectors.toSet());
     }
 
     @Override
@@ -210,6 +216,8 @@ public final class Eligibility implements Candidates {
         Optional<Failure> lasting = failureOf(node).filter(failure -> failure.status() != ExitStatus.TRY_AGAIN);
         if (lasting.isPresent()) return lasting.map(Failure::problem);
         if (node.sharesMachineWith(self)) return Optional.empty();
+        Optional<String> noImage = spec.image().flatMap(image -> JobSoftware.whyWithout(image, self, node));
+        if (noImage.isPresent()) return noImage;
         Machine machine = node.machine();
         Optional<String> arch = Optional.ofNullable(needs.arch());
         if (arch.isPresent() && !machine.canRun(arch.get())) {

@@ -11,7 +11,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import potluck.coordinator.attempt.AllocationRunner;
 import potluck.coordinator.attempt.Attempts;
@@ -312,10 +311,7 @@ public final class PoolRun implements JobRun {
                             .map(part ->
                                     new Allotment(part.node().id(), Math.min(part.ranks(), part.slots()), part.slots()))
                             .toList(),
-                    hosts.stream()
-                            .filter(host -> !host.local())
-                            .map(host -> host.runner().id())
-                            .collect(Collectors.toSet()));
+                    eligibility.workersAmong(hosts));
             AllocationRunner attempt = attempts.begin(
                     context,
                     number,

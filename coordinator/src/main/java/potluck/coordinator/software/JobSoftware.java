@@ -3,13 +3,20 @@ package potluck.coordinator.software;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import potluck.core.ExitStatus;
+import potluck.core.Failure;
 import potluck.core.workspace.Permission;
 import potluck.mesh.membership.NodeInfo;
+import potluck.mpi.SystemRoot;
 import potluck.platform.RawPaths;
 import potluck.protocol.job.OwnPaths;
+import potluck.protocol.spec.Image;
 import potluck.share.serving.SoftwareTrees;
 
 /**
@@ -19,6 +26,7 @@ import potluck.share.serving.SoftwareTrees;
  * @param granted what the workspace is to let ranks read, since it cannot be cached apart from the user's files
  * @param variables those of the user's that find and set up that software
  * @param showsProgram whether the job's program runs from its own path, and not from a copy
+ * @param image null unless the trees are those of an image, and not this machine's
  */
 public record JobSoftware(
         SoftwareTrees trees,
@@ -26,7 +34,32 @@ public record JobSoftware(
         List<Permission> granted,
         Optional<Path> home,
         Map<String, String> variables,
-        boolean showsProgram) {
+        boolean showsProgram,
+        @Nullable Image image) {
+    /** {@code system} is that of {@code image}. */
+    public static JobSoftware of(
+            Image image,
+            SystemRoot system,
+            List<Permission> granted,
+            Optional<Path> home,
+            Map<String, String> variables,
+            boolean showsProgram) {
+        Map<String, String> links = new TreeMap<>(system.tops());
+        List<Path> trees = links.entrySet().stream()
+                .filter(top -> top.getValue().isEmpty())
+                .map(top -> RawPaths.of(top.getKey()))
+                .toList();
+        links.values().removeIf(String::isEmpty);
+        return new JobSoftware(
+                new SoftwareTrees(trees, List.of(), List.of(), Path.of("")),
+                links,
+                granted,
+                home,
+                variables,
+                showsProgram,
+                image);
+    }
+
     /** Why {@code node} cannot run the software of {@code self}. */
     public static Optional<String> obstacle(NodeInfo self, NodeInfo node) {
         if (!node.machine().arch().equals(self.machine().arch()))
@@ -34,8 +67,32 @@ public record JobSoftware(
         return node.workspaceObstacle();
     }
 
+    /** {@code failure} speaks of this machine's software, which the job does not have. */
+    public static Failure in(Image image, Failure failure) {
+        if (failure.status() == ExitStatus.TRY_AGAIN) return failure;
+        return new Failure(
+                failure.problem(),
+                failure.cause() + "\nall the job's software is that of " + image.name(),
+                failure.remedy().startsWith("install")
+                        ? "add that to " + image.name() + ", or choose other software with --image"
+                        : failure.remedy(),
+                failure.status());
+    }
+
+    /** Why {@code node} cannot have that image, and what would change that. */
+    public static Optional<String> whyWithout(Image image, NodeInfo self, NodeInfo node) {
+        String arch = node.machine().arch();
+        if (!arch.equals(image.arch()))
+            return Optional.of(node.name() + " is " + arch + ", and the job runs in " + image.name() + " for "
+                    + image.arch() + "; a job that is submitted from an " + arch + " node can use it");
+        return obstacle(self, node)
+                .map(cause -> node.name() + " cannot run " + image.name() + ", since " + cause
+                        + "; `potluck doctor` there says how to mend that");
+    }
+
     public boolean covers(JobSoftware other) {
         return home.equals(other.home)
+                && Objects.equals(image, other.image)
                 && links.entrySet().containsAll(other.links.entrySet())
                 && other.trees.own().stream().allMatch(trees::ownShows);
     }
@@ -49,7 +106,7 @@ public record JobSoftware(
 
     public String describe() {
         return Stream.concat(
-                        Stream.of("this machine's system"),
+                        Stream.of(image == null ? "this machine's system" : image.name()),
                         Stream.concat(
                                 trees.own().stream().map(RawPaths::text),
                                 granted.stream()
@@ -66,6 +123,6 @@ public record JobSoftware(
                 links,
                 home.map(RawPaths::text).orElse(null),
                 key,
-                version);
+                image == null ? version : image.id());
     }
 }

@@ -23,17 +23,20 @@ import potluck.mpi.Elf;
 import potluck.mpi.Inspection;
 import potluck.mpi.Installation;
 import potluck.mpi.Libraries;
+import potluck.mpi.OwnSystem;
 import potluck.mpi.Program;
 import potluck.mpi.Python;
+import potluck.mpi.SystemRoot;
 import potluck.platform.RawPaths;
 import potluck.platform.state.Home;
 import potluck.protocol.job.OwnPaths;
+import potluck.protocol.spec.Image;
 import potluck.protocol.spec.JobSpec;
 import potluck.share.serving.SoftwareTrees;
 
 /** Decides whether a job needs this machine's software, and which. */
 public final class SoftwareFinder {
-    private static final List<String> SYSTEM =
+    public static final List<String> SYSTEM =
             List.of("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/opt", "/etc");
     // The rest of a depot holds the user's history and tokens.
     private static final List<String> OF_JULIA_DEPOT =
@@ -66,7 +69,8 @@ public final class SoftwareFinder {
         spec.files().software().forEach(this::check);
         isInWorkspace = !spec.files().isCopies();
         isNeeded = !spec.files().noSoftware()
-                && (!spec.files().software().isEmpty()
+                && (spec.isSandboxed()
+                        || !spec.files().software().isEmpty()
                         || inspection.program().isInstalledScript()
                         || programs().anyMatch(this::needsItsFiles));
     }
@@ -127,7 +131,7 @@ public final class SoftwareFinder {
         return Program.hasModules(file)
                 || isApplication(real)
                 || (isOfSystem(real)
-                        && Libraries.of(real, inspection.libraryPath())
+                        && Libraries.of(OwnSystem.ROOT, real, inspection.libraryPath())
                                 .mpiName()
                                 .isPresent());
     }
@@ -137,7 +141,7 @@ public final class SoftwareFinder {
         if (!prefixes.isApplication(real)) return false;
         Path prefix = real.resolve("../..").normalize();
         if (!prefix.startsWith(directory) || Prefixes.isEnvironment(prefix)) return true;
-        return Elf.read(real).isPresent()
+        return Elf.read(OwnSystem.ROOT, real).isPresent()
                 && spec.files().inputs().stream()
                         .map(word -> real(RawPaths.resolve(directory, word)))
                         .noneMatch(input -> input.startsWith(prefix) || prefix.startsWith(input));
@@ -163,8 +167,27 @@ public final class SoftwareFinder {
      * @param secrets what is never shown
      */
     public synchronized JobSoftware find(Collection<Path> named, List<Path> written, List<Path> secrets) {
-        if (found == null) found = search(named, written, secrets);
+        if (found == null) found = spec.image().map(this::inImage).orElseGet(() -> search(named, written, secrets));
         return found;
+    }
+
+    /** Of this machine's software, such a job has only what {@code --software} names. */
+    private JobSoftware inImage(Image image) {
+        List<Permission> granted = spec.files().software().stream()
+                .map(word -> new Permission(
+                        Permission.Kind.SOFTWARE, RawPaths.text(real(RawPaths.resolve(directory, word)))))
+                .toList();
+        SystemRoot system = inspection.system();
+        Optional<Path> shownHome = Optional.of(home).filter(path -> OwnPaths.canShow(RawPaths.text(path)));
+        Map<String, String> passed = variables.toPass(path -> true);
+        shownHome.ifPresent(path -> passed.put("HOME", RawPaths.text(path)));
+        return JobSoftware.of(
+                image,
+                system,
+                granted,
+                shownHome,
+                passed,
+                isInWorkspace || system.holds(inspection.program().file()));
     }
 
     private JobSoftware search(Collection<Path> named, List<Path> written, List<Path> secrets) {
@@ -210,7 +233,7 @@ public final class SoftwareFinder {
                             "it lies in more than " + OwnPaths.MAX_TREES + " places",
                             "name a directory that holds many of them with --software")
                     .exception();
-        return new JobSoftware(trees, links, granted, shownHome, passed, showsProgram);
+        return new JobSoftware(trees, links, granted, shownHome, passed, showsProgram, null);
     }
 
     private static boolean isShown(SoftwareTrees trees, Path real) {
@@ -226,10 +249,10 @@ public final class SoftwareFinder {
         void addProgram(Path file) {
             addInstalled(file);
             String name = String.valueOf(file.getFileName());
-            if (!isOfSystem(real(file)) && Elf.read(file).isPresent())
-                addLibraries(Libraries.of(file, inspection.libraryPath()));
+            if (!isOfSystem(real(file)) && Elf.read(OwnSystem.ROOT, file).isPresent())
+                addLibraries(Libraries.of(OwnSystem.ROOT, file, inspection.libraryPath()));
             if (name.matches("(python|pypy)[\\d.]*"))
-                Python.moduleDirectories(file, environment).forEach(this::add);
+                Python.moduleDirectories(OwnSystem.ROOT, file, environment).forEach(this::add);
             if (name.matches("R|Rscript")) add(home.resolve("R"));
             if (name.equals("julia"))
                 Stream.concat(Stream.of(home.resolve(".julia")), variables.entries("JULIA_DEPOT_PATH"))

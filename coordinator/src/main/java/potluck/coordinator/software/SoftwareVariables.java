@@ -51,6 +51,11 @@ public final class SoftwareVariables {
         return name.equals("PATH") || SEARCH_PATHS.contains(name);
     }
 
+    /** Whether it leads to this machine's software, which a job in an image does not have. */
+    public static boolean findsSoftware(String name) {
+        return isSearchPath(name) || name.matches("PYTHONHOME|(PYENV|CONDA|WM|FOAM)_.*|VIRTUAL_ENV");
+    }
+
     Stream<Path> entries(String name) {
         return Arrays.stream(environment.getOrDefault(name, "").split(":"))
                 .flatMap(entry -> Program.resolve(directory, entry).stream());

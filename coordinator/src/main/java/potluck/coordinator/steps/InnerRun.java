@@ -108,7 +108,8 @@ public final class InnerRun implements Attached {
     void start(Attempt attempt, int place, List<Host> placed) {
         number = place;
         hosts = placed;
-        runner.post(new AllocationEvent.Reserved(attempt, Host.rankMap(slots.self(), placed), 0));
+        runner.post(new AllocationEvent.Reserved(
+                attempt, Host.rankMap(slots.self(), placed, request().spec().isSandboxed()), 0));
     }
 
     private void post(AllocationEvent event) {

@@ -155,7 +155,7 @@ public final class ScriptRun {
 
     private Started attach(KeptStep step, Caller caller, JobOutput own) {
         KeptStep.Command command = Objects.requireNonNull(step.command());
-        JobSource source = new JobSource(JobRequest.ofStep(request.id(), command.spec(), command.root()));
+        JobSource source = new JobSource(request.ofStep(command.spec(), command.root()));
         return follow(begin(() -> slots.attach(step, source, caller, own)), command.spec(), own);
     }
 

@@ -14,11 +14,13 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import potluck.coordinator.plan.JobSource;
 import potluck.coordinator.plan.Submission;
+import potluck.core.FailureException;
 import potluck.core.ranks.RankState;
 import potluck.core.ranks.RankState.Place;
 import potluck.mpi.Elf;
 import potluck.mpi.Inspection;
 import potluck.mpi.Program;
+import potluck.mpi.SystemRoot;
 import potluck.node.process.Sandbox;
 import potluck.platform.RawPaths;
 import potluck.platform.host.Commands;
@@ -55,6 +57,14 @@ final class SourceLines {
     /** Blocks while it looks up the places of these that are new. */
     synchronized void learn(Collection<RankState> ranks) {
         if (known.size() > MAX_KNOWN) known.clear();
+        try {
+            lookUp(ranks);
+        } catch (FailureException e) {
+            // The tool is an offer's, which no node has now. Addresses must do.
+        }
+    }
+
+    private void lookUp(Collection<RankState> ranks) {
         Optional<Path> tool = tool();
         if (tool.isEmpty()) return;
         Map<String, List<Place>> byModule = ranks.stream()
@@ -72,9 +82,16 @@ final class SourceLines {
     }
 
     private Optional<Path> tool() {
-        return Commands.find(
-                "addr2line",
-                source.request().origin().environment().getOrDefault("PATH", "") + ":" + Commands.SYSTEM_PATH);
+        try {
+            return source.request()
+                    .system()
+                    .find(
+                            "addr2line",
+                            source.request().origin().environment().getOrDefault("PATH", "") + ":"
+                                    + Commands.SYSTEM_PATH);
+        } catch (FailureException e) {
+            return Optional.empty();
+        }
     }
 
     /** On a worker, the file has another path. One that has been compiled again would give wrong lines. */
@@ -98,7 +115,7 @@ final class SourceLines {
                 .map(path -> RawPaths.resolve(directory, path));
         return Stream.of(programs, named, others)
                 .flatMap(files -> files)
-                .filter(file -> Elf.read(file).isPresent())
+                .filter(file -> Elf.read(inspection.system(), file).isPresent())
                 .findFirst()
                 .filter(file -> file.toFile().lastModified() <= startedAtMillis);
     }
@@ -107,8 +124,11 @@ final class SourceLines {
     private void lookUp(Path tool, Path file, List<Place> places) {
         List<String> command = new ArrayList<>(List.of(tool.toString(), "-a", "-f", "-i", "-C", "-e", file.toString()));
         places.forEach(place -> command.add("0x" + Long.toHexString(place.offset())));
-        String[] answers =
-                Commands.run(command, Map.of(), Path.of("/"), TIMEOUT).output().split("(?m)^0x[0-9a-f]+$\n", -1);
+        String[] answers = source.request()
+                .system()
+                .run(SystemRoot.helper(command, Map.of()).build(), null, TIMEOUT)
+                .output()
+                .split("(?m)^0x[0-9a-f]+$\n", -1);
         for (int i = 1; i < answers.length && i <= places.size(); i++) {
             List<String> lines = answers[i].lines().toList();
             int at = 0;

@@ -15,6 +15,7 @@ import potluck.core.JobId;
 import potluck.dialect.Specs;
 import potluck.mpi.Elf;
 import potluck.mpi.Inspection;
+import potluck.mpi.OwnSystem;
 import potluck.mpi.Program;
 import potluck.platform.Fixtures;
 import potluck.protocol.job.Word;
@@ -48,8 +49,10 @@ class JobFilesTest {
                         JobRequest.Role.PROGRAMS,
                         spec.task().command(),
                         null,
-                        here),
+                        here,
+                        any -> OwnSystem.ROOT),
                 new Inspection(
+                        OwnSystem.ROOT,
                         binary(),
                         List.of(),
                         Map.of(),

@@ -80,7 +80,10 @@ class LayoutTest {
         assertThat(layout.launch().hosts())
                 .extracting(Launch.Site::address, Launch.Site::firstRank, Launch.Site::ranks, Launch.Site::crowded)
                 .containsExactly(tuple("192.0.2.1", 0, 4, true), tuple("192.0.2.2", 4, 2, false));
-        assertThat(Host.rankMap(layout.self(), layout.hosts()).machines().get(0).nodes())
+        assertThat(Host.rankMap(layout.self(), layout.hosts(), false)
+                        .machines()
+                        .get(0)
+                        .nodes())
                 .extracting(RankMap.NodeRanks::name, RankMap.NodeRanks::count)
                 .containsExactly(tuple("ash", 2), tuple("twin", 2));
     }

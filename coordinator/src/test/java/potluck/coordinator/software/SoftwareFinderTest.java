@@ -20,6 +20,7 @@ import potluck.core.FailureException;
 import potluck.core.workspace.Permission;
 import potluck.dialect.Specs;
 import potluck.mpi.Inspector;
+import potluck.mpi.OwnSystem;
 import potluck.protocol.spec.JobSpec;
 
 /** Which jobs get the submitter's software, and how much of the user's home that shows. */
@@ -54,7 +55,8 @@ class SoftwareFinderTest {
                 here,
                 here,
                 environment,
-                new Inspector(here, environment).inspect(options.task().command(), null));
+                new Inspector(OwnSystem.ROOT, here, environment)
+                        .inspect(options.task().command(), null));
     }
 
     private Stream<String> treesOf(String... words) {

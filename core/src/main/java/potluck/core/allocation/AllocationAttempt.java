@@ -254,10 +254,13 @@ final class AllocationAttempt {
     }
 
     private void obstruct(NodeId node, Failure failure) {
-        interrupt(
-                hasRun()
-                        ? new AttemptResult.Moved(node, failure, true)
-                        : new AttemptResult.Obstructed(List.of(new Obstacle(node, ranks.nameOf(node), failure))));
+        // No other node can take its place.
+        if (ranks.isSandboxed() && node.equals(ranks.submitter())) fail(failure);
+        else
+            interrupt(
+                    hasRun()
+                            ? new AttemptResult.Moved(node, failure, true)
+                            : new AttemptResult.Obstructed(List.of(new Obstacle(node, ranks.nameOf(node), failure))));
     }
 
     private void fail(Failure failure) {

@@ -3,6 +3,7 @@ package potluck.core.allocation;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import potluck.core.NodeId;
 
 /**
@@ -10,8 +11,13 @@ import potluck.core.NodeId;
  *
  * @param submitter the node that starts the launcher, whether or not it has ranks
  * @param machines in the order of their ranks
+ * @param isSandboxed whether the submitter is a worker too
  */
-public record RankMap(NodeId submitter, String submitterName, List<MachineRanks> machines) {
+public record RankMap(NodeId submitter, String submitterName, List<MachineRanks> machines, boolean isSandboxed) {
+    public RankMap(NodeId submitter, String submitterName, List<MachineRanks> machines) {
+        this(submitter, submitterName, machines, false);
+    }
+
     /**
      * The ranks on one machine, which one node starts even if several lend the slots.
      *
@@ -48,11 +54,11 @@ public record RankMap(NodeId submitter, String submitterName, List<MachineRanks>
         return machines.stream().mapToInt(MachineRanks::count).sum();
     }
 
-    /** The other nodes that start ranks. */
+    /** The nodes that are given an order. */
     List<NodeId> workers() {
-        return machines.stream()
-                .map(MachineRanks::starter)
-                .filter(node -> !node.equals(submitter))
+        return Stream.concat(
+                        Stream.of(submitter).filter(any -> isSandboxed),
+                        machines.stream().map(MachineRanks::starter).filter(node -> !node.equals(submitter)))
                 .toList();
     }
 

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.core.NodeId;
 import potluck.core.reservation.Limits;
+import potluck.protocol.spec.Image;
 
 /**
  * The owner's rules. The highest serial wins.
@@ -14,17 +15,19 @@ import potluck.core.reservation.Limits;
  * @param owner the owner's node; null until a policy has arrived
  * @param evicted the names of evicted nodes, by id
  * @param retired for each retired invite, the nodes that it let in and that stay
+ * @param offers the software that members may use, the newest first
  */
 public record Policy(
         long serial,
         @Nullable NodeId owner,
         Limits limits,
         Map<String, String> evicted,
-        Map<String, List<NodeId>> retired) {
-    public static final Policy NONE = new Policy(0, null, Limits.NONE, Map.of(), Map.of());
+        Map<String, List<NodeId>> retired,
+        List<Image> offers) {
+    public static final Policy NONE = new Policy(0, null, Limits.NONE, Map.of(), Map.of(), List.of());
 
     public static Policy first(NodeId owner) {
-        return new Policy(1, owner, Limits.NONE, Map.of(), Map.of());
+        return new Policy(1, owner, Limits.NONE, Map.of(), Map.of(), List.of());
     }
 
     public boolean admits(Credential credential) {
@@ -47,7 +50,11 @@ public record Policy(
     }
 
     public Policy withLimits(Limits changed) {
-        return new Policy(serial + 1, owner, changed, evicted, retired);
+        return new Policy(serial + 1, owner, changed, evicted, retired, offers);
+    }
+
+    public Policy offering(List<Image> changed) {
+        return new Policy(serial + 1, owner, limits, evicted, retired, changed);
     }
 
     public Policy retiring(String invite, List<NodeId> staying) {
@@ -58,12 +65,12 @@ public record Policy(
     public Policy keepingOnly(String invite, List<NodeId> staying) {
         Map<String, List<NodeId>> changed = new TreeMap<>(retired);
         changed.put(invite, staying);
-        return new Policy(serial + 1, owner, limits, evicted, changed);
+        return new Policy(serial + 1, owner, limits, evicted, changed, offers);
     }
 
     public Policy evicting(NodeId node, String name) {
         Map<String, String> changed = new TreeMap<>(evicted);
         changed.put(node.value(), name);
-        return new Policy(serial + 1, owner, limits, changed, retired);
+        return new Policy(serial + 1, owner, limits, changed, retired, offers);
     }
 }

@@ -25,6 +25,7 @@ import potluck.core.reservation.Timing;
 import potluck.mesh.identity.Credential;
 import potluck.mesh.identity.PolicyStore;
 import potluck.platform.time.Scheduler;
+import potluck.protocol.FramePipe;
 import potluck.protocol.peer.CircuitFrame;
 import potluck.protocol.peer.Handshake;
 
@@ -39,6 +40,7 @@ public final class Circuits implements PeerStreams, Routes {
     private static final int LEAST_CHARGE_BYTES = 64 << 10;
 
     private final Scheduler scheduler;
+    private final Credential self;
     private final PoolSize poolSize;
     private final Circuit.Context context;
     private final Map<NodeId, Circuit> circuits = new ConcurrentHashMap<>();
@@ -52,7 +54,15 @@ public final class Circuits implements PeerStreams, Routes {
     private volatile Consumer<NodeId> goodbyeListener = node -> {};
     private volatile boolean closed;
 
-    Circuits(Links links, Dialer dialer, AddressBook book, boolean relays, PolicyStore policy, Scheduler scheduler) {
+    Circuits(
+            Credential self,
+            Links links,
+            Dialer dialer,
+            AddressBook book,
+            boolean relays,
+            PolicyStore policy,
+            Scheduler scheduler) {
+        this.self = self;
         this.scheduler = scheduler;
         poolSize = new PoolSize(scheduler);
         RelayClient relayed = new RelayClient(new Unrelayed(), links, book, poolSize, scheduler);
@@ -99,8 +109,16 @@ public final class Circuits implements PeerStreams, Routes {
 
     @Override
     public PeerStream open(NodeId node, Purpose purpose) throws IOException {
-        if (node.equals(context.links().self())) throw new IOException("a node has no circuit to itself");
+        if (node.equals(context.links().self())) return openOwn(purpose);
         return circuitTo(node).awaitSession(true).open(purpose);
+    }
+
+    private PeerStream openOwn(Purpose purpose) throws IOException {
+        List<OwnStream> ends =
+                FramePipe.pair().stream().map(pipe -> new OwnStream(self, pipe)).toList();
+        if (context.receiver().onStream(purpose.code, ends.get(1))) return ends.get(0);
+        ends.forEach(PeerStream::close);
+        throw new IOException("this node serves too many streams");
     }
 
     @Override

@@ -11,7 +11,7 @@ public interface PeerStreams {
         void serve(PeerStream stream) throws IOException, InterruptedException;
     }
 
-    /** Blocks only if there is no circuit to {@code node} yet. */
+    /** Blocks only if there is no circuit to {@code node} yet. It may be this node itself. */
     PeerStream open(NodeId node, Purpose purpose) throws IOException;
 
     void serve(Purpose purpose, Handler handler);

@@ -26,7 +26,7 @@ public final class Transport implements Closeable {
         scope = listener.scope();
         links = new Links(identity, policy, book, scheduler);
         dialer = new Dialer(listener.network(), links, scope, book, scheduler);
-        circuits = new Circuits(links, dialer, book, scope.relays(), policy, scheduler);
+        circuits = new Circuits(identity.credential(), links, dialer, book, scope.relays(), policy, scheduler);
     }
 
     public Network network() {

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
@@ -85,6 +86,11 @@ public final class Overlays {
         open.put(attempt, end);
         if (nodes.size() > 1 && nodes.contains(self)) scheduler.run(end::send);
         return end;
+    }
+
+    /** Of the network that this node has joined for that attempt. */
+    public Optional<String> locationOf(Attempt attempt) {
+        return Optional.ofNullable(open.get(attempt)).map(OverlayEnd::location);
     }
 
     /** Apart from the attempt's other processes, since it stays when a worker is given its order again. */

@@ -8,9 +8,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.core.ExitStatus;
 import potluck.platform.Causes;
@@ -25,7 +24,7 @@ import potluck.protocol.process.SpecEncoder;
  * speaks another protocol, so the agent holds its own open, and makes a copy when that happens.
  */
 public final class NativeProgram implements Closeable {
-    static final String NAME = "potluck-native";
+    public static final String NAME = "potluck-native";
 
     /** Under these names it is a rank's wrapper, and the starter of several. */
     static final List<String> RANK_NAMES = List.of(
@@ -44,6 +43,11 @@ public final class NativeProgram implements Closeable {
         this.fileKey = keyOf(file);
         this.original = new RandomAccessFile(file.toFile(), "r");
         this.spareDirectories = spareDirectories;
+    }
+
+    /** The words of a process spec that gives a user's command line to the shell. */
+    public static List<String> typed(String line) {
+        return List.of("/proc/self/exe", "typed", line);
     }
 
     public static Path installedFile() {
@@ -88,21 +92,20 @@ public final class NativeProgram implements Closeable {
 
     /** Runs a process that prints little and ends by itself, with no supervisor. */
     static Commands.Result tryOut(Path program, ProcessSpec spec) {
+        return run(program, spec, Commands.DEADLINE);
+    }
+
+    private static Commands.Result run(Path program, ProcessSpec spec, Duration deadline) {
         try {
-            return Commands.feed(List.of(program.toString(), "apply", "0"), SpecEncoder.encode(spec));
+            return Commands.feed(List.of(program.toString(), "apply", "0"), SpecEncoder.encode(spec), deadline);
         } catch (ProtocolException e) {
             return new Commands.Result(ExitStatus.CANNOT, Causes.of(e));
         }
     }
 
     /** As {@link Commands#run}, for words and values that are a user's, and so need not be UTF-8. */
-    public static Commands.Result run(List<String> words, Map<String, String> variables) {
-        List<ProcessSpec.Variable> environment = Stream.of(Commands.plainEnvironment(), variables)
-                .flatMap(each -> each.entrySet().stream())
-                .map(each -> ProcessSpec.Variable.set(each.getKey(), each.getValue()))
-                .toList();
-        return tryOut(
-                installedFile(), ProcessSpec.of(words).environment(environment).build());
+    public static Commands.Result run(ProcessSpec spec, Duration deadline) {
+        return run(installedFile(), spec, deadline);
     }
 
     @Override

@@ -99,7 +99,7 @@ public final class Sandbox {
                 "--unshare-pid",
                 "--unshare-ipc",
                 "--unshare-uts"));
-        base.addAll(List.of("--unshare-cgroup-try", "--new-session", "--die-with-parent", "--cap-drop", "ALL"));
+        base.addAll(List.of("--unshare-cgroup-try", "--die-with-parent", "--cap-drop", "ALL"));
         SYSTEM.forEach(this::show);
         if (Home.uid() == 0) HARMLESS_IN_ETC.forEach(name -> show("/etc/" + name));
         else show("/etc");
@@ -152,7 +152,7 @@ public final class Sandbox {
     private Commands.Result tryOut(Guards tried) {
         Path program = NativeProgram.installedFile();
         ProcessSpec nothing = ProcessSpec.of(JobProcesses.directCommand(0, 0)).build();
-        return NativeProgram.tryOut(program, confine(nothing, system, program, tried));
+        return NativeProgram.tryOut(program, confine(nothing, system, program, tried, false));
     }
 
     /** Whether only a program with an AppArmor profile may make a user namespace. */
@@ -203,6 +203,18 @@ public final class Sandbox {
      */
     public ProcessSpec wrap(ProcessSpec inner, List<Mount> mounts, View view, JobIdentity identity, Path jobDirectory)
             throws IOException {
+        return wrap(inner, mounts, view, identity, jobDirectory, false);
+    }
+
+    /** A process that {@code keepsTerminal} stays in its session, provided that the filter keeps it from typing there. */
+    public ProcessSpec wrap(
+            ProcessSpec inner,
+            List<Mount> mounts,
+            View view,
+            JobIdentity identity,
+            Path jobDirectory,
+            boolean keepsTerminal)
+            throws IOException {
         List<String> words = new ArrayList<>(List.of(
                 "--hostname", identity.hostname(), "--uid", Integer.toString(identity.uid()), "--tmpfs", "/dev/shm"));
         if (view.hasOwnSystem())
@@ -221,17 +233,20 @@ public final class Sandbox {
             String bind = mount.writable() ? "--bind" : "--ro-bind";
             words.addAll(List.of(bind, RawPaths.text(mount.directory()), ROOT + "/" + mount.name()));
         }
-        return confine(inner, words, jobDirectory.resolve(NativeProgram.NAME), guards);
+        return confine(inner, words, jobDirectory.resolve(NativeProgram.NAME), guards, keepsTerminal);
     }
 
-    private ProcessSpec confine(ProcessSpec inner, List<String> ownWords, Path program, Guards wanted) {
+    private ProcessSpec confine(
+            ProcessSpec inner, List<String> ownWords, Path program, Guards wanted, boolean keepsTerminal) {
         List<String> words = new ArrayList<>(base);
+        if (!keepsTerminal || !wanted.filtersCalls()) words.add("--new-session");
         words.addAll(ownWords);
         // The installation may lie in the volunteer's home, which the job does not see.
         String programInside = NATIVE + "/" + NativeProgram.NAME;
         words.addAll(List.of("--ro-bind", RawPaths.text(program), programInside));
         for (String name : NativeProgram.RANK_NAMES)
             words.addAll(List.of("--symlink", NativeProgram.NAME, NATIVE + "/" + name));
+        words.addAll(List.of("--symlink", NativeProgram.NAME, NATIVE + "/" + JobProcesses.STUB));
         words.addAll(List.of("--symlink", JOB_DIRECTORY + "/socket", NATIVE + "/socket"));
         words.addAll(List.of("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"));
         // Bubblewrap filters its own process in the sandbox too, which the job could otherwise take over by ptrace.

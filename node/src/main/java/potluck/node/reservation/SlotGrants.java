@@ -36,6 +36,7 @@ public final class SlotGrants {
     private final Scheduler scheduler;
     private final ReservationLoop loop;
     private final Map<Attempt, Grant> current = new ConcurrentHashMap<>();
+    private final Map<Attempt, Grant> empty = new ConcurrentHashMap<>();
     private volatile long lastEndedAt;
 
     /** One job's committed slots. */
@@ -52,10 +53,10 @@ public final class SlotGrants {
 
         private boolean ended;
 
-        private Grant(Effect.Committed commit, List<Integer> processors) {
-            attempt = commit.attempt();
-            submitter = commit.submitter();
-            resources = commit.resources();
+        private Grant(Attempt attempt, NodeId submitter, ResourceVector resources, List<Integer> processors) {
+            this.attempt = attempt;
+            this.submitter = submitter;
+            this.resources = resources;
             this.processors = processors;
         }
 
@@ -135,7 +136,13 @@ public final class SlotGrants {
         this.loop = loop;
         loop.perform(effect -> {
             if (effect instanceof Effect.Committed commit)
-                current.put(commit.attempt(), new Grant(commit, processorsOf.apply(commit.slotIndexes())));
+                current.put(
+                        commit.attempt(),
+                        new Grant(
+                                commit.attempt(),
+                                commit.submitter(),
+                                commit.resources(),
+                                processorsOf.apply(commit.slotIndexes())));
             if (effect instanceof Effect.Leased leased) {
                 noteLease(leased.lease());
                 saved.save(leased.lease());
@@ -174,6 +181,19 @@ public final class SlotGrants {
 
     public Optional<Grant> find(Attempt attempt) {
         return Optional.ofNullable(current.get(attempt));
+    }
+
+    /** For a job of this node's, {@code self}. Its launcher needs no slot here, so the grant may be an empty one, which lasts until {@link #endEmpty}. */
+    public Grant ofOwn(Attempt attempt, NodeId self) {
+        return find(attempt)
+                .orElseGet(() -> empty.computeIfAbsent(
+                        attempt, any -> new Grant(attempt, self, ResourceVector.ofMemory(0), List.of())));
+    }
+
+    /** Returns at once. */
+    public void endEmpty(Attempt attempt) {
+        Grant grant = empty.remove(attempt);
+        if (grant != null) scheduler.run(() -> grant.end().forEach(Runnable::run));
     }
 
     /** How long no job has had a slot here. */

@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.commons.exec.CommandLine;
 import org.apache.commons.exec.DefaultExecutor;
 import org.apache.commons.exec.ExecuteWatchdog;
@@ -24,7 +25,7 @@ import potluck.platform.RawPaths;
 public final class Commands {
     public static final String SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin";
 
-    private static final Duration DEADLINE = Duration.ofSeconds(60);
+    public static final Duration DEADLINE = Duration.ofSeconds(60);
 
     /** {@code output} has stdout and stderr together, as {@link RawText}. */
     public record Result(int status, String output) {
@@ -53,8 +54,8 @@ public final class Commands {
     }
 
     /** With {@code input} as its stdin. */
-    public static Result feed(List<String> words, byte[] input) {
-        return run(words, Map.of(), Path.of("/"), DEADLINE, input);
+    public static Result feed(List<String> words, byte[] input, Duration deadline) {
+        return run(words, Map.of(), Path.of("/"), deadline, input);
     }
 
     private static Result run(
@@ -93,11 +94,16 @@ public final class Commands {
         return find(name, searchPath());
     }
 
-    /** Looks only in the absolute directories of {@code searchPath}. */
-    public static Optional<Path> find(String name, String searchPath) {
+    /** Where a program of that name may be. */
+    public static Stream<Path> places(String name, String searchPath) {
         return Arrays.stream(searchPath.split(":"))
                 .filter(directory -> directory.startsWith("/"))
-                .map(directory -> RawPaths.of(directory + "/" + name))
+                .map(directory -> RawPaths.of(directory + "/" + name));
+    }
+
+    /** Looks only in the absolute directories of {@code searchPath}. */
+    public static Optional<Path> find(String name, String searchPath) {
+        return places(name, searchPath)
                 .filter(file -> Files.isRegularFile(file) && Files.isExecutable(file))
                 .findFirst();
     }

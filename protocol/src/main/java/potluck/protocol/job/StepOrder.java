@@ -1,6 +1,7 @@
 package potluck.protocol.job;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import potluck.core.Quantities;
 
 /** What the submitter tells one node about its part in a step. The node answers with {@link potluck.core.allocation.StepReport}s. */
@@ -26,8 +27,16 @@ public sealed interface StepOrder {
      * @param pmiJob the step's number for Open MPI if the node is to serve PMI, and otherwise 0
      * @param stubHosts for the launcher's node: the hosts for which it may call the stub
      * @param spawns whether ranks may start more processes, so that the stub may be called for a host again
+     * @param hostfile for a launcher in the sandbox, which finds it in the step's directory as {@link #HOSTFILE}
      */
-    record Setup(List<Ranks> ranks, int pmiJob, List<String> stubHosts, boolean spawns) {
+    record Setup(
+            List<Ranks> ranks,
+            int pmiJob,
+            List<String> stubHosts,
+            boolean spawns,
+            @Nullable String hostfile) {
+        public static final String HOSTFILE = "hostfile";
+
         public Setup {
             if (ranks.stream().mapToLong(Ranks::count).sum() > 2 * Quantities.MAX_SLOTS)
                 throw new IllegalArgumentException("the step has more ranks than any node can have");

@@ -45,6 +45,7 @@ public record Invocation(
         MPIEXEC,
         SRUN,
         SCONTROL,
+        SHELL,
         NODES,
         JOBS,
         WHY;

@@ -39,8 +39,11 @@ public final class LocalSocket implements Closeable {
     /** From the command: the status of what it was told to start, as a shell shows it, in decimal. */
     public static final char COMMAND_ENDED = 'E';
 
-    /** From the agent: the process spec of a build, or of the command of {@code alloc}, which the command is to start. */
+    /** From the agent: the process spec of the command of {@code alloc} or {@code shell}, which the command is to start. */
     public static final char START_COMMAND = 'c';
+
+    /** The same for a build, which gets no input and writes only to stderr. */
+    public static final char START_BUILD = 'm';
 
     /** From the agent: a question for the user's terminal. */
     public static final char QUESTION = 'q';

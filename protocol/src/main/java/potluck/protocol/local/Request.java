@@ -1,5 +1,6 @@
 package potluck.protocol.local;
 
+import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -75,6 +76,15 @@ public sealed interface Request {
             @Nullable Long maxTimeMillis,
             @Nullable Long maxPatienceMillis)
             implements Request {}
+
+    /** With no {@code images}, this machine's system. Their paths start from {@code directory}. Gives an array of {@link OfferSummary}. */
+    record Offer(@Nullable String name, List<String> images, Path directory, Path home) implements Request {}
+
+    /** Gives an array of {@link OfferSummary}. */
+    record ListOffers() implements Request {}
+
+    /** Gives true. */
+    record Withdraw(String name) implements Request {}
 
     /** Gives the page's address as a string. Port 0 means any. */
     record OpenDashboard(int port) implements Request {}

@@ -167,6 +167,15 @@ public final class RunOptions {
     public boolean noSoftware;
 
     @Option(
+            names = "--image",
+            paramLabel = "NAME|PATH",
+            description = "Take all software from an offer, a directory, an OCI or Docker archive, or a SIF file.")
+    public @Nullable String image;
+
+    @Option(names = "--sandbox", description = "Confine the ranks on this machine too.")
+    public boolean sandbox;
+
+    @Option(
             names = "--network",
             paramLabel = "auto|direct|overlay",
             description =
@@ -355,6 +364,7 @@ public final class RunOptions {
         if (Boolean.TRUE.equals(copy) && !writable.isEmpty())
             return "with --copy, only the current directory comes back, so it cannot go with --writable";
         if (noSoftware && !software.isEmpty()) return "--software and --no-software contradict each other";
+        if (noSoftware && (sandbox || image != null)) return "--no-software cannot go with --sandbox or --image";
         if (watching.profile && watching.isOff())
             return "--profile needs the observer, so it cannot go with --no-observe";
         if (quiet && verbose) return "--quiet and --verbose contradict each other";

@@ -2,6 +2,7 @@ package potluck.protocol.process;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -127,6 +128,12 @@ public record ProcessSpec(
 
         public Builder environment(List<Variable> more) {
             environment.addAll(more);
+            return this;
+        }
+
+        /** Sets each. */
+        public Builder variables(Map<String, String> values) {
+            values.forEach((name, value) -> environment.add(Variable.set(name, value)));
             return this;
         }
 

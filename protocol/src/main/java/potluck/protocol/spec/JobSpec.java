@@ -19,6 +19,7 @@ import potluck.core.reservation.ResourceVector;
  *
  * @param version of this format. A component may be added within a version if its absence asks for nothing.
  * @param recruits where to borrow the slots that the pool lacks
+ * @param sandboxing null if ranks on this machine run as the user
  */
 public record JobSpec(
         int version,
@@ -31,7 +32,8 @@ public record JobSpec(
         Times times,
         Start start,
         Streams streams,
-        @Nullable Recruits recruits) {
+        @Nullable Recruits recruits,
+        @Nullable Sandboxing sandboxing) {
     public static final int VERSION = 1;
 
     public JobSpec {
@@ -296,8 +298,38 @@ public record JobSpec(
     /** {@code system} is one of those of {@code RecruitOrder}. */
     public record Recruits(String system, List<String> batchOptions, List<String> nodeOptions) {}
 
+    /**
+     * For a job that runs in the sandbox on this machine too.
+     *
+     * @param image null if its software is this machine's
+     * @param within null unless its command came from a sandbox. It then gives its ranks that directory, and nothing else.
+     */
+    public record Sandboxing(
+            @Nullable Image image, @Nullable Path within) {}
+
     public JobSpec with(Task other) {
-        return new JobSpec(version, origin, other, size, nodes, files, launch, times, start, streams, recruits);
+        return new JobSpec(
+                version, origin, other, size, nodes, files, launch, times, start, streams, recruits, sandboxing);
+    }
+
+    public JobSpec with(Sandboxing other) {
+        return new JobSpec(version, origin, task, size, nodes, files, launch, times, start, streams, recruits, other);
+    }
+
+    /** Whether this machine runs it as a worker would. A script that starts steps is the user's own, and only its steps are. */
+    public boolean isSandboxed() {
+        return sandboxing != null
+                && (!task.startsSteps()
+                        || (task.script() != null && task.script().runsOnWorkers()));
+    }
+
+    public Optional<Path> within() {
+        return Optional.ofNullable(sandboxing).map(Sandboxing::within);
+    }
+
+    /** That of its ranks, unless their software is this machine's. */
+    public Optional<Image> image() {
+        return Optional.ofNullable(sandboxing).map(Sandboxing::image);
     }
 
     /** Whether all that the launcher prints is passed on as it comes. */

@@ -14,10 +14,10 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
+import potluck.platform.Digests;
 import potluck.protocol.files.PieceProtocol;
 
 /** What a file holds: its size and the SHA-256 of each piece, so that a piece can be checked on its own. */
@@ -48,7 +48,7 @@ public final class Content {
     public static Content copy(InputStream in, OutputStream out, long expectedBytes) throws IOException {
         byte[] buffer = new byte[(int) Math.min(BUFFER_BYTES, expectedBytes + 1)];
         ByteArrayOutputStream hashes = new ByteArrayOutputStream(HASH_BYTES);
-        MessageDigest piece = sha256();
+        MessageDigest piece = Digests.newSha256();
         long size = 0;
         while (size <= expectedBytes) {
             Failures.stopIfInterrupted();
@@ -73,17 +73,17 @@ public final class Content {
     }
 
     @JsonValue
-    String toJson() {
+    public String toJson() {
         return size + ":" + hashesInHex();
     }
 
     @JsonCreator
-    static Content fromJson(String text) {
+    public static Content fromJson(String text) {
         String[] parts = text.split(":", 2);
         return parse(Long.parseLong(parts[0]), parts.length < 2 ? "" : parts[1]);
     }
 
-    static Content readFrom(DataInput in) throws IOException {
+    public static Content readFrom(DataInput in) throws IOException {
         long size = in.readLong();
         if (size < 0 || size > SizeLimits.MAX_BYTES) throw new IOException("a file has an impossible size: " + size);
         byte[] hashes = new byte[pieces(size) * HASH_BYTES];
@@ -91,7 +91,7 @@ public final class Content {
         return new Content(size, hashes);
     }
 
-    void writeTo(DataOutput out) throws IOException {
+    public void writeTo(DataOutput out) throws IOException {
         out.writeLong(size);
         out.write(hashes);
     }
@@ -112,10 +112,21 @@ public final class Content {
         return (int) Math.min(PIECE_BYTES, size - (long) index * PIECE_BYTES);
     }
 
+    /** That piece, as a file of its own. */
+    public Content piece(int index) {
+        return new Content(
+                pieceLength(index), Arrays.copyOfRange(hashes, index * HASH_BYTES, (index + 1) * HASH_BYTES));
+    }
+
     public boolean hasPiece(int index, byte[] piece) {
         return piece.length == pieceLength(index)
                 && Arrays.equals(
-                        sha256().digest(piece), 0, HASH_BYTES, hashes, index * HASH_BYTES, (index + 1) * HASH_BYTES);
+                        Digests.newSha256().digest(piece),
+                        0,
+                        HASH_BYTES,
+                        hashes,
+                        index * HASH_BYTES,
+                        (index + 1) * HASH_BYTES);
     }
 
     /** Whether the regular file at {@code path} holds exactly this. */
@@ -139,7 +150,7 @@ public final class Content {
     public String id() {
         String known = id;
         if (known == null) {
-            MessageDigest whole = sha256();
+            MessageDigest whole = Digests.newSha256();
             whole.update(ByteBuffer.allocate(Long.BYTES).putLong(size).array());
             known = HexFormat.of().formatHex(whole.digest(hashes));
             id = known;
@@ -155,13 +166,5 @@ public final class Content {
     @Override
     public int hashCode() {
         return Arrays.hashCode(hashes);
-    }
-
-    private static MessageDigest sha256() {
-        try {
-            return MessageDigest.getInstance("SHA-256");
-        } catch (NoSuchAlgorithmException e) {
-            throw new AssertionError("every JDK has SHA-256", e);
-        }
     }
 }

@@ -124,6 +124,7 @@ public final class PieceFetcher implements Closeable {
      * @return bytes that last until the next call, or null if the submitter answers, but no longer has that piece
      */
     byte @Nullable [] fetchOne(Request request, Content piece) throws IOException {
+        if (sources.isEmpty()) return null;
         Receiver receiver = (asked, bytes) -> piece.hasPiece(0, bytes);
         Deque<Request> left = new ArrayDeque<>(List.of(request));
         int submitter = sources.size() - 1;

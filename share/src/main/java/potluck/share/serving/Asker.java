@@ -8,6 +8,8 @@ public interface Asker {
     enum Answer {
         ONCE,
         ALWAYS,
+        /** It may read that one file, as software. */
+        AS_SOFTWARE,
         NO,
         /** The work that asked is being stopped. */
         NONE

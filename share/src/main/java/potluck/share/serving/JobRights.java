@@ -160,6 +160,10 @@ public final class JobRights {
                 Question question = Question.about(permissions, access, subject, isDirectory);
                 Asker.Answer answer = asker.ask(question, thread);
                 Permission offer = question.offer();
+                if (answer == Asker.Answer.AS_SOFTWARE) {
+                    permissions.add(new Permission(Permission.Kind.SOFTWARE, subject.path()));
+                    return decide(access, subject) != Verdict.ASK;
+                }
                 if (answer == Asker.Answer.NONE || offer == null) return false;
                 permissions.add(
                         answer == Asker.Answer.NO ? new Permission(Permission.Kind.DECLINED, offer.path()) : offer);
