@@ -59,14 +59,16 @@ static const char *symbol_of(const struct call *call, bool is_profiling_name, ch
 }
 
 bool has_other_profiler(void) {
-    const void *library = module_of(find_next("PMPI_Init"));
+    const void *library = module_of(find_next("PMPI_Init")), *guard = module_of(dlsym(RTLD_NEXT, "potluck_guard"));
+    dlerror();
     for (const struct call *call = calls; call < calls + CALLS; call++) {
         // The Finalize shim is none.
         if (call->observe == observe_finalize) continue;
         char text[64];
         const char *symbol = symbol_of(call, false, text, sizeof text);
         const void *first = dlsym(RTLD_DEFAULT, symbol), *next = find_next(symbol);
-        if ((!is_ours(first) && is_definition(first)) || (next && module_of(next) != library)) return true;
+        if (!is_ours(first) && is_definition(first)) return true;
+        if (next && module_of(next) != library && module_of(next) != guard) return true;
     }
     return false;
 }

@@ -28,7 +28,7 @@ need_packages() {
   ((EUID == 0)) || command -v sudo >/dev/null ||
     fail 125 "cannot install packages" "you are not root, and there is no sudo" "have root run: apt-get install ${missing[*]}"
   as_root apt-get update -qq >&2 || true # one broken source should not stop the others from serving
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends --no-remove "${missing[@]}" >&2
 }
 
 find_debian_mirror() {
@@ -42,15 +42,23 @@ find_debian_mirror() {
 # shellcheck disable=SC2034 # for make_debian's callers
 course_packages='gcc g++ gfortran make gdb openmpi-bin libopenmpi-dev python3-mpi4py'
 
+machine_of() { sed 's/amd64/x86_64/; s/arm64/aarch64/' <<<"$1"; } # what Linux calls an architecture of Debian's
+
 # Makes a Debian root without documentation. TARGET is a directory, or a file that ends in .tar.
 make_debian() { # SUITE ARCH TARGET PACKAGES [OPTION OF MMDEBSTRAP...]
-  local mirror
+  local mirror emulator=()
   mirror=$(find_debian_mirror) ||
     fail 125 "cannot fetch Debian's packages" "apt has no source of Debian's here" "set DEBIAN_MIRROR to the address of one"
-  need_packages mmdebstrap debian-archive-keyring
+  need_packages mmdebstrap debian-archive-keyring arch-test
+  if ! arch-test "$2" >/dev/null; then
+    need_packages qemu-user-static
+    emulator=("${checkout:?}/scripts/lib/emulating" "$(machine_of "$2")")
+    as_root "${emulator[@]}" arch-test "$2" >/dev/null ||
+      fail 125 "cannot build for $2" "this machine cannot run its programs" "run: sudo apt install binfmt-support"
+  fi
   echo "Making a Debian $1 for $2 in $3" >&2
   # shellcheck disable=SC2016 # mmdebstrap gives its hooks the root
-  as_root mmdebstrap --quiet --variant=apt "--architectures=$2" "--include=$4" \
+  as_root "${emulator[@]}" mmdebstrap --quiet --variant=apt "--architectures=$2" "--include=$4" \
     --dpkgopt='path-exclude=/usr/share/'{doc,man,info,locale}'/*' --dpkgopt='path-include=/usr/share/'{'doc/*/copyright','man/man[0-9]'} "${@:5}" \
     --customize-hook='rm -f "$1/etc/resolv.conf" "$1/etc/hostname"' "$1" "$3" "$mirror"
 }
@@ -60,7 +68,7 @@ has_jdk() {
 }
 
 has_cc() {
-  echo 'int main(void) { return 0; }' | "${CC:-cc}" -static -x c -o /dev/null - 2>/dev/null
+  echo 'int main(void) { return 0; }' | ${CC:-cc} -static -x c -o /dev/null - 2>/dev/null
 }
 
 need_build_tools() {
@@ -91,7 +99,7 @@ assemble() { # DIR [NATIVE-DIR MACHINE]: the last two are for another kind of pr
   cp -R "$checkout/submit/src/main/dist/." "$1"
   cp "$checkout/submit/target/potluck.jar" "$1/lib/"
   cp "${2:-$checkout/native/target/libexec}"/{potluck-native,potluck-launchers.so,potluck-pmi.so} "$1/libexec/"
-  cp -R "$checkout/native/observer" "$1/libexec/"
+  cp -R "$checkout"/native/{observer,preload/guard.c} "$1/libexec/"
   local jna
   jna=com/sun/jna/linux-$(echo "${3:-$(uname -m)}" | sed 's/_/-/; s/^i.86$/x86/; s/^armv.*/arm/')/libjnidispatch.so
   (cd "$1/libexec" && jar xf ../lib/potluck.jar "$jna" && mv "$jna" . && rm -r com)

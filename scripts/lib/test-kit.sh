@@ -35,6 +35,21 @@ need_applications() {
   need_root lammps bookworm 'lammps openmpi-bin'
 }
 
+# For the tests of two kinds of processor: the course's images, and a kernel for an emulated Arm machine.
+need_arm() {
+  need_packages qemu-system-arm cpio
+  [[ ! -e $tools/arm.complete ]] || return 0
+  as_root rm -rf "$tools"/{arm-kernel,courses}
+  as_root mkdir -p "$tools"
+  make_debian bookworm arm64 "$tools/arm-kernel" 'linux-image-cloud-arm64 busybox-static' --variant=extract
+  local images
+  images=$(mktemp -d)
+  "$checkout/scripts/image" --arch amd64 --arch arm64 "$images"
+  chmod -R a+rX "$images"
+  as_root mv "$images" "$tools/courses"
+  as_root touch "$tools/arm.complete"
+}
+
 need_root() { # NAME SUITE PACKAGES
   [[ ! -e $tools/$1.complete ]] || return 0
   as_root rm -rf "${tools:?}/$1"
@@ -137,6 +152,6 @@ make_kit() { # DIR MPI...
   for program in act steady; do mpicc.openmpi -O1 -o "$1/$program.orted" "${act%/*}/$program.c" -Wl,-u,MPI_Comm_disconnect; done
   # It asks for a function that the C library has had only since 2.38.
   [[ ! -d $libc ]] || mpicc.openmpi -O1 -o "$1/act.newer-libc" "$act" -Wl,-u,strlcpy,--no-as-needed "$libc/libc.so.6" "$libc/ld-linux-x86-64.so.2"
-  cp -R "$checkout"/e2e/src/test/programs/{at-terminal,churn.py,guest-*,guide,press-tab,hdf5-rows.c,wrong.*,own-profiler.c} "$1/"
+  cp -R "$checkout"/e2e/src/test/programs/{arm-*,at-terminal,churn.py,kinds.c,guest-*,guide,press-tab,hdf5-rows.c,wrong.*,own-profiler.c} "$1/"
   chmod -R a+rX "$1"
 }

@@ -1,5 +1,7 @@
 package potluck.agent;
 
+import potluck.coordinator.mixed.MixedJobs;
+
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -194,7 +196,8 @@ public final class Agent {
         Bundler bundler = new Bundler(share, roster, home);
         RemoteWorkers remote = new RemoteWorkers(scheduler, startup.transport.streams(), supervisors, share, images);
         new LateResults(startup.transport.streams(), roster, records, remote);
-        Watches watches = new Watches(scheduler, home.jobsDir(), this::pathTo);
+        JobChecker checker = new JobChecker(roster, policy, networks, workspaces, bundler, recruiter);
+ Watches watches = new Watches(scheduler, home.jobsDir(), this::pathTo);
         PoolRuns runs = new PoolRuns(
                 scheduler,
                 roster,
@@ -210,7 +213,7 @@ public final class Agent {
                 runs,
                 scripts,
                 requests,
-                new JobChecker(roster, policy, networks, workspaces, bundler, recruiter),
+                checker,
                 records);
         JobCalls calls = new JobCalls(settings.live(), settings.copy(), requests::whyNotLive);
         recruiter.onChange(jobs::poolChanged);
@@ -260,8 +263,7 @@ public final class Agent {
                         roster.self().machine().kernel())
                 .recover();
         courier.start();
-        RunCommand run = new RunCommand(jobs, requests, scripts, calls, choice, roots, scheduler);
-        Listings listings = new Listings(scheduler, report, queries, insight);
+        RunCommand run = new RunCommand(jobs, requests, scripts, calls, choice, roots, new MixedJobs(roster, jobs, checker, choice, roots, home.cacheDir()), scheduler); Listings listings = new Listings(scheduler, report, queries, insight);
         server = new LocalServer(
                 scheduler,
                 home.socket(),

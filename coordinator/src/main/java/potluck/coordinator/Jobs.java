@@ -1,5 +1,8 @@
 package potluck.coordinator;
 
+import potluck.mpi.Inspection;
+import potluck.coordinator.plan.Submission;
+
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -107,7 +110,12 @@ public final class Jobs {
         return unfinished.values().stream().map(Job::summary).toList();
     }
 
-    /** What the job would do, for {@code --dry-run}. */
+    /** What the programs of a job that starts no steps need. */
+ public Inspection inspect(JobSpec spec) throws IOException {
+ return Submission.of(requests.ofJob(spec)).inspection();
+ }
+
+ /** What the job would do, for {@code --dry-run}. */
     public String dryRun(JobSpec spec, Caller caller) throws IOException {
         JobRequest request = requests.ofJob(spec);
         try {

@@ -172,7 +172,7 @@ final class SpecMaker {
                                 options.condor ? RecruitOrder.CONDOR : RecruitOrder.SLURM,
                                 List.copyOf(options.batch.batch),
                                 List.copyOf(options.batch.node)),
-                ofJob == null && options.sandbox ? new JobSpec.Sandboxing(null, null) : ofJob);
+                ofJob == null && options.sandbox ? JobSpec.Sandboxing.of(null, null) : ofJob);
     }
 
     private JobSpec.Origin origin(boolean detaches) {

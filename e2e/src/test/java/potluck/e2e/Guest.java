@@ -5,13 +5,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.Base64;
 
-/** A User-Mode Linux guest inside a test host. Its commands' stdout and stderr come as one. */
+/** A User-Mode Linux guest, or an emulated Arm machine, inside a test host. Its commands' stdout and stderr come as one. */
 record Guest(Host host) {
     void boot() {
         Lab.command("guest", "on", "" + host.number(), "/srv/lab/guest-boot", "" + host.number());
     }
 
-    void awaitBoot() {
+    void bootArm() {
+ Lab.command("arm", "on", "" + host.number(), "/srv/lab/arm-boot", "" + host.number());
+}
+
+void awaitBoot() {
         Lab.eventually(90, () -> assertThat(send("echo up").out()).contains("up"));
     }
 

@@ -67,7 +67,11 @@ final class Running {
     }
 
     Running awaitSaying(String words) {
-        Lab.eventually(60, () -> assertThat(read(err)).contains(words));
+ return awaitSaying(words, 60);
+}
+
+Running awaitSaying(String words, int seconds) {
+ Lab.eventually(seconds, () -> assertThat(read(err)).contains(words));
         return this;
     }
 

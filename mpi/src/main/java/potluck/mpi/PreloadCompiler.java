@@ -1,5 +1,7 @@
 package potluck.mpi;
 
+import java.util.concurrent.ConcurrentHashMap;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.ByteArrayOutputStream;
@@ -35,7 +37,9 @@ final class PreloadCompiler {
     private final List<String> flags;
     private final String name;
     // A compiler that fails takes its time each time.
-    private final Map<String, String> complaints = new HashMap<>();
+    private final Map<String, String> complaints = new ConcurrentHashMap<>();
+ // By the system's id. A compiler on another node may wait long for its slot.
+ private final Map<String, Object> turns = new ConcurrentHashMap<>();
 
     PreloadCompiler(Path source, List<Path> included, List<String> flags) throws IOException {
         this.source = source;
@@ -53,7 +57,13 @@ final class PreloadCompiler {
     }
 
     /** An image with no compiler gets what this machine's makes, if it can load that. */
-    synchronized Path build(SystemRoot system, Installation mpi, Path cache, String searchPath) throws IOException {
+    Path build(SystemRoot system, Installation mpi, Path cache, String searchPath) throws IOException {
+ synchronized (turns.computeIfAbsent(system.id(), any -> new Object())) {
+ return buildAlone(system, mpi, cache, searchPath);
+ }
+ }
+
+ private Path buildAlone(SystemRoot system, Installation mpi, Path cache, String searchPath) throws IOException {
         Path library = cache.resolve("shims/" + system.id() + name);
         if (Files.exists(library)) return library;
         Home.makePrivate(Objects.requireNonNull(library.getParent()));

@@ -224,8 +224,9 @@ class LiveDirectoryTest {
     }
 
     @Test
-    void theJobsOwnHiddenFilesAreItsToUse() throws IOException {
-        TestFiles directory = directory();
+    void theJobsOwnHiddenFilesAreItsToUse() throws Exception {
+ TestFiles directory = directory();
+ letATickPass();
         assertThat(worker(directory)
                         .call(at(new FileOperation.Rename(0, 0), "")
                                 .named("plain")

@@ -1,5 +1,8 @@
 package potluck.agent.control;
 
+import potluck.coordinator.mixed.MixedJobs;
+import java.util.concurrent.CompletableFuture;
+
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -24,11 +27,13 @@ import potluck.protocol.local.LocalSocket;
  * One command on the local socket. Reads and writes block as on any stream. Between frames it needs no thread: the
  * server's selector watches it, so a job can wait for days at the cost of a descriptor.
  */
-public final class Connection implements Closeable {
+public final class Connection implements Closeable, MixedJobs.Command {
     // Closing a channel does not wake a selector that waits for it.
     private static final long GLANCE_MILLIS = 200;
 
-    private final SocketChannel channel;
+    private static final long SLOW_MILLIS = 3000;
+
+ private final SocketChannel channel;
     private final Selector watcher;
     private final Runnable onClose;
     private final FrameStream frames = new FrameStream(new Reader(), new Writer());
@@ -41,16 +46,34 @@ public final class Connection implements Closeable {
         channel.configureBlocking(false);
     }
 
-    FrameStream frames() {
+    @Override
+ public FrameStream frames() {
         return frames;
     }
 
     /** A line for its stderr, unless it has gone. */
-    void say(String line) {
+    @Override
+ public void say(String line) {
         Quietly.close(() -> frames.write(LocalSocket.STDERR, "potluck: " + Text.printable(line) + "\n"));
     }
 
-    /** Passes on each further frame. When the command has gone, it closes this and runs {@code onHangUp}. */
+    /** Only before {@link #listen}. */
+ @Override
+ public boolean await(CompletableFuture<?> work, Runnable ifSlow) {
+ try (Selector own = Selector.open()) {
+ channel.register(own, SelectionKey.OP_READ);
+ var unused = work.whenComplete((result, error) -> own.wakeup());
+ for (long patience = SLOW_MILLIS; !work.isDone(); patience = 0) {
+ if (own.select(any -> {}, patience) > 0 && frames.read().kind() == LocalSocket.INTERRUPT) return false;
+ if (patience > 0 && !work.isDone()) ifSlow.run();
+ }
+ return true;
+ } catch (IOException e) {
+ return false;
+ }
+ }
+
+ /** Passes on each further frame. When the command has gone, it closes this and runs {@code onHangUp}. */
     void listen(Consumer<Frame> onFrame, Runnable onHangUp) {
         Scheduler.Task read = () -> {
             try {

@@ -1,5 +1,7 @@
 package potluck.agent.control;
 
+import potluck.coordinator.mixed.MixedJobs;
+
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.List;
@@ -45,6 +47,7 @@ public final class RunCommand {
     private final Clock clock;
     private final RootChoice choice;
     private final Roots roots;
+ private final MixedJobs mixed;
 
     public RunCommand(
             Jobs jobs,
@@ -52,8 +55,8 @@ public final class RunCommand {
             OpenScripts scripts,
             JobCalls calls,
             RootChoice choice,
-            Roots roots,
-            Clock clock) {
+            Roots roots, MixedJobs mixed, Clock clock) {
+ this.mixed = mixed;
         this.choice = choice;
         this.roots = roots;
         this.clock = clock;
@@ -88,7 +91,7 @@ public final class RunCommand {
         JobSpec chosen = choice.choose(call, line -> {
             if (!call.spec().streams().quiet()) command.say(line);
         });
-        return start(call, built(call, chosen, new ClientTerminal(command), frames), script, command);
+        return start(call, built(call, chosen, new ClientTerminal(command), command), script, command);
     }
 
     /** For a command in {@code potluck shell}. {@code bounded} gives the job that it may have, or fails. */
@@ -102,7 +105,7 @@ public final class RunCommand {
                         .exception());
         return start(
                 call,
-                built(call, bounded.apply(call), new AgentTerminal(command), command.frames()),
+                built(call, bounded.apply(call), new AgentTerminal(command), command),
                 Optional.empty(),
                 command);
     }
@@ -151,13 +154,13 @@ public final class RunCommand {
         return await(job, command);
     }
 
-    private JobSpec built(JobCall call, JobSpec spec, JobBuild.Terminal terminal, FrameStream frames)
+    private JobSpec built(JobCall call, JobSpec spec, JobBuild.Terminal terminal, Connection command)
             throws IOException {
         JobBuild build = new JobBuild(spec, roots.of(spec), terminal, clock);
-        if (call.build() == null) return build.compileSources();
+        if (call.build() == null) return mixed.extend(call, build.compileSources(), build, command);
         if (call.answer() != JobCall.Answer.DRY_RUN) build.runCommand(call.build());
-        else frames.write(LocalSocket.STDOUT, "build: " + Text.printable(call.build()) + "\n");
-        return spec;
+        else command.frames().write(LocalSocket.STDOUT, "build: " + Text.printable(call.build()) + "\n");
+ return mixed.extend(call, spec, build, command);
     }
 
     /** For the command of a step that has outlived an earlier agent. */

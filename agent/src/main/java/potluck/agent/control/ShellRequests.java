@@ -103,6 +103,6 @@ final class ShellRequests implements LocalServer.Handler {
                                 spec.task().parts().stream().flatMap(part -> part.environment().stream()))
                         .anyMatch(word -> word.matches("(?s)(HOME|" + McaParameters.FILES + ")=.*")))
             throw refusal("--image, --detach, --condor, --slurm or another HOME");
-        return spec.with(new JobSpec.Sandboxing(shell.image(), shell.directory()));
+        return spec.with(JobSpec.Sandboxing.of(shell.image(), shell.directory()));
     }
 }

@@ -221,7 +221,7 @@ public final class Preparer {
                 connected.files(),
                 null,
                 files.software(),
-                files.image(),
+                files.images(),
                 new ShownFiles(),
                 new StagingProgress(scheduler, job.output(), layout.workers().size()));
         staged.order(
@@ -272,7 +272,7 @@ public final class Preparer {
                 connected.files(),
                 mounted,
                 bundles.software().map(JobSoftware::trees).orElse(null),
-                bundles.software().map(JobSoftware::image).orElse(null),
+                bundles.software().map(JobSoftware::images).orElse(List.of()),
                 bundles.software()
                         .filter(software -> software.image() == null)
                         .map(software -> connector.shownOf(software.trees()))

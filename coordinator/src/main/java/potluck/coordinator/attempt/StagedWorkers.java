@@ -1,5 +1,8 @@
 package potluck.coordinator.attempt;
 
+import java.util.stream.Collectors;
+import java.util.HashMap;
+
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -54,15 +57,18 @@ final class StagedWorkers implements Closeable {
     private final Workspace workspace;
     private final StagingProgress progress;
     private final MissedFiles missed;
-    private final String softwareKey = Digests.randomHex(16);
+    // By the kind of processor.
+ private final Map<String, String> softwareKeys = new HashMap<>();
+ // By those keys.
+ private final Map<String, FileService> software = new ConcurrentHashMap<>();
     private final ShownFiles shown;
     private final AttemptFiles files;
     // Null if no worker mounts the user's files.
     private final OwnPaths.@Nullable Workspace mounted;
     // Null if none mounts this machine's software.
     private final @Nullable SoftwareTrees trees;
-    // Null unless those trees are of an image.
-    private final @Nullable Image image;
+    // None unless those trees are of an image.
+ private final List<Image> images;
     private final Resources resources = new Resources();
     private final Map<NodeId, RemoteWorker> workers = new LinkedHashMap<>();
     private final Map<Integer, StepRunner> steps = new ConcurrentHashMap<>();
@@ -72,7 +78,7 @@ final class StagedWorkers implements Closeable {
     private final List<Said> said = new ArrayList<>();
     private volatile List<JobProtocol.Order> orders = List.of();
     private volatile @Nullable Attempt orderedUnder;
-    private volatile @Nullable FileService software;
+    
     private volatile boolean failedElsewhere;
     private volatile Runnable afterClosing = () -> {};
 
@@ -84,13 +90,12 @@ final class StagedWorkers implements Closeable {
             AttemptFiles files,
             OwnPaths.@Nullable Workspace mounted,
             @Nullable SoftwareTrees trees,
-            @Nullable Image image,
-            ShownFiles shown,
+            List<Image> images, ShownFiles shown,
             StagingProgress progress) {
         this.files = files;
         this.mounted = mounted;
         this.trees = trees;
-        this.image = image;
+        this.images = images;
         this.shown = shown;
         this.source = source;
         this.bundles = bundles;
@@ -104,19 +109,9 @@ final class StagedWorkers implements Closeable {
         connector.claim(attempt).ifPresent(resources::add);
         orders = ofHosts;
         orderedUnder = attempt;
-        ofHosts.stream()
-                .flatMap(order -> Stream.ofNullable(order.ownPaths().software()))
-                .findAny()
-                .ifPresent(wanted -> software = image == null
-                        ? connector.offerSoftware(wanted.key(), Objects.requireNonNull(trees), shown, resources)
-                        : connector
-                                .images()
-                                .serve(
-                                        image,
-                                        wanted.key(),
-                                        resources,
-                                        failure -> tell(hosts.get(0).runner().id(), new AttemptEvent.Broken(failure))));
-        for (int i = 0; i < hosts.size(); i++) {
+        ofHosts.stream().flatMap(order -> Stream.ofNullable(order.ownPaths().software()))
+  .forEach(wanted -> software.computeIfAbsent(wanted.key(), any -> serve(connector, wanted, hosts.get(0).runner().id())));
+ for (int i = 0; i < hosts.size(); i++) {
             NodeInfo worker = hosts.get(i).runner();
             workers.put(
                     worker.id(),
@@ -128,6 +123,13 @@ final class StagedWorkers implements Closeable {
         for (int i = 0; i < hosts.size(); i++) on(hosts.get(i)).order(ofHosts.get(i), workspace.ticket());
     }
 
+    /** A failure is told as that of {@code first}. */
+    private FileService serve(RemoteWorkers connector, OwnPaths.Software wanted, NodeId first) {
+        return images.stream().filter(image -> image.id().equals(wanted.version())).findFirst()
+            .map(image -> connector.images().serve(image, wanted.key(), resources, failure -> tell(first, new AttemptEvent.Broken(failure))))
+            .orElseGet(() -> connector.offerSoftware(wanted.key(), Objects.requireNonNull(trees), shown, resources));
+    }
+
     /** What the workers were given. */
     KeptFiles asKept() {
         return new KeptFiles(
@@ -137,8 +139,7 @@ final class StagedWorkers implements Closeable {
                 workspace.published().originals(),
                 workers.keySet(),
                 trees,
-                workspace.published().sharedStart(),
-                image);
+                workspace.published().sharedStart(), images);
     }
 
     List<JobProtocol.Order> ordersFor(Attempt attempt, Connected connected, List<Host> hosts) {
@@ -146,13 +147,12 @@ final class StagedWorkers implements Closeable {
         NodeInfo self = connected.layout().self();
         List<JobProtocol.Order> made = new ArrayList<>();
         // Workers with the software come first, since only those can pass it on.
-        List<NodeId> row = hosts.stream()
-                .filter(host -> !host.local())
+        Map<String, List<NodeId>> rows = hosts.stream().filter(host -> !host.local())
                 .sorted(Comparator.comparing(
                         host -> bundles.softwareOn(self, host).isEmpty()))
-                .map(host -> host.runner().id())
-                .toList();
-        for (Host host : hosts) {
+                .collect(Collectors.groupingBy(StagedWorkers::kindOf, Collectors.mapping(host -> host.runner().id(), Collectors.toList())));
+ for (Host host : hosts) {
+ List<NodeId> row = rows.getOrDefault(kindOf(host), List.of());
             List<NodeId> sources = host.local()
                     ? List.of(self.id())
                     : SourceOrder.of(row, row.indexOf(host.runner().id()), self.id());
@@ -177,11 +177,15 @@ final class StagedWorkers implements Closeable {
         return made;
     }
 
-    private OwnPaths ownPathsOn(NodeInfo self, Host host) {
+    private static String kindOf(Host host) {
+ return host.runner().machine().arch();
+}
+
+private OwnPaths ownPathsOn(NodeInfo self, Host host) {
         return new OwnPaths(
                 source.submission().showsFiles(host.runner()) ? mounted : null,
                 bundles.softwareOn(self, host)
-                        .map(software -> software.forWorker(softwareKey, shown.version()))
+                        .map(its -> its.forWorker(softwareKeys.computeIfAbsent(kindOf(host), any -> Digests.randomHex(16)), shown.version()))
                         .orElse(null));
     }
 
@@ -342,7 +346,7 @@ final class StagedWorkers implements Closeable {
 
         @Override
         public Optional<FileService> software() {
-            return Optional.ofNullable(paths.software() == null ? null : software);
+            return Optional.ofNullable(paths.software()).map(wanted -> software.get(wanted.key()));
         }
 
         @Override

@@ -49,13 +49,14 @@ record BuildInputs(
         return files.stream().map(file -> RawPaths.resolve(directory, file)).toList();
     }
 
-    /** Whether one of the user's own files among them uses OpenMP. */
-    boolean usesOpenMp() {
-        return paths().stream()
-                .map(Path::normalize)
-                .filter(file -> !system.holds(file) && (file.startsWith(directory) || !SoftwareFinder.isOfSystem(file)))
-                .anyMatch(SourceFile::usesOpenMp);
-    }
+    /** Those that are no part of any system. */
+ List<Path> usersFiles() {
+ return paths().stream().map(Path::normalize).filter(file -> !system.holds(file) && (file.startsWith(directory) || !SoftwareFinder.isOfSystem(file))).toList();
+ }
+
+ boolean usesOpenMp() {
+ return usersFiles().stream().anyMatch(SourceFile::usesOpenMp);
+ }
 
     /** It reads them all again. Empty if it cannot, or if none is known. */
     Optional<String> key() {

@@ -60,7 +60,7 @@ public final class RootChoice {
     public JobSpec choose(JobCall call, Consumer<String> say) {
         JobSpec spec = call.spec();
         if (call.image() != null)
-            spec = spec.with(new JobSpec.Sandboxing(
+            spec = spec.with(JobSpec.Sandboxing.of(
                     named(
                             call.image(),
                             spec.origin().submitDirectory(),
@@ -104,7 +104,17 @@ public final class RootChoice {
         return withApptainersVariables(image, directory, environment);
     }
 
-    /** For a command that names none. */
+    /** The image for {@code arch} that goes with that of {@code spec}, which {@code call} has led to. */
+ public Optional<Image> counterpart(JobCall call, JobSpec spec, String arch, Consumer<String> say) {
+ Image own = spec.image().orElseThrow();
+ List<Image> offered = policy.current().offers();
+ if (own.offeredBy() != null || call.image() == null)
+ return offered.stream().filter(image -> image.name().equals(own.name()) && image.arch().equals(arch) && offered.contains(own)).findFirst();
+ Path source = Program.resolve(spec.origin().submitDirectory(), call.image()).orElseThrow();
+ return roots.images.readIfFor(call.image(), source, arch, say).map(image -> image.named(own.name(), null));
+ }
+
+ /** For a command that names none. */
     public Image newestOffer() {
         List<Image> all = policy.current().offers();
         if (all.isEmpty())
@@ -157,7 +167,7 @@ public final class RootChoice {
         if (lack == null) return spec;
         for (Image offer : offers().toList()) {
             roots.requireSandbox("the offer " + offer.name());
-            JobSpec offered = spec.with(new JobSpec.Sandboxing(offer, null));
+            JobSpec offered = spec.with(JobSpec.Sandboxing.of(offer, null));
             if (lackOf(offered, hasBuild).isPresent()) continue;
             say.accept("using the pool's offer " + offer.name() + ", since this machine " + lack);
             return offered;

@@ -204,7 +204,7 @@ public final class Roots {
         String key = Digests.randomHex(16);
         OwnPaths paths = new OwnPaths(
                 MountPlaces.of(JobSpec.Sharing.WORKSPACE, setting.directory(), rights.permissions()),
-                JobSoftware.of(setting.image(), of(setting), List.of(), Optional.empty(), Map.of(), true)
+                JobSoftware.of(setting.image(), of(setting).tops(), List.of(), Optional.empty(), Map.of(), true, null)
                         .forWorker(key, ""));
         FileService software = images.serve(setting.image(), key, resources, enclosed::fail);
         enclosed.use(enclosures.open(paths, setting.user(), ends.get(0).frames(), software, enclosed::fail), files);

@@ -20,7 +20,7 @@ import potluck.share.store.Snapshot;
  * @param workers those that were given it, which may be more than one step runs on
  * @param software null if none of them mounts this machine's
  * @param sharedStart as {@link potluck.share.PublishedJob#sharedStart} gives it
- * @param image null unless their software is that
+ * @param images their software, for each kind of processor; or none
  */
 public record KeptFiles(
         List<JobProtocol.Order> orders,
@@ -30,4 +30,4 @@ public record KeptFiles(
         Set<NodeId> workers,
         @Nullable SoftwareTrees software,
         @Nullable String sharedStart,
-        @Nullable Image image) {}
+        List<Image> images) {}

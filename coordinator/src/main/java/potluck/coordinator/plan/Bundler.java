@@ -51,8 +51,7 @@ public final class Bundler {
         JobSpec spec = submission.request().spec();
         NodeInfo self = roster.self();
         List<Host> remote = submission.workersAmong(self, hosts);
-        if (spec.isSandboxed())
-            spec.image().ifPresent(image -> remote.forEach(host -> requireImageOn(image, host.runner())));
+        if (spec.isSandboxed()) remote.forEach(host -> requireImageOn(spec, host.runner()));
         List<Host> needCopies = remote.stream()
                 .filter(host -> !submission.showsSoftware(self, host.runner()))
                 .toList();
@@ -124,10 +123,9 @@ public final class Bundler {
     }
 
     /** A script's slots were chosen before its steps were known. */
-    private void requireImageOn(Image image, NodeInfo node) {
-        JobSoftware.whyWithout(image, roster.self(), node).ifPresent(cause -> {
+    private void requireImageOn(JobSpec spec, NodeInfo node) { JobSoftware.whyWithoutImage(spec, roster.self(), node).ifPresent(cause -> {
             throw Failure.cannot(
-                            "cannot run the step in " + image.name(),
+                            "cannot run the step in " + spec.image().orElseThrow().name(),
                             cause,
                             "give the whole job --image, which then leaves out such nodes")
                     .exception();

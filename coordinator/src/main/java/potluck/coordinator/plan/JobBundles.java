@@ -41,7 +41,7 @@ public record JobBundles(
     }
 
     public Optional<JobSoftware> softwareOn(NodeInfo self, Host host) {
-        return software.filter(any -> JobSoftware.obstacle(self, host.runner()).isEmpty());
+        return software.flatMap(all -> all.on(self, host.runner()));
     }
 
     public boolean hasCurrentCode() {

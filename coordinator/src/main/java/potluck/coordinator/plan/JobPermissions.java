@@ -85,6 +85,7 @@ public final class JobPermissions {
         }
         if (wishes.isLive()) give(Permission.Kind.LIVE, root);
         addSoftware(inspection);
+ request.spec().otherKind().ifPresent(other -> other.programs().values().forEach(word -> addProgram(follow(RawPaths.resolve(directory, word)))));
         request.arguments().stream()
                 .flatMap(argument -> JobFiles.pathsIn(argument).stream())
                 .distinct()
@@ -172,13 +173,7 @@ public final class JobPermissions {
         List<Program> programs = Stream.concat(Stream.of(inspection.program()), inspection.others().stream())
                 .toList();
         Stream<Path> started = Stream.concat(programs.stream().map(Program::file), inspection.script().stream());
-        started.map(this::follow).filter(file -> !isOfSystem(file)).forEach(file -> {
-            Path folder = Objects.requireNonNull(file.getParent());
-            if (isWithin(folder, within))
-                permissions.add(new Permission(Permission.Kind.LISTED, RawPaths.text(folder)));
-            give(Permission.Kind.NAMED, file);
-            addCode(file);
-        });
+        started.map(this::follow).filter(file -> !isOfSystem(file)).forEach(this::addProgram);
         Stream.of(
                         inspection.pythonModules().stream(),
                         inspection.binaries().keySet().stream(),
@@ -204,7 +199,14 @@ public final class JobPermissions {
                 .forEach(settings -> give(Permission.Kind.SOFTWARE, follow(settings)));
     }
 
-    private void addCode(Path real) {
+    private void addProgram(Path real) {
+ Path folder = Objects.requireNonNull(real.getParent());
+ if (isWithin(folder, within)) permissions.add(new Permission(Permission.Kind.LISTED, RawPaths.text(folder)));
+ give(Permission.Kind.NAMED, real);
+ addCode(real);
+}
+
+private void addCode(Path real) {
         give(Permission.Kind.SOFTWARE, real);
         if (real.startsWith(root) && Files.isRegularFile(real)) ahead.add(real);
     }

@@ -1,5 +1,8 @@
 package potluck.coordinator.plan;
 
+import potluck.protocol.spec.OtherKind;
+import potluck.mpi.MixGuard;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -294,8 +297,9 @@ public final class StepPlanner {
             Optional.ofNullable(submission.environment().local().get("HOME"))
                     .ifPresent(home -> settings.set("HOME", home));
         addCommon(settings, host, lender, ranks, directory);
-        List<Word> program = software.isPresent()
-                ? List.of(withSoftware(software.get(), ranks, settings))
+        if (software.isPresent() && !inspection.libraryPath().isEmpty()) settings.set(LIBRARY_PATH, inspection.libraryPath());
+ List<Word> program = software.isPresent()
+                ? List.of(otherKindOf(host).map(other -> other.programs().get(ranks.program().word())).map(Word::of).orElseGet(() -> withSoftware(software.get(), ranks, settings)))
                 : withCopies(host, ranks, settings);
         Function<String, Word> asWord =
                 isInPlace && host.runner().sandbox() ? Word::of : submission.files()::remoteWord;
@@ -318,11 +322,14 @@ public final class StepPlanner {
                 !host.local() && !layout.sharesCores(host));
     }
 
-    /** Gives the program for a worker that sees this machine's software, and adds its settings. */
+    private Optional<OtherKind> otherKindOf(Host host) {
+ return request.spec().otherKind().filter(other -> other.isFor(host.runner().machine().arch()));
+}
+
+/** Gives the program for a worker that sees this machine's software, and adds its settings. */
     private Word withSoftware(JobSoftware software, RankProgram ranks, EnvironmentEdits settings) {
         Program program = ranks.program();
         boolean isShown = software.showsProgram() || !ranks.isFirst();
-        if (!inspection.libraryPath().isEmpty()) settings.set(LIBRARY_PATH, inspection.libraryPath());
         if (!request.spec().files().isCopies())
             return Word.of(request.spec().files().isSharedDirectory() ? RawPaths.text(program.file()) : program.word());
         // A copy of a program cannot find the libraries that lie beside the original.
@@ -424,7 +431,9 @@ public final class StepPlanner {
         if (spec.times().patienceMillis() > 0 && submission.launcher().isPresent())
             settings.defaults(Map.of("UCX_TCP_KEEPIDLE", "inf", "UCX_KEEPALIVE_INTERVAL", "inf"));
         if (request.origin().terminal()) settings.defaults(Map.of("PYTHONUNBUFFERED", "1"));
-        for (String library : bundles.preloads().names(canLoadObserver(host, ranks.program())))
+        if (spec.otherKind().isPresent())
+ settings.set(MixGuard.KINDS_VARIABLE, layout.hosts().stream().map(each -> (otherKindOf(each).isPresent() ? "1" : "0").repeat(each.ranks())).collect(Collectors.joining()));
+ for (String library : otherKindOf(host).isPresent() ? bundles.preloads().namesForOtherKind() : bundles.preloads().names(canLoadObserver(host, ranks.program())))
             settings.edit(ProcessSpec.Edit.APPEND, "LD_PRELOAD", ownLibrary(host, library));
         if (spec.launch().profile()) settings.set("POTLUCK_PROFILE", "1");
         if (variables.stream().anyMatch(variable -> variable.name().equals("SLURM_JOB_ID")))

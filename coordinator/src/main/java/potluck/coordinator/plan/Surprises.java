@@ -72,7 +72,7 @@ public final class Surprises {
         if (!submission.software().isNeeded() || submission.request().role() == JobRequest.Role.SLOTS) return List.of();
         Map<String, List<String>> nodesByReason = new TreeMap<>();
         for (Host host : layout.remoteHosts())
-            JobSoftware.obstacle(layout.self(), host.runner())
+            JobSoftware.obstacle(submission.request().spec(), layout.self(), host.runner())
                     .ifPresent(reason -> nodesByReason
                             .computeIfAbsent(reason, key -> new ArrayList<>())
                             .add(host.runner().name()));

@@ -1,5 +1,7 @@
 package potluck.coordinator.slots;
 
+import potluck.mpi.Mixability;
+
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -193,7 +195,16 @@ public final class Eligibility implements Candidates {
     }
 
     private boolean isChosen(NodeInfo node) {
-        return spec.nodes().allows(node.name(), node.tags()) && Recruiter.mayServe(node, job);
+        return spec.nodes().allows(node.name(), node.tags()) && Recruiter.mayServe(node, job) && (!spec.isHelper() || isOfOtherKind(node));
+    }
+
+    private boolean isOfOtherKind(NodeInfo node) {
+        return spec.otherKind().filter(other -> other.isFor(node.machine().arch())).isPresent();
+    }
+
+    /** Whether the job could run once the pool is idle, and wants no more nodes than it may have. */
+    boolean hasRoom() {
+        return !spec.size().isEachNode() && suffice(candidates());
     }
 
     private Optional<Failure> failureOf(NodeInfo node) {
@@ -216,14 +227,15 @@ public final class Eligibility implements Candidates {
         Optional<Failure> lasting = failureOf(node).filter(failure -> failure.status() != ExitStatus.TRY_AGAIN);
         if (lasting.isPresent()) return lasting.map(Failure::problem);
         if (node.sharesMachineWith(self)) return Optional.empty();
-        Optional<String> noImage = spec.image().flatMap(image -> JobSoftware.whyWithout(image, self, node));
-        if (noImage.isPresent()) return noImage;
+        Optional<String> noImage = JobSoftware.whyWithoutImage(spec, self, node);
+        if (noImage.isPresent() || isOfOtherKind(node)) return noImage;
         Machine machine = node.machine();
         Optional<String> arch = Optional.ofNullable(needs.arch());
         if (arch.isPresent() && !machine.canRun(arch.get())) {
             return Optional.of(node.name() + " is " + machine.arch()
                     + (machine.arch().equals("x86_64") && arch.get().equals("i686") ? " with no 32-bit support" : "")
-                    + ", and the program is for " + arch.get());
+                    + ", and the program is for " + arch.get()
+   + (Mixability.partnerOf(arch.get()).equals(Optional.of(machine.arch())) ? "; it can take part if you run the source file, with --image and an offer for both" : ""));
         }
         Optional<String> daemonArch = Optional.ofNullable(needs.daemonArch());
         if (daemonArch.isPresent() && !machine.canRun(daemonArch.get())) {
@@ -236,7 +248,7 @@ public final class Eligibility implements Candidates {
             return Optional.of(node.name() + " cannot mount a live directory, since "
                     + noMount.get().cause());
         boolean hasOurs =
-                needs.wantsSoftware() && JobSoftware.obstacle(self, node).isEmpty();
+                needs.wantsSoftware() && JobSoftware.obstacle(spec, self, node).isEmpty();
         if (needs.usesMpi4py() && !hasOurs && !machine.hasLibcOf(self.machine())) {
             return Optional.of(node.name() + " has an older C library (" + machine.glibc()
                     + ") than this MPI needs, which its own Python cannot replace");

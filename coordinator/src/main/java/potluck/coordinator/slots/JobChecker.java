@@ -1,5 +1,7 @@
 package potluck.coordinator.slots;
 
+import potluck.core.JobId;
+
 import java.util.List;
 import potluck.coordinator.kept.KeptAllocation;
 import potluck.coordinator.output.Caller;
@@ -61,6 +63,11 @@ public final class JobChecker {
         Eligibility eligibility = eligibilityOf(submission);
         eligibility.checkPolicy();
         return eligibility.remarks(request);
+    }
+
+    /** Whether the nodes that can run that job's image are enough for it. */
+    public boolean hasRoomFor(JobSpec spec) {
+        return new Eligibility(roster, policy, networks, new JobId("00000000"), spec, new ProgramNeeds(null, null, false, false, true)).hasRoom();
     }
 
     private Eligibility eligibilityOf(Submission submission) {

@@ -1,5 +1,8 @@
 package potluck.coordinator.software;
 
+import potluck.protocol.spec.JobSpec;
+import potluck.protocol.spec.OtherKind;
+
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +30,7 @@ import potluck.share.serving.SoftwareTrees;
  * @param variables those of the user's that find and set up that software
  * @param showsProgram whether the job's program runs from its own path, and not from a copy
  * @param image null unless the trees are those of an image, and not this machine's
+ * @param otherKind the same for nodes with another kind of processor, if the job can use those
  */
 public record JobSoftware(
         SoftwareTrees trees,
@@ -35,16 +39,16 @@ public record JobSoftware(
         Optional<Path> home,
         Map<String, String> variables,
         boolean showsProgram,
-        @Nullable Image image) {
-    /** {@code system} is that of {@code image}. */
+        @Nullable Image image, @Nullable JobSoftware otherKind) {
+    /** {@code tops} are those of {@code image}, as {@code SystemRoot} gives them. */
     public static JobSoftware of(
             Image image,
-            SystemRoot system,
+            Map<String, String> tops,
             List<Permission> granted,
             Optional<Path> home,
             Map<String, String> variables,
-            boolean showsProgram) {
-        Map<String, String> links = new TreeMap<>(system.tops());
+            boolean showsProgram, @Nullable OtherKind other) {
+ Map<String, String> links = new TreeMap<>(tops);
         List<Path> trees = links.entrySet().stream()
                 .filter(top -> top.getValue().isEmpty())
                 .map(top -> RawPaths.of(top.getKey()))
@@ -56,15 +60,27 @@ public record JobSoftware(
                 granted,
                 home,
                 variables,
-                showsProgram,
-                image);
+                showsProgram, image, other == null ? null : of(other.image(), other.tops(), granted, home, variables, showsProgram, null)); }
+
+    /** Why {@code node} cannot run the software that {@code self} gives that job. */
+    public static Optional<String> obstacle(JobSpec spec, NodeInfo self, NodeInfo node) {
+        String arch = node.machine().arch();
+        if (!arch.equals(self.machine().arch()) && spec.otherKind().filter(other -> other.isFor(arch)).isEmpty())
+            return Optional.of("it is " + arch);
+        return node.workspaceObstacle();
     }
 
-    /** Why {@code node} cannot run the software of {@code self}. */
-    public static Optional<String> obstacle(NodeInfo self, NodeInfo node) {
-        if (!node.machine().arch().equals(self.machine().arch()))
-            return Optional.of("it is " + node.machine().arch());
-        return node.workspaceObstacle();
+    /** What {@code node} is shown, if anything. */
+    public Optional<JobSoftware> on(NodeInfo self, NodeInfo node) {
+        String arch = node.machine().arch();
+        Optional<JobSoftware> ofKind = arch.equals(self.machine().arch()) ? Optional.of(this)
+            : Optional.ofNullable(otherKind).filter(other -> other.images().get(0).arch().equals(arch));
+        return ofKind.filter(any -> node.workspaceObstacle().isEmpty());
+    }
+
+    /** One for each kind of processor, or none. */
+    public List<Image> images() {
+        return Stream.concat(Stream.ofNullable(image), Stream.ofNullable(otherKind).map(JobSoftware::image)).toList();
     }
 
     /** {@code failure} speaks of this machine's software, which the job does not have. */
@@ -79,20 +95,23 @@ public record JobSoftware(
                 failure.status());
     }
 
-    /** Why {@code node} cannot have that image, and what would change that. */
-    public static Optional<String> whyWithout(Image image, NodeInfo self, NodeInfo node) {
+    /** Why {@code node} cannot have that job's image, and what would change that. */
+    public static Optional<String> whyWithoutImage(JobSpec spec, NodeInfo self, NodeInfo node) {
+        Image image = spec.image().orElse(null);
+        if (image == null) return Optional.empty();
         String arch = node.machine().arch();
-        if (!arch.equals(image.arch()))
-            return Optional.of(node.name() + " is " + arch + ", and the job runs in " + image.name() + " for "
-                    + image.arch() + "; a job that is submitted from an " + arch + " node can use it");
-        return obstacle(self, node)
+        if (!arch.equals(image.arch()) && spec.otherKind().filter(other -> other.isFor(arch)).isEmpty())
+            return Optional.of(node.name() + " is " + arch + ", and the job is for " + image.arch() + "; "
+                    + Objects.requireNonNullElse(Objects.requireNonNull(spec.sandboxing()).whyOneKind(),
+                    "only a job of `potluck run` can mix x86_64 and aarch64, if both are in the pool when it is submitted"));
+        return obstacle(spec, self, node)
                 .map(cause -> node.name() + " cannot run " + image.name() + ", since " + cause
                         + "; `potluck doctor` there says how to mend that");
     }
 
     public boolean covers(JobSoftware other) {
         return home.equals(other.home)
-                && Objects.equals(image, other.image)
+                && images().equals(other.images())
                 && links.entrySet().containsAll(other.links.entrySet())
                 && other.trees.own().stream().allMatch(trees::ownShows);
     }

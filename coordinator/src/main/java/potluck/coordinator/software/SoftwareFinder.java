@@ -182,12 +182,10 @@ public final class SoftwareFinder {
         Map<String, String> passed = variables.toPass(path -> true);
         shownHome.ifPresent(path -> passed.put("HOME", RawPaths.text(path)));
         return JobSoftware.of(
-                image,
-                system,
-                granted,
+                image, system.tops(), granted,
                 shownHome,
                 passed,
-                isInWorkspace || system.holds(inspection.program().file()));
+                isInWorkspace || system.holds(inspection.program().file()), spec.otherKind().orElse(null));
     }
 
     private JobSoftware search(Collection<Path> named, List<Path> written, List<Path> secrets) {
@@ -233,7 +231,7 @@ public final class SoftwareFinder {
                             "it lies in more than " + OwnPaths.MAX_TREES + " places",
                             "name a directory that holds many of them with --software")
                     .exception();
-        return new JobSoftware(trees, links, granted, shownHome, passed, showsProgram, null);
+        return new JobSoftware(trees, links, granted, shownHome, passed, showsProgram, null, null);
     }
 
     private static boolean isShown(SoftwareTrees trees, Path real) {

@@ -303,9 +303,14 @@ public record JobSpec(
      *
      * @param image null if its software is this machine's
      * @param within null unless its command came from a sandbox. It then gives its ranks that directory, and nothing else.
+     * @param otherKind null if all its nodes must have this machine's kind of processor
+     * @param whyOneKind what would change that, if the pool had another kind when the job was submitted
      */
-    public record Sandboxing(
-            @Nullable Image image, @Nullable Path within) {}
+    public record Sandboxing(@Nullable Image image, @Nullable Path within, @Nullable OtherKind otherKind, @Nullable String whyOneKind) {
+        public static Sandboxing of(@Nullable Image image, @Nullable Path within) {
+            return new Sandboxing(image, within, null, null);
+        }
+    }
 
     public JobSpec with(Task other) {
         return new JobSpec(
@@ -330,6 +335,15 @@ public record JobSpec(
     /** That of its ranks, unless their software is this machine's. */
     public Optional<Image> image() {
         return Optional.ofNullable(sandboxing).map(Sandboxing::image);
+    }
+
+    public Optional<OtherKind> otherKind() {
+        return Optional.ofNullable(sandboxing).map(Sandboxing::otherKind);
+    }
+
+    /** Whether it only builds something for the nodes of another kind. */
+    public boolean isHelper() {
+        return otherKind().filter(OtherKind::isAlone).isPresent();
     }
 
     /** Whether all that the launcher prints is passed on as it comes. */
