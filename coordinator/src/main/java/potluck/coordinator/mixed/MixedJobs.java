@@ -111,10 +111,11 @@ public final class MixedJobs {
         Path guard;
         Path observer;
         try {
-            guard = MixGuard.build(remote, mpi, cache, searchPath);
+            MixGuard.build(job.system(), mpi, cache, searchPath);
+ guard = MixGuard.build(remote, mpi, cache, searchPath);
             observer = spec.launch().isUnobserved() ? null : ObserverLibrary.buildIn(remote, mpi, cache, searchPath);
         } catch (IOException e) {
-            return with(spec, null, "the image for " + image.arch() + " would need a C compiler that works");
+            return with(spec, null, "both images would need a C compiler that works");
         }
         return with(spec, new OtherKind(image, files.tops(), programs, observer, guard, false), null);
     }

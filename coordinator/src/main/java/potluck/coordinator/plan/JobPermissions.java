@@ -95,7 +95,9 @@ public final class JobPermissions {
                 .temporaryPaths()
                 .forEach(word -> Program.resolve(directory, word).ifPresent(this::addTemporary));
         wishes.inputs().forEach(word -> addInput(RawPaths.resolve(directory, word)));
-        wishes.writable().forEach(word -> give(Permission.Kind.WRITE, follow(RawPaths.resolve(directory, word))));
+        // A compiler's own directory is new, and may lie in potluck's cache.
+ Permission.Kind written = request.spec().isHelper() ? Permission.Kind.LIVE : Permission.Kind.WRITE;
+ wishes.writable().forEach(word -> give(written, follow(RawPaths.resolve(directory, word))));
     }
 
     /** Fails if an option names something that cannot be given. */
