@@ -143,7 +143,7 @@ static int find_stranger(struct call call, const word *words, const char *kinds)
     return stranger;
 }
 
-static int pass_on(const char *name, function *real, struct call call, const word *words) {
+static __attribute__((noinline)) int pass_on(const char *name, function *real, struct call call, const word *words) {
     const char *kinds = moves_long_double(call, words) ? getenv("POTLUCK_KINDS") : NULL;
     if (!kinds || !strchr(kinds, '1')) return invoke(real, words);
     char whom[32] = "a file";
@@ -152,10 +152,8 @@ static int pass_on(const char *name, function *real, struct call call, const wor
         if (stranger < 0) return invoke(real, words);
         snprintf(whom, sizeof whom, "rank %d", stranger);
     }
-    fprintf(stderr,
-            "potluck: %s cannot share a long double with %s\n"
-            "  cause:  the job has x86-64 and arm64 processors, which store one in different ways\n"
-            "  remedy: use double, or keep the job on one kind with --on or --exclude\n",
+    // Where the observer runs, the job's last message adds the line.
+    fprintf(stderr, "potluck: %s cannot share a long double with %s, since x86-64 and arm64 store one differently\n",
             name, whom);
     abort();
 }

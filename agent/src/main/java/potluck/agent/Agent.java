@@ -1,7 +1,5 @@
 package potluck.agent;
 
-import potluck.coordinator.mixed.MixedJobs;
-
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -38,6 +36,7 @@ import potluck.coordinator.image.OwnOffers;
 import potluck.coordinator.image.RootChoice;
 import potluck.coordinator.image.Roots;
 import potluck.coordinator.kept.KeptRecords;
+import potluck.coordinator.mixed.MixedJobs;
 import potluck.coordinator.plan.Bundler;
 import potluck.coordinator.slots.JobChecker;
 import potluck.coordinator.slots.PoolRuns;
@@ -197,7 +196,7 @@ public final class Agent {
         RemoteWorkers remote = new RemoteWorkers(scheduler, startup.transport.streams(), supervisors, share, images);
         new LateResults(startup.transport.streams(), roster, records, remote);
         JobChecker checker = new JobChecker(roster, policy, networks, workspaces, bundler, recruiter);
- Watches watches = new Watches(scheduler, home.jobsDir(), this::pathTo);
+        Watches watches = new Watches(scheduler, home.jobsDir(), this::pathTo);
         PoolRuns runs = new PoolRuns(
                 scheduler,
                 roster,
@@ -208,13 +207,7 @@ public final class Agent {
                         new Preparer(scheduler, roster, networks, overlays, bundler, workspaces, remote),
                         new OwnSites(scheduler, supervisors, grants, ports),
                         watches));
-        jobs = new Jobs(
-                scheduler,
-                runs,
-                scripts,
-                requests,
-                checker,
-                records);
+        jobs = new Jobs(scheduler, runs, scripts, requests, checker, records);
         JobCalls calls = new JobCalls(settings.live(), settings.copy(), requests::whyNotLive);
         recruiter.onChange(jobs::poolChanged);
 
@@ -263,7 +256,16 @@ public final class Agent {
                         roster.self().machine().kernel())
                 .recover();
         courier.start();
-        RunCommand run = new RunCommand(jobs, requests, scripts, calls, choice, roots, new MixedJobs(roster, jobs, checker, choice, roots, home.cacheDir()), scheduler); Listings listings = new Listings(scheduler, report, queries, insight);
+        RunCommand run = new RunCommand(
+                jobs,
+                requests,
+                scripts,
+                calls,
+                choice,
+                roots,
+                new MixedJobs(roster, jobs, checker, choice, roots, home.cacheDir()),
+                scheduler);
+        Listings listings = new Listings(scheduler, report, queries, insight);
         server = new LocalServer(
                 scheduler,
                 home.socket(),

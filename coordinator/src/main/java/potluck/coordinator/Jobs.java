@@ -1,8 +1,5 @@
 package potluck.coordinator;
 
-import potluck.mpi.Inspection;
-import potluck.coordinator.plan.Submission;
-
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -24,6 +21,7 @@ import potluck.coordinator.output.OutputFiles;
 import potluck.coordinator.output.OutputNames;
 import potluck.coordinator.output.Timeline;
 import potluck.coordinator.plan.JobRequest;
+import potluck.coordinator.plan.Submission;
 import potluck.coordinator.slots.CheckedJob;
 import potluck.coordinator.slots.Earlier;
 import potluck.coordinator.slots.JobChecker;
@@ -40,6 +38,7 @@ import potluck.core.JobId;
 import potluck.core.TaskList;
 import potluck.core.allocation.Outcome;
 import potluck.core.allocation.Work;
+import potluck.mpi.Inspection;
 import potluck.mpi.Installation;
 import potluck.platform.Causes;
 import potluck.platform.Quietly;
@@ -111,11 +110,11 @@ public final class Jobs {
     }
 
     /** What the programs of a job that starts no steps need. */
- public Inspection inspect(JobSpec spec) throws IOException {
- return Submission.of(requests.ofJob(spec)).inspection();
- }
+    public Inspection inspect(JobSpec spec) throws IOException {
+        return Submission.of(requests.ofJob(spec)).inspection();
+    }
 
- /** What the job would do, for {@code --dry-run}. */
+    /** What the job would do, for {@code --dry-run}. */
     public String dryRun(JobSpec spec, Caller caller) throws IOException {
         JobRequest request = requests.ofJob(spec);
         try {

@@ -12,10 +12,10 @@ record Guest(Host host) {
     }
 
     void bootArm() {
- Lab.command("arm", "on", "" + host.number(), "/srv/lab/arm-boot", "" + host.number());
-}
+        Lab.command("arm", "on", "" + host.number(), "/srv/lab/arm-boot", "" + host.number());
+    }
 
-void awaitBoot() {
+    void awaitBoot() {
         Lab.eventually(90, () -> assertThat(send("echo up").out()).contains("up"));
     }
 

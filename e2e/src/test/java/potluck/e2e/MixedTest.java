@@ -1,13 +1,14 @@
 package potluck.e2e;
 
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.AfterAll;
-import java.util.List;
-import org.junit.jupiter.api.BeforeAll;
-import java.util.Map;
-import org.junit.jupiter.api.Tag;
-import java.time.Duration;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 
 /** A pool of an x86-64 teacher, h1, and an emulated Arm machine with its own kernel, g2. Both have one slot. */
 @Tag("full")
@@ -58,20 +59,30 @@ class MixedTest {
 
     @Test
     void aLongDoubleThatWouldCrossStopsTheJobAtItsLine() {
-        Map.of("send", "MPI_Send", "struct", "MPI_Gather", "put", "MPI_Put").forEach((way, call) ->
-            assertThat(run("-n 2 kinds.c " + way).exited(134).said(call + " cannot share a long double", "kinds.c:" + lineOf(call)).out()).isEmpty());
+        Map.of("send", "MPI_Send", "struct", "MPI_Gather", "put", "MPI_Put")
+                .forEach((way, call) -> assertThat(run("-n 2 kinds.c " + way)
+                                .exited(134)
+                                .said(
+                                        call + " cannot share a long double",
+                                        "kinds.c:" + lineOf(call),
+                                        "use double there")
+                                .out())
+                        .isEmpty());
         run("-n 2 --no-observe kinds.c send").exited(134).said("MPI_Send cannot share a long double with rank 1");
     }
 
     @Test
     void theArmMachineSubmitsToo() {
-        assertThat(arm.ok("cd lab; potluck run --image course -n 2 pi.c 1000")).contains("building for x86_64", "pi is about 3.14159");
+        assertThat(arm.ok("cd lab; potluck run --image course -n 2 pi.c 1000"))
+                .contains("building for x86_64", "pi is about 3.14159");
     }
 
     @Test
     void theFilterAndTheObserverWorkOnArm() {
-        run("-n 1 --on g2 python3 -c 'import ctypes; c = ctypes.CDLL(None, use_errno=True); c.ioctl(0, 0x5412, b\"x\"); print(ctypes.get_errno())'").printed("1");
-        Running job = teacher.start(RUN + "-n 2 exchange.c 1000000").awaitSaying("waits in MPI_Send at exchange.c:17", 300);
+        run("-n 1 --on g2 python3 -c 'import ctypes; c = ctypes.CDLL(None, use_errno=True); c.ioctl(0, 0x5412, b\"x\"); print(ctypes.get_errno())'")
+                .printed("1");
+        Running job =
+                teacher.start(RUN + "-n 2 exchange.c 1000000").awaitSaying("waits in MPI_Send at exchange.c:17", 300);
         teacher.ok("potluck cancel $(potluck jobs | awk 'END { print $1 }')");
         job.finish().exited(130);
     }
@@ -79,7 +90,9 @@ class MixedTest {
     @Test
     void aNodeThatIsLeftOutSaysWhatWouldLetItIn() {
         teacher.ok("cd lab; potluck shell mpicc -o built pi.c -lm; mpicc -o own pi.c -lm");
-        teacher.write("lab/raw.c", "#include <mpi.h>\nlong double x;\nint main(void) { return MPI_Bcast(&x, sizeof x, MPI_BYTE, 0, MPI_COMM_WORLD); }\n");
+        teacher.write(
+                "lab/raw.c",
+                "#include <mpi.h>\nlong double x;\nint main(void) { return MPI_Bcast(&x, sizeof x, MPI_BYTE, 0, MPI_COMM_WORLD); }\n");
         run("--dry-run -n 2 ./built").exited(75).said("g2 is aarch64", "run the source file in place of built");
         run("--dry-run -n 2 raw.c").exited(75).said("may send it as plain bytes");
         run("--dry-run -n 1 pi.c").succeeded().said("only if one kind has too few slots");

@@ -45,6 +45,12 @@ class OwnSandboxTest extends SharedPool {
         Lab.talk(submitter, "mpich", "--sandbox --on h1", List.of(lab.host(1)));
     }
 
+    /** Its mounts here then end at once, while its streams are still being closed. */
+    @Test
+    void aJobWithNoProcessHereEndsWellEveryTime() {
+        submitter.ok("cd lab; for _ in $(seq 25); do potluck run --sandbox --on h1 -n 1 true; done");
+    }
+
     @Test
     void rankZeroHasOnlyWhatAJobMaySee() {
         inLab("potluck run --sandbox -n 1 cat named").printed("given");

@@ -67,11 +67,11 @@ final class Running {
     }
 
     Running awaitSaying(String words) {
- return awaitSaying(words, 60);
-}
+        return awaitSaying(words, 60);
+    }
 
-Running awaitSaying(String words, int seconds) {
- Lab.eventually(seconds, () -> assertThat(read(err)).contains(words));
+    Running awaitSaying(String words, int seconds) {
+        Lab.eventually(seconds, () -> assertThat(read(err)).contains(words));
         return this;
     }
 

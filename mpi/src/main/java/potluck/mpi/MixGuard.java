@@ -1,9 +1,9 @@
 package potluck.mpi;
 
-import org.jspecify.annotations.Nullable;
 import java.io.IOException;
-import java.util.List;
 import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 import potluck.platform.state.Home;
 
 /** Builds the library that keeps a {@code long double} from crossing between two kinds of processor; see {@code native/preload/guard.c}. */
@@ -24,7 +24,8 @@ public final class MixGuard {
 
     private static synchronized PreloadCompiler compiler() throws IOException {
         if (compiler == null)
-            compiler = new PreloadCompiler(Home.installation().resolve("libexec/guard.c"), List.of(), List.of("-std=gnu11", "-D_GNU_SOURCE"));
+            compiler = new PreloadCompiler(
+                    Home.installation().resolve("libexec/guard.c"), List.of(), List.of("-std=gnu11", "-D_GNU_SOURCE"));
         return compiler;
     }
 }

@@ -44,11 +44,11 @@ public final class ObserverLibrary {
     }
 
     /** For the nodes of another kind in a mixed job, whose MPI has no large counts. */
- public static Path buildIn(SystemRoot system, Installation mpi, Path cache, String searchPath) throws IOException {
- return compiler(NAME).build(system, mpi, cache, searchPath);
- }
+    public static Path buildIn(SystemRoot system, Installation mpi, Path cache, String searchPath) throws IOException {
+        return compiler(NAME).build(system, mpi, cache, searchPath);
+    }
 
- /** Those that are there without compiling. */
+    /** Those that are there without compiling. */
     public static List<Built> findAll(Path cache) {
         List<Built> found = new ArrayList<>();
         try {

@@ -1,7 +1,5 @@
 package potluck.mpi;
 
-import java.util.concurrent.ConcurrentHashMap;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.ByteArrayOutputStream;
@@ -11,11 +9,11 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import potluck.platform.Digests;
 import potluck.platform.Quietly;
@@ -38,8 +36,8 @@ final class PreloadCompiler {
     private final String name;
     // A compiler that fails takes its time each time.
     private final Map<String, String> complaints = new ConcurrentHashMap<>();
- // By the system's id. A compiler on another node may wait long for its slot.
- private final Map<String, Object> turns = new ConcurrentHashMap<>();
+    // By the system's id. A compiler on another node may wait long for its slot.
+    private final Map<String, Object> turns = new ConcurrentHashMap<>();
 
     PreloadCompiler(Path source, List<Path> included, List<String> flags) throws IOException {
         this.source = source;
@@ -58,12 +56,12 @@ final class PreloadCompiler {
 
     /** An image with no compiler gets what this machine's makes, if it can load that. */
     Path build(SystemRoot system, Installation mpi, Path cache, String searchPath) throws IOException {
- synchronized (turns.computeIfAbsent(system.id(), any -> new Object())) {
- return buildAlone(system, mpi, cache, searchPath);
- }
- }
+        synchronized (turns.computeIfAbsent(system.id(), any -> new Object())) {
+            return buildAlone(system, mpi, cache, searchPath);
+        }
+    }
 
- private Path buildAlone(SystemRoot system, Installation mpi, Path cache, String searchPath) throws IOException {
+    private Path buildAlone(SystemRoot system, Installation mpi, Path cache, String searchPath) throws IOException {
         Path library = cache.resolve("shims/" + system.id() + name);
         if (Files.exists(library)) return library;
         Home.makePrivate(Objects.requireNonNull(library.getParent()));

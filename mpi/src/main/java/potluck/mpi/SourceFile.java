@@ -143,14 +143,14 @@ public final class SourceFile {
     }
 
     /** Those to add for {@code arch} to compute as the other kind does, where the language leaves that open. */
- public List<String> toMatchOtherKind(String arch) {
- boolean isArm = arch.equals("aarch64");
- List<String> words = new ArrayList<>(isArm ? List.of("-ffp-contract=off") : List.of());
- if (language != Language.FORTRAN) words.add(isArm ? "-fsigned-char" : "-funsigned-char");
- return words;
- }
+    public List<String> toMatchOtherKind(String arch) {
+        boolean isArm = arch.equals("aarch64");
+        List<String> words = new ArrayList<>(isArm ? List.of("-ffp-contract=off") : List.of());
+        if (language != Language.FORTRAN) words.add(isArm ? "-fsigned-char" : "-funsigned-char");
+        return words;
+    }
 
- /** Those to add for the compiler to write {@code output}, and nothing outside {@code directory}. */
+    /** Those to add for the compiler to write {@code output}, and nothing outside {@code directory}. */
     public List<String> toWrite(String directory, String output) {
         return language == Language.FORTRAN ? List.of("-J", directory, "-o", output) : List.of("-o", output);
     }

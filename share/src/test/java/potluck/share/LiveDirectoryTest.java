@@ -225,8 +225,8 @@ class LiveDirectoryTest {
 
     @Test
     void theJobsOwnHiddenFilesAreItsToUse() throws Exception {
- TestFiles directory = directory();
- letATickPass();
+        TestFiles directory = directory();
+        letATickPass();
         assertThat(worker(directory)
                         .call(at(new FileOperation.Rename(0, 0), "")
                                 .named("plain")

@@ -1,8 +1,5 @@
 package potluck.agent.control;
 
-import potluck.coordinator.mixed.MixedJobs;
-import java.util.concurrent.CompletableFuture;
-
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -13,8 +10,10 @@ import java.nio.channels.ClosedSelectorException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import potluck.coordinator.mixed.MixedJobs;
 import potluck.core.Text;
 import potluck.platform.Quietly;
 import potluck.platform.time.Scheduler;
@@ -33,7 +32,7 @@ public final class Connection implements Closeable, MixedJobs.Command {
 
     private static final long SLOW_MILLIS = 3000;
 
- private final SocketChannel channel;
+    private final SocketChannel channel;
     private final Selector watcher;
     private final Runnable onClose;
     private final FrameStream frames = new FrameStream(new Reader(), new Writer());
@@ -47,33 +46,33 @@ public final class Connection implements Closeable, MixedJobs.Command {
     }
 
     @Override
- public FrameStream frames() {
+    public FrameStream frames() {
         return frames;
     }
 
     /** A line for its stderr, unless it has gone. */
     @Override
- public void say(String line) {
+    public void say(String line) {
         Quietly.close(() -> frames.write(LocalSocket.STDERR, "potluck: " + Text.printable(line) + "\n"));
     }
 
     /** Only before {@link #listen}. */
- @Override
- public boolean await(CompletableFuture<?> work, Runnable ifSlow) {
- try (Selector own = Selector.open()) {
- channel.register(own, SelectionKey.OP_READ);
- var unused = work.whenComplete((result, error) -> own.wakeup());
- for (long patience = SLOW_MILLIS; !work.isDone(); patience = 0) {
- if (own.select(any -> {}, patience) > 0 && frames.read().kind() == LocalSocket.INTERRUPT) return false;
- if (patience > 0 && !work.isDone()) ifSlow.run();
- }
- return true;
- } catch (IOException e) {
- return false;
- }
- }
+    @Override
+    public boolean await(CompletableFuture<?> work, Runnable ifSlow) {
+        try (Selector own = Selector.open()) {
+            channel.register(own, SelectionKey.OP_READ);
+            var unused = work.whenComplete((result, error) -> own.wakeup());
+            for (long patience = SLOW_MILLIS; !work.isDone(); patience = 0) {
+                if (own.select(any -> {}, patience) > 0 && frames.read().kind() == LocalSocket.INTERRUPT) return false;
+                if (patience > 0 && !work.isDone()) ifSlow.run();
+            }
+            return true;
+        } catch (IOException e) {
+            return false;
+        }
+    }
 
- /** Passes on each further frame. When the command has gone, it closes this and runs {@code onHangUp}. */
+    /** Passes on each further frame. When the command has gone, it closes this and runs {@code onHangUp}. */
     void listen(Consumer<Frame> onFrame, Runnable onHangUp) {
         Scheduler.Task read = () -> {
             try {

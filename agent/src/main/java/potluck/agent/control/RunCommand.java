@@ -1,7 +1,5 @@
 package potluck.agent.control;
 
-import potluck.coordinator.mixed.MixedJobs;
-
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.List;
@@ -16,6 +14,7 @@ import potluck.coordinator.Jobs;
 import potluck.coordinator.build.JobBuild;
 import potluck.coordinator.image.RootChoice;
 import potluck.coordinator.image.Roots;
+import potluck.coordinator.mixed.MixedJobs;
 import potluck.coordinator.output.Attached;
 import potluck.coordinator.output.Caller;
 import potluck.coordinator.output.OutputMarks;
@@ -47,7 +46,7 @@ public final class RunCommand {
     private final Clock clock;
     private final RootChoice choice;
     private final Roots roots;
- private final MixedJobs mixed;
+    private final MixedJobs mixed;
 
     public RunCommand(
             Jobs jobs,
@@ -55,8 +54,10 @@ public final class RunCommand {
             OpenScripts scripts,
             JobCalls calls,
             RootChoice choice,
-            Roots roots, MixedJobs mixed, Clock clock) {
- this.mixed = mixed;
+            Roots roots,
+            MixedJobs mixed,
+            Clock clock) {
+        this.mixed = mixed;
         this.choice = choice;
         this.roots = roots;
         this.clock = clock;
@@ -104,10 +105,7 @@ public final class RunCommand {
                                 "see `potluck " + invocation.verb().word() + " --help` outside this shell")
                         .exception());
         return start(
-                call,
-                built(call, bounded.apply(call), new AgentTerminal(command), command),
-                Optional.empty(),
-                command);
+                call, built(call, bounded.apply(call), new AgentTerminal(command), command), Optional.empty(), command);
     }
 
     /** Outside a sandbox, the Java command says that. */
@@ -160,7 +158,7 @@ public final class RunCommand {
         if (call.build() == null) return mixed.extend(call, build.compileSources(), build, command);
         if (call.answer() != JobCall.Answer.DRY_RUN) build.runCommand(call.build());
         else command.frames().write(LocalSocket.STDOUT, "build: " + Text.printable(call.build()) + "\n");
- return mixed.extend(call, spec, build, command);
+        return mixed.extend(call, spec, build, command);
     }
 
     /** For the command of a step that has outlived an earlier agent. */

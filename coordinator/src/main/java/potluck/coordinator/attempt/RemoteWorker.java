@@ -315,8 +315,7 @@ final class RemoteWorker implements Closeable {
     private void handle(JobProtocol.FromWorker message) throws ProtocolException {
         if (message instanceof JobProtocol.Fetching fetching) listener.fetching(fetching);
         else if (message instanceof JobProtocol.Ready ready) listener.ready(ready);
-        else if (message instanceof JobProtocol.Failed failed)
-            listener.event(new AttemptEvent.WorkerFailed(node(), failed.failure()));
+        else if (message instanceof JobProtocol.Failed failed) onFailed(failed.failure());
         else if (message instanceof JobProtocol.Leaving leaving)
             listener.event(new AttemptEvent.NodeLost(node(), leaving.reason()));
         else if (message instanceof JobProtocol.Recalled recall)
@@ -327,6 +326,11 @@ final class RemoteWorker implements Closeable {
         else if (message instanceof JobProtocol.Seen seen) questions.onSeen(seen);
         else if (message instanceof JobProtocol.InputTaken taken) onInputTaken(taken);
         else onStepEnded((JobProtocol.StepEnded) message);
+    }
+
+    /** A worker may complain of its mounts while its streams are being closed. */
+    private void onFailed(Failure failure) {
+        if (!isClosed()) listener.event(new AttemptEvent.WorkerFailed(node(), failure));
     }
 
     private void onBegins(int step) throws ProtocolException {

@@ -1,14 +1,12 @@
 package potluck.coordinator.attempt;
 
-import java.util.stream.Collectors;
-import java.util.HashMap;
-
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.ProtocolException;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +15,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.coordinator.kept.KeptFiles;
@@ -58,9 +57,9 @@ final class StagedWorkers implements Closeable {
     private final StagingProgress progress;
     private final MissedFiles missed;
     // By the kind of processor.
- private final Map<String, String> softwareKeys = new HashMap<>();
- // By those keys.
- private final Map<String, FileService> software = new ConcurrentHashMap<>();
+    private final Map<String, String> softwareKeys = new HashMap<>();
+    // By those keys.
+    private final Map<String, FileService> software = new ConcurrentHashMap<>();
     private final ShownFiles shown;
     private final AttemptFiles files;
     // Null if no worker mounts the user's files.
@@ -68,7 +67,7 @@ final class StagedWorkers implements Closeable {
     // Null if none mounts this machine's software.
     private final @Nullable SoftwareTrees trees;
     // None unless those trees are of an image.
- private final List<Image> images;
+    private final List<Image> images;
     private final Resources resources = new Resources();
     private final Map<NodeId, RemoteWorker> workers = new LinkedHashMap<>();
     private final Map<Integer, StepRunner> steps = new ConcurrentHashMap<>();
@@ -78,7 +77,7 @@ final class StagedWorkers implements Closeable {
     private final List<Said> said = new ArrayList<>();
     private volatile List<JobProtocol.Order> orders = List.of();
     private volatile @Nullable Attempt orderedUnder;
-    
+
     private volatile boolean failedElsewhere;
     private volatile Runnable afterClosing = () -> {};
 
@@ -90,7 +89,8 @@ final class StagedWorkers implements Closeable {
             AttemptFiles files,
             OwnPaths.@Nullable Workspace mounted,
             @Nullable SoftwareTrees trees,
-            List<Image> images, ShownFiles shown,
+            List<Image> images,
+            ShownFiles shown,
             StagingProgress progress) {
         this.files = files;
         this.mounted = mounted;
@@ -109,9 +109,12 @@ final class StagedWorkers implements Closeable {
         connector.claim(attempt).ifPresent(resources::add);
         orders = ofHosts;
         orderedUnder = attempt;
-        ofHosts.stream().flatMap(order -> Stream.ofNullable(order.ownPaths().software()))
-  .forEach(wanted -> software.computeIfAbsent(wanted.key(), any -> serve(connector, wanted, hosts.get(0).runner().id())));
- for (int i = 0; i < hosts.size(); i++) {
+        ofHosts.stream()
+                .flatMap(order -> Stream.ofNullable(order.ownPaths().software()))
+                .forEach(wanted -> software.computeIfAbsent(
+                        wanted.key(),
+                        any -> serve(connector, wanted, hosts.get(0).runner().id())));
+        for (int i = 0; i < hosts.size(); i++) {
             NodeInfo worker = hosts.get(i).runner();
             workers.put(
                     worker.id(),
@@ -125,9 +128,18 @@ final class StagedWorkers implements Closeable {
 
     /** A failure is told as that of {@code first}. */
     private FileService serve(RemoteWorkers connector, OwnPaths.Software wanted, NodeId first) {
-        return images.stream().filter(image -> image.id().equals(wanted.version())).findFirst()
-            .map(image -> connector.images().serve(image, wanted.key(), resources, failure -> tell(first, new AttemptEvent.Broken(failure))))
-            .orElseGet(() -> connector.offerSoftware(wanted.key(), Objects.requireNonNull(trees), shown, resources));
+        return images.stream()
+                .filter(image -> image.id().equals(wanted.version()))
+                .findFirst()
+                .map(image -> connector
+                        .images()
+                        .serve(
+                                image,
+                                wanted.key(),
+                                resources,
+                                failure -> tell(first, new AttemptEvent.Broken(failure))))
+                .orElseGet(
+                        () -> connector.offerSoftware(wanted.key(), Objects.requireNonNull(trees), shown, resources));
     }
 
     /** What the workers were given. */
@@ -139,7 +151,8 @@ final class StagedWorkers implements Closeable {
                 workspace.published().originals(),
                 workers.keySet(),
                 trees,
-                workspace.published().sharedStart(), images);
+                workspace.published().sharedStart(),
+                images);
     }
 
     List<JobProtocol.Order> ordersFor(Attempt attempt, Connected connected, List<Host> hosts) {
@@ -147,12 +160,15 @@ final class StagedWorkers implements Closeable {
         NodeInfo self = connected.layout().self();
         List<JobProtocol.Order> made = new ArrayList<>();
         // Workers with the software come first, since only those can pass it on.
-        Map<String, List<NodeId>> rows = hosts.stream().filter(host -> !host.local())
+        Map<String, List<NodeId>> rows = hosts.stream()
+                .filter(host -> !host.local())
                 .sorted(Comparator.comparing(
                         host -> bundles.softwareOn(self, host).isEmpty()))
-                .collect(Collectors.groupingBy(StagedWorkers::kindOf, Collectors.mapping(host -> host.runner().id(), Collectors.toList())));
- for (Host host : hosts) {
- List<NodeId> row = rows.getOrDefault(kindOf(host), List.of());
+                .collect(Collectors.groupingBy(
+                        StagedWorkers::kindOf,
+                        Collectors.mapping(host -> host.runner().id(), Collectors.toList())));
+        for (Host host : hosts) {
+            List<NodeId> row = rows.getOrDefault(kindOf(host), List.of());
             List<NodeId> sources = host.local()
                     ? List.of(self.id())
                     : SourceOrder.of(row, row.indexOf(host.runner().id()), self.id());
@@ -178,14 +194,16 @@ final class StagedWorkers implements Closeable {
     }
 
     private static String kindOf(Host host) {
- return host.runner().machine().arch();
-}
+        return host.runner().machine().arch();
+    }
 
-private OwnPaths ownPathsOn(NodeInfo self, Host host) {
+    private OwnPaths ownPathsOn(NodeInfo self, Host host) {
         return new OwnPaths(
                 source.submission().showsFiles(host.runner()) ? mounted : null,
                 bundles.softwareOn(self, host)
-                        .map(its -> its.forWorker(softwareKeys.computeIfAbsent(kindOf(host), any -> Digests.randomHex(16)), shown.version()))
+                        .map(its -> its.forWorker(
+                                softwareKeys.computeIfAbsent(kindOf(host), any -> Digests.randomHex(16)),
+                                shown.version()))
                         .orElse(null));
     }
 

@@ -50,13 +50,16 @@ record BuildInputs(
     }
 
     /** Those that are no part of any system. */
- List<Path> usersFiles() {
- return paths().stream().map(Path::normalize).filter(file -> !system.holds(file) && (file.startsWith(directory) || !SoftwareFinder.isOfSystem(file))).toList();
- }
+    List<Path> usersFiles() {
+        return paths().stream()
+                .map(Path::normalize)
+                .filter(file -> !system.holds(file) && (file.startsWith(directory) || !SoftwareFinder.isOfSystem(file)))
+                .toList();
+    }
 
- boolean usesOpenMp() {
- return usersFiles().stream().anyMatch(SourceFile::usesOpenMp);
- }
+    boolean usesOpenMp() {
+        return usersFiles().stream().anyMatch(SourceFile::usesOpenMp);
+    }
 
     /** It reads them all again. Empty if it cannot, or if none is known. */
     Optional<String> key() {

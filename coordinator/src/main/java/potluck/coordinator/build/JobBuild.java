@@ -1,9 +1,5 @@
 package potluck.coordinator.build;
 
-import java.util.Set;
-import java.util.HashMap;
-import java.util.HashSet;
-
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.FileSystemException;
@@ -12,9 +8,12 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.coordinator.plan.JobEnvironment;
@@ -57,42 +56,49 @@ public final class JobBuild {
     private final Terminal terminal;
     private final Path directory;
     private final BuildCache cache;
- // Null if it builds for this machine's kind of processor.
- private final @Nullable String otherArch;
- private final Set<Path> programs = new HashSet<>();
- // With their keys, before the compiler ran.
- private final Map<BuildInputs, Optional<String>> compiled = new HashMap<>();
+    // Null if it builds for this machine's kind of processor.
+    private final @Nullable String otherArch;
+    private final Set<Path> programs = new HashSet<>();
+    // With their keys, before the compiler ran.
+    private final Map<BuildInputs, Optional<String>> compiled = new HashMap<>();
 
- public JobBuild(JobSpec spec, SystemRoot system, Terminal terminal, Clock clock) {
- this(spec, system, terminal, new BuildCache(spec.origin().directory(), clock), null);
- }
+    public JobBuild(JobSpec spec, SystemRoot system, Terminal terminal, Clock clock) {
+        this(spec, system, terminal, new BuildCache(spec.origin().directory(), clock), null);
+    }
 
- private JobBuild(JobSpec spec, SystemRoot system, Terminal terminal, BuildCache cache, @Nullable String otherArch) {
- this.cache = cache;
- this.otherArch = otherArch;
+    private JobBuild(JobSpec spec, SystemRoot system, Terminal terminal, BuildCache cache, @Nullable String otherArch) {
+        this.cache = cache;
+        this.otherArch = otherArch;
         this.system = system;
         this.spec = spec;
         this.terminal = terminal;
         directory = spec.origin().directory();
-        }
+    }
 
- /** The user's files that {@link #compileSources} has read. */
- public List<Path> sources() {
- return compiled.keySet().stream().flatMap(inputs -> inputs.usersFiles().stream()).distinct().toList();
- }
+    /** The user's files that {@link #compileSources} has read. */
+    public List<Path> sources() {
+        return compiled.keySet().stream()
+                .flatMap(inputs -> inputs.usersFiles().stream())
+                .distinct()
+                .toList();
+    }
 
- /** What it has made of them. */
- public Set<Path> programs() {
- return programs;
- }
+    /** What it has made of them. */
+    public Set<Path> programs() {
+        return programs;
+    }
 
- /** After {@link #compileSources}, does the same in {@code other}, whose kind is {@code arch}. */
- public JobSpec compileAgain(SystemRoot other, String arch) throws IOException {
- JobSpec again = new JobBuild(spec, other, terminal, cache, arch).compileSources();
- if (compiled.entrySet().stream().anyMatch(each -> !each.getKey().key().equals(each.getValue())))
- throw Failure.tryAgain("cannot build " + spec.task().name() + " for both kinds of processor", "a file of it was saved between the two builds", "run it again").exception();
- return again;
- }
+    /** After {@link #compileSources}, does the same in {@code other}, whose kind is {@code arch}. */
+    public JobSpec compileAgain(SystemRoot other, String arch) throws IOException {
+        JobSpec again = new JobBuild(spec, other, terminal, cache, arch).compileSources();
+        if (compiled.entrySet().stream().anyMatch(each -> !each.getKey().key().equals(each.getValue())))
+            throw Failure.tryAgain(
+                            "cannot build " + spec.task().name() + " for both kinds of processor",
+                            "a file of it was saved between the two builds",
+                            "run it again")
+                    .exception();
+        return again;
+    }
 
     private Map<String, String> environment() {
         return JobEnvironment.ofBuild(spec);
@@ -114,7 +120,8 @@ public final class JobBuild {
     }
 
     private void announce(String command) {
-        if (!spec.streams().quiet()) terminal.say("building" + (otherArch == null ? "" : " for " + otherArch) + ": " + command);
+        if (!spec.streams().quiet())
+            terminal.say("building" + (otherArch == null ? "" : " for " + otherArch) + ": " + command);
     }
 
     private static Failure failed(String what, String cause, String remedy) {
@@ -155,8 +162,8 @@ public final class JobBuild {
         }
         try {
             String program = compile(name, source.get());
- programs.add(RawPaths.resolve(directory, program));
- return join(List.of(program), command.subList(1, command.size()));
+            programs.add(RawPaths.resolve(directory, program));
+            return join(List.of(program), command.subList(1, command.size()));
         } catch (FileSystemException e) {
             throw failed(
                             name,
@@ -184,7 +191,7 @@ public final class JobBuild {
             BuildInputs inputs = inputsOf(source, compiler, source.usesOpenMp(), draft);
             if (!source.usesOpenMp() && inputs.usesOpenMp()) inputs = inputsOf(source, compiler, true, draft);
             @Nullable String key = inputs.key().orElse(null);
- compiled.put(inputs, Optional.ofNullable(key));
+            compiled.put(inputs, Optional.ofNullable(key));
             if (key != null && cache.has(key, program)) return BuildCache.pathOf(key, program);
             String tool = String.valueOf(compiler.getFileName());
             announce(Text.shellWords(join(List.of(tool), inputs.arguments())));
@@ -219,7 +226,8 @@ public final class JobBuild {
 
     private BuildInputs inputsOf(SourceFile source, Path compiler, boolean withOpenMp, String draft)
             throws IOException {
-        List<String> arguments = join(otherArch == null ? List.of() : source.toMatchOtherKind(otherArch), source.arguments(withOpenMp));
+        List<String> arguments =
+                join(otherArch == null ? List.of() : source.toMatchOtherKind(otherArch), source.arguments(withOpenMp));
         List<String> command = join(List.of(RawPaths.text(compiler)), arguments);
         List<String> files = filesRead(source, command, draft);
         for (int round = 0; round < MOST_ROUNDS && renewModules(source, draft); round++)

@@ -1,7 +1,5 @@
 package potluck.coordinator.image;
 
-import java.util.Optional;
-
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -11,6 +9,7 @@ import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
@@ -179,27 +178,38 @@ public final class Images {
             throw Failure.usage(problem, "it is a pipe or a device", "save it in a file, and name that")
                     .exception();
         Set<String> others = new TreeSet<>();
- List<ImageStore.Stored> found = unpack(word, real, wanted, others::add, say);
- if (!found.isEmpty()) return found;
- String own = roster.self().machine().arch();
- throw Failure.cannot(problem, "it is for " + String.join(" and ", others) + ", and this machine is " + own, "get it for " + own + ", or submit the job from a node of its kind").exception();
- }
+        List<ImageStore.Stored> found = unpack(word, real, wanted, others::add, say);
+        if (!found.isEmpty()) return found;
+        String own = roster.self().machine().arch();
+        throw Failure.cannot(
+                        problem,
+                        "it is for " + String.join(" and ", others) + ", and this machine is " + own,
+                        "get it for " + own + ", or submit the job from a node of its kind")
+                .exception();
+    }
 
- /** One more of the images in a {@code source} that has been read. */
- Optional<Image> readIfFor(String word, Path source, String arch, Consumer<String> say) {
- return unpack(word, RawPaths.real(source), arch::equals, any -> {}, say).stream().map(ImageStore.Stored::image).findFirst();
- }
+    /** One more of the images in a {@code source} that has been read. */
+    Optional<Image> readIfFor(String word, Path source, String arch, Consumer<String> say) {
+        return unpack(word, RawPaths.real(source), arch::equals, any -> {}, say).stream()
+                .map(ImageStore.Stored::image)
+                .findFirst();
+    }
 
- private List<ImageStore.Stored> unpack(String word, Path real, Predicate<String> wanted, Consumer<String> unwanted, Consumer<String> say) {
- try {
- return store.of(real, roster.self().machine().arch(), wanted, unwanted, progress(word, say));
- } catch (IOException | IllegalArgumentException e) {
+    private List<ImageStore.Stored> unpack(
+            String word, Path real, Predicate<String> wanted, Consumer<String> unwanted, Consumer<String> say) {
+        try {
+            return store.of(real, roster.self().machine().arch(), wanted, unwanted, progress(word, say));
+        } catch (IOException | IllegalArgumentException e) {
             boolean isCut = e instanceof EOFException || e instanceof NoSuchFileException;
             throw Failure.cannot(
-                            "cannot use the image " + word, isCut ? "it is cut off, or a part of it is missing" : Causes.of(e),
+                            "cannot use the image " + word,
+                            isCut ? "it is cut off, or a part of it is missing" : Causes.of(e),
                             FullDisk.whyFull(real).isPresent()
                                     ? "make room on this machine's disk"
-                                    : "copy or build it again").exception(); } }
+                                    : "copy or build it again")
+                    .exception();
+        }
+    }
 
     /** It says nothing of what takes only a moment. */
     LongConsumer progress(String what, Consumer<String> say) {

@@ -105,16 +105,20 @@ public final class RootChoice {
     }
 
     /** The image for {@code arch} that goes with that of {@code spec}, which {@code call} has led to. */
- public Optional<Image> counterpart(JobCall call, JobSpec spec, String arch, Consumer<String> say) {
- Image own = spec.image().orElseThrow();
- List<Image> offered = policy.current().offers();
- if (own.offeredBy() != null || call.image() == null)
- return offered.stream().filter(image -> image.name().equals(own.name()) && image.arch().equals(arch) && offered.contains(own)).findFirst();
- Path source = Program.resolve(spec.origin().submitDirectory(), call.image()).orElseThrow();
- return roots.images.readIfFor(call.image(), source, arch, say).map(image -> image.named(own.name(), null));
- }
+    public Optional<Image> counterpart(JobCall call, JobSpec spec, String arch, Consumer<String> say) {
+        Image own = spec.image().orElseThrow();
+        List<Image> offered = policy.current().offers();
+        if (own.offeredBy() != null || call.image() == null)
+            return offered.stream()
+                    .filter(image ->
+                            image.name().equals(own.name()) && image.arch().equals(arch) && offered.contains(own))
+                    .findFirst();
+        Path source =
+                Program.resolve(spec.origin().submitDirectory(), call.image()).orElseThrow();
+        return roots.images.readIfFor(call.image(), source, arch, say).map(image -> image.named(own.name(), null));
+    }
 
- /** For a command that names none. */
+    /** For a command that names none. */
     public Image newestOffer() {
         List<Image> all = policy.current().offers();
         if (all.isEmpty())

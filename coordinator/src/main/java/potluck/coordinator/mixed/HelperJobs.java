@@ -1,33 +1,33 @@
 package potluck.coordinator.mixed;
 
-import potluck.protocol.spec.OtherKind;
-import potluck.protocol.process.ProcessSpec;
-import potluck.protocol.FrameStream;
-import potluck.platform.Causes;
-import java.io.IOException;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
-import potluck.core.Text;
+import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
-import potluck.protocol.spec.JobSpec;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import potluck.coordinator.Job;
+import potluck.coordinator.Jobs;
+import potluck.coordinator.output.Caller;
+import potluck.core.ExitStatus;
+import potluck.core.Text;
 import potluck.core.allocation.Outcome;
 import potluck.core.allocation.Work;
-import potluck.core.ExitStatus;
-import potluck.coordinator.output.Caller;
-import java.util.stream.Stream;
-import potluck.protocol.local.JobSummary;
-import org.jspecify.annotations.Nullable;
-import potluck.platform.RawPaths;
-import java.io.ByteArrayOutputStream;
-import java.io.ByteArrayInputStream;
-import potluck.coordinator.Jobs;
-import potluck.platform.host.Commands;
 import potluck.core.reservation.ResourceVector;
-import java.util.List;
-import java.io.InputStream;
-import java.nio.file.Path;
-import potluck.coordinator.Job;
-import java.util.Objects;
+import potluck.platform.Causes;
+import potluck.platform.RawPaths;
+import potluck.platform.host.Commands;
+import potluck.protocol.FrameStream;
+import potluck.protocol.local.JobSummary;
+import potluck.protocol.process.ProcessSpec;
+import potluck.protocol.spec.JobSpec;
+import potluck.protocol.spec.OtherKind;
 
 /** Runs compilers for one job on nodes of its other kind. They wait for a slot as that job would, and within its limits. */
 final class HelperJobs {
@@ -58,7 +58,8 @@ final class HelperJobs {
             }
             JobSummary ended = job.ended().join();
             int status = Objects.requireNonNull(ended.exitCode());
-            if (ended.failure() != null && (status == ExitStatus.TRY_AGAIN || status >= ExitStatus.CANNOT)) throw ended.failure().exception();
+            if (ended.failure() != null && (status == ExitStatus.TRY_AGAIN || status >= ExitStatus.CANNOT))
+                throw ended.failure().exception();
             return new Commands.Result(status, textOf(said.toByteArray()));
         } catch (IOException e) {
             throw Causes.asFailure("cannot build for " + kind.image().arch(), e).exception();
@@ -67,7 +68,8 @@ final class HelperJobs {
 
     private void sayIfWaiting(Job job) {
         String reason = job.summary().reason();
-        if (reason != null && !spec.streams().quiet()) command.say("waiting to build for " + kind.image().arch() + ": " + reason);
+        if (reason != null && !spec.streams().quiet())
+            command.say("waiting to build for " + kind.image().arch() + ": " + reason);
     }
 
     private static String textOf(byte[] frames) throws IOException {
@@ -86,21 +88,73 @@ final class HelperJobs {
         Path directory = RawPaths.of(process.directory());
         boolean isAtJob = directory.equals(origin.directory());
         List<String> written = Stream.ofNullable(writable).map(RawPaths::text).toList();
-        List<String> read = Stream.of(written.stream(), sources.stream().map(RawPaths::text), spec.files().inputs().stream())
-                .limit(isAtJob ? Long.MAX_VALUE : 1).flatMap(paths -> paths).toList();
+        List<String> read = Stream.of(
+                        written.stream(), sources.stream().map(RawPaths::text), spec.files().inputs().stream())
+                .limit(isAtJob ? Long.MAX_VALUE : 1)
+                .flatMap(paths -> paths)
+                .toList();
         JobSpec.Nodes nodes = spec.nodes();
         return new JobSpec(
                 JobSpec.VERSION,
-                new JobSpec.Origin(directory, directory, Text.shellWords(process.arguments()), origin.environment(), origin.umask(), origin.stackBytes(), 0, false),
+                new JobSpec.Origin(
+                        directory,
+                        directory,
+                        Text.shellWords(process.arguments()),
+                        origin.environment(),
+                        origin.umask(),
+                        origin.stackBytes(),
+                        0,
+                        false),
                 new JobSpec.Task(process.arguments(), List.of(), false, null, null),
-                new JobSpec.Size(new JobSpec.Ranks(1, 1), true, 0, 0, null, new JobSpec.Resources(ResourceVector.ofMemory(0), ResourceVector.ofMemory(0), ResourceVector.ofMemory(0)), false, false, false, false),
-                new JobSpec.Nodes(nodes.on(), nodes.exclude(), nodes.tags(), true, JobSpec.Network.AUTO, nodes.longestWait(), nodes.waitsForVolunteers()),
-                new JobSpec.Files(JobSpec.Sharing.WORKSPACE, read, written, isAtJob ? spec.files().software() : List.of(), false),
-                new JobSpec.Launch(isAtJob ? spec.launch().variables() : List.of(), false, null, List.of(), false, false, false, false, false),
+                new JobSpec.Size(
+                        new JobSpec.Ranks(1, 1),
+                        true,
+                        0,
+                        0,
+                        null,
+                        new JobSpec.Resources(
+                                ResourceVector.ofMemory(0), ResourceVector.ofMemory(0), ResourceVector.ofMemory(0)),
+                        false,
+                        false,
+                        false,
+                        false),
+                new JobSpec.Nodes(
+                        nodes.on(),
+                        nodes.exclude(),
+                        nodes.tags(),
+                        true,
+                        JobSpec.Network.AUTO,
+                        nodes.longestWait(),
+                        nodes.waitsForVolunteers()),
+                new JobSpec.Files(
+                        JobSpec.Sharing.WORKSPACE,
+                        read,
+                        written,
+                        isAtJob ? spec.files().software() : List.of(),
+                        false),
+                new JobSpec.Launch(
+                        isAtJob ? spec.launch().variables() : List.of(),
+                        false,
+                        null,
+                        List.of(),
+                        false,
+                        false,
+                        false,
+                        false,
+                        false),
                 new JobSpec.Times(null, Duration.ofMillis(Work.GRACE_MILLIS), null, false, 0, Duration.ZERO, false),
                 new JobSpec.Start(false, null, List.of(), List.of(), List.of(), List.of(), false),
-                new JobSpec.Streams("build for " + kind.image().arch(), null, null, false, JobSpec.Readers.NOBODY, JobSpec.Label.NONE, true, false),
+                new JobSpec.Streams(
+                        "build for " + kind.image().arch(),
+                        null,
+                        null,
+                        false,
+                        JobSpec.Readers.NOBODY,
+                        JobSpec.Label.NONE,
+                        true,
+                        false),
                 null,
-                new JobSpec.Sandboxing(spec.image().orElseThrow(), isAtJob ? spec.within().orElse(null) : null, kind, null));
+                new JobSpec.Sandboxing(
+                        spec.image().orElseThrow(), isAtJob ? spec.within().orElse(null) : null, kind, null));
     }
 }

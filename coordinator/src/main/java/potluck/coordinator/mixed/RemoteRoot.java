@@ -1,16 +1,16 @@
 package potluck.coordinator.mixed;
 
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
-import potluck.platform.host.Commands;
-import java.time.Duration;
-import potluck.mpi.SystemRoot;
-import potluck.protocol.process.ProcessSpec;
 import java.io.IOException;
-import java.util.List;
 import java.io.InputStream;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import potluck.mpi.SystemRoot;
+import potluck.platform.host.Commands;
+import potluck.protocol.process.ProcessSpec;
 
 /** An image for another kind of processor. Its files are read here, and each of its processes is a job on a node of that kind. */
 final class RemoteRoot implements SystemRoot {

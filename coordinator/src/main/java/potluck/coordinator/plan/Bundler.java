@@ -25,7 +25,6 @@ import potluck.mpi.MpiRuntime;
 import potluck.mpi.OwnSystem;
 import potluck.platform.RawPaths;
 import potluck.platform.state.Home;
-import potluck.protocol.spec.Image;
 import potluck.protocol.spec.JobSpec;
 import potluck.share.Share;
 import potluck.share.content.Bundle;
@@ -123,9 +122,11 @@ public final class Bundler {
     }
 
     /** A script's slots were chosen before its steps were known. */
-    private void requireImageOn(JobSpec spec, NodeInfo node) { JobSoftware.whyWithoutImage(spec, roster.self(), node).ifPresent(cause -> {
+    private void requireImageOn(JobSpec spec, NodeInfo node) {
+        JobSoftware.whyWithoutImage(spec, roster.self(), node).ifPresent(cause -> {
             throw Failure.cannot(
-                            "cannot run the step in " + spec.image().orElseThrow().name(),
+                            "cannot run the step in "
+                                    + spec.image().orElseThrow().name(),
                             cause,
                             "give the whole job --image, which then leaves out such nodes")
                     .exception();

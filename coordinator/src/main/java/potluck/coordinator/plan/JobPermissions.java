@@ -85,7 +85,11 @@ public final class JobPermissions {
         }
         if (wishes.isLive()) give(Permission.Kind.LIVE, root);
         addSoftware(inspection);
- request.spec().otherKind().ifPresent(other -> other.programs().values().forEach(word -> addProgram(follow(RawPaths.resolve(directory, word)))));
+        request.spec()
+                .otherKind()
+                .ifPresent(other -> other.programs()
+                        .values()
+                        .forEach(word -> addProgram(follow(RawPaths.resolve(directory, word)))));
         request.arguments().stream()
                 .flatMap(argument -> JobFiles.pathsIn(argument).stream())
                 .distinct()
@@ -96,8 +100,8 @@ public final class JobPermissions {
                 .forEach(word -> Program.resolve(directory, word).ifPresent(this::addTemporary));
         wishes.inputs().forEach(word -> addInput(RawPaths.resolve(directory, word)));
         // A compiler's own directory is new, and may lie in potluck's cache.
- Permission.Kind written = request.spec().isHelper() ? Permission.Kind.LIVE : Permission.Kind.WRITE;
- wishes.writable().forEach(word -> give(written, follow(RawPaths.resolve(directory, word))));
+        Permission.Kind written = request.spec().isHelper() ? Permission.Kind.LIVE : Permission.Kind.WRITE;
+        wishes.writable().forEach(word -> give(written, follow(RawPaths.resolve(directory, word))));
     }
 
     /** Fails if an option names something that cannot be given. */
@@ -202,13 +206,13 @@ public final class JobPermissions {
     }
 
     private void addProgram(Path real) {
- Path folder = Objects.requireNonNull(real.getParent());
- if (isWithin(folder, within)) permissions.add(new Permission(Permission.Kind.LISTED, RawPaths.text(folder)));
- give(Permission.Kind.NAMED, real);
- addCode(real);
-}
+        Path folder = Objects.requireNonNull(real.getParent());
+        if (isWithin(folder, within)) permissions.add(new Permission(Permission.Kind.LISTED, RawPaths.text(folder)));
+        give(Permission.Kind.NAMED, real);
+        addCode(real);
+    }
 
-private void addCode(Path real) {
+    private void addCode(Path real) {
         give(Permission.Kind.SOFTWARE, real);
         if (real.startsWith(root) && Files.isRegularFile(real)) ahead.add(real);
     }

@@ -1,23 +1,22 @@
 package potluck.coordinator.plan;
 
-import potluck.protocol.spec.OtherKind;
-import java.util.Objects;
-import potluck.mpi.MixGuard;
-
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import potluck.mpi.FinalizeShim;
 import potluck.mpi.Inspection;
+import potluck.mpi.MixGuard;
 import potluck.mpi.ObserverLibrary;
 import potluck.mpi.PmiLaunch;
 import potluck.platform.Causes;
 import potluck.platform.host.Commands;
 import potluck.protocol.spec.JobSpec;
+import potluck.protocol.spec.OtherKind;
 
 /**
  * The libraries of potluck's own that a job's ranks preload, and the one for PMI.
@@ -28,8 +27,8 @@ import potluck.protocol.spec.JobSpec;
  */
 public record Preloads(Map<String, Path> files, Optional<String> observer, String whyUnobserved) {
     private static final String OTHER_OBSERVER = "other-observer.so";
- private static final String OTHER_GUARD = MixGuard.NAME + ".other";
- static final Preloads NONE = new Preloads(Map.of(), Optional.empty(), "");
+    private static final String OTHER_GUARD = MixGuard.NAME + ".other";
+    static final Preloads NONE = new Preloads(Map.of(), Optional.empty(), "");
 
     static Preloads of(Submission submission, int hosts, Path cache) throws IOException {
         Inspection inspection = submission.inspection();
@@ -45,12 +44,14 @@ public record Preloads(Map<String, Path> files, Optional<String> observer, Strin
             files.put(PmiLaunch.LIBRARY, PmiLaunch.library());
         if (submission.launcher().isEmpty()) return new Preloads(files, Optional.empty(), "");
         OtherKind other = spec.otherKind().orElse(null);
- if (other != null && other.guard() != null) {
- files.put(MixGuard.NAME, MixGuard.build(inspection.system(), Objects.requireNonNull(inspection.mpi()), cache, searchPath));
- files.put(OTHER_GUARD, other.guard());
- if (other.observer() != null) files.put(OTHER_OBSERVER, other.observer());
- }
- if (spec.launch().isUnobserved()) return new Preloads(files, Optional.empty(), "the job has --no-observe");
+        if (other != null && other.guard() != null) {
+            files.put(
+                    MixGuard.NAME,
+                    MixGuard.build(inspection.system(), Objects.requireNonNull(inspection.mpi()), cache, searchPath));
+            files.put(OTHER_GUARD, other.guard());
+            if (other.observer() != null) files.put(OTHER_OBSERVER, other.observer());
+        }
+        if (spec.launch().isUnobserved()) return new Preloads(files, Optional.empty(), "the job has --no-observe");
         if (!inspection.showsItsMpi() && !spec.launch().asksForObserver())
             return new Preloads(
                     files,
@@ -70,12 +71,16 @@ public record Preloads(Map<String, Path> files, Optional<String> observer, Strin
     List<String> names(boolean withObserver) {
         return Stream.concat(
                         observer.stream().filter(any -> withObserver),
-                        Stream.of(FinalizeShim.NAME, MixGuard.NAME).filter(files::containsKey)).toList(); }
+                        Stream.of(FinalizeShim.NAME, MixGuard.NAME).filter(files::containsKey))
+                .toList();
+    }
 
- /** The same for nodes with another kind of processor. */
- List<String> namesForOtherKind() {
- return Stream.concat(observer.stream().map(any -> OTHER_OBSERVER), Stream.of(OTHER_GUARD)).filter(files::containsKey).toList();
- }
+    /** The same for nodes with another kind of processor. */
+    List<String> namesForOtherKind() {
+        return Stream.concat(observer.stream().map(any -> OTHER_OBSERVER), Stream.of(OTHER_GUARD))
+                .filter(files::containsKey)
+                .toList();
+    }
 
     boolean covers(Preloads other) {
         return files.entrySet().containsAll(other.files.entrySet());

@@ -1,8 +1,5 @@
 package potluck.coordinator.plan;
 
-import potluck.protocol.spec.OtherKind;
-import potluck.mpi.MixGuard;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,6 +23,7 @@ import potluck.mpi.Launch;
 import potluck.mpi.Launcher;
 import potluck.mpi.Libraries;
 import potluck.mpi.McaParameters;
+import potluck.mpi.MixGuard;
 import potluck.mpi.MpiRuntime;
 import potluck.mpi.PmiLaunch;
 import potluck.mpi.Program;
@@ -40,6 +38,7 @@ import potluck.protocol.job.Word;
 import potluck.protocol.process.ProcessSpec;
 import potluck.protocol.spec.Image;
 import potluck.protocol.spec.JobSpec;
+import potluck.protocol.spec.OtherKind;
 
 /** Decides what one step runs: the launcher here, a daemon on each other host, and the ranks. */
 public final class StepPlanner {
@@ -297,9 +296,13 @@ public final class StepPlanner {
             Optional.ofNullable(submission.environment().local().get("HOME"))
                     .ifPresent(home -> settings.set("HOME", home));
         addCommon(settings, host, lender, ranks, directory);
-        if (software.isPresent() && !inspection.libraryPath().isEmpty()) settings.set(LIBRARY_PATH, inspection.libraryPath());
- List<Word> program = software.isPresent()
-                ? List.of(otherKindOf(host).map(other -> other.programs().get(ranks.program().word())).map(Word::of).orElseGet(() -> withSoftware(software.get(), ranks, settings)))
+        if (software.isPresent() && !inspection.libraryPath().isEmpty())
+            settings.set(LIBRARY_PATH, inspection.libraryPath());
+        List<Word> program = software.isPresent()
+                ? List.of(otherKindOf(host)
+                        .map(other -> other.programs().get(ranks.program().word()))
+                        .map(Word::of)
+                        .orElseGet(() -> withSoftware(software.get(), ranks, settings)))
                 : withCopies(host, ranks, settings);
         Function<String, Word> asWord =
                 isInPlace && host.runner().sandbox() ? Word::of : submission.files()::remoteWord;
@@ -323,10 +326,12 @@ public final class StepPlanner {
     }
 
     private Optional<OtherKind> otherKindOf(Host host) {
- return request.spec().otherKind().filter(other -> other.isFor(host.runner().machine().arch()));
-}
+        return request.spec()
+                .otherKind()
+                .filter(other -> other.isFor(host.runner().machine().arch()));
+    }
 
-/** Gives the program for a worker that sees this machine's software, and adds its settings. */
+    /** Gives the program for a worker that sees this machine's software, and adds its settings. */
     private Word withSoftware(JobSoftware software, RankProgram ranks, EnvironmentEdits settings) {
         Program program = ranks.program();
         boolean isShown = software.showsProgram() || !ranks.isFirst();
@@ -432,8 +437,14 @@ public final class StepPlanner {
             settings.defaults(Map.of("UCX_TCP_KEEPIDLE", "inf", "UCX_KEEPALIVE_INTERVAL", "inf"));
         if (request.origin().terminal()) settings.defaults(Map.of("PYTHONUNBUFFERED", "1"));
         if (spec.otherKind().isPresent())
- settings.set(MixGuard.KINDS_VARIABLE, layout.hosts().stream().map(each -> (otherKindOf(each).isPresent() ? "1" : "0").repeat(each.ranks())).collect(Collectors.joining()));
- for (String library : otherKindOf(host).isPresent() ? bundles.preloads().namesForOtherKind() : bundles.preloads().names(canLoadObserver(host, ranks.program())))
+            settings.set(
+                    MixGuard.KINDS_VARIABLE,
+                    layout.hosts().stream()
+                            .map(each -> (otherKindOf(each).isPresent() ? "1" : "0").repeat(each.ranks()))
+                            .collect(Collectors.joining()));
+        for (String library : otherKindOf(host).isPresent()
+                ? bundles.preloads().namesForOtherKind()
+                : bundles.preloads().names(canLoadObserver(host, ranks.program())))
             settings.edit(ProcessSpec.Edit.APPEND, "LD_PRELOAD", ownLibrary(host, library));
         if (spec.launch().profile()) settings.set("POTLUCK_PROFILE", "1");
         if (variables.stream().anyMatch(variable -> variable.name().equals("SLURM_JOB_ID")))

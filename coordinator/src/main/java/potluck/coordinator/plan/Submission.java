@@ -82,7 +82,8 @@ public record Submission(
         JobSpec spec = request.spec();
         // This machine's loader could not read what it works on.
         if (spec.isHelper()) return inspector.glance(request.command().get(0));
-        return switch (request.role()) { case SLOTS -> inspector.glance("/bin/sh");
+        return switch (request.role()) {
+            case SLOTS -> inspector.glance("/bin/sh");
             case SCRIPT_HERE -> inspector.glance(request.command().get(0));
             case SCRIPT_ANYWHERE ->
                 inspector.inspect(request.command(), spec.launch().mpi()).withoutLauncher();
@@ -178,7 +179,8 @@ public record Submission(
 
     /** Whether ranks on {@code node} run this machine's own software, which is {@code self}. */
     public boolean showsSoftware(NodeInfo self, NodeInfo node) {
-        return software.isWanted() && JobSoftware.obstacle(request.spec(), self, node).isEmpty();
+        return software.isWanted()
+                && JobSoftware.obstacle(request.spec(), self, node).isEmpty();
     }
 
     /** The interpreter that a worker must have of its own, unless it is shown this machine's. */

@@ -1,7 +1,5 @@
 package potluck.coordinator.slots;
 
-import potluck.mpi.Mixability;
-
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -35,6 +33,7 @@ import potluck.core.reservation.ResourceVector;
 import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
+import potluck.mpi.Mixability;
 import potluck.node.jobnet.NetworkChooser;
 import potluck.platform.host.Machine;
 import potluck.platform.settings.Spelling;
@@ -195,11 +194,15 @@ public final class Eligibility implements Candidates {
     }
 
     private boolean isChosen(NodeInfo node) {
-        return spec.nodes().allows(node.name(), node.tags()) && Recruiter.mayServe(node, job) && (!spec.isHelper() || isOfOtherKind(node));
+        return spec.nodes().allows(node.name(), node.tags())
+                && Recruiter.mayServe(node, job)
+                && (!spec.isHelper() || isOfOtherKind(node));
     }
 
     private boolean isOfOtherKind(NodeInfo node) {
-        return spec.otherKind().filter(other -> other.isFor(node.machine().arch())).isPresent();
+        return spec.otherKind()
+                .filter(other -> other.isFor(node.machine().arch()))
+                .isPresent();
     }
 
     /** Whether the job could run once the pool is idle, and wants no more nodes than it may have. */
@@ -235,7 +238,9 @@ public final class Eligibility implements Candidates {
             return Optional.of(node.name() + " is " + machine.arch()
                     + (machine.arch().equals("x86_64") && arch.get().equals("i686") ? " with no 32-bit support" : "")
                     + ", and the program is for " + arch.get()
-   + (Mixability.partnerOf(arch.get()).equals(Optional.of(machine.arch())) ? "; it can take part if you run the source file, with --image and an offer for both" : ""));
+                    + (Mixability.partnerOf(arch.get()).equals(Optional.of(machine.arch()))
+                            ? "; it can take part if you run the source file, with --image and an offer for both"
+                            : ""));
         }
         Optional<String> daemonArch = Optional.ofNullable(needs.daemonArch());
         if (daemonArch.isPresent() && !machine.canRun(daemonArch.get())) {

@@ -1,7 +1,5 @@
 package potluck.coordinator.slots;
 
-import potluck.core.JobId;
-
 import java.util.List;
 import potluck.coordinator.kept.KeptAllocation;
 import potluck.coordinator.output.Caller;
@@ -15,6 +13,7 @@ import potluck.coordinator.plan.Submission;
 import potluck.coordinator.software.SoftwareFinder;
 import potluck.coordinator.workspace.Workspaces;
 import potluck.core.FailureException;
+import potluck.core.JobId;
 import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.membership.Roster;
 import potluck.node.jobnet.NetworkChooser;
@@ -67,7 +66,14 @@ public final class JobChecker {
 
     /** Whether the nodes that can run that job's image are enough for it. */
     public boolean hasRoomFor(JobSpec spec) {
-        return new Eligibility(roster, policy, networks, new JobId("00000000"), spec, new ProgramNeeds(null, null, false, false, true)).hasRoom();
+        return new Eligibility(
+                        roster,
+                        policy,
+                        networks,
+                        new JobId("00000000"),
+                        spec,
+                        new ProgramNeeds(null, null, false, false, true))
+                .hasRoom();
     }
 
     private Eligibility eligibilityOf(Submission submission) {

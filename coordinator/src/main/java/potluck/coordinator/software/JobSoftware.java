@@ -1,8 +1,5 @@
 package potluck.coordinator.software;
 
-import potluck.protocol.spec.JobSpec;
-import potluck.protocol.spec.OtherKind;
-
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -16,10 +13,11 @@ import potluck.core.ExitStatus;
 import potluck.core.Failure;
 import potluck.core.workspace.Permission;
 import potluck.mesh.membership.NodeInfo;
-import potluck.mpi.SystemRoot;
 import potluck.platform.RawPaths;
 import potluck.protocol.job.OwnPaths;
 import potluck.protocol.spec.Image;
+import potluck.protocol.spec.JobSpec;
+import potluck.protocol.spec.OtherKind;
 import potluck.share.serving.SoftwareTrees;
 
 /**
@@ -39,7 +37,8 @@ public record JobSoftware(
         Optional<Path> home,
         Map<String, String> variables,
         boolean showsProgram,
-        @Nullable Image image, @Nullable JobSoftware otherKind) {
+        @Nullable Image image,
+        @Nullable JobSoftware otherKind) {
     /** {@code tops} are those of {@code image}, as {@code SystemRoot} gives them. */
     public static JobSoftware of(
             Image image,
@@ -47,8 +46,9 @@ public record JobSoftware(
             List<Permission> granted,
             Optional<Path> home,
             Map<String, String> variables,
-            boolean showsProgram, @Nullable OtherKind other) {
- Map<String, String> links = new TreeMap<>(tops);
+            boolean showsProgram,
+            @Nullable OtherKind other) {
+        Map<String, String> links = new TreeMap<>(tops);
         List<Path> trees = links.entrySet().stream()
                 .filter(top -> top.getValue().isEmpty())
                 .map(top -> RawPaths.of(top.getKey()))
@@ -60,27 +60,34 @@ public record JobSoftware(
                 granted,
                 home,
                 variables,
-                showsProgram, image, other == null ? null : of(other.image(), other.tops(), granted, home, variables, showsProgram, null)); }
+                showsProgram,
+                image,
+                other == null ? null : of(other.image(), other.tops(), granted, home, variables, showsProgram, null));
+    }
 
     /** Why {@code node} cannot run the software that {@code self} gives that job. */
     public static Optional<String> obstacle(JobSpec spec, NodeInfo self, NodeInfo node) {
         String arch = node.machine().arch();
-        if (!arch.equals(self.machine().arch()) && spec.otherKind().filter(other -> other.isFor(arch)).isEmpty())
-            return Optional.of("it is " + arch);
+        if (!arch.equals(self.machine().arch())
+                && spec.otherKind().filter(other -> other.isFor(arch)).isEmpty()) return Optional.of("it is " + arch);
         return node.workspaceObstacle();
     }
 
     /** What {@code node} is shown, if anything. */
     public Optional<JobSoftware> on(NodeInfo self, NodeInfo node) {
         String arch = node.machine().arch();
-        Optional<JobSoftware> ofKind = arch.equals(self.machine().arch()) ? Optional.of(this)
-            : Optional.ofNullable(otherKind).filter(other -> other.images().get(0).arch().equals(arch));
+        Optional<JobSoftware> ofKind = arch.equals(self.machine().arch())
+                ? Optional.of(this)
+                : Optional.ofNullable(otherKind)
+                        .filter(other -> other.images().get(0).arch().equals(arch));
         return ofKind.filter(any -> node.workspaceObstacle().isEmpty());
     }
 
     /** One for each kind of processor, or none. */
     public List<Image> images() {
-        return Stream.concat(Stream.ofNullable(image), Stream.ofNullable(otherKind).map(JobSoftware::image)).toList();
+        return Stream.concat(
+                        Stream.ofNullable(image), Stream.ofNullable(otherKind).map(JobSoftware::image))
+                .toList();
     }
 
     /** {@code failure} speaks of this machine's software, which the job does not have. */
@@ -100,10 +107,13 @@ public record JobSoftware(
         Image image = spec.image().orElse(null);
         if (image == null) return Optional.empty();
         String arch = node.machine().arch();
-        if (!arch.equals(image.arch()) && spec.otherKind().filter(other -> other.isFor(arch)).isEmpty())
-            return Optional.of(node.name() + " is " + arch + ", and the job is for " + image.arch() + "; "
-                    + Objects.requireNonNullElse(Objects.requireNonNull(spec.sandboxing()).whyOneKind(),
-                    "only a job of `potluck run` can mix x86_64 and aarch64, if both are in the pool when it is submitted"));
+        if (!arch.equals(image.arch())
+                && spec.otherKind().filter(other -> other.isFor(arch)).isEmpty())
+            return Optional.of(
+                    node.name() + " is " + arch + ", and the job is for " + image.arch() + "; "
+                            + Objects.requireNonNullElse(
+                                    Objects.requireNonNull(spec.sandboxing()).whyOneKind(),
+                                    "only a job of `potluck run` can mix x86_64 and aarch64, if both are in the pool when it is submitted"));
         return obstacle(spec, self, node)
                 .map(cause -> node.name() + " cannot run " + image.name() + ", since " + cause
                         + "; `potluck doctor` there says how to mend that");

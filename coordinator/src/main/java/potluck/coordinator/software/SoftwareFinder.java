@@ -182,10 +182,13 @@ public final class SoftwareFinder {
         Map<String, String> passed = variables.toPass(path -> true);
         shownHome.ifPresent(path -> passed.put("HOME", RawPaths.text(path)));
         return JobSoftware.of(
-                image, system.tops(), granted,
+                image,
+                system.tops(),
+                granted,
                 shownHome,
                 passed,
-                isInWorkspace || system.holds(inspection.program().file()), spec.otherKind().orElse(null));
+                isInWorkspace || system.holds(inspection.program().file()),
+                spec.otherKind().orElse(null));
     }
 
     private JobSoftware search(Collection<Path> named, List<Path> written, List<Path> secrets) {

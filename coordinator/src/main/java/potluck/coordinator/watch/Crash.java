@@ -6,6 +6,7 @@ import java.util.Objects;
 import potluck.core.Failure;
 import potluck.core.Signals;
 import potluck.core.ranks.RankState;
+import potluck.mpi.MixGuard;
 import potluck.node.process.CoreFiles;
 import potluck.protocol.process.ProcessSpec;
 import potluck.protocol.spec.JobSpec;
@@ -31,6 +32,9 @@ record Crash(RankState rank, String node, boolean isLocal, boolean leavesCore) {
                             : " at " + (origin.stackBytes() >> 10) + " KiB"));
             remedy.add(
                     "put large arrays on the heap, and check any recursion; or raise the limit first, as with `ulimit -s unlimited`");
+        } else if (wasStoppedByGuard(stack)) {
+            cause.add("it would have passed a long double to another kind of processor");
+            remedy.add("use double there, or keep the job on one kind with --on or --exclude");
         } else {
             // A script that ran the program has only passed on its status.
             cause.add(
@@ -43,6 +47,15 @@ record Crash(RankState rank, String node, boolean isLocal, boolean leavesCore) {
         lines.adviceFor(rank.places()).ifPresent(remedy::add);
         if (origin.coreBytes() > 0) remedy.add(aboutCore());
         return new Failure(plain.problem(), String.join("\n", cause), String.join("\n", remedy), plain.status());
+    }
+
+    private static boolean wasStoppedByGuard(RankState.Stack stack) {
+        return Signals.name(stack.fatalSignal()).contains("ABRT")
+                && stack.frames().stream()
+                        .map(frame -> SourceLines.baseName(frame.place().module()))
+                        .dropWhile(module -> module.startsWith("libc.so"))
+                        .limit(1)
+                        .anyMatch(module -> module.startsWith(MixGuard.NAME));
     }
 
     private String aboutCore() {

@@ -306,7 +306,11 @@ public record JobSpec(
      * @param otherKind null if all its nodes must have this machine's kind of processor
      * @param whyOneKind what would change that, if the pool had another kind when the job was submitted
      */
-    public record Sandboxing(@Nullable Image image, @Nullable Path within, @Nullable OtherKind otherKind, @Nullable String whyOneKind) {
+    public record Sandboxing(
+            @Nullable Image image,
+            @Nullable Path within,
+            @Nullable OtherKind otherKind,
+            @Nullable String whyOneKind) {
         public static Sandboxing of(@Nullable Image image, @Nullable Path within) {
             return new Sandboxing(image, within, null, null);
         }

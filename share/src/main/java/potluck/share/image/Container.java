@@ -105,13 +105,13 @@ final class Container implements Closeable {
         }
         requireWholeTar(plain);
         TarFile tar = new TarFile(plain, ISO_8859_1.name());
-long last = Files.size(plain) - 2 * TAR_BLOCK;
-// Those empty blocks may be the end of a layer in it.
-if (tar.getEntries().stream().anyMatch(entry -> entry.getDataOffset() + entry.getSize() > last)) {
-tar.close();
-throw new EOFException();
-}
-return new Container(plain, tar);
+        long last = Files.size(plain) - 2 * TAR_BLOCK;
+        // Those empty blocks may be the end of a layer in it.
+        if (tar.getEntries().stream().anyMatch(entry -> entry.getDataOffset() + entry.getSize() > last)) {
+            tar.close();
+            throw new EOFException();
+        }
+        return new Container(plain, tar);
     }
 
     /** One that was cut off between two files would pass for a smaller one, but for the empty blocks at its end. */
