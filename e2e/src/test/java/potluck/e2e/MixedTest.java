@@ -84,7 +84,9 @@ class MixedTest {
         Running job =
                 teacher.start(RUN + "-n 2 exchange.c 1000000").awaitSaying("waits in MPI_Send at exchange.c:17", 300);
         teacher.ok("potluck cancel $(potluck jobs | awk 'END { print $1 }')");
-        job.finish().exited(130);
+        assertThat(job.finish().exited(130).err().lines())
+                .filteredOn(line -> line.contains("waits in MPI_Send at exchange.c:17"))
+                .hasSize(2);
     }
 
     @Test

@@ -113,8 +113,11 @@ final class SourceLines {
         Stream<Path> others = Stream.of(module.replaceFirst("^" + Sandbox.ROOT + "/" + Share.WORK + "/", ""))
                 .filter(path -> path.indexOf('\0') < 0)
                 .map(path -> RawPaths.resolve(directory, path));
-        return Stream.of(programs, named, others)
-                .flatMap(files -> files)
+        // In a mixed job, one name stands for two builds, and so does a path of the image's.
+        Stream<Path> candidates = submission.request().spec().otherKind().isPresent()
+                ? others.filter(file -> !inspection.system().holds(file))
+                : Stream.of(programs, named, others).flatMap(files -> files);
+        return candidates
                 .filter(file -> Elf.read(inspection.system(), file).isPresent())
                 .findFirst()
                 .filter(file -> file.toFile().lastModified() <= startedAtMillis);
