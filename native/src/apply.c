@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -110,6 +111,7 @@ static void carry_out(struct message instruction) {
     case HOSTNAME:
     case USER: try_name(instruction); break;
     case SCOPE_SOCKETS: scope_sockets(); break;
+    case IGNORE_SIGINT: signal(SIGINT, SIG_IGN); break;
     // It is for a sandbox, which must inherit no variable from whoever starts it.
     case DESCRIPTOR:
         clearenv();

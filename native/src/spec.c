@@ -36,7 +36,8 @@ static bool is_sound(struct message instruction) {
     case SESSION_NICENESS: return within(instruction.first, 0, 19);
     case PROCESSORS: return within((int64_t)instruction.rest.length, 1, 1 << 13);
     case USER: return within(instruction.first, 0, INT32_MAX);
-    case SCOPE_SOCKETS: return true;
+    case SCOPE_SOCKETS:
+    case IGNORE_SIGINT: return true;
     case DESCRIPTOR: return within(instruction.first, 3, 9);
     default: return false;
     }

@@ -27,6 +27,7 @@ enum instruction {
     HOSTNAME = 'h',         // a text
     USER = 'u',             // first: the number by which it is to know its user
     SCOPE_SOCKETS = 's',    // no abstract socket that was made outside can be reached
+    IGNORE_SIGINT = 'i',    // until the next spec is applied
     DESCRIPTOR = 'f',       // first: a descriptor above 2, from which the bytes can be read
 };
 

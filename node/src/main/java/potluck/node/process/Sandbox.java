@@ -239,7 +239,8 @@ public final class Sandbox {
     private ProcessSpec confine(
             ProcessSpec inner, List<String> ownWords, Path program, Guards wanted, boolean keepsTerminal) {
         List<String> words = new ArrayList<>(base);
-        if (!keepsTerminal || !wanted.filtersCalls()) words.add("--new-session");
+        boolean staysInSession = keepsTerminal && wanted.filtersCalls();
+        if (!staysInSession) words.add("--new-session");
         words.addAll(ownWords);
         // The installation may lie in the volunteer's home, which the job does not see.
         String programInside = NATIVE + "/" + NativeProgram.NAME;
@@ -266,8 +267,8 @@ public final class Sandbox {
                 .controlGroup(inner.controlGroup())
                 .mounts(inner.mounts())
                 .network(inner.network())
-                .confinement(
-                        new Confinement(inside, wanted.filtersCalls() ? filter : List.of(), wanted.scopesSockets()))
+                .confinement(new Confinement(
+                        inside, wanted.filtersCalls() ? filter : List.of(), wanted.scopesSockets(), staysInSession))
                 .build();
     }
 }

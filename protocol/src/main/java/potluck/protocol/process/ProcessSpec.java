@@ -44,8 +44,10 @@ public record ProcessSpec(
      * @param inner the process inside, readable from {@link #INNER_DESCRIPTOR}
      * @param filter a system-call filter, readable from {@link #FILTER_DESCRIPTOR} unless it is empty
      * @param scopesSockets whether abstract Unix sockets that were made outside are out of reach
+     * @param keepsTerminal whether Ctrl-C reaches the process inside, which alone decides what comes of it
      */
-    public record Confinement(ProcessSpec inner, List<FilterInstruction> filter, boolean scopesSockets) {
+    public record Confinement(
+            ProcessSpec inner, List<FilterInstruction> filter, boolean scopesSockets, boolean keepsTerminal) {
         public static final int INNER_DESCRIPTOR = 3;
         public static final int FILTER_DESCRIPTOR = 4;
     }

@@ -28,6 +28,7 @@ public final class SpecEncoder {
     private static final char HOSTNAME = 'h';
     private static final char USER = 'u';
     private static final char SCOPE_SOCKETS = 's';
+    private static final char IGNORE_SIGINT = 'i';
     private static final char DESCRIPTOR = 'f';
 
     private static final int MAX_BYTES = 16 << 20;
@@ -66,6 +67,7 @@ public final class SpecEncoder {
 
     private void putConfinement(Confinement confinement) throws ProtocolException {
         if (confinement.scopesSockets()) put(new NativeMessage(SCOPE_SOCKETS, 0, 0));
+        if (confinement.keepsTerminal()) put(new NativeMessage(IGNORE_SIGINT, 0, 0));
         put(new NativeMessage(DESCRIPTOR, Confinement.INNER_DESCRIPTOR, 0, encode(confinement.inner())));
         if (!confinement.filter().isEmpty())
             put(new NativeMessage(DESCRIPTOR, Confinement.FILTER_DESCRIPTOR, 0, forKernel(confinement.filter())));
