@@ -102,10 +102,10 @@ class OfferTest {
                             .succeeded()
                             .out())
                     .contains("Breakpoint 1, main", "hello.c:");
-            // Ctrl-C is the command's own business.
-            student.run("cd lab; /srv/lab/at-terminal 'potluck shell gdb -q' '(gdb)' '\\x03' Quit 'quit 7\\n'")
+            // Ctrl-C is the command's own business. The test's terminal needs the teacher's Python.
+ lab.host(1).run("mkdir typed; cd typed; /srv/lab/at-terminal 'potluck shell gdb -q' '(gdb)' '\\x03' Quit 'quit 7\\n'")
                     .exited(7);
-            student.run("cd lab; /srv/lab/at-terminal 'potluck shell sh -c \"echo ready; sleep 60\"' ready '\\x03'")
+            lab.host(1).run("cd typed; /srv/lab/at-terminal 'potluck shell sh -c \"echo ready; sleep 60\"' ready '\\x03'")
                     .exited(130);
             assertThat(inShell.apply("potluck nodes; exit 7").exited(7).out()).contains("h1");
 
