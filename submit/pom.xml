@@ -104,6 +104,8 @@
                   <artifact>org.apache.commons:commons-text</artifact>
                   <includes>
                     <include>org/apache/commons/text/similarity/**</include>
+                    <include>org/apache/commons/text/translate/**</include>
+                    <include>org/apache/commons/text/StringEscapeUtils*</include>
                   </includes>
                 </filter>
               </filters>

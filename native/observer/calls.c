@@ -99,7 +99,9 @@ static INLINED int dispatch(int index, bool is_profiling_name, word *words, cons
     }
     thread = INSIDE;
     memory->calls++;
-    memory->site = in.site = find_site(in.call, caller, (const void *const *)words);
+    in.site = find_site(in.call, caller, (const void *const *)words);
+    if (is_checking) check_input(memory->site, in.site);
+    memory->site = in.site;
     uint64_t entered_at = memory->entered_at = now_nanos();
     memory->phase = IN_MPI;
     int result = calls[index].observe ? calls[index].observe(&in) : invoke(&in);
@@ -111,6 +113,7 @@ static INLINED int dispatch(int index, bool is_profiling_name, word *words, cons
     memory->nanos_in_mpi += nanos;
     memory->sites[in.site].nanos += nanos;
     memory->sites[in.site].count++;
+    if (extras) note_span(in.site, entered_at, entered_at + nanos);
     return result;
 }
 

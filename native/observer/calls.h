@@ -23,9 +23,9 @@ COUNTED(Recv, observe_recv, 0)
 COUNTED(Irecv, observe_irecv, 0)
 COUNTED(Recv_init, observe_irecv, PERSISTENT | IDLE)
 
-// source, its tag, communicator, status
-COUNTED(Sendrecv, observe_sendrecv, 8, 9, 10, 11)
-COUNTED(Sendrecv_replace, observe_sendrecv, 5, 6, 7, 8)
+// source, its tag, communicator, status, the count to receive
+COUNTED(Sendrecv, observe_sendrecv, 8, 9, 10, 11, 6)
+COUNTED(Sendrecv_replace, observe_sendrecv, 5, 6, 7, 8, 1)
 
 // flag, status, WHETHER IT TAKES THE MESSAGE
 CALL(Probe, observe_probe, -1, 3, false)

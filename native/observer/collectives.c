@@ -1,7 +1,35 @@
 // Counts each communicator's collective calls. All its ranks must make the same ones, in the same order.
 #include "observer.h"
 
+#include <string.h>
+
 enum { COMMUNICATOR_AT, ROOT_AT, SHAPE, COUNT_AT, TYPE_AT, MADE_AT = SHAPE };
+
+// Where MPI_Gather, MPI_Scatter and their like have their buffers. A count and a type follow each.
+enum { SEND_BUFFER = 0, RECEIVE_BUFFER = 3 };
+
+static uint64_t bytes_at(const struct invocation *in, int count_at) {
+    return bytes_in(count_in(in, in->words[count_at]), in->words[count_at + 1]);
+}
+
+// This comes before the call, which a wrong size may end. MPI ignores the side that a rank does not use.
+static RARE void tally_collective(const struct invocation *in, const struct operation *call,
+                                  const struct group *group) {
+    enum shape shape = in->call->observe == observe_comm_create ? NO_DATA : (enum shape)in->call->at[SHAPE];
+    struct use use = {.kind = COLLECTIVE, .site = call->site, .peer = call->peer};
+    use.group = call->communicator;
+    use.first = call->number;
+    bool has_list = shape == ROOT_DEALS_LIST || shape == EACH_DEALS_LIST || strstr(in->call->name, "atherv");
+    if (shape != NO_DATA && !has_list) {
+        bool has_one_count = shape == EACH_REDUCES || shape == ROOT_GIVES || in->call->at[COUNT_AT] != SEND_BUFFER + 1;
+        bool is_root = in->call->at[ROOT_AT] < 0 || (int)argument(in, ROOT_AT) == group->own_rank;
+        bool sends = shape == ROOT_DEALS ? is_root : in->words[SEND_BUFFER] != mpi.in_place;
+        bool receives = shape == ROOT_DEALS ? in->words[RECEIVE_BUFFER] != mpi.in_place : is_root;
+        use.bytes = bytes_at(in, has_one_count || sends ? in->call->at[COUNT_AT] : RECEIVE_BUFFER + 1);
+        use.other_bytes = !has_one_count && receives ? bytes_at(in, RECEIVE_BUFFER + 1) : use.bytes;
+    }
+    tally(use);
+}
 
 static struct operation enter(const struct invocation *in, const struct group *group) {
     struct operation operation = {.kind = COLLECTIVE, .site = in->site, .peer = NOBODY, .awaited_in = memory->calls};
@@ -12,6 +40,7 @@ static struct operation enter(const struct invocation *in, const struct group *g
     operation.number = shown->collectives++;
     shown->recent[operation.number % RECENT_COLLECTIVES].site = in->site;
     shown->recent[operation.number % RECENT_COLLECTIVES].root = operation.peer;
+    if (is_checking) tally_collective(in, &operation, group);
     return operation;
 }
 

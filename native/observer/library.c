@@ -89,7 +89,7 @@ bool learn_interface(void) {
     return mpi.world && FIND(comm_rank, "Comm_rank") && FIND(comm_size, "Comm_size") &&
            FIND(comm_test_inter, "Comm_test_inter") && FIND(comm_group, "Comm_group") &&
            FIND(group_free, "Group_free") && FIND(type_size, "Type_size_x") &&
-           FIND(translate_ranks, "Group_translate_ranks");
+           FIND(translate_ranks, "Group_translate_ranks") && FIND(type_name, "Type_get_name");
 }
 
 // Only for a type that MPI has just accepted, or its complaint would name this call in place of the program's.

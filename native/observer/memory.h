@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 enum {
-    LAYOUT = 1,
+    LAYOUT = 2,
     MAX_MPI_THREADS = 18,
     MAX_FRAMES = 48,
     MAX_COMMUNICATORS = 128,
@@ -15,6 +15,9 @@ enum {
     MAX_REQUESTS = 1024,
     RECENT_COLLECTIVES = 4,
     CHANNELS = 7,
+    MAX_TYPES = 64,
+    MAX_USES = 2048,
+    MAX_SPANS = 8192,
 };
 
 enum phase { BEFORE_INIT = 1, COMPUTING, IN_MPI, FINALIZED, STEPPED_ASIDE };
@@ -58,7 +61,7 @@ struct operation {
     int32_t peer; // of a collective: its root
     int32_t tag;
     uint32_t communicator;
-    uint32_t number; // of a collective: how many its communicator had had before
+    uint32_t number; // of a collective: how many its communicator had had before; of a message: its type's
 };
 
 struct communicator {
@@ -74,7 +77,8 @@ struct communicator {
 // two ranks' sums is its key.
 struct channel {
     uint32_t sent, received;
-    uint64_t sent_keys, received_keys, last_sent_key;
+    uint64_t sent_keys, received_keys, last_sent_key, last_elements;
+    int32_t last_site, unused;
 };
 
 struct peer {
@@ -103,4 +107,37 @@ struct memory {
     struct peer peers[];
 };
 
-_Static_assert(sizeof(struct memory) == 148768 && sizeof(struct peer) == 240, "ObserverMemory.java has these sizes");
+enum { ANY_TYPE };
+
+// What the tallies lack.
+enum gap { SOME_MESSAGES = 1, SOME_COLLECTIVES = 2, SOME_REQUESTS = 4 };
+
+// Calls from one site that were alike; see Java's RankChecks.
+struct use {
+    uint64_t bytes, other_bytes, count;
+    uint32_t first;
+    int32_t kind, site, peer;
+    uint32_t group, type;
+};
+
+// One call, or several short ones that took `nanos` together.
+struct span {
+    uint64_t start, end, nanos;
+    int32_t site;
+    uint32_t count;
+};
+
+// It follows the peers, only with --check or --trace.
+struct extras {
+    int32_t is_checking, gaps, type_count, span_count;
+    int32_t has_read_input, before_input, after_input, unused; // between which sites
+    struct {
+        char name[28];
+        int32_t size;
+    } types[MAX_TYPES]; // from number 1 on
+    struct use uses[MAX_USES];
+    struct span spans[MAX_SPANS];
+};
+
+_Static_assert(sizeof(struct memory) == 148768 && sizeof(struct peer) == 352, "ObserverMemory.java has these sizes");
+_Static_assert(sizeof(struct extras) == 362528, "ObserverExtras.java has this size");

@@ -33,12 +33,30 @@ void note_send(const struct operation *send) {
     struct channel *channel = channel_of(send->peer, send->tag);
     channel->sent++;
     channel->sent_keys += channel->last_sent_key = key_of(send->communicator, send->tag);
+    channel->last_elements = send->elements;
+    channel->last_site = send->site;
+}
+
+static void tally_message(const struct operation *message, int peer, int tag) {
+    tally((struct use){
+        .kind = message->kind & KIND_MASK,
+        .site = message->site,
+        .peer = peer,
+        .group = (uint32_t)tag % CHANNELS,
+        .type = message->number,
+    });
+}
+
+// An empty message may have any type.
+static INLINED void note_type(struct operation *message, word type) {
+    if (is_checking && message->elements > 0 && message->peer != NOBODY) message->number = type_number(type);
 }
 
 void note_bytes(const struct operation *send) {
     if (send->peer < 0) return;
     memory->peers[send->peer].messages++;
     memory->peers[send->peer].bytes += send->bytes;
+    if (is_checking) tally_message(send, send->peer, send->tag);
 }
 
 void note_receive(const struct operation *receive, word status) {
@@ -53,6 +71,7 @@ void note_receive(const struct operation *receive, word status) {
     struct channel *channel = channel_of(peer, tag);
     channel->received++;
     channel->received_keys += key_of(receive->communicator, tag);
+    if (is_checking) tally_message(receive, peer, tag);
 }
 
 static struct operation begin_send(const struct invocation *in, int flags, const struct group *group) {
@@ -66,6 +85,7 @@ static struct operation begin_send(const struct invocation *in, int flags, const
 static void end_send(const struct invocation *in, struct operation *send, word communicator) {
     if (send->peer == UNKNOWN) *send = begin_send(in, send->kind & ~KIND_MASK, adopt_group(communicator));
     if (send->peer >= 0) send->bytes = bytes_in((int64_t)send->elements, in->words[TYPE]);
+    note_type(send, in->words[TYPE]);
     if (!(send->kind & IDLE)) note_bytes(send);
 }
 
@@ -88,34 +108,48 @@ int observe_isend(struct invocation *in) {
 
 struct wanted {
     word source, tag, communicator;
+    word count, type; // 0 for a probe
 };
+
+static INLINED struct operation describe_receive(const struct invocation *in, int flags, struct wanted wanted,
+                                                 const struct group *group) {
+    struct operation receive = describe(in, RECEIVE | flags, wanted.source, wanted.tag, group);
+    receive.elements = (uint64_t)count_in(in, wanted.count);
+    return receive;
+}
+
+static INLINED struct wanted usual_wanted(const struct invocation *in) {
+    const word *words = in->words;
+    return (struct wanted){words[PEER], words[TAG], words[COMMUNICATOR], words[COUNT], words[TYPE]};
+}
 
 // `status` is the position of that argument. Only a status tells what a wildcard has matched.
 static int receive(struct invocation *in, struct wanted wanted, int status, const int *found, bool takes) {
     status_room own;
     struct operation *operation = &memory->blocking[1];
-    *operation = describe(in, RECEIVE, wanted.source, wanted.tag, find_group(wanted.communicator));
+    *operation = describe_receive(in, 0, wanted, find_group(wanted.communicator));
     bool is_open = (int)wanted.source == mpi.any_source || (int)wanted.tag == ANY;
     if (is_open && in->words[status] == mpi.ignored_status) in->words[status] = (word)own;
     int result = wait_in(in, found ? NOT_KNOWN : ALL);
     if (result != 0 || !takes || (found && !*found)) return result;
-    if (operation->peer == UNKNOWN)
-        *operation = describe(in, RECEIVE, wanted.source, wanted.tag, adopt_group(wanted.communicator));
+    if (operation->peer == UNKNOWN) *operation = describe_receive(in, 0, wanted, adopt_group(wanted.communicator));
+    note_type(operation, wanted.type);
     note_receive(operation, in->words[status]);
     return result;
 }
 
 int observe_recv(struct invocation *in) {
-    return receive(in, (struct wanted){in->words[PEER], in->words[TAG], in->words[COMMUNICATOR]}, LAST, NULL, true);
+    return receive(in, usual_wanted(in), LAST, NULL, true);
 }
 
 int observe_probe(struct invocation *in) {
-    struct wanted wanted = {in->words[0], in->words[1], in->words[2]};
+    struct wanted wanted = {in->words[0], in->words[1], in->words[2], 0, 0};
     return receive(in, wanted, in->call->at[1], (const int *)argument(in, 0), in->call->at[2]);
 }
 
 int observe_sendrecv(struct invocation *in) {
-    struct wanted wanted = {argument(in, 0), argument(in, 1), argument(in, 2)};
+    struct wanted wanted = {argument(in, 0), argument(in, 1), argument(in, 2), argument(in, 4),
+                            in->words[in->call->at[4] + 1]};
     struct operation *send = memory->blocking;
     *send = begin_send(in, 0, find_group(wanted.communicator));
     int result = receive(in, wanted, in->call->at[3], NULL, true);
@@ -127,6 +161,8 @@ int observe_irecv(struct invocation *in) {
     int result = invoke(in);
     if (result != 0) return result;
     const struct group *group = adopt_group(in->words[COMMUNICATOR]);
-    add_request(in->words[LAST], describe(in, RECEIVE | in->call->at[0], in->words[PEER], in->words[TAG], group));
+    struct operation begun = describe_receive(in, in->call->at[0], usual_wanted(in), group);
+    note_type(&begun, in->words[TYPE]);
+    add_request(in->words[LAST], begun);
     return result;
 }

@@ -55,6 +55,7 @@ static inline int64_t count_in(const struct invocation *in, word count) {
 
 // start.c
 extern struct memory *memory;
+extern struct extras *extras; // null without --check and --trace
 handler observe_init, observe_finalize;
 
 // calls.c
@@ -72,7 +73,7 @@ extern struct interface {
     size_t status_size, source_offset;
     int (*comm_rank)(word, int *), (*comm_size)(word, int *), (*comm_test_inter)(word, int *);
     int (*comm_group)(word, void *), (*group_free)(void *), (*type_size)(word, int64_t *);
-    int (*translate_ranks)(word, int, const int *, word, int *);
+    int (*translate_ranks)(word, int, const int *, word, int *), (*type_name)(word, char *, int *);
 } mpi;
 void *find_next(const char *name);
 const void *module_of(const void *address);
@@ -131,5 +132,15 @@ static inline bool has_wildcard(const struct operation *operation) {
 // requests.c
 void add_request(word request, struct operation operation);
 handler observe_completion, observe_start, observe_request_free, observe_cancel;
+
+// check.c
+extern bool is_checking;
+uint32_t type_number(word type);
+void tally(struct use use);
+void check_input(int last_site, int next_site);
+
+// trace.c
+void begin_trace(void);
+void note_span(int site, uint64_t start, uint64_t end);
 
 #pragma GCC visibility pop

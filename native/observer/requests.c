@@ -91,6 +91,7 @@ int observe_completion(struct invocation *in) {
     const int *flag = (const int *)argument(in, FLAG_AT), *done = (const int *)argument(in, DONE_AT);
     const int *indexes = (const int *)argument(in, INDEXES_AT);
     bool are_known = await(requests, count);
+    if (is_checking && !are_known) extras->gaps |= SOME_REQUESTS;
     if (wildcard_count > 0 && *status == mpi.ignored_status) *status = (word)statuses;
     int result = wait_in(in, flag ? NOT_KNOWN : !indexes ? ALL : are_known ? ONE : NOT_KNOWN);
     if (result != 0 || (flag && !*flag)) return result;
@@ -115,7 +116,11 @@ int observe_start(struct invocation *in) {
 }
 
 int observe_request_free(struct invocation *in) {
-    if (in->words[0]) remove_request(slot_of(handle_at(in->words[0], 0)));
+    if (!in->words[0]) return invoke(in);
+    struct operation *request = slot_of(handle_at(in->words[0], 0));
+    // Its message may still arrive, and is not counted then.
+    if ((request->kind & (KIND_MASK | IDLE)) == RECEIVE) memory->doubts |= LOST_TRACK;
+    remove_request(request);
     return invoke(in);
 }
 

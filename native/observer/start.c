@@ -16,6 +16,7 @@
 enum { MAX_THREADS = 1024 };
 
 struct memory *memory;
+struct extras *extras;
 
 static int ask_for_memory(int rank, size_t size) {
     enum { OBSERVE = 'o', MEMORY = 'M' }; // as in the native program's job_socket.h
@@ -30,13 +31,15 @@ static int ask_for_memory(int rank, size_t size) {
 static void attach(void) {
     int rank = number_in("POTLUCK_RANK"), ranks = number_in("POTLUCK_SIZE");
     if (rank < 0 || ranks <= rank) return;
-    size_t size = sizeof *memory + (size_t)ranks * sizeof(struct peer);
+    bool has_extras = getenv("POTLUCK_CHECK") || getenv("POTLUCK_TRACE");
+    size_t size = sizeof *memory + (size_t)ranks * sizeof(struct peer) + (has_extras ? sizeof *extras : 0);
     int fd = ask_for_memory(rank, size);
     if (fd < 0) return;
     void *mapped = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     close(fd);
     if (mapped == MAP_FAILED) return;
     memory = mapped;
+    extras = has_extras ? (struct extras *)(memory->peers + ranks) : NULL;
     memory->process = getpid();
     memory->futex_call = SYS_futex;
     memory->ranks = ranks;
@@ -135,7 +138,10 @@ RARE int observe_init(struct invocation *in) {
     list_threads(memory->mpi_threads, MAX_MPI_THREADS, earlier_threads, earlier_count);
     begin_communicators();
     catch_signals();
-    observe_this_thread(getenv("POTLUCK_PROFILE") != NULL);
+    bool is_tracing = extras && getenv("POTLUCK_TRACE");
+    if (is_tracing) begin_trace();
+    if (extras && getenv("POTLUCK_CHECK")) extras->is_checking = is_checking = true;
+    observe_this_thread(is_tracing || getenv("POTLUCK_PROFILE"));
     memory->started_at = now_nanos();
     memory->phase = COMPUTING;
     return result;
@@ -149,6 +155,7 @@ int observe_finalize(struct invocation *in) {
     memory->sites[in->site].count++;
     memory->sites[in->site].nanos += now - memory->entered_at;
     memory->nanos_in_mpi += now - memory->entered_at;
+    if (extras) note_span(in->site, memory->entered_at, now);
     memory->ended_at = now;
     memory->phase = FINALIZED;
     return result;

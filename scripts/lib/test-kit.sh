@@ -152,6 +152,6 @@ make_kit() { # DIR MPI...
   for program in act steady; do mpicc.openmpi -O1 -o "$1/$program.orted" "${act%/*}/$program.c" -Wl,-u,MPI_Comm_disconnect; done
   # It asks for a function that the C library has had only since 2.38.
   [[ ! -d $libc ]] || mpicc.openmpi -O1 -o "$1/act.newer-libc" "$act" -Wl,-u,strlcpy,--no-as-needed "$libc/libc.so.6" "$libc/ld-linux-x86-64.so.2"
-  cp -R "$checkout"/e2e/src/test/programs/{arm-*,at-terminal,churn.py,kinds.c,guest-*,guide,press-tab,hdf5-rows.c,wrong.*,own-profiler.c} "$1/"
+  cp -R "$checkout"/e2e/src/test/programs/{arm-*,at-terminal,churn.py,kinds.c,guest-*,guide,press-tab,hdf5-rows.c,wrong.*,mistakes.c,own-profiler.c} "$1/"
   chmod -R a+rX "$1"
 }

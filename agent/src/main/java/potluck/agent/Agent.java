@@ -10,23 +10,29 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import potluck.agent.control.Authority;
 import potluck.agent.control.JobInsight;
 import potluck.agent.control.Listings;
 import potluck.agent.control.LocalServer;
 import potluck.agent.control.NodeControls;
-import potluck.agent.control.OwnerControls;
+import potluck.agent.control.PoolInvites;
 import potluck.agent.control.PoolReport;
 import potluck.agent.control.Requests;
 import potluck.agent.control.RunCommand;
 import potluck.agent.control.ShellCommand;
+import potluck.agent.control.ShownJobs;
+import potluck.agent.control.StaffControls;
 import potluck.agent.doctor.Doctor;
+import potluck.coordinator.Cancellations;
 import potluck.coordinator.JobQueries;
 import potluck.coordinator.JobRecords;
 import potluck.coordinator.JobRecovery;
 import potluck.coordinator.JobRequests;
 import potluck.coordinator.Jobs;
 import potluck.coordinator.LateResults;
+import potluck.coordinator.PoolHistory;
 import potluck.coordinator.RecentJobs;
+import potluck.coordinator.Showings;
 import potluck.coordinator.attempt.Attempts;
 import potluck.coordinator.attempt.OwnSites;
 import potluck.coordinator.attempt.Preparer;
@@ -53,6 +59,8 @@ import potluck.mesh.membership.Membership;
 import potluck.mesh.membership.Messenger;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
+import potluck.mesh.network.AddressBook;
+import potluck.mesh.network.CodeDesk;
 import potluck.mesh.network.PeerStreams;
 import potluck.mesh.network.Route;
 import potluck.mesh.network.Routes;
@@ -115,6 +123,7 @@ public final class Agent {
     private final Recruiter recruiter;
     private final CompletableFuture<String> departure;
     private final Dashboard dashboard;
+    private final CodeDesk desk;
     private final LocalServer server;
     private final SavedMemory memory;
     private final Tenure tenure;
@@ -173,8 +182,12 @@ public final class Agent {
         Worker worker = startWorker(limiter, courier, staging);
 
         Probes probes = new Probes(scheduler, roster, messenger, startup.transport);
-        OwnerControls owner = new OwnerControls(home, roster, membership, policy, startup.transport.book());
-        recruiter = new Recruiter(scheduler, home, roster, owner);
+        AddressBook book = startup.transport.book();
+        Authority authority = new Authority(home, startup.enrolment.identity(), policy, book);
+        desk = new CodeDesk(startup.transport, scheduler);
+        PoolInvites invites = new PoolInvites(scheduler, home, roster, membership, policy, book, authority, desk);
+        StaffControls staff = new StaffControls(roster, policy, book, authority, invites);
+        recruiter = new Recruiter(scheduler, home, roster, invites);
         Workspaces workspaces = new Workspaces(share, home.secrets(), home.answersFile());
         JobRecords records = new JobRecords(scheduler, home.jobsDir(), workspaces);
         Images images =
@@ -213,6 +226,9 @@ public final class Agent {
 
         JobQueries queries = new JobQueries(roster, policy, jobs, records, membership);
         JobInsight insight = new JobInsight(queries, watches);
+        Showings showings = new Showings(home.shownFile());
+        ShownJobs shown = new ShownJobs(startup.transport.streams(), policy, queries, insight, watches, showings);
+        PoolHistory history = new PoolHistory(scheduler, roster, policy, messenger, jobs, home.historyFile());
         PoolReport report = new PoolReport(roster, membership, startup.transport.routes(), policy, loop, share);
         Doctor doctor = new Doctor(
                 scheduler,
@@ -227,11 +243,12 @@ public final class Agent {
                 scheduler,
                 startup.enrolment.identity().pool(),
                 report::nodesToWatch,
-                new RecentJobs(scheduler, roster, jobs, records, messenger, queries)::look,
+                new RecentJobs(scheduler, roster, jobs, records, messenger, queries, showings)::look,
                 doctor::latest,
-                watches);
+                shown);
         NodeControls node = new NodeControls(
                 roster,
+                policy,
                 availability,
                 grants,
                 guests,
@@ -265,7 +282,7 @@ public final class Agent {
                 roots,
                 new MixedJobs(roster, jobs, checker, choice, roots, home.cacheDir()),
                 scheduler);
-        Listings listings = new Listings(scheduler, report, queries, insight);
+        Listings listings = new Listings(scheduler, report, queries, shown);
         server = new LocalServer(
                 scheduler,
                 home.socket(),
@@ -276,12 +293,15 @@ public final class Agent {
                         insight,
                         listings,
                         report,
-                        owner,
+                        staff,
+                        shown,
+                        new Cancellations(scheduler, roster, policy, messenger, jobs, queries),
+                        history,
                         node,
                         doctor,
                         dashboard,
                         recruiter,
-                        new OwnOffers(scheduler, roster, policy, images, choice, owner),
+                        new OwnOffers(scheduler, roster, policy, images, choice, staff),
                         new ShellCommand(scheduler, roots, choice, requests, run, listings)));
         recruiter.start();
         departure = Departure.watch(scheduler, request.tenure(), roster, policy, grants, jobs::hasUnfinished);
@@ -410,6 +430,7 @@ public final class Agent {
         mounter.close();
         Quietly.close(server);
         dashboard.close();
+        desk.close();
         startup.membership.close();
         startup.transport.close();
         for (Closeable last : List.<Closeable>of(guests::save, memory::saveAll, share, supervisors)) {

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import potluck.coordinator.output.SavedLog;
 import potluck.core.JobId;
@@ -63,7 +64,9 @@ class SavedStateTest {
         PolicyStore store = new PolicyStore(Identity.load(home).orElseThrow());
         store.offer(StateFile.read(home.policyFile(), SignedPolicy.class, "").orElseThrow());
 
-        assertThat(store.current()).isEqualTo(Policy.first(ASH).withLimits(new Limits(16, 0, 0, 0)));
+        assertThat(store.current())
+                .isEqualTo(new Policy(
+                        2, ASH, new Limits(16, 0, 0, 0), Map.of(), Map.of(), List.of(), false, Map.of(), Map.of()));
     }
 
     @Test

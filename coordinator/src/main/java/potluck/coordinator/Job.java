@@ -8,6 +8,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.ObjDoubleConsumer;
 import org.jspecify.annotations.Nullable;
 import potluck.coordinator.kept.KeptRecords;
 import potluck.coordinator.output.Attached;
@@ -36,11 +37,13 @@ public final class Job implements Attached {
     private final JobStatus pending;
     private final Timeline timeline;
     private final List<Job> awaited;
+    private final ObjDoubleConsumer<JobSummary> onEnd;
     private final CompletableFuture<Boolean> started = new CompletableFuture<>();
     private final CompletableFuture<JobSummary> ended = new CompletableFuture<>();
     private volatile @Nullable JobRun run;
     private final CompletableFuture<Boolean> settled = new CompletableFuture<>();
     private final JobLife life = new JobLife();
+    private final SlotTime slotTime = new SlotTime();
 
     // The attempts whose results have not all been delivered.
     private final AtomicInteger unsafeAttempts = new AtomicInteger();
@@ -51,7 +54,9 @@ public final class Job implements Attached {
             JobOutput output,
             JobStatus pending,
             Timeline timeline,
-            List<Job> awaited) {
+            List<Job> awaited,
+            ObjDoubleConsumer<JobSummary> onEnd) {
+        this.onEnd = onEnd;
         this.request = request;
         this.records = records;
         kept = new KeptRecords(records.directory(request.id()), request.spec().outlastsAgent());
@@ -162,6 +167,10 @@ public final class Job implements Attached {
             @Override
             public void reserved(Attempt attempt, List<Allotment> allotments, Set<NodeId> workers) {
                 journal().append(new JobJournal.Reserved(attempt, allotments));
+                slotTime.reserved(
+                        attempt.job(),
+                        allotments.stream().mapToInt(Allotment::slots).sum(),
+                        records.wallMillis());
                 unsafeAttempts.incrementAndGet();
                 if (workers.isEmpty() || request.spec().files().isLive()) return;
                 try {
@@ -179,6 +188,7 @@ public final class Job implements Attached {
 
             @Override
             public void released(JobId allocation) {
+                slotTime.released(allocation, records.wallMillis());
                 if (!allocation.equals(request.id())) journal().append(new JobJournal.Released(allocation));
             }
 
@@ -196,6 +206,7 @@ public final class Job implements Attached {
 
             @Override
             public void requeued(boolean ran) {
+                slotTime.released(request.id(), records.wallMillis());
                 life.requeued().forEach(Job.this::perform);
             }
 
@@ -254,6 +265,7 @@ public final class Job implements Attached {
             output.close();
             kept.close();
             records.finish(last, request.spec().outlastsAgent());
+            onEnd.accept(last, slotTime.seconds(last));
         } finally {
             ended.complete(last);
             settled.complete(true);

@@ -6,9 +6,11 @@ import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -17,56 +19,55 @@ import potluck.core.Failure;
 import potluck.core.JobId;
 import potluck.core.NodeId;
 import potluck.core.Text;
-import potluck.core.allocation.Outcome;
 import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.membership.Membership;
-import potluck.mesh.membership.Messenger;
 import potluck.mesh.membership.Roster;
 import potluck.platform.RawPaths;
 import potluck.platform.host.SystemFiles;
-import potluck.platform.time.Futures;
 import potluck.protocol.FrameStream;
 import potluck.protocol.local.JobSummary;
 
-/** Answers the commands that ask about, wait for or cancel jobs, this node's or the pool's. */
+/** Answers the commands that ask about or wait for jobs, this node's or the pool's. */
 public final class JobQueries {
     private static final Duration PEER_TIMEOUT = Duration.ofMillis(1500);
 
-    private record Cancellation(JobId job) {}
-
-    private static final Messenger.Question<Cancellation, Boolean> CANCEL =
-            new Messenger.Question<>("cancel", Cancellation.class, Boolean.class);
-
-    /** A job, and the node whose it is. */
-    private record Found(NodeId node, JobSummary summary) {}
+    /** A job, and the node whose it is. {@code isShown} if that is another, which lets this one look into it. */
+    public record Found(NodeId node, JobSummary summary, boolean isShown) {}
 
     private final Roster roster;
     private final JobRecords records;
     private final Jobs own;
-    private final Messenger messenger;
+    private final PolicyStore policy;
     private final Function<RecentJobs.Period, Map<NodeId, RecentJobs.Recent>> jobsOfAll;
+    private volatile Set<JobId> latelyShown = Set.of();
 
     public JobQueries(Roster roster, PolicyStore policy, Jobs own, JobRecords records, Membership membership) {
-        messenger = membership.messenger();
+        this.policy = policy;
         jobsOfAll = membership.questions().offer(RecentJobs.LIST, PEER_TIMEOUT);
         this.roster = roster;
         this.records = records;
         this.own = own;
-
-        messenger.answer(CANCEL, (from, cancellation) -> {
-            if (!from.equals(policy.current().owner())) return false;
-            own.find(cancellation.job()).ifPresent(job -> job.stop(Outcome.cancelled("the pool's owner cancelled it")));
-            return true;
-        });
     }
 
     Map<NodeId, RecentJobs.Recent> recent(RecentJobs.Period period) {
-        return jobsOfAll.apply(period);
+        Map<NodeId, RecentJobs.Recent> answers = jobsOfAll.apply(period);
+        latelyShown = found(answers)
+                .filter(Found::isShown)
+                .map(job -> job.summary().id())
+                .collect(Collectors.toSet());
+        return answers;
+    }
+
+    /** The jobs of others that were shown to this node at the dashboard's last look. */
+    public Set<JobId> latelyShown() {
+        return latelyShown;
     }
 
     /** The pool's unfinished jobs, and with {@code all} this node's finished ones; the oldest first. */
     public List<JobSummary> list(boolean all) {
-        return Stream.concat(ofThePool().map(Found::summary), all ? records.all().stream() : Stream.of())
+        return Stream.concat(
+                        ofThePool().map(Found::summary).filter(job -> !job.hasEnded()),
+                        all ? records.all().stream() : Stream.of())
                 .collect(Collectors.toMap(JobSummary::id, summary -> summary, (earlier, later) -> later))
                 .values()
                 .stream()
@@ -74,24 +75,56 @@ public final class JobQueries {
                 .toList();
     }
 
-    private Stream<Found> ofThePool() {
-        return jobsOfAll.apply(new RecentJobs.Period(0)).entrySet().stream()
-                .flatMap(answer ->
-                        answer.getValue().jobs().stream().map(summary -> new Found(answer.getKey(), summary)));
+    /** The unfinished ones, and those that are shown to this node. */
+    Stream<Found> ofThePool() {
+        return found(jobsOfAll.apply(new RecentJobs.Period(0)))
+                .filter(job -> job.isShown() || !job.summary().hasEnded());
     }
 
-    private Found find(String prefix) {
-        NodeId self = roster.self().id();
-        Map<JobId, Found> matches = new TreeMap<>();
-        Consumer<Found> consider = found -> {
-            if (!prefix.isEmpty() && found.summary().id().value().startsWith(prefix))
-                matches.put(found.summary().id(), found);
-        };
-        Stream.concat(own.summaries().stream(), records.all().stream())
-                .map(summary -> new Found(self, summary))
-                .forEach(consider);
-        if (matches.keySet().stream().noneMatch(id -> id.value().equals(prefix)))
-            ofThePool().forEach(consider);
+    private Stream<Found> found(Map<NodeId, RecentJobs.Recent> answers) {
+        return answers.entrySet().stream().flatMap(answer -> {
+            Set<JobId> shown = answer.getValue().shown().stream()
+                    .filter(showing -> roster.isOther(answer.getKey())
+                            && showing.isFor(roster.self().id(), policy.current()))
+                    .map(Showings.Showing::job)
+                    .collect(Collectors.toSet());
+            return Stream.concat(answer.getValue().jobs().stream(), answer.getValue().endedAndShown().stream())
+                    .map(summary -> new Found(answer.getKey(), summary, shown.contains(summary.id())));
+        });
+    }
+
+    private Stream<JobSummary> ofThisNode() {
+        return Stream.concat(own.summaries().stream(), records.all().stream());
+    }
+
+    /** The latest of this node's. */
+    public Optional<JobSummary> named(String name) {
+        return ofThisNode()
+                .filter(job -> name.equals(job.name()))
+                .reduce((one, other) -> other.submitted() >= one.submitted() ? other : one);
+    }
+
+    public Found find(String prefix) {
+        return findAll(List.of(prefix), false).get(0);
+    }
+
+    /** Each job once. The pool is asked only once, and not for whole ids of this node's. */
+    List<Found> findAll(List<String> prefixes, boolean skipsUnknown) {
+        NavigableMap<String, Found> all = new TreeMap<>();
+        ofThisNode()
+                .forEach(
+                        job -> all.put(job.id().value(), new Found(roster.self().id(), job, false)));
+        if (!all.keySet().containsAll(prefixes))
+            ofThePool().forEach(job -> all.putIfAbsent(job.summary().id().value(), job));
+        return prefixes.stream()
+                .filter(prefix -> !skipsUnknown || all.containsKey(prefix))
+                .map(prefix ->
+                        only(prefix, all.subMap(prefix, prefix.isEmpty() ? prefix : prefix + Character.MAX_VALUE)))
+                .distinct()
+                .toList();
+    }
+
+    private static Found only(String prefix, Map<String, Found> matches) {
         if (matches.isEmpty()) {
             throw Failure.cannot(
                             "there is no job " + prefix,
@@ -115,7 +148,8 @@ public final class JobQueries {
         throw Failure.cannot(
                         "job " + found.summary().id() + " is not this node's",
                         "its output and status stay on " + submitter,
-                        "run this command on " + submitter)
+                        "run this command on " + submitter + "; `potluck show "
+                                + found.summary().id() + "` there lets the staff use logs, why and ranks")
                 .exception();
     }
 
@@ -158,31 +192,5 @@ public final class JobQueries {
         Job job = own.find(id).orElse(null);
         if (job == null) new JobLog(records.directory(id)).replay(out, false);
         else job.log().replay(out, follow);
-    }
-
-    /** Gives the job as it was. One of this node's own has ended by the time this returns, if it can. */
-    public JobSummary cancel(String prefix) {
-        Found found = find(prefix);
-        JobSummary summary = found.summary();
-        if (found.node().equals(roster.self().id())) {
-            own.find(summary.id()).ifPresent(job -> {
-                job.stop(Outcome.cancelled("`potluck cancel` was run on " + summary.submitter()));
-                Futures.within(Duration.ofSeconds(10), job.ended());
-            });
-            return summary;
-        }
-        boolean allowed = messenger
-                .ask(found.node(), CANCEL, new Cancellation(summary.id()), PEER_TIMEOUT.multipliedBy(3))
-                .orElseThrow(() -> Failure.tryAgain(
-                                "cannot cancel job " + summary.id(),
-                                summary.submitter() + " does not answer",
-                                "try again; if that node is gone, its job ends by itself")
-                        .exception());
-        if (allowed) return summary;
-        throw Failure.cannot(
-                        "cannot cancel job " + summary.id(),
-                        "only its submitter, " + summary.submitter() + ", or the pool's owner may",
-                        "ask one of them")
-                .exception();
     }
 }

@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.ObjDoubleConsumer;
 import org.jspecify.annotations.Nullable;
 import potluck.coordinator.array.ArrayRun;
 import potluck.coordinator.kept.KeptWork;
@@ -79,6 +80,7 @@ public final class Jobs {
     private final JobRecords records;
     private final Map<JobId, Job> unfinished = new ConcurrentHashMap<>();
     private final AtomicLong latestSubmission;
+    private volatile ObjDoubleConsumer<JobSummary> onEnd = (job, slotSeconds) -> {};
 
     public Jobs(
             Scheduler scheduler,
@@ -101,6 +103,11 @@ public final class Jobs {
         pool.poolChanged();
     }
 
+    /** {@code listener} hears of each job that ends, and for how many seconds it has held a slot, summed over its slots. */
+    void onEnd(ObjDoubleConsumer<JobSummary> listener) {
+        onEnd = listener;
+    }
+
     Optional<Job> find(JobId id) {
         return Optional.ofNullable(unfinished.get(id));
     }
@@ -116,6 +123,7 @@ public final class Jobs {
 
     /** What the job would do, for {@code --dry-run}. */
     public String dryRun(JobSpec spec, Caller caller) throws IOException {
+        checker.requireOpenPool();
         JobRequest request = requests.ofJob(spec);
         try {
             String tasks = spec.start()
@@ -143,6 +151,7 @@ public final class Jobs {
 
     /** Bad input fails before there is any job. {@code waiter} is the job whose script will wait for this one, if any. */
     public Accepted submit(JobSpec spec, Caller caller, @Nullable JobId waiter) throws IOException {
+        checker.requireOpenPool();
         if (unfinished.size() >= MAX_UNFINISHED) {
             throw Failure.tryAgain(
                             "cannot take another job",
@@ -273,7 +282,7 @@ public final class Jobs {
         }
 
         private Job list(List<Job> awaited) {
-            Job job = new Job(request, records, output, pending, timeline, awaited);
+            Job job = new Job(request, records, output, pending, timeline, awaited, onEnd);
             if (comeback != null && comeback.hasRun()) job.started().complete(true);
             records.save(job.summary());
             unfinished.put(request.id(), job);

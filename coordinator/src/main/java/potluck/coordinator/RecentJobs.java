@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import potluck.core.JobId;
 import potluck.core.NodeId;
@@ -37,11 +38,10 @@ public final class RecentJobs {
      */
     public record Look(List<JobSummary> jobs, Set<String> silent) {}
 
-    /** An older agent ignores the period, and lists only unfinished jobs. */
     record Period(long endedWithinMillis) {}
 
     /** {@code now} is by the clock that timed the jobs. */
-    record Recent(List<JobSummary> jobs, long now) {}
+    record Recent(List<JobSummary> jobs, long now, List<Showings.Showing> shown, List<JobSummary> endedAndShown) {}
 
     static final Messenger.Question<Period, Recent> LIST = new Messenger.Question<>("jobs", Period.class, Recent.class);
 
@@ -50,10 +50,18 @@ public final class RecentJobs {
     private final Jobs own;
     private final JobRecords records;
     private final JobQueries queries;
+    private final Showings showings;
     private final Map<NodeId, Long> answeredAtMillis = new HashMap<>();
 
     public RecentJobs(
-            Clock clock, Roster roster, Jobs own, JobRecords records, Messenger messenger, JobQueries queries) {
+            Clock clock,
+            Roster roster,
+            Jobs own,
+            JobRecords records,
+            Messenger messenger,
+            JobQueries queries,
+            Showings showings) {
+        this.showings = showings;
         this.queries = queries;
         this.clock = clock;
         this.roster = roster;
@@ -79,10 +87,17 @@ public final class RecentJobs {
                 .sorted(Comparator.comparingLong(RecentJobs::endOf).reversed())
                 .limit(MAX_ENDED)
                 .map(job -> outcomeOf(job, 0));
+        List<Showings.Showing> shown = showings.all();
+        Set<JobId> shownIds = shown.stream().map(Showings.Showing::job).collect(Collectors.toSet());
         return new Recent(
                 Stream.concat(jobs.stream().filter(job -> !job.hasEnded()), ended)
                         .toList(),
-                now);
+                now,
+                shown,
+                jobs.stream()
+                        .filter(job -> job.hasEnded() && shownIds.contains(job.id()))
+                        .map(job -> outcomeOf(job, 0))
+                        .toList());
     }
 
     /** Blocks while a member is silent. */

@@ -10,6 +10,8 @@ import java.io.InputStream;
 import java.security.MessageDigest;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Function;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -18,7 +20,6 @@ import potluck.coordinator.watch.OwnJobs;
 import potluck.core.Failure;
 import potluck.core.JobId;
 import potluck.platform.Json;
-import potluck.protocol.local.StepView;
 
 /**
  * Answers requests for {@code /TOKEN/NAME}. The token is in the path, since a browser would send a cookie to
@@ -29,6 +30,7 @@ final class Site implements HttpHandler {
 
     // Any other name is a web site that has pointed itself at loopback. The port differs behind `ssh -L`.
     private static final Pattern OWN_HOST = Pattern.compile("(?i)(127\\.0\\.0\\.1|localhost)(:[0-9]{1,5})?");
+    private static final Pattern JOB = Pattern.compile("job=([0-9a-z]{1,16})");
     private static final String POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self';"
             + " img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none';"
             + " require-trusted-types-for 'script'";
@@ -94,31 +96,34 @@ final class Site implements HttpHandler {
             case "job.html" -> resource(path[2], "text/html");
             case "page.css", "job.css" -> resource(path[2], "text/css");
             case "icon.svg" -> resource("icon.svg", "image/svg+xml");
-            case "page.js", "dom.js", "lists.js", "nodes.js", "jobs.js", "doctor.js", "job.js", "frame.js" ->
-                resource(path[2], "text/javascript");
+            case "page.js",
+                    "dom.js",
+                    "lists.js",
+                    "nodes.js",
+                    "jobs.js",
+                    "doctor.js",
+                    "job.js",
+                    "trace.js",
+                    "frame.js" -> resource(path[2], "text/javascript");
             case "pool.json" -> new Reply(200, "application/json", Json.write(sampler.view()));
             case "own.json" -> new Reply(200, "application/json", Json.write(ownJobs()));
-            case "job.json" ->
-                new Reply(
-                        200,
-                        "application/json",
-                        Json.write(stepsOf(exchange.getRequestURI().getRawQuery())));
+            case "job.json" -> ofJob(exchange, own::view);
+            case "trace.json" -> ofJob(exchange, own::timelines);
             case "metrics" -> new Reply(200, "text/plain; version=0.0.4", Metrics.of(sampler.view()));
             default -> text(404, "There is no such page.");
         };
     }
 
     private List<OwnJob> ownJobs() {
-        return own.running().entrySet().stream()
+        return own.withPages().entrySet().stream()
                 .map(job -> new OwnJob(job.getKey(), job.getValue().orElse(null)))
                 .toList();
     }
 
-    private List<StepView> stepsOf(@Nullable String query) {
-        return own.running().keySet().stream()
-                .filter(job -> ("job=" + job).equals(query))
-                .flatMap(job -> own.view(job).stream())
-                .toList();
+    private static Reply ofJob(HttpExchange exchange, Function<JobId, List<?>> part) {
+        Matcher job = JOB.matcher(String.valueOf(exchange.getRequestURI().getRawQuery()));
+        return new Reply(
+                200, "application/json", Json.write(job.matches() ? part.apply(new JobId(job.group(1))) : List.of()));
     }
 
     private static Reply text(int status, String message) {

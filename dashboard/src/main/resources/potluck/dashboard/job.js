@@ -1,6 +1,7 @@
-// One running job of this node: what its ranks do, and who sends to whom.
+// One job of this node, or one that is shown to it: what its ranks do, and who sends to whom.
 import { byId, count, element, labeller, setText, update } from "./dom.js";
 import { follow } from "./frame.js";
+import { showTrace } from "./trace.js";
 
 // More could not be read from the back of a room, so neighbouring ranks then share a row and a column.
 const MAX_ROWS = 16;
@@ -111,7 +112,9 @@ function show() {
   showTraffic();
 }
 
-follow([`job.json?job=${encodeURIComponent(job)}`], (steps) => {
+follow(["job.json", "trace.json"].map((name) => `${name}?job=${encodeURIComponent(job)}`), (steps, traces) => {
+  showTrace(traces.at(-1));
+  if (traces.length && !steps.length) setText("program", traces.at(-1).command);
   byId("step").classList.toggle("ended", steps.length === 0);
   if (steps.length === 0) return setText("totals", `Job ${job} has no ranks running from this node.`);
   step = steps.find((each) => each.deadlock) ?? steps[0];

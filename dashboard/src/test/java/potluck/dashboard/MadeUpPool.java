@@ -10,6 +10,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import potluck.coordinator.RecentJobs;
 import potluck.coordinator.watch.OwnJobs;
 import potluck.core.Failure;
@@ -22,6 +23,7 @@ import potluck.protocol.local.Finding;
 import potluck.protocol.local.JobSummary;
 import potluck.protocol.local.JobSummary.Place;
 import potluck.protocol.local.NodeSummary;
+import potluck.protocol.local.RankTimeline;
 import potluck.protocol.local.StepView;
 
 /** What an agent would tell its dashboard. The first node is the agent's own. */
@@ -32,6 +34,7 @@ final class MadeUpPool {
     final List<JobSummary> jobs = new CopyOnWriteArrayList<>();
     final List<String> silent = new CopyOnWriteArrayList<>();
     final Map<JobId, StepView> steps = new ConcurrentHashMap<>();
+    final Map<JobId, RankTimeline> timelines = new ConcurrentHashMap<>();
     final AtomicInteger looks = new AtomicInteger();
     volatile DoctorReport doctor;
 
@@ -47,7 +50,7 @@ final class MadeUpPool {
                 () -> Optional.ofNullable(doctor),
                 new OwnJobs() {
                     @Override
-                    public Map<JobId, Optional<Failure>> running() {
+                    public Map<JobId, Optional<Failure>> withPages() {
                         return steps.entrySet().stream()
                                 .collect(Collectors.toMap(
                                         Map.Entry::getKey,
@@ -57,7 +60,12 @@ final class MadeUpPool {
 
                     @Override
                     public List<StepView> view(JobId job) {
-                        return List.of(steps.get(job));
+                        return Stream.ofNullable(steps.get(job)).toList();
+                    }
+
+                    @Override
+                    public List<RankTimeline> timelines(JobId job) {
+                        return Stream.ofNullable(timelines.get(job)).toList();
                     }
                 });
     }

@@ -36,6 +36,7 @@ import potluck.protocol.local.Finding;
 import potluck.protocol.local.JobSummary.Place;
 import potluck.protocol.local.Profile;
 import potluck.protocol.local.RankSummary;
+import potluck.protocol.local.RankTimeline;
 import potluck.protocol.local.StepView;
 
 /** The page in headless Chromium. It leaves screenshots in {@code target/dashboard}. */
@@ -265,7 +266,7 @@ class PageTest {
         assertThat(texts(".rate")).containsExactly("941", "941", "941", "941", "94", "94");
     }
 
-    private void showOwnJob(int size, String text) throws IOException {
+    private MadeUpPool showOwnJob(int size, String text) throws IOException {
         List<RankSummary> ranks = IntStream.range(0, size)
                 .mapToObj(rank -> rank % 4 == 3
                         ? new RankSummary(
@@ -314,6 +315,7 @@ class PageTest {
         assertThat(texts("#running .error")).hasSize(size == 3 ? 1 : 0);
         browser.findElement(By.cssSelector("#running a")).click();
         await().atMost(PATIENCE).until(() -> texts(".rank").size() == size);
+        return pool;
     }
 
     @ParameterizedTest
@@ -329,6 +331,37 @@ class PageTest {
         assertThat(each("#pairs > b", "parseFloat(getComputedStyle(e).fontSize) >= 16"))
                 .containsOnly("true");
         assertUncut("html, #ranks, #pairs, .pair");
+        assertThat(complaints()).isEmpty();
+    }
+
+    @Test
+    void aTracedJobHasItsTimelineWhileItRunsAndAfterwards() throws IOException {
+        String hostile = "<img src=x onerror=alert(1)>";
+        MadeUpPool pool = showOwnJob(8, "heat.c:42");
+        List<RankTimeline.Lane> lanes = IntStream.range(0, 8)
+                .mapToObj(rank -> new RankTimeline.Lane(
+                        rank,
+                        rank == 7 ? hostile : student(rank / 4 + 1),
+                        IntStream.range(0, 300)
+                                .mapToObj(at -> at % 100 < 30 + 10 * rank ? 0 : 100)
+                                .toList()))
+                .toList();
+        pool.timelines.put(new JobId("r1"), new RankTimeline(0, null, "./heat", 2, 0.0004, lanes));
+        await().atMost(PATIENCE).until(() -> visible("#names > div").size() == 8);
+        screenshot("job-traced");
+        assertThat(texts("#names > div")).contains("0 student-pc-01 70% in MPI", "7 " + hostile + " 0% in MPI");
+        assertThat(texts("#ticks > span")).containsExactly("0", "500 ms", "1 s", "1.5 s", "2 s");
+        assertThat(each(
+                        "#lanes",
+                        "[10, 50].map(x => e.getContext('2d').getImageData(x, 5, 1, 1).data.join()).join(' ')"))
+                .containsExactly("77,163,255,255 255,154,60,255");
+        assertUncut("html, #ranks, #chart");
+
+        pool.steps.clear();
+        await().atMost(PATIENCE).until(() -> visible(".rank").isEmpty());
+        screenshot("job-traced-ended");
+        assertThat(visible("#clocks")).containsExactly("clocks agree to 0.4 ms");
+        assertThat(texts("body img")).isEmpty();
         assertThat(complaints()).isEmpty();
     }
 

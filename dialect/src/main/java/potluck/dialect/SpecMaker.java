@@ -23,6 +23,7 @@ import potluck.protocol.local.RecruitOrder;
 import potluck.protocol.local.ResourceOptions;
 import potluck.protocol.local.RunOptions;
 import potluck.protocol.local.StartOptions;
+import potluck.protocol.local.WatchOptions;
 import potluck.protocol.spec.JobSpec;
 
 /** Makes the specification of one call from its options, the habits of the command that it imitates, and its job's. */
@@ -49,14 +50,9 @@ final class SpecMaker {
                 List.copyOf(options.inputs),
                 List.copyOf(options.writable),
                 List.copyOf(options.software),
-                options.noSoftware);
-        JobSpec.Launch launch = launch(
-                List.of(),
-                List.of(),
-                options.mpi,
-                options.watching.profile,
-                options.watching.observe,
-                verb != Invocation.Verb.RUN);
+                options.noSoftware,
+                options.sealed);
+        JobSpec.Launch launch = launch(List.of(), List.of(), options.mpi, null, verb != Invocation.Verb.RUN);
         return spec(files, launch, script == null ? Duration.ZERO : BATCH_PATIENCE, script, null);
     }
 
@@ -79,7 +75,8 @@ final class SpecMaker {
                 options.noSoftware
                         ? List.of()
                         : both(job.files().software().stream().map(whole).toList(), options.software),
-                options.noSoftware || (job.files().noSoftware() && options.software.isEmpty()));
+                options.noSoftware || (job.files().noSoftware() && options.software.isEmpty()),
+                job.files().sealed());
         JobSpec.Launch ofJob = job.launch();
         // The script may have changed their values since.
         List<String> variables = ofJob.variables().stream()
@@ -90,10 +87,7 @@ final class SpecMaker {
                 variables,
                 ofJob.launcherArguments(),
                 (options.mpi != null || ofJob.mpi() == null) ? options.mpi : whole.apply(ofJob.mpi()),
-                options.watching.profile || (ofJob.profile() && !options.watching.isOff()),
-                (options.watching.observe != null || options.watching.profile)
-                        ? options.watching.observe
-                        : ofJob.observe(),
+                ofJob,
                 true);
         return spec(files, launch, job.times().patience(), null, job.sandboxing());
     }
@@ -115,19 +109,39 @@ final class SpecMaker {
             List<String> variables,
             List<String> arguments,
             @Nullable String mpi,
-            boolean profile,
-            @Nullable Boolean observe,
+            JobSpec.@Nullable Launch ofJob,
             boolean allVariables) {
+        WatchOptions watching = options.watching;
+        JobSpec.Launch inherited = watching.isOff() ? null : ofJob;
         return new JobSpec.Launch(
                 both(variables, options.environment),
                 allVariables || options.allEnvironment,
                 mpi,
                 both(arguments, options.launcherArguments),
-                profile,
-                observe,
+                watching.profile || (inherited != null && inherited.profile()),
+                (inherited == null || watching.observe != null || watching.asksForReport())
+                        ? watching.observe
+                        : inherited.observe(),
                 verb == Invocation.Verb.MPIEXEC,
                 options.step.outlastsFailures,
-                verb == Invocation.Verb.SRUN);
+                verb == Invocation.Verb.SRUN,
+                watching.check || (inherited != null && inherited.check()),
+                watching.trace != null ? writable(watching.trace) : inherited == null ? null : inherited.trace(),
+                ofJob != null);
+    }
+
+    /** The trace is written at the end, which is too late to find that it cannot be. */
+    private String writable(String trace) {
+        Path file = RawPaths.resolve(adjusted.directory(), trace);
+        Path there = Files.exists(file) ? file : Objects.requireNonNull(file.getParent());
+        if (Files.isWritable(there) && Files.isDirectory(there) != there.equals(file)) return trace;
+        throw Failure.usage(
+                        "cannot write the trace to " + trace,
+                        Files.isDirectory(file)
+                                ? "that is a directory"
+                                : "there is no " + RawPaths.text(there) + " that you can write",
+                        "name another file with --trace")
+                .exception();
     }
 
     private JobSpec spec(
@@ -172,7 +186,7 @@ final class SpecMaker {
                                 options.condor ? RecruitOrder.CONDOR : RecruitOrder.SLURM,
                                 List.copyOf(options.batch.batch),
                                 List.copyOf(options.batch.node)),
-                ofJob == null && options.sandbox ? JobSpec.Sandboxing.of(null, null) : ofJob);
+                ofJob == null && (options.sandbox || options.sealed) ? JobSpec.Sandboxing.of(null, null) : ofJob);
     }
 
     private JobSpec.Origin origin(boolean detaches) {

@@ -103,9 +103,12 @@ class OfferTest {
                             .out())
                     .contains("Breakpoint 1, main", "hello.c:");
             // Ctrl-C is the command's own business. The test's terminal needs the teacher's Python.
- lab.host(1).run("mkdir typed; cd typed; /srv/lab/at-terminal 'potluck shell gdb -q' '(gdb)' '\\x03' Quit 'quit 7\\n'")
+            lab.host(1)
+                    .run(
+                            "mkdir typed; cd typed; /srv/lab/at-terminal 'potluck shell gdb -q' '(gdb)' '\\x03' Quit 'quit 7\\n'")
                     .exited(7);
-            lab.host(1).run("cd typed; /srv/lab/at-terminal 'potluck shell sh -c \"echo ready; sleep 60\"' ready '\\x03'")
+            lab.host(1)
+                    .run("cd typed; /srv/lab/at-terminal 'potluck shell sh -c \"echo ready; sleep 60\"' ready '\\x03'")
                     .exited(130);
             assertThat(inShell.apply("potluck nodes; exit 7").exited(7).out()).contains("h1");
 
@@ -202,8 +205,8 @@ class OfferTest {
             assertThat(
                             student.ok(
                                     here
-                                            + "potluck shell make pi exchange pairs >&2; potluck shell ./speedup -n 1,2 --repeat 1 bin/pi 1000000"))
-                    .contains("2");
+                                            + "potluck shell make pi exchange pairs >&2; potluck scale -n 1,2 --repeat 1 bin/pi 1000000"))
+                    .containsPattern("(?m)^2 +0\\.");
             assertThat(student.ok(here + "potluck batch --wait pi.sbatch 1000000; cat pi-*.out")
                             .lines())
                     .filteredOn(line -> line.startsWith("Time: "))

@@ -36,7 +36,7 @@ class RealProgramsTest extends SharedPool {
     static void assertHpccPasses(Host submitter, int rows, int columns) {
         submitter.write("hpccinf.txt", hpccInput(rows, columns));
         submitter
-                .start("potluck run -n %d --time 400s --input hpccinf.txt hpcc".formatted(rows * columns))
+                .start("potluck run -n %d --check --time 400s --input hpccinf.txt hpcc".formatted(rows * columns))
                 .finish(Duration.ofMinutes(7))
                 .succeeded();
         assertThat(submitter.ok("cat hpccoutf.txt"))
@@ -48,7 +48,7 @@ class RealProgramsTest extends SharedPool {
         submitter.ok("echo 'import mpi4py' >pi.py; chmod +x pi.py");
         submitter.run("potluck run -n 2 pi.py").refused(126, "python3 pi.py");
         submitter.run("potluck run -n 2 mpirun hpcc").refused(2, "leave out mpirun");
-        submitter.run("potluck status").refused(2, "there is no command 'status'");
+        submitter.run("potluck state").refused(2, "there is no command 'state'");
         assertThat(submitter.ok("mpi_submit --version")).isEqualTo(submitter.ok("potluck --version"));
     }
 
@@ -63,7 +63,8 @@ class RealProgramsTest extends SharedPool {
     void lammpsGivesTheSameEnergyAsOnOneRank() {
         submitter.write("melt.in", melt(6));
         String alone = submitter.ok("lmp -in melt.in | grep '^energy'; rm melt.0.dump");
-        assertThat(submitter.ok("potluck run -n 2 --time 120s lmp -in melt.in")).contains(alone, "on 2 procs");
+        assertThat(submitter.ok("potluck run -n 2 --check --time 120s lmp -in melt.in 2>&1"))
+                .contains(alone, "on 2 procs", "found no mistake");
         assertThat(submitter.ok("ls melt.*.dump").lines()).containsExactly("melt.0.dump", "melt.1.dump");
     }
 

@@ -62,6 +62,6 @@ class SlowLinkTest extends SharedPool {
         submitter
                 .run("potluck run --each-node --time 90s --input hpccinf.txt --profile hpcc")
                 .exited(124)
-                .said("Profile of hpcc, with 2 ranks", "raise --time");
+                .said("Profile of hpcc, with 2 ranks", "if there is only more work");
     }
 }

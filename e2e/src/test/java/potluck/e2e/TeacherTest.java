@@ -48,7 +48,7 @@ class TeacherTest {
     @Test
     void everyExampleGivesItsKnownResult() {
         try (Lab lab = Lab.up(2).form("--slots 2")) {
-            lab.host(2).ok("/srv/lab/lib/potluck/examples/check potluck run");
+            lab.host(2).ok("/srv/lab/lib/potluck/examples/check potluck run --check");
             assertThat(lab.host(2)
                             .ok(
                                     "cp -r /srv/lab/lib/potluck/examples course; cd course; make pi; potluck batch --wait pi.sbatch 1000000; cat pi-*.out")

@@ -71,7 +71,7 @@ class JsonTest {
 
     @Test
     void aTypeNamesOnlyAMemberOfItsFamily() throws IOException {
-        assertThat(read("{'type':'Cancel','job':'a'}", Request.class)).isEqualTo(new Request.Cancel("a"));
+        assertThat(read("{'type':'Why','job':'a'}", Request.class)).isEqualTo(new Request.Why("a"));
         assertThatThrownBy(() -> read("{'type':'java.io.File'}", Request.class)).isInstanceOf(IOException.class);
     }
 }

@@ -1,12 +1,15 @@
 package potluck.submit;
 
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.SocketChannel;
 import java.util.List;
+import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.core.Signals;
@@ -17,6 +20,7 @@ import potluck.platform.state.PassingHome;
 import potluck.protocol.Frame;
 import potluck.protocol.FrameStream;
 import potluck.protocol.local.EmbeddedAgent;
+import potluck.protocol.local.JobSummary;
 import potluck.protocol.local.LocalSocket;
 import potluck.protocol.local.Request;
 
@@ -56,6 +60,11 @@ public final class AgentClient {
         }
     }
 
+    /** The latest of this node's. */
+    Optional<JobSummary> jobNamed(String name) {
+        return Stream.of(call(new Request.FindJob(name), JobSummary[].class)).findFirst();
+    }
+
     /** For a request with no result. */
     public void send(Request request) {
         exchange(request);
@@ -71,7 +80,7 @@ public final class AgentClient {
     }
 
     private byte[] exchange(Request request, List<Frame> more, Consumer<FrameStream> onWantStdin) {
-        byte[] result = new byte[0];
+        ByteArrayOutputStream result = new ByteArrayOutputStream();
         try (LocalSocket socket = connect(home)) {
             if (socket == null) throw home.whyNoAgent().exception();
             socket.frames().write(LocalSocket.REQUEST, Json.write(request));
@@ -83,14 +92,14 @@ public final class AgentClient {
             AgentGreeting.await(socket, home);
             while (true) {
                 Frame frame = socket.frames().read();
-                if (frame.kind() == LocalSocket.RESULT) result = frame.payload();
+                if (frame.kind() == LocalSocket.RESULT) result.writeBytes(frame.payload());
                 if (frame.kind() == LocalSocket.STDOUT) print(System.out, frame);
                 if (frame.kind() == LocalSocket.STDERR) print(System.err, frame);
                 if (frame.kind() == LocalSocket.WANT_STDIN) onWantStdin.accept(socket.frames());
                 if (frame.kind() != LocalSocket.EXIT) continue;
                 int status = Integer.parseInt(frame.text());
                 if (status != 0) throw new Exit(status);
-                return result;
+                return result.toByteArray();
             }
         } catch (IOException e) {
             throw vanished(home).exception();

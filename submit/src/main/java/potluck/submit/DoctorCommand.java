@@ -42,8 +42,8 @@ final class DoctorCommand extends Subcommand {
     InviteArgument invite;
 
     @Override
-    public Integer call() throws IOException {
-        String text = invite.read();
+    public Integer call() throws IOException, InterruptedException {
+        String text = invite.read(home, Map.of());
         if (bandwidth && !json && agent.isRunning()) tell("Measuring; each pair of machines takes about a second.");
         Request.Examine request = new Request.Examine(System.getenv().getOrDefault("PATH", ""), bandwidth, speed);
         String given = text.isBlank() && invite.words.isEmpty() ? null : text;

@@ -3,17 +3,22 @@ package potluck.submit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import potluck.core.Failure;
+import potluck.core.JobId;
 import potluck.core.Signals;
+import potluck.core.Text;
 import potluck.platform.Causes;
 import potluck.protocol.local.Invocation;
 import potluck.protocol.local.JobSummary;
 import potluck.protocol.local.Profile;
 import potluck.protocol.local.Request;
+import potluck.protocol.local.Status;
 
 /** The commands that take the ids of jobs. */
 final class JobCommands {
@@ -26,7 +31,7 @@ final class JobCommands {
 
     @Command(
             name = "logs",
-            description = "Print the output of one of this node's jobs.",
+            description = "Print the output of a job of yours, or of one that is shown to you.",
             footerHeading = "%nExample:%n",
             footer = "  potluck logs -f \"$(potluck run --detach -n 8 ./simulate)\"")
     static final class Logs extends OnOneJob {
@@ -76,14 +81,83 @@ final class JobCommands {
 
     @Command(
             name = "cancel",
-            description = "End a job of yours; the owner may end anyone's.",
-            footerHeading = "%nExample:%n",
-            footer = "  potluck cancel 3fa8")
-    static final class Cancel extends OnOneJob {
+            description = "End jobs of yours; the owner and the staff may end anyone's.",
+            footerHeading = "%nExamples:%n",
+            footer = {"  potluck cancel 3fa8", "  potluck cancel --all"})
+    static final class Cancel extends Subcommand {
+        @Parameters(paramLabel = "JOB", description = "A job's id, or its beginning.")
+        List<String> jobs = new ArrayList<>();
+
+        @Option(
+                names = "--all",
+                description = "All of this node's jobs; for the owner and the staff, all of the pool's.")
+        boolean all;
+
+        @Option(names = "--force", description = "With --all, do not ask before ending other people's jobs.")
+        boolean force;
+
         @Override
         public Integer call() {
-            JobSummary was = agent.call(new Request.Cancel(job), JobSummary.class);
-            tell(was.hasEnded() ? "Job " + was.id() + " had already ended." : "Cancelled job " + was.id() + ".");
+            if (all != jobs.isEmpty())
+                throw Failure.usage(
+                                "wrong usage of `potluck cancel`",
+                                "it takes either JOB or --all",
+                                "see `potluck jobs` for the ids")
+                        .exception();
+            JobSummary[] before = agent.call(new Request.Cancel(all ? everyJob() : jobs, all), JobSummary[].class);
+            for (JobSummary was : before)
+                tell(was.hasEnded() ? "Job " + was.id() + " had already ended." : "Cancelled job " + was.id() + ".");
+            if (before.length == 0) tell("There is no job to cancel.");
+            return 0;
+        }
+
+        private List<String> everyJob() {
+            List<JobSummary> found = List.of(agent.call(new Request.ListCancellable(), JobSummary[].class));
+            String self = agent.call(new Request.GetStatus(), Status.class).name();
+            List<String> others = found.stream()
+                    .map(JobSummary::submitter)
+                    .filter(submitter -> !submitter.equals(self))
+                    .toList();
+            String words = Text.printable("this ends " + Text.count(others.size(), "job") + " of other people, from "
+                    + String.join(", ", new TreeSet<>(others)));
+            if (!others.isEmpty()
+                    && !force
+                    && !(StopCommands.stdinIsTerminal() && StopCommands.agrees("Careful: " + words + ".\nGo on?")))
+                throw Failure.usage("did not cancel any job", words, "if that is what you want, add --force")
+                        .exception();
+            return found.stream().map(job -> job.id().value()).toList();
+        }
+    }
+
+    @Command(
+            name = "show",
+            description = "Let the staff, or one node, use logs, why, ranks and the page of a job of yours.",
+            footerHeading = "%nExample:%n",
+            footer = "  potluck show 3fa8")
+    static final class Show extends Subcommand {
+        @Parameters(index = "0", paramLabel = "JOB", description = "A job's id, or its beginning.")
+        String job = "";
+
+        @Parameters(
+                index = "1",
+                arity = "0..1",
+                paramLabel = "NODE",
+                description = "Who may look (default: the owner and the staff).")
+        @Nullable
+        String node;
+
+        @Option(names = "--stop", description = "Show it to nobody any more.")
+        boolean stop;
+
+        @Override
+        public Integer call() {
+            JobId id = agent.call(new Request.ShowJob(job, node, stop), JobId.class);
+            tell(
+                    stop
+                            ? "Job " + id + " is shown to nobody."
+                            : Objects.requireNonNullElse(node, "The staff") + " can now read the output of job " + id
+                                    + ", and see what its ranks do, with `potluck why " + id
+                                    + "`, `logs` and `ranks`.");
             return 0;
         }
     }
@@ -139,7 +213,7 @@ final class JobCommands {
 
         @Override
         public Integer call() {
-            List<Profile> profiles = List.of(agent.call(new Request.ListProfiles(job), Profile[].class));
+            List<Profile> profiles = List.of(agent.call(new Request.ListProfiles(job, false), Profile[].class));
             if (json) return printJson(profiles);
             System.out.print(profiles.stream().map(Profile::render).collect(Collectors.joining("\n")));
             return 0;

@@ -15,7 +15,7 @@ import potluck.protocol.local.PolicySummary;
 import potluck.protocol.local.Request;
 import potluck.protocol.local.RunOptions;
 
-/** The commands of whoever created the pool. */
+/** The commands of whoever created the pool, and of its staff. */
 final class OwnerCommands {
     private static final String NONE = "none";
 
@@ -24,7 +24,10 @@ final class OwnerCommands {
     @Command(
             name = "policy",
             sortOptions = false,
-            description = {"Show the pool's limits, or as its owner change them.", "The value `none` lifts a limit."},
+            description = {
+                "Show the pool's limits, or as its owner or staff change them.",
+                "The value `none` lifts a limit."
+            },
             footerHeading = "%nExample:%n",
             footer = "  potluck policy --max-ranks 16 --max-slots 16 --max-time 10m")
     static final class Policy extends Subcommand {
@@ -47,18 +50,31 @@ final class OwnerCommands {
         @Nullable
         String maxPatience;
 
+        @Option(names = "--closed", description = "Take no new jobs but the staff's. Those that wait or run go on.")
+        boolean closed;
+
+        @Option(names = "--open", description = "Take everybody's jobs again.")
+        boolean open;
+
         @Option(names = "--json", description = "Print JSON.")
         boolean json;
 
         @Override
         public Integer call() {
+            if (closed && open)
+                throw Failure.usage(
+                                "wrong usage of `potluck policy`",
+                                "--closed and --open contradict each other",
+                                "give one of them")
+                        .exception();
             RunOptions.CountConverter count = new RunOptions.CountConverter();
             PolicySummary policy = agent.call(
                     new Request.SetPolicy(
                             limit("--max-ranks", maxRanks, 0, count::convert),
                             limit("--max-slots", maxSlots, 0, count::convert),
                             limit("--max-time", maxTime, 0L, Policy::millis),
-                            limit("--max-patience", maxPatience, 0L, Policy::millis)),
+                            limit("--max-patience", maxPatience, 0L, Policy::millis),
+                            (closed || open) ? closed : null),
                     PolicySummary.class);
             if (json) return printJson(policy);
             Table table = new Table("LIMIT", "VALUE");
@@ -74,6 +90,7 @@ final class OwnerCommands {
                     policy.maxPatienceSeconds() == 0
                             ? NONE
                             : Quantities.format(Duration.ofSeconds(policy.maxPatienceSeconds())));
+            table.row("closed", policy.closed() ? "yes" : "no");
             table.row("evicted", policy.evicted().isEmpty() ? NONE : String.join(", ", policy.evicted()));
             System.out.print(table.text());
             return 0;

@@ -3,15 +3,23 @@ package potluck.submit;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import potluck.core.Failure;
 import potluck.core.FailureException;
+import potluck.core.Quantities;
 import potluck.mesh.identity.Enrolments;
+import potluck.mesh.network.CodeDesk;
+import potluck.platform.settings.Settings;
+import potluck.protocol.local.CodeSummary;
 import potluck.protocol.local.Request;
+import potluck.protocol.local.RunOptions;
 import potluck.protocol.local.Status;
 
 /** The commands that bring a machine into a pool and out of it. */
@@ -47,18 +55,51 @@ final class PoolCommands {
 
     @Command(
             name = "invite",
-            description = "Print an invite, on the owner's node.",
+            description = "Print an invite, on a node of the owner or the staff.",
             footerHeading = "%nExample:%n",
-            footer = "  potluck invite > invite.txt")
+            footer = {"  potluck invite > invite.txt", "  potluck invite --code"})
     static final class Invite extends Subcommand {
         @Option(
                 names = "--retire",
                 description = "First make the invite in use worthless. Those who joined with it stay.")
         boolean retire;
 
+        @Option(names = "--code", description = "Print a few words that stand for it for a while, as for a projector.")
+        boolean code;
+
+        @Option(
+                names = "--for",
+                paramLabel = "DURATION",
+                converter = RunOptions.DurationConverter.class,
+                description = "How long the code lasts, at most 2h (default: 10m).")
+        @Nullable
+        Duration lifetime;
+
+        private static final Duration USUAL_LIFETIME = Duration.ofMinutes(10);
+
+        private int printCode(Duration lasts) {
+            CodeSummary given = agent.call(new Request.GetCode(lasts), CodeSummary.class);
+            String host = given.host().replaceFirst(":" + Settings.DEFAULT_PORT + "$", "");
+            tell("For " + Quantities.format(lasts) + ", while this agent runs, anyone can join with:\n  potluck join "
+                    + given.code() + "\nFrom another network, or a virtual machine:\n  potluck join " + given.code()
+                    + " " + host);
+            System.out.println(given.code());
+            return 0;
+        }
+
         @Override
         public Integer call() {
+            if (lifetime != null && (!code || lifetime.isZero() || lifetime.compareTo(CodeDesk.LONGEST) > 0))
+                throw Failure.usage(
+                                "bad use of --for",
+                                code
+                                        ? "a code lasts longer than 0s, and at most "
+                                                + Quantities.format(CodeDesk.LONGEST)
+                                        : "only a code runs out",
+                                code ? "for longer, hand out the whole invite" : "add --code")
+                        .exception();
             String invite = agent.call(new Request.GetInvite(retire), String.class);
+            if (code) return printCode(Objects.requireNonNullElse(lifetime, USUAL_LIFETIME));
             if (retire) tell("The old invite no longer lets anyone in. This is the new one:");
             System.out.println(invite);
             return 0;
@@ -70,14 +111,18 @@ final class PoolCommands {
             sortOptions = false,
             description = {"Join a pool, and start this node's agent.", StartingCommand.REMEMBERED},
             footerHeading = "%nExamples:%n",
-            footer = {"  potluck join potluck1-...", "  potluck join - --slots 2 --when idle < invite.txt"})
+            footer = {
+                "  potluck join 7-tiger-plum-canoe",
+                "  potluck join potluck1-...",
+                "  potluck join invite.txt --slots 2 --when idle"
+            })
     static final class Join extends StartingCommand {
         @Mixin
         InviteArgument argument;
 
         @Override
-        public Integer call() throws IOException {
-            String invite = argument.read();
+        public Integer call() throws IOException, InterruptedException {
+            String invite = argument.read(home, options.given());
             if (invite.isBlank()) {
                 throw Failure.usage(
                                 "there is no invite to join with",

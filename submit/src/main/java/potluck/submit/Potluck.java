@@ -42,20 +42,24 @@ public final class Potluck {
             StopCommands.Restart.class,
             PoolCommands.Leave.class,
             ServiceCommand.class,
+            VolunteerCommands.ShowStatus.class,
             NodesCommand.class,
             RunOptions.class,
             ScriptCommands.Batch.class,
             ScriptCommands.Alloc.class,
             ScriptCommands.Mpiexec.class,
             ShellOptions.class,
+            ScaleCommand.class,
             AllowCommands.Allow.class,
             AllowCommands.Deny.class,
             JobsCommand.class,
+            HistoryCommand.class,
             JobCommands.Logs.class,
             JobCommands.Wait.class,
             JobCommands.Cancel.class,
             JobCommands.Signal.class,
             JobCommands.Why.class,
+            JobCommands.Show.class,
             RanksCommand.class,
             JobCommands.ShowProfile.class,
             ExecCommand.class,
@@ -64,6 +68,8 @@ public final class Potluck {
             VolunteerCommands.Guests.class,
             OwnerCommands.Policy.class,
             OwnerCommands.Evict.class,
+            StaffCommand.class,
+            GradeCommand.class,
             OfferCommand.class,
             RecruitCommand.class,
             ShareCommand.class,
@@ -87,6 +93,7 @@ public final class Potluck {
         CommandLine parser = new CommandLine(new Potluck());
         commands.forEach(parser::addSubcommand);
         Optional.ofNullable(parser.getSubcommands().get("exec")).ifPresent(exec -> exec.setStopAtPositional(true));
+        Optional.ofNullable(parser.getSubcommands().get("scale")).ifPresent(ScaleCommand::addOptionsOfRun);
         return parser.setExpandAtFiles(false)
                 .setUsageHelpAutoWidth(true)
                 .setParameterExceptionHandler((error, arguments) -> report(wrongUsage(

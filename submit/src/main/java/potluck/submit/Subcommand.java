@@ -1,5 +1,9 @@
 package potluck.submit;
 
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
+import java.util.Locale;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Option;
 import potluck.core.Text;
@@ -21,6 +25,12 @@ abstract class Subcommand implements Callable<Integer> {
     /** Says something to the person, apart from the command's result. */
     static void tell(String text) {
         text.lines().forEach(line -> System.err.println(Text.printable(line)));
+    }
+
+    static String minuteOf(long millis) {
+        return DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm", Locale.ROOT)
+                .withZone(ZoneId.systemDefault())
+                .format(Instant.ofEpochMilli(millis));
     }
 
     static int printJson(Object value) {

@@ -1,20 +1,72 @@
 package potluck.submit;
 
-import java.time.Instant;
-import java.time.ZoneId;
-import java.time.format.DateTimeFormatter;
-import java.util.Locale;
+import java.util.List;
+import java.util.Objects;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import potluck.core.Table;
 import potluck.core.Text;
+import potluck.platform.time.Clock;
 import potluck.protocol.local.Guest;
+import potluck.protocol.local.Lending;
 import potluck.protocol.local.Request;
 import potluck.protocol.local.Status;
 
 /** The commands of whoever lends this machine. */
 final class VolunteerCommands {
     private VolunteerCommands() {}
+
+    @Command(
+            name = "status",
+            description = "Show this node's pool, what it lends, and who is using how much.",
+            footerHeading = "%nExample:%n",
+            footer = "  potluck status")
+    static final class ShowStatus extends Subcommand {
+        @Option(names = "--json", description = "Print JSON.")
+        boolean json;
+
+        @Override
+        public Integer call() {
+            Lending node = agent.call(new Request.GetLending(), Lending.class);
+            if (json) return printJson(node);
+            int used = node.jobs().stream().mapToInt(Lending.User::slots).sum();
+            System.out.println("This node is " + node.name()
+                    + (node.role().equals("member") ? "" : " (" + node.role() + ")")
+                    + ", in the pool " + node.pool() + ", which has " + Text.count(node.nodes(), "node") + " and "
+                    + Text.count(node.poolSlots(), "slot")
+                    + (node.closed() ? ", and is closed to all but the staff's jobs." : "."));
+            System.out.println(
+                    node.slots() == 0
+                            ? "It lends nothing."
+                            : "It lends " + Text.count(node.slots(), "slot") + " and up to " + Text.size(node.memory())
+                                    + " of memory, "
+                                    + (node.sandbox() ? "in a sandbox. " : "with no sandbox. ")
+                                    + (used == 0
+                                            ? "No slot is"
+                                            : Text.count(used, "slot") + (used == 1 ? " is" : " are"))
+                                    + " in use.");
+            if (used > 0) System.out.print("\n" + users(node.jobs()));
+            if (node.jobs().stream().anyMatch(job -> !job.own()))
+                tell("`potluck pause --now` takes this machine back.");
+            node.notices().forEach(notice -> tell("potluck: " + notice));
+            return 0;
+        }
+
+        private static String users(List<Lending.User> jobs) {
+            Table table = new Table("JOB", "FROM", "USER", "SLOTS", "TIME", "PROGRAM");
+            for (Lending.User job : jobs)
+                table.row(
+                        job.job(),
+                        job.own() ? "this node" : job.submitter(),
+                        Objects.toString(job.user(), ""),
+                        job.slots(),
+                        job.started() == null
+                                ? ""
+                                : Table.span(job.started(), Clock.machine().wallMillis()),
+                        Objects.toString(job.command(), ""));
+            return table.text();
+        }
+    }
 
     @Command(
             name = "pause",
@@ -65,12 +117,11 @@ final class VolunteerCommands {
         public Integer call() {
             Guest[] guests = agent.call(new Request.ListGuests(), Guest[].class);
             if (json) return printJson(guests);
-            DateTimeFormatter clock =
-                    DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm", Locale.ROOT).withZone(ZoneId.systemDefault());
+
             Table table = new Table("STARTED", "TIME", "JOB", "USER", "FROM", "RANKS", "PROGRAM");
             for (Guest guest : guests) {
                 table.row(
-                        clock.format(Instant.ofEpochMilli(guest.started())),
+                        minuteOf(guest.started()),
                         guest.ended() == null ? "running" : Table.span(guest.started(), guest.ended()),
                         guest.job(),
                         guest.user(),

@@ -5,11 +5,15 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import potluck.coordinator.JobQueries;
 import potluck.coordinator.watch.Watches;
+import potluck.core.ExitStatus;
 import potluck.core.Failure;
 import potluck.core.JobId;
+import potluck.core.Text;
 import potluck.core.ranks.RankState;
 import potluck.platform.Causes;
 import potluck.platform.Quietly;
@@ -25,6 +29,7 @@ import potluck.protocol.local.StepView;
 /** Answers the commands that look into one of this node's own jobs. */
 public final class JobInsight {
     private static final int MAX_STATUS = 255;
+    private static final int MAX_PLACES_NAMED = 8;
 
     private final JobQueries queries;
     private final Watches watches;
@@ -45,16 +50,44 @@ public final class JobInsight {
         return job.id();
     }
 
-    List<StepView> ranks(Request.ListRanks request) {
-        return watches.view(
-                running(request.job(), "cannot show the ranks of"),
-                request.stacks() ? RankState.Depth.STACK : RankState.Depth.GLANCE);
+    static String places(JobSummary job) {
+        int more = job.nodes().size() - MAX_PLACES_NAMED;
+        return job.nodes().stream()
+                        .limit(MAX_PLACES_NAMED)
+                        .map(place -> place.name() + ":" + place.slots())
+                        .collect(Collectors.joining(" "))
+                + (more > 0 ? " and " + more + " more" : "");
     }
 
-    List<Profile> profiles(String prefix) {
+    String why(JobSummary job) {
+        String state = switch (job.state()) {
+            case "waiting" -> "is waiting: it " + Objects.requireNonNullElse(job.reason(), "is asking for slots");
+            case "running" -> "is running on " + places(job) + (job.reason() == null ? "" : "; it " + job.reason());
+            case "idle" -> "holds " + places(job) + ", and no step is running there";
+            case "done" -> "is done, with status 0";
+            case "cancelled" -> "was cancelled";
+            default -> "failed, with status " + job.exitCode();
+        };
+        StringBuilder text = new StringBuilder(Text.printable("Job " + job.id() + " " + state + ".") + "\n");
+        if (job.tasks() != null)
+            text.append("It has ").append(job.tasks().describe()).append(".\n");
+        if (job.failure() != null) text.append(job.failure().render());
+        // The failure of a job that ran out of time has its deadlock already.
+        if (!Objects.equals(job.exitCode(), ExitStatus.TIMED_OUT))
+            deadlockOf(job).ifPresent(deadlock -> text.append(deadlock.render()));
+        queries.notesOnFiles(job.id()).forEach(line -> text.append(line).append('\n'));
+        return text.toString();
+    }
+
+    List<StepView> ranks(String prefix, boolean stacks) {
+        return watches.view(
+                running(prefix, "cannot show the ranks of"), stacks ? RankState.Depth.STACK : RankState.Depth.GLANCE);
+    }
+
+    List<Profile> profiles(String prefix, boolean mayBeEmpty) {
         JobSummary job = queries.findOwn(prefix);
         List<Profile> profiles = watches.profiles(job.id());
-        if (!profiles.isEmpty()) return profiles;
+        if (!profiles.isEmpty() || mayBeEmpty) return profiles;
         throw Failure.cannot(
                         "job " + job.id() + " has no profile",
                         job.hasEnded()
@@ -65,7 +98,7 @@ public final class JobInsight {
     }
 
     /** None for another node's job. */
-    Optional<Failure> deadlockOf(JobSummary job) {
+    private Optional<Failure> deadlockOf(JobSummary job) {
         return job.hasEnded()
                 ? watches.lastDeadlockOf(job.id()).filter(any -> !job.state().equals("done"))
                 : watches.deadlockIn(job.id());

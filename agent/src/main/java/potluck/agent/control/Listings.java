@@ -8,11 +8,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import potluck.coordinator.JobQueries;
-import potluck.core.ExitStatus;
 import potluck.core.Table;
-import potluck.core.Text;
 import potluck.platform.Json;
 import potluck.platform.time.Clock;
 import potluck.protocol.FrameStream;
@@ -24,19 +21,19 @@ import potluck.protocol.local.Request;
 
 /** What {@code nodes}, {@code jobs} and {@code why} print. The agent writes it, so that the commands need start no JVM. */
 public final class Listings {
-    private static final int MAX_PLACES_NAMED = 8;
+
     private static final int OUTPUT_CHUNK = 1 << 16;
 
     private final Clock clock;
     private final PoolReport report;
     private final JobQueries queries;
-    private final JobInsight insight;
+    private final ShownJobs shown;
 
-    public Listings(Clock clock, PoolReport report, JobQueries queries, JobInsight insight) {
+    public Listings(Clock clock, PoolReport report, JobQueries queries, ShownJobs shown) {
         this.clock = clock;
         this.report = report;
         this.queries = queries;
-        this.insight = insight;
+        this.shown = shown;
     }
 
     /** Empty unless the words are plainly right. The Java command reads or explains all others. */
@@ -63,7 +60,7 @@ public final class Listings {
         String text = switch (request.command()) {
             case NODES -> nodes(report.nodesCheaply(), request.json());
             case JOBS -> jobs(queries.list(request.all()), request.json());
-            default -> why(queries.describe(request.job()));
+            default -> shown.why(request.job());
         };
         if (text.isEmpty())
             out.write(
@@ -115,7 +112,7 @@ public final class Listings {
                     job.started() == null ? "" : Table.span(job.started(), until),
                     Objects.toString(job.exitCode(), ""),
                     program(job),
-                    places(job));
+                    JobInsight.places(job));
         }
         return jobs.isEmpty() ? "" : table.text();
     }
@@ -125,34 +122,5 @@ public final class Listings {
                 ? job.command()
                 : job.name() + " (" + job.command() + ")";
         return job.tasks() == null ? name : name + " [" + job.tasks().describe() + "]";
-    }
-
-    private static String places(JobSummary job) {
-        int more = job.nodes().size() - MAX_PLACES_NAMED;
-        return job.nodes().stream()
-                        .limit(MAX_PLACES_NAMED)
-                        .map(place -> place.name() + ":" + place.slots())
-                        .collect(Collectors.joining(" "))
-                + (more > 0 ? " and " + more + " more" : "");
-    }
-
-    private String why(JobSummary job) {
-        String state = switch (job.state()) {
-            case "waiting" -> "is waiting: it " + Objects.requireNonNullElse(job.reason(), "is asking for slots");
-            case "running" -> "is running on " + places(job) + (job.reason() == null ? "" : "; it " + job.reason());
-            case "idle" -> "holds " + places(job) + ", and no step is running there";
-            case "done" -> "is done, with status 0";
-            case "cancelled" -> "was cancelled";
-            default -> "failed, with status " + job.exitCode();
-        };
-        StringBuilder text = new StringBuilder(Text.printable("Job " + job.id() + " " + state + ".") + "\n");
-        if (job.tasks() != null)
-            text.append("It has ").append(job.tasks().describe()).append(".\n");
-        if (job.failure() != null) text.append(job.failure().render());
-        // The failure of a job that ran out of time has its deadlock already.
-        if (!Objects.equals(job.exitCode(), ExitStatus.TIMED_OUT))
-            insight.deadlockOf(job).ifPresent(deadlock -> text.append(deadlock.render()));
-        queries.notesOnFiles(job.id()).forEach(line -> text.append(line).append('\n'));
-        return text.toString();
     }
 }

@@ -1,15 +1,24 @@
 package potluck.agent.control;
 
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import potluck.coordinator.Jobs;
+import potluck.core.JobId;
+import potluck.core.NodeId;
 import potluck.core.Quantities;
+import potluck.mesh.identity.Policy;
+import potluck.mesh.identity.PolicyStore;
+import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
 import potluck.node.reservation.SlotGrants;
 import potluck.protocol.local.Guest;
+import potluck.protocol.local.Lending;
 import potluck.protocol.local.Request;
 import potluck.protocol.local.Status;
 import potluck.worker.GuestLog;
@@ -18,6 +27,7 @@ import potluck.worker.volunteer.Availability;
 /** What a volunteer asks of their own node. */
 public final class NodeControls {
     private final Roster roster;
+    private final PolicyStore policy;
     private final Availability availability;
     private final SlotGrants grants;
     private final GuestLog guests;
@@ -28,6 +38,7 @@ public final class NodeControls {
 
     public NodeControls(
             Roster roster,
+            PolicyStore policy,
             Availability availability,
             SlotGrants grants,
             GuestLog guests,
@@ -38,6 +49,7 @@ public final class NodeControls {
         this.jobs = jobs;
         this.windDown = windDown;
         this.roster = roster;
+        this.policy = policy;
         this.availability = availability;
         this.grants = grants;
         this.guests = guests;
@@ -52,6 +64,48 @@ public final class NodeControls {
     Status rejoin(String invite) {
         lookWithInvite.accept(invite);
         return status();
+    }
+
+    Lending lending() {
+        Status now = status();
+        NodeInfo self = roster.self();
+        Policy rules = policy.current();
+        return new Lending(
+                now.pool(),
+                self.name(),
+                self.id().equals(rules.owner()) ? "owner" : rules.isStaff(self.id()) ? "staff" : "member",
+                rules.closed(),
+                now.nodes(),
+                now.poolSlots(),
+                self.state(),
+                self.slots(),
+                self.lent().memoryBytes(),
+                self.sandbox(),
+                grants.all().stream().collect(Collectors.groupingBy(NodeControls::jobOf)).values().stream()
+                        .map(this::userOf)
+                        .sorted(Comparator.comparing(Lending.User::job))
+                        .toList(),
+                now.notices());
+    }
+
+    /** An array's lanes have ids of their own. */
+    private static JobId jobOf(SlotGrants.Grant grant) {
+        return new JobId(grant.attempt().job().value().replaceFirst("-.*", ""));
+    }
+
+    private Lending.User userOf(List<SlotGrants.Grant> ofOneJob) {
+        JobId job = jobOf(ofOneJob.get(0));
+        NodeId submitter = ofOneJob.get(0).submitter();
+        Optional<Guest> guest =
+                guests.all().stream().filter(each -> each.job().equals(job)).findFirst();
+        return new Lending.User(
+                job,
+                roster.nameOf(submitter),
+                !roster.isOther(submitter),
+                ofOneJob.stream().mapToInt(SlotGrants.Grant::slots).sum(),
+                guest.map(Guest::user).orElse(null),
+                guest.map(Guest::command).orElse(null),
+                guest.map(Guest::started).orElse(null));
     }
 
     List<Guest> guests() {
@@ -70,7 +124,7 @@ public final class NodeControls {
         Stream<String> ofOthers = grants.all().stream()
                 .filter(grant -> roster.isOther(grant.submitter()))
                 .filter(grant -> parting != Request.Parting.RESTART || !grant.isOutlivingAgent())
-                .map(grant -> "Job " + grant.attempt().job().value().replaceFirst("-.*", "") + " of "
+                .map(grant -> "Job " + jobOf(grant) + " of "
                         + roster.nameOf(grant.submitter())
                         + (grant.saveMillis() == 0
                                 ? " loses this node."

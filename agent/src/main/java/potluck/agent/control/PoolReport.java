@@ -1,9 +1,12 @@
 package potluck.agent.control;
 
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 import potluck.agent.doctor.Doctor;
@@ -18,6 +21,8 @@ import potluck.mesh.network.Route;
 import potluck.mesh.network.Routes;
 import potluck.node.reservation.ReservationLoop;
 import potluck.platform.host.Endpoint;
+import potluck.platform.host.Nic;
+import potluck.protocol.local.LikeNodes;
 import potluck.protocol.local.NodeSummary;
 import potluck.protocol.local.ShareReach;
 import potluck.share.Share;
@@ -134,6 +139,43 @@ public final class PoolReport implements Doctor.PoolFacts {
                                     .orElse(null));
                 })
                 .toList();
+    }
+
+    /** The group of this node comes first, if it lends slots. */
+    List<LikeNodes> likeNodes() {
+        record Likeness(String processor, int slots, String network) {}
+        Map<Likeness, List<String>> groups = new LinkedHashMap<>();
+        for (NodeInfo node : roster.all()) {
+            if (!node.isReady() || node.slots() == 0) continue;
+            Likeness likeness = new Likeness(
+                    Objects.requireNonNullElse(
+                            node.machine().processor(), node.machine().arch()),
+                    node.slots(),
+                    networkOf(node));
+            groups.computeIfAbsent(likeness, any -> new ArrayList<>()).add(node.name());
+        }
+        return groups.entrySet().stream()
+                .map(group -> new LikeNodes(
+                        group.getValue(),
+                        group.getKey().processor(),
+                        group.getKey().slots(),
+                        group.getKey().network()))
+                .toList();
+    }
+
+    /** Homes behind different routers have the same addresses, so a network that is reached through NAT is told by its node. */
+    private String networkOf(NodeInfo node) {
+        String address = membership.endpointOf(node).address();
+        String block = node.rankNics().stream()
+                .filter(nic -> nic.address().equals(address))
+                .map(Nic::block)
+                .findFirst()
+                .orElse(address);
+        return routes.to(node.id())
+                        .filter(route -> roster.isOther(node.id()) && !route.isPlain())
+                        .isPresent()
+                ? block + " at " + node.name()
+                : block;
     }
 
     /** A slow first answer may include making a link, so those nodes are asked again. */

@@ -5,13 +5,17 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import potluck.agent.doctor.Doctor;
+import potluck.coordinator.Cancellations;
 import potluck.coordinator.JobQueries;
+import potluck.coordinator.PoolHistory;
 import potluck.coordinator.image.OwnOffers;
 import potluck.core.ExitStatus;
+import potluck.core.JobId;
 import potluck.dashboard.Dashboard;
 import potluck.platform.Json;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.Frame;
+import potluck.protocol.FrameStream;
 import potluck.protocol.local.Invocation;
 import potluck.protocol.local.LocalSocket;
 import potluck.protocol.local.Request;
@@ -25,7 +29,10 @@ public final class Requests implements LocalServer.Handler {
     private final JobInsight insight;
     private final Listings listings;
     private final PoolReport report;
-    private final OwnerControls owner;
+    private final StaffControls staff;
+    private final ShownJobs shown;
+    private final Cancellations cancellations;
+    private final PoolHistory history;
     private final NodeControls node;
     private final Doctor doctor;
     private final Dashboard dashboard;
@@ -40,7 +47,10 @@ public final class Requests implements LocalServer.Handler {
             JobInsight insight,
             Listings listings,
             PoolReport report,
-            OwnerControls owner,
+            StaffControls staff,
+            ShownJobs shown,
+            Cancellations cancellations,
+            PoolHistory history,
             NodeControls node,
             Doctor doctor,
             Dashboard dashboard,
@@ -56,7 +66,10 @@ public final class Requests implements LocalServer.Handler {
         this.insight = insight;
         this.listings = listings;
         this.report = report;
-        this.owner = owner;
+        this.staff = staff;
+        this.shown = shown;
+        this.cancellations = cancellations;
+        this.history = history;
         this.node = node;
         this.doctor = doctor;
         this.dashboard = dashboard;
@@ -94,14 +107,17 @@ public final class Requests implements LocalServer.Handler {
     }
 
     private static int send(Object result, Connection command) throws IOException {
-        command.frames().write(LocalSocket.RESULT, Json.write(result));
+        byte[] json = Json.write(result);
+        for (int from = 0; from < json.length; from += FrameStream.MAX_PAYLOAD)
+            command.frames()
+                    .write(LocalSocket.RESULT, json, from, Math.min(FrameStream.MAX_PAYLOAD, json.length - from));
         return 0;
     }
 
     /** A quiet job must not keep the thread of a command that has gone. */
     private CompletableFuture<Integer> replay(Request.Logs logs, Connection command) {
         java.util.concurrent.FutureTask<Integer> replay = new java.util.concurrent.FutureTask<>(() -> {
-            queries.replay(logs.job(), logs.follow(), command.frames());
+            shown.replay(logs.job(), logs.follow(), command.frames());
             return 0;
         });
         command.listen(more -> {}, () -> replay.cancel(true));
@@ -111,6 +127,16 @@ public final class Requests implements LocalServer.Handler {
         });
     }
 
+    private JobId show(Request.ShowJob request) throws IOException {
+        String name = request.node();
+        if (request.stops()) return shown.hide(request.job());
+        return shown.show(
+                request.job(),
+                name == null
+                        ? null
+                        : staff.find(name, "cannot show the job to " + name).id());
+    }
+
     private Object answer(Request request) throws IOException {
         if (request instanceof Request.GetStatus) return node.status();
         if (request instanceof Request.Rejoin rejoin) return node.rejoin(rejoin.invite());
@@ -118,10 +144,21 @@ public final class Requests implements LocalServer.Handler {
         if (request instanceof Request.ShareStatus) return report.shareReach();
         if (request instanceof Request.ListJobs list) return queries.list(list.all());
 
-        if (request instanceof Request.Cancel cancel) return queries.cancel(cancel.job());
+        if (request instanceof Request.Cancel cancel) return cancellations.cancel(cancel.jobs(), cancel.skipsUnknown());
+        if (request instanceof Request.ListCancellable) return cancellations.candidates();
+        if (request instanceof Request.FindJob find)
+            return queries.named(find.name()).stream().toList();
+        if (request instanceof Request.ShowJob show) return show(show);
+        if (request instanceof Request.ListHistory list) return history.list(list.millis());
+        if (request instanceof Request.GetLending) return node.lending();
+        if (request instanceof Request.ListLikeNodes) return report.likeNodes();
+        if (request instanceof Request.ListStaff) return staff.staff();
+        if (request instanceof Request.ChangeStaff change)
+            return change.adds() ? staff.appoint(change.node()) : staff.dismiss(change.node());
+        if (request instanceof Request.GetCode code) return staff.invites.code(code.lifetime());
         if (request instanceof Request.Why why) return queries.describe(why.job());
-        if (request instanceof Request.ListRanks list) return insight.ranks(list);
-        if (request instanceof Request.ListProfiles list) return insight.profiles(list.job());
+        if (request instanceof Request.ListRanks list) return shown.ranks(list.job(), list.stacks());
+        if (request instanceof Request.ListProfiles list) return insight.profiles(list.job(), list.mayBeEmpty());
 
         if (request instanceof Request.SendSignal signal) return queries.signal(signal.job(), signal.number());
 
@@ -131,11 +168,11 @@ public final class Requests implements LocalServer.Handler {
         if (request instanceof Request.OpenDashboard open) return dashboard.open(open.port());
         if (request instanceof Request.Pause pause) return node.pause(pause.now());
         if (request instanceof Request.Resume) return node.resume();
-        if (request instanceof Request.GetInvite invite) return owner.invite(invite.retire());
-        if (request instanceof Request.SetPolicy policy) return owner.setLimits(policy);
+        if (request instanceof Request.GetInvite invite) return staff.invites.invite(invite.retire());
+        if (request instanceof Request.SetPolicy policy) return staff.setPolicy(policy);
         if (request instanceof Request.ListOffers) return offers.list();
         if (request instanceof Request.Withdraw withdraw) return offers.withdraw(withdraw.name());
-        if (request instanceof Request.Evict evict) return owner.evict(evict.node());
+        if (request instanceof Request.Evict evict) return staff.evict(evict.node());
         if (request instanceof Request.Enlist enlist) return recruiter.enlist(enlist.order(), null, List.of());
         if (request instanceof Request.ListRecruits list) return recruiter.list(list.fresh());
         if (request instanceof Request.Dismiss dismiss) return recruiter.dismiss(dismiss.recruits());

@@ -91,6 +91,7 @@ final class ShellRequests implements LocalServer.Handler {
         if (call.build() != null) throw refusal("--build", "run that command in the shell first");
         if (spec.streams().output() != null || spec.streams().error() != null)
             throw refusal("--output or --error", "use the shell's > and 2>");
+        if (spec.launch().trace() != null) throw refusal("--trace");
         if (!files.isLive()
                 || files.noSoftware()
                 || Stream.of(files.inputs(), files.writable(), files.software()).anyMatch(paths -> !paths.isEmpty()))

@@ -69,7 +69,7 @@ final class PoolNode {
         scheduler = Scheduler.ofThisMachine();
         Machine real = Machine.ofThisProcess(Cores.ofThisProcess());
         Machine madeUp = new Machine(
-                name, name, name, real.arch(), real.runs32Bit(), real.glibc(), real.features(), 2, real.memory());
+                name, name, name, real.arch(), real.runs32Bit(), real.glibc(), real.features(), null, 2, real.memory());
         agent = new Agent(home, request, scheduler, new Surroundings(host.network(), cores -> madeUp));
     }
 
@@ -162,6 +162,6 @@ final class PoolNode {
     }
 
     void cancel(String job) {
-        call(new Request.Cancel(job), JobSummary.class);
+        call(new Request.Cancel(List.of(job), false), JobSummary[].class);
     }
 }

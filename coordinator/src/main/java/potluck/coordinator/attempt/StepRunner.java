@@ -151,7 +151,7 @@ final class StepRunner implements Running, Closeable {
             tell(node, report);
             input.rankStarted(started.rank());
         } else if (report instanceof StepReport.RankEnded ended) {
-            watch.rankEnded(ended.rank());
+            watch.rankEnded(ended.rank(), ended.status().succeeded());
             tell(node, report);
         } else if (report instanceof StepReport.AtBarrier arrival) {
             onArrival(node, arrival);
@@ -214,6 +214,7 @@ final class StepRunner implements Running, Closeable {
     }
 
     private void onLauncherWords(String words) {
+        watch.heard(words);
         lookForFailedConnection(words);
         if (Launcher.saysSpawningLacksSlots(words))
             job.output()
@@ -230,6 +231,7 @@ final class StepRunner implements Running, Closeable {
 
     private void onLauncherEnded(Ending how) {
         lookForWrongMpi(how.words());
+        watch.heard(how.words());
         tell(
                 self,
                 new StepEvent.LauncherEnded(
@@ -248,6 +250,7 @@ final class StepRunner implements Running, Closeable {
     void output(NodeId from, int rank, boolean stderr, byte[] bytes, int length) {
         if (stderr && length < MAX_SEARCHED_BYTES) {
             String words = new String(bytes, 0, length, ISO_8859_1);
+            watch.heard(words);
             lookForWrongMpi(words);
             lookForFailedConnection(words);
         }

@@ -32,10 +32,10 @@ public final class OwnOffers {
     private static final String SYSTEM = "system";
     private static final Duration BETWEEN_RENEWALS = Duration.ofSeconds(10);
 
-    /** The owner's key. */
+    /** This node's right to change the policy. */
     public interface Signer {
         /** Fails if this node does not have it. */
-        void requireOwner(String action);
+        void requireStaff(String action);
 
         void changeOffers(UnaryOperator<List<Image>> change) throws IOException;
     }
@@ -73,7 +73,7 @@ public final class OwnOffers {
 
     /** It takes the place of any offer of that name. */
     public synchronized List<OfferSummary> offer(Request.Offer request, Consumer<String> say) throws IOException {
-        signer.requireOwner("offer software");
+        signer.requireStaff("offer software");
         String name = request.name() != null
                 ? request.name()
                 : request.images().isEmpty()
@@ -127,7 +127,7 @@ public final class OwnOffers {
 
     /** Jobs that have it keep it. */
     public synchronized boolean withdraw(String name) throws IOException {
-        signer.requireOwner("withdraw an offer");
+        signer.requireStaff("withdraw an offer");
         if (list().stream().noneMatch(offer -> offer.name().equals(name)))
             throw Failure.usage("cannot withdraw " + name, "the pool has no such offer", "see `potluck offer --list`")
                     .exception();

@@ -184,7 +184,7 @@ public final class Roots {
     private void open(Enclosed enclosed, Setting setting, List<Permission> given) throws IOException {
         Resources resources = enclosed.resources();
         JobId id = new JobId(Digests.randomHex(4));
-        JobRights rights = workspaces.newRights(id, setting.home(), LastingMap.none());
+        JobRights rights = workspaces.newRights(id, setting.home(), false, LastingMap.none());
         rights.add(given, Map.of());
         ServedFiles files = new ServedFiles(
                 rights,

@@ -131,6 +131,7 @@ final class HelperJobs {
                         read,
                         written,
                         isAtJob ? spec.files().software() : List.of(),
+                        false,
                         false),
                 new JobSpec.Launch(
                         isAtJob ? spec.launch().variables() : List.of(),
@@ -141,6 +142,9 @@ final class HelperJobs {
                         false,
                         false,
                         false,
+                        false,
+                        false,
+                        null,
                         false),
                 new JobSpec.Times(null, Duration.ofMillis(Work.GRACE_MILLIS), null, false, 0, Duration.ZERO, false),
                 new JobSpec.Start(false, null, List.of(), List.of(), List.of(), List.of(), false),

@@ -38,7 +38,10 @@ public final class JobSource {
     public synchronized JobRights rights(Workspaces workspaces, Supplier<LastingMap> notes) {
         if (rights == null)
             rights = workspaces.newRights(
-                    request.id(), SoftwareFinder.homeOf(request.origin().environment()), notes.get());
+                    request.id(),
+                    SoftwareFinder.homeOf(request.origin().environment()),
+                    request.spec().files().sealed(),
+                    notes.get());
         return rights;
     }
 

@@ -447,6 +447,8 @@ public final class StepPlanner {
                 : bundles.preloads().names(canLoadObserver(host, ranks.program())))
             settings.edit(ProcessSpec.Edit.APPEND, "LD_PRELOAD", ownLibrary(host, library));
         if (spec.launch().profile()) settings.set("POTLUCK_PROFILE", "1");
+        if (spec.launch().check()) settings.set("POTLUCK_CHECK", "1");
+        if (spec.launch().trace() != null) settings.set("POTLUCK_TRACE", "1");
         if (variables.stream().anyMatch(variable -> variable.name().equals("SLURM_JOB_ID")))
             settings.set("SLURMD_NODENAME", lender.name())
                     .set("SLURM_NODEID", Integer.toString(layout.hosts().indexOf(host)))

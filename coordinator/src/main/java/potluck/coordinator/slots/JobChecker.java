@@ -12,6 +12,7 @@ import potluck.coordinator.plan.ProgramNeeds;
 import potluck.coordinator.plan.Submission;
 import potluck.coordinator.software.SoftwareFinder;
 import potluck.coordinator.workspace.Workspaces;
+import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.core.JobId;
 import potluck.mesh.identity.PolicyStore;
@@ -43,6 +44,16 @@ public final class JobChecker {
         this.workspaces = workspaces;
         this.bundler = bundler;
         this.recruiter = recruiter;
+    }
+
+    /** Jobs that were taken before the pool was closed go on. */
+    public void requireOpenPool() {
+        if (policy.current().closed() && !policy.current().isStaff(roster.self().id()))
+            throw Failure.tryAgain(
+                            "the pool takes no jobs now",
+                            "its owner or staff has closed it",
+                            "try again when they have opened it; `potluck status` shows that")
+                    .exception();
     }
 
     public JobStatus statusOf(JobRequest request, long submitted, int tasks) {

@@ -3,9 +3,13 @@ package potluck.coordinator.watch;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import potluck.coordinator.plan.Host;
+import potluck.core.ranks.ClosedGroup;
 import potluck.core.ranks.Deadlock;
 import potluck.core.ranks.DeadlockFinder;
 import potluck.core.ranks.RankState;
@@ -13,61 +17,48 @@ import potluck.core.ranks.RankState.Depth;
 import potluck.node.process.NodeStep;
 
 /**
- * Looks at a step now and then, to find a deadlock. Hosts are not read at one moment, so a verdict needs two whole looks
- * that are alike: every rank was then as it is shown for all the time between them.
+ * Looks at a step now and then, to find a deadlock. Hosts are not read at one moment, so a verdict needs two whole looks. A rank that is alike in both
+ * was as it is shown for all the time between them.
  */
 final class DeadlockWatch {
     static final Duration INTERVAL = Duration.ofSeconds(2);
 
-    private record Mark(RankState.Phase phase, long progress, RankState.@Nullable Messages messages) {}
+    private record Mark(RankState.Phase phase, long progress, RankState.@Nullable Messages messages) {
+        static Mark of(RankState rank) {
+            return new Mark(rank.phase(), rank.progress(), rank.messages());
+        }
+    }
 
     /** The deadlock, and the ranks that show it. */
     record Found(Deadlock deadlock, List<RankState> ranks) {}
 
     private final Function<Host, NodeStep> step;
     private final List<Host> hosts;
-    // While one host's ranks move, the others need not be asked.
-    private Host witness;
-    private List<Mark> glance = List.of();
-    private List<Mark> whole = List.of();
+    private List<RankState> glance = List.of();
+    private List<RankState> whole = List.of();
 
     DeadlockWatch(Function<Host, NodeStep> step, List<Host> hosts) {
         this.step = step;
         this.hosts = hosts;
-        witness = hosts.get(0);
     }
 
     /** Blocks. Call it once in each interval. */
     Optional<Found> check() {
-        List<Mark> before = glance;
-        List<RankState> seen =
-                RankLooks.take(step, List.of(witness), Depth.GLANCE).join().ranks();
-        glance = marksOf(seen);
-        List<Mark> wholeBefore = whole;
+        List<RankState> glanceBefore = glance;
+        List<RankState> wholeBefore = whole;
+        glance = RankLooks.take(step, hosts, Depth.GLANCE).join().ranks();
         whole = List.of();
-        if (!glance.equals(before) || !seen.stream().allMatch(RankState::isWaitingOrDone)) return Optional.empty();
-        Optional<Host> working = findWorking();
-        if (working.isPresent()) return Optional.empty();
+        if (!ClosedGroup.mayBeAmong(glance, alike(glanceBefore, glance))) return Optional.empty();
         List<RankState> ranks =
                 RankLooks.take(step, hosts, Depth.MESSAGES).join().ranks();
-        whole = marksOf(ranks);
-        return whole.equals(wholeBefore)
-                ? DeadlockFinder.find(ranks).map(deadlock -> new Found(deadlock, ranks))
-                : Optional.empty();
+        whole = ranks;
+        return DeadlockFinder.find(ranks, alike(wholeBefore, ranks)).map(deadlock -> new Found(deadlock, ranks));
     }
 
-    private Optional<Host> findWorking() {
-        Optional<Host> working = RankLooks.take(step, hosts, Depth.GLANCE).join().ranks().stream()
-                .filter(rank -> !rank.isWaitingOrDone())
-                .flatMap(rank -> hosts.stream().filter(host -> host.has(rank.rank())))
-                .findFirst();
-        working.ifPresent(host -> witness = host);
-        return working;
-    }
-
-    private static List<Mark> marksOf(List<RankState> ranks) {
-        return ranks.stream()
-                .map(rank -> new Mark(rank.phase(), rank.progress(), rank.messages()))
-                .toList();
+    private static Set<Integer> alike(List<RankState> before, List<RankState> now) {
+        return IntStream.range(0, before.size())
+                .filter(rank -> Mark.of(before.get(rank)).equals(Mark.of(now.get(rank))))
+                .boxed()
+                .collect(Collectors.toSet());
     }
 }

@@ -37,6 +37,10 @@ record StepFacts(int number, @Nullable Integer task, JobSource source, StepPlan 
         return source.request().role() != JobRequest.Role.PROGRAMS;
     }
 
+    boolean isStepOfScript() {
+        return source.request().spec().launch().isInScript();
+    }
+
     Host hostOf(int rank) {
         return layout().hosts().stream()
                 .filter(host -> host.has(rank))

@@ -25,11 +25,14 @@ import potluck.core.ranks.RankLists;
 import potluck.core.ranks.RankState;
 import potluck.core.ranks.RankState.Depth;
 import potluck.core.ranks.RankState.Phase;
+import potluck.core.ranks.ShortReceive;
+import potluck.core.ranks.Whereabouts;
 import potluck.node.process.NodeStep;
 import potluck.platform.time.Scheduler;
-import potluck.protocol.local.Profile;
 import potluck.protocol.local.RankSummary;
+import potluck.protocol.local.RankTimeline;
 import potluck.protocol.local.StepView;
+import potluck.protocol.spec.JobSpec;
 
 /** What is known of one step's ranks, from its launch until its outcome. Any thread may call it. */
 public final class StepWatch implements Closeable {
@@ -46,6 +49,9 @@ public final class StepWatch implements Closeable {
     private volatile @Nullable Failure deadlock;
     private volatile @Nullable CompletableFuture<RankLooks.Look> lastLook;
     private volatile boolean ending;
+    private volatile boolean sawTruncation;
+    private final @Nullable StepClocks clocks;
+    private final Set<Integer> succeeded = ConcurrentHashMap.newKeySet();
 
     StepWatch(
             Scheduler scheduler,
@@ -61,6 +67,9 @@ public final class StepWatch implements Closeable {
         this.onClose = onClose;
         lines = new SourceLines(facts.source(), scheduler.wallMillis());
         deadlocks = new DeadlockWatch(access, facts.layout().hosts());
+        clocks = launch().trace() == null || facts.isScript()
+                ? null
+                : new StepClocks(scheduler, access, facts.layout().hosts());
         checks = isObserved() ? scheduler.every(DeadlockWatch.INTERVAL, this::check) : () -> {};
     }
 
@@ -77,10 +86,7 @@ public final class StepWatch implements Closeable {
         deadlocks.check().ifPresent(found -> {
             lines.learn(found.ranks());
             Failure words = found.deadlock().explain(lines::where);
-            String remedy = words.remedy()
-                    + lines.adviceFor(found.ranks().stream().flatMap(RankState::places))
-                            .map(advice -> "\n" + advice)
-                            .orElse("");
+            String remedy = withAdvice(words, found.ranks());
             if (ending) return;
             String problem = (facts.task() == null ? "" : "task " + facts.task() + ": ") + words.problem();
             Failure known = Failure.cannot(problem, words.cause(), remedy);
@@ -98,8 +104,15 @@ public final class StepWatch implements Closeable {
         return Optional.ofNullable(deadlock);
     }
 
-    public void rankEnded(int rank) {
-        if (rank >= 0 && rank < facts.size()) ended.add(rank);
+    public void rankEnded(int rank, boolean hasSucceeded) {
+        if (rank < 0 || rank >= facts.size()) return;
+        ended.add(rank);
+        if (hasSucceeded) succeeded.add(rank);
+    }
+
+    /** Takes what a rank or the launcher has said on stderr. */
+    public void heard(String words) {
+        if (ShortReceive.isReportedIn(words)) sawTruncation = true;
     }
 
     public void crashed(Host host, RankState rank, boolean leavesCore) {
@@ -112,21 +125,36 @@ public final class StepWatch implements Closeable {
     public void ending() {
         if (ending) return;
         ending = true;
-        if (wantsProfile() && isObserved())
-            lastLook = RankLooks.take(access, facts.layout().hosts(), Depth.TOTALS);
+        if (!isObserved() || facts.isScript() || !(launch().asksForReport() || succeeded.size() < facts.size())) return;
+        CompletableFuture<?> read = clocks == null ? CompletableFuture.completedFuture(true) : clocks.readAll();
+        lastLook = RankLooks.take(access, facts.layout().hosts(), Depth.END).thenCombine(read, (look, any) -> look);
     }
 
-    private boolean wantsProfile() {
-        return facts.source().request().spec().launch().profile() && !facts.isScript();
+    private JobSpec.Launch launch() {
+        return facts.source().request().spec().launch();
     }
 
-    /** Prints the profile, and adds to the outcome what is known of a crash. It may block. */
+    /** Blocks. */
+    private RankLooks.Look lastLook() {
+        CompletableFuture<RankLooks.Look> asked = lastLook;
+        RankLooks.Look look = asked == null ? unobserved() : asked.join();
+        lines.learn(look.ranks());
+        return look;
+    }
+
+    /** Makes the reports that were asked for, and adds to the outcome what is known of its cause. It may block. */
     public Outcome conclude(Outcome outcome) {
-        if (wantsProfile()) printProfile();
+        Optional<Failure> ofReports =
+                launch().asksForReport() && !facts.isScript() ? report(outcome) : Optional.empty();
         Failure failure = outcome.failure();
-        if (failure == null) return outcome;
+        if (failure == null)
+            return outcome.status() == 0 ? ofReports.map(Outcome::failed).orElse(outcome) : outcome;
         Failure stuck = deadlock;
         if (stuck != null && outcome.status() == ExitStatus.TIMED_OUT) return outcome.inDeadlock(stuck);
+        if (outcome.status() == ExitStatus.TIMED_OUT)
+            return explained(outcome, ranks -> Whereabouts.explain(failure, ranks, lines::where));
+        if (sawTruncation && outcome.state().equals("failed") && outcome.status() != ExitStatus.TRY_AGAIN)
+            return explained(outcome, ranks -> ShortReceive.explain(ranks, failure.status(), lines::where));
         return crashes.values().stream()
                 .filter(crash -> crash.isBlamedBy(failure))
                 .findFirst()
@@ -135,19 +163,42 @@ public final class StepWatch implements Closeable {
                 .orElse(outcome);
     }
 
-    private void printProfile() {
-        CompletableFuture<RankLooks.Look> asked = lastLook;
-        RankLooks.Look look = asked == null ? unobserved() : asked.join();
-        lines.learn(look.ranks());
-        Optional<Profile> profile = Profiles.of(facts, look.ranks(), lines);
-        profile.ifPresent(made -> {
-            findings.saveProfile(facts.job(), made);
-            output.say(made.render());
-        });
-        List<String> notices = notices(look, Set.of());
-        if (profile.isEmpty())
-            output.warn("there is no profile: " + (notices.isEmpty() ? "no rank got past MPI_Init" : notices.get(0)));
-        else notices.forEach(output::warn);
+    private Outcome explained(Outcome outcome, Function<List<RankState>, Optional<Failure>> explain) {
+        List<RankState> ranks = lastLook().ranks();
+        return explain.apply(ranks)
+                .map(words -> Outcome.failed(
+                        new Failure(words.problem(), words.cause(), withAdvice(words, ranks), words.status())))
+                .orElse(outcome);
+    }
+
+    private String withAdvice(Failure words, List<RankState> ranks) {
+        return words.remedy()
+                + lines.adviceFor(ranks.stream().flatMap(RankState::places))
+                        .map(advice -> "\n" + advice)
+                        .orElse("");
+    }
+
+    private Optional<Failure> report(Outcome outcome) {
+        RankLooks.Look look = lastLook();
+        StepConclusion end = new StepConclusion(facts, look.ranks(), notices(look, Set.of()), lines, output, findings);
+        if (launch().profile()) end.printProfile();
+        String trace = launch().trace();
+        Optional<Failure> unwritten =
+                trace == null || clocks == null ? Optional.empty() : end.writeTrace(trace, clocks);
+        if (outcome.status() != 0) unwritten.ifPresent(why -> output.warn(why.problem() + ": " + why.cause()));
+        Optional<Failure> mistakes = launch().check() ? end.check(outcome) : Optional.empty();
+        return unwritten.or(() -> mistakes);
+    }
+
+    /** Blocks. Empty unless it is traced, and a rank has begun. */
+    Optional<RankTimeline> timeline() {
+        if (clocks == null || !isObserved()) return Optional.empty();
+        List<RankState> ranks = RankLooks.take(access, facts.layout().hosts(), Depth.TRACE)
+                .join()
+                .ranks();
+        return Optional.of(new StepTrace(facts, ranks, clocks, lines))
+                .filter(trace -> !trace.isEmpty())
+                .map(StepTrace::timeline);
     }
 
     private RankLooks.Look unobserved() {
@@ -201,7 +252,7 @@ public final class StepWatch implements Closeable {
                         : awaited.tag(),
                 call == null || where.isEmpty() ? null : where,
                 call == null ? 0 : rank.nanosInCall() / 1e9,
-                call != null || last == null ? null : last.name() + (where.isEmpty() ? "" : " at " + where),
+                call != null || last == null ? null : last.describe(lines::where),
                 withStack ? stack : null);
     }
 
@@ -247,6 +298,7 @@ public final class StepWatch implements Closeable {
     public void close() {
         ending = true;
         checks.cancel();
+        if (clocks != null) clocks.close();
         onClose.accept(this);
     }
 }

@@ -2,6 +2,7 @@ package potluck.coordinator.watch;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -23,9 +24,10 @@ import potluck.core.ranks.RankState.Depth;
 import potluck.node.process.NodeStep;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.local.Profile;
+import potluck.protocol.local.RankTimeline;
 import potluck.protocol.local.StepView;
 
-/** The running steps of this node's own jobs. Nothing that it knows is told to another node. */
+/** The running steps of this node's own jobs.  */
 public final class Watches implements OwnJobs {
     private static final int MAX_STEPS_SHOWN = 64;
     private static final int REMEMBERED_JOBS = 2000;
@@ -69,10 +71,21 @@ public final class Watches implements OwnJobs {
     }
 
     @Override
-    public synchronized Map<JobId, Optional<Failure>> running() {
-        return open.stream()
-                .collect(Collectors.toMap(
-                        watch -> watch.facts().job(), StepWatch::deadlock, (one, other) -> one.or(() -> other)));
+    public synchronized Map<JobId, Optional<Failure>> withPages() {
+        Map<JobId, Optional<Failure>> jobs = new HashMap<>();
+        findings.latelyTraced().forEach(job -> jobs.put(job, Optional.empty()));
+        open.forEach(watch -> jobs.merge(watch.facts().job(), watch.deadlock(), (one, other) -> one.or(() -> other)));
+        return jobs;
+    }
+
+    @Override
+    public List<RankTimeline> timelines(JobId job) {
+        return Stream.concat(
+                        findings.timeline(job).stream(),
+                        stepsOf(job).stream()
+                                .flatMap(watch -> watch.timeline().stream())
+                                .limit(1))
+                .toList();
     }
 
     /** That of a step that is running. */

@@ -68,9 +68,14 @@ public final class Workspaces {
                 .exception();
     }
 
-    /** Fails if the user's remembered answers cannot be read. */
-    public JobRights newRights(JobId job, Path home, LastingMap notes) {
-        return new JobRights(job, RawPaths.text(home), secrets, new Answers(answers, RawPaths.text(home)), notes);
+    /** Fails if the user's remembered answers cannot be read. A job that {@code isSealed} has none of them. */
+    public JobRights newRights(JobId job, Path home, boolean isSealed, LastingMap notes) {
+        return new JobRights(
+                job,
+                RawPaths.text(home),
+                secrets,
+                new Answers(isSealed ? Path.of("/dev/null") : answers, RawPaths.text(home)),
+                notes);
     }
 
     public Workspace open(

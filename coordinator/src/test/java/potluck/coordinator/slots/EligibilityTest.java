@@ -45,8 +45,9 @@ class EligibilityTest {
 
     @Test
     void aNodeOfAnotherArchitectureIsSkippedAndSaysWhy() throws IOException {
-        assertThat(of("-n 4").skipped()).containsExactly("pi is aarch64, and the program is for x86_64;"
- + " it can take part if you run the source file, with --image and an offer for both");
+        assertThat(of("-n 4").skipped())
+                .containsExactly("pi is aarch64, and the program is for x86_64;"
+                        + " it can take part if you run the source file, with --image and an offer for both");
     }
 
     @ParameterizedTest

@@ -51,6 +51,12 @@ final class Collectives {
         return Optional.ofNullable(mismatches.get(communicator));
     }
 
+    /** Whether all its ranks are among those that are compared. */
+    boolean hasAllOf(int communicator) {
+        Map<Integer, Communicator> views = members.getOrDefault(communicator, Map.of());
+        return !views.isEmpty() && views.values().stream().allMatch(view -> view.size() == views.size());
+    }
+
     /** The ranks that have not come to it. */
     List<Integer> absentFrom(Operation collective) {
         return members.getOrDefault(collective.communicator(), Map.of()).entrySet().stream()

@@ -13,7 +13,7 @@ import potluck.core.ranks.RankState.Call;
 import potluck.core.ranks.RankState.Operation;
 import potluck.core.ranks.RankState.Place;
 
-/** Why no rank can go on, and the words for it. */
+/** Why some ranks can never go on, and the words for it. */
 public final class Deadlock {
     private static final int MAX_GROUPS = 8;
     private static final int NAMED_IN_GROUP = 3;
@@ -63,15 +63,27 @@ public final class Deadlock {
     }
 
     private final Cause cause;
+    private final boolean isWholeJob;
     private final List<Stuck> stuck;
     private final List<RankState> finalizing;
     private final Collectives.@Nullable Mismatch mismatch;
 
-    Deadlock(Cause cause, List<Stuck> stuck, List<RankState> finalizing, Collectives.@Nullable Mismatch mismatch) {
+    Deadlock(
+            Cause cause,
+            List<Stuck> stuck,
+            List<RankState> finalizing,
+            Collectives.@Nullable Mismatch mismatch,
+            boolean isWholeJob) {
+        this.isWholeJob = isWholeJob;
         this.cause = cause;
         this.stuck = stuck;
         this.finalizing = finalizing;
         this.mismatch = mismatch;
+    }
+
+    /** Those that are stuck. */
+    List<Integer> ranks() {
+        return ranksOf(stuck.stream());
     }
 
     public Cause cause() {
@@ -80,10 +92,7 @@ public final class Deadlock {
 
     /** {@code where} gives an empty text for a place that it cannot name. */
     public Failure explain(Function<Place, String> where) {
-        Function<@Nullable Call, String> name = call -> {
-            String place = call == null ? "" : where.apply(call.place());
-            return (call == null ? "MPI" : call.name()) + (place.isEmpty() ? "" : " at " + place);
-        };
+        Function<@Nullable Call, String> name = call -> call == null ? "MPI" : call.describe(where);
         List<String> lines = new ArrayList<>();
         if (mismatch != null) lines.add(describe(mismatch, name));
         Map<String, List<Stuck>> groups = new LinkedHashMap<>();
@@ -98,6 +107,7 @@ public final class Deadlock {
         if (!finalizing.isEmpty())
             lines.add(
                     subject(finalizing.stream().map(RankState::rank).toList(), "has", "have") + " called MPI_Finalize");
+        if (!isWholeJob) lines.add("the other ranks cannot end these waits, whatever they go on to do");
         return Failure.cannot("deadlock: " + cause.problem, String.join("\n", lines), cause.cure);
     }
 

@@ -18,44 +18,51 @@ import potluck.core.ranks.Deadlock.Stuck;
 import potluck.core.ranks.RankState.Operation;
 
 /**
- * Decides whether no rank can go on. It goes by which messages were sent and received, never by how long a rank has
+ * Decides whether some ranks can never go on. It goes by which messages were sent and received, never by how long a rank has
  * waited, and any doubt means that there is no deadlock.
  */
 public final class DeadlockFinder {
-    private final List<RankState> ranks;
+    private final Map<Integer, RankState> ranks = new TreeMap<>();
+    private final boolean isWholeJob;
     private final Unreceived unreceived;
     private final Collectives collectives;
     private final Map<Integer, Stuck> stuck = new TreeMap<>();
 
-    private DeadlockFinder(List<RankState> ranks) {
-        this.ranks = ranks;
-        unreceived = new Unreceived(ranks);
-        collectives = new Collectives(ranks);
+    private DeadlockFinder(List<RankState> group, int size) {
+        group.forEach(rank -> ranks.put(rank.rank(), rank));
+        isWholeJob = group.size() == size;
+        unreceived = new Unreceived(group);
+        collectives = new Collectives(group);
     }
 
-    /** Takes every rank in order, at {@link RankState.Depth#MESSAGES}, as they all were at one moment. */
-    public static Optional<Deadlock> find(List<RankState> ranks) {
-        boolean isClear = ranks.stream()
-                .allMatch(rank -> rank.isWaitingOrDone()
-                        && rank.messages() != null
-                        && !rank.messages().inDoubt());
-        return isClear ? new DeadlockFinder(ranks).find() : Optional.empty();
-    }
-
-    private Optional<Deadlock> find() {
-        if (!unreceived.addsUp()) return Optional.empty();
-        for (RankState rank : ranks) {
-            if (rank.isFinalizing()) continue;
-            Optional<Stuck> found = whyStuck(rank);
-            if (found.isEmpty()) return Optional.empty();
-            stuck.put(rank.rank(), found.get());
+    /** Takes every rank in order, at {@link RankState.Depth#MESSAGES}. Those that are {@code still} were all as they are shown at one moment. */
+    public static Optional<Deadlock> find(List<RankState> ranks, Set<Integer> still) {
+        Set<Integer> hopeless = new HashSet<>(still);
+        while (true) {
+            DeadlockFinder finder = new DeadlockFinder(ClosedGroup.among(ranks, hopeless), ranks.size());
+            if (!finder.unreceived.addsUp()) return Optional.empty();
+            // A rank that may go on may also end the waits of those that wait for it.
+            if (!hopeless.removeAll(finder.mayGoOn())) return finder.verdict();
         }
+    }
+
+    private Set<Integer> mayGoOn() {
+        Set<Integer> free = new HashSet<>();
+        for (RankState rank : ranks.values()) {
+            if (!rank.isFinalizing())
+                whyStuck(rank).ifPresentOrElse(found -> stuck.put(rank.rank(), found), () -> free.add(rank.rank()));
+        }
+        return free;
+    }
+
+    private Optional<Deadlock> verdict() {
         if (!stuck.isEmpty()) return Optional.of(diagnose());
         // A barrier inside MPI_Finalize can match one of the program's, and then lacks its own partner.
         return collectives
                 .mismatchIn(RankState.WORLD)
                 .or(collectives::unevenEnd)
-                .filter(any -> ranks.stream().anyMatch(rank -> rank.phase() == RankState.Phase.IN_MPI))
+                .filter(any ->
+                        isWholeJob && ranks.values().stream().anyMatch(rank -> rank.phase() == RankState.Phase.IN_MPI))
                 .map(mismatch -> deadlock(Cause.COLLECTIVES, List.of(), mismatch));
     }
 
@@ -82,7 +89,7 @@ public final class DeadlockFinder {
                     .filter(any -> !absent.isEmpty() || isItselfMismatched(operation));
         }
         int peer = operation.peer();
-        if (peer >= ranks.size() || peer < (operation.kind() == RankState.Kind.RECEIVE ? RankState.ANY : 0))
+        if (!ranks.containsKey(peer) && !(peer == RankState.ANY && operation.kind() == RankState.Kind.RECEIVE))
             return Optional.empty();
         List<Integer> peers = peer == RankState.ANY ? List.of() : List.of(peer);
         if (operation.kind() == RankState.Kind.SEND)
@@ -110,25 +117,23 @@ public final class DeadlockFinder {
     }
 
     private boolean maySend(int rank, Operation send) {
-        Unreceived.Batch message = new Unreceived.Batch(
-                rank, Unreceived.indexOf(send.tag()), 1, new Unreceived.Label(send.communicator(), send.tag()));
+        Unreceived.Label label = new Unreceived.Label(send.communicator(), send.tag());
         boolean isTaken = unreceived.to(send.peer()).stream()
                 .noneMatch(batch -> batch.from() == rank
-                        && batch.index() == message.index()
-                        && (batch.label() == null || batch.label().equals(message.label())));
-        return send.buffered() || isTaken || isExpected(ranks.get(send.peer()), message);
-    }
-
-    private static boolean isExpected(RankState receiver, Unreceived.Batch batch) {
-        return receiver.operations().stream()
-                .anyMatch(each -> each.kind() == RankState.Kind.RECEIVE && batch.mayFit(each));
+                        && batch.index() == Unreceived.indexOf(send.tag())
+                        && (batch.label() == null || batch.label().equals(label)));
+        boolean isExpected = Objects.requireNonNull(ranks.get(send.peer())).operations().stream()
+                .anyMatch(each -> each.kind() == RankState.Kind.RECEIVE
+                        && (each.peer() == RankState.ANY || each.peer() == rank)
+                        && label.fits(each));
+        return send.buffered() || isTaken || isExpected;
     }
 
     /** A message that differs from the one that is wanted only in its tag, or only in its communicator. */
     private Unreceived.@Nullable Batch nearMiss(RankState rank, Operation receive) {
         return unreceived.to(rank.rank()).stream()
-                .filter(batch ->
-                        (receive.peer() == RankState.ANY || batch.from() == receive.peer()) && !isExpected(rank, batch))
+                .filter(batch -> (receive.peer() == RankState.ANY || batch.from() == receive.peer())
+                        && !batch.isExpectedBy(rank))
                 .filter(batch -> batch.label() != null
                         && (batch.label().communicator() == receive.communicator()
                                 || receive.tag() == RankState.ANY
@@ -200,7 +205,8 @@ public final class DeadlockFinder {
                         .distinct()
                         .map(stuck::get)
                         .toList(),
-                ranks.stream().filter(RankState::isFinalizing).toList(),
-                mismatch);
+                ranks.values().stream().filter(RankState::isFinalizing).toList(),
+                mismatch,
+                isWholeJob);
     }
 }

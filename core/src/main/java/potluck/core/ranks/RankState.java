@@ -1,6 +1,7 @@
 package potluck.core.ranks;
 
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +23,9 @@ public record RankState(
         List<Operation> operations,
         @Nullable Messages messages,
         @Nullable Totals totals,
-        @Nullable Stack stack) {
+        @Nullable Stack stack,
+        @Nullable RankTrace trace,
+        @Nullable RankChecks checks) {
     /** In place of a rank or a tag. Other negative ranks are not known. */
     public static final int ANY = -1;
 
@@ -37,7 +40,12 @@ public record RankState(
         GLANCE,
         MESSAGES,
         TOTALS,
-        STACK
+        STACK,
+        /** Of the trace, only its node's time. */
+        CLOCK,
+        TRACE,
+        /** All but the stack. */
+        END
     }
 
     public enum Phase {
@@ -68,7 +76,13 @@ public record RankState(
         public static final Place UNKNOWN = new Place("", 0, 0);
     }
 
-    public record Call(String name, Place place) {}
+    public record Call(String name, Place place) {
+        /** {@code where} gives an empty text for a place that it cannot name. */
+        public String describe(Function<Place, String> where) {
+            String at = where.apply(place);
+            return at.isEmpty() ? name : name + " at " + at;
+        }
+    }
 
     /**
      * A send, a receive or a part in a collective call.
@@ -93,7 +107,15 @@ public record RankState(
 
     /** The keys are sums, over messages, of the communicator in the upper half and the tag in the lower. */
     public record Channel(
-            int peer, int index, int sent, int received, long sentKeys, long receivedKeys, long lastSentKey) {}
+            int peer,
+            int index,
+            int sent,
+            int received,
+            long sentKeys,
+            long receivedKeys,
+            long lastSentKey,
+            long lastElements,
+            Call lastSend) {}
 
     /** {@code recent} are its last few collective calls. */
     public record Communicator(int id, int size, int collectives, List<Collective> recent) {}
@@ -113,7 +135,8 @@ public record RankState(
     public record Frame(Place place, String symbol) {}
 
     public static RankState unobserved(int rank) {
-        return new RankState(rank, Phase.UNOBSERVED, 0, null, 0, Needs.NOT_KNOWN, List.of(), null, null, null);
+        return new RankState(
+                rank, Phase.UNOBSERVED, 0, null, 0, Needs.NOT_KNOWN, List.of(), null, null, null, null, null);
     }
 
     /** Whether it will neither send nor receive again. */
@@ -140,7 +163,12 @@ public record RankState(
                                 .map(Collective::call),
                         Stream.ofNullable(totals)
                                 .flatMap(its -> its.costs().stream())
-                                .map(Cost::call))
+                                .map(Cost::call),
+                        Stream.ofNullable(messages)
+                                .flatMap(its -> its.channels().stream())
+                                .map(Channel::lastSend),
+                        Stream.ofNullable(trace).flatMap(its -> its.calls().stream()),
+                        Stream.ofNullable(checks).flatMap(RankChecks::calls))
                 .flatMap(some -> some);
         return Stream.concat(
                 calls.map(Call::place),

@@ -5,6 +5,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import potluck.core.ranks.RankState.Channel;
 import potluck.core.ranks.RankState.Operation;
@@ -12,13 +14,27 @@ import potluck.core.ranks.RankState.Operation;
 /** The messages that ranks have begun to send, and that their receivers have not yet been given. */
 final class Unreceived {
     record Label(int communicator, int tag) {
+        static Label of(long key) {
+            return new Label((int) (key >>> Integer.SIZE), (int) key);
+        }
+
         boolean fits(Operation receive) {
             return communicator == receive.communicator() && (receive.tag() == RankState.ANY || tag == receive.tag());
         }
     }
 
     /** Those of one channel. Their label is known only if they all have the same. */
-    record Batch(int from, int index, int count, @Nullable Label label) {
+    record Batch(int from, int index, int count, @Nullable Label label, Channel sender) {
+        /** Whether the last message that was sent in the channel is known to be like these. */
+        boolean isLastSent() {
+            return label != null && label.equals(Label.of(sender.lastSentKey()));
+        }
+
+        boolean isExpectedBy(RankState receiver) {
+            return receiver.operations().stream()
+                    .anyMatch(each -> each.kind() == RankState.Kind.RECEIVE && mayFit(each));
+        }
+
         boolean mayFit(Operation receive) {
             if (receive.peer() != RankState.ANY && receive.peer() != from) return false;
             if (label != null) return label.fits(receive);
@@ -29,9 +45,12 @@ final class Unreceived {
     private record Way(int from, int to, int index) {}
 
     private final Map<Integer, List<Batch>> byReceiver = new HashMap<>();
+    private final Set<Integer> among;
     private boolean addsUp = true;
 
+    /** Only those between {@code ranks}. */
     Unreceived(List<RankState> ranks) {
+        among = ranks.stream().map(RankState::rank).collect(Collectors.toSet());
         Map<Way, Channel> receivers = new HashMap<>();
         for (RankState rank : ranks) {
             for (Channel channel : channelsOf(rank)) {
@@ -46,8 +65,10 @@ final class Unreceived {
         addsUp &= receivers.isEmpty();
     }
 
-    private static List<Channel> channelsOf(RankState rank) {
-        return Objects.requireNonNull(rank.messages()).channels();
+    private List<Channel> channelsOf(RankState rank) {
+        return Objects.requireNonNull(rank.messages()).channels().stream()
+                .filter(channel -> among.contains(channel.peer()))
+                .toList();
     }
 
     private void add(int from, Channel sender, @Nullable Channel receiver) {
@@ -56,10 +77,10 @@ final class Unreceived {
         if (count <= 0) return;
         long keys = sender.sentKeys() - (receiver == null ? 0 : receiver.receivedKeys());
         long key = count == 1 ? keys : sender.lastSentKey();
-        Label label = keys == key * count ? new Label((int) (key >>> Integer.SIZE), (int) key) : null;
+        Label label = keys == key * count ? Label.of(key) : null;
         byReceiver
                 .computeIfAbsent(sender.peer(), peer -> new ArrayList<>())
-                .add(new Batch(from, sender.index(), count, label));
+                .add(new Batch(from, sender.index(), count, label, sender));
     }
 
     static int indexOf(int tag) {

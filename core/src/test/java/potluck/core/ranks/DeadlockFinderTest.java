@@ -7,10 +7,14 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -18,6 +22,8 @@ import org.junit.jupiter.api.Test;
 /** Seeded programs of sends and receives run on a model of MPI, and the finder looks after every move. */
 class DeadlockFinderTest {
     private static final RankState.Call CALL = new RankState.Call("MPI", RankState.Place.UNKNOWN);
+
+    private static final int NONE = -1;
 
     private record Step(boolean sends, int peer, int tag, boolean eager) {}
 
@@ -87,14 +93,24 @@ class DeadlockFinderTest {
         }
 
         /** A send that MPI buffers returns at once, so no two looks find a rank in the same one. */
-        boolean isSteady() {
-            return programs.stream().map(Deque::peek).noneMatch(step -> step != null && step.eager());
+        Set<Integer> still() {
+            return IntStream.range(0, programs.size())
+                    .filter(rank -> programs.get(rank).stream().limit(1).noneMatch(Step::eager))
+                    .boxed()
+                    .collect(Collectors.toSet());
         }
 
-        List<RankState> look(boolean inDoubt) {
-            return IntStream.range(0, programs.size())
-                    .mapToObj(rank -> stateOf(rank, inDoubt && rank == 0))
+        /** The ranks that it finds stuck, while {@code busy} is in doubt or, with {@code computes}, on its way to its next call. */
+        List<Integer> find(int busy, boolean computes) {
+            List<RankState> ranks = IntStream.range(0, programs.size())
+                    .mapToObj(rank -> stateOf(rank, rank == busy && !computes))
                     .toList();
+            Set<Integer> still = new HashSet<>(still());
+            if (computes) still.remove(busy);
+            Optional<Deadlock> found = DeadlockFinder.find(ranks, still);
+            if (found.isPresent())
+                assertThat(ClosedGroup.mayBeAmong(ranks, still)).isTrue();
+            return found.map(Deadlock::ranks).orElse(List.of());
         }
 
         private RankState stateOf(int rank, boolean inDoubt) {
@@ -110,7 +126,9 @@ class DeadlockFinderTest {
                             in.length,
                             Arrays.stream(out).sum(),
                             Arrays.stream(in).sum(),
-                            out.length == 0 ? 0 : out[out.length - 1]));
+                            out.length == 0 ? 0 : out[out.length - 1],
+                            1,
+                            CALL));
                 }
             }
             List<RankState.Operation> awaited = programs.get(rank).stream()
@@ -136,6 +154,8 @@ class DeadlockFinderTest {
                     awaited,
                     new RankState.Messages(inDoubt, channels, List.of()),
                     null,
+                    null,
+                    null,
                     null);
         }
 
@@ -151,29 +171,33 @@ class DeadlockFinderTest {
     void neverCriesWolfAndFindsNearlyEveryDeadlock() {
         int deadlocks = 0;
         int found = 0;
+        int foundEarly = 0;
         for (int seed = 0; seed < 4000; seed++) {
             SplittableRandom random = new SplittableRandom(seed);
             Model model = new Model(random);
+            Set<Integer> accused = new HashSet<>();
             while (true) {
                 int[] free = IntStream.range(0, model.programs.size())
                         .filter(model::canMove)
                         .toArray();
                 if (free.length == 0) break;
-                if (model.isSteady())
-                    assertThat(DeadlockFinder.find(model.look(false)))
-                            .as("seed %d", seed)
-                            .isEmpty();
-                model.move(free[random.nextInt(free.length)]);
+                accused.addAll(model.find(NONE, false));
+                accused.addAll(model.find(random.nextInt(model.programs.size()), true));
+                int mover = free[random.nextInt(free.length)];
+                assertThat(accused).as("seed %d", seed).doesNotContain(mover);
+                model.move(mover);
             }
             boolean isStuck = !model.programs.stream().allMatch(Deque::isEmpty);
-            boolean isFound = DeadlockFinder.find(model.look(false)).isPresent();
+            boolean isFound = !model.find(NONE, false).isEmpty();
             assertThat(isStuck || !isFound).as("seed %d", seed).isTrue();
-            assertThat(DeadlockFinder.find(model.look(true))).isEmpty();
+            assertThat(model.find(0, false)).doesNotContain(0);
+            if (!accused.isEmpty()) foundEarly++;
             if (isStuck) deadlocks++;
             if (isFound) found++;
         }
         // It cannot always tell apart messages whose tags share a channel.
         assertThat(deadlocks).isGreaterThan(500);
+        assertThat(foundEarly).as("those found while other ranks could go on").isGreaterThan(100);
         assertThat(found).isGreaterThan(deadlocks * 95 / 100);
     }
 }

@@ -74,6 +74,11 @@ public record Identity(
         return Credential.of(key().publicKey(), HEX.parseHex(inviteKey));
     }
 
+    /** Others take it only while this node is on the staff. */
+    public SignedPolicy sign(Policy policy) {
+        return SignedPolicy.of(policy, key(), false);
+    }
+
     public boolean isFor(Invite invite) {
         return ownerKey.equals(HEX.formatHex(invite.ownerKey));
     }

@@ -17,6 +17,7 @@ import org.bouncycastle.util.encoders.Base32;
 import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.core.Text;
+import potluck.platform.Digests;
 import potluck.platform.host.Endpoint;
 import potluck.platform.host.Ipv4;
 import potluck.platform.settings.Labels;
@@ -75,6 +76,16 @@ public final class Invite {
                 .map(each -> each + " ")
                 .collect(Collectors.joining())
                 .getBytes(UTF_8);
+    }
+
+    /** As in {@link Credential#invite}. */
+    public String id() {
+        return Digests.shortHex(key.publicKey());
+    }
+
+    /** The same invite, with other addresses. */
+    public Invite at(List<PeerAddress> all) {
+        return new Invite(pool, ownerKey, key, ownerSignature, all);
     }
 
     public String pool() {

@@ -5,12 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.util.List;
 import java.util.Optional;
 import potluck.platform.Digests;
-import potluck.platform.Json;
 import potluck.platform.settings.PeerAddress;
 import potluck.platform.state.Home;
 import potluck.platform.state.StateFile;
 
-/** The owner's key, and the key of the invite in use. Only the node that created the pool has this. */
+/** The owner's key, and the key of an invite. Only the node that created the pool has this. */
 public record Owner(String pool, String secret, String inviteSecret) {
     public Owner {
         if (!secret.matches("[0-9a-f]{64}") || !inviteSecret.matches("[0-9a-f]{64}"))
@@ -28,7 +27,15 @@ public record Owner(String pool, String secret, String inviteSecret) {
                 "restore it from a backup; the pool runs without it, but nobody can invite or evict");
     }
 
-    /** The same owner with another invite. The one before stays valid until the policy retires it. */
+    /** The same owner with the invite that follows this one. Nobody else can work it out, and an old copy of these keys leads to the same. */
+    public Owner withNextInvite() {
+        return new Owner(
+                pool,
+                secret,
+                Identity.HEX.formatHex(Digests.sha256(("potluck invite " + secret + inviteSecret).getBytes(UTF_8))));
+    }
+
+    /** The same owner with an invite outside that series. */
     public Owner withNewInvite() {
         return new Owner(pool, secret, Digests.randomHex(KeyPair.KEY_BYTES));
     }
@@ -43,14 +50,8 @@ public record Owner(String pool, String secret, String inviteSecret) {
                 addresses);
     }
 
-    /** As in {@link Credential#invite}. */
-    public String inviteId() {
-        return Digests.shortHex(inviteKey().publicKey());
-    }
-
     public SignedPolicy sign(Policy policy) {
-        String text = new String(Json.write(policy), UTF_8);
-        return new SignedPolicy(text, Identity.HEX.formatHex(key().sign(SignedPolicy.statement(text))));
+        return SignedPolicy.of(policy, key(), true);
     }
 
     private KeyPair key() {

@@ -106,7 +106,7 @@ public final class Membership implements Closeable {
         news = new CoordinatorNews(roster, messenger, greetings, scheduler);
         questions = new PoolQuestions(roster, greetings, messenger, scheduler);
         finder = new MemberFinder(transport, this::met, scheduler);
-        beacon = new Beacon(identity.beaconKey(), transport, scheduler);
+        beacon = new Beacon(identity.beaconKey(), transport.network(), transport.scope(), scheduler);
         policy.onChange(this::enforce);
         roster.onChange(node -> transport.circuits().poolSize().set(roster.size()));
         messenger.answer(
@@ -239,7 +239,7 @@ public final class Membership implements Closeable {
     }
 
     private void announce() {
-        beacon.pulse(transport.scope().forAgents(transport.network().interfaces()), true);
+        beacon.announce(transport.scope().forAgents(transport.network().interfaces()), transport.port());
     }
 
     /** The pool may list this id because the agent has just restarted, or because its disk was cloned. */
@@ -434,7 +434,8 @@ public final class Membership implements Closeable {
     private void followTheNetwork() throws IOException {
         List<Nic> nics = transport.network().interfaces();
         describeNetworks(nics);
-        beacon.pulse(transport.scope().forAgents(nics), group.isCoordinator());
+        if (group.isCoordinator()) beacon.announce(transport.scope().forAgents(nics), transport.port());
+        else beacon.listenOn(transport.scope().forAgents(nics));
         for (PeerAddress peer : peers) {
             boolean met = roster.all().stream()
                     .flatMap(node -> node.endpoints().stream())
@@ -449,7 +450,7 @@ public final class Membership implements Closeable {
     private void enforce(Policy changed) {
         if (!changed.admits(identity.credential())) ousted.complete(changed.refusal(identity.credential()));
         // The coordinator has a circuit to everyone, so it repeats the news in case the owner could not reach them all.
-        if (roster.self().id().equals(changed.owner()) || group.isCoordinator()) greetings.announce();
+        if (changed.isStaff(roster.self().id()) || group.isCoordinator()) greetings.announce();
         else roster.coordinator().ifPresent(greetings::greet);
         news.noteChangeOf(roster.self().id());
         for (Contact contact : transport.book().all()) {

@@ -25,13 +25,18 @@ final class BatchingSocket extends SocketForTls {
     private static final int MAX_TALK_BYTES = 4 * SAFE_PACKET_BYTES;
 
     private final Socket socket;
-    private final InputStream in;
+    private final Input in;
     private final Output out;
 
     BatchingSocket(Socket socket) throws IOException {
         this.socket = socket;
         in = new Input(socket.getInputStream());
         out = new Output(socket.getOutputStream());
+    }
+
+    /** The next byte, which is still to be read; -1 at the end. */
+    int peek() throws IOException {
+        return in.peek();
     }
 
     /** Until {@link #sendBatch}, what is written waits. */
@@ -88,6 +93,10 @@ final class BatchingSocket extends SocketForTls {
             int count = Math.min(length, buffer.remaining());
             buffer.get(bytes, offset, count);
             return count;
+        }
+
+        int peek() throws IOException {
+            return buffer.hasRemaining() || fill() ? buffer.get(buffer.position()) & 0xff : -1;
         }
 
         private boolean fill() throws IOException {

@@ -24,22 +24,24 @@ public final class Beacon implements Closeable {
     private static final Endpoint GROUP = new Endpoint("239.255.78.1", 7799);
 
     private final BeaconPacket packets;
-    private final Transport transport;
+    private final Network network;
+    private final Scope scope;
     private final Scheduler scheduler;
     private final Set<String> joined = new HashSet<>();
     private @Nullable MulticastSocket socket;
 
-    public Beacon(byte[] key, Transport transport, Scheduler scheduler) {
+    public Beacon(byte[] key, Network network, Scope scope, Scheduler scheduler) {
         this.packets = new BeaconPacket(key);
-        this.transport = transport;
+        this.network = network;
+        this.scope = scope;
         this.scheduler = scheduler;
     }
 
     /** Does nothing on loopback, or where the port is taken: the other ways to find peers remain. */
     public synchronized void start(Consumer<Endpoint> onHeard) {
-        if (transport.scope().loopbackOnly()) return;
+        if (scope.loopbackOnly()) return;
         try {
-            MulticastSocket opened = transport.network().multicast(GROUP);
+            MulticastSocket opened = network.multicast(GROUP);
             socket = opened;
             scheduler.run(() -> listen(opened, onHeard));
         } catch (IOException e) {
@@ -61,8 +63,17 @@ public final class Beacon implements Closeable {
         }
     }
 
-    /** Listens on each of {@code nics}, and with {@code announce} also sends this agent's address there. */
-    public synchronized void pulse(List<Nic> nics, boolean announce) {
+    public void listenOn(List<Nic> nics) {
+        pulse(nics, 0);
+    }
+
+    /** Listens on each of {@code nics}, and sends there that this agent has {@code port}. */
+    public void announce(List<Nic> nics, int port) {
+        pulse(nics, port);
+    }
+
+    private synchronized void pulse(List<Nic> nics, int port) {
+        boolean announce = port != 0;
         MulticastSocket opened = socket;
         if (opened == null) return;
         for (Nic nic : nics) {
@@ -72,7 +83,7 @@ public final class Beacon implements Closeable {
                 if (adapter == null || !adapter.supportsMulticast()) continue;
                 if (joined.add(nic.name())) opened.joinGroup(GROUP.socketAddress(), adapter);
                 if (!announce) continue;
-                byte[] packet = packets.encode(new Endpoint(nic.address(), transport.port()));
+                byte[] packet = packets.encode(new Endpoint(nic.address(), port));
                 opened.setNetworkInterface(adapter);
                 opened.send(new DatagramPacket(packet, packet.length, GROUP.socketAddress()));
             } catch (IOException e) {

@@ -2,6 +2,7 @@ package potluck.mesh.network;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.ProtocolException;
 import java.net.Socket;
 import java.time.Duration;
@@ -49,6 +50,11 @@ public final class Links implements Closeable {
         void serve(Link link, byte[] body) throws IOException;
     }
 
+    /** Answers those who have a code, and no key yet. */
+    interface Newcomers {
+        void serve(CodeExchange exchange, InetAddress from) throws IOException;
+    }
+
     /** Version 1 does not send its {@code version}. */
     private record Refusal(Failure failure, @Nullable SignedPolicy policy, int version) {}
 
@@ -60,6 +66,7 @@ public final class Links implements Closeable {
     private final Set<Link> open = ConcurrentHashMap.newKeySet();
     private final Map<Character, Handler> handlers = new ConcurrentHashMap<>();
 
+    private volatile Newcomers newcomers = (exchange, from) -> {};
     private volatile boolean everDialled;
     private volatile @Nullable String latestLocalAddress;
 
@@ -99,11 +106,19 @@ public final class Links implements Closeable {
         return policy.current().admits(node);
     }
 
-    private Link secure(Socket socket, Route route, boolean client) throws IOException {
+    void handleNewcomers(Newcomers handler) {
+        newcomers = handler;
+    }
+
+    private static BatchingSocket prepare(Socket socket) throws IOException {
         socket.setTcpNoDelay(true);
         socket.setKeepAlive(true);
         BatchingSocket batching = new BatchingSocket(socket);
         batching.setSoTimeout((int) HANDSHAKE_TIMEOUT.toMillis());
+        return batching;
+    }
+
+    private Link secure(Socket socket, BatchingSocket batching, Route route, boolean client) throws IOException {
         Link link = new Link(socket, batching, route, tls.secure(batching, client), open::remove);
         open.add(link);
         if (link.wasDialled() && !link.local().isIpv6())
@@ -113,7 +128,7 @@ public final class Links implements Closeable {
 
     /** The dialling side. With {@code expected}, any other node is turned down before it hears a word. */
     Link initiate(Socket socket, Route route, @Nullable NodeId expected) throws IOException {
-        Link link = secure(socket, route, true);
+        Link link = secure(socket, prepare(socket), route, true);
         try {
             if (expected != null && !expected.equals(link.peer().node()))
                 throw new IOException("another node answers there");
@@ -146,7 +161,13 @@ public final class Links implements Closeable {
 
     /** The listening side. {@code onAuthenticated} runs once the peer is known to be a member. */
     void respond(Socket socket, Route route, Runnable onAuthenticated) throws IOException {
-        try (Link link = secure(socket, route, false)) {
+        BatchingSocket batching = prepare(socket);
+        if (route.equals(Route.DIRECT) && batching.peek() == CodeExchange.MARK) {
+            newcomers.serve(
+                    new CodeExchange(batching.getInputStream(), batching.getOutputStream()), socket.getInetAddress());
+            return;
+        }
+        try (Link link = secure(socket, batching, route, false)) {
             Frame first = link.frames().read();
             onAuthenticated.run();
             if (first.kind() == Handshake.REFUSED) readRefusal(first);

@@ -16,6 +16,8 @@ public enum Purpose {
     JOB_RESULTS('R', CircuitFrame.MAX_CREDIT),
     /** The same, after their attempt is over. */
     LATE_RESULTS('K', CircuitFrame.MAX_CREDIT),
+    /** A look into a job that its submitter shows to the peer. */
+    SHOWN_JOB('N', CircuitFrame.MAX_CREDIT / 4),
     /** Pieces of a job's files and software. */
     PIECES('S', CircuitFrame.MAX_CREDIT),
     /** A worker's calls on a live directory. */

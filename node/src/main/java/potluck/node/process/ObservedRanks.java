@@ -99,7 +99,7 @@ final class ObservedRanks implements Closeable {
             RankActivity activity = runs && depth == Depth.MESSAGES
                     ? RankActivity.of(rank.process, memory, sending)
                     : RankActivity.NONE;
-            return memory.state(number, depth, activity, runs ? Clock.machine().nanos() : rank.endedAtNanos);
+            return memory.state(number, depth, activity, Clock.machine().nanos(), rank.endedAtNanos);
         } catch (IOException e) {
             return RankState.unobserved(number);
         }

@@ -24,6 +24,7 @@ import potluck.core.ranks.RankState.Needs;
 import potluck.core.ranks.RankState.Operation;
 import potluck.core.ranks.RankState.Phase;
 import potluck.core.ranks.RankState.Place;
+import potluck.core.ranks.RankTrace;
 
 /**
  * One reading of the memory that a rank's observer writes; {@code native/observer/memory.h} has the layout. The rank
@@ -31,9 +32,9 @@ import potluck.core.ranks.RankState.Place;
  */
 final class ObserverMemory {
     static final int FIXED_BYTES = 148_768;
-    static final int PEER_BYTES = 240;
+    static final int PEER_BYTES = 352;
 
-    private static final int LAYOUT = 1;
+    private static final int LAYOUT = 2;
     private static final int HEADER_BYTES = 176;
     private static final int MAX_COSTS = 64;
     private static final int RECENT_COLLECTIVES = 4;
@@ -53,6 +54,7 @@ final class ObserverMemory {
     private static final int NEEDS = 60;
     private static final int DOUBTS = 64;
     private static final int FUTEX_CALL = 72;
+    private static final int RANKS = 76;
     private static final int SITE_COUNT = 80;
     private static final int TRACES = 88;
     private static final int FRAME_COUNT = 92;
@@ -60,7 +62,11 @@ final class ObserverMemory {
     private static final int STACK_OVERFLOWED = 100;
     private static final int MPI_THREADS = 104;
 
-    private record Array(int offset, int entryBytes, int length) {}
+    record Array(int offset, int entryBytes, int length) {
+        int end() {
+            return offset + entryBytes * length;
+        }
+    }
 
     private static final Array BLOCKING = new Array(176, 56, 2);
     private static final Array FRAMES = new Array(288, 64, 48);
@@ -73,22 +79,24 @@ final class ObserverMemory {
     private final ByteBuffer header;
     private final Array peers;
     private final Map<Integer, String> modules = new HashMap<>();
+    private final Map<Integer, Call> calls = new HashMap<>();
 
     ObserverMemory(RandomAccessFile file) throws IOException {
         this.file = file;
         if (file.length() < FIXED_BYTES) throw new EOFException("the observer's memory is too small");
         header = read(0, HEADER_BYTES);
-        peers = new Array(FIXED_BYTES, PEER_BYTES, (int) ((file.length() - FIXED_BYTES) / PEER_BYTES));
+        peers = new Array(FIXED_BYTES, PEER_BYTES, (int)
+                Math.max(0, Math.min(header.getInt(RANKS), (file.length() - FIXED_BYTES) / PEER_BYTES)));
     }
 
-    private ByteBuffer read(int offset, int length) throws IOException {
+    ByteBuffer read(int offset, int length) throws IOException {
         byte[] bytes = new byte[length];
         file.seek(offset);
         file.readFully(bytes);
         return ByteBuffer.wrap(bytes).order(ByteOrder.nativeOrder());
     }
 
-    private List<ByteBuffer> entries(Array array, int wanted) throws IOException {
+    List<ByteBuffer> entries(Array array, int wanted) throws IOException {
         int count = Math.max(0, Math.min(wanted, array.length()));
         ByteBuffer all = read(array.offset(), count * array.entryBytes());
         return IntStream.range(0, count)
@@ -130,13 +138,20 @@ final class ObserverMemory {
                 .collect(Collectors.toSet());
     }
 
-    /** {@code nowNanos} is the monotonic clock's time, or what it was when the rank ended. */
-    RankState state(int rank, Depth depth, RankActivity activity, long nowNanos) throws IOException {
+    /** {@code clockNanos} is the monotonic clock's time. {@code endedAtNanos} is what it was when the rank ended, or 0. */
+    RankState state(int rank, Depth depth, RankActivity activity, long clockNanos, long endedAtNanos)
+            throws IOException {
+        long nowNanos = endedAtNanos == 0 ? clockNanos : endedAtNanos;
         Phase phase = header.getInt(0) == LAYOUT ? choose(Phase.values(), header.getInt(PHASE)) : Phase.UNOBSERVED;
         if (phase == Phase.UNOBSERVED) return RankState.unobserved(rank);
         boolean inCall = phase == Phase.IN_MPI && header.getLong(STARTED_AT) != 0;
         long nanosInCall = inCall ? Math.max(0, nowNanos - header.getLong(ENTERED_AT)) : 0;
         Needs needs = inCall ? choose(Needs.values(), header.getInt(NEEDS)) : Needs.NOT_KNOWN;
+        boolean isEnd = depth == Depth.END;
+        ObserverExtras extras =
+                (isEnd || depth == Depth.TRACE) && file.length() >= (long) peers.end() + ObserverExtras.BYTES
+                        ? new ObserverExtras(this, peers.end())
+                        : null;
         return new RankState(
                 rank,
                 phase,
@@ -144,19 +159,41 @@ final class ObserverMemory {
                 header.getInt(SITE) < 0 ? null : call(header.getInt(SITE)),
                 nanosInCall,
                 needs,
-                needs == Needs.NOT_KNOWN ? List.of() : operations(depth == Depth.MESSAGES),
-                depth == Depth.MESSAGES ? messages(activity) : null,
-                depth == Depth.TOTALS && header.getLong(STARTED_AT) != 0 ? totals(nanosInCall, nowNanos) : null,
-                depth == Depth.STACK ? stack() : null);
+                needs == Needs.NOT_KNOWN && !isEnd ? List.of() : operations(isEnd || depth == Depth.MESSAGES),
+                (isEnd || depth == Depth.MESSAGES) ? messages(activity) : null,
+                (isEnd || depth == Depth.TOTALS) && header.getLong(STARTED_AT) != 0
+                        ? totals(nanosInCall, nowNanos)
+                        : null,
+                depth == Depth.STACK ? stack() : null,
+                (extras != null || depth == Depth.CLOCK) ? trace(extras, inCall, nowNanos, clockNanos) : null,
+                isEnd && extras != null ? extras.checks() : null);
     }
 
-    private static <T> T choose(T[] values, int index) {
+    private RankTrace trace(@Nullable ObserverExtras extras, boolean inCall, long nowNanos, long clockNanos)
+            throws IOException {
+        long end = header.getLong(ENDED_AT) == 0 ? nowNanos : header.getLong(ENDED_AT);
+        List<Call> sites = new ArrayList<>();
+        List<RankTrace.Span> spans = new ArrayList<>();
+        if (extras != null) {
+            for (ByteBuffer site : entries(SITES, header.getInt(SITE_COUNT))) sites.add(call(site));
+            spans.addAll(extras.spans());
+            long entered = header.getLong(ENTERED_AT);
+            if (inCall) spans.add(new RankTrace.Span(entered, end, end - entered, header.getInt(SITE), 1));
+        }
+        return new RankTrace(clockNanos, header.getLong(STARTED_AT), end, sites, spans);
+    }
+
+    static <T> T choose(T[] values, int index) {
         return values[index < 0 || index >= values.length ? 0 : index];
     }
 
-    private Call call(int site) throws IOException {
+    Call call(int site) throws IOException {
+        Call call = calls.get(site);
+        if (call != null) return call;
         ByteBuffer entry = entry(SITES, site);
-        return entry == null ? new Call("MPI", Place.UNKNOWN) : call(entry);
+        call = entry == null ? new Call("MPI", Place.UNKNOWN) : call(entry);
+        calls.put(site, call);
+        return call;
     }
 
     private Call call(ByteBuffer site) throws IOException {
@@ -175,7 +212,7 @@ final class ObserverMemory {
         return new Place(module, entry.getLong(at), entry.getInt(at + 12));
     }
 
-    private static String text(ByteBuffer entry, int at, int room) {
+    static String text(ByteBuffer entry, int at, int room) {
         byte[] bytes = new byte[room];
         entry.get(at, bytes);
         int length = 0;
@@ -214,7 +251,7 @@ final class ObserverMemory {
         for (int peer = 0; peer < all.size(); peer++) {
             ByteBuffer entry = all.get(peer);
             for (int index = 0; index < RankState.CHANNELS; index++) {
-                int at = 16 + 32 * index;
+                int at = 16 + 48 * index;
                 if (entry.getLong(at) != 0)
                     channels.add(new RankState.Channel(
                             peer,
@@ -223,7 +260,9 @@ final class ObserverMemory {
                             entry.getInt(at + 4),
                             entry.getLong(at + 8),
                             entry.getLong(at + 16),
-                            entry.getLong(at + 24)));
+                            entry.getLong(at + 24),
+                            entry.getLong(at + 32),
+                            call(entry.getInt(at) == 0 ? -1 : entry.getInt(at + 40))));
             }
         }
         List<RankState.Communicator> communicators = new ArrayList<>();

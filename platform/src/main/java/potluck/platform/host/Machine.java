@@ -4,6 +4,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import potluck.platform.Digests;
 import potluck.platform.Versions;
 
@@ -15,6 +17,7 @@ import potluck.platform.Versions;
  * @param runs32Bit whether it can run the 32-bit programs of its architecture
  * @param glibc the C library's version, or "" if it is not glibc
  * @param features the processor's instruction sets that compilers choose among
+ * @param processor its model, if the kernel names that
  */
 public record Machine(
         String key,
@@ -24,6 +27,7 @@ public record Machine(
         boolean runs32Bit,
         String glibc,
         List<String> features,
+        @Nullable String processor,
         int cores,
         long memory) {
 
@@ -47,6 +51,11 @@ public record Machine(
                 NOTABLE_FEATURES.stream()
                         .filter(feature -> flags.contains(" " + feature + " "))
                         .toList(),
+                Stream.of("model name", "CPU part")
+                        .map(key -> SystemFiles.field(cpuinfo, key).replaceFirst("^[:\\s]+", ""))
+                        .filter(name -> !name.isEmpty())
+                        .findFirst()
+                        .orElse(null),
                 cores.count(),
                 SystemFiles.numberField(SystemFiles.read("/proc/meminfo"), "MemTotal:") * 1024);
     }

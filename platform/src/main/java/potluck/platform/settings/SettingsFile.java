@@ -3,7 +3,6 @@ package potluck.platform.settings;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -52,7 +51,7 @@ public final class SettingsFile {
     /** A missing file is an empty one. */
     public static SettingsFile read(Path file) {
         try {
-            return new SettingsFile(file, Files.exists(file) ? decode(Files.readAllBytes(file)) : FRESH);
+            return new SettingsFile(file, Files.exists(file) ? EditedText.decode(Files.readAllBytes(file)) : FRESH);
         } catch (IOException e) {
             throw Causes.asFailure("cannot read " + file, e).exception();
         }
@@ -63,14 +62,6 @@ public final class SettingsFile {
         SettingsFile fresh = new SettingsFile(Path.of(""), "version = " + VERSION);
         fresh.apply(options);
         return fresh.text();
-    }
-
-    /** Takes what Windows editors and web pages leave behind: byte-order marks, UTF-16 and odd spaces. */
-    private static String decode(byte[] bytes) {
-        boolean utf16 = bytes.length >= 2 && (bytes[0] & 0xfe) == 0xfe && (bytes[1] & 0xfe) == 0xfe;
-        return new String(bytes, utf16 ? StandardCharsets.UTF_16 : UTF_8)
-                .replaceAll("[\\uFEFF\\u200B\\u001A]", "")
-                .replace('\u00a0', ' ');
     }
 
     private void parse() {

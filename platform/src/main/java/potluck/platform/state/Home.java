@@ -133,6 +133,19 @@ public final class Home {
         return stateDir().resolve("owner.json");
     }
 
+    /** An assistant's stock of invites. */
+    public Path invitesFile() {
+        return stateDir().resolve("invites.json");
+    }
+
+    public Path historyFile() {
+        return stateDir().resolve("history.jsonl");
+    }
+
+    public Path shownFile() {
+        return stateDir().resolve("shown.json");
+    }
+
     public Path peersFile() {
         return stateDir().resolve("peers.json");
     }
@@ -230,6 +243,10 @@ public final class Home {
                         nodeFile(),
                         lastFailureFile(),
                         guestsFile(),
+                        invitesFile(),
+                        shownFile(),
+                        historyFile(),
+                        Path.of(historyFile() + ".old"),
                         answersFile(),
                         Path.of(answersFile() + ".lock"))
                 .forEach(Quietly::deleteTree);

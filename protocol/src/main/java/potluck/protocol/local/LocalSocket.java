@@ -55,7 +55,7 @@ public final class LocalSocket implements Closeable {
     public static final char STDOUT = '1';
     public static final char STDERR = '2';
 
-    /** From the agent: the answer to a request, as JSON. */
+    /** From the agent: the answer to a request, as JSON. A long one takes several frames. */
     public static final char RESULT = 'r';
 
     /** From the agent: the arguments of {@code run} ask for help or are wrong, which the command explains. */

@@ -10,4 +10,5 @@ public record PolicySummary(
         long maxTimeSeconds,
         long maxPatienceSeconds,
         List<String> evicted,
-        int retiredInvites) {}
+        int retiredInvites,
+        boolean closed) {}

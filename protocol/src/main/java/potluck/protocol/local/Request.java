@@ -1,6 +1,7 @@
 package potluck.protocol.local;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -30,8 +31,35 @@ public sealed interface Request {
     /** Gives the {@link JobSummary} once the job has ended. */
     record Wait(String job) implements Request {}
 
-    /** Gives the {@link JobSummary} as it was before. */
-    record Cancel(String job) implements Request {}
+    /** Gives an array of {@link JobSummary}, as they were before. With {@code skipsUnknown}, a job that has gone is no mistake. */
+    record Cancel(List<String> jobs, boolean skipsUnknown) implements Request {}
+
+    /** Gives an array of {@link JobSummary}: the unfinished jobs that this node may cancel. */
+    record ListCancellable() implements Request {}
+
+    /** Gives the {@link JobSummary} of this node's latest job of that name, in an array that is empty if there is none. */
+    record FindJob(String name) implements Request {}
+
+    /** Gives the job's id. With a null {@code node}, it is shown to the staff; with {@code stops}, to nobody any more. */
+    record ShowJob(String job, @Nullable String node, boolean stops) implements Request {}
+
+    /** Gives {@link History}, of the last so many milliseconds or else of all time. */
+    record ListHistory(long millis) implements Request {}
+
+    /** Gives {@link Lending}. */
+    record GetLending() implements Request {}
+
+    /** Gives an array of {@link StaffMember}. */
+    record ListStaff() implements Request {}
+
+    /** Gives the node's name. */
+    record ChangeStaff(String node, boolean adds) implements Request {}
+
+    /** Gives a {@link CodeSummary}. */
+    record GetCode(Duration lifetime) implements Request {}
+
+    /** Gives an array of {@link LikeNodes}, for the nodes that are ready. */
+    record ListLikeNodes() implements Request {}
 
     /** Gives the {@link JobSummary} of the job, whose ranks have been sent it. */
     record SendSignal(String job, int number) implements Request {}
@@ -54,8 +82,8 @@ public sealed interface Request {
     /** Gives an array of {@link StepView}. */
     record ListRanks(String job, boolean stacks) implements Request {}
 
-    /** Gives an array of {@link Profile}. */
-    record ListProfiles(String job) implements Request {}
+    /** Gives an array of {@link Profile}. Unless it {@code mayBeEmpty}, a job that has none is a failure. */
+    record ListProfiles(String job, boolean mayBeEmpty) implements Request {}
 
     /** Prints the listing of that command. */
     record Show(Invocation.Verb command, boolean json, boolean all, String job) implements Request {}
@@ -74,7 +102,8 @@ public sealed interface Request {
             @Nullable Integer maxRanks,
             @Nullable Integer maxSlots,
             @Nullable Long maxTimeMillis,
-            @Nullable Long maxPatienceMillis)
+            @Nullable Long maxPatienceMillis,
+            @Nullable Boolean closed)
             implements Request {}
 
     /** With no {@code images}, this machine's system. Their paths start from {@code directory}. Gives an array of {@link OfferSummary}. */

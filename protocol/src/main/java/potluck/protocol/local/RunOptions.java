@@ -175,6 +175,10 @@ public final class RunOptions {
     @Option(names = "--sandbox", description = "Confine the ranks on this machine too.")
     public boolean sandbox;
 
+    /** For {@code grade}. */
+    @Option(names = "--sealed", hidden = true)
+    public boolean sealed;
+
     @Option(
             names = "--network",
             paramLabel = "auto|direct|overlay",
@@ -365,8 +369,8 @@ public final class RunOptions {
             return "with --copy, only the current directory comes back, so it cannot go with --writable";
         if (noSoftware && !software.isEmpty()) return "--software and --no-software contradict each other";
         if (noSoftware && (sandbox || image != null)) return "--no-software cannot go with --sandbox or --image";
-        if (watching.profile && watching.isOff())
-            return "--profile needs the observer, so it cannot go with --no-observe";
+        if (watching.asksForReport() && watching.isOff())
+            return "--profile, --check and --trace need the observer, so they cannot go with --no-observe";
         if (quiet && verbose) return "--quiet and --verbose contradict each other";
         if (detach && dryRun) return "--dry-run starts no job, so it cannot go with --detach";
         if (condor && slurm) return "choose one of --condor and --slurm";
@@ -377,8 +381,8 @@ public final class RunOptions {
             return "--nodes and --array cannot go with --condor or --slurm; first run `potluck recruit`";
         if (start.array != null && (eachNode || sharedDir)) return "--array cannot go with --each-node or --shared-dir";
         if (start.singleton && streams.name == null && !use.isScript()) return "--singleton needs --name";
-        if (Stream.of(streams.name, streams.output, streams.error).anyMatch(""::equals))
-            return "--name, --output and --error cannot be empty";
+        if (Stream.of(streams.name, streams.output, streams.error, watching.trace)
+                .anyMatch(""::equals)) return "--name, --output, --error and --trace cannot be empty";
         if (retries < 0 || retries > MAX_RETRIES) return "--retries takes a number from 0 to " + MAX_RETRIES;
         if (outages.patienceMillis() > Limits.MAX_PATIENCE_MILLIS) return "--patience can be at most 1h";
         if (savesAndMoves()

@@ -173,9 +173,14 @@ public record JobSpec(
         SHARED_DIRECTORY
     }
 
-    /** The paths are as they were typed. */
+    /** The paths are as they were typed. A job that is {@code sealed} has its directory and its software, whatever else it names or the user has allowed. */
     public record Files(
-            Sharing sharing, List<String> inputs, List<String> writable, List<String> software, boolean noSoftware) {
+            Sharing sharing,
+            List<String> inputs,
+            List<String> writable,
+            List<String> software,
+            boolean noSoftware,
+            boolean sealed) {
         /** Whether ranks on a node work in the directory that the submitter's own do, and not in copies. */
         public boolean areShownOn(boolean canMount) {
             return sharing != Sharing.COPIES && (sharing != Sharing.WORKSPACE || canMount);
@@ -202,6 +207,8 @@ public record JobSpec(
      * @param offersSpareSlots whether a step may spawn into its job's unused slots even if nothing shows that it spawns
      * @param outlastsFailures whether ranks that use no MPI go on when one has failed
      * @param isSlurmStep whether Slurm's variables describe the step, and not its job
+     * @param trace the file for the timeline, from the step's directory
+     * @param isInScript whether it is one of the steps of a script
      */
     public record Launch(
             List<String> variables,
@@ -212,13 +219,20 @@ public record JobSpec(
             @Nullable Boolean observe,
             boolean offersSpareSlots,
             boolean outlastsFailures,
-            boolean isSlurmStep) {
+            boolean isSlurmStep,
+            boolean check,
+            @Nullable String trace,
+            boolean isInScript) {
         public boolean isUnobserved() {
             return Boolean.FALSE.equals(observe);
         }
 
         public boolean asksForObserver() {
-            return profile || Boolean.TRUE.equals(observe);
+            return asksForReport() || Boolean.TRUE.equals(observe);
+        }
+
+        public boolean asksForReport() {
+            return profile || check || trace != null;
         }
     }
 
@@ -333,7 +347,9 @@ public record JobSpec(
     }
 
     public Optional<Path> within() {
-        return Optional.ofNullable(sandboxing).map(Sandboxing::within);
+        return files.sealed()
+                ? Optional.of(origin.directory())
+                : Optional.ofNullable(sandboxing).map(Sandboxing::within);
     }
 
     /** That of its ranks, unless their software is this machine's. */
