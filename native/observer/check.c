@@ -48,7 +48,11 @@ void tally(struct use use) {
         ++*taken;
         extras->uses[at] = use;
     }
-    extras->uses[at].count++;
+    struct use *known = &extras->uses[at];
+    uint32_t stride = use.first - known->last;
+    if (known->count > 0) known->stride = known->count == 1 || known->stride == stride ? stride : 0;
+    known->last = use.first;
+    known->count++;
 }
 
 // The C library notes when a read has met the end. A rank may have opened a file in place of its input.

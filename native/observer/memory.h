@@ -115,7 +115,7 @@ enum gap { SOME_MESSAGES = 1, SOME_COLLECTIVES = 2, SOME_REQUESTS = 4 };
 // Calls from one site that were alike; see Java's RankChecks.
 struct use {
     uint64_t bytes, other_bytes, count;
-    uint32_t first;
+    uint32_t first, last, stride;
     int32_t kind, site, peer;
     uint32_t group, type;
 };
@@ -140,4 +140,4 @@ struct extras {
 };
 
 _Static_assert(sizeof(struct memory) == 148768 && sizeof(struct peer) == 352, "ObserverMemory.java has these sizes");
-_Static_assert(sizeof(struct extras) == 362528, "ObserverExtras.java has this size");
+_Static_assert(sizeof(struct extras) == 378912, "ObserverExtras.java has this size");

@@ -1,5 +1,6 @@
 package potluck.coordinator.attempt;
 
+import potluck.coordinator.watch.StepWatch;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -92,9 +93,9 @@ public final class AllocationRunner extends AttemptRunner {
         job.events().accept(new AllocationEvent.InputSpent());
     }
 
-    /** That of any running step of its job. */
-    public Optional<Failure> deadlock() {
-        return watches.deadlockIn(job.source().request().id());
+    /** The running step of its job that has most to say if time runs out now. */
+    public Optional<StepWatch> stepToExplain() {
+        return watches.toExplain(job.source().request().id());
     }
 
     /** Whether a later agent can take up these slots. */

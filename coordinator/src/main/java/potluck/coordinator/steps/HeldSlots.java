@@ -1,5 +1,6 @@
 package potluck.coordinator.steps;
 
+import potluck.coordinator.watch.StepWatch;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -56,7 +57,7 @@ public final class HeldSlots implements Running {
     private final Set<InnerRun> steps = new HashSet<>();
     private final List<InnerRun> waiting = new ArrayList<>();
     private final CompletableFuture<Outcome> ending = new CompletableFuture<>();
-    private Optional<Failure> deadlock = Optional.empty();
+    private volatile Optional<StepWatch> lastStep = Optional.empty();
     // The steps that have slots, among those that a script has started.
     private final Map<InnerRun, Attempt> placed = new HashMap<>();
     // What an earlier agent has left running here, until this one has attached to it.
@@ -387,7 +388,7 @@ public final class HeldSlots implements Running {
 
     @Override
     public synchronized CompletableFuture<?> end(Duration grace) {
-        if (!over && !request.spec().start().isArray()) deadlock = attempt.deadlock();
+        if (!over && !request.spec().start().isArray()) lastStep = attempt.stepToExplain();
         over = true;
         scheduler.run(() -> ending.complete(ENDED));
         List<InnerRun> running = List.copyOf(steps);
@@ -396,7 +397,7 @@ public final class HeldSlots implements Running {
     }
 
     @Override
-    public synchronized Outcome conclude(Outcome outcome) {
-        return deadlock.map(outcome::inDeadlock).orElse(outcome);
+    public Outcome conclude(Outcome outcome) {
+return lastStep.map(step -> step.explainTimeLimit(outcome)).orElse(outcome);
     }
 }

@@ -36,6 +36,7 @@ final class DeadlockWatch {
     private final List<Host> hosts;
     private List<RankState> glance = List.of();
     private List<RankState> whole = List.of();
+private boolean standsStill;
 
     DeadlockWatch(Function<Host, NodeStep> step, List<Host> hosts) {
         this.step = step;
@@ -48,11 +49,19 @@ final class DeadlockWatch {
         List<RankState> wholeBefore = whole;
         glance = RankLooks.take(step, hosts, Depth.GLANCE).join().ranks();
         whole = List.of();
-        if (!ClosedGroup.mayBeAmong(glance, alike(glanceBefore, glance))) return Optional.empty();
+standsStill = false;
+if (!ClosedGroup.mayBeAmong(glance, alike(glanceBefore, glance))) return Optional.empty();
         List<RankState> ranks =
                 RankLooks.take(step, hosts, Depth.MESSAGES).join().ranks();
         whole = ranks;
-        return DeadlockFinder.find(ranks, alike(wholeBefore, ranks)).map(deadlock -> new Found(deadlock, ranks));
+        Set<Integer> still = alike(wholeBefore, ranks);
+standsStill = still.size() == ranks.size() && ranks.stream().allMatch(RankState::isWaitingOrDone);
+return DeadlockFinder.find(ranks, still).map(deadlock -> new Found(deadlock, ranks));
+    }
+
+    /** Whether at the last check every rank was waiting, and had not moved since the one before. */
+    boolean standsStill() {
+        return standsStill;
     }
 
     private static Set<Integer> alike(List<RankState> before, List<RankState> now) {

@@ -1,5 +1,6 @@
 package potluck.coordinator.watch;
 
+import java.util.Set;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -24,7 +25,7 @@ record StepConclusion(
         List<String> notices,
         SourceLines lines,
         JobOutput output,
-        Findings findings) {
+        Findings findings, Set<Failure> printed) {
     private static final int FOUND_MISTAKES = 1;
 
     private String whyNothing() {
@@ -71,19 +72,24 @@ record StepConclusion(
         return dot > typed.lastIndexOf('/') + 1 ? typed.substring(0, dot) + part + typed.substring(dot) : typed + part;
     }
 
-    /** Prints the mistakes. The failure is for a job that has succeeded otherwise. */
-    Optional<Failure> check(Outcome outcome) {
+    /** Gives them all, and prints those that are new. */
+    List<Failure> printMistakes() {
         JobSpec spec = facts.source().request().spec();
-        List<Failure> mistakes =
-                Mistakes.find(ranks, spec.streams().readers() == JobSpec.Readers.FIRST_RANK, lines::where);
-        mistakes.forEach(mistake -> output.say(mistake.render()));
+        List<Failure> mistakes = Mistakes.find(ranks, spec.streams().readers() == JobSpec.Readers.FIRST_RANK, lines::where);
+        mistakes.stream().filter(printed::add).forEach(mistake -> output.say(mistake.render()));
+        return mistakes;
+    }
+
+    /** The failure is for a job that has succeeded otherwise. */
+    Optional<Failure> check(Outcome outcome) {
+        List<Failure> mistakes = printMistakes();
         List<Integer> unclear = ranks.stream()
                 .filter(rank -> !Mistakes.isClear(rank))
                 .map(RankState::rank)
                 .toList();
         if (ranks.stream().allMatch(rank -> rank.checks() == null)) output.warn("nothing was checked: " + whyNothing());
-        else if (!unclear.isEmpty())
-            output.warn("--check has passed over " + RankLists.name(unclear) + ", since "
+        else if (!unclear.isEmpty() && outcome.failure() == null)
+            output.warn("--check has passed over the messages of " + RankLists.name(unclear) + ", since "
                     + (notices.isEmpty()
                             ? "a call failed or was cancelled, or a second thread has used MPI"
                             : notices.get(0)));

@@ -1,5 +1,6 @@
 package potluck.coordinator.watch;
 
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -50,6 +51,8 @@ public final class StepWatch implements Closeable {
     private volatile @Nullable CompletableFuture<RankLooks.Look> lastLook;
     private volatile boolean ending;
     private volatile boolean sawTruncation;
+private final AtomicBoolean checkedEarly = new AtomicBoolean();
+private final Set<Failure> printedMistakes = ConcurrentHashMap.newKeySet();
     private final @Nullable StepClocks clocks;
     private final Set<Integer> succeeded = ConcurrentHashMap.newKeySet();
 
@@ -98,6 +101,16 @@ public final class StepWatch implements Closeable {
                             remedy + "\nthe job is left running; to end it: potluck cancel " + facts.job())
                     .render());
         });
+        // Collective calls of different sizes can hang in a way that is no provable deadlock.
+        if (launch().check() && deadlocks.standsStill() && !checkedEarly.getAndSet(true)) {
+            RankLooks.Look look = RankLooks.take(access, facts.layout().hosts(), Depth.END).join();
+            lines.learn(look.ranks());
+            conclusionOf(look).printMistakes();
+        }
+    }
+
+    private StepConclusion conclusionOf(RankLooks.Look look) {
+        return new StepConclusion(facts, look.ranks(), notices(look, Set.of()), lines, output, findings, printedMistakes);
     }
 
     public Optional<Failure> deadlock() {
@@ -149,11 +162,8 @@ public final class StepWatch implements Closeable {
         Failure failure = outcome.failure();
         if (failure == null)
             return outcome.status() == 0 ? ofReports.map(Outcome::failed).orElse(outcome) : outcome;
-        Failure stuck = deadlock;
-        if (stuck != null && outcome.status() == ExitStatus.TIMED_OUT) return outcome.inDeadlock(stuck);
-        if (outcome.status() == ExitStatus.TIMED_OUT)
-            return explained(outcome, ranks -> Whereabouts.explain(failure, ranks, lines::where));
-        if (sawTruncation && outcome.state().equals("failed") && outcome.status() != ExitStatus.TRY_AGAIN)
+        if (outcome.status() == ExitStatus.TIMED_OUT) return explainTimeLimit(outcome);
+if (sawTruncation && outcome.state().equals("failed") && outcome.status() != ExitStatus.TRY_AGAIN)
             return explained(outcome, ranks -> ShortReceive.explain(ranks, failure.status(), lines::where));
         return crashes.values().stream()
                 .filter(crash -> crash.isBlamedBy(failure))
@@ -161,6 +171,16 @@ public final class StepWatch implements Closeable {
                 .map(crash -> Outcome.failed(
                         crash.explain(failure, facts.source().request().origin(), lines)))
                 .orElse(outcome);
+    }
+
+    /** Leaves any other outcome as it is. Call it after the step's end; it may block. */
+    public Outcome explainTimeLimit(Outcome outcome) {
+        Failure failure = outcome.failure();
+        Failure stuck = deadlock;
+        if (failure == null || outcome.status() != ExitStatus.TIMED_OUT) return outcome;
+        return stuck != null
+                ? outcome.inDeadlock(stuck)
+                : explained(outcome, ranks -> Whereabouts.explain(failure, ranks, lines::where));
     }
 
     private Outcome explained(Outcome outcome, Function<List<RankState>, Optional<Failure>> explain) {
@@ -179,8 +199,7 @@ public final class StepWatch implements Closeable {
     }
 
     private Optional<Failure> report(Outcome outcome) {
-        RankLooks.Look look = lastLook();
-        StepConclusion end = new StepConclusion(facts, look.ranks(), notices(look, Set.of()), lines, output, findings);
+        StepConclusion end = conclusionOf(lastLook());
         if (launch().profile()) end.printProfile();
         String trace = launch().trace();
         Optional<Failure> unwritten =

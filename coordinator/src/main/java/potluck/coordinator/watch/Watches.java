@@ -1,5 +1,6 @@
 package potluck.coordinator.watch;
 
+import java.util.Comparator;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -91,6 +92,13 @@ public final class Watches implements OwnJobs {
     /** That of a step that is running. */
     public Optional<Failure> deadlockIn(JobId job) {
         return stepsOf(job).stream().flatMap(watch -> watch.deadlock().stream()).findFirst();
+    }
+
+    /** One that is deadlocked, or else the oldest that runs programs. */
+    public Optional<StepWatch> toExplain(JobId job) {
+        return stepsOf(job).stream()
+                .filter(watch -> !watch.facts().isScript())
+                .min(Comparator.comparing(watch -> watch.deadlock().isEmpty()));
     }
 
     public Optional<Failure> lastDeadlockOf(JobId job) {

@@ -73,13 +73,12 @@ final class CollectiveMistakes {
 
     /** Only the first difference is named, since the later ones may follow from it. */
     private void compare(Member one, Member other) {
-        Map<Integer, Use> theirs =
-                other.uses().stream().collect(Collectors.toMap(Use::first, Function.identity(), (same, again) -> same));
         for (Use use : one.uses()) {
-            Use their = theirs.get(use.first());
-            if (their == null || Signature.of(use).equals(Signature.of(their))) continue;
-            add(one, use, other, their);
-            return;
+            for (Use their : other.uses()) {
+                if (!(use.covers(their.first()) || their.covers(use.first())) || Signature.of(use).equals(Signature.of(their))) continue;
+                add(one, use, other, their);
+                return;
+            }
         }
         if (!one.isWhole() || !other.isWhole()) return;
         Optional<Use> own = one.surplusOver(other);

@@ -9,13 +9,13 @@ import potluck.core.ranks.RankState.Call;
 /**
  * What one rank has tallied for {@code --check}.
  *
+ * @param hasOtherThreads whether another thread has called MPI, unobserved
  * @param lacksMessages whether some of its sends and receives are not among the uses
  * @param lacksRequests whether it has waited for a request that was not seen to begin
  * @param aroundInput the calls between which it has read to the end of its input, if it has
  */
 public record RankChecks(
-        List<Use> uses,
-        boolean lacksMessages,
+        List<Use> uses, boolean hasOtherThreads, boolean lacksMessages,
         boolean lacksCollectives,
         boolean lacksRequests,
         List<Call> aroundInput) {
@@ -40,6 +40,7 @@ public record RankChecks(
      * @param bytes of a collective: what goes between two of its ranks, where that is one figure
      * @param otherBytes the same by the call's other count, which must agree
      * @param first of a collective: how many its communicator had had before the first of these
+     * @param stride how far each was from the one before, or 0 if that varied
      */
     public record Use(
             RankState.Kind kind,
@@ -50,7 +51,13 @@ public record RankChecks(
             long bytes,
             long otherBytes,
             long count,
-            int first) {}
+            int first, int stride) {
+        /** Whether the collective call with that number is known to be one of these. */
+        boolean covers(int number) {
+            long after = (long) number - first;
+            return after == 0 || (stride > 0 && after > 0 && after % stride == 0 && after / stride < count);
+        }
+    }
 
     Stream<Call> calls() {
         return Stream.concat(uses.stream().map(Use::call), aroundInput.stream());

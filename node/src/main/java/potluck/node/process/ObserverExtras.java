@@ -12,7 +12,7 @@ import potluck.node.process.ObserverMemory.Array;
 
 /** The part of an observer's memory that it has only for {@code --check} and {@code --trace}. */
 final class ObserverExtras {
-    static final int BYTES = 362_528;
+    static final int BYTES = 378_912;
 
     private static final int HEADER_BYTES = 32;
     private static final int IS_CHECKING = 0;
@@ -38,12 +38,11 @@ final class ObserverExtras {
         this.memory = memory;
         header = memory.read(offset, HEADER_BYTES);
         types = new Array(offset + HEADER_BYTES, 32, 64);
-        uses = new Array(types.end(), 48, 2048);
+        uses = new Array(types.end(), 56, 2048);
         spans = new Array(uses.end(), 32, 8192);
     }
 
-    @Nullable
-    RankChecks checks() throws IOException {
+    @Nullable RankChecks checks(boolean hasOtherThreads) throws IOException {
         if (header.getInt(IS_CHECKING) == 0) return null;
         List<RankChecks.Type> known = memory.entries(types, header.getInt(TYPE_COUNT)).stream()
                 .map(entry -> new RankChecks.Type(
@@ -51,23 +50,19 @@ final class ObserverExtras {
                 .toList();
         List<RankChecks.Use> found = new ArrayList<>();
         for (ByteBuffer entry : memory.entries(uses, uses.length())) {
-            int kind = entry.getInt(28) - 1;
-            int type = entry.getInt(44) - 1;
+            int kind = entry.getInt(36) - 1;
+            int type = entry.getInt(52) - 1;
             if (kind < 0 || kind >= RankState.Kind.values().length) continue;
             found.add(new RankChecks.Use(
                     ObserverMemory.choose(RankState.Kind.values(), kind),
-                    memory.call(entry.getInt(32)),
-                    entry.getInt(36),
-                    entry.getInt(40),
+                    memory.call(entry.getInt(40)), entry.getInt(44), entry.getInt(48),
                     type < 0 || type >= known.size() ? null : known.get(type),
                     entry.getLong(0),
                     entry.getLong(8),
-                    entry.getLong(16),
-                    entry.getInt(24)));
+                    entry.getLong(16), entry.getInt(24), entry.getInt(32)));
         }
         int gaps = header.getInt(GAPS);
-        return new RankChecks(
-                found,
+        return new RankChecks(found, hasOtherThreads,
                 (gaps & SOME_MESSAGES) != 0,
                 (gaps & SOME_COLLECTIVES) != 0,
                 (gaps & SOME_REQUESTS) != 0,

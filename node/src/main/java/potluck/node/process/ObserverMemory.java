@@ -41,6 +41,7 @@ final class ObserverMemory {
     private static final int KIND_MASK = 3;
     private static final int IDLE = 8;
     private static final int BUFFERED = 16;
+private static final int OTHER_THREADS = 1;
 
     // In the header.
     private static final int PHASE = 4;
@@ -166,7 +167,7 @@ final class ObserverMemory {
                         : null,
                 depth == Depth.STACK ? stack() : null,
                 (extras != null || depth == Depth.CLOCK) ? trace(extras, inCall, nowNanos, clockNanos) : null,
-                isEnd && extras != null ? extras.checks() : null);
+                isEnd && extras != null ? extras.checks((header.getInt(DOUBTS) & OTHER_THREADS) != 0) : null);
     }
 
     private RankTrace trace(@Nullable ObserverExtras extras, boolean inCall, long nowNanos, long clockNanos)
