@@ -95,6 +95,9 @@ static INLINED int dispatch(int index, bool is_profiling_name, word *words, cons
     if (!is_observing) return invoke(&in);
     if (thread != OUTSIDE) {
         if (thread == OTHER_THREAD) memory->doubts |= OTHER_THREADS;
+        // A library may free a handle of its own in a callback, and MPI then gives that to another object.
+        bool frees = in.call->observe == observe_comm_free || in.call->observe == observe_type_free;
+        if (thread == INSIDE && frees) return in.call->observe(&in);
         return invoke(&in);
     }
     thread = INSIDE;

@@ -17,6 +17,9 @@ static void fatal(const char *mode) {
         if (rank == 2) MPI_Recv(ints, 5, MPI_INT, 0, 0, WORLD, IGNORE); /* short */
         if (rank == 1) MPI_Recv(ints, 1, MPI_INT, 2, 0, WORLD, IGNORE);
         MPI_Barrier(WORLD);
+    } else if (IS("beyond")) {
+        if (rank == 2) MPI_Send(ints, 1, MPI_INT, rank + 1, 0, WORLD); /* beyond */
+        MPI_Barrier(WORLD);
     } else if (IS("some")) {
         if (rank != 1) MPI_Recv(ints, 1, MPI_INT, 2 - rank, 0, WORLD, IGNORE); /* some */
         sleep(100);

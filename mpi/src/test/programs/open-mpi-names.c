@@ -7,6 +7,7 @@ void PMPI_Comm_test_inter(void) {}
 void PMPI_Comm_group(void) {}
 void PMPI_Group_free(void) {}
 void PMPI_Type_size_x(void) {}
+void PMPI_Type_get_name(void) {}
 void PMPI_Group_translate_ranks(void) {}
 
 int PMPI_Abi_get_version(int *major, int *minor) {

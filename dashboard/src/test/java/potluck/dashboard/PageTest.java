@@ -351,11 +351,12 @@ class PageTest {
         screenshot("job-traced");
         assertThat(texts("#names > div")).contains("0 student-pc-01 70% in MPI", "7 " + hostile + " 0% in MPI");
         assertThat(texts("#ticks > span")).containsExactly("0", "500 ms", "1 s", "1.5 s", "2 s");
-        assertThat(each(
-                        "#lanes",
-                        "[10, 50].map(x => e.getContext('2d').getImageData(x, 5, 1, 1).data.join()).join(' ')"))
+        assertThat(
+                        each(
+                                "#lanes",
+                                "(row => [10, 50].map(x => row.slice(4 * x, 4 * x + 4).join()).join(' '))(e.getContext('2d').getImageData(0, 5, 51, 1).data)"))
                 .containsExactly("77,163,255,255 255,154,60,255");
-        assertUncut("html, #ranks, #chart");
+        assertUncut("html, #ranks, #pairs, .pair, #chart");
 
         pool.steps.clear();
         await().atMost(PATIENCE).until(() -> visible(".rank").isEmpty());

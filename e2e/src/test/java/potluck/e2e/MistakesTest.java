@@ -45,6 +45,20 @@ class MistakesTest extends SharedPool {
     }
 
     @Test
+    void aCallThatMpiRefusesHasItsLine() {
+        run("--time 30s", "openmpi", "beyond")
+                .exited(6)
+                .said("rank 2 ended in MPI_Send at " + line("beyond"), "rank that does not exist");
+    }
+
+    @Test
+    void aLimitTooShortToProveADeadlockStillPointsToIt() {
+        run("--time 3s", "openmpi", "some")
+                .exited(124)
+                .said("deadlock: ranks wait to receive from each other", line("some"));
+    }
+
+    @Test
     void aDeadlockOfSomeRanksIsNamedWhileAnotherWorks() {
         Running job = submitter
                 .start("potluck run -n 3 --time 40s ./mistakes.openmpi some")
@@ -91,7 +105,7 @@ class MistakesTest extends SharedPool {
                     assertThat(result.said(mistake.get(1).formatted(line(mistake.get(0))))
                                     .err())
                             .containsOnlyOnce("potluck: mistake:");
-assertThat(result.status()).isNotZero();
+                    assertThat(result.status()).isNotZero();
                 });
         run("--check", mpi, "right").printed("begun").said("--check found no mistake");
     }

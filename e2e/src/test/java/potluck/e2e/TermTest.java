@@ -74,6 +74,7 @@ class TermTest {
                 .contains("exchange.c:");
         bob.run("potluck ranks " + job).refused(125, "is not this node's");
         bob.run("potluck logs " + chatty).printed("so \\x1b[2J far");
+        Running following = assistant.start("potluck logs -f " + job).awaitSaying("deadlock");
         ada.ok("potluck show --stop " + job);
         assistant.run("potluck ranks " + job).refused(125, "is not this node's");
 
@@ -81,6 +82,7 @@ class TermTest {
         bob.run("potluck cancel " + job).refused(125, "ask one of them");
         assistant.ok("potluck cancel " + job);
         ada.run("potluck wait " + job).exited(130).said("h2, of the pool's staff");
+        assertThat(following.finish().exited(125).err()).doesNotContain("cancelled");
     }
 
     private void aScalingReport() {
@@ -115,6 +117,7 @@ class TermTest {
                 time = "4s"
                 tolerance = 1e-8
                 max_disk = "20M"
+                options = ["--check"]
                 [[case]]
                 expected = "expected.txt"
                 """);
@@ -124,6 +127,7 @@ class TermTest {
         handIn("cheat", "return system(\"cat " + expected + "\");");
         handIn("includes", "\n#include \"" + expected + "\"\n");
         handIn("broken", "oops");
+        teacher.ok("ln -s ../pi.c lab/handins/links.c");
         handIn("loops", "for (;;) sleep(1);");
         handIn("floods", "for (;;) puts(\"pi\");");
         handIn("forks", "for (int i = 0; i < 100 && fork() > 0; i++) continue; sleep(100);");
@@ -139,6 +143,7 @@ class TermTest {
                         "cheat 0/1 forbidden file",
                         "includes 0/1 forbidden file",
                         "broken 0/1 does not build",
+                        "links 0/1 forbidden file",
                         "loops 0/1 out of time",
                         "floods 0/1 too much output",
                         "forks 0/1 too many processes",
@@ -148,6 +153,8 @@ class TermTest {
         assertThat(teacher.ok("cat lab/grades/results/{ada,broken}/results.json"))
                 .contains("\"passed\"", "leaderboard", "oops");
         assertThat(teacher.ok("grep -rl 3.14242 lab/grades")).isEqualTo("lab/grades/results/ada/case-1.out");
+        teacher.run("cd lab; potluck grade lab4.toml handins/ada.c").succeeded().said("Kept the earlier table");
+        assertThat(teacher.ok("cat lab/grades/grades-1.csv")).contains("=bob");
         assertThat(assistant.ok("cd lab; potluck grade pi.toml pi.c")).containsPattern("pi +3/3 +right");
     }
 

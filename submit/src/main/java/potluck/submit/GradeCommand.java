@@ -71,6 +71,9 @@ final class GradeCommand extends Subcommand {
                         Subcommand::tell)
                 .grade(handIns, nodes.stream().mapToInt(NodeSummary::slots).sum());
         System.out.print(grades.tables());
+        grades.setAsideEarlier(results)
+                .ifPresent(kept ->
+                        tell("Kept the earlier table, which has other submissions, as " + kept.getFileName() + "."));
         grades.write(results);
         tell("Wrote " + Path.of(output, "grades.csv") + ". Each submission's output and results.json are in "
                 + Path.of(output, "results") + ".");
@@ -78,7 +81,7 @@ final class GradeCommand extends Subcommand {
         throw Failure.tryAgain(
                         "did not grade " + String.join(", ", grades.ungraded()),
                         "the pool could not run some of their jobs; grades.csv says why",
-                        "mend that, and grade those again with another --output")
+                        "mend that, and grade those  again")
                 .exception();
     }
 

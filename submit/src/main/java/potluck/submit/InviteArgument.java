@@ -29,6 +29,7 @@ import potluck.platform.time.Scheduler;
 final class InviteArgument {
     private static final int MAX_BYTES = 1 << 16;
     private static final int AGENTS_OF_THIS_MACHINE = 3;
+    private static final int PARTS_OF_CODE = 4;
 
     // An invite that mail has broken into lines arrives as several words.
     @Parameters(
@@ -47,7 +48,8 @@ final class InviteArgument {
         if (given.size() == 1 && !first.isEmpty() && Files.exists(Path.of(first))) return readFile(Path.of(first));
         // A code may be typed with spaces, and an address has a dot or a colon, or follows a whole code.
         boolean hasHost = given.size() > 1
-                && (given.get(given.size() - 1).matches(".*[.:\\d].*") || given.size() == 5 || first.contains("-"));
+                && (given.get(given.size() - 1).matches(".*[.:\\d].*")
+                        || String.join("-", given).split("[-\\s]+", -1).length > PARTS_OF_CODE);
         Optional<JoinCode> code = JoinCode.parse(String.join("-", given.subList(0, given.size() - (hasHost ? 1 : 0))));
         if (code.isPresent())
             return trade(

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.commons.io.output.ProxyOutputStream;
 import org.jspecify.annotations.Nullable;
 import potluck.coordinator.JobQueries;
 import potluck.coordinator.Showings;
@@ -193,17 +194,28 @@ public final class ShownJobs implements OwnJobs {
         stream.readTimeout(ANSWER_TIMEOUT);
         Asking asking = Json.read(stream.frames().read().payload(), Asking.class);
         try {
-            if (!showings.allow(asking.job(), stream.peer().node(), policy.current()))
-                throw Failure.cannot(
-                                "cannot look into job " + asking.job(),
-                                "its submitter does not show it to this node",
-                                "ask them to run `potluck show " + asking.job() + "`")
-                        .exception();
-            answer(asking, stream.frames());
+            Runnable check = () -> requireShown(asking.job(), stream.peer().node());
+            check.run();
+            // The right may end while a log is followed.
+            answer(asking, new FrameStream(stream.in(), new ProxyOutputStream(stream.out()) {
+                @Override
+                protected void beforeWrite(int length) {
+                    check.run();
+                }
+            }));
             stream.frames().write(LocalSocket.EXIT);
         } catch (FailureException e) {
             stream.frames().write(FAILED, Json.write(e.failure()));
         }
+    }
+
+    private void requireShown(JobId job, NodeId viewer) {
+        if (!showings.allow(job, viewer, policy.current()))
+            throw Failure.cannot(
+                            "cannot look into job " + job,
+                            "its submitter does not show it to this node",
+                            "ask them to run `potluck show " + job + "`")
+                    .exception();
     }
 
     private void answer(Asking asking, FrameStream out) throws IOException, InterruptedException {

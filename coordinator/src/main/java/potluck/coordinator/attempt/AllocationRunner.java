@@ -1,6 +1,5 @@
 package potluck.coordinator.attempt;
 
-import potluck.coordinator.watch.StepWatch;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -12,9 +11,9 @@ import potluck.coordinator.kept.KeptWork;
 import potluck.coordinator.plan.Host;
 import potluck.coordinator.plan.JobRequest;
 import potluck.coordinator.plan.ProgramNeeds;
+import potluck.coordinator.watch.StepWatch;
 import potluck.coordinator.watch.Watches;
 import potluck.coordinator.workspace.Workspaces;
-import potluck.core.Failure;
 import potluck.core.allocation.AllocationEvent;
 import potluck.core.allocation.Work;
 import potluck.core.reservation.Attempt;

@@ -1,6 +1,5 @@
 package potluck.coordinator.steps;
 
-import potluck.coordinator.watch.StepWatch;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -28,7 +27,7 @@ import potluck.coordinator.plan.Host;
 import potluck.coordinator.plan.JobRequest;
 import potluck.coordinator.plan.JobSource;
 import potluck.coordinator.plan.Submission;
-import potluck.core.Failure;
+import potluck.coordinator.watch.StepWatch;
 import potluck.core.JobId;
 import potluck.core.Text;
 import potluck.core.allocation.AttemptEvent;
@@ -398,6 +397,6 @@ public final class HeldSlots implements Running {
 
     @Override
     public Outcome conclude(Outcome outcome) {
-return lastStep.map(step -> step.explainTimeLimit(outcome)).orElse(outcome);
+        return lastStep.map(step -> step.explainTimeLimit(outcome)).orElse(outcome);
     }
 }

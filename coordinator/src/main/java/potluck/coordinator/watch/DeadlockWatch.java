@@ -36,7 +36,7 @@ final class DeadlockWatch {
     private final List<Host> hosts;
     private List<RankState> glance = List.of();
     private List<RankState> whole = List.of();
-private boolean standsStill;
+    private boolean standsStill;
 
     DeadlockWatch(Function<Host, NodeStep> step, List<Host> hosts) {
         this.step = step;
@@ -49,14 +49,14 @@ private boolean standsStill;
         List<RankState> wholeBefore = whole;
         glance = RankLooks.take(step, hosts, Depth.GLANCE).join().ranks();
         whole = List.of();
-standsStill = false;
-if (!ClosedGroup.mayBeAmong(glance, alike(glanceBefore, glance))) return Optional.empty();
+        standsStill = false;
+        if (!ClosedGroup.mayBeAmong(glance, alike(glanceBefore, glance))) return Optional.empty();
         List<RankState> ranks =
                 RankLooks.take(step, hosts, Depth.MESSAGES).join().ranks();
         whole = ranks;
         Set<Integer> still = alike(wholeBefore, ranks);
-standsStill = still.size() == ranks.size() && ranks.stream().allMatch(RankState::isWaitingOrDone);
-return DeadlockFinder.find(ranks, still).map(deadlock -> new Found(deadlock, ranks));
+        standsStill = still.size() == ranks.size() && ranks.stream().allMatch(RankState::isWaitingOrDone);
+        return DeadlockFinder.find(ranks, still).map(deadlock -> new Found(deadlock, ranks));
     }
 
     /** Whether at the last check every rank was waiting, and had not moved since the one before. */

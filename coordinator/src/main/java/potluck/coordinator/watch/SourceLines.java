@@ -81,7 +81,13 @@ final class SourceLines {
         });
     }
 
+    /** A sealed job's programs are not the user's, so no tool reads them outside the sandbox. */
+    private boolean isSealed() {
+        return source.request().spec().files().sealed();
+    }
+
     private Optional<Path> tool() {
+        if (isSealed()) return Optional.empty();
         try {
             return source.request()
                     .system()
@@ -162,6 +168,7 @@ final class SourceLines {
     Optional<String> adviceFor(Stream<Place> places) {
         List<Place> all = places.filter(place -> !place.module().isEmpty()).toList();
         if (all.isEmpty()
+                || isSealed()
                 || all.stream().anyMatch(place -> !sourceOf(place).line().isEmpty())) return Optional.empty();
         return Optional.of(
                 tool().isEmpty()

@@ -1,10 +1,10 @@
 package potluck.coordinator.watch;
 
-import java.util.Set;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import potluck.coordinator.output.JobOutput;
 import potluck.core.Failure;
@@ -25,7 +25,8 @@ record StepConclusion(
         List<String> notices,
         SourceLines lines,
         JobOutput output,
-        Findings findings, Set<Failure> printed) {
+        Findings findings,
+        Set<Failure> printed) {
     private static final int FOUND_MISTAKES = 1;
 
     private String whyNothing() {
@@ -75,7 +76,8 @@ record StepConclusion(
     /** Gives them all, and prints those that are new. */
     List<Failure> printMistakes() {
         JobSpec spec = facts.source().request().spec();
-        List<Failure> mistakes = Mistakes.find(ranks, spec.streams().readers() == JobSpec.Readers.FIRST_RANK, lines::where);
+        List<Failure> mistakes =
+                Mistakes.find(ranks, spec.streams().readers() == JobSpec.Readers.FIRST_RANK, lines::where);
         mistakes.stream().filter(printed::add).forEach(mistake -> output.say(mistake.render()));
         return mistakes;
     }

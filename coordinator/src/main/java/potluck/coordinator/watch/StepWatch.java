@@ -1,6 +1,5 @@
 package potluck.coordinator.watch;
 
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -12,6 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -22,6 +22,7 @@ import potluck.coordinator.plan.Host;
 import potluck.core.ExitStatus;
 import potluck.core.Failure;
 import potluck.core.allocation.Outcome;
+import potluck.core.ranks.FailedCall;
 import potluck.core.ranks.RankLists;
 import potluck.core.ranks.RankState;
 import potluck.core.ranks.RankState.Depth;
@@ -51,8 +52,8 @@ public final class StepWatch implements Closeable {
     private volatile @Nullable CompletableFuture<RankLooks.Look> lastLook;
     private volatile boolean ending;
     private volatile boolean sawTruncation;
-private final AtomicBoolean checkedEarly = new AtomicBoolean();
-private final Set<Failure> printedMistakes = ConcurrentHashMap.newKeySet();
+    private final AtomicBoolean checkedEarly = new AtomicBoolean();
+    private final Set<Failure> printedMistakes = ConcurrentHashMap.newKeySet();
     private final @Nullable StepClocks clocks;
     private final Set<Integer> succeeded = ConcurrentHashMap.newKeySet();
 
@@ -103,14 +104,16 @@ private final Set<Failure> printedMistakes = ConcurrentHashMap.newKeySet();
         });
         // Collective calls of different sizes can hang in a way that is no provable deadlock.
         if (launch().check() && deadlocks.standsStill() && !checkedEarly.getAndSet(true)) {
-            RankLooks.Look look = RankLooks.take(access, facts.layout().hosts(), Depth.END).join();
+            RankLooks.Look look =
+                    RankLooks.take(access, facts.layout().hosts(), Depth.END).join();
             lines.learn(look.ranks());
             conclusionOf(look).printMistakes();
         }
     }
 
     private StepConclusion conclusionOf(RankLooks.Look look) {
-        return new StepConclusion(facts, look.ranks(), notices(look, Set.of()), lines, output, findings, printedMistakes);
+        return new StepConclusion(
+                facts, look.ranks(), notices(look, Set.of()), lines, output, findings, printedMistakes);
     }
 
     public Optional<Failure> deadlock() {
@@ -163,8 +166,10 @@ private final Set<Failure> printedMistakes = ConcurrentHashMap.newKeySet();
         if (failure == null)
             return outcome.status() == 0 ? ofReports.map(Outcome::failed).orElse(outcome) : outcome;
         if (outcome.status() == ExitStatus.TIMED_OUT) return explainTimeLimit(outcome);
-if (sawTruncation && outcome.state().equals("failed") && outcome.status() != ExitStatus.TRY_AGAIN)
+        if (sawTruncation && outcome.state().equals("failed") && outcome.status() != ExitStatus.TRY_AGAIN)
             return explained(outcome, ranks -> ShortReceive.explain(ranks, failure.status(), lines::where));
+        if (crashes.isEmpty() && FailedCall.mayExplain(failure))
+            return explained(outcome, ranks -> FailedCall.explain(failure, ranks, lines::where));
         return crashes.values().stream()
                 .filter(crash -> crash.isBlamedBy(failure))
                 .findFirst()

@@ -1,8 +1,8 @@
 package potluck.coordinator.watch;
 
-import java.util.Comparator;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;

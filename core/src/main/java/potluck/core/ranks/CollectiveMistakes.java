@@ -6,7 +6,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import potluck.core.Text;
 import potluck.core.ranks.RankChecks.Use;
@@ -75,7 +74,8 @@ final class CollectiveMistakes {
     private void compare(Member one, Member other) {
         for (Use use : one.uses()) {
             for (Use their : other.uses()) {
-                if (!(use.covers(their.first()) || their.covers(use.first())) || Signature.of(use).equals(Signature.of(their))) continue;
+                if (!(use.covers(their.first()) || their.covers(use.first()))
+                        || Signature.of(use).equals(Signature.of(their))) continue;
                 add(one, use, other, their);
                 return;
             }

@@ -58,7 +58,10 @@ public final class Mistakes {
         Mistakes found = new Mistakes(ranks, where);
         List<RankState> clear = ranks.stream().filter(Mistakes::isClear).toList();
         new TypeMistakes(found).compare(clear);
-        new CollectiveMistakes(found).compare(ranks.stream().filter(rank -> rank.checks() != null && !rank.checks().hasOtherThreads()).toList());
+        new CollectiveMistakes(found)
+                .compare(ranks.stream()
+                        .filter(rank -> rank.checks() != null && !rank.checks().hasOtherThreads())
+                        .toList());
         clear.stream().filter(RankState::isFinalizing).forEach(found::findRequests);
         if (clear.size() == ranks.size() && ranks.stream().allMatch(rank -> rank.phase() == RankState.Phase.FINALIZED))
             found.findMessages();

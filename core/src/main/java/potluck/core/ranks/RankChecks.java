@@ -15,7 +15,9 @@ import potluck.core.ranks.RankState.Call;
  * @param aroundInput the calls between which it has read to the end of its input, if it has
  */
 public record RankChecks(
-        List<Use> uses, boolean hasOtherThreads, boolean lacksMessages,
+        List<Use> uses,
+        boolean hasOtherThreads,
+        boolean lacksMessages,
         boolean lacksCollectives,
         boolean lacksRequests,
         List<Call> aroundInput) {
@@ -51,7 +53,8 @@ public record RankChecks(
             long bytes,
             long otherBytes,
             long count,
-            int first, int stride) {
+            int first,
+            int stride) {
         /** Whether the collective call with that number is known to be one of these. */
         boolean covers(int number) {
             long after = (long) number - first;

@@ -42,11 +42,23 @@ final class TypeMistakes {
                             .add(use);
             }
         }
+        // A send is tallied only when its call returns, which may be after its message was received.
+        for (RankState rank : ranks) {
+            for (RankState.Channel channel :
+                    Objects.requireNonNull(rank.messages()).channels()) {
+                Way way = new Way(rank.rank(), channel.peer(), channel.index());
+                if ((int) total(sends.getOrDefault(way, List.of())) != channel.sent()) sends.remove(way);
+            }
+        }
         receives.forEach((way, its) -> compare(way, sends.getOrDefault(way, List.of()), its));
     }
 
     private static String kindOf(Use use) {
         return Optional.ofNullable(use.type()).flatMap(RankChecks.Type::kind).orElse(ANY);
+    }
+
+    private static long total(List<Use> uses) {
+        return uses.stream().mapToLong(Use::count).sum();
     }
 
     private static long count(List<Use> uses, String kind) {
@@ -58,8 +70,7 @@ final class TypeMistakes {
 
     private void compare(Way way, List<Use> sends, List<Use> receives) {
         // Then some were sent in a way that is not observed.
-        if (sends.stream().mapToLong(Use::count).sum()
-                < receives.stream().mapToLong(Use::count).sum()) return;
+        if (total(sends) < total(receives)) return;
         List<Use> tooMany = receives.stream()
                 .filter(use -> !kindOf(use).equals(ANY)
                         && count(receives, kindOf(use)) > count(sends, kindOf(use)) + count(sends, ANY))

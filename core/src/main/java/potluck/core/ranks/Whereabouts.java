@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import potluck.core.Failure;
 import potluck.core.Quantities;
 import potluck.core.ranks.RankState.Place;
@@ -14,6 +15,7 @@ import potluck.core.ranks.RankState.Place;
 /** Says where each rank was when its job ran out of time. */
 public final class Whereabouts {
     private static final int MOST_PLACES = 8;
+    private static final Duration LONG_WAIT = Duration.ofSeconds(1);
 
     private Whereabouts() {}
 
@@ -28,6 +30,21 @@ public final class Whereabouts {
             if (lines.size() <= MOST_PLACES) lines.add(describe(place, group));
         });
         if (byPlace.size() > MOST_PLACES) lines.add("the others were elsewhere");
+        // A verdict needs two looks, for which a short limit leaves no time.
+        Optional<Failure> deadlock = DeadlockFinder.find(
+                        ranks,
+                        ranks.stream()
+                                .filter(rank -> rank.phase() == RankState.Phase.FINALIZED
+                                        || rank.nanosInCall() > LONG_WAIT.toNanos())
+                                .map(RankState::rank)
+                                .collect(Collectors.toSet()))
+                .map(found -> found.explain(where));
+        if (deadlock.isPresent())
+            return deadlock.map(words -> new Failure(
+                    outOfTime.problem(),
+                    outOfTime.cause() + ", but it seems to have been in a " + words.problem() + "\n" + words.cause(),
+                    words.remedy(),
+                    outOfTime.status()));
         return Optional.of(new Failure(
                 outOfTime.problem(),
                 String.join("\n", lines),

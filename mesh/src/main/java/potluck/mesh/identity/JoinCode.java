@@ -23,23 +23,23 @@ public record JoinCode(int number, List<String> words) {
 
     /** Each differs from every other in at least two letters, so that one slip never makes another code. */
     static final List<String> WORDS = List.of("""
-            acorn actor album almond anchor angel ankle apple apron arrow atlas autumn bacon badger bagel bamboo
-            banana banjo barrel basil basket beach beaver berry bishop bison blanket bottle bread bridge bronze broom
-            bubble bucket butter cabin cactus camel camera candle canoe canyon carpet castle cedar cello chalk cheese
-            chess circle circus cliff clock cloud clover cobra cocoa coffee comet compass copper coral cotton cousin
-            coyote crayon cricket crown crystal daisy dancer delta desert diamond dinner doctor dolphin donkey dragon drum
-            eagle earth echo elbow ember engine falcon farmer feather fern fiddle finger flame flute forest fossil
-            fountain frog galaxy garden garlic gecko giant ginger giraffe glacier glass globe goose grape gravel guitar
-            hammer hazel helmet heron hippo honey horse hotel igloo insect iron island ivory jacket jaguar jelly
-            jewel jungle kayak kettle kitchen kiwi koala ladder lagoon lantern lemon leopard lilac lion lizard llama
-            lobster lotus magnet mango maple marble meadow melon mirror mountain muffin museum music napkin nickel noodle
-            north nutmeg oasis ocean olive onion opera orange orbit orchid otter oyster palace panda paper parrot
-            peanut pearl pebble pencil penguin piano picnic pigeon pillow pilot pirate pizza planet plum poem potato
-            pretzel puddle pumpkin puppy pyramid quartz queen rabbit radio rainbow raven ribbon river robot rocket ruby
-            sailor salad salmon sandal school shadow shark sheep silver snail spider spinach spoon spring squid statue
-            stone storm sugar summer sunset swan table teapot temple tennis thunder tiger toast tomato torch tower
-            train trumpet tulip tunnel turtle umbrella unicorn valley vanilla velvet village violin volcano wagon walnut walrus
-            water whale wheat willow window winter wolf yacht yogurt zebra zipper uncle tractor sofa pepper lunch
+            acorn actor album almond anchor angel apple apron arrow atlas autumn bacon badger bagel bamboo banana
+            banjo barrel basket beach beaver berry bishop blanket bottle bread bridge bronze broom bubble bucket
+            butter cabin cactus camel camera candle canoe canyon carpet castle cedar cheese chess circle circus
+            cliff clock cloud clover cobra cocoa coffee comet compass copper cotton coyote crayon cricket crown
+            crystal dancer diamond dinner doctor dolphin donkey dragon drum eagle earth echo elbow engine falcon
+            farmer feather fiddle flame flute forest fossil frog galaxy garden garlic gecko giant ginger giraffe
+            glacier glass globe goose grape gravel guitar hammer hazel helmet hippo honey horse hotel igloo insect
+            iron island ivory jacket jaguar jelly jewel jungle kayak kettle kitchen kiwi koala ladder lagoon lantern
+            lemon leopard lilac lion lizard llama lobster lotus lunch magnet mango maple marble meadow melon mirror
+            mountain muffin museum music napkin nickel noodle north nutmeg oasis ocean olive onion opera orange
+            orbit orchid otter oyster palace panda paper parrot peanut pearl pebble pencil penguin pepper piano
+            picnic pigeon pillow pilot pirate pizza planet plum poem potato pretzel puddle pumpkin puppy pyramid
+            quartz queen rabbit radio rainbow raven ribbon river robot rocket ruby sailor salad salmon sandal school
+            shadow shark sheep silver snail sofa spider spinach spoon spring squid statue stone storm sugar summer
+            sunset swan table teapot temple tennis thunder tiger toast tomato torch tower tractor train trumpet
+            tulip tunnel turtle umbrella uncle unicorn valley vanilla velvet village violin volcano wagon walnut
+            walrus water whale wheat window winter wolf yacht yogurt zebra zipper
             """.strip().split("\\s+"));
 
     public static JoinCode random() {

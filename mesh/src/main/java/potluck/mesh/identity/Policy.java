@@ -41,6 +41,7 @@ public record Policy(
     private static final String CLOSED = "closed";
     private static final String OFFER = "offer ";
     private static final String STAFF = "staff ";
+    private static final String RETIRED = "retired ";
 
     /** A policy that is being changed. */
     private static final class Draft {
@@ -133,12 +134,14 @@ public record Policy(
     }
 
     public Policy retiring(String invite, List<NodeId> staying) {
-        return keepingOnly(invite, retired.getOrDefault(invite, staying));
+        Draft draft = next();
+        draft.retired.putIfAbsent(invite, staying);
+        return draft.done();
     }
 
     /** As {@link #retiring}, also if the invite was retired before with others staying. */
     public Policy keepingOnly(String invite, List<NodeId> staying) {
-        Draft draft = next();
+        Draft draft = next(RETIRED + invite);
         draft.retired.put(invite, staying);
         return draft.done();
     }
@@ -192,7 +195,20 @@ public record Policy(
                         .filter(image -> newer.contains(OFFER + image.name()))
                         .toList());
         draft.offers = List.copyOf(merged);
-        other.retired.forEach(draft.retired::putIfAbsent);
+        // Two who retire one invite may each know of other nodes that it has let in.
+        other.retired.forEach((invite, staying) -> {
+            long later = other.changeOf(RETIRED + invite) - changeOf(RETIRED + invite);
+            draft.retired.merge(
+                    invite,
+                    staying,
+                    (own, theirs) -> later > 0
+                            ? theirs
+                            : later < 0
+                                    ? own
+                                    : Stream.concat(own.stream(), theirs.stream())
+                                            .distinct()
+                                            .toList());
+        });
         other.evicted.forEach((id, name) -> {
             if (!draft.staff.containsKey(id) && !id.equals(Objects.toString(owner)))
                 draft.evicted.putIfAbsent(id, name);

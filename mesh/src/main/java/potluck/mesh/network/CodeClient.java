@@ -54,7 +54,7 @@ public final class CodeClient {
             beacon.listenOn(scope.forAgents(network.interfaces()));
             long deadline = scheduler.millis() + SEARCH.toMillis();
             // Each false pool gets one guess at the code, so only a few are asked.
-            while (tried.size() < MOST_PLACES) {
+            while (tried.size() < named.size() + MOST_PLACES) {
                 PeerAddress place = found.poll(deadline - scheduler.millis(), TimeUnit.MILLISECONDS);
                 if (place == null) break;
                 String invite = tried.add(place) ? askPatiently(place) : "";

@@ -39,6 +39,19 @@ class PolicyTest {
         assertThat(store.current().retired()).containsKey("old");
     }
 
+    @Test
+    void twoRetirementsOfOneInviteKeepAllWhomEitherKnewUntilTheListIsCut() {
+        NodeId cedar = new NodeId("cedar");
+        NodeId elm = new NodeId("elm");
+        SignedPolicy one = owner.sign(first.retiring("old", List.of(cedar)));
+        store.offer(one);
+        store.offer(owner.sign(first.retiring("old", List.of(elm))));
+        assertThat(store.current().retired().get("old")).containsExactlyInAnyOrder(cedar, elm);
+        store.offer(owner.sign(store.current().keepingOnly("old", List.of(elm))));
+        store.offer(one);
+        assertThat(store.current().retired().get("old")).containsExactly(elm);
+    }
+
     private Identity member() {
         return Identity.enrol(owner.invite(List.of()));
     }
@@ -107,7 +120,7 @@ class PolicyTest {
                     case 1 -> was.withClosed(random.nextBoolean());
                     case 2 ->
                         was.offering(
-                                random.nextBoolean()
+                                (!was.offers().isEmpty() && random.nextBoolean())
                                         ? List.of()
                                         : List.of(new Image(
                                                 "0".repeat(24), "o" + turn % 2, "a" + turn, "", Map.of(), null)));

@@ -42,7 +42,8 @@ final class ObserverExtras {
         spans = new Array(uses.end(), 32, 8192);
     }
 
-    @Nullable RankChecks checks(boolean hasOtherThreads) throws IOException {
+    @Nullable
+    RankChecks checks(boolean hasOtherThreads) throws IOException {
         if (header.getInt(IS_CHECKING) == 0) return null;
         List<RankChecks.Type> known = memory.entries(types, header.getInt(TYPE_COUNT)).stream()
                 .map(entry -> new RankChecks.Type(
@@ -55,14 +56,20 @@ final class ObserverExtras {
             if (kind < 0 || kind >= RankState.Kind.values().length) continue;
             found.add(new RankChecks.Use(
                     ObserverMemory.choose(RankState.Kind.values(), kind),
-                    memory.call(entry.getInt(40)), entry.getInt(44), entry.getInt(48),
+                    memory.call(entry.getInt(40)),
+                    entry.getInt(44),
+                    entry.getInt(48),
                     type < 0 || type >= known.size() ? null : known.get(type),
                     entry.getLong(0),
                     entry.getLong(8),
-                    entry.getLong(16), entry.getInt(24), entry.getInt(32)));
+                    entry.getLong(16),
+                    entry.getInt(24),
+                    entry.getInt(32)));
         }
         int gaps = header.getInt(GAPS);
-        return new RankChecks(found, hasOtherThreads,
+        return new RankChecks(
+                found,
+                hasOtherThreads,
                 (gaps & SOME_MESSAGES) != 0,
                 (gaps & SOME_COLLECTIVES) != 0,
                 (gaps & SOME_REQUESTS) != 0,

@@ -41,7 +41,7 @@ final class ObserverMemory {
     private static final int KIND_MASK = 3;
     private static final int IDLE = 8;
     private static final int BUFFERED = 16;
-private static final int OTHER_THREADS = 1;
+    private static final int OTHER_THREADS = 1;
 
     // In the header.
     private static final int PHASE = 4;

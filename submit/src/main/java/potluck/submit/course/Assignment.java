@@ -143,7 +143,8 @@ public record Assignment(
         throw Failure.usage(
                         "cannot use " + file + ", line " + error.position().line(),
                         line.matches(".*[\u201c\u201d\u2018\u2019].*") ? "it has curly quotes" : Causes.of(error),
-                        "write each line as key = value, with text in straight quotes; text with a backslash goes in 'single' ones")
+                        "write each line as key = value, with text in straight quotes, and true or false in small letters;\n"
+                                + "text with a backslash goes in 'single' quotes, and each case begins with [[case]], in two brackets")
                 .exception();
     }
 
@@ -181,10 +182,15 @@ public record Assignment(
 
     private static Case caseOf(AssignmentTable table, int number, List<Path> secrets) {
         table.allowOnly(both(OF_CASE, OF_BOTH), OF_TOP);
-        String name = table.text("name").orElse("case " + number);
+        String name = table.text("name").filter(text -> !text.isBlank()).orElse("case " + number);
         String run = table.text("run")
                 .filter(command -> !command.isBlank())
                 .orElseThrow(() -> table.error("run", name + " has no command", "add one, such as: run = \"./pi\""));
+        if (run.strip().matches("(?s)(\\S*/)?(mpirun|mpiexec|srun)\\b.*"))
+            throw table.error(
+                    "run",
+                    "potluck starts the ranks itself",
+                    "leave out the launcher and its options, and give: ranks = 2");
         Optional<Path> expected = table.text("expected").map(file -> beside(table, "expected", file));
         Optional<String> prints = table.text("prints");
         if (expected.isPresent() == prints.isPresent())

@@ -1,6 +1,7 @@
 package potluck.submit.course;
 
 import java.math.BigDecimal;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
@@ -16,6 +17,7 @@ import potluck.core.Text;
 /** What a case must print. Blank lines, and how much space stands between words, do not count. */
 final class Expectation {
     private static final int MOST_QUOTED = 100;
+    private static final int MOST_REORDERED = 2000;
     // Fortran writes D for E.
     private static final Pattern NUMBER =
             Pattern.compile("(?<![\\w.])[-+]?(\\d{1,400}(\\.\\d{0,400})?|\\.\\d{1,400})([eEdD][-+]?\\d{1,3})?(?!\\d)");
@@ -71,11 +73,24 @@ final class Expectation {
         List<Line> lines = linesOf(output);
         if (lines.size() != expected.size())
             return Optional.of("it has " + Text.count(lines.size(), "line") + ", and should have " + expected.size());
-        return IntStream.range(0, lines.size())
+        List<Integer> misfits = IntStream.range(0, lines.size())
                 .filter(i -> !fits(lines.get(i), expected.get(i)))
-                .mapToObj(i -> "this line is not as expected: "
-                        + StringUtils.abbreviate(lines.get(i).text(), MOST_QUOTED))
-                .findFirst();
+                .boxed()
+                .toList();
+        // Numbers that differ within the tolerance may have sorted the lines in another way.
+        List<Line> unmatched = new ArrayList<>(
+                anyOrder && misfits.size() <= MOST_REORDERED
+                        ? misfits.stream().map(expected::get).toList()
+                        : List.of());
+        for (int misfit : misfits) {
+            Line line = lines.get(misfit);
+            Optional<Line> partner =
+                    unmatched.stream().filter(wanted -> fits(line, wanted)).findFirst();
+            if (partner.isEmpty())
+                return Optional.of("this line is not as expected: " + StringUtils.abbreviate(line.text(), MOST_QUOTED));
+            unmatched.remove(partner.get());
+        }
+        return Optional.empty();
     }
 
     /** A number that is expected without a point or an exponent is a count, and must be exact. */

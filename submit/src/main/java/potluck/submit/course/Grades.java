@@ -8,14 +8,20 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import potluck.core.Table;
 import potluck.platform.Json;
+import potluck.platform.host.SystemFiles;
 import potluck.submit.course.Assignment.Case;
 
 /** The marks of all submissions, as a table, as CSV and as Gradescope's results. */
 public final class Grades {
+    private static final String TABLE = "grades.csv";
+    private static final String RESULTS = "results";
+
     /** Of Gradescope's format. */
     private record Test(
             String name, double score, double maxScore, String status, String output, String outputFormat) {}
@@ -88,7 +94,7 @@ public final class Grades {
     }
 
     static Path directoryOf(Path output, String name) {
-        return output.resolve("results").resolve(name);
+        return output.resolve(RESULTS).resolve(name);
     }
 
     private double mostPoints() {
@@ -116,6 +122,20 @@ public final class Grades {
         return all.text() + (ranking.isEmpty() ? "" : "\n" + places.text());
     }
 
+    /** Gives the new name of an earlier table, if that may have submissions that this one lacks. */
+    public Optional<Path> setAsideEarlier(Path output) throws IOException {
+        List<Path> own =
+                sheets.stream().map(sheet -> directoryOf(output, sheet.name)).toList();
+        Path table = output.resolve(TABLE);
+        if (!Files.exists(table) || own.containsAll(SystemFiles.list(output.resolve(RESULTS)))) return Optional.empty();
+        Path kept = Stream.iterate(1, number -> number + 1)
+                .map(number -> output.resolve("grades-" + number + ".csv"))
+                .filter(Files::notExists)
+                .findFirst()
+                .orElseThrow();
+        return Optional.of(Files.move(table, kept));
+    }
+
     public void write(Path output) throws IOException {
         Csv csv = new Csv();
         List<Object> headings =
@@ -134,7 +154,7 @@ public final class Grades {
             if (sheet.isGraded()) Files.writeString(results, Json.pretty(resultsOf(sheet)) + "\n");
             else Files.deleteIfExists(results);
         }
-        Files.writeString(output.resolve("grades.csv"), csv.text());
+        Files.writeString(output.resolve(TABLE), csv.text());
     }
 
     private Map<String, Object> resultsOf(Sheet sheet) {

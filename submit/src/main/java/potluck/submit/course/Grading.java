@@ -14,8 +14,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import potluck.core.ExitStatus;
 import potluck.core.Failure;
 import potluck.core.Quantities;
+import potluck.core.Text;
 import potluck.platform.Quietly;
 import potluck.platform.time.Scheduler;
 
@@ -106,14 +108,19 @@ public final class Grading {
         CapturedRuns.Streams streams = CapturedRuns.Streams.at(scratch, "trial", null);
         int status = runs.run(words, scratch, streams, Optional::empty).status();
         if (status == 0) return;
+        boolean isUsage = status == ExitStatus.USAGE;
         throw new Failure(
-                        "cannot run the assignment's largest case, of " + ranks + " ranks",
+                        isUsage
+                                ? "cannot use the assignment's `options`"
+                                : "cannot run the assignment's largest case, of " + Text.count(ranks, "rank"),
                         CapturedRuns.textOf(streams.err())
                                 .strip()
                                 .replaceFirst("^potluck: ", "")
                                 .replaceAll("\n  remedy: (?s).*", "")
                                 .replace("\n  cause:  ", ": "),
-                        "change the assignment, start the staff's other nodes, or name more nodes with --on or --anyone",
+                        isUsage
+                                ? "see `potluck run --help`"
+                                : "change the assignment, start the staff's other nodes, or name more nodes with --on or --anyone",
                         status)
                 .exception();
     }

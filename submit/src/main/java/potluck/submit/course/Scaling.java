@@ -119,7 +119,15 @@ public record Scaling(String command, boolean weak, String timedBy, List<Row> ro
 
     public String table() {
         Table table = new Table(
-                "RANKS", "SECONDS", "RANGE", "SPEED-UP", "EFFICIENCY", "COMPUTING", "IN MPI", "NODES", "NETWORK");
+                "RANKS",
+                "SECONDS",
+                "RANGE",
+                weak ? "SCALED SPEED-UP" : "SPEED-UP",
+                "EFFICIENCY",
+                "COMPUTING",
+                "IN MPI",
+                "NODES",
+                "NETWORK");
         for (Row row : rows)
             table.row(
                     row.ranks(),

@@ -102,8 +102,8 @@ public final class ScalingStudy {
             else if (sizes.isEmpty()) return new Report(null, failed(ranks, status, streams));
             else skipped.add(new Scaling.Skipped(ranks, causeIn(streams)));
         }
-        skipped.forEach(size ->
-                tell.accept("potluck: skipping " + Text.count(size.ranks(), "rank") + ", since " + size.reason()));
+        skipped.forEach(
+                size -> tell.accept("potluck: skipping " + Text.count(size.ranks(), "rank") + ": " + size.reason()));
         if (order.choosesNodes()) chooseNodes(sizes.get(sizes.size() - 1).ranks(), streams);
         Failure failure = measure(sizes, streams);
         List<Scaling.Size> measured =

@@ -60,11 +60,13 @@ final class Trial {
 
     void build() throws InterruptedException {
         String command = assignment.build();
-        if (DiskUse.of(handIn.path()) > assignment.mostDiskBytes()) build = tooMuchDisk(0);
+        if (Files.isSymbolicLink(handIn.path()))
+            build = new Mark(Verdict.FORBIDDEN_FILE, "the submission is a link, and not a file or a directory", 0);
+        else if (DiskUse.of(handIn.path()) > assignment.mostDiskBytes()) build = tooMuchDisk(0);
         if (command == null || !build.isRight()) return;
         Path place = scratch.resolve("build");
         CapturedRuns.Streams streams = CapturedRuns.Streams.at(logs, "build", null);
-        build = attempt(place, command, List.of("-n", "1", "--no-observe"), assignment.buildTime(), streams);
+        build = attempt(place, command, List.of("-n", "1"), assignment.buildTime(), streams);
         if (build.verdict() == Verdict.FAILS) build = new Mark(Verdict.DOES_NOT_BUILD, build.detail(), 0);
         else if (!build.isRight()) build = new Mark(build.verdict(), "while it was built: " + build.detail(), 0);
         built = place.resolve(WORK);
@@ -85,6 +87,8 @@ final class Trial {
             return ran.isRight() ? compare(test, place, streams.out(), ran.seconds()) : ran;
         } catch (IOException e) {
             return new Mark(Verdict.WRONG, "its result cannot be read: " + Causes.of(e), 0);
+        } catch (StackOverflowError e) {
+            return new Mark(Verdict.NOT_GRADED, "a line of its output is too long for the pattern of `ignore`", 0);
         } finally {
             Quietly.deleteTree(place);
         }
@@ -116,7 +120,8 @@ final class Trial {
                 prepare(place);
                 Mark mark = judge(runs.run(words, place, streams, () -> excess(place, streams)), streams);
                 if (mark.verdict() != Verdict.NOT_GRADED || tries == TRIES) return mark;
-            } catch (IOException e) {
+            } catch (IOException | RuntimeException e) {
+                // Such as an agent that is restarting. The marks of the others must not be lost with this one.
                 return new Mark(Verdict.NOT_GRADED, Causes.of(e), 0);
             }
         }
@@ -172,7 +177,7 @@ final class Trial {
                 verdict,
                 StringUtils.abbreviate(
                         failure != null && (saysAll || said.isEmpty())
-                                ? failure.problem() + "\n" + failure.cause()
+                                ? failure.problem() + (verdict == Verdict.FORBIDDEN_FILE ? "" : "\n" + failure.cause())
                                 : said,
                         MOST_DETAIL),
                 ended.seconds());

@@ -7,14 +7,17 @@ import static potluck.platform.Fixtures.failureOf;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import potluck.platform.Fixtures;
 
 class AssignmentTest {
     private static final String CLEAN = """
@@ -102,12 +105,32 @@ class AssignmentTest {
                 "'^Time:' | '(' | line 4 | Unclosed group",
                 "1e-3 | nan | line 3 | 0 or more",
                 "two.txt | three.txt | line 12 | three.txt",
-                "run = \"./pi\" | # | a.toml | no command"
+                "run = \"./pi\" | # | a.toml | no command",
+                "./pi | mpirun -np 2 ./pi | line 1 | ranks = "
             })
     void aMistakeIsNamedWithItsLine(String right, String wrong, String where, String words) {
         assertThat(failureOf(() -> read(CLEAN.replace(right, wrong).getBytes(UTF_8)))
                         .render())
                 .contains(where, words);
+    }
+
+    @Test
+    void linesInAnyOrderAreMatchedWithinTheTolerance() {
+        Expectation sums =
+                new Expectation("1.000000 on 0\n1.000000 on 1", new BigDecimal("0.001"), BigDecimal.ZERO, null, true);
+        assertThat(sums.faultIn("1.000001 on 0\n0.999999 on 1")).isEmpty();
+        assertThat(sums.faultIn("1.000001 on 1\n0.999999 on 1")).isPresent();
+    }
+
+    @Test
+    void onlySubmissionsThatWouldShareANameGetLongerOnes() throws IOException {
+        List<String> words = Stream.of("ada.c", "ada", "bob.c", "cy/pi.c", "di/pi.c")
+                .map(name -> directory + "/" + name)
+                .toList();
+        for (String word : words) Fixtures.put(directory, word, "");
+        assertThat(HandIn.of(words, List.of()))
+                .extracting(HandIn::name)
+                .containsExactly("ada.c", "ada", "bob", "cy", "di");
     }
 
     @Test
