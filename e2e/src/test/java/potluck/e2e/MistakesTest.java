@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.within;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -42,6 +43,14 @@ class MistakesTest extends SharedPool {
                         "rank 2 has room for 5 elements in MPI_Recv at " + line("short"),
                         "rank 0 sent 10 elements in MPI_Send at " + line("long"));
         assertThat(result.status()).isNotIn(0, 124);
+    }
+
+    @Test
+    @Tag("conda")
+    void whatOpenMpi5SaysOfSuchACallIsShown() {
+        submitter.ok(
+                "p=/opt/potluck-test/openmpi5; cc -I$p/include -L$p/lib -Wl,-rpath,$p/lib -o mistakes.openmpi5 mistakes.c -lmpi");
+        run("--time 30s", "openmpi5", "beyond").exited(6).said("MPI_ERR_RANK");
     }
 
     @Test

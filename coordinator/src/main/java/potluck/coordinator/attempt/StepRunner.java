@@ -13,6 +13,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import potluck.coordinator.output.OutputMarks;
 import potluck.coordinator.plan.Host;
@@ -39,6 +40,8 @@ import potluck.protocol.job.StepOrder;
 /** Runs one {@link StepPlan} from the submitter's side: gives each node its orders, and hears its reports and output. */
 final class StepRunner implements Running, Closeable {
     private static final int MAX_SEARCHED_BYTES = 8192;
+    // Open MPI has its launcher print why a call has ended a rank.
+    private static final Pattern FATAL_ERROR = Pattern.compile("(?m)^\\[\\S+] \\*\\*\\* .*");
 
     private final JobContext job;
     private final StepPlan plan;
@@ -227,6 +230,7 @@ final class StepRunner implements Running, Closeable {
                                             "unused slot")
                                     + " to spawn into; to give it more, reserve more than it starts ranks, as in: potluck alloc -n 8 mpirun -np 1 PROGRAM");
         if (job.spec().showsLauncher()) job.output().fromLauncher(withoutNoise(words));
+        else FATAL_ERROR.matcher(words).results().forEach(line -> job.output().fromLauncher(line.group() + "\n"));
     }
 
     private void onLauncherEnded(Ending how) {

@@ -9,7 +9,7 @@ import java.util.regex.Pattern;
 import potluck.core.Failure;
 import potluck.core.ranks.RankState.Place;
 
-/** Names the call in which MPI has ended a rank. MPI's own message has no line, and Open MPI 5 may print none at all. */
+/** Names the call in which MPI has ended a rank. MPI's own message has no line. */
 public final class FailedCall {
     private static final Pattern BLAME =
             Pattern.compile("rank (\\d{1,9}) on \\S+ (exited with status|called MPI_Abort).*", Pattern.DOTALL);

@@ -124,7 +124,7 @@ public final class ScalingStudy {
 
     private static String causeIn(CapturedRuns.Streams streams) throws IOException {
         Matcher cause = CAUSE.matcher(CapturedRuns.textOf(streams.err()));
-        return cause.find() ? cause.group(1) : "it cannot run on this pool";
+        return cause.find() ? cause.group(1).replaceFirst(", so it starts when.*", "") : "it cannot run on this pool";
     }
 
     /** The first group of like nodes that can run the largest size; else the first network that can; else any. */
