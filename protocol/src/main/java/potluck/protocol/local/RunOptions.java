@@ -370,7 +370,8 @@ public final class RunOptions {
         if (noSoftware && !software.isEmpty()) return "--software and --no-software contradict each other";
         if (noSoftware && (sandbox || image != null)) return "--no-software cannot go with --sandbox or --image";
         if (watching.asksForReport() && watching.isOff())
-            return "--profile, --check and --trace need the observer, so they cannot go with --no-observe";
+            return (watching.profile ? "--profile" : watching.check ? "--check" : "--trace")
+                    + " needs the observer, so it cannot go with --no-observe";
         if (quiet && verbose) return "--quiet and --verbose contradict each other";
         if (detach && dryRun) return "--dry-run starts no job, so it cannot go with --detach";
         if (condor && slurm) return "choose one of --condor and --slurm";
