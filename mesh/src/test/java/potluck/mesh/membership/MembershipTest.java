@@ -186,7 +186,7 @@ class MembershipTest {
 
         assertThat(cedar.membership.ousted().thenApply(failure -> failure.cause()))
                 .succeedsWithin(PROMPTLY)
-                .isEqualTo("the pool's owner evicted it");
+                .isEqualTo("the pool's owner or staff evicted it");
         await().atMost(PROMPTLY).until(() -> all.get(1).names().equals(List.of("birch", "ash")));
         cedar.stop();
         Node again = pool.copy(cedar, cedar.host);

@@ -180,7 +180,7 @@ class LinksTest {
                 .isNotInstanceOf(SocketTimeoutException.class);
         assertThatThrownBy(() -> dial(caller, null))
                 .isInstanceOf(Links.RefusedException.class)
-                .hasMessage("the pool's owner evicted it");
+                .hasMessage("the pool's owner or staff evicted it");
         assertThat(served).hasSize(1);
     }
 
