@@ -57,7 +57,7 @@ class MistakesTest extends SharedPool {
     void aCallThatMpiRefusesHasItsLine() {
         run("--time 30s", "openmpi", "beyond")
                 .exited(6)
-                .said("rank 2 ended in MPI_Send at " + line("beyond"), "rank that does not exist");
+                .said("rank 2 on h1 ended in MPI_Send at " + line("beyond"), "rank that does not exist");
     }
 
     @Test

@@ -6,13 +6,14 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import potluck.core.Failure;
 import potluck.core.ranks.RankState.Place;
 
 /** Names the call in which MPI has ended a rank. MPI's own message has no line. */
 public final class FailedCall {
     private static final Pattern BLAME =
-            Pattern.compile("rank (\\d{1,9}) on \\S+ (exited with status|called MPI_Abort).*", Pattern.DOTALL);
+            Pattern.compile("(rank (\\d{1,9}) on \\S+) (exited with status|called MPI_Abort).*", Pattern.DOTALL);
 
     // The status is the error's class, and these are the same in every MPI.
     private static final Map<Integer, String> CLASSES = Map.of(
@@ -25,31 +26,30 @@ public final class FailedCall {
 
     private FailedCall() {}
 
-    private static Optional<Integer> blamedBy(Failure failure) {
-        Matcher blame = BLAME.matcher(failure.problem());
-        if (!blame.matches()) blame = BLAME.matcher(failure.cause());
-        return blame.matches() ? Optional.of(Integer.parseInt(blame.group(1))) : Optional.empty();
+    private static Optional<Matcher> blameIn(Failure failure) {
+        return Stream.of(failure.problem(), failure.cause())
+                .map(BLAME::matcher)
+                .filter(Matcher::matches)
+                .findFirst();
     }
 
     public static boolean mayExplain(Failure failure) {
-        return blamedBy(failure).isPresent();
+        return blameIn(failure).isPresent();
     }
 
     /** Takes every rank in order. Empty unless the rank that {@code failure} blames has ended inside a call. */
     public static Optional<Failure> explain(Failure failure, List<RankState> ranks, Function<Place, String> where) {
-        RankState rank = blamedBy(failure)
-                .filter(number -> number < ranks.size())
-                .map(ranks::get)
-                .orElse(null);
-        if (rank == null
-                || rank.phase() != RankState.Phase.IN_MPI
+        Matcher blame = blameIn(failure).orElse(null);
+        if (blame == null || Integer.parseInt(blame.group(2)) >= ranks.size()) return Optional.empty();
+        RankState rank = ranks.get(Integer.parseInt(blame.group(2)));
+        if (rank.phase() != RankState.Phase.IN_MPI
                 || rank.totals() == null
                 || rank.isFinalizing()
                 || rank.call() == null) return Optional.empty();
         String error = CLASSES.get(failure.status());
         return Optional.of(new Failure(
                 failure.problem(),
-                "rank " + rank.rank() + " ended in " + rank.call().describe(where)
+                blame.group(1) + " ended in " + rank.call().describe(where)
                         + (error == null ? "" : "; that status is MPI's for " + error),
                 "check that call's arguments, and see any message of MPI's above",
                 failure.status()));
