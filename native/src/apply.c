@@ -1,4 +1,5 @@
 // Turns this process into the one that a spec describes.
+#include "launchers.h"
 #include "namespaces.h"
 #include "spec.h"
 
@@ -126,6 +127,14 @@ static bool keeps_directory(char **words) {
     return words && !getcwd(here, sizeof here);
 }
 
+// Otherwise a real Slurm might be given the id of a job that is not its own.
+static void offer_slurm_commands(void) {
+    const char *self = realpath("/proc/self/exe", NULL), *search = getenv("PATH");
+    if (self)
+        setenv("PATH", format("%s/" SLURM_DIRECTORY ":%s", directory_of(self), search ? search : "/usr/bin:/bin"),
+               true);
+}
+
 void apply_spec(struct bytes spec, char **words) {
     reset_signals();
     if (!spec_is_sound(spec)) {
@@ -138,6 +147,7 @@ void apply_spec(struct bytes spec, char **words) {
         if (instruction.kind == ARGUMENT) arguments[count++] = instruction.rest.start;
         else if (instruction.kind != DIRECTORY || !keeps_directory(words)) carry_out(instruction);
     }
+    if (is_rank_of_slurm_job()) offer_slurm_commands();
     if (words) arguments = (const char **)words;
     execvp(arguments[0], (char **)arguments);
     die(errno == ENOENT ? NOT_FOUND : NOT_EXECUTABLE, "cannot run %s", arguments[0]);

@@ -1,6 +1,7 @@
 // `potluck run` and its like. With a running agent and sound arguments, it starts no other process. All else is for
 // Java to explain or arrange, in the two hidden commands of its RunSupport.
 #include "home.h"
+#include "invocation.h"
 #include "job_socket.h"
 #include "launchers.h"
 #include "relay.h"
@@ -12,8 +13,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { ANSWER_DESCRIPTOR = 3, MAX_PATH_BYTES = 1 << 16, RETRY_MILLIS = 200 };
@@ -23,39 +22,6 @@ static pid_t preparer;
 static int hold = -1;
 
 static const char *verb;
-
-static void put_text(struct queue *queue, int kind, const char *text) {
-    put_frame(queue, kind, text, strlen(text));
-}
-
-static void put_limit(struct queue *queue, int kind, int resource) {
-    struct rlimit limit;
-    char number[24];
-    if (getrlimit(resource, &limit) < 0) return;
-    snprintf(number, sizeof number, "%llu", limit.rlim_cur == RLIM_INFINITY ? ULLONG_MAX : limit.rlim_cur);
-    put_text(queue, kind, number);
-}
-
-// What a local program would have inherited, in the form that Java's Invocation reads.
-static struct bytes describe_invocation(char **words) {
-    static struct queue parts;
-    char *directory = getcwd(NULL, 0), number[32];
-    if (!directory) die(CANNOT, "cannot find the current directory");
-    put_text(&parts, 'v', verb);
-    put_text(&parts, 'd', directory);
-    free(directory);
-    for (; *words; words++) put_text(&parts, 'a', *words);
-    for (char **variable = environ; *variable; variable++) put_text(&parts, 'e', *variable);
-    mode_t mask = umask(0);
-    umask(mask);
-    snprintf(number, sizeof number, "%04o", mask);
-    put_text(&parts, 'm', number);
-    put_limit(&parts, 's', RLIMIT_STACK);
-    put_limit(&parts, 'c', RLIMIT_CORE);
-    if (isatty(STDERR_FILENO)) put_text(&parts, 't', "");
-    if (!isatty(STDIN_FILENO)) put_text(&parts, 'i', "");
-    return queued(&parts);
-}
 
 // Otherwise the socket could take the place of a stream that the caller has closed.
 static void occupy_standard_descriptors(void) {
@@ -158,7 +124,7 @@ int run_job(const char *own_verb, char **words) {
     verb = own_verb;
     occupy_standard_descriptors();
     block_untimely_signals();
-    struct bytes invocation = describe_invocation(words);
+    struct bytes invocation = describe_invocation(verb, words, NULL);
     int agent = connect_directly(words);
     if (agent < 0) agent = connect_through_java(words);
     int outcome =
@@ -180,15 +146,10 @@ int show(const char *own_verb, char **words) {
     verb = own_verb;
     occupy_standard_descriptors();
     block_untimely_signals();
-    static struct queue parts;
-    put_text(&parts, 'v', verb);
-    put_text(&parts, 'd', "/");
-    put_text(&parts, 'm', "0");
-    for (char **word = words; *word; word++) put_text(&parts, 'a', *word);
     const char *allocation = getenv(ALLOCATION_VARIABLE);
     int agent = allocation ? connect_in(allocation, "socket") : -1;
     if (agent < 0) agent = connect_to_agent();
-    int outcome = agent < 0 ? WRONG_USAGE : relay(agent, queued(&parts), NULL);
+    int outcome = agent < 0 ? WRONG_USAGE : relay(agent, describe_words(verb, words), NULL);
     if (outcome >= 0) return outcome;
     reset_signals();
     if (outcome == WRONG_USAGE) become_java_command("--in-java", NULL, words);

@@ -186,15 +186,16 @@ static void pass_to_wrapper(struct connection *visitor) {
     close_descriptor(&visitor->fd);
 }
 
-static void pass_call(struct connection *connection, struct bytes call) {
+static void pass_call(struct connection *connection, int kind, struct bytes call) {
     connection->call = ++calls;
-    report((struct message){.kind = STUB_CALLED, .first = connection->call, .rest = call});
+    report((struct message){.kind = kind, .first = connection->call, .rest = call});
 }
 
-void answer_call(int64_t call, int64_t status) {
+void answer_call(int64_t call, int64_t status, struct bytes text) {
     for (struct connection *connection = connections; connection; connection = connection->next) {
         if (connection->call != call) continue;
-        answer(connection, status < 0 ? REFUSAL : LEAVE, status);
+        send_answer(connection->fd,
+                    (struct message){.kind = status < 0 ? REFUSAL : LEAVE, .first = status, .rest = text}, NULL, 0);
         connection->call = 0;
     }
 }
@@ -228,12 +229,15 @@ static bool obey(struct connection *connection, struct message message, pid_t se
     struct rank *rank = connection->rank;
     if (!connection->has_asked) {
         connection->has_asked = true;
+        // Nothing more starts then, and a trap must not wait for an answer.
+        if (in_grace) return message.kind != ASK;
         if (message.kind == CLAIM) assign(connection, message.first);
         else if (message.kind == OBSERVE) observe(connection, message, sender);
         else if (message.kind == PMI_JOIN) return admit_to_pmi(connection, message.first);
         else if (message.kind == ENTER) pass_to_wrapper(connection);
-        else if (message.kind == CALL && memchr(message.rest.start, 0, message.rest.length))
-            pass_call(connection, message.rest);
+        else if (message.kind == ASK && message.rest.length <= MAX_QUESTION) pass_call(connection, ASKED, message.rest);
+        else if (message.kind == CALL && allowed_calls > 0 && memchr(message.rest.start, 0, message.rest.length))
+            pass_call(connection, STUB_CALLED, message.rest);
         else return false;
     } else if (connection->pmi_rank) {
         if (!obey_pmi(&connection->pmi_rank->pmi, connection->pmi_rank->number, message)) return false;
@@ -302,7 +306,10 @@ static void serve(void *subject) {
     if (count > 0) connection->input.end += (size_t)count;
     while (parsed == WHOLE) {
         struct message message;
-        size_t limit = connection->pmi_rank ? MAX_PAIRS_BYTES : allowed_calls > 0 ? MAX_CALL : 0;
+        size_t limit = connection->pmi_rank    ? MAX_PAIRS_BYTES
+                       : allowed_calls > 0     ? MAX_CALL
+                       : connection->has_asked ? 0
+                                               : MAX_QUESTION;
         parsed = take_message(&connection->input, limit, &message);
         if (parsed == WHOLE && !obey(connection, message, sender)) parsed = MALFORMED;
     }
@@ -335,7 +342,7 @@ void watch_connections(void) {
     }
     int64_t expected = (serves_pmi() ? 2 : 1) * rank_count + allowed_calls;
     bool has_room = count < expected + SPARE_CONNECTIONS && !reports_are_piling_up();
-    if (listener >= 0 && has_room && !in_grace) watch(listener, POLLIN, admit, NULL);
+    if (listener >= 0 && has_room) watch(listener, POLLIN, admit, NULL);
 }
 
 void end_connections(void) {

@@ -6,7 +6,7 @@
 void listen_to_job(void);
 void add_ranks(int64_t first, int64_t count, struct bytes spec);
 void allow_calls(int64_t count);
-void answer_call(int64_t call, int64_t status);
+void answer_call(int64_t call, int64_t status, struct bytes text);
 void signal_ranks(int number);
 void trace_rank(int64_t number);
 void end_barrier(int64_t barrier, struct bytes pairs);

@@ -5,7 +5,7 @@
 
 #define JOB_SOCKET "socket"
 
-enum { SPAWNED = -1 };
+enum { SPAWNED = -1, MAX_QUESTION = 1 << 15 };
 
 enum job_message {
     // To the supervisor.
@@ -15,6 +15,7 @@ enum job_message {
     PROGRAM_ENDED = 'e', // first: its wait status; second: whether it left MPI without finalizing it
     WORK_COMPLETE = 'd', // before PROGRAM_ENDED: the file of POTLUCK_FINISHED is there
     CALL = 'h',          // from a stub: the host, a zero byte, the command line
+    ASK = 'q',           // from one of Slurm's commands: its invocation
     OBSERVE = 'o',       // from an observer. First: its rank; second: the size of the memory that it wants
     ENTER = 'v',         // from the agent: hand this connection to a wrapper; see visit.h
     // From it.
@@ -22,7 +23,7 @@ enum job_message {
     MEMORY = 'M',     // carries that
     VISIT = 'V',      // to a wrapper: carries its rank's spec, and a connection
     REFUSAL = 'R',
-    LEAVE = 'L', // first: the status that a stub exits with
+    LEAVE = 'L', // first: the status that a stub or a command exits with; what the latter prints
 };
 
 enum { SPEC_DESCRIPTOR, STDIN_DESCRIPTOR, STDOUT_DESCRIPTOR, STDERR_DESCRIPTOR, ASSIGNED_DESCRIPTORS };

@@ -108,7 +108,7 @@ static void take_orders(void) {
 static void take_reports(void) {
     if (!read_more(supervisor[REPORTS], &from_supervisor)) close_descriptor(&supervisor[REPORTS]);
     for (struct message report; take_message(&from_supervisor, MAX_SPEC, &report) == WHOLE;) {
-        if (report.kind != FED && (report.kind != WORDS || history.end < MAX_KEPT_REPORTS))
+        if (report.kind != FED && report.kind != ASKED && (report.kind != WORDS || history.end < MAX_KEPT_REPORTS))
             put_message(&history, report);
         if (replaying) put_message(&to_agent, report);
     }

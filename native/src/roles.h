@@ -24,6 +24,9 @@ int run_job(const char *verb, char **words);
 // `potluck nodes` and its like, whose text the agent writes.
 int show(const char *verb, char **words);
 
+// One of Slurm's commands in a rank, which has no agent to call.
+int ask_submitter(const char *verb, char **words);
+
 // Null unless `name` is that of a program which an allocation takes the place of. `words` begin with the name.
 const char *verb_of_stand_in(const char *name);
 int stand_in(const char *verb, char **words);

@@ -111,7 +111,7 @@ static void obey(struct message order) {
     case FEED: feed(order.rest); break;
     case SIGNAL: signal_ranks((int)order.first); break;
     case TRACE: trace_rank(order.first); break;
-    case ANSWER_CALL: answer_call(order.first, order.second); break;
+    case ANSWER_CALL: answer_call(order.first, order.second, order.rest); break;
     case SERVE_PMI: serve_pmi(order.first); break;
     case END_BARRIER: end_barrier(order.first, order.rest); break;
     case STOP: stop_within(order.first); break;

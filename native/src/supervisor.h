@@ -11,7 +11,7 @@ enum order {
     FEED = 'f',        // bytes of input, or none to end it; the next must wait for FED
     SIGNAL = 'k',      // first: the signal for each rank's program
     TRACE = 't',       // first: a rank whose observer is to record its stack
-    ANSWER_CALL = 'l', // first: the call; second: the stub's status, or -1 if the job has no such host
+    ANSWER_CALL = 'l', // first: the call; second: its status, or -1 if the job has no such host; its text
     SERVE_PMI = 'p',   // first: the number by which Open MPI knows the step
     END_BARRIER = 'e', // first: its number; what all ranks have put
     STOP = 'x',        // first: the grace in milliseconds; a second STOP can only shorten it
@@ -29,6 +29,7 @@ enum report {
     WORDS = 'W',        // first: a started process; what it printed
     EXITED = 'X',       // first: a started process; second: its wait status
     STUB_CALLED = 'C',  // first: a number for the call; the host, a zero byte, the command line
+    ASKED = 'Q',        // first: a number for the call; the invocation of one of Slurm's commands
     FED = 'F',          // first: whether any rank still takes input
     STALLED = 'T',      // no beat came, and the job is being killed
     STOPPED = 'Z',      // every process is gone; only output follows

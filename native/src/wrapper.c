@@ -1,6 +1,7 @@
 // The parent of one rank. It joins the rank's streams to the supervisor's pipes, and reports how the rank ended, which
 // the launchers do not. The rank keeps the launcher's other descriptors and its variables.
 #include "job_socket.h"
+#include "launchers.h"
 #include "pmi.h"
 #include "roles.h"
 #include "spec.h"
@@ -50,7 +51,7 @@ static _Noreturn void become_program(int supervisor, int rank, const int *descri
     leave_wrappers_behind();
     // So that a debugger which this wrapper starts may attach, where only ancestors could.
     prctl(PR_SET_PTRACER, (long)getppid());
-    setenv("POTLUCK_SUPERVISOR", directory_of(started_as()), true);
+    setenv(SUPERVISOR_VARIABLE, directory_of(started_as()), true);
     setenv("POTLUCK_FINISHED", finished_file(), true);
     if (rank == SPAWNED) unsetenv("POTLUCK_RANK");
     else setenv("POTLUCK_RANK", format("%d", rank), true);

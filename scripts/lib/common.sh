@@ -100,7 +100,9 @@ assemble() { # DIR [NATIVE-DIR MACHINE]: the last two are for another kind of pr
   cp "$checkout/submit/target/potluck.jar" "$1/lib/"
   cp "${2:-$checkout/native/target/libexec}"/{potluck-native,potluck-launchers.so,potluck-pmi.so} "$1/libexec/"
   cp -R "$checkout"/native/{observer,preload/guard.c} "$1/libexec/"
-  local jna
+  local name jna
+  mkdir -p "$1/libexec/slurm"
+  for name in sbatch salloc srun squeue sacct scancel sinfo scontrol; do ln -sf ../potluck-native "$1/libexec/slurm/$name"; done
   jna=com/sun/jna/linux-$(echo "${3:-$(uname -m)}" | sed 's/_/-/; s/^i.86$/x86/; s/^armv.*/arm/')/libjnidispatch.so
   (cd "$1/libexec" && jar xf ../lib/potluck.jar "$jna" && mv "$jna" . && rm -r com)
   cp -R "$checkout"/{examples,LICENSE,NOTICE} "$1/"

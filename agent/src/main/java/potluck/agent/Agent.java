@@ -30,12 +30,14 @@ import potluck.coordinator.JobRecovery;
 import potluck.coordinator.JobRequests;
 import potluck.coordinator.Jobs;
 import potluck.coordinator.LateResults;
+import potluck.coordinator.PoolForSlurm;
 import potluck.coordinator.PoolHistory;
 import potluck.coordinator.RecentJobs;
 import potluck.coordinator.Showings;
 import potluck.coordinator.attempt.Attempts;
 import potluck.coordinator.attempt.OwnSites;
 import potluck.coordinator.attempt.Preparer;
+import potluck.coordinator.attempt.RankQuestions;
 import potluck.coordinator.attempt.RemoteWorkers;
 import potluck.coordinator.image.Images;
 import potluck.coordinator.image.OwnOffers;
@@ -50,9 +52,11 @@ import potluck.coordinator.steps.OpenScripts;
 import potluck.coordinator.watch.Watches;
 import potluck.coordinator.workspace.Workspaces;
 import potluck.core.Failure;
+import potluck.core.JobId;
 import potluck.core.NodeId;
 import potluck.dashboard.Dashboard;
 import potluck.dialect.JobCalls;
+import potluck.dialect.SlurmPool;
 import potluck.mesh.identity.Enrolments;
 import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.membership.Membership;
@@ -120,6 +124,7 @@ public final class Agent {
     private final GuestLog guests;
     private final Share share;
     private final Jobs jobs;
+    private final PoolForSlurm.Parts forSlurm;
     private final Recruiter recruiter;
     private final CompletableFuture<String> departure;
     private final Dashboard dashboard;
@@ -219,9 +224,10 @@ public final class Agent {
                         scheduler,
                         new Preparer(scheduler, roster, networks, overlays, bundler, workspaces, remote),
                         new OwnSites(scheduler, supervisors, grants, ports),
-                        watches));
+                        watches,
+                        new RankQuestions(this::poolForRanksOf)));
         jobs = new Jobs(scheduler, runs, scripts, requests, checker, records);
-        JobCalls calls = new JobCalls(settings.live(), settings.copy(), requests::whyNotLive);
+        JobCalls calls = new JobCalls(settings.live(), settings.copy(), requests::whyNotLive, scheduler::wallMillis);
         recruiter.onChange(jobs::poolChanged);
 
         JobQueries queries = new JobQueries(roster, policy, jobs, records, membership);
@@ -230,6 +236,16 @@ public final class Agent {
         ShownJobs shown = new ShownJobs(startup.transport.streams(), policy, queries, insight, watches, showings);
         PoolHistory history = new PoolHistory(scheduler, roster, policy, messenger, jobs, home.historyFile());
         PoolReport report = new PoolReport(roster, membership, startup.transport.routes(), policy, loop, share);
+        Cancellations cancellations = new Cancellations(scheduler, roster, policy, messenger, jobs, queries);
+        forSlurm = new PoolForSlurm.Parts(
+                startup.enrolment.identity().pool(),
+                roster,
+                policy,
+                report::nodesCheaply,
+                jobs,
+                records,
+                queries,
+                cancellations);
         Doctor doctor = new Doctor(
                 scheduler,
                 roster,
@@ -243,7 +259,7 @@ public final class Agent {
                 scheduler,
                 startup.enrolment.identity().pool(),
                 report::nodesToWatch,
-                new RecentJobs(scheduler, roster, jobs, records, messenger, queries, showings)::look,
+                new RecentJobs(scheduler, roster, messenger, queries, showings)::look,
                 doctor::latest,
                 shown);
         NodeControls node = new NodeControls(
@@ -282,7 +298,7 @@ public final class Agent {
                 roots,
                 new MixedJobs(roster, jobs, checker, choice, roots, home.cacheDir()),
                 scheduler);
-        Listings listings = new Listings(scheduler, report, queries, shown);
+        Listings listings = new Listings(scheduler, report, queries, shown, new PoolForSlurm(forSlurm, null));
         server = new LocalServer(
                 scheduler,
                 home.socket(),
@@ -295,7 +311,7 @@ public final class Agent {
                         report,
                         staff,
                         shown,
-                        new Cancellations(scheduler, roster, policy, messenger, jobs, queries),
+                        cancellations,
                         history,
                         node,
                         doctor,
@@ -311,6 +327,10 @@ public final class Agent {
                 startup.enrolment.identity().pool(),
                 roster.self().name(),
                 startup.transport.port());
+    }
+
+    private SlurmPool poolForRanksOf(JobId job) {
+        return new PoolForSlurm(forSlurm, job);
     }
 
     private String pathTo(NodeId node) {

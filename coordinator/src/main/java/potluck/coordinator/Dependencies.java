@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 import potluck.coordinator.plan.JobRequest;
 import potluck.core.Failure;
 import potluck.core.JobId;
+import potluck.core.allocation.Outcome;
 import potluck.protocol.local.JobSummary;
 import potluck.protocol.spec.JobSpec;
 
@@ -55,7 +56,7 @@ final class Dependencies {
             boolean succeeded = Objects.equals(ended.exitCode(), 0);
             if (condition != (succeeded ? Condition.FAILURE : Condition.SUCCESS)) return Optional.empty();
             return Optional.of(Failure.cannot(
-                    "the job did not run",
+                    Outcome.DID_NOT_RUN,
                     "it was to wait for job " + ended.id() + " to " + condition.verb + ", and that "
                             + (succeeded
                                     ? "succeeded"
@@ -131,7 +132,7 @@ final class Dependencies {
 
     /** As {@code why} says it. */
     String describe() {
-        return "is to start when "
+        return JobSummary.STARTS_WHEN
                 + all.stream()
                         .map(each -> "job " + each.summary().id() + " " + each.condition().verb + "s")
                         .collect(Collectors.joining(" and "));

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -87,6 +88,16 @@ public final class Job implements Attached {
     /** The unfinished jobs whose end it waits for. */
     List<Job> awaited() {
         return awaited;
+    }
+
+    /** Empty while it waits for the jobs before it. */
+    Optional<JobRun> run() {
+        return Optional.ofNullable(run);
+    }
+
+    void hold(boolean isHeld) throws IOException {
+        journal().write(new JobJournal.Held(isHeld), request.spec().outlastsAgent());
+        request.gate().hold(isHeld);
     }
 
     JobLog log() {

@@ -1,7 +1,5 @@
 package potluck.coordinator;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -9,7 +7,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -22,11 +19,11 @@ import potluck.core.Failure;
 import potluck.core.JobId;
 import potluck.core.reservation.Allotment;
 import potluck.core.reservation.Attempt;
-import potluck.platform.Json;
 import potluck.platform.Quietly;
 import potluck.platform.RawPaths;
 import potluck.platform.host.DiskSync;
 import potluck.platform.state.Home;
+import potluck.platform.state.JsonLines;
 import potluck.protocol.local.Invocation;
 import potluck.protocol.local.JobSummary;
 import potluck.protocol.spec.JobSpec;
@@ -66,6 +63,9 @@ final class JobJournal {
 
     record Requeued() implements Entry {}
 
+    /** It has been held, or released. */
+    record Held(boolean isHeld) implements Entry {}
+
     private final Path file;
 
     JobJournal(Path jobDirectory) {
@@ -85,10 +85,7 @@ final class JobJournal {
 
     /** With {@code durable}, it returns when this entry and all before it would outlast a power cut. */
     synchronized void write(Entry entry, boolean durable) throws IOException {
-        byte[] json = Json.write(entry);
-        // The line break comes first, so that an entry that was cut off cannot spoil the next.
-        ByteBuffer line =
-                ByteBuffer.allocate(1 + json.length).put((byte) '\n').put(json).flip();
+        ByteBuffer line = ByteBuffer.wrap(JsonLines.line(entry));
         boolean isFirst = entry instanceof Submitted;
         if (isFirst) Home.makePrivate(Objects.requireNonNull(file.getParent()));
         // One that has been given up must not begin again in the middle.
@@ -109,23 +106,7 @@ final class JobJournal {
 
     /** The entries that are whole. */
     List<Entry> read() {
-        List<Entry> entries = new ArrayList<>();
-        for (String line : lines()) {
-            try {
-                entries.add(Json.read(line.getBytes(ISO_8859_1), Entry.class));
-            } catch (IOException e) {
-                // It was cut off by a crash or a full disk.
-            }
-        }
-        return entries;
-    }
-
-    private List<String> lines() {
-        try {
-            return Files.readAllLines(file, ISO_8859_1);
-        } catch (IOException e) {
-            return List.of();
-        }
+        return JsonLines.read(file, Entry.class);
     }
 
     void delete() {

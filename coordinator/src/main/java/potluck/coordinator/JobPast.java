@@ -28,6 +28,7 @@ final class JobPast {
     private @Nullable Attempt last;
 
     private int lanes;
+    private @Nullable Boolean isHeld;
 
     JobPast(List<JobJournal.Entry> entries) {
         entries.forEach(this::add);
@@ -37,6 +38,7 @@ final class JobPast {
         if (entry instanceof JobJournal.Submitted first) submitted = first;
         else if (entry instanceof JobJournal.Accepted accepted) invocation = accepted.invocation();
         else if (entry instanceof JobJournal.Detached terms) detached = terms;
+        else if (entry instanceof JobJournal.Held held) isHeld = held.isHeld();
         else if (entry instanceof JobJournal.Released released) holding.remove(released.allocation());
         else if (entry instanceof JobJournal.Reserved reserved) {
             holding.put(reserved.attempt().job(), reserved);
@@ -78,6 +80,11 @@ final class JobPast {
 
     Optional<Attempt> lastAttempt() {
         return Optional.ofNullable(last);
+    }
+
+    /** Empty if that is as it was submitted. */
+    Optional<Boolean> isHeld() {
+        return Optional.ofNullable(isHeld);
     }
 
     Progress progress() {

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -93,13 +94,18 @@ public final class JobQueries {
         });
     }
 
-    private Stream<JobSummary> ofThisNode() {
-        return Stream.concat(own.summaries().stream(), records.all().stream());
+    /** Finished or not. */
+    List<JobSummary> ofThisNode() {
+        // A job gets its record before it leaves the unfinished, so this order misses none.
+        Map<JobId, JobSummary> jobs = new LinkedHashMap<>();
+        own.summaries().forEach(job -> jobs.put(job.id(), job));
+        records.all().forEach(job -> jobs.put(job.id(), job));
+        return List.copyOf(jobs.values());
     }
 
     /** The latest of this node's. */
     public Optional<JobSummary> named(String name) {
-        return ofThisNode()
+        return ofThisNode().stream()
                 .filter(job -> name.equals(job.name()))
                 .reduce((one, other) -> other.submitted() >= one.submitted() ? other : one);
     }

@@ -10,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -19,6 +20,7 @@ import potluck.coordinator.workspace.Workspaces;
 import potluck.core.Failure;
 import potluck.core.JobId;
 import potluck.core.allocation.Outcome;
+import potluck.dialect.JobTerms;
 import potluck.platform.Quietly;
 import potluck.platform.host.DiskUse;
 import potluck.platform.host.SystemFiles;
@@ -35,6 +37,7 @@ public final class JobRecords {
     private static final long MAX_BYTES = 1L << 30;
 
     private static final int ALWAYS_KEPT = 20;
+    private static final String TERMS = "terms.json";
 
     private record Kept(JobSummary summary, long bytes) {}
 
@@ -143,6 +146,19 @@ public final class JobRecords {
         } catch (IOException e) {
             LOG.warn("cannot save the record of job {}: {}", summary.id(), e.toString());
         }
+    }
+
+    void saveTerms(JobId job, JobTerms terms) {
+        try {
+            StateFile.writeLazily(directory(job).resolve(TERMS), terms);
+        } catch (IOException e) {
+            LOG.warn("cannot save the terms of job {}: {}", job, e.toString());
+        }
+    }
+
+    /** Only a job that holds slots for a script or a command leaves them. */
+    Optional<JobTerms> terms(JobId job) {
+        return StateFile.readIfSound(directory(job).resolve(TERMS), JobTerms.class);
     }
 
     /** With {@code durable}, not even a power cut has the job run again. */

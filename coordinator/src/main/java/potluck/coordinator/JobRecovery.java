@@ -8,6 +8,7 @@ import potluck.coordinator.kept.KeptRecords;
 import potluck.coordinator.kept.KeptWork;
 import potluck.coordinator.output.JobLog;
 import potluck.coordinator.output.OutputMarks;
+import potluck.coordinator.plan.JobRequest;
 import potluck.coordinator.slots.Earlier;
 import potluck.coordinator.slots.PoolRuns;
 import potluck.core.FailureException;
@@ -84,8 +85,10 @@ public final class JobRecovery {
         writes.get().forEach(milestone -> records.journal(id).append(JobPast.entryOf(milestone)));
         List<Earlier> allocations =
                 spec.start().isArray() ? lanes(past, goingOn) : List.of(allocation(id, past, goingOn));
+        JobRequest request = requests.ofJob(spec, id);
+        past.isHeld().ifPresent(request.gate()::hold);
         jobs.takeUp(
-                requests.ofJob(spec, id),
+                request,
                 new Jobs.Comeback(
                         past.lastingSince().orElseThrow(),
                         allocations,

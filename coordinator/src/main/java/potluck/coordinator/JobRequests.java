@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import potluck.coordinator.plan.Gate;
 import potluck.coordinator.plan.JobRequest;
 import potluck.coordinator.plan.Submission;
 import potluck.coordinator.software.SoftwareFinder;
@@ -58,6 +59,7 @@ public final class JobRequests {
         JobSpec.Task task = spec.task();
         JobSpec.Script script = task.script();
         Path root = spec.origin().directory();
+        Gate gate = new Gate(spec.start(), records::wallMillis);
         if (script == null)
             return new JobRequest(
                     id,
@@ -66,7 +68,8 @@ public final class JobRequests {
                     task.command(),
                     null,
                     root,
-                    systems);
+                    systems,
+                    gate);
         Path file = script.inPlace() != null
                 ? script.inPlace()
                 : save(task.command().get(0), script.text(), id);
@@ -83,7 +86,8 @@ public final class JobRequests {
                 command,
                 file,
                 root,
-                systems);
+                systems,
+                gate);
     }
 
     private Path save(String name, String text, JobId id) throws IOException {

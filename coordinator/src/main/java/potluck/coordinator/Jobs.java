@@ -3,6 +3,7 @@ package potluck.coordinator;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -39,6 +40,7 @@ import potluck.core.JobId;
 import potluck.core.TaskList;
 import potluck.core.allocation.Outcome;
 import potluck.core.allocation.Work;
+import potluck.dialect.JobTerms;
 import potluck.mpi.Inspection;
 import potluck.mpi.Installation;
 import potluck.platform.Causes;
@@ -47,12 +49,14 @@ import potluck.platform.time.Futures;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.local.JobSummary;
 import potluck.protocol.local.Request;
+import potluck.protocol.process.ProcessSpec;
 import potluck.protocol.spec.JobSpec;
 import potluck.share.content.Moment;
 
 /** This node's unfinished jobs. It takes new ones, and starts each when the jobs that it depends on allow. */
 public final class Jobs {
     private static final int MAX_UNFINISHED = 1000;
+    private static final Duration BETWEEN_LOOKS_AT_CLOCK = Duration.ofSeconds(30);
 
     /** A new job, and what its user should be told at once. */
     public record Accepted(Job job, List<String> remarks) {}
@@ -146,6 +150,7 @@ public final class Jobs {
                 request.spec().streams(),
                 OutputNames.ofJob(request.id(), name, request.user()));
         files.check();
+
         return new JobOutput(scheduler, request.spec(), request.origin().terminal(), caller, log, files);
     }
 
@@ -173,6 +178,9 @@ public final class Jobs {
         long submitted = latestSubmission.updateAndGet(latest -> Math.max(latest + 1, scheduler.wallMillis()));
 
         JobOutput output = outputOf(request, caller, new JobLog(records.directory(request.id())));
+        // Each task may have its own, and the jobs before this one may yet make it.
+        if (!request.spec().start().isArray() && !request.spec().start().waitsForJobs())
+            output.files().checkInput();
         Entering job = new Entering(request, caller, output, submitted, null);
         return job.enter(waiter, () -> writeJournal(request, submitted));
     }
@@ -285,6 +293,8 @@ public final class Jobs {
             Job job = new Job(request, records, output, pending, timeline, awaited, onEnd);
             if (comeback != null && comeback.hasRun()) job.started().complete(true);
             records.save(job.summary());
+            if (request.spec().task().startsSteps()) records.saveTerms(request.id(), JobTerms.of(request.spec()));
+            awaitItsTime(job);
             unfinished.put(request.id(), job);
             var unused = job.ended().thenRun(() -> unfinished.remove(request.id()));
             return job;
@@ -320,6 +330,24 @@ public final class Jobs {
         }
     }
 
+    /** The wall clock may jump, and goes on while the machine sleeps. */
+    private void awaitItsTime(Job job) {
+        Duration left = job.request().gate().untilItsTime();
+        if (left.isZero() || job.ended().isDone()) return;
+        scheduler.after(Collections.min(List.of(left, BETWEEN_LOOKS_AT_CLOCK)), () -> {
+            awaitItsTime(job);
+            if (!job.request().gate().isClosed()) poolChanged();
+        });
+    }
+
+    /** Those of a script too, if it is one. */
+    private static List<ProcessSpec.Variable> variablesOf(CheckedJob job, HeldSlots slots) {
+        JobVariables variables = JobVariables.ofAttempt(slots.restarts());
+        if (job.request().role() != JobRequest.Role.PROGRAMS)
+            variables.ofScript(job.request(), job.output().files().names(), slots, slots.restarts());
+        return variables.list();
+    }
+
     private static void runProgram(CheckedJob job, HeldSlots slots) {
         var unused = slots.runProgram(
                         job.source(),
@@ -327,16 +355,19 @@ public final class Jobs {
                         job.caller(),
                         job.output(),
                         job.timeline(),
-                        JobVariables.ofAttempt(slots.restarts()).list())
+                        variablesOf(job, slots))
                 .thenAccept(slots::finish);
     }
 
     private void runScript(CheckedJob job, HeldSlots slots) throws IOException {
-        JobRequest request = job.request();
-        JobVariables variables = JobVariables.ofAttempt(slots.restarts())
-                .ofScript(request, job.output().files().names(), slots, slots.restarts());
+
         var unused = scripts.run(
-                        slots, request, new Work(Work.Kind.SCRIPT, 0, -1), job.caller(), job.output(), variables.list())
+                        slots,
+                        job.request(),
+                        new Work(Work.Kind.SCRIPT, 0, -1),
+                        job.caller(),
+                        job.output(),
+                        variablesOf(job, slots))
                 .thenAccept(slots::finish);
     }
 

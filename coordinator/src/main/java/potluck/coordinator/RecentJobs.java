@@ -5,7 +5,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -47,41 +46,23 @@ public final class RecentJobs {
 
     private final Clock clock;
     private final Roster roster;
-    private final Jobs own;
-    private final JobRecords records;
+
     private final JobQueries queries;
     private final Showings showings;
     private final Map<NodeId, Long> answeredAtMillis = new HashMap<>();
 
-    public RecentJobs(
-            Clock clock,
-            Roster roster,
-            Jobs own,
-            JobRecords records,
-            Messenger messenger,
-            JobQueries queries,
-            Showings showings) {
+    public RecentJobs(Clock clock, Roster roster, Messenger messenger, JobQueries queries, Showings showings) {
         this.showings = showings;
         this.queries = queries;
         this.clock = clock;
         this.roster = roster;
-        this.own = own;
-        this.records = records;
 
         messenger.answer(LIST, (from, period) -> answer(period));
     }
 
-    private List<JobSummary> ofThisNode() {
-        // A job gets its record before it leaves the unfinished, so this order misses none.
-        Map<JobId, JobSummary> jobs = new LinkedHashMap<>();
-        own.summaries().forEach(job -> jobs.put(job.id(), job));
-        records.all().forEach(job -> jobs.put(job.id(), job));
-        return List.copyOf(jobs.values());
-    }
-
     private Recent answer(Period period) {
         long now = clock.wallMillis();
-        List<JobSummary> jobs = ofThisNode();
+        List<JobSummary> jobs = queries.ofThisNode();
         Stream<JobSummary> ended = jobs.stream()
                 .filter(job -> job.hasEnded() && Math.max(0, now - endOf(job)) < period.endedWithinMillis())
                 .sorted(Comparator.comparingLong(RecentJobs::endOf).reversed())
@@ -115,7 +96,7 @@ public final class RecentJobs {
 
         // Answers come soon after the question, however long a silent member made us wait.
         long askedByOurClock = clock.wallMillis() - (clock.millis() - askedAt);
-        List<JobSummary> jobs = new ArrayList<>(ofThisNode());
+        List<JobSummary> jobs = new ArrayList<>(queries.ofThisNode());
         Set<String> silent = new HashSet<>();
         for (NodeInfo node : others) {
             Recent answer = answers.get(node.id());

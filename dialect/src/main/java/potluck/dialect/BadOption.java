@@ -9,6 +9,8 @@ import potluck.platform.settings.Spelling;
 
 /** An option that cannot be followed. Whoever reads the options adds where it stands. */
 final class BadOption extends RuntimeException {
+    static final String NO_SUCH_OPTION = "there is no option ";
+
     private final String remedy;
     private final int status;
 
@@ -28,7 +30,7 @@ final class BadOption extends RuntimeException {
     }
 
     static BadOption unknown(String option, Collection<String> known) {
-        return wrong("there is no option " + option, "did you mean " + Spelling.nearest(option, known) + "?");
+        return wrong(NO_SUCH_OPTION + option, "did you mean " + Spelling.nearest(option, known) + "?");
     }
 
     FailureException at(String place) {

@@ -25,8 +25,17 @@ import potluck.protocol.spec.JobSpec;
 final class BatchScript {
     static final int MAX_BYTES = 4 << 20;
 
+    // As the value of an option, the name only tells another program what it might use.
     private static final Pattern LAUNCH_WORD = Pattern.compile(
-            "(?im)^[^#\\n]*(mpirun|mpiexec|\\b(srun|sbatch|scontrol|potluck|orterun|prterun|oshrun|shmemrun|runParallel)\\b)");
+            "(?im)^[^#\\n]*(?<!--[\\w-]{1,40}=)(mpirun|mpiexec|\\b(srun|slurm-jobstep|potluck(?![-_/.]\\w)|orterun|prterun|oshrun|shmemrun|runParallel)\\b)");
+
+    private static final Pattern ONLY_PRINTS = Pattern.compile("(?m)^[ \\t]*(echo|printf) [^`(|;&>\\\\\\n]*$");
+    private static final Pattern QUERY = Pattern.compile("(?m)^[^#\\n]*\\b(scontrol|scancel|squeue|sacct|sinfo)\\b");
+    // On another node, only PATH leads to potluck's commands, and a login shell sets that afresh.
+    private static final Pattern AVOIDS_PATH =
+            Pattern.compile("\\A#!.* (--login|-\\w*l)|/bin/(scontrol|scancel|squeue|sacct|sinfo)\\b");
+    // There, Slurm's commands know only the job itself.
+    private static final Pattern OTHER_JOBS = Pattern.compile("(?m)^[^#\\n]*\\b(sbatch|salloc)\\b");
     private static final Pattern OWN_PLACE =
             Pattern.compile("(?m)^[^#\\n]*((dirname|realpath|readlink)[^\\n$]*\\$\\{?0|\\$\\{0%|BASH_SOURCE|__file__)");
 
@@ -135,7 +144,14 @@ final class BatchScript {
     }
 
     static boolean startsSteps(String text) {
-        return LAUNCH_WORD.matcher(text).find();
+        return LAUNCH_WORD.matcher(ONLY_PRINTS.matcher(text).replaceAll("")).find();
+    }
+
+    /** Whether all that it does could be done on another node. */
+    boolean doesOwnWork() {
+        return !startsSteps()
+                && !OTHER_JOBS.matcher(text).find()
+                && !(QUERY.matcher(text).find() && AVOIDS_PATH.matcher(text).find());
     }
 
     /** One that looks for files beside itself would not find them beside a copy. */

@@ -2,6 +2,7 @@ package potluck.dialect;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import potluck.core.JobId;
 import potluck.protocol.spec.JobSpec;
 
 /**
@@ -16,7 +17,20 @@ public record JobCall(
         Answer answer,
         List<String> notices,
         @Nullable String build,
-        @Nullable String image) {
+        @Nullable String image,
+        Receipt receipt) {
+    /** What the command prints of a job that it has detached. */
+    public enum Receipt {
+        ID,
+        /** As {@code sbatch} does. */
+        SENTENCE,
+        NOTHING;
+
+        public String of(JobId job) {
+            return this == NOTHING ? "" : (this == SENTENCE ? "Submitted batch job " : "") + job + "\n";
+        }
+    }
+
     /** What the command does with its specification. */
     public enum Answer {
         /** Submits a job, and waits for it unless it is detached. */

@@ -7,8 +7,10 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.apache.commons.collections4.map.LRUMap;
 import org.jspecify.annotations.Nullable;
@@ -40,11 +42,17 @@ public final class JobCalls {
 
     private final boolean liveByDefault;
     private final boolean copiesByDefault;
+    private final LongSupplier wallMillis;
     private final Function<Invocation, Optional<String>> whyNotLive;
     // Making a parser is a tenth of a small job's work here, and people run one command again and again.
     private final Map<Words, RunOptions> parsed = Collections.synchronizedMap(new LRUMap<>(REMEMBERED));
 
-    public JobCalls(boolean liveByDefault, boolean copiesByDefault, Function<Invocation, Optional<String>> whyNotLive) {
+    public JobCalls(
+            boolean liveByDefault,
+            boolean copiesByDefault,
+            Function<Invocation, Optional<String>> whyNotLive,
+            LongSupplier wallMillis) {
+        this.wallMillis = wallMillis;
         this.liveByDefault = liveByDefault;
         this.copiesByDefault = copiesByDefault;
         this.whyNotLive = whyNotLive;
@@ -57,29 +65,33 @@ public final class JobCalls {
 
     /** Empty if the command is to explain its own usage. */
     public Optional<JobCall> read(Invocation typed, Optional<Around> around, Stdin stdin) throws IOException {
-        String command = switch (typed.verb()) {
-            case MPIEXEC -> around.isPresent() ? "mpiexec" : "potluck-mpiexec";
-            case SRUN -> "srun";
-            default -> "potluck " + typed.verb().word();
-        };
+        Invocation.Verb verb = typed.verb();
+        String command = verb == Invocation.Verb.MPIEXEC
+                ? around.isPresent() ? "mpiexec" : "potluck-mpiexec"
+                : (verb.isSlurms() ? "" : "potluck ") + verb.word();
         try {
-            return switch (typed.verb()) {
-                case ALLOC, BATCH -> script(typed, stdin, null, List.of(), copiesByDefault);
-                default -> programs(typed, around);
-            };
+            if (verb.holdsSlots()) return script(typed, stdin, null, List.of(), copiesByDefault);
+            return verb == Invocation.Verb.SRUN && around.isEmpty() ? srunAlone(typed) : programs(typed, around);
         } catch (BadOption e) {
             throw e.at("cannot follow the options of `" + command + "`");
         } catch (CommandLine.ParameterException e) {
-            if (typed.verb() == Invocation.Verb.RUN && around.isEmpty()) return Optional.empty();
+            if (verb == Invocation.Verb.RUN && around.isEmpty()) return Optional.empty();
             throw Failure.usage(
                             "wrong usage of `" + command + "`",
                             Causes.of(e),
-                            "see `potluck "
-                                    + (typed.verb() == Invocation.Verb.SRUN
-                                            ? "batch"
-                                            : typed.verb().word()) + " --help`")
+                            "see `potluck " + (verb.isSlurms() ? "slurm" : verb.word()) + " --help`")
                     .exception();
         }
+    }
+
+    /** It is a job whose command is the same {@code srun}. */
+    private Optional<JobCall> srunAlone(Invocation typed) {
+        Translation result = Programs.jobOfSrun(typed.arguments());
+        if (result.help) return Optional.empty();
+        List<String> command =
+                Stream.concat(Stream.of("srun"), typed.arguments().stream()).toList();
+        return Optional.of(
+                holding(typed.as(Invocation.Verb.SALLOC, command), result, command, null, List.of(), copiesByDefault));
     }
 
     /**
@@ -97,13 +109,14 @@ public final class JobCalls {
             call = Optional.of(submitting(
                     new SpecMaker(options, typed, adjusted(typed, new Translation())).job(() -> false, true, null),
                     options,
-                    new Translation()));
+                    new Translation(),
+                    typed.verb()));
         }
         return call.orElseThrow(() -> new IOException("its options are no longer understood"))
                 .spec();
     }
 
-    private static JobCall submitting(JobSpec spec, RunOptions options, Translation result) {
+    private static JobCall submitting(JobSpec spec, RunOptions options, Translation result, Invocation.Verb verb) {
         return new JobCall(
                 spec,
                 options.dryRun
@@ -111,7 +124,10 @@ public final class JobCalls {
                         : result.waits ? JobCall.Answer.SUBMIT_AND_WAIT : JobCall.Answer.SUBMIT,
                 result.allNotices(),
                 options.build,
-                options.image);
+                options.image,
+                verb != Invocation.Verb.SBATCH || result.parsable
+                        ? JobCall.Receipt.ID
+                        : options.quiet ? JobCall.Receipt.NOTHING : JobCall.Receipt.SENTENCE);
     }
 
     private RunOptions parse(List<String> words, RunOptions.Use use) {
@@ -126,7 +142,8 @@ public final class JobCalls {
     private Optional<JobCall> programs(Invocation typed, Optional<Around> around) {
         Translation result = new Translation();
         List<String> last = switch (typed.verb()) {
-            case MPIEXEC -> MpiexecOptions.read(typed.arguments(), result, typed.environment());
+            case MPIEXEC ->
+                MpiexecOptions.read(typed, result, around.map(Around::shape).orElse(null));
             case SRUN ->
                 Programs.ofSrun(typed.arguments(), result, around.orElseThrow().shape());
             default -> typed.arguments();
@@ -144,8 +161,13 @@ public final class JobCalls {
             if (!isOwnJob(options)) {
                 JobSpec step = new SpecMaker(options, typed, invocation)
                         .step(() -> isLiveStep(job, invocation, result), job.spec(), job.root());
-                return Optional.of(
-                        new JobCall(step, JobCall.Answer.STEP, result.allNotices(), options.build, options.image));
+                return Optional.of(new JobCall(
+                        step,
+                        JobCall.Answer.STEP,
+                        result.allNotices(),
+                        options.build,
+                        options.image,
+                        JobCall.Receipt.NOTHING));
             }
         }
         RunOptions options = parse(own, RunOptions.Use.JOB);
@@ -155,7 +177,7 @@ public final class JobCalls {
                         () -> typed.verb() == Invocation.Verb.RUN ? liveByDefault : canBeLive(invocation, result),
                         copiesByDefault,
                         null);
-        return Optional.of(submitting(spec, options, result));
+        return Optional.of(submitting(spec, options, result, typed.verb()));
     }
 
     private static boolean isOwnJob(RunOptions options) {
@@ -218,16 +240,40 @@ public final class JobCalls {
 
     private Optional<JobCall> script(
             Invocation typed, Stdin stdin, @Nullable Path saved, List<String> last, boolean copies) throws IOException {
+        OptionTable table = switch (typed.verb()) {
+            case SBATCH -> SlurmOptions.SBATCH_OR_OWN;
+            case SALLOC -> SlurmOptions.SALLOC;
+            default -> SlurmOptions.OWN;
+        };
         Translation first = new Translation();
-        List<String> command = SlurmOptions.OWN.read(typed.arguments(), first);
+        List<String> command = table.read(typed.arguments(), first);
         if (first.help) return Optional.empty();
         Translation result = new Translation();
         BatchScript script = saved != null && first.wrap == null
                 ? BatchScript.of(command.isEmpty() ? "stdin" : command.get(0), Files.readAllBytes(saved), null, typed)
-                : typed.verb() == Invocation.Verb.BATCH ? scriptOf(typed, command, first.wrap, stdin) : null;
+                : typed.verb().takesScript() ? scriptOf(typed, command, first.wrap, stdin) : null;
         if (script != null && first.wrap == null) Directives.read(script, result);
+        if (typed.verb() == Invocation.Verb.SBATCH) table.read(SlurmValues.optionsIn(typed.environment()), result);
+        if (typed.verb() == Invocation.Verb.SBATCH && command.isEmpty() && first.wrap == null)
+            result.setIfUnset("--name", "--name", "sbatch");
         // Again, so that it wins.
-        SlurmOptions.OWN.read(typed.arguments(), result);
+        table.read(typed.arguments(), result);
+        return Optional.of(holding(typed, result, command, script, last, copies));
+    }
+
+    /** A job that holds slots for {@code script} or, if that is null, for {@code command}. */
+    private JobCall holding(
+            Invocation typed,
+            Translation result,
+            List<String> command,
+            @Nullable BatchScript script,
+            List<String> last,
+            boolean copies) {
+        if (result.begin != null)
+            result.add(List.of(
+                    "--not-before",
+                    Long.toString(
+                            new SlurmTimes(wallMillis.getAsLong(), typed.environment()).parse(result.begin, true))));
         Invocation invocation = adjusted(typed, result);
         List<String> shown = script == null
                 ? commandOf(command, invocation, result.words().contains("--build"))
@@ -244,7 +290,13 @@ public final class JobCalls {
         if (script != null && spec.start().isArray() && !spec.nodes().anywhere())
             result.notices.add(
                     "the tasks run only on this machine, since other nodes would not have the files that the script uses");
-        return Optional.of(submitting(spec, options, result));
+        else if (script != null
+                && SpecMaker.isViaSlurm(typed)
+                && !script.startsSteps()
+                && !Objects.requireNonNull(spec.task().script()).runsOnWorkers())
+            result.notices.add(
+                    "the script runs on this machine, and not on the job's other nodes; put srun before the commands that are to run there");
+        return submitting(spec, options, result, typed.verb());
     }
 
     private static BatchScript scriptOf(Invocation typed, List<String> command, @Nullable String wrap, Stdin stdin)

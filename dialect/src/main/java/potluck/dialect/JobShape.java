@@ -1,10 +1,25 @@
 package potluck.dialect;
 
+import java.util.List;
+import java.util.Map;
+
 /**
  * What a step that says nothing of its size takes from its job.
  *
- * @param ranks how many the job has
+ * @param ranksOn how many the job has on each node, in the nodes' order
  * @param statesRanks whether the job has asked for that number, and not only for nodes
  * @param room how many ranks {@code mpirun} starts, which fills the nodes of an exclusive job that states no number
  */
-public record JobShape(int nodes, int ranks, boolean statesRanks, int room) {}
+public record JobShape(Map<String, Integer> ranksOn, boolean statesRanks, int room) {
+    List<String> names() {
+        return List.copyOf(ranksOn.keySet());
+    }
+
+    int nodes() {
+        return ranksOn.size();
+    }
+
+    int ranks() {
+        return ranksOn.values().stream().mapToInt(count -> count).sum();
+    }
+}

@@ -6,10 +6,13 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.BiFunction;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.platform.Causes;
+import potluck.platform.RawPaths;
+import potluck.protocol.local.Invocation;
 
 /** The options that people and tools give either family's {@code mpiexec}, which takes each with one hyphen or two. */
 final class MpiexecOptions {
@@ -51,12 +54,19 @@ final class MpiexecOptions {
                 "live no-live copy no-copy  anywhere verbose quiet dry-run",
                 (reader, name) -> reader.result.set(name, "--" + name));
         define("h help", (reader, name) -> reader.result.help = true);
+        define("H host hosts", (reader, name) -> reader.choose(name, HostChoice::ofList));
         define(
-                "H host hosts rankfile rf usize iface prefix launcher bootstrap rmk npersocket",
+                "hostfile machinefile f",
+                (reader, name) -> reader.choose(
+                        name, (file, job) -> HostChoice.ofFile(RawPaths.resolve(reader.typed.directory(), file), job)));
+        define("rankfile rf", (reader, name) -> reader.refuseInJob("-" + name + " " + reader.value(name)));
+        define("nolocal", (reader, name) -> reader.refuseInJob("-" + name));
+        define(
+                "usize iface prefix launcher bootstrap rmk npersocket",
                 (reader, name) -> reader.result.ignore("-" + name + " " + reader.value(name)));
-        define("genvnone envnone nolocal", (reader, name) -> reader.result.ignore("-" + name));
-        // A script makes its hostfile from the allocation's own nodes, and each job has its own cores already.
-        define("hostfile machinefile f bind-to binding rank-by cpu-set cpu-list", MpiexecOptions::value);
+        define("genvnone envnone", (reader, name) -> reader.result.ignore("-" + name));
+        // Each job has its own cores already.
+        define("bind-to binding rank-by cpu-set cpu-list", MpiexecOptions::value);
         define(
                 "allow-run-as-root use-hwthread-cpus report-bindings display-map display-allocation bind-to-core bind-to-socket bind-to-none"
                         + " bynode byslot bycore nooversubscribe genvall envall print-all-exitcodes q v",
@@ -64,16 +74,19 @@ final class MpiexecOptions {
     }
 
     private final Translation result;
-    private final Map<String, String> environment;
+    private final Invocation typed;
+    private final @Nullable JobShape job;
     private final Deque<String> rest;
     private final List<String> ownVariables = new ArrayList<>();
     private final boolean isLaterProgram;
     private @Nullable String ranks;
+    private @Nullable HostChoice hosts;
 
     private MpiexecOptions(
-            List<String> words, Translation result, Map<String, String> environment, boolean isLaterProgram) {
+            List<String> words, Translation result, Invocation typed, @Nullable JobShape job, boolean isLaterProgram) {
         this.result = result;
-        this.environment = environment;
+        this.typed = typed;
+        this.job = job;
         this.isLaterProgram = isLaterProgram;
         rest = new ArrayDeque<>(words);
     }
@@ -82,16 +95,17 @@ final class MpiexecOptions {
         for (String name : names.split(" ", -1)) ACTIONS.put(name, action);
     }
 
-    /** Gives the programs, as the last words of {@code run}. Throws {@link BadOption}. */
-    static List<String> read(List<String> words, Translation result, Map<String, String> environment) {
+    /** Gives the programs, as the last words of {@code run}. {@code job} is null outside one. Throws {@link BadOption}. */
+    static List<String> read(Invocation typed, Translation result, @Nullable JobShape job) {
+        Map<String, String> environment = typed.environment();
         // So that a test suite need not change its commands.
         if (environment.getOrDefault("OMPI_MCA_rmaps_base_oversubscribe", "").matches("(?i)1|true|yes")
                 || environment
                         .getOrDefault("PRTE_MCA_rmaps_default_mapping_policy", "")
                         .matches("(?i).*:oversubscribe.*")) result.set("--oversubscribe", "--oversubscribe");
         List<Programs.One> programs = new ArrayList<>();
-        for (List<String> part : Programs.split(words))
-            programs.add(new MpiexecOptions(part, result, environment, !programs.isEmpty()).readOne());
+        for (List<String> part : Programs.split(typed.arguments()))
+            programs.add(new MpiexecOptions(part, result, typed, job, !programs.isEmpty()).readOne());
         return Programs.words(programs, result);
     }
 
@@ -111,7 +125,25 @@ final class MpiexecOptions {
                 throw BadOption.wrong("bad value for " + word + ": " + Causes.of(e), "mend the value");
             }
         }
-        return new Programs.One(ranks, ownVariables, List.copyOf(rest));
+        return new Programs.One(hosts == null ? ranks : hosts.applyTo(result, ranks), ownVariables, List.copyOf(rest));
+    }
+
+    /** Outside a job, tools name the machine that they take for the only one. */
+    private void choose(String option, BiFunction<String, JobShape, HostChoice> read) {
+        String value = value(option);
+        if (job == null && option.matches("H|hosts?")) result.ignore("-" + option + " " + value);
+        if (job == null) return;
+        if (isLaterProgram)
+            throw BadOption.unmet("after a colon, a program cannot have nodes of its own", "leave out -" + option);
+        hosts = read.apply(value, job);
+    }
+
+    private void refuseInJob(String option) {
+        if (job != null)
+            throw BadOption.unmet(
+                    option + " cannot be met, since a step's ranks fill its nodes in order",
+                    "choose nodes with --host");
+        result.ignore(option);
     }
 
     private String value(String name) {
@@ -140,7 +172,7 @@ final class MpiexecOptions {
     }
 
     private void pass(String variable, boolean toThisProgram) {
-        if (!variable.contains("=") && !environment.containsKey(variable))
+        if (!variable.contains("=") && !typed.environment().containsKey(variable))
             result.notices.add(variable + " is not set, so it is not passed on");
         else if (toThisProgram) ownVariables.add(variable);
         else result.add(List.of("--env", variable));

@@ -2,9 +2,10 @@ package potluck.dialect;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import potluck.platform.Causes;
 
@@ -24,14 +25,19 @@ final class OptionTable {
         void apply(Translation result, String name, String value);
     }
 
-    private record Rule(String name, Value value, Action action) {}
+    private record Rule(String name, Value value, Action action, String meaning) {}
 
-    private final Map<String, Rule> rules = new TreeMap<>();
+    private final Map<String, Rule> rules = new LinkedHashMap<>();
 
     /**
      * Each of {@code options} is as in {@code -n,--ntasks=}, with {@code =} if it needs a value, {@code ?} if it may have one, and {@code #} if it may have a number. It takes the place of any earlier one of its names.
      */
     OptionTable with(String options, Action action) {
+        return with(options, "", action);
+    }
+
+    /** {@code meaning} is for the manual. */
+    OptionTable with(String options, String meaning, Action action) {
         for (String option : options.split(" ", -1)) {
             Value value = switch (option.charAt(option.length() - 1)) {
                 case '=' -> Value.NEEDED;
@@ -40,10 +46,30 @@ final class OptionTable {
                 default -> Value.NONE;
             };
             List<String> names = List.of(option.replaceFirst("[=?#]$", "").split(","));
-            Rule rule = new Rule(names.get(names.size() - 1), value, action);
-            names.forEach(name -> rules.put(name, rule));
+            Rule rule = new Rule(names.get(names.size() - 1), value, action, meaning);
+            names.forEach(name -> {
+                rules.remove(name);
+                rules.put(name, rule);
+            });
         }
         return this;
+    }
+
+    /** These options, and those of {@code others} whose names are still free. */
+    OptionTable or(OptionTable others) {
+        OptionTable both = new OptionTable();
+        both.rules.putAll(others.rules);
+        both.rules.putAll(rules);
+        return both;
+    }
+
+    /** The names of its options, by what they mean. */
+    Map<String, List<String>> byMeaning() {
+        return rules.entrySet().stream()
+                .collect(Collectors.groupingBy(
+                        each -> each.getValue().meaning(),
+                        LinkedHashMap::new,
+                        Collectors.mapping(Map.Entry::getKey, Collectors.toList())));
     }
 
     /** Gives the words from the first that is no option. Throws {@link BadOption}. */

@@ -4,6 +4,7 @@ import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -20,9 +21,20 @@ final class SlurmOptions {
     static final String FAILURES = "failures";
     private static final String REQUEUES = "5";
 
-    static final OptionTable SBATCH = sbatch(shared());
+    private static final String SITE = "Ignored, with one notice, since it names a site or tunes its hardware";
+    private static final String ANYWAY = "Accepted, since it changes nothing in a pool";
+    private static final String LACKING = "Refused, since a pool has nothing like it";
+
+    static final OptionTable SBATCH = sbatch(ofJobs(shared()));
+    static final OptionTable SALLOC = salloc(sbatch(ofJobs(shared())));
+    /** In a job. */
     static final OptionTable SRUN = srun(shared());
-    static final OptionTable OWN = withOwn(sbatch(shared()));
+    /** Outside one, where {@code srun} makes its own. */
+    static final OptionTable SRUN_ALONE = salloc(ofJobs(srun(shared())));
+
+    static final OptionTable OWN = withOwn(sbatch(ofJobs(shared())));
+    /** On the command line of {@code sbatch}. */
+    static final OptionTable SBATCH_OR_OWN = SBATCH.or(OWN);
 
     private SlurmOptions() {}
 
@@ -44,101 +56,201 @@ final class SlurmOptions {
 
     private static OptionTable shared() {
         return new OptionTable()
-                .with("-J,--job-name=", as("--name", name -> name))
-                .with("-o,--output=", as("--output", SlurmOptions::path))
-                .with("-e,--error=", as("--error", SlurmOptions::path))
-                .with("-n,--ntasks=", as("-n", SlurmValues::count))
-                .with("-c,--cpus-per-task=", as("--cpus-per-rank", SlurmValues::count))
-                .with("--tasks-per-node,--ntasks-per-node=", as("--ranks-per-node", SlurmValues::count))
-                .with("-N,--nodes=", (result, name, value) -> nodes(result, PastedText.dashes(value)))
-                .with("-t,--time=", (result, name, value) -> time(result, SlurmValues.time(value)))
-                .with("-D,--workdir,--chdir=", (result, name, value) -> result.directory = path(value))
+                .with("-J,--job-name=", "The job's name", as("--name", name -> name))
+                .with(
+                        "-o,--output= -e,--error=",
+                        "A file for the output, or `none`",
+                        (result, name, value) -> result.set(name, name, file(value)))
+                .with("--open-mode=", "`append` or `truncate`", (result, name, value) -> openMode(result, value))
+                .with(
+                        "-i,--input=",
+                        "A file for the script's stdin",
+                        (result, name, value) -> result.set(INPUT, "--stdin-file", file(value)))
+                .with("-n,--ntasks=", "Ranks", as("-n", SlurmValues::count))
+                .with("-c,--cpus-per-task=", "Slots for each rank", as("--cpus-per-rank", SlurmValues::count))
+                .with(
+                        "--tasks-per-node,--ntasks-per-node=",
+                        "The most ranks on one node",
+                        as("--ranks-per-node", SlurmValues::count))
+                .with(
+                        "-N,--nodes=",
+                        "So many nodes. Of a range, the least.",
+                        (result, name, value) -> nodes(result, PastedText.dashes(value)))
+                .with(
+                        "-w,--nodelist=",
+                        "These nodes, and no others",
+                        (result, name, value) -> nodeList(result, HostLists.expand(value)))
+                .with(
+                        "-x,--exclude=",
+                        "Not these nodes",
+                        as("--exclude", list -> String.join(",", HostLists.expand(list))))
+                .with(
+                        "-m,--distribution=",
+                        "Only `block`, which is how ranks are placed anyway",
+                        (result, name, value) -> distribution(value))
+                .with("-O,--overcommit", "More ranks than slots", flag("--oversubscribe"))
+                .with(
+                        "-t,--time=",
+                        "The limit, which is not rounded up to a minute",
+                        (result, name, value) -> time(result, SlurmValues.time(value)))
                 .with(
                         "--signal=",
+                        "Sent to the ranks, or with `B:` to the script, so long before time runs out",
                         (result, name, value) -> result.set(
                                 "--checkpoint-signal", "--only-warn", "--checkpoint-signal", SlurmValues.signal(value)))
-                .with("-x,--exclude=", as("--exclude", list -> String.join(",", SlurmValues.hosts(list))))
-                .with("-w,--nodelist=", (result, name, value) -> nodeList(result, SlurmValues.hosts(value)))
-                .with("--export=", (result, name, value) -> {
+                .with(
+                        "-D,--workdir,--chdir=",
+                        "Where it works",
+                        (result, name, value) -> result.directory = path(value))
+                .with("--export=", "Its variables. `PATH` and `HOME` are always among them.", (result, name, value) -> {
                     SlurmValues.exported(value);
                     result.export = value;
                 })
-                .with("--open-mode=", (result, name, value) -> openMode(result, value))
-                .with("-O,--overcommit", flag("--oversubscribe"))
-                .with("-Q,--quiet", flag("--quiet"))
-                .with("-v,--verbose", flag("--verbose"))
-                .with("-h,--usage,--help", (result, name, value) -> result.help = true)
-                // These name a site, or tune the placement on its hardware.
+                .with("--comment=", "Text for `squeue` and `sacct` to show", as("--comment", text -> text))
+                .with(
+                        "-Q,--quiet -v,--verbose",
+                        "Fewer or more messages",
+                        (result, name, value) -> result.set(name, name))
+                .with("-h,--usage,--help", "Help", (result, name, value) -> result.help = true)
                 .with(
                         "-p,--partition= -A,--account= -q,--qos= --mail-type= --mail-user= -M,--clusters= --reservation= -C,--constraint="
                                 + " --prefer= --cluster-constraint= -L,--licenses= --wckey= --mcs-label= --nice? --priority= --deadline= --time-min="
                                 + " --tmp= --switches= --network= --contiguous --spread-job --use-min-nodes --reboot --delay-boot= --power="
-                                + " --acctg-freq= --cpu-freq= --hint= -m,--distribution= --mem-bind= --mincpus= -S,--core-spec="
+                                + " --acctg-freq= --cpu-freq= --hint= --mem-bind= --mincpus= -S,--core-spec= --profile="
                                 + " --thread-spec= -B,--extra-node-info= --sockets-per-node= --cores-per-socket= --threads-per-core="
                                 + " --ntasks-per-core= --ntasks-per-socket= --propagate? -k,--no-kill?",
+                        SITE,
                         (result, name, value) -> result.ignore(name))
-                .with("--comment=", (result, name, value) -> {})
                 .with(
                         "--gres= --gres-flags= -G,--gpus= --gpus-per-node= --gpus-per-task= --gpus-per-socket= --gpu-bind= --gpu-freq="
                                 + " --cpus-per-gpu= --mem-per-gpu= --ntasks-per-gpu= --tres-per-task=",
+                        "Refused, since a pool lends only processors and memory",
                         refused("a pool lends only processors and memory", "remove it if the program can do without"))
                 .with(
                         "--container= --bb= --bbf= --uid= --gid= -F,--nodefile=",
-                        refused("potluck has nothing like it", "remove it if the job can do without"))
+                        LACKING,
+                        refused("potluck has nothing like it", "remove it if the job can do without"));
+    }
+
+    /** What a job can ask for, and a step cannot. */
+    private static OptionTable ofJobs(OptionTable table) {
+        return table.with(
+                        "--mem=",
+                        "Memory to reserve on each node. With 0, as `--exclusive`.",
+                        (result, name, value) -> memory(result, "--memory-per-node", value))
                 .with(
-                        "-b,--begin= -H,--hold",
-                        refused("a job starts as soon as it can", "remove it, and submit the job when it is to start"))
+                        "--mem-per-cpu=",
+                        "Memory to reserve for each slot",
+                        (result, name, value) -> memory(result, "--memory-per-slot", value))
+                .with("--exclusive?", "All the slots that each of its nodes lends", flag("--exclusive"))
                 .with(
-                        "-i,--input=",
-                        refused("a job's input is not read from a file", "use < FILE on the command that reads it"));
+                        "-d,--dependency=",
+                        "`afterok`, `afterany`, `afternotok`, `after` and `singleton`, with commas between them",
+                        (result, name, value) ->
+                                result.set(name, SlurmValues.dependencies(value).toArray(String[]::new)))
+                .with("-b,--begin=", "Not before that time", (result, name, value) -> {
+                    // Now, while it is known where it stands.
+                    new SlurmTimes(0, Map.of()).parse(value, true);
+                    result.begin = value;
+                })
+                .with("-H,--hold", "Not before `scontrol release`", flag("--held"))
+                .with("--test-only", "Only say where it would run", flag("--dry-run"));
     }
 
     private static OptionTable sbatch(OptionTable table) {
-        return table.with("-a,--array=", as("--array", SlurmOptions::array))
+        return table.with("-a,--array=", "An array", as("--array", SlurmOptions::array))
                 .with(
-                        "-d,--dependency=",
-                        (result, name, value) ->
-                                result.set(name, SlurmValues.dependencies(value).toArray(String[]::new)))
-                .with("--mem=", (result, name, value) -> memory(result, "--memory-per-node", value))
-                .with("--mem-per-cpu=", (result, name, value) -> memory(result, "--memory-per-slot", value))
-                .with("--exclusive?", flag("--exclusive"))
-                .with("--requeue", (result, name, value) -> result.set("--retries", "--retries", REQUEUES))
-                .with("--no-requeue", (result, name, value) -> result.set("--retries", "--no-requeue"))
-                .with("--wrap=", (result, name, value) -> result.wrap = value)
-                .with("-W,--wait", (result, name, value) -> result.waits = true)
-                .with("--test-only", flag("--dry-run"))
-                .with("--get-user-env? --batch=", (result, name, value) -> result.ignore(name))
-                .with("--export-file=", refused("potluck reads no variables from a file", "use --export"))
-                // Potluck does so anyway.
+                        "--requeue",
+                        "Up to " + REQUEUES + " retries after a lost node",
+                        (result, name, value) -> result.set("--retries", "--retries", REQUEUES))
                 .with(
-                        "--parsable -s,--oversubscribe --kill-on-invalid-dep= --wait-all-nodes= --ignore-pbs",
+                        "--no-requeue",
+                        "No new start, not even after a restart",
+                        (result, name, value) -> result.set("--retries", "--no-requeue"))
+                .with("--wrap=", "A command in place of a script", (result, name, value) -> result.wrap = value)
+                .with(
+                        "-W,--wait",
+                        "Wait for the job, and exit with its status",
+                        (result, name, value) -> result.waits = true)
+                .with("--parsable", "Print only the job's id", (result, name, value) -> result.parsable = true)
+                .with("--get-user-env? --batch=", SITE, (result, name, value) -> result.ignore(name))
+                .with("--export-file=", LACKING, refused("potluck reads no variables from a file", "use --export"))
+                .with(
+                        "-s,--oversubscribe --kill-on-invalid-dep= --wait-all-nodes= --ignore-pbs",
+                        ANYWAY,
                         (result, name, value) -> {});
     }
 
+    private static OptionTable salloc(OptionTable table) {
+        return table.with(
+                        "-I,--immediate?",
+                        "Give up after so many seconds without slots",
+                        (result, name, value) ->
+                                result.set(name, "--wait", (value.isEmpty() ? "1" : SlurmValues.count(value)) + "s"))
+                .with("--bell --no-bell --kill-command?", ANYWAY, (result, name, value) -> {})
+                .with("--no-shell", LACKING, refused("a job's slots go when its command ends", "give it a command"));
+    }
+
     private static OptionTable srun(OptionTable table) {
-        return table.with("--overlap", flag("--overlap"))
-                .with("-s,--oversubscribe", flag("--oversubscribe"))
-                .with("-l,--label", (result, name, value) -> result.set(name, "--label", "--slurm-label"))
+        return table.with("--overlap", "Share slots with other steps", flag("--overlap"))
+                .with("-s,--oversubscribe", "More ranks than slots", flag("--oversubscribe"))
                 .with(
-                        "--mpi= --cpu_bind,--cpu-bind= --exact --exclusive? --mem= --mem-per-cpu= -u,--unbuffered"
-                                + " -E,--preserve-env --resv-ports? --bcast? --send-libs? --compress? -X,--disable-status --quit-on-interrupt"
-                                + " --hint= -m,--distribution= --msg-timeout= -T,--threads= --slurmd-debug=",
-                        (result, name, value) -> {})
-                .with("-i,--input=", (result, name, value) -> input(result, value))
-                .with("-K,--kill-on-bad-exit?", (result, name, value) -> endOnFailure(result, !value.equals("0")))
+                        "-r,--relative=",
+                        "Begin at this one of the job's nodes, counted from 0",
+                        (result, name, value) ->
+                                result.firstNode = value.equals("0") ? 0 : Integer.parseInt(SlurmValues.count(value)))
+                .with(
+                        "-l,--label",
+                        "The task's number before each line",
+                        (result, name, value) -> result.set(name, "--label", "--slurm-label"))
+                .with(
+                        "-i,--input=",
+                        "Who gets stdin: `all`, `0` or `none`. Or a file, which every task gets.",
+                        (result, name, value) -> input(result, value))
+                .with(
+                        "-K,--kill-on-bad-exit?",
+                        "A failed task ends the others",
+                        (result, name, value) -> endOnFailure(result, !value.equals("0")))
                 // The nearest to ending the others so long after the first task.
-                .with("-W,--wait=", (result, name, value) -> {
+                .with("-W,--wait=", "A failed task ends the others", (result, name, value) -> {
                     if (!value.equals("0")) endOnFailure(result, true);
                 })
-                .with("-r,--relative=", (result, name, value) -> result.ignore(name))
+                .with(
+                        "--mem= --mem-per-cpu= --exclusive? -d,--dependency= -b,--begin= -H,--hold -I,--immediate?",
+                        "As for `salloc` outside a job. A step has its job's.",
+                        (result, name, value) -> {})
+                .with(
+                        "--mpi= --cpu_bind,--cpu-bind= --exact -u,--unbuffered -E,--preserve-env --resv-ports? --bcast? --bcast-exclude= --send-libs?"
+                                + " --compress? -X,--disable-status --quit-on-interrupt --hint= --accel-bind= --msg-timeout= -T,--threads= --slurmd-debug=",
+                        ANYWAY,
+                        (result, name, value) -> {})
                 .with(
                         "--multi-prog",
+                        LACKING,
                         refused(
                                 "potluck reads no file of programs",
                                 "write them as: srun -n 1 ./first : -n 3 ./second"))
                 .with(
-                        "--pty --x11? --prolog= --epilog= --task-prolog= --task-epilog= --het-group= --jobid= -d,--dependency= -I,--immediate?",
-                        refused("potluck has nothing like it", "remove it if the step can do without"));
+                        "--pty",
+                        LACKING,
+                        refused(
+                                "a task has no terminal",
+                                "for a shell on a node, start a job such as `sbatch --wrap 'sleep 1h'`, and run `potluck exec JOB NODE bash`"))
+                .with(
+                        "--x11? --prolog= --epilog= --task-prolog= --task-epilog= --het-group= --jobid= -Z,--no-allocate",
+                        LACKING,
+                        refused("potluck has nothing like it", "remove it if the step can do without"))
+                .with(
+                        "--test-only",
+                        "As for `sbatch` outside a job, and refused in one",
+                        refused("a step has no dry run", "remove it"));
+    }
+
+    private static void distribution(String policy) {
+        if (!policy.matches("(?i)(block|\\*)([:,].*)?"))
+            throw BadOption.unmet(
+                    "--distribution=" + policy + " cannot be met, since the ranks of a node have consecutive numbers",
+                    "remove it if the program does not depend on that");
     }
 
     private static void input(Translation result, String readers) {
@@ -146,12 +258,19 @@ final class SlurmOptions {
             case "all" -> result.set(INPUT, "--input-to-all");
             case "0" -> result.set(INPUT);
             case "none", "/dev/null" -> result.set(INPUT, "--no-stdin");
-            default ->
-                throw BadOption.unmet(
-                        "--input=" + readers
-                                + " cannot be met, since a step's input goes to all its tasks, to task 0 or to none",
-                        "write all, 0 or none; to read a file, use < FILE");
+            default -> {
+                if (readers.matches("(?s)\\d+|.*%\\d*[tnN].*"))
+                    throw BadOption.unmet(
+                            "--input=" + readers
+                                    + " cannot be met, since one input goes to all tasks, to task 0 or to none",
+                            "have each task open its own file");
+                result.set(INPUT, "--input-to-all", "--stdin-file", path(readers));
+            }
         }
+    }
+
+    private static String file(String name) {
+        return name.equalsIgnoreCase("none") ? "/dev/null" : path(name);
     }
 
     private static void endOnFailure(Translation result, boolean ends) {

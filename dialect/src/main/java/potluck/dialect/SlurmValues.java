@@ -7,7 +7,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import potluck.core.Quantities;
 import potluck.core.Signals;
 import potluck.protocol.local.RunOptions;
@@ -16,13 +18,21 @@ import potluck.protocol.local.RunOptions;
 final class SlurmValues {
     private static final Pattern TIME = Pattern.compile("(?:(\\d{1,5})-)?(\\d{1,8})(?::(\\d{1,8}))?(?::(\\d{1,8}))?");
     private static final Pattern SIGNAL = Pattern.compile("(?i)(?:([RB]{1,2}):)?(\\w+)(?:@(\\d{1,5}))?");
-    private static final Pattern HOSTS = Pattern.compile("([^,\\[\\]]*)(?:\\[([\\d,-]+)]([^,\\[\\]]*))?(?:,|$)");
-    private static final int MAX_HOSTS = 10_000;
     private static final Map<String, String> CONDITIONS = Map.of(
             "afterok", "--after", "afterany", "--after-any", "afternotok", "--after-failure", "after", "--after-start");
     // What a login would give, and what tells potluck where its files are.
     private static final Pattern ALWAYS_EXPORTED =
             Pattern.compile("HOME|USER|LOGNAME|SHELL|PATH|TMPDIR|POTLUCK_.*|XDG_STATE_HOME");
+
+    private static final Map<String, String> SBATCH_VARIABLES = Stream.of(
+                    ("ACCOUNT:account= ARRAY_INX:array= CONSTRAINT:constraint= CONTAINER:container= DISTRIBUTION:distribution="
+                                    + " ERROR:error= EXCLUSIVE:exclusive EXPORT:export= GPUS:gpus= GPUS_PER_NODE:gpus-per-node= GPUS_PER_TASK:gpus-per-task="
+                                    + " GRES:gres= INPUT:input= JOB_NAME:job-name= MEM_PER_CPU:mem-per-cpu= MEM_PER_NODE:mem= NO_REQUEUE:no-requeue"
+                                    + " OPEN_MODE:open-mode= OUTPUT:output= OVERCOMMIT:overcommit PARTITION:partition= QOS:qos= REQUEUE:requeue"
+                                    + " RESERVATION:reservation= SIGNAL:signal= TIMELIMIT:time= WAIT:wait")
+                            .split(" "))
+            .map(pair -> pair.split(":", 2))
+            .collect(Collectors.toMap(pair -> pair[0], pair -> "--" + pair[1]));
 
     private SlurmValues() {}
 
@@ -68,10 +78,13 @@ final class SlurmValues {
 
     /** As options of {@code run}. */
     static List<String> dependencies(String text) {
-        if (text.contains("?") || text.contains("+") || text.matches(".*after(corr|burstbuffer).*"))
+        if (text.contains("?")
+                || text.contains("+")
+                || text.contains("_")
+                || text.matches(".*after(corr|burstbuffer).*"))
             throw BadOption.unmet(
                     "potluck cannot wait for " + text,
-                    "use afterok, afterany, afternotok, after or singleton, with commas between them");
+                    "name whole jobs with afterok, afterany, afternotok or after, or use singleton, with commas between them");
         List<String> words = new ArrayList<>();
         for (String item : text.isEmpty() ? List.<String>of() : List.of(text.split(",", -1))) {
             List<String> parts = List.of((item.matches("[\\da-f]+") ? "afterany:" + item : item).split(":", -1));
@@ -86,27 +99,15 @@ final class SlurmValues {
         return words;
     }
 
-    /** Expands {@code ash,node[01-03,7]}. */
-    static List<String> hosts(String text) {
-        List<String> names = new ArrayList<>();
-        Matcher item = HOSTS.matcher(text);
-        for (int at = 0; at < text.length(); at = item.end()) {
-            if (!item.region(at, text.length()).lookingAt())
-                throw new IllegalArgumentException("'" + text + "' is not a list of nodes, such as ash,node[1-4]");
-            if (item.group(2) == null) names.add(item.group(1));
-            else for (String range : item.group(2).split(",", -1)) addRange(names, item.group(1), range, item.group(3));
-        }
-        return names;
-    }
-
-    private static void addRange(List<String> names, String before, String range, String after) {
-        String[] ends = range.split("-", 2);
-        for (int number = Integer.parseInt(ends[0]); number <= Integer.parseInt(ends[ends.length - 1]); number++) {
-            if (names.size() == MAX_HOSTS)
-                throw new IllegalArgumentException("it names more than " + MAX_HOSTS + " nodes");
-            String digits = Integer.toString(number);
-            names.add(before + "0".repeat(Math.max(0, ends[0].length() - digits.length())) + digits + after);
-        }
+    /** The options that the variables of {@code sbatch} stand for. */
+    static List<String> optionsIn(Map<String, String> environment) {
+        return SBATCH_VARIABLES.entrySet().stream()
+                .sorted(Map.Entry.comparingByKey())
+                .flatMap(each -> Stream.ofNullable(environment.get("SBATCH_" + each.getKey()))
+                        .filter(value ->
+                                !value.matches("(?i)|no|0") || (each.getValue().endsWith("=") && !value.isEmpty()))
+                        .map(value -> each.getValue() + (each.getValue().endsWith("=") ? value : "")))
+                .toList();
     }
 
     /** The items of {@code --export} that name a variable. Quotes keep a comma inside a value. */

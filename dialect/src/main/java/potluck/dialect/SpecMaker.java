@@ -17,6 +17,7 @@ import potluck.core.allocation.Work;
 import potluck.core.reservation.ResourceVector;
 import potluck.platform.Causes;
 import potluck.platform.RawPaths;
+import potluck.protocol.local.AllocationVariables;
 import potluck.protocol.local.Invocation;
 import potluck.protocol.local.OutputOptions;
 import potluck.protocol.local.RecruitOrder;
@@ -92,6 +93,13 @@ final class SpecMaker {
         return spec(files, launch, job.times().patience(), null, job.sandboxing());
     }
 
+    /** Whether it asks for a job that may have any node, as under Slurm. */
+    static boolean isViaSlurm(Invocation typed) {
+        return typed.verb().holdsSlots()
+                && typed.verb().isSlurms()
+                && typed.environment().containsKey(AllocationVariables.VIA_SLURM);
+    }
+
     private static List<String> both(List<String> first, List<String> second) {
         return Stream.concat(first.stream(), second.stream()).toList();
     }
@@ -152,17 +160,24 @@ final class SpecMaker {
             JobSpec.@Nullable Sandboxing ofJob) {
         boolean isArray = options.start.array != null;
         boolean detaches = options.detach || script != null;
-        // A task that starts no steps does its work in the script itself, which needs the live directory anywhere else.
-        boolean doesOwnWork =
-                script != null && isArray && !script.startsSteps() && options.ranks != null && options.ranks.max() == 1;
-        boolean anywhere = options.anywhere || (script != null && isArray && (files.isLive() || !doesOwnWork));
+        boolean viaSlurm = isViaSlurm(typed);
+        // A script that starts no steps does its work itself, which needs the live directory anywhere else.
+        boolean doesOwnWork = script != null
+                && (isArray || options.anywhere || viaSlurm)
+                && script.doesOwnWork()
+                && options.ranks != null
+                && options.ranks.max() == 1;
+        boolean anywhere = options.anywhere
+                || (doesOwnWork
+                        ? files.isLive()
+                        : (script != null && isArray) || (viaSlurm && (script == null || script.startsSteps())));
         return new JobSpec(
                 JobSpec.VERSION,
                 origin(detaches),
                 new JobSpec.Task(
                         options.command,
                         options.parts,
-                        verb == Invocation.Verb.ALLOC || verb == Invocation.Verb.BATCH,
+                        verb.holdsSlots(),
                         script == null ? null : script.inSpec(doesOwnWork && files.isLive()),
                         null),
                 size(),
@@ -179,7 +194,10 @@ final class SpecMaker {
                 launch,
                 times(usualPatience),
                 start(detaches),
-                streams(script == null ? null : isArray ? "potluck-%A_%a.out" : "potluck-%j.out"),
+                streams(
+                        script == null
+                                ? null
+                                : (verb.isSlurms() ? "slurm" : "potluck") + (isArray ? "-%A_%a.out" : "-%j.out")),
                 !options.recruits()
                         ? null
                         : new JobSpec.Recruits(
@@ -241,7 +259,9 @@ final class SpecMaker {
                 List.copyOf(start.afterAny),
                 List.copyOf(start.afterFailure),
                 List.copyOf(start.afterStart),
-                start.singleton);
+                start.singleton,
+                options.step.notBefore,
+                options.step.held);
     }
 
     /** A list may be in a file, as one of many failed tasks is. */
@@ -279,6 +299,8 @@ final class SpecMaker {
                         : options.step.inputToAll ? JobSpec.Readers.EVERY_RANK : JobSpec.Readers.FIRST_RANK,
                 !options.label ? JobSpec.Label.NONE : options.slurmLabel ? JobSpec.Label.SLURM : JobSpec.Label.BRACKETS,
                 options.quiet,
-                options.verbose);
+                options.verbose,
+                options.step.input,
+                options.step.comment);
     }
 }

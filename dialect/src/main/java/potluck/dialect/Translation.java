@@ -5,6 +5,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +25,14 @@ final class Translation {
     @Nullable
     String wrap;
 
+    @Nullable
+    String begin;
+
+    /** Of the job's nodes, the first that a step may use. Negative for no choice. */
+    int firstNode = -1;
+
     boolean namesNodeCount;
+    boolean parsable;
     boolean waits;
     boolean help;
 
@@ -40,6 +48,19 @@ final class Translation {
 
     boolean has(String key) {
         return options.containsKey(key);
+    }
+
+    /** The last of its words. */
+    Optional<String> value(String key) {
+        return Optional.ofNullable(options.get(key))
+                .filter(words -> !words.isEmpty())
+                .map(words -> words.get(words.size() - 1));
+    }
+
+    /** Leaves out every other option, and all that was ignored. */
+    void keepOnly(Set<String> keys) {
+        options.keySet().retainAll(keys);
+        ignored.clear();
     }
 
     void add(List<String> words) {

@@ -1,6 +1,6 @@
 /**
  * This package turns the words of potluck's commands, of Slurm's, of batch scripts and of {@code mpiexec} into a job's
- * specification.
+ * specification. {@link potluck.dialect.SlurmCommands} answers those of Slurm's commands that submit nothing.
  *
  * <p><b>Life cycle.</b> {@link potluck.dialect.JobCalls} reads a command once, when it arrives. Another command's
  * options and a script's {@link potluck.dialect.Directives} are gathered in a {@link potluck.dialect.Translation}, and

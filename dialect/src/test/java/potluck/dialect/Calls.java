@@ -13,12 +13,15 @@ import potluck.protocol.local.Invocation;
 
 /** Commands as a user types them in {@code directory}. */
 record Calls(Path directory) {
+    /** Noon, by UTC, on 1 March 2027. */
+    static final long NOW = 1_803_902_400_000L;
+
     JobCall typed(Invocation.Verb verb, String line) {
-        Map<String, String> environment = Map.of("PATH", "/usr/bin:/bin", "OLD", "1", "HOME", "/nowhere");
+        Map<String, String> environment = Map.of("PATH", "/usr/bin:/bin", "OLD", "1", "HOME", "/nowhere", "TZ", "UTC");
         Invocation invocation = new Invocation(
                 verb, List.of(line.strip().split(" +")), directory, environment, 022, 8 << 20, 0, false, false);
         try {
-            return new JobCalls(false, false, any -> Optional.empty())
+            return new JobCalls(false, false, any -> Optional.empty(), () -> NOW)
                     .read(invocation, Optional.empty(), most -> new byte[0])
                     .orElseThrow();
         } catch (IOException e) {

@@ -140,7 +140,8 @@ class DirectivesTest {
     @CsvSource(delimiter = '|', textBlock = """
             '#SBATCH --gres=gpu:1'        | 125 | --gres=gpu:1 cannot be met
             '#SBATCH -G 2'                | 125 | --gpus=2 cannot be met
-            '#SBATCH --begin=16:00'       | 125 | --begin=16:00 cannot be met
+            '#SBATCH --begin=25:00'       | 2   | Invalid time specification
+            '#SBATCH -m cyclic'           | 125 | --distribution=cyclic cannot be met
             '#SBATCH -d aftercorr:12'     | 125 | cannot wait for aftercorr:12
             '#SBATCH -d afterok:'         | 2   | names no job
             '#SBATCH --ntaks=4'           | 2   | did you mean --ntasks?

@@ -73,7 +73,7 @@ class BatchTest extends SharedPool {
                         "potluck alloc -n 3 sh -c 'mpirun -np 4 hostname; echo $?; srun -N 3 hostname; echo $?; srun -n 1 echo next'")
                 .succeeded()
                 .said("the step is larger than its allocation", "it asks for 4 ranks", "on 3 nodes")
-                .printed("125", "125", "next");
+                .printed("125", "1", "next");
     }
 
     @Test

@@ -97,8 +97,8 @@ class LikeSlurmTest {
 
     @Test
     void recruitFindsTheRealSlurmFromInsideAnAllocation() {
-        submitter.ok(
-                BatchPool.ENV + "cd pool; potluck alloc -n 1 potluck recruit --slurm 1 --wait 0 --batch-option=--hold");
+        submitter.ok(BatchPool.ENV
+                + "cd pool; potluck slurm potluck alloc -n 1 potluck recruit --slurm 1 --wait 0 --batch-option=--hold");
         assertThat(submitter.ok(BatchPool.ENV + "squeue --noheader").lines()).hasSize(1);
         submitter.ok(BatchPool.ENV + "potluck recruit --dismiss");
     }

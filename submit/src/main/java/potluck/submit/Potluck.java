@@ -48,6 +48,7 @@ public final class Potluck {
             ScriptCommands.Batch.class,
             ScriptCommands.Alloc.class,
             ScriptCommands.Mpiexec.class,
+            ScriptCommands.Slurm.class,
             ShellOptions.class,
             ScaleCommand.class,
             AllowCommands.Allow.class,

@@ -171,7 +171,7 @@ final class RecruitCommand extends Subcommand {
                         0),
                 batch.batch,
                 batch.node,
-                AllocationVariables.without(System.getenv()));
+                AllocationVariables.withoutSlurm(System.getenv()));
         List<String> names = Stream.of(agent.call(new Request.Enlist(order), Recruit[].class))
                 .map(Recruit::name)
                 .toList();

@@ -16,6 +16,7 @@ import potluck.platform.Causes;
 import potluck.platform.RawPaths;
 import potluck.platform.state.Home;
 import potluck.protocol.FrameStream;
+import potluck.protocol.local.AllocationVariables;
 import potluck.protocol.local.RunOptions;
 
 /**
@@ -43,14 +44,15 @@ final class RunSupport {
     /** Only an agent can read their options, so all that they can have without one is help. */
     private static int prepareOther(List<String> words) {
         Home home = Home.current();
-        if (words.size() == 2 && words.get(1).matches("-h|--help")) return help(words.get(0));
+        if (words.size() == 2 && words.get(1).matches(words.get(0).matches("squeue|sinfo") ? "--help" : "-h|--help"))
+            return help(words.get(0));
         if (!new AgentClient(home).isRunning()) return Potluck.report(home.whyNoAgent());
         offer(home);
         return 0;
     }
 
     private static int help(String verb) {
-        return Potluck.execute(verb.equals("srun") ? "batch" : verb, "--help");
+        return Potluck.execute(AllocationVariables.SLURM_COMMANDS.contains(verb) ? "slurm" : verb, "--help");
     }
 
     /** {@code words} are what went wrong, which is "usage", "silent" or "lost", and then the verb and its arguments. */

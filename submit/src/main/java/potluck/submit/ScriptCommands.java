@@ -62,4 +62,29 @@ public final class ScriptCommands {
                 description = "Show this help.")
         boolean help;
     }
+
+    @Command(
+            name = "slurm",
+            customSynopsis = "potluck slurm [--path | COMMAND...]",
+            description = {
+                "Run a command, by default a shell, in which Slurm's commands use the pool.",
+                "They are sbatch, salloc, srun, squeue, sacct, scancel, sinfo and scontrol.",
+                "They take Slurm's options. The manual's page slurm.md says what each does in a pool."
+            },
+            footerHeading = "%nExamples:%n",
+            footer = {
+                "  potluck slurm sbatch job.sh",
+                "  potluck slurm snakemake --cluster sbatch -j 8",
+                "  export PATH=$(potluck slurm --path):$PATH"
+            })
+    static final class Slurm {
+        @Option(names = "--path", description = "Print the directory of those commands.")
+        boolean path;
+
+        @Option(
+                names = {"-h", "--help"},
+                usageHelp = true,
+                description = "Show this help.")
+        boolean help;
+    }
 }

@@ -10,6 +10,8 @@ import java.util.Optional;
 import java.util.Set;
 import potluck.coordinator.JobQueries;
 import potluck.core.Table;
+import potluck.dialect.SlurmCommands;
+import potluck.dialect.SlurmPool;
 import potluck.platform.Json;
 import potluck.platform.time.Clock;
 import potluck.protocol.FrameStream;
@@ -19,7 +21,7 @@ import potluck.protocol.local.LocalSocket;
 import potluck.protocol.local.NodeSummary;
 import potluck.protocol.local.Request;
 
-/** What {@code nodes}, {@code jobs} and {@code why} print. The agent writes it, so that the commands need start no JVM. */
+/** What {@code nodes}, {@code jobs}, {@code why} and Slurm's queries print. The agent writes it, so that the commands need start no JVM. */
 public final class Listings {
 
     private static final int OUTPUT_CHUNK = 1 << 16;
@@ -28,8 +30,10 @@ public final class Listings {
     private final PoolReport report;
     private final JobQueries queries;
     private final ShownJobs shown;
+    private final SlurmPool slurm;
 
-    public Listings(Clock clock, PoolReport report, JobQueries queries, ShownJobs shown) {
+    public Listings(Clock clock, PoolReport report, JobQueries queries, ShownJobs shown, SlurmPool slurm) {
+        this.slurm = slurm;
         this.clock = clock;
         this.report = report;
         this.queries = queries;
@@ -68,6 +72,19 @@ public final class Listings {
                     request.all()
                             ? "No jobs.\n"
                             : "No job is waiting or running. --all also lists this node's finished ones.\n");
+        print(text, out);
+    }
+
+    /** False if the command is to explain its own usage. */
+    boolean printForSlurm(Invocation typed, FrameStream out) throws IOException {
+        Optional<String> text = SlurmCommands.asksForVersion(typed)
+                ? Optional.of(SlurmCommands.VERSION)
+                : SlurmCommands.answer(typed, slurm);
+        if (text.isPresent()) print(text.get(), out);
+        return text.isPresent();
+    }
+
+    private static void print(String text, FrameStream out) throws IOException {
         byte[] bytes = text.getBytes(UTF_8);
         for (int from = 0; from < bytes.length; from += OUTPUT_CHUNK)
             out.write(LocalSocket.STDOUT, bytes, from, Math.min(OUTPUT_CHUNK, bytes.length - from));

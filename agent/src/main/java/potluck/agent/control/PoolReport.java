@@ -99,7 +99,7 @@ public final class PoolReport implements Doctor.PoolFacts {
     }
 
     /** In a large pool it makes no circuits, and so lacks round trips, and the paths that were never used. */
-    List<NodeSummary> nodesCheaply() {
+    public List<NodeSummary> nodesCheaply() {
         if (roster.isSmall()) return nodes();
         Map<NodeId, Integer> free = freeOfAll.apply(new Messenger.Nothing());
         return summaries(roster.all(), node -> Optional.ofNullable(free.get(node)), Map.of());

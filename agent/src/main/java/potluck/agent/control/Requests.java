@@ -10,8 +10,10 @@ import potluck.coordinator.JobQueries;
 import potluck.coordinator.PoolHistory;
 import potluck.coordinator.image.OwnOffers;
 import potluck.core.ExitStatus;
+import potluck.core.FailureException;
 import potluck.core.JobId;
 import potluck.dashboard.Dashboard;
+import potluck.dialect.SlurmCommands;
 import potluck.platform.Json;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.Frame;
@@ -82,10 +84,23 @@ public final class Requests implements LocalServer.Handler {
                     frame.payload(), Invocation.parse(command.frames().read().payload()), command);
         if (frame.kind() != LocalSocket.RUN) return handle(Json.read(frame.payload(), Request.class), command);
         Invocation typed = Invocation.parse(frame.payload());
+        try {
+            return handle(typed, command);
+        } catch (FailureException e) {
+            throw SlurmCommands.asSlurms(typed.verb(), e);
+        }
+    }
+
+    private CompletableFuture<Integer> handle(Invocation typed, Connection command) throws IOException {
         if (typed.verb() == Invocation.Verb.SHELL) return shell.serve(typed, command);
-        if (!typed.verb().onlyShows()) return run.serve(typed, command);
-        Optional<Request.Show> show = Listings.read(typed);
-        if (show.isPresent()) return handle(show.get(), command);
+        if (typed.verb().isSlurmQuery() || SlurmCommands.asksForVersion(typed)) {
+            if (listings.printForSlurm(typed, command.frames())) return CompletableFuture.completedFuture(0);
+        } else if (typed.verb().onlyShows()) {
+            Optional<Request.Show> show = Listings.read(typed);
+            if (show.isPresent()) return handle(show.get(), command);
+        } else {
+            return run.serve(typed, command);
+        }
         command.frames().write(LocalSocket.EXPLAIN_USAGE);
         return CompletableFuture.completedFuture(ExitStatus.USAGE);
     }

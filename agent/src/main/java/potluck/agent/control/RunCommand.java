@@ -26,12 +26,12 @@ import potluck.core.Text;
 import potluck.core.allocation.Outcome;
 import potluck.dialect.JobCall;
 import potluck.dialect.JobCalls;
-import potluck.dialect.Scontrol;
 import potluck.platform.Causes;
 import potluck.platform.Json;
 import potluck.platform.time.Clock;
 import potluck.protocol.Frame;
 import potluck.protocol.FrameStream;
+import potluck.protocol.local.AllocationVariables;
 import potluck.protocol.local.Invocation;
 import potluck.protocol.local.LocalSocket;
 import potluck.protocol.local.RunOptions;
@@ -69,12 +69,10 @@ public final class RunCommand {
 
     CompletableFuture<Integer> serve(Invocation invocation, Connection command) throws IOException {
         FrameStream frames = command.frames();
-        if (invocation.verb() == Invocation.Verb.SCONTROL) {
-            frames.write(LocalSocket.STDOUT, Scontrol.answer(invocation));
-            return CompletableFuture.completedFuture(0);
-        }
         Optional<ScriptRun> script = scripts.around(invocation.environment());
-        if (script.isEmpty() && invocation.verb() == Invocation.Verb.SRUN)
+        if (script.isEmpty()
+                && invocation.verb() == Invocation.Verb.SRUN
+                && invocation.environment().containsKey(AllocationVariables.DIRECTORY))
             throw ScriptRun.hasEnded().exception();
         Optional<JobCall> read = calls.read(
                 invocation,
@@ -147,7 +145,7 @@ public final class RunCommand {
             return attach(
                     job, job.ended().thenApply(summary -> Objects.requireNonNull(summary.exitCode())), caller, command);
         tell(call, accepted.remarks(), frames);
-        frames.write(LocalSocket.STDOUT, job.summary().id() + "\n");
+        frames.write(LocalSocket.STDOUT, call.receipt().of(job.summary().id()));
         if (!waits) return CompletableFuture.completedFuture(0);
         return await(job, command);
     }

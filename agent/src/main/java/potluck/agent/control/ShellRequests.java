@@ -92,6 +92,7 @@ final class ShellRequests implements LocalServer.Handler {
         if (spec.streams().output() != null || spec.streams().error() != null)
             throw refusal("--output or --error", "use the shell's > and 2>");
         if (spec.launch().trace() != null) throw refusal("--trace");
+        if (spec.streams().input() != null) throw refusal("a file as stdin", "use the shell's <");
         if (!files.isLive()
                 || files.noSoftware()
                 || Stream.of(files.inputs(), files.writable(), files.software()).anyMatch(paths -> !paths.isEmpty()))

@@ -59,8 +59,8 @@ class DependenciesOnAPoolTest extends OnAPool {
         assertThat(ash.jobs()).isEmpty();
 
         ash.batch("-W -o out", "sbatch -W --no-live -d afterok:$SLURM_JOB_ID --wrap true")
-                .exits(125)
-                .says("the script exited with status 125");
+                .exits(1)
+                .says("the script exited with status 1");
         assertThat(ash.directory.resolve("out")).content().contains("the job could never start");
     }
 
@@ -70,7 +70,7 @@ class DependenciesOnAPoolTest extends OnAPool {
         ash.detach("-n 1", UNTIL_GO + "true");
         String first = ash.batch(
                         "-o out",
-                        "sbatch --no-live -d afterok:$SLURM_JOB_ID -o next --wrap 'srun /bin/echo second' >id; echo first")
+                        "sbatch --parsable --no-live -d afterok:$SLURM_JOB_ID -o next --wrap 'srun /bin/echo second' >id; echo first")
                 .exits(0)
                 .lines()
                 .get(0);

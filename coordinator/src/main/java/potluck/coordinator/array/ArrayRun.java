@@ -2,12 +2,16 @@ package potluck.coordinator.array;
 
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import potluck.coordinator.kept.KeptRecords;
 import potluck.coordinator.plan.JobRequest;
@@ -19,6 +23,7 @@ import potluck.coordinator.slots.PoolRuns;
 import potluck.coordinator.steps.HeldSlots;
 import potluck.coordinator.steps.OpenScripts;
 import potluck.coordinator.steps.SlotUser;
+import potluck.core.Failure;
 import potluck.core.JobId;
 import potluck.core.NodeId;
 import potluck.core.TaskList;
@@ -30,7 +35,9 @@ import potluck.core.array.ArrayEvent;
 import potluck.core.array.ArrayJob;
 import potluck.core.reservation.Allotment;
 import potluck.core.reservation.Attempt;
+import potluck.dialect.SlurmPool;
 import potluck.platform.state.JobDirectories;
+import potluck.platform.time.Futures;
 import potluck.platform.time.Scheduler;
 import potluck.platform.time.TaskQueue;
 import potluck.protocol.local.JobSummary;
@@ -41,7 +48,9 @@ import potluck.share.content.Moment;
 public final class ArrayRun implements JobRun {
     private static final int USUAL_RESTARTS = 5;
     private static final int LANE_RETRIES = 1000;
+    private static final int NO_TASK = -1;
     private static final Duration PROGRESS_EVERY = Duration.ofMillis(250);
+    private static final Duration BUSY_QUEUE = Duration.ofSeconds(30);
 
     /**
      * What is particular to one array.
@@ -63,6 +72,7 @@ public final class ArrayRun implements JobRun {
     private final TaskQueue queue;
     private final EndedTasks endedTasks;
     private final TaskStarter starter;
+    private final TaskRuns runs;
     private final ArrayReport report;
     private final ArrayStatus status;
     private final Moment editsFrom = Moment.now();
@@ -98,6 +108,7 @@ public final class ArrayRun implements JobRun {
         queue = new TaskQueue(scheduler);
         endedTasks = new EndedTasks(spec.start().detach() ? terms.directory().resolve("ended-tasks") : null);
         endedTasks.replay(event -> array.step(event, scheduler.millis()));
+        runs = new TaskRuns(request.script() == null ? null : terms.directory(), scheduler);
         starter = new TaskStarter(job, list, scripts);
         report = new ArrayReport(job.output(), terms.directory().resolve("unfinished-tasks"));
         status = new ArrayStatus(job.newStatus().summary(false), array.tasks().counts());
@@ -137,6 +148,59 @@ public final class ArrayRun implements JobRun {
         lanes.values().forEach(lane -> lane.run.signal(number));
     }
 
+    @Override
+    public void signal(int task, int number, boolean toScript) {
+        enqueue(() -> lanesOf(task).forEach(lane -> lane.slots().signal(number, toScript)));
+    }
+
+    @Override
+    public boolean requeue(int task) {
+        return inTurn(() -> {
+            List<Lane> running = lanesOf(task);
+            running.forEach(lane -> lane.stopTask(Outcome.REQUEUED));
+            return !running.isEmpty();
+        });
+    }
+
+    /** Blocks for a moment. */
+    public void cancel(BitSet tasks, Outcome outcome) {
+        inTurn(() -> {
+            apply(new ArrayEvent.Cancel(tasks, outcome));
+            lanesOf(SlurmPool.WHOLE_JOB).stream()
+                    .filter(lane -> tasks.get(lane.task))
+                    .forEach(lane -> {
+                        // At once, or a restart could run it again.
+                        endedTasks.add(lane.task, outcome.status());
+                        lane.stopTask(outcome);
+                    });
+            return true;
+        });
+    }
+
+    /** Blocks for a moment. */
+    public SlurmPool.OpenTasks openTasks() {
+        return inTurn(() -> {
+            BitSet waiting = array.tasks().waiting();
+            return new SlurmPool.OpenTasks(waiting, runs.running(waiting));
+        });
+    }
+
+    /** Those that run that task, or any. */
+    private List<Lane> lanesOf(int task) {
+        return lanes.values().stream()
+                .filter(lane -> lane.task != NO_TASK && (task == SlurmPool.WHOLE_JOB || lane.task == task))
+                .toList();
+    }
+
+    private <T> T inTurn(Supplier<T> work) {
+        CompletableFuture<T> result = new CompletableFuture<>();
+        queue.add(() -> result.complete(work.get()));
+        return Futures.within(BUSY_QUEUE, result)
+                .orElseThrow(() -> Failure.tryAgain(
+                                "job " + request.id() + " does not answer", "it is busy with its tasks", "try again")
+                        .exception());
+    }
+
     private void post(ArrayEvent event) {
         enqueue(() -> apply(event));
     }
@@ -162,12 +226,22 @@ public final class ArrayRun implements JobRun {
             lane(finish.lane()).slots().finish(Outcome.SUCCESS);
         else if (effect instanceof ArrayEffect.StopLane stop)
             lane(stop.lane()).run.stop(stop.outcome());
-        else if (effect instanceof ArrayEffect.Settled settled) endedTasks.add(settled.task(), settled.status());
+        else if (effect instanceof ArrayEffect.Settled settled) onSettled(settled);
         else if (effect instanceof ArrayEffect.Returning returning) endedTasks.addReturning(returning.task());
-        else if (effect instanceof ArrayEffect.Failed failed) report.failed(failed.task(), failed.outcome());
+        else if (effect instanceof ArrayEffect.Failed failed) onFailed(failed);
         else if (effect instanceof ArrayEffect.RunsAgain again) report.runsAgain(again.count(), again.tasks());
         else if (effect instanceof ArrayEffect.Ended end) finish(end.stop());
         else throw new AssertionError("unhandled effect: " + effect);
+    }
+
+    private void onSettled(ArrayEffect.Settled settled) {
+        endedTasks.add(settled.task(), settled.status());
+        if (settled.status() == 0) runs.ended(settled.task(), Outcome.SUCCESS);
+    }
+
+    private void onFailed(ArrayEffect.Failed failed) {
+        report.failed(failed.task(), failed.outcome());
+        runs.ended(failed.task(), failed.outcome());
     }
 
     private Lane lane(int number) {
@@ -194,6 +268,7 @@ public final class ArrayRun implements JobRun {
     private void finish(@Nullable Outcome stop) {
         progress.cancel();
         status.ended();
+        if (stop != null && !stop.equals(Outcome.SUSPENDED)) runs.endAll(stop);
         job.source().ifRead().ifPresent(submission -> submission.arrayInputs().close());
         observer.ended(report.outcome(array.tasks(), stop));
     }
@@ -202,8 +277,11 @@ public final class ArrayRun implements JobRun {
     private final class Lane implements Observer, SlotUser {
         private final int number;
         private final PoolRun run;
-        // Only the queue touches it.
+        // Only the queue touches these.
         private @Nullable HeldSlots held;
+        private int task = NO_TASK;
+        // What the task is to end with, whatever it does meanwhile.
+        private volatile @Nullable Outcome stop;
 
         Lane(int number) {
             this.number = number;
@@ -273,25 +351,36 @@ public final class ArrayRun implements JobRun {
         private void askForTask() {
             apply(new ArrayEvent.Idle(
                     number,
-                    slots().isOver() || slots().isSaving(),
+                    slots().isOver() || slots().isSaving() || (request.gate().isClosed() && !slots().goesOn()),
                     run.isWanted() || pool.hasOtherWaiting(request.id()),
                     pool.maxRunMillis()));
         }
 
         void startTask(ArrayEffect.Run order) {
             HeldSlots slots = slots();
+            task = order.task().number();
+            stop = null;
+            runs.started(order.task(), run.summary().nodes());
             scheduler.run(() -> {
                 slots.keep(order);
                 var unused = starter.start(order.task(), slots)
                         .thenAccept(outcome -> enqueue(() -> onTaskEnded(slots, outcome)));
+                Optional.ofNullable(stop).ifPresent(slots::stopTask);
             });
+        }
+
+        void stopTask(Outcome outcome) {
+            stop = outcome;
+            slots().stopTask(outcome);
         }
 
         private void onTaskEnded(HeldSlots slots, Outcome outcome) {
             // What the lane ends with then decides what becomes of the task.
             if (slots.isOver()) return;
-            if (!slots.isSaving() || slots.isComplete())
-                apply(new ArrayEvent.TaskEnded(number, outcome, keepsFilesElsewhere(slots)));
+            task = NO_TASK;
+            if (stop != null || !slots.isSaving() || slots.isComplete())
+                apply(new ArrayEvent.TaskEnded(
+                        number, Objects.requireNonNullElse(stop, outcome), keepsFilesElsewhere(slots)));
             askForTask();
         }
 
@@ -309,7 +398,10 @@ public final class ArrayRun implements JobRun {
 
         @Override
         public void requeued(boolean ran) {
-            post(new ArrayEvent.Requeued(number));
+            enqueue(() -> {
+                task = NO_TASK;
+                apply(new ArrayEvent.Requeued(number));
+            });
         }
 
         @Override

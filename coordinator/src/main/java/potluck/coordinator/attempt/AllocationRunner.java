@@ -27,6 +27,7 @@ public final class AllocationRunner extends AttemptRunner {
     private final Preparer preparer;
     private final OwnSites local;
     private final Watches watches;
+    private final RankQuestions questions;
 
     private final @Nullable KeptWork running;
     private final CompletableFuture<StepFiles> stepFiles = new CompletableFuture<>();
@@ -37,6 +38,7 @@ public final class AllocationRunner extends AttemptRunner {
             Preparer preparer,
             OwnSites local,
             Watches watches,
+            RankQuestions questions,
             JobContext job,
             Attempt attempt,
             @Nullable KeptWork running) {
@@ -44,6 +46,7 @@ public final class AllocationRunner extends AttemptRunner {
         this.preparer = preparer;
         this.local = local;
         this.watches = watches;
+        this.questions = questions;
 
         this.running = running;
     }
@@ -73,7 +76,7 @@ public final class AllocationRunner extends AttemptRunner {
      */
     public StepAttempt beginStep(
             JobContext step, Attempt id, int number, List<Host> hosts, @Nullable KeptStep earlier) {
-        StepAttempt runner = new StepAttempt(scheduler, local, watches, step, id, number, earlier);
+        StepAttempt runner = new StepAttempt(scheduler, local, watches, questions, step, id, number, earlier);
         runner.prepareBy(() -> {
             StepFiles files = stepFiles.join();
             if (earlier == null) files.prepare(step, id, hosts, runner.editsFrom, runner.resources, runner::use);

@@ -15,9 +15,11 @@ public final class Attempts {
     private final Preparer preparer;
     private final OwnSites local;
     private final Watches watches;
+    private final RankQuestions questions;
 
-    public Attempts(Scheduler scheduler, Preparer preparer, OwnSites local, Watches watches) {
+    public Attempts(Scheduler scheduler, Preparer preparer, OwnSites local, Watches watches, RankQuestions questions) {
         this.watches = watches;
+        this.questions = questions;
         this.scheduler = scheduler;
         this.preparer = preparer;
         this.local = local;
@@ -31,7 +33,8 @@ public final class Attempts {
             Workspaces.Destination results,
             long patienceMillis,
             @Nullable KeptWork running) {
-        AllocationRunner runner = new AllocationRunner(scheduler, preparer, local, watches, job, attempt, running);
+        AllocationRunner runner =
+                new AllocationRunner(scheduler, preparer, local, watches, questions, job, attempt, running);
         runner.prepare(hosts, results, patienceMillis);
         return runner;
     }

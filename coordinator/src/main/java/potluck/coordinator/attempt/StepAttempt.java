@@ -31,6 +31,7 @@ public final class StepAttempt extends AttemptRunner {
 
     private final OwnSites local;
     private final Watches watches;
+    private final RankQuestions questions;
     // Among the steps of its allocation.
     private final int number;
     // What an earlier agent has launched, which this one only attaches to.
@@ -45,6 +46,7 @@ public final class StepAttempt extends AttemptRunner {
             Scheduler scheduler,
             OwnSites local,
             Watches watches,
+            RankQuestions questions,
             JobContext job,
             Attempt attempt,
             int number,
@@ -52,6 +54,7 @@ public final class StepAttempt extends AttemptRunner {
         super(scheduler, job, attempt);
         this.local = local;
         this.watches = watches;
+        this.questions = questions;
         this.number = number;
         this.earlier = earlier;
     }
@@ -81,6 +84,7 @@ public final class StepAttempt extends AttemptRunner {
         StepRunner step = resources.add(new StepRunner(
                 scheduler,
                 watches,
+                questions,
                 job,
                 plan,
                 site,
@@ -129,7 +133,7 @@ public final class StepAttempt extends AttemptRunner {
         Runnable write = () -> {
             if (!isEnding) job.kept().write(attempt(), record);
         };
-        if (!job.caller().isThere()) write.run();
+        if (!job.caller().isThere() && job.spec().streams().input() == null) write.run();
         else {
             var unused = step.runner().inputEnded().thenRun(() -> queue.accept(write::run));
         }

@@ -53,6 +53,7 @@ final class StepRunner implements Running, Closeable {
     private final Map<NodeId, NodeStep> nodes = new LinkedHashMap<>();
     private final StepWatch watch;
     private final StepInput input;
+    private final RankQuestions.Desk desk;
     private final Barriers barriers;
     private final AtomicBoolean wrongMpi = new AtomicBoolean();
     private final AtomicBoolean toldOfHome = new AtomicBoolean();
@@ -66,6 +67,7 @@ final class StepRunner implements Running, Closeable {
     StepRunner(
             Scheduler scheduler,
             Watches watches,
+            RankQuestions questions,
             JobContext job,
             StepPlan plan,
             StepSite site,
@@ -81,8 +83,10 @@ final class StepRunner implements Running, Closeable {
         own = new SupervisedStep(scheduler, site, new OwnReports());
         layout.workerHosts().forEach(host -> nodes.put(host.runner().id(), workers.apply(host)));
         nodes.putIfAbsent(self, own);
+        desk = questions.open(
+                scheduler, job.source().request().id(), layout.launch().ranks());
         barriers = new Barriers(layout.launch().ranks());
-        input = new StepInput(scheduler, job, layout, this::on);
+        input = new StepInput(scheduler, job, layout, site.resumes(), this::on);
         watch = watches.open(job.source(), plan, this::on, job.output());
     }
 
@@ -162,6 +166,8 @@ final class StepRunner implements Running, Closeable {
             layout.startedBy(node).ifPresent(host -> watch.crashed(host, crash.rank(), crash.leavesCore()));
         } else if (report instanceof StepReport.StubCalled call) {
             if (node.equals(self)) startDaemon(call);
+        } else if (report instanceof StepReport.Asked asked) {
+            desk.take(asked, on(node)::obey);
         } else if (report instanceof StepReport.LauncherSaid said) {
             if (node.equals(self)) onLauncherWords(said.words());
         } else if (report instanceof StepReport.Exited exit) {

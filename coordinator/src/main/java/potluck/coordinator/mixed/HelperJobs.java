@@ -147,7 +147,7 @@ final class HelperJobs {
                         null,
                         false),
                 new JobSpec.Times(null, Duration.ofMillis(Work.GRACE_MILLIS), null, false, 0, Duration.ZERO, false),
-                new JobSpec.Start(false, null, List.of(), List.of(), List.of(), List.of(), false),
+                new JobSpec.Start(false, null, List.of(), List.of(), List.of(), List.of(), false, null, false),
                 new JobSpec.Streams(
                         "build for " + kind.image().arch(),
                         null,
@@ -156,7 +156,9 @@ final class HelperJobs {
                         JobSpec.Readers.NOBODY,
                         JobSpec.Label.NONE,
                         true,
-                        false),
+                        false,
+                        null,
+                        null),
                 null,
                 new JobSpec.Sandboxing(
                         spec.image().orElseThrow(), isAtJob ? spec.within().orElse(null) : null, kind, null));

@@ -1,6 +1,7 @@
 package potluck.coordinator.output;
 
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -13,6 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntFunction;
@@ -24,6 +26,7 @@ import potluck.platform.Quietly;
 import potluck.platform.RawPaths;
 import potluck.platform.host.DiskSync;
 import potluck.protocol.spec.JobSpec;
+import potluck.share.content.Stamp;
 
 /** The files of {@code --output} and {@code --error}, for one job, task or step. They are opened when it starts. */
 public final class OutputFiles {
@@ -35,6 +38,7 @@ public final class OutputFiles {
     // Those that the job has begun already, and only adds to from then on. An array's tasks share it.
     private final Set<Path> begun;
     private final DiskSync unsynced;
+    private long askedAtNanos = Stamp.nowNanos();
     private final Map<Path, OutputStream> open = new HashMap<>();
     private final Map<Long, OutputStream> ofRanks = new HashMap<>();
     private IntFunction<OutputNames.Writer> writers = rank -> ANY;
@@ -63,6 +67,7 @@ public final class OutputFiles {
         OutputFiles task = new OutputFiles(directory, streams, names.ofTask(number), begun, unsynced);
         task.addsToAll = addsToAll;
         task.goesOn = goesOn;
+        task.askedAtNanos = askedAtNanos;
         return task;
     }
 
@@ -145,6 +150,42 @@ public final class OutputFiles {
         }
     }
 
+    /** A rank on another node may make links in a live directory, and must not lead this agent to any other file by them. */
+    private void refuseNewLinks(Path file) throws IOException {
+        for (Path at = file; at != null && at.startsWith(directory) && !at.equals(directory); at = at.getParent()) {
+            if (Files.isSymbolicLink(at) && Stamp.of(at).changedNanos() > askedAtNanos)
+                throw new IOException(RawPaths.text(at) + " is a link that was made after the job was submitted");
+        }
+    }
+
+    /** Null if there is no {@link #input}. */
+    public @Nullable InputStream openInput() throws IOException {
+        Optional<Path> file = input();
+        if (file.isEmpty()) return null;
+        refuseNewLinks(file.get());
+        return Files.newInputStream(file.get());
+    }
+
+    /** The file of Slurm's {@code --input}. */
+    public Optional<Path> input() {
+        return Optional.ofNullable(streams.input()).map(pattern -> pathOf(pattern, 0));
+    }
+
+    public void checkInput() {
+        input().filter(file -> !Files.isReadable(file) || Files.isDirectory(file))
+                .ifPresent(file -> {
+                    throw cannotRead(file, "there is no such file that you can read")
+                            .exception();
+                });
+    }
+
+    public static Failure cannotRead(Path input, String cause) {
+        return Failure.cannot(
+                "cannot read the input " + RawPaths.text(input),
+                cause,
+                "Slurm's --input names a file for stdin; to let other nodes read a path, give the script the line `#POTLUCK --input PATH`");
+    }
+
     private static Failure cannotWrite(Path file, String cause) {
         return Failure.cannot(
                 "cannot write the job's output to " + RawPaths.text(file),
@@ -186,6 +227,7 @@ public final class OutputFiles {
     private OutputStream fileAt(Path path, String pattern) throws IOException {
         OutputStream file = open.get(path);
         if (file != null) return file;
+        refuseNewLinks(path);
         if (Files.notExists(Objects.requireNonNull(path.getParent()))) Files.createDirectories(path.getParent());
         boolean isOwn = names.task() >= 0 && OutputNames.isForEachTask(pattern);
         synchronized (begun) {

@@ -42,7 +42,7 @@ public record OutputNames(JobId array, String job, int task, int step, String na
         return new OutputNames(array, job, task, number, name, user);
     }
 
-    String expand(String pattern, Writer writer) {
+    public String expand(String pattern, Writer writer) {
         if (pattern.contains("\\")) return pattern.replace("\\", "");
         return SIGN.matcher(pattern).replaceAll(sign -> {
             String value = valueOf(sign.group(2).charAt(0), writer).orElse(sign.group());

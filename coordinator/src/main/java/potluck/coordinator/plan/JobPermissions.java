@@ -14,6 +14,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
@@ -58,6 +59,8 @@ public final class JobPermissions {
             "octave",
             List.of(".octaverc"));
 
+    private static final Pattern DASK_WORKER = Pattern.compile("(?m)^[^#\\n]*\\bdask[-_ ]worker\\b");
+
     private final JobSpec.Files wishes;
     private final Path directory;
     private final Path home;
@@ -84,6 +87,7 @@ public final class JobPermissions {
                     .ifPresent(this::follow);
         }
         if (wishes.isLive()) give(Permission.Kind.LIVE, root);
+        addFilesOfTools(request);
         addSoftware(inspection);
         request.spec()
                 .otherKind()
@@ -203,6 +207,21 @@ public final class JobPermissions {
                 .flatMap(name -> Stream.of(home.resolve(name), directory.resolve(name)))
                 .filter(Files::exists)
                 .forEach(settings -> give(Permission.Kind.SOFTWARE, follow(settings)));
+    }
+
+    /** What workflow tools keep under hidden names, and expect their batch jobs to have. */
+    private void addFilesOfTools(JobRequest request) {
+        JobSpec.Script script = request.spec().task().script();
+        if (script == null && !request.spec().launch().isInScript()) return;
+        Path records = root.resolve(".snakemake");
+        if (wishes.isLive() && Files.isDirectory(records, LinkOption.NOFOLLOW_LINKS))
+            give(Permission.Kind.LIVE, records);
+        Path settings = home.resolve(".config/dask");
+        // Dask lets each of its workers run any code on the user's machine, so this tells that node no more.
+        if (DASK_WORKER
+                        .matcher(script == null ? String.join(" ", request.command()) : script.text())
+                        .find()
+                && Files.exists(settings)) give(Permission.Kind.SOFTWARE, follow(settings));
     }
 
     private void addProgram(Path real) {

@@ -30,7 +30,8 @@ public record JobRequest(
         List<String> command,
         @Nullable Path script,
         Path root,
-        Function<JobSpec, SystemRoot> systems) {
+        Function<JobSpec, SystemRoot> systems,
+        Gate gate) {
     private static final int MAX_PROGRAM_SHOWN = 120;
 
     public enum Role {
@@ -45,7 +46,7 @@ public record JobRequest(
     }
 
     public JobRequest as(Role other) {
-        return new JobRequest(id, spec, other, command, script, root, systems);
+        return new JobRequest(id, spec, other, command, script, root, systems, gate);
     }
 
     /** What its processes have in place of this machine's system. */
@@ -117,6 +118,6 @@ public record JobRequest(
     }
 
     public JobRequest ofStep(JobSpec step, Path itsRoot) {
-        return new JobRequest(id, step, Role.PROGRAMS, step.task().command(), null, itsRoot, systems);
+        return new JobRequest(id, step, Role.PROGRAMS, step.task().command(), null, itsRoot, systems, gate);
     }
 }

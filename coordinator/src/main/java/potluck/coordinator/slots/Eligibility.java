@@ -2,6 +2,7 @@ package potluck.coordinator.slots;
 
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -10,6 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -30,6 +32,7 @@ import potluck.core.array.ArrayJob;
 import potluck.core.reservation.Demand;
 import potluck.core.reservation.Limits;
 import potluck.core.reservation.ResourceVector;
+import potluck.dialect.HostLists;
 import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
@@ -50,6 +53,8 @@ public final class Eligibility implements Candidates {
     private final Roster roster;
     private final PolicyStore policy;
     private final NetworkChooser networks;
+    // Whether the job may have no node at all for now.
+    private final BooleanSupplier mustWait;
 
     // Nodes that failed this job, as they were then: one that restarts gets another chance.
     private final Map<NodeId, LeftOut> leftOut = new ConcurrentHashMap<>();
@@ -62,7 +67,14 @@ public final class Eligibility implements Candidates {
     private record LeftOut(NodeInfo node, Failure failure) {}
 
     Eligibility(
-            Roster roster, PolicyStore policy, NetworkChooser networks, JobId job, JobSpec spec, ProgramNeeds needs) {
+            Roster roster,
+            PolicyStore policy,
+            NetworkChooser networks,
+            JobId job,
+            JobSpec spec,
+            ProgramNeeds needs,
+            BooleanSupplier mustWait) {
+        this.mustWait = mustWait;
         shape = SlotShape.of(spec);
 
         this.roster = roster;
@@ -157,8 +169,12 @@ public final class Eligibility implements Candidates {
     /** Notes where an attempt is to run. {@code reserved} counts units as ranks, and the result has the real ones. */
     List<Host> place(List<Host> reserved) {
         otherMachines = networks.otherMachines();
-        List<Host.Part> parts =
-                reserved.stream().flatMap(host -> host.parts().stream()).toList();
+        // A script may count on Slurm's order of nodes.
+        List<Host.Part> parts = reserved.stream()
+                .sorted(Comparator.comparing(
+                        host -> spec.task().startsSteps() ? host.runner().name() : "", HostLists.ORDER))
+                .flatMap(host -> host.parts().stream())
+                .toList();
         parts.forEach(part -> placed.put(part.node().id(), part.node()));
         boolean hasFewer = spec.size().ranks() != null
                 && parts.stream().mapToInt(Host.Part::ranks).sum()
@@ -343,14 +359,16 @@ public final class Eligibility implements Candidates {
         List<NodeInfo> trusted = candidates.stream()
                 .filter(node -> !needs.usesMpi() || !networks.isSuspect(node) || node.sharesMachineWith(self))
                 .toList();
-        List<NodeInfo> eligible = !spec.size().isEachNode() && suffice(trusted) ? trusted : candidates;
+        List<NodeInfo> usable = !spec.size().isEachNode() && suffice(trusted) ? trusted : candidates;
+        boolean waits = mustWait.getAsBoolean();
+        List<NodeInfo> eligible = waits ? List.of() : usable;
         // On a lab's machine the slots belong to the system's agent, beside this one.
         NodeId near = eligible.stream()
                 .filter(node -> node.sharesMachineWith(self) && capacity(node) > 0)
                 .map(NodeInfo::id)
                 .findFirst()
                 .orElse(null);
-        SlotShape asked = shapeAmong(eligible);
+        SlotShape asked = shapeAmong(usable);
 
         return new Demand(
                 asked.minUnits(),
@@ -362,7 +380,7 @@ public final class Eligibility implements Candidates {
                 near,
                 eligible.stream().map(NodeInfo::id).collect(Collectors.toSet()),
                 preferredAmong(eligible),
-                spec.nodes().longestWait() == null || waitsForEver
+                spec.nodes().longestWait() == null || waitsForEver || waits
                         ? -1
                         : spec.nodes().longestWait().toMillis(),
                 perNode(),

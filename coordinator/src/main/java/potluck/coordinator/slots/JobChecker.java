@@ -83,7 +83,8 @@ public final class JobChecker {
                         networks,
                         new JobId("00000000"),
                         spec,
-                        new ProgramNeeds(null, null, false, false, true))
+                        new ProgramNeeds(null, null, false, false, true),
+                        () -> false)
                 .hasRoom();
     }
 
@@ -93,7 +94,7 @@ public final class JobChecker {
     }
 
     private Eligibility eligibilityOf(JobRequest request, ProgramNeeds needs) {
-        return new Eligibility(roster, policy, networks, request.id(), request.spec(), needs);
+        return new Eligibility(roster, policy, networks, request.id(), request.spec(), needs, request.gate()::isClosed);
     }
 
     /** For a job whose ranks have outlived an earlier agent. Its files are not looked at unless it must start again. */

@@ -15,6 +15,7 @@ import potluck.core.Text;
 import potluck.core.allocation.Outcome;
 import potluck.mesh.membership.Roster;
 import potluck.platform.settings.Labels;
+import potluck.protocol.local.AllocationVariables;
 import potluck.protocol.local.Recruit;
 import potluck.protocol.local.RecruitOrder;
 import potluck.protocol.local.Tenure;
@@ -76,7 +77,7 @@ public final class JobRecruits {
                 new Tenure(0, 0, true, 0),
                 recruits.batchOptions(),
                 recruits.nodeOptions(),
-                job.origin().environment());
+                AllocationVariables.withoutSlurm(job.origin().environment()));
     }
 
     private List<Recruit> own() {

@@ -52,5 +52,11 @@ public interface JobRun extends Attached {
     /** Has it save itself within {@code grace}, and wait again. False if it cannot, or is not running. */
     boolean recall(String reason, Duration grace);
 
+    /** To the script or else to the ranks, of one task or of {@link SlurmPool#WHOLE_JOB}. */
+    void signal(int task, int number, boolean toScript);
+
+    /** Ends what runs of that task or of the whole job, and has it wait again. False if nothing does. It may block for a moment. */
+    boolean requeue(int task);
+
     JobSummary summary();
 }

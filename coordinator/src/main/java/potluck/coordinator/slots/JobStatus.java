@@ -46,7 +46,7 @@ public final class JobStatus {
                 hostfile,
                 places,
                 network,
-                reason,
+                started == null ? request.gate().whyClosed().orElse(reason) : reason,
                 null,
                 submitted,
                 started,

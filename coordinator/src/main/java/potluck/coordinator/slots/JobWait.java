@@ -51,7 +51,7 @@ final class JobWait {
     /** Fails if the job can no longer start. Gives the outcome if it is no longer wanted. */
     Optional<Outcome> poolChanged() throws IOException {
         eligibility.checkPolicy();
-        Optional<Outcome> cancelled = recruits.topUp();
+        Optional<Outcome> cancelled = request.gate().isClosed() ? Optional.empty() : recruits.topUp();
         tell();
         return cancelled;
     }
@@ -59,7 +59,8 @@ final class JobWait {
     /** Fails if the pool is too small for a job that waits for no volunteer. */
     void because(WaitReason latest) {
         if (latest.kind() == WaitReason.Kind.POOL_TOO_SMALL
-                && !request.spec().nodes().waitsForVolunteers())
+                && !request.spec().nodes().waitsForVolunteers()
+                && !request.gate().isClosed())
             throw Failure.tryAgain(
                             "the pool is too small for the job",
                             "the job " + describe(latest),
@@ -79,8 +80,9 @@ final class JobWait {
 
     private void tell() {
         if (reason == null) return;
-        String words = describe(reason);
-        status.waitsFor(reason, words);
+        String forSlots = describe(reason);
+        status.waitsFor(reason, forSlots);
+        String words = request.gate().whyClosed().orElse(forSlots);
         if (!longEnough || !tells.getAsBoolean()) return;
         output.progress("waiting: job " + request.id() + " " + words);
         said = true;

@@ -228,6 +228,20 @@ public final class PoolRun implements JobRun {
         post(new AllocationEvent.Signal(number));
     }
 
+    @Override
+    public void signal(int task, int number, boolean toScript) {
+        Optional.ofNullable(held).ifPresent(slots -> slots.signal(number, toScript));
+    }
+
+    @Override
+    public boolean requeue(int task) {
+        Attempt attempt = latest;
+        HeldSlots slots = held;
+        if (attempt == null || slots == null || slots.isOver()) return false;
+        post(new AllocationEvent.During(attempt, new AttemptEvent.Requeue()));
+        return true;
+    }
+
     void poolChanged() {
         if (poolChanged.getAndSet(true)) return;
         runner.enqueue(() -> {

@@ -13,6 +13,7 @@ import java.util.stream.Stream;
 import potluck.coordinator.variables.VariableFilter;
 import potluck.mpi.Program;
 import potluck.platform.RawPaths;
+import potluck.platform.host.SystemFiles;
 
 /** The variables by which software is found and set up. */
 public final class SoftwareVariables {
@@ -33,10 +34,14 @@ public final class SoftwareVariables {
             "WM_PROJECT_DIR",
             "FOAM_USER_LIBBIN",
             "LAMMPS_POTENTIALS",
-            "GMXDATA");
+            "GMXDATA",
+            "MODULEPATH");
 
     private static final Pattern SETTING = Pattern.compile(
             "PATH|(PYTHON|PYENV_|R_|JULIA_|WM_|FOAM_|HDF5_).*|CONDA_(PREFIX|DEFAULT_ENV)|VIRTUAL_ENV|\\w+_NUM_THREADS");
+
+    private static final Pattern SET_BY_MODULE =
+            Pattern.compile("(?m)^\\s*(?:setenv|pushenv|(?:pre|ap)pend[-_]path)[\\s(\"']+(\\w+)");
 
     private final Map<String, String> environment;
     private final Path directory;
@@ -62,7 +67,18 @@ public final class SoftwareVariables {
     }
 
     Stream<Path> searchedDirectories() {
-        return SEARCH_PATHS.stream().flatMap(this::entries);
+        return Stream.concat(SEARCH_PATHS.stream(), setByModules()).flatMap(this::entries);
+    }
+
+    /** Environment Modules and Lmod both list the files of the loaded modules in this variable. */
+    private Stream<String> setByModules() {
+        return entries("_LMFILES_")
+                .flatMap(file -> SET_BY_MODULE.matcher(SystemFiles.read(file)).results())
+                .map(found -> found.group(1))
+                .filter(name -> !name.equals("PATH")
+                        && environment.getOrDefault(name, "").startsWith("/"))
+                .filter(name -> VariableFilter.mayTravel(name, environment.getOrDefault(name, "")))
+                .distinct();
     }
 
     /** Besides the settings, a variable belongs to the software if its value is the path of something that {@code isShown}. */

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -133,9 +134,10 @@ public final class HeldSlots implements Running {
 
     JobShape shape() {
         List<Host.Part> parts = parts();
+        Map<String, Integer> ranksOn = new LinkedHashMap<>();
+        parts.forEach(part -> ranksOn.put(part.node().name(), part.ranks()));
         return new JobShape(
-                parts.size(),
-                parts.stream().mapToInt(Host.Part::ranks).sum(),
+                ranksOn,
                 request.spec().size().statesRanks(),
                 parts.stream().mapToInt(this::roomOn).sum());
     }
@@ -371,7 +373,12 @@ public final class HeldSlots implements Running {
         return run.isScript() || request.role() == JobRequest.Role.PROGRAMS;
     }
 
-    private synchronized void signal(int number, boolean toScript) {
+    /** Ends the task that runs here, and keeps the slots. */
+    public synchronized void stopTask(Outcome outcome) {
+        steps.stream().filter(InnerRun::isMain).forEach(task -> task.stop(outcome));
+    }
+
+    public synchronized void signal(int number, boolean toScript) {
         steps.stream().filter(step -> step.isScript() == toScript).forEach(step -> step.signal(number));
     }
 

@@ -101,7 +101,7 @@ public final class InnerRun implements Attached {
     }
 
     /** False if a script has started it. */
-    private boolean isMain() {
+    boolean isMain() {
         return terms.command() == null;
     }
 

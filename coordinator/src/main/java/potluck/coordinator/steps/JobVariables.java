@@ -10,6 +10,7 @@ import potluck.coordinator.output.OutputNames;
 import potluck.coordinator.plan.Host;
 import potluck.coordinator.plan.JobRequest;
 import potluck.core.TaskList;
+import potluck.dialect.SlurmPool;
 import potluck.platform.RawPaths;
 import potluck.protocol.process.ProcessSpec;
 import potluck.protocol.spec.JobSpec;
@@ -51,6 +52,7 @@ public final class JobVariables {
         set("SLURM_JOB_NAME", names.name()).set("SLURM_JOB_USER", names.user());
         set("SLURM_SUBMIT_DIR", RawPaths.text(request.origin().submitDirectory()))
                 .set("SLURM_SUBMIT_HOST", slots.self().name());
+        set("SLURM_JOB_PARTITION", SlurmPool.PARTITION);
         set("SLURM_NTASKS", ranks).set("SLURM_NPROCS", ranks);
         set("SLURM_JOB_NUM_NODES", parts.size()).set("SLURM_NNODES", parts.size());
         set("SLURM_JOB_NODELIST", nodes).set("SLURM_NODELIST", nodes);

@@ -129,6 +129,7 @@ public final class ScriptRun {
         int number = slots.nextCommand();
         JobOutput own = outputOf(spec, number, caller);
         own.files().check();
+        own.files().checkInput();
         notices.forEach(output::warnOnce);
         return follow(begin(() -> slots.runStep(submission, number, caller, own, variables)), spec, own);
     }

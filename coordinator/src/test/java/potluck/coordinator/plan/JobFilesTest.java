@@ -50,7 +50,8 @@ class JobFilesTest {
                         spec.task().command(),
                         null,
                         here,
-                        any -> OwnSystem.ROOT),
+                        any -> OwnSystem.ROOT,
+                        new Gate(spec.start(), () -> 0)),
                 new Inspection(
                         OwnSystem.ROOT,
                         binary(),

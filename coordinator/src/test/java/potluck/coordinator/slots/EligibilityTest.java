@@ -40,7 +40,8 @@ class EligibilityTest {
                 TestNetworks.chooser(roster, Map.of()),
                 new JobId("0a1b2c3d"),
                 Specs.of(List.of((options + " prog").split(" "))),
-                new ProgramNeeds("x86_64", null, false, false, false));
+                new ProgramNeeds("x86_64", null, false, false, false),
+                () -> false);
     }
 
     @Test

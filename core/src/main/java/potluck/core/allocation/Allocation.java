@@ -115,7 +115,7 @@ public final class Allocation implements Lifecycle {
         if (attempt == null) return;
         AttemptResult result = attempt.advance(nowMillis, retriesLeft > 0 && !inputSpent);
         // Slots must not wait for a reader of the output. A job that may run again keeps them, and with them its place.
-        if (attempt.isDoneWithSlots() && ((retriesLeft == 0 && !terms.work().moves()) || attempt.isFinal())) release();
+        if (attempt.isDoneWithSlots() && ((retriesLeft == 0 && !attempt.moves()) || attempt.isFinal())) release();
         if (result == null) return;
 
         current = null;

@@ -94,6 +94,11 @@ final class AllocationAttempt {
         return interruption instanceof AttemptResult.Final;
     }
 
+    /** Whether another attempt is to follow that uses up no retry. */
+    boolean moves() {
+        return work.moves() || interruption instanceof AttemptResult.Moved;
+    }
+
     /** What it will end with, if that is certain already. */
     Optional<Outcome> doom() {
         return interruption instanceof AttemptResult.Final last ? Optional.of(last.outcome()) : Optional.empty();
@@ -136,6 +141,10 @@ final class AllocationAttempt {
             onLost(lost.node(), lost.reason());
         } else if (event instanceof AttemptEvent.Recalled recall) {
             onRecalled(recall, nowMillis);
+        } else if (event instanceof AttemptEvent.Requeue) {
+            if (isUnderWay())
+                interrupt(new AttemptResult.Moved(
+                        ranks.submitter(), Objects.requireNonNull(Outcome.REQUEUED.failure()), true));
         } else if (event instanceof AttemptEvent.Broken broken) {
             deliversAll = false;
             fail(broken.failure());

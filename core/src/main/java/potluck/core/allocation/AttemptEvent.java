@@ -25,6 +25,9 @@ public sealed interface AttemptEvent {
     /** A node is about to be taken back. Work that can save itself has so long to do that. */
     record Recalled(NodeId node, String reason, long graceMillis) implements AttemptEvent {}
 
+    /** The user wants the work ended and started again. */
+    record Requeue() implements AttemptEvent {}
+
     /** The submitter cannot go on. */
     record Broken(Failure failure) implements AttemptEvent {}
 

@@ -19,6 +19,13 @@ public record Outcome(String state, int status, @Nullable Failure failure) {
     public static final Outcome SAVED = failed(
             Failure.tryAgain("it has saved itself, and is not finished", "its time was nearly up", "run it again"));
 
+    /** Of a task that is to run again because its user says so. */
+    public static final Outcome REQUEUED = failed(Failure.tryAgain(
+            "it was requeued", "`scontrol requeue` was run", "run it again, if it has not started again by itself"));
+
+    /** The problem of a job whose turn never came. */
+    public static final String DID_NOT_RUN = "the job did not run";
+
     private static final String OWN_STATUS = "the program itself chose that status";
 
     public static Outcome failed(Failure failure) {
@@ -38,6 +45,11 @@ public record Outcome(String state, int status, @Nullable Failure failure) {
                         "the job was cancelled", cause, "run it again if it is still wanted", ExitStatus.INTERRUPTED));
     }
 
+    /** Whether the program has failed with a status of its own choice. */
+    public boolean isOwnStatus() {
+        return failure != null && failure.cause().equals(OWN_STATUS);
+    }
+
     /** More time would not help a job that has run out of it in {@code deadlock}. */
     public Outcome inDeadlock(Failure deadlock) {
         if (failure == null || status != ExitStatus.TIMED_OUT) return this;
@@ -54,7 +66,7 @@ public record Outcome(String state, int status, @Nullable Failure failure) {
         if (failure == null) return "";
         if (state.equals("cancelled"))
             return "potluck: " + failure.problem() + ": " + Text.printable(failure.cause()) + "\n";
-        if (!failure.cause().equals(OWN_STATUS)) return failure.render();
+        if (!isOwnStatus()) return failure.render();
         return quiet ? "" : "potluck: " + failure.problem() + "\n";
     }
 }

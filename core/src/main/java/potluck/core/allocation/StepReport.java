@@ -43,6 +43,10 @@ public sealed interface StepReport extends StepEvent {
     /** The launcher has called the stub as it would ssh. {@code line} is the words after the host, with spaces between. */
     record StubCalled(long call, String host, String line) implements StepReport {}
 
+    /** A rank has called one of Slurm's commands. {@code invocation} is as the command would have sent it to an agent. */
+    @SuppressWarnings("ArrayRecordComponent") // It is only passed on.
+    record Asked(long call, byte[] invocation) implements StepReport {}
+
     /** Some of what the launcher has printed. */
     record LauncherSaid(String words) implements StepReport {}
 

@@ -1,5 +1,6 @@
 package potluck.core.array;
 
+import java.util.BitSet;
 import potluck.core.allocation.Outcome;
 
 /** What an {@link ArrayJob} is told. Lanes are known by their numbers. */
@@ -43,6 +44,9 @@ public sealed interface ArrayEvent {
 
     /** The array is to be put off, and its lanes are told to save themselves. No task starts after this. */
     record Recalled() implements ArrayEvent {}
+
+    /** None of {@code tasks} is to start from now on. */
+    record Cancel(BitSet tasks, Outcome outcome) implements ArrayEvent {}
 
     record Stop(Outcome outcome) implements ArrayEvent {}
 }

@@ -7,6 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.core.ExitStatus;
 import potluck.core.Failure;
@@ -56,6 +57,8 @@ public final class ArrayJob {
     private final int atOnce;
     private final Map<Integer, Lane> lanes = new LinkedHashMap<>();
     private final List<ArrayEffect> effects = new ArrayList<>();
+    // Tasks that were cancelled on a lane, and must not run again if that is lost.
+    private final Map<Integer, Outcome> cancelled = new LinkedHashMap<>();
     private @Nullable Outcome stop;
     private int opened;
     private boolean begun;
@@ -93,6 +96,7 @@ public final class ArrayJob {
         else if (event instanceof ArrayEvent.Begin) begun = true;
         else if (event instanceof ArrayEvent.Recalled) recalled = true;
         else if (event instanceof ArrayEvent.Stop request) stop(request.outcome());
+        else if (event instanceof ArrayEvent.Cancel request) cancel(request);
         else if (event instanceof ArrayEvent.Placed placed) advance(lane(placed.lane()), Phase.WAITING, Phase.STAGING);
         else if (event instanceof ArrayEvent.Ready ready) beginTurn(lane(ready.lane()), nowMillis);
         else if (event instanceof ArrayEvent.Idle idle) next(lane(idle.lane()), idle, nowMillis);
@@ -136,12 +140,26 @@ public final class ArrayJob {
         lanes.keySet().forEach(lane -> effects.add(new ArrayEffect.StopLane(lane, outcome)));
     }
 
+    private void cancel(ArrayEvent.Cancel request) {
+        request.tasks().stream().forEach(task -> {
+            if (tasks.take(task)) settle(task, request.outcome());
+        });
+        lanes.values().stream()
+                .flatMap(lane -> Stream.concat(
+                        lane.returning.stream(), Stream.ofNullable(lane.current).map(ArrayTask::number)))
+                .filter(request.tasks()::get)
+                .forEach(task -> cancelled.put(task, request.outcome()));
+    }
+
     private long count(Phase phase) {
         return lanes.values().stream().filter(lane -> lane.phase == phase).count();
     }
 
     /** Has one lane wait for slots for as long as there is a task for it, and ends the array with its last lane. */
     private void adjust() {
+        cancelled.forEach((task, outcome) -> {
+            if (tasks.take(task)) settle(task, outcome);
+        });
         TaskCounts counts = tasks.counts();
         if (recalled && stop == null && counts.waiting() > 0 && counts.running() + counts.returning() == 0) {
 
@@ -203,7 +221,7 @@ public final class ArrayJob {
 
     private void onTaskEnded(Lane lane, ArrayEvent.TaskEnded end) {
         int task = release(lane).orElseThrow();
-        if (end.outcome().equals(Outcome.SAVED) && tasks.mayRestart(task)) {
+        if (List.of(Outcome.SAVED, Outcome.REQUEUED).contains(end.outcome()) && tasks.mayRestart(task)) {
             tasks.putBack(task);
         } else if (end.outcome().status() == 0 && end.filesAreElsewhere()) {
             tasks.beginReturn();

@@ -113,6 +113,11 @@ public final class ArrayTasks {
         return new TaskCounts(total, waitingCount, running, returning, done, failedCount);
     }
 
+    /** A copy. */
+    public BitSet waiting() {
+        return (BitSet) waiting.clone();
+    }
+
     public Optional<FirstFailure> firstFailure() {
         return Optional.ofNullable(firstFailure);
     }

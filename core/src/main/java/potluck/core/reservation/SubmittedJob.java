@@ -68,6 +68,8 @@ final class SubmittedJob {
     }
 
     void reconsider(Demand demand, long nowMillis) {
+        // A job that was held has not been waiting for slots.
+        if (fit.demand.waitMillis() < 0 && demand.waitMillis() >= 0) wait.restart();
         fit = new Fit(demand, submitter.pool());
         if (commitment != null && !commitment.hasStarted() && !commitment.suits(fit)) {
             release(false, nowMillis);

@@ -28,6 +28,26 @@ class ArrayJobTest {
     }
 
     @Test
+    void onlyWaitingTasksAreCancelledAndARequeuedOneWaitsAgain() {
+        Outcome cancelled = Outcome.cancelled("it was asked for");
+        step(new ArrayEvent.Begin());
+        start(0);
+        assertThat(step(new ArrayEvent.Cancel(TaskList.parse("3,9").numbers(), cancelled)))
+                .containsExactly(new ArrayEffect.Failed(3, cancelled), new ArrayEffect.Settled(3, cancelled.status()));
+        step(new ArrayEvent.TaskEnded(0, Outcome.REQUEUED, false));
+        assertThat(TaskList.format(array.tasks().waiting())).isEqualTo("1,2");
+    }
+
+    @Test
+    void aCancelledTaskDoesNotRunAgainWhenItsLaneIsLost() {
+        Outcome cancelled = Outcome.cancelled("it was asked for");
+        step(new ArrayEvent.Begin());
+        start(0);
+        step(new ArrayEvent.Cancel(TaskList.parse("1").numbers(), cancelled));
+        assertThat(step(new ArrayEvent.Requeued(0))).contains(new ArrayEffect.Settled(1, cancelled.status()));
+    }
+
+    @Test
     void lostLaneRunsAgainTheTasksWhoseFilesItHad() {
         step(new ArrayEvent.Begin());
         start(0);

@@ -39,8 +39,8 @@ public interface JobProcesses extends AutoCloseable {
     /** The stand-in for ssh. A call for any host but {@code hosts} fails, saying so, as does a second for one host unless the ranks {@code spawn}. */
     Path offerStub(Collection<String> hosts, boolean spawn) throws IOException;
 
-    /** Lets the stub of that call exit with {@code status}. Never blocks. */
-    void releaseStub(long call, int status);
+    /** Lets the stub or the command of that call exit with {@code status}. A command first prints {@code text}. Never blocks. */
+    void answerCall(long call, int status, String text);
 
     /**
      * Starts a launcher or its daemon. Its stdin is empty, and {@code onWords}, which must not block, gets what it prints.

@@ -19,6 +19,7 @@ import potluck.platform.RawPaths;
 import potluck.platform.host.Commands;
 import potluck.platform.host.SystemFiles;
 import potluck.platform.state.Home;
+import potluck.protocol.local.AllocationVariables;
 import potluck.protocol.process.ProcessSpec;
 import potluck.protocol.process.ProcessSpec.Confinement;
 import potluck.protocol.process.ProcessSpec.FilterInstruction;
@@ -248,6 +249,9 @@ public final class Sandbox {
         for (String name : NativeProgram.RANK_NAMES)
             words.addAll(List.of("--symlink", NativeProgram.NAME, NATIVE + "/" + name));
         words.addAll(List.of("--symlink", NativeProgram.NAME, NATIVE + "/" + JobProcesses.STUB));
+        for (String name : AllocationVariables.SLURM_COMMANDS)
+            words.addAll(List.of(
+                    "--symlink", programInside, NATIVE + "/" + AllocationVariables.SLURM_DIRECTORY + "/" + name));
         words.addAll(List.of("--symlink", JOB_DIRECTORY + "/socket", NATIVE + "/socket"));
         words.addAll(List.of("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"));
         // Bubblewrap filters its own process in the sandbox too, which the job could otherwise take over by ptrace.

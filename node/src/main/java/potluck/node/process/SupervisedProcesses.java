@@ -171,6 +171,7 @@ final class SupervisedProcesses implements JobProcesses {
             case NativeMessage.WORDS -> startedProcess(subject).printed(report.bytes());
             case NativeMessage.EXITED -> startedProcess(subject).ended(waitStatus(report.second()), "");
             case NativeMessage.STUB_CALLED -> onStubCalled(report.first(), report.bytes());
+            case NativeMessage.ASKED -> listener.report(new StepReport.Asked(report.first(), report.bytes()));
             case NativeMessage.FED -> fed.add(subject != 0);
             case NativeMessage.STALLED -> {
                 stopped = true;
@@ -283,8 +284,8 @@ final class SupervisedProcesses implements JobProcesses {
     }
 
     @Override
-    public void releaseStub(long call, int status) {
-        supervisor.post(new NativeMessage(NativeMessage.ANSWER_CALL, call, status & 0xff));
+    public void answerCall(long call, int status, String text) {
+        supervisor.post(new NativeMessage(NativeMessage.ANSWER_CALL, call, status & 0xff, text.getBytes(UTF_8)));
     }
 
     @Override

@@ -57,7 +57,7 @@ class RealLaunchersTest {
                                     false),
                             TestStep.GUEST,
                             there.directory));
-            here.processes.releaseStub(here.lastCall, ending.status().shellStatus());
+            here.processes.answerCall(here.lastCall, ending.status().shellStatus(), "");
 
             assertThat(there.statuses).as(ending.words()).isEqualTo(Map.of(1, WaitStatus.SUCCESS));
             assertThat(there.stdout(1)).isEqualTo("guest\n");

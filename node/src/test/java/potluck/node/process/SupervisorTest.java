@@ -413,7 +413,7 @@ class SupervisorTest {
                 step.start(command(stub, "-x", "-q", "birch", "a 'b'", word).build());
         assertThat(step.stubCalls.poll(20, SECONDS)).isEqualTo(new TestStep.StubCall("birch", "a 'b' " + word));
         assertThat(ending).isNotDone();
-        step.processes.releaseStub(step.lastCall, 7);
+        step.processes.answerCall(step.lastCall, 7, "");
         assertThat(ending.get(20, SECONDS).status()).isEqualTo(WaitStatus.exited(7));
     }
 

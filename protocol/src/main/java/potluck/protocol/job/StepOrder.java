@@ -53,6 +53,9 @@ public sealed interface StepOrder {
     @SuppressWarnings("ArrayRecordComponent") // It is only passed on.
     record EndBarrier(int barrier, byte[] pairs) implements StepOrder {}
 
+    /** To the command of a {@link potluck.core.allocation.StepReport.Asked}. It prints {@code text}, on stderr unless {@code status} is 0. */
+    record Answer(long call, int status, String text) implements StepOrder {}
+
     record Signal(int number) implements StepOrder {}
 
     /** So many frames of a kept step's output are safe at the submitter. */

@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** How the processes of a script know their allocation. {@code native/src/launchers.h} is the other side. */
 public final class AllocationVariables {
@@ -22,8 +23,20 @@ public final class AllocationVariables {
     /** In that directory if the script outlives its agent, so that its commands wait for the next. */
     public static final String PATIENT = "patient";
 
-    public static final List<String> STAND_INS =
-            List.of("mpirun", "mpiexec", "oshrun", "shmemrun", "srun", "sbatch", "scontrol");
+    /** Set for what was submitted through {@code potluck slurm}, which may run on any node. */
+    public static final String VIA_SLURM = "POTLUCK_SLURM";
+
+    /** Beside the native program, the directory of {@link #SLURM_COMMANDS}. */
+    public static final String SLURM_DIRECTORY = "slurm";
+
+    public static final List<String> SLURM_COMMANDS = Stream.of(Invocation.Verb.values())
+            .filter(Invocation.Verb::isSlurms)
+            .map(Invocation.Verb::word)
+            .toList();
+
+    public static final List<String> STAND_INS = Stream.concat(
+                    Stream.of("mpirun", "mpiexec", "oshrun", "shmemrun"), SLURM_COMMANDS.stream())
+            .toList();
 
     public static final String LIBRARY = "potluck-launchers.so";
 
@@ -33,7 +46,7 @@ public final class AllocationVariables {
 
     private AllocationVariables() {}
 
-    /** For what must find the real launchers and the real Slurm. */
+    /** For what must find the real launchers. */
     public static Map<String, String> without(Map<String, String> environment) {
         String directory = environment.get(DIRECTORY);
         if (directory == null) return environment;
@@ -41,6 +54,13 @@ public final class AllocationVariables {
         rest.keySet().removeIf(OURS.asMatchPredicate());
         removeEntries(rest, "PATH", (directory + "/" + BIN)::equals);
         removeEntries(rest, "LD_PRELOAD", entry -> entry.endsWith("/" + LIBRARY));
+        return rest;
+    }
+
+    /** For what must find the real Slurm too. */
+    public static Map<String, String> withoutSlurm(Map<String, String> environment) {
+        Map<String, String> rest = new LinkedHashMap<>(without(environment));
+        removeEntries(rest, "PATH", entry -> entry.endsWith("/libexec/" + SLURM_DIRECTORY));
         return rest;
     }
 

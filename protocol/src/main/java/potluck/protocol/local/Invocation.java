@@ -43,7 +43,13 @@ public record Invocation(
         ALLOC,
         BATCH,
         MPIEXEC,
+        SBATCH,
+        SALLOC,
         SRUN,
+        SQUEUE,
+        SACCT,
+        SCANCEL,
+        SINFO,
         SCONTROL,
         SHELL,
         NODES,
@@ -52,6 +58,24 @@ public record Invocation(
 
         public boolean onlyShows() {
             return this == NODES || this == JOBS || this == WHY;
+        }
+
+        public boolean isSlurms() {
+            return compareTo(SBATCH) >= 0 && compareTo(SCONTROL) <= 0;
+        }
+
+        /** Whether it is one of Slurm's that starts neither a job nor a step. */
+        public boolean isSlurmQuery() {
+            return isSlurms() && compareTo(SQUEUE) >= 0;
+        }
+
+        public boolean takesScript() {
+            return this == BATCH || this == SBATCH;
+        }
+
+        /** Whether its job holds slots for steps. */
+        public boolean holdsSlots() {
+            return takesScript() || this == ALLOC || this == SALLOC;
         }
 
         public String word() {
@@ -72,7 +96,12 @@ public record Invocation(
 
     /** As a shell would take it again. */
     public String asTyped() {
-        return "potluck " + verb.word() + " " + Text.shellWords(arguments);
+        return (verb.isSlurms() ? "potluck slurm " : "potluck ") + verb.word() + " " + Text.shellWords(arguments);
+    }
+
+    public Invocation as(Verb otherVerb, List<String> otherArguments) {
+        return new Invocation(
+                otherVerb, otherArguments, directory, environment, umask, stackBytes, coreBytes, terminal, pipedInput);
     }
 
     public Invocation in(Path otherDirectory, Map<String, String> otherEnvironment) {

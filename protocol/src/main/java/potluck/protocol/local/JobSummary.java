@@ -37,6 +37,11 @@ public record JobSummary(
         int attempt,
         @Nullable TaskCounts tasks) {
 
+    // How the reason of a job begins that does not look for slots yet.
+    public static final String IS_HELD = "is held";
+    public static final String BEGINS_AT = "is to begin at ";
+    public static final String STARTS_WHEN = "is to start when ";
+
     /** The job's part on one node. {@code files} is local, nfs, staged or live. */
     public record Place(String name, int slots, String files) {}
 

@@ -43,6 +43,7 @@ public final class NativeMessage {
     public static final char WORDS = 'W';
     public static final char EXITED = 'X';
     public static final char STUB_CALLED = 'C';
+    public static final char ASKED = 'Q';
     public static final char FED = 'F';
     public static final char STALLED = 'T';
     public static final char STOPPED = 'Z';

@@ -261,6 +261,8 @@ public record JobSpec(
      * When the job runs, and how often. Each list names jobs by the beginnings of their ids.
      *
      * @param tasks those of an array, as {@link TaskList} reads them
+     * @param notBefore by the wall clock
+     * @param held whether it waits until it is released
      */
     public record Start(
             boolean detach,
@@ -269,7 +271,9 @@ public record JobSpec(
             List<String> afterAny,
             List<String> afterFailure,
             List<String> afterStart,
-            boolean singleton) {
+            boolean singleton,
+            @Nullable Long notBefore,
+            boolean held) {
         public boolean isArray() {
             return tasks != null;
         }
@@ -298,7 +302,7 @@ public record JobSpec(
         SLURM
     }
 
-    /** What the job is called, and where its streams lead. {@code output} and {@code error} may have Slurm's signs. */
+    /** What the job is called, and where its streams lead. The names of files may have Slurm's signs. */
     public record Streams(
             @Nullable String name,
             @Nullable String output,
@@ -307,7 +311,9 @@ public record JobSpec(
             Readers readers,
             Label label,
             boolean quiet,
-            boolean verbose) {}
+            boolean verbose,
+            @Nullable String input,
+            @Nullable String comment) {}
 
     /** {@code system} is one of those of {@code RecruitOrder}. */
     public record Recruits(String system, List<String> batchOptions, List<String> nodeOptions) {}
@@ -369,6 +375,12 @@ public record JobSpec(
     /** Whether all that the launcher prints is passed on as it comes. */
     public boolean showsLauncher() {
         return streams.verbose() || !launch.launcherArguments().isEmpty();
+    }
+
+    /** Why {@code scontrol requeue} cannot start it again. */
+    public Optional<String> whyNoRequeue() {
+        if (task.script() == null) return Optional.of("it is not a batch job");
+        return times.noRequeue() ? Optional.of("it has --no-requeue") : Optional.empty();
     }
 
     /** Whether the job is taken up again when its agent has restarted. Recruits are dismissed before that. */

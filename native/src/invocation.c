@@ -1,0 +1,51 @@
+#include "invocation.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void put_text(struct queue *queue, int kind, const char *text) {
+    put_frame(queue, kind, text, strlen(text));
+}
+
+static void put_limit(struct queue *queue, int kind, int resource) {
+    struct rlimit limit;
+    char number[24];
+    if (getrlimit(resource, &limit) < 0) return;
+    snprintf(number, sizeof number, "%llu", limit.rlim_cur == RLIM_INFINITY ? ULLONG_MAX : limit.rlim_cur);
+    put_text(queue, kind, number);
+}
+
+struct bytes describe_invocation(const char *verb, char **words, bool (*is_wanted)(const char *variable)) {
+    static struct queue parts;
+    char *directory = getcwd(NULL, 0), number[32];
+    if (!directory) die(CANNOT, "cannot find the current directory");
+    put_text(&parts, 'v', verb);
+    put_text(&parts, 'd', directory);
+    free(directory);
+    for (; *words; words++) put_text(&parts, 'a', *words);
+    for (char **variable = environ; *variable; variable++)
+        if (!is_wanted || is_wanted(*variable)) put_text(&parts, 'e', *variable);
+    mode_t mask = umask(0);
+    umask(mask);
+    snprintf(number, sizeof number, "%04o", mask);
+    put_text(&parts, 'm', number);
+    put_limit(&parts, 's', RLIMIT_STACK);
+    put_limit(&parts, 'c', RLIMIT_CORE);
+    if (isatty(STDERR_FILENO)) put_text(&parts, 't', "");
+    if (!isatty(STDIN_FILENO)) put_text(&parts, 'i', "");
+    return queued(&parts);
+}
+
+struct bytes describe_words(const char *verb, char **words) {
+    static struct queue parts;
+    put_text(&parts, 'v', verb);
+    put_text(&parts, 'd', "/");
+    put_text(&parts, 'm', "0");
+    for (char **word = words; *word; word++) put_text(&parts, 'a', *word);
+    return queued(&parts);
+}
