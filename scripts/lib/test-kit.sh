@@ -35,6 +35,12 @@ need_applications() {
   need_root lammps bookworm 'lammps openmpi-bin'
 }
 
+# For the tests of Slurm's commands, and for their benchmark.
+need_workflow_tools() {
+  need_packages snakemake environment-modules
+  need_conda workflows python=3.12 submitit dask-jobqueue parsl
+}
+
 # For the tests of two kinds of processor: the course's images, and a kernel for an emulated Arm machine.
 need_arm() {
   need_packages qemu-system-arm cpio
