@@ -150,7 +150,6 @@ public final class Jobs {
                 request.spec().streams(),
                 OutputNames.ofJob(request.id(), name, request.user()));
         files.check();
-
         return new JobOutput(scheduler, request.spec(), request.origin().terminal(), caller, log, files);
     }
 
@@ -340,12 +339,10 @@ public final class Jobs {
         });
     }
 
-    /** Those of a script too, if it is one. */
     private static List<ProcessSpec.Variable> variablesOf(CheckedJob job, HeldSlots slots) {
-        JobVariables variables = JobVariables.ofAttempt(slots.restarts());
-        if (job.request().role() != JobRequest.Role.PROGRAMS)
-            variables.ofScript(job.request(), job.output().files().names(), slots, slots.restarts());
-        return variables.list();
+        return JobVariables.ofAttempt(slots.restarts())
+                .ofScript(job.request(), job.output().files().names(), slots, slots.restarts())
+                .list();
     }
 
     private static void runProgram(CheckedJob job, HeldSlots slots) {
@@ -360,7 +357,6 @@ public final class Jobs {
     }
 
     private void runScript(CheckedJob job, HeldSlots slots) throws IOException {
-
         var unused = scripts.run(
                         slots,
                         job.request(),

@@ -46,7 +46,6 @@ public final class RecentJobs {
 
     private final Clock clock;
     private final Roster roster;
-
     private final JobQueries queries;
     private final Showings showings;
     private final Map<NodeId, Long> answeredAtMillis = new HashMap<>();

@@ -37,7 +37,6 @@ public final class HostLists {
 
     /** Bad text is an {@link IllegalArgumentException} that says why. */
     static List<String> expand(String text) {
-
         List<String> names = new ArrayList<>();
         Matcher item = ITEM.matcher(text);
         for (int at = 0; at < text.length(); at = item.end()) {

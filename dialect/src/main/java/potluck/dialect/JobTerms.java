@@ -44,9 +44,7 @@ public record JobTerms(
                 spec.streams(),
                 isBatch ? spec.start().tasks() : null,
                 isBatch,
-                spec.task().startsSteps()
-                        && (spec.task().script() == null
-                                || !spec.task().script().runsOnWorkers()),
+                spec.task().runsAtHome(),
                 spec.whyNoRequeue().isEmpty(),
                 dependencyOf(spec.start()),
                 spec.start().notBefore());

@@ -15,7 +15,7 @@ public final class SlurmCommands {
     static final String RELEASE = "22.05.8";
 
     /** Tools read its second word. */
-    public static final String VERSION = "slurm " + RELEASE + " (imitated by potluck)\n";
+    static final String VERSION = "slurm " + RELEASE + " (imitated by potluck)\n";
 
     private static final int FAILED = 1;
     private static final int UNKNOWN_OPTION = 255;
@@ -24,6 +24,7 @@ public final class SlurmCommands {
 
     /** What it prints. Empty if the command is to explain its own usage. */
     public static Optional<String> answer(Invocation typed, SlurmPool pool) {
+        if (asksForVersion(typed)) return Optional.of(VERSION);
         try {
             return switch (typed.verb()) {
                 case SQUEUE -> answer(new SlurmQuery(typed, Squeue.OPTIONS, pool), Squeue::answer);
@@ -45,8 +46,12 @@ public final class SlurmCommands {
         return Optional.of(query.has("--version") ? VERSION : command.apply(query));
     }
 
-    /** Whether all that it asks for is {@link #VERSION}. */
-    public static boolean asksForVersion(Invocation typed) {
+    /** Whether it is one for {@link #answer}. */
+    public static boolean answers(Invocation typed) {
+        return typed.verb().isSlurmQuery() || asksForVersion(typed);
+    }
+
+    private static boolean asksForVersion(Invocation typed) {
         return typed.verb().isSlurms() && String.join(" ", typed.arguments()).matches("-V|--version");
     }
 

@@ -49,9 +49,7 @@ record SlurmJob(
 
     String tasks() {
         if (unstarted == null) return isOfArray() ? Integer.toString(run.task()) : "N/A";
-        return TaskList.format(unstarted)
-                + asked(its -> Objects.requireNonNull(its.tasks()).replaceFirst("(?s)^[^%]*", ""), "")
-                        .strip();
+        return TaskList.format(unstarted) + throttle();
     }
 
     /** {@code unknown} stands for it in a job whose terms this node does not have. */
@@ -75,16 +73,8 @@ record SlurmJob(
     }
 
     String reason() {
-        String words = Objects.requireNonNullElse(summary.reason(), "");
         return switch (state()) {
-            case PENDING ->
-                words.startsWith(JobSummary.IS_HELD)
-                        ? "JobHeldUser"
-                        : words.startsWith(JobSummary.BEGINS_AT)
-                                ? "BeginTime"
-                                : words.startsWith(JobSummary.STARTS_WHEN)
-                                        ? "Dependency"
-                                        : isThrottled() ? "JobArrayTaskLimit" : "Resources";
+            case PENDING -> whyPending();
             case FAILED -> "NonZeroExitCode";
             case TIMEOUT -> "TimeLimit";
             case NODE_FAIL -> "NodeDown";
@@ -92,13 +82,24 @@ record SlurmJob(
         };
     }
 
-    private boolean isThrottled() {
-        String tasks = terms.get().map(JobTerms::tasks).orElse("");
-        return summary.tasks() != null
-                && tasks.contains("%")
-                && summary.tasks().running()
-                        >= TaskList.parse("0" + tasks.substring(tasks.indexOf('%')))
-                                .atOnce();
+    private String whyPending() {
+        String words = Objects.requireNonNullElse(summary.reason(), "");
+        if (words.startsWith(JobSummary.IS_HELD)) return "JobHeldUser";
+        if (words.startsWith(JobSummary.BEGINS_AT)) return "BeginTime";
+        if (words.startsWith(JobSummary.STARTS_WHEN)) return "Dependency";
+        boolean isThrottled = summary.tasks() != null
+                && !throttle().isEmpty()
+                && summary.tasks().running() >= TaskList.parse("0" + throttle()).atOnce();
+        return isThrottled ? "JobArrayTaskLimit" : "Resources";
+    }
+
+    /** As in %2, or empty. */
+    private String throttle() {
+        return terms.get()
+                .map(JobTerms::tasks)
+                .orElse("")
+                .replaceFirst("(?s)^[^%]*", "")
+                .strip();
     }
 
     /** The status, and the signal that ended it. */

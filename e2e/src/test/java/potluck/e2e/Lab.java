@@ -17,6 +17,7 @@ import org.awaitility.core.ThrowingRunnable;
  */
 final class Lab implements AutoCloseable {
     static final String NAME = "h";
+    static final String SLURM_DISK = "/srv/lab/slurm-disk";
     static final boolean FULL = Boolean.getBoolean("potluck.full");
     static final Path CHECKOUT = Path.of("..").toAbsolutePath().normalize();
 
@@ -81,6 +82,22 @@ final class Lab implements AutoCloseable {
         for (Host host : hosts.subList(1, last)) join(host, options);
         awaitPool(last, hosts.subList(0, last));
         return this;
+    }
+
+    /** Host 1 lends nothing, and each of the others two slots. */
+    Lab formAroundLaptop() {
+        create("--slots 0");
+        for (Host worker : hosts.subList(1, hosts.size()))
+            join(worker, "--slots 2").succeeded();
+        awaitPool(hosts.size(), List.of(host(1)));
+        return this;
+    }
+
+    /** Three hosts of two slots, which are both a pool and a Slurm cluster. */
+    static Lab besideSlurm() {
+        Lab lab = up(3).with("slurm_by_core", 2).form("--slots 2");
+        lab.host(1).root("install -d -m 777 " + SLURM_DISK);
+        return lab;
     }
 
     void create(String options) {

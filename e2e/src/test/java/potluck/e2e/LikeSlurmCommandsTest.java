@@ -14,7 +14,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 @Tag("full")
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class LikeSlurmCommandsTest {
-    private static final String SHARED = "/srv/lab/slurm-disk";
+
     private static final String BEFORE = """
             submit() { sbatch --parsable "$@"; }
             finish() { while [ -n "$(squeue -h --me)" ]; do sleep .1; done; }
@@ -116,10 +116,10 @@ class LikeSlurmCommandsTest {
 
     @BeforeAll
     void up() {
-        lab = Lab.up(3).with("slurm_by_core", 2).form("--slots 2");
+        lab = Lab.besideSlurm();
         submitter = lab.host(1);
         submitter.root(
-                "install -d -m 777 " + SHARED + "; " + BatchPool.ENV
+                BatchPool.ENV
                         + "scontrol create PartitionName=pool Nodes=ALL Default=YES; for each in all eight; do scontrol delete PartitionName=$each; done");
     }
 
@@ -146,6 +146,6 @@ class LikeSlurmCommandsTest {
     void itGivesWhatSlurmDoes(String commands) {
         submitter.write("/tmp/case.sh", BEFORE + "(" + commands + "); echo status $?; scancel --me; finish\n");
 
-        assertThat(outcome("~", "potluck slurm")).as(commands).isEqualTo(outcome(SHARED, ""));
+        assertThat(outcome("~", "potluck slurm")).as(commands).isEqualTo(outcome(Lab.SLURM_DISK, ""));
     }
 }

@@ -14,23 +14,23 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Tag("full")
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class LikeSlurmTest {
-    private static final String SHARED = "/srv/lab/slurm-disk";
+
     // Test hosts share cores, and each knows the user by another number.
     private static final String SLURM = BatchPool.ENV
             + "export OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_btl=self,tcp OMPI_MCA_pml=ob1; cd "
-            + SHARED + "; ";
+            + Lab.SLURM_DISK + "; ";
 
     private Lab lab;
     private Host submitter;
 
     @BeforeAll
     void up() {
-        lab = Lab.up(3).with("slurm_by_core", 2).form("--slots 2");
+        lab = Lab.besideSlurm();
         submitter = lab.host(1);
-        submitter.root("install -d -m 777 " + SHARED);
+
         submitter.ok(
                 "mkdir pool; cd pool; cp /srv/lab/guide/* .; mpicc.openmpi -fopenmp -o sum sum.c; seq 10 10 90 >sizes.txt; cp * "
-                        + SHARED);
+                        + Lab.SLURM_DISK);
     }
 
     @AfterAll
@@ -54,7 +54,7 @@ class LikeSlurmTest {
         submitter.ok("cd pool; " + all.replace("SUBMIT", "potluck batch"));
 
         assertThat(results("pool"))
-                .isEqualTo(results(SHARED))
+                .isEqualTo(results(Lab.SLURM_DISK))
                 .contains(
                         "plain has 4 tasks on 2 nodes: 2(x2)",
                         "500500 from 4 ranks and 4 threads",
@@ -89,7 +89,7 @@ class LikeSlurmTest {
                 echo "$SLURM_ARRAY_TASK_ID/$SLURM_ARRAY_TASK_COUNT/$SLURM_PROCID/$KEPT/$LOST/$NEW in $PWD from $SLURM_SUBMIT_DIR"
                 srun /bin/sh -c 'echo $SLURM_PROCID $SLURM_LOCALID $SLURM_NODEID $SLURM_NTASKS' | /usr/bin/sort
                 """);
-        String submit = SLURM + "export KEPT=1 LOST=1; %s --wait -o " + SHARED + "/told " + options
+        String submit = SLURM + "export KEPT=1 LOST=1; %s --wait -o " + Lab.SLURM_DISK + "/told " + options
                 + " /tmp/told.sh >/dev/null; grep -v ^potluck: told; rm told";
 
         assertThat(submitter.ok(submit.formatted("potluck batch"))).isEqualTo(submitter.ok(submit.formatted("sbatch")));
@@ -115,7 +115,7 @@ class LikeSlurmTest {
                 srun sh -c 'case $SLURM_PROCID in 0) exit 3;; esac; sleep 3; echo done; exit $((SLURM_PROCID + 3))' 2>/dev/null; echo $?
                 mpirun.openmpi true && mpirun.openmpi echo rank | wc -l
                 """);
-        String submit = SLURM + "%s --wait -o " + SHARED + "/steps " + options
+        String submit = SLURM + "%s --wait -o " + Lab.SLURM_DISK + "/steps " + options
                 + " /tmp/steps.sh >/dev/null; cat steps; rm steps";
 
         assertThat(submitter.ok(submit.formatted("potluck batch"))).isEqualTo(submitter.ok(submit.formatted("sbatch")));

@@ -25,11 +25,7 @@ class SlurmCommandsTest {
     @BeforeAll
     void up() {
         lab = Lab.up(3);
-        lab.create("--slots 0");
-        for (int worker = 2; worker <= 3; worker++)
-            lab.join(lab.host(worker), "--slots 2").succeeded();
-        laptop = lab.host(1);
-        Lab.awaitPool(3, List.of(laptop));
+        laptop = lab.formAroundLaptop().host(1);
     }
 
     @AfterAll

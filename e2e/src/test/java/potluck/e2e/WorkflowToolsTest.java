@@ -25,14 +25,12 @@ class WorkflowToolsTest {
     @BeforeAll
     void up() {
         lab = Lab.up(3);
-        lab.create("--slots 0");
+
         for (Host worker : List.of(lab.host(2), lab.host(3))) {
             worker.removeToolchain();
             worker.root("rm -r /usr/bin/snakemake /usr/share/modules; mount -t tmpfs tmpfs " + TOOLS);
-            lab.join(worker, "--slots 2").succeeded();
         }
-        laptop = lab.host(1);
-        Lab.awaitPool(3, List.of(laptop));
+        laptop = lab.formAroundLaptop().host(1);
     }
 
     @AfterAll
@@ -59,7 +57,7 @@ class WorkflowToolsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"--cluster sbatch", "--slurm --default-resources  slurm_partition=pool mem_mb=100"})
+    @ValueSource(strings = {"--cluster sbatch", "--slurm --default-resources slurm_partition=pool mem_mb=100"})
     void snakemake(String options) {
         assertThat(run(
                         "Snakefile",

@@ -77,9 +77,7 @@ public final class Listings {
 
     /** False if the command is to explain its own usage. */
     boolean printForSlurm(Invocation typed, FrameStream out) throws IOException {
-        Optional<String> text = SlurmCommands.asksForVersion(typed)
-                ? Optional.of(SlurmCommands.VERSION)
-                : SlurmCommands.answer(typed, slurm);
+        Optional<String> text = SlurmCommands.answer(typed, slurm);
         if (text.isPresent()) print(text.get(), out);
         return text.isPresent();
     }

@@ -93,7 +93,7 @@ public final class Requests implements LocalServer.Handler {
 
     private CompletableFuture<Integer> handle(Invocation typed, Connection command) throws IOException {
         if (typed.verb() == Invocation.Verb.SHELL) return shell.serve(typed, command);
-        if (typed.verb().isSlurmQuery() || SlurmCommands.asksForVersion(typed)) {
+        if (SlurmCommands.answers(typed)) {
             if (listings.printForSlurm(typed, command.frames())) return CompletableFuture.completedFuture(0);
         } else if (typed.verb().onlyShows()) {
             Optional<Request.Show> show = Listings.read(typed);

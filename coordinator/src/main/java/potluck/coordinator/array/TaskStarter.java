@@ -46,9 +46,9 @@ final class TaskStarter {
 
     private CompletableFuture<Outcome> run(ArrayTask task, HeldSlots slots, JobOutput output) throws IOException {
         JobRequest request = job.request();
-        JobVariables variables = JobVariables.ofAttempt(task.restarts()).ofTask(request, list, task.number());
-        if (request.role() != JobRequest.Role.PROGRAMS)
-            variables.ofScript(request, output.files().names(), slots, task.restarts());
+        JobVariables variables = JobVariables.ofAttempt(task.restarts())
+                .ofTask(request, list, task.number())
+                .ofScript(request, output.files().names(), slots, task.restarts());
         return request.role() == JobRequest.Role.SLOTS
                 ? scripts.run(slots, request, request.work(Work.Kind.SCRIPT), Caller.nobody(), output, variables.list())
                 : slots.runTask(job.source(), output, variables.list());

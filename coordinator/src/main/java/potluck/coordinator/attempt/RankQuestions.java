@@ -67,9 +67,9 @@ public final class RankQuestions {
     }
 
     private String textOf(Invocation typed, JobId job) {
-        if (SlurmCommands.asksForVersion(typed)) return SlurmCommands.VERSION;
+
         String problem = "`" + typed.verb().word() + "` cannot do that on a job's nodes";
-        if (!typed.verb().isSlurmQuery())
+        if (!SlurmCommands.answers(typed))
             throw Failure.cannot(
                             problem,
                             "only a script that runs on its submitter's machine can start steps and jobs",

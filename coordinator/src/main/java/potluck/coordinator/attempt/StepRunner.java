@@ -214,8 +214,8 @@ final class StepRunner implements Running, Closeable {
     private void onDaemonEnded(NodeId node, StepReport.Exited exit) {
         tell(node, new StepEvent.DaemonEnded(exit.ending()));
         if (calls.remove(exit.call(), node))
-            on(self).obey(new StepOrder.ReleaseStub(
-                    exit.call(), exit.ending().status().shellStatus()));
+            on(self).obey(new StepOrder.Answer(
+                    exit.call(), exit.ending().status().shellStatus(), ""));
     }
 
     private String withoutNoise(String words) {

@@ -169,12 +169,11 @@ public final class Eligibility implements Candidates {
     /** Notes where an attempt is to run. {@code reserved} counts units as ranks, and the result has the real ones. */
     List<Host> place(List<Host> reserved) {
         otherMachines = networks.otherMachines();
+        Stream<Host> hosts = reserved.stream();
         // A script may count on Slurm's order of nodes.
-        List<Host.Part> parts = reserved.stream()
-                .sorted(Comparator.comparing(
-                        host -> spec.task().startsSteps() ? host.runner().name() : "", HostLists.ORDER))
-                .flatMap(host -> host.parts().stream())
-                .toList();
+        if (spec.task().startsSteps())
+            hosts = hosts.sorted(Comparator.comparing(host -> host.runner().name(), HostLists.ORDER));
+        List<Host.Part> parts = hosts.flatMap(host -> host.parts().stream()).toList();
         parts.forEach(part -> placed.put(part.node().id(), part.node()));
         boolean hasFewer = spec.size().ranks() != null
                 && parts.stream().mapToInt(Host.Part::ranks).sum()

@@ -43,7 +43,9 @@ public final class JobVariables {
                 .set("SLURM_ARRAY_TASK_STEP", tasks.step());
     }
 
+    /** Adds nothing for a job that has no script. */
     public JobVariables ofScript(JobRequest request, OutputNames names, HeldSlots slots, int restarts) {
+        if (request.role() == JobRequest.Role.PROGRAMS) return this;
         JobSpec spec = request.spec();
         List<Host.Part> parts = slots.parts();
         int ranks = parts.stream().mapToInt(Host.Part::ranks).sum();

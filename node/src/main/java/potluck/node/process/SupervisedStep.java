@@ -55,9 +55,7 @@ public final class SupervisedStep implements NodeStep, Closeable {
     }
 
     private static void pass(StepOrder order, JobProcesses job) {
-        if (order instanceof StepOrder.ReleaseStub stub) job.answerCall(stub.call(), stub.status(), "");
-        else if (order instanceof StepOrder.Answer answer)
-            job.answerCall(answer.call(), answer.status(), answer.text());
+        if (order instanceof StepOrder.Answer answer) job.answerCall(answer.call(), answer.status(), answer.text());
         else if (order instanceof StepOrder.EndBarrier end) job.endBarrier(end.barrier(), end.pairs());
         else if (order instanceof StepOrder.Signal signal) job.signal(signal.number());
         else job.acknowledge(((StepOrder.Acknowledge) order).frames());

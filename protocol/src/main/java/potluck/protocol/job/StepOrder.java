@@ -46,14 +46,11 @@ public sealed interface StepOrder {
     /** Starts the launcher, a daemon, or the parent of the node's ranks. For spawned ranks more may follow, and {@code call} tells them apart. */
     record Start(long call, JobCommand command, Setup setup) implements StepOrder {}
 
-    /** The daemon of that call has ended, so its stub may too. */
-    record ReleaseStub(long call, int status) implements StepOrder {}
-
     /** Every rank has arrived at that barrier, and these are all their pairs. A repeat does no harm. */
     @SuppressWarnings("ArrayRecordComponent") // It is only passed on.
     record EndBarrier(int barrier, byte[] pairs) implements StepOrder {}
 
-    /** To the command of a {@link potluck.core.allocation.StepReport.Asked}. It prints {@code text}, on stderr unless {@code status} is 0. */
+    /** Lets the stub or the command of that call exit. A command first prints {@code text}, on stderr unless {@code status} is 0. */
     record Answer(long call, int status, String text) implements StepOrder {}
 
     record Signal(int number) implements StepOrder {}

@@ -83,6 +83,11 @@ public record JobSpec(
             parts = List.copyOf(parts);
         }
 
+        /** Whether it is a script or a command that runs on the submitter, whichever nodes the job has. */
+        public boolean runsAtHome() {
+            return startsSteps && (script == null || !script.runsOnWorkers());
+        }
+
         /** What the user calls the first program. */
         public String name() {
             return source != null ? source : command.get(0);
@@ -347,9 +352,7 @@ public record JobSpec(
 
     /** Whether this machine runs it as a worker would. A script that starts steps is the user's own, and only its steps are. */
     public boolean isSandboxed() {
-        return sandboxing != null
-                && (!task.startsSteps()
-                        || (task.script() != null && task.script().runsOnWorkers()));
+        return sandboxing != null && !task.runsAtHome();
     }
 
     public Optional<Path> within() {
