@@ -1,6 +1,7 @@
 // Turns this process into the one that a spec describes.
 #include "launchers.h"
 #include "namespaces.h"
+#include "pty.h"
 #include "spec.h"
 
 #include <errno.h>
@@ -148,6 +149,9 @@ void apply_spec(struct bytes spec, char **words) {
         else if (instruction.kind != DIRECTORY || !keeps_directory(words)) carry_out(instruction);
     }
     if (is_rank_of_slurm_job()) offer_slurm_commands();
+    const char *rank = getenv("POTLUCK_RANK");
+    if (getenv(PTY_VARIABLE) && !words && rank && strcmp(rank, "0") == 0) move_to_pty();
+    unsetenv(PTY_VARIABLE);
     if (words) arguments = (const char **)words;
     execvp(arguments[0], (char **)arguments);
     die(errno == ENOENT ? NOT_FOUND : NOT_EXECUTABLE, "cannot run %s", arguments[0]);

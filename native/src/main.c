@@ -36,7 +36,7 @@ static _Noreturn void run_typed(const char *line) {
 
 // The Java commands are not in the sandbox.
 static int refuse_in_shell(void) {
-    fputs("potluck: this command does not work inside `potluck shell`\n"
+    fputs("potluck: this command does not work inside `potluck shell`, or on a job's other nodes\n"
           "  cause:  only run, mpiexec, nodes, jobs and why do\n"
           "  remedy: leave the shell with `exit`, or use another terminal\n",
           stderr);

@@ -1,6 +1,7 @@
 // The main thread prints. Stdin and signals have a thread each, so that a stdout that nobody reads holds up neither.
 #include "relay.h"
 #include "command.h"
+#include "pty.h"
 #include "terminal.h"
 
 #include <errno.h>
@@ -18,7 +19,7 @@
 
 enum { VERSION = 'V', RUN = 'R', STDIN = '0', INTERRUPT = 'C', SIGNAL = 'S', STDOUT_CLOSED = 'P', COMMAND_ENDED = 'E' };
 enum { WANT_STDIN = 'i', STDOUT = '1', STDERR = '2', START_COMMAND = 'c', EXPLAIN_USAGE = 'u', EXIT = 'x' };
-enum { BOOKMARK = 'b', TOGETHER = 't', ONLY_ONCE = 'o', QUESTION = 'q', ANSWER = 'A', START_BUILD = 'm' };
+enum { BOOKMARK = 'b', TOGETHER = 't', ONLY_ONCE = 'o', QUESTION = 'q', ANSWER = 'A', START_BUILD = 'm', PTY = 'y' };
 
 enum {
     MAX_PAYLOAD = 4 << 20,
@@ -39,6 +40,7 @@ static atomic_bool printing;
 static struct queue bookmark;
 static atomic_bool is_interrupted;
 static bool only_once;
+static bool has_pty;
 static int stdout_error;
 
 // If the agent has finished already, its last frames are still to be read.
@@ -101,11 +103,28 @@ static size_t read_stdin(char *chunk) {
     }
 }
 
+// What rank 0's terminal is to get next: the window's size if that is news, and otherwise keys.
+static size_t read_for_pty(char *chunk) {
+    static char told[PTY_WINDOW_BYTES], keys[STDIN_CHUNK];
+    do {
+        describe_window(chunk);
+        if (memcmp(chunk, told, sizeof told) == 0) continue;
+        memcpy(told, chunk, sizeof told);
+        return sizeof told;
+    } while (!has_input_within(GLANCE_MILLIS));
+    size_t count = read_stdin(keys), length = 0;
+    for (size_t i = 0; i < count; i++) {
+        if ((unsigned char)keys[i] == PTY_ESCAPE) chunk[length++] = keys[i];
+        chunk[length++] = keys[i];
+    }
+    return length;
+}
+
 static void *relay_stdin(void *unused) {
-    static char chunk[STDIN_CHUNK];
+    static char chunk[2 * STDIN_CHUNK];
     for (size_t count = 1; count > 0;) {
         while (sem_wait(&stdin_wanted) < 0) continue;
-        count = read_stdin(chunk);
+        count = has_pty ? read_for_pty(chunk) : read_stdin(chunk);
         tell(STDIN, chunk, count);
     }
     return unused;
@@ -119,6 +138,7 @@ static void *limit_wait(void *unused) {
         sleep_millis(GLANCE_MILLIS);
         stuck = printing ? stuck + GLANCE_MILLIS : 0;
     }
+    leave_raw_mode();
     _exit(INTERRUPTED);
 }
 
@@ -222,6 +242,10 @@ static int follow(int (*reconnect)(void)) {
         case TOGETHER: take_together(queued(&payload)); break;
         case QUESTION: put_question(&payload); break;
         case ONLY_ONCE: only_once = true; break;
+        case PTY:
+            has_pty = true;
+            enter_raw_mode();
+            break;
         case WANT_STDIN:
             if (!reads_stdin) start_deaf_thread(relay_stdin);
             reads_stdin = true;
@@ -252,6 +276,7 @@ int relay(int socket, struct bytes invocation, int (*reconnect)(void)) {
     if (poll(&greeting, 1, reconnect ? -1 : GREETING_TIMEOUT_MILLIS) == 0) return AGENT_SILENT;
     handle_signals();
     int outcome = follow(reconnect);
+    leave_raw_mode();
     end_command();
     return outcome;
 }

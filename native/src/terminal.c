@@ -1,5 +1,6 @@
 #include "terminal.h"
 #include "frames.h"
+#include "pty.h"
 #include "system.h"
 
 #include <fcntl.h>
@@ -19,8 +20,36 @@ static struct queue typed_ahead;
 static size_t typed_ahead_taken;
 static bool end_was_typed;
 
+static struct termios before_raw_mode;
+static bool is_raw;
+
+// Output is left as it is, so that other ranks' lines begin at the margin.
+void enter_raw_mode(void) {
+    if (tcgetattr(STDIN_FILENO, &before_raw_mode) < 0) return;
+    struct termios modes = before_raw_mode;
+    cfmakeraw(&modes);
+    modes.c_oflag = before_raw_mode.c_oflag;
+    is_raw = tcsetattr(STDIN_FILENO, TCSANOW, &modes) == 0;
+}
+
+void leave_raw_mode(void) {
+    if (is_raw) tcsetattr(STDIN_FILENO, TCSANOW, &before_raw_mode);
+}
+
+void describe_window(char *into) {
+    struct winsize window = {0};
+    if (ioctl(STDIN_FILENO, TIOCGWINSZ, &window) < 0 || window.ws_row == 0) window = (struct winsize){24, 80, 0, 0};
+    const unsigned char bytes[PTY_WINDOW_BYTES] = {PTY_ESCAPE,           PTY_WINDOW,         window.ws_row >> 8,
+                                                   window.ws_row & 0xff, window.ws_col >> 8, window.ws_col & 0xff};
+    memcpy(into, bytes, sizeof bytes);
+}
+
 static bool is_readable(int fd, int millis) {
     return poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, millis) > 0;
+}
+
+bool has_input_within(int millis) {
+    return typed_ahead.end > typed_ahead_taken || is_readable(STDIN_FILENO, millis);
 }
 
 ssize_t read_input(char *into, size_t most) {

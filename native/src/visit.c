@@ -1,4 +1,5 @@
 #include "visit.h"
+#include "pty.h"
 #include "spec.h"
 
 #include <dirent.h>
@@ -29,10 +30,7 @@ static void close_all_but(int spec, int connection) {
 }
 
 static void open_terminal(struct winsize window, int *its_ends) {
-    int master = must(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC), "cannot make a terminal");
-    must(unlockpt(master), "cannot make a terminal");
-    ioctl(master, TIOCSWINSZ, &window);
-    its_ends[0] = must(ioctl(master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC), "cannot open the terminal");
+    int master = open_pty(window, its_ends);
     for (int i = 1; i < 3; i++) its_ends[i] = fcntl(its_ends[0], F_DUPFD_CLOEXEC, 0);
     streams[0] = master;
     streams[1] = fcntl(master, F_DUPFD_CLOEXEC, 0);

@@ -1,4 +1,6 @@
 package potluck.agent;
+import potluck.mesh.network.Purpose;
+import potluck.agent.control.ScriptCommandsOfWorkers;
 
 import java.io.Closeable;
 import java.io.IOException;
@@ -215,20 +217,21 @@ public final class Agent {
         new LateResults(startup.transport.streams(), roster, records, remote);
         JobChecker checker = new JobChecker(roster, policy, networks, workspaces, bundler, recruiter);
         Watches watches = new Watches(scheduler, home.jobsDir(), this::pathTo);
-        PoolRuns runs = new PoolRuns(
+        RankQuestions questions = new RankQuestions(this::poolForRanksOf);
+PoolRuns runs = new PoolRuns(
                 scheduler,
                 roster,
                 policy,
                 loop,
                 new Attempts(
                         scheduler,
-                        new Preparer(scheduler, roster, networks, overlays, bundler, workspaces, remote),
+                        new Preparer(scheduler, roster, networks, overlays, bundler, workspaces, remote, roots),
                         new OwnSites(scheduler, supervisors, grants, ports),
-                        watches,
-                        new RankQuestions(this::poolForRanksOf)));
+                        watches, questions));
         jobs = new Jobs(scheduler, runs, scripts, requests, checker, records);
         JobCalls calls = new JobCalls(settings.live(), settings.copy(), requests::whyNotLive, scheduler::wallMillis);
-        recruiter.onChange(jobs::poolChanged);
+        startup.transport.streams().serve(Purpose.SCRIPT_COMMAND, new ScriptCommandsOfWorkers(scripts, calls, questions)::serve);
+recruiter.onChange(jobs::poolChanged);
 
         JobQueries queries = new JobQueries(roster, policy, jobs, records, membership);
         JobInsight insight = new JobInsight(queries, watches);

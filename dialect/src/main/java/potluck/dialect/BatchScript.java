@@ -35,7 +35,9 @@ final class BatchScript {
     private static final Pattern AVOIDS_PATH =
             Pattern.compile("\\A#!.* (--login|-\\w*l)|/bin/(scontrol|scancel|squeue|sacct|sinfo)\\b");
     // There, Slurm's commands know only the job itself.
-    private static final Pattern OTHER_JOBS = Pattern.compile("(?m)^[^#\\n]*\\b(sbatch|salloc)\\b");
+    private static final Pattern OTHER_JOBS = Pattern.compile("(?m)^[^#\\n]*\\b(sbatch|salloc|potluck +(?!run\\b)[a-z]+)\\b");
+// A login shell reads the user's start-up files.
+private static final Pattern USES_HOME = Pattern.compile("\\A#!.* (--login|-\\w*l)|(?m)^[^#\\n]*(~/|\\$\\{?HOME\\b)");
     private static final Pattern OWN_PLACE =
             Pattern.compile("(?m)^[^#\\n]*((dirname|realpath|readlink)[^\\n$]*\\$\\{?0|\\$\\{0%|BASH_SOURCE|__file__)");
 
@@ -159,7 +161,12 @@ final class BatchScript {
         return inPlace != null;
     }
 
-    JobSpec.Script inSpec(boolean runsOnWorkers) {
-        return new JobSpec.Script(text, interpreter, inPlace, runsOnWorkers);
+    /** Whether it shows no sign of needing more than its job's directory and software, which is all that it has on another node. */
+boolean suitsAnyNode(Path directory) {
+ return !OTHER_JOBS.matcher(text).find() && !USES_HOME.matcher(text).find() && (inPlace == null || inPlace.startsWith(directory));
+}
+
+JobSpec.Script inSpec(boolean runsOnWorkers, boolean followsJob) {
+        return new JobSpec.Script(text, interpreter, inPlace, runsOnWorkers, followsJob);
     }
 }

@@ -1,4 +1,6 @@
 package potluck.dialect;
+import java.io.InputStream;
+import potluck.platform.Beneath;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -44,8 +46,8 @@ final class HostChoice {
     }
 
     static HostChoice ofFile(Path file, JobShape job) {
-        try {
-            List<String> entries = Files.readAllLines(file).stream()
+        try (InputStream in = Beneath.read(job.within(), file)) {
+List<String> entries = new String(in.readAllBytes(), java.nio.charset.StandardCharsets.UTF_8).lines()
                     .map(line -> line.replaceFirst("#.*", "").strip())
                     .filter(line -> !line.isEmpty())
                     .toList();

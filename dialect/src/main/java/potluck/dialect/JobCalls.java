@@ -293,7 +293,7 @@ public final class JobCalls {
         else if (script != null
                 && SpecMaker.isViaSlurm(typed)
                 && !script.startsSteps()
-                && !Objects.requireNonNull(spec.task().script()).runsOnWorkers())
+                && !Objects.requireNonNull(spec.task().script()).runsOnWorkers() && !spec.task().script().followsJob())
             result.notices.add(
                     "the script runs on this machine, and not on the job's other nodes; put srun before the commands that are to run there");
         return submitting(spec, options, result, typed.verb());

@@ -1,4 +1,6 @@
 package potluck.dialect;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 
 import java.util.List;
 import java.util.Map;
@@ -9,8 +11,9 @@ import java.util.Map;
  * @param ranksOn how many the job has on each node, in the nodes' order
  * @param statesRanks whether the job has asked for that number, and not only for nodes
  * @param room how many ranks {@code mpirun} starts, which fills the nodes of an exclusive job that states no number
+ * @param within null unless the step's words come from another node, which may name only the files there
  */
-public record JobShape(Map<String, Integer> ranksOn, boolean statesRanks, int room) {
+public record JobShape(Map<String, Integer> ranksOn, boolean statesRanks, int room, @Nullable Path within) {
     List<String> names() {
         return List.copyOf(ranksOn.keySet());
     }

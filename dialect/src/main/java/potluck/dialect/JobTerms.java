@@ -44,7 +44,7 @@ public record JobTerms(
                 spec.streams(),
                 isBatch ? spec.start().tasks() : null,
                 isBatch,
-                spec.task().runsAtHome(),
+                spec.task().runsAtHome() && !(isBatch && Objects.requireNonNull(spec.task().script()).followsJob()),
                 spec.whyNoRequeue().isEmpty(),
                 dependencyOf(spec.start()),
                 spec.start().notBefore());

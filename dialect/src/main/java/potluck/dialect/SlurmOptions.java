@@ -230,12 +230,7 @@ final class SlurmOptions {
                         refused(
                                 "potluck reads no file of programs",
                                 "write them as: srun -n 1 ./first : -n 3 ./second"))
-                .with(
-                        "--pty",
-                        LACKING,
-                        refused(
-                                "a task has no terminal",
-                                "for a shell on a node, start a job such as `sbatch --wrap 'sleep 1h'`, and run `potluck exec JOB NODE bash`"))
+.with("--pty", "Task 0 gets a terminal", flag("--pty"))
                 .with(
                         "--x11? --prolog= --epilog= --task-prolog= --task-epilog= --het-group= --jobid= -Z,--no-allocate",
                         LACKING,

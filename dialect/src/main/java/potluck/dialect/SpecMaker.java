@@ -122,7 +122,7 @@ final class SpecMaker {
         WatchOptions watching = options.watching;
         JobSpec.Launch inherited = watching.isOff() ? null : ofJob;
         return new JobSpec.Launch(
-                both(variables, options.environment),
+                both(options.pty && adjusted.environment().containsKey("TERM") ? both(variables, List.of("TERM")) : variables, options.environment),
                 allVariables || options.allEnvironment,
                 mpi,
                 both(arguments, options.launcherArguments),
@@ -167,8 +167,8 @@ final class SpecMaker {
                 && script.doesOwnWork()
                 && options.ranks != null
                 && options.ranks.max() == 1;
-        boolean anywhere = options.anywhere
-                || (doesOwnWork
+        boolean followsJob = viaSlurm && script != null && !doesOwnWork && files.isLive() && !files.noSoftware() && script.suitsAnyNode(adjusted.directory());
+boolean anywhere = options.anywhere || followsJob || (doesOwnWork
                         ? files.isLive()
                         : (script != null && isArray) || (viaSlurm && (script == null || script.startsSteps())));
         return new JobSpec(
@@ -178,7 +178,7 @@ final class SpecMaker {
                         options.command,
                         options.parts,
                         verb.holdsSlots(),
-                        script == null ? null : script.inSpec(doesOwnWork && files.isLive()),
+                        script == null ? null : script.inSpec(doesOwnWork && files.isLive(), followsJob),
                         null),
                 size(),
                 new JobSpec.Nodes(
@@ -294,13 +294,11 @@ final class SpecMaker {
                 streams.output != null ? streams.output : usualOutput,
                 streams.error,
                 streams.append,
-                options.noStdin
-                        ? JobSpec.Readers.NOBODY
-                        : options.step.inputToAll ? JobSpec.Readers.EVERY_RANK : JobSpec.Readers.FIRST_RANK,
+                options.noStdin ? JobSpec.Readers.NOBODY : options.step.inputToAll && !options.pty ? JobSpec.Readers.EVERY_RANK : JobSpec.Readers.FIRST_RANK,
                 !options.label ? JobSpec.Label.NONE : options.slurmLabel ? JobSpec.Label.SLURM : JobSpec.Label.BRACKETS,
                 options.quiet,
                 options.verbose,
                 options.step.input,
-                options.step.comment);
+                options.step.comment, options.pty);
     }
 }

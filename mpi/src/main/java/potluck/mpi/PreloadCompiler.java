@@ -1,4 +1,5 @@
 package potluck.mpi;
+import java.util.function.Supplier;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -56,12 +57,11 @@ final class PreloadCompiler {
 
     /** An image with no compiler gets what this machine's makes, if it can load that. */
     Path build(SystemRoot system, Installation mpi, Path cache, String searchPath) throws IOException {
-        synchronized (turns.computeIfAbsent(system.id(), any -> new Object())) {
-            return buildAlone(system, mpi, cache, searchPath);
-        }
+        SystemRoot user = system.isOwnButConfined() ? OwnSystem.ROOT : system;
+synchronized (turns.computeIfAbsent(user.id(), any -> new Object())) { return buildAlone(user, () -> compilers(system, mpi, searchPath), cache); }
     }
 
-    private Path buildAlone(SystemRoot system, Installation mpi, Path cache, String searchPath) throws IOException {
+    private Path buildAlone(SystemRoot system, Supplier<List<Compiler>> compilers, Path cache) throws IOException {
         Path library = cache.resolve("shims/" + system.id() + name);
         if (Files.exists(library)) return library;
         Home.makePrivate(Objects.requireNonNull(library.getParent()));
@@ -72,7 +72,7 @@ final class PreloadCompiler {
             for (Path file : Stream.concat(Stream.of(source), included.stream())
                     .distinct()
                     .toList()) Files.copy(file, draft.resolve(file.getFileName()));
-            for (Compiler compiler : compilers(system, mpi, searchPath)) {
+            for (Compiler compiler : compilers.get()) {
                 words = compile(compiler, draft, system);
                 if (words.isEmpty()) return Files.move(draft.resolve(name), library, StandardCopyOption.ATOMIC_MOVE);
             }
@@ -89,7 +89,8 @@ final class PreloadCompiler {
         Stream<Compiler> its = Stream.concat(
                         Stream.of(mpi.bin().resolve("mpicc.mpich"), mpi.bin().resolve("mpicc")),
                         system.find("cc", searchPath).stream())
-                .filter(system::isExecutable)
+                // Whoever has chosen a confined step's MPI has no say in a library that all the user's jobs share.
+.filter(file -> !system.isOwnButConfined() && system.isExecutable(file))
                 .map(file -> new Compiler(system, file, searchPath));
         Stream<Compiler> own = Commands.find("cc").filter(any -> !system.equals(OwnSystem.ROOT)).stream()
                 .map(file -> new Compiler(OwnSystem.ROOT, file, Commands.searchPath()));

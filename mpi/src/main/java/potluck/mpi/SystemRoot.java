@@ -34,7 +34,10 @@ public interface SystemRoot {
     /** Whether that path is its image's, and not this machine's. */
     boolean holds(Path path);
 
-    /** The path itself, if nothing is there. */
+    /** Whether it is this machine's own, with all that is run there confined. */
+default boolean isOwnButConfined() { return false; }
+
+/** The path itself, if nothing is there. */
     Path real(Path path);
 
     boolean exists(Path path);

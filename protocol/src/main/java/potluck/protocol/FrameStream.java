@@ -98,4 +98,16 @@ public final class FrameStream {
             out.flush();
         }
     }
+
+/** Writes each frame to {@code other}, and returns when either has ended. */
+public void passTo(FrameStream other) {
+ try {
+  while (true) {
+   Frame frame = read();
+   other.write(frame.kind(), frame.payload());
+  }
+ } catch (IOException e) {
+  // That is how it ends.
+ }
+}
 }

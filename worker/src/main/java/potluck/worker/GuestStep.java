@@ -96,10 +96,10 @@ final class GuestStep implements NodeStep.Listener {
                 try (PeerStream stream = submitter.open(Purpose.JOB_VISIT, number)) {
                     scheduler.run(() -> {
                         try (end) {
-                            pass(stream.frames(), command);
+                            stream.frames().passTo(command);
                         }
                     });
-                    pass(command, stream.frames());
+                    command.passTo(stream.frames());
                 }
                 return 0;
             });
@@ -108,14 +108,5 @@ final class GuestStep implements NodeStep.Listener {
         }
     }
 
-    private static void pass(FrameStream from, FrameStream to) {
-        try {
-            while (true) {
-                Frame frame = from.read();
-                to.write(frame.kind(), frame.payload());
-            }
-        } catch (IOException e) {
-            // That is how a visit ends.
-        }
-    }
+
 }

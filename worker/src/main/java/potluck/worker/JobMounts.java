@@ -300,4 +300,6 @@ final class JobMounts implements Closeable {
         if (failed.get() || !isThere || resumes()) used.served().close();
         else mounter.idleSoftware.putBack(used);
     }
+
+SubmitterLink submitter() { return submitter; }
 }

@@ -1,4 +1,5 @@
 package potluck.worker;
+import potluck.platform.time.Scheduler;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -60,7 +61,7 @@ public final class WorkerLauncher {
     private static final String HOME = "home";
     private static final String TEMP = "tmp";
 
-    private final Clock clock;
+    private final Scheduler scheduler;
     private final Supervisors supervisors;
     private final @Nullable Sandbox sandbox;
     private final ResourceLimiter limiter;
@@ -72,8 +73,7 @@ public final class WorkerLauncher {
     private final Future<String> stopping;
 
     /** {@code sandbox} is null with {@code --no-sandbox}. {@code stopping} gives the reason once this agent stops. */
-    public WorkerLauncher(
-            Clock clock,
+    public WorkerLauncher(Scheduler scheduler,
             Supervisors supervisors,
             @Nullable Sandbox sandbox,
             ResourceLimiter limiter,
@@ -83,7 +83,7 @@ public final class WorkerLauncher {
             Roster roster,
             Future<String> stopping) {
         this.stopping = stopping;
-        this.clock = clock;
+        this.scheduler = scheduler;
         this.mounter = mounter;
         this.supervisors = supervisors;
         this.sandbox = sandbox;
@@ -190,7 +190,7 @@ public final class WorkerLauncher {
 
     /** One step's processes, under this node's limits. */
     private final class GuestSite implements StepSite {
-        private record Opened(Path directory, StepScratch scratch, ResourceLimiter.Watch watch, boolean spawns) {}
+        private record Opened(Path directory, StepScratch scratch, ResourceLimiter.Watch watch, boolean spawns, boolean isScript) {}
 
         private final JobProtocol.Order order;
         private final int number;
@@ -228,10 +228,11 @@ public final class WorkerLauncher {
             String root = sandbox == null ? RawPaths.text(directory) : Sandbox.ROOT;
             if (setup.hostfile() != null)
                 Files.writeString(directory.resolve(StepOrder.Setup.HOSTFILE), setup.hostfile());
-            // A launcher with no slot here has no lease to go by.
+            if (setup.takesCommands()) held.add(new ScriptSocket(scheduler, mounted.submitter(), order.slotsOf(), directory));
+// A launcher with no slot here has no lease to go by.
             LongSupplier leaseLeft = grant.slots() == 0 && outages.patienceMillis() > 0
                     ? outages::patienceMillis
-                    : grant.leaseLeft(clock);
+                    : grant.leaseLeft(scheduler);
             JobProcesses processes = supervisors.open(
                     directory,
                     Supervisors.RankGroup.at(
@@ -253,7 +254,7 @@ public final class WorkerLauncher {
                     grant.resources().memoryBytes(),
                     sandbox != null,
                     onExcess));
-            opened = new Opened(directory, scratch, watch, setup.spawns());
+            opened = new Opened(directory, scratch, watch, setup.spawns(), setup.takesCommands());
             return processes;
         }
 
@@ -316,7 +317,8 @@ public final class WorkerLauncher {
                     .processors(order.ranks() > grant.slots() ? List.of() : grant.processors())
                     .controlGroup(step.watch().controlGroup())
                     .mounts(mounted.location())
-                    .network(mounted.network());
+                    // A script may need the Internet, and has no ranks to reach.
+.network(step.isScript() && !NetworkChooser.isolatesGuests(roster, roster.self()) ? null : mounted.network());
             return sandbox == null
                     ? spec.build()
                     : sandbox.wrap(spec.build(), mounts, view.in(own), identity(), step.directory());

@@ -213,7 +213,7 @@ public final class RunCommand {
         return status.whenComplete((code, error) -> caller.leave());
     }
 
-    private static void follow(Attached work, Caller caller, Frame frame) {
+    static void follow(Attached work, Caller caller, Frame frame) {
         switch (frame.kind()) {
             case LocalSocket.STDIN -> caller.stdinArrived(frame.payload());
             case LocalSocket.ANSWER -> caller.answered(frame.text());

@@ -68,16 +68,7 @@ final class ShellRequests implements LocalServer.Handler {
         List<String> words = typed.verb() == Invocation.Verb.RUN
                 ? Stream.concat(Stream.of("--live"), typed.arguments().stream()).toList()
                 : typed.arguments();
-        return new Invocation(
-                typed.verb(),
-                words,
-                typed.directory(),
-                environment,
-                typed.umask(),
-                typed.stackBytes(),
-                typed.coreBytes(),
-                false,
-                typed.pipedInput());
+        return typed.withoutTerminal(words, environment);
     }
 
     private JobSpec bounded(JobCall call) {

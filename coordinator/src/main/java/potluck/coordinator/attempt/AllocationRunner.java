@@ -1,4 +1,6 @@
 package potluck.coordinator.attempt;
+import potluck.coordinator.image.ConfinedRoot;
+import potluck.coordinator.plan.Submission;
 
 import java.util.List;
 import java.util.Optional;
@@ -90,7 +92,12 @@ public final class AllocationRunner extends AttemptRunner {
         return prepared().connected().files().ifServed();
     }
 
-    /** The job has read more input than another attempt could be given. */
+    /** This machine as the worker that runs {@code script} may know it. It may block. */
+public ConfinedRoot confine(Submission script) {
+ return preparer.confine(script, prepared().connected().files().rights().permissions());
+}
+
+/** The job has read more input than another attempt could be given. */
     public void inputSpent() {
         job.events().accept(new AllocationEvent.InputSpent());
     }

@@ -1,4 +1,7 @@
 package potluck.coordinator.attempt;
+import potluck.coordinator.image.ConfinedRoot;
+import potluck.coordinator.image.Roots;
+import potluck.core.workspace.Permissions;
 
 import java.io.IOException;
 import java.nio.file.Path;
@@ -92,6 +95,7 @@ public final class Preparer {
     private final Bundler bundler;
     private final Workspaces workspaces;
     private final RemoteWorkers connector;
+private final Roots roots;
 
     public Preparer(
             Scheduler scheduler,
@@ -100,8 +104,9 @@ public final class Preparer {
             Overlays overlays,
             Bundler bundler,
             Workspaces workspaces,
-            RemoteWorkers connector) {
-        this.connector = connector;
+            RemoteWorkers connector, Roots roots) {
+this.roots = roots;
+this.connector = connector;
         this.scheduler = scheduler;
         this.roster = roster;
         this.networks = networks;
@@ -236,7 +241,15 @@ public final class Preparer {
         return submission.layOut(roster.all(), hosts, network.interfaces(), overlay);
     }
 
-    JobBundles pack(JobContext job, List<Host> hosts, AttemptFiles files) throws IOException {
+    ConfinedRoot confine(Submission script, Permissions given) {
+ JobSoftware software = bundler.softwareOf(script, true, given);
+ return new ConfinedRoot(roots, script.request().root(), script.request().user(), given, software, (key, until, onFailure) -> {
+  ShownFiles shown = connector.shownOf(software.trees());
+  return new Roots.Served(connector.offerSoftware(key, software.trees(), shown, until), shown.version());
+ });
+}
+
+JobBundles pack(JobContext job, List<Host> hosts, AttemptFiles files) throws IOException {
         JobBundles bundles = bundler.pack(job.submission(), hosts, files::rights);
         bundles.software().ifPresent(software -> job.output().detail("software: " + software.describe()));
         return bundles;

@@ -66,13 +66,14 @@ public final class RankQuestions {
         }
     }
 
-    private String textOf(Invocation typed, JobId job) {
+    /** What that command prints, on any node of the job. */
+public String textOf(Invocation typed, JobId job) {
 
         String problem = "`" + typed.verb().word() + "` cannot do that on a job's nodes";
         if (!SlurmCommands.answers(typed))
             throw Failure.cannot(
                             problem,
-                            "only a script that runs on its submitter's machine can start steps and jobs",
+                            "only a batch script that names a launcher can start steps and jobs",
                             "call it from the batch script itself, or submit that with `potluck batch`")
                     .exception();
         String text = SlurmCommands.answer(typed, poolOf.apply(job)).orElse("See `potluck slurm --help`.\n");

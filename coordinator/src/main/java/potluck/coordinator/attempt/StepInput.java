@@ -1,4 +1,5 @@
 package potluck.coordinator.attempt;
+import potluck.protocol.local.LocalSocket;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -84,7 +85,8 @@ final class StepInput {
     private byte[] fromCaller(int index) throws InterruptedException {
         boolean mayRepeat =
                 job.spec().times().retries() > 0 || job.spec().times().savesAndMoves();
-        byte[] chunk = job.spec().streams().readers() == JobSpec.Readers.NOBODY
+        if (index == 0 && job.spec().streams().pty()) job.caller().send(LocalSocket.PTY, "");
+byte[] chunk = job.spec().streams().readers() == JobSpec.Readers.NOBODY
                 ? new byte[0]
                 : job.caller().stdin(index, mayRepeat);
         if (mayRepeat && !job.caller().canReplayStdin()) job.events().accept(new AllocationEvent.InputSpent());

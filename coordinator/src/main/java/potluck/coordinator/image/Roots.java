@@ -72,8 +72,19 @@ public final class Roots {
         }
     }
 
-    final Images images;
-    private final Scheduler scheduler;
+    /** Serves a sandbox's software under {@code key}, until {@code until} is closed. */
+public interface SoftwareServer {
+ Served serve(String key, Resources until, Consumer<Failure> onFailure);
+}
+
+/** Mounts of one {@code version} show the same. */
+public record Served(FileService files, String version) {}
+
+/** What a sandbox has. */
+record Contents(Path directory, Path home, String user, List<Permission> given, JobSoftware software, SoftwareServer server) {}
+
+final Images images;
+private final Scheduler scheduler;
     private final Roster roster;
     private final Supervisors supervisors;
     private final Workspaces workspaces;
@@ -155,9 +166,13 @@ public final class Roots {
                         && JobPermissions.isWithin(file, setting.within())
                         && near.stream().anyMatch(folder -> JobPermissions.isWithin(file, folder)),
                 warn);
-        try {
-            open(enclosed, setting, permissions(setting, named, writable));
-            return enclosed;
+        JobSoftware software = JobSoftware.of(setting.image(), of(setting).tops(), List.of(), Optional.empty(), Map.of(), true, null);
+return open(enclosed, new Contents(setting.directory(), setting.home(), setting.user(), permissions(setting, named, writable), software,
+ (key, until, onFailure) -> new Served(images.serve(setting.image(), key, until, onFailure), "")));
+}
+
+Enclosed open(Enclosed enclosed, Contents contents) throws IOException {
+try { mount(enclosed, contents); return enclosed;
         } catch (IOException | RuntimeException e) {
             enclosed.close();
             throw e;
@@ -181,14 +196,14 @@ public final class Roots {
         return given;
     }
 
-    private void open(Enclosed enclosed, Setting setting, List<Permission> given) throws IOException {
+    private void mount(Enclosed enclosed, Contents contents) throws IOException {
         Resources resources = enclosed.resources();
         JobId id = new JobId(Digests.randomHex(4));
-        JobRights rights = workspaces.newRights(id, setting.home(), false, LastingMap.none());
-        rights.add(given, Map.of());
+        JobRights rights = workspaces.newRights(id, contents.home(), false, LastingMap.none());
+        rights.add(contents.given(), Map.of());
         ServedFiles files = new ServedFiles(
                 rights,
-                new ResultPlaces(id, 1, setting.directory(), originals.resolve(id.value())),
+                new ResultPlaces(id, 1, contents.directory(), originals.resolve(id.value())),
                 false,
                 LastingMap.none());
         List<FramePipe> ends = FramePipe.pair();
@@ -202,11 +217,8 @@ public final class Roots {
             }
         });
         String key = Digests.randomHex(16);
-        OwnPaths paths = new OwnPaths(
-                MountPlaces.of(JobSpec.Sharing.WORKSPACE, setting.directory(), rights.permissions()),
-                JobSoftware.of(setting.image(), of(setting).tops(), List.of(), Optional.empty(), Map.of(), true, null)
-                        .forWorker(key, ""));
-        FileService software = images.serve(setting.image(), key, resources, enclosed::fail);
-        enclosed.use(enclosures.open(paths, setting.user(), ends.get(0).frames(), software, enclosed::fail), files);
+Served software = contents.server().serve(key, resources, enclosed::fail);
+OwnPaths paths = new OwnPaths(MountPlaces.of(JobSpec.Sharing.WORKSPACE, contents.directory(), rights.permissions()), contents.software().forWorker(key, software.version()));
+enclosed.use(enclosures.open(paths, contents.user(), ends.get(0).frames(), software.files(), enclosed::fail), files);
     }
 }

@@ -158,7 +158,7 @@ final class HelperJobs {
                         true,
                         false,
                         null,
-                        null),
+                        null, false),
                 null,
                 new JobSpec.Sandboxing(
                         spec.image().orElseThrow(), isAtJob ? spec.within().orElse(null) : null, kind, null));

@@ -1,4 +1,6 @@
 package potluck.coordinator.output;
+import java.nio.channels.Channels;
+import potluck.platform.Beneath;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -34,6 +36,7 @@ public final class OutputFiles {
 
     private final Path directory;
     private final JobSpec.Streams streams;
+private @Nullable Path within;
     private final OutputNames names;
     // Those that the job has begun already, and only adds to from then on. An array's tasks share it.
     private final Set<Path> begun;
@@ -59,7 +62,10 @@ public final class OutputFiles {
         this(directory, streams, names, ConcurrentHashMap.newKeySet(), new DiskSync());
     }
 
-    public OutputNames names() {
+    /** For a step whose words come from another node: all its files must lie in {@code root}. */
+public void confineTo(Path root) { within = root; }
+
+public OutputNames names() {
         return names;
     }
 
@@ -163,7 +169,7 @@ public final class OutputFiles {
         Optional<Path> file = input();
         if (file.isEmpty()) return null;
         refuseNewLinks(file.get());
-        return Files.newInputStream(file.get());
+        return Beneath.read(within, file.get());
     }
 
     /** The file of Slurm's {@code --input}. */
@@ -228,13 +234,14 @@ public final class OutputFiles {
         OutputStream file = open.get(path);
         if (file != null) return file;
         refuseNewLinks(path);
-        if (Files.notExists(Objects.requireNonNull(path.getParent()))) Files.createDirectories(path.getParent());
+        if (within == null && Files.notExists(Objects.requireNonNull(path.getParent()))) Files.createDirectories(path.getParent());
         boolean isOwn = names.task() >= 0 && OutputNames.isForEachTask(pattern);
         synchronized (begun) {
             boolean isNew = isOwn ? !(goesOn && begun.contains(path)) : begun.add(path) && !addsToAll;
-            if (isNew && !streams.append()) Files.newOutputStream(path).close();
+            if (isNew && !streams.append()) Beneath.open(within, path, StandardOpenOption.CREATE, StandardOpenOption.WRITE, StandardOpenOption.TRUNCATE_EXISTING).close();
         }
-        file = Files.newOutputStream(path, StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+        // An interrupt of any thread that writes would close a plain channel, and does not close the JDK's own stream.
+file = within == null ? Files.newOutputStream(path, StandardOpenOption.CREATE, StandardOpenOption.APPEND) : Channels.newOutputStream(Beneath.open(within, path, StandardOpenOption.CREATE, StandardOpenOption.APPEND));
         open.put(path, file);
         if (Files.isRegularFile(path)) unsynced.add(path);
         return file;

@@ -65,18 +65,9 @@ public final class Bundler {
                 remote.isEmpty() ? new Permissions("/") : rights.get().permissions();
         List<Path> denied = pathsOf(given, Permission.Kind.DENIED).toList();
         if (copiesFiles) requireNoneDenied(files.workItems(), denied);
-        List<Path> written = Stream.concat(
-                        pathsOf(given, Permission.Kind.DIRECTORY, Permission.Kind.WRITE),
-                        pathsOf(given, Permission.Kind.NAMED).filter(Files::notExists))
-                .toList();
+        
         Optional<JobSoftware> software = needCopies.size() < remote.size()
-                ? Optional.of(submission
-                        .software()
-                        .find(
-                                showsFiles ? submission.permissions().get().inSystem() : List.of(),
-                                written,
-                                Stream.concat(home.secrets().stream(), denied.stream())
-                                        .toList()))
+                ? Optional.of(softwareOf(submission, showsFiles, given))
                 : Optional.empty();
         Optional<MpiRuntime> runtime = submission
                 .launcher()
@@ -121,7 +112,13 @@ public final class Bundler {
         return packed;
     }
 
-    /** A script's slots were chosen before its steps were known. */
+    /** Blocks the first time. With {@code showsFiles}, some worker has the user's files, as far as they are {@code given}. */
+public JobSoftware softwareOf(Submission submission, boolean showsFiles, Permissions given) {
+List<Path> written = Stream.concat( pathsOf(given, Permission.Kind.DIRECTORY, Permission.Kind.WRITE), pathsOf(given, Permission.Kind.NAMED).filter(Files::notExists)) .toList();
+return submission.software().find(showsFiles ? submission.permissions().get().inSystem() : List.of(), written, Stream.concat(home.secrets().stream(), pathsOf(given, Permission.Kind.DENIED)).toList());
+}
+
+/** A script's slots were chosen before its steps were known. */
     private void requireImageOn(JobSpec spec, NodeInfo node) {
         JobSoftware.whyWithoutImage(spec, roster.self(), node).ifPresent(cause -> {
             throw Failure.cannot(

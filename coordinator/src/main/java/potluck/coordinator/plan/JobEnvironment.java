@@ -28,7 +28,7 @@ public final class JobEnvironment {
     // A launcher or rank that saw these would believe that it is part of another job.
     private static final Pattern FOREIGN = Pattern.compile(
             "(SLURM|SLURMD|PBS|LSB|LSF|SGE|PE|COBALT|LOADL|FLUX|PMI|OMPI_COMM_WORLD|OMPI_UNIVERSE|_CONDOR)_.*|PMIX_(?!MCA_).*|MPI_LOCAL.*"
-                    + "|HYDRA_(BOOTSTRAP|LAUNCHER|HOST_FILE).*|I_MPI_HYDRA_(BOOTSTRAP|HOST_FILE).*|POTLUCK_(INVITE|RANK|SUPERVISOR|KINDS|PROFILE|CHECK|TRACE|FINISHED)");
+                    + "|HYDRA_(BOOTSTRAP|LAUNCHER|HOST_FILE).*|I_MPI_HYDRA_(BOOTSTRAP|HOST_FILE).*|POTLUCK_(INVITE|RANK|SUPERVISOR|KINDS|PROFILE|PTY|CHECK|TRACE|FINISHED)");
 
     private final Map<String, String> own = new TreeMap<>();
     private final Map<String, String> passed = new TreeMap<>();

@@ -28,7 +28,7 @@ import potluck.share.content.Item;
 /** The files that travel as copies, for workers that lack the user's own or its software, and where such a worker finds each. */
 public final class JobFiles {
     static final String WORK = Share.WORK;
-    static final String PROGRAM = "program";
+    public static final String PROGRAM = "program";
     public static final String RUNTIME = "runtime";
     static final String LIBC = "libc";
     static final String SCRIPT = "script";

@@ -41,7 +41,7 @@ public record JobRequest(
         SLOTS,
         /** The script itself, on this machine. */
         SCRIPT_HERE,
-        /** A script that starts no steps, on the node that has its slots. */
+        /** The script itself, on the first node that has its slots. */
         SCRIPT_ANYWHERE
     }
 
@@ -117,7 +117,17 @@ public record JobRequest(
                 .toList();
     }
 
-    public JobRequest ofStep(JobSpec step, Path itsRoot) {
+    /** Whether it is a script on a worker whose commands lead back to its job. */
+public boolean startsStepsFromWorker() {
+ return role == Role.SCRIPT_ANYWHERE && spec.task().runsAtHome();
+}
+
+/** A step that works beneath the job's directory, and is examined in {@code system}. */
+public JobRequest ofConfinedStep(JobSpec step, SystemRoot system) {
+ return new JobRequest(id, step, Role.PROGRAMS, step.task().command(), null, root, any -> system, gate);
+}
+
+public JobRequest ofStep(JobSpec step, Path itsRoot) {
         return new JobRequest(id, step, Role.PROGRAMS, step.task().command(), null, itsRoot, systems, gate);
     }
 }

@@ -1,4 +1,6 @@
 package potluck.coordinator.plan;
+import potluck.protocol.local.AllocationVariables;
+import potluck.platform.state.Home;
 
 import java.io.IOException;
 import java.nio.file.Path;
@@ -42,7 +44,9 @@ public record Preloads(Map<String, Path> files, Optional<String> observer, Strin
             ObserverLibrary.findAll(cache).forEach(built -> files.put(built.name(), built.file()));
         if (submission.suitsPmi() || submission.request().role() == JobRequest.Role.SLOTS)
             files.put(PmiLaunch.LIBRARY, PmiLaunch.library());
-        if (submission.launcher().isEmpty()) return new Preloads(files, Optional.empty(), "");
+        if (submission.request().startsStepsFromWorker())
+ files.put(AllocationVariables.LIBRARY, Home.installation().resolve("libexec").resolve(AllocationVariables.LIBRARY));
+if (submission.launcher().isEmpty()) return new Preloads(files, Optional.empty(), "");
         OtherKind other = spec.otherKind().orElse(null);
         if (other != null && other.guard() != null) {
             files.put(

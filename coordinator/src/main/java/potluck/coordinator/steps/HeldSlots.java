@@ -1,4 +1,6 @@
 package potluck.coordinator.steps;
+import potluck.core.NodeId;
+import java.nio.file.Path;
 
 import java.time.Duration;
 import java.util.ArrayList;
@@ -132,14 +134,14 @@ public final class HeldSlots implements Running {
                 : part.ranks();
     }
 
-    JobShape shape() {
+    JobShape shape(@Nullable Path within) {
         List<Host.Part> parts = parts();
         Map<String, Integer> ranksOn = new LinkedHashMap<>();
         parts.forEach(part -> ranksOn.put(part.node().name(), part.ranks()));
         return new JobShape(
                 ranksOn,
                 request.spec().size().statesRanks(),
-                parts.stream().mapToInt(this::roomOn).sum());
+                parts.stream().mapToInt(this::roomOn).sum(), within);
     }
 
     public int restarts() {
@@ -165,8 +167,8 @@ public final class HeldSlots implements Running {
     }
 
     /** The script takes no slot from its steps, as under Slurm. */
-    InnerRun runScript(JobSource script, Work work, JobOutput output, List<ProcessSpec.Variable> variables) {
-        Host here = new Host(self(), true, 0, List.of(new Host.Part(self(), 1, 1)), 0);
+    InnerRun runScript(NodeInfo node, JobSource script, Work work, JobOutput output, List<ProcessSpec.Variable> variables) {
+        Host here = new Host(node, node.equals(self()), 0, List.of(new Host.Part(node, 1, 1)), 0);
         return runMain(List.of(here), script, () -> work, streams(Caller.nobody(), output), variables);
     }
 
@@ -282,7 +284,12 @@ public final class HeldSlots implements Running {
         attempt.post(loss);
     }
 
-    /** Something that an earlier agent left running here cannot be attached to. */
+    /** The worker that runs the script can no longer be heard by one of its commands. */
+synchronized void lostCommandOn(NodeId node) {
+ if (!over) lost(new AttemptEvent.NodeLost(node, "an agent restarted while the script there waited for a step"));
+}
+
+/** Something that an earlier agent left running here cannot be attached to. */
     synchronized void lostInRestart(String what) {
         if (!over) lost(new AttemptEvent.NodeLost(self().id(), "its agent restarted, and " + what));
     }

@@ -1,4 +1,5 @@
 package potluck.coordinator.steps;
+import potluck.core.NodeId;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -52,7 +53,12 @@ public final class OpenScripts {
         return Optional.empty();
     }
 
-    /** That allocation's script has outlived an earlier agent, and this one will attach to it once it has reached the workers. */
+    /** The script that {@code node} runs for that allocation. */
+public Optional<ScriptRun> on(NodeId node, Attempt allocation) {
+ return open.values().stream().filter(CompletableFuture::isDone).map(CompletableFuture::join).filter(script -> script.on(node, allocation).isPresent()).findFirst();
+}
+
+/** That allocation's script has outlived an earlier agent, and this one will attach to it once it has reached the workers. */
     public void expect(Attempt allocation, JobId job) {
         open.put(
                 RawPaths.text(supervisors.scriptDirectory(allocation).resolve(job.value())), new CompletableFuture<>());

@@ -1,4 +1,8 @@
 package potluck.coordinator.steps;
+import potluck.coordinator.plan.Host;
+import java.util.Optional;
+import potluck.core.reservation.Attempt;
+import potluck.core.NodeId;
 
 import java.io.IOException;
 import java.net.ProtocolException;
@@ -48,6 +52,7 @@ public final class ScriptRun {
     private final Set<InnerRun> steps = new HashSet<>();
 
     private @Nullable CompletableFuture<?> stepsEnded;
+private volatile @Nullable ScriptOnWorker onWorker;
 
     ScriptRun(
             Scheduler scheduler,
@@ -67,8 +72,28 @@ public final class ScriptRun {
     }
 
     public JobShape shape() {
-        return slots.shape();
-    }
+        return slots.shape(onWorker == null ? null : request.root()); }
+
+/** Empty unless the script of that allocation is this one, and runs on {@code node}. */
+public Optional<ScriptOnWorker> on(NodeId node, Attempt allocation) {
+ return Optional.ofNullable(onWorker).filter(script -> script.node().id().equals(node) && slots.allocation().attempt().equals(allocation));
+}
+
+/** The script must not hear so and go on. */
+public void lostCommandOn(NodeId node) { slots.lostCommandOn(node); }
+
+private InnerRun startScript(Work work, List<ProcessSpec.Variable> atHome) {
+ boolean isWanted = ScriptOnWorker.isWanted(request.spec(), slots.hosts());
+ Optional<String> obstacle = isWanted ? ScriptOnWorker.obstacle(request.spec(), slots.self(), slots.hosts()) : Optional.empty();
+ obstacle.ifPresent(cause -> output.warnOnce("the script runs on " + slots.self().name() + ", since " + cause));
+ boolean travels = isWanted && obstacle.isEmpty();
+ JobRequest script = request.as(travels ? JobRequest.Role.SCRIPT_ANYWHERE : JobRequest.Role.SCRIPT_HERE);
+ JobSource source = slots.goesOn() ? new JobSource(script) : new JobSource(Submission.of(script));
+ if (!travels) return slots.runScript(slots.self(), source, work, output, atHome);
+ Host first = slots.hosts().get(0);
+ onWorker = new ScriptOnWorker(request, first, () -> slots.allocation().confine(source.submission()));
+ return slots.runScript(first.runner(), source, work, output, Stream.concat(variables.stream(), ScriptVariables.onWorker(slots.hosts()).stream()).toList());
+}
 
     CompletableFuture<Outcome> start(Work work, Caller caller, List<ProcessSpec.Variable> own)
             throws ProtocolException {
@@ -78,10 +103,9 @@ public final class ScriptRun {
         if (request.script() == null) {
             outcome = startCommand(caller, all).applyToEither(slots.ending(), Function.identity());
         } else {
-            JobRequest here = request.as(JobRequest.Role.SCRIPT_HERE);
+            
             if (slots.goesOn()) scheduler.after(COMMAND_TIMEOUT, this::endUnclaimedSteps);
-            InnerRun script = slots.runScript(
-                    slots.goesOn() ? new JobSource(here) : new JobSource(Submission.of(here)), work, output, all);
+            InnerRun script = startScript(work, all);
             var unused = script.ending().thenCompose(this::endSteps);
             outcome = script.ended();
         }
@@ -170,6 +194,7 @@ public final class ScriptRun {
                 spec.origin().directory(),
                 spec.streams(),
                 output.files().names().ofStep(number));
+if (onWorker != null) files.confineTo(request.root());
         return JobOutput.ofStep(
                 scheduler, spec, caller, files, slots.allocation().outlivesAgent());
     }

@@ -1,4 +1,6 @@
 package potluck.coordinator.steps;
+import potluck.coordinator.plan.JobFiles;
+import potluck.node.process.Sandbox;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -22,16 +24,7 @@ final class ScriptVariables {
         // LD_PRELOAD cannot hold a space or a colon.
         if (library.toString().matches("(?s).*[\\s:].*"))
             library = Files.createSymbolicLink(directory.resolve(AllocationVariables.LIBRARY), library);
-        List<ProcessSpec.Variable> variables = new ArrayList<>(List.of(
-                ProcessSpec.Variable.set(AllocationVariables.DIRECTORY, RawPaths.text(directory)),
-                ProcessSpec.Variable.set(
-                        "POTLUCK_SIZE",
-                        Integer.toString(hosts.stream().mapToInt(Host::ranks).sum())),
-                new ProcessSpec.Variable(ProcessSpec.Edit.UNSET, "POTLUCK_RANK", ""),
-                prepend("PATH", RawPaths.text(directory.resolve(AllocationVariables.BIN))),
-                new ProcessSpec.Variable(ProcessSpec.Edit.APPEND, "LD_PRELOAD", RawPaths.text(library)),
-                // AddressSanitizer refuses to start after a preloaded library.
-                prepend("ASAN_OPTIONS", "verify_asan_link_order=0")));
+        List<ProcessSpec.Variable> variables = new ArrayList<>(leadingTo(directory, library, hosts));
         if (isLoginBash(request)) {
             variables.add(ProcessSpec.Variable.set(
                     "POTLUCK_BASH_ENV", request.origin().environment().getOrDefault("BASH_ENV", "")));
@@ -40,7 +33,22 @@ final class ScriptVariables {
         return variables;
     }
 
-    private static ProcessSpec.Variable prepend(String name, String value) {
+    /** For a script in a worker's sandbox. */
+static List<ProcessSpec.Variable> onWorker(List<Host> hosts) {
+ return leadingTo(Path.of(Sandbox.JOB_DIRECTORY, AllocationVariables.ON_WORKER), Path.of(Sandbox.ROOT, JobFiles.PROGRAM, AllocationVariables.LIBRARY), hosts);
+}
+
+private static List<ProcessSpec.Variable> leadingTo(Path directory, Path library, List<Host> hosts) {
+ return List.of(
+ ProcessSpec.Variable.set(AllocationVariables.DIRECTORY, RawPaths.text(directory)),
+ ProcessSpec.Variable.set( "POTLUCK_SIZE", Integer.toString(hosts.stream().mapToInt(Host::ranks).sum())),
+ new ProcessSpec.Variable(ProcessSpec.Edit.UNSET, "POTLUCK_RANK", ""), prepend("PATH", RawPaths.text(directory.resolve(AllocationVariables.BIN))),
+ new ProcessSpec.Variable(ProcessSpec.Edit.APPEND, "LD_PRELOAD", RawPaths.text(library)),
+ // AddressSanitizer refuses to start after a preloaded library.
+ prepend("ASAN_OPTIONS", "verify_asan_link_order=0"));
+}
+
+private static ProcessSpec.Variable prepend(String name, String value) {
         return new ProcessSpec.Variable(ProcessSpec.Edit.PREPEND, name, value);
     }
 

@@ -12,7 +12,10 @@ public enum Purpose {
     JOB_OUTPUT('O', CircuitFrame.MAX_CREDIT / 4),
     /** A command of {@code potluck exec} beside them. */
     JOB_VISIT('V', CircuitFrame.MAX_CREDIT / 4),
-    /** The files that they wrote. */
+    /** A command of a script that runs on a worker, such as its {@code srun}. */
+SCRIPT_COMMAND('C', CircuitFrame.MAX_CREDIT / 4),
+
+/** The files that they wrote. */
     JOB_RESULTS('R', CircuitFrame.MAX_CREDIT),
     /** The same, after their attempt is over. */
     LATE_RESULTS('K', CircuitFrame.MAX_CREDIT),

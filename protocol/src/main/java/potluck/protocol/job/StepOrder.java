@@ -28,13 +28,14 @@ public sealed interface StepOrder {
      * @param stubHosts for the launcher's node: the hosts for which it may call the stub
      * @param spawns whether ranks may start more processes, so that the stub may be called for a host again
      * @param hostfile for a launcher in the sandbox, which finds it in the step's directory as {@link #HOSTFILE}
+     * @param takesCommands for a script on a worker: its calls of launchers are to be passed on to the submitter
      */
     record Setup(
             List<Ranks> ranks,
             int pmiJob,
             List<String> stubHosts,
             boolean spawns,
-            @Nullable String hostfile) {
+            @Nullable String hostfile, boolean takesCommands) {
         public static final String HOSTFILE = "hostfile";
 
         public Setup {

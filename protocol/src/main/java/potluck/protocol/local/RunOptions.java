@@ -240,7 +240,10 @@ public final class RunOptions {
     @Option(names = "--label", description = "Prefix each output line with its rank.")
     public boolean label;
 
-    @Option(names = "--slurm-label", hidden = true)
+    @Option(names = "--pty", description = "Give rank 0 a terminal, as a shell or a debugger needs.")
+public boolean pty;
+
+@Option(names = "--slurm-label", hidden = true)
     public boolean slurmLabel;
 
     @Option(names = "--detach", description = "Print the job's id and return.")
@@ -372,7 +375,9 @@ public final class RunOptions {
         if (watching.asksForReport() && watching.isOff())
             return (watching.profile ? "--profile" : watching.check ? "--check" : "--trace")
                     + " needs the observer, so it cannot go with --no-observe";
-        if (quiet && verbose) return "--quiet and --verbose contradict each other";
+        if (pty && (use.isScript() || detach || label || noStdin || retries > 0 || savesAndMoves() || start.array != null || streams.output != null || step.input != null))
+ return "--pty joins rank 0 to this terminal once, so it cannot go with a script, --detach, --array, --retries, --checkpoint-signal, --label, --no-stdin or a file for its input or output";
+if (quiet && verbose) return "--quiet and --verbose contradict each other";
         if (detach && dryRun) return "--dry-run starts no job, so it cannot go with --detach";
         if (condor && slurm) return "choose one of --condor and --slurm";
         if (!recruits() && !batch.isEmpty()) return "--batch-option and --node-option need --condor or --slurm";

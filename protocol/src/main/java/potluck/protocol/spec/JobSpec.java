@@ -83,7 +83,7 @@ public record JobSpec(
             parts = List.copyOf(parts);
         }
 
-        /** Whether it is a script or a command that runs on the submitter, whichever nodes the job has. */
+        /** Whether it is a script or a command that may start steps, and has the submitter's own software. */
         public boolean runsAtHome() {
             return startsSteps && (script == null || !script.runsOnWorkers());
         }
@@ -99,9 +99,10 @@ public record JobSpec(
      *
      * @param inPlace its own file, if it looks for others beside itself and so cannot run from a copy
      * @param runsOnWorkers whether it starts no steps, and so runs on the node that has its slot
+     * @param followsJob whether it may start steps, and runs on the first of its job's nodes if that can show it this machine's files
      */
     public record Script(
-            String text, List<String> interpreter, @Nullable Path inPlace, boolean runsOnWorkers) {}
+            String text, List<String> interpreter, @Nullable Path inPlace, boolean runsOnWorkers, boolean followsJob) {}
 
     /** From {@code min} to {@code max} ranks. */
     public record Ranks(int min, int max) {}
@@ -307,7 +308,7 @@ public record JobSpec(
         SLURM
     }
 
-    /** What the job is called, and where its streams lead. The names of files may have Slurm's signs. */
+    /** What the job is called, and where its streams lead. The names of files may have Slurm's signs. With {@code pty}, rank 0 has a terminal. */
     public record Streams(
             @Nullable String name,
             @Nullable String output,
@@ -318,7 +319,7 @@ public record JobSpec(
             boolean quiet,
             boolean verbose,
             @Nullable String input,
-            @Nullable String comment) {}
+            @Nullable String comment, boolean pty) {}
 
     /** {@code system} is one of those of {@code RecruitOrder}. */
     public record Recruits(String system, List<String> batchOptions, List<String> nodeOptions) {}
@@ -341,7 +342,11 @@ public record JobSpec(
         }
     }
 
-    public JobSpec with(Task other) {
+    public JobSpec with(Files other) {
+ return new JobSpec(version, origin, task, size, nodes, other, launch, times, start, streams, recruits, sandboxing);
+}
+
+public JobSpec with(Task other) {
         return new JobSpec(
                 version, origin, other, size, nodes, files, launch, times, start, streams, recruits, sandboxing);
     }
