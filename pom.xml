@@ -23,6 +23,7 @@
     <module>worker</module>
     <module>recruit</module>
     <module>coordinator</module>
+    <module>handover</module>
     <module>dashboard</module>
     <module>agent</module>
     <module>submit</module>

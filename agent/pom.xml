@@ -25,6 +25,11 @@
     </dependency>
     <dependency>
       <groupId>potluck</groupId>
+      <artifactId>potluck-handover</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>potluck</groupId>
       <artifactId>potluck-dashboard</artifactId>
       <version>${project.version}</version>
     </dependency>

@@ -1,6 +1,4 @@
 package potluck.agent;
-import potluck.mesh.network.Purpose;
-import potluck.agent.control.ScriptCommandsOfWorkers;
 
 import java.io.Closeable;
 import java.io.IOException;
@@ -13,6 +11,7 @@ import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.agent.control.Authority;
+import potluck.agent.control.HandedJobCommands;
 import potluck.agent.control.JobInsight;
 import potluck.agent.control.Listings;
 import potluck.agent.control.LocalServer;
@@ -21,11 +20,14 @@ import potluck.agent.control.PoolInvites;
 import potluck.agent.control.PoolReport;
 import potluck.agent.control.Requests;
 import potluck.agent.control.RunCommand;
+import potluck.agent.control.ScriptCommandsOfWorkers;
 import potluck.agent.control.ShellCommand;
 import potluck.agent.control.ShownJobs;
 import potluck.agent.control.StaffControls;
+import potluck.agent.control.StrandedJobs;
 import potluck.agent.doctor.Doctor;
 import potluck.coordinator.Cancellations;
+import potluck.coordinator.HandOverDesk;
 import potluck.coordinator.JobQueries;
 import potluck.coordinator.JobRecords;
 import potluck.coordinator.JobRecovery;
@@ -59,6 +61,13 @@ import potluck.core.NodeId;
 import potluck.dashboard.Dashboard;
 import potluck.dialect.JobCalls;
 import potluck.dialect.SlurmPool;
+import potluck.handover.deputy.Deputy;
+import potluck.handover.deputy.MissedPaths;
+import potluck.handover.link.Fitness;
+import potluck.handover.submitter.HandedJobs;
+import potluck.handover.submitter.Handing;
+import potluck.handover.submitter.TakerChoice;
+import potluck.handover.taker.Takings;
 import potluck.mesh.identity.Enrolments;
 import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.membership.Membership;
@@ -68,6 +77,7 @@ import potluck.mesh.membership.Roster;
 import potluck.mesh.network.AddressBook;
 import potluck.mesh.network.CodeDesk;
 import potluck.mesh.network.PeerStreams;
+import potluck.mesh.network.Purpose;
 import potluck.mesh.network.Route;
 import potluck.mesh.network.Routes;
 import potluck.node.jobnet.NetworkChooser;
@@ -126,6 +136,7 @@ public final class Agent {
     private final GuestLog guests;
     private final Share share;
     private final Jobs jobs;
+    private final Takings takings;
     private final PoolForSlurm.Parts forSlurm;
     private final Recruiter recruiter;
     private final CompletableFuture<String> departure;
@@ -218,7 +229,7 @@ public final class Agent {
         JobChecker checker = new JobChecker(roster, policy, networks, workspaces, bundler, recruiter);
         Watches watches = new Watches(scheduler, home.jobsDir(), this::pathTo);
         RankQuestions questions = new RankQuestions(this::poolForRanksOf);
-PoolRuns runs = new PoolRuns(
+        PoolRuns runs = new PoolRuns(
                 scheduler,
                 roster,
                 policy,
@@ -227,13 +238,33 @@ PoolRuns runs = new PoolRuns(
                         scheduler,
                         new Preparer(scheduler, roster, networks, overlays, bundler, workspaces, remote, roots),
                         new OwnSites(scheduler, supervisors, grants, ports),
-                        watches, questions));
+                        watches,
+                        questions));
         jobs = new Jobs(scheduler, runs, scripts, requests, checker, records);
         JobCalls calls = new JobCalls(settings.live(), settings.copy(), requests::whyNotLive, scheduler::wallMillis);
-        startup.transport.streams().serve(Purpose.SCRIPT_COMMAND, new ScriptCommandsOfWorkers(scripts, calls, questions)::serve);
-recruiter.onChange(jobs::poolChanged);
+        startup.transport
+                .streams()
+                .serve(Purpose.SCRIPT_COMMAND, new ScriptCommandsOfWorkers(scripts, calls, questions)::serve);
+        recruiter.onChange(jobs::poolChanged);
 
-        JobQueries queries = new JobQueries(roster, policy, jobs, records, membership);
+        HandOverDesk handOverDesk = new HandOverDesk(jobs, requests, checker, records, workspaces, bundler);
+        HandedJobs handed = new HandedJobs(scheduler, home, roster, startup.transport.streams(), handOverDesk);
+        JobQueries queries = new JobQueries(
+                roster, policy, jobs, records, membership, handed, new StrandedJobs(roster, grants, guests)::besides);
+        HandedJobCommands handOver = new HandedJobCommands(
+                scheduler,
+                queries,
+                handed,
+                new Handing(
+                        scheduler,
+                        home,
+                        startup.enrolment.identity(),
+                        new TakerChoice(roster, messenger, startup.transport.routes()),
+                        handed,
+                        handOverDesk));
+        takings = new Takings(scheduler, home, settings, roster, policy, startup.transport, share, startup.sandbox);
+        messenger.answer(Fitness.QUESTION, (from, nothing) -> takings.fitness());
+        if (roster.self().isDeputy()) workspaces.noteMissesIn(job -> new MissedPaths(handOverDesk.directoryOf(job)));
         JobInsight insight = new JobInsight(queries, watches);
         Showings showings = new Showings(home.shownFile());
         ShownJobs shown = new ShownJobs(startup.transport.streams(), policy, queries, insight, watches, showings);
@@ -272,6 +303,7 @@ recruiter.onChange(jobs::poolChanged);
                 grants,
                 guests,
                 jobs,
+                takings,
                 this::status,
                 invite -> membership.lookAt(Enrolments.check(home, invite).addresses()),
                 this::windDownAndEnd);
@@ -300,6 +332,7 @@ recruiter.onChange(jobs::poolChanged);
                 choice,
                 roots,
                 new MixedJobs(roster, jobs, checker, choice, roots, home.cacheDir()),
+                handOver,
                 scheduler);
         Listings listings = new Listings(scheduler, report, queries, shown, new PoolForSlurm(forSlurm, null));
         server = new LocalServer(
@@ -321,9 +354,14 @@ recruiter.onChange(jobs::poolChanged);
                         dashboard,
                         recruiter,
                         new OwnOffers(scheduler, roster, policy, images, choice, staff),
-                        new ShellCommand(scheduler, roots, choice, requests, run, listings)));
+                        new ShellCommand(scheduler, roots, choice, requests, run, listings),
+                        handOver));
         recruiter.start();
         departure = Departure.watch(scheduler, request.tenure(), roster, policy, grants, jobs::hasUnfinished);
+        handed.start();
+        takings.start();
+        if (roster.self().isDeputy())
+            new Deputy(scheduler, home, handOverDesk, new PoolForSlurm(forSlurm, null), departure::complete).start();
         LOG.info(
                 "{} is in the pool {} as {}, on port {}",
                 roster.self().id(),
@@ -371,7 +409,8 @@ recruiter.onChange(jobs::poolChanged);
     Status status() {
         NodeInfo self = roster.self();
         Endpoint endpoint = startup.membership.endpointOf(self);
-        List<NodeInfo> nodes = roster.all();
+        List<NodeInfo> nodes =
+                roster.all().stream().filter(node -> !node.isDeputy()).toList();
         List<String> notices = new ArrayList<>(startup.notices);
         notices.addAll(startup.membership.versionNotices());
         Optional<Failure> isolation = startup.membership.isolation();
@@ -384,6 +423,7 @@ recruiter.onChange(jobs::poolChanged);
                 && isOutsideThePoolsNetwork())
             notices.add(
                     "other people's jobs can reach this machine's own network. To keep them off it, run `potluck stop`, then `potluck start --guest-network none`");
+        takings.notice().ifPresent(notices::add);
         if (availability.isPaused()) notices.add("this node is paused; `potluck resume` lets it take jobs again");
         else if (!availability.reason().isEmpty())
             notices.add("this node takes no jobs now, since " + availability.reason());
@@ -430,6 +470,7 @@ recruiter.onChange(jobs::poolChanged);
                 "the agent on this machine was stopped",
                 "run `potluck start`, then the job again"));
         boolean forGood = ousted().isDone() || !tenure.equals(Tenure.UNLIMITED);
+        if (parting != Request.Parting.RESTART) takings.stop();
         new WindDown(scheduler, roster, availability, grants, jobs)
                 .run(
                         reason,

@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import potluck.coordinator.JobQueries.Found;
 import potluck.core.Failure;
 import potluck.core.JobId;
@@ -104,8 +105,10 @@ public final class Cancellations {
         if (!roster.isOther(jobs.get(0).node())) {
             Futures.within(
                     ENDING,
-                    CompletableFuture.allOf(stop(ids, "`potluck cancel` was run on " + first.submitter()).stream()
-                            .map(Job::ended)
+                    CompletableFuture.allOf(Stream.concat(
+                                    stop(ids, "`potluck cancel` was run on " + first.submitter()).stream()
+                                            .map(Job::ended),
+                                    cancelElsewhere(ids))
                             .toArray(CompletableFuture<?>[]::new)));
             return Optional.empty();
         }
@@ -115,6 +118,14 @@ public final class Cancellations {
                 "cannot cancel job " + first.id(),
                 first.submitter() + " does not answer",
                 "try again; if that node is gone, its job ends by itself"));
+    }
+
+    private Stream<CompletableFuture<JobSummary>> cancelElsewhere(List<JobId> ids) {
+        return ids.stream()
+                .filter(id -> queries.elsewhere.steer(id, new JobsElsewhere.Steering.Cancel()))
+                .toList()
+                .stream()
+                .flatMap(id -> queries.elsewhere.whenEnded(id).stream());
     }
 
     private Failure refusal(JobSummary job) {

@@ -19,6 +19,8 @@ import potluck.coordinator.output.Timeline;
 import potluck.coordinator.plan.JobRequest;
 import potluck.coordinator.slots.JobRun;
 import potluck.coordinator.slots.JobStatus;
+import potluck.core.ExitStatus;
+import potluck.core.Failure;
 import potluck.core.JobId;
 import potluck.core.NodeId;
 import potluck.core.allocation.Outcome;
@@ -257,6 +259,16 @@ public final class Job implements Attached {
         life.ended(outcome).forEach(this::perform);
     }
 
+    /** To a machine that was asleep or off its network, it looks as if the others had gone. */
+    private Outcome withAdvice(Outcome outcome) {
+        Failure why = outcome.failure();
+        boolean mayHelp = request.spec().outlastsAgent()
+                && why != null
+                && why.status() == ExitStatus.TRY_AGAIN
+                && why.problem().startsWith("lost ");
+        return mayHelp ? Outcome.failed(JobRecords.advisingHandOver(Objects.requireNonNull(why))) : outcome;
+    }
+
     private void putOff() {
         try {
             output.close();
@@ -267,7 +279,7 @@ public final class Job implements Attached {
 
     private void finish(Outcome given) {
         output.sync();
-        Outcome outcome = output.orLoss(given);
+        Outcome outcome = withAdvice(output.orLoss(given));
         JobSummary last = summary().ended(outcome, records.wallMillis());
         try {
             output.clearProgress();

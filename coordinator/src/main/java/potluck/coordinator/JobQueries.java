@@ -38,11 +38,23 @@ public final class JobQueries {
     private final Roster roster;
     private final JobRecords records;
     private final Jobs own;
+    final JobsElsewhere elsewhere;
+    private final Function<Set<NodeId>, List<Found>> ofAbsent;
     private final PolicyStore policy;
     private final Function<RecentJobs.Period, Map<NodeId, RecentJobs.Recent>> jobsOfAll;
     private volatile Set<JobId> latelyShown = Set.of();
 
-    public JobQueries(Roster roster, PolicyStore policy, Jobs own, JobRecords records, Membership membership) {
+    /** {@code ofAbsent} gives the jobs that have slots here, of all nodes but those that it is told have answered. */
+    public JobQueries(
+            Roster roster,
+            PolicyStore policy,
+            Jobs own,
+            JobRecords records,
+            Membership membership,
+            JobsElsewhere elsewhere,
+            Function<Set<NodeId>, List<Found>> ofAbsent) {
+        this.elsewhere = elsewhere;
+        this.ofAbsent = ofAbsent;
         this.policy = policy;
         jobsOfAll = membership.questions().offer(RecentJobs.LIST, PEER_TIMEOUT);
         this.roster = roster;
@@ -78,7 +90,14 @@ public final class JobQueries {
 
     /** The unfinished ones, and those that are shown to this node. */
     Stream<Found> ofThePool() {
-        return found(jobsOfAll.apply(new RecentJobs.Period(0)))
+        Map<NodeId, RecentJobs.Recent> answers = jobsOfAll.apply(new RecentJobs.Period(0));
+        Map<JobId, Found> jobs = new LinkedHashMap<>();
+        ofAbsent.apply(answers.keySet()).forEach(job -> jobs.put(job.summary().id(), job));
+        found(answers).forEach(job -> jobs.put(job.summary().id(), job));
+        elsewhere
+                .summaries()
+                .forEach(job -> jobs.put(job.id(), new Found(roster.self().id(), job, false)));
+        return jobs.values().stream()
                 .filter(job -> job.isShown() || !job.summary().hasEnded());
     }
 
@@ -99,6 +118,7 @@ public final class JobQueries {
         // A job gets its record before it leaves the unfinished, so this order misses none.
         Map<JobId, JobSummary> jobs = new LinkedHashMap<>();
         own.summaries().forEach(job -> jobs.put(job.id(), job));
+        elsewhere.summaries().forEach(job -> jobs.put(job.id(), job));
         records.all().forEach(job -> jobs.put(job.id(), job));
         return List.copyOf(jobs.values());
     }
@@ -165,7 +185,10 @@ public final class JobQueries {
 
     public CompletableFuture<JobSummary> whenEnded(String prefix) {
         JobId id = findOwn(prefix).id();
-        return own.find(id).map(Job::ended).orElseGet(() -> CompletableFuture.completedFuture(findOwn(id.value())));
+        return own.find(id)
+                .map(Job::ended)
+                .or(() -> elsewhere.whenEnded(id))
+                .orElseGet(() -> CompletableFuture.completedFuture(findOwn(id.value())));
     }
 
     public JobSummary signal(String prefix, int number) {

@@ -37,6 +37,8 @@ public final class JobRecords {
     private static final long MAX_BYTES = 1L << 30;
 
     private static final int ALWAYS_KEPT = 20;
+    static final String HAND_OVER_ADVICE =
+            "\nif this machine was asleep or away, add --hand-to NODE, with a node that stays on";
     private static final String TERMS = "terms.json";
 
     private record Kept(JobSummary summary, long bytes) {}
@@ -84,6 +86,10 @@ public final class JobRecords {
         return all;
     }
 
+    static Failure advisingHandOver(Failure failure) {
+        return new Failure(failure.problem(), failure.cause(), failure.remedy() + HAND_OVER_ADVICE, failure.status());
+    }
+
     void finishAsLost(Unfinished job, @Nullable Failure why) {
         JobSummary summary = Objects.requireNonNullElseGet(
                 job.summary(),
@@ -107,6 +113,7 @@ public final class JobRecords {
                         0,
                         null));
         Failure failure = why != null ? why : journal(job.id()).explainLoss(summary, replaced(job.id()));
+        if (why == null && job.past().lastingSince().isPresent()) failure = advisingHandOver(failure);
         LateResults.keepRecord(directory(job.id()));
         finish(summary.ended(Outcome.failed(failure), scheduler.wallMillis()), true);
     }

@@ -112,6 +112,11 @@ public final class Jobs {
         onEnd = listener;
     }
 
+    /** For a job that another node has coordinated. */
+    void noteEnd(JobSummary job, double slotSeconds) {
+        onEnd.accept(job, slotSeconds);
+    }
+
     Optional<Job> find(JobId id) {
         return Optional.ofNullable(unfinished.get(id));
     }
@@ -163,7 +168,10 @@ public final class Jobs {
                             "wait for some to end, or use --array")
                     .exception();
         }
-        JobRequest request = requests.ofJob(spec);
+        return submit(requests.ofJob(spec), caller, waiter);
+    }
+
+    Accepted submit(JobRequest request, Caller caller, @Nullable JobId waiter) {
         try {
             return accept(request, caller, waiter);
         } catch (FailureException e) {

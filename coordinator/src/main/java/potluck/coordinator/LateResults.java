@@ -33,7 +33,7 @@ import potluck.share.results.Collector;
 /** Takes the results that a worker kept while this node was away, and sets them aside in their job's directory. */
 public final class LateResults {
     private static final Duration READ_TIMEOUT = Duration.ofMinutes(2);
-    private static final String ORIGIN = "origin.json";
+    static final String ORIGIN = "origin.json";
     private static final String NOTES = "late-results";
 
     /** {@code workers} are all that have had a copy of {@code directory}. */
@@ -62,6 +62,14 @@ public final class LateResults {
     /** A worker may still have results of the job, which this node can take only while it has the record. */
     static void keepRecord(Path record) {
         if (Files.exists(record.resolve(ORIGIN))) JobDirectories.markAwaited(record);
+    }
+
+    static void addNote(Path record, String line) throws IOException {
+        Files.writeString(
+                record.resolve(NOTES),
+                Text.printable(line) + "\n",
+                StandardOpenOption.CREATE,
+                StandardOpenOption.APPEND);
     }
 
     /** For {@code why}. */
@@ -109,13 +117,7 @@ public final class LateResults {
                         .resolve(places.asideName())
                         .resolve(places.attemptName())
                         .resolve(worker);
-        Files.writeString(
-                record.resolve(NOTES),
-                Text.printable("What its ranks wrote on " + worker + " came later, and is in " + RawPaths.text(place)
-                                + "/")
-                        + "\n",
-                StandardOpenOption.CREATE,
-                StandardOpenOption.APPEND);
+        addNote(record, "What its ranks wrote on " + worker + " came later, and is in " + RawPaths.text(place) + "/");
         return true;
     }
 }

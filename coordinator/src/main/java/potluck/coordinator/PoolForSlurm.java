@@ -7,6 +7,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.coordinator.array.ArrayRun;
 import potluck.coordinator.array.TaskRuns;
@@ -98,6 +100,7 @@ public final class PoolForSlurm implements SlurmPool {
         return parts.jobs()
                 .find(job)
                 .map(own -> JobTerms.of(own.request().spec()))
+                .or(() -> parts.queries().elsewhere.terms(job))
                 .or(() -> parts.records().terms(job));
     }
 
@@ -139,6 +142,23 @@ public final class PoolForSlurm implements SlurmPool {
         if (only != null) throw refusal(verb, job, "its own nodes may not do that", "run this command on " + ownNode());
     }
 
+    private boolean isSteeredElsewhere(JobId job, JobsElsewhere.Steering order) {
+        return parts.queries().elsewhere.steer(job, order);
+    }
+
+    /** For a deputy, whose submitter has given that order. */
+    public void obey(JobId job, JobsElsewhere.Steering order) {
+        if (order instanceof JobsElsewhere.Steering.Signal signal)
+            signal(job, signal.task(), signal.number(), signal.toScript());
+        else if (order instanceof JobsElsewhere.Steering.Hold hold) hold(job, hold.isHeld());
+        else if (order instanceof JobsElsewhere.Steering.Requeue requeue) requeue(job, requeue.task());
+        else if (order instanceof JobsElsewhere.Steering.CancelTasks some) {
+            BitSet tasks = new BitSet();
+            Stream.of(some.tasks().split(",")).mapToInt(Integer::parseInt).forEach(tasks::set);
+            cancelTasks(job, tasks);
+        } else cancel(List.of(job));
+    }
+
     private Job own(String verb, JobId job) {
         return parts.jobs()
                 .find(job)
@@ -147,7 +167,11 @@ public final class PoolForSlurm implements SlurmPool {
 
     @Override
     public void cancelTasks(JobId job, BitSet tasks) {
-        if (parts.jobs().find(job).isEmpty()) return;
+        if (isSteeredElsewhere(
+                        job,
+                        new JobsElsewhere.Steering.CancelTasks(
+                                tasks.stream().mapToObj(Integer::toString).collect(Collectors.joining(","))))
+                || parts.jobs().find(job).isEmpty()) return;
         array(job)
                 .orElseThrow(
                         () -> refusal("cancel some tasks of", job, "it still waits for other jobs", "cancel all of it"))
@@ -157,6 +181,7 @@ public final class PoolForSlurm implements SlurmPool {
     @Override
     public void signal(JobId job, int task, int number, boolean toScript) {
         if (toScript) requireUser("signal the script of", job);
+        if (isSteeredElsewhere(job, new JobsElsewhere.Steering.Signal(task, number, toScript))) return;
         own("signal", job).run().ifPresent(run -> run.signal(task, number, toScript));
     }
 
@@ -164,6 +189,7 @@ public final class PoolForSlurm implements SlurmPool {
     public void hold(JobId job, boolean isHeld) {
         String verb = isHeld ? "hold" : "release";
         requireUser(verb, job);
+        if (isSteeredElsewhere(job, new JobsElsewhere.Steering.Hold(isHeld))) return;
         try {
             own(verb, job).hold(isHeld);
         } catch (IOException e) {
@@ -174,6 +200,7 @@ public final class PoolForSlurm implements SlurmPool {
 
     @Override
     public void requeue(JobId id, int task) {
+        if (isSteeredElsewhere(id, new JobsElsewhere.Steering.Requeue(task))) return;
         Job job = own("requeue", id);
         job.request().spec().whyNoRequeue().ifPresent(cause -> {
             throw refusal("requeue", id, cause, "submit it again");

@@ -78,7 +78,9 @@ public final class PoolHistory {
         return policy.current().isStaff(roster.self().id());
     }
 
+    /** A deputy's job counts for its submitter, once that has its results. */
     private void ended(JobSummary job, double slotSeconds) {
+        if (roster.self().isDeputy()) return;
         Entry entry = new Entry(
                 job.id(),
                 roster.self().id(),

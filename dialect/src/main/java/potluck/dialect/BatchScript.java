@@ -5,6 +5,7 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -35,9 +36,12 @@ final class BatchScript {
     private static final Pattern AVOIDS_PATH =
             Pattern.compile("\\A#!.* (--login|-\\w*l)|/bin/(scontrol|scancel|squeue|sacct|sinfo)\\b");
     // There, Slurm's commands know only the job itself.
-    private static final Pattern OTHER_JOBS = Pattern.compile("(?m)^[^#\\n]*\\b(sbatch|salloc|potluck +(?!run\\b)[a-z]+)\\b");
-// A login shell reads the user's start-up files.
-private static final Pattern USES_HOME = Pattern.compile("\\A#!.* (--login|-\\w*l)|(?m)^[^#\\n]*(~/|\\$\\{?HOME\\b)");
+    private static final Pattern OTHER_JOBS =
+            Pattern.compile("(?m)^[^#\\n]*\\b(sbatch|salloc|potluck +(?!run\\b)[a-z]+)\\b");
+    // A login shell reads the user's start-up files.
+    private static final Pattern USES_HOME = Pattern.compile(
+            "\\A#!.* (--login|-\\w*l)|(?m)^[^#\\n]*(~/|\\$\\{?HOME\\b|\\bmodule +use\\b|\\b(conda|mamba) +activate\\b)");
+    private static final Pattern LOADS_MODULES = Pattern.compile("(?m)^[^#\\n]*\\b(module +(load|add)|ml)\\b");
     private static final Pattern OWN_PLACE =
             Pattern.compile("(?m)^[^#\\n]*((dirname|realpath|readlink)[^\\n$]*\\$\\{?0|\\$\\{0%|BASH_SOURCE|__file__)");
 
@@ -149,10 +153,14 @@ private static final Pattern USES_HOME = Pattern.compile("\\A#!.* (--login|-\\w*
         return LAUNCH_WORD.matcher(ONLY_PRINTS.matcher(text).replaceAll("")).find();
     }
 
+    static boolean submitsJobs(String text) {
+        return OTHER_JOBS.matcher(ONLY_PRINTS.matcher(text).replaceAll("")).find();
+    }
+
     /** Whether all that it does could be done on another node. */
     boolean doesOwnWork() {
         return !startsSteps()
-                && !OTHER_JOBS.matcher(text).find()
+                && !submitsJobs(text)
                 && !(QUERY.matcher(text).find() && AVOIDS_PATH.matcher(text).find());
     }
 
@@ -162,11 +170,16 @@ private static final Pattern USES_HOME = Pattern.compile("\\A#!.* (--login|-\\w*
     }
 
     /** Whether it shows no sign of needing more than its job's directory and software, which is all that it has on another node. */
-boolean suitsAnyNode(Path directory) {
- return !OTHER_JOBS.matcher(text).find() && !USES_HOME.matcher(text).find() && (inPlace == null || inPlace.startsWith(directory));
-}
+    boolean suitsAnyNode(Path directory, Map<String, String> environment) {
+        boolean hasOwnModules =
+                environment.getOrDefault("MODULEPATH", "").contains(environment.getOrDefault("HOME", "/home") + "/");
+        return !submitsJobs(text)
+                && !(hasOwnModules && LOADS_MODULES.matcher(text).find())
+                && !USES_HOME.matcher(text).find()
+                && (inPlace == null || inPlace.startsWith(directory));
+    }
 
-JobSpec.Script inSpec(boolean runsOnWorkers, boolean followsJob) {
+    JobSpec.Script inSpec(boolean runsOnWorkers, boolean followsJob) {
         return new JobSpec.Script(text, interpreter, inPlace, runsOnWorkers, followsJob);
     }
 }

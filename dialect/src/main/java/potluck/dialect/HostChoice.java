@@ -1,9 +1,7 @@
 package potluck.dialect;
-import java.io.InputStream;
-import potluck.platform.Beneath;
 
 import java.io.IOException;
-import java.nio.file.Files;
+import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -11,6 +9,7 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import potluck.platform.Beneath;
 import potluck.platform.Causes;
 
 /** The nodes that a step's {@code mpirun} names, on its command line or in a hostfile. Its methods throw {@link BadOption}. */
@@ -47,7 +46,8 @@ final class HostChoice {
 
     static HostChoice ofFile(Path file, JobShape job) {
         try (InputStream in = Beneath.read(job.within(), file)) {
-List<String> entries = new String(in.readAllBytes(), java.nio.charset.StandardCharsets.UTF_8).lines()
+            List<String> entries = new String(in.readAllBytes(), java.nio.charset.StandardCharsets.UTF_8)
+                    .lines()
                     .map(line -> line.replaceFirst("#.*", "").strip())
                     .filter(line -> !line.isEmpty())
                     .toList();

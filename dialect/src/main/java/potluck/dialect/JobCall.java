@@ -10,6 +10,7 @@ import potluck.protocol.spec.JobSpec;
  *
  * @param build the command of {@code --build}
  * @param image the value of {@code --image}
+ * @param handTo the value of {@code --hand-to}
  * @param notices what the user should know of how it was understood
  */
 public record JobCall(
@@ -18,6 +19,7 @@ public record JobCall(
         List<String> notices,
         @Nullable String build,
         @Nullable String image,
+        @Nullable String handTo,
         Receipt receipt) {
     /** What the command prints of a job that it has detached. */
     public enum Receipt {

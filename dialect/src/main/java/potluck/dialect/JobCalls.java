@@ -63,6 +63,11 @@ public final class JobCalls {
         return BatchScript.startsSteps(script.text());
     }
 
+    /** Whether it names a command that makes or steers other jobs. */
+    public static boolean submitsJobs(JobSpec.Script script) {
+        return BatchScript.submitsJobs(script.text());
+    }
+
     /** Empty if the command is to explain its own usage. */
     public Optional<JobCall> read(Invocation typed, Optional<Around> around, Stdin stdin) throws IOException {
         Invocation.Verb verb = typed.verb();
@@ -125,6 +130,7 @@ public final class JobCalls {
                 result.allNotices(),
                 options.build,
                 options.image,
+                options.handTo,
                 verb != Invocation.Verb.SBATCH || result.parsable
                         ? JobCall.Receipt.ID
                         : options.quiet ? JobCall.Receipt.NOTHING : JobCall.Receipt.SENTENCE);
@@ -167,6 +173,7 @@ public final class JobCalls {
                         result.allNotices(),
                         options.build,
                         options.image,
+                        null,
                         JobCall.Receipt.NOTHING));
             }
         }
@@ -182,7 +189,7 @@ public final class JobCalls {
 
     private static boolean isOwnJob(RunOptions options) {
         return options.help
-                || options.detach
+                || options.detaches()
                 || options.dryRun
                 || options.recruits()
                 || options.start.array != null
@@ -293,7 +300,8 @@ public final class JobCalls {
         else if (script != null
                 && SpecMaker.isViaSlurm(typed)
                 && !script.startsSteps()
-                && !Objects.requireNonNull(spec.task().script()).runsOnWorkers() && !spec.task().script().followsJob())
+                && !Objects.requireNonNull(spec.task().script()).runsOnWorkers()
+                && !spec.task().script().followsJob())
             result.notices.add(
                     "the script runs on this machine, and not on the job's other nodes; put srun before the commands that are to run there");
         return submitting(spec, options, result, typed.verb());
@@ -326,7 +334,7 @@ public final class JobCalls {
 
     private static void checkAlloc(RunOptions options, Translation result) {
         boolean signalsScript = options.checkpointSignal != null && options.checkpointSignal.toScript();
-        if (options.detach
+        if (options.detaches()
                 || options.retries > 0
                 || options.savesAndMoves()
                 || options.start.array != null
@@ -335,7 +343,7 @@ public final class JobCalls {
                 || result.wrap != null
                 || signalsScript)
             throw BadOption.wrong(
-                    "its command runs once, in this terminal, so it takes none of --detach, --retries, --checkpoint-signal, --array, --output, --error, --wrap and a signal with B:",
+                    "its command runs once, in this terminal, so it takes none of --detach, --hand-to, --retries, --checkpoint-signal, --array, --output, --error, --wrap and a signal with B:",
                     "use `potluck batch`");
     }
 }

@@ -1,9 +1,9 @@
 package potluck.dialect;
-import java.nio.file.Path;
-import org.jspecify.annotations.Nullable;
 
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a step that says nothing of its size takes from its job.
@@ -13,7 +13,11 @@ import java.util.Map;
  * @param room how many ranks {@code mpirun} starts, which fills the nodes of an exclusive job that states no number
  * @param within null unless the step's words come from another node, which may name only the files there
  */
-public record JobShape(Map<String, Integer> ranksOn, boolean statesRanks, int room, @Nullable Path within) {
+public record JobShape(
+        Map<String, Integer> ranksOn,
+        boolean statesRanks,
+        int room,
+        @Nullable Path within) {
     List<String> names() {
         return List.copyOf(ranksOn.keySet());
     }

@@ -44,7 +44,9 @@ public record JobTerms(
                 spec.streams(),
                 isBatch ? spec.start().tasks() : null,
                 isBatch,
-                spec.task().runsAtHome() && !(isBatch && Objects.requireNonNull(spec.task().script()).followsJob()),
+                spec.task().runsAtHome()
+                        && !(isBatch
+                                && Objects.requireNonNull(spec.task().script()).followsJob()),
                 spec.whyNoRequeue().isEmpty(),
                 dependencyOf(spec.start()),
                 spec.start().notBefore());

@@ -230,7 +230,7 @@ final class SlurmOptions {
                         refused(
                                 "potluck reads no file of programs",
                                 "write them as: srun -n 1 ./first : -n 3 ./second"))
-.with("--pty", "Task 0 gets a terminal", flag("--pty"))
+                .with("--pty", "Task 0 gets a terminal", flag("--pty"))
                 .with(
                         "--x11? --prolog= --epilog= --task-prolog= --task-epilog= --het-group= --jobid= -Z,--no-allocate",
                         LACKING,

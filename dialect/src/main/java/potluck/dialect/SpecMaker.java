@@ -122,7 +122,11 @@ final class SpecMaker {
         WatchOptions watching = options.watching;
         JobSpec.Launch inherited = watching.isOff() ? null : ofJob;
         return new JobSpec.Launch(
-                both(options.pty && adjusted.environment().containsKey("TERM") ? both(variables, List.of("TERM")) : variables, options.environment),
+                both(
+                        options.pty && adjusted.environment().containsKey("TERM")
+                                ? both(variables, List.of("TERM"))
+                                : variables,
+                        options.environment),
                 allVariables || options.allEnvironment,
                 mpi,
                 both(arguments, options.launcherArguments),
@@ -159,7 +163,7 @@ final class SpecMaker {
             @Nullable BatchScript script,
             JobSpec.@Nullable Sandboxing ofJob) {
         boolean isArray = options.start.array != null;
-        boolean detaches = options.detach || script != null;
+        boolean detaches = options.detaches() || script != null;
         boolean viaSlurm = isViaSlurm(typed);
         // A script that starts no steps does its work itself, which needs the live directory anywhere else.
         boolean doesOwnWork = script != null
@@ -167,8 +171,15 @@ final class SpecMaker {
                 && script.doesOwnWork()
                 && options.ranks != null
                 && options.ranks.max() == 1;
-        boolean followsJob = viaSlurm && script != null && !doesOwnWork && files.isLive() && !files.noSoftware() && script.suitsAnyNode(adjusted.directory());
-boolean anywhere = options.anywhere || followsJob || (doesOwnWork
+        boolean followsJob = viaSlurm
+                && script != null
+                && !doesOwnWork
+                && files.isLive()
+                && !files.noSoftware()
+                && script.suitsAnyNode(adjusted.directory(), adjusted.environment());
+        boolean anywhere = options.anywhere
+                || followsJob
+                || (doesOwnWork
                         ? files.isLive()
                         : (script != null && isArray) || (viaSlurm && (script == null || script.startsSteps())));
         return new JobSpec(
@@ -294,11 +305,16 @@ boolean anywhere = options.anywhere || followsJob || (doesOwnWork
                 streams.output != null ? streams.output : usualOutput,
                 streams.error,
                 streams.append,
-                options.noStdin ? JobSpec.Readers.NOBODY : options.step.inputToAll && !options.pty ? JobSpec.Readers.EVERY_RANK : JobSpec.Readers.FIRST_RANK,
+                options.noStdin
+                        ? JobSpec.Readers.NOBODY
+                        : options.step.inputToAll && !options.pty
+                                ? JobSpec.Readers.EVERY_RANK
+                                : JobSpec.Readers.FIRST_RANK,
                 !options.label ? JobSpec.Label.NONE : options.slurmLabel ? JobSpec.Label.SLURM : JobSpec.Label.BRACKETS,
                 options.quiet,
                 options.verbose,
                 options.step.input,
-                options.step.comment, options.pty);
+                options.step.comment,
+                options.pty);
     }
 }

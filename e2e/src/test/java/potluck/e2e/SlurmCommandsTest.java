@@ -51,9 +51,9 @@ class SlurmCommandsTest {
     }
 
     @ParameterizedTest
-@ValueSource(strings = {"mpich", "openmpi"})
-void aScriptRunsOnItsFirstNodeAndStartsStepsFromThere(String mpi) {
- laptop.write("/tmp/steps.sh", """
+    @ValueSource(strings = {"mpich", "openmpi"})
+    void aScriptRunsOnItsFirstNodeAndStartsStepsFromThere(String mpi) {
+        laptop.write("/tmp/steps.sh", """
     #!/bin/bash
     echo "script on $(hostname)"
     mkdir -p sub; cd sub; cp /srv/lab/act.%s act
@@ -63,13 +63,21 @@ void aScriptRunsOnItsFirstNodeAndStartsStepsFromThere(String mpi) {
     /usr/bin/mpiexec -n 1 sh -c 'exit 3' 2>/dev/null || echo "status $?"
     squeue -h -j $SLURM_JOB_ID -o %%B
     """.formatted(mpi));
- assertThat(lines("sbatch -Q --wait -N 2 -o steps /tmp/steps.sh; cat steps"))
-  .containsExactly("script on h2", "h2", "h3", "rank 0 of 2 on h2", "rank 1 of 2 on h3", "50000", "status 3", "h2");
-}
+        assertThat(lines("sbatch -Q --wait -N 2 -o steps /tmp/steps.sh; cat steps"))
+                .containsExactly(
+                        "script on h2",
+                        "h2",
+                        "h3",
+                        "rank 0 of 2 on h2",
+                        "rank 1 of 2 on h3",
+                        "50000",
+                        "status 3",
+                        "h2");
+    }
 
-@Test
-void theStepsOfAScriptOnAWorkerGetNoMoreThanItsJob() {
- laptop.write("/tmp/nosy.sh", """
+    @Test
+    void theStepsOfAScriptOnAWorkerGetNoMoreThanItsJob() {
+        laptop.write("/tmp/nosy.sh", """
     #!/bin/bash
     up=$(cd ..; pwd)
     printf '#!/bin/sh\\ntouch %s/planted\\n' $up >python3; chmod +x python3; echo 'import mpi4py' >x.py
@@ -80,37 +88,37 @@ void theStepsOfAScriptOnAWorkerGetNoMoreThanItsJob() {
     echo all refused
     srun -n 1 ./prog
     """);
- assertThat(lines("""
+        assertThat(lines("""
     echo '#!confidential' >~/diary; chmod +x ~/diary; echo confidential >.env
     sbatch -Q --wait -n 2 -o nosy /tmp/nosy.sh || echo stopped
     grep -c confidential nosy || true; sed '/all refused/q' nosy | grep -c '^potluck: '; grep -x 'all refused' nosy; ls ~ | grep -c planted || true
     """)).containsExactly("stopped", "0", "6", "all refused", "0");
-}
+    }
 
-@Test
-void aScriptOnAWorkerNeverGoesOnWithoutItsStep() {
- laptop.write("/tmp/cut.sh", """
+    @Test
+    void aScriptOnAWorkerNeverGoesOnWithoutItsStep() {
+        laptop.write("/tmp/cut.sh", """
     #!/bin/sh
     echo begun >>turns
     srun -n 1 sh -c 'echo up >>up; until [ -e go ]; do sleep .1; done; echo step >>turns'
     echo ended >>turns
     """);
- assertThat(lines("""
+        assertThat(lines("""
     id=$(sbatch --parsable -n 2 /tmp/cut.sh); until_file up; rm up
     potluck restart --force >/dev/null 2>&1; until_file up; touch go; potluck wait $id >/dev/null; cat turns
     """)).containsExactly("begun", "begun", "step", "ended");
-}
+    }
 
-@Test
-void ptyGivesTaskZeroATerminal() {
- Result session = laptop.run(SHELL + """
+    @Test
+    void ptyGivesTaskZeroATerminal() {
+        Result session = laptop.run(SHELL + """
     /srv/lab/at-terminal 'stty rows 31 cols 97; srun --pty bash --norc; echo "left with $?"; stty -a | grep -o " icanon"' \\
       '$ ' 'hostname; stty size; sleep 50\\r' '31 97' '\\x03' '$ ' 'exit 7\\r'
     """).succeeded().within(30);
- assertThat(session.out()).containsPattern("h[23]\\r").contains("left with 7", " icanon");
-}
+        assertThat(session.out()).containsPattern("h[23]\\r").contains("left with 7", " icanon");
+    }
 
-@Test
+    @Test
     void sacctTellsHowEachJobEnded() {
         assertThat(lines("""
                         failed=$(sbatch --parsable --wrap 'exit 124')

@@ -1,5 +1,4 @@
 package potluck.mpi;
-import java.util.function.Supplier;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -15,6 +14,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import potluck.platform.Digests;
 import potluck.platform.Quietly;
@@ -58,7 +58,9 @@ final class PreloadCompiler {
     /** An image with no compiler gets what this machine's makes, if it can load that. */
     Path build(SystemRoot system, Installation mpi, Path cache, String searchPath) throws IOException {
         SystemRoot user = system.isOwnButConfined() ? OwnSystem.ROOT : system;
-synchronized (turns.computeIfAbsent(user.id(), any -> new Object())) { return buildAlone(user, () -> compilers(system, mpi, searchPath), cache); }
+        synchronized (turns.computeIfAbsent(user.id(), any -> new Object())) {
+            return buildAlone(user, () -> compilers(system, mpi, searchPath), cache);
+        }
     }
 
     private Path buildAlone(SystemRoot system, Supplier<List<Compiler>> compilers, Path cache) throws IOException {
@@ -90,7 +92,7 @@ synchronized (turns.computeIfAbsent(user.id(), any -> new Object())) { return bu
                         Stream.of(mpi.bin().resolve("mpicc.mpich"), mpi.bin().resolve("mpicc")),
                         system.find("cc", searchPath).stream())
                 // Whoever has chosen a confined step's MPI has no say in a library that all the user's jobs share.
-.filter(file -> !system.isOwnButConfined() && system.isExecutable(file))
+                .filter(file -> !system.isOwnButConfined() && system.isExecutable(file))
                 .map(file -> new Compiler(system, file, searchPath));
         Stream<Compiler> own = Commands.find("cc").filter(any -> !system.equals(OwnSystem.ROOT)).stream()
                 .map(file -> new Compiler(OwnSystem.ROOT, file, Commands.searchPath()));

@@ -35,9 +35,11 @@ public interface SystemRoot {
     boolean holds(Path path);
 
     /** Whether it is this machine's own, with all that is run there confined. */
-default boolean isOwnButConfined() { return false; }
+    default boolean isOwnButConfined() {
+        return false;
+    }
 
-/** The path itself, if nothing is there. */
+    /** The path itself, if nothing is there. */
     Path real(Path path);
 
     boolean exists(Path path);

@@ -99,15 +99,15 @@ public final class FrameStream {
         }
     }
 
-/** Writes each frame to {@code other}, and returns when either has ended. */
-public void passTo(FrameStream other) {
- try {
-  while (true) {
-   Frame frame = read();
-   other.write(frame.kind(), frame.payload());
-  }
- } catch (IOException e) {
-  // That is how it ends.
- }
-}
+    /** Writes each frame to {@code other}, and returns when either has ended. */
+    public void passTo(FrameStream other) {
+        try {
+            while (true) {
+                Frame frame = read();
+                other.write(frame.kind(), frame.payload());
+            }
+        } catch (IOException e) {
+            // That is how it ends.
+        }
+    }
 }

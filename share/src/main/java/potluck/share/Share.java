@@ -12,6 +12,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.Executor;
 import java.util.stream.Stream;
@@ -23,6 +24,7 @@ import potluck.platform.host.SystemFiles;
 import potluck.platform.time.Clock;
 import potluck.protocol.files.FileService;
 import potluck.share.content.Bundle;
+import potluck.share.content.Content;
 import potluck.share.content.Disk;
 import potluck.share.content.Failures;
 import potluck.share.content.Item;
@@ -41,6 +43,7 @@ import potluck.share.pieces.PieceFetcher;
 import potluck.share.pieces.PieceServer;
 import potluck.share.pieces.Source;
 import potluck.share.results.KeptResults;
+import potluck.share.store.Blob;
 import potluck.share.store.Packer;
 import potluck.share.store.Snapshot;
 import potluck.share.store.Store;
@@ -256,6 +259,22 @@ public final class Share implements Closeable {
     /** The way to the pieces of the software that those sources offer under {@code key}. The caller closes it. */
     public PieceCache softwarePieces(String key, List<Source> sources) {
         return pieces(key, node.store().newTransfer(), sources);
+    }
+
+    /** The files of the cache that have those bytes, one after another, if it has them all. */
+    public Optional<List<Path>> cached(Content content) throws IOException {
+        for (boolean isExecutable : List.of(false, true)) {
+            Path whole = node.store().path(Blob.keyOf(content, isExecutable));
+            if (Files.exists(whole) && content.isIn(whole)) return Optional.of(List.of(whole));
+        }
+        if (content.pieces() < 2) return Optional.empty();
+        List<Path> pieces = new ArrayList<>();
+        for (int i = 0; i < content.pieces(); i++) {
+            Path piece = node.store().path(Blob.keyOf(content.piece(i), false));
+            if (!Files.exists(piece) || !content.piece(i).isIn(piece)) return Optional.empty();
+            pieces.add(piece);
+        }
+        return Optional.of(pieces);
     }
 
     private PieceCache pieces(String ticket, Transfer transfer, List<Source> sources) {

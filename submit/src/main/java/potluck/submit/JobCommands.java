@@ -48,6 +48,19 @@ final class JobCommands {
     }
 
     @Command(
+            name = "fetch",
+            description = "Bring back what a job that you have handed to another node has written so far.",
+            footerHeading = "%nExample:%n",
+            footer = "  potluck fetch 3fa8")
+    static final class Fetch extends OnOneJob {
+        @Override
+        public Integer call() {
+            List.of(agent.call(new Request.Fetch(job), String[].class)).forEach(Subcommand::tell);
+            return 0;
+        }
+    }
+
+    @Command(
             name = "wait",
             description = "Wait for jobs. Exit with 0 if all succeeded, or else as the first that failed.",
             footerHeading = "%nExample:%n",

@@ -201,4 +201,17 @@ final class NodeOptions {
     void guestNetwork(@Nullable String value) {
         put("guest-network", value);
     }
+
+    @Option(
+            names = "--take-jobs",
+            order = 21,
+            description = "Let other members hand their jobs to this node, which should then stay on.")
+    void takeJobs(boolean wanted) {
+        if (wanted) put("take-jobs", "true");
+    }
+
+    @Option(names = "--no-take-jobs", order = 22, description = "Undo --take-jobs.")
+    void noTakeJobs(boolean wanted) {
+        if (wanted) put("take-jobs", "false");
+    }
 }

@@ -57,6 +57,7 @@ public final class Potluck {
             HistoryCommand.class,
             JobCommands.Logs.class,
             JobCommands.Wait.class,
+            JobCommands.Fetch.class,
             JobCommands.Cancel.class,
             JobCommands.Signal.class,
             JobCommands.Why.class,

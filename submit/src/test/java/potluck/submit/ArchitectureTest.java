@@ -77,8 +77,9 @@ class ArchitectureTest {
         "worker, core protocol platform mesh share node mpi",
         "recruit, core protocol platform mesh node.reservation",
         "coordinator, core protocol platform mesh share node mpi dialect recruit",
+        "handover, core protocol platform mesh share node mpi dialect coordinator",
         "dashboard, core protocol platform mesh coordinator",
-        "agent, core protocol platform mesh share node mpi dialect worker recruit coordinator dashboard",
+        "agent, core protocol platform mesh share node mpi dialect worker recruit coordinator handover dashboard",
         // Checking an invite and setting up the export need no agent.
         "submit, core protocol platform nfs mesh.identity mesh.network"
     })

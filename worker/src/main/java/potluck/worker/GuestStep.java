@@ -11,8 +11,6 @@ import potluck.node.process.NodeStep;
 import potluck.node.process.StepSite;
 import potluck.node.process.SupervisedStep;
 import potluck.platform.time.Scheduler;
-import potluck.protocol.Frame;
-import potluck.protocol.FrameStream;
 import potluck.protocol.job.JobProtocol;
 
 /** One step of another node's job on this worker: it carries the step's reports and output to the submitter, and its input back. */
@@ -107,6 +105,4 @@ final class GuestStep implements NodeStep.Listener {
             // The submitter finds the stream closed, or never opened.
         }
     }
-
-
 }

@@ -301,5 +301,7 @@ final class JobMounts implements Closeable {
         else mounter.idleSoftware.putBack(used);
     }
 
-SubmitterLink submitter() { return submitter; }
+    SubmitterLink submitter() {
+        return submitter;
+    }
 }

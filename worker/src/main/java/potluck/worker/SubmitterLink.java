@@ -66,13 +66,13 @@ final class SubmitterLink implements Closeable {
     }
 
     /** For a command of that allocation's script. The caller closes it. */
-PeerStream openCommand(Attempt allocation) throws IOException {
- PeerStream stream = streams.open(node(), Purpose.SCRIPT_COMMAND);
- stream.frames().write(JobProtocol.MESSAGE, Json.write(allocation));
- return stream;
-}
+    PeerStream openCommand(Attempt allocation) throws IOException {
+        PeerStream stream = streams.open(node(), Purpose.SCRIPT_COMMAND);
+        stream.frames().write(JobProtocol.MESSAGE, Json.write(allocation));
+        return stream;
+    }
 
-PeerStream openWorkspace(boolean resumes) throws IOException {
+    PeerStream openWorkspace(boolean resumes) throws IOException {
         return open(Purpose.WORKSPACE, new JobProtocol.StreamHeader(attempt, 0, 0, resumes));
     }
 

@@ -1,5 +1,4 @@
 package potluck.worker;
-import potluck.platform.time.Scheduler;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -43,8 +42,8 @@ import potluck.platform.RawPaths;
 import potluck.platform.Resources;
 import potluck.platform.host.Commands;
 import potluck.platform.state.Home;
-import potluck.platform.time.Clock;
 import potluck.platform.time.Futures;
+import potluck.platform.time.Scheduler;
 import potluck.protocol.job.JobCommand;
 import potluck.protocol.job.JobProtocol;
 import potluck.protocol.job.OutageTerms;
@@ -73,7 +72,8 @@ public final class WorkerLauncher {
     private final Future<String> stopping;
 
     /** {@code sandbox} is null with {@code --no-sandbox}. {@code stopping} gives the reason once this agent stops. */
-    public WorkerLauncher(Scheduler scheduler,
+    public WorkerLauncher(
+            Scheduler scheduler,
             Supervisors supervisors,
             @Nullable Sandbox sandbox,
             ResourceLimiter limiter,
@@ -190,7 +190,8 @@ public final class WorkerLauncher {
 
     /** One step's processes, under this node's limits. */
     private final class GuestSite implements StepSite {
-        private record Opened(Path directory, StepScratch scratch, ResourceLimiter.Watch watch, boolean spawns, boolean isScript) {}
+        private record Opened(
+                Path directory, StepScratch scratch, ResourceLimiter.Watch watch, boolean spawns, boolean isScript) {}
 
         private final JobProtocol.Order order;
         private final int number;
@@ -228,8 +229,9 @@ public final class WorkerLauncher {
             String root = sandbox == null ? RawPaths.text(directory) : Sandbox.ROOT;
             if (setup.hostfile() != null)
                 Files.writeString(directory.resolve(StepOrder.Setup.HOSTFILE), setup.hostfile());
-            if (setup.takesCommands()) held.add(new ScriptSocket(scheduler, mounted.submitter(), order.slotsOf(), directory));
-// A launcher with no slot here has no lease to go by.
+            if (setup.takesCommands())
+                held.add(new ScriptSocket(scheduler, mounted.submitter(), order.slotsOf(), directory));
+            // A launcher with no slot here has no lease to go by.
             LongSupplier leaseLeft = grant.slots() == 0 && outages.patienceMillis() > 0
                     ? outages::patienceMillis
                     : grant.leaseLeft(scheduler);
@@ -318,7 +320,10 @@ public final class WorkerLauncher {
                     .controlGroup(step.watch().controlGroup())
                     .mounts(mounted.location())
                     // A script may need the Internet, and has no ranks to reach.
-.network(step.isScript() && !NetworkChooser.isolatesGuests(roster, roster.self()) ? null : mounted.network());
+                    .network(
+                            step.isScript() && !NetworkChooser.isolatesGuests(roster, roster.self())
+                                    ? null
+                                    : mounted.network());
             return sandbox == null
                     ? spec.build()
                     : sandbox.wrap(spec.build(), mounts, view.in(own), identity(), step.directory());

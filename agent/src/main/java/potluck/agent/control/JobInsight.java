@@ -118,7 +118,7 @@ public final class JobInsight {
         }
     }
 
-    private static int relay(Connection command, FrameStream far, Closeable end) throws IOException {
+    static int relay(Connection command, FrameStream far, Closeable end) throws IOException {
         command.listen(
                 frame -> {
                     try {
@@ -131,8 +131,9 @@ public final class JobInsight {
         while (true) {
             Frame frame = far.read();
             switch (frame.kind()) {
-                case LocalSocket.STDOUT, LocalSocket.STDERR, LocalSocket.WANT_STDIN ->
+                case LocalSocket.STDOUT, LocalSocket.STDERR, LocalSocket.WANT_STDIN, LocalSocket.RESULT ->
                     command.frames().write(frame.kind(), frame.payload());
+                case LocalSocket.VERSION -> {}
                 case LocalSocket.EXIT -> {
                     return (int) Math.min(MAX_STATUS, SystemFiles.numberField(frame.text(), ""));
                 }

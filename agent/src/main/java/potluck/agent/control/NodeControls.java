@@ -12,6 +12,7 @@ import potluck.coordinator.Jobs;
 import potluck.core.JobId;
 import potluck.core.NodeId;
 import potluck.core.Quantities;
+import potluck.handover.taker.Takings;
 import potluck.mesh.identity.Policy;
 import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.membership.NodeInfo;
@@ -32,6 +33,7 @@ public final class NodeControls {
     private final SlotGrants grants;
     private final GuestLog guests;
     private final Jobs jobs;
+    private final Takings takings;
     private final Supplier<Status> status;
     private final Consumer<String> lookWithInvite;
     private final Consumer<Request.WindDown> windDown;
@@ -43,10 +45,12 @@ public final class NodeControls {
             SlotGrants grants,
             GuestLog guests,
             Jobs jobs,
+            Takings takings,
             Supplier<Status> status,
             Consumer<String> lookWithInvite,
             Consumer<Request.WindDown> windDown) {
         this.jobs = jobs;
+        this.takings = takings;
         this.windDown = windDown;
         this.roster = roster;
         this.policy = policy;
@@ -89,7 +93,7 @@ public final class NodeControls {
     }
 
     /** An array's lanes have ids of their own. */
-    private static JobId jobOf(SlotGrants.Grant grant) {
+    static JobId jobOf(SlotGrants.Grant grant) {
         return new JobId(grant.attempt().job().value().replaceFirst("-.*", ""));
     }
 
@@ -133,7 +137,9 @@ public final class NodeControls {
                                                 Math.min(grant.saveMillis(), Availability.LONGEST_GRACE.toMillis())))
                                         + " to save itself, and moves; --now does not wait."))
                 .distinct();
-        return Stream.concat(jobs.affectedBy(parting).stream(), ofOthers).toList();
+        return Stream.of(jobs.affectedBy(parting).stream(), takings.affectedBy(parting).stream(), ofOthers)
+                .flatMap(lines -> lines)
+                .toList();
     }
 
     boolean windDown(Request.WindDown order) {

@@ -110,6 +110,7 @@ public final class PoolReport implements Doctor.PoolFacts {
             Function<NodeId, Optional<Integer>> free,
             Map<NodeId, Messenger.Timed<Integer>> times) {
         return nodes.stream()
+                .filter(node -> !node.isDeputy())
                 .sorted(Comparator.comparing(NodeInfo::name))
                 .map(node -> {
                     Endpoint endpoint = membership.endpointOf(node);
@@ -210,7 +211,8 @@ public final class PoolReport implements Doctor.PoolFacts {
     /** Has every other node try to read this node's share. */
     @Override
     public List<ShareReach> shareReach() {
-        List<NodeInfo> nodes = roster.others();
+        List<NodeInfo> nodes =
+                roster.others().stream().filter(node -> !node.isDeputy()).toList();
         Map<NodeId, ShareAccess> answers =
                 membership.messenger().askAll(nodes, READ_SHARE, new ShareQuestion(share.offer()), PROBE_TIMEOUT);
         return nodes.stream()

@@ -41,6 +41,7 @@ public final class Requests implements LocalServer.Handler {
     private final Recruiter recruiter;
     private final OwnOffers offers;
     private final ShellCommand shell;
+    private final HandedJobCommands handed;
 
     public Requests(
             Scheduler scheduler,
@@ -58,7 +59,9 @@ public final class Requests implements LocalServer.Handler {
             Dashboard dashboard,
             Recruiter recruiter,
             OwnOffers offers,
-            ShellCommand shell) {
+            ShellCommand shell,
+            HandedJobCommands handed) {
+        this.handed = handed;
         this.offers = offers;
         this.shell = shell;
         this.recruiter = recruiter;
@@ -106,6 +109,8 @@ public final class Requests implements LocalServer.Handler {
     }
 
     private CompletableFuture<Integer> handle(Request request, Connection command) throws IOException {
+        Optional<CompletableFuture<Integer>> relayed = handed.relay(request, command);
+        if (relayed.isPresent()) return relayed.get();
         if (request instanceof Request.Show show) {
             listings.print(show, command.frames());
             return CompletableFuture.completedFuture(0);
@@ -153,6 +158,7 @@ public final class Requests implements LocalServer.Handler {
     }
 
     private Object answer(Request request) throws IOException {
+        if (request instanceof Request.Fetch fetch) return handed.fetch(fetch.job());
         if (request instanceof Request.GetStatus) return node.status();
         if (request instanceof Request.Rejoin rejoin) return node.rejoin(rejoin.invite());
         if (request instanceof Request.ListNodes) return report.nodes();

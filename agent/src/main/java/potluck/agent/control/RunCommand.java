@@ -22,6 +22,7 @@ import potluck.coordinator.steps.OpenScripts;
 import potluck.coordinator.steps.ScriptRun;
 import potluck.core.ExitStatus;
 import potluck.core.Failure;
+import potluck.core.JobId;
 import potluck.core.Text;
 import potluck.core.allocation.Outcome;
 import potluck.dialect.JobCall;
@@ -33,6 +34,7 @@ import potluck.protocol.Frame;
 import potluck.protocol.FrameStream;
 import potluck.protocol.local.AllocationVariables;
 import potluck.protocol.local.Invocation;
+import potluck.protocol.local.JobSummary;
 import potluck.protocol.local.LocalSocket;
 import potluck.protocol.local.RunOptions;
 import potluck.protocol.spec.JobSpec;
@@ -47,6 +49,7 @@ public final class RunCommand {
     private final RootChoice choice;
     private final Roots roots;
     private final MixedJobs mixed;
+    private final HandedJobCommands handed;
 
     public RunCommand(
             Jobs jobs,
@@ -56,7 +59,9 @@ public final class RunCommand {
             RootChoice choice,
             Roots roots,
             MixedJobs mixed,
+            HandedJobCommands handed,
             Clock clock) {
+        this.handed = handed;
         this.mixed = mixed;
         this.choice = choice;
         this.roots = roots;
@@ -90,7 +95,16 @@ public final class RunCommand {
         JobSpec chosen = choice.choose(call, line -> {
             if (!call.spec().streams().quiet()) command.say(line);
         });
-        return start(call, built(call, chosen, new ClientTerminal(command), command), script, command);
+        JobSpec spec = built(call, chosen, new ClientTerminal(command), command);
+        String taker = call.handTo();
+        if (taker == null) return start(call, spec, script, command);
+        frames.write(LocalSocket.ONLY_ONCE);
+        tell(call, call.notices(), frames);
+        JobId job = handed.hand(spec, taker, invocation.terminal(), command);
+        frames.write(LocalSocket.STDOUT, call.receipt().of(job));
+        return call.answer() == JobCall.Answer.SUBMIT_AND_WAIT
+                ? await(handed.whenEnded(job), command)
+                : CompletableFuture.completedFuture(0);
     }
 
     /** For a command in {@code potluck shell}. {@code bounded} gives the job that it may have, or fails. */
@@ -131,6 +145,7 @@ public final class RunCommand {
             frames.write(LocalSocket.STDOUT, jobs.dryRun(spec, caller));
             return CompletableFuture.completedFuture(0);
         }
+        handed.checkDependencies(spec);
         boolean detaches = spec.start().detach();
         boolean waits = !detaches || call.answer() == JobCall.Answer.SUBMIT_AND_WAIT;
         if (detaches) caller.leave();
@@ -147,7 +162,7 @@ public final class RunCommand {
         tell(call, accepted.remarks(), frames);
         frames.write(LocalSocket.STDOUT, call.receipt().of(job.summary().id()));
         if (!waits) return CompletableFuture.completedFuture(0);
-        return await(job, command);
+        return await(job.ended(), command);
     }
 
     private JobSpec built(JobCall call, JobSpec spec, JobBuild.Terminal terminal, Connection command)
@@ -169,8 +184,8 @@ public final class RunCommand {
     }
 
     /** Ctrl-C ends only the waiting. */
-    private static CompletableFuture<Integer> await(Job job, Connection command) {
-        CompletableFuture<Integer> status = job.ended().thenApply(summary -> {
+    private static CompletableFuture<Integer> await(CompletableFuture<JobSummary> ended, Connection command) {
+        CompletableFuture<Integer> status = ended.thenApply(summary -> {
             if (summary.failure() != null)
                 new Caller(command.frames())
                         .send(LocalSocket.STDERR, summary.failure().render());

@@ -1,11 +1,10 @@
 package potluck.coordinator.attempt;
-import potluck.coordinator.image.ConfinedRoot;
-import potluck.coordinator.plan.Submission;
 
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
+import potluck.coordinator.image.ConfinedRoot;
 import potluck.coordinator.kept.KeptAllocation;
 import potluck.coordinator.kept.KeptFiles;
 import potluck.coordinator.kept.KeptStep;
@@ -13,6 +12,7 @@ import potluck.coordinator.kept.KeptWork;
 import potluck.coordinator.plan.Host;
 import potluck.coordinator.plan.JobRequest;
 import potluck.coordinator.plan.ProgramNeeds;
+import potluck.coordinator.plan.Submission;
 import potluck.coordinator.watch.StepWatch;
 import potluck.coordinator.watch.Watches;
 import potluck.coordinator.workspace.Workspaces;
@@ -93,11 +93,11 @@ public final class AllocationRunner extends AttemptRunner {
     }
 
     /** This machine as the worker that runs {@code script} may know it. It may block. */
-public ConfinedRoot confine(Submission script) {
- return preparer.confine(script, prepared().connected().files().rights().permissions());
-}
+    public ConfinedRoot confine(Submission script) {
+        return preparer.confine(script, prepared().connected().files().rights().permissions());
+    }
 
-/** The job has read more input than another attempt could be given. */
+    /** The job has read more input than another attempt could be given. */
     public void inputSpent() {
         job.events().accept(new AllocationEvent.InputSpent());
     }

@@ -1,7 +1,4 @@
 package potluck.coordinator.attempt;
-import potluck.coordinator.image.ConfinedRoot;
-import potluck.coordinator.image.Roots;
-import potluck.core.workspace.Permissions;
 
 import java.io.IOException;
 import java.nio.file.Path;
@@ -12,6 +9,8 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import potluck.coordinator.image.ConfinedRoot;
+import potluck.coordinator.image.Roots;
 import potluck.coordinator.kept.KeptAllocation;
 import potluck.coordinator.kept.KeptFiles;
 import potluck.coordinator.kept.KeptWork;
@@ -31,6 +30,7 @@ import potluck.core.allocation.AttemptEvent;
 import potluck.core.allocation.Obstacle;
 import potluck.core.reservation.Attempt;
 import potluck.core.workspace.Permission;
+import potluck.core.workspace.Permissions;
 import potluck.mesh.membership.Roster;
 import potluck.node.jobnet.JobNetwork;
 import potluck.node.jobnet.NetworkChooser;
@@ -95,7 +95,7 @@ public final class Preparer {
     private final Bundler bundler;
     private final Workspaces workspaces;
     private final RemoteWorkers connector;
-private final Roots roots;
+    private final Roots roots;
 
     public Preparer(
             Scheduler scheduler,
@@ -104,9 +104,10 @@ private final Roots roots;
             Overlays overlays,
             Bundler bundler,
             Workspaces workspaces,
-            RemoteWorkers connector, Roots roots) {
-this.roots = roots;
-this.connector = connector;
+            RemoteWorkers connector,
+            Roots roots) {
+        this.roots = roots;
+        this.connector = connector;
         this.scheduler = scheduler;
         this.roster = roster;
         this.networks = networks;
@@ -242,14 +243,16 @@ this.connector = connector;
     }
 
     ConfinedRoot confine(Submission script, Permissions given) {
- JobSoftware software = bundler.softwareOf(script, true, given);
- return new ConfinedRoot(roots, script.request().root(), script.request().user(), given, software, (key, until, onFailure) -> {
-  ShownFiles shown = connector.shownOf(software.trees());
-  return new Roots.Served(connector.offerSoftware(key, software.trees(), shown, until), shown.version());
- });
-}
+        JobSoftware software = bundler.softwareOf(script, true, given);
+        return new ConfinedRoot(
+                roots, script.request().root(), script.request().user(), given, software, (key, until, onFailure) -> {
+                    ShownFiles shown = connector.shownOf(software.trees());
+                    return new Roots.Served(
+                            connector.offerSoftware(key, software.trees(), shown, until), shown.version());
+                });
+    }
 
-JobBundles pack(JobContext job, List<Host> hosts, AttemptFiles files) throws IOException {
+    JobBundles pack(JobContext job, List<Host> hosts, AttemptFiles files) throws IOException {
         JobBundles bundles = bundler.pack(job.submission(), hosts, files::rights);
         bundles.software().ifPresent(software -> job.output().detail("software: " + software.describe()));
         return bundles;

@@ -67,7 +67,7 @@ public final class RankQuestions {
     }
 
     /** What that command prints, on any node of the job. */
-public String textOf(Invocation typed, JobId job) {
+    public String textOf(Invocation typed, JobId job) {
 
         String problem = "`" + typed.verb().word() + "` cannot do that on a job's nodes";
         if (!SlurmCommands.answers(typed))

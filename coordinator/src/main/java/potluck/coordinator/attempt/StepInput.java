@@ -1,5 +1,4 @@
 package potluck.coordinator.attempt;
-import potluck.protocol.local.LocalSocket;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -18,6 +17,7 @@ import potluck.core.allocation.Outcome;
 import potluck.node.process.NodeStep;
 import potluck.platform.Causes;
 import potluck.platform.time.Scheduler;
+import potluck.protocol.local.LocalSocket;
 import potluck.protocol.spec.JobSpec;
 
 /** Carries the caller's input, or a file, to rank 0 or, as {@code srun} does, to every rank. */
@@ -86,7 +86,7 @@ final class StepInput {
         boolean mayRepeat =
                 job.spec().times().retries() > 0 || job.spec().times().savesAndMoves();
         if (index == 0 && job.spec().streams().pty()) job.caller().send(LocalSocket.PTY, "");
-byte[] chunk = job.spec().streams().readers() == JobSpec.Readers.NOBODY
+        byte[] chunk = job.spec().streams().readers() == JobSpec.Readers.NOBODY
                 ? new byte[0]
                 : job.caller().stdin(index, mayRepeat);
         if (mayRepeat && !job.caller().canReplayStdin()) job.events().accept(new AllocationEvent.InputSpent());

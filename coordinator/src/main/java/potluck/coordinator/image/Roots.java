@@ -73,18 +73,24 @@ public final class Roots {
     }
 
     /** Serves a sandbox's software under {@code key}, until {@code until} is closed. */
-public interface SoftwareServer {
- Served serve(String key, Resources until, Consumer<Failure> onFailure);
-}
+    public interface SoftwareServer {
+        Served serve(String key, Resources until, Consumer<Failure> onFailure);
+    }
 
-/** Mounts of one {@code version} show the same. */
-public record Served(FileService files, String version) {}
+    /** Mounts of one {@code version} show the same. */
+    public record Served(FileService files, String version) {}
 
-/** What a sandbox has. */
-record Contents(Path directory, Path home, String user, List<Permission> given, JobSoftware software, SoftwareServer server) {}
+    /** What a sandbox has. */
+    record Contents(
+            Path directory,
+            Path home,
+            String user,
+            List<Permission> given,
+            JobSoftware software,
+            SoftwareServer server) {}
 
-final Images images;
-private final Scheduler scheduler;
+    final Images images;
+    private final Scheduler scheduler;
     private final Roster roster;
     private final Supervisors supervisors;
     private final Workspaces workspaces;
@@ -166,13 +172,24 @@ private final Scheduler scheduler;
                         && JobPermissions.isWithin(file, setting.within())
                         && near.stream().anyMatch(folder -> JobPermissions.isWithin(file, folder)),
                 warn);
-        JobSoftware software = JobSoftware.of(setting.image(), of(setting).tops(), List.of(), Optional.empty(), Map.of(), true, null);
-return open(enclosed, new Contents(setting.directory(), setting.home(), setting.user(), permissions(setting, named, writable), software,
- (key, until, onFailure) -> new Served(images.serve(setting.image(), key, until, onFailure), "")));
-}
+        JobSoftware software =
+                JobSoftware.of(setting.image(), of(setting).tops(), List.of(), Optional.empty(), Map.of(), true, null);
+        return open(
+                enclosed,
+                new Contents(
+                        setting.directory(),
+                        setting.home(),
+                        setting.user(),
+                        permissions(setting, named, writable),
+                        software,
+                        (key, until, onFailure) ->
+                                new Served(images.serve(setting.image(), key, until, onFailure), "")));
+    }
 
-Enclosed open(Enclosed enclosed, Contents contents) throws IOException {
-try { mount(enclosed, contents); return enclosed;
+    Enclosed open(Enclosed enclosed, Contents contents) throws IOException {
+        try {
+            mount(enclosed, contents);
+            return enclosed;
         } catch (IOException | RuntimeException e) {
             enclosed.close();
             throw e;
@@ -217,8 +234,11 @@ try { mount(enclosed, contents); return enclosed;
             }
         });
         String key = Digests.randomHex(16);
-Served software = contents.server().serve(key, resources, enclosed::fail);
-OwnPaths paths = new OwnPaths(MountPlaces.of(JobSpec.Sharing.WORKSPACE, contents.directory(), rights.permissions()), contents.software().forWorker(key, software.version()));
-enclosed.use(enclosures.open(paths, contents.user(), ends.get(0).frames(), software.files(), enclosed::fail), files);
+        Served software = contents.server().serve(key, resources, enclosed::fail);
+        OwnPaths paths = new OwnPaths(
+                MountPlaces.of(JobSpec.Sharing.WORKSPACE, contents.directory(), rights.permissions()),
+                contents.software().forWorker(key, software.version()));
+        enclosed.use(
+                enclosures.open(paths, contents.user(), ends.get(0).frames(), software.files(), enclosed::fail), files);
     }
 }

@@ -158,7 +158,8 @@ final class HelperJobs {
                         true,
                         false,
                         null,
-                        null, false),
+                        null,
+                        false),
                 null,
                 new JobSpec.Sandboxing(
                         spec.image().orElseThrow(), isAtJob ? spec.within().orElse(null) : null, kind, null));

@@ -62,14 +62,18 @@ public final class Caller {
         send(LocalSocket.QUESTION, prompt);
         try {
             String answer = isThere() ? answers.poll(ANSWER_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS) : "";
-            return Stream.of(Asker.Answer.values())
-                    .filter(each -> each.name().equalsIgnoreCase(answer))
-                    .findFirst()
-                    .orElse(Asker.Answer.NONE);
+            return answerIn(answer);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             return Asker.Answer.NONE;
         }
+    }
+
+    public static Asker.Answer answerIn(@Nullable String word) {
+        return Stream.of(Asker.Answer.values())
+                .filter(each -> each.name().equalsIgnoreCase(word))
+                .findFirst()
+                .orElse(Asker.Answer.NONE);
     }
 
     public void answered(String answer) {

@@ -1,11 +1,10 @@
 package potluck.coordinator.output;
-import java.nio.channels.Channels;
-import potluck.platform.Beneath;
 
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,6 +22,7 @@ import java.util.function.IntFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
+import potluck.platform.Beneath;
 import potluck.platform.Causes;
 import potluck.platform.Quietly;
 import potluck.platform.RawPaths;
@@ -36,7 +36,7 @@ public final class OutputFiles {
 
     private final Path directory;
     private final JobSpec.Streams streams;
-private @Nullable Path within;
+    private @Nullable Path within;
     private final OutputNames names;
     // Those that the job has begun already, and only adds to from then on. An array's tasks share it.
     private final Set<Path> begun;
@@ -63,9 +63,11 @@ private @Nullable Path within;
     }
 
     /** For a step whose words come from another node: all its files must lie in {@code root}. */
-public void confineTo(Path root) { within = root; }
+    public void confineTo(Path root) {
+        within = root;
+    }
 
-public OutputNames names() {
+    public OutputNames names() {
         return names;
     }
 
@@ -234,14 +236,25 @@ public OutputNames names() {
         OutputStream file = open.get(path);
         if (file != null) return file;
         refuseNewLinks(path);
-        if (within == null && Files.notExists(Objects.requireNonNull(path.getParent()))) Files.createDirectories(path.getParent());
+        if (within == null && Files.notExists(Objects.requireNonNull(path.getParent())))
+            Files.createDirectories(path.getParent());
         boolean isOwn = names.task() >= 0 && OutputNames.isForEachTask(pattern);
         synchronized (begun) {
             boolean isNew = isOwn ? !(goesOn && begun.contains(path)) : begun.add(path) && !addsToAll;
-            if (isNew && !streams.append()) Beneath.open(within, path, StandardOpenOption.CREATE, StandardOpenOption.WRITE, StandardOpenOption.TRUNCATE_EXISTING).close();
+            if (isNew && !streams.append())
+                Beneath.open(
+                                within,
+                                path,
+                                StandardOpenOption.CREATE,
+                                StandardOpenOption.WRITE,
+                                StandardOpenOption.TRUNCATE_EXISTING)
+                        .close();
         }
         // An interrupt of any thread that writes would close a plain channel, and does not close the JDK's own stream.
-file = within == null ? Files.newOutputStream(path, StandardOpenOption.CREATE, StandardOpenOption.APPEND) : Channels.newOutputStream(Beneath.open(within, path, StandardOpenOption.CREATE, StandardOpenOption.APPEND));
+        file = within == null
+                ? Files.newOutputStream(path, StandardOpenOption.CREATE, StandardOpenOption.APPEND)
+                : Channels.newOutputStream(
+                        Beneath.open(within, path, StandardOpenOption.CREATE, StandardOpenOption.APPEND));
         open.put(path, file);
         if (Files.isRegularFile(path)) unsynced.add(path);
         return file;

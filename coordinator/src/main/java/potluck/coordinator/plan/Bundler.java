@@ -65,7 +65,7 @@ public final class Bundler {
                 remote.isEmpty() ? new Permissions("/") : rights.get().permissions();
         List<Path> denied = pathsOf(given, Permission.Kind.DENIED).toList();
         if (copiesFiles) requireNoneDenied(files.workItems(), denied);
-        
+
         Optional<JobSoftware> software = needCopies.size() < remote.size()
                 ? Optional.of(softwareOf(submission, showsFiles, given))
                 : Optional.empty();
@@ -113,12 +113,21 @@ public final class Bundler {
     }
 
     /** Blocks the first time. With {@code showsFiles}, some worker has the user's files, as far as they are {@code given}. */
-public JobSoftware softwareOf(Submission submission, boolean showsFiles, Permissions given) {
-List<Path> written = Stream.concat( pathsOf(given, Permission.Kind.DIRECTORY, Permission.Kind.WRITE), pathsOf(given, Permission.Kind.NAMED).filter(Files::notExists)) .toList();
-return submission.software().find(showsFiles ? submission.permissions().get().inSystem() : List.of(), written, Stream.concat(home.secrets().stream(), pathsOf(given, Permission.Kind.DENIED)).toList());
-}
+    public JobSoftware softwareOf(Submission submission, boolean showsFiles, Permissions given) {
+        List<Path> written = Stream.concat(
+                        pathsOf(given, Permission.Kind.DIRECTORY, Permission.Kind.WRITE),
+                        pathsOf(given, Permission.Kind.NAMED).filter(Files::notExists))
+                .toList();
+        return submission
+                .software()
+                .find(
+                        showsFiles ? submission.permissions().get().inSystem() : List.of(),
+                        written,
+                        Stream.concat(home.secrets().stream(), pathsOf(given, Permission.Kind.DENIED))
+                                .toList());
+    }
 
-/** A script's slots were chosen before its steps were known. */
+    /** A script's slots were chosen before its steps were known. */
     private void requireImageOn(JobSpec spec, NodeInfo node) {
         JobSoftware.whyWithoutImage(spec, roster.self(), node).ifPresent(cause -> {
             throw Failure.cannot(

@@ -2,6 +2,7 @@ package potluck.coordinator.plan;
 
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -47,6 +48,19 @@ public record JobRequest(
 
     public JobRequest as(Role other) {
         return new JobRequest(id, spec, other, command, script, root, systems, gate);
+    }
+
+    /** Its script, as it runs in the sandbox of any node. */
+    public JobRequest asScriptInSandbox() {
+        return new JobRequest(
+                id,
+                spec.with(spec.task().placed(true, true)).with(JobSpec.Sandboxing.of(null, null)),
+                Role.SCRIPT_ANYWHERE,
+                command,
+                script,
+                root,
+                systems,
+                gate);
     }
 
     /** What its processes have in place of this machine's system. */
@@ -118,16 +132,17 @@ public record JobRequest(
     }
 
     /** Whether it is a script on a worker whose commands lead back to its job. */
-public boolean startsStepsFromWorker() {
- return role == Role.SCRIPT_ANYWHERE && spec.task().runsAtHome();
-}
+    public boolean startsStepsFromWorker() {
+        return role == Role.SCRIPT_ANYWHERE
+                && Objects.requireNonNull(spec.task().script()).followsJob();
+    }
 
-/** A step that works beneath the job's directory, and is examined in {@code system}. */
-public JobRequest ofConfinedStep(JobSpec step, SystemRoot system) {
- return new JobRequest(id, step, Role.PROGRAMS, step.task().command(), null, root, any -> system, gate);
-}
+    /** A step that works beneath the job's directory, and is examined in {@code system}. */
+    public JobRequest ofConfinedStep(JobSpec step, SystemRoot system) {
+        return new JobRequest(id, step, Role.PROGRAMS, step.task().command(), null, root, any -> system, gate);
+    }
 
-public JobRequest ofStep(JobSpec step, Path itsRoot) {
+    public JobRequest ofStep(JobSpec step, Path itsRoot) {
         return new JobRequest(id, step, Role.PROGRAMS, step.task().command(), null, itsRoot, systems, gate);
     }
 }

@@ -1,6 +1,4 @@
 package potluck.coordinator.plan;
-import potluck.protocol.local.AllocationVariables;
-import potluck.platform.state.Home;
 
 import java.io.IOException;
 import java.nio.file.Path;
@@ -17,6 +15,8 @@ import potluck.mpi.ObserverLibrary;
 import potluck.mpi.PmiLaunch;
 import potluck.platform.Causes;
 import potluck.platform.host.Commands;
+import potluck.platform.state.Home;
+import potluck.protocol.local.AllocationVariables;
 import potluck.protocol.spec.JobSpec;
 import potluck.protocol.spec.OtherKind;
 
@@ -45,8 +45,10 @@ public record Preloads(Map<String, Path> files, Optional<String> observer, Strin
         if (submission.suitsPmi() || submission.request().role() == JobRequest.Role.SLOTS)
             files.put(PmiLaunch.LIBRARY, PmiLaunch.library());
         if (submission.request().startsStepsFromWorker())
- files.put(AllocationVariables.LIBRARY, Home.installation().resolve("libexec").resolve(AllocationVariables.LIBRARY));
-if (submission.launcher().isEmpty()) return new Preloads(files, Optional.empty(), "");
+            files.put(
+                    AllocationVariables.LIBRARY,
+                    Home.installation().resolve("libexec").resolve(AllocationVariables.LIBRARY));
+        if (submission.launcher().isEmpty()) return new Preloads(files, Optional.empty(), "");
         OtherKind other = spec.otherKind().orElse(null);
         if (other != null && other.guard() != null) {
             files.put(

@@ -118,7 +118,8 @@ public final class StepPlanner {
                         pmiJob,
                         stubHosts,
                         layout.launch().spawns(),
-                        layout.isSandboxed() ? submission.hostfile(layout) : null, false));
+                        layout.isSandboxed() ? submission.hostfile(layout) : null,
+                        false));
         return new StepPlan(
                 layout,
                 new StepPlan.ByLauncher(Objects.requireNonNull(inspection.mpi()), stub),
@@ -134,7 +135,8 @@ public final class StepPlanner {
     }
 
     private StepOrder.Setup setup(List<StepOrder.Ranks> ranks) {
-        return new StepOrder.Setup(ranks, pmiJob, List.of(), layout.launch().spawns(), null, request.startsStepsFromWorker());
+        return new StepOrder.Setup(
+                ranks, pmiJob, List.of(), layout.launch().spawns(), null, request.startsStepsFromWorker());
     }
 
     /** The user's {@code mpiexec}. Its temporary files go to the job's directory. */
@@ -447,7 +449,7 @@ public final class StepPlanner {
                 : bundles.preloads().names(canLoadObserver(host, ranks.program())))
             settings.edit(ProcessSpec.Edit.APPEND, "LD_PRELOAD", ownLibrary(host, library));
         if (spec.streams().pty()) settings.set("POTLUCK_PTY", "1");
-if (spec.launch().profile()) settings.set("POTLUCK_PROFILE", "1");
+        if (spec.launch().profile()) settings.set("POTLUCK_PROFILE", "1");
         if (spec.launch().check()) settings.set("POTLUCK_CHECK", "1");
         if (spec.launch().trace() != null) settings.set("POTLUCK_TRACE", "1");
         if (variables.stream().anyMatch(variable -> variable.name().equals("SLURM_JOB_ID")))

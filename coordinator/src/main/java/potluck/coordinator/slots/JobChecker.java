@@ -48,7 +48,10 @@ public final class JobChecker {
 
     /** Jobs that were taken before the pool was closed go on. */
     public void requireOpenPool() {
-        if (policy.current().closed() && !policy.current().isStaff(roster.self().id()))
+        // A deputy's jobs have passed this on their submitter.
+        if (policy.current().closed()
+                && !roster.self().isDeputy()
+                && !policy.current().isStaff(roster.self().id()))
             throw Failure.tryAgain(
                             "the pool takes no jobs now",
                             "its owner or staff has closed it",

@@ -172,13 +172,13 @@ public final class SoftwareFinder {
     }
 
     /** For a step whose words come from a worker. It has its job's software, whatever it names. */
-public synchronized void limitTo(JobSoftware ofJob) {
- Map<String, String> passed = variables.toPass(path -> true);
- ofJob.home().ifPresent(path -> passed.put("HOME", RawPaths.text(path)));
- found = new JobSoftware(ofJob.trees(), ofJob.links(), List.of(), ofJob.home(), passed, true, null, null);
-}
+    public synchronized void limitTo(JobSoftware ofJob) {
+        Map<String, String> passed = variables.toPass(path -> true);
+        ofJob.home().ifPresent(path -> passed.put("HOME", RawPaths.text(path)));
+        found = new JobSoftware(ofJob.trees(), ofJob.links(), List.of(), ofJob.home(), passed, true, null, null);
+    }
 
-/** Of this machine's software, such a job has only what {@code --software} names. */
+    /** Of this machine's software, such a job has only what {@code --software} names. */
     private JobSoftware inImage(Image image) {
         List<Permission> granted = spec.files().software().stream()
                 .map(word -> new Permission(
@@ -347,7 +347,7 @@ public synchronized void limitTo(JobSoftware ofJob) {
     }
 
     /** Whether every user of this machine may read it. */
-public static boolean isPublic(Path tree) {
+    public static boolean isPublic(Path tree) {
         try {
             for (Path at = tree; at != null; at = at.getParent()) {
                 if (!Files.getPosixFilePermissions(at).contains(PosixFilePermission.OTHERS_READ)) return false;

@@ -1,7 +1,6 @@
 package potluck.coordinator.steps;
-import potluck.core.NodeId;
-import java.nio.file.Path;
 
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -32,6 +31,7 @@ import potluck.coordinator.plan.JobSource;
 import potluck.coordinator.plan.Submission;
 import potluck.coordinator.watch.StepWatch;
 import potluck.core.JobId;
+import potluck.core.NodeId;
 import potluck.core.Text;
 import potluck.core.allocation.AttemptEvent;
 import potluck.core.allocation.Outcome;
@@ -141,7 +141,8 @@ public final class HeldSlots implements Running {
         return new JobShape(
                 ranksOn,
                 request.spec().size().statesRanks(),
-                parts.stream().mapToInt(this::roomOn).sum(), within);
+                parts.stream().mapToInt(this::roomOn).sum(),
+                within);
     }
 
     public int restarts() {
@@ -167,7 +168,8 @@ public final class HeldSlots implements Running {
     }
 
     /** The script takes no slot from its steps, as under Slurm. */
-    InnerRun runScript(NodeInfo node, JobSource script, Work work, JobOutput output, List<ProcessSpec.Variable> variables) {
+    InnerRun runScript(
+            NodeInfo node, JobSource script, Work work, JobOutput output, List<ProcessSpec.Variable> variables) {
         Host here = new Host(node, node.equals(self()), 0, List.of(new Host.Part(node, 1, 1)), 0);
         return runMain(List.of(here), script, () -> work, streams(Caller.nobody(), output), variables);
     }
@@ -285,11 +287,11 @@ public final class HeldSlots implements Running {
     }
 
     /** The worker that runs the script can no longer be heard by one of its commands. */
-synchronized void lostCommandOn(NodeId node) {
- if (!over) lost(new AttemptEvent.NodeLost(node, "an agent restarted while the script there waited for a step"));
-}
+    synchronized void lostCommandOn(NodeId node) {
+        if (!over) lost(new AttemptEvent.NodeLost(node, "an agent restarted while the script there waited for a step"));
+    }
 
-/** Something that an earlier agent left running here cannot be attached to. */
+    /** Something that an earlier agent left running here cannot be attached to. */
     synchronized void lostInRestart(String what) {
         if (!over) lost(new AttemptEvent.NodeLost(self().id(), "its agent restarted, and " + what));
     }

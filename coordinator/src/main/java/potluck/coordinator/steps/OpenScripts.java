@@ -1,5 +1,4 @@
 package potluck.coordinator.steps;
-import potluck.core.NodeId;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -14,6 +13,7 @@ import potluck.coordinator.output.Caller;
 import potluck.coordinator.output.JobOutput;
 import potluck.coordinator.plan.JobRequest;
 import potluck.core.JobId;
+import potluck.core.NodeId;
 import potluck.core.allocation.Outcome;
 import potluck.core.allocation.Work;
 import potluck.core.reservation.Attempt;
@@ -54,11 +54,15 @@ public final class OpenScripts {
     }
 
     /** The script that {@code node} runs for that allocation. */
-public Optional<ScriptRun> on(NodeId node, Attempt allocation) {
- return open.values().stream().filter(CompletableFuture::isDone).map(CompletableFuture::join).filter(script -> script.on(node, allocation).isPresent()).findFirst();
-}
+    public Optional<ScriptRun> on(NodeId node, Attempt allocation) {
+        return open.values().stream()
+                .filter(CompletableFuture::isDone)
+                .map(CompletableFuture::join)
+                .filter(script -> script.on(node, allocation).isPresent())
+                .findFirst();
+    }
 
-/** That allocation's script has outlived an earlier agent, and this one will attach to it once it has reached the workers. */
+    /** That allocation's script has outlived an earlier agent, and this one will attach to it once it has reached the workers. */
     public void expect(Attempt allocation, JobId job) {
         open.put(
                 RawPaths.text(supervisors.scriptDirectory(allocation).resolve(job.value())), new CompletableFuture<>());

@@ -1,8 +1,4 @@
 package potluck.coordinator.steps;
-import potluck.coordinator.plan.Host;
-import java.util.Optional;
-import potluck.core.reservation.Attempt;
-import potluck.core.NodeId;
 
 import java.io.IOException;
 import java.net.ProtocolException;
@@ -11,6 +7,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -28,10 +25,13 @@ import potluck.coordinator.plan.JobRequest;
 import potluck.coordinator.plan.JobSource;
 import potluck.coordinator.plan.Submission;
 import potluck.core.Failure;
+import potluck.core.NodeId;
 import potluck.core.Text;
 import potluck.core.allocation.Outcome;
 import potluck.core.allocation.Work;
+import potluck.core.reservation.Attempt;
 import potluck.dialect.JobShape;
+import potluck.mesh.membership.NodeInfo;
 import potluck.platform.Causes;
 import potluck.platform.RawPaths;
 import potluck.platform.time.Scheduler;
@@ -52,7 +52,7 @@ public final class ScriptRun {
     private final Set<InnerRun> steps = new HashSet<>();
 
     private @Nullable CompletableFuture<?> stepsEnded;
-private volatile @Nullable ScriptOnWorker onWorker;
+    private volatile @Nullable ScriptOnWorker onWorker;
 
     ScriptRun(
             Scheduler scheduler,
@@ -72,28 +72,45 @@ private volatile @Nullable ScriptOnWorker onWorker;
     }
 
     public JobShape shape() {
-        return slots.shape(onWorker == null ? null : request.root()); }
+        return slots.shape(onWorker == null ? null : request.root());
+    }
 
-/** Empty unless the script of that allocation is this one, and runs on {@code node}. */
-public Optional<ScriptOnWorker> on(NodeId node, Attempt allocation) {
- return Optional.ofNullable(onWorker).filter(script -> script.node().id().equals(node) && slots.allocation().attempt().equals(allocation));
-}
+    /** Empty unless the script of that allocation is this one, and runs on {@code node}. */
+    public Optional<ScriptOnWorker> on(NodeId node, Attempt allocation) {
+        return Optional.ofNullable(onWorker)
+                .filter(script -> script.node().id().equals(node)
+                        && slots.allocation().attempt().equals(allocation));
+    }
 
-/** The script must not hear so and go on. */
-public void lostCommandOn(NodeId node) { slots.lostCommandOn(node); }
+    /** The script must not hear so and go on. */
+    public void lostCommandOn(NodeId node) {
+        slots.lostCommandOn(node);
+    }
 
-private InnerRun startScript(Work work, List<ProcessSpec.Variable> atHome) {
- boolean isWanted = ScriptOnWorker.isWanted(request.spec(), slots.hosts());
- Optional<String> obstacle = isWanted ? ScriptOnWorker.obstacle(request.spec(), slots.self(), slots.hosts()) : Optional.empty();
- obstacle.ifPresent(cause -> output.warnOnce("the script runs on " + slots.self().name() + ", since " + cause));
- boolean travels = isWanted && obstacle.isEmpty();
- JobRequest script = request.as(travels ? JobRequest.Role.SCRIPT_ANYWHERE : JobRequest.Role.SCRIPT_HERE);
- JobSource source = slots.goesOn() ? new JobSource(script) : new JobSource(Submission.of(script));
- if (!travels) return slots.runScript(slots.self(), source, work, output, atHome);
- Host first = slots.hosts().get(0);
- onWorker = new ScriptOnWorker(request, first, () -> slots.allocation().confine(source.submission()));
- return slots.runScript(first.runner(), source, work, output, Stream.concat(variables.stream(), ScriptVariables.onWorker(slots.hosts()).stream()).toList());
-}
+    private InnerRun startScript(Work work, List<ProcessSpec.Variable> atHome) {
+        boolean isWanted = ScriptOnWorker.isWanted(request.spec(), slots.hosts());
+        Optional<String> obstacle =
+                isWanted ? ScriptOnWorker.obstacle(request.spec(), slots.self(), slots.hosts()) : Optional.empty();
+        obstacle.ifPresent(
+                cause -> output.warnOnce("the script runs on " + slots.self().name() + ", since " + cause));
+        boolean travels = isWanted && obstacle.isEmpty();
+        // Only the workspace notes the paths that a script misses in a deputy's snapshot.
+        boolean isConfined = travels || slots.self().isDeputy();
+        JobRequest script = travels
+                ? request.as(JobRequest.Role.SCRIPT_ANYWHERE)
+                : isConfined ? request.asScriptInSandbox() : request.as(JobRequest.Role.SCRIPT_HERE);
+        JobSource source = slots.goesOn() ? new JobSource(script) : new JobSource(Submission.of(script));
+        if (!isConfined) return slots.runScript(slots.self(), source, work, output, atHome);
+        NodeInfo node = travels ? slots.hosts().get(0).runner() : slots.self();
+        onWorker = new ScriptOnWorker(request, node, () -> slots.allocation().confine(source.submission()));
+        return slots.runScript(
+                node,
+                source,
+                work,
+                output,
+                Stream.concat(variables.stream(), ScriptVariables.onWorker(slots.hosts()).stream())
+                        .toList());
+    }
 
     CompletableFuture<Outcome> start(Work work, Caller caller, List<ProcessSpec.Variable> own)
             throws ProtocolException {
@@ -103,7 +120,7 @@ private InnerRun startScript(Work work, List<ProcessSpec.Variable> atHome) {
         if (request.script() == null) {
             outcome = startCommand(caller, all).applyToEither(slots.ending(), Function.identity());
         } else {
-            
+
             if (slots.goesOn()) scheduler.after(COMMAND_TIMEOUT, this::endUnclaimedSteps);
             InnerRun script = startScript(work, all);
             var unused = script.ending().thenCompose(this::endSteps);
@@ -194,7 +211,7 @@ private InnerRun startScript(Work work, List<ProcessSpec.Variable> atHome) {
                 spec.origin().directory(),
                 spec.streams(),
                 output.files().names().ofStep(number));
-if (onWorker != null) files.confineTo(request.root());
+        if (onWorker != null) files.confineTo(request.root());
         return JobOutput.ofStep(
                 scheduler, spec, caller, files, slots.allocation().outlivesAgent());
     }

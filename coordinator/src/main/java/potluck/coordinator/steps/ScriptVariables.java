@@ -1,6 +1,4 @@
 package potluck.coordinator.steps;
-import potluck.coordinator.plan.JobFiles;
-import potluck.node.process.Sandbox;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -8,7 +6,9 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import potluck.coordinator.plan.Host;
+import potluck.coordinator.plan.JobFiles;
 import potluck.coordinator.plan.JobRequest;
+import potluck.node.process.Sandbox;
 import potluck.platform.RawPaths;
 import potluck.platform.state.Home;
 import potluck.protocol.local.AllocationVariables;
@@ -34,21 +34,27 @@ final class ScriptVariables {
     }
 
     /** For a script in a worker's sandbox. */
-static List<ProcessSpec.Variable> onWorker(List<Host> hosts) {
- return leadingTo(Path.of(Sandbox.JOB_DIRECTORY, AllocationVariables.ON_WORKER), Path.of(Sandbox.ROOT, JobFiles.PROGRAM, AllocationVariables.LIBRARY), hosts);
-}
+    static List<ProcessSpec.Variable> onWorker(List<Host> hosts) {
+        return leadingTo(
+                Path.of(Sandbox.JOB_DIRECTORY, AllocationVariables.ON_WORKER),
+                Path.of(Sandbox.ROOT, JobFiles.PROGRAM, AllocationVariables.LIBRARY),
+                hosts);
+    }
 
-private static List<ProcessSpec.Variable> leadingTo(Path directory, Path library, List<Host> hosts) {
- return List.of(
- ProcessSpec.Variable.set(AllocationVariables.DIRECTORY, RawPaths.text(directory)),
- ProcessSpec.Variable.set( "POTLUCK_SIZE", Integer.toString(hosts.stream().mapToInt(Host::ranks).sum())),
- new ProcessSpec.Variable(ProcessSpec.Edit.UNSET, "POTLUCK_RANK", ""), prepend("PATH", RawPaths.text(directory.resolve(AllocationVariables.BIN))),
- new ProcessSpec.Variable(ProcessSpec.Edit.APPEND, "LD_PRELOAD", RawPaths.text(library)),
- // AddressSanitizer refuses to start after a preloaded library.
- prepend("ASAN_OPTIONS", "verify_asan_link_order=0"));
-}
+    private static List<ProcessSpec.Variable> leadingTo(Path directory, Path library, List<Host> hosts) {
+        return List.of(
+                ProcessSpec.Variable.set(AllocationVariables.DIRECTORY, RawPaths.text(directory)),
+                ProcessSpec.Variable.set(
+                        "POTLUCK_SIZE",
+                        Integer.toString(hosts.stream().mapToInt(Host::ranks).sum())),
+                new ProcessSpec.Variable(ProcessSpec.Edit.UNSET, "POTLUCK_RANK", ""),
+                prepend("PATH", RawPaths.text(directory.resolve(AllocationVariables.BIN))),
+                new ProcessSpec.Variable(ProcessSpec.Edit.APPEND, "LD_PRELOAD", RawPaths.text(library)),
+                // AddressSanitizer refuses to start after a preloaded library.
+                prepend("ASAN_OPTIONS", "verify_asan_link_order=0"));
+    }
 
-private static ProcessSpec.Variable prepend(String name, String value) {
+    private static ProcessSpec.Variable prepend(String name, String value) {
         return new ProcessSpec.Variable(ProcessSpec.Edit.PREPEND, name, value);
     }
 

@@ -4,6 +4,9 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.core.JobId;
 import potluck.core.reservation.Attempt;
@@ -33,12 +36,18 @@ public final class Workspaces {
     private final Share share;
     private final List<Path> secrets;
     private final Path answers;
+    private volatile @Nullable Function<JobId, Consumer<String>> misses;
 
     /** No job sees {@code secrets}. {@code answers} is the file of what the user has allowed. */
     public Workspaces(Share share, List<Path> secrets, Path answers) {
         this.answers = answers;
         this.share = share;
         this.secrets = secrets;
+    }
+
+    /** From now on each job notes the paths that its ranks miss. */
+    public void noteMissesIn(Function<JobId, Consumer<String>> logs) {
+        misses = logs;
     }
 
     /** Fails if {@code items} cannot be sent. */
@@ -70,12 +79,14 @@ public final class Workspaces {
 
     /** Fails if the user's remembered answers cannot be read. A job that {@code isSealed} has none of them. */
     public JobRights newRights(JobId job, Path home, boolean isSealed, LastingMap notes) {
-        return new JobRights(
+        JobRights rights = new JobRights(
                 job,
                 RawPaths.text(home),
                 secrets,
                 new Answers(isSealed ? Path.of("/dev/null") : answers, RawPaths.text(home)),
                 notes);
+        Optional.ofNullable(misses).ifPresent(logs -> rights.onMiss(logs.apply(job)));
+        return rights;
     }
 
     public Workspace open(

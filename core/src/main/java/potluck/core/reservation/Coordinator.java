@@ -13,6 +13,7 @@ final class Coordinator {
     private final KnownPool pool;
     private final Map<JobId, SubmittedJob> jobs = new LinkedHashMap<>();
     private boolean changed;
+    private int kinSlots;
 
     Coordinator(Peer self, Timing timing, LogicalClock clock, Outbox outbox) {
         Alarm alarm = new Alarm();
@@ -62,6 +63,15 @@ final class Coordinator {
         changed = true;
     }
 
+    void noteKin(int slots) {
+        kinSlots = slots;
+        changed = true;
+    }
+
+    int usedSlots() {
+        return jobs.values().stream().mapToInt(SubmittedJob::committedSlots).sum();
+    }
+
     void configure(Event.Configure settings) {
         Outbox outbox = submitter.outbox();
         pool.setLimits(settings.limits());
@@ -109,7 +119,7 @@ final class Coordinator {
         if (!changed && nowMillis < nextDeadlineMillis()) return;
         changed = false;
         submitter.alarm().reset(nowMillis);
-        int usedSlots = 0;
+        int usedSlots = kinSlots;
         for (SubmittedJob job : jobs.values()) {
             job.advanceCommitment();
             usedSlots += job.committedSlots();

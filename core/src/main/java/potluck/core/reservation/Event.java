@@ -57,6 +57,9 @@ public sealed interface Event {
         }
     }
 
+    /** So many slots are committed to jobs that other agents coordinate for the same submitter. */
+    record KinUses(int slots) implements Event {}
+
     /** This worker ends a committed attempt. Its submitter gets {@link Effect.Lost} with the reason. */
     record Revoke(Attempt attempt, String reason) implements Event {}
 }

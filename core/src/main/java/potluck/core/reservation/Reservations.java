@@ -50,6 +50,11 @@ public final class Reservations {
         return free().slots();
     }
 
+    /** Those of all nodes that are committed to this one's jobs. */
+    public int usedSlots() {
+        return coordinator.usedSlots();
+    }
+
     /** The logical clock, for {@link Peer#counter}. */
     public long counter() {
         return clock.counter();
@@ -88,6 +93,8 @@ public final class Reservations {
         } else if (event instanceof Event.Configure configure) {
             ledger.configure(configure, nowMillis);
             coordinator.configure(configure);
+        } else if (event instanceof Event.KinUses kin) {
+            coordinator.noteKin(kin.slots());
         } else if (event instanceof Event.Revoke revoke) {
             ledger.revoke(revoke.attempt(), revoke.reason(), nowMillis);
         } else if (!(event instanceof Event.Tick)) {

@@ -36,6 +36,12 @@ public final class Permissions {
         while (ways.add(way)) way = Places.parent(way);
     }
 
+    public synchronized List<Permission> all() {
+        return byPath.entrySet().stream()
+                .flatMap(each -> each.getValue().stream().map(kind -> new Permission(kind, each.getKey())))
+                .toList();
+    }
+
     synchronized Set<Permission.Kind> at(String path) {
         return byPath.getOrDefault(path, Set.of());
     }

@@ -4,9 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
+import java.util.ArrayList;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
+import potluck.core.NodeId;
 import potluck.platform.Digests;
 import potluck.platform.state.Home;
 import potluck.platform.state.StateFile;
@@ -18,7 +22,11 @@ public record Identity(
         String inviteKey,
         String inviteSignature,
         String nodeSecret,
-        String nodeSignature) {
+        String nodeSignature,
+        @Nullable Mandate mandate) {
+    /** What makes a node the deputy of another: that one's key, and the invite's signature of it. The deputy's own signature is then by that key. */
+    public record Mandate(String key, String signature, NodeId taker) {}
+
     static final HexFormat HEX = HexFormat.of();
 
     /** Makes a key for this node and certifies it. The invite's own secret is not kept. */
@@ -30,7 +38,29 @@ public record Identity(
                 HEX.formatHex(invite.key.publicKey()),
                 HEX.formatHex(invite.ownerSignature),
                 HEX.formatHex(node.seed()),
-                HEX.formatHex(invite.key.sign(Certificates.NODE.statement(node.publicKey()))));
+                HEX.formatHex(invite.key.sign(Certificates.NODE.statement(node.publicKey()))),
+                null);
+    }
+
+    /** That of the agent which acts for this node on {@code taker}. It is always the same, and tells nothing of this node's secret. */
+    public Identity deputyOn(NodeId taker) {
+        KeyPair deputy = new KeyPair(Digests.sha256(("potluck deputy " + nodeSecret + taker).getBytes(UTF_8)));
+        return new Identity(
+                pool,
+                ownerKey,
+                inviteKey,
+                inviteSignature,
+                HEX.formatHex(deputy.seed()),
+                HEX.formatHex(key().sign(Certificates.DEPUTY.statement(deputy.publicKey(), taker))),
+                new Mandate(HEX.formatHex(key().publicKey()), nodeSignature, taker));
+    }
+
+    private byte[] invitedKey() {
+        return mandate == null ? key().publicKey() : HEX.parseHex(mandate.key());
+    }
+
+    private byte[] signatureByInvite() {
+        return HEX.parseHex(mandate == null ? nodeSignature : mandate.signature());
     }
 
     /** Empty if this machine is in no pool. A damaged file is a failure, and is left as it is. */
@@ -52,8 +82,12 @@ public record Identity(
                             HEX.parseHex(ownerKey),
                             Certificates.INVITE.statement(invite),
                             HEX.parseHex(inviteSignature))
-                    && KeyPair.verify(
-                            invite, Certificates.NODE.statement(key().publicKey()), HEX.parseHex(nodeSignature));
+                    && KeyPair.verify(invite, Certificates.NODE.statement(invitedKey()), signatureByInvite())
+                    && (mandate == null
+                            || KeyPair.verify(
+                                    invitedKey(),
+                                    Certificates.DEPUTY.statement(key().publicKey(), mandate.taker()),
+                                    HEX.parseHex(nodeSignature)));
         } catch (IllegalArgumentException e) {
             return false;
         }
@@ -64,14 +98,17 @@ public record Identity(
     }
 
     X509Certificate[] chain() throws CertificateException {
-        return new X509Certificate[] {
-            Certificates.NODE.assemble(key().publicKey(), HEX.parseHex(nodeSignature)),
-            Certificates.INVITE.assemble(HEX.parseHex(inviteKey), HEX.parseHex(inviteSignature))
-        };
+        List<X509Certificate> chain = new ArrayList<>();
+        if (mandate != null)
+            chain.add(Certificates.DEPUTY.assemble(key().publicKey(), HEX.parseHex(nodeSignature), mandate.taker()));
+        chain.add(Certificates.NODE.assemble(invitedKey(), signatureByInvite(), null));
+        chain.add(Certificates.INVITE.assemble(HEX.parseHex(inviteKey), HEX.parseHex(inviteSignature), null));
+        return chain.toArray(X509Certificate[]::new);
     }
 
     public Credential credential() {
-        return Credential.of(key().publicKey(), HEX.parseHex(inviteKey));
+        Credential invited = Credential.of(invitedKey(), HEX.parseHex(inviteKey));
+        return mandate == null ? invited : invited.ofDeputy(key().publicKey(), mandate.taker());
     }
 
     /** Others take it only while this node is on the staff. */

@@ -92,7 +92,12 @@ public record Policy(
         return node.equals(owner) || staff.containsKey(node.value());
     }
 
+    /** A deputy stays as long as the two nodes that it is between. */
     public boolean admits(Credential credential) {
+        if (credential.principal().isPresent())
+            return admits(credential.principal().get())
+                    && Stream.of(credential.node(), credential.taker().orElseThrow())
+                            .noneMatch(node -> evicted.containsKey(node.value()));
         List<NodeId> staying = retired.get(credential.invite());
         return isStaff(credential.node())
                 || (!evicted.containsKey(credential.node().value())

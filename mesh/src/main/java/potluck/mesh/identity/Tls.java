@@ -23,9 +23,10 @@ import javax.net.ssl.X509ExtendedKeyManager;
 import javax.net.ssl.X509ExtendedTrustManager;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
+import potluck.core.NodeId;
 import potluck.platform.Causes;
 
-/** TLS 1.3 in which both sides present a chain of exactly node and invite, and the owner signed the invite. */
+/** TLS 1.3 in which both sides present a chain of node and invite, and the owner signed the invite. A deputy's own certificate comes before those. */
 public final class Tls {
     private static final int MAX_REMEMBERED_CHAINS = 4096;
 
@@ -100,10 +101,17 @@ public final class Tls {
     private Credential check(X509Certificate[] chain) throws CertificateException {
         Credential known = verified.get(List.of(chain));
         if (known != null) return known;
+        if (chain.length == 3) {
+            NodeId taker = Certificates.takerOf(chain[0]);
+            if (!certifies(Certificates.keyOf(chain[1]), Certificates.DEPUTY, chain[0], taker))
+                throw new CertificateException("not a member's deputy");
+            return check(Arrays.copyOfRange(chain, 1, chain.length)).ofDeputy(Certificates.keyOf(chain[0]), taker);
+        }
         if (chain.length != 2) throw new CertificateException("not a potluck chain");
         byte[] nodeKey = Certificates.keyOf(chain[0]);
         byte[] inviteKey = Certificates.keyOf(chain[1]);
-        if (!certifies(ownerKey, Certificates.INVITE, chain[1]) || !certifies(inviteKey, Certificates.NODE, chain[0])) {
+        if (!certifies(ownerKey, Certificates.INVITE, chain[1], null)
+                || !certifies(inviteKey, Certificates.NODE, chain[0], null)) {
             throw new CertificateException("it belongs to another pool");
         }
         Credential credential = Credential.of(nodeKey, inviteKey);
@@ -111,10 +119,11 @@ public final class Tls {
         return credential;
     }
 
-    private static boolean certifies(byte[] issuerKey, Certificates role, X509Certificate certificate)
+    private static boolean certifies(
+            byte[] issuerKey, Certificates role, X509Certificate certificate, @Nullable NodeId taker)
             throws CertificateException {
         byte[] statement = certificate.getTBSCertificate();
-        return Arrays.equals(statement, role.statement(Certificates.keyOf(certificate)))
+        return Arrays.equals(statement, role.statement(Certificates.keyOf(certificate), taker))
                 && KeyPair.verify(issuerKey, statement, certificate.getSignature());
     }
 

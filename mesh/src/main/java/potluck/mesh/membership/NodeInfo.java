@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.core.NodeId;
 import potluck.core.reservation.ResourceVector;
+import potluck.mesh.identity.Credential;
 import potluck.mesh.network.Contact;
 import potluck.mesh.network.Nat;
 import potluck.mesh.network.Transport;
@@ -89,6 +90,21 @@ public record NodeInfo(
 
     public String invite() {
         return fixed.invite();
+    }
+
+    /** Of a deputy: the node whose jobs it coordinates. */
+    public Optional<NodeId> principal() {
+        return new Credential(id(), invite()).principal().map(Credential::node);
+    }
+
+    public boolean isDeputy() {
+        return principal().isPresent();
+    }
+
+    /** Whether the two are different, and the policy counts their jobs as one submitter's. */
+    public boolean isKinOf(NodeInfo other) {
+        return !id().equals(other.id())
+                && principal().orElse(id()).equals(other.principal().orElse(other.id()));
     }
 
     public String release() {

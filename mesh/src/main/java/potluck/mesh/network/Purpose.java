@@ -13,14 +13,17 @@ public enum Purpose {
     /** A command of {@code potluck exec} beside them. */
     JOB_VISIT('V', CircuitFrame.MAX_CREDIT / 4),
     /** A command of a script that runs on a worker, such as its {@code srun}. */
-SCRIPT_COMMAND('C', CircuitFrame.MAX_CREDIT / 4),
+    SCRIPT_COMMAND('C', CircuitFrame.MAX_CREDIT / 4),
 
-/** The files that they wrote. */
+    /** The files that they wrote. */
     JOB_RESULTS('R', CircuitFrame.MAX_CREDIT),
     /** The same, after their attempt is over. */
     LATE_RESULTS('K', CircuitFrame.MAX_CREDIT),
     /** A look into a job that its submitter shows to the peer. */
     SHOWN_JOB('N', CircuitFrame.MAX_CREDIT / 4),
+    /** Jobs that the peer hands to this node, with their files and results. */
+    HAND_OVER('T', CircuitFrame.MAX_CREDIT),
+
     /** Pieces of a job's files and software. */
     PIECES('S', CircuitFrame.MAX_CREDIT),
     /** A worker's calls on a live directory. */

@@ -141,7 +141,8 @@ class LinksTest {
                 other.inviteKey(),
                 other.inviteSignature(),
                 other.nodeSecret(),
-                other.nodeSignature());
+                other.nodeSignature(),
+                null);
 
         for (Identity caller : List.of(trusting, Forgeries.signedBy(member())))
             assertThatThrownBy(() -> dial(caller, null))

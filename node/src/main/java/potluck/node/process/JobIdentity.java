@@ -8,7 +8,7 @@ import potluck.platform.state.Home;
  */
 public record JobIdentity(String hostname, String user, int uid, String home) {
     /** The job's {@code /etc/passwd}. All files that are not its own appear to be nobody's. */
-    String accounts() {
+    public String accounts() {
         return String.join(
                         ":",
                         field(user),

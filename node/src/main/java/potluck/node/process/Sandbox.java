@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -57,7 +58,7 @@ public final class Sandbox {
             "services");
 
     // What makes a machine itself, so a job has this machine's even when all its software is the submitter's.
-    private static final List<String> OWN_IN_ETC =
+    public static final List<String> OWN_IN_ETC =
             List.of("group", "hostname", "hosts", "nsswitch.conf", "passwd", "resolv.conf");
     // The native program under each of its names, with the job's socket beside it.
     public static final String NATIVE = ROOT + "/native";
@@ -226,15 +227,43 @@ public final class Sandbox {
         if (Files.notExists(accounts)) Files.write(accounts, RawText.encode(identity.accounts()));
         words.addAll(List.of("--ro-bind", RawPaths.text(accounts), (view.hasOwnSystem() ? ROOT : "") + "/etc/passwd"));
 
-        for (Bind bind : view.binds())
-            words.addAll(List.of(bind.writable() ? "--bind" : "--ro-bind", RawPaths.text(bind.source()), bind.place()));
-        view.links().forEach((link, target) -> words.addAll(List.of("--symlink", target, link)));
+        words.addAll(wordsFor(view));
         words.addAll(List.of("--ro-bind", RawPaths.text(jobDirectory), JOB_DIRECTORY));
         for (Mount mount : mounts) {
             String bind = mount.writable() ? "--bind" : "--ro-bind";
             words.addAll(List.of(bind, RawPaths.text(mount.directory()), ROOT + "/" + mount.name()));
         }
         return confine(inner, words, jobDirectory.resolve(NativeProgram.NAME), guards, keepsTerminal);
+    }
+
+    /** What to start so that an agent runs inside, with {@code view} as all its files. It outlives this process. */
+    public ProcessSpec wrapDeputy(ProcessSpec inner, View view, int uid) {
+        List<String> words = new ArrayList<>(
+                List.of("--uid", Integer.toString(uid), "--tmpfs", "/dev/shm", "--tmpfs", ROOT + "/run"));
+        for (String device : List.of("/dev/fuse", "/dev/net/tun"))
+            words.addAll(List.of("--dev-bind-try", device, device));
+        words.addAll(wordsFor(view));
+        ProcessSpec usual = confine(inner, words, NativeProgram.installedFile(), guards, false);
+        Confinement inside = Objects.requireNonNull(usual.confinement());
+        return ProcessSpec.of(usual.arguments().stream()
+                        .filter(word -> !word.equals("--die-with-parent"))
+                        .toList())
+                .niceness(usual.niceness())
+                .confinement(new Confinement(
+                        inside.inner(),
+                        guards.filtersCalls() ? SystemCallFilter.forDeputy() : List.of(),
+                        inside.scopesSockets(),
+                        false))
+                .build();
+    }
+
+    private static List<String> wordsFor(View view) {
+        List<String> words = new ArrayList<>();
+        for (Bind bind : view.binds())
+            words.addAll(List.of(bind.writable() ? "--bind" : "--ro-bind", RawPaths.text(bind.source()), bind.place()));
+        view.links().forEach((link, target) -> words.addAll(List.of("--symlink", target, link)));
+
+        return words;
     }
 
     private ProcessSpec confine(

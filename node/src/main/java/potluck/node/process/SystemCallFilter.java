@@ -57,9 +57,20 @@ final class SystemCallFilter {
 
     /** Empty for a processor that the table lacks. */
     static List<FilterInstruction> forThisMachine() {
+        return compile(table());
+    }
+
+    /** It may make sandboxes of its own. */
+    static List<FilterInstruction> forDeputy() {
+        return compile(table().stream()
+                .filter(row -> !row.get(1).matches("mounts|namespaces"))
+                .toList());
+    }
+
+    private static List<FilterInstruction> compile(List<List<String>> table) {
         List<Convention> conventions = CONVENTIONS.get(System.getProperty("os.arch"));
         if (conventions == null) return List.of();
-        List<List<String>> table = table();
+
         List<FilterInstruction> filter = new ArrayList<>(List.of(load(CONVENTION)));
         for (Convention convention : conventions) addIfEqual(filter, convention.audit(), rules(table, convention));
         filter.add(ENOSYS);
@@ -79,7 +90,7 @@ final class SystemCallFilter {
 
     private static List<FilterInstruction> rule(String name) {
         return switch (name) {
-            case "deny" -> List.of(EPERM);
+            case "deny", "mounts" -> List.of(EPERM);
             case "absent" -> List.of(ENOSYS);
             case "namespaces" ->
                 List.of(load(FIRST_ARGUMENT), new FilterInstruction(IF_ANY_BIT, 0, 1, NEW_NAMESPACES), EPERM, ALLOW);

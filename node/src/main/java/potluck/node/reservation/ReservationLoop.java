@@ -39,6 +39,7 @@ public final class ReservationLoop {
     private final Roster roster;
     private final PolicyStore policy;
     private final Messenger messenger;
+    private final KinSlots kin;
     private final BlockingQueue<Runnable> inbox = new LinkedBlockingQueue<>();
     private final List<Consumer<Effect>> performers = new CopyOnWriteArrayList<>();
     private volatile int freeSlots;
@@ -49,6 +50,7 @@ public final class ReservationLoop {
         this.roster = roster;
         this.policy = policy;
         this.messenger = messenger;
+        kin = new KinSlots(messenger);
         machine = new Reservations(peer(roster.self(), 0), Timing.DEFAULT);
         freeSlots = machine.freeSlots();
     }
@@ -73,12 +75,23 @@ public final class ReservationLoop {
             public void present(NodeInfo node, long theirCounter) {
                 if (node.id().equals(roster.self().id())) configure();
                 else post(new Event.PeerUp(peer(node, theirCounter)));
+                if (node.isKinOf(roster.self())) execute(() -> kin.met(node.id(), machine.usedSlots()));
             }
 
             @Override
             public void absent(NodeId node) {
                 post(new Event.PeerDown(node));
+                execute(() -> {
+                    if (kin.lost(node)) step(kin.total());
+                });
             }
+        });
+        messenger.listen(KinSlots.TOPIC, (from, slots) -> {
+            if (roster.find(from).filter(roster.self()::isKinOf).isPresent())
+                execute(() -> {
+                    kin.heard(from, slots);
+                    step(kin.total());
+                });
         });
         policy.onChange(changed -> configure());
         configure();
@@ -133,6 +146,7 @@ public final class ReservationLoop {
         List<Effect> effects = machine.step(event, scheduler.millis());
         freeSlots = machine.freeSlots();
         counter = machine.counter();
+        kin.tellIfChanged(machine::usedSlots);
         for (Effect effect : effects) {
             if (effect instanceof Effect.Send send) messenger.send(send.to(), TOPIC, send.message());
             else performers.forEach(performer -> performer.accept(effect));

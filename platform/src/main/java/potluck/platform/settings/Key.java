@@ -27,6 +27,7 @@ enum Key {
     CACHE("cache", Shape.TEXT, "\"10G\"", Quantities::size),
     LIVE("live", Shape.FLAG, "true", Key::flag),
     COPY("copy", Shape.FLAG, "true", Key::flag),
+    TAKE_JOBS("take-jobs", Shape.FLAG, "true", Key::flag),
     SANDBOX("sandbox", Shape.FLAG, "true", Key::flag);
 
     enum Shape {

@@ -4,6 +4,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The node options in force. Every value has been checked. */
 public final class Settings {
@@ -115,5 +117,17 @@ public final class Settings {
     /** Whether this user's jobs are live unless they say otherwise. */
     public boolean live() {
         return one(Key.LIVE, Boolean.class).orElse(false);
+    }
+
+    /** Whether other members may hand their jobs to this node. */
+    public boolean takesJobs() {
+        return one(Key.TAKE_JOBS, Boolean.class).orElse(false);
+    }
+
+    /** Those that hold for every agent on this machine that works for other people, by their keys. */
+    public Map<String, List<String>> ofMachine() {
+        return Stream.of(Key.LISTEN, Key.MPI_NETWORK, Key.PORTS, Key.MEMORY, Key.SCRATCH, Key.PROCESSES, Key.CACHE)
+                .filter(values::containsKey)
+                .collect(Collectors.toMap(key -> key.word, key -> values.getOrDefault(key, List.of())));
     }
 }

@@ -167,6 +167,16 @@ public final class Home {
         return stateDir().resolve("jobs");
     }
 
+    /** What this node knows of the jobs that it has handed to others. */
+    public Path handedDir() {
+        return stateDir().resolve("handed");
+    }
+
+    /** The jobs that others have handed to this node. */
+    public Path takenDir() {
+        return stateDir().resolve("taken");
+    }
+
     public Path recruitsDir() {
         return stateDir().resolve("recruits");
     }
@@ -247,6 +257,7 @@ public final class Home {
                         shownFile(),
                         historyFile(),
                         Path.of(historyFile() + ".old"),
+                        handedDir(),
                         answersFile(),
                         Path.of(answersFile() + ".lock"))
                 .forEach(Quietly::deleteTree);

@@ -35,7 +35,8 @@ public sealed interface StepOrder {
             int pmiJob,
             List<String> stubHosts,
             boolean spawns,
-            @Nullable String hostfile, boolean takesCommands) {
+            @Nullable String hostfile,
+            boolean takesCommands) {
         public static final String HOSTFILE = "hostfile";
 
         public Setup {

@@ -39,9 +39,9 @@ public final class AllocationVariables {
             .toList();
 
     /** The name of that directory in the step's own, for a script that runs on a worker. */
-public static final String ON_WORKER = "allocation";
+    public static final String ON_WORKER = "allocation";
 
-public static final String LIBRARY = "potluck-launchers.so";
+    public static final String LIBRARY = "potluck-launchers.so";
 
     private static final Pattern OURS = Pattern.compile(
             "POTLUCK_(ALLOCATION|LAUNCHER|JOB|SIZE|NODE|TASK|ATTEMPT)|SLURMD_NODENAME|SLURM_(JOB\\w+|ARRAY_\\w+|SUBMIT_\\w+"

@@ -105,11 +105,12 @@ public record Invocation(
     }
 
     /** For a command whose questions nobody may answer. */
-public Invocation withoutTerminal(List<String> otherArguments, Map<String, String> otherEnvironment) {
- return new Invocation(verb, otherArguments, directory, otherEnvironment, umask, stackBytes, coreBytes, false, pipedInput);
-}
+    public Invocation withoutTerminal(List<String> otherArguments, Map<String, String> otherEnvironment) {
+        return new Invocation(
+                verb, otherArguments, directory, otherEnvironment, umask, stackBytes, coreBytes, false, pipedInput);
+    }
 
-public Invocation in(Path otherDirectory, Map<String, String> otherEnvironment) {
+    public Invocation in(Path otherDirectory, Map<String, String> otherEnvironment) {
         return new Invocation(
                 verb, arguments, otherDirectory, otherEnvironment, umask, stackBytes, coreBytes, terminal, pipedInput);
     }

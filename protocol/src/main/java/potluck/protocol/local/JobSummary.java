@@ -49,6 +49,29 @@ public record JobSummary(
         return exitCode != null;
     }
 
+    /** As its submitter shows a job that another node coordinates. It is not over, and its hostfile is not here. */
+    public JobSummary seenFrom(String node, @Nullable String waitsFor) {
+        return new JobSummary(
+                id,
+                hasEnded() ? "running" : state,
+                n,
+                node,
+                user,
+                command,
+                null,
+                null,
+                nodes,
+                network,
+                waitsFor == null ? reason : waitsFor,
+                null,
+                submitted,
+                started,
+                ended,
+                name,
+                attempt,
+                tasks);
+    }
+
     public JobSummary ended(Outcome outcome, long at) {
         return new JobSummary(
                 id,

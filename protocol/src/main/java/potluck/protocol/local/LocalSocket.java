@@ -52,9 +52,9 @@ public final class LocalSocket implements Closeable {
     public static final char ANSWER = 'A';
 
     /** From the agent: rank 0 has a terminal. The command's input is then as {@code native/src/pty.h} has it. */
-public static final char PTY = 'y';
+    public static final char PTY = 'y';
 
-public static final char WANT_STDIN = 'i';
+    public static final char WANT_STDIN = 'i';
     public static final char STDOUT = '1';
     public static final char STDERR = '2';
 

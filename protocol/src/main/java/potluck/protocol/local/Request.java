@@ -28,6 +28,9 @@ public sealed interface Request {
     /** Replays the job's output. */
     record Logs(String job, boolean follow) implements Request {}
 
+    /** Brings back what a job that was handed over has written so far. Gives an array of lines that say so. */
+    record Fetch(String job) implements Request {}
+
     /** Gives the {@link JobSummary} once the job has ended. */
     record Wait(String job) implements Request {}
 

@@ -241,13 +241,19 @@ public final class RunOptions {
     public boolean label;
 
     @Option(names = "--pty", description = "Give rank 0 a terminal, as a shell or a debugger needs.")
-public boolean pty;
+    public boolean pty;
 
-@Option(names = "--slurm-label", hidden = true)
+    @Option(names = "--slurm-label", hidden = true)
     public boolean slurmLabel;
 
     @Option(names = "--detach", description = "Print the job's id and return.")
     public boolean detach;
+
+    @Option(
+            names = "--hand-to",
+            paramLabel = "NODE|any",
+            description = "Detach, and have that node look after the job, so that this machine may go off.")
+    public @Nullable String handTo;
 
     @Option(names = "--dry-run", description = "Show the placement, hostfile, files and launcher command; run nothing.")
     public boolean dryRun;
@@ -375,10 +381,21 @@ public boolean pty;
         if (watching.asksForReport() && watching.isOff())
             return (watching.profile ? "--profile" : watching.check ? "--check" : "--trace")
                     + " needs the observer, so it cannot go with --no-observe";
-        if (pty && (use.isScript() || detach || label || noStdin || retries > 0 || savesAndMoves() || start.array != null || streams.output != null || step.input != null))
- return "--pty joins rank 0 to this terminal once, so it cannot go with a script, --detach, --array, --retries, --checkpoint-signal, --label, --no-stdin or a file for its input or output";
-if (quiet && verbose) return "--quiet and --verbose contradict each other";
-        if (detach && dryRun) return "--dry-run starts no job, so it cannot go with --detach";
+        if (pty
+                && (use.isScript()
+                        || detaches()
+                        || label
+                        || noStdin
+                        || retries > 0
+                        || savesAndMoves()
+                        || start.array != null
+                        || streams.output != null
+                        || step.input != null))
+            return "--pty joins rank 0 to this terminal once, so it cannot go with a script, --detach, --array, --retries, --checkpoint-signal, --label, --no-stdin or a file for its input or output";
+        if (quiet && verbose) return "--quiet and --verbose contradict each other";
+        if (detaches() && dryRun) return "--dry-run starts no job, so it cannot go with --detach or --hand-to";
+        if (handTo != null && recruits())
+            return "only this machine can reach its batch system, so --hand-to cannot go with --condor or --slurm; first run `potluck recruit`";
         if (condor && slurm) return "choose one of --condor and --slurm";
         if (!recruits() && !batch.isEmpty()) return "--batch-option and --node-option need --condor or --slurm";
         if (recruits() && (eachNode || !on.isEmpty()))
@@ -408,6 +425,10 @@ if (quiet && verbose) return "--quiet and --verbose contradict each other";
     /** Whether it runs again after it has been sent its {@code --checkpoint-signal}. */
     public boolean savesAndMoves() {
         return checkpointSignal != null && !outages.onlyWarn;
+    }
+
+    public boolean detaches() {
+        return detach || handTo != null;
     }
 
     public boolean isLive() {

@@ -7,6 +7,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -86,6 +87,17 @@ public record JobSpec(
         /** Whether it is a script or a command that may start steps, and has the submitter's own software. */
         public boolean runsAtHome() {
             return startsSteps && (script == null || !script.runsOnWorkers());
+        }
+
+        /** The same script, to run in another place. */
+        public Task placed(boolean runsOnWorkers, boolean followsJob) {
+            Script own = Objects.requireNonNull(script);
+            return new Task(
+                    command,
+                    parts,
+                    startsSteps,
+                    new Script(own.text(), own.interpreter(), own.inPlace(), runsOnWorkers, followsJob),
+                    source);
         }
 
         /** What the user calls the first program. */
@@ -288,9 +300,15 @@ public record JobSpec(
             return Optional.ofNullable(tasks).map(TaskList::parse);
         }
 
+        /** All that it names. */
+        public List<String> jobs() {
+            return Stream.of(after, afterAny, afterFailure, afterStart)
+                    .flatMap(List::stream)
+                    .toList();
+        }
+
         public boolean waitsForJobs() {
-            return singleton
-                    || !Stream.of(after, afterAny, afterFailure, afterStart).allMatch(List::isEmpty);
+            return singleton || !jobs().isEmpty();
         }
     }
 
@@ -319,7 +337,8 @@ public record JobSpec(
             boolean quiet,
             boolean verbose,
             @Nullable String input,
-            @Nullable String comment, boolean pty) {}
+            @Nullable String comment,
+            boolean pty) {}
 
     /** {@code system} is one of those of {@code RecruitOrder}. */
     public record Recruits(String system, List<String> batchOptions, List<String> nodeOptions) {}
@@ -342,11 +361,27 @@ public record JobSpec(
         }
     }
 
-    public JobSpec with(Files other) {
- return new JobSpec(version, origin, task, size, nodes, other, launch, times, start, streams, recruits, sandboxing);
-}
+    public JobSpec with(Origin other) {
+        return new JobSpec(
+                version, other, task, size, nodes, files, launch, times, start, streams, recruits, sandboxing);
+    }
 
-public JobSpec with(Task other) {
+    public JobSpec with(Nodes other) {
+        return new JobSpec(
+                version, origin, task, size, other, files, launch, times, start, streams, recruits, sandboxing);
+    }
+
+    public JobSpec with(Start other) {
+        return new JobSpec(
+                version, origin, task, size, nodes, files, launch, times, other, streams, recruits, sandboxing);
+    }
+
+    public JobSpec with(Files other) {
+        return new JobSpec(
+                version, origin, task, size, nodes, other, launch, times, start, streams, recruits, sandboxing);
+    }
+
+    public JobSpec with(Task other) {
         return new JobSpec(
                 version, origin, other, size, nodes, files, launch, times, start, streams, recruits, sandboxing);
     }

@@ -8,7 +8,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import potluck.core.FailureException;
 import potluck.core.JobId;
 import potluck.core.workspace.Access;
@@ -50,6 +52,7 @@ public final class JobRights {
     private final Map<FileIdentity, Undo.Changed> changed = new ConcurrentHashMap<>();
     private final Set<String> warned = ConcurrentHashMap.newKeySet();
     private final Object asking = new Object();
+    private volatile @Nullable Consumer<String> misses;
 
     /** It begins with what an earlier agent has left in {@code notes}. Fails if the remembered answers cannot be read. */
     public JobRights(JobId job, String home, List<Path> secrets, Answers answers, LastingMap notes) {
@@ -70,6 +73,18 @@ public final class JobRights {
 
         answers.read().forEach(permissions::add);
         notes.allJson(PERMISSION, Permission.class).values().forEach(permissions::add);
+    }
+
+    /** {@code listener} hears of each path that a worker has not found, and could not have read unasked. */
+    public void onMiss(Consumer<String> listener) {
+        misses = listener;
+    }
+
+    void noteMiss(String path) {
+        Consumer<String> listener = misses;
+        if (listener != null
+                && decide(Access.LOOK, Subject.at(path)).permits()
+                && !decide(Access.READ, Subject.at(path)).permits()) listener.accept(path);
     }
 
     public Permissions permissions() {

@@ -43,6 +43,11 @@ public record SoftwareTrees(List<Path> system, List<Path> own, List<Path> secret
                         && Stream.concat(own.stream(), system.stream()).anyMatch(tree -> tree.startsWith(path)));
     }
 
+    /** Whether it is shown for being in one of the job's own trees. */
+    public boolean showsAsOwn(Path path) {
+        return ownShows(path) && !isHiddenInDirectory(path) && secrets.stream().noneMatch(path::startsWith);
+    }
+
     private boolean isHiddenInDirectory(Path path) {
         return path.startsWith(directory)
                 && ("/" + directory.relativize(path)).contains("/.")
