@@ -40,7 +40,7 @@ public final class JobQueries {
     private final Jobs own;
     private final PolicyStore policy;
     private final Function<RecentJobs.Period, Map<NodeId, RecentJobs.Recent>> jobsOfAll;
-    private volatile Set<JobId> latelyShown = Set.of();
+    private volatile Map<JobId, Found> latelyShown = Map.of();
 
     public JobQueries(Roster roster, PolicyStore policy, Jobs own, JobRecords records, Membership membership) {
         this.policy = policy;
@@ -54,13 +54,12 @@ public final class JobQueries {
         Map<NodeId, RecentJobs.Recent> answers = jobsOfAll.apply(period);
         latelyShown = found(answers)
                 .filter(Found::isShown)
-                .map(job -> job.summary().id())
-                .collect(Collectors.toSet());
+                .collect(Collectors.toMap(job -> job.summary().id(), job -> job, (one, other) -> one));
         return answers;
     }
 
     /** The jobs of others that were shown to this node at the dashboard's last look. */
-    public Set<JobId> latelyShown() {
+    public Map<JobId, Found> latelyShown() {
         return latelyShown;
     }
 
@@ -95,7 +94,7 @@ public final class JobQueries {
     }
 
     /** Finished or not. */
-    List<JobSummary> ofThisNode() {
+    public List<JobSummary> ofThisNode() {
         // A job gets its record before it leaves the unfinished, so this order misses none.
         Map<JobId, JobSummary> jobs = new LinkedHashMap<>();
         own.summaries().forEach(job -> jobs.put(job.id(), job));

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.LongUnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import potluck.core.JobId;
@@ -31,11 +32,13 @@ public final class RecentJobs {
     /**
      * What the members said.
      *
-     * @param jobs the unfinished ones, and at least those that ended since the last look, the oldest first. The times
-     *     of an ended job are by this node's clock.
+     * @param jobs the unfinished ones, and at least those that ended since the last look, the oldest first. Their
+     *     times are by this node's clock.
      * @param silent the names of the members that did not answer, whose jobs are missing
+     * @param own those that this node has submitted
+     * @param shown those of other nodes that this one may look into
      */
-    public record Look(List<JobSummary> jobs, Set<String> silent) {}
+    public record Look(List<JobSummary> jobs, Set<String> silent, Set<JobId> own, Set<JobId> shown) {}
 
     record Period(long endedWithinMillis) {}
 
@@ -49,6 +52,7 @@ public final class RecentJobs {
     private final JobQueries queries;
     private final Showings showings;
     private final Map<NodeId, Long> answeredAtMillis = new HashMap<>();
+    private final Map<NodeId, PeerTimes> times = new HashMap<>();
 
     public RecentJobs(Clock clock, Roster roster, Messenger messenger, JobQueries queries, Showings showings) {
         this.showings = showings;
@@ -66,7 +70,7 @@ public final class RecentJobs {
                 .filter(job -> job.hasEnded() && Math.max(0, now - endOf(job)) < period.endedWithinMillis())
                 .sorted(Comparator.comparingLong(RecentJobs::endOf).reversed())
                 .limit(MAX_ENDED)
-                .map(job -> outcomeOf(job, 0));
+                .map(job -> forAll(job, time -> time));
         List<Showings.Showing> shown = showings.all();
         Set<JobId> shownIds = shown.stream().map(Showings.Showing::job).collect(Collectors.toSet());
         return new Recent(
@@ -76,7 +80,7 @@ public final class RecentJobs {
                 shown,
                 jobs.stream()
                         .filter(job -> job.hasEnded() && shownIds.contains(job.id()))
-                        .map(job -> outcomeOf(job, 0))
+                        .map(job -> forAll(job, time -> time))
                         .toList());
     }
 
@@ -85,6 +89,7 @@ public final class RecentJobs {
         List<NodeInfo> others = roster.others();
         long askedAt = clock.millis();
         answeredAtMillis.keySet().retainAll(others.stream().map(NodeInfo::id).toList());
+        times.keySet().retainAll(answeredAtMillis.keySet());
         long unseenMillis = others.stream()
                 .mapToLong(node -> askedAt - answeredAtMillis.getOrDefault(node.id(), askedAt - FIRST_LOOK.toMillis()))
                 .max()
@@ -96,6 +101,7 @@ public final class RecentJobs {
         // Answers come soon after the question, however long a silent member made us wait.
         long askedByOurClock = clock.wallMillis() - (clock.millis() - askedAt);
         List<JobSummary> jobs = new ArrayList<>(queries.ofThisNode());
+        Set<JobId> own = jobs.stream().map(JobSummary::id).collect(Collectors.toSet());
         Set<String> silent = new HashSet<>();
         for (NodeInfo node : others) {
             Recent answer = answers.get(node.id());
@@ -104,11 +110,12 @@ public final class RecentJobs {
                 continue;
             }
             answeredAtMillis.put(node.id(), askedAt);
-            for (JobSummary job : answer.jobs())
-                jobs.add(job.hasEnded() ? outcomeOf(job, askedByOurClock - answer.now()) : job);
+            PeerTimes theirs = times.computeIfAbsent(node.id(), any -> new PeerTimes());
+            theirs.answered(answer.now(), askedByOurClock);
+            for (JobSummary job : answer.jobs()) jobs.add(forAll(job, theirs::ours));
         }
         jobs.sort(Comparator.comparingLong(JobSummary::submitted).thenComparing(JobSummary::id));
-        return new Look(jobs, silent);
+        return new Look(jobs, silent, own, queries.latelyShown().keySet());
     }
 
     private static long endOf(JobSummary job) {
@@ -116,7 +123,7 @@ public final class RecentJobs {
     }
 
     /** Leaves out the failure, whose words may quote the job's arguments and files. */
-    private static JobSummary outcomeOf(JobSummary job, long shiftMillis) {
+    private static JobSummary forAll(JobSummary job, LongUnaryOperator time) {
         Long started = job.started();
         return new JobSummary(
                 job.id(),
@@ -129,11 +136,11 @@ public final class RecentJobs {
                 null,
                 job.nodes(),
                 job.network(),
+                job.reason(),
                 null,
-                null,
-                job.submitted() + shiftMillis,
-                started == null ? null : started + shiftMillis,
-                endOf(job) + shiftMillis,
+                time.applyAsLong(job.submitted()),
+                started == null ? null : time.applyAsLong(started),
+                job.hasEnded() ? time.applyAsLong(endOf(job)) : null,
                 job.name(),
                 job.attempt(),
                 job.tasks());
