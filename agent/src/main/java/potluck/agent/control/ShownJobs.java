@@ -4,9 +4,7 @@ import java.io.IOException;
 import java.net.ProtocolException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -14,7 +12,9 @@ import org.apache.commons.io.output.ProxyOutputStream;
 import org.jspecify.annotations.Nullable;
 import potluck.coordinator.JobQueries;
 import potluck.coordinator.Showings;
+import potluck.coordinator.watch.JobView;
 import potluck.coordinator.watch.OwnJobs;
+import potluck.coordinator.watch.Watches;
 import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.core.JobId;
@@ -36,6 +36,8 @@ import potluck.protocol.local.StepView;
 public final class ShownJobs implements OwnJobs {
     private static final char FAILED = 'f';
     private static final Duration ANSWER_TIMEOUT = Duration.ofSeconds(15);
+    // A page says that its own agent is gone after 10 s.
+    private static final Duration PAGE_TIMEOUT = Duration.ofSeconds(6);
     private static final Pattern LINE_PART = Pattern.compile("[^\n\t]+");
 
     private enum Part {
@@ -45,7 +47,12 @@ public final class ShownJobs implements OwnJobs {
         RANKS,
         STACKS,
         PAGE,
-        TIMELINE
+        TIMELINE,
+        DEADLOCK;
+
+        boolean isForPage() {
+            return this == PAGE || this == TIMELINE || this == DEADLOCK;
+        }
     }
 
     private record Asking(JobId job, Part part) {}
@@ -58,7 +65,7 @@ public final class ShownJobs implements OwnJobs {
     private final PolicyStore policy;
     private final JobQueries queries;
     private final JobInsight insight;
-    private final OwnJobs own;
+    private final Watches own;
     private final Showings showings;
 
     public ShownJobs(
@@ -66,7 +73,7 @@ public final class ShownJobs implements OwnJobs {
             PolicyStore policy,
             JobQueries queries,
             JobInsight insight,
-            OwnJobs own,
+            Watches own,
             Showings showings) {
         this.streams = streams;
         this.policy = policy;
@@ -122,30 +129,41 @@ public final class ShownJobs implements OwnJobs {
     }
 
     @Override
-    public Map<JobId, Optional<Failure>> withPages() {
-        Map<JobId, Optional<Failure>> all = new HashMap<>(own.withPages());
-        queries.latelyShown().forEach(job -> all.putIfAbsent(job, Optional.empty()));
-        return all;
+    public void pageIsOpen() {
+        own.pageIsOpen();
     }
 
     @Override
-    public List<StepView> view(JobId job) {
-        return forPage(job, Part.PAGE, StepView[].class).orElseGet(() -> own.view(job));
+    public Optional<Failure> deadlock(JobId job) {
+        return forPage(job, Part.DEADLOCK, Failure[].class).stream().findFirst().or(() -> own.deadlockIn(job));
+    }
+
+    @Override
+    public Optional<JobView> view(JobId job) {
+        return ownView(job)
+                .or(() -> forPage(job, Part.PAGE, JobView[].class).stream().findFirst());
+    }
+
+    private Optional<JobView> ownView(JobId id) {
+        return queries.ofThisNode().stream()
+                .filter(job -> job.id().equals(id))
+                .findFirst()
+                .map(own::page);
     }
 
     @Override
     public List<RankTimeline> timelines(JobId job) {
-        return forPage(job, Part.TIMELINE, RankTimeline[].class).orElseGet(() -> own.timelines(job));
+        List<RankTimeline> shown = forPage(job, Part.TIMELINE, RankTimeline[].class);
+        return shown.isEmpty() ? own.timelines(job) : shown;
     }
 
-    /** Empty unless the job is shown to this node, and its submitter answers. */
-    private <T> Optional<List<T>> forPage(JobId id, Part part, Class<T[]> type) {
+    /** Empty unless the job was shown to this node at the dashboard's last look, and its submitter answers. */
+    private <T> List<T> forPage(JobId id, Part part, Class<T[]> type) {
+        JobQueries.Found job = queries.latelyShown().get(id);
         try {
-            return Optional.of(queries.find(id.value()))
-                    .filter(JobQueries.Found::isShown)
-                    .map(job -> List.of(result(job, part, type)));
+            return job == null ? List.of() : List.of(result(job, part, type));
         } catch (FailureException e) {
-            return Optional.empty();
+            return List.of();
         }
     }
 
@@ -161,7 +179,7 @@ public final class ShownJobs implements OwnJobs {
 
     private void ask(JobQueries.Found job, Part part, FrameTaker taker) {
         try (PeerStream stream = streams.open(job.node(), Purpose.SHOWN_JOB)) {
-            if (part != Part.LOGS_TO_THE_END) stream.readTimeout(ANSWER_TIMEOUT);
+            if (part != Part.LOGS_TO_THE_END) stream.readTimeout(part.isForPage() ? PAGE_TIMEOUT : ANSWER_TIMEOUT);
             stream.frames()
                     .write(
                             LocalSocket.REQUEST,
@@ -220,11 +238,13 @@ public final class ShownJobs implements OwnJobs {
 
     private void answer(Asking asking, FrameStream out) throws IOException, InterruptedException {
         String job = asking.job().value();
+        if (asking.part().isForPage()) own.pageIsOpen();
         switch (asking.part()) {
             case LOGS, LOGS_TO_THE_END -> queries.replay(job, asking.part() != Part.LOGS, out);
             case WHY -> send(insight.why(queries.findOwn(job)), out);
             case RANKS, STACKS -> send(insight.ranks(job, asking.part() == Part.STACKS), out);
-            case PAGE -> send(own.view(asking.job()), out);
+            case PAGE -> send(ownView(asking.job()).stream().toList(), out);
+            case DEADLOCK -> send(own.deadlockIn(asking.job()).stream().toList(), out);
             case TIMELINE -> send(own.timelines(asking.job()), out);
         }
     }

@@ -4,9 +4,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
-import org.apache.commons.collections4.map.LRUMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.core.Failure;
@@ -15,18 +13,18 @@ import potluck.platform.host.SystemFiles;
 import potluck.platform.state.StateFile;
 import potluck.protocol.local.Profile;
 import potluck.protocol.local.RankTimeline;
+import potluck.protocol.local.StepView;
 
-/** Keeps deadlocks, profiles and the last timeline beside their jobs' records. A full disk costs only these. */
+/** Keeps deadlocks, profiles, and the last timeline and step beside their jobs' records. A full disk costs only these. */
 final class Findings {
     private static final Logger LOG = LoggerFactory.getLogger(Findings.class);
     private static final String DEADLOCK = "deadlock.json";
     private static final String PROFILES = "profiles";
     private static final String TIMELINE = "timeline.json";
-    private static final int MAX_LATELY_TRACED = 50;
+    private static final String LAST_STEP = "last-step.json";
     private static final int MAX_PROFILES = 100;
 
     private final Path jobs;
-    private final Map<JobId, Boolean> latelyTraced = new LRUMap<>(MAX_LATELY_TRACED);
 
     Findings(Path jobs) {
         this.jobs = jobs;
@@ -55,15 +53,18 @@ final class Findings {
 
     synchronized void saveTimeline(JobId job, RankTimeline timeline) {
         save(jobs.resolve(job.value()).resolve(TIMELINE), timeline);
-        latelyTraced.put(job, true);
     }
 
     Optional<RankTimeline> timeline(JobId job) {
         return StateFile.readIfSound(jobs.resolve(job.value()).resolve(TIMELINE), RankTimeline.class);
     }
 
-    synchronized List<JobId> latelyTraced() {
-        return List.copyOf(latelyTraced.keySet());
+    void saveLastStep(JobId job, StepView step) {
+        save(jobs.resolve(job.value()).resolve(LAST_STEP), step);
+    }
+
+    Optional<StepView> lastStep(JobId job) {
+        return StateFile.readIfSound(jobs.resolve(job.value()).resolve(LAST_STEP), StepView.class);
     }
 
     private static void save(Path file, Object finding) {

@@ -2,6 +2,7 @@ package potluck.coordinator.watch;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -11,6 +12,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -38,10 +40,17 @@ import potluck.protocol.spec.JobSpec;
 
 /** What is known of one step's ranks, from its launch until its outcome. Any thread may call it. */
 public final class StepWatch implements Closeable {
+    // A host answers before it ends its ranks, so only one that is lost takes longer.
+    private static final Duration WAIT_FOR_FIGURES = Duration.ofMillis(300);
+
+    /** The step just before its hosts were told to end it. {@code gone} are the ranks that had ended by themselves. */
+    private record Figures(CompletableFuture<RankLooks.Look> look, Set<Integer> gone) {}
+
     private final StepFacts facts;
     private final Function<Host, NodeStep> access;
     private final JobOutput output;
     private final Findings findings;
+    private final EndedSteps past;
     private final SourceLines lines;
     private final DeadlockWatch deadlocks;
     private final Set<Integer> ended = ConcurrentHashMap.newKeySet();
@@ -50,6 +59,8 @@ public final class StepWatch implements Closeable {
     private final Consumer<StepWatch> onClose;
     private volatile @Nullable Failure deadlock;
     private volatile @Nullable CompletableFuture<RankLooks.Look> lastLook;
+    private volatile RankLooks.@Nullable Look lastShown;
+    private volatile @Nullable Figures figures;
     private volatile boolean ending;
     private volatile boolean sawTruncation;
     private final AtomicBoolean checkedEarly = new AtomicBoolean();
@@ -63,12 +74,15 @@ public final class StepWatch implements Closeable {
             Function<Host, NodeStep> access,
             JobOutput output,
             Findings findings,
+            EndedSteps past,
             Consumer<StepWatch> onClose) {
         this.facts = facts;
         this.access = access;
         this.output = output;
         this.findings = findings;
+        this.past = past;
         this.onClose = onClose;
+        wholeTask().ifPresent(task -> past.taskStarted(facts.job(), task));
         lines = new SourceLines(facts.source(), scheduler.wallMillis());
         deadlocks = new DeadlockWatch(access, facts.layout().hosts());
         clocks = launch().trace() == null || facts.isScript()
@@ -79,6 +93,11 @@ public final class StepWatch implements Closeable {
 
     StepFacts facts() {
         return facts;
+    }
+
+    /** The task of an array that ends as this step does. A step of a task's script is only a part of one. */
+    private Optional<Integer> wholeTask() {
+        return Optional.ofNullable(facts.task()).filter(task -> facts.isScript() || !facts.isStepOfScript());
     }
 
     private boolean isObserved() {
@@ -141,9 +160,21 @@ public final class StepWatch implements Closeable {
     public void ending() {
         if (ending) return;
         ending = true;
-        if (!isObserved() || facts.isScript() || !(launch().asksForReport() || succeeded.size() < facts.size())) return;
-        CompletableFuture<?> read = clocks == null ? CompletableFuture.completedFuture(true) : clocks.readAll();
-        lastLook = RankLooks.take(access, facts.layout().hosts(), Depth.END).thenCombine(read, (look, any) -> look);
+        if (facts.isScript()) return;
+        if (isObserved() && (launch().asksForReport() || succeeded.size() < facts.size())) {
+            CompletableFuture<?> read = clocks == null ? CompletableFuture.completedFuture(true) : clocks.readAll();
+            lastLook = RankLooks.take(access, facts.layout().hosts(), Depth.END).thenCombine(read, (look, any) -> look);
+        }
+        if (past.areWanted() || deadlock != null || launch().asksForReport()) {
+            CompletableFuture<RankLooks.Look> asked = lastLook;
+            figures = new Figures(asked != null ? asked : look(Depth.TOTALS), Set.copyOf(ended));
+        }
+    }
+
+    private CompletableFuture<RankLooks.Look> look(Depth depth) {
+        return isObserved()
+                ? RankLooks.take(access, facts.layout().hosts(), depth)
+                : CompletableFuture.completedFuture(unobserved());
     }
 
     private JobSpec.Launch launch() {
@@ -160,6 +191,14 @@ public final class StepWatch implements Closeable {
 
     /** Makes the reports that were asked for, and adds to the outcome what is known of its cause. It may block. */
     public Outcome conclude(Outcome outcome) {
+        Outcome told = withCause(outcome);
+        Figures last = figures;
+        if (last != null) past.keep(facts.job(), viewAtEnd(last, outcome), told);
+        wholeTask().ifPresent(task -> past.taskEnded(facts.job(), task, told));
+        return told;
+    }
+
+    private Outcome withCause(Outcome outcome) {
         Optional<Failure> ofReports =
                 launch().asksForReport() && !facts.isScript() ? report(outcome) : Optional.empty();
         Failure failure = outcome.failure();
@@ -232,28 +271,52 @@ public final class StepWatch implements Closeable {
 
     /** Blocks. */
     StepView view(Depth depth) {
-        RankLooks.Look look = isObserved()
-                ? RankLooks.take(access, facts.layout().hosts(), depth).join()
-                : unobserved();
+        RankLooks.Look look = look(depth).join();
+        if (depth == Depth.TOTALS) lastShown = look;
         lines.learn(look.ranks());
+        return view(
+                look,
+                rank -> summary(rank, ended.contains(rank.rank()) ? "exited" : null, depth == Depth.STACK),
+                notices(look, ended));
+    }
+
+    /** Each rank has exited, has failed, or is as it was when it was stopped. */
+    private StepView viewAtEnd(Figures last, Outcome outcome) {
+        RankLooks.Look shown = lastShown;
+        RankLooks.Look look = last.look()
+                .copy()
+                .completeOnTimeout(
+                        shown != null ? shown : unobserved(), WAIT_FOR_FIGURES.toMillis(), TimeUnit.MILLISECONDS)
+                .join();
+        if (outcome.status() == 0) return view(look, rank -> summary(rank, "exited", false), List.of());
+        lines.learn(look.ranks());
+        Function<Integer, String> howEnded = rank -> succeeded.contains(rank) ? "exited" : "failed";
+        return view(
+                look,
+                rank -> summary(rank, last.gone().contains(rank.rank()) ? howEnded.apply(rank.rank()) : null, false),
+                look.silent().stream()
+                        .map(host -> host.runner().name() + " did not answer")
+                        .toList());
+    }
+
+    private StepView view(RankLooks.Look look, Function<RankState, RankSummary> summary, List<String> notices) {
         return new StepView(
                 facts.number(),
                 facts.task(),
                 facts.command(),
-                look.ranks().stream()
-                        .map(rank -> summary(rank, depth == Depth.STACK))
-                        .toList(),
+                look.ranks().stream().map(summary).toList(),
                 deadlock,
-                notices(look, ended),
+                notices,
                 Profiles.of(facts, look.ranks(), lines).orElse(null));
     }
 
-    private RankSummary summary(RankState rank, boolean withStack) {
-        boolean hasEnded = ended.contains(rank.rank());
+    /** {@code end} is the state of a rank that has ended. */
+    private RankSummary summary(RankState rank, @Nullable String end, boolean withStack) {
+        boolean hasEnded = end != null;
         boolean isUnknown =
                 facts.plan().usesMpi() && (rank.phase() == Phase.UNOBSERVED || rank.phase() == Phase.STEPPED_ASIDE);
         String state =
-                hasEnded ? "exited" : isUnknown ? "unknown" : rank.phase() == Phase.IN_MPI ? "in-mpi" : "computing";
+                end != null ? end : isUnknown ? "unknown" : rank.phase() == Phase.IN_MPI ? "in-mpi" : "computing";
         RankState.Call last = hasEnded || isUnknown ? null : rank.call();
         String where = last == null ? "" : lines.where(last.place());
         RankState.Call call = rank.phase() == Phase.IN_MPI ? last : null;
@@ -281,6 +344,7 @@ public final class StepWatch implements Closeable {
     }
 
     private List<String> notices(RankLooks.Look look, Set<Integer> ignored) {
+        if (facts.isScript()) return List.of("this is the job's script, which has no step running now");
         if (!facts.plan().usesMpi())
             return List.of("the program does not use MPI, so nothing more is known of its ranks");
         if (!isObserved())

@@ -3,7 +3,6 @@ package potluck.coordinator.watch;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -24,18 +23,20 @@ import potluck.core.NodeId;
 import potluck.core.ranks.RankState.Depth;
 import potluck.node.process.NodeStep;
 import potluck.platform.time.Scheduler;
+import potluck.protocol.local.JobSummary;
 import potluck.protocol.local.Profile;
 import potluck.protocol.local.RankTimeline;
 import potluck.protocol.local.StepView;
 
-/** The running steps of this node's own jobs.  */
-public final class Watches implements OwnJobs {
+/** The running steps of this node's own jobs, and what the ended ones have left. */
+public final class Watches {
     private static final int MAX_STEPS_SHOWN = 64;
     private static final int REMEMBERED_JOBS = 2000;
 
     private final Scheduler scheduler;
     private final Function<NodeId, String> paths;
     private final Findings findings;
+    private final EndedSteps ended;
     private final Set<StepWatch> open = new LinkedHashSet<>();
     private final Map<JobId, Integer> launches = new LRUMap<>(REMEMBERED_JOBS, 1);
 
@@ -44,6 +45,7 @@ public final class Watches implements OwnJobs {
         this.scheduler = scheduler;
         this.paths = paths;
         findings = new Findings(jobs);
+        ended = new EndedSteps(scheduler, findings);
     }
 
     public synchronized StepWatch open(
@@ -58,6 +60,7 @@ public final class Watches implements OwnJobs {
                 access,
                 output,
                 findings,
+                ended,
                 this::forget);
         open.add(watch);
         return watch;
@@ -71,15 +74,12 @@ public final class Watches implements OwnJobs {
         return open.stream().filter(watch -> watch.facts().job().equals(job)).toList();
     }
 
-    @Override
-    public synchronized Map<JobId, Optional<Failure>> withPages() {
-        Map<JobId, Optional<Failure>> jobs = new HashMap<>();
-        findings.latelyTraced().forEach(job -> jobs.put(job, Optional.empty()));
-        open.forEach(watch -> jobs.merge(watch.facts().job(), watch.deadlock(), (one, other) -> one.or(() -> other)));
-        return jobs;
+    /** As {@link OwnJobs#pageIsOpen}. */
+    public void pageIsOpen() {
+        ended.pageIsOpen();
     }
 
-    @Override
+    /** Those of its traced steps, the running ones last. Blocks. */
     public List<RankTimeline> timelines(JobId job) {
         return Stream.concat(
                         findings.timeline(job).stream(),
@@ -96,7 +96,11 @@ public final class Watches implements OwnJobs {
 
     /** One that is deadlocked, or else the oldest that runs programs. */
     public Optional<StepWatch> toExplain(JobId job) {
-        return stepsOf(job).stream()
+        return toExplain(stepsOf(job));
+    }
+
+    private static Optional<StepWatch> toExplain(List<StepWatch> steps) {
+        return steps.stream()
                 .filter(watch -> !watch.facts().isScript())
                 .min(Comparator.comparing(watch -> watch.deadlock().isEmpty()));
     }
@@ -105,9 +109,18 @@ public final class Watches implements OwnJobs {
         return findings.deadlock(job);
     }
 
-    @Override
-    public List<StepView> view(JobId job) {
-        return view(job, Depth.TOTALS);
+    /** Blocks. Only the hosts of one step are asked. */
+    public JobView page(JobSummary job) {
+        List<StepWatch> all = stepsOf(job.id());
+        int scripts =
+                (int) all.stream().filter(watch -> watch.facts().isScript()).count();
+        Optional<StepView> running = toExplain(all).map(watch -> watch.view(Depth.TOTALS));
+        return new JobView(
+                job,
+                running.or(() -> ended.lastOf(job.id())).orElse(null),
+                all.size() - scripts,
+                scripts > 0,
+                ended.failedTasksOf(job.id()));
     }
 
     /** Blocks. A script is shown only while it has no step. */

@@ -5,8 +5,9 @@ import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 
 /**
- * One running launch of a job, for its submitter alone.
+ * One launch of a job, for its submitter alone.
  *
+ * @param ranks once it has ended, each has exited, has the state failed, or is as it was when it was stopped
  * @param notices why some ranks show less than they could
  */
 public record StepView(
