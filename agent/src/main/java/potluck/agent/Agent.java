@@ -258,6 +258,7 @@ public final class Agent {
         dashboard = new Dashboard(
                 scheduler,
                 startup.enrolment.identity().pool(),
+                policy::current,
                 report::nodesToWatch,
                 new RecentJobs(scheduler, roster, messenger, queries, showings)::look,
                 doctor::latest,

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 import potluck.coordinator.RecentJobs;
 import potluck.coordinator.watch.OwnJobs;
 import potluck.core.Failure;
+import potluck.mesh.identity.Policy;
 import potluck.platform.Causes;
 import potluck.platform.Digests;
 import potluck.platform.time.Scheduler;
@@ -32,13 +33,14 @@ public final class Dashboard implements Closeable {
     public Dashboard(
             Scheduler scheduler,
             String pool,
+            Supplier<Policy> policy,
             Supplier<List<NodeSummary>> nodes,
             Supplier<RecentJobs.Look> jobs,
             Supplier<Optional<DoctorReport>> doctor,
             OwnJobs own) {
         this.scheduler = scheduler;
         this.own = own;
-        sampler = new PoolSampler(scheduler, pool, nodes, jobs, doctor);
+        sampler = new PoolSampler(scheduler, pool, policy, nodes, jobs, doctor);
     }
 
     /** Gives the page's address. Port 0 keeps the port in use, or takes any; another port moves the page there. */
@@ -67,7 +69,7 @@ public final class Dashboard implements Closeable {
                             "give another --port above 1023, or leave it out")
                     .exception();
         }
-        created.createContext("/", new Site(token, sampler, own));
+        created.createContext("/", new Site(token, sampler, own, new Deadlocks(scheduler, own)));
         created.setExecutor(exchange -> scheduler.run(exchange::run));
         created.start();
         return created;

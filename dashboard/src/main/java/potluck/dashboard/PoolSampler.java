@@ -5,6 +5,7 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import potluck.coordinator.RecentJobs;
+import potluck.mesh.identity.Policy;
 import potluck.platform.time.Clock;
 import potluck.protocol.local.DoctorReport;
 import potluck.protocol.local.NodeSummary;
@@ -16,6 +17,7 @@ final class PoolSampler {
 
     private final Clock clock;
     private final String pool;
+    private final Supplier<Policy> policy;
     private final Supplier<List<NodeSummary>> nodes;
     private final Supplier<RecentJobs.Look> jobs;
     private final Supplier<Optional<DoctorReport>> doctor;
@@ -26,11 +28,13 @@ final class PoolSampler {
     PoolSampler(
             Clock clock,
             String pool,
+            Supplier<Policy> policy,
             Supplier<List<NodeSummary>> nodes,
             Supplier<RecentJobs.Look> jobs,
             Supplier<Optional<DoctorReport>> doctor) {
         this.clock = clock;
         this.pool = pool;
+        this.policy = policy;
         this.nodes = nodes;
         this.jobs = jobs;
         this.doctor = doctor;
@@ -40,20 +44,27 @@ final class PoolSampler {
         if (latest == null || clock.millis() >= staleAtMillis) {
             List<NodeSummary> members = nodes.get();
             RecentJobs.Look look = jobs.get();
-            String self = members.stream()
-                    .filter(NodeSummary::self)
-                    .map(NodeSummary::name)
-                    .findFirst()
-                    .orElse("");
+            Policy rules = policy.get();
             long now = clock.wallMillis();
             latest = new PoolView(
                     pool,
                     now,
+                    rules.closed(),
+                    offers(rules, members),
                     members,
-                    history.update(look.jobs(), look.silent(), self, now),
+                    history.update(look, now),
                     doctor.get().orElse(null));
             staleAtMillis = clock.millis() + Math.max(FRESH_MILLIS, members.size() * FRESH_MILLIS_PER_NODE);
         }
         return latest;
+    }
+
+    private static List<PoolView.Offer> offers(Policy rules, List<NodeSummary> members) {
+        return rules.offers().stream()
+                .map(image -> new PoolView.Offer(
+                        image.name(),
+                        image.arch(),
+                        members.stream().anyMatch(node -> node.id().equals(image.offeredBy()))))
+                .toList();
     }
 }

@@ -9,15 +9,13 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.security.MessageDigest;
 import java.util.List;
-import java.util.Objects;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.coordinator.watch.OwnJobs;
-import potluck.core.Failure;
 import potluck.core.JobId;
 import potluck.platform.Json;
 
@@ -31,6 +29,9 @@ final class Site implements HttpHandler {
     // Any other name is a web site that has pointed itself at loopback. The port differs behind `ssh -L`.
     private static final Pattern OWN_HOST = Pattern.compile("(?i)(127\\.0\\.0\\.1|localhost)(:[0-9]{1,5})?");
     private static final Pattern JOB = Pattern.compile("job=([0-9a-z]{1,16})");
+    private static final Pattern FILE = Pattern.compile("[a-z]+\\.([a-z]+)");
+    private static final Map<String, String> TYPES =
+            Map.of("html", "text/html", "css", "text/css", "js", "text/javascript", "svg", "image/svg+xml");
     private static final String POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self';"
             + " img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none';"
             + " require-trusted-types-for 'script'";
@@ -47,13 +48,13 @@ final class Site implements HttpHandler {
         }
     }
 
-    private record OwnJob(JobId id, @Nullable Failure deadlock) {}
-
     private final byte[] token;
     private final PoolSampler sampler;
     private final OwnJobs own;
+    private final Deadlocks deadlocks;
 
-    Site(String token, PoolSampler sampler, OwnJobs own) {
+    Site(String token, PoolSampler sampler, OwnJobs own, Deadlocks deadlocks) {
+        this.deadlocks = deadlocks;
         this.own = own;
         this.token = token.getBytes(UTF_8);
         this.sampler = sampler;
@@ -91,48 +92,41 @@ final class Site implements HttpHandler {
             exchange.getResponseHeaders().set("Location", "/" + path[1] + "/");
             return text(302, "The address ends with a slash.");
         }
+        if (path[2].endsWith(".json")) own.pageIsOpen();
         return switch (path[2]) {
-            case "" -> resource("index.html", "text/html");
-            case "job.html" -> resource(path[2], "text/html");
-            case "page.css", "job.css" -> resource(path[2], "text/css");
-            case "icon.svg" -> resource("icon.svg", "image/svg+xml");
-            case "page.js",
-                    "dom.js",
-                    "lists.js",
-                    "nodes.js",
-                    "jobs.js",
-                    "doctor.js",
-                    "job.js",
-                    "trace.js",
-                    "frame.js" -> resource(path[2], "text/javascript");
-            case "pool.json" -> new Reply(200, "application/json", Json.write(sampler.view()));
-            case "own.json" -> new Reply(200, "application/json", Json.write(ownJobs()));
-            case "job.json" -> ofJob(exchange, own::view);
+            case "" -> file("index.html");
+            case "pool.json" -> json(sampler.view());
+            case "deadlocks.json" -> json(deadlocks.among(sampler.view().jobs()));
+            case "job.json" -> ofJob(exchange, job -> own.view(job).stream().toList());
             case "trace.json" -> ofJob(exchange, own::timelines);
             case "metrics" -> new Reply(200, "text/plain; version=0.0.4", Metrics.of(sampler.view()));
-            default -> text(404, "There is no such page.");
+            default -> file(path[2]);
         };
     }
 
-    private List<OwnJob> ownJobs() {
-        return own.withPages().entrySet().stream()
-                .map(job -> new OwnJob(job.getKey(), job.getValue().orElse(null)))
-                .toList();
+    private Reply ofJob(HttpExchange exchange, Function<JobId, List<?>> part) {
+        Matcher query = JOB.matcher(String.valueOf(exchange.getRequestURI().getRawQuery()));
+        if (!query.matches()) return json(List.of());
+        // It is from a look at the pool that this node learns which jobs are shown to it.
+        sampler.view();
+        return json(part.apply(new JobId(query.group(1))));
     }
 
-    private static Reply ofJob(HttpExchange exchange, Function<JobId, List<?>> part) {
-        Matcher job = JOB.matcher(String.valueOf(exchange.getRequestURI().getRawQuery()));
-        return new Reply(
-                200, "application/json", Json.write(job.matches() ? part.apply(new JobId(job.group(1))) : List.of()));
+    private static Reply json(Object value) {
+        return new Reply(200, "application/json", Json.write(value));
     }
 
     private static Reply text(int status, String message) {
         return new Reply(status, "text/plain", (message + "\n").getBytes(UTF_8));
     }
 
-    private static Reply resource(String name, String type) throws IOException {
-        try (InputStream in = Objects.requireNonNull(Site.class.getResourceAsStream(name), name)) {
-            return new Reply(200, type, in.readAllBytes());
+    private static Reply file(String name) throws IOException {
+        Matcher file = FILE.matcher(name);
+        String type = file.matches() ? TYPES.get(file.group(1)) : null;
+        try (InputStream in = type == null ? null : Site.class.getResourceAsStream(name)) {
+            return type == null || in == null
+                    ? text(404, "There is no such page.")
+                    : new Reply(200, type, in.readAllBytes());
         }
     }
 }

@@ -7,7 +7,8 @@
  *
  * <p><b>Threads.</b> It has none until it is opened. Then the JDK's HTTP server has threads of its own for accepting
  * and for timeouts, and each of at most 64 connections borrows one from the scheduler. Requests take turns at the
- * sampler, and so share a look at the pool.
+ * sampler, and so share a look at the pool. {@link potluck.dashboard.Deadlocks} borrows one more for each job of
+ * another node that it is asking about.
  */
 @NullMarked
 package potluck.dashboard;

@@ -67,6 +67,7 @@ class DashboardTest {
         for (String host : List.of("example.test", "localhost.example.test", "127.0.0.1.example.test:80"))
             assertThat(ask("GET", address.getPath(), host)).startsWith("HTTP/1.1 403");
         assertThat(ask("POST", address.getPath(), "localhost")).startsWith("HTTP/1.1 405");
+        assertThat(get("missing.js")).startsWith("HTTP/1.1 404");
         assertThat(get("Site.class")).startsWith("HTTP/1.1 404");
         assertThat(get("../dashboard/page.js")).startsWith("HTTP/1.1 404");
     }

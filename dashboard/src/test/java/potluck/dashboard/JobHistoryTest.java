@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import potluck.coordinator.RecentJobs.Look;
 import potluck.dashboard.PoolView.Job;
 import potluck.protocol.local.JobSummary;
 
@@ -16,30 +17,20 @@ class JobHistoryTest {
     private final JobHistory history = new JobHistory();
 
     private List<Job> see(long now, JobSummary... jobs) {
-        return history.update(List.of(jobs), Set.of(), "ash", now);
+        return history.update(new Look(List.of(jobs), Set.of(), Set.of(), Set.of()), now);
     }
 
     private static JobSummary ofPeer(String id) {
-        return running(id, "birch", "./pi", 999_999_999, List.of());
+        return running(id, "birch", "./pi", 500, List.of());
     }
 
     @Test
-    void peersJobIsTimedByOurClockAndOutlivesItsListing() {
-        see(1000, waiting("a", "birch", "./pi", "no slots"));
-        see(2000, ofPeer("a"));
-        see(3000, ofPeer("a"));
+    void peersJobHasItsTrueAgeAtFirstSightAndOutlivesItsListing() {
+        assertThat(see(3000, ofPeer("a")).get(0).started()).isEqualTo(500L);
         assertThat(see(60_000))
                 .singleElement()
                 .extracting(Job::state, Job::submitted, Job::started, Job::lastSeen)
-                .containsExactly("ended", 1000L, 2000L, 3000L);
-    }
-
-    @Test
-    void ageIsOnlyALowerBoundForJobsThatBeganUnwatched() {
-        see(1000, ofPeer("early"));
-        assertThat(see(2000, ofPeer("early"), ofPeer("watched")))
-                .extracting(Job::seenLate)
-                .containsExactly(true, false);
+                .containsExactly("ended", 500L, 500L, 3000L);
     }
 
     @Test
@@ -57,14 +48,31 @@ class JobHistoryTest {
         assertThat(see(3000, ofPeer("a")))
                 .singleElement()
                 .extracting(Job::state, Job::started, Job::mark)
-                .containsExactly("running", 1000L, first.mark());
+                .containsExactly("running", 500L, first.mark());
     }
 
     @Test
-    void peersJobThatWaitsAgainIsTimedFromItsNextStart() {
+    void peersJobThatWaitsAgainKeepsItsMarkAndIsTimedFromItsNextStart() {
+        Integer mark = see(1000, ofPeer("a")).get(0).mark();
+        for (int i = 0; i < 60; i++)
+            assertThat(see(2000 + i, waiting("a", "birch", "./pi", "no slots"), ofPeer("other" + i)))
+                    .filteredOn(job -> mark.equals(job.mark()))
+                    .extracting(job -> job.id().value())
+                    .containsExactly("a");
+        assertThat(see(3000, running("a", "birch", "./pi", 2900, List.of())))
+                .filteredOn(Job::isUnfinished)
+                .singleElement()
+                .extracting(Job::started, Job::mark)
+                .containsExactly(2900L, mark);
+    }
+
+    @Test
+    void peersJobThatRanAgainBetweenTwoLooksIsTimedFromThatStart() {
         see(1000, ofPeer("a"));
-        see(2000, waiting("a", "birch", "./pi", "no slots"));
-        assertThat(see(3000, ofPeer("a")).get(0).started()).isEqualTo(3000L);
+        assertThat(see(3000, MadeUpPool.again(running("a", "birch", "./pi", 2900, List.of()))))
+                .singleElement()
+                .extracting(Job::started, Job::restarts)
+                .containsExactly(2900L, 1);
     }
 
     @Test
