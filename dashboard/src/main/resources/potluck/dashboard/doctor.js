@@ -1,5 +1,6 @@
-import { byId, count, duration, element, labeller, setText } from "./dom.js";
+import { byId, count, duration, element, setText } from "./dom.js";
 import { fillList } from "./lists.js";
+import { labeller, sentence } from "./names.js";
 
 // More nodes than this leave no room for numbers, and get a map of colours.
 const MAX_NUMBERED = 6;
@@ -13,9 +14,9 @@ function finding({ status, nodes, problem, remedy }) {
   const named = nodes.length === 1 && problem.startsWith(`${nodes[0]} `);
   const blamed = named ? "" : nodes.length > 3 ? count(nodes.length, "node") : nodes.join(", ");
   const kind = status === "error" ? "error" : "warning";
-  const headline = element("p", "problem", element("b", kind, blamed ? `${kind}, ${blamed}: ` : `${kind}: `), problem);
-  const made = element("div", "finding", headline, element("p", "reason", remedy));
-  if (nodes.length > 3) made.append(element("details", "reason", element("summary", "", "which nodes"), nodes.join(", ")));
+  const headline = element("p", "problem", element("b", kind, ...sentence(blamed ? `${kind}, ${blamed}: ` : `${kind}: `)), ...sentence(problem));
+  const made = element("div", "finding", headline, element("p", "reason", ...sentence(remedy)));
+  if (nodes.length > 3) made.append(element("details", "reason", element("summary", "", "which nodes"), ...sentence(nodes.join(", "))));
   return made;
 }
 

@@ -1,4 +1,5 @@
-import { byId, colour, element, keyed, letter, update } from "./dom.js";
+import { colour, letter } from "./describe.js";
+import { byId, element, keyed, update } from "./dom.js";
 
 // Beyond this a square stands for several slots.
 const MAX_SQUARES = 256;
@@ -68,8 +69,10 @@ export function showNodes(nodes, running, label) {
   area.style.setProperty("--columns", grid.columns);
   area.style.setProperty("--rows", grid.rows);
   area.style.setProperty("--tile", `${grid.size}px`);
-  const longest = Math.max(...nodes.map((node) => node.name.length));
-  area.style.setProperty("--per-letter", `${area.clientWidth / grid.columns / longest}px`);
+  // Three names in four fit, if that leaves them readable. The others are shortened.
+  const lengths = nodes.map((node) => node.name.length).sort((a, b) => a - b);
+  const usual = lengths[Math.floor(0.75 * (lengths.length - 1))];
+  area.style.setProperty("--per-letter", `${area.clientWidth / grid.columns / usual}px`);
   update(area, ordered.map((node) => tile(node, guests.get(node.name), label)));
 
   // All measuring comes before any change, or the browser would lay the page out once for each node.
