@@ -1,4 +1,4 @@
-// What every page has: the theme, and asking the agent again and again.
+// Asks the agent again and again, and says so when it does not answer.
 import { byId } from "./dom.js";
 
 const PAUSE_MILLIS = 1000;
@@ -13,17 +13,10 @@ async function read(address) {
 export async function follow(addresses, show) {
   const answers = await Promise.all(addresses.map(read)).catch(() => null);
   byId("lost").hidden = answers !== null;
+  document.body.classList.toggle("stale", answers === null);
   setTimeout(follow, PAUSE_MILLIS, addresses, show);
   if (answers) show(...answers);
 }
 
-const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
-const setDark = (dark) => document.documentElement.classList.toggle("dark", dark);
-const query = new URLSearchParams(location.search);
-setDark(query.has("theme") ? query.get("theme") === "dark" : systemIsDark.matches);
-if (!query.has("theme")) systemIsDark.onchange = () => setDark(systemIsDark.matches);
-byId("theme").onclick = () => {
-  systemIsDark.onchange = null;
-  query.set("theme", document.documentElement.classList.toggle("dark") ? "dark" : "light");
-  history.replaceState(null, "", `?${query}`);
-};
+// An open list covers the window from below the banner.
+new ResizeObserver(() => document.body.style.setProperty("--banner", `${byId("lost").offsetHeight}px`)).observe(byId("lost"));

@@ -11,9 +11,13 @@ export function fillList(id, rows, whenEmpty) {
 function showRows(list, shown) {
   list.shown = Math.min(shown, list.rows.length);
   list.rows.forEach((row, i) => row.toggleAttribute("hidden", i >= list.shown));
-  const words = list.open ? "close" : `and ${list.rows.length - list.shown} more`;
-  list.button.hidden = !list.open && list.shown === list.rows.length;
-  update(list.button, [new Text(words)]);
+}
+
+// It is set once the rows are known, since a button that is hidden even for a moment loses the focus.
+function showButton({ button, open, rows, shown }) {
+  button.hidden = !open && shown === rows.length;
+  button.ariaExpanded = String(open);
+  update(button, [new Text(open ? "close" : `and ${rows.length - shown} more`)]);
 }
 
 // Nobody scrolls a projector, so rows that do not fit give way to a button that opens the whole list.
@@ -31,6 +35,7 @@ export function fitLists() {
     if (!greediest) break;
     showRows(greediest, greediest.shown - 1);
   }
+  lists.forEach(showButton);
 }
 
 for (const button of document.querySelectorAll(".more")) {

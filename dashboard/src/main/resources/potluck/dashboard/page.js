@@ -1,12 +1,16 @@
+import { program } from "./describe.js";
 import { showDoctor } from "./doctor.js";
-import { byId, element, labeller, setText, update } from "./dom.js";
+import { byId, element, update } from "./dom.js";
 import { follow } from "./frame.js";
-import { showQueue, showTimeline } from "./jobs.js";
 import { fitLists } from "./lists.js";
+import { label, labeller } from "./names.js";
 import { showNodes } from "./nodes.js";
+import { showDeadlock, showPolicy } from "./notices.js";
+import { showQueue, sortJobs } from "./queue.js";
+import { showRecent } from "./recent.js";
 
 let view;
-let own;
+let deadlocks;
 
 // A node that takes no new jobs counts only with the slots that jobs still use on it.
 function countSlots(nodes, running) {
@@ -20,10 +24,8 @@ function countSlots(nodes, running) {
 
 function show() {
   if (!view) return;
-  const hasSlots = (job) => job.state === "running" || job.state === "idle";
-  const running = view.jobs.filter((job) => hasSlots(job) && job.mark !== null);
-  const waiting = view.jobs.filter((job) => job.state === "waiting");
-  const finished = view.jobs.filter((job) => !hasSlots(job) && job.state !== "waiting");
+  const lists = sortJobs(view, deadlocks);
+  const { running, waiting } = lists;
   const { busy, usable, away } = countSlots(view.nodes, running);
   const totals = [
     [view.nodes.length, view.nodes.length === 1 ? "node" : "nodes"],
@@ -32,20 +34,25 @@ function show() {
     [running.length, "running"],
     [waiting.length, "waiting"],
   ];
-  const label = labeller([...view.nodes.map((node) => node.name), ...view.jobs.map((job) => job.submitter)]);
+  const labels = {
+    node: labeller([...view.nodes.map((node) => node.name), ...view.jobs.map((job) => job.submitter)]),
+    job: labeller(view.jobs.map(program)),
+  };
   document.title = `${view.pool} · potluck`;
-  setText("pool", view.pool);
+  update(byId("pool"), [label("span", "", view.pool)]);
   update(byId("totals"), totals.map(([figure, words]) => element("span", "", element("b", "", figure), ` ${words}`)));
+  showPolicy(view);
+  showDeadlock(running, deadlocks);
   showDoctor(view.doctor, view.now);
-  showNodes(view.nodes, running, label);
-  showQueue(running, waiting, finished, own, view.now, label);
+  showNodes(view.nodes, running, labels.node);
+  showQueue(lists, view, deadlocks, labels);
   fitLists();
-  showTimeline(view.jobs, view.now, label);
+  showRecent(view, labels);
 }
 
-follow(["pool.json", "own.json"], (pool, jobs) => {
+follow(["pool.json", "deadlocks.json"], (pool, found) => {
   view = pool;
-  own = new Map(jobs.map((job) => [job.id, job]));
+  deadlocks = new Map(Object.entries(found));
   show();
 });
 addEventListener("resize", show);

@@ -4,141 +4,25 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static potluck.dashboard.MadeUpPool.student;
 
-import java.io.File;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.time.Duration;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.openqa.selenium.By;
-import org.openqa.selenium.OutputType;
-import org.openqa.selenium.chrome.ChromeDriver;
-import org.openqa.selenium.chrome.ChromeDriverService;
-import org.openqa.selenium.chrome.ChromeOptions;
-import org.openqa.selenium.logging.LogType;
-import potluck.core.Failure;
+import org.openqa.selenium.Keys;
+import org.openqa.selenium.WindowType;
 import potluck.core.JobId;
 import potluck.core.allocation.Outcome;
 import potluck.protocol.local.Bandwidth;
 import potluck.protocol.local.DoctorReport;
 import potluck.protocol.local.Finding;
 import potluck.protocol.local.JobSummary.Place;
-import potluck.protocol.local.Profile;
-import potluck.protocol.local.RankSummary;
-import potluck.protocol.local.RankTimeline;
-import potluck.protocol.local.StepView;
 
-/** The page in headless Chromium. It leaves screenshots in {@code target/dashboard}. */
-class PageTest {
-    private static final Duration PATIENCE = Duration.ofSeconds(30);
-    private static ChromeDriver browser;
-
-    private Dashboard dashboard;
-
-    @BeforeAll
-    static void startBrowser() {
-        ChromeOptions options = new ChromeOptions()
-                .setBinary(onPath("chromium"))
-                .addArguments(
-                        "--headless",
-                        "--disable-gpu",
-                        "--disable-quic",
-                        "--no-first-run",
-                        "--disable-background-networking",
-                        "--disable-component-update",
-                        "--disable-sync",
-                        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1");
-        if (System.getProperty("user.name").equals("root")) options.addArguments("--no-sandbox");
-        browser = new ChromeDriver(
-                new ChromeDriverService.Builder()
-                        .usingDriverExecutable(onPath("chromedriver"))
-                        .build(),
-                options);
-    }
-
-    @BeforeEach
-    void useProjector() {
-        resize(1920, 1080);
-    }
-
-    private static void resize(int width, int height) {
-        browser.executeCdpCommand(
-                "Emulation.setDeviceMetricsOverride",
-                Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", false));
-    }
-
-    private static File onPath(String program) {
-        return Arrays.stream(System.getenv("PATH").split(":"))
-                .map(directory -> new File(directory, program))
-                .filter(File::canExecute)
-                .findFirst()
-                .orElseThrow(() -> new AssertionError("no " + program + "; install chromium and chromium-driver"));
-    }
-
-    @AfterAll
-    static void stopBrowser() {
-        if (browser != null) browser.quit();
-    }
-
-    @AfterEach
-    void leavePage() {
-        browser.get("about:blank");
-        dashboard.close();
-    }
-
-    private void show(MadeUpPool pool, String name) throws IOException {
-        dashboard = pool.dashboard(name);
-        complaints();
-        browser.get(dashboard.open(0) + "?theme=light");
-        await().atMost(PATIENCE).until(() -> !texts(".node").isEmpty());
-    }
-
-    /** Script errors and breaches of the content policy since the last call. */
-    private static List<String> complaints() {
-        return browser.manage().logs().get(LogType.BROWSER).getAll().stream()
-                .map(Object::toString)
-                .toList();
-    }
-
-    // One script, since the page may change between two.
-    private static List<String> each(String selector, String expression) {
-        Object found = browser.executeScript(
-                "return [...document.querySelectorAll(arguments[0])].map(e => " + expression + ")", selector);
-        return ((List<?>) found).stream().map(String::valueOf).toList();
-    }
-
-    private static List<String> texts(String selector) {
-        return each(selector, "e.textContent");
-    }
-
-    private static List<String> visible(String selector) {
-        return each(selector, "e.offsetParent ? e.textContent : ''").stream()
-                .filter(text -> !text.isEmpty())
-                .toList();
-    }
-
-    private static void assertUncut(String selector) {
-        assertThat(each(selector, "e.scrollWidth <= e.clientWidth && e.scrollHeight <= e.clientHeight + 2"))
-                .as(selector)
-                .containsOnly("true");
-    }
-
-    private static void screenshot(String name) throws IOException {
-        Path folder = Files.createDirectories(Path.of("target/dashboard"));
-        Files.write(folder.resolve(name + ".png"), browser.getScreenshotAs(OutputType.BYTES));
-    }
-
+/** The pool's page. */
+class PageTest extends InChromium {
     @ParameterizedTest
     @ValueSource(ints = {3, 12, 100, 250})
     void busyPoolFitsOneScreenInLightAndDark(int size) throws IOException {
@@ -168,7 +52,7 @@ class PageTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"1920, 1080", "1024, 768", "390, 844"})
+    @CsvSource({"1920, 1080", "1280, 720", "1024, 768", "390, 844"})
     void classIsReadableOnAnyScreen(int width, int height) throws IOException {
         resize(width, height);
         MadeUpPool pool = MadeUpPool.classroom();
@@ -190,7 +74,7 @@ class PageTest {
 
         assertThat(texts(".name .tail")).hasSize(24).doesNotHaveDuplicates();
         assertThat(texts(".numbers .tail")).containsExactly("01", "02", "03", "01", "02", "03");
-        assertUncut(".tail, .label, .reason, .figures, aside");
+        assertUncut(":is(.tail, .label):not(.what *), .reason, .figures, aside");
         if (width == 1920) assertUncut(".name .head, #running .head");
         assertThat(each("html", "e.scrollWidth <= e.clientWidth")).containsExactly("true");
         assertThat(texts("#totals > span")).contains("24/88 slots busy", "8 unavailable");
@@ -200,7 +84,7 @@ class PageTest {
         assertThat(visible("#findings .reason")).containsExactly(remedy);
 
         assertUncut(".bar:not(.narrow)");
-        assertThat(texts(".bar.failed .tail")).containsExactly("09");
+        assertThat(texts(".bar.failed > .label .tail")).containsExactly("09");
         assertThat(texts("#key p")).containsExactly("from 659", "below 659", "below 235");
         List<String> key = each(".swatch", "e.style.background");
         String fast = key.get(0);
@@ -266,117 +150,6 @@ class PageTest {
         assertThat(texts(".rate")).containsExactly("941", "941", "941", "941", "94", "94");
     }
 
-    private MadeUpPool showOwnJob(int size, String text) throws IOException {
-        List<RankSummary> ranks = IntStream.range(0, size)
-                .mapToObj(rank -> rank % 4 == 3
-                        ? new RankSummary(
-                                0,
-                                null,
-                                rank,
-                                student(rank / 4 + 1),
-                                "computing",
-                                null,
-                                null,
-                                null,
-                                null,
-                                0,
-                                null,
-                                null)
-                        : new RankSummary(
-                                0,
-                                null,
-                                rank,
-                                student(rank / 4 + 1),
-                                "in-mpi",
-                                "MPI_Recv",
-                                (rank + 1) % size,
-                                0,
-                                text,
-                                3,
-                                null,
-                                null))
-                .toList();
-        List<Profile.Traffic> ring = IntStream.range(0, size)
-                .mapToObj(rank -> new Profile.Traffic(rank, (rank + 1) % size, (rank + 1) * 300L * 1024, 1))
-                .toList();
-        MadeUpPool pool = MadeUpPool.classroom();
-        pool.steps.put(
-                new JobId("r1"),
-                new StepView(
-                        0,
-                        null,
-                        text,
-                        ranks,
-                        size == 3 ? Failure.cannot("deadlock: " + text, text, text) : null,
-                        List.of(),
-                        new Profile(0, null, text, List.of(), List.of(), ring, null)));
-        show(pool, "physics");
-        assertThat(texts("#running a")).containsExactly("heat");
-        assertThat(texts("#running .error")).hasSize(size == 3 ? 1 : 0);
-        browser.findElement(By.cssSelector("#running a")).click();
-        await().atMost(PATIENCE).until(() -> texts(".rank").size() == size);
-        return pool;
-    }
-
-    @ParameterizedTest
-    @ValueSource(ints = {8, 64, 500})
-    void anOwnJobsRanksAndMessagesFitOneScreen(int size) throws IOException {
-        showOwnJob(size, "heat.c:42");
-        screenshot("job-" + size);
-        assertThat(each(".rank", "getComputedStyle(e).backgroundColor").stream().distinct())
-                .hasSize(2);
-        assertThat(texts(".rank.computing")).hasSize(size / 4);
-        assertThat(texts("#groups b")).containsExactly("MPI_Recv at heat.c:42", "computing");
-        if (size == 8) assertThat(each(".pair", "e.title")).hasSize(8).contains("0 → 1: 300 KiB", "7 → 0: 2.3 MiB");
-        assertThat(each("#pairs > b", "parseFloat(getComputedStyle(e).fontSize) >= 16"))
-                .containsOnly("true");
-        assertUncut("html, #ranks, #pairs, .pair");
-        assertThat(complaints()).isEmpty();
-    }
-
-    @Test
-    void aTracedJobHasItsTimelineWhileItRunsAndAfterwards() throws IOException {
-        String hostile = "<img src=x onerror=alert(1)>";
-        MadeUpPool pool = showOwnJob(8, "heat.c:42");
-        List<RankTimeline.Lane> lanes = IntStream.range(0, 8)
-                .mapToObj(rank -> new RankTimeline.Lane(
-                        rank,
-                        rank == 7 ? hostile : student(rank / 4 + 1),
-                        IntStream.range(0, 300)
-                                .mapToObj(at -> at % 100 < 30 + 10 * rank ? 0 : 100)
-                                .toList()))
-                .toList();
-        pool.timelines.put(new JobId("r1"), new RankTimeline(0, null, "./heat", 2, 0.0004, lanes));
-        await().atMost(PATIENCE).until(() -> visible("#names > div").size() == 8);
-        screenshot("job-traced");
-        assertThat(texts("#names > div")).contains("0 student-pc-01 70% in MPI", "7 " + hostile + " 0% in MPI");
-        assertThat(texts("#ticks > span")).containsExactly("0", "500 ms", "1 s", "1.5 s", "2 s");
-        assertThat(
-                        each(
-                                "#lanes",
-                                "(row => [10, 50].map(x => row.slice(4 * x, 4 * x + 4).join()).join(' '))(e.getContext('2d').getImageData(0, 5, 51, 1).data)"))
-                .containsExactly("77,163,255,255 255,154,60,255");
-        assertUncut("html, #ranks, #pairs, .pair, #chart");
-
-        pool.steps.clear();
-        await().atMost(PATIENCE).until(() -> visible(".rank").isEmpty());
-        screenshot("job-traced-ended");
-        assertThat(visible("#clocks")).containsExactly("clocks agree to 0.4 ms");
-        assertThat(texts("body img")).isEmpty();
-        assertThat(complaints()).isEmpty();
-    }
-
-    @Test
-    void aDeadlockIsShownAsText() throws IOException {
-        String hostile = "<img src=x onerror=alert(1)>";
-        showOwnJob(3, hostile);
-        screenshot("job-deadlock");
-        assertThat(visible("#deadlock > *")).containsExactly("deadlock: " + hostile, hostile, hostile);
-        assertThat(texts(".rank.stuck")).hasSize(3);
-        assertThat(texts("body img")).isEmpty();
-        assertThat(complaints()).isEmpty();
-    }
-
     @Test
     void whatPeersSayStaysText() throws IOException {
         String hostile = "\"><img src=x onerror=alert(1)><script>alert(2)";
@@ -417,5 +190,156 @@ class PageTest {
         assertThat(browser.findElement(By.id("lost")).isDisplayed()).isFalse();
         dashboard.close();
         await().atMost(PATIENCE).until(() -> browser.findElement(By.id("lost")).isDisplayed());
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1920, 1080", "1280, 720", "390, 844"})
+    void deadlocksAndOwnJobsComeFirstInABusyPool(int width, int height) throws IOException {
+        resize(width, height);
+        show(MadeUpPool.lecture(), "physics");
+        screenshot("lecture-" + width);
+
+        assertThat(visible("#running b").subList(0, 2)).containsExactly("ring", "sweep");
+        assertThat(visible("#waiting b").get(0)).isEqualTo("plot");
+        assertThat(visible("#finished a")).containsExactly("pi");
+        assertThat(visible("#deadlock > b"))
+                .singleElement()
+                .asString()
+                .contains("ring of student-pc-01", MadeUpPool.DEADLOCK.problem());
+        assertThat(visible("#deadlock .causes p"))
+                .isEqualTo(MadeUpPool.DEADLOCK.cause().lines().toList());
+        assertThat(visible("#running .error")).contains("2 of 200 tasks failed");
+        assertThat(legible(".name")).doesNotHaveDuplicates();
+        assertUncut("#deadlock, .causes, aside, .node");
+        if (width > height) {
+            assertThat(visible(".more")).isNotEmpty();
+            assertThat(fontSizes("#deadlock > b, .causes p")).allMatch(size -> size >= height / 32.0);
+            assertUncut("html");
+        }
+        assertThat(complaints()).isEmpty();
+    }
+
+    @Test
+    void deadlockOfAShownJobIsNotedAndASlowAnswerHoldsUpNothing() throws IOException {
+        MadeUpPool pool = MadeUpPool.classroom();
+        pool.shown.add(new JobId("r5"));
+        pool.steps.put(new JobId("r5"), MadeUpPool.step(4, "heat.c:31", MadeUpPool.DEADLOCK));
+        pool.peersAnswer = new CompletableFuture<>();
+        show(pool, "physics");
+        awaitUpdates();
+        assertThat(visible("#running .who").subList(0, 2)).containsExactly(student(1), student(5));
+        assertThat(visible("#deadlock")).isEmpty();
+
+        pool.peersAnswer.complete(true);
+        eventually(() -> assertThat(visible("#running .who").get(0)).isEqualTo(student(5)));
+        assertThat(each("#deadlock a", "e.search")).containsExactly("?job=r5");
+        pool.shown.clear();
+        eventually(() -> assertThat(visible("#deadlock")).isEmpty());
+        assertThat(texts("#running a")).hasSize(1);
+    }
+
+    @Test
+    void focusStaysOnAButtonOrALinkWhileThePageChanges() throws IOException {
+        resize(1280, 720);
+        MadeUpPool pool = MadeUpPool.lecture();
+        show(pool, "physics");
+        each("section:has(#running) .more", "e.focus()");
+        awaitUpdates();
+        assertThat(texts(":focus")).singleElement().asString().matches("and \\d+ more");
+        browser.switchTo().activeElement().sendKeys(Keys.ENTER);
+        assertThat(texts(":focus")).containsExactly("close");
+
+        each("#running a[href$=sweep]", "e.focus()");
+        pool.steps.clear();
+        eventually(() -> assertThat(visible("#running b").get(0)).isEqualTo("sweep"));
+        assertThat(texts(":focus")).containsExactly("sweep");
+    }
+
+    @Test
+    void aJobThatIsWaitedForIsNamedAsThePageShowsIt() throws IOException {
+        MadeUpPool pool = MadeUpPool.classroom();
+        pool.jobs.add(MadeUpPool.waiting("3fa85f64", student(2), "./plot", "is to start when job r2 succeeds"));
+        pool.jobs.add(
+                MadeUpPool.waiting("w", student(2), "./plot", "is to start when job 3fa85f64 ends and job 0ld ends"));
+        show(pool, "physics");
+
+        assertThat(visible("#waiting .reason"))
+                .containsExactly(
+                        "is to start when job B heat succeeds",
+                        "is to start when job plot (3fa85f64) ends and job 0ld ends");
+        assertThat(visible(".id")).containsExactly("3fa85f64");
+    }
+
+    @Test
+    void aJobThatRunsAgainSaysSoAndHasRunIfItIsThenCancelled() throws IOException {
+        MadeUpPool pool = MadeUpPool.classroom();
+        pool.change("r2", MadeUpPool::again);
+        pool.jobs.add(MadeUpPool.again(MadeUpPool.waiting("c", student(3), "./pi", ""))
+                .ended(Outcome.cancelled("asked"), System.currentTimeMillis()));
+        show(pool, "physics");
+
+        assertThat(visible("#running .figures").get(1)).startsWith("4 ranks · run 2 · ");
+        assertThat(visible(".outcome")).containsExactly("cancelled");
+    }
+
+    @Test
+    void offersAndAClosedPoolShowOnlyWhileTheyHold() throws IOException {
+        MadeUpPool pool = MadeUpPool.classroom();
+        show(pool, "physics");
+        assertThat(visible("#policy")).isEmpty();
+
+        pool.policy = pool.policy
+                .withClosed(true)
+                .offering(List.of(
+                        MadeUpPool.offer("course", "x86_64", "n0"),
+                        MadeUpPool.offer("course", "aarch64", "n0"),
+                        MadeUpPool.offer("<i>old", "x86_64", "gone")));
+        eventually(() -> assertThat(visible("#policy > p"))
+                .containsExactly(
+                        "The pool is closed: only the staff can submit jobs.",
+                        "Software on offer: course for x86_64 and aarch64; <i>old for x86_64, but its node is away"));
+        pool.policy = pool.policy.withClosed(false);
+        eventually(() ->
+                assertThat(visible("#policy > p")).singleElement().asString().startsWith("Software"));
+    }
+
+    @Test
+    void themeOutlivesBackAndReachesOtherTabs() throws IOException {
+        show(MadeUpPool.classroom(), "physics");
+        click("#running a");
+        eventually(() -> assertThat(texts("#state")).singleElement().asString().startsWith("Running"));
+        click("#theme");
+        browser.navigate().back();
+        eventually(() -> assertThat(texts(".node")).isNotEmpty());
+        assertThat(each("html", "e.className")).containsExactly("dark");
+
+        String first = browser.getWindowHandle();
+        browser.switchTo().newWindow(WindowType.TAB).get(dashboard.open(0));
+        List<String> inNewTab = each("html", "e.className");
+        click("#theme");
+        browser.close();
+        browser.switchTo().window(first);
+        assertThat(inNewTab).containsExactly("dark");
+        eventually(() -> assertThat(each("html", "e.className")).containsExactly(""));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1280, 720", "390, 844"})
+    void staleBannerIsInSightAboveAnOpenListAndAfterScrolling(int width, int height) throws IOException {
+        resize(width, height);
+        MadeUpPool pool = MadeUpPool.lecture();
+        show(pool, "physics");
+        if (width > height) click("section:has(#running) .more");
+        else assertThat(each("html", "(scrollTo(0, 1000), scrollY)")).containsExactly("1000");
+        dashboard.close();
+        eventually(() -> assertThat(each("#lost", """
+                (box => box.height > 0 && [box.top + 1, box.bottom - 1]
+                  .every(y => document.elementFromPoint(innerWidth / 2, y) === e))(e.getBoundingClientRect())""")).containsExactly("true"));
+        screenshot("stale-" + width);
+
+        if (width < height) return;
+        assertThat(each(".open", "e.getBoundingClientRect().top + 1 >= lost.getBoundingClientRect().bottom"))
+                .containsExactly("true");
+        assertThat(each(".open, aside, main", "getComputedStyle(e).opacity")).containsOnly("1");
     }
 }
