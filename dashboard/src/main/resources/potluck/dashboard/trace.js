@@ -33,7 +33,6 @@ function draw(lanes) {
 
 export function showTrace(trace) {
   byId("trace").hidden = !trace;
-  byId("step").classList.toggle("traced", Boolean(trace));
   if (!trace) return;
   const { lanes } = trace;
   const each = Math.ceil(lanes.length / MAX_LABELS);
@@ -42,7 +41,7 @@ export function showTrace(trace) {
     return Math.round(running.reduce((sum, percent) => sum + percent, 0) / Math.max(1, running.length));
   };
   const label = (lane, row) => {
-    const made = element("div", "", element("b", "", lane.rank), ` ${lane.node} `, element("small", "", `${share(lane)}% in MPI`));
+    const made = element("div", "", element("b", "", lane.rank), " ", element("bdi", "", lane.node), " ", element("small", "", `${share(lane)}% in MPI`));
     made.style.flexGrow = Math.min(each, lanes.length - row);
     return made;
   };

@@ -206,7 +206,7 @@ class InsightTest extends SharedPool {
                     () -> assertThat(submitter.root(own))
                             .contains("but rank 0 sent tag 5", line("tags"), "0 → 1: 4 B"));
             assertThat(lab.host(1).root(page.formatted(lab.host(1).ok("potluck dashboard"))))
-                    .contains("has no ranks running from this node")
+                    .contains("Its ranks are shown only on")
                     .doesNotContain("MPI_");
         });
     }
