@@ -42,7 +42,7 @@ public final class JobQueries {
     private final Function<Set<NodeId>, List<Found>> ofAbsent;
     private final PolicyStore policy;
     private final Function<RecentJobs.Period, Map<NodeId, RecentJobs.Recent>> jobsOfAll;
-    private volatile Set<JobId> latelyShown = Set.of();
+    private volatile Map<JobId, Found> latelyShown = Map.of();
 
     /** {@code ofAbsent} gives the jobs that have slots here, of all nodes but those that it is told have answered. */
     public JobQueries(
@@ -66,13 +66,12 @@ public final class JobQueries {
         Map<NodeId, RecentJobs.Recent> answers = jobsOfAll.apply(period);
         latelyShown = found(answers)
                 .filter(Found::isShown)
-                .map(job -> job.summary().id())
-                .collect(Collectors.toSet());
+                .collect(Collectors.toMap(job -> job.summary().id(), job -> job, (one, other) -> one));
         return answers;
     }
 
     /** The jobs of others that were shown to this node at the dashboard's last look. */
-    public Set<JobId> latelyShown() {
+    public Map<JobId, Found> latelyShown() {
         return latelyShown;
     }
 
@@ -114,7 +113,7 @@ public final class JobQueries {
     }
 
     /** Finished or not. */
-    List<JobSummary> ofThisNode() {
+    public List<JobSummary> ofThisNode() {
         // A job gets its record before it leaves the unfinished, so this order misses none.
         Map<JobId, JobSummary> jobs = new LinkedHashMap<>();
         own.summaries().forEach(job -> jobs.put(job.id(), job));
