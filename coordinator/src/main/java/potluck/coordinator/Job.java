@@ -265,7 +265,7 @@ public final class Job implements Attached {
         boolean mayHelp = request.spec().outlastsAgent()
                 && why != null
                 && why.status() == ExitStatus.TRY_AGAIN
-                && why.problem().startsWith("lost ");
+                && why.problem().contains("lost ");
         return mayHelp ? Outcome.failed(JobRecords.advisingHandOver(Objects.requireNonNull(why))) : outcome;
     }
 

@@ -34,14 +34,13 @@ public final class PublicSystem implements TreeScan.Selection {
     private PublicSystem(List<Path> secrets, boolean marks) {
         this.secrets = secrets.stream().map(RawPaths::text).collect(Collectors.toSet());
         this.marks = marks;
+if (installation().equals(INSTALLATION)) extras.put(INSTALLATION, RawPaths.real(Home.installation()));
+if (javaHome().equals(JAVA)) extras.put(JAVA, ownJava());
     }
 
     /** With all that an agent needs to run in it. */
     public static PublicSystem ofSubmitter(List<Path> secrets) {
-        PublicSystem system = new PublicSystem(secrets, false);
-        if (installation().equals(INSTALLATION)) system.extras.put(INSTALLATION, RawPaths.real(Home.installation()));
-        if (javaHome().equals(JAVA)) system.extras.put(JAVA, ownJava());
-        return system;
+        return new PublicSystem(secrets, false);
     }
 
     /** It marks what this user can read and others cannot, so that no directory with such a file is shown to a deputy. */
@@ -97,7 +96,8 @@ public final class PublicSystem implements TreeScan.Selection {
 
     @Override
     public TreeScan.Choice choose(String path, Stamp stamp) {
-        if (path.startsWith(Sandbox.ROOT)) return TreeScan.Choice.TAKE;
+        // Each machine makes its own archive of classes, which would take longer to send than it saves.
+if (path.startsWith(Sandbox.ROOT)) return path.endsWith(".jsa") ? TreeScan.Choice.LEAVE : TreeScan.Choice.TAKE;
         if (isOfMachine(path)) return TreeScan.Choice.LEAVE;
         int needed = stamp.isDirectory() ? OTHERS_READ | OTHERS_ENTER : OTHERS_READ;
         if ((stamp.mode() & needed) == needed && !Names.isStore(Places.name(path)) && !secrets.contains(path))

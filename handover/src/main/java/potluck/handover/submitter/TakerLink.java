@@ -1,4 +1,5 @@
 package potluck.handover.submitter;
+import potluck.protocol.local.JobSummary;
 
 import java.io.IOException;
 import java.nio.file.Path;
@@ -95,4 +96,9 @@ final class TakerLink {
             return wire.receive(type);
         }
     }
+
+/** As its deputy has them now. */
+JobSummary[] listJobs() throws IOException {
+ return ask(new HandOverCall.ListJobs(jobs().stream().map(HandedJob::id).toList()), JobSummary[].class);
+}
 }

@@ -76,10 +76,7 @@ final class DeputyProcess {
     private Optional<ProcessHandle> process() {
         return ProcessHandle.of(SystemFiles.number(door.resolve("pid"), 0))
                 .filter(process -> Processes.isAlive(process.pid())
-                        && process.info()
-                                .arguments()
-                                .filter(words -> List.of(words).contains(RawPaths.text(door)))
-                                .isPresent());
+                        && SystemFiles.read("/proc/" + process.pid() + "/cmdline").contains("/" + door.getFileName() + "\0"));
     }
 
     boolean isRunning() {

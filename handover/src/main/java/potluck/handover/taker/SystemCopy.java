@@ -72,9 +72,10 @@ final class SystemCopy {
     /** The directories that are the same on this machine and lie in no other such, with their sizes. */
     Map<String, Long> alike() throws IOException {
         // Each of these is given the taker's own files.
-        Set<String> differing = new HashSet<>(Set.of("/", "/etc", Sandbox.ROOT));
+        Set<String> differing = new HashSet<>(Set.of("/", "/etc"));
         TreeList.compare(wanted, own, (path, theirs, ours) -> {
-            if (TreeEntry.identical(theirs, ours)) return;
+            // Nor is this node's potluck shown, which an upgrade would replace under the deputy.
+if (TreeEntry.identical(theirs, ours) && !path.startsWith(Sandbox.ROOT)) return;
             if (theirs != null && theirs.isDirectory()) differing.add(path);
             for (String above = Places.parent(path); differing.add(above); ) above = Places.parent(above);
         });
@@ -164,12 +165,13 @@ final class SystemCopy {
     }
 
     void update(Plan plan, Wire submitter, Supply.Finder cache) throws IOException {
-        Supply supply = new Supply(coming, until -> {
+        PublicSystem system = PublicSystem.ofTaker(List.of());
+Supply supply = new Supply(coming, until -> {
             TreeList.Reader ours = until.add(new TreeList.Reader(own));
             return file -> {
                 TreeEntry same = ours.seek(file.path());
                 return same != null && same.content().equals(file.content())
-                        ? Optional.of(List.of(RawPaths.of(file.path())))
+                        ? Optional.of(List.of(system.place(file.path())))
                         : cache.find(file);
             };
         });

@@ -83,7 +83,6 @@ public final class JobRights {
     void noteMiss(String path) {
         Consumer<String> listener = misses;
         if (listener != null
-                && decide(Access.LOOK, Subject.at(path)).permits()
                 && !decide(Access.READ, Subject.at(path)).permits()) listener.accept(path);
     }
 

@@ -96,9 +96,7 @@ final class WorkerView {
         String ruled = ruled(path);
         // Whether a secret is there must not show in which error comes.
         if (rights.decide(Access.LOOK, Subject.at(ruled)) == Verdict.ABSENT) throw new Refusal(Errno.ENOENT);
-        FileStatus status = statusOf(path);
-        if (status == null) rights.noteMiss(path);
-        return new Found(path, ruled, status);
+        return new Found(path, ruled, statusOf(path));
     }
 
     /** With each hidden name marked that is the job's own. */

@@ -126,13 +126,12 @@ final class WorkspaceService implements FileService {
         FileCall here = call.name().isEmpty()
                 ? call.at(view.target(path, call.target().id()), "")
                 : view.onEntry(call, path, call.target().id());
-        if (operation instanceof FileOperation.Look) return view.shown(view.disk.call(here));
+        if (operation instanceof FileOperation.Look) return view.shown(lookFor(path, here));
         if (operation instanceof FileOperation.ReadLink || operation instanceof FileOperation.Sync)
             return view.disk.call(here);
         if (opensPlainly) {
-            FileReply reply = view.disk.call(here);
-            if (!reply.failed())
-                return opened(new Found(path, ruled, null), (FileOperation.Open) operation, reply.copy(), null);
+            FileReply reply = lookFor(path, here);
+if (!reply.failed()) return opened(new Found(path, ruled, null), (FileOperation.Open) operation, reply.copy(), null);
             return looksUp && reply.errno() != Errno.ENOENT
                     ? view.shown(view.disk.call(here.as(new FileOperation.Look())))
                     : reply;
@@ -144,7 +143,13 @@ final class WorkspaceService implements FileService {
         return onFile(here.at(view.target(path, found.existing().id()), ""), found, false);
     }
 
-    /** It is not listed, since ranks on this machine would not find it. */
+    private FileReply lookFor(String path, FileCall call) throws IOException {
+ FileReply reply = view.disk.call(call);
+ if (reply.failed() && reply.errno() == Errno.ENOENT) rights.noteMiss(path);
+ return reply;
+}
+
+/** It is not listed, since ranks on this machine would not find it. */
     private static FileReply onAlias(FileOperation operation, String path, String target) {
         if (operation instanceof FileOperation.ReadLink)
             return new FileReply(0, ByteBuffer.wrap(RawText.encode(target)));
