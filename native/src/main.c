@@ -61,11 +61,12 @@ int main(int count, char **words) {
     if (count >= 5 && count <= 7 && is(words[1], "mount"))
         return hold_mount(words[2], words[3], is(words[4], "rw"), words[5], count == 7 ? words[6] : NULL);
     if (count == 3 && is(words[1], "files")) return serve_files(words[2]);
+    if (count == 3 && is(words[1], "connect")) return forward_to(atoi(words[2]));
     if (count >= 3 && is(words[1], "detach")) detach(words + 2);
     fputs("usage: potluck-native run|alloc|batch|mpiexec|shell|nodes|jobs|why WORD...\n"
           "       potluck-native typed LINE | supervise DIRECTORY\n"
           "  | keep DIRECTORY SOCKET | apply DESCRIPTOR | network SOCKET ADDRESS [USER]\n"
-          "  | mount SOCKET DIRECTORY ro|rw [USER [MOUNTS]] | files SOCKET | detach PROGRAM...\n",
+          "  | mount SOCKET DIRECTORY ro|rw [USER [MOUNTS]] | files SOCKET | connect PORT | detach PROGRAM...\n",
           stderr);
     return USAGE;
 }

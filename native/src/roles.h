@@ -17,6 +17,7 @@ int hold_network(const char *socket_name, const char *address, const char *user)
 int hold_mount(const char *socket_name, const char *directory, bool is_writable, const char *user, const char *mounts);
 
 int serve_files(const char *socket_name);
+int forward_to(int port);
 
 // `potluck run` or another command that starts a job or a step, with the words that follow it.
 int run_job(const char *verb, char **words);

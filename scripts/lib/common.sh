@@ -98,7 +98,7 @@ assemble() { # DIR [NATIVE-DIR MACHINE]: the last two are for another kind of pr
   mkdir -p "$1/lib"
   cp -R "$checkout/submit/src/main/dist/." "$1"
   cp "$checkout/submit/target/potluck.jar" "$1/lib/"
-  cp "${2:-$checkout/native/target/libexec}"/{potluck-native,potluck-launchers.so,potluck-pmi.so} "$1/libexec/"
+  cp "${2:-$checkout/native/target/libexec}"/{potluck-native,potluck-launchers.so,potluck-names.so,potluck-pmi.so} "$1/libexec/"
   cp -R "$checkout"/native/{observer,preload/guard.c} "$1/libexec/"
   local name jna
   mkdir -p "$1/libexec/slurm"

@@ -1,4 +1,8 @@
 package potluck.agent;
+import potluck.platform.host.Nvidia;
+import potluck.worker.volunteer.GpuUse;
+import java.util.stream.Collectors;
+import potluck.core.reservation.Event;
 
 import java.io.Closeable;
 import java.io.IOException;
@@ -179,7 +183,9 @@ public final class Agent {
                         : startup.cores.forSlots(slots, roster.self().slots()),
                 home.runtimeDir().resolve("leases"),
                 roster.self().machine().kernel());
-        availability.govern(loop, grants);
+        loop.post(new Event.KeepGpus(startup.gpus.indexesOf(any -> true).stream().filter(index -> !startup.lentGpus.contains(index)).collect(Collectors.toSet())));
+ availability.govern(loop, grants);
+ if (settings.when().onlyIdle() && !startup.gpus.usable().isEmpty()) availability.watch(new GpuUse(startup.gpus, grants, roster, Nvidia.ofThisMachine()::busierThan));
         policy.onChange(changed -> grants.revoke(
                 submitter -> changed.evicted().containsKey(submitter.value()), "the submitter was evicted"));
         // Before any helper runs: one that starts while the agent changes its control group would stay behind.
@@ -237,7 +243,7 @@ public final class Agent {
                 new Attempts(
                         scheduler,
                         new Preparer(scheduler, roster, networks, overlays, bundler, workspaces, remote, roots),
-                        new OwnSites(scheduler, supervisors, grants, ports),
+                        new OwnSites(scheduler, supervisors, grants, ports, startup.gpus),
                         watches,
                         questions));
         jobs = new Jobs(scheduler, runs, scripts, requests, checker, records);
@@ -386,7 +392,7 @@ public final class Agent {
     private Worker startWorker(ResourceLimiter limiter, Courier courier, Staging staging) {
         PeerStreams streams = startup.transport.streams();
         WorkerLauncher launcher = new WorkerLauncher(
-                scheduler, supervisors, startup.sandbox, limiter, ports, overlays, mounter, roster, stopping);
+                scheduler, supervisors, startup.sandbox, limiter, ports, overlays, mounter, roster, stopping, startup.gpus);
         Worker worker = new Worker(
                 scheduler,
                 streams,

@@ -66,7 +66,7 @@ class SavedStateTest {
 
         assertThat(store.current())
                 .isEqualTo(new Policy(
-                        2, ASH, new Limits(16, 0, 0, 0), Map.of(), Map.of(), List.of(), false, Map.of(), Map.of()));
+                        2, ASH, new Limits(16, 0, 0, 0, 0), Map.of(), Map.of(), List.of(), false, Map.of(), Map.of()));
     }
 
     @Test

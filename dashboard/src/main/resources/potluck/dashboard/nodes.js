@@ -50,11 +50,12 @@ function tile(node, guests, label) {
   const slots = element("div", "slots", ...squares(node, guests));
   const made = element("div", note ? "node away" : "node", label("div", "name", node.name), slots);
   if (note) made.append(element("div", node.answering ? "note" : "note error", note));
+  if (node.gpus.length > 0) made.append(element("div", "note", node.gpus.length === 1 ? "1 GPU" : `${node.gpus.length} GPUs`));
   if (node.path === "punched" || node.path === "relayed") {
     const how = node.via ? [element("span", "", `${node.path} by `), label("span", "", node.via)] : [node.path];
     made.append(element("div", "note path", ...how, element("span", "round-trip", roundTrip(node))));
   }
-  made.title = `${node.name}: ${node.free} of ${node.slots} slots free, ${node.address}, ${node.arch}, ${path(node)}${roundTrip(node)}`;
+  made.title = `${node.name}: ${node.free} of ${node.slots} slots free, ${node.address}, ${[node.arch, ...node.gpus].join(", ")}, ${path(node)}${roundTrip(node)}`;
   return keyed(node.name, made);
 }
 

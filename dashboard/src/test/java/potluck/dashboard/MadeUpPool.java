@@ -220,7 +220,7 @@ final class MadeUpPool {
                 true,
                 self ? "self" : "direct",
                 null,
-                self ? null : 0.4));
+                self ? null : 0.4, List.of()));
     }
 
     static JobSummary waiting(String id, String submitter, String command, String reason) {

@@ -121,12 +121,14 @@ final class SlurmOptions {
                                 + " --ntasks-per-core= --ntasks-per-socket= --propagate? -k,--no-kill?",
                         SITE,
                         (result, name, value) -> result.ignore(name))
-                .with(
-                        "--gres= --gres-flags= -G,--gpus= --gpus-per-node= --gpus-per-task= --gpus-per-socket= --gpu-bind= --gpu-freq="
-                                + " --cpus-per-gpu= --mem-per-gpu= --ntasks-per-gpu= --tres-per-task=",
-                        "Refused, since a pool lends only processors and memory",
-                        refused("a pool lends only processors and memory", "remove it if the program can do without"))
-                .with(
+                .with("--gres=", "With `gpu:N`, so many GPUs on each node", (result, name, value) -> gres(result, value))
+ .with("--gpus-per-node=", "So many GPUs on each node", (result, name, value) -> gpus(result, name, value))
+ .with("--gpus-per-task=", "So many GPUs for each task, which sees only its own", (result, name, value) -> gpus(result, "--gpus-per-rank", value))
+ .with("-G,--gpus=", "So many GPUs in all, shared evenly among the nodes or the tasks", (result, name, value) -> gpus(result, "--gpus-in-all", value))
+ .with("--gres-flags= --gpu-freq=", SITE, (result, name, value) -> result.ignore(name))
+ .with("--gpus-per-socket= --gpu-bind= --cpus-per-gpu= --mem-per-gpu= --ntasks-per-gpu= --tres-per-task=", LACKING,
+   refused("GPUs are counted only for each task or node", "use --gpus-per-task or --gres=gpu:N, with -c and --mem"))
+ .with(
                         "--container= --bb= --bbf= --uid= --gid= -F,--nodefile=",
                         LACKING,
                         refused("potluck has nothing like it", "remove it if the job can do without"));
@@ -241,7 +243,18 @@ final class SlurmOptions {
                         refused("a step has no dry run", "remove it"));
     }
 
-    private static void distribution(String policy) {
+    private static void gres(Translation result, String wanted) {
+   if (wanted.matches("gpu(:.*)?")) gpus(result, "--gpus-per-node", wanted.equals("gpu") ? "1" : wanted.substring("gpu:".length()));
+   else refused("a pool lends only processors, memory and GPUs", "remove it if the program can do without").apply(result, "--gres", wanted);
+ }
+
+ private static void gpus(Translation result, String option, String count) {
+   if (count.matches("(.*:)?0")) result.set(option);
+   else if (count.matches("\\d+")) result.set(option, option, SlurmValues.count(count));
+   else throw BadOption.unmet("GPUs of the kind " + count + " cannot be asked for", "give only their number, and choose the nodes with --nodelist");
+ }
+
+ private static void distribution(String policy) {
         if (!policy.matches("(?i)(block|\\*)([:,].*)?"))
             throw BadOption.unmet(
                     "--distribution=" + policy + " cannot be met, since the ranks of a node have consecutive numbers",

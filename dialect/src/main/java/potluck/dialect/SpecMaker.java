@@ -90,7 +90,7 @@ final class SpecMaker {
                 (options.mpi != null || ofJob.mpi() == null) ? options.mpi : whole.apply(ofJob.mpi()),
                 ofJob,
                 true);
-        return spec(files, launch, job.times().patience(), null, job.sandboxing());
+        return spec(files, launch, job.times().patience(), null, job);
     }
 
     /** Whether it asks for a job that may have any node, as under Slurm. */
@@ -138,8 +138,7 @@ final class SpecMaker {
                 options.step.outlastsFailures,
                 verb == Invocation.Verb.SRUN,
                 watching.check || (inherited != null && inherited.check()),
-                watching.trace != null ? writable(watching.trace) : inherited == null ? null : inherited.trace(),
-                ofJob != null);
+                watching.trace != null ? writable(watching.trace) : inherited == null ? null : inherited.trace(), ofJob != null, options.forwards.stream().distinct().toList());
     }
 
     /** The trace is written at the end, which is too late to find that it cannot be. */
@@ -161,7 +160,7 @@ final class SpecMaker {
             JobSpec.Launch launch,
             Duration usualPatience,
             @Nullable BatchScript script,
-            JobSpec.@Nullable Sandboxing ofJob) {
+            @Nullable JobSpec job) { JobSpec.Sandboxing ofJob = job == null ? null : job.sandboxing();
         boolean isArray = options.start.array != null;
         boolean detaches = options.detaches() || script != null;
         boolean viaSlurm = isViaSlurm(typed);
@@ -190,8 +189,7 @@ final class SpecMaker {
                         options.parts,
                         verb.holdsSlots(),
                         script == null ? null : script.inSpec(doesOwnWork && files.isLive(), followsJob),
-                        null),
-                size(),
+                        null), size(job == null ? null : job.size()),
                 new JobSpec.Nodes(
                         List.copyOf(options.on),
                         List.copyOf(options.exclude),
@@ -230,18 +228,17 @@ final class SpecMaker {
                 typed.terminal() && !detaches);
     }
 
-    private JobSpec.Size size() {
-        ResourceOptions resources = options.resources;
+    private JobSpec.Size size(JobSpec.@Nullable Size ofJob) { ResourceOptions resources = options.resources;
+GpuShape gpus = GpuShape.of(resources, options.ranks, ofJob);
         return new JobSpec.Size(
                 options.ranks,
-                options.statesRanks,
-                resources.nodes,
+                options.statesRanks, gpus.nodes(),
                 options.ranksPerNode,
                 options.cpusPerRank,
                 new JobSpec.Resources(
-                        ResourceVector.ofMemory(resources.memoryPerRank),
+                        ResourceVector.ofMemory(resources.memoryPerRank).withGpus(gpus.perRank()),
                         ResourceVector.ofMemory(resources.memoryPerSlot),
-                        ResourceVector.ofMemory(resources.memoryPerNode)),
+                        ResourceVector.ofMemory(resources.memoryPerNode).withGpus(gpus.perNode())),
                 resources.exclusive,
                 resources.oversubscribe,
                 // Under Slurm too, one mpirun does not wait for another.

@@ -163,14 +163,14 @@ record Host(int number) {
                 + allowed + " accept'");
     }
 
-/** Leaves of this machine's software little more than its libraries, its commands and {@code kept}, so that it is quickly read. */
-void slimDown(String kept) {
- root("""
+    /** Leaves of this machine's software little more than its libraries, its commands and {@code kept}, so that it is quickly read. */
+    void slimDown(String kept) {
+        root("""
    for tree in /opt /usr/{include,local,libexec,lib32,libx32} /usr/share/*/ /usr/lib/*/ /usr/lib/*-linux-gnu/dri; do
      case ${tree%%/} in */*-linux-gnu | */jvm | */locale | */openmpi | */pmix | */java | %s) ;;
        *) [ ! -d $tree ] || [ -L ${tree%%/} ] || [ $(find $tree | head -100 | wc -l) -lt 30 ] || mount -t tmpfs -o mode=755 tmpfs $tree ;;
      esac
    done
    """.formatted(kept));
-}
+    }
 }

@@ -1,4 +1,5 @@
 package potluck.submit;
+import potluck.protocol.local.NodeSummary;
 
 import java.util.List;
 import java.util.Objects;
@@ -45,7 +46,8 @@ final class VolunteerCommands {
                                             ? "No slot is"
                                             : Text.count(used, "slot") + (used == 1 ? " is" : " are"))
                                     + " in use.");
-            if (used > 0) System.out.print("\n" + users(node.jobs()));
+            if (!node.gpus().isEmpty()) System.out.println("It lends these GPUs: " + NodeSummary.describeGpus(node.gpus()) + ".");
+if (used > 0) System.out.print("\n" + users(node.jobs()));
             if (node.jobs().stream().anyMatch(job -> !job.own()))
                 tell("`potluck pause --now` takes this machine back.");
             node.notices().forEach(notice -> tell("potluck: " + notice));

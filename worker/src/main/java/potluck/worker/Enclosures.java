@@ -1,4 +1,5 @@
 package potluck.worker;
+import potluck.node.process.JobGpus;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -143,8 +144,7 @@ public final class Enclosures implements Enclosure.Maker {
                             List.of(new Sandbox.Mount(TEMP, scratch.temp(), true)),
                             view.in(places),
                             identity,
-                            directory,
-                            keepsTerminal);
+                            directory, JobGpus.NONE, keepsTerminal);
         }
 
         @Override

@@ -1,4 +1,7 @@
 package potluck.worker;
+import potluck.node.process.NodeNames;
+import potluck.node.process.JobGpus;
+import potluck.platform.host.Gpus;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -70,6 +73,7 @@ public final class WorkerLauncher {
     private final Mounter mounter;
     private final Roster roster;
     private final Future<String> stopping;
+private final Gpus gpus;
 
     /** {@code sandbox} is null with {@code --no-sandbox}. {@code stopping} gives the reason once this agent stops. */
     public WorkerLauncher(
@@ -81,7 +85,7 @@ public final class WorkerLauncher {
             Overlays overlays,
             Mounter mounter,
             Roster roster,
-            Future<String> stopping) {
+            Future<String> stopping, Gpus gpus) { this.gpus = gpus;
         this.stopping = stopping;
         this.scheduler = scheduler;
         this.mounter = mounter;
@@ -154,7 +158,9 @@ public final class WorkerLauncher {
         else supervisors.discard(order.attempt());
     }
 
-    JobMounts newMounts(JobProtocol.Order order, SubmitterLink submitter, LongSupplier mpiCalls) {
+    PortLeases.Lease takeMeetingPorts() { return ports.takeForMeeting(); }
+
+JobMounts newMounts(JobProtocol.Order order, SubmitterLink submitter, LongSupplier mpiCalls) {
         return new JobMounts(mounter, submitter, order, mpiCalls);
     }
 
@@ -235,16 +241,16 @@ public final class WorkerLauncher {
             LongSupplier leaseLeft = grant.slots() == 0 && outages.patienceMillis() > 0
                     ? outages::patienceMillis
                     : grant.leaseLeft(scheduler);
-            JobProcesses processes = supervisors.open(
-                    directory,
-                    Supervisors.RankGroup.at(
+            List<Supervisors.RankGroup> ranks = Supervisors.RankGroup.at(
                             root,
                             setup.ranks(),
                             environment(root),
                             List.of(ProcessSpec.Variable.set(
                                     "TMPDIR",
-                                    sandbox == null || mounted.view().servesTemp() ? root + "/" + TEMP : Places.TEMP))),
-                    sandbox == null ? listener : limiter.explainingThreadLimit(listener),
+                                    sandbox == null || mounted.view().servesTemp() ? root + "/" + TEMP : Places.TEMP)));
+ if (sandbox == null) ranks = NodeNames.preloaded(ranks, directory, setup.addresses());
+ else NodeNames.writeHosts(directory, setup.addresses());
+ JobProcesses processes = supervisors.open(directory, ownGpus().shownTo(ranks, setup.gpusPerRank(), sandbox != null), sandbox == null ? listener : limiter.explainingThreadLimit(listener),
                     new Supervision(leaseLeft, outages.kept(), framesHad));
 
             ResourceLimiter.Watch watch = held.add(limiter.watch(
@@ -326,8 +332,9 @@ public final class WorkerLauncher {
                                     : mounted.network());
             return sandbox == null
                     ? spec.build()
-                    : sandbox.wrap(spec.build(), mounts, view.in(own), identity(), step.directory());
-        }
+                    : sandbox.wrap(spec.build(), mounts, view.in(own), identity(), step.directory(), ownGpus()); }
+
+private JobGpus ownGpus() { return new JobGpus(gpus, gpus.at(grant.gpus())); }
 
         private JobIdentity identity() {
             String home = Optional.ofNullable(order.ownPaths().workspace())

@@ -1,4 +1,5 @@
 package potluck.worker;
+import potluck.node.jobnet.PortLeases;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -122,8 +123,10 @@ final class WorkerSession {
             resources.push(mounts.mount(files, staging.sources(order.sources()), admitted.grant(), location));
 
             if (outages.kept()) label(files);
-            submitter.send(new JobProtocol.Ready(
-                    mounts.isOnShare(files), mounts.isServed(), files.fetchedBytes(), RawPaths.text(files.keptAt())));
+            PortLeases.Lease meeting = launcher.takeMeetingPorts();
+resources.push(meeting);
+submitter.send(new JobProtocol.Ready(
+                    mounts.isOnShare(files), mounts.isServed(), files.fetchedBytes(), RawPaths.text(files.keptAt()), meeting.port()));
             obey(files, admitted.grant());
             parkIfCut(files, admitted.grant());
         } catch (IOException | UncheckedIOException | FailureException e) {

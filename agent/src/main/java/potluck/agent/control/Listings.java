@@ -110,7 +110,8 @@ public final class Listings {
         if (node.owner()) notes.add("owner");
         if (!node.sandbox()) notes.add("no sandbox");
         if (!node.answering()) notes.add("not answering");
-        node.tags().forEach(tag -> notes.add("#" + tag));
+        if (!node.gpus().isEmpty()) notes.add(NodeSummary.describeGpus(node.gpus()));
+node.tags().forEach(tag -> notes.add("#" + tag));
         return String.join(", ", notes);
     }
 

@@ -89,7 +89,7 @@ public final class NodeControls {
                         .map(this::userOf)
                         .sorted(Comparator.comparing(Lending.User::job))
                         .toList(),
-                now.notices());
+                now.notices(), self.gpus().lent());
     }
 
     /** An array's lanes have ids of their own. */
@@ -127,7 +127,7 @@ public final class NodeControls {
     List<String> affectedBy(Request.Parting parting) {
         Stream<String> ofOthers = grants.all().stream()
                 .filter(grant -> roster.isOther(grant.submitter()))
-                .filter(grant -> parting != Request.Parting.RESTART || !grant.isOutlivingAgent())
+                .filter(grant -> parting != Request.Parting.RESTART || !grant.isOutlivingAgent(roster))
                 .map(grant -> "Job " + jobOf(grant) + " of "
                         + roster.nameOf(grant.submitter())
                         + (grant.saveMillis() == 0

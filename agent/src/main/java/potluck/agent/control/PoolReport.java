@@ -137,7 +137,7 @@ public final class PoolReport implements Doctor.PoolFacts {
                             Optional.ofNullable(times.get(node.id()))
                                     .filter(timed -> other)
                                     .map(timed -> Math.round(timed.took().toNanos() / 1e4) / 100.0)
-                                    .orElse(null));
+                                    .orElse(null), node.gpus().lent());
                 })
                 .toList();
     }

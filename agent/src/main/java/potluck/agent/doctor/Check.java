@@ -15,7 +15,7 @@ enum Check {
     POOL,
     VERSIONS,
     SANDBOX,
-    FUSE,
+    FUSE, GPU,
     DISK,
     WSL,
     PATHS,

@@ -1,4 +1,5 @@
 package potluck.agent.doctor;
+import potluck.protocol.local.NodeSummary;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -85,7 +86,20 @@ final class MachineChecks {
         return Check.FUSE.orOk(findings, "the submitter's files and software can be mounted wherever slots are lent");
     }
 
-    static List<Finding> disk(Map<String, SelfReport> reports) {
+    /** Nothing for a pool that has none. */
+ static List<Finding> gpus(List<NodeInfo> nodes) {
+   List<Finding> findings = new ArrayList<>();
+   for (NodeInfo node : nodes) {
+     NodeInfo.GpuFacts gpus = node.gpus();
+     for (Failure problem : gpus.problems())
+       findings.add(Check.GPU.warning(List.of(node.name()), "on " + node.name() + ", " + problem.problem() + ": " + problem.cause(), "on " + node.name() + ", " + problem.remedy()));
+     if (gpus.own() > 0)
+       findings.add(Check.GPU.ok(node.name() + " has " + Text.count(gpus.own(), "GPU") + " with the driver " + gpus.driver() + ", and lends " + (gpus.lent().isEmpty() ? "none" : NodeSummary.describeGpus(gpus.lent()))));
+   }
+   return findings;
+ }
+
+ static List<Finding> disk(Map<String, SelfReport> reports) {
         List<Finding> findings = new ArrayList<>();
         reports.forEach((node, report) -> {
             long free = report.freeBytes();

@@ -27,7 +27,7 @@ public final class LocalSocketFuzzer {
         return List.of(
                 command(LocalSocket.RUN, CapturedInvocation.of(List.of("./a b", ""), "/home/ada", List.of("A=b"))),
                 command(LocalSocket.REQUEST, Json.write(new Request.Logs("a1", true))),
-                command(LocalSocket.REQUEST, Json.write(new Request.SetPolicy(1, null, 3L, null, null))));
+                command(LocalSocket.REQUEST, Json.write(new Request.SetPolicy(1, null, 3L, null, null, null))));
     }
 
     private static byte[] command(char kind, byte[] payload) throws IOException {

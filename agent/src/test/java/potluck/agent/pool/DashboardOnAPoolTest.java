@@ -244,7 +244,7 @@ class DashboardOnAPoolTest extends OnAPool {
     void aClosedPoolShowsOnEveryNode() throws IOException {
         lookFrom(pool.add("student-pc-01", 1));
         assertThat(view().closed()).isFalse();
-        teacher.call(new Request.SetPolicy(null, null, null, null, true), PolicySummary.class);
+        teacher.call(new Request.SetPolicy(null, null, null, null, true, null), PolicySummary.class);
         eventually(() -> assertThat(view().closed()).isTrue());
     }
 

@@ -1,4 +1,8 @@
 package potluck.coordinator.attempt;
+import potluck.node.process.NodeNames;
+import potluck.platform.host.Gpu;
+import potluck.node.process.JobGpus;
+import potluck.platform.host.Gpus;
 
 import java.io.IOException;
 import java.nio.file.Path;
@@ -31,8 +35,9 @@ public final class OwnSites {
     private final Supervisors supervisors;
     private final SlotGrants grants;
     private final PortLeases ports;
+private final Gpus gpus;
 
-    public OwnSites(Clock clock, Supervisors supervisors, SlotGrants grants, PortLeases ports) {
+    public OwnSites(Clock clock, Supervisors supervisors, SlotGrants grants, PortLeases ports, Gpus gpus) { this.gpus = gpus;
         this.clock = clock;
         this.supervisors = supervisors;
         this.grants = grants;
@@ -84,7 +89,10 @@ public final class OwnSites {
             return directory;
         }
 
-        @Override
+        /** The first of some ports that are the step's until it ends. */
+int meetingPort() { return held.add(ports.takeForMeeting()).port(); }
+
+@Override
         public JobProcesses open(StepOrder.Setup setup, NodeStep.Listener listener, Consumer<Failure> onExcess)
                 throws IOException {
             Optional<SlotGrants.Grant> grant = grants.find(attempt);
@@ -92,9 +100,10 @@ public final class OwnSites {
             LongSupplier leaseLeft = grant.isPresent()
                     ? grant.get().leaseLeft(clock)
                     : outages.patienceMillis() > 0 ? outages::patienceMillis : null;
-            JobProcesses processes = supervisors.open(
-                    directory(),
-                    Supervisors.RankGroup.at(RawPaths.text(directory()), setup.ranks(), List.of(), List.of()),
+            List<Supervisors.RankGroup> ranks = NodeNames.preloaded(Supervisors.RankGroup.at(RawPaths.text(directory()), setup.ranks(), List.of(), List.of()), directory(), setup.addresses());
+ List<Gpu> reserved = gpus.at(grant.map(SlotGrants.Grant::gpus).orElse(List.of()));
+ // Without any, it has the GPUs that the user's other programs have.
+ JobProcesses processes = supervisors.open(directory(), reserved.isEmpty() ? ranks : new JobGpus(gpus, reserved).shownTo(ranks, setup.gpusPerRank(), false),
                     listener,
                     new Supervision(leaseLeft, outages.kept(), framesHad));
             if (outages.kept()) grant.ifPresent(SlotGrants.Grant::outlivesAgent);

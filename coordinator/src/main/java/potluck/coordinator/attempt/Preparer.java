@@ -132,13 +132,12 @@ public final class Preparer {
         if (running == null) files.undoEarlier();
         else files.served();
         CompletableFuture<JobBundles> packing = scheduler.call(() -> resources.add(pack(job, hosts, files)));
-        boolean mpi = submission.mayUseMpi();
+        boolean needsNetwork = submission.needsNetwork();
         resources.add(connector.bePatient(patienceMillis));
         JobNetwork network = running != null && !running.allocation().overlay().isEmpty()
                 ? NetworkChooser.earlierOverlay(running.allocation().overlay())
                 : networks.networkFor(
-                        Layout.machines(roster.self(), hosts),
-                        mpi,
+                        Layout.machines(roster.self(), hosts), needsNetwork,
                         job.spec().nodes().network());
         if (!network.obstacles().isEmpty()) {
             events.accept(new AttemptEvent.Obstructed(network.obstacles().stream()
@@ -150,7 +149,7 @@ public final class Preparer {
         Layout layout = layOut(submission, network, hosts, overlay != null);
         if (overlay != null && job.spec().nodes().network() == JobSpec.Network.AUTO)
             job.output().informOnce("network: " + network.describe() + "; the ranks reach only each other");
-        else if (mpi || overlay != null) describe(network, layout, job.output());
+        else if (needsNetwork || overlay != null) describe(network, layout, job.output());
         Surprises.of(submission, layout).forEach(job.output()::warnOnce);
         job.timeline().mark("network");
 

@@ -103,6 +103,7 @@ final class RemoteWorker implements Closeable {
     private volatile @Nullable Ordered ordered;
     private volatile boolean hasStarted;
     private volatile boolean hasResumed;
+private volatile int meetingPort;
     // Only the queue touches it.
     private boolean isCollecting;
     private volatile boolean isTakingResults;
@@ -314,7 +315,7 @@ final class RemoteWorker implements Closeable {
 
     private void handle(JobProtocol.FromWorker message) throws ProtocolException {
         if (message instanceof JobProtocol.Fetching fetching) listener.fetching(fetching);
-        else if (message instanceof JobProtocol.Ready ready) listener.ready(ready);
+        else if (message instanceof JobProtocol.Ready ready) onReady(ready);
         else if (message instanceof JobProtocol.Failed failed) onFailed(failed.failure());
         else if (message instanceof JobProtocol.Leaving leaving)
             listener.event(new AttemptEvent.NodeLost(node(), leaving.reason()));
@@ -328,7 +329,12 @@ final class RemoteWorker implements Closeable {
         else onStepEnded((JobProtocol.StepEnded) message);
     }
 
-    /** A worker may complain of its mounts while its streams are being closed. */
+    private void onReady(JobProtocol.Ready ready) { meetingPort = ready.meetingPort(); listener.ready(ready); }
+
+/** Once it is ready. */
+int meetingPort() { return meetingPort; }
+
+/** A worker may complain of its mounts while its streams are being closed. */
     private void onFailed(Failure failure) {
         if (!isClosed()) listener.event(new AttemptEvent.WorkerFailed(node(), failure));
     }

@@ -1,4 +1,9 @@
 package potluck.coordinator.attempt;
+import java.util.function.Supplier;
+import potluck.coordinator.plan.Host;
+import potluck.platform.Lazy;
+import potluck.node.jobnet.PortLeases;
+import potluck.coordinator.plan.Meeting;
 
 import java.io.IOException;
 import java.util.List;
@@ -79,7 +84,7 @@ public final class StepAttempt extends AttemptRunner {
         OwnSites.OwnSite site = ownSite(framesHad.applyAsLong(layout().self().id()));
         StepPlan plan = running != null
                 ? running.plan()
-                : new StepPlanner(job.submission(), layout(), prepared().bundles(), staged.workspace(), variables)
+                : new StepPlanner(job.submission(), layout(), prepared().bundles(), staged.workspace(), variables, meeting(site))
                         .plan(site::directory, prepared().hostfile());
         StepRunner step = resources.add(new StepRunner(
                 scheduler,
@@ -97,9 +102,17 @@ public final class StepAttempt extends AttemptRunner {
                 this::fromStep));
         launched = new Launched(plan, step, kept);
         resources.add(staged.route(number, step));
-        step.launch();
-        return step;
-    }
+        Host first = layout().hosts().get(0);
+ // Otherwise the port is on this machine's loopback already.
+ if (!first.local() || (layout().overlay() && job.source().request().role() != JobRequest.Role.SCRIPT_HERE))
+   for (int port : job.spec().launch().forwardedPorts()) resources.add(new PortForward(scheduler, port, step.on(first)));
+ step.launch(); return step; }
+
+ private Meeting meeting(OwnSites.OwnSite site) {
+   Host first = layout().hosts().get(0);
+   Supplier<Integer> ports = Lazy.of(() -> layout().runsAsUser(first) ? site.meetingPort() : prepared().staged().on(first).meetingPort());
+   return new Meeting(prepared().connected().layout(), () -> ports.get() + number % PortLeases.MEETING_PORTS);
+ }
 
     private OwnSites.OwnSite ownSite(long framesHad) {
         Connected connected = prepared().connected();

@@ -43,7 +43,9 @@ final class StepRunner implements Running, Closeable {
     // Open MPI has its launcher print why a call has ended a rank.
     private static final Pattern FATAL_ERROR = Pattern.compile("(?m)^\\[\\S+] \\*\\*\\* .*");
 
-    private final JobContext job;
+    private static final Pattern NO_CONNECTION = Pattern.compile("(?i)connection refused|timed out|no route to host|network is unreachable");
+
+private final JobContext job;
     private final StepPlan plan;
     private final Layout layout;
     private final NodeId self;
@@ -62,6 +64,7 @@ final class StepRunner implements Running, Closeable {
     private volatile boolean ending;
     private volatile boolean askedToStop;
     private volatile boolean failedElsewhere;
+private volatile boolean mayLackPeers;
 
     /** {@code workers} gives the part of each worker. {@code marks} counts the output of a step that outlives its agents. */
     StepRunner(
@@ -90,7 +93,7 @@ final class StepRunner implements Running, Closeable {
         watch = watches.open(job.source(), plan, this::on, job.output());
     }
 
-    private NodeStep on(Host host) {
+    NodeStep on(Host host) {
         return on(host.runner().id());
     }
 
@@ -270,6 +273,7 @@ final class StepRunner implements Running, Closeable {
     }
 
     private void lookForFailedConnection(String words) {
+ if (layout.hosts().size() > 1 && !layout.overlay() && !job.submission().needsNetwork() && NO_CONNECTION.matcher(words).find()) mayLackPeers = true;
         if (Launcher.saysConnectionFailed(words)) events.accept(new AttemptEvent.ConnectionFailed());
     }
 
@@ -312,7 +316,9 @@ final class StepRunner implements Running, Closeable {
 
     @Override
     public Outcome conclude(Outcome outcome) {
-        return watch.conclude(outcome);
+        if (mayLackPeers && outcome.failure() != null)
+   job.output().warnOnce("ranks on different nodes could not connect; if they must reach each other, add --network overlay");
+ return watch.conclude(outcome);
     }
 
     @Override

@@ -28,8 +28,7 @@ public record Submission(
         JobRequest request,
         Inspection inspection,
         Optional<Launcher> launcher,
-        boolean suitsPmi,
-        JobEnvironment environment,
+        boolean suitsPmi, boolean needsPeers, JobEnvironment environment,
         JobFiles files,
         Supplier<JobPermissions> permissions,
         SoftwareFinder software,
@@ -43,16 +42,16 @@ public record Submission(
         JobPermissions.check(request);
         Map<String, String> inherited = request.origin().environment();
         Inspection inspection = inspect(request);
-        JobEnvironment environment = new JobEnvironment(
-                spec, inherited, request.role() == JobRequest.Role.SLOTS ? "" : inspection.text(request.command()));
+        String text = request.role() == JobRequest.Role.SLOTS ? "" : inspection.text(request.command());
+JobEnvironment environment = new JobEnvironment(spec, inherited, text);
+JobSpec.Ranks ranks = spec.size().ranks();
         // It fails now if one of them lacks a variable.
         RankProgram.of(request, inspection);
         return new Submission(
                 request,
                 inspection,
                 Optional.ofNullable(inspection.mpi()).map(mpi -> Launcher.of(inspection.system(), mpi)),
-                suitsPmi(spec, inspection, environment),
-                environment,
+                suitsPmi(spec, inspection, environment), (ranks == null || ranks.max() > 1) && !inspection.showsItsMpi() && Meeting.isNeededBy(text), environment,
                 new JobFiles(request, inspection),
                 Lazy.of(() -> new JobPermissions(request, inspection, environment)),
                 new SoftwareFinder(spec, directory, request.root(), environment.local(), inspection),
@@ -157,12 +156,10 @@ public record Submission(
                 inspection.daemonArch().orElse(null),
                 inspection.mpi() != null,
                 inspection.mpi4py() != null,
-                software.isWanted());
-    }
+                software.isWanted(), request.spec().size().wantsGpus() ? CudaVersion.of(inspection, environment.local()) : 0); }
 
-    /** Any step of a script may. */
-    public boolean mayUseMpi() {
-        return launcher.isPresent() || request.role() == JobRequest.Role.SLOTS;
+    /** Whether its ranks must reach each other. Those of any step of a script may. */
+public boolean needsNetwork() { return launcher.isPresent() || needsPeers || request.role() == JobRequest.Role.SLOTS;
     }
 
     public List<Host> workersAmong(NodeInfo self, List<Host> hosts) {

@@ -81,7 +81,7 @@ final class DryRun {
         Installation mpi = submission.inspection().mpi();
         JobNetwork network = networks.networkFor(
                 Layout.machines(pool.get(0), hosts),
-                submission.mayUseMpi(),
+                submission.needsNetwork(),
                 submission.request().spec().nodes().network());
         if (!network.obstacles().isEmpty())
             throw network.obstacles().get(0).failure().exception();
@@ -158,10 +158,10 @@ final class DryRun {
         Map<NodeId, Reservations> machines = new HashMap<>();
         Queue<Delivery> queue = new ArrayDeque<>();
         for (NodeInfo node : pool) {
-            machines.put(node.id(), new Reservations(ReservationLoop.peer(node, 0), Timing.DEFAULT));
+            machines.put(node.id(), new Reservations(ReservationLoop.peer(node, self, 0), Timing.DEFAULT));
             if (node.id().equals(self)) continue;
-            queue.add(new Delivery(self, new Event.PeerUp(ReservationLoop.peer(node, 0))));
-            queue.add(new Delivery(node.id(), new Event.PeerUp(ReservationLoop.peer(pool.get(0), 0))));
+            queue.add(new Delivery(self, new Event.PeerUp(ReservationLoop.peer(node, self, 0))));
+            queue.add(new Delivery(node.id(), new Event.PeerUp(ReservationLoop.peer(pool.get(0), node.id(), 0))));
         }
         queue.add(new Delivery(self, new Event.Submit(submission.request().id(), demand)));
         long now = 0;

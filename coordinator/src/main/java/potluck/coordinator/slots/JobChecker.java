@@ -86,7 +86,7 @@ public final class JobChecker {
                         networks,
                         new JobId("00000000"),
                         spec,
-                        new ProgramNeeds(null, null, false, false, true),
+                        new ProgramNeeds(null, null, false, false, true, 0),
                         () -> false)
                 .hasRoom();
     }

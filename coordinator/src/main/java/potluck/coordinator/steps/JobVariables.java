@@ -73,7 +73,13 @@ public final class JobVariables {
             set("SLURM_MEM_PER_NODE", spec.size().resources().perNode().memoryBytes() / MEBIBYTE);
         if (spec.size().resources().perSlot().memoryBytes() > 0)
             set("SLURM_MEM_PER_CPU", spec.size().resources().perSlot().memoryBytes() / MEBIBYTE);
-        if (restarts > 0) set("SLURM_RESTART_COUNT", restarts);
+        if (spec.size().wantsGpus()) {
+   JobSpec.Resources asked = spec.size().resources();
+   set("SLURM_GPUS_ON_NODE", asked.perNode().gpus() + asked.perRank().gpus() * parts.get(0).ranks());
+   if (asked.perNode().gpus() > 0) set("SLURM_GPUS_PER_NODE", asked.perNode().gpus());
+   else set("SLURM_GPUS_PER_TASK", asked.perRank().gpus());
+ }
+ if (restarts > 0) set("SLURM_RESTART_COUNT", restarts);
         // An Open MPI program that is started with no launcher would otherwise take this for Slurm's job, and look for
         // srun.
         return set("OMPI_MCA_ras", "^slurm")

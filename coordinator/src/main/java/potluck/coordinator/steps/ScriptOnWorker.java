@@ -37,7 +37,7 @@ public final class ScriptOnWorker {
     ScriptOnWorker(JobRequest job, NodeInfo node, Supplier<ConfinedRoot> system) {
         this.job = job;
         this.node = node;
-        this.system = Lazy.of(system::get);
+        this.system = Lazy.of(system);
     }
 
     /** Whether that job's script is to run on a worker, if it can. */

@@ -40,7 +40,7 @@ class EligibilityTest {
                 TestNetworks.chooser(roster, Map.of()),
                 new JobId("0a1b2c3d"),
                 Specs.of(List.of((options + " prog").split(" "))),
-                new ProgramNeeds("x86_64", null, false, false, false),
+                new ProgramNeeds("x86_64", null, false, false, false, 0),
                 () -> false);
     }
 
@@ -89,7 +89,7 @@ class EligibilityTest {
         "-n 1 --time 2m, the longest run is 1m"
     })
     void whatThePolicyForbidsIsRefusedAtOnce(String options, String cause) throws IOException {
-        policy.offer(owner.sign(Policy.first(birch.id()).withLimits(new Limits(4, 6, 60_000, 0))));
+        policy.offer(owner.sign(Policy.first(birch.id()).withLimits(new Limits(4, 6, 60_000, 0, 0))));
 
         assertThat(failureOf(of(options)::checkPolicy).cause()).contains(cause);
     }

@@ -8,7 +8,9 @@ public final class Bounds {
     /** Memory on one node: a petabyte. */
     static final long NODE_MEMORY_BYTES = 1L << 50;
 
-    /** Nodes that one node knows of, itself included. Further ones are not used. */
+    static final int NODE_GPUS = 256;
+
+/** Nodes that one node knows of, itself included. Further ones are not used. */
     public static final int NODES = 16_384;
 
     /** Unfinished jobs of one submitter. A further one gives up at once. */

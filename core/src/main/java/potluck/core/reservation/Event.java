@@ -1,4 +1,5 @@
 package potluck.core.reservation;
+import java.util.Set;
 
 import java.util.List;
 import potluck.core.JobId;
@@ -33,6 +34,9 @@ public sealed interface Event {
 
     /** When this node is next taken back, or {@link Long#MAX_VALUE}. It turns away jobs whose time limits end later. */
     record LentUntil(long clockMillis) implements Event {}
+
+/** The GPUs with these numbers are only for this node's own jobs. */
+record KeepGpus(Set<Integer> indexes) implements Event {}
 
     /** Changes what a job needs. It keeps its stamp, and its wait goes on. */
     record Reconsider(JobId job, Demand demand) implements Event {}

@@ -13,7 +13,7 @@ public record GrantedLease(
         Message.Ticket ticket,
         Message.Hold hold,
         ResourceVector resources,
-        List<Integer> slotIndexes,
+        List<Integer> slotIndexes, List<Integer> gpuIndexes,
         long patienceMillis,
         long committedAtMillis,
         long expiresAtMillis) {

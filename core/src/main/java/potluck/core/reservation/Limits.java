@@ -1,8 +1,8 @@
 package potluck.core.reservation;
 
 /** The owner's policy. 0 means no limit. */
-public record Limits(int maxRanks, int maxSlotsPerSubmitter, long maxRunMillis, long maxPatienceMillis) {
-    public static final Limits NONE = new Limits(0, 0, 0, 0);
+public record Limits(int maxRanks, int maxSlotsPerSubmitter, long maxRunMillis, long maxPatienceMillis, int maxGpus) {
+    public static final Limits NONE = new Limits(0, 0, 0, 0, 0);
 
     /** Whatever the policy says. A submitter that has gone keeps a volunteer's slots for so long. */
     public static final long MAX_PATIENCE_MILLIS = 3_600_000;
@@ -10,7 +10,8 @@ public record Limits(int maxRanks, int maxSlotsPerSubmitter, long maxRunMillis, 
     public Limits {
         Bounds.require("maxRanks", maxRanks, 0, Integer.MAX_VALUE);
         Bounds.require("maxSlotsPerSubmitter", maxSlotsPerSubmitter, 0, Integer.MAX_VALUE);
-        Bounds.require("maxRunMillis", maxRunMillis, 0, Long.MAX_VALUE);
+        Bounds.require("maxGpus", maxGpus, 0, Integer.MAX_VALUE);
+Bounds.require("maxRunMillis", maxRunMillis, 0, Long.MAX_VALUE);
         maxRunMillis = Math.min(maxRunMillis, Bounds.DURATION_MILLIS);
     }
 

@@ -21,6 +21,7 @@ final class Reservation {
     Message.State state = Message.State.HOLDING;
     ResourceVector resources = ResourceVector.NONE;
     List<Integer> slotIndexes = List.of();
+List<Integer> gpuIndexes = List.of();
     String reason = "";
     long patienceMillis;
     long committedAtMillis;
@@ -96,7 +97,7 @@ final class Reservation {
 
     GrantedLease asLease() {
         return new GrantedLease(
-                submitter, ticket, hold, resources, slotIndexes, patienceMillis, committedAtMillis, expiresAtMillis);
+                submitter, ticket, hold, resources, slotIndexes, gpuIndexes, patienceMillis, committedAtMillis, expiresAtMillis);
     }
 
     /** Takes the request as the one to answer, unless it is a duplicate or has been overtaken. */

@@ -17,12 +17,12 @@ class BadValuesTest {
     @Test
     void messagesRefuseNumbersOutOfRange() {
         assertThatThrownBy(() ->
-                        new Message.Hold(HEADER, 1, need(0), new ResourceVector(0, 0), false, false, USAGE, null, 0))
+                        new Message.Hold(HEADER, 1, need(0), new ResourceVector(0, 0, 0), false, false, USAGE, null, 0))
                 .hasMessage("slots=0 must be from 1 to 16384");
         assertThatThrownBy(() -> new Message.Hold(
-                        HEADER, Long.MAX_VALUE, need(1), new ResourceVector(1, 0), false, false, USAGE, null, 0))
+                        HEADER, Long.MAX_VALUE, need(1), new ResourceVector(1, 0, 0), false, false, USAGE, null, 0))
                 .hasMessageStartingWith("stamp=");
-        assertThatThrownBy(() -> new Message.Commit(HEADER, TICKET, new ResourceVector(-1, 0), USAGE, 0, 0))
+        assertThatThrownBy(() -> new Message.Commit(HEADER, TICKET, new ResourceVector(-1, 0, 0), USAGE, 0, 0))
                 .hasMessageStartingWith("slots=");
         assertThatThrownBy(() -> new Message.Status(-1, 0, ResourceVector.NONE, false))
                 .hasMessageStartingWith("counter=");
@@ -56,8 +56,8 @@ class BadValuesTest {
 
     @Test
     void memoryAndTimeAreNeverNegative() {
-        assertThatThrownBy(() -> new ResourceVector(1, -1)).hasMessageStartingWith("memoryBytes=-1");
-        assertThatThrownBy(() -> new Message.Need(new ResourceVector(1, 0), false, -1))
+        assertThatThrownBy(() -> new ResourceVector(1, -1, 0)).hasMessageStartingWith("memoryBytes=-1");
+        assertThatThrownBy(() -> new Message.Need(new ResourceVector(1, 0, 0), false, -1))
                 .hasMessageStartingWith("runMillis=-1");
         assertThatThrownBy(() -> new Message.Prospect(-1, ResourceVector.NONE)).hasMessageStartingWith("inMillis=-1");
         assertThatThrownBy(
@@ -75,6 +75,6 @@ class BadValuesTest {
     }
 
     private static Message.Need need(int slots) {
-        return new Message.Need(new ResourceVector(slots, 0), false, 0);
+        return new Message.Need(new ResourceVector(slots, 0, 0), false, 0);
     }
 }

@@ -13,8 +13,8 @@ import potluck.core.simulator.DemandBuilder;
 
 /** The rules of a node's own jobs, against one worker whose messages each test carries by hand. */
 class SubmitterTest {
-    private static final Peer ASH = new Peer(new NodeId("ash"), 1, new ResourceVector(1, 0), true, 0);
-    private static final Peer BIRCH = new Peer(new NodeId("birch"), 2, new ResourceVector(2, 0), true, 40);
+    private static final Peer ASH = new Peer(new NodeId("ash"), 1, new ResourceVector(1, 0, 0), true, 0);
+    private static final Peer BIRCH = new Peer(new NodeId("birch"), 2, new ResourceVector(2, 0, 0), true, 40);
     private static final JobId JOB = new JobId("job");
     private static final Attempt FIRST = new Attempt(JOB, 1);
 
@@ -31,7 +31,7 @@ class SubmitterTest {
     void jobOnThisNodeAloneStartsInOneStepAndLeavesNoTimer() {
         assertThat(submit(ranks(1)))
                 .containsExactly(
-                        new Effect.Committed(FIRST, ASH.id(), List.of(0), ResourceVector.ofSlots(1)),
+                        new Effect.Committed(FIRST, ASH.id(), List.of(0), ResourceVector.ofSlots(1), List.of()),
                         new Effect.Start(FIRST, List.of(new Allotment(ASH.id(), 1, 1))));
 
         assertThat(step(new Event.Finish(JOB))).containsExactly(new Effect.Kill(FIRST));
@@ -72,7 +72,7 @@ class SubmitterTest {
 
     @Test
     void answersThatQueuedUpAllCountBeforeAnythingIsAskedAgain() {
-        Peer cedar = new Peer(new NodeId("cedar"), 1, new ResourceVector(2, 0), true, 0);
+        Peer cedar = new Peer(new NodeId("cedar"), 1, new ResourceVector(2, 0, 0), true, 0);
         step(new Event.PeerUp(cedar));
         Map<NodeId, Reservations> workers =
                 Map.of(BIRCH.id(), birch, cedar.id(), new Reservations(cedar, Timing.DEFAULT));
@@ -104,7 +104,7 @@ class SubmitterTest {
     @Test
     void oneRefusedCommitGivesUpEveryCommitAndKeepsTheStamp() {
         List<Effect> commits = roundTrip(submit(ranks(3)));
-        birch.step(new Event.Configure(new ResourceVector(2, 0), false, Limits.NONE), now);
+        birch.step(new Event.Configure(new ResourceVector(2, 0, 0), false, Limits.NONE), now);
         List<Effect> effects = roundTrip(commits);
 
         assertThat(effects).contains(new Effect.Kill(FIRST)).noneMatch(Effect.Start.class::isInstance);
@@ -124,7 +124,7 @@ class SubmitterTest {
     void ignoresAReportForItsEarlierIncarnation() {
         List<Message> old = answers(submit(ranks(3)));
         Reservations restarted =
-                new Reservations(new Peer(ASH.id(), 9, new ResourceVector(1, 0), true, 0), Timing.DEFAULT);
+                new Reservations(new Peer(ASH.id(), 9, new ResourceVector(1, 0, 0), true, 0), Timing.DEFAULT);
         restarted.step(new Event.PeerUp(BIRCH), now);
         restarted.step(new Event.Submit(JOB, ranks(3).build()), now);
 
@@ -190,11 +190,11 @@ class SubmitterTest {
 
     @Test
     void saysWhenThePolicyForbidsTheJob() {
-        step(new Event.Configure(new ResourceVector(1, 0), true, new Limits(2, 0, 0, 0)));
+        step(new Event.Configure(new ResourceVector(1, 0, 0), true, new Limits(2, 0, 0, 0, 0)));
         submit(ranks(3));
         assertThat(describe()).isEqualTo("needs 3 slots, but the pool allows one job only 2 ranks");
 
-        step(new Event.Configure(new ResourceVector(1, 0), true, new Limits(0, 2, 0, 0)));
+        step(new Event.Configure(new ResourceVector(1, 0, 0), true, new Limits(0, 2, 0, 0, 0)));
         assertThat(describe()).isEqualTo("needs 3 slots, but the pool allows one submitter only 2");
     }
 

@@ -17,7 +17,7 @@ class WorkerTest {
     private static final Attempt B = attempt("b");
 
     private final Reservations worker =
-            new Reservations(new Peer(new NodeId("birch"), 7, new ResourceVector(4, 0), true, 0), Timing.DEFAULT);
+            new Reservations(new Peer(new NodeId("birch"), 7, new ResourceVector(4, 0, 0), true, 0), Timing.DEFAULT);
     private final Map<Attempt, Message.Report> reports = new HashMap<>();
     private long sequence;
     private long now;
@@ -53,11 +53,11 @@ class WorkerTest {
     @Test
     void nobodyTakesACommittedSlot() {
         hold(A, 2, 3);
-        assertThat(commit(A, 3)).startsWith(new Effect.Committed(A, ASH, List.of(0, 1, 2), ResourceVector.ofSlots(3)));
+        assertThat(commit(A, 3)).startsWith(new Effect.Committed(A, ASH, List.of(0, 1, 2), ResourceVector.ofSlots(3), List.of()));
         hold(B, 1, 4);
 
         assertThat(slots(B)).isEqualTo(1);
-        assertThat(commit(B, 1)).startsWith(new Effect.Committed(B, ASH, List.of(3), ResourceVector.ofSlots(1)));
+        assertThat(commit(B, 1)).startsWith(new Effect.Committed(B, ASH, List.of(3), ResourceVector.ofSlots(1), List.of()));
     }
 
     @Test
@@ -113,9 +113,9 @@ class WorkerTest {
 
     @Test
     void lateCopiesOfAHoldAndItsCommitDoNotReviveTheAttempt() {
-        Message hold = new Message.Hold(header(A), 1, need(1), new ResourceVector(1, 0), false, false, SMALL, null, 0);
+        Message hold = new Message.Hold(header(A), 1, need(1), new ResourceVector(1, 0, 0), false, false, SMALL, null, 0);
         receive(hold);
-        Message commit = new Message.Commit(header(A), reports.get(A).ticket(), new ResourceVector(1, 0), SMALL, 0, 0);
+        Message commit = new Message.Commit(header(A), reports.get(A).ticket(), new ResourceVector(1, 0, 0), SMALL, 0, 0);
         receive(commit);
         receive(new Message.Release(header(A)));
         step(new Event.ProcessesEnded(A));
@@ -140,7 +140,7 @@ class WorkerTest {
         Message renewal = new Message.Commit(
                 new Message.Header(A, 99, 1, 0),
                 Message.Ticket.UNKNOWN,
-                new ResourceVector(2, 0),
+                new ResourceVector(2, 0, 0),
                 new Message.Usage(2, 2),
                 Long.MIN_VALUE,
                 0);
@@ -156,10 +156,10 @@ class WorkerTest {
         run(A, 2);
         hold(B, 2, 2);
 
-        assertThat(step(new Event.Configure(new ResourceVector(4, 0), false, Limits.NONE)))
+        assertThat(step(new Event.Configure(new ResourceVector(4, 0, 0), false, Limits.NONE)))
                 .doesNotContain(new Effect.Kill(A));
         assertThat(slots(B)).isZero();
-        step(new Event.Configure(new ResourceVector(4, 0), true, Limits.NONE));
+        step(new Event.Configure(new ResourceVector(4, 0, 0), true, Limits.NONE));
         assertThat(slots(B)).isEqualTo(2);
     }
 
@@ -174,13 +174,13 @@ class WorkerTest {
 
     @Test
     void refusesWhatThePolicyForbidsWhateverTheSubmitterThinks() {
-        step(new Event.Configure(new ResourceVector(4, 0), true, new Limits(2, 3, 0, 0)));
+        step(new Event.Configure(new ResourceVector(4, 0, 0), true, new Limits(2, 3, 0, 0, 0)));
 
         receive(new Message.Hold(
-                header(A), 1, need(1), new ResourceVector(1, 0), false, false, new Message.Usage(3, 3), null, 0));
+                header(A), 1, need(1), new ResourceVector(1, 0, 0), false, false, new Message.Usage(3, 3), null, 0));
         assertThat(reports.get(A).reason()).contains("more ranks");
         receive(new Message.Hold(
-                header(A), 1, need(1), new ResourceVector(1, 0), false, false, new Message.Usage(2, 4), null, 0));
+                header(A), 1, need(1), new ResourceVector(1, 0, 0), false, false, new Message.Usage(2, 4), null, 0));
         assertThat(reports.get(A).reason()).contains("more slots");
 
         run(A, 2);
@@ -190,7 +190,7 @@ class WorkerTest {
 
     @Test
     void endsAJobThatRunsPastTheLimit() {
-        step(new Event.Configure(new ResourceVector(4, 0), true, new Limits(0, 0, 2_000, 0)));
+        step(new Event.Configure(new ResourceVector(4, 0, 0), true, new Limits(0, 0, 2_000, 0, 0)));
         run(A, 1);
 
         assertThat(tickAt(7_000)).contains(new Effect.Kill(A));
@@ -217,7 +217,7 @@ class WorkerTest {
 
     @Test
     void longForecastIsCutButKeepsItsEnd() {
-        step(new Event.Configure(new ResourceVector(40, 0), true, Limits.NONE));
+        step(new Event.Configure(new ResourceVector(40, 0, 0), true, Limits.NONE));
         for (int i = 1; i <= 40; i++) {
             holdWithLimit(attempt("j" + i), i * 20_000L);
             commit(attempt("j" + i), 1);
@@ -226,8 +226,8 @@ class WorkerTest {
 
         assertThat(reports.get(A).forecast())
                 .hasSize(Bounds.FORECAST_ENTRIES)
-                .startsWith(new Message.Prospect(26_000, new ResourceVector(1, 0)))
-                .endsWith(new Message.Prospect(845_000, new ResourceVector(40, 0)));
+                .startsWith(new Message.Prospect(26_000, new ResourceVector(1, 0, 0)))
+                .endsWith(new Message.Prospect(845_000, new ResourceVector(40, 0, 0)));
     }
 
     @Test
@@ -257,17 +257,17 @@ class WorkerTest {
 
     private void hold(Attempt attempt, long stamp, int slots) {
         receive(new Message.Hold(
-                header(attempt), stamp, need(slots), new ResourceVector(slots, 0), false, false, SMALL, null, 0));
+                header(attempt), stamp, need(slots), new ResourceVector(slots, 0, 0), false, false, SMALL, null, 0));
     }
 
     private void lendUntil(Message.Ticket ticket, long untilMillis) {
-        ResourceVector all = new ResourceVector(4, 0);
+        ResourceVector all = new ResourceVector(4, 0, 0);
         receive(new Message.Hold(
                 header(A), 1, need(4), all, false, false, SMALL, new Message.Loan(ticket, all, untilMillis), 0));
     }
 
     private void holdWithLimit(Attempt attempt, long runMillis) {
-        ResourceVector one = new ResourceVector(1, 0);
+        ResourceVector one = new ResourceVector(1, 0, 0);
         receive(new Message.Hold(
                 header(attempt), 2, new Message.Need(one, false, runMillis), one, false, false, SMALL, null, 0));
     }
@@ -277,7 +277,7 @@ class WorkerTest {
         return receive(new Message.Commit(
                 header(attempt),
                 seen.ticket(),
-                new ResourceVector(slots, 0),
+                new ResourceVector(slots, 0, 0),
                 SMALL,
                 seen.worker().clockMillis(),
                 0));
@@ -303,6 +303,6 @@ class WorkerTest {
     }
 
     private static Message.Need need(int slots) {
-        return new Message.Need(new ResourceVector(slots, 0), false, 0);
+        return new Message.Need(new ResourceVector(slots, 0, 0), false, 0);
     }
 }

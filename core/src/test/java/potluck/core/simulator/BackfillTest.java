@@ -70,7 +70,7 @@ class BackfillTest {
 
     @Test
     void passingJobLeavesTheEarlierOneItsShareOfTheAllowance() {
-        pool.nodes().forEach(node -> node.configure(1, true, new Limits(0, 4, 0, 0)));
+        pool.nodes().forEach(node -> node.configure(1, true, new Limits(0, 4, 0, 0, 0)));
         submit("n0", pool.ranks(2).home("n0").timeLimit(40_000), 40_000);
         var large = submit("n1", pool.ranks(3), 1_000);
         var two = submit("n1", pool.ranks(2).timeLimit(5_000), 5_000);

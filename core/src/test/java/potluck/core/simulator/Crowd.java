@@ -144,7 +144,7 @@ final class Crowd {
             }
             int room = demand.wholeNodes() && slots < node.slots()
                     ? 0
-                    : Invariants.room(demand, new ResourceVector(slots, memoryBytes));
+                    : Invariants.room(demand, new ResourceVector(slots, memoryBytes, 0));
             if (room == 0 && node.id.equals(demand.home())) return false;
             ranks += room;
         }

@@ -119,7 +119,7 @@ public final class DemandBuilder {
                 minRanks,
                 maxRanks,
                 ranksPerNode,
-                new ResourceVector(cpusPerRank, memoryPerRank),
+                new ResourceVector(cpusPerRank, memoryPerRank, 0),
                 eachNode,
                 home,
                 near,

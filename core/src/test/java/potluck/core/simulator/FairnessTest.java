@@ -136,7 +136,7 @@ class FairnessTest {
     @Test
     void thePolicysLimitEndsAHungJobAndLetsTheOneBehindItStart() {
         var pool = SimulatedPool.withSeed(1).nodes(2, 1);
-        pool.nodes().forEach(node -> node.configure(1, true, new Limits(0, 0, 120_000, 0)));
+        pool.nodes().forEach(node -> node.configure(1, true, new Limits(0, 0, 120_000, 0, 0)));
         var hung = pool.submit("n0", pool.ranks(1).home("n0"), HANGS);
         var whole = pool.submit("n1", pool.ranks(2), 1_000);
         pool.runToRest();
@@ -148,7 +148,7 @@ class FairnessTest {
     @Test
     void submitterStaysWithinItsSlotLimitAcrossThePool() {
         var pool = SimulatedPool.withSeed(1).nodes(6, 1);
-        pool.nodes().forEach(node -> node.configure(1, true, new Limits(0, 4, 0, 0)));
+        pool.nodes().forEach(node -> node.configure(1, true, new Limits(0, 4, 0, 0, 0)));
         var first = pool.submit("n0", pool.ranks(3), 1_000);
         var second = pool.submit("n0", pool.ranks(2), 1_000);
         var range = pool.submit("n0", pool.ranks(1).upTo(6), 500);

@@ -96,7 +96,7 @@ class ResourcesTest {
     @Test
     void wholeNodesCountInFullAgainstTheSubmittersLimit() {
         pool.node("cedar", 1);
-        pool.nodes().forEach(node -> node.configure(node.slots(), true, new Limits(0, 5, 0, 0)));
+        pool.nodes().forEach(node -> node.configure(node.slots(), true, new Limits(0, 5, 0, 0, 0)));
         var fits = pool.submit(
                 "ash", pool.ranks(2).ranksPerNode(1).home("ash").near("birch").wholeNodes(), 1_000);
         var tooMany = pool.submit("birch", pool.ranks(6).wholeNodes().waitMillis(0), 1_000);

@@ -31,7 +31,7 @@ class SabotageTest {
                                 report.ticket(),
                                 report.version(),
                                 Message.State.COMMITTED,
-                                new ResourceVector(1, 0),
+                                new ResourceVector(1, 0, 0),
                                 report.leaseLeftMillis(),
                                 "",
                                 List.of(),
@@ -92,7 +92,7 @@ class SabotageTest {
                                                         committed.slotIndexes().size())
                                                 .boxed()
                                                 .toList(),
-                                        committed.resources())
+                                        committed.resources(), List.of())
                                 : effect)
                         .toList());
     }
@@ -112,7 +112,7 @@ class SabotageTest {
                         ? new Event.Configure(
                                 new ResourceVector(
                                         settings.lent().slots(),
-                                        2 * settings.lent().memoryBytes()),
+                                        2 * settings.lent().memoryBytes(), 0),
                                 settings.accepting(),
                                 settings.limits())
                         : event));
@@ -126,7 +126,7 @@ class SabotageTest {
                         ? new Message.Commit(
                                 commit.header(),
                                 commit.ticket(),
-                                new ResourceVector(commit.resources().slots(), 0),
+                                new ResourceVector(commit.resources().slots(), 0, 0),
                                 commit.usage(),
                                 commit.seenClockMillis(),
                                 commit.patienceMillis())
@@ -207,7 +207,7 @@ class SabotageTest {
     }
 
     private static ResourceVector atMostOneSlot(ResourceVector lent) {
-        return new ResourceVector(Math.min(1, lent.slots()), lent.memoryBytes());
+        return new ResourceVector(Math.min(1, lent.slots()), lent.memoryBytes(), 0);
     }
 
     private static Stepper rewritingEvents(UnaryOperator<Event> rewrite) {

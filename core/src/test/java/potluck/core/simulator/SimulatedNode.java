@@ -142,7 +142,7 @@ final class SimulatedNode {
 
     /** Its memory stays as it is. */
     void configure(int slots, boolean accepting, Limits limits) {
-        configure(new Event.Configure(new ResourceVector(slots, settings.lent().memoryBytes()), accepting, limits));
+        configure(new Event.Configure(new ResourceVector(slots, settings.lent().memoryBytes(), 0), accepting, limits));
     }
 
     void configure(Event.Configure newSettings) {

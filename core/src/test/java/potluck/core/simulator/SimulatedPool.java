@@ -53,7 +53,7 @@ final class SimulatedPool {
     }
 
     SimulatedPool node(String name, int slots, long memoryBytes) {
-        SimulatedNode node = new SimulatedNode(this, new NodeId(name), new ResourceVector(slots, memoryBytes));
+        SimulatedNode node = new SimulatedNode(this, new NodeId(name), new ResourceVector(slots, memoryBytes, 0));
         nodes.put(node.id, node);
         start(node);
         return this;

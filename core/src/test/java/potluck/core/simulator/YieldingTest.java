@@ -19,7 +19,7 @@ class YieldingTest {
 
     private static SimulatedPool classroom(long seed, long maxTimeMillis) {
         var pool = SimulatedPool.withSeed(seed).nodes(4, 2);
-        pool.nodes().forEach(node -> node.configure(2, true, new Limits(0, 0, maxTimeMillis, 0)));
+        pool.nodes().forEach(node -> node.configure(2, true, new Limits(0, 0, maxTimeMillis, 0, 0)));
         return pool;
     }
 

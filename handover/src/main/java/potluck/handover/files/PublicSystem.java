@@ -34,8 +34,8 @@ public final class PublicSystem implements TreeScan.Selection {
     private PublicSystem(List<Path> secrets, boolean marks) {
         this.secrets = secrets.stream().map(RawPaths::text).collect(Collectors.toSet());
         this.marks = marks;
-if (installation().equals(INSTALLATION)) extras.put(INSTALLATION, RawPaths.real(Home.installation()));
-if (javaHome().equals(JAVA)) extras.put(JAVA, ownJava());
+        if (installation().equals(INSTALLATION)) extras.put(INSTALLATION, RawPaths.real(Home.installation()));
+        if (javaHome().equals(JAVA)) extras.put(JAVA, ownJava());
     }
 
     /** With all that an agent needs to run in it. */
@@ -97,7 +97,7 @@ if (javaHome().equals(JAVA)) extras.put(JAVA, ownJava());
     @Override
     public TreeScan.Choice choose(String path, Stamp stamp) {
         // Each machine makes its own archive of classes, which would take longer to send than it saves.
-if (path.startsWith(Sandbox.ROOT)) return path.endsWith(".jsa") ? TreeScan.Choice.LEAVE : TreeScan.Choice.TAKE;
+        if (path.startsWith(Sandbox.ROOT)) return path.endsWith(".jsa") ? TreeScan.Choice.LEAVE : TreeScan.Choice.TAKE;
         if (isOfMachine(path)) return TreeScan.Choice.LEAVE;
         int needed = stamp.isDirectory() ? OTHERS_READ | OTHERS_ENTER : OTHERS_READ;
         if ((stamp.mode() & needed) == needed && !Names.isStore(Places.name(path)) && !secrets.contains(path))

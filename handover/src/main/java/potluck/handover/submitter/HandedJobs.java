@@ -1,5 +1,4 @@
 package potluck.handover.submitter;
-import potluck.platform.time.Futures;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -39,6 +38,7 @@ import potluck.platform.Causes;
 import potluck.platform.host.DiskSync;
 import potluck.platform.host.SystemFiles;
 import potluck.platform.state.Home;
+import potluck.platform.time.Futures;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.local.JobSummary;
 
@@ -46,20 +46,20 @@ import potluck.protocol.local.JobSummary;
 public final class HandedJobs implements JobsElsewhere {
     private static final Duration BETWEEN_LOOKS = Duration.ofSeconds(1);
     private static final Duration GLANCE_TIMEOUT = Duration.ofMillis(500);
-private static final long FRESH_MILLIS = 50;
-private static final Duration AFTER_TROUBLE = Duration.ofSeconds(5);
+    private static final long FRESH_MILLIS = 50;
+    private static final Duration AFTER_TROUBLE = Duration.ofSeconds(5);
 
     private record Glance(long atMillis, CompletableFuture<JobSummary[]> jobs) {}
 
-private final Scheduler scheduler;
+    private final Scheduler scheduler;
     private final Home home;
     private final Roster roster;
     private final PeerStreams streams;
     private final HandOverDesk desk;
     private final Map<NodeId, TakerLink> takers = new ConcurrentHashMap<>();
     // What a command has lately had asked, since the last look may be a second old, or be waiting for files.
-private final Map<NodeId, Glance> glances = new ConcurrentHashMap<>();
-private final Set<NodeId> followed = ConcurrentHashMap.newKeySet();
+    private final Map<NodeId, Glance> glances = new ConcurrentHashMap<>();
+    private final Set<NodeId> followed = ConcurrentHashMap.newKeySet();
     // Why the last look at each taker has failed.
     private final Map<NodeId, String> troubles = new ConcurrentHashMap<>();
     private final Map<JobId, CompletableFuture<JobSummary>> endings = new ConcurrentHashMap<>();
@@ -123,23 +123,38 @@ private final Set<NodeId> followed = ConcurrentHashMap.newKeySet();
     @Override
     public List<JobSummary> summaries() {
         return takers.values().stream()
-                .flatMap(taker -> latest(taker).map(job -> job.summary().seenFrom(
+                .flatMap(taker -> latest(taker)
+                        .map(job -> job.summary()
+                                .seenFrom(
                                         Handing.deputyName(roster.self().name(), taker.name()),
                                         hindranceOf(taker, job))))
                 .toList();
     }
 
     private Stream<HandedJob> latest(TakerLink taker) {
- List<HandedJob> jobs = taker.jobs();
- if (jobs.isEmpty() || roster.find(taker.node()).isEmpty() || troubles.containsKey(taker.node())) return jobs.stream();
- Glance glance = glances.compute(taker.node(), (node, last) -> last != null && (!last.jobs().isDone() || scheduler.millis() - last.atMillis() < FRESH_MILLIS) ? last
-   : new Glance(scheduler.millis(), scheduler.call(taker::listJobs).exceptionally(error -> new JobSummary[0])));
- List<JobSummary> news = Futures.within(GLANCE_TIMEOUT.minusMillis(Math.min(GLANCE_TIMEOUT.toMillis(), scheduler.millis() - glance.atMillis())), glance.jobs()).map(List::of).orElse(List.of());
- Map<JobId, JobSummary> byId = news.stream().collect(Collectors.toMap(JobSummary::id, job -> job, (one, other) -> one));
- return jobs.stream().map(job -> job.heard(byId.getOrDefault(job.id(), job.summary())));
-}
+        List<HandedJob> jobs = taker.jobs();
+        if (jobs.isEmpty() || roster.find(taker.node()).isEmpty() || troubles.containsKey(taker.node()))
+            return jobs.stream();
+        Glance glance = glances.compute(
+                taker.node(),
+                (node, last) ->
+                        last != null && (!last.jobs().isDone() || scheduler.millis() - last.atMillis() < FRESH_MILLIS)
+                                ? last
+                                : new Glance(
+                                        scheduler.millis(),
+                                        scheduler.call(taker::listJobs).exceptionally(error -> new JobSummary[0])));
+        List<JobSummary> news = Futures.within(
+                        GLANCE_TIMEOUT.minusMillis(
+                                Math.min(GLANCE_TIMEOUT.toMillis(), scheduler.millis() - glance.atMillis())),
+                        glance.jobs())
+                .map(List::of)
+                .orElse(List.of());
+        Map<JobId, JobSummary> byId =
+                news.stream().collect(Collectors.toMap(JobSummary::id, job -> job, (one, other) -> one));
+        return jobs.stream().map(job -> job.heard(byId.getOrDefault(job.id(), job.summary())));
+    }
 
-@Override
+    @Override
     public synchronized Optional<CompletableFuture<JobSummary>> whenEnded(JobId job) {
         return linkOf(job).map(any -> endings.computeIfAbsent(job, id -> new CompletableFuture<>()));
     }

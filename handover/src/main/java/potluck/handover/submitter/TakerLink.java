@@ -1,5 +1,4 @@
 package potluck.handover.submitter;
-import potluck.protocol.local.JobSummary;
 
 import java.io.IOException;
 import java.nio.file.Path;
@@ -16,6 +15,7 @@ import potluck.mesh.network.PeerStream;
 import potluck.mesh.network.PeerStreams;
 import potluck.mesh.network.Purpose;
 import potluck.platform.state.StateFile;
+import potluck.protocol.local.JobSummary;
 
 /** The way to one taker, and the jobs that this node has there. Its lock is held while files move. */
 final class TakerLink {
@@ -97,8 +97,8 @@ final class TakerLink {
         }
     }
 
-/** As its deputy has them now. */
-JobSummary[] listJobs() throws IOException {
- return ask(new HandOverCall.ListJobs(jobs().stream().map(HandedJob::id).toList()), JobSummary[].class);
-}
+    /** As its deputy has them now. */
+    JobSummary[] listJobs() throws IOException {
+        return ask(new HandOverCall.ListJobs(jobs().stream().map(HandedJob::id).toList()), JobSummary[].class);
+    }
 }

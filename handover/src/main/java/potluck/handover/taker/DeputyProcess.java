@@ -76,7 +76,8 @@ final class DeputyProcess {
     private Optional<ProcessHandle> process() {
         return ProcessHandle.of(SystemFiles.number(door.resolve("pid"), 0))
                 .filter(process -> Processes.isAlive(process.pid())
-                        && SystemFiles.read("/proc/" + process.pid() + "/cmdline").contains("/" + door.getFileName() + "\0"));
+                        && SystemFiles.read("/proc/" + process.pid() + "/cmdline")
+                                .contains("/" + door.getFileName() + "\0"));
     }
 
     boolean isRunning() {

@@ -75,7 +75,7 @@ final class SystemCopy {
         Set<String> differing = new HashSet<>(Set.of("/", "/etc"));
         TreeList.compare(wanted, own, (path, theirs, ours) -> {
             // Nor is this node's potluck shown, which an upgrade would replace under the deputy.
-if (TreeEntry.identical(theirs, ours) && !path.startsWith(Sandbox.ROOT)) return;
+            if (TreeEntry.identical(theirs, ours) && !path.startsWith(Sandbox.ROOT)) return;
             if (theirs != null && theirs.isDirectory()) differing.add(path);
             for (String above = Places.parent(path); differing.add(above); ) above = Places.parent(above);
         });
@@ -166,7 +166,7 @@ if (TreeEntry.identical(theirs, ours) && !path.startsWith(Sandbox.ROOT)) return;
 
     void update(Plan plan, Wire submitter, Supply.Finder cache) throws IOException {
         PublicSystem system = PublicSystem.ofTaker(List.of());
-Supply supply = new Supply(coming, until -> {
+        Supply supply = new Supply(coming, until -> {
             TreeList.Reader ours = until.add(new TreeList.Reader(own));
             return file -> {
                 TreeEntry same = ours.seek(file.path());

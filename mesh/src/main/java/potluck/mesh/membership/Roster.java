@@ -104,7 +104,10 @@ public final class Roster {
                 .findFirst();
     }
 
-    public boolean isOther(NodeId node) {
+    /** Whether it is the deputy of another node, and runs on this machine. */
+public boolean isDeputyHere(NodeId id) { return find(id).filter(node -> node.isDeputy() && node.sharesMachineWith(self())).isPresent(); }
+
+public boolean isOther(NodeId node) {
         return !node.equals(self.id());
     }
 

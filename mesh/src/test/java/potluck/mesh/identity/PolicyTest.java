@@ -116,7 +116,7 @@ class PolicyTest {
                 int at = random.nextInt(3);
                 Policy was = stores.get(at).current();
                 Policy changed = switch (random.nextInt(4)) {
-                    case 0 -> was.withLimits(new Limits(turn, 0, 0, 0));
+                    case 0 -> was.withLimits(new Limits(turn, 0, 0, 0, 0));
                     case 1 -> was.withClosed(random.nextBoolean());
                     case 2 ->
                         was.offering(

@@ -124,7 +124,7 @@ class MembershipTest {
         await().atMost(PROMPTLY)
                 .until(() -> !cedar.roster.find(birch.id).orElseThrow().isReady());
 
-        Policy strict = Policy.first(all.get(0).id).withLimits(new Limits(2, 3, 4000, 0));
+        Policy strict = Policy.first(all.get(0).id).withLimits(new Limits(2, 3, 4000, 0, 0));
         all.get(0).policy.offer(pool.owner.sign(strict));
         all.get(0).stop();
         awaitSettled(PROMPTLY, List.of(birch, cedar));

@@ -89,7 +89,7 @@ final class TestPool implements AutoCloseable {
                     true,
                     false,
                     null,
-                    null);
+                    null, NodeInfo.GpuFacts.NONE);
             roster = new Roster(new NodeInfo(
                     fixed,
                     0,

@@ -28,9 +28,9 @@ public final class NetworkChooser {
     }
 
     /** {@code machines} has one node of each machine, the submitter first. Blocks while it tests. */
-    public JobNetwork networkFor(List<NodeInfo> machines, boolean usesMpi, JobSpec.Network wish) {
+    public JobNetwork networkFor(List<NodeInfo> machines, boolean needsNetwork, JobSpec.Network wish) {
         if (wish == JobSpec.Network.OVERLAY) return overlay(machines, "--network says so");
-        if (machines.size() == 1 || !usesMpi) return new NoNetwork();
+        if (machines.size() == 1 || !needsNetwork) return new NoNetwork();
         List<NodeInfo> isolating = machines.stream()
                 .skip(1)
                 .filter(node -> isolatesGuests(roster, node))

@@ -50,7 +50,10 @@ public final class NativeProgram implements Closeable {
         return List.of("/proc/self/exe", "typed", line);
     }
 
-    public static Path installedFile() {
+    /** The words of one that joins its streams to a port on loopback. */
+public static List<String> connecting(int port) { return List.of("/proc/self/exe", "connect", Integer.toString(port)); }
+
+public static Path installedFile() {
         return Home.installation().resolve("libexec").resolve(NAME);
     }
 

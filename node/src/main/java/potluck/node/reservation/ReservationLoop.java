@@ -51,16 +51,16 @@ public final class ReservationLoop {
         this.policy = policy;
         this.messenger = messenger;
         kin = new KinSlots(messenger);
-        machine = new Reservations(peer(roster.self(), 0), Timing.DEFAULT);
+        machine = new Reservations(peer(roster.self(), roster.self().id(), 0), Timing.DEFAULT);
         freeSlots = machine.freeSlots();
     }
 
-    public static Peer peer(NodeInfo node, long counter) {
-        return new Peer(node.id(), node.incarnation(), lent(node), node.isReady(), counter);
+    /** As the jobs of {@code submitter} see it. */
+public static Peer peer(NodeInfo node, NodeId submitter, long counter) {
+        return new Peer(node.id(), node.incarnation(), lent(node, submitter), node.isReady(), counter);
     }
 
-    private static ResourceVector lent(NodeInfo node) {
-        return node.lent().atMost(ResourceVector.LARGEST_NODE);
+    private static ResourceVector lent(NodeInfo node, NodeId submitter) { return node.lentTo(submitter).atMost(ResourceVector.LARGEST_NODE);
     }
 
     public void start() {
@@ -74,7 +74,7 @@ public final class ReservationLoop {
             @Override
             public void present(NodeInfo node, long theirCounter) {
                 if (node.id().equals(roster.self().id())) configure();
-                else post(new Event.PeerUp(peer(node, theirCounter)));
+                else post(new Event.PeerUp(peer(node, roster.self().id(), theirCounter)));
                 if (node.isKinOf(roster.self())) execute(() -> kin.met(node.id(), machine.usedSlots()));
             }
 
@@ -100,7 +100,7 @@ public final class ReservationLoop {
 
     private void configure() {
         execute(() -> step(new Event.Configure(
-                lent(roster.self()), roster.self().isReady(), policy.current().limits())));
+                lent(roster.self(), roster.self().id()), roster.self().isReady(), policy.current().limits())));
     }
 
     /** {@code performer} sees every effect but {@code Send}, on the loop's thread, and must not block. */

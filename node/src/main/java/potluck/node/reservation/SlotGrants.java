@@ -1,4 +1,5 @@
 package potluck.node.reservation;
+import potluck.mesh.membership.Roster;
 
 import java.nio.file.Path;
 import java.time.Duration;
@@ -45,6 +46,7 @@ public final class SlotGrants {
         private final NodeId submitter;
         private final ResourceVector resources;
         private final List<Integer> processors;
+private final List<Integer> gpus;
         private final Set<Runnable> evictions = new HashSet<>();
         private volatile long expiresAtMillis = Long.MAX_VALUE;
         private volatile long saveMillis;
@@ -53,7 +55,7 @@ public final class SlotGrants {
 
         private boolean ended;
 
-        private Grant(Attempt attempt, NodeId submitter, ResourceVector resources, List<Integer> processors) {
+        private Grant(Attempt attempt, NodeId submitter, ResourceVector resources, List<Integer> processors, List<Integer> gpus) { this.gpus = gpus;
             this.attempt = attempt;
             this.submitter = submitter;
             this.resources = resources;
@@ -84,9 +86,8 @@ public final class SlotGrants {
             outlivesAgent = true;
         }
 
-        public boolean isOutlivingAgent() {
-            return outlivesAgent;
-        }
+        /** A deputy on this machine starts its ranks itself, so its patient job needs only the lease. */
+public boolean isOutlivingAgent(Roster roster) { return outlivesAgent || (expiresAtMillis != Long.MAX_VALUE && roster.isDeputyHere(submitter)); }
 
         public NodeId submitter() {
             return submitter;
@@ -101,7 +102,10 @@ public final class SlotGrants {
             return resources;
         }
 
-        /** Those that its slots stand for; none means all. */
+        /** Their places among this machine's. */
+public List<Integer> gpus() { return gpus; }
+
+/** Those that its slots stand for; none means all. */
         public List<Integer> processors() {
             return processors;
         }
@@ -142,7 +146,7 @@ public final class SlotGrants {
                                 commit.attempt(),
                                 commit.submitter(),
                                 commit.resources(),
-                                processorsOf.apply(commit.slotIndexes())));
+                                processorsOf.apply(commit.slotIndexes()), commit.gpuIndexes()));
             if (effect instanceof Effect.Leased leased) {
                 noteLease(leased.lease());
                 saved.save(leased.lease());
@@ -187,7 +191,7 @@ public final class SlotGrants {
     public Grant ofOwn(Attempt attempt, NodeId self) {
         return find(attempt)
                 .orElseGet(() -> empty.computeIfAbsent(
-                        attempt, any -> new Grant(attempt, self, ResourceVector.ofMemory(0), List.of())));
+                        attempt, any -> new Grant(attempt, self, ResourceVector.ofMemory(0), List.of(), List.of())));
     }
 
     /** Returns at once. */

@@ -65,7 +65,7 @@ class SandboxTest {
                         Map.of("/var/tmp", "/tmp"),
                         false),
                 TestStep.GUEST,
-                step.directory);
+                step.directory, JobGpus.NONE);
     }
 
     private TestStep runInside(ProcessSpec.Builder rank) throws Exception {

@@ -1,4 +1,5 @@
 package potluck.platform.settings;
+import java.util.Set;
 
 import java.nio.file.Path;
 import java.util.List;
@@ -93,7 +94,14 @@ public final class Settings {
         return one(Key.MEMORY, Long.class).orElse(machineBytes / 4 * 3);
     }
 
-    public long scratchBytes() {
+    /** The numbers of the GPUs that other people's jobs may use. Empty stands for all. */
+ public Optional<Set<Integer>> gpus() {
+   String choice = one(Key.GPUS, String.class).orElse("none");
+   if (choice.equals("all")) return Optional.empty();
+   return Optional.of(choice.equals("none") ? Set.of() : Stream.of(choice.split(",")).map(Integer::valueOf).collect(Collectors.toSet()));
+ }
+
+ public long scratchBytes() {
         return one(Key.SCRATCH, Long.class).orElse(DEFAULT_SCRATCH_BYTES);
     }
 

@@ -11,6 +11,7 @@ import potluck.core.JobId;
  * @param state ready, paused or in-use
  * @param memory in bytes, for all other people's jobs together
  * @param jobs those that have slots here
+ * @param gpus the model of each that it lends
  */
 public record Lending(
         String pool,
@@ -24,7 +25,7 @@ public record Lending(
         long memory,
         boolean sandbox,
         List<User> jobs,
-        List<String> notices) {
+        List<String> notices, List<String> gpus) {
     /** Of an {@code own} job, and of one that has not started here, less is known. */
     public record User(
             JobId job,

@@ -1,4 +1,7 @@
 package potluck.protocol.local;
+import java.util.Collections;
+import potluck.core.Text;
+import java.util.stream.Collectors;
 
 import java.util.List;
 import java.util.Locale;
@@ -12,6 +15,7 @@ import potluck.core.NodeId;
  * @param path self, direct, punched, relayed or untried
  * @param via the name of its relay
  * @param roundTripMs of a question to its agent, if that is another and has answered
+ * @param gpus the model of each that it lends
  */
 public record NodeSummary(
         String name,
@@ -30,8 +34,13 @@ public record NodeSummary(
         boolean answering,
         String path,
         @Nullable String via,
-        @Nullable Double roundTripMs) {
-    public String describePath() {
+        @Nullable Double roundTripMs, List<String> gpus) {
+    /** As in "2 x NVIDIA GeForce RTX 3060", or "". */
+ public static String describeGpus(List<String> models) {
+   return models.stream().distinct().map(model -> Collections.frequency(models, model) + " x " + Text.printable(model)).collect(Collectors.joining(", "));
+ }
+
+ public String describePath() {
         return path + (via == null ? "" : " by " + via) + (roundTripMs == null ? "" : ", " + millis(roundTripMs));
     }
 

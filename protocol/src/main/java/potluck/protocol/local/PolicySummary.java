@@ -11,4 +11,4 @@ public record PolicySummary(
         long maxPatienceSeconds,
         List<String> evicted,
         int retiredInvites,
-        boolean closed) {}
+        boolean closed, int maxGpus) {}

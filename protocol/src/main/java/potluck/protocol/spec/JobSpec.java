@@ -152,7 +152,9 @@ public record JobSpec(
             return ranks == null;
         }
 
-        public int slotsPerRank() {
+        public boolean wantsGpus() { return resources.perRank().gpus() > 0 || resources.perNode().gpus() > 0; }
+
+ public int slotsPerRank() {
             return cpusPerRank == null ? 1 : cpusPerRank;
         }
     }
@@ -227,6 +229,7 @@ public record JobSpec(
      * @param isSlurmStep whether Slurm's variables describe the step, and not its job
      * @param trace the file for the timeline, from the step's directory
      * @param isInScript whether it is one of the steps of a script
+ * @param forwardedPorts those of rank 0 that are to be reachable on the submitter's loopback
      */
     public record Launch(
             List<String> variables,
@@ -239,8 +242,10 @@ public record JobSpec(
             boolean outlastsFailures,
             boolean isSlurmStep,
             boolean check,
-            @Nullable String trace,
-            boolean isInScript) {
+            @Nullable String trace, boolean isInScript, List<Integer> forwardedPorts) {
+ /** Whether it imitates neither {@code mpiexec} nor {@code srun}. */
+ public boolean isOfRun() { return !offersSpareSlots && !isSlurmStep; }
+
         public boolean isUnobserved() {
             return Boolean.FALSE.equals(observe);
         }

@@ -82,8 +82,7 @@ public final class JobRights {
 
     void noteMiss(String path) {
         Consumer<String> listener = misses;
-        if (listener != null
-                && !decide(Access.READ, Subject.at(path)).permits()) listener.accept(path);
+        if (listener != null && !decide(Access.READ, Subject.at(path)).permits()) listener.accept(path);
     }
 
     public Permissions permissions() {

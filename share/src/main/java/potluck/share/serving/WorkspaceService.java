@@ -131,7 +131,8 @@ final class WorkspaceService implements FileService {
             return view.disk.call(here);
         if (opensPlainly) {
             FileReply reply = lookFor(path, here);
-if (!reply.failed()) return opened(new Found(path, ruled, null), (FileOperation.Open) operation, reply.copy(), null);
+            if (!reply.failed())
+                return opened(new Found(path, ruled, null), (FileOperation.Open) operation, reply.copy(), null);
             return looksUp && reply.errno() != Errno.ENOENT
                     ? view.shown(view.disk.call(here.as(new FileOperation.Look())))
                     : reply;
@@ -144,12 +145,12 @@ if (!reply.failed()) return opened(new Found(path, ruled, null), (FileOperation.
     }
 
     private FileReply lookFor(String path, FileCall call) throws IOException {
- FileReply reply = view.disk.call(call);
- if (reply.failed() && reply.errno() == Errno.ENOENT) rights.noteMiss(path);
- return reply;
-}
+        FileReply reply = view.disk.call(call);
+        if (reply.failed() && reply.errno() == Errno.ENOENT) rights.noteMiss(path);
+        return reply;
+    }
 
-/** It is not listed, since ranks on this machine would not find it. */
+    /** It is not listed, since ranks on this machine would not find it. */
     private static FileReply onAlias(FileOperation operation, String path, String target) {
         if (operation instanceof FileOperation.ReadLink)
             return new FileReply(0, ByteBuffer.wrap(RawText.encode(target)));

@@ -23,7 +23,8 @@ import potluck.platform.time.Scheduler;
 public final class Availability {
     private static final Logger LOG = LoggerFactory.getLogger(Availability.class);
     private static final Duration START_CHECK_INTERVAL = Duration.ofSeconds(20);
-    private static final Duration INTERVAL = Duration.ofSeconds(2);
+    private static final Duration GPU_INTERVAL = Duration.ofSeconds(10);
+private static final Duration INTERVAL = Duration.ofSeconds(2);
     private static final Duration HAND_BACK_TIMEOUT = Duration.ofSeconds(5);
 
     private static final Duration GRACE_TO_SAVE = Duration.ofSeconds(10);
@@ -38,6 +39,7 @@ public final class Availability {
     private final IdleSensor sensor = new IdleSensor(Path.of("/"), new Desktop(Path.of("/"), System.getenv()));
     private volatile Runnable onPauseChange = () -> {};
     private volatile boolean paused;
+private volatile boolean gpuIsBusy;
     private volatile String reason = "";
     private final AtomicBoolean reclaiming = new AtomicBoolean();
     private String startProblem = "";
@@ -100,7 +102,10 @@ public final class Availability {
         update();
     }
 
-    /** The agent is about to end. */
+    /** From now on, a busy GPU counts as use of the machine. */
+public void watch(GpuUse gpus) { scheduler.every(GPU_INTERVAL, () -> gpuIsBusy = gpus.isBusy()); }
+
+/** The agent is about to end. */
     public synchronized void close() {
         closed = true;
         update();
@@ -122,8 +127,7 @@ public final class Availability {
         boolean wasLent = reason.isEmpty();
         if (!startProblem.isEmpty()) reason = startProblem;
         else if (when.onlyIdle())
-            reason = sensor.whyInUse(scheduler.millis(), Instant.ofEpochMilli(scheduler.wallMillis()))
-                    .orElse("");
+            reason = sensor.whyInUse(scheduler.millis(), Instant.ofEpochMilli(scheduler.wallMillis())).orElse(gpuIsBusy ? "another program keeps its GPU busy" : "");
         else reason = when.includes(timeOfDay()) ? "" : "it is lent only from " + when.from() + " to " + when.until();
         String state = paused || closed || !startProblem.isEmpty()
                 ? NodeInfo.PAUSED
