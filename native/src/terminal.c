@@ -39,8 +39,12 @@ void leave_raw_mode(void) {
 void describe_window(char *into) {
     struct winsize window = {0};
     if (ioctl(STDIN_FILENO, TIOCGWINSZ, &window) < 0 || window.ws_row == 0) window = (struct winsize){24, 80, 0, 0};
-    const unsigned char bytes[PTY_WINDOW_BYTES] = {PTY_ESCAPE,           PTY_WINDOW,         window.ws_row >> 8,
-                                                   window.ws_row & 0xff, window.ws_col >> 8, window.ws_col & 0xff};
+    const unsigned char bytes[PTY_WINDOW_BYTES] = {PTY_ESCAPE,
+                                                   PTY_WINDOW,
+                                                   (unsigned char)(window.ws_row >> 8),
+                                                   (unsigned char)window.ws_row,
+                                                   (unsigned char)(window.ws_col >> 8),
+                                                   (unsigned char)window.ws_col};
     memcpy(into, bytes, sizeof bytes);
 }
 

@@ -35,6 +35,11 @@ need_applications() {
   need_root lammps bookworm 'lammps openmpi-bin'
 }
 
+# For the tests of PyTorch, Dask and Jupyter, and for their benchmark.
+need_learning_tools() {
+  need_conda learning python=3.12 'pytorch=*=cpu_generic*' numpy mpi4py mpich dask-mpi ipyparallel notebook
+}
+
 # For the tests of Slurm's commands, and for their benchmark.
 need_workflow_tools() {
   need_packages snakemake environment-modules

@@ -23,7 +23,7 @@ final class Programs {
             "--exclude",
             "--oversubscribe",
             "memory",
-            "--exclusive",
+            "--exclusive", "--gpus-per-node", "--gpus-per-rank", "--gpus-in-all",
             "--time",
             "--name",
             "--comment",

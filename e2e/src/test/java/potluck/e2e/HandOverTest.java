@@ -22,7 +22,7 @@ class HandOverTest {
         lab = Lab.up(3);
         laptop = lab.host(1);
         server = lab.host(2);
-        List.of(laptop, server).forEach(host -> host.slimDown("*/python3.*"));
+        List.of(laptop, server).forEach(host -> host.slimDown("*/python3.* | */gcc | */include"));
         lab.create("--slots 0");
         lab.join(server, "--slots 1 --take-jobs --scratch 2G");
         lab.join(lab.host(3), "--slots 2");

@@ -38,7 +38,13 @@ public record Meeting(Layout job, IntSupplier port) {
         return addresses;
     }
 
-    /** Whether no other node of the job can call it. */
+    /** Where a step finds a server that its script has started on the submitter, if that has none of the job's slots. */
+ Map<String, String> ofSubmitter() {
+   Host own = Host.own(job.self(), job.hosts());
+   return job.hosts().stream().anyMatch(Host::local) || job.hostnameOf(own).equals("localhost") || job.overlay() ? Map.of() : Map.of(job.hostnameOf(own), job.launch().origin().address());
+ }
+
+ /** Whether no other node of the job can call it. */
     private boolean isApart(Host host) {
         return job.hosts().size() == 1 || (!job.overlay() && !host.local() && host.runner().isolatesGuests());
     }

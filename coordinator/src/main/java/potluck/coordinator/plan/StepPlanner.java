@@ -140,7 +140,9 @@ private final Meeting meeting;
  private Map<String, String> addresses(Host host) {
    boolean isConfined = !layout.runsAsUser(host) && host.runner().sandbox();
    if (!isConfined && !inspection.arch().map(host.runner().machine().arch()::equals).orElse(true)) return Map.of();
-   return meeting.addresses(host, request.role() != JobRequest.Role.PROGRAMS);
+   Map<String, String> addresses = meeting.addresses(host, request.role() != JobRequest.Role.PROGRAMS);
+ if (request.spec().launch().isInScript() && !host.local()) meeting.ofSubmitter().forEach(addresses::putIfAbsent);
+ return addresses;
  }
 
  /** As under Slurm, only the tasks of {@code srun --gpus-per-task} are bound to theirs. */
