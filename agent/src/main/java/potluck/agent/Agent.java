@@ -1,8 +1,4 @@
 package potluck.agent;
-import potluck.platform.host.Nvidia;
-import potluck.worker.volunteer.GpuUse;
-import java.util.stream.Collectors;
-import potluck.core.reservation.Event;
 
 import java.io.Closeable;
 import java.io.IOException;
@@ -12,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potluck.agent.control.Authority;
@@ -62,6 +59,7 @@ import potluck.coordinator.workspace.Workspaces;
 import potluck.core.Failure;
 import potluck.core.JobId;
 import potluck.core.NodeId;
+import potluck.core.reservation.Event;
 import potluck.dashboard.Dashboard;
 import potluck.dialect.JobCalls;
 import potluck.dialect.SlurmPool;
@@ -95,6 +93,7 @@ import potluck.node.reservation.SlotGrants;
 import potluck.platform.Quietly;
 import potluck.platform.host.Endpoint;
 import potluck.platform.host.Nic;
+import potluck.platform.host.Nvidia;
 import potluck.platform.settings.Settings;
 import potluck.platform.state.Home;
 import potluck.platform.time.Scheduler;
@@ -115,6 +114,7 @@ import potluck.worker.Staging;
 import potluck.worker.Worker;
 import potluck.worker.WorkerLauncher;
 import potluck.worker.volunteer.Availability;
+import potluck.worker.volunteer.GpuUse;
 
 /** A running agent: the second half of its start, and its stop. */
 public final class Agent {
@@ -183,9 +183,12 @@ public final class Agent {
                         : startup.cores.forSlots(slots, roster.self().slots()),
                 home.runtimeDir().resolve("leases"),
                 roster.self().machine().kernel());
-        loop.post(new Event.KeepGpus(startup.gpus.indexesOf(any -> true).stream().filter(index -> !startup.lentGpus.contains(index)).collect(Collectors.toSet())));
- availability.govern(loop, grants);
- if (settings.when().onlyIdle() && !startup.gpus.usable().isEmpty()) availability.watch(new GpuUse(startup.gpus, grants, roster, Nvidia.ofThisMachine()::busierThan));
+        loop.post(new Event.KeepGpus(startup.gpus.indexesOf(any -> true).stream()
+                .filter(index -> !startup.lentGpus.contains(index))
+                .collect(Collectors.toSet())));
+        availability.govern(loop, grants);
+        if (settings.when().onlyIdle() && !startup.gpus.usable().isEmpty())
+            availability.watch(new GpuUse(startup.gpus, grants, roster, Nvidia.ofThisMachine()::busierThan));
         policy.onChange(changed -> grants.revoke(
                 submitter -> changed.evicted().containsKey(submitter.value()), "the submitter was evicted"));
         // Before any helper runs: one that starts while the agent changes its control group would stay behind.
@@ -392,7 +395,16 @@ public final class Agent {
     private Worker startWorker(ResourceLimiter limiter, Courier courier, Staging staging) {
         PeerStreams streams = startup.transport.streams();
         WorkerLauncher launcher = new WorkerLauncher(
-                scheduler, supervisors, startup.sandbox, limiter, ports, overlays, mounter, roster, stopping, startup.gpus);
+                scheduler,
+                supervisors,
+                startup.sandbox,
+                limiter,
+                ports,
+                overlays,
+                mounter,
+                roster,
+                stopping,
+                startup.gpus);
         Worker worker = new Worker(
                 scheduler,
                 streams,

@@ -1,21 +1,18 @@
 package potluck.agent;
-import java.util.Set;
-import potluck.core.Text;
-import java.util.stream.Collectors;
-import potluck.platform.host.Nvidia;
-import potluck.platform.host.Gpus;
-import potluck.platform.host.Gpu;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.core.FailureException;
+import potluck.core.Text;
 import potluck.core.reservation.ResourceVector;
 import potluck.mesh.identity.Credential;
 import potluck.mesh.identity.Identity;
@@ -34,7 +31,10 @@ import potluck.node.process.JobNamespaces;
 import potluck.node.process.Sandbox;
 import potluck.platform.Release;
 import potluck.platform.host.Cores;
+import potluck.platform.host.Gpu;
+import potluck.platform.host.Gpus;
 import potluck.platform.host.Machine;
+import potluck.platform.host.Nvidia;
 import potluck.platform.settings.Labels;
 import potluck.platform.settings.Settings;
 import potluck.platform.settings.SettingsFile;
@@ -58,8 +58,8 @@ final class Startup {
     final Membership membership;
     final String wantedName;
     final boolean wasPaused;
-final Gpus gpus = Nvidia.ofThisMachine().find();
-final List<Integer> lentGpus;
+    final Gpus gpus = Nvidia.ofThisMachine().find();
+    final List<Integer> lentGpus;
     final @Nullable Sandbox sandbox;
     final List<String> notices = new ArrayList<>();
 
@@ -77,7 +77,7 @@ final List<Integer> lentGpus;
                             .exception();
                 });
         lentGpus = lentGpus(request.options().containsKey("gpus"));
-CompletableFuture<Machine> machine =
+        CompletableFuture<Machine> machine =
                 scheduler.call(() -> surroundings.machine().apply(cores));
         CompletableFuture<Optional<Sandbox>> trial = scheduler.call(() -> settings.sandbox()
                 ? Optional.of(new Sandbox(List.of(
@@ -118,24 +118,40 @@ CompletableFuture<Machine> machine =
     }
 
     /** A choice that was only remembered must not keep a machine from starting after a GPU has gone. */
- private List<Integer> lentGpus(boolean wasTyped) {
-   Optional<Set<Integer>> wanted = settings.gpus();
-   List<Integer> lent = gpus.indexesOf(number -> wanted.map(numbers -> numbers.contains(number)).orElse(true));
-   if (lent.size() < wanted.map(Set::size).orElse(1)) {
-     Failure lack = gpus.problems().stream().findFirst().orElseGet(() -> Failure.cannot(
-       "cannot lend those GPUs",
-       gpus.usable().isEmpty() ? "no GPU with NVIDIA's driver was found" : "this machine has only " + gpus.usable().stream().map(gpu -> gpu.number() + " (" + gpu.model() + ")").collect(Collectors.joining(", ")),
-       "see what `nvidia-smi -L` lists, or pass --gpus none"));
-     if (wasTyped) throw lack.exception();
-     notices.add(lack.problem() + ", since " + lack.cause());
-   }
-   if (wasTyped && !lent.isEmpty())
-     notices.add("this node lends " + Text.count(lent.size(), "GPU") + "; a job that has one talks to its driver in the kernel, so a fault there could let it out of the sandbox");
-   if (lent.isEmpty() || lent.size() == gpus.usable().size() || gpus.usable().stream().map(Gpu::devices).distinct().count() > 1) return lent;
-   throw Failure.cannot("cannot lend only some of the GPUs", "under WSL2, one device leads to all of them", "pass --gpus all or --gpus none").exception();
- }
+    private List<Integer> lentGpus(boolean wasTyped) {
+        Optional<Set<Integer>> wanted = settings.gpus();
+        List<Integer> lent = gpus.indexesOf(
+                number -> wanted.map(numbers -> numbers.contains(number)).orElse(true));
+        if (lent.size() < wanted.map(Set::size).orElse(1)) {
+            Failure lack = gpus.problems().stream()
+                    .findFirst()
+                    .orElseGet(() -> Failure.cannot(
+                            "cannot lend those GPUs",
+                            gpus.usable().isEmpty()
+                                    ? "no GPU with NVIDIA's driver was found"
+                                    : "this machine has only "
+                                            + gpus.usable().stream()
+                                                    .map(gpu -> gpu.number() + " (" + gpu.model() + ")")
+                                                    .collect(Collectors.joining(", ")),
+                            "see what `nvidia-smi -L` lists, or pass --gpus none"));
+            if (wasTyped) throw lack.exception();
+            notices.add(lack.problem() + ", since " + lack.cause());
+        }
+        if (wasTyped && !lent.isEmpty())
+            notices.add(
+                    "this node lends " + Text.count(lent.size(), "GPU")
+                            + "; a job that has one talks to its driver in the kernel, so a fault there could let it out of the sandbox");
+        if (lent.isEmpty()
+                || lent.size() == gpus.usable().size()
+                || gpus.usable().stream().map(Gpu::devices).distinct().count() > 1) return lent;
+        throw Failure.cannot(
+                        "cannot lend only some of the GPUs",
+                        "under WSL2, one device leads to all of them",
+                        "pass --gpus all or --gpus none")
+                .exception();
+    }
 
- private PolicyStore loadPolicy(Home home) {
+    private PolicyStore loadPolicy(Home home) {
         Identity identity = enrolment.identity();
         PolicyStore store = new PolicyStore(identity);
         Owner newOwner = enrolment.newOwner();
@@ -167,7 +183,12 @@ CompletableFuture<Machine> machine =
                 settings.sandbox() && (sandbox == null || sandbox.problem().isEmpty()),
                 settings.isolatesGuests(),
                 overlayProblem.orElse(null),
-                mountProblem.orElse(null), new NodeInfo.GpuFacts(gpus.at(lentGpus).stream().map(Gpu::model).toList(), gpus.usable().size(), gpus.driver(), gpus.problems()));
+                mountProblem.orElse(null),
+                new NodeInfo.GpuFacts(
+                        gpus.at(lentGpus).stream().map(Gpu::model).toList(),
+                        gpus.usable().size(),
+                        gpus.driver(),
+                        gpus.problems()));
         return new NodeInfo(
                 fixed,
                 0,

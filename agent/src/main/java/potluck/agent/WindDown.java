@@ -39,7 +39,8 @@ final class WindDown {
      */
     void run(String reason, Duration grace, Failure ending, Request.Parting parting) {
         availability.close();
-        Predicate<SlotGrants.Grant> goes = grant -> parting != Request.Parting.RESTART || !grant.isOutlivingAgent(roster);
+        Predicate<SlotGrants.Grant> goes =
+                grant -> parting != Request.Parting.RESTART || !grant.isOutlivingAgent(roster);
         CompletableFuture<Boolean> guests = scheduler.call(() -> {
             grants.takeBack(goes.and(grant -> roster.isOther(grant.submitter())), reason, grace);
             return true;

@@ -45,7 +45,7 @@ final class Metrics {
             add("node_slots", "Slots that the node lends.", node.slots(), labels);
             add("node_free_slots", "Slots that are not committed to a job.", node.free(), labels);
             add("node_gpus", "GPUs that the node lends.", node.gpus().size(), labels);
-add("node_up", "1 if the node's agent answers.", node.answering() ? 1 : 0, labels);
+            add("node_up", "1 if the node's agent answers.", node.answering() ? 1 : 0, labels);
         }
     }
 

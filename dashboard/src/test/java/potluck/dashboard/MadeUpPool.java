@@ -220,7 +220,8 @@ final class MadeUpPool {
                 true,
                 self ? "self" : "direct",
                 null,
-                self ? null : 0.4, List.of()));
+                self ? null : 0.4,
+                List.of()));
     }
 
     static JobSummary waiting(String id, String submitter, String command, String reason) {

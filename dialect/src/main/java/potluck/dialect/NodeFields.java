@@ -49,11 +49,16 @@ final class NodeFields {
             .with("- cpusalloc CPUS_ALLOCATED", "", group -> usedCpus(group.first()))
             .with("z socketcorethread S:C:T", "", group -> group.first().slots() + ":1:1")
             .with("m memory MEMORY", "", group -> group.first().memory() >> 20)
-            .with("G gres GRES", "", group -> group.first().gpus().isEmpty() ? "(null)" : "gpu:" + group.first().gpus().size())
-.with("- arch ARCH", "", group -> group.first().arch())
+            .with(
+                    "G gres GRES",
+                    "",
+                    group -> group.first().gpus().isEmpty()
+                            ? "(null)"
+                            : "gpu:" + group.first().gpus().size())
+            .with("- arch ARCH", "", group -> group.first().arch())
             .with("f features AVAIL_FEATURES", "", NodeFields::tags)
             // What Slurm shows where nothing is set.
-            
+
             .with("e freemem FREE_MEM", "", group -> "N/A")
             .with("O cpusload CPU_LOAD", "", group -> "N/A")
             .with("d disk TMP_DISK", "", group -> 0)

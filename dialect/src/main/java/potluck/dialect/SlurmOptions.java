@@ -121,14 +121,30 @@ final class SlurmOptions {
                                 + " --ntasks-per-core= --ntasks-per-socket= --propagate? -k,--no-kill?",
                         SITE,
                         (result, name, value) -> result.ignore(name))
-                .with("--gres=", "With `gpu:N`, so many GPUs on each node", (result, name, value) -> gres(result, value))
- .with("--gpus-per-node=", "So many GPUs on each node", (result, name, value) -> gpus(result, name, value))
- .with("--gpus-per-task=", "So many GPUs for each task, which sees only its own", (result, name, value) -> gpus(result, "--gpus-per-rank", value))
- .with("-G,--gpus=", "So many GPUs in all, shared evenly among the nodes or the tasks", (result, name, value) -> gpus(result, "--gpus-in-all", value))
- .with("--gres-flags= --gpu-freq=", SITE, (result, name, value) -> result.ignore(name))
- .with("--gpus-per-socket= --gpu-bind= --cpus-per-gpu= --mem-per-gpu= --ntasks-per-gpu= --tres-per-task=", LACKING,
-   refused("GPUs are counted only for each task or node", "use --gpus-per-task or --gres=gpu:N, with -c and --mem"))
- .with(
+                .with(
+                        "--gres=",
+                        "With `gpu:N`, so many GPUs on each node",
+                        (result, name, value) -> gres(result, value))
+                .with(
+                        "--gpus-per-node=",
+                        "So many GPUs on each node",
+                        (result, name, value) -> gpus(result, name, value))
+                .with(
+                        "--gpus-per-task=",
+                        "So many GPUs for each task, which sees only its own",
+                        (result, name, value) -> gpus(result, "--gpus-per-rank", value))
+                .with(
+                        "-G,--gpus=",
+                        "So many GPUs in all, shared evenly among the nodes or the tasks",
+                        (result, name, value) -> gpus(result, "--gpus-in-all", value))
+                .with("--gres-flags= --gpu-freq=", SITE, (result, name, value) -> result.ignore(name))
+                .with(
+                        "--gpus-per-socket= --gpu-bind= --cpus-per-gpu= --mem-per-gpu= --ntasks-per-gpu= --tres-per-task=",
+                        LACKING,
+                        refused(
+                                "GPUs are counted only for each task or node",
+                                "use --gpus-per-task or --gres=gpu:N, with -c and --mem"))
+                .with(
                         "--container= --bb= --bbf= --uid= --gid= -F,--nodefile=",
                         LACKING,
                         refused("potluck has nothing like it", "remove it if the job can do without"));
@@ -244,17 +260,23 @@ final class SlurmOptions {
     }
 
     private static void gres(Translation result, String wanted) {
-   if (wanted.matches("gpu(:.*)?")) gpus(result, "--gpus-per-node", wanted.equals("gpu") ? "1" : wanted.substring("gpu:".length()));
-   else refused("a pool lends only processors, memory and GPUs", "remove it if the program can do without").apply(result, "--gres", wanted);
- }
+        if (wanted.matches("gpu(:.*)?"))
+            gpus(result, "--gpus-per-node", wanted.equals("gpu") ? "1" : wanted.substring("gpu:".length()));
+        else
+            refused("a pool lends only processors, memory and GPUs", "remove it if the program can do without")
+                    .apply(result, "--gres", wanted);
+    }
 
- private static void gpus(Translation result, String option, String count) {
-   if (count.matches("(.*:)?0")) result.set(option);
-   else if (count.matches("\\d+")) result.set(option, option, SlurmValues.count(count));
-   else throw BadOption.unmet("GPUs of the kind " + count + " cannot be asked for", "give only their number, and choose the nodes with --nodelist");
- }
+    private static void gpus(Translation result, String option, String count) {
+        if (count.matches("(.*:)?0")) result.set(option);
+        else if (count.matches("\\d+")) result.set(option, option, SlurmValues.count(count));
+        else
+            throw BadOption.unmet(
+                    "GPUs of the kind " + count + " cannot be asked for",
+                    "give only their number, and choose the nodes with --nodelist");
+    }
 
- private static void distribution(String policy) {
+    private static void distribution(String policy) {
         if (!policy.matches("(?i)(block|\\*)([:,].*)?"))
             throw BadOption.unmet(
                     "--distribution=" + policy + " cannot be met, since the ranks of a node have consecutive numbers",

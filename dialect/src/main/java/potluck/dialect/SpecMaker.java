@@ -138,7 +138,9 @@ final class SpecMaker {
                 options.step.outlastsFailures,
                 verb == Invocation.Verb.SRUN,
                 watching.check || (inherited != null && inherited.check()),
-                watching.trace != null ? writable(watching.trace) : inherited == null ? null : inherited.trace(), ofJob != null, options.forwards.stream().distinct().toList());
+                watching.trace != null ? writable(watching.trace) : inherited == null ? null : inherited.trace(),
+                ofJob != null,
+                options.forwards.stream().distinct().toList());
     }
 
     /** The trace is written at the end, which is too late to find that it cannot be. */
@@ -160,7 +162,8 @@ final class SpecMaker {
             JobSpec.Launch launch,
             Duration usualPatience,
             @Nullable BatchScript script,
-            @Nullable JobSpec job) { JobSpec.Sandboxing ofJob = job == null ? null : job.sandboxing();
+            @Nullable JobSpec job) {
+        JobSpec.Sandboxing ofJob = job == null ? null : job.sandboxing();
         boolean isArray = options.start.array != null;
         boolean detaches = options.detaches() || script != null;
         boolean viaSlurm = isViaSlurm(typed);
@@ -189,7 +192,8 @@ final class SpecMaker {
                         options.parts,
                         verb.holdsSlots(),
                         script == null ? null : script.inSpec(doesOwnWork && files.isLive(), followsJob),
-                        null), size(job == null ? null : job.size()),
+                        null),
+                size(job == null ? null : job.size()),
                 new JobSpec.Nodes(
                         List.copyOf(options.on),
                         List.copyOf(options.exclude),
@@ -228,11 +232,13 @@ final class SpecMaker {
                 typed.terminal() && !detaches);
     }
 
-    private JobSpec.Size size(JobSpec.@Nullable Size ofJob) { ResourceOptions resources = options.resources;
-GpuShape gpus = GpuShape.of(resources, options.ranks, ofJob);
+    private JobSpec.Size size(JobSpec.@Nullable Size ofJob) {
+        ResourceOptions resources = options.resources;
+        GpuShape gpus = GpuShape.of(resources, options.ranks, ofJob);
         return new JobSpec.Size(
                 options.ranks,
-                options.statesRanks, gpus.nodes(),
+                options.statesRanks,
+                gpus.nodes(),
                 options.ranksPerNode,
                 options.cpusPerRank,
                 new JobSpec.Resources(

@@ -2,6 +2,7 @@ package potluck.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -89,19 +90,24 @@ class NightTest {
         }
     }
 
-@Test
-void aLaptopBehindNatHandsOverLooksInAndGetsItsResults() {
-  try (Lab lab = Lab.up(2)) {
-    Host server = lab.host(1);
-    Host laptop = lab.host(2);
-    lab.hosts.forEach(NightTest::prepare);
-    laptop.control("nat", "strict");
-    lab.create("--slots 1 --take-jobs");
-    lab.join(laptop, "--slots 0");
-    String job = laptop.start("mkdir work; cd work; potluck run --hand-to any --live -n 1 sh -c 'echo ready; sleep 8; hostname >where'")
-        .finish(Duration.ofMinutes(3)).succeeded().text();
-    Lab.eventually(20, () -> assertThat(laptop.ok("potluck logs " + job)).contains("ready"));
-    assertThat(laptop.ok("potluck restart >&2; timeout 40 potluck wait " + job + "; cat work/where")).isEqualTo(server.name());
-  }
-}
+    @Test
+    void aLaptopBehindNatHandsOverLooksInAndGetsItsResults() {
+        try (Lab lab = Lab.up(2)) {
+            Host server = lab.host(1);
+            Host laptop = lab.host(2);
+            lab.hosts.forEach(NightTest::prepare);
+            laptop.control("nat", "strict");
+            lab.create("--slots 1 --take-jobs");
+            lab.join(laptop, "--slots 0");
+            String job = laptop.start(
+                            "mkdir work; cd work; potluck run --hand-to any --live -n 1 sh -c 'echo ready; sleep 8; hostname >where'")
+                    .finish(Duration.ofMinutes(3))
+                    .succeeded()
+                    .text();
+            Lab.eventually(
+                    20, () -> assertThat(laptop.ok("potluck logs " + job)).contains("ready"));
+            assertThat(laptop.ok("potluck restart >&2; timeout 40 potluck wait " + job + "; cat work/where"))
+                    .isEqualTo(server.name());
+        }
+    }
 }

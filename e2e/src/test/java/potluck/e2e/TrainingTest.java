@@ -27,11 +27,14 @@ class TrainingTest {
     }
 
     private static Result work(Host laptop, String script) {
-        return laptop.start("export PATH=" + TOOLS + "/bin:$PATH; cd work; " + script).finish(Duration.ofMinutes(3)).succeeded();
+        return laptop.start("export PATH=" + TOOLS + "/bin:$PATH; cd work; " + script)
+                .finish(Duration.ofMinutes(3))
+                .succeeded();
     }
 
     private static String weightsOf(Host laptop, String command) {
-        return work(laptop, "rm -f weights.pt; " + command + " >&2 || { cat *.out; exit 1; }; sha256sum <weights.pt").text();
+        return work(laptop, "rm -f weights.pt; " + command + " >&2 || { cat *.out; exit 1; }; sha256sum <weights.pt")
+                .text();
     }
 
     @ParameterizedTest
@@ -42,9 +45,12 @@ class TrainingTest {
             Host laptop = form(lab, "1", "1");
             String local = weightsOf(laptop, "torchrun --nproc-per-node 2 train.py 40");
             assertThat(weightsOf(laptop, "potluck run -n 2 python train.py 40")).isEqualTo(local);
-            assertThat(weightsOf(laptop, "potluck run -n 2 --exclude h1 python train.py 40")).isEqualTo(local);
-            assertThat(weightsOf(laptop, "potluck batch --wait train.sbatch train.py 40")).isEqualTo(local);
-            assertThat(weightsOf(laptop, "potluck slurm sbatch --wait -x h1 train.sbatch train.py 40")).isEqualTo(local);
+            assertThat(weightsOf(laptop, "potluck run -n 2 --exclude h1 python train.py 40"))
+                    .isEqualTo(local);
+            assertThat(weightsOf(laptop, "potluck batch --wait train.sbatch train.py 40"))
+                    .isEqualTo(local);
+            assertThat(weightsOf(laptop, "potluck slurm sbatch --wait -x h1 train.sbatch train.py 40"))
+                    .isEqualTo(local);
         }
     }
 
@@ -53,13 +59,19 @@ class TrainingTest {
         try (Lab lab = Lab.up(3)) {
             Host laptop = form(lab, "1", "2");
             assertThat(work(laptop, "potluck run -n 4 python squares.py").out()).contains("The sum is 328350");
-            work(laptop, "python -c \"import nbformat as n; n.write(n.v4.new_notebook(cells=[n.v4.new_code_cell(open('engines.py').read())]), 'mpi.ipynb')\"");
-            assertThat(work(laptop, "potluck alloc -n 3 jupyter nbconvert --execute --to markdown --stdout mpi.ipynb").out())
-                .containsPattern("\\[\\('h1', 3\\), \\('h[23]', 3\\), \\('h[23]', 3\\)]");
+            work(
+                    laptop,
+                    "python -c \"import nbformat as n; n.write(n.v4.new_notebook(cells=[n.v4.new_code_cell(open('engines.py').read())]), 'mpi.ipynb')\"");
+            assertThat(work(laptop, "potluck alloc -n 3 jupyter nbconvert --execute --to markdown --stdout mpi.ipynb")
+                            .out())
+                    .containsPattern("\\[\\('h1', 3\\), \\('h[23]', 3\\), \\('h[23]', 3\\)]");
 
-            Running notebook = laptop.start("export PATH=" + TOOLS + "/bin:$PATH; cd work; exec potluck run --on h2 -n 1 --live --forward 8888 jupyter notebook --no-browser --IdentityProvider.token=sesame");
+            Running notebook = laptop.start(
+                    "export PATH=" + TOOLS
+                            + "/bin:$PATH; cd work; exec potluck run --on h2 -n 1 --live --forward 8888 jupyter notebook --no-browser --IdentityProvider.token=sesame");
             notebook.awaitSaying("is running at", 90);
-            assertThat(laptop.ok("curl -s 'localhost:8888/api/contents?token=sesame'")).contains("mpi.ipynb");
+            assertThat(laptop.ok("curl -s 'localhost:8888/api/contents?token=sesame'"))
+                    .contains("mpi.ipynb");
             laptop.ok("potluck cancel " + laptop.lastJob().get("id").asText());
             notebook.finish();
         }

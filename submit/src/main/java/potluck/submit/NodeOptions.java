@@ -202,10 +202,16 @@ final class NodeOptions {
         put("guest-network", value);
     }
 
-    @Option(names = "--gpus", order = 11, paramLabel = "all|none|LIST", description = "The GPUs that other people's jobs may use, such as 0,2 (default: none).")
- void gpus(@Nullable String value) { put("gpus", value); }
+    @Option(
+            names = "--gpus",
+            order = 11,
+            paramLabel = "all|none|LIST",
+            description = "The GPUs that other people's jobs may use, such as 0,2 (default: none).")
+    void gpus(@Nullable String value) {
+        put("gpus", value);
+    }
 
- @Option(
+    @Option(
             names = "--take-jobs",
             order = 21,
             description = "Let other members hand their jobs to this node, which should then stay on.")

@@ -40,9 +40,10 @@ final class OwnerCommands {
         String maxSlots;
 
         @Option(names = "--max-gpus", paramLabel = "N", description = "The most GPUs for one job.")
-@Nullable String maxGpus;
+        @Nullable
+        String maxGpus;
 
-@Option(names = "--max-time", paramLabel = "DURATION", description = "The longest that a job may run.")
+        @Option(names = "--max-time", paramLabel = "DURATION", description = "The longest that a job may run.")
         @Nullable
         String maxTime;
 
@@ -77,7 +78,8 @@ final class OwnerCommands {
                             limit("--max-slots", maxSlots, 0, count::convert),
                             limit("--max-time", maxTime, 0L, Policy::millis),
                             limit("--max-patience", maxPatience, 0L, Policy::millis),
-                            (closed || open) ? closed : null, limit("--max-gpus", maxGpus, 0, count::convert)),
+                            (closed || open) ? closed : null,
+                            limit("--max-gpus", maxGpus, 0, count::convert)),
                     PolicySummary.class);
             if (json) return printJson(policy);
             Table table = new Table("LIMIT", "VALUE");
@@ -94,7 +96,7 @@ final class OwnerCommands {
                             ? NONE
                             : Quantities.format(Duration.ofSeconds(policy.maxPatienceSeconds())));
             table.row("max-gpus", policy.maxGpus() == 0 ? NONE : policy.maxGpus());
-table.row("closed", policy.closed() ? "yes" : "no");
+            table.row("closed", policy.closed() ? "yes" : "no");
             table.row("evicted", policy.evicted().isEmpty() ? NONE : String.join(", ", policy.evicted()));
             System.out.print(table.text());
             return 0;

@@ -1,5 +1,4 @@
 package potluck.submit;
-import potluck.protocol.local.NodeSummary;
 
 import java.util.List;
 import java.util.Objects;
@@ -10,6 +9,7 @@ import potluck.core.Text;
 import potluck.platform.time.Clock;
 import potluck.protocol.local.Guest;
 import potluck.protocol.local.Lending;
+import potluck.protocol.local.NodeSummary;
 import potluck.protocol.local.Request;
 import potluck.protocol.local.Status;
 
@@ -46,8 +46,9 @@ final class VolunteerCommands {
                                             ? "No slot is"
                                             : Text.count(used, "slot") + (used == 1 ? " is" : " are"))
                                     + " in use.");
-            if (!node.gpus().isEmpty()) System.out.println("It lends these GPUs: " + NodeSummary.describeGpus(node.gpus()) + ".");
-if (used > 0) System.out.print("\n" + users(node.jobs()));
+            if (!node.gpus().isEmpty())
+                System.out.println("It lends these GPUs: " + NodeSummary.describeGpus(node.gpus()) + ".");
+            if (used > 0) System.out.print("\n" + users(node.jobs()));
             if (node.jobs().stream().anyMatch(job -> !job.own()))
                 tell("`potluck pause --now` takes this machine back.");
             node.notices().forEach(notice -> tell("potluck: " + notice));

@@ -1,5 +1,4 @@
 package potluck.worker;
-import potluck.node.process.JobGpus;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -14,6 +13,7 @@ import potluck.core.Failure;
 import potluck.core.NodeId;
 import potluck.core.workspace.Places;
 import potluck.node.process.Enclosure;
+import potluck.node.process.JobGpus;
 import potluck.node.process.JobIdentity;
 import potluck.node.process.JobNamespaces;
 import potluck.node.process.Sandbox;
@@ -144,7 +144,9 @@ public final class Enclosures implements Enclosure.Maker {
                             List.of(new Sandbox.Mount(TEMP, scratch.temp(), true)),
                             view.in(places),
                             identity,
-                            directory, JobGpus.NONE, keepsTerminal);
+                            directory,
+                            JobGpus.NONE,
+                            keepsTerminal);
         }
 
         @Override

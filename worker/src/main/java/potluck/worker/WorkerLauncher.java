@@ -1,7 +1,4 @@
 package potluck.worker;
-import potluck.node.process.NodeNames;
-import potluck.node.process.JobGpus;
-import potluck.platform.host.Gpus;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -33,8 +30,10 @@ import potluck.node.jobnet.OverlayEnd;
 import potluck.node.jobnet.Overlays;
 import potluck.node.jobnet.PortLeases;
 import potluck.node.process.CoreFiles;
+import potluck.node.process.JobGpus;
 import potluck.node.process.JobIdentity;
 import potluck.node.process.JobProcesses;
+import potluck.node.process.NodeNames;
 import potluck.node.process.NodeStep;
 import potluck.node.process.Sandbox;
 import potluck.node.process.StepSite;
@@ -44,6 +43,7 @@ import potluck.node.reservation.SlotGrants;
 import potluck.platform.RawPaths;
 import potluck.platform.Resources;
 import potluck.platform.host.Commands;
+import potluck.platform.host.Gpus;
 import potluck.platform.state.Home;
 import potluck.platform.time.Futures;
 import potluck.platform.time.Scheduler;
@@ -73,7 +73,7 @@ public final class WorkerLauncher {
     private final Mounter mounter;
     private final Roster roster;
     private final Future<String> stopping;
-private final Gpus gpus;
+    private final Gpus gpus;
 
     /** {@code sandbox} is null with {@code --no-sandbox}. {@code stopping} gives the reason once this agent stops. */
     public WorkerLauncher(
@@ -85,7 +85,9 @@ private final Gpus gpus;
             Overlays overlays,
             Mounter mounter,
             Roster roster,
-            Future<String> stopping, Gpus gpus) { this.gpus = gpus;
+            Future<String> stopping,
+            Gpus gpus) {
+        this.gpus = gpus;
         this.stopping = stopping;
         this.scheduler = scheduler;
         this.mounter = mounter;
@@ -158,9 +160,11 @@ private final Gpus gpus;
         else supervisors.discard(order.attempt());
     }
 
-    PortLeases.Lease takeMeetingPorts() { return ports.takeForMeeting(); }
+    PortLeases.Lease takeMeetingPorts() {
+        return ports.takeForMeeting();
+    }
 
-JobMounts newMounts(JobProtocol.Order order, SubmitterLink submitter, LongSupplier mpiCalls) {
+    JobMounts newMounts(JobProtocol.Order order, SubmitterLink submitter, LongSupplier mpiCalls) {
         return new JobMounts(mounter, submitter, order, mpiCalls);
     }
 
@@ -242,15 +246,18 @@ JobMounts newMounts(JobProtocol.Order order, SubmitterLink submitter, LongSuppli
                     ? outages::patienceMillis
                     : grant.leaseLeft(scheduler);
             List<Supervisors.RankGroup> ranks = Supervisors.RankGroup.at(
-                            root,
-                            setup.ranks(),
-                            environment(root),
-                            List.of(ProcessSpec.Variable.set(
-                                    "TMPDIR",
-                                    sandbox == null || mounted.view().servesTemp() ? root + "/" + TEMP : Places.TEMP)));
- if (sandbox == null) ranks = NodeNames.preloaded(ranks, directory, setup.addresses());
- else NodeNames.writeHosts(directory, setup.addresses());
- JobProcesses processes = supervisors.open(directory, ownGpus().shownTo(ranks, setup.gpusPerRank(), sandbox != null), sandbox == null ? listener : limiter.explainingThreadLimit(listener),
+                    root,
+                    setup.ranks(),
+                    environment(root),
+                    List.of(ProcessSpec.Variable.set(
+                            "TMPDIR",
+                            sandbox == null || mounted.view().servesTemp() ? root + "/" + TEMP : Places.TEMP)));
+            if (sandbox == null) ranks = NodeNames.preloaded(ranks, directory, setup.addresses());
+            else NodeNames.writeHosts(directory, setup.addresses());
+            JobProcesses processes = supervisors.open(
+                    directory,
+                    ownGpus().shownTo(ranks, setup.gpusPerRank(), sandbox != null),
+                    sandbox == null ? listener : limiter.explainingThreadLimit(listener),
                     new Supervision(leaseLeft, outages.kept(), framesHad));
 
             ResourceLimiter.Watch watch = held.add(limiter.watch(
@@ -332,9 +339,12 @@ JobMounts newMounts(JobProtocol.Order order, SubmitterLink submitter, LongSuppli
                                     : mounted.network());
             return sandbox == null
                     ? spec.build()
-                    : sandbox.wrap(spec.build(), mounts, view.in(own), identity(), step.directory(), ownGpus()); }
+                    : sandbox.wrap(spec.build(), mounts, view.in(own), identity(), step.directory(), ownGpus());
+        }
 
-private JobGpus ownGpus() { return new JobGpus(gpus, gpus.at(grant.gpus())); }
+        private JobGpus ownGpus() {
+            return new JobGpus(gpus, gpus.at(grant.gpus()));
+        }
 
         private JobIdentity identity() {
             String home = Optional.ofNullable(order.ownPaths().workspace())

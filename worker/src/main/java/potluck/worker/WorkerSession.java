@@ -1,5 +1,4 @@
 package potluck.worker;
-import potluck.node.jobnet.PortLeases;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -34,6 +33,7 @@ import potluck.core.reservation.Attempt;
 import potluck.core.reservation.Timing;
 import potluck.mesh.network.PeerStream;
 import potluck.mesh.network.Purpose;
+import potluck.node.jobnet.PortLeases;
 import potluck.node.reservation.SlotGrants;
 import potluck.platform.Causes;
 import potluck.platform.Json;
@@ -124,9 +124,13 @@ final class WorkerSession {
 
             if (outages.kept()) label(files);
             PortLeases.Lease meeting = launcher.takeMeetingPorts();
-resources.push(meeting);
-submitter.send(new JobProtocol.Ready(
-                    mounts.isOnShare(files), mounts.isServed(), files.fetchedBytes(), RawPaths.text(files.keptAt()), meeting.port()));
+            resources.push(meeting);
+            submitter.send(new JobProtocol.Ready(
+                    mounts.isOnShare(files),
+                    mounts.isServed(),
+                    files.fetchedBytes(),
+                    RawPaths.text(files.keptAt()),
+                    meeting.port()));
             obey(files, admitted.grant());
             parkIfCut(files, admitted.grant());
         } catch (IOException | UncheckedIOException | FailureException e) {

@@ -111,7 +111,7 @@ public final class Listings {
         if (!node.sandbox()) notes.add("no sandbox");
         if (!node.answering()) notes.add("not answering");
         if (!node.gpus().isEmpty()) notes.add(NodeSummary.describeGpus(node.gpus()));
-node.tags().forEach(tag -> notes.add("#" + tag));
+        node.tags().forEach(tag -> notes.add("#" + tag));
         return String.join(", ", notes);
     }
 

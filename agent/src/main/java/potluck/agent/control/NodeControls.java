@@ -89,7 +89,8 @@ public final class NodeControls {
                         .map(this::userOf)
                         .sorted(Comparator.comparing(Lending.User::job))
                         .toList(),
-                now.notices(), self.gpus().lent());
+                now.notices(),
+                self.gpus().lent());
     }
 
     /** An array's lanes have ids of their own. */

@@ -137,7 +137,8 @@ public final class PoolReport implements Doctor.PoolFacts {
                             Optional.ofNullable(times.get(node.id()))
                                     .filter(timed -> other)
                                     .map(timed -> Math.round(timed.took().toNanos() / 1e4) / 100.0)
-                                    .orElse(null), node.gpus().lent());
+                                    .orElse(null),
+                            node.gpus().lent());
                 })
                 .toList();
     }

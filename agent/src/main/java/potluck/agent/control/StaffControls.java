@@ -40,7 +40,12 @@ public final class StaffControls implements OwnOffers.Signer {
     }
 
     PolicySummary setPolicy(Request.SetPolicy change) throws IOException {
-        if (Stream.of(change.maxRanks(), change.maxSlots(), change.maxTimeMillis(), change.maxPatienceMillis(), change.maxGpus())
+        if (Stream.of(
+                        change.maxRanks(),
+                        change.maxSlots(),
+                        change.maxTimeMillis(),
+                        change.maxPatienceMillis(),
+                        change.maxGpus())
                 .anyMatch(Objects::nonNull))
             authority.change("set the policy", current -> current.withLimits(changed(current.limits(), change)));
         Boolean closed = change.closed();
@@ -55,7 +60,8 @@ public final class StaffControls implements OwnOffers.Signer {
                 limits.maxPatienceMillis() / 1000,
                 List.copyOf(now.evicted().values()),
                 now.retired().size(),
-                now.closed(), limits.maxGpus());
+                now.closed(),
+                limits.maxGpus());
     }
 
     private static Limits changed(Limits was, Request.SetPolicy change) {
@@ -63,7 +69,8 @@ public final class StaffControls implements OwnOffers.Signer {
                 Objects.requireNonNullElse(change.maxRanks(), was.maxRanks()),
                 Objects.requireNonNullElse(change.maxSlots(), was.maxSlotsPerSubmitter()),
                 Objects.requireNonNullElse(change.maxTimeMillis(), was.maxRunMillis()),
-                Objects.requireNonNullElse(change.maxPatienceMillis(), was.maxPatienceMillis()), Objects.requireNonNullElse(change.maxGpus(), was.maxGpus()));
+                Objects.requireNonNullElse(change.maxPatienceMillis(), was.maxPatienceMillis()),
+                Objects.requireNonNullElse(change.maxGpus(), was.maxGpus()));
     }
 
     /** {@code word} is a name, or an id. The node need not be on. */

@@ -98,7 +98,8 @@ public final class Doctor {
     /** Blocks. Runs take turns, since each would spoil the other's measurements. */
     public synchronized DoctorReport examine(Request.Examine request) {
         NodeInfo self = roster.self();
-        List<NodeInfo> all = roster.all().stream().filter(node -> !node.isDeputy())
+        List<NodeInfo> all = roster.all().stream()
+                .filter(node -> !node.isDeputy())
                 .sorted(Comparator.comparing(NodeInfo::name))
                 .toList();
         Map<NodeId, SelfReport> reports = messenger.askAll(
@@ -159,7 +160,8 @@ public final class Doctor {
                 .filter(node -> !node.sandbox() && node.slots() > 0)
                 .map(NodeInfo::name)
                 .toList();
-        return Stream.of(MachineChecks.all(byName, unconfined), MachineChecks.fuse(nodes), MachineChecks.gpus(nodes)).flatMap(List::stream)
+        return Stream.of(MachineChecks.all(byName, unconfined), MachineChecks.fuse(nodes), MachineChecks.gpus(nodes))
+                .flatMap(List::stream)
                 .toList();
     }
 

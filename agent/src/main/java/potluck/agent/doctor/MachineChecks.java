@@ -1,5 +1,4 @@
 package potluck.agent.doctor;
-import potluck.protocol.local.NodeSummary;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -11,6 +10,7 @@ import potluck.core.Text;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mpi.Installation;
 import potluck.protocol.local.Finding;
+import potluck.protocol.local.NodeSummary;
 
 /** Judges what nodes say of their own machines. The maps are by the node's name. */
 final class MachineChecks {
@@ -87,19 +87,24 @@ final class MachineChecks {
     }
 
     /** Nothing for a pool that has none. */
- static List<Finding> gpus(List<NodeInfo> nodes) {
-   List<Finding> findings = new ArrayList<>();
-   for (NodeInfo node : nodes) {
-     NodeInfo.GpuFacts gpus = node.gpus();
-     for (Failure problem : gpus.problems())
-       findings.add(Check.GPU.warning(List.of(node.name()), "on " + node.name() + ", " + problem.problem() + ": " + problem.cause(), "on " + node.name() + ", " + problem.remedy()));
-     if (gpus.own() > 0)
-       findings.add(Check.GPU.ok(node.name() + " has " + Text.count(gpus.own(), "GPU") + " with the driver " + gpus.driver() + ", and lends " + (gpus.lent().isEmpty() ? "none" : NodeSummary.describeGpus(gpus.lent()))));
-   }
-   return findings;
- }
+    static List<Finding> gpus(List<NodeInfo> nodes) {
+        List<Finding> findings = new ArrayList<>();
+        for (NodeInfo node : nodes) {
+            NodeInfo.GpuFacts gpus = node.gpus();
+            for (Failure problem : gpus.problems())
+                findings.add(Check.GPU.warning(
+                        List.of(node.name()),
+                        "on " + node.name() + ", " + problem.problem() + ": " + problem.cause(),
+                        "on " + node.name() + ", " + problem.remedy()));
+            if (gpus.own() > 0)
+                findings.add(Check.GPU.ok(node.name() + " has " + Text.count(gpus.own(), "GPU") + " with the driver "
+                        + gpus.driver() + ", and lends "
+                        + (gpus.lent().isEmpty() ? "none" : NodeSummary.describeGpus(gpus.lent()))));
+        }
+        return findings;
+    }
 
- static List<Finding> disk(Map<String, SelfReport> reports) {
+    static List<Finding> disk(Map<String, SelfReport> reports) {
         List<Finding> findings = new ArrayList<>();
         reports.forEach((node, report) -> {
             long free = report.freeBytes();

@@ -106,7 +106,8 @@ class PlacingJobsTest extends OnAPool {
         PoolNode owner = pool.add("ash", 2);
         PoolNode student = pool.add("birch", 2);
         pool.add("cedar", 2);
-        assertThatThrownBy(() -> student.call(new Request.SetPolicy(9, null, null, null, null, null), PolicySummary.class))
+        assertThatThrownBy(
+                        () -> student.call(new Request.SetPolicy(9, null, null, null, null, null), PolicySummary.class))
                 .hasMessageContaining("owner");
         owner.call(new Request.SetPolicy(2, 3, 4000L, null, null, null), PolicySummary.class);
         owner.stop();

@@ -1,8 +1,4 @@
 package potluck.coordinator.attempt;
-import potluck.node.process.NodeNames;
-import potluck.platform.host.Gpu;
-import potluck.node.process.JobGpus;
-import potluck.platform.host.Gpus;
 
 import java.io.IOException;
 import java.nio.file.Path;
@@ -15,7 +11,9 @@ import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
 import potluck.core.reservation.Attempt;
 import potluck.node.jobnet.PortLeases;
+import potluck.node.process.JobGpus;
 import potluck.node.process.JobProcesses;
+import potluck.node.process.NodeNames;
 import potluck.node.process.NodeStep;
 import potluck.node.process.StepSite;
 import potluck.node.process.Supervision;
@@ -23,6 +21,8 @@ import potluck.node.process.Supervisors;
 import potluck.node.reservation.SlotGrants;
 import potluck.platform.RawPaths;
 import potluck.platform.Resources;
+import potluck.platform.host.Gpu;
+import potluck.platform.host.Gpus;
 import potluck.platform.time.Clock;
 import potluck.protocol.job.JobCommand;
 import potluck.protocol.job.OutageTerms;
@@ -35,9 +35,10 @@ public final class OwnSites {
     private final Supervisors supervisors;
     private final SlotGrants grants;
     private final PortLeases ports;
-private final Gpus gpus;
+    private final Gpus gpus;
 
-    public OwnSites(Clock clock, Supervisors supervisors, SlotGrants grants, PortLeases ports, Gpus gpus) { this.gpus = gpus;
+    public OwnSites(Clock clock, Supervisors supervisors, SlotGrants grants, PortLeases ports, Gpus gpus) {
+        this.gpus = gpus;
         this.clock = clock;
         this.supervisors = supervisors;
         this.grants = grants;
@@ -90,9 +91,11 @@ private final Gpus gpus;
         }
 
         /** The first of some ports that are the step's until it ends. */
-int meetingPort() { return held.add(ports.takeForMeeting()).port(); }
+        int meetingPort() {
+            return held.add(ports.takeForMeeting()).port();
+        }
 
-@Override
+        @Override
         public JobProcesses open(StepOrder.Setup setup, NodeStep.Listener listener, Consumer<Failure> onExcess)
                 throws IOException {
             Optional<SlotGrants.Grant> grant = grants.find(attempt);
@@ -100,10 +103,15 @@ int meetingPort() { return held.add(ports.takeForMeeting()).port(); }
             LongSupplier leaseLeft = grant.isPresent()
                     ? grant.get().leaseLeft(clock)
                     : outages.patienceMillis() > 0 ? outages::patienceMillis : null;
-            List<Supervisors.RankGroup> ranks = NodeNames.preloaded(Supervisors.RankGroup.at(RawPaths.text(directory()), setup.ranks(), List.of(), List.of()), directory(), setup.addresses());
- List<Gpu> reserved = gpus.at(grant.map(SlotGrants.Grant::gpus).orElse(List.of()));
- // Without any, it has the GPUs that the user's other programs have.
- JobProcesses processes = supervisors.open(directory(), reserved.isEmpty() ? ranks : new JobGpus(gpus, reserved).shownTo(ranks, setup.gpusPerRank(), false),
+            List<Supervisors.RankGroup> ranks = NodeNames.preloaded(
+                    Supervisors.RankGroup.at(RawPaths.text(directory()), setup.ranks(), List.of(), List.of()),
+                    directory(),
+                    setup.addresses());
+            List<Gpu> reserved = gpus.at(grant.map(SlotGrants.Grant::gpus).orElse(List.of()));
+            // Without any, it has the GPUs that the user's other programs have.
+            JobProcesses processes = supervisors.open(
+                    directory(),
+                    reserved.isEmpty() ? ranks : new JobGpus(gpus, reserved).shownTo(ranks, setup.gpusPerRank(), false),
                     listener,
                     new Supervision(leaseLeft, outages.kept(), framesHad));
             if (outages.kept()) grant.ifPresent(SlotGrants.Grant::outlivesAgent);

@@ -1,22 +1,23 @@
 package potluck.coordinator.attempt;
-import java.util.Set;
-import java.io.Closeable;
-import potluck.node.process.NodeStep;
-import java.net.ServerSocket;
-import potluck.protocol.FrameStream;
-import potluck.node.process.NativeProgram;
-import java.net.Socket;
-import java.util.concurrent.ConcurrentHashMap;
-import potluck.protocol.local.LocalSocket;
-import potluck.protocol.Frame;
-import java.net.InetAddress;
-import potluck.core.Failure;
-import potluck.platform.Causes;
-import potluck.platform.time.Scheduler;
-import potluck.platform.Quietly;
-import java.io.IOException;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import potluck.core.Failure;
+import potluck.node.process.NativeProgram;
+import potluck.node.process.NodeStep;
+import potluck.platform.Causes;
+import potluck.platform.Quietly;
+import potluck.platform.time.Scheduler;
+import potluck.protocol.Frame;
+import potluck.protocol.FrameStream;
+import potluck.protocol.local.LocalSocket;
 
 /** Makes a port of rank 0 reachable on this machine's loopback. Each connection is carried by a command beside that rank, so it works on any network. */
 final class PortForward implements Closeable {
@@ -36,7 +37,11 @@ final class PortForward implements Closeable {
         try {
             server = new ServerSocket(port, BACKLOG, InetAddress.getLoopbackAddress());
         } catch (IOException e) {
-            throw Failure.cannot("cannot forward port " + port, "on this machine: " + Causes.of(e), "end the program that has it, or choose another port").exception();
+            throw Failure.cannot(
+                            "cannot forward port " + port,
+                            "on this machine: " + Causes.of(e),
+                            "end the program that has it, or choose another port")
+                    .exception();
         }
         scheduler.run(this::accept);
     }
@@ -66,7 +71,9 @@ final class PortForward implements Closeable {
 
     private int carry(Socket caller, FrameStream far) throws IOException {
         // No terminal's size or kind, then the words.
-        far.write(LocalSocket.EXEC, ("\0".repeat(5) + String.join("\0", NativeProgram.connecting(port)) + "\0").getBytes(US_ASCII));
+        far.write(
+                LocalSocket.EXEC,
+                ("\0".repeat(5) + String.join("\0", NativeProgram.connecting(port)) + "\0").getBytes(US_ASCII));
         for (Frame frame = far.read(); frame.kind() != LocalSocket.EXIT; frame = far.read()) {
             if (frame.kind() == LocalSocket.STDOUT) caller.getOutputStream().write(frame.payload());
             else if (frame.kind() == LocalSocket.WANT_STDIN) scheduler.run(() -> passOne(caller, far));

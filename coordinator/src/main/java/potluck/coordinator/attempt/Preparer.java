@@ -137,7 +137,8 @@ public final class Preparer {
         JobNetwork network = running != null && !running.allocation().overlay().isEmpty()
                 ? NetworkChooser.earlierOverlay(running.allocation().overlay())
                 : networks.networkFor(
-                        Layout.machines(roster.self(), hosts), needsNetwork,
+                        Layout.machines(roster.self(), hosts),
+                        needsNetwork,
                         job.spec().nodes().network());
         if (!network.obstacles().isEmpty()) {
             events.accept(new AttemptEvent.Obstructed(network.obstacles().stream()

@@ -103,7 +103,7 @@ final class RemoteWorker implements Closeable {
     private volatile @Nullable Ordered ordered;
     private volatile boolean hasStarted;
     private volatile boolean hasResumed;
-private volatile int meetingPort;
+    private volatile int meetingPort;
     // Only the queue touches it.
     private boolean isCollecting;
     private volatile boolean isTakingResults;
@@ -329,12 +329,17 @@ private volatile int meetingPort;
         else onStepEnded((JobProtocol.StepEnded) message);
     }
 
-    private void onReady(JobProtocol.Ready ready) { meetingPort = ready.meetingPort(); listener.ready(ready); }
+    private void onReady(JobProtocol.Ready ready) {
+        meetingPort = ready.meetingPort();
+        listener.ready(ready);
+    }
 
-/** Once it is ready. */
-int meetingPort() { return meetingPort; }
+    /** Once it is ready. */
+    int meetingPort() {
+        return meetingPort;
+    }
 
-/** A worker may complain of its mounts while its streams are being closed. */
+    /** A worker may complain of its mounts while its streams are being closed. */
     private void onFailed(Failure failure) {
         if (!isClosed()) listener.event(new AttemptEvent.WorkerFailed(node(), failure));
     }

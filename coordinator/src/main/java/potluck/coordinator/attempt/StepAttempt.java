@@ -1,19 +1,17 @@
 package potluck.coordinator.attempt;
-import java.util.function.Supplier;
-import potluck.coordinator.plan.Host;
-import potluck.platform.Lazy;
-import potluck.node.jobnet.PortLeases;
-import potluck.coordinator.plan.Meeting;
 
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 import potluck.coordinator.kept.KeptStep;
 import potluck.coordinator.output.OutputMarks;
+import potluck.coordinator.plan.Host;
 import potluck.coordinator.plan.JobRequest;
+import potluck.coordinator.plan.Meeting;
 import potluck.coordinator.plan.StepPlan;
 import potluck.coordinator.plan.StepPlanner;
 import potluck.coordinator.watch.Watches;
@@ -24,6 +22,8 @@ import potluck.core.allocation.Outcome;
 import potluck.core.allocation.Work;
 import potluck.core.reservation.Attempt;
 import potluck.node.jobnet.OverlayEnd;
+import potluck.node.jobnet.PortLeases;
+import potluck.platform.Lazy;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.process.ProcessSpec;
 import potluck.share.content.Moment;
@@ -84,7 +84,13 @@ public final class StepAttempt extends AttemptRunner {
         OwnSites.OwnSite site = ownSite(framesHad.applyAsLong(layout().self().id()));
         StepPlan plan = running != null
                 ? running.plan()
-                : new StepPlanner(job.submission(), layout(), prepared().bundles(), staged.workspace(), variables, meeting(site))
+                : new StepPlanner(
+                                job.submission(),
+                                layout(),
+                                prepared().bundles(),
+                                staged.workspace(),
+                                variables,
+                                meeting(site))
                         .plan(site::directory, prepared().hostfile());
         StepRunner step = resources.add(new StepRunner(
                 scheduler,
@@ -103,16 +109,21 @@ public final class StepAttempt extends AttemptRunner {
         launched = new Launched(plan, step, kept);
         resources.add(staged.route(number, step));
         Host first = layout().hosts().get(0);
- // Otherwise the port is on this machine's loopback already.
- if (!first.local() || (layout().overlay() && job.source().request().role() != JobRequest.Role.SCRIPT_HERE))
-   for (int port : job.spec().launch().forwardedPorts()) resources.add(new PortForward(scheduler, port, step.on(first)));
- step.launch(); return step; }
+        // Otherwise the port is on this machine's loopback already.
+        if (!first.local() || (layout().overlay() && job.source().request().role() != JobRequest.Role.SCRIPT_HERE))
+            for (int port : job.spec().launch().forwardedPorts())
+                resources.add(new PortForward(scheduler, port, step.on(first)));
+        step.launch();
+        return step;
+    }
 
- private Meeting meeting(OwnSites.OwnSite site) {
-   Host first = layout().hosts().get(0);
-   Supplier<Integer> ports = Lazy.of(() -> layout().runsAsUser(first) ? site.meetingPort() : prepared().staged().on(first).meetingPort());
-   return new Meeting(prepared().connected().layout(), () -> ports.get() + number % PortLeases.MEETING_PORTS);
- }
+    private Meeting meeting(OwnSites.OwnSite site) {
+        Host first = layout().hosts().get(0);
+        Supplier<Integer> ports = Lazy.of(() -> layout().runsAsUser(first)
+                ? site.meetingPort()
+                : prepared().staged().on(first).meetingPort());
+        return new Meeting(prepared().connected().layout(), () -> ports.get() + number % PortLeases.MEETING_PORTS);
+    }
 
     private OwnSites.OwnSite ownSite(long framesHad) {
         Connected connected = prepared().connected();

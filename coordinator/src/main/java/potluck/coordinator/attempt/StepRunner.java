@@ -43,9 +43,10 @@ final class StepRunner implements Running, Closeable {
     // Open MPI has its launcher print why a call has ended a rank.
     private static final Pattern FATAL_ERROR = Pattern.compile("(?m)^\\[\\S+] \\*\\*\\* .*");
 
-    private static final Pattern NO_CONNECTION = Pattern.compile("(?i)connection refused|timed out|no route to host|network is unreachable");
+    private static final Pattern NO_CONNECTION =
+            Pattern.compile("(?i)connection refused|timed out|no route to host|network is unreachable");
 
-private final JobContext job;
+    private final JobContext job;
     private final StepPlan plan;
     private final Layout layout;
     private final NodeId self;
@@ -64,7 +65,7 @@ private final JobContext job;
     private volatile boolean ending;
     private volatile boolean askedToStop;
     private volatile boolean failedElsewhere;
-private volatile boolean mayLackPeers;
+    private volatile boolean mayLackPeers;
 
     /** {@code workers} gives the part of each worker. {@code marks} counts the output of a step that outlives its agents. */
     StepRunner(
@@ -273,7 +274,10 @@ private volatile boolean mayLackPeers;
     }
 
     private void lookForFailedConnection(String words) {
- if (layout.hosts().size() > 1 && !layout.overlay() && !job.submission().needsNetwork() && NO_CONNECTION.matcher(words).find()) mayLackPeers = true;
+        if (layout.hosts().size() > 1
+                && !layout.overlay()
+                && !job.submission().needsNetwork()
+                && NO_CONNECTION.matcher(words).find()) mayLackPeers = true;
         if (Launcher.saysConnectionFailed(words)) events.accept(new AttemptEvent.ConnectionFailed());
     }
 
@@ -317,8 +321,10 @@ private volatile boolean mayLackPeers;
     @Override
     public Outcome conclude(Outcome outcome) {
         if (mayLackPeers && outcome.failure() != null)
-   job.output().warnOnce("ranks on different nodes could not connect; if they must reach each other, add --network overlay");
- return watch.conclude(outcome);
+            job.output()
+                    .warnOnce(
+                            "ranks on different nodes could not connect; if they must reach each other, add --network overlay");
+        return watch.conclude(outcome);
     }
 
     @Override

@@ -145,7 +145,8 @@ final class HelperJobs {
                         false,
                         false,
                         null,
-                        false, List.of()),
+                        false,
+                        List.of()),
                 new JobSpec.Times(null, Duration.ofMillis(Work.GRACE_MILLIS), null, false, 0, Duration.ZERO, false),
                 new JobSpec.Start(false, null, List.of(), List.of(), List.of(), List.of(), false, null, false),
                 new JobSpec.Streams(

@@ -1,16 +1,17 @@
 package potluck.coordinator.plan;
-import java.util.Map;
-import potluck.mpi.Inspection;
-import java.util.stream.Stream;
-import java.util.List;
-import java.util.OptionalInt;
-import java.util.Objects;
-import potluck.mpi.OwnSystem;
+
 import java.nio.file.Path;
-import potluck.platform.RawPaths;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalInt;
 import java.util.regex.Matcher;
-import potluck.platform.host.SystemFiles;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import potluck.mpi.Inspection;
+import potluck.mpi.OwnSystem;
+import potluck.platform.RawPaths;
+import potluck.platform.host.SystemFiles;
 
 /** Tells which CUDA a job has, by the name of the runtime library that its program links to or its Python environment holds. */
 final class CudaVersion {
@@ -22,21 +23,40 @@ final class CudaVersion {
 
     /** The major version, or 0 if nothing shows it. Of several in one environment, the program may need only the oldest. */
     static int of(Inspection inspection, Map<String, String> environment) {
-        OptionalInt linked = oldest(inspection.binaries().values().stream().flatMap(libraries -> libraries.found().keySet().stream()));
+        OptionalInt linked = oldest(
+                inspection.binaries().values().stream().flatMap(libraries -> libraries.found().keySet().stream()));
         if (linked.isPresent() || !inspection.system().equals(OwnSystem.ROOT)) return linked.orElse(0);
-        Stream<Path> ofInterpreter = Stream.ofNullable(inspection.program().isInterpreter() ? inspection.program().file() : inspection.program().interpreter())
-            .map(Path::getParent).filter(Objects::nonNull).map(bin -> bin.resolveSibling("lib"));
-        Stream<Path> active = Stream.of("CONDA_PREFIX", "VIRTUAL_ENV").map(environment::get).filter(Objects::nonNull).map(prefix -> RawPaths.of(prefix).resolve("lib"));
-        return oldest(Stream.concat(ofInterpreter, active).distinct().flatMap(CudaVersion::libraryFolders)
-            .flatMap(folder -> SystemFiles.list(folder).stream()).map(file -> file.getFileName().toString())).orElse(0);
+        Stream<Path> ofInterpreter = Stream.ofNullable(
+                        inspection.program().isInterpreter()
+                                ? inspection.program().file()
+                                : inspection.program().interpreter())
+                .map(Path::getParent)
+                .filter(Objects::nonNull)
+                .map(bin -> bin.resolveSibling("lib"));
+        Stream<Path> active = Stream.of("CONDA_PREFIX", "VIRTUAL_ENV")
+                .map(environment::get)
+                .filter(Objects::nonNull)
+                .map(prefix -> RawPaths.of(prefix).resolve("lib"));
+        return oldest(Stream.concat(ofInterpreter, active)
+                        .distinct()
+                        .flatMap(CudaVersion::libraryFolders)
+                        .flatMap(folder -> SystemFiles.list(folder).stream())
+                        .map(file -> file.getFileName().toString()))
+                .orElse(0);
     }
 
     private static Stream<Path> libraryFolders(Path lib) {
-        return Stream.concat(Stream.of(lib), SystemFiles.list(lib).stream().filter(folder -> folder.getFileName().toString().startsWith("python3"))
-            .flatMap(python -> IN_PACKAGES.stream().map(python.resolve("site-packages")::resolve)));
+        return Stream.concat(
+                Stream.of(lib),
+                SystemFiles.list(lib).stream()
+                        .filter(folder -> folder.getFileName().toString().startsWith("python3"))
+                        .flatMap(python -> IN_PACKAGES.stream().map(python.resolve("site-packages")::resolve)));
     }
 
     private static OptionalInt oldest(Stream<String> names) {
-        return names.map(RUNTIME::matcher).filter(Matcher::matches).mapToInt(found -> Integer.parseInt(found.group(1))).min();
+        return names.map(RUNTIME::matcher)
+                .filter(Matcher::matches)
+                .mapToInt(found -> Integer.parseInt(found.group(1)))
+                .min();
     }
 }

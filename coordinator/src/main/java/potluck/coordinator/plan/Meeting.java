@@ -1,11 +1,12 @@
 package potluck.coordinator.plan;
-import java.util.Map;
-import potluck.protocol.job.Word;
-import java.util.List;
-import potluck.protocol.process.ProcessSpec;
-import java.util.function.IntSupplier;
-import java.util.Set;
+
 import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.IntSupplier;
+import potluck.protocol.job.Word;
+import potluck.protocol.process.ProcessSpec;
 
 /**
  * How a step's ranks find each other without MPI: by their nodes' names, and by the variables that PyTorch reads.
@@ -16,8 +17,20 @@ import java.util.LinkedHashMap;
 public record Meeting(Layout job, IntSupplier port) {
     private static final String LOOPBACK = "127.0.0.1";
     private static final List<String> SIGNS = List.of(
-        "torch.distributed", "init_process_group", "torchrun", "MASTER_ADDR", "pytorch_lightning", "lightning.pytorch", "import lightning",
-        "from accelerate", "deepspeed", "jax.distributed", "dask_mpi", "dask-mpi", "dask.distributed", "ipyparallel");
+            "torch.distributed",
+            "init_process_group",
+            "torchrun",
+            "MASTER_ADDR",
+            "pytorch_lightning",
+            "lightning.pytorch",
+            "import lightning",
+            "from accelerate",
+            "deepspeed",
+            "jax.distributed",
+            "dask_mpi",
+            "dask-mpi",
+            "dask.distributed",
+            "ipyparallel");
 
     /** Whether a program with this text in its words and scripts is known to open connections between its ranks. */
     static boolean isNeededBy(String text) {
@@ -28,25 +41,30 @@ public record Meeting(Layout job, IntSupplier port) {
     Map<String, String> addresses(Host viewer, boolean isScript) {
         Map<String, String> addresses = new LinkedHashMap<>();
         for (Host host : job.hosts()) {
-            boolean staysLocal = host.runner().sharesMachineWith(viewer.runner()) && (isApart(host) || (isScript && job.overlay()));
+            boolean staysLocal =
+                    host.runner().sharesMachineWith(viewer.runner()) && (isApart(host) || (isScript && job.overlay()));
             String address = staysLocal ? LOOPBACK : job.siteOf(host).address();
             String hostname = job.hostnameOf(host);
             if (!staysLocal && !hostname.equals("localhost")) addresses.put(hostname, address);
             for (Host.Part part : host.parts())
-                if (!part.node().name().equals(hostname) && !part.node().name().equals("localhost")) addresses.putIfAbsent(part.node().name(), address);
+                if (!part.node().name().equals(hostname) && !part.node().name().equals("localhost"))
+                    addresses.putIfAbsent(part.node().name(), address);
         }
         return addresses;
     }
 
     /** Where a step finds a server that its script has started on the submitter, if that has none of the job's slots. */
- Map<String, String> ofSubmitter() {
-   Host own = Host.own(job.self(), job.hosts());
-   return job.hosts().stream().anyMatch(Host::local) || job.hostnameOf(own).equals("localhost") || job.overlay() ? Map.of() : Map.of(job.hostnameOf(own), job.launch().origin().address());
- }
+    Map<String, String> ofSubmitter() {
+        Host own = Host.own(job.self(), job.hosts());
+        return job.hosts().stream().anyMatch(Host::local) || job.hostnameOf(own).equals("localhost") || job.overlay()
+                ? Map.of()
+                : Map.of(job.hostnameOf(own), job.launch().origin().address());
+    }
 
- /** Whether no other node of the job can call it. */
+    /** Whether no other node of the job can call it. */
     private boolean isApart(Host host) {
-        return job.hosts().size() == 1 || (!job.overlay() && !host.local() && host.runner().isolatesGuests());
+        return job.hosts().size() == 1
+                || (!job.overlay() && !host.local() && host.runner().isolatesGuests());
     }
 
     /** Gloo and NCCL would choose the interface of the machine's name, or its first. */
@@ -59,11 +77,15 @@ public record Meeting(Layout job, IntSupplier port) {
     /** What {@code torchrun} would set. */
     void addRanks(EnvironmentEdits settings, Layout step, Host host, Set<String> given) {
         if (!given.contains("RANK")) settings.edit(ProcessSpec.Edit.RANK, "RANK", Word.of("0"));
-        if (!given.contains("LOCAL_RANK")) settings.edit(ProcessSpec.Edit.RANK, "LOCAL_RANK", Word.of(Integer.toString(host.firstRank())));
+        if (!given.contains("LOCAL_RANK"))
+            settings.edit(ProcessSpec.Edit.RANK, "LOCAL_RANK", Word.of(Integer.toString(host.firstRank())));
         settings.defaults(Map.of(
-            "WORLD_SIZE", Integer.toString(step.launch().ranks()),
-            "LOCAL_WORLD_SIZE", Integer.toString(host.ranks()),
-            "MASTER_ADDR", step.hosts().size() == 1 ? LOOPBACK : step.siteOf(step.hosts().get(0)).address(),
-            "MASTER_PORT", Integer.toString(port.getAsInt())));
+                "WORLD_SIZE", Integer.toString(step.launch().ranks()),
+                "LOCAL_WORLD_SIZE", Integer.toString(host.ranks()),
+                "MASTER_ADDR",
+                        step.hosts().size() == 1
+                                ? LOOPBACK
+                                : step.siteOf(step.hosts().get(0)).address(),
+                "MASTER_PORT", Integer.toString(port.getAsInt())));
     }
 }

@@ -15,4 +15,5 @@ public record ProgramNeeds(
         @Nullable String daemonArch,
         boolean usesMpi,
         boolean usesMpi4py,
-        boolean wantsSoftware, int cuda) {}
+        boolean wantsSoftware,
+        int cuda) {}

@@ -57,7 +57,7 @@ public final class StepPlanner {
     private final List<ProcessSpec.Variable> variables;
     private final Map<String, String> settingsInFiles;
     private final int pmiJob;
-private final Meeting meeting;
+    private final Meeting meeting;
 
     /** {@code variables} are for every rank, and come after all others. */
     public StepPlanner(
@@ -65,7 +65,9 @@ private final Meeting meeting;
             Layout layout,
             JobBundles bundles,
             Workspace workspace,
-            List<ProcessSpec.Variable> variables, Meeting meeting) { this.meeting = meeting;
+            List<ProcessSpec.Variable> variables,
+            Meeting meeting) {
+        this.meeting = meeting;
         this.variables = variables;
         this.submission = submission;
         this.layout = layout;
@@ -94,8 +96,7 @@ private final Meeting meeting;
                     layout,
                     pmiJob == 0 ? new StepPlan.Direct() : new StepPlan.ServedPmi(),
                     layout.hosts().stream()
-                            .map(host -> new StepPlan.NodePlan(
-                                    host.runner().id(), direct(host), Map.of(), setup(host)))
+                            .map(host -> new StepPlan.NodePlan(host.runner().id(), direct(host), Map.of(), setup(host)))
                             .toList(),
                     observing);
         }
@@ -119,7 +120,10 @@ private final Meeting meeting;
                         pmiJob,
                         stubHosts,
                         layout.launch().spawns(),
-                        layout.isSandboxed() ? submission.hostfile(layout) : null, false, addresses(first.local() ? first : Host.own(layout.self(), layout.hosts())), gpusPerRank()));
+                        layout.isSandboxed() ? submission.hostfile(layout) : null,
+                        false,
+                        addresses(first.local() ? first : Host.own(layout.self(), layout.hosts())),
+                        gpusPerRank()));
         return new StepPlan(
                 layout,
                 new StepPlan.ByLauncher(Objects.requireNonNull(inspection.mpi()), stub),
@@ -134,21 +138,38 @@ private final Meeting meeting;
             Files.createSymbolicLink(directory.resolve(library.getKey()), library.getValue());
     }
 
-    private StepOrder.Setup setup(Host host) { return new StepOrder.Setup(ranks(host), pmiJob, List.of(), layout.launch().spawns(), null, request.startsStepsFromWorker(), addresses(host), gpusPerRank()); }
+    private StepOrder.Setup setup(Host host) {
+        return new StepOrder.Setup(
+                ranks(host),
+                pmiJob,
+                List.of(),
+                layout.launch().spawns(),
+                null,
+                request.startsStepsFromWorker(),
+                addresses(host),
+                gpusPerRank());
+    }
 
- /** Without a sandbox they take a library, which a program of another width could not load. */
- private Map<String, String> addresses(Host host) {
-   boolean isConfined = !layout.runsAsUser(host) && host.runner().sandbox();
-   if (!isConfined && !inspection.arch().map(host.runner().machine().arch()::equals).orElse(true)) return Map.of();
-   Map<String, String> addresses = meeting.addresses(host, request.role() != JobRequest.Role.PROGRAMS);
- if (request.spec().launch().isInScript() && !host.local()) meeting.ofSubmitter().forEach(addresses::putIfAbsent);
- return addresses;
- }
+    /** Without a sandbox they take a library, which a program of another width could not load. */
+    private Map<String, String> addresses(Host host) {
+        boolean isConfined = !layout.runsAsUser(host) && host.runner().sandbox();
+        if (!isConfined
+                && !inspection
+                        .arch()
+                        .map(host.runner().machine().arch()::equals)
+                        .orElse(true)) return Map.of();
+        Map<String, String> addresses = meeting.addresses(host, request.role() != JobRequest.Role.PROGRAMS);
+        if (request.spec().launch().isInScript() && !host.local())
+            meeting.ofSubmitter().forEach(addresses::putIfAbsent);
+        return addresses;
+    }
 
- /** As under Slurm, only the tasks of {@code srun --gpus-per-task} are bound to theirs. */
- private int gpusPerRank() {
-   return request.spec().launch().isSlurmStep() ? request.spec().size().resources().perRank().gpus() : 0;
- }
+    /** As under Slurm, only the tasks of {@code srun --gpus-per-task} are bound to theirs. */
+    private int gpusPerRank() {
+        return request.spec().launch().isSlurmStep()
+                ? request.spec().size().resources().perRank().gpus()
+                : 0;
+    }
 
     /** The user's {@code mpiexec}. Its temporary files go to the job's directory. */
     private JobCommand launcher(Launcher launcher, Path hostfile, String stub) {
@@ -191,7 +212,8 @@ private final Meeting meeting;
         return new StepPlan.NodePlan(
                 host.runner().id(),
                 withMpiSettings(launcher, layout.siteOf(host), programOfMpi.apply(names.get(0)), settings, List.of()),
-                names.stream().collect(Collectors.toMap(name -> name, programOfMpi)), setup(host));
+                names.stream().collect(Collectors.toMap(name -> name, programOfMpi)),
+                setup(host));
     }
 
     /** In place of a daemon, for ranks that have no MPI or are served PMI. */
@@ -429,9 +451,15 @@ private final Meeting meeting;
                             launcher.oneDirectorySettings(!spec.files().isSharedDirectory())));
         settings.set(ranks.variables());
         if (pmiJob != 0) addPmi(settings, host);
- meeting.addInterface(settings, layout, host);
- if (layout.launch().ranks() > 1 && spec.launch().isOfRun())
-   meeting.addRanks(settings, layout, host, Stream.of(submission.environment().local(), ranks.variables()).flatMap(each -> each.keySet().stream()).collect(Collectors.toSet()));
+        meeting.addInterface(settings, layout, host);
+        if (layout.launch().ranks() > 1 && spec.launch().isOfRun())
+            meeting.addRanks(
+                    settings,
+                    layout,
+                    host,
+                    Stream.of(submission.environment().local(), ranks.variables())
+                            .flatMap(each -> each.keySet().stream())
+                            .collect(Collectors.toSet()));
         addDefaults(
                 settings,
                 submission

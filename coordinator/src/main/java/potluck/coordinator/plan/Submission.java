@@ -28,7 +28,9 @@ public record Submission(
         JobRequest request,
         Inspection inspection,
         Optional<Launcher> launcher,
-        boolean suitsPmi, boolean needsPeers, JobEnvironment environment,
+        boolean suitsPmi,
+        boolean needsPeers,
+        JobEnvironment environment,
         JobFiles files,
         Supplier<JobPermissions> permissions,
         SoftwareFinder software,
@@ -43,15 +45,17 @@ public record Submission(
         Map<String, String> inherited = request.origin().environment();
         Inspection inspection = inspect(request);
         String text = request.role() == JobRequest.Role.SLOTS ? "" : inspection.text(request.command());
-JobEnvironment environment = new JobEnvironment(spec, inherited, text);
-JobSpec.Ranks ranks = spec.size().ranks();
+        JobEnvironment environment = new JobEnvironment(spec, inherited, text);
+        JobSpec.Ranks ranks = spec.size().ranks();
         // It fails now if one of them lacks a variable.
         RankProgram.of(request, inspection);
         return new Submission(
                 request,
                 inspection,
                 Optional.ofNullable(inspection.mpi()).map(mpi -> Launcher.of(inspection.system(), mpi)),
-                suitsPmi(spec, inspection, environment), (ranks == null || ranks.max() > 1) && !inspection.showsItsMpi() && Meeting.isNeededBy(text), environment,
+                suitsPmi(spec, inspection, environment),
+                (ranks == null || ranks.max() > 1) && !inspection.showsItsMpi() && Meeting.isNeededBy(text),
+                environment,
                 new JobFiles(request, inspection),
                 Lazy.of(() -> new JobPermissions(request, inspection, environment)),
                 new SoftwareFinder(spec, directory, request.root(), environment.local(), inspection),
@@ -156,10 +160,13 @@ JobSpec.Ranks ranks = spec.size().ranks();
                 inspection.daemonArch().orElse(null),
                 inspection.mpi() != null,
                 inspection.mpi4py() != null,
-                software.isWanted(), request.spec().size().wantsGpus() ? CudaVersion.of(inspection, environment.local()) : 0); }
+                software.isWanted(),
+                request.spec().size().wantsGpus() ? CudaVersion.of(inspection, environment.local()) : 0);
+    }
 
     /** Whether its ranks must reach each other. Those of any step of a script may. */
-public boolean needsNetwork() { return launcher.isPresent() || needsPeers || request.role() == JobRequest.Role.SLOTS;
+    public boolean needsNetwork() {
+        return launcher.isPresent() || needsPeers || request.role() == JobRequest.Role.SLOTS;
     }
 
     public List<Host> workersAmong(NodeInfo self, List<Host> hosts) {

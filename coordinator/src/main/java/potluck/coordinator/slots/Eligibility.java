@@ -1,5 +1,4 @@
 package potluck.coordinator.slots;
-import potluck.platform.host.Nvidia;
 
 import java.time.Duration;
 import java.util.ArrayList;
@@ -40,6 +39,7 @@ import potluck.mesh.membership.Roster;
 import potluck.mpi.Mixability;
 import potluck.node.jobnet.NetworkChooser;
 import potluck.platform.host.Machine;
+import potluck.platform.host.Nvidia;
 import potluck.platform.settings.Spelling;
 import potluck.protocol.spec.JobSpec;
 import potluck.recruit.Recruiter;
@@ -106,10 +106,13 @@ public final class Eligibility implements Candidates {
                     "lower -n" + ask);
         }
         SlotShape most = shapeAmong(candidates());
- long gpus = (long) (spec.size().ranks() == null ? ranks : most.maxUnits()) * (perUnit().gpus() + (long) perNode().gpus());
- if (limits.maxGpus() > 0 && gpus > limits.maxGpus())
-   throw refusal("it may take " + gpus + " GPUs, and the most for one job is " + limits.maxGpus(), "ask for fewer, or for fewer nodes" + ask);
- if (limits.maxRunMillis() > 0
+        long gpus = (long) (spec.size().ranks() == null ? ranks : most.maxUnits())
+                * (perUnit().gpus() + (long) perNode().gpus());
+        if (limits.maxGpus() > 0 && gpus > limits.maxGpus())
+            throw refusal(
+                    "it may take " + gpus + " GPUs, and the most for one job is " + limits.maxGpus(),
+                    "ask for fewer, or for fewer nodes" + ask);
+        if (limits.maxRunMillis() > 0
                 && spec.times().limit() != null
                 && spec.times().limit().toMillis() > limits.maxRunMillis()) {
             throw refusal(
@@ -250,7 +253,7 @@ public final class Eligibility implements Candidates {
         Optional<Failure> lasting = failureOf(node).filter(failure -> failure.status() != ExitStatus.TRY_AGAIN);
         if (lasting.isPresent()) return lasting.map(Failure::problem);
         Optional<String> noGpu = spec.size().wantsGpus() ? whyNotItsGpus(node) : Optional.empty();
- if (noGpu.isPresent() || node.sharesMachineWith(self)) return noGpu;
+        if (noGpu.isPresent() || node.sharesMachineWith(self)) return noGpu;
         Optional<String> noImage = JobSoftware.whyWithoutImage(spec, self, node);
         if (noImage.isPresent() || isOfOtherKind(node)) return noImage;
         Machine machine = node.machine();
@@ -283,17 +286,24 @@ public final class Eligibility implements Candidates {
     }
 
     /** One agent starts all of a machine's ranks, and can show them only the GPUs that it has promised itself. */
- private Optional<String> whyNotItsGpus(NodeInfo node) {
-   if (node.lentTo(self()).gpus() == 0) return Optional.empty();
-   NodeInfo self = roster.self();
-   boolean startsRanks = node.sharesMachineWith(self) ? node.id().equals(self.id())
-     : roster.all().stream().noneMatch(other -> other.sharesMachineWith(node) && other.lent().gpus() > 0 && other.id().value().compareTo(node.id().value()) < 0);
-   if (!startsRanks) return Optional.of("the GPUs of " + node.name() + " cannot be used, since another agent would start the job's ranks on that machine");
-   return Nvidia.driverLacking(node.gpus().driver(), needs.cuda())
-     .map(least -> node.name() + " has the GPU driver " + node.gpus().driver() + ", and the job's CUDA " + needs.cuda() + " needs " + least + " or later");
- }
+    private Optional<String> whyNotItsGpus(NodeInfo node) {
+        if (node.lentTo(self()).gpus() == 0) return Optional.empty();
+        NodeInfo self = roster.self();
+        boolean startsRanks = node.sharesMachineWith(self)
+                ? node.id().equals(self.id())
+                : roster.all().stream()
+                        .noneMatch(other -> other.sharesMachineWith(node)
+                                && other.lent().gpus() > 0
+                                && other.id().value().compareTo(node.id().value()) < 0);
+        if (!startsRanks)
+            return Optional.of("the GPUs of " + node.name()
+                    + " cannot be used, since another agent would start the job's ranks on that machine");
+        return Nvidia.driverLacking(node.gpus().driver(), needs.cuda())
+                .map(least -> node.name() + " has the GPU driver " + node.gpus().driver() + ", and the job's CUDA "
+                        + needs.cuda() + " needs " + least + " or later");
+    }
 
- private List<NodeInfo> candidates() {
+    private List<NodeInfo> candidates() {
         return roster.all().stream()
                 .filter(node -> isChosen(node) && unfitness(node).isEmpty())
                 .toList();

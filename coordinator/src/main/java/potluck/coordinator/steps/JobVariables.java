@@ -74,12 +74,16 @@ public final class JobVariables {
         if (spec.size().resources().perSlot().memoryBytes() > 0)
             set("SLURM_MEM_PER_CPU", spec.size().resources().perSlot().memoryBytes() / MEBIBYTE);
         if (spec.size().wantsGpus()) {
-   JobSpec.Resources asked = spec.size().resources();
-   set("SLURM_GPUS_ON_NODE", asked.perNode().gpus() + asked.perRank().gpus() * parts.get(0).ranks());
-   if (asked.perNode().gpus() > 0) set("SLURM_GPUS_PER_NODE", asked.perNode().gpus());
-   else set("SLURM_GPUS_PER_TASK", asked.perRank().gpus());
- }
- if (restarts > 0) set("SLURM_RESTART_COUNT", restarts);
+            JobSpec.Resources asked = spec.size().resources();
+            set(
+                    "SLURM_GPUS_ON_NODE",
+                    asked.perNode().gpus()
+                            + asked.perRank().gpus() * parts.get(0).ranks());
+            if (asked.perNode().gpus() > 0)
+                set("SLURM_GPUS_PER_NODE", asked.perNode().gpus());
+            else set("SLURM_GPUS_PER_TASK", asked.perRank().gpus());
+        }
+        if (restarts > 0) set("SLURM_RESTART_COUNT", restarts);
         // An Open MPI program that is started with no launcher would otherwise take this for Slurm's job, and look for
         // srun.
         return set("OMPI_MCA_ras", "^slurm")

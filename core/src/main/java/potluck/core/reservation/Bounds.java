@@ -10,7 +10,7 @@ public final class Bounds {
 
     static final int NODE_GPUS = 256;
 
-/** Nodes that one node knows of, itself included. Further ones are not used. */
+    /** Nodes that one node knows of, itself included. Further ones are not used. */
     public static final int NODES = 16_384;
 
     /** Unfinished jobs of one submitter. A further one gives up at once. */

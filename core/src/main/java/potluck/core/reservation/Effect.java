@@ -38,7 +38,12 @@ public sealed interface Effect {
     record GaveUp(JobId job, WaitReason reason) implements Effect {}
 
     /** These resources of this node, with the slots that have these numbers, are now the attempt's. Comes before the message that confirms it. */
-    record Committed(Attempt attempt, NodeId submitter, List<Integer> slotIndexes, ResourceVector resources, List<Integer> gpuIndexes)
+    record Committed(
+            Attempt attempt,
+            NodeId submitter,
+            List<Integer> slotIndexes,
+            ResourceVector resources,
+            List<Integer> gpuIndexes)
             implements Effect {
         public Committed {
             slotIndexes = List.copyOf(slotIndexes);

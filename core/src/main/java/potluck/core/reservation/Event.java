@@ -1,7 +1,7 @@
 package potluck.core.reservation;
-import java.util.Set;
 
 import java.util.List;
+import java.util.Set;
 import potluck.core.JobId;
 import potluck.core.NodeId;
 
@@ -35,8 +35,8 @@ public sealed interface Event {
     /** When this node is next taken back, or {@link Long#MAX_VALUE}. It turns away jobs whose time limits end later. */
     record LentUntil(long clockMillis) implements Event {}
 
-/** The GPUs with these numbers are only for this node's own jobs. */
-record KeepGpus(Set<Integer> indexes) implements Event {}
+    /** The GPUs with these numbers are only for this node's own jobs. */
+    record KeepGpus(Set<Integer> indexes) implements Event {}
 
     /** Changes what a job needs. It keeps its stamp, and its wait goes on. */
     record Reconsider(JobId job, Demand demand) implements Event {}

@@ -13,7 +13,8 @@ public record GrantedLease(
         Message.Ticket ticket,
         Message.Hold hold,
         ResourceVector resources,
-        List<Integer> slotIndexes, List<Integer> gpuIndexes,
+        List<Integer> slotIndexes,
+        List<Integer> gpuIndexes,
         long patienceMillis,
         long committedAtMillis,
         long expiresAtMillis) {

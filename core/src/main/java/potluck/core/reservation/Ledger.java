@@ -1,5 +1,4 @@
 package potluck.core.reservation;
-import java.util.Set;
 
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -7,6 +6,7 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import potluck.core.NodeId;
 
@@ -18,7 +18,7 @@ final class Ledger {
     private final Outbox outbox;
     private final Map<Attempt, Reservation> reservations = new LinkedHashMap<>();
     private final BitSet taken = new BitSet();
-private final GpuNumbers gpus = new GpuNumbers();
+    private final GpuNumbers gpus = new GpuNumbers();
     private Event.Configure settings;
     private ResourceVector committed = ResourceVector.NONE;
     private ResourceVector spare;
@@ -59,17 +59,21 @@ private final GpuNumbers gpus = new GpuNumbers();
         settle(nowMillis);
     }
 
-    void keepGpus(Set<Integer> indexes, long nowMillis) { gpus.keep(indexes); settle(nowMillis); }
+    void keepGpus(Set<Integer> indexes, long nowMillis) {
+        gpus.keep(indexes);
+        settle(nowMillis);
+    }
 
-void restore(GrantedLease lease, long nowMillis) {
+    void restore(GrantedLease lease, long nowMillis) {
         if (reservations.containsKey(lease.attempt())
-                || lease.slotIndexes().stream().anyMatch(taken::get) || gpus.isAnyTaken(lease.gpuIndexes())) return;
+                || lease.slotIndexes().stream().anyMatch(taken::get)
+                || gpus.isAnyTaken(lease.gpuIndexes())) return;
         Reservation reservation = new Reservation(lease.submitter(), lease.ticket(), lease.hold());
         reservations.put(lease.attempt(), reservation);
         reservation.patienceMillis = lease.patienceMillis();
         reservation.committedAtMillis = lease.committedAtMillis();
         reservation.gpuIndexes = lease.gpuIndexes();
-occupy(reservation, lease.resources(), lease.slotIndexes(), lease.expiresAtMillis());
+        occupy(reservation, lease.resources(), lease.slotIndexes(), lease.expiresAtMillis());
         // What it answered last is not known.
         reservation.reportDue = false;
         settle(nowMillis);
@@ -156,7 +160,7 @@ occupy(reservation, lease.resources(), lease.slotIndexes(), lease.expiresAtMilli
         Reservation reservation = reservations.get(attempt);
         if (reservation == null || reservation.state != Message.State.ENDING) return;
         reservation.slotIndexes.forEach(taken::clear);
-gpus.giveBack(reservation.gpuIndexes);
+        gpus.giveBack(reservation.gpuIndexes);
         committed = committed.minus(reservation.resources);
         reservation.become(Message.State.GONE, ResourceVector.NONE, reservation.reason);
         settle(nowMillis);
@@ -195,20 +199,24 @@ gpus.giveBack(reservation.gpuIndexes);
                 indexes.size() < resources.slots();
                 index = taken.nextClearBit(index + 1)) indexes.add(index);
         reservation.committedAtMillis = nowMillis;
-reservation.gpuIndexes = freeGpus(reservation).stream().limit(resources.gpus()).toList();
+        reservation.gpuIndexes =
+                freeGpus(reservation).stream().limit(resources.gpus()).toList();
         occupy(reservation, resources, indexes, leaseEndMillis);
     }
 
-    private List<Integer> freeGpus(Reservation reservation) { return gpus.free(settings.lent().gpus(), reservation.submitter.equals(outbox.self())); }
+    private List<Integer> freeGpus(Reservation reservation) {
+        return gpus.free(settings.lent().gpus(), reservation.submitter.equals(outbox.self()));
+    }
 
-private void occupy(Reservation reservation, ResourceVector resources, List<Integer> indexes, long leaseEndMillis) {
+    private void occupy(Reservation reservation, ResourceVector resources, List<Integer> indexes, long leaseEndMillis) {
         indexes.forEach(taken::set);
-gpus.take(reservation.gpuIndexes);
+        gpus.take(reservation.gpuIndexes);
         reservation.slotIndexes = indexes;
         reservation.expiresAtMillis = leaseEndMillis;
         reservation.become(Message.State.COMMITTED, resources, "");
         committed = committed.plus(resources);
-        outbox.emit(new Effect.Committed(reservation.attempt(), reservation.submitter, indexes, resources, reservation.gpuIndexes));
+        outbox.emit(new Effect.Committed(
+                reservation.attempt(), reservation.submitter, indexes, resources, reservation.gpuIndexes));
     }
 
     private void end(Reservation reservation, String reason) {
@@ -230,8 +238,10 @@ gpus.take(reservation.gpuIndexes);
         if (usage.submitterSlots() > settings.limits().slotCeiling()) {
             return "the submitter would have more slots than the pool allows";
         }
-        if (settings.limits().maxGpus() > 0 && need.resources().gpus() > settings.limits().maxGpus()) return "the job has more GPUs than the pool allows";
-if (need.wholeNode() && need.resources().slots() != settings.lent().slots()) return "its slots have changed";
+        if (settings.limits().maxGpus() > 0
+                && need.resources().gpus() > settings.limits().maxGpus())
+            return "the job has more GPUs than the pool allows";
+        if (need.wholeNode() && need.resources().slots() != settings.lent().slots()) return "its slots have changed";
         if (need.runMillis() > 0 && nowMillis + need.runMillis() > lentUntilMillis) return HOURS_END;
         return "";
     }
@@ -277,8 +287,10 @@ if (need.wholeNode() && need.resources().slots() != settings.lent().slots()) ret
                             reservation.expectedEndMillis(nowMillis, timing, settings.limits()))
                     .atMost(need.resources());
             if (share.slots() > 0) share = share.withSlots(Math.min(share.slots(), allowance(reservation.submitter)));
-            if (share.gpus() > 0) share = share.withGpus(Math.min(share.gpus(), freeGpus(reservation).size()));
-if (reservation.isQueued()) reservation.become(Message.State.HOLDING, share, "");
+            if (share.gpus() > 0)
+                share = share.withGpus(
+                        Math.min(share.gpus(), freeGpus(reservation).size()));
+            if (reservation.isQueued()) reservation.become(Message.State.HOLDING, share, "");
             shares.add(reservation, share);
         }
         spare = shares.spare();

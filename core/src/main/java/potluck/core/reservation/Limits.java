@@ -11,7 +11,7 @@ public record Limits(int maxRanks, int maxSlotsPerSubmitter, long maxRunMillis, 
         Bounds.require("maxRanks", maxRanks, 0, Integer.MAX_VALUE);
         Bounds.require("maxSlotsPerSubmitter", maxSlotsPerSubmitter, 0, Integer.MAX_VALUE);
         Bounds.require("maxGpus", maxGpus, 0, Integer.MAX_VALUE);
-Bounds.require("maxRunMillis", maxRunMillis, 0, Long.MAX_VALUE);
+        Bounds.require("maxRunMillis", maxRunMillis, 0, Long.MAX_VALUE);
         maxRunMillis = Math.min(maxRunMillis, Bounds.DURATION_MILLIS);
     }
 

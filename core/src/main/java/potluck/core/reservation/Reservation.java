@@ -21,7 +21,7 @@ final class Reservation {
     Message.State state = Message.State.HOLDING;
     ResourceVector resources = ResourceVector.NONE;
     List<Integer> slotIndexes = List.of();
-List<Integer> gpuIndexes = List.of();
+    List<Integer> gpuIndexes = List.of();
     String reason = "";
     long patienceMillis;
     long committedAtMillis;
@@ -97,7 +97,15 @@ List<Integer> gpuIndexes = List.of();
 
     GrantedLease asLease() {
         return new GrantedLease(
-                submitter, ticket, hold, resources, slotIndexes, gpuIndexes, patienceMillis, committedAtMillis, expiresAtMillis);
+                submitter,
+                ticket,
+                hold,
+                resources,
+                slotIndexes,
+                gpuIndexes,
+                patienceMillis,
+                committedAtMillis,
+                expiresAtMillis);
     }
 
     /** Takes the request as the one to answer, unless it is a duplicate or has been overtaken. */

@@ -81,8 +81,8 @@ public final class Reservations {
         } else if (event instanceof Event.Restore restore) {
             ledger.restore(restore.lease(), nowMillis);
         } else if (event instanceof Event.KeepGpus keep) {
-ledger.keepGpus(keep.indexes(), nowMillis);
-} else if (event instanceof Event.LentUntil until) {
+            ledger.keepGpus(keep.indexes(), nowMillis);
+        } else if (event instanceof Event.LentUntil until) {
             ledger.lendUntil(until.clockMillis(), nowMillis);
         } else if (event instanceof Event.Reconsider reconsider) {
             coordinator.reconsider(reconsider.job(), reconsider.demand(), nowMillis);

@@ -107,7 +107,9 @@ public record WaitReason(
     }
 
     private String shortage() {
-        if (lacking != null) return "the nodes that it may use lend too " + (lacking.kinds().equals("GPUs") ? "few " : "little ") + lacked("");
+        if (lacking != null)
+            return "the nodes that it may use lend too " + (lacking.kinds().equals("GPUs") ? "few " : "little ")
+                    + lacked("");
         String owner = eligibleSlots == poolSlots ? "the pool has " : "the nodes that it may use have ";
         if (eligibleSlots < wantedSlots) return owner + "only " + eligibleSlots;
         return owner + eligibleSlots + ", but only " + heldSlots + " fit its ranks per node and CPUs per rank";

@@ -53,11 +53,13 @@ class WorkerTest {
     @Test
     void nobodyTakesACommittedSlot() {
         hold(A, 2, 3);
-        assertThat(commit(A, 3)).startsWith(new Effect.Committed(A, ASH, List.of(0, 1, 2), ResourceVector.ofSlots(3), List.of()));
+        assertThat(commit(A, 3))
+                .startsWith(new Effect.Committed(A, ASH, List.of(0, 1, 2), ResourceVector.ofSlots(3), List.of()));
         hold(B, 1, 4);
 
         assertThat(slots(B)).isEqualTo(1);
-        assertThat(commit(B, 1)).startsWith(new Effect.Committed(B, ASH, List.of(3), ResourceVector.ofSlots(1), List.of()));
+        assertThat(commit(B, 1))
+                .startsWith(new Effect.Committed(B, ASH, List.of(3), ResourceVector.ofSlots(1), List.of()));
     }
 
     @Test
@@ -113,9 +115,11 @@ class WorkerTest {
 
     @Test
     void lateCopiesOfAHoldAndItsCommitDoNotReviveTheAttempt() {
-        Message hold = new Message.Hold(header(A), 1, need(1), new ResourceVector(1, 0, 0), false, false, SMALL, null, 0);
+        Message hold =
+                new Message.Hold(header(A), 1, need(1), new ResourceVector(1, 0, 0), false, false, SMALL, null, 0);
         receive(hold);
-        Message commit = new Message.Commit(header(A), reports.get(A).ticket(), new ResourceVector(1, 0, 0), SMALL, 0, 0);
+        Message commit =
+                new Message.Commit(header(A), reports.get(A).ticket(), new ResourceVector(1, 0, 0), SMALL, 0, 0);
         receive(commit);
         receive(new Message.Release(header(A)));
         step(new Event.ProcessesEnded(A));

@@ -92,7 +92,8 @@ class SabotageTest {
                                                         committed.slotIndexes().size())
                                                 .boxed()
                                                 .toList(),
-                                        committed.resources(), List.of())
+                                        committed.resources(),
+                                        List.of())
                                 : effect)
                         .toList());
     }
@@ -112,7 +113,8 @@ class SabotageTest {
                         ? new Event.Configure(
                                 new ResourceVector(
                                         settings.lent().slots(),
-                                        2 * settings.lent().memoryBytes(), 0),
+                                        2 * settings.lent().memoryBytes(),
+                                        0),
                                 settings.accepting(),
                                 settings.limits())
                         : event));

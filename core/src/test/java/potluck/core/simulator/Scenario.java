@@ -234,7 +234,11 @@ final class Scenario {
         return chance(0.5)
                 ? Limits.NONE
                 : new Limits(
-                        random.nextInt(6), random.nextInt(8), 1_000L * random.nextInt(3), 6_000L * random.nextInt(3), 0);
+                        random.nextInt(6),
+                        random.nextInt(8),
+                        1_000L * random.nextInt(3),
+                        6_000L * random.nextInt(3),
+                        0);
     }
 
     private void heal() {

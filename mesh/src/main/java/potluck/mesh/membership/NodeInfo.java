@@ -57,18 +57,19 @@ public record NodeInfo(
 
             boolean isolatesGuests,
             @Nullable Failure overlayProblem,
-            @Nullable Failure mountProblem, GpuFacts gpus) {}
+            @Nullable Failure mountProblem,
+            GpuFacts gpus) {}
 
- /**
-  * What a node tells of its GPUs.
-  *
-  * @param lent the model of each that other people's jobs may use
-  * @param own how many its own jobs may use
-  * @param problems why some that it lists cannot be used
-  */
- public record GpuFacts(List<String> lent, int own, String driver, List<Failure> problems) {
-   public static final GpuFacts NONE = new GpuFacts(List.of(), 0, "", List.of());
- }
+    /**
+     * What a node tells of its GPUs.
+     *
+     * @param lent the model of each that other people's jobs may use
+     * @param own how many its own jobs may use
+     * @param problems why some that it lists cannot be used
+     */
+    public record GpuFacts(List<String> lent, int own, String driver, List<Failure> problems) {
+        public static final GpuFacts NONE = new GpuFacts(List.of(), 0, "", List.of());
+    }
 
     /** Where its agent listens, and the interfaces that its ranks may use. */
     public record Networks(
@@ -185,12 +186,16 @@ public record NodeInfo(
         return mountProblem().map(problem -> "it cannot mount FUSE (" + problem.cause() + ")");
     }
 
-    public GpuFacts gpus() { return fixed.gpus(); }
+    public GpuFacts gpus() {
+        return fixed.gpus();
+    }
 
- /** What the jobs of {@code submitter} may use there. */
- public ResourceVector lentTo(NodeId submitter) { return submitter.equals(id()) ? lent.withGpus(gpus().own()) : lent; }
+    /** What the jobs of {@code submitter} may use there. */
+    public ResourceVector lentTo(NodeId submitter) {
+        return submitter.equals(id()) ? lent.withGpus(gpus().own()) : lent;
+    }
 
- public boolean isReady() {
+    public boolean isReady() {
         return state.equals(READY);
     }
 

@@ -105,9 +105,12 @@ public final class Roster {
     }
 
     /** Whether it is the deputy of another node, and runs on this machine. */
-public boolean isDeputyHere(NodeId id) { return find(id).filter(node -> node.isDeputy() && node.sharesMachineWith(self())).isPresent(); }
+    public boolean isDeputyHere(NodeId id) {
+        return find(id).filter(node -> node.isDeputy() && node.sharesMachineWith(self()))
+                .isPresent();
+    }
 
-public boolean isOther(NodeId node) {
+    public boolean isOther(NodeId node) {
         return !node.equals(self.id());
     }
 

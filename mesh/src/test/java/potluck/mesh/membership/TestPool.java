@@ -89,7 +89,8 @@ final class TestPool implements AutoCloseable {
                     true,
                     false,
                     null,
-                    null, NodeInfo.GpuFacts.NONE);
+                    null,
+                    NodeInfo.GpuFacts.NONE);
             roster = new Roster(new NodeInfo(
                     fixed,
                     0,

@@ -1,13 +1,14 @@
 package potluck.node.process;
-import java.util.List;
-import potluck.protocol.job.StepOrder;
+
 import java.util.ArrayList;
-import potluck.protocol.process.ProcessSpec;
-import potluck.platform.RawPaths;
-import java.util.stream.LongStream;
-import potluck.platform.host.Gpus;
+import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import potluck.platform.RawPaths;
 import potluck.platform.host.Gpu;
+import potluck.platform.host.Gpus;
+import potluck.protocol.job.StepOrder;
+import potluck.protocol.process.ProcessSpec;
 
 /** The GPUs that one job has on this machine, out of {@code machine}. */
 public record JobGpus(Gpus machine, List<Gpu> own) {
@@ -18,9 +19,14 @@ public record JobGpus(Gpus machine, List<Gpu> own) {
     /** Bubblewrap's words for their devices, and for the driver's files, which must be of the same version as this kernel's. */
     List<String> sandboxWords() {
         List<String> words = new ArrayList<>();
-        own.stream().flatMap(gpu -> gpu.devices().stream()).distinct().forEach(device -> words.addAll(List.of("--dev-bind", device, device)));
+        own.stream()
+                .flatMap(gpu -> gpu.devices().stream())
+                .distinct()
+                .forEach(device -> words.addAll(List.of("--dev-bind", device, device)));
         if (!own.isEmpty())
-            machine.driverFiles().forEach((name, file) -> words.addAll(List.of("--ro-bind-try", RawPaths.text(file), DRIVER + "/" + name)));
+            machine.driverFiles()
+                    .forEach((name, file) ->
+                            words.addAll(List.of("--ro-bind-try", RawPaths.text(file), DRIVER + "/" + name)));
         return words;
     }
 
@@ -35,16 +41,23 @@ public record JobGpus(Gpus machine, List<Gpu> own) {
                 continue;
             }
             for (int i = 0; i < group.count(); i++, next += perRank) {
-                List<Gpu> its = LongStream.range(next, next + perRank).mapToObj(index -> own.get((int) (index % own.size()))).toList();
-                told.add(new Supervisors.RankGroup(group.first() + i, 1, group.spec(), group.readInput()).with(variables(its, inSandbox)));
+                List<Gpu> its = LongStream.range(next, next + perRank)
+                        .mapToObj(index -> own.get((int) (index % own.size())))
+                        .toList();
+                told.add(new Supervisors.RankGroup(group.first() + i, 1, group.spec(), group.readInput())
+                        .with(variables(its, inSandbox)));
             }
         }
         return told;
     }
 
     private List<ProcessSpec.Variable> variables(List<Gpu> visible, boolean inSandbox) {
-        ProcessSpec.Variable choice = ProcessSpec.Variable.set(machine.choice(), visible.stream().map(Gpu::id).collect(Collectors.joining(",")));
+        ProcessSpec.Variable choice = ProcessSpec.Variable.set(
+                machine.choice(), visible.stream().map(Gpu::id).collect(Collectors.joining(",")));
         if (!inSandbox || visible.isEmpty()) return List.of(choice);
-        return List.of(choice, new ProcessSpec.Variable(ProcessSpec.Edit.PREPEND, "LD_LIBRARY_PATH", DRIVER), new ProcessSpec.Variable(ProcessSpec.Edit.PREPEND, "PATH", DRIVER));
+        return List.of(
+                choice,
+                new ProcessSpec.Variable(ProcessSpec.Edit.PREPEND, "LD_LIBRARY_PATH", DRIVER),
+                new ProcessSpec.Variable(ProcessSpec.Edit.PREPEND, "PATH", DRIVER));
     }
 }

@@ -51,9 +51,11 @@ public final class NativeProgram implements Closeable {
     }
 
     /** The words of one that joins its streams to a port on loopback. */
-public static List<String> connecting(int port) { return List.of("/proc/self/exe", "connect", Integer.toString(port)); }
+    public static List<String> connecting(int port) {
+        return List.of("/proc/self/exe", "connect", Integer.toString(port));
+    }
 
-public static Path installedFile() {
+    public static Path installedFile() {
         return Home.installation().resolve("libexec").resolve(NAME);
     }
 

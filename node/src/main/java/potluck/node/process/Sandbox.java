@@ -1,8 +1,8 @@
 package potluck.node.process;
-import java.nio.file.LinkOption;
 
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -204,7 +204,11 @@ public final class Sandbox {
      * What to start so that {@code inner} runs inside. Its priority, processors and control group hold for the whole
      * sandbox. Its limits begin inside, where that on processes counts only the job's own.
      */
-    public ProcessSpec wrap(ProcessSpec inner, List<Mount> mounts, View view, JobIdentity identity, Path jobDirectory, JobGpus gpus) throws IOException { return wrap(inner, mounts, view, identity, jobDirectory, gpus, false); }
+    public ProcessSpec wrap(
+            ProcessSpec inner, List<Mount> mounts, View view, JobIdentity identity, Path jobDirectory, JobGpus gpus)
+            throws IOException {
+        return wrap(inner, mounts, view, identity, jobDirectory, gpus, false);
+    }
 
     /** A process that {@code keepsTerminal} stays in its session, provided that the filter keeps it from typing there. */
     public ProcessSpec wrap(
@@ -212,7 +216,9 @@ public final class Sandbox {
             List<Mount> mounts,
             View view,
             JobIdentity identity,
-            Path jobDirectory, JobGpus gpus, boolean keepsTerminal)
+            Path jobDirectory,
+            JobGpus gpus,
+            boolean keepsTerminal)
             throws IOException {
         List<String> words = new ArrayList<>(List.of(
                 "--hostname", identity.hostname(), "--uid", Integer.toString(identity.uid()), "--tmpfs", "/dev/shm"));
@@ -223,10 +229,11 @@ public final class Sandbox {
         Path accounts = jobDirectory.resolve("passwd");
         if (Files.notExists(accounts)) Files.write(accounts, RawText.encode(identity.accounts()));
         words.addAll(List.of("--ro-bind", RawPaths.text(accounts), (view.hasOwnSystem() ? ROOT : "") + "/etc/passwd"));
- Path hosts = jobDirectory.resolve(NodeNames.HOSTS);
- if (Files.exists(hosts) && (view.hasOwnSystem() || Files.isRegularFile(Path.of("/etc/hosts"), LinkOption.NOFOLLOW_LINKS)))
-   words.addAll(List.of("--ro-bind", RawPaths.text(hosts), (view.hasOwnSystem() ? ROOT : "") + "/etc/hosts"));
- words.addAll(gpus.sandboxWords());
+        Path hosts = jobDirectory.resolve(NodeNames.HOSTS);
+        if (Files.exists(hosts)
+                && (view.hasOwnSystem() || Files.isRegularFile(Path.of("/etc/hosts"), LinkOption.NOFOLLOW_LINKS)))
+            words.addAll(List.of("--ro-bind", RawPaths.text(hosts), (view.hasOwnSystem() ? ROOT : "") + "/etc/hosts"));
+        words.addAll(gpus.sandboxWords());
 
         words.addAll(wordsFor(view));
         words.addAll(List.of("--ro-bind", RawPaths.text(jobDirectory), JOB_DIRECTORY));

@@ -13,8 +13,11 @@ import potluck.protocol.process.ProcessSpec;
 public interface Supervisors {
     /** Ranks that all run {@code spec}. With {@code readInput} each gets the step's input, and not rank 0 alone. */
     record RankGroup(int first, int count, ProcessSpec spec, boolean readInput) {
- /** With variables that come after all others. */
- RankGroup with(List<ProcessSpec.Variable> more) { return new RankGroup(first, count, spec.toBuilder().environment(more).build(), readInput); }
+        /** With variables that come after all others. */
+        RankGroup with(List<ProcessSpec.Variable> more) {
+            return new RankGroup(
+                    first, count, spec.toBuilder().environment(more).build(), readInput);
+        }
 
         /**
          * Those ranks, on a host where they see the job's files under {@code root}. Hydra lays the launcher's variables

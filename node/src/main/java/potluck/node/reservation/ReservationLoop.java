@@ -56,11 +56,12 @@ public final class ReservationLoop {
     }
 
     /** As the jobs of {@code submitter} see it. */
-public static Peer peer(NodeInfo node, NodeId submitter, long counter) {
+    public static Peer peer(NodeInfo node, NodeId submitter, long counter) {
         return new Peer(node.id(), node.incarnation(), lent(node, submitter), node.isReady(), counter);
     }
 
-    private static ResourceVector lent(NodeInfo node, NodeId submitter) { return node.lentTo(submitter).atMost(ResourceVector.LARGEST_NODE);
+    private static ResourceVector lent(NodeInfo node, NodeId submitter) {
+        return node.lentTo(submitter).atMost(ResourceVector.LARGEST_NODE);
     }
 
     public void start() {
@@ -100,7 +101,9 @@ public static Peer peer(NodeInfo node, NodeId submitter, long counter) {
 
     private void configure() {
         execute(() -> step(new Event.Configure(
-                lent(roster.self(), roster.self().id()), roster.self().isReady(), policy.current().limits())));
+                lent(roster.self(), roster.self().id()),
+                roster.self().isReady(),
+                policy.current().limits())));
     }
 
     /** {@code performer} sees every effect but {@code Send}, on the loop's thread, and must not block. */

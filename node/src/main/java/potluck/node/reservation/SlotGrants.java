@@ -1,5 +1,4 @@
 package potluck.node.reservation;
-import potluck.mesh.membership.Roster;
 
 import java.nio.file.Path;
 import java.time.Duration;
@@ -21,6 +20,7 @@ import potluck.core.reservation.Effect;
 import potluck.core.reservation.Event;
 import potluck.core.reservation.GrantedLease;
 import potluck.core.reservation.ResourceVector;
+import potluck.mesh.membership.Roster;
 import potluck.platform.time.Clock;
 import potluck.platform.time.Scheduler;
 
@@ -46,7 +46,7 @@ public final class SlotGrants {
         private final NodeId submitter;
         private final ResourceVector resources;
         private final List<Integer> processors;
-private final List<Integer> gpus;
+        private final List<Integer> gpus;
         private final Set<Runnable> evictions = new HashSet<>();
         private volatile long expiresAtMillis = Long.MAX_VALUE;
         private volatile long saveMillis;
@@ -55,7 +55,13 @@ private final List<Integer> gpus;
 
         private boolean ended;
 
-        private Grant(Attempt attempt, NodeId submitter, ResourceVector resources, List<Integer> processors, List<Integer> gpus) { this.gpus = gpus;
+        private Grant(
+                Attempt attempt,
+                NodeId submitter,
+                ResourceVector resources,
+                List<Integer> processors,
+                List<Integer> gpus) {
+            this.gpus = gpus;
             this.attempt = attempt;
             this.submitter = submitter;
             this.resources = resources;
@@ -87,7 +93,9 @@ private final List<Integer> gpus;
         }
 
         /** A deputy on this machine starts its ranks itself, so its patient job needs only the lease. */
-public boolean isOutlivingAgent(Roster roster) { return outlivesAgent || (expiresAtMillis != Long.MAX_VALUE && roster.isDeputyHere(submitter)); }
+        public boolean isOutlivingAgent(Roster roster) {
+            return outlivesAgent || (expiresAtMillis != Long.MAX_VALUE && roster.isDeputyHere(submitter));
+        }
 
         public NodeId submitter() {
             return submitter;
@@ -103,9 +111,11 @@ public boolean isOutlivingAgent(Roster roster) { return outlivesAgent || (expire
         }
 
         /** Their places among this machine's. */
-public List<Integer> gpus() { return gpus; }
+        public List<Integer> gpus() {
+            return gpus;
+        }
 
-/** Those that its slots stand for; none means all. */
+        /** Those that its slots stand for; none means all. */
         public List<Integer> processors() {
             return processors;
         }
@@ -146,7 +156,8 @@ public List<Integer> gpus() { return gpus; }
                                 commit.attempt(),
                                 commit.submitter(),
                                 commit.resources(),
-                                processorsOf.apply(commit.slotIndexes()), commit.gpuIndexes()));
+                                processorsOf.apply(commit.slotIndexes()),
+                                commit.gpuIndexes()));
             if (effect instanceof Effect.Leased leased) {
                 noteLease(leased.lease());
                 saved.save(leased.lease());

@@ -56,7 +56,8 @@ class RealLaunchersTest {
                                     Map.of("/var/tmp", "/tmp"),
                                     false),
                             TestStep.GUEST,
-                            there.directory, JobGpus.NONE));
+                            there.directory,
+                            JobGpus.NONE));
             here.processes.answerCall(here.lastCall, ending.status().shellStatus(), "");
 
             assertThat(there.statuses).as(ending.words()).isEqualTo(Map.of(1, WaitStatus.SUCCESS));

@@ -65,7 +65,8 @@ class SandboxTest {
                         Map.of("/var/tmp", "/tmp"),
                         false),
                 TestStep.GUEST,
-                step.directory, JobGpus.NONE);
+                step.directory,
+                JobGpus.NONE);
     }
 
     private TestStep runInside(ProcessSpec.Builder rank) throws Exception {

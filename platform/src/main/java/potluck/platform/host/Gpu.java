@@ -1,4 +1,5 @@
 package potluck.platform.host;
+
 import java.util.List;
 
 /**

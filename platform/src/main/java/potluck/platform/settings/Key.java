@@ -23,7 +23,7 @@ enum Key {
     WHEN("when", Shape.TEXT, "\"idle\"", When::parse),
     MEMORY("memory", Shape.TEXT, "\"4G\"", Quantities::size),
     GPUS("gpus", Shape.TEXT, "\"all\"", Key::gpus),
-SCRATCH("scratch", Shape.TEXT, "\"20G\"", Quantities::size),
+    SCRATCH("scratch", Shape.TEXT, "\"20G\"", Quantities::size),
     PROCESSES("processes", Shape.NUMBER, "512", text -> number(text, 16, 1_000_000)),
     CACHE("cache", Shape.TEXT, "\"10G\"", Quantities::size),
     LIVE("live", Shape.FLAG, "true", Key::flag),
@@ -85,10 +85,12 @@ SCRATCH("scratch", Shape.TEXT, "\"20G\"", Quantities::size),
     }
 
     private static String gpus(String text) {
- if (!text.matches("all|none|\\d{1,3}(,\\d{1,3}){0,255}")) throw new IllegalArgumentException("'" + text + "' is not all, none, or numbers such as 0,2");
- return text; }
+        if (!text.matches("all|none|\\d{1,3}(,\\d{1,3}){0,255}"))
+            throw new IllegalArgumentException("'" + text + "' is not all, none, or numbers such as 0,2");
+        return text;
+    }
 
- private static String hostOrNone(String text) {
+    private static String hostOrNone(String text) {
         if (!text.matches("host|none")) throw new IllegalArgumentException("'" + text + "' is not host or none");
         return text;
     }

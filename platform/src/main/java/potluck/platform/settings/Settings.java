@@ -1,10 +1,10 @@
 package potluck.platform.settings;
-import java.util.Set;
 
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -95,13 +95,16 @@ public final class Settings {
     }
 
     /** The numbers of the GPUs that other people's jobs may use. Empty stands for all. */
- public Optional<Set<Integer>> gpus() {
-   String choice = one(Key.GPUS, String.class).orElse("none");
-   if (choice.equals("all")) return Optional.empty();
-   return Optional.of(choice.equals("none") ? Set.of() : Stream.of(choice.split(",")).map(Integer::valueOf).collect(Collectors.toSet()));
- }
+    public Optional<Set<Integer>> gpus() {
+        String choice = one(Key.GPUS, String.class).orElse("none");
+        if (choice.equals("all")) return Optional.empty();
+        return Optional.of(
+                choice.equals("none")
+                        ? Set.of()
+                        : Stream.of(choice.split(",")).map(Integer::valueOf).collect(Collectors.toSet()));
+    }
 
- public long scratchBytes() {
+    public long scratchBytes() {
         return one(Key.SCRATCH, Long.class).orElse(DEFAULT_SCRATCH_BYTES);
     }
 

@@ -142,13 +142,14 @@ public final class JobProtocol {
      * @param mounted whether it reads the job's files from a share
      * @param served whether its ranks work in a directory that the submitter's agent serves
      * @param keptAt where it will keep results that the submitter does not store
- * @param meetingPort the first of some that no other job has there
+     * @param meetingPort the first of some that no other job has there
      */
     public record Ready(
             boolean mounted,
             boolean served,
             long fetchedBytes,
-            @Nullable String keptAt, int meetingPort) implements FromWorker {}
+            @Nullable String keptAt,
+            int meetingPort) implements FromWorker {}
 
     public record Failed(Failure failure) implements FromWorker {}
 

@@ -1,7 +1,7 @@
 package potluck.protocol.job;
-import java.util.Map;
 
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Quantities;
 
@@ -30,8 +30,8 @@ public sealed interface StepOrder {
      * @param spawns whether ranks may start more processes, so that the stub may be called for a host again
      * @param hostfile for a launcher in the sandbox, which finds it in the step's directory as {@link #HOSTFILE}
      * @param takesCommands for a script on a worker: its calls of launchers are to be passed on to the submitter
- * @param addresses by the names that are to lead there
- * @param gpusPerRank 0 if every rank is to see all the GPUs that the job has on the node
+     * @param addresses by the names that are to lead there
+     * @param gpusPerRank 0 if every rank is to see all the GPUs that the job has on the node
      */
     record Setup(
             List<Ranks> ranks,
@@ -39,13 +39,16 @@ public sealed interface StepOrder {
             List<String> stubHosts,
             boolean spawns,
             @Nullable String hostfile,
-            boolean takesCommands, Map<String, String> addresses, int gpusPerRank) {
+            boolean takesCommands,
+            Map<String, String> addresses,
+            int gpusPerRank) {
         public static final String HOSTFILE = "hostfile";
 
         public Setup {
- addresses.forEach((name, address) -> {
-   if (!name.matches("[\\w.-]{1,253}") || !address.matches("[\\d.]{7,15}")) throw new IllegalArgumentException("not a node's name and address");
- });
+            addresses.forEach((name, address) -> {
+                if (!name.matches("[\\w.-]{1,253}") || !address.matches("[\\d.]{7,15}"))
+                    throw new IllegalArgumentException("not a node's name and address");
+            });
             if (ranks.stream().mapToLong(Ranks::count).sum() > 2 * Quantities.MAX_SLOTS)
                 throw new IllegalArgumentException("the step has more ranks than any node can have");
         }

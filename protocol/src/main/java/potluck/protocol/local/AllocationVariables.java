@@ -43,8 +43,8 @@ public final class AllocationVariables {
 
     public static final String LIBRARY = "potluck-launchers.so";
 
-/** Preloaded into ranks with no sandbox, where it resolves the names of the job's nodes. */
-public static final String NAMES_LIBRARY = "potluck-names.so";
+    /** Preloaded into ranks with no sandbox, where it resolves the names of the job's nodes. */
+    public static final String NAMES_LIBRARY = "potluck-names.so";
 
     private static final Pattern OURS = Pattern.compile(
             "POTLUCK_(ADDRESSES|ALLOCATION|LAUNCHER|JOB|SIZE|NODE|TASK|ATTEMPT)|SLURMD_NODENAME|SLURM_(JOB\\w+|ARRAY_\\w+|SUBMIT_\\w+"
@@ -59,7 +59,8 @@ public static final String NAMES_LIBRARY = "potluck-names.so";
         Map<String, String> rest = new LinkedHashMap<>(environment);
         rest.keySet().removeIf(OURS.asMatchPredicate());
         removeEntries(rest, "PATH", (directory + "/" + BIN)::equals);
-        removeEntries(rest, "LD_PRELOAD", entry -> entry.endsWith("/" + LIBRARY) || entry.endsWith("/" + NAMES_LIBRARY));
+        removeEntries(
+                rest, "LD_PRELOAD", entry -> entry.endsWith("/" + LIBRARY) || entry.endsWith("/" + NAMES_LIBRARY));
         return rest;
     }
 

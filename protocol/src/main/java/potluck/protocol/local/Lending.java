@@ -25,7 +25,8 @@ public record Lending(
         long memory,
         boolean sandbox,
         List<User> jobs,
-        List<String> notices, List<String> gpus) {
+        List<String> notices,
+        List<String> gpus) {
     /** Of an {@code own} job, and of one that has not started here, less is known. */
     public record User(
             JobId job,

@@ -1,12 +1,12 @@
 package potluck.protocol.local;
-import java.util.Collections;
-import potluck.core.Text;
-import java.util.stream.Collectors;
 
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import potluck.core.NodeId;
+import potluck.core.Text;
 
 /**
  * A row of {@code nodes}.
@@ -34,13 +34,17 @@ public record NodeSummary(
         boolean answering,
         String path,
         @Nullable String via,
-        @Nullable Double roundTripMs, List<String> gpus) {
+        @Nullable Double roundTripMs,
+        List<String> gpus) {
     /** As in "2 x NVIDIA GeForce RTX 3060", or "". */
- public static String describeGpus(List<String> models) {
-   return models.stream().distinct().map(model -> Collections.frequency(models, model) + " x " + Text.printable(model)).collect(Collectors.joining(", "));
- }
+    public static String describeGpus(List<String> models) {
+        return models.stream()
+                .distinct()
+                .map(model -> Collections.frequency(models, model) + " x " + Text.printable(model))
+                .collect(Collectors.joining(", "));
+    }
 
- public String describePath() {
+    public String describePath() {
         return path + (via == null ? "" : " by " + via) + (roundTripMs == null ? "" : ", " + millis(roundTripMs));
     }
 

@@ -11,4 +11,5 @@ public record PolicySummary(
         long maxPatienceSeconds,
         List<String> evicted,
         int retiredInvites,
-        boolean closed, int maxGpus) {}
+        boolean closed,
+        int maxGpus) {}

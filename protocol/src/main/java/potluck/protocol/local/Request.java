@@ -106,7 +106,8 @@ public sealed interface Request {
             @Nullable Integer maxSlots,
             @Nullable Long maxTimeMillis,
             @Nullable Long maxPatienceMillis,
-            @Nullable Boolean closed, @Nullable Integer maxGpus)
+            @Nullable Boolean closed,
+            @Nullable Integer maxGpus)
             implements Request {}
 
     /** With no {@code images}, this machine's system. Their paths start from {@code directory}. Gives an array of {@link OfferSummary}. */

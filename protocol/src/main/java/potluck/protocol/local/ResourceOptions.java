@@ -41,17 +41,22 @@ public final class ResourceOptions {
             description = "The same for each node.")
     public long memoryPerNode;
 
-    @Option(names = "--gpus-per-rank", order = 104, paramLabel = "N", converter = RunOptions.CountConverter.class, description = "Reserve this many GPUs for each rank.")
- public int gpusPerRank;
+    @Option(
+            names = "--gpus-per-rank",
+            order = 104,
+            paramLabel = "N",
+            converter = RunOptions.CountConverter.class,
+            description = "Reserve this many GPUs for each rank.")
+    public int gpusPerRank;
 
- // These two are for Slurm's options.
- @Option(names = "--gpus-per-node", hidden = true, converter = RunOptions.CountConverter.class)
- public int gpusPerNode;
+    // These two are for Slurm's options.
+    @Option(names = "--gpus-per-node", hidden = true, converter = RunOptions.CountConverter.class)
+    public int gpusPerNode;
 
- @Option(names = "--gpus-in-all", hidden = true, converter = RunOptions.CountConverter.class)
- public int gpusInAll;
+    @Option(names = "--gpus-in-all", hidden = true, converter = RunOptions.CountConverter.class)
+    public int gpusInAll;
 
- @Option(
+    @Option(
             names = "--overlap",
             order = 105,
             description = "For a step: share slots with other steps, and do not wait for them.")

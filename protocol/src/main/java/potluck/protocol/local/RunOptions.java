@@ -243,10 +243,14 @@ public final class RunOptions {
     @Option(names = "--pty", description = "Give rank 0 a terminal, as a shell or a debugger needs.")
     public boolean pty;
 
-    @Option(names = "--forward", paramLabel = "PORT", converter = PortConverter.class, description = "Make that port of rank 0 reachable on this machine, as localhost; repeatable.")
- public List<Integer> forwards = new ArrayList<>();
+    @Option(
+            names = "--forward",
+            paramLabel = "PORT",
+            converter = PortConverter.class,
+            description = "Make that port of rank 0 reachable on this machine, as localhost; repeatable.")
+    public List<Integer> forwards = new ArrayList<>();
 
- @Option(names = "--slurm-label", hidden = true)
+    @Option(names = "--slurm-label", hidden = true)
     public boolean slurmLabel;
 
     @Option(names = "--detach", description = "Print the job's id and return.")
@@ -399,8 +403,9 @@ public final class RunOptions {
         if (detaches() && dryRun) return "--dry-run starts no job, so it cannot go with --detach or --hand-to";
         if (handTo != null && recruits())
             return "only this machine can reach its batch system, so --hand-to cannot go with --condor or --slurm; first run `potluck recruit`";
-        if (!forwards.isEmpty() && (handTo != null || start.array != null)) return "--forward needs one rank 0 and this machine, so it cannot go with --array or --hand-to";
-if (condor && slurm) return "choose one of --condor and --slurm";
+        if (!forwards.isEmpty() && (handTo != null || start.array != null))
+            return "--forward needs one rank 0 and this machine, so it cannot go with --array or --hand-to";
+        if (condor && slurm) return "choose one of --condor and --slurm";
         if (!recruits() && !batch.isEmpty()) return "--batch-option and --node-option need --condor or --slurm";
         if (recruits() && (eachNode || !on.isEmpty()))
             return "the batch system chooses the nodes, so --each-node and --on cannot go with it";
@@ -499,10 +504,12 @@ if (condor && slurm) return "choose one of --condor and --slurm";
         }
     }
 
-static final class PortConverter implements ITypeConverter<Integer> {
- @Override public Integer convert(String text) {
-   if (!text.matches("\\d{4,5}") || Integer.parseInt(text) < 1024 || Integer.parseInt(text) > 65535)
-     throw new CommandLine.TypeConversionException("'" + text + "' is not a port from 1024 to 65535");
-   return Integer.parseInt(text);
- }}
+    static final class PortConverter implements ITypeConverter<Integer> {
+        @Override
+        public Integer convert(String text) {
+            if (!text.matches("\\d{4,5}") || Integer.parseInt(text) < 1024 || Integer.parseInt(text) > 65535)
+                throw new CommandLine.TypeConversionException("'" + text + "' is not a port from 1024 to 65535");
+            return Integer.parseInt(text);
+        }
+    }
 }

@@ -152,9 +152,11 @@ public record JobSpec(
             return ranks == null;
         }
 
-        public boolean wantsGpus() { return resources.perRank().gpus() > 0 || resources.perNode().gpus() > 0; }
+        public boolean wantsGpus() {
+            return resources.perRank().gpus() > 0 || resources.perNode().gpus() > 0;
+        }
 
- public int slotsPerRank() {
+        public int slotsPerRank() {
             return cpusPerRank == null ? 1 : cpusPerRank;
         }
     }
@@ -229,7 +231,7 @@ public record JobSpec(
      * @param isSlurmStep whether Slurm's variables describe the step, and not its job
      * @param trace the file for the timeline, from the step's directory
      * @param isInScript whether it is one of the steps of a script
- * @param forwardedPorts those of rank 0 that are to be reachable on the submitter's loopback
+     * @param forwardedPorts those of rank 0 that are to be reachable on the submitter's loopback
      */
     public record Launch(
             List<String> variables,
@@ -242,9 +244,13 @@ public record JobSpec(
             boolean outlastsFailures,
             boolean isSlurmStep,
             boolean check,
-            @Nullable String trace, boolean isInScript, List<Integer> forwardedPorts) {
- /** Whether it imitates neither {@code mpiexec} nor {@code srun}. */
- public boolean isOfRun() { return !offersSpareSlots && !isSlurmStep; }
+            @Nullable String trace,
+            boolean isInScript,
+            List<Integer> forwardedPorts) {
+        /** Whether it imitates neither {@code mpiexec} nor {@code srun}. */
+        public boolean isOfRun() {
+            return !offersSpareSlots && !isSlurmStep;
+        }
 
         public boolean isUnobserved() {
             return Boolean.FALSE.equals(observe);

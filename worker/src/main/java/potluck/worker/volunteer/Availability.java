@@ -24,7 +24,7 @@ public final class Availability {
     private static final Logger LOG = LoggerFactory.getLogger(Availability.class);
     private static final Duration START_CHECK_INTERVAL = Duration.ofSeconds(20);
     private static final Duration GPU_INTERVAL = Duration.ofSeconds(10);
-private static final Duration INTERVAL = Duration.ofSeconds(2);
+    private static final Duration INTERVAL = Duration.ofSeconds(2);
     private static final Duration HAND_BACK_TIMEOUT = Duration.ofSeconds(5);
 
     private static final Duration GRACE_TO_SAVE = Duration.ofSeconds(10);
@@ -39,7 +39,7 @@ private static final Duration INTERVAL = Duration.ofSeconds(2);
     private final IdleSensor sensor = new IdleSensor(Path.of("/"), new Desktop(Path.of("/"), System.getenv()));
     private volatile Runnable onPauseChange = () -> {};
     private volatile boolean paused;
-private volatile boolean gpuIsBusy;
+    private volatile boolean gpuIsBusy;
     private volatile String reason = "";
     private final AtomicBoolean reclaiming = new AtomicBoolean();
     private String startProblem = "";
@@ -103,9 +103,11 @@ private volatile boolean gpuIsBusy;
     }
 
     /** From now on, a busy GPU counts as use of the machine. */
-public void watch(GpuUse gpus) { scheduler.every(GPU_INTERVAL, () -> gpuIsBusy = gpus.isBusy()); }
+    public void watch(GpuUse gpus) {
+        scheduler.every(GPU_INTERVAL, () -> gpuIsBusy = gpus.isBusy());
+    }
 
-/** The agent is about to end. */
+    /** The agent is about to end. */
     public synchronized void close() {
         closed = true;
         update();
@@ -127,7 +129,8 @@ public void watch(GpuUse gpus) { scheduler.every(GPU_INTERVAL, () -> gpuIsBusy =
         boolean wasLent = reason.isEmpty();
         if (!startProblem.isEmpty()) reason = startProblem;
         else if (when.onlyIdle())
-            reason = sensor.whyInUse(scheduler.millis(), Instant.ofEpochMilli(scheduler.wallMillis())).orElse(gpuIsBusy ? "another program keeps its GPU busy" : "");
+            reason = sensor.whyInUse(scheduler.millis(), Instant.ofEpochMilli(scheduler.wallMillis()))
+                    .orElse(gpuIsBusy ? "another program keeps its GPU busy" : "");
         else reason = when.includes(timeOfDay()) ? "" : "it is lent only from " + when.from() + " to " + when.until();
         String state = paused || closed || !startProblem.isEmpty()
                 ? NodeInfo.PAUSED

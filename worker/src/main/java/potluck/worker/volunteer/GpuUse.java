@@ -1,12 +1,13 @@
 package potluck.worker.volunteer;
-import potluck.node.reservation.SlotGrants;
-import java.util.function.IntFunction;
-import java.util.List;
-import potluck.mesh.membership.Roster;
-import java.util.Set;
-import potluck.platform.host.Gpus;
-import potluck.platform.host.Gpu;
+
 import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.IntFunction;
+import potluck.mesh.membership.Roster;
+import potluck.node.reservation.SlotGrants;
+import potluck.platform.host.Gpu;
+import potluck.platform.host.Gpus;
 
 /** Tells whether the machine's own user keeps a GPU busy, as a game does. */
 public final class GpuUse {
@@ -34,7 +35,10 @@ public final class GpuUse {
     }
 
     private List<String> ofGuests() {
-        return grants.all().stream().filter(grant -> roster.isOther(grant.submitter()))
-            .flatMap(grant -> gpus.at(grant.gpus()).stream()).map(Gpu::id).toList();
+        return grants.all().stream()
+                .filter(grant -> roster.isOther(grant.submitter()))
+                .flatMap(grant -> gpus.at(grant.gpus()).stream())
+                .map(Gpu::id)
+                .toList();
     }
 }
