@@ -6,6 +6,16 @@ fail() { # STATUS PROBLEM CAUSE REMEDY
   exit "$1"
 }
 
+# With -h or --help among the arguments, prints the comment at the top of the script, and exits.
+answer_help() { # ARGUMENT...
+  local argument
+  for argument; do
+    [[ $argument == -h || $argument == --help ]] || continue
+    sed -n '1d; /^#/!q; s/^# \?//p' "$0"
+    exit 0
+  done
+}
+
 until_true() { # COMMAND...: for up to two minutes
   for _ in $(seq 600); do "$@" &>/dev/null && return; sleep 0.2; done
   fail 1 "gave up waiting" "this never held: $*" "see the logs on the test hosts"
