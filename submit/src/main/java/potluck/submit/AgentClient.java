@@ -94,7 +94,7 @@ public final class AgentClient {
                 Frame frame = socket.frames().read();
                 if (frame.kind() == LocalSocket.RESULT) result.writeBytes(frame.payload());
                 if (frame.kind() == LocalSocket.STDOUT) print(System.out, frame);
-                if (frame.kind() == LocalSocket.STDERR) print(System.err, frame);
+                if (frame.kind() == LocalSocket.STDERR) printMessage(frame);
                 if (frame.kind() == LocalSocket.WANT_STDIN) onWantStdin.accept(socket.frames());
                 if (frame.kind() != LocalSocket.EXIT) continue;
                 int status = Integer.parseInt(frame.text());
@@ -104,6 +104,12 @@ public final class AgentClient {
         } catch (IOException e) {
             throw vanished(home).exception();
         }
+    }
+
+    private static void printMessage(Frame frame) {
+        boolean isFailure = RawTerminal.isTerminal(2) && frame.text().matches("potluck: .*\n  cause:  (?s).*\n");
+        if (isFailure) System.err.print(TerminalStyle.ofStderr().failure(frame.text()));
+        else print(System.err, frame);
     }
 
     private static void print(PrintStream stream, Frame frame) {

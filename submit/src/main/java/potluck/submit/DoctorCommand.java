@@ -54,21 +54,21 @@ final class DoctorCommand extends Subcommand {
         if (json) {
             printJson(report.findings());
         } else {
-            System.out.print(render(report.findings()));
+            System.out.print(render(report.findings(), TerminalStyle.ofStdout()));
             if (report.bandwidth() != null) print(report.bandwidth());
         }
         return report.findings().stream().anyMatch(finding -> finding.status().equals("error")) ? 1 : 0;
     }
 
     /** A large pool has many findings of one kind. Only errors are all shown. */
-    static String render(List<Finding> findings) {
+    static String render(List<Finding> findings, TerminalStyle style) {
         Function<Finding, List<String>> kind = finding -> List.of(finding.check(), finding.status());
         Map<List<String>, Long> totals = findings.stream().collect(Collectors.groupingBy(kind, Collectors.counting()));
         Map<List<String>, Integer> seen = new HashMap<>();
         StringBuilder text = new StringBuilder();
         for (Finding finding : findings) {
             int number = seen.merge(kind.apply(finding), 1, Integer::sum);
-            if (number <= MOST_OF_A_KIND || finding.status().equals("error")) text.append(render(finding));
+            if (number <= MOST_OF_A_KIND || finding.status().equals("error")) text.append(render(finding, style));
             else if (number == MOST_OF_A_KIND + 1)
                 text.append(INDENT + "and " + (totals.getOrDefault(kind.apply(finding), 0L) - MOST_OF_A_KIND)
                         + " more like these; --json has all\n");
@@ -76,13 +76,17 @@ final class DoctorCommand extends Subcommand {
         return text.toString();
     }
 
-    static String render(Finding finding) {
+    static String render(Finding finding, TerminalStyle style) {
         String text = finding.problem() + (finding.remedy().isEmpty() ? "" : "\nremedy: " + finding.remedy());
-        return "%-9s%-16s%s\n"
-                .formatted(
-                        finding.status(),
-                        finding.check(),
-                        text.lines().map(Text::printable).collect(Collectors.joining("\n" + INDENT)));
+        String label = "%-9s%-16s".formatted(finding.status(), finding.check());
+        String marked = switch (finding.status()) {
+            case "error" -> style.error(label);
+            case "warning" -> style.warning(label);
+            default -> label;
+        };
+        return text.lines()
+                .map(line -> style.wrap(Text.printable(line), INDENT))
+                .collect(Collectors.joining("\n" + INDENT, marked, "\n"));
     }
 
     private static void print(Bandwidth matrix) {

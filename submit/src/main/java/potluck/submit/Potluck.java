@@ -2,6 +2,7 @@ package potluck.submit;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import picocli.CommandLine;
@@ -96,6 +97,10 @@ public final class Potluck {
         commands.forEach(parser::addSubcommand);
         Optional.ofNullable(parser.getSubcommands().get("exec")).ifPresent(exec -> exec.setStopAtPositional(true));
         Optional.ofNullable(parser.getSubcommands().get("scale")).ifPresent(ScaleCommand::addOptionsOfRun);
+        Stream.of("run", "batch", "alloc")
+                .map(parser.getSubcommands()::get)
+                .filter(Objects::nonNull)
+                .forEach(RunHelp::arrange);
         return parser.setExpandAtFiles(false)
                 .setUsageHelpAutoWidth(true)
                 .setParameterExceptionHandler((error, arguments) -> report(wrongUsage(
@@ -122,7 +127,7 @@ public final class Potluck {
 
     static Failure wrongUsage(ParameterException error, String command) {
         List<String> suggestions =
-                error instanceof UnmatchedArgumentException unmatched ? unmatched.getSuggestions() : List.of();
+                error instanceof UnmatchedArgumentException unmatched ? suggestions(unmatched) : List.of();
         String guess = suggestions.isEmpty()
                 ? ""
                 : "did you mean " + String.join(" or ", suggestions.subList(0, Math.min(2, suggestions.size())))
@@ -137,8 +142,18 @@ public final class Potluck {
         return Failure.usage("wrong usage of `" + command + "`", cause, guess + "see `" + command + " --help`");
     }
 
+    private static List<String> suggestions(UnmatchedArgumentException error) {
+        return error.getUnmatched().stream()
+                .findFirst()
+                .filter(word -> !error.isUnknownOption())
+                .flatMap(word -> CommandGuess.of(
+                        word, error.getCommandLine().getSubcommands().keySet()))
+                .map(List::of)
+                .orElseGet(error::getSuggestions);
+    }
+
     static int report(Failure failure) {
-        System.err.print(failure.render());
+        System.err.print(TerminalStyle.ofStderr().failure(failure.render()));
         return failure.status();
     }
 }

@@ -20,7 +20,7 @@ final class RawTerminal implements Closeable {
         size = (settings.isEmpty() ? "" : stty("size")).split(" ", -1);
     }
 
-    private static boolean isTerminal(int descriptor) {
+    static boolean isTerminal(int descriptor) {
         try {
             return Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor))
                     .toString()

@@ -70,7 +70,9 @@ final class RunSupport {
         try {
             RunOptions options = RunOptions.parse(arguments);
             if (!options.help) return then.applyAsInt(options);
-            RunOptions.parser(new RunOptions()).setUsageHelpAutoWidth(true).usage(System.out);
+            RunHelp.arrange(RunOptions.parser(new RunOptions()))
+                    .setUsageHelpAutoWidth(true)
+                    .usage(System.out);
             return 0;
         } catch (ParameterException e) {
             return Potluck.report(Potluck.wrongUsage(e, "potluck run"));

@@ -86,6 +86,6 @@ abstract class StartingCommand extends Subcommand {
     }
 
     static void notices(Status status) {
-        status.notices().forEach(notice -> tell("potluck: " + notice));
+        status.notices().forEach(Subcommand::warn);
     }
 }

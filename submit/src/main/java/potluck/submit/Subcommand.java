@@ -27,6 +27,14 @@ abstract class Subcommand implements Callable<Integer> {
         text.lines().forEach(line -> System.err.println(Text.printable(line)));
     }
 
+    /** As {@link #tell}, for what must not be overlooked. */
+    static void warn(String text) {
+        TerminalStyle style = TerminalStyle.ofStderr();
+        ("potluck: " + text)
+                .lines()
+                .forEach(line -> System.err.println(style.warning(style.wrap(Text.printable(line), "  "))));
+    }
+
     static String minuteOf(long millis) {
         return DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm", Locale.ROOT)
                 .withZone(ZoneId.systemDefault())

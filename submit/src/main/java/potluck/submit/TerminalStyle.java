@@ -1,0 +1,92 @@
+package potluck.submit;
+
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import potluck.platform.host.Commands;
+
+/**
+ * Colours and wraps text for a person at a terminal. Text for a file or a pipe stays as it is, so that scripts can
+ * search it. With 0 {@code columns}, nothing is wrapped.
+ */
+record TerminalStyle(boolean hasColour, int columns) {
+    static final TerminalStyle PLAIN = new TerminalStyle(false, 0);
+
+    /** Any narrower, and the terminal's own wrapping is easier to read. */
+    private static final int LEAST_COLUMNS_OF_TEXT = 20;
+
+    private static final String FAILURE_INDENT = " ".repeat("  remedy: ".length());
+
+    /** A command counts as one word, since it could not be pasted with a line break in it. */
+    private static final Pattern WORD = Pattern.compile("( *)((?:(?<=run: )|(?<=it: )|(?=sudo )).+|(?:`[^`]*`|\\S)+)");
+
+    static TerminalStyle ofStdout() {
+        return of(1);
+    }
+
+    static TerminalStyle ofStderr() {
+        return of(2);
+    }
+
+    private static TerminalStyle of(int descriptor) {
+        if (!RawTerminal.isTerminal(descriptor)) return PLAIN;
+        return ofTerminal(
+                System.getenv(), Commands.run("stty", "-F", "/dev/tty", "size").output());
+    }
+
+    /** {@code size} is what {@code stty size} has printed. */
+    static TerminalStyle ofTerminal(Map<String, String> environment, String size) {
+        Matcher columns = Pattern.compile("\\d+ (\\d{1,5})").matcher(size.strip());
+        return new TerminalStyle(
+                environment.getOrDefault("NO_COLOR", "").isEmpty()
+                        && !environment.getOrDefault("TERM", "").matches("|dumb"),
+                columns.matches() ? Integer.parseInt(columns.group(1)) : 0);
+    }
+
+    String error(String text) {
+        return coloured("1;31", text);
+    }
+
+    String warning(String text) {
+        return coloured("1;33", text);
+    }
+
+    private String coloured(String code, String text) {
+        return hasColour ? "\033[" + code + "m" + text + "\033[0m" : text;
+    }
+
+    /** Takes what {@code Failure.render} gives. */
+    String failure(String rendered) {
+        if (equals(PLAIN)) return rendered;
+        int cause = rendered.indexOf('\n');
+        return error(wrapAfterLabel(rendered.substring(0, cause), "potluck: ".length())) + "\n"
+                + rendered.substring(cause + 1)
+                        .lines()
+                        .map(line -> wrapAfterLabel(line, FAILURE_INDENT.length()) + "\n")
+                        .collect(Collectors.joining());
+    }
+
+    private String wrapAfterLabel(String line, int labelLength) {
+        if (line.length() <= labelLength) return line;
+        return line.substring(0, labelLength) + wrap(line.substring(labelLength), " ".repeat(labelLength));
+    }
+
+    /** Breaks one line between words. It begins as far from the margin as {@code indent}, which the others get. */
+    String wrap(String line, String indent) {
+        int room = columns - indent.length();
+        if (room < LEAST_COLUMNS_OF_TEXT) return line;
+        StringBuilder text = new StringBuilder();
+        int used = 0;
+        for (Matcher word = WORD.matcher(line); word.find(); ) {
+            if (used > 0 && used + word.group().length() > room) {
+                text.append('\n').append(indent).append(word.group(2));
+                used = word.group(2).length();
+            } else {
+                text.append(word.group());
+                used += word.group().length();
+            }
+        }
+        return text.toString();
+    }
+}
