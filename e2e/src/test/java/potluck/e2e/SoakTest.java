@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
-/** Mixed jobs for twenty minutes, with a fault every twenty seconds. It prints the figures of {@code faults.md}. */
+/** Mixed jobs for twenty minutes, with a fault every twenty seconds. It prints the figures of {@code rules.md}. */
 @Tag("full")
 class SoakTest {
     private static final Duration LENGTH =
