@@ -257,6 +257,7 @@ public final class Agent {
         recruiter.onChange(jobs::poolChanged);
 
         HandOverDesk handOverDesk = new HandOverDesk(jobs, requests, checker, records, workspaces, bundler);
+        loop.perform(effect -> guests.noteIfHanded(effect, grants, roster));
         HandedJobs handed = new HandedJobs(scheduler, home, roster, startup.transport.streams(), handOverDesk);
         JobQueries queries = new JobQueries(
                 roster, policy, jobs, records, membership, handed, new StrandedJobs(roster, grants, guests)::besides);
@@ -276,7 +277,8 @@ public final class Agent {
         if (roster.self().isDeputy()) workspaces.noteMissesIn(job -> new MissedPaths(handOverDesk.directoryOf(job)));
         JobInsight insight = new JobInsight(queries, watches);
         Showings showings = new Showings(home.shownFile());
-        ShownJobs shown = new ShownJobs(startup.transport.streams(), policy, queries, insight, watches, showings);
+        ShownJobs shown =
+                new ShownJobs(startup.transport.streams(), policy, queries, insight, watches, showings, handOver);
         PoolHistory history = new PoolHistory(scheduler, roster, policy, messenger, jobs, home.historyFile());
         PoolReport report = new PoolReport(roster, membership, startup.transport.routes(), policy, loop, share);
         Cancellations cancellations = new Cancellations(scheduler, roster, policy, messenger, jobs, queries);

@@ -87,6 +87,9 @@ class HandOverTest {
                         in("looks") + "potluck why " + job + "; potluck slurm squeue --me -h -o '%i %T'; potluck fetch "
                                 + job + "; cat partial; echo user | tee both >mine"))
                 .contains("Job " + job + " is running", job + " RUNNING", "early");
+        assertThat(server.ok("potluck guests")).contains(job);
+        assertThat(laptop.ok("curl -sf \"$(potluck dashboard)job.json?job=" + job + "\""))
+                .containsPattern("\"scriptRuns\" ?: ?true");
         server.ok("potluck restart");
         Lab.eventually(20, () -> release(job));
 

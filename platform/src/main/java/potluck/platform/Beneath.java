@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.Channels;
 import java.nio.channels.SeekableByteChannel;
+import java.nio.file.DirectoryStream;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -38,8 +39,8 @@ public final class Beneath {
                     "a script on another node can name only files in " + directory + " that are not hidden");
         Set<OpenOption> all = new HashSet<>(List.of(options));
         all.add(LinkOption.NOFOLLOW_LINKS);
-        try (SecureDirectoryStream<Path> top = (SecureDirectoryStream<Path>) Files.newDirectoryStream(directory)) {
-            return openIn(top, directory.relativize(whole), all);
+        try (DirectoryStream<Path> top = Files.newDirectoryStream(directory)) {
+            return openIn((SecureDirectoryStream<Path>) top, directory.relativize(whole), all);
         }
     }
 

@@ -9,6 +9,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import potluck.core.JobId;
+import potluck.core.reservation.Effect;
+import potluck.mesh.membership.Roster;
+import potluck.node.reservation.SlotGrants;
+import potluck.platform.Quietly;
 import potluck.platform.state.StateFile;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.job.JobProtocol;
@@ -39,21 +43,45 @@ public final class GuestLog {
     }
 
     /** The parts of one job, such as the tasks of an array, are one entry. Closing the result notes that this part has gone. */
-    synchronized Closeable arrive(JobProtocol.Order order, String submitter) {
-        Key key = new Key(order.job(), submitter);
-        int ranks = order.attempt().equals(order.slotsOf()) ? order.ranks() : 0;
-        int present = ranksPresent.merge(key, ranks, Integer::sum);
-        int index = indexOf(key);
-        Guest before = index < 0 ? null : guests.get(index);
-        Guest guest = before == null
-                ? new Guest(
+    Closeable arrive(JobProtocol.Order order, String submitter) {
+        return arrive(
+                new Guest(
                         order.job(),
                         submitter,
                         order.user(),
                         order.command(),
                         order.ranks(),
                         scheduler.wallMillis(),
-                        null)
+                        null),
+                order.attempt().equals(order.slotsOf()) ? order.ranks() : 0);
+    }
+
+    /** A deputy on this machine starts its ranks itself, so only their slots tell of them. */
+    public void noteIfHanded(Effect effect, SlotGrants grants, Roster roster) {
+        if (!(effect instanceof Effect.Committed commit) || !roster.isDeputyHere(commit.submitter())) return;
+        grants.find(commit.attempt()).ifPresent(grant -> {
+            Closeable departure = arrive(
+                    new Guest(
+                            grant.job(),
+                            roster.nameOf(grant.submitter()),
+                            "",
+                            "(handed to this node)",
+                            grant.slots(),
+                            scheduler.wallMillis(),
+                            null),
+                    grant.slots());
+            if (!grant.onEnd(() -> Quietly.close(departure))) Quietly.close(departure);
+        });
+    }
+
+    private synchronized Closeable arrive(Guest part, int ranks) {
+        String submitter = part.submitter();
+        Key key = new Key(part.job(), submitter);
+        int present = ranksPresent.merge(key, ranks, Integer::sum);
+        int index = indexOf(key);
+        Guest before = index < 0 ? null : guests.get(index);
+        Guest guest = before == null
+                ? part
                 : new Guest(
                         before.job(),
                         submitter,

@@ -1,6 +1,8 @@
 package potluck.agent.control;
 
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -8,7 +10,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import potluck.coordinator.JobQueries;
 import potluck.coordinator.output.Caller;
+import potluck.coordinator.watch.JobView;
 import potluck.core.Failure;
+import potluck.core.FailureException;
 import potluck.core.JobId;
 import potluck.core.allocation.Outcome;
 import potluck.handover.link.Wire;
@@ -17,9 +21,9 @@ import potluck.handover.submitter.Handing;
 import potluck.platform.Causes;
 import potluck.platform.Json;
 import potluck.platform.Resources;
+import potluck.platform.time.Futures;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.Frame;
-import potluck.protocol.FrameStream;
 import potluck.protocol.local.Invocation;
 import potluck.protocol.local.JobSummary;
 import potluck.protocol.local.LocalSocket;
@@ -29,6 +33,8 @@ import potluck.share.serving.Asker;
 
 /** The commands that hand a job over, or concern one that has been. */
 public final class HandedJobCommands {
+    private static final int MAX_PAGE_BYTES = 64 << 20;
+
     private final Scheduler scheduler;
     private final JobQueries queries;
     private final HandedJobs handed;
@@ -89,6 +95,37 @@ public final class HandedJobCommands {
         return handed.fetch(job.id());
     }
 
+    /** What the deputy sees of the job, if it has been handed over and can be asked. */
+    Optional<JobView> page(JobId job, Duration timeout) {
+        if (!handed.isUnderWay(job)) return Optional.empty();
+        CompletableFuture<List<JobView>> answer = scheduler.call(() -> {
+            try (Wire wire = ask(job, new Request.ShowPage(job))) {
+                ByteArrayOutputStream json = new ByteArrayOutputStream();
+                for (Frame frame = wire.frames().read();
+                        frame.kind() != LocalSocket.EXIT && json.size() < MAX_PAGE_BYTES;
+                        frame = wire.frames().read()) {
+                    if (frame.kind() == LocalSocket.RESULT) json.write(frame.payload());
+                }
+                return List.of(Json.read(json.toByteArray(), JobView[].class));
+            } catch (IOException | FailureException e) {
+                return List.of();
+            }
+        });
+        return Futures.within(timeout, answer).flatMap(views -> views.stream().findFirst());
+    }
+
+    private Wire ask(JobId job, Request request) throws IOException {
+        Wire wire = handed.openCommand(job);
+        try {
+            wire.frames().write(LocalSocket.VERSION, LocalSocket.CURRENT_VERSION);
+            wire.frames().write(LocalSocket.REQUEST, Json.write(request));
+            return wire;
+        } catch (IOException e) {
+            wire.close();
+            throw e;
+        }
+    }
+
     private static Optional<String> jobOf(Request request) {
         if (request instanceof Request.Logs logs) return Optional.of(logs.job());
         if (request instanceof Request.ListRanks ranks) return Optional.of(ranks.job());
@@ -107,11 +144,8 @@ public final class HandedJobCommands {
                 .map(prefix -> queries.findOwn(prefix).id())
                 .filter(job -> !(request instanceof Request.Show) || handed.isUnderWay(job))
                 .map(job -> scheduler.call(() -> {
-                    try (Wire wire = handed.openCommand(job)) {
-                        FrameStream far = wire.frames();
-                        far.write(LocalSocket.VERSION, LocalSocket.CURRENT_VERSION);
-                        far.write(LocalSocket.REQUEST, Json.write(request));
-                        return JobInsight.relay(command, far, wire);
+                    try (Wire wire = ask(job, request)) {
+                        return JobInsight.relay(command, wire.frames(), wire);
                     } catch (IOException e) {
                         throw handed.outOfReach(job, e).exception();
                     }

@@ -85,7 +85,7 @@ public final class NodeControls {
                 self.slots(),
                 self.lent().memoryBytes(),
                 self.sandbox(),
-                grants.all().stream().collect(Collectors.groupingBy(NodeControls::jobOf)).values().stream()
+                grants.all().stream().collect(Collectors.groupingBy(SlotGrants.Grant::job)).values().stream()
                         .map(this::userOf)
                         .sorted(Comparator.comparing(Lending.User::job))
                         .toList(),
@@ -93,13 +93,8 @@ public final class NodeControls {
                 self.gpus().lent());
     }
 
-    /** An array's lanes have ids of their own. */
-    static JobId jobOf(SlotGrants.Grant grant) {
-        return new JobId(grant.attempt().job().value().replaceFirst("-.*", ""));
-    }
-
     private Lending.User userOf(List<SlotGrants.Grant> ofOneJob) {
-        JobId job = jobOf(ofOneJob.get(0));
+        JobId job = ofOneJob.get(0).job();
         NodeId submitter = ofOneJob.get(0).submitter();
         Optional<Guest> guest =
                 guests.all().stream().filter(each -> each.job().equals(job)).findFirst();
@@ -129,7 +124,7 @@ public final class NodeControls {
         Stream<String> ofOthers = grants.all().stream()
                 .filter(grant -> roster.isOther(grant.submitter()))
                 .filter(grant -> parting != Request.Parting.RESTART || !grant.isOutlivingAgent(roster))
-                .map(grant -> "Job " + jobOf(grant) + " of "
+                .map(grant -> "Job " + grant.job() + " of "
                         + roster.nameOf(grant.submitter())
                         + (grant.saveMillis() == 0
                                 ? " loses this node."

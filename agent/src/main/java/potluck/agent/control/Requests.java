@@ -178,6 +178,8 @@ public final class Requests implements LocalServer.Handler {
             return change.adds() ? staff.appoint(change.node()) : staff.dismiss(change.node());
         if (request instanceof Request.GetCode code) return staff.invites.code(code.lifetime());
         if (request instanceof Request.Why why) return queries.describe(why.job());
+        if (request instanceof Request.ShowPage page)
+            return shown.view(page.job()).stream().toList();
         if (request instanceof Request.ListRanks list) return shown.ranks(list.job(), list.stacks());
         if (request instanceof Request.ListProfiles list) return insight.profiles(list.job(), list.mayBeEmpty());
 

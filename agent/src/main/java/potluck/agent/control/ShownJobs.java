@@ -67,6 +67,7 @@ public final class ShownJobs implements OwnJobs {
     private final JobInsight insight;
     private final Watches own;
     private final Showings showings;
+    private final HandedJobCommands handed;
 
     public ShownJobs(
             PeerStreams streams,
@@ -74,7 +75,9 @@ public final class ShownJobs implements OwnJobs {
             JobQueries queries,
             JobInsight insight,
             Watches own,
-            Showings showings) {
+            Showings showings,
+            HandedJobCommands handed) {
+        this.handed = handed;
         this.streams = streams;
         this.policy = policy;
         this.queries = queries;
@@ -135,12 +138,16 @@ public final class ShownJobs implements OwnJobs {
 
     @Override
     public Optional<Failure> deadlock(JobId job) {
-        return forPage(job, Part.DEADLOCK, Failure[].class).stream().findFirst().or(() -> own.deadlockIn(job));
+        return forPage(job, Part.DEADLOCK, Failure[].class).stream()
+                .findFirst()
+                .or(() -> own.deadlockIn(job))
+                .or(() -> handed.page(job, PAGE_TIMEOUT).map(JobView::step).map(StepView::deadlock));
     }
 
     @Override
     public Optional<JobView> view(JobId job) {
-        return ownView(job)
+        return handed.page(job, PAGE_TIMEOUT)
+                .or(() -> ownView(job))
                 .or(() -> forPage(job, Part.PAGE, JobView[].class).stream().findFirst());
     }
 

@@ -26,7 +26,7 @@ public final class StrandedJobs {
         return grants.all().stream()
                 .filter(grant -> roster.isOther(grant.submitter()) && !answering.contains(grant.submitter()))
                 .flatMap(grant -> guests.all().stream()
-                        .filter(guest -> guest.job().equals(NodeControls.jobOf(grant)))
+                        .filter(guest -> guest.job().equals(grant.job()))
                         .limit(1)
                         .map(guest -> new JobQueries.Found(grant.submitter(), summaryOf(guest, grant), false)))
                 .toList();

@@ -124,7 +124,7 @@ public final class Takings {
     }
 
     private void tend() throws InterruptedException {
-        for (Map.Entry<NodeId, Taking> each : takings.entrySet()) {
+        for (Map.Entry<NodeId, Taking> each : Map.copyOf(takings).entrySet()) {
             if (policy.current().evicted().containsKey(each.getKey().value()))
                 each.getValue().abandon();
             if (!each.getValue().tend()) takings.remove(each.getKey());

@@ -14,6 +14,7 @@ import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
+import potluck.core.JobId;
 import potluck.core.NodeId;
 import potluck.core.reservation.Attempt;
 import potluck.core.reservation.Effect;
@@ -70,6 +71,11 @@ public final class SlotGrants {
 
         public Attempt attempt() {
             return attempt;
+        }
+
+        /** The lanes of an array have its id, and a number after a hyphen. */
+        public JobId job() {
+            return new JobId(attempt.job().value().replaceFirst("-.*", ""));
         }
 
         /** Of a patient job; null for any other. */

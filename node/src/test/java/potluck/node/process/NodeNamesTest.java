@@ -2,6 +2,7 @@ package potluck.node.process;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class NodeNamesTest {

@@ -2,8 +2,13 @@ package potluck.platform.host;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import potluck.core.Failure;
 
 class NvidiaTest {
     private static final String CACHE = """

@@ -4,6 +4,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import potluck.core.JobId;
 
 /** What a command asks of its agent. Each names the type of its result, if it has one. */
 public sealed interface Request {
@@ -84,6 +85,9 @@ public sealed interface Request {
 
     /** Gives an array of {@link StepView}. */
     record ListRanks(String job, boolean stacks) implements Request {}
+
+    /** Asked of a deputy, for the dashboard of the node whose job it has. */
+    record ShowPage(JobId job) implements Request {}
 
     /** Gives an array of {@link Profile}. Unless it {@code mayBeEmpty}, a job that has none is a failure. */
     record ListProfiles(String job, boolean mayBeEmpty) implements Request {}
