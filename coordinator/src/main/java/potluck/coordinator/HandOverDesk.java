@@ -42,7 +42,7 @@ public final class HandOverDesk {
     public record Reach(List<Permission> permissions, SoftwareTrees software, List<String> links) {}
 
     /** A job that has passed the checks which need no other node. */
-    public record Examined(JobSummary pending, Reach reach) {}
+    public record Examined(JobSummary pending, Reach reach, List<String> remarks, List<String> withheld) {}
 
     private final Jobs jobs;
     private final JobRequests requests;
@@ -71,7 +71,7 @@ public final class HandOverDesk {
         checker.requireOpenPool();
         JobRequest request = requests.ofJob(spec);
         try {
-            checker.preview(request);
+            List<String> remarks = checker.preview(request);
             Submission submission =
                     submissionOf(request.role() == JobRequest.Role.SLOTS ? request.asScriptInSandbox() : request);
             JobRights rights = workspaces.newRights(
@@ -92,7 +92,7 @@ public final class HandOverDesk {
                     new Reach(
                             rights.permissions().all(),
                             software.trees(),
-                            List.copyOf(software.links().keySet())));
+                            List.copyOf(software.links().keySet())), remarks, submission.environment().withheld());
         } finally {
             Quietly.deleteTree(records.directory(request.id()));
         }

@@ -272,7 +272,7 @@ final class SlurmOptions {
         else if (count.matches("\\d+")) result.set(option, option, SlurmValues.count(count));
         else
             throw BadOption.unmet(
-                    "GPUs of the kind " + count + " cannot be asked for",
+                    "the GPUs " + count + " cannot be asked for by their kind",
                     "give only their number, and choose the nodes with --nodelist");
     }
 

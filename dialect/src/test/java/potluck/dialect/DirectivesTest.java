@@ -138,8 +138,8 @@ class DirectivesTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            '#SBATCH --gres=gpu:1'        | 125 | --gres=gpu:1 cannot be met
-            '#SBATCH -G 2'                | 125 | --gpus=2 cannot be met
+            '#SBATCH --gres=fpga:1'       | 125 | --gres=fpga:1 cannot be met
+            '#SBATCH -G a100:2'           | 125 | the GPUs a100:2 cannot be asked for
             '#SBATCH --begin=25:00'       | 2   | Invalid time specification
             '#SBATCH -m cyclic'           | 125 | --distribution=cyclic cannot be met
             '#SBATCH -d aftercorr:12'     | 125 | cannot wait for aftercorr:12

@@ -98,7 +98,7 @@ class NightTest {
             lab.hosts.forEach(NightTest::prepare);
             laptop.control("nat", "strict");
             lab.create("--slots 1 --take-jobs");
-            lab.join(laptop, "--slots 0");
+            lab.join(laptop, "--slots 2");
             String job = laptop.start(
                             "mkdir work; cd work; potluck run --hand-to any --live -n 1 sh -c 'echo ready; sleep 8; hostname >where'")
                     .finish(Duration.ofMinutes(3))
@@ -108,6 +108,10 @@ class NightTest {
                     20, () -> assertThat(laptop.ok("potluck logs " + job)).contains("ready"));
             assertThat(laptop.ok("potluck restart >&2; timeout 40 potluck wait " + job + "; cat work/where"))
                     .isEqualTo(server.name());
+ // The laptop's own slots would go off with it.
+ String large = laptop.ok("cd work; potluck run --hand-to any --live -n 2 true");
+ Lab.eventually(20, () -> assertThat(laptop.ok("potluck why " + large)).contains("h2 has handed the job over"));
+ laptop.ok("potluck cancel " + large);
         }
     }
 }

@@ -160,4 +160,9 @@ class PeersAndGpusTest {
                         "potluck policy --max-gpus 1 >/dev/null; potluck run -n 2 --gpus-per-rank 1 true; status=$?; potluck policy --max-gpus none >/dev/null; exit $status")
                 .refused(125, "it may take 2 GPUs");
     }
+
+@Test
+void aFailureToConnectPointsToTheOverlay() {
+  laptop.run("potluck run --each-node bash -c 'echo >/dev/tcp/h1/9'").exited(1).said("add --network overlay");
+}
 }

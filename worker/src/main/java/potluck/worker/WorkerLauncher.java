@@ -33,7 +33,7 @@ import potluck.node.process.CoreFiles;
 import potluck.node.process.JobGpus;
 import potluck.node.process.JobIdentity;
 import potluck.node.process.JobProcesses;
-import potluck.node.process.NodeNames;
+import potluck.node.process.JobHosts;
 import potluck.node.process.NodeStep;
 import potluck.node.process.Sandbox;
 import potluck.node.process.StepSite;
@@ -252,8 +252,8 @@ public final class WorkerLauncher {
                     List.of(ProcessSpec.Variable.set(
                             "TMPDIR",
                             sandbox == null || mounted.view().servesTemp() ? root + "/" + TEMP : Places.TEMP)));
-            if (sandbox == null) ranks = NodeNames.preloaded(ranks, directory, setup.addresses());
-            else NodeNames.writeHosts(directory, setup.addresses());
+            if (sandbox == null) ranks = JobHosts.preloaded(ranks, directory, setup.addresses());
+            else JobHosts.writeHosts(directory, setup.addresses());
             JobProcesses processes = supervisors.open(
                     directory,
                     ownGpus().shownTo(ranks, setup.gpusPerRank(), sandbox != null),

@@ -13,7 +13,7 @@ import potluck.core.reservation.Attempt;
 import potluck.node.jobnet.PortLeases;
 import potluck.node.process.JobGpus;
 import potluck.node.process.JobProcesses;
-import potluck.node.process.NodeNames;
+import potluck.node.process.JobHosts;
 import potluck.node.process.NodeStep;
 import potluck.node.process.StepSite;
 import potluck.node.process.Supervision;
@@ -103,7 +103,7 @@ public final class OwnSites {
             LongSupplier leaseLeft = grant.isPresent()
                     ? grant.get().leaseLeft(clock)
                     : outages.patienceMillis() > 0 ? outages::patienceMillis : null;
-            List<Supervisors.RankGroup> ranks = NodeNames.preloaded(
+            List<Supervisors.RankGroup> ranks = JobHosts.preloaded(
                     Supervisors.RankGroup.at(RawPaths.text(directory()), setup.ranks(), List.of(), List.of()),
                     directory(),
                     setup.addresses());

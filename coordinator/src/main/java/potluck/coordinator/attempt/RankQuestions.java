@@ -74,7 +74,7 @@ public final class RankQuestions {
             throw Failure.cannot(
                             problem,
                             "only a batch script that names a launcher can start steps and jobs",
-                            "call it from the batch script itself, or submit that with `potluck batch`")
+                            "call it from a batch script itself, or from the shell of `salloc` or `potluck alloc`")
                     .exception();
         String text = SlurmCommands.answer(typed, poolOf.apply(job)).orElse("See `potluck slurm --help`.\n");
         if (text.length() <= MAX_ANSWER_CHARS) return text;

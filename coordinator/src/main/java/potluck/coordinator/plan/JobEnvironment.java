@@ -148,7 +148,7 @@ public final class JobEnvironment {
     }
 
     /** The names of those that the job mentions, and that stay on this machine because they look secret. */
-    List<String> withheld() {
+    public List<String> withheld() {
         return withheld;
     }
 

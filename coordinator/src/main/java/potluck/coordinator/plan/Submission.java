@@ -46,7 +46,7 @@ public record Submission(
         Inspection inspection = inspect(request);
         String text = request.role() == JobRequest.Role.SLOTS ? "" : inspection.text(request.command());
         JobEnvironment environment = new JobEnvironment(spec, inherited, text);
-        JobSpec.Ranks ranks = spec.size().ranks();
+        
         // It fails now if one of them lacks a variable.
         RankProgram.of(request, inspection);
         return new Submission(
@@ -54,7 +54,7 @@ public record Submission(
                 inspection,
                 Optional.ofNullable(inspection.mpi()).map(mpi -> Launcher.of(inspection.system(), mpi)),
                 suitsPmi(spec, inspection, environment),
-                (ranks == null || ranks.max() > 1) && !inspection.showsItsMpi() && Meeting.isNeededBy(text),
+                !inspection.showsItsMpi() && Meeting.isNeededBy(text),
                 environment,
                 new JobFiles(request, inspection),
                 Lazy.of(() -> new JobPermissions(request, inspection, environment)),
@@ -166,7 +166,8 @@ public record Submission(
 
     /** Whether its ranks must reach each other. Those of any step of a script may. */
     public boolean needsNetwork() {
-        return launcher.isPresent() || needsPeers || request.role() == JobRequest.Role.SLOTS;
+        JobSpec.Ranks ranks = request.spec().size().ranks();
+return launcher.isPresent() || (needsPeers && (ranks == null || ranks.max() > 1)) || request.role() == JobRequest.Role.SLOTS;
     }
 
     public List<Host> workersAmong(NodeInfo self, List<Host> hosts) {

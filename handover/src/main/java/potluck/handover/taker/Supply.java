@@ -5,10 +5,12 @@ import java.io.InputStream;
 import java.io.SequenceInputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Enumeration;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import org.apache.commons.io.function.Uncheck;
 import potluck.handover.files.TreeEntry;
 import potluck.handover.files.TreeList;
 import potluck.handover.link.HandOverCall;
@@ -76,11 +78,12 @@ final class Supply {
         }
     }
 
+    @SuppressWarnings("JdkObsolete") // SequenceInputStream takes nothing else.
     private static InputStream local(TreeEntry file, Finder finder) throws IOException {
         Iterator<Path> parts = finder.find(file)
                 .orElseThrow(() -> new IOException(file.path() + " has just left its cache"))
                 .iterator();
-        return new SequenceInputStream(new java.util.Enumeration<>() {
+        return new SequenceInputStream(new Enumeration<>() {
             @Override
             public boolean hasMoreElements() {
                 return parts.hasNext();
@@ -88,7 +91,7 @@ final class Supply {
 
             @Override
             public InputStream nextElement() {
-                return org.apache.commons.io.function.Uncheck.get(() -> Files.newInputStream(parts.next()));
+                return Uncheck.get(() -> Files.newInputStream(parts.next()));
             }
         });
     }

@@ -229,7 +229,7 @@ public final class Sandbox {
         Path accounts = jobDirectory.resolve("passwd");
         if (Files.notExists(accounts)) Files.write(accounts, RawText.encode(identity.accounts()));
         words.addAll(List.of("--ro-bind", RawPaths.text(accounts), (view.hasOwnSystem() ? ROOT : "") + "/etc/passwd"));
-        Path hosts = jobDirectory.resolve(NodeNames.HOSTS);
+        Path hosts = jobDirectory.resolve(JobHosts.HOSTS);
         if (Files.exists(hosts)
                 && (view.hasOwnSystem() || Files.isRegularFile(Path.of("/etc/hosts"), LinkOption.NOFOLLOW_LINKS)))
             words.addAll(List.of("--ro-bind", RawPaths.text(hosts), (view.hasOwnSystem() ? ROOT : "") + "/etc/hosts"));

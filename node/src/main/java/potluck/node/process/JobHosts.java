@@ -17,11 +17,11 @@ import potluck.protocol.local.AllocationVariables;
 import potluck.protocol.process.ProcessSpec;
 
 /** Makes the names of a job's nodes lead to their addresses on its network, whatever this machine's resolver says. */
-public final class NodeNames {
+public final class JobHosts {
     /** In a step's directory. A sandbox has it in place of the machine's. */
     static final String HOSTS = "hosts";
 
-    private NodeNames() {}
+    private JobHosts() {}
 
     /** For a step in a sandbox. */
     public static void writeHosts(Path directory, Map<String, String> addresses) throws IOException {
