@@ -15,7 +15,7 @@ part_training() {
   for width in 64 512; do
     steps=$((width == 64 ? 1500 : 150))
     for round in $(seq "${rounds:?}"); do
-      user 1 "$path potluck run -q -n 2 python train.py $steps $width" | awk -v kind=potluck -v steps=$steps "$per_step"
+      user 1 "$path potluck run -q -n 2 python train.py $steps $width" 2>/dev/null | awk -v kind=potluck -v steps=$steps "$per_step"
       user 2 "$by_hand RANK=1 python train.py $steps $width" 2>/dev/null &
       user 1 "$by_hand RANK=0 python train.py $steps $width" 2>/dev/null | awk -v kind=by-hand -v steps=$steps "$per_step"
       wait $!
@@ -25,19 +25,19 @@ part_training() {
 
 part_handover() {
   local i before took sent='cat /sys/class/net/eth0/statistics/tx_bytes'
-  local hand="cd work; PATH=$tools/learning/bin:\$PATH potluck run --hand-to b2 -n 1 python -c 'import torch'"
+  local hand="cd work; PATH=~/learning/bin:\$PATH potluck run --hand-to b2 -n 1 python -c 'import torch'"
   need_learning_tools
   fresh_hosts 2
   # The hosts then have the same system, and only the first has the environment.
   for i in 1 2; do
     root "$i" sh -c "mkdir /run/learning; mount --bind $tools/learning /run/learning; mount -t tmpfs -o mode=755 tmpfs /opt"
   done
-  root 1 sh -c "mkdir -p $tools/learning; mount --bind /run/learning $tools/learning"
   create_pool
   user 2 "potluck join ${invite:?} --slots 1 --take-jobs" 2>/dev/null
   limit_links 2 1gbit
   # The first job has both nodes read their systems.
   echo "first-of-all $(limit=600 seconds 1 'mkdir work; cd work; potluck run --hand-to b2 -n 1 true')" | summarize "Handing over a job that has only the system" s
+  root 1 sh -c 'mkdir /home/student/learning; mount --bind /run/learning /home/student/learning'
   before=$(user 1 "$sent")
   took=$(seconds 1 "$hand")
   {

@@ -92,7 +92,9 @@ public final class HandOverDesk {
                     new Reach(
                             rights.permissions().all(),
                             software.trees(),
-                            List.copyOf(software.links().keySet())), remarks, submission.environment().withheld());
+                            List.copyOf(software.links().keySet())),
+                    remarks,
+                    submission.environment().withheld());
         } finally {
             Quietly.deleteTree(records.directory(request.id()));
         }

@@ -47,8 +47,12 @@ final class SpecMaker {
     /** {@code liveUnlessSaid} is asked only if the options choose no way to share files. */
     JobSpec job(BooleanSupplier liveUnlessSaid, boolean copiesUnlessSaid, @Nullable BatchScript script) {
         if (script == null && verb.holdsSlots() && !options.forwards.isEmpty())
- throw Failure.usage("cannot forward a port", "the command of an allocation runs on this machine", "give --forward to a `potluck run` inside it").exception();
- JobSpec.Files files = new JobSpec.Files(
+            throw Failure.usage(
+                            "cannot forward a port",
+                            "the command of an allocation runs on this machine",
+                            "give --forward to a `potluck run` inside it")
+                    .exception();
+        JobSpec.Files files = new JobSpec.Files(
                 sharing(liveUnlessSaid, copiesUnlessSaid),
                 List.copyOf(options.inputs),
                 List.copyOf(options.writable),

@@ -100,19 +100,21 @@ class HandOverTest {
     }
 
     @Test
- void nothingThatAJobWasGivenIsDroppedOrChangedBehindItsBack() {
-   String hand = "potluck run --hand-to h2 --live -n 1 ";
-   laptop.run(in("given") + "MAX_TOKENS=5 " + hand + "sh -c 'echo $MAX_TOKENS'").refused(125, "--env MAX_TOKENS");
-   laptop.ok(in("given") + "echo 1 >rate");
-   String job = handOver("given", "-n 1", AWAIT_SIGNAL + "; cat rate >used");
-   awaitReady(job);
-   laptop.run(in("given") + "echo 2 >rate; " + hand + "true").refused(125, "given/rate has changed here");
-   laptop.ok(in("elsewhere") + "timeout 40 potluck wait $(" + hand + "true)");
-release(job);
-   assertThat(laptop.ok(in("given") + "timeout 40 potluck wait " + job + "; cat used")).isEqualTo("1");
- }
+    void nothingThatAJobWasGivenIsDroppedOrChangedBehindItsBack() {
+        String hand = "potluck run --hand-to h2 --live -n 1 ";
+        laptop.run(in("given") + "MAX_TOKENS=5 " + hand + "sh -c 'echo $MAX_TOKENS'")
+                .refused(125, "--env MAX_TOKENS");
+        laptop.ok(in("given") + "echo 1 >rate");
+        String job = handOver("given", "-n 1", AWAIT_SIGNAL + "; cat rate >used");
+        awaitReady(job);
+        laptop.run(in("given") + "echo 2 >rate; " + hand + "true").refused(125, "given/rate has changed here");
+        laptop.ok(in("elsewhere") + "timeout 40 potluck wait $(" + hand + "true)");
+        release(job);
+        assertThat(laptop.ok(in("given") + "timeout 40 potluck wait " + job + "; cat used"))
+                .isEqualTo("1");
+    }
 
- @Test
+    @Test
     void aJobComesBackWithItsNodeAndCanBeCancelled() {
         String job = handOver(
                 "again", "-n 1", "echo start $POTLUCK_ATTEMPT >>starts; echo ready $POTLUCK_ATTEMPT; srun sleep 100");

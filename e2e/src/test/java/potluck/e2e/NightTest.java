@@ -108,10 +108,11 @@ class NightTest {
                     20, () -> assertThat(laptop.ok("potluck logs " + job)).contains("ready"));
             assertThat(laptop.ok("potluck restart >&2; timeout 40 potluck wait " + job + "; cat work/where"))
                     .isEqualTo(server.name());
- // The laptop's own slots would go off with it.
- String large = laptop.ok("cd work; potluck run --hand-to any --live -n 2 true");
- Lab.eventually(20, () -> assertThat(laptop.ok("potluck why " + large)).contains("h2 has handed the job over"));
- laptop.ok("potluck cancel " + large);
+            // The laptop's own slots would go off with it.
+            String large = laptop.ok("cd work; potluck run --hand-to any --live -n 2 true");
+            Lab.eventually(
+                    20, () -> assertThat(laptop.ok("potluck why " + large)).contains("h2 has handed the job over"));
+            laptop.ok("potluck cancel " + large);
         }
     }
 }

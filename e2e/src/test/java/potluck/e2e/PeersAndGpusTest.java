@@ -161,8 +161,10 @@ class PeersAndGpusTest {
                 .refused(125, "it may take 2 GPUs");
     }
 
-@Test
-void aFailureToConnectPointsToTheOverlay() {
-  laptop.run("potluck run --each-node bash -c 'echo >/dev/tcp/h1/9'").exited(1).said("add --network overlay");
-}
+    @Test
+    void aFailureToConnectPointsToTheOverlay() {
+        laptop.run("potluck run --each-node /usr/bin/python3 -c 'import socket; socket.create_connection((\"h1\", 9))'")
+                .exited(1)
+                .said("add --network overlay");
+    }
 }

@@ -45,7 +45,7 @@ class TrainingTest {
             Host laptop = form(lab, "1", "1");
             String local = weightsOf(laptop, "torchrun --nproc-per-node 2 train.py 40");
             assertThat(weightsOf(laptop, "potluck run -n 2 python train.py 40")).isEqualTo(local);
-assertThat(work(laptop, "potluck run -n 1 python train.py 1").out()).contains("After 1 steps");
+            assertThat(work(laptop, "potluck run -n 1 python train.py 1").out()).contains("After 1 steps");
             assertThat(weightsOf(laptop, "potluck run -n 2 --exclude h1 python train.py 40"))
                     .isEqualTo(local);
             assertThat(weightsOf(laptop, "potluck batch --wait train.sbatch train.py 40"))

@@ -453,8 +453,11 @@ public final class StepPlanner {
         if (pmiJob != 0) addPmi(settings, host);
         meeting.addInterface(settings, layout, host);
         // As torchrun does, since each rank would otherwise take every core.
- if (submission.needsPeers() && layout.launch().ranks() > 1 && spec.launch().isOfRun()) settings.defaults(Map.of("OMP_NUM_THREADS", "1"));
- if ((layout.launch().ranks() > 1 || (submission.needsPeers() && request.role() == JobRequest.Role.PROGRAMS)) && spec.launch().isOfRun())
+        if (submission.needsPeers()
+                && layout.launch().ranks() > 1
+                && spec.launch().isOfRun()) settings.defaults(Map.of("OMP_NUM_THREADS", "1"));
+        if ((layout.launch().ranks() > 1 || (submission.needsPeers() && request.role() == JobRequest.Role.PROGRAMS))
+                && spec.launch().isOfRun())
             meeting.addRanks(
                     settings,
                     layout,

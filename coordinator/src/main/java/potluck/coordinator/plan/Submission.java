@@ -46,7 +46,7 @@ public record Submission(
         Inspection inspection = inspect(request);
         String text = request.role() == JobRequest.Role.SLOTS ? "" : inspection.text(request.command());
         JobEnvironment environment = new JobEnvironment(spec, inherited, text);
-        
+
         // It fails now if one of them lacks a variable.
         RankProgram.of(request, inspection);
         return new Submission(
@@ -167,7 +167,9 @@ public record Submission(
     /** Whether its ranks must reach each other. Those of any step of a script may. */
     public boolean needsNetwork() {
         JobSpec.Ranks ranks = request.spec().size().ranks();
-return launcher.isPresent() || (needsPeers && (ranks == null || ranks.max() > 1)) || request.role() == JobRequest.Role.SLOTS;
+        return launcher.isPresent()
+                || (needsPeers && (ranks == null || ranks.max() > 1))
+                || request.role() == JobRequest.Role.SLOTS;
     }
 
     public List<Host> workersAmong(NodeInfo self, List<Host> hosts) {

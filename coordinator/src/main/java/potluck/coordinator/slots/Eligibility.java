@@ -143,7 +143,9 @@ public final class Eligibility implements Candidates {
             remarks.add("the pool's policy lets the job wait only "
                     + Quantities.format(Duration.ofMillis(patienceMillis())) + " for a node that is out of reach");
         String others = perUnit().atLeast(perNode()).otherKinds();
-        if ((spec.task().script() != null || spec.start().detach()) && spec.recruits() == null && !suffice(candidates()))
+        if ((spec.task().script() != null || spec.start().detach())
+                && spec.recruits() == null
+                && !suffice(candidates()))
             remarks.add("the pool has no room for "
                     + (spec.size().nodes() > 0
                             ? Text.count(shape.slotsPerUnit(), "slot") + " on each of "
@@ -253,7 +255,7 @@ public final class Eligibility implements Candidates {
         Optional<Failure> lasting = failureOf(node).filter(failure -> failure.status() != ExitStatus.TRY_AGAIN);
         if (lasting.isPresent()) return lasting.map(Failure::problem);
         if (isMachineThatLeaves(node)) return Optional.of(node.name() + " has handed the job over, and may go off");
- Optional<String> noGpu = spec.size().wantsGpus() ? whyNotItsGpus(node) : Optional.empty();
+        Optional<String> noGpu = spec.size().wantsGpus() ? whyNotItsGpus(node) : Optional.empty();
         if (noGpu.isPresent() || node.sharesMachineWith(self)) return noGpu;
         Optional<String> noImage = JobSoftware.whyWithoutImage(spec, self, node);
         if (noImage.isPresent() || isOfOtherKind(node)) return noImage;
@@ -287,12 +289,16 @@ public final class Eligibility implements Candidates {
     }
 
     private boolean isMachineThatLeaves(NodeInfo node) {
-   NodeInfo self = roster.self();
-   return !node.sharesMachineWith(self) && !spec.nodes().on().contains(node.name())
-     && self.principal().flatMap(roster::find).filter(node::sharesMachineWith).isPresent();
- }
+        NodeInfo self = roster.self();
+        return !node.sharesMachineWith(self)
+                && !spec.nodes().on().contains(node.name())
+                && self.principal()
+                        .flatMap(roster::find)
+                        .filter(node::sharesMachineWith)
+                        .isPresent();
+    }
 
- /** One agent starts all of a machine's ranks, and can show them only the GPUs that it has promised itself. */
+    /** One agent starts all of a machine's ranks, and can show them only the GPUs that it has promised itself. */
     private Optional<String> whyNotItsGpus(NodeInfo node) {
         if (node.lentTo(self()).gpus() == 0) return Optional.empty();
         NodeInfo self = roster.self();

@@ -96,7 +96,8 @@ public final class ScriptOnWorker {
                     RawPaths.text(directory) + " for a step",
                     "start the step in " + job.root() + ", or in a directory there that is not hidden");
         if (call.build() != null
-                || call.image() != null || !spec.launch().forwardedPorts().isEmpty()
+                || call.image() != null
+                || !spec.launch().forwardedPorts().isEmpty()
                 || !Objects.equals(spec.launch().trace(), job.spec().launch().trace()))
             throw refusal("--build, --image, --forward or --trace for a step", "give that to the whole job");
         if (Stream.concat(

@@ -13,6 +13,7 @@ import java.util.function.LongConsumer;
 import java.util.zip.Deflater;
 import java.util.zip.DeflaterInputStream;
 import java.util.zip.InflaterInputStream;
+import org.apache.commons.io.IOUtils;
 import potluck.core.Failure;
 import potluck.platform.Causes;
 import potluck.platform.Json;
@@ -122,7 +123,7 @@ public final class Wire implements Closeable {
         InputStream packed = body();
         try (InputStream in = new InflaterInputStream(packed);
                 OutputStream out = Files.newOutputStream(file)) {
-            if (org.apache.commons.io.IOUtils.copyLarge(in, out, 0, MOST_LIST_BYTES) == MOST_LIST_BYTES)
+            if (IOUtils.copyLarge(in, out, 0, MOST_LIST_BYTES) == MOST_LIST_BYTES)
                 throw new ProtocolException("a list of files is too long");
             packed.transferTo(OutputStream.nullOutputStream());
         }

@@ -59,9 +59,10 @@ public final class Handing {
     public static final class Draft {
         private final NodeInfo taker;
         private final HandedJob job;
-private final List<String> remarks;
+        private final List<String> remarks;
 
-        private Draft(NodeInfo taker, HandedJob job, List<String> remarks) { this.remarks = remarks;
+        private Draft(NodeInfo taker, HandedJob job, List<String> remarks) {
+            this.remarks = remarks;
             this.taker = taker;
             this.job = job;
         }
@@ -103,9 +104,12 @@ private final List<String> remarks;
         JobSpec spec = typed.with(startOn(taker, typed.start()));
         HandOverDesk.Examined examined = desk.examine(spec);
         List<String> withheld = examined.withheld();
- if (!withheld.isEmpty())
-   throw refusal("it mentions " + String.join(", ", withheld) + ", which may be secret, and so would stay on this machine", "add --env " + String.join(" --env ", withheld) + " to send that, or unset it");
- JobReach reach = new Foresight(spec, examined.reach(), taker.name(), home.answersFile(), user).settle();
+        if (!withheld.isEmpty())
+            throw refusal(
+                    "it mentions " + String.join(", ", withheld)
+                            + ", which may be secret, and so would stay on this machine",
+                    "add --env " + String.join(" --env ", withheld) + " to send that, or unset it");
+        JobReach reach = new Foresight(spec, examined.reach(), taker.name(), home.answersFile(), user).settle();
         JobId id = examined.pending().id();
         var offer = new HandOverCall.Offer(
                 id,
@@ -122,7 +126,9 @@ private final List<String> remarks;
                         offer,
                         reach,
                         spec.start().after().stream().map(JobId::new).toList(),
-                        Stamp.nowNanos(), List.of()), examined.remarks());
+                        Stamp.nowNanos(),
+                        List.of()),
+                examined.remarks());
     }
 
     private void check(JobSpec spec) {
@@ -256,7 +262,7 @@ private final List<String> remarks;
     public synchronized JobId send(Draft draft, Resources connections, Consumer<String> say) throws IOException {
         TakerLink taker = handed.linkTo(draft.taker.id());
         HandedJob job = draft.job;
-draft.remarks.forEach(say);
+        draft.remarks.forEach(say);
         BiConsumer<HandOver.Effect, @Nullable Failure> user = (effect, why) -> {
             if (effect == HandOver.Effect.TELL_TAKEN)
                 say.accept(taker.name() + " has job " + job.id() + ", and this machine may go off");

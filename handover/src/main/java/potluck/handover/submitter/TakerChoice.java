@@ -62,11 +62,14 @@ public final class TakerChoice {
             throw Failure.cannot(
                             problem,
                             "it is " + node.machine().arch() + ", and cannot run this machine's software",
-                            "choose another node").exception();
- // Before the user is asked about any file.
- Optional<Failure> obstacle = messenger.ask(node.id(), Fitness.QUESTION, new Messenger.Nothing(), ANSWER_TIMEOUT).map(Fitness::obstacle);
- if (obstacle.isPresent()) throw obstacle.get().exception();
- return node;
+                            "choose another node")
+                    .exception();
+        // Before the user is asked about any file.
+        Optional<Failure> obstacle = messenger
+                .ask(node.id(), Fitness.QUESTION, new Messenger.Nothing(), ANSWER_TIMEOUT)
+                .map(Fitness::obstacle);
+        if (obstacle.isPresent()) throw obstacle.get().exception();
+        return node;
     }
 
     private boolean isOfOwnKind(NodeInfo node) {

@@ -96,7 +96,8 @@ final class Upload {
     }
 
     /** With {@code isAlone}, no job needs anything that is there now. */
-    private void push(Wire wire, UsersFiles files, UsersFiles ofThisJob, UsersFiles ofEarlier, boolean isAlone) throws IOException {
+    private void push(Wire wire, UsersFiles files, UsersFiles ofThisJob, UsersFiles ofEarlier, boolean isAlone)
+            throws IOException {
         Map<String, TreeEntry> mine = TreeList.load(taker.list("own"));
         wire.receiveList(taker.list("theirs"));
         Map<String, TreeEntry> theirs = TreeList.load(taker.list("theirs"));
@@ -114,17 +115,20 @@ final class Upload {
                             ? Files.exists(RawPaths.of(path), LinkOption.NOFOLLOW_LINKS)
                             : TreeEntry.same(own, base.get(path)))) continue;
             boolean isInUse = base.containsKey(path) && ofEarlier.mayRead(path);
-if (isInUse && !ofThisJob.mayRead(path)) continue;
-if (!TreeEntry.same(other, base.get(path)) && !TreeEntry.same(other, own))
+            if (isInUse && !ofThisJob.mayRead(path)) continue;
+            if (!TreeEntry.same(other, base.get(path)) && !TreeEntry.same(other, own))
                 throw Failure.cannot(
                                 "cannot hand another job to " + taker.name(),
                                 path + " has changed both here and there, since an earlier job of yours went there",
                                 "wait for that job, or hand this one to another node")
                         .exception();
             if (isInUse && !TreeEntry.same(own, other))
-   throw Failure.cannot("cannot hand another job to " + taker.name(), path + " has changed here, and an earlier job of yours there may still read it",
-     "undo that, and work in a copy of the directory; or wait for that job, or hand this one to another node").exception();
- if (own == null && other != null) going.add(other);
+                throw Failure.cannot(
+                                "cannot hand another job to " + taker.name(),
+                                path + " has changed here, and an earlier job of yours there may still read it",
+                                "undo that, and work in a copy of the directory; or wait for that job, or hand this one to another node")
+                        .exception();
+            if (own == null && other != null) going.add(other);
             else if (own != null && !(isAlone ? TreeEntry.identical(own, other) : TreeEntry.same(own, other)))
                 coming.add(own);
             base.compute(path, (any, before) -> own);

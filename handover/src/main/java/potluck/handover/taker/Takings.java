@@ -29,6 +29,7 @@ import potluck.mesh.network.Purpose;
 import potluck.mesh.network.Transport;
 import potluck.node.process.Sandbox;
 import potluck.platform.host.Nic;
+import potluck.platform.host.Power;
 import potluck.platform.host.SystemFiles;
 import potluck.platform.settings.Settings;
 import potluck.platform.settings.SettingsFile;
@@ -160,12 +161,9 @@ public final class Takings {
     }
 
     public Fitness fitness() {
-        boolean hasBattery = SystemFiles.list(Path.of("/sys/class/power_supply")).stream()
-                .anyMatch(supply -> SystemFiles.read(supply.resolve("status")).equals("Discharging")
-                        && !SystemFiles.read(supply.resolve("scope")).equals("Device"));
         return new Fitness(
                 obstacle().orElse(null),
-                !hasBattery,
+                !Power.isOnBattery(Path.of("/")),
                 SystemFiles.numberField(SystemFiles.read("/proc/uptime"), "") * 1000);
     }
 

@@ -12,6 +12,7 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import potluck.core.Quantities;
+import potluck.platform.host.Power;
 import potluck.platform.host.SystemFiles;
 
 /** Tells whether the machine's own user is at it: recent input, other load, or running on battery. */
@@ -43,17 +44,10 @@ final class IdleSensor {
         watchInterrupts(uptimeMillis);
         askDesktop(uptimeMillis);
         watchLoad(uptimeMillis);
-        if (isOnBattery()) return Optional.of("it is on battery");
+        if (Power.isOnBattery(root)) return Optional.of("it is on battery");
         if (uptimeMillis - inputAt < QUIET.toMillis() || terminalsWereUsed(now))
             return Optional.of("somebody has used it in the last " + Quantities.format(QUIET));
         return load > BUSY_CORES ? Optional.of("other programs keep it busy") : Optional.empty();
-    }
-
-    private boolean isOnBattery() {
-        return SystemFiles.list(root.resolve("sys/class/power_supply")).stream()
-                // A mouse has a battery too.
-                .filter(supply -> !SystemFiles.read(supply.resolve("scope")).equals("Device"))
-                .anyMatch(supply -> SystemFiles.read(supply.resolve("status")).equals("Discharging"));
     }
 
     /** Typing on a terminal, local or remote, moves its time of access, as {@code w} shows. */
