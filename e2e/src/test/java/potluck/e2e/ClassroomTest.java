@@ -6,60 +6,47 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Base64;
-import java.util.stream.IntStream;
+import java.util.List;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** The teacher's dashboard in a real browser, with a machine for each student. It leaves a screenshot in {@code target}. */
+/** The dashboard of a real class, on a projector and on a phone. It leaves screenshots in {@code target}. */
 @Tag("full")
 class ClassroomTest {
-    private static final int STUDENTS = 24;
+    private static final int SIZE = 24;
+    private static final Pattern NODE = Pattern.compile("class=\"node[ \"]");
 
-    private static String pc(int number) {
-        return "student-pc-%02d".formatted(number);
-    }
-
-    private static String browse(Host host, String address, String option) {
-        return host.root(
-                "chromium --headless --no-sandbox --disable-gpu --disable-background-networking --window-size=1920,1080"
-                        + " --virtual-time-budget=2500 %s %s 2>/dev/null".formatted(option, address));
+    private static String draw(Host host, String address, String size, String name) throws IOException {
+        String page = host.root(
+                "chromium --headless --no-sandbox --disable-gpu --disable-background-networking --virtual-time-budget=4000"
+                        + " --window-size=%s --screenshot=/tmp/page.png --dump-dom '%s' 2>/dev/null"
+                                .formatted(size, address));
+        Files.write(
+                Path.of("target", name + "-" + size.replace(',', 'x') + ".png"),
+                Base64.getDecoder().decode(host.root("base64 -w0 /tmp/page.png")));
+        return page;
     }
 
     @Test
-    void everyStudentAndEveryOutcomeShows() throws IOException {
-        try (Lab lab = Lab.up(STUDENTS)) {
-            lab.hosts.forEach(host -> host.root("hostname " + pc(host.number())));
-            lab.hosts.subList(STUDENTS - 2, STUDENTS).forEach(host -> host.control("nat", "strict"));
-            lab.form("--slots 1");
-            Host viewer = lab.host(STUDENTS);
-            String address = viewer.ok("potluck dashboard");
-            lab.host(3).ok("potluck run -n 1 true");
-            lab.host(4).run("potluck run -n 1 false").exited(1);
-            lab.host(5).ok("potluck cancel $(potluck run --detach -n 99 true)");
-            lab.host(6).ok("potluck run --detach -n 4 sleep 200");
-            lab.host(7).ok("potluck pause");
-
-            Lab.eventually(60, () -> {
-                String page = browse(viewer, address, "--dump-dom").replaceAll("<[^>]*>", "");
-                assertThat(page)
-                        .contains(IntStream.rangeClosed(1, STUDENTS)
-                                .mapToObj(ClassroomTest::pc)
-                                .toList())
-                        .contains(
-                                "24 nodes",
-                                "1 running",
-                                "sleep",
-                                "done",
-                                "failed",
-                                "cancelled",
-                                "paused",
-                                "relayed by student-pc-")
-                        .doesNotContain("no answer");
-            });
-            browse(viewer, address, "--screenshot=/run/page.png");
-            Files.write(
-                    Path.of("target/classroom.png"),
-                    Base64.getMimeDecoder().decode(viewer.root("base64 /run/page.png")));
+    void theTeacherSeesEveryNodeAndHerOwnDeadlock() {
+        try (Lab lab = Lab.pool(SIZE)) {
+            Host teacher = lab.host(1);
+            for (Host student : lab.hosts.subList(1, 11)) student.ok("potluck run --detach -n 2 sleep 600");
+            String stuck = teacher.ok("cp -r /srv/lab/lib/potluck/examples lab; cd lab; make -s MPICC=mpicc.openmpi exchange;"
+                    + " potluck run --detach --name exchange -n 2 bin/exchange 1000000");
+            String address = teacher.ok("potluck dashboard");
+            for (String size : List.of("1920,1080", "500,900")) {
+                Lab.eventually(60, () -> {
+                    String pool = draw(teacher, address, size, "class");
+                    assertThat(NODE.matcher(pool).results()).hasSize(SIZE);
+                    assertThat(pool).contains("MPI_Send", "sleep");
+                });
+                Lab.eventually(
+                        60,
+                        () -> assertThat(draw(teacher, address + "job.html?job=" + stuck, size, "job"))
+                                .contains("exchange.c", "MPI_Send"));
+            }
         }
     }
 }

@@ -163,7 +163,7 @@ class PeersAndGpusTest {
 
     @Test
     void aFailureToConnectPointsToTheOverlay() {
-        laptop.run("potluck run --each-node /usr/bin/python3 -c 'import socket; socket.create_connection((\"h1\", 9))'")
+        laptop.run("potluck run --each-node socat - TCP:h1:9")
                 .exited(1)
                 .said("add --network overlay");
     }
