@@ -33,8 +33,9 @@ class ClassroomTest {
         try (Lab lab = Lab.pool(SIZE)) {
             Host teacher = lab.host(1);
             for (Host student : lab.hosts.subList(1, 11)) student.ok("potluck run --detach -n 2 sleep 600");
-            String stuck = teacher.ok("cp -r /srv/lab/lib/potluck/examples lab; cd lab; make -s MPICC=mpicc.openmpi exchange;"
-                    + " potluck run --detach --name exchange -n 2 bin/exchange 1000000");
+            String stuck =
+                    teacher.ok("cp -r /srv/lab/lib/potluck/examples lab; cd lab; make -s MPICC=mpicc.openmpi exchange;"
+                            + " potluck run --detach --name exchange -n 2 bin/exchange 1000000");
             String address = teacher.ok("potluck dashboard");
             for (String size : List.of("1920,1080", "500,900")) {
                 Lab.eventually(60, () -> {

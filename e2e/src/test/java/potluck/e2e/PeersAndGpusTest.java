@@ -163,8 +163,6 @@ class PeersAndGpusTest {
 
     @Test
     void aFailureToConnectPointsToTheOverlay() {
-        laptop.run("potluck run --each-node socat - TCP:h1:9")
-                .exited(1)
-                .said("add --network overlay");
+        laptop.run("potluck run --each-node socat - TCP:h1:9").exited(1).said("add --network overlay");
     }
 }

@@ -54,7 +54,9 @@ public record Submission(
                 inspection,
                 Optional.ofNullable(inspection.mpi()).map(mpi -> Launcher.of(inspection.system(), mpi)),
                 suitsPmi(spec, inspection, environment),
-                !inspection.showsItsMpi() && Meeting.isNeededBy(text),
+                // Python may have mpi4py and not use it. A compiled MPI program is long to search, and needs none of
+                // this.
+                (inspection.mpi4py() != null || !inspection.showsItsMpi()) && Meeting.isNeededBy(text),
                 environment,
                 new JobFiles(request, inspection),
                 Lazy.of(() -> new JobPermissions(request, inspection, environment)),
