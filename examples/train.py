@@ -40,4 +40,8 @@ if rank == 0:
     right = (network(points).argmax(dim=1) == labels).sum()
     print(f"After {steps} steps, {right} of 1200 points are on the right spiral")
     torch.save(network.state_dict(), "weights.pt")
+
+# A rank that exits while PyTorch's threads still hold its tensors can abort.
+dist.barrier()
+del shared, loss
 dist.destroy_process_group()
