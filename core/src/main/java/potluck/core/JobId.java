@@ -15,4 +15,9 @@ public record JobId(String value) implements Comparable<JobId> {
     public String toString() {
         return value;
     }
+
+    /** The job that users know. The lanes of an array have its id, and a number after a hyphen. */
+    public JobId whole() {
+        return new JobId(value.replaceFirst("-.*", ""));
+    }
 }

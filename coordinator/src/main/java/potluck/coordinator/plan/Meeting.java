@@ -5,17 +5,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.IntSupplier;
+import potluck.platform.host.Nic;
 import potluck.protocol.job.Word;
 import potluck.protocol.process.ProcessSpec;
 
-/**
- * How a step's ranks find each other without MPI: by their nodes' names, and by the variables that PyTorch reads.
- *
- * @param job the layout of the whole job, of which a step may have only a part
- * @param port gives one on rank 0's node that no other job has
- */
-public record Meeting(Layout job, IntSupplier port) {
-    private static final String LOOPBACK = "127.0.0.1";
+/** How a step's ranks find each other without MPI: by their nodes' names, and by the variables that PyTorch reads. */
+public final class Meeting {
+    private static final String LOOPBACK = Nic.LOOPBACK.address();
     private static final List<String> SIGNS = List.of(
             "torch.distributed",
             "init_process_group",
@@ -32,6 +28,23 @@ public record Meeting(Layout job, IntSupplier port) {
             "dask.distributed",
             "ipyparallel");
 
+    private record Place(Host host, String hostname, String address) {}
+
+    private final Layout job;
+    private final IntSupplier port;
+    // Each takes a search of the layout, and every node is told of all.
+    private final List<Place> places;
+
+    /** {@code job} is the layout of the whole job, of which a step may have only a part. {@code port} gives one on rank 0's node that no other job has. */
+    public Meeting(Layout job, IntSupplier port) {
+        this.job = job;
+        this.port = port;
+        places = job.hosts().stream()
+                .map(host ->
+                        new Place(host, job.hostnameOf(host), job.siteOf(host).address()))
+                .toList();
+    }
+
     /** Whether a program with this text in its words and scripts is known to open connections between its ranks. */
     static boolean isNeededBy(String text) {
         return SIGNS.stream().anyMatch(text::contains);
@@ -40,11 +53,12 @@ public record Meeting(Layout job, IntSupplier port) {
     /** The names that lead to the job's nodes on {@code viewer}. {@code isScript} keeps off an overlay, and so has no address there. */
     Map<String, String> addresses(Host viewer, boolean isScript) {
         Map<String, String> addresses = new LinkedHashMap<>();
-        for (Host host : job.hosts()) {
+        for (Place place : places) {
+            Host host = place.host();
             boolean staysLocal =
                     host.runner().sharesMachineWith(viewer.runner()) && (isApart(host) || (isScript && job.overlay()));
-            String address = staysLocal ? LOOPBACK : job.siteOf(host).address();
-            String hostname = job.hostnameOf(host);
+            String address = staysLocal ? LOOPBACK : place.address();
+            String hostname = place.hostname();
             if (!staysLocal && !hostname.equals("localhost")) addresses.put(hostname, address);
             for (Host.Part part : host.parts())
                 if (!part.node().name().equals(hostname) && !part.node().name().equals("localhost"))

@@ -56,6 +56,8 @@ public final class Eligibility implements Candidates {
     private final NetworkChooser networks;
     // Whether the job may have no node at all for now.
     private final BooleanSupplier mustWait;
+    // On a deputy, the node whose job this is.
+    private final Optional<NodeId> principal;
 
     // Nodes that failed this job, as they were then: one that restarts gets another chance.
     private final Map<NodeId, LeftOut> leftOut = new ConcurrentHashMap<>();
@@ -76,6 +78,7 @@ public final class Eligibility implements Candidates {
             ProgramNeeds needs,
             BooleanSupplier mustWait) {
         this.mustWait = mustWait;
+        principal = roster.self().principal();
         shape = SlotShape.of(spec);
 
         this.roster = roster;
@@ -105,13 +108,17 @@ public final class Eligibility implements Candidates {
                     "it needs " + slots + " slots, and the most for one submitter is " + limits.maxSlotsPerSubmitter(),
                     "lower -n" + ask);
         }
-        SlotShape most = shapeAmong(candidates());
-        long gpus = (long) (spec.size().ranks() == null ? ranks : most.maxUnits())
-                * (perUnit().gpus() + (long) perNode().gpus());
-        if (limits.maxGpus() > 0 && gpus > limits.maxGpus())
-            throw refusal(
-                    "it may take " + gpus + " GPUs, and the most for one job is " + limits.maxGpus(),
-                    "ask for fewer, or for fewer nodes" + ask);
+        if (limits.maxGpus() > 0) {
+            long gpus = (long)
+                            (spec.size().ranks() == null
+                                    ? ranks
+                                    : shapeAmong(candidates()).maxUnits())
+                    * (perUnit().gpus() + (long) perNode().gpus());
+            if (gpus > limits.maxGpus())
+                throw refusal(
+                        "it may take " + gpus + " GPUs, and the most for one job is " + limits.maxGpus(),
+                        "ask for fewer, or for fewer nodes" + ask);
+        }
         if (limits.maxRunMillis() > 0
                 && spec.times().limit() != null
                 && spec.times().limit().toMillis() > limits.maxRunMillis()) {
@@ -292,7 +299,7 @@ public final class Eligibility implements Candidates {
         NodeInfo self = roster.self();
         return !node.sharesMachineWith(self)
                 && !spec.nodes().on().contains(node.name())
-                && self.principal()
+                && principal
                         .flatMap(roster::find)
                         .filter(node::sharesMachineWith)
                         .isPresent();

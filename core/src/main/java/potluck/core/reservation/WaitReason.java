@@ -73,9 +73,8 @@ public record WaitReason(
     /** A fragment that follows "the job". */
     public String describe(Function<NodeId, String> names) {
         if (blocker == null) return lack();
-        // The lanes of an array have its id, and a number after a hyphen.
-        String job = blocker.job().value().replaceFirst("-.*", "");
-        return lack() + "; job " + job + " of " + names.apply(blocker.submitter())
+
+        return lack() + "; job " + blocker.job().whole() + " of " + names.apply(blocker.submitter())
                 + (blocker.running() ? " is in its way" : " waits ahead of it");
     }
 

@@ -73,9 +73,8 @@ public final class SlotGrants {
             return attempt;
         }
 
-        /** The lanes of an array have its id, and a number after a hyphen. */
         public JobId job() {
-            return new JobId(attempt.job().value().replaceFirst("-.*", ""));
+            return attempt.job().whole();
         }
 
         /** Of a patient job; null for any other. */
