@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 // As in Java's FileCall. No file gets the bits that would run it as the submitter.
-enum { APPENDS = 1, ANSWERED_EARLY = 2, PERMISSIONS = 01777, PAGE_BYTES = 64 << 10 };
+enum { APPENDS = 1, ANSWERED_EARLY = 2, CONTINUES = 4, PERMISSIONS = 01777, PAGE_BYTES = 64 << 10 };
 #define KEEP_TIME INT64_MIN
 #define TIME_NOW (INT64_MIN + 1)
 
@@ -211,15 +211,17 @@ static int64_t read_at(const struct call *call, int fd, struct queue *reply) {
 static int64_t write_at(const struct call *call, int fd) {
     if (call->write.offset < 0 || call->write.offset > INT64_MAX - (int64_t)call->data.length) return -EINVAL;
     if (call->write.flags & ANSWERED_EARLY && is_lease_broken(fd)) return -ETIME;
+    // Only appends move the handle's position, so that is where its last one ended.
+    off_t last_end = call->write.flags & CONTINUES ? lseek(fd, 0, SEEK_CUR) : -1;
     size_t done = 0;
     do {
         struct iovec rest = {(char *)call->data.start + done, call->data.length - done};
-        ssize_t count =
-            pwritev2(fd, &rest, 1, call->write.offset + (int64_t)done, call->write.flags & APPENDS ? RWF_APPEND : 0);
+        ssize_t count = call->write.flags & APPENDS ? pwritev2(fd, &rest, 1, -1, RWF_APPEND)
+                                                    : pwritev2(fd, &rest, 1, call->write.offset + (int64_t)done, 0);
         if (count < 0) return -errno;
         done += (size_t)count;
     } while (done < call->data.length && call->write.flags & ANSWERED_EARLY);
-    return (int64_t)done;
+    return last_end >= 0 && lseek(fd, 0, SEEK_CUR) != last_end + (off_t)done ? -EILSEQ : (int64_t)done;
 }
 
 static sigjmp_buf page_refused;

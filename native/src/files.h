@@ -35,7 +35,7 @@ enum call_kind {
 
 // Each agent is handed three pipes: for calls, for replies, and for notices. Its first frame has the directory's path,
 // and is answered with the serial and the kind of the last numbered call, and then with the reply that that call got.
-enum { ROOT_DIRECTORY = 'D', REPLY = 'r', MAX_CALL_DATA = 256 << 10, OPERATION_NUMBERS = 4 };
+enum { ROOT_DIRECTORY = 'D', REPLY = 'r', MAX_CALL_DATA = 260 << 10, OPERATION_NUMBERS = 4 };
 enum notice { RECALL = 'b', SYNCED = 'n' };
 
 struct call {

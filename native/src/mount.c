@@ -15,7 +15,7 @@
 enum mount_order { FORGET_UNUSED = 'u', DROP_PAGES = 'd' };
 
 // As in Java's FileCall.
-enum { MAX_DATA = 256 << 10 };
+enum { MAX_DATA = 260 << 10 };
 
 struct order {
     int64_t kind, number;

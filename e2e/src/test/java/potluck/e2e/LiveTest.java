@@ -69,6 +69,25 @@ class LiveTest extends SharedPool {
     }
 
     @Test
+    void longAppendsAreWholeOrStopTheJob() {
+        submitter.write("append.py", """
+                import fcntl, os, sys
+                log = os.open("log", os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+                open("ready." + os.environ["POTLUCK_RANK"], "w").close()
+                while len(os.listdir()) < 4: pass
+                for turn in range(40):
+                    if sys.argv[2:]: fcntl.flock(log, fcntl.LOCK_EX)
+                    os.write(log, os.environ["POTLUCK_RANK"].encode() * (int(sys.argv[1]) * 1024 - 1) + b"\\n")
+                    fcntl.flock(log, fcntl.LOCK_UN)
+                """);
+        String run = RUN + "-n 3 python3 ../append.py ";
+        String count = "; tr -s 012 <log | sort | uniq -c | tr -s ' '";
+        submitter.run(in("whole") + run + "256" + count).printed(" 40 0", " 40 1", " 40 2");
+        submitter.run(in("locked") + run + "1024 locked" + count).printed(" 40 0", " 40 1", " 40 2");
+        submitter.run(in("mixed") + run + "1024").exited(125).said("mixed/log is mixed up", "flock");
+    }
+
+    @Test
     void aProgramThatOneNodeBuildsRunsOnAllAndTheirMapsOfOnePageAreMerged() {
         submitter.ok(in("build"));
         submitter.write("build/map.c", """

@@ -25,6 +25,7 @@ public final class Errno {
     /** Between agents: the path is the worker's own scratch. */
     public static final int EREMOTE = 66;
 
+    public static final int EILSEQ = 84;
     public static final int EINPROGRESS = 115;
     public static final int ESTALE = 116;
     public static final int EDQUOT = 122;

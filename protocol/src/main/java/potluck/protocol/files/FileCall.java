@@ -25,7 +25,8 @@ public record FileCall(
         ByteBuffer data,
         long serial) {
     /** The most that one call reads or writes. */
-    public static final int MAX_DATA = 256 << 10;
+    // No round number, so that a write of just this size is a piece of a longer one.
+    public static final int MAX_DATA = 260 << 10;
 
     public static final int MAX_PATH_BYTES = 4096;
 
@@ -34,6 +35,9 @@ public record FileCall(
 
     /** Such a write is made whole or fails. It gives {@link Errno#ETIME} if the kernel has broken the handle's lease. */
     public static final int ANSWERED_EARLY = 2;
+
+    /** Such an append gives {@link Errno#EILSEQ} if it has not come right after the handle's last. */
+    public static final int CONTINUES = 4;
 
     /** In place of a time. */
     public static final long KEEP_TIME = Long.MIN_VALUE;

@@ -9,6 +9,11 @@ final class LiveFailures {
 
     /** A write failed after the rank was told that it had not. */
     static Failure lostWrite(Inode file, int errno) {
+        if (errno == Errno.EILSEQ)
+            return Failure.cannot(
+                    "what ranks appended to /" + file.path() + " is mixed up",
+                    "a write of more than 256 KiB travels in pieces, and another rank's write has landed between them",
+                    "hold a lock (flock or fcntl) around each such write, or give each rank a file of its own");
         String problem = "some of what a rank wrote to /" + file.path() + " is lost";
         return errno == Errno.ETIME
                 ? Failure.cannot(

@@ -74,6 +74,8 @@ final class OpenFile {
     private long streamedBytes;
     private long streamedReads;
     private int unconfirmedWrites;
+    // The kernel cuts a long write into pieces, and makes no other write to the file between them.
+    private boolean isInLongAppend;
     // The error of a write that was answered early. The next write, sync or close gives it.
     private int lateErrno;
 
@@ -284,7 +286,8 @@ final class OpenFile {
     void write(FuseFileSystem.Write write, FuseAnswer answer) {
         forgetReads();
         int size = write.bytes().remaining();
-        int how = write.appends() ? FileCall.APPENDS : 0;
+        int how = write.appends() ? FileCall.APPENDS | (isInLongAppend ? FileCall.CONTINUES : 0) : 0;
+        isInLongAppend = write.appends() && size == FileCall.MAX_DATA;
         if (!write.fromCache()) node.noteWrite();
         if (write.fromCache()) writeMapped(write, answer);
         else if (lateErrno != 0) answer.fail(takeLateErrno());
@@ -301,7 +304,8 @@ final class OpenFile {
         return FileCall.of(new FileOperation.Write(write.offset(), how), target).with(write.bytes());
     }
 
-    private static void answerWrite(FileReply reply, FuseAnswer answer) {
+    private void answerWrite(FileReply reply, FuseAnswer answer) {
+        if (reply.failed() && reply.errno() == Errno.EILSEQ) reportLostWrite(Errno.EILSEQ);
         if (reply.failed()) answer.fail(reply.errno());
         else answer.written((int) reply.result());
     }
@@ -337,7 +341,7 @@ final class OpenFile {
         lateErrno = errno;
         note();
         // No program expects that of a disk, and another has already seen the file without these bytes.
-        if (lateErrno == Errno.ETIME) reportLostWrite(lateErrno);
+        if (lateErrno == Errno.ETIME || lateErrno == Errno.EILSEQ) reportLostWrite(lateErrno);
         lease.yieldToOthers();
     }
 
