@@ -5,6 +5,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.core.Failure;
@@ -37,7 +39,22 @@ public record Policy(
     public static final Policy NONE =
             new Policy(0, null, Limits.NONE, Map.of(), Map.of(), List.of(), false, Map.of(), Map.of());
 
-    private static final String LIMITS = "limits";
+    private static final String RANKS = "limit ranks";
+    private static final String SLOTS = "limit slots";
+    private static final String RUN_TIME = "limit time";
+    private static final String PATIENCE = "limit patience";
+    private static final String GPUS = "limit gpus";
+    private static final Map<String, ToLongFunction<Limits>> LIMITS = Map.of(
+            RANKS,
+            Limits::maxRanks,
+            SLOTS,
+            Limits::maxSlotsPerSubmitter,
+            RUN_TIME,
+            Limits::maxRunMillis,
+            PATIENCE,
+            Limits::maxPatienceMillis,
+            GPUS,
+            Limits::maxGpus);
     private static final String CLOSED = "closed";
     private static final String OFFER = "offer ";
     private static final String STAFF = "staff ";
@@ -118,7 +135,11 @@ public record Policy(
     }
 
     public Policy withLimits(Limits changed) {
-        Draft draft = next(LIMITS);
+        Draft draft = next(LIMITS.entrySet().stream()
+                .filter(limit ->
+                        limit.getValue().applyAsLong(limits) != limit.getValue().applyAsLong(changed))
+                .map(Map.Entry::getKey)
+                .toArray(String[]::new));
         draft.limits = changed;
         return draft.done();
     }
@@ -187,11 +208,18 @@ public record Policy(
                 .toList();
         for (String part : newer) {
             draft.changedAt.put(part, other.changeOf(part));
-            if (part.equals(LIMITS)) draft.limits = other.limits;
+
             if (part.equals(CLOSED)) draft.closed = other.closed;
             if (part.startsWith(STAFF))
                 draft.staff.compute(part.substring(STAFF.length()), (id, before) -> other.staff.get(id));
         }
+        Function<String, Limits> latest = part -> newer.contains(part) ? other.limits : limits;
+        draft.limits = new Limits(
+                latest.apply(RANKS).maxRanks(),
+                latest.apply(SLOTS).maxSlotsPerSubmitter(),
+                latest.apply(RUN_TIME).maxRunMillis(),
+                latest.apply(PATIENCE).maxPatienceMillis(),
+                latest.apply(GPUS).maxGpus());
         List<Image> merged = new ArrayList<>(offers);
         merged.removeIf(image -> newer.contains(OFFER + image.name()));
         merged.addAll(

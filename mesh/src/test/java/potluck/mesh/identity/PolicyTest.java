@@ -40,6 +40,14 @@ class PolicyTest {
     }
 
     @Test
+    void limitsThatWereSetApartAllHold() {
+        Policy known = first.withLimits(new Limits(8, 8, 0, 0, 1));
+        store.offer(owner.sign(known.withLimits(new Limits(16, 8, 0, 5000, 1))));
+        store.offer(owner.sign(known.withLimits(new Limits(8, 0, 60_000, 0, 2))));
+        assertThat(store.current().limits()).isEqualTo(new Limits(16, 0, 60_000, 5000, 2));
+    }
+
+    @Test
     void twoRetirementsOfOneInviteKeepAllWhomEitherKnewUntilTheListIsCut() {
         NodeId cedar = new NodeId("cedar");
         NodeId elm = new NodeId("elm");
