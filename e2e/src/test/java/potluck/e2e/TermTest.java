@@ -133,6 +133,9 @@ class TermTest {
         handIn("forks", "for (int i = 0; i < 100 && fork() > 0; i++) continue; sleep(100);");
         handIn("fills", "FILE *file = fopen(\"big\", \"w\"); for (;;) fputs(\"0123456789\", file);");
         handIn("exits", "return 75;");
+        handIn(
+                "phones",
+                "puts(system(\"bash -c ': </dev/tcp/198.18.0.1/7800'\") ? \"alone\" : \"pi is about 3.1424259850\");");
         Result graded = teacher.run("cd lab; potluck grade lab4.toml handins/*")
                 .succeeded()
                 .said("on h1, h2.");
@@ -148,6 +151,7 @@ class TermTest {
                         "floods 0/1 too much output",
                         "forks 0/1 too many processes",
                         "fills 0/1 too much disk",
+                        "phones 0/1 wrong",
                         "exits 0/1 fails");
         assertThat(teacher.ok("cat lab/grades/grades.csv")).contains("\n'=bob,0,1,wrong,", "\nada,1,1,right,1,");
         assertThat(teacher.ok("cat lab/grades/results/{ada,broken}/results.json"))

@@ -97,8 +97,8 @@ public final class Grading {
                 Stream.of(assignment.buildTime()).filter(any -> assignment.build() != null));
         List<String> words = Stream.of(
                         placing,
-                        assignment.options(),
-                        List.of("--sealed", "--live", "--anywhere", "--dry-run", "-n", Integer.toString(ranks)),
+                        Trial.confined(assignment),
+                        List.of("--dry-run", "-n", Integer.toString(ranks)),
                         List.of(
                                 "--time",
                                 Quantities.format(times.max(Duration::compareTo).orElseThrow()),

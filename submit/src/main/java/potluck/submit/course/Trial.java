@@ -112,8 +112,8 @@ final class Trial {
             throws InterruptedException {
         List<String> words = new ArrayList<>(options);
         words.addAll(placing);
-        words.addAll(assignment.options());
-        words.addAll(List.of("--sealed", "--live", "--anywhere", "--quiet", "--time", Quantities.format(time)));
+        words.addAll(confined(assignment));
+        words.addAll(List.of("--quiet", "--time", Quantities.format(time)));
         words.addAll(List.of("--env", "GRADED_COMMAND=" + command, "./" + STARTER));
         for (int tries = 1; ; tries++) {
             try {
@@ -125,6 +125,14 @@ final class Trial {
                 return new Mark(Verdict.NOT_GRADED, Causes.of(e), 0);
             }
         }
+    }
+
+    /** On an overlay, a submission can neither fetch an answer nor send the cases away. */
+    static List<String> confined(Assignment assignment) {
+        List<String> options = new ArrayList<>(assignment.options());
+        if (options.stream().noneMatch(option -> option.startsWith("--network"))) options.add("--network=overlay");
+        options.addAll(List.of("--sealed", "--live", "--anywhere"));
+        return options;
     }
 
     private void prepare(Path place) throws IOException {
