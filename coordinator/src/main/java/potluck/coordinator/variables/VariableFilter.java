@@ -33,6 +33,10 @@ public final class VariableFilter {
     private static final Pattern KNOWN_TOKEN =
             Pattern.compile("(?<![\\w-])((gh[pousr]_|github_pat_|glpat-|xox[a-z]-|pypi-Ag|AIza|sk-|eyJ)[\\w-]{20}"
                     + "|(hf|npm)_[A-Za-z\\d]{30}|A[KS]IA[A-Z\\d]{16})");
+    private static final Pattern HEXADECIMAL_KEY = Pattern.compile("(?i)(?=.*[a-f])[\\da-f]{32,}");
+    // Checksums and ids look just like such keys.
+    private static final Pattern NAME_OF_CHECKSUM = Pattern.compile(
+            "(?i)COMMIT|SHA|MD5|HASH|SUM|DIGEST|SEED|MASK|(^|_)(REV|REVISION|REF|VERSION|TAG|(UU|GU)?ID)(_|$)");
     private static final Pattern LONG_WORD = Pattern.compile("[A-Za-z\\d]{20,}");
     private static final Pattern CHANGE_OF_KIND = Pattern.compile("[a-z](?=[A-Z\\d])|[A-Z](?=\\d)|\\d(?=[A-Za-z])");
     // Random letters and digits change kind about every second character, and words that are run together about every
@@ -55,7 +59,9 @@ public final class VariableFilter {
         return SECRET_NAME.matcher(name).find()
                 || Stream.of(LOGIN, SECRET_ADDRESS, SECRET_SETTING)
                         .anyMatch(form -> form.matcher(value).find())
-                || (!value.startsWith("/") && holdsToken(value));
+                || (!value.startsWith("/") && holdsToken(value))
+                || (HEXADECIMAL_KEY.matcher(value).matches()
+                        && !NAME_OF_CHECKSUM.matcher(name).find());
     }
 
     private static boolean holdsToken(String value) {
