@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -18,6 +19,16 @@ static void put_limit(struct queue *queue, int kind, int resource) {
     if (getrlimit(resource, &limit) < 0) return;
     snprintf(number, sizeof number, "%llu", limit.rlim_cur == RLIM_INFINITY ? ULLONG_MAX : limit.rlim_cur);
     put_text(queue, kind, number);
+}
+
+// Its value is the width, or 0 if that is unknown.
+static void put_terminal(struct queue *queue) {
+    struct winsize window = {0};
+    char number[8];
+    if (!isatty(STDERR_FILENO)) return;
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+    snprintf(number, sizeof number, "%hu", window.ws_col);
+    put_text(queue, 't', number);
 }
 
 struct bytes describe_invocation(const char *verb, char **words, bool (*is_wanted)(const char *variable)) {
@@ -36,7 +47,7 @@ struct bytes describe_invocation(const char *verb, char **words, bool (*is_wante
     put_text(&parts, 'm', number);
     put_limit(&parts, 's', RLIMIT_STACK);
     put_limit(&parts, 'c', RLIMIT_CORE);
-    if (isatty(STDERR_FILENO)) put_text(&parts, 't', "");
+    put_terminal(&parts);
     if (!isatty(STDIN_FILENO)) put_text(&parts, 'i', "");
     return queued(&parts);
 }
@@ -47,5 +58,9 @@ struct bytes describe_words(const char *verb, char **words) {
     put_text(&parts, 'd', "/");
     put_text(&parts, 'm', "0");
     for (char **word = words; *word; word++) put_text(&parts, 'a', *word);
+    for (char **variable = environ; *variable; variable++)
+        if (strncmp(*variable, "TERM=", 5) == 0 || strncmp(*variable, "NO_COLOR=", 9) == 0)
+            put_text(&parts, 'e', *variable);
+    put_terminal(&parts);
     return queued(&parts);
 }

@@ -96,6 +96,7 @@ import potluck.platform.host.Nic;
 import potluck.platform.host.Nvidia;
 import potluck.platform.settings.Settings;
 import potluck.platform.state.Home;
+import potluck.platform.state.JobDirectories;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.local.Request;
 import potluck.protocol.local.StartRequest;
@@ -226,7 +227,7 @@ public final class Agent {
                 workspaces,
                 images,
                 new Enclosures(mounter, supervisors, staging, startup.sandbox),
-                home.cacheDir().resolve("replaced"));
+                home.stateDir().resolve(JobDirectories.REPLACED));
         RootChoice choice = new RootChoice(roster, policy, roots);
         JobRequests requests = new JobRequests(workspaces, records, roots::of);
         OpenScripts scripts = new OpenScripts(scheduler, supervisors, home.socket());
@@ -410,7 +411,7 @@ public final class Agent {
         Worker worker = new Worker(
                 scheduler,
                 streams,
-                new Admission(scheduler, roster, grants, guests, courier),
+                new Admission(scheduler, roster, startup.policy, grants, guests, courier),
                 staging,
                 launcher,
                 supervisors);
@@ -430,8 +431,7 @@ public final class Agent {
     Status status() {
         NodeInfo self = roster.self();
         Endpoint endpoint = startup.membership.endpointOf(self);
-        List<NodeInfo> nodes =
-                roster.all().stream().filter(node -> !node.isDeputy()).toList();
+        List<NodeInfo> nodes = roster.members();
         List<String> notices = new ArrayList<>(startup.notices);
         notices.addAll(startup.membership.versionNotices());
         Optional<Failure> isolation = startup.membership.isolation();

@@ -19,7 +19,7 @@ record Calls(Path directory) {
     JobCall typed(Invocation.Verb verb, String line) {
         Map<String, String> environment = Map.of("PATH", "/usr/bin:/bin", "OLD", "1", "HOME", "/nowhere", "TZ", "UTC");
         Invocation invocation = new Invocation(
-                verb, List.of(line.strip().split(" +")), directory, environment, 022, 8 << 20, 0, false, false);
+                verb, List.of(line.strip().split(" +")), directory, environment, 022, 8 << 20, 0, null, false);
         try {
             return new JobCalls(false, false, any -> Optional.empty(), () -> NOW)
                     .read(invocation, Optional.empty(), most -> new byte[0])

@@ -16,6 +16,9 @@ import org.awaitility.core.ThrowingRunnable;
  * installation and the test programs, is at /srv/lab on each.
  */
 final class Lab implements AutoCloseable {
+    /** Options for a node that works in copies, beside others that mount the workspace. */
+    static final String LIKE_A_RECRUIT = "--no-sandbox --tag slurm";
+
     static final String NAME = "h";
     static final String SLURM_DISK = "/srv/lab/slurm-disk";
     static final boolean FULL = Boolean.getBoolean("potluck.full");

@@ -22,8 +22,12 @@ class LendingTest {
             assertThat(lab.host(1).ok("potluck nodes"))
                     .containsPattern("h2 .*no sandbox")
                     .containsOnlyOnce("no sandbox");
-            Lab.ACTS.forEach(mpi -> Lab.talk(lab.host(1), mpi, "", lab.hosts));
-            lab.host(1).ok("potluck run -n 2 sh -c 'env -i setsid sleep 300 >/dev/null 2>&1 &'");
+            lab.host(1)
+                    .run("potluck run -n 2 --wait 0 true")
+                    .exited(75)
+                    .said("h2 cannot show this machine's files", "--copy");
+            Lab.ACTS.forEach(mpi -> Lab.talk(lab.host(1), mpi, "--copy", lab.hosts));
+            lab.host(1).ok("potluck run --copy -n 2 sh -c 'env -i setsid sleep 300 >/dev/null 2>&1 &'");
             lab.assertIdle();
         }
     }
@@ -87,13 +91,28 @@ class LendingTest {
             worker.root("cd /usr/bin; rm perl* prlimit taskset nice setsid unshare mkfifo; mv setpriv /usr/sbin/");
             worker.run("command -v perl prlimit taskset nice setsid setpriv").exited(1);
             worker.ok("ulimit -u 1000; potluck join --slots 1 " + sandbox + " " + lab.invite());
+            String options = sandbox.equals("--sandbox") ? "" : "--copy";
 
-            Lab.ACTS.forEach(mpi -> Lab.talk(lab.host(1), mpi, "", lab.hosts));
+            Lab.ACTS.forEach(mpi -> Lab.talk(lab.host(1), mpi, options, lab.hosts));
             assertThat(lab.host(1)
-                            .ok("potluck run -n 1 --on h2 bash -c 'ulimit -Hu; cut -d\" \" -f19 /proc/self/stat'")
+                            .ok("potluck run " + options
+                                    + " -n 1 --on h2 bash -c 'ulimit -Hu; cut -d\" \" -f19 /proc/self/stat'")
                             .lines())
                     .containsExactly("1000", "15");
             lab.assertIdle();
+        }
+    }
+
+    @Test
+    void aNodeForTheStaffRunsNoJobOfAnotherMember() {
+        try (Lab lab = Lab.up(3).form("--slots 0", 2)) {
+            lab.join(lab.host(3), "--slots 1 --tag staff-only");
+            Lab.eventually(20, () -> assertThat(lab.host(2).nodeNames()).hasSize(3));
+            String run = "potluck run -n 1 --wait 2s hostname";
+            lab.host(1).run(run).printed("h3");
+            lab.host(2).run(run).exited(75).said("h3 takes only the jobs of the pool's owner and staff");
+            lab.host(1).ok("potluck staff add h2");
+            Lab.eventually(20, () -> lab.host(2).run(run).printed("h3"));
         }
     }
 }

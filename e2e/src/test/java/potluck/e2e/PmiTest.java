@@ -15,7 +15,7 @@ class PmiTest extends SharedPool {
     @Override
     Lab form() {
         Lab fresh = Lab.up(3).form("--slots 2", 2);
-        fresh.join(fresh.host(3), "--slots 2 --no-sandbox");
+        fresh.join(fresh.host(3), "--slots 2 " + Lab.LIKE_A_RECRUIT);
         return fresh;
     }
 

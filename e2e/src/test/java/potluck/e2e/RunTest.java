@@ -240,4 +240,32 @@ class RunTest extends SharedPool {
         potluck run -n 2 --on h2,h3 --input data$e ./prog$e "cat data$e/$e >\\$POTLUCK_NODE$e"
         cat h2$e h3$e""").lines()).containsExactly("in", "in");
     }
+
+    @Test
+    void aTerminalGetsOurOwnLinesColouredAndWrappedAndTheRanksAsTheyAre() {
+        String long100 = "rank ".repeat(20).strip();
+        submitter.write("narrow.sh", """
+                stty cols 50
+                potluck run -n 1 --time 1s sh -c 'echo %s >&2; sleep 9'
+                potluck why 00000000
+                potluck batch /no/such/script
+                """.formatted(long100));
+        String coloured =
+                submitter.run("TERM=xterm script -qec 'sh narrow.sh' /dev/null").out();
+        assertThat(coloured)
+                .contains(
+                        "\033[1;31mpotluck: the job ran out of time",
+                        "\033[1;31mpotluck: there is no job",
+                        "\033[1;31mpotluck: cannot");
+        String plain = submitter
+                .run("NO_COLOR=1 TERM=xterm script -qec 'sh narrow.sh' /dev/null")
+                .out();
+        assertThat(plain).doesNotContain("\033[1;");
+        assertThat(plain.lines().filter(line -> line.length() > 50))
+                .singleElement()
+                .asString()
+                .endsWith(long100);
+        assertThat(submitter.ok("potluck logs " + submitter.lastJob().get("id").asText() + " 2>&1"))
+                .doesNotContain("\033");
+    }
 }

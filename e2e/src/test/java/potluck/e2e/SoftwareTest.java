@@ -23,12 +23,12 @@ class SoftwareTest extends SharedPool {
         submitter.write(
                 "main.py", "from mpi4py import MPI\nimport helper\nprint(MPI.COMM_WORLD.allreduce(helper.FACTOR))\n");
         assertThat(submitter
-                        .run(RUN + "--each-node python3 main.py")
+                        .run(RUN + "--copy --each-node python3 main.py")
                         .succeeded()
                         .said("leaving out h3", "mpi4py")
                         .lines())
                 .containsExactly("42", "42");
-        submitter.run(RUN + "-n 3 python3 main.py").exited(125).said("on h3", "python3-mpi4py");
+        submitter.run(RUN + "--copy -n 3 python3 main.py").exited(125).said("on h3", "python3-mpi4py");
     }
 
     @Test
@@ -95,15 +95,15 @@ class SoftwareTest extends SharedPool {
     }
 
     @Test
-    void aNodeWithoutFuseSaysWhatDiffersAndTakesNoLiveJob() {
+    void aNodeWithoutFuseWorksOnlyInCopiesThatWereAskedFor() {
+        submitter
+                .run("echo 7 >factor; " + RUN + "--on h3 --wait 0 -n 1 sh -c 'cat factor || echo 1'")
+                .exited(75)
+                .said("h3 cannot show this machine's files", "/dev/fuse", "with --copy it takes part");
         assertThat(submitter
-                        .run(RUN + "--on h3 -n 1 python3 -c 'print(1)'")
+                        .run(RUN + "--copy --on h3 -n 1 python3 -c 'print(1)'")
                         .succeeded()
-                        .said(
-                                "h3 cannot show this machine's files",
-                                "h3 cannot run this machine's software",
-                                "/dev/fuse",
-                                "its own python3")
+                        .said("h3 cannot run this machine's software", "/dev/fuse", "its own python3")
                         .text())
                 .isEqualTo("1");
         assertThat(submitter
@@ -117,5 +117,19 @@ class SoftwareTest extends SharedPool {
         for (int time = 0; time < 5; time++)
             submitter.run(RUN + "--exclude h2 -n 1 hostname").printed("h1");
         submitter.run(RUN + "--shared-dir -n 3 true").exited(125).said("on h3", "FUSE", "--share DIR");
+    }
+
+    @Test
+    void copiesHaveNoStoreOfSecretsUnlessItIsNamed() {
+        String run = "cd kept; " + RUN + "--copy --on h3 -n 1 --input . %s sh -c 'find . -type f | sort'";
+        submitter.ok("mkdir -p kept/data/.git; cd kept; touch .env .plain data/{in,.netrc,.git/config}");
+        submitter
+                .run(run.formatted(""))
+                .printed("./.plain", "./data/in")
+                .said("add --input .env", "add --input data/.git", "add --input data/.netrc");
+        Result named = submitter.run(run.formatted("--input .env --input data/.git --input data/.netrc"));
+        assertThat(named.succeeded().lines())
+                .containsExactlyInAnyOrder("./.env", "./.plain", "./data/in", "./data/.netrc", "./data/.git/config");
+        assertThat(named.err()).doesNotContain("does not travel");
     }
 }

@@ -14,7 +14,7 @@ class UsersMpiTest extends SharedPool {
     @Override
     Lab form() {
         Lab fresh = Lab.up(3).form("--slots 1", 2);
-        fresh.join(fresh.host(3), "--slots 1 --no-sandbox");
+        fresh.join(fresh.host(3), "--slots 1 " + Lab.LIKE_A_RECRUIT);
         fresh.host(2).ok("mkdir work");
         return fresh;
     }

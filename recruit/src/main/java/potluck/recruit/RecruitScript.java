@@ -12,6 +12,7 @@ import java.util.stream.Stream;
 import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.core.Quantities;
+import potluck.mesh.membership.NodeInfo;
 import potluck.platform.settings.SettingsFile;
 import potluck.platform.state.Home;
 import potluck.protocol.local.RecruitOrder;
@@ -47,6 +48,7 @@ final class RecruitScript {
         options.put("sandbox", List.of("false"));
         options.put(
                 "tag", Stream.concat(Stream.of(order.system()), tags.stream()).toList());
+        boolean hasChosen = false;
         for (String option : order.nodeOptions()) {
             String[] parts = option.split("=", 2);
             String key = parts[0].strip().replaceFirst("^--", "");
@@ -54,12 +56,20 @@ final class RecruitScript {
                 throw bad("'" + option + "' is not KEY=VALUE", "write it like this: --node-option tag=big");
             if (key.matches("name|slots"))
                 throw bad("a recruit's name and slots come from its batch job", "leave that option out");
-            List<String> before = key.matches("tag|peer") ? options.getOrDefault(key, List.of()) : List.of();
-            options.put(
-                    key,
-                    Stream.concat(before.stream(), Stream.of(parts[1].strip())).toList());
+            hasChosen |= key.equals("sandbox");
+            if (!key.matches("tag|peer")) options.put(key, List.of());
+            add(options, key, parts[1].strip());
         }
+        // A job there can reach all that the owner's account can, such as its home and its keys.
+        if (!hasChosen) add(options, "tag", NodeInfo.STAFF_ONLY);
         return SettingsFile.textOf(options);
+    }
+
+    private static void add(Map<String, List<String>> options, String key, String value) {
+        options.put(
+                key,
+                Stream.concat(options.getOrDefault(key, List.of()).stream(), Stream.of(value))
+                        .toList());
     }
 
     private static FailureException bad(String cause, String remedy) {

@@ -24,7 +24,8 @@ class RecruitScriptTest {
 
     @Test
     void tagsAddUpAndOtherSettingsReplace() {
-        assertThat(settings()).isEqualTo("version = 1\nsandbox = false\ntag = [\"slurm\", \"own\"]\n");
+        assertThat(settings()).isEqualTo("version = 1\nsandbox = false\ntag = [\"slurm\", \"own\", \"staff-only\"]\n");
+        assertThat(settings("sandbox=false")).doesNotContain("staff-only");
         assertThat(settings("--tag=big", "sandbox = true"))
                 .isEqualTo("version = 1\nsandbox = true\ntag = [\"slurm\", \"own\", \"big\"]\n");
     }

@@ -108,7 +108,7 @@ public final class AgentClient {
 
     private static void printMessage(Frame frame) {
         boolean isFailure = RawTerminal.isTerminal(2) && frame.text().matches("potluck: .*\n  cause:  (?s).*\n");
-        if (isFailure) System.err.print(TerminalStyle.ofStderr().failure(frame.text()));
+        if (isFailure) System.err.print(OwnTerminal.ofStderr().message(frame.text()));
         else print(System.err, frame);
     }
 

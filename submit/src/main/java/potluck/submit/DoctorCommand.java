@@ -16,6 +16,7 @@ import potluck.protocol.local.Bandwidth;
 import potluck.protocol.local.DoctorReport;
 import potluck.protocol.local.Finding;
 import potluck.protocol.local.Request;
+import potluck.protocol.local.TerminalStyle;
 
 @Command(
         name = "doctor",
@@ -54,7 +55,7 @@ final class DoctorCommand extends Subcommand {
         if (json) {
             printJson(report.findings());
         } else {
-            System.out.print(render(report.findings(), TerminalStyle.ofStdout()));
+            System.out.print(render(report.findings(), OwnTerminal.ofStdout()));
             if (report.bandwidth() != null) print(report.bandwidth());
         }
         return report.findings().stream().anyMatch(finding -> finding.status().equals("error")) ? 1 : 0;

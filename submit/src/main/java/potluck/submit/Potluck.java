@@ -153,7 +153,7 @@ public final class Potluck {
     }
 
     static int report(Failure failure) {
-        System.err.print(TerminalStyle.ofStderr().failure(failure.render()));
+        System.err.print(OwnTerminal.ofStderr().message(failure.render()));
         return failure.status();
     }
 }

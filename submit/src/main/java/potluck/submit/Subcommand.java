@@ -9,6 +9,7 @@ import picocli.CommandLine.Option;
 import potluck.core.Text;
 import potluck.platform.Json;
 import potluck.platform.state.Home;
+import potluck.protocol.local.TerminalStyle;
 
 /** What every command has: its help, its home, and its agent. */
 abstract class Subcommand implements Callable<Integer> {
@@ -29,7 +30,7 @@ abstract class Subcommand implements Callable<Integer> {
 
     /** As {@link #tell}, for what must not be overlooked. */
     static void warn(String text) {
-        TerminalStyle style = TerminalStyle.ofStderr();
+        TerminalStyle style = OwnTerminal.ofStderr();
         ("potluck: " + text)
                 .lines()
                 .forEach(line -> System.err.println(style.warning(style.wrap(Text.printable(line), "  "))));

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import potluck.protocol.local.Finding;
+import potluck.protocol.local.TerminalStyle;
 
 class DoctorCommandTest {
     @Test

@@ -7,6 +7,7 @@ import java.util.concurrent.locks.LockSupport;
 import potluck.core.Failure;
 import potluck.core.FailureException;
 import potluck.core.NodeId;
+import potluck.mesh.identity.PolicyStore;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mesh.membership.Roster;
 import potluck.node.reservation.SlotGrants;
@@ -22,14 +23,17 @@ public final class Admission {
 
     private final Clock clock;
     private final Roster roster;
+    private final PolicyStore policy;
     private final SlotGrants grants;
     private final GuestLog guests;
     private final Courier courier;
 
-    public Admission(Clock clock, Roster roster, SlotGrants grants, GuestLog guests, Courier courier) {
+    public Admission(
+            Clock clock, Roster roster, PolicyStore policy, SlotGrants grants, GuestLog guests, Courier courier) {
         this.courier = courier;
         this.clock = clock;
         this.roster = roster;
+        this.policy = policy;
         this.grants = grants;
         this.guests = guests;
     }
@@ -37,6 +41,13 @@ public final class Admission {
     /** {@code endProcesses} runs when the slots are taken away, and must return only when the processes are gone. */
     Admitted admit(JobProtocol.Order order, NodeId submitter, Runnable endProcesses) {
         if (submitter.equals(roster.self().id())) return admitOwn(order, endProcesses);
+        if (!roster.self()
+                .takesJobsOf(roster.find(submitter).flatMap(NodeInfo::principal).orElse(submitter), policy.current()))
+            throw Failure.cannot(
+                            "it takes only the jobs of the pool's owner and staff",
+                            "it has the tag " + NodeInfo.STAFF_ONLY,
+                            "use other nodes")
+                    .exception();
         if (!order.outages().resumes()) courier.requireRoomFor(submitter);
         SlotGrants.Grant grant = grants.find(order.slotsOf())
                 .filter(found -> found.submitter().equals(submitter) && areSlotsBeside(order.ranks() - found.slots()))

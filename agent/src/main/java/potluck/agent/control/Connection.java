@@ -10,17 +10,21 @@ import java.nio.channels.ClosedSelectorException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import potluck.coordinator.mixed.MixedJobs;
+import potluck.coordinator.output.Caller;
 import potluck.core.Text;
 import potluck.platform.Quietly;
 import potluck.platform.time.Scheduler;
 import potluck.protocol.BlockInputStream;
 import potluck.protocol.Frame;
 import potluck.protocol.FrameStream;
+import potluck.protocol.local.Invocation;
 import potluck.protocol.local.LocalSocket;
+import potluck.protocol.local.TerminalStyle;
 
 /**
  * One command on the local socket. Reads and writes block as on any stream. Between frames it needs no thread: the
@@ -37,6 +41,7 @@ public final class Connection implements Closeable, MixedJobs.Command {
     private final Runnable onClose;
     private final FrameStream frames = new FrameStream(new Reader(), new Writer());
     private final AtomicBoolean closed = new AtomicBoolean();
+    private volatile TerminalStyle style = TerminalStyle.PLAIN;
 
     Connection(SocketChannel channel, Selector watcher, Runnable onClose) throws IOException {
         this.channel = channel;
@@ -50,10 +55,26 @@ public final class Connection implements Closeable, MixedJobs.Command {
         return frames;
     }
 
+    /** Reads what it was called with. Its messages suit its terminal from then on. */
+    Invocation invocation(Frame request) throws IOException {
+        Invocation typed = Invocation.parse(request.payload());
+        style = Objects.requireNonNullElse(typed.stderr(), TerminalStyle.PLAIN);
+        return typed;
+    }
+
+    TerminalStyle style() {
+        return style;
+    }
+
+    @Override
+    public Caller newCaller() {
+        return new Caller(frames, style);
+    }
+
     /** A line for its stderr, unless it has gone. */
     @Override
     public void say(String line) {
-        Quietly.close(() -> frames.write(LocalSocket.STDERR, "potluck: " + Text.printable(line) + "\n"));
+        Quietly.close(() -> frames.write(LocalSocket.STDERR, style.message("potluck: " + Text.printable(line) + "\n")));
     }
 
     /** Only before {@link #listen}. */

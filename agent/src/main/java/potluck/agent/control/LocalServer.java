@@ -17,6 +17,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,6 +28,7 @@ import potluck.platform.time.Scheduler;
 import potluck.protocol.Frame;
 import potluck.protocol.FrameStream;
 import potluck.protocol.local.LocalSocket;
+import potluck.protocol.local.TerminalStyle;
 
 /** The Unix socket. Its directory and its mode keep other users out. */
 public final class LocalServer implements Closeable {
@@ -98,7 +100,7 @@ public final class LocalServer implements Closeable {
     private void serve(Connection command) {
         Scheduler.Timer deadline = scheduler.after(REQUEST_DEADLINE, command::close);
         try {
-            var unused = converse(command.frames(), request -> {
+            var unused = converse(command.frames(), command::style, request -> {
                         deadline.cancel();
                         return handler.handle(request, command);
                     })
@@ -112,7 +114,8 @@ public final class LocalServer implements Closeable {
     }
 
     /** Completes when the status has been sent. */
-    static CompletableFuture<Integer> converse(FrameStream frames, Answer answer) throws IOException {
+    static CompletableFuture<Integer> converse(FrameStream frames, Supplier<TerminalStyle> style, Answer answer)
+            throws IOException {
         String version = frames.read().text();
         Frame request = frames.read();
         frames.write(LocalSocket.VERSION, LocalSocket.CURRENT_VERSION);
@@ -123,7 +126,7 @@ public final class LocalServer implements Closeable {
         } catch (IOException | RuntimeException | LinkageError e) {
             status = CompletableFuture.failedFuture(e);
         }
-        return status.handle((code, error) -> sendEnd(frames, code, error));
+        return status.handle((code, error) -> sendEnd(frames, style.get(), code, error));
     }
 
     private static void requireOurs(String version) {
@@ -135,12 +138,13 @@ public final class LocalServer implements Closeable {
                 .exception();
     }
 
-    private static int sendEnd(FrameStream frames, @Nullable Integer code, @Nullable Throwable error) {
+    private static int sendEnd(
+            FrameStream frames, TerminalStyle style, @Nullable Integer code, @Nullable Throwable error) {
         if (error != null && Causes.isBug(error)) LOG.error("a command failed", error);
         Failure failure = error == null ? null : Causes.asFailure("the agent could not do that", error);
         int status = failure == null ? Objects.requireNonNull(code) : failure.status();
         try {
-            if (failure != null) frames.write(LocalSocket.STDERR, failure.render());
+            if (failure != null) frames.write(LocalSocket.STDERR, style.message(failure.render()));
             frames.write(LocalSocket.EXIT, Integer.toString(status));
         } catch (IOException e) {
             // The command has gone.

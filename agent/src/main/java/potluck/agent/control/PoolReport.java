@@ -212,8 +212,7 @@ public final class PoolReport implements Doctor.PoolFacts {
     /** Has every other node try to read this node's share. */
     @Override
     public List<ShareReach> shareReach() {
-        List<NodeInfo> nodes =
-                roster.others().stream().filter(node -> !node.isDeputy()).toList();
+        List<NodeInfo> nodes = roster.otherMembers();
         Map<NodeId, ShareAccess> answers =
                 membership.messenger().askAll(nodes, READ_SHARE, new ShareQuestion(share.offer()), PROBE_TIMEOUT);
         return nodes.stream()

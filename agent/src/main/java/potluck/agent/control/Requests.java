@@ -84,9 +84,9 @@ public final class Requests implements LocalServer.Handler {
     public CompletableFuture<Integer> handle(Frame frame, Connection command) throws IOException {
         if (frame.kind() == LocalSocket.BOOKMARK)
             return run.resume(
-                    frame.payload(), Invocation.parse(command.frames().read().payload()), command);
+                    frame.payload(), command.invocation(command.frames().read()), command);
         if (frame.kind() != LocalSocket.RUN) return handle(Json.read(frame.payload(), Request.class), command);
-        Invocation typed = Invocation.parse(frame.payload());
+        Invocation typed = command.invocation(frame);
         try {
             return handle(typed, command);
         } catch (FailureException e) {

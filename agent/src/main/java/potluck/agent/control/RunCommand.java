@@ -99,7 +99,7 @@ public final class RunCommand {
         String taker = call.handTo();
         if (taker == null) return start(call, spec, script, command);
         frames.write(LocalSocket.ONLY_ONCE);
-        tell(call, call.notices(), frames);
+        tell(call, call.notices(), command);
         JobId job = handed.hand(spec, taker, invocation.terminal(), command);
         frames.write(LocalSocket.STDOUT, call.receipt().of(job));
         return call.answer() == JobCall.Answer.SUBMIT_AND_WAIT
@@ -133,14 +133,14 @@ public final class RunCommand {
     private CompletableFuture<Integer> start(JobCall call, JobSpec spec, Optional<ScriptRun> script, Connection command)
             throws IOException {
         FrameStream frames = command.frames();
-        Caller caller = new Caller(frames);
+        Caller caller = command.newCaller();
         if (call.answer() == JobCall.Answer.STEP) {
             ScriptRun around = script.orElseThrow();
             ScriptRun.Started step = around.startStep(requests.ofStep(around.request(), spec), caller, call.notices());
             return attach(step.step(), step.status(), caller, command);
         }
         frames.write(LocalSocket.ONLY_ONCE);
-        tell(call, call.notices(), frames);
+        tell(call, call.notices(), command);
         if (call.answer() == JobCall.Answer.DRY_RUN) {
             frames.write(LocalSocket.STDOUT, jobs.dryRun(spec, caller));
             return CompletableFuture.completedFuture(0);
@@ -159,7 +159,7 @@ public final class RunCommand {
         if (!detaches)
             return attach(
                     job, job.ended().thenApply(summary -> Objects.requireNonNull(summary.exitCode())), caller, command);
-        tell(call, accepted.remarks(), frames);
+        tell(call, accepted.remarks(), command);
         frames.write(LocalSocket.STDOUT, call.receipt().of(job.summary().id()));
         if (!waits) return CompletableFuture.completedFuture(0);
         return await(job.ended(), command);
@@ -176,7 +176,7 @@ public final class RunCommand {
 
     /** For the command of a step that has outlived an earlier agent. */
     CompletableFuture<Integer> resume(byte[] bookmark, Invocation invocation, Connection command) throws IOException {
-        Caller caller = new Caller(command.frames());
+        Caller caller = command.newCaller();
         ScriptRun.Started step = scripts.around(invocation.environment())
                 .orElseThrow(() -> ScriptRun.hasEnded().exception())
                 .resumeStep(Json.read(bookmark, OutputMarks.Mark.class), caller);
@@ -187,8 +187,10 @@ public final class RunCommand {
     private static CompletableFuture<Integer> await(CompletableFuture<JobSummary> ended, Connection command) {
         CompletableFuture<Integer> status = ended.thenApply(summary -> {
             if (summary.failure() != null)
-                new Caller(command.frames())
-                        .send(LocalSocket.STDERR, summary.failure().render());
+                command.newCaller()
+                        .send(
+                                LocalSocket.STDERR,
+                                command.style().message(summary.failure().render()));
             return Objects.requireNonNull(summary.exitCode());
         });
         command.listen(
@@ -214,9 +216,8 @@ public final class RunCommand {
         return all.toByteArray();
     }
 
-    private static void tell(JobCall call, List<String> lines, FrameStream frames) throws IOException {
-        if (call.spec().streams().quiet()) return;
-        for (String line : lines) frames.write(LocalSocket.STDERR, "potluck: " + Text.printable(line) + "\n");
+    private static void tell(JobCall call, List<String> lines, Connection command) {
+        if (!call.spec().streams().quiet()) lines.forEach(command::say);
     }
 
     private static CompletableFuture<Integer> attach(

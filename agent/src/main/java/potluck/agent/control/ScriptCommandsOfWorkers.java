@@ -28,6 +28,7 @@ import potluck.protocol.Frame;
 import potluck.protocol.FrameStream;
 import potluck.protocol.local.Invocation;
 import potluck.protocol.local.LocalSocket;
+import potluck.protocol.local.TerminalStyle;
 
 /** Answers the launchers and Slurm's commands of the scripts that run on workers. Each comes on a stream of its own. */
 public final class ScriptCommandsOfWorkers {
@@ -54,7 +55,7 @@ public final class ScriptCommandsOfWorkers {
         // What is on its way between two agents is lost with either, so no other can go on with this command.
         Runnable release = script.needsAgent();
         try {
-            var unused = LocalServer.converse(stream.frames(), command::start);
+            var unused = LocalServer.converse(stream.frames(), () -> TerminalStyle.PLAIN, command::start);
             stream.readTimeout(Duration.ZERO);
             while (true) command.follow(stream.frames().read());
         } catch (EOFException e) {

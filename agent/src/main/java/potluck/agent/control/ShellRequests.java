@@ -47,7 +47,7 @@ final class ShellRequests implements LocalServer.Handler {
     @Override
     public CompletableFuture<Integer> handle(Frame frame, Connection command) throws IOException {
         if (frame.kind() != LocalSocket.RUN) throw refusal("this command");
-        Invocation typed = Invocation.parse(frame.payload());
+        Invocation typed = command.invocation(frame);
         if (typed.verb().onlyShows()) {
             listings.print(Listings.read(typed).orElseThrow(() -> refusal(typed.asTyped())), command.frames());
             return CompletableFuture.completedFuture(0);

@@ -98,8 +98,7 @@ public final class Doctor {
     /** Blocks. Runs take turns, since each would spoil the other's measurements. */
     public synchronized DoctorReport examine(Request.Examine request) {
         NodeInfo self = roster.self();
-        List<NodeInfo> all = roster.all().stream()
-                .filter(node -> !node.isDeputy())
+        List<NodeInfo> all = roster.members().stream()
                 .sorted(Comparator.comparing(NodeInfo::name))
                 .toList();
         Map<NodeId, SelfReport> reports = messenger.askAll(

@@ -79,7 +79,7 @@ final class MachineChecks {
                         .map(problem -> Check.FUSE.warning(
                                 List.of(node.name()),
                                 node.name()
-                                        + " works in copies of a job's files, takes no --live jobs, and runs its own interpreters in place of the submitter's, since "
+                                        + " takes only jobs with --copy, and runs its own interpreters in place of the submitter's, since "
                                         + problem.cause(),
                                 "on " + node.name() + ", " + problem.remedy())))
                 .toList();

@@ -18,6 +18,7 @@ import potluck.protocol.local.CapturedInvocation;
 import potluck.protocol.local.Invocation;
 import potluck.protocol.local.LocalSocket;
 import potluck.protocol.local.Request;
+import potluck.protocol.local.TerminalStyle;
 
 /** Whatever a command sends, the agent hangs up or ends its answer with a status, and no parser crashes. */
 public final class LocalSocketFuzzer {
@@ -41,7 +42,10 @@ public final class LocalSocketFuzzer {
     public static void fuzzerTestOneInput(byte[] input) throws IOException {
         ByteArrayOutputStream answer = new ByteArrayOutputStream();
         try {
-            LocalServer.converse(new FrameStream(new ByteArrayInputStream(input), answer), LocalSocketFuzzer::parse)
+            LocalServer.converse(
+                            new FrameStream(new ByteArrayInputStream(input), answer),
+                            () -> new TerminalStyle(true, 40),
+                            LocalSocketFuzzer::parse)
                     .join();
         } catch (EOFException | ProtocolException garbled) {
             assertThat(answer.size()).isZero();

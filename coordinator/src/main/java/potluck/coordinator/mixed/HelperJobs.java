@@ -49,7 +49,8 @@ final class HelperJobs {
     /** Fails if the process has not run to its end. What it prints is passed on as it comes if it {@code isShown}. */
     Commands.Result run(ProcessSpec process, @Nullable Path writable, boolean isShown) {
         ByteArrayOutputStream said = new ByteArrayOutputStream();
-        Caller caller = new Caller(isShown ? command.frames() : new FrameStream(InputStream.nullInputStream(), said));
+        Caller caller =
+                isShown ? command.newCaller() : new Caller(new FrameStream(InputStream.nullInputStream(), said));
         try {
             Job job = jobs.submit(specOf(process, writable), caller, null).job();
             if (!command.await(job.ended(), () -> sayIfWaiting(job))) {

@@ -13,6 +13,7 @@ import potluck.coordinator.Jobs;
 import potluck.coordinator.build.JobBuild;
 import potluck.coordinator.image.RootChoice;
 import potluck.coordinator.image.Roots;
+import potluck.coordinator.output.Caller;
 import potluck.coordinator.slots.JobChecker;
 import potluck.core.FailureException;
 import potluck.dialect.JobCall;
@@ -39,6 +40,8 @@ public final class MixedJobs {
     /** The command that the user has typed. */
     public interface Command {
         FrameStream frames();
+
+        Caller newCaller();
 
         void say(String line);
 

@@ -19,6 +19,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.protocol.FrameStream;
 import potluck.protocol.local.LocalSocket;
+import potluck.protocol.local.TerminalStyle;
 import potluck.share.serving.Asker;
 
 /** Whoever waits for a job: the {@code run} command, or nobody. After it has gone, what it is sent is dropped. */
@@ -32,6 +33,7 @@ public final class Caller {
     private final CompletableFuture<Integer> commandEnded = new CompletableFuture<>();
     private final BlockingQueue<String> answers = new LinkedBlockingQueue<>();
     private final Object stdinLock = new Object();
+    private final TerminalStyle style;
     private volatile @Nullable FrameStream frames;
     // While output is being gathered to go with a bookmark. Only the holder of the output's lock touches it.
     private @Nullable FrameStream gathered;
@@ -39,6 +41,11 @@ public final class Caller {
     private int chunksRead;
 
     public Caller(@Nullable FrameStream frames) {
+        this(frames, TerminalStyle.PLAIN);
+    }
+
+    public Caller(@Nullable FrameStream frames, TerminalStyle style) {
+        this.style = style;
         this.frames = frames;
     }
 
@@ -113,6 +120,10 @@ public final class Caller {
     public void send(char kind, String text) {
         byte[] bytes = text.getBytes(UTF_8);
         send(kind, bytes, 0, bytes.length);
+    }
+
+    TerminalStyle style() {
+        return style;
     }
 
     /** The command has gone, or has been told that it may go. */

@@ -300,9 +300,11 @@ public final class JobOutput {
     private void say(String text, boolean belongsInFile) {
         if (text.isEmpty()) return;
         soon(() -> {
-            byte[] bytes = ((unfinished[1] != NOBODY ? "\n" : "") + text).getBytes(UTF_8);
+            String lineEnd = unfinished[1] != NOBODY ? "\n" : "";
+            byte[] bytes = (lineEnd + text).getBytes(UTF_8);
             unfinished[1] = NOBODY;
-            emit(LocalSocket.STDERR, bytes, 0, bytes.length, true);
+            emit(LocalSocket.STDERR, bytes, 0, bytes.length, false);
+            show(lineEnd, text);
             if (belongsInFile && !caller.isThere()) toFile(0, true, bytes, 0, bytes.length);
         });
     }
@@ -365,6 +367,15 @@ public final class JobOutput {
     private void wipe() {
         if (progressShown) caller.send(LocalSocket.STDERR, CLEAR_LINE);
         progressShown = false;
+    }
+
+    private synchronized void show(String lineEnd, String text) {
+        if (array != null) {
+            array.show(lineEnd, text);
+            return;
+        }
+        wipe();
+        caller.send(LocalSocket.STDERR, lineEnd + caller.style().message(text));
     }
 
     private synchronized void emit(char kind, byte[] bytes, int offset, int length, boolean toCaller) {

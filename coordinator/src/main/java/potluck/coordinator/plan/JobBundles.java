@@ -4,6 +4,7 @@ import java.io.Closeable;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import potluck.coordinator.software.JobSoftware;
 import potluck.mesh.membership.NodeInfo;
 import potluck.mpi.MpiRuntime;
@@ -55,13 +56,15 @@ public record JobBundles(
                 && other.software.filter(software.get()::covers).isPresent();
     }
 
-    /** Arguments that name something on this machine that other nodes do not have. */
+    /** What the command names on this machine, or its inputs hold, and other nodes do not have. */
     public List<String> stayBehind(Submission submission) {
-        return submission.files().stayBehind().stream()
+        Stream<String> named = submission.files().stayBehind().stream()
                 .filter(word -> hasCopies
                         && software.filter(shown -> word.startsWith("/") && shown.shows(RawPaths.of(word)))
-                                .isEmpty())
-                .toList();
+                                .isEmpty());
+        Stream<String> stores = Stream.ofNullable(byName.get(JobFiles.WORK))
+                .flatMap(work -> Stream.concat(submission.files().withheld(), work.withheld().stream()));
+        return Stream.concat(named, stores).distinct().toList();
     }
 
     /** Whether a binary for {@code arch} must run there with the submitter's C library. */

@@ -15,6 +15,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import potluck.coordinator.software.JobSoftware;
 import potluck.core.Failure;
+import potluck.core.workspace.Names;
 import potluck.mpi.Inspection;
 import potluck.mpi.MpiRuntime;
 import potluck.mpi.Program;
@@ -47,6 +48,7 @@ public final class JobFiles {
     private final Map<Path, String> moved = new LinkedHashMap<>();
 
     private final List<String> stayBehind = new ArrayList<>();
+    private final List<String> stores = new ArrayList<>();
     // Why an input cannot be among the copies.
     private @Nullable Failure clash;
 
@@ -107,9 +109,11 @@ public final class JobFiles {
                         .exception());
         Optional<String> relative = beneath(path);
         if (relative.filter(String::isEmpty).isPresent()) {
-            SystemFiles.list(directory)
-                    .forEach(entry -> work.put(
-                            RawPaths.text(entry.getFileName()), new Item(RawPaths.text(entry.getFileName()), entry)));
+            for (Path entry : SystemFiles.list(directory)) {
+                String name = RawPaths.text(entry.getFileName());
+                if (Names.isStore(name)) stores.add(name);
+                else work.put(name, new Item(name, entry));
+            }
         } else if (relative.isPresent()) {
             work.put(relative.get(), new Item(relative.get(), path));
 
@@ -174,6 +178,10 @@ public final class JobFiles {
         return false;
     }
 
+    private static boolean isInStore(String relative) {
+        return Stream.of(relative.split("/")).anyMatch(Names::isStore);
+    }
+
     private Optional<String> movedPlace(Path path) {
         Path normal = path.normalize();
         return moved.entrySet().stream()
@@ -186,6 +194,11 @@ public final class JobFiles {
     /** Arguments that name something on this machine that does not travel. */
     public List<String> stayBehind() {
         return stayBehind;
+    }
+
+    /** The stores of secrets that {@code --input .} leaves out of the current directory itself. */
+    Stream<String> withheld() {
+        return stores.stream().filter(name -> !work.containsKey(name));
     }
 
     /** Whether workers get a copy of that path in the current directory. */
@@ -220,12 +233,13 @@ public final class JobFiles {
 
     public List<Item> workItems() {
         if (clash != null) throw clash.exception();
-        // What lies within a directory that travels whole is not listed again.
+        // What lies within a directory that travels is not listed again, unless that would leave it out.
         return work.entrySet().stream()
-                .filter(each ->
-                        !isInWork(Optional.ofNullable(RawPaths.of(each.getKey()).getParent())
-                                .map(RawPaths::text)
-                                .orElse("")))
+                .filter(each -> isInStore(each.getKey())
+                        || !isInWork(
+                                Optional.ofNullable(RawPaths.of(each.getKey()).getParent())
+                                        .map(RawPaths::text)
+                                        .orElse("")))
                 .filter(each -> !each.getKey().endsWith("/") || !isInWork(each.getKey()))
                 .map(Map.Entry::getValue)
                 .toList();

@@ -262,6 +262,8 @@ public final class Eligibility implements Candidates {
         Optional<Failure> lasting = failureOf(node).filter(failure -> failure.status() != ExitStatus.TRY_AGAIN);
         if (lasting.isPresent()) return lasting.map(Failure::problem);
         if (isMachineThatLeaves(node)) return Optional.of(node.name() + " has handed the job over, and may go off");
+        if (!node.takesJobsOf(principal.orElse(self.id()), policy.current()))
+            return Optional.of(node.name() + " takes only the jobs of the pool's owner and staff");
         Optional<String> noGpu = spec.size().wantsGpus() ? whyNotItsGpus(node) : Optional.empty();
         if (noGpu.isPresent() || node.sharesMachineWith(self)) return noGpu;
         Optional<String> noImage = JobSoftware.whyWithoutImage(spec, self, node);
@@ -286,12 +288,34 @@ public final class Eligibility implements Candidates {
         if (noMount.isPresent())
             return Optional.of(node.name() + " cannot mount a live directory, since "
                     + noMount.get().cause());
+        Optional<String> unasked = whyItWouldDiffer(node);
+        if (unasked.isPresent()) return unasked;
         boolean hasOurs =
                 needs.wantsSoftware() && JobSoftware.obstacle(spec, self, node).isEmpty();
         if (needs.usesMpi4py() && !hasOurs && !machine.hasLibcOf(self.machine())) {
             return Optional.of(node.name() + " has an older C library (" + machine.glibc()
                     + ") than this MPI needs, which its own Python cannot replace");
         }
+        return Optional.empty();
+    }
+
+    /**
+     * A program that misses a file there, or has another interpreter, may go on to another result. Whoever recruits has asked for
+     * nodes that bring their own system.
+     */
+    private Optional<String> whyItWouldDiffer(NodeInfo node) {
+        if (node.isRecruit()) return Optional.empty();
+        if (spec.files().sharing() == JobSpec.Sharing.WORKSPACE
+                && node.workspaceObstacle().isPresent())
+            return Optional.of(node.name() + " cannot show this machine's files, since "
+                    + node.workspaceObstacle().get()
+                    + "; with --copy it takes part, and gets only what the command and --input name");
+        if (needs.arch() == null
+                && needs.wantsSoftware()
+                && !spec.files().isCopies()
+                && !node.machine().arch().equals(roster.self().machine().arch()))
+            return Optional.of(node.name() + " is " + node.machine().arch()
+                    + ", and cannot run this machine's software; with --no-software it takes part, and uses its own");
         return Optional.empty();
     }
 
@@ -344,7 +368,7 @@ public final class Eligibility implements Candidates {
                 : 0;
     }
 
-    /** Nodes that can show the user's files come before any that would work in copies. */
+    /** Nodes that can show the user's files come before recruits that would work in copies. */
     private List<Set<NodeId>> preferredAmong(List<NodeInfo> eligible) {
         List<NodeInfo> showing = eligible.stream()
                 .filter(node -> node.sharesMachineWith(roster.self())

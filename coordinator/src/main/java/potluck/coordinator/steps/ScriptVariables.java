@@ -42,16 +42,14 @@ final class ScriptVariables {
     }
 
     private static List<ProcessSpec.Variable> leadingTo(Path directory, Path library, List<Host> hosts) {
-        return List.of(
+        return ProcessSpec.Variable.preloading(
+                RawPaths.text(library),
                 ProcessSpec.Variable.set(AllocationVariables.DIRECTORY, RawPaths.text(directory)),
                 ProcessSpec.Variable.set(
                         "POTLUCK_SIZE",
                         Integer.toString(hosts.stream().mapToInt(Host::ranks).sum())),
                 new ProcessSpec.Variable(ProcessSpec.Edit.UNSET, "POTLUCK_RANK", ""),
-                prepend("PATH", RawPaths.text(directory.resolve(AllocationVariables.BIN))),
-                new ProcessSpec.Variable(ProcessSpec.Edit.APPEND, "LD_PRELOAD", RawPaths.text(library)),
-                // AddressSanitizer refuses to start after a preloaded library.
-                prepend("ASAN_OPTIONS", "verify_asan_link_order=0"));
+                prepend("PATH", RawPaths.text(directory.resolve(AllocationVariables.BIN))));
     }
 
     private static ProcessSpec.Variable prepend(String name, String value) {

@@ -34,14 +34,36 @@ class EligibilityTest {
             new TestNodeInfo("pi", 3).arch("aarch64").build());
 
     private Eligibility of(String options) throws IOException {
+        return of(roster, options, new ProgramNeeds("x86_64", null, false, false, false, 0));
+    }
+
+    private Eligibility of(Roster roster, String options, ProgramNeeds needs) throws IOException {
         return new Eligibility(
                 roster,
                 policy,
                 TestNetworks.chooser(roster, Map.of()),
                 new JobId("0a1b2c3d"),
                 Specs.of(List.of((options + " prog").split(" "))),
-                new ProgramNeeds("x86_64", null, false, false, false, 0),
+                needs,
                 () -> false);
+    }
+
+    @Test
+    void aNodeThatWouldLackFilesOrSoftwareTakesPartOnlyWhenAsked() throws IOException {
+        Roster uneven = Rosters.of(
+                TestNodeInfo.node("ash", 1),
+                new TestNodeInfo("box", 2).withoutFuse().build(),
+                new TestNodeInfo("pi", 3).arch("aarch64").build(),
+                new TestNodeInfo("slurm-1", 4).withoutFuse().tags("slurm").build());
+        ProgramNeeds script = new ProgramNeeds(null, null, false, false, true, 0);
+        assertThat(of(uneven, "-n 1", script).skipped())
+                .satisfiesExactlyInAnyOrder(
+                        why -> assertThat(why).contains("box cannot show this machine's files", "/dev/fuse", "--copy"),
+                        why -> assertThat(why).contains("pi is aarch64", "--no-software"));
+        assertThat(of(uneven, "-n 1 --copy", script).skipped()).isEmpty();
+        assertThat(of(uneven, "-n 1 --exclude box --no-software", new ProgramNeeds(null, null, false, false, false, 0))
+                        .skipped())
+                .isEmpty();
     }
 
     @Test

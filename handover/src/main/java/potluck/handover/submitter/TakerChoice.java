@@ -38,8 +38,7 @@ public final class TakerChoice {
 
     /** {@code needed} is the node of the jobs that this one waits for, if it has any. */
     NodeInfo choose(String word, Optional<String> needed) {
-        List<NodeInfo> others =
-                roster.others().stream().filter(node -> !node.isDeputy()).toList();
+        List<NodeInfo> others = roster.otherMembers();
         boolean isAny = word.equals(ANY)
                 && others.stream().noneMatch(node -> node.name().equals(ANY));
         if (isAny && needed.isEmpty()) return best(others);

@@ -8,6 +8,7 @@ import potluck.core.Failure;
 import potluck.core.NodeId;
 import potluck.core.reservation.ResourceVector;
 import potluck.mesh.identity.Credential;
+import potluck.mesh.identity.Policy;
 import potluck.mesh.network.Contact;
 import potluck.mesh.network.Nat;
 import potluck.mesh.network.Transport;
@@ -31,6 +32,9 @@ public record NodeInfo(
     public static final String READY = "ready";
     public static final String PAUSED = "paused";
     public static final String IN_USE = "in-use";
+
+    /** The tag of a node that runs no job of an ordinary member's. */
+    public static final String STAFF_ONLY = "staff-only";
 
     public NodeInfo {
         if (!Labels.isValid(name) || lent == null) throw new IllegalArgumentException("not a node's description");
@@ -133,6 +137,16 @@ public record NodeInfo(
 
     public List<String> tags() {
         return fixed.tags();
+    }
+
+    /** Its tag names the batch system. */
+    public boolean isRecruit() {
+        return tags().contains("condor") || tags().contains("slurm");
+    }
+
+    /** For a deputy's job, {@code submitter} is its principal. */
+    public boolean takesJobsOf(NodeId submitter, Policy policy) {
+        return !tags().contains(STAFF_ONLY) || submitter.equals(id()) || policy.isStaff(submitter);
     }
 
     public boolean sandbox() {

@@ -83,6 +83,15 @@ public final class Roster {
         return List.copyOf(others.values());
     }
 
+    /** The nodes that people have joined, which leaves out deputies. */
+    public List<NodeInfo> members() {
+        return all().stream().filter(node -> !node.isDeputy()).toList();
+    }
+
+    public List<NodeInfo> otherMembers() {
+        return others().stream().filter(node -> !node.isDeputy()).toList();
+    }
+
     public synchronized Optional<NodeInfo> find(NodeId node) {
         return node.equals(self.id()) ? Optional.of(self) : Optional.ofNullable(others.get(node));
     }

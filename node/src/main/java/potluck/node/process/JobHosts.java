@@ -53,14 +53,13 @@ public final class JobHosts {
         if (!Files.isSymbolicLink(link))
             Files.createSymbolicLink(
                     link, NativeProgram.installedFile().resolveSibling(AllocationVariables.NAMES_LIBRARY));
-        List<ProcessSpec.Variable> variables = List.of(
+        List<ProcessSpec.Variable> variables = ProcessSpec.Variable.preloading(
+                RawPaths.text(link),
                 ProcessSpec.Variable.set(
                         "POTLUCK_ADDRESSES",
                         addresses.entrySet().stream()
                                 .map(each -> each.getKey() + "=" + each.getValue())
-                                .collect(Collectors.joining(" "))),
-                new ProcessSpec.Variable(ProcessSpec.Edit.APPEND, "LD_PRELOAD", RawPaths.text(link)),
-                new ProcessSpec.Variable(ProcessSpec.Edit.PREPEND, "ASAN_OPTIONS", "verify_asan_link_order=0"));
+                                .collect(Collectors.joining(" "))));
         return ranks.stream().map(group -> group.with(variables)).toList();
     }
 }

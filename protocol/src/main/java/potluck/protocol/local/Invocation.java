@@ -12,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import potluck.core.RawText;
 import potluck.core.Text;
 import potluck.protocol.Frame;
@@ -23,7 +24,7 @@ import potluck.protocol.process.ProcessSpec;
  *
  * @param stackBytes the soft limit, or {@link ProcessSpec.Limit#UNLIMITED}
  * @param coreBytes likewise
- * @param terminal whether stderr is a terminal
+ * @param stderr null unless that is a terminal
  * @param pipedInput whether stdin is none
  */
 public record Invocation(
@@ -34,7 +35,7 @@ public record Invocation(
         int umask,
         long stackBytes,
         long coreBytes,
-        boolean terminal,
+        @Nullable TerminalStyle stderr,
         boolean pipedInput) {
 
     /** The command, or the program of another system that it stands in for. */
@@ -94,6 +95,11 @@ public record Invocation(
     static final char TERMINAL = 't';
     static final char PIPED_INPUT = 'i';
 
+    /** Whether stderr is one. */
+    public boolean terminal() {
+        return stderr != null;
+    }
+
     /** As a shell would take it again. */
     public String asTyped() {
         return (verb.isSlurms() ? "potluck slurm " : "potluck ") + verb.word() + " " + Text.shellWords(arguments);
@@ -101,18 +107,18 @@ public record Invocation(
 
     public Invocation as(Verb otherVerb, List<String> otherArguments) {
         return new Invocation(
-                otherVerb, otherArguments, directory, environment, umask, stackBytes, coreBytes, terminal, pipedInput);
+                otherVerb, otherArguments, directory, environment, umask, stackBytes, coreBytes, stderr, pipedInput);
     }
 
     /** For a command whose questions nobody may answer. */
     public Invocation withoutTerminal(List<String> otherArguments, Map<String, String> otherEnvironment) {
         return new Invocation(
-                verb, otherArguments, directory, otherEnvironment, umask, stackBytes, coreBytes, false, pipedInput);
+                verb, otherArguments, directory, otherEnvironment, umask, stackBytes, coreBytes, null, pipedInput);
     }
 
     public Invocation in(Path otherDirectory, Map<String, String> otherEnvironment) {
         return new Invocation(
-                verb, arguments, otherDirectory, otherEnvironment, umask, stackBytes, coreBytes, terminal, pipedInput);
+                verb, arguments, otherDirectory, otherEnvironment, umask, stackBytes, coreBytes, stderr, pipedInput);
     }
 
     public static Invocation parse(byte[] sent) throws IOException {
@@ -139,7 +145,9 @@ public record Invocation(
                     Integer.parseInt(others.getOrDefault(OCTAL_UMASK, ""), 8) & 0777,
                     limit(others.getOrDefault(STACK_BYTES, Long.toUnsignedString(-1))),
                     limit(others.getOrDefault(CORE_BYTES, "0")),
-                    others.containsKey(TERMINAL),
+                    others.containsKey(TERMINAL)
+                            ? TerminalStyle.ofTerminal(environment, Integer.parseUnsignedInt(others.get(TERMINAL)))
+                            : null,
                     others.containsKey(PIPED_INPUT));
         } catch (IllegalArgumentException e) {
             throw new ProtocolException("a garbled invocation: " + e.getMessage());

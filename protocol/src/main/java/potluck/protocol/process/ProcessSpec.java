@@ -3,6 +3,7 @@ package potluck.protocol.process;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,6 +60,16 @@ public record ProcessSpec(
     public record Variable(Edit edit, String name, String value) {
         public static Variable set(String name, String value) {
             return new Variable(Edit.SET, name, value);
+        }
+
+        /** {@code others}, and those that have every program load {@code library}, after which AddressSanitizer would refuse to start. */
+        public static List<Variable> preloading(String library, Variable... others) {
+            return Stream.concat(
+                            Stream.of(others),
+                            Stream.of(
+                                    new Variable(Edit.APPEND, "LD_PRELOAD", library),
+                                    new Variable(Edit.PREPEND, "ASAN_OPTIONS", "verify_asan_link_order=0")))
+                    .toList();
         }
     }
 

@@ -26,7 +26,7 @@ class InvocationTest {
                         027,
                         8 << 20,
                         0,
-                        true,
+                        new TerminalStyle(false, 80),
                         false));
     }
 

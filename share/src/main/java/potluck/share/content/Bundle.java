@@ -12,6 +12,9 @@ public interface Bundle extends Closeable {
     /** Of its files, sorted. */
     List<String> paths();
 
+    /** The paths of the stores of secrets that were left out of its directories. */
+    List<String> withheld();
+
     @Override
     void close();
 }

@@ -19,6 +19,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import potluck.core.Failure;
 import potluck.core.FailureException;
+import potluck.core.workspace.Names;
 import potluck.platform.RawPaths;
 import potluck.share.content.Disk;
 import potluck.share.content.Failures;
@@ -37,6 +38,9 @@ final class Inventory {
     final SortedMap<String, Path> files = new TreeMap<>();
     /** Links to directories that the bundle has anyway, and those directories. */
     final SortedMap<String, String> links = new TreeMap<>();
+
+    /** Stores of secrets in a directory, which travel only as items of their own. */
+    final SortedSet<String> withheld = new TreeSet<>();
 
     private record DirectoryLink(String path, Path source, List<Path> ancestors) {}
 
@@ -59,6 +63,7 @@ final class Inventory {
             else inventory.add(path, source.toAbsolutePath(), new ArrayList<>());
         }
         inventory.addPostponed();
+        inventory.withheld.removeIf(path -> inventory.files.containsKey(path) || inventory.directories.contains(path));
         return inventory;
     }
 
@@ -111,7 +116,9 @@ final class Inventory {
             String name = RawPaths.text(child.getFileName());
             // Another job's results are passing through it.
             if (ResultPlaces.isIncoming(name)) continue;
-            if (Files.isSymbolicLink(child) && Files.isDirectory(child)) {
+            if (Names.isStore(name)) {
+                withheld.add(SafeNames.child(path, name));
+            } else if (Files.isSymbolicLink(child) && Files.isDirectory(child)) {
                 requireNoLoop(child, child.toRealPath(), ancestors);
                 postponed.add(new DirectoryLink(SafeNames.child(path, name), child, new ArrayList<>(ancestors)));
             } else {

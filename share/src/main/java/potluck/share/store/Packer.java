@@ -59,7 +59,7 @@ public final class Packer {
         Store.Pins pins = store.pins();
         if (store.isIntact(pins.pin(earlier.id(), false))
                 && earlier.originals().values().stream().allMatch(original -> isUnchanged(original, pins)))
-            return new Snapshot(earlier.id(), earlier.manifest(), earlier.originals(), pins);
+            return new Snapshot(earlier.id(), earlier.manifest(), earlier.originals(), earlier.withheld(), pins);
         pins.close();
         return null;
     }
@@ -99,7 +99,7 @@ public final class Packer {
                         InstalledFiles.originOf(original.source())));
             }
             Manifest manifest = new Manifest(List.copyOf(inventory.directories), entries, inventory.links);
-            return new Snapshot(save(manifest, pins), manifest, originals, pins);
+            return new Snapshot(save(manifest, pins), manifest, originals, List.copyOf(inventory.withheld), pins);
         } catch (IOException | RuntimeException e) {
             pins.close();
             throw e;

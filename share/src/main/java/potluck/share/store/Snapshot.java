@@ -14,7 +14,8 @@ import potluck.share.content.Stamp;
  * @param id the content of the encoded manifest, which is in the store too
  * @param originals the user's files as they were, by their path in the bundle
  */
-public record Snapshot(Content id, Manifest manifest, Map<String, Original> originals, Store.Pins pins)
+public record Snapshot(
+        Content id, Manifest manifest, Map<String, Original> originals, List<String> withheld, Store.Pins pins)
         implements Bundle {
     public record Original(Path source, Stamp stamp, Content content) {}
 

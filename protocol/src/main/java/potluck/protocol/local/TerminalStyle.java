@@ -1,54 +1,38 @@
-package potluck.submit;
+package potluck.protocol.local;
 
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import potluck.platform.host.Commands;
 
 /**
  * Colours and wraps text for a person at a terminal. Text for a file or a pipe stays as it is, so that scripts can
  * search it. With 0 {@code columns}, nothing is wrapped.
  */
-record TerminalStyle(boolean hasColour, int columns) {
-    static final TerminalStyle PLAIN = new TerminalStyle(false, 0);
+public record TerminalStyle(boolean hasColour, int columns) {
+    public static final TerminalStyle PLAIN = new TerminalStyle(false, 0);
 
     /** Any narrower, and the terminal's own wrapping is easier to read. */
     private static final int LEAST_COLUMNS_OF_TEXT = 20;
 
+    private static final String PREFIX = "potluck: ";
     private static final String FAILURE_INDENT = " ".repeat("  remedy: ".length());
 
     /** A command counts as one word, since it could not be pasted with a line break in it. */
     private static final Pattern WORD = Pattern.compile("( *)((?:(?<=run: )|(?<=it: )|(?=sudo )).+|(?:`[^`]*`|\\S)+)");
 
-    static TerminalStyle ofStdout() {
-        return of(1);
-    }
-
-    static TerminalStyle ofStderr() {
-        return of(2);
-    }
-
-    private static TerminalStyle of(int descriptor) {
-        if (!RawTerminal.isTerminal(descriptor)) return PLAIN;
-        return ofTerminal(
-                System.getenv(), Commands.run("stty", "-F", "/dev/tty", "size").output());
-    }
-
-    /** {@code size} is what {@code stty size} has printed. */
-    static TerminalStyle ofTerminal(Map<String, String> environment, String size) {
-        Matcher columns = Pattern.compile("\\d+ (\\d{1,5})").matcher(size.strip());
+    public static TerminalStyle ofTerminal(Map<String, String> environment, int columns) {
         return new TerminalStyle(
                 environment.getOrDefault("NO_COLOR", "").isEmpty()
                         && !environment.getOrDefault("TERM", "").matches("|dumb"),
-                columns.matches() ? Integer.parseInt(columns.group(1)) : 0);
+                columns);
     }
 
-    String error(String text) {
+    public String error(String text) {
         return coloured("1;31", text);
     }
 
-    String warning(String text) {
+    public String warning(String text) {
         return coloured("1;33", text);
     }
 
@@ -56,13 +40,16 @@ record TerminalStyle(boolean hasColour, int columns) {
         return hasColour ? "\033[" + code + "m" + text + "\033[0m" : text;
     }
 
-    /** Takes what {@code Failure.render} gives. */
-    String failure(String rendered) {
-        if (equals(PLAIN)) return rendered;
-        int cause = rendered.indexOf('\n');
-        return error(wrapAfterLabel(rendered.substring(0, cause), "potluck: ".length())) + "\n"
-                + rendered.substring(cause + 1)
-                        .lines()
+    /** Takes whole lines of potluck's own, such as those of {@code Failure.render}. Any other text stays as it is. */
+    public String message(String text) {
+        if (equals(PLAIN) || !text.startsWith(PREFIX) || !text.endsWith("\n")) return text;
+        int end = text.indexOf('\n');
+        String first = wrapAfterLabel(text.substring(0, end), PREFIX.length());
+        String rest = text.substring(end + 1);
+        if (!rest.startsWith("  cause:  "))
+            return (text.startsWith(PREFIX + "warning: ") ? warning(first) : first) + "\n" + rest;
+        return error(first) + "\n"
+                + rest.lines()
                         .map(line -> wrapAfterLabel(line, FAILURE_INDENT.length()) + "\n")
                         .collect(Collectors.joining());
     }
@@ -73,7 +60,7 @@ record TerminalStyle(boolean hasColour, int columns) {
     }
 
     /** Breaks one line between words. It begins as far from the margin as {@code indent}, which the others get. */
-    String wrap(String line, String indent) {
+    public String wrap(String line, String indent) {
         int room = columns - indent.length();
         if (room < LEAST_COLUMNS_OF_TEXT) return line;
         StringBuilder text = new StringBuilder();

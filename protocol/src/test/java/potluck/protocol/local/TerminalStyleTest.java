@@ -1,4 +1,4 @@
-package potluck.submit;
+package potluck.protocol.local;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -16,24 +16,34 @@ class TerminalStyleTest {
     @ParameterizedTest
     @CsvSource({"xterm, '', true", "xterm, 1, false", "dumb, '', false", "'', '', false"})
     void colourNeedsACapableTerminalAndAnEmptyNoColor(String term, String noColor, boolean expected) {
-        assertThat(TerminalStyle.ofTerminal(Map.of("TERM", term, "NO_COLOR", noColor), "24 80\n"))
+        assertThat(TerminalStyle.ofTerminal(Map.of("TERM", term, "NO_COLOR", noColor), 80))
                 .isEqualTo(new TerminalStyle(expected, 80));
     }
 
     @Test
     void aTerminalOfUnknownWidthIsLeftToWrapByItself() {
-        assertThat(TerminalStyle.ofTerminal(Map.of(), "stty: /dev/tty: No such device or address"))
-                .isEqualTo(TerminalStyle.PLAIN);
+        assertThat(TerminalStyle.ofTerminal(Map.of(), 0).message(FAILURE.render()))
+                .isEqualTo(FAILURE.render());
+    }
+
+    @Test
+    void onlyAWarningIsYellowAndOnlyOurOwnLinesAreWrapped() {
+        TerminalStyle style = new TerminalStyle(true, 32);
+        assertThat(style.message("potluck: warning: birch has no files of yours\n"))
+                .isEqualTo("\033[1;33mpotluck: warning: birch has no\n         files of yours\033[0m\n");
+        assertThat(style.message("potluck: waiting for slots\n")).isEqualTo("potluck: waiting for slots\n");
+        String launchers = "mpiexec has a line that is longer than the terminal\n";
+        assertThat(style.message(launchers)).isEqualTo(launchers);
     }
 
     @Test
     void aFileOrAPipeGetsTheTextAsItIs() {
-        assertThat(TerminalStyle.ofStderr().failure(FAILURE.render())).isEqualTo(FAILURE.render());
+        assertThat(TerminalStyle.PLAIN.message(FAILURE.render())).isEqualTo(FAILURE.render());
     }
 
     @Test
     void aFailureHasItsProblemInRedAndIsWrappedUnderItsLabels() {
-        assertThat(new TerminalStyle(true, 32).failure(FAILURE.render())).isEqualTo("""
+        assertThat(new TerminalStyle(true, 32).message(FAILURE.render())).isEqualTo("""
                 \033[1;31mpotluck: lost the node birch in
                          the night\033[0m
                   cause:  its agent closed the

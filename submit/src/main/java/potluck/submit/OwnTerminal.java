@@ -1,0 +1,28 @@
+package potluck.submit;
+
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import potluck.platform.host.Commands;
+import potluck.protocol.local.TerminalStyle;
+
+/** The style of this command's own streams. */
+final class OwnTerminal {
+    private static final Pattern SIZE = Pattern.compile("\\d+ (\\d{1,5})");
+
+    private OwnTerminal() {}
+
+    static TerminalStyle ofStdout() {
+        return of(1);
+    }
+
+    static TerminalStyle ofStderr() {
+        return of(2);
+    }
+
+    private static TerminalStyle of(int descriptor) {
+        if (!RawTerminal.isTerminal(descriptor)) return TerminalStyle.PLAIN;
+        Matcher size = SIZE.matcher(
+                Commands.run("stty", "-F", "/dev/tty", "size").output().strip());
+        return TerminalStyle.ofTerminal(System.getenv(), size.matches() ? Integer.parseInt(size.group(1)) : 0);
+    }
+}
