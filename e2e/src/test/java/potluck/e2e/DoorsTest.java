@@ -37,6 +37,8 @@ class DoorsTest {
             String code = printed.get(printed.size() - 1);
             assertThat(code).matches("\\d+(-[a-z]+){3}");
             String invite = teacher.ok("cat invite.txt");
+            assertThat(teacher.ok("stat -c %a invite.txt")).isEqualTo("600");
+            student.run(": >empty; potluck join empty").refused(2, "from empty", "it is empty");
             List.of(volunteer, researcher).forEach(host -> host.write("invite.txt", invite));
 
             type(volunteer, page("volunteers"));

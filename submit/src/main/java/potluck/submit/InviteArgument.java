@@ -62,7 +62,9 @@ final class InviteArgument {
 
     private static String readFile(Path file) {
         try (InputStream in = Files.newInputStream(file)) {
-            return EditedText.decode(in.readNBytes(MAX_BYTES));
+            String text = EditedText.decode(in.readNBytes(MAX_BYTES));
+            if (text.isBlank()) throw new IOException("it is empty");
+            return text;
         } catch (IOException e) {
             throw Failure.usage(
                             "cannot read an invite from " + file,

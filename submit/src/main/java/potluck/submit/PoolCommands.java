@@ -3,6 +3,7 @@ package potluck.submit;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -16,6 +17,7 @@ import potluck.core.FailureException;
 import potluck.core.Quantities;
 import potluck.mesh.identity.Enrolments;
 import potluck.mesh.network.CodeDesk;
+import potluck.platform.Quietly;
 import potluck.platform.settings.Settings;
 import potluck.protocol.local.CodeSummary;
 import potluck.protocol.local.Request;
@@ -77,6 +79,14 @@ final class PoolCommands {
 
         private static final Duration USUAL_LIFETIME = Duration.ofMinutes(10);
 
+        /** A shell makes the file of {@code > invite.txt} readable to all the machine's users. */
+        private static void keepStdoutPrivate() {
+            Path stdout = Path.of("/proc/self/fd/1");
+            if (Files.isRegularFile(stdout))
+                Quietly.close(
+                        () -> Files.setPosixFilePermissions(stdout, PosixFilePermissions.fromString("rw-------")));
+        }
+
         private int printCode(Duration lasts) {
             CodeSummary given = agent.call(new Request.GetCode(lasts), CodeSummary.class);
             String host = given.host().replaceFirst(":" + Settings.DEFAULT_PORT + "$", "");
@@ -101,6 +111,7 @@ final class PoolCommands {
             String invite = agent.call(new Request.GetInvite(retire), String.class);
             if (code) return printCode(Objects.requireNonNullElse(lifetime, USUAL_LIFETIME));
             if (retire) tell("The old invite no longer lets anyone in. This is the new one:");
+            keepStdoutPrivate();
             System.out.println(invite);
             return 0;
         }
@@ -188,7 +199,9 @@ final class PoolCommands {
             AgentClient.embedded().removeRecruits(home.environment()).ifPresent(this::stopForRecruits);
             new UserService(home).remove();
             for (Path record : home.forgetPool())
-                tell("Kept " + record + ", since it holds the only copy of some files.");
+                tell(
+                        "Kept " + record
+                                + ", since it holds the only copy of a job's output or files. Delete it if you do not need those.");
             tell("Left the pool.");
             return 0;
         }

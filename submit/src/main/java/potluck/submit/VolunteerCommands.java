@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Objects;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
+import potluck.core.Quantities;
 import potluck.core.Table;
 import potluck.core.Text;
 import potluck.platform.time.Clock;
@@ -39,9 +40,12 @@ final class VolunteerCommands {
             System.out.println(
                     node.slots() == 0
                             ? "It lends nothing."
-                            : "It lends " + Text.count(node.slots(), "slot") + " and up to " + Text.size(node.memory())
+                            : "It lends " + Text.count(node.slots(), "slot") + " and up to " + memoryOf(node)
                                     + " of memory, "
-                                    + (node.sandbox() ? "in a sandbox. " : "with no sandbox. ")
+                                    + (node.sandbox() ? "in a sandbox" : "with no sandbox")
+                                    + (node.guestNetwork().equals("none")
+                                            ? ", and keeps jobs off its networks. "
+                                            : ". ")
                                     + (used == 0
                                             ? "No slot is"
                                             : Text.count(used, "slot") + (used == 1 ? " is" : " are"))
@@ -53,6 +57,11 @@ final class VolunteerCommands {
                 tell("`potluck pause --now` takes this machine back.");
             node.notices().forEach(notice -> tell("potluck: " + notice));
             return 0;
+        }
+
+        /** As it was typed, unless it is the default, which is no round number. */
+        private static String memoryOf(Lending node) {
+            return node.memory() % (1 << 20) == 0 ? Quantities.formatSize(node.memory()) : Text.size(node.memory());
         }
 
         private static String users(List<Lending.User> jobs) {

@@ -73,8 +73,11 @@ public final class JobInsight {
             text.append("It has ").append(job.tasks().describe()).append(".\n");
         if (job.failure() != null) text.append(job.failure().render());
         // The failure of a job that ran out of time has its deadlock already.
-        if (!Objects.equals(job.exitCode(), ExitStatus.TIMED_OUT))
-            deadlockOf(job).ifPresent(deadlock -> text.append(deadlock.render()));
+        Optional<Failure> deadlock =
+                Objects.equals(job.exitCode(), ExitStatus.TIMED_OUT) ? Optional.empty() : deadlockOf(job);
+        if (deadlock.isPresent()) text.append(deadlock.get().render());
+        else if (job.state().equals("running"))
+            text.append("If it seems stuck, `potluck ranks --stacks " + job.id() + "` shows where its ranks are.\n");
         queries.notesOnFiles(job.id()).forEach(line -> text.append(line).append('\n'));
         return text.toString();
     }

@@ -90,7 +90,8 @@ public final class NodeControls {
                         .sorted(Comparator.comparing(Lending.User::job))
                         .toList(),
                 now.notices(),
-                self.gpus().lent());
+                self.gpus().lent(),
+                self.isolatesGuests() ? "none" : "host");
     }
 
     private Lending.User userOf(List<SlotGrants.Grant> ofOneJob) {

@@ -47,6 +47,8 @@ import potluck.recruit.Recruiter;
 /** Which nodes a job may use, and why not the others. The lanes of an array share one. */
 public final class Eligibility implements Candidates {
 
+    private static final int MOST_NAMED = 3;
+
     private final JobId job;
     private final JobSpec spec;
     private final SlotShape shape;
@@ -355,9 +357,15 @@ public final class Eligibility implements Candidates {
 
     /** For {@code why}: the nodes that are passed over although the user allows them. */
     List<String> skipped() {
-        return roster.all().stream()
+        List<NodeInfo> lending = roster.all().stream()
                 .filter(node -> isChosen(node) && node.slots() > 0)
-                .flatMap(node -> unfitness(node).stream())
+                .toList();
+        List<NodeInfo> resting =
+                lending.stream().filter(node -> !node.isReady()).toList();
+        Stream<String> notNow = resting.size() > MOST_NAMED
+                ? Stream.of(resting.size() + " nodes are paused or in-use")
+                : resting.stream().map(node -> node.name() + " is " + node.state());
+        return Stream.concat(lending.stream().flatMap(node -> unfitness(node).stream()), notNow)
                 .distinct()
                 .toList();
     }

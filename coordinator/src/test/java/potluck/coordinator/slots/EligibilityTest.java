@@ -99,6 +99,14 @@ class EligibilityTest {
     }
 
     @Test
+    void aNodeThatTakesNoJobsNowIsNamed() throws IOException {
+        Roster night = Rosters.of(TestNodeInfo.node("ash", 1), birch.lending(2, NodeInfo.PAUSED));
+        assertThat(of(night, "-n 1 --on birch", new ProgramNeeds(null, null, false, false, false, 0))
+                        .skipped())
+                .containsExactly("birch is paused");
+    }
+
+    @Test
     void aMistypedNameGetsTheNearest() throws IOException {
         assertThat(of("-n 1 --on ash,brich").unknownNames())
                 .containsExactly("no node is named brich now; the nearest is birch");

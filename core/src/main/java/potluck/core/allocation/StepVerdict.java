@@ -220,7 +220,7 @@ final class StepVerdict {
         String cause = signal == Signals.SEGMENTATION_FAULT
                 ? "a segmentation fault: it touched memory that is not its own"
                 : "the program crashed, or was sent that signal";
-        String remedy = "compile with -g -fsanitize=address and run it again to find the place";
+        String remedy = "to find the mistake that led there, compile with -g -fsanitize=address and run it again";
         if (signal == Signals.ILLEGAL_INSTRUCTION) {
             cause = "it met an instruction that the processor does not have"
                     + (machine.missingFeatures().isEmpty()

@@ -12,6 +12,7 @@ import potluck.core.JobId;
  * @param memory in bytes, for all other people's jobs together
  * @param jobs those that have slots here
  * @param gpus the model of each that it lends
+ * @param guestNetwork host or none
  */
 public record Lending(
         String pool,
@@ -26,7 +27,8 @@ public record Lending(
         boolean sandbox,
         List<User> jobs,
         List<String> notices,
-        List<String> gpus) {
+        List<String> gpus,
+        String guestNetwork) {
     /** Of an {@code own} job, and of one that has not started here, less is known. */
     public record User(
             JobId job,
