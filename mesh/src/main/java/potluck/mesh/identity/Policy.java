@@ -135,6 +135,7 @@ public record Policy(
     }
 
     public Policy withLimits(Limits changed) {
+        if (changed.equals(limits)) return this;
         Draft draft = next(LIMITS.entrySet().stream()
                 .filter(limit ->
                         limit.getValue().applyAsLong(limits) != limit.getValue().applyAsLong(changed))
