@@ -90,7 +90,7 @@ final class LargePool implements AutoCloseable {
             node.start(new StartRequest(
                     invite == null ? "physics" : null,
                     invite,
-                    Map.of("slots", List.of("1"), "sandbox", List.of("false")),
+                    Map.of("slots", List.of("1"), "sandbox", List.of("false"), "tag", List.of("slurm")),
                     Tenure.UNLIMITED));
             members.add(node);
             return node;

@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
 import potluck.mesh.TestNetwork;
 import potluck.protocol.local.Request;
 import potluck.protocol.local.StartRequest;
@@ -17,7 +18,7 @@ import potluck.protocol.local.Tenure;
 
 /**
  * A pool of real agents in this JVM, each on a made-up machine. Jobs run for real, under the native supervisor but with
- * no sandbox. A bug that an agent survives fails the test when the pool is closed.
+ * no sandbox, so the nodes have the tag of recruits, which work in copies unasked. A bug that an agent survives fails the test when the pool is closed.
  */
 final class TestPool implements AutoCloseable {
     private final Path temp;
@@ -48,7 +49,7 @@ final class TestPool implements AutoCloseable {
         PoolNode node = new PoolNode(temp, name, network.host());
         Map<String, List<String>> options =
                 new HashMap<>(Map.of("slots", List.of("" + slots), "sandbox", List.of("false")));
-        if (tags.length > 0) options.put("tag", List.of(tags));
+        options.put("tag", Stream.concat(Stream.of(tags), Stream.of("slurm")).toList());
         String invite = nodes.isEmpty() ? null : nodes.get(0).call(new Request.GetInvite(false), String.class);
         nodes.add(node);
         node.start(new StartRequest(invite == null ? "physics" : null, invite, options, Tenure.UNLIMITED));

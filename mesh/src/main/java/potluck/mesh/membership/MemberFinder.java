@@ -109,6 +109,11 @@ final class MemberFinder {
         return Causes.of(error);
     }
 
+    /** Whether an address has yet to give its first outcome. */
+    boolean isUndecided() {
+        return visiting.keySet().stream().anyMatch(endpoint -> !problems.containsKey(endpoint.toString()));
+    }
+
     /** What a member said when it turned this node away. */
     Optional<Failure> refusal() {
         return Optional.ofNullable(refusal);

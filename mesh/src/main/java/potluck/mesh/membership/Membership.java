@@ -47,6 +47,8 @@ public final class Membership implements Closeable {
     private static final Duration ROUND = Duration.ofSeconds(2);
     private static final Duration BETWEEN_LOOKS_AT_THE_NETWORK = Duration.ofSeconds(6);
     private static final Duration JOIN_TIMEOUT = Duration.ofSeconds(5);
+    // On a slow machine, a new JVM's first handshake alone can take longer than that.
+    private static final Duration SLOW_JOIN_TIMEOUT = Duration.ofSeconds(20);
     private static final Duration START_TIMEOUT = Duration.ofSeconds(3);
     private static final int REMEMBERED_TRIED_AT_START = 12;
     private static final int GREETED_IN_A_LARGE_POOL = 2;
@@ -229,9 +231,12 @@ public final class Membership implements Closeable {
 
     private void awaitMember() {
         long deadline = scheduler.millis() + JOIN_TIMEOUT.toMillis();
+        long latest = scheduler.millis() + SLOW_JOIN_TIMEOUT.toMillis();
         while (Futures.within(Duration.ofMillis(500), firstGreeting).isEmpty()) {
             Optional<Failure> refusal = finder.refusal();
             if (refusal.isPresent()) throw refusal.get().exception();
+            if (finder.isUndecided())
+                deadline = Math.min(latest, Math.max(deadline, scheduler.millis() + ROUND.toMillis()));
             if (scheduler.millis() > deadline)
                 throw finder.unreachable(identity.pool()).exception();
             announce();

@@ -7,7 +7,9 @@ import static potluck.mesh.membership.TestPool.awaitSettled;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -54,6 +56,16 @@ class MembershipTest {
         pool.network.heal();
         awaitSettled(ofSeconds(15), List.of(all.get(0), all.get(1), all.get(2), elm, fir));
         assertThat(fir.roster.find(elm.id).orElseThrow().slots()).isEqualTo(7);
+    }
+
+    @Test
+    void aNewcomerWaitsForAFirstHandshakeThatIsSlow() {
+        Node ash = pool.form("ash").get(0);
+        Node birch = pool.prepare("birch");
+        birch.host.delay(Duration.ofMillis(2900));
+        CompletableFuture.delayedExecutor(4, TimeUnit.SECONDS).execute(() -> birch.host.delay(Duration.ZERO));
+
+        assertThat(birch.enter(ash).names()).contains("ash");
     }
 
     @Test
