@@ -57,7 +57,12 @@ class WorkflowToolsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"--cluster sbatch", "--slurm --default-resources slurm_partition=pool mem_mb=100"})
+    // Under --slurm, Snakemake would otherwise ask about only three jobs in 100 s.
+    @ValueSource(
+            strings = {
+                "--cluster sbatch",
+                "--slurm --max-status-checks-per-second 1 --default-resources slurm_partition=pool mem_mb=100"
+            })
     void snakemake(String options) {
         assertThat(run(
                         "Snakefile",
