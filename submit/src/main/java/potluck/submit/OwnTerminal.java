@@ -1,5 +1,6 @@
 package potluck.submit;
 
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import potluck.platform.host.Commands;
@@ -21,8 +22,13 @@ final class OwnTerminal {
 
     private static TerminalStyle of(int descriptor) {
         if (!RawTerminal.isTerminal(descriptor)) return TerminalStyle.PLAIN;
-        Matcher size = SIZE.matcher(
-                Commands.run("stty", "-F", "/dev/tty", "size").output().strip());
-        return TerminalStyle.ofTerminal(System.getenv(), size.matches() ? Integer.parseInt(size.group(1)) : 0);
+        return of(
+                System.getenv(), Commands.run("stty", "-F", "/dev/tty", "size").output());
+    }
+
+    /** {@code size} is what {@code stty size} has printed. */
+    static TerminalStyle of(Map<String, String> environment, String size) {
+        Matcher columns = SIZE.matcher(size.strip());
+        return TerminalStyle.ofTerminal(environment, columns.matches() ? Integer.parseInt(columns.group(1)) : 0);
     }
 }
