@@ -50,7 +50,6 @@ public final class Connection implements Closeable, MixedJobs.Command {
         channel.configureBlocking(false);
     }
 
-    @Override
     public FrameStream frames() {
         return frames;
     }
@@ -74,7 +73,12 @@ public final class Connection implements Closeable, MixedJobs.Command {
     /** A line for its stderr, unless it has gone. */
     @Override
     public void say(String line) {
-        Quietly.close(() -> frames.write(LocalSocket.STDERR, style.message("potluck: " + Text.printable(line) + "\n")));
+        show("potluck: " + Text.printable(line) + "\n");
+    }
+
+    /** As {@link #say}, for whole lines that are safe to print. */
+    void show(String message) {
+        Quietly.close(() -> frames.write(LocalSocket.STDERR, style.message(message)));
     }
 
     /** Only before {@link #listen}. */

@@ -186,11 +186,7 @@ public final class RunCommand {
     /** Ctrl-C ends only the waiting. */
     private static CompletableFuture<Integer> await(CompletableFuture<JobSummary> ended, Connection command) {
         CompletableFuture<Integer> status = ended.thenApply(summary -> {
-            if (summary.failure() != null)
-                command.newCaller()
-                        .send(
-                                LocalSocket.STDERR,
-                                command.style().message(summary.failure().render()));
+            if (summary.failure() != null) command.show(summary.failure().render());
             return Objects.requireNonNull(summary.exitCode());
         });
         command.listen(

@@ -26,7 +26,6 @@ import potluck.mpi.Mixability;
 import potluck.mpi.ObserverLibrary;
 import potluck.mpi.SystemRoot;
 import potluck.platform.host.Commands;
-import potluck.protocol.FrameStream;
 import potluck.protocol.spec.Image;
 import potluck.protocol.spec.JobSpec;
 import potluck.protocol.spec.OtherKind;
@@ -39,7 +38,6 @@ import potluck.protocol.spec.ProgramPart;
 public final class MixedJobs {
     /** The command that the user has typed. */
     public interface Command {
-        FrameStream frames();
 
         Caller newCaller();
 
